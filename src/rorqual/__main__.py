@@ -1,0 +1,5 @@
+import sys
+
+from rorqual.cli import main
+
+sys.exit(main())

@@ -1,0 +1,39 @@
+"""The Python API. The command line is built on it."""
+
+from rorqual.api.collection import Collection, Removal
+from rorqual.api.crawling import crawl, crawl_async
+from rorqual.api.results import Interrupted, Plan, Progress, Result
+from rorqual.model.errors import BusyError, FormatError, RorqualError, StorageError, UsageError
+from rorqual.model.records import Link, Offer, Reading
+from rorqual.read.document import Document
+from rorqual.views.page import Element, Page
+from rorqual.views.pages import LinkRow
+from rorqual.views.status import Status
+from rorqual.views.verify import Verification
+from rorqual.views.why import Explanation
+
+__all__ = [
+    "BusyError",
+    "Collection",
+    "Document",
+    "Element",
+    "Explanation",
+    "FormatError",
+    "Interrupted",
+    "Link",
+    "LinkRow",
+    "Offer",
+    "Page",
+    "Plan",
+    "Progress",
+    "Reading",
+    "Removal",
+    "Result",
+    "RorqualError",
+    "Status",
+    "StorageError",
+    "UsageError",
+    "Verification",
+    "crawl",
+    "crawl_async",
+]

@@ -1,0 +1,76 @@
+"""What a crawl tells its user in words: its scope, and why it got less than was hoped for."""
+
+import itertools
+from collections.abc import Sequence
+
+from rorqual.engine.prepare import seed_entries
+from rorqual.model.outcomes import MEANINGS
+from rorqual.model.records import Entry
+from rorqual.model.text import plural
+from rorqual.policy.scope import Scope
+from rorqual.policy.urls import site_of
+from rorqual.store.catalog import Catalog
+
+_SHOWN = 3
+
+
+def scope_in_words(scope: Scope) -> str:
+    settings, folders = scope.settings, scope.roots.folders
+    places = {
+        "page": ["the seeds only"],
+        "prefix": [host + folder for host, each in folders.items() for folder in each],
+        "host": list(folders),
+        "domain": [f"{site} and its subdomains" for site in dict.fromkeys(map(site_of, folders))]
+        if settings.scope == "domain"
+        else [],
+        "any": ["wherever links lead"],
+    }[settings.scope]
+    more = f" and {len(places) - _SHOWN:,} more" if len(places) > _SHOWN else ""
+    parts = [f"{settings.scope}: {', '.join(places[:_SHOWN])}{more}"]
+    for name in ("include", "allow", "exclude"):
+        parts += [f"{name} {' '.join(getattr(settings, name))}"] if getattr(settings, name) else []
+    parts += [f"depth {settings.depth}"] if settings.depth is not None else []
+    return "; ".join([*parts, "with assets" if settings.wants_assets else "no assets"])
+
+
+def about_seeds(catalog: Catalog, seeds: Sequence[str]) -> list[str]:
+    """If no seed led to a page, what became of the first few."""
+    ends: list[tuple[Entry, Entry]] = []
+    for seed in seed_entries(catalog, seeds):
+        end = _end_of_redirects(catalog, seed)
+        if end.outcome == "queued" or 200 <= (end.status or 0) < 300:
+            return []
+        ends += [(seed, end)] if len(ends) < _SHOWN else []
+    return [
+        f"No page came from {seed.url}{f', which leads to {end.url}' if end is not seed else ''}: {_fate(end)}."
+        for seed, end in ends
+    ]
+
+
+def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[str]:
+    if scope.settings.scope != "prefix" or len(seeds) > 100:
+        return []
+    for host in itertools.islice(scope.roots.folders, _SHOWN):
+        outcomes = catalog.urls.page_outcomes_on(host) if "/" not in scope.roots.folders[host] else {}
+        refused = outcomes.get("out-of-scope", 0)
+        if 2 * refused > sum(outcomes.values()) - 1 and refused:
+            outside = f"Most links on {host} ({plural(refused, 'URL')}) lie outside the seed's folder"
+            return [f"{outside}; --scope host takes them too."]
+    return []
+
+
+def _end_of_redirects(catalog: Catalog, entry: Entry) -> Entry:
+    seen = {entry.url}
+    while (logged := catalog.captures.one(entry.capture)) and (location := logged.capture.location):
+        following = catalog.urls.get(location)
+        if following is None or location in seen:
+            break
+        seen.add(location)
+        entry = following
+    return entry
+
+
+def _fate(entry: Entry) -> str:
+    if entry.outcome == "fetched":
+        return f"the server answered with status {entry.status}"
+    return f"{entry.outcome}, {MEANINGS[entry.outcome]}" + (f" ({entry.detail})" if entry.detail else "")

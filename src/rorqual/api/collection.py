@@ -1,0 +1,157 @@
+"""Reading a collection, whether or not a crawl is running in it."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple, Self, TypedDict, Unpack
+
+from rorqual.engine import forget, recovery
+from rorqual.engine.purge import Purge
+from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.outcomes import MEANINGS
+from rorqual.model.settings import Settings
+from rorqual.policy.scope import Forgotten, Roots, Scope
+from rorqual.policy.urls import host_of, typed_url
+from rorqual.store import settings_file
+from rorqual.store.archive.reader import ArchiveReader
+from rorqual.store.catalog import Catalog
+from rorqual.store.folder import DEFAULT, Folder, storage_errors
+from rorqual.views import similar, why
+from rorqual.views.page import Page, Source
+from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
+from rorqual.views.soft_404 import Soft404s
+from rorqual.views.status import Status, status_of
+from rorqual.views.verify import Verification, verify
+
+
+class Select(TypedDict, total=False):
+    """The filters of `export pages`."""
+
+    ok: bool
+    outcome: str | None
+    status: int | None
+    role: str | None
+    run: int | None
+    site: str | None
+    shard: tuple[int, int] | None
+    since: int | None
+
+
+class Removal(NamedTuple):
+    forgotten: int
+    purged: int
+
+
+class Collection:
+    def __init__(self, directory: str | os.PathLike[str] = DEFAULT) -> None:
+        self._folder = Folder(directory)
+        if not os.path.isfile(self._folder.catalog):  # noqa: PTH113 - this one never raises
+            raise StorageError(
+                f"There is no collection in {self._folder.name}; "
+                "start one with `rorqual crawl URL`, or name one with -d."
+            )
+        self._catalog = Catalog.open(self._folder.catalog)
+        self._source = Source(self._catalog, ArchiveReader(self._folder.archive))
+
+    def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Iterator[Page]:
+        """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
+        pages = select_pages(self._source, _selection(select))
+        return self._marked(pages) if marks else pages
+
+    def page(self, url: str, *, marks: bool = False) -> Page | None:
+        """The latest capture of a URL, or None if it was never tried."""
+        page = page_at(self._source, why.stored_form(self._catalog, self._scope(), typed_url(url)[0]))
+        return [*self._marked(iter([page]))][0] if page and marks else page  # noqa: RUF015 - closes the view
+
+    def body(self, url: str) -> bytes:
+        """The decompressed body of a URL. Raises KeyError if none is stored."""
+        page = self.page(url)
+        if page is None or page.warc is None:
+            raise KeyError(url)
+        return page.body
+
+    def links(self, *, text: bool = False, **select: Unpack[Select]) -> Iterator[LinkRow]:
+        """The links of the selected pages. `text` adds the anchors' text, read from the archive."""
+        return link_rows(self._source, _selection(select), with_text=text)
+
+    def items(self) -> Iterator[dict[str, Any]]:
+        return map(json.loads, self._catalog.items)
+
+    def status(self) -> Status:
+        return status_of(self._folder, self._catalog, time.time())
+
+    def why(self, url: str, *, marks: bool = True) -> why.Explanation:
+        url, scope = typed_url(url)[0], self._scope()
+        known_as = why.stored_form(self._catalog, scope, url)
+        return why.explain(self._catalog, scope, url, known_as, self.page(known_as, marks=marks))
+
+    def verify(self) -> Verification:
+        with storage_errors(self._folder):
+            return verify(self._folder, self._catalog)
+
+    def forget(self, *urls: str, prefix: bool = False, purge: bool = False) -> Removal:
+        """Remove pages from every view and keep them out. A URL that ends in `*` is a prefix too."""
+        names = self._names(urls, prefix)
+        with self._folder.writing(), storage_errors(self._folder):
+            recovery.after_crash(self._folder, self._catalog)
+            for path in self._folder.indexes.glob(f"{similar.FILE_NAME}*"):
+                path.unlink()
+            forgotten = forget.forget(self._folder, self._catalog, names) if names else 0
+            return Removal(forgotten, Purge(self._folder, self._catalog, self._settings()).run() if purge else 0)
+
+    def unforget(self, *urls: str, prefix: bool = False) -> None:
+        """Let the next crawl fetch these again."""
+        names, known = self._names(urls, prefix), self._catalog.tombstones.names()
+        if unknown := next((name for name in names if name not in known), None):
+            raise UsageError(
+                f"{unknown} was not forgotten under that name; these were: {' '.join(known[:10]) or 'none'}."
+            )
+        with self._folder.writing(), storage_errors(self._folder):
+            forget.remember(self._folder, self._catalog, names)
+
+    def close(self) -> None:
+        self._catalog.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Collection({self._folder.name!r})"
+
+    def _marked(self, pages: Iterator[Page]) -> Iterator[Page]:
+        soft_404s = Soft404s(self._source)
+        with closing(similar.Similar(self._source, self._folder.indexes)) as duplicates:
+            duplicates.catch_up()
+            for page in pages:
+                duplicates.mark(page)
+                soft_404s.mark(page)
+                yield page
+
+    def _names(self, urls: tuple[str, ...], prefix: bool) -> list[str]:
+        scope = self._scope()
+        return [
+            typed_url(url.rstrip("*"))[0] + "*"
+            if prefix or url.endswith("*")
+            else why.stored_form(self._catalog, scope, typed_url(url)[0])
+            for url in urls
+        ]
+
+    def _settings(self) -> Settings:
+        values, sites = settings_file.load(self._folder.settings)
+        return Settings(**values, sites=sites)
+
+    def _scope(self) -> Scope:
+        return Scope(self._settings(), Roots(self._catalog.seeds.after()), Forgotten(self._catalog.tombstones.names()))
+
+
+def _selection(select: Select) -> Selection:
+    if (outcome := select.get("outcome")) and outcome not in MEANINGS:
+        raise UsageError(f"{outcome!r} is not an outcome; these are: {', '.join(MEANINGS)}.")
+    if site := select.get("site"):
+        select = {**select, "site": host_of(typed_url(site)[0])}
+    return Selection(**select)

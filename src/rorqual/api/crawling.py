@@ -1,0 +1,111 @@
+"""`crawl`, for scripts and notebooks, and `crawl_async`."""
+
+import inspect
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from rorqual.api.call import Call, Hooks
+from rorqual.api.follower import OnPage
+from rorqual.api.options import Options
+from rorqual.api.results import Interrupted, Plan, Progress, Result
+from rorqual.model.errors import UsageError
+from rorqual.policy.scope import Rule
+from rorqual.read.document import Reader
+
+if TYPE_CHECKING:
+    import asyncio
+
+
+def crawl(
+    seeds: str | Iterable[str] = (),
+    directory: str | os.PathLike[str] | None = None,
+    *,
+    on_page: OnPage | None = None,
+    stop: Callable[[Progress], object] | None = None,
+    on_start: Callable[[Plan], object] | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+    rules: Sequence[Rule] = (),
+    readers: Sequence[Reader] = (),
+    **options: Unpack[Options],
+) -> Result:
+    """Start, extend or resume the crawl in `directory` (default `./crawl`), and return when it stops.
+
+    `on_page` gets each page that came with a 2xx status, in this process, at least once across a crash.
+    It may call `page.follow(...)`, and return or yield items. If it raises, the crawl saves and stops.
+    `stop` is asked after each page and several times a second. `rules` and `readers` run in the workers.
+    The other options are the flags of `rorqual crawl`, with underscores.
+    """
+    for callback in (on_page, stop, on_start, on_progress):
+        if inspect.iscoroutinefunction(callback) or inspect.isasyncgenfunction(callback):
+            raise UsageError("An async callback needs `await rorqual.crawl_async(...)`.")
+    return Call(seeds, directory, options, Hooks(on_page, stop, on_start, on_progress, rules, readers)).run()
+
+
+async def crawl_async(
+    seeds: str | Iterable[str] = (),
+    directory: str | os.PathLike[str] | None = None,
+    *,
+    on_page: OnPage | None = None,
+    stop: Callable[[Progress], object] | None = None,
+    on_start: Callable[[Plan], object] | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+    rules: Sequence[Rule] = (),
+    readers: Sequence[Reader] = (),
+    **options: Unpack[Options],
+) -> Result:
+    """`crawl` without blocking the event loop. Callbacks, async or not, run on that loop, one at a time.
+
+    Cancelling it saves and stops the crawl.
+    """
+    import asyncio
+
+    loop, cancelled = asyncio.get_running_loop(), threading.Event()
+    hooks = Hooks(
+        on_page=on_page and _on_loop(on_page, loop, cancelled),
+        stop=stop and _on_loop(stop, loop, cancelled),
+        on_start=on_start and _on_loop(on_start, loop, cancelled),
+        on_progress=on_progress and _on_loop(on_progress, loop, cancelled),
+        rules=rules,
+        readers=readers,
+        is_cancelled=cancelled.is_set,
+    )
+    call = Call(seeds, directory, options, hooks)
+
+    def run() -> Result:
+        try:
+            return call.run()
+        except Interrupted as interrupted:
+            return interrupted.result
+
+    running = loop.run_in_executor(None, run)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        cancelled.set()
+        await running
+        raise
+
+
+def _on_loop(
+    callback: Callable[[Any], object], loop: "asyncio.AbstractEventLoop", cancelled: threading.Event
+) -> Callable[[Any], object]:
+    import asyncio
+    import concurrent.futures
+
+    async def call(argument: object) -> object:
+        result = callback(argument)
+        if inspect.isasyncgen(result):
+            return [item async for item in result]
+        return list(result) if inspect.isgenerator(result) else await result if inspect.isawaitable(result) else result
+
+    def wait(argument: object) -> object:
+        future = asyncio.run_coroutine_threadsafe(call(argument), loop)
+        while not concurrent.futures.wait([future], timeout=0.05).done and not cancelled.is_set():
+            pass
+        if future.cancel() or future.cancelled():
+            raise KeyboardInterrupt
+        return future.result()
+
+    return wait

@@ -1,0 +1,80 @@
+"""The keyword arguments of `crawl`, for type checkers and editors. A test holds them equal to the flags."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import Literal, TypedDict
+
+Duration = float | str | timedelta | None
+Size = int | str | None
+Words = str | Iterable[str] | None
+Patterns = str | re.Pattern[str] | Iterable[str | re.Pattern[str]] | None
+File = str | os.PathLike[str] | None
+
+
+class Options(TypedDict, total=False):
+    """None stands for the default. A setting that is left out keeps its saved value."""
+
+    scope: Literal["page", "prefix", "host", "domain", "any"] | None
+    include: Patterns
+    exclude: Patterns
+    allow: Patterns
+    depth: int | None
+    assets: bool | None
+    sitemaps: bool | None
+    order: str | None
+    accept: Words
+    reject: Words
+    language: Words
+    drop_params: Words
+    avoid_traps: bool | None
+    soft_404s: bool | None
+    retry_failed: bool
+
+    max_pages: int | None
+    max_bytes: Size
+    max_time: Duration
+
+    max_host_pages: int | None
+    max_host_bytes: Size
+    max_site_pages: int | None
+    max_site_hosts: int | None
+    max_hosts: int | None
+    max_dynamic_depth: int | None
+    max_response_size: Size
+    max_decoded_size: Size
+    max_url_length: int | None
+    max_links: int | None
+    max_redirects: int | None
+    max_read_time: Duration
+    timeout: Duration
+    retries: int | None
+    min_free: Size
+
+    delay: Duration
+    host_connections: int | None
+    ip_connections: int | None
+    concurrency: int | None
+    workers: int | None
+    bandwidth: Size
+
+    user_agent: str | None
+    contact: str | None
+    ignore_robots: bool | None
+    allow_private: bool | None
+    allow_private_host: Words
+
+    auth: str | None
+    header: Words | dict[str, str]
+    credential_hosts: Words
+    cookies: File
+    proxy: str | None
+    ca_file: File
+    insecure: bool | None
+    resolve: Words
+
+    warc_size: Size
+    dedupe: bool | None
+
+    sites: Mapping[str, Mapping[str, object]]

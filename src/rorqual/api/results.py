@@ -1,0 +1,64 @@
+"""What a crawl reports: before it starts, while it runs, and when it ends."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Plan:
+    run: int
+    is_resumed: bool
+    seeds: int
+    scope: str  # In words.
+    inherited: dict[str, Any]  # The saved settings that this call did not give, without credentials.
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The counts are those of this call."""
+
+    pages: int
+    assets: int
+    bytes: int
+    errors: int
+    items: int
+    queued: int
+    hosts: int
+    elapsed: float
+    waiting: str | None
+
+
+@dataclass(frozen=True)
+class Result:
+    """The first five counts are those of this call; the others are the whole collection's.
+
+    `stop_reason` is finished, already-finished, postponed, max-pages, max-bytes, max-time, min-free,
+    stop-condition or interrupted.
+    """
+
+    directory: str
+    run: int
+    stop_reason: str
+    elapsed: float
+    pages: int
+    assets: int
+    bytes: int
+    errors: int
+    items: int
+    total_pages: int
+    statuses: dict[int, int]
+    failed: dict[str, int]
+    refused: dict[str, int]
+    remaining: int
+    finished: str | None
+    got_seeds: bool  # Whether any seed gave a response.
+    notes: list[str]
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the crawl has saved its work."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result

@@ -1,0 +1,67 @@
+"""The command line: one small file a command."""
+
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from rorqual.cli.common import COULD_NOT_RUN, INTERRUPTED, WRONG_USAGE, Parser, say
+from rorqual.model.errors import RorqualError, UsageError
+from rorqual.model.version import VERSION
+
+COMMANDS = {
+    "crawl": "start, extend or resume a crawl",
+    "status": "show where a crawl stands",
+    "why": "tell why a URL was or was not fetched",
+    "export": "write out pages, links or items",
+    "verify": "check the archive",
+    "forget": "remove pages, and keep them out",
+    "lab": "serve a synthetic web with known content",
+    "demo": "crawl the synthetic web, or a URL, and show what came of it",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        code = run(sys.argv[1:] if arguments is None else list(arguments))
+        sys.stdout.flush()
+    except RorqualError as error:
+        say(f"rorqual: {error}")
+        return WRONG_USAGE if isinstance(error, UsageError) else COULD_NOT_RUN
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return INTERRUPTED
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try to flush it again on exit.
+        if isinstance(error, BrokenPipeError):
+            return 0  # The reader, such as `head`, has had enough.
+        say(f"rorqual: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        return COULD_NOT_RUN
+    return code
+
+
+def run(arguments: list[str]) -> int:
+    """Only the chosen command's module is imported, which keeps the start quick."""
+    if not arguments or arguments[0] not in COMMANDS:
+        overview = Parser(
+            prog="rorqual",
+            description="A polite, fast, crash-safe crawler.",
+            epilog="example:\n  rorqual crawl https://example.org/docs/ --max-pages 100",
+        )
+        overview.add_argument("--version", action="version", version=f"rorqual {VERSION}")
+        commands = overview.add_subparsers(title="commands", metavar="COMMAND")
+        for name, summary in COMMANDS.items():
+            commands.add_parser(name, help=summary)
+        overview.parse_args(arguments)
+        overview.print_help(sys.stderr)
+        return WRONG_USAGE
+    module = importlib.import_module(f"rorqual.cli.{arguments[0]}")
+    parser = Parser(prog=f"rorqual {arguments[0]}", description=module.__doc__, epilog=f"examples:\n{module.EXAMPLES}")
+    module.add_arguments(parser)
+    return int(module.run(parser.parse_intermixed_args(arguments[1:])))

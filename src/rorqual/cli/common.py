@@ -1,0 +1,90 @@
+"""What the commands share: exit codes, arguments, and safe output."""
+
+import argparse
+import contextlib
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from rorqual.model.errors import UsageError
+from rorqual.model.outcomes import MEANINGS
+from rorqual.model.text import printable
+from rorqual.views.export import to_json
+
+DONE, FINDINGS, WRONG_USAGE, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(**options, allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+    def error(self, message: str) -> NoReturn:
+        unknown = re.search(r"unrecognized arguments:.*?(--[\w-]+)", message)
+        if unknown:
+            import difflib
+
+            close = difflib.get_close_matches(unknown[1], self._option_string_actions, 1)
+            message = f"there is no option {unknown[1]}" + (f" (did you mean {close[0]}?)" if close else "")
+        raise UsageError(f"{message}; see `{self.prog} --help`.")
+
+
+def add_directory(parser: argparse.ArgumentParser, default: str | None = "crawl") -> None:
+    parser.add_argument("-d", "--dir", metavar="DIR", default=default, help="the collection (default: ./crawl)")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_marks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--marks",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="look for duplicates and soft 404s, which reads each new page once (default: yes)",
+    )
+
+
+def show(*lines: str) -> None:
+    """A result, on standard output."""
+    for line in lines:
+        print(printable(line))
+
+
+def show_json(value: object) -> None:
+    print(to_json(value))
+
+
+def say(line: str) -> None:
+    """Progress or a complaint, on standard error. A crawl goes on even if nobody is listening."""
+    with contextlib.suppress(OSError):
+        print(printable(line), file=sys.stderr, flush=True)
+
+
+def command(words: str, directory: str) -> str:
+    return f"rorqual {words}" + ("" if directory == "crawl" else f" -d {shlex.quote(directory)}")
+
+
+def count_lines(
+    statuses: Mapping[int, int], failed: Mapping[str, int], refused: Mapping[str, int], directory: str
+) -> list[str]:
+    """What went wrong and what was left out, and the command that lists the URLs behind each count."""
+    errors = {status: count for status, count in statuses.items() if status >= 400}
+    lines = []
+    for title, counts, flag in (
+        ("Error statuses", errors, "--status"),
+        ("Failed", failed, "--outcome"),
+        ("Refused", refused, "--outcome"),
+    ):
+        if counts:
+            lines.append(
+                f"{title}, listed by `{command(f'export pages {flag} {next(iter(counts))}', directory)}` and so on:"
+            )
+            lines += [
+                f"  {count:>9,}  {name}" + (f": {MEANINGS[str(name)]}" if name in MEANINGS else "")
+                for name, count in counts.items()
+            ]
+    return lines

@@ -1,0 +1,107 @@
+"""Start, extend or resume a crawl. The same command again goes on where it stopped.
+
+Durations read 0.5, 90s or 2h, and sizes 2GB. A pattern is a glob on the whole URL; re: starts a
+regular expression. Settings are saved with the collection: `default` resets one, `none` empties a list.
+"""
+
+import argparse
+import dataclasses
+import sys
+from typing import Any
+
+from rorqual import api
+from rorqual.api.seeds import parse_seeds
+from rorqual.cli import common
+from rorqual.cli.progress import progress_display
+from rorqual.cli.report import announce, summary
+from rorqual.model.options import Option, flag_name
+from rorqual.model.settings import CALL_BOUNDS, SETTINGS, WHAT
+from rorqual.model.text import decode_file, read_file
+from rorqual.model.units import format_duration, format_size
+
+EXAMPLES = """\
+  rorqual crawl https://example.org/docs/ --contact you@example.org
+  rorqual crawl --seeds sites.csv -d sites --scope host --exclude '*/login*' --max-time 2h"""
+
+_OPTIONS = dict(
+    sorted((SETTINGS | CALL_BOUNDS).items(), key=lambda item: (item[1].group != WHAT, item[0] not in CALL_BOUNDS))
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [URL ...] [options]"
+    parser.add_argument("urls", nargs="*", metavar="URL", help="a seed; - reads seeds from standard input")
+    common.add_directory(parser, default=None)
+    common.add_json(parser)
+    parser.add_argument("-q", "--quiet", action="store_true", help="print no progress")
+    groups = {
+        title: parser.add_argument_group(title) for title in dict.fromkeys(each.group for each in _OPTIONS.values())
+    }
+    groups[WHAT].add_argument(
+        "--seeds", action="append", default=[], metavar="FILE", help="a list of URLs, or a CSV file with a URL column"
+    )
+    groups[WHAT].add_argument("--retry-failed", action="store_true", help="try the URLs that failed once more")
+    for name, option in _OPTIONS.items():
+        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if option.metavar:
+            how = {"action": "append" if isinstance(option.default, tuple) else "store", "metavar": option.metavar}
+        groups[option.group].add_argument(f"--{flag_name(name)}", default=argparse.SUPPRESS, help=_help(option), **how)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = {name: value for name, value in vars(arguments).items() if name in _OPTIONS}
+    try:
+        with progress_display(quiet=arguments.quiet) as display:
+            result = api.crawl(
+                _seeds(arguments),
+                arguments.dir,
+                on_start=None if arguments.quiet else announce,
+                on_progress=display,
+                retry_failed=arguments.retry_failed,
+                **options,
+            )
+    except api.Interrupted as interrupted:
+        result = interrupted.result
+    if arguments.json:
+        common.show_json(dataclasses.asdict(result))
+    else:
+        common.show(*summary(result))
+    if result.stop_reason == "interrupted":
+        return common.INTERRUPTED
+    if result.stop_reason == "min-free":
+        common.say("rorqual: The disk has less free space than --min-free; free some and run the same command again.")
+    elif not result.got_seeds:
+        common.say(" ".join(["rorqual: None of the seeds could be fetched.", *result.notes[:1]]))
+    return common.DONE if result.got_seeds and result.stop_reason != "min-free" else common.COULD_NOT_RUN
+
+
+def _seeds(arguments: argparse.Namespace) -> list[str]:
+    seeds = [url for url in arguments.urls if url != "-"]
+    for path in arguments.seeds:
+        seeds += parse_seeds(read_file(path), path) if path != "-" else []
+    is_asked = "-" in arguments.urls + arguments.seeds
+    # A resume takes no seeds, and must not hang on a pipe that a scheduler has left open.
+    is_piped = not seeds and sys.stdin and not sys.stdin.isatty() and _expects_seeds(arguments.dir)
+    if is_asked or is_piped:
+        text = decode_file(sys.stdin.buffer.read(), "Standard input")
+        seeds += parse_seeds(text, "Standard input") if is_asked or text.strip() else []
+    return seeds
+
+
+def _expects_seeds(directory: str | None) -> bool:
+    import select
+    from pathlib import Path
+
+    is_new = not Path(directory or "crawl", "catalog.sqlite").exists()
+    return bool(select.select([sys.stdin], [], [], 10 if is_new else 0.05)[0])
+
+
+def _help(option: Option) -> str:
+    default = option.default
+    if default is None or default == () or "(default" in option.help:
+        return option.help.replace("%", "%%")
+    if isinstance(default, bool):
+        default = "yes" if default else "no"
+    elif isinstance(default, int | float) and option.metavar in ("SIZE", "DURATION"):
+        default = (format_size if option.metavar == "SIZE" else format_duration)(default).replace(" ", "")
+    return f"{option.help} (default: {default})"

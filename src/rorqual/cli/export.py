@@ -1,0 +1,109 @@
+"""Write out pages, links, or the items of a callback. It works while a crawl runs."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from rorqual.api import Collection, LinkRow, UsageError
+from rorqual.cli import common
+from rorqual.model.text import plural
+from rorqual.views.export import FORMATS, write_rows
+from rorqual.views.page import PAGE_FIELDS
+
+EXAMPLES = """\
+  rorqual export pages --ok -o pages.csv
+  rorqual export pages --outcome timeout
+  rorqual export links --text"""
+
+_FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("what", choices=("pages", "links", "items"))
+    common.add_directory(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    parser.add_argument("--format", choices=FORMATS, type=str.lower, help="default: csv for a FILE.csv, else jsonl")
+    parser.add_argument("--json", action="store_const", const="jsonl", dest="format", help="same as --format jsonl")
+    parser.add_argument("--text", action="store_true", help="for links: add the anchor's text")
+    common.add_marks(parser)
+    group = parser.add_argument_group("which pages, or whose links")
+    group.add_argument("--ok", action="store_true", help="pages with status 200")
+    group.add_argument(
+        "--outcome", metavar="WORD", type=str.lower, help="URLs with this outcome, refused and queued ones too"
+    )
+    group.add_argument("--status", metavar="N", type=int, help="this HTTP status")
+    group.add_argument("--role", choices=("page", "asset", "robots", "sitemap", "probe"))
+    group.add_argument("--run", metavar="N", type=int, help="captured in this run")
+    group.add_argument("--site", metavar="HOST", help="on this host or its subdomains")
+    group.add_argument("--shard", metavar="I/N", type=_shard, help="part I of N, counted from 0")
+    group.add_argument(
+        "--since", metavar="CURSOR", type=_cursor, help="changed after this `cursor`, removals too; start at 0"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path = Path(arguments.output) if arguments.output not in (None, "-") else None
+    format = arguments.format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
+    with Collection(arguments.dir) as collection:
+        rows, fields = _rows(collection, arguments, format)
+        with _output(path) as out:
+            count = write_rows(rows, fields, out, format)
+    if path:
+        common.say(f"Wrote {plural(count, 'row')} to {path}.")
+    return common.DONE
+
+
+def _rows(
+    collection: Collection, arguments: argparse.Namespace, format: str
+) -> tuple[Iterable[Mapping[str, Any]], Sequence[str]]:
+    select = {name: getattr(arguments, name) for name in _FILTERS}
+    if arguments.text and arguments.what != "links":
+        raise UsageError("--text goes with `export links`.")
+    if arguments.what == "pages":
+        return (page.as_dict() for page in collection.pages(marks=arguments.marks, **select)), PAGE_FIELDS
+    if arguments.what == "links":
+        fields = LinkRow._fields if arguments.text else LinkRow._fields[:-1]
+        return (
+            dict(zip(fields, link, strict=False)) for link in collection.links(text=arguments.text, **select)
+        ), fields
+    if any(value is not None and value is not False for value in select.values()):
+        raise UsageError("Items cannot be filtered; export them all.")
+    names = {name: None for item in collection.items() for name in item} if format == "csv" else {}
+    return collection.items(), list(names)
+
+
+@contextmanager
+def _output(path: Path | None) -> Iterator[TextIO]:
+    """A file appears whole or not at all, so a failed export destroys no earlier one."""
+    if path is None:
+        yield sys.stdout
+        return
+    if not path.parent.is_dir():
+        raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
+    is_special = path.is_symlink() or (path.exists() and not path.is_file())
+    draft = path if is_special else path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        if not is_special:
+            draft.replace(path)
+    finally:
+        if not is_special:
+            draft.unlink(missing_ok=True)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of 0/N to N-1/N")
+    return int(match[1]), int(match[2])
+
+
+def _cursor(text: str) -> int:
+    if not re.fullmatch(r"\d{1,18}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not the `cursor` of an exported row")
+    return int(text)

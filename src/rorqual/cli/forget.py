@@ -1,0 +1,43 @@
+"""Remove pages from every view, and keep them out of later crawls."""
+
+import argparse
+
+from rorqual.api import Collection, UsageError
+from rorqual.cli import common
+from rorqual.model.text import plural
+
+EXAMPLES = """\
+  rorqual forget https://example.org/private.html
+  rorqual forget --prefix https://example.org/people/ --purge"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("urls", nargs="*", metavar="URL", help="a page; one that ends in * is a prefix")
+    parser.add_argument("--prefix", action="store_true", help="every URL that starts this way")
+    parser.add_argument("--purge", action="store_true", help="also remove the bytes of all forgotten pages, for good")
+    parser.add_argument("--undo", action="store_true", help="let the next crawl fetch them again")
+    common.add_directory(parser)
+    common.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not (arguments.urls or arguments.purge) or (arguments.undo and arguments.purge):
+        raise UsageError("Name a URL to forget, or to --undo; --purge alone purges what was forgotten before.")
+    with Collection(arguments.dir) as collection:
+        if arguments.undo:
+            collection.unforget(*arguments.urls, prefix=arguments.prefix)
+            result, lines = {"undone": len(arguments.urls)}, ["The next crawl will fetch them again."]
+        else:
+            removal = collection.forget(*arguments.urls, prefix=arguments.prefix, purge=arguments.purge)
+            result, lines = (
+                removal._asdict(),
+                [f"Forgot {plural(removal.forgotten, 'stored page')}; later crawls keep them out."],
+            )
+            if arguments.purge:
+                lines.append(f"Purged the bytes of {plural(removal.purged, 'capture')}.")
+            elif removal.forgotten:
+                lines.append("Their bytes are still in the archive; --purge removes them.")
+            if not arguments.prefix and any(url.endswith("/") for url in arguments.urls):
+                lines.append("That was the folder's own page; --prefix takes all that is under it.")
+    common.show_json(result) if arguments.json else common.show(*lines)
+    return common.DONE

@@ -1,0 +1,96 @@
+"""Serve a synthetic web on loopback, with known pages and links, robots rules, latency, faults and traps.
+
+It prints one seed URL for each host, and serves until it is interrupted.
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rorqual.cli import common
+from rorqual.lab import Hit, Lab, Spec
+from rorqual.lab.traps import SITES
+from rorqual.model import values
+from rorqual.model.errors import RorqualError, UsageError
+from rorqual.model.text import plural
+from rorqual.model.units import parse_duration
+from rorqual.views.export import to_json
+
+EXAMPLES = """\
+  rorqual lab serve --hosts 20 --pages 500 --log requests.jsonl > seeds.txt
+  rorqual lab serve --faults 0.2 --traps all --truth truth.json"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def add(flag: str, metavar: str, parse: Callable[[str], Any], default: object, help: str) -> None:
+        help += f" (default: {default})" if default else ""
+        parser.add_argument(flag, metavar=metavar, type=_checked(parse), default=default, help=help)
+
+    parser.add_argument("action", choices=["serve"])
+    add("--seed", "N", values.count(0), Spec.seed, "the number that all content follows from")
+    add("--hosts", "N", values.count(1, 10**6), Spec.hosts, "hosts")
+    add("--pages", "N", values.count(1, 10**9), Spec.pages, "pages on each host")
+    add("--links", "N", values.count(0, 10**4), Spec.links, "links drawn at random on each page")
+    add("--latency", "DURATION", parse_duration, 0.0, "the wait before each response")
+    add("--crawl-delay", "DURATION", parse_duration, 0.0, "what robots.txt asks for")
+    add("--faults", "SHARE", _share, 0.0, "the share of responses that reset, stall, trickle, fail or fall short")
+    add("--traps", "NAMES", _traps, (), f"hosts to add: all, or some of {', '.join(SITES)}")
+    parser.add_argument("--named", action="store_true", help="hosts are hN.localhost on one port, not one port each")
+    add("--port", "N", values.count(0, 65535), 0, "the first port (default: any that are free)")
+    add("--max-time", "DURATION", parse_duration, None, "stop by itself after this long")
+    add("--log", "FILE", Path, None, "write each request here, as JSON Lines")
+    add("--truth", "FILE", Path, None, "write the seeds, pages, links and broken URLs here, as JSON")
+    common.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    spec = Spec(
+        **{each.name: getattr(arguments, each.name) for each in dataclasses.fields(Spec) if each.name in arguments}
+    )
+    with contextlib.ExitStack() as stack:
+        log = stack.enter_context(arguments.log.open("w", buffering=1)) if arguments.log else None
+
+        def on_hit(hit: Hit) -> None:
+            if log:
+                log.write(to_json(dataclasses.asdict(hit)) + "\n")
+
+        try:
+            lab = stack.enter_context(Lab(spec, port=arguments.port, on_hit=on_hit))
+        except (OSError, OverflowError) as error:
+            raise RorqualError(f"Cannot open a port for each host: {error}; try another --port, or --named.") from None
+        if arguments.truth:
+            truth = {"seeds": lab.seeds, "pages": list(lab.pages()), "links": list(lab.links()), "broken": lab.broken()}
+            arguments.truth.write_text(to_json(truth))
+        print(to_json({"seeds": lab.seeds}) if arguments.json else "\n".join(lab.seeds), flush=True)
+        common.say(f"Serving {plural(len(lab.seeds), 'host')}; Ctrl-C stops.")
+        with contextlib.suppress(KeyboardInterrupt):
+            time.sleep(min(arguments.max_time or 1e9, 1e9))
+    return common.DONE
+
+
+def _checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def check(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{text!r} {error}") from None
+
+    return check
+
+
+def _share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
+            return share
+    raise UsageError("is not a share such as 0.2 or 20%")
+
+
+def _traps(text: str) -> tuple[str, ...]:
+    names = tuple(SITES) if text == "all" else tuple(dict.fromkeys(text.replace(",", " ").split()))
+    if not SITES.keys() >= set(names):
+        raise UsageError(f"is not all, or some of {', '.join(SITES)}")
+    return names

@@ -1,0 +1,53 @@
+"""Live progress on standard error: redrawn on a terminal, plain lines elsewhere."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from rorqual.api import Progress
+from rorqual.cli.common import say
+from rorqual.model.text import plural, printable
+from rorqual.model.units import format_duration, format_size
+
+_RATE_WINDOW = 40  # Reports, of which there are four a second.
+
+
+class _Display:
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._recent: deque[tuple[float, int]] = deque([(0.0, 0)], _RATE_WINDOW)
+        self._next_line = 1.0
+        self._live: Any = None
+
+    def __call__(self, progress: Progress) -> None:
+        (then, pages_then), now = self._recent[0], progress.elapsed
+        self._recent.append((now, progress.pages))
+        rate = (progress.pages - pages_then) / (now - then)
+        line = (
+            f"{format_duration(now)}: {plural(progress.pages, 'page')} ({rate:,.{rate < 100:d}f}/s), "
+            f"{plural(progress.assets, 'asset')}, {format_size(progress.bytes)}, "
+            f"{progress.queued:,} queued on {plural(progress.hosts, 'host')}, {plural(progress.errors, 'error')}"
+        )
+        if sys.stderr.isatty():
+            self._redraw(line, progress.waiting or "")
+        elif now >= self._next_line:
+            self._next_line = now + min(max(1.0, now / 3), 30.0)  # Ever fewer, so that a log stays short.
+            say(f"{line}; {progress.waiting}" if progress.waiting else line)
+
+    def _redraw(self, line: str, waiting: str) -> None:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
+
+        if self._live is None:
+            live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
+            self._live = self._stack.enter_context(live)
+        self._live.update(Text.assemble((line, "bold"), "\n", (printable(waiting), "dim")), refresh=True)
+
+
+@contextmanager
+def progress_display(*, quiet: bool) -> Iterator[Callable[[Progress], None] | None]:
+    with ExitStack() as stack:
+        yield None if quiet else _Display(stack)

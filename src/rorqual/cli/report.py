@@ -1,0 +1,55 @@
+"""What a crawl says when it starts and when it ends."""
+
+import shlex
+
+from rorqual.api import Plan, Result
+from rorqual.cli.common import command, count_lines, say
+from rorqual.model.options import flag_name
+from rorqual.model.text import plural
+from rorqual.model.units import format_duration, format_size
+
+_REASONS = {
+    "finished": "Finished",
+    "postponed": "Stopped, as the hosts that are left cannot be crawled just now",
+    "interrupted": "Interrupted, with all work saved",
+    "stop-condition": "Stopped by its stop condition",
+}
+
+
+def announce(plan: Plan) -> None:
+    say(f"{'Resuming' if plan.is_resumed else 'Starting'} run {plan.run} from {plural(plan.seeds, 'seed')}.")
+    say(f"Scope {plan.scope}.")
+    if plan.inherited:
+        say("Inherited from rorqual.toml: " + " ".join(_flag(*setting) for setting in plan.inherited.items()))
+    for note in plan.notes:
+        say(note)
+
+
+def summary(result: Result) -> list[str]:
+    directory, holds = result.directory, plural(result.total_pages, "page")
+    if result.stop_reason == "already-finished":
+        retry = " --retry-failed tries the failed URLs again." if result.failed else ""
+        return [
+            f"Run {result.run} already finished at {result.finished}, with {holds} in {directory}.",
+            f"New seeds or a wider scope extend it.{retry}",
+            "To fetch its pages again, recrawl them into another folder with -d.",
+        ]
+    reason = _REASONS.get(result.stop_reason, f"Stopped at --{result.stop_reason}")
+    lines = [
+        f"{reason}: {plural(result.pages, 'page')} and {plural(result.assets, 'asset')} "
+        f"({format_size(result.bytes)}) in {format_duration(result.elapsed)}.",
+        *count_lines(result.statuses, result.failed, result.refused, directory),
+        *result.notes,
+    ]
+    if result.remaining:
+        lines.append(f"{plural(result.remaining, 'URL')} left to fetch: run the same command again to resume.")
+    return [*lines, f"The collection in {directory} holds {holds}. Next: {command('export pages', directory)}"]
+
+
+def _flag(name: str, value: object) -> str:
+    flag = flag_name(name)
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    values = (value or ("none",)) if isinstance(value, tuple) else (value,)
+    more = f" (and {len(values) - 10:,} more)" if len(values) > 10 else ""
+    return " ".join(f"--{flag} {shlex.quote(str(each))}" for each in values[:10]) + more

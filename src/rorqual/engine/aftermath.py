@@ -1,0 +1,126 @@
+"""What follows from a finished request: the host's clock, another try, the outcome, and new offers."""
+
+from rorqual.engine.allowances import Allowances
+from rorqual.engine.batch import Batch
+from rorqual.engine.capturer import Captured
+from rorqual.engine.frontier import Frontier
+from rorqual.engine.gate import Gate
+from rorqual.engine.host import Host, Task
+from rorqual.engine.reach import Reach
+from rorqual.fetch.transfer import RESEND_STOPPED
+from rorqual.model.http import Exchange
+from rorqual.model.outcomes import FETCHED
+from rorqual.model.records import Capture, Entry, Offer, Verdict
+from rorqual.policy import retries
+from rorqual.policy.following import probe_offer, sitemap_offer
+from rorqual.policy.politeness import retry_after
+from rorqual.policy.urls import host_of, origin_of, resolve
+from rorqual.read.response import HTML_TYPES
+from rorqual.store.catalog import Catalog
+
+
+class Aftermath:
+    def __init__(
+        self, catalog: Catalog, batch: Batch, frontier: Frontier, reach: Reach, allowances: Allowances
+    ) -> None:
+        self._catalog, self._batch, self._frontier = catalog, batch, frontier
+        self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
+
+    def handle(self, task: Task, exchange: Exchange, captured: Captured, now: float) -> None:
+        host, entry, capture = task.host, task.entry, captured.capture
+        self._batch.hosts[host] = None
+        self._pace(host, exchange, entry.attempts + 1 if entry else 1, now)
+        if exchange.head:
+            size = len(exchange.head.raw) + exchange.body.size
+            host.state.bytes += size
+            self._allowances.tally.bytes += size
+        if entry is None:
+            self._gate.record(capture, captured.body, now)
+            self._gate.rules(host, origin_of(task.url), now)  # A Crawl-delay counts from this request on.
+            return
+        del host.active[entry.url]
+        entry.attempts += 1
+        if task.is_paid:
+            # `--max-pages 1 example.org` should give a page, not a redirect to one.
+            self._allowances.finish(host, counts=not (entry.reason == "seed" and capture.location))
+        is_readable = captured.links and entry.role == "page" and not capture.location
+        if is_readable and host.settings.avoid_traps and host.traps.is_stale(entry.url, entry.depth, captured.body):
+            capture = capture._replace(stale=True)
+        capture, again = self._check_loop(host, entry, capture) if capture.location else (capture, False)
+        self._conclude(host, entry, capture, now)
+        self._frontier.follow(host, entry, capture, captured.links, again)
+        if entry.role == "page" and capture.status == 200:
+            self._explore(host, entry, capture)
+
+    def _pace(self, host: Host, exchange: Exchange, attempts: int, now: float) -> None:
+        head, failure = exchange.head, exchange.failure
+        host.clock.finish(now, exchange.elapsed if head else 0.0)
+        if head and head.status >= 400:
+            pause = retry_after(head, now) if head.status in retries.PASSING_STATUSES else None
+            if pause is None and head.status == 429:
+                pause = retries.back_off(attempts + 1)
+            if pause:
+                host.paused_until = now + pause
+                host.clock.hold_until(host.paused_until)
+                self._batch.is_pressing = True
+        if failure is None or failure.outcome not in ("connect-error", "proxy-error"):
+            host.failures = 0
+            return
+        host.failures += 1
+        host.clock.hold_until(now + 0.05 * 2 ** min(host.failures, 8))
+        if host.failures >= retries.MAX_FAILED_CONNECTIONS:
+            host.closed = Verdict("host-unreachable", failure.detail)
+
+    def _conclude(self, host: Host, entry: Entry, capture: Capture, now: float) -> None:
+        verdict = Verdict(capture.outcome, capture.detail)
+        # A kept-alive connection that had just been closed is nobody's fault, so it always gets another try.
+        most = max(host.settings.retries, verdict == RESEND_STOPPED)
+        if entry.attempts <= most and retries.is_passing(capture.outcome, capture.status):
+            self._batch.log(entry, capture)
+            self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
+        else:
+            self._frontier.settle(host, entry, verdict, capture)
+            self._allowances.count(entry.role, capture.outcome, capture.status)
+
+    def _check_loop(self, host: Host, entry: Entry, capture: Capture) -> tuple[Capture, bool]:
+        """Mark a redirect that closes a loop, unless it may be a site's test of whether cookies work."""
+        assert capture.location is not None
+        url: str | None = capture.location
+        for _ in range(host.settings.max_redirects + 1):
+            if url is None or url == entry.url:
+                break
+            known = self._entry(url)
+            earlier = self._batch.capture_of(known) if known and (known.status or 0) // 100 == 3 else None
+            url = earlier.location if earlier else None
+        if url != entry.url or capture.outcome != FETCHED:
+            return capture, False
+        target = entry if capture.location == entry.url else self._entry(capture.location)
+        if target and target.attempts < 2 and self._reach.jar(host).lines():
+            return capture, True
+        return capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}"), False
+
+    def _entry(self, url: str) -> Entry | None:
+        host = self._frontier.hosts.get(host_of(url))
+        return (host and host.in_memory(url)) or self._catalog.urls.get(url)
+
+    def _explore(self, host: Host, entry: Entry, capture: Capture) -> None:
+        """Look for a host's sitemaps, and for its way of saying that a page is missing. Once is enough."""
+        origin, scope = origin_of(entry.url), self._frontier.scope
+        offers: list[Offer] = []
+        if origin not in host.explored:
+            host.explored.add(origin)
+            if host.settings.scope != "any" or host.settings.sitemaps or host.name in scope.roots.folders:
+                rules = host.rules.get(origin)
+                named = [resolve(text, entry.url) for text in rules[0].sitemaps] if rules else []
+                via = f"{origin}/robots.txt" if any(named) else entry.url
+                offers += [
+                    sitemap_offer(url, via) for url in filter(None, named if any(named) else [f"{origin}/sitemap.xml"])
+                ]
+        if "probe" not in host.explored and entry.depth and capture.content_type in HTML_TYPES:
+            host.explored.add("probe")
+            folders = scope.roots.folders.get(host.name) if host.settings.scope == "prefix" else None
+            offers += [probe_offer(origin + min(folders or "/"), entry.url)] if host.settings.soft_404s else []
+        for offer in offers:
+            refusal = scope.refusal(offer)
+            if refusal is None or offer.via != entry.url:  # Our own guesses are not worth a refusal.
+                self._frontier.deliver(offer._replace(refusal=refusal))

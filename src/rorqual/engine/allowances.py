@@ -1,0 +1,104 @@
+"""Limits on pages that hold across workers. A worker reserves a few pages at each commit."""
+
+from rorqual.engine.host import Host
+from rorqual.engine.job import PAGE_CEILING, Job
+from rorqual.model.outcomes import FAILURES, WHOLE
+from rorqual.model.records import Tally
+from rorqual.store.catalog import Catalog
+
+_CALL = "*"
+_UNLIMITED = 2**62
+
+
+class Allowance:
+    """Invariant: pages committed, plus all workers' reservations, never exceed the limit."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.left = limit  # As of the last commit, less what this worker has taken since.
+        self.is_exhausted = False
+        self.was_short = False
+        self.tickets = self.in_flight = self.used = self.denied = self.reserved = 0
+
+    def renew(self, spent: int, others: int, ceiling: int, workers: int) -> int:
+        """Size the reservation by demand, so that a worker with a slow host hoards none."""
+        self.is_exhausted = spent >= self.limit
+        self.left = self.limit - spent - self.in_flight
+        free = max(0, min(self.limit, ceiling) - spent - others - self.in_flight)
+        self.tickets = min(2 * self.used + self.denied, free, max(self.denied, free // workers))
+        self.was_short = self.tickets < self.denied
+        self.used = self.denied = 0
+        return self.tickets + self.in_flight
+
+
+class Allowances:
+    def __init__(self, job: Job, catalog: Catalog) -> None:
+        self._job, self._catalog = job, catalog
+        self._all: dict[str, Allowance] = {}
+        self.call: Allowance | None = None
+        if job.bounds.max_pages or job.is_paced:
+            self.call = self._all[_CALL] = Allowance(job.bounds.max_pages or _UNLIMITED)
+        self.tally = Tally()
+        self._bytes_of_others = 0
+
+    @property
+    def pages_are_spent(self) -> bool:
+        return bool(self.call and self.call.is_exhausted)
+
+    @property
+    def bytes_are_spent(self) -> bool:
+        limit = self._job.bounds.max_bytes
+        return limit is not None and self._bytes_of_others + self.tally.bytes >= limit
+
+    def of_site(self, host: Host) -> Allowance | None:
+        limit = host.settings.max_site_pages
+        return self._all.setdefault(host.site, Allowance(limit)) if limit else None
+
+    def binding(self, host: Host) -> list[Allowance]:
+        return [allowance for allowance in (self.call, self.of_site(host)) if allowance]
+
+    def take(self, host: Host) -> None:
+        host.charged_active += 1
+        for allowance in self.binding(host):
+            allowance.tickets -= 1
+            allowance.left -= 1
+            allowance.used += 1
+            allowance.in_flight += 1
+
+    def finish(self, host: Host, *, counts: bool) -> None:
+        host.charged_active -= 1
+        host.state.pages += counts
+        self.tally.spent += counts
+        for allowance in self.binding(host):
+            allowance.in_flight -= 1
+
+    def count(self, role: str, outcome: str, status: int | None) -> None:
+        """Note a URL's final outcome. A missing sitemap or probe is no error."""
+        if role in ("page", "asset"):
+            has_come = status is not None and outcome in WHOLE
+            self.tally.pages += has_come and role == "page"
+            self.tally.assets += has_come and role == "asset"
+            self.tally.errors += outcome in FAILURES or (status or 0) >= 400
+
+    def renew(self, workers: int) -> None:
+        """Inside the commit's transaction, after this worker's tally and hosts have been written."""
+        catalog, worker = self._catalog, self._job.worker
+        if not self._all and not self._job.bounds.max_bytes:
+            return
+        total = catalog.workers.total()
+        self._bytes_of_others = total.bytes - self.tally.bytes
+        for name, allowance in list(self._all.items()):
+            is_call = name == _CALL
+            if not is_call and not (allowance.used or allowance.denied or allowance.reserved or allowance.is_exhausted):
+                del self._all[name]
+                continue
+            spent = total.spent if is_call else catalog.hosts.pages_of_site(name)
+            ceiling = catalog.facts.get(PAGE_CEILING, 0) if is_call and self._job.is_paced else _UNLIMITED
+            reserved = allowance.renew(spent, catalog.workers.reserved_by_others(name, worker), ceiling, workers)
+            if reserved != allowance.reserved:
+                allowance.reserved = reserved
+                catalog.workers.reserve(name, worker, reserved)
+
+    def forget_site(self, site: str) -> None:
+        if site in self._all and self._all[site].is_exhausted and not self._all[site].reserved:
+            del self._all[site]

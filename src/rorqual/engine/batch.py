@@ -1,0 +1,80 @@
+"""A worker's work since its last commit. It reaches the catalog whole or not at all."""
+
+from collections.abc import Sequence
+
+from rorqual.engine.host import Host
+from rorqual.model.records import Capture, Entry, Link, Offer, Original, RobotsFile, Seed
+from rorqual.store.catalog import Catalog, link_sets
+
+
+class Batch:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.clear()
+
+    def clear(self) -> None:
+        self.hosts: dict[Host, None] = {}
+        self.outbox: list[Offer] = []
+        self.seeds: list[Seed] = []
+        self.letters: list[int] = []
+        self.originals: dict[tuple[bytes, bytes], Original] = {}
+        self.is_pressing = False  # Something waits for this commit.
+        self._captures: list[Capture] = []
+        self._link_sets: dict[bytes, bytes] = {}
+        self._latest: dict[str, tuple[Entry, int]] = {}
+        self._robots: dict[str, tuple[RobotsFile, int | None]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self.hosts or self.outbox or self.letters)
+
+    def touch(self, host: Host, entry: Entry) -> None:
+        host.unsaved[entry.url] = entry
+        self.hosts[host] = None
+
+    def store_links(self, links: Sequence[Link]) -> bytes | None:
+        if not links:
+            return None
+        text = link_sets.link_text(links)
+        digest = link_sets.set_digest(text)
+        if digest not in self._link_sets:
+            self._link_sets[digest] = link_sets.pack(text)
+        return digest
+
+    def log(self, entry: Entry, capture: Capture) -> None:
+        self._latest[entry.url] = entry, len(self._captures)
+        self._captures.append(capture)
+        entry.status = capture.status
+
+    def log_robots(self, file: RobotsFile, capture: Capture | None) -> None:
+        self._robots[file.url] = file, len(self._captures) if capture else None
+        self._captures += [capture] if capture else []
+
+    def capture_of(self, entry: Entry) -> Capture | None:
+        """The entry's latest capture, committed or not."""
+        if entry.url in self._latest:
+            return self._captures[self._latest[entry.url][1]]
+        logged = self._catalog.captures.one(entry.capture)
+        return logged.capture if logged else None
+
+    def links_of(self, capture: Capture) -> tuple[Link, ...]:
+        packed = self._link_sets.get(capture.link_set or b"")
+        return link_sets.unpack(packed) if packed else self._catalog.captures.links(capture.link_set)
+
+    def robots_file(self, url: str) -> RobotsFile | None:
+        return self._robots[url][0] if url in self._robots else self._catalog.robots.get(url)
+
+    def original(self, payload_digest: bytes, digest: bytes) -> Original | None:
+        return self.originals.get((payload_digest, digest)) or self._catalog.captures.original(payload_digest, digest)
+
+    def write(self, run: int) -> None:
+        """Write captures and URL rows, inside the caller's transaction."""
+        catalog = self._catalog
+        ids = catalog.captures.append(run, self._captures, self._link_sets)
+        for entry, index in self._latest.values():
+            entry.capture = ids[index]
+        catalog.robots.save((file, None if index is None else ids[index]) for file, index in self._robots.values())
+        catalog.urls.save((host.state.id, entry) for host in self.hosts for entry in host.unsaved.values())
+        for host in self.hosts:
+            host.unsaved = {}
+        catalog.seeds.add(self.seeds)
+        catalog.inbox.delete(self.letters)

@@ -1,0 +1,114 @@
+"""From an exchange to a capture: decode, read, and append to the archive."""
+
+from typing import NamedTuple
+
+from rorqual.engine.batch import Batch
+from rorqual.engine.job import Job
+from rorqual.engine.watchdog import Watchdog
+from rorqual.model.http import Exchange, Head
+from rorqual.model.outcomes import FETCHED
+from rorqual.model.records import Capture, Link, Original, Place, Reading, Verdict
+from rorqual.model.settings import Settings
+from rorqual.policy import robots
+from rorqual.read import body
+from rorqual.read.document import Document
+from rorqual.read.response import MAX_READ_SIZE, bytes_to_read, read_response
+from rorqual.store.archive import records
+from rorqual.store.archive.writer import WarcWriter
+
+MIN_REVISIT_SIZE = 64  # Below this, pointing at a body takes more room than repeating it.
+
+_FETCHED = Verdict(FETCHED)
+
+
+class Captured(NamedTuple):
+    capture: Capture
+    links: tuple[Link, ...] = ()
+    body: bytes = b""
+
+
+class _Stored(NamedTuple):
+    record_id: str
+    payload_digest: bytes
+    place: Place
+    length: int
+    original: Original | None
+
+
+class Capturer:
+    def __init__(self, job: Job, batch: Batch, writer: WarcWriter, watchdog: Watchdog, unreadable: set[str]) -> None:
+        self._readers, self._batch, self._writer = job.readers, batch, writer
+        self._watchdog, self._unreadable = watchdog, unreadable
+
+    def capture(self, exchange: Exchange, role: str, settings: Settings) -> Captured:
+        url, head, failure = exchange.url, exchange.head, exchange.failure
+        media_type, charset = head.media_type() if head else (None, None)
+        if head is None or (failure and failure.outcome == "media-type"):
+            assert failure is not None
+            status = head.status if head else None
+            return Captured(Capture(url, role, exchange.started, *failure, status, None, media_type, exchange.elapsed))
+        keep, limit = bytes_to_read(media_type, bool(self._readers)), settings.max_decoded_size
+        if role == "robots":
+            keep = limit = 2 * robots.MAX_SIZE
+        # What was not compressed has only the limit on responses to keep.
+        content = body.measure(body.decode(head, exchange.body), keep=keep, limit=max(limit, exchange.body.size))
+        failure = failure or content.failure
+        reading, problem = self._read(head, Document(url, content.start, media_type, charset, role, settings))
+        links = reading.links
+        if problem is None and content.size > MAX_READ_SIZE and links:
+            problem = Verdict("too-large-to-read", f"more than {MAX_READ_SIZE:,} bytes")
+        may_share = not failure and content.size >= MIN_REVISIT_SIZE and head.status // 100 != 3 and role != "robots"
+        stored = self._archive(exchange, content.digest if may_share and settings.dedupe else None)
+        verdict, original = failure or problem or _FETCHED, stored.original
+        capture = Capture(
+            url=url,
+            role=role,
+            time=exchange.started,
+            outcome=verdict.outcome,
+            detail=verdict.detail,
+            status=head.status,
+            location=links[0].target if links and links[0].kind == "redirect" and not links[0].rel else None,
+            content_type=media_type,
+            elapsed=exchange.elapsed,
+            size=content.size,
+            digest=content.digest,
+            payload_digest=stored.payload_digest if may_share else None,
+            record_id=stored.record_id,
+            warc=stored.place.warc,
+            start=stored.place.offset,
+            length=stored.length,
+            body_warc=original.place.warc if original else None,
+            body_start=original.place.offset if original else None,
+            encoding=reading.encoding,
+            title=reading.title,
+            description=reading.description,
+            keywords=reading.keywords,
+            language=reading.language,
+            canonical=reading.canonical,
+            robots=reading.robots or None,
+            link_set=self._batch.store_links(links) if role != "robots" else None,
+        )
+        return Captured(capture, links, content.start)
+
+    def _archive(self, exchange: Exchange, digest: bytes | None) -> _Stored:
+        """With a digest, a payload that is in the archive already becomes a revisit record."""
+        payload_digest, record_id = records.sha1(exchange.body), records.new_record_id()
+        original = self._batch.original(payload_digest, digest) if digest else None
+        place, length = self._writer.append(records.exchange_records(exchange, record_id, payload_digest, original))
+        if digest and not original:
+            self._batch.originals[payload_digest, digest] = Original(exchange.url, exchange.started, record_id, place)
+        return _Stored(record_id, payload_digest, place, length, original)
+
+    def _read(self, head: Head, document: Document) -> tuple[Reading, Verdict | None]:
+        if document.url in self._unreadable:
+            return Reading(), Verdict("reader-error", "reading it crashed or hung a worker, more than once")
+        if document.role == "robots":
+            document = document._replace(body=b"")  # Only a redirect is of interest here.
+        self._watchdog.watch(document.url, document.settings.max_read_time)
+        try:
+            reading = read_response(head, document, self._readers if document.role != "robots" else ())
+        except Exception as error:  # One bad page never stops a crawl.
+            return Reading(), Verdict("reader-error", ascii(error)[:500])
+        finally:
+            self._watchdog.rest()
+        return reading, Verdict(reading.problem) if reading.problem else None

@@ -1,0 +1,79 @@
+"""Combining a collection's saved settings with those of one call."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rorqual.model.errors import UsageError
+from rorqual.model.secrets import is_harmless, reveal
+from rorqual.model.settings import SETTINGS, Settings
+from rorqual.policy.urls import origin_of
+from rorqual.store import settings_file
+from rorqual.store.folder import Folder
+
+
+class Configuration(NamedTuple):
+    settings: Settings  # With the credentials themselves.
+    cookies: dict[str, dict[str, list[str]]]
+    inherited: dict[str, Any]
+    changes: dict[str, Any]
+    site_changes: dict[str, dict[str, Any]]
+
+    def save(self, folder: Folder) -> None:
+        if self.changes or self.site_changes or not folder.settings.exists():
+            settings_file.save(folder.settings, self.changes, self.site_changes)
+
+
+def configure(
+    folder: Folder, given: Mapping[str, Any], given_sites: Mapping[str, dict[str, Any]], seeds: Sequence[str]
+) -> Configuration:
+    """Nothing is written yet, so that a call with a mistake in it changes nothing."""
+    saved, saved_sites = settings_file.load(folder.settings)
+    given = dict(given)
+    values = saved | given
+    is_new = _has_credentials(given) or not values.get("credential_hosts")
+    if _has_credentials(values) and is_new and "credential_hosts" not in given:
+        origins = tuple(dict.fromkeys(map(origin_of, seeds)))
+        values["credential_hosts"] = given["credential_hosts"] = origins
+    sites = {name: saved_sites.get(name, {}) | given_sites.get(name, {}) for name in {*saved_sites, *given_sites}}
+    settings = Settings(**_revealed(values), sites={name: _revealed(each) for name, each in sites.items()})
+
+    sections = [values, *sites.values()]
+    for path in {section.get("ca_file") for section in sections} - {None}:
+        if not Path(str(path)).is_file():
+            raise UsageError(f"--ca-file: there is no file {path}.")
+    cookies = {}
+    for path in {str(section["cookies"]) for section in sections if section.get("cookies")}:
+        from rorqual.fetch.cookies import read_cookie_file
+
+        cookies[path] = read_cookie_file(path)
+    defaults = {name: option.default for name, option in SETTINGS.items()}
+    inherited = {name: value for name, value in saved.items() if name not in given and value != defaults[name]}
+    changes = {name: value for name, value in given.items() if value != saved.get(name, None)}
+    return Configuration(settings, cookies, inherited, changes, dict(given_sites))
+
+
+def _has_credentials(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("auth")) or not all(map(is_harmless, values.get("header", ())))
+
+
+def _revealed(values: Mapping[str, Any]) -> dict[str, Any]:
+    revealed = dict(values)
+    if values.get("auth"):
+        revealed["auth"] = reveal(values["auth"], "--auth")
+        if ":" not in revealed["auth"]:
+            raise UsageError("--auth must be USER:PASSWORD, or env:NAME or file:PATH for a place that holds that.")
+    if values.get("proxy"):
+        revealed["proxy"] = reveal(values["proxy"], "--proxy")
+    if "header" in values:
+        pairs = (header.partition(": ") for header in values["header"])
+        revealed["header"] = tuple(f"{name}: {reveal(value, '--header')}" for name, _, value in pairs)
+    return revealed
+
+
+def values_of(settings: Settings, names: Sequence[str]) -> list[object]:
+    """These settings, for the collection and for each site, in a form that can be compared."""
+    everywhere = dataclasses.asdict(dataclasses.replace(settings, sites={}))
+    sections = [("", everywhere), *sorted(settings.sites.items())]
+    return [(site, name, section[name]) for site, section in sections for name in names if name in section]

@@ -1,0 +1,190 @@
+"""Starting requests: which host is due, which of its URLs is next, and whether anything forbids it."""
+
+import heapq
+import itertools
+import math
+from collections import Counter
+
+from rorqual.engine.allowances import Allowances
+from rorqual.engine.batch import Batch
+from rorqual.engine.frontier import Frontier, host_limit
+from rorqual.engine.gate import Gate, Need
+from rorqual.engine.host import Host, Task
+from rorqual.engine.job import Job
+from rorqual.engine.reach import Reach
+from rorqual.fetch.client import Client
+from rorqual.fetch.transfer import Request
+from rorqual.model.records import Capture, Entry, Offer, Verdict
+from rorqual.policy import robots
+from rorqual.policy.order import is_charged
+from rorqual.policy.urls import host_of, origin_of, target_of
+
+_ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
+
+
+class Dispatcher:
+    def __init__(
+        self, job: Job, client: Client[Task], frontier: Frontier, batch: Batch, reach: Reach, allowances: Allowances
+    ) -> None:
+        self._job, self._client, self._frontier, self._batch = job, client, frontier, batch
+        self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
+        self._agenda: list[tuple[float, int, Host]] = []
+        self._order = itertools.count()
+        self._parked: dict[Host, None] = {}  # Until the next commit.
+        self._at_address: Counter[str] = Counter()
+        self._address_queues: dict[str, dict[Host, None]] = {}
+        self.crowded_addresses: set[str] = set()
+
+    def dispatch(self, now: float) -> float:
+        """Start all that may start, and return when to call again."""
+        frontier, agenda = self._frontier, self._agenda
+        if self._reach.resolver.pending:
+            frontier.stirred.update(dict.fromkeys(self._reach.resolved(now)))
+        while not self._allowances.bytes_are_spent:
+            while frontier.stirred:
+                stirred, frontier.stirred = frontier.stirred, {}
+                for host in stirred:
+                    self._wake(host, now)
+            if not agenda or len(self._client) >= self._job.concurrency:
+                break
+            if agenda[0][0] > now:
+                return agenda[0][0]
+            wake, _, host = heapq.heappop(agenda)
+            if wake == host.wake and not host.is_released:
+                host.wake = math.inf
+                self._advance(host, now)
+        return math.inf
+
+    def unpark(self) -> None:
+        self._frontier.stirred.update(self._parked)
+        self._parked = {}
+
+    def finished(self, task: Task) -> None:
+        self._frontier.stirred[task.host] = None
+        if task.address:
+            self._at_address[task.address] -= 1
+            if not self._at_address[task.address]:
+                del self._at_address[task.address]
+            # Those who waited go first, or one host would keep the address to itself.
+            self._frontier.stirred = self._address_queues.pop(task.address, {}) | self._frontier.stirred
+
+    def _advance(self, host: Host, now: float) -> None:
+        """Start the host's next requests, or arrange to be woken when it can."""
+        while not host.clock.is_full and len(self._client) < self._job.concurrency:
+            self._frontier.admit(host)
+            need = self._gate.wanted_by_others(host, now) if host.wanted_robots else None
+            if need and need.due <= now:
+                goes_on = self._start(host, need.url, None, now)
+            elif entry := host.queue.first(now):
+                goes_on = self._try(host, entry, now)
+            else:
+                goes_on = self._wake(host, host.queue.next_due(now))
+                if host.queue.has_more_on_disk:
+                    self._park(host, pressing=not host.queue.entries)
+            if not goes_on:
+                self._wake(host, need.due if need and need.due > now else math.inf)
+                return
+        if not host.clock.is_full:
+            self._wake(host, now)
+
+    def _try(self, host: Host, entry: Entry, now: float) -> bool:
+        """Start or settle one URL. False if the host must wait."""
+        verdict = host.closed or (None if entry.attempts else self._limit_reached(host, entry))
+        if verdict is None and not self._is_affordable(host, entry):
+            return False
+        if verdict is None and not host.settings.ignore_robots:
+            origin = origin_of(entry.url)
+            if self._reach.route(host, origin, now) is None and not host.closed:
+                return self._await_name(host)
+            rules = host.closed or self._gate.rules(host, origin, now)
+            if isinstance(rules, Need):
+                return self._get_robots(host, rules, now)
+            if isinstance(rules, Verdict):
+                verdict = rules
+            elif rule := rules.forbidding_rule(target_of(entry.url)):
+                verdict = Verdict("disallowed", rule)
+        if verdict is None:
+            return self._start(host, entry.url, entry, now)
+        self._frontier.settle(host, entry, verdict)
+        self._allowances.count(entry.role, verdict.outcome, None)
+        return True
+
+    def _limit_reached(self, host: Host, entry: Entry) -> Verdict | None:
+        site = self._allowances.of_site(host) if entry.role != "asset" else None
+        if site and site.is_exhausted:
+            return Verdict("site-pages", f"--max-site-pages is {site.limit}")
+        return host_limit(host, entry.role)
+
+    def _is_affordable(self, host: Host, entry: Entry) -> bool:
+        """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""
+        if entry.attempts or entry.role == "asset":
+            return True
+        for allowance in self._allowances.binding(host):
+            if (allowance.tickets if entry.role == "page" else allowance.left) <= 0:
+                allowance.denied += host not in self._parked
+                return self._park(host, pressing=not allowance.was_short)
+        return True
+
+    def _get_robots(self, host: Host, need: Need, now: float) -> bool:
+        if need.due > now:
+            return self._wake(host, need.due)
+        if host_of(need.url) == host.name:
+            return self._start(host, need.url, None, now)
+        if host.asked != (need, now // _ASK_AGAIN):
+            host.asked = need, now // _ASK_AGAIN
+            self._frontier.deliver(Offer(need.url, "robots", "redirect", 0))
+        return self._park(host, pressing=False)
+
+    def _start(self, host: Host, url: str, entry: Entry | None, now: float) -> bool:
+        route = self._reach.route(host, origin_of(url), now)
+        if route is None:
+            if host.closed and entry is None:
+                self._gate.record(Capture(url, "robots", now, *host.closed), b"", now)
+                self._batch.hosts[host] = None
+            return bool(host.closed) or self._await_name(host)
+        if not self._is_turn(host, now):
+            return False
+        address = host.state.address
+        if address:
+            self._at_address[address] += 1
+        if entry:
+            host.queue.remove(entry)
+            host.active[url] = entry
+        is_paid = bool(entry and is_charged(entry))
+        if is_paid:
+            self._allowances.take(host)
+        host.clock.start(now)
+        host.last_request = now
+        size = host.settings.max_response_size if entry else 2 * robots.MAX_SIZE
+        is_exempt = entry is None or entry.role in ("sitemap", "probe")
+        request = Request(url, route, self._reach.jar(host), size, is_exempt, address not in self.crowded_addresses)
+        self._client.start(request, Task(host, url, entry, address, is_paid), now)
+        return True
+
+    def _is_turn(self, host: Host, now: float) -> bool:
+        state = host.state
+        if host.wanted_address != state.address or state.delay < host.clock.least_delay:
+            # The catalog must know first: the address, to keep it to one worker, and the delay, for a
+            # successor to keep if this worker dies.
+            self._batch.hosts[host] = None
+            return self._park(host, pressing=True)
+        if now < host.clock.not_before:
+            return self._wake(host, host.clock.not_before)
+        if state.address and self._at_address[state.address] >= self._job.settings.ip_connections:
+            self._address_queues.setdefault(state.address, {})[host] = None
+            return False
+        return True
+
+    def _await_name(self, host: Host) -> bool:
+        return not host.is_resolving and self._wake(host, host.addresses_expire)
+
+    def _wake(self, host: Host, moment: float) -> bool:
+        if moment < host.wake:
+            host.wake = moment
+            heapq.heappush(self._agenda, (moment, next(self._order), host))
+        return False
+
+    def _park(self, host: Host, *, pressing: bool) -> bool:
+        self._parked[host] = None
+        self._batch.is_pressing |= pressing
+        return False

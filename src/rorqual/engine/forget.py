@@ -1,0 +1,74 @@
+"""Removing pages from every view, and keeping them out."""
+
+import time
+from collections.abc import Sequence
+
+from rorqual.model.outcomes import QUEUED
+from rorqual.model.records import Capture, Entry
+from rorqual.model.settings import Settings
+from rorqual.policy.scope import Forgotten
+from rorqual.store.archive import records
+from rorqual.store.archive.writer import WarcWriter, describe
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.folder import Folder
+
+_TOMBSTONE = "removed by `rorqual forget`"
+
+
+def forget(folder: Folder, catalog: Catalog, names: Sequence[str]) -> int:
+    """A name is a URL, or a prefix ending in `*`. Returns how many stored pages were removed."""
+    now, gone, run = time.time(), Forgotten(names), catalog.runs.last()
+    writer = _note_in_archive(folder, catalog, "forget", names)
+    with catalog.transaction():
+        catalog.warcs.extend(extent._replace(sealed=True) for extent in writer.sync())
+        writer.close()
+        for name in names:
+            catalog.tombstones.add(name, now)
+            _forget_rows(catalog, name, gone)
+        condition = "outcome <> 'forgotten' AND url >= ? AND url <= ?"
+        lowest, highest = min(name.removesuffix("*") for name in names), max(names).removesuffix("*") + "\x7f"
+        found = [each for each in catalog.captures.after(0, condition, lowest, highest) if each.capture.url in gone]
+        catalog.captures.replace(map(_blanked, found))
+        roles = {each.capture.url: each.capture.role for each in found}
+        for url in roles:
+            catalog.items.replace(url, ())
+            catalog.robots.drop(url)
+        tombstones = [Capture(url, role, now, "forgotten", _TOMBSTONE) for url, role in roles.items()]
+        catalog.captures.append(run.id if run else 1, tombstones, {})
+        catalog.captures.drop_unused_links()
+    return len(roles)
+
+
+def remember(folder: Folder, catalog: Catalog, names: Sequence[str]) -> None:
+    """Let the next crawl fetch these again."""
+    writer = _note_in_archive(folder, catalog, "unforget", names)
+    with catalog.transaction():
+        catalog.warcs.extend(extent._replace(sealed=True) for extent in writer.sync())
+        writer.close()
+        for name in names:
+            catalog.tombstones.remove(name)
+
+
+def _note_in_archive(folder: Folder, catalog: Catalog, field: str, names: Sequence[str]) -> WarcWriter:
+    """So that a catalog rebuilt from the archive brings back no forgotten page."""
+    writer = WarcWriter(folder.archive, catalog.warcs.register, Settings().warc_size, describe(Settings()))
+    writer.append(records.metadata(time.time(), [(field, name) for name in names]))
+    return writer
+
+
+def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:
+    was_queued = set()
+    for host, entry in catalog.urls.starting_with(name.removesuffix("*")):
+        if entry.url in gone:
+            was_queued |= {host} if entry.outcome == QUEUED else set()
+            catalog.urls.save([(host, Entry(*entry.as_offer()[:6], outcome="forgotten"))])
+    for host in was_queued:
+        catalog.hosts.recount(host)
+
+
+def _blanked(logged: Logged) -> Logged:
+    """All that stays of a capture is where its bytes are, for a later purge."""
+    old = logged.capture
+    places = {name: getattr(old, name) for name in ("warc", "start", "length", "body_warc", "body_start")}
+    return logged._replace(capture=Capture(old.url, old.role, old.time, "forgotten", **places))

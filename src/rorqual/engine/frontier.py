@@ -1,0 +1,158 @@
+"""From links to queued URLs: judging offers, passing them to their owners, and merging them into rows."""
+
+import time
+from collections.abc import Sequence
+
+from rorqual.engine.batch import Batch
+from rorqual.engine.host import Host
+from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
+from rorqual.model.records import Capture, Entry, Link, Offer, Seed, Verdict
+from rorqual.policy import order
+from rorqual.policy.following import blocker, offer_for, standing
+from rorqual.policy.scope import Scope
+from rorqual.policy.urls import host_of
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.inbox import opens_host
+
+_REMEMBERED_LINKS = 100_000
+
+
+class Frontier:
+    def __init__(self, catalog: Catalog, batch: Batch, scope: Scope, *, has_own_rules: bool) -> None:
+        self._catalog, self._batch, self.scope = catalog, batch, scope
+        self._order = order.ORDERS[scope.settings.order]
+        self._has_own_rules = has_own_rules
+        # The least depth of a page that has offered each link. Most links are a site's menus.
+        self._offered: dict[Link, int] = {}
+        self.hosts: dict[str, Host] = {}
+        self.stirred: dict[Host, None] = {}  # Hosts that may have something new to fetch.
+
+    def add_seeds(self, seeds: Sequence[Seed]) -> None:
+        for seed in seeds:
+            self.scope.roots.add(seed)
+        self._offered.clear()
+
+    def follow(self, host: Host, source: Entry, capture: Capture, links: Sequence[Link], again: bool = False) -> None:
+        """Offer a document's links."""
+        blocked = blocker(source, capture, host.settings)
+        is_plain = source.role == "page" and not blocked and not capture.stale
+        if len(self._offered) > _REMEMBERED_LINKS:
+            self._offered.clear()
+        offered, depth = self._offered if is_plain else {}, source.depth
+        for link in links:
+            if offered.get(link, depth + 1) <= depth:
+                continue
+            offer = offer_for(link, source, capture, host.settings)
+            if offer is None:
+                continue
+            refusal = self.scope.refusal(offer) or offer.refusal
+            if link.kind == "redirect":
+                offer = offer._replace(action="again") if again and not refusal else offer
+                if offer.reason == "seed" and not refusal:
+                    self._batch.seeds.append(Seed(offer.url, source.url))
+                    self.add_seeds(self._batch.seeds[-1:])
+            else:
+                refusal = refusal or (blocked if offer.role != "asset" else None)
+                if not (refusal and self._has_own_rules):  # Such a rule may look at where a link is from.
+                    offered[link] = depth
+            self.deliver(offer._replace(refusal=refusal) if refusal else offer)
+
+    def deliver(self, offer: Offer) -> None:
+        host = self.hosts.get(host_of(offer.url))
+        if host is None or (not host.is_admitted and opens_host(offer)):
+            self._batch.outbox.append(offer)
+        else:
+            host.offers.append(offer)
+            self.stirred[host] = None
+
+    def admit(self, host: Host) -> None:
+        """Merge the host's offers into its rows. A shorter path makes more offers, until none is left."""
+        while host.offers:
+            offers, host.offers = host.offers, []
+            unknown = [url for url in dict.fromkeys(offer.url for offer in offers) if not host.in_memory(url)]
+            stored = {entry.url: entry for entry in self._catalog.urls.find(host.state.id, host.name, unknown)}
+            changed: dict[str, Entry] = {}
+            for offer in offers:
+                if offer.role == "robots":
+                    host.wanted_robots += [] if offer.url in host.wanted_robots else [offer.url]
+                elif entry := self._merge(host, offer, host.in_memory(offer.url) or stored.get(offer.url)):
+                    changed[entry.url] = entry
+            for entry in changed.values():
+                if capture := self._batch.capture_of(entry):
+                    self.follow(host, entry, capture, self._batch.links_of(capture))
+
+    def settle(self, host: Host, entry: Entry, verdict: Verdict, capture: Capture | None = None) -> None:
+        """Give a URL its outcome. Whatever was wanted goes into the log, even if nothing was fetched."""
+        if entry.outcome == QUEUED:
+            host.state.queued -= 1
+            host.queue.remove(entry)
+        entry.outcome, entry.detail = verdict
+        entry.due = 0.0
+        if verdict.outcome not in REFUSALS:
+            self._batch.log(entry, capture or Capture(entry.url, entry.role, time.time(), *verdict))
+        self._batch.touch(host, entry)
+
+    def enqueue(self, host: Host, entry: Entry, due: float = 0.0) -> None:
+        if entry.outcome != QUEUED:
+            host.state.queued += 1
+            host.state.sequence += 1
+            entry.outcome, entry.detail, entry.sequence = QUEUED, None, host.state.sequence
+        entry.due, entry.rank = due, order.rank(entry, self._order)
+        if entry.url not in host.active:
+            host.queue.put(entry)
+        self._batch.touch(host, entry)
+
+    def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
+        """Returns the entry if its stored links must be offered anew."""
+        if entry is None or entry.outcome in NOT_ADMITTED:
+            if offer.action != "replay":
+                self._decide(host, offer, entry)
+        elif offer.action == "replay":
+            return entry
+        elif offer.action:
+            if entry.outcome != QUEUED and (offer.action == "retry" or 300 <= (entry.status or 0) < 400):
+                self._try_anew(host, entry, afresh=offer.action == "retry")
+        elif offer.refusal is None and standing(offer) > standing(entry):
+            _adopt(entry, offer)
+            if entry.outcome == QUEUED:
+                self.enqueue(host, entry, entry.due)
+            self._batch.touch(host, entry)
+            return entry if entry.status else None
+        return None
+
+    def _decide(self, host: Host, offer: Offer, entry: Entry | None) -> None:
+        """Judge an offer for a URL that is new, or was refused until now."""
+        refusal = offer.refusal or host_limit(host, offer.role)
+        if refusal is None and host.settings.avoid_traps:
+            refusal = host.traps.refusal(offer, time.time())
+        if entry is None:
+            entry = Entry(*offer[:6], outcome="")
+        elif refusal and (standing(offer), refusal != (entry.outcome, entry.detail)) <= (standing(entry), False):
+            return
+        _adopt(entry, offer)
+        if refusal:
+            self.settle(host, entry, refusal)
+        else:
+            self.enqueue(host, entry)
+
+    def _try_anew(self, host: Host, entry: Entry, *, afresh: bool) -> None:
+        if afresh:
+            host.state.pages -= entry.role == "page" and entry.attempts > 0 and host.state.pages > 0
+            entry.attempts = 0
+        if refusal := self.scope.refusal(entry.as_offer()):
+            self.settle(host, entry, refusal)
+        else:
+            self.enqueue(host, entry)
+
+
+def host_limit(host: Host, role: str) -> Verdict | None:
+    most_pages, most_bytes = host.settings.max_host_pages, host.settings.max_host_bytes
+    if most_pages and role != "asset" and host.state.pages + host.charged_active >= most_pages:
+        return Verdict("host-pages", f"--max-host-pages is {most_pages}")
+    if most_bytes and host.state.bytes >= most_bytes:
+        return Verdict("host-bytes", f"--max-host-bytes is {most_bytes}")
+    return None
+
+
+def _adopt(entry: Entry, offer: Offer) -> None:
+    entry.role, entry.reason, entry.depth, entry.hops, entry.via = offer[1:6]

@@ -1,0 +1,99 @@
+"""A host while a worker owns it."""
+
+import math
+from typing import NamedTuple
+
+from rorqual.engine.queue import HostQueue
+from rorqual.fetch.route import Route
+from rorqual.model.records import Entry, HostState, Offer, Verdict
+from rorqual.model.settings import Settings
+from rorqual.policy.order import URGENT
+from rorqual.policy.politeness import Clock
+from rorqual.policy.robots import Robots
+from rorqual.policy.traps import TrapWatch
+from rorqual.policy.urls import site_of
+
+# What a successor waits if the owner dies before it has saved the host's Crawl-delay.
+_DELAY_WHILE_UNKNOWN = 1.0
+
+
+class Host:
+    def __init__(self, state: HostState, settings: Settings, now: float) -> None:
+        self.state, self.settings, self.name = state, settings, state.name
+        self.site = site_of(state.name)
+        self.clock = Clock(settings, state.not_before)
+        self.queue = HostQueue()
+        self.traps = TrapWatch(state.notes)
+        self.is_admitted = False  # Counted among the hosts that pages are taken from.
+        self.is_released = False
+
+        self.offers: list[Offer] = []
+        self.active: dict[str, Entry] = {}
+        self.unsaved: dict[str, Entry] = {}
+        self.charged_active = 0
+        self.wake = math.inf
+        self.last_request = 0.0
+        self.leased = now
+
+        self.addresses: tuple[str, ...] | None = None
+        self.addresses_expire = 0.0
+        self.is_resolving = False
+        self.wanted_address = state.address  # It may be used once `state.address` says the same.
+        self.routes: dict[str, Route] = {}
+        self.failures = 0  # Look-ups or connections that failed in a row.
+        self.closed: Verdict | None = None  # Why nothing can be fetched from it.
+
+        self.rules: dict[str, tuple[Robots, float]] = {}  # For each origin, with the time they expire.
+        self.wanted_robots: list[str] = []  # URLs that another host's robots.txt redirects to.
+        self.asked: object = None  # What it last asked of another host's owner, and roughly when.
+        self.explored: set[str] = set()
+        self.paused_until = 0.0
+
+    def in_memory(self, url: str) -> Entry | None:
+        return self.unsaved.get(url) or self.active.get(url) or self.queue.entries.get(url)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it holds something that would be lost with the lease."""
+        is_failing = self.failures and self.state.queued
+        return bool(self.clock.active or self.is_resolving or self.wanted_robots or self.offers or is_failing)
+
+    def snapshot(self, now: float) -> HostState:
+        """Its row as it should now be saved."""
+        state, clock = self.state, self.clock
+        state.not_before = clock.not_before
+        if self.rules or self.settings.ignore_robots:
+            state.delay = clock.handover_delay
+        else:
+            state.delay = max(clock.handover_delay, state.delay, _DELAY_WHILE_UNKNOWN * (not state.bytes))
+        due = self.queue.next_due(now)
+        state.due = max(clock.not_before, now if due == math.inf else due) if state.queued else None
+        state.urgent = bool(state.queued) and (
+            self.queue.has_urgent(now) or any(entry.rank <= URGENT for entry in self.active.values())
+        )
+        state.waiting = self._waiting(now, due)
+        state.notes = self.traps.notes() if self.traps.changed else None
+        return state
+
+    def _waiting(self, now: float, due: float) -> str | None:
+        if self.paused_until > now:
+            return "retry-after"
+        if self.failures:
+            return "connection"
+        if not self.rules and not self.settings.ignore_robots:
+            return "robots"
+        if now < due < math.inf:
+            return "retries"
+        if self.clock.crawl_delay and self.clock.crawl_delay >= self.clock.delay:
+            return "crawl-delay"
+        return "delay" if self.clock.delay else "response"
+
+
+class Task(NamedTuple):
+    """A request under way: for a queued URL, or for a robots.txt if there is no entry."""
+
+    host: Host
+    url: str
+    entry: Entry | None
+    address: str | None
+    is_paid: bool  # It took a ticket from the limits on pages.

@@ -1,0 +1,26 @@
+"""What a worker is told when it starts."""
+
+from dataclasses import dataclass
+
+from rorqual.model.settings import Bounds, Settings
+from rorqual.policy.scope import Rule
+from rorqual.read.document import Reader
+
+# The catalog's facts that supervisor and workers share.
+PAGE_CEILING = "page_ceiling"
+
+
+@dataclass(frozen=True)
+class Job:
+    """It travels through a pipe, so its settings hold the credentials themselves."""
+
+    directory: str
+    run: int
+    settings: Settings
+    bounds: Bounds
+    cookies: dict[str, dict[str, list[str]]]  # For each cookie file, its cookies by site.
+    rules: tuple[Rule, ...] = ()
+    readers: tuple[Reader, ...] = ()
+    is_paced: bool = False  # Whether the supervisor keeps a ceiling on pages, for a callback to keep up.
+    worker: int = 0
+    concurrency: int = 1

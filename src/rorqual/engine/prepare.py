@@ -1,0 +1,142 @@
+"""Before the workers start: queue the seeds, and reopen what new settings or a new call may change.
+
+All of it is mail to the hosts' owners, so it takes the same path as any link.
+"""
+
+import hashlib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+from rorqual.engine.configure import values_of
+from rorqual.engine.job import Job
+from rorqual.model.outcomes import FAILURES, POSTPONED, QUEUED
+from rorqual.model.records import Entry, Offer, Seed
+from rorqual.policy import order
+from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.scope import Forgotten, Roots, Scope
+from rorqual.store.catalog import Catalog
+
+_SCOPE = (
+    *("scope", "include", "exclude", "allow", "depth", "assets", "sitemaps", "language", "avoid_traps"),
+    *("max_host_pages", "max_host_bytes", "max_site_pages", "max_site_hosts", "max_hosts"),
+    *("max_dynamic_depth", "max_url_length", "max_redirects", "ignore_robots"),
+)
+# The outcomes that are worth another try when one of these settings has changed.
+_REOPENED = {
+    "disallowed": ("ignore_robots", "user_agent"),
+    "private-address": ("allow_private", "allow_private_host", "resolve"),
+    "media-type": ("accept", "reject"),
+    "too-large": ("max_response_size", "max_decoded_size"),
+    "too-many-links": ("max_links",),
+    "tls-error": ("ca_file", "insecure"),
+}
+_RETRIED_STATUSES = (401, 403, 407, *PASSING_STATUSES, 501, *range(505, 512))
+
+
+class Preparation:
+    def __init__(self, job: Job, catalog: Catalog) -> None:
+        self._job, self._catalog, self._settings = job, catalog, job.settings
+
+    def prepare(self, seeds: Sequence[str], *, retry_failed: bool) -> None:
+        catalog = self._catalog
+        with catalog.transaction():
+            added = catalog.seeds.add(Seed(url) for url in seeds)
+            self._scope = scope = self.scope()
+            rules = [getattr(rule, "__qualname__", type(rule).__name__) for rule in self._job.rules]
+            is_rescoped = self._has_changed(
+                "scope", values_of(self._settings, _SCOPE), catalog.tombstones.names(), rules
+            )
+            offers = (
+                Offer(url, "page", "seed", 0)
+                for url in (catalog.seeds.given() if is_rescoped else [seed.url for seed in added])
+            )
+            self._post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)
+            if is_rescoped:
+                catalog.hosts.forget_traps()
+                self._replay()
+            self._reopen(seeds or catalog.seeds.given(), retry_failed, bool(added))
+            if self._has_changed("order", self._settings.order):
+                self._reorder()
+            if self._has_changed("cookies", self._job.cookies):
+                catalog.cookies.clear()  # Or those that servers set would hide a fresh login's.
+
+    def reconsider(self) -> bool:
+        """Offer again what was out of scope before a seed was added or redirected. True if there was any."""
+        catalog = self._catalog
+        if catalog.facts.get("reconsidered_seeds") == catalog.seeds.version():
+            return False
+        with catalog.transaction():
+            scope = self.scope()
+            refused = (entry.as_offer() for entry in catalog.urls.with_outcomes(["out-of-scope"]))
+            judged = (offer._replace(refusal=scope.refusal(offer)) for offer in refused)
+            posted = self._post(
+                offer for offer in judged if not offer.refusal or offer.refusal.outcome != "out-of-scope"
+            )
+            catalog.facts.set("reconsidered_seeds", catalog.seeds.version())
+        return posted > 0
+
+    def scope(self) -> Scope:
+        catalog = self._catalog
+        return Scope(
+            self._settings, Roots(catalog.seeds.after()), Forgotten(catalog.tombstones.names()), self._job.rules
+        )
+
+    def _replay(self) -> None:
+        """Have every stored link judged anew, and the sitemaps that robots.txt named."""
+        for entries in self._catalog.urls.tried():
+            self._post(entry.as_offer("replay") for entry in entries if entry.status)
+        sitemaps = (
+            entry.as_offer()
+            for entry in self._catalog.urls.with_outcomes(
+                ["no-sitemaps", "host-pages", "host-bytes", "site-pages", "excluded"]
+            )
+        )
+        self._post(offer for offer in sitemaps if offer.role != "page" and not self._scope.refusal(offer))
+
+    def _reopen(self, seeds: Sequence[str], retry_failed: bool, has_new_seeds: bool) -> None:
+        catalog = self._catalog
+        catalog.robots.drop_failures()
+        outcomes = {
+            name for name, names in _REOPENED.items() if self._has_changed(name, values_of(self._settings, names))
+        }
+        outcomes |= {"private-address"} if has_new_seeds else set()
+        if retry_failed:
+            catalog.workers.pardon()
+            outcomes |= FAILURES.keys()
+        elif catalog.urls.postponed_pages():
+            outcomes |= set(POSTPONED)
+        if outcomes:
+            failed = catalog.urls.with_outcomes(sorted(outcomes), _RETRIED_STATUSES if retry_failed else ())
+            self._post(entry.as_offer("retry") for entry in failed)
+        if not any(entry.status for entry in seed_entries(catalog, seeds)):
+            # A crawl that got nothing has not finished: the same command tries again.
+            for entry in seed_entries(catalog, seeds):
+                if entry.outcome == "disallowed":
+                    catalog.robots.drop(entry.url[: entry.url.index("/", 8)] + "/robots.txt")
+            self._post(entry.as_offer("retry") for entry in seed_entries(catalog, seeds) if entry.capture)
+
+    def _reorder(self) -> None:
+        ordering = order.ORDERS[self._settings.order]
+        for page in self._catalog.urls.scan("outcome = ?", QUEUED):
+            for _, entry in page:
+                entry.rank = order.rank(entry, ordering)
+            self._catalog.urls.save(page)
+
+    def _has_changed(self, name: str, *values: object) -> bool:
+        """Whether these values differ from those of the last call. False on the first call."""
+        digest = hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+        previous = self._catalog.facts.get(f"digest of {name}")
+        if digest != previous:
+            self._catalog.facts.set(f"digest of {name}", digest)
+        return previous not in (None, digest)
+
+    def _post(self, offers: Iterable[Offer]) -> int:
+        posted, offers = 0, iter(offers)
+        while some := list(itertools.islice(offers, 5000)):
+            self._catalog.inbox.post(some, self._settings)
+            posted += len(some)
+        return posted
+
+
+def seed_entries(catalog: Catalog, seeds: Iterable[str]) -> Iterator[Entry]:
+    return filter(None, map(catalog.urls.get, seeds))

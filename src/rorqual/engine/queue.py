@@ -1,0 +1,64 @@
+"""The front of one host's queue, in memory. The whole queue is in the catalog."""
+
+import heapq
+import math
+
+from rorqual.model.records import Entry
+from rorqual.policy.order import URGENT
+
+
+class HostQueue:
+    """Invariant: every queued entry up to `_horizon` is here or being fetched; those past it are on disk."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}
+        self._ready: list[tuple[float, int, str]] = []
+        self._later: list[tuple[float, str]] = []
+        self._horizon: tuple[float, int] | None = None
+
+    @property
+    def has_more_on_disk(self) -> bool:
+        return self._horizon is not None
+
+    def load(self, entries: list[Entry], last: Entry | None) -> None:
+        """Start afresh from the catalog. `last` is the last entry read, if there may be more."""
+        self.entries, self._ready, self._later = {}, [], []
+        self._horizon = (last.rank, last.sequence) if last else None
+        for entry in entries:
+            self.put(entry)
+
+    def put(self, entry: Entry) -> None:
+        """Add an entry, or move one whose rank has changed."""
+        if self._horizon and (entry.rank, entry.sequence) > self._horizon:
+            self.entries.pop(entry.url, None)
+            return
+        self.entries[entry.url] = entry
+        if entry.due:
+            heapq.heappush(self._later, (entry.due, entry.url))
+        else:
+            heapq.heappush(self._ready, (entry.rank, entry.sequence, entry.url))
+
+    def first(self, now: float) -> Entry | None:
+        """The entry to fetch next. It stays until it is removed."""
+        while self._later and self._later[0][0] <= now:
+            if entry := self.entries.get(heapq.heappop(self._later)[1]):
+                heapq.heappush(self._ready, (entry.rank, entry.sequence, entry.url))
+        while self._ready:
+            rank, _, url = self._ready[0]
+            entry = self.entries.get(url)
+            if entry and entry.rank == rank and entry.due <= now:
+                return entry
+            heapq.heappop(self._ready)
+        return None
+
+    def remove(self, entry: Entry) -> None:
+        self.entries.pop(entry.url, None)
+
+    def next_due(self, now: float) -> float:
+        """When an entry in memory is next ready."""
+        return now if self.first(now) else self._later[0][0] if self._later else math.inf
+
+    def has_urgent(self, now: float) -> bool:
+        first = self.first(now)
+        rank = first.rank if first else self._horizon[0] if self._horizon else 0
+        return rank <= URGENT or bool(self._later)

@@ -1,0 +1,38 @@
+"""Noting which URL is being read, so that a parser's crash or hang costs that URL alone."""
+
+import mmap
+import signal
+from pathlib import Path
+
+# A URL is no longer read once it has this many strikes. A worker that was killed may be innocent.
+STRIKES_OUT, STRIKES_FOR_CRASH, STRIKES_FOR_KILL = 4, 2, 1
+
+_SIZE = 1 << 16
+
+
+class Watchdog:
+    """The note is in a mapped file: it costs no system call, and outlives the process."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("w+b") as file:
+            file.write(bytes(_SIZE))
+            file.flush()
+            self._note = mmap.mmap(file.fileno(), _SIZE)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+    def watch(self, url: str, seconds: float) -> None:
+        self._note[: len(url) + 1] = url.encode() + b"\0"
+        # The signal's default action ends the process even while it is inside a C library.
+        signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e6))
+
+    def rest(self) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        self._note[0] = 0
+
+
+def note_path(scratch: Path, worker: int) -> Path:
+    return scratch / f"reading-{worker}"
+
+
+def url_being_read(path: Path) -> str | None:
+    return path.read_bytes().partition(b"\0")[0].decode() or None if path.exists() else None

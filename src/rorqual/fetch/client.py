@@ -1,0 +1,97 @@
+"""Many transfers at once, on libcurl's multi interface."""
+
+import math
+import select
+import time
+from typing import Generic, TypeVar
+
+import pycurl
+
+from rorqual.fetch.transfer import Request, Transfer
+from rorqual.model.http import Exchange
+
+T = TypeVar("T")
+
+_POLL_EVENTS = {
+    pycurl.POLL_IN: select.POLLIN,
+    pycurl.POLL_OUT: select.POLLOUT,
+    pycurl.POLL_INOUT: select.POLLIN | select.POLLOUT,
+}
+_BURST = 0.1  # Seconds' worth of bandwidth that may be saved up.
+
+
+class Client(Generic[T]):
+    """Each request carries a tag, which comes back with its exchange."""
+
+    def __init__(self, max_connections: int, spool_folder: str | None = None) -> None:
+        self._spool_folder = spool_folder
+        self._idle: list[Transfer] = []
+        self._active: dict[pycurl.Curl, tuple[Transfer, T]] = {}
+        # poll(), not epoll: it is portable, and changing what it watches costs no system call.
+        self._poll = select.poll()
+        self._timer = math.inf
+        self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
+        self._multi.setopt(pycurl.M_TIMERFUNCTION, self._set_timer)
+        self._multi.setopt(pycurl.M_MAXCONNECTS, max_connections)
+        self.bandwidth: float | None = None
+        self._paid_until = 0.0
+        self._received = 0
+
+    def __len__(self) -> int:
+        return len(self._active)
+
+    def start(self, request: Request, tag: T, now: float) -> None:
+        transfer = self._idle.pop() if self._idle else Transfer(self._spool_folder)
+        transfer.prepare(request, now)
+        self._active[transfer.handle] = transfer, tag
+        self._multi.add_handle(transfer.handle)
+
+    def wait(self, timeout: float) -> list[tuple[T, Exchange]]:
+        """Move bytes for at most `timeout` seconds, and return the exchanges that ended."""
+        multi, now = self._multi, time.monotonic()
+        if self.bandwidth and (debt := self._paid_until - now) > 0:
+            time.sleep(min(debt, timeout))  # Unread data makes TCP slow the servers down.
+            return []
+        running = len(self._active)
+        if self._timer <= now:
+            self._timer = math.inf
+            running = multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)[1]
+        timeout = 0 if running < len(self._active) else max(0, min(timeout, self._timer - now))
+        for descriptor, events in self._poll.poll(timeout * 1000):
+            readable = pycurl.CSELECT_IN if events & ~select.POLLOUT else 0
+            multi.socket_action(descriptor, readable | (pycurl.CSELECT_OUT if events & select.POLLOUT else 0))
+        if self.bandwidth:
+            self._pay(self.bandwidth)
+        _, succeeded, failed = multi.info_read()
+        return [self._finish(handle, 0, "") for handle in succeeded] + [self._finish(*each) for each in failed]
+
+    def abort(self) -> list[T]:
+        """Drop every connection, and return the tags of the requests that were cut off."""
+        tags = [tag for _, tag in self._active.values()]
+        self._multi.close()
+        self._active.clear()
+        return tags
+
+    def _finish(self, handle: pycurl.Curl, code: int, message: str) -> tuple[T, Exchange]:
+        transfer, tag = self._active.pop(handle)
+        self._received -= transfer.received if self.bandwidth else 0
+        self._multi.remove_handle(handle)
+        self._idle.append(transfer)
+        return tag, transfer.finish(code, message)
+
+    def _pay(self, bandwidth: float) -> None:
+        received = sum(transfer.received for transfer, _ in self._active.values())
+        since = max(self._paid_until, time.monotonic() - _BURST)
+        self._paid_until = since + max(0, received - self._received) / bandwidth
+        self._received = received
+
+    def _watch(self, what: int, descriptor: int, multi: object, data: object) -> None:
+        if what == pycurl.POLL_REMOVE:
+            self._poll.register(descriptor, 0)  # libcurl may remove what it never added.
+            self._poll.unregister(descriptor)
+        else:
+            self._poll.register(descriptor, _POLL_EVENTS.get(what, 0))
+
+    def _set_timer(self, milliseconds: int) -> None:
+        self._timer = math.inf if milliseconds < 0 else time.monotonic() + milliseconds / 1000

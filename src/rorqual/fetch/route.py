@@ -1,0 +1,113 @@
+"""How to reach one origin: addresses or proxy, certificates, and the headers that it may see."""
+
+import base64
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rorqual.model.secrets import is_harmless
+from rorqual.model.settings import Settings
+from rorqual.policy.urls import host_of, name_of
+
+_CERTIFICATE_BUNDLES = (
+    "/etc/ssl/certs/ca-certificates.crt",  # Debian, Alpine, Arch
+    "/etc/pki/tls/certs/ca-bundle.crt",  # Fedora
+    "/etc/ssl/ca-bundle.pem",  # openSUSE
+    "/etc/ssl/cert.pem",  # macOS, the BSDs
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    settings: Settings
+    addresses: tuple[str, ...]  # All that may be connected to, unless there is a proxy.
+    pinned: list[str]
+    proxy: str
+    headers: list[bytes]
+    archived_headers: bytes
+
+
+def route_to(origin: str, addresses: tuple[str, ...], collection: Settings) -> Route:
+    """`collection` holds the credentials themselves, not their sources."""
+    host = host_of(origin + "/")
+    settings = collection.for_host(host)
+    agent = f"{settings.user_agent} (+{settings.contact})" if settings.contact else settings.user_agent
+    defaults = [
+        f"Host: {host}",
+        f"User-Agent: {agent}",
+        "Accept: text/html,application/xhtml+xml,*/*;q=0.8",
+        "Accept-Encoding: gzip, deflate, br, zstd",
+        *([f"Accept-Language: {', '.join(settings.language)}"] if settings.language else []),
+    ]
+    harmless = [header for header in settings.header if is_harmless(header)]
+    public = list({header.partition(":")[0].lower(): header for header in defaults + harmless}.values())
+    headers = [header.encode() for header in public + _credentials(origin, settings, collection)]
+    name = name_of(host)
+    port = host.rpartition("]")[2].partition(":")[2] or ("443" if origin.startswith("https") else "80")
+    listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
+    return Route(
+        settings,
+        addresses,
+        # The plus sign lets libcurl forget the entry, or its cache would grow with every host.
+        pinned=[f"+{name}:{port}:{listed}"] if addresses and name not in addresses else [],
+        proxy=proxy_for(origin, settings),
+        headers=headers,
+        archived_headers=b"\r\n".join(headers[: len(public)]) + b"\r\n\r\n",
+    )
+
+
+def _credentials(origin: str, settings: Settings, collection: Settings) -> list[str]:
+    """Those of a site's own section, and the collection's if they were given for this host."""
+    host = host_of(origin + "/")
+    # What was given for an https URL is never sent in the clear.
+    is_trusted = not {host, origin, f"http://{host}"}.isdisjoint(collection.credential_hosts)
+    headers = []
+    if is_trusted or settings.header is not collection.header:
+        headers = [header for header in settings.header if not is_harmless(header)]
+    if settings.auth and (is_trusted or settings.auth is not collection.auth):
+        headers.append(f"Authorization: Basic {base64.b64encode(settings.auth.encode()).decode()}")
+    return headers
+
+
+def proxy_for(origin: str, settings: Settings) -> str:
+    """The proxy's URL, or an empty string for a direct connection."""
+    if settings.proxy:
+        return "" if settings.proxy == "direct" else settings.proxy
+    proxies = _environment_proxies()
+    if not proxies or _is_bypassed(host_of(origin + "/"), proxies.get("no", "")):
+        return ""
+    return proxies.get(origin.partition(":")[0]) or proxies.get("all", "")
+
+
+def _is_bypassed(host: str, no_proxy: str) -> bool:
+    import ipaddress
+
+    name = name_of(host)
+    for item in no_proxy.lower().replace(",", " ").split():
+        try:
+            if ipaddress.ip_address(name) in ipaddress.ip_network(item, strict=False):
+                return True
+        except ValueError:
+            suffix = "." + item.lstrip("*.")
+            if item == "*" or f".{name}".endswith(suffix) or f".{host}".endswith(suffix):
+                return True
+    return False
+
+
+@cache
+def _environment_proxies() -> dict[str, str]:
+    # Lower case wins, as in other programs.
+    variables = sorted(name for name in os.environ if name.lower().endswith("_proxy"))
+    return {name.lower().removesuffix("_proxy"): os.environ[name] for name in variables if os.environ[name]}
+
+
+@cache
+def system_certificates() -> str:
+    """The libcurl in a wheel looks only where the machine that built it kept them."""
+    for path in (os.environ.get("SSL_CERT_FILE"), os.environ.get("CURL_CA_BUNDLE"), *_CERTIFICATE_BUNDLES):
+        if path and Path(path).is_file():
+            return path
+    import certifi
+
+    return certifi.where()

@@ -1,0 +1,214 @@
+"""One libcurl handle, used for one request after another."""
+
+import re
+import socket
+from http import HTTPStatus
+from typing import Any, NamedTuple
+
+import pycurl
+
+from rorqual.fetch.cookies import Jar
+from rorqual.fetch.failures import failure_of
+from rorqual.fetch.resolver import loopback_only
+from rorqual.fetch.route import Route, system_certificates
+from rorqual.model.http import Exchange, Head, Spool
+from rorqual.model.records import Verdict
+from rorqual.policy.addresses import network_of
+from rorqual.policy.patterns import takes_media_type
+from rorqual.policy.urls import target_of
+
+CONNECT_TIMEOUT = 20.0
+RESEND_STOPPED = Verdict("disconnected", "the server closed a kept-alive connection instead of answering")
+
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_ABORT = -1
+
+
+class Request(NamedTuple):
+    url: str
+    route: Route
+    jar: Jar
+    max_size: int
+    any_media_type: bool = False
+    keep_alive: bool = True
+
+
+class Transfer:
+    def __init__(self, spool_folder: str | None) -> None:
+        self._spool_folder = spool_folder
+        self._route: Route | None = None
+        self._lines: list[bytes] = []
+        self._has_cookies = False
+        self._keep_alive = True
+        self.handle = handle = pycurl.Curl()
+        handle.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+        handle.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_2TLS)
+        handle.setopt(pycurl.HTTP_TRANSFER_DECODING, 0)  # The archive keeps bodies as sent.
+        handle.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
+        handle.setopt(pycurl.PATH_AS_IS, 1)
+        handle.setopt(pycurl.NOSIGNAL, 1)
+        handle.setopt(pycurl.NOPROXY, "")  # The route has decided that already.
+        handle.setopt(pycurl.COOKIEFILE, "")  # Turns the cookie engine on.
+        handle.setopt(pycurl.BUFFERSIZE, 1 << 18)
+        handle.setopt(pycurl.HEADERFUNCTION, self._lines.append)
+        handle.setopt(pycurl.WRITEFUNCTION, self._write)
+        handle.setopt(pycurl.PREREQFUNCTION, self._before_sending)
+        handle.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
+
+    @property
+    def received(self) -> int:
+        return self._body.size + sum(map(len, self._lines))
+
+    def prepare(self, request: Request, now: float) -> None:
+        handle = self.handle
+        self._request, self._started = request, now
+        self._body = Spool(self._spool_folder)
+        self._head: Head | None = None
+        self._address: str | None = None
+        self._stopped: Verdict | None = None
+        self._storage_error: OSError | None = None
+        self._lines.clear()
+        if request.route is not self._route:
+            self._take_route(request.route)
+        if request.keep_alive != self._keep_alive:
+            self._keep_alive = request.keep_alive
+            handle.setopt(pycurl.FORBID_REUSE, not request.keep_alive)
+        handle.setopt(pycurl.URL, request.url)
+        if request.route.pinned:
+            handle.setopt(pycurl.RESOLVE, request.route.pinned)
+        if self._has_cookies:
+            handle.setopt(pycurl.COOKIELIST, "ALL")
+        self._cookies_before = request.jar.lines()
+        self._has_cookies = bool(self._cookies_before)
+        for line in self._cookies_before:
+            handle.setopt(pycurl.COOKIELIST, line.encode("latin-1"))
+
+    def finish(self, code: int, message: str) -> Exchange:
+        if self._storage_error:
+            raise self._storage_error
+        request, route = self._request, self._request.route
+        head = self._head or self._parse_head()
+        failure = self._stopped
+        if failure is None and code:
+            was_sent, by_proxy = self._address is not None, bool(route.proxy)
+            failure = failure_of(code, message, was_sent=was_sent, has_head=bool(head), by_proxy=by_proxy)
+        elif failure is None:
+            failure = _flaw(head, bool(route.proxy))
+        self._has_cookies = self._has_cookies or head is None or "set-cookie" in head or bool(code)
+        if head and "set-cookie" in head:
+            after = [line.decode("latin-1") for line in self.handle.getinfo_raw(pycurl.INFO_COOKIELIST)]
+            request.jar.update(self._cookies_before, after)
+        is_http2 = bool(self._lines) and self._lines[0].startswith(b"HTTP/2")
+        body, self._body = self._body, Spool()
+        return Exchange(
+            request.url,
+            self._started,
+            self.handle.getinfo(pycurl.TOTAL_TIME),
+            b"GET %b HTTP/1.1\r\n%b" % (target_of(request.url).encode(), route.archived_headers),
+            head,
+            body,
+            failure,
+            None if route.proxy else self._address,
+            "h2" if is_http2 else "http/1.1",
+        )
+
+    def _take_route(self, route: Route) -> None:
+        handle, settings = self.handle, route.settings
+        handle.setopt(pycurl.HTTPHEADER, route.headers)
+        previous, self._route = self._route, route
+        if previous and previous.settings is settings and previous.proxy == route.proxy:
+            return
+        handle.setopt(pycurl.PROXY, route.proxy.encode())
+        handle.setopt(pycurl.TIMEOUT_MS, max(1, int(min(settings.timeout, 2e6) * 1000)))
+        handle.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(min(settings.timeout, CONNECT_TIMEOUT) * 1000)))
+        handle.setopt(pycurl.CAINFO, (settings.ca_file or system_certificates()).encode())
+        handle.setopt(pycurl.PROXY_CAINFO, (settings.ca_file or system_certificates()).encode())
+        handle.setopt(pycurl.SSL_VERIFYPEER, 0 if settings.insecure else 1)
+        handle.setopt(pycurl.SSL_VERIFYHOST, 0 if settings.insecure else 2)
+
+    def _open_socket(self, purpose: int, target: Any) -> socket.socket | int:
+        """The last line of the guard: whatever libcurl made of the URL, it connects only where we allowed."""
+        family, kind, protocol, (address, *_) = target
+        route = self._request.route
+        if loopback_only() and network_of(address) != "loopback":
+            return pycurl.SOCKET_BAD
+        if not route.proxy and _packed(address) not in map(_packed, route.addresses):
+            return pycurl.SOCKET_BAD
+        try:
+            return socket.socket(family, kind, protocol)
+        except OSError:
+            return pycurl.SOCKET_BAD
+
+    def _before_sending(self, address: str, local_address: str, port: int, local_port: int) -> int:
+        if self._address is not None:
+            # libcurl resends at once when a reused connection closes. Only the host's clock may.
+            self._stopped = RESEND_STOPPED
+            return pycurl.PREREQFUNC_ABORT
+        self._address = address
+        self._lines.clear()  # A proxy's answer to CONNECT.
+        return pycurl.PREREQFUNC_OK
+
+    def _write(self, data: bytes) -> int | None:
+        body, limit = self._body, self._request.max_size
+        if not body.size and self._leaves_body():
+            return _ABORT
+        if body.size + len(data) > limit:
+            data = data[: limit - body.size]
+            self._stopped = Verdict("too-large", f"more than {limit:,} bytes")
+        try:
+            body.write(data)
+        except OSError as error:
+            self._storage_error = error
+            return _ABORT
+        return _ABORT if self._stopped else None
+
+    def _leaves_body(self) -> bool:
+        """Decide from the head, so that an unwanted body is not downloaded."""
+        head = self._head = self._parse_head()
+        request, settings = self._request, self._request.route.settings
+        if head is None or request.any_media_type:
+            return False
+        if (settings.accept or settings.reject) and head.status < 300:
+            media_type = head.media_type()[0]
+            if not takes_media_type(media_type, settings.accept, settings.reject):
+                self._stopped = Verdict("media-type", media_type)
+                return True
+        length = head.get("content-length") or ""
+        if length.isdecimal() and int(length[-30:]) > request.max_size and "transfer-encoding" not in head:
+            self._stopped = Verdict("too-large", f"{length} bytes announced; the limit is {request.max_size:,}")
+        return False
+
+    def _parse_head(self) -> Head | None:
+        """The final head: informational ones come before it, and trailers after."""
+        raw = b"".join(self._lines)
+        while end := _END_OF_HEAD.search(raw):
+            head = Head(_as_http1(raw[: end.end()]))
+            if head.status >= 200:
+                return head
+            raw = raw[end.end() :]
+        return None
+
+
+def _as_http1(head: bytes) -> bytes:
+    """WARC readers know only HTTP/1 heads. The record's WARC-Protocol tells what it was."""
+    if not head.startswith(b"HTTP/2"):
+        return head
+    status = int(head[7:10])
+    reason = next((known.phrase for known in HTTPStatus if known == status), "Unknown")
+    return b"HTTP/1.1 %d %b\r\n%b" % (status, reason.encode(), head.partition(b"\n")[2])
+
+
+def _flaw(head: Head | None, by_proxy: bool) -> Verdict | None:
+    """What is wrong with a response that libcurl was content with."""
+    if head is None:
+        return Verdict("disconnected", "the connection closed inside the response's headers")
+    if by_proxy and head.status == 407:
+        return Verdict("proxy-error", "the proxy asks for credentials (407)")
+    lengths = head.all("content-length")
+    if len(lengths) > 1 and len({length.lstrip("0") for length in lengths}) > 1 and "transfer-encoding" not in head:
+        return Verdict("protocol-error", "two different Content-Length headers")
+    return None
+
+
+def _packed(address: str) -> bytes:
+    return socket.inet_pton(socket.AF_INET6 if ":" in address else socket.AF_INET, address.partition("%")[0])

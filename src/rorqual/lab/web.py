@@ -1,0 +1,146 @@
+"""The synthetic web. Every page follows from the seed number, and is made when it is asked for."""
+
+import dataclasses
+import random
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from rorqual.lab import traps
+from rorqual.lab.log import Hit
+from rorqual.lab.messages import FAULTS, NOT_FOUND, Reply, Request, html_page, redirect
+from rorqual.lab.server import Server
+from rorqual.lab.words import prose
+
+_CHILDREN = 4
+_MAX_PASSING_FAULTS = 2  # In a row for one URL.
+_PATH = re.compile(r"/(?:(page|private|moved|broken)/(0|[1-9]\d{0,11}))?")
+_ASSETS = {
+    "/style.css": Reply("body { background: url(/paper.png) }", content_type="text/css"),
+    "/paper.png": Reply(b"\x89PNG\r\n\x1a\n" + bytes(80), content_type="image/png"),
+}
+
+
+@dataclass(frozen=True)
+class Spec:
+    seed: int = 1
+    hosts: int = 8
+    pages: int = 50  # On each host.
+    links: int = 6  # On each page, beside those that keep the site connected.
+    latency: float = 0.0
+    crawl_delay: float = 0.0
+    faults: float = 0.0  # The share of responses that go wrong. With any, each host has pages that always do.
+    fault_kinds: tuple[str, ...] = tuple(FAULTS)
+    traps: tuple[str, ...] = ()
+    named: bool = False  # Hosts are `hN.localhost` on one port, not one port each.
+
+
+class Lab:
+    """A running synthetic web, and the truth about it."""
+
+    def __init__(self, spec: Spec | None = None, *, port: int = 0, on_hit: Callable[[Hit], None] | None = None) -> None:
+        self.spec = spec = spec or Spec()
+        self._listeners = 1 if spec.named else spec.hosts
+        self._server = Server(self._respond, self._listeners + len(spec.traps), first_port=port, on_hit=on_hit)
+        self.log = self._server.log
+
+    def __enter__(self) -> Self:
+        self._server.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.__exit__()
+
+    def origin(self, host: int) -> str:
+        ports = self._server.ports
+        return f"http://h{host}.localhost:{ports[0]}" if self.spec.named else f"http://127.0.0.1:{ports[host]}"
+
+    def trap_origin(self, name: str) -> str:
+        port = self._server.ports[self._listeners + self.spec.traps.index(name)]
+        return f"http://{'endless.localhost' if name == 'subdomains' else '127.0.0.1'}:{port}"
+
+    @property
+    def seeds(self) -> list[str]:
+        origins = [*map(self.origin, range(self.spec.hosts)), *map(self.trap_origin, self.spec.traps)]
+        return [f"{origin}/" for origin in origins]
+
+    def pages(self) -> Iterator[str]:
+        """Every real page that a polite crawler can get with status 200."""
+        for host in range(self.spec.hosts):
+            yield from (self._url(host, page) for page in range(self.spec.pages))
+        for name in self.spec.traps:
+            yield from (self.trap_origin(name) + path for path in traps.SITES[name].pages)
+
+    def links(self) -> Iterator[tuple[str, str]]:
+        """The source and target of each anchor on the generated pages."""
+        for host in range(self.spec.hosts):
+            for page in range(self.spec.pages):
+                yield from ((self._url(host, page), target) for target in self._targets(host, page))
+
+    def broken(self) -> dict[str, str]:
+        """The URLs that always fail, and the true outcome of each."""
+        kinds = self.spec.fault_kinds if self.spec.faults else ()
+        return {
+            f"{self.origin(host)}/broken/{n}": FAULTS[kind]
+            for host in range(self.spec.hosts)
+            for n, kind in enumerate(kinds)
+        }
+
+    def disallowed_hits(self) -> list[Hit]:
+        return [hit for hit in self.log if hit.target.startswith("/private/")]
+
+    def _url(self, host: int, page: int) -> str:
+        return self.origin(host) + (f"/page/{page}" if page else "/")
+
+    def _targets(self, host: int, page: int) -> list[str]:
+        spec, origin, draw = self.spec, self.origin(host), random.Random(f"{self.spec.seed} {host} {page}")
+        children = range(_CHILDREN * page + 1, min(_CHILDREN * (page + 1) + 1, spec.pages))
+        targets = [self._url(host, child) for child in children]
+        for _ in range(spec.links):
+            chance, other = draw.random(), draw.randrange(spec.pages)
+            folder = "private" if chance < 0.05 else "moved" if chance < 0.07 else "missing" if chance < 0.08 else None
+            elsewhere = draw.randrange(spec.hosts) if chance > 0.8 else host
+            targets.append(f"{origin}/{folder}/{other}" if folder else self._url(elsewhere, other))
+        if page == 0:
+            targets += [self._url((host + 1) % spec.hosts, 0), f"{origin}/private/0"]
+            targets += [f"{origin}/broken/{n}" for n in range(len(spec.fault_kinds) if spec.faults else 0)]
+        return list(dict.fromkeys(targets))
+
+    def _respond(self, request: Request) -> Reply:
+        if request.listener >= self._listeners:
+            reply = traps.SITES[self.spec.traps[request.listener - self._listeners]].respond(request)
+        else:
+            name = re.match(r"h(\d{1,9})\.", request.host)
+            host = (int(name[1]) if name else self.spec.hosts) if self.spec.named else request.listener
+            reply = self._generated(host, request.target) if host < self.spec.hosts else NOT_FOUND
+            if self.spec.faults and not reply.fault:
+                reply = dataclasses.replace(reply, fault=self._passing_fault(host, request))
+        return dataclasses.replace(reply, latency=self.spec.latency) if self.spec.latency else reply
+
+    def _passing_fault(self, host: int, request: Request) -> str | None:
+        draw = random.Random(f"{self.spec.seed} {host} {request.target} {request.attempt}")
+        is_faulty = request.attempt <= _MAX_PASSING_FAULTS and draw.random() < self.spec.faults
+        return draw.choice(self.spec.fault_kinds) if is_faulty else None
+
+    def _generated(self, host: int, target: str) -> Reply:
+        spec = self.spec
+        if target == "/robots.txt":
+            delay = f"Crawl-delay: {spec.crawl_delay:g}\n" if spec.crawl_delay else ""
+            return Reply(f"User-agent: *\nDisallow: /private/\n{delay}", content_type="text/plain")
+        match = _PATH.fullmatch(target)
+        if not match:
+            return _ASSETS.get(target, NOT_FOUND)
+        folder, page = match[1] or "page", int(match[2] or 0)
+        if folder == "broken" and page < len(spec.fault_kinds):
+            return dataclasses.replace(html_page("Broken", prose("broken")), fault=spec.fault_kinds[page])
+        if page >= spec.pages or target == "/page/0":
+            return NOT_FOUND
+        if folder == "moved":
+            return redirect(self._url(host, page), 301)
+        key, origin = (spec.seed, host, folder, page), self.origin(host)
+        links = [
+            each.removeprefix(origin) if each.startswith(f"{origin}/") else each for each in self._targets(host, page)
+        ]
+        head = f'<meta name="description" content="{prose((key, 1), 8)}"><link rel="stylesheet" href="/style.css">'
+        return html_page(prose((key, 2), 3).title(), prose(key, 120), links, head)

@@ -1,0 +1,67 @@
+"""One description of each setting serves the command line, the settings file and the Python API."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from rorqual.model.errors import UsageError
+from rorqual.model.values import Parser
+
+T = TypeVar("T")
+
+_UNSET_WORDS = ("none", "auto", "default")
+
+
+class Option(NamedTuple):
+    """`metavar` is None for a switch."""
+
+    default: object
+    parse: Parser
+    group: str
+    metavar: str | None
+    help: str
+    per_site: bool = True
+    secret: bool = False
+
+    def read(self, name: str, value: object) -> object:
+        """The checked value. None, or a word such as `default`, stands for the default."""
+        word = value[0] if isinstance(value, list) and len(value) == 1 else value
+        if isinstance(word, str) and word.strip().lower() == "none" and isinstance(self.default, tuple):
+            return ()
+        if value is None or (isinstance(word, str) and word.strip().lower() in _UNSET_WORDS):
+            return self.default
+        try:
+            return self.parse(value)
+        except ValueError as error:
+            shown = "the value" if self.secret else repr(word)[:200]
+            raise UsageError(f"{flag_name(name)}: {shown} {error}.") from None
+
+
+def option(default: T, parse: Parser, group: str, metavar: str | None, help: str, **traits: bool) -> T:
+    description = Option(default, parse, group, metavar, help, **traits)
+    return dataclasses.field(default=default, metadata={"option": description})
+
+
+def options_of(record: type[Any]) -> dict[str, Option]:
+    return {field.name: field.metadata["option"] for field in dataclasses.fields(record) if field.metadata}
+
+
+def flag_name(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def read_options(options: Mapping[str, Option], values: Mapping[str, object]) -> dict[str, Any]:
+    """Check values against their options. A name may have hyphens or underscores, in any letter case."""
+    checked: dict[str, Any] = {}
+    for spelling, value in values.items():
+        name = spelling.strip().lower().replace("-", "_")
+        if name not in options:
+            import difflib
+
+            close = difflib.get_close_matches(name, options, 1, 0.7)
+            hint = f"did you mean {flag_name(close[0])}?" if close else "see `rorqual crawl --help`."
+            raise UsageError(f"{spelling!r} is not a setting that can be given here; {hint}")
+        if name in checked:
+            raise UsageError(f"{flag_name(name)} is set twice; keep one.")
+        checked[name] = options[name].read(name, value)
+    return checked

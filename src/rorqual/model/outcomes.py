@@ -1,0 +1,78 @@
+"""What became of a URL. An outcome is a word, never an HTTP status."""
+
+FETCHED = "fetched"
+QUEUED = "queued"
+
+FAILURES = {
+    "bad-url": "the URL cannot be requested",
+    "dns-error": "the host's name could not be resolved",
+    "connect-error": "no connection could be made",
+    "tls-error": "the TLS connection could not be made or verified",
+    "proxy-error": "the proxy could not be reached, or refused the request",
+    "timeout": "the response did not arrive in time",
+    "disconnected": "the connection closed before a response came",
+    "truncated": "the response ended before it was complete",
+    "protocol-error": "the response was not valid HTTP",
+    "decode-error": "the body does not match its Content-Encoding",
+    "robots-unavailable": "the host's robots.txt could not be had, so nothing may be fetched yet",
+    "host-unreachable": "the host stopped accepting connections",
+    "redirect-loop": "its redirects lead back to itself",
+    "too-large": "the body is past --max-response-size or --max-decoded-size",
+    "headers-too-large": "the response's headers are past their limit",
+    "too-large-to-read": "archived whole, but links were taken from its beginning only",
+    "too-many-links": "archived whole, but its links past --max-links were left out",
+    "too-nested": "archived whole, but its elements nest past the limit",
+    "reader-error": "archived whole, but reading it failed, crashed or hung",
+}
+
+# Wanted, but not had because a rule of conduct or a limit forbids it.
+WITHHELD = {
+    "disallowed": "robots.txt disallows it",
+    "private-address": "it is at a private address; see --allow-private-host",
+    "media-type": "its media type is left out by --accept or --reject",
+    "too-many-redirects": "it lies past --max-redirects",
+    "url-too-long": "it is longer than --max-url-length",
+}
+
+# Not wanted.
+REFUSALS = {
+    "out-of-scope": "outside the scope; see --scope and --allow",
+    "excluded": "matches --exclude",
+    "not-included": "matches no --include",
+    "too-deep": "deeper than --depth",
+    "dynamic-too-deep": "has a query and is deeper than --max-dynamic-depth",
+    "no-assets": "an asset, and --no-assets is set",
+    "no-sitemaps": "a sitemap, and sitemaps are off",
+    "nofollow": "the page that links to it says nofollow",
+    "language": "it, or the page that links to it, is not in a --language asked for",
+    "host-pages": "its host has reached --max-host-pages",
+    "host-bytes": "its host has reached --max-host-bytes",
+    "site-pages": "its site has reached --max-site-pages",
+    "site-hosts": "its site has reached --max-site-hosts",
+    "crawl-hosts": "the crawl has reached --max-hosts",
+    "trap-segments": "its path repeats itself",
+    "trap-subdomains": "its host name is one of an endless chain",
+    "trap-calendar": "a page of an endless calendar",
+    "trap-facets": "one more combination of filters already seen",
+    "trap-session": "a known page under a new session id",
+    "trap-endless": "a page of an endless series that says nothing new",
+    "custom-rule": "refused by a rule of your own",
+    "forgotten": "removed by `rorqual forget`",
+}
+
+# Decided by the offer alone, so a better offer for the same URL can overturn them.
+NOT_ADMITTED = frozenset({*REFUSALS, "too-many-redirects", "url-too-long"})
+
+# The whole response is in the archive, whatever became of reading it.
+WHOLE = (FETCHED, "too-large-to-read", "too-many-links", "too-nested", "reader-error", "redirect-loop")
+
+MEANINGS = {
+    FETCHED: "a whole response came",
+    QUEUED: "waiting for its turn",
+    **FAILURES,
+    **WITHHELD,
+    **REFUSALS,
+}
+
+# Nothing was asked of the server for these, so every later call tries them again.
+POSTPONED = ("robots-unavailable", "host-unreachable")

@@ -1,0 +1,178 @@
+"""The records of a crawl, from a link found to a capture kept."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rorqual.model.outcomes import QUEUED
+
+# The depth of what only a sitemap leads to starts here, so that any path of links is shorter.
+UNLINKED = 1 << 24
+
+
+class Link(NamedTuple):
+    """A reference from a document. `kind` is link, asset, redirect, sitemap or data."""
+
+    target: str
+    kind: str = "link"
+    rel: str = ""
+    language: str = ""
+
+
+class Reading(NamedTuple):
+    """What a reader found in a document. `problem` is an outcome, where a limit cut the reading short."""
+
+    links: tuple[Link, ...] = ()
+    title: str | None = None
+    description: str | None = None
+    keywords: str | None = None
+    language: str | None = None
+    canonical: str | None = None
+    encoding: str | None = None
+    robots: str = ""
+    problem: str | None = None
+
+
+class Verdict(NamedTuple):
+    """An outcome, and what exactly led to it."""
+
+    outcome: str
+    detail: str | None = None
+
+
+class Offer(NamedTuple):
+    """A URL proposed to the owner of its host.
+
+    `reason` is the kind of link that led here, or `seed`, or `follow` (by a callback). `hops` counts the
+    steps that added no depth, such as redirects. For a URL that is already done, `action` may ask to
+    `retry` it, to `replay` its stored links, or to try it `again` if it was a redirect (cookies changed).
+    """
+
+    url: str
+    role: str
+    reason: str
+    depth: int
+    hops: int = 0
+    via: str | None = None
+    refusal: Verdict | None = None
+    from_stale: bool = False  # The linking page said nothing new: see policy.traps.
+    action: str | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    """A URL's row in the catalog. Only the owner of its host changes it."""
+
+    url: str
+    role: str
+    reason: str
+    depth: int
+    hops: int
+    via: str | None
+    outcome: str = QUEUED
+    detail: str | None = None
+    rank: float = 0.0
+    sequence: int = 0
+    attempts: int = 0
+    due: float = 0.0
+    status: int | None = None
+    capture: int | None = None
+
+    def as_offer(self, action: str | None = None) -> Offer:
+        return Offer(self.url, self.role, self.reason, self.depth, self.hops, self.via, action=action)
+
+
+class Place(NamedTuple):
+    """Where a WARC record starts."""
+
+    warc: str
+    offset: int
+
+
+class Original(NamedTuple):
+    """The record that holds a payload, for later identical ones to refer to."""
+
+    url: str
+    time: float
+    record_id: str
+    place: Place
+
+
+class Capture(NamedTuple):
+    """One attempt at a URL. Without a response there are no bytes, and `warc` is None."""
+
+    url: str
+    role: str
+    time: float
+    outcome: str
+    detail: str | None = None
+    status: int | None = None
+    location: str | None = None
+    content_type: str | None = None
+    elapsed: float | None = None
+    size: int | None = None
+    digest: bytes | None = None  # SHA-256 of the decoded body.
+    payload_digest: bytes | None = None  # SHA-1 of the body as sent, as in the WARC record.
+    record_id: str | None = None
+    warc: str | None = None
+    start: int | None = None
+    length: int | None = None  # Of the response record and the request record after it.
+    body_warc: str | None = None  # Where the payload is, if this record is a revisit.
+    body_start: int | None = None
+    encoding: str | None = None
+    title: str | None = None
+    description: str | None = None
+    keywords: str | None = None
+    language: str | None = None
+    canonical: str | None = None
+    robots: str | None = None
+    link_set: bytes | None = None
+    stale: bool = False
+
+
+class RobotsFile(NamedTuple):
+    """The last answer for a robots.txt URL: its rules (empty if there are none), a redirect, or a failure."""
+
+    url: str
+    time: float
+    body: bytes | None = None
+    location: str | None = None
+    failure: Verdict | None = None
+    attempts: int = 0
+
+
+class Seed(NamedTuple):
+    """A root of the scope: a URL that the user gave, or one that such a URL redirects to."""
+
+    url: str
+    via: str | None = None
+
+
+@dataclass(slots=True)
+class HostState:
+    """A host's row in the catalog: what its next owner needs to know."""
+
+    id: int
+    name: str
+    network: str | None = None  # Where its name led when it was first resolved.
+    address: str | None = None  # Unless loopback. Hosts that share an address share an owner.
+    not_before: float = 0.0
+    delay: float = 0.0
+    due: float | None = None  # When it next has something to fetch; None with an empty queue.
+    waiting: str | None = None
+    queued: int = 0
+    urgent: bool = False  # Has work that --max-pages does not count.
+    pages: int = 0
+    bytes: int = 0
+    sequence: int = 0
+    notes: str | None = None  # What the trap watch has learnt.
+
+
+@dataclass(slots=True)
+class Tally:
+    """What a worker has done in this call. `spent` counts the pages charged to --max-pages."""
+
+    spent: int = 0
+    pages: int = 0
+    assets: int = 0
+    bytes: int = 0
+    errors: int = 0

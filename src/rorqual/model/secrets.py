@@ -1,0 +1,62 @@
+"""Credentials: what of them may be saved, and how they are found again."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from rorqual.model import values
+from rorqual.model.errors import UsageError
+from rorqual.model.text import read_file
+
+NOT_SAVED = "<not saved>"
+
+_HARMLESS_HEADERS = {
+    *("accept", "accept-language", "accept-encoding", "user-agent"),
+    *("from", "referer", "dnt", "cache-control", "pragma"),
+}
+_PROXY_PASSWORD = re.compile(r"^((?:\w+://)?).*@")
+
+
+def is_harmless(header: str) -> bool:
+    """Whether a header may be saved, archived and sent to any host. Any other may be a credential."""
+    return header.partition(":")[0].lower() in _HARMLESS_HEADERS
+
+
+def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings with a mark in place of each credential that was given by value."""
+    safe = dict(settings)
+    if (auth := safe.get("auth")) and not _is_source(auth):
+        safe["auth"] = NOT_SAVED
+    if (proxy := safe.get("proxy")) and not _is_source(proxy):
+        safe["proxy"] = _PROXY_PASSWORD.sub(rf"\1{NOT_SAVED}@", proxy)
+    if "header" in safe:
+        safe["header"] = tuple(map(_safe_header, safe["header"]))
+    return safe
+
+
+def reveal(value: str, flag: str) -> str:
+    """The credential itself, read from its source."""
+    if NOT_SAVED in value:
+        raise UsageError(
+            f"This collection was crawled with {flag}, whose value is never saved; "
+            f"give {flag} again (env:NAME and file:PATH are remembered), or '{flag} none' to go on without."
+        )
+    if not _is_source(value):
+        return value
+    source, _, name = value.partition(":")
+    text = os.environ.get(name, "") if source == "env" else read_file(name)
+    try:
+        return values.line(text.strip())
+    except ValueError:
+        what = f"the variable {name}" if source == "env" else name
+        raise UsageError(f"{flag} comes from {what}, which must hold one line of text; set it.") from None
+
+
+def _safe_header(header: str) -> str:
+    name, _, value = header.partition(": ")
+    return header if is_harmless(header) or _is_source(value) else f"{name}: {NOT_SAVED}"
+
+
+def _is_source(value: str) -> bool:
+    return value.startswith(("env:", "file:"))

@@ -1,0 +1,152 @@
+"""The settings of a collection, and the bounds of one call."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from rorqual.model import values as v
+from rorqual.model.options import option, options_of
+from rorqual.model.units import parse_duration, parse_size
+from rorqual.model.version import VERSION
+
+WHAT, CALL, BOUNDS, PACE, CONDUCT, ACCESS, ARCHIVE = (
+    "what to crawl",
+    "bounds of this call (not saved)",
+    "other bounds",
+    "pace",
+    "conduct",
+    "access",
+    "archive",
+)
+
+DROPPED_PARAMETERS = (
+    *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),
+    *("ttclid", "igshid", "mc_cid", "mc_eid", "_ga", "_gl", "_hsenc", "_hsmi", "mkt_tok", "srsltid"),
+    *("phpsessid", "jsessionid", "aspsessionid*", "sessionid", "session_id", "sessid"),
+    *("cfid", "cftoken", "oscsid", "zenid", "sid=" + "?" * 16 + "*"),
+)
+
+_PATTERNS = v.several(v.pattern)
+_TYPES = v.several(v.media_type, commas=True)
+_HOSTS = v.several(v.host_or_network, commas=True)
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Bounds:
+    max_pages: int | None = option(None, v.count(1), CALL, "N",
+        "stop after this many pages; their assets are still fetched")
+    max_bytes: int | None = option(None, v.positive_size, CALL, "SIZE", "stop after downloading this much")
+    max_time: float | None = option(None, v.positive_duration, CALL, "DURATION", "stop after this long")
+
+
+@dataclass(frozen=True)
+class Settings:
+    scope: str = option("prefix", v.choice("page", "prefix", "host", "domain", "any"), WHAT, "SCOPE",
+        "page, prefix (the seed's folder), host, domain or any")
+    include: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "follow only links that match")
+    exclude: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "never fetch URLs that match")
+    allow: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "also follow links that match")
+    depth: int | None = option(None, v.count(0, 10**7), WHAT, "N", "links to follow from a seed; 0: seeds only")
+    assets: bool | None = option(None, v.switch, WHAT, None,
+        "fetch the images, styles and scripts that pages need (default: yes, but not under --scope any)")
+    sitemaps: bool | None = option(None, v.switch, WHAT, None,
+        "read each host's sitemaps (default: yes, but not with --depth or --scope page)")
+    order: str = option("breadth-first", v.choice("breadth-first", "depth-first", "bfs", "dfs"), WHAT, "ORDER",
+        "breadth-first or depth-first, within each host", per_site=False)
+    accept: tuple[str, ...] = option((), _TYPES, WHAT, "TYPE",
+        "keep only these media types, and the HTML that leads to them")
+    reject: tuple[str, ...] = option((), _TYPES, WHAT, "TYPE", "leave these media types, such as video/*")
+    language: tuple[str, ...] = option((), v.several(v.language, commas=True), WHAT, "TAG",
+        "follow no links from or to pages declared to be in another language")
+    drop_params: tuple[str, ...] = option(DROPPED_PARAMETERS, v.several(v.line, commas=True), WHAT, "NAME",
+        "parameters to drop from links, as globs (default: common tracking and session ones)")
+    avoid_traps: bool = option(True, v.switch, WHAT, None,
+        "refuse endless calendars, filters, paths and session ids")
+    soft_404s: bool = option(True, v.switch, WHAT, None,
+        "ask each host once for a page that cannot exist, to recognise its missing pages")
+
+    max_host_pages: int | None = option(None, v.count(1), BOUNDS, "N", "pages from one host")
+    max_host_bytes: int | None = option(None, v.positive_size, BOUNDS, "SIZE", "bytes from one host")
+    max_site_pages: int | None = option(None, v.count(1), BOUNDS, "N", "pages from all hosts of one domain")
+    max_site_hosts: int = option(1000, v.count(1), BOUNDS, "N", "hosts of one domain to take pages from")
+    max_hosts: int | None = option(None, v.count(1), BOUNDS, "N", "hosts to take pages from", per_site=False)
+    max_dynamic_depth: int | None = option(None, v.count(0), BOUNDS, "N", "--depth for URLs with a query")
+    max_response_size: int = option(256 * 10**6, v.positive_size, BOUNDS, "SIZE", "one body, as sent")
+    max_decoded_size: int = option(512 * 10**6, v.positive_size, BOUNDS, "SIZE", "one body, decompressed")
+    max_url_length: int = option(8000, v.count(20, 60_000), BOUNDS, "N", "characters in a URL")
+    max_links: int = option(100_000, v.count(1), BOUNDS, "N", "distinct links on one page")
+    max_redirects: int = option(20, v.count(0, 1000), BOUNDS, "N", "redirects in a row")
+    max_read_time: float = option(20.0, v.positive_duration, BOUNDS, "DURATION", "time to parse one body")
+    timeout: float = option(120.0, v.positive_duration, BOUNDS, "DURATION", "time for a whole request")
+    retries: int = option(3, v.count(0, 100), BOUNDS, "N", "further tries after a passing failure")
+    min_free: int | None = option(None, parse_size, BOUNDS, "SIZE",
+        "stop when less disk is free (default: 1% of the disk, at most 500 MB)", per_site=False)
+
+    delay: float | None = option(None, parse_duration, PACE, "DURATION",
+        "wait between requests to a host (default: 0.5 s or twice the last response time; 0 on loopback)")
+    host_connections: int = option(1, v.count(1, 64), PACE, "N", "requests at a time to one host")
+    ip_connections: int = option(4, v.count(1, 1000), PACE, "N",
+        "requests at a time to hosts that share an IP address", per_site=False)
+    concurrency: int = option(256, v.count(1, 100_000), PACE, "N", "requests at a time in all", per_site=False)
+    workers: int | None = option(None, v.count(1, 256), PACE, "N",
+        "worker processes (default: one for each core)", per_site=False)
+    bandwidth: int | None = option(None, v.positive_size, PACE, "SIZE", "bytes a second in all", per_site=False)
+
+    user_agent: str = option(f"Rorqual/{VERSION}", v.line, CONDUCT, "TEXT", "who the crawler says it is")
+    contact: str | None = option(None, v.line, CONDUCT, "URL|EMAIL", "added to the User-Agent")
+    ignore_robots: bool = option(False, v.switch, CONDUCT, None, "disregard robots.txt and nofollow")
+    allow_private: bool = option(False, v.switch, CONDUCT, None, "connect to any private address")
+    allow_private_host: tuple[str, ...] = option((), _HOSTS, CONDUCT, "HOST|CIDR", "connect to these ones")
+
+    auth: str | None = option(None, v.secret, ACCESS, "USER:PASSWORD",
+        "basic authentication for the seeds' hosts; or env:NAME, or file:PATH", secret=True)
+    header: tuple[str, ...] = option((), v.several(v.header), ACCESS, "'NAME: VALUE'",
+        "a request header for the seeds' hosts; VALUE may be env:NAME or file:PATH", secret=True)
+    credential_hosts: tuple[str, ...] = option((), v.several(v.line, commas=True), ACCESS, "HOST",
+        "who gets --auth and --header (default: the seeds' hosts when they were given)", per_site=False)
+    cookies: str | None = option(None, v.path, ACCESS, "FILE", "cookies to start with, in Netscape format")
+    proxy: str | None = option(None, v.proxy, ACCESS, "URL",
+        "an HTTP or SOCKS proxy, or `direct` (default: http_proxy, https_proxy, all_proxy)", secret=True)
+    ca_file: str | None = option(None, v.path, ACCESS, "FILE", "trust these certificates, not the system's")
+    insecure: bool = option(False, v.switch, ACCESS, None, "do not verify TLS certificates")
+    resolve: tuple[str, ...] = option((), v.several(v.resolution), ACCESS, "HOST:ADDRESS",
+        "use this address for a host name, which may be a glob")
+
+    warc_size: int = option(10**9, v.positive_size, ARCHIVE, "SIZE", "size of one WARC file", per_site=False)
+    dedupe: bool = option(True, v.switch, ARCHIVE, None, "store identical bodies once, as revisit records")
+    # fmt: on
+
+    sites: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @property
+    def wants_assets(self) -> bool:
+        return self.scope != "any" if self.assets is None else self.assets
+
+    @property
+    def wants_sitemaps(self) -> bool:
+        return self.depth is None and self.scope != "page" if self.sitemaps is None else self.sitemaps
+
+    def for_host(self, host: str) -> "Settings":
+        """These settings, overridden by the sections for the host and the domains above it."""
+        if not self.sites:
+            return self
+        name = host if host.endswith("]") else host.rpartition(":")[0] or host
+        labels = name.split(".")
+        candidates = [".".join(labels[start:]) for start in reversed(range(len(labels)))]
+        keys = tuple(key for key in dict.fromkeys([*candidates, host]) if key in self.sites)
+        if keys and keys not in self._by_sections:
+            overrides = {setting: value for key in keys for setting, value in self.sites[key].items()}
+            self._by_sections[keys] = dataclasses.replace(self, sites={}, **overrides)
+        return self._by_sections.get(keys, self)
+
+    @cached_property
+    def _by_sections(self) -> dict[tuple[str, ...], "Settings"]:
+        return {}
+
+
+SETTINGS = options_of(Settings)
+SITE_SETTINGS = {name: option for name, option in SETTINGS.items() if option.per_site}
+CALL_BOUNDS = options_of(Bounds)

@@ -1,0 +1,144 @@
+"""How each kind of setting is read from a flag, a TOML value or a Python argument.
+
+Each parser raises ValueError with the rest of a sentence that begins with the value.
+"""
+
+import ipaddress
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from rorqual.model.units import parse_duration, parse_size
+
+Parser = Callable[[object], object]
+
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+)\s*:\s*(\S.*)")
+_FRAMING_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade", "te"}
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def switch(value: object) -> bool:
+    if (word := str(value).strip().lower()) not in _SWITCHES:
+        raise ValueError("is neither true nor false")
+    return _SWITCHES[word]
+
+
+def count(least: int, most: int = 2**53) -> Parser:
+    def parse(value: object) -> int:
+        digits = re.fullmatch(r"\s*(\d{1,18}|\d{1,3}(?:[,_]\d{3})+)(?:\.0)?\s*", str(value))
+        number = int(re.sub("[,_]", "", digits[1])) if digits else -1
+        if not least <= number <= most:
+            bounds = f"from {least} to {most:,}" if most < 2**53 else f"of {least} or more"
+            raise ValueError(f"is not a whole number {bounds}")
+        return number
+
+    return parse
+
+
+def positive_duration(value: object) -> float:
+    if (seconds := parse_duration(value)) <= 0:
+        raise ValueError("must be more than zero")
+    return seconds
+
+
+def positive_size(value: object) -> int:
+    if (size := parse_size(value)) <= 0:
+        raise ValueError("must be more than zero")
+    return size
+
+
+def choice(*words: str) -> Parser:
+    def parse(value: object) -> str:
+        if (word := str(value).strip().lower()) not in words:
+            raise ValueError(f"is not one of {', '.join(words)}")
+        return word
+
+    return parse
+
+
+def line(value: object) -> str:
+    if not isinstance(value, str) or not value.strip() or _CONTROL.search(value):
+        raise ValueError("is not one line of text")
+    return value.strip()
+
+
+def path(value: object) -> str:
+    return str(Path(line(str(value))).expanduser().absolute())
+
+
+def pattern(value: object) -> str:
+    text = f"re:{value.pattern}" if isinstance(value, re.Pattern) else line(value)
+    if text.startswith("re:"):
+        try:
+            re.compile(text[3:])
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ValueError(f"is not a regular expression ({error})") from None
+    elif not re.match(r"[*?]|[a-zA-Z]+[*?:]", text):
+        raise ValueError(f"can never match, because a pattern covers the whole URL; try '*{text.rstrip('*')}*'")
+    return text
+
+
+def media_type(value: object) -> str:
+    if not re.fullmatch(r"[\w*.+-]+/[\w*.+-]+", text := line(value).lower()):
+        raise ValueError("is not a media type such as text/html or image/*")
+    return text
+
+
+def language(value: object) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", tag := line(value).lower().replace("_", "-")):
+        raise ValueError("is not a language tag such as en or pt-BR")
+    return tag
+
+
+def host_or_network(value: object) -> str:
+    text = line(value).lower()
+    try:
+        return str(ipaddress.ip_network(text.strip("[]"), strict=False))
+    except ValueError:
+        if not re.fullmatch(r"([\w*.-]+|\[[0-9a-f:]+\])(:\d+)?", text):
+            raise ValueError("is not a host name, an address or a network such as 10.0.0.0/8") from None
+    return text
+
+
+def resolution(value: object) -> str:
+    name, _, address = line(value).lower().partition(":")
+    try:
+        return f"{name}:{ipaddress.ip_address(address.strip('[]'))}"
+    except ValueError:
+        raise ValueError("is not HOST:ADDRESS, such as *.example.org:192.0.2.1") from None
+
+
+def header(value: object) -> str:
+    match = _HEADER.fullmatch(line(value))
+    if not match:
+        raise ValueError("is not 'Name: value'")
+    if match[1].lower() in _FRAMING_HEADERS:
+        raise ValueError(f"sets {match[1]}, which belongs to the connection")
+    return f"{match[1]}: {secret(match[2])}"
+
+
+def secret(value: object) -> str:
+    """A credential, or where it comes from: `env:NAME` or `file:PATH`."""
+    text = line(value)
+    return f"file:{path(text[5:])}" if text.startswith("file:") else text
+
+
+def proxy(value: object) -> str:
+    text = secret(value)
+    scheme, separator, _ = text.partition("://")
+    if separator and scheme.lower() not in ("http", "https", "socks4", "socks4a", "socks5", "socks5h"):
+        raise ValueError("is not an http, https, socks4 or socks5 URL")
+    return text
+
+
+def several(parse: Parser, *, commas: bool = False) -> Parser:
+    def parse_all(value: object) -> tuple[object, ...]:
+        if isinstance(value, dict):
+            value = [f"{name}: {text}" for name, text in value.items()]
+        items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        if commas:
+            items = [part for item in items for part in line(item).split(",") if part.strip()]
+        return tuple(dict.fromkeys(parse(item) for item in items))
+
+    return parse_all

@@ -1,0 +1,66 @@
+"""What a fetched document's links are offered as."""
+
+import hashlib
+
+from rorqual.model.records import UNLINKED, Capture, Entry, Link, Offer, Verdict
+from rorqual.model.settings import Settings
+from rorqual.policy.scope import speaks
+from rorqual.policy.urls import host_of, site_of
+
+MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
+
+_ROLES = {"probe": 0, "asset": 1, "sitemap": 2, "page": 3}
+_HTML = ("text/html", "application/xhtml+xml")
+
+
+def standing(claim: Offer | Entry) -> tuple[int, int, bool, int]:
+    """Of two ways to one URL the higher counts, so the result does not depend on which came first."""
+    return _ROLES[claim.role], -claim.depth, claim.reason == "seed", -claim.hops
+
+
+def blocker(entry: Entry, capture: Capture, settings: Settings) -> Verdict | None:
+    """What about a page keeps its links from being followed. Its assets are fetched all the same."""
+    if capture.robots and "nofollow" in capture.robots and not settings.ignore_robots:
+        return Verdict("nofollow")
+    if settings.language and entry.reason != "seed" and not speaks(capture.language, settings.language):
+        return Verdict("language", f"the linking page is in {capture.language}")
+    return None
+
+
+def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -> Offer | None:
+    """The offer that a link makes, before the scope has judged it; None if it is only recorded."""
+    url, kind = link.target[:MAX_STORED_URL], link.kind
+    depth, hops, via = source.depth, source.hops + 1, source.url
+    if source.role == "probe":
+        return None
+    if kind == "redirect" and (source.role == "page" or not link.rel):
+        return Offer(url, source.role, _reason_for_redirect(link, source), depth, hops, via)
+    is_html = capture.content_type in _HTML and not (source.role == "sitemap" and kind == "sitemap")
+    if source.role != "page" and is_html:
+        return None  # An error page in place of an image or a sitemap.
+    if kind == "asset":
+        return Offer(url, "asset", kind, depth, hops if source.role == "asset" else 0, via)
+    if source.role == "asset":
+        return None
+    if kind == "sitemap" and link.rel:
+        return Offer(url, "sitemap", kind, UNLINKED if is_html else depth, hops, via)
+    refusal = None
+    if link.language and not speaks(link.language, settings.language):
+        refusal = Verdict("language", f"the link says it is in {link.language}")
+    return Offer(url, "page", kind, depth + 1, 0, via, refusal, capture.stale)
+
+
+def _reason_for_redirect(link: Link, source: Entry) -> str:
+    """A seed's redirect is a seed too. A page that refreshes to another site is more often an advert."""
+    is_moved = not link.rel or site_of(host_of(link.target)) == site_of(host_of(source.url))
+    return source.reason if source.reason in ("seed", "follow") and is_moved else "redirect"
+
+
+def sitemap_offer(url: str, via: str) -> Offer:
+    return Offer(url, "sitemap", "sitemap", UNLINKED, 0, via)
+
+
+def probe_offer(folder: str, via: str) -> Offer:
+    """A URL that cannot exist: how the host answers it shows what its missing pages look like."""
+    name = hashlib.sha256(folder.encode()).hexdigest()[:12]
+    return Offer(f"{folder}rorqual-no-such-page-{name}", "probe", "probe", 2, 0, via)

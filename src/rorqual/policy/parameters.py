@@ -1,0 +1,37 @@
+"""Dropping tracking and session parameters, which give one page many URLs."""
+
+import fnmatch
+import re
+from functools import lru_cache
+
+_COOKIELESS_SESSION = re.compile(r"/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)")  # ASP.NET: /(S(...))/page
+_PATH_PARAMETER = re.compile(r";([^;/=]+=[^;/]*)")
+
+
+def drop_parameters(url: str, names: tuple[str, ...]) -> str:
+    """The URL without the named query and path parameters; all else stays exactly as written.
+
+    A name is a glob, in any letter case. `name=value` asks for a certain value too.
+    """
+    if not names or not ("=" in url or "(" in url):
+        return url
+    is_dropped = _matcher(names).match
+    path, mark, query = url.partition("?")
+    path = _PATH_PARAMETER.sub(lambda match: "" if is_dropped(match[1]) else match[0], path)
+    if any(name.startswith("aspsessionid") for name in names):
+        path = _COOKIELESS_SESSION.sub("", path)
+    pairs = query.split("&")
+    kept = [pair for pair in pairs if not is_dropped(pair)]
+    if len(kept) == len(pairs):
+        return path + mark + query
+    return f"{path}?{'&'.join(kept)}" if any(kept) else path
+
+
+@lru_cache(maxsize=64)
+def _matcher(names: tuple[str, ...]) -> re.Pattern[str]:
+    def expression(name: str) -> str:
+        name, _, value = name.partition("=")
+        of_name = re.escape(name).replace(r"\*", "[^=]*").replace(r"\?", "[^=]")
+        return f"{of_name}={fnmatch.translate(value or '*')}"
+
+    return re.compile("|".join(map(expression, names)), re.IGNORECASE)

@@ -1,0 +1,173 @@
+"""Which URLs belong to the crawl.
+
+The verdict depends only on the offer, the settings and the seeds, so every worker gives the same one,
+and it can be given anew when the settings change.
+"""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+
+from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
+from rorqual.model.settings import Settings
+from rorqual.policy.patterns import first_match
+from rorqual.policy.traps import endless_spelling
+from rorqual.policy.urls import folder_of, host_of, site_of, target_of
+
+# A scope rule of the user's own: True accepts, False refuses, None leaves it to the next rule.
+Rule = Callable[[Offer], bool | None]
+
+_ASKED_FOR = ("seed", "follow")
+_OUT_OF_SCOPE = Verdict("out-of-scope")
+
+
+class Roots:
+    """The folders, hosts and domains that the seeds stand for."""
+
+    def __init__(self, seeds: Iterable[Seed] = ()) -> None:
+        self.folders: dict[str, dict[str, int]] = {}  # For each host, how many seeds stand for a folder.
+        self._folder_for: dict[str, str | None] = {}
+        self._sites: set[str] | None = None
+        for seed in seeds:
+            self.add(seed)
+
+    def add(self, seed: Seed) -> None:
+        url, via = seed
+        if url in self._folder_for:
+            return
+        host, folder = host_of(url), target_of(folder_of(url))
+        inherited = self._folder_for.get(via) if via else None
+        if via and inherited:
+            if target_of(url) == target_of(via) + "/":
+                # `/docs` turned out to be the folder `/docs/`, so it does not stand for all of `/`.
+                self._folder_for[via] = None
+                self._count(host_of(via), inherited, -1)
+            elif folder.startswith(inherited) and site_of(host) == site_of(host_of(via)):
+                folder = inherited  # `/` redirects to `/en/home`: the user still asked for all of `/`.
+        self._folder_for[url] = folder
+        self._count(host, folder, 1)
+        if self._sites is not None:
+            self._sites.add(site_of(host))
+
+    def _count(self, host: str, folder: str, step: int) -> None:
+        folders = self.folders.setdefault(host, {})
+        folders[folder] = folders.get(folder, 0) + step
+        if not folders[folder]:
+            del folders[folder]
+
+    def hold(self, url: str, host: str, scope: str) -> bool:
+        if scope == "prefix":
+            folders = self.folders.get(host)
+            return folders is not None and ("/" in folders or _is_under(target_of(url), folders))
+        if scope == "domain":
+            if self._sites is None:
+                self._sites = set(map(site_of, self.folders))
+            return site_of(host) in self._sites
+        return scope == "any" or (scope == "host" and host in self.folders)
+
+
+def _is_under(target: str, folders: Container[str]) -> bool:
+    path = target.partition("?")[0].removesuffix("/")
+    while path:
+        if path + "/" in folders:
+            return True
+        path = path.rpartition("/")[0]
+    return False
+
+
+class Forgotten:
+    """The URLs that must stay out. A name that ends in `*` is a prefix."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._names = set(names)
+        self._prefixes = tuple(name[:-1] for name in self._names if name.endswith("*"))
+
+    def __contains__(self, url: object) -> bool:
+        return url in self._names or str(url).startswith(self._prefixes)
+
+
+class Scope:
+    def __init__(
+        self, settings: Settings, roots: Roots, forgotten: Container[str] = (), rules: Sequence[Rule] = ()
+    ) -> None:
+        self.settings = settings
+        self.roots = roots
+        self.forgotten = forgotten
+        self._rules = rules
+
+    def refusal(self, offer: Offer) -> Verdict | None:
+        """Why the offer is refused, or None if it is accepted."""
+        url = offer.url
+        host = host_of(url)
+        settings = self.settings.for_host(host)
+        if url in self.forgotten:
+            return Verdict("forgotten")
+        if settings.exclude and (pattern := first_match(settings.exclude, url)):
+            return Verdict("excluded", pattern)
+        ruling = self._ask_rules(offer) if self._rules and offer.reason != "seed" else None
+        if isinstance(ruling, Verdict):
+            return ruling
+        if offer.role == "page":
+            is_placed = ruling or offer.reason in _ASKED_FOR
+            refusal = None if is_placed else self._misplaced(url, host, settings)
+            refusal = refusal or _too_deep(offer, settings)
+        else:
+            refusal = self._unwanted(offer, settings)
+        return refusal or _past_limit(offer, settings)
+
+    def _ask_rules(self, offer: Offer) -> Verdict | bool:
+        for rule in self._rules:
+            name = getattr(rule, "__name__", type(rule).__name__)
+            try:
+                answer = rule(offer)
+            except Exception as error:  # One URL that a rule cannot judge must not stop the crawl.
+                return Verdict("custom-rule", f"{name} raised {error!r}")
+            if answer is not None:
+                return True if answer else Verdict("custom-rule", name)
+        return False
+
+    def _misplaced(self, url: str, host: str, settings: Settings) -> Verdict | None:
+        if settings.allow and first_match(settings.allow, url):
+            return None
+        if not self.roots.hold(url, host, settings.scope):
+            return _OUT_OF_SCOPE
+        if settings.include and not first_match(settings.include, url):
+            return Verdict("not-included")
+        return None
+
+    def _unwanted(self, offer: Offer, settings: Settings) -> Verdict | None:
+        if offer.role == "asset":
+            # The page that needs the asset decides, since assets are fetched wherever hosted.
+            of_page = self.settings.for_host(host_of(offer.via)) if offer.via else settings
+            return None if of_page.wants_assets else Verdict("no-assets")
+        if offer.role == "sitemap" and offer.depth >= UNLINKED and not settings.wants_sitemaps:
+            return Verdict("no-sitemaps")
+        return None
+
+
+def _too_deep(offer: Offer, settings: Settings) -> Verdict | None:
+    depth = offer.depth % UNLINKED
+    if settings.depth is not None and depth > settings.depth:
+        return Verdict("too-deep", f"--depth is {settings.depth}")
+    limit = settings.max_dynamic_depth
+    if limit is not None and depth > limit and "?" in offer.url:
+        return Verdict("dynamic-too-deep", f"--max-dynamic-depth is {limit}")
+    return None
+
+
+def _past_limit(offer: Offer, settings: Settings) -> Verdict | None:
+    if len(offer.url) > settings.max_url_length:
+        return Verdict("url-too-long", f"{len(offer.url):,} characters")
+    # Style sheets and sitemap indexes can chain without end too, and add no depth either.
+    is_redirect = offer.reason not in ("asset", "sitemap")
+    if offer.hops > (settings.max_redirects if is_redirect else max(settings.max_redirects, 20)):
+        return Verdict("too-many-redirects", f"{offer.hops} steps in a row")
+    if settings.avoid_traps and offer.reason not in _ASKED_FOR:
+        return endless_spelling(offer.url)
+    return None
+
+
+def speaks(tag: str | None, wanted: tuple[str, ...]) -> bool:
+    """Whether a declared language is among those wanted. A page that declares none may be in any."""
+    if not wanted or not tag or tag == "x-default":
+        return True
+    tag = tag.lower().replace("_", "-") + "-"
+    return any(tag.startswith(f"{want}-") or f"{want}-".startswith(tag) for want in wanted)

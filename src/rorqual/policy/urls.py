@@ -1,0 +1,111 @@
+"""URLs by the WHATWG standard.
+
+Everywhere else a URL is the string that `resolve` returns: absolute, ASCII, without credentials or
+fragment. That is why the other functions here can take it apart with plain string operations.
+"""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import quote_from_bytes, unquote
+
+import ada_url
+
+from rorqual.model.errors import UsageError
+from rorqual.model.text import codec_for
+
+SCHEMES = ("http://", "https://")
+
+_CREDENTIALS = re.compile(r"^(https?://)([^/]*)@")
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_ASCII = bytes(range(128))
+_ALWAYS_UTF8 = {"utf-8", "utf-16le", "utf-16be", "replacement"}
+
+
+def parse(reference: str, base: str | None = None) -> str | None:
+    """The standard's serialisation of a URL of any scheme, or None if it is invalid."""
+    if not reference.isascii():
+        reference = _SURROGATES.sub("\ufffd", reference)
+    try:
+        return ada_url.join_url(base, reference) if base else ada_url.normalize_url(reference)
+    except ValueError:
+        return None
+
+
+def resolve(reference: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
+    """The URL that a reference names, or None if it is invalid or of a scheme that we do not crawl."""
+    if not reference.isascii() and "?" in reference and encoding.lower() not in _ALWAYS_UTF8:
+        reference = _encode_query(reference, encoding)
+    url = parse(reference, base)
+    if url is None or not url.startswith(SCHEMES):
+        return None
+    url = url.partition("#")[0]
+    return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
+
+
+def typed_url(text: str) -> tuple[str, str | None]:
+    """The URL that a person means, and the `user:password` in it. No scheme means http."""
+    text = text.strip()
+    spelt_out = text if _HAS_SCHEME.match(text) else "http://" + text.removeprefix("//")
+    url = resolve(spelt_out)
+    shown = re.sub(r"[^/]*@", "", text)[:200]
+    if url is None or text.startswith((".", "#")) or re.match("/[^/]", text):
+        raise UsageError(f"{shown!r} is not an http or https URL; write it like https://example.org/docs/.")
+    credentials = _CREDENTIALS.match(parse(spelt_out) or "")
+    if credentials and spelt_out != text:
+        raise UsageError(f"The address at {shown!r} looks like an email address, not a URL.")
+    return url, unquote(credentials[2]) if credentials else None
+
+
+def host_of(url: str) -> str:
+    """The unit of politeness: the name, with the port unless that is the scheme's own."""
+    return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def target_of(url: str) -> str:
+    """The path and query."""
+    return url[url.index("/", 8) :]
+
+
+def folder_of(url: str) -> str:
+    """The URL up to the last slash of its path."""
+    path = url.partition("?")[0]
+    return path[: path.rindex("/") + 1]
+
+
+def name_of(host: str) -> str:
+    """The host without port or brackets."""
+    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+
+
+@lru_cache(maxsize=8192)
+def site_of(host: str) -> str:
+    """The registrable domain. An IP address is a site of its own."""
+    name = name_of(host).rstrip(".")
+    if ":" in name or name.rpartition(".")[2].isdigit() or name.count(".") < 2:
+        return name
+    return str(_public_suffixes().privatesuffix(name) or name)
+
+
+@cache
+def _public_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
+
+
+def _encode_query(reference: str, encoding: str) -> str:
+    """Browsers send a link's query in the encoding of the page that holds it."""
+    path, mark, query = reference.partition("#")[0].partition("?")
+    codec = codec_for(encoding)
+
+    def encode(run: re.Match[str]) -> str:
+        encoded = codec.encode(run[0], "xmlcharrefreplace")[0]
+        return re.sub(r"&#(\d+);", r"%26%23\1%3B", quote_from_bytes(encoded, _ASCII)).replace("#", "%23")
+
+    return path + mark + re.sub(r"[^\x00-\x7f]+", encode, query)

@@ -1,0 +1,1 @@
+"""Readers: bytes in, links and facts out. No network I/O."""

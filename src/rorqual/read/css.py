@@ -1,0 +1,76 @@
+"""The URLs in a style sheet, by the tokenizer of CSS Syntax Level 3."""
+
+import re
+from collections.abc import Iterator
+
+from rorqual.read import encoding
+from rorqual.read.references import Reference
+
+_SPACE = r"[ \t\n]"
+_ESCAPE = rf"\\(?>[0-9a-fA-F]{{1,6}}{_SPACE}?|[^\n])"
+_NAME = rf"(?>[\w\x80-\U0010ffff-]++|{_ESCAPE})++"
+_STRING_ESCAPE = rf"{_ESCAPE}|\\\n?"
+_TOKEN = re.compile(
+    r"/\*[\s\S]*?(?:\*/|\Z)"
+    rf"""|"(?P<double>(?>[^"\\\n]++|{_STRING_ESCAPE})*+)(?:"|\Z|(?P<broken>\n))"""
+    rf"""|'(?P<single>(?>[^'\\\n]++|{_STRING_ESCAPE})*+)(?:'|\Z|(?P<broken_too>\n))"""
+    rf"|(?P<name>[@#]?{_NAME})(?P<call>\()?"
+    r"|(?P<mark>[();{}])",
+    re.ASCII,
+)
+_QUOTE_FOLLOWS = re.compile(rf"""{_SPACE}*+["']""")
+_BARE_URL = re.compile(
+    rf"""{_SPACE}*+((?>[^"'()\\\x00-\x20\x7f]++|{_ESCAPE})*+){_SPACE}*+(?:\)|\Z|((?>[^)\\]++|\\[\s\S]?)*+)\)?)"""
+)
+_ANY_ESCAPE = re.compile(rf"\\(?:([0-9a-fA-F]{{1,6}}){_SPACE}?|\n|(.)|\Z)")
+_MAY_HOLD_URLS = re.compile(r"url\(|@import|image-set\(|\\", re.IGNORECASE)
+_TAKE_STRINGS = {"url", "image-set", "-webkit-image-set"}
+_CHARSET = re.compile(rb'@charset "([^"]{1,100})";')
+
+
+def decode(body: bytes, label: str | None) -> tuple[str, str]:
+    rule = _CHARSET.match(body)
+    declared = encoding.declared_encoding(rule[1].decode("latin-1")) if rule else None
+    name = encoding.certain_encoding(body, label) or declared or encoding.UTF8
+    return encoding.decode(body, name), name
+
+
+def references(text: str) -> Iterator[Reference]:
+    if not _MAY_HOLD_URLS.search(text):
+        return
+    text = re.sub(r"\r\n?|\f", "\n", text).replace("\0", "\ufffd")
+    calls = bytearray()  # For each open bracket, whether a string in it is a URL.
+    at_rule, position = "", 0
+    while token := _TOKEN.search(text, position):
+        position, url = token.end(), None
+        if name := token["name"]:
+            name = _unescape(name).lower()
+            if token["name"][0] == "@":
+                at_rule = name
+            if token["call"] and name == "url" and not _QUOTE_FOLLOWS.match(text, position):
+                bare = _BARE_URL.match(text, position)
+                assert bare is not None
+                position, url = bare.end(), bare[1] if bare[2] is None else None
+            elif token["call"]:
+                calls.append(name in _TAKE_STRINGS)
+        elif mark := token["mark"]:
+            if mark == "(":
+                calls.append(False)
+            elif mark == ")":
+                del calls[-1:]
+            else:
+                at_rule = ""
+        elif (calls[-1] if calls else at_rule == "@import") and not (token["broken"] or token["broken_too"]):
+            url = token["double"] or token["single"]
+        if url and at_rule != "@namespace":
+            yield Reference(_unescape(url), "asset", "stylesheet" if at_rule == "@import" else "")
+
+
+def _unescape(text: str) -> str:
+    def replace(escape: re.Match[str]) -> str:
+        if not escape[1]:
+            return escape[2] or ""
+        code = int(escape[1], 16)
+        return chr(code) if 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF else "\ufffd"
+
+    return _ANY_ESCAPE.sub(replace, text) if "\\" in text else text

@@ -1,0 +1,49 @@
+"""What each HTML and SVG element refers to."""
+
+from collections.abc import Iterator, Mapping
+
+from rorqual.read import css
+from rorqual.read.references import Reference, label, refresh, relation, srcset
+
+_SVG_HREF = ("href", "xlink:href")
+# `data-src` is no standard, but it is where lazy-loading scripts keep the real image.
+_ASSETS = {
+    "img": ("src", "data-src"),
+    "image": ("src", *_SVG_HREF),
+    "script": ("src", *_SVG_HREF),
+    "use": _SVG_HREF,
+    "feimage": _SVG_HREF,
+    "video": ("src", "poster"),
+    "object": ("data",),
+    **dict.fromkeys(("audio", "source", "track", "embed"), ("src",)),
+    **dict.fromkeys(("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th"), ("background",)),
+}
+_SOURCE_SETS = {"img": ("srcset", "data-srcset"), "source": ("srcset",), "link": ("imagesrcset",)}
+
+
+def element_references(name: str, attributes: Mapping[str, str], content: str = "") -> Iterator[Reference]:
+    get = attributes.get
+    if name in ("a", "area"):
+        if href := get("href") or get("xlink:href"):
+            yield Reference(href, "link", label(get("rel", "")), label(get("hreflang", "")))
+    elif name == "link":
+        if href := get("href"):
+            yield from relation(href, get("rel", ""), get("hreflang", ""))
+    elif name in ("frame", "iframe"):
+        if source := get("src"):
+            yield Reference(source)
+    elif name == "input":
+        if get("type", "").lower() == "image" and (source := get("src")):
+            yield Reference(source, "asset")
+    elif name == "meta":
+        if get("http-equiv", "").strip().lower() == "refresh":
+            yield from refresh(get("content", ""))
+    elif name == "style":
+        yield from css.references(content)
+    for attribute in _ASSETS.get(name, ()):
+        if source := get(attribute):
+            yield Reference(source, "asset")
+    for attribute in _SOURCE_SETS.get(name, ()):
+        yield from srcset(get(attribute, ""))
+    if style := get("style"):
+        yield from css.references(style)

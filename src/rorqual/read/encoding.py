@@ -1,0 +1,76 @@
+"""Character encodings, by the Encoding standard. Names are the standard's own."""
+
+import codecs
+import re
+from functools import lru_cache
+
+import webencodings
+
+from rorqual.model.text import codec_for
+
+UTF8 = "UTF-8"
+FALLBACK = "windows-1252"
+
+_MARKS = ((codecs.BOM_UTF8, UTF8), (codecs.BOM_UTF16_LE, "UTF-16LE"), (codecs.BOM_UTF16_BE, "UTF-16BE"))
+_MIXED_CASE = {"big5": "Big5", "shift_jis": "Shift_JIS", "gb18030": "gb18030"}
+_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)["']""")
+_CONTENT_CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|(?!["'])([^\s;]*)|)""", re.I | re.A)
+
+
+@lru_cache(maxsize=256)
+def encoding_named(label: str | None) -> str | None:
+    encoding = webencodings.lookup(label) if label and label.isascii() else None
+    if encoding is None:
+        return None
+    name: str = encoding.name
+    is_lower = name.startswith(("windows", "x-", "macintosh", "replacement"))
+    return _MIXED_CASE.get(name) or (name if is_lower else name.upper())
+
+
+def certain_encoding(body: bytes, label: str | None) -> str | None:
+    """The byte-order mark's encoding, else the one in the Content-Type header."""
+    for mark, name in _MARKS:
+        if body.startswith(mark):
+            return name
+    return encoding_named(label)
+
+
+def declared_encoding(label: str | None) -> str | None:
+    """The encoding that a label inside a document means: text that could be read as ASCII is not UTF-16."""
+    name = encoding_named(label)
+    return {"UTF-16LE": UTF8, "UTF-16BE": UTF8, "x-user-defined": FALLBACK}.get(name or "", name)
+
+
+def meta_encoding(attributes: dict[str, str]) -> str | None:
+    name = declared_encoding(attributes.get("charset"))
+    if name is None and attributes.get("http-equiv", "").lower() == "content-type":
+        match = _CONTENT_CHARSET.search(attributes.get("content", ""))
+        name = declared_encoding(match[1] or match[2] or match[3]) if match else None
+    return name
+
+
+def xml_encoding(body: bytes) -> str | None:
+    if body.startswith((b"<\0?\0", b"\0<\0?")):
+        return "UTF-16LE" if body[0] else "UTF-16BE"
+    match = _XML_DECLARATION.match(body, 0, 1024)
+    return declared_encoding(match[1].decode()) if match else None
+
+
+def guess(body: bytes) -> tuple[str, str]:
+    """Decode a text that declares nothing. Valid UTF-8 beyond ASCII is hardly ever chance."""
+    if body.isascii():
+        return body.decode("ascii"), FALLBACK
+    try:
+        text = codecs.utf_8_decode(body, "strict", False)[0]  # A cut body may end inside a character.
+    except UnicodeDecodeError:
+        text = ""
+    return (decode(body, FALLBACK), FALLBACK) if text.isascii() else (text, UTF8)
+
+
+def decode(body: bytes, name: str) -> str:
+    if name == FALLBACK:
+        return codecs.charmap_decode(body, "strict", _WINDOWS_1252)[0]
+    if name == "replacement":
+        return "\ufffd" if body else ""
+    return codec_for(name).decode(body, "replace")[0].removeprefix("\ufeff")

@@ -1,0 +1,32 @@
+"""The links in a response's headers: Location, Refresh and Link."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from rorqual.model.http import Head
+from rorqual.read.references import Reference, refresh, relation
+
+REDIRECT_STATUSES = frozenset({300, 301, 302, 303, 307, 308})
+
+_LINK = re.compile(r'<([^<>]*+)>((?>[^",<]++|"(?>\\.|[^"\\])*+"?)*+)')
+_PARAMETER = re.compile(r';\s*+([^\s=;]++)\s*+(?:=\s*+(?:"((?>\\.|[^"\\])*+)"?|([^;]*+)))?')
+
+
+def location(head: Head) -> Reference | None:
+    value = head.get("location") if head.status in REDIRECT_STATUSES else None
+    return Reference(_escaped(value), "redirect") if value else None
+
+
+def header_references(head: Head) -> Iterator[Reference]:
+    if value := head.get("refresh"):
+        yield from refresh(_escaped(value))
+    for value in head.all("link"):
+        for target, rest in _LINK.findall(value):
+            parameters = {name.lower(): quoted or bare for name, quoted, bare in reversed(_PARAMETER.findall(rest))}
+            yield from relation(_escaped(target), parameters.get("rel", ""), parameters.get("hreflang", ""))
+
+
+def _escaped(value: str) -> str:
+    """Browsers send a header's bytes beyond ASCII back as they came, whatever their encoding."""
+    return re.sub(r"[\x80-\xff]+", lambda run: quote(run[0], encoding="latin-1"), value)

@@ -1,0 +1,102 @@
+"""Documents that list URLs: sitemaps, sitemap indexes, RSS and Atom feeds; and SVG's references."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from rorqual.model.records import Reading
+from rorqual.policy.urls import resolve
+from rorqual.read import xml
+from rorqual.read.document import Document
+from rorqual.read.elements import element_references
+from rorqual.read.references import Reference, label, one_line
+
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+_EXTENSIONS = ("image", "video", "news", "pagemap")
+
+
+def read_xml(document: Document) -> Reading | None:
+    """The links of an XML document of a known kind, whatever its name and media type."""
+    root = xml.root_name(xml.decode(document.body[:200_000], document.charset)[0])
+    readers = {"urlset": _in_urlset, "sitemapindex": _in_index, "svg": _in_svg}
+    references_of = _InFeed() if root in ("rss", "rdf", "feed") else readers.get(root or "")
+    if references_of is None:
+        return None
+    text, encoding = xml.decode(document.body, document.charset)
+    declared_base = re.search(r"""<feed[^>]{0,2000}?\sxml:base=["']([^"']+)""", text[:5000])
+    linker = document.linker(base=resolve(declared_base[1], document.url) if declared_base else None)
+    title = problem = None
+
+    def visit(path: list[str], namespace: str, attributes: Mapping[str, str], content: str) -> None:
+        nonlocal title
+        if path[-1] == "title" and title is None and path[-2:-1] in (["channel"], ["feed"], ["svg"]):
+            title = one_line(content)
+        for reference in references_of(path, namespace, attributes, content.strip()):
+            linker.add(reference)
+        if linker.overflowed:
+            raise xml.StopReading
+
+    try:
+        xml.walk(text, visit)
+    except xml.TooNestedError:
+        problem = "too-nested"
+    problem = "too-many-links" if linker.overflowed else problem
+    return Reading(linker.links, title, encoding=encoding, problem=problem)
+
+
+def read_url_list(document: Document) -> Reading | None:
+    """A sitemap in text form: one URL a line."""
+    text, encoding = xml.decode(document.body, document.charset)
+    if text.lstrip()[:1] == "<":
+        return None
+    linker = document.linker()
+    for line in re.finditer(r"[^\r\n]+", text):
+        if _ABSOLUTE_URL.fullmatch(url := line[0].strip()):
+            linker.add(Reference(url, "sitemap"))
+    return Reading(linker.links, encoding=encoding, problem="too-many-links" if linker.overflowed else None)
+
+
+def _in_urlset(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
+    is_extension = any(word in namespace.lower() for word in _EXTENSIONS)
+    if path[-1] == "loc" and path[-2:-1] in (["url"], ["urlset"]) and not is_extension:
+        yield Reference(text, "sitemap")
+    elif path[-1] == "link" and (href := attributes.get("href")):
+        yield Reference(href, "link", label(attributes.get("rel", "")), label(attributes.get("hreflang", "")))
+
+
+def _in_index(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
+    if path[-1] == "loc" or (path[-1] == "sitemap" and _ABSOLUTE_URL.fullmatch(text)):
+        yield Reference(text, "sitemap", "sitemap")
+
+
+class _InFeed:
+    """Each item's own page and its enclosures; of the feed's links, only those to its further pages."""
+
+    def __init__(self) -> None:
+        self._page: Reference | None = None
+        self._permalink: Reference | None = None
+
+    def __call__(
+        self, path: list[str], namespace: str, attributes: Mapping[str, str], text: str
+    ) -> Iterable[Reference]:
+        name, in_item = path[-1], path[-2:-1] in (["item"], ["entry"])
+        rel = "enclosure" if name == "enclosure" else label(attributes.get("rel", ""))
+        if name in ("link", "enclosure") and (target := attributes.get("href") or attributes.get("url") or text):
+            base = attributes.get(_XML_BASE)
+            reference = Reference((base and resolve(target, base)) or target, "link", rel)
+            if rel in (("enclosure",) if in_item else ("next", "prev-archive")):
+                yield reference
+            elif in_item and rel in ("", "alternate") and self._page is None:
+                self._page = reference
+                yield reference
+        elif name == "guid" and attributes.get("isPermaLink") != "false" and _ABSOLUTE_URL.fullmatch(text):
+            self._permalink = Reference(text)
+        elif name in ("item", "entry"):
+            if self._permalink and not self._page:
+                yield self._permalink
+            self._page = self._permalink = None
+
+
+def _in_svg(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
+    local = {name.rpartition("}")[2]: value for name, value in attributes.items()}
+    return element_references(path[-1], local, text)

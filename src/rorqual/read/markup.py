@@ -1,0 +1,108 @@
+"""The tags of an HTML text that matter to a crawler, found without building a tree.
+
+One regular expression follows the HTML standard's tokenizer, and passes over text, comments and all
+other tags inside the regex engine. Nothing in it backtracks, so time is linear whatever the nesting.
+A property test holds it equal to a full parser. One leniency: `<script/>` and its kin count as
+empty, as they are in XHTML and SVG.
+"""
+
+import html
+import re
+from collections.abc import Iterable
+from html.entities import html5
+
+WANTED = (
+    *("a", "area", "audio", "base", "embed", "feimage", "frame", "html", "image", "img", "input"),
+    *("link", "meta", "object", "source", "svg", "track", "use", "video"),
+)
+RAW_TEXT = ("iframe", "noembed", "noframes", "style", "textarea", "title", "xmp")
+
+
+def _many(*alternatives: str) -> str:
+    # The atomic group works around a fault in possessive repeats before Python 3.11.5.
+    return f"(?>{'|'.join(alternatives)})*+"
+
+
+_SPACE = r"\t\n\f\r "
+_END_OF_NAME = rf"(?=[{_SPACE}/>])"
+_NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
+_VALUE = rf"""(?>[{_SPACE}]*+=[{_SPACE}]*+(?>"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?+"""
+ATTRIBUTES = _many(rf"[{_SPACE}/]*+{_NAME}{_VALUE}")
+CLOSE = rf"[{_SPACE}/]*+>"
+COMMENT = r"<!--(?>-?>|[\s\S]*?(?:--!?>|\Z))"
+
+_SCRIPT_TAG = rf"(?i:script)[{_SPACE}/>]"
+_UNTIL_DASHES = (r"[^<-]++", r"-(?!->)")
+_DOUBLY_ESCAPED = _many(*_UNTIL_DASHES, rf"<(?!/{_SCRIPT_TAG})") + rf"(?></{_SCRIPT_TAG})?+"
+_ESCAPED = _many(*_UNTIL_DASHES, rf"<{_SCRIPT_TAG}{_DOUBLY_ESCAPED}", rf"<(?!/{_SCRIPT_TAG})")
+_SCRIPT = _many(r"[^<]++", rf"<!(?=--){_ESCAPED}", rf"<(?!/{_SCRIPT_TAG})")
+
+
+def _raw_element(name: str, content: str = "") -> str:
+    content = content or _many(r"[^<]++", rf"<(?!/(?i:{name})[{_SPACE}/>])")
+    return rf"<(?i:{name}){_END_OF_NAME}{ATTRIBUTES}(?>[{_SPACE}/]*+(?<=/)>|{CLOSE}{content})"
+
+
+RAW_ELEMENT = "|".join([_raw_element("script", _SCRIPT), *map(_raw_element, RAW_TEXT)])
+
+# The commonest tags, in their commonest spelling, are tried first. That changes speed only.
+_COMMON = "span|code|p|li|div|t[dhr]|d[tdl]|em|ul|h[1-6]|pre|strong|br|b|i|ol|hr|table|tbody|section|acronym"
+_DULL = _many(r' (?>class|title|id|align|width|colspan|accesskey|role|target|aria-[a-z]++)="[^"]*+"')
+_SPECIAL_NAME = rf"(?i:{'|'.join((*WANTED, *RAW_TEXT, 'script', 'plaintext'))}){_END_OF_NAME}"
+_ATTRIBUTES_WITHOUT_URLS = _many(
+    rf"""[{_SPACE}/]*+(?>(?!(?i:style|background)[{_SPACE}=]){_NAME}{_VALUE}|style="[^"(&]*+")"""
+)
+_PASSED_OVER = _many(
+    r"[^<]++",
+    r"</[a-z0-9]++>[^<]*+",
+    rf"<(?:{_COMMON}){_DULL}>[^<]*+",
+    rf"<(?!a |{_SPECIAL_NAME})[a-zA-Z][^{_SPACE}/>]*+{_ATTRIBUTES_WITHOUT_URLS}{CLOSE}",
+    rf"</[a-zA-Z][^{_SPACE}/>]*+{ATTRIBUTES}[{_SPACE}/]*+>?",
+    COMMENT,
+    r"<[!?/][^>]*+>?",
+    r"<(?![a-zA-Z])",
+)
+_PLAIN_ANCHOR = rf'<a{_DULL} href=("[^"#&\0]*+)(?:#[^"]*+)?"{_DULL}>'
+_OTHER_TAG = rf"(?!<(?i:plaintext){_END_OF_NAME})<[a-zA-Z][^{_SPACE}/>]*+{ATTRIBUTES}{CLOSE}"
+_NEXT = re.compile(rf"{_PASSED_OVER}(?:{_PLAIN_ANCHOR}|({RAW_ELEMENT}|{_OTHER_TAG})|[\s\S]*+)", re.ASCII)
+
+_START_TAG = re.compile(rf"<([^{_SPACE}/>]*+)({ATTRIBUTES}){CLOSE}")
+_ATTRIBUTE = re.compile(rf"""({_NAME})(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"([^"]*+)"|'([^']*+)'|([^{_SPACE}>]*+)))?""")
+_REFERENCE = re.compile(r"&(?:#0*(\d{1,8})\d*;?|#[xX]([0-9a-fA-F]++);?|([a-zA-Z0-9]++;?)(=?))", re.ASCII)
+
+
+def scan(text: str) -> Iterable[tuple[str, str]]:
+    """Each distinct tag in order, as a pair of which at most one is not empty.
+
+    The first is a plain anchor's address: a quote mark and the href without its fragment. The second
+    is any other start tag's source, with its content if that is raw text.
+    """
+    if len(text) < 1 << 20:
+        return dict.fromkeys(_NEXT.findall(text))
+    return ((match[1] or "", match[2] or "") for match in _NEXT.finditer(text))
+
+
+def parse_tag(source: str) -> tuple[str, dict[str, str], str]:
+    """The name, attributes and raw content of a tag that `scan` found."""
+    tag = _START_TAG.match(source)
+    assert tag is not None
+    attributes: dict[str, str] = {}
+    for name, double, single, bare in _ATTRIBUTE.findall(tag[2]):
+        attributes.setdefault(name.lower(), unescape(double or single or bare, in_attribute=True))
+    return tag[1].lower(), attributes, source[tag.end() :]
+
+
+def unescape(text: str, *, in_attribute: bool = False) -> str:
+    """Replace character references. In an attribute `?a=1&copy=2` has none."""
+
+    def replace(match: re.Match[str]) -> str:
+        decimal, hexadecimal, name, equals = match.groups()
+        if name is None:
+            code = int(decimal) if decimal else int(hexadecimal, 16)
+            return html.unescape(f"&#{min(code, 0x110000)};") or chr(code)
+        if not in_attribute:
+            return html.unescape(match[0])
+        return html5[name] + equals if name in html5 and (name[-1] == ";" or not equals) else match[0]
+
+    text = text.replace("\0", "\ufffd")
+    return _REFERENCE.sub(replace, text) if "&" in text else text

@@ -1,0 +1,72 @@
+"""How deep HTML nests, and how to make any page safe for a tree builder.
+
+Tree building is quadratic in depth, and in the number of formatting tags left open.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from rorqual.read.markup import ATTRIBUTES, COMMENT, RAW_ELEMENT
+
+MAX_DEPTH = 5000
+_TREE_DEPTH = 512  # Browsers flatten a page here too.
+_OPEN_FORMATTING = 24
+_WINDOW = 8192
+
+_FORMATTING = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
+# Void elements, and those that the next of their kind closes.
+_NEVER_NEST = {
+    *("area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "param"),
+    *("source", "track", "wbr", "a", "p", "li", "dd", "dt", "option", "optgroup", "rp", "rt"),
+    *("td", "th", "tr", "tbody", "thead", "tfoot", "colgroup", "caption", "html", "head", "body", "form"),
+}
+_TAG = rf"{COMMENT}|{RAW_ELEMENT}|<(/?)([a-zA-Z][^\s/>]*+){ATTRIBUTES}([\s/]*+>)?"
+
+
+def is_too_nested(text: str) -> bool:
+    if len(text) < 3 * MAX_DEPTH:
+        return False
+    # Counting brackets is quick, and clears nearly every page.
+    unclosed = 0
+    for start in range(0, len(text), _WINDOW):
+        unclosed += text.count("<", start, start + _WINDOW) - 2 * text.count("</", start, start + _WINDOW + 1)
+        if unclosed > MAX_DEPTH:
+            return any(depth > MAX_DEPTH for _, _, depth, _ in _openings(text))
+    return False
+
+
+def tamed(text: str) -> str:
+    """The page without the start tags that would make its tree costly. Text and links all stay."""
+    if text.count("<") < 1000:
+        return text
+    kept, position = [], 0
+    for tag, name, depth, open_formatting in _openings(text):
+        if depth > _TREE_DEPTH or (name in _FORMATTING and open_formatting > _OPEN_FORMATTING):
+            kept.append(text[position : tag.start()])
+            position = tag.end()
+    return "".join([*kept, text[position:]])
+
+
+def _openings(text: str) -> Iterator[tuple[re.Match[str], str, int, int]]:
+    """Each start tag that nests, with its name, its depth and the number of open formatting tags."""
+    stack: list[str] = []
+    open_names: Counter[str] = Counter()
+    open_formatting: Counter[str] = Counter()
+    for tag in re.finditer(_TAG, text, re.ASCII):
+        name = (tag[2] or "p").lower()
+        if name in _NEVER_NEST:
+            continue
+        if tag[1]:
+            if open_formatting[name]:
+                open_formatting[name] -= 1
+            while open_names[name]:
+                open_names[closed := stack.pop()] -= 1
+                if closed == name:
+                    break
+        elif not (tag[3] and "/" in tag[3] and (open_names["svg"] or open_names["math"] or name == "svg")):
+            stack.append(name)
+            open_names[name] += 1
+            if name in _FORMATTING:
+                open_formatting[name] += 1  # These reopen after their parent closes.
+            yield tag, name, len(stack), open_formatting.total() if name in _FORMATTING else 0

@@ -1,0 +1,114 @@
+"""Turning references, as a document writes them, into links."""
+
+import re
+from typing import NamedTuple
+
+from rorqual.model.records import Link
+from rorqual.policy.parameters import drop_parameters
+from rorqual.policy.urls import folder_of, resolve
+
+_ASSET_RELS = {
+    *("stylesheet", "icon", "apple-touch-icon", "apple-touch-icon-precomposed", "mask-icon"),
+    *("manifest", "preload", "modulepreload"),
+}
+_ORIGIN_HINTS = {"dns-prefetch", "preconnect"}
+_BLANK = "".join(map(chr, range(0x21)))
+_REFRESH = re.compile(r"\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A)
+_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?)*)", re.ASCII)
+_CACHED_LINKS = 40_000
+_CACHED_LENGTH = 300
+
+# Pages of one folder mostly share their links, and resolving is the dearest step of reading.
+_folders: dict[tuple[str, str, tuple[str, ...]], dict[object, Link | None]] = {}
+_cached = 0
+
+
+class Reference(NamedTuple):
+    text: str
+    kind: str = "link"
+    rel: str = ""
+    language: str = ""
+
+
+class Linker:
+    """Collects the distinct links of one document, up to a limit."""
+
+    def __init__(self, base: str, encoding: str, dropped: tuple[str, ...], limit: int) -> None:
+        global _cached
+        if _cached > _CACHED_LINKS:
+            _folders.clear()
+            _cached = 0
+        _cached += 1
+        self._base, self._encoding, self._dropped, self._limit = base, encoding, dropped, limit
+        self._known = _folders.setdefault((folder_of(base), encoding, dropped), {})
+        self._links: dict[Link | None, None] = {None: None}
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        return tuple(filter(None, self._links))[: self._limit]
+
+    @property
+    def overflowed(self) -> bool:
+        return len(self._links) > self._limit + 1
+
+    def add(self, reference: Reference | str) -> None:
+        """A string stands for a plain link."""
+        try:
+            self._links[self._known[reference]] = None
+        except KeyError:
+            if not self.overflowed:
+                self._links[self.link_for(reference)] = None
+
+    def link_for(self, reference: Reference | str) -> Link | None:
+        global _cached
+        text, kind, rel, language = Reference(reference) if isinstance(reference, str) else reference
+        start = text.lstrip(_BLANK)
+        if not start or start[0] == "#":
+            return None  # A place in the same document.
+        target = resolve(text, self._base, self._encoding)
+        if (target and "=" in target) or (target and "(" in target):
+            clean = drop_parameters(target, self._dropped)
+            # A server that redirects a page to itself plus a session id will answer in no other way.
+            target = target if kind == "redirect" and clean == self._base else clean
+        link = Link(target, kind, rel, language) if target else None
+        # `?page=2` and `http:?page=2` depend on more of the base than its folder.
+        depends_on_page = start[0] == "?" or (":" in start and "/" not in start.partition("?")[0])
+        if len(text) < _CACHED_LENGTH and not depends_on_page and kind != "redirect":
+            self._known[reference] = link
+            _cached += 1
+        return link
+
+
+def relation(text: str, rel: str, language: str = "") -> list[Reference]:
+    """The reference of a `link` element or a Link header. Its relation decides its kind."""
+    words = rel.lower().split()
+    if words and _ORIGIN_HINTS.issuperset(words):
+        return []
+    kind = "asset" if _ASSET_RELS.intersection(words) else "sitemap" if "sitemap" in words else "link"
+    return [Reference(text, kind, label(rel), label(language))]
+
+
+def refresh(content: str) -> list[Reference]:
+    """The target of a Refresh header or meta element."""
+    match = _REFRESH.match(content)
+    text = match[1] if match else ""
+    if text[:1] in ("'", '"'):
+        text = text[1:].partition(text[0])[0]
+    return [Reference(text, "redirect", "refresh")] if text else []
+
+
+def srcset(value: str) -> list[Reference]:
+    """The image candidates. A URL may hold commas; only one at its end separates."""
+    return [Reference(url.rstrip(","), "asset") for url in _CANDIDATE.findall(value.rstrip("\t\n\f\r ,"))]
+
+
+def label(text: str) -> str:
+    """A rel or language value, tidied: lower case, single spaces, bounded."""
+    return " ".join(text[:200].lower().split()) if text else ""
+
+
+def one_line(text: str | None, limit: int = 2000) -> str | None:
+    """A title or description as it is stored."""
+    if not text:
+        return None
+    return re.sub(r"[\t\n\f\r ]+", " ", text[: 4 * limit]).strip(" ")[:limit].replace("\0", "\ufffd") or None

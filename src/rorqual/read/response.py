@@ -1,0 +1,125 @@
+"""Choosing the reader for a response by its content, and adding what its headers say."""
+
+import re
+from collections.abc import Sequence
+
+from rorqual.model.http import Head
+from rorqual.model.records import Reading
+from rorqual.policy.robots import page_directives, product_token
+from rorqual.read import body, css, encoding
+from rorqual.read.document import Document, Reader
+from rorqual.read.headers import header_references, location
+from rorqual.read.html import html_text, read_html
+from rorqual.read.listings import read_url_list, read_xml
+from rorqual.read.references import one_line
+
+MAX_READ_SIZE = 50 * 2**20  # The sitemap protocol's limit.
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+_UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
+_NEVER_READ = ("image/", "audio/", "video/", "font/")
+# From the MIME Sniffing standard, with the tags that pages without a head start with.
+_HTML_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p"
+    rb"|!--|meta|link|img|ul|frameset)[\s>]",
+    re.IGNORECASE,
+)
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff|\0<")
+_LISTING = re.compile(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]")
+
+
+def bytes_to_read(media_type: str | None, has_own_readers: bool) -> int:
+    """How much of a body to hold in memory for its reader."""
+    is_opaque = media_type and media_type.startswith(_NEVER_READ) and not media_type.endswith("+xml")
+    return 0 if is_opaque and not has_own_readers else MAX_READ_SIZE
+
+
+def is_html(document: Document) -> bool:
+    if document.media_type in _UNKNOWN_TYPES:
+        return bool(_HTML_START.match(document.body, 0, 1445))
+    return document.media_type in HTML_TYPES
+
+
+def text_of(document: Document) -> str:
+    """Any document as text, in the encoding that a browser would choose."""
+    if is_html(document):
+        return html_text(document)[0]
+    name = encoding.certain_encoding(document.body, document.charset) or encoding.xml_encoding(document.body)
+    return encoding.decode(document.body, name) if name else encoding.guess(document.body)[0]
+
+
+def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()) -> Reading:
+    if redirect := location(head):
+        link = document.linker().link_for(redirect)
+        return Reading((link,) if link else ())
+    answers = (reader(document) for reader in readers)
+    reading = next((answer for answer in answers if answer is not None), None) or read_body(document)
+    if head.status >= 400:
+        return reading._replace(links=(), problem=None)  # An error page's links are a template's.
+    if "link" in head or "refresh" in head:
+        reading = _with_header_links(reading, head, document)
+    if "x-robots-tag" in head:
+        directives = page_directives(head.all("x-robots-tag"), product_token(document.settings.user_agent))
+        reading = reading._replace(robots=" ".join(sorted(directives.union(reading.robots.split()))))
+    if reading.language is None and (language := head.get("content-language")):
+        reading = reading._replace(language=one_line(language.partition(",")[0], 50))
+    return reading
+
+
+def read_body(document: Document) -> Reading:
+    if document.body.startswith(body.GZIP_MAGIC):
+        return _read_compressed(document)
+    if is_html(document):
+        # Scripts that write sitemaps and feeds often leave the server's default type in place.
+        listing = read_xml(document) if _LISTING.search(document.body, 0, 600) else None
+        return listing or (_read_unlabelled_sitemap(document) or read_html(document))
+    if document.media_type == "text/css" or _is_unlabelled_style_sheet(document):
+        return _read_css(document)
+    reading = read_xml(document) if _XML_START.match(document.body, 0, 1024) else None
+    if reading is None and (document.media_type or "").endswith("xml") and b"<html" in document.body[:1024]:
+        return read_html(document._replace(media_type="application/xhtml+xml"))
+    return reading or _read_unlabelled_sitemap(document) or Reading(encoding=_text_encoding(document))
+
+
+def _read_compressed(document: Document) -> Reading:
+    """A gzip file is opened only if it is a sitemap or a feed."""
+    start = body.measure(body.inflate(iter([document.body[:4096]])), keep=1024, limit=1024).start
+    is_listing = _LISTING.search(start) or (document.role == "sitemap" and not start.startswith(body.GZIP_MAGIC))
+    if not is_listing:
+        return Reading()
+    content = body.measure(body.inflate(iter([document.body])), keep=MAX_READ_SIZE, limit=MAX_READ_SIZE)
+    inner = document._replace(body=content.start, media_type=None, charset=None)
+    reading = read_xml(inner) or read_url_list(inner) or Reading()
+    return reading._replace(problem="too-large-to-read") if content.size > MAX_READ_SIZE else reading
+
+
+def _read_unlabelled_sitemap(document: Document) -> Reading | None:
+    is_sitemap = document.role == "sitemap" or "sitemap" in document.url.rpartition("/")[2].lower()
+    return read_url_list(document) if is_sitemap and b"<" not in document.body[:1024] else None
+
+
+def _read_css(document: Document) -> Reading:
+    text, name = css.decode(document.body, document.charset)
+    linker = document.linker()
+    for reference in css.references(text):
+        linker.add(reference)
+    return Reading(linker.links, encoding=name, problem="too-many-links" if linker.overflowed else None)
+
+
+def _is_unlabelled_style_sheet(document: Document) -> bool:
+    is_unlabelled = document.media_type in (*_UNKNOWN_TYPES, "text/plain")
+    return is_unlabelled and document.url.partition("?")[0].endswith(".css")
+
+
+def _text_encoding(document: Document) -> str | None:
+    is_text = document.charset or (document.media_type or "").startswith("text/")
+    return encoding.certain_encoding(document.body, document.charset) if is_text else None
+
+
+def _with_header_links(reading: Reading, head: Head, document: Document) -> Reading:
+    linker = document.linker()
+    for reference in header_references(head):
+        linker.add(reference)
+    canonical = next((link.target for link in linker.links if "canonical" in link.rel.split()), None)
+    links = tuple(dict.fromkeys((*linker.links, *reading.links)))
+    return reading._replace(links=links, canonical=reading.canonical or canonical)

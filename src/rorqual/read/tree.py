@@ -1,0 +1,42 @@
+"""A page as a tree, for CSS selectors and text. The crawl itself builds none."""
+
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from rorqual.policy.urls import resolve
+from rorqual.read.document import Document
+from rorqual.read.html import html_text
+from rorqual.read.nesting import tamed
+from rorqual.read.references import one_line
+
+MAX_TREE_TEXT = 8_000_000  # A tree takes up to thirty times its text's size.
+
+
+class Tree:
+    def __init__(self, document: Document) -> None:
+        text, self.encoding = html_text(document)
+        self.root = LexborHTMLParser(tamed(text[:MAX_TREE_TEXT]), options=LexborDocumentOptions.WO_EVENTS)
+        declared = self.root.css_first("base[href]")
+        base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None
+        self.base = base or document.url
+        self._document = document
+
+    def anchor_texts(self) -> Iterator[tuple[str, str]]:
+        """The target and the text of each anchor that has one. An image's `alt` stands in for text."""
+        linker = self._document.linker(self.encoding, self.base)
+        for anchor in self.root.css("a[href], area[href]"):
+            link = linker.link_for(anchor.attrs.get("href") or "")
+            text = one_line(anchor.text(), 500)
+            if not text and (described := anchor.css_first("[alt]")):
+                text = one_line(described.attrs.get("alt"), 500)
+            if link and text:
+                yield link.target, text
+
+    def own_text(self) -> str:
+        """The body's words, without menus and footers unless there is nothing else. This prunes the tree."""
+        texts = []
+        for names in (["script", "style", "template"], ["nav", "footer", "aside"]):
+            self.root.strip_tags(names, recursive=True)
+            texts.append(self.root.body.text(separator=" ") if self.root.body else "")
+        return texts[1] if texts[1].strip() else texts[0]

@@ -1,0 +1,93 @@
+"""XML as servers really send it, as a stream of elements.
+
+No entity is ever expanded or fetched: the DOCTYPE is cut off before parsing, and any reference other
+than XML's own five is turned into plain text.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable, Mapping
+
+from rorqual.read import encoding
+
+MAX_DEPTH = 200
+_MAX_TEXT = 1_000_000
+_FEED = 1 << 18
+
+_PROLOG = re.compile(
+    r"""(?>[^<]++|<!--[\s\S]*?-->|<\?[\s\S]*?>|<!(?>[^"'<>\[]++|"[^"]*+"|'[^']*+')*+)*+(?=<([^\s/>!?]++))"""
+)
+_STRAY_AMPERSAND = re.compile(r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+# Gets the local names from the root down, the element's namespace, its attributes and its own text.
+Visitor = Callable[[list[str], str, Mapping[str, str], str], None]
+
+
+class TooNestedError(Exception):
+    pass
+
+
+class StopReading(Exception):
+    """Raised by a visitor that has seen enough."""
+
+
+def decode(body: bytes, label: str | None) -> tuple[str, str]:
+    name = encoding.certain_encoding(body, label) or encoding.xml_encoding(body) or encoding.UTF8
+    return encoding.decode(body, name), name
+
+
+def root_name(text: str) -> str | None:
+    """The root element's local name, in lower case."""
+    prolog = _PROLOG.match(text, 0, 100_000)
+    return prolog[1].rpartition(":")[2].lower() if prolog else None
+
+
+def walk(text: str, visit: Visitor) -> None:
+    """Visit each element as it ends, or as the text does. Errors cost only the broken part."""
+    from lxml import etree
+
+    prolog = _PROLOG.match(text, 0, 100_000)
+    if prolog is None:
+        return
+    text = _FORBIDDEN.sub("", text[prolog.end() :])
+    if "&" in text:
+        text = _STRAY_AMPERSAND.sub(lambda match: match[1] or "&amp;", text)
+    target = _Target(visit)
+    parser = etree.XMLParser(target=target, recover=True, no_network=True, load_dtd=False, huge_tree=True)  # type: ignore[call-overload]
+    with contextlib.suppress(StopReading, etree.XMLSyntaxError):
+        for start in range(0, len(text), _FEED):
+            parser.feed(text[start : start + _FEED].encode())
+        parser.close()
+
+
+class _Target:
+    def __init__(self, visit: Visitor) -> None:
+        self._visit = visit
+        self._names: list[str] = []
+        self._open: list[tuple[str, Mapping[str, str]]] = []
+        self._text: list[str] = []
+        self._length = 0
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self._names) >= MAX_DEPTH:
+            raise TooNestedError
+        namespace, _, name = tag.rpartition("}")
+        prefix, _, name = name.rpartition(":")  # A prefix that was never declared.
+        self._names.append(name.lower())
+        self._open.append((namespace[1:] or prefix, attributes))
+        self._text, self._length = [], 0
+
+    def data(self, text: str) -> None:
+        self._length += len(text)
+        if self._length <= _MAX_TEXT:
+            self._text.append(text)
+
+    def end(self, tag: str) -> None:
+        if self._names:
+            self._visit(self._names, *self._open.pop(), "".join(self._text))
+            self._names.pop()
+        self._text, self._length = [], 0
+
+    def close(self) -> None:
+        pass

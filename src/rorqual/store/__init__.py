@@ -1,0 +1,1 @@
+"""What a collection keeps on disk: settings, catalog and archive."""

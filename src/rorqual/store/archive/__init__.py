@@ -1,0 +1,1 @@
+"""WARC 1.1 files: formatting, appending and reading back."""

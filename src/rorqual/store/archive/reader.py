@@ -1,0 +1,98 @@
+"""Reading back the records that we wrote, as streams."""
+
+import itertools
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from rorqual.model.errors import StorageError
+from rorqual.model.http import BLOCK, Head
+from rorqual.model.records import Capture, Place
+
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_END_OF_RECORD = b"\r\n\r\n"
+
+
+class DamagedRecord(StorageError):
+    def __init__(self, place: Place, problem: str) -> None:
+        super().__init__(f"{place.warc}, offset {place.offset}: {problem}; `rorqual verify` lists all damage.")
+        self.problem = problem
+
+
+class Record:
+    """The record at the file's position. Once `block` has been read, the file is at the next one."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self.place = Place(name, file.tell())
+        header, self._rest = self._split(self._inflate(file))
+        if not header.startswith(b"WARC/"):
+            raise DamagedRecord(self.place, "no WARC record starts here")
+        lines = header.decode(errors="replace").split("\r\n")[1:-2]
+        self.fields = {name: value for name, _, value in (line.partition(": ") for line in lines)}
+
+    def block(self) -> Iterator[bytes]:
+        length = self.fields.get("Content-Length", "")
+        remaining, end = int(length) if length.isdecimal() else 0, b""
+        for data in self._rest:
+            end = (end + data[remaining:])[:8]
+            yield data[:remaining]
+            remaining = max(0, remaining - len(data))
+        if end != _END_OF_RECORD:
+            raise DamagedRecord(self.place, "the record is not as long as its header says")
+
+    def http_message(self) -> tuple[bytes, Iterator[bytes]]:
+        """The block as an HTTP head and the payload after it."""
+        return self._split(self.block())
+
+    def _split(self, blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+        start = b""
+        for data in blocks:
+            start += data
+            if end := _END_OF_HEAD.search(start):
+                return start[: end.end()], itertools.chain([start[end.end() :]], blocks)
+            if len(start) > BLOCK:
+                break
+        raise DamagedRecord(self.place, "the record's headers do not end")
+
+    def _inflate(self, file: IO[bytes]) -> Iterator[bytes]:
+        stream, size = zlib.decompressobj(31), 1 << 12
+        while not stream.eof:
+            data = stream.unconsumed_tail or file.read(size := min(2 * size, BLOCK))
+            try:
+                output = stream.decompress(data, BLOCK)
+            except zlib.error as error:
+                raise DamagedRecord(self.place, f"the gzip data is damaged ({error})") from None
+            if not data and not output and not stream.eof:
+                raise DamagedRecord(self.place, "the file ends inside this record")
+            yield output
+        file.seek(-len(stream.unused_data), 1)
+
+
+class ArchiveReader:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    @contextmanager
+    def record_at(self, place: Place) -> Iterator[Record]:
+        try:
+            file = (self._folder / place.warc).open("rb")
+        except OSError as error:
+            raise DamagedRecord(place, error.strerror or "the file cannot be opened") from None
+        with file:
+            file.seek(place.offset)
+            yield Record(file, place.warc)
+
+    def head(self, capture: Capture) -> Head:
+        assert capture.warc is not None and capture.start is not None
+        with self.record_at(Place(capture.warc, capture.start)) as record:
+            return Head(record.http_message()[0])
+
+    def payload(self, capture: Capture) -> Iterator[bytes]:
+        """The body as it was sent, from the capture's own record or from the one that it revisits."""
+        warc, start = (capture.body_warc, capture.body_start) if capture.body_warc else (capture.warc, capture.start)
+        assert warc is not None and start is not None
+        with self.record_at(Place(warc, start)) as record:
+            yield from record.http_message()[1]

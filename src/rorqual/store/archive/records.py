@@ -1,0 +1,100 @@
+"""WARC 1.1 records as gzip members."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from isal import isal_zlib
+
+from rorqual.model.http import BLOCK, Exchange
+from rorqual.model.records import Original
+from rorqual.model.units import format_moment
+
+REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest"
+
+_TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
+_LEVEL, _GZIP = 1, 31
+
+
+def new_record_id() -> str:
+    """A random UUID as a URN; the uuid module takes three times as long."""
+    digits = os.urandom(16).hex()
+    return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}>"
+
+
+def sha1(blocks: Iterable[bytes], start: bytes = b"") -> bytes:
+    digest = hashlib.sha1(start, usedforsecurity=False)
+    for block in blocks:
+        digest.update(block)
+    return digest.digest()
+
+
+def labelled(digest: bytes) -> str:
+    return "sha1:" + base64.b32encode(digest).decode()
+
+
+def record(fields: str, start: bytes, rest: Iterable[bytes] = (), rest_size: int = 0) -> Iterator[bytes]:
+    """One record whose block is `start` and then `rest`, which must bear being read twice."""
+    header = (
+        f"WARC/1.1\r\n{fields}WARC-Block-Digest: {labelled(sha1(rest, start))}\r\n"
+        f"Content-Length: {len(start) + rest_size}\r\n\r\n"
+    ).encode()
+    if rest_size <= BLOCK:
+        yield isal_zlib.compress(b"".join((header, start, *rest, b"\r\n\r\n")), _LEVEL, _GZIP)
+        return
+    stream = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
+    yield stream.compress(header + start)
+    yield from map(stream.compress, rest)
+    yield stream.compress(b"\r\n\r\n") + stream.flush()
+
+
+def exchange_records(
+    exchange: Exchange, record_id: str, payload_digest: bytes, original: Original | None
+) -> Iterator[bytes]:
+    """The response, or a revisit if `original` holds the same payload; and then the request."""
+    assert exchange.head is not None
+    common = f"WARC-Date: {format_moment(exchange.started)}\r\nWARC-Target-URI: {exchange.url}\r\n"
+    if exchange.address:
+        common += f"WARC-IP-Address: {exchange.address}\r\n"
+    if exchange.protocol != "http/1.1":
+        common += f"WARC-Protocol: {exchange.protocol}\r\n"
+    fields = (
+        f"WARC-Record-ID: {record_id}\r\n{common}WARC-Payload-Digest: {labelled(payload_digest)}\r\n"
+        "Content-Type: application/http; msgtype=response\r\n"
+    )
+    if original:
+        yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original)}", exchange.head.raw)
+    else:
+        if exchange.failure:
+            fields += f"WARC-Truncated: {_TRUNCATIONS.get(exchange.failure.outcome, 'unspecified')}\r\n"
+        yield from record(f"WARC-Type: response\r\n{fields}", exchange.head.raw, exchange.body, exchange.body.size)
+    yield from record(
+        f"WARC-Type: request\r\nWARC-Record-ID: {new_record_id()}\r\n{common}WARC-Concurrent-To: {record_id}\r\n"
+        "Content-Type: application/http; msgtype=request\r\n",
+        exchange.request,
+    )
+
+
+def referring_to(original: Original) -> str:
+    return (
+        f"WARC-Profile: {REVISIT_PROFILE}\r\nWARC-Refers-To: {original.record_id}\r\n"
+        f"WARC-Refers-To-Target-URI: {original.url}\r\nWARC-Refers-To-Date: {format_moment(original.time)}\r\n"
+    )
+
+
+def warcinfo(filename: str, now: float, about: Mapping[str, str]) -> Iterator[bytes]:
+    return _fields_record(f"WARC-Type: warcinfo\r\nWARC-Filename: {filename}\r\n", now, about.items())
+
+
+def metadata(now: float, fields: Iterable[tuple[str, str]]) -> Iterator[bytes]:
+    """What a catalog could not be rebuilt without: seeds and tombstones."""
+    return _fields_record("WARC-Type: metadata\r\n", now, fields)
+
+
+def _fields_record(kind: str, now: float, fields: Iterable[tuple[str, str]]) -> Iterator[bytes]:
+    return record(
+        f"{kind}WARC-Record-ID: {new_record_id()}\r\nWARC-Date: {format_moment(now)}\r\n"
+        "Content-Type: application/warc-fields\r\n",
+        "".join(f"{name}: {value}\r\n" for name, value in fields).encode(),
+    )

@@ -1,0 +1,53 @@
+"""The catalog: hosts, URLs, captures and links, in one small class for each group of tables."""
+
+from pathlib import Path
+from typing import Self
+
+from rorqual.store.catalog.captures import Captures
+from rorqual.store.catalog.database import Database
+from rorqual.store.catalog.facts import Facts
+from rorqual.store.catalog.hosts import Hosts
+from rorqual.store.catalog.inbox import Inbox
+from rorqual.store.catalog.items import Items
+from rorqual.store.catalog.memory import Cookies, RobotsFiles
+from rorqual.store.catalog.migrations import MIGRATIONS
+from rorqual.store.catalog.roots import Seeds, Tombstones
+from rorqual.store.catalog.runs import Runs
+from rorqual.store.catalog.sqlite import Sqlite
+from rorqual.store.catalog.urls import Urls
+from rorqual.store.catalog.warcs import Warcs
+from rorqual.store.catalog.workers import Workers
+
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+class Catalog:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.transaction = database.transaction
+        self.facts = Facts(database)
+        self.runs = Runs(database)
+        self.seeds = Seeds(database, self.facts)
+        self.tombstones = Tombstones(database)
+        self.workers = Workers(database, self.facts)
+        self.hosts = Hosts(database)
+        self.inbox = Inbox(database, self.hosts, self.facts)
+        self.urls = Urls(database)
+        self.captures = Captures(database, self.facts)
+        self.warcs = Warcs(database, self.facts)
+        self.robots = RobotsFiles(database)
+        self.cookies = Cookies(database)
+        self.items = Items(database)
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        return cls(Sqlite(path, MIGRATIONS))
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,95 @@
+"""The log of captures, and their links. Ids rise in commit order, so a view can follow them with a cursor."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rorqual.model.outcomes import WHOLE
+from rorqual.model.records import Capture, Link, Original, Place
+from rorqual.store.catalog import link_sets
+from rorqual.store.catalog.database import Database, Row, marks, scalar
+from rorqual.store.catalog.facts import Facts
+
+_COLUMNS = ", ".join(("id", "run", *Capture._fields))
+
+
+class Logged(NamedTuple):
+    id: int
+    run: int
+    capture: Capture
+
+
+class Captures:
+    def __init__(self, database: Database, facts: Facts) -> None:
+        self._db, self._facts = database, facts
+
+    def append(self, run: int, captures: Sequence[Capture], packed_links: Mapping[bytes, bytes]) -> range:
+        """Add to the log, and return the new ids."""
+        if not captures:
+            return range(0)
+        ids = self._facts.take_numbers("captures", len(captures))
+        self._db.execute_many(
+            f"INSERT INTO captures ({_COLUMNS}) VALUES ({marks(len(Capture._fields) + 2)})",
+            [(number, run, *capture) for number, capture in zip(ids, captures, strict=True)],
+        )
+        self._db.execute_many(
+            "INSERT INTO link_sets (digest, links) VALUES (?, ?) ON CONFLICT DO NOTHING", packed_links.items()
+        )
+        return ids
+
+    def last_id(self) -> int:
+        return self._facts.last_number("captures")
+
+    def get(self, ids: Sequence[int]) -> dict[int, Logged]:
+        found = {}
+        for start in range(0, len(ids), 500):
+            some = ids[start : start + 500]
+            rows = self._db.query(f"SELECT {_COLUMNS} FROM captures WHERE id IN ({marks(len(some))})", *some)
+            found.update({row[0]: _logged(row) for row in rows})
+        return found
+
+    def one(self, number: int | None) -> Logged | None:
+        return self.get([number]).get(number) if number else None
+
+    def after(self, cursor: int, condition: str = "1 = 1", *parameters: object) -> Iterator[Logged]:
+        while rows := self._db.query(
+            f"SELECT {_COLUMNS} FROM captures WHERE id > ? AND ({condition}) ORDER BY id LIMIT 500",
+            cursor,
+            *parameters,
+        ):
+            yield from map(_logged, rows)
+            cursor = rows[-1][0]
+
+    def in_file(self, warc: str) -> Iterator[Logged]:
+        """The captures whose record or payload is in this file."""
+        return self.after(0, "warc = ? OR body_warc = ?", warc, warc)
+
+    def links(self, digest: bytes | None) -> tuple[Link, ...]:
+        packed = digest and scalar(self._db, "SELECT links FROM link_sets WHERE digest = ?", digest)
+        return link_sets.unpack(packed) if packed else ()
+
+    def original(self, payload_digest: bytes, digest: bytes) -> Original | None:
+        """The first record with this payload. SHA-1 alone can be made to collide, so both digests count."""
+        rows = self._db.query(
+            "SELECT url, time, record_id, warc, start FROM captures WHERE payload_digest = ? "
+            f"AND body_warc IS NULL AND digest = ? AND outcome IN ({marks(len(WHOLE))}) LIMIT 1",
+            *(payload_digest, digest, *WHOLE),
+        )
+        return next((Original(url, time, record, Place(warc, start)) for url, time, record, warc, start in rows), None)
+
+    def replace(self, changed: Iterable[Logged]) -> None:
+        self._db.execute_many(
+            f"UPDATE captures SET {', '.join(f'{name} = ?' for name in Capture._fields)} WHERE id = ?",
+            [(*logged.capture, logged.id) for logged in changed],
+        )
+
+    def delete(self, ids: Iterable[int]) -> None:
+        self._db.execute_many("DELETE FROM captures WHERE id = ?", [(number,) for number in ids])
+
+    def drop_unused_links(self) -> None:
+        self._db.query(
+            "DELETE FROM link_sets WHERE digest NOT IN (SELECT link_set FROM captures WHERE link_set IS NOT NULL)"
+        )
+
+
+def _logged(row: Row) -> Logged:
+    return Logged(row[0], row[1], Capture(*row[2:]))

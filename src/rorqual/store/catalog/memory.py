@@ -1,0 +1,59 @@
+"""What servers have told the crawler to remember: robots.txt files and cookies."""
+
+from collections.abc import Iterable, Mapping
+
+from rorqual.model.records import RobotsFile, Verdict
+from rorqual.store.catalog.database import Database
+
+
+class RobotsFiles:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def get(self, url: str) -> RobotsFile | None:
+        sql = "SELECT time, body, location, outcome, detail, attempts FROM robots WHERE url = ?"
+        for time, body, location, outcome, detail, attempts in self._db.query(sql, url):
+            return RobotsFile(url, time, body, location, outcome and Verdict(outcome, detail), attempts)
+        return None
+
+    def save(self, files: Iterable[tuple[RobotsFile, int | None]]) -> None:
+        """Each file comes with the id of its capture."""
+        for file, capture in files:
+            self._db.query("DELETE FROM robots WHERE url = ?", file.url)
+            self._db.query(
+                "INSERT INTO robots VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                *(*file[:4], *(file.failure or (None, None)), file.attempts, capture),
+            )
+
+    def captures(self) -> Iterable[list[int]]:
+        after = ""
+        sql = "SELECT url, capture FROM robots WHERE url > ? AND capture IS NOT NULL ORDER BY url LIMIT 500"
+        while rows := self._db.query(sql, after):
+            yield [capture for _, capture in rows]
+            after = rows[-1][0]
+
+    def capture_of(self, url: str) -> int | None:
+        return next((capture for (capture,) in self._db.query("SELECT capture FROM robots WHERE url = ?", url)), None)
+
+    def drop(self, url: str) -> None:
+        self._db.query("DELETE FROM robots WHERE url = ?", url)
+
+    def drop_failures(self) -> None:
+        self._db.query("DELETE FROM robots WHERE outcome IS NOT NULL AND body IS NULL")
+
+
+class Cookies:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def of_site(self, site: str) -> list[str]:
+        return [line for (line,) in self._db.query("SELECT line FROM cookies WHERE site = ?", site)]
+
+    def save(self, site: str, changes: Mapping[str, str | None]) -> None:
+        for name, line in changes.items():
+            self._db.query("DELETE FROM cookies WHERE site = ? AND name = ?", site, name)
+            if line:
+                self._db.query("INSERT INTO cookies VALUES (?, ?, ?)", site, name, line)
+
+    def clear(self) -> None:
+        self._db.query("DELETE FROM cookies")

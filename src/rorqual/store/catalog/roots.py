@@ -1,0 +1,69 @@
+"""What the user has put in and taken out: seeds and forgotten URLs."""
+
+from collections.abc import Iterable
+
+from rorqual.model.records import Seed
+from rorqual.policy.urls import host_of
+from rorqual.store.catalog.database import Database, scalar
+from rorqual.store.catalog.facts import Facts
+
+
+class Seeds:
+    def __init__(self, database: Database, facts: Facts) -> None:
+        self._db, self._facts = database, facts
+
+    def add(self, seeds: Iterable[Seed]) -> list[Seed]:
+        """Return those that were new, or until now only the target of a redirect."""
+        added = []
+        for seed in seeds:
+            known = self._db.query("SELECT via FROM seeds WHERE url = ?", seed.url)
+            if known and (known[0][0] is None or seed.via):
+                continue
+            self._db.query("DELETE FROM seeds WHERE url = ?", seed.url)
+            number = self._facts.take_numbers("seeds")[0]
+            self._db.query("INSERT INTO seeds VALUES (?, ?, ?, ?)", number, seed.url, host_of(seed.url), seed.via)
+            added.append(seed)
+        return added
+
+    def after(self, version: int = 0) -> list[Seed]:
+        return [Seed(*row) for row in self._db.query("SELECT url, via FROM seeds WHERE id > ? ORDER BY id", version)]
+
+    def given(self) -> list[str]:
+        return [url for (url,) in self._db.query("SELECT url FROM seeds WHERE via IS NULL ORDER BY id")]
+
+    def version(self) -> int:
+        return self._facts.last_number("seeds")
+
+    def is_given_host(self, name: str) -> bool:
+        return bool(self._db.query("SELECT 1 FROM seeds WHERE host = ? AND via IS NULL LIMIT 1", name))
+
+    def is_private_name(self, name: str) -> bool:
+        """Whether a seed on any port of this host name was private when it was first resolved."""
+        sql = (
+            "SELECT 1 FROM seeds s JOIN hosts h ON h.name = s.host WHERE s.host BETWEEN ? AND ? "
+            "AND (s.host = ? OR s.host > ?) AND s.via IS NULL AND h.network <> 'public' LIMIT 1"
+        )
+        return bool(self._db.query(sql, name, f"{name}:a", name, f"{name}:"))
+
+    def any_on_loopback(self) -> bool:
+        return bool(
+            scalar(
+                self._db,
+                "SELECT 1 FROM seeds s JOIN hosts h ON h.name = s.host "
+                "WHERE s.via IS NULL AND h.network = 'loopback' LIMIT 1",
+            )
+        )
+
+
+class Tombstones:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def names(self) -> list[str]:
+        return [name for (name,) in self._db.query("SELECT name FROM forgotten ORDER BY name")]
+
+    def add(self, name: str, now: float) -> None:
+        self._db.query("INSERT INTO forgotten VALUES (?, ?) ON CONFLICT DO NOTHING", name, now)
+
+    def remove(self, name: str) -> None:
+        self._db.query("DELETE FROM forgotten WHERE name = ?", name)

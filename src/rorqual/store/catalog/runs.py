@@ -1,0 +1,30 @@
+"""Runs: the numbered passes over a collection."""
+
+from typing import NamedTuple
+
+from rorqual.store.catalog.database import Database
+
+
+class Run(NamedTuple):
+    id: int
+    started: float
+    finished: float | None
+    stop_reason: str | None
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def last(self) -> Run | None:
+        rows = self._db.query("SELECT id, started, finished, stop_reason FROM runs ORDER BY id DESC LIMIT 1")
+        return Run(*rows[0]) if rows else None
+
+    def begin(self, now: float) -> Run:
+        last = self.last()
+        run = Run(last.id + 1 if last else 1, now, None, None)
+        self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?)", *run)
+        return run
+
+    def mark(self, run: int, stop_reason: str | None, finished: float | None = None) -> None:
+        self._db.query("UPDATE runs SET stop_reason = ?, finished = ? WHERE id = ?", stop_reason, finished, run)

@@ -1,0 +1,109 @@
+"""The rows of URLs, keyed by host and path. While a crawl runs, only a host's owner writes its rows."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+
+from rorqual.model.records import Entry
+from rorqual.policy.urls import host_of
+from rorqual.store.catalog.database import Database, Row, marks, scalar
+
+_FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
+_COLUMNS = ", ".join(["scheme", "path", *_FIELDS])
+_SAVE = (
+    f"INSERT INTO urls (host, {_COLUMNS}) VALUES ({marks(len(_FIELDS) + 3)}) ON CONFLICT (host, path, scheme) "
+    f"DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _FIELDS)}"
+)
+_PAGE = 2000
+
+
+class Urls:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def find(self, host: int, name: str, urls: Sequence[str]) -> Iterator[Entry]:
+        """The rows for these URLs of one host, and any for the same paths under another scheme."""
+        for start in range(0, len(urls), 500):
+            paths = [url[url.index("/", 8) :] for url in urls[start : start + 500]]
+            sql = f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND path IN ({marks(len(paths))})"
+            yield from (_entry(name, row) for row in self._db.query(sql, host, *paths))
+
+    def get(self, url: str) -> Entry | None:
+        name = host_of(url)
+        host = scalar(self._db, "SELECT id FROM hosts WHERE name = ?", name)
+        return next((entry for entry in self.find(host, name, [url]) if entry.url == url), None)
+
+    def queue(self, host: int, name: str, limit: int) -> list[Entry]:
+        sql = f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND outcome = 'queued' ORDER BY rank, sequence LIMIT ?"
+        return [_entry(name, row) for row in self._db.query(sql, host, limit)]
+
+    def save(self, entries: Iterable[tuple[int, Entry]]) -> None:
+        self._db.execute_many(_SAVE, (_row(host, entry) for host, entry in entries))
+
+    def put(self, entry: Entry) -> None:
+        self.save([(scalar(self._db, "SELECT id FROM hosts WHERE name = ?", host_of(entry.url)), entry)])
+
+    def scan(self, condition: str = "1 = 1", *parameters: object) -> Iterator[list[tuple[int, Entry]]]:
+        """All rows that meet the condition, with their hosts' ids, in short reads that hold up no writer."""
+        after: Row = (0, "", "")
+        while rows := self._db.query(
+            f"SELECT host, (SELECT name FROM hosts WHERE id = host), {_COLUMNS} FROM urls "
+            f"WHERE (host, path, scheme) > (?, ?, ?) AND ({condition}) ORDER BY host, path, scheme LIMIT {_PAGE}",
+            *after,
+            *parameters,
+        ):
+            yield [(row[0], _entry(row[1], row[2:])) for row in rows]
+            after = rows[-1][0], rows[-1][3], rows[-1][2]
+
+    def with_outcomes(self, outcomes: Sequence[str], or_statuses: Sequence[int] = ()) -> Iterator[Entry]:
+        condition = f"outcome IN ({marks(len(outcomes))})"
+        if or_statuses:
+            condition += f" OR (outcome = 'fetched' AND status IN ({marks(len(or_statuses))}))"
+        return (entry for page in self.scan(condition, *outcomes, *or_statuses) for _, entry in page)
+
+    def tried(self) -> Iterator[list[Entry]]:
+        return ([entry for _, entry in page] for page in self.scan("capture IS NOT NULL"))
+
+    def starting_with(self, prefix: str) -> Iterator[tuple[int, Entry]]:
+        host = scalar(self._db, "SELECT id FROM hosts WHERE name = ?", host_of(prefix))
+        return (pair for page in self.scan("host = ?", host) for pair in page if pair[1].url.startswith(prefix))
+
+    def postponed_pages(self) -> int:
+        sql = "SELECT COUNT(*) FROM urls WHERE outcome IN ('robots-unavailable', 'host-unreachable') AND role = 'page'"
+        return int(scalar(self._db, sql))
+
+    def probes(self) -> Iterator[Entry]:
+        return (entry for page in self.scan("role = 'probe' AND status < 400") for _, entry in page)
+
+    def counts(self) -> list[tuple[str, str, int | None, int]]:
+        """Role, outcome, status and the number of URLs with them."""
+        sql = "SELECT role, outcome, status, COUNT(*) FROM urls GROUP BY role, outcome, status"
+        return [(role, outcome, status, count) for role, outcome, status, count in self._db.query(sql)]
+
+    def page_outcomes_on(self, name: str) -> dict[str, int]:
+        return dict(
+            self._db.query(
+                "SELECT outcome, COUNT(*) FROM urls WHERE host = (SELECT id FROM hosts WHERE name = ?) "
+                "AND role = 'page' AND reason <> 'sitemap' GROUP BY outcome",
+                name,
+            )
+        )
+
+
+def _entry(name: str, row: Row) -> Entry:
+    origin = f"{row[0]}://{name}"
+    entry = Entry(origin + row[1], *row[2:])
+    if entry.via and entry.via[0] == "/":
+        entry.via = origin + entry.via
+    return entry
+
+
+def _row(host: int, entry: Entry) -> Row:
+    url, via = entry.url, entry.via
+    cut = url.index("/", 8)
+    if via and via.startswith(url[: cut + 1]):
+        via = via[cut:]
+    return (
+        *(host, url[: url.index(":")], url[cut:], entry.role, entry.reason, entry.depth, entry.hops, via),
+        *(entry.outcome, entry.detail, entry.rank, entry.sequence, entry.attempts, entry.due),
+        *(entry.status, entry.capture),
+    )

@@ -1,0 +1,102 @@
+"""A collection's folder: where things are, and who may write."""
+
+import fcntl
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from rorqual.model.errors import BusyError, StorageError
+
+DEFAULT = "crawl"
+
+
+class Folder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.name = os.fspath(path)
+        self.path = Path(path).expanduser().absolute()
+        self.settings = self.path / "rorqual.toml"
+        self.catalog = self.path / "catalog.sqlite"
+        self.archive = self.path / "archive"
+        self.indexes = self.path / "indexes"
+        self.scratch = self.path / ".rorqual-tmp"
+        self._writer_lock = self.path / ".writer.lock"
+        self._workers_lock = self.path / ".workers.lock"
+
+    @contextmanager
+    def writing(self) -> Iterator[int]:
+        """Be the only writer. Yields a descriptor for workers to inherit, which keeps the next writer out.
+
+        The system drops these locks when their holders die, so none is ever stale.
+        """
+        with ExitStack() as stack:
+            with storage_errors(self):
+                self.archive.mkdir(parents=True, exist_ok=True)
+                writer = stack.enter_context(self._writer_lock.open("ab", buffering=0))
+                workers = stack.enter_context(self._workers_lock.open("ab"))
+            if not _lock(writer, patience=0.5):
+                holder = self._writer_lock.read_text().strip() or "unknown"
+                raise BusyError(
+                    f"{self.name} is busy: another crawl (process {holder}) is already running in it; "
+                    "wait for it or stop it, or name another collection with -d."
+                )
+            if not _lock(workers, patience=30):  # Workers whose supervisor was killed stop by themselves.
+                raise BusyError(f"{self.name} is busy: workers of an earlier crawl still run; end them first.")
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            stack.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+            with storage_errors(self):
+                writer.truncate(0)
+                writer.write(b"%d\n" % os.getpid())
+                self.scratch.mkdir(exist_ok=True)
+            yield workers.fileno()
+
+    def is_being_written(self) -> bool:
+        try:
+            with self._writer_lock.open("rb") as writer:
+                return not _lock(writer, patience=0, kind=fcntl.LOCK_SH)
+        except OSError:
+            return False
+
+
+@contextmanager
+def storage_errors(folder: Folder) -> Iterator[None]:
+    """Turn the system's complaints into a sentence."""
+    try:
+        yield
+    except OSError as error:
+        raise storage_error(folder.name, error) from error
+
+
+def storage_error(name: str, cause: OSError | str) -> StorageError:
+    reason = cause if isinstance(cause, str) else cause.strerror or str(cause)
+    if any(words in reason.lower() for words in ("no space", "is full", "quota", "too large", "i/o error")):
+        return StorageError(
+            f"Cannot write to {name}: {reason}. Nothing saved is lost; "
+            "free some disk space and run the same command again."
+        )
+    return StorageError(f"Cannot use {name}: {reason}.")
+
+
+def sync_folder(path: Path) -> None:
+    """Make a file's creation, renaming or removal survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _lock(file: IO[bytes], patience: float, kind: int = fcntl.LOCK_EX) -> bool:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(file, kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.01)
+        else:
+            return True

@@ -1,0 +1,87 @@
+"""rorqual.toml: read as people edit it, and rewritten without disturbing their comments."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rorqual.model.errors import UsageError
+from rorqual.model.options import flag_name, read_options
+from rorqual.model.secrets import without_secrets
+from rorqual.model.settings import SETTINGS, SITE_SETTINGS
+from rorqual.model.text import read_file
+from rorqual.policy.urls import host_of, typed_url
+
+MAX_SIZE = 10**7
+
+_PREAMBLE = """\
+# The settings of this collection. Each flag of `rorqual crawl` is a key here, and the next crawl obeys it.
+# To set one for a single site, add a section at the end:
+#
+#   [site."example.org"]
+#   delay = "5s"
+
+"""
+
+
+def load(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """The values that are set, for the collection and for each site."""
+    if not path.exists():
+        return {}, {}
+    if path.stat().st_size > MAX_SIZE:
+        raise UsageError(f"{path} is larger than {MAX_SIZE:,} bytes, which no settings file should be.")
+    text = _text(path)
+    try:
+        table = tomllib.loads(text)
+        sections = [table.pop(key) for key in list(table) if key.lower() in ("site", "sites")]
+        sites: dict[str, dict[str, Any]] = {}
+        for section in sections:
+            sites.update(read_sites(section))
+        return read_options(SETTINGS, table), sites
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def read_sites(sections: object) -> dict[str, dict[str, Any]]:
+    sites = {}
+    if not isinstance(sections, Mapping) or not all(isinstance(each, Mapping) for each in sections.values()):
+        raise UsageError('the settings for a site go in a section such as [site."example.org"].')
+    for name, values in sections.items():
+        if any(isinstance(value, Mapping) and key.lower() != "header" for key, value in values.items()):
+            raise UsageError(f'put the name in quotes, as in [site."{name}.{next(iter(values))}"].')
+        sites[host_of(typed_url(name.removeprefix("*."))[0])] = read_options(SITE_SETTINGS, values)
+    return sites
+
+
+def save(path: Path, values: Mapping[str, Any], sites: Mapping[str, Mapping[str, Any]]) -> None:
+    """Set these values in the file. A value of None removes its key."""
+    import tomlkit
+
+    document = tomlkit.parse(_text(path) if path.exists() else _PREAMBLE)
+    _update(document, values)
+    for name, site_values in sites.items():
+        key = next((key for key in document if key.lower() in ("site", "sites")), "site")
+        _update(document.setdefault(key, tomlkit.table(is_super_table=True)).setdefault(name, {}), site_values)
+    draft = path.with_suffix(".toml.new")
+    with draft.open("w", encoding="utf-8") as file:
+        file.write(document.as_string())
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def _update(table: Any, values: Mapping[str, Any]) -> None:
+    spellings = {key.strip().lower().replace("-", "_"): key for key in table}
+    for name, value in without_secrets(values).items():
+        key = spellings.get(name, flag_name(name))
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = list(value) if isinstance(value, tuple) else value
+
+
+def _text(path: Path) -> str:
+    return read_file(path).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""Views of the log of captures. None of them slows the crawl down."""

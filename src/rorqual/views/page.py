@@ -1,0 +1,227 @@
+"""One page as users see it: the fields of `export pages`, and its content on demand."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.http import Head
+from rorqual.model.records import UNLINKED, Capture, Entry, Link
+from rorqual.model.units import format_moment
+from rorqual.policy.urls import resolve
+from rorqual.read import body
+from rorqual.read.document import Document
+from rorqual.read.response import MAX_READ_SIZE, is_html, text_of
+from rorqual.store.archive.reader import ArchiveReader
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.captures import Logged
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from selectolax.lexbor import LexborNode
+
+    from rorqual.read.tree import Tree
+
+
+class Element:
+    """An element that a CSS selector found."""
+
+    def __init__(self, node: "LexborNode") -> None:
+        self._node = node
+
+    @property
+    def tag(self) -> str:
+        return self._node.tag or ""
+
+    @property
+    def text(self) -> str:
+        """All the text inside it, with white space collapsed."""
+        return " ".join(self._node.text().split())
+
+    @property
+    def html(self) -> str:
+        return self._node.html or ""
+
+    @property
+    def attrs(self) -> dict[str, str]:
+        return {name: value or "" for name, value in self._node.attributes.items()}
+
+    def get(self, attribute: str, default: str | None = None) -> str | None:
+        return self.attrs.get(attribute, default)
+
+    def __getitem__(self, attribute: str) -> str:
+        return self.attrs[attribute]
+
+    def css(self, selector: str) -> "list[Element]":
+        return [each for each in _select(self._node, selector) if each._node.mem_id != self._node.mem_id]
+
+    def css_first(self, selector: str) -> "Element | None":
+        return next(iter(self.css(selector)), None)
+
+    def __repr__(self) -> str:
+        return f"<Element {self.html[:60]!r}>"
+
+
+@dataclass
+class PageRow:
+    """The docs' reference gives the meaning of each field. What is unknown is None."""
+
+    url: str
+    role: str
+    run: int | None = None
+    time: str | None = None
+    outcome: str = ""
+    detail: str | None = None
+    status: int | None = None
+    location: str | None = None
+    content_type: str | None = None
+    encoding: str | None = None
+    size: int | None = None
+    digest: str | None = None
+    title: str | None = None
+    description: str | None = None
+    keywords: str | None = None
+    language: str | None = None
+    canonical: str | None = None
+    robots: str | None = None
+    depth: int | None = None
+    via: str | None = None
+    elapsed: float | None = None
+    duplicate_of: str | None = None
+    near_duplicate_of: str | None = None
+    soft_404: bool | None = None
+    warc: str | None = None
+    offset: int | None = None
+    cursor: int | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in PAGE_FIELDS}
+
+
+PAGE_FIELDS = tuple(each.name for each in dataclasses.fields(PageRow))
+
+
+@dataclass
+class Source:
+    """Where pages get their content from."""
+
+    catalog: Catalog
+    archive: ArchiveReader
+
+    def page(self, entry: Entry | None, logged: Logged | None) -> "Page":
+        """The page for a URL's row, its latest capture, or both."""
+        known = entry or (logged and logged.capture)
+        assert known
+        page = Page(known.url, known.role, _source=self)
+        if logged:
+            page.cursor, page.run, capture = logged
+            page._capture = capture
+            for name in _COPIED:
+                setattr(page, name, getattr(capture, name))
+            page.time, page.offset = format_moment(capture.time), capture.start
+            page.digest = f"sha256:{capture.digest.hex()}" if capture.digest else None
+        if entry:
+            page.depth, page.via = entry.depth % UNLINKED, entry.via
+            if not logged:
+                page.outcome, page.detail = entry.outcome, entry.detail
+        return page
+
+
+_COPIED = [name for name in PAGE_FIELDS if name in Capture._fields and name not in ("role", "time", "digest")]
+
+
+@dataclass
+class Page(PageRow):
+    _source: Source | None = field(default=None, repr=False, compare=False)
+    _capture: Capture | None = field(default=None, repr=False, compare=False)
+    _follow: Callable[[str], None] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        """The response's headers, by lower-case name."""
+        return self._head.as_dict()
+
+    @cached_property
+    def body(self) -> bytes:
+        """The decompressed body. For one too large for memory there is `stream`."""
+        return b"".join(self.stream())
+
+    def stream(self) -> "Iterator[bytes]":
+        """The decompressed body in blocks, as far as it came."""
+        source, capture = self._stored()
+        remaining = capture.size or 0
+        blocks = body.decode(self._head, source.archive.payload(capture))
+        while remaining > 0 and (block := next(blocks, None)) is not None:
+            yield block[:remaining]
+            remaining -= len(block)
+
+    @cached_property
+    def text(self) -> str:
+        """The body, decoded as a browser would."""
+        return text_of(self._document)
+
+    def json(self) -> Any:
+        return json.loads(self.text)
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        return self._source.catalog.captures.links(self._capture.link_set) if self._source and self._capture else ()
+
+    def css(self, selector: str) -> list[Element]:
+        """The elements that match. A page that is not HTML has none."""
+        root = self._tree.root.root if self._tree else None
+        return _select(root, selector) if root else []
+
+    def css_first(self, selector: str) -> Element | None:
+        return next(iter(self.css(selector)), None)
+
+    def resolve(self, reference: str) -> str | None:
+        """The absolute URL for a reference on this page, or None if it is not one that can be crawled."""
+        tree = self._tree
+        return resolve(reference, tree.base, tree.encoding) if tree else resolve(reference, self.url)
+
+    def follow(self, target: str | Element | Link | None) -> None:
+        """Queue a URL, or an element's `href` or `src`, whatever the scope. None does nothing."""
+        if self._follow is None:
+            raise UsageError("Only a page that a crawl hands to its callback can follow links.")
+        if isinstance(target, Element):
+            target = target.get("href") or target.get("src")
+        if url := target and self.resolve(target.target if isinstance(target, Link) else target):
+            self._follow(url)
+
+    @cached_property
+    def _head(self) -> Head:
+        source, capture = self._stored()
+        return source.archive.head(capture)
+
+    @cached_property
+    def _document(self) -> Document:
+        start = body.measure(self.stream(), keep=MAX_READ_SIZE, limit=MAX_READ_SIZE).start
+        return Document(self.url, start, *self._head.media_type())
+
+    @cached_property
+    def _tree(self) -> "Tree | None":
+        from rorqual.read.tree import Tree
+
+        is_markup = self.warc and (self.encoding or (self.content_type or "").endswith("xml"))
+        is_xml = (self.content_type or "").endswith("xml")
+        return Tree(self._document) if is_markup and (is_xml or is_html(self._document)) else None
+
+    def _stored(self) -> tuple[Source, Capture]:
+        if self._source is None or self._capture is None or self._capture.warc is None:
+            raise StorageError(f"No response is stored for {self.url}; its outcome is {self.outcome}.")
+        return self._source, self._capture
+
+
+def _select(node: "LexborNode", selector: str) -> list[Element]:
+    from selectolax.lexbor import SelectolaxError
+
+    try:
+        return [Element(each) for each in dict.fromkeys(node.css(selector))]
+    except SelectolaxError:
+        hint = "; select the element, then use .text or ['href']" if "::" in selector else ""
+        raise UsageError(f"{selector!r} is not a CSS selector{hint}.") from None

@@ -1,0 +1,128 @@
+"""Duplicates and near-duplicates: a view that follows the log, kept in `indexes/`.
+
+A page is sketched by the least hash in each of 128 bins of its three-word shingles. The share of bins
+in which two sketches agree estimates the share of shingles that the two pages have in common.
+"""
+
+import contextlib
+import itertools
+import os
+import re
+import sqlite3
+import zlib
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+
+from rorqual.model.errors import StorageError
+from rorqual.model.outcomes import WHOLE
+from rorqual.read.response import HTML_TYPES
+from rorqual.views.page import Page, Source
+
+FILE_NAME = "similar-1.sqlite"
+RESEMBLANCE = 0.85
+
+_BINS, _BANDS, _BAND_WIDTH = 128, 10, 6
+_CANDIDATES_A_BAND = 8
+_MIN_WORDS = 12
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS pages (
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL, digest BLOB NOT NULL, sketch BLOB, same INTEGER, near INTEGER
+);
+CREATE INDEX IF NOT EXISTS pages_by_digest ON pages (digest);
+CREATE TABLE IF NOT EXISTS bands (key INTEGER, page INTEGER, PRIMARY KEY (key, page)) WITHOUT ROWID;
+"""
+
+
+class Similar:
+    def __init__(self, source: Source, folder: Path) -> None:
+        self._source = source
+        with contextlib.suppress(OSError):
+            folder.mkdir(exist_ok=True)
+        # A collection that cannot be written to gets a temporary view.
+        path = folder / FILE_NAME if os.access(folder, os.W_OK) else ""
+        self._db = sqlite3.connect(path, timeout=300, isolation_level=None, check_same_thread=False)
+        with self._errors():
+            self._db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}")
+
+    def catch_up(self) -> None:
+        with self._errors():
+            while self._add_some():
+                pass
+
+    def mark(self, page: Page) -> None:
+        sql = (
+            "SELECT (SELECT url FROM pages WHERE id = p.same), (SELECT url FROM pages WHERE id = p.near) "
+            "FROM pages p WHERE id = ?"
+        )
+        for urls in self._db.execute(sql, (page.cursor,)).fetchall():
+            page.duplicate_of, page.near_duplicate_of = (url if url != page.url else None for url in urls)
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextlib.contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"Cannot update indexes/{FILE_NAME} ({error}); delete that file, or pass --no-marks."
+            ) from error
+
+    def _add_some(self) -> bool:
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            cursor = self._db.execute("SELECT COALESCE(MAX(id), 0) FROM pages").fetchone()[0]
+            wanted = "status = 200 AND size > 0 AND role IN ('page', 'asset') AND outcome IN (?, ?, ?, ?, ?, ?)"
+            some = list(itertools.islice(self._source.catalog.captures.after(cursor, wanted, *WHOLE), 500))
+            for logged in some:
+                self._add(self._source.page(None, logged), logged.capture.digest)
+        return bool(some)
+
+    def _add(self, page: Page, digest: bytes | None) -> None:
+        same = self._db.execute("SELECT MIN(id) FROM pages WHERE digest = ?", (digest,)).fetchone()[0]
+        bins = None if same else _sketch(page)
+        keys = list(_band_keys(bins)) if bins else []
+        near = self._nearest(bins, keys) if bins else None
+        is_first = bins is not None and near is None
+        row = page.cursor, page.url, digest, bins.tobytes() if bins and is_first else None, same, near
+        self._db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?)", row)
+        if is_first:
+            self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", [(key, page.cursor) for key in keys])
+
+    def _nearest(self, bins: "array[int]", keys: list[int]) -> int | None:
+        sql = "SELECT id, sketch FROM bands JOIN pages ON id = page WHERE key = ? ORDER BY page DESC LIMIT ?"
+        candidates = {row[0]: row[1] for key in keys for row in self._db.execute(sql, (key, _CANDIDATES_A_BAND))}
+        scores = {page: _resemblance(bins, array("I", sketch)) for page, sketch in sorted(candidates.items())}
+        best = max(scores, key=scores.__getitem__, default=None)
+        return best if best and scores[best] >= RESEMBLANCE else None
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def _sketch(page: Page) -> "array[int] | None":
+    try:
+        tree = page._tree if page.content_type in HTML_TYPES else None
+    except StorageError:
+        return None  # A damaged record is for `verify` to report.
+    words = words_of(tree.own_text()) if tree else []
+    if len(words) < _MIN_WORDS:
+        return None
+    shingles = map(" ".join, zip(words, words[1:], words[2:], strict=False))
+    least = {each % _BINS: each for each in sorted(map(zlib.crc32, map(str.encode, shingles)), reverse=True)}
+    return array("I", [least.get(index, 0) for index in range(_BINS)])
+
+
+def _band_keys(bins: "array[int]") -> Iterator[int]:
+    for band in range(_BANDS):
+        if any(part := bins[band * _BAND_WIDTH : (band + 1) * _BAND_WIDTH]):
+            yield band << 32 | zlib.crc32(part.tobytes())
+
+
+def _resemblance(ours: "array[int]", theirs: "array[int]") -> float:
+    filled = [one == other for one, other in zip(ours, theirs, strict=True) if one or other]
+    return sum(filled) / len(filled)

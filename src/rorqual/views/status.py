@@ -1,0 +1,112 @@
+"""Where a crawl stands."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from rorqual.model.outcomes import FAILURES, QUEUED, WHOLE
+from rorqual.model.records import HostState
+from rorqual.model.units import format_duration, format_moment
+from rorqual.store.catalog import FORMAT_VERSION, Catalog
+from rorqual.store.folder import Folder
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What a collection holds. Pages and assets are those whose response came, whatever its status."""
+
+    pages: int
+    assets: int
+    statuses: dict[int, int]
+    failed: dict[str, int]
+    refused: dict[str, int]
+    remaining: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """`state` is running, finished, stopped (see `stop_reason`) or interrupted."""
+
+    directory: str
+    format_version: int
+    run: int | None
+    state: str
+    stop_reason: str | None
+    started: str | None
+    finished: str | None
+    seeds: int
+    pages: int
+    assets: int
+    items: int
+    statuses: dict[int, int]
+    failed: dict[str, int]
+    refused: dict[str, int]
+    remaining: int
+    waiting: list[str]
+    archive_files: int
+    archive_bytes: int
+
+
+def counts_of(catalog: Catalog) -> Counts:
+    fetched: Counter[str] = Counter()
+    statuses: Counter[int] = Counter()
+    failed: Counter[str] = Counter()
+    refused: Counter[str] = Counter()
+    for role, outcome, status, count in catalog.urls.counts():
+        if role not in ("page", "asset") or outcome == QUEUED:
+            continue
+        if outcome in WHOLE and status:
+            fetched[role] += count
+            statuses[status] += count
+        if outcome in FAILURES:
+            failed[outcome] += count
+        elif outcome not in WHOLE:
+            refused[outcome] += count
+    remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
+    return Counts(
+        fetched["page"],
+        fetched["asset"],
+        dict(sorted(statuses.items())),
+        dict(failed.most_common()),
+        dict(refused.most_common()),
+        remaining,
+    )
+
+
+def status_of(folder: Folder, catalog: Catalog, now: float) -> Status:
+    run, counts, files = catalog.runs.last(), counts_of(catalog), catalog.warcs.all()
+    if folder.is_being_written():
+        state = "running"
+    elif run and run.finished:
+        state = "finished"
+    else:
+        state = "stopped" if run and run.stop_reason not in (None, "interrupted") else "interrupted"
+    return Status(
+        directory=folder.name,
+        format_version=FORMAT_VERSION,
+        run=run.id if run else None,
+        state=state,
+        stop_reason=run.stop_reason if run else None,
+        started=format_moment(run.started, "seconds") if run else None,
+        finished=format_moment(run.finished, "seconds") if run and run.finished else None,
+        seeds=len(catalog.seeds.given()),
+        items=catalog.items.count(),
+        waiting=[waiting_for(host, now) for host in catalog.hosts.slowest(5)] if state == "running" else [],
+        archive_files=len(files),
+        archive_bytes=sum(file.length for file in files),
+        **vars(counts),
+    )
+
+
+def waiting_for(host: HostState, now: float) -> str:
+    """What a host's queue waits for, in words."""
+    pause = format_duration(max(0.0, (host.due or now) - now))
+    left = f"about {format_duration(host.queued * host.delay)} left"
+    delay = format_duration(host.delay)
+    return {
+        "retry-after": f"{host.name} asked for a pause: {pause} more",
+        "connection": f"{host.name} cannot be reached: trying again",
+        "robots": f"{host.name}: waiting for robots.txt",
+        "retries": f"{host.name}: trying {host.queued:,} again in {pause}",
+        "crawl-delay": f"{host.name} asks for {delay} between requests: {left}",
+        "delay": f"{host.name} gets a request every {delay}: {left}",
+    }.get(host.waiting or "", f"{host.name}: {host.queued:,} queued, waiting for responses")

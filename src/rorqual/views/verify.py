@@ -1,0 +1,96 @@
+"""Checking the archive against its own digests and against the catalog."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rorqual.store.archive.reader import DamagedRecord, Record
+from rorqual.store.archive.records import labelled
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.warcs import WarcFile
+from rorqual.store.folder import Folder
+
+_MAX_PROBLEMS_A_FILE = 20
+
+
+@dataclass
+class Verification:
+    files: int = 0
+    records: int = 0
+    captures: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+def verify(folder: Folder, catalog: Catalog) -> Verification:
+    result = Verification(problems=[f"catalog: {damage}" for damage in catalog.database.damage()])
+    # Taken first, so that while a crawl runs every capture checked lies within the lengths read next.
+    last_capture = catalog.captures.last_id()
+    files = [file for file in catalog.warcs.all() if file.state != "doomed"]
+    for file in files:
+        result.files += 1
+        problems = list(_check_file(folder.archive / file.name, file, catalog, last_capture, result))
+        result.problems += [f"{file.name}: {problem}" for problem in problems[:_MAX_PROBLEMS_A_FILE]]
+        if len(problems) > _MAX_PROBLEMS_A_FILE:
+            result.problems.append(f"{file.name}: and {len(problems) - _MAX_PROBLEMS_A_FILE:,} more")
+    known = {file.name for file in catalog.warcs.all()}
+    strangers = sorted(path.name for path in folder.archive.glob("*") if path.name not in known)
+    result.notes += [f"{name} is not in the catalog, and was not checked" for name in strangers]
+    return result
+
+
+def _check_file(path: Path, file: WarcFile, catalog: Catalog, last_capture: int, result: Verification) -> Iterator[str]:
+    if not path.exists():
+        yield from ["the file is missing"] if file.length else []
+        return
+    size = path.stat().st_size
+    if size < file.length:
+        yield f"it has {size:,} of its {file.length:,} bytes; run the crawl again to fetch the lost pages"
+    elif size > file.length and file.state == "sealed":
+        yield f"{size - file.length:,} bytes follow its last whole record"
+    elif size > file.length:
+        result.notes.append(f"{file.name} has {size - file.length:,} bytes not yet committed; a resume drops them")
+    captures = [each for each in catalog.captures.in_file(file.name) if each.id <= last_capture]
+    starts = sorted({each.capture.start or 0 for each in captures if each.capture.warc == file.name})
+    sound: dict[int, Record] = {}
+    with path.open("rb") as stream:
+        while stream.tell() < min(size, file.length):
+            offset = stream.tell()
+            try:
+                record = Record(stream, file.name)
+                _check_digests(record)
+                sound[offset] = record
+                result.records += 1
+            except DamagedRecord as damage:
+                yield f"offset {offset}: {damage.problem}"
+                stream.seek(next((start for start in starts if start > offset), size))
+    for _, _, capture in captures:
+        if capture.outcome == "forgotten":
+            continue
+        if capture.warc == file.name:
+            result.captures += 1
+            found = sound.get(capture.start or 0)
+            if found is None or found.fields.get("WARC-Record-ID") != capture.record_id:
+                yield f"no sound record for {capture.url} at offset {capture.start}"
+        if capture.body_warc == file.name:
+            found = sound.get(capture.body_start or 0)
+            if found is None or found.fields.get("WARC-Payload-Digest") != labelled(capture.payload_digest or b""):
+                yield f"no sound body for {capture.url} at offset {capture.body_start}"
+
+
+def _check_digests(record: Record) -> None:
+    is_response = record.fields.get("WARC-Type") == "response"
+    head, rest = record.http_message() if is_response else (b"", record.block())
+    block, payload = hashlib.sha1(head, usedforsecurity=False), hashlib.sha1(usedforsecurity=False)
+    for data in rest:
+        block.update(data)
+        payload.update(data)
+    if record.fields.get("WARC-Block-Digest") != labelled(block.digest()):
+        raise DamagedRecord(record.place, "the block does not match its digest")
+    if is_response and record.fields.get("WARC-Payload-Digest") != labelled(payload.digest()):
+        raise DamagedRecord(record.place, "the payload does not match its digest")
