@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from rorqual.model.errors import UsageError
+from rorqual.policy.urls import without_login
 
 MAX_LINE = 100_000
 
@@ -30,7 +31,7 @@ def parse_seeds(text: str, name: str) -> list[str]:
     if max(map(len, lines)) > MAX_LINE:
         raise UsageError(f"{name} has a line of more than {MAX_LINE:,} characters, so it is not a list of URLs.")
     lines = ["" if line.lstrip(_INVISIBLE).startswith("# ") or _is_commented_out(line) else line for line in lines]
-    delimiter = _delimiter([line for line in lines if line.strip()][:200])
+    delimiter = _delimiter([line for line in lines if line.strip()][:200], name)
     rows = _table(lines, delimiter, name) if delimiter else [(n, [_entry(line)]) for n, line in enumerate(lines, 1)]
     rows = [(number, cells) for number, cells in rows if any(cells)]
     first = next((index for index, (_, cells) in enumerate(rows) if any(map(_is_url, cells))), None)
@@ -38,15 +39,15 @@ def parse_seeds(text: str, name: str) -> list[str]:
         raise UsageError(f"{name} holds no URL; list one on each line, or in a column named url.")
     column = _column(rows[first - 1][1] if first else [], [cells for _, cells in rows[first:]], name)
     header = rows[first - 1][1] if first else None
-    # In a plain list, a line above the first URL that looks like a try at one is no title.
-    above = [] if delimiter else [row for row in rows[:first] if re.fullmatch(r"\S*[/.]\S+", row[1][0])]
+    # A line above the first URL that looks like a try at one is no title.
+    above = [row for row in rows[:first] if not delimiter and re.match(r"\w+:/|www\.", row[1][0])]
     seeds = []
     for number, cells in above + rows[first:]:
         cell = cells[column] if column < len(cells) else ""
         if _is_url(cell):
             seeds.append(cell)
         elif cell and cells != header:
-            shown = re.sub(r"[^/]*@", "", cell)[:100]
+            shown = without_login(cell)
             raise UsageError(f"{name}, line {number}: {shown!r} is not a URL; correct it, or start the line with '# '.")
     return seeds
 
@@ -57,37 +58,51 @@ def _is_commented_out(line: str) -> bool:
 
 
 def _is_url(cell: str) -> bool:
-    return bool(_URL.match(cell) or _BARE_HOST.fullmatch(cell))
+    return bool((_URL.match(cell) and not re.search(r"\shttps?://", cell)) or _BARE_HOST.fullmatch(cell))
 
 
 def _entry(line: str) -> str:
     """A line of a plain list, without a bullet, quotes or a comment."""
-    line = re.sub(r"^(?:[-*\u2022]|\d+[.)])\s+|\s+#\s.*", "", line.strip(_INVISIBLE))
+    line = re.sub(r"^(?:[-*\u2022]|\d+[.)])\s+|(?<!\s)\s+#\s.*", "", line.strip(_INVISIBLE))
     return line[1:-1].strip() if line[:1] + line[-1:] in ('""', "''", "<>") else line
 
 
-def _delimiter(lines: list[str]) -> str | None:
-    """A comma or semicolon may be part of a URL, so only other signs make a file a table."""
-    if hint := next((line[4] for line in lines[:1] if re.fullmatch("sep=.", line.strip("\r"))), None):
-        return hint
+def _delimiter(lines: list[str], name: str) -> str | None:
+    """A comma or semicolon may be part of a URL, so it takes other signs to make a file a table."""
+    if lines and re.fullmatch(f"sep=[{_DELIMITERS}]", lines[0]):
+        return lines[0][4]
     scores: Counter[str] = Counter()
+    unclear = None
     for delimiter in _DELIMITERS:
-        rows = [[cell.strip(_INVISIBLE + '"') for cell in line.split(delimiter)] for line in lines]
-        rows = [cells for cells in rows if len(cells) > 1]
-        has_header = any(_rank(cell) is not None for cells in rows if not any(map(_is_url, cells)) for cell in cells)
-        with_urls = [cells for cells in rows if any(map(_is_url, cells))]
-        is_plain = [_entry(line) for line in lines if _is_url(_entry(line))]
-        everywhere = len(with_urls) >= len(is_plain) and all(map(_looks_split, with_urls))
-        if with_urls and (has_header or everywhere or any(not _is_url(cells[0]) for cells in with_urls)):
-            scores[delimiter] = len(with_urls) + len(lines) * has_header
+        rows = [line.strip(" ").split(delimiter) for line in lines]
+        with_urls = [cells for cells in rows if any(map(_is_url, map(_entry, cells)))]
+        split = [cells for cells in with_urls if len(cells) > 1]
+        titles = [
+            cells for cells in rows if cells not in with_urls and any(_rank(_entry(cell)) is not None for cell in cells)
+        ]
+        has_header = any(len(cells) > 1 for cells in titles)
+        if split and (has_header or delimiter == "\t" or any(map(_is_surely_split, split))):
+            scores[delimiter] = len(split) + len(lines) * has_header
+        elif (
+            split
+            and split == with_urls
+            and not titles
+            and not any(re.search("[?=/]", cells[1]) or "?" in cells[0] for cells in split)
+        ):
+            unclear = delimiter
+    if unclear and not scores:
+        raise UsageError(
+            f"{name} has a {unclear!r} on every line, which may end a column or belong to the URL; "
+            f"add a first line, 'url{unclear}note' for a table or 'url' for a list."
+        )
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _looks_split(cells: list[str]) -> bool:
-    """Whether a URL is followed by other columns, and does not merely go on (`/map?at=52.5,13.4`)."""
-    return (
-        not _is_url(cells[0]) or "?" not in cells[0] or not cells[1] or " " in "".join(cells[1:]) or _is_url(cells[1])
-    )
+def _is_surely_split(cells: list[str]) -> bool:
+    first, second = cells[:2]
+    has_no_path = "/" not in first.partition("://")[2 if "://" in first else 0].removesuffix("/")
+    is_ended = has_no_path or first.endswith(('"', "/", " ")) or not second or second[0] in ' "'
+    return is_ended or not _is_url(first) or ("?" not in first and bool(_URL.match(second)))
 
 
 def _table(lines: list[str], delimiter: str, name: str) -> list[tuple[int, list[str]]]:

@@ -35,6 +35,7 @@ class Aftermath:
             host.state.bytes += size
             self._allowances.tally.bytes += size
         if entry is None:
+            host.clock.awaits_rules = False
             self._gate.record(capture, captured.body, now)
             self._gate.rules(host, origin_of(task.url), now)  # A Crawl-delay counts from this request on.
             return
@@ -79,6 +80,10 @@ class Aftermath:
             self._batch.log(entry, capture)
             self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
         else:
+            if verdict.outcome in ("connect-error", "proxy-error") and host.state.bytes:
+                # The host has answered before, so this is an outage, and a later call tries again.
+                verdict = verdict._replace(outcome="host-unreachable")
+                capture = capture._replace(outcome=verdict.outcome)
             self._frontier.settle(host, entry, verdict, capture)
             self._allowances.count(entry.role, capture.outcome, capture.status)
 
@@ -121,6 +126,4 @@ class Aftermath:
             folders = scope.roots.folders.get(host.name) if host.settings.scope == "prefix" else None
             offers += [probe_offer(origin + min(folders or "/"), entry.url)] if host.settings.soft_404s else []
         for offer in offers:
-            refusal = scope.refusal(offer)
-            if refusal is None or offer.via != entry.url:  # Our own guesses are not worth a refusal.
-                self._frontier.deliver(offer._replace(refusal=refusal))
+            self._frontier.deliver(offer._replace(refusal=scope.refusal(offer)))

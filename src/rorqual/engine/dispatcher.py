@@ -154,6 +154,7 @@ class Dispatcher:
         if is_paid:
             self._allowances.take(host)
         host.clock.start(now)
+        host.clock.awaits_rules = entry is None
         host.last_request = now
         size = host.settings.max_response_size if entry else 2 * robots.MAX_SIZE
         is_exempt = entry is None or entry.role in ("sitemap", "probe")

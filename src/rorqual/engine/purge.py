@@ -50,10 +50,13 @@ class Purge:
                 catalog.warcs.doom(file.name)
         self._writer.close()
         for file in files:
-            (self._folder.archive / file.name).unlink()
-            catalog.warcs.remove(file.name)
+            self._delete(file.name)
         catalog.database.compact()
         return len(self._forgotten)
+
+    def _delete(self, name: str) -> None:
+        (self._folder.archive / name).unlink()
+        self._catalog.warcs.remove(name)
 
     def _rewrite(self, name: str, length: int) -> None:
         kept = [each for each in self._catalog.captures.in_file(name) if each.capture.warc == name]

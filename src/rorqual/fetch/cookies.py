@@ -9,6 +9,7 @@ from rorqual.policy.urls import site_of
 
 MAX_COOKIES = 180  # For one site, as in browsers.
 
+_MAX_LINE = 5000  # libcurl reads no longer one.
 _HTTP_ONLY = "#HttpOnly_"
 _SEPARATOR = r"[\t ,;|]+"
 _LINE = re.compile(
@@ -71,7 +72,7 @@ def read_cookie_file(path: str) -> dict[str, list[str]]:
 
 def _fields(line: str) -> list[str] | None:
     tabbed = [field.strip() for field in line.split("\t")]
-    match = _LINE.fullmatch("\t".join(tabbed))
+    match = _LINE.fullmatch("\t".join(tabbed)) if len(line) <= _MAX_LINE else None
     if match is None or not line.replace("\t", "").isprintable():
         return None
     domain, subdomains, path, secure, expiry, name, value = match.groups("")

@@ -73,11 +73,16 @@ def _credentials(origin: str, settings: Settings, collection: Settings) -> list[
 def proxy_for(origin: str, settings: Settings) -> str:
     """The proxy's URL, or an empty string for a direct connection."""
     if settings.proxy:
-        return "" if settings.proxy == "direct" else settings.proxy
+        return "" if settings.proxy == "direct" else _lower_scheme(settings.proxy)
     proxies = _environment_proxies()
     if not proxies or _is_bypassed(host_of(origin + "/"), proxies.get("no", "")):
         return ""
-    return proxies.get(origin.partition(":")[0]) or proxies.get("all", "")
+    return _lower_scheme(proxies.get(origin.partition(":")[0]) or proxies.get("all", ""))
+
+
+def _lower_scheme(url: str) -> str:
+    scheme, separator, rest = url.partition("://")
+    return scheme.lower() + separator + rest if separator else url
 
 
 def _is_bypassed(host: str, no_proxy: str) -> bool:

@@ -74,6 +74,11 @@ class Transfer:
             self._keep_alive = request.keep_alive
             handle.setopt(pycurl.FORBID_REUSE, not request.keep_alive)
         handle.setopt(pycurl.URL, request.url)
+        # Left alone, libcurl would respell `%2f` as `%2F`. An HTTP proxy is sent the whole URL.
+        is_relayed = (
+            request.url.startswith("http:") and request.route.proxy and not request.route.proxy.startswith("socks")
+        )
+        handle.setopt(pycurl.REQUEST_TARGET, request.url if is_relayed else target_of(request.url))
         if request.route.pinned:
             handle.setopt(pycurl.RESOLVE, request.route.pinned)
         if self._has_cookies:

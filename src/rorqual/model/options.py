@@ -50,17 +50,21 @@ def flag_name(name: str) -> str:
     return name.replace("_", "-")
 
 
+def option_name(spelling: str) -> str:
+    return spelling.strip().lower().replace("-", "_")
+
+
 def read_options(options: Mapping[str, Option], values: Mapping[str, object]) -> dict[str, Any]:
     """Check values against their options. A name may have hyphens or underscores, in any letter case."""
     checked: dict[str, Any] = {}
     for spelling, value in values.items():
-        name = spelling.strip().lower().replace("-", "_")
+        name = option_name(spelling)
         if name not in options:
             import difflib
 
             close = difflib.get_close_matches(name, options, 1, 0.7)
             hint = f"did you mean {flag_name(close[0])}?" if close else "see `rorqual crawl --help`."
-            raise UsageError(f"{spelling!r} is not a setting that can be given here; {hint}")
+            raise UsageError(f"{spelling!r} is not a setting; {hint}")
         if name in checked:
             raise UsageError(f"{flag_name(name)} is set twice; keep one.")
         checked[name] = options[name].read(name, value)

@@ -8,9 +8,11 @@ from rorqual.model.outcomes import QUEUED
 # The depth of what only a sitemap leads to starts here, so that any path of links is shorter.
 UNLINKED = 1 << 24
 
+LINK_KINDS = ("link", "asset", "redirect", "sitemap", "data")
+
 
 class Link(NamedTuple):
-    """A reference from a document. `kind` is link, asset, redirect, sitemap or data."""
+    """A reference from a document."""
 
     target: str
     kind: str = "link"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _DURATION_PART = re.compile(rf"\s*{_NUMBER}\s*([a-z]*)\s*")
@@ -46,19 +46,6 @@ def parse_size(value: object) -> int:
     number, prefix, binary = match.groups()
     power = "kmgt".index(prefix) + 1 if prefix else 0
     return int(min(float(number) * (1024 if binary else 1000) ** power, _LARGEST))
-
-
-def parse_moment(value: object) -> float:
-    """A Unix time, from ISO 8601. UTC unless a zone is named; a bare date means that day's end."""
-    text = value.isoformat() if isinstance(value, date) else str(value).strip().upper()
-    try:
-        moment = datetime.combine(date.fromisoformat(text), time.max)
-    except ValueError:
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            raise ValueError("is not a moment such as 2026-03-01 or 2026-03-01T12:00Z") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def format_moment(timestamp: float, precision: str = "milliseconds") -> str:

@@ -26,6 +26,7 @@ class Clock:
         self.active = 0
         self.crawl_delay = 0.0
         self.is_loopback = False
+        self.awaits_rules = False  # A robots.txt is on its way, and may bring a Crawl-delay.
 
     @property
     def delay(self) -> float:
@@ -48,7 +49,7 @@ class Clock:
 
     @property
     def is_full(self) -> bool:
-        return self.active >= (1 if self.crawl_delay else self._settings.host_connections)
+        return self.active >= (1 if self.crawl_delay or self.awaits_rules else self._settings.host_connections)
 
     def start(self, now: float) -> None:
         self.active += 1

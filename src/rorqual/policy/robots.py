@@ -70,21 +70,29 @@ class Robots:
         """The lines of all groups that name the token, or else of those for `*`."""
         groups: dict[str, list[tuple[str, bytes]]] = {}
         agents: set[str] = set()
-        has_rules = False
+        # A Crawl-delay does not end a group (2.2.4), but it is meant for the names right above it.
+        just_named: set[str] = set()
+        has_rules, previous = False, ""
         for key, value in _records(body):
             if key == "useragent":
-                if has_rules:
-                    agents, has_rules = set(), False
+                agents = set() if has_rules else agents
+                just_named = just_named if previous == key else set()
+                has_rules = False
                 name = "*" if value.split()[:1] == [b"*"] else product_token(value.decode("latin-1"))
                 if name and name in ("*", token):
                     agents.add(name)
+                    just_named.add(name)
                     groups.setdefault(name, [])
             elif key == "sitemap":
                 self.sitemaps.append(value.decode(errors="replace"))
+                continue
             elif key in ("allow", "disallow", "crawldelay"):
-                has_rules = has_rules or key != "crawldelay"  # Other records must not end a group (2.2.4).
-                for name in agents:
+                has_rules = has_rules or key != "crawldelay"
+                for name in just_named if key == "crawldelay" else agents:
                     groups[name].append((key, value))
+            else:
+                continue
+            previous = key
         return groups.get(token, groups.get("*", []))
 
 

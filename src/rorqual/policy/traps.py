@@ -36,6 +36,7 @@ _NAMED_DATE = re.compile(
 )
 _LIKELY_DATE = re.compile(
     rf"[/=_-](\d{{4}})(?:(?:[/_.-]|%2f)(?:0?[1-9]|1[0-2]|w\d\d?|{_MONTHS})|[01]\d[0-3]\d)(?!\d)"
+    rf"|[/=_-](?:(?:{_MONTHS})[a-z]{{0,6}}|[0-3]?\d(?:[/_.-]|%2f)[0-3]?\d|0[1-9]|1[0-2])(?:[/_.+-]|%2[f0])(\d{{4}})(?!\d)"
     r"|[?&;]y(?:r|m)?=(\d{1,4})(?:[01]\d)?(?!\d)"
 )
 _CALENDAR_WORD = re.compile(r"[ck]alend|agenda|/cal\b|[?&;](?:year|month|week|day|date)\w*=")
@@ -121,7 +122,7 @@ class TrapWatch:
             return None
         named = _NAMED_DATE.search(target)
         date = named or _LIKELY_DATE.search(target)
-        year = int(date[1] or date[2]) if date else None
+        year = int(date[date.lastindex or 0]) if date else None
         last_year = time.gmtime(now).tm_year + YEARS_AHEAD
         # 2400 and later may be Buddhist or Hebrew years, or no years at all.
         is_certain = year is not None and year < 2400 and (named or _CALENDAR_WORD.search(target))

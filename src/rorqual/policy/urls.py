@@ -49,13 +49,18 @@ def typed_url(text: str) -> tuple[str, str | None]:
     text = text.strip()
     spelt_out = text if _HAS_SCHEME.match(text) else "http://" + text.removeprefix("//")
     url = resolve(spelt_out)
-    shown = re.sub(r"[^/]*@", "", text)[:200]
+    shown = without_login(text)
     if url is None or text.startswith((".", "#")) or re.match("/[^/]", text):
         raise UsageError(f"{shown!r} is not an http or https URL; write it like https://example.org/docs/.")
     credentials = _CREDENTIALS.match(parse(spelt_out) or "")
     if credentials and spelt_out != text:
         raise UsageError(f"The address at {shown!r} looks like an email address, not a URL.")
     return url, unquote(credentials[2]) if credentials else None
+
+
+def without_login(text: str) -> str:
+    """Something typed as a URL, fit to be quoted in a message."""
+    return re.sub(r"^(\w+://)?.*@", r"\1", text, flags=re.DOTALL)[:200]
 
 
 def host_of(url: str) -> str:

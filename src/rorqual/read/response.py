@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from rorqual.model.http import Head
-from rorqual.model.records import Reading
+from rorqual.model.records import LINK_KINDS, Reading
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.read import body, css, encoding
 from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
 from rorqual.read.html import html_text, read_html
 from rorqual.read.listings import read_url_list, read_xml
-from rorqual.read.references import one_line
+from rorqual.read.references import Reference, label, one_line
 
 MAX_READ_SIZE = 50 * 2**20  # The sitemap protocol's limit.
 
@@ -53,7 +53,8 @@ def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()
         link = document.linker().link_for(redirect)
         return Reading((link,) if link else ())
     answers = (reader(document) for reader in readers)
-    reading = next((answer for answer in answers if answer is not None), None) or read_body(document)
+    own = next((answer for answer in answers if answer is not None), None)
+    reading = _tidied(own, document) if own else read_body(document)
     if head.status >= 400:
         return reading._replace(links=(), problem=None)  # An error page's links are a template's.
     if "link" in head or "refresh" in head:
@@ -79,6 +80,18 @@ def read_body(document: Document) -> Reading:
     if reading is None and (document.media_type or "").endswith("xml") and b"<html" in document.body[:1024]:
         return read_html(document._replace(media_type="application/xhtml+xml"))
     return reading or _read_unlabelled_sitemap(document) or Reading(encoding=_text_encoding(document))
+
+
+def _tidied(reading: Reading, document: Document) -> Reading:
+    """A user's reader may give relative links and untidy text."""
+    linker = document.linker()
+    for target, kind, rel, language in reading.links:
+        if kind not in LINK_KINDS:
+            raise ValueError(f"a link's kind is one of {LINK_KINDS}, not {kind!r}")
+        linker.add(Reference(target, kind, label(rel), label(language)))
+    texts = [one_line(text and text.encode(errors="replace").decode()) for text in reading[1:7]]
+    title, description, keywords, language_tag, canonical, name = texts
+    return Reading(linker.links, title, description, keywords, language_tag, canonical, name, label(reading.robots))
 
 
 def _read_compressed(document: Document) -> Reading:

@@ -2,14 +2,14 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
 from rorqual.model.errors import UsageError
-from rorqual.model.options import flag_name, read_options
+from rorqual.model.options import flag_name, option_name, read_options
 from rorqual.model.secrets import without_secrets
-from rorqual.model.settings import SETTINGS, SITE_SETTINGS
+from rorqual.model.settings import CALL_BOUNDS, SETTINGS, SITE_SETTINGS
 from rorqual.model.text import read_file
 from rorqual.policy.urls import host_of, typed_url
 
@@ -38,6 +38,7 @@ def load(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
         sites: dict[str, dict[str, Any]] = {}
         for section in sections:
             sites.update(read_sites(section))
+        _refuse(table, CALL_BOUNDS, "bounds one call, so it can be given only as a flag")
         return read_options(SETTINGS, table), sites
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
@@ -52,6 +53,7 @@ def read_sites(sections: object) -> dict[str, dict[str, Any]]:
     for name, values in sections.items():
         if any(isinstance(value, Mapping) and key.lower() != "header" for key, value in values.items()):
             raise UsageError(f'put the name in quotes, as in [site."{name}.{next(iter(values))}"].')
+        _refuse(values, SETTINGS.keys() - SITE_SETTINGS, "is for the whole collection; put it above the sections")
         sites[host_of(typed_url(name.removeprefix("*."))[0])] = read_options(SITE_SETTINGS, values)
     return sites
 
@@ -73,8 +75,14 @@ def save(path: Path, values: Mapping[str, Any], sites: Mapping[str, Mapping[str,
     draft.replace(path)
 
 
+def _refuse(table: Mapping[str, Any], names: Container[str], reason: str) -> None:
+    for key in table:
+        if option_name(key) in names:
+            raise UsageError(f"{key} {reason}.")
+
+
 def _update(table: Any, values: Mapping[str, Any]) -> None:
-    spellings = {key.strip().lower().replace("-", "_"): key for key in table}
+    spellings = {option_name(key): key for key in table}
     for name, value in without_secrets(values).items():
         key = spellings.get(name, flag_name(name))
         if value is None:

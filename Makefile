@@ -1,0 +1,31 @@
+# Each target makes the environment that it needs in .venv.
+PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11,\
+	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null)))
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint benchmark
+
+demo: $(VENV)/.base
+	@$(BIN)/rorqual demo $(if $(value URL),"$$RORQUAL_DEMO_URL")
+demo: export RORQUAL_DEMO_URL = $(value URL)
+
+test: $(VENV)/.test
+	$(BIN)/pytest -n 4 $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/.bench
+	$(BIN)/python -m benchmarks.race $(ARGS)
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Rorqual needs Python 3.11 or later; name one with PYTHON=..."; exit 1; }
+	"$(PYTHON)" -m venv $(VENV)
+
+$(VENV)/.base $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
+	@touch $@

@@ -1,0 +1,23 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rorqual.engine.queue import HostQueue
+from rorqual.model.records import Entry
+
+
+@given(st.lists(st.one_of(st.none(), st.tuples(st.integers(0, 12), st.integers(0, 5)))))
+def test_a_small_window_on_the_queue_gives_the_order_of_the_whole(steps):
+    """A step takes the first entry, or adds one or changes its rank."""
+    queue, on_disk = HostQueue(), {}
+    for number, step in enumerate(steps):
+        if step:
+            entry = on_disk.setdefault(step[0], Entry(str(step[0]), "page", "link", 0, 0, None, sequence=number))
+            entry.rank = step[1]
+            queue.put(entry)
+            continue
+        ordered = sorted(on_disk.values(), key=lambda entry: (entry.rank, entry.sequence))
+        if not queue.entries or len(queue.entries) > 4:
+            queue.load(ordered[:3], ordered[2] if len(ordered) >= 3 else None)
+        assert queue.first(0) is next(iter(ordered), None)
+        if ordered:
+            queue.remove(on_disk.pop(int(ordered[0].url)))

@@ -1,0 +1,85 @@
+import gzip
+
+import pytest
+
+from rorqual.lab import Reply
+from tests.helpers import links, text
+
+
+def urlset(*urls):
+    entries = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+    return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+
+
+def test_sitemaps_named_by_robots_txt_through_indexes_text_and_compression(serve, crawl):
+    site, cdn = serve({"/": "home"}, default="page"), serve()
+    index = "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in (site / "a.xml.gz", cdn / "b", site / "index"))
+    site.routes |= {
+        "/robots.txt": text(f"Sitemap: {site / 'index'}\nUser-agent: *\nDisallow: /no"),
+        "/index": Reply(f"<sitemapindex>{index}</sitemapindex>", content_type="application/xml"),
+        "/a.xml.gz": Reply(
+            gzip.compress(urlset(site / "one", site / "no", cdn / "out").encode()), content_type="application/gzip"
+        ),
+    }
+    cdn.routes["/b"] = text(f"{site / 'two'}\r\n\r\n{site / 'three'}")
+    collection = crawl(site.url)
+    assert sorted(site.asked) == ["/", "/a.xml.gz", "/index", "/one", "/three", "/two"]
+    assert (cdn.asked, "/sitemap.xml" in [hit.target for hit in site.log]) == (["/b"], False)
+    assert {page.url for page in collection.pages(role="sitemap")} == {site / "index", site / "a.xml.gz", cdn / "b"}
+    assert {link.kind for link in collection.links(role="sitemap")} == {"sitemap"}
+
+
+@pytest.mark.parametrize(
+    ("options", "found"),
+    [({}, True), ({"sitemaps": False}, False), ({"depth": 1}, False), ({"depth": 1, "sitemaps": True}, True)],
+)
+def test_the_usual_place_is_tried(serve, crawl, options, found):
+    site = serve({"/": "home"}, default="page")
+    site.routes["/sitemap.xml"] = urlset(site / "orphan")
+    crawl(site.url, **options)
+    assert ("/orphan" in site.asked) == found
+    crawl(sitemaps=True, depth=None)
+    assert site.asked.count("/orphan") == 1
+
+
+def test_a_sitemap_does_not_shorten_a_linked_pages_depth(serve, crawl):
+    site = serve({"/": links("a"), "/a": links("b")}, default="page")
+    site.routes["/sitemap.xml"] = urlset(site / "b", site / "orphan")
+    collection = crawl(site.url)
+    assert [collection.page(site / name).depth for name in ("b", "orphan")] == [2, 1]
+
+
+def test_white_space_before_the_declaration_and_around_loc(serve, crawl):
+    site = serve(default="page")
+    listing = urlset(f"\n   {site / 'p1'}\n  ", f"<![CDATA[{site / 'p2?a=1&b=2'}]]>", site / "p3?a=1&b=2&amp;c=3")
+    site.routes["/map.php"] = f'\n\n <?xml version="1.0"?>{listing}'
+    crawl(site / "map.php", depth=1)
+    assert site.asked == ["/map.php", "/p1", "/p2?a=1&b=2", "/p3?a=1&b=2&c=3"]
+
+
+def test_feeds(serve, crawl):
+    site = serve(default="page")
+    site.routes |= {
+        "/": '<link rel=alternate type="application/rss+xml" href=rss><link rel=alternate href=atom>',
+        "/rss": text(
+            f"<rss><channel><item><link>/one</link></item><item><guid>{site / 'two'}</guid></item></channel></rss>"
+        ),
+        "/atom": Reply(
+            '<feed xml:base="/blog/"><entry><link href="three"/></entry></feed>', content_type="application/atom+xml"
+        ),
+    }
+    crawl(site.url)
+    assert site.asked == ["/", "/rss", "/atom", "/one", "/two", "/blog/three"]
+
+
+def test_entities_are_never_expanded_or_fetched(serve, crawl, tmp_path):
+    site = serve(default="page")
+    (tmp_path / "secret").write_text("leaked")
+    laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    outside = f'<!ENTITY net SYSTEM "{site / "entity"}"><!ENTITY file SYSTEM "file://{tmp_path}/secret">'
+    doctype = f'<!DOCTYPE urlset SYSTEM "{site / "dtd"}" [<!ENTITY e0 "ha">{laughs}{outside}]>'
+    site.routes["/sitemap.xml"] = Reply(
+        doctype + urlset("/a&e12;", "/b&net;", "/c&file;", "/d"), content_type="text/xml"
+    )
+    crawl(site.url)
+    assert site.asked == ["/", "/a&e12;", "/b&net;", "/c&file;", "/d"]

@@ -1,0 +1,183 @@
+import datetime
+import hashlib
+import itertools
+import re
+
+import pytest
+
+from rorqual.lab import Reply
+from rorqual.lab.messages import NOT_FOUND, html_page, redirect
+from rorqual.lab.words import prose
+from tests.helpers import cli, links, ok_urls, outcomes
+
+
+@pytest.mark.parametrize(
+    ("trap", "rule", "most"),
+    [
+        ("calendar", "trap-calendar", 700),
+        ("segments", "trap-segments", 300),
+        ("sessions", "trap-session", 100),
+        ("facets", "trap-facets", 600),
+        ("redirects", "too-many-redirects", 50),
+        ("subdomains", "site-hosts", 4100),
+    ],
+)
+def test_default_settings_end_a_trap_and_get_all_real_pages(lab, crawl, trap, rule, most):
+    web = lab(hosts=0, traps=(trap,))
+    collection = crawl(web.seeds, scope="domain" if trap == "subdomains" else None)
+    assert collection.result.stop_reason == "finished"
+    assert set(web.pages()) <= ok_urls(collection)
+    assert len(web.log) < most
+    refused = list(collection.pages(outcome=rule))
+    assert len(refused) == collection.result.refused[rule] > 0
+    assert rule in cli("why", refused[0].url, "--no-marks").stdout
+
+
+@pytest.mark.parametrize("site", ["numbered", "by-id"])
+def test_long_real_series_are_no_trap(lab, crawl, site):
+    web = lab(hosts=0, traps=(site,))
+    collection = crawl(web.seeds)
+    assert (ok_urls(collection), collection.result.refused) == (set(web.pages()), {})
+
+
+def dated(spelling, days):
+    """A calendar whose URLs are written this way, with links one step back and one forward."""
+    known = {}
+
+    def url(day):
+        known[day.strftime(spelling)] = day
+        return day.strftime(spelling)
+
+    def page(request):
+        day = known.get(request.target)
+        near = (
+            [
+                url((day + datetime.timedelta(days * step)).replace(**{"day": 15} if days > 7 else {}))
+                for step in (-1, 1)
+            ]
+            if day
+            else []
+        )
+        return html_page(day.strftime("%A %d %B %Y"), "Nothing on.", near) if day else NOT_FOUND
+
+    return url(datetime.date(2024, 6, 15)), page
+
+
+def counted(spelling):
+    def page(request):
+        numbers = re.findall(r"-?\d+", request.target)
+        near = [spelling.format(int(numbers[-1]) + step) for step in (-1, 1)] if numbers else []
+        return html_page(f"Step {numbers}", "Nothing on.", near)
+
+    return spelling.format(1), page
+
+
+def tokens(spelling):
+    counter = itertools.count()
+
+    def page(request):
+        token = hashlib.md5(str(next(counter)).encode()).hexdigest()
+        name = re.search(r"topic-(\w)", request.target)
+        return html_page(
+            "Forum", prose(name and name[1]), [spelling.format(f"topic-{each}", token) for each in "abcde"]
+        )
+
+    return "/topic-a", page
+
+
+def filters(join):
+    choices = [f"{name}-{value}" for name in ("colour", "size", "brand", "fit") for value in "abcde"]
+
+    def page(request):
+        chosen = [choice for choice in re.findall(r"\w+-\w", request.target) if choice in choices]
+        return html_page(
+            "Shop", "No products.", [join([*chosen, choice]) for choice in choices if choice not in chosen]
+        )
+
+    return join([]), page
+
+
+@pytest.mark.parametrize(
+    ("entrance", "page", "most"),
+    [
+        (*dated("/events/%Y/%m/", 30), 700),
+        (*dated("/events/%Y-%m-%d", 1), 600),
+        (*dated("/e.php?d=%Y%m%d", 1), 600),
+        (*dated("/e?m=%m&y=%Y", 30), 700),
+        (*dated("/diary/%b-%Y", 30), 700),
+        (*counted("/calendar/{}"), 600),
+        (*counted("/view?month={}"), 600),
+        (*tokens("/{}?s={}"), 100),
+        (*tokens("/{}?xyz={}"), 1200),
+        (*tokens("/s/{1}/{0}"), 100),
+        (*filters(lambda chosen: "/shop?" + "&".join(f"f={each}" for each in chosen)), 400),
+        (*filters(lambda chosen: "/shop?f=" + ",".join(sorted(chosen))), 400),
+        (*filters(lambda chosen: "/shop/" + "".join(f"{each}/" for each in chosen)), 9000),
+        ("/x/", lambda request: links("a/", "b/", "c/", "d/", "e/"), 3000),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_spellings_of_the_same_traps_end_too(serve, crawl, entrance, page, most):
+    site = serve({"/": links(entrance)}, default=page)
+    assert crawl(site.url, max_pages=most).result.stop_reason == "finished"
+
+
+def test_a_series_that_never_says_anything_new_ends_in_the_end(serve, crawl):
+    site = serve(default=lambda request: links(f"/n{int(re.sub(r'[^0-9]', '', request.target) or 0) + 1}"))
+    assert crawl(site.url, soft_404s=False, max_pages=6000).result.refused == {"trap-endless": 1}
+
+
+def test_real_sites_that_look_like_traps_are_crawled_whole(serve, crawl):
+    days = [datetime.date(1851, 9, 18) + datetime.timedelta(number) for number in range(600)]
+    archive = [day.strftime("/%Y/%m/%d/") for day in days]
+    articles = [f"/index.php?view=article&id={n}&lang=en" for n in range(800)]
+    objects = [f"/object/{hashlib.md5(str(n).encode()).hexdigest()}" for n in range(400)]
+    lists = [[f"/list?kind={kind}&sort=asc&page={n}" for n in range(200)] for kind in "abc"]
+    manuals = [
+        f"/docs/v{v}/{language}/guide/{topic}"
+        for v in range(5)
+        for language in "abcdef"
+        for topic in "ghijklmnopqrstuvwxyz"
+    ]
+    chains = [archive, articles, objects, *lists]
+    routes = {"/": links(*(chain[0] for chain in chains), *manuals, "/0/0/0/0/0.png", "/en/en/")}
+    for chain in chains:
+        routes |= {path: html_page("Page", prose(path), [after]) for path, after in itertools.pairwise([*chain, "/"])}
+    site = serve(routes, default=lambda request: html_page("Manual", prose(request.target)))
+    assert crawl(site.url).result.refused == {}
+    assert set(site.asked) >= {*itertools.chain(*chains), *manuals}
+
+
+def test_a_traps_allowance_is_not_renewed_by_a_resume(lab, crawl):
+    web = lab(hosts=0, traps=("facets",))
+    for _ in range(8):
+        collection = crawl(web.seeds, max_pages=100)
+    assert collection.result.stop_reason == "already-finished"
+
+
+def test_traps_can_be_let_in(lab, crawl):
+    web = lab(hosts=0, traps=("segments",))
+    assert crawl(web.seeds, avoid_traps=False, max_pages=400).result.refused == {}
+
+
+def test_a_redirect_loop_is_named(lab, crawl):
+    web = lab(hosts=0, traps=("redirects",))
+    collection = crawl(web.seeds)
+    assert collection.result.failed == {"redirect-loop": 1}
+    for path in ("/ping", "/pong"):
+        assert "redirect-loop" in cli("why", web.trap_origin("redirects") + path).stdout
+
+
+def test_dropped_parameters_and_a_list_of_ones_own(serve, crawl):
+    site = serve({"/": links("a?utm_source=x&id=1", "a?id=1&fbclid=y", "a?id=1&ref=z")}, default="page")
+    collection = crawl(site.url, "one")
+    assert site.asked == ["/", "/a?id=1", "/a?id=1&ref=z"]
+    assert "dropped-parameter" in collection.why(site / "a?utm_source=x&id=1").notes[0]
+    site.log.clear()
+    crawl(site.url, "two", drop_params="ref,fbclid")
+    assert site.asked == ["/", "/a?utm_source=x&id=1", "/a?id=1"]
+
+
+def test_a_page_that_insists_on_its_session_id_gets_it(serve, crawl):
+    site = serve({"/": redirect("/?PHPSESSID=abc"), "/?PHPSESSID=abc": Reply("<title>In</title>")})
+    assert outcomes(crawl(site.url)) == {"/": "fetched", "/?PHPSESSID=abc": "fetched"}

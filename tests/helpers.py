@@ -1,0 +1,152 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from rorqual.lab import Reply, Server
+from rorqual.lab.messages import CLOSE, NOT_FOUND
+
+ROOT = Path(__file__).parent.parent
+RORQUAL = [sys.executable, "-m", "rorqual"]
+HOUSEKEEPING = ("/robots.txt", "/sitemap.xml")
+
+
+class Site(Server):
+    """One host. A route is HTML, a Reply, a list of them for successive requests, or a function of the request."""
+
+    def __init__(self, routes=None, default=NOT_FOUND, tls=None, name="127.0.0.1"):
+        super().__init__(self._answer, tls=tls)
+        self.routes, self.default, self.requests = dict(routes or {}), default, []
+        self.host = f"{name}:{self.ports[0]}"
+        self.origin = f"{'https' if tls else 'http'}://{self.host}"
+        self.url = self.origin + "/"
+
+    def __truediv__(self, path):
+        return self.url + path
+
+    @property
+    def asked(self):
+        """The targets requested, in order, without the crawler's own housekeeping."""
+        return [hit.target for hit in self.log if hit.target not in HOUSEKEEPING and "no-such-page" not in hit.target]
+
+    def request_for(self, target):
+        return [request for request in self.requests if request.target == target][-1]
+
+    def _answer(self, request):
+        self.requests.append(request)
+        is_housekeeping = request.target in HOUSEKEEPING
+        route = self.routes.get(request.target, NOT_FOUND if is_housekeeping else self.default)
+        route = route(request) if callable(route) else route
+        route = route[min(request.attempt, len(route)) - 1] if isinstance(route, list) else route
+        return route if isinstance(route, Reply) else Reply(route)
+
+
+def links(*targets):
+    return "".join(f'<a href="{target}">link</a>' for target in targets)
+
+
+def text(body, **options):
+    return Reply(body, content_type="text/plain", **options)
+
+
+def raw(*script, close=True):
+    return Reply(raw=[*script, *([CLOSE] if close else [])])
+
+
+def outcomes(collection, role="page"):
+    """Each tried URL's path and outcome."""
+    return {"/" + page.url.split("/", 3)[3]: page.outcome for page in collection.pages(role=role)}
+
+
+def ok_urls(collection):
+    return {page.url for page in collection.pages(ok=True)}
+
+
+def cli(*arguments, expect=0, stdin="", env=None, timeout=150):
+    done = subprocess.run(
+        [*RORQUAL, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        env=os.environ | (env or {}),
+    )
+    assert done.returncode == expect, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def rows(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def start(*arguments, **options):
+    """Start a command in a process group of its own, so that a test can end all of it and nothing else."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*RORQUAL, *map(str, arguments)], text=True, start_new_session=True, **streams | options)
+
+
+def wait_until(condition, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
+
+
+class WarcRecord(NamedTuple):
+    type: str
+    url: str
+    fields: dict
+    block: bytes
+
+
+def warc_files(directory="crawl"):
+    return sorted(Path(directory, "archive").iterdir())
+
+
+def warc_records(directory="crawl", *, type=None, url=None):
+    """The archive as warcio reads it."""
+    found = []
+    for path in warc_files(directory):
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file, no_record_parse=True):
+                fields = dict(record.rec_headers.headers)
+                found.append(
+                    WarcRecord(record.rec_type, fields.get("WARC-Target-URI"), fields, record.raw_stream.read())
+                )
+    return [record for record in found if type in (None, record.type) and url in (None, record.url)]
+
+
+def assert_archive_is_valid(directory="crawl"):
+    """By other people's tools, and then by ours."""
+    files = warc_files(directory)
+    subprocess.run(["gzip", "-t", *files], check=True)
+    subprocess.run([sys.executable, "-c", "from warcio.cli import main; main()", "check", *files], check=True)
+    cli("verify", "-d", directory)
+
+
+def suite(name):
+    path = ROOT.parent / "shared" / "conformance" / name / "cases.jsonl"
+    if not path.exists():
+        pytest.skip(f"the public {name} suite is not in ../shared/conformance")
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def in_namespace(script, *flags):
+    """Run a shell script in namespaces of its own, or skip where the system has none for us."""
+    unshare = ["unshare", *flags, *([] if os.geteuid() == 0 else ["--map-root-user"])]
+    if subprocess.run(["sh", "-c", " ".join([*unshare, "true"])], capture_output=True).returncode:
+        pytest.skip("this needs Linux namespaces (unshare)")
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
+    environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run([*unshare, "sh", "-ec", script], capture_output=True, text=True, env=environment, timeout=150)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done

@@ -1,0 +1,96 @@
+"""Each parser of ours against an independent one, or against a law that must hold."""
+
+import gzip
+import zlib
+
+import brotli
+import tinycss2
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+
+from rorqual.model.http import Head
+from rorqual.read import body, css, markup
+from rorqual.read.nesting import tamed
+from tests.fuzz import TARGETS
+
+
+def soup(*pieces, size=25):
+    return st.lists(st.sampled_from(pieces), max_size=size).map("".join)
+
+
+HTML = soup(
+    *('<a href="x">', '<a class="c" href="y#z">', "<A HREF=u>", "<a href='v'", "<a ", "href", "HREF=", "<img src=i>"),
+    *("=", '"', "'", ">", "<", " ", "\n", " /x", "-", "!", "w", "&amp;", "&copy", "&#x41", "&#0;", "&#128;", "&notit;"),
+    *("<!--", "-->", "--!>", "<!", "<?", "</", "<![CDATA[", "<!doctype ", "<div>", '<p title="', "</p ", "<span "),
+    *("<script>", "</script>", "</SCRIPT ", "<style>", "</style>", "<title>", "</title>", "<textarea>", "</textarea>"),
+    *("<xmp>", "</xmp>", "<noscript>", "<iframe>", "</iframe>", "<plaintext>", "<abbr href=no>", "<br/>", "<b>"),
+)
+
+
+@settings(max_examples=3000)
+@given(HTML)
+def test_the_scanner_finds_the_links_that_a_full_parser_does(html):
+    ours = set()
+    for anchor, source in markup.scan(html):
+        name, attributes, _ = markup.parse_tag(source) if source else ("a" if anchor else "", {"href": anchor[1:]}, "")
+        if name == "a" and "href" in attributes:
+            ours.add(attributes["href"].partition("#")[0])
+    nodes = LexborHTMLParser("<body>" + html).css("a[href]")
+    assert ours == {(node.attributes["href"] or "").partition("#")[0] for node in nodes}
+
+
+CSS = soup(
+    *("url(", "URL(", r"u\72 l(", "url(x)", "url('y')", ")", "(", '"', "'", "\\", "\n", " ", "/*", "*/"),
+    *("a", "-", "#", "@", "é", r"\41", ",", ":", "b.png"),
+)
+
+
+def urls_by_tinycss2(tokens):
+    for token in tokens:
+        if token.type == "url":
+            yield token.value
+        elif token.type == "function" and token.lower_name == "url":
+            yield from (each.value for each in token.arguments if each.type == "string")
+        yield from urls_by_tinycss2(getattr(token, "arguments", None) or getattr(token, "content", None) or [])
+
+
+@settings(max_examples=3000)
+@given(CSS)
+def test_css_urls_are_those_of_a_full_tokenizer(text):
+    text += " "
+    expected = [url for url in urls_by_tinycss2(tinycss2.parse_component_value_list(text)) if url]
+    assert [reference.text for reference in css.references(text)] == expected
+
+
+@given(
+    st.binary(max_size=3000),
+    st.sampled_from(["gzip", "deflate", "br", "identity"]),
+    st.integers(1, 500),
+    st.integers(1, 99),
+)
+def test_a_body_decodes_the_same_however_it_is_cut_up(content, coding, chunk, block):
+    coded = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "identity": bytes}[coding](content)
+    chunks = [coded[start : start + chunk] for start in range(0, len(coded), chunk)]
+    sent = b"".join(b"%x\r\n%b\r\n" % (len(each), each) for each in [*chunks, b""])
+    head = Head(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: %b\r\n\r\n" % coding.encode())
+    assert b"".join(body.decode(head, [sent[start : start + block] for start in range(0, len(sent), block)])) == content
+
+
+@settings(max_examples=30)
+@given(soup("<div>", "<font color=1>", "<p>", "</div>", "<b>", "word ", "<a href=x>link</a>", "<span>", size=6))
+def test_taming_a_page_keeps_its_text_and_links(unit):
+    html = unit * 700
+    before, after = LexborHTMLParser(html), LexborHTMLParser(tamed(html))
+    assert (after.text(), len(after.css("a"))) == (before.text(), len(before.css("a")))
+
+
+def test_taming_bounds_the_tree():
+    assert len(LexborHTMLParser(tamed("".join(f"<p><font color=#{n}>x" for n in range(3000)))).css("font")) < 100_000
+    assert tamed("<div>" * 100_000).count("<div>") == 512
+
+
+@settings(max_examples=2000)
+@given(st.sampled_from(sorted(TARGETS)), st.one_of(st.binary(), st.one_of(HTML, CSS, st.text()).map(str.encode)))
+def test_no_input_breaks_a_parser(name, data):
+    TARGETS[name](data)

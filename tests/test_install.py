@@ -1,0 +1,31 @@
+"""The package as users get it: outside the checkout, with only its declared dependencies."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT
+
+pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="installs packages, so it runs only with CI=true")
+
+
+def run(*command):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_installs_without_a_compiler_and_runs(source, tmp_path):
+    run(sys.executable, "-m", "venv", "env")
+    if source == "wheel":
+        run("env/bin/pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
+    (package,) = tmp_path.glob("dist/*.whl") if source == "wheel" else [f"git+file://{ROOT}"]
+    run("env/bin/pip", "install", "--only-binary", ":all:", "--constraint", ROOT / "constraints.txt", package)
+    assert "0 disallowed requests" in run("env/bin/rorqual", "demo", "-d", "tour")
+    assert "near_duplicate_of" in run("env/bin/rorqual", "export", "pages", "-d", "tour")
+    shutil.rmtree("env")

@@ -1,0 +1,60 @@
+import shutil
+
+from rorqual.lab.messages import html_page, redirect
+from rorqual.lab.words import prose
+from tests.helpers import cli, links, rows
+
+
+def marks():
+    names = ("duplicate_of", "near_duplicate_of", "soft_404")
+    return {
+        (row["url"].split("/", 3)[3], name)
+        for row in rows(cli("export", "pages", "--role", "page"))
+        for name in names
+        if row[name]
+    }
+
+
+def test_duplicates_near_duplicates_and_soft_404s_are_marked_and_nothing_else(lab, crawl):
+    web = lab(hosts=2, pages=100, traps=("look-alikes",))
+    crawl(web.seeds, max_pages=30)
+    marks()
+    crawl()
+    expected = {
+        ("copy/b", "duplicate_of"),
+        ("near/b", "near_duplicate_of"),
+        ("gone/1", "soft_404"),
+        ("gone/for-good", "soft_404"),
+    }
+    assert marks() == expected
+    shutil.rmtree("crawl/indexes")
+    assert marks() == expected
+    for path, rule in [("/copy/b", "duplicate: "), ("/near/b", "near-duplicate: "), ("/gone/1", "soft-404: ")]:
+        assert rule in cli("why", web.trap_origin("look-alikes") + path).stdout
+
+
+def test_short_real_pages_in_a_large_template_are_neither(serve, crawl):
+    def page(text):
+        return f"<title>Shop</title><nav>{prose('menu', 400)}</nav><p>{text}</p><footer>{prose('foot')}</footer>"
+
+    routes = {f"/{name}": page(prose(name, 15)) for name in "abc"}
+    site = serve(
+        routes | {"/": links(*routes, "gone")},
+        lambda request: page(f"No {request.target} here, request {id(request)}."),
+    )
+    crawl(site.url)
+    assert marks() == {("gone", "soft_404")}
+
+
+def test_a_site_that_sends_missing_pages_home(serve, crawl):
+    site = serve({"/": html_page("Home", "", ["gone", "old"]), "/old": redirect("/new"), "/new": "page"}, redirect("/"))
+    crawl(site.url)
+    assert marks() == {("gone", "soft_404")}
+
+
+def test_the_probe_is_asked_once_and_obeys_robots_txt(serve, crawl):
+    open_site = serve({"/": links(*"abcd")}, default="page")
+    closed = serve({"/robots.txt": "User-agent: *\nDisallow: /r", "/": links("a")}, default="page")
+    crawl([open_site.url, closed.url], max_pages=4)
+    crawl()
+    assert [sum("no-such-page" in hit.target for hit in site.log) for site in (open_site, closed)] == [1, 0]
