@@ -16,7 +16,7 @@ class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
     peak_mb: float  # The most that all processes held at once, by resident size.
-    largest_mb: float  # The most that any one process held.
+    largest_mb: float  # The most that any one process held; at least what this one held when it started them.
     exit_code: int
 
 

@@ -13,11 +13,11 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["rorqual"]):
-        for module in ("api.seeds", "fetch.cookies", "read.response", "policy.scope", "store.settings_file"):
+        for module in ("api.seeds", "fetch.cookie_file", "read.response", "policy.scope", "store.settings_file"):
             importlib.import_module(f"rorqual.{module}")
 
 from rorqual.api.seeds import parse_seeds
-from rorqual.fetch.cookies import read_cookie_file
+from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.model.errors import UsageError
 from rorqual.model.http import Head
 from rorqual.model.records import Offer

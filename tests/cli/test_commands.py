@@ -61,7 +61,8 @@ def test_seeds_from_arguments_a_file_and_standard_input(serve):
 def test_a_crawl_tells_its_scope_its_end_and_what_it_inherits(site):
     first = cli("crawl", site / "docs/", "--max-pages", 1, "--retries", 1, "--no-assets", "--json")
     assert f"Scope prefix: {site.host}/docs/; no assets" in first.stderr
-    assert rows(first)[0].items() >= {"pages": 1, "stop_reason": "max-pages", "remaining": 1, "run": 1}.items()
+    # What remains is one page and the sitemap.
+    assert [rows(first)[0][name] for name in ("pages", "stop_reason", "remaining", "run")] == [1, "max-pages", 2, 1]
     second = cli("crawl", site / "docs/")
     assert "--no-assets" in second.stderr
     assert "--retries 1" in second.stderr
@@ -99,21 +100,22 @@ def test_export_pages(site):
     assert not set(done.stdout) & set("\x1b\u009b")
     home = pages[site / "docs/"]
     expected = {
-
-            "role": "page",
-            "run": 1,
-            "outcome": "fetched",
-            "status": 200,
-            "location": None,
-            "content_type": "text/html"
-        ,
-
-            "encoding": "UTF-8",
-            "size": len(HOME.encode()),
-            "digest": "sha256:" + hashlib.sha256(HOME.encode()).hexdigest()
-        ,
-        "title": '=1+1 \x1b[31m\u009b"é"', "description": "About", "keywords": "a, b", "language": "en",
-        "canonical": site / "docs/", "depth": 0, "via": None,
+        "role": "page",
+        "run": 1,
+        "outcome": "fetched",
+        "status": 200,
+        "location": None,
+        "content_type": "text/html",
+        "encoding": "UTF-8",
+        "size": len(HOME.encode()),
+        "digest": "sha256:" + hashlib.sha256(HOME.encode()).hexdigest(),
+        "title": '=1+1 \x1b[31m\u009b"é"',
+        "description": "About",
+        "keywords": "a, b",
+        "language": "en",
+        "canonical": site / "docs/",
+        "depth": 0,
+        "via": None,
     }
     assert {name: home[name] for name in expected} == expected
     assert re.fullmatch(r"20\d\d-\d\d-\d\dT[\d:.]+Z", home["time"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import rorqual
-from rorqual.fetch.cookies import read_cookie_file
+from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import cli, in_namespace, links, outcomes
@@ -79,6 +79,9 @@ CLEAN = ".shop.test\tTRUE\t/\tFALSE\t2000000000\tid\ta b,c\nshop.test\tFALSE\t/x
         CLEAN.encode("utf-16"),
         ("My cookies\n" + CLEAN.replace("TRUE", "true").replace("shop", "SHOP")).encode(),
         CLEAN.replace("\t", "    ").encode(),
+        CLEAN.replace("2000000000", "2,000,000,000").encode(),
+        CLEAN.replace("2000000000", "2E+09").replace("\t", ";").encode(),
+        "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in CLEAN.splitlines()).encode(),
         CLEAN.replace("2000000000", "2000000000.5").rstrip().encode(),
     ],
 )

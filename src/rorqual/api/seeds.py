@@ -46,7 +46,7 @@ def parse_seeds(text: str, name: str) -> list[str]:
         cell = cells[column] if column < len(cells) else ""
         if _is_url(cell):
             seeds.append(cell)
-        elif cell and cells != header:
+        elif cell and (cells != header or above):
             shown = without_login(cell)
             raise UsageError(f"{name}, line {number}: {shown!r} is not a URL; correct it, or start the line with '# '.")
     return seeds

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rorqual.engine.batch import Batch
 from rorqual.engine.job import Job
 from rorqual.engine.watchdog import Watchdog
-from rorqual.model.http import Exchange, Head
+from rorqual.model.http import BLOCK, Exchange, Head
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Link, Original, Place, Reading, Verdict
 from rorqual.model.settings import Settings
@@ -52,6 +52,8 @@ class Capturer:
             keep = limit = 2 * robots.MAX_SIZE
         # What was not compressed has only the limit on responses to keep.
         content = body.measure(body.decode(head, exchange.body), keep=keep, limit=max(limit, exchange.body.size))
+        if content.failure and content.failure.outcome == "too-large":
+            content = content._replace(start=content.start[:BLOCK])  # Most likely a bomb: read little of it.
         failure = failure or content.failure
         reading, problem = self._read(head, Document(url, content.start, media_type, charset, role, settings))
         links = reading.links

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.model.errors import UsageError
 from rorqual.model.secrets import is_harmless, reveal
 from rorqual.model.settings import SETTINGS, Settings
@@ -45,8 +46,6 @@ def configure(
             raise UsageError(f"--ca-file: there is no file {path}.")
     cookies = {}
     for path in {str(section["cookies"]) for section in sections if section.get("cookies")}:
-        from rorqual.fetch.cookies import read_cookie_file
-
         cookies[path] = read_cookie_file(path)
     defaults = {name: option.default for name, option in SETTINGS.items()}
     inherited = {name: value for name, value in saved.items() if name not in given and value != defaults[name]}

@@ -75,7 +75,7 @@ class Settings:
     max_hosts: int | None = option(None, v.count(1), BOUNDS, "N", "hosts to take pages from", per_site=False)
     max_dynamic_depth: int | None = option(None, v.count(0), BOUNDS, "N", "--depth for URLs with a query")
     max_response_size: int = option(256 * 10**6, v.positive_size, BOUNDS, "SIZE", "one body, as sent")
-    max_decoded_size: int = option(512 * 10**6, v.positive_size, BOUNDS, "SIZE", "one body, decompressed")
+    max_decoded_size: int = option(256 * 10**6, v.positive_size, BOUNDS, "SIZE", "one body, decompressed")
     max_url_length: int = option(8000, v.count(20, 60_000), BOUNDS, "N", "characters in a URL")
     max_links: int = option(100_000, v.count(1), BOUNDS, "N", "distinct links on one page")
     max_redirects: int = option(20, v.count(0, 1000), BOUNDS, "N", "redirects in a row")

@@ -20,7 +20,7 @@ _RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(markup.RAW_TEXT)})",
 
 
 class _Tag(NamedTuple):
-    references: tuple[Reference | str, ...]
+    references: dict[Reference | str, None]
     facts: tuple[tuple[str, str], ...]
 
 
@@ -28,10 +28,10 @@ class _Findings:
     """A page's references in order, and every value that it gives for each fact."""
 
     def __init__(self, text: str, limit: int) -> None:
-        self.references: list[Reference | str] = []
+        self.references: dict[Reference | str, None] = {}
         self.facts: dict[str, list[str]] = {}
         self.overflowed = False
-        self._limit = 4 * limit  # Several references can lead to one link.
+        self._limit = 2 * limit  # Several references can lead to one link.
         self._collect(markup.scan(text), 0)
 
     def first(self, name: str) -> str | None:
@@ -42,21 +42,19 @@ class _Findings:
         references = self.references
         for anchor, source in tags:
             if anchor:
-                references.append(anchor[1:])
+                references[anchor[1:]] = None
             elif source:
                 tag = _remembered_tag(source) if len(source) < _CACHED_LENGTH else _read_tag(source)
-                references += tag.references
+                references.update(tag.references)
                 for name, value in tag.facts:
                     if name == "srcdoc":
                         if level < _MAX_INLINE_FRAMES:
                             self._collect(markup.scan(value), level + 1)
                     elif not level and not (name == "title" and "svg" in self.facts):
                         self.facts.setdefault(name, []).append(value)
-            if len(references) > 2 * self._limit:
-                references[:] = dict.fromkeys(references)
-                if len(references) > self._limit:
-                    self.overflowed = True
-                    return
+            if len(references) > self._limit:
+                self.overflowed = True
+                return
 
 
 def read_html(document: Document) -> Reading:
@@ -114,8 +112,9 @@ def _prescan(text: str) -> str | None:
 
 def _read_tag(source: str) -> _Tag:
     name, attributes, content = markup.parse_tag(source)
-    references = tuple(element_references(name, attributes, content))
-    return _Tag(references, tuple(_facts(name, attributes, content)))
+    found = element_references(name, attributes, content)
+    references = (each._replace(text=each.text.partition("#")[0]) if "#" in each.text else each for each in found)
+    return _Tag(dict.fromkeys(references), tuple(_facts(name, attributes, content)))
 
 
 _remembered_tag = lru_cache(maxsize=8192)(_read_tag)

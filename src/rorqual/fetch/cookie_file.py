@@ -1,0 +1,62 @@
+"""Cookie files in the Netscape format, as browsers export them and as people edit them."""
+
+import csv
+import re
+
+from rorqual.model.errors import UsageError
+from rorqual.model.text import read_file
+from rorqual.policy.urls import site_of
+
+HTTP_ONLY = "#HttpOnly_"
+
+_FORMAT = "Netscape format has domain, subdomains, path, secure, expiry, name and value, between tabs"
+_MAX_LINE = 5000  # libcurl reads no longer one.
+_START = re.compile(r'"?(#httponly_)?([\w.:\[\]-]+)"? *?([\t,;|]| +(?=\w)) *"?(?:true|false)', re.IGNORECASE)
+_EXPIRY = re.compile(r"-?\d{0,19}(?:\.\d*)?(?:e\+?\d\d?)?", re.IGNORECASE)
+
+
+def read_cookie_file(path: str) -> dict[str, list[str]]:
+    """The cookies by site. A line stands for bytes, one character each, as libcurl hands them back."""
+    cookies: dict[str, list[str]] = {}
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_file(path)), 1):
+        line = line.strip()
+        is_comment = line.startswith("#") and not line.lower().startswith(HTTP_ONLY.lower())
+        is_title = not cookies and not re.search(r"\b(true|false)\b", line, re.IGNORECASE)
+        if is_comment or is_title or not line.strip("\t,;| "):
+            continue
+        try:
+            domain, cookie = _cookie(line)
+        except (ValueError, csv.Error) as error:
+            raise UsageError(f"{path}, line {number}: {error}; {_FORMAT}.") from None
+        cookies.setdefault(site_of(domain.lstrip(".")), []).append(cookie.encode().decode("latin-1"))
+    if not cookies:
+        raise UsageError(f"{path} holds no cookie; {_FORMAT}.")
+    return cookies
+
+
+def _cookie(line: str) -> tuple[str, str]:
+    """No message quotes the line, which is a credential."""
+    if len(line) > _MAX_LINE:
+        raise ValueError(f"it is longer than {_MAX_LINE:,} characters")
+    start = _START.match(line)
+    if start is None:
+        raise ValueError("it does not start with a domain and TRUE or FALSE")
+    if line.startswith('"') or start[3] in ",;":
+        fields = next(csv.reader([line], delimiter=start[3][0], skipinitialspace=True))
+    else:
+        fields = line.split(None, 6) if start[3][0] == " " else line.split(start[3])
+    fields = [field.strip() for field in fields]
+    if len(fields) < 6 or any(fields[7:]):
+        raise ValueError(f"it has {len(fields)} fields, not 7")
+    _, subdomains, path, secure, expiry, name, value = [*fields, ""][:7]
+    expiry = re.sub(r"^\d{1,3}(?:[,.\s']\d{3}){2,}$", lambda grouped: re.sub(r"\D", "", grouped[0]), expiry)
+    if not path.startswith("/") or secure.upper() not in ("TRUE", "FALSE"):
+        raise ValueError("its path does not start with / or its secure flag is neither TRUE nor FALSE")
+    if not _EXPIRY.fullmatch(expiry):
+        raise ValueError("its expiry is not a number of seconds since 1970")
+    if re.search(r"[\x00-\x1f\x7f]", name + value + path):
+        raise ValueError("it holds a control character")
+    domain = start[2].lower().partition(":")[0]
+    seconds = str(min(max(0, int(float(expiry or 0))), 2**62))
+    normal = [domain, subdomains.upper(), path, secure.upper(), seconds, name, value]
+    return domain, (HTTP_ONLY if start[1] else "") + "\t".join(normal)

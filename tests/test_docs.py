@@ -1,0 +1,68 @@
+"""The docs' examples run, and nothing that users can touch is left out of the reference."""
+
+import dataclasses
+import importlib
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rorqual
+from rorqual.api.options import Options
+from rorqual.cli import COMMANDS
+from rorqual.cli.common import Parser
+from rorqual.model.outcomes import MEANINGS
+from rorqual.model.settings import CALL_BOUNDS, DROPPED_PARAMETERS, SETTINGS
+from rorqual.store import settings_file
+from tests.helpers import ROOT, links
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = (ROOT / "docs/reference.md").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, serve):
+    site = serve({"/docs/": "<h1>Docs</h1><li>One</li>" + links("old.html")}, default="page")
+    Path("key.txt").write_text("key")
+    Path("cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t1\n")
+    environment = os.environ | {"WIKI_LOGIN": "ann:word", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    text = page.read_text()
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text.replace("https://example.org/", site.url), re.DOTALL):
+        if language == "toml":
+            Path("example.toml").write_text(code)
+            assert settings_file.load(Path("example.toml"))[1]
+        elif not re.match("make |python -m", code):  # Those are how the tests and benchmarks themselves are run.
+            command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", code]
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment)
+            assert done.returncode == 0, code + done.stderr
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+        target = (page.parent / path if path else page).read_text()
+        headings = [
+            re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in re.findall("(?m)^#+ (.*)", target)
+        ]
+        assert not anchor or anchor in headings
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_flag_is_in_the_reference(command):
+    parser = Parser()
+    importlib.import_module(f"rorqual.cli.{command}").add_arguments(parser)
+    flags = {
+        flag.replace("--no-", "--") for flag in re.findall(r"  (?:-\w(?: \w+)?, )?(--[\w-]+)", parser.format_help())
+    }
+    assert f"| `{command}" in REFERENCE
+    assert flags <= set(re.findall(r"`(--[\w-]+)", REFERENCE.replace("[no-]", "")))
+
+
+def test_every_outcome_field_and_dropped_parameter_is_documented():
+    fields = [field.name for field in dataclasses.fields(rorqual.Page) if not field.name.startswith("_")]
+    assert [word for word in (*MEANINGS, *fields, *rorqual.LinkRow._fields) if f"`{word}`" not in REFERENCE] == []
+    assert [name for name in DROPPED_PARAMETERS if f"`{name}`" not in (ROOT / "docs/limits.md").read_text()] == []
+
+
+def test_the_api_has_a_typed_keyword_for_every_flag_and_exports_what_it_lists():
+    assert set(Options.__annotations__) == {*SETTINGS, *CALL_BOUNDS, "retry_failed", "sites"}
+    assert set(rorqual.__all__) == {*importlib.import_module("rorqual.api").__all__, "__version__"}
