@@ -49,9 +49,9 @@ def document(media_type, start=b"", role="page"):
     return lambda data: read(b"HTTP/1.1 200 OK\r\nContent-Type: %b\r\n\r\n" % media_type, start + data, role)
 
 
-def html(data):
-    document(b"text/html")(data)
-    assert len(tamed(text := "<b>" * 1000 + data.decode(errors="replace"))) <= len(text)
+def nesting(data):
+    text = "<b>" * 1000 + data.decode(errors="replace")
+    assert len(tamed(text)) <= len(text)
 
 
 def headers(data):
@@ -98,7 +98,8 @@ def user_files(data):
 
 
 TARGETS = {
-    "html": html,
+    "html": document(b"text/html"),
+    "nesting": nesting,
     "css": document(b"text/css"),
     "sitemap": document(b"text/xml", role="sitemap"),
     "feed": document(b"text/xml", b"<rss><channel><item>"),

@@ -39,6 +39,7 @@ def test_identical_bodies_are_stored_once_but_keep_their_own_links(serve, crawl)
     for name in "bc":
         (revisit,) = warc_records(type="revisit", url=site / f"{name}/")
         assert revisit.fields["WARC-Refers-To"] == original.fields["WARC-Record-ID"]
+        assert revisit.fields["WARC-Profile"] == "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
         assert revisit.fields["WARC-Payload-Digest"] == original.fields["WARC-Payload-Digest"]
         assert (collection.body(revisit.url), f"/{name}/x" in site.asked) == (same.encode(), True)
     assert_archive_is_valid()

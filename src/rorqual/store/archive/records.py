@@ -11,7 +11,7 @@ from rorqual.model.http import BLOCK, Exchange
 from rorqual.model.records import Original
 from rorqual.model.units import format_moment
 
-REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisits/identical-payload-digest"
+REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 
 _TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
 _LEVEL, _GZIP = 1, 31
