@@ -20,9 +20,9 @@ from rorqual.api.seeds import parse_seeds
 from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.model.errors import UsageError
 from rorqual.model.http import Head
-from rorqual.model.records import Offer
+from rorqual.model.records import Entry, Offer
 from rorqual.model.settings import DROPPED_PARAMETERS
-from rorqual.policy import traps, urls
+from rorqual.policy import spelling, traps, urls
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.politeness import MAX_RETRY_AFTER, retry_after
 from rorqual.policy.robots import Robots
@@ -84,8 +84,9 @@ def url(data):
         assert urls.origin_of(found) + urls.target_of(found) == found
         assert urls.host_of(drop_parameters(found, DROPPED_PARAMETERS)) == urls.host_of(found)
         urls.site_of(urls.host_of(found))
-        traps.endless_spelling(found)
-        traps.TrapWatch().refusal(Offer(found, "page", "link", 1, 0, found, from_stale=True), 1e9)
+        spelling.endless_spelling(found)
+        traps.TrapWatch().is_stale(Entry(found, "page", "link", 1, 0, None, detail=traps.SUSPECT), data)
+        traps.TrapWatch().judge(Offer(found, "page", "link", 1, 0, found, from_stale=True), 1e9)
 
 
 def user_files(data):

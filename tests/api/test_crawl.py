@@ -46,6 +46,8 @@ def test_items_may_be_returned_and_may_be_dataclasses(serve, crawl):
     assert list(collection.items()) == [{"day": "2026-01-02"}, {"n": 1}]
     with pytest.raises(rorqual.UsageError, match=r"page\.follow"):
         crawl(site.url, "other", on_page=lambda page: page.url)
+    with pytest.raises(rorqual.UsageError, match="price"):
+        crawl(site.url, "other", on_page=lambda page: {"price": float("nan")})
 
 
 def test_a_stop_condition_ends_the_callbacks_at_once_and_the_crawl_soon(lab, crawl):
@@ -169,6 +171,12 @@ def test_reading_a_page(serve, crawl):
         collection.body(site / "no")
     with pytest.raises(rorqual.UsageError, match="not a CSS selector"):
         page.css("p[")
+
+
+def test_an_elements_text_is_what_a_reader_sees(serve, crawl):
+    site = serve({"/": "<div>12 <b>Ma</b>in St<br>Leeds<ul><li>a</li><li>b</li></ul>c<script>var x</script></div>"})
+    page = crawl(site.url).page(site.url)
+    assert (page.css_first("div").text, page.css_first("script").text) == ("12 Main St Leeds a b c", "var x")
 
 
 def test_a_mistake_leaves_nothing_behind():

@@ -47,6 +47,21 @@ def test_a_queued_url_can_be_forgotten_and_brought_back(site, crawl):
     assert site / "copy1" in ok_urls(crawl())
 
 
+@pytest.mark.parametrize("path", ["", "copy1"])
+def test_undo_needs_no_crawl_in_between(site, crawl, path):
+    collection = crawl(site.url)
+    collection.forget(site / path)
+    collection.unforget(site / path)
+    assert site / path in ok_urls(crawl())
+
+
+def test_a_star_that_is_part_of_a_url_is_no_wildcard(serve, crawl):
+    site = serve({"/": links("s?q=*", "s?q=keep", "all/*", "all/keep")}, default="page")
+    collection = crawl(site.url)
+    assert collection.forget(site / "s?q=*", site / "all/*", purge=True) == (2, 2)
+    assert ok_urls(collection) == {site.url, site / "s?q=keep", site / "all/keep"}
+
+
 @pytest.mark.parametrize("warc_size", ["1GB", "2kB", "1"])
 def test_purging_removes_the_bytes_and_keeps_every_other_page(site, crawl, warc_size):
     before = {page.url: page.body for page in crawl(site.url, warc_size=warc_size).pages(role="page")}

@@ -48,6 +48,7 @@ def test_a_seeds_redirect_carries_the_scope_but_a_links_does_not(serve, crawl):
     assert elsewhere.log == []
     assert collection.page(www / "about").depth == 1
     assert [step.reason for step in collection.why(www / "about").path] == ["seed", "redirect", "link"]
+    assert f"{www.host}/" in collection.result.notes[-1]
 
 
 def test_a_folder_typed_without_its_slash_is_still_the_scope(serve, crawl):
@@ -169,3 +170,11 @@ def test_own_rules_accept_refuse_or_abstain(serve, crawl):
     collection = crawl(site / "docs/", rules=[picky])
     assert sorted(site.asked) == ["/docs/", "/docs/a", "/out"]
     assert collection.why(site / "docs/b").detail == "picky"
+    assert "ZeroDivisionError" in collection.result.notes[-1]
+
+
+def test_an_edited_rule_applies_to_links_already_seen(serve, crawl):
+    site = serve({"/": links("a")}, default="page")
+    assert crawl(site.url, rules=[lambda offer: offer.urll]).result.refused == {"rule-error": 1}
+    assert crawl(rules=[lambda offer: None]).result.refused == {}
+    assert site.asked == ["/", "/a"]

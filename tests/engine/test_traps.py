@@ -2,6 +2,7 @@ import datetime
 import hashlib
 import itertools
 import re
+from urllib.parse import quote
 
 import pytest
 
@@ -17,7 +18,7 @@ from tests.helpers import cli, links, ok_urls, outcomes
         ("calendar", "trap-calendar", 700),
         ("segments", "trap-segments", 300),
         ("sessions", "trap-session", 100),
-        ("facets", "trap-facets", 600),
+        ("facets", "trap-facets", 1200),
         ("redirects", "too-many-redirects", 50),
         ("subdomains", "site-hosts", 4100),
     ],
@@ -110,9 +111,10 @@ def filters(join):
         (*tokens("/{}?s={}"), 100),
         (*tokens("/{}?xyz={}"), 1200),
         (*tokens("/s/{1}/{0}"), 100),
-        (*filters(lambda chosen: "/shop?" + "&".join(f"f={each}" for each in chosen)), 400),
-        (*filters(lambda chosen: "/shop?f=" + ",".join(sorted(chosen))), 400),
+        (*filters(lambda chosen: "/shop?" + "&".join(f"f={each}" for each in chosen)), 700),
+        (*filters(lambda chosen: "/shop?f=" + ",".join(sorted(chosen))), 700),
         (*filters(lambda chosen: "/shop/" + "".join(f"{each}/" for each in chosen)), 9000),
+        ("/in", lambda request: links(*(f"/{name}?next={quote(request.target)}" for name in ("in", "up"))), 100),
         ("/x/", lambda request: links("a/", "b/", "c/", "d/", "e/"), 3000),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -148,9 +150,38 @@ def test_real_sites_that_look_like_traps_are_crawled_whole(serve, crawl):
     assert set(site.asked) >= {*itertools.chain(*chains), *manuals}
 
 
+def test_real_pages_behind_dull_indexes_are_all_fetched(serve, crawl):
+    routes, real = {}, []
+    for book in range(40):
+        real += (chapters := [f"/read?book={book}&chapter={chapter}" for chapter in range(25)])
+        routes[f"/read?book={book}"] = links(*chapters)
+    for year in range(1900, 1950):
+        routes[f"/paper/{year}/"] = links(*(months := [f"/paper/{year}/{month:02}/" for month in range(1, 13)]))
+        routes |= {month: links(f"{month}07/") for month in months}
+        real += [f"{month}07/" for month in months]
+    entrances = [path for path in routes if not re.search(r"/\d\d/$", path)]
+    rates = [f"/rates/{datetime.date(2020, 1, 1) + datetime.timedelta(day)}" for day in range(700)]
+    for day, (path, following) in enumerate(itertools.pairwise([*rates, "/item/5012-03-01"])):
+        routes[path] = "".join(f"<td>{currency}.{day}</td>" for currency in range(6)) + links(following)
+    routes |= {"/": links(*entrances, rates[0]), "/item/5012-03-01": prose("part") + links("/item/2099-04-11")}
+    site = serve(routes, default=lambda request: prose(request.target, 30))
+    assert crawl(site.url).result.refused == {}
+    assert set(site.asked) >= {*real, *rates, "/item/2099-04-11"}
+
+
+def test_a_calendar_with_years_months_and_days_ends(serve, crawl):
+    def page(request):
+        numbers = list(map(int, re.findall(r"\d+", request.target)))
+        finer = [[*numbers, n] for n in range(1, (13, 29, 0)[len(numbers) - 1])] if numbers else []
+        near = [[numbers[0] + step, *numbers[1:]] for step in (-1, 1)] if numbers else []
+        return links(*("/calendar/" + "/".join(map(str, each)) for each in finer + near))
+
+    assert crawl(serve(default=page) / "calendar/2024", max_pages=2500).result.stop_reason == "finished"
+
+
 def test_a_traps_allowance_is_not_renewed_by_a_resume(lab, crawl):
     web = lab(hosts=0, traps=("facets",))
-    for _ in range(8):
+    for _ in range(14):
         collection = crawl(web.seeds, max_pages=100)
     assert collection.result.stop_reason == "already-finished"
 

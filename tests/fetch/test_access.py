@@ -116,6 +116,12 @@ def test_credentials_go_only_to_their_hosts_and_are_never_stored(serve, in_url):
     assert "give --auth again" in cli("crawl", expect=2).stderr
 
 
+def test_a_corrected_password_gets_the_pages(serve, crawl):
+    site = serve({"/": lambda request: "in" if request.headers["authorization"] == BASIC else Reply(status=401)})
+    assert "status 401" in crawl(site.url, auth="ann:wrong").result.notes[0]
+    assert crawl(site.url, auth="ann:s3cret-word").body(site.url) == b"in"
+
+
 def test_the_source_of_a_credential_is_remembered_and_later_seeds_do_not_get_it(serve):
     site, later = serve({"/": links("a")}, default="page"), serve(default="page")
     Path("key").write_bytes(b"\xef\xbb\xbfs3cret-word\r\n")

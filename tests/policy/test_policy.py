@@ -153,6 +153,10 @@ def test_dropping_parameters(target, clean):
     assert drop_parameters(f"http://h{target}", DROPPED_PARAMETERS) == f"http://h{clean}"
 
 
+def test_a_host_name_has_no_parameters():
+    assert drop_parameters("http://;jsessionid=q/", DROPPED_PARAMETERS) == "http://;jsessionid=q/"
+
+
 URLS = st.builds(
     "{}://{}/{}".format,
     st.sampled_from(["http", "https"]),

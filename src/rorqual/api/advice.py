@@ -1,7 +1,7 @@
 """What a crawl tells its user in words: its scope, and why it got less than was hoped for."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rorqual.engine.prepare import seed_entries
 from rorqual.model.outcomes import MEANINGS
@@ -57,6 +57,15 @@ def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[st
             outside = f"Most links on {host} ({plural(refused, 'URL')}) lie outside the seed's folder"
             return [f"{outside}; --scope host takes them too."]
     return []
+
+
+def about_rules(catalog: Catalog, refused: Mapping[str, int]) -> list[str]:
+    first = next(catalog.urls.with_outcomes(["rule-error"]), None) if "rule-error" in refused else None
+    return (
+        [f"A rule failed on {plural(refused['rule-error'], 'URL')}, such as {first.url}: {first.detail}."]
+        if first
+        else []
+    )
 
 
 def _end_of_redirects(catalog: Catalog, entry: Entry) -> Entry:

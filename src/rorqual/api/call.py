@@ -73,6 +73,7 @@ class Call:
             self._started = time.monotonic()
             with storage_errors(folder):
                 job, preparation, plan = self._prepare(catalog)
+            self._scope_in_words = plan.scope
             if self._hooks.on_start:
                 self._hooks.on_start(plan)
             return self._crawl(catalog, job, preparation, lock)
@@ -129,7 +130,10 @@ class Call:
     def _result(self, catalog: Catalog, preparation: Preparation, reason: str, caller: Caller) -> Result:
         tally, counts, run = catalog.workers.total(), counts_of(catalog), catalog.runs.last()
         assert run is not None
-        notes = advice.about_seeds(catalog, self._seeds)
+        scope = preparation.scope()
+        notes = advice.about_seeds(catalog, self._seeds) or advice.about_scope(catalog, scope, self._seeds)
+        if (in_words := advice.scope_in_words(scope)) != self._scope_in_words:
+            notes.append(f"A seed redirected, so the scope became {in_words}.")
         return Result(
             directory=self._folder.name,
             run=run.id,
@@ -147,7 +151,7 @@ class Call:
             remaining=counts.remaining,
             finished=format_moment(run.finished, "seconds") if run.finished else None,
             got_seeds=any(entry.status for entry in seed_entries(catalog, self._seeds)),
-            notes=notes or advice.about_scope(catalog, preparation.scope(), self._seeds),
+            notes=notes + advice.about_rules(catalog, counts.refused),
         )
 
     def _take_credentials(self, logins: Mapping[str, str]) -> None:

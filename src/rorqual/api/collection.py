@@ -12,7 +12,7 @@ from rorqual.engine.purge import Purge
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.settings import Settings
-from rorqual.policy.scope import Forgotten, Roots, Scope
+from rorqual.policy.scope import AND_ALL_UNDER, Forgotten, Roots, Scope
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
 from rorqual.store.archive.reader import ArchiveReader
@@ -92,7 +92,7 @@ class Collection:
             return verify(self._folder, self._catalog)
 
     def forget(self, *urls: str, prefix: bool = False, purge: bool = False) -> Removal:
-        """Remove pages from every view and keep them out. A URL that ends in `*` is a prefix too."""
+        """Remove pages from every view and keep them out. `FOLDER/*` is a prefix too."""
         names = self._names(urls, prefix)
         with self._folder.writing(), storage_errors(self._folder):
             recovery.after_crash(self._folder, self._catalog)
@@ -133,13 +133,14 @@ class Collection:
                 yield page
 
     def _names(self, urls: tuple[str, ...], prefix: bool) -> list[str]:
-        scope = self._scope()
-        return [
-            typed_url(url.rstrip("*"))[0] + "*"
-            if prefix or url.endswith("*")
-            else why.stored_form(self._catalog, scope, typed_url(url)[0])
-            for url in urls
-        ]
+        scope, names = self._scope(), []
+        for url, _ in map(typed_url, urls):
+            is_glob = url.endswith("/*") and "?" not in url and not self._catalog.urls.get(url)
+            if is_glob or prefix:
+                names.append((url[:-1] if is_glob else url) + AND_ALL_UNDER)
+            else:
+                names.append(why.stored_form(self._catalog, scope, url))
+        return names
 
     def _settings(self) -> Settings:
         values, sites = settings_file.load(self._folder.settings)

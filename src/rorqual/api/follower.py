@@ -98,7 +98,10 @@ def _as_json(item: object) -> str:
         raise UsageError(
             f"An item must be a dict or a dataclass, not {type(item).__name__}; use page.follow() for URLs."
         )
-    return json.dumps(dict(record), default=_plain, allow_nan=False)
+    try:
+        return json.dumps(dict(record), default=_plain, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"The item {repr(item)[:200]} cannot be stored as JSON: {error}") from None
 
 
 def _plain(value: Any) -> object:

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         with _output(path) as out:
             count = write_rows(rows, fields, out, format)
     if path:
-        common.say(f"Wrote {plural(count, 'row')} to {path}.")
+        common.say(f"Wrote {plural(count, 'row')} to {path}, as {'CSV' if format == 'csv' else 'JSON Lines'}.")
     return common.DONE
 
 

@@ -12,7 +12,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("urls", nargs="*", metavar="URL", help="a page; one that ends in * is a prefix")
+    parser.add_argument("urls", nargs="*", metavar="URL", help="a page; FOLDER/* is a prefix")
     parser.add_argument("--prefix", action="store_true", help="every URL that starts this way")
     parser.add_argument("--purge", action="store_true", help="also remove the bytes of all forgotten pages, for good")
     parser.add_argument("--undo", action="store_true", help="let the next crawl fetch them again")
@@ -37,6 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
                 lines.append(f"Purged the bytes of {plural(removal.purged, 'capture')}.")
             elif removal.forgotten:
                 lines.append("Their bytes are still in the archive; --purge removes them.")
+            if arguments.urls and not removal.forgotten:
+                lines.append("No such page was stored; `rorqual why URL` shows what is known of it.")
             if not arguments.prefix and any(url.endswith("/") for url in arguments.urls):
                 lines.append("That was the folder's own page; --prefix takes all that is under it.")
     common.show_json(result) if arguments.json else common.show(*lines)

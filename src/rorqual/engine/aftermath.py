@@ -44,8 +44,8 @@ class Aftermath:
         if task.is_paid:
             # `--max-pages 1 example.org` should give a page, not a redirect to one.
             self._allowances.finish(host, counts=not (entry.reason == "seed" and capture.location))
-        is_readable = captured.links and entry.role == "page" and not capture.location
-        if is_readable and host.settings.avoid_traps and host.traps.is_stale(entry.url, entry.depth, captured.body):
+        is_readable = entry.role == "page" and capture.status and (captured.links or entry.detail)
+        if is_readable and host.settings.avoid_traps and host.traps.is_stale(entry, captured.body):
             capture = capture._replace(stale=True)
         capture, again = self._check_loop(host, entry, capture) if capture.location else (capture, False)
         self._conclude(host, entry, capture, now)

@@ -17,6 +17,7 @@ from rorqual.fetch.transfer import Request
 from rorqual.model.records import Capture, Entry, Offer, Verdict
 from rorqual.policy import robots
 from rorqual.policy.order import is_charged
+from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of, origin_of, target_of
 
 _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
@@ -113,7 +114,8 @@ class Dispatcher:
         site = self._allowances.of_site(host) if entry.role != "asset" else None
         if site and site.is_exhausted:
             return Verdict("site-pages", f"--max-site-pages is {site.limit}")
-        return host_limit(host, entry.role)
+        is_suspect = entry.detail == SUSPECT and host.settings.avoid_traps
+        return host_limit(host, entry.role) or (host.traps.spent(entry.url) if is_suspect else None)
 
     def _is_affordable(self, host: Host, entry: Entry) -> bool:
         """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""

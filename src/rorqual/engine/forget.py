@@ -3,10 +3,11 @@
 import time
 from collections.abc import Sequence
 
+from rorqual.engine.job import PARDONS
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry
 from rorqual.model.settings import Settings
-from rorqual.policy.scope import Forgotten
+from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.catalog import Catalog
@@ -17,7 +18,7 @@ _TOMBSTONE = "removed by `rorqual forget`"
 
 
 def forget(folder: Folder, catalog: Catalog, names: Sequence[str]) -> int:
-    """A name is a URL, or a prefix ending in `*`. Returns how many stored pages were removed."""
+    """Names are those of `Forgotten`. Returns how many stored pages were removed."""
     now, gone, run = time.time(), Forgotten(names), catalog.runs.last()
     writer = _note_in_archive(folder, catalog, "forget", names)
     with catalog.transaction():
@@ -27,7 +28,8 @@ def forget(folder: Folder, catalog: Catalog, names: Sequence[str]) -> int:
             catalog.tombstones.add(name, now)
             _forget_rows(catalog, name, gone)
         condition = "outcome <> 'forgotten' AND url >= ? AND url <= ?"
-        lowest, highest = min(name.removesuffix("*") for name in names), max(names).removesuffix("*") + "\x7f"
+        starts = [name.removesuffix(AND_ALL_UNDER) for name in names]
+        lowest, highest = min(starts), max(start + "\x7f" for start in starts)
         found = [each for each in catalog.captures.after(0, condition, lowest, highest) if each.capture.url in gone]
         catalog.captures.replace(map(_blanked, found))
         roles = {each.capture.url: each.capture.role for each in found}
@@ -48,6 +50,7 @@ def remember(folder: Folder, catalog: Catalog, names: Sequence[str]) -> None:
         writer.close()
         for name in names:
             catalog.tombstones.remove(name)
+        catalog.facts.take_numbers(PARDONS)
 
 
 def _note_in_archive(folder: Folder, catalog: Catalog, field: str, names: Sequence[str]) -> WarcWriter:
@@ -59,7 +62,7 @@ def _note_in_archive(folder: Folder, catalog: Catalog, field: str, names: Sequen
 
 def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:
     was_queued = set()
-    for host, entry in catalog.urls.starting_with(name.removesuffix("*")):
+    for host, entry in catalog.urls.starting_with(name.removesuffix(AND_ALL_UNDER)):
         if entry.url in gone:
             was_queued |= {host} if entry.outcome == QUEUED else set()
             catalog.urls.save([(host, Entry(*entry.as_offer()[:6], outcome="forgotten"))])

@@ -10,6 +10,7 @@ from rorqual.model.records import Capture, Entry, Link, Offer, Seed, Verdict
 from rorqual.policy import order
 from rorqual.policy.following import blocker, offer_for, standing
 from rorqual.policy.scope import Scope
+from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.inbox import opens_host
@@ -123,8 +124,9 @@ class Frontier:
     def _decide(self, host: Host, offer: Offer, entry: Entry | None) -> None:
         """Judge an offer for a URL that is new, or was refused until now."""
         refusal = offer.refusal or host_limit(host, offer.role)
+        is_suspect = False
         if refusal is None and host.settings.avoid_traps:
-            refusal = host.traps.refusal(offer, time.time())
+            refusal, is_suspect = host.traps.judge(offer, time.time())
         if entry is None:
             entry = Entry(*offer[:6], outcome="")
         elif refusal and (standing(offer), refusal != (entry.outcome, entry.detail)) <= (standing(entry), False):
@@ -134,6 +136,7 @@ class Frontier:
             self.settle(host, entry, refusal)
         else:
             self.enqueue(host, entry)
+            entry.detail = SUSPECT if is_suspect else None
 
     def _try_anew(self, host: Host, entry: Entry, *, afresh: bool) -> None:
         if afresh:

@@ -8,6 +8,7 @@ from rorqual.read.document import Reader
 
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
+PARDONS = "pardons"  # Counts the times that forgotten URLs were let in again.
 
 
 @dataclass(frozen=True)

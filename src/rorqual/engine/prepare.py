@@ -8,12 +8,12 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.configure import values_of
-from rorqual.engine.job import Job
+from rorqual.engine.job import PARDONS, Job
 from rorqual.model.outcomes import FAILURES, POSTPONED, QUEUED
 from rorqual.model.records import Entry, Offer, Seed
 from rorqual.policy import order
 from rorqual.policy.retries import PASSING_STATUSES
-from rorqual.policy.scope import Forgotten, Roots, Scope
+from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
 from rorqual.store.catalog import Catalog
 
 _SCOPE = (
@@ -42,10 +42,8 @@ class Preparation:
         with catalog.transaction():
             added = catalog.seeds.add(Seed(url) for url in seeds)
             self._scope = scope = self.scope()
-            rules = [getattr(rule, "__qualname__", type(rule).__name__) for rule in self._job.rules]
-            is_rescoped = self._has_changed(
-                "scope", values_of(self._settings, _SCOPE), catalog.tombstones.names(), rules
-            )
+            rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
+            is_rescoped = self._has_changed("scope", values_of(self._settings, _SCOPE), pardons, rules)
             offers = (
                 Offer(url, "page", "seed", 0)
                 for url in (catalog.seeds.given() if is_rescoped else [seed.url for seed in added])
@@ -108,7 +106,7 @@ class Preparation:
         if outcomes:
             failed = catalog.urls.with_outcomes(sorted(outcomes), _RETRIED_STATUSES if retry_failed else ())
             self._post(entry.as_offer("retry") for entry in failed)
-        if not any(entry.status for entry in seed_entries(catalog, seeds)):
+        if not any(0 < (entry.status or 0) < 400 for entry in seed_entries(catalog, seeds)):
             # A crawl that got nothing has not finished: the same command tries again.
             for entry in seed_entries(catalog, seeds):
                 if entry.outcome == "disallowed":
@@ -136,6 +134,15 @@ class Preparation:
             self._catalog.inbox.post(some, self._settings)
             posted += len(some)
         return posted
+
+
+def _fingerprint(rule: Rule) -> object:
+    """Changes when the rule is edited. A function of a module is pickled by name, hence its code too."""
+    import cloudpickle
+
+    code = getattr(rule, "__code__", None)
+    constants = [each for each in code.co_consts if isinstance(each, str | int | float | None)] if code else None
+    return cloudpickle.dumps(rule), code and (code.co_code, code.co_names, constants)
 
 
 def seed_entries(catalog: Catalog, seeds: Iterable[str]) -> Iterator[Entry]:

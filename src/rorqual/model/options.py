@@ -30,6 +30,9 @@ class Option(NamedTuple):
             return ()
         if value is None or (isinstance(word, str) and word.strip().lower() in _UNSET_WORDS):
             return self.default
+        if isinstance(value, list | tuple) and len(value) > 1 and isinstance(self.default, tuple):
+            for item in value:
+                self.read(name, item)  # So that a message names the item that is wrong.
         try:
             return self.parse(value)
         except ValueError as error:
@@ -63,7 +66,11 @@ def read_options(options: Mapping[str, Option], values: Mapping[str, object]) ->
             import difflib
 
             close = difflib.get_close_matches(name, options, 1, 0.7)
-            hint = f"did you mean {flag_name(close[0])}?" if close else "see `rorqual crawl --help`."
+            hint = (
+                f"did you mean {flag_name(close[0]) if '-' in spelling else close[0]}?"
+                if close
+                else "see `rorqual crawl --help`."
+            )
             raise UsageError(f"{spelling!r} is not a setting; {hint}")
         if name in checked:
             raise UsageError(f"{flag_name(name)} is set twice; keep one.")

@@ -50,13 +50,14 @@ REFUSALS = {
     "site-pages": "its site has reached --max-site-pages",
     "site-hosts": "its site has reached --max-site-hosts",
     "crawl-hosts": "the crawl has reached --max-hosts",
-    "trap-segments": "its path repeats itself",
+    "trap-segments": "its path or query repeats itself",
     "trap-subdomains": "its host name is one of an endless chain",
     "trap-calendar": "a page of an endless calendar",
     "trap-facets": "one more combination of filters already seen",
     "trap-session": "a known page under a new session id",
     "trap-endless": "a page of an endless series that says nothing new",
     "custom-rule": "refused by a rule of your own",
+    "rule-error": "a rule of your own raised an error on it",
     "forgotten": "removed by `rorqual forget`",
 }
 

@@ -4,6 +4,8 @@ import fnmatch
 import re
 from functools import lru_cache
 
+from rorqual.policy.urls import origin_of
+
 _COOKIELESS_SESSION = re.compile(r"/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)")  # ASP.NET: /(S(...))/page
 _PATH_PARAMETER = re.compile(r";([^;/=]+=[^;/]*)")
 
@@ -16,8 +18,9 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
     if not names or not ("=" in url or "(" in url):
         return url
     is_dropped = _matcher(names).match
-    path, mark, query = url.partition("?")
-    path = _PATH_PARAMETER.sub(lambda match: "" if is_dropped(match[1]) else match[0], path)
+    origin = origin_of(url)
+    path, mark, query = url[len(origin) :].partition("?")
+    path = origin + _PATH_PARAMETER.sub(lambda match: "" if is_dropped(match[1]) else match[0], path)
     if any(name.startswith("aspsessionid") for name in names):
         path = _COOKIELESS_SESSION.sub("", path)
     pairs = query.split("&")

@@ -9,11 +9,13 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import first_match
-from rorqual.policy.traps import endless_spelling
+from rorqual.policy.spelling import endless_spelling
 from rorqual.policy.urls import folder_of, host_of, site_of, target_of
 
 # A scope rule of the user's own: True accepts, False refuses, None leaves it to the next rule.
 Rule = Callable[[Offer], bool | None]
+
+AND_ALL_UNDER = " ..."  # No URL has a space.
 
 _ASKED_FOR = ("seed", "follow")
 _OUT_OF_SCOPE = Verdict("out-of-scope")
@@ -74,11 +76,11 @@ def _is_under(target: str, folders: Container[str]) -> bool:
 
 
 class Forgotten:
-    """The URLs that must stay out. A name that ends in `*` is a prefix."""
+    """The URLs that must stay out. A name that ends in `AND_ALL_UNDER` is a prefix."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._names = set(names)
-        self._prefixes = tuple(name[:-1] for name in self._names if name.endswith("*"))
+        self._prefixes = tuple(name.removesuffix(AND_ALL_UNDER) for name in self._names if name.endswith(AND_ALL_UNDER))
 
     def __contains__(self, url: object) -> bool:
         return url in self._names or str(url).startswith(self._prefixes)
@@ -119,7 +121,7 @@ class Scope:
             try:
                 answer = rule(offer)
             except Exception as error:  # One URL that a rule cannot judge must not stop the crawl.
-                return Verdict("custom-rule", f"{name} raised {error!r}")
+                return Verdict("rule-error", f"{name} raised {error!r}")
             if answer is not None:
                 return True if answer else Verdict("custom-rule", name)
         return False

@@ -1,76 +1,48 @@
-"""Traps: parts of a site that make up URLs without end.
+"""Traps that look just like real series, and so are judged by what they yield.
 
-Some show in a URL's spelling. The rest look just like real series (`?id=N`, a list of 2,000 pages),
-so they are judged by what they yield: a page is *stale* if its words, numbers aside, have been seen
-on this host before, and only links from stale pages or to mere recombinations are ever refused.
+A page is *stale* if it says nothing new (see `novelty`). A URL is *suspect* if it is one date reached
+from another, or a mere recombination of known filters. Suspects of one kind are fetched until too many
+of them have turned out stale, so a real series is never cut.
 """
 
 import json
 import re
 import time
 import zlib
-from collections import Counter
 from collections.abc import Iterable
 
-from rorqual.model.records import UNLINKED, Offer, Verdict
-from rorqual.policy.urls import host_of, target_of
+from rorqual.model.records import UNLINKED, Entry, Offer, Verdict
+from rorqual.policy.novelty import MONTHS, Novelty
+from rorqual.policy.urls import target_of
 
-MAX_REPEATS = 3  # Of a run of path segments, or of one label in a host name.
-MAX_SEGMENTS = 40
-MAX_LABELS = 12
 YEARS_AHEAD = 10
-EARLIEST_YEAR = 1990  # For empty calendar pages only.
-STALE_DATES = 400  # More than a year of empty days.
+EARLIEST_YEAR = 1900
 STALE_SESSIONS = 3
 STALE_IDS = 200
 STALE_SERIES_DEPTH = 5000
-FREE_COMBINATIONS = 300
+STALE_PATHS = 300
 MAX_SITEMAPS = 5000
+_NEWS_IS_WORTH = 20  # Stale suspects that one page with news makes up for.
 _MEMORY = 4000  # Entries in each of a host's tables.
 
-_REPEATED_RUN = re.compile(rf"((?:/[^/]*+){{1,6}}?)\1{{{MAX_REPEATS}}}(?=/|$)")
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+SUSPECT = "it may be part of a trap"
+# For each kind of suspect, its rule and how many may be stale. 400 is more than a year of empty days.
+_KINDS = {"dates": ("trap-calendar", 400), "pairs of filters": ("trap-facets", 700), "filters": ("trap-facets", 200)}
+
 _NAMED_DATE = re.compile(
     r"(?<![0-9a-z])(\d{4})-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d)"
     r"|[?&;][\w%-]*?(?:year|date|month|day|week|jahr)(?:%5d)?=(\d{4})(?:[01]\d(?:[0-3]\d)?)?(?!\d)"
 )
 _LIKELY_DATE = re.compile(
-    rf"[/=_-](\d{{4}})(?:(?:[/_.-]|%2f)(?:0?[1-9]|1[0-2]|w\d\d?|{_MONTHS})|[01]\d[0-3]\d)(?!\d)"
-    rf"|[/=_-](?:(?:{_MONTHS})[a-z]{{0,6}}|[0-3]?\d(?:[/_.-]|%2f)[0-3]?\d|0[1-9]|1[0-2])(?:[/_.+-]|%2[f0])(\d{{4}})(?!\d)"
+    rf"[/=_-](\d{{4}})(?:(?:[/_.-]|%2f)(?:0?[1-9]|1[0-2]|w\d\d?|{MONTHS})|[01]\d[0-3]\d)(?!\d)"
+    rf"|[/=_-](?:(?:{MONTHS})[a-z]{{0,6}}|[0-3]?\d(?:[/_.-]|%2f)[0-3]?\d|0[1-9]|1[0-2])(?:[/_.+-]|%2[f0])(\d{{4}})(?!\d)"
     r"|[?&;]y(?:r|m)?=(\d{1,4})(?:[01]\d)?(?!\d)"
 )
 _CALENDAR_WORD = re.compile(r"[ck]alend|agenda|/cal\b|[?&;](?:year|month|week|day|date)\w*=")
 _TOKEN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SESSION_NAME = re.compile(r"[?&;/](?:\w*(?:sess|token|sid|visit|nonce|csrf)\w*|s)[=/]\*", re.IGNORECASE)
 _PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|skip|from|cursor|after|before)=", re.IGNORECASE)
-_NUMBERS = re.compile(rf"-?\d+|{_MONTHS}")
-_DIGITS_AND_SPACES = bytes(
-    48 if chr(byte).isdigit() and byte < 128 else byte if chr(byte).isalpha() or byte > 127 else 32
-    for byte in range(256)
-)
-_CALENDAR_WORDS = re.compile(rf"(?:{_MONTHS}|mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}}".encode(), re.IGNORECASE)
-
-
-def endless_spelling(url: str) -> Verdict | None:
-    """The verdict on a URL whose spelling alone gives it away."""
-    if url.count("/") > MAX_REPEATS + 2:
-        path = target_of(url).partition("?")[0]
-        segments = [segment for segment in path.split("/") if segment and not segment.isdigit()]
-        if path.count("/") > MAX_SEGMENTS:
-            return Verdict("trap-segments", f"more than {MAX_SEGMENTS} segments")
-        if (run := _REPEATED_RUN.search(path)) and not run[1].replace("/", "").isdigit():
-            return Verdict("trap-segments", f"{run[1][:80]} more than {MAX_REPEATS} times in a row")
-        if _most_repeats(segments) > MAX_REPEATS + 1:
-            return Verdict("trap-segments", f"one segment more than {MAX_REPEATS + 1} times")
-    if url.count(".") > MAX_REPEATS + 1:
-        labels = host_of(url).split(".")
-        if len(labels) > MAX_LABELS or _most_repeats([word for word in labels if not word.isdigit()]) > MAX_REPEATS:
-            return Verdict("trap-subdomains", f"{len(labels)} labels")
-    return None
-
-
-def _most_repeats(words: list[str]) -> int:
-    return max(Counter(words).values(), default=0)
+_NUMBERS = re.compile(rf"-?\d+|(?:{MONTHS})[a-z]{{0,6}}")
 
 
 class TrapWatch:
@@ -78,64 +50,64 @@ class TrapWatch:
 
     def __init__(self, notes: str | None = None) -> None:
         saved = json.loads(notes) if notes else {}
-        self._texts: dict[int, None] = dict.fromkeys(saved.get("texts", ()))
+        self._novelty = Novelty(saved.get("texts"))
         self._parts: dict[int, None] = dict.fromkeys(saved.get("parts", ()))
         self._counts: dict[int, int] = dict(saved.get("counts", ()))
         self.changed = False
 
     def notes(self) -> str:
         self.changed = False
-        tables = {"texts": list(self._texts), "parts": list(self._parts), "counts": list(self._counts.items())}
+        tables = {"texts": self._novelty.saved(), "parts": list(self._parts), "counts": list(self._counts.items())}
         return json.dumps(tables, separators=(",", ":"))
 
-    def is_stale(self, url: str, depth: int, body: bytes) -> bool:
-        """Whether a page repeats an earlier one. Only pages whose URL could be a trap's are compared."""
-        target = target_of(url)
-        is_suspect = (
-            depth % UNLINKED >= STALE_SERIES_DEPTH - 100
-            or (target.count("/") > 3 and self._counts.get(_key("paths"), 0) > FREE_COMBINATIONS)
-            or _is_dated(target.lower())
-            or _TOKEN.search(target)
-        )
-        if not is_suspect:
-            return False
-        words = set(body[:200_000].translate(_DIGITS_AND_SPACES).split())
-        kept = sorted(word for word in words if b"0" not in word and not _CALENDAR_WORDS.fullmatch(word))
-        return not self._remember(self._texts, zlib.crc32(b" ".join(kept)))
-
-    def refusal(self, offer: Offer, now: float) -> Verdict | None:
-        """Judge a URL that is new to this host. Accepting it uses up some of its kind's allowance."""
+    def judge(self, offer: Offer, now: float) -> tuple[Verdict | None, bool]:
+        """For a URL that is new to this host: the refusal, if any, and whether it is suspect."""
         if offer.role == "sitemap" and self._count("sitemaps") > MAX_SITEMAPS:
-            return Verdict("trap-endless", f"more than {MAX_SITEMAPS:,} sitemaps on one host")
+            return Verdict("trap-endless", f"more than {MAX_SITEMAPS:,} sitemaps on one host"), False
         if offer.role != "page" or offer.via is None or offer.reason in ("seed", "follow", "sitemap"):
-            return None
+            return None, False
         target, source = target_of(offer.url), target_of(offer.via)
-        return (
-            self._calendar(target.lower(), source.lower(), offer.from_stale, now)
+        steps_through_dates = _is_dated(target.lower()) and _is_dated(source.lower())
+        is_suspect = steps_through_dates or self._recombines_filters(target, source)
+        refusal = (
+            (_distant_date(target.lower(), offer.from_stale, now) if steps_through_dates else None)
+            or (self.spent(offer.url) if is_suspect else None)
             or (self._series(target, offer.depth % UNLINKED) if offer.from_stale else None)
-            or self._filters(target, source)
             or self._path_combinations(target, offer.from_stale)
         )
+        # An index may say nothing new and still lead somewhere: to finer dates, or from filters to pages.
+        if steps_through_dates:
+            is_progress = len(_NUMBERS.findall(target.lower())) > len(_NUMBERS.findall(source.lower()))
+        else:
+            is_progress = "&" in source and not is_suspect and not _PAGING.search(target.partition("?")[2])
+        if is_progress and refusal is None and self._counts.get(_key(kind := "".join(_kind(source)))):
+            self._count(kind, -1)
+        return refusal, is_suspect
 
-    def _calendar(self, target: str, source: str, from_stale: bool, now: float) -> Verdict | None:
-        if not _is_dated(source) or not _is_dated(target):
+    def spent(self, url: str) -> Verdict | None:
+        """The refusal of a suspect whose kind has stopped yielding anything."""
+        name, shape = _kind(target_of(url))
+        rule, allowance = _KINDS[name]
+        if self._counts.get(_key(name + shape), 0) < allowance:
             return None
-        named = _NAMED_DATE.search(target)
-        date = named or _LIKELY_DATE.search(target)
-        year = int(date[date.lastindex or 0]) if date else None
-        last_year = time.gmtime(now).tm_year + YEARS_AHEAD
-        # 2400 and later may be Buddhist or Hebrew years, or no years at all.
-        is_certain = year is not None and year < 2400 and (named or _CALENDAR_WORD.search(target))
-        if year is not None and year > last_year and is_certain:
-            return Verdict("trap-calendar", f"the year {year} is more than {YEARS_AHEAD} years ahead")
-        if not from_stale:
-            return None
-        count = self._count("date" + _NUMBERS.sub("0", target))
-        if year is not None and not EARLIEST_YEAR <= year <= last_year and count > 12:
-            return Verdict("trap-calendar", f"the year {year}, reached through pages that say nothing new")
-        if count > STALE_DATES:
-            return Verdict("trap-calendar", f"more than {STALE_DATES} such dates that say nothing new")
-        return None
+        return Verdict(rule, f"{allowance} {name} at {shape[:200]} said nothing new")
+
+    def is_stale(self, entry: Entry, body: bytes) -> bool:
+        """Take note of a fetched page. Only one whose URL could be a trap's is compared with others."""
+        target = target_of(entry.url)
+        is_worth_comparing = (
+            entry.detail == SUSPECT
+            or entry.depth % UNLINKED >= STALE_SERIES_DEPTH - 100
+            or (target.count("/") > 3 and self._counts.get(_key("paths"), 0) > STALE_PATHS)
+            or _TOKEN.search(target)
+        )
+        if not is_worth_comparing:
+            return False
+        is_stale, self.changed = not self._novelty.is_new(entry.url, body), True
+        if entry.detail == SUSPECT:
+            kind = "".join(_kind(target))
+            self._count(kind, 1 if is_stale else -min(_NEWS_IS_WORTH, self._counts.get(_key(kind), 0)))
+        return is_stale
 
     def _series(self, target: str, depth: int) -> Verdict | None:
         if depth > STALE_SERIES_DEPTH:
@@ -147,22 +119,14 @@ class TrapWatch:
                 return Verdict("trap-session", f"{masked[:200]} keeps giving the same page")
         return None
 
-    def _filters(self, target: str, source: str) -> Verdict | None:
+    def _recombines_filters(self, target: str, source: str) -> bool:
         """A filter only recombines known values, where a real `?id=N` brings a new one."""
         path, _, query = target.partition("?")
         source_path, _, source_query = source.partition("?")
-        filters = _filters_in(query)
-        if len(filters) > 1:
-            if path == source_path and filters == _filters_in(source_query):
-                return None  # The next page of a list that was accepted.
-            if not self._has_new_part(path + part for part in filters):
-                if self._counts.get(_key("filters" + path), 0) >= FREE_COMBINATIONS:
-                    return Verdict("trap-facets", f"combinations of filters on {path[:200]} stopped finding pages")
-                self._count("filters" + path)
-                return None
-        if source_query and _key("filters" + source_path) in self._counts and not _PAGING.search(query):
-            self._count("filters" + source_path, -2)  # Combinations that find real pages earn more.
-        return None
+        filters = _filters_in(query) if query else []
+        if len(filters) < 2 or (path == source_path and filters == _filters_in(source_query)):
+            return False  # The latter is the next page of a list that was accepted.
+        return not self._has_new_part(path + part for part in filters)
 
     def _path_combinations(self, target: str, from_stale: bool) -> Verdict | None:
         if target.count("/") <= 3 or "?" in target:
@@ -171,22 +135,18 @@ class TrapWatch:
         if self._has_new_part(segments):
             return None
         self._count("paths")
-        if from_stale and not all(map(str.isdigit, segments[-2:])) and self._count("stale paths") > FREE_COMBINATIONS:
+        if from_stale and not all(map(str.isdigit, segments[-2:])) and self._count("stale paths") > STALE_PATHS:
             return Verdict("trap-facets", "known path segments in a new order, from pages that say nothing new")
         return None
 
     def _has_new_part(self, parts: Iterable[str]) -> bool:
-        return sum(self._remember(self._parts, _key(part)) for part in parts) > 0
-
-    def _remember(self, table: dict[int, None], key: int) -> bool:
-        """Whether the key is new. The oldest keys make room, which errs towards accepting."""
-        if key in table:
-            return False
-        table[key] = None
-        if len(table) > _MEMORY:
-            del table[next(iter(table))]
-        self.changed = True
-        return True
+        """The oldest parts make room for new ones, which errs towards accepting."""
+        new = [key for key in map(_key, parts) if key not in self._parts]
+        self._parts.update(dict.fromkeys(new))
+        while len(self._parts) > _MEMORY:
+            del self._parts[next(iter(self._parts))]
+        self.changed |= bool(new)
+        return bool(new)
 
     def _count(self, name: str, step: int = 1) -> int:
         key = _key(name)
@@ -195,6 +155,30 @@ class TrapWatch:
             del self._counts[next(iter(self._counts))]
         self.changed = True
         return count
+
+
+def _kind(target: str) -> tuple[str, str]:
+    """The name and the shape of a suspect's kind."""
+    path, _, query = target.lower().partition("?")
+    filters = _filters_in(query)
+    if _is_dated(target.lower()) and len(filters) <= 4:
+        names = "&".join(sorted({each.partition("=")[0] for each in filters}))
+        return "dates", _NUMBERS.sub("N", _TOKEN.sub("*", path)) + (f"?{names}" if names else "")
+    return "pairs of filters" if len(filters) == 2 else "filters", path
+
+
+def _distant_date(target: str, from_stale: bool, now: float) -> Verdict | None:
+    """A calendar that has something new on every page still ends, far from the present."""
+    date = _NAMED_DATE.search(target) or _LIKELY_DATE.search(target)
+    year = int(date[date.lastindex or 0]) if date else 0
+    last_year = time.gmtime(now).tm_year + YEARS_AHEAD
+    is_calendar = _CALENDAR_WORD.search(target) or "event" in target
+    # Years further out may be those of another era, or no years at all.
+    if last_year < year < 2400 and (from_stale or is_calendar):
+        return Verdict("trap-calendar", f"the year {year} is more than {YEARS_AHEAD} years ahead")
+    if 1500 < year < EARLIEST_YEAR and re.search("[ck]alend|agenda|event", target):
+        return Verdict("trap-calendar", f"a calendar's page for the year {year}")
+    return None
 
 
 def _is_dated(target: str) -> bool:

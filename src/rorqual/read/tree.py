@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
@@ -11,6 +11,27 @@ from rorqual.read.nesting import tamed
 from rorqual.read.references import one_line
 
 MAX_TREE_TEXT = 8_000_000  # A tree takes up to thirty times its text's size.
+
+
+_UNSEEN = {"script", "style", "template"}
+_INLINE = {
+    *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd"),
+    *("label", "mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
+}
+
+
+def readable_text(element: LexborNode) -> str:
+    """An element's text, with a space wherever a line or a block would break it."""
+    parts: list[str] = []
+    pending: list[LexborNode | None] = [element]  # None marks the end of a block.
+    while pending:
+        node = pending.pop()
+        if node is None or node.is_text_node:
+            parts.append(" " if node is None else node.text_content or "")
+        elif node.is_element_node and (node is element or node.tag not in _UNSEEN):
+            edge = [] if node.tag in _INLINE else [None]
+            pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
+    return " ".join("".join(parts).split())
 
 
 class Tree:
@@ -27,7 +48,7 @@ class Tree:
         linker = self._document.linker(self.encoding, self.base)
         for anchor in self.root.css("a[href], area[href]"):
             link = linker.link_for(anchor.attrs.get("href") or "")
-            text = one_line(anchor.text(), 500)
+            text = one_line(readable_text(anchor), 500)
             if not text and (described := anchor.css_first("[alt]")):
                 text = one_line(described.attrs.get("alt"), 500)
             if link and text:

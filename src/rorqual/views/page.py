@@ -39,8 +39,10 @@ class Element:
 
     @property
     def text(self) -> str:
-        """All the text inside it, with white space collapsed."""
-        return " ".join(self._node.text().split())
+        """The text as a reader sees it, on one line. A script's or style's is its source."""
+        from rorqual.read.tree import readable_text
+
+        return readable_text(self._node)
 
     @property
     def html(self) -> str:
