@@ -134,6 +134,12 @@ def test_what_is_no_url_is_refused(typed):
         typed_url(typed)
 
 
+def test_a_seed_that_is_a_public_suffix_holds_the_sites_under_it():
+    roots = Roots([Seed("http://ac.uk/"), Seed("http://ann.github.io/")])
+    hosts = ["www.ox.ac.uk", "bbc.co.uk", "www.ann.github.io", "bob.github.io"]
+    assert [roots.hold(f"http://{host}/", host, "domain") for host in hosts] == [True, False, True, False]
+
+
 def test_sites():
     hosts = ["a.b.ox.ac.uk", "ann.github.io", "www.example.org:81", "10.0.0.1:81", "[::1]:81"]
     assert list(map(site_of, hosts)) == ["ox.ac.uk", "ann.github.io", "example.org", "10.0.0.1", "::1"]

@@ -134,5 +134,5 @@ SITES = {
     "subdomains": Site(["/elsewhere"], ["/elsewhere"], _subdomains),
     "numbered": Site(["/list?page=1"], [f"/list?page={n + 1}" for n in range(SERIES_LENGTH)], _numbered),
     "by-id": Site(["/?id=1"], [f"/?id={n + 1}" for n in range(SERIES_LENGTH)], _by_id),
-    "look-alikes": Site([*_ALIKE, "/gone/1", "/gone/for-good"], _ALIKE, _look_alikes),
+    "look-alikes": Site([*_ALIKE, "/copy/a?utm_source=lab", "/gone/1", "/gone/for-good"], _ALIKE, _look_alikes),
 }

@@ -62,7 +62,9 @@ class Roots:
         if scope == "domain":
             if self._sites is None:
                 self._sites = set(map(site_of, self.folders))
-            return site_of(host) in self._sites
+            # A seed such as ac.uk is a public suffix, and stands for all the sites under it.
+            site = site_of(host)
+            return site in self._sites or ("." in (suffix := site.partition(".")[2]) and suffix in self._sites)
         return scope == "any" or (scope == "host" and host in self.folders)
 
 
