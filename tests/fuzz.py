@@ -13,8 +13,10 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["rorqual"]):
-        for module in ("api.seeds", "fetch.cookie_file", "read.response", "policy.scope", "store.settings_file"):
+        for module in ("api.seeds", "fetch.cookie_file", "read.rdf.quads", "policy.scope", "store.settings_file"):
             importlib.import_module(f"rorqual.{module}")
+
+from pyoxigraph import RdfFormat, parse
 
 from rorqual.api.seeds import parse_seeds
 from rorqual.fetch.cookie_file import read_cookie_file
@@ -29,6 +31,8 @@ from rorqual.policy.robots import Robots
 from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.read.nesting import tamed
+from rorqual.read.rdf.quads import quads_of
+from rorqual.read.rdf.report import Report
 from rorqual.read.response import read_response
 from rorqual.store import settings_file
 from rorqual.store.catalog import link_sets
@@ -89,13 +93,32 @@ def url(data):
         traps.TrapWatch().judge(Offer(found, "page", "link", 1, 0, found, from_stale=True), 1e9)
 
 
+def rdf(data):
+    for start in (
+        b"",
+        b"@prefix a: <a:> .",
+        b'{"@context":',
+        b"<TriX><graph>",
+        b"<html><p typeof itemscope ",
+        b"$HDT\1HDTv1",
+    ):
+        report, content = Report(BASE), start + data
+        for run in quads_of(Document(BASE, b""), iter([content]), len(content), lambda url: None, report):
+            for quad in run:
+                assert len(list(parse(f"{quad} .", RdfFormat.N_QUADS))) == 1
+
+
 def user_files(data):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "file")
         path.write_bytes(data)
-        for parse in (read_cookie_file, settings_file.load, lambda _: parse_seeds(data.decode(errors="replace"), "x")):
+        for read_file in (
+            read_cookie_file,
+            settings_file.load,
+            lambda _: parse_seeds(data.decode(errors="replace"), "x"),
+        ):
             with contextlib.suppress(UsageError):
-                parse(path)
+                read_file(path)
 
 
 TARGETS = {
@@ -108,6 +131,7 @@ TARGETS = {
     "codings": codings,
     "robots": robots,
     "url": url,
+    "rdf": rdf,
     "user-files": user_files,
 }
 WORDS = [

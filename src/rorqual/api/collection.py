@@ -4,8 +4,8 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing
-from typing import Any, NamedTuple, Self, TypedDict, Unpack
+from contextlib import AbstractContextManager, closing
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from rorqual.engine import forget, recovery
 from rorqual.engine.purge import Purge
@@ -24,6 +24,12 @@ from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_p
 from rorqual.views.soft_404 import Soft404s
 from rorqual.views.status import Status, status_of
 from rorqual.views.verify import Verification, verify
+
+if TYPE_CHECKING:
+    from pyoxigraph import Quad
+
+    from rorqual.views.rdf import OnReport
+    from rorqual.views.rdf_store import Answer
 
 
 class Select(TypedDict, total=False):
@@ -79,6 +85,26 @@ class Collection:
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)
 
+    def quads(
+        self,
+        *,
+        source_graphs: bool = False,
+        provenance: bool = False,
+        on_report: "OnReport | None" = None,
+        **select: Unpack[Select],
+    ) -> "Iterator[Quad]":
+        """All RDF in the selected documents. `on_report` is told how each one went that had triples or errors."""
+        from rorqual.views.rdf import Quads
+
+        quads = Quads(self._source, source_graphs=source_graphs, provenance=provenance)
+        return quads.of_pages(self.pages(**select), on_report)
+
+    def query(self, sparql: str) -> "AbstractContextManager[Answer]":
+        """Run SPARQL: `with collection.query(...) as answer`. The answer is pyoxigraph's."""
+        from rorqual.views.rdf_store import RdfStore
+
+        return RdfStore(self._source, self._folder.indexes).query(sparql)
+
     def status(self) -> Status:
         return status_of(self._folder, self._catalog, time.time())
 
@@ -96,8 +122,7 @@ class Collection:
         names = self._names(urls, prefix)
         with self._folder.writing(), storage_errors(self._folder):
             recovery.after_crash(self._folder, self._catalog)
-            for path in self._folder.indexes.glob(f"{similar.FILE_NAME}*"):
-                path.unlink()
+            self._folder.drop_views()
             forgotten = forget.forget(self._folder, self._catalog, names) if names else 0
             return Removal(forgotten, Purge(self._folder, self._catalog, self._settings()).run() if purge else 0)
 

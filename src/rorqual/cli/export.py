@@ -1,15 +1,14 @@
-"""Write out pages, links, or the items of a callback. It works while a crawl runs."""
+"""Write out pages, links, RDF, or the items of a callback. It works while a crawl runs."""
 
 import argparse
 import re
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from rorqual.api import Collection, LinkRow, UsageError
-from rorqual.cli import common
+from rorqual.cli import common, export_rdf
+from rorqual.cli.output import output
 from rorqual.model.text import plural
 from rorqual.views.export import FORMATS, write_rows
 from rorqual.views.page import PAGE_FIELDS
@@ -17,19 +16,26 @@ from rorqual.views.page import PAGE_FIELDS
 EXAMPLES = """\
   rorqual export pages --ok -o pages.csv
   rorqual export pages --outcome timeout
-  rorqual export links --text"""
+  rorqual export links --text
+  rorqual export rdf -o data.nq --report documents.jsonl"""
 
 _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("pages", "links", "items"))
+    parser.add_argument("what", choices=("pages", "links", "items", "rdf"))
     common.add_directory(parser)
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
-    parser.add_argument("--format", choices=FORMATS, type=str.lower, help="default: csv for a FILE.csv, else jsonl")
+    parser.add_argument(
+        "--format",
+        choices=(*FORMATS, *export_rdf.FORMATS),
+        type=str.lower,
+        help="default: by FILE's ending, else jsonl, or nquads for rdf",
+    )
     parser.add_argument("--json", action="store_const", const="jsonl", dest="format", help="same as --format jsonl")
     parser.add_argument("--text", action="store_true", help="for links: add the anchor's text")
     common.add_marks(parser)
+    export_rdf.add_arguments(parser)
     group = parser.add_argument_group("which pages, or whose links")
     group.add_argument("--ok", action="store_true", help="pages with status 200")
     group.add_argument(
@@ -47,10 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output not in (None, "-") else None
+    if arguments.what == "rdf":
+        return export_rdf.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
+    if arguments.format in export_rdf.FORMATS or arguments.source_graphs or arguments.provenance or arguments.report:
+        raise UsageError("RDF formats, --source-graphs, --provenance and --report go with `export rdf`.")
     format = arguments.format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
     with Collection(arguments.dir) as collection:
         rows, fields = _rows(collection, arguments, format)
-        with _output(path) as out:
+        with output(path) as out:
             count = write_rows(rows, fields, out, format)
     if path:
         common.say(f"Wrote {plural(count, 'row')} to {path}, as {'CSV' if format == 'csv' else 'JSON Lines'}.")
@@ -74,26 +84,6 @@ def _rows(
         raise UsageError("Items cannot be filtered; export them all.")
     names = {name: None for item in collection.items() for name in item} if format == "csv" else {}
     return collection.items(), list(names)
-
-
-@contextmanager
-def _output(path: Path | None) -> Iterator[TextIO]:
-    """A file appears whole or not at all, so a failed export destroys no earlier one."""
-    if path is None:
-        yield sys.stdout
-        return
-    if not path.parent.is_dir():
-        raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
-    is_special = path.is_symlink() or (path.exists() and not path.is_file())
-    draft = path if is_special else path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
-        if not is_special:
-            draft.replace(path)
-    finally:
-        if not is_special:
-            draft.unlink(missing_ok=True)
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -1,19 +1,17 @@
 """From a body as sent to its content: chunks joined, compression undone, in bounded memory."""
 
 import hashlib
-import itertools
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from rorqual.model.http import BLOCK, Head
 from rorqual.model.records import Verdict
+from rorqual.read.streams import Blocks, peek
 
 MAX_CODINGS = 4
 GZIP_MAGIC = b"\x1f\x8b"
-
-Blocks = Iterator[bytes]
 
 
 class DecodeError(Exception):
@@ -90,7 +88,7 @@ def _chunk_size(line: bytes) -> int:
 
 def inflate(blocks: Blocks) -> Blocks:
     """gzip, zlib or raw deflate, since servers mix them up; gzip may have several members."""
-    start, blocks = _peek(blocks)
+    start, blocks = peek(blocks, 2)
     is_gzip = start.startswith(GZIP_MAGIC)
     is_zlib = len(start) > 1 and start[0] & 0x0F == 8 and int.from_bytes(start[:2]) % 31 == 0
     window = 31 if is_gzip else 15 if is_zlib else -15
@@ -113,7 +111,7 @@ def inflate(blocks: Blocks) -> Blocks:
 
 def gunzip(blocks: Blocks) -> Blocks:
     """A plain body that is merely labelled gzip is taken as it is."""
-    start, blocks = _peek(blocks)
+    start, blocks = peek(blocks, 2)
     yield from inflate(blocks) if start.startswith((GZIP_MAGIC, b"\x78\x9c", b"\x78\xda")) else blocks
 
 
@@ -160,15 +158,6 @@ def _small(blocks: Blocks) -> Blocks:
     for block in blocks:
         for start in range(0, len(block), 1 << 15):
             yield block[start : start + (1 << 15)]
-
-
-def _peek(blocks: Blocks) -> tuple[bytes, Blocks]:
-    start = b""
-    for block in blocks:
-        start += block
-        if len(start) >= 2:
-            break
-    return start, itertools.chain([start], blocks)
 
 
 def _refuse(reason: str) -> Blocks:

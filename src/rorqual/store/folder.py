@@ -53,6 +53,11 @@ class Folder:
                 self.scratch.mkdir(exist_ok=True)
             yield workers.fileno()
 
+    def drop_views(self) -> None:
+        """They are rebuilt when they are next needed."""
+        for path in [*self.indexes.glob("similar-*.sqlite*"), *self.indexes.glob("rdf-[0-9]*")]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
     def is_being_written(self) -> bool:
         try:
             with self._writer_lock.open("rb") as writer:

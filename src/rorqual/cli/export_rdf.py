@@ -1,0 +1,57 @@
+"""The `rdf` kind of `export`."""
+
+import argparse
+import dataclasses
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from rorqual.api import Collection, UsageError
+from rorqual.cli import common
+from rorqual.cli.output import output
+from rorqual.model.text import plural
+from rorqual.read.rdf.report import Report
+from rorqual.views.export import to_json
+
+# Each format's name, and the ending of its files.
+FORMATS = {"nquads": "nq", "trig": "trig", "jsonld": "jsonld", "ntriples": "nt", "turtle": "ttl", "rdfxml": "rdf"}
+
+_FAULTS_SHOWN = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("for rdf")
+    group.add_argument("--source-graphs", action="store_true", help="keep the graph names that documents give")
+    group.add_argument("--provenance", action="store_true", help="add PROV-O statements on when each was fetched")
+    group.add_argument("--report", metavar="FILE", type=Path, help="write each document's triples and errors here")
+
+
+def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
+    from pyoxigraph import RdfFormat, serialize
+
+    by_ending = next((name for name, end in FORMATS.items() if path and path.suffix.lower() == f".{end}"), "nquads")
+    if (name := arguments.format or by_ending) not in FORMATS or arguments.text:
+        raise UsageError(f"`export rdf` takes no --text, and its formats are {', '.join(FORMATS)}.")
+    format = RdfFormat.from_extension(FORMATS[name])
+    assert format is not None
+    totals: Counter[str] = Counter()
+    with Collection(arguments.dir) as collection, ExitStack() as files:
+        out = files.enter_context(output(path))
+        reports = files.enter_context(output(arguments.report)) if arguments.report else None
+
+        def on_report(report: Report) -> None:
+            totals.update(documents=1, triples=report.triples, faulty=bool(report.errors))
+            if reports:
+                reports.write(to_json(dataclasses.asdict(report)) + "\n")
+            if report.errors and totals["faulty"] <= _FAULTS_SHOWN:
+                cut = ", and it was not read to its end" if report.truncated else ""
+                common.say(f"{report.url}: {plural(report.errors, 'error')}{cut}: {report.first_error}")
+
+        quads = collection.quads(
+            source_graphs=arguments.source_graphs, provenance=arguments.provenance, on_report=on_report, **select
+        )
+        serialize(quads if format.supports_datasets else (quad.triple for quad in quads), out.buffer, format)
+    faults = f"; {totals['faulty']:,} had errors, which --report lists" if totals["faulty"] else ""
+    common.say(f"Wrote {plural(totals['triples'], 'triple')} from {plural(totals['documents'], 'document')}{faults}.")
+    return common.DONE

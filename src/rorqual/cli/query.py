@@ -1,0 +1,51 @@
+"""Run a SPARQL query on all the RDF in the collection. Each document is a named graph.
+
+The first query reads the archive into indexes/; later ones add only what is new.
+"""
+
+import argparse
+import json
+import sys
+
+from pyoxigraph import QueryBoolean, QueryResultsFormat, QueryTriples
+
+from rorqual.api import Collection
+from rorqual.cli import common
+from rorqual.model.text import decode_file, printable, read_file
+from rorqual.views.export import write_rows
+
+EXAMPLES = """\
+  rorqual query 'SELECT ?type (COUNT(*) AS ?n) { ?thing a ?type } GROUP BY ?type'
+  rorqual query @report.rq --format csv"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sparql", metavar="SPARQL", help="the query; @FILE reads it from a file, - from standard input")
+    common.add_directory(parser)
+    parser.add_argument("--format", choices=("tsv", "csv", "json"), default="tsv", help="of a SELECT (default: tsv)")
+    parser.add_argument("--json", action="store_const", const="json", dest="format", help="SPARQL JSON results")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    sparql = read_file(arguments.sparql[1:]) if arguments.sparql.startswith("@") else arguments.sparql
+    if sparql == "-":
+        sparql = decode_file(sys.stdin.buffer.read(), "Standard input")
+    with Collection(arguments.dir) as collection, collection.query(sparql) as answer:
+        if isinstance(answer, QueryTriples):
+            for triple in answer:
+                common.show(f"{triple} .")
+        elif arguments.format == "json":
+            common.show_json(json.loads(answer.serialize(format=QueryResultsFormat.JSON) or b""))
+        elif isinstance(answer, QueryBoolean):
+            common.show_json(bool(answer))
+        elif arguments.format == "csv":
+            names = [variable.value for variable in answer.variables]
+            rows = (
+                {name: getattr(row[name], "value", row[name] and str(row[name])) for name in names} for row in answer
+            )
+            write_rows(rows, names, sys.stdout, "csv")
+        else:
+            print(*answer.variables, sep="\t")
+            for row in answer:
+                print(*(printable("" if term is None else str(term)) for term in row), sep="\t")
+    return common.DONE

@@ -1,0 +1,100 @@
+"""All the quads of one response: unpacked, in whatever syntax, or embedded in a page."""
+
+import codecs
+import itertools
+from collections.abc import Iterator
+
+from pyoxigraph import Quad
+
+from rorqual.model.text import codec_for
+from rorqual.read import encoding, xml
+from rorqual.read.body import DecodeError
+from rorqual.read.document import Document
+from rorqual.read.rdf import hdt, json, sniff, terms, turtle
+from rorqual.read.rdf.embedded import embedded_quads
+from rorqual.read.rdf.report import Report
+from rorqual.read.rdf.xml import rdf_xml, trix
+from rorqual.read.response import MAX_READ_SIZE
+from rorqual.read.streams import Blocks, peek
+from rorqual.read.unpack import LimitError, Unpacker
+
+
+def quads_of(
+    document: Document, blocks: Blocks, size: int, contexts: json.Contexts, report: Report
+) -> Iterator[Iterator[Quad]]:
+    """One run of quads for each file or block, as that is how far a blank node's label holds.
+
+    The body comes as `blocks`, not in `document`. Each run must be used up before the next is asked for.
+    """
+    name = document.url.partition("?")[0]
+    try:
+        for member in Unpacker(size, report.cut_short).members(name, blocks):
+            # The headers describe the packed file, not what is in it.
+            inner = document if member.name == name else document._replace(media_type=None, charset=None)
+            for run in _runs(inner, member.name, member.blocks, contexts, report):
+                yield _guarded(run, report)
+    except (LimitError, DecodeError) as error:
+        report.cut_short(error)
+
+
+def _runs(
+    document: Document, name: str, blocks: Blocks, contexts: json.Contexts, report: Report
+) -> Iterator[Iterator[Quad]]:
+    start, blocks = peek(blocks, sniff.HEAD)
+    base = terms.iri(document.url).value
+    if start.startswith(hdt.MAGIC):
+        yield hdt.hdt_quads(blocks, base, report)
+        return
+    # Servers add a charset to everything, and RDF is UTF-8 unless its own bytes say otherwise.
+    marked = encoding.certain_encoding(start, None) or encoding.xml_encoding(start)
+    charset = marked or (encoding.UTF8 if encoding.guess(start)[1] == encoding.UTF8 or start.isascii() else None)
+    charset = charset or encoding.encoding_named(document.charset) or encoding.UTF8
+    text = encoding.decode(start, charset)
+    syntax = sniff.syntax_of(text, name, document.media_type)
+    if syntax == "html":
+        media_type = document.media_type if "xhtml" in (document.media_type or "") else "text/html"
+        page = document._replace(body=_whole(blocks, MAX_READ_SIZE, report), media_type=media_type)
+        yield from embedded_quads(page, contexts, report)
+        return
+    blocks = _as_utf8(blocks, charset, has_mark=start.startswith(codecs.BOM_UTF8))
+    if syntax == "json":
+        yield json.json_quads(_whole(blocks, json.MAX_SIZE, report), base, contexts, report)
+    elif syntax == "rdf/xml":
+        yield rdf_xml(blocks, base, xml.root_name(text) or "", report)
+    elif syntax == "trix":
+        yield trix(blocks, report)
+    elif syntax:
+        yield (
+            turtle.turtle(blocks, base, report, is_n3=True)
+            if syntax == "n3"
+            else turtle.statements(blocks, base, report)
+        )
+    elif len(start) < sniff.HEAD:
+        _whole(blocks, sniff.HEAD, report)  # It may be unrecognisable because it is damaged.
+
+
+def _guarded(quads: Iterator[Quad], report: Report) -> Iterator[Quad]:
+    try:
+        yield from quads
+    except DecodeError as error:
+        report.cut_short(error)
+
+
+def _whole(blocks: Blocks, limit: int, report: Report) -> bytes:
+    content = bytearray()
+    try:
+        for block in blocks:
+            content += block
+            if len(content) > limit:
+                raise DecodeError(f"a file in this syntax is read up to {limit:,} bytes")
+    except DecodeError as error:
+        report.cut_short(error)
+    return bytes(content)
+
+
+def _as_utf8(blocks: Blocks, charset: str, *, has_mark: bool) -> Blocks:
+    if charset == encoding.UTF8 and not has_mark:
+        return blocks
+    texts = filter(None, map(codec_for(charset).incrementaldecoder("replace").decode, blocks))
+    first = (text.removeprefix("\ufeff") for text in itertools.islice(texts, 1))
+    return map(str.encode, itertools.chain(first, texts))

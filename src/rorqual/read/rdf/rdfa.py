@@ -1,0 +1,204 @@
+"""RDFa 1.1 and 1.0 in HTML and XHTML. The steps are those of RDFa Core, section 7.5."""
+
+import html
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+from selectolax.lexbor import LexborNode
+
+from rorqual.read.rdf import terms
+from rorqual.read.rdf.rdfa_names import CORE_TERMS, RDFA, XHTML_TERMS, Names
+from rorqual.read.rdf.terms import RDF, TYPE
+
+_XML_LITERAL, _HTML_LITERAL = NamedNode(f"{RDF}XMLLiteral"), NamedNode(f"{RDF}HTML")
+_COPY, _PATTERN = NamedNode(f"{RDFA}copy"), NamedNode(f"{RDFA}Pattern")
+_MAX_COPIES = 100_000
+
+_Lists = dict[NamedNode, list[Any]]
+
+
+class _Context(NamedTuple):
+    names: Names
+    subject: Any
+    object: Any
+    language: str | None
+    lists: _Lists
+    # Each waits for a child to name a resource: a predicate and whether it points at the child, or a list.
+    incomplete: list[tuple[NamedNode, bool] | list[Any]]
+
+
+class Rdfa:
+    def __init__(self, url: str, base: str, *, is_1_0: bool = False, is_xhtml1: bool = False) -> None:
+        self._is_1_0, self._is_html5 = is_1_0, not (is_1_0 or is_xhtml1)
+        known = XHTML_TERMS if is_1_0 else CORE_TERMS | XHTML_TERMS if is_xhtml1 else CORE_TERMS
+        self._names = Names(url, base.partition("#")[0], is_1_0, known, {})
+        self._document = terms.iri(self._names.base)
+        self._triples: list[tuple[Any, Any, Any]] = []
+        self._open_lists: list[tuple[Any, _Lists]] = []
+
+    def quads(self, root: LexborNode) -> Iterator[Quad]:
+        self._visit(root, _Context(self._names, self._document, None, None, {}, []), is_root=True)
+        triples = self._triples if not self._is_html5 else _with_patterns_copied(self._triples)
+        return (Quad(*triple) for triple in dict.fromkeys(triples) if isinstance(triple[1], NamedNode))
+
+    def _visit(self, node: LexborNode, outer: _Context, *, is_root: bool = False) -> None:
+        attributes = {name: value or "" for name, value in node.attributes.items()}
+        inner, first_opened = outer, len(self._open_lists)
+        if attributes or is_root or node.tag in ("head", "body"):
+            inner = self._element(node, attributes, outer, is_root)
+        for child in node.iter():
+            if child.is_element_node:
+                self._visit(child, inner)
+        while len(self._open_lists) > first_opened:
+            subject, lists = self._open_lists.pop()
+            for predicate, items in lists.items():
+                self._add_list(subject, predicate, items)
+
+    def _lists_for(self, subject: Any) -> _Lists:
+        """They are open until the element that starts them ends."""
+        self._open_lists.append((subject, {}))
+        return self._open_lists[-1][1]
+
+    def _element(self, node: LexborNode, at: dict[str, str], outer: _Context, is_root: bool) -> _Context:
+        """The context for the element's children."""
+        names = outer.names.inside(at)
+        if at.get("vocab") and (vocabulary := names.link(names.vocabulary)):
+            self._triples.append((self._document, NamedNode(f"{RDFA}usesVocabulary"), vocabulary))
+        language = at.get("xml:lang", outer.language if self._is_1_0 else at.get("lang", outer.language))
+        if self._is_html5 and "property" in at:
+            _drop_plain_relations(at)
+        subject, value, typed = self._resources(node, at, names, outer, is_root)
+        if subject is None:
+            return outer._replace(names=names, language=language)
+        self._triples += [(typed, TYPE, kind) for kind in names.names(at.get("typeof"), takes_terms=False) if typed]
+        lists = outer.lists if subject == outer.object and not is_root else self._lists_for(subject)
+        in_list = "inlist" in at and not self._is_1_0
+        forward, backward = names.names(at.get("rel")), names.names(at.get("rev"))
+        incomplete: list[tuple[NamedNode, bool] | list[Any]] = [
+            *(lists.setdefault(each, []) if in_list else (each, True) for each in forward),
+            *((each, False) for each in backward),
+        ]
+        if value is not None:
+            self._complete(incomplete, subject, value)
+            incomplete = []
+        elif incomplete:
+            value = BlankNode()
+        if predicates := names.names(at.get("property"), takes_terms=False):
+            own = self._property_value(node, at, names, language, typed)
+            self._complete(
+                [lists.setdefault(each, []) if in_list else (each, True) for each in predicates], subject, own
+            )
+        self._complete(outer.incomplete, outer.subject, subject)
+        lists = lists if value in (None, subject) else self._lists_for(value)
+        return _Context(names, subject, value or subject, language, lists, incomplete)
+
+    def _resources(
+        self, node: LexborNode, at: dict[str, str], names: Names, outer: _Context, is_root: bool
+    ) -> tuple[Any, Any, Any]:
+        """Steps 5 and 6: the new subject, the object resource and the typed resource. No subject: skip it."""
+        about, has_type = names.resource(at.get("about")), "typeof" in at
+        target = names.resource(at.get("resource")) or names.link(at.get("href"))
+        has_relation, is_top = "rel" in at or "rev" in at, node.tag in ("head", "body")
+        if self._is_1_0:
+            subject = about or names.link(at.get("src")) or (None if has_relation else target)
+            subject = subject or (self._document if is_top or is_root else BlankNode() if has_type else None)
+            subject = subject or (outer.object if has_relation or "property" in at else None)
+            return subject, target if has_relation else None, subject
+        target = target or names.link(at.get("src"))
+        own = about or (self._document if is_root else None)
+        if has_relation:
+            target = target or (BlankNode() if has_type and not about else None)
+            return own or outer.object, target, (about or target) if has_type else None
+        if "property" in at and "content" not in at and "datatype" not in at:
+            typed = (own or target or BlankNode()) if has_type else None
+            return own or outer.object, typed, typed
+        subject = about or target or own or (outer.object if is_top else BlankNode() if has_type else None)
+        return subject or (outer.object if "property" in at else None), None, subject if has_type else None
+
+    def _property_value(
+        self, node: LexborNode, at: dict[str, str], names: Names, language: str | None, typed: Any
+    ) -> Any:
+        datatype = next(iter(names.names(at.get("datatype"), takes_terms=False)), None)
+        is_dated = self._is_html5 and "content" not in at and ("datetime" in at or node.tag == "time")
+        has_markup = self._is_1_0 and at.keys().isdisjoint(("content", "datatype")) and any(node.iter())
+        if datatype == _XML_LITERAL or has_markup:
+            return Literal(_as_xml(node, names.declared), datatype=_XML_LITERAL)
+        if datatype == _HTML_LITERAL and self._is_html5:
+            return Literal(node.inner_html or "", datatype=datatype)
+        if not (self._is_1_0 or is_dated or "datatype" in at or "content" in at):
+            target = names.resource(at.get("resource")) or names.link(at.get("href")) or names.link(at.get("src"))
+            if target and "rel" not in at and "rev" not in at:
+                return target
+            if typed and "about" not in at:
+                return typed
+        text = at["content"] if "content" in at else at["datetime"] if is_dated and "datetime" in at else node.text()
+        if isinstance(datatype, NamedNode):
+            return Literal(text, datatype=datatype)
+        return terms.temporal(text, language) if is_dated and "datatype" not in at else terms.text(text, language)
+
+    def _complete(self, incomplete: list[tuple[NamedNode, bool] | list[Any]], subject: Any, value: Any) -> None:
+        for waiting in incomplete:
+            if isinstance(waiting, list):
+                waiting.append(value)
+            else:
+                self._triples.append((subject, waiting[0], value) if waiting[1] else (value, waiting[0], subject))
+
+    def _add_list(self, subject: Any, predicate: NamedNode, items: list[Any]) -> None:
+        for item in items:
+            cell = BlankNode()
+            self._triples += [(subject, predicate, cell), (cell, NamedNode(f"{RDF}first"), item)]
+            subject, predicate = cell, NamedNode(f"{RDF}rest")
+        self._triples.append((subject, predicate, NamedNode(f"{RDF}nil")))
+
+
+def _drop_plain_relations(attributes: dict[str, str]) -> None:
+    """Beside `property`, a value such as `nofollow` is HTML's own and not RDFa."""
+    for name in attributes.keys() & {"rel", "rev"}:
+        attributes[name] = " ".join(word for word in attributes[name].split() if ":" in word)
+        if not attributes[name]:
+            del attributes[name]
+
+
+def _with_patterns_copied(triples: list[tuple[Any, Any, Any]]) -> list[tuple[Any, Any, Any]]:
+    patterns = {subject for subject, predicate, value in triples if predicate == TYPE and value == _PATTERN}
+    pending = [(subject, value) for subject, predicate, value in triples if predicate == _COPY and value in patterns]
+    used = {pattern for _, pattern in pending}
+    done: set[tuple[Any, Any]] = set()
+    copies: list[tuple[Any, Any, Any]] = []
+    properties = defaultdict(list)
+    for subject, predicate, value in triples:
+        if subject in used and value != _PATTERN:
+            properties[subject].append((predicate, value))
+    while pending and len(copies) + len(done) < _MAX_COPIES:
+        subject, pattern = pair = pending.pop()
+        if pair not in done:
+            done.add(pair)
+            copies += [(subject, predicate, value) for predicate, value in properties[pattern]]
+            pending += [(subject, value) for predicate, value in properties[pattern] if predicate == _COPY]
+    return [
+        (subject, predicate, value)
+        for subject, predicate, value in itertools.chain(triples, copies)
+        if subject not in used and not (predicate == _COPY and value in used)
+    ]
+
+
+def _as_xml(node: LexborNode, declared: dict[str, str]) -> str:
+    """The element's content, with the namespaces in force declared on each of its top elements."""
+    parts = []
+    for child in node.iter(include_text=True):
+        markup = (child.html or "").replace("&nbsp;", "\xa0")
+        if child.is_element_node:
+            wanted = {"xmlns": "http://www.w3.org/1999/xhtml"} | {
+                f"xmlns:{name}": declared[name] for name in sorted(declared)
+            }
+            added = "".join(
+                f' {name}="{html.escape(value)}"' for name, value in wanted.items() if name not in child.attributes
+            )
+            markup = markup.replace(">", f"{added}>", 1)
+            markup = re.sub(r"<((?:br|hr|img|input|link|meta|area|col|wbr)\b[^>]*)>", r"<\1/>", markup)
+        parts.append(markup)
+    return "".join(parts)

@@ -1,0 +1,120 @@
+"""How RDFa turns terms, CURIEs and relative references into nodes."""
+
+import re
+from typing import Any, NamedTuple
+
+from rorqual.read.rdf import terms
+from rorqual.read.rdf.terms import RDF, XSD
+
+RDFA = "http://www.w3.org/ns/rdfa#"
+XHV = "http://www.w3.org/1999/xhtml/vocab#"
+
+_W3 = "http://www.w3.org/"
+# From the RDFa Core initial context.
+PREFIXES = {
+    **{name: f"{_W3}ns/{name}#" for name in ("csvw", "dcat", "dqv", "duv", "ldp", "oa", "org", "prov", "rdfa")},
+    **{name: f"{_W3}ns/{name}/" for name in ("sosa", "ssn")},
+    **dict.fromkeys(("dc", "dcterms"), "http://purl.org/dc/terms/"),
+    "as": "https://www.w3.org/ns/activitystreams#",
+    "cc": "http://creativecommons.org/ns#",
+    "ctag": "http://commontag.org/ns#",
+    "dc11": "http://purl.org/dc/elements/1.1/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "gr": "http://purl.org/goodrelations/v1#",
+    "grddl": f"{_W3}2003/g/data-view#",
+    "ical": f"{_W3}2002/12/cal/icaltzd#",
+    "jsonld": f"{_W3}ns/json-ld#",
+    "ma": f"{_W3}ns/ma-ont#",
+    "odrl": f"{_W3}ns/odrl/2/",
+    "og": "http://ogp.me/ns#",
+    "owl": f"{_W3}2002/07/owl#",
+    "qb": "http://purl.org/linked-data/cube#",
+    "rdf": RDF,
+    "rdfs": f"{_W3}2000/01/rdf-schema#",
+    "rev": "http://purl.org/stuff/rev#",
+    "rif": f"{_W3}2007/rif#",
+    "rr": f"{_W3}ns/r2rml#",
+    "schema": "http://schema.org/",
+    "sd": f"{_W3}ns/sparql-service-description#",
+    "sioc": "http://rdfs.org/sioc/ns#",
+    "skos": f"{_W3}2004/02/skos/core#",
+    "skosxl": f"{_W3}2008/05/skos-xl#",
+    "time": f"{_W3}2006/time#",
+    "v": "http://rdf.data-vocabulary.org/#",
+    "vcard": f"{_W3}2006/vcard/ns#",
+    "void": "http://rdfs.org/ns/void#",
+    "wdr": f"{_W3}2007/05/powder#",
+    "wdrs": f"{_W3}2007/05/powder-s#",
+    "xhv": XHV,
+    "xml": f"{_W3}XML/1998/namespace",
+    "xsd": XSD,
+}
+CORE_TERMS = {"describedby": f"{_W3}2007/05/powder-s#describedby", "license": f"{XHV}license", "role": f"{XHV}role"}
+XHTML_TERMS = {
+    name.lower(): XHV + name
+    for name in (
+        *("alternate", "appendix", "bookmark", "chapter", "cite", "contents", "copyright", "first", "glossary"),
+        *("help", "icon", "index", "last", "license", "meta", "next", "p3pv1", "prev", "previous", "role"),
+        *("section", "start", "stylesheet", "subsection", "top", "up"),
+    )
+}
+
+_TERM = re.compile(r"[^\W\d][\w./-]*")
+_PREFIX_DECLARATION = re.compile(r"(?<!\S)([^\W\d][\w.-]*):\s+(\S+)")
+
+
+class Names(NamedTuple):
+    """The mappings in force at one element."""
+
+    url: str
+    base: str
+    is_1_0: bool
+    terms: dict[str, str]
+    declared: dict[str, str]
+    vocabulary: str | None = None
+
+    def inside(self, attributes: dict[str, str]) -> "Names":
+        declared = {name[6:]: value for name, value in attributes.items() if name.startswith("xmlns:")}
+        names = self
+        if not self.is_1_0:
+            declared |= {
+                name.lower(): value for name, value in _PREFIX_DECLARATION.findall(attributes.get("prefix", ""))
+            }
+            if "vocab" in attributes:
+                vocabulary = attributes["vocab"].strip()
+                names = self._replace(vocabulary=terms.join(self.base, vocabulary) if vocabulary else None)
+        return names._replace(declared=self.declared | declared) if declared else names
+
+    def link(self, value: str | None) -> Any:
+        """For `href` and `src`."""
+        return None if value is None else terms.iri_or_none(terms.join(self.base, value))
+
+    def resource(self, value: str | None) -> Any:
+        """For `about` and `resource`."""
+        if value is None:
+            return None
+        value = value.strip()
+        if value.startswith("[") and value.endswith("]"):
+            return self._curie(value[1:-1])
+        return (None if self.is_1_0 else self._curie(value)) or self.link(value)
+
+    def names(self, value: str | None, *, takes_terms: bool = True) -> list[Any]:
+        """For `typeof`, `property`, `rel`, `rev` and `datatype`."""
+        return [node for word in (value or "").split() if (node := self._name(word, takes_terms))]
+
+    def _name(self, word: str, takes_terms: bool) -> Any:
+        if ":" in word:
+            return self._curie(word) or (None if self.is_1_0 else terms.iri_or_none(word))
+        if not _TERM.fullmatch(word) or (self.is_1_0 and not takes_terms):
+            return None
+        return terms.iri_or_none(self.vocabulary + word if self.vocabulary else self.terms.get(word.lower(), ""))
+
+    def _curie(self, text: str) -> Any:
+        prefix, colon, reference = text.partition(":")
+        if prefix == "_" and colon:
+            return terms.blank(reference)
+        prefix = prefix.lower()
+        namespace = self.declared.get(prefix) or (None if self.is_1_0 else PREFIXES.get(prefix)) if prefix else XHV
+        if not colon or not namespace or reference.startswith("//"):
+            return None
+        return terms.iri_or_none(terms.join(self.url, namespace + reference))

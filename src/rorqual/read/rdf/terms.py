@@ -1,0 +1,101 @@
+"""Making valid terms of what servers write, and keeping blank nodes apart."""
+
+import re
+from typing import Any
+from urllib.parse import quote, urljoin
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Triple
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+TYPE = NamedNode(f"{RDF}type")
+
+_DATE, _TIME, _ZONE = r"-?\d{4,}-\d\d-\d\d", r"\d\d:\d\d:\d\d(?:\.\d+)?", r"(?:Z|[+-]\d\d:\d\d)?"
+_TEMPORAL = {
+    "date": _DATE + _ZONE,
+    "time": _TIME + _ZONE,
+    "dateTime": f"{_DATE}T{_TIME}{_ZONE}",
+    "gYearMonth": r"-?\d{4,}-\d\d",
+    "gYear": r"-?\d{4,}",
+    "duration": r"-?P(?=.)(?:\d+Y)?(?:\d+M)?(?:\d+D)?(?:T(?=.)(?:\d+H)?(?:\d+M)?(?:\d+(?:\.\d+)?S)?)?",
+}
+_ABSOLUTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
+_NEVER_IN_AN_IRI = re.compile(r'[\x00-\x20"{}|\\^`\x7f-\x9f]|%(?![0-9a-fA-F]{2})')
+_BRACKETS_IN_PATH = re.compile(r"(?<=[^/@])\[|(?<![0-9a-fA-F:])\]|\](?![:/]|$)")
+
+
+def iri(text: str) -> NamedNode:
+    """Spaces, quotes and the like are percent-encoded. Raises ValueError if that does not make an IRI."""
+    try:
+        return NamedNode(text)
+    except ValueError:
+        if re.search("[\n<>]", text):
+            raise  # An IRI that was never closed has swallowed what follows.
+        text = _NEVER_IN_AN_IRI.sub(lambda match: quote(match[0]), text)
+        return NamedNode(_BRACKETS_IN_PATH.sub(lambda match: quote(match[0]), text))
+
+
+def iri_or_none(text: str) -> NamedNode | None:
+    try:
+        return iri(text)
+    except ValueError:
+        return None
+
+
+def join(base: str, reference: str) -> str:
+    """Resolve a reference without respelling it, as a URL parser would: an IRI is a name."""
+    reference = reference.strip()
+    if _ABSOLUTE.match(reference):
+        return reference
+    path, mark, fragment = reference.partition("#")
+    try:
+        joined = urljoin(base.partition("#")[0], path)
+    except ValueError:
+        return reference
+    return joined + ("?" if path.endswith("?") and not joined.endswith("?") else "") + mark + fragment
+
+
+def text(value: str, language: str | None) -> Literal:
+    """A page's text. A language tag that is not one is left out."""
+    try:
+        return literal(value, language)
+    except ValueError:
+        return Literal(value)
+
+
+def temporal(value: str, language: str | None) -> Literal:
+    """The value of a `time` element, typed by its spelling."""
+    kind = next((name for name, spelling in _TEMPORAL.items() if re.fullmatch(spelling, value, re.ASCII)), None)
+    return Literal(value, datatype=NamedNode(XSD + kind)) if kind else text(value, language)
+
+
+def blank(label: str) -> BlankNode:
+    """A blank node for any label."""
+    return BlankNode(f"b{label.encode(errors='replace').hex()}")
+
+
+def literal(value: str, language: str | None = None, datatype: str | None = None) -> Literal:
+    if language:
+        return Literal(value, language=language.replace("_", "-"))
+    return Literal(value, datatype=iri(datatype) if datatype else None)
+
+
+def checked(quad: Quad) -> Quad:
+    """A quad from a lenient parser, repaired. Raises ValueError if it cannot be."""
+    return Quad(*map(_checked, (quad.subject, quad.predicate, quad.object, quad.graph_name)))
+
+
+def _checked(term: Any) -> Any:
+    if isinstance(term, NamedNode):
+        return iri(term.value)
+    if isinstance(term, Literal) and not term.direction:
+        return literal(term.value, term.language, term.datatype.value)
+    return Triple(*map(_checked, term)) if isinstance(term, Triple) else term
+
+
+def scoped(term: Any, scope: str) -> Any:
+    """The term with its blank nodes renamed, so that they meet those of no other scope."""
+    kind = type(term)
+    if kind is BlankNode:
+        return BlankNode(scope + term.value)
+    return Triple(*(scoped(part, scope) for part in term)) if kind is Triple else term

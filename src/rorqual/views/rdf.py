@@ -1,0 +1,83 @@
+"""The collection as RDF, read from the archive, so every lexical form is the source's own."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
+
+from rorqual.model.errors import StorageError
+from rorqual.model.outcomes import WHOLE
+from rorqual.read import body
+from rorqual.read.document import Document
+from rorqual.read.rdf import json, terms
+from rorqual.read.rdf.quads import quads_of
+from rorqual.read.rdf.report import Report
+from rorqual.views.page import Page, Source
+from rorqual.views.pages import page_at
+
+OnReport = Callable[[Report], object]
+
+_PROV = "http://www.w3.org/ns/prov#"
+_DATE_TIME = NamedNode(f"{terms.XSD}dateTime")
+_NEVER_RDF = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/pdf")
+_MAX_CONTEXT_REDIRECTS = 10
+
+
+class Quads:
+    def __init__(self, source: Source, *, source_graphs: bool = False, provenance: bool = False) -> None:
+        self._source, self._source_graphs, self._provenance = source, source_graphs, provenance
+        self._contexts = lru_cache(maxsize=64)(self._context)
+
+    def of_pages(self, pages: Iterable[Page], on_report: OnReport | None = None) -> Iterator[Quad]:
+        for page in filter(may_hold_rdf, pages):
+            report = Report(page.url)
+            yield from self.of_page(page, report)
+            if on_report and (report.triples or report.errors):
+                on_report(report)
+
+    def of_page(self, page: Page, report: Report) -> Iterator[Quad]:
+        graph, own_graphs = terms.iri(page.url), set()
+        try:
+            document = Document(page.url, b"", *page._head.media_type())
+            for number, run in enumerate(quads_of(document, page.stream(), page.size or 0, self._contexts, report)):
+                scope = f"d{page.cursor}p{number}x"
+                for quad in run:
+                    subject, value, name = quad.subject, quad.object, graph
+                    if type(subject) is not NamedNode or type(value) in (BlankNode, Triple):
+                        subject, value = terms.scoped(subject, scope), terms.scoped(value, scope)
+                    if self._source_graphs and not isinstance(quad.graph_name, DefaultGraph):
+                        name = terms.scoped(quad.graph_name, scope)
+                        if self._provenance and name not in own_graphs:
+                            own_graphs.add(name)
+                            yield Quad(name, NamedNode(f"{_PROV}wasDerivedFrom"), graph)
+                    report.triples += 1
+                    yield Quad(subject, quad.predicate, value, name)
+        except StorageError as error:
+            report.cut_short(error)
+        if page.outcome not in WHOLE and report.formats:
+            report.cut_short(f"the download is not whole ({page.outcome})")
+        if self._provenance and report.triples:
+            yield from _provenance(graph, page)
+
+    def _context(self, url: str) -> bytes | None:
+        page = page_at(self._source, url)
+        for _ in range(_MAX_CONTEXT_REDIRECTS):
+            if page and page.location:
+                page = page_at(self._source, page.location)
+        if page is None or page.status != 200 or page.warc is None:
+            return None
+        return body.measure(page.stream(), keep=json.MAX_SIZE, limit=json.MAX_SIZE).start
+
+
+def may_hold_rdf(page: Page) -> bool:
+    is_stored = page.warc is not None and bool(page.size) and (page.status or 0) // 100 == 2
+    return is_stored and page.role in ("page", "asset") and not (page.content_type or "").startswith(_NEVER_RDF)
+
+
+def _provenance(graph: NamedNode, page: Page) -> Iterator[Quad]:
+    """In the default graph: the document's graph was derived from one WARC record, made at that time."""
+    assert page._capture is not None
+    record = NamedNode((page._capture.record_id or "").strip("<>"))
+    yield from (Quad(entity, terms.TYPE, NamedNode(f"{_PROV}Entity")) for entity in (graph, record))
+    yield Quad(graph, NamedNode(f"{_PROV}wasDerivedFrom"), record)
+    yield Quad(record, NamedNode(f"{_PROV}generatedAtTime"), Literal(page.time or "", datatype=_DATE_TIME))

@@ -1,0 +1,227 @@
+import bz2
+import gzip
+import io
+import json
+import lzma
+import tarfile
+import zipfile
+
+import brotli
+import pytest
+from pyoxigraph import RdfFormat, parse, serialize
+
+from rorqual.read.document import Document
+from rorqual.read.rdf.quads import quads_of
+from rorqual.read.rdf.report import Report
+from tests.fetch.test_responses import zstd
+
+URL = "http://data.test/file"
+INT = "http://www.w3.org/2001/XMLSchema#int"
+LINES = [
+    '<http://a.test/s> <http://a.test/p> "é"@fr',
+    f'<http://a.test/s> <http://a.test/p> "01"^^<{INT}>',
+    "<http://a.test/s> <http://a.test/q> <http://a.test/o>",
+]
+NT = "".join(f"{line} .\n" for line in LINES).encode()
+
+
+def read(content, media_type=None, url=URL, contexts=None, block=1000):
+    """The quads, and the report."""
+    content, report = content.encode() if isinstance(content, str) else content, Report(url)
+    blocks = (content[start : start + block] for start in range(0, len(content), block))
+    runs = quads_of(Document(url, b"", media_type), blocks, len(content), (contexts or {}).get, report)
+    return [quad for run in runs for quad in run], report
+
+
+def triples(*arguments, **options):
+    quads, report = read(*arguments, **options)
+    return sorted(str(quad.triple) for quad in quads), report
+
+
+def written(format, **options):
+    return serialize(parse(NT, RdfFormat.N_TRIPLES), format=format, **options)
+
+
+def trix(*objects):
+    statements = (
+        f"<triple><uri>http://a.test/s</uri><uri>http://a.test/{name}</uri>{value}</triple>" for name, value in objects
+    )
+    return f'<TriX xmlns="http://www.w3.org/2004/03/trix/trix-1/"><graph><uri>urn:g</uri>{"".join(statements)}</graph></TriX>'
+
+
+SYNTAXES = {
+    "n-triples": NT,
+    "n-triples with a mark": b"\xef\xbb\xbf" + NT.replace(b"\n", b"\r\n"),
+    "n-quads": NT.replace(b" .", b" <urn:g> ."),
+    "turtle": b"# A comment.\n" + written(RdfFormat.TURTLE, prefixes={"a": "http://a.test/"}),
+    "turtle without prefixes": written(RdfFormat.TURTLE),
+    "trig": b"<urn:g> {\n" + NT + b"}",
+    "n3": b"@prefix a: <http://a.test/> .\n" + NT + b"{ ?x a:p a:quoted } => { ?x a:p ?y } .",
+    "rdf/xml": written(RdfFormat.RDF_XML),
+    "rdf/xml in latin-1": written(RdfFormat.RDF_XML).decode().replace("UTF-8", "ISO-8859-1").encode("latin-1"),
+    "rdf/xml in utf-16": written(RdfFormat.RDF_XML).decode().replace("UTF-8", "UTF-16").encode("utf-16"),
+    "json-ld": written(RdfFormat.JSON_LD),
+    "rdf/json": json.dumps({"http://a.test/s": {
+        "http://a.test/p": [{"type": "literal", "value": "é", "lang": "fr"}, {"type": "literal", "value": "01", "datatype": INT}],
+        "http://a.test/q": [{"type": "uri", "value": "http://a.test/o"}]}}),
+    "trix": trix(("p", '<plainLiteral xml:lang="fr">é</plainLiteral>'), ("p", f'<typedLiteral datatype="{INT}">01</typedLiteral>'), ("q", "<uri>http://a.test/o</uri>")),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("syntax", SYNTAXES)
+@pytest.mark.parametrize("media_type", [None, "text/html", "text/plain", "text/turtle", "application/rdf+xml"])
+def test_every_syntax_whatever_its_label(syntax, media_type):
+    found, report = triples(SYNTAXES[syntax], media_type, block=7)
+    assert [line for line in found if "implies" not in line] == sorted(LINES)
+    assert not report.truncated
+
+
+@pytest.mark.parametrize(
+    ("content", "media_type"),
+    [
+        ("Just words.\n", "text/plain"),
+        ('{"a": [1]}', "application/json"),
+        ("<urlset><url/></urlset>", "text/xml"),
+        (bytes(range(256)), None),
+        (b"<h1>Example</h1><pre>\n" + NT + b"</pre>", "text/html"),
+        ('<link rel=stylesheet href=s><a rel=nofollow href=x class="h-10 h-full">', "text/html"),
+    ],
+)
+def test_what_is_not_rdf_gives_nothing_and_no_error(content, media_type):
+    assert read(content, media_type) == ([], Report(URL))
+
+
+def zipped(*contents):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, content in enumerate(contents):
+            archive.writestr(f"{number}.dump", content)
+    return buffer.getvalue()
+
+
+def tarred(*contents):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        for number, content in enumerate(contents):
+            info = tarfile.TarInfo(f"../{number}.dump")
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+PACKERS = [gzip.compress, bz2.compress, lzma.compress, brotli.compress, zstd.compress, zipped, tarred]
+
+
+@pytest.mark.parametrize("outer", PACKERS)
+@pytest.mark.parametrize("inner", [bytes, *PACKERS])
+def test_dumps_in_any_nesting(outer, inner):
+    found, report = triples(outer(inner(NT)))
+    assert (found, report.errors) == (sorted(LINES), 0)
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_an_archives_files_are_read_one_by_one(pack):
+    found, report = triples(pack(b"Read me.", NT, gzip.compress(NT)[:-30], SYNTAXES["rdf/xml"]))
+    assert (set(found), len(found) >= 6, report.truncated) == (set(LINES), True, True)
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+def test_a_dump_that_is_cut_short_says_so(pack):
+    packed = pack(b"".join(b'<urn:s%d> <urn:p> "%d" .\n' % (n, n**3) for n in range(60_000)))
+    found, report = triples(packed[: len(packed) * 3 // 4], block=50_000)
+    assert report.truncated
+    assert pack is zipped or len(found) > 20_000
+
+
+def test_bombs_and_deep_nesting_are_refused():
+    nested = NT
+    for _ in range(7):
+        nested = gzip.compress(nested)
+    assert "deep" in read(nested)[1].first_error
+    assert (
+        "times its size"
+        in read(gzip.compress(gzip.compress(NT + b"#" * 999 + b"\n" * 10**7) * 1000), block=10**6)[1].first_error
+    )
+    assert "nests" in read('{"@context": {}, "urn:p": ' + "[" * 200 + "]" * 200 + "}")[1].first_error
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        b'<urn:s> <urn:p> "never closed .',
+        b"<urn:s> <urn:p> <never closed .",
+        b"garbage",
+        b"<urn:s> <urn:p> .",
+        b'<urn:s> <urn:p> "\xff" .',
+    ],
+)
+def test_a_bad_line_costs_that_line(bad):
+    found, report = triples(bad + b"\n" + NT + bad + b"\n" + NT)
+    assert (found, report.errors, report.truncated) == (sorted(LINES * 2), 2, False)
+
+
+@pytest.mark.parametrize("start", ["", "@prefix a: <urn:> .\n"])
+def test_untidy_iris_are_repaired(start):
+    assert triples(start + '<http://a.test/a b> <urn:p> <http://a.test/"q"> .')[0] == [
+        "<http://a.test/a%20b> <urn:p> <http://a.test/%22q%22>"
+    ]
+
+
+def test_turtle_that_starts_as_n_triples_and_has_a_bad_statement():
+    found, report = triples(
+        NT * 5000 + b"@prefix a: <urn:> .\na:s a:p a:o ;\n a:q 1 .\nnope:s a:p 2 .\n<rel> a:p 3 .", block=99_999
+    )
+    assert (len(found), report.errors) == (15_003, 1)
+
+
+def test_truncated_rdf_xml_is_noticed():
+    content = SYNTAXES["rdf/xml"]
+    for cut in (content.rindex(b"</rdf:RDF>"), content.rindex(b"</rdf:Description>"), len(content) - 60):
+        assert read(content[:cut])[1].truncated
+
+
+def test_rdf_xml_entities_may_abbreviate_but_not_explode_or_fetch():
+    def with_entities(declarations):
+        namespace = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
+        return triples(f'<!DOCTYPE r [{declarations}]><rdf:RDF {namespace}><rdf:Bag rdf:about="&e9;x"/></rdf:RDF>')
+
+    assert with_entities('<!ENTITY e9 "http://a.test/">')[0][0].startswith("<http://a.test/x>")
+    laughs = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    for declarations in (laughs, '<!ENTITY e9 SYSTEM "file:///etc/hostname">'):
+        found, report = with_entities(declarations)
+        assert (found, report.truncated) == ([], True)
+
+
+def test_remote_contexts_come_from_the_caller():
+    contexts = {
+        "http://data.test/c": b'{"@context": ["more/d", "c", {"@import": "e"}]}',
+        "http://data.test/more/d": b'{"@context": {"one": "urn:one"}}',
+        "http://data.test/e": b'{"@context": {"two": "urn:two"}}',
+    }
+    content = '{"@context": "c", "@id": "urn:s", "one": "1", "two": "2", "urn:three": "3"}'
+    assert len(triples(content, contexts=contexts)[0]) == 3
+    found, report = triples(content)
+    assert (found, report.missing_contexts) == (['<urn:s> <urn:three> "3"'], ["http://data.test/c"])
+
+
+def test_a_page_with_every_kind_of_markup_and_one_bad_block():
+    found, report = triples(
+        """<!doctype html><html lang=en><meta property="og:title" content="Title">
+        <script type="application/ld+json">{bad</script>
+        <script type="application/ld+json">//<![CDATA[
+          {"@context": "https://schema.org", "@id": "#it", "@type": "Book", "url": "/b", "name": "two
+lines"} //]]></script>
+        <p itemscope itemid="#m" itemtype="https://schema.org/Event"><time itemprop=startDate datetime=2026-01-02></time></p>
+        <p class=h-card><a class="p-name u-url" href=/ann>Ann</a></p>""",
+        "text/html",
+    )
+    assert [line for line in found if not line.startswith("_:")] == [
+        f'<{URL}#it> <http://schema.org/name> "two\\nlines"',
+        f"<{URL}#it> <http://schema.org/url> <http://data.test/b>",
+        f"<{URL}#it> <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <http://schema.org/Book>",
+        f"<{URL}#m> <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <https://schema.org/Event>",
+        f'<{URL}#m> <https://schema.org/startDate> "2026-01-02"^^<http://www.w3.org/2001/XMLSchema#date>',
+        f'<{URL}> <http://ogp.me/ns#title> "Title"@en',
+    ]
+    assert [line.split(" ", 1)[1].replace("http://microformats.org/profile/", "") for line in found[6:]] == [
+        *('<name> "Ann"', "<url> <http://data.test/ann>", "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <h-card>")
+    ]
+    assert (report.errors, report.formats) == (1, ["json-ld", "rdfa", "microdata", "microformats"])
