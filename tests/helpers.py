@@ -132,12 +132,12 @@ def assert_archive_is_valid(directory="crawl"):
     cli("verify", "-d", directory)
 
 
-def suite(name):
-    path = ROOT.parent / "shared" / "conformance" / name / "cases.jsonl"
+def suite(name, file="cases"):
+    path = ROOT.parent / "shared" / "conformance" / name / f"{file}.jsonl"
     if not path.exists():
         pytest.skip(f"the public {name} suite is not in ../shared/conformance")
-    with path.open(encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
 
 
 def in_namespace(script, *flags):

@@ -3,6 +3,7 @@
 from pyoxigraph import CanonicalizationAlgorithm, Dataset, Quad, RdfFormat, Store, parse
 
 from rorqual.read.rdf import microformats
+from rorqual.read.rdf.terms import DCAT, TYPE, iri_or_none
 from tests.helpers import ROOT, suite
 from tests.read.test_rdf import URL, read
 
@@ -105,3 +106,24 @@ def test_hdt():
         if case["expected_ttl_file"]:
             assert canonical(quads) == canonical(parse(path=SHARED / "hdt" / case["expected_ttl_file"], base_iri=URL))
         assert read(content[:-20])[1].truncated
+
+
+def objects(quads, predicate):
+    return [quad.object.value for quad in quads if quad.predicate.value == predicate]
+
+
+def test_ckan_replies():
+    for case in suite("ckan", "replies"):
+        quads, report = read(case["body"], "application/json", case["url"] or "http://portal.test/api/3/action/x")
+        assert (objects(quads, TYPE.value).count(f"{DCAT}Dataset"), report.errors) == (case["datasets"], 0), case["id"]
+        if case["datasets"]:  # A resource on its own is no dataset, and the crawl never asks for one.
+            expected = [node.value for url in case["resource_urls"] if (node := iri_or_none(url.strip()))]
+            assert objects(quads, f"{DCAT}accessURL") == expected, case["id"]
+
+
+def test_dcat_catalogues():
+    for case in suite("ckan", "dcat"):
+        quads, report = read((SHARED / "ckan" / case["file"]).read_bytes(), url="http://example.org/")
+        assert (len(set(quads)), report.errors) == (case["triples"], 0), case["file"]
+        for name in ("download", "access"):
+            assert set(objects(quads, f"{DCAT}{name}URL")) == set(case[f"{name}_urls"]), case["file"]

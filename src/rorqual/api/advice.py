@@ -38,7 +38,9 @@ def about_seeds(catalog: Catalog, seeds: Sequence[str]) -> list[str]:
     ends: list[tuple[Entry, Entry]] = []
     for seed in seed_entries(catalog, seeds):
         end = _end_of_redirects(catalog, seed)
-        if end.outcome == "queued" or 200 <= (end.status or 0) < 300:
+        logged = catalog.captures.one(end.capture)
+        leads_on = logged and logged.capture.link_set and not logged.capture.location  # As an endpoint's 400 does.
+        if end.outcome == "queued" or leads_on or 200 <= (end.status or 0) < 300:
             return []
         ends += [(seed, end)] if len(ends) < _SHOWN else []
     return [

@@ -26,7 +26,7 @@ OnPage = Callable[[Page], object]
 
 _CURSOR = "callback_cursor"
 _SPELL = 0.1
-_WANTED = f"status BETWEEN 200 AND 299 AND role = 'page' AND outcome IN {WHOLE}"
+_WANTED = f"status BETWEEN 200 AND 299 AND role IN ('page', 'data') AND outcome IN {WHOLE}"
 
 
 class Follower:
@@ -46,8 +46,7 @@ class Follower:
         self._backlog = self._backlog or self._catalog.captures.after(self._cursor, _WANTED)
         try:
             for logged in self._backlog:
-                entry = self._catalog.urls.get(logged.capture.url)
-                if entry and entry.capture == logged.id:
+                if entry := self._catalog.urls.of_capture(logged.capture.url, logged.id):
                     self._results.append(self._call(entry, logged))
                     self.items += len(self._results[-1][1])
                 self._cursor = logged.id

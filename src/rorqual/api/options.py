@@ -32,6 +32,12 @@ class Options(TypedDict, total=False):
     soft_404s: bool | None
     retry_failed: bool
 
+    data: bool | None
+    follow_predicates: bool | None
+    follow_classes: bool | None
+    only_predicates: Patterns
+    max_dump_size: Size
+
     max_pages: int | None
     max_bytes: Size
     max_time: Duration

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--outcome", metavar="WORD", type=str.lower, help="URLs with this outcome, refused and queued ones too"
     )
     group.add_argument("--status", metavar="N", type=int, help="this HTTP status")
-    group.add_argument("--role", choices=("page", "asset", "robots", "sitemap", "probe"))
+    group.add_argument("--role", choices=("page", "asset", "robots", "sitemap", "probe", "data"))
     group.add_argument("--run", metavar="N", type=int, help="captured in this run")
     group.add_argument("--site", metavar="HOST", help="on this host or its subdomains")
     group.add_argument("--shard", metavar="I/N", type=_shard, help="part I of N, counted from 0")

@@ -10,7 +10,7 @@ from rorqual.engine.reach import Reach
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import Exchange
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import Capture, Entry, Offer, Verdict
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
 from rorqual.policy import retries
 from rorqual.policy.following import probe_offer, sitemap_offer
 from rorqual.policy.politeness import retry_after
@@ -50,7 +50,7 @@ class Aftermath:
         capture, again = self._check_loop(host, entry, capture) if capture.location else (capture, False)
         self._conclude(host, entry, capture, now)
         self._frontier.follow(host, entry, capture, captured.links, again)
-        if entry.role == "page" and capture.status == 200:
+        if entry.role in DOCUMENTS and capture.status == 200:
             self._explore(host, entry, capture)
 
     def _pace(self, host: Host, exchange: Exchange, attempts: int, now: float) -> None:
@@ -76,7 +76,9 @@ class Aftermath:
         verdict = Verdict(capture.outcome, capture.detail)
         # A kept-alive connection that had just been closed is nobody's fault, so it always gets another try.
         most = max(host.settings.retries, verdict == RESEND_STOPPED)
-        if entry.attempts <= most and retries.is_passing(capture.outcome, capture.status):
+        # A page of results that failed is followed by a smaller one, which is its retry.
+        has_successor = entry.reason == "sparql" and capture.status in (500, 504) and capture.link_set
+        if entry.attempts <= most and not has_successor and retries.is_passing(capture.outcome, capture.status):
             self._batch.log(entry, capture)
             self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
         else:
@@ -121,6 +123,9 @@ class Aftermath:
                 offers += [
                     sitemap_offer(url, via) for url in filter(None, named if any(named) else [f"{origin}/sitemap.xml"])
                 ]
+            if host.settings.data and host.name in scope.roots.folders:
+                # Housekeeping like a sitemap: it counts as no page, and its absence is no error.
+                offers.append(sitemap_offer(f"{origin}/.well-known/void", capture.url))
         if "probe" not in host.explored and entry.depth and capture.content_type in HTML_TYPES:
             host.explored.add("probe")
             folders = scope.roots.folders.get(host.name) if host.settings.scope == "prefix" else None

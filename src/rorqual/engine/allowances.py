@@ -3,7 +3,7 @@
 from rorqual.engine.host import Host
 from rorqual.engine.job import PAGE_CEILING, Job
 from rorqual.model.outcomes import FAILURES, WHOLE
-from rorqual.model.records import Tally
+from rorqual.model.records import DOCUMENTS, Tally
 from rorqual.store.catalog import Catalog
 
 _CALL = "*"
@@ -74,9 +74,9 @@ class Allowances:
 
     def count(self, role: str, outcome: str, status: int | None) -> None:
         """Note a URL's final outcome. A missing sitemap or probe is no error."""
-        if role in ("page", "asset"):
+        if role in (*DOCUMENTS, "asset"):
             has_come = status is not None and outcome in WHOLE
-            self.tally.pages += has_come and role == "page"
+            self.tally.pages += has_come and role in DOCUMENTS
             self.tally.assets += has_come and role == "asset"
             self.tally.errors += outcome in FAILURES or (status or 0) >= 400
 

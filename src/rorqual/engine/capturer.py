@@ -1,5 +1,6 @@
 """From an exchange to a capture: decode, read, and append to the archive."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from rorqual.engine.batch import Batch
@@ -7,17 +8,18 @@ from rorqual.engine.job import Job
 from rorqual.engine.watchdog import Watchdog
 from rorqual.model.http import BLOCK, Exchange, Head
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import Capture, Link, Original, Place, Reading, Verdict
+from rorqual.model.records import DOCUMENTS, Capture, Link, Original, Place, Reading, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy import robots
 from rorqual.read import body
 from rorqual.read.document import Document
-from rorqual.read.response import MAX_READ_SIZE, bytes_to_read, read_response
+from rorqual.read.response import HTML_TYPES, MAX_READ_SIZE, bytes_to_read, read_response
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
 
 MIN_REVISIT_SIZE = 64  # Below this, pointing at a body takes more room than repeating it.
 
+_LEAST_READ_SPEED = 20_000  # Bytes of a packed dump in a second, below which its reader counts as hung.
 _FETCHED = Verdict(FETCHED)
 
 
@@ -36,7 +38,16 @@ class _Stored(NamedTuple):
 
 
 class Capturer:
-    def __init__(self, job: Job, batch: Batch, writer: WarcWriter, watchdog: Watchdog, unreadable: set[str]) -> None:
+    def __init__(
+        self,
+        job: Job,
+        batch: Batch,
+        writer: WarcWriter,
+        watchdog: Watchdog,
+        unreadable: set[str],
+        contexts: Callable[[str], bytes | None],
+    ) -> None:
+        self._contexts = contexts
         self._readers, self._batch, self._writer = job.readers, batch, writer
         self._watchdog, self._unreadable = watchdog, unreadable
 
@@ -50,14 +61,19 @@ class Capturer:
         keep, limit = bytes_to_read(media_type, bool(self._readers)), settings.max_decoded_size
         if role == "robots":
             keep = limit = 2 * robots.MAX_SIZE
+        elif settings.data and role in DOCUMENTS and media_type not in HTML_TYPES:
+            limit = max(limit, 100 * exchange.body.size)  # A dump may be sent compressed.
         # What was not compressed has only the limit on responses to keep.
         content = body.measure(body.decode(head, exchange.body), keep=keep, limit=max(limit, exchange.body.size))
         if content.failure and content.failure.outcome == "too-large":
             content = content._replace(start=content.start[:BLOCK])  # Most likely a bomb: read little of it.
         failure = failure or content.failure
-        reading, problem = self._read(head, Document(url, content.start, media_type, charset, role, settings))
+        document = Document(url, content.start, media_type, charset, role, settings)
+        reading, problem = self._read(head, document)
+        if settings.data and role in (*DOCUMENTS, "sitemap") and head.status // 100 != 3 and keep:
+            reading, role, problem = self._read_data(exchange, head, document, reading, problem)
         links = reading.links
-        if problem is None and content.size > MAX_READ_SIZE and links:
+        if problem is None and content.size > MAX_READ_SIZE and links and role != "data":
             problem = Verdict("too-large-to-read", f"more than {MAX_READ_SIZE:,} bytes")
         may_share = not failure and content.size >= MIN_REVISIT_SIZE and head.status // 100 != 3 and role != "robots"
         stored = self._archive(exchange, content.digest if may_share and settings.dedupe else None)
@@ -88,6 +104,8 @@ class Capturer:
             language=reading.language,
             canonical=reading.canonical,
             robots=reading.robots or None,
+            varies="vary" in head and "accept" in head.tokens("vary"),
+            awaits=settings.data and any(link.rel == "context" and link.kind == "data" for link in links),
             link_set=self._batch.store_links(links) if role != "robots" else None,
         )
         return Captured(capture, links, content.start)
@@ -100,6 +118,26 @@ class Capturer:
         if digest and not original:
             self._batch.originals[payload_digest, digest] = Original(exchange.url, exchange.started, record_id, place)
         return _Stored(record_id, payload_digest, place, length, original)
+
+    def _read_data(
+        self, exchange: Exchange, head: Head, document: Document, reading: Reading, problem: Verdict | None
+    ) -> tuple[Reading, str, Verdict | None]:
+        """Also returns the role that the response turned out to have."""
+        from rorqual.read.data import read_data
+
+        role, size = document.role, exchange.body.size
+        if problem and problem.outcome == "reader-error":
+            return reading, role, problem
+        self._watchdog.watch(document.url, document.settings.max_read_time + size / _LEAST_READ_SPEED)
+        try:
+            found = read_data(head, document, lambda: body.decode(head, exchange.body), size, reading, self._contexts)
+        except Exception as error:
+            return reading, role, Verdict("reader-error", ascii(error)[:500])
+        finally:
+            self._watchdog.rest()
+        if role in DOCUMENTS and head.status < 300:
+            role = "data" if found.is_data else "page" if document.media_type in HTML_TYPES else role
+        return found.reading, role, found.problem or problem
 
     def _read(self, head: Head, document: Document) -> tuple[Reading, Verdict | None]:
         if document.url in self._unreadable:

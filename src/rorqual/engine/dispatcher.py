@@ -13,13 +13,16 @@ from rorqual.engine.host import Host, Task
 from rorqual.engine.job import Job
 from rorqual.engine.reach import Reach
 from rorqual.fetch.client import Client
+from rorqual.fetch.route import ACCEPT_PAGES, accept_for
 from rorqual.fetch.transfer import Request
-from rorqual.model.records import Capture, Entry, Offer, Verdict
-from rorqual.policy import robots
+from rorqual.model.outcomes import QUEUED
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
+from rorqual.policy import robots, variants
 from rorqual.policy.order import is_charged
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of, origin_of, target_of
 
+_TWIN_WAIT = 0.5
 _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
 
 
@@ -91,6 +94,14 @@ class Dispatcher:
     def _try(self, host: Host, entry: Entry, now: float) -> bool:
         """Start or settle one URL. False if the host must wait."""
         verdict = host.closed or (None if entry.attempts else self._limit_reached(host, entry))
+        url = variants.plain(entry.url)
+        if verdict is None and url != entry.url and not entry.attempts:
+            first = host.in_memory(url) or self._frontier.stored(url)
+            if first and first.outcome == QUEUED:
+                self._frontier.enqueue(host, entry, now + _TWIN_WAIT)
+                return True
+            if not variants.may_differ(entry.role, self._batch.capture_of(first) if first else None):
+                verdict = Verdict(variants.SAME_VARIANT)
         if verdict is None and not self._is_affordable(host, entry):
             return False
         if verdict is None and not host.settings.ignore_robots:
@@ -102,10 +113,10 @@ class Dispatcher:
                 return self._get_robots(host, rules, now)
             if isinstance(rules, Verdict):
                 verdict = rules
-            elif rule := rules.forbidding_rule(target_of(entry.url)):
+            elif rule := rules.forbidding_rule(target_of(url)):
                 verdict = Verdict("disallowed", rule)
         if verdict is None:
-            return self._start(host, entry.url, entry, now)
+            return self._start(host, url, entry, now)
         self._frontier.settle(host, entry, verdict)
         self._allowances.count(entry.role, verdict.outcome, None)
         return True
@@ -122,7 +133,7 @@ class Dispatcher:
         if entry.attempts or entry.role == "asset":
             return True
         for allowance in self._allowances.binding(host):
-            if (allowance.tickets if entry.role == "page" else allowance.left) <= 0:
+            if (allowance.tickets if entry.role in DOCUMENTS else allowance.left) <= 0:
                 allowance.denied += host not in self._parked
                 return self._park(host, pressing=not allowance.was_short)
         return True
@@ -138,7 +149,8 @@ class Dispatcher:
         return self._park(host, pressing=False)
 
     def _start(self, host: Host, url: str, entry: Entry | None, now: float) -> bool:
-        route = self._reach.route(host, origin_of(url), now)
+        accept = accept_for(entry.role, entry.reason) if entry else ACCEPT_PAGES
+        route = self._reach.route(host, origin_of(url), now, accept)
         if route is None:
             if host.closed and entry is None:
                 self._gate.record(Capture(url, "robots", now, *host.closed), b"", now)
@@ -151,7 +163,7 @@ class Dispatcher:
             self._at_address[address] += 1
         if entry:
             host.queue.remove(entry)
-            host.active[url] = entry
+            host.active[entry.url] = entry
         is_paid = bool(entry and is_charged(entry))
         if is_paid:
             self._allowances.take(host)
@@ -160,7 +172,9 @@ class Dispatcher:
         host.last_request = now
         size = host.settings.max_response_size if entry else 2 * robots.MAX_SIZE
         is_exempt = entry is None or entry.role in ("sitemap", "probe")
-        request = Request(url, route, self._reach.jar(host), size, is_exempt, address not in self.crowded_addresses)
+        keep_alive = address not in self.crowded_addresses
+        may_be_dump = bool(entry and host.settings.data and entry.role in DOCUMENTS)
+        request = Request(url, route, self._reach.jar(host), size, is_exempt, keep_alive, may_be_dump)
         self._client.start(request, Task(host, url, entry, address, is_paid), now)
         return True
 

@@ -8,6 +8,7 @@ from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
+from rorqual.policy.variants import plain
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.catalog import Catalog
@@ -63,7 +64,7 @@ def _note_in_archive(folder: Folder, catalog: Catalog, field: str, names: Sequen
 def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:
     was_queued = set()
     for host, entry in catalog.urls.starting_with(name.removesuffix(AND_ALL_UNDER)):
-        if entry.url in gone:
+        if plain(entry.url) in gone:
             was_queued |= {host} if entry.outcome == QUEUED else set()
             catalog.urls.save([(host, Entry(*entry.as_offer()[:6], outcome="forgotten"))])
     for host in was_queued:

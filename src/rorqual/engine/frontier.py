@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from rorqual.engine.batch import Batch
 from rorqual.engine.host import Host
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
-from rorqual.model.records import Capture, Entry, Link, Offer, Seed, Verdict
-from rorqual.policy import order
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Offer, Seed, Verdict
+from rorqual.policy import order, variants
 from rorqual.policy.following import blocker, offer_for, standing
 from rorqual.policy.scope import Scope
 from rorqual.policy.traps import SUSPECT
@@ -36,7 +36,7 @@ class Frontier:
     def follow(self, host: Host, source: Entry, capture: Capture, links: Sequence[Link], again: bool = False) -> None:
         """Offer a document's links."""
         blocked = blocker(source, capture, host.settings)
-        is_plain = source.role == "page" and not blocked and not capture.stale
+        is_plain = source.role in DOCUMENTS and not blocked and not capture.stale
         if len(self._offered) > _REMEMBERED_LINKS:
             self._offered.clear()
         offered, depth = self._offered if is_plain else {}, source.depth
@@ -50,13 +50,16 @@ class Frontier:
             if link.kind == "redirect":
                 offer = offer._replace(action="again") if again and not refusal else offer
                 if offer.reason == "seed" and not refusal:
-                    self._batch.seeds.append(Seed(offer.url, source.url))
+                    self._batch.seeds.append(Seed(offer.url, offer.via))
                     self.add_seeds(self._batch.seeds[-1:])
             else:
                 refusal = refusal or (blocked if offer.role != "asset" else None)
                 if not (refusal and self._has_own_rules):  # Such a rule may look at where a link is from.
                     offered[link] = depth
             self.deliver(offer._replace(refusal=refusal) if refusal else offer)
+
+    def stored(self, url: str) -> Entry | None:
+        return self._catalog.urls.get(url)
 
     def deliver(self, offer: Offer) -> None:
         host = self.hosts.get(host_of(offer.url))
@@ -90,7 +93,7 @@ class Frontier:
         entry.outcome, entry.detail = verdict
         entry.due = 0.0
         if verdict.outcome not in REFUSALS:
-            self._batch.log(entry, capture or Capture(entry.url, entry.role, time.time(), *verdict))
+            self._batch.log(entry, capture or Capture(variants.plain(entry.url), entry.role, time.time(), *verdict))
         self._batch.touch(host, entry)
 
     def enqueue(self, host: Host, entry: Entry, due: float = 0.0) -> None:
@@ -105,7 +108,7 @@ class Frontier:
 
     def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
         """Returns the entry if its stored links must be offered anew."""
-        if entry is None or entry.outcome in NOT_ADMITTED:
+        if entry is None or (entry.outcome in NOT_ADMITTED and entry.outcome != variants.SAME_VARIANT):
             if offer.action != "replay":
                 self._decide(host, offer, entry)
         elif offer.action == "replay":
@@ -113,6 +116,8 @@ class Frontier:
         elif offer.action:
             if entry.outcome != QUEUED and (offer.action == "retry" or 300 <= (entry.status or 0) < 400):
                 self._try_anew(host, entry, afresh=offer.action == "retry")
+        elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS):
+            host.offers += [variants.twin_of(offer), offer._replace(role=entry.role)]
         elif offer.refusal is None and standing(offer) > standing(entry):
             _adopt(entry, offer)
             if entry.outcome == QUEUED:
@@ -140,7 +145,7 @@ class Frontier:
 
     def _try_anew(self, host: Host, entry: Entry, *, afresh: bool) -> None:
         if afresh:
-            host.state.pages -= entry.role == "page" and entry.attempts > 0 and host.state.pages > 0
+            host.state.pages -= entry.role in DOCUMENTS and entry.attempts > 0 and host.state.pages > 0
             entry.attempts = 0
         if refusal := self.scope.refusal(entry.as_offer()):
             self.settle(host, entry, refusal)

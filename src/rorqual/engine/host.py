@@ -39,7 +39,7 @@ class Host:
         self.addresses_expire = 0.0
         self.is_resolving = False
         self.wanted_address = state.address  # It may be used once `state.address` says the same.
-        self.routes: dict[str, Route] = {}
+        self.routes: dict[tuple[str, str], Route] = {}
         self.failures = 0  # Look-ups or connections that failed in a row.
         self.closed: Verdict | None = None  # Why nothing can be fetched from it.
 

@@ -9,24 +9,30 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.configure import values_of
 from rorqual.engine.job import PARDONS, Job
+from rorqual.engine.reread import reread
 from rorqual.model.outcomes import FAILURES, POSTPONED, QUEUED
 from rorqual.model.records import Entry, Offer, Seed
 from rorqual.policy import order
+from rorqual.policy.following import seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
+from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.folder import Folder
 
 _SCOPE = (
     *("scope", "include", "exclude", "allow", "depth", "assets", "sitemaps", "language", "avoid_traps"),
     *("max_host_pages", "max_host_bytes", "max_site_pages", "max_site_hosts", "max_hosts"),
-    *("max_dynamic_depth", "max_url_length", "max_redirects", "ignore_robots"),
+    *("max_dynamic_depth", "max_url_length", "max_redirects", "ignore_robots", "data"),
 )
+_DATA = ("data", "follow_predicates", "follow_classes", "only_predicates")
 # The outcomes that are worth another try when one of these settings has changed.
 _REOPENED = {
     "disallowed": ("ignore_robots", "user_agent"),
     "private-address": ("allow_private", "allow_private_host", "resolve"),
     "media-type": ("accept", "reject"),
-    "too-large": ("max_response_size", "max_decoded_size"),
+    "too-large": ("max_response_size", "max_decoded_size", "max_dump_size", "data"),
     "too-many-links": ("max_links",),
     "tls-error": ("ca_file", "insecure"),
 }
@@ -44,11 +50,11 @@ class Preparation:
             self._scope = scope = self.scope()
             rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
             is_rescoped = self._has_changed("scope", values_of(self._settings, _SCOPE), pardons, rules)
-            offers = (
-                Offer(url, "page", "seed", 0)
-                for url in (catalog.seeds.given() if is_rescoped else [seed.url for seed in added])
-            )
+            urls = catalog.seeds.given() if is_rescoped else [seed.url for seed in added]
+            offers = (offer for url in urls for offer in seed_offers(url, self._settings))
             self._post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)
+            if self._has_changed("data", values_of(self._settings, _DATA)):
+                self._reread(catalog.captures.after(0, "status IS NOT NULL"))
             if is_rescoped:
                 catalog.hosts.forget_traps()
                 self._replay()
@@ -59,8 +65,10 @@ class Preparation:
                 catalog.cookies.clear()  # Or those that servers set would hide a fresh login's.
 
     def reconsider(self) -> bool:
-        """Offer again what was out of scope before a seed was added or redirected. True if there was any."""
+        """When work has run out, find what a context or a seed that came later makes fetchable. True if any."""
         catalog = self._catalog
+        if self._reread(catalog.captures.after(0, "awaits = 1")):
+            return True
         if catalog.facts.get("reconsidered_seeds") == catalog.seeds.version():
             return False
         with catalog.transaction():
@@ -78,6 +86,14 @@ class Preparation:
         return Scope(
             self._settings, Roots(catalog.seeds.after()), Forgotten(catalog.tombstones.names()), self._job.rules
         )
+
+    def _reread(self, captures: Iterator[Logged]) -> bool:
+        first = next(captures, None)
+        if first is None:
+            return False
+        archive = ArchiveReader(Folder(self._job.directory).archive)
+        with self._catalog.transaction():
+            return self._post(reread(self._catalog, archive, self._settings, itertools.chain([first], captures))) > 0
 
     def _replay(self) -> None:
         """Have every stored link judged anew, and the sitemaps that robots.txt named."""

@@ -4,7 +4,7 @@ from rorqual.engine.host import Host
 from rorqual.engine.job import Job
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.resolver import Answer, Resolver, known_answer, loopback_only
-from rorqual.fetch.route import Route, proxy_for, route_to
+from rorqual.fetch.route import ACCEPT_PAGES, Route, proxy_for, route_to
 from rorqual.model.records import Verdict
 from rorqual.policy import retries
 from rorqual.policy.addresses import may_connect, network_of
@@ -21,15 +21,15 @@ class Reach:
         self.jars: dict[str, Jar] = {}
         self._has_loopback_seed = False
 
-    def route(self, host: Host, origin: str, now: float) -> Route | None:
+    def route(self, host: Host, origin: str, now: float, accept: str = ACCEPT_PAGES) -> Route | None:
         """None while the name is being resolved, or if `host.closed` says why there is no way."""
         if host.addresses_expire <= now and not host.is_resolving and not host.closed:
             self._resolve(host, origin, now)
         if host.addresses is None or host.closed:
             return None
-        if origin not in host.routes:
-            host.routes[origin] = route_to(origin, host.addresses, self._job.settings)
-        return host.routes[origin]
+        if (origin, accept) not in host.routes:
+            host.routes[origin, accept] = route_to(origin, host.addresses, self._job.settings, accept)
+        return host.routes[origin, accept]
 
     def resolved(self, now: float) -> list[Host]:
         """Take in the answers that have come, and return their hosts."""

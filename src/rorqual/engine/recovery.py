@@ -74,7 +74,7 @@ def _requeue_lost(catalog: Catalog, file: WarcFile, size: int) -> tuple[int, int
         for number, _, capture in lost:
             if capture.role == "robots":
                 catalog.robots.drop(capture.url)
-            elif (entry := catalog.urls.get(capture.url)) and entry.capture == number:
+            elif entry := catalog.urls.of_capture(capture.url, number):
                 entry.capture = entry.status = None
                 catalog.urls.put(entry)
                 offers.append(entry.as_offer("retry"))

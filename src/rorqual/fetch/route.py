@@ -10,6 +10,15 @@ from rorqual.model.secrets import is_harmless
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import host_of, name_of
 
+ACCEPT_PAGES = "text/html,application/xhtml+xml,*/*;q=0.8"
+# Short, as some servers choke on a long one.
+_ACCEPT_RDF = "text/turtle,application/rdf+xml;q=0.9,application/n-triples;q=0.9,application/ld+json;q=0.8,*/*;q=0.1"
+_ACCEPT_BY_REASON = {
+    "sparql": "application/sparql-results+json,application/sparql-results+xml;q=0.8",
+    "ckan": "application/json",
+    "context": "application/ld+json,application/json;q=0.9,*/*;q=0.1",
+}
+
 _CERTIFICATE_BUNDLES = (
     "/etc/ssl/certs/ca-certificates.crt",  # Debian, Alpine, Arch
     "/etc/pki/tls/certs/ca-bundle.crt",  # Fedora
@@ -28,7 +37,11 @@ class Route:
     archived_headers: bytes
 
 
-def route_to(origin: str, addresses: tuple[str, ...], collection: Settings) -> Route:
+def accept_for(role: str, reason: str) -> str:
+    return _ACCEPT_BY_REASON.get(reason, _ACCEPT_RDF) if role == "data" else ACCEPT_PAGES
+
+
+def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, accept: str = ACCEPT_PAGES) -> Route:
     """`collection` holds the credentials themselves, not their sources."""
     host = host_of(origin + "/")
     settings = collection.for_host(host)
@@ -36,7 +49,7 @@ def route_to(origin: str, addresses: tuple[str, ...], collection: Settings) -> R
     defaults = [
         f"Host: {host}",
         f"User-Agent: {agent}",
-        "Accept: text/html,application/xhtml+xml,*/*;q=0.8",
+        f"Accept: {accept}",
         "Accept-Encoding: gzip, deflate, br, zstd",
         *([f"Accept-Language: {', '.join(settings.language)}"] if settings.language else []),
     ]

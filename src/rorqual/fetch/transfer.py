@@ -18,10 +18,12 @@ from rorqual.policy.patterns import takes_media_type
 from rorqual.policy.urls import target_of
 
 CONNECT_TIMEOUT = 20.0
+LEAST_DUMP_SPEED = 10_000  # Bytes a second. A dump has no deadline, but must keep coming.
 RESEND_STOPPED = Verdict("disconnected", "the server closed a kept-alive connection instead of answering")
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _ABORT = -1
+_NEVER_DUMPS = ("text/html", "image/", "audio/", "video/")
 
 
 class Request(NamedTuple):
@@ -31,6 +33,7 @@ class Request(NamedTuple):
     max_size: int
     any_media_type: bool = False
     keep_alive: bool = True
+    may_be_dump: bool = False
 
 
 class Transfer:
@@ -40,6 +43,7 @@ class Transfer:
         self._lines: list[bytes] = []
         self._has_cookies = False
         self._keep_alive = True
+        self._timing: tuple[float, bool] | None = None
         self.handle = handle = pycurl.Curl()
         handle.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         handle.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_2TLS)
@@ -70,6 +74,12 @@ class Transfer:
         self._lines.clear()
         if request.route is not self._route:
             self._take_route(request.route)
+        self._limit = request.max_size
+        if (timing := (min(request.route.settings.timeout, 2e6), request.may_be_dump)) != self._timing:
+            seconds, is_open_ended = self._timing = timing
+            handle.setopt(pycurl.TIMEOUT_MS, 0 if is_open_ended else max(1, int(seconds * 1000)))
+            handle.setopt(pycurl.LOW_SPEED_LIMIT, LEAST_DUMP_SPEED if is_open_ended else 0)
+            handle.setopt(pycurl.LOW_SPEED_TIME, max(1, int(seconds)) if is_open_ended else 0)
         if request.keep_alive != self._keep_alive:
             self._keep_alive = request.keep_alive
             handle.setopt(pycurl.FORBID_REUSE, not request.keep_alive)
@@ -124,7 +134,6 @@ class Transfer:
         if previous and previous.settings is settings and previous.proxy == route.proxy:
             return
         handle.setopt(pycurl.PROXY, route.proxy.encode())
-        handle.setopt(pycurl.TIMEOUT_MS, max(1, int(min(settings.timeout, 2e6) * 1000)))
         handle.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(min(settings.timeout, CONNECT_TIMEOUT) * 1000)))
         handle.setopt(pycurl.CAINFO, (settings.ca_file or system_certificates()).encode())
         handle.setopt(pycurl.PROXY_CAINFO, (settings.ca_file or system_certificates()).encode())
@@ -154,9 +163,9 @@ class Transfer:
         return pycurl.PREREQFUNC_OK
 
     def _write(self, data: bytes) -> int | None:
-        body, limit = self._body, self._request.max_size
-        if not body.size and self._leaves_body():
+        if not self._body.size and self._leaves_body():
             return _ABORT
+        body, limit = self._body, self._limit
         if body.size + len(data) > limit:
             data = data[: limit - body.size]
             self._stopped = Verdict("too-large", f"more than {limit:,} bytes")
@@ -178,9 +187,11 @@ class Transfer:
             if not takes_media_type(media_type, settings.accept, settings.reject):
                 self._stopped = Verdict("media-type", media_type)
                 return True
+        if request.may_be_dump and head.status == 200 and not (head.media_type()[0] or "").startswith(_NEVER_DUMPS):
+            self._limit = settings.max_dump_size
         length = head.get("content-length") or ""
-        if length.isdecimal() and int(length[-30:]) > request.max_size and "transfer-encoding" not in head:
-            self._stopped = Verdict("too-large", f"{length} bytes announced; the limit is {request.max_size:,}")
+        if length.isdecimal() and int(length[-30:]) > self._limit and "transfer-encoding" not in head:
+            self._stopped = Verdict("too-large", f"{length} bytes announced; the limit is {self._limit:,}")
         return False
 
     def _parse_head(self) -> Head | None:

@@ -22,6 +22,7 @@ FAILURES = {
     "too-large-to-read": "archived whole, but links were taken from its beginning only",
     "too-many-links": "archived whole, but its links past --max-links were left out",
     "too-nested": "archived whole, but its elements nest past the limit",
+    "incomplete": "archived whole, but the harvest of this SPARQL endpoint may be incomplete",
     "reader-error": "archived whole, but reading it failed, crashed or hung",
 }
 
@@ -58,6 +59,7 @@ REFUSALS = {
     "trap-endless": "a page of an endless series that says nothing new",
     "custom-rule": "refused by a rule of your own",
     "rule-error": "a rule of your own raised an error on it",
+    "same-variant": "its HTML and its RDF were both wanted, but the server has one answer for both",
     "forgotten": "removed by `rorqual forget`",
 }
 
@@ -65,7 +67,7 @@ REFUSALS = {
 NOT_ADMITTED = frozenset({*REFUSALS, "too-many-redirects", "url-too-long"})
 
 # The whole response is in the archive, whatever became of reading it.
-WHOLE = (FETCHED, "too-large-to-read", "too-many-links", "too-nested", "reader-error", "redirect-loop")
+WHOLE = (FETCHED, "too-large-to-read", "too-many-links", "too-nested", "reader-error", "redirect-loop", "incomplete")
 
 MEANINGS = {
     FETCHED: "a whole response came",

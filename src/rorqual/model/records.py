@@ -8,6 +8,7 @@ from rorqual.model.outcomes import QUEUED
 # The depth of what only a sitemap leads to starts here, so that any path of links is shorter.
 UNLINKED = 1 << 24
 
+DOCUMENTS = ("page", "data")  # The roles that count as pages, and whose links are followed.
 LINK_KINDS = ("link", "asset", "redirect", "sitemap", "data")
 
 
@@ -129,6 +130,8 @@ class Capture(NamedTuple):
     robots: str | None = None
     link_set: bytes | None = None
     stale: bool = False
+    varies: bool = False  # By the Accept header.
+    awaits: bool = False  # A JSON-LD context, without which its links are not all known.
 
 
 class RobotsFile(NamedTuple):

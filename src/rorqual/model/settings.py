@@ -21,6 +21,8 @@ WHAT, CALL, BOUNDS, PACE, CONDUCT, ACCESS, ARCHIVE = (
     "archive",
 )
 
+DATA = "the Web of Data"
+
 DROPPED_PARAMETERS = (
     *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),
     *("ttclid", "igshid", "mc_cid", "mc_eid", "_ga", "_gl", "_hsenc", "_hsmi", "mkt_tok", "srsltid"),
@@ -67,6 +69,12 @@ class Settings:
         "refuse endless calendars, filters, paths and session ids")
     soft_404s: bool = option(True, v.switch, WHAT, None,
         "ask each host once for a page that cannot exist, to recognise its missing pages")
+    data: bool = option(False, v.switch, DATA, None, "follow IRIs too, and harvest dumps, SPARQL endpoints and CKAN")
+    follow_predicates: bool = option(False, v.switch, DATA, None, "also fetch the IRIs used as predicates")
+    follow_classes: bool = option(False, v.switch, DATA, None, "also fetch the IRIs used as classes")
+    only_predicates: tuple[str, ...] = option((), _PATTERNS, DATA, "PATTERN",
+        "follow IRIs only in statements whose predicate matches")
+    max_dump_size: int = option(50 * 10**9, v.positive_size, DATA, "SIZE", "one RDF file or dump, as sent")
 
     max_host_pages: int | None = option(None, v.count(1), BOUNDS, "N", "pages from one host")
     max_host_bytes: int | None = option(None, v.positive_size, BOUNDS, "SIZE", "bytes from one host")

@@ -2,14 +2,15 @@
 
 import hashlib
 
-from rorqual.model.records import UNLINKED, Capture, Entry, Link, Offer, Verdict
+from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Link, Offer, Verdict
 from rorqual.model.settings import Settings
-from rorqual.policy.scope import speaks
+from rorqual.policy.scope import WHEREVER_HOSTED, speaks
 from rorqual.policy.urls import host_of, site_of
+from rorqual.policy.variants import plain
 
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
 
-_ROLES = {"probe": 0, "asset": 1, "sitemap": 2, "page": 3}
+_ROLES = {"probe": 0, "asset": 1, "sitemap": 2, "page": 3, "data": 3}
 _HTML = ("text/html", "application/xhtml+xml")
 
 
@@ -30,18 +31,25 @@ def blocker(entry: Entry, capture: Capture, settings: Settings) -> Verdict | Non
 def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -> Offer | None:
     """The offer that a link makes, before the scope has judged it; None if it is only recorded."""
     url, kind = link.target[:MAX_STORED_URL], link.kind
-    depth, hops, via = source.depth, source.hops + 1, source.url
+    depth, hops, via = source.depth, source.hops + 1, plain(source.url)
     if source.role == "probe":
         return None
-    if kind == "redirect" and (source.role == "page" or not link.rel):
-        return Offer(url, source.role, _reason_for_redirect(link, source), depth, hops, via)
-    is_html = capture.content_type in _HTML and not (source.role == "sitemap" and kind == "sitemap")
-    if source.role != "page" and is_html:
+    if kind == "redirect" and (source.role in DOCUMENTS or not link.rel):
+        is_description = capture.status == 303 and source.role == "data" and source.reason != "seed"
+        return Offer(
+            url, source.role, "see-other" if is_description else _reason_for_redirect(link, source), depth, hops, via
+        )
+    is_html = capture.content_type in _HTML and not (source.role == "sitemap" and kind in ("sitemap", "data"))
+    if source.role not in DOCUMENTS and is_html:
         return None  # An error page in place of an image or a sitemap.
     if kind == "asset":
         return Offer(url, "asset", kind, depth, hops if source.role == "asset" else 0, via)
     if source.role == "asset":
         return None
+    if kind == "data":
+        # An IRI is one step further. What a source announces of itself adds no depth.
+        offer = Offer(url, "data", link.rel or kind, depth + (not link.rel), hops if link.rel == "dump" else 0, via)
+        return offer if settings.data else None
     if kind == "sitemap" and link.rel:
         return Offer(url, "sitemap", kind, UNLINKED if is_html else depth, hops, via)
     refusal = None
@@ -53,7 +61,12 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
 def _reason_for_redirect(link: Link, source: Entry) -> str:
     """A seed's redirect is a seed too. A page that refreshes to another site is more often an advert."""
     is_moved = not link.rel or site_of(host_of(link.target)) == site_of(host_of(source.url))
-    return source.reason if source.reason in ("seed", "follow") and is_moved else "redirect"
+    return source.reason if source.reason in ("seed", "follow", *WHEREVER_HOSTED) and is_moved else "redirect"
+
+
+def seed_offers(url: str, settings: Settings) -> list[Offer]:
+    roles = ("data", "page") if settings.for_host(host_of(url)).data else ("page",)
+    return [Offer(url, role, "seed", 0) for role in roles]
 
 
 def sitemap_offer(url: str, via: str) -> Offer:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from rorqual.model.records import Entry
+from rorqual.model.records import DOCUMENTS, Entry
 
 Order = Callable[[Entry], float]
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
 URGENT = -1e18
 # A sitemap waits until links run out: it may list far more than the scope holds.
+# A twin (see `variants`) waits too, for the answer that decides whether it is needed.
 _LAST = 1e18
 
 
@@ -31,9 +32,9 @@ ORDERS: dict[str, Order] = {
 def rank(entry: Entry, order: Order) -> float:
     if entry.attempts or entry.role == "asset":
         return URGENT
-    return _LAST if entry.role == "sitemap" else order(entry)
+    return _LAST if entry.role == "sitemap" or "#" in entry.url else order(entry)
 
 
 def is_charged(entry: Entry) -> bool:
     """Whether fetching it now counts as a page. A retry was paid for by the first try."""
-    return entry.role == "page" and not entry.attempts
+    return entry.role in DOCUMENTS and not entry.attempts

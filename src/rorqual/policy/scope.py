@@ -6,7 +6,7 @@ and it can be given anew when the settings change.
 
 from collections.abc import Callable, Container, Iterable, Sequence
 
-from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
+from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import first_match
 from rorqual.policy.spelling import endless_spelling
@@ -16,6 +16,8 @@ from rorqual.policy.urls import folder_of, host_of, site_of, target_of
 Rule = Callable[[Offer], bool | None]
 
 AND_ALL_UNDER = " ..."  # No URL has a space.
+
+WHEREVER_HOSTED = ("dump", "context", "see-other")
 
 _ASKED_FOR = ("seed", "follow")
 _OUT_OF_SCOPE = Verdict("out-of-scope")
@@ -99,7 +101,7 @@ class Scope:
 
     def refusal(self, offer: Offer) -> Verdict | None:
         """Why the offer is refused, or None if it is accepted."""
-        url = offer.url
+        url = offer.url.partition("#")[0]
         host = host_of(url)
         settings = self.settings.for_host(host)
         if url in self.forgotten:
@@ -109,8 +111,10 @@ class Scope:
         ruling = self._ask_rules(offer) if self._rules and offer.reason != "seed" else None
         if isinstance(ruling, Verdict):
             return ruling
-        if offer.role == "page":
-            is_placed = ruling or offer.reason in _ASKED_FOR
+        if offer.role in DOCUMENTS:
+            is_placed = ruling or offer.reason in _ASKED_FOR or offer.reason in WHEREVER_HOSTED
+            # An endpoint or a portal that was in scope is harvested whole.
+            is_placed = is_placed or (offer.reason in ("sparql", "ckan", "next") and host == host_of(offer.via or url))
             refusal = None if is_placed else self._misplaced(url, host, settings)
             refusal = refusal or _too_deep(offer, settings)
         else:
@@ -164,7 +168,7 @@ def _past_limit(offer: Offer, settings: Settings) -> Verdict | None:
     is_redirect = offer.reason not in ("asset", "sitemap")
     if offer.hops > (settings.max_redirects if is_redirect else max(settings.max_redirects, 20)):
         return Verdict("too-many-redirects", f"{offer.hops} steps in a row")
-    if settings.avoid_traps and offer.reason not in _ASKED_FOR:
+    if settings.avoid_traps and offer.reason not in (*_ASKED_FOR, "sparql"):
         return endless_spelling(offer.url)
     return None
 

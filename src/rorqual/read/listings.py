@@ -60,6 +60,8 @@ def _in_urlset(path: list[str], namespace: str, attributes: Mapping[str, str], t
     is_extension = any(word in namespace.lower() for word in _EXTENSIONS)
     if path[-1] == "loc" and path[-2:-1] in (["url"], ["urlset"]) and not is_extension:
         yield Reference(text, "sitemap")
+    elif path[-1] in ("datadumplocation", "sparqlendpointlocation"):  # A semantic sitemap.
+        yield Reference(text, "data", "dump" if "dump" in path[-1] else "")
     elif path[-1] == "link" and (href := attributes.get("href")):
         yield Reference(href, "link", label(attributes.get("rel", "")), label(attributes.get("hreflang", "")))
 

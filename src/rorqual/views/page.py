@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
-from rorqual.model.records import UNLINKED, Capture, Entry, Link
+from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Link
 from rorqual.model.units import format_moment
 from rorqual.policy.urls import resolve
+from rorqual.policy.variants import plain
 from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.read.response import MAX_READ_SIZE, is_html, text_of
@@ -118,7 +119,9 @@ class Source:
         """The page for a URL's row, its latest capture, or both."""
         known = entry or (logged and logged.capture)
         assert known
-        page = Page(known.url, known.role, _source=self)
+        # What answered decides between page and data, whichever was asked for.
+        role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
+        page = Page(plain(known.url), role, _source=self)
         if logged:
             page.cursor, page.run, capture = logged
             page._capture = capture

@@ -9,6 +9,7 @@ from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
 from rorqual.model.records import Entry
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
+from rorqual.policy.variants import twin_keys
 from rorqual.views.page import Page, Source
 
 
@@ -57,6 +58,11 @@ def page_at(source: Source, url: str) -> Page | None:
     return source.page(entry if entry and entry.capture else None, logged) if logged else None
 
 
+def variants_at(source: Source, url: str) -> list[Page]:
+    """The URL's page, and its twin if both its HTML and its RDF were fetched."""
+    return [page for key in (url, *twin_keys(url)) if (page := page_at(source, key))]
+
+
 def link_rows(source: Source, selection: Selection, *, with_text: bool) -> Iterator[LinkRow]:
     forgotten = Forgotten(source.catalog.tombstones.names())
     for page in select_pages(source, selection):
@@ -92,8 +98,8 @@ def _changed(source: Source, cursor: int) -> Iterator[Page]:
         if capture.outcome == "forgotten":
             if capture.warc is None and capture.detail:
                 yield source.page(None, logged)
-        elif (page := page_at(source, capture.url)) and page.cursor == logged.id:
-            yield page
+        else:
+            yield from (page for page in variants_at(source, capture.url) if page.cursor == logged.id)
 
 
 def _is_tried(entry: Entry | None) -> bool:

@@ -54,6 +54,8 @@ class Quads:
                     yield Quad(subject, quad.predicate, value, name)
         except StorageError as error:
             report.cut_short(error)
+        if page.outcome == "incomplete":
+            report.cut_short(f"the harvest may be incomplete: {page.detail}")
         if page.outcome not in WHOLE and report.formats:
             report.cut_short(f"the download is not whole ({page.outcome})")
         if self._provenance and report.triples:
@@ -70,8 +72,10 @@ class Quads:
 
 
 def may_hold_rdf(page: Page) -> bool:
+    if page.outcome == "incomplete":
+        return True
     is_stored = page.warc is not None and bool(page.size) and (page.status or 0) // 100 == 2
-    return is_stored and page.role in ("page", "asset") and not (page.content_type or "").startswith(_NEVER_RDF)
+    return is_stored and page.role not in ("robots", "probe") and not (page.content_type or "").startswith(_NEVER_RDF)
 
 
 def _provenance(graph: NamedNode, page: Page) -> Iterator[Quad]:

@@ -16,8 +16,8 @@ from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples, Store
 from rorqual.model.errors import UsageError
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
-from rorqual.views.page import Page, Source
-from rorqual.views.pages import page_at
+from rorqual.views.page import Source
+from rorqual.views.pages import variants_at
 from rorqual.views.rdf import Quads, may_hold_rdf
 
 NAME = "rdf-1"
@@ -68,8 +68,7 @@ class RdfStore:
             for url in dict.fromkeys(itertools.chain(state["incomplete"], changed)):
                 if store.contains_named_graph(graph := terms.iri(url)):
                     store.remove_graph(graph)
-                page: Page | None = page_at(self._source, url)
-                if page and may_hold_rdf(page):
+                for page in filter(may_hold_rdf, variants_at(self._source, url)):
                     yield from quads.of_page(page, report := Report(url))
                     incomplete.extend([url] if report.missing_contexts else [])
 

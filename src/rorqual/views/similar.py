@@ -75,8 +75,8 @@ class Similar:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             cursor = self._db.execute("SELECT COALESCE(MAX(id), 0) FROM pages").fetchone()[0]
-            wanted = "status = 200 AND size > 0 AND role IN ('page', 'asset') AND outcome IN (?, ?, ?, ?, ?, ?)"
-            some = list(itertools.islice(self._source.catalog.captures.after(cursor, wanted, *WHOLE), 500))
+            wanted = f"status = 200 AND size > 0 AND role IN ('page', 'asset', 'data') AND outcome IN {WHOLE}"
+            some = list(itertools.islice(self._source.catalog.captures.after(cursor, wanted), 500))
             for logged in some:
                 self._add(self._source.page(None, logged), logged.capture.digest)
         return bool(some)

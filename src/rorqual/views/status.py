@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from rorqual.model.outcomes import FAILURES, QUEUED, WHOLE
-from rorqual.model.records import HostState
+from rorqual.model.records import DOCUMENTS, HostState
 from rorqual.model.units import format_duration, format_moment
+from rorqual.policy.variants import SAME_VARIANT
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.folder import Folder
 
@@ -52,7 +53,7 @@ def counts_of(catalog: Catalog) -> Counts:
     failed: Counter[str] = Counter()
     refused: Counter[str] = Counter()
     for role, outcome, status, count in catalog.urls.counts():
-        if role not in ("page", "asset") or outcome == QUEUED:
+        if role not in (*DOCUMENTS, "asset") or outcome in (QUEUED, SAME_VARIANT):
             continue
         if outcome in WHOLE and status:
             fetched[role] += count
@@ -63,7 +64,7 @@ def counts_of(catalog: Catalog) -> Counts:
             refused[outcome] += count
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     return Counts(
-        fetched["page"],
+        fetched["page"] + fetched["data"],
         fetched["asset"],
         dict(sorted(statuses.items())),
         dict(failed.most_common()),

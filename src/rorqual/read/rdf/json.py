@@ -123,7 +123,7 @@ def _rdf_json(value: dict[str, Any], report: Report) -> Iterator[Quad]:
         for predicate, objects in properties.items() if isinstance(properties, dict) else ():
             for each in objects if isinstance(objects, list) else [objects]:
                 try:
-                    yield Quad(_node(subject), terms.iri(predicate), _object(each))
+                    yield Quad(_node(subject), terms.iri(predicate), rdf_json_term(each))
                 except (ValueError, TypeError, KeyError, AttributeError) as error:
                     report.error(f"a bad statement about {subject}: {error!r}")
 
@@ -132,9 +132,10 @@ def _node(text: str) -> Any:
     return terms.blank(text[2:]) if text.startswith("_:") else terms.iri(text)
 
 
-def _object(term: dict[str, Any]) -> Any:
+def rdf_json_term(term: dict[str, Any]) -> Any:
+    """A term of RDF/JSON, or of SPARQL's JSON results."""
     if term["type"] == "bnode":
         return terms.blank(term["value"].removeprefix("_:"))
     if term["type"] == "uri":
         return terms.iri(term["value"])
-    return terms.literal(str(term["value"]), term.get("lang"), term.get("datatype"))
+    return terms.literal(str(term["value"]), term.get("lang") or term.get("xml:lang"), term.get("datatype"))

@@ -10,7 +10,7 @@ from rorqual.model.text import codec_for
 from rorqual.read import encoding, xml
 from rorqual.read.body import DecodeError
 from rorqual.read.document import Document
-from rorqual.read.rdf import hdt, json, sniff, terms, turtle
+from rorqual.read.rdf import ckan, hdt, json, sniff, sparql, terms, turtle
 from rorqual.read.rdf.embedded import embedded_quads
 from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.xml import rdf_xml, trix
@@ -50,6 +50,12 @@ def _runs(
     charset = marked or (encoding.UTF8 if encoding.guess(start)[1] == encoding.UTF8 or start.isascii() else None)
     charset = charset or encoding.encoding_named(document.charset) or encoding.UTF8
     text = encoding.decode(start, charset)
+    if sparql.is_results(text):
+        yield sparql.result_quads(_whole(blocks, json.MAX_SIZE, report), report)
+        return
+    if ckan.is_reply(text):
+        yield ckan.dataset_quads(_whole(blocks, json.MAX_SIZE, report), document.url, report)
+        return
     syntax = sniff.syntax_of(text, name, document.media_type)
     if syntax == "html":
         media_type = document.media_type if "xhtml" in (document.media_type or "") else "text/html"

@@ -31,10 +31,12 @@ class Captures:
             f"INSERT INTO captures ({_COLUMNS}) VALUES ({marks(len(Capture._fields) + 2)})",
             [(number, run, *capture) for number, capture in zip(ids, captures, strict=True)],
         )
-        self._db.execute_many(
-            "INSERT INTO link_sets (digest, links) VALUES (?, ?) ON CONFLICT DO NOTHING", packed_links.items()
-        )
+        self.add_links(packed_links)
         return ids
+
+    def add_links(self, packed_links: Mapping[bytes, bytes]) -> None:
+        sql = "INSERT INTO link_sets (digest, links) VALUES (?, ?) ON CONFLICT DO NOTHING"
+        self._db.execute_many(sql, packed_links.items())
 
     def last_id(self) -> int:
         return self._facts.last_number("captures")

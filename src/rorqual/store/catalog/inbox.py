@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rorqual.model.records import Offer, Verdict
+from rorqual.model.records import DOCUMENTS, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import host_of, site_of
 from rorqual.store.catalog.database import Database, scalar
@@ -83,7 +83,7 @@ class Inbox:
 
 def opens_host(offer: Offer) -> bool:
     """Whether the offer makes its host one that pages are taken from."""
-    return offer.role == "page" and not offer.refusal and not offer.action
+    return offer.role in DOCUMENTS and not offer.refusal and not offer.action
 
 
 def _offer(offer: Offer) -> Offer:

@@ -51,9 +51,10 @@ CREATE TABLE captures (
     digest BLOB, payload_digest BLOB, record_id TEXT, warc TEXT, start INTEGER, length INTEGER,
     body_warc TEXT, body_start INTEGER,
     encoding TEXT, title TEXT, description TEXT, keywords TEXT, language TEXT, canonical TEXT, robots TEXT,
-    link_set BLOB, stale INTEGER NOT NULL
+    link_set BLOB, stale INTEGER NOT NULL, varies INTEGER NOT NULL, awaits INTEGER NOT NULL
 );
 CREATE INDEX captures_originals ON captures (payload_digest) WHERE payload_digest IS NOT NULL AND body_warc IS NULL;
+CREATE INDEX captures_awaiting ON captures (id) WHERE awaits = 1;
 CREATE TABLE link_sets (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, links BLOB NOT NULL);
 CREATE TABLE warcs (
     name TEXT PRIMARY KEY, length INTEGER NOT NULL DEFAULT 0, state TEXT NOT NULL DEFAULT 'open', worker INTEGER

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.model.records import Entry
 from rorqual.policy.urls import host_of
+from rorqual.policy.variants import twin_keys
 from rorqual.store.catalog.database import Database, Row, marks, scalar
 
 _FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
@@ -31,6 +32,10 @@ class Urls:
         name = host_of(url)
         host = scalar(self._db, "SELECT id FROM hosts WHERE name = ?", name)
         return next((entry for entry in self.find(host, name, [url]) if entry.url == url), None)
+
+    def of_capture(self, url: str, capture: int) -> Entry | None:
+        """The row, of the URL or of its twin, whose latest capture this is."""
+        return next((each for each in map(self.get, [url, *twin_keys(url)]) if each and each.capture == capture), None)
 
     def queue(self, host: int, name: str, limit: int) -> list[Entry]:
         sql = f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND outcome = 'queued' ORDER BY rank, sequence LIMIT ?"
@@ -68,7 +73,10 @@ class Urls:
         return (pair for page in self.scan("host = ?", host) for pair in page if pair[1].url.startswith(prefix))
 
     def postponed_pages(self) -> int:
-        sql = "SELECT COUNT(*) FROM urls WHERE outcome IN ('robots-unavailable', 'host-unreachable') AND role = 'page'"
+        sql = (
+            "SELECT COUNT(*) FROM urls WHERE outcome IN ('robots-unavailable', 'host-unreachable') "
+            "AND role IN ('page', 'data')"
+        )
         return int(scalar(self._db, sql))
 
     def probes(self) -> Iterator[Entry]:

@@ -1,0 +1,111 @@
+"""Under --data: the IRIs that a response names, and the sources that it announces."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from pyoxigraph import Literal, NamedNode, Quad
+
+from rorqual.model.http import Head
+from rorqual.model.records import Link, Reading, Verdict
+from rorqual.model.settings import Settings
+from rorqual.policy.patterns import first_match
+from rorqual.policy.urls import resolve, target_of
+from rorqual.read.document import Document
+from rorqual.read.rdf import ckan, sparql
+from rorqual.read.rdf.json import Contexts
+from rorqual.read.rdf.quads import quads_of
+from rorqual.read.rdf.report import Report
+from rorqual.read.rdf.terms import DCAT, TYPE
+from rorqual.read.references import Reference
+from rorqual.read.response import is_html
+from rorqual.read.streams import Blocks
+
+_VOID, _HYDRA = "http://rdfs.org/ns/void#", "http://www.w3.org/ns/hydra/core#"
+_SERVICE = "http://www.w3.org/ns/sparql-service-description#"
+_ANNOUNCEMENTS = {
+    **dict.fromkeys((f"{_VOID}dataDump", f"{DCAT}downloadURL", f"{DCAT}accessURL"), "dump"),
+    **dict.fromkeys((f"{_VOID}sparqlEndpoint", f"{_SERVICE}endpoint"), "sparql"),
+    **dict.fromkeys((f"{_HYDRA}next", f"{_HYDRA}nextPage"), "next"),
+}
+_EMBEDDED = {"rdfa", "microdata", "microformats"}
+_OTHER_VERSIONS = {"alternate", "meta", "describedby"}
+
+
+class DataReading(NamedTuple):
+    reading: Reading
+    is_data: bool  # RDF, a dump or a page of results, as opposed to a page that may embed some.
+    problem: Verdict | None
+
+
+def read_data(
+    head: Head, document: Document, stream: Callable[[], Blocks], size: int, reading: Reading, contexts: Contexts
+) -> DataReading:
+    """Add the data links to what the ordinary reader found. `stream` gives the whole decoded body."""
+    url, report, linker = document.url, Report(document.url), document.linker()
+    doubt = None
+    if page := sparql.ResultPage.at(url):
+        following, doubt = page.after(head, document.body)
+        pages = [Link(following.url, "data", "sparql")] if following else []
+    else:
+        pages = list(_first_or_next_pages(head.status, document))
+    if head.status < 300:
+        quads = (quad for run in quads_of(document, stream(), size, contexts, report) for quad in run)
+        for reference in _references(quads, document.settings, url):
+            # Self-references aside, so that a page's own markup does not have it fetched twice.
+            if reference.text != url:
+                linker.add(reference)
+            if linker.overflowed:
+                break
+    is_data = bool(page) or (bool(report.formats) and not set(report.formats) & _EMBEDDED and not _is_page(document))
+    versions = [
+        Link(link.target, "data")
+        for link in reading.links
+        if not link.language and _OTHER_VERSIONS & set(link.rel.split())
+    ]
+    needed = [Link(context, "data", "context") for context in report.missing_contexts if context.startswith("http")]
+    # What a portal's API names beside its resources are the portal's own pages, which say no more.
+    found = [link for link in linker.links if "ckan" not in report.formats or link.rel]
+    links = tuple(dict.fromkeys([*needed, *pages, *versions, *found, *reading.links]))
+    problem = Verdict("incomplete", doubt) if doubt else Verdict("too-many-links") if linker.overflowed else None
+    return DataReading(reading._replace(links=links), is_data, problem)
+
+
+def _is_page(document: Document) -> bool:
+    """Servers label RDF as HTML too, so the body must look the part."""
+    return is_html(document._replace(media_type=None)) and is_html(document)
+
+
+def _first_or_next_pages(status: int, document: Document) -> Iterator[Link]:
+    url, body = document.url, document.body
+    if "query=" not in url and sparql.looks_like_endpoint(status, body):
+        yield from (Link(page, "data", "sparql") for page in sparql.first_pages(url))
+    if status == 200 and (page := ckan.next_page(url, body) or ckan.first_page(url, body)):
+        yield Link(page, "data", "ckan")
+
+
+def _references(quads: Iterator[Quad], settings: Settings, url: str) -> Iterator[Reference]:
+    last_subject = None
+    for quad in quads:
+        subject, predicate, value = quad.subject, quad.predicate, quad.object
+        rel = _ANNOUNCEMENTS.get(predicate.value)
+        if rel and isinstance(value, NamedNode | Literal):  # ckanext-dcat gives its next page as a literal.
+            targets = (
+                sparql.first_pages(_endpoint(predicate.value, value.value, url)) if rel == "sparql" else [value.value]
+            )
+            yield from (Reference(target, "data", rel) for target in targets)
+            continue
+        if settings.only_predicates and not first_match(settings.only_predicates, predicate.value):
+            continue
+        wanted: list[object] = [subject] if subject != last_subject else []
+        wanted += [predicate] if settings.follow_predicates else []
+        wanted += [value] if predicate != TYPE or settings.follow_classes else []
+        last_subject = subject
+        for term in wanted:
+            if type(term) is NamedNode and term.value.startswith("http"):
+                yield Reference(term.value.partition("#")[0], "data")
+
+
+def _endpoint(predicate: str, named: str, url: str) -> str:
+    """A server that describes itself often gets its own host wrong; stock Virtuoso does."""
+    named = resolve(named, url) or url
+    return url if predicate.startswith(_SERVICE) and target_of(named) == target_of(url) else named

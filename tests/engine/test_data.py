@@ -1,0 +1,275 @@
+"""Crawling with --data."""
+
+import gzip
+import json
+import re
+import shutil
+import subprocess
+import urllib.request
+from urllib.parse import parse_qs, quote, urlsplit
+
+import pytest
+from pyoxigraph import Literal, NamedNode, Quad, QueryResultsFormat, Store
+
+from benchmarks.manuals import free_port
+from rorqual.lab import Reply
+from rorqual.lab.messages import NOT_FOUND, redirect
+from tests.fetch.test_proxies import is_listening
+from tests.helpers import assert_archive_is_valid, cli, links, text, wait_until
+
+DCAT = "http://www.w3.org/ns/dcat#"
+
+
+def turtle(body, **headers):
+    return Reply(body, content_type="text/turtle", headers=headers)
+
+
+def asked(site):
+    return sorted(target for target in site.asked if target != "/.well-known/void")
+
+
+def values(collection, predicate="urn:p"):
+    return sorted(quad.object.value for quad in collection.quads() if quad.predicate.value == predicate)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, "/ /hash /subject"),
+        ({"follow_predicates": True, "follow_classes": True}, "/ /Class /hash /knows /name /subject"),
+        ({"only_predicates": "*/knows"}, "/ /hash"),
+        ({"depth": 0}, "/"),
+    ],
+)
+def test_which_iris_are_followed(serve, crawl, options, expected):
+    site = serve(
+        {"/": turtle("<#me> a </Class>; </knows> </hash#a>, </hash#b> . </subject> </name> 'x' .")}, turtle("")
+    )
+    crawl(site.url, data=True, **options)
+    assert asked(site) == expected.split()
+
+
+def test_a_303_a_dump_and_a_context_are_fetched_wherever_hosted_but_iris_are_not(serve, crawl):
+    dump = Reply(gzip.compress(b'<urn:s> <urn:p> "dump" .'), content_type="application/octet-stream")
+    other = serve(
+        {
+            "/about": turtle("<x> <urn:p> 'described' ."),
+            "/dump": dump,
+            "/context": text('{"@context": {"to": {"@id": "urn:to", "@type": "@id"}}}'),
+        }
+    )
+    site = serve(
+        {
+            "/": turtle(f"<> <urn:q> <thing>, <ld>, <{other / 'iri'}>; <{DCAT}downloadURL> <{other / 'dump'}> ."),
+            "/thing": redirect(other / "about", 303),
+            "/ld": text(json.dumps({"@context": other / "context", "@id": "", "to": "/behind-context"})),
+            "/behind-context": turtle("<> <urn:p> 'found' ."),
+        }
+    )
+    collection = crawl(site.url, data=True, workers=2)
+    assert (values(collection), asked(other)) == (["described", "dump", "found"], ["/about", "/context", "/dump"])
+    assert site.asked.count("/ld") == 1
+    assert {page.url for page in collection.pages(role="data")} >= {site.url, other / "dump"}
+
+
+def negotiating(request):
+    wants_html = request.headers["accept"].startswith("text/html")
+    return (
+        Reply("<title>Ann</title>", headers={"Vary": "Accept"})
+        if wants_html
+        else turtle("<> <urn:p> 'rdf' .", Vary="Accept")
+    )
+
+
+def test_html_and_rdf_of_one_url_are_both_kept_and_a_plain_page_is_fetched_once(serve, crawl):
+    home = (
+        links("ann", "plain")
+        + '<link rel=alternate href=alt><a rel="rdfs:seeAlso" href=ann></a><a rel="rdfs:seeAlso" href=plain></a>'
+    )
+    site = serve({"/": home, "/ann": negotiating, "/plain": "<p>Plain</p>", "/alt": turtle("<> <urn:p> 'alt' .")})
+    collection = crawl(site.url, data=True)
+    assert asked(site) == ["/", "/alt", "/ann", "/ann", "/plain"]
+    assert {(page.role, page.title) for page in collection.pages() if page.url == site / "ann"} == {
+        ("data", None),
+        ("page", "Ann"),
+    }
+    assert (values(collection), collection.result.refused, collection.page(site.url).role) == (
+        ["alt", "rdf"],
+        {},
+        "page",
+    )
+    assert '"rdf"' in cli("query", "SELECT ?o { ?s <urn:p> ?o }").stdout
+    collection.forget(site / "ann", purge=True)
+    assert values(collection) == ["alt"]
+    assert_archive_is_valid()
+
+
+def test_turning_data_on_later_reads_the_stored_pages(serve, crawl):
+    site = serve({"/": '<p about="/ann" property="urn:q">x</p>', "/ann": negotiating})
+    crawl(site.url)
+    assert values(crawl(data=True)) == ["rdf"]
+    assert asked(site) == ["/", "/ann"]
+
+
+def test_void_and_semantic_sitemaps_are_discovered(serve, crawl):
+    site = serve(
+        {"/": "<p>Home</p>"},
+        lambda request: turtle(f"<> <urn:p> '{request.target}' .") if "dump" in request.target else NOT_FOUND,
+    )
+    site.routes |= {
+        "/.well-known/void": redirect("/void.ttl"),
+        "/void.ttl": turtle("<#d> <http://rdfs.org/ns/void#dataDump> <dump1> ."),
+        "/sitemap.xml": f'<urlset xmlns:sc="urn:sc"><sc:dataset><sc:dataDumpLocation>{site / "dump2"}</sc:dataDumpLocation></sc:dataset></urlset>',
+    }
+    assert values(crawl(site.url, data=True)) == ["/dump1", "/dump2"]
+
+
+def test_a_dump_has_a_size_limit_of_its_own(serve, crawl):
+    site = serve({"/": text("<urn:s> <urn:p> '1' .\n" * 5000)})
+    assert crawl(site.url, "a", data=True, max_response_size="1kB").page(site.url).outcome == "fetched"
+    assert crawl(site.url, "b", data=True, max_dump_size="1kB").page(site.url).outcome == "too-large"
+
+
+def endpoint(greeting, meddle=lambda query, answer: answer, cap=70):
+    """A real engine behind a silent cap on rows, with 300 triples in its default graph and two named ones."""
+    store = Store()
+    store.extend(
+        Quad(NamedNode(f"urn:s{n}"), NamedNode("urn:p"), Literal(str(n)), NamedNode(f"urn:g{n % 3}") if n % 3 else None)
+        for n in range(300)
+    )
+
+    def answer(request):
+        query = parse_qs(urlsplit(request.target).query).get("query", [None])[0]
+        if query is None:
+            return greeting if request.target == "/data" else NOT_FOUND
+
+        def reply(query=query, rows=cap, **options):
+            results = json.loads(store.query(query).serialize(format=QueryResultsFormat.JSON))
+            del results["results"]["bindings"][rows:]
+            return Reply(json.dumps(results), content_type="application/sparql-results+json", **options)
+
+        return meddle(query, reply)()
+
+    return answer
+
+
+DESCRIPTION = turtle("[] <http://www.w3.org/ns/sparql-service-description#endpoint> </data> .")
+ALL = sorted(map(str, range(300)))
+
+
+@pytest.mark.parametrize(
+    "greeting",
+    [
+        DESCRIPTION,
+        Reply("<h1>SPARQL</h1><form><textarea name=query></textarea>"),
+        text("Missing parameter: query", status=400),
+    ],
+)
+def test_an_endpoint_is_known_by_its_answer_and_harvested_past_its_cap_across_calls(serve, crawl, greeting):
+    site = serve(default=endpoint(greeting))
+    crawl(site / "data", data=True, max_pages=3)
+    assert values(collection := crawl()) == ALL
+    queries = [target for target in site.asked if "query=" in target]
+    assert (collection.result.failed, collection.result.notes, len(queries)) == ({}, [], len(set(queries)))
+    assert {quad.graph_name.value for quad in collection.quads(source_graphs=True)} >= {"urn:g1", "urn:g2"}
+
+
+@pytest.mark.parametrize(
+    ("meddle", "is_sure"),
+    [
+        (
+            lambda query, reply: (
+                (lambda: reply(rows=5, headers={"X-SQL-State": "S1TAT"})) if "LIMIT 10000" in query else reply
+            ),
+            True,
+        ),
+        (
+            lambda query, reply: (
+                (lambda: text(reply().body[:300] + "\n## Timeout")) if "LIMIT 10000" in query else reply
+            ),
+            True,
+        ),
+        (lambda query, reply: (lambda: text("Too slow", status=500)) if "LIMIT 100 " not in query else reply, True),
+        (lambda query, reply: (lambda: text("No sorting", status=400)) if "ORDER" in query else reply, False),
+    ],
+    ids=["partial", "cut", "failing", "unsorted"],
+)
+def test_partial_results_are_made_up_for(serve, crawl, meddle, is_sure):
+    collection = crawl(serve(default=endpoint(DESCRIPTION, meddle)) / "data", data=True)
+    assert sorted(set(values(collection))) == ALL
+    assert ("incomplete" not in collection.result.failed) == is_sure
+
+
+def test_a_page_that_only_looks_like_an_endpoint_costs_two_requests(serve, crawl):
+    site = serve(default="<h1>Learn SPARQL</h1><input name=query>")
+    assert (crawl(site / "guide", data=True, scope="page").result.failed, len(asked(site))) == ({}, 3)
+
+
+def test_a_harvest_that_cannot_be_complete_ends_and_says_so(serve, crawl):
+    site = serve(default=endpoint(DESCRIPTION, lambda query, reply: lambda: reply(re.sub(r"OFFSET \d+", "", query))))
+    assert crawl(site / "data", data=True).result.failed == {"incomplete": 2}
+    assert "may be incomplete" in cli("export", "rdf").stderr
+
+
+def portal(files, robots=""):
+    datasets = [
+        {"id": f"d{n}", "title": f"Set {n}", "resources": [{"name": "File", "url": files / f"f{n}"}]} for n in range(5)
+    ]
+
+    def answer(request):
+        start = int(parse_qs(urlsplit(request.target).query).get("start", [0])[0])
+        result = {"count": len(datasets), "results": datasets[start : start + 2]}
+        return (
+            Reply(json.dumps({"success": True, "result": result}))
+            if "/api/3/action/package_search" in request.target
+            else NOT_FOUND
+        )
+
+    def catalogue(number):
+        following = '<> <http://www.w3.org/ns/hydra/core#next> "/catalog.ttl?page=2" .' if number == 1 else ""
+        return turtle(f"[] <{DCAT}accessURL> <{files / f'f{number}'}> . {following}")
+
+    routes = {"/": '<html><meta name="generator" content="ckan 2.11">', "/robots.txt": text(robots)}
+    if robots:
+        routes["/"] += '<link rel=alternate type="text/turtle" href="/catalog.ttl">'
+        routes |= {"/catalog.ttl": catalogue(1), "/catalog.ttl?page=2": catalogue(2)}
+    return routes, answer
+
+
+def test_a_ckan_portal_gives_dcat_and_its_resources_are_followed(serve, crawl):
+    files = serve(default=lambda request: text(f"<urn:s> <urn:p> '{request.target}' ."))
+    collection = crawl(serve(*portal(files)).url, data=True)
+    assert values(collection, "http://purl.org/dc/terms/title") == ["File"] * 5 + [f"Set {n}" for n in range(5)]
+    assert values(collection) == [f"/f{n}" for n in range(5)]
+
+
+def test_a_portal_whose_api_is_disallowed_is_read_from_its_catalogue(serve, crawl):
+    files = serve(default=lambda request: text(f"<urn:s> <urn:p> '{request.target}' ."))
+    site = serve(*portal(files, "User-agent: *\nDisallow: /api/"))
+    assert values(crawl(site.url, data=True)) == ["/f1", "/f2"]
+    assert asked(site) == ["/", "/catalog.ttl", "/catalog.ttl?page=2"]
+
+
+@pytest.mark.skipif(not shutil.which("virtuoso-t"), reason="needs Debian's virtuoso-opensource-7-bin")
+def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole(crawl, tmp_path):
+    sql, http = free_port(), free_port()
+    (tmp_path / "v.ini").write_text(
+        f"[Database]\nDatabaseFile=v.db\n[Parameters]\nServerPort=127.0.0.1:{sql}\nDisableUnixSocket=1\nDirsAllowed=.\n"
+        f"NumberOfBuffers=10000\n[HTTPServer]\nServerPort=127.0.0.1:{http}\nServerThreads=4\n[SPARQL]\nResultSetMaxRows=10000\n"
+    )
+    (tmp_path / "data.nq").write_text(
+        "".join(f'<urn:s{n // 7}> <urn:p> "{n}" <urn:g{n % 3}> .\n' for n in range(100_000))
+    )
+    server = subprocess.Popen(["virtuoso-t", "-f", "-c", "v.ini"])
+    try:
+        wait_until(lambda: is_listening(sql) and is_listening(http))
+        load = "exec=DB.DBA.TTLP(file_to_string_output('data.nq'), '', 'urn:g', 512);"
+        subprocess.run(["isql-vt", f"127.0.0.1:{sql}", "dba", "dba", load], check=True)
+        seed = f"http://127.0.0.1:{http}/sparql"
+        with urllib.request.urlopen(f"{seed}?format=text/csv&query={quote('SELECT ?o { ?s <urn:p> ?o }')}") as capped:
+            assert len(capped.readlines()) == 1 + 10_000
+        collection = crawl(seed, data=True, scope="page")
+    finally:
+        server.kill()
+        server.wait()
+    assert (set(values(collection)), collection.result.failed) == (set(map(str, range(100_000))), {})
