@@ -33,7 +33,7 @@ def test_examples_run_and_links_lead_somewhere(page, serve):
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text.replace("https://example.org/", site.url), re.DOTALL):
         if language == "toml":
             Path("example.toml").write_text(code)
-            assert settings_file.load(Path("example.toml"))[1]
+            assert settings_file.load(Path("example.toml"))[1] or settings_file.scrape_rules(Path("example.toml"))
         elif not re.match("make |python -m", code):  # Those are how the tests and benchmarks themselves are run.
             command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", code]
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment)

@@ -251,7 +251,7 @@ def test_a_portal_whose_api_is_disallowed_is_read_from_its_catalogue(serve, craw
 
 
 @pytest.mark.skipif(not shutil.which("virtuoso-t"), reason="needs Debian's virtuoso-opensource-7-bin")
-def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole(crawl, tmp_path):
+def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as_a_sink(serve, crawl, tmp_path):
     sql, http = free_port(), free_port()
     (tmp_path / "v.ini").write_text(
         f"[Database]\nDatabaseFile=v.db\n[Parameters]\nServerPort=127.0.0.1:{sql}\nDisableUnixSocket=1\nDirsAllowed=.\n"
@@ -269,6 +269,12 @@ def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole(crawl, tmp_pa
         with urllib.request.urlopen(f"{seed}?format=text/csv&query={quote('SELECT ?o { ?s <urn:p> ?o }')}") as capped:
             assert len(capped.readlines()) == 1 + 10_000
         collection = crawl(seed, data=True, scope="page")
+        dump = "".join(f'_:b <urn:sent> "\\"{n}\\" é"@fr .\n' for n in range(1200))
+        crawl(serve({"/": text(dump)}).url, "sent")
+        cli("export", "rdf", "-d", "sent", "--to", f"{seed}-auth", "--auth", "dba:dba")
+        counts = quote("SELECT (COUNT(DISTINCT ?s) AS ?a) (COUNT(*) AS ?b) { GRAPH ?g { ?s <urn:sent> ?o } }")
+        with urllib.request.urlopen(f"{seed}?format=text/csv&query={counts}") as loaded:
+            assert loaded.read().split()[1] == b"1,1200"
     finally:
         server.kill()
         server.wait()

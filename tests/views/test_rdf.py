@@ -95,3 +95,53 @@ def test_a_query_cannot_reach_the_network(site, crawl, form):
     query = f"PREFIX x: <{site / 'sparql'}> SELECT * {{ {form.format(site / 'sparql')} {{ ?a ?b ?c }} }}"
     assert "SERVICE" in cli("query", query, expect=2).stderr
     assert site.asked == ["/a"]
+
+
+RULES = """
+[[scrape]]
+url = "*/product/*"
+select = "h1"
+field = "name"
+predicate = "urn:name"
+
+[[scrape]]
+url = "*/product/*"
+select = "img"
+attribute = "src"
+field = "photos"
+predicate = "urn:photo"
+all = true
+"""
+
+
+def test_scraping_rules_give_records_and_triples_without_a_new_crawl(serve, crawl):
+    site = serve(
+        {
+            "/": "<h1>Shop</h1>" + links("product/1", "product/2"),
+            "/product/1": "<h1>Cod</h1><h1>No</h1><img src=a><img src=/b>",
+        },
+        "",
+    )
+    crawl(site.url)
+    assert (count(), "[[scrape]]" in cli("export", "records", expect=2).stderr) == (0, True)
+    settings = Path("crawl/rorqual.toml")
+    settings.write_text(settings.read_text() + RULES)
+    crawl(retries=1)
+    assert rows(cli("export", "records")) == [
+        {"url": site / "product/1", "name": "Cod", "photos": [site / "product/a", site / "b"]}
+    ]
+    assert [str(quad.object) for quad in exported()] == ['"Cod"', f"<{site / 'product/a'}>", f"<{site / 'b'}>"]
+    assert count() == 3
+    for mistake, message in [
+        ('select = "p["\nfield = "x"', "not a CSS selector"),
+        ('select = "p"', "number 1: it needs"),
+    ]:
+        settings.write_text(f"[[scrape]]\n{mistake}")
+        assert message in cli("export", "records", expect=2).stderr
+
+
+def test_a_store_that_refuses_the_load_is_named(site, crawl):
+    crawl(site.url)
+    assert (
+        "took 0 triples and then failed: status 404" in cli("export", "rdf", "--to", site / "update", expect=3).stderr
+    )

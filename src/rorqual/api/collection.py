@@ -11,6 +11,7 @@ from rorqual.engine import forget, recovery
 from rorqual.engine.purge import Purge
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.outcomes import MEANINGS
+from rorqual.model.scraping import ScrapeRule
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten, Roots, Scope
 from rorqual.policy.urls import host_of, typed_url
@@ -21,6 +22,7 @@ from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.views import similar, why
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
+from rorqual.views.scrape import record_of
 from rorqual.views.soft_404 import Soft404s
 from rorqual.views.status import Status, status_of
 from rorqual.views.verify import Verification, verify
@@ -85,6 +87,13 @@ class Collection:
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)
 
+    def records(self, **select: Unpack[Select]) -> Iterator[dict[str, Any]]:
+        """What the `[[scrape]]` rules of rorqual.toml find: one record for each page where they find anything."""
+        rules = self._scrape_rules()
+        if not any(rule.field for rule in rules):
+            raise UsageError(f"{self._folder.settings} has no [[scrape]] section with a `field`; add one.")
+        return filter(None, (record_of(page, rules) for page in self.pages(**select)))
+
     def quads(
         self,
         *,
@@ -96,14 +105,14 @@ class Collection:
         """All RDF in the selected documents. `on_report` is told how each one went that had triples or errors."""
         from rorqual.views.rdf import Quads
 
-        quads = Quads(self._source, source_graphs=source_graphs, provenance=provenance)
+        quads = Quads(self._source, self._scrape_rules(), source_graphs=source_graphs, provenance=provenance)
         return quads.of_pages(self.pages(**select), on_report)
 
     def query(self, sparql: str) -> "AbstractContextManager[Answer]":
         """Run SPARQL: `with collection.query(...) as answer`. The answer is pyoxigraph's."""
         from rorqual.views.rdf_store import RdfStore
 
-        return RdfStore(self._source, self._folder.indexes).query(sparql)
+        return RdfStore(self._source, self._folder.indexes, self._scrape_rules()).query(sparql)
 
     def status(self) -> Status:
         return status_of(self._folder, self._catalog, time.time())
@@ -170,6 +179,9 @@ class Collection:
     def _settings(self) -> Settings:
         values, sites = settings_file.load(self._folder.settings)
         return Settings(**values, sites=sites)
+
+    def _scrape_rules(self) -> tuple[ScrapeRule, ...]:
+        return settings_file.scrape_rules(self._folder.settings)
 
     def _scope(self) -> Scope:
         return Scope(self._settings(), Roots(self._catalog.seeds.after()), Forgotten(self._catalog.tombstones.names()))

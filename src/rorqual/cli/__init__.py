@@ -15,7 +15,7 @@ COMMANDS = {
     "crawl": "start, extend or resume a crawl",
     "status": "show where a crawl stands",
     "why": "tell why a URL was or was not fetched",
-    "export": "write out pages, links, items or RDF",
+    "export": "write out pages, links, items, records or RDF",
     "query": "run SPARQL on the RDF in the collection",
     "verify": "check the archive",
     "forget": "remove pages, and keep them out",

@@ -1,8 +1,9 @@
-"""Write out pages, links, RDF, or the items of a callback. It works while a crawl runs."""
+"""Write out pages, links, RDF, the items of a callback, or scraped records. It works while a crawl runs."""
 
 import argparse
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("pages", "links", "items", "rdf"))
+    parser.add_argument("what", choices=("pages", "links", "items", "records", "rdf"))
     common.add_directory(parser)
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
     parser.add_argument(
@@ -55,8 +56,14 @@ def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output not in (None, "-") else None
     if arguments.what == "rdf":
         return export_rdf.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
-    if arguments.format in export_rdf.FORMATS or arguments.source_graphs or arguments.provenance or arguments.report:
-        raise UsageError("RDF formats, --source-graphs, --provenance and --report go with `export rdf`.")
+    if (
+        arguments.format in export_rdf.FORMATS
+        or arguments.source_graphs
+        or arguments.provenance
+        or arguments.report
+        or arguments.to
+    ):
+        raise UsageError("RDF formats, --source-graphs, --provenance, --report and --to go with `export rdf`.")
     format = arguments.format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
     with Collection(arguments.dir) as collection:
         rows, fields = _rows(collection, arguments, format)
@@ -80,10 +87,11 @@ def _rows(
         return (
             dict(zip(fields, link, strict=False)) for link in collection.links(text=arguments.text, **select)
         ), fields
-    if any(value is not None and value is not False for value in select.values()):
+    if arguments.what == "items" and any(value is not None and value is not False for value in select.values()):
         raise UsageError("Items cannot be filtered; export them all.")
-    names = {name: None for item in collection.items() for name in item} if format == "csv" else {}
-    return collection.items(), list(names)
+    rows = collection.items if arguments.what == "items" else partial(collection.records, **select)
+    names = {name: None for row in rows() for name in row} if format == "csv" else {}
+    return rows(), list(names)
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -25,14 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--source-graphs", action="store_true", help="keep the graph names that documents give")
     group.add_argument("--provenance", action="store_true", help="add PROV-O statements on when each was fetched")
     group.add_argument("--report", metavar="FILE", type=Path, help="write each document's triples and errors here")
+    group.add_argument("--to", metavar="URL", help="load a triple store through this SPARQL Update endpoint")
+    group.add_argument("--auth", metavar="USER:PASSWORD", help="for that endpoint; or env:NAME, or file:PATH")
 
 
 def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
     from pyoxigraph import RdfFormat, serialize
 
+    from rorqual.api import sink
+
     by_ending = next((name for name, end in FORMATS.items() if path and path.suffix.lower() == f".{end}"), "nquads")
     if (name := arguments.format or by_ending) not in FORMATS or arguments.text:
         raise UsageError(f"`export rdf` takes no --text, and its formats are {', '.join(FORMATS)}.")
+    if arguments.to and (path or arguments.format):
+        raise UsageError("--to sends the triples to a store, so it takes neither -o nor --format.")
     format = RdfFormat.from_extension(FORMATS[name])
     assert format is not None
     totals: Counter[str] = Counter()
@@ -51,7 +57,10 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
         quads = collection.quads(
             source_graphs=arguments.source_graphs, provenance=arguments.provenance, on_report=on_report, **select
         )
-        serialize(quads if format.supports_datasets else (quad.triple for quad in quads), out.buffer, format)
+        if arguments.to:
+            sink.load(quads, arguments.to, arguments.auth)
+        else:
+            serialize(quads if format.supports_datasets else (quad.triple for quad in quads), out.buffer, format)
     faults = f"; {totals['faulty']:,} had errors, which --report lists" if totals["faulty"] else ""
     common.say(f"Wrote {plural(totals['triples'], 'triple')} from {plural(totals['documents'], 'document')}{faults}.")
     return common.DONE

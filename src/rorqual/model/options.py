@@ -69,7 +69,7 @@ def read_options(options: Mapping[str, Option], values: Mapping[str, object]) ->
             hint = (
                 f"did you mean {flag_name(close[0]) if '-' in spelling else close[0]}?"
                 if close
-                else "see `rorqual crawl --help`."
+                else "the reference lists them."
             )
             raise UsageError(f"{spelling!r} is not a setting; {hint}")
         if name in checked:

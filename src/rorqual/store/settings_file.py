@@ -8,6 +8,7 @@ from typing import Any
 
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name, option_name, read_options
+from rorqual.model.scraping import ScrapeRule, read_scrape_rules
 from rorqual.model.secrets import without_secrets
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS, SITE_SETTINGS
 from rorqual.model.text import read_file
@@ -27,8 +28,16 @@ _PREAMBLE = """\
 
 def load(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The values that are set, for the collection and for each site."""
+    return _read(path)[:2]
+
+
+def scrape_rules(path: Path) -> tuple[ScrapeRule, ...]:
+    return _read(path)[2]
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]], tuple[ScrapeRule, ...]]:
     if not path.exists():
-        return {}, {}
+        return {}, {}, ()
     if path.stat().st_size > MAX_SIZE:
         raise UsageError(f"{path} is larger than {MAX_SIZE:,} bytes, which no settings file should be.")
     text = _text(path)
@@ -39,7 +48,12 @@ def load(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
         for section in sections:
             sites.update(read_sites(section))
         _refuse(table, CALL_BOUNDS, "bounds one call, so it can be given only as a flag")
-        return read_options(SETTINGS, table), sites
+        scraping = [table.pop(key) for key in list(table) if key.lower() == "scrape"]
+        return (
+            read_options(SETTINGS, table),
+            sites,
+            tuple(rule for each in scraping for rule in read_scrape_rules(each)),
+        )
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     except UsageError as error:

@@ -1,12 +1,13 @@
 """The collection as RDF, read from the archive, so every lexical form is the source's own."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 
 from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
+from rorqual.model.scraping import ScrapeRule
 from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.read.rdf import json, terms
@@ -14,6 +15,7 @@ from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import page_at
+from rorqual.views.scrape import LINK_ATTRIBUTES, scraped
 
 OnReport = Callable[[Report], object]
 
@@ -24,8 +26,11 @@ _MAX_CONTEXT_REDIRECTS = 10
 
 
 class Quads:
-    def __init__(self, source: Source, *, source_graphs: bool = False, provenance: bool = False) -> None:
+    def __init__(
+        self, source: Source, rules: Sequence[ScrapeRule] = (), *, source_graphs: bool = False, provenance: bool = False
+    ) -> None:
         self._source, self._source_graphs, self._provenance = source, source_graphs, provenance
+        self._rules = rules
         self._contexts = lru_cache(maxsize=64)(self._context)
 
     def of_pages(self, pages: Iterable[Page], on_report: OnReport | None = None) -> Iterator[Quad]:
@@ -52,6 +57,10 @@ class Quads:
                             yield Quad(name, NamedNode(f"{_PROV}wasDerivedFrom"), graph)
                     report.triples += 1
                     yield Quad(subject, quad.predicate, value, name)
+            for quad in self._scraped(page, graph):
+                report.found("scraped")
+                report.triples += 1
+                yield quad
         except StorageError as error:
             report.cut_short(error)
         if page.outcome == "incomplete":
@@ -60,6 +69,13 @@ class Quads:
             report.cut_short(f"the download is not whole ({page.outcome})")
         if self._provenance and report.triples:
             yield from _provenance(graph, page)
+
+    def _scraped(self, page: Page, graph: NamedNode) -> Iterator[Quad]:
+        for rule, values in scraped(page, self._rules):
+            is_link = (rule.attribute or "").lower() in LINK_ATTRIBUTES
+            for value in values if rule.predicate else ():
+                term = (terms.iri_or_none(value) if is_link else None) or Literal(value)
+                yield Quad(graph, terms.iri(rule.predicate or ""), term, graph)
 
     def _context(self, url: str) -> bytes | None:
         page = page_at(self._source, url)

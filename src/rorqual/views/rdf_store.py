@@ -6,7 +6,7 @@ import json
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples, Store
 
 from rorqual.model.errors import UsageError
+from rorqual.model.scraping import ScrapeRule
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
 from rorqual.views.page import Source
@@ -28,7 +29,8 @@ _BATCH = 100_000
 
 
 class RdfStore:
-    def __init__(self, source: Source, indexes: Path) -> None:
+    def __init__(self, source: Source, indexes: Path, rules: Sequence[ScrapeRule]) -> None:
+        self._rules = rules
         self._source, self._folder = source, indexes / NAME
         self._state = self._folder / "cursor.json"
 
@@ -52,7 +54,8 @@ class RdfStore:
 
     def _catch_up(self) -> None:
         catalog, path = self._source.catalog, self._folder / "store"
-        if not self._state.exists():
+        if not self._state.exists() or json.loads(self._state.read_text())["rules"] != ascii(self._rules):
+            self._state.unlink(missing_ok=True)
             shutil.rmtree(path, ignore_errors=True)
         state: dict[str, Any] = (
             json.loads(self._state.read_text()) if path.exists() else {"cursor": -1, "incomplete": []}
@@ -60,7 +63,7 @@ class RdfStore:
         last = catalog.captures.last_id()
         if last == state["cursor"]:
             return
-        store, quads, incomplete = Store(str(path)), Quads(self._source), []
+        store, quads, incomplete = Store(str(path)), Quads(self._source, self._rules), []
         changed = (each.capture.url for each in catalog.captures.after(state["cursor"], "id <= ?", last))
 
         def fresh() -> Iterator[object]:
@@ -77,7 +80,7 @@ class RdfStore:
             store.bulk_extend(batch)  # type: ignore[arg-type]
         store.flush()
         draft = self._state.with_suffix(".new")
-        draft.write_text(json.dumps({"cursor": last, "incomplete": incomplete}))
+        draft.write_text(json.dumps({"cursor": last, "incomplete": incomplete, "rules": ascii(self._rules)}))
         draft.replace(self._state)
 
 
