@@ -250,6 +250,21 @@ def test_a_portal_whose_api_is_disallowed_is_read_from_its_catalogue(serve, craw
     assert asked(site) == ["/", "/catalog.ttl", "/catalog.ttl?page=2"]
 
 
+def test_a_portal_with_neither_is_read_from_its_pages(serve, crawl):
+    files = serve(default=text("<urn:s> <urn:p> 'resource' ."))
+    head = '<html><meta name="generator" content="ckan 2.11">'
+    item = f'<li class=resource-item data-id=r><a class=heading title=File></a><ul><li><a target=_blank href="{files / "f"}"></a></ul>'
+    routes = {
+        "/": head + links("dataset/fish"),
+        "/dataset/fish": f"{head}<h1>Portal</h1><article><h1> Fish </h1><ul>{item}</ul>",
+    }
+    collection = crawl(serve(routes | {"/robots.txt": text("User-agent: *\nDisallow: /api/")}).url, data=True)
+    assert (values(collection, "http://purl.org/dc/terms/title"), values(collection)) == (
+        ["File", "Fish"],
+        ["resource"],
+    )
+
+
 @pytest.mark.skipif(not shutil.which("virtuoso-t"), reason="needs Debian's virtuoso-opensource-7-bin")
 def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as_a_sink(serve, crawl, tmp_path):
     sql, http = free_port(), free_port()

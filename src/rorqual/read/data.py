@@ -27,7 +27,7 @@ _ANNOUNCEMENTS = {
     **dict.fromkeys((f"{_VOID}sparqlEndpoint", f"{_SERVICE}endpoint"), "sparql"),
     **dict.fromkeys((f"{_HYDRA}next", f"{_HYDRA}nextPage"), "next"),
 }
-_EMBEDDED = {"rdfa", "microdata", "microformats"}
+_EMBEDDED = {"rdfa", "microdata", "microformats", "ckan-page"}
 _OTHER_VERSIONS = {"alternate", "meta", "describedby"}
 
 

@@ -7,10 +7,12 @@ from typing import Any
 from urllib.parse import quote
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+from selectolax.lexbor import LexborNode
 
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.terms import DCAT, TYPE
+from rorqual.read.tree import readable_text
 
 # The default order shifts as datasets change, and a portal may give fewer rows than are asked for.
 _SEARCH = "api/3/action/package_search?rows=1000&sort=id%20asc&start="
@@ -57,13 +59,30 @@ def dataset_quads(body: bytes, url: str, report: Report) -> Iterator[Quad]:
         if isinstance(dataset, dict) and "resources" in dataset:
             report.found("ckan")
             try:
-                yield from _dataset(dataset, _root(url))
+                name = quote(str(dataset.get("id") or dataset["name"]))
+                yield from _dataset(dataset, terms.iri(f"{_root(url)}dataset/{name}"))
             except (ValueError, TypeError, KeyError, AttributeError) as error:
                 report.error(f"a bad dataset: {error!r}")
 
 
-def _dataset(dataset: dict[str, Any], root: str) -> Iterator[Quad]:
-    subject = terms.iri(f"{root}dataset/{quote(str(dataset.get('id') or dataset['name']))}")
+def is_dataset_page(html: bytes) -> bool:
+    return b"resource-item" in html and bool(_GENERATOR.search(html, 0, 20_000))
+
+
+def page_quads(root: LexborNode, url: str) -> Iterator[Quad]:
+    """What a dataset's page shows in CKAN's stock theme, for portals that offer nothing better."""
+    titles = root.css("article h1") or root.css("h1")
+    resources = []
+    for item in root.css("li.resource-item"):
+        heading, link = item.css_first("a.heading"), item.css_first("a.resource-url-analytics, a[target=_blank]")
+        name, target = heading and heading.attrs.get("title"), link and link.attrs.get("href")
+        resources.append({"id": item.attrs.get("data-id"), "name": name, "url": target})
+    if resources:
+        dataset = {"title": readable_text(titles[-1]) if titles else None, "resources": resources}
+        yield from _dataset(dataset, terms.iri(url.partition("?")[0]))
+
+
+def _dataset(dataset: dict[str, Any], subject: NamedNode) -> Iterator[Quad]:
     yield Quad(subject, TYPE, NamedNode(f"{DCAT}Dataset"))
     yield from _texts(subject, dataset, _DATASET)
     yield from (Quad(subject, NamedNode(f"{DCAT}keyword"), Literal(tag["name"])) for tag in dataset.get("tags") or ())

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from rorqual.read.document import Document
 from rorqual.read.html import html_text
 from rorqual.read.nesting import tamed
-from rorqual.read.rdf import terms
+from rorqual.read.rdf import ckan, terms
 from rorqual.read.rdf.json import Contexts, json_quads
 from rorqual.read.rdf.microdata import Microdata
 from rorqual.read.rdf.microformats import microformat_quads
@@ -41,7 +41,8 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     lowered = text.lower()
     has_json, has_items = "ld+json" in lowered, "itemscope" in lowered
     has_rdfa, has_classes = _RDFA_SIGN.search(lowered), _MICROFORMAT_SIGN.search(lowered)
-    if not (has_json or has_items or has_rdfa or has_classes):
+    is_dataset = ckan.is_dataset_page(document.body)
+    if not (has_json or has_items or has_rdfa or has_classes or is_dataset):
         return
     if len(text) > MAX_TREE_TEXT:
         report.cut_short(f"a page is read for data up to {MAX_TREE_TEXT:,} characters")
@@ -63,6 +64,8 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
         yield _guarded("microdata", lambda: Microdata(root, base).quads(), report)
     if has_classes:
         yield _guarded("microformats", lambda: microformat_quads(text, document.url), report)
+    if is_dataset:
+        yield _guarded("ckan-page", lambda: ckan.page_quads(root, document.url), report)
 
 
 def _scripts(root: LexborNode) -> Iterator[str]:
