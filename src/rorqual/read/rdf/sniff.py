@@ -14,7 +14,7 @@ _DIRECTIVE = re.compile(r"(?im)^[ \t]*+(?:@?prefix\s++[\w.-]*+:\s*+<|@?base\s++<
 _N3 = re.compile(r"(?m)\}\s*+=>|^[ \t]*+@(?:forAll|forSome|keywords)\b|^[ \t]*+\S++ = [<\w:]")
 _HTML = re.compile(r"(?i)\s*+(?:<\?xml[^>]*+>\s*+)?<(?:!doctype html|html|head|body|!--(?![\s\S]*?<\w*:?(?:rdf|trix)))")
 _JSON_LD = re.compile(r'"@(?:context|id|graph|type)"\s*+:')
-_RDF_JSON = re.compile(r'\s*+\{\s*+"[^"]*:[^"]*+"\s*+:\s*+\{\s*+"[^"]*:[^"]*+"\s*+:\s*+\[')
+_RDF_JSON = re.compile(r'\s*+\{\s*+"[^":]*+:[^"]*+"\s*+:\s*+\{\s*+"[^":]*+:[^"]*+"\s*+:\s*+\[')
 _TURTLE_TYPES = ("turtle", "n-triples", "n-quads", "nquads", "trig")
 
 
