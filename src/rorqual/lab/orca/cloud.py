@@ -1,0 +1,61 @@
+"""All the nodes of one benchmark, each on a port of its own."""
+
+from random import Random
+from typing import Self
+
+from rorqual.lab.log import Hit
+from rorqual.lab.messages import Reply, Request
+from rorqual.lab.orca.ckan import CkanNode
+from rorqual.lab.orca.dereferencing import DereferencingNode
+from rorqual.lab.orca.dump import DumpNode
+from rorqual.lab.orca.graphs import draw_node_types, grow_node_graph, select_seeds
+from rorqual.lab.orca.node import Node
+from rorqual.lab.orca.pages import PageNode
+from rorqual.lab.orca.settings import Settings
+from rorqual.lab.orca.sparql import SparqlNode
+from rorqual.lab.server import Server
+
+_CLASSES: dict[str, type[Node]] = {
+    "dump": DumpNode,
+    "sparql": SparqlNode,
+    "dereferencing": DereferencingNode,
+    "ckan": CkanNode,
+    "rdfa": PageNode,
+    "jsonld": PageNode,
+    "microdata": PageNode,
+}
+# The server reads no request bodies, so the connection cannot be used again.
+_ONLY_GET = Reply("Use GET.", 405, {"Allow": "GET, HEAD", "Connection": "close"}, "text/plain")
+
+
+class Cloud:
+    """Serves inside a `with` block. Everything but the port numbers follows from the settings."""
+
+    def __init__(self, settings: Settings) -> None:
+        random = Random(settings.seed)
+        types = draw_node_types(settings, random)
+        targets = grow_node_graph(types, settings.node_degree, random)
+        self._server = Server(self._reply, settings.nodes)
+        self.nodes = [
+            _CLASSES[kind](kind, number, f"http://127.0.0.1:{port}", settings)
+            for number, (kind, port) in enumerate(zip(types, self._server.ports, strict=True))
+        ]
+        for node, linked in zip(self.nodes, targets, strict=True):
+            node.populate([self.nodes[number].entrance for number in linked])
+        self.seeds = [self.nodes[number].entrance.value for number in select_seeds(targets)]
+
+    @property
+    def log(self) -> list[Hit]:
+        return self._server.log
+
+    def __enter__(self) -> Self:
+        self._server.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.__exit__(*exception)
+
+    def _reply(self, request: Request) -> Reply:
+        if not request.raw.startswith((b"GET ", b"HEAD ")):
+            return _ONLY_GET
+        return self.nodes[request.listener].reply(request)
