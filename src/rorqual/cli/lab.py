@@ -1,6 +1,9 @@
 """Serve a synthetic web on loopback, with known pages and links, robots rules, latency, faults and traps.
 
-It prints one seed URL for each host, and serves until it is interrupted.
+`serve` prints one seed URL for each host, and serves until it is interrupted.
+
+`run PRESET -- COMMAND` scores any crawler on the ORCA benchmark: data-web, efficiency or politeness. In COMMAND,
+{seeds} stands for a file of seed URLs, and {output} for the N-Quads or N-Triples file that it must write.
 """
 
 import argparse
@@ -22,7 +25,11 @@ from rorqual.views.export import to_json
 
 EXAMPLES = """\
   rorqual lab serve --hosts 20 --pages 500 --log requests.jsonl > seeds.txt
-  rorqual lab serve --faults 0.2 --traps all --truth truth.json"""
+  rorqual lab serve --faults 0.2 --traps all --truth truth.json
+  rorqual lab run data-web --report orca.html -- my-crawler --seeds {seeds} --out {output}"""
+
+_RUN_ONLY = ("settings", "report")
+_SERVE_ONLY = ("hosts", "pages", "links", "latency", "crawl_delay", "faults", "traps", "named", "port", "log", "truth")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help += f" (default: {default})" if default else ""
         parser.add_argument(flag, metavar=metavar, type=_checked(parse), default=default, help=help)
 
-    parser.add_argument("action", choices=["serve"])
-    add("--seed", "N", values.count(0), Spec.seed, "the number that all content follows from")
+    parser.add_argument("action", choices=["serve", "run"])
+    parser.add_argument("words", nargs="*", metavar="PRESET -- COMMAND", help="for run: the benchmark and the crawler")
+    add("--seed", "N", values.count(0), None, "the number that all content follows from")
     add("--hosts", "N", values.count(1, 10**6), Spec.hosts, "hosts")
     add("--pages", "N", values.count(1, 10**9), Spec.pages, "pages on each host")
     add("--links", "N", values.count(0, 10**4), Spec.links, "links drawn at random on each page")
@@ -41,16 +49,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--traps", "NAMES", _traps, (), f"hosts to add: all, or some of {', '.join(SITES)}")
     parser.add_argument("--named", action="store_true", help="hosts are hN.localhost on one port, not one port each")
     add("--port", "N", values.count(0, 65535), 0, "the first port (default: any that are free)")
-    add("--max-time", "DURATION", parse_duration, None, "stop by itself after this long")
+    add("--max-time", "DURATION", parse_duration, None, "stop by itself after this long (default for run: 1h)")
     add("--log", "FILE", Path, None, "write each request here, as JSON Lines")
     add("--truth", "FILE", Path, None, "write the seeds, pages, links and broken URLs here, as JSON")
+    add("--settings", "FILE", Path, None, "for run: a TOML file of values that replace the preset's")
+    add("--report", "FILE", Path, None, "for run: write an HTML report with plots here")
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    spec = Spec(
-        **{each.name: getattr(arguments, each.name) for each in dataclasses.fields(Spec) if each.name in arguments}
-    )
+    defaults = argparse.ArgumentParser()
+    add_arguments(defaults)
+    for name in _SERVE_ONLY if arguments.action == "run" else _RUN_ONLY:
+        if getattr(arguments, name) != defaults.get_default(name):
+            raise UsageError(f"`lab {arguments.action}` takes no --{name.replace('_', '-')}; see `rorqual lab --help`.")
+    if arguments.action == "run":
+        from rorqual.cli import lab_run  # It loads an RDF engine, which `serve` can do without.
+
+        return lab_run.run(arguments)
+    if arguments.words:
+        raise UsageError(f"`lab serve` takes only flags, not {arguments.words[0]!r}; see `rorqual lab --help`.")
+    return _serve(arguments)
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    given = {each.name: getattr(arguments, each.name, None) for each in dataclasses.fields(Spec)}
+    spec = dataclasses.replace(Spec(), **{name: value for name, value in given.items() if value is not None})
     with contextlib.ExitStack() as stack:
         log = stack.enter_context(arguments.log.open("w", buffering=1)) if arguments.log else None
 

@@ -1,0 +1,65 @@
+"""`rorqual lab run`, as a user meets it."""
+
+import json
+import sys
+from pathlib import Path
+
+import lxml.html
+import pytest
+
+from tests.helpers import cli
+
+CRAWLER = [sys.executable, Path(__file__).with_name("test_orca_crawler.py"), "{seeds}", "{output}"]
+
+
+def run(preset, *arguments, settings="", **options):
+    Path("tiny.toml").write_text(settings or "nodes = 5\ntriples = 20\n")
+    return cli("lab", "run", preset, "--settings", "tiny.toml", *arguments, **options)
+
+
+def test_a_crawler_is_scored_in_a_table_and_a_report():
+    table = run("data-web", "--report", "report.html", "--", *CRAWLER).stdout
+    assert [line.split()[2] for line in table.splitlines() if line.startswith("Recall")] == ["1.000"] * 7
+    report = lxml.html.parse("report.html")
+    assert [bar.get("height") for bar in report.xpath("//rect[@class='missed']")] == ["0.0"] * 5
+    assert len(report.xpath("//polyline/@points")[0].split()) > 5
+
+
+def test_flags_after_the_dashes_are_the_crawlers():
+    result = json.loads(run("politeness", "--seed", 7, "--json", "--", *CRAWLER, "--rude", "--seed", 9).stdout)
+    assert result["settings"]["seed"] == 7 and result["politeness"]["rdr"] == 1
+    assert result["timeline"][-1][1] == result["politeness"]["requests"]
+
+
+def test_paths_are_in_the_environment_and_memory_is_the_commands_own():
+    script = 'cat "$ORCA_SEEDS"; : > "$ORCA_OUTPUT"'
+    small = run("efficiency", "--json", "--", "sh", "-c", script)
+    large = run("efficiency", "--json", "--", sys.executable, "-c", "b'x' * 10**8", expect=1)
+    assert "/dataset-0/resource-0" in small.stderr and "wrote no file" in large.stderr
+    assert (
+        json.loads(small.stdout)["cost"]["peak_memory"] < 25e6 < 1e8 < json.loads(large.stdout)["cost"]["peak_memory"]
+    )
+
+
+def test_a_command_that_runs_out_of_time_is_stopped_and_still_scored():
+    result = json.loads(run("efficiency", "--json", "--max-time", 0.2, "--", "sleep", 60, expect=1).stdout)
+    assert result["cost"]["timed_out"] and result["cost"]["exit_code"] < 0
+    assert result["completeness"]["micro_recall"] == 0
+
+
+@pytest.mark.parametrize(
+    ("preset", "arguments", "settings", "code", "message"),
+    [
+        ("fast", ["true"], "", 2, "one of data-web"),
+        ("data-web", [], "", 2, "Name the crawler"),
+        ("data-web", ["--hosts", 3, "true"], "", 2, "takes no --hosts"),
+        ("data-web", ["true"], "colour = 1", 2, "no setting colour"),
+        ("data-web", ["true"], "nodes = 2", 2, "at least 5"),
+        ("data-web", ["true"], "compressed = 'yes'", 2, "from 0 to 1"),
+        ("data-web", ["true"], "weights = {ftp = 1}", 2, "some of dump"),
+        ("data-web", ["true"], "nodes =", 2, "Cannot use tiny.toml"),
+        ("data-web", ["./absent"], "", 3, "No such file or directory: ./absent"),
+    ],
+)
+def test_bad_input_gets_one_sentence(preset, arguments, settings, code, message):
+    assert message in run(preset, *arguments, settings=settings, expect=code).stderr.splitlines()[-1]

@@ -1,0 +1,223 @@
+"""A throwaway crawler, and its scores when it behaves and when it does not. Also a script: SEEDS OUTPUT [--rude]."""
+
+import bz2
+import gzip
+import io
+import json
+import sys
+import tarfile
+import time
+import zipfile
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.parse import quote, urldefrag, urljoin
+from urllib.request import ProxyHandler, Request, build_opener
+from urllib.robotparser import RobotFileParser
+
+import brotli
+import lxml.html
+import pytest
+from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, parse
+
+from rorqual.lab.orca import Cloud, Settings, completeness_of, politeness_of
+from rorqual.lab.orca.dump import PACKINGS, SYNTAXES
+from rorqual.lab.orca.rdf import DCAT, DCT, FORMATS, TYPE
+from rorqual.lab.orca.settings import NODE_TYPES
+
+MIXED = Settings(
+    nodes=14,
+    weights=dict.fromkeys(NODE_TYPES, 1),
+    node_degree=3,
+    triples=25,
+    resource_degree=2,
+    predicates=2,
+    portal_rows=2,
+    literals=0.5,
+    blank_nodes=0.5,
+)
+GUARDED = Settings(
+    nodes=2, node_degree=1, triples=10, resource_degree=2, predicates=1, disallowed=0.3, crawl_delay=0.02
+)
+OPENER = build_opener(ProxyHandler({}))
+UNPACK = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".br": brotli.decompress,
+    ".zip": lambda body: zipfile.ZipFile(io.BytesIO(body)).read("dumpFile.dump"),
+    ".tar": lambda body: tarfile.TarFile(fileobj=io.BytesIO(body)).extractfile("dumpFile.dump").read(),
+}
+
+
+def get(url, accept="*/*", data=None):
+    assert url.startswith("http://127.0.0.1:")
+    try:
+        response = OPENER.open(Request(url, data, {"Accept": accept}), timeout=20)
+    except HTTPError as error:
+        response = error
+    with response:
+        return response.status, response.headers.get_content_type(), response.read()
+
+
+def triples_in(body, syntax):
+    return [quad.triple for quad in parse(body, syntax)]
+
+
+def read(url):
+    status, media_type, body = get(url)
+    if status != 200:
+        return []
+    if "/dumpFile" in url:
+        syntax, *packings = Path(url).suffixes
+        for suffix in reversed(packings):
+            body = UNPACK[suffix](body)
+        return triples_in(body, RdfFormat.from_extension(syntax[1:]))
+    if media_type == "text/html":
+        return list(read_portal(url) if url.endswith("/") and b'content="ckan' in body else read_page(body))
+    found = triples_in(body, RdfFormat.from_media_type(media_type))
+    if url.endswith("/sparql"):
+        found += triples_in(get(f"{url}?query={quote('CONSTRUCT WHERE {?s ?p ?o}')}")[2], RdfFormat.TURTLE)
+    return found
+
+
+def read_portal(url):
+    start = 0
+    while page := json.loads(get(f"{url}api/3/action/package_search?rows=99&start={start}")[2])["result"]["results"]:
+        start += len(page)
+        for each in page:
+            dataset, distribution = NamedNode(f"{url}dataset/{each['id']}"), BlankNode()
+            yield Triple(dataset, TYPE, NamedNode(DCAT + "Dataset"))
+            yield Triple(dataset, NamedNode(DCT + "title"), Literal(each["title"]))
+            yield Triple(dataset, NamedNode(DCT + "identifier"), Literal(each["id"]))
+            yield Triple(dataset, NamedNode(DCAT + "distribution"), distribution)
+            yield Triple(distribution, TYPE, NamedNode(DCAT + "Distribution"))
+            yield Triple(distribution, NamedNode(DCAT + "accessURL"), NamedNode(each["resources"][0]["url"]))
+
+
+def read_page(body):
+    def term(name):
+        return BlankNode(name[3:-1]) if name.startswith("[") else NamedNode(name)
+
+    def text(element):
+        return Literal(element.text, language=element.get("lang"))
+
+    def item(element, subject):
+        if element.get("itemtype"):
+            yield Triple(subject, TYPE, NamedNode(element.get("itemtype")))
+        for child in element:
+            value = BlankNode() if child.tag == "div" else term(child.get("href")) if child.get("href") else text(child)
+            yield Triple(subject, NamedNode(child.get("itemprop")), value)
+            yield from item(child, value)
+
+    page = lxml.html.fromstring(body.decode())
+    for script in page.xpath("//script"):
+        yield from triples_in(script.text, RdfFormat.JSON_LD)
+    for each in page.xpath("//*[@about]"):
+        value = term(each.get("resource")) if each.get("rel") else text(each)
+        yield Triple(term(each.get("about")), NamedNode(each.get("rel") or each.get("property")), value)
+    for each in page.xpath("//*[@itemid]"):
+        yield from item(each, NamedNode(each.get("itemid")))
+
+
+def crawl_lines(seeds, *, is_polite=True, skip=lambda url: False):
+    queue, seen, robots, lines = deque(seeds), set(), {}, []
+    while queue:
+        url = urldefrag(queue.popleft()).url
+        if url in seen or not url.startswith("http://127.0.0.1:") or skip(url):
+            continue
+        seen.add(url)
+        if is_polite:
+            if (address := urljoin(url, "/robots.txt")) not in robots:
+                robots[address] = get(address)[2].decode()
+            rules = RobotFileParser()
+            rules.parse(robots[address].splitlines())
+            if not rules.can_fetch("test", url):
+                continue
+            time.sleep(float(robots[address].partition("Crawl-delay:")[2] or 0))
+        for triple in read(url):
+            lines.append(f"{triple} <{url}> .\n".encode())
+            queue.extend(term.value for term in (triple.subject, triple.object) if isinstance(term, NamedNode))
+    return lines
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_thorough_crawler_finds_everything_on_every_type_of_node(seed):
+    with Cloud(replace(MIXED, seed=seed)) as cloud:
+        score = completeness_of(cloud.nodes, crawl_lines(cloud.seeds))
+    assert score.recall_by_type == dict.fromkeys(NODE_TYPES, 1)
+    assert (score.micro_recall, score.macro_recall, score.precision) == (1, 1, 1)
+    assert score.set_aside > 0
+
+
+def test_every_syntax_and_packing_of_a_dump_can_be_read():
+    with Cloud(Settings(nodes=60, weights={"dump": 1}, node_degree=2, triples=9, compressed=0.8)) as cloud:
+        assert completeness_of(cloud.nodes, crawl_lines(cloud.seeds, is_polite=False)).micro_recall == 1
+    assert {node.packing for node in cloud.nodes} == {"", *PACKINGS}
+    assert {node.syntax for node in cloud.nodes} == set(SYNTAXES)
+
+
+def test_a_crawler_that_skips_a_node_type_loses_that_recall():
+    with Cloud(MIXED) as cloud:
+        score = completeness_of(cloud.nodes, crawl_lines(cloud.seeds, skip=lambda url: url.endswith("/sparql")))
+    assert score.recall_by_type["sparql"] == 0
+    assert 0 < score.micro_recall < 1 and 0 < score.macro_recall < 1 and score.precision == 1
+
+
+def test_a_polite_crawler_keeps_out_and_waits():
+    with Cloud(GUARDED) as cloud:
+        assert completeness_of(cloud.nodes, crawl_lines(cloud.seeds)).micro_recall == 1
+    manners = politeness_of(cloud.nodes, cloud.log)
+    assert manners.rdr == 0 and manners.cdf_min >= 1 and manners.smallest_gap >= GUARDED.crawl_delay
+
+
+def test_a_crawler_that_ignores_robots_txt_is_found_out():
+    with Cloud(replace(GUARDED, crawl_delay=3600)) as cloud:
+        score = completeness_of(cloud.nodes, crawl_lines(cloud.seeds, is_polite=False))
+    manners = politeness_of(cloud.nodes, cloud.log)
+    assert manners.rdr == 1 and manners.cdf_max < 1
+    assert score.micro_recall == 1 and score.unexpected == sum(len(node.disallowed) for node in cloud.nodes)
+
+
+def test_repeats_inventions_and_bad_lines_earn_nothing():
+    with Cloud(MIXED) as cloud:
+        origin = cloud.nodes[0].origin
+    one_dataset = f"_:d {TYPE} <{DCAT}Dataset> .\n".encode()
+    invented = f"<{origin}/a> <{origin}/b> <{origin}/c> .\n".encode()
+    score = completeness_of(cloud.nodes, [one_dataset, b"<unfinished\n", one_dataset, invented, b"\xff\n"])
+    assert (score.found, score.precision, score.unreadable_lines) == (1, 0.5, 2)
+
+
+def test_content_is_negotiated(closing):
+    node = closing(Cloud(GUARDED)).nodes[0]
+    described = {Triple(*triple) for triple in node.expected if triple[0] == node.entrance}
+    for wanted in FORMATS:
+        _, media_type, body = get(node.entrance.value, f"*/*;q=0.1, {wanted}")
+        assert media_type == wanted and set(triples_in(body, RdfFormat.from_media_type(wanted))) == described
+    assert get(node.entrance.value, "text/html")[0] == 406
+    assert get(node.predicate(0).value)[0] == 404
+
+
+def test_an_endpoint_answers_queries_and_calls_no_other(closing):
+    cloud = closing(Cloud(Settings(nodes=2, weights={"sparql": 1}, triples=30)))
+    first, second = (node.entrance.value for node in cloud.nodes)
+    counted = json.loads(get(f"{first}?query={quote('SELECT (COUNT(*) AS ?n) {?s ?p ?o}')}")[2])
+    assert counted["results"]["bindings"][0]["n"]["value"] == "30"
+    assert get(f"{first}?query=nonsense")[0] == 400
+    assert get(f"{first}?query={quote(f'ASK {{SERVICE <{second}> {{?s ?p ?o}}}}')}")[0] == 400
+    assert get(first, data=b"query=ASK{}")[0] == 405
+    assert all(hit.url.startswith(first) for hit in cloud.log)
+
+
+def test_a_portal_caps_its_rows_and_shows_each_dataset(closing):
+    portal = next(node for node in closing(Cloud(MIXED)).nodes if node.kind == "ckan")
+    api = f"{portal.origin}/api/3/action/package_"
+    names, found = (json.loads(get(api + action)[2])["result"] for action in ("list", "search?rows=99"))
+    assert found["count"] == len(names) > len(found["results"]) == 2
+    assert json.loads(get(f"{api}show?id={names[0]}")[2])["result"] == found["results"][0]
+    assert [get(api + action)[0] for action in ("show?id=none", "search?rows=-1", "dance")] == [404, 409, 400]
+
+
+if __name__ == "__main__":
+    crawled = crawl_lines(Path(sys.argv[1]).read_text().split(), is_polite="--rude" not in sys.argv)
+    Path(sys.argv[2]).write_bytes(b"".join(crawled))
