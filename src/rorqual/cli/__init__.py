@@ -19,7 +19,7 @@ COMMANDS = {
     "query": "run SPARQL on the RDF in the collection",
     "verify": "check the archive",
     "forget": "remove pages, and keep them out",
-    "lab": "serve a synthetic web with known content",
+    "lab": "serve a synthetic web with known content, or score a crawler on one",
     "demo": "crawl the synthetic web, or a URL, and show what came of it",
 }
 
