@@ -1,3 +1,4 @@
+import contextlib
 import os
 import random
 import signal
@@ -47,7 +48,7 @@ def killed_after(web, requests, *arguments):
 
 @pytest.mark.timeout(900)
 def test_kills_at_random_moments_change_nothing(lab):
-    web, draw = lab(hosts=6, pages=25 * KILLS, latency=0.004), random.Random(7)
+    web, draw = lab(hosts=6, pages=max(600, 25 * KILLS), latency=0.004), random.Random(7)
     arguments = ["crawl", *web.seeds, "--workers", 2, "--warc-size", "200kB"]
     cli(*arguments, "-d", "whole", timeout=600)
     process = None
@@ -62,7 +63,8 @@ def test_kills_at_random_moments_change_nothing(lab):
         assert process.poll() is None, "the crawl ended before all kills were made"
         workers = psutil.Process(process.pid).children()
         if victim == "worker" and workers:
-            draw.choice(workers).kill()
+            with contextlib.suppress(psutil.NoSuchProcess):  # The last victim may only now have been reaped.
+                draw.choice(workers).kill()
             continue
         os.kill(-process.pid if victim == "all" else process.pid, signal.SIGKILL)
         assert "Traceback" not in process.communicate()[1]
