@@ -8,22 +8,18 @@ from rorqual.engine.gate import Gate
 from rorqual.engine.host import Host, Task
 from rorqual.engine.reach import Reach
 from rorqual.fetch.transfer import RESEND_STOPPED
-from rorqual.model.http import Exchange
+from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
 from rorqual.policy import retries
 from rorqual.policy.following import probe_offer, sitemap_offer
 from rorqual.policy.politeness import retry_after
-from rorqual.policy.urls import host_of, origin_of, resolve
-from rorqual.read.response import HTML_TYPES
-from rorqual.store.catalog import Catalog
+from rorqual.policy.urls import origin_of, resolve
 
 
 class Aftermath:
-    def __init__(
-        self, catalog: Catalog, batch: Batch, frontier: Frontier, reach: Reach, allowances: Allowances
-    ) -> None:
-        self._catalog, self._batch, self._frontier = catalog, batch, frontier
+    def __init__(self, batch: Batch, frontier: Frontier, reach: Reach, allowances: Allowances) -> None:
+        self._batch, self._frontier = batch, frontier
         self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
 
     def handle(self, task: Task, exchange: Exchange, captured: Captured, now: float) -> None:
@@ -96,19 +92,15 @@ class Aftermath:
         for _ in range(host.settings.max_redirects + 1):
             if url is None or url == entry.url:
                 break
-            known = self._entry(url)
+            known = self._frontier.entry(url)
             earlier = self._batch.capture_of(known) if known and (known.status or 0) // 100 == 3 else None
             url = earlier.location if earlier else None
         if url != entry.url or capture.outcome != FETCHED:
             return capture, False
-        target = entry if capture.location == entry.url else self._entry(capture.location)
+        target = entry if capture.location == entry.url else self._frontier.entry(capture.location)
         if target and target.attempts < 2 and self._reach.jar(host).lines():
             return capture, True
         return capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}"), False
-
-    def _entry(self, url: str) -> Entry | None:
-        host = self._frontier.hosts.get(host_of(url))
-        return (host and host.in_memory(url)) or self._catalog.urls.get(url)
 
     def _explore(self, host: Host, entry: Entry, capture: Capture) -> None:
         """Look for a host's sitemaps, and for its way of saying that a page is missing. Once is enough."""

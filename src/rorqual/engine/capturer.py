@@ -6,14 +6,14 @@ from typing import NamedTuple
 from rorqual.engine.batch import Batch
 from rorqual.engine.job import Job
 from rorqual.engine.watchdog import Watchdog
-from rorqual.model.http import BLOCK, Exchange, Head
+from rorqual.model.http import BLOCK, HTML_TYPES, Exchange, Head
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import DOCUMENTS, Capture, Link, Original, Place, Reading, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy import robots
 from rorqual.read import body
 from rorqual.read.document import Document
-from rorqual.read.response import HTML_TYPES, MAX_READ_SIZE, bytes_to_read, read_response
+from rorqual.read.response import MAX_READ_SIZE, bytes_to_read, read_response
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
 

@@ -96,7 +96,7 @@ class Dispatcher:
         verdict = host.closed or (None if entry.attempts else self._limit_reached(host, entry))
         url = variants.plain(entry.url)
         if verdict is None and url != entry.url and not entry.attempts:
-            first = host.in_memory(url) or self._frontier.stored(url)
+            first = self._frontier.entry(url)
             if first and first.outcome == QUEUED:
                 self._frontier.enqueue(host, entry, now + _TWIN_WAIT)
                 return True

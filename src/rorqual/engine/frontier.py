@@ -58,8 +58,10 @@ class Frontier:
                     offered[link] = depth
             self.deliver(offer._replace(refusal=refusal) if refusal else offer)
 
-    def stored(self, url: str) -> Entry | None:
-        return self._catalog.urls.get(url)
+    def entry(self, url: str) -> Entry | None:
+        """The URL's row as this worker has it, or else as it was committed."""
+        host = self.hosts.get(host_of(url))
+        return (host and host.in_memory(url)) or self._catalog.urls.get(url)
 
     def deliver(self, offer: Offer) -> None:
         host = self.hosts.get(host_of(offer.url))

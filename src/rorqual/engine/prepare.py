@@ -16,6 +16,7 @@ from rorqual.policy import order
 from rorqual.policy.following import seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
+from rorqual.policy.urls import origin_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
@@ -126,7 +127,7 @@ class Preparation:
             # A crawl that got nothing has not finished: the same command tries again.
             for entry in seed_entries(catalog, seeds):
                 if entry.outcome == "disallowed":
-                    catalog.robots.drop(entry.url[: entry.url.index("/", 8)] + "/robots.txt")
+                    catalog.robots.drop(origin_of(entry.url) + "/robots.txt")
             self._post(entry.as_offer("retry") for entry in seed_entries(catalog, seeds) if entry.capture)
 
     def _reorder(self) -> None:

@@ -45,7 +45,7 @@ class Worker:
         self._dispatcher = Dispatcher(job, self._client, frontier, batch, reach, allowances)
         contexts = partial(stored_body, catalog, ArchiveReader(folder.archive))
         self._capturer = Capturer(job, batch, writer, watchdog, catalog.workers.struck_out(STRIKES_OUT), contexts)
-        self._aftermath = Aftermath(catalog, batch, frontier, reach, allowances)
+        self._aftermath = Aftermath(batch, frontier, reach, allowances)
         self._ledger = Ledger(job, catalog, batch, writer, frontier, reach, allowances)
         self._batch = batch
         self._clocks = time.monotonic(), time.process_time()

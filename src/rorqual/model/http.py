@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 from rorqual.model.records import Verdict
 
 BLOCK = 1 << 20
+HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 _STATUS = re.compile(r"HTTP/\S+\s+(\d{3})")
 _TOKEN = r"[!#$%&'*+.^_`|~0-9a-z-]+"

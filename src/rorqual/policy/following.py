@@ -2,6 +2,7 @@
 
 import hashlib
 
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Link, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import WHEREVER_HOSTED, speaks
@@ -11,7 +12,6 @@ from rorqual.policy.variants import plain
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
 
 _ROLES = {"probe": 0, "asset": 1, "sitemap": 2, "page": 3, "data": 3}
-_HTML = ("text/html", "application/xhtml+xml")
 
 
 def standing(claim: Offer | Entry) -> tuple[int, int, bool, int]:
@@ -39,7 +39,7 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
         return Offer(
             url, source.role, "see-other" if is_description else _reason_for_redirect(link, source), depth, hops, via
         )
-    is_html = capture.content_type in _HTML and not (source.role == "sitemap" and kind in ("sitemap", "data"))
+    is_html = capture.content_type in HTML_TYPES and not (source.role == "sitemap" and kind in ("sitemap", "data"))
     if source.role not in DOCUMENTS and is_html:
         return None  # An error page in place of an image or a sitemap.
     if kind == "asset":

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
+from rorqual.model.http import HTML_TYPES
+
 Matcher = Callable[[str], object]
 
 
@@ -35,4 +37,4 @@ def takes_media_type(media_type: str | None, accept: tuple[str, ...], reject: tu
     media_type = media_type or "application/octet-stream"
     if first_match(reject, media_type):
         return False
-    return not accept or media_type in ("text/html", "application/xhtml+xml") or bool(first_match(accept, media_type))
+    return not accept or media_type in HTML_TYPES or bool(first_match(accept, media_type))

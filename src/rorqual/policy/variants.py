@@ -4,11 +4,10 @@ Whichever is wanted first has the URL's own row. The other gets a *twin* row, ke
 fragment, which is fetched only if the first answer gives reason to expect a different one.
 """
 
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture, Offer
 
 SAME_VARIANT = "same-variant"
-
-_HTML = ("text/html", "application/xhtml+xml")
 
 
 def twin_of(offer: Offer) -> Offer:
@@ -28,7 +27,7 @@ def may_differ(role: str, first: Capture | None) -> bool:
     """Whether asking for `role` may give something other than what the first request got."""
     if first is None or first.status is None:
         return False
-    is_html = first.content_type in _HTML and first.role == "page" and first.status < 300
+    is_html = first.content_type in HTML_TYPES and first.role == "page" and first.status < 300
     if role == "page":
         return not is_html and (first.varies or first.status in (303, 406))
     return first.role != "data" and (first.varies or first.status in (303, 406))

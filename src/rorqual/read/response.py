@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rorqual.model.http import Head
+from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.records import LINK_KINDS, Reading
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.read import body, css, encoding
@@ -15,7 +15,6 @@ from rorqual.read.references import Reference, label, one_line
 
 MAX_READ_SIZE = 50 * 2**20  # The sitemap protocol's limit.
 
-HTML_TYPES = ("text/html", "application/xhtml+xml")
 _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
 _NEVER_READ = ("image/", "audio/", "video/", "font/")
 # From the MIME Sniffing standard, with the tags that pages without a head start with.

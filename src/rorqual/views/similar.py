@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rorqual.model.errors import StorageError
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
-from rorqual.read.response import HTML_TYPES
 from rorqual.views.page import Page, Source
 
 FILE_NAME = "similar-1.sqlite"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from rorqual.model.errors import StorageError
+from rorqual.model.http import HTML_TYPES
 from rorqual.policy.urls import host_of, target_of
-from rorqual.read.response import HTML_TYPES
 from rorqual.views.page import Page, Source
 from rorqual.views.similar import words_of
 
