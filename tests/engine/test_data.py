@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-import shutil
 import subprocess
 import urllib.request
 from urllib.parse import parse_qs, quote, urlsplit
@@ -11,11 +10,10 @@ from urllib.parse import parse_qs, quote, urlsplit
 import pytest
 from pyoxigraph import Literal, NamedNode, Quad, QueryResultsFormat, Store
 
-from benchmarks.manuals import free_port
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
-from tests.fetch.test_proxies import is_listening
-from tests.helpers import assert_archive_is_valid, cli, links, text, wait_until
+from tests.helpers import assert_archive_is_valid, cli, links, text
+from tests.servers import virtuoso
 
 DCAT = "http://www.w3.org/ns/dcat#"
 
@@ -265,19 +263,11 @@ def test_a_portal_with_neither_is_read_from_its_pages(serve, crawl):
     )
 
 
-@pytest.mark.skipif(not shutil.which("virtuoso-t"), reason="needs Debian's virtuoso-opensource-7-bin")
 def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as_a_sink(serve, crawl, tmp_path):
-    sql, http = free_port(), free_port()
-    (tmp_path / "v.ini").write_text(
-        f"[Database]\nDatabaseFile=v.db\n[Parameters]\nServerPort=127.0.0.1:{sql}\nDisableUnixSocket=1\nDirsAllowed=.\n"
-        f"NumberOfBuffers=10000\n[HTTPServer]\nServerPort=127.0.0.1:{http}\nServerThreads=4\n[SPARQL]\nResultSetMaxRows=10000\n"
-    )
     (tmp_path / "data.nq").write_text(
         "".join(f'<urn:s{n // 7}> <urn:p> "{n}" <urn:g{n % 3}> .\n' for n in range(100_000))
     )
-    server = subprocess.Popen(["virtuoso-t", "-f", "-c", "v.ini"])
-    try:
-        wait_until(lambda: is_listening(sql) and is_listening(http))
+    with virtuoso() as (sql, http):
         load = "exec=DB.DBA.TTLP(file_to_string_output('data.nq'), '', 'urn:g', 512);"
         subprocess.run(["isql-vt", f"127.0.0.1:{sql}", "dba", "dba", load], check=True)
         seed = f"http://127.0.0.1:{http}/sparql"
@@ -290,7 +280,4 @@ def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as
         counts = quote("SELECT (COUNT(DISTINCT ?s) AS ?a) (COUNT(*) AS ?b) { GRAPH ?g { ?s <urn:sent> ?o } }")
         with urllib.request.urlopen(f"{seed}?format=text/csv&query={counts}") as loaded:
             assert loaded.read().split()[1] == b"1,1200"
-    finally:
-        server.kill()
-        server.wait()
     assert (set(values(collection)), collection.result.failed) == (set(map(str, range(100_000))), {})
