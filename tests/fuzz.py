@@ -45,7 +45,8 @@ def read(head, content, role="page"):
     reading = read_response(head, Document(BASE, content, *head.media_type(), role))
     assert all(link.target.startswith(urls.SCHEMES) and link.target.isascii() for link in reading.links)
     if reading.links:
-        assert link_sets.unpack(link_sets.pack(link_sets.link_text(reading.links))) == reading.links
+        packed = {}
+        assert link_sets.unpack(packed[link_sets.add(reading.links, packed)]) == reading.links
     "".join(filter(None, reading[1:])).encode()  # The catalog takes only valid Unicode.
 
 

@@ -13,7 +13,7 @@ from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.settings import Settings
-from rorqual.policy.scope import AND_ALL_UNDER, Forgotten, Roots, Scope
+from rorqual.policy.scope import AND_ALL_UNDER, Scope
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
 from rorqual.store.archive.reader import ArchiveReader
@@ -184,7 +184,7 @@ class Collection:
         return settings_file.scrape_rules(self._folder.settings)
 
     def _scope(self) -> Scope:
-        return Scope(self._settings(), Roots(self._catalog.seeds.after()), Forgotten(self._catalog.tombstones.names()))
+        return self._catalog.scope(self._settings())
 
 
 def _selection(select: Select) -> Selection:

@@ -32,13 +32,7 @@ class Batch:
         self.hosts[host] = None
 
     def store_links(self, links: Sequence[Link]) -> bytes | None:
-        if not links:
-            return None
-        text = link_sets.link_text(links)
-        digest = link_sets.set_digest(text)
-        if digest not in self._link_sets:
-            self._link_sets[digest] = link_sets.pack(text)
-        return digest
+        return link_sets.add(links, self._link_sets)
 
     def log(self, entry: Entry, capture: Capture) -> None:
         self._latest[entry.url] = entry, len(self._captures)

@@ -1,10 +1,12 @@
 """From an exchange to a capture: decode, read, and append to the archive."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from rorqual.engine.batch import Batch
 from rorqual.engine.job import Job
+from rorqual.engine.reread import awaits_context
 from rorqual.engine.watchdog import Watchdog
 from rorqual.model.http import BLOCK, HTML_TYPES, Exchange, Head
 from rorqual.model.outcomes import FETCHED
@@ -16,6 +18,8 @@ from rorqual.read.document import Document
 from rorqual.read.response import MAX_READ_SIZE, bytes_to_read, read_response
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
+
+T = TypeVar("T")
 
 MIN_REVISIT_SIZE = 64  # Below this, pointing at a body takes more room than repeating it.
 
@@ -105,7 +109,7 @@ class Capturer:
             canonical=reading.canonical,
             robots=reading.robots or None,
             varies="vary" in head and "accept" in head.tokens("vary"),
-            awaits=settings.data and any(link.rel == "context" and link.kind == "data" for link in links),
+            awaits=settings.data and awaits_context(links),
             link_set=self._batch.store_links(links) if role != "robots" else None,
         )
         return Captured(capture, links, content.start)
@@ -128,13 +132,10 @@ class Capturer:
         role, size = document.role, exchange.body.size
         if problem and problem.outcome == "reader-error":
             return reading, role, problem
-        self._watchdog.watch(document.url, document.settings.max_read_time + size / _LEAST_READ_SPEED)
-        try:
-            found = read_data(head, document, lambda: body.decode(head, exchange.body), size, reading, self._contexts)
-        except Exception as error:
-            return reading, role, Verdict("reader-error", ascii(error)[:500])
-        finally:
-            self._watchdog.rest()
+        stream = partial(body.decode, head, exchange.body)
+        found = self._guarded(document, size, lambda: read_data(head, document, stream, size, reading, self._contexts))
+        if isinstance(found, Verdict):
+            return reading, role, found
         if role in DOCUMENTS and head.status < 300:
             role = "data" if found.is_data else "page" if document.media_type in HTML_TYPES else role
         return found.reading, role, found.problem or problem
@@ -144,11 +145,18 @@ class Capturer:
             return Reading(), Verdict("reader-error", "reading it crashed or hung a worker, more than once")
         if document.role == "robots":
             document = document._replace(body=b"")  # Only a redirect is of interest here.
-        self._watchdog.watch(document.url, document.settings.max_read_time)
+        readers = self._readers if document.role != "robots" else ()
+        reading = self._guarded(document, 0, lambda: read_response(head, document, readers))
+        if isinstance(reading, Verdict):
+            return Reading(), reading
+        return reading, Verdict(reading.problem) if reading.problem else None
+
+    def _guarded(self, document: Document, streamed: int, read: Callable[[], T]) -> T | Verdict:
+        """One bad page never stops a crawl. A reader gets more time for the bytes that it streams."""
+        self._watchdog.watch(document.url, document.settings.max_read_time + streamed / _LEAST_READ_SPEED)
         try:
-            reading = read_response(head, document, self._readers if document.role != "robots" else ())
-        except Exception as error:  # One bad page never stops a crawl.
-            return Reading(), Verdict("reader-error", ascii(error)[:500])
+            return read()
+        except Exception as error:
+            return Verdict("reader-error", ascii(error)[:500])
         finally:
             self._watchdog.rest()
-        return reading, Verdict(reading.problem) if reading.problem else None

@@ -15,11 +15,10 @@ from rorqual.model.records import Entry, Offer, Seed
 from rorqual.policy import order
 from rorqual.policy.following import seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
-from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
+from rorqual.policy.scope import Rule, Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.folder import Folder
 
 _SCOPE = (
@@ -55,7 +54,7 @@ class Preparation:
             offers = (offer for url in urls for offer in seed_offers(url, self._settings))
             self._post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)
             if self._has_changed("data", values_of(self._settings, _DATA)):
-                self._reread(catalog.captures.after(0, "status IS NOT NULL"))
+                self._reread("status IS NOT NULL", only_if_context_came=False)
             if is_rescoped:
                 catalog.hosts.forget_traps()
                 self._replay()
@@ -68,7 +67,7 @@ class Preparation:
     def reconsider(self) -> bool:
         """When work has run out, find what a context or a seed that came later makes fetchable. True if any."""
         catalog = self._catalog
-        if self._reread(catalog.captures.after(0, "awaits = 1")):
+        if self._reread("awaits = 1", only_if_context_came=True):
             return True
         if catalog.facts.get("reconsidered_seeds") == catalog.seeds.version():
             return False
@@ -83,18 +82,16 @@ class Preparation:
         return posted > 0
 
     def scope(self) -> Scope:
-        catalog = self._catalog
-        return Scope(
-            self._settings, Roots(catalog.seeds.after()), Forgotten(catalog.tombstones.names()), self._job.rules
-        )
+        return self._catalog.scope(self._settings, self._job.rules)
 
-    def _reread(self, captures: Iterator[Logged]) -> bool:
-        first = next(captures, None)
-        if first is None:
+    def _reread(self, condition: str, *, only_if_context_came: bool) -> bool:
+        catalog, archive = self._catalog, ArchiveReader(Folder(self._job.directory).archive)
+        if next(catalog.captures.after(0, condition), None) is None:
             return False
-        archive = ArchiveReader(Folder(self._job.directory).archive)
-        with self._catalog.transaction():
-            return self._post(reread(self._catalog, archive, self._settings, itertools.chain([first], captures))) > 0
+        with catalog.transaction():
+            captures = catalog.captures.after(0, condition)
+            replays = reread(catalog, archive, self._settings, captures, only_if_context_came=only_if_context_came)
+            return self._post(replays) > 0
 
     def _replay(self) -> None:
         """Have every stored link judged anew, and the sitemaps that robots.txt named."""

@@ -5,6 +5,7 @@ from rorqual.engine.job import Job
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.resolver import Answer, Resolver, known_answer, loopback_only
 from rorqual.fetch.route import ACCEPT_PAGES, Route, proxy_for, route_to
+from rorqual.model.http import without_port
 from rorqual.model.records import Verdict
 from rorqual.policy import retries
 from rorqual.policy.addresses import may_connect, network_of
@@ -101,7 +102,7 @@ class Reach:
         seeds = self._catalog.seeds
         # A seed whose name was public at first must not turn private later (DNS rebinding).
         is_private_seed = host.state.network != "public" and (
-            seeds.is_given_host(host.name) or seeds.is_private_name(_without_port(host.name))
+            seeds.is_given_host(host.name) or seeds.is_private_name(without_port(host.name))
         )
         return may_connect(
             host.name, address, host.settings, is_private_seed=is_private_seed, has_loopback_seed=self._on_loopback
@@ -110,7 +111,3 @@ class Reach:
     def _on_loopback(self) -> bool:
         self._has_loopback_seed = self._has_loopback_seed or self._catalog.seeds.any_on_loopback()
         return self._has_loopback_seed
-
-
-def _without_port(host: str) -> str:
-    return host if host.endswith("]") else host.rpartition(":")[0] or host

@@ -3,7 +3,6 @@
 import resource
 import time
 from collections.abc import Callable
-from functools import partial
 
 from rorqual.engine.aftermath import Aftermath
 from rorqual.engine.allowances import Allowances
@@ -15,7 +14,7 @@ from rorqual.engine.host import Task
 from rorqual.engine.job import Job
 from rorqual.engine.ledger import Ledger
 from rorqual.engine.reach import Reach
-from rorqual.engine.reread import stored_body
+from rorqual.engine.reread import stored_contexts
 from rorqual.engine.watchdog import STRIKES_OUT, Watchdog, note_path
 from rorqual.fetch.client import Client
 from rorqual.policy.scope import Forgotten, Roots, Scope
@@ -43,7 +42,7 @@ class Worker:
         open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         self._client: Client[Task] = Client(min(open_files // 2, 16 * job.concurrency), str(folder.scratch))
         self._dispatcher = Dispatcher(job, self._client, frontier, batch, reach, allowances)
-        contexts = partial(stored_body, catalog, ArchiveReader(folder.archive))
+        contexts = stored_contexts(catalog, ArchiveReader(folder.archive))
         self._capturer = Capturer(job, batch, writer, watchdog, catalog.workers.struck_out(STRIKES_OUT), contexts)
         self._aftermath = Aftermath(batch, frontier, reach, allowances)
         self._ledger = Ledger(job, catalog, batch, writer, frontier, reach, allowances)

@@ -1,6 +1,5 @@
 """One libcurl handle, used for one request after another."""
 
-import re
 import socket
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from rorqual.fetch.cookies import Jar
 from rorqual.fetch.failures import failure_of
 from rorqual.fetch.resolver import loopback_only
 from rorqual.fetch.route import Route, system_certificates
-from rorqual.model.http import Exchange, Head, Spool
+from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy.addresses import network_of
 from rorqual.policy.patterns import takes_media_type
@@ -21,7 +20,6 @@ CONNECT_TIMEOUT = 20.0
 LEAST_DUMP_SPEED = 10_000  # Bytes a second. A dump has no deadline, but must keep coming.
 RESEND_STOPPED = Verdict("disconnected", "the server closed a kept-alive connection instead of answering")
 
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
 _ABORT = -1
 _NEVER_DUMPS = ("text/html", "image/", "audio/", "video/")
 
@@ -197,7 +195,7 @@ class Transfer:
     def _parse_head(self) -> Head | None:
         """The final head: informational ones come before it, and trailers after."""
         raw = b"".join(self._lines)
-        while end := _END_OF_HEAD.search(raw):
+        while end := END_OF_HEAD.search(raw):
             head = Head(_as_http1(raw[: end.end()]))
             if head.status >= 200:
                 return head

@@ -10,6 +10,7 @@ from rorqual.model.records import Verdict
 
 BLOCK = 1 << 20
 HTML_TYPES = ("text/html", "application/xhtml+xml")
+END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 _STATUS = re.compile(r"HTTP/\S+\s+(\d{3})")
 _TOKEN = r"[!#$%&'*+.^_`|~0-9a-z-]+"
@@ -62,6 +63,10 @@ class Head:
                     charset = _charset(item) or (charset if match[1] == essence else None)
                     essence = match[1]
         return essence, charset
+
+
+def without_port(host: str) -> str:
+    return host if host.endswith("]") else host.rpartition(":")[0] or host
 
 
 def _charset(content_type: str) -> str | None:

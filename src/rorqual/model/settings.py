@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from rorqual.model import values as v
+from rorqual.model.http import without_port
 from rorqual.model.options import option, options_of
 from rorqual.model.units import parse_duration, parse_size
 from rorqual.model.version import VERSION
@@ -141,8 +142,7 @@ class Settings:
         """These settings, overridden by the sections for the host and the domains above it."""
         if not self.sites:
             return self
-        name = host if host.endswith("]") else host.rpartition(":")[0] or host
-        labels = name.split(".")
+        labels = without_port(host).split(".")
         candidates = [".".join(labels[start:]) for start in reversed(range(len(labels)))]
         keys = tuple(key for key in dict.fromkeys([*candidates, host]) if key in self.sites)
         if keys and keys not in self._by_sections:

@@ -42,6 +42,11 @@ def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> Content:
     return Content(b"".join(kept), size, digest.digest(), failure)
 
 
+def beginning(head: Head, payload: Iterable[bytes], size: int) -> bytes:
+    """At most `size` bytes of the decoded body."""
+    return measure(decode(head, payload), keep=size, limit=size).start
+
+
 def decode(head: Head, payload: Iterable[bytes]) -> Blocks:
     blocks = iter(payload)
     if "transfer-encoding" not in head and "content-encoding" not in head:

@@ -14,7 +14,6 @@ from rorqual.read.rdf import json, terms
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 from rorqual.views.page import Page, Source
-from rorqual.views.pages import page_at
 from rorqual.views.scrape import LINK_ATTRIBUTES, scraped
 
 OnReport = Callable[[Report], object]
@@ -22,7 +21,6 @@ OnReport = Callable[[Report], object]
 _PROV = "http://www.w3.org/ns/prov#"
 _DATE_TIME = NamedNode(f"{terms.XSD}dateTime")
 _NEVER_RDF = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/pdf")
-_MAX_CONTEXT_REDIRECTS = 10
 
 
 class Quads:
@@ -78,13 +76,8 @@ class Quads:
                 yield Quad(graph, terms.iri(rule.predicate or ""), term, graph)
 
     def _context(self, url: str) -> bytes | None:
-        page = page_at(self._source, url)
-        for _ in range(_MAX_CONTEXT_REDIRECTS):
-            if page and page.location:
-                page = page_at(self._source, page.location)
-        if page is None or page.status != 200 or page.warc is None:
-            return None
-        return body.measure(page.stream(), keep=json.MAX_SIZE, limit=json.MAX_SIZE).start
+        capture, archive = self._source.catalog.answer_at(url), self._source.archive
+        return body.beginning(archive.head(capture), archive.payload(capture), json.MAX_SIZE) if capture else None
 
 
 def may_hold_rdf(page: Page) -> bool:

@@ -1,7 +1,6 @@
 """Reading back the records that we wrote, as streams."""
 
 import itertools
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +8,9 @@ from pathlib import Path
 from typing import IO
 
 from rorqual.model.errors import StorageError
-from rorqual.model.http import BLOCK, Head
+from rorqual.model.http import BLOCK, END_OF_HEAD, Head
 from rorqual.model.records import Capture, Place
 
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
 _END_OF_RECORD = b"\r\n\r\n"
 
 
@@ -51,7 +49,7 @@ class Record:
         start = b""
         for data in blocks:
             start += data
-            if end := _END_OF_HEAD.search(start):
+            if end := END_OF_HEAD.search(start):
                 return start[: end.end()], itertools.chain([start[end.end() :]], blocks)
             if len(start) > BLOCK:
                 break

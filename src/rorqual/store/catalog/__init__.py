@@ -1,8 +1,12 @@
 """The catalog: hosts, URLs, captures and links, in one small class for each group of tables."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from rorqual.model.records import Capture
+from rorqual.model.settings import Settings
+from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
 from rorqual.store.catalog.captures import Captures
 from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
@@ -19,6 +23,8 @@ from rorqual.store.catalog.warcs import Warcs
 from rorqual.store.catalog.workers import Workers
 
 FORMAT_VERSION = len(MIGRATIONS)
+
+_MAX_REDIRECTS = 10
 
 
 class Catalog:
@@ -42,6 +48,19 @@ class Catalog:
     @classmethod
     def open(cls, path: Path) -> Self:
         return cls(Sqlite(path, MIGRATIONS))
+
+    def scope(self, settings: Settings, rules: Sequence[Rule] = ()) -> Scope:
+        return Scope(settings, Roots(self.seeds.after()), Forgotten(self.tombstones.names()), rules)
+
+    def answer_at(self, url: str) -> Capture | None:
+        """The stored response with status 200 at a URL, or where its redirects end."""
+        for _ in range(_MAX_REDIRECTS):
+            entry = self.urls.get(url)
+            logged = self.captures.one(entry.capture) if entry else None
+            if logged is None or logged.capture.location is None:
+                return logged.capture if logged and logged.capture.status == 200 and logged.capture.warc else None
+            url = logged.capture.location
+        return None
 
     def close(self) -> None:
         self.database.close()

@@ -1,24 +1,22 @@
 """A page's links as one compressed text, stored once for each distinct set."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from isal import isal_zlib
 
 from rorqual.model.records import Link
 
 
-def link_text(links: Iterable[Link]) -> bytes:
-    """No field of a link holds a tab or a line break."""
-    return "\n".join(map("\t".join, links)).encode(errors="replace")
-
-
-def set_digest(text: bytes) -> bytes:
-    return hashlib.sha256(text).digest()[:16]
-
-
-def pack(text: bytes) -> bytes:
-    return isal_zlib.compress(text, 1, -15)
+def add(links: Sequence[Link], packed: dict[bytes, bytes]) -> bytes | None:
+    """Pack the links into `packed`, unless they are there already, and return their digest."""
+    if not links:
+        return None
+    text = "\n".join(map("\t".join, links)).encode(errors="replace")  # No field holds a tab or a line break.
+    digest = hashlib.sha256(text).digest()[:16]
+    if digest not in packed:
+        packed[digest] = isal_zlib.compress(text, 1, -15)
+    return digest
 
 
 def unpack(packed: bytes) -> tuple[Link, ...]:
