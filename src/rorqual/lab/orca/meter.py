@@ -8,13 +8,38 @@ import json
 import os
 import signal
 import sys
+import threading
 import time
+from collections import defaultdict
+from pathlib import Path
 
 _GRACE = 5.0  # Seconds between SIGTERM and SIGKILL, in which a crawler can write what it has.
+_SAMPLING_INTERVAL = 0.1
+
+
+def tree_memory(root: int) -> int:
+    """The summed resident bytes of a process, its group and their descendants; 0 where there is no /proc."""
+    children: defaultdict[int, list[int]] = defaultdict(list)
+    pages: dict[int, int] = {}
+    pending = [root]
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError, IndexError, ValueError):  # It has just ended.
+            fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
+            process, parent, group = int(folder.name), int(fields[1]), int(fields[2])
+            pages[process] = int(fields[21])
+            children[parent].append(process)
+            if group == root:  # An orphan has left the tree, but not the group.
+                pending.append(process)
+    total = 0
+    while pending:
+        process = pending.pop()
+        total += pages.pop(process, 0)
+        pending += children.pop(process, [])
+    return total * os.sysconf("SC_PAGE_SIZE")
 
 
 def measure(limit: float, command: list[str]) -> dict[str, object]:
-    started, was_stopped = time.monotonic(), False
+    started, was_stopped, peak = time.monotonic(), False, 0
     child = os.posix_spawnp(
         command[0],
         command,
@@ -34,6 +59,14 @@ def measure(limit: float, command: list[str]) -> dict[str, object]:
         was_stopped = True
         signal.setitimer(signal.ITIMER_REAL, _GRACE)
 
+    def sample() -> None:
+        nonlocal peak
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # They must interrupt the wait below.
+        while True:
+            time.sleep(_SAMPLING_INTERVAL)
+            peak = max(peak, tree_memory(child))
+
+    threading.Thread(target=sample, daemon=True).start()
     for number in (signal.SIGALRM, signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, stop)
     signal.setitimer(signal.ITIMER_REAL, limit)
@@ -45,7 +78,7 @@ def measure(limit: float, command: list[str]) -> dict[str, object]:
         "timed_out": was_stopped,
         "run_time": time.monotonic() - started,
         "cpu_time": usage.ru_utime + usage.ru_stime,
-        "peak_memory": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
+        "peak_memory": max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)),
     }
 
 
