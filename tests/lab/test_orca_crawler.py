@@ -10,6 +10,7 @@ import time
 import zipfile
 from collections import deque
 from dataclasses import replace
+from http.client import IncompleteRead
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import quote, urldefrag, urljoin
@@ -17,15 +18,20 @@ from urllib.request import ProxyHandler, Request, build_opener
 from urllib.robotparser import RobotFileParser
 
 import brotli
+import lxml.etree
 import lxml.html
+import mf2py
 import pytest
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, parse
 
 from rorqual.lab.orca import Cloud, Settings, completeness_of, politeness_of
-from rorqual.lab.orca.dump import PACKINGS, SYNTAXES
-from rorqual.lab.orca.rdf import DCAT, DCT, FORMATS, TYPE
+from rorqual.lab.orca.microformats import PROFILE
+from rorqual.lab.orca.packings import PACKINGS
+from rorqual.lab.orca.rdf import DCAT, DCT, TYPE
 from rorqual.lab.orca.settings import NODE_TYPES
+from rorqual.lab.orca.syntaxes import SYNTAXES
 
+TEXT_SYNTAXES = [name for name in SYNTAXES if name != "hdt"]
 MIXED = Settings(
     nodes=14,
     weights=dict.fromkeys(NODE_TYPES, 1),
@@ -35,6 +41,7 @@ MIXED = Settings(
     predicates=2,
     portal_rows=2,
     literals=0.5,
+    typed_literals=0.5,
     blank_nodes=0.5,
 )
 GUARDED = Settings(
@@ -60,8 +67,34 @@ def get(url, accept="*/*", data=None):
         return response.status, response.headers.get_content_type(), response.read()
 
 
-def triples_in(body, syntax):
-    return [quad.triple for quad in parse(body, syntax)]
+def literal(text, language=None, datatype=None):
+    return Literal(text, language=language, datatype=datatype and NamedNode(datatype))
+
+
+def triples_in(body, media_type):
+    def xml_term(element):
+        kind = {"uri": NamedNode, "id": BlankNode}.get(element.tag.partition("}")[2])
+        return (
+            kind(element.text)
+            if kind
+            else literal(element.text, element.xpath("string(@xml:lang)") or None, element.get("datatype"))
+        )
+
+    def json_term(value, type=None, lang=None, datatype=None):
+        if type == "literal":
+            return literal(value, lang, datatype)
+        return BlankNode(value[2:]) if value.startswith("_:") else NamedNode(value)
+
+    if media_type == "application/trix":
+        return [Triple(*map(xml_term, each)) for each in lxml.etree.fromstring(body).iterfind("{*}graph/{*}triple")]
+    if media_type == "application/rdf+json":
+        return [
+            Triple(json_term(subject), NamedNode(predicate), json_term(**value))
+            for subject, description in json.loads(body).items()
+            for predicate, values in description.items()
+            for value in values
+        ]
+    return [quad.triple for quad in parse(body, RdfFormat.from_media_type(media_type))]
 
 
 def read(url):
@@ -72,12 +105,12 @@ def read(url):
         syntax, *packings = Path(url).suffixes
         for suffix in reversed(packings):
             body = UNPACK[suffix](body)
-        return triples_in(body, RdfFormat.from_extension(syntax[1:]))
+        return triples_in(body, SYNTAXES[syntax[1:]].media_type)
     if media_type == "text/html":
         return list(read_portal(url) if url.endswith("/") and b'content="ckan' in body else read_page(body))
-    found = triples_in(body, RdfFormat.from_media_type(media_type))
+    found = triples_in(body, media_type)
     if url.endswith("/sparql"):
-        found += triples_in(get(f"{url}?query={quote('CONSTRUCT WHERE {?s ?p ?o}')}")[2], RdfFormat.TURTLE)
+        found += triples_in(get(f"{url}?query={quote('CONSTRUCT WHERE {?s ?p ?o}')}")[2], "text/turtle")
     return found
 
 
@@ -100,7 +133,7 @@ def read_page(body):
         return BlankNode(name[3:-1]) if name.startswith("[") else NamedNode(name)
 
     def text(element):
-        return Literal(element.text, language=element.get("lang"))
+        return literal(element.text, element.get("lang"), element.get("datatype"))
 
     def item(element, subject):
         if element.get("itemtype"):
@@ -110,9 +143,20 @@ def read_page(body):
             yield Triple(subject, NamedNode(child.get("itemprop")), value)
             yield from item(child, value)
 
+    def microformat(found, subject):
+        yield Triple(subject, TYPE, NamedNode(PROFILE + found["type"][0]))
+        for name, values in found["properties"].items():
+            for each in values:
+                is_item = isinstance(each, dict)
+                value = BlankNode() if is_item else NamedNode(each) if each.startswith("http:") else Literal(each)
+                yield Triple(subject, NamedNode(PROFILE + name), value)
+                yield from microformat(each, value) if is_item else ()
+
     page = lxml.html.fromstring(body.decode())
+    for found in mf2py.parse(doc=body.decode())["items"] if page.xpath("//@class") else ():
+        yield from microformat(found, BlankNode())
     for script in page.xpath("//script"):
-        yield from triples_in(script.text, RdfFormat.JSON_LD)
+        yield from triples_in(script.text, "application/ld+json")
     for each in page.xpath("//*[@about]"):
         value = term(each.get("resource")) if each.get("rel") else text(each)
         yield Triple(term(each.get("about")), NamedNode(each.get("rel") or each.get("property")), value)
@@ -151,10 +195,11 @@ def test_a_thorough_crawler_finds_everything_on_every_type_of_node(seed):
 
 
 def test_every_syntax_and_packing_of_a_dump_can_be_read():
-    with Cloud(Settings(nodes=60, weights={"dump": 1}, node_degree=2, triples=9, compressed=0.8)) as cloud:
+    settings = replace(MIXED, nodes=80, weights={"dump": 1}, triples=9, compressed=0.8, dump_formats=TEXT_SYNTAXES)
+    with Cloud(settings) as cloud:
         assert completeness_of(cloud.nodes, crawl_lines(cloud.seeds, is_polite=False)).micro_recall == 1
-    assert {node.packing for node in cloud.nodes} == {"", *PACKINGS}
-    assert {node.syntax for node in cloud.nodes} == set(SYNTAXES)
+    assert {node.packing for node in cloud.nodes} == {None, *PACKINGS}
+    assert {node.syntax for node in cloud.nodes} == set(TEXT_SYNTAXES)
 
 
 def test_a_crawler_that_skips_a_node_type_loses_that_recall():
@@ -188,12 +233,50 @@ def test_repeats_inventions_and_bad_lines_earn_nothing():
     assert (score.found, score.precision, score.unreadable_lines) == (1, 0.5, 2)
 
 
+def test_a_blank_node_is_no_licence_to_invent_and_a_literal_must_be_exact():
+    with Cloud(Settings(nodes=1, triples=1, blank_nodes=1, typed_literals=1)) as cloud:
+        expected = cloud.nodes[0].expected
+    subject, predicate, _ = next(triple for triple in expected if isinstance(triple[2], BlankNode))
+    typed = next(Triple(*triple) for triple in expected if triple[2].value == "01")
+    lines = [f"{subject} {predicate} {value} ." for value in ("_:a", "_:again", "<urn:again>", "<a:b>", "<a:c>")]
+    lines.append(f"{typed} .".replace('"01"', '"1"'))
+    score = completeness_of(cloud.nodes, map(str.encode, lines))
+    assert (score.found, score.set_aside, score.unexpected) == (1, 2, 3)
+
+
+def test_a_share_of_urls_fail_once_and_the_seed_says_which():
+    def outcome(url):
+        try:
+            return get(url)[0]
+        except (ConnectionResetError, IncompleteRead) as error:
+            return type(error)
+
+    def first_tries(seed, order):
+        with Cloud(Settings(seed=seed, nodes=1, triples=200, resource_degree=1, crawl_delay=1, faults=0.5)) as cloud:
+            urls = [cloud.nodes[0].resource(number).value for number in range(100)][::order]
+            outcomes = [outcome(url) for url in urls][::order]
+            assert {outcome(url) for url in [*urls, urljoin(urls[0], "/robots.txt")]} == {200}
+        return outcomes
+
+    outcomes = first_tries(1, 1)
+    assert set(outcomes) == {200, 503, ConnectionResetError, IncompleteRead} and 35 < outcomes.count(200) < 65
+    assert first_tries(1, -1) == outcomes != first_tries(2, 1)
+
+
+def test_a_node_may_offer_only_some_serialisations(closing):
+    def offers(node):
+        return frozenset(name for name in SYNTAXES if get(node.entrance.value, SYNTAXES[name].media_type)[0] == 200)
+
+    cloud = closing(Cloud(Settings(nodes=12, triples=5, serialisations=["ttl", "trix", "rj"], offered=2)))
+    assert {tuple(sorted(offers(node))) for node in cloud.nodes} == {("rj", "trix"), ("rj", "ttl"), ("trix", "ttl")}
+
+
 def test_content_is_negotiated(closing):
-    node = closing(Cloud(GUARDED)).nodes[0]
+    node = closing(Cloud(replace(GUARDED, serialisations=TEXT_SYNTAXES, literals=1, typed_literals=1))).nodes[0]
     described = {Triple(*triple) for triple in node.expected if triple[0] == node.entrance}
-    for wanted in FORMATS:
+    for wanted in (SYNTAXES[name].media_type for name in TEXT_SYNTAXES):
         _, media_type, body = get(node.entrance.value, f"*/*;q=0.1, {wanted}")
-        assert media_type == wanted and set(triples_in(body, RdfFormat.from_media_type(wanted))) == described
+        assert media_type == wanted and set(triples_in(body, wanted)) == described
     assert get(node.entrance.value, "text/html")[0] == 406
     assert get(node.predicate(0).value)[0] == 404
 
@@ -205,6 +288,7 @@ def test_an_endpoint_answers_queries_and_calls_no_other(closing):
     assert counted["results"]["bindings"][0]["n"]["value"] == "30"
     assert get(f"{first}?query=nonsense")[0] == 400
     assert get(f"{first}?query={quote(f'ASK {{SERVICE <{second}> {{?s ?p ?o}}}}')}")[0] == 400
+    assert get(f"{first}?query={quote('SELECT ?service {?service ?p ?o}')}")[0] == 200
     assert get(first, data=b"query=ASK{}")[0] == 405
     assert all(hit.url.startswith(first) for hit in cloud.log)
 

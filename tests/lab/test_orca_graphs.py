@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from rorqual.lab.orca import PRESETS, Cloud
-from rorqual.lab.orca.graphs import draw_node_types, grow_node_graph, grow_resource_graph, select_seeds
+from rorqual.lab.orca.graphs import draw_node_types, draw_size, grow_node_graph, grow_resource_graph, select_seeds
 
 
 def reachable(starts, edges):
@@ -35,6 +35,15 @@ def test_every_resource_is_reachable_from_the_entrance(size, degree):
     edges = grow_resource_graph(size, degree, Random(size))
     assert len(set(edges)) == size
     assert reachable([0], edges) == {end for edge in edges for end in edge}
+
+
+def test_sizes_spread_and_keep_their_mean():
+    settings, random = replace(PRESETS["efficiency"], size_spread=100), Random(1)
+    sizes = [draw_size(settings, random) for _ in range(10_000)]
+    assert max(sizes) / min(sizes) == pytest.approx(100, rel=0.05)
+    assert sum(sizes) / len(sizes) == pytest.approx(settings.triples, rel=0.05)
+    with Cloud(replace(settings, nodes=5)) as cloud:
+        assert len({len(node.expected) for node in cloud.nodes}) == 5
 
 
 def test_all_but_the_ports_follows_from_the_seed():

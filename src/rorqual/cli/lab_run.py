@@ -39,6 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _settings(preset: Settings, arguments: argparse.Namespace) -> Settings:
     try:
         settings = overridden(preset, arguments.settings) if arguments.settings else preset
+        return settings if arguments.seed is None else dataclasses.replace(settings, seed=arguments.seed)
     except SettingsError as error:
         raise UsageError(str(error)) from None
-    return settings if arguments.seed is None else dataclasses.replace(settings, seed=arguments.seed)

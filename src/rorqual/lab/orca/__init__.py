@@ -1,8 +1,9 @@
 """The ORCA benchmark: a generated Web of Data, and the score of any crawler on it."""
 
 from rorqual.lab.orca.cloud import Cloud
+from rorqual.lab.orca.politeness import Politeness, politeness_of
 from rorqual.lab.orca.runner import Result, run_benchmark
-from rorqual.lab.orca.score import Completeness, Politeness, completeness_of, politeness_of
+from rorqual.lab.orca.score import Completeness, completeness_of
 from rorqual.lab.orca.settings import PRESETS, Settings, SettingsError, overridden
 
 __all__ = [

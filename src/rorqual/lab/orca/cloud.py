@@ -1,5 +1,6 @@
 """All the nodes of one benchmark, each on a port of its own."""
 
+from dataclasses import replace
 from random import Random
 from typing import Self
 
@@ -9,6 +10,7 @@ from rorqual.lab.orca.ckan import CkanNode
 from rorqual.lab.orca.dereferencing import DereferencingNode
 from rorqual.lab.orca.dump import DumpNode
 from rorqual.lab.orca.graphs import draw_node_types, grow_node_graph, select_seeds
+from rorqual.lab.orca.microformats import MicroformatsNode
 from rorqual.lab.orca.node import Node
 from rorqual.lab.orca.pages import PageNode
 from rorqual.lab.orca.settings import Settings
@@ -23,7 +25,9 @@ _CLASSES: dict[str, type[Node]] = {
     "rdfa": PageNode,
     "jsonld": PageNode,
     "microdata": PageNode,
+    "microformats": MicroformatsNode,
 }
+_FAULTS = ("5xx", "reset", "short")
 # The server reads no request bodies, so the connection cannot be used again.
 _ONLY_GET = Reply("Use GET.", 405, {"Allow": "GET, HEAD", "Connection": "close"}, "text/plain")
 
@@ -32,7 +36,7 @@ class Cloud:
     """Serves inside a `with` block. Everything but the port numbers follows from the settings."""
 
     def __init__(self, settings: Settings) -> None:
-        random = Random(settings.seed)
+        self._settings, random = settings, Random(settings.seed)
         types = draw_node_types(settings, random)
         targets = grow_node_graph(types, settings.node_degree, random)
         self._server = Server(self._reply, settings.nodes)
@@ -58,4 +62,13 @@ class Cloud:
     def _reply(self, request: Request) -> Reply:
         if not request.raw.startswith((b"GET ", b"HEAD ")):
             return _ONLY_GET
-        return self.nodes[request.listener].reply(request)
+        reply, fault = self.nodes[request.listener].reply(request), self._fault(request)
+        return replace(reply, fault=fault) if fault else reply
+
+    def _fault(self, request: Request) -> str | None:
+        # A failed robots.txt rightly keeps a crawler out, for as long as it likes.
+        if not self._settings.faults or request.attempt > 1 or request.target == "/robots.txt":
+            return None
+        # Drawn from the URL, so that the order of requests changes nothing.
+        random = Random(f"{self._settings.seed}/{request.listener}{request.target}")
+        return random.choice(_FAULTS) if random.random() < self._settings.faults else None

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pyoxigraph import NamedNode
 
 from rorqual.lab.messages import NOT_FOUND, Reply, Request
+from rorqual.lab.orca.negotiation import negotiated_reply
 from rorqual.lab.orca.node import Node, flattened
-from rorqual.lab.orca.rdf import FORMATS, negotiated_reply
 
 
 class DereferencingNode(Node):
@@ -25,7 +25,8 @@ class DereferencingNode(Node):
         self.disallowed = {resource.value.removeprefix(self.origin) for resource in hidden}
         self.crawl_delay = self.settings.crawl_delay
         # Nodes differ in what they prefer, so that a crawler meets every syntax that it accepts.
-        self._offers = self.random.sample(list(FORMATS), len(FORMATS))
+        syntaxes = self.settings.serialisations
+        self.offers = self.random.sample(syntaxes, len(syntaxes))[: self.settings.offered]
 
     def reply(self, request: Request) -> Reply:
         if request.target == "/robots.txt" and (self.disallowed or self.crawl_delay):
@@ -34,4 +35,4 @@ class DereferencingNode(Node):
             return Reply("\n".join(lines) + "\n", content_type="text/plain")
         if request.target not in self._documents:
             return NOT_FOUND
-        return negotiated_reply(self._documents[request.target], request.headers.get("accept", ""), self._offers)
+        return negotiated_reply(self._documents[request.target], request.headers.get("accept", ""), self.offers)

@@ -1,5 +1,6 @@
 """The shape of the web: which node links to which, where a crawl starts, and the graph inside a node."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from random import Random
@@ -53,6 +54,15 @@ def select_seeds(targets: Sequence[Sequence[int]]) -> list[int]:
             seeds = [seed for seed in seeds if seed not in found] + [start]
             reached |= found
     return seeds
+
+
+def draw_size(settings: Settings, random: Random) -> int:
+    """A node's triples: log-uniform over a range of `size_spread` to 1, with `triples` as the mean."""
+    spread = settings.size_spread
+    if spread == 1:
+        return settings.triples
+    least = settings.triples * math.log(spread) / (spread - 1)
+    return max(round(least * math.pow(spread, random.random())), 1)
 
 
 def grow_resource_graph(size: int, degree: int, random: Random) -> list[tuple[int, int]]:

@@ -7,13 +7,15 @@ from random import Random
 from pyoxigraph import BlankNode, Literal, NamedNode
 
 from rorqual.lab.messages import Reply, Request
-from rorqual.lab.orca.graphs import grow_resource_graph
-from rorqual.lab.orca.rdf import Subject, Triple
+from rorqual.lab.orca.graphs import draw_size, grow_resource_graph
+from rorqual.lab.orca.rdf import XSD, Subject, Triple
 from rorqual.lab.orca.settings import Settings
 
 
 class Node(ABC):
     """Made in two steps, because its content names the entrances of other nodes."""
+
+    keeps_datatypes = True  # Whether it can serve a typed literal as it is spelt.
 
     def __init__(self, kind: str, number: int, origin: str, settings: Settings) -> None:
         self.kind, self.number, self.origin, self.settings = kind, number, origin, settings
@@ -38,7 +40,7 @@ class Node(ABC):
     def generate(self, links: Sequence[NamedNode], reserved: int = 0) -> dict[Subject, list[Triple]]:
         """The description of each resource, blank nodes included. `reserved` triples are left to the caller."""
         settings, random = self.settings, self.random
-        size = max(settings.triples - len(links) - reserved, 0)
+        size = max(draw_size(settings, random) - len(links) - reserved, 0)
         edges = grow_resource_graph(size, settings.resource_degree, random)
         resources = [self.resource(number) for number in range(max(map(max, edges), default=0) + 1)]
         predicates = [self.predicate(number) for number in range(settings.predicates)]
@@ -56,6 +58,10 @@ class Node(ABC):
                 blank = BlankNode(name)
                 descriptions[subject].append((subject, random.choice(predicates), blank))
                 descriptions[subject].append((blank, random.choice(predicates), Literal(name)))
+            # No draw is made when this is off, which leaves the webs of ORCA's presets as they are.
+            if settings.typed_literals and self.keeps_datatypes and random.random() < settings.typed_literals:
+                padded = Literal(f"0{number}", datatype=NamedNode(f"{XSD}int"))
+                descriptions[subject].append((subject, random.choice(predicates), padded))
         return descriptions
 
     def predicate(self, number: int) -> NamedNode:

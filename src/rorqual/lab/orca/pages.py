@@ -7,11 +7,13 @@ from pyoxigraph import BlankNode, Literal, NamedNode
 
 from rorqual.lab.messages import NOT_FOUND, Reply, Request
 from rorqual.lab.orca.node import Node, flattened
-from rorqual.lab.orca.rdf import SEE_ALSO, TYPE, Subject, Triple, serialise
+from rorqual.lab.orca.rdf import SEE_ALSO, TYPE, Subject, Triple, datatype_of
+from rorqual.lab.orca.syntaxes import SYNTAXES
 
 
 class PageNode(Node):
     def populate(self, links: Sequence[NamedNode]) -> None:
+        self.keeps_datatypes = self.kind != "microdata"
         descriptions = self.generate([], reserved=len(links))
         descriptions[self.entrance] += [(self.entrance, SEE_ALSO, link) for link in links]
         if self.kind == "microdata":  # An itemid is valid only beside an itemtype.
@@ -23,8 +25,11 @@ class PageNode(Node):
     def reply(self, request: Request) -> Reply:
         if request.target not in self._pages:
             return NOT_FOUND
-        markup = _WRITERS[self.kind](*self._pages[request.target])
-        return Reply(f"<!doctype html><html><head><title>{request.target}</title></head><body>{markup}</body></html>")
+        return page(request.target, _WRITERS[self.kind](*self._pages[request.target]))
+
+
+def page(title: str, markup: str) -> Reply:
+    return Reply(f"<!doctype html><html><head><title>{title}</title></head><body>{markup}</body></html>")
 
 
 def _rdfa(subject: Subject, triples: list[Triple]) -> str:
@@ -32,7 +37,7 @@ def _rdfa(subject: Subject, triples: list[Triple]) -> str:
         return f"[{term}]" if isinstance(term, BlankNode) else term.value
 
     return "\n".join(
-        f'<p about="{name(about)}" property="{predicate.value}"{_language(value)}>{escape(value.value)}</p>'
+        f'<p about="{name(about)}" property="{predicate.value}"{_marks(value)}>{escape(value.value)}</p>'
         if isinstance(value, Literal)
         else f'<p about="{name(about)}" rel="{predicate.value}" resource="{name(value)}"></p>'
         for about, predicate, value in triples
@@ -40,7 +45,7 @@ def _rdfa(subject: Subject, triples: list[Triple]) -> str:
 
 
 def _json_ld(subject: Subject, triples: list[Triple]) -> str:
-    text = serialise(triples, "application/ld+json").decode().replace("<", "\\u003c")
+    text = SYNTAXES["jsonld"].write(triples).decode().replace("<", "\\u003c")
     return f'<script type="application/ld+json">{text}</script>'
 
 
@@ -54,7 +59,7 @@ def _microdata(subject: Subject, triples: list[Triple], attributes: str = "") ->
         if predicate == TYPE:
             attributes += f' itemtype="{value.value}"'
         elif isinstance(value, Literal):
-            properties.append(f"<span{name}{_language(value)}>{escape(value.value)}</span>")
+            properties.append(f"<span{name}{_marks(value)}>{escape(value.value)}</span>")
         elif isinstance(value, BlankNode):
             properties.append(_microdata(value, triples, name))
         else:
@@ -62,7 +67,9 @@ def _microdata(subject: Subject, triples: list[Triple], attributes: str = "") ->
     return f"<div itemscope{attributes}>{''.join(properties)}</div>"
 
 
-def _language(text: Literal) -> str:
+def _marks(text: Literal) -> str:
+    if datatype := datatype_of(text):
+        return f' datatype="{datatype}"'
     return f' lang="{text.language}"' if text.language else ""
 
 

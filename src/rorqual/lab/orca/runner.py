@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rorqual.lab.orca.cloud import Cloud
-from rorqual.lab.orca.score import Completeness, Politeness, completeness_of, politeness_of
+from rorqual.lab.orca.politeness import Politeness, politeness_of
+from rorqual.lab.orca.score import Completeness, completeness_of
 from rorqual.lab.orca.settings import Settings
 
 _TIMELINE_POINTS = 100

@@ -1,6 +1,6 @@
-"""A crawler's output against the generator's triples, and its manners from the servers' log."""
+"""A crawler's output against the generator's triples."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -8,9 +8,8 @@ from statistics import fmean
 import pyoxigraph
 from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat
 
-from rorqual.lab.log import Hit, conduct_of
 from rorqual.lab.orca.node import Node
-from rorqual.lab.orca.rdf import DCAT, DCT, SD, Triple
+from rorqual.lab.orca.rdf import DCAT, DCT, SD
 
 Pattern = tuple[object, object, object]  # None matches any term.
 
@@ -39,94 +38,84 @@ class Completeness:
     nodes: list[NodeScore]
 
 
-@dataclass(frozen=True)
-class Politeness:
-    requests: int
-    rdr: float | None
-    cdf_min: float | None
-    cdf_mean: float | None
-    cdf_max: float | None
-    smallest_gap: float | None
+class Scorer:
+    """Takes the output a line at a time. A triple counts once, however many graphs hold it."""
 
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._nodes = nodes
+        self._portals = tuple(f"{node.origin}/" for node in nodes if node.kind == "ckan")
+        # A match uses up one entry, or one `a dcat:Dataset` would stand for every dataset of every portal.
+        self._waiting: dict[Pattern, list[Node]] = {}
+        for node in reversed(nodes):
+            for triple in node.expected:
+                self._waiting.setdefault(_pattern(triple), []).append(node)
+        self._seen: set[pyoxigraph.Triple] = set()
+        self._found: Counter[Node] = Counter()
+        self._unexpected = self._set_aside = self._unreadable = 0
 
-def completeness_of(nodes: Sequence[Node], lines: Iterable[bytes]) -> Completeness:
-    """`lines` are N-Quads or N-Triples. A triple counts once, however many graphs hold it."""
-    wanted = {_pattern(triple) for node in nodes for triple in node.expected}
-    portals = tuple(f"{node.origin}/" for node in nodes if node.kind == "ckan")
-    matches: Counter[Pattern] = Counter()
-    tally: Counter[str] = Counter()
-    seen: set[pyoxigraph.Triple] = set()
-    for line in lines:
+    def add(self, line: bytes) -> int:
+        """How many expected triples this line of N-Quads or N-Triples is the first to give."""
         try:
             quads = list(pyoxigraph.parse(line, RdfFormat.N_QUADS))
         except SyntaxError:
-            tally["unreadable"] += 1
-            continue
-        for quad in quads:
-            if quad.triple in seen:
-                continue
-            seen.add(quad.triple)
-            subject, predicate, value = quad.triple
-            shapes = [(first, predicate, last) for last in (value, None) for first in (subject, None)]
-            if pattern := next((shape for shape in shapes if shape in wanted), None):
-                matches[pattern] += 1
-                tally["right"] += 1
-            else:
-                tally["aside" if _is_about_a_server(quad, portals) else "unexpected"] += 1
-    scores = [NodeScore(node.kind, node.entrance.value, len(node.expected), _claim(node, matches)) for node in nodes]
-    recalls = [score.found / score.expected for score in scores if score.expected]
-    types = dict.fromkeys(score.type for score in scores)
-    return Completeness(
-        micro_recall=_pooled_recall(scores),
-        macro_recall=fmean(recalls) if recalls else None,
-        recall_by_type={name: _pooled_recall([each for each in scores if each.type == name]) for name in types},
-        precision=_ratio(tally["right"], tally["right"] + tally["unexpected"]),
-        expected=sum(score.expected for score in scores),
-        found=sum(score.found for score in scores),
-        unexpected=tally["unexpected"],
-        set_aside=tally["aside"],
-        unreadable_lines=tally["unreadable"],
-        nodes=scores,
-    )
+            self._unreadable += 1
+            return 0
+        return sum(map(self._claim, quads))
+
+    def completeness(self) -> Completeness:
+        scores = [
+            NodeScore(each.kind, each.entrance.value, len(each.expected), self._found[each]) for each in self._nodes
+        ]
+        recalls = [score.found / score.expected for score in scores if score.expected]
+        types, found = dict.fromkeys(score.type for score in scores), self._found.total()
+        return Completeness(
+            micro_recall=_pooled_recall(scores),
+            macro_recall=fmean(recalls) if recalls else None,
+            recall_by_type={name: _pooled_recall([each for each in scores if each.type == name]) for name in types},
+            precision=_ratio(found, found + self._unexpected),
+            expected=sum(score.expected for score in scores),
+            found=found,
+            unexpected=self._unexpected,
+            set_aside=self._set_aside,
+            unreadable_lines=self._unreadable,
+            nodes=scores,
+        )
+
+    def _claim(self, quad: Quad) -> bool:
+        if quad.triple in self._seen:
+            return False
+        self._seen.add(quad.triple)
+        subject, predicate, value = quad.triple
+        shapes = [(first, predicate, last) for last in (value, None) for first in (subject, None)]
+        for shape in shapes:
+            if waiting := self._waiting.get(shape):
+                self._found[waiting.pop()] += 1
+                return True
+        # A document that is read twice gives its blank nodes again under new labels, which invents nothing.
+        if _pattern((subject, predicate, value)) in self._waiting or _is_about_a_server(quad, self._portals):
+            self._set_aside += 1
+        else:
+            self._unexpected += 1
+        return False
 
 
-def politeness_of(nodes: Sequence[Node], log: Sequence[Hit]) -> Politeness:
-    by_port: defaultdict[str, list[Hit]] = defaultdict(list)
-    for hit in log:
-        if hit.target != "/robots.txt":  # A crawler cannot know the delay before it has read this.
-            by_port[hit.host.rpartition(":")[2]].append(hit)
-    trespasses, factors, gaps = 0, [], []
-    for node in nodes:
-        hits = by_port[node.origin.rpartition(":")[2]]
-        trespasses += len(node.disallowed & {hit.target for hit in hits})
-        if (gap := conduct_of(hits).smallest_gap) is not None:
-            gaps.append(gap)
-        if node.crawl_delay and len(hits) > 1:
-            starts = [hit.started for hit in hits]
-            factors.append((max(starts) - min(starts)) / (len(starts) - 1) / node.crawl_delay)
-    return Politeness(
-        requests=len(log),
-        rdr=_ratio(trespasses, sum(len(node.disallowed) for node in nodes)),
-        cdf_min=min(factors, default=None),
-        cdf_mean=fmean(factors) if factors else None,
-        cdf_max=max(factors, default=None),
-        smallest_gap=min(gaps, default=None),
-    )
+def completeness_of(nodes: Sequence[Node], lines: Iterable[bytes]) -> Completeness:
+    scorer = Scorer(nodes)
+    for line in lines:
+        scorer.add(line)
+    return scorer.completeness()
 
 
-def _pattern(triple: Triple) -> Pattern:
-    subject, predicate, value = (None if isinstance(term, BlankNode) else term for term in triple)
+def _pattern(triple: Iterable[object]) -> Pattern:
+    subject, predicate, value = (None if _is_anonymous(term) else term for term in triple)
     return subject, predicate, value
 
 
-def _claim(node: Node, matches: Counter[Pattern]) -> int:
-    """Uses up the matches, or one `a dcat:Dataset` would stand for every dataset of every portal."""
-    found = 0
-    for pattern in map(_pattern, node.expected):
-        if matches[pattern]:
-            matches[pattern] -= 1
-            found += 1
-    return found
+def _is_anonymous(term: object) -> bool:
+    """A blank node, or an IRI made to stand for one: a label does not hold from one update to the next."""
+    if isinstance(term, NamedNode):
+        return term.value.startswith("urn:") or "/.well-known/genid/" in term.value
+    return isinstance(term, BlankNode)
 
 
 def _is_about_a_server(quad: Quad, portals: tuple[str, ...]) -> bool:
@@ -137,7 +126,7 @@ def _is_about_a_server(quad: Quad, portals: tuple[str, ...]) -> bool:
 
     if starts(quad.predicate, (SD,)) or starts(quad.object, (SD,)):
         return True
-    if portals and isinstance(quad.subject, BlankNode) and starts(quad.predicate, (DCAT, DCT)):
+    if portals and _is_anonymous(quad.subject) and starts(quad.predicate, (DCAT, DCT)):
         return True
     return starts(quad.subject, portals) or starts(quad.graph_name, portals)
 

@@ -1,14 +1,16 @@
 """A node whose graph can be had only from its SPARQL endpoint."""
 
-import re
 from collections.abc import Sequence
 from urllib.parse import parse_qs
 
-from pyoxigraph import NamedNode, Quad, QueryResultsFormat, QueryTriples, Store
+from pyoxigraph import NamedNode, Quad, QueryResultsFormat, QueryTriples, RdfFormat, Store
 
 from rorqual.lab.messages import NOT_FOUND, Reply, Request
+from rorqual.lab.orca.keywords import FEDERATING, does_without
+from rorqual.lab.orca.negotiation import negotiate, negotiated_reply
 from rorqual.lab.orca.node import Node, flattened
-from rorqual.lab.orca.rdf import FORMATS, SD, TYPE, negotiate, negotiated_reply
+from rorqual.lab.orca.rdf import SD, TYPE
+from rorqual.lab.orca.syntaxes import COMMON_SYNTAXES, SYNTAXES
 
 _RESULT_FORMATS = {
     "application/sparql-results+json": QueryResultsFormat.JSON,
@@ -16,11 +18,12 @@ _RESULT_FORMATS = {
     "text/tab-separated-values": QueryResultsFormat.TSV,
     "text/csv": QueryResultsFormat.CSV,
 }
-# The engine would follow SERVICE to any host. An escape could spell that word, so escapes go too.
-_MAY_FEDERATE = re.compile(r"service|\\u", re.IGNORECASE)
+_GRAPH_FORMATS = {SYNTAXES[name].media_type: RdfFormat.from_extension(name) for name in COMMON_SYNTAXES}
 
 
 class SparqlNode(Node):
+    keeps_datatypes = False  # The engine rewrites them.
+
     @property
     def entrance(self) -> NamedNode:
         return NamedNode(f"{self.origin}/sparql")
@@ -42,16 +45,16 @@ class SparqlNode(Node):
             (self.entrance, NamedNode(f"{SD}endpoint"), self.entrance),
             (self.entrance, NamedNode(f"{SD}supportedLanguage"), NamedNode(f"{SD}SPARQL11Query")),
         ]
-        return negotiated_reply(description, accept)
+        return negotiated_reply(description, accept, COMMON_SYNTAXES)
 
     def _answer(self, query: str, accept: str) -> Reply:
-        if _MAY_FEDERATE.search(query.replace(f"<{SD}", "<")):
-            return Reply("This endpoint takes no SERVICE and no \\u escapes.", 400, content_type="text/plain")
+        if not does_without(FEDERATING, query, Store.query):
+            return Reply("This query is malformed, or uses SERVICE, which is refused.", 400, content_type="text/plain")
         try:
             result = self._store.query(query)
             if isinstance(result, QueryTriples):
-                media_type = negotiate(accept, list(FORMATS)) or "text/turtle"
-                body = result.serialize(format=FORMATS[media_type])
+                media_type = negotiate(accept, list(_GRAPH_FORMATS)) or "text/turtle"
+                body = result.serialize(format=_GRAPH_FORMATS[media_type])
             else:
                 media_type = negotiate(accept, list(_RESULT_FORMATS)) or "application/sparql-results+json"
                 body = result.serialize(format=_RESULT_FORMATS[media_type])
