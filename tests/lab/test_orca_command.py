@@ -22,7 +22,8 @@ def test_a_crawler_is_scored_in_a_table_and_a_report():
     assert [line.split()[2] for line in table.splitlines() if line.startswith("Recall")] == ["1.000"] * 7
     report = lxml.html.parse("report.html")
     assert [bar.get("height") for bar in report.xpath("//rect[@class='missed']")] == ["0.0"] * 5
-    assert len(report.xpath("//polyline/@points")[0].split()) > 5
+    recall, requests = (line.split() for line in report.xpath("//polyline/@points"))
+    assert recall[-1] == requests[-1] == "720.0,0.0" and len(requests) > 5
 
 
 def test_flags_after_the_dashes_are_the_crawlers():
@@ -39,6 +40,18 @@ def test_paths_are_in_the_environment_and_memory_is_the_commands_own():
     assert (
         json.loads(small.stdout)["cost"]["peak_memory"] < 25e6 < 1e8 < json.loads(large.stdout)["cost"]["peak_memory"]
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Needs /proc")
+def test_memory_is_summed_over_processes():
+    hold = f"{sys.executable} -c \"import time; held = b'x' * 10**8; time.sleep(3)\""
+    done = run("efficiency", "--json", "--", "sh", "-c", f"{hold} & {hold}; wait; touch {{output}}")
+    assert 2e8 < json.loads(done.stdout)["cost"]["peak_memory"] < 3e8
+
+
+def test_a_settings_file_may_begin_with_a_byte_order_mark():
+    done = run("extended", "--json", "--", "touch", "{output}", settings="\ufeffnodes = 9\r\ntriples = 5\r\n")
+    assert json.loads(done.stdout)["settings"]["nodes"] == 9
 
 
 def test_a_command_that_runs_out_of_time_is_stopped_and_still_scored():
@@ -58,6 +71,13 @@ def test_a_command_that_runs_out_of_time_is_stopped_and_still_scored():
         ("data-web", ["true"], "compressed = 'yes'", 2, "from 0 to 1"),
         ("data-web", ["true"], "weights = {ftp = 1}", 2, "some of dump"),
         ("data-web", ["true"], "nodes =", 2, "Cannot use tiny.toml"),
+        ("data-web", ["true"], "nodes = 1_000_000", 2, "from 1 to 2,000"),
+        ("data-web", ["true"], "triples = 1_000_000", 2, "nodes times triples is 100,000,000"),
+        ("data-web", ["true"], "weights = {dump = 1e308, ckan = 1e308}", 2, "from 0 to 1,000,000"),
+        ("data-web", ["true"], "size_spread = nan", 2, "from 1 to 10,000"),
+        ("data-web", ["true"], "packings = ['rar']", 2, "some of zip"),
+        ("data-web", ["true"], "dump_formats = []", 2, "some of ttl"),
+        ("data-web", ["--seed", 2**60, "true"], "", 2, "seed"),
         ("data-web", ["./absent"], "", 3, "No such file or directory: ./absent"),
     ],
 )

@@ -44,8 +44,8 @@ class Reply:
             return self.raw
         pause = [self.latency] if self.latency else []
         if self.fault == "5xx":
-            return [*pause, Reply("<h1>Down for a moment</h1>", 503)._message()]
-        message = self._message()
+            return [*pause, Reply("<h1>Down for a moment</h1>", 503).message()]
+        message = self.message()
         if self.fault == "reset":
             return [*pause, RESET]
         if self.fault == "stall":
@@ -57,7 +57,7 @@ class Reply:
             return itertools.chain([head + gap], *((0.5, bytes([byte])) for byte in body))
         return [*pause, message]
 
-    def _message(self) -> bytes:
+    def message(self) -> bytes:
         body = self.body.encode() if isinstance(self.body, str) else self.body
         fields = {"Content-Type": self.content_type, "Content-Length": str(len(body)), **self.headers}
         lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value is not None)

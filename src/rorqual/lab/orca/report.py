@@ -2,20 +2,26 @@
 
 import dataclasses
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
+from rorqual.lab.orca.plots import node_plot, time_plot
 from rorqual.lab.orca.runner import Result
 
-_WIDTH, _HEIGHT, _MARGIN = 720, 200, 60
-_STYLE = (
-    "body{font:15px system-ui;max-width:52rem;margin:2rem auto;padding:0 1rem}svg{width:100%;font-size:12px}"
-    "th{text-align:left;font-weight:normal;padding-right:2rem}rect{fill:#1f6f9f}rect.missed{fill:#d95f02}"
-)
+_STYLE = """
+body{font:15px/1.5 system-ui,sans-serif;color:#222;max-width:52rem;margin:2rem auto;padding:0 1rem}
+h2{font-size:1.2rem;margin:2rem 0 .5rem}code{display:block;padding:.6rem;background:#f3f4f6;overflow-wrap:anywhere}
+table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}tr{border-bottom:1px solid #e5e7eb}
+th{text-align:left;font-weight:normal;color:#555;width:13rem;padding:.15rem 0;vertical-align:top}
+.complaint{border-left:4px solid #d95f02;padding:.4rem .8rem;background:#fdf1e7}
+svg{width:100%;font-size:12px}text{fill:#555}line{stroke:#ddd}rect{fill:#1f6f9f}rect.missed{fill:#d95f02}
+polyline{fill:none;stroke:#1f6f9f;stroke-width:2}
+"""
 
 
 def summary(result: Result) -> list[tuple[str, str]]:
     found, manners, cost = result.completeness, result.politeness, result.cost
+    factors = manners.cdf_min, manners.cdf_mean, manners.cdf_max
     return [
         ("Recall, micro", f"{_share(found.micro_recall)} ({found.found:,} of {found.expected:,} triples)"),
         ("Recall, macro", _share(found.macro_recall)),
@@ -27,7 +33,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
         ("CPU time", f"{cost.cpu_time:,.1f} s"),
         ("Peak memory", f"{cost.peak_memory / 1e6:,.0f} MB"),
         ("RDR", _share(manners.rdr)),
-        ("CDF min, mean, max", ", ".join(map(_number, (manners.cdf_min, manners.cdf_mean, manners.cdf_max)))),
+        ("CDF min, mean, max", "-" if manners.cdf_mean is None else ", ".join(map(_number, factors))),
         ("Smallest gap", _number(manners.smallest_gap, " s")),
     ]
 
@@ -38,18 +44,33 @@ def complaint(result: Result) -> str | None:
         return "The command ran out of time and was stopped."
     if result.cost.exit_code:
         return f"The command ended with status {result.cost.exit_code}."
-    return None if result.wrote_output else "The command wrote no file at {output}."
+    return None if result.wrote_output else "The command wrote no file at {output}, and sent nothing to {sink}."
 
 
 def html_report(result: Result, title: str) -> str:
-    settings = [(name, str(value)) for name, value in dataclasses.asdict(result.settings).items()]
-    return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
-        f"<h1>{escape(title)}</h1><p><code>{escape(shlex.join(result.command))}</code></p>"
-        f"<p>{escape(complaint(result) or '')}</p>{_table(summary(result))}"
-        f"<h2>Recall by node</h2><p>Found in blue, missed in orange.</p>{_recall_plot(result)}"
-        f"<h2>Requests over time</h2>{_request_plot(result)}<h2>Settings</h2>{_table(settings)}</html>\n"
-    )
+    settings = [(name, _setting(value)) for name, value in dataclasses.asdict(result.settings).items()]
+    problem, duration = complaint(result), result.cost.run_time
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
+        f"<title>{escape(title)}</title><style>{_STYLE}</style>",
+        f"<h1>{escape(title)}</h1><code>{escape(shlex.join(result.command))}</code>",
+        f'<p class="complaint">{escape(problem)}</p>' if problem else "",
+        f"<h2>Score</h2>{_table(summary(result))}",
+        "<h2>Recall by node</h2><p>A bar for each node: found in blue, missed in orange.</p>",
+        node_plot("Recall by node", result.completeness.nodes),
+        "<h2>Recall over time</h2><p>A triple counts from when it reached the output file or the sink.</p>",
+        time_plot("Recall over time", result.recall_over_time, duration, 1),
+        "<h2>Requests over time</h2>",
+        time_plot("Requests over time", result.timeline, duration, max(result.politeness.requests, 1)),
+        f"<h2>Settings</h2>{_table(settings)}</html>",
+    ]
+    return "\n".join(parts) + "\n"
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} {weight}" for name, weight in value.items())
+    return ", ".join(value) if isinstance(value, list | tuple) else f"{value:,}"
 
 
 def _share(value: float | None) -> str:
@@ -63,37 +84,3 @@ def _number(value: float | None, unit: str = "") -> str:
 
 def _table(rows: Sequence[tuple[str, str]]) -> str:
     return f"<table>{''.join(f'<tr><th>{escape(name)}<td>{escape(value)}' for name, value in rows)}</table>"
-
-
-def _recall_plot(result: Result) -> str:
-    nodes = sorted((node for node in result.completeness.nodes if node.expected), key=lambda node: node.type)
-    step, bars = _WIDTH / max(len(nodes), 1), []
-    for position, node in enumerate(nodes):
-        missed = _HEIGHT * (1 - node.found / node.expected)
-        place = f'x="{position * step:.1f}" width="{step * 0.85:.1f}"'
-        bars.append(
-            f"<g><title>{node.type} {escape(node.entrance)}: {node.found:,} of {node.expected:,}</title>"
-            f'<rect class="missed" {place} height="{missed:.1f}"/>'
-            f'<rect {place} y="{missed:.1f}" height="{_HEIGHT - missed:.1f}"/></g>'
-        )
-        if position == 0 or nodes[position - 1].type != node.type:
-            bars.append(f'<text x="{position * step:.1f}" y="{_HEIGHT + 16}">{node.type}</text>')
-    return _plot("".join(bars), "1")
-
-
-def _request_plot(result: Result) -> str:
-    duration, total = result.cost.run_time, max(result.politeness.requests, 1)
-    points = " ".join(
-        f"{_WIDTH * moment / duration:.1f},{_HEIGHT * (1 - count / total):.1f}" for moment, count in result.timeline
-    )
-    line = f'<polyline points="0,{_HEIGHT} {points}" fill="none" stroke="#1f6f9f" stroke-width="2"/>'
-    end = f'<text x="{_WIDTH}" y="{_HEIGHT + 16}" text-anchor="end">{duration:,.1f} s</text>'
-    return _plot(line + end, f"{total:,}")
-
-
-def _plot(marks: str, top: str) -> str:
-    return (
-        f'<svg role="img" viewBox="-{_MARGIN} -10 {_WIDTH + 2 * _MARGIN} {_HEIGHT + 35}">{marks}'
-        f'<path d="M0 0V{_HEIGHT}H{_WIDTH}" fill="none" stroke="#555"/>'
-        f'<g text-anchor="end"><text x="-6" y="5">{top}</text><text x="-6" y="{_HEIGHT}">0</text></g></svg>'
-    )

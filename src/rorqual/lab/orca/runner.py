@@ -1,21 +1,27 @@
 """One run of the benchmark: serve the nodes, run a crawler's command, and score it."""
 
+import heapq
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rorqual.lab.orca.cloud import Cloud
+from rorqual.lab.orca.output_file import OutputFile
 from rorqual.lab.orca.politeness import Politeness, politeness_of
-from rorqual.lab.orca.score import Completeness, completeness_of
+from rorqual.lab.orca.score import Completeness, Scorer
 from rorqual.lab.orca.settings import Settings
+from rorqual.lab.orca.sink import Sink
+from rorqual.lab.orca.sink_server import serving
 
-_TIMELINE_POINTS = 100
+_TIMELINE_POINTS = 200
+_SAMPLING_INTERVAL = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,40 +37,66 @@ class Cost:
 class Result:
     settings: Settings
     command: list[str]
-    wrote_output: bool
+    wrote_output: bool  # To the file or to the sink.
     completeness: Completeness
     politeness: Politeness
     cost: Cost
     timeline: list[tuple[float, int]]  # Seconds since the start, and the requests made by then.
+    recall_over_time: list[tuple[float, float]]  # Likewise, with micro recall.
 
 
 def run_benchmark(settings: Settings, command: Sequence[str], max_time: float) -> Result:
     with tempfile.TemporaryDirectory(prefix="orca-") as folder:
-        seeds, output = Path(folder, "seeds.txt"), Path(folder, "output.nq")
-        words = [word.replace("{seeds}", str(seeds)).replace("{output}", str(output)) for word in command]
-        with Cloud(settings) as cloud:
+        seeds, output, sink = Path(folder, "seeds.txt"), OutputFile(Path(folder, "output.nq")), Sink()
+        with Cloud(settings) as cloud, serving(sink) as endpoint:
             seeds.write_text("".join(f"{seed}\n" for seed in cloud.seeds))
+            places = {"seeds": str(seeds), "output": str(output.path), "sink": endpoint}
             started = time.time()
-            cost = _measure(words, {"ORCA_SEEDS": str(seeds), "ORCA_OUTPUT": str(output)}, max_time)
-        wrote_output = output.is_file()
-        with (output if wrote_output else Path(os.devnull)).open("rb") as lines:
-            completeness = completeness_of(cloud.nodes, lines)
-    points = [(hit.started - started, count) for count, hit in enumerate(cloud.log, 1)]
-    timeline = points[: -1 : len(points) // _TIMELINE_POINTS + 1] + points[-1:]
-    politeness = politeness_of(cloud.nodes, cloud.log)
-    return Result(settings, list(command), wrote_output, completeness, politeness, cost, timeline)
+            cost = _measure(command, places, max_time, output.sample)
+        scorer = Scorer(cloud.nodes)
+        found_at = [
+            moment for moment, line in heapq.merge(output.lines(), sink.lines()) for _ in range(scorer.add(line))
+        ]
+        wrote_output = output.path.is_file() or sink.updates > 0
+    completeness = scorer.completeness()
+    return Result(
+        settings=settings,
+        command=list(command),
+        wrote_output=wrote_output,
+        completeness=completeness,
+        politeness=politeness_of(cloud.nodes, cloud.log),
+        cost=cost,
+        timeline=_running_count([hit.started for hit in cloud.log], started, cost.run_time),
+        recall_over_time=[
+            (moment, count / completeness.expected)
+            for moment, count in _running_count(found_at, started, cost.run_time)
+        ],
+    )
 
 
-def _measure(command: list[str], variables: Mapping[str, str], max_time: float) -> Cost:
-    meter = [sys.executable, "-I", "-S", str(Path(__file__).with_name("meter.py")), str(min(max_time, 1e8)), *command]
-    environment = {**os.environ, **variables}
+def _running_count(moments: Sequence[float], started: float, duration: float) -> list[tuple[float, int]]:
+    """How many of the moments had passed, at the last one in each slice of the run."""
+    points = {}
+    for count, moment in enumerate(moments, 1):
+        elapsed = min(moment - started, duration)  # The last look at the file comes after the command's end.
+        points[min(int(elapsed / duration * _TIMELINE_POINTS), _TIMELINE_POINTS - 1)] = elapsed, count
+    return list(points.values())
+
+
+def _measure(command: Sequence[str], places: Mapping[str, str], max_time: float, sample: Callable[[], None]) -> Cost:
+    words = [re.sub(r"\{(\w+)\}", lambda name: places.get(name[1], name[0]), word) for word in command]
+    environment = os.environ | {f"ORCA_{name.upper()}": value for name, value in places.items()}
+    meter = [sys.executable, "-I", "-S", str(Path(__file__).with_name("meter.py")), str(min(max_time, 1e8)), *words]
     with subprocess.Popen(meter, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=environment) as process:
         try:
-            measured = json.loads(process.communicate()[0])
+            while process.poll() is None:
+                time.sleep(_SAMPLING_INTERVAL)
+                sample()
         except KeyboardInterrupt:
             process.terminate()  # The meter passes it on, so that no crawler outlives its servers.
             process.wait()
             raise
+        measured = json.loads(process.communicate()[0])
     if "errno" in measured:
-        raise OSError(measured["errno"], os.strerror(measured["errno"]), command[0])
+        raise OSError(measured["errno"], os.strerror(measured["errno"]), words[0])
     return Cost(**measured)
