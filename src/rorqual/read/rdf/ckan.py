@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from selectolax.lexbor import LexborNode
@@ -17,7 +17,12 @@ from rorqual.read.tree import readable_text
 # The default order shifts as datasets change, and a portal may give fewer rows than are asked for.
 _SEARCH = "api/3/action/package_search?rows=1000&sort=id%20asc&start="
 _DCT = "http://purl.org/dc/terms/"
+_SAME_AS = NamedNode("http://www.w3.org/2002/07/owl#sameAs")
 _GENERATOR = re.compile(rb"""(?i)<meta\b(?=[^<>]*name=["']?generator)[^<>]*content=["']?ckan\b""")
+_SITE_ROOT = re.compile(rb"""(?:name="site-root"\s+content|data-site-root)="(?:https?://[^/"]*)?(/[^"?#]*)\"""")
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_RDF_SUFFIX = r"\.(?:ttl|n3|xml|rdf|jsonld)"
+_DATASET_FILE = re.compile(rf"/dataset/({_UUID}){_RDF_SUFFIX}$")
 _PORTAL_PATH = re.compile(r"(?<=/)(?:(?:dataset|organization|group|about|user|api)(?:/.*)?)?(?:\?.*)?$")
 _DATASET = {
     "title": "title",
@@ -29,9 +34,13 @@ _DATASET = {
 _RESOURCE = {"name": "title", "description": "description", "format": "format"}
 
 
+def is_portal_page(html: bytes) -> bool:
+    return bool(_GENERATOR.search(html, 0, 20_000))
+
+
 def first_page(url: str, html: bytes) -> str | None:
     """The first page of the API, if this HTML page is a portal's."""
-    return _root(url) + _SEARCH + "0" if _GENERATOR.search(html, 0, 20_000) else None
+    return _site_root(url, html) + _SEARCH + "0" if is_portal_page(html) else None
 
 
 def next_page(url: str, body: bytes) -> str | None:
@@ -60,26 +69,60 @@ def dataset_quads(body: bytes, url: str, report: Report) -> Iterator[Quad]:
             report.found("ckan")
             try:
                 name = quote(str(dataset.get("id") or dataset["name"]))
-                yield from _dataset(dataset, terms.iri(f"{_root(url)}dataset/{name}"))
+                subject = terms.iri(f"{_root(url)}dataset/{name}")
+                yield from _dataset(dataset, subject)
+                # Without ckanext-dcat a dataset's page does not tell the ID, so it goes by the name.
+                if (alias := quote(str(dataset.get("name") or name))) != name:
+                    yield Quad(subject, _SAME_AS, terms.iri(f"{_root(url)}dataset/{alias}"))
             except (ValueError, TypeError, KeyError, AttributeError) as error:
                 report.error(f"a bad dataset: {error!r}")
 
 
 def is_dataset_page(html: bytes) -> bool:
-    return b"resource-item" in html and bool(_GENERATOR.search(html, 0, 20_000))
+    return (b"resource-item" in html or b'id="dataset-resources"' in html) and is_portal_page(html)
 
 
 def page_quads(root: LexborNode, url: str) -> Iterator[Quad]:
     """What a dataset's page shows in CKAN's stock theme, for portals that offer nothing better."""
-    titles = root.css("article h1") or root.css("h1")
-    resources = []
-    for item in root.css("li.resource-item"):
-        heading, link = item.css_first("a.heading"), item.css_first("a.resource-url-analytics, a[target=_blank]")
-        name, target = heading and heading.attrs.get("title"), link and link.attrs.get("href")
-        resources.append({"id": item.attrs.get("data-id"), "name": name, "url": target})
-    if resources:
-        dataset = {"title": readable_text(titles[-1]) if titles else None, "resources": resources}
-        yield from _dataset(dataset, terms.iri(url.partition("?")[0]))
+    # The side bar of a resource's own page lists its siblings, with no IDs.
+    items = root.css("li.resource-item[data-id]")
+    if not items and not root.css_first("#dataset-resources"):
+        return
+    titles, notes = root.css("article h1") or root.css("h1"), root.css_first("div.notes")
+    dataset = {
+        "title": readable_text(titles[-1]) if titles else None,
+        "notes": readable_text(notes) if notes else None,
+        "tags": [{"name": tag.attrs.get("title") or readable_text(tag)} for tag in root.css(".tag-list a.tag")],
+        "resources": [_listed_resource(item) for item in items],
+    }
+    yield from _dataset(dataset, terms.iri(_page_subject(root, url)))
+
+
+def _page_subject(root: LexborNode, url: str) -> str:
+    """The name that the API and the catalogue use, if the page gives it away."""
+    for link in root.css("link[rel=alternate]"):
+        if file := _DATASET_FILE.search(link.attrs.get("href") or ""):
+            return f"{_site_root(url, (root.html or '').encode())}dataset/{file[1]}"
+    return url.partition("?")[0]
+
+
+def _listed_resource(item: LexborNode) -> dict[str, str | None]:
+    link, label = item.css_first("a.resource-url-analytics, a[target=_blank]"), item.css_first(".format-label")
+    heading = item.css_first("a.heading")
+    return {
+        "id": item.attrs.get("data-id"),
+        "name": _resource_name(heading) if heading else None,
+        "format": readable_text(label) if label else None,
+        "url": link.attrs.get("href") if link else None,
+    }
+
+
+def _resource_name(heading: LexborNode) -> str:
+    """The text is cut short. The whole name is in `title`, or ends a sentence in `aria-label`."""
+    shown = " ".join(heading.text(deep=False).split())
+    label = " ".join((heading.attrs.get("aria-label") or "").split())
+    start = label.find(shown.removesuffix("...")) if shown.endswith("...") else -1
+    return heading.attrs.get("title") or (label[start:] if start >= 0 else shown)
 
 
 def _dataset(dataset: dict[str, Any], subject: NamedNode) -> Iterator[Quad]:
@@ -104,6 +147,13 @@ def _texts(subject: Any, record: dict[str, Any], names: dict[str, str]) -> Itera
             yield Quad(
                 subject, NamedNode(_DCT + name), terms.temporal(value, None) if "metadata" in key else Literal(value)
             )
+
+
+def _site_root(url: str, html: bytes) -> str:
+    """Only the page knows its root: a translation has a copy of the API under it, which robots.txt does not name."""
+    declared = _SITE_ROOT.search(html)
+    folder = declared[1].decode(errors="replace").rstrip("/") + "/" if declared else None
+    return url[: url.index("/", 8)] + folder if folder and f"{urlsplit(url).path}/".startswith(folder) else _root(url)
 
 
 def _root(url: str) -> str:
