@@ -57,15 +57,17 @@ def read_data(
             if linker.overflowed:
                 break
     is_data = bool(page) or (bool(report.formats) and not set(report.formats) & _EMBEDDED and not _is_page(document))
+    is_portal = ckan.is_portal_page(document.body)
+    ordinary = ckan.page_links(document, reading.links) if is_portal else reading.links
     versions = [
-        Link(link.target, "data")
-        for link in reading.links
-        if not link.language and _OTHER_VERSIONS & set(link.rel.split())
+        Link(link.target, "data") for link in ordinary if not link.language and _OTHER_VERSIONS & set(link.rel.split())
     ]
     needed = [Link(context, "data", "context") for context in report.missing_contexts if context.startswith("http")]
     # What a portal's API names beside its resources are the portal's own pages, which say no more.
     found = [link for link in linker.links if "ckan" not in report.formats or link.rel]
-    links = tuple(dict.fromkeys([*needed, *pages, *versions, *found, *reading.links]))
+    if is_portal or ckan.is_catalogue(url, document.body):
+        found = [link for link in found if link.rel or not ckan.is_own_record(link.target, url)]
+    links = tuple(dict.fromkeys([*needed, *pages, *versions, *found, *ordinary]))
     problem = Verdict("incomplete", doubt) if doubt else Verdict("too-many-links") if linker.overflowed else None
     return DataReading(reading._replace(links=links), is_data, problem)
 
