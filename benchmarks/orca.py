@@ -24,7 +24,7 @@ def run(preset, seed):
 def main():
     os.environ["RORQUAL_LOOPBACK_ONLY"] = "1"
     print("| preset | seed | recall | precision | crawl and export, s | MB, with the servers |\n" + "|---" * 6 + "|")
-    for preset in ("data-web", "efficiency"):
+    for preset in ("data-web", "efficiency", "extended"):
         for seed in (1, 2, 3):
             score, cost = run(preset, seed)
             recall, precision = (score["completeness"][name] for name in ("micro_recall", "precision"))

@@ -2,8 +2,9 @@
 
 `serve` prints one seed URL for each host, and serves until it is interrupted.
 
-`run PRESET -- COMMAND` scores any crawler on the ORCA benchmark: data-web, efficiency or politeness. In COMMAND,
-{seeds} stands for a file of seed URLs, and {output} for the N-Quads or N-Triples file that it must write.
+`run PRESET -- COMMAND` scores any crawler on the ORCA benchmark: data-web, efficiency, politeness or extended.
+In COMMAND, {seeds} stands for a file of seed URLs, {output} for the N-Quads or N-Triples file that it must write,
+and {sink} for a SPARQL Update endpoint that it may fill instead.
 """
 
 import argparse
