@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from pyoxigraph import BlankNode, RdfFormat, parse
 
+from rorqual.engine.forget import forget
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import cli, links, rows, text
@@ -74,6 +75,40 @@ def test_the_query_view_catches_up_forgets_and_can_be_deleted(site, crawl):
     collection.forget(site / "a")
     with collection.query(COUNT) as answer:
         assert [row["n"].value for row in answer] == ["5"]
+
+
+def test_a_triple_counts_once_for_as_long_as_any_document_states_it(serve, crawl):
+    shared = "<urn:ann> a <urn:Person>; <urn:age> 01 ."
+    site = serve({"/a": text(shared + "<urn:a> <urn:p> 1 ."), "/b": text(shared), "/c": text(shared)})
+    collection = crawl([site / "a", site / "b", site / "c"])
+
+    def found(query):
+        with collection.query(query) as answer:
+            return len(list(answer))
+
+    join = "{ ?who a <urn:Person>; <urn:age> ?age }"
+    assert (count(), found(f"SELECT * {join}"), found(f"SELECT * {{ GRAPH ?g {join} }}")) == (3, 1, 3)
+    merge = f"PREFIX s: <{site.url}> SELECT * FROM s:a # FROM s:no\n FROM <{site / 'b'}> FROM NAMED s:c"
+    assert (found(f"{merge} {join}"), found(f"{merge} {{ GRAPH ?g {{ ?s ?p ?o }} }}")) == (1, 2)
+    for name, left in [("a", 2), ("b", 2), ("c", 0)]:
+        # Without `Collection.forget`, which would drop the view, so that it has to catch up.
+        forget(collection._folder, collection._catalog, [site / name])
+        assert count() == left
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("SELECT * { ?s ?p ?o FILTER(<urn:from:service>(?o)) }", "<urn:from:service> is not supported"),
+        ("SELECT (<urn:f>(1) AS ?x) {}", "<urn:f> is not supported"),
+        ("SELECT * { ?s <urn:p> 'a:b'; rdfs:label ?o }", "PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>"),
+        ("PREFIX a: <urn:a#> INSERT DATA { a:s a:p 1 }", "it is an update"),
+        ("SELECT *\n{ ?s\xa0?p ?o }", "line 2 has a no-break space"),
+    ],
+)
+def test_a_query_that_cannot_be_answered_is_told_why(site, crawl, query, message):
+    crawl(site / "a")
+    assert message in cli("query", query, expect=2).stderr
 
 
 def test_kinds_of_query_and_of_output(site, crawl):

@@ -1,0 +1,87 @@
+"""Judging a query's text before it meets the store, and saying plainly what is wrong with it."""
+
+import re
+import secrets
+import unicodedata
+
+from pyoxigraph import Store
+
+from rorqual.model.errors import UsageError
+from rorqual.read.rdf.rdfa_names import PREFIXES
+
+_IRI = r"<[^<>\"\s]*+>"
+# Where a word is no syntax: IRIs, strings, comments and escaped characters.
+_QUOTED = re.compile(
+    rf"""{_IRI}|("{{3}}|'{{3}}|"|')(?:\\.|(?!\1)[^\\])*+\1|#[^\n\r]*+|\\.""",
+    re.DOTALL,
+)
+_PROLOGUE = re.compile(rf"(?i)(?:\s*+(?:base|prefix\s*+[\w.-]*+:)\s*+{_IRI})*+\s*+")
+_UPDATE = re.compile(r"(?i)(?:insert|delete|load|clear|drop|create|add|move|copy|with)\b")
+_FROM = re.compile(rf"(?i)(?<![\w?$:@.-])from(?:\s++|(?=<))(named(?:\s++|(?=<)))?(?:{_IRI}|[\w.-]*+:[\w.:%-]*+)")
+
+
+def check(sparql: str) -> None:
+    """Raises UsageError unless this is a query that can be answered from the collection alone."""
+    # Oxigraph would send a SERVICE request itself, past robots.txt and the guard on addresses.
+    problem = _syntax_error(_without("service", sparql))
+    if problem is None:
+        return
+    if mistake := _common_mistake(_bare(sparql)):
+        raise UsageError(f"That is not a SPARQL query: {mistake}.")
+    if re.search("service", sparql, re.IGNORECASE):
+        raise UsageError(f"A query cannot use SERVICE, as it reads the collection only. If it has none: {problem}")
+    raise UsageError(f"That is not a SPARQL query: {problem}")
+
+
+def merging_clauses(sparql: str) -> tuple[str, str] | None:
+    """The prologue and the FROM clauses of a query that makes its default graph of several graphs."""
+    bare = _bare(sparql)
+    clauses, prologue = list(_FROM.finditer(bare)), _PROLOGUE.match(bare)
+    if prologue and sum(not clause[1] for clause in clauses) > 1:
+        return sparql[: prologue.end()], "\n".join(sparql[slice(*clause.span())] for clause in clauses)
+    return None
+
+
+def _bare(sparql: str) -> str:
+    """The query with what it quotes blanked out, and all else in its place."""
+
+    def blank(quoted: re.Match[str]) -> str:
+        start, length = quoted[0][0], len(quoted[0])
+        return f"<{'_' * (length - 2)}>" if start == "<" else ("_" if start == "\\" else " ") * length
+
+    return _QUOTED.sub(blank, sparql)
+
+
+def _common_mistake(bare: str) -> str | None:
+    if odd := re.search(r"[^\S \t\r\n]|[\u200b\u2060\ufeff“”‘’]", bare):  # noqa: RUF001
+        name, line = unicodedata.name(odd[0], "control character").lower(), bare.count("\n", 0, odd.start()) + 1
+        return f"line {line} has a {name} (U+{ord(odd[0]):04X}), as text from a web page may; retype it"
+    prologue = _PROLOGUE.match(bare)
+    if prologue and _UPDATE.match(bare, prologue.end()):
+        return "it is an update, and the collection can only be read, with SELECT, ASK, CONSTRUCT or DESCRIBE"
+    declared = re.findall(r"(?i)\bprefix\s*+([\w.-]*+):", bare)
+    for prefix in re.findall(r"(?<![\w?$:.%-])((?:[^\W\d_][\w.-]*+)?):", bare):
+        if prefix not in declared and not prefix.lower().startswith("service"):
+            return f"the prefix {prefix}: is not declared; start with PREFIX {prefix}: <{PREFIXES.get(prefix, 'IRI')}>"
+    return None
+
+
+def _without(keyword: str, sparql: str) -> str:
+    """The query with a word garbled wherever it stands. It still parses unless that word was a keyword."""
+    spelt_out = re.sub(r"\\(?:u|U0000)00([4-7][0-9a-fA-F])", _letter, sparql)
+    return re.sub(keyword, f"x{secrets.token_hex(4)}", spelt_out, flags=re.IGNORECASE)
+
+
+def _letter(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16))
+    return character if character.isalpha() else escape[0]
+
+
+def _syntax_error(sparql: str) -> str | None:
+    try:
+        Store().query(sparql)
+    except SyntaxError as error:
+        return str(error)[:200]
+    except RuntimeError:
+        pass  # It parses. The real run names what cannot be evaluated, as the user spelt it.
+    return None
