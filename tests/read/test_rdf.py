@@ -225,3 +225,86 @@ lines"} //]]></script>
         *('<name> "Ann"', "<url> <http://data.test/ann>", "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <h-card>")
     ]
     assert (report.errors, report.formats) == (1, ["json-ld", "rdfa", "microdata", "microformats"])
+
+
+def test_a_tar_with_a_bad_header_says_so_and_goes_on():
+    packed = bytearray(tarred(NT, NT, NT))
+    packed[1030] ^= 1
+    found, report = triples(bytes(packed))
+    assert (found, report.errors, report.truncated) == (sorted(LINES * 2), 1, True)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(("cut", "kept"), [(1024, 3), (1200, 3), (1536 + len(NT) - 10, 5), (1536 + len(NT), 6)])
+def test_a_cut_tar_says_so_and_gives_what_it_has(pack, cut, kept):
+    found, report = triples(pack(tarred(NT, NT)[:cut]))
+    assert (len(found), report.truncated) == (kept, True)
+
+
+def test_a_cut_archive_in_an_archive_gives_what_it_has_and_costs_no_other():
+    found, report = triples(zipped(gzip.compress(tarred(NT, NT), 0)[:1300], NT))
+    assert (found, report.truncated) == (sorted(LINES * 2), True)
+
+
+def test_a_binary_member_is_no_damage():
+    found, report = triples(tarred(b"\0\5\x16\7junk", NT, b"\0\5\x16" + bytes(range(256)) * 40))
+    assert (found, report.errors) == (sorted(LINES), 0)
+
+
+def test_zstd_may_start_with_a_skippable_frame():
+    assert triples(b"\x50\x2a\x4d\x18\4\0\0\0abcd" + zstd.compress(NT))[0] == sorted(LINES)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        (b"<> a <#T> .", 1),
+        (b"<#a> <#b> <#c> .", 1),
+        (b"# Note\n[ a <T> ; <p> 'x' ] .", 2),
+        (b"# Licence\n" * 10_000 + NT, 3),
+        (SYNTAXES["rdf/xml"].replace(b"?>", b"?><!--" + b"x " * 60_000 + b"-->", 1), 3),
+    ],
+    ids=["type", "relative", "blank", "long comment", "long XML comment"],
+)
+def test_rdf_without_an_early_sign_is_recognised(content, count, pack):
+    found, report = triples(pack(content), "text/plain")
+    assert (len(found), report.errors) == (count, 0)
+
+
+def test_xml_is_no_turtle_and_a_false_label_is_reported():
+    assert read("<a><b><c>.NET</c></b></a>", "text/xml") == ([], Report(URL))
+    assert "does not begin like RDF" in read("Database error", "application/rdf+xml")[1].first_error
+
+
+@pytest.mark.parametrize("block", [5, 1000])
+@pytest.mark.parametrize("prefix", ["", "r"])
+def test_rdf_xml_in_older_spellings(prefix, block):
+    tag, namespace = (f"{prefix}:", f"xmlns:{prefix}") if prefix else ("", "xmlns")
+    found, report = triples(
+        f"""<!DOCTYPE RDF [<!ENTITY e 'http://e.test/'> <!ENTITY f  '&e;f/'>]>
+        <{tag}RDF {namespace}="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="&e;"><!-- it's <a about="x"> -->
+        <{tag}Description about='&f;s'><e:p parseType="Literal"><e:i about="kept"/></e:p><e:q resource="&e;o"/>
+        <e:r><![CDATA[<a about="x">]]></e:r></{tag}Description></{tag}RDF>""",
+        block=block,
+    )
+    assert (report.first_error, found[1:]) == (
+        None,
+        [
+            "<http://e.test/f/s> <http://e.test/q> <http://e.test/o>",
+            '<http://e.test/f/s> <http://e.test/r> "<a about=\\"x\\">"',
+        ],
+    )
+    assert ' about=\\"kept' in found[0]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p itemscope itemid=urn:s><a itemprop=urn:p href='{}'></a><a itemprop=urn:p href='{}'></a>",
+        "<p about=urn:s><a rel=urn:p href='{}'></a><a rel=urn:p href='{}'></a><a href='http://a:b/'></a>",
+    ],
+)
+def test_an_iri_in_a_page_is_repaired_or_reported(markup):
+    found, report = triples(markup.format("http://[::1]/q[1]#a#b", "http://a.test:port/"), "text/html")
+    assert (found, report.errors) == (["<urn:s> <urn:p> <http://[::1]/q%5B1%5D#a%23b>"], 1)

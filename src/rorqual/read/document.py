@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Reading
 from rorqual.model.settings import Settings
 from rorqual.read.references import Linker
@@ -17,9 +18,12 @@ class Document(NamedTuple):
     charset: str | None = None
     role: str = "page"
     settings: Settings = Settings()
+    context: str | None = None  # The JSON-LD context that a Link header names.
 
     def linker(self, encoding: str = "UTF-8", base: str | None = None) -> Linker:
-        return Linker(base or self.url, encoding, self.settings.drop_params, self.settings.max_links)
+        # An IRI is a name. But those of a page are its links, to which a template adds session ids without end.
+        settings, keeps_iris = self.settings, self.media_type not in HTML_TYPES
+        return Linker(base or self.url, encoding, settings.drop_params, settings.max_links, keeps_iris=keeps_iris)
 
 
 # A reader returns None for a document that is not its kind.

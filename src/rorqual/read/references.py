@@ -19,7 +19,7 @@ _CACHED_LINKS = 40_000
 _CACHED_LENGTH = 300
 
 # Pages of one folder mostly share their links, and resolving is the dearest step of reading.
-_folders: dict[tuple[str, str, tuple[str, ...]], dict[object, Link | None]] = {}
+_folders: dict[tuple[str, str, tuple[str, ...], bool], dict[object, Link | None]] = {}
 _cached = 0
 
 
@@ -33,14 +33,15 @@ class Reference(NamedTuple):
 class Linker:
     """Collects the distinct links of one document, up to a limit."""
 
-    def __init__(self, base: str, encoding: str, dropped: tuple[str, ...], limit: int) -> None:
+    def __init__(self, base: str, encoding: str, dropped: tuple[str, ...], limit: int, *, keeps_iris: bool) -> None:
         global _cached
         if _cached > _CACHED_LINKS:
             _folders.clear()
             _cached = 0
         _cached += 1
         self._base, self._encoding, self._dropped, self._limit = base, encoding, dropped, limit
-        self._known = _folders.setdefault((folder_of(base), encoding, dropped), {})
+        self._keeps_iris = keeps_iris
+        self._known = _folders.setdefault((folder_of(base), encoding, dropped, keeps_iris), {})
         self._links: dict[Link | None, None] = {None: None}
 
     @property
@@ -66,7 +67,7 @@ class Linker:
         if not start or start[0] == "#":
             return None  # A place in the same document.
         target = resolve(text, self._base, self._encoding)
-        if (target and "=" in target) or (target and "(" in target):
+        if target and ("=" in target or "(" in target) and not (self._keeps_iris and kind == "data"):
             clean = drop_parameters(target, self._dropped)
             # A server that redirects a page to itself plus a session id will answer in no other way.
             target = target if kind == "redirect" and clean == self._base else clean

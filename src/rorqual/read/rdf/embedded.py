@@ -55,13 +55,13 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     declared = root.css_first("base[href]")
     base = terms.join(document.url, declared.attrs.get("href") or "") if declared else document.url
     base = (terms.iri_or_none(base) or terms.iri(document.url)).value
-    rdfa = Rdfa(document.url, base, is_1_0="+rdfa 1.0" in start, is_xhtml1="xhtml+rdfa" in start)
+    rdfa = Rdfa(document.url, base, report, is_1_0="+rdfa 1.0" in start, is_xhtml1="xhtml+rdfa" in start)
     if has_json:
         yield itertools.chain.from_iterable(json_quads(script, base, contexts, report) for script in _scripts(root))
     if has_rdfa:
         yield _guarded("rdfa", lambda: rdfa.quads(root), report)
     if has_items:
-        yield _guarded("microdata", lambda: Microdata(root, base).quads(), report)
+        yield _guarded("microdata", lambda: Microdata(root, base, report).quads(), report)
     if has_classes:
         yield _guarded("microformats", lambda: microformat_quads(text, document.url), report)
     if is_dataset:

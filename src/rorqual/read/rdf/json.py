@@ -33,16 +33,26 @@ _SCHEMA_ORG_CONTEXT = {
 }
 
 
-def json_quads(text: bytes | str, base: str, contexts: Contexts, report: Report) -> Iterator[Quad]:
+def json_quads(
+    text: bytes | str, base: str, contexts: Contexts, report: Report, linked: str | None = None
+) -> Iterator[Quad]:
+    """`linked` is a context from outside the text."""
     try:
         value = json.loads(text, strict=False)  # Pages put raw line breaks into strings.
         if not _is_rdf_json(value):
             report.found("json-ld")
-            value = _Inliner(contexts, report).inline(value, base, 0)
+            value = _Inliner(contexts, report).inline(_under(linked, value) if linked else value, base, 0)
     except (ValueError, RecursionError) as error:
         report.cut_short(f"bad JSON: {error}")
         return
     yield from _rdf_json(value, report) if _is_rdf_json(value) else _json_ld(value, base, report)
+
+
+def _under(context: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {"@context": context, "@graph": value}
+    own = value.get("@context", [])
+    return value | {"@context": [context, *(own if isinstance(own, list) else [own])]}
 
 
 def _json_ld(value: object, base: str, report: Report) -> Iterator[Quad]:

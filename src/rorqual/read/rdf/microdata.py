@@ -8,6 +8,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from selectolax.lexbor import LexborNode
 
 from rorqual.read.rdf import terms
+from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.terms import TYPE, XSD
 
 MAX_VISITS = 2_000_000  # `itemref` lets many items share one large subtree.
@@ -24,8 +25,8 @@ _NUMBERS = {
 
 
 class Microdata:
-    def __init__(self, root: LexborNode, base: str) -> None:
-        self._root, self._base = root, base
+    def __init__(self, root: LexborNode, base: str, report: Report) -> None:
+        self._root, self._base, self._report = root, base, report
         self._by_id = {node.id: node for node in reversed(root.css("[id]"))} if root.css_first("[itemref]") else {}
         self._subjects: dict[int, Any] = {}
         self._pending: list[tuple[LexborNode, Any, str | None]] = []
@@ -35,7 +36,7 @@ class Microdata:
         for item in self._root.css("[itemscope]:not([itemprop])"):
             self._subject(item, None)
         for item, subject, inherited in self._pending:  # It grows as nested items are found.
-            types = [kind for word in _words(item, "itemtype") if (kind := terms.iri_or_none(word))]
+            types = [kind for word in _words(item, "itemtype") if (kind := self._iri(word))]
             yield from (Quad(subject, TYPE, kind) for kind in types)
             vocabulary = _vocabulary(types[0].value) if types else inherited
             for node in self._properties(item):
@@ -52,7 +53,7 @@ class Microdata:
     def _subject(self, item: LexborNode, vocabulary: str | None) -> Any:
         if item.mem_id not in self._subjects:
             name = item.attrs.get("itemid")
-            subject = (name and terms.iri_or_none(terms.join(self._base, name))) or BlankNode()
+            subject = (name and self._iri(terms.join(self._base, name))) or BlankNode()
             self._subjects[item.mem_id] = subject
             self._pending.append((item, subject, vocabulary))
         return self._subjects[item.mem_id]
@@ -75,7 +76,13 @@ class Microdata:
     def _predicates(self, node: LexborNode, attribute: str, vocabulary: str | None) -> list[NamedNode]:
         namespace = vocabulary or f"{self._base.partition('#')[0]}#"
         names = (name if ":" in name else namespace + name for name in _words(node, attribute))
-        return list(filter(None, map(terms.iri_or_none, names)))
+        return list(filter(None, map(self._iri, names)))
+
+    def _iri(self, text: str) -> NamedNode | None:
+        node = terms.iri_or_none(text)
+        if node is None:
+            self._report.error(f"microdata: {text[:200]!r} is not an IRI")
+        return node
 
     def _value(self, node: LexborNode) -> Any:
         tag, attributes = node.tag or "", node.attributes
@@ -83,7 +90,7 @@ class Microdata:
             return terms.text(attributes["content"] or "", _language(node))
         if tag in _LINK_ATTRIBUTES:
             link = attributes.get(_LINK_ATTRIBUTES[tag])
-            return Literal("") if link is None else terms.iri_or_none(terms.join(self._base, link))
+            return Literal("") if link is None else self._iri(terms.join(self._base, link))
         if tag in ("data", "meter"):
             value = attributes.get("value") or ""
             kind = next((name for name, spelling in _NUMBERS.items() if spelling.fullmatch(value)), "string")

@@ -30,7 +30,7 @@ def quads_of(
     try:
         for member in Unpacker(size, report.cut_short).members(name, blocks):
             # The headers describe the packed file, not what is in it.
-            inner = document if member.name == name else document._replace(media_type=None, charset=None)
+            inner = document if member.name == name else document._replace(media_type=None, charset=None, context=None)
             for run in _runs(inner, member.name, member.blocks, contexts, report):
                 yield _guarded(run, report)
     except (LimitError, DecodeError) as error:
@@ -50,13 +50,17 @@ def _runs(
     charset = marked or (encoding.UTF8 if encoding.guess(start)[1] == encoding.UTF8 or start.isascii() else None)
     charset = charset or encoding.encoding_named(document.charset) or encoding.UTF8
     text = encoding.decode(start, charset)
+    if len(start) == sniff.HEAD and 2 * sniff.preamble(text) > len(text):
+        longer, blocks = peek(blocks, sniff.MAX_PREAMBLE)
+        text = encoding.decode(longer, charset)
+        text = text[sniff.preamble(text) :][: sniff.HEAD]
     if sparql.is_results(text):
         yield sparql.result_quads(_whole(blocks, json.MAX_SIZE, report), report)
         return
     if ckan.is_reply(text):
         yield ckan.dataset_quads(_whole(blocks, json.MAX_SIZE, report), document.url, report)
         return
-    syntax = sniff.syntax_of(text, name, document.media_type)
+    syntax = "json" if document.context else sniff.syntax_of(text, name, document.media_type)
     if syntax == "html":
         media_type = document.media_type if "xhtml" in (document.media_type or "") else "text/html"
         page = document._replace(body=_whole(blocks, MAX_READ_SIZE, report), media_type=media_type)
@@ -64,7 +68,7 @@ def _runs(
         return
     blocks = _as_utf8(blocks, charset, has_mark=start.startswith(codecs.BOM_UTF8))
     if syntax == "json":
-        yield json.json_quads(_whole(blocks, json.MAX_SIZE, report), base, contexts, report)
+        yield json.json_quads(_whole(blocks, json.MAX_SIZE, report), base, contexts, report, document.context)
     elif syntax == "rdf/xml":
         yield rdf_xml(blocks, base, xml.root_name(text) or "", report)
     elif syntax == "trix":
@@ -75,6 +79,8 @@ def _runs(
             if syntax == "n3"
             else turtle.statements(blocks, base, report)
         )
+    elif start.strip() and document.media_type in sniff.LABELS:
+        report.cut_short(f"it is sent as {document.media_type}, but does not begin like RDF")
     elif len(start) < sniff.HEAD:
         _whole(blocks, sniff.HEAD, report)  # It may be unrecognisable because it is damaged.
 

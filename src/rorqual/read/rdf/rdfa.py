@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.rdfa_names import CORE_TERMS, RDFA, XHTML_TERMS, Names
+from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.terms import RDF, TYPE
 
 _XML_LITERAL, _HTML_LITERAL = NamedNode(f"{RDF}XMLLiteral"), NamedNode(f"{RDF}HTML")
@@ -32,7 +33,8 @@ class _Context(NamedTuple):
 
 
 class Rdfa:
-    def __init__(self, url: str, base: str, *, is_1_0: bool = False, is_xhtml1: bool = False) -> None:
+    def __init__(self, url: str, base: str, report: Report, *, is_1_0: bool = False, is_xhtml1: bool = False) -> None:
+        self._report = report
         self._is_1_0, self._is_html5 = is_1_0, not (is_1_0 or is_xhtml1)
         known = XHTML_TERMS if is_1_0 else CORE_TERMS | XHTML_TERMS if is_xhtml1 else CORE_TERMS
         self._names = Names(url, base.partition("#")[0], is_1_0, known, {})
@@ -78,6 +80,8 @@ class Rdfa:
         lists = outer.lists if subject == outer.object and not is_root else self._lists_for(subject)
         in_list = "inlist" in at and not self._is_1_0
         forward, backward = names.names(at.get("rel")), names.names(at.get("rev"))
+        if forward or backward or "property" in at or "typeof" in at or "about" in at:
+            self._report_bad_iris(at, names)
         incomplete: list[tuple[NamedNode, bool] | list[Any]] = [
             *(lists.setdefault(each, []) if in_list else (each, True) for each in forward),
             *((each, False) for each in backward),
@@ -95,6 +99,13 @@ class Rdfa:
         self._complete(outer.incomplete, outer.subject, subject)
         lists = lists if value in (None, subject) else self._lists_for(value)
         return _Context(names, subject, value or subject, language, lists, incomplete)
+
+    def _report_bad_iris(self, at: dict[str, str], names: Names) -> None:
+        for attribute in ("about", "resource", "href", "src"):
+            text = at.get(attribute, "").strip()
+            is_curie = attribute in ("about", "resource") and (text.startswith("[") or names.resource(text))
+            if text and not is_curie and names.link(text) is None:
+                self._report.error(f"rdfa: {text[:200]!r} is not an IRI")
 
     def _resources(
         self, node: LexborNode, at: dict[str, str], names: Names, outer: _Context, is_root: bool

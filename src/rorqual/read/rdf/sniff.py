@@ -1,11 +1,20 @@
 """Which syntax a file is in. Servers label RDF with any type or none, so its beginning decides."""
 
+import itertools
 import re
+
+from pyoxigraph import RdfFormat, parse
 
 from rorqual.read import xml
 
 HEAD = 1 << 16
+MAX_PREAMBLE = 1 << 22
+LABELS = ("application/rdf+xml", "application/ld+json", "application/rdf+json", "application/trix")
 
+_PREAMBLE = re.compile(
+    r"(?i)(?:[\s\ufeff]++|#[^\n\r]*+|<\?[^>]*+>|<!--[\s\S]*?(?:-->|\Z)"
+    r"|<!doctype(?!\s++html)[^>\[]*+(?:\[[\s\S]*?(?:\]\s*+>|\Z)|>))*+"
+)
 _NAME = r"(?:<[^<>\n]*+>|_:\S++)"
 _STATEMENT = re.compile(
     rf"(?m)^[ \t]*+{_NAME}\s*+(?:<[a-zA-Z][\w+.-]*+:[^<>=\n][^<>\n]*+>\s*+[<\"'_\[(\d]|a\s++<\w++:)"
@@ -16,6 +25,12 @@ _HTML = re.compile(r"(?i)\s*+(?:<\?xml[^>]*+>\s*+)?<(?:!doctype html|html|head|b
 _JSON_LD = re.compile(r'"@(?:context|id|graph|type)"\s*+:')
 _RDF_JSON = re.compile(r'\s*+\{\s*+"[^":]*+:[^"]*+"\s*+:\s*+\{\s*+"[^":]*+:[^"]*+"\s*+:\s*+\[')
 _TURTLE_TYPES = ("turtle", "n-triples", "n-quads", "nquads", "trig")
+
+
+def preamble(start: str) -> int:
+    """The length of the comments and declarations that come first. A licence can fill all of `HEAD`."""
+    match = _PREAMBLE.match(start)
+    return match.end() if match else 0
 
 
 def syntax_of(start: str, name: str, media_type: str | None) -> str | None:
@@ -40,4 +55,14 @@ def syntax_of(start: str, name: str, media_type: str | None) -> str | None:
         return "n3" if "n3" in media_type or name.endswith(".n3") or _N3.search(start) else "turtle"
     if media_type.endswith(("n3", *_TURTLE_TYPES)):
         return "n3" if media_type.endswith("n3") else "turtle"
+    if _parses_as_turtle(start):
+        return "turtle"
     return "html" if "html" in media_type else None
+
+
+def _parses_as_turtle(start: str) -> bool:
+    """With relative IRIs and blank nodes it has no sign of its own. XML's `<a><b><c>` makes one triple, never two."""
+    try:
+        return bool(list(itertools.islice(parse(start, RdfFormat.TRIG, base_iri="http://base.invalid/"), 2)))
+    except (SyntaxError, ValueError):
+        return False

@@ -22,7 +22,7 @@ _TEMPORAL = {
 }
 _ABSOLUTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 _NEVER_IN_AN_IRI = re.compile(r'[\x00-\x20"{}|\\^`\x7f-\x9f]|%(?![0-9a-fA-F]{2})')
-_BRACKETS_IN_PATH = re.compile(r"(?<=[^/@])\[|(?<![0-9a-fA-F:])\]|\](?![:/]|$)")
+_AUTHORITY = re.compile(r"[^/?#]*+//[^/?#]*+|")
 
 
 def iri(text: str) -> NamedNode:
@@ -33,7 +33,10 @@ def iri(text: str) -> NamedNode:
         if re.search("[\n<>]", text):
             raise  # An IRI that was never closed has swallowed what follows.
         text = _NEVER_IN_AN_IRI.sub(lambda match: quote(match[0]), text)
-        return NamedNode(_BRACKETS_IN_PATH.sub(lambda match: quote(match[0]), text))
+        authority = _AUTHORITY.match(text)  # Only a host may have brackets.
+        start = authority.end() if authority else 0
+        rest, mark, fragment = text[start:].replace("[", "%5B").replace("]", "%5D").partition("#")
+        return NamedNode(text[:start] + rest + mark + fragment.replace("#", "%23"))
 
 
 def iri_or_none(text: str) -> NamedNode | None:

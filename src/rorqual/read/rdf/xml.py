@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from pyoxigraph import Quad, RdfFormat, parse
 
-from rorqual.read.rdf import terms
+from rorqual.read.rdf import legacy_xml, terms
 from rorqual.read.rdf.report import Report
 from rorqual.read.streams import Blocks, as_file, peek
 
@@ -28,8 +28,9 @@ def rdf_xml(blocks: Blocks, base: str, root: str, report: Report) -> Iterator[Qu
         report.cut_short("its entities are external, or expand too far")
         return
     tail = bytearray()
+    blocks = legacy_xml.respelt(prolog, _watched(blocks, tail, len(prolog)))
     try:
-        for quad in parse(as_file(_watched(blocks, tail, len(prolog))), RdfFormat.RDF_XML, base_iri=base, lenient=True):
+        for quad in parse(as_file(blocks), RdfFormat.RDF_XML, base_iri=base, lenient=True):
             try:
                 yield terms.checked(quad)
             except ValueError as error:
@@ -122,10 +123,7 @@ def _without_declaration(blocks: Blocks) -> Blocks:
     """The text is UTF-8 by now, whatever the declaration says."""
     start, blocks = peek(blocks, 1000)
     declaration = _DECLARATION.match(start)
-    skipped = declaration.end() if declaration else 0
-    for block in blocks:
-        yield block[skipped:]
-        skipped = max(0, skipped - len(block))
+    return legacy_xml.after(declaration.end() if declaration else 0, blocks)
 
 
 def _watched(blocks: Blocks, tail: bytearray, checked: int) -> Blocks:

@@ -1,0 +1,76 @@
+"""Respelling valid RDF/XML that Oxigraph refuses: entities in single quotes, and attributes without a namespace."""
+
+import itertools
+import re
+
+from rorqual.read.rdf.terms import RDF
+from rorqual.read.streams import Blocks
+
+_MAX_TOKEN = 16 * 2**20
+_SINGLE_QUOTED = re.compile(rb"(<!ENTITY\s++[^\s>]++\s++)'([^']*+)'")
+_SIGN = re.compile(rb"""\s(?:about|ID|resource|parseType)\s*+=\s*+["']""")
+_PREFIX = re.compile(rb"""xmlns:([\w.-]++)\s*+=\s*+["']%b["']""" % re.escape(RDF.encode()))
+_TOKEN = re.compile(
+    rb"""[^<]++|<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<(?!!--|!\[|\?)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+(?:>|(?=<))""",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(rb"""(?<=\s)([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
+_UNQUALIFIED = (b"about", b"ID", b"resource", b"parseType", b"type")  # As RDF/XML's section 6.1.4 allows.
+
+
+def respelt(prolog: bytes, blocks: Blocks) -> Blocks:
+    """`prolog` is how `blocks` begin. Only a file that shows the need there pays for a look at each tag."""
+    declarations = list(_SINGLE_QUOTED.finditer(prolog))
+    if declarations:
+        end = declarations[-1].end()
+        start = _SINGLE_QUOTED.sub(
+            lambda found: b'%b"%b"' % (found[1], found[2].replace(b'"', b"&quot;")), prolog[:end]
+        )
+        blocks = itertools.chain([start], after(end, blocks))
+    if not _SIGN.search(prolog):
+        return blocks
+    declared = _PREFIX.search(prolog)
+    return _Qualifier(declared[1] if declared else None).qualified(blocks)
+
+
+def after(skipped: int, blocks: Blocks) -> Blocks:
+    for block in blocks:
+        yield block[skipped:]
+        skipped = max(0, skipped - len(block))
+
+
+class _Qualifier:
+    def __init__(self, prefix: bytes | None) -> None:
+        self._prefix = prefix or b"rdf"
+        self._declaration = b"" if prefix else b' xmlns:rdf="%b"' % RDF.encode()
+        self._literal_depth = 0  # The tags inside an XML literal are its text.
+
+    def qualified(self, blocks: Blocks) -> Blocks:
+        pending = b""
+        for block in blocks:
+            pending, position, parts = pending + block, 0, []
+            while token := _TOKEN.match(pending, position):
+                parts.append(self._token(token[0]))
+                position = token.end()
+            pending = pending[position:]
+            yield b"".join(parts)
+            if len(pending) > _MAX_TOKEN:
+                raise SyntaxError(f"a tag or a comment is longer than {_MAX_TOKEN:,} bytes")
+        yield pending
+
+    def _token(self, token: bytes) -> bytes:
+        if not token.startswith(b"<") or token.startswith((b"<!", b"<?")):
+            return token
+        step = -1 if token.startswith(b"</") else 0 if token.endswith(b"/>") else 1
+        if self._literal_depth:
+            self._literal_depth += step
+            return token
+        for name, value in _ATTRIBUTE.findall(token):
+            if name.endswith(b"parseType") and value[1:-1] not in (b"Resource", b"Collection", b"Triple"):
+                self._literal_depth = step
+        token = _ATTRIBUTE.sub(self._attribute, token)
+        declaration, self._declaration = self._declaration, b""  # On the root alone.
+        return re.sub(rb"^<[^\s/>]++", lambda name: name[0] + declaration, token) if declaration else token
+
+    def _attribute(self, found: re.Match[bytes]) -> bytes:
+        return self._prefix + b":" + found[0] if found[1] in _UNQUALIFIED else found[0]
