@@ -47,6 +47,13 @@ def test_which_iris_are_followed(serve, crawl, options, expected):
     assert asked(site) == expected.split()
 
 
+def test_an_iri_keeps_its_parameters_unless_a_page_names_it(serve, crawl):
+    page = '<a rel="rdfs:seeAlso" href="/linked?sessionid=4"></a>'
+    site = serve({"/": turtle("<page> <urn:p> </named?sessionid=4> ."), "/page": page})
+    crawl(site.url, data=True)
+    assert asked(site) == ["/", "/linked", "/named?sessionid=4", "/page"]
+
+
 def test_a_303_a_dump_and_a_context_are_fetched_wherever_hosted_but_iris_are_not(serve, crawl):
     dump = Reply(gzip.compress(b'<urn:s> <urn:p> "dump" .'), content_type="application/octet-stream")
     other = serve(
@@ -207,6 +214,77 @@ def test_a_harvest_that_cannot_be_complete_ends_and_says_so(serve, crawl):
     site = serve(default=endpoint(DESCRIPTION, lambda query, reply: lambda: reply(re.sub(r"OFFSET \d+", "", query))))
     assert crawl(site / "data", data=True).result.failed == {"incomplete": 2}
     assert "may be incomplete" in cli("export", "rdf").stderr
+
+
+@pytest.mark.parametrize(
+    ("offset", "answer", "detail"),
+    [
+        (70, redirect("/login"), "redirects to"),
+        (0, redirect("/login"), "redirects to"),
+        (0, Reply("s,p,o\r\n", content_type="text/csv"), "text/csv"),
+        (0, Reply("<html>Log in"), "text/html"),
+        (0, Reply("?", content_type="image/png"), "image/png"),
+    ],
+)
+def test_a_page_of_results_that_is_something_else_is_noticed(serve, crawl, offset, answer, detail):
+    site = serve(
+        default=endpoint(DESCRIPTION, lambda query, reply: (lambda: answer) if f"SET {offset} " in query else reply)
+    )
+    pages = list(crawl(site / "data", data=True).pages(outcome="incomplete"))
+    assert [detail in page.detail for page in pages] == [True, True]
+
+
+def test_a_harvest_follows_a_redirect_that_keeps_its_query_within_the_scope(serve, crawl):
+    def moving(to):
+        def answer(request):
+            if request.target.startswith("/data?"):
+                return redirect(to + request.target.removeprefix("/data"), 301)
+            is_asked_well = "?" not in request.target or "sparql-results" in request.headers["accept"]
+            return results(request) if is_asked_well else NOT_FOUND
+
+        return serve(default=answer) / "data"
+
+    results = endpoint(DESCRIPTION)
+    collection = crawl(moving("/new"), data=True, scope="page")
+    assert (values(collection), collection.result.failed) == (ALL, {})
+    assert crawl(moving(serve(default=results).url), "b", data=True).result.failed == {"incomplete": 2}
+
+
+def test_a_page_that_is_tried_again_starts_no_second_harvest(serve, crawl):
+    busy = [text("Busy", status=503)]
+    site = serve(default=endpoint(DESCRIPTION, lambda query, reply: busy.pop if busy else reply))
+    assert values(crawl(site / "data", data=True, retries=1)) == ALL
+
+
+def test_descriptions_are_asked_for_as_rdf_and_an_image_may_be_rdf(serve, crawl):
+    def described(request):
+        return (
+            Reply("<p>")
+            if request.headers["accept"].startswith("text/html")
+            else turtle(f"<> <urn:p> '{request.target}' .")
+        )
+
+    routes = {
+        "/": turtle("<> <urn:q> <image>, <mislabelled> ."),
+        "/image": Reply(b"\x89PNG", content_type="image/png", headers={"Link": '</about>; rel="describedby"'}),
+        "/mislabelled": Reply("<> <urn:p> 'png' .", content_type="image/png"),
+        "/.well-known/void": redirect("/void"),
+    }
+    site = serve(routes | {"/about": described, "/void": described})
+    assert values(crawl(site.url, data=True)) == ["/about", "/void", "png"]
+
+
+def test_link_headers_name_contexts_and_point_on_to_them(serve, crawl):
+    context = text('{"@context": {"n": "urn:p", "to": {"@id": "urn:to", "@type": "@id"}}}')
+    page = Reply("<p>Terms", headers={"Link": '<b>; rel="alternate"; type="application/ld+json"'})
+    other = serve({"/a": context, "/terms/b": context, "/terms/": page})
+    link = {"Link": f'<{other / "a"}>; rel="http://www.w3.org/ns/json-ld#context"'}
+    routes = {
+        "/": Reply('[{"n": "plain", "to": "/ld"}]', content_type="application/json", headers=link),
+        "/ld": text(json.dumps({"@context": other / "terms/", "n": "alternate", "to": "/last"})),
+        "/last": turtle("<> <urn:p> 'last' ."),
+    }
+    assert values(crawl(serve(routes).url, data=True)) == ["alternate", "last", "plain"]
 
 
 def portal(files, robots=""):

@@ -9,10 +9,10 @@ from rorqual.engine.host import Host, Task
 from rorqual.engine.reach import Reach
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES, Exchange
-from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
+from rorqual.model.outcomes import FETCHED, QUEUED
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Offer, Verdict
 from rorqual.policy import retries
-from rorqual.policy.following import probe_offer, sitemap_offer
+from rorqual.policy.following import leads_on_harvest, offer_for, probe_offer, sitemap_offer, void_offer
 from rorqual.policy.politeness import retry_after
 from rorqual.policy.urls import origin_of, resolve
 
@@ -44,8 +44,14 @@ class Aftermath:
         if is_readable and host.settings.avoid_traps and host.traps.is_stale(entry, captured.body):
             capture = capture._replace(stale=True)
         capture, again = self._check_loop(host, entry, capture) if capture.location else (capture, False)
+        if entry.reason == "sparql" and capture.location and capture.outcome == FETCHED:
+            capture = self._check_moved_harvest(host, entry, capture, captured.links[0])
         self._conclude(host, entry, capture, now)
-        self._frontier.follow(host, entry, capture, captured.links, again)
+        links = captured.links
+        if entry.reason == "sparql" and entry.outcome == QUEUED:
+            # The page gets another try, and a smaller one beside it would harvest the rest twice.
+            links = tuple(link for link in links if not leads_on_harvest(link))
+        self._frontier.follow(host, entry, capture, links, again)
         if entry.role in DOCUMENTS and capture.status == 200:
             self._explore(host, entry, capture)
 
@@ -102,6 +108,13 @@ class Aftermath:
             return capture, True
         return capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}"), False
 
+    def _check_moved_harvest(self, host: Host, entry: Entry, capture: Capture, redirect: Link) -> Capture:
+        offer = offer_for(redirect, entry, capture, host.settings)
+        if refusal := offer and self._frontier.scope.refusal(offer):
+            detail = f"the endpoint redirects to {redirect.target.partition('?')[0]}, which is {refusal.outcome}"
+            return capture._replace(outcome="incomplete", detail=detail)
+        return capture
+
     def _explore(self, host: Host, entry: Entry, capture: Capture) -> None:
         """Look for a host's sitemaps, and for its way of saying that a page is missing. Once is enough."""
         origin, scope = origin_of(entry.url), self._frontier.scope
@@ -116,8 +129,7 @@ class Aftermath:
                     sitemap_offer(url, via) for url in filter(None, named if any(named) else [f"{origin}/sitemap.xml"])
                 ]
             if host.settings.data and host.name in scope.roots.folders:
-                # Housekeeping like a sitemap: it counts as no page, and its absence is no error.
-                offers.append(sitemap_offer(f"{origin}/.well-known/void", capture.url))
+                offers.append(void_offer(origin, capture.url))
         if "probe" not in host.explored and entry.depth and capture.content_type in HTML_TYPES:
             host.explored.add("probe")
             folders = scope.roots.folders.get(host.name) if host.settings.scope == "prefix" else None

@@ -74,7 +74,9 @@ class Capturer:
         failure = failure or content.failure
         document = Document(url, content.start, media_type, charset, role, settings)
         reading, problem = self._read(head, document)
-        if settings.data and role in (*DOCUMENTS, "sitemap") and head.status // 100 != 3 and keep:
+        if settings.data and head.status // 100 == 3:
+            problem = problem or _lost_harvest(url, reading.links)
+        elif settings.data and role in (*DOCUMENTS, "sitemap"):
             reading, role, problem = self._read_data(exchange, head, document, reading, problem)
         links = reading.links
         if problem is None and content.size > MAX_READ_SIZE and links and role != "data":
@@ -89,7 +91,7 @@ class Capturer:
             outcome=verdict.outcome,
             detail=verdict.detail,
             status=head.status,
-            location=links[0].target if links and links[0].kind == "redirect" and not links[0].rel else None,
+            location=_location(links),
             content_type=media_type,
             elapsed=exchange.elapsed,
             size=content.size,
@@ -128,11 +130,12 @@ class Capturer:
     ) -> tuple[Reading, str, Verdict | None]:
         """Also returns the role that the response turned out to have."""
         from rorqual.read.data import read_data
+        from rorqual.read.rdf.contexts import linked_context
 
         role, size = document.role, exchange.body.size
         if problem and problem.outcome == "reader-error":
             return reading, role, problem
-        stream = partial(body.decode, head, exchange.body)
+        stream, document = partial(body.decode, head, exchange.body), document._replace(context=linked_context(head))
         found = self._guarded(document, size, lambda: read_data(head, document, stream, size, reading, self._contexts))
         if isinstance(found, Verdict):
             return reading, role, found
@@ -160,3 +163,15 @@ class Capturer:
             return Verdict("reader-error", ascii(error)[:500])
         finally:
             self._watchdog.rest()
+
+
+def _location(links: tuple[Link, ...]) -> str | None:
+    return links[0].target if links and links[0].kind == "redirect" and not links[0].rel else None
+
+
+def _lost_harvest(url: str, links: tuple[Link, ...]) -> Verdict | None:
+    from rorqual.read.rdf.sparql import ResultPage
+
+    page = ResultPage.at(url)
+    doubt = page.doubt_about_redirect(_location(links)) if page else None
+    return Verdict("incomplete", doubt) if doubt else None

@@ -20,9 +20,9 @@ def stored_contexts(catalog: Catalog, archive: ArchiveReader) -> Callable[[str],
 
     @lru_cache(maxsize=16)
     def content(capture: Capture) -> bytes:
-        from rorqual.read.rdf.json import MAX_SIZE
+        from rorqual.read.rdf.contexts import context_text
 
-        return body.beginning(archive.head(capture), archive.payload(capture), MAX_SIZE)
+        return context_text(capture.url, archive.head(capture), archive.payload(capture))
 
     return lambda url: content(capture) if (capture := catalog.answer_at(url)) else None
 
@@ -41,6 +41,7 @@ def reread(
 ) -> list[Offer]:
     """Store the links that each capture now gives. Returns the mail that has the changed ones followed."""
     from rorqual.read.data import read_data
+    from rorqual.read.rdf.contexts import linked_context
 
     contexts, replays = stored_contexts(catalog, archive), []
     for logged in captures:
@@ -57,7 +58,7 @@ def reread(
             start = body.beginning(head, archive.payload(capture), MAX_READ_SIZE)
         except StorageError:
             continue  # For `verify` to report.
-        document = Document(capture.url, start, *head.media_type(), entry.role, own)
+        document = Document(capture.url, start, *head.media_type(), entry.role, own, linked_context(head))
         ordinary = Reading(tuple(link for link in old if link.kind != "data"))
         stream = partial(body.decode, head, archive.payload(capture))
         links = read_data(head, document, stream, capture.size or 0, ordinary, contexts).reading.links

@@ -38,7 +38,7 @@ class Route:
 
 
 def accept_for(role: str, reason: str) -> str:
-    return _ACCEPT_BY_REASON.get(reason, _ACCEPT_RDF) if role == "data" else ACCEPT_PAGES
+    return _ACCEPT_BY_REASON.get(reason, _ACCEPT_RDF) if role == "data" or reason == "void" else ACCEPT_PAGES
 
 
 def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, accept: str = ACCEPT_PAGES) -> Route:

@@ -35,6 +35,8 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     if source.role == "probe":
         return None
     if kind == "redirect" and (source.role in DOCUMENTS or not link.rel):
+        if source.reason == "sparql" and "query=" in url:
+            return Offer(url, source.role, "sparql", depth, hops, via)  # The harvest goes on there.
         is_description = capture.status == 303 and source.role == "data" and source.reason != "seed"
         return Offer(
             url, source.role, "see-other" if is_description else _reason_for_redirect(link, source), depth, hops, via
@@ -61,7 +63,8 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
 def _reason_for_redirect(link: Link, source: Entry) -> str:
     """A seed's redirect is a seed too. A page that refreshes to another site is more often an advert."""
     is_moved = not link.rel or site_of(host_of(link.target)) == site_of(host_of(source.url))
-    return source.reason if source.reason in ("seed", "follow", *WHEREVER_HOSTED) and is_moved else "redirect"
+    is_inherited = source.reason in ("seed", "follow", "void", *WHEREVER_HOSTED)
+    return source.reason if is_inherited and is_moved else "redirect"
 
 
 def seed_offers(url: str, settings: Settings) -> list[Offer]:
@@ -71,6 +74,15 @@ def seed_offers(url: str, settings: Settings) -> list[Offer]:
 
 def sitemap_offer(url: str, via: str) -> Offer:
     return Offer(url, "sitemap", "sitemap", UNLINKED, 0, via)
+
+
+def void_offer(origin: str, via: str) -> Offer:
+    """Housekeeping like a sitemap: it counts as no page, and its absence is no error."""
+    return Offer(f"{origin}/.well-known/void", "sitemap", "void", UNLINKED, 0, via)
+
+
+def leads_on_harvest(link: Link) -> bool:
+    return link.kind == "data" and link.rel == "sparql"
 
 
 def probe_offer(folder: str, via: str) -> Offer:

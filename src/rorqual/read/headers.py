@@ -21,10 +21,24 @@ def location(head: Head) -> Reference | None:
 def header_references(head: Head) -> Iterator[Reference]:
     if value := head.get("refresh"):
         yield from refresh(_escaped(value))
+    for target, parameters in _links(head):
+        yield from relation(target, parameters.get("rel", ""), parameters.get("hreflang", ""))
+
+
+def linked(head: Head, rel: str, media_type: str | None = None) -> str | None:
+    """The first target of a Link header that has this relation, and this type if one is given."""
+    for target, parameters in _links(head):
+        declared = parameters.get("type", "").partition(";")[0].strip().lower()
+        if rel in parameters.get("rel", "").lower().split() and media_type in (None, declared):
+            return target
+    return None
+
+
+def _links(head: Head) -> Iterator[tuple[str, dict[str, str]]]:
     for value in head.all("link"):
         for target, rest in _LINK.findall(value):
-            parameters = {name.lower(): quoted or bare for name, quoted, bare in reversed(_PARAMETER.findall(rest))}
-            yield from relation(_escaped(target), parameters.get("rel", ""), parameters.get("hreflang", ""))
+            found = reversed(_PARAMETER.findall(rest))
+            yield _escaped(target), {name.lower(): quoted or bare for name, quoted, bare in found}
 
 
 def _escaped(value: str) -> str:

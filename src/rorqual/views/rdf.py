@@ -8,9 +8,9 @@ from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.scraping import ScrapeRule
-from rorqual.read import body
 from rorqual.read.document import Document
-from rorqual.read.rdf import json, terms
+from rorqual.read.rdf import terms
+from rorqual.read.rdf.contexts import context_text, linked_context
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 from rorqual.views.page import Page, Source
@@ -41,7 +41,7 @@ class Quads:
     def of_page(self, page: Page, report: Report) -> Iterator[Quad]:
         graph, own_graphs = terms.iri(page.url), set()
         try:
-            document = Document(page.url, b"", *page._head.media_type())
+            document = Document(page.url, b"", *page._head.media_type(), context=linked_context(page._head))
             for number, run in enumerate(quads_of(document, page.stream(), page.size or 0, self._contexts, report)):
                 scope = f"d{page.cursor}p{number}x"
                 for quad in run:
@@ -77,14 +77,15 @@ class Quads:
 
     def _context(self, url: str) -> bytes | None:
         capture, archive = self._source.catalog.answer_at(url), self._source.archive
-        return body.beginning(archive.head(capture), archive.payload(capture), json.MAX_SIZE) if capture else None
+        return context_text(capture.url, archive.head(capture), archive.payload(capture)) if capture else None
 
 
 def may_hold_rdf(page: Page) -> bool:
     if page.outcome == "incomplete":
         return True
     is_stored = page.warc is not None and bool(page.size) and (page.status or 0) // 100 == 2
-    return is_stored and page.role not in ("robots", "probe") and not (page.content_type or "").startswith(_NEVER_RDF)
+    is_media = page.role != "data" and (page.content_type or "").startswith(_NEVER_RDF)
+    return is_stored and page.role not in ("robots", "probe") and not is_media
 
 
 def _provenance(graph: NamedNode, page: Page) -> Iterator[Quad]:

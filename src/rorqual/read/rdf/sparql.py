@@ -57,23 +57,35 @@ class ResultPage(NamedTuple):
         except SyntaxError:
             rows = None
         if rows is None:
-            return self._retreat(head.status, body)
+            return self._retreat(head, body)
         digest = hashlib.sha256(repr(rows).encode()).hexdigest()[:12]
         if rows and digest == self.previous:
             return None, "the endpoint ignores OFFSET"
         doubt = None if self.is_sorted or not rows or not self.offset else "unsorted pages may skip or repeat rows"
         return self._replace(offset=self.offset + len(rows), previous=digest) if rows else None, doubt
 
-    def _retreat(self, status: int, body: bytes) -> "tuple[ResultPage | None, str | None]":
-        is_refused = 400 <= status < 500 or (status == 200 and not is_results(body[:2000].decode("latin-1")))
-        if is_refused and status in (200, 404) and not self.offset:
-            return None, None  # It only looked like an endpoint.
+    def doubt_about_redirect(self, location: str | None) -> str | None:
+        """A redirect goes on with the harvest only if it keeps the query."""
+        moved = self.at(location or "")
+        if moved and moved._replace(endpoint=self.endpoint) == self:
+            return None
+        return f"the page of results at offset {self.offset:,} redirects to {location or 'nowhere'}"
+
+    def _retreat(self, head: Head, body: bytes) -> "tuple[ResultPage | None, str | None]":
+        status = head.status
+        is_unreadable = status == 200 and not is_results(body[:2000].decode("latin-1"))
+        is_refused = 400 <= status < 500 or is_unreadable
+        if not self.offset and (status == 404 or (is_unreadable and looks_like_endpoint(status, body))):
+            return None, None  # It only looked like an endpoint: with a query it shows the same form.
         if self.limit > LEAST_PAGE_SIZE and not is_refused:
             return self._replace(limit=max(self.limit // 10, LEAST_PAGE_SIZE)), None
         if self.is_sorted:
             # Offsets in one order mean nothing in another.
             return self._replace(limit=PAGE_SIZE // 10, offset=0, is_sorted=False, previous=""), None
-        return None, f"no whole page of results came at offset {self.offset:,} (status {status})"
+        answer = (
+            f"{head.media_type()[0] or 'an answer'}, not SPARQL's JSON or XML" if is_unreadable else f"status {status}"
+        )
+        return None, f"no whole page of results came at offset {self.offset:,} ({answer})"
 
 
 def first_pages(endpoint: str) -> list[str]:
