@@ -250,6 +250,16 @@ def test_a_harvest_follows_a_redirect_that_keeps_its_query_within_the_scope(serv
     assert crawl(moving(serve(default=results).url), "b", data=True).result.failed == {"incomplete": 2}
 
 
+def test_after_an_outage_a_harvest_goes_on_in_one_place(serve, crawl):
+    def meddle(query, reply):
+        return (lambda: text("Down", status=500)) if is_down and "OFFSET 0 " not in query else reply
+
+    is_down = True
+    before = len(values(crawl(serve(default=endpoint(DESCRIPTION, meddle)) / "data", data=True, retries=0)))
+    is_down = False
+    assert len(values(crawl(retry_failed=True))) - before == 300 - 2 * 70
+
+
 def test_a_page_that_is_tried_again_starts_no_second_harvest(serve, crawl):
     busy = [text("Busy", status=503)]
     site = serve(default=endpoint(DESCRIPTION, lambda query, reply: busy.pop if busy else reply))

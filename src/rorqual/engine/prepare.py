@@ -13,7 +13,7 @@ from rorqual.engine.reread import reread
 from rorqual.model.outcomes import FAILURES, POSTPONED, QUEUED
 from rorqual.model.records import Entry, Offer, Seed
 from rorqual.policy import order
-from rorqual.policy.following import seed_offers
+from rorqual.policy.following import leads_on_harvest, seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.scope import Rule, Scope
 from rorqual.policy.urls import origin_of
@@ -119,13 +119,18 @@ class Preparation:
             outcomes |= set(POSTPONED)
         if outcomes:
             failed = catalog.urls.with_outcomes(sorted(outcomes), _RETRIED_STATUSES if retry_failed else ())
-            self._post(entry.as_offer("retry") for entry in failed)
+            self._post(entry.as_offer("retry") for entry in failed if not self._has_successor(entry))
         if not any(0 < (entry.status or 0) < 400 for entry in seed_entries(catalog, seeds)):
             # A crawl that got nothing has not finished: the same command tries again.
             for entry in seed_entries(catalog, seeds):
                 if entry.outcome == "disallowed":
                     catalog.robots.drop(origin_of(entry.url) + "/robots.txt")
             self._post(entry.as_offer("retry") for entry in seed_entries(catalog, seeds) if entry.capture)
+
+    def _has_successor(self, entry: Entry) -> bool:
+        """A harvest goes on from its last page only, or each page that failed would start one of its own."""
+        logged = self._catalog.captures.one(entry.capture) if entry.reason == "sparql" else None
+        return logged is not None and any(map(leads_on_harvest, self._catalog.captures.links(logged.capture.link_set)))
 
     def _reorder(self) -> None:
         ordering = order.ORDERS[self._settings.order]
