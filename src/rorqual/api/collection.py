@@ -105,6 +105,8 @@ class Collection:
         """All RDF in the selected documents. `on_report` is told how each one went that had triples or errors."""
         from rorqual.views.rdf import Quads
 
+        if select.pop("ok", False):  # RDF comes in every role, not only in pages.
+            select["status"] = select.get("status") or 200
         quads = Quads(self._source, self._scrape_rules(), source_graphs=source_graphs, provenance=provenance)
         return quads.of_pages(self.pages(**select), on_report)
 
