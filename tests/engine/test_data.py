@@ -266,6 +266,14 @@ def test_a_page_that_is_tried_again_starts_no_second_harvest(serve, crawl):
     assert values(crawl(site / "data", data=True, retries=1)) == ALL
 
 
+def test_forgetting_an_endpoint_tells_how_to_forget_its_results(serve, crawl):
+    site = serve(default=endpoint(DESCRIPTION))
+    collection = crawl(site / "data", data=True)
+    assert f"--prefix '{site / 'data'}?query='" in cli("forget", site / "data").stdout
+    cli("forget", "--prefix", site / "data?query=")
+    assert (values(collection), "--prefix" in cli("forget", site / "data").stdout) == ([], False)
+
+
 def test_descriptions_are_asked_for_as_rdf_and_an_image_may_be_rdf(serve, crawl):
     def described(request):
         return (

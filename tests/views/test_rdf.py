@@ -2,6 +2,7 @@ import gzip
 import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from pyoxigraph import BlankNode, RdfFormat, parse
@@ -180,3 +181,33 @@ def test_a_store_that_refuses_the_load_is_named(site, crawl):
     assert (
         "took 0 triples and then failed: status 404" in cli("export", "rdf", "--to", site / "update", expect=3).stderr
     )
+
+
+def test_a_web_page_passes_for_a_store_only_if_it_refuses_what_is_no_update(site, serve, crawl):
+    crawl(site / "a")
+    login, replies = serve(default="<html>Log in"), iter([Reply("<html>Done"), text("Bad", status=400)])
+    assert "login form" in cli("export", "rdf", "--to", login.url, expect=3).stderr
+    assert "Wrote 2" in cli("export", "rdf", "--to", serve(default=lambda request: next(replies)).url).stderr
+
+
+def test_what_a_format_cannot_hold_is_left_out_and_counted(serve, crawl):
+    sayable = r"""<urn:s> a <http://a.test/1>; <urn:p> " <a>\r&", "a"@ar--rtl, "", 01, [] ."""
+    others = r"""<urn:s> <http://a.test/1> 1; <urn:p> "\u0000", "\u000B", <<( <urn:s> <urn:p> "x"@en )>> ."""
+    crawl(serve({"/": Reply(f"{sayable}\n{others}", content_type="text/turtle")}).url)
+    whole = {quad.triple for quad in exported() if not isinstance(quad.object, BlankNode)}
+    for name, left_out, message in [("o.rdf", 3, "2 triples with a character"), ("o.jsonld", 1, "a triple term")]:
+        said = cli("export", "rdf", "-o", name).stderr
+        assert (message in said, f"Wrote {10 - left_out} triples" in said) == (True, True)
+        assert len(whole - {quad.triple for quad in parse(path=name)}) == left_out
+    assert " <a>\r&" in ElementTree.parse("o.rdf").getroot().itertext()
+
+
+def test_the_ending_decides_format_and_compression(site, crawl):
+    crawl(site / "a", data=True)
+    for name, format in [("o.owl", RdfFormat.RDF_XML), ("o.json", RdfFormat.JSON_LD), ("o.n3", RdfFormat.TURTLE)]:
+        cli("export", "rdf", "-o", name)
+        assert len(list(parse(path=name, format=format))) == 2
+    cli("export", "rdf", "--ok", "-o", "o.nq.gz")
+    assert list(parse(gzip.decompress(Path("o.nq.gz").read_bytes()), RdfFormat.N_QUADS)) == exported() != []
+    assert "names no RDF format" in cli("export", "rdf", "-o", "o.csv", expect=2).stderr
+    assert "Cannot pack" in cli("export", "rdf", "-o", "o.zip", "--format", "nquads", expect=2).stderr

@@ -12,12 +12,14 @@ from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, Triple
 from rorqual.fetch.resolver import loopback_only
 from rorqual.fetch.route import system_certificates
 from rorqual.model.errors import RorqualError
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.secrets import reveal
 from rorqual.policy.addresses import literal_address, network_of
 from rorqual.policy.urls import host_of, name_of, typed_url
 
 BATCH = 500  # Virtuoso compiles an update, and refuses a much longer one.
 _TIMEOUT = 300
+_ACCEPT = "application/sparql-results+json,application/json,text/plain,*/*;q=0.1"
 
 
 def load(quads: Iterable[Quad], endpoint: str, auth: str | None = None) -> int:
@@ -27,26 +29,36 @@ def load(quads: Iterable[Quad], endpoint: str, auth: str | None = None) -> int:
         raise RorqualError(f"RORQUAL_LOOPBACK_ONLY forbids {url}.")
     handle, prefix, sent = pycurl.Curl(), f"urn:rorqual:blank:{secrets.token_hex(8)}:", 0
     handle.setopt(pycurl.URL, url)
-    handle.setopt(pycurl.HTTPHEADER, ["Content-Type: application/sparql-update", "Expect:"])
+    handle.setopt(pycurl.HTTPHEADER, ["Content-Type: application/sparql-update", f"Accept: {_ACCEPT}", "Expect:"])
     handle.setopt(pycurl.CAINFO, system_certificates())
     handle.setopt(pycurl.TIMEOUT, _TIMEOUT)
     if login := reveal(auth, "--auth") if auth else login:
         handle.setopt(pycurl.USERPWD, login.encode())
         handle.setopt(pycurl.HTTPAUTH, pycurl.HTTPAUTH_BASIC | pycurl.HTTPAUTH_DIGEST)
-    quads = iter(quads)
+    quads, answers_in_html = iter(quads), False
     while batch := list(itertools.islice(quads, BATCH)):
-        handle.setopt(pycurl.POSTFIELDS, _insertion(batch, prefix).encode())
-        handle.setopt(pycurl.WRITEDATA, answer := io.BytesIO())
-        try:
-            handle.perform()
-            status = handle.getinfo(pycurl.RESPONSE_CODE)
-            problem = f"status {status}, {answer.getvalue()[:300].decode(errors='replace')}" if status >= 300 else None
-        except pycurl.error as error:
-            problem = str(error.args[-1])
+        problem = _send(handle, _insertion(batch, prefix))
+        media_type = (handle.getinfo(pycurl.CONTENT_TYPE) or "").partition(";")[0].strip().lower()
+        if not problem and media_type in HTML_TYPES and not answers_in_html:
+            # Some stores do confirm in HTML. Unlike a login page, they refuse what is no update.
+            answers_in_html = _send(handle, "This is no update.") is not None
+            problem = None if answers_in_html else "it answers anything with a web page, as a login form does"
         if problem:
             raise RorqualError(f"{url} took {sent:,} triples and then failed: {' '.join(problem.split())}")
         sent += len(batch)
     return sent
+
+
+def _send(handle: pycurl.Curl, update: str) -> str | None:
+    """Returns what went wrong."""
+    handle.setopt(pycurl.POSTFIELDS, update.encode())
+    handle.setopt(pycurl.WRITEDATA, answer := io.BytesIO())
+    try:
+        handle.perform()
+    except pycurl.error as error:
+        return str(error.args[-1])
+    status = handle.getinfo(pycurl.RESPONSE_CODE)
+    return f"status {status}, {answer.getvalue()[:300].decode(errors='replace')}" if status >= 300 else None
 
 
 def _insertion(quads: list[Quad], prefix: str) -> str:

@@ -12,10 +12,10 @@ from rorqual.cli import common
 from rorqual.cli.output import output
 from rorqual.model.text import plural
 from rorqual.read.rdf.report import Report
+from rorqual.views import rdf_file
 from rorqual.views.export import to_json
 
-# Each format's name, and the ending of its files.
-FORMATS = {"nquads": "nq", "trig": "trig", "jsonld": "jsonld", "ntriples": "nt", "turtle": "ttl", "rdfxml": "rdf"}
+FORMATS = rdf_file.FORMATS
 
 _FAULTS_SHOWN = 10
 
@@ -30,17 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
-    from pyoxigraph import RdfFormat, serialize
-
     from rorqual.api import sink
 
-    by_ending = next((name for name, end in FORMATS.items() if path and path.suffix.lower() == f".{end}"), "nquads")
-    if (name := arguments.format or by_ending) not in FORMATS or arguments.text:
+    if arguments.format not in (None, *FORMATS) or arguments.text:
         raise UsageError(f"`export rdf` takes no --text, and its formats are {', '.join(FORMATS)}.")
     if arguments.to and (path or arguments.format):
         raise UsageError("--to sends the triples to a store, so it takes neither -o nor --format.")
-    format = RdfFormat.from_extension(FORMATS[name])
-    assert format is not None
+    layout = rdf_file.layout_for(path, arguments.format)
+    skipped: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     with Collection(arguments.dir) as collection, ExitStack() as files:
         out = files.enter_context(output(path))
@@ -60,7 +57,10 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
         if arguments.to:
             sink.load(quads, arguments.to, arguments.auth)
         else:
-            serialize(quads if format.supports_datasets else (quad.triple for quad in quads), out.buffer, format)
+            skipped = rdf_file.write(quads, out.buffer, layout)
+    for reason, count in skipped.items():
+        common.say(f"Left out {plural(count, 'triple')} with {reason}, which {layout.format} cannot hold; nquads can.")
+    totals["triples"] -= skipped.total()
     faults = f"; {totals['faulty']:,} had errors, which --report lists" if totals["faulty"] else ""
     common.say(f"Wrote {plural(totals['triples'], 'triple')} from {plural(totals['documents'], 'document')}{faults}.")
     return common.DONE

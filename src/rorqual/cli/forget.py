@@ -1,10 +1,13 @@
 """Remove pages from every view, and keep them out of later crawls."""
 
 import argparse
+import shlex
+from collections.abc import Iterator
 
 from rorqual.api import Collection, UsageError
 from rorqual.cli import common
 from rorqual.model.text import plural
+from rorqual.policy.urls import typed_url
 
 EXAMPLES = """\
   rorqual forget https://example.org/private.html
@@ -41,5 +44,16 @@ def run(arguments: argparse.Namespace) -> int:
                 lines.append("No such page was stored; `rorqual why URL` shows what is known of it.")
             if not arguments.prefix and any(url.endswith("/") for url in arguments.urls):
                 lines.append("That was the folder's own page; --prefix takes all that is under it.")
+            lines += _harvests_left(collection, arguments.urls)
     common.show_json(result) if arguments.json else common.show(*lines)
     return common.DONE
+
+
+def _harvests_left(collection: Collection, urls: list[str]) -> Iterator[str]:
+    from rorqual.read.rdf.sparql import first_pages
+
+    for url in urls:
+        first = first_pages(typed_url(url)[0])[0]
+        if (page := collection.page(first)) and page.outcome != "forgotten":
+            prefix = shlex.quote("".join(first.rpartition("query=")[:2]))
+            yield f"The results harvested from {url} are pages of their own; `--prefix {prefix}` takes them."
