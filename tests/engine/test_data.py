@@ -36,6 +36,7 @@ def values(collection, predicate="urn:p"):
         ({}, "/ /hash /subject"),
         ({"follow_predicates": True, "follow_classes": True}, "/ /Class /hash /knows /name /subject"),
         ({"only_predicates": "*/knows"}, "/ /hash"),
+        ({"only_predicates": "<*/knows>"}, "/ /hash"),
         ({"depth": 0}, "/"),
     ],
 )
@@ -52,6 +53,11 @@ def test_an_iri_keeps_its_parameters_unless_a_page_names_it(serve, crawl):
     site = serve({"/": turtle("<page> <urn:p> </named?sessionid=4> ."), "/page": page})
     crawl(site.url, data=True)
     assert asked(site) == ["/", "/linked", "/named?sessionid=4", "/page"]
+
+
+def test_a_prefixed_name_is_no_pattern_for_predicates(serve):
+    said = cli("crawl", serve().url, "--data", "--only-predicates", "rdfs:seeAlso", expect=2).stderr
+    assert "try '*seeAlso'" in said
 
 
 def test_a_303_a_dump_and_a_context_are_fetched_wherever_hosted_but_iris_are_not(serve, crawl):

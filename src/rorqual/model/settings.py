@@ -73,7 +73,7 @@ class Settings:
     data: bool = option(False, v.switch, DATA, None, "follow IRIs too, and harvest dumps, SPARQL endpoints and CKAN")
     follow_predicates: bool = option(False, v.switch, DATA, None, "also fetch the IRIs used as predicates")
     follow_classes: bool = option(False, v.switch, DATA, None, "also fetch the IRIs used as classes")
-    only_predicates: tuple[str, ...] = option((), _PATTERNS, DATA, "PATTERN",
+    only_predicates: tuple[str, ...] = option((), v.several(v.predicate_pattern), DATA, "PATTERN",
         "follow IRIs only in statements whose predicate matches")
     max_dump_size: int = option(50 * 10**9, v.positive_size, DATA, "SIZE", "one RDF file or dump, as sent")
 

@@ -79,6 +79,15 @@ def pattern(value: object) -> str:
     return text
 
 
+def predicate_pattern(value: object) -> str:
+    """Takes an IRI in Turtle's angle brackets too. A prefixed name would pass for an IRI, and match nothing."""
+    text = pattern(re.sub(r"^<(.*)>$", r"\1", line(value)) if isinstance(value, str) else value)
+    if name := re.fullmatch(r"(?!(?:re|https?|urn|tag|info):)[\w-]+:([\w*.-]+)", text):
+        example = f"; try '*{name[1]}'" if name[1].strip("*") else ""
+        raise ValueError(f"is a prefixed name, but a pattern covers the whole IRI{example}")
+    return text
+
+
 def media_type(value: object) -> str:
     if not re.fullmatch(r"[\w*.+-]+/[\w*.+-]+", text := line(value).lower()):
         raise ValueError("is not a media type such as text/html or image/*")
