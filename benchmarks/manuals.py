@@ -1,5 +1,7 @@
 """Real input: nginx serving Debian's PostgreSQL and Python manuals on loopback."""
 
+import contextlib
+import random
 import shutil
 import socket
 import subprocess
@@ -20,8 +22,11 @@ def is_installed():
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """From below the range that the system hands out, so that no client takes it before the server does."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 32_000)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 @contextmanager

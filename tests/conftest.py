@@ -1,6 +1,7 @@
 """Fixtures. They also hold every test to loopback: our own code, libcurl, and the tests themselves."""
 
 import contextlib
+import functools
 import os
 import re
 import sys
@@ -9,12 +10,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import rorqual
+from benchmarks import servers
 from rorqual.lab import Lab, Spec
+from tests import helpers
 from tests.helpers import Site
 
 # Worker processes inherit this: they look up no name, and libcurl gets no socket for any other address.
 os.environ["RORQUAL_LOOPBACK_ONLY"] = "1"
-for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of thousands of processes compiles the package anew.
+for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.startswith(("AWS_", "PG"))]:
     del os.environ[name]
 
 settings.register_profile(
@@ -50,6 +54,44 @@ def _own_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def pytest_generate_tests(metafunc):
+    """A test marked `on_both` runs embedded, and again with its collections in PostgreSQL and S3."""
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "on_both" in marks and "embedded" not in marks:
+        metafunc.parametrize("storage", ["embedded", "cluster"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not servers.INITDB:
+        pytest.skip("needs a PostgreSQL server's programs, such as Debian's postgresql")
+    with servers.PostgresServer(fsync="off") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3():
+    if not servers.WEED:
+        pytest.skip("needs SeaweedFS (`weed`) on the PATH")
+    with servers.S3Server() as server:
+        yield server
+
+
+@pytest.fixture
+def places(postgres, s3, monkeypatch, tmp_path):
+    """Gives the settings for a new collection on the servers. The credentials are in the environment."""
+    for name, value in (servers.CREDENTIALS | {"XDG_CACHE_HOME": str(tmp_path / "cache")}).items():
+        monkeypatch.setenv(name, value)
+    return lambda: {"catalog": postgres.url(name := f"t{os.urandom(6).hex()}"), "archive": s3.url(name)}
+
+
+@pytest.fixture(autouse=True)
+def storage(request, monkeypatch):
+    if getattr(request, "param", "embedded") == "cluster":
+        places = request.getfixturevalue("places")
+        monkeypatch.setattr(helpers, "places_for", functools.cache(lambda directory: places()))
+
+
 @pytest.fixture
 def closing():
     with contextlib.ExitStack() as stack:
@@ -72,7 +114,7 @@ def crawl(closing):
     """Crawl through the API, with one worker unless told otherwise. The collection gains a `result`."""
 
     def run(seeds=(), directory="crawl", **options):
-        result = rorqual.crawl(seeds, directory, **{"workers": 1, **options})
+        result = rorqual.crawl(seeds, directory, **{"workers": 1, **helpers.first_places(directory), **options})
         collection = closing(rorqual.Collection(directory))
         collection.result = result
         return collection

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from rorqual.lab import Reply, Server
 from rorqual.lab.messages import CLOSE, NOT_FOUND
+from rorqual.store import settings_file
 
 ROOT = Path(__file__).parent.parent
 RORQUAL = [sys.executable, "-m", "rorqual"]
@@ -68,9 +70,27 @@ def ok_urls(collection):
     return {page.url for page in collection.pages(ok=True)}
 
 
+def places_for(directory):
+    """The `storage` fixture replaces this, to put a test's collections on the cluster's servers."""
+    return {}
+
+
+def first_places(directory):
+    """Only a collection's first crawl is told. Every later command must find them by itself."""
+    return {} if Path(directory, "rorqual.toml").exists() else places_for(str(directory))
+
+
+def command_line(arguments):
+    words = list(map(str, arguments))
+    if words[:1] == ["crawl"]:
+        directory = words[words.index("-d") + 1] if "-d" in words else "crawl"
+        words += [f"--{name}={place}" for name, place in first_places(directory).items()]
+    return [*RORQUAL, *words]
+
+
 def cli(*arguments, expect=0, stdin="", env=None, timeout=150):
     done = subprocess.run(
-        [*RORQUAL, *map(str, arguments)],
+        command_line(arguments),
         input=stdin,
         capture_output=True,
         text=True,
@@ -89,7 +109,7 @@ def rows(done):
 def start(*arguments, **options):
     """Start a command in a process group of its own, so that a test can end all of it and nothing else."""
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*RORQUAL, *map(str, arguments)], text=True, start_new_session=True, **streams | options)
+    return subprocess.Popen(command_line(arguments), text=True, start_new_session=True, **streams | options)
 
 
 def wait_until(condition, timeout=60):
@@ -107,8 +127,24 @@ class WarcRecord(NamedTuple):
     block: bytes
 
 
+def bucket_of(directory="crawl"):
+    """The archive's bucket, past the product's own code, or None."""
+    from obstore.store import S3Store
+
+    place = settings_file.places(Path(directory, "rorqual.toml")).get("archive", "")
+    url, _, endpoint = place.partition("?endpoint=")
+    return S3Store.from_url(url, endpoint=endpoint, client_options={"allow_http": True}) if endpoint else None
+
+
 def warc_files(directory="crawl"):
-    return sorted(Path(directory, "archive").iterdir())
+    """Those in a bucket are downloaded."""
+    folder = Path(settings_file.places(Path(directory, "rorqual.toml")).get("archive") or f"{directory}/archive")
+    if bucket := bucket_of(directory):
+        folder = Path(tempfile.mkdtemp(dir="."))
+        for found in bucket.list().collect():
+            assert "/" not in found["path"], "a file's parts are left over"
+            (folder / found["path"]).write_bytes(bucket.get(found["path"]).bytes())
+    return sorted(folder.iterdir())
 
 
 def warc_records(directory="crawl", *, type=None, url=None):
@@ -140,13 +176,15 @@ def suite(name, file="cases"):
         return [json.loads(line) for line in lines]
 
 
-def in_namespace(script, *flags):
+def in_namespace(script, *flags, timeout=150):
     """Run a shell script in namespaces of its own, or skip where the system has none for us."""
     unshare = ["unshare", *flags, *([] if os.geteuid() == 0 else ["--map-root-user"])]
     if subprocess.run(["sh", "-c", " ".join([*unshare, "true"])], capture_output=True).returncode:
         pytest.skip("this needs Linux namespaces (unshare)")
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin"
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT)}
-    done = subprocess.run([*unshare, "sh", "-ec", script], capture_output=True, text=True, env=environment, timeout=150)
+    environment = os.environ | {"PATH": path, "PYTHONPATH": f"{ROOT}:{ROOT / 'src'}"}
+    done = subprocess.run(
+        [*unshare, "sh", "-ec", script], capture_output=True, text=True, env=environment, timeout=timeout
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done

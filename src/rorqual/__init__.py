@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [  # noqa: F405
     "BusyError",
     "Collection",
+    "Copied",
     "Document",
     "Element",
     "Explanation",
@@ -32,13 +33,17 @@ __all__ = [  # noqa: F405
     "Removal",
     "Result",
     "RorqualError",
+    "Shift",
     "Status",
     "StorageError",
+    "UnavailableError",
     "UsageError",
     "Verification",
+    "WorkerStatus",
     "__version__",
     "crawl",
     "crawl_async",
+    "work",
 ]
 
 

@@ -19,6 +19,7 @@ SHOP = {
 }
 
 
+@pytest.mark.on_both
 def test_a_closure_selects_follows_and_yields(serve, crawl):
     site, seen = serve(SHOP, default="page"), []
 
@@ -50,6 +51,7 @@ def test_items_may_be_returned_and_may_be_dataclasses(serve, crawl):
         crawl(site.url, "other", on_page=lambda page: {"price": float("nan")})
 
 
+@pytest.mark.on_both
 def test_a_stop_condition_ends_the_callbacks_at_once_and_the_crawl_soon(lab, crawl):
     web, seen = lab(hosts=4, pages=300), []
     result = crawl(
@@ -62,6 +64,7 @@ def test_a_stop_condition_ends_the_callbacks_at_once_and_the_crawl_soon(lab, cra
     assert sorted(seen) == sorted(web.pages())
 
 
+@pytest.mark.on_both
 def test_an_error_in_the_callback_is_raised_and_its_page_comes_again(serve, crawl):
     site, seen = serve({"/": links("a", "b")}, default="page"), []
 
@@ -147,6 +150,7 @@ def test_cancelling_saves_and_frees_the_collection(lab, crawl):
     assert len(web.log) == len({hit.url for hit in web.log})
 
 
+@pytest.mark.on_both
 def test_a_reader_of_ones_own(serve, crawl):
     def gemtext(document):
         if document.media_type == "text/gemini":
@@ -159,6 +163,7 @@ def test_a_reader_of_ones_own(serve, crawl):
     assert site.asked == ["/", "/a", "/bc"]
 
 
+@pytest.mark.on_both
 def test_reading_a_page(serve, crawl):
     site = serve(
         {"/": Reply(b"<title>\xe5</title><p id=x>one <b>two</b></p>", content_type="text/html; charset=latin1")}

@@ -14,6 +14,8 @@ from rorqual.cli import COMMANDS
 from rorqual.lab import Reply
 from tests.helpers import RORQUAL, cli, links, rows, start, text
 
+pytestmark = pytest.mark.on_both
+
 HOME = (
     '<html lang=en><title>=1+1 \x1b[31m\u009b"é"</title><meta name=description content=About><meta name=keywords content="a, b">'
     '<link rel=canonical href="/docs/"><a href="a" rel=nofollow> First <b>one</b></a><a href="/out"><img src=i alt=Logo></a>'

@@ -4,6 +4,8 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import links, ok_urls
 
+pytestmark = pytest.mark.on_both
+
 
 def pages_asked(web):
     return [hit.url for hit in web.log if hit.target == "/" or hit.target.startswith(("/page", "/moved", "/missing"))]

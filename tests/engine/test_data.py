@@ -60,6 +60,7 @@ def test_a_prefixed_name_is_no_pattern_for_predicates(serve):
     assert "try '*seeAlso'" in said
 
 
+@pytest.mark.on_both
 def test_a_303_a_dump_and_a_context_are_fetched_wherever_hosted_but_iris_are_not(serve, crawl):
     dump = Reply(gzip.compress(b'<urn:s> <urn:p> "dump" .'), content_type="application/octet-stream")
     other = serve(
@@ -92,6 +93,7 @@ def negotiating(request):
     )
 
 
+@pytest.mark.on_both
 def test_html_and_rdf_of_one_url_are_both_kept_and_a_plain_page_is_fetched_once(serve, crawl):
     home = (
         links("ann", "plain")
@@ -115,6 +117,7 @@ def test_html_and_rdf_of_one_url_are_both_kept_and_a_plain_page_is_fetched_once(
     assert_archive_is_valid()
 
 
+@pytest.mark.on_both
 def test_turning_data_on_later_reads_the_stored_pages(serve, crawl):
     site = serve({"/": '<p about="/ann" property="urn:q">x</p>', "/ann": negotiating})
     crawl(site.url)
@@ -256,6 +259,7 @@ def test_a_harvest_follows_a_redirect_that_keeps_its_query_within_the_scope(serv
     assert crawl(moving(serve(default=results).url), "b", data=True).result.failed == {"incomplete": 2}
 
 
+@pytest.mark.on_both
 def test_after_an_outage_a_harvest_goes_on_in_one_place(serve, crawl):
     def meddle(query, reply):
         return (lambda: text("Down", status=500)) if is_down and "OFFSET 0 " not in query else reply
@@ -336,6 +340,7 @@ def portal(files, robots=""):
     return routes, answer
 
 
+@pytest.mark.on_both
 def test_a_ckan_portal_gives_dcat_and_its_resources_are_followed(serve, crawl):
     files = serve(default=lambda request: text(f"<urn:s> <urn:p> '{request.target}' ."))
     collection = crawl(serve(*portal(files)).url, data=True)
@@ -365,6 +370,7 @@ def test_a_portal_with_neither_is_read_from_its_pages(serve, crawl):
     )
 
 
+@pytest.mark.timeout(600)
 def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as_a_sink(serve, crawl, tmp_path):
     (tmp_path / "data.nq").write_text(
         "".join(f'<urn:s{n // 7}> <urn:p> "{n}" <urn:g{n % 3}> .\n' for n in range(100_000))

@@ -1,10 +1,11 @@
 import pytest
 
 import rorqual
-from rorqual.engine import purge
 from rorqual.lab.words import prose
 from tests.fetch.test_access import everything_stored
 from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, rows, warc_files, warc_records
+
+pytestmark = pytest.mark.on_both
 
 SHARED = prose("shared")
 PAGES = {
@@ -79,11 +80,11 @@ def test_purging_removes_the_bytes_and_keeps_every_other_page(site, crawl, warc_
     assert_archive_is_valid()
 
 
-@pytest.mark.parametrize("step", ["_follow_moved_bodies", "_delete"])
+@pytest.mark.parametrize("step", ["Purge._follow_moved_bodies", "finish_files"])
 def test_a_purge_that_is_cut_off_loses_nothing_and_can_be_repeated(site, crawl, monkeypatch, step):
     collection = crawl(site.url)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(purge.Purge, step, lambda *_: 1 / 0)
+        patch.setattr(f"rorqual.engine.purge.{step}", lambda *_: 1 / 0)
         collection.forget(site / "people/ann", site / "people/bob", purge=True)
     assert collection.body(site / "copy2") == SHARED.encode()
     collection.forget(purge=True)

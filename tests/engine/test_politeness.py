@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import signal
-import sqlite3
 import time
 from email.utils import formatdate
 from pathlib import Path
@@ -13,7 +12,10 @@ import pytest
 
 from rorqual.lab import Reply, conduct_of
 from rorqual.lab.messages import redirect
+from rorqual.store.storage import Storage
 from tests.helpers import cli, in_namespace, links, ok_urls, outcomes, raw, start, text, wait_until
+
+pytestmark = pytest.mark.on_both
 
 
 def robots(rules):
@@ -121,9 +123,8 @@ def test_robots_txt_is_kept_for_a_day_and_no_longer(serve, crawl):
     crawl(site.url, max_pages=1)
     site.routes |= robots("User-agent: *\nDisallow: /")
     crawl(max_pages=1)
-    with sqlite3.connect("crawl/catalog.sqlite") as catalog:
-        catalog.execute("UPDATE robots SET time = time - 86401")
-    catalog.close()
+    with Storage.find("crawl") as storage:
+        storage.catalog.database.query("UPDATE robots SET time = time - 86401")
     assert crawl().result.refused == {"disallowed": 2}
     assert [hit.target for hit in site.log] == ["/robots.txt", "/", "/a", "/robots.txt"]
 

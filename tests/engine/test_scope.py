@@ -6,6 +6,8 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import links, ok_urls, outcomes
 
+pytestmark = pytest.mark.on_both
+
 DOCS = {
     "/docs/": links("a", "deep/b", "/blog/", "/docs-old/", "print?x=1"),
     "/docs/a": links("c"),

@@ -5,6 +5,8 @@ import pytest
 from rorqual.lab import Reply
 from tests.helpers import links, text
 
+pytestmark = pytest.mark.on_both
+
 
 def urlset(*urls):
     entries = "".join(f"<url><loc>{url}</loc></url>" for url in urls)

@@ -186,11 +186,13 @@ def test_a_traps_allowance_is_not_renewed_by_a_resume(lab, crawl):
     assert collection.result.stop_reason == "already-finished"
 
 
+@pytest.mark.on_both
 def test_traps_can_be_let_in(lab, crawl):
     web = lab(hosts=0, traps=("segments",))
     assert crawl(web.seeds, avoid_traps=False, max_pages=400).result.refused == {}
 
 
+@pytest.mark.on_both
 def test_a_redirect_loop_is_named(lab, crawl):
     web = lab(hosts=0, traps=("redirects",))
     collection = crawl(web.seeds)

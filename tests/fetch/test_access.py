@@ -20,6 +20,7 @@ def everything_stored(directory="crawl"):
     return b"".join(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files)
 
 
+@pytest.mark.on_both
 def test_cookies_are_kept_for_their_site_across_hosts_workers_and_calls(serve, crawl):
     site = serve(default="page", name="www.shop.localhost")
     sibling, stranger = (f"http://{name}.localhost:{site.ports[0]}" for name in ("app.shop", "other"))
@@ -122,6 +123,7 @@ def test_a_corrected_password_gets_the_pages(serve, crawl):
     assert crawl(site.url, auth="ann:s3cret-word").body(site.url) == b"in"
 
 
+@pytest.mark.on_both
 def test_the_source_of_a_credential_is_remembered_and_later_seeds_do_not_get_it(serve):
     site, later = serve({"/": links("a")}, default="page"), serve(default="page")
     Path("key").write_bytes(b"\xef\xbb\xbfs3cret-word\r\n")
@@ -143,6 +145,7 @@ def test_typed_text_cannot_add_a_header(option):
         rorqual.crawl("http://127.0.0.1:1/", **option)
 
 
+@pytest.mark.on_both
 def test_a_loopback_seed_allows_all_of_loopback(serve, crawl):
     other = serve(default="page", name="localhost")
     site = serve({"/": links(other / "near")})

@@ -7,7 +7,9 @@ from warcio.archiveiterator import ArchiveIterator
 
 import rorqual
 from rorqual.lab.words import prose
-from tests.helpers import assert_archive_is_valid, cli, links, warc_files, warc_records
+from tests.helpers import assert_archive_is_valid, bucket_of, cli, links, warc_files, warc_records
+
+pytestmark = pytest.mark.on_both
 
 
 def test_files_rotate_and_each_starts_with_warcinfo(lab, crawl):
@@ -21,8 +23,9 @@ def test_files_rotate_and_each_starts_with_warcinfo(lab, crawl):
     assert b"operator: me@example.org" in infos[0].block
     assert all(seed.encode() in b"".join(each.block for each in warc_records(type="metadata")) for seed in web.seeds)
     requests = {each.fields["WARC-Concurrent-To"]: each.url for each in warc_records(type="request")}
+    folder = warc_files()[0].parent
     for page in collection.pages(ok=True):
-        with Path("crawl/archive", page.warc).open("rb") as file:
+        with Path(folder, page.warc).open("rb") as file:
             file.seek(page.offset)
             record = next(ArchiveIterator(file))
             assert (record.rec_headers.protocol, record.content_stream().read()) == ("WARC/1.1", page.body)
@@ -66,6 +69,8 @@ def test_verify_finds_damage(lab, crawl, damage):
         os.truncate(path, page.offset + 200)
     if damage == "remove":
         path.unlink()
+    if bucket := bucket_of():
+        bucket.put(path.name, path) if path.exists() else bucket.delete(path.name)
     assert path.name in cli("verify", expect=1).stdout
     assert cli("export", "pages").stdout.count("\n") > 10
     if damage != "append":

@@ -1,8 +1,12 @@
 import shutil
 
+import pytest
+
 from rorqual.lab.messages import html_page, redirect
 from rorqual.lab.words import prose
 from tests.helpers import cli, links, rows
+
+pytestmark = pytest.mark.on_both
 
 
 def marks():

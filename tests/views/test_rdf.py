@@ -12,6 +12,8 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import cli, links, rows, text
 
+pytestmark = pytest.mark.on_both
+
 INT = '"01"^^<http://www.w3.org/2001/XMLSchema#int>'
 COUNT = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
 SAME = f"_:x <urn:number> {INT} .\n<urn:s> <urn:in> _:x <urn:own> .\nbad line\n"
@@ -93,7 +95,7 @@ def test_a_triple_counts_once_for_as_long_as_any_document_states_it(serve, crawl
     assert (found(f"{merge} {join}"), found(f"{merge} {{ GRAPH ?g {{ ?s ?p ?o }} }}")) == (1, 2)
     for name, left in [("a", 2), ("b", 2), ("c", 0)]:
         # Without `Collection.forget`, which would drop the view, so that it has to catch up.
-        forget(collection._folder, collection._catalog, [site / name])
+        forget(collection._storage, [site / name])
         assert count() == left
 
 

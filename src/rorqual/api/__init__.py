@@ -2,19 +2,22 @@
 
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
-from rorqual.api.results import Interrupted, Plan, Progress, Result
-from rorqual.model.errors import BusyError, FormatError, RorqualError, StorageError, UsageError
+from rorqual.api.results import Interrupted, Plan, Progress, Result, Shift
+from rorqual.api.working import work
+from rorqual.engine.copy import Copied
+from rorqual.model.errors import BusyError, FormatError, RorqualError, StorageError, UnavailableError, UsageError
 from rorqual.model.records import Link, Offer, Reading
 from rorqual.read.document import Document
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
-from rorqual.views.status import Status
+from rorqual.views.status import Status, WorkerStatus
 from rorqual.views.verify import Verification
 from rorqual.views.why import Explanation
 
 __all__ = [
     "BusyError",
     "Collection",
+    "Copied",
     "Document",
     "Element",
     "Explanation",
@@ -30,10 +33,14 @@ __all__ = [
     "Removal",
     "Result",
     "RorqualError",
+    "Shift",
     "Status",
     "StorageError",
+    "UnavailableError",
     "UsageError",
     "Verification",
+    "WorkerStatus",
     "crawl",
     "crawl_async",
+    "work",
 ]

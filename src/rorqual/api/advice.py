@@ -1,6 +1,7 @@
 """What a crawl tells its user in words: its scope, and why it got less than was hoped for."""
 
 import itertools
+import shlex
 from collections.abc import Mapping, Sequence
 
 from rorqual.engine.prepare import seed_entries
@@ -59,6 +60,10 @@ def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[st
             outside = f"Most links on {host} ({plural(refused, 'URL')}) lie outside the seed's folder"
             return [f"{outside}; --scope host takes them too."]
     return []
+
+
+def about_joining(catalog: str) -> str:
+    return f"Any machine can join with: rorqual worker --catalog {shlex.quote(catalog)}"
 
 
 def about_rules(catalog: Catalog, refused: Mapping[str, int]) -> list[str]:

@@ -1,24 +1,28 @@
 """One call of a crawl, from its checked arguments to its result."""
 
+import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rorqual.api import advice
 from rorqual.api.follower import Follower, OnPage
 from rorqual.api.observer import Caller
 from rorqual.api.results import Interrupted, Plan, Progress, Result
-from rorqual.engine import recovery
+from rorqual.api.working import work_on_ray
+from rorqual.engine import ray_team, recovery
 from rorqual.engine.configure import configure
-from rorqual.engine.crew import pickled
+from rorqual.engine.crew import Crew, pickled
 from rorqual.engine.job import Job
 from rorqual.engine.prepare import Preparation, seed_entries
 from rorqual.engine.supervisor import Supervisor
+from rorqual.engine.upkeep import Upkeep
+from rorqual.model import places
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
-from rorqual.model.secrets import without_secrets
+from rorqual.model.secrets import PLACES, without_secrets
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Bounds
 from rorqual.model.units import format_moment
 from rorqual.policy.addresses import literal_address
@@ -26,9 +30,10 @@ from rorqual.policy.scope import Rule
 from rorqual.policy.urls import host_of, name_of, origin_of, site_of, typed_url
 from rorqual.read.document import Reader
 from rorqual.store import settings_file
-from rorqual.store.archive.reader import ArchiveReader
-from rorqual.store.catalog import Catalog
+from rorqual.store.catalog import Catalog, calls
+from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
+from rorqual.store.storage import Location, Storage, files_at
 from rorqual.views.page import Source
 from rorqual.views.status import counts_of
 
@@ -56,6 +61,7 @@ class Call:
         self._hooks, self._is_default_folder = hooks, directory is None
         self._folder = Folder(DEFAULT if directory is None else directory)
         self._retry_failed = bool(options.pop("retry_failed", False))
+        self._ray_address = options.pop("ray", None)
         self._sites = settings_file.read_sites(options.pop("sites", {}))
         self._given = read_options(SETTINGS | CALL_BOUNDS, options)
         self._bounds = Bounds(**{name: self._given.pop(name) for name in CALL_BOUNDS if name in self._given})
@@ -64,30 +70,56 @@ class Call:
         self._take_credentials({url: login for url, login in typed.items() if login})
 
     def run(self) -> Result:
-        folder = self._folder
-        if not folder.catalog.exists():
-            if not self._seeds:
-                raise UsageError(f"There is no crawl to resume in {folder.name}; give a URL to start from.")
-            configure(folder, self._given, self._sites, self._seeds)  # A mistake should leave no folder behind.
-        with folder.writing() as lock, Catalog.open(folder.catalog) as catalog:
+        with self._open() as storage, storage.writing() as lock:
             self._started = time.monotonic()
-            with storage_errors(folder):
-                job, preparation, plan = self._prepare(catalog)
+            with storage_errors(self._folder):
+                job, preparation, plan = self._prepare(storage)
             self._scope_in_words = plan.scope
             if self._hooks.on_start:
                 self._hooks.on_start(plan)
-            return self._crawl(catalog, job, preparation, lock)
+            return self._crawl(storage, job, preparation, lock)
 
-    def _prepare(self, catalog: Catalog) -> tuple[Job, Preparation, Plan]:
-        folder, hooks, known = self._folder, self._hooks, catalog.seeds.given()
+    def _open(self) -> Storage:
+        """A mistake should leave no folder and no schema behind."""
+        folder, saved = self._folder, Location.of(self._folder)
+        location = saved._replace(**{name: self._given[name] for name in PLACES if name in self._given})
+        if folder.catalog.exists() if location.catalog else saved.catalog:
+            raise UsageError(f"{folder.name} has its catalog elsewhere; move a collection with `rorqual copy`.")
+        if not location.catalog and (self._ray_address or self._given.get("workers") == 0):
+            raise UsageError("Workers on other machines (--ray, --workers 0) need --catalog postgresql://...")
+        self._ray = ray_team.connect(self._ray_address) if self._ray_address else None
+        try:
+            return Storage(location)
+        except NoCollection:
+            name = location.without_passwords().catalog
+            if saved.catalog and saved.without_passwords().catalog != name:
+                raise UsageError(f"{folder.name} has its catalog elsewhere; move it with `rorqual copy`.") from None
+            if not self._seeds:
+                raise UsageError(
+                    f"There is no crawl to resume in {name or folder.name}; give a URL to start from."
+                ) from None
+        configure(folder, self._given, self._sites, self._seeds)
+        if location.archive and places.is_bucket(location.archive):
+            files_at(location.archive, folder).check()
+        return Storage(location, create=True)
+
+    def _prepare(self, storage: Storage) -> tuple[Job, Preparation, Plan]:
+        folder, catalog, hooks = self._folder, storage.catalog, self._hooks
+        known = catalog.seeds.given()
         if not known and not self._seeds:
             raise UsageError(f"The crawl in {folder.name} has no seeds yet; give a URL to start from.")
         self._check_site(catalog)
+        if catalog.server and not folder.settings.exists():
+            storage.fetch_settings()
         configuration = configure(folder, self._given, self._sites, self._seeds or known)
+        if configuration.settings.workers == 0 and not catalog.server:
+            raise UsageError(f"{folder.settings}: workers = 0 needs a catalog that others can join.")
+        storage.prepare_archive()
         earlier = catalog.runs.last()
         job = Job(
-            str(folder.path),
+            storage.location._replace(directory=str(folder.path)),
             (earlier or catalog.runs.begin(time.time())).id,
+            catalog.calls.next_id(),
             configuration.settings,
             self._bounds,
             configuration.cookies,
@@ -96,35 +128,37 @@ class Call:
             is_paced=bool(hooks.on_page or hooks.stop),
         )
         pickled(job)
-        notes = recovery.after_crash(folder, catalog)
+        notes = recovery.after_crash(storage, takes_over=True)
         configuration.save(folder)
-        preparation = Preparation(job, catalog)
+        storage.publish()
+        preparation = Preparation(job, storage)
         preparation.prepare(self._seeds, retry_failed=self._retry_failed)
         self._seeds = self._seeds or known
         scope, inherited = advice.scope_in_words(preparation.scope()), without_secrets(configuration.inherited)
-        return (
-            job,
-            preparation,
-            Plan(job.run, earlier is not None, len({*known, *self._seeds}), scope, inherited, notes),
-        )
+        plan = Plan(job.run, earlier is not None, len({*known, *self._seeds}), scope, inherited, notes)
+        return job, preparation, plan
 
-    def _crawl(self, catalog: Catalog, job: Job, preparation: Preparation, lock: int) -> Result:
-        hooks, run = self._hooks, catalog.runs.last()
-        source = Source(catalog, ArchiveReader(self._folder.archive))
+    def _crawl(self, storage: Storage, job: Job, preparation: Preparation, lock: int) -> Result:
+        catalog, hooks, run = storage.catalog, self._hooks, storage.catalog.runs.last()
+        source = Source(catalog, storage.archive)
         follower = Follower(source, preparation.scope(), hooks.on_page) if hooks.on_page else None
         caller = Caller(catalog, follower, hooks.stop, hooks.on_progress, hooks.is_cancelled)
         has_work = preparation.reconsider() or catalog.hosts.has_work(urgent_only=False)
         if run and run.finished and not has_work and not (follower and follower.has_backlog()):
             return self._result(catalog, preparation, "already-finished", caller)
         catalog.runs.mark(job.run, None)
+        has_own_code = bool(job.rules or job.readers)
+        call = calls.Call(job.call, job.run, asdict(job.bounds), catalog.database.now(), job.is_paced, has_own_code)
+        catalog.calls.open(call)
+        if catalog.server and not has_own_code:
+            logging.getLogger("rorqual").info("%s", advice.about_joining(storage.name), extra={"event": "open"})
+        upkeep = Upkeep(storage)
+        team = ray_team.RayTeam(self._ray, job, work_on_ray) if self._ray else Crew(job, storage, upkeep, lock)
         try:
-            reason = Supervisor(job, self._folder, catalog, preparation).run(lock, caller)
+            reason = Supervisor(job, call, storage, upkeep, team, caller, leads=True).run()
         except KeyboardInterrupt:
             catalog.runs.mark(job.run, "interrupted")
             raise Interrupted(self._result(catalog, preparation, "interrupted", caller)) from None
-        if reason == "finished" and catalog.urls.postponed_pages():
-            reason = "postponed"
-        catalog.runs.mark(job.run, reason, time.time() if reason == "finished" else None)
         return self._result(catalog, preparation, reason, caller)
 
     def _result(self, catalog: Catalog, preparation: Preparation, reason: str, caller: Caller) -> Result:

@@ -2,23 +2,23 @@
 
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from rorqual.engine import forget, recovery
+from rorqual.engine.copy import Copied, copy
 from rorqual.engine.purge import Purge
-from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.errors import UsageError
+from rorqual.model.options import read_options
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.scraping import ScrapeRule
-from rorqual.model.settings import Settings
+from rorqual.model.settings import SETTINGS, Settings
 from rorqual.policy.scope import AND_ALL_UNDER, Scope
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
-from rorqual.store.archive.reader import ArchiveReader
-from rorqual.store.catalog import Catalog
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
+from rorqual.store.storage import Location, Storage
 from rorqual.views import similar, why
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
@@ -53,15 +53,11 @@ class Removal(NamedTuple):
 
 
 class Collection:
-    def __init__(self, directory: str | os.PathLike[str] = DEFAULT) -> None:
-        self._folder = Folder(directory)
-        if not os.path.isfile(self._folder.catalog):  # noqa: PTH113 - this one never raises
-            raise StorageError(
-                f"There is no collection in {self._folder.name}; "
-                "start one with `rorqual crawl URL`, or name one with -d."
-            )
-        self._catalog = Catalog.open(self._folder.catalog)
-        self._source = Source(self._catalog, ArchiveReader(self._folder.archive))
+    def __init__(self, directory: str | os.PathLike[str] = DEFAULT, *, catalog: str | None = None) -> None:
+        """A collection in PostgreSQL can be opened by its `catalog` alone, on any machine."""
+        self._storage = Storage.find(directory, _checked(catalog=catalog)["catalog"])
+        self._folder, self._catalog = self._storage.folder, self._storage.catalog
+        self._source = Source(self._catalog, self._storage.archive)
 
     def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Iterator[Page]:
         """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
@@ -114,10 +110,10 @@ class Collection:
         """Run SPARQL: `with collection.query(...) as answer`. The answer is pyoxigraph's."""
         from rorqual.views.rdf_store import RdfStore
 
-        return RdfStore(self._source, self._folder.indexes, self._scrape_rules()).query(sparql)
+        return RdfStore(self._source, self._storage.indexes(), self._scrape_rules()).query(sparql)
 
     def status(self) -> Status:
-        return status_of(self._folder, self._catalog, time.time())
+        return status_of(self._storage)
 
     def why(self, url: str, *, marks: bool = True) -> why.Explanation:
         url, scope = typed_url(url)[0], self._scope()
@@ -126,16 +122,17 @@ class Collection:
 
     def verify(self) -> Verification:
         with storage_errors(self._folder):
-            return verify(self._folder, self._catalog)
+            return verify(self._storage)
 
     def forget(self, *urls: str, prefix: bool = False, purge: bool = False) -> Removal:
         """Remove pages from every view and keep them out. `FOLDER/*` is a prefix too."""
         names = self._names(urls, prefix)
-        with self._folder.writing(), storage_errors(self._folder):
-            recovery.after_crash(self._folder, self._catalog)
-            self._folder.drop_views()
-            forgotten = forget.forget(self._folder, self._catalog, names) if names else 0
-            return Removal(forgotten, Purge(self._folder, self._catalog, self._settings()).run() if purge else 0)
+        with self._storage.writing(), storage_errors(self._folder):
+            recovery.after_crash(self._storage)
+            self._storage.drop_views()
+            forgotten = forget.forget(self._storage, names) if names else 0
+            recovery.finish_files(self._storage)
+            return Removal(forgotten, Purge(self._storage, self._settings()).run() if purge else 0)
 
     def unforget(self, *urls: str, prefix: bool = False) -> None:
         """Let the next crawl fetch these again."""
@@ -144,8 +141,21 @@ class Collection:
             raise UsageError(
                 f"{unknown} was not forgotten under that name; these were: {' '.join(known[:10]) or 'none'}."
             )
-        with self._folder.writing(), storage_errors(self._folder):
-            forget.remember(self._folder, self._catalog, names)
+        with self._storage.writing(), storage_errors(self._folder):
+            recovery.after_crash(self._storage)
+            forget.remember(self._storage, names)
+            recovery.finish_files(self._storage)
+
+    def copy(
+        self,
+        directory: str | os.PathLike[str],
+        *,
+        catalog: str | None = None,
+        archive: str | os.PathLike[str] | None = None,
+    ) -> Copied:
+        """Make a new collection in `directory`, with its catalog and archive there too unless they are given."""
+        with storage_errors(Folder(directory)):
+            return copy(self._storage, Location(os.fspath(directory), **_checked(catalog=catalog, archive=archive)))
 
     def close(self) -> None:
         self._catalog.close()
@@ -161,7 +171,7 @@ class Collection:
 
     def _marked(self, pages: Iterator[Page]) -> Iterator[Page]:
         soft_404s = Soft404s(self._source)
-        with closing(similar.Similar(self._source, self._folder.indexes)) as duplicates:
+        with closing(similar.Similar(self._source, self._storage.indexes())) as duplicates:
             duplicates.catch_up()
             for page in pages:
                 duplicates.mark(page)
@@ -187,6 +197,10 @@ class Collection:
 
     def _scope(self) -> Scope:
         return self._catalog.scope(self._settings())
+
+
+def _checked(**places: object) -> dict[str, Any]:
+    return read_options(SETTINGS, places)
 
 
 def _selection(select: Select) -> Selection:

@@ -13,7 +13,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from rorqual.model.errors import UsageError
+from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Entry, Offer
 from rorqual.policy.following import MAX_STORED_URL
@@ -54,6 +54,9 @@ class Follower:
                     return False
             self._backlog = None
             return True
+        except UnavailableError:
+            self._backlog = None  # The page that was cut off comes again.
+            raise
         finally:
             self._save()
 

@@ -1,13 +1,15 @@
 """The caller's side of a running crawl: its callback, its stop condition and its view of progress."""
 
+import dataclasses
 import time
 from collections.abc import Callable
 
 from rorqual.api.follower import Follower
 from rorqual.api.results import Progress
+from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
 from rorqual.store.catalog import Catalog
-from rorqual.views.status import waiting_for
+from rorqual.views.status import WorkerStatus, waiting_for, workers_of
 
 _REFRESH = 0.25
 
@@ -23,7 +25,10 @@ class Caller:
     ) -> None:
         self._catalog, self._follower, self._stop, self._on_progress = catalog, follower, stop, on_progress
         self._is_cancelled = is_cancelled
-        self._started = self._refreshed = time.monotonic()
+        self._started = time.monotonic()
+        self._next_refresh = self._started + _REFRESH
+        self._workers: tuple[WorkerStatus, ...] = ()
+        self._own_workers: frozenset[int] = frozenset()
         self._tally = Tally()
         self._queue: tuple[int, int, str | None] = (*catalog.hosts.queue_size(), None)
         self._has_stopped = False
@@ -32,16 +37,12 @@ class Caller:
     def items(self) -> int:
         return self._follower.items if self._follower else 0
 
-    def observe(self, tally: Tally) -> bool:
+    def observe(self, tally: Tally, own_workers: set[int]) -> bool:
         if self._is_cancelled():
             raise KeyboardInterrupt
         self._tally = tally
-        if (self._stop or self._on_progress) and time.monotonic() - self._refreshed >= _REFRESH:
-            hosts = self._catalog.hosts
-            self._queue = *hosts.queue_size(), next((waiting_for(host, time.time()) for host in hosts.slowest(1)), None)
-            self._refreshed = time.monotonic()
-            if self._on_progress:
-                self._on_progress(self._progress())
+        if (self._stop or self._on_progress) and time.monotonic() >= self._next_refresh:
+            self.refresh(own_workers)
         if self._follower is None or self._has_stopped:
             return True
         return self._follower.advance(lambda: self.wants_stop() or self._is_cancelled())
@@ -50,8 +51,26 @@ class Caller:
         self._has_stopped = self._has_stopped or bool(self._stop and self._stop(self._progress()))
         return self._has_stopped
 
+    def during_outage(self, error: UnavailableError) -> None:
+        if self._is_cancelled():
+            raise KeyboardInterrupt
+        if self._on_progress:
+            self._on_progress(dataclasses.replace(self._progress(), waiting=str(error), outage=str(error)))
+
+    def refresh(self, own_workers: set[int]) -> None:
+        self._own_workers = frozenset(own_workers)
+        catalog, began = self._catalog, time.monotonic()
+        now = catalog.database.now()
+        waiting = next((waiting_for(host, now) for host in catalog.hosts.slowest(1)), None)
+        self._workers = tuple(workers_of(catalog, now))
+        if not any(worker.state == "working" for worker in self._workers):
+            waiting = "waiting for a worker to join"
+        self._queue = *catalog.hosts.queue_size(), waiting
+        self._next_refresh = began + max(_REFRESH, 20 * (time.monotonic() - began))  # Its cost grows with the hosts.
+        if self._on_progress:
+            self._on_progress(self._progress())
+
     def _progress(self) -> Progress:
         tally, (queued, hosts, waiting), elapsed = self._tally, self._queue, time.monotonic() - self._started
-        return Progress(
-            tally.pages, tally.assets, tally.bytes, tally.errors, self.items, queued, hosts, elapsed, waiting
-        )
+        counts = tally.pages, tally.assets, tally.bytes, tally.errors, self.items
+        return Progress(*counts, queued, hosts, elapsed, waiting, self._workers, self._own_workers)

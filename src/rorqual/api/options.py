@@ -83,4 +83,9 @@ class Options(TypedDict, total=False):
     warc_size: Size
     dedupe: bool | None
 
+    catalog: str | None
+    archive: File
+    lease: Duration
+    ray: str | None
+
     sites: Mapping[str, Mapping[str, object]]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from rorqual.views.status import WorkerStatus
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -27,6 +29,9 @@ class Progress:
     hosts: int
     elapsed: float
     waiting: str | None
+    workers: tuple[WorkerStatus, ...] = ()  # On all machines.
+    own_workers: frozenset[int] = frozenset()  # The ids of those that this process has started.
+    outage: str | None = None  # Why the catalog or the archive cannot be reached.
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,17 @@ class Result:
     finished: str | None
     got_seeds: bool  # Whether any seed gave a response.
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Shift:
+    """What the workers of one `work` did. `stop_reason` is the crawl's, or `left` if this process was interrupted."""
+
+    stop_reason: str
+    pages: int
+    assets: int
+    bytes: int
+    errors: int
 
 
 class Interrupted(KeyboardInterrupt):

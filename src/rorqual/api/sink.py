@@ -9,12 +9,11 @@ from typing import Any
 import pycurl
 from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, Triple
 
-from rorqual.fetch.resolver import loopback_only
 from rorqual.fetch.route import system_certificates
 from rorqual.model.errors import RorqualError
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.secrets import reveal
-from rorqual.policy.addresses import literal_address, network_of
+from rorqual.policy.addresses import literal_address, loopback_only, network_of
 from rorqual.policy.urls import host_of, name_of, typed_url
 
 BATCH = 500  # Virtuoso compiles an update, and refuses a much longer one.

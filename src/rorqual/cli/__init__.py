@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from rorqual.cli import common
 from rorqual.cli.common import COULD_NOT_RUN, INTERRUPTED, WRONG_USAGE, Parser, say
 from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.version import VERSION
@@ -19,6 +20,8 @@ COMMANDS = {
     "query": "run SPARQL on the RDF in the collection",
     "verify": "check the archive",
     "forget": "remove pages, and keep them out",
+    "worker": "join a crawl on a cluster, from any machine",
+    "copy": "copy a collection, to a cluster or back",
     "lab": "serve a synthetic web with known content, or score a crawler on one",
     "demo": "crawl the synthetic web, or a URL, and show what came of it",
 }
@@ -33,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         code = run(sys.argv[1:] if arguments is None else list(arguments))
         sys.stdout.flush()
     except RorqualError as error:
-        say(f"rorqual: {error}")
+        say(f"rorqual: {error}", level="error", event="failed")
         return WRONG_USAGE if isinstance(error, UsageError) else COULD_NOT_RUN
     except KeyboardInterrupt:
         say("Stopped.")
@@ -65,4 +68,6 @@ def run(arguments: list[str]) -> int:
     module = importlib.import_module(f"rorqual.cli.{arguments[0]}")
     parser = Parser(prog=f"rorqual {arguments[0]}", description=module.__doc__, epilog=f"examples:\n{module.EXAMPLES}")
     module.add_arguments(parser)
-    return int(module.run(parser.parse_intermixed_args(arguments[1:])))
+    parsed = parser.parse_intermixed_args(arguments[1:])
+    common.logs_json = getattr(parsed, "log_format", None) == "json"
+    return int(module.run(parsed))

@@ -5,13 +5,20 @@ import contextlib
 import re
 import shlex
 import sys
+import time
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import printable
+from rorqual.model.units import format_moment
 from rorqual.views.export import to_json
+
+if TYPE_CHECKING:
+    from rorqual.api import Collection
+
+logs_json = False
 
 DONE, FINDINGS, WRONG_USAGE, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -33,6 +40,17 @@ class Parser(argparse.ArgumentParser):
 
 def add_directory(parser: argparse.ArgumentParser, default: str | None = "crawl") -> None:
     parser.add_argument("-d", "--dir", metavar="DIR", default=default, help="the collection (default: ./crawl)")
+
+
+def add_collection(parser: argparse.ArgumentParser) -> None:
+    add_directory(parser)
+    parser.add_argument("--catalog", metavar="URL", help="or the collection in this PostgreSQL catalog")
+
+
+def collection(arguments: argparse.Namespace) -> "Collection":
+    from rorqual.api import Collection
+
+    return Collection(arguments.dir, catalog=arguments.catalog)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -58,14 +76,17 @@ def show_json(value: object) -> None:
     print(to_json(value))
 
 
-def say(line: str) -> None:
+def say(line: str, *, level: str = "info", event: str = "note", **fields: object) -> None:
     """Progress or a complaint, on standard error. A crawl goes on even if nobody is listening."""
+    if logs_json:
+        line = to_json({"time": format_moment(time.time()), "level": level, "event": event, "message": line} | fields)
     with contextlib.suppress(OSError):
         print(printable(line), file=sys.stderr, flush=True)
 
 
 def command(words: str, directory: str) -> str:
-    return f"rorqual {words}" + ("" if directory == "crawl" else f" -d {shlex.quote(directory)}")
+    flag = "--catalog" if directory.startswith("postgresql://") else "-d"
+    return f"rorqual {words}" + ("" if directory == "crawl" else f" {flag} {shlex.quote(directory)}")
 
 
 def count_lines(

@@ -11,11 +11,10 @@ from typing import Any
 
 from rorqual import api
 from rorqual.api.seeds import parse_seeds
-from rorqual.cli import common
-from rorqual.cli.progress import progress_display
+from rorqual.cli import common, monitoring
 from rorqual.cli.report import announce, summary
 from rorqual.model.options import Option, flag_name
-from rorqual.model.settings import CALL_BOUNDS, SETTINGS, WHAT
+from rorqual.model.settings import CALL_BOUNDS, CLUSTER, SETTINGS, WHAT
 from rorqual.model.text import decode_file, read_file
 from rorqual.model.units import format_duration, format_size
 
@@ -33,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("urls", nargs="*", metavar="URL", help="a seed; - reads seeds from standard input")
     common.add_directory(parser, default=None)
     common.add_json(parser)
-    parser.add_argument("-q", "--quiet", action="store_true", help="print no progress")
+    monitoring.add_arguments(parser)
     groups = {
         title: parser.add_argument_group(title) for title in dict.fromkeys(each.group for each in _OPTIONS.values())
     }
@@ -41,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seeds", action="append", default=[], metavar="FILE", help="a list of URLs, or a CSV file with a URL column"
     )
     groups[WHAT].add_argument("--retry-failed", action="store_true", help="try the URLs that failed once more")
+    groups[CLUSTER].add_argument("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, not here")
     for name, option in _OPTIONS.items():
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if option.metavar:
@@ -51,17 +51,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options = {name: value for name, value in vars(arguments).items() if name in _OPTIONS}
     try:
-        with progress_display(quiet=arguments.quiet) as display:
+        with monitoring.watching(arguments) as display:
             result = api.crawl(
                 _seeds(arguments),
                 arguments.dir,
                 on_start=None if arguments.quiet else announce,
                 on_progress=display,
                 retry_failed=arguments.retry_failed,
+                ray=arguments.ray,
                 **options,
             )
     except api.Interrupted as interrupted:
         result = interrupted.result
+    monitoring.report_end(summary(result)[0], dataclasses.asdict(result))
     if arguments.json:
         common.show_json(dataclasses.asdict(result))
     else:
@@ -81,19 +83,19 @@ def _seeds(arguments: argparse.Namespace) -> list[str]:
         seeds += parse_seeds(read_file(path), path) if path != "-" else []
     is_asked = "-" in arguments.urls + arguments.seeds
     # A resume takes no seeds, and must not hang on a pipe that a scheduler has left open.
-    is_piped = not seeds and sys.stdin and not sys.stdin.isatty() and _expects_seeds(arguments.dir)
+    is_piped = not seeds and sys.stdin and not sys.stdin.isatty() and _expects_seeds(arguments)
     if is_asked or is_piped:
         text = decode_file(sys.stdin.buffer.read(), "Standard input")
         seeds += parse_seeds(text, "Standard input") if is_asked or text.strip() else []
     return seeds
 
 
-def _expects_seeds(directory: str | None) -> bool:
+def _expects_seeds(arguments: argparse.Namespace) -> bool:
     import select
     from pathlib import Path
 
-    is_new = not Path(directory or "crawl", "catalog.sqlite").exists()
-    return bool(select.select([sys.stdin], [], [], 10 if is_new else 0.05)[0])
+    is_new = not Path(arguments.dir or "crawl", "rorqual.toml").exists() and "catalog" not in arguments
+    return bool(select.select([sys.stdin], [], [], 10 if is_new else 0.5 if "catalog" in arguments else 0.05)[0])
 
 
 def _help(option: Option) -> str:

@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _crawl(seeds: list[str], directory: str, **options: Any) -> api.Result:
-    with progress_display(quiet=False) as display:
+    with progress_display() as display:
         return api.crawl(seeds, directory, on_start=announce, on_progress=display, max_time=_MAX_TIME, **options)
 
 

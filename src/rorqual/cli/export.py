@@ -25,7 +25,7 @@ _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=("pages", "links", "items", "records", "rdf"))
-    common.add_directory(parser)
+    common.add_collection(parser)
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
     parser.add_argument(
         "--format",
@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     ):
         raise UsageError("RDF formats, --source-graphs, --provenance, --report and --to go with `export rdf`.")
     format = arguments.format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
-    with Collection(arguments.dir) as collection:
+    with common.collection(arguments) as collection:
         rows, fields = _rows(collection, arguments, format)
         with output(path) as out:
             count = write_rows(rows, fields, out, format)

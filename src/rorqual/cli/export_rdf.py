@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from rorqual.api import Collection, UsageError
+from rorqual.api import UsageError
 from rorqual.cli import common
 from rorqual.cli.output import output
 from rorqual.model.text import plural
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     layout = rdf_file.layout_for(path, arguments.format)
     skipped: Counter[str] = Counter()
     totals: Counter[str] = Counter()
-    with Collection(arguments.dir) as collection, ExitStack() as files:
+    with common.collection(arguments) as collection, ExitStack() as files:
         out = files.enter_context(output(path))
         reports = files.enter_context(output(arguments.report)) if arguments.report else None
 

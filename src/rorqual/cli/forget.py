@@ -19,14 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prefix", action="store_true", help="every URL that starts this way")
     parser.add_argument("--purge", action="store_true", help="also remove the bytes of all forgotten pages, for good")
     parser.add_argument("--undo", action="store_true", help="let the next crawl fetch them again")
-    common.add_directory(parser)
+    common.add_collection(parser)
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if not (arguments.urls or arguments.purge) or (arguments.undo and arguments.purge):
         raise UsageError("Name a URL to forget, or to --undo; --purge alone purges what was forgotten before.")
-    with Collection(arguments.dir) as collection:
+    with common.collection(arguments) as collection:
         if arguments.undo:
             collection.unforget(*arguments.urls, prefix=arguments.prefix)
             result, lines = {"undone": len(arguments.urls)}, ["The next crawl will fetch them again."]

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from rorqual.api import Progress
-from rorqual.cli.common import say
+from rorqual.cli import common
 from rorqual.model.text import plural, printable
 from rorqual.model.units import format_duration, format_size
 
@@ -30,11 +30,14 @@ class _Display:
             f"{plural(progress.assets, 'asset')}, {format_size(progress.bytes)}, "
             f"{progress.queued:,} queued on {plural(progress.hosts, 'host')}, {plural(progress.errors, 'error')}"
         )
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not common.logs_json:
             self._redraw(line, progress.waiting or "")
         elif now >= self._next_line:
             self._next_line = now + min(max(1.0, now / 3), 30.0)  # Ever fewer, so that a log stays short.
-            say(f"{line}; {progress.waiting}" if progress.waiting else line)
+            counts = {
+                name: getattr(progress, name) for name in ("pages", "assets", "bytes", "errors", "queued", "hosts")
+            }
+            common.say(f"{line}; {progress.waiting}" if progress.waiting else line, event="progress", **counts)
 
     def _redraw(self, line: str, waiting: str) -> None:
         from rich.console import Console
@@ -48,6 +51,6 @@ class _Display:
 
 
 @contextmanager
-def progress_display(*, quiet: bool) -> Iterator[Callable[[Progress], None] | None]:
+def progress_display() -> Iterator[Callable[[Progress], None]]:
     with ExitStack() as stack:
-        yield None if quiet else _Display(stack)
+        yield _Display(stack)

@@ -9,7 +9,6 @@ import sys
 
 from pyoxigraph import QueryBoolean, QueryResultsFormat, QueryTriples
 
-from rorqual.api import Collection
 from rorqual.cli import common
 from rorqual.model.text import decode_file, printable, read_file
 from rorqual.views.export import write_rows
@@ -21,7 +20,7 @@ EXAMPLES = """\
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sparql", metavar="SPARQL", help="the query; @FILE reads it from a file, - from standard input")
-    common.add_directory(parser)
+    common.add_collection(parser)
     parser.add_argument("--format", choices=("tsv", "csv", "json"), default="tsv", help="of a SELECT (default: tsv)")
     parser.add_argument("--json", action="store_const", const="json", dest="format", help="SPARQL JSON results")
 
@@ -30,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     sparql = read_file(arguments.sparql[1:]) if arguments.sparql.startswith("@") else arguments.sparql
     if sparql == "-":
         sparql = decode_file(sys.stdin.buffer.read(), "Standard input")
-    with Collection(arguments.dir) as collection, collection.query(sparql) as answer:
+    with common.collection(arguments) as collection, collection.query(sparql) as answer:
         if isinstance(answer, QueryTriples):
             for triple in answer:
                 common.show(f"{triple} .")

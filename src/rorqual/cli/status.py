@@ -3,21 +3,21 @@
 import argparse
 import dataclasses
 
-from rorqual.api import Collection
+from rorqual.api import WorkerStatus
 from rorqual.cli import common
 from rorqual.model.text import plural
-from rorqual.model.units import format_size
+from rorqual.model.units import format_duration, format_size
 
 EXAMPLES = "  rorqual status -d sites"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_directory(parser)
+    common.add_collection(parser)
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with Collection(arguments.dir) as collection:
+    with common.collection(arguments) as collection:
         status = collection.status()
     if arguments.json:
         common.show_json(dataclasses.asdict(status))
@@ -29,14 +29,27 @@ def run(arguments: argparse.Namespace) -> int:
         "interrupted": "was interrupted",
     }[status.state]
     items = f", {plural(status.items, 'item')}" if status.items else ""
+    is_shared = "://" in status.catalog
+    elsewhere = f", at {status.archive}" if is_shared or "://" in status.archive else ""
     common.show(
         f"Run {status.run or 1} in {status.directory} {state}.",
         f"It started at {status.started}, from {plural(status.seeds, 'seed')}.",
         f"{plural(status.pages, 'page')}, {plural(status.assets, 'asset')}{items}; {status.remaining:,} left to fetch.",
-        f"Archive: {format_size(status.archive_bytes)} in {plural(status.archive_files, 'WARC file')}.",
+        f"Archive: {format_size(status.archive_bytes)} in {plural(status.archive_files, 'WARC file')}{elsewhere}.",
         *(f"  {line}" for line in status.waiting),
+        *(_worker_lines(status.workers) if status.state == "running" or is_shared else ()),
         *common.count_lines(status.statuses, status.failed, status.refused, status.directory),
     )
     if status.state in ("stopped", "interrupted"):
         common.show(f"Resume with: {common.command('crawl', status.directory)}")
     return common.DONE
+
+
+def _worker_lines(workers: list[WorkerStatus]) -> list[str]:
+    lines = ["Workers:"] if workers else []
+    for each in workers:
+        where = f"{each.machine}, process {each.pid}" if each.pid else each.machine
+        state = f"{plural(each.hosts, 'host')}, seen {format_duration(max(0, each.silent_for))} ago"
+        done = f"{plural(each.pages, 'page')}, {format_size(each.bytes)}, {plural(each.errors, 'error')}"
+        lines.append(f"  {each.id:>4}  {where}: {each.state}{f', {state}' if each.state == 'working' else ''}; {done}")
+    return lines

@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 
-from rorqual.api import Collection
 from rorqual.cli import common
 from rorqual.model.text import plural
 
@@ -11,12 +10,12 @@ EXAMPLES = "  rorqual verify -d sites"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_directory(parser)
+    common.add_collection(parser)
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with Collection(arguments.dir) as collection:
+    with common.collection(arguments) as collection:
         found = collection.verify()
     if arguments.json:
         common.show_json({"ok": found.ok, **dataclasses.asdict(found)})

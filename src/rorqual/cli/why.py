@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 
-from rorqual.api import Collection
 from rorqual.cli import common
 
 EXAMPLES = "  rorqual why https://example.org/docs/old.html"
@@ -13,13 +12,13 @@ _STEPS_SHOWN = 30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL")
-    common.add_directory(parser)
+    common.add_collection(parser)
     common.add_marks(parser)
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with Collection(arguments.dir) as collection:
+    with common.collection(arguments) as collection:
         why = collection.why(arguments.url, marks=arguments.marks)
     if arguments.json:
         common.show_json(dataclasses.asdict(why) | {"path": [step._asdict() for step in why.path]})

@@ -81,20 +81,23 @@ class Allowances:
             self.tally.errors += outcome in FAILURES or (status or 0) >= 400
 
     def renew(self, workers: int) -> None:
-        """Inside the commit's transaction, after this worker's tally and hosts have been written."""
+        """Inside a transaction, once this worker's tally and hosts are committed."""
         catalog, worker = self._catalog, self._job.worker
         if not self._all and not self._job.bounds.max_bytes:
             return
-        total = catalog.workers.total()
-        self._bytes_of_others = total.bytes - self.tally.bytes
+        self._bytes_of_others = catalog.workers.total().bytes - self.tally.bytes
+        if not self._all or not catalog.database.try_locks(["allowances"]):
+            return
         for name, allowance in list(self._all.items()):
             is_call = name == _CALL
             if not is_call and not (allowance.used or allowance.denied or allowance.reserved or allowance.is_exhausted):
                 del self._all[name]
                 continue
-            spent = total.spent if is_call else catalog.hosts.pages_of_site(name)
+            # In this order, or a worker that leaves in between would be counted in neither.
+            others = catalog.workers.reserved_by_others(name, worker)
+            spent = catalog.workers.total().spent if is_call else catalog.hosts.pages_of_site(name)
             ceiling = catalog.facts.get(PAGE_CEILING, 0) if is_call and self._job.is_paced else _UNLIMITED
-            reserved = allowance.renew(spent, catalog.workers.reserved_by_others(name, worker), ceiling, workers)
+            reserved = allowance.renew(spent, others, ceiling, workers)
             if reserved != allowance.reserved:
                 allowance.reserved = reserved
                 catalog.workers.reserve(name, worker, reserved)

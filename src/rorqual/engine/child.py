@@ -11,18 +11,18 @@ import resource
 import signal
 import sys
 import threading
+from functools import partial
 
-from rorqual.engine.job import Job
+from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
+from rorqual.engine.tenure import Lease, LeaseLost, Tenure
 from rorqual.engine.worker import Worker
-from rorqual.model.errors import RorqualError
-from rorqual.store.catalog import Catalog
-from rorqual.store.folder import Folder, storage_errors
-
-COULD_NOT_RUN = 3
+from rorqual.model.errors import RorqualError, UnavailableError
+from rorqual.store.folder import storage_errors
+from rorqual.store.storage import Storage
 
 
 def main(complaints: int) -> None:
-    """An error that a restart would not cure is written to the descriptor `complaints`."""
+    """Why it could not go on is written to the descriptor `complaints`."""
     stop = threading.Event()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too, but it is the supervisor's.
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
@@ -31,20 +31,27 @@ def main(complaints: int) -> None:
     except (EOFError, pickle.UnpicklingError):
         return
     threading.Thread(target=_await_end_of_input, args=[stop], daemon=True).start()
-    code = 0
     try:
-        folder = Folder(job.directory)
-        with storage_errors(folder):
-            worker = Worker(job, Catalog.open(folder.catalog))
+        storage = Storage(job.location)
+        with storage_errors(storage.folder):
+            tenure = Tenure()
+            if storage.catalog.server:
+                tenure = Lease(storage.catalog, job.worker, job.settings.lease, partial(_end, complaints, CUT_OFF))
+            worker = Worker(job, storage, tenure)
             gc.freeze()
             gc.set_threshold(20_000, 20, 20)  # The loop makes many objects and next to no cycles.
             worker.run(stop.is_set)
     except RorqualError as error:
-        code = COULD_NOT_RUN
-        with contextlib.suppress(OSError):
-            os.write(complaints, str(error).encode(errors="replace")[:4000])
-    sys.stdout.flush()
-    os._exit(code)  # Without waiting for look-ups that are still under way.
+        _end(complaints, CUT_OFF if isinstance(error, LeaseLost | UnavailableError) else COULD_NOT_RUN, str(error))
+    _end(complaints, 0, "")
+
+
+def _end(complaints: int, code: int, complaint: str) -> None:
+    """Without waiting for look-ups that are still under way."""
+    with contextlib.suppress(OSError):
+        os.write(complaints, complaint.encode(errors="replace")[:4000])
+        sys.stdout.flush()
+    os._exit(code)
 
 
 def _await_end_of_input(stop: threading.Event) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 import os
 import pickle
 import resource
@@ -10,15 +11,19 @@ import subprocess
 import sys
 import time
 
-from rorqual.engine import recovery, watchdog
-from rorqual.engine.job import Job
+from rorqual.engine import watchdog
+from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
+from rorqual.engine.upkeep import Upkeep
 from rorqual.model.errors import RorqualError, StorageError, UsageError
-from rorqual.store.catalog import Catalog
-from rorqual.store.folder import Folder
+from rorqual.model.records import Tally
+from rorqual.store.storage import Storage
 
 _MAX_UNEXPLAINED_DEATHS = 5
 _FILES_A_REQUEST = 4  # Its socket, a second while connecting, its spool, and a connection kept alive.
 _FILES_IN_RESERVE = 24
+_LEAST_BETWEEN_RETURNS = 1.0
+
+log = logging.getLogger("rorqual")
 
 
 class Child:
@@ -26,6 +31,7 @@ class Child:
 
     def __init__(self, lock: int) -> None:
         self._complaints, their_end = os.pipe()
+        self._complaint: str | None = None
         paths = os.pathsep.join(filter(None, sys.path))
         # It inherits the blocked signal, so a Ctrl-C cannot hit it before it is ready to ignore one.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
@@ -56,46 +62,54 @@ class Child:
 
     def bury(self) -> str:
         """Close its pipes, and return what it complained of."""
-        self.ask_to_stop()
-        os.set_blocking(self._complaints, False)
-        with open(self._complaints, "rb") as pipe:  # noqa: PTH123 - a descriptor
-            return (pipe.read() or b"").decode(errors="replace")
+        if self._complaint is None:
+            self.ask_to_stop()
+            os.set_blocking(self._complaints, False)
+            with open(self._complaints, "rb") as pipe:  # noqa: PTH123 - a descriptor
+                self._complaint = (pipe.read() or b"").decode(errors="replace")
+        return self._complaint
 
 
 class Crew:
-    def __init__(self, job: Job, folder: Folder, catalog: Catalog, lock: int) -> None:
-        self._job, self._folder, self._catalog, self._lock = job, folder, catalog, lock
+    def __init__(self, job: Job, storage: Storage, upkeep: Upkeep, lock: int) -> None:
+        self._job, self._storage, self._catalog, self._upkeep, self._lock = job, storage, storage.catalog, upkeep, lock
         self._children: list[Child] = []
         self._unexplained = 0
-
-    def start(self) -> None:
-        concurrency = self._job.settings.concurrency
-        count = min(self._job.settings.workers or _cores(), concurrency)
+        self._was_cut_off = False
+        self._not_before = 0.0
+        self.workers: set[int] = set()
+        self.tallies: dict[int, Tally] = {}  # Of the workers that have ended.
+        concurrency, wanted = job.settings.concurrency, job.settings.workers
+        count = min(_cores() if wanted is None else wanted, concurrency)
         most = max(1, (_raise_file_limit() - _FILES_IN_RESERVE) // _FILES_A_REQUEST)
-        shares = [min(most, (concurrency + index) // count) for index in range(count)]
-        # All join before any leases, so that the first to wake takes only its share of the hosts.
-        jobs = [dataclasses.replace(self._job, worker=self._catalog.workers.join(), concurrency=n) for n in shares]
-        for _ in jobs:
-            self._children.append(Child(self._lock))
-        for child, job in zip(self._children, jobs, strict=True):
-            child.assign(job)
+        self._vacancies = [min(most, (concurrency + index) // count) for index in range(count)]  # Their slots.
 
-    def replace_the_dead(self) -> None:
+    def tend(self) -> None:
         for child in [child for child in self._children if child.process.poll() is not None]:
-            self._children.remove(child)
             self._after_death(child)
-            self._children.append(successor := Child(self._lock))
-            successor.assign(dataclasses.replace(child.job, worker=self._catalog.workers.join()))
+        if not self._vacancies or time.monotonic() < self._not_before:
+            return
+        if self._was_cut_off:
+            self._storage.files.check()
+            self._was_cut_off, self._not_before = False, time.monotonic() + _LEAST_BETWEEN_RETURNS
+        # All join before any leases, so that the first to wake takes only its share of the hosts.
+        with self._catalog.transaction():
+            jobs = [job for slots in self._vacancies if (job := self._enlisted(slots))]
+        self._vacancies = []
+        started = [Child(self._lock) for _ in jobs]
+        self._children += started
+        for child, job in zip(started, jobs, strict=True):
+            child.assign(job)
+            self.workers.add(job.worker)
+        self._upkeep.wards |= self.workers
 
     def stop(self) -> None:
-        """Let each worker commit and leave."""
         for child in self._children:
             child.ask_to_stop()
-        for child in self._children:
-            while child.process.poll() is None:
-                time.sleep(0.002)
-        while self._children:
-            self._after_death(self._children.pop())
+        while any(child.process.poll() is None for child in self._children):
+            time.sleep(0.002)
+        for child in list(self._children):
+            self._after_death(child)
 
     def kill(self) -> None:
         """Whatever is left is put in order by the next crawl."""
@@ -105,16 +119,34 @@ class Crew:
             child.process.wait()
             child.bury()
 
+    def _enlisted(self, slots: int) -> Job | None:
+        job, home = self._job, self._storage.folder.home()
+        worker = self._catalog.workers.join(job.call, slots, job.settings.lease, os.uname().nodename, home)
+        return dataclasses.replace(job, worker=worker, concurrency=slots) if worker else None
+
     def _after_death(self, child: Child) -> None:
-        if complaint := child.bury():
+        """If the catalog cannot be reached, the child stays on the list for another try."""
+        code, worker, complaint = child.process.returncode, child.job.worker, child.bury()
+        if code == COULD_NOT_RUN:
+            self._children.remove(child)
+            with contextlib.suppress(StorageError):
+                self._upkeep.retire(worker)
             raise StorageError(complaint)
-        code, worker = child.process.returncode, child.job.worker
-        was_killed = code in (-signal.SIGKILL, -signal.SIGTERM)
-        if url := watchdog.url_being_read(watchdog.note_path(self._folder.scratch, worker)):
+        was_killed = code in (-signal.SIGKILL, -signal.SIGTERM, CUT_OFF)
+        url = watchdog.url_being_read(watchdog.note_path(self._storage.folder.scratch, worker))
+        self.tallies[worker] = self._catalog.workers.total(worker)
+        self._upkeep.retire(worker)
+        if url and code != CUT_OFF:
             self._catalog.workers.strike(url, watchdog.STRIKES_FOR_KILL if was_killed else watchdog.STRIKES_FOR_CRASH)
         elif code and not was_killed:
             self._unexplained += 1
-        recovery.after_worker(self._folder, self._catalog, worker)
+        self._children.remove(child)
+        self._vacancies.append(child.job.concurrency)
+        self._was_cut_off |= code == CUT_OFF
+        if code and self._catalog.server:
+            cause = complaint.rstrip(".") or f"exit code {code}"
+            log.warning("Worker %d has ended (%s).", worker, cause, extra={"event": "worker-ended", "worker": worker})
+        self._upkeep.tend_files()
         if self._unexplained >= _MAX_UNEXPLAINED_DEATHS:
             raise RorqualError(
                 f"Workers keep failing (exit code {code}); nothing saved is lost. Please report the error above."

@@ -56,7 +56,8 @@ class Dispatcher:
             wake, _, host = heapq.heappop(agenda)
             if wake == host.wake and not host.is_released:
                 host.wake = math.inf
-                self._advance(host, now)
+                if not host.is_leaving:
+                    self._advance(host, now)
         return math.inf
 
     def unpark(self) -> None:

@@ -10,21 +10,21 @@ from rorqual.model.settings import Settings
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
 from rorqual.policy.variants import plain
 from rorqual.store.archive import records
-from rorqual.store.archive.writer import WarcWriter, describe
+from rorqual.store.archive.writer import Extent, WarcWriter, describe
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
-from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
 
 _TOMBSTONE = "removed by `rorqual forget`"
 
 
-def forget(folder: Folder, catalog: Catalog, names: Sequence[str]) -> int:
+def forget(storage: Storage, names: Sequence[str]) -> int:
     """Names are those of `Forgotten`. Returns how many stored pages were removed."""
+    catalog = storage.catalog
     now, gone, run = time.time(), Forgotten(names), catalog.runs.last()
-    writer = _note_in_archive(folder, catalog, "forget", names)
+    extents = _note_in_archive(storage, "forget", names)
     with catalog.transaction():
-        catalog.warcs.extend(extent._replace(sealed=True) for extent in writer.sync())
-        writer.close()
+        catalog.warcs.extend(extents)
         for name in names:
             catalog.tombstones.add(name, now)
             _forget_rows(catalog, name, gone)
@@ -43,22 +43,22 @@ def forget(folder: Folder, catalog: Catalog, names: Sequence[str]) -> int:
     return len(roles)
 
 
-def remember(folder: Folder, catalog: Catalog, names: Sequence[str]) -> None:
+def remember(storage: Storage, names: Sequence[str]) -> None:
     """Let the next crawl fetch these again."""
-    writer = _note_in_archive(folder, catalog, "unforget", names)
+    catalog = storage.catalog
+    extents = _note_in_archive(storage, "unforget", names)
     with catalog.transaction():
-        catalog.warcs.extend(extent._replace(sealed=True) for extent in writer.sync())
-        writer.close()
+        catalog.warcs.extend(extents)
         for name in names:
             catalog.tombstones.remove(name)
         catalog.facts.take_numbers(PARDONS)
 
 
-def _note_in_archive(folder: Folder, catalog: Catalog, field: str, names: Sequence[str]) -> WarcWriter:
+def _note_in_archive(storage: Storage, field: str, names: Sequence[str]) -> list[Extent]:
     """So that a catalog rebuilt from the archive brings back no forgotten page."""
-    writer = WarcWriter(folder.archive, catalog.warcs.register, Settings().warc_size, describe(Settings()))
+    writer = WarcWriter(storage.files, storage.catalog.warcs.register, Settings().warc_size, describe(Settings()))
     writer.append(records.metadata(time.time(), [(field, name) for name in names]))
-    return writer
+    return writer.finish()
 
 
 def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:

@@ -25,6 +25,7 @@ class Host:
         self.queue = HostQueue()
         self.traps = TrapWatch(state.notes)
         self.is_admitted = False  # Counted among the hosts that pages are taken from.
+        self.is_leaving = False  # For another worker, once its requests have ended.
         self.is_released = False
 
         self.offers: list[Offer] = []

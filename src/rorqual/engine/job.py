@@ -5,18 +5,22 @@ from dataclasses import dataclass
 from rorqual.model.settings import Bounds, Settings
 from rorqual.policy.scope import Rule
 from rorqual.read.document import Reader
+from rorqual.store.storage import Location
 
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
 PARDONS = "pardons"  # Counts the times that forgotten URLs were let in again.
+
+COULD_NOT_RUN, CUT_OFF = 3, 4  # A worker's exit codes. After the second, a successor may do better.
 
 
 @dataclass(frozen=True)
 class Job:
     """It travels through a pipe, so its settings hold the credentials themselves."""
 
-    directory: str
+    location: Location
     run: int
+    call: int
     settings: Settings
     bounds: Bounds
     cookies: dict[str, dict[str, list[str]]]  # For each cookie file, its cookies by site.

@@ -17,9 +17,8 @@ from rorqual.policy.following import leads_on_harvest, seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.scope import Rule, Scope
 from rorqual.policy.urls import origin_of
-from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
-from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
 
 _SCOPE = (
     *("scope", "include", "exclude", "allow", "depth", "assets", "sitemaps", "language", "avoid_traps"),
@@ -40,13 +39,13 @@ _RETRIED_STATUSES = (401, 403, 407, *PASSING_STATUSES, 501, *range(505, 512))
 
 
 class Preparation:
-    def __init__(self, job: Job, catalog: Catalog) -> None:
-        self._job, self._catalog, self._settings = job, catalog, job.settings
+    def __init__(self, job: Job, storage: Storage) -> None:
+        self._job, self._catalog, self._archive, self._settings = job, storage.catalog, storage.archive, job.settings
 
     def prepare(self, seeds: Sequence[str], *, retry_failed: bool) -> None:
         catalog = self._catalog
         with catalog.transaction():
-            added = catalog.seeds.add(Seed(url) for url in seeds)
+            added = catalog.seeds.add([Seed(url) for url in seeds])
             self._scope = scope = self.scope()
             rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
             is_rescoped = self._has_changed("scope", values_of(self._settings, _SCOPE), pardons, rules)
@@ -85,13 +84,16 @@ class Preparation:
         return self._catalog.scope(self._settings, self._job.rules)
 
     def _reread(self, condition: str, *, only_if_context_came: bool) -> bool:
-        catalog, archive = self._catalog, ArchiveReader(Folder(self._job.directory).archive)
-        if next(catalog.captures.after(0, condition), None) is None:
-            return False
-        with catalog.transaction():
-            captures = catalog.captures.after(0, condition)
-            replays = reread(catalog, archive, self._settings, captures, only_if_context_came=only_if_context_came)
-            return self._post(replays) > 0
+        catalog, has_changed = self._catalog, False
+        captures = catalog.captures.after(0, condition)
+        for change in reread(
+            catalog, self._archive, self._settings, captures, only_if_context_came=only_if_context_came
+        ):
+            with catalog.transaction():
+                catalog.captures.add_links(change.packed_links)
+                catalog.captures.replace([change.logged])
+                has_changed = self._post([change.replay]) > 0
+        return has_changed
 
     def _replay(self) -> None:
         """Have every stored link judged anew, and the sitemaps that robots.txt named."""

@@ -9,23 +9,24 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+from rorqual.engine.recovery import finish_files
 from rorqual.model.http import BLOCK, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.settings import Settings
 from rorqual.store.archive import records
-from rorqual.store.archive.reader import ArchiveReader, Record
+from rorqual.store.archive.reader import Record
 from rorqual.store.archive.writer import WarcWriter, describe
-from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
-from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
 
 _REWRITTEN_FIELDS = re.compile("WARC-Type|WARC-Profile|WARC-Refers-To.*|WARC-Block-Digest|Content-Length")
 
 
 class Purge:
-    def __init__(self, folder: Folder, catalog: Catalog, settings: Settings) -> None:
-        self._folder, self._catalog, self._archive = folder, catalog, ArchiveReader(folder.archive)
-        self._writer = WarcWriter(folder.archive, catalog.warcs.register, settings.warc_size, describe(settings))
+    def __init__(self, storage: Storage, settings: Settings) -> None:
+        catalog = storage.catalog
+        self._storage, self._catalog, self._archive = storage, catalog, storage.archive
+        self._writer = WarcWriter(storage.files, catalog.warcs.register, settings.warc_size, describe(settings))
         self._forgotten = list(catalog.captures.after(0, "outcome = 'forgotten' AND warc IS NOT NULL"))
         self._purged = {_place(each.capture) for each in self._forgotten}
         self._heirs: dict[Place, Original] = {}
@@ -42,25 +43,20 @@ class Purge:
         for file in files:
             self._rewrite(file.name, file.length)
         self._follow_moved_bodies(names)
+        extents = self._writer.finish()
         with catalog.transaction():
-            catalog.warcs.extend(extent._replace(sealed=True) for extent in self._writer.sync())
+            catalog.warcs.extend(extents)
             catalog.captures.replace(self._changed.values())
             catalog.captures.delete(each.id for each in self._forgotten)
             for file in files:
                 catalog.warcs.doom(file.name)
-        self._writer.close()
-        for file in files:
-            self._delete(file.name)
+        finish_files(self._storage)
         catalog.database.compact()
         return len(self._forgotten)
 
-    def _delete(self, name: str) -> None:
-        (self._folder.archive / name).unlink()
-        self._catalog.warcs.remove(name)
-
     def _rewrite(self, name: str, length: int) -> None:
         kept = [each for each in self._catalog.captures.in_file(name) if each.capture.warc == name]
-        with self._archive.record_at(Place(name, 0)), (self._folder.archive / name).open("rb") as file:
+        with self._archive.record_at(Place(name, 0)), self._storage.files.open(name) as file:
             for _ in Record(file, name).block():  # The old warcinfo names the old file.
                 pass
             for logged in sorted(kept, key=lambda each: each.capture.start or 0):
@@ -105,7 +101,7 @@ class Purge:
         )
         if heir:
             return records.record(f"WARC-Type: revisit\r\n{fields}{records.referring_to(heir)}", head)
-        payload = Spool(str(self._folder.scratch))
+        payload = Spool(str(self._storage.folder.scratch))
         for block in self._archive.payload(capture):
             payload.write(block)
         return records.record(f"WARC-Type: response\r\n{fields}", head, payload, payload.size)

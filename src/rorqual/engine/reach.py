@@ -3,12 +3,12 @@
 from rorqual.engine.host import Host
 from rorqual.engine.job import Job
 from rorqual.fetch.cookies import Jar
-from rorqual.fetch.resolver import Answer, Resolver, known_answer, loopback_only
+from rorqual.fetch.resolver import Answer, Resolver, known_answer
 from rorqual.fetch.route import ACCEPT_PAGES, Route, proxy_for, route_to
 from rorqual.model.http import without_port
 from rorqual.model.records import Verdict
 from rorqual.policy import retries
-from rorqual.policy.addresses import may_connect, network_of
+from rorqual.policy.addresses import loopback_only, may_connect, network_of
 from rorqual.policy.urls import name_of
 from rorqual.store.catalog import Catalog
 

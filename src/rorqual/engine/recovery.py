@@ -4,63 +4,72 @@ Recovery never destroys: it cuts back only a file that the catalog knows to be o
 was committed. Every step can be interrupted and repeated.
 """
 
-import os
+import logging
 import time
 
+from rorqual.engine.upkeep import Upkeep
+from rorqual.model.errors import BusyError
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.warcs import WarcFile
-from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
+
+SUPERSEDED = "superseded"  # Why a call ended whose workers should wait for the next.
+
+log = logging.getLogger("rorqual")
 
 
-def after_crash(folder: Folder, catalog: Catalog) -> list[str]:
-    """For a new writer, who knows that all earlier workers are dead. Returns notes for the user."""
-    notes = [note for file in catalog.warcs.all() if (note := _mend(folder, catalog, file))]
-    with catalog.transaction():
-        for worker in catalog.workers.living():
-            _retire(catalog, worker)
-        catalog.workers.clear()
+def after_crash(storage: Storage, *, takes_over: bool = False) -> list[str]:
+    """For a new writer. Workers on other machines may still run, and only one who `takes_over` stops them.
+
+    Returns notes for the user.
+    """
+    catalog, upkeep = storage.catalog, Upkeep(storage)
+    _see_off_workers(storage, upkeep, takes_over)
+    sizes = storage.files.sizes()
+    notes = []
+    for file in catalog.warcs.all():
+        is_moved = file.state == "sealed" and file.name not in sizes  # To other storage, most likely.
+        if file.state != "doomed" and not is_moved and sizes.get(file.name, 0) < file.length:
+            lost = plural(_requeue_lost(catalog, file, sizes.get(file.name, 0)), "lost URL")
+            notes.append(f"{file.name} is shorter than it was written: {lost} will be fetched again.")
+    finish_files(storage)
+    catalog.workers.clear()
     return notes
 
 
-def after_worker(folder: Folder, catalog: Catalog, worker: int) -> None:
-    for file in catalog.warcs.all():
-        if file.worker == worker and file.state == "open":
-            _mend(folder, catalog, file)
-    with catalog.transaction():
-        _retire(catalog, worker)
+def finish_files(storage: Storage, *, seals_all: bool = False) -> None:
+    """For the only writer, when no worker runs."""
+    upkeep = Upkeep(storage)
+    while not upkeep.tend_files(everybodys=True, seals_all=seals_all):
+        time.sleep(0.01)
 
 
-def _retire(catalog: Catalog, worker: int) -> None:
-    catalog.hosts.orphan(worker, time.time())
-    catalog.workers.retire(worker)
+def _see_off_workers(storage: Storage, upkeep: Upkeep, takes_over: bool) -> None:
+    catalog, home = storage.catalog, storage.folder.home()
+    for member in catalog.workers.all():
+        if member.state == "working" and (not catalog.server or member.home == home):  # Or we would not have the lock.
+            upkeep.retire(member.id)
+    upkeep.retire_the_overdue()
+    if (living := catalog.workers.living()) and not takes_over:
+        raise BusyError(
+            f"{storage.name} is busy with {plural(len(living), 'worker')}; wait for the crawl, or stop them."
+        )
+    if call := catalog.calls.last():
+        catalog.calls.close(call.id, SUPERSEDED if takes_over else "interrupted")
+    if living:
+        log.info(
+            "Waiting for %s to save and start anew.", plural(len(living), "worker"), extra={"event": "taking-over"}
+        )
+    while catalog.workers.living():
+        time.sleep(0.1)
+        upkeep.retire_the_overdue()
 
 
-def _mend(folder: Folder, catalog: Catalog, file: WarcFile) -> str | None:
-    path = folder.archive / file.name
-    if file.state == "sealed" and not path.exists():
-        return None  # Moved to other storage, most likely. `verify` says so.
-    size = path.stat().st_size if path.exists() else 0
-    length, note = 0 if file.state == "doomed" else file.length, None
-    if size < length:
-        length, lost = _requeue_lost(catalog, file, size)
-        note = f"{file.name} is shorter than it was written: {plural(lost, 'lost URL')} will be fetched again."
-    if file.state == "sealed":
-        return note
-    if not length:
-        path.unlink(missing_ok=True)
-        catalog.warcs.remove(file.name)
-    else:
-        if size > length:
-            os.truncate(path, length)
-        catalog.warcs.disown(file.name)
-    return note
-
-
-def _requeue_lost(catalog: Catalog, file: WarcFile, size: int) -> tuple[int, int]:
-    """Drop the captures past the file's end. Returns the length that is whole, and how many were lost."""
+def _requeue_lost(catalog: Catalog, file: WarcFile, size: int) -> int:
+    """Drop the captures past the file's end. Returns how many were lost."""
     whole, lost = 0, []
     for logged in catalog.captures.in_file(file.name):  # In order of offset, so originals precede revisits.
         capture = logged.capture
@@ -80,5 +89,7 @@ def _requeue_lost(catalog: Catalog, file: WarcFile, size: int) -> tuple[int, int
                 offers.append(entry.as_offer("retry"))
         catalog.captures.delete(logged.id for logged in lost)
         catalog.inbox.post(offers, Settings())
-        catalog.warcs.extend([Extent(file.name, whole, file.state == "sealed")])
-    return whole, len(lost)
+        catalog.warcs.extend([Extent(file.name, whole, file.state != "open")])
+        if file.state == "sealed":
+            catalog.warcs.seal(file.name)
+    return len(lost)

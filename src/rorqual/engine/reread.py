@@ -1,18 +1,24 @@
 """Reading stored responses again for their data links: once a context has come, or --data was turned on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
+from typing import NamedTuple
 
-from rorqual.model.errors import StorageError
 from rorqual.model.records import DOCUMENTS, Capture, Link, Offer, Reading
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import host_of
 from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.read.response import MAX_READ_SIZE
-from rorqual.store.archive.reader import ArchiveReader
+from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.captures import Logged
+
+
+class Change(NamedTuple):
+    logged: Logged
+    packed_links: dict[bytes, bytes]
+    replay: Offer  # The mail that has the new links followed.
 
 
 def stored_contexts(catalog: Catalog, archive: ArchiveReader) -> Callable[[str], bytes | None]:
@@ -38,12 +44,12 @@ def reread(
     captures: Iterable[Logged],
     *,
     only_if_context_came: bool,
-) -> list[Offer]:
-    """Store the links that each capture now gives. Returns the mail that has the changed ones followed."""
+) -> Iterator[Change]:
+    """The captures that now give other links."""
     from rorqual.read.data import read_data
     from rorqual.read.rdf.contexts import linked_context
 
-    contexts, replays = stored_contexts(catalog, archive), []
+    contexts = stored_contexts(catalog, archive)
     for logged in captures:
         capture, own = logged.capture, settings.for_host(host_of(logged.capture.url))
         entry = catalog.urls.of_capture(capture.url, logged.id)
@@ -56,7 +62,7 @@ def reread(
         try:
             head = archive.head(capture)
             start = body.beginning(head, archive.payload(capture), MAX_READ_SIZE)
-        except StorageError:
+        except DamagedRecord:
             continue  # For `verify` to report.
         document = Document(capture.url, start, *head.media_type(), entry.role, own, linked_context(head))
         ordinary = Reading(tuple(link for link in old if link.kind != "data"))
@@ -65,7 +71,4 @@ def reread(
         if links != old:
             packed: dict[bytes, bytes] = {}
             capture = capture._replace(link_set=link_sets.add(links, packed), awaits=awaits_context(links))
-            catalog.captures.add_links(packed)
-            catalog.captures.replace([logged._replace(capture=capture)])
-            replays.append(entry.as_offer("replay"))
-    return replays
+            yield Change(logged._replace(capture=capture), packed, entry.as_offer("replay"))

@@ -15,56 +15,55 @@ from rorqual.engine.job import Job
 from rorqual.engine.ledger import Ledger
 from rorqual.engine.reach import Reach
 from rorqual.engine.reread import stored_contexts
+from rorqual.engine.tenure import Tenure
 from rorqual.engine.watchdog import STRIKES_OUT, Watchdog, note_path
 from rorqual.fetch.client import Client
 from rorqual.policy.scope import Forgotten, Roots, Scope
-from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.archive.writer import WarcWriter, describe
-from rorqual.store.catalog import Catalog
-from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
 
 _TICK = 0.02
 _GRACE = 1.0  # For requests under way when the crawl stops.
 
 
 class Worker:
-    def __init__(self, job: Job, catalog: Catalog) -> None:
-        folder, settings = Folder(job.directory), job.settings
-        self._job = job
+    def __init__(self, job: Job, storage: Storage, tenure: Tenure) -> None:
+        folder, catalog, settings = storage.folder, storage.catalog, job.settings
+        self._job, self._now = job, tenure.now
         batch = Batch(catalog)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules)
         frontier = Frontier(catalog, batch, scope, has_own_rules=bool(job.rules))
         reach, allowances = Reach(job, catalog), Allowances(job, catalog)
         writer = WarcWriter(
-            folder.archive, lambda: catalog.warcs.claim(job.worker), settings.warc_size, describe(settings)
+            storage.files, lambda: catalog.warcs.claim(job.worker), settings.warc_size, describe(settings)
         )
         watchdog = Watchdog(note_path(folder.scratch, job.worker))
         open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-        self._client: Client[Task] = Client(min(open_files // 2, 16 * job.concurrency), str(folder.scratch))
+        self._client: Client[Task] = Client(min(open_files // 2, 16 * job.concurrency), str(folder.scratch), tenure)
         self._dispatcher = Dispatcher(job, self._client, frontier, batch, reach, allowances)
-        contexts = stored_contexts(catalog, ArchiveReader(folder.archive))
+        contexts = stored_contexts(catalog, storage.archive)
         self._capturer = Capturer(job, batch, writer, watchdog, catalog.workers.struck_out(STRIKES_OUT), contexts)
         self._aftermath = Aftermath(batch, frontier, reach, allowances)
-        self._ledger = Ledger(job, catalog, batch, writer, frontier, reach, allowances)
+        self._ledger = Ledger(job, catalog, tenure, batch, writer, frontier, reach, allowances)
         self._batch = batch
         self._clocks = time.monotonic(), time.process_time()
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         is_idle = True
-        while not should_stop():
-            if self._ledger.is_due(time.time(), is_idle=is_idle):
+        while not should_stop() and not self._ledger.call_has_ended:
+            if self._ledger.is_due(self._now(), is_idle=is_idle):
                 self._commit()
-            now = time.time()
+            now = self._now()
             timeout = min(self._dispatcher.dispatch(now) - now, _TICK)
             if self._batch.is_pressing or (self._batch and not self._client):
                 timeout = min(timeout, 0.001)
             finished = self._receive(timeout)
-            is_idle = not finished and (not self._client or time.time() - now >= _TICK)
+            is_idle = not finished and (not self._client or self._now() - now >= _TICK)
         self._leave()
 
     def _receive(self, timeout: float) -> bool:
         finished = self._client.wait(timeout)
-        now = time.time()
+        now = self._now()
         for task, exchange in finished:
             captured = self._capturer.capture(exchange, task.entry.role if task.entry else "robots", task.host.settings)
             exchange.body.close()
@@ -75,16 +74,16 @@ class Worker:
     def _commit(self) -> None:
         (wall, cpu), self._clocks = self._clocks, (time.monotonic(), time.process_time())
         is_saturated = self._clocks[1] - cpu > 0.7 * (self._clocks[0] - wall) > 0.1
-        self._ledger.commit(has_room=len(self._client) < self._job.concurrency, is_saturated=is_saturated)
+        self._ledger.commit(has_slots=len(self._client) < self._job.concurrency, has_cpu=not is_saturated)
         self._dispatcher.unpark()
         self._dispatcher.crowded_addresses = self._ledger.crowded_addresses()
         if bandwidth := self._job.settings.bandwidth:
-            self._client.bandwidth = bandwidth / max(1, sum(map(bool, self._ledger.loads.values())))
+            self._client.bandwidth = bandwidth / (1 + sum(bool(load.hosts) for load in self._ledger.handover.others))
 
     def _leave(self) -> None:
         deadline = time.monotonic() + _GRACE
         while self._client and time.monotonic() < deadline:
             self._receive(_TICK)
         for task in self._client.abort():
-            task.host.clock.finish(time.time(), 0.0)
+            task.host.clock.finish(self._now(), 0.0)
         self._ledger.commit(leaving=True)

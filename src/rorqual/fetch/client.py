@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import pycurl
 
-from rorqual.fetch.transfer import Request, Transfer
+from rorqual.fetch.transfer import Permit, Request, Transfer
 from rorqual.model.http import Exchange
 
 T = TypeVar("T")
@@ -23,8 +23,8 @@ _BURST = 0.1  # Seconds' worth of bandwidth that may be saved up.
 class Client(Generic[T]):
     """Each request carries a tag, which comes back with its exchange."""
 
-    def __init__(self, max_connections: int, spool_folder: str | None = None) -> None:
-        self._spool_folder = spool_folder
+    def __init__(self, max_connections: int, spool_folder: str, permit: Permit) -> None:
+        self._spool_folder, self._permit = spool_folder, permit
         self._idle: list[Transfer] = []
         self._active: dict[pycurl.Curl, tuple[Transfer, T]] = {}
         # poll(), not epoll: it is portable, and changing what it watches costs no system call.
@@ -42,7 +42,7 @@ class Client(Generic[T]):
         return len(self._active)
 
     def start(self, request: Request, tag: T, now: float) -> None:
-        transfer = self._idle.pop() if self._idle else Transfer(self._spool_folder)
+        transfer = self._idle.pop() if self._idle else Transfer(self._spool_folder, self._permit)
         transfer.prepare(request, now)
         self._active[transfer.handle] = transfer, tag
         self._multi.add_handle(transfer.handle)

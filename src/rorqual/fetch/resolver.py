@@ -1,12 +1,11 @@
 """Name resolution off the loop. We resolve, so that the guard sees each address before libcurl does."""
 
-import os
 import queue
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, NamedTuple, TypeVar
 
-from rorqual.policy.addresses import literal_address
+from rorqual.policy.addresses import literal_address, loopback_only
 from rorqual.policy.patterns import glob
 
 T = TypeVar("T")
@@ -18,11 +17,6 @@ class Answer(NamedTuple):
     addresses: tuple[str, ...] = ()
     error: str | None = None
     is_passing: bool = False
-
-
-def loopback_only() -> bool:
-    """Set for tests and trials: no name is looked up, and nothing but loopback is connected to."""
-    return os.environ.get("RORQUAL_LOOPBACK_ONLY", "") not in ("", "0")
 
 
 def known_answer(name: str, overrides: tuple[str, ...]) -> Answer | None:

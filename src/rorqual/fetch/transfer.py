@@ -2,17 +2,16 @@
 
 import socket
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import pycurl
 
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.failures import failure_of
-from rorqual.fetch.resolver import loopback_only
 from rorqual.fetch.route import Route, system_certificates
 from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
 from rorqual.model.records import Verdict
-from rorqual.policy.addresses import network_of
+from rorqual.policy.addresses import loopback_only, network_of
 from rorqual.policy.patterns import takes_media_type
 from rorqual.policy.urls import target_of
 
@@ -34,9 +33,17 @@ class Request(NamedTuple):
     may_be_dump: bool = False
 
 
+class Permit(Protocol):
+    """A worker's right to send requests."""
+
+    longest_sending: float | None  # After this, the system must give up on a request that it could not deliver.
+
+    def is_valid(self) -> bool: ...
+
+
 class Transfer:
-    def __init__(self, spool_folder: str | None) -> None:
-        self._spool_folder = spool_folder
+    def __init__(self, spool_folder: str, permit: Permit) -> None:
+        self._spool_folder, self._permit = spool_folder, permit
         self._route: Route | None = None
         self._lines: list[bytes] = []
         self._has_cookies = False
@@ -147,13 +154,17 @@ class Transfer:
         if not route.proxy and _packed(address) not in map(_packed, route.addresses):
             return pycurl.SOCKET_BAD
         try:
-            return socket.socket(family, kind, protocol)
+            opened = socket.socket(family, kind, protocol)
         except OSError:
             return pycurl.SOCKET_BAD
+        if self._permit.longest_sending and hasattr(socket, "TCP_USER_TIMEOUT"):
+            opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * self._permit.longest_sending))
+        return opened
 
     def _before_sending(self, address: str, local_address: str, port: int, local_port: int) -> int:
-        if self._address is not None:
-            # libcurl resends at once when a reused connection closes. Only the host's clock may.
+        # libcurl resends at once when a reused connection closes, which only the host's clock may.
+        # And a worker that was paused since it began the request may no longer own the host.
+        if self._address is not None or not self._permit.is_valid():
             self._stopped = RESEND_STOPPED
             return pycurl.PREREQFUNC_ABORT
         self._address = address

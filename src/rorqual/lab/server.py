@@ -9,7 +9,7 @@ import struct
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from rorqual.lab.log import Hit
@@ -19,7 +19,7 @@ Handler = Callable[[Request], Reply]
 
 
 class Server:
-    """Listens on 127.0.0.1 alone, one port for each host, in a thread of its own."""
+    """Listens on 127.0.0.1 unless it is given `addresses`, one port for each host, in a thread of its own."""
 
     def __init__(
         self,
@@ -27,15 +27,17 @@ class Server:
         listeners: int = 1,
         *,
         first_port: int = 0,
+        addresses: Sequence[str] = (),
         tls: ssl.SSLContext | None = None,
         on_hit: Callable[[Hit], None] | None = None,
     ) -> None:
         """With `on_hit`, each request goes there when it has ended, and `log` stays empty."""
         self._handler, self._tls, self._on_hit = handler, tls, on_hit
+        self.addresses = [*addresses, *["127.0.0.1"] * (listeners - len(addresses))]
         with contextlib.ExitStack() as opened:
             self._sockets = [
                 opened.enter_context(
-                    socket.create_server(("127.0.0.1", first_port and first_port + index), backlog=1024)
+                    socket.create_server((self.addresses[index], first_port and first_port + index), backlog=1024)
                 )
                 for index in range(listeners)
             ]

@@ -3,7 +3,7 @@
 import dataclasses
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,10 +39,19 @@ class Spec:
 class Lab:
     """A running synthetic web, and the truth about it."""
 
-    def __init__(self, spec: Spec | None = None, *, port: int = 0, on_hit: Callable[[Hit], None] | None = None) -> None:
+    def __init__(
+        self,
+        spec: Spec | None = None,
+        *,
+        port: int = 0,
+        addresses: Sequence[str] = (),
+        on_hit: Callable[[Hit], None] | None = None,
+    ) -> None:
         self.spec = spec = spec or Spec()
         self._listeners = 1 if spec.named else spec.hosts
-        self._server = Server(self._respond, self._listeners + len(spec.traps), first_port=port, on_hit=on_hit)
+        self._server = Server(
+            self._respond, self._listeners + len(spec.traps), first_port=port, addresses=addresses, on_hit=on_hit
+        )
         self.log = self._server.log
 
     def __enter__(self) -> Self:
@@ -53,8 +62,8 @@ class Lab:
         self._server.__exit__()
 
     def origin(self, host: int) -> str:
-        ports = self._server.ports
-        return f"http://h{host}.localhost:{ports[0]}" if self.spec.named else f"http://127.0.0.1:{ports[host]}"
+        addresses, ports = self._server.addresses, self._server.ports
+        return f"http://h{host}.localhost:{ports[0]}" if self.spec.named else f"http://{addresses[host]}:{ports[host]}"
 
     def trap_origin(self, name: str) -> str:
         port = self._server.ports[self._listeners + self.spec.traps.index(name)]

@@ -19,3 +19,7 @@ class StorageError(RorqualError):
 
 class FormatError(StorageError):
     """The collection was written by a later release."""
+
+
+class UnavailableError(StorageError):
+    """The catalog's or the archive's server does not answer just now."""

@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from rorqual.model import values
+from rorqual.model import places, values
 from rorqual.model.errors import UsageError
 from rorqual.model.text import read_file
 
 NOT_SAVED = "<not saved>"
+PLACES = ("catalog", "archive")
 
 _HARMLESS_HEADERS = {
     *("accept", "accept-language", "accept-encoding", "user-agent"),
@@ -30,6 +31,7 @@ def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
         safe["auth"] = NOT_SAVED
     if (proxy := safe.get("proxy")) and not _is_source(proxy):
         safe["proxy"] = _PROXY_PASSWORD.sub(rf"\1{NOT_SAVED}@", proxy)
+    safe |= {name: places.without_password(safe[name]) for name in PLACES if safe.get(name)}
     if "header" in safe:
         safe["header"] = tuple(map(_safe_header, safe["header"]))
     return safe

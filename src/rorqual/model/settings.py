@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from rorqual.model import places
 from rorqual.model import values as v
 from rorqual.model.http import without_port
 from rorqual.model.options import option, options_of
@@ -22,7 +23,7 @@ WHAT, CALL, BOUNDS, PACE, CONDUCT, ACCESS, ARCHIVE = (
     "archive",
 )
 
-DATA = "the Web of Data"
+DATA, CLUSTER = "the Web of Data", "cluster"
 
 DROPPED_PARAMETERS = (
     *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),
@@ -99,8 +100,9 @@ class Settings:
     host_connections: int = option(1, v.count(1, 64), PACE, "N", "requests at a time to one host")
     ip_connections: int = option(4, v.count(1, 1000), PACE, "N",
         "requests at a time to hosts that share an IP address", per_site=False)
-    concurrency: int = option(256, v.count(1, 100_000), PACE, "N", "requests at a time in all", per_site=False)
-    workers: int | None = option(None, v.count(1, 256), PACE, "N",
+    concurrency: int = option(256, v.count(1, 100_000), PACE, "N",
+        "requests at a time, for each crawl or worker command", per_site=False)
+    workers: int | None = option(None, v.count(0, 4096), PACE, "N",
         "worker processes (default: one for each core)", per_site=False)
     bandwidth: int | None = option(None, v.positive_size, PACE, "SIZE", "bytes a second in all", per_site=False)
 
@@ -126,6 +128,13 @@ class Settings:
 
     warc_size: int = option(10**9, v.positive_size, ARCHIVE, "SIZE", "size of one WARC file", per_site=False)
     dedupe: bool = option(True, v.switch, ARCHIVE, None, "store identical bodies once, as revisit records")
+
+    catalog: str | None = option(None, places.catalog, CLUSTER, "URL",
+        "keep the catalog in PostgreSQL: postgresql://user@host/database", per_site=False, secret=True)
+    archive: str | None = option(None, places.archive, CLUSTER, "URL|DIR",
+        "keep the WARC files in s3://bucket/prefix, or in a shared folder", per_site=False, secret=True)
+    lease: float = option(30.0, v.duration_of_at_least(2), CLUSTER, "DURATION",
+        "how long a silent worker keeps its hosts", per_site=False)
     # fmt: on
 
     sites: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -42,6 +42,15 @@ def positive_duration(value: object) -> float:
     return seconds
 
 
+def duration_of_at_least(least: float) -> Parser:
+    def parse(value: object) -> float:
+        if not least <= (seconds := parse_duration(value)) <= 86400:
+            raise ValueError(f"is not between {least:g} s and a day")
+        return seconds
+
+    return parse
+
+
 def positive_size(value: object) -> int:
     if (size := parse_size(value)) <= 0:
         raise ValueError("must be more than zero")

@@ -1,10 +1,12 @@
 """The guard that keeps a crawl of the public Web out of private networks."""
 
 import ipaddress
+import os
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
+from rorqual.model.errors import StorageError
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import glob
 from rorqual.policy.urls import name_of
@@ -34,6 +36,18 @@ def literal_address(name: str) -> str | None:
         return str(ipaddress.ip_address(name))
     except ValueError:
         return None
+
+
+def loopback_only() -> bool:
+    """Set for tests and trials: no name is looked up, and nothing but loopback is connected to."""
+    return os.environ.get("RORQUAL_LOOPBACK_ONLY", "") not in ("", "0")
+
+
+def check_loopback_only(name: str) -> None:
+    """For the servers of catalog and archive, which other libraries connect to."""
+    address = literal_address(name)
+    if loopback_only() and (address is None or network_of(address) != "loopback"):
+        raise StorageError(f"RORQUAL_LOOPBACK_ONLY forbids a connection to {name}.")
 
 
 def may_connect(

@@ -15,6 +15,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.text import codec_for
 
 SCHEMES = ("http://", "https://")
+LONGEST_HOST = 600  # Over twice what DNS allows. A link to a longer one gets no row in the catalog.
 
 _CREDENTIALS = re.compile(r"^(https?://)([^/]*)@")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -52,6 +53,8 @@ def typed_url(text: str) -> tuple[str, str | None]:
     shown = without_login(text)
     if url is None or text.startswith((".", "#")) or re.match("/[^/]", text):
         raise UsageError(f"{shown!r} is not an http or https URL; write it like https://example.org/docs/.")
+    if len(host_of(url)) > LONGEST_HOST:
+        raise UsageError(f"{shown[:60]!r}... has a host name of over {LONGEST_HOST} characters, which none can have.")
     credentials = _CREDENTIALS.match(parse(spelt_out) or "")
     if credentials and spelt_out != text:
         raise UsageError(f"The address at {shown!r} looks like an email address, not a URL.")

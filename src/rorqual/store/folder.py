@@ -34,7 +34,7 @@ class Folder:
         """
         with ExitStack() as stack:
             with storage_errors(self):
-                self.archive.mkdir(parents=True, exist_ok=True)
+                self.path.mkdir(parents=True, exist_ok=True)
                 writer = stack.enter_context(self._writer_lock.open("ab", buffering=0))
                 workers = stack.enter_context(self._workers_lock.open("ab"))
             if not _lock(writer, patience=0.5):
@@ -54,9 +54,15 @@ class Folder:
             yield workers.fileno()
 
     def drop_views(self) -> None:
-        """They are rebuilt when they are next needed."""
-        for path in [*self.indexes.glob("similar-*.sqlite*"), *self.indexes.glob("rdf-[0-9]*")]:
+        for path in [
+            path for view in ("similar-*.sqlite*", "rdf-[0-9]*", "cluster-*") for path in self.indexes.glob(view)
+        ]:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def home(self) -> str:
+        """Names the lock that this folder's workers hold, among all machines."""
+        lock = self._workers_lock.stat()
+        return f"{os.uname().nodename} {self.path} {lock.st_dev} {lock.st_ino}"
 
     def is_being_written(self) -> bool:
         try:

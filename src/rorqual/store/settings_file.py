@@ -1,6 +1,7 @@
 """rorqual.toml: read as people edit it, and rewritten without disturbing their comments."""
 
 import os
+import re
 import tomllib
 from collections.abc import Container, Mapping
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name, option_name, read_options
 from rorqual.model.scraping import ScrapeRule, read_scrape_rules
-from rorqual.model.secrets import without_secrets
+from rorqual.model.secrets import PLACES, without_secrets
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS, SITE_SETTINGS
 from rorqual.model.text import read_file
 from rorqual.policy.urls import host_of, typed_url
@@ -29,6 +30,33 @@ _PREAMBLE = """\
 def load(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The values that are set, for the collection and for each site."""
     return _read(path)[:2]
+
+
+def places(path: Path) -> dict[str, Any]:
+    """Where catalog and archive are. A file that does not speak of them is not judged here."""
+    if not path.is_file() or not re.search(rb"(?i)catalog|archive", path.read_bytes().replace(b"\0", b"")):
+        return {}
+    return {name: value for name, value in load(path)[0].items() if name in PLACES}
+
+
+def shareable(path: Path) -> str:
+    """The file's text, without any credential that was typed into it."""
+    import tomlkit
+
+    return tomlkit.dumps(_without_secrets(tomllib.loads(_text(path))))
+
+
+def _without_secrets(table: dict[str, Any]) -> dict[str, Any]:
+    safe = {}
+    for key, value in table.items():
+        option = SETTINGS.get(name := option_name(key))
+        if name in ("site", "sites"):
+            safe[key] = {site: _without_secrets(values) for site, values in value.items()}
+        elif not (option and option.secret):
+            safe[key] = value
+        elif known := without_secrets({name: option.read(name, value)})[name]:
+            safe[key] = known
+    return safe
 
 
 def scrape_rules(path: Path) -> tuple[ScrapeRule, ...]:
@@ -81,9 +109,13 @@ def save(path: Path, values: Mapping[str, Any], sites: Mapping[str, Mapping[str,
     for name, site_values in sites.items():
         key = next((key for key in document if key.lower() in ("site", "sites")), "site")
         _update(document.setdefault(key, tomlkit.table(is_super_table=True)).setdefault(name, {}), site_values)
-    draft = path.with_suffix(".toml.new")
+    write(path, document.as_string())
+
+
+def write(path: Path, text: str) -> None:
+    draft = path.with_suffix(f".toml.{os.getpid()}")
     with draft.open("w", encoding="utf-8") as file:
-        file.write(document.as_string())
+        file.write(text)
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)

@@ -39,7 +39,7 @@ class Similar:
     def __init__(self, source: Source, folder: Path) -> None:
         self._source = source
         with contextlib.suppress(OSError):
-            folder.mkdir(exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
         # A collection that cannot be written to gets a temporary view.
         path = folder / FILE_NAME if os.access(folder, os.W_OK) else ""
         self._db = sqlite3.connect(path, timeout=300, isolation_level=None, check_same_thread=False)

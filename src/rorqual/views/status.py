@@ -1,14 +1,14 @@
 """Where a crawl stands."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rorqual.model.outcomes import FAILURES, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.policy.variants import SAME_VARIANT
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
-from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,22 @@ class Counts:
     failed: dict[str, int]
     refused: dict[str, int]
     remaining: int
+
+
+@dataclass(frozen=True)
+class WorkerStatus:
+    """`state` is working, left, or expired (it fell silent). `silent_for` is in seconds."""
+
+    id: int
+    state: str
+    machine: str
+    pid: int | None
+    hosts: int
+    pages: int
+    assets: int
+    bytes: int
+    errors: int
+    silent_for: float
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,9 @@ class Status:
     waiting: list[str]
     archive_files: int
     archive_bytes: int
+    catalog: str
+    archive: str
+    workers: list[WorkerStatus]
 
 
 def counts_of(catalog: Catalog) -> Counts:
@@ -73,9 +92,25 @@ def counts_of(catalog: Catalog) -> Counts:
     )
 
 
-def status_of(folder: Folder, catalog: Catalog, now: float) -> Status:
-    run, counts, files = catalog.runs.last(), counts_of(catalog), catalog.warcs.all()
-    if folder.is_being_written():
+def workers_of(catalog: Catalog, now: float) -> list[WorkerStatus]:
+    """Those of the last call."""
+    found = []
+    for each in catalog.workers.all():
+        state = "expired" if each.state == "working" and catalog.server and each.expires < now else each.state
+        counts = each.tally.pages, each.tally.assets, each.tally.bytes, each.tally.errors
+        found.append(
+            WorkerStatus(each.id, state, each.machine, each.pid, each.hosts, *counts, round(now - each.seen, 1))
+        )
+    return found
+
+
+def status_of(storage: Storage) -> Status:
+    folder, catalog = storage.folder, storage.catalog
+    run, counts, files, now = catalog.runs.last(), counts_of(catalog), catalog.warcs.all(), catalog.database.now()
+    workers, is_running = workers_of(catalog, now), storage.is_being_written()
+    if not is_running and not catalog.server:
+        workers = [replace(each, state="left", hosts=0) for each in workers]
+    if is_running or any(each.state == "working" for each in workers):
         state = "running"
     elif run and run.finished:
         state = "finished"
@@ -94,6 +129,9 @@ def status_of(folder: Folder, catalog: Catalog, now: float) -> Status:
         waiting=[waiting_for(host, now) for host in catalog.hosts.slowest(5)] if state == "running" else [],
         archive_files=len(files),
         archive_bytes=sum(file.length for file in files),
+        catalog=storage.name if catalog.server else str(folder.catalog),
+        archive=catalog.facts.get("archive", {}).get("place") or str(folder.archive),
+        workers=workers,
         **vars(counts),
     )
 

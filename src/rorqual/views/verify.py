@@ -3,13 +3,11 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.records import labelled
-from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.warcs import WarcFile
-from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
 
 _MAX_PROBLEMS_A_FILE = 20
 
@@ -27,38 +25,43 @@ class Verification:
         return not self.problems
 
 
-def verify(folder: Folder, catalog: Catalog) -> Verification:
+def verify(storage: Storage) -> Verification:
+    catalog = storage.catalog
     result = Verification(problems=[f"catalog: {damage}" for damage in catalog.database.damage()])
     # Taken first, so that while a crawl runs every capture checked lies within the lengths read next.
     last_capture = catalog.captures.last_id()
     files = [file for file in catalog.warcs.all() if file.state != "doomed"]
+    sizes = storage.files.sizes()
     for file in files:
         result.files += 1
-        problems = list(_check_file(folder.archive / file.name, file, catalog, last_capture, result))
+        problems = list(_check_file(storage, file, sizes.get(file.name), last_capture, result))
         result.problems += [f"{file.name}: {problem}" for problem in problems[:_MAX_PROBLEMS_A_FILE]]
         if len(problems) > _MAX_PROBLEMS_A_FILE:
             result.problems.append(f"{file.name}: and {len(problems) - _MAX_PROBLEMS_A_FILE:,} more")
     known = {file.name for file in catalog.warcs.all()}
-    strangers = sorted(path.name for path in folder.archive.glob("*") if path.name not in known)
+    strangers = sorted(sizes.keys() - known)
     result.notes += [f"{name} is not in the catalog, and was not checked" for name in strangers]
     return result
 
 
-def _check_file(path: Path, file: WarcFile, catalog: Catalog, last_capture: int, result: Verification) -> Iterator[str]:
-    if not path.exists():
+def _check_file(
+    storage: Storage, file: WarcFile, size: int | None, last_capture: int, result: Verification
+) -> Iterator[str]:
+    if size is None or size < file.length:
+        size = storage.files.size(file.name)  # It may have been joined from its parts while we listed them.
+    if size is None:
         yield from ["the file is missing"] if file.length else []
         return
-    size = path.stat().st_size
     if size < file.length:
         yield f"it has {size:,} of its {file.length:,} bytes; run the crawl again to fetch the lost pages"
     elif size > file.length and file.state == "sealed":
         yield f"{size - file.length:,} bytes follow its last whole record"
     elif size > file.length:
         result.notes.append(f"{file.name} has {size - file.length:,} bytes not yet committed; a resume drops them")
-    captures = [each for each in catalog.captures.in_file(file.name) if each.id <= last_capture]
+    captures = [each for each in storage.catalog.captures.in_file(file.name) if each.id <= last_capture]
     starts = sorted({each.capture.start or 0 for each in captures if each.capture.warc == file.name})
     sound: dict[int, Record] = {}
-    with path.open("rb") as stream:
+    with storage.files.open(file.name) as stream:
         while stream.tell() < min(size, file.length):
             offset = stream.tell()
             try:

@@ -2,9 +2,8 @@
 
 import itertools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO
 
 from rorqual.model.errors import StorageError
@@ -70,13 +69,13 @@ class Record:
 
 
 class ArchiveReader:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, open_file: Callable[[str], IO[bytes]]) -> None:
+        self._open = open_file
 
     @contextmanager
     def record_at(self, place: Place) -> Iterator[Record]:
         try:
-            file = (self._folder / place.warc).open("rb")
+            file = self._open(place.warc)
         except OSError as error:
             raise DamagedRecord(place, error.strerror or "the file cannot be opened") from None
         with file:

@@ -4,26 +4,23 @@ The catalog learns of a file before it exists, and of its length only after that
 So after a crash, cutting each open file back to its committed length leaves whole records only.
 """
 
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from rorqual.model.http import BLOCK
 from rorqual.model.records import Place
 from rorqual.model.settings import Settings
 from rorqual.model.version import VERSION
 from rorqual.store.archive import records
-from rorqual.store.folder import sync_folder
+from rorqual.store.archive.files import Appender, Files
 
 
 class Extent(NamedTuple):
-    """How much of a file is safely on disk. A sealed file is never written again."""
+    """How much of a file is safely stored. A full file is never written again."""
 
     name: str
     length: int
-    sealed: bool = False
+    is_full: bool = False
 
 
 def describe(settings: Settings) -> dict[str, str]:
@@ -39,49 +36,51 @@ def describe(settings: Settings) -> dict[str, str]:
 
 
 class WarcWriter:
-    def __init__(self, folder: Path, claim: Callable[[], str], max_size: int, about: Mapping[str, str]) -> None:
+    def __init__(self, files: Files, claim: Callable[[], str], max_size: int, about: Mapping[str, str]) -> None:
         """`claim` has the catalog name an open file, old or new, that is this writer's alone."""
-        self._folder, self._claim, self._max_size, self._about = folder, claim, max_size, about
-        self._file: IO[bytes] | None = None
+        self._files, self._claim, self._max_size, self._about = files, claim, max_size, about
+        self._file: Appender | None = None
         self._name = ""
-        self._length = self._synced = 0
+        self._synced = 0
         self._full: list[Extent] = []
 
     def append(self, parts: Iterable[bytes]) -> tuple[Place, int]:
         """Write records that belong together, and return where they are and how long."""
         file = self._file or self._open()
-        place = Place(self._name, self._length)
-        length = sum(map(file.write, parts))
-        self._length += length
-        if self._length >= self._max_size:
-            self._full.append(self._flush()._replace(sealed=True))
-            self.close()
-        return place, length
+        place = Place(self._name, file.length)
+        file.write(parts)
+        if file.length >= self._max_size or file.is_crowded:
+            self._end(file)
+        return place, file.length - place.offset
 
     def sync(self) -> list[Extent]:
-        """Put all on disk, and return what the catalog should now commit."""
+        """Store all, and return what the catalog should now commit."""
         extents, self._full = self._full, []
-        if self._file and self._synced < self._length:
-            extents.append(self._flush())
+        if self._file and self._synced < self._file.length:
+            extents.append(self._flush(self._file))
         return extents
 
-    def close(self) -> None:
+    def finish(self) -> list[Extent]:
+        """`sync`, with the last file full too."""
         if self._file:
-            self._file.close()
-            self._file = None
+            self._end(self._file)
+        return self.sync()
 
-    def _flush(self) -> Extent:
-        assert self._file is not None
-        self._file.flush()
-        os.fsync(self._file.fileno())
-        self._synced = self._length
-        return Extent(self._name, self._length)
+    def _end(self, file: Appender) -> None:
+        self._full.append(self._flush(file)._replace(is_full=True))
+        file.close()
+        self._file = None
 
-    def _open(self) -> IO[bytes]:
+    def _flush(self, file: Appender) -> Extent:
+        if self._synced < file.length:
+            file.sync()
+            self._synced = file.length
+        return Extent(self._name, file.length)
+
+    def _open(self) -> Appender:
         self._name = self._claim()
-        file = self._file = (self._folder / self._name).open("ab", buffering=BLOCK)
-        self._length = self._synced = file.tell()
-        if not self._length:
-            sync_folder(self._folder)
-            self._length = sum(map(file.write, records.warcinfo(self._name, time.time(), self._about)))
+        file = self._file = self._files.append_to(self._name)
+        self._synced = file.length
+        if not file.length:
+            file.write(records.warcinfo(self._name, time.time(), self._about))
         return file

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self, cast
 
+from rorqual.model.extras import extra
 from rorqual.model.records import Capture
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
+from rorqual.store.catalog.calls import Calls
 from rorqual.store.catalog.captures import Captures
 from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
@@ -22,6 +24,9 @@ from rorqual.store.catalog.urls import Urls
 from rorqual.store.catalog.warcs import Warcs
 from rorqual.store.catalog.workers import Workers
 
+if TYPE_CHECKING:
+    from rorqual.store.catalog.postgres import Postgres
+
 FORMAT_VERSION = len(MIGRATIONS)
 
 _MAX_REDIRECTS = 10
@@ -35,11 +40,12 @@ class Catalog:
         self.runs = Runs(database)
         self.seeds = Seeds(database, self.facts)
         self.tombstones = Tombstones(database)
-        self.workers = Workers(database, self.facts)
+        self.calls = Calls(database, self.facts)
+        self.workers = Workers(database, self.facts, self.calls)
         self.hosts = Hosts(database)
         self.inbox = Inbox(database, self.hosts, self.facts)
         self.urls = Urls(database)
-        self.captures = Captures(database, self.facts)
+        self.captures = Captures(database)
         self.warcs = Warcs(database, self.facts)
         self.robots = RobotsFiles(database)
         self.cookies = Cookies(database)
@@ -48,6 +54,18 @@ class Catalog:
     @classmethod
     def open(cls, path: Path) -> Self:
         return cls(Sqlite(path, MIGRATIONS))
+
+    @classmethod
+    def connect(cls, url: str, *, create: bool = False) -> Self:
+        with extra("cluster", "A PostgreSQL catalog"):
+            from rorqual.store.catalog.postgres import Postgres
+
+        return cls(Postgres(url, MIGRATIONS, create=create))
+
+    @property
+    def server(self) -> "Postgres | None":
+        """The database, if it is one that machines share."""
+        return cast("Postgres", self.database) if self.database.is_shared else None
 
     def scope(self, settings: Settings, rules: Sequence[Rule] = ()) -> Scope:
         return Scope(settings, Roots(self.seeds.after()), Forgotten(self.tombstones.names()), rules)

@@ -1,4 +1,4 @@
-"""The log of captures, and their links. Ids rise in commit order, so a view can follow them with a cursor."""
+"""The log of captures, and their links. A view follows it by id, and no capture ever turns up behind its cursor."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -6,10 +6,10 @@ from typing import NamedTuple
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Link, Original, Place
 from rorqual.store.catalog import link_sets
-from rorqual.store.catalog.database import Database, Row, marks, scalar
-from rorqual.store.catalog.facts import Facts
+from rorqual.store.catalog.database import Database, Row, scalar
 
-_COLUMNS = ", ".join(("id", "run", *Capture._fields))
+_NAMES = ("id", "run", *Capture._fields)
+_COLUMNS = ", ".join(_NAMES)
 
 
 class Logged(NamedTuple):
@@ -19,43 +19,39 @@ class Logged(NamedTuple):
 
 
 class Captures:
-    def __init__(self, database: Database, facts: Facts) -> None:
-        self._db, self._facts = database, facts
+    def __init__(self, database: Database) -> None:
+        self._db = database
 
-    def append(self, run: int, captures: Sequence[Capture], packed_links: Mapping[bytes, bytes]) -> range:
+    def append(self, run: int, captures: Sequence[Capture], packed_links: Mapping[bytes, bytes]) -> Sequence[int]:
         """Add to the log, and return the new ids."""
         if not captures:
-            return range(0)
-        ids = self._facts.take_numbers("captures", len(captures))
-        self._db.execute_many(
-            f"INSERT INTO captures ({_COLUMNS}) VALUES ({marks(len(Capture._fields) + 2)})",
-            [(number, run, *capture) for number, capture in zip(ids, captures, strict=True)],
-        )
-        self.add_links(packed_links)
+            return ()
+        with self._db.transaction():
+            self.add_links(packed_links)
+            ids = self._db.take_capture_ids(len(captures))
+            rows = [(number, run, *capture) for number, capture in zip(ids, captures, strict=True)]
+            self._db.insert("captures", _NAMES, rows)
         return ids
 
     def add_links(self, packed_links: Mapping[bytes, bytes]) -> None:
-        sql = "INSERT INTO link_sets (digest, links) VALUES (?, ?) ON CONFLICT DO NOTHING"
-        self._db.execute_many(sql, packed_links.items())
+        # Sorted, so that two workers with the same sets cannot wait for each other.
+        self._db.insert("link_sets", ("digest", "links"), sorted(packed_links.items()), "ON CONFLICT DO NOTHING")
 
     def last_id(self) -> int:
-        return self._facts.last_number("captures")
+        return self._db.last_capture_id()
 
     def get(self, ids: Sequence[int]) -> dict[int, Logged]:
-        found = {}
-        for start in range(0, len(ids), 500):
-            some = ids[start : start + 500]
-            rows = self._db.query(f"SELECT {_COLUMNS} FROM captures WHERE id IN ({marks(len(some))})", *some)
-            found.update({row[0]: _logged(row) for row in rows})
-        return found
+        rows = self._db.query_among(f"SELECT {_COLUMNS} FROM captures WHERE id IN (?)", among=ids)
+        return {row[0]: _logged(row) for row in rows}
 
     def one(self, number: int | None) -> Logged | None:
         return self.get([number]).get(number) if number else None
 
     def after(self, cursor: int, condition: str = "1 = 1", *parameters: object) -> Iterator[Logged]:
         while rows := self._db.query(
-            f"SELECT {_COLUMNS} FROM captures WHERE id > ? AND ({condition}) ORDER BY id LIMIT 500",
+            f"SELECT {_COLUMNS} FROM captures WHERE id > ? AND id <= ? AND ({condition}) ORDER BY id LIMIT 500",
             cursor,
+            self.last_id(),
             *parameters,
         ):
             yield from map(_logged, rows)
@@ -73,8 +69,9 @@ class Captures:
         """The first record with this payload. SHA-1 alone can be made to collide, so both digests count."""
         rows = self._db.query(
             "SELECT url, time, record_id, warc, start FROM captures WHERE payload_digest = ? "
-            f"AND body_warc IS NULL AND digest = ? AND outcome IN ({marks(len(WHOLE))}) LIMIT 1",
-            *(payload_digest, digest, *WHOLE),
+            f"AND body_warc IS NULL AND digest = ? AND outcome IN {WHOLE} LIMIT 1",
+            payload_digest,
+            digest,
         )
         return next((Original(url, time, record, Place(warc, start)) for url, time, record, warc, start in rows), None)
 
@@ -89,7 +86,7 @@ class Captures:
 
     def drop_unused_links(self) -> None:
         self._db.query(
-            "DELETE FROM link_sets WHERE digest NOT IN (SELECT link_set FROM captures WHERE link_set IS NOT NULL)"
+            "DELETE FROM link_sets WHERE digest IN (SELECT digest FROM link_sets EXCEPT SELECT link_set FROM captures)"
         )
 
 

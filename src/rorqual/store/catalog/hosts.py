@@ -1,7 +1,6 @@
 """Hosts and their leases. One host has one owner at a time, and so has one IP address."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from rorqual.model.records import HostState
@@ -31,32 +30,31 @@ _IS_FREE = (
 class Lease(NamedTuple):
     hosts: list[HostState]
     left_some: bool  # Hosts with work were left for other workers.
-    loads: dict[int, int]  # The number of hosts that each living worker now has.
 
 
 class Hosts:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def identify(self, name: str) -> int:
-        """The host's id, adding the host if it is new."""
-        known = scalar(self._db, "SELECT id FROM hosts WHERE name = ?", name)
-        if known is not None:
-            return int(known)
-        self._db.query("INSERT INTO hosts (name, site) VALUES (?, ?) ON CONFLICT DO NOTHING", name, site_of(name))
-        return self.identify(name)
+    def identify(self, names: Collection[str]) -> dict[str, int]:
+        """The hosts' ids, adding those that are new."""
+        sql = "SELECT name, id FROM hosts WHERE name IN (?)"
+        ids: dict[str, int] = dict(self._db.query_among(sql, among=list(names)))
+        if new := sorted(name for name in names if name not in ids):  # In one order, against deadlock.
+            with self._db.transaction():
+                self._db.insert("hosts", ("name", "site"), [(n, site_of(n)) for n in new], "ON CONFLICT DO NOTHING")
+            ids.update(self._db.query_among(sql, among=new))
+        return ids
 
     def get(self, name: str) -> HostState | None:
         return next((HostState(*row) for row in self._db.query(f"{_SELECT} WHERE name = ?", name)), None)
 
-    def lease(self, worker: int, now: float, limit: int, *, greedy: bool, urgent_only: bool) -> Lease:
-        """Take up to `limit` hosts that have mail or due URLs; unless `greedy`, no more than a fair share."""
-        loads: dict[int, int] = dict(
-            self._db.query("SELECT id, (SELECT COUNT(*) FROM hosts WHERE worker = w.id) FROM workers w WHERE alive = 1")
-        )
-        horizon = limit * len(loads)
+    def lease(self, worker: int, now: float, limit: int, share: Callable[[int], int], *, urgent_only: bool) -> Lease:
+        """Take up to `limit` hosts that have mail or due URLs, and of so many free ones no more than `share` says."""
+        horizon = 4 * limit
         with_mail = self._db.query(
-            f"SELECT DISTINCT h.id FROM inbox i CROSS JOIN hosts h WHERE h.id = i.host AND {_IS_FREE} LIMIT ?",
+            f"SELECT DISTINCT i.host FROM inbox i CROSS JOIN hosts h WHERE h.id = i.host AND {_IS_FREE} "
+            "ORDER BY i.host LIMIT ?",
             worker,
             horizon,
         )
@@ -65,13 +63,21 @@ class Hosts:
             *(now, int(urgent_only), worker, horizon),
         )
         # Half the room is kept for due hosts, or a flood of new ones would starve them.
-        free = list(dict.fromkeys([*due[: limit // 2], *with_mail, *due]))
-        share = math.ceil((sum(loads.values()) + len(free)) / len(loads)) - loads[worker]
-        taken = free[: limit if greedy else max(0, min(limit, share))]
-        self._db.execute_many("UPDATE hosts SET worker = ? WHERE id = ?", [(worker, host) for (host,) in taken])
-        loads[worker] += len(taken)
-        states = [HostState(*self._db.query(f"{_SELECT} WHERE id = ?", host)[0]) for (host,) in taken]
-        return Lease(states, len(taken) < len(free), loads)
+        free = [host for (host,) in dict.fromkeys([*due[: limit // 2], *with_mail, *due])]
+        wanted = free[: min(limit, share(len(free)))]
+        sql = f"SELECT id, address FROM hosts WHERE worker IS NULL AND id IN (?) {self._db.skip_locked}"
+        locked = self._db.query_among(sql, among=wanted)
+        ours = self.claim({address for _, address in locked if address}, worker)
+        taken = [host for host, address in locked if address is None or address in ours]
+        self._db.query_among("UPDATE hosts SET worker = ? WHERE id IN (?)", worker, among=taken)
+        states = {row[0]: HostState(*row) for row in self._db.query_among(f"{_SELECT} WHERE id IN (?)", among=taken)}
+        return Lease([states[host] for host in wanted if host in states], len(taken) < len(free))
+
+    def claim(self, addresses: Collection[str], worker: int) -> set[str]:
+        """Those of the addresses that no other worker has, or can get until this transaction ends."""
+        held = self._db.try_locks(addresses)
+        sql = "SELECT DISTINCT address FROM hosts WHERE worker IS NOT NULL AND worker <> ? AND address IN (?)"
+        return held - {address for (address,) in self._db.query_among(sql, worker, among=list(held))}
 
     def save(self, states: Iterable[HostState]) -> None:
         states = list(states)
@@ -84,13 +90,8 @@ class Hosts:
             [(state.id, state.notes) for state in states if state.notes],
         )
 
-    def release(self, hosts: Iterable[int]) -> None:
-        self._db.execute_many("UPDATE hosts SET worker = NULL WHERE id = ?", [(host,) for host in hosts])
-
-    def is_taken(self, address: str, worker: int) -> bool:
-        """Whether another worker owns a host at this address."""
-        sql = "SELECT 1 FROM hosts WHERE address = ? AND worker IS NOT NULL AND worker <> ? LIMIT 1"
-        return bool(self._db.query(sql, address, worker))
+    def release(self, hosts: Sequence[int]) -> None:
+        self._db.query_among("UPDATE hosts SET worker = NULL WHERE id IN (?)", among=hosts)
 
     def orphan(self, worker: int, now: float) -> None:
         """Free a dead worker's hosts. It may just have sent a request to any whose clock allowed one."""

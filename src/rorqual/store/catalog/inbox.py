@@ -1,13 +1,14 @@
 """Offers on their way to a host's owner. Anyone inserts; only the owner deletes, with the effects."""
 
 import json
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from rorqual.model.records import DOCUMENTS, Offer, Verdict
 from rorqual.model.settings import Settings
-from rorqual.policy.urls import host_of, site_of
-from rorqual.store.catalog.database import Database, scalar
+from rorqual.policy.urls import LONGEST_HOST, host_of, site_of
+from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
 from rorqual.store.catalog.hosts import Hosts
 
@@ -25,37 +26,49 @@ class Inbox:
         self._db, self._hosts, self._facts = database, hosts, facts
 
     def post(self, offers: Iterable[Offer], settings: Settings) -> None:
-        """A host's first page passes through here, which is where the limits on hosts are kept."""
-        by_host: dict[str, list[Offer]] = {}
-        for offer in offers:
-            by_host.setdefault(host_of(offer.url), []).append(offer)
         with self._db.transaction():
-            for name, mail in by_host.items():
-                host = self._hosts.identify(name)
-                if any(map(opens_host, mail)) and (refusal := self._admit(host, name, mail, settings)):
-                    mail = [offer._replace(refusal=refusal) if opens_host(offer) else offer for offer in mail]
-                starts = range(0, len(mail), _OFFERS_A_LETTER)
-                self._db.execute_many(
-                    "INSERT INTO inbox (host, offers) VALUES (?, ?)",
-                    [(host, json.dumps(mail[start : start + _OFFERS_A_LETTER])) for start in starts],
-                )
+            self.send(self.address(offers, settings))
+
+    def address(self, offers: Iterable[Offer], settings: Settings) -> dict[int, list[Offer]]:
+        """Sort offers by host. A host's first page passes through here, which is where the limits on hosts are kept.
+
+        It takes locks that all workers share, so they call it before the transaction of a commit.
+        """
+        by_name: dict[str, list[Offer]] = {}
+        for offer in offers:
+            if len(name := host_of(offer.url)) <= LONGEST_HOST:
+                by_name.setdefault(name, []).append(offer)
+        ids = self._hosts.identify(by_name)
+        opening = {ids[name]: name for name, mail in by_name.items() if any(map(opens_host, mail))}
+        by_host = {ids[name]: mail for name, mail in by_name.items()}
+        if len(self.admitted(opening)) < len(opening):
+            for host, refusal in self._admit(opening, by_host, settings).items():
+                by_host[host] = [each._replace(refusal=refusal) if opens_host(each) else each for each in by_host[host]]
+        return by_host
+
+    def send(self, by_host: Mapping[int, list[Offer]]) -> None:
+        parts = (
+            (host, mail[start : start + _OFFERS_A_LETTER])
+            for host, mail in by_host.items()
+            for start in range(0, len(mail), _OFFERS_A_LETTER)
+        )
+        self._db.insert("inbox", ("host", "size", "offers"), ((host, len(p), json.dumps(p)) for host, p in parts))
 
     def read(self, worker: int, limit: int) -> list[Letter]:
         """Letters for the worker's hosts, up to about `limit` offers."""
-        ids = self._db.query(
-            "SELECT i.id FROM hosts h CROSS JOIN inbox i WHERE h.worker = ? AND i.host = h.id LIMIT ?", worker, limit
-        )
-        letters = []
-        for (letter,) in ids:
-            host, offers = self._db.query("SELECT host, offers FROM inbox WHERE id = ?", letter)[0]
-            letters.append(Letter(letter, host, [_offer(Offer(*fields)) for fields in json.loads(offers)]))
-            limit -= len(letters[-1].offers)
-            if limit <= 0:
+        sql = "SELECT i.id, i.size FROM hosts h CROSS JOIN inbox i WHERE h.worker = ? AND i.host = h.id LIMIT ?"
+        ids = []
+        for letter, size in self._db.query(sql, worker, limit):
+            ids.append(letter)
+            if (limit := limit - size) <= 0:
                 break
-        return letters
+        rows = sorted(self._db.query_among("SELECT id, host, offers FROM inbox WHERE id IN (?)", among=ids))
+        return [
+            Letter(letter, host, [_offer(Offer(*each)) for each in json.loads(text)]) for letter, host, text in rows
+        ]
 
-    def delete(self, letters: Iterable[int]) -> None:
-        self._db.execute_many("DELETE FROM inbox WHERE id = ?", [(letter,) for letter in letters])
+    def delete(self, letters: Sequence[int]) -> None:
+        self._db.query_among("DELETE FROM inbox WHERE id IN (?)", among=letters)
 
     def unread_urls(self) -> int:
         """The accepted offers in the first letters; some may turn out to be known already."""
@@ -63,22 +76,35 @@ class Inbox:
         offers = (Offer(*fields) for (text,) in letters for fields in json.loads(text))
         return len({offer.url for offer in offers if not offer.refusal and offer.action != "replay"})
 
-    def is_admitted(self, host: int) -> bool:
-        """Whether the host is counted among those that pages are taken from."""
-        return bool(self._db.query("SELECT 1 FROM page_hosts WHERE host = ?", host))
+    def admitted(self, hosts: Iterable[int]) -> set[int]:
+        """Those that are counted among the hosts that pages are taken from."""
+        sql = "SELECT host FROM page_hosts WHERE host IN (?)"
+        return {host for (host,) in self._db.query_among(sql, among=list(hosts))}
 
-    def _admit(self, host: int, name: str, mail: list[Offer], settings: Settings) -> Verdict | None:
-        if self.is_admitted(host):
-            return None
-        site, site_limit = site_of(name), settings.for_host(name).max_site_hosts
-        if not any(offer.reason == "seed" for offer in mail):
-            if settings.max_hosts and self._facts.last_number("page_hosts") >= settings.max_hosts:
-                return Verdict("crawl-hosts", f"--max-hosts is {settings.max_hosts}")
-            if scalar(self._db, "SELECT COUNT(*) FROM page_hosts WHERE site = ?", site) >= site_limit:
-                return Verdict("site-hosts", f"--max-site-hosts is {site_limit}")
-        self._db.query("INSERT INTO page_hosts VALUES (?, ?)", host, site)
-        self._facts.take_numbers("page_hosts")
-        return None
+    def _admit(self, names: dict[int, str], mail: dict[int, list[Offer]], settings: Settings) -> dict[int, Verdict]:
+        """Count the hosts in, and return those that a limit keeps out."""
+        refusals: dict[int, Verdict] = {}
+        admitted: list[tuple[int, str]] = []
+        with self._db.transaction():
+            self._db.lock("admission")
+            known = self.admitted(names)
+            sites = {host: site_of(name) for host, name in names.items() if host not in known}
+            sql = "SELECT site, COUNT(*) FROM page_hosts WHERE site IN (?) GROUP BY site"
+            counts = Counter[str](dict(self._db.query_among(sql, among=list(set(sites.values())))))
+            before = self._facts.last_number("page_hosts")
+            for host, site in sites.items():
+                site_limit = settings.for_host(names[host]).max_site_hosts
+                is_seed = any(offer.reason == "seed" for offer in mail[host])
+                if not is_seed and settings.max_hosts and before + len(admitted) >= settings.max_hosts:
+                    refusals[host] = Verdict("crawl-hosts", f"--max-hosts is {settings.max_hosts}")
+                elif not is_seed and counts[site] >= site_limit:
+                    refusals[host] = Verdict("site-hosts", f"--max-site-hosts is {site_limit}")
+                else:
+                    admitted.append((host, site))
+                    counts[site] += 1
+            self._db.insert("page_hosts", ("host", "site"), admitted)
+            self._facts.take_numbers("page_hosts", len(admitted))
+        return refusals
 
 
 def opens_host(offer: Offer) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from rorqual.model.records import RobotsFile, Verdict
-from rorqual.store.catalog.database import Database
+from rorqual.store.catalog.database import Database, short_key
 
 
 class RobotsFiles:
@@ -18,18 +18,14 @@ class RobotsFiles:
 
     def save(self, files: Iterable[tuple[RobotsFile, int | None]]) -> None:
         """Each file comes with the id of its capture."""
-        for file, capture in files:
-            self._db.query("DELETE FROM robots WHERE url = ?", file.url)
-            self._db.query(
-                "INSERT INTO robots VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                *(*file[:4], *(file.failure or (None, None)), file.attempts, capture),
-            )
+        rows = [(*file[:4], *(file.failure or (None, None)), file.attempts, capture) for file, capture in files]
+        self._db.execute_many("DELETE FROM robots WHERE url = ?", [row[:1] for row in rows])
+        self._db.execute_many("INSERT INTO robots VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def captures(self) -> Iterable[list[int]]:
-        after = ""
-        sql = "SELECT url, capture FROM robots WHERE url > ? AND capture IS NOT NULL ORDER BY url LIMIT 500"
-        while rows := self._db.query(sql, after):
-            yield [capture for _, capture in rows]
+        after = 0
+        while rows := self._db.query("SELECT capture FROM robots WHERE capture > ? ORDER BY capture LIMIT 500", after):
+            yield [capture for (capture,) in rows]
             after = rows[-1][0]
 
     def capture_of(self, url: str) -> int | None:
@@ -50,10 +46,13 @@ class Cookies:
         return [line for (line,) in self._db.query("SELECT line FROM cookies WHERE site = ?", site)]
 
     def save(self, site: str, changes: Mapping[str, str | None]) -> None:
-        for name, line in changes.items():
-            self._db.query("DELETE FROM cookies WHERE site = ? AND name = ?", site, name)
+        """Workers may share a site, so each takes the sites and names in one order."""
+        sql = "INSERT INTO cookies VALUES (?, ?, ?) ON CONFLICT (site, name) DO UPDATE SET line = excluded.line"
+        for name, line in sorted(changes.items()):
             if line:
-                self._db.query("INSERT INTO cookies VALUES (?, ?, ?)", site, name, line)
+                self._db.query(sql, site, short_key(name), line)
+            else:
+                self._db.query("DELETE FROM cookies WHERE site = ? AND name = ?", site, short_key(name))
 
     def clear(self) -> None:
         self._db.query("DELETE FROM cookies")

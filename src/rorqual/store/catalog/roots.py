@@ -1,9 +1,9 @@
 """What the user has put in and taken out: seeds and forgotten URLs."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from rorqual.model.records import Seed
-from rorqual.policy.urls import host_of
+from rorqual.policy.urls import LONGEST_HOST, host_of
 from rorqual.store.catalog.database import Database, scalar
 from rorqual.store.catalog.facts import Facts
 
@@ -12,18 +12,26 @@ class Seeds:
     def __init__(self, database: Database, facts: Facts) -> None:
         self._db, self._facts = database, facts
 
-    def add(self, seeds: Iterable[Seed]) -> list[Seed]:
+    def add(self, seeds: Sequence[Seed]) -> list[Seed]:
         """Return those that were new, or until now only the target of a redirect."""
-        added = []
-        for seed in seeds:
-            known = self._db.query("SELECT via FROM seeds WHERE url = ?", seed.url)
-            if known and (known[0][0] is None or seed.via):
-                continue
-            self._db.query("DELETE FROM seeds WHERE url = ?", seed.url)
-            number = self._facts.take_numbers("seeds")[0]
-            self._db.query("INSERT INTO seeds VALUES (?, ?, ?, ?)", number, seed.url, host_of(seed.url), seed.via)
-            added.append(seed)
-        return added
+        added: dict[str, Seed] = {}
+        if not seeds:
+            return []
+        with self._db.transaction():
+            self._db.lock("seeds")
+            urls = [seed.url for seed in seeds]
+            known: dict[str, str | None] = dict(
+                self._db.query_among("SELECT url, via FROM seeds WHERE url IN (?)", among=urls)
+            )
+            replaced = list(known)
+            for seed in seeds:
+                if seed.url not in known or (known[seed.url] and not seed.via):
+                    added[seed.url], known[seed.url] = seed, seed.via
+            self._db.execute_many("DELETE FROM seeds WHERE url = ?", [(url,) for url in replaced if url in added])
+            numbered = zip(self._facts.take_numbers("seeds", len(added)), added.values(), strict=True)
+            rows = [(number, seed.url, host_of(seed.url)[:LONGEST_HOST], seed.via) for number, seed in numbered]
+            self._db.insert("seeds", ("id", "url", "host", "via"), rows)
+        return list(added.values())
 
     def after(self, version: int = 0) -> list[Seed]:
         return [Seed(*row) for row in self._db.query("SELECT url, via FROM seeds WHERE id > ? ORDER BY id", version)]
@@ -63,7 +71,8 @@ class Tombstones:
         return [name for (name,) in self._db.query("SELECT name FROM forgotten ORDER BY name")]
 
     def add(self, name: str, now: float) -> None:
-        self._db.query("INSERT INTO forgotten VALUES (?, ?) ON CONFLICT DO NOTHING", name, now)
+        self.remove(name)
+        self._db.query("INSERT INTO forgotten VALUES (?, ?)", name, now)
 
     def remove(self, name: str) -> None:
         self._db.query("DELETE FROM forgotten WHERE name = ?", name)

@@ -2,19 +2,27 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rorqual.model.errors import FormatError
-from rorqual.model.version import VERSION
-from rorqual.store.catalog.database import Row, scalar
+from rorqual.store.catalog import migrations
+from rorqual.store.catalog.database import Row, marks, scalar
+from rorqual.store.catalog.facts import Facts
 from rorqual.store.folder import storage_error
+
+_MOST_AMONG = 500
 
 
 class Sqlite:
-    def __init__(self, path: Path, migrations: Sequence[str]) -> None:
-        """Open the file, and bring it up to the last of `migrations`."""
+    """A transaction keeps all other writers out, so it needs no lock beside that."""
+
+    is_shared = False
+    for_update = skip_locked = ""
+
+    def __init__(self, path: Path, scripts: Sequence[str]) -> None:
+        """Open the file, and bring it up to the last of the migrations in `scripts`."""
         self._name = str(path)
         self._data_version = None
         # Reading a file in WAL mode needs to create files beside it, unless SQLite knows it cannot change.
@@ -27,7 +35,7 @@ class Sqlite:
         except sqlite3.Error as error:
             raise storage_error(self._name, str(error)) from error
         try:
-            self._migrate(migrations)
+            self._migrate(scripts)
         except BaseException:
             self.close()
             raise
@@ -42,6 +50,16 @@ class Sqlite:
             return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.DatabaseError as error:
             raise storage_error(self._name, str(error)) from error
+
+    def query_among(self, sql: str, *parameters: object, among: Sequence[object]) -> list[Row]:
+        rows = []
+        for start in range(0, len(among), _MOST_AMONG):
+            some = among[start : start + _MOST_AMONG]
+            rows += self.query(sql.replace("IN (?)", f"IN ({marks(len(some))})"), *parameters, *some)
+        return rows
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]], conflict: str = "") -> None:
+        self.execute_many(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(len(columns))}) {conflict}", rows)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         try:
@@ -62,6 +80,34 @@ class Sqlite:
             if self._connection.in_transaction:
                 self._connection.rollback()
 
+    def lock(self, name: str) -> None:
+        pass
+
+    def try_locks(self, names: Collection[str]) -> set[str]:
+        return set(names)
+
+    def take_capture_ids(self, count: int) -> Sequence[int]:
+        return Facts(self).take_numbers("captures", count)
+
+    def last_capture_id(self) -> int:
+        return Facts(self).last_number("captures")
+
+    def now(self) -> float:
+        return time.time()
+
+    def tables(self) -> dict[str, list[str]]:
+        names = self.query("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+        return {name: [column[1] for column in self.query(f"PRAGMA table_info({name})")] for (name,) in names}
+
+    def dump(self, table: str, columns: Sequence[str]) -> Iterator[Row]:
+        try:
+            yield from self._connection.execute(f"SELECT {', '.join(columns)} FROM {table}")
+        except sqlite3.DatabaseError as error:
+            raise storage_error(self._name, str(error)) from error
+
+    def resume_ids(self, last_capture: int) -> None:
+        self.query("INSERT OR REPLACE INTO counters VALUES ('captures', ?)", last_capture)
+
     def has_changed(self) -> bool:
         previous, self._data_version = self._data_version, scalar(self, "PRAGMA data_version")
         return bool(previous != self._data_version)
@@ -76,19 +122,12 @@ class Sqlite:
     def close(self) -> None:
         self._connection.close()
 
-    def _migrate(self, migrations: Sequence[str]) -> None:
-        version = scalar(self, "PRAGMA user_version")
-        if version > len(migrations):
-            raise FormatError(
-                f"{self._name} has format version {version}, but Rorqual {VERSION} reads only up to "
-                f"version {len(migrations)}; upgrade Rorqual to open this newer format."
-            )
-        if version == len(migrations):
+    def _migrate(self, scripts: Sequence[str]) -> None:
+        if not migrations.is_due(self._name, scalar(self, "PRAGMA user_version"), scripts):
             return
         self.query("PRAGMA journal_mode = WAL")
         with self.transaction():
             version = scalar(self, "PRAGMA user_version")  # Another process may have been quicker.
-            for script in migrations[version:]:
-                for statement in script.split(";\n"):
-                    self.query(statement)
-            self.query(f"PRAGMA user_version = {len(migrations)}")
+            for statement in migrations.statements(scripts[version:], migrations.SQLITE):
+                self.query(statement)
+            self.query(f"PRAGMA user_version = {len(scripts)}")

@@ -6,14 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from rorqual.model.records import Entry
 from rorqual.policy.urls import host_of
 from rorqual.policy.variants import twin_keys
-from rorqual.store.catalog.database import Database, Row, marks, scalar
+from rorqual.store.catalog.database import Database, Row, marks, scalar, short_key
 
 _FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
-_COLUMNS = ", ".join(["scheme", "path", *_FIELDS])
-_SAVE = (
-    f"INSERT INTO urls (host, {_COLUMNS}) VALUES ({marks(len(_FIELDS) + 3)}) ON CONFLICT (host, path, scheme) "
-    f"DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _FIELDS)}"
-)
+_NAMES = ["host", "scheme", "path", "long_path", *_FIELDS]
+_COLUMNS = ", ".join(["scheme", "COALESCE(long_path, path)", *_FIELDS])
+_REPLACE = f"ON CONFLICT (host, path, scheme) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in _FIELDS)}"
 _PAGE = 2000
 
 
@@ -23,10 +21,9 @@ class Urls:
 
     def find(self, host: int, name: str, urls: Sequence[str]) -> Iterator[Entry]:
         """The rows for these URLs of one host, and any for the same paths under another scheme."""
-        for start in range(0, len(urls), 500):
-            paths = [url[url.index("/", 8) :] for url in urls[start : start + 500]]
-            sql = f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND path IN ({marks(len(paths))})"
-            yield from (_entry(name, row) for row in self._db.query(sql, host, *paths))
+        paths = [short_key(url[url.index("/", 8) :]) for url in urls]
+        rows = self._db.query_among(f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND path IN (?)", host, among=paths)
+        return (_entry(name, row) for row in rows)
 
     def get(self, url: str) -> Entry | None:
         name = host_of(url)
@@ -42,7 +39,7 @@ class Urls:
         return [_entry(name, row) for row in self._db.query(sql, host, limit)]
 
     def save(self, entries: Iterable[tuple[int, Entry]]) -> None:
-        self._db.execute_many(_SAVE, (_row(host, entry) for host, entry in entries))
+        self._db.insert("urls", _NAMES, (_row(host, entry) for host, entry in entries), _REPLACE)
 
     def put(self, entry: Entry) -> None:
         self.save([(scalar(self._db, "SELECT id FROM hosts WHERE name = ?", host_of(entry.url)), entry)])
@@ -57,7 +54,7 @@ class Urls:
             *parameters,
         ):
             yield [(row[0], _entry(row[1], row[2:])) for row in rows]
-            after = rows[-1][0], rows[-1][3], rows[-1][2]
+            after = rows[-1][0], short_key(rows[-1][3]), rows[-1][2]
 
     def with_outcomes(self, outcomes: Sequence[str], or_statuses: Sequence[int] = ()) -> Iterator[Entry]:
         condition = f"outcome IN ({marks(len(outcomes))})"
@@ -110,8 +107,10 @@ def _row(host: int, entry: Entry) -> Row:
     cut = url.index("/", 8)
     if via and via.startswith(url[: cut + 1]):
         via = via[cut:]
+    key = short_key(path := url[cut:])
     return (
-        *(host, url[: url.index(":")], url[cut:], entry.role, entry.reason, entry.depth, entry.hops, via),
+        *(host, url[: url.index(":")], key, None if key is path else path),
+        *(entry.role, entry.reason, entry.depth, entry.hops, via),
         *(entry.outcome, entry.detail, entry.rank, entry.sequence, entry.attempts, entry.due),
         *(entry.status, entry.capture),
     )

@@ -1,4 +1,7 @@
-"""The archive's files. One is `open`, `sealed`, or `doomed`: replaced by a purge and yet to be deleted."""
+"""The archive's files.
+
+One is `open`; `full`, and waiting to be put in its final form; `sealed`; or `doomed`: replaced by a purge.
+"""
 
 import os
 import time
@@ -24,10 +27,19 @@ class Warcs:
     def all(self) -> list[WarcFile]:
         return [WarcFile(*row) for row in self._db.query("SELECT name, length, state, worker FROM warcs ORDER BY name")]
 
+    def unsealed(self) -> list[WarcFile]:
+        sql = "SELECT name, length, state, worker FROM warcs WHERE state <> 'sealed' ORDER BY name"
+        return [WarcFile(*row) for row in self._db.query(sql)]
+
+    def newest(self, count: int) -> list[str]:
+        sql = "SELECT name FROM warcs WHERE length > 0 ORDER BY name DESC LIMIT ?"
+        return [name for (name,) in self._db.query(sql, count)]
+
     def claim(self, worker: int) -> str:
         """An open file that recovery has put in order, or else a new one."""
         with self._db.transaction():
-            name = scalar(self._db, "SELECT name FROM warcs WHERE state = 'open' AND worker IS NULL LIMIT 1")
+            sql = "SELECT name FROM warcs WHERE state <> 'sealed' AND state = 'open' AND worker IS NULL LIMIT 1"
+            name = scalar(self._db, f"{sql} {self._db.skip_locked}")
             name = name or self.register()
             self._db.query("UPDATE warcs SET worker = ? WHERE name = ?", worker, name)
         return str(name)
@@ -43,14 +55,14 @@ class Warcs:
     def extend(self, extents: Iterable[Extent]) -> None:
         self._db.execute_many(
             "UPDATE warcs SET length = ?, state = ? WHERE name = ?",
-            [(length, "sealed" if sealed else "open", name) for name, length, sealed in extents],
+            [(length, "full" if is_full else "open", name) for name, length, is_full in extents],
         )
 
     def disown(self, name: str) -> None:
         self._db.query("UPDATE warcs SET worker = NULL WHERE name = ?", name)
 
-    def seal_all(self) -> None:
-        self._db.query("UPDATE warcs SET state = 'sealed', worker = NULL WHERE state = 'open'")
+    def seal(self, name: str) -> None:
+        self._db.query("UPDATE warcs SET state = 'sealed', worker = NULL WHERE name = ? AND state <> 'doomed'", name)
 
     def doom(self, name: str) -> None:
         self._db.query("UPDATE warcs SET state = 'doomed' WHERE name = ?", name)

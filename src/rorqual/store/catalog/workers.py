@@ -1,41 +1,102 @@
-"""The workers of the current call, what they have done, and the pages they may still fetch."""
+"""The workers of the current call: their leases, what they have done, and the pages they may still fetch.
+
+A worker is `working`, or has `left` (its process is known to have ended), or its lease has `expired`.
+"""
 
 import dataclasses
+from typing import NamedTuple
 
 from rorqual.model.records import Tally
+from rorqual.policy.sharing import Load
+from rorqual.store.catalog.calls import Calls
 from rorqual.store.catalog.database import Database, scalar
 from rorqual.store.catalog.facts import Facts
 
 _TALLY = [field.name for field in dataclasses.fields(Tally)]
+_TIME_TO_START = 10.0
+_ABSENT_AFTER = 4.0  # Hosts are not left for a worker that has been silent this long.
+
+
+class Member(NamedTuple):
+    id: int
+    state: str
+    machine: str
+    home: str  # The lock file that its process holds, if any.
+    pid: int | None
+    slots: int
+    hosts: int
+    seen: float
+    expires: float
+    tally: Tally
 
 
 class Workers:
-    def __init__(self, database: Database, facts: Facts) -> None:
-        self._db, self._facts = database, facts
+    def __init__(self, database: Database, facts: Facts, calls: Calls) -> None:
+        self._db, self._facts, self._calls = database, facts, calls
 
-    def join(self) -> int:
+    def join(self, call: int, slots: int, lease: float, machine: str, home: str) -> int | None:
+        """A new worker's id, or None if the call has ended."""
         with self._db.transaction():
-            worker = self._facts.take_numbers("workers")[0]
-            self._db.query("INSERT INTO workers (id) VALUES (?)", worker)
+            self._db.lock("call")
+            if not self._calls.is_open(call):
+                return None
+            worker, now = self._facts.take_numbers("workers")[0], self._db.now()
+            self._db.query(
+                "INSERT INTO workers (id, machine, home, slots, seen, expires) VALUES (?, ?, ?, ?, ?, ?)",
+                *(worker, machine, home, slots, now, now + max(lease, _TIME_TO_START)),
+            )
         return worker
 
-    def living(self) -> list[int]:
-        return [worker for (worker,) in self._db.query("SELECT id FROM workers WHERE alive = 1")]
+    def all(self) -> list[Member]:
+        sql = f"SELECT {', '.join([*Member._fields[:-1], *_TALLY])} FROM workers ORDER BY id"
+        return [Member._make([*row[: -len(_TALLY)], Tally(*row[-len(_TALLY) :])]) for row in self._db.query(sql)]
 
-    def retire(self, worker: int) -> None:
-        self._db.query("UPDATE workers SET alive = 0 WHERE id = ?", worker)
+    def living(self) -> list[int]:
+        return [worker for (worker,) in self._db.query("SELECT id FROM workers WHERE state = 'working'")]
+
+    def overdue(self, now: float) -> list[int]:
+        sql = "SELECT id FROM workers WHERE state = 'working' AND expires < ?"
+        return [worker for (worker,) in self._db.query(sql, now)]
+
+    def renew(self, worker: int, expires: float) -> bool:
+        sql = "UPDATE workers SET expires = ? WHERE id = ? AND state = 'working' RETURNING id"
+        return bool(self._db.query(sql, expires, worker))
+
+    def hold(self, worker: int) -> bool:
+        """Whether it still has its lease. If so, nobody can take that away until the transaction ends."""
+        sql = f"SELECT 1 FROM workers WHERE id = ? AND state = 'working' {self._db.for_update}"
+        return bool(self._db.query(sql, worker))
+
+    def retire(self, worker: int, *, if_expired_at: float | None = None) -> bool:
+        """False if another has done it, or if the lease was renewed after all."""
+        state, moment = ("left", float("inf")) if if_expired_at is None else ("expired", if_expired_at)
+        sql = "UPDATE workers SET state = ?, hosts = 0 WHERE id = ? AND state = 'working' AND expires < ? RETURNING id"
+        if not self._db.query(sql, state, worker, moment):
+            return False
         self._db.query("DELETE FROM reservations WHERE worker = ?", worker)
+        return True
+
+    def has_left(self, worker: int | None) -> bool:
+        return scalar(self._db, "SELECT state FROM workers WHERE id = ?", worker) in (None, "left")
 
     def clear(self) -> None:
         self._db.query("DELETE FROM workers")
+
+    def announce(self, worker: int, pid: int, load: Load, now: float) -> None:
+        sql = "UPDATE workers SET pid = ?, hosts = ?, has_room = ?, seen = ? WHERE id = ?"
+        self._db.query(sql, pid, load.hosts, load.has_room, now, worker)
+
+    def loads(self, now: float) -> dict[int, Load]:
+        sql = "SELECT id, hosts, slots, has_room = 1 AND seen > ? FROM workers WHERE state = 'working'"
+        return {row[0]: Load(row[1], row[2], bool(row[3])) for row in self._db.query(sql, now - _ABSENT_AFTER)}
 
     def report(self, worker: int, tally: Tally) -> None:
         sql = f"UPDATE workers SET {', '.join(f'{name} = ?' for name in _TALLY)} WHERE id = ?"
         self._db.query(sql, *(getattr(tally, name) for name in _TALLY), worker)
 
-    def total(self) -> Tally:
+    def total(self, worker: int | None = None) -> Tally:
         sums = ", ".join(f"COALESCE(SUM({name}), 0)" for name in _TALLY)
-        return Tally(*self._db.query(f"SELECT {sums} FROM workers")[0])
+        return Tally(*self._db.query(f"SELECT {sums} FROM workers WHERE id = COALESCE(?, id)", worker)[0])
 
     def reserved_by_others(self, allowance: str, worker: int) -> int:
         sql = "SELECT COALESCE(SUM(pages), 0) FROM reservations WHERE allowance = ? AND worker <> ?"
@@ -48,14 +109,10 @@ class Workers:
 
     def strike(self, url: str, count: int) -> None:
         """Note that a worker died while reading this URL."""
-        self._db.query(
-            "INSERT INTO strikes VALUES (?, ?) ON CONFLICT (url) DO UPDATE SET count = strikes.count + excluded.count",
-            url,
-            count,
-        )
+        self._db.query("INSERT INTO strikes VALUES (?, ?)", url, count)
 
     def struck_out(self, count: int) -> set[str]:
-        return {url for (url,) in self._db.query("SELECT url FROM strikes WHERE count >= ?", count)}
+        return {url for (url,) in self._db.query("SELECT url FROM strikes GROUP BY url HAVING SUM(count) >= ?", count)}
 
     def pardon(self) -> None:
         self._db.query("DELETE FROM strikes")

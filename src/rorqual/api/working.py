@@ -1,0 +1,134 @@
+"""`work`: lending this machine to a crawl whose catalog is in PostgreSQL."""
+
+import dataclasses
+import logging
+import os
+import pickle
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+
+from rorqual.api.observer import Caller
+from rorqual.api.results import Progress, Shift
+from rorqual.engine.configure import configure
+from rorqual.engine.crew import Crew
+from rorqual.engine.job import Job
+from rorqual.engine.recovery import SUPERSEDED
+from rorqual.engine.supervisor import Supervisor
+from rorqual.engine.upkeep import Upkeep
+from rorqual.model.errors import RorqualError, UnavailableError, UsageError
+from rorqual.model.options import read_options
+from rorqual.model.records import Tally
+from rorqual.model.settings import SETTINGS, Bounds
+from rorqual.store.catalog.calls import Call
+from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.storage import Location, Storage
+
+_GRACE, _GRACE_FOR_FIRST = 5.0, 30.0  # For a crawl that is being started at the same moment.
+
+log = logging.getLogger("rorqual")
+
+
+def work(
+    catalog: str,
+    *,
+    workers: int = 1,
+    concurrency: int | None = None,
+    wait: bool = False,
+    on_progress: Callable[[Progress], object] | None = None,
+) -> Shift:
+    """Work on the crawl that is running in `catalog`, until it ends or this process is interrupted.
+
+    With `wait`, stay for later crawls too. Whoever leaves saves its work first.
+    """
+    given = {"catalog": catalog, "workers": workers} | ({"concurrency": concurrency} if concurrency is not None else {})
+    options = read_options(SETTINGS, given)
+    if not options["catalog"] or options["workers"] == 0:
+        raise UsageError("A worker needs --catalog URL, and --workers of 1 or more.")
+    tallies: dict[int, Tally] = {}
+    with tempfile.TemporaryDirectory(prefix="rorqual-") as folder:
+        location, reason = Location(folder, options["catalog"]), None
+        try:
+            while reason is None or reason == SUPERSEDED or (wait and reason != "min-free"):
+                call = _next_call(location, wait, is_first=reason is None)
+                job_for = partial(_job_from_catalog, call=call, options=options)
+                reason = call.stop_reason or _serve(location, call, job_for, on_progress, tallies)
+                reason = "interrupted" if call.stop_reason == SUPERSEDED else reason
+        except KeyboardInterrupt:
+            reason = "left"
+    totals = (sum(getattr(each, name) for each in tallies.values()) for name in ("pages", "assets", "bytes", "errors"))
+    return Shift(reason, *totals)
+
+
+def work_on_ray(pickled_job: bytes, environment: dict[str, str]) -> None:
+    """The job comes whole, so it may hold credentials, rules and readers."""
+    os.environ.update(environment)
+    job: Job = pickle.loads(pickled_job)
+    job = dataclasses.replace(job, settings=dataclasses.replace(job.settings, workers=1))
+    with tempfile.TemporaryDirectory(prefix="rorqual-") as folder:
+        job = dataclasses.replace(job, location=job.location._replace(directory=folder))
+        with Storage(job.location) as storage:
+            call = storage.catalog.calls.last()
+        if call and call.id == job.call and not call.stop_reason:
+            _serve(job.location, call, lambda _: job, None, {})
+
+
+def _next_call(location: Location, wait: bool, *, is_first: bool) -> Call:
+    """One that is open; or the last, if no other is to be expected."""
+    began, has_said = time.monotonic(), False
+    while True:
+        waited = 0.0 if wait else time.monotonic() - began
+        try:
+            with Storage(location) as storage:
+                is_first, call = False, storage.catalog.calls.last()
+                is_expected = storage.is_being_written()
+                if call and (call.stop_reason is None or (waited > _GRACE and not is_expected)):
+                    return call
+                if call is None and not is_expected:
+                    raise NoCollection
+        except NoCollection:
+            if waited > _GRACE_FOR_FIRST:
+                name = location.without_passwords().catalog
+                raise RorqualError(f"No crawl has been started in {name}; start one, or --wait for it.") from None
+            is_first = False
+        except UnavailableError:
+            if is_first:
+                raise
+        if not has_said:
+            log.info("No crawl is running; waiting for one.", extra={"event": "waiting"})
+        has_said = True
+        time.sleep(0.5)
+
+
+def _job_from_catalog(storage: Storage, call: Call, options: dict[str, object]) -> Job:
+    if call.has_own_code:
+        raise RorqualError("This crawl runs rules or readers of its own, which only its own workers and Ray's can get.")
+    storage.fetch_settings()
+    try:
+        configuration = configure(storage.folder, options, {}, storage.catalog.seeds.given())
+    except UsageError as error:
+        raise RorqualError(f"The crawl needs a credential or a file that this machine does not have. {error}") from None
+    settings, bounds = configuration.settings, Bounds(**call.bounds)
+    return Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)
+
+
+def _serve(
+    location: Location,
+    call: Call,
+    job_for: Callable[[Storage], Job],
+    on_progress: Callable[[Progress], object] | None,
+    tallies: dict[int, Tally],
+) -> str:
+    with Storage(location) as storage, storage.folder.writing() as lock:
+        job, upkeep = job_for(storage), Upkeep(storage)
+        storage.check_archive()
+        log.info("Joining run %d in %s.", call.run, storage.name, extra={"event": "joined", "run": call.run})
+        crew = Crew(job, storage, upkeep, lock)
+        observer = Caller(storage.catalog, None, None, on_progress, lambda: False)
+        try:
+            reason = Supervisor(job, call, storage, upkeep, crew, observer, leads=False).run()
+            observer.refresh(crew.workers)
+            return reason
+        finally:
+            tallies |= crew.tallies

@@ -1,0 +1,17 @@
+"""Optional parts of the install."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rorqual.model.errors import RorqualError
+
+
+@contextmanager
+def extra(name: str, feature: str) -> Iterator[None]:
+    """Wraps the imports that a feature needs."""
+    try:
+        yield
+    except ImportError as error:
+        raise RorqualError(
+            f"{feature} needs the `{name}` extra ({error}); install it with: pip install 'rorqual[{name}]'"
+        ) from None

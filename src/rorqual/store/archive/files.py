@@ -1,0 +1,117 @@
+"""Where WARC files are kept: the little that the archive asks of a folder or a bucket, and a folder that gives it."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Protocol
+
+from rorqual.model.errors import StorageError
+from rorqual.model.http import BLOCK
+from rorqual.store.folder import sync_folder
+
+
+class Appender(Protocol):
+    length: int
+    is_crowded: bool  # The file should end here, whatever its size.
+
+    def write(self, parts: Iterable[bytes]) -> None: ...
+
+    def sync(self) -> None:
+        """Once this returns, all that was written survives a power cut, and other machines can read it."""
+
+    def close(self) -> None: ...
+
+
+class Files(Protocol):
+    name: str
+    path: Path | None  # If it is a folder.
+
+    def check(self) -> None:
+        """Raise unless files can be written."""
+
+    def sizes(self) -> dict[str, int]: ...
+
+    def size(self, name: str) -> int | None: ...
+
+    def open(self, name: str) -> IO[bytes]: ...
+
+    def append_to(self, name: str) -> Appender: ...
+
+    def finish(self, name: str, length: int, *, writer_may_live: bool = False) -> None:
+        """Give a file its final form, with this length. It can be interrupted and repeated."""
+
+    def put(self, name: str, content: IO[bytes]) -> None:
+        """Store a whole file, which appears whole or not at all."""
+
+    def delete(self, name: str) -> None: ...
+
+
+class FolderFiles:
+    def __init__(self, path: Path) -> None:
+        self.name, self._folder = str(path), path
+        self.path: Path | None = path
+
+    def check(self) -> None:
+        if not self._folder.is_dir() or not os.access(self._folder, os.W_OK):
+            raise StorageError(
+                f"The archive is the folder {self.name}, which cannot be written to here; "
+                "mount it at that path, or use an s3:// archive."
+            )
+
+    def sizes(self) -> dict[str, int]:
+        return {path.name: path.stat().st_size for path in self._folder.glob("[!.]*") if path.is_file()}
+
+    def size(self, name: str) -> int | None:
+        path = self._folder / name
+        return path.stat().st_size if path.exists() else None
+
+    def open(self, name: str) -> IO[bytes]:
+        return (self._folder / name).open("rb")
+
+    def append_to(self, name: str) -> Appender:
+        return _Appender(self._folder / name)
+
+    def finish(self, name: str, length: int, *, writer_may_live: bool = False) -> None:
+        if writer_may_live:
+            with self.open(name) as old:  # A writer that wakes up keeps the old file, which no longer has a name.
+                self.put(name, old, length)
+        elif (self.size(name) or 0) > length:
+            os.truncate(self._folder / name, length)
+
+    def put(self, name: str, content: IO[bytes], length: int | None = None) -> None:
+        draft = self._folder / f".{name}.{os.urandom(4).hex()}"
+        try:
+            with draft.open("wb") as file:
+                shutil.copyfileobj(content, file, BLOCK)
+                if length is not None and length < file.tell():
+                    file.truncate(length)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+        sync_folder(self._folder)
+
+    def delete(self, name: str) -> None:
+        (self._folder / name).unlink(missing_ok=True)
+
+
+class _Appender:
+    is_crowded = False
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("ab", buffering=BLOCK)
+        self.length = self._file.tell()
+        if not self.length:
+            sync_folder(path.parent)
+
+    def write(self, parts: Iterable[bytes]) -> None:
+        self.length += sum(map(self._file.write, parts))
+
+    def sync(self) -> None:
+        self._file.flush()
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()

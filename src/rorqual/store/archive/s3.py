@@ -1,0 +1,182 @@
+"""WARC files in S3, which has no append.
+
+While a file grows, each commit's bytes are an object of their own, `parts/NAME/OFFSET`. Once it is full, they are
+joined into the object `NAME`. Offsets count through the whole file, so the catalog's never change.
+"""
+
+import bisect
+import io
+import os
+import tempfile
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+from rorqual.model.errors import StorageError, UnavailableError
+from rorqual.model.http import BLOCK
+from rorqual.store.archive.bucket import Bucket
+from rorqual.store.archive.files import Appender
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_MOST_PARTS = 1000  # One listing finds them all.
+_PATIENCE = 30.0  # Then a worker gives its hosts to others, who may still reach the bucket.
+_READ_SIZE = 1 << 18
+_COPY_SIZE = 8 * BLOCK
+
+
+class _Piece(NamedTuple):
+    start: int
+    size: int
+    key: str
+
+
+class S3Files:
+    path: Path | None = None
+
+    def __init__(self, bucket: Bucket, scratch: Path) -> None:
+        self.name, self._bucket, self._scratch = bucket.name, bucket, scratch
+        self._layouts: dict[str, list[_Piece]] = {}
+        self._cached = lru_cache(maxsize=64)(bucket.get)  # Neighbouring records are often read together.
+
+    def check(self) -> None:
+        self._bucket.sizes("parts")  # First, as some servers would create a misspelt bucket.
+        self._bucket.put(probe := f"parts/probe-{os.urandom(4).hex()}", b"\n")
+        self._bucket.delete([probe])
+
+    def sizes(self) -> dict[str, int]:
+        growing = (folder.rstrip("/").rpartition("/")[2] for folder in self._bucket.folders("parts"))
+        return {name: size for name in growing if (size := self.size(name))} | self._bucket.sizes()
+
+    def size(self, name: str) -> int | None:
+        pieces = self._layout(name)
+        return pieces[-1].start + pieces[-1].size if pieces else None
+
+    def open(self, name: str) -> IO[bytes]:
+        if name not in self._layouts and not self._layout(name):
+            raise FileNotFoundError(2, "the file is not in the bucket")
+        return io.BufferedReader(_Reader(self, name))
+
+    def read(self, name: str, offset: int) -> bytes:
+        """Some bytes from the offset on; none at the end of the file."""
+        for is_fresh in (False, True):  # The file may have grown since we looked, or been joined.
+            pieces = self._layout(name) if is_fresh else self._layouts.get(name, [])
+            index = bisect.bisect(pieces, offset, key=lambda piece: piece.start) - 1
+            if index >= 0 and (within := offset - pieces[index].start) < pieces[index].size:
+                start = within - within % _READ_SIZE
+                try:
+                    block = self._cached(pieces[index].key, start, min(start + _READ_SIZE, pieces[index].size))
+                except FileNotFoundError:
+                    continue
+                return block[within - start :]
+        return b""
+
+    def append_to(self, name: str) -> Appender:
+        return _Appender(self._bucket, name, self._scratch)
+
+    def finish(self, name: str, length: int, *, writer_may_live: bool = False) -> None:
+        """A writer that wakes up can only add a part past `length`, which nobody reads."""
+        parts = self._parts(name)
+        if self._bucket.size(name) is None:
+            try:
+                self._join(name, [part for part in parts if part.start < length], length)
+            except FileNotFoundError:
+                if self._bucket.size(name) is None:  # Or else another has joined them meanwhile.
+                    raise StorageError(f"Parts of {name} are missing from {self.name}.") from None
+        self._bucket.delete([part.key for part in parts])
+
+    def put(self, name: str, content: IO[bytes]) -> None:
+        self._bucket.put(name, content)
+
+    def delete(self, name: str) -> None:
+        self._bucket.delete([*(part.key for part in self._parts(name)), *[name][: self._bucket.size(name) is not None]])
+
+    def _join(self, name: str, parts: list[_Piece], length: int) -> None:
+        if sum(min(part.size, length - part.start) for part in parts) != length:
+            raise FileNotFoundError
+        with tempfile.TemporaryFile(dir=self._scratch) as whole, ThreadPoolExecutor(8) as threads:
+
+            def copy(part: _Piece) -> None:
+                for start in range(0, part.size, _COPY_SIZE):
+                    data = self._bucket.get(part.key, start, min(start + _COPY_SIZE, part.size))
+                    while data:
+                        written = os.pwrite(whole.fileno(), data, part.start + start)
+                        data, start = data[written:], start + written
+
+            list(threads.map(copy, parts))
+            whole.truncate(length)
+            self._bucket.put(name, whole)
+
+    def _layout(self, name: str) -> list[_Piece]:
+        parts = [] if (size := self._bucket.size(name)) is not None else self._parts(name)
+        if size is None and (len(parts) == 0 or parts[0].start or self._bucket.size(name) is not None):
+            size = self._bucket.size(name)  # They were joined while we listed them.
+        if len(self._layouts) > 256:
+            self._layouts.clear()
+        self._layouts[name] = pieces = parts if size is None else [_Piece(0, size, name)]
+        if not pieces:
+            del self._layouts[name]
+        return pieces
+
+    def _parts(self, name: str) -> list[_Piece]:
+        found = self._bucket.sizes(f"parts/{name}").items()
+        return sorted(_Piece(int(key.rpartition("/")[2]), size, key) for key, size in found)
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, files: S3Files, name: str) -> None:
+        self._files, self._name, self._offset = files, name, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence != os.SEEK_SET:
+            offset += self._offset if whence == os.SEEK_CUR else self._files.size(self._name) or 0
+        self._offset = offset
+        return offset
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        data = self._files.read(self._name, self._offset)[: len(view)]
+        view[: len(data)] = data
+        self._offset += len(data)
+        return len(data)
+
+
+class _Appender:
+    def __init__(self, bucket: Bucket, name: str, scratch: Path) -> None:
+        self._bucket, self._name = bucket, name
+        self._unsent = tempfile.SpooledTemporaryFile(_COPY_SIZE, dir=str(scratch))  # noqa: SIM115 - until `close`
+        self._parts = self.length = 0
+        self.is_crowded = False
+
+    def write(self, parts: Iterable[bytes]) -> None:
+        self.length += sum(map(self._unsent.write, parts))
+
+    def sync(self) -> None:
+        size, deadline = self._unsent.tell(), time.monotonic() + _PATIENCE
+        while True:
+            self._unsent.seek(0)
+            content = self._unsent.read() if size <= _COPY_SIZE else self._unsent
+            try:
+                self._bucket.put(f"parts/{self._name}/{self.length - size:015}", content)
+                break
+            except UnavailableError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
+        self._unsent.seek(0)
+        self._unsent.truncate()
+        self._parts += 1
+        self.is_crowded = self._parts >= _MOST_PARTS - 1
+
+    def close(self) -> None:
+        self._unsent.close()

@@ -1,0 +1,45 @@
+"""The call: one `crawl` command's terms, which every worker that joins it keeps."""
+
+from typing import Any, NamedTuple
+
+from rorqual.store.catalog.database import Database
+from rorqual.store.catalog.facts import Facts
+
+
+class Call(NamedTuple):
+    id: int
+    run: int
+    bounds: dict[str, Any]
+    started: float
+    is_paced: bool  # By a callback, without which it cannot go on.
+    has_own_code: bool  # Rules or readers. Code is never taken from the catalog.
+    stop_reason: str | None = None
+
+
+class Calls:
+    def __init__(self, database: Database, facts: Facts) -> None:
+        self._db, self._facts = database, facts
+
+    def last(self) -> Call | None:
+        fields = self._facts.get("call")
+        return Call(**fields) if fields else None
+
+    def is_open(self, number: int) -> bool:
+        call = self.last()
+        return call is not None and call.id == number and call.stop_reason is None
+
+    def next_id(self) -> int:
+        return call.id + 1 if (call := self.last()) else 1
+
+    def open(self, call: Call) -> None:
+        self._facts.set("call", call._asdict())
+
+    def close(self, number: int, reason: str) -> bool:
+        """No worker can join afterwards. False if it was closed already."""
+        with self._db.transaction():
+            self._db.lock("call")
+            call = self.last()
+            if call is None or call.id != number or call.stop_reason:
+                return False
+            self._facts.set("call", call._replace(stop_reason=reason)._asdict())
+        return True

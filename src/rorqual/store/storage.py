@@ -1,0 +1,168 @@
+"""A collection's three places: its folder, its catalog and its archive. The last two may be on servers."""
+
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from rorqual.model import places
+from rorqual.model.errors import UsageError
+from rorqual.model.extras import extra
+from rorqual.store import settings_file
+from rorqual.store.archive.files import Files, FolderFiles
+from rorqual.store.archive.reader import ArchiveReader
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.folder import Folder, storage_errors
+
+FORGETTINGS = "forgettings"  # A counter, by which views on other machines know that they are out of date.
+
+
+class Location(NamedTuple):
+    """With passwords, if they were given. None means inside the folder."""
+
+    directory: str
+    catalog: str | None = None
+    archive: str | None = None
+
+    @classmethod
+    def of(cls, folder: Folder) -> Self:
+        """What the folder has saved."""
+        saved = settings_file.places(folder.settings)
+        return cls(folder.name, saved.get("catalog"), saved.get("archive"))
+
+    def without_passwords(self) -> "Location":
+        return Location(self.directory, *(place and places.without_password(place) for place in self[1:]))
+
+
+class Storage:
+    def __init__(self, location: Location, *, create: bool = False) -> None:
+        self.location, self.folder = location, Folder(location.directory)
+        self.name = location.without_passwords().catalog or self.folder.name
+        if location.catalog:
+            self.catalog = Catalog.connect(location.catalog, create=create)
+        elif os.path.isfile(self.folder.catalog):  # noqa: PTH113 - this one never raises
+            self.catalog = Catalog.open(self.folder.catalog)
+        elif create:
+            with self.folder.writing():
+                self.catalog = Catalog.open(self.folder.catalog)
+        else:
+            raise NoCollection(
+                f"There is no collection in {self.folder.name}; "
+                "start one with `rorqual crawl URL`, or name one with -d."
+            )
+
+    @classmethod
+    def find(cls, directory: str | os.PathLike[str], catalog: str | None = None) -> Self:
+        """A collection that exists. One known by its catalog alone gets a folder in the user's cache."""
+        saved = Location.of(Folder(directory))
+        if catalog is None or saved.catalog == places.without_password(catalog):
+            return cls(saved._replace(catalog=catalog or saved.catalog))
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "rorqual")
+        storage = cls(Location(str(cache / f"{zlib.crc32(places.without_password(catalog).encode()):08x}"), catalog))
+        storage.folder.name = storage.name
+        storage.fetch_settings()
+        return storage
+
+    @cached_property
+    def files(self) -> Files:
+        known, place = self.catalog.facts.get("archive", {}), self.location.archive
+        if place is None and self.catalog.server and not self.folder.archive.is_dir():
+            place = known.get("place")
+        return files_at(place, self.folder, known.get("endpoint"))
+
+    @cached_property
+    def archive(self) -> ArchiveReader:
+        return ArchiveReader(lambda name: self.files.open(name))  # A command that reads no record connects to nothing.
+
+    def prepare_archive(self) -> None:
+        """For a writer. An archive that is not where it was must have been moved there."""
+        files, known = self.files, self.catalog.facts.get("archive")
+        if files.path and (self._archive_place() is None or not self.catalog.warcs.newest(1)):
+            with storage_errors(self.folder):
+                files.path.mkdir(parents=True, exist_ok=True)
+        if known and known["place"] != self._archive_place():
+            self.check_archive()
+        else:
+            files.check()
+
+    def publish(self) -> None:
+        """Note where the archive is, and leave in a shared catalog what other machines need to know."""
+        facts = self.catalog.facts
+        endpoint = places.endpoint_in_environment() or facts.get("archive", {}).get("endpoint")
+        facts.set("archive", {"place": self._archive_place(), "endpoint": None if self.files.path else endpoint})
+        if self.catalog.server:
+            facts.set("settings", settings_file.shareable(self.folder.settings))
+            facts.set("id", facts.get("id") or os.urandom(6).hex())
+
+    def fetch_settings(self) -> None:
+        """Give the folder the settings that the collection was last crawled with."""
+        if text := self.catalog.facts.get("settings"):
+            with storage_errors(self.folder):
+                self.folder.path.mkdir(parents=True, exist_ok=True)
+                settings_file.write(self.folder.settings, text)
+
+    def check_archive(self) -> None:
+        """That it can be written to, and is this collection's own."""
+        newest = self.catalog.warcs.newest(5)
+        if newest and not any(map(self.files.size, newest)):
+            raise UsageError(
+                f"The archive {self.files.name} does not hold this collection's files, such as {newest[0]}; "
+                "mount them there, or move the collection with `rorqual copy`."
+            )
+        self.files.check()
+
+    @contextmanager
+    def writing(self) -> Iterator[int]:
+        """Be the only writer, on any machine. See `Folder.writing`."""
+        with ExitStack() as stack:
+            lock = stack.enter_context(self.folder.writing())
+            if server := self.catalog.server:
+                stack.enter_context(server.writing())
+            yield lock
+
+    def is_being_written(self) -> bool:
+        server = self.catalog.server
+        return server.has_writer() if server else self.folder.is_being_written()
+
+    def indexes(self) -> Path:
+        """The folder for views."""
+        if not self.catalog.server:
+            return self.folder.indexes
+        facts = self.catalog.facts
+        current = self.folder.indexes / f"cluster-{facts.get('id')}-{facts.last_number(FORGETTINGS)}"
+        for stale in set(self.folder.indexes.glob("cluster-*")) - {current}:
+            shutil.rmtree(stale, ignore_errors=True)
+        return current
+
+    def drop_views(self) -> None:
+        """They are rebuilt when they are next needed."""
+        self.catalog.facts.take_numbers(FORGETTINGS)
+        self.folder.drop_views()
+
+    def close(self) -> None:
+        self.catalog.close()
+
+    def _archive_place(self) -> str | None:
+        """None for an embedded collection's own, which moves with its folder."""
+        return self.files.name if self.location.archive or self.catalog.server else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def files_at(place: str | None, folder: Folder, fallback_endpoint: str | None = None) -> Files:
+    if place is None or not places.is_bucket(place):
+        return FolderFiles(Path(place) if place else folder.archive)
+    with extra("cluster", "An S3 archive"):
+        from rorqual.store.archive.bucket import Bucket
+        from rorqual.store.archive.s3 import S3Files
+
+    return S3Files(Bucket(place, fallback_endpoint), folder.scratch)
