@@ -1,0 +1,59 @@
+# A cluster on one machine. See docs/cluster.md.
+name: rorqual
+
+x-rorqual: &rorqual
+  build: .
+  init: true
+  stop_grace_period: 45s
+  environment:
+    PGPASSWORD: ${PGPASSWORD:?choose a password for PostgreSQL}
+    AWS_ACCESS_KEY_ID: rorqual
+    AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?choose a secret key for S3}
+    AWS_ENDPOINT_URL: http://s3:8333
+  depends_on:
+    db: {condition: service_healthy}
+    bucket: {condition: service_completed_successfully}
+
+services:
+  worker:
+    <<: *rorqual
+    command: [worker, --catalog, "postgresql://rorqual@db/crawls", --wait, --log-format, json, --metrics, "0.0.0.0:9100"]
+    restart: unless-stopped
+    deploy: {replicas: 2}
+
+  # For `docker compose run rorqual COMMAND`.
+  rorqual:
+    <<: *rorqual
+    profiles: [commands]
+    volumes: ["collections:/data"]
+
+  db:
+    image: postgres:15
+    command: [postgres, -c, shared_buffers=1GB, -c, max_wal_size=8GB]
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: rorqual
+      POSTGRES_PASSWORD: ${PGPASSWORD:?choose a password for PostgreSQL}
+      POSTGRES_DB: crawls
+    volumes: ["catalog:/var/lib/postgresql/data"]
+    healthcheck: {test: [CMD, pg_isready, -h, 127.0.0.1, -U, rorqual], interval: 2s, retries: 30}
+
+  s3:
+    image: chrislusf/seaweedfs:4.18
+    command: [server, -dir=/data, -ip=s3, -ip.bind=0.0.0.0, -s3, -volume.max=0, -master.volumeSizeLimitMB=1024]
+    restart: unless-stopped
+    environment:
+      AWS_ACCESS_KEY_ID: rorqual
+      AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?choose a secret key for S3}
+    volumes: ["archive:/data"]
+
+  bucket:
+    image: chrislusf/seaweedfs:4.18
+    entrypoint: [sh, -c]
+    command:
+      - >-
+        until echo s3.bucket.list | weed shell -master=s3:9333 | grep -w warcs;
+        do echo s3.bucket.create -name warcs | weed shell -master=s3:9333; sleep 1; done
+    depends_on: [s3]
+
+volumes: {catalog: {}, archive: {}, collections: {}}
