@@ -24,17 +24,22 @@ REFERENCE = (ROOT / "docs/reference.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, serve):
+def test_examples_run_and_links_lead_somewhere(page, serve, request):
     site = serve({"/docs/": "<h1>Docs</h1><li>One</li>" + links("old.html")}, default="page")
     Path("key.txt").write_text("key")
     Path("cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t1\n")
-    environment = os.environ | {"WIKI_LOGIN": "ann:word", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     text = page.read_text()
+    if "s3://warcs/big" in text:
+        place = request.getfixturevalue("places")()
+        text = text.replace("postgresql://rorqual@db/crawls", place["catalog"]).replace(
+            "s3://warcs/big", place["archive"]
+        )
+    environment = os.environ | {"WIKI_LOGIN": "ann:word", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text.replace("https://example.org/", site.url), re.DOTALL):
         if language == "toml":
             Path("example.toml").write_text(code)
             assert settings_file.load(Path("example.toml"))[1] or settings_file.scrape_rules(Path("example.toml"))
-        elif not re.match("make |python -m", code):  # Those are how the tests and benchmarks themselves are run.
+        elif not re.match(r"make |python -m|\$ ", code):  # Those run the tests and benchmarks themselves, or Docker.
             command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", code]
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment)
             assert done.returncode == 0, code + done.stderr
@@ -64,5 +69,5 @@ def test_every_outcome_field_and_dropped_parameter_is_documented():
 
 
 def test_the_api_has_a_typed_keyword_for_every_flag_and_exports_what_it_lists():
-    assert set(Options.__annotations__) == {*SETTINGS, *CALL_BOUNDS, "retry_failed", "sites"}
+    assert set(Options.__annotations__) == {*SETTINGS, *CALL_BOUNDS, "retry_failed", "ray", "sites"}
     assert set(rorqual.__all__) == {*importlib.import_module("rorqual.api").__all__, "__version__"}
