@@ -40,7 +40,10 @@ services:
 
   s3:
     image: chrislusf/seaweedfs:4.18
-    command: [server, -dir=/data, -ip=s3, -ip.bind=0.0.0.0, -s3, -volume.max=0, -master.volumeSizeLimitMB=1024]
+    # Only the S3 port asks for a key, so the others stay on the container's loopback.
+    command: >-
+      server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.ip.bind=0.0.0.0
+      -volume.max=0 -master.volumeSizeLimitMB=1024 -master.telemetry=false
     restart: unless-stopped
     environment:
       AWS_ACCESS_KEY_ID: rorqual
@@ -49,11 +52,12 @@ services:
 
   bucket:
     image: chrislusf/seaweedfs:4.18
+    network_mode: service:s3
     entrypoint: [sh, -c]
     command:
       - >-
-        until echo s3.bucket.list | weed shell -master=s3:9333 | grep -w warcs;
-        do echo s3.bucket.create -name warcs | weed shell -master=s3:9333; sleep 1; done
+        until echo s3.bucket.list | weed shell -master=127.0.0.1:9333 | grep -w warcs;
+        do echo s3.bucket.create -name warcs | weed shell -master=127.0.0.1:9333; sleep 1; done
     depends_on: [s3]
 
 volumes: {catalog: {}, archive: {}, collections: {}}

@@ -144,7 +144,7 @@ def warc_files(directory="crawl"):
         for found in bucket.list().collect():
             assert "/" not in found["path"], "a file's parts are left over"
             (folder / found["path"]).write_bytes(bucket.get(found["path"]).bytes())
-    return sorted(folder.iterdir())
+    return sorted(folder.glob("[!.]*"))
 
 
 def warc_records(directory="crawl", *, type=None, url=None):

@@ -6,6 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
+import psutil
 import pytest
 
 import rorqual
@@ -63,11 +64,13 @@ def test_what_cannot_be_reached_is_named_at_the_start_and_leaves_nothing_behind(
         ({"catalog": good["catalog"].replace("@", ":wrong-s3cret@")}, "password authentication failed"),
         ({"catalog": "postgresql://db.test/web"}, "RORQUAL_LOOPBACK_ONLY"),
         ({"catalog": "mysql://ann:s3cret@db/web"}, "postgresql://user@host/database"),
-        ({"catalog": good["catalog"] + "&nonsense=1"}, "not a URL that PostgreSQL accepts"),
+        ({"catalog": good["catalog"] + "&nonsense=1"}, '"nonsense"'),
+        ({"catalog": good["catalog"].replace("@", ":s3cret%@")}, "%25"),
         ({"archive": good["archive"].replace(str(s3.port), closed)}, "the connection was refused"),
         ({"archive": good["archive"].replace("warcs", "absent")}, "no such bucket"),
         ({"archive": good["archive"].replace("s3://", f"s3://{servers.KEY}:wrong-s3cret@")}, "AWS_SECRET_ACCESS_KEY"),
         ({"archive": "s3://warcs/a"}, "RORQUAL_LOOPBACK_ONLY"),
+        ({"archive": "s3:/key:s3cret@warcs/a"}, "s3://bucket/prefix"),
         ({"archive": "gs://warcs/a"}, "s3://bucket/prefix"),
         ({"catalog": None, "workers": 0}, "need --catalog"),
         ({"ray": f"127.0.0.1:{closed}"}, "Cannot reach the Ray cluster"),
@@ -85,7 +88,7 @@ def test_a_missing_extra_names_the_install_command():
     code = "import sys; sys.modules['psycopg'] = None; from rorqual.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", code, "worker", "--catalog", "postgresql://localhost/web"]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr.count("\n"), "pip install 'rorqual[cluster]'" in done.stderr) == (3, 1, True)
+    assert (done.returncode, done.stderr.count("\n"), "pip install '.[cluster]'" in done.stderr) == (3, 1, True)
 
 
 def everything(collection):
@@ -113,6 +116,43 @@ def test_an_unfinished_crawl_is_copied_to_the_cluster_and_back_and_goes_on_in_ea
     )
     for directory in ("big", "small"):
         assert_archive_is_valid(directory)
+
+
+def test_a_copy_between_buckets_gets_files_of_its_own(serve, crawl, places, closing):
+    site, first, second = serve({"/": "page"}), places(), places()
+    original = crawl(site.url, **first)
+    original.copy("two", **second)
+    assert closing(rorqual.Collection("two")).body(site.url) == b"page"
+    for taken in (first, second):
+        with pytest.raises(rorqual.UsageError, match="for another collection"):
+            original.copy("three", catalog=(unfinished := places()["catalog"]), archive=taken["archive"])
+    assert "a copy to it was cut off" in cli("status", "--catalog", unfinished, expect=3).stderr
+    assert_archive_is_valid("two")
+
+
+def test_a_view_keeps_no_gap_from_a_time_when_the_archive_was_away(serve, crawl, places):
+    site, ask = serve({"/": '<p property="urn:p">o'}), ["query", "ASK { ?s <urn:p> ?o }"]
+    crawl(site.url, **places())
+    assert "Cannot reach the archive" in cli(*ask, env={"AWS_SECRET_ACCESS_KEY": "wrong"}, expect=3).stderr
+    assert cli(*ask).stdout == "true\n"
+    crawl(site.url, "small")
+    Path("small/archive").rename("away")
+    assert "1 document" in cli(*ask, "-d", "small").stderr
+    Path("away").rename("small/archive")
+    assert cli(*ask, "-d", "small").stdout == "true\n"
+
+
+def test_a_server_that_hangs_is_given_up_on(places, postgres, closing):
+    catalog, server = closing(Catalog.connect(places()["catalog"], create=True)), psutil.Process(postgres.process.pid)
+    assert catalog.database.query("SELECT 1 FROM pg_sleep(5.5)") == [(1,)], "one that is only slow is waited for"
+    frozen = [server, psutil.Process(catalog.database.query("SELECT pg_backend_pid()")[0][0])]
+    try:
+        [each.suspend() for each in frozen]
+        with pytest.raises(rorqual.UnavailableError):
+            catalog.runs.last()
+    finally:
+        [each.resume() for each in frozen]
+    assert catalog.runs.last() is None
 
 
 def test_a_flag_does_not_move_a_collection(serve, crawl, places):

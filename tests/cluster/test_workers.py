@@ -107,6 +107,16 @@ def test_workers_finish_the_crawl_without_its_leader_on_a_shared_folder(lab, lea
     assert_archive_is_valid()
 
 
+def test_a_worker_refuses_a_shared_folder_that_is_not_mounted(serve, lead, join):
+    site = serve({"/": "page"})
+    leader = lead(site.url, archive="shared")
+    Path("shared").rename("real"), Path("shared").mkdir()
+    refused = join()
+    assert ("mount that there" in refused.communicate()[1], refused.returncode, site.log) == (True, 3, [])
+    Path("real").replace("shared")
+    assert (result(join())["pages"], result(leader)["pages"]) == (1, 1)
+
+
 def test_a_new_leader_takes_over_running_workers_with_its_own_settings(lab, lead, join, place):
     web = lab(hosts=4, pages=5000, latency=0.02)
     leader, worker = lead(*web.seeds), join()

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -20,7 +21,7 @@ from rorqual.engine.prepare import Preparation, seed_entries
 from rorqual.engine.supervisor import Supervisor
 from rorqual.engine.upkeep import Upkeep
 from rorqual.model import places
-from rorqual.model.errors import UsageError
+from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.options import read_options
 from rorqual.model.secrets import PLACES, without_secrets
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Bounds
@@ -157,8 +158,10 @@ class Call:
         try:
             reason = Supervisor(job, call, storage, upkeep, team, caller, leads=True).run()
         except KeyboardInterrupt:
-            catalog.runs.mark(job.run, "interrupted")
-            raise Interrupted(self._result(catalog, preparation, "interrupted", caller)) from None
+            with suppress(UnavailableError):
+                catalog.runs.mark(job.run, "interrupted")
+                raise Interrupted(self._result(catalog, preparation, "interrupted", caller)) from None
+            raise
         return self._result(catalog, preparation, reason, caller)
 
     def _result(self, catalog: Catalog, preparation: Preparation, reason: str, caller: Caller) -> Result:

@@ -108,7 +108,7 @@ def _job_from_catalog(storage: Storage, call: Call, options: dict[str, object]) 
     try:
         configuration = configure(storage.folder, options, {}, storage.catalog.seeds.given())
     except UsageError as error:
-        raise RorqualError(f"The crawl needs a credential or a file that this machine does not have. {error}") from None
+        raise RorqualError(f"This machine lacks a credential or a file of the crawl's. For `crawl`: {error}") from None
     settings, bounds = configuration.settings, Bounds(**call.bounds)
     return Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)
 

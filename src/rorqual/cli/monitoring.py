@@ -34,8 +34,9 @@ def watching(arguments: argparse.Namespace) -> Iterator[Callable[[Progress], Non
     log, sayer = logging.getLogger("rorqual"), _Sayer()
     log.setLevel(logging.WARNING if arguments.quiet else logging.INFO)
     with ExitStack() as stack:
-        log.addHandler(sayer)
-        stack.callback(log.removeHandler, sayer)
+        for logger in (log, logging.getLogger("psycopg")):
+            logger.addHandler(sayer)
+            stack.callback(logger.removeHandler, sayer)
         watchers = [] if arguments.quiet else [stack.enter_context(progress_display())]
         if arguments.metrics:
             from rorqual.cli.metrics import serving

@@ -17,7 +17,7 @@ EXAMPLES = "  rorqual worker --catalog postgresql://rorqual@db/crawls --workers 
 
 _ENDINGS = {
     "finished": "The crawl has finished.",
-    "left": "Left the crawl, with all work saved.",
+    "left": "Left the crawl.",
     "min-free": "Left the crawl, as a disk has less free space than --min-free.",
 }
 

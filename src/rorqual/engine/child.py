@@ -31,10 +31,10 @@ def main(complaints: int) -> None:
     except (EOFError, pickle.UnpicklingError):
         return
     threading.Thread(target=_await_end_of_input, args=[stop], daemon=True).start()
+    tenure = Tenure()
     try:
         storage = Storage(job.location)
         with storage_errors(storage.folder):
-            tenure = Tenure()
             if storage.catalog.server:
                 tenure = Lease(storage.catalog, job.worker, job.settings.lease, partial(_end, complaints, CUT_OFF))
             worker = Worker(job, storage, tenure)
@@ -42,6 +42,8 @@ def main(complaints: int) -> None:
             gc.set_threshold(20_000, 20, 20)  # The loop makes many objects and next to no cycles.
             worker.run(stop.is_set)
     except RorqualError as error:
+        if not tenure.is_valid():
+            _end(complaints, CUT_OFF, "its lease ran out")
         _end(complaints, CUT_OFF if isinstance(error, LeaseLost | UnavailableError) else COULD_NOT_RUN, str(error))
     _end(complaints, 0, "")
 

@@ -3,7 +3,9 @@
 The files go first, and those that have arrived are not sent again. The catalog follows in one transaction.
 """
 
+import io
 import os
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -30,13 +32,15 @@ def copy(source: Storage, to: Location) -> Copied:
             target.prepare_archive()
             if target.catalog.runs.last():
                 raise UsageError(f"{target.name} already holds a collection; copy to an empty one.")
-            files = _copy_files(source, target)
+            mark = f".copy-{zlib.crc32(f'{target.folder.path} {target.name}'.encode()):08x}"
+            files = _copy_files(source, target, mark)
             _copy_settings(source, target)
             with target.catalog.transaction():
                 _copy_tables(source.catalog, target.catalog)
                 target.catalog.facts.set("id", os.urandom(6).hex())
                 target.catalog.facts.set("archive", {})
                 target.publish()
+            target.files.delete(mark)
             urls, captures = (
                 scalar(target.catalog.database, f"SELECT COUNT(*) FROM {t}") for t in ("urls", "captures")
             )
@@ -57,13 +61,15 @@ def _empty_storage(source: Storage, to: Location) -> Storage:
     return target
 
 
-def _copy_files(source: Storage, target: Storage) -> list[int]:
+def _copy_files(source: Storage, target: Storage, mark: str) -> list[int]:
+    """The mark tells the files of this copy, if it was interrupted, from those that another collection relies on."""
     files, at_source, at_target = source.catalog.warcs.all(), source.files.sizes(), target.files.sizes()
+    if any(file.name in at_target for file in files) and target.files.size(mark) is None:
+        raise UsageError(f"{target.files.name} already holds these files for another collection; copy to a new place.")
+    target.files.put(mark, io.BytesIO(b"A copy is under way.\n"))
     wanted = [file.name for file in files if at_target.get(file.name, -1) < file.length]
     if missing := [name for name in wanted if name not in at_source]:
-        raise StorageError(
-            f"{missing[0]} is missing from {source.files.name}; put it back, or into {target.files.name}."
-        )
+        raise StorageError(f"{missing[0]} is missing from {source.files.name}; put it back first.")
 
     def send(name: str) -> None:
         with source.files.open(name) as content:

@@ -22,6 +22,7 @@ from rorqual.store.storage import Storage
 
 _TICK, _SHARED_TICK, _UPKEEP_TICK = 0.02, 0.1, 0.25
 _LONGEST_RETRY = 5.0
+_SILENCE = 3.0
 _LEAD = 32  # Pages that workers may be ahead of a callback; a tenth of the crawl so far if that is more.
 
 log = logging.getLogger("rorqual")
@@ -65,7 +66,7 @@ class Supervisor:
         self._deadline = job.bounds.max_time and now + job.bounds.max_time - (
             storage.catalog.database.now() - call.started
         )
-        self._next_upkeep = self._leader_seen = now
+        self._next_upkeep = self._next_enquiry = self._leader_seen = now
         self._ceiling = 0
         self._has_closed = False
 
@@ -150,7 +151,16 @@ class Supervisor:
         if time.monotonic() >= self._next_upkeep:
             self._upkeep.retire_the_overdue()
             self._upkeep.tend_files()
+            self._ask_after_the_silent()
             self._next_upkeep = time.monotonic() + _UPKEEP_TICK
+
+    def _ask_after_the_silent(self) -> None:
+        """A worker waits for the bucket without a word. If that is why one is silent, this raises."""
+        if self._storage.files.path is None and time.monotonic() >= self._next_enquiry:
+            now, workers = self._catalog.database.now(), self._catalog.workers.all()
+            if any(w.id in self._team.workers and w.state == "working" and now - w.seen > _SILENCE for w in workers):
+                self._storage.files.check()
+            self._next_enquiry = time.monotonic() + _SILENCE
 
     def _ended_elsewhere(self) -> str | None:
         call = self._catalog.calls.last()

@@ -65,7 +65,7 @@ class Lease(Tenure):
                 time.sleep(self._seconds / 6)
                 self._renew()
         except (LeaseLost, StorageError) as error:
-            self._on_end(str(error))
+            self._on_end(str(error) if self.is_valid() else "its lease ran out")
 
     def _watch(self) -> None:
         while self.is_valid():

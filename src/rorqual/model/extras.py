@@ -13,5 +13,5 @@ def extra(name: str, feature: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise RorqualError(
-            f"{feature} needs the `{name}` extra ({error}); install it with: pip install 'rorqual[{name}]'"
+            f"{feature} needs the `{name}` extra ({error}); in a clone of Rorqual, run: pip install '.[{name}]'"
         ) from None

@@ -33,11 +33,11 @@ def catalog(value: object) -> str:
 def archive(value: object) -> str:
     text = values.line(str(value))
     scheme, separator, rest = text.partition("://")
-    if not separator:
+    if not separator and not re.match(r"(?i)[a-z0-9]+:|/*s3//", text):  # A mistyped URL may hold a key.
         return values.path(text)
     if scheme.lower() == "file":
         return values.path(unquote(rest))
-    if scheme.lower() != "s3" or not bucket_of(text).name:
+    if not separator or scheme.lower() != "s3" or not bucket_of(text).name:
         raise ValueError("is neither a folder nor a URL such as s3://bucket/prefix")
     return f"s3://{rest}"
 

@@ -1,5 +1,6 @@
 """A collection's three places: its folder, its catalog and its archive. The last two may be on servers."""
 
+import io
 import os
 import shutil
 import zlib
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from rorqual.model import places
-from rorqual.model.errors import UsageError
+from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.extras import extra
 from rorqual.store import settings_file
 from rorqual.store.archive.files import Files, FolderFiles
@@ -64,6 +65,11 @@ class Storage:
             return cls(saved._replace(catalog=catalog or saved.catalog))
         cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "rorqual")
         storage = cls(Location(str(cache / f"{zlib.crc32(places.without_password(catalog).encode()):08x}"), catalog))
+        if storage.catalog.runs.last() is None:
+            storage.close()
+            raise NoCollection(
+                f"There is no collection in {storage.name} yet; if a copy to it was cut off, run it again."
+            )
         storage.folder.name = storage.name
         storage.fetch_settings()
         return storage
@@ -85,10 +91,14 @@ class Storage:
         if files.path and (self._archive_place() is None or not self.catalog.warcs.newest(1)):
             with storage_errors(self.folder):
                 files.path.mkdir(parents=True, exist_ok=True)
-        if known and known["place"] != self._archive_place():
-            self.check_archive()
-        else:
-            files.check()
+        newest = self.catalog.warcs.newest(5)
+        is_unsure = known and (known["place"] != self._archive_place() or not self._is_mounted())
+        if is_unsure and newest and not any(map(files.size, newest)):
+            raise UsageError(
+                f"The archive {files.name} does not hold this collection's files, such as {newest[0]}; "
+                "mount them there, or move the collection with `rorqual copy`."
+            )
+        files.check()
 
     def publish(self) -> None:
         """Note where the archive is, and leave in a shared catalog what other machines need to know."""
@@ -98,6 +108,8 @@ class Storage:
         if self.catalog.server:
             facts.set("settings", settings_file.shareable(self.folder.settings))
             facts.set("id", facts.get("id") or os.urandom(6).hex())
+            if not self._is_mounted():
+                self.files.put(self._mark(), io.BytesIO(b"This tells workers that the shared folder is mounted.\n"))
 
     def fetch_settings(self) -> None:
         """Give the folder the settings that the collection was last crawled with."""
@@ -107,14 +119,12 @@ class Storage:
                 settings_file.write(self.folder.settings, text)
 
     def check_archive(self) -> None:
-        """That it can be written to, and is this collection's own."""
-        newest = self.catalog.warcs.newest(5)
-        if newest and not any(map(self.files.size, newest)):
-            raise UsageError(
-                f"The archive {self.files.name} does not hold this collection's files, such as {newest[0]}; "
-                "mount them there, or move the collection with `rorqual copy`."
-            )
+        """For a machine that joins."""
         self.files.check()
+        if not self._is_mounted():
+            raise StorageError(
+                f"The folder {self.files.name} on this machine is not the crawl's archive; mount that there."
+            )
 
     @contextmanager
     def writing(self) -> Iterator[int]:
@@ -146,6 +156,13 @@ class Storage:
 
     def close(self) -> None:
         self.catalog.close()
+
+    def _is_mounted(self) -> bool:
+        """A mount point with nothing mounted on it looks like any empty folder."""
+        return not (self.catalog.server and self.files.path) or self.files.size(self._mark()) is not None
+
+    def _mark(self) -> str:
+        return f".rorqual-{self.catalog.facts.get('id')}"
 
     def _archive_place(self) -> str | None:
         """None for an embedded collection's own, which moves with its folder."""

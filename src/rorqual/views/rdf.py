@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 
-from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.scraping import ScrapeRule
 from rorqual.read.document import Document
@@ -13,6 +12,7 @@ from rorqual.read.rdf import terms
 from rorqual.read.rdf.contexts import context_text, linked_context
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
+from rorqual.store.archive.reader import DamagedRecord, MissingFile
 from rorqual.views.page import Page, Source
 from rorqual.views.scrape import LINK_ATTRIBUTES, scraped
 
@@ -29,6 +29,7 @@ class Quads:
     ) -> None:
         self._source, self._source_graphs, self._provenance = source, source_graphs, provenance
         self._rules = rules
+        self.unread: list[str] = []  # Documents whose files are away, and may come back.
         self._contexts = lru_cache(maxsize=64)(self._context)
 
     def of_pages(self, pages: Iterable[Page], on_report: OnReport | None = None) -> Iterator[Quad]:
@@ -59,7 +60,8 @@ class Quads:
                 report.found("scraped")
                 report.triples += 1
                 yield quad
-        except StorageError as error:
+        except DamagedRecord as error:
+            self.unread += [page.url] if isinstance(error, MissingFile) else []
             report.cut_short(error)
         if page.outcome == "incomplete":
             report.cut_short(f"the harvest may be incomplete: {page.detail}")

@@ -6,6 +6,7 @@ Each triple is in its document's graph and in the default graph too, as Oxigraph
 import fcntl
 import itertools
 import json
+import logging
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryBoolean, QuerySolutio
 
 from rorqual.model.errors import UsageError
 from rorqual.model.scraping import ScrapeRule
+from rorqual.model.text import plural
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
 from rorqual.views import sparql_text
@@ -60,20 +62,19 @@ class RdfStore:
         catalog, path = self._source.catalog, self._folder / "store"
         if not self._state.exists() or json.loads(self._state.read_text())["rules"] != ascii(self._rules):
             self._state.unlink(missing_ok=True)
-            for outdated in (path, self._folder.with_name("rdf-1")):
-                shutil.rmtree(outdated, ignore_errors=True)
+            shutil.rmtree(path, ignore_errors=True)
         state: dict[str, Any] = (
-            json.loads(self._state.read_text()) if path.exists() else {"cursor": -1, "incomplete": []}
+            json.loads(self._state.read_text()) if path.exists() else {"cursor": -1, "incomplete": [], "unread": []}
         )
         last = catalog.captures.last_id()
-        if last == state["cursor"]:
+        if last == state["cursor"] and not state["unread"]:
             return
         store, quads, incomplete = Store(str(path)), Quads(self._source, self._rules), []
         changed = (each.capture.url for each in catalog.captures.after(state["cursor"], "id <= ?", last))
 
         def fresh() -> Iterator[Quad]:
             # A document whose context was missing is read again, as that may have come since.
-            for url in dict.fromkeys(itertools.chain(state["incomplete"], changed)):
+            for url in dict.fromkeys(itertools.chain(state["incomplete"], state["unread"], changed)):
                 if store.contains_named_graph(graph := terms.iri(url)):
                     _remove(store, graph)
                 for page in filter(may_hold_rdf, variants_at(self._source, url)):
@@ -87,8 +88,12 @@ class RdfStore:
             store.bulk_extend(batch)
         store.flush()
         draft = self._state.with_suffix(".new")
-        draft.write_text(json.dumps({"cursor": last, "incomplete": incomplete, "rules": ascii(self._rules)}))
+        state = {"cursor": last, "incomplete": incomplete, "unread": quads.unread, "rules": ascii(self._rules)}
+        draft.write_text(json.dumps(state))
         draft.replace(self._state)
+        if quads.unread:
+            message = "The answer leaves out %s whose WARC file is missing; `rorqual verify` names the files."
+            logging.getLogger("rorqual").warning(message, plural(len(quads.unread), "document"))
 
 
 def _remove(store: Store, graph: NamedNode) -> None:

@@ -17,6 +17,7 @@ from pathlib import Path
 from rorqual.model.errors import StorageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.page import Page, Source
 
 FILE_NAME = "similar-1.sqlite"
@@ -107,7 +108,7 @@ def words_of(text: str) -> list[str]:
 def _sketch(page: Page) -> "array[int] | None":
     try:
         tree = page._tree if page.content_type in HTML_TYPES else None
-    except StorageError:
+    except DamagedRecord:
         return None  # A damaged record is for `verify` to report.
     words = words_of(tree.own_text()) if tree else []
     if len(words) < _MIN_WORDS:

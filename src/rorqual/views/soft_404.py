@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from rorqual.model.errors import StorageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.policy.urls import host_of, target_of
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.page import Page, Source
 from rorqual.views.similar import words_of
 
@@ -30,7 +30,7 @@ class Soft404s:
         if page.role == "page" and page.status is not None:
             try:
                 page.soft_404 = self._resembles(page, self._probes.get(host_of(page.url)))
-            except StorageError:
+            except DamagedRecord:
                 page.soft_404 = None
 
     def _resembles(self, page: Page, probe: Page | None) -> bool:

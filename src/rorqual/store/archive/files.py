@@ -30,7 +30,8 @@ class Files(Protocol):
     def check(self) -> None:
         """Raise unless files can be written."""
 
-    def sizes(self) -> dict[str, int]: ...
+    def sizes(self) -> dict[str, int]:
+        """Of all files but the hidden ones, whose names start with a dot."""
 
     def size(self, name: str) -> int | None: ...
 

@@ -19,6 +19,10 @@ class DamagedRecord(StorageError):
         self.problem = problem
 
 
+class MissingFile(DamagedRecord):
+    pass
+
+
 class Record:
     """The record at the file's position. Once `block` has been read, the file is at the next one."""
 
@@ -77,7 +81,7 @@ class ArchiveReader:
         try:
             file = self._open(place.warc)
         except OSError as error:
-            raise DamagedRecord(place, error.strerror or "the file cannot be opened") from None
+            raise MissingFile(place, error.strerror or "the file cannot be opened") from None
         with file:
             file.seek(place.offset)
             yield Record(file, place.warc)

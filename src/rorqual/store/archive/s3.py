@@ -7,6 +7,7 @@ joined into the object `NAME`. Offsets count through the whole file, so the cata
 import bisect
 import io
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterable
@@ -50,7 +51,8 @@ class S3Files:
 
     def sizes(self) -> dict[str, int]:
         growing = (folder.rstrip("/").rpartition("/")[2] for folder in self._bucket.folders("parts"))
-        return {name: size for name in growing if (size := self.size(name))} | self._bucket.sizes()
+        whole = {name: size for name, size in self._bucket.sizes().items() if not name.startswith(".")}
+        return {name: size for name in growing if (size := self.size(name))} | whole
 
     def size(self, name: str) -> int | None:
         pieces = self._layout(name)
@@ -90,7 +92,13 @@ class S3Files:
         self._bucket.delete([part.key for part in parts])
 
     def put(self, name: str, content: IO[bytes]) -> None:
-        self._bucket.put(name, content)
+        if not isinstance(getattr(content, "raw", None), _Reader):
+            self._bucket.put(name, content)
+            return
+        with tempfile.TemporaryFile(dir=self._scratch) as local:  # The library cannot get from inside a put.
+            shutil.copyfileobj(content, local, BLOCK)
+            local.seek(0)
+            self._bucket.put(name, local)
 
     def delete(self, name: str) -> None:
         self._bucket.delete([*(part.key for part in self._parts(name)), *[name][: self._bucket.size(name) is not None]])

@@ -14,7 +14,7 @@ from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError
 from rorqual.store.catalog import migrations
 from rorqual.store.catalog.database import Row, marks, scalar
-from rorqual.store.catalog.postgres_session import connect, explained
+from rorqual.store.catalog.postgres_session import Patience, connect, explained
 
 _LEAST_TO_COPY = 24  # Fewer rows go quicker in one round trip than in the three of a staged COPY.
 _MOST_TO_COPY = 20_000
@@ -42,6 +42,7 @@ class Postgres:
         self._in_transaction = self._is_writer = False
         self._session = {"application_name": "rorqual"}
         self._connection: psycopg.Connection | None = None
+        self._patience = Patience(self._url)
         try:
             self._migrate(scripts, create)
         except BaseException:
@@ -216,7 +217,8 @@ class Postgres:
                     if self._is_writer:
                         # Our own earlier session may not have noticed yet that it is lost.
                         self.query("SELECT pg_advisory_lock(?::int, ?::int)", self._space, _WRITER)
-                yield psycopg.RawCursor(self._connection)
+                with self._patience.waiting_on(self._connection):
+                    yield psycopg.RawCursor(self._connection)
             except psycopg.Error as error:
                 raise explained(self.name, error, self._connection) from error
 

@@ -1,7 +1,12 @@
 """Connecting to PostgreSQL, and saying what went wrong."""
 
 import os
-from collections.abc import Mapping
+import socket
+import threading
+import time
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -10,6 +15,7 @@ from psycopg.types.numeric import Int8BinaryDumper, IntLoader
 from rorqual.model.errors import StorageError, UnavailableError, UsageError
 from rorqual.policy.addresses import check_loopback_only
 
+_LONG_WAIT = 3.0
 # Without these, a cable that is pulled goes unnoticed for a quarter of an hour.
 _CLIENT = {
     "connect_timeout": "5",
@@ -36,8 +42,15 @@ def connect(url: str, session: Mapping[str, str]) -> psycopg.Connection:
     try:
         given = conninfo_to_dict(url)
     except psycopg.Error as error:
-        reason = str(error).partition(":")[0].strip()  # The rest quotes the URL, password and all.
-        raise UsageError(f"--catalog is not a URL that PostgreSQL accepts: {reason}.") from None
+        reason, _, quoted = str(error).strip().partition(":")  # What it quotes may be the password.
+        hint = (
+            "write a % in a password as %25"
+            if "percent" in reason
+            else quoted.strip()
+            if reason == "invalid URI query parameter"
+            else ""
+        )
+        raise UsageError(f"--catalog is not a URL that PostgreSQL accepts: {reason}{hint and f' ({hint})'}.") from None
     for hosts in (given.get("host") or os.environ.get("PGHOST"), given.get("hostaddr") or os.environ.get("PGHOSTADDR")):
         for host in str(hosts or "").split(","):
             if host and not host.startswith(("/", "@")):
@@ -52,6 +65,41 @@ def connect(url: str, session: Mapping[str, str]) -> psycopg.Connection:
     sql = "SELECT set_config(name, value, false) FROM unnest(%s::text[], %s::text[]) AS settings (name, value)"
     connection.execute(sql, [list(settings), list(settings.values())])
     return connection
+
+
+class Patience:
+    """A server that hangs keeps its connections open. One that is only slow still takes a new connection."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._wait: tuple[float, psycopg.Connection] | None = None
+        threading.Thread(target=self._watch, args=[weakref.ref(self)], daemon=True).start()
+
+    @contextmanager
+    def waiting_on(self, connection: psycopg.Connection) -> Iterator[None]:
+        outer, self._wait = self._wait, (time.monotonic(), connection)
+        try:
+            yield
+        finally:
+            self._wait = outer and (time.monotonic(), connection)
+
+    @staticmethod
+    def _watch(reference: "weakref.ref[Patience]") -> None:
+        while patience := reference():
+            wait, url = patience._wait, patience._url
+            if wait and time.monotonic() - wait[0] > _LONG_WAIT and _is_silent(url) and patience._wait is wait:
+                with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(wait[1].fileno())) as end:
+                    end.shutdown(socket.SHUT_RDWR)
+            del patience, wait
+            time.sleep(2)
+
+
+def _is_silent(url: str) -> bool:
+    try:
+        connect(url, {}).close()
+    except psycopg.Error as error:
+        return isinstance(error, psycopg.errors.ConnectionTimeout)
+    return False
 
 
 def explained(name: str, error: psycopg.Error, connection: psycopg.Connection | None) -> StorageError:
