@@ -47,7 +47,7 @@ def read(head, content, role="page"):
     if reading.links:
         packed = {}
         assert link_sets.unpack(packed[link_sets.add(reading.links, packed)]) == reading.links
-    "".join(filter(None, reading[1:])).encode()  # The catalog takes only valid Unicode.
+    "".join(filter(None, reading[1:-1])).encode()  # The catalog takes only valid Unicode.
 
 
 def document(media_type, start=b"", role="page"):

@@ -43,6 +43,7 @@ __all__ = [  # noqa: F405
     "__version__",
     "crawl",
     "crawl_async",
+    "recrawl",
     "work",
 ]
 

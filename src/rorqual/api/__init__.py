@@ -2,6 +2,7 @@
 
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
+from rorqual.api.recrawling import recrawl
 from rorqual.api.results import Interrupted, Plan, Progress, Result, Shift
 from rorqual.api.working import work
 from rorqual.engine.copy import Copied
@@ -42,5 +43,6 @@ __all__ = [
     "WorkerStatus",
     "crawl",
     "crawl_async",
+    "recrawl",
     "work",
 ]

@@ -11,6 +11,7 @@ from typing import Any
 from rorqual.api import advice
 from rorqual.api.follower import Follower, OnPage
 from rorqual.api.observer import Caller
+from rorqual.api.planning import Revisits
 from rorqual.api.results import Interrupted, Plan, Progress, Result
 from rorqual.api.working import work_on_ray
 from rorqual.engine import ray_team, recovery
@@ -33,10 +34,11 @@ from rorqual.read.document import Reader
 from rorqual.store import settings_file
 from rorqual.store.catalog import Catalog, calls
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.catalog.runs import Run
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage, files_at
 from rorqual.views.page import Source
-from rorqual.views.status import counts_of
+from rorqual.views.status import changes_in, counts_of
 
 
 @dataclass
@@ -57,7 +59,9 @@ class Call:
         directory: str | os.PathLike[str] | None,
         options: Mapping[str, Any],
         hooks: Hooks,
+        revisits: Revisits | None = None,
     ) -> None:
+        self._revisits = revisits
         options = dict(options)
         self._hooks, self._is_default_folder = hooks, directory is None
         self._folder = Folder(DEFAULT if directory is None else directory)
@@ -107,7 +111,7 @@ class Call:
     def _prepare(self, storage: Storage) -> tuple[Job, Preparation, Plan]:
         folder, catalog, hooks = self._folder, storage.catalog, self._hooks
         known = catalog.seeds.given()
-        if not known and not self._seeds:
+        if not known and not self._seeds and not (self._revisits and catalog.runs.last()):
             raise UsageError(f"The crawl in {folder.name} has no seeds yet; give a URL to start from.")
         self._check_site(catalog)
         if catalog.server and not folder.settings.exists():
@@ -116,28 +120,44 @@ class Call:
         if configuration.settings.workers == 0 and not catalog.server:
             raise UsageError(f"{folder.settings}: workers = 0 needs a catalog that others can join.")
         storage.prepare_archive()
-        earlier = catalog.runs.last()
-        job = Job(
-            storage.location._replace(directory=str(folder.path)),
-            (earlier or catalog.runs.begin(time.time())).id,
-            catalog.calls.next_id(),
-            configuration.settings,
-            self._bounds,
-            configuration.cookies,
-            tuple(hooks.rules),
-            tuple(hooks.readers),
-            is_paced=bool(hooks.on_page or hooks.stop),
-        )
-        pickled(job)
         notes = recovery.after_crash(storage, takes_over=True)
         configuration.save(folder)
         storage.publish()
-        preparation = Preparation(job, storage)
-        preparation.prepare(self._seeds, retry_failed=self._retry_failed)
+        with catalog.transaction():
+            earlier = catalog.runs.last()
+            run = earlier if earlier and self._resumes(catalog, earlier) else self._begin_run(catalog)
+            job = Job(
+                storage.location._replace(directory=str(folder.path)),
+                run.id,
+                catalog.calls.next_id(),
+                configuration.settings,
+                self._bounds,
+                configuration.cookies,
+                tuple(hooks.rules),
+                tuple(hooks.readers),
+                is_paced=bool(hooks.on_page or hooks.stop),
+                run_started=run.recrawl_started,
+            )
+            pickled(job)
+            preparation = Preparation(job, storage)
+            preparation.prepare(self._seeds, retry_failed=self._retry_failed)
+            if self._revisits and (run is not earlier or self._revisits.all):
+                offers = self._revisits.offers(storage, job.settings, run.started)
+                preparation.revisit(offers, is_new_run=run is not earlier)
+                notes += [self._revisits.in_words(run.started)] if run is not earlier else []
         self._seeds = self._seeds or known
         scope, inherited = advice.scope_in_words(preparation.scope()), without_secrets(configuration.inherited)
-        plan = Plan(job.run, earlier is not None, len({*known, *self._seeds}), scope, inherited, notes)
-        return job, preparation, plan
+        return job, preparation, Plan(job.run, run is earlier, len({*known, *self._seeds}), scope, inherited, notes)
+
+    def _resumes(self, catalog: Catalog, run: Run) -> bool:
+        """A recrawl that has made its revisits is over, even if a bound left new links for later."""
+        if not self._revisits:
+            return run.kind != "import"
+        has_revisits = catalog.urls.has_queued_revisits() or catalog.inbox.has_mail()
+        return run.kind == "recrawl" and not run.finished and has_revisits
+
+    def _begin_run(self, catalog: Catalog) -> Run:
+        return catalog.runs.begin(catalog.database.now(), "recrawl" if self._revisits else "crawl")
 
     def _crawl(self, storage: Storage, job: Job, preparation: Preparation, lock: int) -> Result:
         catalog, hooks, run = storage.catalog, self._hooks, storage.catalog.runs.last()
@@ -171,6 +191,7 @@ class Call:
         notes = advice.about_seeds(catalog, self._seeds) or advice.about_scope(catalog, scope, self._seeds)
         if (in_words := advice.scope_in_words(scope)) != self._scope_in_words:
             notes.append(f"A seed redirected, so the scope became {in_words}.")
+        got_any = bool(tally.pages or tally.assets or not tally.errors)
         return Result(
             directory=self._folder.name,
             run=run.id,
@@ -187,8 +208,9 @@ class Call:
             refused=counts.refused,
             remaining=counts.remaining,
             finished=format_moment(run.finished, "seconds") if run.finished else None,
-            got_seeds=any(entry.status for entry in seed_entries(catalog, self._seeds)),
+            got_seeds=got_any if self._revisits else any(entry.status for entry in seed_entries(catalog, self._seeds)),
             notes=notes + advice.about_rules(catalog, counts.refused),
+            changes=changes_in(catalog, run.id) if run.kind == "recrawl" else {},
         )
 
     def _take_credentials(self, logins: Mapping[str, str]) -> None:

@@ -1,9 +1,11 @@
 """Reading a collection, whether or not a crawl is running in it."""
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
+from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from rorqual.engine import forget, recovery
@@ -11,9 +13,12 @@ from rorqual.engine.copy import Copied, copy
 from rorqual.engine.purge import Purge
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
-from rorqual.model.outcomes import MEANINGS
+from rorqual.model.outcomes import MEANINGS, NOT_ADMITTED, QUEUED, REFUSALS
+from rorqual.model.records import UNLINKED, Offer
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.settings import SETTINGS, Settings
+from rorqual.model.units import parse_moment
+from rorqual.policy.history import CHANGES
 from rorqual.policy.scope import AND_ALL_UNDER, Scope
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
@@ -33,6 +38,8 @@ if TYPE_CHECKING:
     from rorqual.views.rdf import OnReport
     from rorqual.views.rdf_store import Answer
 
+Moment = str | date
+
 
 class Select(TypedDict, total=False):
     """The filters of `export pages`."""
@@ -45,6 +52,8 @@ class Select(TypedDict, total=False):
     site: str | None
     shard: tuple[int, int] | None
     since: int | None
+    at: Moment | None
+    change: str | None
 
 
 class Removal(NamedTuple):
@@ -64,9 +73,10 @@ class Collection:
         pages = select_pages(self._source, _selection(select))
         return self._marked(pages) if marks else pages
 
-    def page(self, url: str, *, marks: bool = False) -> Page | None:
-        """The latest capture of a URL, or None if it was never tried."""
-        page = page_at(self._source, why.stored_form(self._catalog, self._scope(), typed_url(url)[0]))
+    def page(self, url: str, *, marks: bool = False, at: Moment | None = None) -> Page | None:
+        """A URL's last answer, now or `at` a moment, or else its last attempt. None if it had not been tried."""
+        known_as = why.stored_form(self._catalog, self._scope(), typed_url(url)[0])
+        page = page_at(self._source, known_as, math.inf if at is None else moment(at))
         return [*self._marked(iter([page]))][0] if page and marks else page  # noqa: RUF015 - closes the view
 
     def body(self, url: str) -> bytes:
@@ -146,6 +156,21 @@ class Collection:
             forget.remember(self._storage, names)
             recovery.finish_files(self._storage)
 
+    def ping(self, *urls: str) -> dict[str, str]:
+        """Have these visited soon, by whatever crawl is running or runs next. Gives `queued`, or why not."""
+        catalog, scope, outcomes, offers = self._catalog, self._scope(), {}, []
+        for url, _ in map(typed_url, urls):
+            entry = catalog.urls.get(known_as := why.stored_form(catalog, scope, url))
+            if entry and entry.outcome not in NOT_ADMITTED:
+                offer = entry.as_offer("revisit")._replace(since=catalog.database.now())
+            else:
+                offer = entry.as_offer() if entry else Offer(known_as, "page", "ping", UNLINKED + 1)
+            refusal = scope.refusal(offer)
+            outcomes[url] = refusal.outcome if refusal else QUEUED
+            offers += [] if refusal else [offer]
+        catalog.inbox.post(offers, scope.settings)
+        return outcomes
+
     def copy(
         self,
         directory: str | os.PathLike[str],
@@ -208,4 +233,17 @@ def _selection(select: Select) -> Selection:
         raise UsageError(f"{outcome!r} is not an outcome; these are: {', '.join(MEANINGS)}.")
     if site := select.get("site"):
         select = {**select, "site": host_of(typed_url(site)[0])}
-    return Selection(**select)
+    if select.get("change") not in (None, *CHANGES):
+        raise UsageError(f"{select['change']!r} is not a change; these are: {', '.join(CHANGES)}.")
+    at = select.get("at")
+    if at is not None and (select.get("since") is not None or outcome == QUEUED or outcome in REFUSALS):
+        raise UsageError("--at cannot go with --since, nor with an outcome of URLs that were never tried.")
+    checked: dict[str, Any] = {**select, "at": None if at is None else moment(at)}
+    return Selection(**checked)
+
+
+def moment(value: Moment) -> float:
+    try:
+        return parse_moment(value)
+    except ValueError as error:
+        raise UsageError(f"{str(value)[:100]!r} {error}.") from None

@@ -38,6 +38,9 @@ class Options(TypedDict, total=False):
     only_predicates: Patterns
     max_dump_size: Size
 
+    revisit_after: Duration
+    policy: Literal["uniform", "proportional", "freshness", "age", "profit"] | None
+
     max_pages: int | None
     max_bytes: Size
     max_time: Duration

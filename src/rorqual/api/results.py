@@ -1,6 +1,6 @@
 """What a crawl reports: before it starts, while it runs, and when it ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rorqual.views.status import WorkerStatus
@@ -59,6 +59,7 @@ class Result:
     finished: str | None
     got_seeds: bool  # Whether any seed gave a response.
     notes: list[str]
+    changes: dict[str, int] = field(default_factory=dict)  # For a recrawl: its new, changed, unchanged and gone URLs.
 
 
 @dataclass(frozen=True)

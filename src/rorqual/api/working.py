@@ -110,7 +110,8 @@ def _job_from_catalog(storage: Storage, call: Call, options: dict[str, object]) 
     except UsageError as error:
         raise RorqualError(f"This machine lacks a credential or a file of the crawl's. For `crawl`: {error}") from None
     settings, bounds = configuration.settings, Bounds(**call.bounds)
-    return Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)
+    job = Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)
+    return dataclasses.replace(job, run_started=run.recrawl_started if (run := storage.catalog.runs.last()) else None)
 
 
 def _serve(

@@ -14,6 +14,8 @@ from rorqual.model.version import VERSION
 
 COMMANDS = {
     "crawl": "start, extend or resume a crawl",
+    "recrawl": "visit again the pages that are due",
+    "ping": "say that a page has changed",
     "status": "show where a crawl stands",
     "why": "tell why a URL was or was not fetched",
     "export": "write out pages, links, items, records or RDF",

@@ -14,7 +14,7 @@ from rorqual.api.seeds import parse_seeds
 from rorqual.cli import common, monitoring
 from rorqual.cli.report import announce, summary
 from rorqual.model.options import Option, flag_name
-from rorqual.model.settings import CALL_BOUNDS, CLUSTER, SETTINGS, WHAT
+from rorqual.model.settings import CALL, CALL_BOUNDS, CLUSTER, SETTINGS, WHAT
 from rorqual.model.text import decode_file, read_file
 from rorqual.model.units import format_duration, format_size
 
@@ -22,47 +22,50 @@ EXAMPLES = """\
   rorqual crawl https://example.org/docs/ --contact you@example.org
   rorqual crawl --seeds sites.csv -d sites --scope host --exclude '*/login*' --max-time 2h"""
 
-_OPTIONS = dict(
-    sorted((SETTINGS | CALL_BOUNDS).items(), key=lambda item: (item[1].group != WHAT, item[0] not in CALL_BOUNDS))
-)
+_OPTIONS = SETTINGS | CALL_BOUNDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [URL ...] [options]"
     parser.add_argument("urls", nargs="*", metavar="URL", help="a seed; - reads seeds from standard input")
+    add_settings(parser, first=WHAT)[WHAT].add_argument(
+        "--seeds", action="append", default=[], metavar="FILE", help="a list of URLs, or a CSV file with a URL column"
+    )
+
+
+def add_settings(parser: argparse.ArgumentParser, first: str) -> dict[str, Any]:
+    """The flags that `crawl` and `recrawl` share. Returns their groups, by title."""
     common.add_directory(parser, default=None)
     common.add_json(parser)
     monitoring.add_arguments(parser)
-    groups = {
-        title: parser.add_argument_group(title) for title in dict.fromkeys(each.group for each in _OPTIONS.values())
-    }
-    groups[WHAT].add_argument(
-        "--seeds", action="append", default=[], metavar="FILE", help="a list of URLs, or a CSV file with a URL column"
-    )
-    groups[WHAT].add_argument("--retry-failed", action="store_true", help="try the URLs that failed once more")
-    groups[CLUSTER].add_argument("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, not here")
+    titles = dict.fromkeys([first, CALL, *(each.group for each in _OPTIONS.values())])
+    groups = {title: parser.add_argument_group(title) for title in titles}
     for name, option in _OPTIONS.items():
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if option.metavar:
             how = {"action": "append" if isinstance(option.default, tuple) else "store", "metavar": option.metavar}
         groups[option.group].add_argument(f"--{flag_name(name)}", default=argparse.SUPPRESS, help=_help(option), **how)
+    groups[WHAT].add_argument("--retry-failed", action="store_true", help="try the URLs that failed once more")
+    groups[CLUSTER].add_argument("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, not here")
+    return groups
+
+
+def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name, value in vars(arguments).items() if name in (*_OPTIONS, "retry_failed", "ray")}
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = {name: value for name, value in vars(arguments).items() if name in _OPTIONS}
     try:
         with monitoring.watching(arguments) as display:
-            result = api.crawl(
-                _seeds(arguments),
-                arguments.dir,
-                on_start=None if arguments.quiet else announce,
-                on_progress=display,
-                retry_failed=arguments.retry_failed,
-                ray=arguments.ray,
-                **options,
-            )
+            on_start = None if arguments.quiet else announce
+            options = options_of(arguments)
+            result = api.crawl(_seeds(arguments), arguments.dir, on_start=on_start, on_progress=display, **options)
     except api.Interrupted as interrupted:
         result = interrupted.result
+    return conclude(result, arguments)
+
+
+def conclude(result: api.Result, arguments: argparse.Namespace) -> int:
     monitoring.report_end(summary(result)[0], dataclasses.asdict(result))
     if arguments.json:
         common.show_json(dataclasses.asdict(result))
@@ -73,7 +76,8 @@ def run(arguments: argparse.Namespace) -> int:
     if result.stop_reason == "min-free":
         common.say("rorqual: The disk has less free space than --min-free; free some and run the same command again.")
     elif not result.got_seeds:
-        common.say(" ".join(["rorqual: None of the seeds could be fetched.", *result.notes[:1]]))
+        what = "pages" if result.changes else "seeds"
+        common.say(" ".join([f"rorqual: None of the {what} could be fetched.", *result.notes[:1]]))
     return common.DONE if result.got_seeds and result.stop_reason != "min-free" else common.COULD_NOT_RUN
 
 

@@ -11,6 +11,7 @@ from rorqual.api import Collection, LinkRow, UsageError
 from rorqual.cli import common, export_rdf
 from rorqual.cli.output import output
 from rorqual.model.text import plural
+from rorqual.policy.history import CHANGES
 from rorqual.views.export import FORMATS, write_rows
 from rorqual.views.page import PAGE_FIELDS
 
@@ -20,7 +21,7 @@ EXAMPLES = """\
   rorqual export links --text
   rorqual export rdf -o data.nq --report documents.jsonl"""
 
-_FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since")
+_FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", "at", "change")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--status", metavar="N", type=int, help="this HTTP status")
     group.add_argument("--role", choices=("page", "asset", "robots", "sitemap", "probe", "data"))
     group.add_argument("--run", metavar="N", type=int, help="captured in this run")
+    group.add_argument("--at", metavar="TIME", help="as they were then: ISO 8601, in UTC unless it names a zone")
+    group.add_argument("--change", choices=CHANGES, help="against the visit before")
     group.add_argument("--site", metavar="HOST", help="on this host or its subdomains")
     group.add_argument("--shard", metavar="I/N", type=_shard, help="part I of N, counted from 0")
     group.add_argument(

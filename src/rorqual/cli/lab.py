@@ -5,6 +5,8 @@
 `run PRESET -- COMMAND` scores any crawler on the ORCA benchmark: data-web, efficiency, politeness or extended.
 In COMMAND, {seeds} stands for a file of seed URLs, {output} for the N-Quads or N-Triples file that it must write,
 and {sink} for a SPARQL Update endpoint that it may fill instead.
+
+`experiment NAME` runs Rorqual's own policies on a web whose truth is known: freshness, orders, focus or epochs.
 """
 
 import argparse
@@ -15,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rorqual.cli import common
+from rorqual.cli import common, lab_experiment
 from rorqual.lab import Hit, Lab, Spec
 from rorqual.lab.traps import SITES
 from rorqual.model import values
@@ -27,10 +29,27 @@ from rorqual.views.export import to_json
 EXAMPLES = """\
   rorqual lab serve --hosts 20 --pages 500 --log requests.jsonl > seeds.txt
   rorqual lab serve --faults 0.2 --traps all --truth truth.json
+  rorqual lab experiment freshness --report freshness.html
   rorqual lab run data-web --report orca.html -- my-crawler --seeds {seeds} --out {output}"""
 
-_RUN_ONLY = ("settings", "report")
-_SERVE_ONLY = ("hosts", "pages", "links", "latency", "crawl_delay", "faults", "traps", "named", "port", "log", "truth")
+_FLAGS = {
+    "serve": (
+        "hosts",
+        "pages",
+        "links",
+        "latency",
+        "crawl_delay",
+        "faults",
+        "traps",
+        "named",
+        "port",
+        "log",
+        "truth",
+        "max_time",
+    ),
+    "run": ("settings", "report", "max_time"),
+    "experiment": ("pages", "site", "report"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,11 +57,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help += f" (default: {default})" if default else ""
         parser.add_argument(flag, metavar=metavar, type=_checked(parse), default=default, help=help)
 
-    parser.add_argument("action", choices=["serve", "run"])
+    parser.add_argument("action", choices=_FLAGS)
     parser.add_argument("words", nargs="*", metavar="PRESET -- COMMAND", help="for run: the benchmark and the crawler")
     add("--seed", "N", values.count(0), None, "the number that all content follows from")
     add("--hosts", "N", values.count(1, 10**6), Spec.hosts, "hosts")
-    add("--pages", "N", values.count(1, 10**9), Spec.pages, "pages on each host")
+    add(
+        "--pages",
+        "N",
+        values.count(1, 10**9),
+        None,
+        f"pages on each host (default: {Spec.pages}), or in all for an experiment",
+    )
     add("--links", "N", values.count(0, 10**4), Spec.links, "links drawn at random on each page")
     add("--latency", "DURATION", parse_duration, 0.0, "the wait before each response")
     add("--crawl-delay", "DURATION", parse_duration, 0.0, "what robots.txt asks for")
@@ -54,20 +79,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--log", "FILE", Path, None, "write each request here, as JSON Lines")
     add("--truth", "FILE", Path, None, "write the seeds, pages, links and broken URLs here, as JSON")
     add("--settings", "FILE", Path, None, "for run: a TOML file of values that replace the preset's")
-    add("--report", "FILE", Path, None, "for run: write an HTML report with plots here")
+    add("--report", "FILE", Path, None, "for run and experiment: write an HTML report with plots here")
+    add("--site", "DIR", Path, None, "for an experiment: this folder of HTML files, in place of the synthetic web")
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     defaults = argparse.ArgumentParser()
     add_arguments(defaults)
-    for name in _SERVE_ONLY if arguments.action == "run" else _RUN_ONLY:
+    for name in sorted({name for names in _FLAGS.values() for name in names} - set(_FLAGS[arguments.action])):
         if getattr(arguments, name) != defaults.get_default(name):
             raise UsageError(f"`lab {arguments.action}` takes no --{name.replace('_', '-')}; see `rorqual lab --help`.")
     if arguments.action == "run":
         from rorqual.cli import lab_run  # It loads an RDF engine, which `serve` can do without.
 
         return lab_run.run(arguments)
+    if arguments.action == "experiment":
+        return lab_experiment.run(arguments)
     if arguments.words:
         raise UsageError(f"`lab serve` takes only flags, not {arguments.words[0]!r}; see `rorqual lab --help`.")
     return _serve(arguments)

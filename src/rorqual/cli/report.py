@@ -33,18 +33,21 @@ def summary(result: Result) -> list[str]:
         return [
             f"Run {result.run} already finished at {result.finished}, with {holds} in {directory}.",
             f"New seeds or a wider scope extend it.{retry}",
-            "To fetch its pages again, recrawl them into another folder with -d.",
+            f"To visit its pages again: {command('recrawl', directory)}",
         ]
+    changes = ", ".join(f"{count:,} {change}" for change, count in result.changes.items())
     reason = _REASONS.get(result.stop_reason, f"Stopped at --{result.stop_reason}")
     lines = [
         f"{reason}: {plural(result.pages, 'page')} and {plural(result.assets, 'asset')} "
         f"({format_size(result.bytes)}) in {format_duration(result.elapsed)}.",
+        *([f"Run {result.run} has found {changes}."] if changes else []),
         *count_lines(result.statuses, result.failed, result.refused, directory),
         *result.notes,
     ]
     if result.remaining:
         lines.append(f"{plural(result.remaining, 'URL')} left to fetch: run the same command again to resume.")
-    return [*lines, f"The collection in {directory} holds {holds}. Next: {command('export pages', directory)}"]
+    following = command("diff" if changes else "export pages", directory)
+    return [*lines, f"The collection in {directory} holds {holds}. Next: {following}"]
 
 
 def _flag(name: str, value: object) -> str:

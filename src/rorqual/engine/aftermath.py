@@ -11,6 +11,7 @@ from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.outcomes import FETCHED, QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Offer, Verdict
+from rorqual.model.units import parse_stated_date
 from rorqual.policy import retries
 from rorqual.policy.following import leads_on_harvest, offer_for, probe_offer, sitemap_offer, void_offer
 from rorqual.policy.politeness import retry_after
@@ -18,7 +19,10 @@ from rorqual.policy.urls import origin_of, resolve
 
 
 class Aftermath:
-    def __init__(self, batch: Batch, frontier: Frontier, reach: Reach, allowances: Allowances) -> None:
+    def __init__(
+        self, batch: Batch, frontier: Frontier, reach: Reach, allowances: Allowances, run_started: float | None
+    ) -> None:
+        self._run_started = run_started
         self._batch, self._frontier = batch, frontier
         self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
 
@@ -41,7 +45,9 @@ class Aftermath:
             # `--max-pages 1 example.org` should give a page, not a redirect to one.
             self._allowances.finish(host, counts=not (entry.reason == "seed" and capture.location))
         is_readable = entry.role == "page" and capture.status and (captured.links or entry.detail)
-        if is_readable and host.settings.avoid_traps and host.traps.is_stale(entry, captured.body):
+        if task.known:  # All that it says has been seen before, and for a good reason.
+            capture = capture._replace(stale=task.known.capture.stale)
+        elif is_readable and host.settings.avoid_traps and host.traps.is_stale(entry, captured.body):
             capture = capture._replace(stale=True)
         capture, again = self._check_loop(host, entry, capture) if capture.location else (capture, False)
         if entry.reason == "sparql" and capture.location and capture.outcome == FETCHED:
@@ -52,6 +58,10 @@ class Aftermath:
             # The page gets another try, and a smaller one beside it would harvest the rest twice.
             links = tuple(link for link in links if not leads_on_harvest(link))
         self._frontier.follow(host, entry, capture, links, again)
+        for url, stated in captured.dates if self._run_started else ():
+            if self._run_started and (modified := parse_stated_date(stated)):
+                since = min(modified, self._run_started)  # Once in a run, even if it claims to change tomorrow.
+                self._frontier.deliver(Offer(url, "page", "sitemap", entry.depth, action="revisit", since=since))
         if entry.role in DOCUMENTS and capture.status == 200:
             self._explore(host, entry, capture)
 

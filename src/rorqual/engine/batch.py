@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from rorqual.engine.host import Host
+from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Entry, Link, Offer, Original, RobotsFile, Seed
 from rorqual.store.catalog import Catalog, link_sets
+from rorqual.store.catalog.captures import Logged
 
 
 class Batch:
@@ -22,6 +24,7 @@ class Batch:
         self._captures: list[Capture] = []
         self._link_sets: dict[bytes, bytes] = {}
         self._latest: dict[str, tuple[Entry, int]] = {}
+        self._follows: dict[int, int] = {}
         self._robots: dict[str, tuple[RobotsFile, int | None]] = {}
 
     def __bool__(self) -> bool:
@@ -35,6 +38,10 @@ class Batch:
         return link_sets.add(links, self._link_sets)
 
     def log(self, entry: Entry, capture: Capture) -> None:
+        if entry.url in self._latest:
+            self._follows[len(self._captures)] = self._latest[entry.url][1]
+        elif entry.capture:
+            capture = capture._replace(previous=entry.capture)
         self._latest[entry.url] = entry, len(self._captures)
         self._captures.append(capture)
         entry.status = capture.status
@@ -50,6 +57,14 @@ class Batch:
         logged = self._catalog.captures.one(entry.capture)
         return logged.capture if logged else None
 
+    def good_copy(self, entry: Entry) -> Logged | None:
+        """The entry's last committed answer, if that is a page which was read without trouble."""
+        logged = self._catalog.captures.last_answer(entry.capture)
+        return logged if logged and (logged.capture.status, logged.capture.outcome) == (200, FETCHED) else None
+
+    def response_of(self, capture: Capture) -> Capture:
+        return self._catalog.captures.response_of(capture)
+
     def links_of(self, capture: Capture) -> tuple[Link, ...]:
         packed = self._link_sets.get(capture.link_set or b"")
         return link_sets.unpack(packed) if packed else self._catalog.captures.links(capture.link_set)
@@ -63,7 +78,7 @@ class Batch:
     def write(self, run: int) -> None:
         """Write captures and URL rows, inside the caller's transaction."""
         catalog = self._catalog
-        ids = catalog.captures.append(run, self._captures, self._link_sets)
+        ids = catalog.captures.append(run, self._captures, self._link_sets, self._follows)
         for entry, index in self._latest.values():
             entry.capture = ids[index]
         catalog.robots.save((file, None if index is None else ids[index]) for file, index in self._robots.values())

@@ -12,12 +12,13 @@ from rorqual.model.http import BLOCK, HTML_TYPES, Exchange, Head
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import DOCUMENTS, Capture, Link, Original, Place, Reading, Verdict
 from rorqual.model.settings import Settings
-from rorqual.policy import robots
+from rorqual.policy import robots, validators
 from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.read.response import MAX_READ_SIZE, bytes_to_read, read_response
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
+from rorqual.store.catalog.captures import Logged
 
 T = TypeVar("T")
 
@@ -31,6 +32,7 @@ class Captured(NamedTuple):
     capture: Capture
     links: tuple[Link, ...] = ()
     body: bytes = b""
+    dates: tuple[tuple[str, str], ...] = ()
 
 
 class _Stored(NamedTuple):
@@ -55,13 +57,16 @@ class Capturer:
         self._readers, self._batch, self._writer = job.readers, batch, writer
         self._watchdog, self._unreadable = watchdog, unreadable
 
-    def capture(self, exchange: Exchange, role: str, settings: Settings) -> Captured:
+    def capture(self, exchange: Exchange, role: str, settings: Settings, known: Logged | None) -> Captured:
+        """A page that is still as `known` is not read again, and gives no links: they have been followed."""
         url, head, failure = exchange.url, exchange.head, exchange.failure
         media_type, charset = head.media_type() if head else (None, None)
         if head is None or (failure and failure.outcome == "media-type"):
             assert failure is not None
             status = head.status if head else None
             return Captured(Capture(url, role, exchange.started, *failure, status, None, media_type, exchange.elapsed))
+        if known and head.status == 304 and not failure:
+            return Captured(self._not_modified(exchange, head, known))
         keep, limit = bytes_to_read(media_type, bool(self._readers)), settings.max_decoded_size
         if role == "robots":
             keep = limit = 2 * robots.MAX_SIZE
@@ -72,7 +77,36 @@ class Capturer:
         if content.failure and content.failure.outcome == "too-large":
             content = content._replace(start=content.start[:BLOCK])  # Most likely a bomb: read little of it.
         failure = failure or content.failure
-        document = Document(url, content.start, media_type, charset, role, settings)
+        check = validators.head_check(head)
+        is_unchanged = known and not failure and (head.status, content.digest, check) == _sameness(known.capture)
+        if known and is_unchanged:
+            captured = Captured(known.capture._replace(previous=None, stands_for=None))
+        else:
+            document = Document(url, content.start, media_type, charset, role, settings)
+            captured = self._read_facts(exchange, head, document, content, failure)
+        may_share = not failure and content.size and head.status // 100 != 3 and role != "robots"
+        is_worth_sharing = may_share and settings.dedupe and (content.size >= MIN_REVISIT_SIZE or is_unchanged)
+        stored = self._archive(exchange, content.digest if is_worth_sharing else None)
+        capture = captured.capture._replace(
+            time=exchange.started,
+            elapsed=exchange.elapsed,
+            payload_digest=stored.payload_digest if may_share else None,
+            record_id=stored.record_id,
+            warc=stored.place.warc,
+            start=stored.place.offset,
+            length=stored.length,
+            body_warc=stored.original.place.warc if stored.original else None,
+            body_start=stored.original.place.offset if stored.original else None,
+            etag=validators.validator(head, "etag"),
+            last_modified=validators.validator(head, "last-modified"),
+            head_check=check,
+        )
+        return captured._replace(capture=capture)
+
+    def _read_facts(
+        self, exchange: Exchange, head: Head, document: Document, content: body.Content, failure: Verdict | None
+    ) -> Captured:
+        url, role, settings = document.url, document.role, document.settings
         reading, problem = self._read(head, document)
         if settings.data and head.status // 100 == 3:
             problem = problem or _lost_harvest(url, reading.links)
@@ -81,9 +115,7 @@ class Capturer:
         links = reading.links
         if problem is None and content.size > MAX_READ_SIZE and links and role != "data":
             problem = Verdict("too-large-to-read", f"more than {MAX_READ_SIZE:,} bytes")
-        may_share = not failure and content.size >= MIN_REVISIT_SIZE and head.status // 100 != 3 and role != "robots"
-        stored = self._archive(exchange, content.digest if may_share and settings.dedupe else None)
-        verdict, original = failure or problem or _FETCHED, stored.original
+        verdict = failure or problem or _FETCHED
         capture = Capture(
             url=url,
             role=role,
@@ -92,17 +124,9 @@ class Capturer:
             detail=verdict.detail,
             status=head.status,
             location=_location(links),
-            content_type=media_type,
-            elapsed=exchange.elapsed,
+            content_type=document.media_type,
             size=content.size,
             digest=content.digest,
-            payload_digest=stored.payload_digest if may_share else None,
-            record_id=stored.record_id,
-            warc=stored.place.warc,
-            start=stored.place.offset,
-            length=stored.length,
-            body_warc=original.place.warc if original else None,
-            body_start=original.place.offset if original else None,
             encoding=reading.encoding,
             title=reading.title,
             description=reading.description,
@@ -114,7 +138,28 @@ class Capturer:
             awaits=settings.data and awaits_context(links),
             link_set=self._batch.store_links(links) if role != "robots" else None,
         )
-        return Captured(capture, links, content.start)
+        return Captured(capture, links, content.start, reading.dates)
+
+    def _not_modified(self, exchange: Exchange, head: Head, known: Logged) -> Capture:
+        old, whole, record_id = known.capture, self._batch.response_of(known.capture), records.new_record_id()
+        original = Original(whole.url, whole.time, whole.record_id or "", Place(whole.warc or "", whole.start or 0))
+        payload_digest = whole.payload_digest or records.sha1(())
+        place, length = self._writer.append(records.exchange_records(exchange, record_id, payload_digest, original))
+        return old._replace(
+            time=exchange.started,
+            elapsed=exchange.elapsed,
+            payload_digest=None,
+            record_id=record_id,
+            warc=place.warc,
+            start=place.offset,
+            length=length,
+            body_warc=None,
+            body_start=None,
+            etag=validators.validator(head, "etag") or old.etag,
+            last_modified=validators.validator(head, "last-modified") or old.last_modified,
+            previous=None,
+            stands_for=old.stands_for or known.id,
+        )
 
     def _archive(self, exchange: Exchange, digest: bytes | None) -> _Stored:
         """With a digest, a payload that is in the archive already becomes a revisit record."""
@@ -175,3 +220,7 @@ def _lost_harvest(url: str, links: tuple[Link, ...]) -> Verdict | None:
     page = ResultPage.at(url)
     doubt = page.doubt_about_redirect(_location(links)) if page else None
     return Verdict("incomplete", doubt) if doubt else None
+
+
+def _sameness(capture: Capture) -> tuple[object, ...]:
+    return capture.status, capture.digest, capture.head_check

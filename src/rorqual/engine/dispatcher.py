@@ -17,7 +17,7 @@ from rorqual.fetch.route import ACCEPT_PAGES, accept_for
 from rorqual.fetch.transfer import Request
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
-from rorqual.policy import robots, variants
+from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import is_charged
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of, origin_of, target_of
@@ -175,8 +175,10 @@ class Dispatcher:
         is_exempt = entry is None or entry.role in ("sitemap", "probe")
         keep_alive = address not in self.crowded_addresses
         may_be_dump = bool(entry and host.settings.data and entry.role in DOCUMENTS)
-        request = Request(url, route, self._reach.jar(host), size, is_exempt, keep_alive, may_be_dump)
-        self._client.start(request, Task(host, url, entry, address, is_paid), now)
+        known = self._batch.good_copy(entry) if entry and entry.capture else None
+        conditions = validators.conditions(known.capture) if known else ()
+        request = Request(url, route, self._reach.jar(host), size, is_exempt, keep_alive, may_be_dump, conditions)
+        self._client.start(request, Task(host, url, entry, address, is_paid, known), now)
         return True
 
     def _is_turn(self, host: Host, now: float) -> bool:

@@ -1,7 +1,6 @@
 """From links to queued URLs: judging offers, passing them to their owners, and merging them into rows."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rorqual.engine.batch import Batch
 from rorqual.engine.host import Host
@@ -9,6 +8,7 @@ from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Offer, Seed, Verdict
 from rorqual.policy import order, variants
 from rorqual.policy.following import blocker, offer_for, standing
+from rorqual.policy.history import is_conclusive
 from rorqual.policy.scope import Scope
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of
@@ -19,7 +19,10 @@ _REMEMBERED_LINKS = 100_000
 
 
 class Frontier:
-    def __init__(self, catalog: Catalog, batch: Batch, scope: Scope, *, has_own_rules: bool) -> None:
+    def __init__(
+        self, catalog: Catalog, batch: Batch, scope: Scope, now: Callable[[], float], *, has_own_rules: bool
+    ) -> None:
+        self._now = now
         self._catalog, self._batch, self.scope = catalog, batch, scope
         self._order = order.ORDERS[scope.settings.order]
         self._has_own_rules = has_own_rules
@@ -84,7 +87,10 @@ class Frontier:
                 elif entry := self._merge(host, offer, host.in_memory(offer.url) or stored.get(offer.url)):
                     changed[entry.url] = entry
             for entry in changed.values():
-                if capture := self._batch.capture_of(entry):
+                capture = self._batch.capture_of(entry)
+                if capture and not is_conclusive(capture) and (copy := self._batch.good_copy(entry)):
+                    capture = copy.capture
+                if capture:
                     self.follow(host, entry, capture, self._batch.links_of(capture))
 
     def settle(self, host: Host, entry: Entry, verdict: Verdict, capture: Capture | None = None) -> None:
@@ -95,7 +101,7 @@ class Frontier:
         entry.outcome, entry.detail = verdict
         entry.due = 0.0
         if verdict.outcome not in REFUSALS:
-            self._batch.log(entry, capture or Capture(variants.plain(entry.url), entry.role, time.time(), *verdict))
+            self._batch.log(entry, capture or Capture(variants.plain(entry.url), entry.role, self._now(), *verdict))
         self._batch.touch(host, entry)
 
     def enqueue(self, host: Host, entry: Entry, due: float = 0.0) -> None:
@@ -111,10 +117,13 @@ class Frontier:
     def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
         """Returns the entry if its stored links must be offered anew."""
         if entry is None or (entry.outcome in NOT_ADMITTED and entry.outcome != variants.SAME_VARIANT):
-            if offer.action != "replay":
+            if offer.action not in ("replay", "revisit"):
                 self._decide(host, offer, entry)
         elif offer.action == "replay":
             return entry
+        elif offer.action == "revisit":
+            if entry.outcome != QUEUED and (last := self._batch.capture_of(entry)) and last.time < offer.since:
+                self._try_anew(host, entry, afresh=True)
         elif offer.action:
             if entry.outcome != QUEUED and (offer.action == "retry" or 300 <= (entry.status or 0) < 400):
                 self._try_anew(host, entry, afresh=offer.action == "retry")
@@ -133,7 +142,7 @@ class Frontier:
         refusal = offer.refusal or host_limit(host, offer.role)
         is_suspect = False
         if refusal is None and host.settings.avoid_traps:
-            refusal, is_suspect = host.traps.judge(offer, time.time())
+            refusal, is_suspect = host.traps.judge(offer, self._now())
         if entry is None:
             entry = Entry(*offer[:6], outcome="")
         elif refusal and (standing(offer), refusal != (entry.outcome, entry.detail)) <= (standing(entry), False):

@@ -12,6 +12,7 @@ from rorqual.policy.politeness import Clock
 from rorqual.policy.robots import Robots
 from rorqual.policy.traps import TrapWatch
 from rorqual.policy.urls import site_of
+from rorqual.store.catalog.captures import Logged
 
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
@@ -98,3 +99,4 @@ class Task(NamedTuple):
     entry: Entry | None
     address: str | None
     is_paid: bool  # It took a ticket from the limits on pages.
+    known: Logged | None = None  # The copy that the archive has, which may turn out to be still good.

@@ -27,5 +27,6 @@ class Job:
     rules: tuple[Rule, ...] = ()
     readers: tuple[Reader, ...] = ()
     is_paced: bool = False  # Whether the supervisor keeps a ceiling on pages, for a callback to keep up.
+    run_started: float | None = None  # For a recrawl, in which sitemaps and feeds bring visits forward.
     worker: int = 0
     concurrency: int = 1

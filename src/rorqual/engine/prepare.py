@@ -63,6 +63,12 @@ class Preparation:
             if self._has_changed("cookies", self._job.cookies):
                 catalog.cookies.clear()  # Or those that servers set would hide a fresh login's.
 
+    def revisit(self, offers: Iterable[Offer], *, is_new_run: bool) -> None:
+        if is_new_run:
+            self._catalog.robots.expire()
+            self._catalog.hosts.start_run()
+        self._post(offers)
+
     def reconsider(self) -> bool:
         """When work has run out, find what a context or a seed that came later makes fetchable. True if any."""
         catalog = self._catalog

@@ -9,8 +9,10 @@ import time
 
 from rorqual.engine.upkeep import Upkeep
 from rorqual.model.errors import BusyError
+from rorqual.model.records import Entry
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
+from rorqual.policy.variants import twin_keys
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.warcs import WarcFile
@@ -79,17 +81,32 @@ def _requeue_lost(catalog: Catalog, file: WarcFile, size: int) -> int:
         elif capture.warc == file.name or (capture.body_start or 0) >= whole:
             lost.append(logged)
     with catalog.transaction():
-        offers = []
-        for number, _, capture in lost:
-            if capture.role == "robots":
-                catalog.robots.drop(capture.url)
-            elif entry := catalog.urls.of_capture(capture.url, number):
-                entry.capture = entry.status = None
-                catalog.urls.put(entry)
-                offers.append(entry.as_offer("retry"))
-        catalog.captures.delete(logged.id for logged in lost)
+        offers, gone = [], {logged.id for logged in lost}
+        for url, role in {(logged.capture.url, logged.capture.role) for logged in lost}:
+            if role == "robots":
+                catalog.robots.drop(url)
+            for entry in filter(None, map(catalog.urls.get, [url, *twin_keys(url)])):
+                if _drop_from_history(catalog, entry, gone):
+                    offers.append(entry.as_offer("retry"))
+        catalog.captures.delete(gone)
         catalog.inbox.post(offers, Settings())
         catalog.warcs.extend([Extent(file.name, whole, file.state != "open")])
         if file.state == "sealed":
             catalog.warcs.seal(file.name)
     return len(lost)
+
+
+def _drop_from_history(catalog: Catalog, entry: Entry, gone: set[int]) -> bool:
+    """Close the gaps, and add to `gone` the 304s that relied on them. True if the newest capture was among them."""
+    head = entry.capture or 0
+    history = catalog.captures.histories([head]).get(head, [])
+    gone.update([each.id for each in history if each.capture.stands_for in gone])
+    kept = [each for each in history if each.id not in gone]
+    earlier = [*(each.id for each in kept[1:]), None]
+    relinked = zip(kept, earlier, strict=False) if len(kept) < len(history) else ()
+    catalog.captures.replace(each._replace(capture=each.capture._replace(previous=last)) for each, last in relinked)
+    if head not in gone:
+        return False
+    entry.capture, entry.status = (kept[0].id, kept[0].capture.status) if kept else (None, None)
+    catalog.urls.put(entry)
+    return True

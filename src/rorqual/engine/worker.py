@@ -32,7 +32,7 @@ class Worker:
         self._job, self._now = job, tenure.now
         batch = Batch(catalog)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules)
-        frontier = Frontier(catalog, batch, scope, has_own_rules=bool(job.rules))
+        frontier = Frontier(catalog, batch, scope, tenure.now, has_own_rules=bool(job.rules))
         reach, allowances = Reach(job, catalog), Allowances(job, catalog)
         writer = WarcWriter(
             storage.files, lambda: catalog.warcs.claim(job.worker), settings.warc_size, describe(settings)
@@ -43,7 +43,7 @@ class Worker:
         self._dispatcher = Dispatcher(job, self._client, frontier, batch, reach, allowances)
         contexts = stored_contexts(catalog, storage.archive)
         self._capturer = Capturer(job, batch, writer, watchdog, catalog.workers.struck_out(STRIKES_OUT), contexts)
-        self._aftermath = Aftermath(batch, frontier, reach, allowances)
+        self._aftermath = Aftermath(batch, frontier, reach, allowances, job.run_started)
         self._ledger = Ledger(job, catalog, tenure, batch, writer, frontier, reach, allowances)
         self._batch = batch
         self._clocks = time.monotonic(), time.process_time()
@@ -65,7 +65,9 @@ class Worker:
         finished = self._client.wait(timeout)
         now = self._now()
         for task, exchange in finished:
-            captured = self._capturer.capture(exchange, task.entry.role if task.entry else "robots", task.host.settings)
+            captured = self._capturer.capture(
+                exchange, task.entry.role if task.entry else "robots", task.host.settings, task.known
+            )
             exchange.body.close()
             self._aftermath.handle(task, exchange, captured, now)
             self._dispatcher.finished(task)

@@ -66,7 +66,7 @@ def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, acce
         pinned=[f"+{name}:{port}:{listed}"] if addresses and name not in addresses else [],
         proxy=proxy_for(origin, settings),
         headers=headers,
-        archived_headers=b"\r\n".join(headers[: len(public)]) + b"\r\n\r\n",
+        archived_headers=b"\r\n".join(headers[: len(public)]),
     )
 
 

@@ -31,6 +31,7 @@ class Request(NamedTuple):
     any_media_type: bool = False
     keep_alive: bool = True
     may_be_dump: bool = False
+    conditions: tuple[bytes, ...] = ()  # Header lines, such as If-None-Match.
 
 
 class Permit(Protocol):
@@ -46,7 +47,7 @@ class Transfer:
         self._spool_folder, self._permit = spool_folder, permit
         self._route: Route | None = None
         self._lines: list[bytes] = []
-        self._has_cookies = False
+        self._has_cookies = self._had_conditions = False
         self._keep_alive = True
         self._timing: tuple[float, bool] | None = None
         self.handle = handle = pycurl.Curl()
@@ -77,7 +78,9 @@ class Transfer:
         self._stopped: Verdict | None = None
         self._storage_error: OSError | None = None
         self._lines.clear()
-        if request.route is not self._route:
+        if request.route is not self._route or request.conditions or self._had_conditions:
+            handle.setopt(pycurl.HTTPHEADER, [*request.route.headers, *request.conditions])
+            self._had_conditions = bool(request.conditions)
             self._take_route(request.route)
         self._limit = request.max_size
         if (timing := (min(request.route.settings.timeout, 2e6), request.may_be_dump)) != self._timing:
@@ -124,7 +127,14 @@ class Transfer:
             request.url,
             self._started,
             self.handle.getinfo(pycurl.TOTAL_TIME),
-            b"GET %b HTTP/1.1\r\n%b" % (target_of(request.url).encode(), route.archived_headers),
+            b"\r\n".join(
+                (
+                    b"GET %b HTTP/1.1" % target_of(request.url).encode(),
+                    route.archived_headers,
+                    *request.conditions,
+                    b"\r\n",
+                )
+            ),
             head,
             body,
             failure,
@@ -134,7 +144,6 @@ class Transfer:
 
     def _take_route(self, route: Route) -> None:
         handle, settings = self.handle, route.settings
-        handle.setopt(pycurl.HTTPHEADER, route.headers)
         previous, self._route = self._route, route
         if previous and previous.settings is settings and previous.proxy == route.proxy:
             return

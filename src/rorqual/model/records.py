@@ -33,6 +33,7 @@ class Reading(NamedTuple):
     encoding: str | None = None
     robots: str = ""
     problem: str | None = None
+    dates: tuple[tuple[str, str], ...] = ()  # URLs, and when a sitemap or a feed says that they changed.
 
 
 class Verdict(NamedTuple):
@@ -47,7 +48,8 @@ class Offer(NamedTuple):
 
     `reason` is the kind of link that led here, or `seed`, or `follow` (by a callback). `hops` counts the
     steps that added no depth, such as redirects. For a URL that is already done, `action` may ask to
-    `retry` it, to `replay` its stored links, or to try it `again` if it was a redirect (cookies changed).
+    `retry` it, to `replay` its stored links, to try it `again` if it was a redirect (cookies changed), or to
+    `revisit` it unless it has been tried `since`.
     """
 
     url: str
@@ -59,6 +61,7 @@ class Offer(NamedTuple):
     refusal: Verdict | None = None
     from_stale: bool = False  # The linking page said nothing new: see policy.traps.
     action: str | None = None
+    since: float = 0.0
 
 
 @dataclass(slots=True)
@@ -132,6 +135,11 @@ class Capture(NamedTuple):
     stale: bool = False
     varies: bool = False  # By the Accept header.
     awaits: bool = False  # A JSON-LD context, without which its links are not all known.
+    etag: str | None = None
+    last_modified: str | None = None
+    head_check: int | None = None  # Of the headers that bear on how the body is read.
+    previous: int | None = None  # The URL's capture before this one, in time.
+    stands_for: int | None = None  # After a 304: the capture that has the response, whose facts this one repeats.
 
 
 class RobotsFile(NamedTuple):

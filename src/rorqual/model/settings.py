@@ -23,7 +23,7 @@ WHAT, CALL, BOUNDS, PACE, CONDUCT, ACCESS, ARCHIVE = (
     "archive",
 )
 
-DATA, CLUSTER = "the Web of Data", "cluster"
+DATA, REVISITS, CLUSTER = "the Web of Data", "revisits", "cluster"
 
 DROPPED_PARAMETERS = (
     *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),
@@ -77,6 +77,11 @@ class Settings:
     only_predicates: tuple[str, ...] = option((), v.several(v.predicate_pattern), DATA, "PATTERN",
         "follow IRIs only in statements whose predicate matches")
     max_dump_size: int = option(50 * 10**9, v.positive_size, DATA, "SIZE", "one RDF file or dump, as sent")
+
+    revisit_after: float = option(86400.0, v.positive_duration, REVISITS, "DURATION",
+        "when a page is due until visits have shown how often it changes (default: 1d)")
+    policy: str = option("age", v.choice("uniform", "proportional", "freshness", "age", "profit"), REVISITS, "POLICY",
+        "how a recrawl spends its --budget: uniform, proportional, freshness, age or profit", per_site=False)
 
     max_host_pages: int | None = option(None, v.count(1), BOUNDS, "N", "pages from one host")
     max_host_bytes: int | None = option(None, v.positive_size, BOUNDS, "SIZE", "bytes from one host")

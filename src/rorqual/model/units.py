@@ -1,8 +1,10 @@
 """Durations, sizes and moments, as people type and read them."""
 
+import calendar
+import contextlib
 import math
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _DURATION_PART = re.compile(rf"\s*{_NUMBER}\s*([a-z]*)\s*")
@@ -15,6 +17,7 @@ _SECONDS = {
         60: ("m", "min", "mins", "minute", "minutes"),
         3600: ("h", "hr", "hrs", "hour", "hours"),
         86400: ("d", "day", "days"),
+        604800: ("w", "week", "weeks"),
     }.items()
     for spelling in spellings
 }
@@ -46,6 +49,34 @@ def parse_size(value: object) -> int:
     number, prefix, binary = match.groups()
     power = "kmgt".index(prefix) + 1 if prefix else 0
     return int(min(float(number) * (1024 if binary else 1000) ** power, _LARGEST))
+
+
+def parse_moment(value: object) -> float:
+    """From a datetime, a date, or ISO 8601; UTC unless it names a zone. A day, month or year stands for its end."""
+    text = value.isoformat() if isinstance(value, date) else str(value).strip().upper()
+    text = re.sub(r" ?(UTC|GMT)$", "Z", re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text))
+    try:
+        if text == "NOW":
+            return datetime.now(UTC).timestamp()
+        if whole := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text):
+            year, month = int(whole[1]), int(whole[2] or 12)
+            text = date(year, month, calendar.monthrange(year, month)[1]).isoformat()
+        if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
+            text += "T23:59:59.999"
+        moment = datetime.fromisoformat(re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", text))  # As web archives write it.
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        raise ValueError("is not a moment such as 2026-03-01 or 2026-03-01T12:00Z, with the year first") from None
+
+
+def parse_stated_date(text: str) -> float | None:
+    """As a header, a sitemap or a feed gives it."""
+    from email.utils import parsedate_to_datetime
+
+    for parse in (parse_moment, lambda text: parse_moment(parsedate_to_datetime(text))):
+        with contextlib.suppress(ValueError, OverflowError):
+            return parse(text)
+    return None
 
 
 def format_moment(timestamp: float, precision: str = "milliseconds") -> str:

@@ -7,10 +7,9 @@ Invariants, which the tests check in the server's log:
 - Under a Crawl-delay there is one request at a time, or two could arrive closer than they left.
 """
 
-from datetime import UTC
-
 from rorqual.model.http import Head
 from rorqual.model.settings import Settings
+from rorqual.model.units import parse_stated_date
 
 DEFAULT_DELAY = 0.5
 MAX_RETRY_AFTER = 600.0
@@ -79,19 +78,9 @@ def retry_after(head: Head, now: float) -> float | None:
     try:
         seconds = float(value)
     except ValueError:
-        moment = _http_date(value)
+        moment = parse_stated_date(value)
         if moment is None:
             return None
         # The server's own Date makes this right even if its clock is wrong.
-        seconds = moment - (_http_date(head.get("date") or "") or now)
+        seconds = moment - (parse_stated_date(head.get("date") or "") or now)
     return min(seconds, MAX_RETRY_AFTER) if seconds >= 0 else 0.0
-
-
-def _http_date(text: str) -> float | None:
-    from email.utils import parsedate_to_datetime
-
-    try:
-        moment = parsedate_to_datetime(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None

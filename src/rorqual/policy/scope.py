@@ -19,7 +19,7 @@ AND_ALL_UNDER = " ..."  # No URL has a space.
 
 WHEREVER_HOSTED = ("dump", "context", "see-other")
 
-_ASKED_FOR = ("seed", "follow")
+_ASKED_FOR = ("seed", "follow", "import")
 _OUT_OF_SCOPE = Verdict("out-of-scope")
 
 

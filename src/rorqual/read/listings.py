@@ -8,7 +8,7 @@ from rorqual.policy.urls import resolve
 from rorqual.read import xml
 from rorqual.read.document import Document
 from rorqual.read.elements import element_references
-from rorqual.read.references import Reference, label, one_line
+from rorqual.read.references import Linker, Reference, label, one_line
 
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
@@ -26,6 +26,7 @@ def read_xml(document: Document) -> Reading | None:
     declared_base = re.search(r"""<feed[^>]{0,2000}?\sxml:base=["']([^"']+)""", text[:5000])
     linker = document.linker(base=resolve(declared_base[1], document.url) if declared_base else None)
     title = problem = None
+    dates = _Dates(linker)
 
     def visit(path: list[str], namespace: str, attributes: Mapping[str, str], content: str) -> None:
         nonlocal title
@@ -33,6 +34,8 @@ def read_xml(document: Document) -> Reading | None:
             title = one_line(content)
         for reference in references_of(path, namespace, attributes, content.strip()):
             linker.add(reference)
+            dates.found(reference)
+        dates.visit(path, content)
         if linker.overflowed:
             raise xml.StopReading
 
@@ -41,7 +44,7 @@ def read_xml(document: Document) -> Reading | None:
     except xml.TooNestedError:
         problem = "too-nested"
     problem = "too-many-links" if linker.overflowed else problem
-    return Reading(linker.links, title, encoding=encoding, problem=problem)
+    return Reading(linker.links, title, encoding=encoding, problem=problem, dates=tuple(dates.by_url.items()))
 
 
 def read_url_list(document: Document) -> Reading | None:
@@ -69,6 +72,31 @@ def _in_urlset(path: list[str], namespace: str, attributes: Mapping[str, str], t
 def _in_index(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
     if path[-1] == "loc" or (path[-1] == "sitemap" and _ABSOLUTE_URL.fullmatch(text)):
         yield Reference(text, "sitemap", "sitemap")
+
+
+class _Dates:
+    """When each entry of a sitemap or a feed says that its page last changed."""
+
+    _BEST_FIRST = ("lastmod", "updated", "modified", "pubdate", "date", "published")
+    _ENTRIES = ("url", "sitemap", "item", "entry")
+
+    def __init__(self, linker: Linker) -> None:
+        self._linker = linker
+        self._page: Reference | None = None
+        self._stated: dict[str, str] = {}
+        self.by_url: dict[str, str] = {}
+
+    def found(self, reference: Reference) -> None:
+        if self._page is None and reference.rel in ("", "alternate", "sitemap") and not reference.language:
+            self._page = reference
+
+    def visit(self, path: list[str], text: str) -> None:
+        if path[-1] in self._BEST_FIRST and path[1:] and path[-2] in self._ENTRIES:
+            self._stated[path[-1]] = text.strip()[:60]
+        elif path[-1] in self._ENTRIES and len(path) <= 3:
+            if self._stated and self._page and (link := self._linker.link_for(self._page)):
+                self.by_url[link.target] = self._stated[min(self._stated, key=self._BEST_FIRST.index)]
+            self._page, self._stated = None, {}
 
 
 class _InFeed:

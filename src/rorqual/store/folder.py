@@ -55,7 +55,7 @@ class Folder:
 
     def drop_views(self) -> None:
         for path in [
-            path for view in ("similar-*.sqlite*", "rdf-[0-9]*", "cluster-*") for path in self.indexes.glob(view)
+            path for view in ("*-[0-9].sqlite*", "rdf-[0-9]*", "cluster-*") for path in self.indexes.glob(view)
         ]:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 

@@ -83,7 +83,8 @@ class Storage:
 
     @cached_property
     def archive(self) -> ArchiveReader:
-        return ArchiveReader(lambda name: self.files.open(name))  # A command that reads no record connects to nothing.
+        """It connects to nothing until a record is read."""
+        return ArchiveReader(lambda name: self.files.open(name), self.catalog.captures.response_of)
 
     def prepare_archive(self) -> None:
         """For a writer. An archive that is not where it was must have been moved there."""

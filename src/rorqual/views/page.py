@@ -100,6 +100,7 @@ class PageRow:
     warc: str | None = None
     offset: int | None = None
     cursor: int | None = None
+    change: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PAGE_FIELDS}
@@ -115,19 +116,20 @@ class Source:
     catalog: Catalog
     archive: ArchiveReader
 
-    def page(self, entry: Entry | None, logged: Logged | None) -> "Page":
-        """The page for a URL's row, its latest capture, or both."""
+    def page(self, entry: Entry | None, logged: Logged | None, change: str | None = None) -> "Page":
+        """The page for a URL's row, one of its captures, or both."""
         known = entry or (logged and logged.capture)
         assert known
         # What answered decides between page and data, whichever was asked for.
         role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
-        page = Page(plain(known.url), role, _source=self)
+        page = Page(plain(known.url), role, change=change, _source=self)
         if logged:
             page.cursor, page.run, capture = logged
             page._capture = capture
             for name in _COPIED:
                 setattr(page, name, getattr(capture, name))
-            page.time, page.offset = format_moment(capture.time), capture.start
+            response = self.catalog.captures.response_of(capture) if capture.stands_for else capture
+            page.time, page.warc, page.offset = format_moment(capture.time), response.warc, response.start
             page.digest = f"sha256:{capture.digest.hex()}" if capture.digest else None
         if entry:
             page.depth, page.via = entry.depth % UNLINKED, entry.via

@@ -1,15 +1,18 @@
 """Selecting pages, and listing their links."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
-from rorqual.model.records import Entry
+from rorqual.model.records import Capture
+from rorqual.policy.history import change_of, is_conclusive
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
 from rorqual.policy.variants import twin_keys
+from rorqual.views.history import View, histories, history_of, is_tried
 from rorqual.views.page import Page, Source
 
 
@@ -23,11 +26,19 @@ class Selection:
     site: str | None = None
     shard: tuple[int, int] | None = None  # The I-th of N, counted from 0.
     since: int | None = None
+    at: float | None = None
+    change: str | None = None
+
+    @property
+    def view(self) -> View:
+        """Whoever asks for an outcome or a status is counting attempts."""
+        shows_failures = bool(self.outcome or (self.status and self.status != 200))
+        return View(math.inf if self.at is None else self.at, self.run, shows_failures)
 
     def takes(self, page: Page) -> bool:
         if self.ok and not (page.role == "page" and page.status == 200 and page.outcome in WHOLE):
             return self.since is not None and page.outcome == "forgotten"
-        wanted = (self.status, page.status), (self.role, page.role), (self.run, page.run)
+        wanted = (self.status, page.status), (self.role, page.role), (self.run, page.run), (self.change, page.change)
         if any(value is not None and value != actual for value, actual in wanted):
             return False
         if self.shard and zlib.crc32(page.url.encode()) % self.shard[1] != self.shard[0]:
@@ -46,16 +57,17 @@ class LinkRow(NamedTuple):
 
 def select_pages(source: Source, selection: Selection) -> Iterator[Page]:
     """One page for each URL tried; or, if an outcome is named, for each URL with that outcome."""
-    pages = _changed(source, selection.since) if selection.since is not None else _current(source, selection.outcome)
+    pages = _changed(source, selection.since) if selection.since is not None else _current(source, selection)
     return (page for page in pages if selection.outcome in (None, page.outcome) and selection.takes(page))
 
 
-def page_at(source: Source, url: str) -> Page | None:
-    catalog = source.catalog
+def page_at(source: Source, url: str, at: float = math.inf) -> Page | None:
+    catalog, view = source.catalog, View(at)
     entry = catalog.urls.get(url)
-    logged = catalog.captures.one((entry.capture if _is_tried(entry) else None) if entry else None)
-    logged = logged or catalog.captures.one(catalog.robots.capture_of(url))
-    return source.page(entry if entry and entry.capture else None, logged) if logged else None
+    if version := view.version(history_of(catalog, entry, view.is_enough)):
+        return source.page(entry, *version)
+    logged = catalog.captures.one(catalog.robots.capture_of(url))
+    return source.page(None, logged) if logged and view.version([logged]) else None
 
 
 def variants_at(source: Source, url: str) -> list[Page]:
@@ -74,33 +86,46 @@ def link_rows(source: Source, selection: Selection, *, with_text: bool) -> Itera
                 yield LinkRow(page.url, target, kind, rel or None, texts.get(target) if kind == "link" else None)
 
 
-def _current(source: Source, outcome: str | None) -> Iterator[Page]:
-    catalog = source.catalog
+def _current(source: Source, selection: Selection) -> Iterator[Page]:
+    catalog, outcome, view = source.catalog, selection.outcome, selection.view
     if outcome == QUEUED or outcome in REFUSALS:
         if outcome != "forgotten":
             yield from (source.page(entry, None) for entry in catalog.urls.with_outcomes([outcome]))
         return
-    for entries in catalog.urls.tried():
-        captures = catalog.captures.get([entry.capture for entry in entries if entry.capture])
-        for entry in filter(_is_tried, entries):
-            if logged := captures.get(entry.capture or 0):
-                yield source.page(entry, logged)
+    for entry, history in histories(catalog, view.is_enough):
+        if version := view.version(history):
+            yield source.page(entry, *version)
     for ids in catalog.robots.captures():
         for logged in catalog.captures.get(ids).values():
-            if not _is_tried(catalog.urls.get(logged.capture.url)):
+            if view.version([logged]) and not is_tried(catalog.urls.get(logged.capture.url)):
                 yield source.page(None, logged)
 
 
 def _changed(source: Source, cursor: int) -> Iterator[Page]:
     """In the order of the log, so that the last row's `cursor` is where to go on from."""
-    for logged in source.catalog.captures.after(cursor):
+    catalog = source.catalog
+    for logged in catalog.captures.after(cursor):
         capture = logged.capture
         if capture.outcome == "forgotten":
             if capture.warc is None and capture.detail:
                 yield source.page(None, logged)
-        else:
-            yield from (page for page in variants_at(source, capture.url) if page.cursor == logged.id)
+        elif (entry := catalog.urls.of_capture(capture.url, logged.id)) and is_tried(entry):
+            history = history_of(
+                catalog, entry, lambda so_far: so_far[-1].id <= cursor and is_conclusive(so_far[-1].capture)
+            )
+            now, then = View().version(history), View().version([each for each in history if each.id <= cursor])
+            if now and not (then and _is_same(now.logged.capture, then.logged.capture)):
+                page = source.page(entry, now.logged, change_of(now.logged.capture, then and then.logged.capture))
+                page.cursor = logged.id
+                yield page
+        elif catalog.robots.capture_of(capture.url) == logged.id and not is_tried(catalog.urls.get(capture.url)):
+            yield source.page(None, logged)
 
 
-def _is_tried(entry: Entry | None) -> bool:
-    return entry is not None and entry.capture is not None and (bool(entry.status) or entry.outcome not in REFUSALS)
+def _is_same(one: Capture, other: Capture) -> bool:
+    return (one.outcome, one.status, one.location, one.digest) == (
+        other.outcome,
+        other.status,
+        other.location,
+        other.digest,
+    )

@@ -70,7 +70,9 @@ class RdfStore:
         if last == state["cursor"] and not state["unread"]:
             return
         store, quads, incomplete = Store(str(path)), Quads(self._source, self._rules), []
-        changed = (each.capture.url for each in catalog.captures.after(state["cursor"], "id <= ?", last))
+        changed = (
+            each.capture.url for each in catalog.captures.after(state["cursor"], "id <= ? AND stands_for IS NULL", last)
+        )
 
         def fresh() -> Iterator[Quad]:
             # A document whose context was missing is read again, as that may have come since.

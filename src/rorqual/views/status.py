@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from rorqual.model.outcomes import FAILURES, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, HostState
 from rorqual.model.units import format_duration, format_moment
+from rorqual.policy.history import CHANGES
 from rorqual.policy.variants import SAME_VARIANT
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.storage import Storage
+from rorqual.views.history import View, histories
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,15 @@ def counts_of(catalog: Catalog) -> Counts:
         dict(refused.most_common()),
         remaining,
     )
+
+
+def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
+    """What a run found of the pages and assets that it visited."""
+    view, found = View(run=run), Counter[str | None]()
+    for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or view.is_enough(so_far)):
+        if entry.role in (*DOCUMENTS, "asset") and (version := view.version(history)):
+            found[version.change] += 1
+    return {change: found[change] for change in CHANGES}
 
 
 def workers_of(catalog: Catalog, now: float) -> list[WorkerStatus]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import UNLINKED, Entry, Offer
+from rorqual.model.units import format_moment
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.robots import Robots
@@ -58,6 +59,13 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation.notes.append(f"dropped-parameter: --drop-params makes it {known_as}")
     if page:
         explanation.time = page.time
+        if entry and entry.capture != page.cursor:
+            explanation.time = (
+                format_moment(last.capture.time) if (last := catalog.captures.one(entry.capture)) else None
+            )
+            explanation.notes.append(f"exports show its last answer, with status {page.status}, from {page.time}")
+        elif page.change == "gone":
+            explanation.notes.append("gone: there was a page at the visit before")
         explanation.notes += _marks(page) + _redirects(catalog, page)
     return explanation
 

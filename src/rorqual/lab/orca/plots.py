@@ -1,12 +1,12 @@
 """The report's plots, as SVG."""
 
-import math
 from collections.abc import Sequence
 from html import escape
 
+from rorqual.lab.drawing import WIDTH, svg, ticks
 from rorqual.lab.orca.score import NodeScore
 
-_WIDTH, _HEIGHT, _LEFT = 720, 180, 105
+_HEIGHT = 180
 _ROW, _BAR = 34, 26  # The height of a row of nodes, and of its bars.
 
 
@@ -16,7 +16,7 @@ def node_plot(title: str, scores: Sequence[NodeScore]) -> str:
     for node in scores:
         if node.expected:
             rows.setdefault(node.type, []).append(node)
-    step, marks = min(_WIDTH / max(map(len, rows.values()), default=1), 40), []
+    step, marks = min(WIDTH / max(map(len, rows.values()), default=1), 40), []
     for row, (name, nodes) in enumerate(rows.items()):
         top = row * _ROW
         marks.append(f'<text x="-8" y="{top + _BAR / 2 + 4}" text-anchor="end">{name}</text>')
@@ -29,35 +29,23 @@ def node_plot(title: str, scores: Sequence[NodeScore]) -> str:
                 f'<rect class="missed" {place} y="{top}" height="{missed:.1f}"/>'
                 f'<rect {place} y="{top + missed:.1f}" height="{_BAR - missed:.1f}"/></g>'
             )
-    return _svg(title, marks, len(rows) * _ROW)
+    return svg(title, marks, len(rows) * _ROW)
 
 
 def time_plot(title: str, points: Sequence[tuple[float, float]], duration: float, top: float) -> str:
     """In steps: a value holds until the next point."""
     marks = []
-    for tick in _ticks(top):
+    for tick in ticks(top):
         y = _HEIGHT * (1 - tick / top)
-        marks.append(f'<line x2="{_WIDTH}" y1="{y:.1f}" y2="{y:.1f}"/>')
+        marks.append(f'<line x2="{WIDTH}" y1="{y:.1f}" y2="{y:.1f}"/>')
         marks.append(f'<text x="-8" y="{y + 4:.1f}" text-anchor="end">{tick:,.10g}</text>')
-    for tick in _ticks(duration):
-        x = _WIDTH * tick / duration
+    for tick in ticks(duration):
+        x = WIDTH * tick / duration
         marks.append(f'<line x1="{x:.1f}" x2="{x:.1f}" y2="{_HEIGHT}"/>')
         marks.append(f'<text x="{x:.1f}" y="{_HEIGHT + 18}" text-anchor="middle">{tick:,.10g} s</text>')
     corners = [(0.0, 0.0)]
     for moment, value in points:
         corners += [(moment, corners[-1][1]), (moment, value)]
     corners.append((duration, corners[-1][1]))
-    line = " ".join(f"{_WIDTH * moment / duration:.1f},{_HEIGHT * (1 - value / top):.1f}" for moment, value in corners)
-    return _svg(title, [*marks, f'<polyline points="{line}"/>'], _HEIGHT + 24)
-
-
-def _ticks(top: float) -> list[float]:
-    """Round numbers from 0, at most seven."""
-    unit = math.pow(10, math.floor(math.log10(top)) - 1)
-    step = next(unit * factor for factor in (2, 5, 10, 20) if top / (unit * factor) <= 6)
-    return [step * count for count in range(int(top / step + 1e-9) + 1)]
-
-
-def _svg(title: str, marks: Sequence[str], height: int) -> str:
-    box = f"-{_LEFT} -10 {_WIDTH + _LEFT + 25} {height + 10}"
-    return f'<svg role="img" aria-label="{title}" viewBox="{box}">{"".join(marks)}</svg>'
+    line = " ".join(f"{WIDTH * moment / duration:.1f},{_HEIGHT * (1 - value / top):.1f}" for moment, value in corners)
+    return svg(title, [*marks, f'<polyline points="{line}"/>'], _HEIGHT + 24)

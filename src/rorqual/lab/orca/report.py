@@ -5,18 +5,9 @@ import shlex
 from collections.abc import Mapping, Sequence
 from html import escape
 
+from rorqual.lab.drawing import STYLE
 from rorqual.lab.orca.plots import node_plot, time_plot
 from rorqual.lab.orca.runner import Result
-
-_STYLE = """
-body{font:15px/1.5 system-ui,sans-serif;color:#222;max-width:52rem;margin:2rem auto;padding:0 1rem}
-h2{font-size:1.2rem;margin:2rem 0 .5rem}code{display:block;padding:.6rem;background:#f3f4f6;overflow-wrap:anywhere}
-table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}tr{border-bottom:1px solid #e5e7eb}
-th{text-align:left;font-weight:normal;color:#555;width:13rem;padding:.15rem 0;vertical-align:top}
-.complaint{border-left:4px solid #d95f02;padding:.4rem .8rem;background:#fdf1e7}
-svg{width:100%;font-size:12px}text{fill:#555}line{stroke:#ddd}rect{fill:#1f6f9f}rect.missed{fill:#d95f02}
-polyline{fill:none;stroke:#1f6f9f;stroke-width:2}
-"""
 
 
 def summary(result: Result) -> list[tuple[str, str]]:
@@ -52,7 +43,7 @@ def html_report(result: Result, title: str) -> str:
     problem, duration = complaint(result), result.cost.run_time
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
-        f"<title>{escape(title)}</title><style>{_STYLE}</style>",
+        f"<title>{escape(title)}</title><style>{STYLE}</style>",
         f"<h1>{escape(title)}</h1><code>{escape(shlex.join(result.command))}</code>",
         f'<p class="complaint">{escape(problem)}</p>' if problem else "",
         f"<h2>Score</h2>{_table(summary(result))}",

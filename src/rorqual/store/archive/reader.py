@@ -73,8 +73,8 @@ class Record:
 
 
 class ArchiveReader:
-    def __init__(self, open_file: Callable[[str], IO[bytes]]) -> None:
-        self._open = open_file
+    def __init__(self, open_file: Callable[[str], IO[bytes]], response_of: Callable[[Capture], Capture]) -> None:
+        self._open, self._response_of = open_file, response_of
 
     @contextmanager
     def record_at(self, place: Place) -> Iterator[Record]:
@@ -87,12 +87,14 @@ class ArchiveReader:
             yield Record(file, place.warc)
 
     def head(self, capture: Capture) -> Head:
+        capture = self._response_of(capture)
         assert capture.warc is not None and capture.start is not None
         with self.record_at(Place(capture.warc, capture.start)) as record:
             return Head(record.http_message()[0])
 
     def payload(self, capture: Capture) -> Iterator[bytes]:
         """The body as it was sent, from the capture's own record or from the one that it revisits."""
+        capture = self._response_of(capture)
         warc, start = (capture.body_warc, capture.body_start) if capture.body_warc else (capture.warc, capture.start)
         assert warc is not None and start is not None
         with self.record_at(Place(warc, start)) as record:

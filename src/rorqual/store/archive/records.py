@@ -12,6 +12,7 @@ from rorqual.model.records import Original
 from rorqual.model.units import format_moment
 
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 
 _TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
 _LEVEL, _GZIP = 1, 31
@@ -52,7 +53,7 @@ def record(fields: str, start: bytes, rest: Iterable[bytes] = (), rest_size: int
 def exchange_records(
     exchange: Exchange, record_id: str, payload_digest: bytes, original: Original | None
 ) -> Iterator[bytes]:
-    """The response, or a revisit if `original` holds the same payload; and then the request."""
+    """The response, or a revisit if `original` holds its payload; and then the request."""
     assert exchange.head is not None
     common = f"WARC-Date: {format_moment(exchange.started)}\r\nWARC-Target-URI: {exchange.url}\r\n"
     if exchange.address:
@@ -64,7 +65,8 @@ def exchange_records(
         "Content-Type: application/http; msgtype=response\r\n"
     )
     if original:
-        yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original)}", exchange.head.raw)
+        profile = NOT_MODIFIED_PROFILE if exchange.head.status == 304 else REVISIT_PROFILE
+        yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original, profile)}", exchange.head.raw)
     else:
         if exchange.failure:
             fields += f"WARC-Truncated: {_TRUNCATIONS.get(exchange.failure.outcome, 'unspecified')}\r\n"
@@ -76,9 +78,9 @@ def exchange_records(
     )
 
 
-def referring_to(original: Original) -> str:
+def referring_to(original: Original, profile: str = REVISIT_PROFILE) -> str:
     return (
-        f"WARC-Profile: {REVISIT_PROFILE}\r\nWARC-Refers-To: {original.record_id}\r\n"
+        f"WARC-Profile: {profile}\r\nWARC-Refers-To: {original.record_id}\r\n"
         f"WARC-Refers-To-Target-URI: {original.url}\r\nWARC-Refers-To-Date: {format_moment(original.time)}\r\n"
     )
 

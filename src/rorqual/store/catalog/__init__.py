@@ -74,7 +74,7 @@ class Catalog:
         """The stored response with status 200 at a URL, or where its redirects end."""
         for _ in range(_MAX_REDIRECTS):
             entry = self.urls.get(url)
-            logged = self.captures.one(entry.capture) if entry else None
+            logged = self.captures.last_answer(entry.capture) if entry else None
             if logged is None or logged.capture.location is None:
                 return logged.capture if logged and logged.capture.status == 200 and logged.capture.warc else None
             url = logged.capture.location

@@ -1,10 +1,11 @@
 """The log of captures, and their links. A view follows it by id, and no capture ever turns up behind its cursor."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Link, Original, Place
+from rorqual.policy.history import is_conclusive
 from rorqual.store.catalog import link_sets
 from rorqual.store.catalog.database import Database, Row, scalar
 
@@ -22,14 +23,22 @@ class Captures:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def append(self, run: int, captures: Sequence[Capture], packed_links: Mapping[bytes, bytes]) -> Sequence[int]:
-        """Add to the log, and return the new ids."""
+    def append(
+        self,
+        run: int,
+        captures: Sequence[Capture],
+        packed_links: Mapping[bytes, bytes],
+        follows: Mapping[int, int] | None = None,
+    ) -> Sequence[int]:
+        """Add to the log, and return the new ids. `follows` gives, by index, those whose `previous` is new too."""
         if not captures:
             return ()
         with self._db.transaction():
             self.add_links(packed_links)
             ids = self._db.take_capture_ids(len(captures))
             rows = [(number, run, *capture) for number, capture in zip(ids, captures, strict=True)]
+            for later, earlier in (follows or {}).items():
+                rows[later] = (ids[later], run, *captures[later]._replace(previous=ids[earlier]))
             self._db.insert("captures", _NAMES, rows)
         return ids
 
@@ -46,6 +55,30 @@ class Captures:
 
     def one(self, number: int | None) -> Logged | None:
         return self.get([number]).get(number) if number else None
+
+    def histories(
+        self, heads: Sequence[int], is_enough: Callable[[list[Logged]], bool] | None = None
+    ) -> dict[int, list[Logged]]:
+        """For each of these captures, it and those before it, back to the first or to where `is_enough`."""
+        found: dict[int, list[Logged]] = {}
+        wanted = {head: head for head in heads}
+        while wanted:
+            step, wanted = [(wanted[number], logged) for number, logged in self.get(list(wanted)).items()], {}
+            for head, logged in step:
+                (history := found.setdefault(head, [])).append(logged)
+                if logged.capture.previous and not (is_enough and is_enough(history)):
+                    wanted[logged.capture.previous] = head
+        return found
+
+    def last_answer(self, head: int | None) -> Logged | None:
+        """The newest conclusive capture, from this one back."""
+        history = self.histories([head], lambda so_far: is_conclusive(so_far[-1].capture)).get(head) if head else None
+        return history[-1] if history and is_conclusive(history[-1].capture) else None
+
+    def response_of(self, capture: Capture) -> Capture:
+        """The capture whose record has the response that this one stands for."""
+        logged = self.one(capture.stands_for)
+        return logged.capture if logged else capture
 
     def after(self, cursor: int, condition: str = "1 = 1", *parameters: object) -> Iterator[Logged]:
         while rows := self._db.query(

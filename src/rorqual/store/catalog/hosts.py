@@ -126,5 +126,9 @@ class Hosts:
     def pages_of_site(self, site: str) -> int:
         return int(scalar(self._db, "SELECT COALESCE(SUM(pages), 0) FROM hosts WHERE site = ?", site))
 
+    def start_run(self) -> None:
+        """--max-host-bytes counts for each run. One byte stays, to tell that the host has answered before."""
+        self._db.query("UPDATE hosts SET bytes = 1 WHERE bytes > 1")
+
     def forget_traps(self) -> None:
         self._db.query("DELETE FROM host_notes")

@@ -70,6 +70,9 @@ class Inbox:
     def delete(self, letters: Sequence[int]) -> None:
         self._db.query_among("DELETE FROM inbox WHERE id IN (?)", among=letters)
 
+    def has_mail(self) -> bool:
+        return bool(self._db.query("SELECT 1 FROM inbox LIMIT 1"))
+
     def unread_urls(self) -> int:
         """The accepted offers in the first letters; some may turn out to be known already."""
         letters = self._db.query("SELECT offers FROM inbox LIMIT 1000")

@@ -34,6 +34,10 @@ class RobotsFiles:
     def drop(self, url: str) -> None:
         self._db.query("DELETE FROM robots WHERE url = ?", url)
 
+    def expire(self) -> None:
+        """Have each asked for again. What it said still holds if the server then fails."""
+        self._db.query("UPDATE robots SET time = 0")
+
     def drop_failures(self) -> None:
         self._db.query("DELETE FROM robots WHERE outcome IS NOT NULL AND body IS NULL")
 

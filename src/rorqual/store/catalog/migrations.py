@@ -23,7 +23,7 @@ POSTGRES = {
 _VERSION_1 = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE runs (id INTEGER PRIMARY KEY, started REAL NOT NULL, finished REAL, stop_reason TEXT);
+CREATE TABLE runs (id INTEGER PRIMARY KEY, started REAL NOT NULL, finished REAL, stop_reason TEXT, kind TEXT NOT NULL);
 CREATE TABLE seeds (id INTEGER PRIMARY KEY, url TEXT NOT NULL, host TEXT NOT NULL, via TEXT);
 CREATE INDEX seeds_by_url ON seeds USING hash (url);
 CREATE INDEX seeds_by_host ON seeds (host);
@@ -77,7 +77,8 @@ CREATE TABLE captures (
     digest BLOB, payload_digest BLOB, record_id TEXT, warc TEXT, start INTEGER, length INTEGER,
     body_warc TEXT, body_start INTEGER,
     encoding TEXT, title TEXT, description TEXT, keywords TEXT, language TEXT, canonical TEXT, robots TEXT,
-    link_set BLOB, stale INTEGER NOT NULL, varies INTEGER NOT NULL, awaits INTEGER NOT NULL
+    link_set BLOB, stale INTEGER NOT NULL, varies INTEGER NOT NULL, awaits INTEGER NOT NULL,
+    etag TEXT, last_modified TEXT, head_check INTEGER, previous INTEGER, stands_for INTEGER
 );
 CREATE SEQUENCE capture_ids MINVALUE 0;
 SELECT nextval('capture_ids');

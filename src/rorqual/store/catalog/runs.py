@@ -10,6 +10,11 @@ class Run(NamedTuple):
     started: float
     finished: float | None
     stop_reason: str | None
+    kind: str  # crawl, recrawl or import
+
+    @property
+    def recrawl_started(self) -> float | None:
+        return self.started if self.kind == "recrawl" else None
 
 
 class Runs:
@@ -17,13 +22,16 @@ class Runs:
         self._db = database
 
     def last(self) -> Run | None:
-        rows = self._db.query("SELECT id, started, finished, stop_reason FROM runs ORDER BY id DESC LIMIT 1")
+        rows = self._db.query("SELECT id, started, finished, stop_reason, kind FROM runs ORDER BY id DESC LIMIT 1")
         return Run(*rows[0]) if rows else None
 
-    def begin(self, now: float) -> Run:
+    def all(self) -> list[Run]:
+        return [Run(*row) for row in self._db.query(f"SELECT {', '.join(Run._fields)} FROM runs ORDER BY id")]
+
+    def begin(self, now: float, kind: str = "crawl") -> Run:
         last = self.last()
-        run = Run(last.id + 1 if last else 1, now, None, None)
-        self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?)", *run)
+        run = Run(last.id + 1 if last else 1, now, None, None, kind)
+        self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", *run)
         return run
 
     def mark(self, run: int, stop_reason: str | None, finished: float | None = None) -> None:

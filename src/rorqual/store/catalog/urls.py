@@ -76,6 +76,9 @@ class Urls:
         )
         return int(scalar(self._db, sql))
 
+    def has_queued_revisits(self) -> bool:
+        return bool(self._db.query("SELECT 1 FROM urls WHERE outcome = 'queued' AND capture IS NOT NULL LIMIT 1"))
+
     def probes(self) -> Iterator[Entry]:
         return (entry for page in self.scan("role = 'probe' AND status < 400") for _, entry in page)
 

@@ -1,0 +1,86 @@
+"""Which pages a recrawl visits again."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
+from rorqual.model.records import Capture, Entry, Offer
+from rorqual.model.settings import Settings
+from rorqual.model.text import plural
+from rorqual.model.units import format_duration
+from rorqual.policy import revisit
+from rorqual.policy.urls import host_of
+from rorqual.policy.variants import plain
+from rorqual.store.storage import Storage
+from rorqual.views.changes import Changes
+from rorqual.views.history import History, histories
+from rorqual.views.page import Source
+
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/xml", "text/xml")
+
+
+@dataclass
+class Revisits:
+    """What is asked for; and, once `offers` has been read, what came of it."""
+
+    all: bool = False
+    budget: int | None = None
+    known: int = field(default=0, init=False)
+    chosen: int = field(default=0, init=False)
+    next_due: float = field(default=math.inf, init=False)
+
+    def offers(self, storage: Storage, settings: Settings, now: float) -> Iterator[Offer]:
+        """Sitemaps and feeds always, as they tell what else has changed."""
+        source, best = Source(storage.catalog, storage.archive), list[tuple[float, str, Offer]]()
+        policy, quality = revisit.POLICIES[settings.policy], self._qualities(source, settings)
+        with closing(Changes(source, storage.indexes())) as changes:
+            for entry, history in histories(storage.catalog, self._is_enough):
+                if entry.role == "probe" or entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
+                    continue
+                offer, last = entry.as_offer("revisit")._replace(since=now), history[0].capture
+                if _is_listing(entry, last):
+                    yield offer
+                    continue
+                self.known += 1
+                rate = (
+                    math.inf if self.all else changes.rate(history, settings.for_host(host_of(entry.url)).revisit_after)
+                )
+                if self.budget is not None:
+                    worth = policy(rate, max(0.0, now - last.time), quality.get(plain(entry.url), quality.get("", 1.0)))
+                    (heapq.heappush if len(best) < self.budget else heapq.heappushpop)(best, (worth, entry.url, offer))
+                elif self.all or (due := last.time + revisit.half_life(rate)) <= now:
+                    self.chosen += 1
+                    yield offer
+                else:
+                    self.next_due = min(self.next_due, due)
+        self.chosen += len(best)
+        yield from (offer for *_, offer in sorted(best, reverse=True))
+
+    def in_words(self, now: float) -> str:
+        if self.chosen == self.known or self.budget is not None:
+            return f"Visiting {self.chosen:,} of {plural(self.known, 'known URL')} again."
+        return (
+            f"{self.chosen:,} of {plural(self.known, 'known URL')} are due, and the next in "
+            f"{format_duration(self.next_due - now)}; --all visits every one."
+        )
+
+    def _is_enough(self, history: History) -> bool:
+        return self.all or len(history) > revisit.REMEMBERED_VISITS
+
+    def _qualities(self, source: Source, settings: Settings) -> dict[str, float]:
+        """By URL, and under the empty one for what is not in the graph."""
+        if settings.policy != "profit" or self.budget is None:
+            return {}
+        from rorqual.views.graph import page_ranks
+
+        ranks = page_ranks(source)
+        return ranks | {"": min(ranks.values(), default=1.0)}
+
+
+def _is_listing(entry: Entry, capture: Capture) -> bool:
+    return entry.role == "sitemap" or (
+        entry.role == "page" and capture.content_type in _FEED_TYPES and bool(capture.link_set)
+    )

@@ -1,0 +1,22 @@
+"""Experiments that run the product's own policies on webs whose truth is known.
+
+Each module has `run(trial) -> Findings`. The lab supplies the webs and the scoring, and knows nothing of the policies.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+EXPERIMENTS = {
+    "freshness": "the revisit policies, on pages that change by known rates",
+    "orders": "how soon each crawl order gathers PageRank",
+    "focus": "a focused crawl against breadth-first",
+    "epochs": "the stored graph against the true one, as a web changes",
+}
+
+
+class Trial(NamedTuple):
+    """What the user may vary. None leaves it to the experiment."""
+
+    seed: int = 1
+    pages: int | None = None
+    site: Path | None = None  # A folder of HTML files, in place of the synthetic web.

@@ -1,0 +1,32 @@
+"""What a URL's captures say of it over time."""
+
+from rorqual.model.outcomes import WHOLE
+from rorqual.model.records import Capture
+from rorqual.policy.retries import PASSING_STATUSES
+
+CHANGES = ("new", "changed", "unchanged", "gone")
+GONE_STATUSES = (404, 410)
+
+
+def is_conclusive(capture: Capture) -> bool:
+    """Whether it tells what the page is. A failure does not, so it hides no earlier answer."""
+    status = capture.status
+    return capture.outcome in WHOLE and status is not None and status < 500 and status not in PASSING_STATUSES
+
+
+def is_present(capture: Capture) -> bool:
+    """Whether there was a page, or a redirect."""
+    return is_conclusive(capture) and (capture.status or 0) < 400
+
+
+def change_of(capture: Capture, before: Capture | None) -> str | None:
+    """Byte for byte, against the last conclusive capture. None if there was no page then or now."""
+    was_present = before is not None and is_present(before)
+    if not is_present(capture):
+        if not was_present or not is_conclusive(capture):
+            return None
+        return "gone" if capture.status in GONE_STATUSES else "changed"
+    if before is None or not was_present:
+        return "new"
+    is_same = (capture.status, capture.location) == (before.status, before.location)
+    return "unchanged" if is_same and (capture.location or capture.digest == before.digest) else "changed"

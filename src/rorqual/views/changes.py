@@ -1,0 +1,112 @@
+"""Whether a page has really changed, and how often it does. Noise, such as a clock in the footer, does not count."""
+
+import contextlib
+import hashlib
+import itertools
+import os
+import re
+import sqlite3
+from pathlib import Path
+
+from rorqual.model.errors import StorageError
+from rorqual.model.http import HTML_TYPES
+from rorqual.model.records import Capture
+from rorqual.model.units import parse_stated_date
+from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.revisit import Interval, change_rate
+from rorqual.store.catalog.captures import Logged
+from rorqual.views.history import History
+from rorqual.views.page import Page, Source
+
+FILE_NAME = "changes-1.sqlite"
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},?\s)?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?\.?"
+_DATE = (
+    rf"{_WEEKDAY}(?:\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{{4}}"
+    rf"|{_DAY}\s{_MONTH},?\s\d{{4}}|{_MONTH}\s{_DAY},?(?:\s\d{{4}})?)"
+)
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:\s?[ap]m)?(?:z|\s?(?:utc|gmt)|[+-]\d\d:?\d\d)?"
+_NOISE = re.compile(
+    rf"\b(?:(?:{_DATE}(?:,?\s(?:at\s)?|t))?{_CLOCK}(?:,?\s{_DATE})?"  # A time of day, and a date beside it.
+    rf"|(?:today is|today:|generated(?: on| at)?:?|retrieved(?: on)?:?)\s{_DATE}"
+    r"|(?:\d{1,9}|an?)\s(?:second|minute|min|hour|day|week|month|year)s?\sago"
+    r"|(?:generated|rendered|served|loaded|took)\s(?:in\s)?[\d.,]{1,20}"
+    r"|[\d.,]{1,20}\s(?:views|visitors|visits|hits|queries)"
+    r"|(?:views|visitors?|visits|hits)(?::| number| #)\s?[\d.,]{1,20}"
+    r"|[0-9a-f]{8}(?:-?[0-9a-f]{4}){2,6}[0-9a-f]{0,32}"  # A request's id.
+    r"|1\d{9}(?:\.\d{1,9}|\d{3})?)(?!\w)"  # Unix time.
+)
+_LEAST_QUIET = 2.0  # A page that is made for each request gives that moment as its Last-Modified.
+
+
+class Changes:
+    """Texts are read from the archive once, and their digests kept in `indexes/`."""
+
+    def __init__(self, source: Source, folder: Path) -> None:
+        self._source = source
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(
+            folder / FILE_NAME if os.access(folder, os.W_OK) else "", timeout=300, isolation_level=None
+        )
+        with contextlib.suppress(sqlite3.Error):  # It is only a cache.
+            self._db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; "
+                "CREATE TABLE IF NOT EXISTS texts (body BLOB PRIMARY KEY, text BLOB NOT NULL) WITHOUT ROWID"
+            )
+
+    def differ(self, older: Logged, newer: Logged) -> bool:
+        """For two conclusive captures of one URL: in status, target, words or anchors."""
+        old, new = older.capture, newer.capture
+        if (old.status, old.location) != (new.status, new.location):
+            return True
+        if old.digest == new.digest or new.location or not is_present(new):
+            return False
+        if old.link_set != new.link_set and self._anchors(old) != self._anchors(new):
+            return True
+        return self._text_digest(older) != self._text_digest(newer)
+
+    def intervals(self, history: History) -> list[Interval]:
+        found = []
+        for newer, older in itertools.pairwise(each for each in history if is_conclusive(each.capture)):
+            visit, has_changed = newer.capture, self.differ(older, newer)
+            modified = parse_stated_date(visit.last_modified) if has_changed and visit.last_modified else None
+            quiet = visit.time - modified if modified and visit.time - modified > _LEAST_QUIET else None
+            found.append(Interval(visit.time - older.capture.time, has_changed, quiet))
+        return found
+
+    def rate(self, history: History, assumed_interval: float) -> float:
+        """Changes a second."""
+        return change_rate(self.intervals(history), assumed_interval)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _anchors(self, capture: Capture) -> set[str]:
+        return {link.target for link in self._source.catalog.captures.links(capture.link_set) if link.kind != "asset"}
+
+    def _text_digest(self, logged: Logged) -> bytes | None:
+        capture = logged.capture
+        if capture.content_type not in (*HTML_TYPES, "text/plain"):
+            return capture.digest
+        with contextlib.suppress(sqlite3.Error):
+            for (known,) in self._db.execute("SELECT text FROM texts WHERE body = ?", (capture.digest,)).fetchall():
+                return bytes(known)
+        try:
+            text = steady_text(self._source.page(None, logged))
+        except StorageError:
+            return capture.digest  # For `verify` to report.
+        digest = hashlib.sha256(text.encode(errors="replace")).digest()[:16]
+        with contextlib.suppress(sqlite3.Error):
+            self._db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (capture.digest, digest))
+        return digest
+
+
+def steady_text(page: Page) -> str:
+    """The words that a reader sees, without clocks, counters and ids."""
+    from rorqual.read.tree import readable_text
+
+    root = page._tree.root.root if page._tree else None
+    return _NOISE.sub("", (readable_text(root) if root else " ".join(page.text.split())).lower())

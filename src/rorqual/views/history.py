@@ -1,0 +1,64 @@
+"""A URL's captures over time. Each names the one before it, so a history is a short walk from the URL's row."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from rorqual.model.outcomes import REFUSALS
+from rorqual.model.records import Entry
+from rorqual.policy.history import change_of, is_conclusive
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.captures import Logged
+
+History = list[Logged]  # The newest first.
+
+
+class Version(NamedTuple):
+    logged: Logged
+    change: str | None
+
+
+def is_tried(entry: Entry | None) -> bool:
+    return entry is not None and entry.capture is not None and (bool(entry.status) or entry.outcome not in REFUSALS)
+
+
+def histories(catalog: Catalog, is_enough: Callable[[History], bool] | None = None) -> Iterator[tuple[Entry, History]]:
+    """Of every URL tried, in flat memory; whole, or back to where `is_enough`."""
+    for entries in catalog.urls.tried():
+        tried = list(filter(is_tried, entries))
+        found = catalog.captures.histories([entry.capture or 0 for entry in tried], is_enough)
+        yield from ((entry, history) for entry in tried if (history := found.get(entry.capture or 0)))
+
+
+def history_of(catalog: Catalog, entry: Entry | None, is_enough: Callable[[History], bool] | None = None) -> History:
+    head = entry.capture if entry and is_tried(entry) else None
+    return catalog.captures.histories([head], is_enough).get(head, []) if head else []
+
+
+class View(NamedTuple):
+    """Which of a URL's captures stands for it."""
+
+    at: float = math.inf
+    run: int | None = None
+    shows_failures: bool = False  # Otherwise the last answer stands in for a later attempt that failed.
+
+    def version(self, history: History) -> Version | None:
+        seen = self._from_newest_seen(history)
+        answers = [each for each in seen if is_conclusive(each.capture)]
+        if not seen:
+            return None
+        if not answers or (
+            answers[0] is not seen[0] and (self.shows_failures or self.run not in (None, answers[0].run))
+        ):
+            return Version(seen[0], None)
+        return Version(answers[0], change_of(answers[0].capture, answers[1].capture if answers[1:] else None))
+
+    def is_enough(self, history: History) -> bool:
+        return len(history) > 1 and sum(is_conclusive(each.capture) for each in self._from_newest_seen(history)) > 1
+
+    def _from_newest_seen(self, history: History) -> History:
+        latest = self.at + 0.001  # Exported times are cut to the millisecond.
+        for index, each in enumerate(history):
+            if each.capture.time < latest and self.run in (None, each.run):
+                return history[index:]
+        return []
