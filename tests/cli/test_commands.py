@@ -213,3 +213,10 @@ def test_lab_serve_gives_seeds_the_truth_and_a_log():
     anchors = {(row["source"], row["target"]) for row in rows(cli("export", "links")) if row["kind"] == "link"}
     assert anchors == set(map(tuple, truth["links"]))
     assert set(truth["pages"]) <= {f"http://{hit['host']}{hit['target']}" for hit in log if hit["status"] == 200}
+
+
+def test_a_bound_that_is_spent_on_earlier_seeds_is_no_failure(serve):
+    site = serve({"/": links("a")}, default="page")
+    cli("crawl", site.url, "--max-pages", 1)
+    cli("forget", site.url)
+    assert "1 page and" in cli("crawl", "--max-pages", 1).stdout

@@ -75,10 +75,15 @@ def conclude(result: api.Result, arguments: argparse.Namespace) -> int:
         return common.INTERRUPTED
     if result.stop_reason == "min-free":
         common.say("rorqual: The disk has less free space than --min-free; free some and run the same command again.")
-    elif not result.got_seeds:
-        what = "pages" if result.changes else "seeds"
-        common.say(" ".join([f"rorqual: None of the {what} could be fetched.", *result.notes[:1]]))
-    return common.DONE if result.got_seeds and result.stop_reason != "min-free" else common.COULD_NOT_RUN
+        return common.COULD_NOT_RUN
+    if result.got_seeds or result.pages:
+        return common.DONE
+    what = "pages" if result.changes else "seeds"
+    cause = (
+        f"was fetched before --{result.stop_reason}" if result.stop_reason.startswith("max-") else "could be fetched"
+    )
+    common.say(" ".join([f"rorqual: None of the {what} {cause}.", *result.notes[:1]]))
+    return common.COULD_NOT_RUN
 
 
 def _seeds(arguments: argparse.Namespace) -> list[str]:
