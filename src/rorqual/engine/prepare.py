@@ -18,6 +18,7 @@ from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.scope import Rule, Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.link_sets import REWRITES
 from rorqual.store.storage import Storage
 
 _SCOPE = (
@@ -98,6 +99,7 @@ class Preparation:
             with catalog.transaction():
                 catalog.captures.add_links(change.packed_links)
                 catalog.captures.replace([change.logged])
+                catalog.facts.take_numbers(REWRITES)
                 has_changed = self._post([change.replay]) > 0
         return has_changed
 

@@ -98,6 +98,11 @@ class Captures:
         packed = digest and scalar(self._db, "SELECT links FROM link_sets WHERE digest = ?", digest)
         return link_sets.unpack(packed) if packed else ()
 
+    def packed_links(self, digests: Iterable[bytes | None]) -> dict[bytes, bytes]:
+        """Many link sets in one read, each for `link_sets.unpack`."""
+        among = [digest for digest in set(digests) if digest]
+        return dict(self._db.query_among("SELECT digest, links FROM link_sets WHERE digest IN (?)", among=among))
+
     def original(self, payload_digest: bytes, digest: bytes) -> Original | None:
         """The first record with this payload. SHA-1 alone can be made to collide, so both digests count."""
         rows = self._db.query(

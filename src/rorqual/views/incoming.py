@@ -1,0 +1,99 @@
+"""Incoming links: a view that follows the log, kept in `indexes/`.
+
+It only names the pages that may ever have linked to a URL. Their histories say whether and when, so it can key
+targets by a short hash, and take captures in any order.
+"""
+
+import contextlib
+import itertools
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from rorqual.model.errors import StorageError
+from rorqual.model.records import Entry
+from rorqual.policy.urls import host_of
+from rorqual.policy.variants import twin_keys
+from rorqual.store.catalog import Catalog, link_sets
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.database import scalar
+from rorqual.views.history import History, is_tried
+from rorqual.views.periods import LinkPeriod, Periods
+
+FILE_NAME = "incoming-1.sqlite"
+
+_CAPTURES_A_COMMIT, _ROWS_A_SORT, _SOURCES_A_READ = 5000, 250_000, 300
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS cursor (capture INTEGER NOT NULL, rewrites INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS sources (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, link_set BLOB);
+CREATE TABLE IF NOT EXISTS links (target INTEGER, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
+"""
+
+
+def links_in(catalog: Catalog, folder: Path, url: str, at: float) -> Iterator[LinkPeriod]:
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    # A collection that cannot be written to gets a temporary view.
+    path = folder / FILE_NAME if os.access(folder, os.W_OK) else ""
+    try:
+        with contextlib.closing(sqlite3.connect(path, timeout=300, isolation_level=None)) as db:
+            db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}")
+            _catch_up(catalog, db)
+            sql = "SELECT url FROM links JOIN sources ON id = source WHERE target = ? ORDER BY url"
+            sources = (source for (source,) in db.execute(sql, (_key(url),)))
+            yield from (each for each in Periods(catalog).of(_histories(catalog, sources), url) if each.holds(at))
+    except sqlite3.Error as error:
+        raise StorageError(f"Cannot update indexes/{FILE_NAME} ({error}); delete that file.") from error
+
+
+def _catch_up(catalog: Catalog, db: sqlite3.Connection) -> None:
+    rewrites = catalog.facts.last_number(link_sets.REWRITES)
+    while True:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            sql = "SELECT COALESCE(MAX(capture), 0) FROM cursor WHERE rewrites >= ?"
+            cursor, end = db.execute(sql, (rewrites,)).fetchone()[0], catalog.captures.last_id()
+            some = list(itertools.islice(catalog.captures.after(cursor, "link_set IS NOT NULL"), _CAPTURES_A_COMMIT))
+            _add(catalog, db, some)
+            db.execute("DELETE FROM cursor")
+            db.execute("INSERT INTO cursor VALUES (?, ?)", (some[-1].id if some else max(cursor, end), rewrites))
+        if len(some) < _CAPTURES_A_COMMIT:
+            return
+
+
+def _add(catalog: Catalog, db: sqlite3.Connection, captures: list[Logged]) -> None:
+    changed = []
+    for _, _, capture in captures:
+        changed += db.execute(
+            "INSERT INTO sources (url, link_set) VALUES (?, ?) ON CONFLICT (url) DO UPDATE "
+            "SET link_set = excluded.link_set WHERE link_set IS NOT excluded.link_set RETURNING id, link_set",
+            (capture.url, capture.link_set),
+        ).fetchall()
+    packed = catalog.captures.packed_links(link_set for _, link_set in changed)
+    rows = (
+        (_key(link.target), source)
+        for source, link_set in changed
+        if link_set in packed
+        for link in link_sets.unpack(packed[link_set])
+    )
+    while some := sorted(itertools.islice(rows, _ROWS_A_SORT)):  # In order, each page of the table is written once.
+        db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", some)
+
+
+def _key(url: str) -> int:
+    return zlib.crc32(url.encode()) - 2**31  # Signed, it takes four bytes.
+
+
+def _histories(catalog: Catalog, urls: Iterator[str]) -> Iterator[tuple[Entry, History]]:
+    for name, of_host in itertools.groupby(urls, host_of):
+        host = scalar(catalog.database, "SELECT id FROM hosts WHERE name = ?", name)
+        while some := list(itertools.islice(of_host, _SOURCES_A_READ)):
+            keys = {key for url in some for key in (url, *twin_keys(url))}
+            entries = [
+                each for each in catalog.urls.find(host, name, list(keys)) if each.url in keys and is_tried(each)
+            ]
+            found = catalog.captures.histories([entry.capture or 0 for entry in entries])
+            for entry in sorted(entries, key=lambda entry: entry.url):
+                yield entry, found.get(entry.capture or 0, [])
