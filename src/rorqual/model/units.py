@@ -64,7 +64,7 @@ def parse_moment(value: object) -> float:
         if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
             text += "T23:59:59.999"
         moment = datetime.fromisoformat(re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", text))  # As web archives write it.
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
     except (ValueError, OverflowError):
         raise ValueError("is not a moment such as 2026-03-01 or 2026-03-01T12:00Z, with the year first") from None
 

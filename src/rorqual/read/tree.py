@@ -22,16 +22,25 @@ _INLINE = {
 
 def readable_text(element: LexborNode) -> str:
     """An element's text, with a space wherever a line or a block would break it."""
+    return " ".join(_text(element, " ").split())
+
+
+def readable_lines(element: LexborNode) -> list[str]:
+    """The same text, with each block on a line of its own."""
+    return [" ".join(words) for block in _text(element, "\0").split("\0") if (words := block.split())]
+
+
+def _text(element: LexborNode, gap: str) -> str:
     parts: list[str] = []
     pending: list[LexborNode | None] = [element]  # None marks the end of a block.
     while pending:
         node = pending.pop()
         if node is None or node.is_text_node:
-            parts.append(" " if node is None else node.text_content or "")
+            parts.append(gap if node is None else node.text_content or "")
         elif node.is_element_node and (node is element or node.tag not in _UNSEEN):
             edge = [] if node.tag in _INLINE else [None]
             pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
-    return " ".join("".join(parts).split())
+    return "".join(parts)
 
 
 class Tree:

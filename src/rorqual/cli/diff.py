@@ -1,0 +1,58 @@
+"""Tell which pages were added, changed or gone between two times, and which links were gained or lost.
+
+T1 and T2 are run numbers or moments. With one, it is compared with now; with none, the last two runs are.
+"""
+
+import argparse
+from collections import Counter
+
+from rorqual.cli import common
+from rorqual.views.diff import LINK_CHANGES, PAGE_CHANGES, Difference
+
+EXAMPLES = """\
+  rorqual diff
+  rorqual diff 2026-03-01 2026-04-01 --only gone
+  rorqual diff 1 2 --url https://example.org/docs/"""
+
+_CHANGES = (*PAGE_CHANGES, *LINK_CHANGES)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("before", metavar="T1", nargs="?")
+    parser.add_argument("after", metavar="T2", nargs="?")
+    parser.add_argument("--url", metavar="URL", help="this page alone, with the difference in its text")
+    parser.add_argument("--only", choices=_CHANGES, action="append", help="list only these; may be repeated")
+    parser.add_argument("--summary", action="store_true", help="only count")
+    parser.add_argument("--assets", action="store_true", help="compare images, styles and scripts too")
+    parser.add_argument("--exact", action="store_true", help="every byte counts, even a clock's")
+    common.add_collection(parser)
+    common.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    counts, listed = Counter(dict.fromkeys(_CHANGES, 0)), () if arguments.summary else arguments.only or _CHANGES
+    with common.collection(arguments) as collection:
+        diff = collection.diff(arguments.before, arguments.after, exact=arguments.exact)
+        for each in diff.differences(arguments.url, assets=arguments.assets):
+            counts[each.change] += 1
+            if each.change in listed:
+                has_text = arguments.url and each.change in PAGE_CHANGES
+                _show(each, [*diff.text(arguments.url)] if has_text else None, arguments.json)
+    if not arguments.json:
+        pages, links = (", ".join(f"{counts[name]:,} {name}" for name in each) for each in (PAGE_CHANGES, LINK_CHANGES))
+        subject = "Pages and assets" if arguments.assets else "Pages"
+        common.show(f"From {diff.before} to {diff.after}. {subject}: {pages}. Links: {links}.")
+    elif arguments.summary:
+        common.show_json({"before": diff.before, "after": diff.after, **counts})
+    return common.DONE
+
+
+def _show(each: Difference, text: list[str] | None, as_json: bool) -> None:
+    if as_json:
+        common.show_json(each._asdict() | ({} if text is None else {"text": text}))
+    elif each.target:
+        common.show(f"{each.change:<8}{each.url} -> {each.target}" + ("" if each.kind == "link" else f" ({each.kind})"))
+    else:
+        has_new_status = each.old_status and each.new_status and each.old_status != each.new_status
+        statuses = f" ({each.old_status}, then {each.new_status})" if has_new_status else ""
+        common.show(f"{each.change:<8}{each.url}{statuses}", *text or ())
