@@ -1,7 +1,7 @@
 """PageRank of a graph whose nodes are numbered from 0."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rorqual.model.extras import extra
 
@@ -17,12 +17,17 @@ DAMPING = 0.85
 
 def pagerank(nodes: int, sources: Sequence[int], targets: Sequence[int]) -> "NDArray[np.float64]":
     """The ranks sum to 1. A node without links shares its rank among all, and an edge given twice counts twice."""
-    starts, ends = np.asarray(sources, dtype=np.int64), np.asarray(targets, dtype=np.int64)
-    degrees = np.bincount(starts, minlength=nodes)
-    flow = sparse.csr_array((1 / degrees[starts], (ends, starts)), shape=(nodes, nodes))
+    starts, ends = np.asarray(sources, dtype=np.int32), np.asarray(targets, dtype=np.int32)
+    return pagerank_of(sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(nodes, nodes)))
+
+
+def pagerank_of(edges: Any) -> "NDArray[np.float64]":
+    """The same for a sparse matrix with a row for each source. It makes no copy of the matrix."""
+    nodes, flow = edges.shape[0], edges.T
+    shares = DAMPING / np.maximum(1, edges @ np.ones(nodes))
     ranks = np.full(nodes, 1 / max(1, nodes))
     for _ in range(200 if nodes else 0):
-        passed = DAMPING * (flow @ ranks)
+        passed = flow @ (ranks * shares)
         ranks, before = passed + (1 - passed.sum()) / nodes, ranks
         if np.abs(ranks - before).sum() < 1e-9:
             break

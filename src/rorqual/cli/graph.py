@@ -1,0 +1,91 @@
+"""Give PageRank, degrees and components, for pages or hosts, at any time; or export the graph.
+
+An export has every period of every edge. With --at it has the edges of that moment alone.
+"""
+
+import argparse
+import dataclasses
+import itertools
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rorqual.cli import common
+from rorqual.cli.output import output
+from rorqual.model.errors import UsageError
+from rorqual.model.text import plural
+
+if TYPE_CHECKING:
+    from rorqual.views.graph import Graph
+
+EXAMPLES = """\
+  rorqual graph --hosts --top 20
+  rorqual graph --at 2026-03-01 -o march.graphml
+  rorqual graph -o edges.parquet
+  rorqual graph --nodes -o ranks.csv"""
+
+_FORMATS = ("graphml", "csv", "parquet", "jsonl")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--hosts", action="store_true", help="the graph of hosts, not of pages")
+    parser.add_argument("--at", metavar="TIME", help="as it was then: ISO 8601, in UTC unless it names a zone")
+    parser.add_argument("--top", metavar="N", type=int, help="show the N of highest PageRank (default: 10)")
+    parser.add_argument("-o", "--output", metavar="FILE", help="export the graph to this file")
+    parser.add_argument("--format", choices=_FORMATS, type=str.lower, help="default: by FILE's ending")
+    parser.add_argument("--nodes", action="store_true", help="export the nodes and their measures, not the edges")
+    common.add_collection(parser)
+    common.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path = Path(arguments.output) if arguments.output not in (None, "-") else None
+    format = _format(arguments, path)
+    if arguments.top is not None and (format or not 0 <= arguments.top <= sys.maxsize):
+        raise UsageError("An export is whole, so it takes no --top." if format else "--top takes a count, such as 20.")
+    with common.collection(arguments) as collection:
+        if format is None:
+            _show(collection.graph(at=arguments.at, hosts=arguments.hosts), arguments)
+            return common.DONE
+        from rorqual.views.graph_files import write_graph
+
+        with output(path) as out:
+            graph = collection.graph(at=arguments.at, hosts=arguments.hosts)
+            count = write_graph(graph, out, format, nodes=arguments.nodes)
+    if path and arguments.nodes and format != "graphml":
+        common.say(f"Wrote {plural(count, 'node')} to {path}.")
+    elif path:
+        times = "" if arguments.at else ", past ones too; `--at now` leaves those out"
+        common.say(f"Wrote {plural(count, 'edge')} to {path}{times}.")
+    return common.DONE
+
+
+def _format(arguments: argparse.Namespace, path: Path | None) -> str | None:
+    """None if there is no export."""
+    if not (arguments.output or arguments.format or arguments.nodes):
+        return None
+    ending = path.suffix.lower()[1:] if path else "jsonl"
+    format: str = arguments.format or ("jsonl" if arguments.json else ending)
+    if format not in _FORMATS:
+        raise UsageError(f"The name {path} does not tell the format; add --format with one of {', '.join(_FORMATS)}.")
+    if format == "parquet" and path is None and sys.stdout.isatty():
+        raise UsageError("Parquet is not text; name a file with -o.")
+    return format
+
+
+def _show(graph: "Graph", arguments: argparse.Namespace) -> None:
+    whole, top = graph.summary(), itertools.islice(graph.nodes(), 10 if arguments.top is None else arguments.top)
+    if arguments.json:
+        common.show_json(dataclasses.asdict(whole) | {"top": [node._asdict() for node in top]})
+        return
+    common.show(
+        f"{plural(whole.nodes, 'host' if arguments.hosts else 'URL')} and {plural(whole.edges, 'edge')}, "
+        f"from {plural(whole.pages, 'page')}.",
+        f"{plural(whole.components, 'component')}, the largest of {whole.largest_component:,}; "
+        f"{whole.strong_components:,} strongly connected, the largest of {whole.largest_strong_component:,}.",
+        f"Degrees reach {whole.max_in_degree:,} in and {whole.max_out_degree:,} out.",
+        f"{'PageRank':>10}{'in':>9}{'out':>9}",
+    )
+    for node in top:
+        note = "" if node.pages else "  (only linked to)"
+        common.show(f"{node.pagerank:>10.6f}{node.in_degree:>9,}{node.out_degree:>9,}  {node.node}{note}")
