@@ -10,7 +10,9 @@ from rorqual.store.catalog import link_sets
 from rorqual.store.catalog.database import Database, Row, scalar
 
 _NAMES = ("id", "run", *Capture._fields)
-_COLUMNS = ", ".join(_NAMES)
+# Most captures of a recrawl are 304s. Their rows leave the link set to the capture that they stand for.
+_LINK_SET = "COALESCE(link_set, (SELECT whole.link_set FROM captures whole WHERE whole.id = captures.stands_for))"
+_COLUMNS = ", ".join(_LINK_SET if name == "link_set" else name for name in _NAMES)
 
 
 class Logged(NamedTuple):
@@ -35,6 +37,7 @@ class Captures:
             return ()
         with self._db.transaction():
             self.add_links(packed_links)
+            captures = self._without_repeated_links(captures)
             ids = self._db.take_capture_ids(len(captures))
             rows = [(number, run, *capture) for number, capture in zip(ids, captures, strict=True)]
             for later, earlier in (follows or {}).items():
@@ -126,6 +129,16 @@ class Captures:
         self._db.query(
             "DELETE FROM link_sets WHERE digest IN (SELECT digest FROM link_sets EXCEPT SELECT link_set FROM captures)"
         )
+
+    def _without_repeated_links(self, captures: Sequence[Capture]) -> Sequence[Capture]:
+        wholes = [capture.stands_for for capture in captures if capture.stands_for and capture.link_set]
+        if not wholes:
+            return captures
+        known = set(self._db.query_among("SELECT id, url, link_set FROM captures WHERE id IN (?)", among=wholes))
+        return [
+            each._replace(link_set=None) if (each.stands_for, each.url, each.link_set) in known else each
+            for each in captures
+        ]
 
 
 def _logged(row: Row) -> Logged:
