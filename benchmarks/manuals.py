@@ -41,6 +41,7 @@ def nginx(folder, listen, directives=""):
         http {{
             include /etc/nginx/mime.types; {temporary}
             log_format short '$status $http_host $request_uri $server_protocol $connection';
+            log_format bytes '$bytes_sent $request_length';
             access_log {folder}/access.log short;
             sendfile on; keepalive_requests 1000000;
             server {{ {"".join(f"listen {each};" for each in listen)} root {folder}/none; {locations} {directives} }}

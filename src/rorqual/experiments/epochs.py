@@ -1,0 +1,72 @@
+"""Crawl a changing web in each of ten epochs, and then ask the collection for the graph of each."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from rorqual import api
+from rorqual.experiments import Trial
+from rorqual.lab.changing import ChangingWeb, Snapshot
+from rorqual.lab.findings import Findings, Table
+from rorqual.model.errors import UsageError
+
+EPOCHS = 10
+
+
+class Epoch(NamedTuple):
+    ended: datetime
+    truth: Snapshot
+    not_modified: int  # By the server's log.
+
+
+def run(trial: Trial) -> Findings:
+    if trial.site:
+        raise UsageError("`epochs` changes a synthetic web as it goes, so it takes no --site.")
+    with tempfile.TemporaryDirectory() as folder, ChangingWeb(trial.seed, trial.pages or 1000) as web:
+        api.crawl(web.seeds, folder, delay=0, workers=1)
+        epochs = list(live_through(web, Path(folder), EPOCHS))
+        with api.Collection(folder) as collection:
+            rows = [_row(number, epoch, epochs, collection) for number, epoch in enumerate(epochs, 1)]
+    columns = ["epoch", "pages", "edges", "edges gained", "edges lost", "304s", "errors: graph", "periods", "links"]
+    return Findings(
+        f"The stored graph equals the true one in {sum(not any(row[-3:]) for row in rows)} of {EPOCHS} epochs",
+        "In each epoch 5% of the pages are edited, gain or lose a link, get a new neighbour, move, go or come back, "
+        "and all are visited again. After the last, the graph at the end of each is read in three ways: as `graph` "
+        "measures it, from the periods that it exports, and by `export links --at`. An error is a page or an edge "
+        "that is missing or should not be there.",
+        [Table("The true graph, and the errors in the stored one", columns, rows)],
+    )
+
+
+def live_through(web: ChangingWeb, folder: Path, epochs: int) -> Iterator[Epoch]:
+    """The first epoch is the one that has been crawled."""
+    for number in range(epochs):
+        if number:
+            web.log.clear()
+            web.advance()
+            api.recrawl(folder, all=True)
+        yield Epoch(datetime.fromtimestamp(time.time(), UTC), web.truth(), sum(hit.status == 304 for hit in web.log))
+
+
+def stored(collection: api.Collection, at: datetime) -> list[Snapshot]:
+    """By the graph's arrays, by its edges' periods, and by the pages' links."""
+    graph = collection.graph(at=at)
+    pages = frozenset(node.node for node in graph.nodes() if node.pages)
+    pairs = zip(*graph.matrix.nonzero(), strict=True)
+    return [
+        Snapshot(pages, frozenset((graph.names[source], graph.names[target]) for source, target in pairs)),
+        Snapshot(pages, frozenset(edge[:2] for edge in graph.edges())),
+        Snapshot(
+            frozenset(page.url for page in collection.pages(at=at, role="page") if (page.status or 400) < 400),
+            frozenset(link[:2] for link in collection.links(at=at)),
+        ),
+    ]
+
+
+def _row(number: int, epoch: Epoch, epochs: list[Epoch], collection: api.Collection) -> list[int]:
+    truth, before = epoch.truth, epochs[number - 2].truth.edges if number > 1 else frozenset()
+    sizes = map(len, (truth.pages, truth.edges, truth.edges - before, before - truth.edges))
+    return [number, *sizes, epoch.not_modified, *map(truth.differences, stored(collection, epoch.ended))]
