@@ -9,25 +9,32 @@ from rorqual.engine.copy import Copied
 from rorqual.model.errors import BusyError, FormatError, RorqualError, StorageError, UnavailableError, UsageError
 from rorqual.model.records import Link, Offer, Reading
 from rorqual.read.document import Document
+from rorqual.views.diff import Difference
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
+from rorqual.views.periods import LinkPeriod
+from rorqual.views.stats import Stats
 from rorqual.views.status import Status, WorkerStatus
 from rorqual.views.verify import Verification
+from rorqual.views.visits import PageHistory
 from rorqual.views.why import Explanation
 
 __all__ = [
     "BusyError",
     "Collection",
     "Copied",
+    "Difference",
     "Document",
     "Element",
     "Explanation",
     "FormatError",
     "Interrupted",
     "Link",
+    "LinkPeriod",
     "LinkRow",
     "Offer",
     "Page",
+    "PageHistory",
     "Plan",
     "Progress",
     "Reading",
@@ -35,6 +42,7 @@ __all__ = [
     "Result",
     "RorqualError",
     "Shift",
+    "Stats",
     "Status",
     "StorageError",
     "UnavailableError",

@@ -25,16 +25,22 @@ from rorqual.store import settings_file
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage
 from rorqual.views import similar, why
+from rorqual.views.diff import Diff
+from rorqual.views.incoming import links_in
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
+from rorqual.views.periods import LinkPeriod, Periods
 from rorqual.views.scrape import record_of
 from rorqual.views.soft_404 import Soft404s
+from rorqual.views.stats import Stats, stats_of
 from rorqual.views.status import Status, status_of
 from rorqual.views.verify import Verification, verify
+from rorqual.views.visits import PageHistory, page_history
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
+    from rorqual.views.graph import Graph
     from rorqual.views.rdf import OnReport
     from rorqual.views.rdf_store import Answer
 
@@ -89,6 +95,38 @@ class Collection:
     def links(self, *, text: bool = False, **select: Unpack[Select]) -> Iterator[LinkRow]:
         """The links of the selected pages. `text` adds the anchors' text, read from the archive."""
         return link_rows(self._source, _selection(select), with_text=text)
+
+    def links_out(self, url: str, *, at: Moment | None = None) -> Iterator[LinkPeriod]:
+        """A page's links, now or `at` a moment, each with the period for which it held."""
+        return Periods(self._catalog).out_of(self._known_as(url), _instant(at))
+
+    def links_in(self, url: str, *, at: Moment | None = None) -> Iterator[LinkPeriod]:
+        """The links that lead to a URL, whether or not it was fetched."""
+        return links_in(self._catalog, self._storage.indexes(), self._known_as(url), _instant(at))
+
+    def link_history(self, source: str, target: str) -> list[LinkPeriod]:
+        """Each period in which one page linked to another, the earliest first."""
+        return Periods(self._catalog).between(self._known_as(source), typed_url(target)[0])
+
+    def history(self, url: str) -> PageHistory:
+        """A URL's visits, the earliest first, and how often it changes."""
+        return page_history(self._source, self._storage.indexes(), self._settings(), self._known_as(url))
+
+    def diff(
+        self, before: Moment | int | None = None, after: Moment | int | None = None, *, exact: bool = False
+    ) -> Diff:
+        """What changed between two moments or run numbers: by default, the last two runs."""
+        return Diff(self._source, self._storage.indexes(), before, after, self._known_as, exact=exact)
+
+    def graph(self, *, at: Moment | None = None, hosts: bool = False) -> "Graph":
+        """The graph of pages, or of hosts, with its measures. It needs the `graph` extra."""
+        from rorqual.views.graph import Graph
+
+        return Graph(self._catalog, None if at is None else moment(at), hosts=hosts)
+
+    def stats(self, *, at: Moment | None = None, marks: bool = True) -> Stats:
+        """`marks` counts near-duplicates too, which reads new pages once."""
+        return stats_of(self._source, self._storage.indexes(), self._settings(), _instant(at), marks=marks)
 
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)
@@ -203,6 +241,9 @@ class Collection:
                 soft_404s.mark(page)
                 yield page
 
+    def _known_as(self, url: str) -> str:
+        return why.stored_form(self._catalog, self._scope(), typed_url(url)[0])
+
     def _names(self, urls: tuple[str, ...], prefix: bool) -> list[str]:
         scope, names = self._scope(), []
         for url, _ in map(typed_url, urls):
@@ -240,6 +281,10 @@ def _selection(select: Select) -> Selection:
         raise UsageError("--at cannot go with --since, nor with an outcome of URLs that were never tried.")
     checked: dict[str, Any] = {**select, "at": None if at is None else moment(at)}
     return Selection(**checked)
+
+
+def _instant(at: Moment | None) -> float:
+    return math.inf if at is None else moment(at)
 
 
 def moment(value: Moment) -> float:

@@ -109,4 +109,8 @@ def steady_text(page: Page) -> str:
     from rorqual.read.tree import readable_text
 
     root = page._tree.root.root if page._tree else None
-    return _NOISE.sub("", (readable_text(root) if root else " ".join(page.text.split())).lower())
+    return without_noise(readable_text(root) if root else " ".join(page.text.split()))
+
+
+def without_noise(text: str) -> str:
+    return _NOISE.sub("", text.lower())
