@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+import rorqual
 from rorqual.lab.messages import html_page, redirect
 from rorqual.lab.words import prose
 from tests.helpers import cli, links, rows
@@ -62,3 +63,21 @@ def test_the_probe_is_asked_once_and_obeys_robots_txt(serve, crawl):
     crawl([open_site.url, closed.url], max_pages=4)
     crawl()
     assert [sum("no-such-page" in hit.target for hit in site.log) for site in (open_site, closed)] == [1, 0]
+
+
+def test_marks_follow_the_pages_through_recrawls(serve, crawl):
+    story = prose("story", 300)
+    site = serve({"/": links("a", "b", "c"), "/a": story, "/b": story, "/c": story + " More."})
+    collection = crawl(site.url)
+
+    def marks():
+        found = [collection.page(site / name, marks=True) for name in "abc"]
+        return [(page.duplicate_of, page.near_duplicate_of) for page in found]
+
+    expected = [(None, None), (site / "a", None), (None, site / "a")]
+    assert marks() == expected
+    rorqual.recrawl(all=True)
+    assert marks() == expected
+    site.routes["/a"] = prose("another", 300)
+    rorqual.recrawl(all=True)
+    assert marks() == [(None, None), (None, None), (None, site / "b")]

@@ -1,4 +1,4 @@
-"""Duplicates and near-duplicates: a view that follows the log, kept in `indexes/`.
+"""Duplicates and near-duplicates: a view that follows the log, kept in `indexes/`. It knows pages as they now are.
 
 A page is sketched by the least hash in each of 128 bins of its three-word shingles. The share of bins
 in which two sketches agree estimates the share of shingles that the two pages have in common.
@@ -19,6 +19,7 @@ from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.page import Page, Source
+from rorqual.views.pages import variants_at
 
 FILE_NAME = "similar-1.sqlite"
 RESEMBLANCE = 0.85
@@ -28,10 +29,13 @@ _CANDIDATES_A_BAND = 8
 _MIN_WORDS = 12
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
 _SCHEMA = """
+CREATE TABLE IF NOT EXISTS cursor (id INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS pages (
-    id INTEGER PRIMARY KEY, url TEXT NOT NULL, digest BLOB NOT NULL, sketch BLOB, same INTEGER, near INTEGER
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL, digest BLOB NOT NULL, sketch BLOB, near INTEGER
 );
+CREATE INDEX IF NOT EXISTS pages_by_url ON pages (url);
 CREATE INDEX IF NOT EXISTS pages_by_digest ON pages (digest);
+CREATE INDEX IF NOT EXISTS pages_by_near ON pages (near) WHERE near IS NOT NULL;
 CREATE TABLE IF NOT EXISTS bands (key INTEGER, page INTEGER, PRIMARY KEY (key, page)) WITHOUT ROWID;
 """
 
@@ -54,10 +58,11 @@ class Similar:
 
     def mark(self, page: Page) -> None:
         sql = (
-            "SELECT (SELECT url FROM pages WHERE id = p.same), (SELECT url FROM pages WHERE id = p.near) "
-            "FROM pages p WHERE id = ?"
+            "SELECT (SELECT url FROM pages WHERE digest = p.digest ORDER BY id LIMIT 1), "
+            "(SELECT url FROM pages WHERE id = p.near) "
+            "FROM pages p INDEXED BY pages_by_url WHERE url = ? AND digest = ?"
         )
-        for urls in self._db.execute(sql, (page.cursor,)).fetchall():
+        for urls in self._db.execute(sql, (page.url, _digest_of(page))).fetchall():
             page.duplicate_of, page.near_duplicate_of = (url if url != page.url else None for url in urls)
 
     def close(self) -> None:
@@ -75,21 +80,44 @@ class Similar:
     def _add_some(self) -> bool:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
-            cursor = self._db.execute("SELECT COALESCE(MAX(id), 0) FROM pages").fetchone()[0]
-            wanted = f"status = 200 AND size > 0 AND role IN ('page', 'asset', 'data') AND outcome IN {WHOLE}"
+            cursor = self._db.execute("SELECT COALESCE(MAX(id), 0) FROM cursor").fetchone()[0]
+            wanted = "status IS NOT NULL AND stands_for IS NULL AND role IN ('page', 'asset', 'data')"
             some = list(itertools.islice(self._source.catalog.captures.after(cursor, wanted), 500))
             for logged in some:
-                self._add(self._source.page(None, logged), logged.capture.digest)
+                self._update(logged.capture.url)
+            self._db.executemany("INSERT INTO cursor VALUES (?)", [(logged.id,) for logged in some[-1:]])
         return bool(some)
 
+    def _update(self, url: str) -> None:
+        current = {digest: page for page in variants_at(self._source, url) if (digest := _digest_of(page))}
+        known = dict(self._db.execute("SELECT digest, id FROM pages WHERE url = ?", (url,)))
+        for digest in known.keys() - current.keys():
+            self._remove(known[digest], digest)
+        for digest in current.keys() - known.keys():
+            self._add(current[digest], digest)
+
+    def _remove(self, number: int, digest: bytes) -> None:
+        """The pages that were judged by this one are judged again."""
+        ((sketch,),) = self._db.execute("DELETE FROM pages WHERE id = ? RETURNING sketch", (number,)).fetchall()
+        keys = _band_keys(array("I", sketch)) if sketch else ()
+        self._db.executemany("DELETE FROM bands WHERE key = ? AND page = ?", [(key, number) for key in keys])
+        sql = (
+            "SELECT id FROM pages WHERE near = ? "
+            "OR id = (SELECT MIN(id) FROM pages WHERE digest = ? HAVING MIN(id) > ?)"
+        )
+        for (other,) in sorted(self._db.execute(sql, (number, digest, number))):
+            if logged := self._source.catalog.captures.one(other):
+                self._db.execute("DELETE FROM pages WHERE id = ?", (other,))
+                self._add(self._source.page(None, logged), logged.capture.digest)
+
     def _add(self, page: Page, digest: bytes | None) -> None:
-        same = self._db.execute("SELECT MIN(id) FROM pages WHERE digest = ?", (digest,)).fetchone()[0]
+        same = self._db.execute("SELECT 1 FROM pages WHERE digest = ? AND id < ?", (digest, page.cursor)).fetchone()
         bins = None if same else _sketch(page)
         keys = list(_band_keys(bins)) if bins else []
         near = self._nearest(bins, keys) if bins else None
         is_first = bins is not None and near is None
-        row = page.cursor, page.url, digest, bins.tobytes() if bins and is_first else None, same, near
-        self._db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = page.cursor, page.url, digest, bins.tobytes() if bins and is_first else None, near
+        self._db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
         if is_first:
             self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", [(key, page.cursor) for key in keys])
 
@@ -103,6 +131,12 @@ class Similar:
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower())
+
+
+def _digest_of(page: Page) -> bytes | None:
+    """None for what is not compared."""
+    is_whole = page.status == 200 and page.size and page.outcome in WHOLE
+    return page._capture.digest if is_whole and page._capture else None
 
 
 def _sketch(page: Page) -> "array[int] | None":

@@ -145,8 +145,7 @@ class _Census:
             stats.duplicates += 1
             stats.duplicate_bytes += last.size
         elif self._similar:
-            # Only the first capture of a body is compared with others.
-            page = self._source.page(None, min(each for each in answers if each.capture.digest == last.digest))
+            page = self._source.page(None, answers[0])
             self._similar.mark(page)
             stats.near_duplicates = (stats.near_duplicates or 0) + bool(page.near_duplicate_of)
         self._digests.add(last.digest)
