@@ -13,10 +13,12 @@ from rorqual.engine.recovery import finish_files
 from rorqual.model.http import BLOCK, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.settings import Settings
+from rorqual.policy.scope import Forgotten
 from rorqual.store.archive import records
 from rorqual.store.archive.reader import Record
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.imports import Imports
 from rorqual.store.storage import Storage
 
 _REWRITTEN_FIELDS = re.compile("WARC-Type|WARC-Profile|WARC-Refers-To.*|WARC-Block-Digest|Content-Length")
@@ -48,6 +50,9 @@ class Purge:
             catalog.warcs.extend(extents)
             catalog.captures.replace(self._changed.values())
             catalog.captures.delete(each.id for each in self._forgotten)
+            imports, gone = Imports(catalog.database), Forgotten(catalog.tombstones.names())
+            imports.drop_unused_names()
+            imports.stop_waiting([key for key, url, _ in imports.waiting() if url in gone])
             for file in files:
                 catalog.warcs.doom(file.name)
         finish_files(self._storage)

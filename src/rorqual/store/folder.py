@@ -14,6 +14,10 @@ from rorqual.model.errors import BusyError, StorageError
 DEFAULT = "crawl"
 
 
+class DamagedCatalog(StorageError):
+    pass
+
+
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = os.fspath(path)
@@ -53,6 +57,9 @@ class Folder:
                 self.scratch.mkdir(exist_ok=True)
             yield workers.fileno()
 
+    def has_own_warcs(self) -> bool:
+        return any(self.archive.glob("rorqual-*.warc.gz"))
+
     def drop_views(self) -> None:
         for path in [
             path for view in ("*-[0-9].sqlite*", "rdf-[0-9]*", "cluster-*") for path in self.indexes.glob(view)
@@ -87,6 +94,11 @@ def storage_error(name: str, cause: OSError | str) -> StorageError:
         return StorageError(
             f"Cannot write to {name}: {reason}. Nothing saved is lost; "
             "free some disk space and run the same command again."
+        )
+    if any(words in reason for words in ("malformed", "not a database")):
+        remedy = "; `rorqual import --rebuild` makes it anew from the archive"
+        return DamagedCatalog(
+            f"Cannot use {name}: {reason}{remedy if Folder(Path(name).parent).has_own_warcs() else ''}."
         )
     return StorageError(f"Cannot use {name}: {reason}.")
 

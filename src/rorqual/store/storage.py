@@ -21,6 +21,7 @@ from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import Folder, storage_errors
 
 FORGETTINGS = "forgettings"  # A counter, by which views on other machines know that they are out of date.
+REBUILDING = "rebuilding"  # A fact that is true until a rebuilt catalog is whole.
 
 
 class Location(NamedTuple):
@@ -41,13 +42,19 @@ class Location(NamedTuple):
 
 
 class Storage:
-    def __init__(self, location: Location, *, create: bool = False) -> None:
+    def __init__(self, location: Location, *, create: bool = False, rebuilds: bool = False) -> None:
         self.location, self.folder = location, Folder(location.directory)
+        self._rebuilds = rebuilds
         self.name = location.without_passwords().catalog or self.folder.name
         if location.catalog:
             self.catalog = Catalog.connect(location.catalog, create=create)
         elif os.path.isfile(self.folder.catalog):  # noqa: PTH113 - this one never raises
             self.catalog = Catalog.open(self.folder.catalog)
+        elif not create and self.folder.has_own_warcs():  # A new catalog would know of no tombstone.
+            raise StorageError(
+                f"There is no collection in {self.folder.name}, but an archive that has lost its catalog; "
+                f"`rorqual import --rebuild -d {self.folder.name}` makes that anew."
+            )
         elif create:
             with self.folder.writing():
                 self.catalog = Catalog.open(self.folder.catalog)
@@ -134,6 +141,8 @@ class Storage:
             lock = stack.enter_context(self.folder.writing())
             if server := self.catalog.server:
                 stack.enter_context(server.writing())
+            if not self._rebuilds and self.catalog.facts.get(REBUILDING):
+                raise StorageError(f"The catalog of {self.name} is half rebuilt; run `rorqual import --rebuild` again.")
             yield lock
 
     def is_being_written(self) -> bool:

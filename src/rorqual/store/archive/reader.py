@@ -27,7 +27,7 @@ class Record:
     """The record at the file's position. Once `block` has been read, the file is at the next one."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
-        self.place = Place(name, file.tell())
+        self._file, self.place = file, Place(name, file.tell())
         header, self._rest = self._split(self._inflate(file))
         if not header.startswith(b"WARC/"):
             raise DamagedRecord(self.place, "no WARC record starts here")
@@ -47,6 +47,11 @@ class Record:
     def http_message(self) -> tuple[bytes, Iterator[bytes]]:
         """The block as an HTTP head and the payload after it."""
         return self._split(self.block())
+
+    def bytes_up_to(self, end: int) -> Iterator[bytes]:
+        """Once `block` has been read: the records that follow, as they are stored."""
+        while (size := end - self._file.tell()) > 0 and (data := self._file.read(min(BLOCK, size))):
+            yield data
 
     def _split(self, blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
         start = b""

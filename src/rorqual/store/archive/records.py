@@ -14,7 +14,10 @@ from rorqual.model.units import format_moment
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 
-_TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
+# Fields of our own, for what a rebuilt catalog could not derive.
+ROLE, RUN, ELAPSED = "Rorqual-Role", "Rorqual-Run", "Rorqual-Elapsed"
+
+TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
 _LEVEL, _GZIP = 1, 31
 
 
@@ -51,7 +54,7 @@ def record(fields: str, start: bytes, rest: Iterable[bytes] = (), rest_size: int
 
 
 def exchange_records(
-    exchange: Exchange, record_id: str, payload_digest: bytes, original: Original | None
+    exchange: Exchange, record_id: str, payload_digest: bytes, original: Original | None, own_fields: str = ""
 ) -> Iterator[bytes]:
     """The response, or a revisit if `original` holds its payload; and then the request."""
     assert exchange.head is not None
@@ -62,20 +65,26 @@ def exchange_records(
         common += f"WARC-Protocol: {exchange.protocol}\r\n"
     fields = (
         f"WARC-Record-ID: {record_id}\r\n{common}WARC-Payload-Digest: {labelled(payload_digest)}\r\n"
-        "Content-Type: application/http; msgtype=response\r\n"
+        f"Content-Type: application/http; msgtype=response\r\n{own_fields}"
     )
     if original:
         profile = NOT_MODIFIED_PROFILE if exchange.head.status == 304 else REVISIT_PROFILE
         yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original, profile)}", exchange.head.raw)
     else:
         if exchange.failure:
-            fields += f"WARC-Truncated: {_TRUNCATIONS.get(exchange.failure.outcome, 'unspecified')}\r\n"
+            fields += f"WARC-Truncated: {TRUNCATIONS.get(exchange.failure.outcome, 'unspecified')}\r\n"
         yield from record(f"WARC-Type: response\r\n{fields}", exchange.head.raw, exchange.body, exchange.body.size)
+    if not exchange.request:  # Not every imported archive has them.
+        return
     yield from record(
         f"WARC-Type: request\r\nWARC-Record-ID: {new_record_id()}\r\n{common}WARC-Concurrent-To: {record_id}\r\n"
         "Content-Type: application/http; msgtype=request\r\n",
         exchange.request,
     )
+
+
+def notes(role: str, elapsed: float, run: int, kind: str) -> str:
+    return f"{ROLE}: {role}\r\n{RUN}: {run} {kind}\r\n" + (f"{ELAPSED}: {elapsed:f}\r\n" if elapsed else "")
 
 
 def referring_to(original: Original, profile: str = REVISIT_PROFILE) -> str:

@@ -116,6 +116,20 @@ class Captures:
         )
         return next((Original(url, time, record, Place(warc, start)) for url, time, record, warc, start in rows), None)
 
+    def with_payload(self, payload_digest: bytes) -> list[Logged]:
+        sql = f"SELECT {_COLUMNS} FROM captures WHERE payload_digest = ? AND body_warc IS NULL LIMIT 8"
+        return list(map(_logged, self._db.query(sql, payload_digest)))
+
+    def count_after(self, cursor: int) -> int:
+        return int(scalar(self._db, "SELECT COUNT(*) FROM captures WHERE id > ? AND outcome <> 'forgotten'", cursor))
+
+    def last_times(self) -> dict[int, float]:
+        """By run."""
+        return dict(self._db.query("SELECT run, MAX(time) FROM captures GROUP BY run"))
+
+    def set_previous(self, number: int, previous: int) -> None:
+        self._db.query("UPDATE captures SET previous = ? WHERE id = ?", previous, number)
+
     def replace(self, changed: Iterable[Logged]) -> None:
         self._db.execute_many(
             f"UPDATE captures SET {', '.join(f'{name} = ?' for name in Capture._fields)} WHERE id = ?",

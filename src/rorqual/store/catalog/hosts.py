@@ -105,6 +105,12 @@ class Hosts:
         due = "not_before" if queued else "NULL"
         self._db.query(f"UPDATE hosts SET queued = ?, due = {due} WHERE id = ?", queued, host)
 
+    def count_fetched(self) -> None:
+        """What the limits on hosts go by, for a rebuilt catalog. One byte tells that a host has answered."""
+        fetched = "SELECT COUNT(*) FROM urls WHERE host = id AND capture IS NOT NULL AND reason <> 'import'"
+        self._db.query(f"UPDATE hosts SET pages = ({fetched} AND role IN ('page', 'data'))")
+        self._db.query("UPDATE hosts SET bytes = 1 WHERE pages > 0")
+
     def has_work(self, *, urgent_only: bool) -> bool:
         # One statement, so that work on its way from the inbox to a queue is seen in one of them.
         sql = (

@@ -34,5 +34,10 @@ class Runs:
         self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", *run)
         return run
 
+    def include(self, run: int, kind: str, started: float) -> None:
+        """For a run that is learnt of from its captures, in any order."""
+        self._db.query("INSERT INTO runs VALUES (?, ?, NULL, NULL, ?) ON CONFLICT DO NOTHING", run, started, kind)
+        self._db.query("UPDATE runs SET started = ? WHERE id = ? AND started > ?", started, run, started)
+
     def mark(self, run: int, stop_reason: str | None, finished: float | None = None) -> None:
         self._db.query("UPDATE runs SET stop_reason = ?, finished = ? WHERE id = ?", stop_reason, finished, run)

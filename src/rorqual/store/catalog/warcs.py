@@ -4,6 +4,7 @@ One is `open`; `full`, and waiting to be put in its final form; `sealed`; or `do
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from typing import NamedTuple
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog.database import Database, scalar
 from rorqual.store.catalog.facts import Facts
+
+OWN_NAME = re.compile(r"rorqual-\d{14}-(\d+)-\w+\.warc\.gz")
 
 
 class WarcFile(NamedTuple):
@@ -51,6 +54,13 @@ class Warcs:
             name = f"rorqual-{time.strftime('%Y%m%d%H%M%S', time.gmtime())}-{serial:05}-{os.urandom(3).hex()}.warc.gz"
             self._db.query("INSERT INTO warcs (name) VALUES (?)", name)
         return name
+
+    def adopt(self, name: str, length: int, *, is_final: bool) -> None:
+        """A file that a lost catalog had named. New files are numbered after it."""
+        row = name, length, "sealed" if is_final else "full"
+        self._db.insert("warcs", ("name", "length", "state"), [row], "ON CONFLICT DO NOTHING")
+        serial = int(OWN_NAME.sub(r"\1", name))
+        self._facts.take_numbers("warcs", max(0, serial - self._facts.last_number("warcs")))
 
     def extend(self, extents: Iterable[Extent]) -> None:
         self._db.execute_many(

@@ -1,0 +1,192 @@
+"""`import_archives` and `rebuild_catalog`."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from rorqual.engine import recovery
+from rorqual.engine.importing import rebuild
+from rorqual.engine.importing.conduct import take_in
+from rorqual.engine.importing.notes import Removals
+from rorqual.engine.importing.pool import Pool
+from rorqual.engine.importing.sources import SourceFile, find_sources
+from rorqual.engine.job import Job
+from rorqual.model.errors import UsageError
+from rorqual.model.options import read_options
+from rorqual.model.settings import SETTINGS, Bounds, Settings
+from rorqual.read.archives import holds_records
+from rorqual.store import settings_file
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.imports import Imports
+from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.folder import DEFAULT, DamagedCatalog, Folder, storage_errors
+from rorqual.store.storage import Location, Storage
+
+Pathlike = str | os.PathLike[str]
+OnProgress = Callable[[int], object]
+
+
+@dataclass
+class Imported:
+    """`unresolved` counts for the whole collection, and the rest for this call."""
+
+    run: int | None
+    files: int
+    records: int
+    captures: int
+    duplicates: int
+    unresolved: int
+    skipped: dict[str, int]
+    damaged: int
+    problems: list[str]
+    elapsed: float
+
+
+def import_archives(
+    paths: Pathlike | Iterable[Pathlike],
+    directory: Pathlike = DEFAULT,
+    *,
+    workers: int | None = None,
+    catalog: str | None = None,
+    archive: Pathlike | None = None,
+    on_progress: OnProgress | None = None,
+) -> Imported:
+    """Add WARC, ARC and WACZ files, or folders of them, to a collection, which is made if there is none.
+
+    `on_progress` is told the number of captures added so far.
+    """
+    sources = find_sources([paths] if isinstance(paths, str | os.PathLike) else paths)
+    if not any(map(_is_archive, sources)):
+        what = f"{sources[0].name} is not" if len(sources) == 1 else "None of the files is"
+        raise UsageError(f"{what} a WARC, ARC or WACZ file with records in it; name one that is, plain or gzipped.")
+    call = _Call(directory, workers, catalog, archive, on_progress)
+    try:
+        storage = Storage(call.location)
+    except NoCollection:
+        storage = Storage(call.location, create=True)
+    with storage, storage.writing() as lock, storage_errors(storage.folder):
+        storage.prepare_archive()
+        recovery.after_crash(storage)
+        settings, runs = call.settle_in(storage), storage.catalog.runs
+        last = runs.last()
+        run = 1 if last is None else last.id + (last.kind != "import" or last.finished is not None)
+        result = call.take_in(storage, lock, settings, run, sources, Removals(storage.catalog.tombstones.names()))
+        recovery.finish_files(storage, seals_all=True)
+        if (last := runs.last()) and last.id == run:  # A run begins with its first capture.
+            runs.mark(run, "finished", time.time())
+            result.run = run
+        return result
+
+
+def rebuild_catalog(
+    directory: Pathlike = DEFAULT,
+    *,
+    workers: int | None = None,
+    catalog: str | None = None,
+    archive: Pathlike | None = None,
+    on_progress: OnProgress | None = None,
+) -> Imported:
+    """Make a lost or damaged catalog anew from the collection's archive. A damaged one is kept beside it."""
+    call = _Call(directory, workers, catalog, archive, on_progress)
+    folder = Folder(directory)
+    if not call.location.archive and not folder.has_own_warcs():
+        raise UsageError(f"There are no files in {folder.archive} to rebuild from; name the collection with -d.")
+    if not call.location.catalog:
+        _set_aside_if_damaged(folder)
+    with Storage(call.location, create=True, rebuilds=True) as storage, storage.writing() as lock:
+        with storage_errors(folder):
+            sources, removals = rebuild.begin(storage)
+            settings = call.settle_in(storage)
+            result = call.take_in(storage, lock, settings, 1, sources, removals)
+            rebuild.finish(storage, settings)
+        return result
+
+
+class _Call:
+    def __init__(
+        self,
+        directory: Pathlike,
+        workers: int | None,
+        catalog: str | None,
+        archive: Pathlike | None,
+        on_progress: OnProgress | None,
+    ) -> None:
+        given = {"workers": workers, "catalog": catalog, "archive": archive}
+        self._places = read_options(SETTINGS, {name: value for name, value in given.items() if value is not None})
+        self._workers, self._on_progress = self._places.pop("workers", os.cpu_count() or 1), on_progress
+        if not self._workers:
+            raise UsageError("An import runs on this machine, so it needs --workers 1 or more.")
+        folder = Folder(directory)
+        saved = Location.of(folder)
+        self.location = saved._replace(**self._places)
+        if self.location.catalog and folder.catalog.exists():
+            raise UsageError(f"{folder.name} has its catalog elsewhere; move a collection with `rorqual copy`.")
+
+    def settle_in(self, storage: Storage) -> Settings:
+        """Save where the collection is, and return its settings. Credentials are not needed."""
+        path = storage.folder.settings
+        if storage.catalog.server and not path.exists():
+            storage.fetch_settings()
+        if self._places or not path.exists():
+            settings_file.save(path, self._places, {})
+        storage.publish()
+        values, sites = settings_file.load(path)
+        return Settings(**values, sites=sites)
+
+    def take_in(
+        self,
+        storage: Storage,
+        lock: int,
+        settings: Settings,
+        run: int,
+        sources: Sequence[SourceFile],
+        removals: Removals,
+    ) -> Imported:
+        catalog, imports, started = storage.catalog, Imports(storage.catalog.database), time.monotonic()
+        cursor, waited = catalog.captures.last_id(), imports.count_waiting()
+        location = storage.location._replace(directory=str(storage.folder.path))
+        job = Job(location, run, 0, settings, Bounds(), {}, concurrency=self._workers)
+
+        def tick() -> None:
+            if self._on_progress:
+                self._on_progress(catalog.captures.last_id() - cursor)
+
+        with closing(Pool(job, storage, lock, removals, tick)) as pool:
+            survey = take_in(catalog, pool, sources)
+        captures, waiting = catalog.captures.count_after(cursor), imports.count_waiting()
+        return Imported(
+            run=None,
+            files=len(sources),
+            records=survey.records,
+            captures=captures,
+            duplicates=max(0, survey.visits - captures - (waiting - waited)),
+            unresolved=waiting,
+            skipped=dict(survey.skipped),
+            damaged=survey.damaged,
+            problems=survey.problems,
+            elapsed=round(time.monotonic() - started, 3),
+        )
+
+
+def _is_archive(source: SourceFile) -> bool:
+    if source.member:
+        return True
+    with open(source.path, "rb") as file:  # noqa: PTH123
+        return holds_records(file)
+
+
+def _set_aside_if_damaged(folder: Folder) -> None:
+    with folder.writing():
+        try:
+            if folder.catalog.exists():
+                with Catalog.open(folder.catalog) as catalog:
+                    if catalog.database.damage():
+                        raise DamagedCatalog
+        except DamagedCatalog:
+            with storage_errors(folder):
+                folder.catalog.replace(f"{folder.catalog}.damaged")
+        if not folder.catalog.exists():  # Or SQLite would apply the old catalog's last commits to the new one.
+            for path in folder.path.glob(f"{folder.catalog.name}-*"):
+                path.replace(str(path).replace(".sqlite-", ".sqlite.damaged-"))

@@ -1,0 +1,78 @@
+"""Add WARC, ARC and WACZ files from any tool to a collection, or rebuild its lost catalog.
+
+The same command again resumes, and adds nothing twice.
+"""
+
+import argparse
+import dataclasses
+import time
+
+from rorqual.api.importing import Imported, import_archives, rebuild_catalog
+from rorqual.cli import common
+from rorqual.model.errors import UsageError
+from rorqual.model.text import plural
+
+EXAMPLES = """\
+  rorqual import 2019.warc.gz site.wacz old-crawls/
+  rorqual import --rebuild -d crawl"""
+
+_SKIPPED = {
+    "not-http": "whose target is no http or https URL",
+    "not-get": "with the answer to a request other than GET",
+    "forgotten": "of forgotten URLs",
+}
+_PROGRESS_EVERY = 5.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="*", help="plain or gzipped; or a folder of them")
+    common.add_directory(parser)
+    parser.add_argument("--rebuild", action="store_true", help="make the catalog anew from the collection's archive")
+    parser.add_argument("--workers", metavar="N", type=int, help="processes (default: one for each core)")
+    parser.add_argument("--catalog", metavar="URL", help="for a new collection: its PostgreSQL catalog")
+    parser.add_argument("--archive", metavar="URL|DIR", help="for a new collection: where its WARC files go")
+    common.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if bool(arguments.files) == arguments.rebuild:
+        raise UsageError("Give either the files to import or --rebuild; see `rorqual import --help`.")
+    said = time.monotonic()
+
+    def on_progress(captures: int) -> None:
+        nonlocal said
+        if time.monotonic() > said + _PROGRESS_EVERY:
+            said = time.monotonic()
+            common.say(f"{plural(captures, 'capture')} so far.")
+
+    options = {name: getattr(arguments, name) for name in ("workers", "catalog", "archive")}
+    try:
+        if arguments.rebuild:
+            result = rebuild_catalog(arguments.dir, on_progress=on_progress, **options)
+        else:
+            result = import_archives(arguments.files, arguments.dir, on_progress=on_progress, **options)
+    except KeyboardInterrupt:
+        common.say("Stopped. The same command goes on from here.")
+        return common.INTERRUPTED
+    for problem in result.problems:
+        common.say(f"{problem}.", level="warning")
+    if arguments.json:
+        common.show_json(dataclasses.asdict(result))
+    else:
+        common.show(*_report(result, arguments.rebuild), f"Next: {common.command('status', arguments.dir)}")
+    return common.DONE
+
+
+def _report(result: Imported, is_rebuilt: bool) -> list[str]:
+    what = f"{plural(result.captures, 'capture')} from {plural(result.files, 'file')}"
+    run = f", as run {result.run}" if result.run else ""
+    lines = [f"Rebuilt the catalog: {what}." if is_rebuilt else f"Imported {what}{run}."]
+    if result.duplicates:
+        lines.append(f"The collection had {plural(result.duplicates, 'record')} already.")
+    lines += [f"Skipped {plural(count, 'record')} {_SKIPPED[name]}." for name, count in result.skipped.items()]
+    if result.damaged:
+        lines.append(f"Passed over {plural(result.damaged, 'damaged record')}.")
+    if result.unresolved:
+        remedy = "their originals are lost" if is_rebuilt else "import the files that have the originals"
+        lines.append(f"Unresolved: {plural(result.unresolved, 'revisit')}; {remedy}.")
+    return lines

@@ -1,0 +1,115 @@
+"""An importing process. Its job and then its tasks come on standard input, and each task gets one answer."""
+
+import os
+import pickle
+import resource
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+from rorqual.engine.importing.intake import Intake, Overlap
+from rorqual.engine.importing.notes import Removals, notes_in
+from rorqual.engine.importing.tasks import OVERLAP, Reading, Resolving
+from rorqual.engine.importing.visits import Survey, Visit, paired, url_in, visit_of
+from rorqual.engine.job import Job
+from rorqual.model.errors import RorqualError
+from rorqual.model.records import Seed
+from rorqual.read.archives import CUT_SHORT, ArchiveRecord, Damage, read_archive
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.archive.writer import Extent
+from rorqual.store.catalog.imports import Imports
+from rorqual.store.folder import storage_errors
+from rorqual.store.storage import Storage
+
+_VISITS = ("response", "resource", "revisit")
+_OTHER_METHODS = (b"POST ", b"HEAD ", b"PUT ", b"OPTIONS ", b"DELETE ", b"PATCH ", b"CONNECT ")
+
+
+class Importer(NamedTuple):
+    storage: Storage
+    intake: Intake
+    removals: Removals
+    parent: int
+
+    def read(self, task: Reading) -> Survey:
+        source, survey, scratch = task.source, Survey(), str(self.storage.folder.scratch)
+        # Every share of a file meets all its records, and only the first counts them.
+        of_file = Survey() if task.share.number else survey
+        for record, request in paired(self._records(task, of_file)):
+            self._end_if_orphaned()
+            if record.fields.get("warc-type", "").lower() not in _VISITS:
+                notes = notes_in(record, source.path) if source.is_own else ()
+                self.storage.catalog.seeds.add([Seed(note.name) for note in notes if note.kind == "seed"])
+            elif (url := url_in(record.fields.get("warc-target-uri", ""))) is None:
+                of_file.skipped["not-http"] += 1
+            elif request and next(iter(request.block), b"").startswith(_OTHER_METHODS):
+                of_file.skipped["not-get"] += 1
+            elif url in self.removals.forgotten and not source.is_own:
+                of_file.skipped["forgotten"] += 1
+            elif task.share.holds(url):
+                visit = visit_of(record, request, url, scratch)
+                if isinstance(visit, Damage):
+                    survey.note(source.name, visit)
+                else:
+                    survey.visits += 1
+                    self.intake.take(visit._replace(file=source.path) if source.is_own else visit)
+        return survey
+
+    def resolve(self, task: Resolving) -> Survey:
+        survey = Survey()
+        for key, url, text in Imports(self.storage.catalog.database).waiting():
+            self._end_if_orphaned()
+            try:
+                if task.share.holds(url):
+                    self.intake.resolve(key, Visit.from_text(text), may_infer=task.may_infer)
+            except DamagedRecord:
+                continue  # It goes on waiting, and `verify` reports its original.
+        return survey
+
+    def _records(self, task: Reading, survey: Survey) -> Iterator[ArchiveRecord]:
+        source = task.source
+        try:
+            with source.open(self.storage) as file:
+                for found in read_archive(file, str(self.storage.folder.scratch)):
+                    if isinstance(found, ArchiveRecord):
+                        survey.records += 1
+                        yield found
+                        continue
+                    survey.note(source.name, found)
+                    if source.is_own and found.problem == CUT_SHORT:  # By a crash. The next writer cuts it off.
+                        self.storage.catalog.warcs.extend([Extent(source.path, found.offset)])
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+            survey.note(source.name, Damage(0, f"it cannot be unpacked ({error})"))
+
+    def _end_if_orphaned(self) -> None:
+        if os.getppid() != self.parent:
+            sys.exit()
+
+
+def serve(tasks: IO[bytes], answers: IO[bytes]) -> None:
+    job: Job
+    job, unreadable, removals, parent = pickle.load(tasks)
+    try:
+        with Storage(job.location) as storage, storage_errors(storage.folder):
+            importer = Importer(storage, Intake(job, storage, unreadable, removals), removals, parent)
+            while task := pickle.load(tasks):
+                survey = importer.read(task) if isinstance(task, Reading) else importer.resolve(task)
+                importer.intake.commit()
+                pickle.dump(survey, answers)
+                answers.flush()
+            importer.intake.commit(is_last=True)
+    except Overlap:
+        sys.exit(OVERLAP)
+    except RorqualError as error:
+        pickle.dump(str(error), answers)
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        with os.fdopen(int(sys.argv[1]), "wb") as pipe:
+            serve(sys.stdin.buffer, pipe)
+    except (EOFError, BrokenPipeError):
+        pass  # The caller has gone.

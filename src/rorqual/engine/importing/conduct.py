@@ -1,0 +1,49 @@
+"""The course of an import: all files, and then the revisits, whose originals may be in any of them."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from rorqual.engine.importing.pool import Pool
+from rorqual.engine.importing.sources import SourceFile
+from rorqual.engine.importing.tasks import Reading, Resolving, Share
+from rorqual.engine.importing.visits import Survey
+from rorqual.engine.job import PARDONS
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.imports import Imports
+
+_BYTES_A_SHARE = 1 << 20
+_MOST_SHARES = 4  # Each unpacks the whole file, so more gain little.
+_REVISITS_A_SHARE = 500
+_DONE = "imported "  # Facts that let an interrupted import pass over whole files.
+
+
+def take_in(catalog: Catalog, pool: Pool, sources: Sequence[SourceFile]) -> Survey:
+    survey, pardons = Survey(), catalog.facts.last_number(PARDONS)
+    left = [each for each in sources if catalog.facts.get(_DONE + each.fingerprint) != pardons]
+    total, shares = sum(each.size for each in left) or 1, {}
+    for source in sorted(left, key=lambda each: -each.size):
+        fair = math.ceil(pool.size * source.size / total - 0.25)
+        shares[source] = max(1, min(fair, source.size // _BYTES_A_SHARE, _MOST_SHARES))
+    tasks = [Reading(source, Share(number, count)) for source, count in shares.items() for number in range(count)]
+    for task, found in pool.run(tasks):
+        assert isinstance(task, Reading)
+        survey.add(found)
+        shares[task.source] -= 1
+        if not shares[task.source] and not found.damaged:
+            catalog.facts.set(_DONE + task.source.fingerprint, pardons)
+    _resolve(Imports(catalog.database), pool)
+    pool.finish()
+    catalog.database.query("DELETE FROM facts WHERE name LIKE ?", _DONE + "%")
+    return survey
+
+
+def _resolve(imports: Imports, pool: Pool) -> None:
+    """In rounds, since a revisit may refer to another."""
+    for may_infer in (False, True):
+        before = math.inf
+        while 0 < (waiting := imports.count_waiting()) < before:
+            before, count = waiting, min(pool.size, 1 + waiting // _REVISITS_A_SHARE)
+            list(
+                pool.run(map(Resolving, (Share(number, count) for number in range(count)), itertools.repeat(may_infer)))
+            )

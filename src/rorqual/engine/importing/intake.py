@@ -1,0 +1,153 @@
+"""One process's part of an import: from visits to committed captures."""
+
+import itertools
+import re
+import time
+
+from rorqual.engine.capturer import MIN_REVISIT_SIZE
+from rorqual.engine.importing import messages
+from rorqual.engine.importing.notes import Removals
+from rorqual.engine.importing.reading import Reader, likely_role
+from rorqual.engine.importing.timeline import Arrival, Timeline
+from rorqual.engine.importing.visits import Visit
+from rorqual.engine.job import Job
+from rorqual.model.http import Exchange, Head, Spool
+from rorqual.model.records import Capture, Original, Place
+from rorqual.store.archive import records
+from rorqual.store.archive.writer import WarcWriter, describe
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.imports import Imports, key_of
+from rorqual.store.storage import Storage
+
+_ROLES = ("page", "asset", "robots", "sitemap", "probe", "data")
+_RUN = re.compile(r"([1-9]\d{0,8}) (crawl|recrawl|import)")
+_MOST_UNCOMMITTED, _INTERVAL = 1000, 1.0
+_NOT_MODIFIED = Head(b"HTTP/1.1 304 Not Modified\r\n\r\n")
+
+
+class Overlap(Exception):
+    """Another process has committed one of the same records meanwhile."""
+
+
+class Intake:
+    def __init__(self, job: Job, storage: Storage, unreadable: set[str], removals: Removals) -> None:
+        self._job, self._storage, self._catalog, self._removals = job, storage, storage.catalog, removals
+        self._reader, self._timeline = Reader(job, storage, unreadable), Timeline(storage.catalog)
+        self._imports = Imports(storage.catalog.database)
+        settings = job.settings
+        self._writer = WarcWriter(storage.files, storage.catalog.warcs.register, settings.warc_size, describe(settings))
+        self._begin()
+
+    def take(self, visit: Visit) -> None:
+        key = key_of(visit.record_id, visit.url, visit.time)
+        if key in self._arrivals or self._timeline.has(visit.url, visit.time, visit.record_id):
+            return
+        if visit.file and self._removals.cover(visit.url, visit.time, visit.file):
+            # As `forget` leaves it: only where its bytes are, for a purge.
+            blank = Capture(visit.url, "page", visit.time, "forgotten", record_id=visit.record_id)
+            self._arrivals[key] = Arrival(_in_place(blank, visit), self._run_of(visit)[0], "page", "")
+        elif visit.needs_original:
+            self._put_off.append((key, visit.url, visit.as_text()))
+        else:
+            self._arrivals[key] = self._arrival(visit, None)
+        self._commit_if_due()
+
+    def resolve(self, key: bytes, visit: Visit, *, may_infer: bool) -> None:
+        """Take a revisit that has waited, if its original has come."""
+        if visit.url in self._removals.forgotten or self._timeline.has(visit.url, visit.time, visit.record_id):
+            self._resolved.append(key)
+        elif original := self._timeline.original_of(visit, may_infer=may_infer):
+            self._arrivals[key] = self._arrival(self._completed(visit, original.capture), original)
+            self._resolved.append(key)
+        self._commit_if_due()
+
+    def commit(self, *, is_last: bool = False) -> None:
+        catalog, extents = self._catalog, self._writer.finish() if is_last else self._writer.sync()
+        arrivals = sorted(self._arrivals.values(), key=lambda each: each.run)
+        with catalog.transaction():
+            catalog.database.lock("import")  # Files are shared out, not hosts, so any process may have any URL.
+            if self._timeline.has_imported([each.capture for each in arrivals]):
+                raise Overlap
+            catalog.warcs.extend(extents)
+            ids: list[int] = []
+            for run, some in itertools.groupby(arrivals, lambda each: each.run):
+                ids += catalog.captures.append(run, [each.capture for each in some], self._reader.packed_links)
+            for run, (kind, started) in self._runs.items():
+                catalog.runs.include(run, kind, started)
+            self._timeline.add(arrivals, ids)
+            self._imports.put_off(self._put_off)
+            self._imports.stop_waiting(self._resolved)
+        self._begin()
+
+    def _begin(self) -> None:
+        self._arrivals: dict[bytes, Arrival] = {}
+        self._originals: dict[tuple[bytes, bytes], Original] = {}
+        self._put_off: list[tuple[bytes, str, str]] = []
+        self._resolved: list[bytes] = []
+        self._runs: dict[int, tuple[str, float]] = {}
+        self._reader.packed_links.clear()
+        self._due = time.monotonic() + _INTERVAL
+
+    def _commit_if_due(self) -> None:
+        count = len(self._arrivals) + len(self._put_off) + len(self._resolved)
+        if count >= _MOST_UNCOMMITTED or (count and time.monotonic() > self._due):
+            self.commit()
+
+    def _completed(self, visit: Visit, original: Capture) -> Visit:
+        """A revisit with the head and the payload that it stands for."""
+        if visit.is_not_modified:
+            return visit._replace(head=visit.head or _NOT_MODIFIED)
+        archive, payload = self._storage.archive, Spool(str(self._storage.folder.scratch))
+        for block in archive.payload(original):
+            payload.write(block)
+        head = archive.head(original)
+        if visit.head:
+            head = visit.head if visit.file else messages.with_codings_of(head, visit.head)
+        return visit._replace(head=head, payload=payload)
+
+    def _arrival(self, visit: Visit, original: Logged | None) -> Arrival:
+        exchange, (run, kind) = visit.exchange(), self._run_of(visit)
+        stated = visit.fields.get(records.ROLE.lower(), "")
+        role = stated if stated in _ROLES else likely_role(exchange)
+        capture = self._reader.read(exchange, role, original if visit.is_not_modified else None)
+        capture = capture._replace(record_id=visit.record_id, elapsed=exchange.elapsed or None)
+        if visit.file:
+            capture = _in_place(capture, visit)
+            if original and not visit.is_not_modified:
+                capture = capture._replace(body_warc=original.capture.warc, body_start=original.capture.start)
+        else:
+            capture = self._archived(capture, exchange, records.notes(role, exchange.elapsed, run, kind))
+        reason = "import" if kind == "import" else "link" if role == "page" else role
+        return Arrival(capture, run, role, reason, None if original else visit.stated_digest)
+
+    def _run_of(self, visit: Visit) -> tuple[int, str]:
+        run, kind = self._job.run, "import"
+        if visit.file:
+            stated = _RUN.fullmatch(visit.fields.get(records.RUN.lower(), ""))
+            run, kind = (int(stated[1]), stated[2]) if stated else (1, "crawl")
+        started = time.time() if kind == "import" else visit.time
+        self._runs[run] = min(self._runs.get(run, (kind, started)), (kind, started))
+        return run, kind
+
+    def _archived(self, capture: Capture, exchange: Exchange, notes: str) -> Capture:
+        """Write it anew. A payload that the archive has already becomes a revisit, as in a crawl."""
+        record_id, captures, original, shared = capture.record_id or "", self._catalog.captures, None, None
+        payload_digest = capture.payload_digest or records.sha1(exchange.body)
+        if capture.stands_for:
+            whole = captures.response_of(capture)
+            original = Original(whole.url, whole.time, whole.record_id or "", Place("", 0))
+            payload_digest = whole.payload_digest or payload_digest
+        elif capture.payload_digest and self._job.settings.dedupe and (capture.size or 0) >= MIN_REVISIT_SIZE:
+            shared = payload_digest, capture.digest or b""
+            original = self._originals.get(shared) or captures.original(*shared)
+        parts = records.exchange_records(exchange, record_id, payload_digest, original, notes)
+        place, length = self._writer.append(parts)
+        if shared and original:
+            capture = capture._replace(body_warc=original.place.warc, body_start=original.place.offset)
+        elif shared:
+            self._originals[shared] = Original(capture.url, capture.time, record_id, place)
+        return capture._replace(warc=place.warc, start=place.offset, length=length)
+
+
+def _in_place(capture: Capture, visit: Visit) -> Capture:
+    return capture._replace(warc=visit.file, start=visit.start, length=visit.end - visit.start)

@@ -1,0 +1,136 @@
+"""The processes of an import. A task can be repeated, so one whose process died is simply given out again."""
+
+import contextlib
+import dataclasses
+import os
+import pickle
+import select
+import signal
+import subprocess
+import sys
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+
+from rorqual.engine import watchdog
+from rorqual.engine.importing.notes import Removals
+from rorqual.engine.importing.tasks import OVERLAP, Reading, Task
+from rorqual.engine.importing.visits import Survey
+from rorqual.engine.job import Job
+from rorqual.model.errors import RorqualError, StorageError
+from rorqual.store.storage import Storage
+
+_MOST_DEATHS = 3
+
+
+class _Process:
+    """A fresh interpreter, like a crawl's worker. It keeps the blocked SIGINT: Ctrl-C is for the caller."""
+
+    def __init__(self, number: int, lock: int) -> None:
+        ours, theirs = os.pipe()
+        self.number, self.answers = number, os.fdopen(ours, "rb")
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "rorqual.engine.importing.child", str(theirs)],
+                stdin=subprocess.PIPE,
+                stdout=2,
+                pass_fds=(lock, theirs),
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        finally:
+            os.close(theirs)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def fileno(self) -> int:
+        return self.answers.fileno()
+
+    def send(self, message: object) -> None:
+        assert self.process.stdin is not None
+        with contextlib.suppress(BrokenPipeError):  # It will be found dead.
+            self.process.stdin.write(pickle.dumps(message))
+            self.process.stdin.flush()
+
+    def answer(self) -> Survey | None:
+        """None if it has ended."""
+        try:
+            answer: Survey | str = pickle.load(self.answers)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        if isinstance(answer, str):
+            raise StorageError(answer)
+        return answer
+
+    def bury(self) -> int:
+        assert self.process.stdin is not None
+        with contextlib.suppress(BrokenPipeError):
+            self.process.stdin.close()
+        self.answers.close()
+        return self.process.wait()
+
+
+class Pool:
+    def __init__(self, job: Job, storage: Storage, lock: int, removals: Removals, tick: Callable[[], object]) -> None:
+        self._job, self._scratch, self._lock, self._removals = job, storage.folder.scratch, lock, removals
+        self._tick = tick
+        self.size = job.concurrency
+        self._idle: list[_Process] = []
+        self._busy: dict[_Process, Task] = {}
+        self._unreadable: set[str] = set()
+        self._deaths: Counter[Task] = Counter()
+        self._started = 0
+
+    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Survey]]:
+        """Tasks that overlap others come last, one at a time."""
+        queue, alone = deque(tasks), deque[Task]()
+        while queue or alone or self._busy:
+            while queue and len(self._busy) < self.size:
+                self._give(queue.popleft())
+            if not self._busy:
+                self._give(alone.popleft())
+            for process in select.select(list(self._busy), [], [], 1.0)[0]:
+                survey, task = process.answer(), self._busy.pop(process)
+                if survey is not None:
+                    self._idle.append(process)
+                    yield task, survey
+                elif (code := process.bury()) == OVERLAP:
+                    alone.append(task)
+                else:
+                    self._blame(process, task, code)
+                    queue.appendleft(task)
+            self._tick()
+
+    def finish(self) -> None:
+        for process in self._idle:
+            process.send(None)
+        for process in self._idle:
+            process.answer()
+
+    def close(self) -> None:
+        """What has not been committed is cut off by recovery."""
+        for process in [*self._idle, *self._busy]:
+            process.process.kill()
+            process.bury()
+
+    def _give(self, task: Task) -> None:
+        if self._idle:
+            process = self._idle.pop()
+        else:
+            self._started += 1
+            process = _Process(self._started, self._lock)
+            job = dataclasses.replace(self._job, worker=process.number)
+            process.send((job, self._unreadable, self._removals, os.getpid()))
+        self._busy[process] = task
+        process.send(task)
+
+    def _blame(self, process: _Process, task: Task, code: int) -> None:
+        url = watchdog.url_being_read(watchdog.note_path(self._scratch, process.number))
+        if url and code not in (-signal.SIGKILL, -signal.SIGTERM):
+            self._unreadable.add(url)
+            return
+        self._deaths[task] += 1
+        if self._deaths[task] == _MOST_DEATHS and url:  # Killed again and again: for its memory, most likely.
+            self._unreadable.add(url)
+            del self._deaths[task]
+        elif self._deaths[task] >= _MOST_DEATHS:
+            what = task.source.name if isinstance(task, Reading) else "revisit records"
+            raise RorqualError(f"Importing {what} keeps failing (exit code {code}); what was imported is saved.")

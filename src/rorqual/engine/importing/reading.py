@@ -1,0 +1,60 @@
+"""Reading an archived exchange as a crawl reads a fresh one, so that both give the same facts and links."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from rorqual.engine.batch import Batch
+from rorqual.engine.capturer import Capturer
+from rorqual.engine.job import Job
+from rorqual.engine.reread import stored_contexts
+from rorqual.engine.watchdog import Watchdog, note_path
+from rorqual.model.http import Exchange
+from rorqual.model.records import Capture, Link, Place
+from rorqual.policy.urls import host_of, target_of
+from rorqual.store.archive.writer import WarcWriter
+from rorqual.store.catalog import link_sets
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.storage import Storage
+
+_ASSET_TYPES = ("image/", "font/", "audio/", "video/", "text/css", "application/font", "application/x-font")
+
+
+class Reader:
+    """Its captures have no place in the archive yet. Their links gather in `packed_links`."""
+
+    def __init__(self, job: Job, storage: Storage, unreadable: set[str]) -> None:
+        self.packed_links: dict[bytes, bytes] = {}
+        packed, catalog = self.packed_links, storage.catalog
+
+        class Links(Batch):
+            def store_links(self, links: Sequence[Link]) -> bytes | None:
+                return link_sets.add(links, packed)
+
+        watchdog, contexts = (
+            Watchdog(note_path(storage.folder.scratch, job.worker)),
+            stored_contexts(catalog, storage.archive),
+        )
+        self._capturer = Capturer(job, Links(catalog), _Nowhere(), watchdog, unreadable, contexts)
+        self._settings = lru_cache(256)(lambda host: dataclasses.replace(job.settings.for_host(host), dedupe=False))
+
+    def read(self, exchange: Exchange, role: str, known: Logged | None = None) -> Capture:
+        return self._capturer.capture(exchange, role, self._settings(host_of(exchange.url)), known).capture
+
+
+class _Nowhere(WarcWriter):
+    def __init__(self) -> None:
+        pass
+
+    def append(self, parts: Iterable[bytes]) -> tuple[Place, int]:
+        return Place("", 0), 0
+
+
+def likely_role(exchange: Exchange) -> str:
+    """Other tools do not say why they fetched a URL."""
+    media_type = (exchange.head.media_type()[0] if exchange.head else None) or ""
+    if target_of(exchange.url) == "/robots.txt":
+        return "robots"
+    return (
+        "asset" if media_type.startswith(_ASSET_TYPES) or media_type.endswith(("javascript", "ecmascript")) else "page"
+    )

@@ -1,0 +1,110 @@
+"""Deriving depths, paths and the queue from seeds and stored links, as a crawl would, but with no request."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from rorqual.engine.batch import Batch
+from rorqual.engine.frontier import Frontier
+from rorqual.engine.host import Host
+from rorqual.engine.importing.timeline import UNREACHED
+from rorqual.model.outcomes import FETCHED
+from rorqual.model.records import Capture, Offer
+from rorqual.model.settings import Settings
+from rorqual.policy import robots
+from rorqual.policy.following import probe_offer, seed_offers, sitemap_offer
+from rorqual.policy.urls import folder_of, host_of, origin_of, resolve, target_of
+from rorqual.policy.variants import plain
+from rorqual.read import body
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.storage import Storage
+
+_WORKER = 0  # No crawl's worker has this number.
+_HOSTS, _OFFERS = 100, 20_000
+
+
+class Replay:
+    def __init__(self, storage: Storage, settings: Settings) -> None:
+        self._catalog, self._archive, self._settings = storage.catalog, storage.archive, settings
+        self._batch, self._scope = Batch(storage.catalog), storage.catalog.scope(settings)
+        self._frontier = Frontier(storage.catalog, self._batch, self._scope, time.time, has_own_rules=False)
+
+    def run(self) -> None:
+        catalog = self._catalog
+        catalog.hosts.count_fetched()
+        self._deliver(offer for url in catalog.seeds.given() for offer in seed_offers(url, self._settings))
+        self._deliver(self._sitemaps())
+        probes = (entry for page in catalog.urls.scan("role = 'probe'") for _, entry in page)
+        self._deliver(probe_offer(folder_of(entry.url), "")._replace(via=None) for entry in probes)
+        if self._settings.depth is None:  # Or links from an unknown depth might lead past it.
+            # What no stored link leads to any more, or a callback asked for, has links of its own.
+            unreached = catalog.urls.scan("depth = ? AND status IS NOT NULL", UNREACHED)
+            self._deliver(entry.as_offer("replay") for page in unreached for _, entry in page)
+        for logged, rules in self._robots_files():
+            self._settle_disallowed(logged, rules)
+
+    def _robots_files(self) -> Iterator[tuple[Logged, robots.Robots]]:
+        """The last that a crawl got from each origin."""
+        catalog, crawls = self._catalog, {run.id for run in self._catalog.runs.all() if run.kind != "import"}
+        for ids in catalog.robots.captures():
+            for logged in catalog.captures.get(ids).values():
+                capture, text = logged.capture, b""
+                if logged.run in crawls and target_of(capture.url) == "/robots.txt":
+                    with suppress(DamagedRecord):
+                        if (capture.status, capture.outcome) == (200, FETCHED):
+                            payload = self._archive.payload(capture)
+                            text = body.beginning(self._archive.head(capture), payload, robots.MAX_SIZE)
+                    yield logged, robots.Robots(text, self._settings.for_host(host_of(capture.url)).user_agent)
+
+    def _sitemaps(self) -> Iterator[Offer]:
+        """Those that robots.txt names, or else the usual one."""
+        for logged, rules in self._robots_files():
+            via = logged.capture.url
+            if host_of(via) in self._scope.roots.folders:
+                named = (resolve(each, via) for each in rules.sitemaps or ["/sitemap.xml"])
+                yield from (sitemap_offer(url, via) for url in named if url)
+
+    def _settle_disallowed(self, logged: Logged, rules: robots.Robots) -> None:
+        """They left no record, and would make a finished crawl look unfinished."""
+        catalog, origin = self._catalog, origin_of(logged.capture.url)
+        state = catalog.hosts.get(host_of(origin))
+        if state is None or not state.queued or self._settings.for_host(state.name).ignore_robots:
+            return
+        for page in catalog.urls.scan("host = ? AND outcome = 'queued' AND capture IS NULL", state.id):
+            with catalog.transaction():
+                for _, entry in page:
+                    url = plain(entry.url)
+                    if origin_of(url) == origin and (rule := rules.forbidding_rule(target_of(url))):
+                        entry.outcome, entry.detail = "disallowed", rule
+                        capture = Capture(url, entry.role, logged.capture.time, entry.outcome, rule)
+                        entry.capture = catalog.captures.append(logged.run, [capture], {})[0]
+                catalog.urls.save(page)
+        catalog.hosts.recount(state.id)
+
+    def _deliver(self, offers: Iterable[Offer]) -> None:
+        judged = (offer if offer.action else offer._replace(refusal=self._scope.refusal(offer)) for offer in offers)
+        while some := list(islice(judged, _OFFERS)):
+            self._catalog.inbox.post(some, self._settings)
+        while self._catalog.inbox.has_mail():
+            with self._catalog.transaction():
+                self._read_mail()
+
+    def _read_mail(self) -> None:
+        catalog, batch, frontier, now = self._catalog, self._batch, self._frontier, time.time()
+        states = catalog.hosts.lease(_WORKER, -1.0, _HOSTS, lambda free: free, urgent_only=False).hosts
+        hosts = {state.id: Host(state, self._settings.for_host(state.name), now) for state in states}
+        for letter in catalog.inbox.read(_WORKER, _OFFERS):
+            hosts[letter.host].offers += letter.offers
+            batch.letters.append(letter.id)
+        # The frontier owns no host, so each step of links is mail again, and memory stays flat.
+        for host in hosts.values():
+            frontier.admit(host)
+        run = catalog.runs.last()
+        batch.write(run.id if run else 1)
+        catalog.hosts.save(host.snapshot(now) for host in hosts.values())
+        catalog.hosts.release(list(hosts))
+        catalog.inbox.post(batch.outbox, self._settings)
+        batch.clear()
+        frontier.stirred.clear()
