@@ -1,0 +1,68 @@
+"""`export warc`: to one file, or to a folder of them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from rorqual.model.errors import UsageError
+from rorqual.model.settings import Settings
+from rorqual.store.archive.writer import describe
+from rorqual.store.storage import Storage
+from rorqual.views.export_warc import WarcExport, selected_captures
+from rorqual.views.page import Source
+from rorqual.views.pages import Selection
+
+_ABOUT = ("software", "format", "conformsTo")  # How it was crawled is not known of imported captures.
+
+
+class Exported(NamedTuple):
+    captures: int
+    files: list[str]
+
+
+def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Selection, settings: Settings) -> Exported:
+    path = Path(target)
+    is_folder = path.is_dir() or os.fspath(target).endswith("/") or not (path.suffix or path.exists())
+    if path.suffix.lower() in (".warc", ".arc", ".wacz") and not is_folder:
+        raise UsageError(f"The export is a gzipped WARC file; name it {path.stem}.warc.gz.")
+    if not path.parent.is_dir():
+        raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if (path if is_folder else path.parent).resolve() == (storage.files.path and storage.files.path.resolve()):
+        raise UsageError(f"{path} is in the collection's own archive; export to another place.")
+    if is_folder:
+        path.mkdir(exist_ok=True)
+        if any(path.glob("export-*.warc.gz")):
+            raise UsageError(f"{path} holds an earlier export; remove that, or name another folder.")
+    about = {name: value for name, value in describe(settings).items() if name in _ABOUT}
+    captures, written, files = selected_captures(Source(storage.catalog, storage.archive), selection), 0, []
+    following = next(captures, None)
+    for file in (path / f"export-{number:05}.warc.gz" for number in count(1)) if is_folder else [path]:
+        with _whole(file) as out:
+            export = WarcExport(storage, out, file.name, about)
+            for capture, role in chain([following] if following else [], captures):
+                export.add(capture, role)
+                written += 1
+                if is_folder and export.size >= settings.warc_size:
+                    break
+        files.append(str(file))
+        if (following := next(captures, None)) is None:
+            break
+    return Exported(written, files)
+
+
+@contextmanager
+def _whole(path: Path) -> Iterator[IO[bytes]]:
+    """A failed export destroys no earlier one."""
+    is_special = path.is_symlink() or (path.exists() and not path.is_file())
+    draft = path if is_special else path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        if not is_special:
+            draft.replace(path)
+    finally:
+        if not is_special:
+            draft.unlink(missing_ok=True)

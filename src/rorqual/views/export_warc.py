@@ -1,0 +1,85 @@
+"""Captures as WARC files that stand alone: every revisit has its original earlier in the same file."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from typing import IO
+
+from rorqual.model.http import Spool
+from rorqual.model.records import Capture, Original, Place
+from rorqual.store.archive import records
+from rorqual.store.archive.reader import Record
+from rorqual.store.storage import Storage
+from rorqual.views.history import histories, is_tried
+from rorqual.views.page import Source
+from rorqual.views.pages import Selection
+
+_REWRITTEN = re.compile(
+    f"WARC-(Type|Profile|Refers-To.*|Block-Digest|Payload-Digest)|Content-Length|{records.ROLE}|{records.RUN}"
+)
+_REMEMBERED_BODIES = 100_000  # One that has dropped out is written once more.
+
+
+def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Capture, str]]:
+    """Each with its URL's role: the whole history of the pages selected, or what a moment or a run leaves of it."""
+    catalog, view = source.catalog, selection.view
+    robots = (
+        (None, [logged])
+        for ids in catalog.robots.captures()
+        for logged in catalog.captures.get(ids).values()
+        if not is_tried(catalog.urls.get(logged.capture.url))
+    )
+    for found in (histories(catalog), robots):
+        for entry, history in found:
+            version = view.version(history)
+            page = source.page(entry, *version) if version else None
+            if version and page and selection.outcome in (None, page.outcome) and selection.takes(page):
+                for number, run, capture in reversed(history if selection.at is None else [version.logged]):
+                    if capture.warc and selection.run in (None, run) and number > (selection.since or 0):
+                        yield capture, entry.role if entry else capture.role
+
+
+class WarcExport:
+    """One file."""
+
+    def __init__(self, storage: Storage, out: IO[bytes], name: str, about: Mapping[str, str]) -> None:
+        self._storage, self._out = storage, out
+        self._bodies: dict[Place, Original] = {}
+        self._responses: dict[str | None, Original] = {}
+        self.size = sum(map(out.write, records.warcinfo(name, time.time(), about)))
+
+    def add(self, capture: Capture, role: str) -> None:
+        assert capture.warc is not None and capture.start is not None and capture.length is not None
+        with self._storage.archive.record_at(Place(capture.warc, capture.start)) as record:
+            self.size += sum(map(self._out.write, self._response(record, capture, role)))
+            request = record.bytes_up_to(capture.start + capture.length)
+            self.size += sum(map(self._out.write, request))
+
+    def _response(self, record: Record, capture: Capture, role: str) -> Iterator[bytes]:
+        archive, whole = self._storage.archive, self._storage.catalog.captures.response_of(capture)
+        kept = {name: value for name, value in record.fields.items() if not _REWRITTEN.fullmatch(name)}
+        fields = "".join(f"{name}: {value}\r\n" for name, value in (kept | {records.ROLE: role}).items())
+        stated = f"{fields}WARC-Payload-Digest: {record.fields.get('WARC-Payload-Digest')}\r\n"
+        head, rest = record.http_message()
+        payload = self._spooled(rest)
+        if capture.stands_for and (original := self._responses.get(whole.record_id)):
+            reference = records.referring_to(original, records.NOT_MODIFIED_PROFILE)
+            return records.record(f"WARC-Type: revisit\r\n{stated}{reference}", head)
+        head = archive.head(capture).raw if capture.stands_for else head
+        if len(self._responses) > _REMEMBERED_BODIES:
+            self._responses.clear()
+            self._bodies.clear()
+        body = Place(whole.body_warc or whole.warc or "", (whole.body_start if whole.body_warc else whole.start) or 0)
+        self._responses[whole.record_id] = this = Original(capture.url, capture.time, capture.record_id or "", body)
+        if (original := self._bodies.setdefault(body, this)) is not this:
+            return records.record(f"WARC-Type: revisit\r\n{stated}{records.referring_to(original)}", head)
+        if capture.stands_for or capture.body_warc:
+            payload = self._spooled(archive.payload(capture))
+        fields += f"WARC-Payload-Digest: {records.labelled(records.sha1(payload))}\r\n"
+        return records.record(f"WARC-Type: response\r\n{fields}", head, payload, payload.size)
+
+    def _spooled(self, blocks: Iterator[bytes]) -> Spool:
+        spool = Spool()
+        for block in blocks:
+            spool.write(block)
+        return spool
