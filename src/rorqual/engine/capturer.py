@@ -53,7 +53,7 @@ class Capturer:
         unreadable: set[str],
         contexts: Callable[[str], bytes | None],
     ) -> None:
-        self._contexts = contexts
+        self._contexts, self._run = contexts, (job.run, "recrawl" if job.run_started else "crawl")
         self._readers, self._batch, self._writer = job.readers, batch, writer
         self._watchdog, self._unreadable = watchdog, unreadable
 
@@ -65,8 +65,9 @@ class Capturer:
             assert failure is not None
             status = head.status if head else None
             return Captured(Capture(url, role, exchange.started, *failure, status, None, media_type, exchange.elapsed))
+        notes = records.notes(role, exchange.elapsed, *self._run)
         if known and head.status == 304 and not failure:
-            return Captured(self._not_modified(exchange, head, known))
+            return Captured(self._not_modified(exchange, head, known, notes))
         keep, limit = bytes_to_read(media_type, bool(self._readers)), settings.max_decoded_size
         if role == "robots":
             keep = limit = 2 * robots.MAX_SIZE
@@ -86,7 +87,7 @@ class Capturer:
             captured = self._read_facts(exchange, head, document, content, failure)
         may_share = not failure and content.size and head.status // 100 != 3 and role != "robots"
         is_worth_sharing = may_share and settings.dedupe and (content.size >= MIN_REVISIT_SIZE or is_unchanged)
-        stored = self._archive(exchange, content.digest if is_worth_sharing else None)
+        stored = self._archive(exchange, content.digest if is_worth_sharing else None, notes)
         capture = captured.capture._replace(
             time=exchange.started,
             elapsed=exchange.elapsed,
@@ -140,11 +141,13 @@ class Capturer:
         )
         return Captured(capture, links, content.start, reading.dates)
 
-    def _not_modified(self, exchange: Exchange, head: Head, known: Logged) -> Capture:
+    def _not_modified(self, exchange: Exchange, head: Head, known: Logged, notes: str) -> Capture:
         old, whole, record_id = known.capture, self._batch.response_of(known.capture), records.new_record_id()
         original = Original(whole.url, whole.time, whole.record_id or "", Place(whole.warc or "", whole.start or 0))
         payload_digest = whole.payload_digest or records.sha1(())
-        place, length = self._writer.append(records.exchange_records(exchange, record_id, payload_digest, original))
+        place, length = self._writer.append(
+            records.exchange_records(exchange, record_id, payload_digest, original, notes)
+        )
         return old._replace(
             time=exchange.started,
             elapsed=exchange.elapsed,
@@ -161,11 +164,13 @@ class Capturer:
             stands_for=old.stands_for or known.id,
         )
 
-    def _archive(self, exchange: Exchange, digest: bytes | None) -> _Stored:
+    def _archive(self, exchange: Exchange, digest: bytes | None, notes: str) -> _Stored:
         """With a digest, a payload that is in the archive already becomes a revisit record."""
         payload_digest, record_id = records.sha1(exchange.body), records.new_record_id()
         original = self._batch.original(payload_digest, digest) if digest else None
-        place, length = self._writer.append(records.exchange_records(exchange, record_id, payload_digest, original))
+        place, length = self._writer.append(
+            records.exchange_records(exchange, record_id, payload_digest, original, notes)
+        )
         if digest and not original:
             self._batch.originals[payload_digest, digest] = Original(exchange.url, exchange.started, record_id, place)
         return _Stored(record_id, payload_digest, place, length, original)

@@ -85,6 +85,8 @@ SELECT nextval('capture_ids');
 CREATE INDEX captures_originals ON captures (payload_digest) WHERE payload_digest IS NOT NULL AND body_warc IS NULL;
 CREATE INDEX captures_awaiting ON captures (id) WHERE awaits = 1;
 CREATE TABLE link_sets (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, links BLOB NOT NULL);
+CREATE TABLE capture_names (name BLOB, time REAL, capture INTEGER, PRIMARY KEY (name, time, capture)) WITHOUT ROWID;
+CREATE TABLE waiting_revisits (name BLOB PRIMARY KEY, url TEXT NOT NULL, revisit TEXT NOT NULL);
 CREATE TABLE warcs (
     name TEXT PRIMARY KEY, length INTEGER NOT NULL DEFAULT 0, state TEXT NOT NULL DEFAULT 'open', worker INTEGER
 ) WITHOUT ROWID;
