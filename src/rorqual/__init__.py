@@ -22,7 +22,9 @@ __all__ = [  # noqa: F405
     "Document",
     "Element",
     "Explanation",
+    "Exported",
     "FormatError",
+    "Imported",
     "Interrupted",
     "Link",
     "LinkPeriod",
@@ -47,6 +49,8 @@ __all__ = [  # noqa: F405
     "__version__",
     "crawl",
     "crawl_async",
+    "import_archives",
+    "rebuild_catalog",
     "recrawl",
     "work",
 ]

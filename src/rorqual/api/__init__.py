@@ -2,8 +2,10 @@
 
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
+from rorqual.api.importing import Imported, import_archives, rebuild_catalog
 from rorqual.api.recrawling import recrawl
 from rorqual.api.results import Interrupted, Plan, Progress, Result, Shift
+from rorqual.api.warc_export import Exported
 from rorqual.api.working import work
 from rorqual.engine.copy import Copied
 from rorqual.model.errors import BusyError, FormatError, RorqualError, StorageError, UnavailableError, UsageError
@@ -27,7 +29,9 @@ __all__ = [
     "Document",
     "Element",
     "Explanation",
+    "Exported",
     "FormatError",
+    "Imported",
     "Interrupted",
     "Link",
     "LinkPeriod",
@@ -51,6 +55,8 @@ __all__ = [
     "WorkerStatus",
     "crawl",
     "crawl_async",
+    "import_archives",
+    "rebuild_catalog",
     "recrawl",
     "work",
 ]

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, closing
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
+from rorqual.api.warc_export import Exported, export_warc
 from rorqual.engine import forget, recovery
 from rorqual.engine.copy import Copied, copy
 from rorqual.engine.purge import Purge
@@ -159,6 +160,10 @@ class Collection:
         from rorqual.views.rdf_store import RdfStore
 
         return RdfStore(self._source, self._storage.indexes(), self._scrape_rules()).query(sparql)
+
+    def export_warc(self, target: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
+        """Write the selected pages' captures to a .warc.gz file, or to a folder of them. Each stands alone."""
+        return export_warc(self._storage, target, _selection(select), self._settings())
 
     def status(self) -> Status:
         return status_of(self._storage)

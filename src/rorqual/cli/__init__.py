@@ -15,10 +15,11 @@ from rorqual.model.version import VERSION
 COMMANDS = {
     "crawl": "start, extend or resume a crawl",
     "recrawl": "visit again the pages that are due",
+    "import": "add WARC, ARC and WACZ files, or rebuild a lost catalog",
     "ping": "say that a page has changed",
     "status": "show where a crawl stands",
     "why": "tell why a URL was or was not fetched",
-    "export": "write out pages, links, items, records or RDF",
+    "export": "write out pages, links, items, records, RDF or WARC",
     "links": "list a page's links in and out, at any time",
     "history": "show the history of one page or one link",
     "diff": "tell what changed between two runs or moments",
