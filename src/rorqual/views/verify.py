@@ -1,7 +1,7 @@
 """Checking the archive against its own digests and against the catalog."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rorqual.store.archive.reader import DamagedRecord, Record
@@ -29,12 +29,12 @@ def verify(storage: Storage) -> Verification:
     catalog = storage.catalog
     result = Verification(problems=[f"catalog: {damage}" for damage in catalog.database.damage()])
     # Taken first, so that while a crawl runs every capture checked lies within the lengths read next.
-    last_capture = catalog.captures.last_id()
+    ids = catalog.captures.ids_by_file()
     files = [file for file in catalog.warcs.all() if file.state != "doomed"]
     sizes = storage.files.sizes()
     for file in files:
         result.files += 1
-        problems = list(_check_file(storage, file, sizes.get(file.name), last_capture, result))
+        problems = list(_check_file(storage, file, sizes.get(file.name), ids.get(file.name, ()), result))
         result.problems += [f"{file.name}: {problem}" for problem in problems[:_MAX_PROBLEMS_A_FILE]]
         if len(problems) > _MAX_PROBLEMS_A_FILE:
             result.problems.append(f"{file.name}: and {len(problems) - _MAX_PROBLEMS_A_FILE:,} more")
@@ -45,7 +45,7 @@ def verify(storage: Storage) -> Verification:
 
 
 def _check_file(
-    storage: Storage, file: WarcFile, size: int | None, last_capture: int, result: Verification
+    storage: Storage, file: WarcFile, size: int | None, ids: Sequence[int], result: Verification
 ) -> Iterator[str]:
     if size is None or size < file.length:
         size = storage.files.size(file.name)  # It may have been joined from its parts while we listed them.
@@ -58,7 +58,7 @@ def _check_file(
         yield f"{size - file.length:,} bytes follow its last whole record"
     elif size > file.length:
         result.notes.append(f"{file.name} has {size - file.length:,} bytes not yet committed; a resume drops them")
-    captures = [each for each in storage.catalog.captures.in_file(file.name) if each.id <= last_capture]
+    captures = sorted(storage.catalog.captures.get(ids).values())
     starts = sorted({each.capture.start or 0 for each in captures if each.capture.warc == file.name})
     sound: dict[int, Record] = {}
     with storage.files.open(file.name) as stream:

@@ -1,5 +1,7 @@
 """The log of captures, and their links. A view follows it by id, and no capture ever turns up behind its cursor."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -96,6 +98,17 @@ class Captures:
     def in_file(self, warc: str) -> Iterator[Logged]:
         """The captures whose record or payload is in this file."""
         return self.after(0, "warc = ? OR body_warc = ?", warc, warc)
+
+    def ids_by_file(self) -> dict[str, "array[int]"]:
+        """What `in_file` would find, for all files in one pass."""
+        found: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        cursor, last = 0, self.last_id()
+        sql = "SELECT id, warc, body_warc FROM captures WHERE id > ? AND id <= ? ORDER BY id LIMIT 5000"
+        while rows := self._db.query(sql, cursor, last):
+            for cursor, *names in rows:
+                for name in filter(None, set(names)):
+                    found[name].append(cursor)
+        return found
 
     def links(self, digest: bytes | None) -> tuple[Link, ...]:
         packed = digest and scalar(self._db, "SELECT links FROM link_sets WHERE digest = ?", digest)
