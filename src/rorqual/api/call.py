@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from rorqual.api import advice
+from rorqual.api import advice, ordering
 from rorqual.api.follower import Follower, OnPage
 from rorqual.api.observer import Caller
 from rorqual.api.planning import Revisits
@@ -25,7 +25,7 @@ from rorqual.model import places
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.options import read_options
 from rorqual.model.secrets import PLACES, without_secrets
-from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Bounds
+from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Bounds, Settings
 from rorqual.model.units import format_moment
 from rorqual.policy.addresses import literal_address
 from rorqual.policy.scope import Rule
@@ -68,7 +68,9 @@ class Call:
         self._retry_failed = bool(options.pop("retry_failed", False))
         self._ray_address = options.pop("ray", None)
         self._sites = settings_file.read_sites(options.pop("sites", {}))
+        self._own_order = ordering.take_own(options)
         self._given = read_options(SETTINGS | CALL_BOUNDS, options)
+        ordering.tidy_examples(self._given)
         self._bounds = Bounds(**{name: self._given.pop(name) for name in CALL_BOUNDS if name in self._given})
         typed = dict(map(typed_url, [seeds] if isinstance(seeds, str) else map(str, seeds)))
         self._seeds = list(typed)
@@ -99,11 +101,12 @@ class Call:
             name = location.without_passwords().catalog
             if saved.catalog and saved.without_passwords().catalog != name:
                 raise UsageError(f"{folder.name} has its catalog elsewhere; move it with `rorqual copy`.") from None
+            self._seeds = self._seeds or list(self._given.get("like", ()))
             if not self._seeds:
                 raise UsageError(
                     f"There is no crawl to resume in {name or folder.name}; give a URL to start from."
                 ) from None
-        configure(folder, self._given, self._sites, self._seeds)
+        self._check_order(configure(folder, self._given, self._sites, self._seeds).settings)
         if location.archive and places.is_bucket(location.archive):
             files_at(location.archive, folder).check()
         return Storage(location, create=True)
@@ -119,6 +122,7 @@ class Call:
         configuration = configure(folder, self._given, self._sites, self._seeds or known)
         if configuration.settings.workers == 0 and not catalog.server:
             raise UsageError(f"{folder.settings}: workers = 0 needs a catalog that others can join.")
+        self._check_order(configuration.settings)
         storage.prepare_archive()
         notes = recovery.after_crash(storage, takes_over=True)
         configuration.save(folder)
@@ -137,6 +141,7 @@ class Call:
                 tuple(hooks.readers),
                 is_paced=bool(hooks.on_page or hooks.stop),
                 run_started=run.recrawl_started,
+                own_order=self._own_order,
             )
             pickled(job)
             preparation = Preparation(job, storage)
@@ -148,6 +153,9 @@ class Call:
         self._seeds = self._seeds or known
         scope, inherited = advice.scope_in_words(preparation.scope()), without_secrets(configuration.inherited)
         return job, preparation, Plan(job.run, run is earlier, len({*known, *self._seeds}), scope, inherited, notes)
+
+    def _check_order(self, settings: Settings) -> None:
+        ordering.check(settings, self._bounds, is_order_given=bool(self._own_order or "order" in self._given))
 
     def _resumes(self, catalog: Catalog, run: Run) -> bool:
         """A recrawl that has made its revisits is over, even if a bound left new links for later."""
@@ -168,7 +176,7 @@ class Call:
         if run and run.finished and not has_work and not (follower and follower.has_backlog()):
             return self._result(catalog, preparation, "already-finished", caller)
         catalog.runs.mark(job.run, None)
-        has_own_code = bool(job.rules or job.readers)
+        has_own_code = job.has_own_code
         call = calls.Call(job.call, job.run, asdict(job.bounds), catalog.database.now(), job.is_paced, has_own_code)
         catalog.calls.open(call)
         if catalog.server and not has_own_code:
@@ -209,7 +217,7 @@ class Call:
             remaining=counts.remaining,
             finished=format_moment(run.finished, "seconds") if run.finished else None,
             got_seeds=got_any if self._revisits else any(entry.status for entry in seed_entries(catalog, self._seeds)),
-            notes=notes + advice.about_rules(catalog, counts.refused),
+            notes=notes + advice.about_rules(catalog, counts.refused) + ordering.notes(catalog, scope.settings),
             changes=changes_in(catalog, run.id) if run.kind == "recrawl" else {},
         )
 

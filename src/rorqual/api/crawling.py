@@ -34,7 +34,8 @@ def crawl(
 
     `on_page` gets each page that came with a 2xx status, in this process, at least once across a crash.
     It may call `page.follow(...)`, and return or yield items. If it raises, the crawl saves and stops.
-    `stop` is asked after each page and several times a second. `rules` and `readers` run in the workers.
+    `stop` is asked after each page and several times a second. `rules` and `readers` run in the workers,
+    and so does an `order` that is a function: it gets a URL's `Entry`, and the lowest result goes first.
     The other options are the flags of `rorqual crawl`, with underscores.
     """
     for callback in (on_page, stop, on_start, on_progress):

@@ -2,9 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Literal, TypedDict
+
+from rorqual.model.records import Entry
+from rorqual.policy.order import Order
 
 Duration = float | str | timedelta | None
 Size = int | str | None
@@ -23,7 +26,7 @@ class Options(TypedDict, total=False):
     depth: int | None
     assets: bool | None
     sitemaps: bool | None
-    order: str | None
+    order: str | Callable[[Entry], float] | Order | None
     accept: Words
     reject: Words
     language: Words
@@ -31,6 +34,11 @@ class Options(TypedDict, total=False):
     avoid_traps: bool | None
     soft_404s: bool | None
     retry_failed: bool
+
+    topic: str | None
+    like: Words
+    tunnel: int | None
+    min_relevance: float | None
 
     data: bool | None
     follow_predicates: bool | None
@@ -44,6 +52,7 @@ class Options(TypedDict, total=False):
     max_pages: int | None
     max_bytes: Size
     max_time: Duration
+    goal: int | None
 
     max_host_pages: int | None
     max_host_bytes: Size

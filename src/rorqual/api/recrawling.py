@@ -100,7 +100,7 @@ class _Watch:
                 credit -= revisits.budget or 0
                 if on_pass:
                     on_pass(result)
-                if result.stop_reason not in (*_GOES_ON, "max-pages", "max-bytes"):
+                if result.stop_reason not in (*_GOES_ON, "max-pages", "max-bytes", "goal"):
                     return result
                 if not is_ping:
                     next_pass = began + self._period() / (1 if all else _PASSES) * (result.stop_reason != "max-time")

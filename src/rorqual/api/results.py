@@ -38,7 +38,7 @@ class Progress:
 class Result:
     """The first five counts are those of this call; the others are the whole collection's.
 
-    `stop_reason` is finished, already-finished, postponed, max-pages, max-bytes, max-time, min-free,
+    `stop_reason` is finished, already-finished, postponed, max-pages, max-bytes, max-time, goal, min-free,
     stop-condition or interrupted.
     """
 

@@ -12,6 +12,7 @@ _REASONS = {
     "finished": "Finished",
     "postponed": "Stopped, as the hosts that are left cannot be crawled just now",
     "interrupted": "Interrupted, with all work saved",
+    "goal": "Reached its --goal of relevant pages",
     "stop-condition": "Stopped by its stop condition",
 }
 

@@ -52,12 +52,15 @@ class Aftermath:
         capture, again = self._check_loop(host, entry, capture) if capture.location else (capture, False)
         if entry.reason == "sparql" and capture.location and capture.outcome == FETCHED:
             capture = self._check_moved_harvest(host, entry, capture, captured.links[0])
+        if captured.wording:
+            capture = self._frontier.guide.judge(entry, capture, captured.wording)
         self._conclude(host, entry, capture, now)
         links = captured.links
         if entry.reason == "sparql" and entry.outcome == QUEUED:
             # The page gets another try, and a smaller one beside it would harvest the rest twice.
             links = tuple(link for link in links if not leads_on_harvest(link))
-        self._frontier.follow(host, entry, capture, links, again)
+        is_first = entry.outcome != QUEUED and not task.known
+        self._frontier.follow(host, entry, capture, links, again, captured.wording, is_first=is_first)
         for url, stated in captured.dates if self._run_started else ():
             if self._run_started and (modified := parse_stated_date(stated)):
                 since = min(modified, self._run_started)  # Once in a run, even if it claims to change tomorrow.
@@ -100,6 +103,9 @@ class Aftermath:
                 capture = capture._replace(outcome=verdict.outcome)
             self._frontier.settle(host, entry, verdict, capture)
             self._allowances.count(entry.role, capture.outcome, capture.status)
+            if capture.relevance is not None and capture.relevance >= host.settings.min_relevance:
+                self._allowances.tally.relevant += 1
+                self._batch.is_pressing |= self._allowances.goal_is_met
 
     def _check_loop(self, host: Host, entry: Entry, capture: Capture) -> tuple[Capture, bool]:
         """Mark a redirect that closes a loop, unless it may be a site's test of whether cookies work."""

@@ -39,11 +39,16 @@ class Allowances:
         if job.bounds.max_pages or job.is_paced:
             self.call = self._all[_CALL] = Allowance(job.bounds.max_pages or _UNLIMITED)
         self.tally = Tally()
-        self._bytes_of_others = 0
+        self._bytes_of_others = self._relevant_of_others = 0
 
     @property
     def pages_are_spent(self) -> bool:
-        return bool(self.call and self.call.is_exhausted)
+        return bool(self.call and self.call.is_exhausted) or self.goal_is_met
+
+    @property
+    def goal_is_met(self) -> bool:
+        goal = self._job.bounds.goal
+        return goal is not None and self._relevant_of_others + self.tally.relevant >= goal
 
     @property
     def bytes_are_spent(self) -> bool:
@@ -83,9 +88,11 @@ class Allowances:
     def renew(self, workers: int) -> None:
         """Inside a transaction, once this worker's tally and hosts are committed."""
         catalog, worker = self._catalog, self._job.worker
-        if not self._all and not self._job.bounds.max_bytes:
+        if not self._all and not self._job.bounds.max_bytes and not self._job.bounds.goal:
             return
-        self._bytes_of_others = catalog.workers.total().bytes - self.tally.bytes
+        total = catalog.workers.total()
+        self._bytes_of_others = total.bytes - self.tally.bytes
+        self._relevant_of_others = total.relevant - self.tally.relevant
         if not self._all or not catalog.database.try_locks(["allowances"]):
             return
         for name, allowance in list(self._all.items()):

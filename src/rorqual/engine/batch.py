@@ -75,14 +75,15 @@ class Batch:
     def original(self, payload_digest: bytes, digest: bytes) -> Original | None:
         return self.originals.get((payload_digest, digest)) or self._catalog.captures.original(payload_digest, digest)
 
-    def write(self, run: int) -> None:
+    def write(self, run: int, *, with_scores: bool = True) -> None:
         """Write captures and URL rows, inside the caller's transaction."""
         catalog = self._catalog
         ids = catalog.captures.append(run, self._captures, self._link_sets, self._follows)
         for entry, index in self._latest.values():
             entry.capture = ids[index]
         catalog.robots.save((file, None if index is None else ids[index]) for file, index in self._robots.values())
-        catalog.urls.save((host.state.id, entry) for host in self.hosts for entry in host.unsaved.values())
+        unsaved = ((host.state.id, entry) for host in self.hosts for entry in host.unsaved.values())
+        catalog.urls.save(unsaved, with_scores=with_scores)
         for host in self.hosts:
             host.unsaved = {}
         catalog.seeds.add(self.seeds)

@@ -10,7 +10,7 @@ from rorqual.engine.reread import awaits_context
 from rorqual.engine.watchdog import Watchdog
 from rorqual.model.http import BLOCK, HTML_TYPES, Exchange, Head
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import DOCUMENTS, Capture, Link, Original, Place, Reading, Verdict
+from rorqual.model.records import DOCUMENTS, Capture, Link, Original, Place, Reading, Verdict, Wording
 from rorqual.model.settings import Settings
 from rorqual.policy import robots, validators
 from rorqual.read import body
@@ -33,6 +33,7 @@ class Captured(NamedTuple):
     links: tuple[Link, ...] = ()
     body: bytes = b""
     dates: tuple[tuple[str, str], ...] = ()
+    wording: Wording | None = None  # Only in a focused crawl.
 
 
 class _Stored(NamedTuple):
@@ -139,7 +140,15 @@ class Capturer:
             awaits=settings.data and awaits_context(links),
             link_set=self._batch.store_links(links) if role != "robots" else None,
         )
-        return Captured(capture, links, content.start, reading.dates)
+        is_judged = settings.is_focused and role in DOCUMENTS and head.status == 200
+        wording = self._wording(document) if is_judged and verdict.outcome != "reader-error" else None
+        return Captured(capture, links, content.start, reading.dates, wording)
+
+    def _wording(self, document: Document) -> Wording | None:
+        from rorqual.read.wording import wording_of
+
+        wording = self._guarded(document, 0, lambda: wording_of(document))
+        return None if isinstance(wording, Verdict) else wording
 
     def _not_modified(self, exchange: Exchange, head: Head, known: Logged, notes: str) -> Capture:
         old, whole, record_id = known.capture, self._batch.response_of(known.capture), records.new_record_id()

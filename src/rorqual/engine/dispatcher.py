@@ -1,10 +1,10 @@
 """Starting requests: which host is due, which of its URLs is next, and whether anything forbids it."""
 
 import heapq
-import itertools
 import math
 from collections import Counter
 
+from rorqual.engine.agenda import Agenda, RankedAgenda
 from rorqual.engine.allowances import Allowances
 from rorqual.engine.batch import Batch
 from rorqual.engine.frontier import Frontier, host_limit
@@ -32,8 +32,9 @@ class Dispatcher:
     ) -> None:
         self._job, self._client, self._frontier, self._batch = job, client, frontier, batch
         self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
-        self._agenda: list[tuple[float, int, Host]] = []
-        self._order = itertools.count()
+        self._order = frontier.guide.order
+        self._agenda = RankedAgenda(self._rank) if self._order.compares_hosts else Agenda()
+        self._worst_affordable = math.inf
         self._parked: dict[Host, None] = {}  # Until the next commit.
         self._at_address: Counter[str] = Counter()
         self._address_queues: dict[str, dict[Host, None]] = {}
@@ -49,20 +50,31 @@ class Dispatcher:
                 stirred, frontier.stirred = frontier.stirred, {}
                 for host in stirred:
                     self._wake(host, now)
-            if not agenda or len(self._client) >= self._job.concurrency:
+            if len(self._client) >= self._job.concurrency:
                 break
-            if agenda[0][0] > now:
-                return agenda[0][0]
-            wake, _, host = heapq.heappop(agenda)
-            if wake == host.wake and not host.is_released:
-                host.wake = math.inf
-                if not host.is_leaving:
-                    self._advance(host, now)
+            if due := agenda.take(now):
+                self._advance(due, now)
+            elif not frontier.stirred:
+                return agenda.next_moment()
         return math.inf
 
     def unpark(self) -> None:
         self._frontier.stirred.update(self._parked)
         self._parked = {}
+        if self._order.scores_links and self._job.bounds.max_pages and self._allowances.call:
+            self._worst_affordable = self._rank_at(self._allowances.call.left)
+
+    def _rank(self, host: Host, now: float) -> float:
+        self._frontier.admit(host)
+        return host.rank(self._order, now)
+
+    def _rank_at(self, place: int) -> float:
+        """What is left of --max-pages is kept for the best URLs, even if their hosts must be waited for."""
+        queues = [host.queue.entries for host in self._frontier.hosts.values()]
+        if len(queues) < 2 or not 0 < place < sum(map(len, queues)):
+            return math.inf
+        best = heapq.nsmallest(place, (entry.rank for queue in queues for entry in queue.values() if is_charged(entry)))
+        return best[-1] if len(best) == place else math.inf
 
     def finished(self, task: Task) -> None:
         self._frontier.stirred[task.host] = None
@@ -133,6 +145,12 @@ class Dispatcher:
         """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""
         if entry.attempts or entry.role == "asset":
             return True
+        if (
+            entry.rank > self._worst_affordable
+            or self._allowances.goal_is_met
+            or self._frontier.guide.holds_back(entry)
+        ):
+            return self._park(host, pressing=False)
         for allowance in self._allowances.binding(host):
             if (allowance.tickets if entry.role in DOCUMENTS else allowance.left) <= 0:
                 allowance.denied += host not in self._parked
@@ -199,9 +217,7 @@ class Dispatcher:
         return not host.is_resolving and self._wake(host, host.addresses_expire)
 
     def _wake(self, host: Host, moment: float) -> bool:
-        if moment < host.wake:
-            host.wake = moment
-            heapq.heappush(self._agenda, (moment, next(self._order), host))
+        self._agenda.wake(host, moment)
         return False
 
     def _park(self, host: Host, *, pressing: bool) -> bool:

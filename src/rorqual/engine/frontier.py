@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from rorqual.engine.batch import Batch
+from rorqual.engine.guide import Guide
 from rorqual.engine.host import Host
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Offer, Seed, Verdict
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict, Wording
 from rorqual.policy import order, variants
-from rorqual.policy.following import blocker, offer_for, standing
+from rorqual.policy.following import blocker, led, offer_for, standing
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.scope import Scope
 from rorqual.policy.traps import SUSPECT
@@ -20,11 +21,18 @@ _REMEMBERED_LINKS = 100_000
 
 class Frontier:
     def __init__(
-        self, catalog: Catalog, batch: Batch, scope: Scope, now: Callable[[], float], *, has_own_rules: bool
+        self,
+        catalog: Catalog,
+        batch: Batch,
+        scope: Scope,
+        guide: Guide,
+        now: Callable[[], float],
+        *,
+        has_own_rules: bool,
     ) -> None:
         self._now = now
         self._catalog, self._batch, self.scope = catalog, batch, scope
-        self._order = order.ORDERS[scope.settings.order]
+        self.guide, self._order = guide, guide.order
         self._has_own_rules = has_own_rules
         # The least depth of a page that has offered each link. Most links are a site's menus.
         self._offered: dict[Link, int] = {}
@@ -36,13 +44,26 @@ class Frontier:
             self.scope.roots.add(seed)
         self._offered.clear()
 
-    def follow(self, host: Host, source: Entry, capture: Capture, links: Sequence[Link], again: bool = False) -> None:
-        """Offer a document's links."""
+    def follow(
+        self,
+        host: Host,
+        source: Entry,
+        capture: Capture,
+        links: tuple[Link, ...],
+        again: bool = False,
+        wording: Wording | None = None,
+        *,
+        is_first: bool = False,
+    ) -> None:
+        """Offer a document's links. `is_first` unless they have been offered before, or will be again."""
+        is_scored = self._order.scores_links
+        leads = self.guide.leads(source, capture, links, wording, is_first=is_first) if is_scored else None
         blocked = blocker(source, capture, host.settings)
         is_plain = source.role in DOCUMENTS and not blocked and not capture.stale
         if len(self._offered) > _REMEMBERED_LINKS:
             self._offered.clear()
         offered, depth = self._offered if is_plain else {}, source.depth
+        credited: set[tuple[str, str]] = set()
         for link in links:
             if offered.get(link, depth + 1) <= depth:
                 continue
@@ -57,8 +78,14 @@ class Frontier:
                     self.add_seeds(self._batch.seeds[-1:])
             else:
                 refusal = refusal or (blocked if offer.role != "asset" else None)
-                if not (refusal and self._has_own_rules):  # Such a rule may look at where a link is from.
+                # A user's rule may look at where a link is from, and a score at every link.
+                if not (self._has_own_rules if refusal else is_scored):
                     offered[link] = depth
+            if leads and not refusal and offer.role in DOCUMENTS and (lead := leads.get(link.target)):
+                if (offer.url, offer.role) in credited:  # Under another `rel`.
+                    continue
+                credited.add((offer.url, offer.role))
+                offer = led(offer, lead, host.settings)
             self.deliver(offer._replace(refusal=refusal) if refusal else offer)
 
     def entry(self, url: str) -> Entry | None:
@@ -117,25 +144,44 @@ class Frontier:
     def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
         """Returns the entry if its stored links must be offered anew."""
         if entry is None or (entry.outcome in NOT_ADMITTED and entry.outcome != variants.SAME_VARIANT):
-            if offer.action not in ("replay", "revisit"):
+            if offer.action not in ("replay", "revisit", "score"):
                 self._decide(host, offer, entry)
-        elif offer.action == "replay":
+            return None
+        is_nearer = offer.lead is not None and not offer.refusal and self._credit(host, entry, offer.lead, offer.action)
+        if offer.action == "replay":
             return entry
-        elif offer.action == "revisit":
+        if offer.action == "score":
+            return None
+        if offer.action == "revisit":
             if entry.outcome != QUEUED and (last := self._batch.capture_of(entry)) and last.time < offer.since:
                 self._try_anew(host, entry, afresh=True)
         elif offer.action:
             if entry.outcome != QUEUED and (offer.action == "retry" or 300 <= (entry.status or 0) < 400):
                 self._try_anew(host, entry, afresh=offer.action == "retry")
         elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS):
-            host.offers += [variants.twin_of(offer), offer._replace(role=entry.role)]
+            host.offers += [variants.twin_of(offer), offer._replace(role=entry.role, lead=None)]
         elif offer.refusal is None and standing(offer) > standing(entry):
             _adopt(entry, offer)
             if entry.outcome == QUEUED:
                 self.enqueue(host, entry, entry.due)
             self._batch.touch(host, entry)
             return entry if entry.status else None
-        return None
+        return entry if is_nearer else None
+
+    def _credit(self, host: Host, entry: Entry, lead: Lead, action: str | None) -> bool:
+        """Returns whether a stored page has come nearer to a relevant one, so that its links may lead further."""
+        is_nearer = lead.tunnel is not None and entry.tunnel is not None and lead.tunnel < entry.tunnel
+        if is_nearer:
+            entry.tunnel = lead.tunnel
+            self._batch.touch(host, entry)
+        if entry.outcome == QUEUED:
+            score = lead.score if action == "score" else self._order.gather(entry.score, lead.score)
+            if score != entry.score:
+                entry.score, entry.clues = score, lead.clues or (entry.clues if action else None)
+                entry.tunnel = lead.tunnel if entry.tunnel is None else entry.tunnel
+                self.enqueue(host, entry, entry.due)
+                host.queue.shed_stale()
+        return is_nearer and bool(entry.status)
 
     def _decide(self, host: Host, offer: Offer, entry: Entry | None) -> None:
         """Judge an offer for a URL that is new, or was refused until now."""
@@ -151,6 +197,9 @@ class Frontier:
         if refusal:
             self.settle(host, entry, refusal)
         else:
+            if offer.lead:
+                entry.score = self._order.gather(entry.score, offer.lead.score)
+                entry.tunnel, entry.clues = offer.lead[1:]
             self.enqueue(host, entry)
             entry.detail = SUSPECT if is_suspect else None
 

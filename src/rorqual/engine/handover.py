@@ -1,5 +1,6 @@
 """Which hosts a worker lets go of, and how many it takes."""
 
+import heapq
 import os
 from collections.abc import Collection
 
@@ -30,6 +31,10 @@ class Handover:
     def to_release(self, hosts: Collection[Host], now: float, *, has_room: bool) -> set[Host]:
         is_full = len(hosts) > self._max_hosts - _HOSTS_A_LEASE // 8
         released = {host for host in hosts if not host.is_busy and self._is_over(host, now, is_full)}
+        if self._job.order.compares_hosts and len(hosts) - len(released) >= self._max_hosts:
+            # The worst make room, as better ones may be waiting for an owner.
+            idle = (host for host in hosts if not host.is_busy)
+            released.update(heapq.nlargest(self._max_hosts // 8, idle, lambda host: host.rank(self._job.order, now)))
         working = [host for host in hosts if host.state.queued and host not in released and not host.is_leaving]
         own = Load(len(working), self._job.concurrency, has_room)
         surplus = sharing.surplus(own, self.others, feeds_the_idle=self._catalog.database.is_shared)
@@ -53,6 +58,7 @@ class Handover:
             max(0, min(_HOSTS_A_LEASE, self._max_hosts - owned)) if has_slots else 0,
             lambda free: free if is_greedy else sharing.share_of_free(own, self.others, free),
             urgent_only=self._allowances.pages_are_spent,
+            best_first=job.order.compares_hosts,
         )
         self._greedy_from = (self._greedy_from or now + _PATIENCE) if left_some else None
         own = own._replace(hosts=owned + len(states))

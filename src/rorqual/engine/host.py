@@ -7,7 +7,7 @@ from rorqual.engine.queue import HostQueue
 from rorqual.fetch.route import Route
 from rorqual.model.records import Entry, HostState, Offer, Verdict
 from rorqual.model.settings import Settings
-from rorqual.policy.order import URGENT
+from rorqual.policy.order import URGENT, Order
 from rorqual.policy.politeness import Clock
 from rorqual.policy.robots import Robots
 from rorqual.policy.traps import TrapWatch
@@ -60,7 +60,10 @@ class Host:
         is_failing = self.failures and self.state.queued
         return bool(self.clock.active or self.is_resolving or self.wanted_robots or self.offers or is_failing)
 
-    def snapshot(self, now: float) -> HostState:
+    def rank(self, order: Order, now: float) -> float:
+        return order.host_rank(self.queue.first_rank(now), self.state.queued)
+
+    def snapshot(self, now: float, order: Order) -> HostState:
         """Its row as it should now be saved."""
         state, clock = self.state, self.clock
         state.not_before = clock.not_before
@@ -73,6 +76,7 @@ class Host:
         state.urgent = bool(state.queued) and (
             self.queue.has_urgent(now) or any(entry.rank <= URGENT for entry in self.active.values())
         )
+        state.best = self.rank(order, now) if order.compares_hosts and state.queued else None
         state.waiting = self._waiting(now, due)
         state.notes = self.traps.notes() if self.traps.changed else None
         return state

@@ -74,7 +74,7 @@ class Ledger:
 
     def _save(self, released: set[Host]) -> set[Host]:
         """Returns the hosts that were let go."""
-        catalog, batch = self._catalog, self._batch
+        catalog, batch, guide = self._catalog, self._batch, self._frontier.guide
         extents = self._writer.sync()
         if not (batch or released or extents):
             batch.clear()
@@ -86,9 +86,10 @@ class Ledger:
             for host in released:
                 host.clock.hold_until(host.clock.not_before + self._tenure.slack)
             catalog.warcs.extend(extents)
-            batch.write(self._job.run)
+            batch.write(self._job.run, with_scores=guide.order.scores_links)
+            guide.save()
             catalog.inbox.send(mail)
-            catalog.hosts.save(host.snapshot(now) for host in released.union(batch.hosts))
+            catalog.hosts.save(host.snapshot(now, guide.order) for host in released.union(batch.hosts))
             self._save_cookies_and_tally()
             catalog.hosts.release([host.state.id for host in released])
         batch.clear()
@@ -135,6 +136,7 @@ class Ledger:
             frontier.add_seeds(catalog.seeds.after(self._seeds_version))
             self._seeds_version = version
         self.call_has_ended = catalog.database.is_shared and not catalog.calls.is_open(self._job.call)
+        frontier.guide.refresh()
         admitted = catalog.inbox.admitted(host.state.id for host in fresh)
         for host in fresh:
             host.is_admitted = host.state.id in admitted

@@ -8,14 +8,16 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.configure import values_of
-from rorqual.engine.job import PARDONS, Job
+from rorqual.engine.job import PARDONS, RESCORED, TOPIC, Job
 from rorqual.engine.reread import reread
+from rorqual.engine.rescoring import Rescoring
+from rorqual.engine.scores import scores_for
 from rorqual.model.outcomes import FAILURES, POSTPONED, QUEUED
 from rorqual.model.records import Entry, Offer, Seed
 from rorqual.policy import order
 from rorqual.policy.following import leads_on_harvest, seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
-from rorqual.policy.scope import Rule, Scope
+from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.link_sets import REWRITES
@@ -24,7 +26,7 @@ from rorqual.store.storage import Storage
 _SCOPE = (
     *("scope", "include", "exclude", "allow", "depth", "assets", "sitemaps", "language", "avoid_traps"),
     *("max_host_pages", "max_host_bytes", "max_site_pages", "max_site_hosts", "max_hosts"),
-    *("max_dynamic_depth", "max_url_length", "max_redirects", "ignore_robots", "data"),
+    *("max_dynamic_depth", "max_url_length", "max_redirects", "ignore_robots", "data", "tunnel", "min_relevance"),
 )
 _DATA = ("data", "follow_predicates", "follow_classes", "only_predicates")
 # The outcomes that are worth another try when one of these settings has changed.
@@ -42,6 +44,7 @@ _RETRIED_STATUSES = (401, 403, 407, *PASSING_STATUSES, 501, *range(505, 512))
 class Preparation:
     def __init__(self, job: Job, storage: Storage) -> None:
         self._job, self._catalog, self._archive, self._settings = job, storage.catalog, storage.archive, job.settings
+        self.rescoring = Rescoring(job, storage, self._post)
 
     def prepare(self, seeds: Sequence[str], *, retry_failed: bool) -> None:
         catalog = self._catalog
@@ -49,7 +52,8 @@ class Preparation:
             added = catalog.seeds.add([Seed(url) for url in seeds])
             self._scope = scope = self.scope()
             rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
-            is_rescoped = self._has_changed("scope", values_of(self._settings, _SCOPE), pardons, rules)
+            scoping = values_of(self._settings, _SCOPE), self._settings.is_focused
+            is_rescoped = self._has_changed("scope", scoping, pardons, rules)
             urls = catalog.seeds.given() if is_rescoped else [seed.url for seed in added]
             offers = (offer for url in urls for offer in seed_offers(url, self._settings))
             self._post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)
@@ -59,8 +63,7 @@ class Preparation:
                 catalog.hosts.forget_traps()
                 self._replay()
             self._reopen(seeds or catalog.seeds.given(), retry_failed, bool(added))
-            if self._has_changed("order", self._settings.order):
-                self._reorder()
+            self._take_up_order(is_rescoped)
             if self._has_changed("cookies", self._job.cookies):
                 catalog.cookies.clear()  # Or those that servers set would hide a fresh login's.
 
@@ -68,11 +71,16 @@ class Preparation:
         if is_new_run:
             self._catalog.robots.expire()
             self._catalog.hosts.start_run()
+        if is_new_run and self._job.order.scores_links and not self._settings.is_focused:
+            scores = self._reorder()
+            offers = sorted(offers, key=lambda offer: -scores.get(offer.url, 0.0))  # Workers start on the first mail.
         self._post(offers)
 
     def reconsider(self) -> bool:
         """When work has run out, find what a context or a seed that came later makes fetchable. True if any."""
         catalog = self._catalog
+        if self._settings.is_focused:
+            self.rescoring.keep_up()
         if self._reread("awaits = 1", only_if_context_came=True):
             return True
         if catalog.facts.get("reconsidered_seeds") == catalog.seeds.version():
@@ -142,12 +150,36 @@ class Preparation:
         logged = self._catalog.captures.one(entry.capture) if entry.reason == "sparql" else None
         return logged is not None and any(map(leads_on_harvest, self._catalog.captures.links(logged.capture.link_set)))
 
-    def _reorder(self) -> None:
-        ordering = order.ORDERS[self._settings.order]
-        for page in self._catalog.urls.scan("outcome = ?", QUEUED):
-            for _, entry in page:
-                entry.rank = order.rank(entry, ordering)
-            self._catalog.urls.save(page)
+    def _take_up_order(self, is_rescoped: bool) -> None:
+        catalog, settings, own = self._catalog, self._settings, self._job.own_order
+        ordering = _fingerprint(own.key if isinstance(own, order.OwnOrder) else own) if own else settings.order
+        topic = settings.topic, settings.like
+        if self._has_changed("order", topic if settings.is_focused else ordering):
+            self._reorder()
+            catalog.facts.set(TOPIC, None)
+            catalog.facts.set(RESCORED, 0)
+            catalog.lessons.clear()
+            catalog.captures.forget_relevance()
+        elif is_rescoped and self._job.order.scores_links and not settings.is_focused:
+            self._reorder()  # Links that were refused have not been counted.
+        if settings.is_focused and catalog.facts.get(TOPIC) is None:
+            self._post(offer._replace(refusal=self._scope.refusal(offer)) for offer in self.rescoring.examples())
+            self.rescoring.keep_up()
+
+    def _reorder(self) -> dict[str, float]:
+        """Score and rank the rows as if the order had always been this one. Returns the scores."""
+        catalog, ordering = self._catalog, self._job.order
+        scores = {} if self._settings.is_focused else scores_for(ordering, catalog)
+        for page in catalog.urls.scan("1 = 1" if scores else f"outcome = '{QUEUED}' OR score IS NOT NULL"):
+            changed = []
+            for host, entry in page:
+                if entry.outcome == QUEUED or entry.score != scores.get(entry.url):
+                    entry.score, entry.tunnel, entry.clues = scores.get(entry.url), None, None
+                    entry.rank = order.rank(entry, ordering)
+                    changed.append((host, entry))
+            catalog.urls.save(changed)
+        catalog.hosts.rank_anew(ordering.host_rank if ordering.compares_hosts else None)
+        return scores
 
     def _has_changed(self, name: str, *values: object) -> bool:
         """Whether these values differ from those of the last call. False on the first call."""
@@ -165,7 +197,7 @@ class Preparation:
         return posted
 
 
-def _fingerprint(rule: Rule) -> object:
+def _fingerprint(rule: object) -> object:
     """Changes when the rule is edited. A function of a module is pickled by name, hence its code too."""
     import cloudpickle
 

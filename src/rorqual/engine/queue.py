@@ -38,6 +38,14 @@ class HostQueue:
         else:
             heapq.heappush(self._ready, (entry.rank, entry.sequence, entry.url))
 
+    def shed_stale(self) -> None:
+        """An entry leaves a trace for each rank that it has had, and some orders change ranks with every link."""
+        if len(self._ready) > 4 * len(self.entries) + 64:
+            entries = self.entries
+            self._ready = sorted(
+                {each for each in self._ready if each[2] in entries and entries[each[2]].rank == each[0]}
+            )
+
     def first(self, now: float) -> Entry | None:
         """The entry to fetch next. It stays until it is removed."""
         while self._later and self._later[0][0] <= now:
@@ -58,7 +66,9 @@ class HostQueue:
         """When an entry in memory is next ready."""
         return now if self.first(now) else self._later[0][0] if self._later else math.inf
 
-    def has_urgent(self, now: float) -> bool:
+    def first_rank(self, now: float) -> float:
         first = self.first(now)
-        rank = first.rank if first else self._horizon[0] if self._horizon else 0
-        return rank <= URGENT or bool(self._later)
+        return first.rank if first else self._horizon[0] if self._horizon else 0
+
+    def has_urgent(self, now: float) -> bool:
+        return self.first_rank(now) <= URGENT or bool(self._later)

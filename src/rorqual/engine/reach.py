@@ -9,7 +9,7 @@ from rorqual.model.http import without_port
 from rorqual.model.records import Verdict
 from rorqual.policy import retries
 from rorqual.policy.addresses import loopback_only, may_connect, network_of
-from rorqual.policy.urls import name_of
+from rorqual.policy.urls import host_of, name_of, typed_url
 from rorqual.store.catalog import Catalog
 
 _ADDRESS_AGE = 600.0
@@ -21,6 +21,7 @@ class Reach:
         self.resolver: Resolver[tuple[Host, bool]] = Resolver()
         self.jars: dict[str, Jar] = {}
         self._has_loopback_seed = False
+        self._example_hosts = {host_of(typed_url(url)[0]) for url in job.settings.like}  # The user's, as seeds are.
 
     def route(self, host: Host, origin: str, now: float, accept: str = ACCEPT_PAGES) -> Route | None:
         """None while the name is being resolved, or if `host.closed` says why there is no way."""
@@ -102,7 +103,9 @@ class Reach:
         seeds = self._catalog.seeds
         # A seed whose name was public at first must not turn private later (DNS rebinding).
         is_private_seed = host.state.network != "public" and (
-            seeds.is_given_host(host.name) or seeds.is_private_name(without_port(host.name))
+            host.name in self._example_hosts
+            or seeds.is_given_host(host.name)
+            or seeds.is_private_name(without_port(host.name))
         )
         return may_connect(
             host.name, address, host.settings, is_private_seed=is_private_seed, has_loopback_seed=self._on_loopback

@@ -10,6 +10,7 @@ from rorqual.engine.batch import Batch
 from rorqual.engine.capturer import Capturer
 from rorqual.engine.dispatcher import Dispatcher
 from rorqual.engine.frontier import Frontier
+from rorqual.engine.guide import guide_for
 from rorqual.engine.host import Task
 from rorqual.engine.job import Job
 from rorqual.engine.ledger import Ledger
@@ -32,7 +33,7 @@ class Worker:
         self._job, self._now = job, tenure.now
         batch = Batch(catalog)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules)
-        frontier = Frontier(catalog, batch, scope, tenure.now, has_own_rules=bool(job.rules))
+        frontier = Frontier(catalog, batch, scope, guide_for(job, catalog), tenure.now, has_own_rules=bool(job.rules))
         reach, allowances = Reach(job, catalog), Allowances(job, catalog)
         writer = WarcWriter(
             storage.files, lambda: catalog.warcs.claim(job.worker), settings.warc_size, describe(settings)

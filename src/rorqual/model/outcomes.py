@@ -46,6 +46,7 @@ REFUSALS = {
     "no-sitemaps": "a sitemap, and sitemaps are off",
     "nofollow": "the page that links to it says nofollow",
     "language": "it, or the page that links to it, is not in a --language asked for",
+    "off-topic": "it lies behind more irrelevant pages in a row than --tunnel allows",
     "host-pages": "its host has reached --max-host-pages",
     "host-bytes": "its host has reached --max-host-bytes",
     "site-pages": "its site has reached --max-site-pages",

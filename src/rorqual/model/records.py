@@ -43,13 +43,28 @@ class Verdict(NamedTuple):
     detail: str | None = None
 
 
+class Wording(NamedTuple):
+    """A page's text in reading order. A passage that is a link's text comes with the link's target."""
+
+    title: str
+    passages: list[tuple[str, str | None]]
+
+
+class Lead(NamedTuple):
+    """What a link tells the crawl's order about its target. `Entry` explains the fields."""
+
+    score: float
+    tunnel: int | None = None
+    clues: str | None = None
+
+
 class Offer(NamedTuple):
     """A URL proposed to the owner of its host.
 
     `reason` is the kind of link that led here, or `seed`, or `follow` (by a callback). `hops` counts the
     steps that added no depth, such as redirects. For a URL that is already done, `action` may ask to
     `retry` it, to `replay` its stored links, to try it `again` if it was a redirect (cookies changed), or to
-    `revisit` it unless it has been tried `since`.
+    `revisit` it unless it has been tried `since`. For one that is queued, it may set the `score` to its lead's.
     """
 
     url: str
@@ -62,6 +77,7 @@ class Offer(NamedTuple):
     from_stale: bool = False  # The linking page said nothing new: see policy.traps.
     action: str | None = None
     since: float = 0.0
+    lead: Lead | None = None
 
 
 @dataclass(slots=True)
@@ -82,6 +98,9 @@ class Entry:
     due: float = 0.0
     status: int | None = None
     capture: int | None = None
+    score: float | None = None  # What the order has gathered for it, such as a count of links.
+    tunnel: int | None = None  # In a focused crawl: the fewest irrelevant pages in a row that lead to it,
+    clues: str | None = None  # and what was noticed about its most promising link.
 
     def as_offer(self, action: str | None = None) -> Offer:
         return Offer(self.url, self.role, self.reason, self.depth, self.hops, self.via, action=action)
@@ -140,6 +159,7 @@ class Capture(NamedTuple):
     head_check: int | None = None  # Of the headers that bear on how the body is read.
     previous: int | None = None  # The URL's capture before this one, in time.
     stands_for: int | None = None  # After a 304: the capture that has the response, whose facts this one repeats.
+    relevance: float | None = None  # To the crawl's topic, from 0 to 1.
 
 
 class RobotsFile(NamedTuple):
@@ -177,6 +197,7 @@ class HostState:
     pages: int = 0
     bytes: int = 0
     sequence: int = 0
+    best: float | None = None  # Its rank, under an order that compares hosts.
     notes: str | None = None  # What the trap watch has learnt.
 
 
@@ -189,3 +210,4 @@ class Tally:
     assets: int = 0
     bytes: int = 0
     errors: int = 0
+    relevant: int = 0

@@ -23,7 +23,7 @@ WHAT, CALL, BOUNDS, PACE, CONDUCT, ACCESS, ARCHIVE = (
     "archive",
 )
 
-DATA, REVISITS, CLUSTER = "the Web of Data", "revisits", "cluster"
+DATA, REVISITS, CLUSTER, FOCUS = "the Web of Data", "revisits", "cluster", "focus"
 
 DROPPED_PARAMETERS = (
     *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),
@@ -32,6 +32,7 @@ DROPPED_PARAMETERS = (
     *("cfid", "cftoken", "oscsid", "zenid", "sid=" + "?" * 16 + "*"),
 )
 
+_ORDERS = ("breadth-first", "depth-first", "backlinks", "opic", "pagerank", "larger-sites", "historical")
 _PATTERNS = v.several(v.pattern)
 _TYPES = v.several(v.media_type, commas=True)
 _HOSTS = v.several(v.host_or_network, commas=True)
@@ -44,6 +45,7 @@ class Bounds:
         "stop after this many pages; their assets are still fetched")
     max_bytes: int | None = option(None, v.positive_size, CALL, "SIZE", "stop after downloading this much")
     max_time: float | None = option(None, v.positive_duration, CALL, "DURATION", "stop after this long")
+    goal: int | None = option(None, v.count(1), CALL, "N", "stop after this many pages relevant to --topic or --like")
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,9 @@ class Settings:
     assets: bool | None = option(None, v.switch, WHAT, None,
         "fetch the images, styles and scripts that pages need (default: yes, but not under --scope any)")
     sitemaps: bool | None = option(None, v.switch, WHAT, None,
-        "read each host's sitemaps (default: yes, but not with --depth or --scope page)")
-    order: str = option("breadth-first", v.choice("breadth-first", "depth-first", "bfs", "dfs"), WHAT, "ORDER",
-        "breadth-first or depth-first, within each host", per_site=False)
+        "read each host's sitemaps (default: yes, but not with --depth, --scope page or a topic)")
+    order: str = option("breadth-first", v.choice(*_ORDERS, "bfs", "dfs"), WHAT, "ORDER",
+        f"what to fetch next: {', '.join(_ORDERS)}", per_site=False)
     accept: tuple[str, ...] = option((), _TYPES, WHAT, "TYPE",
         "keep only these media types, and the HTML that leads to them")
     reject: tuple[str, ...] = option((), _TYPES, WHAT, "TYPE", "leave these media types, such as video/*")
@@ -71,6 +73,13 @@ class Settings:
         "refuse endless calendars, filters, paths and session ids")
     soft_404s: bool = option(True, v.switch, WHAT, None,
         "ask each host once for a page that cannot exist, to recognise its missing pages")
+    topic: str | None = option(None, v.line, FOCUS, "WORDS",
+        "follow first the links that promise pages about these words", per_site=False)
+    like: tuple[str, ...] = option((), v.several(v.line), FOCUS, "URL",
+        "follow first the links that promise pages like this one", per_site=False)
+    tunnel: int = option(3, v.count(0), FOCUS, "N", "irrelevant pages in a row whose links are still followed")
+    min_relevance: float = option(0.1, v.fraction, FOCUS, "X",
+        "the relevance, up to 1, from which a page counts as relevant", per_site=False)
     data: bool = option(False, v.switch, DATA, None, "follow IRIs too, and harvest dumps, SPARQL endpoints and CKAN")
     follow_predicates: bool = option(False, v.switch, DATA, None, "also fetch the IRIs used as predicates")
     follow_classes: bool = option(False, v.switch, DATA, None, "also fetch the IRIs used as classes")
@@ -150,7 +159,12 @@ class Settings:
 
     @property
     def wants_sitemaps(self) -> bool:
-        return self.depth is None and self.scope != "page" if self.sitemaps is None else self.sitemaps
+        is_whole = self.depth is None and self.scope != "page" and not self.is_focused
+        return is_whole if self.sitemaps is None else self.sitemaps
+
+    @property
+    def is_focused(self) -> bool:
+        return bool(self.topic or self.like)
 
     def for_host(self, host: str) -> "Settings":
         """These settings, overridden by the sections for the host and the domains above it."""

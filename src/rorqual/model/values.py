@@ -36,6 +36,12 @@ def count(least: int, most: int = 2**53) -> Parser:
     return parse
 
 
+def fraction(value: object) -> float:
+    if not re.fullmatch(r"\s*\d*\.?\d+\s*", str(value)) or not 0 < float(str(value)) <= 1:
+        raise ValueError("is not a number above 0 and at most 1")
+    return float(str(value))
+
+
 def positive_duration(value: object) -> float:
     if (seconds := parse_duration(value)) <= 0:
         raise ValueError("must be more than zero")

@@ -3,7 +3,7 @@
 import hashlib
 
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Link, Offer, Verdict
+from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Lead, Link, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import WHEREVER_HOSTED, speaks
 from rorqual.policy.urls import host_of, site_of
@@ -58,6 +58,13 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     if link.language and not speaks(link.language, settings.language):
         refusal = Verdict("language", f"the link says it is in {link.language}")
     return Offer(url, "page", kind, depth + 1, 0, via, refusal, capture.stale)
+
+
+def led(offer: Offer, lead: Lead, settings: Settings) -> Offer:
+    """An offer that the scope accepts, with what its link tells the order."""
+    if (lead.tunnel or 0) > settings.tunnel and not offer.refusal:
+        return offer._replace(refusal=Verdict("off-topic", f"--tunnel is {settings.tunnel}"))
+    return offer._replace(lead=lead)
 
 
 def _reason_for_redirect(link: Link, source: Entry) -> str:

@@ -1,38 +1,150 @@
-"""The order within a host's queue: lowest rank first, then first found."""
+"""What to fetch next: lowest rank first, then first found."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 
-from rorqual.model.records import DOCUMENTS, Entry
-
-Order = Callable[[Entry], float]
+from rorqual.model.records import DOCUMENTS, Entry, Link
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
 URGENT = -1e18
 # A sitemap waits until links run out: it may list far more than the scope holds.
 # A twin (see `variants`) waits too, for the answer that decides whether it is needed.
 _LAST = 1e18
+_FARTHEST = 1e17  # For a user's ranks, which stay between the two.
+_HEAD_START = 1e6  # A seed's, as no link has scored it.
+_DAMPING = 0.85
 
 
-def breadth_first(entry: Entry) -> float:
-    return entry.depth
+class Order:
+    """Breadth-first within each host. Every other order overrides some of this."""
+
+    compares_hosts = False  # Whether hosts take turns by `host_rank`, and not by their clocks alone.
+    scores_links = False  # Whether each link brings its `share` to its target's `Entry.score`.
+
+    def rank(self, entry: Entry) -> float:
+        return entry.depth
+
+    def host_rank(self, first: float, queued: int) -> float:
+        """From the rank of the host's next URL, and the length of its queue."""
+        return first
+
+    def share(self, score: float | None, links: int) -> float:
+        """What a page with this score gives to each of its links."""
+        return 0.0
+
+    def gather(self, score: float | None, share: float) -> float:
+        """A URL's score once another link to it has been found."""
+        return (score or 0.0) + share
 
 
-def depth_first(entry: Entry) -> float:
-    return -entry.sequence
+class DepthFirst(Order):
+    def rank(self, entry: Entry) -> float:
+        return -entry.sequence
+
+
+class LargerSitesFirst(Order):
+    compares_hosts = True
+
+    def host_rank(self, first: float, queued: int) -> float:
+        return -queued
+
+
+class HighestScore(Order):
+    compares_hosts = scores_links = True
+
+    def rank(self, entry: Entry) -> float:
+        return -(entry.score or 0.0) - _HEAD_START * (entry.reason == "seed")
+
+
+class Backlinks(HighestScore):
+    def share(self, score: float | None, links: int) -> float:
+        return 1.0
+
+
+class Opic(HighestScore):
+    """The score is cash. A page that no link has paid, such as a seed, has 1."""
+
+    def share(self, score: float | None, links: int) -> float:
+        return (1.0 if score is None else score) / links
+
+
+class ByPageRank(HighestScore):
+    """Scores are set from the stored graph, where their mean is 1. Links bring an estimate for what is newer."""
+
+    def share(self, score: float | None, links: int) -> float:
+        return _DAMPING * (1.0 if score is None else score) / links
+
+
+class PartialPageRank(ByPageRank):
+    """The graph is ranked again and again, as it grows."""
+
+
+class Historical(ByPageRank):
+    """The graph is ranked when a run begins. A new URL keeps what its first link brought."""
+
+    def gather(self, score: float | None, share: float) -> float:
+        return share if score is None else score
+
+
+class Focused(HighestScore):
+    """The score is the promise of the best link so far: see `focus`."""
+
+    def gather(self, score: float | None, share: float) -> float:
+        return share if score is None else max(score, share)
+
+
+class OwnOrder(Backlinks):
+    """A user's function of the URL's row, whose `score` counts the links to it."""
+
+    def __init__(self, key: Callable[[Entry], float]) -> None:
+        self.key, self._has_warned = key, False
+
+    def rank(self, entry: Entry) -> float:
+        try:
+            if math.isnan(value := float(self.key(entry))):
+                raise ValueError("the rank is not a number")
+        except Exception as error:  # One URL that it cannot rank must not stop the crawl.
+            if not self._has_warned:
+                import logging  # Late, as a worker starts faster without it.
+
+                message = "Your order raised %a on %s; URLs that it cannot rank go last."
+                logging.getLogger("rorqual").warning(message, error, entry.url, extra={"event": "order-error"})
+            self._has_warned, value = True, _FARTHEST
+        return max(-_FARTHEST, min(value, _FARTHEST))
 
 
 ORDERS: dict[str, Order] = {
-    "breadth-first": breadth_first,
-    "bfs": breadth_first,
-    "depth-first": depth_first,
-    "dfs": depth_first,
+    "breadth-first": Order(),
+    "bfs": Order(),
+    "depth-first": DepthFirst(),
+    "dfs": DepthFirst(),
+    "backlinks": Backlinks(),
+    "opic": Opic(),
+    "pagerank": PartialPageRank(),
+    "larger-sites": LargerSitesFirst(),
+    "historical": Historical(),
 }
 
 
 def rank(entry: Entry, order: Order) -> float:
     if entry.attempts or entry.role == "asset":
         return URGENT
-    return _LAST if entry.role == "sitemap" or "#" in entry.url else order(entry)
+    return _LAST if entry.role == "sitemap" or "#" in entry.url else order.rank(entry)
+
+
+def endorsed(url: str, links: Iterable[Link]) -> list[str]:
+    """The other documents that a page links or redirects to, each once."""
+    targets = (link.target for link in links if link.kind in ("link", "redirect", "data"))
+    return [target for target in dict.fromkeys(targets) if target != url]
+
+
+def shares(order: Order, url: str, score: float | None, links: tuple[Link, ...]) -> dict[str, float]:
+    """What each target gains from a page. A redirect passes on all that it has."""
+    targets = endorsed(url, links)
+    if not targets:
+        return {}
+    is_moved = score is not None and len(links) == 1 and links[0].kind == "redirect"
+    return dict.fromkeys(targets, score or 0.0 if is_moved else order.share(score, len(targets)))
 
 
 def is_charged(entry: Entry) -> bool:

@@ -101,6 +101,7 @@ class PageRow:
     offset: int | None = None
     cursor: int | None = None
     change: str | None = None
+    relevance: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PAGE_FIELDS}

@@ -15,6 +15,7 @@ from rorqual.store.catalog.facts import Facts
 from rorqual.store.catalog.hosts import Hosts
 from rorqual.store.catalog.inbox import Inbox
 from rorqual.store.catalog.items import Items
+from rorqual.store.catalog.lessons import Lessons
 from rorqual.store.catalog.memory import Cookies, RobotsFiles
 from rorqual.store.catalog.migrations import MIGRATIONS
 from rorqual.store.catalog.roots import Seeds, Tombstones
@@ -50,6 +51,7 @@ class Catalog:
         self.robots = RobotsFiles(database)
         self.cookies = Cookies(database)
         self.items = Items(database)
+        self.lessons = Lessons(database)
 
     @classmethod
     def open(cls, path: Path) -> Self:

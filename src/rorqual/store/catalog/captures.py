@@ -149,6 +149,9 @@ class Captures:
             [(*logged.capture, logged.id) for logged in changed],
         )
 
+    def forget_relevance(self) -> None:
+        self._db.query("UPDATE captures SET relevance = NULL WHERE relevance IS NOT NULL")
+
     def delete(self, ids: Iterable[int]) -> None:
         self._db.execute_many("DELETE FROM captures WHERE id = ?", [(number,) for number in ids])
 

@@ -19,6 +19,7 @@ _STATE = (
     "pages",
     "bytes",
     "sequence",
+    "best",
 )
 _SELECT = f"SELECT id, name, {', '.join(_STATE)}, (SELECT notes FROM host_notes WHERE host = id) FROM hosts"
 _IS_FREE = (
@@ -49,7 +50,16 @@ class Hosts:
     def get(self, name: str) -> HostState | None:
         return next((HostState(*row) for row in self._db.query(f"{_SELECT} WHERE name = ?", name)), None)
 
-    def lease(self, worker: int, now: float, limit: int, share: Callable[[int], int], *, urgent_only: bool) -> Lease:
+    def lease(
+        self,
+        worker: int,
+        now: float,
+        limit: int,
+        share: Callable[[int], int],
+        *,
+        urgent_only: bool,
+        best_first: bool = False,
+    ) -> Lease:
         """Take up to `limit` hosts that have mail or due URLs, and of so many free ones no more than `share` says."""
         horizon = 4 * limit
         with_mail = self._db.query(
@@ -58,10 +68,10 @@ class Hosts:
             worker,
             horizon,
         )
-        due = self._db.query(
-            f"SELECT id FROM hosts h WHERE due <= ? AND urgent >= ? AND {_IS_FREE} ORDER BY due LIMIT ?",
-            *(now, int(urgent_only), worker, horizon),
-        )
+        sql = f"SELECT id FROM hosts h WHERE due <= ? AND urgent >= ? AND {_IS_FREE}"
+        values = now, int(urgent_only), worker, horizon
+        due = self._db.query(f"{sql} AND best IS NOT NULL ORDER BY best LIMIT ?", *values) if best_first else []
+        due += self._db.query(f"{sql} ORDER BY due LIMIT ?", *values)
         # Half the room is kept for due hosts, or a flood of new ones would starve them.
         free = [host for (host,) in dict.fromkeys([*due[: limit // 2], *with_mail, *due])]
         wanted = free[: min(limit, share(len(free)))]
@@ -110,6 +120,17 @@ class Hosts:
         fetched = "SELECT COUNT(*) FROM urls WHERE host = id AND capture IS NOT NULL AND reason <> 'import'"
         self._db.query(f"UPDATE hosts SET pages = ({fetched} AND role IN ('page', 'data'))")
         self._db.query("UPDATE hosts SET bytes = 1 WHERE pages > 0")
+
+    def rank_anew(self, rank: Callable[[float, int], float] | None) -> None:
+        """After the queues were reordered without an owner. `rank` is the order's `host_rank`, if it has one."""
+        self._db.query("UPDATE hosts SET best = NULL WHERE best IS NOT NULL")
+        if rank:
+            sql = (
+                "SELECT id, queued, (SELECT MIN(rank) FROM urls WHERE host = hosts.id AND outcome = 'queued') "
+                "FROM hosts WHERE queued > 0"
+            )
+            rows = [(rank(first or 0.0, queued), host) for host, queued, first in self._db.query(sql)]
+            self._db.execute_many("UPDATE hosts SET best = ? WHERE id = ?", rows)
 
     def has_work(self, *, urgent_only: bool) -> bool:
         # One statement, so that work on its way from the inbox to a queue is seen in one of them.

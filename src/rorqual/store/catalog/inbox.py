@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rorqual.model.records import DOCUMENTS, Offer, Verdict
+from rorqual.model.records import DOCUMENTS, Lead, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import LONGEST_HOST, host_of, site_of
 from rorqual.store.catalog.database import Database
@@ -77,7 +77,7 @@ class Inbox:
         """The accepted offers in the first letters; some may turn out to be known already."""
         letters = self._db.query("SELECT offers FROM inbox LIMIT 1000")
         offers = (Offer(*fields) for (text,) in letters for fields in json.loads(text))
-        return len({offer.url for offer in offers if not offer.refusal and offer.action != "replay"})
+        return len({offer.url for offer in offers if not offer.refusal and offer.action not in ("replay", "score")})
 
     def admitted(self, hosts: Iterable[int]) -> set[int]:
         """Those that are counted among the hosts that pages are taken from."""
@@ -116,4 +116,5 @@ def opens_host(offer: Offer) -> bool:
 
 
 def _offer(offer: Offer) -> Offer:
+    offer = offer._replace(lead=Lead(*offer.lead)) if offer.lead else offer
     return offer._replace(refusal=Verdict(*offer.refusal)) if offer.refusal else offer

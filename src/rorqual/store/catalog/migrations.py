@@ -35,7 +35,7 @@ CREATE TABLE workers (
     pid INTEGER, slots INTEGER NOT NULL, hosts INTEGER NOT NULL DEFAULT 0, has_room INTEGER NOT NULL DEFAULT 1,
     seen REAL NOT NULL, expires REAL NOT NULL,
     spent INTEGER NOT NULL DEFAULT 0, pages INTEGER NOT NULL DEFAULT 0, assets INTEGER NOT NULL DEFAULT 0,
-    bytes INTEGER NOT NULL DEFAULT 0, errors INTEGER NOT NULL DEFAULT 0
+    bytes INTEGER NOT NULL DEFAULT 0, errors INTEGER NOT NULL DEFAULT 0, relevant INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE reservations (
     allowance TEXT, worker INTEGER, pages INTEGER NOT NULL, PRIMARY KEY (allowance, worker)
@@ -46,8 +46,10 @@ CREATE TABLE hosts (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, site TEXT NOT NULL, worker INTEGER,
     network TEXT, address TEXT, not_before REAL NOT NULL DEFAULT 0, delay REAL NOT NULL DEFAULT 1,
     due REAL, waiting TEXT, queued INTEGER NOT NULL DEFAULT 0, urgent INTEGER NOT NULL DEFAULT 0,
-    pages INTEGER NOT NULL DEFAULT 0, bytes INTEGER NOT NULL DEFAULT 0, sequence INTEGER NOT NULL DEFAULT 0
+    pages INTEGER NOT NULL DEFAULT 0, bytes INTEGER NOT NULL DEFAULT 0, sequence INTEGER NOT NULL DEFAULT 0,
+    best REAL
 );
+CREATE INDEX hosts_best ON hosts (best) WHERE best IS NOT NULL;
 CREATE INDEX hosts_by_site ON hosts (site);
 CREATE INDEX hosts_due ON hosts (due) WHERE due IS NOT NULL;
 CREATE INDEX hosts_leased ON hosts (worker) WHERE worker IS NOT NULL;
@@ -65,10 +67,12 @@ CREATE TABLE urls (
     role TEXT NOT NULL, reason TEXT NOT NULL, depth INTEGER NOT NULL, hops INTEGER NOT NULL, via TEXT,
     outcome TEXT NOT NULL, detail TEXT, rank REAL NOT NULL, sequence INTEGER NOT NULL,
     attempts INTEGER NOT NULL, due REAL NOT NULL, status INTEGER, capture INTEGER,
+    score REAL, tunnel INTEGER, clues TEXT,
     PRIMARY KEY (host, path, scheme)
 ) WITHOUT ROWID;
 CREATE INDEX urls_queued ON urls (host, rank, sequence) WHERE outcome = 'queued';
 CREATE INDEX urls_postponed ON urls (role) WHERE outcome IN ('robots-unavailable', 'host-unreachable');
+CREATE TABLE lessons (number INTEGER PRIMARY KEY, count INTEGER NOT NULL);
 
 CREATE TABLE captures (
     id INTEGER PRIMARY KEY, run INTEGER NOT NULL,
@@ -78,7 +82,7 @@ CREATE TABLE captures (
     body_warc TEXT, body_start INTEGER,
     encoding TEXT, title TEXT, description TEXT, keywords TEXT, language TEXT, canonical TEXT, robots TEXT,
     link_set BLOB, stale INTEGER NOT NULL, varies INTEGER NOT NULL, awaits INTEGER NOT NULL,
-    etag TEXT, last_modified TEXT, head_check INTEGER, previous INTEGER, stands_for INTEGER
+    etag TEXT, last_modified TEXT, head_check INTEGER, previous INTEGER, stands_for INTEGER, relevance REAL
 );
 CREATE SEQUENCE capture_ids MINVALUE 0;
 SELECT nextval('capture_ids');

@@ -1,6 +1,7 @@
 """The rows of URLs, keyed by host and path. While a crawl runs, only a host's owner writes its rows."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.model.records import Entry
@@ -11,7 +12,7 @@ from rorqual.store.catalog.database import Database, Row, marks, scalar, short_k
 _FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
 _NAMES = ["host", "scheme", "path", "long_path", *_FIELDS]
 _COLUMNS = ", ".join(["scheme", "COALESCE(long_path, path)", *_FIELDS])
-_REPLACE = f"ON CONFLICT (host, path, scheme) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in _FIELDS)}"
+_UNSCORED = _NAMES[: _NAMES.index("score")]
 _PAGE = 2000
 
 
@@ -38,8 +39,12 @@ class Urls:
         sql = f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND outcome = 'queued' ORDER BY rank, sequence LIMIT ?"
         return [_entry(name, row) for row in self._db.query(sql, host, limit)]
 
-    def save(self, entries: Iterable[tuple[int, Entry]]) -> None:
-        self._db.insert("urls", _NAMES, (_row(host, entry) for host, entry in entries), _REPLACE)
+    def save(self, entries: Iterable[tuple[int, Entry]], *, with_scores: bool = True) -> None:
+        """An order without scores leaves them out, as even a null takes time to write."""
+        names, row = (_NAMES, _scored_row) if with_scores else (_UNSCORED, _row)
+        updates = ", ".join(f"{name} = excluded.{name}" for name in names if name in _FIELDS)
+        conflict = f"ON CONFLICT (host, path, scheme) DO UPDATE SET {updates}"
+        self._db.insert("urls", names, itertools.starmap(row, entries), conflict)
 
     def put(self, entry: Entry) -> None:
         self.save([(scalar(self._db, "SELECT id FROM hosts WHERE name = ?", host_of(entry.url)), entry)])
@@ -103,6 +108,10 @@ def _entry(name: str, row: Row) -> Entry:
     if entry.via and entry.via[0] == "/":
         entry.via = origin + entry.via
     return entry
+
+
+def _scored_row(host: int, entry: Entry) -> Row:
+    return (*_row(host, entry), entry.score, entry.tunnel, entry.clues)
 
 
 def _row(host: int, entry: Entry) -> Row:
