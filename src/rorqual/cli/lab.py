@@ -48,7 +48,7 @@ _FLAGS = {
         "max_time",
     ),
     "run": ("settings", "report", "max_time"),
-    "experiment": ("pages", "site", "report"),
+    "experiment": ("pages", "site", "part", "report"),
 }
 
 
@@ -81,6 +81,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--settings", "FILE", Path, None, "for run: a TOML file of values that replace the preset's")
     add("--report", "FILE", Path, None, "for run and experiment: write an HTML report with plots here")
     add("--site", "DIR", Path, None, "for an experiment: this folder of HTML files, in place of the synthetic web")
+    parser.add_argument(
+        "--part",
+        metavar="FILE[=WORDS]",
+        action="append",
+        help="for the experiment focus: a part of the site, and its topic (default: each part, by its title)",
+    )
     common.add_json(parser)
 
 

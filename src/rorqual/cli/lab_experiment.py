@@ -15,7 +15,11 @@ from rorqual.model.errors import UsageError
 def run(arguments: argparse.Namespace) -> int:
     if len(arguments.words) != 1 or arguments.words[0] not in EXPERIMENTS:
         raise UsageError(f"Name one experiment after `lab experiment`: {', '.join(EXPERIMENTS)}.")
-    trial = Trial(1 if arguments.seed is None else arguments.seed, arguments.pages, arguments.site)
+    if arguments.part and arguments.words[0] != "focus":
+        raise UsageError("--part goes with the experiment focus.")
+    trial = Trial(
+        1 if arguments.seed is None else arguments.seed, arguments.pages, arguments.site, tuple(arguments.part or ())
+    )
     with output(arguments.report) if arguments.report else contextlib.nullcontext() as report:
         findings: Findings = importlib.import_module(f"rorqual.experiments.{arguments.words[0]}").run(trial)
         if report:

@@ -20,3 +20,4 @@ class Trial(NamedTuple):
     seed: int = 1
     pages: int | None = None
     site: Path | None = None  # A folder of HTML files, in place of the synthetic web.
+    parts: tuple[str, ...] = ()  # Of that site, each as FILE or FILE=WORDS.

@@ -1,0 +1,69 @@
+"""A folder of HTML files as a web of one host, such as a manual."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote, urldefrag, urljoin
+
+from selectolax.lexbor import LexborHTMLParser
+
+from rorqual.lab.charted import ChartedWeb, Topic
+from rorqual.lab.messages import NOT_FOUND, Reply
+
+HOME = "index.html"
+
+_UP = 'link[rel="up"][href], a[accesskey="u" i][href]'
+_NUMBERING = re.compile(r"^(?:Part|Chapter|Appendix)\s+\w+\.\s*")
+
+
+class FolderSite(ChartedWeb):
+    def __init__(self, folder: Path, latency: float = 0.0) -> None:
+        super().__init__(1, latency)
+        self._root = f"{self.origins[0]}/"
+        self._files = {
+            self._root + quote(path.relative_to(folder).as_posix()): path
+            for path in folder.rglob("*.htm*")
+            if path.is_file()
+        }
+        self.seeds, self.links = [self._root + HOME], {}
+        self._titles: dict[str, str] = {}
+        self._parents: dict[str, str] = {}
+        pending = list(self.seeds)
+        while pending:
+            if (url := pending.pop()) not in self.links:
+                self._chart(url)
+                pending += self.links[url]
+
+    def reply(self, url: str) -> Reply:
+        return Reply(self._files[url].read_bytes()) if url in self._files else NOT_FOUND
+
+    def parts(self) -> list[Topic]:
+        """The top level of the table of contents, largest first."""
+        tops = (url.removeprefix(self._root) for url, parent in self._parents.items() if parent in self.seeds)
+        return sorted(filter(None, map(self.part, tops)), key=lambda part: (-len(part.pages), part.name))
+
+    def part(self, name: str) -> Topic | None:
+        """A page, with all those whose "Up" links lead to it. Its words are its title."""
+        top = self._root + quote(name)
+        if top not in self.links:
+            return None
+        pages = {top}
+        while below := {url for url, parent in self._parents.items() if parent in pages} - pages:
+            pages |= below
+        return Topic(name, _NUMBERING.sub("", self._titles[top]), frozenset(pages))
+
+    def _chart(self, url: str) -> None:
+        tree = LexborHTMLParser(self._files[url].read_bytes().decode(errors="replace"))
+        references = dict.fromkeys((anchor.attrs.get("href") or "").partition("#")[0] for anchor in tree.css("a[href]"))
+        targets = dict.fromkeys(_resolved(url, reference) for reference in references)
+        self.links[url] = [target for target in targets if target in self._files and target != url]
+        title, up = tree.css_first("title"), tree.css_first(_UP)
+        self._titles[url] = " ".join(title.text().split()) if title else ""
+        if up:
+            self._parents[url] = _resolved(url, up.attrs.get("href") or "")
+
+
+def _resolved(base: str, reference: str) -> str:
+    try:
+        return urldefrag(urljoin(base, reference)).url
+    except ValueError:
+        return base
