@@ -9,7 +9,8 @@ from rorqual.api.warc_export import Exported
 from rorqual.api.working import work
 from rorqual.engine.copy import Copied
 from rorqual.model.errors import BusyError, FormatError, RorqualError, StorageError, UnavailableError, UsageError
-from rorqual.model.records import Link, Offer, Reading
+from rorqual.model.records import Entry, Link, Offer, Reading
+from rorqual.policy.order import Order
 from rorqual.read.document import Document
 from rorqual.views.diff import Difference
 from rorqual.views.page import Element, Page
@@ -28,6 +29,7 @@ __all__ = [
     "Difference",
     "Document",
     "Element",
+    "Entry",
     "Explanation",
     "Exported",
     "FormatError",
@@ -37,6 +39,7 @@ __all__ = [
     "LinkPeriod",
     "LinkRow",
     "Offer",
+    "Order",
     "Page",
     "PageHistory",
     "Plan",

@@ -154,14 +154,16 @@ class Crew:
 
 
 def pickled(job: Job) -> bytes:
-    if not job.rules and not job.readers:
+    if not job.has_own_code:
         return pickle.dumps(job)
     import cloudpickle
 
     try:
         return bytes(cloudpickle.dumps(job))
     except Exception as error:
-        raise UsageError(f"Rules and readers run in the workers, so they must be picklable: {error}.") from error
+        raise UsageError(
+            f"Rules, readers and orders run in the workers, so they must be picklable: {error}."
+        ) from error
 
 
 def _cores() -> int:

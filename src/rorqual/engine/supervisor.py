@@ -145,6 +145,8 @@ class Supervisor:
             return "max-bytes"
         elif bounds.max_pages and tally.spent >= bounds.max_pages and not catalog.hosts.has_work(urgent_only=True):
             return "max-pages" if catalog.captures.last_id() == last_capture else None
+        elif bounds.goal and tally.relevant >= bounds.goal and not catalog.hosts.has_work(urgent_only=True):
+            return "goal" if catalog.captures.last_id() == last_capture else None
         return None
 
     def _keep_up(self) -> None:
@@ -152,6 +154,7 @@ class Supervisor:
             self._upkeep.retire_the_overdue()
             self._upkeep.tend_files()
             self._ask_after_the_silent()
+            self._preparation.rescoring.keep_up()
             self._next_upkeep = time.monotonic() + _UPKEEP_TICK
 
     def _ask_after_the_silent(self) -> None:
