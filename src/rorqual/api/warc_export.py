@@ -1,15 +1,14 @@
 """`export warc`: to one file, or to a folder of them."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
 from rorqual.store.archive.writer import describe
+from rorqual.store.drafts import draft_of
 from rorqual.store.storage import Storage
 from rorqual.views.export_warc import WarcExport, selected_captures
 from rorqual.views.page import Source
@@ -40,7 +39,7 @@ def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Sel
     captures, written, files = selected_captures(Source(storage.catalog, storage.archive), selection), 0, []
     following = next(captures, None)
     for file in (path / f"export-{number:05}.warc.gz" for number in count(1)) if is_folder else [path]:
-        with _whole(file) as out:
+        with draft_of(file) as draft, draft.open("wb") as out:
             export = WarcExport(storage, out, file.name, about)
             for capture, role in chain([following] if following else [], captures):
                 export.add(capture, role)
@@ -51,18 +50,3 @@ def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Sel
         if (following := next(captures, None)) is None:
             break
     return Exported(written, files)
-
-
-@contextmanager
-def _whole(path: Path) -> Iterator[IO[bytes]]:
-    """A failed export destroys no earlier one."""
-    is_special = path.is_symlink() or (path.exists() and not path.is_file())
-    draft = path if is_special else path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        if not is_special:
-            draft.replace(path)
-    finally:
-        if not is_special:
-            draft.unlink(missing_ok=True)

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 from rorqual.engine.job import Job
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Wording
-from rorqual.policy.order import shares
+from rorqual.policy.order import Order, shares
 from rorqual.store.catalog import Catalog
 
 
 class Guide:
     """For a crawl without a topic."""
 
-    def __init__(self, job: Job) -> None:
-        self.order = job.order
+    def __init__(self, order: Order) -> None:
+        self.order = order
 
     def judge(self, entry: Entry, capture: Capture, wording: Wording) -> Capture:
         """The capture with its relevance."""
@@ -38,7 +38,7 @@ class Guide:
 
 def guide_for(job: Job, catalog: Catalog) -> Guide:
     if not job.settings.is_focused:
-        return Guide(job)
+        return Guide(job.order)
     from rorqual.engine.topic_guide import TopicGuide  # Late, as other crawls start faster without it.
 
     return TopicGuide(job, catalog)

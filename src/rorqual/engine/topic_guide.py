@@ -16,7 +16,7 @@ class TopicGuide(Guide):
     """Until the topic's profile is published (see `rescoring`), only its examples are fetched."""
 
     def __init__(self, job: Job, catalog: Catalog) -> None:
-        super().__init__(job)
+        super().__init__(job.order)
         self._catalog, self._least = catalog, job.settings.min_relevance
         self._focus = Focus({}, {}, self._least)
         self._is_ready, self._pages_at_refresh = False, 0

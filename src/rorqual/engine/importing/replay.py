@@ -7,6 +7,7 @@ from itertools import islice
 
 from rorqual.engine.batch import Batch
 from rorqual.engine.frontier import Frontier
+from rorqual.engine.guide import Guide
 from rorqual.engine.host import Host
 from rorqual.engine.importing.timeline import UNREACHED
 from rorqual.model.outcomes import FETCHED
@@ -14,6 +15,7 @@ from rorqual.model.records import Capture, Offer
 from rorqual.model.settings import Settings
 from rorqual.policy import robots
 from rorqual.policy.following import probe_offer, seed_offers, sitemap_offer
+from rorqual.policy.order import ORDERS
 from rorqual.policy.urls import folder_of, host_of, origin_of, resolve, target_of
 from rorqual.policy.variants import plain
 from rorqual.read import body
@@ -29,7 +31,8 @@ class Replay:
     def __init__(self, storage: Storage, settings: Settings) -> None:
         self._catalog, self._archive, self._settings = storage.catalog, storage.archive, settings
         self._batch, self._scope = Batch(storage.catalog), storage.catalog.scope(settings)
-        self._frontier = Frontier(storage.catalog, self._batch, self._scope, time.time, has_own_rules=False)
+        guide = Guide(ORDERS["breadth-first"])  # Scores are not in the archive.
+        self._frontier = Frontier(storage.catalog, self._batch, self._scope, guide, time.time, has_own_rules=False)
 
     def run(self) -> None:
         catalog = self._catalog
@@ -103,7 +106,7 @@ class Replay:
             frontier.admit(host)
         run = catalog.runs.last()
         batch.write(run.id if run else 1)
-        catalog.hosts.save(host.snapshot(now) for host in hosts.values())
+        catalog.hosts.save(host.snapshot(now, frontier.guide.order) for host in hosts.values())
         catalog.hosts.release(list(hosts))
         catalog.inbox.post(batch.outbox, self._settings)
         batch.clear()
