@@ -324,3 +324,17 @@ def test_exported_files_stand_alone_and_import_as_the_same_pages(history):
             assert collection.forget(history / "secret").forgotten == 0
     assert exports("from-True", local) == exports("crawl", local)
     assert exports("from-False", (*local, "change")) == exports("crawl", (*local, "change"), run=2)
+
+
+def test_a_rotten_body_a_future_date_and_a_part_do_not_replace_the_page():
+    def with_payload_digest(year, body, stated):
+        return record("a", HTML + b"\r\n" + body, year, Block_Digest="", Payload_Digest=sha1(stated))
+
+    part = record("a", b"HTTP/1.1 206 Partial Content\r\n\r\n<ti", 2022)
+    good, rotten = (
+        with_payload_digest(2020, html("Good"), html("Good")),
+        with_payload_digest(2021, html("Gxxd"), html("Good")),
+    )
+    result = take(warc("a.warc", good, rotten, part, page("a", "Future", 2999)))
+    with rorqual.Collection() as collection:
+        assert (result.captures, result.damaged, collection.page(SITE + "a").title) == (2, 2, "Good")

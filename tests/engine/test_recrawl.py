@@ -124,6 +124,7 @@ def test_robots_txt_is_asked_for_again_and_the_last_copy_stays(serve, crawl):
     collection = crawl(site.url)
     site.routes["/robots.txt"] = text("User-agent: *\nDisallow: /a")
     recrawl(all=True)
+    assert collection.status().pages == 2
     assert (site.asked, collection.why(site / "a").outcome, collection.body(site / "a")) == (
         ["/", "/a", "/"],
         "disallowed",

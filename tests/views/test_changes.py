@@ -1,16 +1,18 @@
 import pytest
 
-from rorqual.views.changes import _NOISE
+import rorqual
+from rorqual.views.changes import without_noise
+from tests.helpers import cli, links, rows
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
     [
         ("2026-03-01T23:59:59.123+01:00", "2026-03-02T00:00:07.9+01:00"),
-        ("Sunday, 1 March 2026 at 9:05 pm", "Monday, 2 March 2026 at 10:15 am"),
+        ("It is Sunday, 1 March 2026 at 9:05 pm", "It is Monday, 2 March 2026 at 10:15 am"),
         ("Sun, 01 Mar 2026 10:00:00 GMT", "Mon, 02 Mar 2026 11:00:01 GMT"),
         ("Sun Mar 1 10:00:00 2026", "Mon Mar 2 11:00:01 2026"),
-        ("10:15, 01.03.2026", "11:15, 02.03.2026"),
+        ("Server time: 10:15, 01.03.2026", "Server time: 11:15, 02.03.2026"),
         ("Today is March 1st, 2026", "Today is March 2nd, 2026"),
         ("posted 5 minutes ago", "posted an hour ago"),
         ("Rendered in 0.021 s, 12 queries", "Rendered in 0.3 s, 9 queries"),
@@ -19,7 +21,7 @@ from rorqual.views.changes import _NOISE
     ],
 )
 def test_noise_is_no_change(one, other):
-    assert _NOISE.sub("", one.lower()) == _NOISE.sub("", other.lower())
+    assert without_noise(one) == without_noise(other)
 
 
 @pytest.mark.parametrize(
@@ -28,8 +30,20 @@ def test_noise_is_no_change(one, other):
         ("costs 12.50", "costs 13.50"),
         ("due 2026-03-01", "due 2026-03-08"),
         ("version 3", "version 4"),
+        ("Hearing on 3 March 2026 at 10:00", "Hearing on 9 June 2027 at 10:00"),
+        ("Open 09:00 to 17:00", "Open 10:00 to 14:00"),
+        ("John 3:16", "John 4:18"),
+        ("Visit us", "Visit US"),
         ("won 2:1", "won 3:1"),
     ],
 )
 def test_prices_dates_and_other_numbers_are(one, other):
-    assert _NOISE.sub("", one) != _NOISE.sub("", other)
+    assert without_noise(one) != without_noise(other)
+
+
+def test_in_a_footer_any_time_is_a_clock(serve, crawl):
+    pages = {"/": links("a") + "<footer>Acme, 10:{}</footer>", "/a": "Doors open 10:{}<footer>Acme</footer>"}
+    site = serve({path: [page.format(15), page.format(30)] for path, page in pages.items()})
+    crawl(site.url)
+    rorqual.recrawl(all=True)
+    assert [row["url"] for row in rows(cli("diff", "--json"))] == [site / "a"]

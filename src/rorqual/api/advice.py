@@ -26,6 +26,7 @@ def scope_in_words(scope: Scope) -> str:
         else [],
         "any": ["wherever links lead"],
     }[settings.scope]
+    places = places or ["only what was imported, until `rorqual crawl URL` adds a seed"]
     more = f" and {len(places) - _SHOWN:,} more" if len(places) > _SHOWN else ""
     parts = [f"{settings.scope}: {', '.join(places[:_SHOWN])}{more}"]
     for name in ("include", "allow", "exclude"):

@@ -42,6 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         pages, links = (", ".join(f"{counts[name]:,} {name}" for name in each) for each in (PAGE_CHANGES, LINK_CHANGES))
         subject = "Pages and assets" if arguments.assets else "Pages"
         common.show(f"From {diff.before} to {diff.after}. {subject}: {pages}. Links: {links}.")
+        if not counts.total() and not arguments.exact:
+            common.show("--exact counts clocks, counters and markup too; `diff T1 T2` compares other times.")
     elif arguments.summary:
         common.show_json({"before": diff.before, "after": diff.after, **counts})
     return common.DONE

@@ -42,9 +42,9 @@ def _show_page(history: PageHistory, as_json: bool) -> None:
     if as_json:
         common.show_json(dataclasses.asdict(history))
         return
-    changes = sum(visit.change == "changed" for visit in history.visits)
+    changes = sum(visit.change in ("changed", "gone", "new") for visit in history.visits) - 1
     common.show(history.url, *map(_line, history.visits))
-    total = f"{plural(len(history.visits), 'visit')}, {plural(changes, 'change')}."
+    total = f"{plural(len(history.visits), 'visit')}, {plural(max(0, changes), 'change')}."
     if history.changes_a_day:
         total += f" A recrawl expects one change in {format_duration(DAY / history.changes_a_day)}."
     common.show(total)

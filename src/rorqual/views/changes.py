@@ -8,12 +8,12 @@ import re
 import sqlite3
 from pathlib import Path
 
-from rorqual.model.errors import StorageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture
 from rorqual.model.units import parse_stated_date
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.policy.revisit import Interval, change_rate
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.history import History
 from rorqual.views.page import Page, Source
@@ -27,16 +27,24 @@ _DATE = (
     rf"{_WEEKDAY}(?:\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{{4}}"
     rf"|{_DAY}\s{_MONTH},?\s\d{{4}}|{_MONTH}\s{_DAY},?(?:\s\d{{4}})?)"
 )
-_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:\s?[ap]m)?(?:z|\s?(?:utc|gmt)|[+-]\d\d:?\d\d)?"
+_ZONE = r"(?:\s?[ap]m)?(?:z|\s?(?:utc|gmt)|[+-]\d\d:?\d\d)?"
+_MINUTE, _SECOND = (
+    rf"(?:{_DATE}(?:,?\s(?:at\s)?|t))?{time}{_ZONE}(?:,?\s{_DATE})?"  # With the date beside it.
+    for time in (r"\d\d?:\d\d(?::\d\d)?", r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?")
+)
+_CLOCK_WORDS = r"(?:time|now|today|clock|it is|as of|generated|rendered|served|retrieved|refreshed|updated)"
+_ANY_TIME = re.compile(rf"\b{_MINUTE}(?!\w)", re.IGNORECASE)
+# A time to the minute may as well be an opening hour, so it takes a word, or a footer, to make it a clock.
 _NOISE = re.compile(
-    rf"\b(?:(?:{_DATE}(?:,?\s(?:at\s)?|t))?{_CLOCK}(?:,?\s{_DATE})?"  # A time of day, and a date beside it.
+    rf"\b(?:{_SECOND}|{_CLOCK_WORDS}(?: is| on| at)?:?\s{_MINUTE}"
     rf"|(?:today is|today:|generated(?: on| at)?:?|retrieved(?: on)?:?)\s{_DATE}"
     r"|(?:\d{1,9}|an?)\s(?:second|minute|min|hour|day|week|month|year)s?\sago"
     r"|(?:generated|rendered|served|loaded|took)\s(?:in\s)?[\d.,]{1,20}"
     r"|[\d.,]{1,20}\s(?:views|visitors|visits|hits|queries)"
     r"|(?:views|visitors?|visits|hits)(?::| number| #)\s?[\d.,]{1,20}"
     r"|[0-9a-f]{8}(?:-?[0-9a-f]{4}){2,6}[0-9a-f]{0,32}"  # A request's id.
-    r"|1\d{9}(?:\.\d{1,9}|\d{3})?)(?!\w)"  # Unix time.
+    r"|1\d{9}(?:\.\d{1,9}|\d{3})?)(?!\w)",  # Unix time.
+    re.IGNORECASE,
 )
 _LEAST_QUIET = 2.0  # A page that is made for each request gives that moment as its Last-Modified.
 
@@ -96,7 +104,7 @@ class Changes:
                 return bytes(known)
         try:
             text = steady_text(self._source.page(None, logged))
-        except StorageError:
+        except DamagedRecord:
             return capture.digest  # For `verify` to report.
         digest = hashlib.sha256(text.encode(errors="replace")).digest()[:16]
         with contextlib.suppress(sqlite3.Error):
@@ -109,8 +117,14 @@ def steady_text(page: Page) -> str:
     from rorqual.read.tree import readable_text
 
     root = page._tree.root.root if page._tree else None
-    return without_noise(readable_text(root) if root else " ".join(page.text.split()))
+    if root is None:
+        return without_noise(" ".join(page.text.split()))
+    text = without_noise(readable_text(root))
+    for footer in root.css("footer, #footer, .footer, [role=contentinfo]")[:10]:
+        words = without_noise(readable_text(footer))
+        text = _ANY_TIME.sub("", words).join(text.rsplit(words, 1)) if words else text
+    return text
 
 
 def without_noise(text: str) -> str:
-    return _NOISE.sub("", text.lower())
+    return _NOISE.sub("", text)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from rorqual.model.outcomes import FAILURES, QUEUED, WHOLE
+from rorqual.model.outcomes import FAILURES, QUEUED, WHOLE, WITHHELD
 from rorqual.model.records import DOCUMENTS, HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.policy.history import CHANGES
@@ -83,6 +83,9 @@ def counts_of(catalog: Catalog) -> Counts:
             failed[outcome] += count
         elif outcome not in WHOLE:
             refused[outcome] += count
+    if (run := catalog.runs.last()) and run.id > 1:  # A visit that failed takes no page away.
+        for entry in catalog.urls.with_outcomes(sorted({*FAILURES, *WITHHELD} - set(WHOLE))):
+            fetched[entry.role] += catalog.captures.last_answer(entry.capture) is not None
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     return Counts(
         fetched["page"] + fetched["data"],

@@ -8,7 +8,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
 from rorqual.engine.importing import messages
@@ -21,6 +21,7 @@ from rorqual.store.archive import records
 
 MOST_PROBLEMS = 20
 
+_CLOCK_ERROR = timedelta(days=1)  # A capture from further in the future would stand for its URL until then.
 _FAILURES = {reason: outcome for outcome, reason in records.TRUNCATIONS.items()}
 
 
@@ -120,12 +121,12 @@ def paired(found: Iterable[ArchiveRecord]) -> Iterator[tuple[ArchiveRecord, Arch
 def visit_of(record: ArchiveRecord, request: ArchiveRecord | None, url: str, scratch: str) -> Visit | Damage:
     fields = record.fields | {"warc-type": record.fields["warc-type"].lower()}
     if (time := time_in(fields.get("warc-date", ""))) is None:
-        return Damage(record.start, "the record has no date")
+        return Damage(record.start, "the record has no date, or none that can be true")
     is_bare = fields["warc-type"] == "resource" and not fields.get("content-type", "").startswith("application/http")
     head, payload = (None, record.block) if is_bare else messages.split(record.block, scratch)
     if fields["warc-type"] == "revisit":
         payload = Spool()
-    elif not record.has_checksum and _belies_digests(record, payload):
+    elif not record.has_checksum and _belies_digests(record, head, payload):
         return Damage(record.start, "the record does not match its digest")
     elif head is None:
         if not payload.size and not is_bare:
@@ -158,7 +159,7 @@ def time_in(text: str) -> float | None:
     except ValueError:
         return None
     moment = moment.replace(microsecond=moment.microsecond // 1000 * 1000, tzinfo=moment.tzinfo or UTC)
-    return moment.timestamp() if 1970 < moment.year < 9999 else None
+    return moment.timestamp() if moment.year > 1970 and moment < datetime.now(UTC) + _CLOCK_ERROR else None
 
 
 def digest_in(text: str) -> bytes | None:
@@ -181,7 +182,7 @@ def _belong_together(response: ArchiveRecord, request: ArchiveRecord) -> bool:
     return answer.get("warc-concurrent-to") in (None, question.get("warc-record-id"))
 
 
-def _belies_digests(record: ArchiveRecord, payload: Spool) -> bool:
+def _belies_digests(record: ArchiveRecord, head: Head | None, payload: Spool) -> bool:
     """Either digest may vouch for it, as tools get one or the other wrong."""
 
     def matches(name: str, content: Spool) -> bool | None:
@@ -195,4 +196,9 @@ def _belies_digests(record: ArchiveRecord, payload: Spool) -> bool:
         spellings = digest.hexdigest(), base64.b64encode(digest.digest()).decode()
         return digest_in(stated) == digest.digest() or stated.partition(":")[2] in spellings
 
-    return matches("warc-block-digest", record.block) is False and not matches("warc-payload-digest", payload)
+    of_block = matches("warc-block-digest", record.block)
+    if of_block is None:  # Tools disagree on the payload of a body that is encoded or cut off.
+        is_plain = head and "transfer-encoding" not in head and "content-encoding" not in head
+        is_whole = not {"warc-truncated", "warc-segment-number"} & record.fields.keys() and payload.size
+        return bool(is_plain and is_whole) and matches("warc-payload-digest", payload) is False
+    return not of_block and not matches("warc-payload-digest", payload)
