@@ -43,15 +43,17 @@ def fill(catalog, urls):
 
 
 def lease(catalog, worker):
-    """Some hosts, and the fronts of their queues."""
     with catalog.transaction():
         catalog.workers.hold(worker)
-        hosts = catalog.hosts.lease(worker, time.time(), HOSTS_A_COMMIT, lambda free: free, urgent_only=False).hosts
+        return catalog.hosts.lease(worker, time.time(), HOSTS_A_COMMIT, lambda free: free, urgent_only=False).hosts
+
+
+def with_queues(catalog, hosts):
     return [(host, catalog.urls.queue(host.id, host.name, PAGES_A_HOST)) for host in hosts]
 
 
 def crawl_some(catalog, worker, draw, least_known):
-    leased, letters = lease(catalog, worker), catalog.inbox.read(worker, 20_000)
+    leased, letters = with_queues(catalog, lease(catalog, worker)), catalog.inbox.read(worker, 20_000)
     captures, packed, fetched, rows, outbox = [], {}, [], [], []
     for host, entries in leased:
         number, found = int(host.name[8:-8]), [o.url for each in letters if each.host == host.id for o in each.offers]
@@ -102,26 +104,27 @@ def lease_milliseconds(catalog):
     worker, times = catalog.workers.join(1, 256, 3600, "here", ""), []
     for _ in range(100):
         began = time.perf_counter()
-        leased = lease(catalog, worker)
-        times.append(1000 * (time.perf_counter() - began))
+        hosts, between = lease(catalog, worker), time.perf_counter()
+        leased = with_queues(catalog, hosts)
+        times.append((between - began, time.perf_counter() - began))
         assert len(leased) == HOSTS_A_COMMIT
         for host, _ in leased:
             host.due = time.time()
         catalog.hosts.save(host for host, _ in leased)
         catalog.hosts.release([host.id for host, _ in leased])
-    return statistics.median(times)
+    return " | ".join(f"{1000 * statistics.median(column):.1f}" for column in zip(*times, strict=True))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[100_000, 10_000_000])
-    parser.add_argument("--seconds", type=int, default=40)
+    parser.add_argument("--seconds", type=int, default=30)
     arguments = parser.parse_args()
     os.environ.update(CREDENTIALS, RORQUAL_LOOPBACK_ONLY="1")
     print(
-        "| URLs at first | a lease, ms | pages/s | checkpoints | deadlocks | bytes a URL | bytes a page, with links |"
+        "| URLs at first | a lease, ms | with queues | pages/s | checkpoints | deadlocks | bytes a URL | bytes a page, with links |"
     )
-    print("|---" * 7 + "|")
+    print("|---" * 8 + "|")
     for size in arguments.sizes:
         tuning = {"shared_buffers": "4GB", "max_wal_size": "8GB"}
         with PostgresServer(**tuning) as server, Catalog.connect(server.url("bench"), create=True) as catalog:
@@ -140,7 +143,7 @@ def main():
             ((a_url,),) = query("SELECT pg_total_relation_size('urls') / COUNT(*) FROM urls")
             sizes = "pg_total_relation_size('captures') + pg_total_relation_size('link_sets')"
             ((a_page,),) = query(f"SELECT ({sizes}) / COUNT(*) FROM captures")
-            figures = f"{lease_cost:.1f} | {rate:,.0f} | {checkpoints} | {deadlocks} | {a_url} | {a_page:,}"
+            figures = f"{lease_cost} | {rate:,.0f} | {checkpoints} | {deadlocks} | {a_url} | {a_page:,}"
             print(f"| {size:,} | {figures} |", flush=True)
 
 

@@ -20,7 +20,7 @@ import rorqual
 from benchmarks.servers import CREDENTIALS, PostgresServer, S3Server
 from rorqual.lab import Lab, Spec
 
-HOSTS, CRAWL_DELAY, LEASE = 200, 0.5, 4
+HOSTS, LEASE = 200, 4
 SERVERS = "10.78.1.1"
 ADDRESSES = [f"10.78.0.{number + 1}" for number in range(HOSTS)]
 RORQUAL = [sys.executable, "-m", "rorqual"]
@@ -114,7 +114,7 @@ def cluster_crawl(web, directory, postgres, s3, stack, *, numbers, with_faults):
         add_machine()
     steps = faults(machines, leader, postgres, s3, add_machine, wakes)
     for _ in range(7 if with_faults else 0):
-        goal, deadline = len(web.log) + 3 * HOSTS, time.monotonic() + 120
+        goal, deadline = len(web.log) + 1.5 * HOSTS / web.spec.crawl_delay, time.monotonic() + 120
         while len(web.log) < goal:
             assert time.monotonic() < deadline, "the crawl stands still, or ended before all faults were made"
             time.sleep(0.05)
@@ -133,7 +133,7 @@ def judge(web, wakes, directory, expected):
         hit
         for gap, *pair in gaps
         for hit in pair
-        if gap < CRAWL_DELAY and any(0 < hit.started - w < 0.2 for w in wakes)
+        if gap < web.spec.crawl_delay and any(0 < hit.started - w < 0.2 for w in wakes)
     ]
     gaps = [gap for gap, *pair in gaps if not begun or begun[0] not in pair]
     times = Counter(hit.url for hit in hits)
@@ -156,7 +156,8 @@ def judge(web, wakes, directory, expected):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=150, help="on each host")
+    parser.add_argument("--pages", type=int, default=120, help="on each host")
+    parser.add_argument("--crawl-delay", type=float, default=0.5)
     parser.add_argument("--only-faults", action="store_true")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -175,7 +176,7 @@ def main():
         with Lab(Spec(hosts=HOSTS, pages=arguments.pages), port=8000, addresses=ADDRESSES) as web:
             rorqual.crawl(web.seeds, "single", delay=0)
         expected = contents("single")
-        spec = Spec(hosts=HOSTS, pages=arguments.pages, latency=0.05, crawl_delay=CRAWL_DELAY)
+        spec = Spec(hosts=HOSTS, pages=arguments.pages, latency=0.05, crawl_delay=arguments.crawl_delay)
         for name in ("faults", "calm")[: 1 if arguments.only_faults else 2]:
             with Lab(spec, port=8000, addresses=ADDRESSES) as web:
                 wakes = cluster_crawl(web, name, postgres, s3, stack, numbers=numbers, with_faults=name == "faults")

@@ -54,10 +54,15 @@ def _own_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-on-both", action="store_true", help="run many more tests on PostgreSQL and S3 as well")
+
+
 def pytest_generate_tests(metafunc):
     """A test marked `on_both` runs embedded, and again with its collections in PostgreSQL and S3."""
     marks = {mark.name for mark in metafunc.definition.iter_markers()}
-    if "on_both" in marks and "embedded" not in marks:
+    is_wanted = "on_both" in marks or ("on_both_if_asked" in marks and metafunc.config.getoption("--all-on-both"))
+    if is_wanted and "embedded" not in marks:
         metafunc.parametrize("storage", ["embedded", "cluster"], indirect=True)
 
 

@@ -25,7 +25,16 @@ def test_it_installs_without_a_compiler_and_runs(source, tmp_path):
     if source == "wheel":
         run("env/bin/pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
     (package,) = tmp_path.glob("dist/*.whl") if source == "wheel" else [f"git+file://{ROOT}"]
-    run("env/bin/pip", "install", "--only-binary", ":all:", "--constraint", ROOT / "constraints.txt", package)
+    run(
+        "env/bin/pip",
+        "install",
+        "--no-compile",
+        "--only-binary",
+        ":all:",
+        "--constraint",
+        ROOT / "constraints.txt",
+        package,
+    )
     assert "0 disallowed requests" in run("env/bin/rorqual", "demo", "-d", "tour")
     assert "near_duplicate_of" in run("env/bin/rorqual", "export", "pages", "-d", "tour")
     shutil.rmtree("env")

@@ -14,7 +14,7 @@ from rorqual.cli import COMMANDS
 from rorqual.lab import Reply
 from tests.helpers import RORQUAL, cli, links, rows, start, text
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 HOME = (
     '<html lang=en><title>=1+1 \x1b[31m\u009b"é"</title><meta name=description content=About><meta name=keywords content="a, b">'
@@ -60,6 +60,7 @@ def test_seeds_from_arguments_a_file_and_standard_input(serve):
     assert [site.asked for site in sites] == [["/"]] * 4
 
 
+@pytest.mark.on_both
 def test_a_crawl_tells_its_scope_its_end_and_what_it_inherits(site):
     first = cli("crawl", site / "docs/", "--max-pages", 1, "--retries", 1, "--no-assets", "--json")
     assert f"Scope prefix: {site.host}/docs/; no assets" in first.stderr
@@ -95,6 +96,7 @@ def test_a_crawl_that_gets_no_seed_says_why_and_tries_again_next_time(site):
     cli("crawl", site / "docs/no")
 
 
+@pytest.mark.on_both
 def test_export_pages(site):
     cli("crawl", site / "docs/")
     done = cli("export", "pages")
@@ -145,6 +147,7 @@ def test_export_pages(site):
     assert (table[0]["title"], table[0]["via"], table[1]["depth"]) == ('\'=1+1 \\x1b[31m\\x9b"é"', "", "1")
 
 
+@pytest.mark.on_both
 def test_export_links(site):
     cli("crawl", site / "docs/", "--depth", 0)
     found = [(row["target"], row["kind"], row["rel"], row["text"]) for row in rows(cli("export", "links", "--text"))]
@@ -166,6 +169,7 @@ def test_an_export_into_a_closed_pipe_ends_quietly(lab):
     process.stderr.close()
 
 
+@pytest.mark.on_both
 def test_why(site):
     cli("crawl", site / "docs/", "--exclude", "*/gone")
     (why,) = rows(cli("why", site / "docs/gone", "--json"))

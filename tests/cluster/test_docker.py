@@ -38,7 +38,11 @@ def test_the_dockerfiles_build_stage_gives_a_worker(tmp_path):
         if instruction == "COPY":
             subprocess.run(["cp", "-r", *shlex.split(rest)], cwd=ROOT, check=True)
         elif instruction == "RUN":
-            subprocess.run(rest.replace("python ", f"{sys.executable} ", 1), shell=True, check=True)
+            subprocess.run(
+                rest.replace("python ", f"{sys.executable} ", 1).replace(" install ", " install --no-compile "),
+                shell=True,
+                check=True,
+            )
     done = subprocess.run(
         ["opt/rorqual/bin/rorqual", "worker", "--catalog", "postgresql:///a?host=/none"], capture_output=True
     )

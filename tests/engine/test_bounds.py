@@ -4,7 +4,7 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import links, ok_urls
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 
 def pages_asked(web):
@@ -32,6 +32,7 @@ def test_one_page_means_a_page_and_its_assets(serve, crawl):
     assert ([hit.target for hit in site.log], cdn.asked) == (["/robots.txt", "/", "/home", "/j"], ["/i"])
 
 
+@pytest.mark.on_both
 def test_max_bytes(serve, crawl):
     site = serve({"/": links(*range(50))}, default="x" * 10_000)
     assert crawl(site.url, max_bytes="35kB").result.stop_reason == "max-bytes"
@@ -66,6 +67,7 @@ def subdomain_web(serve):
     return site
 
 
+@pytest.mark.on_both
 def test_max_site_pages_spans_hosts_and_workers(serve, crawl):
     site = subdomain_web(serve)
     result = crawl(site.url, scope="domain", max_site_pages=17, workers=3).result
@@ -73,6 +75,7 @@ def test_max_site_pages_spans_hosts_and_workers(serve, crawl):
 
 
 @pytest.mark.parametrize(("limit", "rule"), [("max_site_hosts", "site-hosts"), ("max_hosts", "crawl-hosts")])
+@pytest.mark.on_both
 def test_limits_on_hosts(serve, crawl, limit, rule):
     site = subdomain_web(serve)
     result = crawl(site.url, scope="domain", workers=2, **{limit: 3}).result

@@ -5,7 +5,7 @@ from rorqual.lab.words import prose
 from tests.fetch.test_access import everything_stored
 from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, rows, warc_files, warc_records
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 SHARED = prose("shared")
 PAGES = {
@@ -24,6 +24,7 @@ def site(serve):
     return serve(PAGES, default="page")
 
 
+@pytest.mark.on_both
 def test_forgotten_pages_leave_every_view_and_stay_out(site, crawl):
     crawl(site.url, on_page=lambda page: {"url": page.url})
     cursor = max(row["cursor"] for row in rows(cli("export", "pages")))
@@ -81,6 +82,7 @@ def test_purging_removes_the_bytes_and_keeps_every_other_page(site, crawl, warc_
 
 
 @pytest.mark.parametrize("step", ["Purge._follow_moved_bodies", "finish_files"])
+@pytest.mark.on_both
 def test_a_purge_that_is_cut_off_loses_nothing_and_can_be_repeated(site, crawl, monkeypatch, step):
     collection = crawl(site.url)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):

@@ -8,7 +8,7 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import assert_archive_is_valid, links, outcomes
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 BOMB = Reply(gzip.compress(bytes(10**7)) * 100, headers={"Content-Encoding": "gzip"})
 SITEMAP = "<urlset>{}<url><loc>/kept</loc></url>{}</urlset>"

@@ -15,13 +15,14 @@ from rorqual.lab.messages import redirect
 from rorqual.store.storage import Storage
 from tests.helpers import cli, in_namespace, links, ok_urls, outcomes, raw, start, text, wait_until
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 
 def robots(rules):
     return {"/robots.txt": text(rules)}
 
 
+@pytest.mark.on_both
 def test_no_disallowed_request_overlap_or_short_gap_across_workers_and_kills(lab, crawl):
     web = lab(hosts=6, pages=14, crawl_delay=0.4, latency=0.02)
     for requests in (15, 40, 60):
@@ -35,6 +36,7 @@ def test_no_disallowed_request_overlap_or_short_gap_across_workers_and_kills(lab
     assert conduct.smallest_gap >= 0.4
 
 
+@pytest.mark.on_both
 def test_the_delay_holds_from_one_call_to_the_next(serve, crawl):
     site = serve(robots("User-agent: *\nCrawl-delay: 1.5") | {"/": links("a")}, default="page")
     crawl(site.url, max_pages=1, sitemaps=False, soft_404s=False)
@@ -103,6 +105,7 @@ def test_a_4xx_robots_txt_allows_all(serve, crawl, status):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.on_both
 def test_robots_txt_is_followed_to_another_host(serve, crawl, workers):
     other = serve({"/moved": redirect("/rules"), "/rules": text("User-agent: *\nDisallow: /x")})
     site = serve({"/robots.txt": redirect(other / "moved"), "/": links("x", "y")})

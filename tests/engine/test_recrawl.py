@@ -14,7 +14,7 @@ from rorqual.lab import Reply
 from rorqual.lab.words import prose
 from tests.helpers import assert_archive_is_valid, cli, links, rows, start, text, wait_until, warc_files, warc_records
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 MONDAY = "Mon, 05 Jan 2026 10:00:00 GMT"
 
@@ -41,6 +41,7 @@ def now():
     return datetime.now(UTC)
 
 
+@pytest.mark.on_both
 def test_a_recrawl_finds_what_is_new_changed_and_gone_and_reads_nothing_else(serve, crawl):
     home = "<title>Home</title>" + links("same", "edited", "removed", "failing")
     site = serve(
@@ -100,6 +101,7 @@ def test_only_what_is_due_is_visited_and_a_clock_is_no_change(serve, crawl):
     assert sorted(site.asked[-2:]) == ["/", "/clock"]
 
 
+@pytest.mark.on_both
 def test_sitemaps_feeds_and_pings_bring_a_visit_forward(serve, crawl):
     def listings(moment):
         entries = f"<url><loc>{site / 'a'}</loc><lastmod>{moment:%Y-%m-%dT%H:%M:%S.%fZ}</lastmod></url>"

@@ -6,7 +6,7 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import links, ok_urls, outcomes
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 DOCS = {
     "/docs/": links("a", "deep/b", "/blog/", "/docs-old/", "print?x=1"),
@@ -42,6 +42,7 @@ def test_domain_scope_takes_subdomains_only(serve, crawl):
     assert ok_urls(crawl(site.url, scope="domain")) == {site.url, f"http://blog.shop.localhost:{port}/b"}
 
 
+@pytest.mark.on_both
 def test_a_seeds_redirect_carries_the_scope_but_a_links_does_not(serve, crawl):
     elsewhere = serve(default="page")
     www = serve({"/en/home": links("/about", "/out"), "/out": redirect(elsewhere.url)}, default="page")
@@ -98,6 +99,7 @@ def test_order_holds_for_a_queue_larger_than_memory_and_can_change(serve, crawl)
 
 
 @pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.on_both
 def test_depth_is_the_shortest_distance_whichever_path_is_found_first(serve, crawl, workers):
     fast = serve({"/": links("1"), "/1": links("2"), "/2": links("hub"), "/hub": links("a"), "/a": links("b")})
     slow = serve({"/": Reply(links(fast / "hub"), latency=1)})
@@ -124,6 +126,7 @@ def test_language(serve, crawl):
     assert collection.result.refused == {"language": 2}
 
 
+@pytest.mark.on_both
 def test_an_edited_exclusion_applies_to_the_queue_and_widening_picks_up_refused_links(serve, crawl):
     site = serve({"/docs/": links("a", "b", "/blog/"), "/blog/": links("post")}, default="page")
     crawl(site / "docs/", max_pages=1)

@@ -5,7 +5,7 @@ import pytest
 from rorqual.lab import Reply
 from tests.helpers import links, text
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 
 def urlset(*urls):

@@ -9,9 +9,10 @@ import rorqual
 from rorqual.lab.words import prose
 from tests.helpers import assert_archive_is_valid, bucket_of, cli, links, warc_files, warc_records
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 
+@pytest.mark.on_both
 def test_files_rotate_and_each_starts_with_warcinfo(lab, crawl):
     web = lab(hosts=2, pages=60)
     collection = crawl(web.seeds, warc_size="30kB", contact="me@example.org", workers=2)
@@ -33,6 +34,7 @@ def test_files_rotate_and_each_starts_with_warcinfo(lab, crawl):
     assert_archive_is_valid()
 
 
+@pytest.mark.on_both
 def test_identical_bodies_are_stored_once_but_keep_their_own_links(serve, crawl):
     same = prose("same") + links("x")
     site = serve({"/": links("a/", "b/", "c/"), "/a/": same, "/b/": same, "/c/": same})

@@ -7,7 +7,7 @@ from rorqual.lab.messages import html_page, redirect
 from rorqual.lab.words import prose
 from tests.helpers import cli, links, rows
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 
 def marks():
@@ -65,6 +65,7 @@ def test_the_probe_is_asked_once_and_obeys_robots_txt(serve, crawl):
     assert [sum("no-such-page" in hit.target for hit in site.log) for site in (open_site, closed)] == [1, 0]
 
 
+@pytest.mark.on_both
 def test_marks_follow_the_pages_through_recrawls(serve, crawl):
     story = prose("story", 300)
     site = serve({"/": links("a", "b", "c"), "/a": story, "/b": story, "/c": story + " More."})

@@ -12,7 +12,7 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.helpers import cli, links, rows, text
 
-pytestmark = pytest.mark.on_both
+pytestmark = pytest.mark.on_both_if_asked
 
 INT = '"01"^^<http://www.w3.org/2001/XMLSchema#int>'
 COUNT = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
@@ -42,6 +42,7 @@ def count():
     return int(rows(cli("query", COUNT, "--json"))[0]["results"]["bindings"][0]["n"]["value"])
 
 
+@pytest.mark.on_both
 def test_export_keeps_lexical_forms_and_blank_nodes_apart_and_reports_errors(site, crawl):
     crawl(site.url)
     quads = exported("--report", "report")
@@ -66,6 +67,7 @@ def test_source_graphs_provenance_and_other_formats(site, crawl):
     assert "formats are" in cli("export", "rdf", "--format", "csv", expect=2).stderr
 
 
+@pytest.mark.on_both
 def test_the_query_view_catches_up_forgets_and_can_be_deleted(site, crawl):
     crawl(site.url, max_pages=2)
     assert count() == 3
@@ -152,6 +154,7 @@ all = true
 """
 
 
+@pytest.mark.embedded  # It writes a settings file from nothing.
 def test_scraping_rules_give_records_and_triples_without_a_new_crawl(serve, crawl):
     site = serve(
         {

@@ -50,12 +50,16 @@ class Postgres:
             raise
 
     def query(self, sql: str, *parameters: object) -> list[Row]:
-        with self._cursor() as cursor:
-            cursor.execute(_numbered(sql), _storable(parameters))
-            return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+        return self._query(sql, parameters, binary=False)
 
     def query_among(self, sql: str, *parameters: object, among: Sequence[object]) -> list[Row]:
-        return self.query(sql.replace("IN (?)", "= ANY(?)"), *parameters, list(among)) if among else []
+        # These bring most of the rows, and numbers are quicker to send and to read as they are stored.
+        return self._query(sql.replace("IN (?)", "= ANY(?)"), (*parameters, list(among)), binary=True) if among else []
+
+    def _query(self, sql: str, parameters: Sequence[object], *, binary: bool) -> list[Row]:
+        with self._cursor() as cursor:
+            cursor.execute(_numbered(sql), _storable(parameters), binary=binary)
+            return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         if stored := list(map(_storable, rows)):
