@@ -122,7 +122,8 @@ def main():
     arguments = parser.parse_args()
     os.environ.update(CREDENTIALS, RORQUAL_LOOPBACK_ONLY="1")
     print(
-        "| URLs at first | a lease, ms | with queues | pages/s | checkpoints | deadlocks | bytes a URL | bytes a page, with links |"
+        "| URLs at first | a lease, ms | with queues | pages/s | checkpoints "
+        "| deadlocks | bytes a URL | bytes a page, with links |"
     )
     print("|---" * 8 + "|")
     for size in arguments.sizes:
