@@ -137,7 +137,8 @@ def test_robots_txt_is_asked_for_again_and_the_last_copy_stays(serve, crawl):
 def test_a_recrawl_that_is_killed_or_bounded_resumes_as_the_same_run(lab, crawl):
     web = lab(hosts=2, pages=100, latency=0.01)
     collection, first = crawl(web.seeds), len(web.log)
-    assert recrawl(all=True, max_pages=20).stop_reason == "max-pages"
+    bounded = recrawl(all=True, max_pages=20)
+    assert (bounded.stop_reason, bounded.total_pages) == ("max-pages", collection.result.total_pages)
     process = start("recrawl", "--all", "--lease", 2)
     wait_until(lambda: len(web.log) > first + 100)
     os.killpg(process.pid, signal.SIGKILL)

@@ -31,7 +31,9 @@ def tidy_examples(given: dict[str, Any]) -> None:
 
 def check(settings: Settings, bounds: Bounds, *, is_order_given: bool) -> None:
     if settings.topic and not terms_of(settings.topic):
-        raise UsageError(f"--topic: {settings.topic!r} has only numbers and very common words; name a subject.")
+        raise UsageError(
+            f"--topic: {settings.topic!r} has only numbers, single letters and very common words; name a subject."
+        )
     if bounds.goal and not settings.is_focused:
         raise UsageError("--goal counts relevant pages, so it needs --topic or --like.")
     if settings.is_focused and is_order_given:

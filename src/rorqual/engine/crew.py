@@ -149,7 +149,8 @@ class Crew:
         self._upkeep.tend_files()
         if self._unexplained >= _MAX_UNEXPLAINED_DEATHS:
             raise RorqualError(
-                f"Workers keep failing (exit code {code}); nothing saved is lost. Please report the error above."
+                f"Workers keep failing (exit code {code}); nothing saved is lost. Unless the error above is in "
+                "code of your own, please report it."
             )
 
 

@@ -73,7 +73,10 @@ def counts_of(catalog: Catalog) -> Counts:
     statuses: Counter[int] = Counter()
     failed: Counter[str] = Counter()
     refused: Counter[str] = Counter()
+    has_history = bool((run := catalog.runs.last()) and run.id > 1)
     for role, outcome, status, count in catalog.urls.counts():
+        if has_history and outcome == QUEUED and status and status < 500:  # It waits for a revisit.
+            fetched[role] += count
         if role not in (*DOCUMENTS, "asset") or outcome in (QUEUED, SAME_VARIANT):
             continue
         if outcome in WHOLE and status:
@@ -83,7 +86,7 @@ def counts_of(catalog: Catalog) -> Counts:
             failed[outcome] += count
         elif outcome not in WHOLE:
             refused[outcome] += count
-    if (run := catalog.runs.last()) and run.id > 1:  # A visit that failed takes no page away.
+    if has_history:  # A visit that failed takes no page away.
         for entry in catalog.urls.with_outcomes(sorted({*FAILURES, *WITHHELD} - set(WHOLE))):
             fetched[entry.role] += catalog.captures.last_answer(entry.capture) is not None
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
