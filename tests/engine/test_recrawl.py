@@ -12,6 +12,7 @@ import pytest
 import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.words import prose
+from rorqual.store.storage import Storage
 from tests.helpers import assert_archive_is_valid, cli, links, rows, start, text, wait_until, warc_files, warc_records
 
 pytestmark = pytest.mark.on_both_if_asked
@@ -94,6 +95,8 @@ def test_only_what_is_due_is_visited_and_a_clock_is_no_change(serve, crawl):
     assert site.asked == ["/", "/clock", "/news"]
     for policy in ("proportional", "freshness", "age"):
         recrawl(all=True)
+        with Storage.find("crawl") as storage:  # An hour passes.
+            storage.catalog.database.query("UPDATE captures SET time = time - 3600")
         recrawl(budget=1, policy=policy)
         assert site.asked[-1] == "/news"
     assert len(site.asked) == 15
