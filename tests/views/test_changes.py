@@ -14,6 +14,7 @@ from tests.helpers import cli, links, rows
         ("Sun Mar 1 10:00:00 2026", "Mon Mar 2 11:00:01 2026"),
         ("Server time: 10:15, 01.03.2026", "Server time: 11:15, 02.03.2026"),
         ("Today is March 1st, 2026", "Today is March 2nd, 2026"),
+        ("Served at 2026-03-01 10:00:00.123456", "Served at 2026-03-01 10:00:07.9"),
         ("posted 5 minutes ago", "posted an hour ago"),
         ("Rendered in 0.021 s, 12 queries", "Rendered in 0.3 s, 9 queries"),
         ("Visitors: 1,203 (40 views)", "Visitors: 1,204 (41 views)"),

@@ -30,7 +30,7 @@ _DATE = (
 _ZONE = r"(?:\s?[ap]m)?(?:z|\s?(?:utc|gmt)|[+-]\d\d:?\d\d)?"
 _MINUTE, _SECOND = (
     rf"(?:{_DATE}(?:,?\s(?:at\s)?|t))?{time}{_ZONE}(?:,?\s{_DATE})?"  # With the date beside it.
-    for time in (r"\d\d?:\d\d(?::\d\d)?", r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?")
+    for time in (r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?", r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?")
 )
 _CLOCK_WORDS = r"(?:time|now|today|clock|it is|as of|generated|rendered|served|retrieved|refreshed|updated)"
 _ANY_TIME = re.compile(rf"\b{_MINUTE}(?!\w)", re.IGNORECASE)
