@@ -17,7 +17,7 @@ from rorqual.api.results import Interrupted, Plan, Progress, Result
 from rorqual.model import values
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.options import read_options
-from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Settings
+from rorqual.model.settings import CALL_BOUNDS, Settings
 from rorqual.model.units import format_duration
 from rorqual.policy.hours import Hours
 from rorqual.policy.scope import Rule
@@ -27,7 +27,7 @@ from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
 
 _PASSES = 24  # Of a watch, in each --revisit-after.
-_GOES_ON = ("finished", "postponed", "max-time")
+_GOES_ON = ("finished", "postponed", "max-time", "max-pages", "max-bytes", "goal")
 
 log = logging.getLogger("rorqual")
 
@@ -100,7 +100,7 @@ class _Watch:
                 credit -= revisits.budget or 0
                 if on_pass:
                     on_pass(result)
-                if result.stop_reason not in (*_GOES_ON, "max-pages", "max-bytes", "goal"):
+                if result.stop_reason not in _GOES_ON:
                     return result
                 if not is_ping:
                     next_pass = began + self._period() / (1 if all else _PASSES) * (result.stop_reason != "max-time")
@@ -115,13 +115,8 @@ class _Watch:
         return dataclasses.replace(result, stop_reason="max-time")
 
     def _period(self) -> float:
-        given = read_options(
-            {"revisit_after": SETTINGS["revisit_after"]}, {"revisit_after": self._options.get("revisit_after")}
-        )
-        saved = settings_file.load(self._storage.folder.settings)[0]
-        return float(
-            (given if "revisit_after" in self._options else saved).get("revisit_after", Settings.revisit_after)
-        )
+        """Asked only after a pass, which has saved the setting if it was given."""
+        return float(settings_file.load(self._storage.folder.settings)[0].get("revisit_after", Settings.revisit_after))
 
     def _wait(self, moment: float) -> float | None:
         """Until that moment or a ping, within the hours. Returns when the pass must end; None if the watch has."""

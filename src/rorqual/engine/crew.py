@@ -7,12 +7,11 @@ import os
 import pickle
 import resource
 import signal
-import subprocess
-import sys
 import time
 
 from rorqual.engine import watchdog
 from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
+from rorqual.engine.spawn import spawn
 from rorqual.engine.upkeep import Upkeep
 from rorqual.model.errors import RorqualError, StorageError, UsageError
 from rorqual.model.records import Tally
@@ -27,25 +26,10 @@ log = logging.getLogger("rorqual")
 
 
 class Child:
-    """A fresh interpreter, not a fork, so that threads, notebooks and unguarded scripts are all safe."""
-
     def __init__(self, lock: int) -> None:
         self._complaints, their_end = os.pipe()
         self._complaint: str | None = None
-        paths = os.pathsep.join(filter(None, sys.path))
-        # It inherits the blocked signal, so a Ctrl-C cannot hit it before it is ready to ignore one.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "rorqual.engine.child", str(their_end)],
-                stdin=subprocess.PIPE,
-                stdout=2,
-                pass_fds=(lock, their_end),
-                env={**os.environ, "PYTHONPATH": paths},
-            )
-        finally:
-            os.close(their_end)
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self.process = spawn("rorqual.engine.child", lock, their_end)
 
     def assign(self, job: Job) -> None:
         self.job = job

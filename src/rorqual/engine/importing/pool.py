@@ -6,8 +6,6 @@ import os
 import pickle
 import select
 import signal
-import subprocess
-import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
@@ -16,6 +14,7 @@ from rorqual.engine.importing.notes import Removals
 from rorqual.engine.importing.tasks import OVERLAP, Reading, Task
 from rorqual.engine.importing.visits import Survey
 from rorqual.engine.job import Job
+from rorqual.engine.spawn import spawn
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.store.storage import Storage
 
@@ -23,23 +22,12 @@ _MOST_DEATHS = 3
 
 
 class _Process:
-    """A fresh interpreter, like a crawl's worker. It keeps the blocked SIGINT: Ctrl-C is for the caller."""
+    """It keeps the blocked SIGINT: Ctrl-C is for the caller."""
 
     def __init__(self, number: int, lock: int) -> None:
         ours, theirs = os.pipe()
         self.number, self.answers = number, os.fdopen(ours, "rb")
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "rorqual.engine.importing.child", str(theirs)],
-                stdin=subprocess.PIPE,
-                stdout=2,
-                pass_fds=(lock, theirs),
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            )
-        finally:
-            os.close(theirs)
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self.process = spawn("rorqual.engine.importing.child", lock, theirs)
 
     def fileno(self) -> int:
         return self.answers.fileno()

@@ -101,7 +101,8 @@ class S3Files:
             self._bucket.put(name, local)
 
     def delete(self, name: str) -> None:
-        self._bucket.delete([*(part.key for part in self._parts(name)), *[name][: self._bucket.size(name) is not None]])
+        keys = [part.key for part in self._parts(name)]
+        self._bucket.delete(keys if self._bucket.size(name) is None else [*keys, name])
 
     def _join(self, name: str, parts: list[_Piece], length: int) -> None:
         if sum(min(part.size, length - part.start) for part in parts) != length:
@@ -120,9 +121,10 @@ class S3Files:
             self._bucket.put(name, whole)
 
     def _layout(self, name: str) -> list[_Piece]:
-        parts = [] if (size := self._bucket.size(name)) is not None else self._parts(name)
-        if size is None and (len(parts) == 0 or parts[0].start or self._bucket.size(name) is not None):
-            size = self._bucket.size(name)  # They were joined while we listed them.
+        size, parts = self._bucket.size(name), []
+        if size is None:
+            parts = self._parts(name)
+            size = self._bucket.size(name)  # They may have been joined while we listed them.
         if len(self._layouts) > 256:
             self._layouts.clear()
         self._layouts[name] = pieces = parts if size is None else [_Piece(0, size, name)]
