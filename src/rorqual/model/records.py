@@ -50,6 +50,15 @@ class Wording(NamedTuple):
     passages: list[tuple[str, str | None]]
 
 
+class Content(NamedTuple):
+    """What a document says: all that a search index needs, and what a summary carries to a broker."""
+
+    text: str  # The main text, a block to a line.
+    title: str | None = None
+    headings: tuple[str, ...] = ()
+    anchors: tuple[tuple[str, str], ...] = ()  # The targets and texts of links.
+
+
 class Lead(NamedTuple):
     """What a link tells the crawl's order about its target. `Entry` explains the fields."""
 
@@ -160,6 +169,8 @@ class Capture(NamedTuple):
     previous: int | None = None  # The URL's capture before this one, in time.
     stands_for: int | None = None  # After a 304: the capture that has the response, whose facts this one repeats.
     relevance: float | None = None  # To the crawl's topic, from 0 to 1.
+    source: str | None = None  # Where it was pulled from, if it is a summary of another collection's capture,
+    gatherer: str | None = None  # and where the first broker on its way pulled it from.
 
 
 class RobotsFile(NamedTuple):

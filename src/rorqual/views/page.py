@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
-from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Link
+from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Content, Entry, Link
 from rorqual.model.units import format_moment
 from rorqual.policy.urls import resolve
 from rorqual.policy.variants import plain
@@ -102,6 +102,8 @@ class PageRow:
     cursor: int | None = None
     change: str | None = None
     relevance: float | None = None
+    source: str | None = None
+    gatherer: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PAGE_FIELDS}
@@ -171,6 +173,13 @@ class Page(PageRow):
     def text(self) -> str:
         """The body, decoded as a browser would."""
         return text_of(self._document)
+
+    @cached_property
+    def content(self) -> Content | None:
+        """The main text, with headings and anchors. None if it is not a document with text."""
+        from rorqual.read.text import content_of
+
+        return content_of(self._document) if self.warc else None
 
     def json(self) -> Any:
         return json.loads(self.text)

@@ -107,7 +107,12 @@ CREATE TABLE items (id INTEGER PRIMARY KEY, url TEXT NOT NULL, item TEXT NOT NUL
 CREATE INDEX items_by_url ON items USING hash (url)
 """
 
-MIGRATIONS = (_VERSION_1,)
+_VERSION_2 = """
+ALTER TABLE captures ADD COLUMN source TEXT;
+ALTER TABLE captures ADD COLUMN gatherer TEXT
+"""
+
+MIGRATIONS = (_VERSION_1, _VERSION_2)
 
 
 class NoCollection(StorageError):
