@@ -5,6 +5,7 @@ import functools
 import os
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -107,6 +108,12 @@ def closing():
 def serve(closing):
     """Start a site from a table of targets. See `Site`."""
     return lambda *arguments, **options: closing(Site(*arguments, **options))
+
+
+@pytest.fixture
+def served(closing):
+    """Serve a collection from a thread, as `rorqual serve` does. Gives its URL."""
+    return lambda directory="crawl", **options: closing(helpers.serving(Path(directory).resolve(), **options))
 
 
 @pytest.fixture

@@ -1,9 +1,14 @@
+import contextlib
+import http.client
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+import urllib.parse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -110,6 +115,40 @@ def start(*arguments, **options):
     """Start a command in a process group of its own, so that a test can end all of it and nothing else."""
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command_line(arguments), text=True, start_new_session=True, **streams | options)
+
+
+@contextlib.contextmanager
+def serving(directory, **options):
+    import uvicorn
+
+    from rorqual.web import create_app
+
+    config = uvicorn.Config(create_app(directory, **options), log_config=None, ws="none", timeout_graceful_shutdown=1)
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def ask(url, body=None, method=None, **headers):
+    """One request, whatever its status, and no redirect followed. The response gains `body`, and `json` if it is."""
+    parts = urllib.parse.urlsplit(url)
+    with contextlib.closing(http.client.HTTPConnection(parts.netloc, timeout=60)) as connection:
+        named = {name.replace("_", "-"): value for name, value in headers.items()}
+        connection.request(
+            method or ("POST" if body is not None else "GET"), url.split(parts.netloc, 1)[1], body, named
+        )
+        response = connection.getresponse()
+        response.body = response.read()
+    if response.headers.get_content_type().endswith("json") and "content-encoding" not in response.headers:
+        response.json = json.loads(response.body or "null")
+    return response
 
 
 def wait_until(condition, timeout=60):

@@ -3,12 +3,22 @@
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
 from rorqual.api.importing import Imported, import_archives, rebuild_catalog
+from rorqual.api.pulling import Pulled, drop_source, pull
 from rorqual.api.recrawling import recrawl
 from rorqual.api.results import Interrupted, Plan, Progress, Result, Shift
+from rorqual.api.soif import import_soif
 from rorqual.api.warc_export import Exported
 from rorqual.api.working import work
 from rorqual.engine.copy import Copied
-from rorqual.model.errors import BusyError, FormatError, RorqualError, StorageError, UnavailableError, UsageError
+from rorqual.model.errors import (
+    BusyError,
+    FormatError,
+    RorqualError,
+    StorageError,
+    TimeLimitError,
+    UnavailableError,
+    UsageError,
+)
 from rorqual.model.records import Entry, Link, Offer, Reading
 from rorqual.policy.order import Order
 from rorqual.read.document import Document
@@ -17,7 +27,7 @@ from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
 from rorqual.views.periods import LinkPeriod
 from rorqual.views.stats import Stats
-from rorqual.views.status import Status, WorkerStatus
+from rorqual.views.status import SourceStatus, Status, WorkerStatus
 from rorqual.views.verify import Verification
 from rorqual.views.visits import PageHistory
 from rorqual.views.why import Explanation
@@ -44,21 +54,27 @@ __all__ = [
     "PageHistory",
     "Plan",
     "Progress",
+    "Pulled",
     "Reading",
     "Removal",
     "Result",
     "RorqualError",
     "Shift",
+    "SourceStatus",
     "Stats",
     "Status",
     "StorageError",
+    "TimeLimitError",
     "UnavailableError",
     "UsageError",
     "Verification",
     "WorkerStatus",
     "crawl",
     "crawl_async",
+    "drop_source",
     "import_archives",
+    "import_soif",
+    "pull",
     "rebuild_catalog",
     "recrawl",
     "work",

@@ -160,7 +160,7 @@ class Call:
     def _resumes(self, catalog: Catalog, run: Run) -> bool:
         """A recrawl that has made its revisits is over, even if a bound left new links for later."""
         if not self._revisits:
-            return run.kind != "import"
+            return run.kind in ("crawl", "recrawl")
         has_revisits = catalog.urls.has_queued_revisits() or catalog.inbox.has_mail()
         return run.kind == "recrawl" and not run.finished and has_revisits
 

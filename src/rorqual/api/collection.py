@@ -3,11 +3,12 @@
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
+from rorqual.api.soif import soif_of
 from rorqual.api.warc_export import Exported, export_warc
 from rorqual.engine import forget, recovery
 from rorqual.engine.copy import Copied, copy
@@ -15,7 +16,7 @@ from rorqual.engine.purge import Purge
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.outcomes import MEANINGS, NOT_ADMITTED, QUEUED, REFUSALS
-from rorqual.model.records import UNLINKED, Offer
+from rorqual.model.records import DOCUMENTS, UNLINKED, Offer
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.model.units import parse_moment
@@ -34,7 +35,7 @@ from rorqual.views.periods import LinkPeriod, Periods
 from rorqual.views.scrape import record_of
 from rorqual.views.soft_404 import Soft404s
 from rorqual.views.stats import Stats, stats_of
-from rorqual.views.status import Status, status_of
+from rorqual.views.status import SourceStatus, Status, sources_of, status_of
 from rorqual.views.verify import Verification, verify
 from rorqual.views.visits import PageHistory, page_history
 
@@ -43,7 +44,8 @@ if TYPE_CHECKING:
 
     from rorqual.views.graph import Graph
     from rorqual.views.rdf import OnReport
-    from rorqual.views.rdf_store import Answer
+    from rorqual.views.rdf_store import Serialised
+    from rorqual.views.sparql_answer import Answer
 
 Moment = str | date
 
@@ -74,6 +76,7 @@ class Collection:
         self._storage = Storage.find(directory, _checked(catalog=catalog)["catalog"])
         self._folder, self._catalog = self._storage.folder, self._storage.catalog
         self._source = Source(self._catalog, self._storage.archive)
+        self._opened = self._folder.catalog_identity()
 
     def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Iterator[Page]:
         """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
@@ -161,6 +164,34 @@ class Collection:
 
         return RdfStore(self._source, self._storage.indexes(), self._scrape_rules()).query(sparql)
 
+    def sparql(
+        self,
+        query: str,
+        *,
+        time_limit: float = 30.0,
+        accept: Sequence[str] = (),
+        graphs: Sequence[str] = (),
+        named_graphs: Sequence[str] = (),
+    ) -> "Serialised":
+        """Run SPARQL within limits of time and memory. The answer is in the first media type of `accept` that fits."""
+        from rorqual.views.rdf_store import RdfStore
+
+        store = RdfStore(self._source, self._storage.indexes(), self._scrape_rules())
+        return store.query_apart(query, time_limit, accept=accept, graphs=graphs, named=named_graphs)
+
+    def feed(self, since: int = 0, *, limit: int = 1000) -> bytes:
+        """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` to go on from."""
+        from rorqual.views.feed import feed_part
+
+        return feed_part(self._source, self._storage.identity(), since, limit)
+
+    def soif(self, **select: Unpack[Select]) -> Iterator[bytes]:
+        """A SOIF object for each selected page."""
+        return soif_of(page for page in self.pages(**select) if page.role in DOCUMENTS)
+
+    def sources(self) -> list[SourceStatus]:
+        return sources_of(self._catalog)
+
     def export_warc(self, target: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
         """Write the selected pages' captures to a .warc.gz file, or to a folder of them. Each stands alone."""
         return export_warc(self._storage, target, _selection(select), self._settings())
@@ -225,6 +256,10 @@ class Collection:
         with storage_errors(Folder(directory)):
             return copy(self._storage, Location(os.fspath(directory), **_checked(catalog=catalog, archive=archive)))
 
+    def is_replaced(self) -> bool:
+        """Whether the catalog's file was deleted or rebuilt after this was opened, so that it must be opened anew."""
+        return self._folder.catalog_identity() != self._opened
+
     def close(self) -> None:
         self._catalog.close()
 
@@ -260,8 +295,7 @@ class Collection:
         return names
 
     def _settings(self) -> Settings:
-        values, sites = settings_file.load(self._folder.settings)
-        return Settings(**values, sites=sites)
+        return settings_file.settings(self._folder.settings)
 
     def _scrape_rules(self) -> tuple[ScrapeRule, ...]:
         return settings_file.scrape_rules(self._folder.settings)

@@ -26,7 +26,7 @@ OnPage = Callable[[Page], object]
 
 _CURSOR = "callback_cursor"
 _SPELL = 0.1
-_WANTED = f"status BETWEEN 200 AND 299 AND role IN ('page', 'data') AND outcome IN {WHOLE}"
+_WANTED = f"status BETWEEN 200 AND 299 AND role IN ('page', 'data') AND outcome IN {WHOLE} AND source IS NULL"
 
 
 class Follower:

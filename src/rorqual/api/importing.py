@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from rorqual.api.destination import Destination
 from rorqual.engine import recovery
+from rorqual.engine.crew import cores
 from rorqual.engine.importing import rebuild
 from rorqual.engine.importing.conduct import take_in
 from rorqual.engine.importing.notes import Removals
@@ -20,9 +22,8 @@ from rorqual.read.archives import holds_records
 from rorqual.store import settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
-from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import DEFAULT, DamagedCatalog, Folder, storage_errors
-from rorqual.store.storage import Location, Storage
+from rorqual.store.storage import Storage
 
 Pathlike = str | os.PathLike[str]
 OnProgress = Callable[[int], object]
@@ -62,14 +63,8 @@ def import_archives(
         what = f"{sources[0].name} is not" if len(sources) == 1 else "None of the files is"
         raise UsageError(f"{what} a WARC, ARC or WACZ file with records in it; name one that is, plain or gzipped.")
     call = _Call(directory, workers, catalog, archive, on_progress)
-    try:
-        storage = Storage(call.location)
-    except NoCollection:
-        storage = Storage(call.location, create=True)
-    with storage, storage.writing() as lock, storage_errors(storage.folder):
-        storage.prepare_archive()
-        recovery.after_crash(storage)
-        settings, runs = call.settle_in(storage), storage.catalog.runs
+    with call.writing() as (storage, lock):
+        settings, runs = settings_file.settings(storage.folder.settings), storage.catalog.runs
         last = runs.last()
         run = 1 if last is None else last.id + (last.kind != "import" or last.finished is not None)
         result = call.take_in(storage, lock, settings, run, sources, Removals(storage.catalog.tombstones.names()))
@@ -98,13 +93,14 @@ def rebuild_catalog(
     with Storage(call.location, create=True, rebuilds=True) as storage, storage.writing() as lock:
         with storage_errors(folder):
             sources, removals = rebuild.begin(storage)
-            settings = call.settle_in(storage)
+            call.settle_in(storage)
+            settings = settings_file.settings(folder.settings)
             result = call.take_in(storage, lock, settings, 1, sources, removals)
             rebuild.finish(storage, settings)
         return result
 
 
-class _Call:
+class _Call(Destination):
     def __init__(
         self,
         directory: Pathlike,
@@ -113,27 +109,10 @@ class _Call:
         archive: Pathlike | None,
         on_progress: OnProgress | None,
     ) -> None:
-        given = {"workers": workers, "catalog": catalog, "archive": archive}
-        self._places = read_options(SETTINGS, {name: value for name, value in given.items() if value is not None})
-        self._workers, self._on_progress = self._places.pop("workers", os.cpu_count() or 1), on_progress
-        if not self._workers:
+        super().__init__(directory, catalog, archive)
+        self._workers, self._on_progress = read_options(SETTINGS, {"workers": workers})["workers"], on_progress
+        if self._workers == 0:
             raise UsageError("An import runs on this machine, so it needs --workers 1 or more.")
-        folder = Folder(directory)
-        saved = Location.of(folder)
-        self.location = saved._replace(**self._places)
-        if self.location.catalog and folder.catalog.exists():
-            raise UsageError(f"{folder.name} has its catalog elsewhere; move a collection with `rorqual copy`.")
-
-    def settle_in(self, storage: Storage) -> Settings:
-        """Save where the collection is, and return its settings. Credentials are not needed."""
-        path = storage.folder.settings
-        if storage.catalog.server and not path.exists():
-            storage.fetch_settings()
-        if self._places or not path.exists():
-            settings_file.save(path, self._places, {})
-        storage.publish()
-        values, sites = settings_file.load(path)
-        return Settings(**values, sites=sites)
 
     def take_in(
         self,
@@ -147,7 +126,7 @@ class _Call:
         catalog, imports, started = storage.catalog, Imports(storage.catalog.database), time.monotonic()
         cursor, waited = catalog.captures.last_id(), imports.count_waiting()
         location = storage.location._replace(directory=str(storage.folder.path))
-        job = Job(location, run, 0, settings, Bounds(), {}, concurrency=self._workers)
+        job = Job(location, run, 0, settings, Bounds(), {}, concurrency=self._workers or cores())
 
         def tick() -> None:
             if self._on_progress:

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     scope: Literal["page", "prefix", "host", "domain", "any"] | None
     include: Patterns
     exclude: Patterns
+    delegate: Patterns
     allow: Patterns
     depth: int | None
     assets: bool | None

@@ -15,7 +15,9 @@ from rorqual.model.version import VERSION
 COMMANDS = {
     "crawl": "start, extend or resume a crawl",
     "recrawl": "visit again the pages that are due",
-    "import": "add WARC, ARC and WACZ files, or rebuild a lost catalog",
+    "import": "add WARC, ARC, WACZ and SOIF files, or rebuild a lost catalog",
+    "pull": "merge what other collections have gathered",
+    "serve": "offer search, SPARQL and a feed over HTTP",
     "ping": "say that a page has changed",
     "status": "show where a crawl stands",
     "why": "tell why a URL was or was not fetched",

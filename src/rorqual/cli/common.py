@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
-from rorqual.model.text import printable
+from rorqual.model.text import plural, printable
 from rorqual.model.units import format_moment
 from rorqual.views.export import to_json
 
 if TYPE_CHECKING:
-    from rorqual.api import Collection
+    from rorqual.api import Collection, SourceStatus
 
 logs_json = False
 
@@ -45,6 +45,11 @@ def add_directory(parser: argparse.ArgumentParser, default: str | None = "crawl"
 def add_collection(parser: argparse.ArgumentParser) -> None:
     add_directory(parser)
     parser.add_argument("--catalog", metavar="URL", help="or the collection in this PostgreSQL catalog")
+
+
+def add_destination(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--catalog", metavar="URL", help="for a new collection: its PostgreSQL catalog")
+    parser.add_argument("--archive", metavar="URL|DIR", help="for a new collection: where its WARC files go")
 
 
 def collection(arguments: argparse.Namespace) -> "Collection":
@@ -87,6 +92,12 @@ def say(line: str, *, level: str = "info", event: str = "note", **fields: object
 def command(words: str, directory: str) -> str:
     flag = "--catalog" if directory.startswith("postgresql://") else "-d"
     return f"rorqual {words}" + ("" if directory == "crawl" else f" {flag} {shlex.quote(directory)}")
+
+
+def source_line(source: "SourceStatus") -> str:
+    limit = f", only {' '.join(source.sites)}" if source.sites else ""
+    when = f"pulled at {source.pulled}" if source.pulled else "not yet pulled to its end"
+    return f"{source.name}: {plural(source.pages, 'page')}, {when}{limit}{', delegated' * source.delegated}"
 
 
 def count_lines(

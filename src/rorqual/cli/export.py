@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.api import Collection, LinkRow, UsageError
-from rorqual.cli import common, export_rdf, export_warc
+from rorqual.cli import common, export_rdf, export_soif, export_warc
 from rorqual.cli.output import output
 from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
@@ -26,7 +26,7 @@ _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("pages", "links", "items", "records", "rdf", "warc"))
+    parser.add_argument("what", choices=("pages", "links", "items", "records", "rdf", "warc", "soif"))
     common.add_collection(parser)
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
     parser.add_argument(
@@ -60,6 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output not in (None, "-") else None
     if arguments.what == "warc":
         return export_warc.run(arguments, {name: getattr(arguments, name) for name in _FILTERS})
+    if arguments.what == "soif":
+        return export_soif.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
     if arguments.what == "rdf":
         return export_rdf.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
     if (

@@ -1,4 +1,4 @@
-"""Add WARC, ARC and WACZ files from any tool to a collection, or rebuild its lost catalog.
+"""Add WARC, ARC, WACZ and SOIF files from any tool to a collection, or rebuild its lost catalog.
 
 The same command again resumes, and adds nothing twice.
 """
@@ -8,7 +8,8 @@ import dataclasses
 import time
 
 from rorqual.api.importing import Imported, import_archives, rebuild_catalog
-from rorqual.cli import common
+from rorqual.api.soif import holds_soif, import_soif
+from rorqual.cli import common, pull
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 
@@ -29,14 +30,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_directory(parser)
     parser.add_argument("--rebuild", action="store_true", help="make the catalog anew from the collection's archive")
     parser.add_argument("--workers", metavar="N", type=int, help="processes (default: one for each core)")
-    parser.add_argument("--catalog", metavar="URL", help="for a new collection: its PostgreSQL catalog")
-    parser.add_argument("--archive", metavar="URL|DIR", help="for a new collection: where its WARC files go")
+    common.add_destination(parser)
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if bool(arguments.files) == arguments.rebuild:
         raise UsageError("Give either the files to import or --rebuild; see `rorqual import --help`.")
+    if soif := list(filter(holds_soif, arguments.files)):
+        if len(soif) < len(arguments.files):
+            raise UsageError(f"{soif[0]} is a SOIF file; import those in a command of their own.")
+        places = {"catalog": arguments.catalog, "archive": arguments.archive}
+        return pull.report([import_soif(path, arguments.dir, **places) for path in soif], arguments)
     said = time.monotonic()
 
     def on_progress(captures: int) -> None:

@@ -15,7 +15,11 @@ def output(path: Path | None) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
         return
+    with draft_of(checked(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        yield file
+
+
+def checked(path: Path) -> Path:
     if not path.parent.is_dir():
         raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
-    with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        yield file
+    return path

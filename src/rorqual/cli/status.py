@@ -37,6 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         f"{plural(status.pages, 'page')}, {plural(status.assets, 'asset')}{items}; {status.remaining:,} left to fetch.",
         f"Archive: {format_size(status.archive_bytes)} in {plural(status.archive_files, 'WARC file')}{elsewhere}.",
         *(f"  {line}" for line in status.waiting),
+        *(f"Source {common.source_line(source)}." for source in status.sources),
         *(_worker_lines(status.workers) if status.state == "running" or is_shared else ()),
         *common.count_lines(status.statuses, status.failed, status.refused, status.directory),
     )

@@ -58,9 +58,10 @@ class Batch:
         return logged.capture if logged else None
 
     def good_copy(self, entry: Entry) -> Logged | None:
-        """The entry's last committed answer, if that is a page which was read without trouble."""
+        """The entry's last committed answer, if that is a page in the archive which was read without trouble."""
         logged = self._catalog.captures.last_answer(entry.capture)
-        return logged if logged and (logged.capture.status, logged.capture.outcome) == (200, FETCHED) else None
+        is_good = logged and (logged.capture.status, logged.capture.outcome) == (200, FETCHED) and logged.capture.warc
+        return logged if is_good else None
 
     def response_of(self, capture: Capture) -> Capture:
         return self._catalog.captures.response_of(capture)

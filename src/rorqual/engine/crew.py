@@ -64,7 +64,7 @@ class Crew:
         self.workers: set[int] = set()
         self.tallies: dict[int, Tally] = {}  # Of the workers that have ended.
         concurrency, wanted = job.settings.concurrency, job.settings.workers
-        count = min(_cores() if wanted is None else wanted, concurrency)
+        count = min(cores() if wanted is None else wanted, concurrency)
         most = max(1, (_raise_file_limit() - _FILES_IN_RESERVE) // _FILES_A_REQUEST)
         self._vacancies = [min(most, (concurrency + index) // count) for index in range(count)]  # Their slots.
 
@@ -151,7 +151,7 @@ def pickled(job: Job) -> bytes:
         ) from error
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

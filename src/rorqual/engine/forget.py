@@ -39,18 +39,22 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
             catalog.robots.drop(url)
         tombstones = [Capture(url, role, now, "forgotten", _TOMBSTONE) for url, role in roles.items()]
         catalog.captures.append(run.id if run else 1, tombstones, {})
+        catalog.claims.forget(gone)
         catalog.captures.drop_unused_links()
     return len(roles)
 
 
 def remember(storage: Storage, names: Sequence[str]) -> None:
-    """Let the next crawl fetch these again."""
+    """Let the next crawl or pull bring these again."""
     catalog = storage.catalog
     extents = _note_in_archive(storage, "unforget", names)
     with catalog.transaction():
         catalog.warcs.extend(extents)
         for name in names:
             catalog.tombstones.remove(name)
+        for feeder in filter(lambda each: each.collection, catalog.sources.all()):
+            feeder.start_over()
+            catalog.sources.save(feeder)
         catalog.facts.take_numbers(PARDONS)
 
 

@@ -53,7 +53,7 @@ class Preparation:
             self._scope = scope = self.scope()
             rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
             scoping = values_of(self._settings, _SCOPE), self._settings.is_focused
-            is_rescoped = self._has_changed("scope", scoping, pardons, rules)
+            is_rescoped = self._has_changed("scope", scoping, pardons, rules, *sorted(scope.delegated))
             urls = catalog.seeds.given() if is_rescoped else [seed.url for seed in added]
             offers = (offer for url in urls for offer in seed_offers(url, self._settings))
             self._post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)

@@ -32,7 +32,7 @@ class Worker:
         folder, catalog, settings = storage.folder, storage.catalog, job.settings
         self._job, self._now = job, tenure.now
         batch = Batch(catalog)
-        scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules)
+        scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
         frontier = Frontier(catalog, batch, scope, guide_for(job, catalog), tenure.now, has_own_rules=bool(job.rules))
         reach, allowances = Reach(job, catalog), Allowances(job, catalog)
         writer = WarcWriter(

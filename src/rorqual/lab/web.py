@@ -53,6 +53,7 @@ class Lab:
             self._respond, self._listeners + len(spec.traps), first_port=port, addresses=addresses, on_hit=on_hit
         )
         self.log = self._server.log
+        self._added: dict[str, str] = {}
 
     def __enter__(self) -> Self:
         self._server.__enter__()
@@ -95,6 +96,10 @@ class Lab:
             for host in range(self.spec.hosts)
             for n, kind in enumerate(kinds)
         }
+
+    def edit(self, url: str, words: str) -> None:
+        """From now on this page's text ends with these words."""
+        self._added[url] = f" {words}"
 
     def disallowed_hits(self) -> list[Hit]:
         return [hit for hit in self.log if hit.target.startswith("/private/")]
@@ -152,4 +157,5 @@ class Lab:
             each.removeprefix(origin) if each.startswith(f"{origin}/") else each for each in self._targets(host, page)
         ]
         head = f'<meta name="description" content="{prose((key, 1), 8)}"><link rel="stylesheet" href="/style.css">'
-        return html_page(prose((key, 2), 3).title(), prose(key, 120), links, head)
+        text = prose(key, 120) + self._added.get(origin + target, "")
+        return html_page(prose((key, 2), 3).title(), text, links, head)

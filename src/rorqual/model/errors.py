@@ -9,6 +9,10 @@ class UsageError(RorqualError, ValueError):
     """An argument, a setting or an input file is wrong."""
 
 
+class TimeLimitError(RorqualError):
+    """A query was ended because it took too long."""
+
+
 class BusyError(RorqualError):
     """Another process is writing to the collection."""
 

@@ -2,6 +2,7 @@
 
 FETCHED = "fetched"
 QUEUED = "queued"
+PULLED = "pulled"
 
 FAILURES = {
     "bad-url": "the URL cannot be requested",
@@ -39,6 +40,8 @@ WITHHELD = {
 REFUSALS = {
     "out-of-scope": "outside the scope; see --scope and --allow",
     "excluded": "matches --exclude",
+    "delegated": "a collaborator gathers its site",
+    "pulled": "another collection fetched it, and this one holds its summary",
     "not-included": "matches no --include",
     "too-deep": "deeper than --depth",
     "dynamic-too-deep": "has a query and is deeper than --max-dynamic-depth",

@@ -27,9 +27,9 @@ def is_harmless(header: str) -> bool:
 def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings with a mark in place of each credential that was given by value."""
     safe = dict(settings)
-    if (auth := safe.get("auth")) and not _is_source(auth):
+    if (auth := safe.get("auth")) and not is_source(auth):
         safe["auth"] = NOT_SAVED
-    if (proxy := safe.get("proxy")) and not _is_source(proxy):
+    if (proxy := safe.get("proxy")) and not is_source(proxy):
         safe["proxy"] = _PROXY_PASSWORD.sub(rf"\1{NOT_SAVED}@", proxy)
     safe |= {name: places.without_password(safe[name]) for name in PLACES if safe.get(name)}
     if "header" in safe:
@@ -44,7 +44,7 @@ def reveal(value: str, flag: str) -> str:
             f"This collection was crawled with {flag}, whose value is never saved; "
             f"give {flag} again (env:NAME and file:PATH are remembered), or '{flag} none' to go on without."
         )
-    if not _is_source(value):
+    if not is_source(value):
         return value
     source, _, name = value.partition(":")
     text = os.environ.get(name, "") if source == "env" else read_file(name)
@@ -57,8 +57,8 @@ def reveal(value: str, flag: str) -> str:
 
 def _safe_header(header: str) -> str:
     name, _, value = header.partition(": ")
-    return header if is_harmless(header) or _is_source(value) else f"{name}: {NOT_SAVED}"
+    return header if is_harmless(header) or is_source(value) else f"{name}: {NOT_SAVED}"
 
 
-def _is_source(value: str) -> bool:
+def is_source(value: str) -> bool:
     return value.startswith(("env:", "file:"))

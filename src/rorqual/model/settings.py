@@ -55,6 +55,8 @@ class Settings:
     include: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "follow only links that match")
     exclude: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "never fetch URLs that match")
     allow: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "also follow links that match")
+    delegate: tuple[str, ...] = option((), v.several(v.site, commas=True), WHAT, "SITE",
+        "leave out these sites and their subdomains, as a collaborator gathers them", per_site=False)
     depth: int | None = option(None, v.count(0, 10**7), WHAT, "N", "links to follow from a seed; 0: seeds only")
     assets: bool | None = option(None, v.switch, WHAT, None,
         "fetch the images, styles and scripts that pages need (default: yes, but not under --scope any)")

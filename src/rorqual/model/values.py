@@ -3,6 +3,7 @@
 Each parser raises ValueError with the rest of a sentence that begins with the value.
 """
 
+import contextlib
 import ipaddress
 import re
 from collections.abc import Callable, Iterable
@@ -123,6 +124,18 @@ def host_or_network(value: object) -> str:
         if not re.fullmatch(r"([\w*.-]+|\[[0-9a-f:]+\])(:\d+)?", text):
             raise ValueError("is not a host name, an address or a network such as 10.0.0.0/8") from None
     return text
+
+
+def site(value: object) -> str:
+    """A host, perhaps with a port, from any usual spelling: `*.Example.org`, `https://example.org/`."""
+    import ada_url
+
+    text = re.sub(r"^(\w+://)?\*?\.?", lambda start: start[1] or "http://", line(value))
+    with contextlib.suppress(ValueError):
+        url = ada_url.URL(text)
+        if url.pathname in ("", "/") and not (url.search or url.username) and re.fullmatch(r"[\w.:\[\]-]+", url.host):
+            return url.host.removesuffix(".")
+    raise ValueError("is not a site such as example.org, with no path")
 
 
 def resolution(value: object) -> str:

@@ -38,15 +38,19 @@ def literal_address(name: str) -> str | None:
         return None
 
 
+def is_loopback_name(name: str) -> bool:
+    address = literal_address(name)
+    return address is not None and network_of(address) == "loopback"
+
+
 def loopback_only() -> bool:
     """Set for tests and trials: no name is looked up, and nothing but loopback is connected to."""
     return os.environ.get("RORQUAL_LOOPBACK_ONLY", "") not in ("", "0")
 
 
 def check_loopback_only(name: str) -> None:
-    """For the servers of catalog and archive, which other libraries connect to."""
-    address = literal_address(name)
-    if loopback_only() and (address is None or network_of(address) != "loopback"):
+    """For the servers that the user names, which the crawl's own guard never sees."""
+    if loopback_only() and not is_loopback_name(name):
         raise StorageError(f"RORQUAL_LOOPBACK_ONLY forbids a connection to {name}.")
 
 

@@ -6,6 +6,7 @@ from rorqual.policy.retries import PASSING_STATUSES
 
 CHANGES = ("new", "changed", "unchanged", "gone")
 GONE_STATUSES = (404, 410)
+WITHDRAWN = "withdrawn by its source"  # The detail of the tombstone that a pulled page leaves in the log.
 
 _SAYING_LITTLE = PASSING_STATUSES | {206}
 
@@ -21,6 +22,12 @@ def is_present(capture: Capture) -> bool:
     return is_conclusive(capture) and (capture.status or 0) < 400
 
 
+def is_same(one: Capture, other: Capture) -> bool:
+    return all(
+        getattr(one, fact) == getattr(other, fact) for fact in ("outcome", "status", "location", "digest", "robots")
+    )
+
+
 def change_of(capture: Capture, before: Capture | None) -> str | None:
     """Byte for byte, against the last conclusive capture. None if there was no page then or now."""
     was_present = before is not None and is_present(before)
@@ -30,5 +37,5 @@ def change_of(capture: Capture, before: Capture | None) -> str | None:
         return "gone" if capture.status in GONE_STATUSES else "changed"
     if before is None or not was_present:
         return "new"
-    is_same = (capture.status, capture.location) == (before.status, before.location)
-    return "unchanged" if is_same and (capture.location or capture.digest == before.digest) else "changed"
+    is_alike = (capture.status, capture.location) == (before.status, before.location)
+    return "unchanged" if is_alike and (capture.location or capture.digest == before.digest) else "changed"

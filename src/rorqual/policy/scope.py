@@ -4,11 +4,12 @@ The verdict depends only on the offer, the settings and the seeds, so every work
 and it can be given anew when the settings change.
 """
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import first_match
+from rorqual.policy.sites import site_among
 from rorqual.policy.spelling import endless_spelling
 from rorqual.policy.urls import folder_of, host_of, site_of, target_of
 
@@ -92,8 +93,15 @@ class Forgotten:
 
 class Scope:
     def __init__(
-        self, settings: Settings, roots: Roots, forgotten: Container[str] = (), rules: Sequence[Rule] = ()
+        self,
+        settings: Settings,
+        roots: Roots,
+        forgotten: Container[str] = (),
+        rules: Sequence[Rule] = (),
+        delegated: Mapping[str, str] | None = None,
     ) -> None:
+        """`delegated` gives, for each site that a source gathers, the source's name."""
+        self.delegated = dict.fromkeys(settings.delegate, "--delegate") | dict(delegated or {})
         self.settings = settings
         self.roots = roots
         self.forgotten = forgotten
@@ -108,6 +116,8 @@ class Scope:
             return Verdict("forgotten")
         if settings.exclude and (pattern := first_match(settings.exclude, url)):
             return Verdict("excluded", pattern)
+        if self.delegated and (site := site_among(host, self.delegated)):
+            return Verdict("delegated", f"{site}, by {self.delegated[site]}")
         ruling = self._ask_rules(offer) if self._rules and offer.reason != "seed" else None
         if isinstance(ruling, Verdict):
             return ruling

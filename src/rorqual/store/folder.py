@@ -57,6 +57,10 @@ class Folder:
                 self.scratch.mkdir(exist_ok=True)
             yield workers.fileno()
 
+    def catalog_identity(self) -> int | None:
+        """No other file gets this number while the catalog is open."""
+        return self.catalog.stat().st_ino if self.catalog.exists() else None
+
     def has_own_warcs(self) -> bool:
         return any(self.archive.glob("rorqual-*.warc.gz"))
 

@@ -11,7 +11,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name, option_name, read_options
 from rorqual.model.scraping import ScrapeRule, read_scrape_rules
 from rorqual.model.secrets import PLACES, without_secrets
-from rorqual.model.settings import CALL_BOUNDS, SETTINGS, SITE_SETTINGS
+from rorqual.model.settings import CALL_BOUNDS, SETTINGS, SITE_SETTINGS, Settings
 from rorqual.model.text import read_file
 from rorqual.policy.urls import host_of, typed_url
 
@@ -30,6 +30,12 @@ _PREAMBLE = """\
 def load(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The values that are set, for the collection and for each site."""
     return _read(path)[:2]
+
+
+def settings(path: Path) -> Settings:
+    """As saved: credentials are not looked up."""
+    values, sites = load(path)
+    return Settings(**values, sites=sites)
 
 
 def places(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A collection's three places: its folder, its catalog and its archive. The last two may be on servers."""
 
+import hashlib
 import io
 import os
 import shutil
@@ -113,11 +114,16 @@ class Storage:
         facts = self.catalog.facts
         endpoint = places.endpoint_in_environment() or facts.get("archive", {}).get("endpoint")
         facts.set("archive", {"place": self._archive_place(), "endpoint": None if self.files.path else endpoint})
+        facts.set("id", facts.get("id") or os.urandom(6).hex())
         if self.catalog.server:
             facts.set("settings", settings_file.shareable(self.folder.settings))
-            facts.set("id", facts.get("id") or os.urandom(6).hex())
             if not self._is_mounted():
                 self.files.put(self._mark(), io.BytesIO(b"This tells workers that the shared folder is mounted.\n"))
+
+    def identity(self) -> str:
+        """Its name among collections. A rebuilt catalog or a copied folder has another log, so it gets another."""
+        place = b"" if self.catalog.server else os.fsencode(self.folder.path.resolve())
+        return hashlib.sha256(str(self.catalog.facts.get("id")).encode() + place).hexdigest()[:16]
 
     def fetch_settings(self) -> None:
         """Give the folder the settings that the collection was last crawled with."""

@@ -97,7 +97,7 @@ class Changes:
 
     def _text_digest(self, logged: Logged) -> bytes | None:
         capture = logged.capture
-        if capture.content_type not in (*HTML_TYPES, "text/plain"):
+        if capture.source or capture.content_type not in (*HTML_TYPES, "text/plain"):
             return capture.digest
         with contextlib.suppress(sqlite3.Error):
             for (known,) in self._db.execute("SELECT text FROM texts WHERE body = ?", (capture.digest,)).fetchall():

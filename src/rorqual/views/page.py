@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from selectolax.lexbor import LexborNode
 
+    from rorqual.model.summary import Summary
     from rorqual.read.tree import Tree
 
 
@@ -179,6 +180,8 @@ class Page(PageRow):
         """The main text, with headings and anchors. None if it is not a document with text."""
         from rorqual.read.text import content_of
 
+        if self.source:
+            return self._summary.content if self._summary else None
         return content_of(self._document) if self.warc else None
 
     def json(self) -> Any:
@@ -211,6 +214,15 @@ class Page(PageRow):
             self._follow(url)
 
     @cached_property
+    def _summary(self) -> "Summary | None":
+        """Of a pulled page. Only the newest from each source is kept."""
+        from rorqual.model.summary import Summary
+
+        line = self._source.catalog.claims.behind(self._capture) if self._source and self._capture else None
+        summary = Summary.model_validate_json(line) if line else None
+        return summary if summary and not summary.deleted and summary.digest == self.digest else None
+
+    @cached_property
     def _head(self) -> Head:
         source, capture = self._stored()
         return source.archive.head(capture)
@@ -230,7 +242,8 @@ class Page(PageRow):
 
     def _stored(self) -> tuple[Source, Capture]:
         if self._source is None or self._capture is None or self._capture.warc is None:
-            raise StorageError(f"No response is stored for {self.url}; its outcome is {self.outcome}.")
+            cause = f"it was pulled from {self.source}" if self.source else f"its outcome is {self.outcome}"
+            raise StorageError(f"No response is stored for {self.url}; {cause}.")
         return self._source, self._capture
 
 

@@ -2,13 +2,12 @@
 
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
-from rorqual.model.records import Capture
-from rorqual.policy.history import change_of, is_conclusive
+from rorqual.policy.history import WITHDRAWN, change_of, is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
 from rorqual.policy.variants import twin_keys
@@ -79,11 +78,16 @@ def link_rows(source: Source, selection: Selection, *, with_text: bool) -> Itera
     forgotten = Forgotten(source.catalog.tombstones.names())
     for page in select_pages(source, selection):
         links = dict.fromkeys(link[:3] for link in page.links) if page.role != "probe" else {}
-        tree = page._tree if with_text and links else None
-        texts = dict(reversed(list(tree.anchor_texts()))) if tree else {}
+        texts = dict(reversed(_anchors(page))) if with_text and links else {}
         for target, kind, rel in links:
             if target not in forgotten:
                 yield LinkRow(page.url, target, kind, rel or None, texts.get(target) if kind == "link" else None)
+
+
+def _anchors(page: Page) -> Sequence[tuple[str, str]]:
+    if page.source:
+        return page.content.anchors if page.content else ()
+    return list(page._tree.anchor_texts()) if page._tree else ()
 
 
 def _current(source: Source, selection: Selection) -> Iterator[Page]:
@@ -108,24 +112,20 @@ def _changed(source: Source, cursor: int) -> Iterator[Page]:
         capture = logged.capture
         if capture.outcome == "forgotten":
             if capture.warc is None and capture.detail:
-                yield source.page(None, logged)
+                page = page_at(source, capture.url) if capture.detail == WITHDRAWN else None
+                if page and (page.cursor or 0) < logged.id:  # An older capture stands for it again.
+                    page.cursor, page.change = logged.id, "changed"
+                    yield page
+                elif page is None:
+                    yield source.page(None, logged)
         elif (entry := catalog.urls.of_capture(capture.url, logged.id)) and is_tried(entry):
             history = history_of(
                 catalog, entry, lambda so_far: so_far[-1].id <= cursor and is_conclusive(so_far[-1].capture)
             )
             now, then = View().version(history), View().version([each for each in history if each.id <= cursor])
-            if now and not (then and _is_same(now.logged.capture, then.logged.capture)):
+            if now and not (then and is_same(now.logged.capture, then.logged.capture)):
                 page = source.page(entry, now.logged, change_of(now.logged.capture, then and then.logged.capture))
                 page.cursor = logged.id
                 yield page
         elif catalog.robots.capture_of(capture.url) == logged.id and not is_tried(catalog.urls.get(capture.url)):
             yield source.page(None, logged)
-
-
-def _is_same(one: Capture, other: Capture) -> bool:
-    return (one.outcome, one.status, one.location, one.digest) == (
-        other.outcome,
-        other.status,
-        other.location,
-        other.digest,
-    )

@@ -7,31 +7,40 @@ import fcntl
 import itertools
 import json
 import logging
+import os
 import re
 import shutil
+import signal
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryBoolean, QuerySolutions, QueryTriples, Store
+from pyoxigraph import NamedNode, Quad, Store
 
-from rorqual.model.errors import UsageError
+from rorqual.model.errors import TimeLimitError, UsageError
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.text import plural
+from rorqual.model.units import format_duration
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
 from rorqual.views import sparql_text
 from rorqual.views.page import Source
 from rorqual.views.pages import variants_at
 from rorqual.views.rdf import Quads, may_hold_rdf
+from rorqual.views.sparql_answer import REFUSED, Answer, answer
 
 NAME = "rdf-2"
 
-Answer = QuerySolutions | QueryBoolean | QueryTriples
-
 _BATCH = 100_000
 _EVALUATION_ERROR = re.compile(r"custom (?:aggregate )?function|SPARQL|is not supported")
+
+
+class Serialised(NamedTuple):
+    media_type: str
+    body: bytes
 
 
 class RdfStore:
@@ -42,33 +51,68 @@ class RdfStore:
 
     @contextmanager
     def query(self, sparql: str) -> Iterator[Answer]:
-        """The answer is valid inside the `with` block. Other queries on this collection wait for it to end."""
+        """The answer is valid inside the `with` block. Until that ends, the view takes in nothing new."""
         sparql_text.check(sparql)
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with (self._folder / "lock").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            self._catch_up()
+        with self._current():
             # A read-only store takes no lock of its own, which an answer that is kept would hold on to.
             store = Store.read_only(str(self._folder / "store"))
             try:
-                yield _answer(store, sparql)
+                yield answer(store, sparql)
             except RuntimeError as error:
                 # Rows are computed as they are read, so this may come from the caller's block, as may its own errors.
                 if type(error) is not RuntimeError or not _EVALUATION_ERROR.search(str(error)):
                     raise
                 raise UsageError(f"The query cannot be answered: {error}") from None
 
+    def query_apart(self, sparql: str, time_limit: float, **protocol: Sequence[str]) -> Serialised:
+        """In a process of its own, for queries from strangers."""
+        request = {"path": str(self._folder / "store"), "sparql": sparql, "time_limit": time_limit, **protocol}
+        with self._current():
+            done = subprocess.run(
+                [sys.executable, "-P", "-m", "rorqual.views.sparql_answer"],
+                input=json.dumps(request).encode(),
+                capture_output=True,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        if done.returncode == -signal.SIGALRM:
+            raise TimeLimitError(f"The query was ended at its time limit of {format_duration(time_limit)}; narrow it.")
+        if done.returncode == REFUSED:
+            raise UsageError(done.stdout.decode())
+        if done.returncode:
+            raise UsageError("The query needs more memory, or nests deeper, than a query may; simplify it.")
+        media_type, _, body = done.stdout.partition(b"\n")
+        return Serialised(media_type.decode(), body)
+
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with (self._folder / "lock").open("ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+            if not self._is_current(self._saved_state()):
+                fcntl.flock(lock, fcntl.LOCK_UN)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self._catch_up()
+                fcntl.flock(lock, fcntl.LOCK_SH)
+            yield
+
+    def _saved_state(self) -> dict[str, Any] | None:
+        """None if the store must be made anew."""
+        is_there = self._state.exists() and (self._folder / "store").exists()
+        state: dict[str, Any] = json.loads(self._state.read_text()) if is_there else {}
+        return state if state.get("rules") == ascii(self._rules) else None
+
+    def _is_current(self, state: dict[str, Any] | None) -> bool:
+        return state is not None and state["cursor"] == self._source.catalog.captures.last_id() and not state["unread"]
+
     def _catch_up(self) -> None:
-        catalog, path = self._source.catalog, self._folder / "store"
-        if not self._state.exists() or json.loads(self._state.read_text())["rules"] != ascii(self._rules):
+        catalog, path, state = self._source.catalog, self._folder / "store", self._saved_state()
+        if self._is_current(state):
+            return
+        if state is None:
             self._state.unlink(missing_ok=True)
             shutil.rmtree(path, ignore_errors=True)
-        state: dict[str, Any] = (
-            json.loads(self._state.read_text()) if path.exists() else {"cursor": -1, "incomplete": [], "unread": []}
-        )
-        last = catalog.captures.last_id()
-        if last == state["cursor"] and not state["unread"]:
-            return
+            state = {"cursor": -1, "incomplete": [], "unread": []}
+        last, again = catalog.captures.last_id(), [*state["incomplete"], *state["unread"]]
         store, quads, incomplete = Store(str(path)), Quads(self._source, self._rules), []
         changed = (
             each.capture.url for each in catalog.captures.after(state["cursor"], "id <= ? AND stands_for IS NULL", last)
@@ -76,7 +120,7 @@ class RdfStore:
 
         def fresh() -> Iterator[Quad]:
             # A document whose context was missing is read again, as that may have come since.
-            for url in dict.fromkeys(itertools.chain(state["incomplete"], state["unread"], changed)):
+            for url in dict.fromkeys(itertools.chain(again, changed)):
                 if store.contains_named_graph(graph := terms.iri(url)):
                     _remove(store, graph)
                 for page in filter(may_hold_rdf, variants_at(self._source, url)):
@@ -105,16 +149,3 @@ def _remove(store: Store, graph: NamedNode) -> None:
         f"DELETE {{ ?s ?p ?o }} WHERE {{ GRAPH {graph} {{ ?s ?p ?o }} FILTER NOT EXISTS {{ {elsewhere} }} }};"
         f"DROP GRAPH {graph}"
     )
-
-
-def _answer(store: Store, sparql: str) -> Answer:
-    clauses = sparql_text.merging_clauses(sparql)
-    if clauses is None:
-        return store.query(sparql)
-    # Oxigraph would repeat what two FROM graphs share, so their merge is made first.
-    (prologue, dataset), merged = clauses, Store()
-    rows: Any = store.query(
-        f"{prologue} SELECT ?s ?p ?o ?g {dataset} {{ {{ ?s ?p ?o }} UNION {{ GRAPH ?g {{ ?s ?p ?o }} }} }}"
-    )
-    merged.extend(Quad(*row) for row in rows)
-    return merged.query(sparql, default_graph=DefaultGraph(), named_graphs=list(merged.named_graphs()))

@@ -81,7 +81,9 @@ class Similar:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             cursor = self._db.execute("SELECT COALESCE(MAX(id), 0) FROM cursor").fetchone()[0]
-            wanted = "status IS NOT NULL AND stands_for IS NULL AND role IN ('page', 'asset', 'data')"
+            wanted = (
+                "(status > 0 OR outcome = 'forgotten') AND stands_for IS NULL AND role IN ('page', 'asset', 'data')"
+            )
             some = list(itertools.islice(self._source.catalog.captures.after(cursor, wanted), 500))
             for logged in some:
                 self._update(logged.capture.url)

@@ -27,7 +27,7 @@ class Soft404s:
         self._last: tuple[Page, _Looks] | None = None
 
     def mark(self, page: Page) -> None:
-        if page.role == "page" and page.status is not None:
+        if page.role == "page" and page.status is not None and not page.source:
             try:
                 page.soft_404 = self._resembles(page, self._probes.get(host_of(page.url)))
             except DamagedRecord:

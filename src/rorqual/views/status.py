@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from rorqual.model.outcomes import FAILURES, QUEUED, WHOLE, WITHHELD
+from rorqual.model.outcomes import FAILURES, PULLED, QUEUED, WHOLE, WITHHELD
 from rorqual.model.records import DOCUMENTS, HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.policy.history import CHANGES
@@ -42,6 +42,17 @@ class WorkerStatus:
 
 
 @dataclass(frozen=True)
+class SourceStatus:
+    """`pages` counts the URLs that it has an answer for. `pulled` is when it was last read to its end."""
+
+    name: str
+    pages: int
+    pulled: str | None
+    sites: list[str]
+    delegated: bool
+
+
+@dataclass(frozen=True)
 class Status:
     """`state` is running, finished, stopped (see `stop_reason`) or interrupted."""
 
@@ -66,6 +77,7 @@ class Status:
     catalog: str
     archive: str
     workers: list[WorkerStatus]
+    sources: list[SourceStatus]
 
 
 def counts_of(catalog: Catalog) -> Counts:
@@ -77,7 +89,7 @@ def counts_of(catalog: Catalog) -> Counts:
     for role, outcome, status, count in catalog.urls.counts():
         if has_history and outcome == QUEUED and status and status < 500:  # It waits for a revisit.
             fetched[role] += count
-        if role not in (*DOCUMENTS, "asset") or outcome in (QUEUED, SAME_VARIANT):
+        if role not in (*DOCUMENTS, "asset") or outcome in (QUEUED, SAME_VARIANT, PULLED):
             continue
         if outcome in WHOLE and status:
             fetched[role] += count
@@ -121,6 +133,14 @@ def workers_of(catalog: Catalog, now: float) -> list[WorkerStatus]:
     return found
 
 
+def sources_of(catalog: Catalog) -> list[SourceStatus]:
+    counts, found = catalog.claims.counts(), []
+    for each in catalog.sources.all():
+        pulled = format_moment(each.pulled, "seconds") if each.pulled else None
+        found.append(SourceStatus(each.name, counts.get(each.id, 0), pulled, [*each.sites], bool(each.delegates)))
+    return found
+
+
 def status_of(storage: Storage) -> Status:
     folder, catalog = storage.folder, storage.catalog
     run, counts, files, now = catalog.runs.last(), counts_of(catalog), catalog.warcs.all(), catalog.database.now()
@@ -149,6 +169,7 @@ def status_of(storage: Storage) -> Status:
         catalog=storage.name if catalog.server else str(folder.catalog),
         archive=catalog.facts.get("archive", {}).get("place") or str(folder.archive),
         workers=workers,
+        sources=sources_of(catalog),
         **vars(counts),
     )
 

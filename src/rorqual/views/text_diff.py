@@ -47,6 +47,8 @@ def _lines(page: Page | None, exact: bool) -> list[str]:
         return []
     if page.location:
         return [f"(a redirect, with status {page.status})"]
+    if page.source:
+        return [f"(pulled from {page.source}, {page.digest})"]
     kind = page.content_type or ""
     if not (
         page.encoding or kind in HTML_TYPES or kind.startswith("text/") or kind.endswith(("xml", "json", "script"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rorqual.model.outcomes import MEANINGS
+from rorqual.model.outcomes import MEANINGS, PULLED, WHOLE
 from rorqual.model.records import UNLINKED, Entry, Offer
 from rorqual.model.units import format_moment
 from rorqual.policy.following import MAX_STORED_URL
@@ -47,7 +47,14 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
     entry = catalog.urls.get(known_as)
     if known_as in scope.forgotten:
         return Explanation(url, "forgotten", MEANINGS["forgotten"])
-    if entry:
+    refusal = scope.refusal(Offer(known_as, "page", "link", 0)) if scope.delegated else None
+    if refusal and refusal.outcome == "delegated" and (entry is None or entry.outcome not in WHOLE):
+        explanation = Explanation(
+            url, "delegated", MEANINGS["delegated"], refusal.detail, page.status if page else None
+        )
+    elif entry and entry.outcome == PULLED:
+        explanation = Explanation(url, PULLED, MEANINGS[PULLED], status=entry.status)
+    elif entry:
         explanation = Explanation(url, entry.outcome, MEANINGS[entry.outcome], entry.detail, entry.status)
         explanation.depth, explanation.path = entry.depth % UNLINKED, _path(catalog, entry)
     elif page:
@@ -59,6 +66,9 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation.notes.append(f"dropped-parameter: --drop-params makes it {known_as}")
     if page:
         explanation.time = page.time
+        if page.source:
+            way = "" if page.gatherer == page.source else f", gathered by {page.gatherer}"
+            explanation.notes.append(f"its summary was pulled from {page.source}{way}")
         if entry and entry.capture != page.cursor:
             explanation.time = (
                 format_moment(last.capture.time) if (last := catalog.captures.one(entry.capture)) else None

@@ -20,6 +20,7 @@ from rorqual.store.catalog.memory import Cookies, RobotsFiles
 from rorqual.store.catalog.migrations import MIGRATIONS
 from rorqual.store.catalog.roots import Seeds, Tombstones
 from rorqual.store.catalog.runs import Runs
+from rorqual.store.catalog.sources import Claims, Sources
 from rorqual.store.catalog.sqlite import Sqlite
 from rorqual.store.catalog.urls import Urls
 from rorqual.store.catalog.warcs import Warcs
@@ -52,6 +53,8 @@ class Catalog:
         self.cookies = Cookies(database)
         self.items = Items(database)
         self.lessons = Lessons(database)
+        self.sources = Sources(database)
+        self.claims = Claims(database)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -70,7 +73,8 @@ class Catalog:
         return cast("Postgres", self.database) if self.database.is_shared else None
 
     def scope(self, settings: Settings, rules: Sequence[Rule] = ()) -> Scope:
-        return Scope(settings, Roots(self.seeds.after()), Forgotten(self.tombstones.names()), rules)
+        roots, forgotten = Roots(self.seeds.after()), Forgotten(self.tombstones.names())
+        return Scope(settings, roots, forgotten, rules, self.sources.delegated())
 
     def answer_at(self, url: str) -> Capture | None:
         """The stored response with status 200 at a URL, or where its redirects end."""

@@ -140,7 +140,7 @@ class Captures:
         """By run."""
         return dict(self._db.query("SELECT run, MAX(time) FROM captures GROUP BY run"))
 
-    def set_previous(self, number: int, previous: int) -> None:
+    def set_previous(self, number: int, previous: int | None) -> None:
         self._db.query("UPDATE captures SET previous = ? WHERE id = ?", previous, number)
 
     def replace(self, changed: Iterable[Logged]) -> None:

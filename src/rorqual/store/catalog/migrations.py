@@ -109,7 +109,17 @@ CREATE INDEX items_by_url ON items USING hash (url)
 
 _VERSION_2 = """
 ALTER TABLE captures ADD COLUMN source TEXT;
-ALTER TABLE captures ADD COLUMN gatherer TEXT
+ALTER TABLE captures ADD COLUMN gatherer TEXT;
+CREATE TABLE sources (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, sites TEXT NOT NULL, token TEXT, delegates INTEGER NOT NULL,
+    collection TEXT, cursor INTEGER NOT NULL, round INTEGER NOT NULL, is_swept INTEGER NOT NULL, pulled REAL
+);
+CREATE TABLE claims (
+    name BLOB, source INTEGER, host INTEGER, round INTEGER NOT NULL, url TEXT NOT NULL, summary BLOB NOT NULL,
+    PRIMARY KEY (name, source)
+);
+CREATE INDEX claims_by_host ON claims (source, host);
+CREATE INDEX claims_by_round ON claims (source, round)
 """
 
 MIGRATIONS = (_VERSION_1, _VERSION_2)

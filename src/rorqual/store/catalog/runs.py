@@ -10,7 +10,7 @@ class Run(NamedTuple):
     started: float
     finished: float | None
     stop_reason: str | None
-    kind: str  # crawl, recrawl or import
+    kind: str  # crawl, recrawl, import or pull
 
     @property
     def recrawl_started(self) -> float | None:

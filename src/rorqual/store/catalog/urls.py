@@ -49,6 +49,10 @@ class Urls:
     def put(self, entry: Entry) -> None:
         self.save([(scalar(self._db, "SELECT id FROM hosts WHERE name = ?", host_of(entry.url)), entry)])
 
+    def delete(self, entries: Iterable[tuple[int, Entry]]) -> None:
+        keys = [_row(host, entry)[:3] for host, entry in entries]
+        self._db.execute_many("DELETE FROM urls WHERE host = ? AND scheme = ? AND path = ?", keys)
+
     def scan(self, condition: str = "1 = 1", *parameters: object) -> Iterator[list[tuple[int, Entry]]]:
         """All rows that meet the condition, with their hosts' ids, in short reads that hold up no writer."""
         after: Row = (0, "", "")

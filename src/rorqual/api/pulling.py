@@ -1,0 +1,209 @@
+"""`pull` and `drop_source`: one collection made of many."""
+
+import itertools
+import re
+import time
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from rorqual.api.destination import Destination, Pathlike
+from rorqual.model import values
+from rorqual.model.errors import RorqualError, UsageError
+from rorqual.model.options import read_options
+from rorqual.model.secrets import NOT_SAVED, is_source, reveal
+from rorqual.model.settings import SETTINGS
+from rorqual.policy.urls import typed_url
+from rorqual.store.catalog.sources import Feeder
+from rorqual.store.folder import DEFAULT
+from rorqual.store.storage import Storage
+
+if TYPE_CHECKING:
+    from rorqual.engine.pulling.client import FeedClient, Part
+    from rorqual.engine.pulling.merge import Merge
+
+SOIF = "soif:"
+
+_PAST_ANY_CURSOR = 2**62
+
+
+@dataclass
+class Pulled:
+    """What one source brought. `refused` is outside its sites or forgotten. With an `error`, the rest still holds."""
+
+    source: str
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    refused: int = 0
+    invalid: int = 0
+    bytes: int = 0
+    elapsed: float = 0.0
+    error: str | None = None
+
+    def count(self, counts: Mapping[str, int], started: float) -> Self:
+        vars(self).update(counts, elapsed=round(time.monotonic() - started, 3))
+        return self
+
+
+def pull(
+    urls: str | Iterable[str] = (),
+    directory: Pathlike = DEFAULT,
+    *,
+    sites: str | Iterable[str] | None = None,
+    token: str | None = None,
+    delegate: bool | None = None,
+    catalog: str | None = None,
+    archive: Pathlike | None = None,
+    on_progress: Callable[[Pulled], object] | None = None,
+) -> list[Pulled]:
+    """Merge what is new in these collections' feeds, or in those of all known sources.
+
+    `sites`, `token` and `delegate` are saved for each source named. One that cannot be read stops no other.
+    """
+    from rorqual.engine.pulling.merge import Merge
+
+    names = list(dict.fromkeys(map(source_name, [urls] if isinstance(urls, str) else urls)))
+    if not names and (sites, token, delegate) != (None, None, None):
+        raise UsageError("--site, --token and --delegate are for one source; name its URL.")
+    limit = None if sites is None else _sites(sites)
+    token = None if token is None else _token(token)
+    destination = Destination(directory, catalog, archive)
+    if not destination.exists():
+        if not names:
+            raise UsageError(f"There is no collection in {directory}, so no source is known; give a URL to pull from.")
+        # A mistyped address should leave nothing behind.
+        failures = list(itertools.takewhile(lambda each: each.error, (_tried(name, token) for name in names)))
+        if len(failures) == len(names):
+            return failures
+    with destination.writing() as (storage, _):
+        known = {each.name: each for each in storage.catalog.sources.all() if not each.name.startswith(SOIF)}
+        if not names and not known:
+            raise UsageError(f"{storage.name} has no sources yet; give a URL to pull from.")
+        merge, results = Merge(storage), []
+        for feeder in [known.get(name) or Feeder(name) for name in names] or known.values():
+            if limit is not None and set(limit) != set(feeder.sites):
+                feeder.sites = limit
+                feeder.start_over()
+            feeder.delegates = feeder.delegates if delegate is None else delegate
+            if token is not None:
+                feeder.token = token if is_source(token) else NOT_SAVED if token else None
+            if feeder.id:
+                storage.catalog.sources.save(feeder)
+            results.append(_pull_one(storage, merge, feeder, token or feeder.token, on_progress))
+        merge.finish()
+        return results
+
+
+def drop_source(name: str, directory: Pathlike = DEFAULT, *, catalog: str | None = None) -> Pulled:
+    """Withdraw all that a source has brought, and forget it. Where another has the same page, that takes over."""
+    from rorqual.engine.pulling.merge import Merge
+
+    destination = Destination(directory, catalog, None)
+    Storage(destination.location).close()  # Raises if there is none.
+    with destination.writing() as (storage, _):
+        sources, started = storage.catalog.sources, time.monotonic()
+        feeder = sources.get(name) or sources.get(SOIF + name) or sources.get(source_name(name))
+        if feeder is None:
+            known = " ".join(each.name for each in sources.all()[:20]) or "none"
+            raise UsageError(f"{name} is not a source of {storage.name}; these are: {known}.")
+        merge = Merge(storage)
+        feeder.start_over()
+        merge.sweep(feeder)
+        sources.remove(feeder)
+        storage.catalog.captures.drop_unused_links()
+        merge.finish()
+        return Pulled(feeder.name).count(merge.counts, started)
+
+
+def source_name(typed: str) -> str:
+    """The address that a collection is served at, also from that of its feed."""
+    url, login = typed_url(typed)
+    if login or not url.startswith("http"):
+        raise UsageError("A source is the http or https address of a `rorqual serve`, and its token goes in --token.")
+    return re.sub(r"(?:/api/feed)?/*$", "/", url.partition("?")[0], count=1)
+
+
+def _pull_one(
+    storage: Storage, merge: "Merge", feeder: Feeder, token: str | None, on_progress: Callable[[Pulled], object] | None
+) -> Pulled:
+    from rorqual.engine.pulling.client import SourceError
+
+    result, started = Pulled(feeder.name), time.monotonic()
+    merge.counts.clear()
+    try:
+        with closing(_parts(_client(feeder.name, token), feeder, storage.identity())) as parts:
+            for part in parts:
+                feeder.cursor = part.head.cursor
+                merge.take(feeder, part.summaries)
+                merge.counts.update(invalid=part.invalid, bytes=part.size)
+                if on_progress:
+                    on_progress(result.count(merge.counts, started))
+        if not feeder.is_swept:
+            merge.sweep(feeder)
+        feeder.pulled = storage.catalog.database.now()
+        storage.catalog.sources.save(feeder)
+    except SourceError as error:
+        result.error = str(error)
+    return result.count(merge.counts, started)
+
+
+def _parts(client: "FeedClient", feeder: Feeder, identity: str) -> "Generator[Part, None, None]":
+    """The next part is fetched while this one is merged."""
+    from rorqual.engine.pulling.client import SourceError
+
+    with ThreadPoolExecutor(1) as fetcher:
+        try:
+            head, *_ = part = fetcher.submit(client.part, feeder.cursor).result()
+            if head.collection == identity:
+                raise SourceError("it is this very collection")
+            if feeder.collection not in (None, head.collection) or head.last < feeder.cursor:
+                feeder.start_over()  # It was replaced, rebuilt or restored, so our cursor means nothing to it.
+                part = fetcher.submit(client.part, 0).result()
+            feeder.collection = part.head.collection
+            while part.head.cursor < part.head.last:
+                coming = fetcher.submit(client.part, part.head.cursor)
+                yield part
+                if (part := coming.result()).head.collection != feeder.collection:
+                    raise SourceError("another collection took its place during the pull; pull again")
+            yield part
+        finally:
+            client.is_cancelled = True
+
+
+def _client(name: str, token: str | None) -> "FeedClient":
+    from rorqual.engine.pulling.client import FeedClient, SourceError
+
+    if token == NOT_SAVED:
+        raise SourceError("its token was not saved; give its URL and --token again (env:NAME and file:PATH are saved)")
+    try:
+        return FeedClient(name, reveal(token, "--token") if token else None)
+    except RorqualError as error:
+        raise SourceError(str(error).removesuffix(".")) from None
+
+
+def _tried(name: str, token: str | None) -> Pulled:
+    from rorqual.engine.pulling.client import SourceError
+
+    try:
+        _client(name, token).part(_PAST_ANY_CURSOR)
+    except SourceError as error:
+        return Pulled(name, error=str(error))
+    return Pulled(name)
+
+
+def _sites(sites: str | Iterable[str]) -> tuple[str, ...]:
+    try:
+        given = [sites] if isinstance(sites, str) else list(sites)
+        return tuple(read_options(SETTINGS, {"delegate": given})["delegate"])
+    except UsageError as error:
+        raise UsageError(str(error).replace("delegate", "--site", 1)) from None
+
+
+def _token(token: str) -> str:
+    try:
+        return "" if token.lower() == "none" else values.secret(token)
+    except ValueError as error:
+        raise UsageError(f"--token: the value {error}.") from None

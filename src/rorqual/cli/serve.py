@@ -1,0 +1,73 @@
+"""Offer a collection over HTTP: search, SPARQL, the ping, and the feed that `rorqual pull` reads.
+
+It works while a crawl or a pull runs.
+"""
+
+import argparse
+import os
+import socket
+
+import uvicorn
+
+from rorqual.cli import common
+from rorqual.model import values
+from rorqual.model.errors import RorqualError, UsageError
+from rorqual.model.options import Option, read_options
+from rorqual.model.secrets import reveal
+from rorqual.policy.addresses import check_loopback_only, is_loopback_name
+from rorqual.web import create_app
+
+EXAMPLES = """\
+  rorqual serve --port 8080
+  RORQUAL_TOKEN=... rorqual serve --host 0.0.0.0"""
+
+_OPTIONS = {
+    "host": Option("127.0.0.1", values.line, "", "ADDRESS", "listen here (default: 127.0.0.1); others need a token"),
+    "port": Option(8080, values.count(0, 65535), "", "N", "(default: 8080; 0 takes any that is free)"),
+    "token": Option(None, values.secret, "", "TOKEN", "or env:NAME or file:PATH (default: RORQUAL_TOKEN)", secret=True),
+    "query_timeout": Option(30.0, values.positive_duration, "", "DURATION", "of a SPARQL query (default: 30s)"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_collection(parser)
+    for name, option in _OPTIONS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", metavar=option.metavar, help=option.help)
+    parser.add_argument("--json", action="store_true", help="print the address as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    given = read_options(_OPTIONS, {name: getattr(arguments, name) for name in _OPTIONS})
+    host, token = given["host"].strip("[]"), given["token"] or os.environ.get("RORQUAL_TOKEN", "").strip()
+    if not token and not is_loopback_name(host):
+        raise UsageError(f"Anyone could read the collection at {host}, so it needs --token, or RORQUAL_TOKEN.")
+    check_loopback_only(host)
+    common.collection(arguments).close()
+    app = create_app(
+        arguments.dir,
+        catalog=arguments.catalog,
+        token=reveal(token, "--token") if token else None,
+        query_timeout=given["query_timeout"],
+    )
+    with _listener(host, given["port"]) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        common.show_json({"url": url}) if arguments.json else common.show(url)
+        print(end="", flush=True)
+        common.say(f"Serving {arguments.dir}; Ctrl-C stops.")
+        config = uvicorn.Config(app, log_level="error", access_log=False, ws="none", timeout_graceful_shutdown=3)
+        try:
+            uvicorn.Server(config).run([listener])
+        except KeyboardInterrupt:
+            return common.INTERRUPTED
+    return common.DONE
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise RorqualError(f"Cannot listen on {host}, port {port}: {cause}; choose another --port or --host.") from None
+    # asyncio sets this only on sockets that it made. Without it a small answer waits 40 ms for its last part.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

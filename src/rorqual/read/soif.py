@@ -1,0 +1,85 @@
+"""SOIF (RFC 2655), the summary objects of Harvest's gatherers and brokers."""
+
+import mmap
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+MAX_VALUE = 64 * 10**6
+
+_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+@")
+_OBJECT = re.compile(rb"(?:\xef\xbb\xbf|\s)*+@([\w.-]{1,100}+)\s*+\{[ \t]*+([^\s}]*+)[ \t]*+(\r\n)?")
+_ATTRIBUTE = re.compile(rb"\s*+([^\s{}@]{1,200}+)\{(\d{1,10})\}:[\t ]?")
+_END = re.compile(rb"\s*+\}")
+_NOTHING_MORE = re.compile(rb"\s*+\Z")
+_GROUPS = (b"UPDATE", b"DELETE", b"REFRESH")  # A gatherer's answer to a broker wraps its objects in these.
+
+Bytes = bytes | mmap.mmap
+
+
+class SoifError(ValueError):
+    pass
+
+
+class SoifObject(NamedTuple):
+    """Attributes are by lower-case name. Those numbered to give several values, as `Author-1`, are a line each."""
+
+    url: str
+    attributes: dict[str, str]
+    group: str = "UPDATE"
+
+
+def is_soif(start: bytes) -> bool:
+    return bool(_START.match(start) and _OBJECT.match(start))
+
+
+def objects_in(data: Bytes) -> Iterator[SoifObject]:
+    position, group = 0, None
+    while not _NOTHING_MORE.match(data, position):
+        if group and (end := _END.match(data, position)):
+            position, group = end.end(), None
+        elif not (head := _OBJECT.match(data, position)):
+            raise SoifError(f"no object such as `@FILE {{ URL` starts at byte {position:,}")
+        elif head[1].upper() in _GROUPS and not head[2]:
+            position, group = head.end(), head[1].upper().decode()
+        else:
+            attributes, position = _attributes(data, head.end(), has_crlf=bool(head[3]))
+            yield SoifObject(_text(head[2]), attributes, group or "UPDATE")
+
+
+def soif_object(url: str, attributes: Iterable[tuple[str, object]]) -> bytes:
+    values = ((name.encode(), str(value).encode(errors="replace")) for name, value in attributes if value)
+    return b"@FILE { %s\n%s}\n" % (url.encode(), b"".join(b"%s{%d}:\t%s\n" % (n, len(v), v) for n, v in values))
+
+
+def _attributes(data: Bytes, position: int, *, has_crlf: bool) -> tuple[dict[str, str], int]:
+    found: dict[str, list[str]] = {}
+    while attribute := _ATTRIBUTE.match(data, position):
+        start, size, name = attribute.end(), int(attribute[2]), _text(attribute[1])
+        if size > MAX_VALUE:
+            raise SoifError(f"{name} at byte {start:,} is longer than {MAX_VALUE:,} bytes")
+        position = start + size
+        if has_crlf and not _ends_value(data, position):
+            # An editor has changed the line ends, and not the sizes.
+            position = start + len(
+                data[start : start + 2 * size].replace(b"\r\n", b"\n")[:size].replace(b"\n", b"\r\n")
+            )
+        if position > len(data) or not (_ATTRIBUTE.match(data, position) or _END.match(data, position)):
+            raise SoifError(f"{name} at byte {start:,} does not end after the {size:,} bytes that it states")
+        found.setdefault(re.sub(r"-\d+$", "", name.lower()), []).append(_text(data[start:position]))
+    if not (end := _END.match(data, position)):
+        raise SoifError(f"neither an attribute such as `Title{{5}}:` nor `}}` stands at byte {position:,}")
+    return {name: "\n".join(values).replace("\r\n", "\n") for name, values in found.items()}, end.end()
+
+
+def _ends_value(data: Bytes, position: int) -> bool:
+    is_followed = _ATTRIBUTE.match(data, position) or _END.match(data, position)
+    return bool(is_followed) and data[position : position + 2] == b"\r\n"
+
+
+def _text(value: bytes) -> str:
+    """SOIF names no encoding, and Harvest's own files are older than UTF-8."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")

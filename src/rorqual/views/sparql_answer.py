@@ -1,0 +1,85 @@
+"""Answering one query. As a program, it does so in a process that can be ended: Oxigraph cannot be interrupted."""
+
+import contextlib
+import io
+import json
+import resource
+import signal
+import sys
+from typing import Any
+
+from pyoxigraph import (
+    DefaultGraph,
+    NamedNode,
+    Quad,
+    QueryBoolean,
+    QueryResultsFormat,
+    QuerySolutions,
+    QueryTriples,
+    RdfFormat,
+    Store,
+)
+
+from rorqual.model.errors import UsageError
+from rorqual.views import sparql_text
+
+Answer = QuerySolutions | QueryBoolean | QueryTriples
+
+MAX_ANSWER, MAX_MEMORY = 100 * 10**6, 4 * 10**9
+REFUSED = 2
+
+
+def answer(store: Store, sparql: str) -> Answer:
+    clauses = sparql_text.merging_clauses(sparql)
+    if clauses is None:
+        return store.query(sparql)
+    # Oxigraph would repeat what two FROM graphs share, so their merge is made first.
+    (prologue, dataset), merged = clauses, Store()
+    rows: Any = store.query(
+        f"{prologue} SELECT ?s ?p ?o ?g {dataset} {{ {{ ?s ?p ?o }} UNION {{ GRAPH ?g {{ ?s ?p ?o }} }} }}"
+    )
+    merged.extend(Quad(*row) for row in rows)
+    return merged.query(sparql, default_graph=DefaultGraph(), named_graphs=list(merged.named_graphs()))
+
+
+class _Bounded(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() > MAX_ANSWER:
+            raise UsageError(f"The answer is longer than {MAX_ANSWER // 10**6} MB; page it with LIMIT and OFFSET.")
+        return super().write(data)
+
+
+def _serialised(path: str, sparql: str, accept: list[str], graphs: list[str], named: list[str]) -> bytes:
+    """The media type, and on the next line the answer."""
+    sparql_text.check(sparql)
+    store, out = Store.read_only(path), _Bounded()
+    found: Any
+    if graphs or named:  # The protocol's dataset takes the place of the query's.
+        found = store.query(sparql, default_graph=[*map(NamedNode, graphs)], named_graphs=[*map(NamedNode, named)])
+    else:
+        found = answer(store, sparql)
+    kind: Any = RdfFormat if isinstance(found, QueryTriples) else QueryResultsFormat
+    wanted = (kind.from_media_type(each) for each in accept if each not in ("text/html", "text/plain"))
+    format = next(filter(None, wanted), RdfFormat.TURTLE if kind is RdfFormat else QueryResultsFormat.JSON)
+    out.write(f"{format.media_type}\n".encode())
+    found.serialize(out, format)
+    return out.getvalue()
+
+
+def _main() -> int:
+    request = json.load(sys.stdin)
+    signal.setitimer(signal.ITIMER_REAL, request.pop("time_limit"))  # It ends by itself, whatever became of the server.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    try:
+        sys.stdout.buffer.write(_serialised(**request))
+    except (ValueError, RuntimeError, SyntaxError) as error:
+        message = str(error) if isinstance(error, UsageError) else f"The query cannot be answered: {error}"
+        sys.stdout.buffer.write(message.encode(errors="replace"))
+        return REFUSED
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_main())

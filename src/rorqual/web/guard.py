@@ -1,0 +1,79 @@
+"""Who may ask: the holder of the token, or else this machine; and never another site through a user's browser."""
+
+import base64
+import contextlib
+import hmac
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from rorqual.policy.addresses import is_loopback_name
+from rorqual.policy.urls import name_of
+
+MAX_BODY = 10**6
+
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="Rorqual: any user name, and the token as password"'}
+_ON_EVERY_ANSWER = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
+        async def receive_bounded() -> Message:
+            nonlocal received
+            message = await receive()
+            if (received := received + len(message.get("body", b""))) > MAX_BODY:
+                raise HTTPException(413, f"A request may have {MAX_BODY:,} bytes.")
+            return message
+
+        async def send_marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _ON_EVERY_ANSWER.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive_bounded, send_marked)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "").lower()
+        if self._token:
+            if not hmac.compare_digest(_offered(headers), self._token.encode()):
+                return JSONResponse({"error": "Send the token: `Authorization: Bearer TOKEN`."}, 401, _CHALLENGE)
+        # A site can point its own name at 127.0.0.1, and then read whatever answers to that name.
+        elif not _is_here(host) or not is_loopback_name((scope.get("client") or ["localhost"])[0]):
+            return JSONResponse({"error": "Without --token, this server answers only as localhost."}, 403)
+        if scope["method"] not in ("GET", "HEAD") and _is_from_another_site(headers, host):
+            return JSONResponse({"error": "A page of another site may not send this request."}, 403)
+        return None
+
+
+def _offered(headers: Headers) -> bytes:
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":  # Browsers and SPARQL clients can send nothing else.
+        with contextlib.suppress(ValueError):
+            return base64.b64decode(credentials).partition(b":")[2]
+    return credentials.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
+
+
+def _is_here(host: str) -> bool:
+    return ("]" in host or not host.startswith("[")) and is_loopback_name(name_of(host))
+
+
+def _is_from_another_site(headers: Headers, host: str) -> bool:
+    """Browsers say so in one of two headers, which no page can change. Other clients send neither."""
+    if site := headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    return "origin" in headers and headers["origin"].lower().partition("://")[2] != host

@@ -1,0 +1,106 @@
+"""Search for programs: JSON, and OpenSearch 1.1 with results in Atom."""
+
+import re
+import time
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import JSONResponse
+from lxml import etree
+from lxml.builder import ElementMaker
+from pydantic import BaseModel, Field, model_validator
+
+from rorqual.api import Hits
+from rorqual.model.units import format_moment
+from rorqual.web.served import Served, TheServed
+
+router = APIRouter()
+
+_ATOM, _OPENSEARCH = "http://www.w3.org/2005/Atom", "http://a9.com/-/spec/opensearch/1.1/"
+_DESCRIPTION = "application/opensearchdescription+xml"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Search(BaseModel):
+    q: str = ""
+    limit: Annotated[int, Field(ge=1, le=100)] = 10
+    offset: Annotated[int, Field(ge=0)] = 0
+    site: str | None = None
+    type: str | None = None
+    language: str | None = None
+    after: str | None = None
+    before: str | None = None
+    fold: bool = True
+    format: Literal["json", "atom"] = "json"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Forms and OpenSearch clients send what they leave out as an empty value."""
+        return {name: value for name, value in fields.items() if value != ""}
+
+    def run(self, served: Served) -> Hits:
+        with served.collection() as collection:
+            return collection.search(self.q, **self.model_dump(exclude={"q", "format"}))
+
+
+@router.get("/api/search", response_class=JSONResponse)
+def search(served: TheServed, request: Request, asked: Annotated[Search, Query()]) -> Response:
+    """The best pages for `q`, and the `total` that match."""
+    hits = asked.run(served)
+    if asked.format == "atom":
+        return _xml(_atom(hits, asked, str(request.url)), "application/atom+xml")
+    rows = [hit.as_dict() for hit in hits]
+    return JSONResponse({"query": asked.q, "total": hits.total, "offset": asked.offset, "hits": rows})
+
+
+@router.get("/opensearch.xml", response_class=Response)
+def description(request: Request) -> Response:
+    """The OpenSearch description."""
+    make, base = ElementMaker(namespace=_OPENSEARCH, nsmap={None: _OPENSEARCH}), _text(str(request.base_url))
+    template = f"{base}api/search?q={{searchTerms}}&offset={{startIndex?}}&limit={{count?}}"
+    document = make.OpenSearchDescription(
+        make.ShortName("Rorqual"),
+        make.Description(f"Search the collection at {base}"),
+        make.InputEncoding("UTF-8"),
+        make.Url(type="application/json", template=template, indexOffset="0"),
+        make.Url(type="application/atom+xml", template=f"{template}&format=atom", indexOffset="0"),
+        make.Url(type=_DESCRIPTION, template=f"{base}opensearch.xml", rel="self"),
+    )
+    return _xml(document, _DESCRIPTION)
+
+
+def _atom(hits: Hits, asked: Search, url: str) -> etree._Element:
+    atom = ElementMaker(namespace=_ATOM, nsmap={None: _ATOM, "opensearch": _OPENSEARCH})
+    opensearch, now = ElementMaker(namespace=_OPENSEARCH), format_moment(time.time())
+    entries = (
+        atom.entry(
+            atom.id(hit.url),
+            atom.title(_text(hit.title or hit.url)),
+            atom.link(href=hit.url),
+            atom.updated(hit.time or now),
+            atom.summary(_text(hit.snippet)),
+        )
+        for hit in hits
+    )
+    return atom.feed(
+        atom.id(_text(url)),
+        atom.title(_text(asked.q)),
+        atom.updated(now),
+        atom.author(atom.name("Rorqual")),
+        opensearch.totalResults(str(hits.total)),
+        opensearch.startIndex(str(asked.offset)),
+        opensearch.itemsPerPage(str(asked.limit)),
+        opensearch.Query(role="request", searchTerms=_text(asked.q)),
+        *entries,
+    )
+
+
+def _xml(root: etree._Element, media_type: str) -> Response:
+    return Response(
+        etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True), media_type=media_type
+    )
+
+
+def _text(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", text)

@@ -1,0 +1,53 @@
+"""What the routes share: the collection, opened once for each request that runs at a time."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from rorqual.api import Collection, StorageError
+
+_KEPT_OPEN = 4
+
+
+class Served:
+    def __init__(self, directory: str | os.PathLike[str], catalog: str | None, query_timeout: float) -> None:
+        self.directory, self.catalog, self.query_timeout = directory, catalog, query_timeout
+        self._idle: list[Collection] = []
+
+    @contextmanager
+    def collection(self) -> Iterator[Collection]:
+        """For this thread alone. One that has lost its database, or whose folder was replaced, is opened anew."""
+        collection, is_sound = self._take(), True
+        try:
+            yield collection
+        except StorageError:
+            is_sound = False
+            raise
+        finally:
+            if is_sound and len(self._idle) < _KEPT_OPEN:
+                self._idle.append(collection)
+            else:
+                collection.close()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _take(self) -> Collection:
+        try:
+            while (collection := self._idle.pop()).is_replaced():
+                collection.close()
+        except IndexError:
+            return Collection(self.directory, catalog=self.catalog)
+        return collection
+
+
+async def _served(request: Request) -> Served:
+    served: Served = request.app.state.served
+    return served
+
+
+TheServed = Annotated[Served, Depends(_served)]
