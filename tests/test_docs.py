@@ -1,9 +1,11 @@
 """The docs' examples run, and nothing that users can touch is left out of the reference."""
 
+import contextlib
 import dataclasses
 import importlib
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +23,18 @@ from tests.helpers import ROOT, links
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text()
+
+
+def run_example(command, environment):
+    """Whatever it leaves running is ended with it."""
+    with Path("errors").open("w") as errors:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": errors}
+        with subprocess.Popen(command, env=environment, start_new_session=True, **streams) as example:
+            try:
+                return example.wait(150)
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(example.pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -41,8 +55,7 @@ def test_examples_run_and_links_lead_somewhere(page, serve, request):
             assert settings_file.load(Path("example.toml"))[1] or settings_file.scrape_rules(Path("example.toml"))
         elif not re.match(r"make |python -m|\$ ", code):  # Those run the tests and benchmarks themselves, or Docker.
             command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", code]
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment)
-            assert done.returncode == 0, code + done.stderr
+            assert run_example(command, environment) == 0, code + Path("errors").read_text()
     for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
         target = (page.parent / path if path else page).read_text()
         headings = [
