@@ -69,7 +69,7 @@ def _attributes(data: Bytes, position: int, *, has_crlf: bool) -> tuple[dict[str
         found.setdefault(re.sub(r"-\d+$", "", name.lower()), []).append(_text(data[start:position]))
     if not (end := _END.match(data, position)):
         raise SoifError(f"neither an attribute such as `Title{{5}}:` nor `}}` stands at byte {position:,}")
-    return {name: "\n".join(values).replace("\r\n", "\n") for name, values in found.items()}, end.end()
+    return {name: re.sub("\r\n?", "\n", "\n".join(values)) for name, values in found.items()}, end.end()
 
 
 def _ends_value(data: Bytes, position: int) -> bool:
