@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from rorqual.model.errors import UsageError
 from rorqual.policy.urls import without_login
@@ -11,8 +12,10 @@ from rorqual.policy.urls import without_login
 MAX_LINE = 100_000
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_MARKS = "\u0300-\u036f\u0900-\u0eff"  # Accents, and the vowel signs of South Asian scripts, which \w leaves out.
 _BARE_HOST = re.compile(
-    r"(?:(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?|localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]+\]|[a-z][\w-]*(?=:\d))"
+    rf"(?:(?:\*?\.|[\w{_MARKS}-]+\.)(?:[\w{_MARKS}-]+\.)*(?:[^\W\d_](?:[^\W\d_]|[{_MARKS}])++|xn--[\w-]+)\.?"
+    r"|localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]+\]|[a-z][\w-]*(?=:\d))"
     r"(?::\d+)?(?:[/?#]\S*)?",
     re.IGNORECASE,
 )
@@ -25,13 +28,13 @@ _DELIMITERS = "\t,;|"
 _INVISIBLE = " \t\u00a0\u200b\ufeff"
 
 
-def parse_seeds(text: str, name: str) -> list[str]:
-    """The URLs in a seed file's text, as typed. A line that is not understood is an error."""
+def parse_seeds(text: str, name: str, on_bad_line: Callable[[int, str], object] | None = None) -> list[str]:
+    """The URLs in a seed file's text, as typed. A line that is not understood is an error, or goes to `on_bad_line`."""
     lines = re.split(r"\r\n?|\n", text)
     if max(map(len, lines)) > MAX_LINE:
         raise UsageError(f"{name} has a line of more than {MAX_LINE:,} characters, so it is not a list of URLs.")
     lines = ["" if line.lstrip(_INVISIBLE).startswith("# ") or _is_commented_out(line) else line for line in lines]
-    delimiter = _delimiter([line for line in lines if line.strip()][:200], name)
+    delimiter = _delimiter([_without_remark(line) for line in [line for line in lines if line.strip()][:200]], name)
     rows = _table(lines, delimiter, name) if delimiter else [(n, [_entry(line)]) for n, line in enumerate(lines, 1)]
     rows = [(number, cells) for number, cells in rows if any(cells)]
     first = next((index for index, (_, cells) in enumerate(rows) if any(map(_is_url, cells))), None)
@@ -48,13 +51,22 @@ def parse_seeds(text: str, name: str) -> list[str]:
             seeds.append(cell)
         elif cell and (cells != header or above):
             shown = without_login(cell)
-            raise UsageError(f"{name}, line {number}: {shown!r} is not a URL; correct it, or start the line with '# '.")
+            if on_bad_line is None:
+                raise UsageError(
+                    f"{name}, line {number}: {shown!r} is not a URL; correct it, or start the line with '# '."
+                )
+            on_bad_line(number, shown)
     return seeds
 
 
 def _is_commented_out(line: str) -> bool:
     line = line.strip(_INVISIBLE)
     return line.startswith("#") and not re.match(rf"#\s*[{_DELIMITERS}]", line)  # `#,url` is a header.
+
+
+def _without_remark(line: str) -> str:
+    """A comma in the comment after a URL does not make a table."""
+    return re.sub(rf"^( *[^\s{_DELIMITERS}]+) +#\s.*", r"\1", line)
 
 
 def _is_url(cell: str) -> bool:
@@ -71,6 +83,8 @@ def _delimiter(lines: list[str], name: str) -> str | None:
     """A comma or semicolon may be part of a URL, so it takes other signs to make a file a table."""
     if lines and re.fullmatch(f"sep=[{_DELIMITERS}]", lines[0]):
         return lines[0][4]
+    if lines and (header := re.match(rf"url([{_DELIMITERS}])\w+$", lines[0])):
+        return header[1]  # Whatever the other cells hold, which may be crawled titles.
     scores: Counter[str] = Counter()
     unclear = None
     for delimiter in _DELIMITERS:
@@ -119,6 +133,9 @@ def _table(lines: list[str], delimiter: str, name: str) -> list[tuple[int, list[
 def _column(header: list[str], rows: list[list[str]], name: str) -> int:
     with_scheme = Counter(index for cells in rows for index, cell in enumerate(cells) if _URL.match(cell))
     candidates = {index for cells in rows for index, cell in enumerate(cells) if _is_url(cell)}
+    named = {index for cells in rows for index, cell in enumerate(cells) if _is_url(cell) and cell.strip("0123456789.")}
+    if not any(_rank(title) == 0 for title in header):
+        candidates = named or candidates  # A column of IP addresses beside the names is a remark on them.
     ranks = {
         index: rank for index, title in enumerate(header) if index in candidates and (rank := _rank(title)) is not None
     }
