@@ -14,6 +14,8 @@ from rorqual.store.catalog import Catalog
 
 _ADDRESS_AGE = 600.0
 
+MAY_PASS = "; this may pass"  # Ends the detail of a look-up that has not told whether the name exists.
+
 
 class Reach:
     def __init__(self, job: Job, catalog: Catalog) -> None:
@@ -54,12 +56,12 @@ class Reach:
 
     def _resolve(self, host: Host, origin: str, now: float) -> None:
         name, proxy = name_of(host.name), proxy_for(origin, host.settings)
-        answer = known_answer(name, host.settings.resolve)
+        answer = known_answer(name, host.settings.resolve, host.settings.dns_server)
         if answer is None and proxy.startswith(("socks5h:", "socks4a:")):
             answer = Answer()  # These are chosen so that no name is looked up here.
         if answer is None:
             host.is_resolving = True
-            self.resolver.start(name, (host, bool(proxy)))
+            self.resolver.start(name, (host, bool(proxy)), host.settings.dns_server)
         else:
             self._take(host, answer, bool(proxy), now)
 
@@ -92,7 +94,8 @@ class Reach:
             host.addresses_expire = now + retries.back_off(host.failures)
         else:
             # A host that has answered before is probably not gone: we may be the ones who are offline.
-            host.closed = Verdict("host-unreachable" if host.state.bytes else "dns-error", answer.error)
+            detail = f"{answer.error}{MAY_PASS}" if answer.is_passing else answer.error
+            host.closed = Verdict("host-unreachable" if host.state.bytes else "dns-error", detail)
 
     def _may_connect(self, host: Host, address: str) -> bool:
         network = network_of(address)
@@ -100,6 +103,10 @@ class Reach:
             return False
         if network == "public":
             return True
+        if not host.settings.trust_seeds:
+            return may_connect(
+                host.name, address, host.settings, is_private_seed=False, has_loopback_seed=lambda: False
+            )
         seeds = self._catalog.seeds
         # A seed whose name was public at first must not turn private later (DNS rebinding).
         is_private_seed = host.state.network != "public" and (

@@ -133,6 +133,28 @@ def resolution(value: object) -> str:
         raise ValueError("is not HOST:ADDRESS, such as *.example.org:192.0.2.1") from None
 
 
+def suffix(value: object) -> str:
+    import ada_url
+
+    try:
+        name = ada_url.idna_to_ascii(re.sub(r"^\*?\.", "", line(value))).decode().removesuffix(".")
+    except ValueError:
+        name = ""
+    if not re.fullmatch(r"([a-z0-9_-]+\.)*[a-z][a-z0-9-]*", name):
+        raise ValueError("is not the end of a host name, such as ac.uk")
+    return name
+
+
+def name_server(value: object) -> str:
+    """As HOST:PORT. dig's `@HOST` and dnsmasq's `HOST#PORT` are understood too."""
+    text = line(value).lower().removeprefix("@")
+    text = re.sub(r"^([0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*)(?=#|$)", r"[\1]", text)
+    match = re.fullmatch(r"([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?:[:#]([0-9]{1,5}))?", text)
+    if not match or match[1].isdigit() or not 0 < int(match[2] or 53) < 65536:
+        raise ValueError("is not HOST or HOST:PORT, such as 192.0.2.53 or [::1]:5353")
+    return f"{match[1]}:{int(match[2] or 53)}"
+
+
 def header(value: object) -> str:
     match = _HEADER.fullmatch(line(value))
     if not match:
