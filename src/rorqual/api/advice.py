@@ -21,9 +21,7 @@ def scope_in_words(scope: Scope) -> str:
         "page": ["the seeds only"],
         "prefix": [host + folder for host, each in folders.items() for folder in each],
         "host": list(folders),
-        "domain": [f"{site} and its subdomains" for site in dict.fromkeys(map(site_of, folders))]
-        if settings.scope == "domain"
-        else [],
+        "domain": _domains(scope) if settings.scope == "domain" else [],
         "any": ["wherever links lead"],
     }[settings.scope]
     places = places or ["only what was imported, until `rorqual crawl URL` adds a seed"]
@@ -33,6 +31,13 @@ def scope_in_words(scope: Scope) -> str:
         parts += [f"{name} {' '.join(getattr(settings, name))}"] if getattr(settings, name) else []
     parts += [f"depth {settings.depth}"] if settings.depth is not None else []
     return "; ".join([*parts, "with assets" if settings.wants_assets else "no assets"])
+
+
+def _domains(scope: Scope) -> list[str]:
+    suffixes = dict.fromkeys([*scope.settings.suffix, *scope.roots.suffixes()])
+    sites = dict.fromkeys(map(site_of, scope.roots.folders))
+    others = [site for site in sites if site not in suffixes and not scope.suffix_over(site)]
+    return [f"every site under {suffix}" for suffix in suffixes] + [f"{site} and its subdomains" for site in others]
 
 
 def about_seeds(catalog: Catalog, seeds: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from rorqual.api import advice, ordering
+from rorqual.api import advice, ordering, suffixes
 from rorqual.api.follower import Follower, OnPage
 from rorqual.api.observer import Caller
 from rorqual.api.planning import Revisits
@@ -72,7 +72,9 @@ class Call:
         self._given = read_options(SETTINGS | CALL_BOUNDS, options)
         ordering.tidy_examples(self._given)
         self._bounds = Bounds(**{name: self._given.pop(name) for name in CALL_BOUNDS if name in self._given})
-        typed = dict(map(typed_url, [seeds] if isinstance(seeds, str) else map(str, seeds)))
+        words = [seeds] if isinstance(seeds, str) else list(map(str, seeds))
+        words, self._suffixes = suffixes.split(words, self._given, self._saved())
+        typed = dict(map(typed_url, words))
         self._seeds = list(typed)
         self._take_credentials({url: login for url, login in typed.items() if login})
 
@@ -85,6 +87,9 @@ class Call:
             if self._hooks.on_start:
                 self._hooks.on_start(plan)
             return self._crawl(storage, job, preparation, lock)
+
+    def _saved(self) -> dict[str, Any]:
+        return settings_file.load(self._folder.settings)[0]
 
     def _open(self) -> Storage:
         """A mistake should leave no folder and no schema behind."""
@@ -102,6 +107,7 @@ class Call:
             if saved.catalog and saved.without_passwords().catalog != name:
                 raise UsageError(f"{folder.name} has its catalog elsewhere; move it with `rorqual copy`.") from None
             self._seeds = self._seeds or list(self._given.get("like", ()))
+            self._seeds = self._seeds or suffixes.starting_points([*self._suffixes, *self._given.get("suffix", ())])
             if not self._seeds:
                 raise UsageError(
                     f"There is no crawl to resume in {name or folder.name}; give a URL to start from."
@@ -119,6 +125,7 @@ class Call:
         self._check_site(catalog)
         if catalog.server and not folder.settings.exists():
             storage.fetch_settings()
+        self._given |= suffixes.settings_for(self._suffixes, self._given, self._saved())
         configuration = configure(folder, self._given, self._sites, self._seeds or known)
         if configuration.settings.workers == 0 and not catalog.server:
             raise UsageError(f"{folder.settings}: workers = 0 needs a catalog that others can join.")
@@ -197,6 +204,8 @@ class Call:
         assert run is not None
         scope = preparation.scope()
         notes = advice.about_seeds(catalog, self._seeds) or advice.about_scope(catalog, scope, self._seeds)
+        if notes and scope.settings.suffix and scope.settings.scope == "domain":
+            notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
         if (in_words := advice.scope_in_words(scope)) != self._scope_in_words:
             notes.append(f"A seed redirected, so the scope became {in_words}.")
         got_any = bool(tally.pages or tally.assets or not tally.errors)

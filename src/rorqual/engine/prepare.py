@@ -32,7 +32,8 @@ _DATA = ("data", "follow_predicates", "follow_classes", "only_predicates")
 # The outcomes that are worth another try when one of these settings has changed.
 _REOPENED = {
     "disallowed": ("ignore_robots", "user_agent"),
-    "private-address": ("allow_private", "allow_private_host", "resolve"),
+    "private-address": ("allow_private", "allow_private_host", "resolve", "trust_seeds", "dns_server"),
+    "dns-error": ("dns_server",),
     "media-type": ("accept", "reject"),
     "too-large": ("max_response_size", "max_decoded_size", "max_dump_size", "data"),
     "too-many-links": ("max_links",),
@@ -52,7 +53,7 @@ class Preparation:
             added = catalog.seeds.add([Seed(url) for url in seeds])
             self._scope = scope = self.scope()
             rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
-            scoping = values_of(self._settings, _SCOPE), self._settings.is_focused
+            scoping = values_of(self._settings, _SCOPE), self._settings.is_focused, *self._settings.suffix
             is_rescoped = self._has_changed("scope", scoping, pardons, rules)
             urls = catalog.seeds.given() if is_rescoped else [seed.url for seed in added]
             offers = (offer for url in urls for offer in seed_offers(url, self._settings))

@@ -5,12 +5,14 @@ and it can be given anew when the settings change.
 """
 
 from collections.abc import Callable, Container, Iterable, Sequence
+from functools import cache
+from typing import Any
 
 from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import first_match
 from rorqual.policy.spelling import endless_spelling
-from rorqual.policy.urls import folder_of, host_of, site_of, target_of
+from rorqual.policy.urls import folder_of, host_of, name_of, resolve, site_of, target_of
 
 # A scope rule of the user's own: True accepts, False refuses, None leaves it to the next rule.
 Rule = Callable[[Offer], bool | None]
@@ -30,11 +32,14 @@ class Roots:
         self.folders: dict[str, dict[str, int]] = {}  # For each host, how many seeds stand for a folder.
         self._folder_for: dict[str, str | None] = {}
         self._sites: set[str] | None = None
+        self._front_pages: set[str] = set()  # The names of hosts whose front page the user gave.
         for seed in seeds:
             self.add(seed)
 
     def add(self, seed: Seed) -> None:
         url, via = seed
+        if via is None and target_of(url) == "/":
+            self._front_pages.add(name_of(host_of(url)).rstrip("."))
         if url in self._folder_for:
             return
         host, folder = host_of(url), target_of(folder_of(url))
@@ -64,10 +69,30 @@ class Roots:
         if scope == "domain":
             if self._sites is None:
                 self._sites = set(map(site_of, self.folders))
-            # A seed such as ac.uk is a public suffix, and stands for all the sites under it.
             site = site_of(host)
-            return site in self._sites or ("." in (suffix := site.partition(".")[2]) and suffix in self._sites)
+            return site in self._sites or self.suffix_over(site) is not None
         return scope == "any" or (scope == "host" and host in self.folders)
+
+    def suffix_over(self, site: str) -> str | None:
+        """The front page of a public suffix, such as https://gov.uk/, stands for all the sites under it."""
+        suffix = site.partition(".")[2]
+        return suffix if "." in suffix and suffix in self._front_pages else None
+
+    def suffixes(self) -> list[str]:
+        return sorted(name for name in self._front_pages if "." in name and is_public_suffix(name))
+
+
+def is_public_suffix(name: str) -> bool:
+    """Whether the Public Suffix List knows it, as it does ac.uk and edu, but not localhost."""
+    url = resolve(f"http://{name}/")
+    return url is not None and bool(_known_suffixes().is_public(host_of(url).rstrip(".")))
+
+
+@cache
+def _known_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_unknown=False)
 
 
 def _is_under(target: str, folders: Container[str]) -> bool:
@@ -121,6 +146,14 @@ class Scope:
             refusal = self._unwanted(offer, settings)
         return refusal or _past_limit(offer, settings)
 
+    def suffix_over(self, host: str) -> str | None:
+        """The suffix that brings a host into the scope."""
+        if self.settings.for_host(host).scope != "domain":
+            return None
+        name = "." + name_of(host).rstrip(".")
+        named = (suffix for suffix in self.settings.suffix if name.endswith("." + suffix))
+        return next(named, None) or self.roots.suffix_over(site_of(host))
+
     def _ask_rules(self, offer: Offer) -> Verdict | bool:
         for rule in self._rules:
             name = getattr(rule, "__name__", type(rule).__name__)
@@ -135,7 +168,7 @@ class Scope:
     def _misplaced(self, url: str, host: str, settings: Settings) -> Verdict | None:
         if settings.allow and first_match(settings.allow, url):
             return None
-        if not self.roots.hold(url, host, settings.scope):
+        if not self.roots.hold(url, host, settings.scope) and not (settings.suffix and self.suffix_over(host)):
             return _OUT_OF_SCOPE
         if settings.include and not first_match(settings.include, url):
             return Verdict("not-included")

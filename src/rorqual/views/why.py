@@ -55,6 +55,10 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
     else:
         explanation = Explanation(url, "unknown", "no page fetched so far links to it")
         explanation.notes += _prospects(catalog, scope, known_as)
+    if suffix := scope.suffix_over(host_of(known_as)):
+        explanation.notes.append(f"suffix: the scope takes every site under {suffix}")
+    elif explanation.outcome == "out-of-scope" and scope.settings.suffix and scope.settings.scope == "domain":
+        explanation.notes.append(f"suffix: it is not under {' or '.join(scope.settings.suffix)}")
     if known_as != url[:MAX_STORED_URL]:
         explanation.notes.append(f"dropped-parameter: --drop-params makes it {known_as}")
     if page:
