@@ -27,7 +27,9 @@ _OPTIONS = SETTINGS | CALL_BOUNDS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [URL ...] [options]"
-    parser.add_argument("urls", nargs="*", metavar="URL", help="a seed; - reads seeds from standard input")
+    parser.add_argument(
+        "urls", nargs="*", metavar="URL", help="a seed, or a suffix such as .ac.uk; - reads seeds from standard input"
+    )
     add_settings(parser, first=WHAT)[WHAT].add_argument(
         "--seeds", action="append", default=[], metavar="FILE", help="a list of URLs, or a CSV file with a URL column"
     )
@@ -41,13 +43,17 @@ def add_settings(parser: argparse.ArgumentParser, first: str) -> dict[str, Any]:
     titles = dict.fromkeys([first, CALL, *(each.group for each in _OPTIONS.values())])
     groups = {title: parser.add_argument_group(title) for title in titles}
     for name, option in _OPTIONS.items():
-        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-        if option.metavar:
-            how = {"action": "append" if isinstance(option.default, tuple) else "store", "metavar": option.metavar}
-        groups[option.group].add_argument(f"--{flag_name(name)}", default=argparse.SUPPRESS, help=_help(option), **how)
+        add_option(groups[option.group], name, option)
     groups[WHAT].add_argument("--retry-failed", action="store_true", help="try the URLs that failed once more")
     groups[CLUSTER].add_argument("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, not here")
     return groups
+
+
+def add_option(group: Any, name: str, option: Option) -> None:
+    how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+    if option.metavar:
+        how = {"action": "append" if isinstance(option.default, tuple) else "store", "metavar": option.metavar}
+    group.add_argument(f"--{flag_name(name)}", default=argparse.SUPPRESS, help=_help(option), **how)
 
 
 def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
