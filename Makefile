@@ -27,5 +27,5 @@ $(BIN)/pip:
 	"$(PYTHON)" -m venv $(VENV)
 
 $(VENV)/.base $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
+	$(BIN)/pip install --quiet $(if $(CI),--no-compile) --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
 	@touch $@
