@@ -11,7 +11,7 @@ demo: $(VENV)/.base
 demo: export RORQUAL_DEMO_URL = $(value URL)
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n 4 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -66,6 +66,14 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("storage", ["embedded", "cluster"], indirect=True)
 
 
+def pytest_collection_modifyitems(items):
+    """Tests with a time limit of their own are the long ones. Started last, they would leave the other workers idle."""
+    long = [item for item in items if item.get_closest_marker("timeout")]
+    middle = len(items) // 2
+    items[:] = long[::2] + [item for item in items if item not in long]
+    items[middle:middle] = long[1::2]  # Where the third worker's share begins.
+
+
 @pytest.fixture(scope="session")
 def postgres():
     if not servers.INITDB:
