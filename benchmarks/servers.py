@@ -37,9 +37,12 @@ class _Server:
         self.stop(signal.SIGQUIT if self.stop_signal == signal.SIGINT else signal.SIGKILL)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def start(self):
+    def launch(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self.command, stdout=log, stderr=log, user=self.user, cwd=self.folder)
+
+    def start(self):
+        self.launch()
         deadline = time.monotonic() + 120
         while not self.is_ready():
             if self.process.poll() is not None or time.monotonic() > deadline:

@@ -3,8 +3,10 @@
 import contextlib
 import functools
 import os
+import pickle
 import re
 import sys
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -25,6 +27,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=300, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+_SHARED_S3 = pytest.StashKey()
 
 
 def _only_loopback(event, arguments):
@@ -83,11 +87,27 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
-def s3():
+def s3(request):
     if not servers.WEED:
         pytest.skip("needs SeaweedFS (`weed`) on the PATH")
+    if shared := getattr(request.config, "workerinput", {}).get("s3"):
+        server = pickle.loads(shared)
+        helpers.wait_until(lambda: server.is_ready() or time.sleep(0.2), timeout=120)
+        yield server
+        return
     with servers.S3Server() as server:
         yield server
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    """One S3 server for all xdist workers, which starts while they collect. Not so PostgreSQL: a test suspends it."""
+    if servers.WEED and _SHARED_S3 not in node.config.stash:
+        server = servers.S3Server()
+        node.config.stash[_SHARED_S3] = pickle.dumps(server)
+        server.launch()
+        node.config.add_cleanup(server.__exit__)
+    node.workerinput["s3"] = node.config.stash.get(_SHARED_S3, None)
 
 
 @pytest.fixture
