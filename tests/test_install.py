@@ -21,12 +21,13 @@ def run(*command):
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_it_installs_without_a_compiler_and_runs(source, tmp_path):
-    run(sys.executable, "-m", "venv", "env")
+    run(sys.executable, "-m", "venv", "--without-pip", "env")  # Installing pip itself takes seconds.
+    pip = sys.executable, "-m", "pip", "--python", "env/bin/python"
     if source == "wheel":
-        run("env/bin/pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
     (package,) = tmp_path.glob("dist/*.whl") if source == "wheel" else [f"git+file://{ROOT}"]
     run(
-        "env/bin/pip",
+        *pip,
         "install",
         "--no-compile",
         "--only-binary",
