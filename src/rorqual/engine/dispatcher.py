@@ -151,9 +151,12 @@ class Dispatcher:
             or self._frontier.guide.holds_back(entry)
         ):
             return self._park(host, pressing=False)
-        for allowance in self._allowances.binding(host):
+        binding = self._allowances.binding(host)
+        for place, allowance in enumerate(binding):
             if (allowance.tickets if entry.role in DOCUMENTS else allowance.left) <= 0:
-                allowance.denied += host not in self._parked
+                # A ticket that is held but not asked for again is given back, and the two would never meet.
+                for wanted in binding[: place + 1]:
+                    wanted.denied += host not in self._parked
                 return self._park(host, pressing=not allowance.was_short)
         return True
 
