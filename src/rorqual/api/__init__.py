@@ -2,6 +2,7 @@
 
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
+from rorqual.api.discovery import Discovery, Site, discover
 from rorqual.api.importing import Imported, import_archives, rebuild_catalog
 from rorqual.api.recrawling import recrawl
 from rorqual.api.results import Interrupted, Plan, Progress, Result, Shift
@@ -27,6 +28,7 @@ __all__ = [
     "Collection",
     "Copied",
     "Difference",
+    "Discovery",
     "Document",
     "Element",
     "Entry",
@@ -49,6 +51,7 @@ __all__ = [
     "Result",
     "RorqualError",
     "Shift",
+    "Site",
     "Stats",
     "Status",
     "StorageError",
@@ -58,6 +61,7 @@ __all__ = [
     "WorkerStatus",
     "crawl",
     "crawl_async",
+    "discover",
     "import_archives",
     "rebuild_catalog",
     "recrawl",

@@ -20,6 +20,7 @@ class Options(TypedDict, total=False):
     """None stands for the default. A setting that is left out keeps its saved value."""
 
     scope: Literal["page", "prefix", "host", "domain", "any"] | None
+    suffix: Words
     include: Patterns
     exclude: Patterns
     allow: Patterns
@@ -82,6 +83,7 @@ class Options(TypedDict, total=False):
     ignore_robots: bool | None
     allow_private: bool | None
     allow_private_host: Words
+    trust_seeds: bool | None
 
     auth: str | None
     header: Words | dict[str, str]
@@ -91,6 +93,7 @@ class Options(TypedDict, total=False):
     ca_file: File
     insecure: bool | None
     resolve: Words
+    dns_server: str | None
 
     warc_size: Size
     dedupe: bool | None

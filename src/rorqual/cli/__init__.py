@@ -14,6 +14,7 @@ from rorqual.model.version import VERSION
 
 COMMANDS = {
     "crawl": "start, extend or resume a crawl",
+    "discover": "find the sites behind a list of domains or a DNS zone",
     "recrawl": "visit again the pages that are due",
     "import": "add WARC, ARC and WACZ files, or rebuild a lost catalog",
     "ping": "say that a page has changed",

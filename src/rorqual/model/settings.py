@@ -52,6 +52,8 @@ class Bounds:
 class Settings:
     scope: str = option("prefix", v.choice("page", "prefix", "host", "domain", "any"), WHAT, "SCOPE",
         "page, prefix (the seed's folder), host, domain or any")
+    suffix: tuple[str, ...] = option((), v.several(v.suffix, commas=True), WHAT, "SUFFIX",
+        "under --scope domain, also take every site under this, such as ac.uk", per_site=False)
     include: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "follow only links that match")
     exclude: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "never fetch URLs that match")
     allow: tuple[str, ...] = option((), _PATTERNS, WHAT, "PATTERN", "also follow links that match")
@@ -125,6 +127,7 @@ class Settings:
     ignore_robots: bool = option(False, v.switch, CONDUCT, None, "disregard robots.txt and nofollow")
     allow_private: bool = option(False, v.switch, CONDUCT, None, "connect to any private address")
     allow_private_host: tuple[str, ...] = option((), _HOSTS, CONDUCT, "HOST|CIDR", "connect to these ones")
+    trust_seeds: bool = option(True, v.switch, CONDUCT, None, "connect to a seed's host even at a private address")
 
     auth: str | None = option(None, v.secret, ACCESS, "USER:PASSWORD",
         "basic authentication for the seeds' hosts; or env:NAME, or file:PATH", secret=True)
@@ -139,6 +142,8 @@ class Settings:
     insecure: bool = option(False, v.switch, ACCESS, None, "do not verify TLS certificates")
     resolve: tuple[str, ...] = option((), v.several(v.resolution), ACCESS, "HOST:ADDRESS",
         "use this address for a host name, which may be a glob")
+    dns_server: str | None = option(None, v.name_server, ACCESS, "HOST[:PORT]",
+        "ask this DNS server, not the system's resolver")
 
     warc_size: int = option(10**9, v.positive_size, ARCHIVE, "SIZE", "size of one WARC file", per_site=False)
     dedupe: bool = option(True, v.switch, ARCHIVE, None, "store identical bodies once, as revisit records")
