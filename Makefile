@@ -11,7 +11,7 @@ demo: $(VENV)/.base
 demo: export RORQUAL_DEMO_URL = $(value URL)
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n 4 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -27,5 +27,5 @@ $(BIN)/pip:
 	"$(PYTHON)" -m venv $(VENV)
 
 $(VENV)/.base $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
+	$(BIN)/pip install --quiet $(if $(CI),--no-compile) --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
 	@touch $@

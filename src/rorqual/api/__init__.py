@@ -2,6 +2,7 @@
 
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
+from rorqual.api.discovery import Discovery, Site, discover
 from rorqual.api.importing import Imported, import_archives, rebuild_catalog
 from rorqual.api.pulling import Pulled, drop_source, pull
 from rorqual.api.recrawling import recrawl
@@ -37,6 +38,7 @@ __all__ = [
     "Collection",
     "Copied",
     "Difference",
+    "Discovery",
     "Document",
     "Element",
     "Entry",
@@ -60,6 +62,7 @@ __all__ = [
     "Result",
     "RorqualError",
     "Shift",
+    "Site",
     "SourceStatus",
     "Stats",
     "Status",
@@ -71,6 +74,7 @@ __all__ = [
     "WorkerStatus",
     "crawl",
     "crawl_async",
+    "discover",
     "drop_source",
     "import_archives",
     "import_soif",
