@@ -17,7 +17,7 @@ EXAMPLES = """\
   rorqual import --rebuild -d crawl"""
 
 _SKIPPED = {
-    "not-http": "whose target is no http or https URL",
+    "not-http": "whose target is no URL of a scheme that can be crawled",
     "not-get": "with the answer to a request other than GET",
     "forgotten": "of forgotten URLs",
 }

@@ -15,6 +15,7 @@ from rorqual.model.units import parse_stated_date
 from rorqual.policy import retries
 from rorqual.policy.following import leads_on_harvest, offer_for, probe_offer, sitemap_offer, void_offer
 from rorqual.policy.politeness import retry_after
+from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.urls import origin_of, resolve
 
 
@@ -45,9 +46,10 @@ class Aftermath:
             # `--max-pages 1 example.org` should give a page, not a redirect to one.
             self._allowances.finish(host, counts=not (entry.reason == "seed" and capture.location))
         is_readable = entry.role == "page" and capture.status and (captured.links or entry.detail)
+        is_watched = host.settings.avoid_traps and may_be_endless(entry.url)
         if task.known:  # All that it says has been seen before, and for a good reason.
             capture = capture._replace(stale=task.known.capture.stale)
-        elif is_readable and host.settings.avoid_traps and host.traps.is_stale(entry, captured.body):
+        elif is_readable and is_watched and host.traps.is_stale(entry, captured.body):
             capture = capture._replace(stale=True)
         capture, again = self._check_loop(host, entry, capture) if capture.location else (capture, False)
         if entry.reason == "sparql" and capture.location and capture.outcome == FETCHED:
@@ -65,7 +67,7 @@ class Aftermath:
             if self._run_started and (modified := parse_stated_date(stated)):
                 since = min(modified, self._run_started)  # Once in a run, even if it claims to change tomorrow.
                 self._frontier.deliver(Offer(url, "page", "sitemap", entry.depth, action="revisit", since=since))
-        if entry.role in DOCUMENTS and capture.status == 200:
+        if entry.role in DOCUMENTS and capture.status == 200 and is_web(entry.url):
             self._explore(host, entry, capture)
 
     def _pace(self, host: Host, exchange: Exchange, attempts: int, now: float) -> None:

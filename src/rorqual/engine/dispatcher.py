@@ -20,7 +20,7 @@ from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
 from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import is_charged
 from rorqual.policy.traps import SUSPECT
-from rorqual.policy.urls import host_of, origin_of, target_of
+from rorqual.policy.urls import host_of, origin_of
 
 _TWIN_WAIT = 0.5
 _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
@@ -126,7 +126,7 @@ class Dispatcher:
                 return self._get_robots(host, rules, now)
             if isinstance(rules, Verdict):
                 verdict = rules
-            elif rule := rules.forbidding_rule(target_of(url)):
+            elif rule := rules.rule_against(url):
                 verdict = Verdict("disallowed", rule)
         if verdict is None:
             return self._start(host, url, entry, now)

@@ -10,6 +10,7 @@ from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, 
 from rorqual.policy import order, variants
 from rorqual.policy.following import blocker, led, offer_for, standing
 from rorqual.policy.history import is_conclusive
+from rorqual.policy.schemes import may_be_endless
 from rorqual.policy.scope import Scope
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of
@@ -187,7 +188,7 @@ class Frontier:
         """Judge an offer for a URL that is new, or was refused until now."""
         refusal = offer.refusal or host_limit(host, offer.role)
         is_suspect = False
-        if refusal is None and host.settings.avoid_traps:
+        if refusal is None and host.settings.avoid_traps and may_be_endless(offer.url):
             refusal, is_suspect = host.traps.judge(offer, self._now())
         if entry is None:
             entry = Entry(*offer[:6], outcome="")

@@ -6,7 +6,8 @@ from rorqual.engine.batch import Batch
 from rorqual.engine.host import Host
 from rorqual.model.records import Capture, RobotsFile, Verdict
 from rorqual.policy import retries
-from rorqual.policy.robots import MAX_AGE, MAX_REDIRECTS, Robots
+from rorqual.policy.robots import MAX_AGE, MAX_REDIRECTS, Robots, robots_url
+from rorqual.policy.schemes import is_web
 
 _FAILURE_AGE = 600.0
 
@@ -27,8 +28,9 @@ class Gate:
         known = host.rules.get(origin)
         if known and known[1] > now:
             return known[0]
-        url, body, expires = f"{origin}/robots.txt", b"", now + MAX_AGE
-        for _ in range(MAX_REDIRECTS + 1):  # Past that, the file counts as absent.
+        url, body, expires = robots_url(origin), b"", now + MAX_AGE
+        # A news server has no such file, and past the last redirect it counts as absent.
+        for _ in range(0 if origin.startswith("nntp:") else MAX_REDIRECTS + 1):
             file = self._batch.robots_file(url)
             if need := _need(url, file, now, host.settings.retries):
                 return need
@@ -40,7 +42,7 @@ class Gate:
                 body = file.body or b""
                 break
             url = file.location
-        rules = Robots(body, host.settings.user_agent)
+        rules = Robots(body, host.settings.user_agent, origin)
         host.rules[origin] = rules, expires
         host.clock.set_crawl_delay(max(each.crawl_delay for each, _ in host.rules.values()))
         return rules
@@ -62,7 +64,8 @@ class Gate:
         elif status == 429 or status >= 500:
             failure = Verdict("robots-unavailable", f"status {status}")
         if failure is None:
-            file = RobotsFile(url, now, body if status < 300 else b"", capture.location)
+            location = capture.location if is_web(capture.location or "") else None
+            file = RobotsFile(url, now, body if status < 300 else b"", location)
         else:
             # What the site last said still holds while it cannot be asked.
             last = self._batch.robots_file(url) or RobotsFile(url, now)

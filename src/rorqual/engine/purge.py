@@ -109,7 +109,8 @@ class Purge:
         payload = Spool(str(self._storage.folder.scratch))
         for block in self._archive.payload(capture):
             payload.write(block)
-        return records.record(f"WARC-Type: response\r\n{fields}", head, payload, payload.size)
+        kind = records.bare_type(bare) if (bare := revisit.bare_head) else "response"
+        return records.record(f"WARC-Type: {kind}\r\n{fields}", head, payload, payload.size)
 
     def _follow_moved_bodies(self, names: set[str]) -> None:
         for name in names:

@@ -1,14 +1,19 @@
-"""Many transfers at once, on libcurl's multi interface."""
+"""Many transfers at once, on libcurl's multi interface. Other protocols than HTTP run beside it."""
 
 import math
 import select
+import threading
 import time
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import pycurl
 
 from rorqual.fetch.transfer import Permit, Request, Transfer
 from rorqual.model.http import Exchange
+from rorqual.policy.schemes import WEB
+
+if TYPE_CHECKING:
+    from rorqual.fetch.protocols.runner import Runner
 
 T = TypeVar("T")
 
@@ -37,11 +42,16 @@ class Client(Generic[T]):
         self.bandwidth: float | None = None
         self._paid_until = 0.0
         self._received = 0
+        self._paying = threading.Lock()
+        self._runner: Runner[T] | None = None
 
     def __len__(self) -> int:
-        return len(self._active)
+        return len(self._active) + (len(self._runner.active) if self._runner else 0)
 
     def start(self, request: Request, tag: T, now: float) -> None:
+        if not request.url.startswith(WEB):
+            (self._runner or self._start_runner()).start(request, tag, now)
+            return
         transfer = self._idle.pop() if self._idle else Transfer(self._spool_folder, self._permit)
         transfer.prepare(request, now)
         self._active[transfer.handle] = transfer, tag
@@ -49,29 +59,50 @@ class Client(Generic[T]):
 
     def wait(self, timeout: float) -> list[tuple[T, Exchange]]:
         """Move bytes for at most `timeout` seconds, and return the exchanges that ended."""
-        multi, now = self._multi, time.monotonic()
+        multi, runner, now = self._multi, self._runner, time.monotonic()
         if self.bandwidth and (debt := self._paid_until - now) > 0:
             time.sleep(min(debt, timeout))  # Unread data makes TCP slow the servers down.
-            return []
+            return runner.ended() if runner else []
         running = len(self._active)
         if self._timer <= now:
             self._timer = math.inf
             running = multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)[1]
         timeout = 0 if running < len(self._active) else max(0, min(timeout, self._timer - now))
         for descriptor, events in self._poll.poll(timeout * 1000):
+            if runner and descriptor == runner.bell:
+                runner.hush()
+                continue
             readable = pycurl.CSELECT_IN if events & ~select.POLLOUT else 0
             multi.socket_action(descriptor, readable | (pycurl.CSELECT_OUT if events & select.POLLOUT else 0))
         if self.bandwidth:
             self._pay(self.bandwidth)
         _, succeeded, failed = multi.info_read()
-        return [self._finish(handle, 0, "") for handle in succeeded] + [self._finish(*each) for each in failed]
+        ended = [self._finish(handle, 0, "") for handle in succeeded] + [self._finish(*each) for each in failed]
+        return ended + runner.ended() if runner else ended
 
     def abort(self) -> list[T]:
         """Drop every connection, and return the tags of the requests that were cut off."""
         tags = [tag for _, tag in self._active.values()]
         self._multi.close()
         self._active.clear()
-        return tags
+        return tags + (self._runner.abort() if self._runner else [])
+
+    def _start_runner(self) -> "Runner[T]":
+        from rorqual.fetch.protocols.runner import Runner
+
+        self._runner = Runner(self._spool_folder, self._permit, self._throttle)
+        self._poll.register(self._runner.bell, select.POLLIN)
+        return self._runner
+
+    def _throttle(self, received: int) -> None:
+        """On the runner's threads, which draw on the same bandwidth."""
+        if bandwidth := self.bandwidth:
+            self._charge(received / bandwidth)
+            time.sleep(max(0.0, self._paid_until - time.monotonic()))
+
+    def _charge(self, seconds: float) -> None:
+        with self._paying:
+            self._paid_until = max(self._paid_until, time.monotonic() - _BURST) + seconds
 
     def _finish(self, handle: pycurl.Curl, code: int, message: str) -> tuple[T, Exchange]:
         transfer, tag = self._active.pop(handle)
@@ -82,8 +113,7 @@ class Client(Generic[T]):
 
     def _pay(self, bandwidth: float) -> None:
         received = sum(transfer.received for transfer, _ in self._active.values())
-        since = max(self._paid_until, time.monotonic() - _BURST)
-        self._paid_until = since + max(0, received - self._received) / bandwidth
+        self._charge(max(0, received - self._received) / bandwidth)
         self._received = received
 
     def _watch(self, what: int, descriptor: int, multi: object, data: object) -> None:

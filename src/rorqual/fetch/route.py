@@ -35,6 +35,7 @@ class Route:
     proxy: str
     headers: list[bytes]
     archived_headers: bytes
+    login: str | None = None  # For FTP and NNTP.
 
 
 def accept_for(role: str, reason: str) -> str:
@@ -67,20 +68,25 @@ def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, acce
         proxy=proxy_for(origin, settings),
         headers=headers,
         archived_headers=b"\r\n".join(headers[: len(public)]),
+        login=settings.auth if settings.auth is not collection.auth or _is_trusted(origin, collection) else None,
     )
 
 
 def _credentials(origin: str, settings: Settings, collection: Settings) -> list[str]:
     """Those of a site's own section, and the collection's if they were given for this host."""
-    host = host_of(origin + "/")
-    # What was given for an https URL is never sent in the clear.
-    is_trusted = not {host, origin, f"http://{host}"}.isdisjoint(collection.credential_hosts)
+    is_trusted = _is_trusted(origin, collection)
     headers = []
     if is_trusted or settings.header is not collection.header:
         headers = [header for header in settings.header if not is_harmless(header)]
     if settings.auth and (is_trusted or settings.auth is not collection.auth):
         headers.append(f"Authorization: Basic {base64.b64encode(settings.auth.encode()).decode()}")
     return headers
+
+
+def _is_trusted(origin: str, collection: Settings) -> bool:
+    """What was given for an https URL is never sent in the clear, and no protocol gets another's login."""
+    names = {host_of(origin + "/"), origin, origin.replace("https://", "http://")}
+    return not names.isdisjoint(collection.credential_hosts)
 
 
 def proxy_for(origin: str, settings: Settings) -> str:

@@ -20,7 +20,7 @@ LEAST_DUMP_SPEED = 10_000  # Bytes a second. A dump has no deadline, but must ke
 RESEND_STOPPED = Verdict("disconnected", "the server closed a kept-alive connection instead of answering")
 
 _ABORT = -1
-_NEVER_DUMPS = ("text/html", "image/", "audio/", "video/")
+NEVER_DUMPS = ("text/html", "image/", "audio/", "video/")
 
 
 class Request(NamedTuple):
@@ -205,7 +205,7 @@ class Transfer:
             if not takes_media_type(media_type, settings.accept, settings.reject):
                 self._stopped = Verdict("media-type", media_type)
                 return True
-        if request.may_be_dump and head.status == 200 and not (head.media_type()[0] or "").startswith(_NEVER_DUMPS):
+        if request.may_be_dump and head.status == 200 and not (head.media_type()[0] or "").startswith(NEVER_DUMPS):
             self._limit = settings.max_dump_size
         length = head.get("content-length") or ""
         if length.isdecimal() and int(length[-30:]) > self._limit and "transfer-encoding" not in head:

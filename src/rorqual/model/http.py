@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO, NamedTuple
 
 from rorqual.model.records import Verdict
@@ -63,6 +63,12 @@ class Head:
                     charset = _charset(item) or (charset if match[1] == essence else None)
                     essence = match[1]
         return essence, charset
+
+
+def stand_in_head(status: int, fields: Mapping[str, str]) -> Head:
+    """For a protocol that has no heads: what HTTP would have said, so that the rest need not know."""
+    lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    return Head(f"HTTP/1.1 {status} \r\n{lines}\r\n".encode("latin-1", "replace"))
 
 
 def without_port(host: str) -> str:

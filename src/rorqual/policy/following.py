@@ -54,6 +54,8 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
         return offer if settings.data else None
     if kind == "sitemap" and link.rel:
         return Offer(url, "sitemap", kind, UNLINKED if is_html else depth, hops, via)
+    if link.rel == "prev" and via.startswith("nntp:"):
+        return Offer(url, "page", kind, depth, 0, via)  # The rest of a group's index.
     refusal = None
     if link.language and not speaks(link.language, settings.language):
         refusal = Verdict("language", f"the link says it is in {link.language}")

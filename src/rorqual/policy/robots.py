@@ -7,6 +7,8 @@ from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
 from rorqual.model.units import parse_duration
+from rorqual.policy.schemes import escaped, gopher_item
+from rorqual.policy.urls import target_of
 
 MAX_SIZE = 512 * 1024  # The RFC asks for at least 500 KiB.
 MAX_REDIRECTS = 5
@@ -18,6 +20,7 @@ _PRODUCT_TOKEN = re.compile(r"[A-Za-z_-]*")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _PLAIN = re.compile(r"[A-Za-z0-9._~/?=&-]*")
+_NO_ARCHIVE = re.compile(rb"^(?:x-no-archive:[ \t]*yes|archive:[ \t]*no)\b", re.IGNORECASE | re.MULTILINE)
 _PAGE_DIRECTIVES = {"nofollow", "noindex", "noarchive", "nocache"}
 _DIRECTIVES_WITH_VALUES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 
@@ -45,7 +48,10 @@ class _Rule(NamedTuple):
 class Robots:
     """What one robots.txt says to one crawler."""
 
-    def __init__(self, body: bytes, agent: str) -> None:
+    def __init__(self, body: bytes, agent: str, url: str = "") -> None:
+        """`url` is any on its server. On gopher, rules that name no crawler are meant for all."""
+        if url.startswith("gopher:") and all(key != "useragent" for key, _ in _records(body)):
+            body = b"User-agent: *\n" + body.removeprefix(b"\xef\xbb\xbf")
         self.sitemaps: list[str] = []
         self.crawl_delay = 0.0
         rules = []
@@ -55,6 +61,17 @@ class Robots:
             elif value:
                 rules.append(_rule(key == "allow", value))
         self._rules = sorted(rules, reverse=True)  # The longest match decides; Allow wins a tie.
+
+    def rule_against(self, url: str) -> str | None:
+        """The line that disallows a URL. Gopher's rules name selectors: some with the type, some with no slash."""
+        if not url.startswith("gopher:"):
+            return self.forbidding_rule(target_of(url))
+        selector = "/" + escaped(gopher_item(url)[1]).lstrip("/")
+        rule = self.forbidding_rule(selector)
+        for spelling, mark in ((target_of(url), target_of(url)[:2] + "/"), (selector[1:], selector[1:2])):
+            other = self.forbidding_rule(spelling)
+            rule = rule or (other if other and mark and other.startswith(f"Disallow: {mark}") else None)
+        return rule
 
     def forbidding_rule(self, target: str) -> str | None:
         """The line that disallows this path and query, or None if it may be fetched."""
@@ -94,6 +111,17 @@ class Robots:
                 continue
             previous = key
         return groups.get(token, groups.get("*", []))
+
+
+def robots_url(origin: str) -> str:
+    """On gopher it is by custom the text with the selector `robots.txt`."""
+    return f"{origin}/0robots.txt" if origin.startswith("gopher:") else f"{origin}/robots.txt"
+
+
+def asks_no_archive(article: bytes) -> bool:
+    """In a header, or on the first line of the body, for those whose newsreader cannot set one."""
+    end = re.search(rb"\n\r?\n[^\n]*", article)
+    return bool(_NO_ARCHIVE.search(article, 0, end.end() if end else len(article)))
 
 
 def product_token(agent: str) -> str:

@@ -13,14 +13,19 @@ import ada_url
 
 from rorqual.model.errors import UsageError
 from rorqual.model.text import codec_for
+from rorqual.policy.schemes import PORTS, WEB, standard_target
 
-SCHEMES = ("http://", "https://")
 LONGEST_HOST = 600  # Over twice what DNS allows. A link to a longer one gets no row in the catalog.
 
-_CREDENTIALS = re.compile(r"^(https?://)([^/]*)@")
+_CREDENTIALS = re.compile(r"^([a-z]+://)([^/?#]*)@")
+_OTHER_URL = re.compile(r"(ftp|gopher|nntp|news)://(?:[^/?#]*@)?([^/?#]+?)(?::(\d+))?(/[^#]*)?(?:#.*)?")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _ASCII = bytes(range(128))
+_ADVICE = {
+    "gopher": "is not a gopher menu or document; write it like gopher://example.org/1/docs",
+    **dict.fromkeys(("news", "nntp"), "names no server, or no group on it; write it like nntp://example.org/comp.misc"),
+}
 _ALWAYS_UTF8 = {"utf-8", "utf-16le", "utf-16be", "replacement"}
 
 
@@ -39,10 +44,20 @@ def resolve(reference: str, base: str | None = None, encoding: str = "utf-8") ->
     if not reference.isascii() and "?" in reference and encoding.lower() not in _ALWAYS_UTF8:
         reference = _encode_query(reference, encoding)
     url = parse(reference, base)
-    if url is None or not url.startswith(SCHEMES):
-        return None
+    if url is None or not url.startswith(WEB):
+        return _beyond_the_web(url) if url else None
     url = url.partition("#")[0]
     return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
+
+
+def _beyond_the_web(url: str) -> str | None:
+    """The standard leaves the hosts, ports and paths of these schemes as they were written."""
+    if not (parts := _OTHER_URL.fullmatch(url)):
+        return None
+    scheme = "nntp" if parts[1] == "news" else parts[1]
+    named, target = parse(f"http://{parts[2]}/"), standard_target(scheme, parts[4] or "/")
+    port = f":{parts[3]}" if parts[3] and int(parts[3]) != PORTS[scheme] else ""
+    return f"{scheme}://{host_of(named)}{port}{target}" if named and target else None
 
 
 def typed_url(text: str) -> tuple[str, str | None]:
@@ -52,13 +67,16 @@ def typed_url(text: str) -> tuple[str, str | None]:
     url = resolve(spelt_out)
     shown = without_login(text)
     if url is None or text.startswith((".", "#")) or re.match("/[^/]", text):
-        raise UsageError(f"{shown!r} is not an http or https URL; write it like https://example.org/docs/.")
+        advice = _ADVICE.get(text.partition(":")[0].lower())
+        schemes = "is not an http or https URL, nor one of ftp, gopher or nntp; write it like https://example.org/docs/"
+        raise UsageError(f"{shown!r} {advice or schemes}.")
     if len(host_of(url)) > LONGEST_HOST:
         raise UsageError(f"{shown[:60]!r}... has a host name of over {LONGEST_HOST} characters, which none can have.")
     credentials = _CREDENTIALS.match(parse(spelt_out) or "")
     if credentials and spelt_out != text:
         raise UsageError(f"The address at {shown!r} looks like an email address, not a URL.")
-    return url, unquote(credentials[2]) if credentials else None
+    is_login = credentials and not (url.startswith("ftp:") and credentials[2].partition(":")[0] == "anonymous")
+    return url, unquote(credentials[2]) if credentials and is_login else None
 
 
 def without_login(text: str) -> str:
@@ -72,12 +90,12 @@ def host_of(url: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    return url[: url.index("/", 8)]
+    return url[: url.index("/", url.index(":") + 3)]
 
 
 def target_of(url: str) -> str:
     """The path and query."""
-    return url[url.index("/", 8) :]
+    return url[url.index("/", url.index(":") + 3) :]
 
 
 def folder_of(url: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.records import LINK_KINDS, Reading
 from rorqual.policy.robots import page_directives, product_token
+from rorqual.policy.schemes import is_web
 from rorqual.read import body, css, encoding
 from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
@@ -53,7 +54,9 @@ def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()
         return Reading((link,) if link else ())
     answers = (reader(document) for reader in readers)
     own = next((answer for answer in answers if answer is not None), None)
-    reading = _tidied(own, document) if own else read_body(document)
+    reading = _tidied(own, document) if own else None
+    if reading is None:
+        reading = read_body(document) if is_web(document.url) else _read_beyond_the_web(head, document)
     if head.status >= 400:
         return reading._replace(links=(), problem=None)  # An error page's links are a template's.
     if "link" in head or "refresh" in head:
@@ -79,6 +82,17 @@ def read_body(document: Document) -> Reading:
     if reading is None and (document.media_type or "").endswith("xml") and b"<html" in document.body[:1024]:
         return read_html(document._replace(media_type="application/xhtml+xml"))
     return reading or _read_unlabelled_sitemap(document) or Reading(encoding=_text_encoding(document))
+
+
+def _read_beyond_the_web(head: Head, document: Document) -> Reading:
+    from rorqual.read import protocols
+
+    if head.status != 200:
+        return Reading()
+    if protocols.has_own_form(document.url):
+        return protocols.read(document)
+    reading = read_body(document)
+    return reading if reading.title else reading._replace(title=protocols.file_title(document.url))
 
 
 def _tidied(reading: Reading, document: Document) -> Reading:

@@ -17,6 +17,7 @@ from rorqual.views.pages import Selection
 _REWRITTEN = re.compile(
     f"WARC-(Type|Profile|Refers-To.*|Block-Digest|Payload-Digest)|Content-Length|{records.ROLE}|{records.RUN}"
 )
+_OF_A_BARE_HEAD = {records.STATUS, *records.HEAD_FIELDS.values()}
 _REMEMBERED_BODIES = 100_000  # One that has dropped out is written once more.
 
 
@@ -58,14 +59,20 @@ class WarcExport:
     def _response(self, record: Record, capture: Capture, role: str) -> Iterator[bytes]:
         archive, whole = self._storage.archive, self._storage.catalog.captures.response_of(capture)
         kept = {name: value for name, value in record.fields.items() if not _REWRITTEN.fullmatch(name)}
-        fields = "".join(f"{name}: {value}\r\n" for name, value in (kept | {records.ROLE: role}).items())
+        is_cited = bool(capture.stands_for) and whole.record_id in self._responses
+        kind, described = "response", ""
+        if bare := record.bare_head:
+            bare = archive.head(capture) if capture.stands_for and not is_cited else bare
+            kind, described = records.bare_type(bare), records.bare_fields(bare)
+            kept = {name: value for name, value in kept.items() if name not in _OF_A_BARE_HEAD}
+        fields = described + "".join(f"{name}: {value}\r\n" for name, value in (kept | {records.ROLE: role}).items())
         stated = f"{fields}WARC-Payload-Digest: {record.fields.get('WARC-Payload-Digest')}\r\n"
         head, rest = record.http_message()
         payload = self._spooled(rest)
-        if capture.stands_for and (original := self._responses.get(whole.record_id)):
-            reference = records.referring_to(original, records.NOT_MODIFIED_PROFILE)
+        if is_cited:
+            reference = records.referring_to(self._responses[whole.record_id], records.NOT_MODIFIED_PROFILE)
             return records.record(f"WARC-Type: revisit\r\n{stated}{reference}", head)
-        head = archive.head(capture).raw if capture.stands_for else head
+        head = archive.head(capture).raw if capture.stands_for and not bare else head
         if len(self._responses) > _REMEMBERED_BODIES:
             self._responses.clear()
             self._bodies.clear()
@@ -76,7 +83,7 @@ class WarcExport:
         if capture.stands_for or capture.body_warc:
             payload = self._spooled(archive.payload(capture))
         fields += f"WARC-Payload-Digest: {records.labelled(records.sha1(payload))}\r\n"
-        return records.record(f"WARC-Type: response\r\n{fields}", head, payload, payload.size)
+        return records.record(f"WARC-Type: {kind}\r\n{fields}", head, payload, payload.size)
 
     def _spooled(self, blocks: Iterator[bytes]) -> Spool:
         spool = Spool()

@@ -8,9 +8,9 @@ from rorqual.model.records import UNLINKED, Entry, Offer
 from rorqual.model.units import format_moment
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
-from rorqual.policy.robots import Robots
+from rorqual.policy.robots import Robots, robots_url
 from rorqual.policy.scope import Scope
-from rorqual.policy.urls import host_of, origin_of, target_of
+from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.page import Page
 
@@ -87,8 +87,8 @@ def _prospects(catalog: Catalog, scope: Scope, url: str) -> list[str]:
     if refusal := scope.refusal(Offer(url, "page", "link", 0)):
         detail = f" ({refusal.detail})" if refusal.detail else ""
         return [f"a link to it would be refused as {refusal.outcome}: {MEANINGS[refusal.outcome]}{detail}"]
-    settings, file = scope.settings.for_host(host_of(url)), catalog.robots.get(f"{origin_of(url)}/robots.txt")
-    rule = file and file.body and Robots(file.body, settings.user_agent).forbidding_rule(target_of(url))
+    settings, file = scope.settings.for_host(host_of(url)), catalog.robots.get(robots_url(origin_of(url)))
+    rule = file and file.body and Robots(file.body, settings.user_agent, url).rule_against(url)
     return [f"it would be disallowed by robots.txt ({rule})"] if rule and not settings.ignore_robots else []
 
 

@@ -3,7 +3,8 @@
 import itertools
 import re
 
-from rorqual.model.http import END_OF_HEAD, Head, Spool
+from rorqual.model.http import END_OF_HEAD, Head, Spool, stand_in_head
+from rorqual.model.media import UNKNOWN, media_type_of
 from rorqual.read import body
 
 _CODINGS = ("transfer-encoding", "content-encoding")
@@ -36,6 +37,14 @@ def made_up_head(media_type: str, size: int) -> Head:
     is_known = "/" in media_type and not media_type.startswith("application/http")
     declared = f"Content-Type: {media_type}\r\n" if is_known else ""
     return Head(f"HTTP/1.1 200 OK\r\n{declared}Content-Length: {size}\r\n\r\n".encode())
+
+
+def guessed_head(url: str, media_type: str, payload: Spool) -> Head:
+    """For a file that came by FTP. wget calls them all octet streams."""
+    is_known = "/" in media_type and media_type != UNKNOWN
+    return stand_in_head(
+        200, {"Content-Type": media_type if is_known else media_type_of(url, next(iter(payload), b""))}
+    )
 
 
 def truthful(head: Head, payload: Spool) -> Head:

@@ -11,7 +11,8 @@ from rorqual.engine.reread import stored_contexts
 from rorqual.engine.watchdog import Watchdog, note_path
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Link, Place
-from rorqual.policy.urls import host_of, target_of
+from rorqual.policy.robots import robots_url
+from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.writer import WarcWriter
 from rorqual.store.catalog import link_sets
 from rorqual.store.catalog.captures import Logged
@@ -53,7 +54,7 @@ class _Nowhere(WarcWriter):
 def likely_role(exchange: Exchange) -> str:
     """Other tools do not say why they fetched a URL."""
     media_type = (exchange.head.media_type()[0] if exchange.head else None) or ""
-    if target_of(exchange.url) == "/robots.txt":
+    if exchange.url == robots_url(origin_of(exchange.url)):
         return "robots"
     return (
         "asset" if media_type.startswith(_ASSET_TYPES) or media_type.endswith(("javascript", "ecmascript")) else "page"

@@ -16,7 +16,8 @@ from rorqual.model.settings import Settings
 from rorqual.policy import robots
 from rorqual.policy.following import probe_offer, seed_offers, sitemap_offer
 from rorqual.policy.order import ORDERS
-from rorqual.policy.urls import folder_of, host_of, origin_of, resolve, target_of
+from rorqual.policy.schemes import is_web
+from rorqual.policy.urls import folder_of, host_of, origin_of, resolve
 from rorqual.policy.variants import plain
 from rorqual.read import body
 from rorqual.store.archive.reader import DamagedRecord
@@ -54,18 +55,19 @@ class Replay:
         for ids in catalog.robots.captures():
             for logged in catalog.captures.get(ids).values():
                 capture, text = logged.capture, b""
-                if logged.run in crawls and target_of(capture.url) == "/robots.txt":
+                if logged.run in crawls and capture.url == robots.robots_url(origin_of(capture.url)):
                     with suppress(DamagedRecord):
                         if (capture.status, capture.outcome) == (200, FETCHED):
                             payload = self._archive.payload(capture)
                             text = body.beginning(self._archive.head(capture), payload, robots.MAX_SIZE)
-                    yield logged, robots.Robots(text, self._settings.for_host(host_of(capture.url)).user_agent)
+                    agent = self._settings.for_host(host_of(capture.url)).user_agent
+                    yield logged, robots.Robots(text, agent, capture.url)
 
     def _sitemaps(self) -> Iterator[Offer]:
         """Those that robots.txt names, or else the usual one."""
         for logged, rules in self._robots_files():
             via = logged.capture.url
-            if host_of(via) in self._scope.roots.folders:
+            if is_web(via) and host_of(via) in self._scope.roots.folders:
                 named = (resolve(each, via) for each in rules.sitemaps or ["/sitemap.xml"])
                 yield from (sitemap_offer(url, via) for url in named if url)
 
@@ -79,7 +81,7 @@ class Replay:
             with catalog.transaction():
                 for _, entry in page:
                     url = plain(entry.url)
-                    if origin_of(url) == origin and (rule := rules.forbidding_rule(target_of(url))):
+                    if origin_of(url) == origin and (rule := rules.rule_against(url)):
                         entry.outcome, entry.detail = "disallowed", rule
                         capture = Capture(url, entry.role, logged.capture.time, entry.outcome, rule)
                         entry.capture = catalog.captures.append(logged.run, [capture], {})[0]

@@ -35,7 +35,7 @@ class Timeline:
         """Whether this very record is a capture already."""
         found = self._named(key_of("id", record_id), time - _TICK)
         if not found:
-            robots = self._captures.one(self._catalog.robots.capture_of(url)) if url.endswith("/robots.txt") else None
+            robots = self._captures.one(self._catalog.robots.capture_of(url)) if url.endswith("robots.txt") else None
             found = [*self._between(url, time - _TICK, time + _TICK), *filter(None, [robots])]
         return any(
             (each.capture.url, each.capture.record_id) == (url, record_id) and abs(each.capture.time - time) < _TICK

@@ -15,6 +15,7 @@ from rorqual.engine.importing import messages
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy.following import MAX_STORED_URL
+from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import LONGEST_HOST, host_of, resolve
 from rorqual.read.archives import ArchiveRecord, Damage
 from rorqual.store.archive import records
@@ -122,12 +123,17 @@ def visit_of(record: ArchiveRecord, request: ArchiveRecord | None, url: str, scr
     fields = record.fields | {"warc-type": record.fields["warc-type"].lower()}
     if (time := time_in(fields.get("warc-date", ""))) is None:
         return Damage(record.start, "the record has no date, or none that can be true")
-    is_bare = fields["warc-type"] == "resource" and not fields.get("content-type", "").startswith("application/http")
+    is_bare = not fields.get("content-type", "").startswith("application/http") and (
+        fields["warc-type"] == "resource" or not is_web(url)
+    )
+    stated = None if is_web(url) else records.bare_head(fields)
     head, payload = (None, record.block) if is_bare else messages.split(record.block, scratch)
     if fields["warc-type"] == "revisit":
-        payload = Spool()
+        head, payload = head or stated, Spool()
     elif not record.has_checksum and _belies_digests(record, head, payload):
         return Damage(record.start, "the record does not match its digest")
+    elif is_bare and not is_web(url):
+        head = stated or messages.guessed_head(url, fields.get("content-type", ""), payload)
     elif head is None:
         if not payload.size and not is_bare:
             return Damage(record.start, "the record holds no response")

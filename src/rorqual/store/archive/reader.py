@@ -9,6 +9,7 @@ from typing import IO
 from rorqual.model.errors import StorageError
 from rorqual.model.http import BLOCK, END_OF_HEAD, Head
 from rorqual.model.records import Capture, Place
+from rorqual.store.archive import records
 
 _END_OF_RECORD = b"\r\n\r\n"
 
@@ -44,9 +45,14 @@ class Record:
         if end != _END_OF_RECORD:
             raise DamagedRecord(self.place, "the record is not as long as its header says")
 
+    @property
+    def bare_head(self) -> Head | None:
+        """What stands in for a head, if the block has none."""
+        return records.bare_head(self.fields) if records.STATUS in self.fields else None
+
     def http_message(self) -> tuple[bytes, Iterator[bytes]]:
-        """The block as an HTTP head and the payload after it."""
-        return self._split(self.block())
+        """The head in the block, which is empty outside HTTP, and the payload after it."""
+        return (b"", self.block()) if records.STATUS in self.fields else self._split(self.block())
 
     def bytes_up_to(self, end: int) -> Iterator[bytes]:
         """Once `block` has been read: the records that follow, as they are stored."""
@@ -95,7 +101,7 @@ class ArchiveReader:
         capture = self._response_of(capture)
         assert capture.warc is not None and capture.start is not None
         with self.record_at(Place(capture.warc, capture.start)) as record:
-            return Head(record.http_message()[0])
+            return record.bare_head or Head(record.http_message()[0])
 
     def payload(self, capture: Capture) -> Iterator[bytes]:
         """The body as it was sent, from the capture's own record or from the one that it revisits."""

@@ -7,15 +7,22 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from isal import isal_zlib
 
-from rorqual.model.http import BLOCK, Exchange
+from rorqual.model.http import BLOCK, Exchange, Head, stand_in_head
 from rorqual.model.records import Original
 from rorqual.model.units import format_moment
+from rorqual.policy.schemes import is_web
 
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 
 # Fields of our own, for what a rebuilt catalog could not derive.
 ROLE, RUN, ELAPSED = "Rorqual-Role", "Rorqual-Run", "Rorqual-Elapsed"
+
+# Outside HTTP a record's block is the bare payload, and its fields hold what the stand-in head says.
+STATUS = "Rorqual-Status"
+HEAD_FIELDS = {"Content-Type": "Content-Type"} | {
+    name: f"Rorqual-{name}" for name in ("Location", "Link", "ETag", "Last-Modified")
+}
 
 TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
 _LEVEL, _GZIP = 1, 31
@@ -63,17 +70,21 @@ def exchange_records(
         common += f"WARC-IP-Address: {exchange.address}\r\n"
     if exchange.protocol != "http/1.1":
         common += f"WARC-Protocol: {exchange.protocol}\r\n"
+    if is_web(exchange.url):
+        kind, start, described = "response", exchange.head.raw, "Content-Type: application/http; msgtype=response\r\n"
+    else:
+        kind, start, described = bare_type(exchange.head), b"", bare_fields(exchange.head)
     fields = (
         f"WARC-Record-ID: {record_id}\r\n{common}WARC-Payload-Digest: {labelled(payload_digest)}\r\n"
-        f"Content-Type: application/http; msgtype=response\r\n{own_fields}"
+        f"{described}{own_fields}"
     )
     if original:
         profile = NOT_MODIFIED_PROFILE if exchange.head.status == 304 else REVISIT_PROFILE
-        yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original, profile)}", exchange.head.raw)
+        yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original, profile)}", start)
     else:
         if exchange.failure:
             fields += f"WARC-Truncated: {TRUNCATIONS.get(exchange.failure.outcome, 'unspecified')}\r\n"
-        yield from record(f"WARC-Type: response\r\n{fields}", exchange.head.raw, exchange.body, exchange.body.size)
+        yield from record(f"WARC-Type: {kind}\r\n{fields}", start, exchange.body, exchange.body.size)
     if not exchange.request:  # Not every imported archive has them.
         return
     yield from record(
@@ -81,6 +92,26 @@ def exchange_records(
         "Content-Type: application/http; msgtype=request\r\n",
         exchange.request,
     )
+
+
+def bare_type(head: Head) -> str:
+    """A refusal's words are the server's response, but not the resource."""
+    return "resource" if head.status == 200 else "response"
+
+
+def bare_fields(head: Head) -> str:
+    values = {field: head.get(name.lower()) for name, field in HEAD_FIELDS.items()} | {STATUS: str(head.status)}
+    return "".join(f"{field}: {value}\r\n" for field, value in values.items() if value)
+
+
+def bare_head(fields: Mapping[str, str]) -> Head | None:
+    """The head that `bare_fields` were made of, if the record has them."""
+    stated = {name.lower(): value for name, value in fields.items()}
+    status = stated.get(STATUS.lower(), "")
+    if not (len(status) == 3 and status.isascii() and status.isdigit()):
+        return None
+    found = {name: stated[field.lower()] for name, field in HEAD_FIELDS.items() if field.lower() in stated}
+    return stand_in_head(int(status), found)
 
 
 def notes(role: str, elapsed: float, run: int, kind: str) -> str:

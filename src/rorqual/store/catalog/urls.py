@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.model.records import Entry
-from rorqual.policy.urls import host_of
+from rorqual.policy.urls import host_of, target_of
 from rorqual.policy.variants import twin_keys
 from rorqual.store.catalog.database import Database, Row, marks, scalar, short_key
 
@@ -22,7 +22,7 @@ class Urls:
 
     def find(self, host: int, name: str, urls: Sequence[str]) -> Iterator[Entry]:
         """The rows for these URLs of one host, and any for the same paths under another scheme."""
-        paths = [short_key(url[url.index("/", 8) :]) for url in urls]
+        paths = [short_key(target_of(url)) for url in urls]
         rows = self._db.query_among(f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND path IN (?)", host, among=paths)
         return (_entry(name, row) for row in rows)
 
@@ -116,12 +116,12 @@ def _scored_row(host: int, entry: Entry) -> Row:
 
 def _row(host: int, entry: Entry) -> Row:
     url, via = entry.url, entry.via
-    cut = url.index("/", 8)
+    cut = url.index("/", (colon := url.index(":")) + 3)
     if via and via.startswith(url[: cut + 1]):
         via = via[cut:]
     key = short_key(path := url[cut:])
     return (
-        *(host, url[: url.index(":")], key, None if key is path else path),
+        *(host, url[:colon], key, None if key is path else path),
         *(entry.role, entry.reason, entry.depth, entry.hops, via),
         *(entry.outcome, entry.detail, entry.rank, entry.sequence, entry.attempts, entry.due),
         *(entry.status, entry.capture),

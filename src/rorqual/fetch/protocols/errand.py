@@ -1,0 +1,127 @@
+"""One fetch as a protocol sees it: where to connect, and where the answer goes."""
+
+import socket
+import time
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from rorqual.fetch.protocols.wire import Failure, Wire
+from rorqual.fetch.transfer import CONNECT_TIMEOUT, LEAST_DUMP_SPEED, NEVER_DUMPS, Permit, Request
+from rorqual.model.http import Head, Spool, stand_in_head
+from rorqual.policy.patterns import takes_media_type
+from rorqual.policy.schemes import is_index
+
+
+class Refusal(Exception):
+    """The server said no. `status` is the HTTP status that means the same."""
+
+    def __init__(self, status: int, reply: bytes) -> None:
+        self.status, self.reply = status, reply
+
+
+class Errand:
+    def __init__(self, request: Request, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
+        self.request, self.url = request, request.url
+        self.head: Head | None = None
+        self.body = Spool(spool_folder)
+        self.wires: list[Wire] = []
+        self.has_heard = self.is_cancelled = False
+        self._permit, self._throttle = permit, throttle
+        self._limit, self._is_dump = request.max_size, False
+        self._timeout = min(request.route.settings.timeout, 2e6)
+        self._deadline = time.monotonic() + self._timeout
+
+    def pace(self, received: int) -> float:
+        if self.is_cancelled or not self._permit.is_valid():
+            raise Failure("disconnected", "the worker has given up the host")
+        if received:
+            self.has_heard = True
+            self._throttle(received)
+            if self._is_dump:  # It has no deadline, but must keep coming.
+                self._deadline = min(self._deadline + received / LEAST_DUMP_SPEED, time.monotonic() + self._timeout)
+        return self._deadline
+
+    def connect(self, addresses: tuple[str, ...], port: int) -> Wire:
+        """To the first that answers. They are the route's, which the guard has seen."""
+        problem = "it has no address"
+        for address in addresses:
+            try:
+                self.wires.append(wire := Wire(address, self.pace))
+                if self._permit.longest_sending and hasattr(socket, "TCP_USER_TIMEOUT"):
+                    milliseconds = int(1000 * self._permit.longest_sending)
+                    wire.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+                wire.connect(port, min(self._timeout, CONNECT_TIMEOUT) / len(addresses))
+            except OSError as error:
+                problem = f"{address} port {port}: {error.strerror or 'no answer in time'}"
+            else:
+                return wire
+        raise Failure("connect-error", problem)
+
+    def has_copy(self, etag: str) -> bool:
+        """If the archive has this version, that is the answer."""
+        if is_known := f"If-None-Match: {etag}".encode() in self.request.conditions:
+            self.head = stand_in_head(304, {"ETag": etag})
+        return is_known
+
+    def redirect(self, url: str) -> None:
+        self.head = stand_in_head(301, {"Location": url})
+
+    def refuse(self, status: int, reply: bytes) -> None:
+        self.head, self.body = stand_in_head(status, {"Content-Type": "text/plain"}), Spool()
+        self.body.write(reply)
+
+    def begin(self, media_type: str, fields: dict[str, str] | None = None, size: int = 0) -> None:
+        """The document is coming. `size` is what the server announces."""
+        request, settings = self.request, self.request.route.settings
+        self.head = stand_in_head(200, {"Content-Type": media_type, **(fields or {})})
+        if request.any_media_type or is_index(self.url):
+            return
+        if (settings.accept or settings.reject) and not takes_media_type(media_type, settings.accept, settings.reject):
+            raise Failure("media-type", media_type)
+        if request.may_be_dump and not media_type.startswith(NEVER_DUMPS):
+            self._limit, self._is_dump = settings.max_dump_size, True
+        if size > self._limit:
+            raise Failure("too-large", f"{size} bytes announced; the limit is {self._limit:,}")
+
+    def take(self, blocks: Iterable[bytes]) -> None:
+        for data in blocks:
+            room = self._limit - self.body.size
+            try:
+                self.body.write(data[:room])
+            except OSError as error:
+                raise Unstored(error) from None
+            if len(data) > room:
+                raise Failure("too-large", f"more than {self._limit:,} bytes")
+
+
+class Unstored(Exception):
+    """The disk's fault, which must not pass for the server's."""
+
+    def __init__(self, cause: OSError) -> None:
+        self.cause = cause
+
+
+class Session(Protocol):
+    """A connection to one server, on which one errand after another is done."""
+
+    farewell: bytes  # Empty if the connection serves one errand only.
+
+    def __init__(self, wire: Wire) -> None: ...
+
+    def greet(self, errand: Errand) -> None: ...
+
+    def fetch(self, errand: Errand) -> None: ...
+
+
+def beginning(blocks: Iterable[bytes], size: int) -> bytes:
+    """Whole blocks from an iterator, until they make at least `size` bytes."""
+    start = b""
+    for data in blocks:
+        start += data
+        if len(start) >= size:
+            break
+    return start
+
+
+def not_understood(protocol: str, line: bytes) -> Failure:
+    return Failure("protocol-error", f"not an answer in {protocol}: {ascii(line[:80])[1:]}")
