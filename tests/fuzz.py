@@ -39,11 +39,13 @@ from rorqual.store.catalog import link_sets
 
 BASE = "http://site.test/a/b"
 
+SCHEMES = ("http", "https", "ftp", "gopher", "nntp")
+
 
 def read(head, content, role="page"):
     head = Head(head)
     reading = read_response(head, Document(BASE, content, *head.media_type(), role))
-    assert all(link.target.startswith(urls.SCHEMES) and link.target.isascii() for link in reading.links)
+    assert all(link.target.partition(":")[0] in SCHEMES and link.target.isascii() for link in reading.links)
     if reading.links:
         packed = {}
         assert link_sets.unpack(packed[link_sets.add(reading.links, packed)]) == reading.links

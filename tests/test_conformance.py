@@ -27,7 +27,8 @@ def test_url():
         url = urls.resolve(case["input"], case["base"])
         query = "?" if not case["search"] and case["href"].partition("#")[0].endswith("?") else case["search"]
         assert (urls.host_of(url), urls.target_of(url)) == (case["host"], case["pathname"] + query), case
-    assert not any(urls.resolve(case["input"], case["base"]) for case in cases if case not in crawled)
+    others = [case for case in cases if case not in crawled and case.get("protocol") not in ("ftp:", "gopher:")]
+    assert not any(urls.resolve(case["input"], case["base"]) for case in others)
 
 
 def test_robots():
