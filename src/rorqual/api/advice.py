@@ -19,7 +19,8 @@ def scope_in_words(scope: Scope) -> str:
     settings, folders = scope.settings, scope.roots.folders
     places = {
         "page": ["the seeds only"],
-        "prefix": [host + folder for host, each in folders.items() for folder in each],
+        "prefix": [host + folder for host, each in folders.items() for folder in each]
+        + [branch for each in scope.roots.branches.values() for branch, seeds in each.items() if seeds],
         "host": list(folders),
         "domain": [f"{site} and its subdomains" for site in dict.fromkeys(map(site_of, folders))]
         if settings.scope == "domain"
@@ -55,7 +56,8 @@ def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[st
     if scope.settings.scope != "prefix" or len(seeds) > 100:
         return []
     for host in itertools.islice(scope.roots.folders, _SHOWN):
-        outcomes = catalog.urls.page_outcomes_on(host) if "/" not in scope.roots.folders[host] else {}
+        folders = scope.roots.folders[host]
+        outcomes = catalog.urls.page_outcomes_on(host) if folders and "/" not in folders else {}
         refused = outcomes.get("out-of-scope", 0)
         if 2 * refused > sum(outcomes.values()) - 1 and refused:
             outside = f"Most links on {host} ({plural(refused, 'URL')}) lie outside the seed's folder"

@@ -17,6 +17,7 @@ from rorqual.model.records import Entry, Offer, Seed
 from rorqual.policy import order
 from rorqual.policy.following import leads_on_harvest, seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.robots import robots_url
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store.catalog import Catalog
@@ -142,7 +143,7 @@ class Preparation:
             # A crawl that got nothing has not finished: the same command tries again.
             for entry in seed_entries(catalog, seeds):
                 if entry.outcome == "disallowed":
-                    catalog.robots.drop(origin_of(entry.url) + "/robots.txt")
+                    catalog.robots.drop(robots_url(origin_of(entry.url)))
             self._post(entry.as_offer("retry") for entry in seed_entries(catalog, seeds) if entry.capture)
 
     def _has_successor(self, entry: Entry) -> bool:

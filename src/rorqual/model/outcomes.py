@@ -12,7 +12,7 @@ FAILURES = {
     "timeout": "the response did not arrive in time",
     "disconnected": "the connection closed before a response came",
     "truncated": "the response ended before it was complete",
-    "protocol-error": "the response was not valid HTTP",
+    "protocol-error": "the response was not valid in its protocol",
     "decode-error": "the body does not match its Content-Encoding",
     "robots-unavailable": "the host's robots.txt could not be had, so nothing may be fetched yet",
     "host-unreachable": "the host stopped accepting connections",
@@ -29,6 +29,7 @@ FAILURES = {
 # Wanted, but not had because a rule of conduct or a limit forbids it.
 WITHHELD = {
     "disallowed": "robots.txt disallows it",
+    "no-archive": "the article asks not to be archived",
     "private-address": "it is at a private address; see --allow-private-host",
     "media-type": "its media type is left out by --accept or --reject",
     "too-many-redirects": "it lies past --max-redirects",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import first_match
+from rorqual.policy.schemes import branch_of, is_in_branches, is_web
 from rorqual.policy.spelling import endless_spelling
 from rorqual.policy.urls import folder_of, host_of, site_of, target_of
 
@@ -28,6 +29,7 @@ class Roots:
 
     def __init__(self, seeds: Iterable[Seed] = ()) -> None:
         self.folders: dict[str, dict[str, int]] = {}  # For each host, how many seeds stand for a folder.
+        self.branches: dict[str, dict[str, int]] = {}  # The same beyond the Web, by URL.
         self._folder_for: dict[str, str | None] = {}
         self._sites: set[str] | None = None
         for seed in seeds:
@@ -36,6 +38,9 @@ class Roots:
     def add(self, seed: Seed) -> None:
         url, via = seed
         if url in self._folder_for:
+            return
+        if not is_web(url):
+            self._add_branch(url, via)
             return
         host, folder = host_of(url), target_of(folder_of(url))
         inherited = self._folder_for.get(via) if via else None
@@ -51,6 +56,14 @@ class Roots:
         if self._sites is not None:
             self._sites.add(site_of(host))
 
+    def _add_branch(self, url: str, via: str | None) -> None:
+        self._folder_for[url], self._sites = None, None
+        self.folders.setdefault(host_of(url), {})
+        branches = self.branches.setdefault(host_of(url), {})
+        if via and url == via + "/" and branch_of(via) in branches:  # It turned out to be a folder.
+            branches[branch_of(via)] -= 1
+        branches[branch_of(url)] = branches.get(branch_of(url), 0) + 1
+
     def _count(self, host: str, folder: str, step: int) -> None:
         folders = self.folders.setdefault(host, {})
         folders[folder] = folders.get(folder, 0) + step
@@ -58,6 +71,8 @@ class Roots:
             del folders[folder]
 
     def hold(self, url: str, host: str, scope: str) -> bool:
+        if scope == "prefix" and not is_web(url):
+            return is_in_branches(url, self.branches.get(host, {}))
         if scope == "prefix":
             folders = self.folders.get(host)
             return folders is not None and ("/" in folders or _is_under(target_of(url), folders))
@@ -118,7 +133,7 @@ class Scope:
             refusal = None if is_placed else self._misplaced(url, host, settings)
             refusal = refusal or _too_deep(offer, settings)
         else:
-            refusal = self._unwanted(offer, settings)
+            refusal = self._unwanted(offer, settings) or (None if is_web(url) else self._misplaced(url, host, settings))
         return refusal or _past_limit(offer, settings)
 
     def _ask_rules(self, offer: Offer) -> Verdict | bool:

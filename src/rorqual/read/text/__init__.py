@@ -1,12 +1,15 @@
 """A document's main text."""
 
 from rorqual.model.records import Content
+from rorqual.read import protocols
 from rorqual.read.document import Document
 from rorqual.read.response import is_html, text_of
 from rorqual.read.tree import Tree, readable_text
 
 
 def content_of(document: Document) -> Content | None:
+    if protocols.has_own_form(document.url):
+        return protocols.content(document)
     if is_html(document):
         tree = Tree(document)
         anchors = tuple(tree.anchor_texts())
