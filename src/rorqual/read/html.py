@@ -84,7 +84,12 @@ def read_html(document: Document) -> Reading:
 
 def html_text(document: Document) -> tuple[str, str]:
     """A page's text, and the name of its encoding."""
-    return _decode(document)[:2]
+    name = encoding.certain_encoding(document.body, document.charset)
+    if name is None and document.media_type != "application/xhtml+xml":
+        # The first declaration decides, and is nearly always at the top: that saves scanning the rest.
+        start = document.body[: document.body.find(b"</head>", 0, 4096) + 1].decode("latin-1")
+        name = _Findings(start, 1000).first("encoding")
+    return (encoding.decode(document.body, name), name) if name else _decode(document)[:2]
 
 
 def _decode(document: Document) -> tuple[str, str, _Findings]:

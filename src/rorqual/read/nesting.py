@@ -21,6 +21,7 @@ _NEVER_NEST = {
     *("source", "track", "wbr", "a", "p", "li", "dd", "dt", "option", "optgroup", "rp", "rt"),
     *("td", "th", "tr", "tbody", "thead", "tfoot", "colgroup", "caption", "html", "head", "body", "form"),
 }
+_FORMATTING_TAG = re.compile(rf'<(?:{"|".join(_FORMATTING)})\b(?:(?: [a-z]++="[^"<>]*+")*+>)?', re.I | re.A)
 _TAG = rf"{COMMENT}|{RAW_ELEMENT}|<(/?)([a-zA-Z][^\s/>]*+){ATTRIBUTES}([\s/]*+>)?"
 
 
@@ -38,7 +39,7 @@ def is_too_nested(text: str) -> bool:
 
 def tamed(text: str) -> str:
     """The page without the start tags that would make its tree costly. Text and links all stay."""
-    if text.count("<") < 1000:
+    if _is_harmless(text):
         return text
     kept, position = [], 0
     for tag, name, depth, open_formatting in _openings(text):
@@ -46,6 +47,16 @@ def tamed(text: str) -> str:
             kept.append(text[position : tag.start()])
             position = tag.end()
     return "".join([*kept, text[position:]])
+
+
+def _is_harmless(text: str) -> bool:
+    """A quick bound on the cost. Any tag may reopen each formatting tag, but only three that are alike."""
+    tags = text.count("<")
+    if not 1000 <= tags < 8000:
+        return tags < 1000
+    found = _FORMATTING_TAG.findall(text)
+    kinds = len(set(found)) + sum(not tag.endswith(">") for tag in found)
+    return kinds * tags < 150_000
 
 
 def _openings(text: str) -> Iterator[tuple[re.Match[str], str, int, int]]:

@@ -60,6 +60,9 @@ class Linker:
             if not self.overflowed:
                 self._links[self.link_for(reference)] = None
 
+    def remembered_link(self, reference: str) -> Link | None:
+        return self._known.get(reference) or self.link_for(reference)
+
     def link_for(self, reference: Reference | str) -> Link | None:
         global _cached
         text, kind, rel, language = Reference(reference) if isinstance(reference, str) else reference

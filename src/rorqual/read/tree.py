@@ -1,5 +1,7 @@
 """A page as a tree, for CSS selectors and text. The crawl itself builds none."""
 
+import html
+import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -7,6 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
 from rorqual.read.html import html_text
+from rorqual.read.markup import ATTRIBUTES
 from rorqual.read.nesting import tamed
 from rorqual.read.references import one_line
 
@@ -18,6 +21,9 @@ _INLINE = {
     *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd"),
     *("label", "mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
 }
+_EMPTY_OR_CDATA = re.compile(
+    rf"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(?!br\b)([a-zA-Z][^\s/>]*+){ATTRIBUTES}(\s*+/>)?", re.DOTALL | re.ASCII
+)
 
 
 def readable_text(element: LexborNode) -> str:
@@ -43,11 +49,21 @@ def _text(element: LexborNode, gap: str) -> str:
     return "".join(parts)
 
 
+def _as_html(match: re.Match[str]) -> str:
+    """An HTML parser would take `<script/>` to hold the rest of the page, and CDATA for a comment."""
+    if match[1] is not None:
+        return html.escape(match[1], quote=False)
+    return f"{match[0][:-2]}></{match[2]}>" if match[3] else match[0]
+
+
 class Tree:
     def __init__(self, document: Document) -> None:
         text, self.encoding = html_text(document)
-        self.root = LexborHTMLParser(tamed(text[:MAX_TREE_TEXT]), options=LexborDocumentOptions.WO_EVENTS)
-        declared = self.root.css_first("base[href]")
+        text = text[:MAX_TREE_TEXT]
+        if document.media_type == "application/xhtml+xml":
+            text = _EMPTY_OR_CDATA.sub(_as_html, text)
+        self.root = LexborHTMLParser(tamed(text), options=LexborDocumentOptions.WO_EVENTS)
+        declared = next((each for each in self.root.tags("base") if "href" in each.attrs), None)
         base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None
         self.base = base or document.url
         self._document = document

@@ -1,0 +1,208 @@
+"""Cutting a page's tree down to its main content.
+
+First goes what the markup calls furniture. Then, unless the page marks its main part, we follow the bulk of the text
+down the tree, and drop the menus beside that path. In doubt text stays: a search engine had better find too much.
+"""
+
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from rorqual.read.text.survey import BREAK, HEADINGS, Survey, remove, texts
+
+_CONTAINERS = frozenset(("div", "section", "article", "center", "form", "font", "span", "table", "tbody", "tr", "td"))
+_PROSE = HEADINGS | {"p", "pre", "dl", "blockquote"}
+_SECTIONS = frozenset(("article", "section", "main", "blockquote", "figure"))
+_NOTE = re.compile("note|admonition|callout|warning|tip|topic|caution|example")
+_LEGAL = re.compile(r"©|\(c\) ?\d{4}|copyright (?:\(c\) )?\d{4}|all rights reserved|powered by", re.IGNORECASE)
+_CONSENT = re.compile(r"\bcookies\b", re.IGNORECASE)
+_MAX_LEVELS = 24  # Each level, and each wrapper that is spared, costs a pass over the text.
+_MAX_CHILDREN = 200  # More are items or paragraphs, not parts of a layout.
+_LINK_WEIGHT = 0.25
+
+
+class _Part(NamedTuple):
+    node: LexborNode
+    size: int
+    linked: int  # How much of `size` is in links.
+    links: int
+
+    @property
+    def weight(self) -> float:
+        return self.size - (1 - _LINK_WEIGHT) * self.linked
+
+
+def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
+    """The element that holds the content, with everything else taken out of it."""
+    marked = [main for main in survey.mains[:_MAX_LEVELS] if "hidden" not in main.attrs and _size(main)]
+    top = body if not marked else marked[0] if len(marked) == 1 else max(marked, key=_size)
+    headline = _headline(survey, top, title)
+    _drop_furniture(top, survey, headline)
+    if not marked:
+        _drop_menus(top, headline if headline and is_within(headline, top) else None)
+    return top
+
+
+def is_within(node: LexborNode, top: LexborNode) -> bool:
+    return top.mem_id in _lineage(node)
+
+
+def _lineage(node: LexborNode | None) -> set[int]:
+    ids = set()
+    while node is not None:
+        ids.add(node.mem_id)
+        node = node.parent
+    return ids
+
+
+def _size(node: LexborNode) -> int:
+    """In bytes without spaces, which treats Chinese and English about alike."""
+    return len(node.text().encode().translate(None, b" \t\n\0"))
+
+
+def _measured(node: LexborNode) -> _Part:
+    size = _size(node)
+    links = [node] if node.tag == "a" else node.css("a[href]") if size else []
+    linked = 0
+    for link in links:
+        if (linked := linked + _size(link)) >= size:
+            break
+    return _Part(node, size, min(linked, size), len(links))
+
+
+def _headline(survey: Survey, top: LexborNode, title: str) -> LexborNode | None:
+    """The heading that the title repeats. One that merely links home is the site's name."""
+    title, best, best_score = title.casefold(), None, 0
+    for heading, text in texts(survey.headings[:12]):
+        if text and text.casefold() in title:
+            score = len(text) + 1000 * title.startswith(text.casefold())
+        else:
+            score = heading.tag == "h1"
+        link = heading.css_first("a[href]") if score > best_score else None
+        leads_home = link and re.fullmatch(r"(?:https?://[^/]*)?/?(?:index\.\w+)?", link.attrs.get("href") or "")
+        if score > best_score and not leads_home and is_within(heading, top):
+            best, best_score = heading, score
+    return best
+
+
+def _drop_furniture(top: LexborNode, survey: Survey, headline: LexborNode | None) -> None:
+    if not survey.suspects:
+        return
+    whole, around_headline = _size(top), _lineage(headline)
+    weight: float | None = None
+    doomed: dict[int, LexborNode] = {}
+    places = {top.mem_id: (True, top.tag != "body")}
+    spared = 0
+    for node in survey.suspects:
+        is_open, is_in_section = _place(node.parent, places)
+        if not is_open or _belongs(node, is_in_section):
+            continue
+        size = _size(node)
+        if 2 * size > whole:
+            # A wrapper may be named after the sidebar that it makes room for, or hidden until a script shows it.
+            weight = weight or _measured(top).weight
+            part = _measured(node)
+            is_wrapper = node.mem_id in around_headline or (not headline and part.weight > 0.7 * weight)
+            if size == whole or (is_wrapper and 2 * part.linked < size) or _is_all_but(part, whole, around_headline):
+                if (spared := spared + 1) > _MAX_LEVELS:
+                    break
+                continue
+        if headline and node.mem_id in around_headline:
+            if is_in_section or node.mem_id == headline.mem_id or _measured(node).links < 3:
+                continue
+            node.insert_before(BREAK)
+            node.insert_before(headline, move=True)
+            node.insert_before(BREAK)
+        doomed[node.mem_id] = node
+        places[node.mem_id] = (False, False)
+    if sum(map(_size, doomed.values())) < whole:
+        for node in doomed.values():
+            remove(node)
+
+
+def _is_all_but(part: _Part, whole: int, around_headline: set[int]) -> bool:
+    """A page of contents may be one list of links under a heading."""
+    return whole - part.size < 40 or (part.node.mem_id in around_headline and part.node.tag not in ("header", "nav"))
+
+
+def _place(node: LexborNode | None, places: dict[int, tuple[bool, bool]]) -> tuple[bool, bool]:
+    """Whether a node is still part of the content, and whether it is in an article or the like."""
+    path = []
+    while node is not None and node.mem_id not in places:
+        path.append(node)
+        node = node.parent
+    is_open, is_in_section = (False, False) if node is None else places[node.mem_id]
+    for each in reversed(path):
+        is_open, is_in_section = is_open and each.tag != "pre", is_in_section or each.tag in _SECTIONS
+        places[each.mem_id] = is_open, is_in_section
+    return is_open, is_in_section
+
+
+def _belongs(node: LexborNode, is_in_section: bool) -> bool:
+    """Suspects that are content after all: an article's own header, a footnote, a chapter called Navigation."""
+    tag, get, parent = node.tag, node.attributes.get, node.parent
+    if tag == "aside":
+        return bool(_NOTE.search(f"{get('class')} {get('role')}"))
+    if tag == "footer":
+        return parent is not None and parent.tag in ("blockquote", "figure")
+    if tag == "button":
+        return "aria-expanded" in node.attrs and parent is not None and (parent.tag in HEADINGS or parent.tag == "dt")
+    if tag == "header" or get("class") == "header":
+        return is_in_section
+    if (name := get("id")) and get("class") in (None, "section"):
+        first = next((child for child in node.iter() if child.tag not in ("span", "a")), None)
+        is_named_by_heading = first and first.tag in HEADINGS and name.replace("-", " ") in first.text().lower()
+        return bool(is_named_by_heading) and (tag == "section" or get("class") == "section")
+    return False
+
+
+def _drop_menus(top: LexborNode, headline: LexborNode | None) -> None:
+    around_headline, node = _lineage(headline), top
+    for _ in range(_MAX_LEVELS):
+        children = [child for child in node.iter() if child.is_element_node and child.first_child is not None]
+        if len(children) == 1 and children[0].tag in _CONTAINERS:
+            node = children[0]
+            continue
+        if not children or len(children) > _MAX_CHILDREN:
+            return
+        is_prose = any(child.tag in _PROSE for child in children)
+        if node is not top and children[0].mem_id in around_headline and is_prose:
+            return  # The article itself. Its lists of links are part of it.
+        parts = [_measured(child) for child in children]
+        heavy = max(range(len(parts)), key=lambda index: parts[index].weight)
+        head = next((index for index, child in enumerate(children) if child.mem_id in around_headline), None)
+        loose = len(node.text(deep=False).replace(BREAK, "").strip())
+        is_bulk = parts[heavy].weight > 0.5 * (loose + sum(part.weight for part in parts))
+        first, last = sorted((heavy, heavy if head is None else head))
+        kind = children[heavy].attrs.get("class")
+        for index, part in enumerate(parts):
+            if first <= index <= last or (kind and part.node.attrs.get("class") == kind and _has_heading(part.node)):
+                continue
+            is_above_headline = head is not None and index < first
+            is_box = part.node.tag in _CONTAINERS or (is_bulk and not is_prose)
+            is_menu = part.links >= 2 and part.linked > 0.55 * part.size and (is_box or is_above_headline)
+            is_at_edge = index < 2 or index >= len(parts) - 2
+            if is_menu or (is_at_edge and (is_box or index > last) and _is_small_print(part)):
+                remove(part.node)
+        node = children[heavy]
+        if not is_bulk or node.tag not in _CONTAINERS or _is_data_table(node):
+            return
+        if head != heavy and any(child.tag in _PROSE for child in node.iter()):
+            return
+
+
+def _is_data_table(node: LexborNode) -> bool:
+    return node.tag == "table" and node.css_first("th") is not None and node.css_first("td table") is None
+
+
+def _has_heading(node: LexborNode) -> bool:
+    return node.css_first("h1, h2, h3, h4") is not None
+
+
+def _is_small_print(part: _Part) -> bool:
+    if not 0 < part.size < 400 or part.node.tag == "pre" or _has_heading(part.node):
+        return False
+    text = part.node.text()
+    asks_consent = _CONSENT.search(text) and re.search(r"\b(?:accept|agree|consent|got it)\b", text, re.IGNORECASE)
+    return bool(asks_consent or _LEGAL.search(text))

@@ -1,0 +1,83 @@
+"""The main text of an HTML page."""
+
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborNode, SelectolaxError
+
+from rorqual.model.errors import UsageError
+from rorqual.model.records import Content
+from rorqual.read.document import Document
+from rorqual.read.text.main import main_part
+from rorqual.read.text.survey import BREAK, Survey, remove, texts
+from rorqual.read.tree import Tree
+
+_MAX_LABEL = 500  # Characters of an anchor or a heading.
+
+
+class MainContent:
+    """`parts` are the elements that hold the content: those that `select` names, or else the one that we find."""
+
+    def __init__(self, document: Document, select: str | None = None) -> None:
+        self.tree = Tree(document)
+        root = self.tree.root
+        title = next(iter(root.head.css("title")), None) if root.head else None
+        self._title = " ".join(title.text()[:2000].split()) if title else ""
+        selected = _outermost(matches(root.root, select)) if select and root.root else []
+        body = root.body or root.root
+        assert body is not None
+        self._survey = Survey(body)
+        self._anchors = tuple(dict.fromkeys(self._anchor_texts(document)))
+        if select:
+            self.parts = selected
+        else:
+            self.parts = [main_part(body, self._survey, self._title)]
+
+    def content(self) -> Content:
+        """This turns blocks of code into plain lines, so make Markdown first."""
+        inside = _Inside(self.parts)
+        headings = tuple(text[:_MAX_LABEL] for _, text in texts(filter(inside, self._survey.headings)) if text)
+        for block in _outermost([each for each in self._survey.code_blocks if inside(each.parent)]):
+            if "\n" in (code := block.text().strip()):
+                block.insert_before(code.replace("\n", BREAK))
+                remove(block)
+        blocks = BREAK.join(part.text() for part in self.parts)
+        lines = [" ".join(words) for block in blocks.split(BREAK) if block and (words := block.split())]
+        return Content("\n".join(lines), self._title or next(iter(headings), None), headings, self._anchors)
+
+    def _anchor_texts(self, document: Document) -> Iterator[tuple[str, str]]:
+        linker = document.linker(self.tree.encoding, self.tree.base)
+        leaving = [each for each in self._survey.anchors if each[1][0] != "#"]
+        for (anchor, text), (_, href) in zip(texts(node for node, _ in leaving), leaving, strict=False):
+            if link := linker.remembered_link(href.partition("#")[0]):
+                if not text and (described := anchor.css_first("[alt]")):
+                    text = " ".join((described.attrs.get("alt") or "").split())
+                if text:
+                    yield link.target, text[:_MAX_LABEL]
+
+
+def matches(top: LexborNode, selector: str) -> list[LexborNode]:
+    try:
+        return top.css(selector)
+    except (SelectolaxError, UnicodeError):
+        raise UsageError(f"{selector[:200]!r} is not a CSS selector; write one like 'main' or 'div.content'.") from None
+
+
+class _Inside:
+    """Whether a node is in one of some elements. Answers are remembered, so depth costs nothing."""
+
+    def __init__(self, tops: list[LexborNode]) -> None:
+        self._known = {top.mem_id: True for top in tops}
+
+    def __call__(self, node: LexborNode | None) -> bool:
+        path = []
+        while node is not None and node.mem_id not in self._known:
+            path.append(node.mem_id)
+            node = node.parent
+        answer = node is not None and self._known[node.mem_id]
+        self._known.update(dict.fromkeys(path, answer))
+        return answer
+
+
+def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    inside = _Inside(nodes)
+    return list({node.mem_id: node for node in nodes if not inside(node.parent)}.values())

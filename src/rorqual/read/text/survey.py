@@ -1,0 +1,115 @@
+"""One pass over a page's elements, which marks where lines break and sorts out what later steps need.
+
+With the breaks in the tree, lexbor can gather any element's text by itself, many times quicker than a walk in Python.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborNode
+
+from rorqual.read.text.names import is_furniture_class, is_furniture_id
+from rorqual.read.tree import MAX_TREE_TEXT
+
+BREAK = "\0"  # The parser lets no NUL into a text.
+
+HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+CODE_BLOCKS = frozenset(("pre", "listing", "xmp", "plaintext"))
+BLOCKS = frozenset((
+    *HEADINGS, *CODE_BLOCKS, "address", "article", "aside", "blockquote", "caption", "center", "dd", "details",
+    "dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr",
+    "legend", "li", "main", "menu", "nav", "noscript", "ol", "p", "search", "section", "summary", "table", "tr", "ul",
+))  # fmt: skip
+
+_NOT_TEXT = frozenset((
+    "script", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "datalist", "textarea", "video",
+    "audio", "canvas", "title", "rp", "annotation", "annotation-xml",
+))  # fmt: skip
+_NOTED = BLOCKS | _NOT_TEXT | {"a", "area", "br", "td", "th", "button"}
+_FURNITURE_TAGS = frozenset(("nav", "aside", "footer", "header", "dialog", "search", "noscript", "button"))
+_FURNITURE_ROLES = frozenset((
+    "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar",
+    "toolbar",
+))  # fmt: skip
+_NAMED = frozenset(("div", "section", "ul", "ol", "table", "td", "p", "form", "center"))
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "", "\u200b"))
+
+
+class Survey:
+    """Each list is in the page's order. What is never text, such as scripts, is taken out of the tree."""
+
+    def __init__(self, top: LexborNode) -> None:
+        self.anchors: list[tuple[LexborNode, str]] = []
+        self.headings: list[LexborNode] = []
+        self.mains: list[LexborNode] = []
+        self.suspects: list[LexborNode] = []  # Those whose markup says that they are not the content.
+        code_blocks, not_text = [], []
+        for node, tag in [(node, tag) for node in top.traverse() if (tag := node.tag) in _NOTED]:
+            if tag in _NOT_TEXT:
+                not_text.append(node)
+                continue
+            attributes = node.attributes
+            if tag == "a" or tag == "area":
+                if href := attributes.get("href"):
+                    self.anchors.append((node, href))
+                    if "#" in href and _is_beside_the_text(node, attributes):
+                        not_text.append(node)
+                continue
+            if tag == "td" or tag == "th" or tag == "button":
+                node.insert_before(" ")
+            else:
+                node.insert_before(BREAK)
+                node.insert_after(BREAK)
+                if tag in HEADINGS:
+                    self.headings.append(node)
+                elif tag in CODE_BLOCKS:
+                    code_blocks.append(node)
+            if tag == "main" or attributes.get("role") == "main":
+                self.mains.append(node)
+            elif tag in _FURNITURE_TAGS or (attributes and _is_suspect(tag, attributes)):
+                self.suspects.append(node)
+        self.code_blocks = code_blocks
+        for node in not_text:
+            remove(node)
+
+
+def remove(node: LexborNode) -> None:
+    """Its own subtree stays whole, so nodes that were noted remain safe to look at."""
+    node.decompose(recursive=False)
+
+
+def texts(nodes: Iterable[LexborNode]) -> Iterator[tuple[LexborNode, str]]:
+    """Each node with its text on one line. Ends early if they nest so that the same text comes again and again."""
+    allowance = 2 * MAX_TREE_TEXT
+    for node in nodes:
+        text = node.text()
+        if (allowance := allowance - len(text)) < 0:
+            return
+        yield node, " ".join(text[:4000].replace(BREAK, " ").split())
+
+
+def _is_suspect(tag: str, attributes: dict[str, str | None]) -> bool:
+    get = attributes.get
+    if tag in _NAMED:
+        if (classes := get("class")) and is_furniture_class(classes[:300]):
+            return True
+        if (name := get("id")) and len(name) < 40 and "." not in name and is_furniture_id(name):
+            return True
+    role = get("role")
+    if role in _FURNITURE_ROLES:
+        return True
+    is_hidden = get("hidden", "until-found") != "until-found" or get("aria-hidden") == "true"
+    return (is_hidden or bool((style := get("style")) and _NOT_DISPLAYED.search(style))) and role != "tabpanel"
+
+
+def _is_beside_the_text(anchor: LexborNode, attributes: dict[str, str | None]) -> bool:
+    """A heading's permalink, or a link that skips the menus."""
+    first = anchor.first_child
+    if first is None or first.next is not None:
+        return False
+    inner = first.first_child or first
+    text = (inner.text_content or "?").strip() if inner.next is None else "?"
+    if text in _PERMALINK_SIGNS:
+        return bool(text)
+    return (attributes["href"] or "")[0] == "#" and text.lower().startswith(("skip to ", "skip nav", "jump to "))
