@@ -16,6 +16,7 @@ from rorqual.read.references import Reference, one_line
 
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
 _CACHED_LENGTH = 400
+_UP_TO_CHARSET = re.compile(rb"(?>.*?charset)[^>]*+>", re.DOTALL)
 _RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(markup.RAW_TEXT)})", re.IGNORECASE)
 
 
@@ -87,9 +88,14 @@ def html_text(document: Document) -> tuple[str, str]:
     name = encoding.certain_encoding(document.body, document.charset)
     if name is None and document.media_type != "application/xhtml+xml":
         # The first declaration decides, and is nearly always at the top: that saves scanning the rest.
-        start = document.body[: document.body.find(b"</head>", 0, 4096) + 1].decode("latin-1")
-        name = _Findings(start, 1000).first("encoding")
+        top = _UP_TO_CHARSET.match(document.body, 0, 2048)
+        name = _declared_in(top[0]) if top else None
     return (encoding.decode(document.body, name), name) if name else _decode(document)[:2]
+
+
+@lru_cache(maxsize=256)
+def _declared_in(top: bytes) -> str | None:
+    return _Findings(top.decode("latin-1"), 1000).first("encoding")
 
 
 def _decode(document: Document) -> tuple[str, str, _Findings]:

@@ -6,7 +6,7 @@ With the breaks in the tree, lexbor can gather any element's text by itself, man
 import re
 from collections.abc import Iterable, Iterator
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from rorqual.read.text.names import is_furniture_class, is_furniture_id
 from rorqual.read.tree import MAX_TREE_TEXT
@@ -23,17 +23,34 @@ BLOCKS = frozenset((
 
 _NOT_TEXT = frozenset((
     "script", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "datalist", "textarea", "video",
-    "audio", "canvas", "title", "rp", "annotation", "annotation-xml",
+    "audio", "canvas", "title", "rp", "annotation-xml",
 ))  # fmt: skip
-_NOTED = BLOCKS | _NOT_TEXT | {"a", "area", "br", "td", "th", "button"}
+_SEPARATORS = {"td": b" ", "th": b" ", "button": b" ", "br": b"\0", "hr": b"\0", "tr": b"\0"}
+_PLAIN_BLOCKS = BLOCKS - HEADINGS - CODE_BLOCKS - set(_SEPARATORS)
 _FURNITURE_TAGS = frozenset(("nav", "aside", "footer", "header", "dialog", "search", "noscript", "button"))
 _FURNITURE_ROLES = frozenset((
     "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar",
     "toolbar",
 ))  # fmt: skip
 _NAMED = frozenset(("div", "section", "ul", "ol", "table", "td", "p", "form", "center"))
+_TELLING = frozenset(("role", "hidden", "aria-hidden", "style"))
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "", "\u200b"))
+
+
+class _NamesById(dict[int, str]):
+    """Asking a node for its tag's number is twice as quick as asking for its name."""
+
+    def __init__(self, names: set[str]) -> None:
+        parser = LexborHTMLParser("")
+        numbers = {parser.create_node(name).tag_id: name for name in names}
+        super().__init__({number: numbers.get(number, "") for number in range(1000)})  # Made-up tags come far later.
+
+    def __missing__(self, number: int) -> str:
+        return ""
+
+
+_NOTED = _NamesById({*BLOCKS, *_NOT_TEXT, *_SEPARATORS, "a", "area"})
 
 
 class Survey:
@@ -44,32 +61,35 @@ class Survey:
         self.headings: list[LexborNode] = []
         self.mains: list[LexborNode] = []
         self.suspects: list[LexborNode] = []  # Those whose markup says that they are not the content.
-        code_blocks, not_text = [], []
-        for node, tag in [(node, tag) for node in top.traverse() if (tag := node.tag) in _NOTED]:
-            if tag in _NOT_TEXT:
-                not_text.append(node)
-                continue
-            attributes = node.attributes
+        self.code_blocks: list[LexborNode] = []
+        not_text = []
+        for node, tag in [(node, tag) for node in top.traverse() if (tag := _NOTED[node.tag_id])]:
             if tag == "a" or tag == "area":
+                attributes = node.attributes
                 if href := attributes.get("href"):
                     self.anchors.append((node, href))
-                    if "#" in href and _is_beside_the_text(node, attributes):
+                    if "#" in href and _is_beside_the_text(node, href):
                         not_text.append(node)
                 continue
-            if tag == "td" or tag == "th" or tag == "button":
-                node.insert_before(" ")
+            if tag in _PLAIN_BLOCKS:
+                node.insert_before(b"\0")
+                node.insert_after(b"\0")
+            elif tag in _SEPARATORS:
+                node.insert_before(_SEPARATORS[tag])
+            elif tag in _NOT_TEXT:
+                not_text.append(node)
+                continue
             else:
-                node.insert_before(BREAK)
-                node.insert_after(BREAK)
-                if tag in HEADINGS:
-                    self.headings.append(node)
-                elif tag in CODE_BLOCKS:
-                    code_blocks.append(node)
-            if tag == "main" or attributes.get("role") == "main":
-                self.mains.append(node)
-            elif tag in _FURNITURE_TAGS or (attributes and _is_suspect(tag, attributes)):
+                node.insert_before(b"\0")
+                node.insert_after(b"\0")
+                (self.headings if tag in HEADINGS else self.code_blocks).append(node)
+            attributes = node.attributes
+            if tag in _FURNITURE_TAGS:
                 self.suspects.append(node)
-        self.code_blocks = code_blocks
+            elif tag == "main" or ("role" in attributes and attributes["role"] == "main"):
+                self.mains.append(node)
+            elif attributes and _is_suspect(tag, attributes):
+                self.suspects.append(node)
         for node in not_text:
             remove(node)
 
@@ -96,6 +116,8 @@ def _is_suspect(tag: str, attributes: dict[str, str | None]) -> bool:
             return True
         if (name := get("id")) and len(name) < 40 and "." not in name and is_furniture_id(name):
             return True
+    if _TELLING.isdisjoint(attributes):
+        return False
     role = get("role")
     if role in _FURNITURE_ROLES:
         return True
@@ -103,7 +125,7 @@ def _is_suspect(tag: str, attributes: dict[str, str | None]) -> bool:
     return (is_hidden or bool((style := get("style")) and _NOT_DISPLAYED.search(style))) and role != "tabpanel"
 
 
-def _is_beside_the_text(anchor: LexborNode, attributes: dict[str, str | None]) -> bool:
+def _is_beside_the_text(anchor: LexborNode, href: str) -> bool:
     """A heading's permalink, or a link that skips the menus."""
     first = anchor.first_child
     if first is None or first.next is not None:
@@ -112,4 +134,4 @@ def _is_beside_the_text(anchor: LexborNode, attributes: dict[str, str | None]) -
     text = (inner.text_content or "?").strip() if inner.next is None else "?"
     if text in _PERMALINK_SIGNS:
         return bool(text)
-    return (attributes["href"] or "")[0] == "#" and text.lower().startswith(("skip to ", "skip nav", "jump to "))
+    return href[0] == "#" and text.lower().startswith(("skip to ", "skip nav", "jump to "))
