@@ -1,4 +1,4 @@
-"""Write out pages, links, RDF, the items of a callback, or scraped records. It works while a crawl runs."""
+"""Write out pages, Markdown, links, RDF, the items of a callback, or scraped records. It works while a crawl runs."""
 
 import argparse
 import re
@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.api import Collection, LinkRow, UsageError
-from rorqual.cli import common, export_rdf, export_warc
+from rorqual.cli import common, export_markdown, export_rdf, export_warc
 from rorqual.cli.output import output
 from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
 from rorqual.views.export import FORMATS, write_rows
 from rorqual.views.page import PAGE_FIELDS
+from rorqual.views.text import TEXT_FIELDS, check_selector, row_with_text
 
 EXAMPLES = """\
   rorqual export pages --ok -o pages.csv
   rorqual export pages --outcome timeout
+  rorqual export pages --ok --text
+  rorqual export markdown -o docs --select main --prune
   rorqual export links --text
   rorqual export warc --site example.org -o site.warc.gz
   rorqual export rdf -o data.nq --report documents.jsonl"""
@@ -26,9 +29,11 @@ _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("pages", "links", "items", "records", "rdf", "warc"))
+    parser.add_argument("what", choices=("pages", "markdown", "links", "items", "records", "rdf", "warc"))
     common.add_collection(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="write here, not to standard output; for markdown, a folder"
+    )
     parser.add_argument(
         "--format",
         choices=(*FORMATS, *export_rdf.FORMATS),
@@ -36,8 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: by FILE's ending, else jsonl, or nquads for rdf",
     )
     parser.add_argument("--json", action="store_const", const="jsonl", dest="format", help="same as --format jsonl")
-    parser.add_argument("--text", action="store_true", help="for links: add the anchor's text")
+    parser.add_argument("--text", action="store_true", help="add a page's main text and Markdown, or a link's text")
     common.add_marks(parser)
+    export_markdown.add_arguments(parser)
     export_rdf.add_arguments(parser)
     group = parser.add_argument_group("which pages, or whose links")
     group.add_argument("--ok", action="store_true", help="pages with status 200")
@@ -58,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output not in (None, "-") else None
+    export_markdown.check(arguments)
     if arguments.what == "warc":
         return export_warc.run(arguments, {name: getattr(arguments, name) for name in _FILTERS})
     if arguments.what == "rdf":
@@ -70,6 +77,8 @@ def run(arguments: argparse.Namespace) -> int:
         or arguments.to
     ):
         raise UsageError("RDF formats, --source-graphs, --provenance, --report and --to go with `export rdf`.")
+    if arguments.what == "markdown":
+        return export_markdown.run(arguments, {name: getattr(arguments, name) for name in _FILTERS})
     format = arguments.format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
     with common.collection(arguments) as collection:
         rows, fields = _rows(collection, arguments, format)
@@ -84,10 +93,14 @@ def _rows(
     collection: Collection, arguments: argparse.Namespace, format: str
 ) -> tuple[Iterable[Mapping[str, Any]], Sequence[str]]:
     select = {name: getattr(arguments, name) for name in _FILTERS}
-    if arguments.text and arguments.what != "links":
-        raise UsageError("--text goes with `export links`.")
+    if arguments.text and arguments.what not in ("pages", "links"):
+        raise UsageError("--text goes with `export pages` and `export links`.")
     if arguments.what == "pages":
-        return (page.as_dict() for page in collection.pages(marks=arguments.marks, **select)), PAGE_FIELDS
+        check_selector(arguments.select)
+        pages = collection.pages(marks=arguments.marks, **select)
+        if arguments.text:
+            return (row_with_text(page, arguments.select) for page in pages), (*PAGE_FIELDS, *TEXT_FIELDS)
+        return (page.as_dict() for page in pages), PAGE_FIELDS
     if arguments.what == "links":
         fields = LinkRow._fields if arguments.text else LinkRow._fields[:-1]
         return (

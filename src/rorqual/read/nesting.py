@@ -21,7 +21,9 @@ _NEVER_NEST = {
     *("source", "track", "wbr", "a", "p", "li", "dd", "dt", "option", "optgroup", "rp", "rt"),
     *("td", "th", "tr", "tbody", "thead", "tfoot", "colgroup", "caption", "html", "head", "body", "form"),
 }
-_FORMATTING_TAG = re.compile(rf'<(?=[bcefinstu])(?:{"|".join(_FORMATTING)})\b(?:(?: [a-z]++="[^"<>]*+")*+>)?', re.I | re.A)
+_FORMATTING_TAG = re.compile(
+    rf'<(?=[bcefinstu])(?:{"|".join(_FORMATTING)})\b(?:(?: [a-z]++="[^"<>]*+")*+>)?', re.I | re.A
+)
 _TAG = rf"{COMMENT}|{RAW_ELEMENT}|<(/?)([a-zA-Z][^\s/>]*+){ATTRIBUTES}([\s/]*+>)?"
 
 

@@ -15,7 +15,7 @@ from rorqual.policy.urls import resolve
 from rorqual.policy.variants import plain
 from rorqual.read import body
 from rorqual.read.document import Document
-from rorqual.read.response import MAX_READ_SIZE, is_html, text_of
+from rorqual.read.response import MAX_READ_SIZE, bytes_to_read, is_html, text_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
@@ -179,7 +179,15 @@ class Page(PageRow):
         """The main text, with headings and anchors. None if it is not a document with text."""
         from rorqual.read.text import content_of
 
-        return content_of(self._document) if self.warc else None
+        return content_of(self._document) if self.warc and bytes_to_read(self.content_type, False) else None
+
+    @cached_property
+    def markdown(self) -> str | None:
+        """The main text as Markdown. None if it is not a document with text."""
+        from rorqual.read.text import content_and_markdown
+
+        found = content_and_markdown(self._document) if self.warc and bytes_to_read(self.content_type, False) else None
+        return found[1] if found else None
 
     def json(self) -> Any:
         return json.loads(self.text)

@@ -1,12 +1,46 @@
-"""A document's main text."""
+"""A document's main text, and the same as Markdown."""
 
 from rorqual.model.records import Content
 from rorqual.read.document import Document
-from rorqual.read.response import is_html, text_of
+from rorqual.read.response import is_html
+from rorqual.read.text.markdown import markdown_of_html, text_as_markdown
 from rorqual.read.text.page import MainContent
+from rorqual.read.text.pdf import is_pdf, pdf_content
+from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
+
+__all__ = ["content_and_markdown", "content_of", "text_as_markdown"]
 
 
 def content_of(document: Document) -> Content | None:
+    """None for a document that is not made of words, or cannot be read."""
+    if is_pdf(document):
+        return pdf_content(document)
+    if page := _as_html(document):
+        return MainContent(page).content()
+    return plain_content(document) if is_plain(document) else None
+
+
+def content_and_markdown(document: Document, select: str | None = None) -> tuple[Content, str] | None:
+    """`select` names the content of an HTML page; None if it matches nothing. Other documents are taken whole."""
+    if page := _as_html(document):
+        main = MainContent(page, select)
+        markdown = markdown_of_html(main.tree, main.parts)
+        return (main.content(), markdown) if main.parts else None
+    content = content_of(document)
+    if content is None:
+        return None
+    is_file = is_plain(document) and not is_pdf(document) and not content.anchors
+    return content, plain_markdown(document) if is_file else text_as_markdown(content.text)
+
+
+def _as_html(document: Document) -> Document | None:
+    """The document with its true type, if that is HTML. A login page may answer for a PDF, under the PDF's label."""
+    kind = document.media_type or ""
+    if is_pdf(document):
+        return None
     if is_html(document):
-        return MainContent(document).content()
-    return Content(text_of(document)) if document.media_type == "text/plain" else None
+        return document
+    if kind in ("application/xml", "text/xml") and b"<html" in document.body[:1024]:
+        return document._replace(media_type="application/xhtml+xml")
+    unlabelled = document._replace(media_type=None)
+    return unlabelled if (kind in UNLABELLED or kind.endswith("pdf")) and is_html(unlabelled) else None

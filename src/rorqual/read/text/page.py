@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Content
@@ -22,7 +22,7 @@ class MainContent:
         root = self.tree.root
         title = next(iter(root.head.css("title")), None) if root.head else None
         self._title = " ".join(title.text()[:2000].split()) if title else ""
-        selected = _outermost(matches(root.root, select)) if select and root.root else []
+        selected = _outermost(_matches(root, select)) if select else []
         body = root.body or root.root
         assert body is not None
         self._survey = Survey(body)
@@ -55,7 +55,11 @@ class MainContent:
                     yield link.target, text[:_MAX_LABEL]
 
 
-def matches(top: LexborNode, selector: str) -> list[LexborNode]:
+def check(selector: str) -> None:
+    _matches(LexborHTMLParser(""), selector)
+
+
+def _matches(top: LexborHTMLParser, selector: str) -> list[LexborNode]:
     try:
         return top.css(selector)
     except (SelectolaxError, UnicodeError):

@@ -1,0 +1,54 @@
+"""Text files."""
+
+import re
+
+from rorqual.model.records import Content
+from rorqual.read.document import Document
+from rorqual.read.response import text_of
+from rorqual.read.text.inline import fenced, without_controls
+from rorqual.read.tree import MAX_TREE_TEXT
+
+UNLABELLED = (None, "unknown/unknown", "application/unknown", "application/octet-stream", "binary/octet-stream")
+
+_NOT_FOR_READING = re.compile(r"text/(?:x-)?(?:css|javascript|ecmascript|xml|turtle|n3|event-stream|.*\+.*)")
+_TEXT_ENDINGS = (".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv", "/readme")
+_BINARY = re.compile("[\0-\x06\x10-\x19\x1c-\x1f]")
+_HEADING_OR_CODE = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#{1,6} +(\S.*)", re.MULTILINE)
+_LANGUAGES = {"text/csv": "csv", "text/tab-separated-values": "tsv"}
+
+
+def is_plain(document: Document) -> bool:
+    kind = document.media_type
+    if kind in UNLABELLED:
+        is_text = kind is None or _path(document).endswith(_TEXT_ENDINGS)
+    else:
+        is_text = kind is not None and kind.startswith("text/") and not _NOT_FOR_READING.fullmatch(kind)
+    # Servers call any file that they do not know text/plain.
+    start = text_of(document._replace(body=document.body[:2048])) if is_text else ""
+    return is_text and len(_BINARY.findall(start)) <= len(start) // 200
+
+
+def plain_content(document: Document) -> Content:
+    text = _text(document)
+    found = _HEADING_OR_CODE.findall(text) if _is_markdown(document) else []
+    headings = tuple(heading[:500].rstrip("# ") for _, heading in found if heading)
+    return Content(text, next(iter(headings), None), headings)
+
+
+def plain_markdown(document: Document) -> str:
+    """A fence keeps the file's columns and line breaks, and keeps its text from being read as markup."""
+    text = _text(document)
+    return text if _is_markdown(document) or not text else fenced(text, _LANGUAGES.get(document.media_type or "", ""))
+
+
+def _text(document: Document) -> str:
+    text = re.sub("\r\n?|[\f\v\x85]", "\n", text_of(document)[:MAX_TREE_TEXT])
+    return without_controls(text).rstrip().lstrip("\n")
+
+
+def _is_markdown(document: Document) -> bool:
+    return document.media_type in ("text/markdown", "text/x-markdown") or _path(document).endswith((".md", ".markdown"))
+
+
+def _path(document: Document) -> str:
+    return document.url.partition("?")[0].lower()

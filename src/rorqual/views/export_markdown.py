@@ -1,0 +1,86 @@
+"""Pages as a folder of Markdown files, which a later export keeps current."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rorqual.model.errors import StorageError, UsageError
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views.markdown_files import MarkdownFolder, file_for
+from rorqual.views.markdown_names import path_for
+from rorqual.views.page import Source
+from rorqual.views.pages import Selection, page_at, select_pages
+from rorqual.views.text import check_selector, extract
+
+
+@dataclass
+class MarkdownExport:
+    written: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    without_text: int = 0  # Pages in which the selector matches nothing are among these.
+    damaged: list[str] = field(default_factory=list)  # URLs whose records cannot be read. Their files stay.
+    left_alone: list[str] = field(default_factory=list)  # Paths where something that is not ours is in the way.
+
+
+def export_markdown(
+    source: Source, root: Path, selection: Selection, *, select: str | None, prune: bool
+) -> MarkdownExport:
+    check_selector(select)
+    if root.exists() and not root.is_dir():
+        raise UsageError(f"{root} is a file; name a folder for the Markdown files.")
+    if not (selection.status or selection.outcome or selection.role):
+        selection = dataclasses.replace(selection, ok=True)
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        export = _Export(source, MarkdownFolder(root), selection)
+        export.write(select)
+        if prune:
+            export.prune()
+    except OSError as error:
+        raise StorageError(f"Cannot write to {root}: {error.strerror}; mend that, or name another folder.") from None
+    return export.result
+
+
+class _Export:
+    def __init__(self, source: Source, folder: MarkdownFolder, selection: Selection) -> None:
+        self._source, self._folder, self._selection = source, folder, selection
+        self._current: set[str] = set()
+        self._empty: set[str] = set()
+        self.result = MarkdownExport()
+
+    def write(self, select: str | None) -> None:
+        result = self.result
+        for page in select_pages(self._source, self._selection):
+            path = "/".join(path_for(page.url))
+            if page.outcome == "forgotten" or path in self._current:
+                continue
+            try:
+                found = extract(page, select)
+            except DamagedRecord:
+                result.damaged.append(page.url)
+                self._current.add(path)
+                continue
+            if not (found and found.markdown):
+                result.without_text += 1
+                self._empty.add(page.url)
+                continue
+            self._current.add(path)
+            facts = {"title": found.title, "description": page.description, "language": page.language}
+            outcome = self._folder.put(page.url, file_for(page.url, facts, found.markdown))
+            result.written += outcome == "written"
+            result.unchanged += outcome == "unchanged"
+            result.left_alone += [path] if outcome == "blocked" else []
+
+    def prune(self) -> None:
+        """A live page that was merely not selected keeps its file, so sites and shards can share a folder."""
+        is_live = Selection(ok=True).takes
+        for url, is_intact in list(self._folder.others(self._current)):
+            page = None if url in self._empty else page_at(self._source, url, self._selection.view.at)
+            if page and is_live(page):
+                continue
+            if is_intact:
+                self._folder.remove(url)
+                self.result.removed += 1
+            else:
+                self.result.left_alone.append("/".join(path_for(url)))
