@@ -54,11 +54,11 @@ def tamed(text: str) -> str:
 def _is_harmless(text: str) -> bool:
     """A quick bound on the cost. Any tag may reopen each formatting tag, but only three that are alike."""
     tags = text.count("<")
-    if not 1000 <= tags < 8000:
+    if not 1000 <= tags < 10_000:
         return tags < 1000
     found = _FORMATTING_TAG.findall(text)
     kinds = len(set(found)) + sum(not tag.endswith(">") for tag in found)
-    return kinds * tags < 150_000
+    return kinds * tags < 200_000
 
 
 def _openings(text: str) -> Iterator[tuple[re.Match[str], str, int, int]]:

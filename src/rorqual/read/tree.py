@@ -60,6 +60,7 @@ class Tree:
     def __init__(self, document: Document) -> None:
         text, self.encoding = html_text(document)
         text = text[:MAX_TREE_TEXT]
+        self.size = len(text)
         if document.media_type == "application/xhtml+xml":
             text = _EMPTY_OR_CDATA.sub(_as_html, text)
         self.root = LexborHTMLParser(tamed(text), options=LexborDocumentOptions.WO_EVENTS)

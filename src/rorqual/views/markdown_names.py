@@ -19,7 +19,9 @@ def path_for(url: str) -> tuple[str, ...]:
     host, *steps = address.split("/")
     name, _, port = host.partition(":")
     is_safe = _SAFE.fullmatch(name) and (not port or port.isdigit())
-    site = "+".join(filter(None, (name, port, scheme != "https" and scheme))) if is_safe else _hashed(host, scheme)
+    site = (
+        "+".join(filter(None, (name, port, "" if scheme == "https" else scheme))) if is_safe else _hashed(host, scheme)
+    )
     folders, length = [site], 0
     for step in steps[:-1]:
         folder = step if _SAFE.fullmatch(step) and not step.endswith(".md") else _hashed(step)

@@ -16,10 +16,13 @@ _PROSE = HEADINGS | {"p", "pre", "dl", "blockquote"}
 _SECTIONS = frozenset(("article", "section", "main", "blockquote", "figure"))
 _NOTE = re.compile("note|admonition|callout|warning|tip|topic|caution|example")
 _LEGAL = re.compile(r"©|\(c\) ?\d{4}|copyright (?:\(c\) )?\d{4}|all rights reserved|powered by", re.IGNORECASE)
-_CONSENT = re.compile(r"\bcookies\b", re.IGNORECASE)
+_CONSENT = re.compile(r"\b(?:accept|agree|consent|got it)\b", re.IGNORECASE)
 _MAX_LEVELS = 24  # Each level, and each wrapper that is spared, costs a pass over the text.
 _MAX_CHILDREN = 200  # More are items or paragraphs, not parts of a layout.
 _LINK_WEIGHT = 0.25
+_LINKED = 0.55  # The share of a menu's text that is in links, at the least.
+_BARE = 40  # Bytes. With no more than this beside it, a menu is what the page is for.
+_TITLE_BLOCK = 300  # Bytes. A list of links after no more than this is a table of contents.
 
 
 class _Part(NamedTuple):
@@ -40,11 +43,11 @@ def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
     headline = _headline(survey, top, title)
     _drop_furniture(top, survey, headline)
     if not marked:
-        _drop_menus(top, headline if headline and is_within(headline, top) else None)
+        _drop_menus(top, headline if headline and _is_within(headline, top) else None)
     return top
 
 
-def is_within(node: LexborNode, top: LexborNode) -> bool:
+def _is_within(node: LexborNode, top: LexborNode) -> bool:
     return top.mem_id in _lineage(node)
 
 
@@ -81,7 +84,7 @@ def _headline(survey: Survey, top: LexborNode, title: str) -> LexborNode | None:
             score = heading.tag == "h1"
         link = heading.css_first("a[href]") if score > best_score else None
         leads_home = link and re.fullmatch(r"(?:https?://[^/]*)?/?(?:index\.\w+)?", link.attrs.get("href") or "")
-        if score > best_score and not leads_home and is_within(heading, top):
+        if score > best_score and not leads_home and _is_within(heading, top):
             best, best_score = heading, score
     return best
 
@@ -99,12 +102,15 @@ def _drop_furniture(top: LexborNode, survey: Survey, headline: LexborNode | None
         if not is_open or _belongs(node, is_in_section):
             continue
         size = _size(node)
-        if 2 * size > whole:
+        if 2 * size > whole and (node.mem_id in around_headline or not _asks_consent(node.text())):
             # A wrapper may be named after the sidebar that it makes room for, or hidden until a script shows it.
             weight = weight or _measured(top).weight
             part = _measured(node)
-            is_wrapper = node.mem_id in around_headline or (not headline and part.weight > 0.7 * weight)
-            if size == whole or (is_wrapper and 2 * part.linked < size) or _is_all_but(part, whole, around_headline):
+            if node.mem_id in around_headline:
+                is_content = node.tag not in ("header", "nav") or 2 * part.linked < size
+            else:
+                is_content = not headline and part.weight > 0.7 * weight and 2 * part.linked < size
+            if is_content or whole - size < _BARE:
                 if (spared := spared + 1) > _MAX_LEVELS:
                     break
                 continue
@@ -119,11 +125,6 @@ def _drop_furniture(top: LexborNode, survey: Survey, headline: LexborNode | None
     if sum(map(_size, doomed.values())) < whole:
         for node in doomed.values():
             remove(node)
-
-
-def _is_all_but(part: _Part, whole: int, around_headline: set[int]) -> bool:
-    """A page of contents may be one list of links under a heading."""
-    return whole - part.size < 40 or (part.node.mem_id in around_headline and part.node.tag not in ("header", "nav"))
 
 
 def _place(node: LexborNode | None, places: dict[int, tuple[bool, bool]]) -> tuple[bool, bool]:
@@ -144,6 +145,8 @@ def _belongs(node: LexborNode, is_in_section: bool) -> bool:
     tag, get, parent = node.tag, node.attributes.get, node.parent
     if tag == "aside":
         return bool(_NOTE.search(f"{get('class')} {get('role')}"))
+    if tag == "td":
+        return node.css_first("a[href], pre") is None  # A column of figures may be called `share`.
     if tag == "footer":
         return parent is not None and parent.tag in ("blockquote", "figure")
     if tag == "button":
@@ -166,30 +169,42 @@ def _drop_menus(top: LexborNode, headline: LexborNode | None) -> None:
             continue
         if not children or len(children) > _MAX_CHILDREN:
             return
-        is_prose = any(child.tag in _PROSE for child in children)
-        if node is not top and children[0].mem_id in around_headline and is_prose:
+        if node is not top and children[0].mem_id in around_headline and _is_prose(node):
             return  # The article itself. Its lists of links are part of it.
-        parts = [_measured(child) for child in children]
-        heavy = max(range(len(parts)), key=lambda index: parts[index].weight)
-        head = next((index for index, child in enumerate(children) if child.mem_id in around_headline), None)
-        loose = len(node.text(deep=False).replace(BREAK, "").strip())
-        is_bulk = parts[heavy].weight > 0.5 * (loose + sum(part.weight for part in parts))
-        first, last = sorted((heavy, heavy if head is None else head))
-        kind = children[heavy].attrs.get("class")
-        for index, part in enumerate(parts):
-            if first <= index <= last or (kind and part.node.attrs.get("class") == kind and _has_heading(part.node)):
-                continue
-            is_above_headline = head is not None and index < first
-            is_box = part.node.tag in _CONTAINERS or (is_bulk and not is_prose)
-            is_menu = part.links >= 2 and part.linked > 0.55 * part.size and (is_box or is_above_headline)
-            is_at_edge = index < 2 or index >= len(parts) - 2
-            if is_menu or (is_at_edge and (is_box or index > last) and _is_small_print(part)):
-                remove(part.node)
-        node = children[heavy]
-        if not is_bulk or node.tag not in _CONTAINERS or _is_data_table(node):
+        bulk = _thin_out(node, children, around_headline)
+        if bulk is None or bulk.tag not in _CONTAINERS or _is_data_table(bulk):
             return
-        if head != heavy and any(child.tag in _PROSE for child in node.iter()):
+        if bulk.mem_id not in around_headline and _is_prose(bulk):
             return
+        node = bulk
+
+
+def _thin_out(node: LexborNode, children: list[LexborNode], around_headline: set[int]) -> LexborNode | None:
+    """Remove the children that are menus or small print. Returns the one with most of the text, if there is one."""
+    parts = [_measured(child) for child in children]
+    heavy = max(range(len(parts)), key=lambda index: parts[index].weight)
+    head = next((index for index, child in enumerate(children) if child.mem_id in around_headline), None)
+    loose = len(node.text(deep=False).replace(BREAK, "").strip())
+    is_bulk = 2 * parts[heavy].weight > loose + sum(part.weight for part in parts)
+    first, last = sorted((heavy, heavy if head is None else head))
+    if head == last and last + 1 < len(parts) and parts[last].size < min(_TITLE_BLOCK, parts[last + 1].size):
+        last += parts[last + 1].linked > _LINKED * parts[last + 1].size
+    kind, is_layout = children[heavy].attrs.get("class"), is_bulk and not _is_prose(node)
+    for index, part in enumerate(parts):
+        is_peer = kind and part.node.attrs.get("class") == kind and _has_heading(part.node)
+        if first <= index <= last or is_peer:
+            continue
+        is_box = is_layout or part.node.tag in _CONTAINERS
+        is_above_headline = head is not None and index < first
+        is_menu = part.links >= 2 and part.linked > _LINKED * part.size and (is_box or is_above_headline)
+        is_at_edge = index < 2 or index >= len(parts) - 2
+        if is_menu or (is_at_edge and (is_box or index > last) and _is_small_print(part)):
+            remove(part.node)
+    return children[heavy] if is_bulk else None
+
+
+def _is_prose(node: LexborNode) -> bool:
+    return any(child.tag in _PROSE for child in node.iter())
 
 
 def _is_data_table(node: LexborNode) -> bool:
@@ -204,5 +219,8 @@ def _is_small_print(part: _Part) -> bool:
     if not 0 < part.size < 400 or part.node.tag == "pre" or _has_heading(part.node):
         return False
     text = part.node.text()
-    asks_consent = _CONSENT.search(text) and re.search(r"\b(?:accept|agree|consent|got it)\b", text, re.IGNORECASE)
-    return bool(asks_consent or _LEGAL.search(text))
+    return _asks_consent(text) or bool(_LEGAL.search(text))
+
+
+def _asks_consent(text: str) -> bool:
+    return len(text) < 3000 and "cookies" in text.lower() and bool(_CONSENT.search(text))

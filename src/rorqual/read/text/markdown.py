@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby, islice
 
 from selectolax.lexbor import LexborNode
 
@@ -13,10 +14,9 @@ from rorqual.read.tree import Tree
 
 _MAX_DEPTH = 120  # Elements. What lies deeper is written as plain paragraphs.
 _MAX_INDENTS = 8  # Lists and quotes. Those within are not indented further.
-_MAX_URL = 2000
 _LISTS = ("ul", "ol", "menu", "dir")
 _STYLES = {
-    **dict.fromkeys(("b", "strong", "dt", "summary"), "strong"),
+    **dict.fromkeys(("b", "strong"), "strong"),
     **dict.fromkeys(("i", "em", "cite", "dfn", "var"), "emphasised"),
     **dict.fromkeys(("s", "del", "strike"), "struck"),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), "code"),
@@ -28,7 +28,7 @@ _NO_LANGUAGE = ("default", "none", "text", "plaintext")
 
 
 def markdown_of_html(tree: Tree, parts: Iterable[LexborNode]) -> str:
-    writer = _Writer(tree)
+    writer = _Writer(_Links(tree))
     for part in parts:
         writer.element(part, Style(), 0)
         writer.end_paragraph()
@@ -41,23 +41,36 @@ def text_as_markdown(text: str) -> str:
     return "\n\n".join(without_block_syntax(escaped(line)) for line in lines)
 
 
-def _absolute(reference: str | None, tree: Tree) -> str | None:
-    """None for scripts and inline data. Nor may a long URL that is written again and again blow a small page up."""
-    if not reference or not reference.strip() or len(tree.base) > _MAX_URL:
-        return None
-    whole = parse(reference, tree.base) or ""
-    if url := resolve(reference, tree.base, tree.encoding):
-        whole = url + "".join(whole.partition("#")[1:])
-    return whole if (url or whole.startswith(_OTHER_SCHEMES)) and len(whole) <= _MAX_URL else None
+class _Links:
+    """One long URL can be on every line of a small page, so there is only so much room for URLs."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._room = 100_000 + 20 * tree.size
+
+    def absolute(self, reference: str | None) -> str | None:
+        """None for scripts and inline data."""
+        base = self._tree.base
+        self._room -= len(base)
+        if not reference or not reference.strip() or self._room < 0:
+            return None
+        whole = parse(reference, base) or ""
+        if url := resolve(reference, base, self._tree.encoding):
+            return url + "".join(whole.partition("#")[1:])
+        return whole if whole.startswith(_OTHER_SCHEMES) else None
+
+    def fitted(self, runs: list[Run]) -> list[Run]:
+        self._room -= sum(len(link) for link, _ in groupby(style.link for _, style in runs) if link)
+        return runs if self._room >= 0 else [(text, style._replace(link=None)) for text, style in runs]
 
 
 class _Writer:
     """Collects the blocks of one container. Where `is_flat`, as in a heading or a cell, there are only lines."""
 
-    def __init__(self, tree: Tree, indents: int = 0, *, is_flat: bool = False) -> None:
+    def __init__(self, links: _Links, indents: int = 0, *, is_flat: bool = False) -> None:
         self.blocks: list[str] = []
         self._runs: list[Run] = []
-        self._tree, self._indents, self._is_flat = tree, indents, is_flat
+        self._links, self._indents, self._is_flat = links, indents, is_flat
         self._last_list = (-1, "")  # Where it ended, and its marker.
         self._lists: set[int] = set()  # The blocks that may follow a paragraph without an empty line.
 
@@ -67,7 +80,7 @@ class _Writer:
             self._runs.append((without_controls(_WHITE_SPACE.sub(" ", node.text()).replace(BREAK, "\n")), style))
         elif tag in BLOCKS or tag in ("td", "th"):
             self.end_paragraph()
-            self._block(node, tag, style._replace(strong=True) if tag in _STYLES else style, depth)
+            self._block(node, tag, style._replace(strong=True) if _is_term(node, tag) else style, depth)
             self.end_paragraph()
         elif tag == "br":
             self._runs.append(("\n", Style(style.link)))
@@ -75,7 +88,9 @@ class _Writer:
             self._image(node, style)
         else:
             if tag == "a":
-                style = style._replace(link=_absolute(node.attrs.get("href"), self._tree) or style.link)
+                href = node.attrs.get("href") or ""
+                is_permalink = href.startswith("#") and node.parent is not None and node.parent.tag in HEADINGS
+                style = style._replace(link=None if is_permalink else self._links.absolute(href) or style.link)
             elif tag in _STYLES and not style.code:
                 style = style._replace(**{_STYLES[tag]: True})  # type: ignore[arg-type]
             elif tag == "sup" and not style.link and re.fullmatch(r"[-+\u2212]?\d+|\w", node.text(deep=False)):
@@ -86,7 +101,7 @@ class _Writer:
         if not self._runs:
             return
         runs, self._runs = self._runs, []
-        for lines in re.split(r"\n{2,}", paragraph(runs)):
+        for lines in re.split(r"\n{2,}", paragraph(self._links.fitted(runs))):
             if lines:
                 self.blocks.append(lines if self._is_flat else without_block_syntax(lines).replace("\n", "  \n"))
 
@@ -116,7 +131,7 @@ class _Writer:
         elif tag in _LISTS and can_indent:
             self._list(node, style, depth)
         elif tag == "blockquote" and can_indent:
-            inner = _Writer(self._tree, self._indents + 1)
+            inner = _Writer(self._links, self._indents + 1)
             inner._children(node, style, depth)
             inner.end_paragraph()
             if inner.blocks:
@@ -130,7 +145,7 @@ class _Writer:
             self._children(node, style, depth)
 
     def _flat(self, node: LexborNode, style: Style, depth: int, separator: str) -> str:
-        inner = _Writer(self._tree, is_flat=True)
+        inner = _Writer(self._links, is_flat=True)
         inner._children(node, style, depth)
         inner.end_paragraph()
         return "\n".join(inner.blocks).replace("\n", separator)
@@ -139,7 +154,7 @@ class _Writer:
         items: list[_Writer] = []
         for child in node.iter(include_text=True):
             if child.tag == "li" or not items:  # Anything between items belongs to the one before.
-                items.append(_Writer(self._tree, self._indents + 1))
+                items.append(_Writer(self._links, self._indents + 1))
             if child.is_element_node:
                 items[-1].element(child, style, depth + 1)
             else:
@@ -175,10 +190,15 @@ class _Writer:
 
     def _image(self, node: LexborNode, style: Style) -> None:
         get = node.attrs.get
-        source = _absolute(get("data-src"), self._tree) or _absolute(get("src"), self._tree)
+        source = self._links.absolute(get("data-src")) or self._links.absolute(get("src"))
         description = without_controls(" ".join((get("alt") or "").split()))
         if "1" not in (get("width"), get("height")) and (source or description):  # Not a spacer or a tracker.
             self._runs += [(description, style._replace(image=source, code=False)), ("", style._replace(code=False))]
+
+
+def _is_term(node: LexborNode, tag: str) -> bool:
+    """Markdown has no lists of definitions, so terms are bold, unless they bring their own styles."""
+    return tag in ("dt", "summary") and not any(each.tag in _STYLES for each in islice(node.traverse(), 50))
 
 
 def _indented(text: str, first: str, rest: str) -> str:

@@ -1,5 +1,6 @@
 """The main text of an HTML page."""
 
+import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -11,6 +12,7 @@ from rorqual.read.text.main import main_part
 from rorqual.read.text.survey import BREAK, Survey, remove, texts
 from rorqual.read.tree import Tree
 
+_SPACES = re.compile("  +")
 _MAX_LABEL = 500  # Characters of an anchor or a heading.
 
 
@@ -28,7 +30,7 @@ class MainContent:
         self._survey = Survey(body)
         self._anchors = tuple(dict.fromkeys(self._anchor_texts(document)))
         if select:
-            self.parts = selected
+            self.parts = [node for node in selected if node.tag not in ("script", "style")]
         else:
             self.parts = [main_part(body, self._survey, self._title)]
 
@@ -36,13 +38,13 @@ class MainContent:
         """This turns blocks of code into plain lines, so make Markdown first."""
         inside = _Inside(self.parts)
         headings = tuple(text[:_MAX_LABEL] for _, text in texts(filter(inside, self._survey.headings)) if text)
-        for block in _outermost([each for each in self._survey.code_blocks if inside(each.parent)]):
-            if "\n" in (code := block.text().strip()):
-                block.insert_before(code.replace("\n", BREAK))
-                remove(block)
-        blocks = BREAK.join(part.text() for part in self.parts)
-        lines = [" ".join(words) for block in blocks.split(BREAK) if block and (words := block.split())]
-        return Content("\n".join(lines), self._title or next(iter(headings), None), headings, self._anchors)
+        for block in _outermost(list(filter(inside, self._survey.code_blocks))):
+            code = block.text()
+            while child := block.first_child:
+                remove(child)
+            block.insert_child(code.replace("\n", BREAK))
+        text = _lines(BREAK.join(part.text() for part in self.parts))
+        return Content(text, self._title or next(iter(headings), None), headings, self._anchors)
 
     def _anchor_texts(self, document: Document) -> Iterator[tuple[str, str]]:
         linker = document.linker(self.tree.encoding, self.tree.base)
@@ -53,6 +55,14 @@ class MainContent:
                     text = " ".join((described.attrs.get("alt") or "").split())
                 if text:
                     yield link.target, text[:_MAX_LABEL]
+
+
+def _lines(marked: str) -> str:
+    """A few passes over the whole text are much quicker than splitting it into words."""
+    for space in "\n\t\r\f\xa0":
+        marked = marked.replace(space, " ")
+    marked = _SPACES.sub(" ", marked)
+    return "\n".join(filter(None, map(str.strip, marked.split(BREAK))))
 
 
 def check(selector: str) -> None:

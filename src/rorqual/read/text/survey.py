@@ -35,6 +35,7 @@ _FURNITURE_ROLES = frozenset((
 _NAMED = frozenset(("div", "section", "ul", "ol", "table", "td", "p", "form", "center"))
 _TELLING = frozenset(("role", "hidden", "aria-hidden", "style"))
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_FOLDED = re.compile(r"panel|\btabs?\b|accordion|collaps|answer|region")  # One click shows these.
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "", "\u200b"))
 
 
@@ -122,7 +123,9 @@ def _is_suspect(tag: str, attributes: dict[str, str | None]) -> bool:
     if role in _FURNITURE_ROLES:
         return True
     is_hidden = get("hidden", "until-found") != "until-found" or get("aria-hidden") == "true"
-    return (is_hidden or bool((style := get("style")) and _NOT_DISPLAYED.search(style))) and role != "tabpanel"
+    if not is_hidden and not _NOT_DISPLAYED.search(get("style") or ""):
+        return False
+    return not _FOLDED.search(f"{role} {get('class')}")
 
 
 def _is_beside_the_text(anchor: LexborNode, href: str) -> bool:
