@@ -29,6 +29,7 @@ def content_and_markdown(document: Document, select: str | None = None) -> tuple
     content = content_of(document)
     if content is None:
         return None
+    # A listing may be labelled as text, but has anchors, and its source is not what a reader should see.
     is_file = is_plain(document) and not is_pdf(document) and not content.anchors
     return content, plain_markdown(document) if is_file else text_as_markdown(content.text)
 

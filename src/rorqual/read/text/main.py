@@ -190,9 +190,11 @@ def _thin_out(node: LexborNode, children: list[LexborNode], around_headline: set
     if head == last and last + 1 < len(parts) and parts[last].size < min(_TITLE_BLOCK, parts[last + 1].size):
         last += parts[last + 1].linked > _LINKED * parts[last + 1].size
     kind, is_layout = children[heavy].attrs.get("class"), is_bulk and not _is_prose(node)
+    # Of two lists of links, the longer may well be the menu.
+    is_in_doubt = head != heavy and parts[heavy].linked > _LINKED * parts[heavy].size
     for index, part in enumerate(parts):
         is_peer = kind and part.node.attrs.get("class") == kind and _has_heading(part.node)
-        if first <= index <= last or is_peer:
+        if first <= index <= last or is_peer or (is_in_doubt and 3 * part.size > parts[heavy].size):
             continue
         is_box = is_layout or part.node.tag in _CONTAINERS
         is_above_headline = head is not None and index < first
