@@ -30,6 +30,7 @@ __all__ = [  # noqa: F405
     "Link",
     "LinkPeriod",
     "LinkRow",
+    "MarkdownExport",
     "Offer",
     "Order",
     "Page",

@@ -13,6 +13,7 @@ from rorqual.model.records import Entry, Link, Offer, Reading
 from rorqual.policy.order import Order
 from rorqual.read.document import Document
 from rorqual.views.diff import Difference
+from rorqual.views.export_markdown import MarkdownExport
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
 from rorqual.views.periods import LinkPeriod
@@ -38,6 +39,7 @@ __all__ = [
     "Link",
     "LinkPeriod",
     "LinkRow",
+    "MarkdownExport",
     "Offer",
     "Order",
     "Page",

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from rorqual.api.warc_export import Exported, export_warc
@@ -27,6 +28,7 @@ from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage
 from rorqual.views import similar, why
 from rorqual.views.diff import Diff
+from rorqual.views.export_markdown import MarkdownExport, export_markdown
 from rorqual.views.incoming import links_in
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
@@ -164,6 +166,12 @@ class Collection:
     def export_warc(self, target: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
         """Write the selected pages' captures to a .warc.gz file, or to a folder of them. Each stands alone."""
         return export_warc(self._storage, target, _selection(select), self._settings())
+
+    def export_markdown(
+        self, folder: str | os.PathLike[str], *, select: str | None = None, prune: bool = False, **pages: Unpack[Select]
+    ) -> MarkdownExport:
+        """A file for each page. `select` is CSS for the content; `prune` removes the files of pages that are gone."""
+        return export_markdown(self._source, Path(folder).expanduser(), _selection(pages), select=select, prune=prune)
 
     def status(self) -> Status:
         return status_of(self._storage)
