@@ -86,6 +86,7 @@ def test_two_levels_of_brokers_hold_what_one_crawl_would_as_the_web_changes(craw
         assert top.why(page.url).notes == [f"its summary was pulled from {middle}, gathered by {source}"]
         assert top.verify().ok and top.stats().pages and list(top.links_in(web.seeds[0] + "page/1"))
         assert list(top.pages(marks=True)) and top.history(page.url) and top.diff() and not list(top.quads())
+        assert page.markdown and top.export_markdown("notes").written
         runs = top.status().run
         again = pull((), "top")
         assert (again.added, again.updated, again.removed, top.status().run) == (0, 0, 0, runs)

@@ -15,6 +15,7 @@ from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.options import read_options
 from rorqual.model.secrets import NOT_SAVED, is_source, reveal
 from rorqual.model.settings import SETTINGS
+from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import typed_url
 from rorqual.store.catalog.sources import Feeder
 from rorqual.store.folder import DEFAULT
@@ -121,7 +122,7 @@ def drop_source(name: str, directory: Pathlike = DEFAULT, *, catalog: str | None
 def source_name(typed: str) -> str:
     """The address that a collection is served at, also from that of its feed."""
     url, login = typed_url(typed)
-    if login or not url.startswith("http"):
+    if login or not is_web(url):
         raise UsageError("A source is the http or https address of a `rorqual serve`, and its token goes in --token.")
     return re.sub(r"(?:/api/feed)?/*$", "/", url.partition("?")[0], count=1)
 
