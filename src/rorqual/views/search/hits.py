@@ -1,0 +1,46 @@
+"""What a search gives."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+
+@dataclass(frozen=True)
+class Hit:
+    url: str
+    title: str | None
+    score: float
+    snippet: str  # Plain text.
+    highlights: tuple[tuple[int, int], ...]  # Each is `snippet[start:end]`.
+    time: str
+    content_type: str | None
+    language: str | None
+    source: str | None
+    gatherer: str | None
+    duplicates: int  # How many other matching pages are folded into this one.
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self) | {"highlights": list(map(list, self.highlights))}
+
+
+@dataclass(frozen=True)
+class Hits(Sequence[Hit]):
+    """One page of hits, the best first."""
+
+    hits: tuple[Hit, ...] = ()
+    total: int = 0  # On all pages. An estimate if thousands match and duplicates are among them.
+    relaxed: bool = False  # No page had all the words, so these have some.
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | Sequence[Hit]:
+        return self.hits[index]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)

@@ -1,0 +1,123 @@
+"""Reading many pages on all cores. Run as a module, this is one of the processes that do it."""
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from rorqual.model.errors import RorqualError, StorageError
+from rorqual.store.storage import Location, Storage
+from rorqual.views.page import Source
+from rorqual.views.search.documents import Finding, examine, unreadable
+
+Task = list[tuple[str, int | None]]  # URLs, and the version of each that the ledger has.
+
+_MOST_PROCESSES = 8
+
+
+def read_here(source: Source, task: Task) -> list[Finding]:
+    return [examine(source, url, version) for url, version in task]
+
+
+def read_in_parallel(
+    location: Location, tasks: Iterable[tuple[int, Task]]
+) -> Generator[tuple[int, list[Finding]], None, None]:
+    """In order, each with the number that it came with."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    readers = [_Reader(location) for _ in range(min(cores, _MOST_PROCESSES))]
+    idle: queue.SimpleQueue[_Reader] = queue.SimpleQueue()
+    for reader in readers:
+        idle.put(reader)
+
+    def read(number: int, task: Task) -> tuple[int, list[Finding]]:
+        reader = idle.get()
+        try:
+            return number, reader.read(task)
+        finally:
+            idle.put(reader)
+
+    pending: deque[Future[tuple[int, list[Finding]]]] = deque()
+    threads = ThreadPoolExecutor(len(readers))
+    try:
+        for number, task in tasks:
+            pending.append(threads.submit(read, number, task))
+            if len(pending) > 3 * len(readers):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        threads.shutdown(cancel_futures=True)
+        for reader in readers:
+            reader.stop()
+
+
+class _Reader:
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def read(self, task: Task) -> list[Finding]:
+        """A page that kills its reader is left out."""
+        if self._process is None:
+            self._start()
+        findings = self._ask(task)
+        if findings is not None:
+            return findings
+        if len(task) == 1:
+            return [unreadable(task[0][0], "its reader died")]
+        return [finding for each in task for finding in self.read([each])]
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            with contextlib.suppress(BrokenPipeError), process:
+                process.kill()
+
+    def _start(self) -> None:
+        # In a session of its own it gets no Ctrl-C. It ends with its input, so it never outlives us for long.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
+        if self._ask(self._location) is None:
+            raise StorageError("A process to read pages for the search index did not start; check the free memory.")
+
+    def _ask(self, message: Location | Task) -> list[Finding] | None:
+        """None if the process has died."""
+        assert self._process and self._process.stdin and self._process.stdout
+        try:
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+            answer: list[Finding] | str = pickle.load(self._process.stdout)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            self.stop()
+            return None
+        if isinstance(answer, str):
+            raise StorageError(answer)
+        return answer
+
+
+def _serve() -> None:
+    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), os.fdopen(os.dup(1), "wb") as answers:
+        os.dup2(2, 1)  # A library may print.
+        try:
+            with Storage(pickle.load(sys.stdin.buffer)) as storage:
+                source, task = Source(storage.catalog, storage.archive), Task()
+                while True:
+                    answers.write(pickle.dumps(read_here(source, task)))
+                    answers.flush()
+                    task = pickle.load(sys.stdin.buffer)
+        except RorqualError as error:
+            pickle.dump(str(error), answers)
+
+
+if __name__ == "__main__":
+    _serve()
