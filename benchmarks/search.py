@@ -1,0 +1,134 @@
+"""How fast the search index is built, follows a change, and answers.
+
+python -m benchmarks.search [--only rate|scale] [--documents N] [--sites N] [--keep DIR]
+
+`rate` indexes the PostgreSQL manual on 16 hosts, text extraction included. `scale` makes pages of paragraphs drawn
+from that manual, so that words are as common or as rare as in real text, and asks the entries of the manual's index.
+"""
+
+import argparse
+import io
+import random
+import statistics
+import sys
+import tempfile
+import time
+from html import escape
+from pathlib import Path
+
+import lxml.html
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+import rorqual
+from benchmarks import known_item, manuals
+from benchmarks.measure import measure
+
+HOSTS, PARAGRAPHS, LOCAL_LINKS, FOREIGN_LINKS, QUERIES = 16, 12, 10, 2, 1000
+
+
+def index(title, folder, pages):
+    cost = measure([sys.executable, "-m", "rorqual", "search", "--index", "-d", folder])
+    assert cost.exit_code == 0
+    size = sum(file.stat().st_size for file in (folder / "indexes").rglob("*")) / 1e6
+    print(
+        f"{title}: {pages:,} pages in {cost.seconds:.1f} s, {pages / cost.seconds:,.0f} pages/s, "
+        f"{cost.cpu_seconds:.1f} CPU s, {cost.peak_mb:.0f} MB in all processes, {size:,.0f} MB on disk",
+        flush=True,
+    )
+
+
+def rate(folder):
+    port = manuals.free_port()
+    hosts = [f"127.0.0.{number}:{port}" for number in range(1, HOSTS + 1)]
+    with manuals.nginx(folder / "nginx", hosts):
+        rorqual.crawl([f"http://{host}/postgresql/index.html" for host in hosts], folder / "manual", assets=False)
+    with rorqual.Collection(folder / "manual") as collection:
+        pages = sum(1 for _ in collection.pages(ok=True))
+    index(f"The manual on {HOSTS} hosts", folder / "manual", pages)
+
+
+class Web:
+    """Each page links to its site's home page, to others of its site, and to other sites, the first ones most."""
+
+    def __init__(self, documents, sites):
+        self.documents, self.sites, self.paragraphs, self.titles = documents, sites, [], []
+        for file in sorted(manuals.MANUALS["postgresql"].glob("*.html")):
+            tree = lxml.html.parse(file)
+            self.titles.append(escape(tree.findtext(".//title")))
+            texts = (" ".join(each.text_content().split()) for each in tree.iter("p"))
+            self.paragraphs += [f"<p>{escape(text)}</p>" for text in texts if len(text) > 80]
+
+    def url(self, number):
+        return f"http://www.site{number % self.sites}.example/{number // self.sites}.html"
+
+    def title(self, number):
+        return self.titles[number * 7919 % len(self.titles)]
+
+    def page(self, number, edition):
+        chance, site = random.Random(f"{number} {edition}"), number % self.sites
+        targets = [site, *(chance.randrange(site, self.documents, self.sites) for _ in range(LOCAL_LINKS))]
+        targets += [int(self.documents * chance.random() ** 4) for _ in range(FOREIGN_LINKS)]
+        links = "".join(f'<li><a href="{self.url(each)}">{self.title(each)}</a>' for each in targets)
+        text = "".join(chance.choices(self.paragraphs, k=PARAGRAPHS))
+        title = self.title(number)
+        return (
+            f"<title>{title}</title><nav><ul>{links}</ul></nav><main><h1>{title}</h1>{text}<p>edition{edition}</main>"
+        )
+
+    def add_to(self, folder, numbers, edition):
+        """A new edition of a page has other text and other links."""
+        with (path := folder.with_name("pages.warc")).open("wb") as file:
+            writer = WARCWriter(file, gzip=False)
+            for number in numbers:
+                body = self.page(number, edition).encode()
+                head = StatusAndHeaders("200 OK", [("Content-Type", "text/html; charset=utf-8")], "HTTP/1.1")
+                record = writer.create_warc_record(
+                    self.url(number), "response", io.BytesIO(body), len(body), http_headers=head
+                )
+                writer.write_record(record)
+        rorqual.import_archives(path, folder)
+        path.unlink()
+
+
+def latency(title, collection, queries):
+    times = []
+    for query in queries:
+        started = time.perf_counter()
+        collection.search(query)
+        times.append(1000 * (time.perf_counter() - started))
+    cuts = statistics.quantiles(times, n=100)
+    print(f"{title}: median {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms", flush=True)
+
+
+def scale(folder, documents, sites):
+    web, folder, chance = Web(documents, sites), folder / "web", random.Random(1)
+    web.add_to(folder, range(documents), 1)
+    index(f"{sites:,} sites", folder, documents)
+    web.add_to(folder, changed := chance.sample(range(documents), documents // 100), 2)
+    index("A change of 1%", folder, len(changed))
+    queries = chance.sample(sorted(known_item.entries()["test"]), QUERIES)
+    with rorqual.Collection(folder) as collection:
+        assert collection.index() == documents and collection.search("edition2").total == len(changed)
+        latency("Entries of the manual's index", collection, queries)
+        latency("The same as phrases", collection, [f'"{query}"' for query in queries])
+        latency("The same on one site", collection, [f"{query} site:site7.example" for query in queries])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("rate", "scale"))
+    parser.add_argument("--documents", type=int, default=175_000)
+    parser.add_argument("--sites", type=int, default=1050)
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the collections in this new folder")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := arguments.keep or Path(scratch)).mkdir(exist_ok=True)
+        if arguments.only != "scale":
+            rate(folder)
+        if arguments.only != "rate":
+            scale(folder, arguments.documents, arguments.sites)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Search the text of the collection's pages.
+
+All words must occur. There are also "phrases", OR, NOT or -word, (brackets), and
+site:, title:, type:, lang:, after: and before:. The first search builds the
+index in indexes/; later ones add only what is new.
+"""
+
+import argparse
+import os
+import re
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from rorqual.cli import common
+from rorqual.model.errors import UsageError
+from rorqual.model.text import plural, printable
+from rorqual.views.search.hits import Hit, Hits
+
+if TYPE_CHECKING:
+    from rorqual.views.search.update import IndexProgress
+
+EXAMPLES = """\
+  rorqual search vacuum full
+  rorqual search '"write-ahead log" site:example.org -title:release' --limit 20 --json"""
+
+_REPORT_EVERY = 2.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", metavar="WORDS", nargs="*", help="the query")
+    parser.add_argument("--limit", metavar="N", type=int, default=10, help="how many hits (default: 10)")
+    parser.add_argument("--offset", metavar="N", type=int, default=0, help="leave out this many of the best")
+    parser.add_argument("--site", metavar="SITE", help="only this host and those under it, or a folder there")
+    parser.add_argument("--type", metavar="TYPE", help="only this type, such as pdf, html or text/plain")
+    parser.add_argument("--language", "--lang", metavar="TAG", help="only this language, such as de")
+    parser.add_argument("--after", metavar="TIME", help="only pages fetched after this; a date means its end")
+    parser.add_argument("--before", metavar="TIME", help="only pages fetched up to this")
+    parser.add_argument(
+        "--fold", action=argparse.BooleanOptionalAction, default=True, help="show duplicates as one hit (default: yes)"
+    )
+    parser.add_argument("--index", action="store_true", help="only bring the index up to date")
+    common.add_collection(parser)
+    common.add_json(parser)
+
+
+def shield(words: list[str]) -> list[str]:
+    """`-draft` is a word to leave out, not `-d raft`. With a space before it, argparse agrees."""
+    return [f" {word}" if re.match(r"-(?![dh]$|d[./=~])[^-]", word) else word for word in words]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    filters = {name: getattr(arguments, name) for name in ("site", "type", "language", "after", "before")}
+    if arguments.index == bool(arguments.words or any(filters.values())):
+        raise UsageError("Give either words to search for or --index; see `rorqual search --help`.")
+    with common.collection(arguments) as collection:
+        documents = collection.index(_Reporter())
+        if arguments.index:
+            if arguments.json:
+                common.show_json({"documents": documents})
+            else:
+                common.show(f"The index holds {plural(documents, 'document')}.")
+            return common.DONE
+        paging = {name: getattr(arguments, name) for name in ("limit", "offset", "fold")}
+        hits = collection.search(" ".join(arguments.words), **paging, **filters)
+    if hits.relaxed:
+        common.say("No page has all of these words; these have some.")
+    for number, hit in enumerate(hits, arguments.offset + 1):
+        if arguments.json:
+            common.show_json(hit.as_dict())
+        else:
+            _show(number, hit)
+    if not arguments.json:
+        common.say(_tally(hits, arguments.offset, documents))
+    return common.DONE
+
+
+class _Reporter:
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, progress: "IndexProgress") -> None:
+        if time.monotonic() - self._last > _REPORT_EVERY:
+            self._last = time.monotonic()
+            common.say(f"Updating the search index: {progress.stage}, {progress.done:,} of {progress.total:,}")
+
+
+def _show(number: int, hit: Hit) -> None:
+    notes = [f"from {hit.gatherer or hit.source}"] if hit.source else []
+    notes += [plural(hit.duplicates, "duplicate")] if hit.duplicates else []
+    common.show(f"{number}. {hit.title or hit.url}", f"   {hit.url}" + (f"  ({', '.join(notes)})" if notes else ""))
+    is_styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    line, done = "", 0
+    for start, end in hit.highlights if is_styled else ():
+        line += f"{printable(hit.snippet[done:start])}\x1b[1m{printable(hit.snippet[start:end])}\x1b[0m"
+        done = end
+    print(f"   {line}{printable(hit.snippet[done:])}\n")
+
+
+def _tally(hits: Hits, offset: int, documents: int) -> str:
+    if not hits.total:
+        return f"No hits in {plural(documents, 'document')}."
+    shown = offset + len(hits)
+    return plural(hits.total, "hit") + (f"; --offset {shown} gives the next." if shown < hits.total else ".")
