@@ -25,6 +25,8 @@ __all__ = [  # noqa: F405
     "Explanation",
     "Exported",
     "FormatError",
+    "Hit",
+    "Hits",
     "Imported",
     "Interrupted",
     "Link",

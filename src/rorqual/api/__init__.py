@@ -16,6 +16,7 @@ from rorqual.views.diff import Difference
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
 from rorqual.views.periods import LinkPeriod
+from rorqual.views.search.hits import Hit, Hits
 from rorqual.views.stats import Stats
 from rorqual.views.status import Status, WorkerStatus
 from rorqual.views.verify import Verification
@@ -33,6 +34,8 @@ __all__ = [
     "Explanation",
     "Exported",
     "FormatError",
+    "Hit",
+    "Hits",
     "Imported",
     "Interrupted",
     "Link",

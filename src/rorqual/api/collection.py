@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
 from datetime import date
@@ -32,6 +33,7 @@ from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
 from rorqual.views.periods import LinkPeriod, Periods
 from rorqual.views.scrape import record_of
+from rorqual.views.search.hits import Hits
 from rorqual.views.soft_404 import Soft404s
 from rorqual.views.stats import Stats, stats_of
 from rorqual.views.status import Status, status_of
@@ -44,6 +46,8 @@ if TYPE_CHECKING:
     from rorqual.views.graph import Graph
     from rorqual.views.rdf import OnReport
     from rorqual.views.rdf_store import Answer
+    from rorqual.views.search.update import OnProgress
+    from rorqual.views.search.view import SearchView
 
 Moment = str | date
 
@@ -74,6 +78,8 @@ class Collection:
         self._storage = Storage.find(directory, _checked(catalog=catalog)["catalog"])
         self._folder, self._catalog = self._storage.folder, self._storage.catalog
         self._source = Source(self._catalog, self._storage.archive)
+        self._search: SearchView | None = None
+        self._opening = threading.Lock()
 
     def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Iterator[Page]:
         """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
@@ -161,6 +167,30 @@ class Collection:
 
         return RdfStore(self._source, self._storage.indexes(), self._scrape_rules()).query(sparql)
 
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        site: str | None = None,
+        type: str | None = None,
+        language: str | None = None,
+        after: Moment | None = None,
+        before: Moment | None = None,
+        fold: bool = True,
+    ) -> Hits:
+        """Any text is a valid query. The index catches up first. `fold` shows duplicates as one hit."""
+        from rorqual.views.search.finder import request_for
+
+        period = moment(after) if after else None, moment(before) if before else None
+        request = request_for(query, limit, offset, fold, period, site=site, type=type, lang=language)
+        return self._search_view().search(request)
+
+    def index(self, on_progress: "OnProgress | None" = None) -> int:
+        """Bring the search index up to date, as each search does. Returns how many documents it holds."""
+        return self._search_view().catch_up(on_progress)
+
     def export_warc(self, target: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
         """Write the selected pages' captures to a .warc.gz file, or to a folder of them. Each stands alone."""
         return export_warc(self._storage, target, _selection(select), self._settings())
@@ -226,6 +256,8 @@ class Collection:
             return copy(self._storage, Location(os.fspath(directory), **_checked(catalog=catalog, archive=archive)))
 
     def close(self) -> None:
+        if self._search:
+            self._search.close()
         self._catalog.close()
 
     def __enter__(self) -> Self:
@@ -245,6 +277,13 @@ class Collection:
                 duplicates.mark(page)
                 soft_404s.mark(page)
                 yield page
+
+    def _search_view(self) -> "SearchView":
+        from rorqual.views.search.view import SearchView
+
+        with self._opening:
+            self._search = self._search or SearchView(self._storage, self._source)
+            return self._search
 
     def _known_as(self, url: str) -> str:
         return why.stored_form(self._catalog, self._scope(), typed_url(url)[0])

@@ -25,6 +25,7 @@ COMMANDS = {
     "diff": "tell what changed between two runs or moments",
     "graph": "rank pages or hosts, and export the link graph",
     "stats": "describe a collection",
+    "search": "search the text of the pages",
     "query": "run SPARQL on the RDF in the collection",
     "verify": "check the archive",
     "forget": "remove pages, and keep them out",
@@ -76,6 +77,6 @@ def run(arguments: list[str]) -> int:
     module = importlib.import_module(f"rorqual.cli.{arguments[0]}")
     parser = Parser(prog=f"rorqual {arguments[0]}", description=module.__doc__, epilog=f"examples:\n{module.EXAMPLES}")
     module.add_arguments(parser)
-    parsed = parser.parse_intermixed_args(arguments[1:])
+    parsed = parser.parse_intermixed_args(getattr(module, "shield", list)(arguments[1:]))
     common.logs_json = getattr(parsed, "log_format", None) == "json"
     return int(module.run(parsed))
