@@ -28,6 +28,7 @@ from rorqual.views.export_markdown import MarkdownExport
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
 from rorqual.views.periods import LinkPeriod
+from rorqual.views.search.hits import Hit, Hits
 from rorqual.views.stats import Stats
 from rorqual.views.status import SourceStatus, Status, WorkerStatus
 from rorqual.views.verify import Verification
@@ -46,6 +47,8 @@ __all__ = [
     "Explanation",
     "Exported",
     "FormatError",
+    "Hit",
+    "Hits",
     "Imported",
     "Interrupted",
     "Link",
