@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from rorqual.api.destination import Destination
 from rorqual.engine import recovery
-from rorqual.engine.crew import cores
 from rorqual.engine.importing import rebuild
 from rorqual.engine.importing.conduct import take_in
 from rorqual.engine.importing.notes import Removals
@@ -16,6 +15,7 @@ from rorqual.engine.importing.pool import Pool
 from rorqual.engine.importing.sources import SourceFile, find_sources
 from rorqual.engine.job import Job
 from rorqual.model.errors import UsageError
+from rorqual.model.machine import cores
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS, Bounds, Settings
 from rorqual.read.archives import holds_records

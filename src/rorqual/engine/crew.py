@@ -14,6 +14,7 @@ from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
 from rorqual.engine.spawn import spawn
 from rorqual.engine.upkeep import Upkeep
 from rorqual.model.errors import RorqualError, StorageError, UsageError
+from rorqual.model.machine import cores
 from rorqual.model.records import Tally
 from rorqual.store.storage import Storage
 
@@ -149,10 +150,6 @@ def pickled(job: Job) -> bytes:
         raise UsageError(
             f"Rules, readers and orders run in the workers, so they must be picklable: {error}."
         ) from error
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _raise_file_limit() -> int:

@@ -3,7 +3,8 @@
 import os
 import signal
 import subprocess
-import sys
+
+from rorqual.model.machine import own_program
 
 
 def spawn(module: str, lock: int, their_end: int) -> subprocess.Popen[bytes]:
@@ -15,11 +16,10 @@ def spawn(module: str, lock: int, their_end: int) -> subprocess.Popen[bytes]:
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", module, str(their_end)],
+            **own_program(module, str(their_end)),
             stdin=subprocess.PIPE,
             stdout=2,
             pass_fds=(lock, their_end),
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
     finally:
         os.close(their_end)

@@ -7,12 +7,10 @@ import fcntl
 import itertools
 import json
 import logging
-import os
 import re
 import shutil
 import signal
 import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +19,7 @@ from typing import Any, NamedTuple
 from pyoxigraph import NamedNode, Quad, Store
 
 from rorqual.model.errors import TimeLimitError, UsageError
+from rorqual.model.machine import own_program
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration
@@ -69,10 +68,9 @@ class RdfStore:
         request = {"path": str(self._folder / "store"), "sparql": sparql, "time_limit": time_limit, **protocol}
         with self._current():
             done = subprocess.run(
-                [sys.executable, "-P", "-m", "rorqual.views.sparql_answer"],
+                **own_program("rorqual.views.sparql_answer"),
                 input=json.dumps(request).encode(),
                 capture_output=True,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             )
         if done.returncode == -signal.SIGALRM:
             raise TimeLimitError(f"The query was ended at its time limit of {format_duration(time_limit)}; narrow it.")

@@ -1,7 +1,6 @@
 """The query half of the SPARQL 1.1 Protocol."""
 
 import contextlib
-import os
 import re
 from urllib.parse import parse_qs
 
@@ -9,11 +8,12 @@ import anyio
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from rorqual.api import UsageError
+from rorqual.model.machine import cores
 from rorqual.web.served import TheServed
 
 router = APIRouter()
 
-_AT_A_TIME = anyio.CapacityLimiter(max(2, os.cpu_count() or 1))  # Each query takes a process.
+_AT_A_TIME = anyio.CapacityLimiter(max(2, cores()))  # Each query takes a process.
 
 
 @router.get("/sparql", response_class=Response)

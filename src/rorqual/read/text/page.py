@@ -1,6 +1,5 @@
 """The main text of an HTML page."""
 
-import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -12,7 +11,6 @@ from rorqual.read.text.main import main_part
 from rorqual.read.text.survey import BREAK, Survey, remove, texts
 from rorqual.read.tree import Tree
 
-_SPACES = re.compile("  +")
 _MAX_LABEL = 500  # Characters of an anchor or a heading.
 
 
@@ -61,7 +59,9 @@ def _lines(marked: str) -> str:
     """A few passes over the whole text are much quicker than splitting it into words."""
     for space in "\n\t\r\f\xa0":
         marked = marked.replace(space, " ")
-    marked = _SPACES.sub(" ", marked)
+    for run in (" " * 16, " " * 4, "  "):  # Each pass shortens every run, and is quicker than a pattern's one.
+        while run in marked:
+            marked = marked.replace(run, " ")
     return "\n".join(filter(None, map(str.strip, marked.split(BREAK))))
 
 

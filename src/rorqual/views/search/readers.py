@@ -11,25 +11,19 @@ from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from rorqual.model.errors import RorqualError, StorageError
+from rorqual.model.machine import cores, own_program
 from rorqual.store.storage import Location, Storage
 from rorqual.views.page import Source
-from rorqual.views.search.documents import Finding, examine, unreadable
-
-Task = list[tuple[str, int | None]]  # URLs, and the version of each that the ledger has.
+from rorqual.views.search.documents import Finding, Task, examine, unreadable
 
 _MOST_PROCESSES = 8
-
-
-def read_here(source: Source, task: Task) -> list[Finding]:
-    return [examine(source, url, version) for url, version in task]
 
 
 def read_in_parallel(
     location: Location, tasks: Iterable[tuple[int, Task]]
 ) -> Generator[tuple[int, list[Finding]], None, None]:
     """In order, each with the number that it came with."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    readers = [_Reader(location) for _ in range(min(cores, _MOST_PROCESSES))]
+    readers = [_Reader(location) for _ in range(min(cores(), _MOST_PROCESSES))]
     idle: queue.SimpleQueue[_Reader] = queue.SimpleQueue()
     for reader in readers:
         idle.put(reader)
@@ -81,11 +75,10 @@ class _Reader:
     def _start(self) -> None:
         # In a session of its own it gets no Ctrl-C. It ends with its input, so it never outlives us for long.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            **own_program(__name__),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
         if self._ask(self._location) is None:
             raise StorageError("A process to read pages for the search index did not start; check the free memory.")
@@ -112,7 +105,7 @@ def _serve() -> None:
             with Storage(pickle.load(sys.stdin.buffer)) as storage:
                 source, task = Source(storage.catalog, storage.archive), Task()
                 while True:
-                    answers.write(pickle.dumps(read_here(source, task)))
+                    answers.write(pickle.dumps(examine(source, task)))
                     answers.flush()
                     task = pickle.load(sys.stdin.buffer)
         except RorqualError as error:
