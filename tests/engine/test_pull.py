@@ -87,12 +87,15 @@ def test_two_levels_of_brokers_hold_what_one_crawl_would_as_the_web_changes(craw
         assert top.verify().ok and top.stats().pages and list(top.links_in(web.seeds[0] + "page/1"))
         assert list(top.pages(marks=True)) and top.history(page.url) and top.diff() and not list(top.quads())
         assert page.markdown and top.export_markdown("notes").written
+        hits = top.search(page.title)
+        assert (hits[0].url, hits[0].source, hits[0].gatherer) == (page.url, middle, source)
+        assert top.index() == len(ok_urls(top)) and not top.search(f"site:{web.seeds[0]}page/7")
         runs = top.status().run
         again = pull((), "top")
         assert (again.added, again.updated, again.removed, top.status().run) == (0, 0, 0, runs)
     rorqual.drop_source(source, "middle")
     pull((), "top")
-    assert held("middle") == held("top") == ([], [])
+    assert held("middle") == held("top") == ([], []) and rorqual.Collection("top").index() == 0
 
 
 def test_the_newest_capture_wins_and_the_next_takes_over_when_it_goes(serve, crawl):

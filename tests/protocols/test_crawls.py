@@ -100,6 +100,8 @@ def test_three_protocols_through_a_collections_life(crawl, closing, tmp_path):
     assert "Thirty metres" in pages[gopher + "0/docs/sizes.txt"].content.text
     assert (gopher + "0/docs/sizes.txt", "Sizes") in pages[gopher + "1/docs"].content.anchors
     assert "http://127.0.0.1:9/" in [link.target for link in pages[gopher + "1/docs"].links]
+    found = [collection.search(words)[0].url for words in ("thirty metres", "baleen", "blåhval type:rfc822")]
+    assert found == [gopher + "0/docs/sizes.txt", ftp + "pub/a%20b/page.html", news + "both%2F$%25%3F@x"]
     assert collection.why(ftp + "outside.txt").outcome == "out-of-scope"
     assert "Disallow: /docs/shut" in collection.why(gopher + "0/docs/shut/x").notes[0]
     assert [record.block for record in warc_records(type="resource", url=ftp + "pub/README")] == [TWICE]

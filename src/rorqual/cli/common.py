@@ -6,8 +6,8 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
@@ -18,7 +18,11 @@ from rorqual.views.export import to_json
 if TYPE_CHECKING:
     from rorqual.api import Collection, SourceStatus
 
+T = TypeVar("T")
+
 logs_json = False
+
+_PROGRESS_EVERY = 5.0
 
 DONE, FINDINGS, WRONG_USAGE, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -87,6 +91,19 @@ def say(line: str, *, level: str = "info", event: str = "note", **fields: object
         line = to_json({"time": format_moment(time.time()), "level": level, "event": event, "message": line} | fields)
     with contextlib.suppress(OSError):
         print(printable(line), file=sys.stderr, flush=True)
+
+
+def now_and_then(words: Callable[[T], str]) -> Callable[[T], None]:
+    """A callback for progress that says these words every few seconds."""
+    said = time.monotonic()
+
+    def on_progress(progress: T) -> None:
+        nonlocal said
+        if time.monotonic() > said + _PROGRESS_EVERY:
+            said = time.monotonic()
+            say(words(progress))
+
+    return on_progress
 
 
 def command(words: str, directory: str) -> str:

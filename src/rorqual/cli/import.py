@@ -5,7 +5,7 @@ The same command again resumes, and adds nothing twice.
 
 import argparse
 import dataclasses
-import time
+from collections.abc import Callable
 
 from rorqual.api.importing import Imported, import_archives, rebuild_catalog
 from rorqual.api.soif import holds_soif, import_soif
@@ -22,7 +22,6 @@ _SKIPPED = {
     "not-get": "with the answer to a request other than GET",
     "forgotten": "of forgotten URLs",
 }
-_PROGRESS_EVERY = 5.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,14 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise UsageError(f"{soif[0]} is a SOIF file; import those in a command of their own.")
         places = {"catalog": arguments.catalog, "archive": arguments.archive}
         return pull.report([import_soif(path, arguments.dir, **places) for path in soif], arguments)
-    said = time.monotonic()
-
-    def on_progress(captures: int) -> None:
-        nonlocal said
-        if time.monotonic() > said + _PROGRESS_EVERY:
-            said = time.monotonic()
-            common.say(f"{plural(captures, 'capture')} so far.")
-
+    on_progress: Callable[[int], None] = common.now_and_then(lambda count: f"{plural(count, 'capture')} so far.")
     options = {name: getattr(arguments, name) for name in ("workers", "catalog", "archive")}
     try:
         if arguments.rebuild:

@@ -5,7 +5,7 @@ Only what is new is fetched, and the same command again resumes.
 
 import argparse
 import dataclasses
-import time
+from collections.abc import Callable
 
 from rorqual.api.pulling import Pulled, drop_source, pull
 from rorqual.cli import common
@@ -17,8 +17,6 @@ EXAMPLES = """\
   rorqual pull http://cam.example.org:8080/ --site cam.ac.uk --delegate
   rorqual pull -d broker
   rorqual pull --drop https://search.example.org/"""
-
-_PROGRESS_EVERY = 5.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,14 +60,7 @@ def report(results: list[Pulled], arguments: argparse.Namespace) -> int:
 
 
 def _pull(arguments: argparse.Namespace) -> list[Pulled]:
-    said = time.monotonic()
-
-    def on_progress(so_far: Pulled) -> None:
-        nonlocal said
-        if time.monotonic() > said + _PROGRESS_EVERY:
-            said = time.monotonic()
-            common.say(f"{so_far.source}: {_in_words(so_far)} so far.")
-
+    on_progress: Callable[[Pulled], None] = common.now_and_then(lambda now: f"{now.source}: {_in_words(now)} so far.")
     options = {name: getattr(arguments, name) for name in ("token", "delegate", "catalog", "archive")}
     return pull(arguments.urls, arguments.dir, sites=arguments.site, on_progress=on_progress, **options)
 
