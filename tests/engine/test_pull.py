@@ -158,6 +158,7 @@ def test_a_pull_that_is_cut_off_resumes_and_a_replaced_source_is_read_anew(serve
     source = serve(default=parts)
     [cut_off] = rorqual.pull(source.url, "broker")
     assert (cut_off.added, cut_off.error) == (1, "it answered with status 500")
+    assert (rorqual.Collection("broker").status().kind, rorqual.Collection("broker").status().pages) == ("pull", 1)
     assert pull((), "broker").added == 1 and source.asked.count("/api/feed?since=0") == 1
     source.default = feed(summary(f"{ONE}1"), summary(f"{ONE}2"), summary(f"{ONE}3"), collection="second")
     anew = pull((), "broker")
@@ -203,6 +204,7 @@ def test_a_delegated_site_is_left_out_until_its_source_is_dropped(serve, crawl):
             f"{theirs.host}, by {source.url}",
         )
     pull(source.url, "crawl", delegate=False)
+    assert [collection.why(url).outcome for url in (theirs.url, theirs / "other")] == ["pulled", "unknown"]
     assert crawl(delegate=theirs.host).why(theirs.url).outcome == "delegated" and theirs.log == []
     assert crawl(delegate="none").body(theirs.url) == b"theirs"
 
@@ -215,6 +217,7 @@ def test_the_command_tells_of_each_source_and_one_that_fails_stops_no_other(serv
     assert [(row["added"], bool(row["error"])) for row in rows(done)] == [(0, True), (1, False)]
     stored = b"".join(path.read_bytes() for path in Path("broker").glob("*.*"))
     assert b"sesame" not in stored and b"private words" not in rorqual.Collection("broker").feed()
+    assert rorqual.pull(source, "broker", token="typo")[0].error == "it refused the token"
     assert "the variable KEY" in rorqual.pull((), "broker")[0].error
     assert [row["name"] for row in rows(cli("pull", "--list", "--json", "-d", "broker"))] == [source]
     assert rorqual.pull(source, "gatherer", token="sesame")[0].error == "it is this very collection"

@@ -10,6 +10,7 @@ import socket
 import socketserver
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -108,13 +109,17 @@ def gopher_server(root):
 
 
 @contextmanager
-def news_server(folder, articles):
+def news_server(articles):
     """INN's reader daemon on a spool of articles, each a pair of its numbers by group and its bytes.
 
     Yields its URL, and a function that removes the article at an index, as expiry does.
     """
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # INN cuts paths short at 80 characters.
+        yield from _news_server(Path(folder), articles)
+
+
+def _news_server(folder, articles):
     debian, port = _debian_root("usr/lib/news/bin/nnrpd", "inn2"), free_port()
-    folder.mkdir()
     paths = ["news", "db", "etc", "run", "log", "tmp", "spool", "articles", "overview", "filter", "incoming"]
     settings = {f"path{name}": folder for name in paths} | {
         "pathbin": debian / "usr/lib/news/bin",

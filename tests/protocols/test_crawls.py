@@ -69,7 +69,7 @@ def test_three_protocols_through_a_collections_life(crawl, closing, tmp_path):
     }
     ftp, _ = closing(ftp_server(files))
     gopher = closing(gopher_server(tree("gopher", holes)))
-    news, expire = closing(news_server(tmp_path / "inn", ARTICLES))
+    news, expire = closing(news_server(ARTICLES))
 
     collection = crawl([ftp + "pub", gopher + "1/docs", news.replace("nntp:", "news:") + "sci.*"])
     assert states(collection, ftp) == {

@@ -45,6 +45,7 @@ def test_search_answers_in_json_and_as_opensearch_describes(url, site):
         *found["hits"][0]
     }
     assert ask(f"{url}api/search?q={quote(ODD)}").status == 200
+    assert ask(f"{url}api/search?q=krill+zzz").json["relaxed"] and not found["relaxed"]
     assert ask(f"{url}api/search?q=a&limit=x").json["error"].startswith("limit: ")
     assert ask(f"{url}api/search?q=a&after=soon").status == 400
     description = etree.fromstring(ask(f"{url}opensearch.xml").body)

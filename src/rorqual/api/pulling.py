@@ -82,18 +82,16 @@ def pull(
     with destination.writing() as (storage, _):
         known = {each.name: each for each in storage.catalog.sources.all() if not each.name.startswith(SOIF)}
         if not names and not known:
-            raise UsageError(f"{storage.name} has no sources yet; give a URL to pull from.")
+            raise UsageError(f"{storage.name} has no source to pull from yet; give its URL.")
         merge, results = Merge(storage), []
         for feeder in [known.get(name) or Feeder(name) for name in names] or known.values():
             if limit is not None and set(limit) != set(feeder.sites):
                 feeder.sites = limit
                 feeder.start_over()
             feeder.delegates = feeder.delegates if delegate is None else delegate
-            if token is not None:
-                feeder.token = token if is_source(token) else NOT_SAVED if token else None
             if feeder.id:
                 storage.catalog.sources.save(feeder)
-            results.append(_pull_one(storage, merge, feeder, token or feeder.token, on_progress))
+            results.append(_pull_one(storage, merge, feeder, feeder.token if token is None else token, on_progress))
         merge.finish()
         return results
 
@@ -137,6 +135,8 @@ def _pull_one(
     try:
         with closing(_parts(_client(feeder.name, token), feeder, storage.identity())) as parts:
             for part in parts:
+                # Only now, so that a mistyped token does not take the place of one that works.
+                feeder.token = (token if is_source(token) else NOT_SAVED) if token else None
                 feeder.cursor = part.head.cursor
                 merge.take(feeder, part.summaries)
                 merge.counts.update(invalid=part.invalid, bytes=part.size)

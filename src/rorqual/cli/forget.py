@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             if arguments.purge:
                 lines.append(f"Purged the bytes of {plural(removal.purged, 'capture')}.")
             elif removal.forgotten:
-                lines.append("Their bytes are still in the archive; --purge removes them.")
+                lines.append("What was fetched of them is still in the archive; --purge removes it.")
             if arguments.urls and not removal.forgotten:
                 lines.append("No such page was stored; `rorqual why URL` shows what is known of it.")
             if not arguments.prefix and any(url.endswith("/") for url in arguments.urls):

@@ -52,6 +52,8 @@ def report(results: list[Pulled], arguments: argparse.Namespace) -> int:
             common.show_json(dataclasses.asdict(result))
         elif not result.error or result.bytes:
             common.show(f"{result.source}: {_in_words(result)}, in {format_duration(result.elapsed)}.")
+        if result.refused:
+            common.say("What was refused lies outside the source's --site, or has been forgotten here.")
         if result.error:
             common.say(f"rorqual: cannot pull {result.source}: {result.error}.", level="error")
     if not arguments.json and any(each.added for each in results):

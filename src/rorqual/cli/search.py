@@ -101,4 +101,6 @@ def _tally(hits: Hits, offset: int, documents: int) -> str:
     if not hits.total:
         return f"No hits in {plural(documents, 'document')}."
     shown = offset + len(hits)
-    return plural(hits.total, "hit") + (f"; --offset {shown} gives the next." if shown < hits.total else ".")
+    if offset >= hits.total:
+        return f"{plural(hits.total, 'hit')}, so --offset {offset} is past the last."
+    return plural(hits.total, "hit") + (f"; --offset {shown} gives the next." if offset < shown < hits.total else ".")

@@ -10,6 +10,8 @@ from rorqual.model.units import format_duration, format_size
 
 EXAMPLES = "  rorqual status -d sites"
 
+_RESUMED_BY = {"import": "import FILE..."}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_collection(parser)
@@ -42,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         *common.count_lines(status.statuses, status.failed, status.refused, status.directory),
     )
     if status.state in ("stopped", "interrupted"):
-        common.show(f"Resume with: {common.command('crawl', status.directory)}")
+        common.show(f"Resume with: {common.command(_RESUMED_BY.get(status.kind, status.kind), status.directory)}")
     return common.DONE
 
 

@@ -28,6 +28,8 @@ def check(sparql: str) -> None:
         return
     if mistake := _common_mistake(_bare(sparql)):
         raise UsageError(f"That is not a SPARQL query: {mistake}.")
+    if re.search(r"(?i)(?<![\w?$:-])service\b(?!:)", _bare(sparql)):
+        raise UsageError("A query cannot use SERVICE, as it reads the collection only.")
     if re.search("service", sparql, re.IGNORECASE):
         raise UsageError(f"A query cannot use SERVICE, as it reads the collection only. If it has none: {problem}")
     raise UsageError(f"That is not a SPARQL query: {problem}")

@@ -15,7 +15,7 @@ from rorqual.views.history import View, histories
 
 @dataclass(frozen=True)
 class Counts:
-    """What a collection holds. Pages and assets are those whose response came, whatever its status."""
+    """What a collection holds. Pages and assets are those whose response came, here or at a source."""
 
     pages: int
     assets: int
@@ -78,6 +78,7 @@ class Status:
     archive: str
     workers: list[WorkerStatus]
     sources: list[SourceStatus]
+    kind: str  # Of the run: crawl, recrawl, import or pull.
 
 
 def counts_of(catalog: Catalog) -> Counts:
@@ -88,6 +89,8 @@ def counts_of(catalog: Catalog) -> Counts:
     has_history = bool((run := catalog.runs.last()) and run.id > 1)
     for role, outcome, status, count in catalog.urls.counts():
         if has_history and outcome == QUEUED and status and status < 500:  # It waits for a revisit.
+            fetched[role] += count
+        if outcome in (PULLED, "delegated") and status:
             fetched[role] += count
         if role not in (*DOCUMENTS, "asset") or outcome in (QUEUED, SAME_VARIANT, PULLED):
             continue
@@ -169,6 +172,7 @@ def status_of(storage: Storage) -> Status:
         catalog=storage.name if catalog.server else str(folder.catalog),
         archive=catalog.facts.get("archive", {}).get("place") or str(folder.archive),
         workers=workers,
+        kind=run.kind if run else "crawl",
         sources=sources_of(catalog),
         **vars(counts),
     )

@@ -52,7 +52,9 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation = Explanation(
             url, "delegated", MEANINGS["delegated"], refusal.detail, page.status if page else None
         )
-    elif entry and entry.outcome == PULLED:
+    elif entry and entry.outcome == "delegated" and not (page and page.source):
+        explanation = Explanation(url, "unknown", "it was delegated, and the next crawl judges it anew")
+    elif entry and entry.outcome in (PULLED, "delegated"):
         explanation = Explanation(url, PULLED, MEANINGS[PULLED], status=entry.status)
     elif entry:
         explanation = Explanation(url, entry.outcome, MEANINGS[entry.outcome], entry.detail, entry.status)

@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
@@ -18,6 +19,10 @@ from rorqual.web.guard import Guard
 from rorqual.web.served import Served
 
 _STATUSES = {UsageError: 400, BusyError: 409, TimeLimitError: 503, UnavailableError: 503}
+
+
+class Refusal(BaseModel):
+    error: str
 
 
 def create_app(
@@ -43,6 +48,7 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
     )
     app.state.served = served
     for module in (search, sparql, federation):

@@ -47,4 +47,7 @@ def _urls_in(body: bytes) -> list[str]:
         given = json.loads(body).get("url", [])
     except (ValueError, RecursionError):
         raise UsageError("The body is not valid JSON.") from None
-    return list(map(str, given if isinstance(given, list) else [given]))
+    urls = given if isinstance(given, list) else [given]
+    if not all(isinstance(url, str) for url in urls):
+        raise UsageError("`url` must be a text, or a list of them.")
+    return urls

@@ -51,7 +51,9 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
     if asked.format == "atom":
         return _xml(_atom(hits, asked, str(request.url)), "application/atom+xml")
     rows = [hit.as_dict() for hit in hits]
-    return JSONResponse({"query": asked.q, "total": hits.total, "offset": asked.offset, "hits": rows})
+    return JSONResponse(
+        {"query": asked.q, "total": hits.total, "relaxed": hits.relaxed, "offset": asked.offset, "hits": rows}
+    )
 
 
 @router.get("/opensearch.xml", response_class=Response)

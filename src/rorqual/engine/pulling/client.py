@@ -31,6 +31,7 @@ class FeedClient:
     def __init__(self, url: str, token: str | None) -> None:
         check_loopback_only(name_of(host_of(url)))
         self._url, self._handle, self.is_cancelled = url, pycurl.Curl(), False
+        self._has_token = bool(token)
         options = {
             pycurl.USERAGENT: f"Rorqual/{VERSION}",
             pycurl.HTTPHEADER: [f"Authorization: Bearer {token}".encode()] if token else [],
@@ -76,7 +77,9 @@ class FeedClient:
             raise SourceError(f"it sent over {MAX_PART:,} bytes at once" if is_large else str(error.args[-1])) from None
         status = handle.getinfo(pycurl.RESPONSE_CODE)
         if status == 401:
-            raise SourceError("it wants its token; give that with --token")
+            raise SourceError(
+                "it refused the token" if self._has_token else "it wants its token; give that with --token"
+            )
         if moved := handle.getinfo(pycurl.REDIRECT_URL):
             raise SourceError(
                 f"it redirects to {moved.partition('api/feed')[0][:200]}; pull from there if you trust it"

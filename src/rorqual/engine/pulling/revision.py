@@ -25,8 +25,8 @@ class Revision:
         if best and (other is None or (other.time < best.time and (other.source or not is_same(other, best)))):
             earlier = next((each.id for each in self._kept if each.capture.time <= best.time), None)
             self.logged = best._replace(previous=earlier)
-            if is_present(best) != bool(shown and is_present(shown)):
-                self.kind = "added" if is_present(best) else "removed"
+            if shown is None or is_present(best) != is_present(shown):
+                self.kind = "added" if shown is None or is_present(best) else "removed"
         elif other is not shown:
             self.logged = Capture(entry.url, "page", now, "forgotten", WITHDRAWN)
             self.kind = "updated" if other else "removed"

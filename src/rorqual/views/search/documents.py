@@ -1,6 +1,5 @@
 """What a URL's current state gives the index."""
 
-import copy
 import hashlib
 import json
 import logging
@@ -19,8 +18,6 @@ from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import page_at
 from rorqual.views.search import languages
-
-Task = list[tuple[str, int | None]]  # URLs, and the version of each that the ledger has.
 
 MOST_TEXT = 2_000_000  # Characters of one document.
 _MOST_HEADINGS, _LONGEST_LINE, _LONGEST_ANCHOR, _TEXTS_A_TARGET = 2000, 1000, 200, 3
@@ -76,14 +73,7 @@ def key_of(url: str) -> int:
     return (zlib.crc32("".join(url.split("/", 3)[2:3]).encode()) >> 14) << 45 | _hash(url) >> 18
 
 
-def examine(source: Source, task: Task) -> list[Finding]:
-    """Step by step for all URLs, which is a tenth quicker than URL by URL: each step's code stays in the cache."""
-    pages = [_page_to_read(source, url, version) for url, version in task]
-    read = [each if isinstance(each, Finding) else _with_content(each) for each in pages]
-    return [each if isinstance(each, Finding) else _finding(source, *each) for each in read]
-
-
-def _page_to_read(source: Source, url: str, known_version: int | None) -> Page | Finding:
+def examine(source: Source, url: str, known_version: int | None) -> Finding:
     page = page_at(source, url)
     if page and page.role == "data":
         page = page_at(source, twin_keys(url)[0]) or page
@@ -91,36 +81,28 @@ def _page_to_read(source: Source, url: str, known_version: int | None) -> Page |
         return Finding(url)
     if page.location:
         return Finding(url, redirect=key_of(page.location))
-    if page.status not in (200, 203) or "noindex" in (page.robots or ""):
+    if page.status not in (200, 203) or {"noindex", "none"} & set((page.robots or "").split()):
         return Finding(url)
-    return Finding(url, is_unchanged=True) if _version(page) == known_version else page
-
-
-def _with_content(page: Page) -> tuple[Page, Content] | Finding:
+    version = page._capture.stands_for or page.cursor
+    if version == known_version:
+        return Finding(url, is_unchanged=True)
     try:
-        content = copy.copy(page).content  # The copy takes the body with it when it goes.
+        content = page.content
     except DamagedRecord:
-        return Finding(page.url, is_unread=True)
+        return Finding(url, is_unread=True)
     except StorageError:
         raise
     except Exception as error:  # One page that defeats its reader must not cost the whole index.
-        return unreadable(page.url, type(error).__name__)
-    return (page, content._replace(text=content.text[:MOST_TEXT])) if content else Finding(page.url)
-
-
-def _finding(source: Source, page: Page, content: Content) -> Finding:
-    assert page._capture
+        return unreadable(url, type(error).__name__)
+    if content is None:
+        return Finding(url)
     summary = _summary(page, content, source.catalog.captures.response_of(page._capture).time)
     if len(summary.text) >= _TELLING_LENGTH:
         sameness = summary.text
     else:
-        sameness = f"{summary.title}\n{summary.text or page.digest or page.url}"
-    canonical, links = key_of(page.canonical or page.url), _links(page, content)
-    return Finding(page.url, Document(_version(page), summary.packed(), _hash(sameness), canonical, links))
-
-
-def _version(page: Page) -> int:
-    return (page._capture and page._capture.stands_for) or page.cursor or 0
+        sameness = f"{summary.title}\n{summary.text or page.digest or url}"
+    canonical = key_of(page.canonical or url)
+    return Finding(url, Document(version, summary.packed(), _hash(sameness), canonical, _links(page, content)))
 
 
 def unreadable(url: str, cause: str) -> Finding:
@@ -129,7 +111,7 @@ def unreadable(url: str, cause: str) -> Finding:
 
 
 def _summary(page: Page, content: Content, time: float) -> Summary:
-    text = unicodedata.normalize("NFC", _valid(content.text))
+    text = unicodedata.normalize("NFC", _valid(content.text[:MOST_TEXT]))
     title, description, keywords = (
         each and _valid(each[:_LONGEST_LINE]) for each in (page.title or content.title, page.description, page.keywords)
     )

@@ -14,9 +14,15 @@ from rorqual.model.errors import RorqualError, StorageError
 from rorqual.model.machine import cores, own_program
 from rorqual.store.storage import Location, Storage
 from rorqual.views.page import Source
-from rorqual.views.search.documents import Finding, Task, examine, unreadable
+from rorqual.views.search.documents import Finding, examine, unreadable
+
+Task = list[tuple[str, int | None]]  # URLs, and the version of each that the ledger has.
 
 _MOST_PROCESSES = 8
+
+
+def read_here(source: Source, task: Task) -> list[Finding]:
+    return [examine(source, url, version) for url, version in task]
 
 
 def read_in_parallel(
@@ -105,7 +111,7 @@ def _serve() -> None:
             with Storage(pickle.load(sys.stdin.buffer)) as storage:
                 source, task = Source(storage.catalog, storage.archive), Task()
                 while True:
-                    answers.write(pickle.dumps(examine(source, task)))
+                    answers.write(pickle.dumps(read_here(source, task)))
                     answers.flush()
                     task = pickle.load(sys.stdin.buffer)
         except RorqualError as error:

@@ -18,7 +18,7 @@ from rorqual.policy.variants import plain
 from rorqual.store.storage import Storage
 from rorqual.views.page import Source
 from rorqual.views.search import priors, readers, schema
-from rorqual.views.search.documents import Finding, Summary, Task, examine
+from rorqual.views.search.documents import Finding, Summary
 from rorqual.views.search.ledger import Ledger
 from rorqual.views.search.stamp import Position
 from rorqual.views.search.words import Vocabulary
@@ -63,13 +63,13 @@ class Update:
         ledger, start = self._ledger, Position(*self._ledger.note("position")).cursor
         tasks = self._tasks(start, last)
         if last - start + ledger.count("unread") < PARALLEL_FROM:
-            self._record(((cursor, examine(self._source, task)) for cursor, task in tasks), start, last)
+            self._record(((cursor, readers.read_here(self._source, task)) for cursor, task in tasks), start, last)
         else:
             location = self._storage.location._replace(directory=str(self._storage.folder.path))
             with closing(readers.read_in_parallel(location, tasks)) as results:
                 self._record(results, start, last)
 
-    def _tasks(self, start: int, last: int) -> Iterator[tuple[int, Task]]:
+    def _tasks(self, start: int, last: int) -> Iterator[tuple[int, readers.Task]]:
         """Each with the cursor that holds once it is done."""
         log = self._source.catalog.captures.after(start, "id <= ?", last)
         news = itertools.chain(
