@@ -12,7 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from urllib.parse import quote
 
 import rorqual
@@ -55,14 +56,11 @@ def pull_all(sources):
     return sum(result.bytes for result in results)
 
 
-def searcher(url):
-    connection = http.client.HTTPConnection(url.split("/")[2], timeout=900)
-
-    def search(words):
+def search_at(url, words):
+    """On a new connection each time."""
+    with closing(http.client.HTTPConnection(url.split("/")[2], timeout=900)) as connection:
         connection.request("GET", f"/api/search?q={quote(words)}")
         return json.load(connection.getresponse())
-
-    return search
 
 
 def latencies(search, draw):
@@ -84,8 +82,6 @@ def run(arguments, stack):
         Lab(Spec(hosts=arguments.sites, pages=arguments.pages, named=True), on_hit=lambda _: None)
     )
     gatherers = {f"gatherer-{n}": web.seeds[n :: arguments.gatherers] for n in range(arguments.gatherers)}
-    with timed("one central crawl"):
-        rorqual.crawl(web.seeds, "central", assets=False)
     with timed(f"{len(gatherers)} gatherers, one after the other"):
         for name, seeds in gatherers.items():
             rorqual.crawl(seeds, name, assets=False)
@@ -98,22 +94,25 @@ def run(arguments, stack):
         whole += pull_all(top)
     with timed("indexed"), rorqual.Collection("top") as collection:
         collection.index()
-    central, federated = documents("central"), documents("top")
-    assert central == federated and central[0] == len(list(web.pages())), (central, federated)
-    print(f"both hold the same {central[0]:,} documents; {whole / 1e6:.1f} MB moved")
+    print(f"{whole / 1e6:.1f} MB moved", flush=True)
+    if arguments.central:
+        with timed("one central crawl"):
+            rorqual.crawl(web.seeds, "central", assets=False)
+        central, federated = documents("central"), documents("top")
+        assert central == federated and central[0] == len(list(web.pages())), (central, federated)
+        print(f"both hold the same {central[0]:,} documents")
 
-    draw, search = random.Random(1), searcher(stack.enter_context(serving("top")))
+    draw, search = random.Random(1), partial(search_at, stack.enter_context(serving("top")))
     search("opening")
     print("queries over HTTP: median {:.1f} ms, 95th percentile {:.1f} ms".format(*latencies(search, draw)))
 
-    edited = draw.sample(list(web.pages()), central[0] // 100)
+    edited = draw.sample(list(web.pages()), arguments.sites * arguments.pages // 100)
     for url in edited:
         web.edit(url, "freshly edited")
     for name, seeds in gatherers.items():
         with rorqual.Collection(name) as gatherer:
             gatherer.ping(*(url for url in edited if url.startswith(tuple(seeds))))
         rorqual.recrawl(name, budget=0)
-    search = searcher(stack.enter_context(serving("top")))
     with timed(f"{len(edited):,} changed pages, from the gatherers to a search at the top"):
         moved = pull_all(sources | top)
         assert search("freshly edited")["total"] == len(edited)
@@ -124,6 +123,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in {"sites": 1050, "pages": 167, "gatherers": 15, "brokers": 3}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--central", action=argparse.BooleanOptionalAction, default=True, help="compare with one crawl")
     arguments = parser.parse_args()
     os.environ["RORQUAL_LOOPBACK_ONLY"] = "1"
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
