@@ -112,7 +112,7 @@ def run(arguments, stack):
     for name, seeds in gatherers.items():
         with rorqual.Collection(name) as gatherer:
             gatherer.ping(*(url for url in edited if url.startswith(tuple(seeds))))
-        rorqual.recrawl(name, budget=0)
+        rorqual.crawl((), name)  # It visits only what was pinged.
     with timed(f"{len(edited):,} changed pages, from the gatherers to a search at the top"):
         moved = pull_all(sources | top)
         assert search("freshly edited")["total"] == len(edited)
