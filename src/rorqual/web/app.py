@@ -4,7 +4,11 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI, Request
+from http import HTTPStatus
+from types import ModuleType
+
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
@@ -16,9 +20,12 @@ from rorqual.model.version import VERSION
 from rorqual.store.folder import DEFAULT
 from rorqual.web import federation, search, sparql
 from rorqual.web.guard import Guard
+from rorqual.store.catalog.migrations import NoCollection
+from rorqual.web.rendering import render
 from rorqual.web.served import Served
 
-_STATUSES = {UsageError: 400, BusyError: 409, TimeLimitError: 503, UnavailableError: 503}
+_PAGES: list[ModuleType] = []
+_STATUSES = {UsageError: 400, NoCollection: 404, BusyError: 409, TimeLimitError: 503, UnavailableError: 503}
 
 
 class Refusal(BaseModel):
@@ -53,6 +60,9 @@ def create_app(
     app.state.served = served
     for module in (search, sparql, federation):
         app.include_router(module.router)
+    for module in _PAGES:
+        app.include_router(module.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("rorqual.web", "static")]))
     for kind in (RorqualError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
     app.add_middleware(GZipMiddleware, compresslevel=6)
@@ -60,11 +70,15 @@ def create_app(
     return app
 
 
-def _refusal(request: Request, error: Exception) -> JSONResponse:
+def _refusal(request: Request, error: Exception) -> Response:
+    """A page for a person, and JSON for a program."""
     if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    if isinstance(error, RequestValidationError):
-        problems = (f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:3])
-        return JSONResponse({"error": "; ".join(problems) + "."}, 400)
-    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-    return JSONResponse({"error": str(error).encode(errors="replace").decode()}, status)
+        status, message = error.status_code, error.detail
+    elif isinstance(error, RequestValidationError):
+        status, message = 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:3]) + "."
+    else:
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+        message = str(error).encode(errors="replace").decode()
+    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(("/api/", "/sparql")):
+        return render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=message)
+    return JSONResponse({"error": message}, status, getattr(error, "headers", None))

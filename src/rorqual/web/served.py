@@ -1,7 +1,9 @@
 """What the routes share: the collection, opened once for each request that runs at a time."""
 
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Annotated
 
@@ -16,6 +18,8 @@ class Served:
     def __init__(self, directory: str | os.PathLike[str], catalog: str | None, query_timeout: float) -> None:
         self.directory, self.catalog, self.query_timeout = directory, catalog, query_timeout
         self._idle: list[Collection] = []
+        self._jobs: dict[str, Future[None]] = {}
+        self._starting = threading.Lock()
 
     @contextmanager
     def collection(self) -> Iterator[Collection]:
@@ -31,6 +35,29 @@ class Served:
                 self._idle.append(collection)
             else:
                 collection.close()
+
+    def is_caught_up(self, view: str, catch_up: Callable[[Collection], object], patience: float = 2.0) -> bool:
+        """Have a view catch up, and wait a little for that. If it takes longer, it goes on after the request."""
+
+        def run(job: Future[None]) -> None:
+            try:
+                with self.collection() as collection:
+                    catch_up(collection)
+            except Exception as error:
+                job.set_exception(error)
+            else:
+                job.set_result(None)
+
+        with self._starting:
+            if view not in self._jobs or self._jobs[view].done():
+                self._jobs[view] = Future()
+                threading.Thread(target=run, args=[self._jobs[view]], daemon=True).start()  # A view is safe to kill.
+            job = self._jobs[view]
+        try:
+            job.result(patience)
+        except TimeoutError:
+            return False
+        return True
 
     def close(self) -> None:
         while self._idle:

@@ -1,0 +1,1 @@
+"""The pages for people. Each module has a `router`, and its templates are in web/templates."""
