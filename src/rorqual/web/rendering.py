@@ -19,7 +19,14 @@ _POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-_MENU = {"/": "Crawl", "/search": "Search", "/graph": "Graph", "/stats": "Statistics", "/audit": "Audit", "/query": "SPARQL"}
+_MENU = {
+    "/": "Crawl",
+    "/search": "Search",
+    "/graph": "Graph",
+    "/stats": "Statistics",
+    "/audit": "Audit",
+    "/query": "SPARQL",
+}
 
 
 def render(request: Request, template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
