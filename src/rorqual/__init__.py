@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from rorqual.api import *  # noqa: F403
 
 __all__ = [  # noqa: F405
+    "Activity",
+    "BackgroundCrawl",
     "BusyError",
     "Collection",
     "Copied",

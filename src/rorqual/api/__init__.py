@@ -1,5 +1,6 @@
 """The Python API. The command line is built on it."""
 
+from rorqual.api.background import BackgroundCrawl
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
 from rorqual.api.discovery import Discovery, Site, discover
@@ -23,6 +24,7 @@ from rorqual.model.errors import (
 from rorqual.model.records import Entry, Link, Offer, Reading
 from rorqual.policy.order import Order
 from rorqual.read.document import Document
+from rorqual.views.activity import Activity
 from rorqual.views.diff import Difference
 from rorqual.views.export_markdown import MarkdownExport
 from rorqual.views.page import Element, Page
@@ -36,6 +38,8 @@ from rorqual.views.visits import PageHistory
 from rorqual.views.why import Explanation
 
 __all__ = [
+    "Activity",
+    "BackgroundCrawl",
     "BusyError",
     "Collection",
     "Copied",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from rorqual.api.soif import soif_of
+from rorqual.api.steering import Steering
 from rorqual.api.warc_export import Exported, export_warc
 from rorqual.engine import forget, recovery
 from rorqual.engine.copy import Copied, copy
@@ -29,11 +30,12 @@ from rorqual.store import settings_file
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage
 from rorqual.views import similar, why
+from rorqual.views.activity import Activity, activity_of
 from rorqual.views.diff import Diff
 from rorqual.views.export_markdown import MarkdownExport, export_markdown
 from rorqual.views.incoming import links_in
 from rorqual.views.page import Page, Source
-from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
+from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages, variants_at
 from rorqual.views.periods import LinkPeriod, Periods
 from rorqual.views.scrape import record_of
 from rorqual.views.search.hits import Hits
@@ -166,6 +168,12 @@ class Collection:
         quads = Quads(self._source, self._scrape_rules(), source_graphs=source_graphs, provenance=provenance)
         return quads.of_pages(self.pages(**select), on_report)
 
+    def quads_at(self, url: str) -> "Iterator[Quad]":
+        """The RDF in one URL's documents."""
+        from rorqual.views.rdf import Quads
+
+        return Quads(self._source, self._scrape_rules()).of_pages(variants_at(self._source, self._known_as(url)))
+
     def query(self, sparql: str) -> "AbstractContextManager[Answer]":
         """Run SPARQL: `with collection.query(...) as answer`. The answer is pyoxigraph's."""
         from rorqual.views.rdf_store import RdfStore
@@ -236,6 +244,14 @@ class Collection:
 
     def status(self) -> Status:
         return status_of(self._storage)
+
+    def activity(self) -> Activity:
+        return activity_of(self._storage)
+
+    @property
+    def steering(self) -> Steering:
+        """Pause, resume, stop or add to the crawl that is running."""
+        return Steering(self._storage, self._scope)
 
     def why(self, url: str, *, marks: bool = True) -> why.Explanation:
         url, scope = typed_url(url)[0], self._scope()

@@ -18,7 +18,7 @@ COMMANDS = {
     "recrawl": "visit again the pages that are due",
     "import": "add WARC, ARC, WACZ and SOIF files, or rebuild a lost catalog",
     "pull": "merge what other collections have gathered",
-    "serve": "offer search, SPARQL and a feed over HTTP",
+    "serve": "see and steer it in a browser; offer replay, an API, SPARQL and a feed",
     "ping": "say that a page has changed",
     "status": "show where a crawl stands",
     "why": "tell why a URL was or was not fetched",

@@ -9,6 +9,7 @@ from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
 
 _REASONS = {
+    "stopped": "Stopped on request",
     "finished": "Finished",
     "postponed": "Stopped, as the hosts that are left cannot be crawled just now",
     "interrupted": "Interrupted, with all work saved",

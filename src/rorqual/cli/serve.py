@@ -1,4 +1,4 @@
-"""Offer a collection over HTTP: search, SPARQL, the ping, and the feed that `rorqual pull` reads.
+"""Offer a collection over HTTP: pages for a browser, replay, a JSON API, SPARQL, and the feed for `rorqual pull`.
 
 It works while a crawl or a pull runs.
 """
@@ -15,6 +15,7 @@ from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.options import Option, read_options
 from rorqual.model.secrets import reveal
 from rorqual.policy.addresses import check_loopback_only, is_loopback_name
+from rorqual.store.catalog.migrations import NoCollection
 from rorqual.web import create_app
 
 EXAMPLES = """\
@@ -42,7 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not token and not is_loopback_name(host):
         raise UsageError(f"Anyone could read the collection at {host}, so it needs --token, or RORQUAL_TOKEN.")
     check_loopback_only(host)
-    common.collection(arguments).close()
+    try:
+        common.collection(arguments).close()
+        greeting = f"Serving {arguments.dir}"
+    except NoCollection:
+        greeting = f"There is no collection in {arguments.dir} yet, but a crawl can be started at that address"
     app = create_app(
         arguments.dir,
         catalog=arguments.catalog,
@@ -53,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         common.show_json({"url": url}) if arguments.json else common.show(url)
         print(end="", flush=True)
-        common.say(f"Serving {arguments.dir}; Ctrl-C stops.")
+        common.say(f"{greeting}; Ctrl-C stops.")
         config = uvicorn.Config(app, log_level="error", access_log=False, ws="none", timeout_graceful_shutdown=3)
         try:
             uvicorn.Server(config).run([listener])

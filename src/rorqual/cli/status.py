@@ -26,6 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
         return common.DONE
     state = {
         "running": "is running",
+        "paused": "is paused; the pages of `rorqual serve` resume it",
         "finished": f"finished at {status.finished}",
         "stopped": f"stopped ({status.stop_reason})",
         "interrupted": "was interrupted",

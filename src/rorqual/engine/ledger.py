@@ -41,7 +41,7 @@ class Ledger:
         self._last = self._cost = 0.0
         self._seeds_version = 0
         self._reported = Tally()
-        self.call_has_ended = False
+        self.call_has_ended = self.is_paused = False
 
     def is_due(self, now: float, *, is_idle: bool) -> bool:
         since = now - self._last
@@ -135,7 +135,11 @@ class Ledger:
         if (version := catalog.seeds.version()) != self._seeds_version:
             frontier.add_seeds(catalog.seeds.after(self._seeds_version))
             self._seeds_version = version
-        self.call_has_ended = catalog.database.is_shared and not catalog.calls.is_open(self._job.call)
+        call = catalog.calls.last()
+        assert call is not None
+        self.call_has_ended = catalog.database.is_shared and bool(call.id != self._job.call or call.stop_reason)
+        self.is_paused = call.is_paused
+        excludes_more, frontier.scope.excluded = frontier.scope.excluded != (*call.exclude,), (*call.exclude,)
         frontier.guide.refresh()
         admitted = catalog.inbox.admitted(host.state.id for host in fresh)
         for host in fresh:
@@ -147,7 +151,7 @@ class Ledger:
         for host in frontier.hosts.values():
             size = len(host.queue.entries)
             is_low = host.queue.has_more_on_disk and size < window // 4
-            if host.state.queued and (host.leased == now or is_low or size > 2 * window):
+            if host.state.queued and (host.leased == now or excludes_more or is_low or size > 2 * window):
                 self._load_queue(host, window)
         self._read_mail()
 

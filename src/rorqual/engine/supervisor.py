@@ -117,7 +117,7 @@ class Supervisor:
     def _check(self) -> str | None:
         catalog, bounds, observer = self._catalog, self._job.bounds, self._observer
         while True:
-            if catalog.server and (reason := self._ended_elsewhere()):
+            if reason := self._ended_elsewhere():
                 return reason
             self._team.tend()
             self._keep_up()

@@ -55,7 +55,7 @@ class Worker:
             if self._ledger.is_due(self._now(), is_idle=is_idle):
                 self._commit()
             now = self._now()
-            timeout = min(self._dispatcher.dispatch(now) - now, _TICK)
+            timeout = _TICK if self._ledger.is_paused else min(self._dispatcher.dispatch(now) - now, _TICK)
             if self._batch.is_pressing or (self._batch and not self._client):
                 timeout = min(timeout, 0.001)
             finished = self._receive(timeout)

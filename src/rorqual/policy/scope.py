@@ -145,6 +145,7 @@ class Scope:
         self.settings = settings
         self.roots = roots
         self.forgotten = forgotten
+        self.excluded: tuple[str, ...] = ()  # Patterns that were added while the crawl ran.
         self._rules = rules
 
     def refusal(self, offer: Offer) -> Verdict | None:
@@ -154,7 +155,7 @@ class Scope:
         settings = self.settings.for_host(host)
         if url in self.forgotten:
             return Verdict("forgotten")
-        if settings.exclude and (pattern := first_match(settings.exclude, url)):
+        if (patterns := settings.exclude + self.excluded) and (pattern := first_match(patterns, url)):
             return Verdict("excluded", pattern)
         if self.delegated and (site := site_among(host, self.delegated)):
             return Verdict("delegated", f"{site}, by {self.delegated[site]}")

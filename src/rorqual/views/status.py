@@ -1,6 +1,7 @@
 """Where a crawl stands."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rorqual.model.outcomes import FAILURES, PULLED, QUEUED, WHOLE, WITHHELD
@@ -54,7 +55,7 @@ class SourceStatus:
 
 @dataclass(frozen=True)
 class Status:
-    """`state` is running, finished, stopped (see `stop_reason`) or interrupted."""
+    """`state` is running, paused, finished, stopped (see `stop_reason`) or interrupted."""
 
     directory: str
     format_version: int
@@ -144,18 +145,23 @@ def sources_of(catalog: Catalog) -> list[SourceStatus]:
     return found
 
 
+def state_of(storage: Storage, workers: Sequence[WorkerStatus]) -> str:
+    catalog = storage.catalog
+    if storage.is_being_written() or (catalog.server and any(each.state == "working" for each in workers)):
+        call = catalog.calls.last()
+        return "paused" if call and call.is_paused and not call.stop_reason else "running"
+    run = catalog.runs.last()
+    if run and run.finished:
+        return "finished"
+    return "stopped" if run and run.stop_reason not in (None, "interrupted") else "interrupted"
+
+
 def status_of(storage: Storage) -> Status:
     folder, catalog = storage.folder, storage.catalog
     run, counts, files, now = catalog.runs.last(), counts_of(catalog), catalog.warcs.all(), catalog.database.now()
-    workers, is_running = workers_of(catalog, now), storage.is_being_written()
-    if not is_running and not catalog.server:
+    workers = workers_of(catalog, now)
+    if (state := state_of(storage, workers)) not in ("running", "paused") and not catalog.server:
         workers = [replace(each, state="left", hosts=0) for each in workers]
-    if is_running or any(each.state == "working" for each in workers):
-        state = "running"
-    elif run and run.finished:
-        state = "finished"
-    else:
-        state = "stopped" if run and run.stop_reason not in (None, "interrupted") else "interrupted"
     return Status(
         directory=folder.name,
         format_version=FORMAT_VERSION,

@@ -3,28 +3,34 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-
 from http import HTTPStatus
-from types import ModuleType
 
 from fastapi import FastAPI, Request, Response
-from fastapi.staticfiles import StaticFiles
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.model.version import VERSION
-from rorqual.store.folder import DEFAULT
-from rorqual.web import federation, search, sparql
-from rorqual.web.guard import Guard
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.folder import DEFAULT
+from rorqual.web import crawl, federation, page, search, sparql
+from rorqual.web.guard import Guard
+from rorqual.web.helm import Helm
+from rorqual.web.pages import crawl as crawl_page
+from rorqual.web.pages import page as own_page
+from rorqual.web.pages import search as search_page
 from rorqual.web.rendering import render
 from rorqual.web.served import Served
 
-_PAGES: list[ModuleType] = []
+_PAGES = [
+    crawl_page,
+    search_page,
+    own_page,
+]
 _STATUSES = {UsageError: 400, NoCollection: 404, BusyError: 409, TimeLimitError: 503, UnavailableError: 503}
 
 
@@ -41,10 +47,12 @@ def create_app(
 ) -> FastAPI:
     """Without a `token` it answers only requests that come from loopback and are addressed to it."""
     served = Served(directory, catalog, query_timeout)
+    helm = Helm(served)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
+        helm.close()
         served.close()
 
     # FastAPI's own pages of docs load scripts from elsewhere.
@@ -57,8 +65,8 @@ def create_app(
         lifespan=lifespan,
         responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
     )
-    app.state.served = served
-    for module in (search, sparql, federation):
+    app.state.served, app.state.helm = served, helm
+    for module in (crawl, page, search, sparql, federation):
         app.include_router(module.router)
     for module in _PAGES:
         app.include_router(module.router, include_in_schema=False)

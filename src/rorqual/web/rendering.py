@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from http.client import responses
 from typing import Any
 from urllib.parse import urlencode
 
@@ -66,7 +67,9 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     finalize=lambda value: "" if value is None else value,
 )
-_TEMPLATES.globals.update(link=link, replay_link=replay_link, plural=plural, menu=_MENU, version=VERSION)
+_TEMPLATES.globals.update(
+    link=link, replay_link=replay_link, plural=plural, phrase=responses.get, menu=_MENU, version=VERSION
+)
 _TEMPLATES.filters.update(
     count="{:,.0f}".format,
     size=format_size,

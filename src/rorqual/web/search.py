@@ -65,6 +65,7 @@ def description(request: Request) -> Response:
         make.ShortName("Rorqual"),
         make.Description(f"Search the collection at {base}"),
         make.InputEncoding("UTF-8"),
+        make.Url(type="text/html", template=f"{base}search?q={{searchTerms}}"),
         make.Url(type="application/json", template=template, indexOffset="0"),
         make.Url(type="application/atom+xml", template=f"{template}&format=atom", indexOffset="0"),
         make.Url(type=_DESCRIPTION, template=f"{base}opensearch.xml", rel="self"),

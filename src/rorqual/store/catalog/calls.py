@@ -1,5 +1,6 @@
 """The call: one `crawl` command's terms, which every worker that joins it keeps."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rorqual.store.catalog.database import Database
@@ -14,6 +15,8 @@ class Call(NamedTuple):
     is_paced: bool  # By a callback, without which it cannot go on.
     has_own_code: bool  # Rules or readers. Code is never taken from the catalog.
     stop_reason: str | None = None
+    is_paused: bool = False
+    exclude: Sequence[str] = ()  # Added since it began.
 
 
 class Calls:
@@ -36,10 +39,14 @@ class Calls:
 
     def close(self, number: int, reason: str) -> bool:
         """No worker can join afterwards. False if it was closed already."""
+        return self.amend(lambda call: call._replace(stop_reason=reason), number)
+
+    def amend(self, change: Callable[[Call], Call], number: int | None = None) -> bool:
+        """Change the open call, if there is one and it has this number."""
         with self._db.transaction():
             self._db.lock("call")
             call = self.last()
-            if call is None or call.id != number or call.stop_reason:
+            if call is None or number not in (None, call.id) or call.stop_reason:
                 return False
-            self._facts.set("call", call._replace(stop_reason=reason)._asdict())
+            self._facts.set("call", change(call)._asdict())
         return True

@@ -95,6 +95,20 @@ class Captures:
             yield from map(_logged, rows)
             cursor = rows[-1][0]
 
+    def latest(self, condition: str, limit: int, among: int) -> list[Logged]:
+        """The newest that meet the condition, `among` so many at the end of the log."""
+        sql = f"SELECT {_COLUMNS} FROM captures WHERE id > ? AND ({condition}) ORDER BY id DESC LIMIT ?"
+        return list(map(_logged, self._db.query(sql, self.last_id() - among, limit)))
+
+    def place_from(self, number: int) -> tuple[int, float] | None:
+        """The run and the time of the first capture with this id or a later one."""
+        return next(
+            iter(self._db.query("SELECT run, time FROM captures WHERE id >= ? ORDER BY id LIMIT 1", number)), None
+        )
+
+    def times(self, ids: Iterable[int]) -> list[float]:
+        return [time for (time,) in self._db.query_among("SELECT time FROM captures WHERE id IN (?)", among=list(ids))]
+
     def in_file(self, warc: str) -> Iterator[Logged]:
         """The captures whose record or payload is in this file."""
         return self.after(0, "warc = ? OR body_warc = ?", warc, warc)

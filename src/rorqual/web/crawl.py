@@ -1,0 +1,42 @@
+"""The JSON API of the crawl: where it stands, and steering it."""
+
+from fastapi import APIRouter, Request
+
+from rorqual.api import Activity, Status
+from rorqual.web.helm import Action, Helm, Orders
+from rorqual.web.served import TheServed
+
+router = APIRouter(prefix="/api")
+
+
+def helm_of(request: Request) -> Helm:
+    helm: Helm = request.app.state.helm
+    return helm
+
+
+@router.get("/status")
+def status(served: TheServed) -> Status:
+    """As `rorqual status --json`."""
+    with served.collection() as collection:
+        return collection.status()
+
+
+@router.get("/activity")
+def activity(served: TheServed) -> Activity:
+    """The state, the rate over time, the slowest hosts and the latest errors. Cheap enough to poll."""
+    with served.collection() as collection:
+        return collection.activity()
+
+
+@router.post("/crawl")
+def crawl(served: TheServed, request: Request, orders: Orders) -> Activity:
+    """Start a crawl, or give the one that is running more seeds and exclusions."""
+    helm_of(request).order(orders)
+    return activity(served)
+
+
+@router.post("/crawl/{action}")
+def steer(served: TheServed, request: Request, action: Action) -> Activity:
+    """Pause, resume or stop the crawl, or start a recrawl of every page."""
+    helm_of(request).act(action)
+    return activity(served)

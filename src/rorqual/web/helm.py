@@ -1,0 +1,87 @@
+"""Starting and steering crawls for the server's users. A crawl that starts here runs in the server's process."""
+
+import re
+import threading
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from rorqual.api import BackgroundCrawl, UsageError
+from rorqual.api.steering import urls_without_logins
+from rorqual.store.catalog.migrations import NoCollection
+from rorqual.web.served import Served
+
+Action = Literal["pause", "resume", "stop", "recrawl"]
+Lines = Annotated[list[str], Field(max_length=10_000)]
+
+
+class Orders(BaseModel):
+    """Settings read as the flags of `rorqual crawl` do. None of them can name a file, a variable or a proxy."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    seeds: Lines = []
+    exclude: Lines = []
+    scope: str | None = None
+    depth: str | None = None
+    max_pages: str | None = None
+    delay: str | None = None
+    contact: str | None = None
+
+    @field_validator("seeds", "exclude")
+    @classmethod
+    def _one_to_a_line(cls, texts: list[str]) -> list[str]:
+        return [line for text in texts for each in re.split("[\r\n]+", text) if (line := each.strip())]
+
+    def settings(self) -> dict[str, Any]:
+        given = self.model_dump(exclude={"seeds", "exclude"})
+        return {name: value for name, value in given.items() if value and value.strip()}
+
+
+class Helm:
+    def __init__(self, served: Served) -> None:
+        self._served, self._turn = served, threading.Lock()
+        self._crawl: BackgroundCrawl | None = None
+
+    def order(self, orders: Orders) -> None:
+        """Add to the crawl that is running, or else start one."""
+        with self._turn:
+            try:
+                with self._served.collection() as collection:
+                    if not collection.steering.is_running:
+                        saved = collection.steering.terms()["exclude"]
+                    elif orders.settings():
+                        raise UsageError("A running crawl takes only seeds and exclusions; stop it to change more.")
+                    else:
+                        collection.steering.add(orders.seeds, exclude=orders.exclude)
+                        return
+            except NoCollection:
+                saved = ()
+            exclusions = {"exclude": [*saved, *orders.exclude]} if orders.exclude else {}
+            self._start(urls_without_logins(orders.seeds), **orders.settings(), **exclusions)
+
+    def act(self, action: Action) -> None:
+        with self._turn, self._served.collection() as collection:
+            steering = collection.steering
+            if action == "recrawl":
+                steering.terms()
+                self._start([], recrawl=True)
+            elif action != "resume" or steering.is_running:
+                getattr(steering, action)()
+            else:
+                self._start([], **steering.terms())
+
+    def notes(self) -> list[str]:
+        """What the last crawl that started here had to say as it ended."""
+        outcome = self._crawl.outcome if self._crawl else None
+        if outcome is None or not outcome.done():
+            return []
+        return [str(outcome.exception())] if outcome.exception() else outcome.result().notes
+
+    def close(self) -> None:
+        if self._crawl:
+            self._crawl.cancel()
+
+    def _start(self, seeds: list[str], **options: Any) -> None:
+        options |= {"catalog": self._served.catalog} if self._served.catalog else {}
+        self._crawl = BackgroundCrawl(seeds, self._served.directory, **options)

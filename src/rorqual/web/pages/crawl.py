@@ -1,0 +1,79 @@
+"""The live view of the crawl, and its controls."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+
+from rorqual.api import BusyError, Collection, Status, UsageError
+from rorqual.model.outcomes import MEANINGS
+from rorqual.store.catalog.migrations import NoCollection
+from rorqual.web.crawl import helm_of
+from rorqual.web.helm import Action, Orders
+from rorqual.web.rendering import render
+from rorqual.web.served import Served, TheServed
+
+router = APIRouter()
+
+_COUNTING_PATIENCE = 0.1  # After that, a large collection's counts are those of the last look.
+
+
+class Plot(NamedTuple):
+    """In a box of 100 by 100."""
+
+    top: float
+    points: str
+
+
+@router.get("/")
+def live(served: TheServed, request: Request) -> Response:
+    return _page(served, request, Orders())
+
+
+@router.post("/crawl")
+def order(served: TheServed, request: Request, orders: Annotated[Orders, Form()]) -> Response:
+    try:
+        helm_of(request).order(orders)
+    except (UsageError, BusyError) as error:
+        return _page(served, request, orders, str(error))
+    return RedirectResponse("/", 303)
+
+
+@router.post("/crawl/{action}")
+def steer(served: TheServed, request: Request, action: Action) -> Response:
+    try:
+        helm_of(request).act(action)
+    except (UsageError, BusyError) as error:
+        return _page(served, request, Orders(), str(error))
+    return RedirectResponse("/", 303)
+
+
+def _page(served: Served, request: Request, typed: Orders, problem: str | None = None) -> Response:
+    shown: dict[str, Any] = {"typed": typed, "problem": problem, "status_code": 400 if problem else 200}
+    try:
+        with served.collection() as collection:
+            activity = collection.activity()
+    except NoCollection:
+        return render(request, "start.html", directory=served.directory, **shown)
+    shown |= {"activity": activity, "plot": _plot(activity.rate.values), "notes": helm_of(request).notes()}
+    return render(request, "crawl.html", status=_status(served, request), meanings=MEANINGS, **shown)
+
+
+def _status(served: Served, request: Request) -> Status | None:
+    def count(collection: Collection) -> None:
+        request.app.state.status = collection.status()
+
+    served.is_caught_up("status", count, _COUNTING_PATIENCE)
+    return getattr(request.app.state, "status", None)
+
+
+def _plot(values: Sequence[float]) -> Plot:
+    most = max(*values, 1.0)
+    unit = 10 ** math.floor(math.log10(most))
+    top = next(unit * factor for factor in (1, 2, 4, 6, 10) if unit * factor >= most)
+    points = (
+        f"{100 * index / (len(values) - 1):.1f},{100 - 100 * value / top:.1f}" for index, value in enumerate(values)
+    )
+    return Plot(top, " ".join(points))

@@ -1,0 +1,37 @@
+"""The search page."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from rorqual.api import Collection, Hits, UsageError
+from rorqual.web.rendering import link, render
+from rorqual.web.search import Search
+from rorqual.web.served import TheServed
+
+router = APIRouter()
+
+
+@router.get("/search")
+def search(served: TheServed, request: Request, asked: Annotated[Search, Query()]) -> Response:
+    given = asked.model_dump(exclude_defaults=True, exclude={"offset", "format"})
+    hits, problem = Hits(), None
+    if given.keys() - {"limit", "fold"}:
+        if not served.is_caught_up("search", Collection.index):
+            return render(request, "preparing.html", what="The search index")
+        try:
+            hits = asked.run(served)
+        except UsageError as error:
+            problem = str(error)
+    shown = asked.offset + len(hits)
+    return render(
+        request,
+        "search.html",
+        400 if problem else 200,
+        asked=asked,
+        given=given,
+        hits=hits,
+        problem=problem,
+        previous=link("/search", **given, offset=max(0, asked.offset - asked.limit)) if asked.offset else None,
+        next=link("/search", **given, offset=shown) if hits and shown < hits.total else None,
+    )

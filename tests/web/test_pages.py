@@ -1,0 +1,117 @@
+"""The live view, search and a page's own view, in Chromium."""
+
+import html
+import json
+from urllib.parse import quote
+
+import pytest
+
+import rorqual
+from rorqual.lab import Reply
+from tests.browser import chromium
+from tests.helpers import ask, first_places, links, ok_urls, wait_until
+
+HOSTILE = '</title></a><img src=x onerror="window.hacked=1"><script>window.hacked=1</script>{{7*7}}=cmd|'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+def post(url, **orders):
+    return ask(url, json.dumps(orders), Content_Type="application/json")
+
+
+def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, served):
+    text, odd = html.escape(HOSTILE), "/a?x='><script>window.hacked=1</script>"
+    data = json.dumps({"@id": "urn:a", "urn:name": HOSTILE}).replace("<", "\\u003c")
+    about = f"<title>{text}</title><script type=application/ld+json>{data}</script><p>Krill {text} "
+    site = serve(
+        {"/": links(html.escape(odd), "gone"), "/gone": Reply(status=404)},
+        default=[about + "swim", about + "drift"],
+    )
+    url, tab, asked = served(), browser.new_page(viewport={"width": 360, "height": 700}), []
+    tab.set_default_timeout(60_000)
+    tab.on("request", lambda request: asked.append(request.url))
+
+    def assert_is_text_and_fits():
+        assert tab.evaluate("window.hacked") is None and tab.locator("main img, main script").count() == 0
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+
+    tab.goto(url)
+    tab.keyboard.type("not a url")
+    tab.click("text=Start the crawl")
+    assert "is not" in tab.inner_text("[role=alert]") and tab.input_value("[name=seeds]") == "not a url"
+    tab.fill("[name=seeds]", f"\n{site.url}\n")
+    tab.click("text=Start the crawl")
+    tab.wait_for_selector("#state:text-is('finished')")
+    tab.wait_for_selector("#outcomes :text('Not Found')")
+    assert site / "gone" in tab.inner_text("#errors")
+    assert_is_text_and_fits()
+    tab.click("text=Visit every page again")
+    tab.wait_for_selector("#heading:has-text('Run 2') #state:text-is('finished')")
+
+    tab.keyboard.press("/")
+    tab.keyboard.type("krill\n")
+    assert tab.inner_text(".hits mark") == "Krill" and tab.inner_text(".hits h2") == HOSTILE
+    assert tab.get_attribute("text=Archived copy", "href").startswith("/replay/20")
+    assert_is_text_and_fits()
+    tab.click(".hits h2 a")
+    assert tab.inner_text("h1") == HOSTILE and "<script>" in tab.inner_text("#triples")
+    assert tab.inner_text(".removed").endswith("swim") and tab.inner_text(".added").endswith("drift")
+    assert tab.locator("#captures .badge").count() == 2 and site.url in tab.inner_text("#why")
+    assert_is_text_and_fits()
+    wait_until(lambda: tab.reload() and site.url in tab.inner_text("#links_in"))
+
+    for path in (
+        f"search?q={quote(HOSTILE)}&after={quote(HOSTILE)}",
+        f"page?url={quote(HOSTILE)}",
+        "page?url=x.example",
+    ):
+        assert tab.goto(url + path).status in (400, 404)
+        assert_is_text_and_fits()
+    assert all(each.startswith(url) for each in asked)
+
+
+def test_the_json_api_tells_of_one_url(crawl, serve, served):
+    site = serve({"/": ["<title>One</title>" + links("a"), "<title>Two</title>" + links("a")]}, default="page")
+    crawl(site.url)
+    rorqual.recrawl(all=True, workers=1)
+    api = served() + "api/"
+    assert ask(f"{api}page?url={site.url}").json["title"] == "Two" and ask(f"{api}page?url={site / 'b'}").status == 404
+    assert [step["reason"] for step in ask(f"{api}why?url={site / 'a'}").json["path"]] == ["seed", "link"]
+    assert [visit["change"] for visit in ask(f"{api}history?url={site.url}").json["visits"]] == ["new", "changed"]
+    assert {"-One", "+Two"} <= set(ask(f"{api}diff?url={site.url}").json)
+    assert [link["source"] for link in ask(f"{api}links?url={site / 'a'}&direction=in").json] == [site.url]
+    activity = ask(f"{api}activity").json
+    assert sum(activity["rate"]["values"]) * activity["rate"]["step"] == len(list(rorqual.Collection().pages(run=2)))
+    assert ask(f"{api}status").json["pages"] == 2
+    assert {"/api/crawl", "/api/search", "/api/page"} <= set(ask(f"{api}openapi.json").json["paths"])
+    assert "cookies" in post(f"{api}crawl", seeds=[site.url], cookies="/etc/passwd").json["error"]
+    assert post(f"{api}crawl/pause").status == 400
+
+
+@pytest.mark.on_both
+def test_a_crawl_from_elsewhere_is_paused_steered_stopped_and_resumed(serve, served):
+    site, other = serve({"/": links(*range(3000), "last")}, default="page"), serve({"/": "other"})
+    elsewhere = rorqual.BackgroundCrawl(site.url, "crawl", delay=0.05, workers=1, **first_places("crawl"))
+    try:
+        api = served() + "api/crawl"
+        wait_until(lambda: len(site.asked) > 2)
+        assert post(f"{api}/pause").json["state"] == "paused"
+        assert post(api, seeds=[other.url], exclude=["re:/\\d+$"]).json["state"] == "paused"
+        assert post(api, delay=0).status == 400
+        # The worker has heard of all this once it has settled its queue.
+        with rorqual.Collection() as collection:
+            wait_until(lambda: collection.status().refused.get("excluded", 0) > 2500)
+            asked = list(site.asked)
+            assert other.log == [] and "/last" not in asked
+            post(f"{api}/stop")
+            assert elsewhere.outcome.result(60).stop_reason == "stopped"
+            assert post(f"{api}/resume").status == 200
+            wait_until(lambda: collection.status().state == "finished")
+            assert site.asked == [*asked, "/last"] and other.url in ok_urls(collection)
+    finally:
+        elsewhere.cancel()
