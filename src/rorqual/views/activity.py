@@ -3,7 +3,7 @@
 import bisect
 from dataclasses import dataclass
 
-from rorqual.model.outcomes import MEANINGS, WHOLE
+from rorqual.model.outcomes import FAILURES
 from rorqual.model.units import format_moment
 from rorqual.store.catalog import Catalog
 from rorqual.store.storage import Storage
@@ -89,15 +89,10 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
 
 
 def _errors(catalog: Catalog) -> list[Trouble]:
-    failed = (
-        "role IN ('page', 'asset', 'data') AND source IS NULL "
-        f"AND (status >= 400 OR outcome NOT IN {(*WHOLE, 'forgotten')})"
-    )
+    failed = f"role IN ('page', 'asset', 'data') AND source IS NULL AND (status >= 400 OR outcome IN {(*FAILURES,)})"
     return [
-        Trouble(each.url, format_moment(each.time), each.outcome, each.status, each.detail or _meaning(each.outcome))
+        Trouble(
+            each.url, format_moment(each.time), each.outcome, each.status, each.detail or FAILURES.get(each.outcome)
+        )
         for _, _, each in catalog.captures.latest(failed, _SHOWN, _SEARCHED)
     ]
-
-
-def _meaning(outcome: str) -> str | None:
-    return None if outcome in WHOLE else MEANINGS.get(outcome)
