@@ -11,6 +11,7 @@ import pytest
 
 import rorqual
 from rorqual.lab import Reply
+from rorqual.store.catalog import Catalog
 from tests.helpers import (
     RORQUAL,
     assert_archive_is_valid,
@@ -127,10 +128,12 @@ def test_a_second_interrupt_stops_at_once_and_loses_nothing_committed(serve, cra
     workers = psutil.Process(process.pid).children()
     for worker in workers:
         worker.suspend()  # So that the first interrupt waits for them.
-    for _ in range(2):
-        with pytest.raises(subprocess.TimeoutExpired):
-            process.wait(0.3)
-        process.send_signal(signal.SIGINT)
+    process.send_signal(signal.SIGINT)
+    with Catalog.open(Path("crawl/catalog.sqlite")) as catalog:  # Two signals that wait together count as one.
+        wait_until(lambda: catalog.calls.last().stop_reason)
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(0.3)
+    process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
     assert (process.returncode, any(worker.is_running() for worker in workers)) == (130, False)
     assert outcomes(crawl()) == {"/": "fetched", "/hang": "fetched"}
