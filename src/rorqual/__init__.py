@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [  # noqa: F405
     "BusyError",
+    "CdxRow",
     "Collection",
     "Copied",
     "Difference",
@@ -34,6 +35,7 @@ __all__ = [  # noqa: F405
     "LinkPeriod",
     "LinkRow",
     "MarkdownExport",
+    "MirrorExport",
     "Offer",
     "Order",
     "Page",

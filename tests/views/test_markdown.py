@@ -7,8 +7,8 @@ import pytest
 
 from rorqual import UsageError
 from rorqual.lab import Reply
+from rorqual.views.file_names import path_for
 from rorqual.views.markdown_files import MarkdownFolder, file_for
-from rorqual.views.markdown_names import path_for
 from tests.helpers import cli, links, rows, text
 from tests.read.test_text import pdf_of
 

@@ -23,8 +23,10 @@ from rorqual.model.errors import (
 from rorqual.model.records import Entry, Link, Offer, Reading
 from rorqual.policy.order import Order
 from rorqual.read.document import Document
+from rorqual.views.cdx import CdxRow
 from rorqual.views.diff import Difference
 from rorqual.views.export_markdown import MarkdownExport
+from rorqual.views.export_mirror import MirrorExport
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
 from rorqual.views.periods import LinkPeriod
@@ -37,6 +39,7 @@ from rorqual.views.why import Explanation
 
 __all__ = [
     "BusyError",
+    "CdxRow",
     "Collection",
     "Copied",
     "Difference",
@@ -55,6 +58,7 @@ __all__ = [
     "LinkPeriod",
     "LinkRow",
     "MarkdownExport",
+    "MirrorExport",
     "Offer",
     "Order",
     "Page",

@@ -7,11 +7,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from rorqual.api.soif import soif_of
-from rorqual.api.warc_export import Exported, export_warc
+from rorqual.api.warc_export import Exported, export_wacz, export_warc
 from rorqual.engine import forget, recovery
 from rorqual.engine.copy import Copied, copy
 from rorqual.engine.purge import Purge
@@ -23,14 +24,17 @@ from rorqual.model.scraping import ScrapeRule
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.model.units import parse_moment
 from rorqual.policy.history import CHANGES
+from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.scope import AND_ALL_UNDER, Scope
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage
-from rorqual.views import similar, why
+from rorqual.views import mementos, similar, why
+from rorqual.views.cdx import CdxRow, cdx_rows
 from rorqual.views.diff import Diff
 from rorqual.views.export_markdown import MarkdownExport, export_markdown
+from rorqual.views.export_mirror import MirrorExport, export_mirror
 from rorqual.views.incoming import links_in
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
@@ -228,6 +232,27 @@ class Collection:
         """Write the selected pages' captures to a .warc.gz file, or to a folder of them. Each stands alone."""
         return export_warc(self._storage, target, _selection(select), self._settings())
 
+    def export_wacz(self, file: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
+        """Write the selected pages' captures as a WACZ package."""
+        return export_wacz(self._storage, file, _selection(select), self._settings())
+
+    def export_mirror(self, folder: str | os.PathLike[str], **select: Unpack[Select]) -> MirrorExport:
+        """Write the selected pages, and what they embed, as a folder to browse offline."""
+        cleaned = partial(_cleaned, self._settings())
+        return export_mirror(self._source, Path(folder).expanduser(), _selection(select), cleaned)
+
+    def mementos(self, url: str) -> list[Page]:
+        """A URL's stored responses, the earliest first."""
+        return mementos.mementos(self._source, typed_url(url)[0], lambda url: _cleaned(self._settings(), url))
+
+    def memento(self, url: str, near: Moment | None = None) -> Page | None:
+        """The stored response closest to a moment, before or after it. By default, the newest."""
+        return mementos.closest(self.mementos(url), None if near is None else moment(near))
+
+    def cdx(self, url: str, *, match: str | None = None, reverse: bool = False) -> Iterator[CdxRow]:
+        """Stored responses, by SURT key and time. `match` is `exact`, `prefix`, `host` or `domain`."""
+        return cdx_rows(self._catalog, url, match, reverse=reverse)
+
     def export_markdown(
         self, folder: str | os.PathLike[str], *, select: str | None = None, prune: bool = False, **pages: Unpack[Select]
     ) -> MarkdownExport:
@@ -349,6 +374,10 @@ class Collection:
 
     def _scope(self) -> Scope:
         return self._catalog.scope(self._settings())
+
+
+def _cleaned(settings: Settings, url: str) -> str:
+    return drop_parameters(url, settings.for_host(host_of(url)).drop_params)
 
 
 def _checked(**places: object) -> dict[str, Any]:

@@ -1,15 +1,16 @@
-"""`export warc`: to one file, or to a folder of them."""
+"""`export warc`, to one file or to a folder of them, and `export wacz`."""
 
 import os
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
-from rorqual.model.errors import UsageError
+from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.settings import Settings
 from rorqual.store.archive.writer import describe
 from rorqual.store.drafts import draft_of
 from rorqual.store.storage import Storage
+from rorqual.views.export_wacz import write_wacz
 from rorqual.views.export_warc import WarcExport, selected_captures
 from rorqual.views.page import Source
 from rorqual.views.pages import Selection
@@ -50,3 +51,16 @@ def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Sel
         if (following := next(captures, None)) is None:
             break
     return Exported(written, files)
+
+
+def export_wacz(storage: Storage, target: str | os.PathLike[str], selection: Selection, settings: Settings) -> Exported:
+    path = Path(target).expanduser()
+    if path.suffix.lower() != ".wacz" or path.is_dir():
+        raise UsageError(f"Readers know a package by its ending; name a file like {path.stem or 'site'}.wacz.")
+    about = {name: value for name, value in describe(settings).items() if name in _ABOUT}
+    captures = selected_captures(Source(storage.catalog, storage.archive), selection)
+    try:
+        with draft_of(path) as draft:
+            return Exported(write_wacz(storage, captures, draft, about), [str(path)])
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror}; mend that, or name another file.") from None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.api import Collection, LinkRow, UsageError
-from rorqual.cli import common, export_markdown, export_rdf, export_soif, export_warc
+from rorqual.cli import common, export_copies, export_markdown, export_rdf, export_soif, export_warc
 from rorqual.cli.output import output
 from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
@@ -23,16 +23,20 @@ EXAMPLES = """\
   rorqual export markdown -o docs --select main --prune
   rorqual export links --text
   rorqual export warc --site example.org -o site.warc.gz
+  rorqual export wacz -o site.wacz
+  rorqual export mirror -o offline
   rorqual export rdf -o data.nq --report documents.jsonl"""
 
 _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", "at", "change")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("pages", "markdown", "links", "items", "records", "rdf", "warc", "soif"))
+    parser.add_argument(
+        "what", choices=("pages", "markdown", "links", "items", "records", "rdf", "warc", "wacz", "mirror", "soif")
+    )
     common.add_collection(parser)
     parser.add_argument(
-        "-o", "--output", metavar="FILE", help="write here, not to standard output; for markdown, a folder"
+        "-o", "--output", metavar="FILE", help="write here, not to standard output; for markdown or mirror, a folder"
     )
     parser.add_argument(
         "--format",
@@ -67,6 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     export_markdown.check(arguments)
     if arguments.what == "warc":
         return export_warc.run(arguments, {name: getattr(arguments, name) for name in _FILTERS})
+    if arguments.what in export_copies.KINDS:
+        return export_copies.run(arguments, {name: getattr(arguments, name) for name in _FILTERS})
     if arguments.what == "soif":
         return export_soif.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
     if arguments.what == "rdf":

@@ -31,6 +31,16 @@ def media_type_of(name: str, start: bytes) -> str:
     return "text/plain" if is_text else UNKNOWN
 
 
+def type_by_name(ending: str) -> str | None:
+    return _types().types_map[True].get(ending)
+
+
+def ending_for(media_type: str | None) -> str | None:
+    if media_type == "application/xhtml+xml":
+        return ".xhtml"
+    return _types().guess_extension(media_type) if media_type and media_type != UNKNOWN else None
+
+
 @cache
 def _types() -> mimetypes.MimeTypes:
     """Python's own table, since the system's differs from machine to machine."""

@@ -36,13 +36,20 @@ def decode(body: bytes, label: str | None) -> tuple[str, str]:
 
 
 def references(text: str) -> Iterator[Reference]:
-    if not _MAY_HOLD_URLS.search(text):
-        return
-    text = re.sub(r"\r\n?|\f", "\n", text).replace("\0", "\ufffd")
+    if _MAY_HOLD_URLS.search(text):
+        yield from (found[3] for found in located(preprocess(text)))
+
+
+def preprocess(text: str) -> str:
+    return re.sub(r"\r\n?|\f", "\n", text).replace("\0", "\ufffd")
+
+
+def located(text: str) -> Iterator[tuple[int, int, bool, Reference]]:
+    """In a preprocessed text: the start and end of each, and whether it is bare. A bare one ends after its bracket."""
     calls = bytearray()  # For each open bracket, whether a string in it is a URL.
     at_rule, position = "", 0
     while token := _TOKEN.search(text, position):
-        position, url = token.end(), None
+        position, url, bare = token.end(), None, None
         if name := token["name"]:
             name = _unescape(name).lower()
             if token["name"][0] == "@":
@@ -63,7 +70,8 @@ def references(text: str) -> Iterator[Reference]:
         elif (calls[-1] if calls else at_rule == "@import") and not (token["broken"] or token["broken_too"]):
             url = token["double"] or token["single"]
         if url and at_rule != "@namespace":
-            yield Reference(_unescape(url), "asset", "stylesheet" if at_rule == "@import" else "")
+            reference = Reference(_unescape(url), "asset", "stylesheet" if at_rule == "@import" else "")
+            yield (bare or token).start(), position, bare is not None, reference
 
 
 def _unescape(text: str) -> str:

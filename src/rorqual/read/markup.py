@@ -8,7 +8,7 @@ empty, as they are in XHTML and SVG.
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html.entities import html5
 
 WANTED = (
@@ -28,6 +28,7 @@ _END_OF_NAME = rf"(?=[{_SPACE}/>])"
 _NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
 _VALUE = rf"""(?>[{_SPACE}]*+=[{_SPACE}]*+(?>"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?+"""
 ATTRIBUTES = _many(rf"[{_SPACE}/]*+{_NAME}{_VALUE}")
+TAG_NAME = rf"[a-zA-Z][^{_SPACE}/>]*+"
 CLOSE = rf"[{_SPACE}/]*+>"
 COMMENT = r"<!--(?>-?>|[\s\S]*?(?:--!?>|\Z))"
 
@@ -90,6 +91,13 @@ def parse_tag(source: str) -> tuple[str, dict[str, str], str]:
     for name, double, single, bare in _ATTRIBUTE.findall(tag[2]):
         attributes.setdefault(name.lower(), unescape(double or single or bare, in_attribute=True))
     return tag[1].lower(), attributes, source[tag.end() :]
+
+
+def attribute_sources(source: str) -> Iterator[tuple[str, str]]:
+    """The name of each attribute of a start tag, and the attribute as it is written."""
+    tag = _START_TAG.match(source)
+    assert tag is not None
+    return ((match[1].lower(), match[0]) for match in _ATTRIBUTE.finditer(tag[2]))
 
 
 def unescape(text: str, *, in_attribute: bool = False) -> str:

@@ -14,7 +14,7 @@ _ASSET_RELS = {
 _ORIGIN_HINTS = {"dns-prefetch", "preconnect"}
 _BLANK = "".join(map(chr, range(0x21)))
 _REFRESH = re.compile(r"\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A)
-_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?)*)", re.ASCII)
+_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|((?:[^,(]++|\([^)]*+\)?)*))", re.ASCII)
 _CACHED_LINKS = 40_000
 _CACHED_LENGTH = 300
 
@@ -102,8 +102,12 @@ def refresh(content: str) -> list[Reference]:
 
 
 def srcset(value: str) -> list[Reference]:
-    """The image candidates. A URL may hold commas; only one at its end separates."""
-    return [Reference(url.rstrip(","), "asset") for url in _CANDIDATE.findall(value.rstrip("\t\n\f\r ,"))]
+    return [Reference(url, "asset") for url, _ in candidates(value)]
+
+
+def candidates(value: str) -> list[tuple[str, str]]:
+    """Each image of a srcset, and its size. A URL may hold commas; only one at its end separates."""
+    return [(url.rstrip(","), size.strip()) for url, size in _CANDIDATE.findall(value.rstrip("\t\n\f\r ,"))]
 
 
 def label(text: str) -> str:

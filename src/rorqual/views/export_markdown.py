@@ -6,8 +6,8 @@ from pathlib import Path
 
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views.file_names import path_for
 from rorqual.views.markdown_files import MarkdownFolder, file_for
-from rorqual.views.markdown_names import path_for
 from rorqual.views.page import Source
 from rorqual.views.pages import Selection, page_at, select_pages
 from rorqual.views.text import check_selector, extract

@@ -5,23 +5,21 @@ out of step, and a file that someone edited or copied has become theirs.
 """
 
 import contextlib
-import errno
 import hashlib
 import json
 import os
 import re
-import secrets
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from rorqual.views import safe_folder
 from rorqual.views.export import to_json
-from rorqual.views.markdown_names import path_for
+from rorqual.views.file_names import path_for
 
 _START = re.compile(rb'(?:\xef\xbb\xbf)?---\r?\nurl: ("[^\r\n]*")\r?\n')
 _CHECKSUM = re.compile(rb'^checksum: "([0-9a-f]{16})"\n', re.MULTILINE)
-_IN_THE_WAY = (errno.ELOOP, errno.ENOTDIR, errno.EMLINK)
 
 
 class Found(NamedTuple):
@@ -44,16 +42,16 @@ class MarkdownFolder:
     def put(self, url: str, content: bytes) -> Literal["written", "unchanged", "blocked"]:
         *folders, name = path_for(url)
         try:
-            with self._opened(folders) as folder:
+            with safe_folder.opened(self._root, folders) as folder:
                 with contextlib.suppress(FileNotFoundError):
                     old = _read(name, folder)
                     if old == content:
                         return "unchanged"
                     if _identify(old) != Found(url, is_intact=True):
                         return "blocked"
-                _replace(name, folder, content)
+                safe_folder.replace(name, folder, [content])
         except OSError as error:
-            if error.errno not in _IN_THE_WAY:
+            if error.errno not in safe_folder.IN_THE_WAY:
                 raise
             return "blocked"
         return "written"
@@ -72,29 +70,7 @@ class MarkdownFolder:
                         yield found
 
     def remove(self, url: str) -> None:
-        """The folders that this leaves empty go too."""
-        *folders, name = path_for(url)
-        with self._opened(folders) as folder:
-            os.unlink(name, dir_fd=folder)
-        with contextlib.suppress(OSError):
-            while folders:
-                name = folders.pop()
-                with self._opened(folders) as folder:
-                    os.rmdir(name, dir_fd=folder)
-
-    @contextlib.contextmanager
-    def _opened(self, folders: list[str]) -> Iterator[int]:
-        descriptor = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            for name in folders:
-                with contextlib.suppress(FileExistsError):
-                    os.mkdir(name, dir_fd=descriptor)
-                outer = descriptor
-                descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=outer)
-                os.close(outer)
-            yield descriptor
-        finally:
-            os.close(descriptor)
+        safe_folder.remove(self._root, path_for(url))
 
 
 def _read(name: str, folder: int) -> bytes:
@@ -104,17 +80,6 @@ def _read(name: str, folder: int) -> bytes:
     with os.fdopen(os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=folder), "rb") as file:
         start = file.read(16)
         return start + file.read() if b"url: " in start else b""
-
-
-def _replace(name: str, folder: int, content: bytes) -> None:
-    draft = f".{secrets.token_hex(8)}.part"
-    try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
-            file.write(content)
-        os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(draft, dir_fd=folder)
 
 
 def _identify(content: bytes) -> Found | None:

@@ -3,24 +3,24 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-
 from http import HTTPStatus
 from types import ModuleType
 
 from fastapi import FastAPI, Request, Response
-from fastapi.staticfiles import StaticFiles
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.model.version import VERSION
-from rorqual.store.folder import DEFAULT
-from rorqual.web import federation, search, sparql
-from rorqual.web.guard import Guard
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.folder import DEFAULT
+from rorqual.web import cdx, federation, memento, replay, search, sparql
+from rorqual.web.guard import Guard
+from rorqual.web.passes import Passes
 from rorqual.web.rendering import render
 from rorqual.web.served import Served
 
@@ -58,7 +58,8 @@ def create_app(
         responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
     )
     app.state.served = served
-    for module in (search, sparql, federation):
+    app.state.passes = passes = Passes()
+    for module in (search, sparql, federation, replay, memento, cdx):
         app.include_router(module.router)
     for module in _PAGES:
         app.include_router(module.router, include_in_schema=False)
@@ -66,7 +67,7 @@ def create_app(
     for kind in (RorqualError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
     app.add_middleware(GZipMiddleware, compresslevel=6)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, passes=passes)
     return app
 
 

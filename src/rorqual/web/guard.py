@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rorqual.policy.addresses import is_loopback_name
 from rorqual.policy.urls import name_of
+from rorqual.web.passes import Passes, address_of
 
 MAX_BODY = 10**6
 
@@ -23,8 +24,8 @@ _ON_EVERY_ANSWER = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+    def __init__(self, app: ASGIApp, token: str | None, passes: Passes) -> None:
+        self._app, self._token, self._passes = app, token, passes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
@@ -49,14 +50,17 @@ class Guard:
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
+        replayed = address_of(scope)
         if self._token:
-            if not hmac.compare_digest(_offered(headers), self._token.encode()):
+            if not self._passes.opens(replayed) and not hmac.compare_digest(_offered(headers), self._token.encode()):
                 return JSONResponse({"error": "Send the token: `Authorization: Bearer TOKEN`."}, 401, _CHALLENGE)
         # A site can point its own name at 127.0.0.1, and then read whatever answers to that name.
         elif not _is_here(host) or not is_loopback_name((scope.get("client") or ["localhost"])[0]):
             return JSONResponse({"error": "Without --token, this server answers only as localhost."}, 403)
         if scope["method"] not in ("GET", "HEAD") and _is_from_another_site(headers, host):
             return JSONResponse({"error": "A page of another site may not send this request."}, 403)
+        if not replayed and _is_loaded_by_a_stranger(headers):
+            return JSONResponse({"error": "An archived page, or a page of another site, may not load this."}, 403)
         return None
 
 
@@ -77,3 +81,10 @@ def _is_from_another_site(headers: Headers, host: str) -> bool:
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     return "origin" in headers and headers["origin"].lower().partition("://")[2] != host
+
+
+def _is_loaded_by_a_stranger(headers: Headers) -> bool:
+    """A sandboxed page is another site to its browser. Those may only link here, for a whole window."""
+    if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        return headers.get("sec-fetch-dest") != "document"
+    return headers.get("origin") == "null"

@@ -50,6 +50,10 @@ class Hosts:
     def get(self, name: str) -> HostState | None:
         return next((HostState(*row) for row in self._db.query(f"{_SELECT} WHERE name = ?", name)), None)
 
+    def names_holding(self, text: str) -> list[str]:
+        """Perhaps a few more, as `_` stands for any character."""
+        return [name for (name,) in self._db.query("SELECT name FROM hosts WHERE name LIKE ?", f"%{text}%")]
+
     def lease(
         self,
         worker: int,

@@ -74,6 +74,10 @@ class Urls:
     def tried(self) -> Iterator[list[Entry]]:
         return ([entry for _, entry in page] for page in self.scan("capture IS NOT NULL"))
 
+    def tried_on(self, name: str) -> Iterator[Entry]:
+        host = scalar(self._db, "SELECT id FROM hosts WHERE name = ?", name)
+        return (entry for page in self.scan("host = ? AND capture IS NOT NULL", host) for _, entry in page)
+
     def starting_with(self, prefix: str) -> Iterator[tuple[int, Entry]]:
         host = scalar(self._db, "SELECT id FROM hosts WHERE name = ?", host_of(prefix))
         return (pair for page in self.scan("host = ?", host) for pair in page if pair[1].url.startswith(prefix))

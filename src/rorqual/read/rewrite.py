@@ -1,0 +1,262 @@
+"""A page, picture or style sheet whose references lead to copies, and which runs no script.
+
+Tags are changed in place, so all else stays as it was written. Inside SVG and MathML a browser finds tags where our
+tokenizer sees raw text, a comment or a value. So none of those keeps a `<`, and it can find no tag that we did not.
+"""
+
+import html
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+from urllib.parse import quote
+
+from rorqual.policy.urls import parse, resolve
+from rorqual.read import css, encoding, markup, references
+from rorqual.read.document import Document
+from rorqual.read.html import html_text
+from rorqual.read.response import is_html
+
+# Where the copy of a URL is, given whether a browser loads it without a click. None if there is none.
+Locate = Callable[[str, bool], str | None]
+
+CSS, SVG, XHTML = "text/css", "image/svg+xml", "application/xhtml+xml"
+NOWHERE = "about:invalid"
+
+_PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
+_TOKEN = re.compile(
+    rf"{_PLAIN}|(?P<comment>{markup.COMMENT})|(?P<raw>{markup.RAW_ELEMENT})(?:</{markup.TAG_NAME}[^>]*+>?)?"
+    rf"|<(?P<end>/)?(?P<name>{markup.TAG_NAME}){markup.ATTRIBUTES}(?P<close>{markup.CLOSE})?"
+    r"|(?P<other><[!?/][^>]*+>?)",
+    re.ASCII,
+)
+_URLS = {"href", "src", "poster", "background", "action", "formaction", "data"}
+_SOURCE_SETS = {"srcset", "imagesrcset"}
+_DROPPED = {"integrity", "crossorigin", "ping", "manifest", "attributionsrc", "referrerpolicy", "xml:base"}
+_KEPT_RELS = {"stylesheet", "icon", "alternate", "shortcut", "canonical", "next", "prev", "up", "index", "license"}
+_KEPT_PRAGMAS = {"", "content-language", "default-style", "refresh"}
+_HARMLESS = re.compile(r"(?:mailto|tel|about):")
+_TAG_IN_STYLE = re.compile(r"<(?=[a-zA-Z/?]|!(?!--|\[CDATA\[))")
+_PROLOG = re.compile(r"(?:\s*+<\?xml[^>]*+>)?+(?:\s*+<!doctype[^>]*+>)?+", re.IGNORECASE)
+_SUBSET = re.compile(r"<!DOCTYPE[^\[>]{0,500}+\[([^\]]*+)\]\s*+>")
+_PLAIN_ENTITY = re.compile(r"""<!ENTITY\s++([\w.-]++)\s++"([^"'<&]{0,200}+)\"""")
+_PREFIXED_SCRIPT = re.compile(r":script$")
+_MAX_INLINE_FRAMES = 3
+
+
+class Refresh(NamedTuple):
+    url: str
+    address: str
+    is_immediate: bool
+
+
+class Rewritten(NamedTuple):
+    text: str  # To be sent as UTF-8.
+    media_type: str
+    refresh: Refresh | None = None
+
+
+def can_rewrite(media_type: str | None) -> bool:
+    """Of what has no type, only the body can tell."""
+    return media_type in (None, "text/html", XHTML, SVG, CSS)
+
+
+def rewrite(document: Document, locate: Locate, *, head: str = "", in_one_window: bool = False) -> Rewritten | None:
+    """None if it is not of a kind that has references. `head` is put at the top of an HTML page."""
+    body, kind = document.body, document.media_type
+    if kind == CSS:
+        text, name = css.decode(body, document.charset)
+        text = re.sub(r'\A@charset "[^"]*+";', "", text)
+        return Rewritten(_Rewriter(document.url, name, locate, in_one_window).style(text), CSS)
+    if kind == SVG:
+        name = encoding.certain_encoding(body, document.charset) or encoding.xml_encoding(body) or encoding.UTF8
+        text = encoding.decode(body, name)
+    elif is_html(document):
+        text, name = html_text(document)
+    else:
+        return None
+    rewriter = _Rewriter(document.url, name, locate, in_one_window, is_xml=kind in (SVG, XHTML))
+    text = rewriter.markup(_without_own_entities(text) if kind in (SVG, XHTML) else text)
+    if kind in (SVG, XHTML):
+        return Rewritten(text, kind or "", rewriter.refresh)
+    top = prolog.end() if (prolog := _PROLOG.match(text)) else 0
+    return Rewritten(text[:top] + head + text[top:], "text/html", rewriter.refresh)
+
+
+class _Rewriter:
+    def __init__(self, url: str, encoding: str, locate: Locate, in_one_window: bool, *, is_xml: bool = False) -> None:
+        self._base, self._encoding, self._locate = url, encoding, locate
+        self._in_one_window, self._is_xml = in_one_window, is_xml
+        self._addresses: dict[tuple[str, bool], str | None] = {}
+        self._level = 0
+        self.refresh: Refresh | None = None
+
+    def markup(self, text: str) -> str:
+        if not self._level and re.search("<base", text, re.IGNORECASE):
+            tags = (markup.parse_tag(tag) for _, tag in markup.scan(text) if tag[:5].lower() == "<base")
+            declared = next((found["href"] for name, found, _ in tags if name == "base" and "href" in found), "")
+            self._base = resolve(declared, self._base, self._encoding) or self._base
+        return _TOKEN.sub(self._token, text)
+
+    def style(self, text: str) -> str:
+        text, parts, done = css.preprocess(text), [], 0
+        for start, end, is_bare, reference in css.located(text):
+            address = self._address(reference.text, is_embedded=True)
+            if address != reference.text:
+                escaped = re.sub(r"""["\\<>&\n]""", lambda mark: f"\\{ord(mark[0]):x} ", address)
+                parts += [text[done:start], f'"{escaped}")' if is_bare else f'"{escaped}"']
+                done = end
+        return "".join([*parts, text[done:]])
+
+    def _token(self, token: re.Match[str]) -> str:
+        if token.lastgroup is None:
+            return token[0]
+        if token["raw"]:
+            return self._raw_element(token["raw"])
+        if other := token["other"]:
+            return self._declaration(other)
+        if token["comment"] or not token["close"]:
+            return self._nothing(token)
+        if token["end"]:
+            return f"</{_PREFIXED_SCRIPT.sub(':defs', token['name'].replace('<', ''))}>"
+        return self._start_tag(token[0], token["name"]) or self._nothing(token)
+
+    def _nothing(self, token: re.Match[str]) -> str:
+        """Where something is cut out, a `<` before it must not join what follows."""
+        return " " if token.string[token.start() - 1 : token.start()] == "<" else ""
+
+    def _declaration(self, source: str) -> str:
+        if source.startswith("<?xml "):
+            return '<?xml version="1.0" encoding="UTF-8"?>'
+        if source.startswith("<?"):  # A style sheet named in this way may be XSLT, which makes tags.
+            return " "
+        if self._is_xml and source.startswith("<![CDATA["):
+            return source
+        if self._is_xml and "[" in source:
+            return " "
+        return "<" + source[1:].replace("<", "&lt;")
+
+    def _raw_element(self, source: str) -> str:
+        name, _, content = markup.parse_tag(source)
+        if name == "script":
+            return "<!---->"
+        start = self._start_tag(source[: len(source) - len(content)], name, is_closed=False)
+        if name == "style":
+            content = _TAG_IN_STYLE.sub(r"\\3c ", self.style(content.replace("<!--", "    ")))
+        elif name in ("title", "textarea"):
+            content = content.replace("<", "&lt;")
+        elif name == "xmp":
+            return f"<pre>{html.escape(content)}</pre>"
+        else:
+            content = ""
+        return f"{start}{content}</{name}>"
+
+    def _start_tag(self, source: str, spelt: str, *, is_closed: bool = True) -> str:
+        name = spelt.lower().rpartition(":")[2]
+        _, found, _ = markup.parse_tag(source)
+        if "<" in spelt or name == "script" or _is_unwanted(name, found):
+            bare = f"<{_PREFIXED_SCRIPT.sub(':defs', spelt)}{'/' * source.endswith('/>')}>"
+            return bare if self._is_xml and "<" not in spelt else ""  # In XML an end tag may follow.
+        changed = self._changes(name, found)
+        if not changed and "<" not in source[1:] and (is_closed or not source.endswith("/>")):
+            return source
+        parts, seen = [f"<{spelt}"], set()
+        for key, text in markup.attribute_sources(source):
+            if key not in seen and key not in changed:
+                parts.append(text.replace("<", "&lt;") + '""' * (text.rstrip().endswith("=") and not found[key]))
+            seen.add(key)
+        parts += [f'{key}="{html.escape(value)}"' for key, value in changed.items() if value is not None]
+        return " ".join(parts) + (" />" if source.endswith("/>") and is_closed else ">")
+
+    def _changes(self, name: str, found: dict[str, str]) -> dict[str, str | None]:
+        """New values, and None for the attributes to leave out."""
+        is_link = name in ("a", "area") or (name == "link" and not {"stylesheet", "icon"} & _rels(found))
+        changed: dict[str, str | None] = {}
+        for key, value in found.items():
+            local = key.rpartition(":")[2]
+            if key in _DROPPED or key.startswith("on") or (name == "base" and key == "href") or "<" in key:
+                changed[key] = None
+            elif local in _URLS and not key.startswith("xmlns") and (key != "data" or name == "object"):
+                changed[key] = self._address(value, is_embedded=not is_link and not local.endswith("action"))
+            elif key == "attributename" and value.strip().endswith("href"):  # An animation can set a link.
+                changed[key] = None
+            elif key in _SOURCE_SETS:
+                changed[key] = self._source_set(value)
+            elif key == "style" and "(" in value:
+                changed[key] = self.style(value)
+            elif key == "srcdoc":
+                changed[key] = self._inline_frame(value)
+            elif key in ("target", "formtarget") and self._in_one_window and value not in ("", "_self"):
+                changed[key] = "_top"
+        if name in ("img", "source"):  # What a lazy-loading script would have done.
+            if found.get("data-src"):
+                changed["src"] = self._address(found["data-src"], is_embedded=True)
+            if found.get("data-srcset"):
+                changed["srcset"] = self._source_set(found["data-srcset"])
+        elif name == "form" and "accept-charset" not in found:
+            changed["accept-charset"] = self._encoding
+        elif name == "meta" and found.get("http-equiv", "").strip().lower() == "refresh":
+            changed["content"] = self._refresh(found.get("content", ""))
+        return changed
+
+    def _source_set(self, value: str) -> str:
+        found = references.candidates(value)
+        return ", ".join(f"{self._address(url, is_embedded=True)} {size}".strip() for url, size in found)
+
+    def _inline_frame(self, text: str) -> str:
+        self._level += 1
+        text = self.markup(text) if self._level <= _MAX_INLINE_FRAMES else ""
+        self._level -= 1
+        return text
+
+    def _refresh(self, content: str) -> str:
+        delay = re.match(r"\s*(\d{1,9})", content)
+        for reference in references.refresh(content):
+            url = resolve(reference.text, self._base, self._encoding)
+            if url and self._locate(url, True):
+                address, seconds = self._address(reference.text, is_embedded=False), int(delay[1]) if delay else 0
+                if not self._level:
+                    self.refresh = self.refresh or Refresh(url, address, seconds == 0)
+                return f"{seconds}; url={address}"
+        return ""
+
+    def _address(self, reference: str, *, is_embedded: bool) -> str:
+        target, mark, fragment = reference.strip("\t\n\f\r ").partition("#")
+        if not target or (target[:5].lower() == "data:" and is_embedded and _is_inert(target)):
+            return reference
+        if (key := (target, is_embedded)) not in self._addresses:
+            if url := resolve(target, self._base, self._encoding):
+                self._addresses[key] = self._locate(url, is_embedded)
+            else:
+                self._addresses[key] = other if _HARMLESS.match(other := parse(target) or "") else None
+        address = self._addresses[key]
+        return address + mark + quote(fragment, "%/?:@!$&'()*+,;=", errors="replace") if address else NOWHERE
+
+
+def _without_own_entities(text: str) -> str:
+    """They can spell tags. Drawing programs use them for plain names, and those are written out."""
+    if not (subset := _SUBSET.match(text, max(0, text.find("<!DOCTYPE")))):
+        return text
+    values = dict(_PLAIN_ENTITY.findall(subset[1]))
+    rest = re.sub(r"&([\w.-]++);", lambda name: values.get(name[1], name[0]), text[subset.end() :], count=100_000)
+    return text[: subset.start()] + rest
+
+
+def _rels(found: dict[str, str]) -> set[str]:
+    return set(found.get("rel", "").lower().split())
+
+
+def _is_inert(data_url: str) -> bool:
+    """A frame could be given a whole page in this way."""
+    return not re.match(
+        r"data:\s*+(?:text/(?:html|xml)|application/[^,;]*xml)", re.sub(r"[\t\n\r]", "", data_url[:200].lower())
+    )
+
+
+def _is_unwanted(name: str, found: dict[str, str]) -> bool:
+    if name == "link":  # Hints such as `preconnect` open connections that no policy stops.
+        rels = _rels(found)
+        return not rels <= _KEPT_RELS and not ("stylesheet" in rels and rels <= {"stylesheet", "preload"})
+    if name == "meta":
+        is_ours_to_say = "charset" in found or found.get("name", "").lower() == "referrer"
+        return is_ours_to_say or found.get("http-equiv", "").strip().lower() not in _KEPT_PRAGMAS
+    return False

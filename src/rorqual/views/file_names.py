@@ -1,0 +1,61 @@
+"""The file that holds a URL's Markdown, or its copy in a mirror.
+
+The name depends on the URL alone, so it never changes as other pages come and go. A part that is not safe as it is, on
+every file system, gets `~` and a hash of its exact spelling. No safe part has a `~`, so the two kinds cannot meet.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from rorqual.model.media import ending_for, type_by_name
+
+_SAFE = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9_][a-z0-9._-]{0,79}(?<!\.)")
+_MAX_FOLDERS = 400  # Characters. What is left of a longer path goes into the file's hash.
+_ENDING = re.compile(r"\.[a-z][a-z0-9]{0,9}$")
+# A browser runs what these hold, so a file gets one only from its media type.
+_ACTIVE = re.compile(r"\.(?:.*(?:htm|ml).*|xht|svgz?|xslt?|xbl|mht|rss|atom|rdf|hta)")
+
+
+def path_for(url: str) -> tuple[str, ...]:
+    """The folders and the Markdown file."""
+    folders, last = _split(url, lambda step: step.endswith(".md"))
+    stem = "index" if not last else last if _SAFE.fullmatch(last) and last != "index" else _hashed(last)
+    return *folders, f"{stem}.md"
+
+
+def mirror_path_for(url: str, media_type: str | None, *, has_index: bool = False) -> tuple[str, ...]:
+    """Every file has an ending that tells its type, and no folder has one. `has_index`: index.html is another URL's."""
+    folders, last = _split(url, _ENDING.search)
+    found = _ENDING.search(last.partition("?")[0].lower())
+    own, usual = found[0] if found else "", ending_for(media_type)
+    is_telling = own and (type_by_name(own) == media_type if usual else not _ACTIVE.fullmatch(own))
+    ending = own if is_telling else usual or ".bin"
+    if not last and ending == ".html" and not has_index:
+        return *folders, "index.html"
+    return *folders, last if _SAFE.fullmatch(last) and last.endswith(ending) else _hashed(last) + ending
+
+
+def _split(url: str, is_like_a_file: Callable[[str], object]) -> tuple[list[str], str]:
+    """The folders, and what is left of the URL."""
+    scheme, _, rest = url.partition("://")
+    address, mark, query = rest.partition("?")
+    host, *steps = address.split("/")
+    name, _, port = host.partition(":")
+    is_safe = _SAFE.fullmatch(name) and (not port or port.isdigit())
+    site = (
+        "+".join(filter(None, (name, port, "" if scheme == "https" else scheme))) if is_safe else _hashed(host, scheme)
+    )
+    folders, length = [site], 0
+    for step in steps[:-1]:
+        folder = step if _SAFE.fullmatch(step) and not is_like_a_file(step) else _hashed(step)
+        if (length := length + len(folder) + 1) > _MAX_FOLDERS:
+            break
+        folders.append(folder)
+    return folders, "/".join(steps[len(folders) - 1 :]) + mark + query
+
+
+def _hashed(part: str, scheme: str = "") -> str:
+    readable = re.sub(r"[^\w-]+", "-", unquote(part[:400])).strip("-").encode()[:60].decode(errors="ignore")
+    return f"{readable or '_'}~{hashlib.sha256(f'{scheme} {part}'.encode()).hexdigest()[:16]}"

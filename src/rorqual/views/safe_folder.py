@@ -1,0 +1,49 @@
+"""Writing under a folder without following any link, so that nothing can land outside it."""
+
+import contextlib
+import errno
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+IN_THE_WAY = (errno.ELOOP, errno.ENOTDIR, errno.EMLINK, errno.EISDIR)
+
+
+@contextlib.contextmanager
+def opened(root: Path, folders: Sequence[str]) -> Iterator[int]:
+    """The descriptor of the innermost folder. Those that are missing are made."""
+    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in folders:
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(name, dir_fd=descriptor)
+            outer = descriptor
+            descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=outer)
+            os.close(outer)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def replace(name: str, folder: int, blocks: Iterable[bytes]) -> None:
+    draft = f".{secrets.token_hex(8)}.part"
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
+            file.writelines(blocks)
+        os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(draft, dir_fd=folder)
+
+
+def remove(root: Path, path: Sequence[str]) -> None:
+    """The folders that this leaves empty go too."""
+    *folders, name = path
+    with opened(root, folders) as folder:
+        os.unlink(name, dir_fd=folder)
+    with contextlib.suppress(OSError):
+        while folders:
+            name = folders.pop()
+            with opened(root, folders) as folder:
+                os.rmdir(name, dir_fd=folder)

@@ -1,0 +1,150 @@
+"""The CDX API, in pywb's dialect and in the Internet Archive's. Each takes the other's parameters and field names."""
+
+import heapq
+import json
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+from rorqual.api import CdxRow, UsageError
+from rorqual.model.http import Spool
+from rorqual.views.mementos import parse_timestamp
+from rorqual.web.served import Served, TheServed
+
+_ALIASES = {"original": "url", "mimetype": "mime", "statuscode": "status"}
+_WAYBACK_FIELDS = ("urlkey", "timestamp", "original", "mimetype", "statuscode", "digest", "length")
+_FILTER = re.compile(r"(!?)([=~]?)(?:(\w+):)?(.*)", re.DOTALL)
+_TIMESTAMP = r"^[0-9]{1,14}$"
+_MOST = 2**31
+
+router = APIRouter(prefix="/cdx")
+
+
+class CdxQuery(BaseModel):
+    url: str = Field(description="may end in `*`, or start with `*.`")
+    matchType: Literal["exact", "prefix", "host", "domain"] | None = None
+    start: str = Field("0", alias="from", pattern=_TIMESTAMP)
+    to: str = Field("9", pattern=_TIMESTAMP)
+    closest: str | None = Field(None, pattern=_TIMESTAMP, description="sort by distance from this time")
+    sort: Literal["default", "reverse", "closest"] = "default"
+    filter: list[str] = Field([], max_length=20, description="`field:text`; `!` negates, `=` is exact, `~` a pattern")
+    collapse: list[str] = Field([], max_length=20, description="`field` or `field:N`: drop neighbours that agree")
+    fl: str | None = Field(None, description="fields, with commas between")
+    fields: str | None = Field(None, description="the same as `fl`")
+    limit: int | None = Field(None, gt=-_MOST, lt=_MOST, description="below 0: the last ones")
+    offset: int = Field(0, ge=0, lt=_MOST)
+    page: int = Field(0, ge=0, description="all is on page 0")
+    showNumPages: bool = False
+    output: Literal["cdxj", "json", "text", "txt"] | None = None
+
+
+@router.get("", response_class=Response)
+def cdx(served: TheServed, query: Annotated[CdxQuery, Query()]) -> Response:
+    """Captures as pywb lists them: CDXJ, JSON Lines or text."""
+    if query.showNumPages:
+        return Response('{"pages": 1}\n', media_type="application/json")
+    chosen = query.fl or query.fields
+    names = chosen.split(",") if chosen else list(CdxRow._fields)
+
+    def line(values: list[str]) -> str:
+        row = dict(zip(names, values, strict=True))
+        if query.output in ("text", "txt"):
+            return " ".join(values)
+        front = [] if query.output == "json" else [row.pop(name) for name in ("urlkey", "timestamp") if name in row]
+        return " ".join([*front, json.dumps(row)] if row else front)
+
+    media_type = "application/x-ndjson" if query.output == "json" else "text/plain"
+    return _answer((f"{line(values)}\n" for values in _found(served, query, names, patterns=False)), media_type)
+
+
+@router.get("/search/cdx", response_class=Response)
+def wayback_cdx(served: TheServed, query: Annotated[CdxQuery, Query()]) -> Response:
+    """Captures as the Internet Archive lists them: text, or a JSON array whose first row names the fields."""
+    if query.showNumPages:
+        return Response("1\n", media_type="text/plain")
+    chosen = query.fl or query.fields
+    names = chosen.split(",") if chosen else list(_WAYBACK_FIELDS)
+    found = _found(served, query, names, patterns=True)
+    if query.output == "json":
+        return _answer(_as_array(names, found), "application/json")
+    return _answer((" ".join(values) + "\n" for values in found), "text/plain")
+
+
+def _as_array(names: list[str], rows: Iterable[list[str]]) -> Iterator[str]:
+    before = f"{json.dumps(names)},\n"
+    yield "["
+    for values in rows:
+        yield before + json.dumps(values)
+        before = ",\n"
+    yield "]\n"
+
+
+def _answer(lines: Iterator[str], media_type: str) -> Response:
+    """Spooled first, so that an error can still be the answer, and a slow client holds no database connection."""
+    spool = Spool()
+    while text := "".join(islice(lines, 1000)):
+        spool.write(text.encode())
+    return StreamingResponse(iter(spool), media_type=media_type)
+
+
+def _found(served: Served, query: CdxQuery, names: list[str], *, patterns: bool) -> Iterator[list[str]]:
+    columns, tests = list(map(_column, names)), [_test(text, patterns) for text in query.filter]
+    first, last = query.start.ljust(14, "0"), query.to.ljust(14, "9")
+    if query.page:
+        return
+    with served.collection() as collection:
+        rows: Iterable[CdxRow] = collection.cdx(query.url, match=query.matchType, reverse=query.sort == "reverse")
+        rows = (row for row in rows if first <= row.timestamp <= last and all(test(row) for test in tests))
+        for text in query.collapse:
+            rows = _collapsed(rows, text)
+        limit = query.limit or _MOST
+        if query.closest:
+            moment, wanted = parse_timestamp(query.closest), query.offset + (limit if limit > 0 else _MOST)
+            rows = heapq.nsmallest(wanted, rows, key=lambda row: abs(parse_timestamp(row.timestamp) - moment))
+        rows = islice(rows, query.offset, None)
+        for row in islice(rows, limit) if limit > 0 else deque(rows, -limit):
+            yield [row[column] for column in columns]
+
+
+def _column(name: str) -> int:
+    if (field := _ALIASES.get(name, name)) not in CdxRow._fields:
+        raise UsageError(f"{name[:40]!r} is not a field; these are: {', '.join([*CdxRow._fields, *_ALIASES])}.")
+    return CdxRow._fields.index(field)
+
+
+def _collapsed(rows: Iterable[CdxRow], text: str) -> Iterator[CdxRow]:
+    if not (parts := re.fullmatch(r"(\w+)(?::([0-9]{1,6}))?", text)):
+        raise UsageError(f"{text[:40]!r} cannot collapse; write a field, or one like timestamp:8.")
+    column, length = _column(parts[1]), int(parts[2]) if parts[2] else None
+    return (next(group) for _, group in groupby(rows, lambda row: row[column][:length]))
+
+
+def _test(text: str, patterns: bool) -> Callable[[CdxRow], bool]:
+    """With no sign, pywb looks for the text, and the Internet Archive matches a pattern. `~` is the other of those."""
+    parts = _FILTER.fullmatch(text)
+    assert parts is not None
+    negated, sign, name, wanted = parts.groups()
+    column = _column(name) if name else None
+    is_pattern = sign != "=" and patterns != (sign == "~")
+    matches = _matcher(f"^(?:{wanted})" + ("$" if patterns else "")) if is_pattern else None
+
+    def test(row: CdxRow) -> bool:
+        value = " ".join(row) if column is None else row[column]
+        return (matches(value) if matches else value == wanted if sign == "=" else wanted in value) != bool(negated)
+
+    return test
+
+
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    """Pydantic's engine takes linear time. With Python's, one pattern could stop the whole server."""
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
+    except SchemaError:
+        raise UsageError("A filter is no regular expression, or it looks around or refers back; rewrite it.") from None

@@ -1,0 +1,110 @@
+"""Memento (RFC 7089): the TimeGate, the TimeMap, and the headers that lead to them."""
+
+import re
+from datetime import UTC, datetime
+from email.utils import format_datetime, parsedate_to_datetime
+from typing import Annotated
+from urllib.parse import quote, unquote
+
+from fastapi import APIRouter, Header, HTTPException, Request, Response
+
+from rorqual.api import Page, UsageError
+from rorqual.policy.urls import typed_url
+from rorqual.web.passes import target_of_request
+from rorqual.web.rendering import replay_link
+from rorqual.web.served import TheServed
+
+_LINK_FORMAT = "application/link-format"
+
+router = APIRouter()
+
+
+@router.head("/timegate/{url:path}", include_in_schema=False)
+@router.get("/timegate/{url:path}", response_class=Response, status_code=302)
+def timegate(
+    served: TheServed, request: Request, url: str, accept_datetime: Annotated[str | None, Header()] = None
+) -> Response:
+    """Redirects to the capture closest to `Accept-Datetime`, or else to the newest."""
+    return negotiate(served, request, _url_after("/timegate/", request), accept_datetime)
+
+
+@router.head("/timemap/link/{url:path}", include_in_schema=False)
+@router.get("/timemap/link/{url:path}", response_class=Response)
+def timemap(served: TheServed, request: Request, url: str) -> Response:
+    """All captures of a URL, in link format."""
+    url = _url_after("/timemap/link/", request)
+    with served.collection() as collection:
+        # An address names a second, so two captures within one are one memento.
+        pages = list({_address(request, page): page for page in collection.mementos(url)}.values())
+    if not pages:
+        raise _not_archived(url)
+    span = f'; from="{http_date(pages[0])}"; until="{http_date(pages[-1])}"'
+    lines = _relations(request, pages[0].url, timemap="self")
+    lines[-1] += span
+    for page in pages:
+        rel = "first " * (page is pages[0]) + "last " * (page is pages[-1]) + "memento"
+        lines.append(_memento(request, page, rel))
+    return Response(",\n".join(lines) + "\n", media_type=_LINK_FORMAT)
+
+
+def negotiate(served: TheServed, request: Request, url: str, accept_datetime: str | None) -> Response:
+    try:
+        wanted = parsedate_to_datetime(accept_datetime) if accept_datetime else None
+    except (ValueError, OverflowError):
+        raise UsageError("Accept-Datetime is not a date; write it like Thu, 31 May 2007 20:35:00 GMT.") from None
+    with served.collection() as collection:
+        page = collection.memento(url, wanted and wanted.replace(tzinfo=wanted.tzinfo or UTC))
+    if page is None:
+        raise _not_archived(url)
+    original, _, listing = _relations(request, page.url)
+    links = ", ".join([original, listing, _memento(request, page)])
+    return Response(None, 302, {"Location": _address(request, page), "Vary": "accept-datetime", "Link": links})
+
+
+def memento_headers(request: Request, page: Page) -> dict[str, str]:
+    links = ", ".join([*_relations(request, page.url), _memento(request, page)])
+    return {"Memento-Datetime": http_date(page), "Link": links, "Content-Location": _address(request, page)}
+
+
+def http_date(page: Page) -> str:
+    return format_datetime(datetime.fromisoformat(page.time or "").astimezone(UTC), usegmt=True)
+
+
+def original_url(text: str) -> str:
+    """Proxies may have merged the two slashes, and clients may have escaped the whole."""
+    if re.match(r"[a-z]+%3A%2F%2F", text, re.IGNORECASE):
+        text = unquote(text)
+    return typed_url(re.sub(r"^([a-z]+):/(?!/)", r"\1://", text))[0]
+
+
+def _url_after(prefix: str, request: Request) -> str:
+    return original_url(target_of_request(request.scope).removeprefix(prefix))
+
+
+def _not_archived(url: str) -> HTTPException:
+    return HTTPException(404, f"The archive has no capture of {url[:200]}.")
+
+
+def _relations(request: Request, url: str, timemap: str = "timemap") -> list[str]:
+    here, url = _origin(request), _escaped(url)
+    return [
+        f'<{url}>; rel="original"',
+        f'<{here}/timegate/{url}>; rel="timegate"',
+        f'<{here}/timemap/link/{url}>; rel="{timemap}"; type="{_LINK_FORMAT}"',
+    ]
+
+
+def _memento(request: Request, page: Page, rel: str = "memento") -> str:
+    return f'<{_address(request, page)}>; rel="{rel}"; datetime="{http_date(page)}"'
+
+
+def _address(request: Request, page: Page) -> str:
+    return _origin(request) + _escaped(replay_link(page.url, page.time or ""))
+
+
+def _origin(request: Request) -> str:
+    return _escaped(str(request.base_url).rstrip("/"))
+
+
+def _escaped(url: str) -> str:
+    return re.sub(r'[^!-~]|[<>"]', lambda mark: quote(mark[0]), url)

@@ -1,0 +1,53 @@
+"""Addresses under /replay/, and the passes in them.
+
+A sandboxed page has no origin, so its browser sends no password for a font, and wants leave from CORS to use one.
+The address of what a page embeds therefore has a pass: a signature that opens that one URL, and that no site can guess.
+"""
+
+import hmac
+import re
+import secrets
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+from starlette.types import Scope
+
+REPLAY = "/replay/"
+
+_ADDRESS = re.compile(rf"{REPLAY}(?:([0-9]+|\*)([a-z]{{2}}_)?(?:~([0-9a-f]{{32}}))?/)?(.*)", re.DOTALL)
+
+
+class Address(NamedTuple):
+    timestamp: str | None
+    modifier: str | None
+    signature: str | None
+    url: str
+
+
+def target_of_request(scope: Scope) -> str:
+    """The path and query as they were sent. Decoded, `%2F` and `/` would be one."""
+    query = scope["query_string"]
+    return bytes(scope["raw_path"] + (b"?" + query if query else b"")).decode(errors="replace")
+
+
+def address_of(scope: Scope) -> Address | None:
+    parts = _ADDRESS.fullmatch(target_of_request(scope))
+    return Address(*parts.groups()) if parts else None
+
+
+class Passes:
+    def __init__(self) -> None:
+        # Never the token itself, which could then be guessed at leisure from any address that leaks.
+        self._key = secrets.token_bytes(32)
+
+    def address(self, timestamp: str, url: str) -> str:
+        return f"{REPLAY}{timestamp}~{self._signature(timestamp, url)}/{url}"
+
+    def opens(self, address: Address | None) -> bool:
+        if not (address and address.timestamp and address.signature) or address.modifier:
+            return False
+        return hmac.compare_digest(address.signature, self._signature(address.timestamp, address.url))
+
+    def _signature(self, timestamp: str, url: str) -> str:
+        spelt = unquote_to_bytes(f"{timestamp} {url.removesuffix('?')}")  # Browsers differ in what they escape.
+        return hmac.digest(self._key, spelt, "sha256").hex()[:32]

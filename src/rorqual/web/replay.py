@@ -1,0 +1,124 @@
+"""Archived pages in a browser, held in a sandbox: no script, no origin, and nothing loaded but from /replay/.
+
+No archived header is passed on. Those that matter are written anew, from what the crawl made of them.
+"""
+
+import html
+import re
+from itertools import chain, islice
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse, StreamingResponse
+
+from rorqual.api import Page, UsageError
+from rorqual.policy.urls import resolve
+from rorqual.read.encoding import encoding_named
+from rorqual.read.rewrite import Rewritten
+from rorqual.views.mementos import is_markup, parse_timestamp, rewritten
+from rorqual.web.memento import memento_headers, negotiate, original_url
+from rorqual.web.passes import REPLAY, Address, Passes, address_of
+from rorqual.web.rendering import link, render
+from rorqual.web.served import TheServed
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_WITHOUT_BODY = (204, 205, 304)
+_IN_CSP = re.compile(r"[a-zA-Z0-9.-]+(?::[0-9]+)?")
+
+router = APIRouter()
+
+
+@router.head(REPLAY + "{address:path}", include_in_schema=False)
+@router.get(REPLAY + "{address:path}", response_class=Response)
+def replay(served: TheServed, request: Request, address: str) -> Response:
+    """`TIMESTAMP/URL` is the closest capture, with its links rewritten; `TIMESTAMPid_/URL` is its original bytes."""
+    asked = address_of(request.scope)
+    if not asked or not asked.url:
+        raise UsageError("Name a time and a URL, like /replay/20240131120000/https://example.org/.")
+    url = original_url(asked.url)
+    if asked.timestamp is None:
+        return negotiate(served, request, url, request.headers.get("accept-datetime"))
+    if asked.timestamp == "*":
+        return RedirectResponse(link("/page", url=url), 302)
+    with served.collection() as collection:
+        page = collection.memento(url, parse_timestamp(asked.timestamp))
+        if page is None:
+            return render(request, "not_archived.html", 404, url=url, known=collection.page(url))
+        return _Replay(request, asked, page).response()
+
+
+class _Replay:
+    def __init__(self, request: Request, asked: Address, page: Page) -> None:
+        self._request, self._page, self._timestamp = request, page, asked.timestamp or ""
+        self._passes: Passes = request.app.state.passes
+        self._is_original, self._has_pass = asked.modifier == "id_", self._passes.opens(asked)
+        self._headers = memento_headers(request, page) | _sandbox(request)
+        if self._has_pass:
+            self._headers["Access-Control-Allow-Origin"] = "*"
+
+    def response(self) -> Response:
+        page = self._page
+        status = page.status if page.status and 200 <= page.status <= 599 else 502
+        if status in _REDIRECTS and (target := page.location and resolve(page.location)):
+            self._headers["Location"] = self._onward(target)
+        if status in _WITHOUT_BODY:
+            return Response(None, 204 if status == 304 else status, self._headers)
+        copy = None if self._is_original else rewritten(page, self._locate, in_one_window=True)
+        return self._rewritten(copy, status) if copy else self._as_stored(status)
+
+    def _locate(self, url: str, is_embedded: bool) -> str:
+        return self._passes.address(self._timestamp, url) if is_embedded else f"{REPLAY}{self._timestamp}/{url}"
+
+    def _onward(self, url: str) -> str:
+        return f"{REPLAY}{self._timestamp}id_/{url}" if self._is_original else self._locate(url, self._has_pass)
+
+    def _rewritten(self, copy: Rewritten, status: int) -> Response:
+        """A sandbox lets no page refresh itself, so that becomes a redirect, or a link."""
+        text, refresh = copy.text, copy.refresh
+        onward = refresh.url if refresh else next((to.target for to in self._page.links if to.rel == "refresh"), None)
+        if onward and onward != self._page.url and copy.media_type == "text/html":
+            if refresh and refresh.is_immediate and status == 200:
+                status, self._headers["Location"] = (
+                    302,
+                    self._onward(onward) + "".join(refresh.address.partition("#")[1:]),
+                )
+            address = html.escape(self._locate(onward, False))
+            text += f'<p>This page leads on to <a href="{address}">{html.escape(onward)}</a>.</p>'
+        return Response(text.encode(errors="replace"), status, self._headers, f"{copy.media_type}; charset=utf-8")
+
+    def _as_stored(self, status: int) -> Response:
+        page, headers = self._page, self._headers
+        kind, label = page._head.media_type()
+        if _is_navigation(self._request):
+            if is_markup(kind):  # Its links and connection hints lead to the live Web.
+                kind, label = "text/plain", page.encoding or label
+            elif kind == "application/pdf":  # A browser's viewer does not start in a sandbox.
+                headers["Content-Disposition"] = "attachment"
+        charset = f"; charset={label}" if encoding_named(label) and re.fullmatch(r"[\w.:-]+", label or "") else ""
+        headers["Content-Type"] = (kind or "application/octet-stream") + charset
+        blocks = page.stream()
+        first = list(
+            islice(blocks, 1)
+        )  # This opens the record, while the catalog is still ours and an error can be told.
+        return StreamingResponse(chain(first, blocks) if self._request.method == "GET" else (), status, headers)
+
+
+def _is_navigation(request: Request) -> bool:
+    """Browsers send the first header only to localhost and over TLS."""
+    return request.headers.get("sec-fetch-mode") == "navigate" or "upgrade-insecure-requests" in request.headers
+
+
+def _sandbox(request: Request) -> dict[str, str]:
+    host = request.headers.get("host", "")
+    # A policy cannot name an IPv6 address. The guard then keeps the page from the other routes.
+    archive = f"http://{host}{REPLAY} https://{host}{REPLAY}" if _IN_CSP.fullmatch(host) else "'self'"
+    policy = (
+        "sandbox allow-forms allow-downloads allow-top-navigation-by-user-activation; default-src 'none'; "
+        f"style-src {archive} 'unsafe-inline' data:; img-src {archive} data:; font-src {archive} data:; "
+        f"media-src {archive} data:; frame-src {archive}; form-action {archive}; base-uri 'none'"
+    )
+    return {
+        "Content-Security-Policy": policy,
+        "Referrer-Policy": "no-referrer",
+        "X-DNS-Prefetch-Control": "off",
+        "Cache-Control": "no-store",  # What is forgotten must not live on in a browser.
+    }
