@@ -49,7 +49,7 @@ def test_text_and_queries_keep_their_meaning_in_any_encoding():
 def test_svg_stays_well_formed_and_loses_its_scripts():
     picture = """<?xml version="1.0" encoding="iso-8859-1"?><!DOCTYPE svg [<!ENTITY ns "http://www.w3.org/2000/svg">]>
         <svg xmlns="&ns;" xmlns:s="&ns;" xmlns:l="http://www.w3.org/1999/xlink" viewBox="0 0 1 1" onload="x()">
-        <s:script>x()</s:script><script/><style><![CDATA[a{fill:url(i?a&b)}]]></style><image l:href="i"/></svg>"""
+        <s:script>x()</s:script><script/><style><![CDATA[a{fill:url(i?a&b)}]]></style><image l:href="i"/><title/></svg>"""
     root = etree.fromstring(rewritten(picture, "image/svg+xml").encode())
     assert dict(root.attrib) == {"viewBox": "0 0 1 1"}
     assert not root.findall("{*}script")

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,7 +24,7 @@ from rorqual.lab import Reply
 from rorqual.views.cdx import surt
 from rorqual.views.file_names import mirror_path_for
 from tests.browser import chromium
-from tests.helpers import Site, ask, cli, links, serving
+from tests.helpers import Site, ask, cli, in_namespace, links, serving
 
 SITE = "http://site.localhost/"
 PICTURE = b'<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"><script>alert(1)</script></svg>'
@@ -283,17 +284,20 @@ def test_a_browser_shows_the_mirror_from_files(archive, browser):
 
 
 @pytest.mark.skipif(not manuals.is_installed(), reason=f"needs Debian's {manuals.PACKAGES}")
-def test_the_python_manual_replays_with_its_server_stopped(crawl, served, browser, tmp_path):
+def test_the_python_manual_replays_with_its_server_stopped(served, browser):
     looks = """[...document.querySelectorAll('body, h1, a, pre, .related, .highlight span')].map(each => {
         const style = getComputedStyle(each); return [style.color, style.backgroundColor, style.fontFamily].join()})"""
     host, requests = f"127.0.0.1:{manuals.free_port()}", []
     first, second = (f"http://{host}/python/tutorial/{name}.html" for name in ("appetite", "interpreter"))
-    with (
-        manuals.nginx(tmp_path / "nginx", [host]),
-        contextlib.closing(browser.new_page(java_script_enabled=False)) as original,
-    ):
-        crawl([first, second], depth=0)
-        original.goto(second)
+    Path("gather.py").write_text(f"""
+import pathlib, rorqual
+from benchmarks import manuals
+with manuals.nginx(pathlib.Path.cwd() / "nginx", ["{host}"]):
+    rorqual.crawl(["{first}", "{second}"], depth=0, workers=1)
+""")
+    in_namespace(f"ip link set lo up; {sys.executable} gather.py", "--net")
+    with contextlib.closing(browser.new_page(java_script_enabled=False)) as original:
+        original.goto((manuals.MANUALS["python"] / "tutorial/interpreter.html").as_uri())
         expected = original.evaluate(looks)
     url = served()
     with contextlib.closing(browser.new_page()) as page:

@@ -23,8 +23,9 @@ CSS, SVG, XHTML = "text/css", "image/svg+xml", "application/xhtml+xml"
 NOWHERE = "about:invalid"
 
 _PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
+_END_OF_RAW = rf"</(?i:script|{'|'.join(markup.RAW_TEXT)})[^>]*+>?"
 _TOKEN = re.compile(
-    rf"{_PLAIN}|(?P<comment>{markup.COMMENT})|(?P<raw>{markup.RAW_ELEMENT})(?:</{markup.TAG_NAME}[^>]*+>?)?"
+    rf"{_PLAIN}|(?P<comment>{markup.COMMENT})|(?P<raw>{markup.RAW_ELEMENT})(?:{_END_OF_RAW})?"
     rf"|<(?P<end>/)?(?P<name>{markup.TAG_NAME}){markup.ATTRIBUTES}(?P<close>{markup.CLOSE})?"
     r"|(?P<other><[!?/][^>]*+>?)",
     re.ASCII,

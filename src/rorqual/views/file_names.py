@@ -34,7 +34,7 @@ def mirror_path_for(url: str, media_type: str | None, *, has_index: bool = False
     ending = own if is_telling else usual or ".bin"
     if not last and ending == ".html" and not has_index:
         return *folders, "index.html"
-    return *folders, last if _SAFE.fullmatch(last) and last.endswith(ending) else _hashed(last) + ending
+    return *folders, last if _SAFE.fullmatch(last) and ending == own else _hashed(last) + ending
 
 
 def _split(url: str, is_like_a_file: Callable[[str], object]) -> tuple[list[str], str]:
