@@ -25,8 +25,10 @@ from rorqual.model.records import Entry, Link, Offer, Reading
 from rorqual.policy.order import Order
 from rorqual.read.document import Document
 from rorqual.views.activity import Activity
+from rorqual.views.cdx import CdxRow
 from rorqual.views.diff import Difference
 from rorqual.views.export_markdown import MarkdownExport
+from rorqual.views.export_mirror import MirrorExport
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
 from rorqual.views.periods import LinkPeriod
@@ -41,6 +43,7 @@ __all__ = [
     "Activity",
     "BackgroundCrawl",
     "BusyError",
+    "CdxRow",
     "Collection",
     "Copied",
     "Difference",
@@ -59,6 +62,7 @@ __all__ = [
     "LinkPeriod",
     "LinkRow",
     "MarkdownExport",
+    "MirrorExport",
     "Offer",
     "Order",
     "Page",

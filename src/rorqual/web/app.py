@@ -17,12 +17,13 @@ from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableErro
 from rorqual.model.version import VERSION
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import DEFAULT
-from rorqual.web import crawl, federation, page, search, sparql
+from rorqual.web import cdx, crawl, federation, memento, page, replay, search, sparql
 from rorqual.web.guard import Guard
 from rorqual.web.helm import Helm
 from rorqual.web.pages import crawl as crawl_page
 from rorqual.web.pages import page as own_page
 from rorqual.web.pages import search as search_page
+from rorqual.web.passes import Passes
 from rorqual.web.rendering import render
 from rorqual.web.served import Served
 
@@ -66,7 +67,8 @@ def create_app(
         responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
     )
     app.state.served, app.state.helm = served, helm
-    for module in (crawl, page, search, sparql, federation):
+    app.state.passes = passes = Passes()
+    for module in (crawl, page, search, sparql, federation, replay, memento, cdx):
         app.include_router(module.router)
     for module in _PAGES:
         app.include_router(module.router, include_in_schema=False)
@@ -74,7 +76,7 @@ def create_app(
     for kind in (RorqualError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
     app.add_middleware(GZipMiddleware, compresslevel=6)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, passes=passes)
     return app
 
 
