@@ -35,6 +35,8 @@ class Options(TypedDict, total=False):
     drop_params: Words
     avoid_traps: bool | None
     soft_404s: bool | None
+    forms: bool | None
+    max_submissions: int | None
     retry_failed: bool
 
     topic: str | None

@@ -69,6 +69,18 @@ class Aftermath:
                 self._frontier.deliver(Offer(url, "page", "sitemap", entry.depth, action="revisit", since=since))
         if entry.role in DOCUMENTS and capture.status == 200 and is_web(entry.url):
             self._explore(host, entry, capture)
+        if host.forms and entry.outcome != QUEUED and is_web(entry.url):
+            self._submit_forms(host, entry, capture, captured)
+
+    def _submit_forms(self, host: Host, entry: Entry, capture: Capture, captured: Captured) -> None:
+        from rorqual.engine.forms import Surroundings
+
+        assert host.forms is not None
+        frontier, rules = self._frontier, {origin: pair[0] for origin, pair in host.rules.items()}
+        around = Surroundings(frontier.scope, frontier.entry, rules.get)
+        host.forms.read(entry, capture, captured.links, captured.body, around)
+        for offer in host.forms.offers(around):
+            frontier.deliver(offer)
 
     def _pace(self, host: Host, exchange: Exchange, attempts: int, now: float) -> None:
         head, failure = exchange.head, exchange.failure

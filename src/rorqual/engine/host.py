@@ -1,7 +1,7 @@
 """A host while a worker owns it."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rorqual.engine.queue import HostQueue
 from rorqual.fetch.route import Route
@@ -14,6 +14,10 @@ from rorqual.policy.traps import TrapWatch
 from rorqual.policy.urls import site_of
 from rorqual.store.catalog.captures import Logged
 
+if TYPE_CHECKING:
+    from rorqual.engine.forms import HostForms
+
+NOTES_DIVIDER = "\n"  # Between the trap watch's notes and those on forms. Both are JSON on one line.
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
 
@@ -24,7 +28,13 @@ class Host:
         self.site = site_of(state.name)
         self.clock = Clock(settings, state.not_before)
         self.queue = HostQueue()
-        self.traps = TrapWatch(state.notes)
+        of_traps, _, self._form_notes = (state.notes or "").partition(NOTES_DIVIDER)
+        self.traps = TrapWatch(of_traps)
+        self.forms: HostForms | None = None
+        if settings.forms:
+            from rorqual.engine import forms  # Late, as a worker starts faster without it.
+
+            self.forms = forms.HostForms(self.name, settings, self._form_notes)
         self.is_admitted = False  # Counted among the hosts that pages are taken from.
         self.is_leaving = False  # For another worker, once its requests have ended.
         self.is_released = False
@@ -78,8 +88,12 @@ class Host:
         )
         state.best = self.rank(order, now) if order.compares_hosts and state.queued else None
         state.waiting = self._waiting(now, due)
-        state.notes = self.traps.notes() if self.traps.changed else None
+        state.notes = self._notes() if self.traps.changed or (self.forms and self.forms.changed) else None
         return state
+
+    def _notes(self) -> str:
+        of_forms = self.forms.notes() if self.forms else self._form_notes
+        return self.traps.notes() + (of_forms and NOTES_DIVIDER + of_forms)
 
     def _waiting(self, now: float, due: float) -> str | None:
         if self.paused_until > now:

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.configure import values_of
+from rorqual.engine.form_survey import keeping_form_notes, survey_forms
 from rorqual.engine.job import PARDONS, RESCORED, TOPIC, Job
 from rorqual.engine.reread import reread
 from rorqual.engine.rescoring import Rescoring
@@ -62,8 +63,10 @@ class Preparation:
             if self._has_changed("data", values_of(self._settings, _DATA)):
                 self._reread("status IS NOT NULL", only_if_context_came=False)
             if is_rescoped:
-                catalog.hosts.forget_traps()
+                with keeping_form_notes(catalog):
+                    catalog.hosts.forget_traps()
                 self._replay()
+            survey_forms(catalog, self._archive, scope, self._post, is_rescoped=is_rescoped)
             self._reopen(seeds or catalog.seeds.given(), retry_failed, bool(added))
             self._take_up_order(is_rescoped)
             if self._has_changed("cookies", self._job.cookies):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
+from rorqual.lab import catalogue
 from rorqual.lab.messages import NOT_FOUND, Reply, Request, html_page, redirect
 from rorqual.lab.words import prose
 
@@ -134,5 +135,6 @@ SITES = {
     "subdomains": Site(["/elsewhere"], ["/elsewhere"], _subdomains),
     "numbered": Site(["/list?page=1"], [f"/list?page={n + 1}" for n in range(SERIES_LENGTH)], _numbered),
     "by-id": Site(["/?id=1"], [f"/?id={n + 1}" for n in range(SERIES_LENGTH)], _by_id),
+    "catalogue": Site(["/catalogue"], ["/catalogue", *catalogue.RECORDS], catalogue.answer),
     "look-alikes": Site([*_ALIKE, "/copy/a?utm_source=lab", "/gone/1", "/gone/for-good"], _ALIKE, _look_alikes),
 }

@@ -47,6 +47,7 @@ REFUSALS = {
     "too-deep": "deeper than --depth",
     "dynamic-too-deep": "has a query and is deeper than --max-dynamic-depth",
     "no-assets": "an asset, and --no-assets is set",
+    "no-forms": "a form's submission, and --forms was turned off",
     "no-sitemaps": "a sitemap, and sitemaps are off",
     "nofollow": "the page that links to it says nofollow",
     "language": "it, or the page that links to it, is not in a --language asked for",

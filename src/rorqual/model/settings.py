@@ -77,6 +77,8 @@ class Settings:
         "refuse endless calendars, filters, paths and session ids")
     soft_404s: bool = option(True, v.switch, WHAT, None,
         "ask each host once for a page that cannot exist, to recognise its missing pages")
+    forms: bool = option(False, v.switch, WHAT, None, "submit GET search forms, to find the pages behind them")
+    max_submissions: int = option(500, v.count(1, 100_000), WHAT, "N", "submissions of one form, with --forms")
     topic: str | None = option(None, v.line, FOCUS, "WORDS",
         "follow first the links that promise pages about these words", per_site=False)
     like: tuple[str, ...] = option((), v.several(v.line), FOCUS, "URL",

@@ -64,7 +64,7 @@ class TrapWatch:
         """For a URL that is new to this host: the refusal, if any, and whether it is suspect."""
         if offer.role == "sitemap" and self._count("sitemaps") > MAX_SITEMAPS:
             return Verdict("trap-endless", f"more than {MAX_SITEMAPS:,} sitemaps on one host"), False
-        if offer.role != "page" or offer.via is None or offer.reason in ("seed", "follow", "sitemap"):
+        if offer.role != "page" or offer.via is None or offer.reason in ("seed", "follow", "sitemap", "form"):
             return None, False
         target, source = target_of(offer.url), target_of(offer.via)
         steps_through_dates = _is_dated(target.lower()) and _is_dated(source.lower())

@@ -16,7 +16,7 @@ from rorqual.views.page import Page
 
 
 class Step(NamedTuple):
-    """`reason` is how this URL was reached: seed, link, asset, redirect, sitemap, follow or probe."""
+    """`reason` is how this URL was reached: seed, link, asset, redirect, sitemap, form, follow or probe."""
 
     url: str
     reason: str
@@ -64,6 +64,8 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
     else:
         explanation = Explanation(url, "unknown", "no page fetched so far links to it")
         explanation.notes += _prospects(catalog, scope, known_as)
+    if entry and entry.reason == "form" and len(explanation.path) > 1:
+        explanation.notes.append(f"form: the one on {explanation.path[-2].url} that submits to {url.partition('?')[0]}")
     if suffix := scope.suffix_over(host_of(known_as)):
         explanation.notes.append(f"suffix: the scope takes every site under {suffix}")
     elif explanation.outcome == "out-of-scope" and scope.settings.suffix and scope.settings.scope == "domain":

@@ -1,0 +1,266 @@
+"""A page's forms, and the words that might be typed into them.
+
+No tree is built, so time is linear. As in a browser's parser, a control belongs to the form whose start tag came
+last and is not closed yet, even where a table keeps it from being that form's descendant.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from rorqual.policy.forms import MAX_OPTIONS, Field, Form, Signs
+from rorqual.policy.urls import resolve
+from rorqual.read import encoding, markup
+from rorqual.read.markup import ATTRIBUTES, CLOSE, COMMENT, RAW_ELEMENT
+
+MAX_FORMS = 100  # On one page.
+MAX_CONTROLS = 2000  # In one form. A form with more is left.
+_MAX_RANGE = 200  # Values of a number field that are taken for its options.
+_WORDS_A_PAGE = 100
+
+_WANTED = "base|button|datalist|fieldset|form|input|label|legend|optgroup|option|select|template"
+_REST_OF_TAG = rf"[^\s/>]*+{ATTRIBUTES}"
+_NEXT = re.compile(
+    rf"{COMMENT}|(?P<start>{RAW_ELEMENT}|<(?i:{_WANTED})(?=[\t\n\f\r />]){ATTRIBUTES}{CLOSE})"
+    rf"|</(?P<end>(?i:{_WANTED}))(?=[\s/>])[^>]*+>?|</?[a-zA-Z]{_REST_OF_TAG}",
+    re.ASCII,
+)
+_MARKUP = re.compile(rf"{COMMENT}|{RAW_ELEMENT}|<(/?)([a-zA-Z][^\s/>]*+){ATTRIBUTES}[\s/]*+>?|<[!?][^>]*+>?", re.ASCII)
+_FURNITURE = ("nav", "footer", "select", "button", "label")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese are taken in pairs of letters.
+_WORD = rf"[{_UNSPACED}]{{2}}|[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[\u0900-\u0963]){{2,29}}"
+_DESCRIBING = ("id", "name", "class", "role", "title", "aria-label", "alt", "placeholder", "onsubmit", "onclick")
+_INPUT_TYPES = {
+    *("hidden", "search", "tel", "url", "email", "password", "date", "month", "week", "time", "datetime-local"),
+    *("number", "range", "color", "checkbox", "radio", "file", "submit", "image", "reset", "button"),
+}
+
+
+@dataclass
+class _Element:
+    tag: str
+    attributes: dict[str, str]
+    is_disabled: bool = False
+    content: str = ""  # The markup up to the next tag that matters here.
+    children: list["_Element"] = field(default_factory=list)
+
+    def get(self, name: str, default: str = "") -> str:
+        return self.attributes.get(name, default)
+
+    @property
+    def kind(self) -> str:
+        named = self.get("type").lower()
+        if self.tag == "button":
+            return named if named in ("reset", "button") else "submit"
+        return self.tag if self.tag != "input" else named if named in _INPUT_TYPES else "text"
+
+    @property
+    def text(self) -> str:
+        return re.sub(r"[\t\n\f\r ]+", " ", markup.unescape(_MARKUP.sub("", self.content))).strip(" ")
+
+    @property
+    def description(self) -> str:
+        return " ".join(self.get(name)[:200] for name in _DESCRIBING if name in self.attributes)
+
+
+class _Page:
+    """The forms of a page, each with its controls, labels and legends as children."""
+
+    def __init__(self, text: str) -> None:
+        self.forms: list[_Element] = []
+        self.base: str | None = None
+        self.by_id: dict[str, _Element] = {}
+        self._controls: list[tuple[_Element, _Element | None]] = []
+        self._form: _Element | None = None
+        self._list: _Element | None = None
+        self._is_group_disabled = False
+        self._fieldsets: list[tuple[bool, bool]] = []  # Whether it disables: in its first legend, and elsewhere.
+        self._awaits_legend = self._is_in_legend = False
+        self._scan(text)
+        for control, enclosing in self._controls:
+            owner = self.by_id.get(control.get("form")) if "form" in control.attributes else enclosing
+            if owner and owner.tag == "form":
+                owner.children.append(control)
+
+    def _scan(self, text: str) -> None:
+        last, position, templates = None, 0, 0
+        for match in _NEXT.finditer(text):
+            if not match.lastgroup:
+                continue
+            if last:
+                last.content = text[position : min(match.start(), position + 2000)]
+            last, position = None, match.end()
+            if match["end"]:
+                if not templates:
+                    self._close(match["end"].lower())
+                templates -= bool(templates) and match["end"].lower() == "template"
+                continue
+            tag, attributes, _ = markup.parse_tag(match["start"])
+            templates += tag == "template"
+            if not templates:
+                self._open(last := _Element(tag, attributes, "disabled" in attributes))
+
+    def _open(self, element: _Element) -> None:
+        tag = element.tag
+        is_in_disabled = bool(self._fieldsets) and self._fieldsets[-1][not self._is_in_legend]
+        if tag == "form":
+            if self._form:
+                return  # Forms do not nest.
+            self._form = element
+            self.forms.append(element)
+        elif tag == "base" and self.base is None:
+            self.base = element.attributes.get("href")
+        elif tag == "fieldset":
+            self._fieldsets.append((is_in_disabled, is_in_disabled or element.is_disabled))
+            self._awaits_legend, self._is_in_legend = True, False
+        elif tag == "optgroup":
+            self._is_group_disabled = element.is_disabled
+        elif tag == "option" and self._list:
+            element.is_disabled |= self._is_group_disabled
+            self._list.children.append(element)
+        elif tag in ("input", "select", "textarea", "button", "label", "legend"):
+            element.is_disabled |= is_in_disabled
+            self._controls.append((element, self._form))
+            if tag == "legend":
+                self._is_in_legend, self._awaits_legend = self._awaits_legend, False
+        if tag in ("select", "datalist"):
+            self._list, self._is_group_disabled = element, False
+        if element.get("id"):
+            self.by_id.setdefault(element.get("id"), element)
+
+    def _close(self, tag: str) -> None:
+        if tag == "form":
+            self._form = None
+        elif tag in ("select", "datalist"):
+            self._list = None
+        elif tag == "optgroup":
+            self._is_group_disabled = False
+        elif tag in ("legend", "fieldset"):
+            self._is_in_legend = self._awaits_legend = False
+            if tag == "fieldset" and self._fieldsets:
+                self._fieldsets.pop()
+
+
+def forms_in(text: str, url: str, page_encoding: str) -> list[tuple[Form, Signs]]:
+    if not re.search("<form", text, re.IGNORECASE):
+        return []
+    page, found = _Page(text), []
+    base = (resolve(page.base, url, page_encoding) if page.base else None) or url
+    for element in page.forms[:MAX_FORMS]:
+        submitter = next((each for each in element.children if each.kind in ("submit", "image")), None)
+        if len(element.children) > MAX_CONTROLS or (submitter and submitter.is_disabled):
+            continue
+        overrides = submitter.attributes if submitter else {}
+        written = overrides.get("formaction", element.get("action"))
+        method = overrides.get("formmethod", element.get("method")).strip().lower() or "get"
+        if action := resolve(written, base, page_encoding) if written else url:
+            name = _encoding(element, page_encoding)
+            is_self_addressed = action.partition("?")[0] == url.partition("?")[0]
+            form = Form(action, method, name, _fields(page, element, submitter, name), is_self_addressed)
+            found.append((form, _signs(element)))
+    return found
+
+
+def words_in(text: str) -> list[str]:
+    """The commonest words of a page, without those of its menus and forms."""
+    passages, position, furniture = [], 0, 0
+    for match in _MARKUP.finditer(text, 0, 500_000):
+        if not furniture:
+            passages.append(text[position : match.start()])
+        position = match.end()
+        if match[2] and match[2].lower() in _FURNITURE:
+            furniture = max(0, furniture + (-1 if match[1] else 1))
+    prose = markup.unescape(" ".join([*passages, text[position:500_000]])).lower()
+    return [word for word, _ in Counter(re.findall(_WORD, prose)).most_common(_WORDS_A_PAGE)]
+
+
+def _encoding(form: _Element, page_encoding: str) -> str:
+    name = page_encoding
+    if "accept-charset" in form.attributes:
+        name = next(filter(None, map(encoding.encoding_named, form.get("accept-charset").split())), encoding.UTF8)
+    return encoding.UTF8 if name in ("UTF-16LE", "UTF-16BE", "replacement") else name
+
+
+def _fields(page: _Page, form: _Element, submitter: _Element | None, charset: str) -> list[Field]:
+    fields: list[Field] = []
+    groups: dict[tuple[str, str], Field] = {}
+    for control in form.children:
+        name, kind, is_required = control.get("name"), control.kind, "required" in control.attributes
+        if control is submitter and kind == "image":
+            fields += [Field(f"{name}.{axis}" if name else axis, kind, ["0"], []) for axis in "xy"]
+        elif control is submitter and name:
+            fields.append(Field(name, kind, [control.get("value", "Submit" if control.tag == "input" else "")], []))
+        elif not name or control.is_disabled or kind in ("submit", "image", "reset", "button", "label", "legend"):
+            continue
+        elif kind in ("radio", "checkbox"):
+            if (kind, name) not in groups:
+                fields.append(groups.setdefault((kind, name), Field(name, kind, [], [], is_required)))
+            group, value = groups[kind, name], control.get("value", "on")
+            group.options.append(value)
+            if "checked" in control.attributes:
+                group.values[:] = [value] if kind == "radio" else [*group.values, value]
+        elif kind == "select":
+            fields.append(Field(name, kind, _selected(control), _options(control), is_required))
+        elif kind == "hidden":
+            fields.append(Field(name, kind, [charset if name.lower() == "_charset_" else control.get("value")], []))
+        else:
+            fields.append(_typed(control, page.by_id.get(control.get("list"))))
+            if control.get("dirname"):
+                fields.append(Field(control.get("dirname"), "fixed", ["ltr"], []))
+    for each in fields:
+        if each.is_required and not any(each.values) and any(each.options):
+            each.values[:] = [next(filter(None, each.options))]
+    return fields
+
+
+def _typed(control: _Element, suggestions: _Element | None) -> Field:
+    name, kind, value = control.get("name"), control.kind, re.sub("[\r\n]", "", control.get("value"))
+    if "readonly" in control.attributes:
+        return Field(name, "fixed", [value], [])
+    options = _options(suggestions) if suggestions and suggestions.tag == "datalist" else []
+    least, most = _whole(control.get("min")), _whole(control.get("max"))
+    if kind == "range":
+        least, most = least or 0, 100 if most is None else most
+        value = value or str((least + most + 1) // 2)
+    if kind in ("number", "range") and least is not None and most is not None:
+        numbers = range(least, most + 1, max(1, _whole(control.get("step")) or 1))
+        options = options or (list(map(str, numbers)) if len(numbers) <= _MAX_RANGE else [])
+    lengths = _whole(control.get("minlength")) or 0, _whole(control.get("maxlength")) or 100
+    return Field(name, kind, [value], options, "required" in control.attributes, *lengths)
+
+
+def _whole(text: str) -> int | None:
+    return int(text) if re.fullmatch("-?[0-9]{1,9}", text) else None
+
+
+def _value(option: _Element) -> str:
+    return option.get("value", option.text)
+
+
+def _options(select: _Element) -> list[str]:
+    return list(dict.fromkeys(_value(each) for each in select.children[:MAX_OPTIONS] if not each.is_disabled))
+
+
+def _selected(select: _Element) -> list[str]:
+    chosen = [option for option in select.children if "selected" in option.attributes]
+    if "multiple" not in select.attributes:
+        is_drop_down = (_whole(select.get("size")) or 1) <= 1
+        chosen = chosen[-1:] or [option for option in select.children if is_drop_down and not option.is_disabled][:1]
+    return [_value(option) for option in chosen if not option.is_disabled]
+
+
+def _signs(form: _Element) -> Signs:
+    signs = Signs([], [], [form.description, *(name for name in form.attributes if name.startswith("data-"))], [])
+    for control in form.children:
+        kind = control.kind
+        if kind in ("submit", "image"):
+            pictures = re.findall(r"""(?:alt|title|class|src)=["']([^"']*)""", control.content)
+            said = [control.get(name)[:200] for name in ("value", "formaction", "src")]
+            signs.buttons.append(" ".join([control.text, *said, control.description, *pictures]))
+        elif kind in ("label", "legend"):
+            (signs.labels if kind == "label" else signs.headings).append(control.text)
+        elif kind not in ("reset", "button"):
+            signs.controls.append((kind, control.get("name")))
+            if kind not in ("hidden", "radio", "checkbox"):
+                signs.labels.append(f"{control.description} {control.get('autocomplete').removeprefix('off')}")
+    return signs
