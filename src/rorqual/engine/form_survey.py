@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from rorqual.engine.host import NOTES_DIVIDER
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Entry, HostState, Offer
+from rorqual.policy.forms import NOTES_DIVIDER
 from rorqual.policy.robots import Robots, robots_url
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of

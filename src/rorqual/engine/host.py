@@ -7,6 +7,7 @@ from rorqual.engine.queue import HostQueue
 from rorqual.fetch.route import Route
 from rorqual.model.records import Entry, HostState, Offer, Verdict
 from rorqual.model.settings import Settings
+from rorqual.policy.forms import NOTES_DIVIDER
 from rorqual.policy.order import URGENT, Order
 from rorqual.policy.politeness import Clock
 from rorqual.policy.robots import Robots
@@ -17,7 +18,6 @@ from rorqual.store.catalog.captures import Logged
 if TYPE_CHECKING:
     from rorqual.engine.forms import HostForms
 
-NOTES_DIVIDER = "\n"  # Between the trap watch's notes and those on forms. Both are JSON on one line.
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
 

@@ -68,7 +68,7 @@ class Probing:
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> Self:
         form = Form(*saved["form"])
-        parts = {
+        parts: dict[str, Any] = {
             "form": form._replace(fields=[Field(*each) for each in saved["form"][3]]),
             "trials": [Trial(**each) for each in saved["trials"]],
             "pending": saved["pending"] and Attempt(*saved["pending"]),
