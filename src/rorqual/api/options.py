@@ -48,6 +48,13 @@ class Options(TypedDict, total=False):
     only_predicates: Patterns
     max_dump_size: Size
 
+    render: Literal["never", "auto", "always"] | None
+    chromium: File
+    screenshots: bool | None
+    render_timeout: Duration
+    max_scrolls: int | None
+    tabs: int | None
+
     revisit_after: Duration
     policy: Literal["uniform", "proportional", "freshness", "age", "profit"] | None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.api import Collection, LinkRow, UsageError
-from rorqual.cli import common, export_markdown, export_rdf, export_soif, export_warc
+from rorqual.cli import common, export_markdown, export_rdf, export_screenshots, export_soif, export_warc
 from rorqual.cli.output import output
 from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
@@ -29,7 +29,9 @@ _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("pages", "markdown", "links", "items", "records", "rdf", "warc", "soif"))
+    parser.add_argument(
+        "what", choices=("pages", "markdown", "links", "items", "records", "rdf", "warc", "soif", "screenshots")
+    )
     common.add_collection(parser)
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="write here, not to standard output; for markdown, a folder"
@@ -69,6 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
         return export_warc.run(arguments, {name: getattr(arguments, name) for name in _FILTERS})
     if arguments.what == "soif":
         return export_soif.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
+    if arguments.what == "screenshots":
+        return export_screenshots.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
     if arguments.what == "rdf":
         return export_rdf.run(arguments, path, {name: getattr(arguments, name) for name in _FILTERS})
     if (

@@ -27,14 +27,18 @@ class Aftermath:
         self._batch, self._frontier = batch, frontier
         self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
 
-    def handle(self, task: Task, exchange: Exchange, captured: Captured, now: float) -> None:
-        host, entry, capture = task.host, task.entry, captured.capture
+    def free_host(self, task: Task, exchange: Exchange, now: float) -> None:
+        """As soon as a request has ended. A page that is rendered comes to `handle` much later."""
+        host, entry = task.host, task.entry
         self._batch.hosts[host] = None
         self._pace(host, exchange, entry.attempts + 1 if entry else 1, now)
         if exchange.head:
             size = len(exchange.head.raw) + exchange.body.size
             host.state.bytes += size
             self._allowances.tally.bytes += size
+
+    def handle(self, task: Task, exchange: Exchange, captured: Captured, now: float) -> None:
+        host, entry, capture = task.host, task.entry, captured.capture
         if entry is None:
             host.clock.awaits_rules = False
             self._gate.record(capture, captured.body, now)

@@ -62,6 +62,9 @@ class Allowances:
     def binding(self, host: Host) -> list[Allowance]:
         return [allowance for allowance in (self.call, self.of_site(host)) if allowance]
 
+    def has_no_page_for(self, host: Host) -> bool:
+        return self.goal_is_met or any(allowance.left <= 0 for allowance in self.binding(host))
+
     def take(self, host: Host) -> None:
         host.charged_active += 1
         for allowance in self.binding(host):

@@ -1,5 +1,7 @@
 """From an exchange to a capture: decode, read, and append to the archive."""
 
+import hashlib
+import itertools
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -11,10 +13,13 @@ from rorqual.engine.watchdog import Watchdog
 from rorqual.model.http import BLOCK, HTML_TYPES, Exchange, Head
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import DOCUMENTS, Capture, Link, Original, Place, Reading, Verdict, Wording
+from rorqual.model.rendering import Rendering
 from rorqual.model.settings import Settings
 from rorqual.policy import robots, validators
+from rorqual.policy.urls import resolve
 from rorqual.read import body
 from rorqual.read.document import Document
+from rorqual.read.references import Reference
 from rorqual.read.response import MAX_READ_SIZE, bytes_to_read, read_response
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
@@ -42,6 +47,7 @@ class _Stored(NamedTuple):
     place: Place
     length: int
     original: Original | None
+    conversions: list[int]  # The lengths of the DOM's record and the screenshot's.
 
 
 class Capturer:
@@ -58,7 +64,14 @@ class Capturer:
         self._readers, self._batch, self._writer = job.readers, batch, writer
         self._watchdog, self._unreadable = watchdog, unreadable
 
-    def capture(self, exchange: Exchange, role: str, settings: Settings, known: Logged | None) -> Captured:
+    def capture(
+        self,
+        exchange: Exchange,
+        role: str,
+        settings: Settings,
+        known: Logged | None,
+        rendering: Rendering | None = None,
+    ) -> Captured:
         """A page that is still as `known` is not read again, and gives no links: they have been followed."""
         url, head, failure = exchange.url, exchange.head, exchange.failure
         media_type, charset = head.media_type() if head else (None, None)
@@ -81,14 +94,17 @@ class Capturer:
         failure = failure or content.failure
         check = validators.head_check(head)
         is_unchanged = known and not failure and (head.status, content.digest, check) == _sameness(known.capture)
-        if known and is_unchanged:
+        if rendering:
+            document = Document(url, content.start, media_type, charset, role, settings)
+            captured = self._read_rendering(exchange, head, document, content, rendering)
+        elif known and is_unchanged:
             captured = Captured(known.capture._replace(previous=None, stands_for=None))
         else:
             document = Document(url, content.start, media_type, charset, role, settings)
             captured = self._read_facts(exchange, head, document, content, failure)
         may_share = not failure and content.size and head.status // 100 != 3 and role != "robots"
         is_worth_sharing = may_share and settings.dedupe and (content.size >= MIN_REVISIT_SIZE or is_unchanged)
-        stored = self._archive(exchange, content.digest if is_worth_sharing else None, notes)
+        stored = self._archive(exchange, content.digest if is_worth_sharing else None, notes, rendering)
         capture = captured.capture._replace(
             time=exchange.started,
             elapsed=exchange.elapsed,
@@ -102,8 +118,32 @@ class Capturer:
             etag=validators.validator(head, "etag"),
             last_modified=validators.validator(head, "last-modified"),
             head_check=check,
+            dom_back=sum(stored.conversions) or None,
+            screenshot_back=sum(stored.conversions[1:]) or None,
         )
         return captured._replace(capture=capture)
+
+    def _read_rendering(
+        self, exchange: Exchange, head: Head, document: Document, content: body.Content, rendering: Rendering
+    ) -> Captured:
+        """All routes of an app have one body, so it is the DOM's digest that tells pages and versions apart."""
+        if rendering.dom is None:
+            return self._read_facts(exchange, head, document, content, Verdict("render-error", rendering.detail))
+        base = resolve(rendering.address) or document.url
+        dom = document._replace(url=base, body=rendering.dom, media_type="text/html", charset="utf-8")
+        content = content._replace(start=rendering.dom, digest=hashlib.sha256(rendering.dom).digest())
+        captured = self._read_facts(exchange, head, dom, content, None)
+        linker = document.linker()
+        for reference in (*rendering.routes, *(Reference(url, "asset") for url in rendering.requests)):
+            linker.add(reference)
+        links = tuple(dict.fromkeys((*captured.links, *linker.links)))[: document.settings.max_links]
+        capture = captured.capture._replace(
+            url=document.url,
+            detail=captured.capture.detail or rendering.detail,
+            content_type=document.media_type,
+            link_set=self._batch.store_links(links),
+        )
+        return captured._replace(capture=capture, links=links)
 
     def _read_facts(
         self, exchange: Exchange, head: Head, document: Document, content: body.Content, failure: Verdict | None
@@ -173,16 +213,18 @@ class Capturer:
             stands_for=old.stands_for or known.id,
         )
 
-    def _archive(self, exchange: Exchange, digest: bytes | None, notes: str) -> _Stored:
+    def _archive(self, exchange: Exchange, digest: bytes | None, notes: str, rendering: Rendering | None) -> _Stored:
         """With a digest, a payload that is in the archive already becomes a revisit record."""
         payload_digest, record_id = records.sha1(exchange.body), records.new_record_id()
         original = self._batch.original(payload_digest, digest) if digest else None
+        made = (("text/html; charset=utf-8", rendering.dom), ("image/png", rendering.screenshot)) if rendering else ()
+        conversions = [records.conversion(exchange, record_id, kind, data) for kind, data in made if data is not None]
         place, length = self._writer.append(
-            records.exchange_records(exchange, record_id, payload_digest, original, notes)
+            itertools.chain(records.exchange_records(exchange, record_id, payload_digest, original, notes), conversions)
         )
         if digest and not original:
             self._batch.originals[payload_digest, digest] = Original(exchange.url, exchange.started, record_id, place)
-        return _Stored(record_id, payload_digest, place, length, original)
+        return _Stored(record_id, payload_digest, place, length, original, [len(each) for each in conversions])
 
     def _read_data(
         self, exchange: Exchange, head: Head, document: Document, reading: Reading, problem: Verdict | None

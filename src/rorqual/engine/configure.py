@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rorqual.fetch.browser import find_chromium
 from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.model.errors import UsageError
 from rorqual.model.secrets import is_harmless, reveal
@@ -44,6 +45,10 @@ def configure(
     for path in {section.get("ca_file") for section in sections} - {None}:
         if not Path(str(path)).is_file():
             raise UsageError(f"--ca-file: there is no file {path}.")
+    if settings.renders_anywhere:
+        find_chromium(settings.chromium)
+    elif given.get("screenshots"):
+        raise UsageError("--screenshots are taken of rendered pages; add --render always.")
     cookies = {}
     for path in {str(section["cookies"]) for section in sections if section.get("cookies")}:
         cookies[path] = read_cookie_file(path)

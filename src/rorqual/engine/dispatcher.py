@@ -15,10 +15,11 @@ from rorqual.engine.reach import Reach
 from rorqual.fetch.client import Client
 from rorqual.fetch.route import ACCEPT_PAGES, accept_for
 from rorqual.fetch.transfer import Request
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
 from rorqual.policy import robots, validators, variants
-from rorqual.policy.order import is_charged
+from rorqual.policy.order import URGENT, is_charged
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of, origin_of
 
@@ -39,6 +40,7 @@ class Dispatcher:
         self._at_address: Counter[str] = Counter()
         self._address_queues: dict[str, dict[Host, None]] = {}
         self.crowded_addresses: set[str] = set()
+        self.tabs_are_full = False
 
     def dispatch(self, now: float) -> float:
         """Start all that may start, and return when to call again."""
@@ -115,6 +117,12 @@ class Dispatcher:
                 return True
             if not variants.may_differ(entry.role, self._batch.capture_of(first) if first else None):
                 verdict = Verdict(variants.SAME_VARIANT)
+        if verdict is None and host.settings.render != "never" and entry.role == "page":
+            if self.tabs_are_full and entry.rank > URGENT:
+                return self._park(host, pressing=False)
+            if entry.rank <= URGENT and is_charged(entry) and self._allowances.has_no_page_for(host):
+                self._frontier.enqueue(host, entry)  # A tab had it brought forward, where it would hold up assets.
+                return True
         if verdict is None and not self._is_affordable(host, entry):
             return False
         if verdict is None and not host.settings.ignore_robots:
@@ -197,7 +205,9 @@ class Dispatcher:
         keep_alive = address not in self.crowded_addresses
         may_be_dump = bool(entry and host.settings.data and entry.role in DOCUMENTS)
         known = self._batch.good_copy(entry) if entry and entry.capture else None
-        conditions = validators.conditions(known.capture) if known else ()
+        conditions = (
+            validators.conditions(known.capture) if known and not _is_rendered_anew(host, entry, known.capture) else ()
+        )
         request = Request(url, route, self._reach.jar(host), size, is_exempt, keep_alive, may_be_dump, conditions)
         self._client.start(request, Task(host, url, entry, address, is_paid, known), now)
         return True
@@ -227,3 +237,11 @@ class Dispatcher:
         self._parked[host] = None
         self._batch.is_pressing |= pressing
         return False
+
+
+def _is_rendered_anew(host: Host, entry: Entry | None, last: Capture) -> bool:
+    """A 304 would tell nothing of what the page's scripts show now."""
+    mode = host.settings.render
+    if mode == "never" or entry is None or entry.role != "page" or last.content_type not in HTML_TYPES:
+        return False
+    return mode == "always" or bool(last.dom_back) or last.role != "page"

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from rorqual.engine.batch import Batch
 from rorqual.engine.guide import Guide
 from rorqual.engine.host import Host
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict, Wording
 from rorqual.policy import order, variants
-from rorqual.policy.following import blocker, led, offer_for, standing
+from rorqual.policy.following import RENDER, blocker, led, offer_for, standing
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.schemes import may_be_endless
 from rorqual.policy.scope import Scope
@@ -161,13 +162,27 @@ class Frontier:
                 self._try_anew(host, entry, afresh=offer.action == "retry")
         elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS):
             host.offers += [variants.twin_of(offer), offer._replace(role=entry.role, lead=None)]
+        elif offer.reason == RENDER and entry.outcome == QUEUED and entry.role != "asset":
+            if entry.url not in host.active:  # A tab cannot wait for its turn as a page.
+                entry.rank = order.URGENT
+                host.queue.put(entry)
+                self._batch.touch(host, entry)
         elif offer.refusal is None and standing(offer) > standing(entry):
+            if offer.role == "page" and self._was_not_rendered(host, entry):
+                entry.attempts = 0
+                self.enqueue(host, entry)
             _adopt(entry, offer)
             if entry.outcome == QUEUED:
                 self.enqueue(host, entry, entry.due)
             self._batch.touch(host, entry)
             return entry if entry.status else None
         return entry if is_nearer else None
+
+    def _was_not_rendered(self, host: Host, entry: Entry) -> bool:
+        """HTML that a tab fetched is an asset, until a link shows that it is a page too."""
+        is_candidate = host.settings.render != "never" and entry.role == "asset" and entry.status == 200
+        capture = self._batch.capture_of(entry) if is_candidate else None
+        return capture is not None and capture.content_type in HTML_TYPES
 
     def _credit(self, host: Host, entry: Entry, lead: Lead, action: str | None) -> bool:
         """Returns whether a stored page has come nearer to a relevant one, so that its links may lead further."""

@@ -58,7 +58,9 @@ class Host:
     def is_busy(self) -> bool:
         """Whether it holds something that would be lost with the lease."""
         is_failing = self.failures and self.state.queued
-        return bool(self.clock.active or self.is_resolving or self.wanted_robots or self.offers or is_failing)
+        return bool(
+            self.clock.active or self.active or self.is_resolving or self.wanted_robots or self.offers or is_failing
+        )
 
     def rank(self, order: Order, now: float) -> float:
         return order.host_rank(self.queue.first_rank(now), self.state.queued)

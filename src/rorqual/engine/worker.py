@@ -15,10 +15,14 @@ from rorqual.engine.host import Task
 from rorqual.engine.job import Job
 from rorqual.engine.ledger import Ledger
 from rorqual.engine.reach import Reach
+from rorqual.engine.renderer import Renderer
 from rorqual.engine.reread import stored_contexts
+from rorqual.engine.supply import Supply
 from rorqual.engine.tenure import Tenure
 from rorqual.engine.watchdog import STRIKES_OUT, Watchdog, note_path
 from rorqual.fetch.client import Client
+from rorqual.model.http import Exchange
+from rorqual.model.rendering import Rendering
 from rorqual.policy.scope import Forgotten, Roots, Scope
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.storage import Storage
@@ -46,7 +50,10 @@ class Worker:
         self._capturer = Capturer(job, batch, writer, watchdog, catalog.workers.struck_out(STRIKES_OUT), contexts)
         self._aftermath = Aftermath(batch, frontier, reach, allowances, job.run_started)
         self._ledger = Ledger(job, catalog, tenure, batch, writer, frontier, reach, allowances)
-        self._batch = batch
+        self._batch, self._allowances = batch, allowances
+        self._renderer: Renderer | None = None
+        if settings.renders_anywhere:
+            self._renderer = Renderer(settings, Supply(job, storage, frontier, allowances))
         self._clocks = time.monotonic(), time.process_time()
 
     def run(self, should_stop: Callable[[], bool]) -> None:
@@ -59,6 +66,8 @@ class Worker:
             if self._batch.is_pressing or (self._batch and not self._client):
                 timeout = min(timeout, 0.001)
             finished = self._receive(timeout)
+            if self._renderer:
+                self._tend_tabs(self._renderer)
             is_idle = not finished and (not self._client or self._now() - now >= _TICK)
         self._leave()
 
@@ -66,19 +75,33 @@ class Worker:
         finished = self._client.wait(timeout)
         now = self._now()
         for task, exchange in finished:
-            captured = self._capturer.capture(
-                exchange, task.entry.role if task.entry else "robots", task.host.settings, task.known
-            )
-            exchange.body.close()
-            self._aftermath.handle(task, exchange, captured, now)
+            self._aftermath.free_host(task, exchange, now)
+            if not (self._renderer and self._renderer.takes(task, exchange)):
+                self._capture(task, exchange, None, now)
             self._dispatcher.finished(task)
         return bool(finished)
+
+    def _capture(self, task: Task, exchange: Exchange, rendering: Rendering | None, now: float) -> None:
+        role = task.entry.role if task.entry else "robots"
+        captured = self._capturer.capture(exchange, role, task.host.settings, task.known, rendering)
+        exchange.body.close()
+        self._aftermath.handle(task, exchange, captured, now)
+
+    def _tend_tabs(self, renderer: Renderer) -> None:
+        for task, exchange, rendering in renderer.finished(self._now()):
+            if not task.host.is_released:
+                self._capture(task, exchange, rendering, self._now())
+            elif task.is_paid:  # The host moved to another worker's address, and that worker fetches the page anew.
+                self._allowances.finish(task.host, counts=False)
+        self._dispatcher.tabs_are_full = renderer.is_full
 
     def _commit(self) -> None:
         (wall, cpu), self._clocks = self._clocks, (time.monotonic(), time.process_time())
         is_saturated = self._clocks[1] - cpu > 0.7 * (self._clocks[0] - wall) > 0.1
         self._ledger.commit(has_slots=len(self._client) < self._job.concurrency, has_cpu=not is_saturated)
         self._dispatcher.unpark()
+        if self._renderer:
+            self._renderer.has_news = True
         self._dispatcher.crowded_addresses = self._ledger.crowded_addresses()
         if bandwidth := self._job.settings.bandwidth:
             self._client.bandwidth = bandwidth / (1 + sum(bool(load.hosts) for load in self._ledger.handover.others))
@@ -90,3 +113,5 @@ class Worker:
         for task in self._client.abort():
             task.host.clock.finish(self._now(), 0.0)
         self._ledger.commit(leaving=True)
+        if self._renderer:
+            self._renderer.close()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
+from rorqual.lab import app
 from rorqual.lab.messages import NOT_FOUND, Reply, Request, html_page, redirect
 from rorqual.lab.words import prose
 
@@ -26,6 +27,7 @@ class Site(NamedTuple):
     entrances: list[str]
     real: list[str]
     answer: Callable[[Request], Reply | None]
+    has_articles: bool = True
 
     def respond(self, request: Request) -> Reply:
         if request.target in ("/robots.txt", "/sitemap.xml"):
@@ -39,7 +41,7 @@ class Site(NamedTuple):
 
     @property
     def pages(self) -> list[str]:
-        return ["/", *_ARTICLES, *self.real]
+        return ["/", *(_ARTICLES if self.has_articles else ()), *self.real]
 
 
 def _calendar(request: Request) -> Reply | None:
@@ -126,6 +128,7 @@ def _look_alikes(request: Request) -> Reply | None:
 
 _ALIKE = ["/copy/a", "/copy/b", "/near/a", "/near/b"]
 SITES = {
+    "app": Site([], app.ROUTES, app.answer, has_articles=False),
     "calendar": Site(["/calendar?year=2024&month=6"], list(_EVENTS.values()), _calendar),
     "segments": Site(["/manual/"], ["/manual/"], _segments),
     "sessions": Site([f"/forum/{topic}" for topic in range(9)], [f"/forum/{topic}" for topic in range(9)], _sessions),

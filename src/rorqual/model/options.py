@@ -9,7 +9,7 @@ from rorqual.model.values import Parser
 
 T = TypeVar("T")
 
-_UNSET_WORDS = ("none", "auto", "default")
+_UNSET_WORDS = frozenset({"none", "auto", "default"})
 
 
 class Option(NamedTuple):
@@ -28,7 +28,8 @@ class Option(NamedTuple):
         word = value[0] if isinstance(value, list) and len(value) == 1 else value
         if isinstance(word, str) and word.strip().lower() == "none" and isinstance(self.default, tuple):
             return ()
-        if value is None or (isinstance(word, str) and word.strip().lower() in _UNSET_WORDS):
+        unset_words = _UNSET_WORDS.difference((self.metavar or "").split("|"))  # Unless it is one of the choices.
+        if value is None or (isinstance(word, str) and word.strip().lower() in unset_words):
             return self.default
         if isinstance(value, list | tuple) and len(value) > 1 and isinstance(self.default, tuple):
             for item in value:

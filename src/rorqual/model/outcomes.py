@@ -25,6 +25,7 @@ FAILURES = {
     "too-nested": "archived whole, but its elements nest past the limit",
     "incomplete": "archived whole, but the harvest of this SPARQL endpoint may be incomplete",
     "reader-error": "archived whole, but reading it failed, crashed or hung",
+    "render-error": "archived whole, but its tab crashed or hung, so it was read without scripts",
 }
 
 # Wanted, but not had because a rule of conduct or a limit forbids it.
@@ -72,7 +73,16 @@ REFUSALS = {
 NOT_ADMITTED = frozenset({*REFUSALS, "too-many-redirects", "url-too-long"})
 
 # The whole response is in the archive, whatever became of reading it.
-WHOLE = (FETCHED, "too-large-to-read", "too-many-links", "too-nested", "reader-error", "redirect-loop", "incomplete")
+WHOLE = (
+    FETCHED,
+    "too-large-to-read",
+    "too-many-links",
+    "too-nested",
+    "reader-error",
+    "redirect-loop",
+    "incomplete",
+    "render-error",
+)
 
 MEANINGS = {
     FETCHED: "a whole response came",

@@ -144,12 +144,12 @@ class Capture(NamedTuple):
     content_type: str | None = None
     elapsed: float | None = None
     size: int | None = None
-    digest: bytes | None = None  # SHA-256 of the decoded body.
+    digest: bytes | None = None  # SHA-256 of the decoded body, or of the final DOM if it was rendered.
     payload_digest: bytes | None = None  # SHA-1 of the body as sent, as in the WARC record.
     record_id: str | None = None
     warc: str | None = None
     start: int | None = None
-    length: int | None = None  # Of the response record and the request record after it.
+    length: int | None = None  # Of the response record and those after it: the request, and any rendering.
     body_warc: str | None = None  # Where the payload is, if this record is a revisit.
     body_start: int | None = None
     encoding: str | None = None
@@ -171,6 +171,8 @@ class Capture(NamedTuple):
     relevance: float | None = None  # To the crawl's topic, from 0 to 1.
     source: str | None = None  # Where it was pulled from, if it is a summary of another collection's capture,
     gatherer: str | None = None  # and where the first broker on its way pulled it from.
+    dom_back: int | None = None  # How far before the end of `length` the final DOM's record starts,
+    screenshot_back: int | None = None  # and the screenshot's. A purge may change what comes before them.
 
 
 class RobotsFile(NamedTuple):

@@ -24,6 +24,7 @@ WHAT, CALL, BOUNDS, PACE, CONDUCT, ACCESS, ARCHIVE = (
 )
 
 DATA, REVISITS, CLUSTER, FOCUS = "the Web of Data", "revisits", "cluster", "focus"
+BROWSER = "pages that need JavaScript"
 
 DROPPED_PARAMETERS = (
     *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),
@@ -90,6 +91,16 @@ class Settings:
     only_predicates: tuple[str, ...] = option((), v.several(v.predicate_pattern), DATA, "PATTERN",
         "follow IRIs only in statements whose predicate matches")
     max_dump_size: int = option(50 * 10**9, v.positive_size, DATA, "SIZE", "one RDF file or dump, as sent")
+
+    render: str = option("never", v.choice("never", "auto", "always"), BROWSER, "never|auto|always",
+        "run pages in Chromium; auto: those that look empty without scripts")
+    chromium: str | None = option(None, v.path, BROWSER, "PATH", "the browser (default: the one on the PATH)",
+        per_site=False)
+    screenshots: bool = option(False, v.switch, BROWSER, None, "keep a picture of each rendered page")
+    render_timeout: float = option(30.0, v.positive_duration, BROWSER, "DURATION",
+        "time for one tab, apart from its waits for the crawl")
+    max_scrolls: int = option(20, v.count(0, 10_000), BROWSER, "N", "times to scroll to a page's end to load more")
+    tabs: int = option(4, v.count(1, 64), BROWSER, "N", "pages that a worker renders at a time", per_site=False)
 
     revisit_after: float = option(86400.0, v.positive_duration, REVISITS, "DURATION",
         "when a page is due until visits have shown how often it changes (default: 1d)")
@@ -172,6 +183,10 @@ class Settings:
     @property
     def is_focused(self) -> bool:
         return bool(self.topic or self.like)
+
+    @property
+    def renders_anywhere(self) -> bool:
+        return self.render != "never" or any(site.get("render", "never") != "never" for site in self.sites.values())
 
     def for_host(self, host: str) -> "Settings":
         """These settings, overridden by the sections for the host and the domains above it."""

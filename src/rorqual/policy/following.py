@@ -10,6 +10,7 @@ from rorqual.policy.urls import host_of, site_of
 from rorqual.policy.variants import plain
 
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
+RENDER = "render"  # The reason of an offer that a tab waits for.
 
 _ROLES = {"probe": 0, "asset": 1, "sitemap": 2, "page": 3, "data": 3}
 

@@ -203,7 +203,7 @@ class Scope:
         if offer.role == "asset":
             # The page that needs the asset decides, since assets are fetched wherever hosted.
             of_page = self.settings.for_host(host_of(offer.via)) if offer.via else settings
-            return None if of_page.wants_assets else Verdict("no-assets")
+            return None if of_page.wants_assets or offer.reason == "render" else Verdict("no-assets")
         if offer.role == "sitemap" and offer.depth >= UNLINKED and not settings.wants_sitemaps:
             return Verdict("no-sitemaps")
         return None

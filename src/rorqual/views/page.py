@@ -105,6 +105,7 @@ class PageRow:
     relevance: float | None = None
     source: str | None = None
     gatherer: str | None = None
+    rendered: bool = False
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PAGE_FIELDS}
@@ -134,6 +135,7 @@ class Source:
                 setattr(page, name, getattr(capture, name))
             response = self.catalog.captures.response_of(capture) if capture.stands_for else capture
             page.time, page.warc, page.offset = format_moment(capture.time), response.warc, response.start
+            page.rendered = bool(capture.dom_back)
             page.digest = f"sha256:{capture.digest.hex()}" if capture.digest else None
         if entry:
             page.depth, page.via = entry.depth % UNLINKED, entry.via
@@ -172,8 +174,13 @@ class Page(PageRow):
 
     @cached_property
     def text(self) -> str:
-        """The body, decoded as a browser would."""
+        """The body, decoded as a browser would. Of a rendered page, the final DOM."""
         return text_of(self._document)
+
+    @property
+    def screenshot(self) -> bytes | None:
+        """A PNG image, if the page was rendered with --screenshots."""
+        return self._source.archive.screenshot(self._capture) if self._source and self._capture else None
 
     @cached_property
     def content(self) -> Content | None:
@@ -239,6 +246,9 @@ class Page(PageRow):
 
     @cached_property
     def _document(self) -> Document:
+        source, capture = self._stored()
+        if (dom := source.archive.dom(capture)) is not None:
+            return Document(self.url, dom, "text/html", "utf-8")
         start = body.measure(self.stream(), keep=MAX_READ_SIZE, limit=MAX_READ_SIZE).start
         return Document(self.url, start, *self._head.media_type())
 

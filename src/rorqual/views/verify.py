@@ -80,6 +80,10 @@ def _check_file(
             found = sound.get(capture.start or 0)
             if found is None or found.fields.get("WARC-Record-ID") != capture.record_id:
                 yield f"no sound record for {capture.url} at offset {capture.start}"
+            for back in filter(None, () if capture.stands_for else (capture.dom_back, capture.screenshot_back)):
+                found = sound.get(offset := (capture.start or 0) + (capture.length or 0) - back)
+                if found is None or found.fields.get("WARC-Refers-To") != capture.record_id:
+                    yield f"no sound rendering of {capture.url} at offset {offset}"
         if capture.body_warc == file.name:
             found = sound.get(capture.body_start or 0)
             if found is None or found.fields.get("WARC-Payload-Digest") != labelled(capture.payload_digest or b""):

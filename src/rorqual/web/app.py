@@ -3,24 +3,23 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-
 from http import HTTPStatus
 from types import ModuleType
 
 from fastapi import FastAPI, Request, Response
-from fastapi.staticfiles import StaticFiles
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.model.version import VERSION
+from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import DEFAULT
 from rorqual.web import federation, search, sparql
 from rorqual.web.guard import Guard
-from rorqual.store.catalog.migrations import NoCollection
 from rorqual.web.rendering import render
 from rorqual.web.served import Served
 

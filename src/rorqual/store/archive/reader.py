@@ -110,3 +110,17 @@ class ArchiveReader:
         assert warc is not None and start is not None
         with self.record_at(Place(warc, start)) as record:
             yield from record.http_message()[1]
+
+    def dom(self, capture: Capture) -> bytes | None:
+        """The final DOM in UTF-8, if the page was rendered."""
+        return self._conversion(capture, capture.dom_back)
+
+    def screenshot(self, capture: Capture) -> bytes | None:
+        return self._conversion(capture, capture.screenshot_back)
+
+    def _conversion(self, capture: Capture, back: int | None) -> bytes | None:
+        if not back:
+            return None
+        whole = self._response_of(capture)
+        with self.record_at(Place(whole.warc or "", (whole.start or 0) + (whole.length or 0) - back)) as record:
+            return b"".join(record.block())

@@ -94,6 +94,16 @@ def exchange_records(
     )
 
 
+def conversion(exchange: Exchange, record_id: str, content_type: str, content: bytes) -> bytes:
+    """What a browser made of a response: its final DOM, or a screenshot."""
+    fields = (
+        f"WARC-Type: conversion\r\nWARC-Record-ID: {new_record_id()}\r\nWARC-Refers-To: {record_id}\r\n"
+        f"WARC-Date: {format_moment(exchange.started)}\r\nWARC-Target-URI: {exchange.url}\r\n"
+        f"Content-Type: {content_type}\r\n"
+    )
+    return b"".join(record(fields, content))
+
+
 def bare_type(head: Head) -> str:
     """A refusal's words are the server's response, but not the resource."""
     return "resource" if head.status == 200 else "response"

@@ -110,6 +110,8 @@ CREATE INDEX items_by_url ON items USING hash (url)
 _VERSION_2 = """
 ALTER TABLE captures ADD COLUMN source TEXT;
 ALTER TABLE captures ADD COLUMN gatherer TEXT;
+ALTER TABLE captures ADD COLUMN dom_back INTEGER;
+ALTER TABLE captures ADD COLUMN screenshot_back INTEGER;
 CREATE TABLE sources (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, sites TEXT NOT NULL, token TEXT, delegates INTEGER NOT NULL,
     collection TEXT, cursor INTEGER NOT NULL, round INTEGER NOT NULL, is_swept INTEGER NOT NULL, pulled REAL

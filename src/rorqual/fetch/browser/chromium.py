@@ -1,0 +1,103 @@
+"""One worker's Chromium, driven from a thread so that the worker never waits for a tab.
+
+It is held by pipes, and ends when they close, however the worker dies.
+"""
+
+import asyncio
+import contextlib
+import logging
+import os
+import threading
+from concurrent.futures import Future
+
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from rorqual.fetch.browser.tab import Tab, Visit, first_line
+from rorqual.model.errors import RorqualError
+from rorqual.model.rendering import Rendering
+
+# Whatever escapes interception goes to a proxy that has no address, and no name or address resolves.
+_NO_NETWORK = [
+    "--proxy-server=http://no-proxy.invalid:1",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
+_LEAN = ["--disable-gpu", "--js-flags=--max-old-space-size=1024"]
+_CLOSING = 10.0
+
+
+class Chromium:
+    def __init__(self, program: str) -> None:
+        self._program = program
+        self._playwright: Playwright | None = None
+        self._browser: Browser | None = None
+        self._starting = asyncio.Lock()
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+    def render(self, visit: Visit) -> Future[Rendering]:
+        """The future raises only if Chromium cannot be started."""
+        return asyncio.run_coroutine_threadsafe(self._render(visit), self._loop)
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):  # The pipes will do it.
+            asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(_CLOSING)
+
+    async def _render(self, visit: Visit) -> Rendering:
+        for _ in range(2):  # A browser that dies takes innocent tabs with it.
+            browser = await self._running()
+            tab = Tab(visit)
+            rendering = await tab.render(browser)
+            if not await tab.close():
+                await self._close(browser)
+            elif browser.is_connected():
+                break
+            if rendering.dom is not None:
+                break
+        return rendering
+
+    async def _running(self) -> Browser:
+        async with self._starting:
+            if self._browser is None or not self._browser.is_connected():
+                await self._stop_driver()
+                try:
+                    self._playwright = await async_playwright().start()
+                    self._browser = await self._launch(self._playwright)
+                except Exception as error:  # Playwright raises plain ones when its driver fails.
+                    cause = first_line(error)
+                    raise RorqualError(f"{self._program} did not start ({cause}); try another --chromium.") from None
+            return self._browser
+
+    async def _launch(self, playwright: Playwright) -> Browser:
+        async def launch(*, is_sandboxed: bool) -> Browser:
+            return await playwright.chromium.launch(
+                executable_path=self._program,
+                args=[*_NO_NETWORK, *_LEAN],
+                chromium_sandbox=is_sandboxed,
+                handle_sigint=False,
+            )
+
+        if os.geteuid():  # Chromium has no sandbox for root.
+            with contextlib.suppress(Error):
+                return await launch(is_sandboxed=True)
+        browser = await launch(is_sandboxed=False)
+        if os.geteuid():
+            logging.getLogger("rorqual").warning("Chromium's sandbox does not work here, so pages run without it.")
+        return browser
+
+    async def _close(self, only: Browser | None = None) -> None:
+        async with self._starting:
+            if only in (None, self._browser):
+                await self._stop_driver()
+
+    async def _stop_driver(self) -> None:
+        """As it ends, the driver closes its browser, and kills one that does not answer."""
+        playwright, self._playwright, self._browser = self._playwright, None, None
+        if playwright:
+            with contextlib.suppress(Exception):
+                await asyncio.wait_for(playwright.stop(), _CLOSING)

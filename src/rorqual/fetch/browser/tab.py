@@ -1,0 +1,191 @@
+"""One page in a profile of its own: load it, scroll, and take its DOM. Every request is answered from outside."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from playwright.async_api import Browser, BrowserContext, Error, Page, Route
+
+from rorqual.model.rendering import Answer, Rendering
+from rorqual.model.settings import Settings
+
+MAX_REQUESTS = 500
+
+_MAX_DOM = 50 * 2**20
+_MAX_ROUTES = 1000
+_WIDTH, _HEIGHT, _MAX_SHOT_HEIGHT = 1280, 800, 8000
+_STEP = 0.1
+_QUIET_STEPS = 5
+_RESTLESS_STEPS = 50  # A page that keeps changing without a request is an animation.
+_PATIENCE = 15.0  # For a step that runs none of the page's own code.
+_NEEDED = ("script", "stylesheet", "xhr", "fetch")
+_SEEN = ("image", "font")
+
+_PRELUDE = """(() => {
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"])
+    delete window[name];
+  const routes = new Set();
+  Object.defineProperty(window, "__rorqualRoutes", {value: routes});
+  for (const name of ["pushState", "replaceState"]) {
+    const original = History.prototype[name];
+    History.prototype[name] = function (...values) {
+      original.apply(this, values);
+      routes.add(location.href);
+    };
+  }
+})()"""
+_SHAPE = "() => [document.getElementsByTagName('*').length, document.documentElement.textContent.length]"
+# An app often scrolls a panel, and not the window.
+_SCROLL = """() => {
+  let moved = false;
+  for (const element of document.querySelectorAll("*")) {
+    if (element.clientHeight < 200 || element.scrollHeight <= element.clientHeight) continue;
+    const before = element.scrollTop;
+    element.scrollTo({top: element.scrollHeight, behavior: "instant"});
+    moved ||= element.scrollTop > before;
+  }
+  return moved;
+}"""
+_TAKE = """([size, routes]) => [
+  (document.doctype ? "<!DOCTYPE html>" : "") + document.documentElement.outerHTML.slice(0, size).toWellFormed(),
+  [...window.__rorqualRoutes].slice(0, routes),
+]"""
+_REWIND = "() => { scrollTo({top: 0, behavior: 'instant'}); return document.documentElement.scrollHeight }"
+
+
+class Visit(NamedTuple):
+    url: str
+    response: Answer
+    settings: Settings
+    ask: Callable[[str], Future[Answer | None]]  # None refuses the request.
+
+
+class Tab:
+    def __init__(self, visit: Visit) -> None:
+        self._visit, self._settings = visit, visit.settings
+        self._kinds = _NEEDED + _SEEN if visit.settings.screenshots else _NEEDED
+        self._context: BrowserContext | None = None
+        self._is_opened = self._has_crashed = False
+        self._routes: dict[str, None] = {}
+        self._requests: dict[str, None] = {}
+        self._asked = self._waiting = 0
+
+    async def render(self, browser: Browser) -> Rendering:
+        try:
+            page = await asyncio.wait_for(self._open(browser), 4 * _PATIENCE)
+            is_settled = await self._run_within_limit(page)
+            patience = _PATIENCE if is_settled else min(_PATIENCE, self._settings.render_timeout)
+            dom, pushed = await asyncio.wait_for(page.evaluate(_TAKE, [_MAX_DOM, _MAX_ROUTES]), patience)
+            routes = (*self._routes, *(route for route in pushed[:_MAX_ROUTES] if isinstance(route, str)))
+            rendering = Rendering(dom[:_MAX_DOM].encode(errors="replace"), page.url, routes, tuple(self._requests))
+        except TimeoutError:
+            return Rendering(detail=f"the tab hung; --render-timeout is {self._settings.render_timeout:g} s")
+        except Exception as error:  # A page can redefine all that we call in it.
+            return Rendering(detail="the tab crashed" if self._has_crashed else f"the tab failed: {first_line(error)}")
+        if not is_settled:
+            rendering = rendering._replace(detail="it was still busy at --render-timeout")
+        elif self._asked > MAX_REQUESTS:
+            rendering = rendering._replace(detail=f"its requests past {MAX_REQUESTS} were refused")
+        return await self._with_screenshot(page, rendering) if self._settings.screenshots else rendering
+
+    async def close(self) -> bool:
+        """False if the browser no longer answers."""
+        try:
+            if self._context:
+                await asyncio.wait_for(self._context.close(), _PATIENCE)
+        except Exception:
+            return False
+        return self._context is not None
+
+    async def _open(self, browser: Browser) -> Page:
+        self._context = context = await browser.new_context(
+            user_agent=self._settings.user_agent,
+            viewport={"width": _WIDTH, "height": _HEIGHT},
+            service_workers="block",
+            accept_downloads=False,
+        )
+        await context.add_init_script(_PRELUDE)
+        await context.route(lambda _: True, self._intercept)
+        self._page = await context.new_page()
+        self._page.on("crash", self._note_crash)
+        return self._page
+
+    def _note_crash(self, _: Page) -> None:
+        self._has_crashed = True
+
+    async def _run_within_limit(self, page: Page) -> bool:
+        """The time that a tab waits for the crawl is not its own: a host's delay may be long."""
+        running, left = asyncio.ensure_future(self._run(page)), self._settings.render_timeout
+        try:
+            while left > 0 and not running.done():
+                await asyncio.wait([running], timeout=_STEP)
+                left -= 0 if self._waiting else _STEP
+            return running.done() and running.result()
+        finally:
+            running.cancel()
+
+    async def _run(self, page: Page) -> bool:
+        await page.goto(self._visit.url, wait_until="commit", timeout=0)
+        await self._settle(page)
+        for _ in range(self._settings.max_scrolls):
+            if not await page.evaluate(_SCROLL):
+                break
+            await self._settle(page)
+        return True
+
+    async def _settle(self, page: Page) -> None:
+        """Wait until no request is open and the DOM has stopped changing."""
+        quiet, restless, shape, asked = 0, 0, None, self._asked
+        while quiet < _QUIET_STEPS and restless < _RESTLESS_STEPS:
+            await asyncio.sleep(_STEP)
+            if self._waiting or asked != min(self._asked, MAX_REQUESTS):
+                quiet, restless, asked = 0, 0, min(self._asked, MAX_REQUESTS)
+            else:
+                before, shape = shape, await page.evaluate(_SHAPE)
+                quiet, restless = quiet + 1 if shape == before else 0, restless + 1
+
+    async def _with_screenshot(self, page: Page, rendering: Rendering) -> Rendering:
+        try:
+            async with asyncio.timeout(2 * _PATIENCE):
+                height = min(max(await page.evaluate(_REWIND), _HEIGHT), _MAX_SHOT_HEIGHT)
+                image = await page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": _WIDTH, "height": height})
+        except Exception:
+            return rendering._replace(detail=rendering.detail or "no screenshot could be taken")
+        return rendering._replace(screenshot=image)
+
+    async def _intercept(self, route: Route) -> None:
+        with contextlib.suppress(Error):  # The tab may have closed.
+            if answer := await self._answer(route):
+                with contextlib.suppress(Error):  # Chromium refuses some heads that libcurl takes.
+                    return await route.fulfill(status=answer.status, headers=answer.headers, body=answer.body)
+            await route.abort("aborted")  # Any other reason puts an error page in the place of a page that leaves.
+        return None
+
+    async def _answer(self, route: Route) -> Answer | None:
+        request = route.request
+        if request.method != "GET":
+            return None
+        if request.is_navigation_request():
+            if not self._is_opened:
+                self._is_opened = True
+                return self._visit.response
+            if len(self._routes) < _MAX_ROUTES:
+                self._routes[request.url] = None  # Frames, pop-ups and moves are pages, each for its own tab.
+            return None
+        if request.resource_type not in self._kinds:
+            return None
+        self._asked += 1
+        if self._asked > MAX_REQUESTS:
+            return None
+        self._requests[request.url] = None
+        self._waiting += 1
+        try:
+            return await asyncio.wrap_future(self._visit.ask(request.url))
+        finally:
+            self._waiting -= 1
+
+
+def first_line(error: Exception) -> str:
+    return ascii(str(error).partition("\n")[0][:200])[1:-1]
