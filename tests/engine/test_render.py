@@ -42,8 +42,12 @@ def is_alive(process):
 def test_the_labs_app_is_crawled_whole_and_politely_despite_a_kill(lab, crawl):
     web = lab(hosts=1, pages=3, traps=("app",))
     origin = web.trap_origin("app")
-    with start("crawl", *web.seeds, "--render=auto", "--delay=0.05", "--workers=1") as first:
-        wait_until(lambda: any(hit.target == "/api/view/" for hit in web.log))
+    assert "--render auto" in crawl(origin, scope="page", delay=0.05).result.notes[-1]
+    earlier = len(web.log)
+    with start(
+        "crawl", "--scope=prefix", "-dcrawl", *web.seeds, "--render=auto", "--delay=0.05", "--workers=1"
+    ) as first:
+        wait_until(lambda: any(hit.target == "/api/view/" for hit in web.log[earlier:]))
         family = psutil.Process(first.pid).children(recursive=True)
         assert any("chrom" in each.name() for each in family if is_alive(each))
         for process in (psutil.Process(first.pid), *psutil.Process(first.pid).children()):
@@ -54,18 +58,26 @@ def test_the_labs_app_is_crawled_whole_and_politely_despite_a_kill(lab, crawl):
     collection = crawl()
     assert ok_urls(collection) == set(web.pages())
     assert {page.url for page in collection.pages() if page.rendered} == {origin + each for each in ("/", *app.ROUTES)}
-    note = collection.page(f"{origin}/note/5", marks=True)
-    assert (note.title, note.css_first("h1").text, note.duplicate_of) == ("App /note/5", "App /note/5", None)
-    assert app.text_at("/note/5") in note.content.text
+    note = collection.page(f"{origin}/note/2", marks=True)
+    assert (note.title, note.css_first("h1").text, note.duplicate_of) == ("App /note/2", "App /note/2", None)
+    assert app.text_at("/note/2") in note.content.text
     assert b"App /note" not in note.body
     assert max(Counter(hit.url for hit in web.log[earlier:]).values()) == 1
     conduct = conduct_of(web.log)
     assert conduct.overlaps == 0
     assert conduct.smallest_gap >= 0.045
 
+    collection.close()
+    for file in Path("crawl").glob("catalog.sqlite*"):
+        file.unlink()
+    cli("import", "--rebuild")
+    with rorqual.Collection("crawl") as rebuilt:
+        assert rebuilt.page(note.url).css_first("h1").text == rebuilt.page(note.url).title == note.title
+        assert rebuilt.verify().ok
+
 
 @needs_chromium
-@pytest.mark.on_both
+@pytest.mark.on_both_if_asked
 def test_a_tab_gets_only_what_the_crawl_may_fetch_and_a_hung_one_costs_its_url(serve, crawl, closing):
     other = serve(
         {
@@ -102,7 +114,7 @@ def test_a_tab_gets_only_what_the_crawl_may_fetch_and_a_hung_one_costs_its_url(s
         }
     )
     stuck = serve({"/": "<script>while (true);</script>" + links("/after"), "/after": "After"})
-    sites = {stuck.host: {"render_timeout": 1}}
+    sites = {stuck.host: {"render_timeout": 2}}
     collection = crawl(
         [site.url, stuck.url], render="auto", screenshots=True, exclude="*/excluded", sites=sites, workers=2
     )

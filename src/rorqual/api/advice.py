@@ -4,7 +4,7 @@ import itertools
 import shlex
 from collections.abc import Mapping, Sequence
 
-from rorqual.engine.prepare import seed_entries
+from rorqual.engine.prepare import Preparation, seed_entries
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import Entry
 from rorqual.model.text import plural
@@ -67,6 +67,14 @@ def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[st
         if 2 * refused > sum(outcomes.values()) - 1 and refused:
             outside = f"Most links on {host} ({plural(refused, 'URL')}) lie outside the seed's folder"
             return [f"{outside}; --scope host takes them too."]
+    return []
+
+
+def about_scripts(catalog: Catalog, preparation: Preparation, seeds: Sequence[str], pages: int) -> list[str]:
+    """If a crawl got hardly further than its seeds, and one of them is an app's empty shell."""
+    for seed in seed_entries(catalog, seeds[:_SHOWN] if pages <= 2 * len(seeds) else ()):
+        if preparation.needs_browser(end := _end_of_redirects(catalog, seed), "auto") and end.outcome == "fetched":
+            return [f"{end.url} looks empty without its scripts; --render auto runs them."]
     return []
 
 

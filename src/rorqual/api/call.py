@@ -208,6 +208,7 @@ class Call:
             notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
         if (in_words := advice.scope_in_words(scope)) != self._scope_in_words:
             notes.append(f"A seed redirected, so the scope became {in_words}.")
+        notes += advice.about_scripts(catalog, preparation, self._seeds, counts.pages)
         got_any = bool(tally.pages or tally.assets or not tally.errors)
         return Result(
             directory=self._folder.name,

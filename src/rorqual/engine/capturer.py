@@ -134,8 +134,10 @@ class Capturer:
         content = content._replace(start=rendering.dom, digest=hashlib.sha256(rendering.dom).digest())
         captured = self._read_facts(exchange, head, dom, content, None)
         linker = document.linker()
-        for reference in (*rendering.routes, *(Reference(url, "asset") for url in rendering.requests)):
-            linker.add(reference)
+        for url in rendering.routes:
+            linker.add(url)
+        for url in rendering.requests:
+            linker.add(Reference(url, "asset"))
         links = tuple(dict.fromkeys((*captured.links, *linker.links)))[: document.settings.max_links]
         capture = captured.capture._replace(
             url=document.url,

@@ -12,16 +12,17 @@ from rorqual.engine.gate import Gate, Need
 from rorqual.engine.host import Host, Task
 from rorqual.engine.job import Job
 from rorqual.engine.reach import Reach
+from rorqual.engine.renderer import would_render
 from rorqual.fetch.client import Client
 from rorqual.fetch.route import ACCEPT_PAGES, accept_for
 from rorqual.fetch.transfer import Request
-from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
 from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import URGENT, is_charged
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of, origin_of
+from rorqual.store.archive.reader import ArchiveReader
 
 _TWIN_WAIT = 0.5
 _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
@@ -29,10 +30,18 @@ _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host
 
 class Dispatcher:
     def __init__(
-        self, job: Job, client: Client[Task], frontier: Frontier, batch: Batch, reach: Reach, allowances: Allowances
+        self,
+        job: Job,
+        client: Client[Task],
+        frontier: Frontier,
+        batch: Batch,
+        reach: Reach,
+        allowances: Allowances,
+        archive: ArchiveReader,
     ) -> None:
         self._job, self._client, self._frontier, self._batch = job, client, frontier, batch
         self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
+        self._archive = archive
         self._order = frontier.guide.order
         self._agenda = RankedAgenda(self._rank) if self._order.compares_hosts else Agenda()
         self._worst_affordable = math.inf
@@ -205,9 +214,14 @@ class Dispatcher:
         keep_alive = address not in self.crowded_addresses
         may_be_dump = bool(entry and host.settings.data and entry.role in DOCUMENTS)
         known = self._batch.good_copy(entry) if entry and entry.capture else None
-        conditions = (
-            validators.conditions(known.capture) if known and not _is_rendered_anew(host, entry, known.capture) else ()
+        # A 304 would tell nothing of what a page's scripts show now.
+        is_rendered = (
+            known
+            and entry
+            and entry.role == "page"
+            and would_render(self._archive, known.capture, host.settings.render)
         )
+        conditions = validators.conditions(known.capture) if known and not is_rendered else ()
         request = Request(url, route, self._reach.jar(host), size, is_exempt, keep_alive, may_be_dump, conditions)
         self._client.start(request, Task(host, url, entry, address, is_paid, known), now)
         return True
@@ -237,11 +251,3 @@ class Dispatcher:
         self._parked[host] = None
         self._batch.is_pressing |= pressing
         return False
-
-
-def _is_rendered_anew(host: Host, entry: Entry | None, last: Capture) -> bool:
-    """A 304 would tell nothing of what the page's scripts show now."""
-    mode = host.settings.render
-    if mode == "never" or entry is None or entry.role != "page" or last.content_type not in HTML_TYPES:
-        return False
-    return mode == "always" or bool(last.dom_back) or last.role != "page"

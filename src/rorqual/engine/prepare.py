@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.configure import values_of
 from rorqual.engine.job import PARDONS, RESCORED, TOPIC, Job
+from rorqual.engine.renderer import would_render
 from rorqual.engine.reread import reread
 from rorqual.engine.rescoring import Rescoring
 from rorqual.engine.scores import scores_for
@@ -19,7 +20,7 @@ from rorqual.policy.following import leads_on_harvest, seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.robots import robots_url
 from rorqual.policy.scope import Scope
-from rorqual.policy.urls import origin_of
+from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.link_sets import REWRITES
 from rorqual.store.storage import Storage
@@ -61,6 +62,8 @@ class Preparation:
             self._post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)
             if self._has_changed("data", values_of(self._settings, _DATA)):
                 self._reread("status IS NOT NULL", only_if_context_came=False)
+            if self._has_changed("render", values_of(self._settings, ["render"])) and self._settings.renders_anywhere:
+                self._post(self._unrendered())
             if is_rescoped:
                 catalog.hosts.forget_traps()
                 self._replay()
@@ -112,6 +115,16 @@ class Preparation:
                 catalog.facts.take_numbers(REWRITES)
                 has_changed = self._post([change.replay]) > 0
         return has_changed
+
+    def needs_browser(self, entry: Entry, mode: str) -> bool:
+        """Whether its stored copy was not rendered, and would be in this mode."""
+        logged = self._catalog.captures.last_answer(entry.capture) if entry.role == "page" else None
+        return bool(logged and not logged.capture.dom_back and would_render(self._archive, logged.capture, mode))
+
+    def _unrendered(self) -> Iterator[Offer]:
+        for entry in itertools.chain.from_iterable(self._catalog.urls.tried()):
+            if self.needs_browser(entry, self._settings.for_host(host_of(entry.url)).render):
+                yield entry.as_offer("retry")
 
     def _replay(self) -> None:
         """Have every stored link judged anew, and the sitemaps that robots.txt named."""

@@ -45,7 +45,7 @@ class Worker:
         watchdog = Watchdog(note_path(folder.scratch, job.worker))
         open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         self._client: Client[Task] = Client(min(open_files // 2, 16 * job.concurrency), str(folder.scratch), tenure)
-        self._dispatcher = Dispatcher(job, self._client, frontier, batch, reach, allowances)
+        self._dispatcher = Dispatcher(job, self._client, frontier, batch, reach, allowances, storage.archive)
         contexts = stored_contexts(catalog, storage.archive)
         self._capturer = Capturer(job, batch, writer, watchdog, catalog.workers.struck_out(STRIKES_OUT), contexts)
         self._aftermath = Aftermath(batch, frontier, reach, allowances, job.run_started)

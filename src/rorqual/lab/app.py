@@ -6,8 +6,7 @@ import re
 from rorqual.lab.messages import NOT_FOUND, Reply, Request, redirect
 from rorqual.lab.words import prose
 
-_BATCH, _BATCHES = 2, 3
-_NOTES = [f"/note/{number}" for number in range(_BATCH * _BATCHES)]
+_NOTES = [f"/note/{number}" for number in range(3)]
 ROUTES = [*_NOTES, "/welcome"]
 
 _SHELL = '<!doctype html><title>Loading</title><div id="app"></div><script src="/app.js"></script>'
@@ -53,7 +52,7 @@ def answer(request: Request) -> Reply:
         return _json(title=f"App {route}", text=text_at(route))
     if match := re.fullmatch(r"/api/feed\?batch=(\d)", target):
         batch = int(match[1])
-        return _json(notes=_NOTES[batch * _BATCH :][:_BATCH], next=batch + 1 if batch + 1 < _BATCHES else None)
+        return _json(notes=_NOTES[batch : batch + 1], next=batch + 1 if batch + 1 < len(_NOTES) else None)
     return NOT_FOUND
 
 

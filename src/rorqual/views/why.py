@@ -16,7 +16,7 @@ from rorqual.views.page import Page
 
 
 class Step(NamedTuple):
-    """`reason` is how this URL was reached: seed, link, asset, redirect, sitemap, follow or probe."""
+    """`reason` is how this URL was reached: seed, link, asset, redirect, sitemap, follow, render or probe."""
 
     url: str
     reason: str

@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from rorqual.engine.importing.intake import Intake, Overlap
 from rorqual.engine.importing.notes import Removals, notes_in
 from rorqual.engine.importing.tasks import OVERLAP, Reading, Resolving
-from rorqual.engine.importing.visits import Survey, Visit, paired, url_in, visit_of
+from rorqual.engine.importing.visits import Survey, Visit, paired, url_in, visit_of, with_conversions
 from rorqual.engine.job import Job
 from rorqual.model.errors import RorqualError
 from rorqual.model.records import Seed
@@ -37,7 +37,7 @@ class Importer(NamedTuple):
         source, survey, scratch = task.source, Survey(), str(self.storage.folder.scratch)
         # Every share of a file meets all its records, and only the first counts them.
         of_file = Survey() if task.share.number else survey
-        for record, request in paired(self._records(task, of_file)):
+        for record, request, made in with_conversions(paired(self._records(task, of_file))):
             self._end_if_orphaned()
             if record.fields.get("warc-type", "").lower() not in _VISITS:
                 notes = notes_in(record, source.path) if source.is_own else ()
@@ -54,6 +54,8 @@ class Importer(NamedTuple):
                     survey.note(source.name, visit)
                 else:
                     survey.visits += 1
+                    if made and source.is_own:
+                        visit = visit._replace(end=made[-1].end, conversions=[each.start for each in made])
                     self.intake.take(visit._replace(file=source.path) if source.is_own else visit)
         return survey
 

@@ -13,6 +13,7 @@ from rorqual.engine.importing.visits import Visit
 from rorqual.engine.job import Job
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Capture, Original, Place
+from rorqual.model.rendering import Rendering
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.catalog.captures import Logged
@@ -109,7 +110,7 @@ class Intake:
         exchange, (run, kind) = visit.exchange(), self._run_of(visit)
         stated = visit.fields.get(records.ROLE.lower(), "")
         role = stated if stated in _ROLES else likely_role(exchange)
-        capture = self._reader.read(exchange, role, original if visit.is_not_modified else None)
+        capture = self._reader.read(exchange, role, original if visit.is_not_modified else None, self._rendering(visit))
         capture = capture._replace(record_id=visit.record_id, elapsed=exchange.elapsed or None)
         if visit.file:
             capture = _in_place(capture, visit)
@@ -119,6 +120,12 @@ class Intake:
             capture = self._archived(capture, exchange, records.notes(role, exchange.elapsed, run, kind))
         reason = "import" if kind == "import" else "link" if role == "page" else role
         return Arrival(capture, run, role, reason, None if original else visit.stated_digest)
+
+    def _rendering(self, visit: Visit) -> Rendering | None:
+        if not (visit.file and visit.conversions):
+            return None
+        with self._storage.archive.record_at(Place(visit.file, visit.conversions[0])) as record:
+            return Rendering(b"".join(record.block()), visit.url)
 
     def _run_of(self, visit: Visit) -> tuple[int, str]:
         run, kind = self._job.run, "import"
@@ -150,4 +157,6 @@ class Intake:
 
 
 def _in_place(capture: Capture, visit: Visit) -> Capture:
+    dom, screenshot, *_ = *(visit.end - start for start in visit.conversions), None, None
+    capture = capture._replace(dom_back=dom, screenshot_back=screenshot) if dom else capture
     return capture._replace(warc=visit.file, start=visit.start, length=visit.end - visit.start)

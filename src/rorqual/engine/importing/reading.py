@@ -11,6 +11,7 @@ from rorqual.engine.reread import stored_contexts
 from rorqual.engine.watchdog import Watchdog, note_path
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Link, Place
+from rorqual.model.rendering import Rendering
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.writer import WarcWriter
@@ -39,8 +40,10 @@ class Reader:
         self._capturer = Capturer(job, Links(catalog), _Nowhere(), watchdog, unreadable, contexts)
         self._settings = lru_cache(256)(lambda host: dataclasses.replace(job.settings.for_host(host), dedupe=False))
 
-    def read(self, exchange: Exchange, role: str, known: Logged | None = None) -> Capture:
-        return self._capturer.capture(exchange, role, self._settings(host_of(exchange.url)), known).capture
+    def read(
+        self, exchange: Exchange, role: str, known: Logged | None = None, rendering: Rendering | None = None
+    ) -> Capture:
+        return self._capturer.capture(exchange, role, self._settings(host_of(exchange.url)), known, rendering).capture
 
 
 class _Nowhere(WarcWriter):

@@ -6,7 +6,7 @@ import json
 import re
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
@@ -58,6 +58,7 @@ class Visit(NamedTuple):
     file: str | None = None  # If it is in the collection's own archive.
     start: int = 0
     end: int = 0
+    conversions: Sequence[int] = ()  # Where its final DOM and screenshot start, in the collection's own archive.
 
     @property
     def is_not_modified(self) -> bool:
@@ -117,6 +118,23 @@ def paired(found: Iterable[ArchiveRecord]) -> Iterator[tuple[ArchiveRecord, Arch
             held = request = None
     if held:
         yield held, None
+
+
+def with_conversions(
+    pairs: Iterable[tuple[ArchiveRecord, ArchiveRecord | None]],
+) -> Iterator[tuple[ArchiveRecord, ArchiveRecord | None, list[ArchiveRecord]]]:
+    """Each pair, with the renderings that follow it."""
+    held: tuple[ArchiveRecord, ArchiveRecord | None, list[ArchiveRecord]] | None = None
+    for record, request in pairs:
+        refers_to = record.fields.get("warc-refers-to") if record.fields.get("warc-type") == "conversion" else None
+        if held and refers_to and refers_to == held[0].fields.get("warc-record-id") and len(held[2]) < 2:
+            held[2].append(record)
+            continue
+        if held:
+            yield held
+        held = record, request, []
+    if held:
+        yield held
 
 
 def visit_of(record: ArchiveRecord, request: ArchiveRecord | None, url: str, scratch: str) -> Visit | Damage:

@@ -76,6 +76,8 @@ class Tab:
         try:
             page = await asyncio.wait_for(self._open(browser), 4 * _PATIENCE)
             is_settled = await self._run_within_limit(page)
+            if page.url == "about:blank":
+                raise TimeoutError
             patience = _PATIENCE if is_settled else min(_PATIENCE, self._settings.render_timeout)
             dom, pushed = await asyncio.wait_for(page.evaluate(_TAKE, [_MAX_DOM, _MAX_ROUTES]), patience)
             routes = (*self._routes, *(route for route in pushed[:_MAX_ROUTES] if isinstance(route, str)))
@@ -137,7 +139,7 @@ class Tab:
 
     async def _settle(self, page: Page) -> None:
         """Wait until no request is open and the DOM has stopped changing."""
-        quiet, restless, shape, asked = 0, 0, None, self._asked
+        quiet, restless, shape, asked = 0, 0, None, 0
         while quiet < _QUIET_STEPS and restless < _RESTLESS_STEPS:
             await asyncio.sleep(_STEP)
             if self._waiting or asked != min(self._asked, MAX_REQUESTS):
