@@ -12,15 +12,17 @@ from rorqual.engine.gate import Gate, Need
 from rorqual.engine.host import Host, Task
 from rorqual.engine.job import Job
 from rorqual.engine.reach import Reach
+from rorqual.engine.renderer import would_render
 from rorqual.fetch.client import Client
 from rorqual.fetch.route import ACCEPT_PAGES, accept_for
 from rorqual.fetch.transfer import Request
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
 from rorqual.policy import robots, validators, variants
-from rorqual.policy.order import is_charged
+from rorqual.policy.order import URGENT, is_charged
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of, origin_of
+from rorqual.store.archive.reader import ArchiveReader
 
 _TWIN_WAIT = 0.5
 _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
@@ -28,10 +30,18 @@ _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host
 
 class Dispatcher:
     def __init__(
-        self, job: Job, client: Client[Task], frontier: Frontier, batch: Batch, reach: Reach, allowances: Allowances
+        self,
+        job: Job,
+        client: Client[Task],
+        frontier: Frontier,
+        batch: Batch,
+        reach: Reach,
+        allowances: Allowances,
+        archive: ArchiveReader,
     ) -> None:
         self._job, self._client, self._frontier, self._batch = job, client, frontier, batch
         self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
+        self._archive = archive
         self._order = frontier.guide.order
         self._agenda = RankedAgenda(self._rank) if self._order.compares_hosts else Agenda()
         self._worst_affordable = math.inf
@@ -39,6 +49,7 @@ class Dispatcher:
         self._at_address: Counter[str] = Counter()
         self._address_queues: dict[str, dict[Host, None]] = {}
         self.crowded_addresses: set[str] = set()
+        self.tabs_are_full = False
 
     def dispatch(self, now: float) -> float:
         """Start all that may start, and return when to call again."""
@@ -115,6 +126,12 @@ class Dispatcher:
                 return True
             if not variants.may_differ(entry.role, self._batch.capture_of(first) if first else None):
                 verdict = Verdict(variants.SAME_VARIANT)
+        if verdict is None and host.settings.render != "never" and entry.role == "page":
+            if self.tabs_are_full and entry.rank > URGENT:
+                return self._park(host, pressing=False)
+            if entry.rank <= URGENT and is_charged(entry) and self._allowances.has_no_page_for(host):
+                self._frontier.enqueue(host, entry)  # A tab had it brought forward, where it would hold up assets.
+                return True
         if verdict is None and not self._is_affordable(host, entry):
             return False
         if verdict is None and not host.settings.ignore_robots:
@@ -197,7 +214,14 @@ class Dispatcher:
         keep_alive = address not in self.crowded_addresses
         may_be_dump = bool(entry and host.settings.data and entry.role in DOCUMENTS)
         known = self._batch.good_copy(entry) if entry and entry.capture else None
-        conditions = validators.conditions(known.capture) if known else ()
+        # A 304 would tell nothing of what a page's scripts show now.
+        is_rendered = (
+            known
+            and entry
+            and entry.role == "page"
+            and would_render(self._archive, known.capture, host.settings.render)
+        )
+        conditions = validators.conditions(known.capture) if known and not is_rendered else ()
         request = Request(url, route, self._reach.jar(host), size, is_exempt, keep_alive, may_be_dump, conditions)
         self._client.start(request, Task(host, url, entry, address, is_paid, known), now)
         return True
