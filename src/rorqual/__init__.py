@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from rorqual.api import *  # noqa: F403
 
 __all__ = [  # noqa: F405
+    "Audit",
+    "AuditSummary",
     "BusyError",
     "Collection",
     "Copied",
@@ -25,6 +27,7 @@ __all__ = [  # noqa: F405
     "Entry",
     "Explanation",
     "Exported",
+    "Finding",
     "FormatError",
     "Hit",
     "Hits",
@@ -45,6 +48,7 @@ __all__ = [  # noqa: F405
     "Removal",
     "Result",
     "RorqualError",
+    "RuleCount",
     "Shift",
     "Site",
     "SourceStatus",
@@ -57,6 +61,7 @@ __all__ = [  # noqa: F405
     "Verification",
     "WorkerStatus",
     "__version__",
+    "check",
     "crawl",
     "crawl_async",
     "discover",

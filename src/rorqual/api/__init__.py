@@ -1,5 +1,6 @@
 """The Python API. The command line is built on it."""
 
+from rorqual.api.checking import check
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
 from rorqual.api.discovery import Discovery, Site, discover
@@ -23,6 +24,8 @@ from rorqual.model.errors import (
 from rorqual.model.records import Entry, Link, Offer, Reading
 from rorqual.policy.order import Order
 from rorqual.read.document import Document
+from rorqual.views.audit.rules import AuditSummary, Finding, RuleCount
+from rorqual.views.audit.view import Audit
 from rorqual.views.diff import Difference
 from rorqual.views.export_markdown import MarkdownExport
 from rorqual.views.page import Element, Page
@@ -36,6 +39,8 @@ from rorqual.views.visits import PageHistory
 from rorqual.views.why import Explanation
 
 __all__ = [
+    "Audit",
+    "AuditSummary",
     "BusyError",
     "Collection",
     "Copied",
@@ -46,6 +51,7 @@ __all__ = [
     "Entry",
     "Explanation",
     "Exported",
+    "Finding",
     "FormatError",
     "Hit",
     "Hits",
@@ -66,6 +72,7 @@ __all__ = [
     "Removal",
     "Result",
     "RorqualError",
+    "RuleCount",
     "Shift",
     "Site",
     "SourceStatus",
@@ -77,6 +84,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "WorkerStatus",
+    "check",
     "crawl",
     "crawl_async",
     "discover",

@@ -4,7 +4,7 @@ import json
 import math
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from datetime import date
 from pathlib import Path
@@ -29,6 +29,8 @@ from rorqual.store import settings_file
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage
 from rorqual.views import similar, why
+from rorqual.views.audit.rules import CRITERIA, Criteria, Faults
+from rorqual.views.audit.view import Audit, open_audit
 from rorqual.views.diff import Diff
 from rorqual.views.export_markdown import MarkdownExport, export_markdown
 from rorqual.views.incoming import links_in
@@ -139,6 +141,11 @@ class Collection:
     def stats(self, *, at: Moment | None = None, marks: bool = True) -> Stats:
         """`marks` counts near-duplicates too, which reads new pages once."""
         return stats_of(self._source, self._storage.indexes(), self._settings(), _instant(at), marks=marks)
+
+    def audit(self, *, on_progress: Callable[[int], object] | None = None, **criteria: Unpack[Faults]) -> Audit:
+        """`with collection.audit() as audit`. It reads each new page once, and tells `on_progress` how many so far."""
+        chosen = Criteria(**read_options(CRITERIA, criteria))
+        return open_audit(self._source, self._storage.indexes(), self._scope, chosen, on_progress)
 
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)

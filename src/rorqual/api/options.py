@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     drop_params: Words
     avoid_traps: bool | None
     soft_404s: bool | None
+    outside_links: bool | None
     retry_failed: bool
 
     topic: str | None
@@ -94,6 +95,7 @@ class Options(TypedDict, total=False):
     ca_file: File
     insecure: bool | None
     resolve: Words
+    local_port: int | None
     dns_server: str | None
 
     warc_size: Size

@@ -28,6 +28,7 @@ COMMANDS = {
     "diff": "tell what changed between two runs or moments",
     "graph": "rank pages or hosts, and export the link graph",
     "stats": "describe a collection",
+    "check": "audit a site: broken links and anchors, duplicates, markup and more",
     "search": "search the text of the pages",
     "query": "run SPARQL on the RDF in the collection",
     "verify": "check the archive",

@@ -71,7 +71,8 @@ class Frontier:
             offer = offer_for(link, source, capture, host.settings)
             if offer is None:
                 continue
-            refusal = self.scope.refusal(offer) or offer.refusal
+            offer, refusal = self.scope.placed(offer)
+            refusal = refusal or offer.refusal
             if link.kind == "redirect":
                 offer = offer._replace(action="again") if again and not refusal else offer
                 if offer.reason == "seed" and not refusal:

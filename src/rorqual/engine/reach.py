@@ -56,7 +56,9 @@ class Reach:
 
     def _resolve(self, host: Host, origin: str, now: float) -> None:
         name, proxy = name_of(host.name), proxy_for(origin, host.settings)
-        answer = known_answer(name, host.settings.resolve, host.settings.dns_server)
+        answer = known_answer(
+            "127.0.0.1" if host.settings.local_port else name, host.settings.resolve, host.settings.dns_server
+        )
         if answer is None and proxy.startswith(("socks5h:", "socks4a:")):
             answer = Answer()  # These are chosen so that no name is looked up here.
         if answer is None:

@@ -91,6 +91,8 @@ def _is_trusted(origin: str, collection: Settings) -> bool:
 
 def proxy_for(origin: str, settings: Settings) -> str:
     """The proxy's URL, or an empty string for a direct connection."""
+    if settings.local_port:
+        return ""
     if settings.proxy:
         return "" if settings.proxy == "direct" else _lower_scheme(settings.proxy)
     proxies = _environment_proxies()

@@ -91,7 +91,8 @@ class Transfer:
         if request.keep_alive != self._keep_alive:
             self._keep_alive = request.keep_alive
             handle.setopt(pycurl.FORBID_REUSE, not request.keep_alive)
-        handle.setopt(pycurl.URL, request.url)
+        port = request.route.settings.local_port
+        handle.setopt(pycurl.URL, f"http://127.0.0.1:{port}{target_of(request.url)}" if port else request.url)
         # Left alone, libcurl would respell `%2f` as `%2F`. An HTTP proxy is sent the whole URL.
         is_relayed = (
             request.url.startswith("http:") and request.route.proxy and not request.route.proxy.startswith("socks")

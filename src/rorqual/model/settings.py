@@ -77,6 +77,8 @@ class Settings:
         "refuse endless calendars, filters, paths and session ids")
     soft_404s: bool = option(True, v.switch, WHAT, None,
         "ask each host once for a page that cannot exist, to recognise its missing pages")
+    outside_links: bool = option(False, v.switch, WHAT, None,
+        "fetch each link that leaves the scope once, as an asset, and go no further", per_site=False)
     topic: str | None = option(None, v.line, FOCUS, "WORDS",
         "follow first the links that promise pages about these words", per_site=False)
     like: tuple[str, ...] = option((), v.several(v.line), FOCUS, "URL",
@@ -144,6 +146,8 @@ class Settings:
     insecure: bool = option(False, v.switch, ACCESS, None, "do not verify TLS certificates")
     resolve: tuple[str, ...] = option((), v.several(v.resolution), ACCESS, "HOST:ADDRESS",
         "use this address for a host name, which may be a glob")
+    local_port: int | None = option(None, v.count(1, 65535), ACCESS, "N",
+        "ask this port of 127.0.0.1 over plain HTTP, in place of the site")
     dns_server: str | None = option(None, v.name_server, ACCESS, "HOST[:PORT]",
         "ask this DNS server, not the system's resolver")
 

@@ -5,7 +5,7 @@ import hashlib
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Lead, Link, Offer, Verdict
 from rorqual.model.settings import Settings
-from rorqual.policy.scope import WHEREVER_HOSTED, speaks
+from rorqual.policy.scope import OUTSIDE, WHEREVER_HOSTED, speaks
 from rorqual.policy.urls import host_of, site_of
 from rorqual.policy.variants import plain
 
@@ -41,6 +41,8 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
         return Offer(
             url, source.role, "see-other" if is_description else _reason_for_redirect(link, source), depth, hops, via
         )
+    if source.reason == OUTSIDE:
+        return None
     is_html = capture.content_type in HTML_TYPES and not (source.role == "sitemap" and kind in ("sitemap", "data"))
     if source.role not in DOCUMENTS and is_html:
         return None  # An error page in place of an image or a sitemap.
@@ -72,7 +74,7 @@ def led(offer: Offer, lead: Lead, settings: Settings) -> Offer:
 def _reason_for_redirect(link: Link, source: Entry) -> str:
     """A seed's redirect is a seed too. A page that refreshes to another site is more often an advert."""
     is_moved = not link.rel or site_of(host_of(link.target)) == site_of(host_of(source.url))
-    is_inherited = source.reason in ("seed", "follow", "void", *WHEREVER_HOSTED)
+    is_inherited = source.reason in ("seed", "follow", "void", OUTSIDE, *WHEREVER_HOSTED)
     return source.reason if is_inherited and is_moved else "redirect"
 
 

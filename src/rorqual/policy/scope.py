@@ -23,6 +23,8 @@ AND_ALL_UNDER = " ..."  # No URL has a space.
 
 WHEREVER_HOSTED = ("dump", "context", "see-other")
 
+OUTSIDE = "outside"  # The reason of a link that leaves the scope, and is fetched only to see that it works.
+
 _ASKED_FOR = ("seed", "follow", "import")
 _OUT_OF_SCOPE = Verdict("out-of-scope")
 
@@ -171,6 +173,14 @@ class Scope:
             refusal = self._unwanted(offer, settings) or (None if is_web(url) else self._misplaced(url, host, settings))
         return refusal or _past_limit(offer, settings)
 
+    def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
+        """The offer and its refusal. Under --outside-links, a page beyond the scope is offered as an asset."""
+        refusal = self.refusal(offer)
+        if refusal is _OUT_OF_SCOPE and self.settings.outside_links and offer.role == "page" and is_web(offer.url):
+            offer = offer._replace(role="asset", reason=OUTSIDE)
+            refusal = self.refusal(offer)
+        return offer, refusal
+
     def suffix_over(self, host: str) -> str | None:
         """The suffix that brings a host into the scope."""
         if self.settings.for_host(host).scope != "domain":
@@ -200,6 +210,8 @@ class Scope:
         return None
 
     def _unwanted(self, offer: Offer, settings: Settings) -> Verdict | None:
+        if offer.reason == OUTSIDE:
+            return None if self.settings.outside_links else _OUT_OF_SCOPE
         if offer.role == "asset":
             # The page that needs the asset decides, since assets are fetched wherever hosted.
             of_page = self.settings.for_host(host_of(offer.via)) if offer.via else settings

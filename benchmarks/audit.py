@@ -1,0 +1,94 @@
+"""`rorqual check`: its broken links on the Python manual beside lychee's, and its cost on a large collection.
+
+unshare -rn sh -c 'ip link set lo up && python -m benchmarks.audit lychee PATH-TO-LYCHEE'
+python -m benchmarks.audit scale 200000
+"""
+
+import json
+import os
+import resource
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.parse import unquote
+
+import rorqual
+from benchmarks.manuals import MANUALS
+
+BASE = "https://manual.example/"
+
+
+def timed(*command):
+    before = sum(os.times()[2:4])
+    done = subprocess.run(command, capture_output=True, text=True)
+    return json.loads(done.stdout), sum(os.times()[2:4]) - before
+
+
+def beside_lychee(program):
+    """Each gives pairs of a page and what it links to in vain."""
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("Run this inside `unshare -n`: the manual links to real sites.")
+    folder = MANUALS["python"].resolve()
+    flags = ["--base-url", BASE, "--no-outside-links", "--json", "--workers", "1"]
+    report, our_time = timed(sys.executable, "-m", "rorqual", "check", folder, *flags)
+    ours = {
+        (page.removeprefix(BASE) or "index.html", unquote(found["url"].removeprefix(BASE)))
+        for found in report["findings"]
+        if found["rule"] in ("broken-link", "broken-anchor")
+        for page in found["pages"]
+    }
+    flags = ["--offline", "--include-fragments", "--no-progress", "--format", "json", "--root-dir", folder]
+    theirs_report, their_time = timed(program, *flags, "--index-files", "index.html", f"{folder}/**/*.html")
+    theirs = {
+        (page.removeprefix(f"{folder}/"), unquote(error["url"].removeprefix(f"file://{folder}/")))
+        for page, errors in theirs_report["error_map"].items()
+        for error in errors
+    }
+    print(f"{report['pages']} pages:", {each["rule"]: each["count"] for each in report["rules"] if each["count"]})
+    for name, pairs, seconds in (("rorqual", ours, our_time), ("lychee", theirs, their_time)):
+        print(f"{name}: {len(pairs)} pairs, {len({target for _, target in pairs})} targets, {seconds:.1f} s of CPU")
+    for name, pairs in (("both", ours & theirs), ("only rorqual", ours - theirs), ("only lychee", theirs - ours)):
+        print(f"{name}: {len(pairs)}", *sorted(pairs)[:30], sep="\n  ")
+
+
+def write_collection(folder, pages):
+    """Every page has 12 links, of which one is broken, and neither doctype nor description."""
+    from rorqual.lab import Reply, Server
+
+    def answer(request):
+        name = request.target[1:] or "0"
+        if not name.isdigit() or int(name) >= pages:
+            return Reply(status=404)
+        number = int(name)
+        targets = [*((number * 10 + step) % pages for step in range(1, 11)), "1#main", f"gone-{number % 60}"]
+        links = "".join(f'<a href="/{target}">more</a>' for target in targets)
+        return Reply(f'<title>Page {number // 2}</title><main id="main">{number}{links}</main>')
+
+    with Server(answer, on_hit=lambda hit: None) as server:
+        rorqual.crawl(f"http://127.0.0.1:{server.ports[0]}/", folder, workers=1, host_connections=8, avoid_traps=False)
+
+
+def at_scale(pages):
+    from tests.helpers import ask, serving
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_collection(folder, int(pages))
+        started = time.process_time()
+        with rorqual.Collection(folder) as collection, collection.audit() as audit:
+            summary = audit.summary()
+        seconds, peak = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+        size = Path(folder, "indexes/audit-1.sqlite").stat().st_size / 1e6
+        print(f"{summary.pages} pages: {seconds:.1f} s of CPU, {peak:.0f} MB of memory, {size:.0f} MB on disk")
+        with serving(folder) as url:
+            for query in ("", "", "rule=error", f"rule=warning&offset={summary.warnings - 50}", "deep=0&heavy=1"):
+                started, cpu = time.perf_counter(), time.process_time()
+                assert ask(f"{url}audit?{query}").status == 200
+                took, cpu = time.perf_counter() - started, time.process_time() - cpu
+                print(f"/audit?{query}: {took * 1000:.0f} ms ({cpu * 1000:.0f} ms of CPU)")
+
+
+if __name__ == "__main__":
+    {"lychee": beside_lychee, "scale": at_scale}[sys.argv[1]](sys.argv[2])

@@ -1,0 +1,79 @@
+"""`check`: crawl a site or a build folder afresh, and audit it."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from rorqual.api.collection import Collection
+from rorqual.api.crawling import crawl
+from rorqual.api.recrawling import recrawl
+from rorqual.api.results import Progress
+from rorqual.model.errors import UsageError
+from rorqual.model.options import read_options
+from rorqual.model.settings import SETTINGS
+from rorqual.policy.schemes import is_web
+from rorqual.policy.urls import host_of, typed_url
+from rorqual.store import settings_file
+from rorqual.store.folder import Folder
+from rorqual.views.audit.rules import CRITERIA
+from rorqual.views.audit.view import Audit
+
+# Someone is waiting for the verdict, and a linked download need not be had whole to be known to exist.
+_DEFAULTS = {"outside_links": True, "timeout": 30, "retries": 1, "max_response_size": "50MB"}
+
+
+@contextmanager
+def check(
+    site: str | os.PathLike[str] | Iterable[str],
+    directory: str | os.PathLike[str] | None = None,
+    *,
+    base_url: str | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+    **options: Any,
+) -> Iterator[Audit]:
+    """`with rorqual.check(url) as audit`. With `base_url`, `site` is a build folder that is to be published there.
+
+    The crawl is kept only if `directory` is given. The options are those of `Collection.audit` and of `crawl`.
+    """
+    criteria = read_options(CRITERIA, {name: options.pop(name) for name in CRITERIA if name in options})
+    seeds = [os.fspath(site)] if isinstance(site, str | os.PathLike) else list(site)
+    with ExitStack() as stack:
+        if directory is None:
+            if options.get("catalog") or options.get("archive"):
+                raise UsageError("--catalog and --archive would keep the crawl, so name its folder with -d.")
+            directory = stack.enter_context(tempfile.TemporaryDirectory(prefix="rorqual-check-"))
+        settings = Folder(directory).settings
+        is_new, saved = not settings.exists(), settings_file.load(settings)[0]
+        options = {name: value for name, value in _DEFAULTS.items() if name not in saved} | options
+        with ExitStack() as servers:
+            if base_url is not None:
+                seeds, options = _served(seeds, base_url, options, servers)
+            elif folder := next(filter(os.path.isdir, seeds), None):
+                raise UsageError(f"{folder} is a folder; say where it will be published with --base-url.")
+            crawl(seeds, directory, on_progress=on_progress, **options)
+            if not is_new:
+                recrawl(directory, all=True, on_progress=on_progress, **options)
+        yield stack.enter_context(stack.enter_context(Collection(directory)).audit(**criteria))
+
+
+def _served(
+    folders: list[str], base_url: str, options: dict[str, Any], servers: ExitStack
+) -> tuple[list[str], dict[str, Any]]:
+    """The seeds and options that crawl a folder under its base URL."""
+    from rorqual.api.build_folder import serving_folder
+
+    folder, base = Path(folders[0] if folders else "").expanduser(), typed_url(base_url)[0].removesuffix("/") + "/"
+    if len(folders) != 1 or not folder.is_dir():
+        raise UsageError("--base-url goes with one folder that exists, such as `rorqual check public --base-url URL`.")
+    if not is_web(base) or "?" in base:
+        raise UsageError("--base-url is an http or https URL without a query, such as https://example.org/docs/.")
+    host, port = host_of(base), servers.enter_context(serving_folder(folder, base))
+    # The folder cannot answer for the rest of its host.
+    rest = f"re:^(?!{re.escape(base[:-1])}(?:[/?]|$))https?://{re.escape(host)}/"
+    excluded = read_options(SETTINGS, {"exclude": options.get("exclude")})["exclude"]
+    own = {"local_port": port, "exclude": [*excluded, rest], "soft_404s": False, "avoid_traps": False, "delay": 0}
+    return [base], options | {"sites": {**options.get("sites", {}), host: own}}

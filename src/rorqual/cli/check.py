@@ -1,0 +1,110 @@
+"""Audit a site: broken links and anchors, redirects, titles, duplicates, orphans, weight, markup and more.
+
+With a URL, or a build folder and --base-url, it crawls afresh, and keeps the crawl only under -d. With neither, it
+audits the collection as it is, and makes no request. Exits 1 for findings as grave as --fail-on, and 3 for no pages.
+"""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+from rorqual import api
+from rorqual.cli import common, monitoring
+from rorqual.cli.crawl import add_option, options_of
+from rorqual.cli.output import checked, output
+from rorqual.model.errors import UsageError
+from rorqual.model.options import flag_name
+from rorqual.model.settings import CALL_BOUNDS, SETTINGS
+from rorqual.views.audit.reports import WRITERS, verdict
+from rorqual.views.audit.rules import CRITERIA, LISTS, SEVERITIES
+
+EXAMPLES = """\
+  rorqual check https://example.org/docs/
+  rorqual check public --base-url https://example.org/ --no-outside-links -o audit.xml -o audit.html
+  rorqual check -d sites --fail-on warning --ignore slow-page --ignore-url '*/old/*'"""
+
+_FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".xml": "junit", ".html": "html", ".htm": "html"}
+_SHOWN_SETTINGS = {
+    *("scope", "include", "exclude", "depth", "max_pages", "max_time", "delay", "host_connections", "workers"),
+    *("user_agent", "contact", "ignore_robots", "auth", "header", "cookies", "insecure", "catalog"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [URL ... | FOLDER --base-url URL] [options]"
+    parser.add_argument("site", nargs="*", metavar="URL|FOLDER", help="what to crawl (default: nothing)")
+    parser.add_argument("--base-url", metavar="URL", help="where the folder is to be published")
+    common.add_directory(parser, default=None)
+    common.add_json(parser)
+    parser.add_argument("--format", choices=WRITERS, type=str.lower, help="of standard output, or of --output")
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="write a report here too: .txt, .json, .csv, .xml (JUnit) or .html; may be repeated",
+    )
+    parser.add_argument(
+        "--fail-on", choices=(*SEVERITIES, "never"), default="error", help="what makes it exit 1 (default: error)"
+    )
+    parser.add_argument(
+        "--rule", choices=(*LISTS, *SEVERITIES), metavar="RULE", help="list all of one rule or severity, and no other"
+    )
+    monitoring.add_arguments(parser)
+    faults = parser.add_argument_group("what counts as a fault")
+    for name, option in CRITERIA.items():
+        add_option(faults, name, option)
+    crawling = parser.add_argument_group("the crawl (every setting of `rorqual crawl` is taken)")
+    for name, option in (SETTINGS | CALL_BOUNDS).items():
+        if name == "outside_links":
+            option = option._replace(default=True)
+        elif name not in _SHOWN_SETTINGS:
+            option = option._replace(default=None, help=argparse.SUPPRESS)
+        add_option(crawling, name, option)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    files = {checked(path): _format_of(path, arguments.format) for path in arguments.output}
+    shown = "json" if arguments.json else (not files and arguments.format) or "text"
+    with ExitStack() as stack:
+        audit = _audit(arguments, stack)
+        summary = audit.summary()
+        for path, format in files.items():
+            with output(path) as out:
+                WRITERS[format](audit, out, arguments.rule, arguments.fail_on)
+        with output(None) as out:
+            WRITERS[shown](audit, out, arguments.rule, arguments.fail_on)
+        if not summary.pages:
+            first = next(audit.findings("error", pages=0), None) or next(audit.findings("unchecked", pages=0), None)
+            cause = f" ({first.url}: {first.detail})" if first else ""
+            remedy = "see that the folder has an index.html" if arguments.base_url else "give a URL that answers"
+            common.say(f"rorqual: There are no pages to check{cause}; {remedy}.")
+            return common.COULD_NOT_RUN
+    if shown != "text" and not arguments.quiet:
+        common.say(verdict(summary))
+    return common.FINDINGS if summary.fails(arguments.fail_on) else common.DONE
+
+
+def _audit(arguments: argparse.Namespace, stack: ExitStack) -> api.Audit:
+    criteria = {name: value for name, value in vars(arguments).items() if name in CRITERIA}
+    options = options_of(arguments)
+    if arguments.site or arguments.base_url:
+        with monitoring.watching(arguments) as display:
+            options |= criteria | {"base_url": arguments.base_url, "on_progress": display}
+            return stack.enter_context(api.check(arguments.site, arguments.dir, **options))
+    catalog = options.pop("catalog", None)
+    if options:
+        raise UsageError(f"--{flag_name(next(iter(options)))} is for a crawl, and `check` makes none without a URL.")
+    collection = stack.enter_context(api.Collection(arguments.dir or "crawl", catalog=catalog))
+    tell = None if arguments.quiet else common.now_and_then("Read {:,} captures for the audit.".format)
+    return stack.enter_context(collection.audit(on_progress=tell, **criteria))
+
+
+def _format_of(path: Path, chosen: str | None) -> str:
+    if not chosen and path.suffix.lower() not in _FORMATS:
+        raise UsageError(
+            f"Cannot tell the format of {path}; end it with one of {', '.join(_FORMATS)}, or give --format."
+        )
+    return chosen or _FORMATS[path.suffix.lower()]

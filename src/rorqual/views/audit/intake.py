@@ -1,0 +1,152 @@
+"""Bringing the view up to date: reading the URLs that the log names, and noting what must be judged anew."""
+
+import itertools
+import json
+import sqlite3
+from collections import deque
+from collections.abc import Callable
+
+from rorqual.model.outcomes import WHOLE
+from rorqual.model.records import DOCUMENTS
+from rorqual.policy.scope import Scope
+from rorqual.policy.urls import origin_of
+from rorqual.store.catalog import link_sets
+from rorqual.store.catalog.captures import Logged
+from rorqual.views.audit import judging
+from rorqual.views.audit.facts import Contents, Facts, read_page, unpacked
+from rorqual.views.audit.tables import NO_PATH, Way
+from rorqual.views.history import is_tried
+from rorqual.views.page import Source
+from rorqual.views.soft_404 import Soft404s
+
+_CAPTURES_A_COMMIT = 2000
+_REMEMBERED_URLS = 50_000
+_LINK, _REDIRECT = Way.LINK.value, Way.REDIRECT.value
+
+OnProgress = Callable[[int], object]
+
+
+def catch_up(db: sqlite3.Connection, source: Source, scope: Callable[[], Scope], tell: OnProgress | None) -> None:
+    """Each step is a transaction that leaves the rest noted, so it is safe to kill, and for two to run."""
+    catalog = source.catalog
+    end, rewrites = catalog.captures.last_id(), catalog.facts.last_number(link_sets.REWRITES)
+    intake, done = None, 0
+    while _cursor(db, rewrites) < end or db.execute("SELECT 1 FROM unread LIMIT 1").fetchone():
+        intake = intake or _Intake(db, source, scope(), end)
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            if not (cursor := _cursor(db, rewrites)):
+                db.execute("UPDATE nodes SET horizon = 0")
+            some = list(itertools.islice(catalog.captures.after(cursor, "id <= ?", end), _CAPTURES_A_COMMIT))
+            intake.take(some)
+            db.execute("DELETE FROM state")
+            db.execute("INSERT INTO state VALUES (?, ?)", (some[-1].id if some else max(cursor, end), rewrites))
+        done += len(some)
+        if tell:
+            tell(done)
+    judging.catch_up(db)
+
+
+def _cursor(db: sqlite3.Connection, rewrites: int) -> int:
+    sql = "SELECT COALESCE(MAX(cursor), 0) FROM state WHERE rewrites >= ?"
+    return int(db.execute(sql, (rewrites,)).fetchone()[0])
+
+
+class _Intake:
+    def __init__(self, db: sqlite3.Connection, source: Source, scope: Scope, horizon: int) -> None:
+        self._db, self._source, self._scope, self._horizon = db, source, scope, horizon
+        self._soft_404s = Soft404s(source)
+        self._ids: dict[str, int] = {}
+
+    def take(self, captures: list[Logged]) -> None:
+        db = self._db
+        for logged in captures:
+            url, role = logged.capture.url, logged.capture.role
+            if role == "probe" and (logged.capture.status or 400) < 400:
+                # It tells how missing pages look, which was not known when these were read.
+                db.execute(
+                    "INSERT OR IGNORE INTO unread SELECT url FROM nodes "
+                    "WHERE url > ? AND url < ? AND horizon BETWEEN 1 AND ?",
+                    (origin_of(url) + "/", origin_of(url) + "0", logged.id - 1),
+                )
+            elif role not in ("probe", "robots"):
+                is_read = db.execute("SELECT 1 FROM nodes WHERE url = ? AND horizon >= ?", (url, logged.id)).fetchone()
+                if not is_read:
+                    self._read(url, logged)
+        for (url,) in db.execute("SELECT url FROM unread LIMIT ?", (_CAPTURES_A_COMMIT,)).fetchall():
+            self._read(url, None)
+            db.execute("DELETE FROM unread WHERE url = ?", (url,))
+
+    def _read(self, url: str, logged: Logged | None) -> None:
+        """The last attempt counts, even one that failed: a visitor would not get the good copy."""
+        db, catalog, node = self._db, self._source.catalog, self._id(url)
+        entry = catalog.urls.get(url)
+        if entry and not (logged and logged.id == entry.capture):
+            logged = catalog.captures.one(entry.capture)
+        facts, contents, depth, size, is_page = None, Contents(), NO_PATH, 0, False
+        if entry and logged and is_tried(entry) and url not in self._scope.forgotten:
+            page = self._source.page(entry, logged)
+            self._soft_404s.mark(page)
+            facts, contents = read_page(page, entry, self._scope)
+            depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
+            size = page.size or 0 if page.status == 200 else 0
+            is_page = page.role == "page" and page.status == 200 and page.outcome in WHOLE
+        old_facts, old_depth = db.execute("SELECT facts, depth FROM nodes WHERE id = ?", (node,)).fetchone()
+        db.execute(
+            "UPDATE nodes SET depth = ?, horizon = ?, is_page = ?, size = ?, facts = ? WHERE id = ?",
+            (depth := min(depth, old_depth), self._horizon, is_page, size, facts and facts.packed(), node),
+        )
+        db.execute("INSERT OR IGNORE INTO changed VALUES (?)", (node,))
+        self._regroup(url, unpacked(old_facts), facts)
+        self._relink(node, contents)
+        self._pass_on_depth(node, depth)
+
+    def _id(self, url: str) -> int:
+        if url not in self._ids:
+            if len(self._ids) > _REMEMBERED_URLS:
+                self._ids.clear()
+            row = self._db.execute("SELECT id FROM nodes WHERE url = ?", (url,)).fetchone()
+            self._ids[url] = (
+                row[0] if row else self._db.execute("INSERT INTO nodes (url) VALUES (?)", (url,)).lastrowid or 0
+            )
+        return self._ids[url]
+
+    def _regroup(self, url: str, old: Facts | None, new: Facts | None) -> None:
+        db, left, joined = self._db, old.groups if old else [], new.groups if new else []
+        db.executemany("DELETE FROM alike WHERE key = ? AND url = ?", [(group[0], url) for group in left])
+        db.executemany("INSERT INTO alike VALUES (?, ?, ?)", [(group[0], url, group[1]) for group in joined])
+        rows = [(key, rule, detail) for key, _, rule, detail in (*left, *joined)]
+        db.executemany("INSERT OR IGNORE INTO unjudged_groups VALUES (?, ?, ?)", rows)
+
+    def _relink(self, node: int, contents: Contents) -> None:
+        db = self._db
+        links = {(self._id(url), way) for url, way in contents.links.items()}
+        places = {(self._id(url), fragment) for url, fragment in contents.places}
+        row = db.execute("SELECT links, places FROM contents WHERE node = ?", (node,)).fetchone() or ("[]", "[]")
+        old_links, old_places = (set(map(tuple, json.loads(text))) for text in row)
+        db.executemany(f"DELETE FROM links WHERE target = ? AND way = ? AND source = {node}", old_links - links)
+        db.executemany(f"INSERT INTO links VALUES (?, {node}, ?)", links - old_links)
+        db.executemany(f"DELETE FROM places WHERE target = ? AND fragment = ? AND source = {node}", old_places - places)
+        db.executemany(f"INSERT INTO places VALUES (?, ?, {node})", places - old_places)
+        touched = {(target,) for target, _ in (*(links ^ old_links), *(places ^ old_places))}
+        db.executemany("INSERT OR IGNORE INTO unjudged VALUES (?)", touched)
+        packed = (json.dumps(list(each), separators=(",", ":")) for each in (links, places))
+        db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)", (node, *packed, contents.anchors))
+
+    def _pass_on_depth(self, start: int, depth: int) -> None:
+        """A shorter path to a page that was read earlier leaves no mark in the log."""
+        pending = deque([(start, depth)] if depth < NO_PATH else [])
+        while pending:
+            node, depth = pending.popleft()
+            row = self._db.execute("SELECT links FROM contents WHERE node = ?", (node,)).fetchone()
+            links = json.loads(row[0]) if row else []
+            for way, further in ((_LINK, depth + 1), (_REDIRECT, depth)):
+                if targets := [target for target, ways in links if ways & way]:
+                    nearer = self._db.execute(
+                        "UPDATE nodes SET depth = ? WHERE id IN (SELECT value FROM json_each(?)) AND depth > ? "
+                        "RETURNING id, facts IS NOT NULL",
+                        (further, json.dumps(targets), further),
+                    ).fetchall()
+                    read = [(target,) for target, is_read in nearer if is_read]
+                    self._db.executemany("INSERT OR IGNORE INTO unjudged VALUES (?)", read)
+                    pending += [(target, further) for (target,) in read]

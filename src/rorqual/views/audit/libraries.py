@@ -1,0 +1,61 @@
+"""Script libraries that should no longer be served, known by their opening comment or their URL."""
+
+import re
+from typing import NamedTuple
+
+_VERSION = r"(\d{1,3}\.\d{1,3}\.\d{1,3})"
+
+
+class _Library(NamedTuple):
+    name: str
+    in_url: str
+    banner: str  # What comes just before the version.
+    faults: tuple[tuple[str, str, str], ...]  # From which version, before which, and what is wrong.
+
+
+_LIBRARIES = (
+    _Library("jQuery UI", "jquery[-.]?ui", "jQuery UI - v", (("1.0.0", "1.13.2", "CVE-2022-31160"),)),
+    _Library("jQuery", "jquery", "jQuery (?:JavaScript Library )?v", (("1.0.3", "3.5.0", "CVE-2020-11023"),)),
+    _Library(
+        "Bootstrap",
+        "(?:twitter-)?bootstrap",
+        "Bootstrap v",
+        (("3.0.0", "3.4.1", "CVE-2019-8331"), ("4.0.0", "4.3.1", "CVE-2019-8331")),
+    ),
+    _Library("AngularJS", r"angular(?:\.?js)?", "AngularJS v", (("1.0.0", "2.0.0", "no more fixes"),)),
+    _Library("Vue", "vue", r"Vue\.js v", (("1.0.0", "3.0.0", "no more fixes"),)),
+    _Library("Lodash", r"lodash(?:\.js)?", "Lo-?[dD]ash ", (("0.1.0", "4.17.21", "CVE-2021-23337"),)),
+    _Library("Underscore", r"underscore(?:\.js)?", r"Underscore\.js ", (("1.3.2", "1.12.1", "CVE-2021-23358"),)),
+    _Library("Moment", r"moment(?:\.js)?", r"moment\.js\s+//! version : ", (("1.0.1", "2.29.2", "CVE-2022-24785"),)),
+    _Library("Handlebars", r"handlebars(?:\.js)?", "handlebars v", (("1.0.0", "4.7.7", "CVE-2021-23369"),)),
+)
+
+
+def is_script(url: str, content_type: str | None) -> bool:
+    return "script" in content_type if content_type else url.partition("?")[0].endswith(".js")
+
+
+def outdated(url: str, start: str = "") -> str | None:
+    """What is wrong with the script at a URL. The `start` of its text counts for more than its name."""
+    for library in _LIBRARIES:
+        if found := re.search(rf"(?m)(?:^|[*!/]|@license)[ \t]{{0,8}}{library.banner}{_VERSION}", start):
+            return _fault(library, found[1])
+    for library in _LIBRARIES:
+        # A plug-in may lie in the library's folder, so the file must bear its name too.
+        is_own_file = re.search(
+            rf"/(?:{library.in_url})(?:[-@.]v?[\d.]++)?\.?(?:(?:slim|min|bundle)\.)*js(?:\?|$)", url
+        )
+        if is_own_file and (found := re.search(rf"/(?:{library.in_url})[-@/.]v?{_VERSION}", url)):
+            return _fault(library, found[1])
+    return None
+
+
+def _fault(library: _Library, version: str) -> str | None:
+    for first, fixed, fault in library.faults:
+        if _numbers(first) <= _numbers(version) < _numbers(fixed):
+            return f"{library.name} {version}: {fault}" + (f", fixed in {fixed}" if fault.startswith("CVE") else "")
+    return None
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]

@@ -1,0 +1,88 @@
+"""The view's file."""
+
+import contextlib
+import enum
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from rorqual.model.errors import StorageError
+
+FILE_NAME = "audit-1.sqlite"
+
+NO_PATH = 1 << 40  # A depth.
+
+
+class Way(enum.IntFlag):
+    """How a document refers to a URL."""
+
+    LINK = 1
+    ASSET = 2
+    SITEMAP = 4
+    HINT = 8  # A canonical link, which no visitor follows.
+    REDIRECT = 16
+    LOAD = 32  # It counts towards the page's weight.
+    INSECURE = 64
+    HELD = LINK | ASSET | SITEMAP | HINT
+
+
+# A node is any URL that was tried or referred to. `horizon` is where the log ended when it was read.
+# A finding's `value` is what a threshold applies to, or the key that duplicates share.
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS state (cursor INTEGER, rewrites INTEGER);
+CREATE TABLE IF NOT EXISTS nodes (
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, depth INTEGER DEFAULT {NO_PATH}, horizon INTEGER DEFAULT 0,
+    is_page INTEGER DEFAULT 0, size INTEGER DEFAULT 0, facts TEXT);
+CREATE INDEX IF NOT EXISTS pages ON nodes (is_page) WHERE is_page = 1;
+CREATE TABLE IF NOT EXISTS contents (node INTEGER PRIMARY KEY, links TEXT, places TEXT, anchors BLOB);
+CREATE TABLE IF NOT EXISTS links (target INTEGER, source INTEGER, way INTEGER, PRIMARY KEY (target, source))
+    WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS redirects ON links (target) WHERE way = {Way.REDIRECT.value};
+CREATE TABLE IF NOT EXISTS places (
+    target INTEGER, fragment TEXT, source INTEGER, PRIMARY KEY (target, fragment, source)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS alike (key INTEGER, url TEXT, variant INTEGER, PRIMARY KEY (key, url)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS findings (
+    rule TEXT, value NUMERIC, url TEXT, fragment TEXT, owner INTEGER, detail TEXT, way INTEGER, holders INTEGER,
+    PRIMARY KEY (rule, value DESC, url, fragment)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS owners ON findings (owner);
+CREATE TABLE IF NOT EXISTS unread (url TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS changed (node INTEGER PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS unjudged (node INTEGER PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS unjudged_groups (key INTEGER PRIMARY KEY, rule TEXT, detail TEXT);
+"""
+
+
+def connect(folder: Path) -> sqlite3.Connection:
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    # A collection that cannot be written to gets a temporary view.
+    path = folder / FILE_NAME if os.access(folder, os.W_OK) else ""
+    with view_errors():
+        db = sqlite3.connect(path, timeout=300, isolation_level=None)
+        try:
+            db.executescript(
+                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; {_SCHEMA}"
+            )
+        except sqlite3.Error:
+            db.close()
+            raise
+    return db
+
+
+@contextlib.contextmanager
+def view_errors() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise StorageError(f"Cannot use indexes/{FILE_NAME} ({error}); delete that file.") from error
+
+
+def short_hash(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+
+
+def key_of(text: str) -> int:
+    """Negative, so that it is never a node's id."""
+    return -1 - (int.from_bytes(short_hash(text)) >> 1)

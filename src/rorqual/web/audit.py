@@ -1,0 +1,55 @@
+"""The audit for programs."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import BaseModel, Field, model_validator
+
+from rorqual.api import Audit, AuditSummary, Finding
+from rorqual.web.served import TheServed
+
+router = APIRouter()
+
+
+class Asked(BaseModel):
+    rule: Annotated[str | None, Field(description="A rule, a severity, or `unchecked`")] = None
+    url: Annotated[str | None, Field(description="With `rule`: one finding, whose pages are then paged")] = None
+    offset: Annotated[int, Field(ge=0, le=2**40)] = 0
+    limit: Annotated[int, Field(ge=1, le=1000)] = 50
+    deep: str | None = None
+    slow: str | None = None
+    heavy: str | None = None
+    chain: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if value != ""}
+
+    @property
+    def thresholds(self) -> dict[str, Any]:
+        return self.model_dump(include={"deep", "slow", "heavy", "chain"}, exclude_none=True)
+
+
+class Findings(BaseModel):
+    summary: AuditSummary
+    total: int
+    findings: list[Finding]
+
+
+def findings_for(asked: Asked, audit: Audit, pages: int) -> Findings:
+    if asked.url is None:
+        found = list(audit.findings(asked.rule, offset=asked.offset, limit=asked.limit, pages=pages))
+        total = sum(each.count for each in audit.counts(asked.rule))
+    elif one := audit.finding(asked.rule or "", asked.url, offset=asked.offset, limit=asked.limit):
+        found, total = [one], one.page_count
+    else:
+        raise HTTPException(404, "The audit has no such finding; it may have been mended.")
+    return Findings(summary=audit.summary(), total=total, findings=found)
+
+
+@router.get("/api/audit")
+def audit(asked: Annotated[Asked, Query()], served: TheServed) -> Findings:
+    """The counts by rule, and a part of the findings, each with up to 10 of its pages. It catches up first."""
+    with served.collection() as collection, collection.audit(**asked.thresholds) as opened:
+        return findings_for(asked, opened, pages=10)
