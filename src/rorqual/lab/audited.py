@@ -42,6 +42,7 @@ class AuditedSite(Server):
             self._plant_in_pages(slow)
         self._page("", _links(*self._linked))
         entries = "".join(f"<url><loc>{HOME}{path}</loc></url>" for path in self._listed)
+        entries += f"<url><loc>{self.outside}only-listed</loc></url>"
         sitemap = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
         self._file("sitemap.xml", sitemap, "application/xml")
 

@@ -176,7 +176,9 @@ class Scope:
     def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
         """The offer and its refusal. Under --outside-links, a page beyond the scope is offered as an asset."""
         refusal = self.refusal(offer)
-        if refusal is _OUT_OF_SCOPE and self.settings.outside_links and offer.role == "page" and is_web(offer.url):
+        # A sitemap may list a whole site, of which the scope is one folder.
+        is_link = offer.role == "page" and offer.reason != "sitemap"
+        if refusal is _OUT_OF_SCOPE and self.settings.outside_links and is_link and is_web(offer.url):
             offer = offer._replace(role="asset", reason=OUTSIDE)
             refusal = self.refusal(offer)
         return offer, refusal

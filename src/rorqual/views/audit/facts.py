@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.records import Entry, Link
+from rorqual.model.records import Entry, Link, Offer
 from rorqual.model.settings import Settings
 from rorqual.policy.addresses import is_loopback_name
 from rorqual.policy.parameters import drop_parameters
@@ -56,7 +56,7 @@ class Contents:
 
 
 def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[Facts, Contents]:
-    is_outside = entry.reason == OUTSIDE or (page.role != "page" and host_of(page.url) not in scope.roots.folders)
+    is_outside = page.role != "page" and host_of(page.url) not in scope.roots.folders
     is_sound = page.status == 200 and page.outcome in WHOLE and not page.soft_404
     is_html = page.content_type in HTML_TYPES
     links = page.links if is_sound and entry.reason != OUTSIDE and (page.role == "page" or not is_html) else ()
@@ -65,7 +65,8 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[Facts, Contents]:
     is_indexable = is_html_page and "noindex" not in (page.robots or "") and page.canonical in (None, page.url)
     contents, faults, sets_fragment = Contents(), {}, False
     for link in links:
-        if way := _way_of(link, page):
+        way = _way_of(link, page)
+        if way and not (way == Way.SITEMAP and scope.refusal(Offer(link.target, "page", "sitemap", 0))):
             contents.links[link.target] |= way
     location = page.location if page.location and page.location not in scope.forgotten else None
     if location:
