@@ -47,6 +47,8 @@ def beside_lychee(program):
         for page, errors in theirs_report["error_map"].items()
         for error in errors
     }
+    # lychee names a missing file once for each fragment.
+    theirs = {(page, url if (folder / (file := url.partition("#")[0])).exists() else file) for page, url in theirs}
     print(f"{report['pages']} pages:", {each["rule"]: each["count"] for each in report["rules"] if each["count"]})
     for name, pairs, seconds in (("rorqual", ours, our_time), ("lychee", theirs, their_time)):
         print(f"{name}: {len(pairs)} pairs, {len({target for _, target in pairs})} targets, {seconds:.1f} s of CPU")

@@ -99,17 +99,19 @@ def test_reports_and_pages_agree_and_keep_crawled_text_as_text(faulty, served):
 def test_the_clean_twin_passes_and_the_view_follows_changes():
     with AuditedSite(is_clean=True) as site:
         options = options_for(site)
-        with rorqual.check(HOME, "crawl", **options, **helpers.first_places("crawl")) as audit:
+        with rorqual.check(HOME, "crawl", outside_links=False, **options, **helpers.first_places("crawl")) as audit:
             assert not pairs(audit)
-            assert audit.summary().pages == 9
+            assert (audit.summary().pages, audit.summary().unchecked) == (9, 3)
         home, guide = site.replies[HOME].body, site.replies[HOME + "guide"].body
         site.replies[HOME] = Reply(home + links("new", site.outside + "lost"))
         site.replies[HOME + "guide"] = Reply(guide.replace('name="old"', ""))
         site.replies[HOME + "new"] = Reply(site.replies[HOME + "folder/"].body)
         site.replies[HOME + "merged"] = redirect("/notes.txt")
         site.replies[HOME + "notes.txt"] = Reply(status=500)
-        with rorqual.check(HOME, "crawl", **options) as audit:
+        with rorqual.check(HOME, "crawl", outside_links=True, **options) as audit:
+            assert audit.summary().unchecked == 1
             followed = list(audit.findings())
+            assert sum(each.count for each in audit.counts()) == len(followed)
     assert {(each.rule, each.url.removeprefix(HOME)) for each in followed} == {
         ("broken-anchor", "guide#old"),
         ("broken-link", "merged"),

@@ -55,6 +55,7 @@ class Preparation:
             self._scope = scope = self.scope()
             rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
             scoping = values_of(self._settings, _SCOPE), self._settings.is_focused, *self._settings.suffix
+            scoping += ("outside-links",) if self._settings.outside_links else ()
             is_rescoped = self._has_changed("scope", scoping, pardons, rules, *sorted(scope.delegated))
             urls = catalog.seeds.given() if is_rescoped else [seed.url for seed in added]
             offers = (offer for url in urls for offer in seed_offers(url, self._settings))

@@ -29,7 +29,7 @@ class Way(enum.IntFlag):
 
 
 # A node is any URL that was tried or referred to. `horizon` is where the log ended when it was read.
-# A finding's `value` is what a threshold applies to, or the key that duplicates share.
+# A finding's `value` is what a threshold applies to, or else 0. Its `owner` is a node, or the key of some duplicates.
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS state (cursor INTEGER, rewrites INTEGER);
 CREATE TABLE IF NOT EXISTS nodes (
@@ -47,6 +47,11 @@ CREATE TABLE IF NOT EXISTS findings (
     rule TEXT, value NUMERIC, url TEXT, fragment TEXT, owner INTEGER, detail TEXT, way INTEGER, holders INTEGER,
     PRIMARY KEY (rule, value DESC, url, fragment)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS owners ON findings (owner);
+CREATE TABLE IF NOT EXISTS counts (rule TEXT PRIMARY KEY, number INTEGER) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS found AFTER INSERT ON findings WHEN NEW.value = 0
+    BEGIN INSERT INTO counts VALUES (NEW.rule, 1) ON CONFLICT (rule) DO UPDATE SET number = number + 1; END;
+CREATE TRIGGER IF NOT EXISTS mended AFTER DELETE ON findings WHEN OLD.value = 0
+    BEGIN UPDATE counts SET number = number - 1 WHERE rule = OLD.rule; END;
 CREATE TABLE IF NOT EXISTS unread (url TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS changed (node INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS unjudged (node INTEGER PRIMARY KEY);

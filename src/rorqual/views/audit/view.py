@@ -87,7 +87,9 @@ class Audit:
         if self.criteria.ignore_url:
             return sum(1 for _ in self._kept(rule, 0))
         with view_errors():
-            return int(self._db.execute(f"SELECT COUNT(*) {_ROWS}", (rule, self._threshold(rule))).fetchone()[0])
+            if rule in self.criteria.thresholds:
+                return int(self._db.execute(f"SELECT COUNT(*) {_ROWS}", (rule, self._threshold(rule))).fetchone()[0])
+            return int(self._db.execute("SELECT TOTAL(number) FROM counts WHERE rule = ?", (rule,)).fetchone()[0])
 
     def _threshold(self, rule: str) -> float:
         return self.criteria.thresholds.get(rule, -1)
