@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 __all__ = [  # noqa: F405
     "Activity",
+    "Audit",
+    "AuditSummary",
     "BackgroundCrawl",
     "BusyError",
     "CdxRow",
@@ -28,6 +30,7 @@ __all__ = [  # noqa: F405
     "Entry",
     "Explanation",
     "Exported",
+    "Finding",
     "FormatError",
     "Hit",
     "Hits",
@@ -49,6 +52,7 @@ __all__ = [  # noqa: F405
     "Removal",
     "Result",
     "RorqualError",
+    "RuleCount",
     "Shift",
     "Site",
     "SourceStatus",
@@ -61,6 +65,7 @@ __all__ = [  # noqa: F405
     "Verification",
     "WorkerStatus",
     "__version__",
+    "check",
     "crawl",
     "crawl_async",
     "discover",

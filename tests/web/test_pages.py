@@ -65,6 +65,13 @@ def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, se
     assert_is_text_and_fits()
     wait_until(lambda: tab.reload() and site.url in tab.inner_text("#links_in"))
 
+    tab.click("text=Archived copy")
+    assert "Krill" in tab.inner_text("body") and tab.evaluate("window.hacked") is None
+    tab.goto(url + "audit")
+    tab.click("main a:has-text('broken')")
+    tab.wait_for_selector(f"main :text('{site / 'gone'}')")
+    assert_is_text_and_fits()
+
     for path in (
         f"search?q={quote(HOSTILE)}&after={quote(HOSTILE)}",
         f"page?url={quote(HOSTILE)}",

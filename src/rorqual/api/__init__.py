@@ -1,6 +1,7 @@
 """The Python API. The command line is built on it."""
 
 from rorqual.api.background import BackgroundCrawl
+from rorqual.api.checking import check
 from rorqual.api.collection import Collection, Removal
 from rorqual.api.crawling import crawl, crawl_async
 from rorqual.api.discovery import Discovery, Site, discover
@@ -25,6 +26,8 @@ from rorqual.model.records import Entry, Link, Offer, Reading
 from rorqual.policy.order import Order
 from rorqual.read.document import Document
 from rorqual.views.activity import Activity
+from rorqual.views.audit.rules import AuditSummary, Finding, RuleCount
+from rorqual.views.audit.view import Audit
 from rorqual.views.cdx import CdxRow
 from rorqual.views.diff import Difference
 from rorqual.views.export_markdown import MarkdownExport
@@ -41,6 +44,8 @@ from rorqual.views.why import Explanation
 
 __all__ = [
     "Activity",
+    "Audit",
+    "AuditSummary",
     "BackgroundCrawl",
     "BusyError",
     "CdxRow",
@@ -53,6 +58,7 @@ __all__ = [
     "Entry",
     "Explanation",
     "Exported",
+    "Finding",
     "FormatError",
     "Hit",
     "Hits",
@@ -74,6 +80,7 @@ __all__ = [
     "Removal",
     "Result",
     "RorqualError",
+    "RuleCount",
     "Shift",
     "Site",
     "SourceStatus",
@@ -85,6 +92,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "WorkerStatus",
+    "check",
     "crawl",
     "crawl_async",
     "discover",

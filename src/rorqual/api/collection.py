@@ -4,7 +4,7 @@ import json
 import math
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from datetime import date
 from functools import partial
@@ -33,6 +33,8 @@ from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage
 from rorqual.views import mementos, similar, why
 from rorqual.views.activity import Activity, activity_of
+from rorqual.views.audit.rules import CRITERIA, Criteria, Faults
+from rorqual.views.audit.view import Audit, open_audit
 from rorqual.views.cdx import CdxRow, cdx_rows
 from rorqual.views.diff import Diff
 from rorqual.views.export_markdown import MarkdownExport, export_markdown
@@ -145,6 +147,11 @@ class Collection:
     def stats(self, *, at: Moment | None = None, marks: bool = True) -> Stats:
         """`marks` counts near-duplicates too, which reads new pages once."""
         return stats_of(self._source, self._storage.indexes(), self._settings(), _instant(at), marks=marks)
+
+    def audit(self, *, on_progress: Callable[[int], object] | None = None, **criteria: Unpack[Faults]) -> Audit:
+        """`with collection.audit() as audit`. It reads each new page once, and tells `on_progress` how many so far."""
+        chosen = Criteria(**read_options(CRITERIA, criteria))
+        return open_audit(self._source, self._storage.indexes(), self._scope, chosen, on_progress)
 
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)

@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     soft_404s: bool | None
     forms: bool | None
     max_submissions: int | None
+    outside_links: bool | None
     retry_failed: bool
 
     topic: str | None
@@ -103,6 +104,7 @@ class Options(TypedDict, total=False):
     ca_file: File
     insecure: bool | None
     resolve: Words
+    local_port: int | None
     dns_server: str | None
 
     warc_size: Size
