@@ -25,10 +25,15 @@ from rorqual.policy.order import Order
 from rorqual.read.document import Document
 from rorqual.views.diff import Difference
 from rorqual.views.export_markdown import MarkdownExport
+from rorqual.views.overview.link_map import LinkMap, MapEdge, MapNode
+from rorqual.views.overview.listing import ListedUrl, UrlList
+from rorqual.views.overview.tallies import RunTally, Tallies
+from rorqual.views.overview.view import Overview
 from rorqual.views.page import Element, Page
 from rorqual.views.pages import LinkRow
 from rorqual.views.periods import LinkPeriod
 from rorqual.views.search.hits import Hit, Hits
+from rorqual.views.sparql_table import Table
 from rorqual.views.stats import Stats
 from rorqual.views.status import SourceStatus, Status, WorkerStatus
 from rorqual.views.verify import Verification
@@ -52,11 +57,16 @@ __all__ = [
     "Imported",
     "Interrupted",
     "Link",
+    "LinkMap",
     "LinkPeriod",
     "LinkRow",
+    "ListedUrl",
+    "MapEdge",
+    "MapNode",
     "MarkdownExport",
     "Offer",
     "Order",
+    "Overview",
     "Page",
     "PageHistory",
     "Plan",
@@ -66,14 +76,18 @@ __all__ = [
     "Removal",
     "Result",
     "RorqualError",
+    "RunTally",
     "Shift",
     "Site",
     "SourceStatus",
     "Stats",
     "Status",
     "StorageError",
+    "Table",
+    "Tallies",
     "TimeLimitError",
     "UnavailableError",
+    "UrlList",
     "UsageError",
     "Verification",
     "WorkerStatus",

@@ -32,12 +32,14 @@ from rorqual.views import similar, why
 from rorqual.views.diff import Diff
 from rorqual.views.export_markdown import MarkdownExport, export_markdown
 from rorqual.views.incoming import links_in
+from rorqual.views.overview.view import Overview
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages
 from rorqual.views.periods import LinkPeriod, Periods
 from rorqual.views.scrape import record_of
 from rorqual.views.search.hits import Hits
 from rorqual.views.soft_404 import Soft404s
+from rorqual.views.sparql_table import ACCEPT, Table, table_of
 from rorqual.views.stats import Stats, stats_of
 from rorqual.views.status import SourceStatus, Status, sources_of, status_of
 from rorqual.views.verify import Verification, verify
@@ -140,6 +142,10 @@ class Collection:
         """`marks` counts near-duplicates too, which reads new pages once."""
         return stats_of(self._source, self._storage.indexes(), self._settings(), _instant(at), marks=marks)
 
+    def overview(self, *, catch_up: bool = True) -> Overview:
+        """Counts, the URLs behind them and the grouped graph. Without `catch_up` they may lag behind the log."""
+        return Overview(self._storage, catches_up=catch_up)
+
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)
 
@@ -186,6 +192,10 @@ class Collection:
 
         store = RdfStore(self._source, self._storage.indexes(), self._scrape_rules())
         return store.query_apart(query, time_limit, accept=accept, graphs=graphs, named=named_graphs)
+
+    def sparql_table(self, query: str, *, time_limit: float = 30.0) -> Table:
+        """The first 500 rows of what `sparql` answers, as text."""
+        return table_of(*self.sparql(query, time_limit=time_limit, accept=ACCEPT))
 
     def feed(self, since: int = 0, *, limit: int = 1000) -> bytes:
         """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` to go on from."""

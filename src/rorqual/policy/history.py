@@ -8,13 +8,13 @@ CHANGES = ("new", "changed", "unchanged", "gone")
 GONE_STATUSES = (404, 410)
 WITHDRAWN = "withdrawn by its source"  # The detail of the tombstone that a pulled page leaves in the log.
 
-_SAYING_LITTLE = PASSING_STATUSES | {206}
+SAYING_LITTLE = PASSING_STATUSES | {206}
 
 
 def is_conclusive(capture: Capture) -> bool:
     """Whether it tells what the page is. A failure does not, so it hides no earlier answer."""
     status = capture.status
-    return capture.outcome in WHOLE and status is not None and status < 500 and status not in _SAYING_LITTLE
+    return capture.outcome in WHOLE and status is not None and status < 500 and status not in SAYING_LITTLE
 
 
 def is_present(capture: Capture) -> bool:

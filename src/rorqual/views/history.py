@@ -1,5 +1,6 @@
 """A URL's captures over time. Each names the one before it, so a history is a short walk from the URL's row."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -7,10 +8,15 @@ from typing import NamedTuple
 from rorqual.model.outcomes import REFUSALS
 from rorqual.model.records import Entry
 from rorqual.policy.history import change_of, is_conclusive
+from rorqual.policy.urls import host_of
+from rorqual.policy.variants import twin_keys
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.database import scalar
 
 History = list[Logged]  # The newest first.
+
+_URLS_A_READ = 300
 
 
 class Version(NamedTuple):
@@ -28,6 +34,20 @@ def histories(catalog: Catalog, is_enough: Callable[[History], bool] | None = No
         tried = list(filter(is_tried, entries))
         found = catalog.captures.histories([entry.capture or 0 for entry in tried], is_enough)
         yield from ((entry, history) for entry in tried if (history := found.get(entry.capture or 0)))
+
+
+def histories_of(catalog: Catalog, urls: Iterator[str]) -> Iterator[tuple[Entry, History]]:
+    """Of those of these URLs and their twins that were tried. It is quickest if they come sorted."""
+    for name, of_host in itertools.groupby(urls, host_of):
+        host = scalar(catalog.database, "SELECT id FROM hosts WHERE name = ?", name)
+        while some := list(itertools.islice(of_host, _URLS_A_READ)):
+            keys = {key for url in some for key in (url, *twin_keys(url))}
+            entries = [
+                each for each in catalog.urls.find(host, name, list(keys)) if each.url in keys and is_tried(each)
+            ]
+            found = catalog.captures.histories([entry.capture or 0 for entry in entries])
+            for entry in sorted(entries, key=lambda entry: entry.url):
+                yield entry, found.get(entry.capture or 0, [])
 
 
 def history_of(catalog: Catalog, entry: Entry | None, is_enough: Callable[[History], bool] | None = None) -> History:

@@ -13,18 +13,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rorqual.model.errors import StorageError
-from rorqual.model.records import Entry
-from rorqual.policy.urls import host_of
-from rorqual.policy.variants import twin_keys
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.captures import Logged
-from rorqual.store.catalog.database import scalar
-from rorqual.views.history import History, is_tried
+from rorqual.views.history import histories_of
 from rorqual.views.periods import LinkPeriod, Periods
 
 FILE_NAME = "incoming-1.sqlite"
 
-_CAPTURES_A_COMMIT, _ROWS_A_SORT, _SOURCES_A_READ = 5000, 250_000, 300
+_CAPTURES_A_COMMIT, _ROWS_A_SORT = 5000, 250_000
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS cursor (capture INTEGER NOT NULL, rewrites INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS sources (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, link_set BLOB);
@@ -43,7 +39,7 @@ def links_in(catalog: Catalog, folder: Path, url: str, at: float) -> Iterator[Li
             _catch_up(catalog, db)
             sql = "SELECT url FROM links JOIN sources ON id = source WHERE target = ? ORDER BY url"
             sources = (source for (source,) in db.execute(sql, (_key(url),)))
-            yield from (each for each in Periods(catalog).of(_histories(catalog, sources), url) if each.holds(at))
+            yield from (each for each in Periods(catalog).of(histories_of(catalog, sources), url) if each.holds(at))
     except sqlite3.Error as error:
         raise StorageError(f"Cannot update indexes/{FILE_NAME} ({error}); delete that file.") from error
 
@@ -84,16 +80,3 @@ def _add(catalog: Catalog, db: sqlite3.Connection, captures: list[Logged]) -> No
 
 def _key(url: str) -> int:
     return zlib.crc32(url.encode()) - 2**31  # Signed, it takes four bytes.
-
-
-def _histories(catalog: Catalog, urls: Iterator[str]) -> Iterator[tuple[Entry, History]]:
-    for name, of_host in itertools.groupby(urls, host_of):
-        host = scalar(catalog.database, "SELECT id FROM hosts WHERE name = ?", name)
-        while some := list(itertools.islice(of_host, _SOURCES_A_READ)):
-            keys = {key for url in some for key in (url, *twin_keys(url))}
-            entries = [
-                each for each in catalog.urls.find(host, name, list(keys)) if each.url in keys and is_tried(each)
-            ]
-            found = catalog.captures.histories([entry.capture or 0 for entry in entries])
-            for entry in sorted(entries, key=lambda entry: entry.url):
-                yield entry, found.get(entry.capture or 0, [])

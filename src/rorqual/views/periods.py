@@ -62,7 +62,7 @@ class Periods:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self.forgotten = Forgotten(names := catalog.tombstones.names())
-        self._hides_some = bool(names)
+        self.hides_some = bool(names)
 
     def out_of(self, url: str, at: float) -> Iterator[LinkPeriod]:
         return (period for period in self.of(variant_histories(self._catalog, url)) if period.holds(at))
@@ -95,7 +95,7 @@ class Periods:
         """In the page's order, each once."""
         found = packed.get(capture.link_set or b"") if capture else None
         links = link_sets.unpack(found) if found else ()
-        if target or self._hides_some:
+        if target or self.hides_some:
             links = tuple(link for link in links if target in (None, link.target) and link.target not in self.forgotten)
         return {link[:2]: None for link in links}
 

@@ -3,28 +3,28 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-
 from http import HTTPStatus
 from types import ModuleType
 
 from fastapi import FastAPI, Request, Response
-from fastapi.staticfiles import StaticFiles
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.model.version import VERSION
-from rorqual.store.folder import DEFAULT
-from rorqual.web import federation, search, sparql
-from rorqual.web.guard import Guard
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.folder import DEFAULT
+from rorqual.web import federation, overview, search, sparql
+from rorqual.web.guard import Guard
+from rorqual.web.pages import graph, query, stats, urls
 from rorqual.web.rendering import render
 from rorqual.web.served import Served
 
-_PAGES: list[ModuleType] = []
+_PAGES: list[ModuleType] = [urls, stats, graph, query]
 _STATUSES = {UsageError: 400, NoCollection: 404, BusyError: 409, TimeLimitError: 503, UnavailableError: 503}
 
 
@@ -58,7 +58,7 @@ def create_app(
         responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
     )
     app.state.served = served
-    for module in (search, sparql, federation):
+    for module in (search, sparql, federation, overview):
         app.include_router(module.router)
     for module in _PAGES:
         app.include_router(module.router, include_in_schema=False)

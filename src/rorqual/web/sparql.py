@@ -7,13 +7,13 @@ from urllib.parse import parse_qs
 import anyio
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from rorqual.api import UsageError
+from rorqual.api import Table, UsageError
 from rorqual.model.machine import cores
 from rorqual.web.served import TheServed
 
 router = APIRouter()
 
-_AT_A_TIME = anyio.CapacityLimiter(max(2, cores()))  # Each query takes a process.
+AT_A_TIME = anyio.CapacityLimiter(max(2, cores()))  # Each query takes a process.
 
 
 @router.get("/sparql", response_class=Response)
@@ -37,7 +37,18 @@ async def sparql(served: TheServed, request: Request) -> Response:
             )
         return Response(body, media_type=media_type, headers={"Vary": "Accept"})
 
-    return await anyio.to_thread.run_sync(answer, limiter=_AT_A_TIME)
+    return await anyio.to_thread.run_sync(answer, limiter=AT_A_TIME)
+
+
+@router.get("/api/query")
+async def table(served: TheServed, query: str) -> Table:
+    """The first 500 rows of a SPARQL query's answer, whatever its form, as one kind of table."""
+
+    def answer() -> Table:
+        with served.collection() as collection:
+            return collection.sparql_table(query, time_limit=served.query_timeout)
+
+    return await anyio.to_thread.run_sync(answer, limiter=AT_A_TIME)
 
 
 def accepted(header: str) -> list[str]:

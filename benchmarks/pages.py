@@ -1,0 +1,120 @@
+"""How fast the pages of `rorqual serve` answer.
+
+python -m benchmarks.pages [DIR] [--documents N] [--sites N] [--only TEXT] [--skip TEXT] [--growing]
+
+Without a folder it makes the collection of benchmarks.search, and the addresses below name hosts of that one.
+`--growing` imports further pages while it measures, so it takes no folder.
+"""
+
+import argparse
+import contextlib
+import http.client
+import multiprocessing
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+from benchmarks.search import Web
+
+PAGES = [
+    "/stats",
+    "/graph",
+    "/graph?step=20",
+    "/graph?offset=500",
+    "/graph?within=www.site0.example",
+    "/urls?role=page",
+    "/urls?role=page&offset=150000",
+    "/urls?role=asset",
+    "/urls?status=200",
+    "/urls?status=404",
+    "/urls?outcome=queued",
+    "/urls?role=page&site=www.site7.example",
+    "/urls?type=text/html",
+    "/urls?size=3-10kB&offset=100000",
+    "/urls?run=1",
+    "/urls?run=2&change=changed",
+    "/query",
+    "/query?" + urlencode({"query": "SELECT * { ?s ?p ?o } LIMIT 50"}),
+]
+
+PREPARING = b"<h1>One moment</h1>"
+
+
+@contextlib.contextmanager
+def serving(folder):
+    command = [sys.executable, "-m", "rorqual", "serve", "-d", folder, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield urlsplit(server.stdout.readline().strip() or sys.exit(f"Cannot serve {folder}.")).netloc
+        finally:
+            server.terminate()
+
+
+def get(host, page):
+    """The body, and the milliseconds that it took."""
+    started = time.perf_counter()
+    with contextlib.closing(http.client.HTTPConnection(host, timeout=600)) as connection:
+        connection.request("GET", page, headers={"Accept": "text/html"})
+        response = connection.getresponse()
+        body = response.read()
+    assert response.status == 200, f"{page}: {response.status}"
+    return body, 1000 * (time.perf_counter() - started)
+
+
+def prepare(host, pages):
+    for page in pages:
+        started = time.perf_counter()
+        while PREPARING in get(host, page)[0]:
+            time.sleep(0.5)
+        if (seconds := time.perf_counter() - started) > 1:
+            print(f"{page} was ready after {seconds:.0f} s", flush=True)
+
+
+def report(host, pages, repeats):
+    print(f"{'median':>9} {'worst':>9}")
+    for page in pages:
+        answers = [get(host, page) for _ in range(repeats)]
+        times, waits = [ms for _, ms in answers], sum(PREPARING in body for body, _ in answers)
+        note = f" ({waits} of {repeats} preparing)" if waits else ""
+        print(f"{statistics.median(times):6.0f} ms {max(times):6.0f} ms  {page}{note}", flush=True)
+
+
+def grow(web, folder, stop):
+    for start in range(web.documents, 2 * web.documents, 2000):
+        if not stop.is_set():
+            web.add_to(folder, range(start, start + 2000), 1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("folder", nargs="?", type=Path, metavar="DIR")
+    source.add_argument("--growing", action="store_true")
+    parser.add_argument("--documents", type=int, default=200_000)
+    parser.add_argument("--sites", type=int, default=1050)
+    parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the pages with this in their address")
+    parser.add_argument("--skip", metavar="TEXT", help="not the pages with this in their address")
+    arguments = parser.parse_args()
+    pages = [page for page in PAGES if arguments.only in page and not (arguments.skip and arguments.skip in page)]
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
+        if not (folder := arguments.folder):
+            web, folder = Web(arguments.documents, arguments.sites), Path(scratch, "web")
+            web.add_to(folder, range(arguments.documents), 1)
+            web.add_to(folder, range(0, arguments.documents, 100), 2)
+        host = stack.enter_context(serving(folder))
+        prepare(host, pages)
+        if arguments.growing:
+            writer = multiprocessing.Process(target=grow, args=(web, folder, stop := multiprocessing.Event()))
+            writer.start()
+            stack.callback(writer.join)
+            stack.callback(stop.set)
+        report(host, pages, arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()

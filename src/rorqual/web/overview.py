@@ -1,0 +1,102 @@
+"""Counts, the URLs behind them, and the grouped link graph, for programs and for the pages."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, model_validator
+from starlette.background import BackgroundTask
+
+from rorqual.api import Collection, LinkMap, Overview, Tallies, UrlList
+from rorqual.web.rendering import render
+from rorqual.web.served import Served, TheServed
+
+router = APIRouter()
+
+_Found = TypeVar("_Found")
+_QUICK_LAG = 200  # So many captures take no noticeable time to count.
+
+
+class _Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # A misspelt filter would give the wrong list without a word.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Forms send what they leave out as an empty value."""
+        return {name: value for name, value in fields.items() if value != ""}
+
+
+class Urls(_Asked):
+    role: str | None = None
+    status: int | None = None
+    outcome: str | None = None
+    site: str | None = None
+    result: str | None = None
+    kind: str | None = None
+    type: str | None = None
+    depth: str | None = None
+    size: str | None = None
+    language: str | None = None
+    speed: str | None = None
+    run: int | None = None
+    change: str | None = None
+    offset: int = 0
+    limit: int = 100
+
+    def filters(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True, exclude={"offset", "limit"})
+
+    def run_on(self, overview: Overview) -> UrlList:
+        return overview.urls(offset=self.offset, limit=self.limit, **self.filters())
+
+
+class Graph(_Asked):
+    within: str | None = None
+    at: str | None = None
+    step: int | None = None
+    offset: int = 0
+
+    def run_on(self, overview: Overview) -> LinkMap:
+        return overview.link_map(self.within, at=self.at, step=self.step, offset=self.offset)
+
+
+@router.get("/api/urls")
+def urls(served: TheServed, asked: Annotated[Urls, Query()]) -> UrlList:
+    """The URLs that meet all the filters, and their `total`."""
+    with served.collection() as collection:
+        return asked.run_on(collection.overview())
+
+
+@router.get("/api/stats")
+def stats(served: TheServed) -> Tallies:
+    """Counts by facet and by run. Each facet is a filter of /api/urls."""
+    with served.collection() as collection:
+        return collection.overview().tallies()
+
+
+@router.get("/api/graph")
+def graph(served: TheServed, asked: Annotated[Graph, Query()]) -> LinkMap:
+    """The members of the host or folder `within` (`/` for all hosts) and their links, `at` a moment or a `step`."""
+    with served.collection() as collection:
+        return asked.run_on(collection.overview())
+
+
+def overview_page(
+    served: Served, request: Request, ask: Callable[[Overview], _Found], show: Callable[[_Found, int], Response]
+) -> Response:
+    """A page does not wait for a quick crawl: `show` is told how many captures it lacks, and they are counted after."""
+    with served.collection() as collection:
+        overview = collection.overview(catch_up=False)
+        lag = overview.lag()
+        if lag is not None and lag > _QUICK_LAG:
+            response = show(ask(overview), lag)
+            response.background = BackgroundTask(served.is_caught_up, "overview", _catch_up, 0)
+            return response
+        if not served.is_caught_up("overview", _catch_up):
+            return render(request, "preparing.html", what="The overview")
+        return show(ask(overview), 0)
+
+
+def _catch_up(collection: Collection) -> None:
+    collection.overview().catch_up()

@@ -1,0 +1,41 @@
+"""The URLs behind a count."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from rorqual.api import UrlList
+from rorqual.model.outcomes import MEANINGS
+from rorqual.views.overview.listing import needs_view
+from rorqual.web.overview import Urls, overview_page
+from rorqual.web.rendering import link, render
+from rorqual.web.served import TheServed
+
+router = APIRouter()
+
+
+@router.get("/urls")
+def urls(served: TheServed, request: Request, asked: Annotated[Urls, Query()]) -> Response:
+    filters = asked.filters()
+
+    def starting_at(offset: int) -> str:
+        return link("/urls", **asked.model_dump(exclude_defaults=True) | {"offset": offset or None})
+
+    def show(found: UrlList, lag: int) -> Response:
+        end = asked.offset + asked.limit
+        return render(
+            request,
+            "urls.html",
+            found=found,
+            lag=lag,
+            filters=filters,
+            without={name: link("/urls", **filters | {name: None}) for name in filters},
+            meanings=MEANINGS,
+            previous=starting_at(max(0, min(asked.offset, found.total) - asked.limit)) if asked.offset else None,
+            next=starting_at(end) if end < found.total else None,
+        )
+
+    if needs_view(filters):
+        return overview_page(served, request, asked.run_on, show)
+    with served.collection() as collection:
+        return show(asked.run_on(collection.overview()), 0)
