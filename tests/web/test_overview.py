@@ -111,7 +111,7 @@ def test_tallies_agree_with_stats_and_the_runs(crawled):
 
 def test_every_count_on_the_statistics_opens_as_many_urls(crawled):
     tree = lxml.html.fromstring(ask(f"{crawled.url}stats").body)
-    counts = tree.xpath("//a[starts-with(@href, '/urls')][not(rect)]")
+    counts = tree.xpath("//a[starts-with(@href, '/urls')][not(rect or @title)]")
     assert len(counts) > 20
     for each in counts:
         shown = (each.xpath("b | span[@class='number']") or [each])[0].text

@@ -15,7 +15,7 @@ from rorqual.model.text import printable
 
 WIDTH, MAX_EDGES = 1080, 160
 
-_LINE, _MARGIN, _LEAST_HEIGHT, _RING, _LABEL_COLUMNS = 31, 12, 300, 270, 30
+_LINE, _MARGIN, _LEAST_HEIGHT, _RING, _LABEL_COLUMNS = 31, 12, 300, 260, 30
 
 
 class Dot(NamedTuple):
