@@ -3,7 +3,7 @@
 python -m benchmarks.pages [DIR] [--documents N] [--sites N] [--only TEXT] [--skip TEXT] [--growing]
 
 Without a folder it makes the collection of benchmarks.search, and the addresses below name hosts of that one.
-`--growing` imports further pages while it measures, so it takes no folder.
+`--growing` imports further pages into the collection while it measures, so give it a copy.
 """
 
 import argparse
@@ -77,23 +77,22 @@ def prepare(host, pages):
 def report(host, pages, repeats):
     print(f"{'median':>9} {'worst':>9}")
     for page in pages:
-        answers = [get(host, page) for _ in range(repeats)]
+        answers = [time.sleep(0.1) or get(host, page) for _ in range(repeats)]
         times, waits = [ms for _, ms in answers], sum(PREPARING in body for body, _ in answers)
         note = f" ({waits} of {repeats} preparing)" if waits else ""
         print(f"{statistics.median(times):6.0f} ms {max(times):6.0f} ms  {page}{note}", flush=True)
 
 
 def grow(web, folder, stop):
-    for start in range(web.documents, 2 * web.documents, 2000):
+    for start in range(web.documents, 2 * web.documents, 5000):
         if not stop.is_set():
-            web.add_to(folder, range(start, start + 2000), 1)
+            web.add_to(folder, range(start, start + 5000), 1)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("folder", nargs="?", type=Path, metavar="DIR")
-    source.add_argument("--growing", action="store_true")
+    parser.add_argument("folder", nargs="?", type=Path, metavar="DIR")
+    parser.add_argument("--growing", action="store_true")
     parser.add_argument("--documents", type=int, default=200_000)
     parser.add_argument("--sites", type=int, default=1050)
     parser.add_argument("--repeats", type=int, default=10)
@@ -109,10 +108,12 @@ def main():
         host = stack.enter_context(serving(folder))
         prepare(host, pages)
         if arguments.growing:
+            web = Web(arguments.documents, arguments.sites)
             writer = multiprocessing.Process(target=grow, args=(web, folder, stop := multiprocessing.Event()))
             writer.start()
             stack.callback(writer.join)
             stack.callback(stop.set)
+            time.sleep(5)  # Until the first pages come in.
         report(host, pages, arguments.repeats)
 
 

@@ -89,16 +89,14 @@ def test_lists_agree_with_status_and_page_through(crawled):
 
 
 @pytest.mark.on_both
-def test_a_queue_is_listed_and_so_are_the_counts_of_either_catalog(serve, crawl, request):
+def test_a_queue_is_listed_and_so_are_the_counts_of_either_catalog(serve, crawl):
     first_edition(site := serve())
-    if request.node.callspec.params["storage"] == "cluster":
-        two_runs(site, "two")
-        with rorqual.Collection("two") as collection:
-            assert_lists_agree_with_status(collection)
-            assert edges(collection.overview().link_map())["a/", "c/"] == 1
-    collection = crawl(site.url, max_pages=1)
+    collection = crawl(site.url, max_pages=1, **OPTIONS)
     queued = collection.overview().urls(outcome="queued", site=site.host)
     assert queued.total == collection.status().remaining and site / "a/1" in [row.url for row in queued.urls]
+    two_runs(site, "crawl")
+    assert_lists_agree_with_status(collection)
+    assert edges(collection.overview().link_map())["a/", "c/"] == 1
 
 
 def test_tallies_agree_with_stats_and_the_runs(crawled):
@@ -115,7 +113,10 @@ def test_every_count_on_the_statistics_opens_as_many_urls(crawled):
     assert len(counts) > 20
     for each in counts:
         shown = (each.xpath("b | span[@class='number']") or [each])[0].text
-        assert ask(f"{crawled.url}api{each.get('href')}").json["total"] == int(shown), each.get("href")
+        found = ask(f"{crawled.url}api{each.get('href')}").json
+        assert found["total"] == len(found["urls"]) == int(shown), each.get("href")
+    urls = crawled.overview().urls
+    assert urls(change="gone").urls == urls(run=2, change="gone", role="page", result="404").urls != []
 
 
 def test_the_graph_groups_links_and_goes_back_in_time(crawled):
@@ -143,8 +144,11 @@ def test_a_view_built_at_once_is_the_same_and_forgets(crawled, monkeypatch):
         monkeypatch.setattr("rorqual.views.overview.link_map.MAX_NODES", 3)
         assert sorted(node.name for start in (0, 3, 6) for node in fresh.link_map(offset=start).nodes) == names
         monkeypatch.undo()
-        copy.forget(crawled.site / "c/1")
+        copy.forget(crawled.site / "c/1", crawled.site / "b/2")
+        assert edges(fresh.link_map())["a/", "b/"] == 1
         assert "/c/" not in repr([fresh.link_map(), fresh.urls(kind="page"), fresh.urls(), fresh.urls(run=2)])
+        copy.unforget(crawled.site / "b/2")
+        assert edges(fresh.link_map())["a/", "b/"] == 2
 
 
 def test_a_page_does_not_wait_for_a_crawl_that_is_far_ahead(crawled, monkeypatch):

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from rorqual.api import LinkMap, MapNode
 from rorqual.model.text import printable
 
-WIDTH, MAX_EDGES = 1080, 160
+WIDTH, MAX_EDGES = 1080, 120
 
 _LINE, _MARGIN, _LEAST_HEIGHT, _RING, _LABEL_COLUMNS = 31, 12, 300, 260, 30
 

@@ -50,7 +50,7 @@ def opened(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 def progress(db: sqlite3.Connection) -> dict[str, int]:
-    return {"cursor": 0, "rewrites": 0, "settled": 0} | dict(db.execute("SELECT name, value FROM progress"))
+    return {"cursor": 0, "basis": 0, "settled": 0} | dict(db.execute("SELECT name, value FROM progress"))
 
 
 def is_temporary(db: sqlite3.Connection) -> bool:

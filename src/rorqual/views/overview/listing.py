@@ -12,7 +12,7 @@ from rorqual.model.units import format_moment
 from rorqual.policy.history import CHANGES, SAYING_LITTLE
 from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.database import scalar
+from rorqual.store.catalog.database import marks, scalar
 from rorqual.views.overview.facts import FACETS, NO_PAGE, SIZES, SPEEDS
 
 MAX_LIMIT = 1000
@@ -125,18 +125,34 @@ def from_catalog(catalog: Catalog, wanted: UrlFilter, offset: int, limit: int) -
 
 def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, offset: int, limit: int) -> UrlList:
     given: dict[str, Any] = {name: value for name, value in wanted.items() if name != "role"}
-    of_visit = " AND ".join(f"{name} = :{name}" for name in ("run", "change") if name in given)
-    conditions = [f"{name} = :{name}" for name in given if name not in ("run", "change")]
-    conditions += [f"id IN (SELECT id FROM visits WHERE {of_visit})"] if of_visit else []
+    conditions = [f"{name} = :{name}" for name in given if name != "change" or "run" in given]
+    if "change" in given and "run" not in given:
+        conditions.append("id IN (SELECT id FROM visits WHERE change = :change)")
     conditions += [_of_role(wanted["role"])] if "role" in wanted else []
-    where = " AND ".join(conditions)
+    tables = "visits CROSS JOIN urls USING (id)" if "run" in given else "urls"
+    matching = f"FROM {tables} WHERE {' AND '.join(conditions)}"
+    if (total := _tallied(db, wanted)) is None:
+        total = db.execute(f"SELECT COUNT(*) {matching}", given).fetchone()[0]
+    limit = max(0, min(limit, total - offset))  # So the scan ends at the last row that fits.
     columns = "url, NULL, role, outcome, status, NULL, capture"
-    sql = f"SELECT {columns} FROM urls WHERE {where} ORDER BY id LIMIT {limit:d} OFFSET {offset:d}"
-    rows = db.execute(sql, given).fetchall()
-    if len(rows) < limit and (rows or not offset):
-        return UrlList(offset + len(rows), offset, _listed(catalog, rows))
-    counted = f"visits WHERE {of_visit}" if "run" in given and len(conditions) == 1 else f"urls WHERE {where}"
-    return UrlList(db.execute(f"SELECT COUNT(*) FROM {counted}", given).fetchone()[0], offset, _listed(catalog, rows))
+    rows = db.execute(f"SELECT {columns} {matching} ORDER BY id LIMIT {limit:d} OFFSET {offset:d}", given).fetchall()
+    return UrlList(total, offset, _listed(catalog, rows))
+
+
+def _tallied(db: sqlite3.Connection, wanted: UrlFilter) -> int | None:
+    """The total, if it is one that the view keeps."""
+    values: list[object]
+    if wanted.keys() in ({"run"}, {"run", "change"}):
+        changes = [wanted["change"]] if "change" in wanted else _CHOICES["change"]
+        facet, values = "run", [f"{wanted['run']} {change}" for change in changes]
+    elif wanted.keys() == {"site", "kind"} and wanted["kind"] == "page":
+        facet, values = "site", [wanted["site"]]
+    elif len(wanted) == 1 and wanted.keys() <= {*FACETS}:
+        [facet], values = wanted, [*wanted.values()]
+    else:
+        return None
+    sql = f"SELECT TOTAL(count) FROM counts WHERE facet = ? AND value IN ({marks(len(values))})"
+    return int(db.execute(sql, (facet, *values)).fetchone()[0])
 
 
 def _listed(catalog: Catalog, rows: list[Any]) -> list[ListedUrl]:

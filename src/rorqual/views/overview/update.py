@@ -3,6 +3,7 @@
 import itertools
 import json
 import sqlite3
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,17 +26,17 @@ _SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(Facts._fields)))})"
 
 def catch_up(catalog: Catalog, db: sqlite3.Connection) -> None:
     """To where the log ends now, so that it returns even if a crawl is quicker."""
-    end, rewrites = catalog.captures.last_id(), catalog.facts.last_number(link_sets.REWRITES)
-    while (done := progress(db))["cursor"] < end or done["rewrites"] < rewrites:
+    end = catalog.captures.last_id()
+    while (done := progress(db))["cursor"] < end or done["basis"] != _basis(catalog):
         with _writing(db):
-            if progress(db)["rewrites"] < rewrites:
+            if progress(db)["basis"] != (basis := _basis(catalog)):
                 for table in TABLES:
                     db.execute(f"DELETE FROM {table}")
             cursor = progress(db)["cursor"]
             sql = "SELECT id, url FROM captures WHERE id > ? AND id <= ? ORDER BY id LIMIT ?"
             named = catalog.database.query(sql, cursor, end, _CAPTURES_A_COMMIT)
             _Batch(catalog, db).take({url: number for number, url in named})
-            _note(db, cursor=named[-1][0] if named else max(cursor, end), rewrites=rewrites)
+            _note(db, cursor=named[-1][0] if named else max(cursor, end), basis=basis)
     run = catalog.runs.last()
     if run and run.stop_reason and done["settled"] < end:
         with _writing(db):
@@ -139,6 +140,12 @@ class _Batch:
             "INSERT INTO stops VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET time = MAX(time, excluded.time)",
             [(stop, *last) for stop, last in self._stops.items()],
         )
+
+
+def _basis(catalog: Catalog) -> int:
+    """Changes when links that were added up read differently now, and so could not be taken out again."""
+    hidden = "\n".join(sorted(catalog.tombstones.names())).encode(errors="replace")
+    return catalog.facts.last_number(link_sets.REWRITES) << 32 | zlib.crc32(hidden)
 
 
 def _settle_depths(catalog: Catalog, db: sqlite3.Connection) -> None:
