@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import Counter
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, urlencode
 
 import lxml.html
 import pytest
@@ -151,6 +151,12 @@ def test_a_view_built_at_once_is_the_same_and_forgets(crawled, monkeypatch):
         assert edges(fresh.link_map())["a/", "b/"] == 2
 
 
+def test_a_depth_that_changed_without_a_capture_is_corrected(serve, crawl):
+    site = serve({"/": links("a"), "/a": links("b"), "/b": "", "/new": ""})
+    assert crawl(site.url).overview().tallies().facets["depth"] == {"0": 1, "1": 1, "2": 1}
+    assert crawl([site / "a", site / "new"]).overview().tallies().facets["depth"] == {"0": 3, "1": 1}
+
+
 def test_a_page_does_not_wait_for_a_crawl_that_is_far_ahead(crawled, monkeypatch):
     monkeypatch.setattr(rorqual.Overview, "lag", lambda _: 5000)
     assert b"5,000 captures ahead" in ask(f"{crawled.url}stats").body
@@ -184,6 +190,15 @@ def test_each_form_of_query_makes_a_table(crawled):
     many = table("SELECT ?a ?none { " + " ".join(f"VALUES ?{name} {{ 1 2 3 4 5 6 7 8 }}" for name in "abc") + " }")
     assert (many["is_cut"], len(many["rows"]), many["rows"][0][1]) == (True, 500, None)
     assert "error" in table("DROP ALL")
+
+
+def test_the_examples_and_the_links_of_results_are_sound_queries(crawled):
+    tree = lxml.html.fromstring(ask(f"{crawled.url}query?query=SELECT+*+%7B?s+?p+?o%7D").body)
+    found = []
+    for href in tree.xpath("//main//a[starts-with(@href, '/query?')]/@href"):
+        with crawled.query(parse_qs(href)["/query?query"][0]) as rows:
+            found.append(len(list(rows)))
+    assert found == [1, 0, 1, 1, 1, 1, 1]  # It has no classes.
 
 
 def test_the_pages_in_a_browser(crawled):
