@@ -40,12 +40,14 @@ from rorqual.views.diff import Diff
 from rorqual.views.export_markdown import MarkdownExport, export_markdown
 from rorqual.views.export_mirror import MirrorExport, export_mirror
 from rorqual.views.incoming import links_in
+from rorqual.views.overview.view import Overview
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import LinkRow, Selection, link_rows, page_at, select_pages, variants_at
 from rorqual.views.periods import LinkPeriod, Periods
 from rorqual.views.scrape import record_of
 from rorqual.views.search.hits import Hits
 from rorqual.views.soft_404 import Soft404s
+from rorqual.views.sparql_table import ACCEPT, Table, table_of
 from rorqual.views.stats import Stats, stats_of
 from rorqual.views.status import SourceStatus, Status, sources_of, status_of
 from rorqual.views.verify import Verification, verify
@@ -153,6 +155,10 @@ class Collection:
         chosen = Criteria(**read_options(CRITERIA, criteria))
         return open_audit(self._source, self._storage.indexes(), self._scope, chosen, on_progress)
 
+    def overview(self, *, catch_up: bool = True) -> Overview:
+        """Counts, the URLs behind them and the grouped graph. Without `catch_up` they may lag behind the log."""
+        return Overview(self._storage, catches_up=catch_up)
+
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)
 
@@ -205,6 +211,10 @@ class Collection:
 
         store = RdfStore(self._source, self._storage.indexes(), self._scrape_rules())
         return store.query_apart(query, time_limit, accept=accept, graphs=graphs, named=named_graphs)
+
+    def sparql_table(self, query: str, *, time_limit: float = 30.0) -> Table:
+        """The first 500 rows of what `sparql` answers, as text."""
+        return table_of(*self.sparql(query, time_limit=time_limit, accept=ACCEPT))
 
     def feed(self, since: int = 0, *, limit: int = 1000) -> bytes:
         """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` to go on from."""

@@ -17,23 +17,13 @@ from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableErro
 from rorqual.model.version import VERSION
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import DEFAULT
-from rorqual.web import audit, cdx, crawl, federation, memento, page, replay, search, sparql
+from rorqual.web import audit, cdx, crawl, federation, memento, overview, page, pages, replay, search, sparql
 from rorqual.web.guard import Guard
 from rorqual.web.helm import Helm
-from rorqual.web.pages import audit as audit_page
-from rorqual.web.pages import crawl as crawl_page
-from rorqual.web.pages import page as own_page
-from rorqual.web.pages import search as search_page
 from rorqual.web.passes import Passes
 from rorqual.web.rendering import render
 from rorqual.web.served import Served
 
-_PAGES = [
-    crawl_page,
-    search_page,
-    own_page,
-    audit_page,
-]
 _STATUSES = {UsageError: 400, NoCollection: 404, BusyError: 409, TimeLimitError: 503, UnavailableError: 503}
 
 
@@ -70,10 +60,9 @@ def create_app(
     )
     app.state.served, app.state.helm = served, helm
     app.state.passes = passes = Passes()
-    for module in (crawl, page, search, audit, sparql, federation, replay, memento, cdx):
+    for module in (crawl, page, search, overview, audit, sparql, federation, replay, memento, cdx):
         app.include_router(module.router)
-    for module in _PAGES:
-        app.include_router(module.router, include_in_schema=False)
+    app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("rorqual.web", "static")]))
     for kind in (RorqualError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
