@@ -48,10 +48,10 @@ def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, se
     tab.click("text=Start the crawl")
     tab.wait_for_selector("#state:text-is('finished')")
     tab.wait_for_selector("#outcomes :text('Not Found')")
-    assert site / "gone" in tab.inner_text("#errors")
     assert_is_text_and_fits()
     tab.click("text=Visit every page again")
     tab.wait_for_selector("#heading:has-text('Run 2') #state:text-is('finished')")
+    assert tab.inner_text("#errors").count(site / "gone") == 1
 
     tab.keyboard.press("/")
     tab.keyboard.type("krill\n")

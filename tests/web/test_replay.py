@@ -201,6 +201,8 @@ def test_revisits_and_304s_replay_and_pack_and_forgotten_pages_do_not(serve, cra
     assert ask(f"{url}replay/2999id_/{site / 'secret'}").status == 404
     assert {row.url for row in collection.cdx(site / "*")} >= {site.url, site / "a", site / "b"}
     assert not [*collection.cdx(site / "sec*"), *collection.cdx(site / "secret")]
+    with pytest.raises(rorqual.UsageError, match="No page matches"):
+        collection.export_mirror("mirror", at="1990")
     assert collection.export_mirror("mirror").removed == 1
     collection.export_wacz("site.wacz")
     with zipfile.ZipFile("site.wacz") as package:

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Unpack
+from typing import Any, Unpack
 
 from rorqual.api.call import Call, Hooks
 from rorqual.api.options import Options
@@ -28,7 +28,8 @@ class BackgroundCrawl:
         hooks = Hooks(on_start=started.set_result, is_cancelled=self._cancelled.is_set)
         call = Call(seeds, directory, options, hooks, Revisits(all=True) if recrawl else None)
         threading.Thread(target=self._run, args=[call], daemon=True).start()
-        wait([started, self.outcome], return_when=FIRST_COMPLETED)
+        either: list[Future[Any]] = [started, self.outcome]
+        wait(either, return_when=FIRST_COMPLETED)
         if not started.done():
             self.outcome.result()
 

@@ -207,7 +207,7 @@ class Call:
         if notes and scope.settings.suffix and scope.settings.scope == "domain":
             notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
         if (in_words := advice.scope_in_words(scope)) != self._scope_in_words:
-            notes.append(f"A seed redirected, so the scope became {in_words}.")
+            notes.append(f"A seed redirected or was added, so the scope became {in_words}.")
         notes += advice.about_scripts(catalog, preparation, self._seeds, counts.pages)
         got_any = bool(tally.pages or tally.assets or not tally.errors)
         return Result(

@@ -68,7 +68,8 @@ def _served(
 
     folder, base = Path(folders[0] if folders else "").expanduser(), typed_url(base_url)[0].removesuffix("/") + "/"
     if len(folders) != 1 or not folder.is_dir():
-        raise UsageError("--base-url goes with one folder that exists, such as `rorqual check public --base-url URL`.")
+        cause = f"There is no folder {folder}; " if len(folders) == 1 else ""
+        raise UsageError(f"{cause}--base-url goes with one folder that exists, as in `check public --base-url URL`.")
     if not is_web(base) or "?" in base:
         raise UsageError("--base-url is an http or https URL without a query, such as https://example.org/docs/.")
     host, port = host_of(base), servers.enter_context(serving_folder(folder, base))

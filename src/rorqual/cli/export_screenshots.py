@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace, folder: Path | None, select: Mapping[str,
                 (path := folder / _file_name(page.url)).write_bytes(image)
                 print(to_json({"url": page.url, "file": str(path)}))
                 count += 1
-    hint = "" if count else " A crawl takes them with --render and --screenshots."
+    hint = "" if count else " `rorqual recrawl --all --render always --screenshots` takes them of stored pages."
     common.say(f"Wrote {plural(count, 'screenshot')} to {folder}.{hint}")
     return common.DONE
 

@@ -90,9 +90,8 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
 
 def _errors(catalog: Catalog) -> list[Trouble]:
     failed = f"role IN ('page', 'asset', 'data') AND source IS NULL AND (status >= 400 OR outcome IN {(*FAILURES,)})"
-    return [
-        Trouble(
-            each.url, format_moment(each.time), each.outcome, each.status, each.detail or FAILURES.get(each.outcome)
-        )
-        for _, _, each in catalog.captures.latest(failed, _SHOWN, _SEARCHED)
-    ]
+    newest: dict[str, Trouble] = {}
+    for _, _, each in catalog.captures.latest(failed, 10 * _SHOWN, _SEARCHED):
+        detail = each.detail or FAILURES.get(each.outcome)
+        newest.setdefault(each.url, Trouble(each.url, format_moment(each.time), each.outcome, each.status, detail))
+    return list(newest.values())[:_SHOWN]

@@ -44,6 +44,8 @@ class MirrorExport:
 def export_mirror(source: Source, root: Path, selection: Selection, cleaned: Callable[[str], str]) -> MirrorExport:
     if selection.since is not None:
         raise UsageError("A mirror is written whole, so --since does not go with it.")
+    if selection != Selection() and next(select_pages(source, selection), None) is None:
+        raise UsageError(f"No page matches these filters, so {root} is left as it is.")
     try:
         if root.exists() and not (root / _LIST).is_file() and (not root.is_dir() or any(root.iterdir())):
             raise UsageError(f"{root} holds something other than a mirror; name a new or empty folder.")

@@ -81,5 +81,7 @@ def _refusal(request: Request, error: Exception) -> Response:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
         message = str(error).encode(errors="replace").decode()
     if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(("/api/", "/sparql")):
+        if isinstance(error, NoCollection):
+            message = "Nothing has been crawled here yet; the first page starts a crawl."
         return render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=message)
     return JSONResponse({"error": message}, status, getattr(error, "headers", None))

@@ -42,7 +42,7 @@ def history(served: TheServed, url: str) -> PageHistory:
 
 @router.get("/diff")
 def diff(served: TheServed, url: str, before: str | None = None, after: str | None = None) -> list[str]:
-    """The lines of a unified diff of a page's text, between two moments or runs."""
+    """The lines of a unified diff of a page's text, between two moments or runs, without clocks and counters."""
     with served.collection() as collection:
         return list(collection.diff(before, after).text(url))
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from rorqual.policy.urls import parse
 from rorqual.read import markup
 from rorqual.views.audit.structured import json_ld_faults, microdata_faults
 
@@ -28,6 +29,8 @@ _END_IS_OPTIONAL = {
 }
 _START_IS_OPTIONAL = {"html", "head", "body", "colgroup", "tbody"}
 _RAW = {"script", *markup.RAW_TEXT}
+_NAMES_HOST = re.compile(r"(?:[a-z]{3,7}:)?//", re.IGNORECASE)
+_MISTYPED_SCHEME = re.compile(r"(?!https?:)h*t+p+s*:", re.IGNORECASE)
 _MOST_FAULTS = 5
 
 
@@ -98,6 +101,8 @@ class Inspection:
                 self._fault(f"id {anchor[:60]!r} is used again", at)
             self._ids.add(anchor)
             self.anchors.add(anchor)
+        if _is_malformed(reference := (get("href") or get("src") or "").strip()):
+            self._fault(f"{reference[:60]!r} is no valid URL", at)
         if name == "a" and "name" in attributes:
             self.anchors.add(attributes["name"])
         if name in ("a", "area") and "#" in get("href", ""):
@@ -121,6 +126,13 @@ class Inspection:
             if len(noted) < _MOST_FAULTS:
                 line = self._text.count("\n", 0, at) + 1
                 noted.append(f"line {line}: {fault}")
+
+
+def _is_malformed(reference: str) -> bool:
+    """Such a link has no target, so it would pass unseen. Only one that names a host can be."""
+    if not _NAMES_HOST.match(reference):
+        return False
+    return bool(_MISTYPED_SCHEME.match(reference)) or parse(reference, "http://host/") is None
 
 
 def fragment_of(reference: str) -> str | None:

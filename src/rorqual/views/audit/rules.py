@@ -39,7 +39,7 @@ RULES = {
     "duplicate-description": Rule("notice", "Different pages have one description"),
     "deep-page": Rule("notice", "A page is many clicks from the start"),
 }
-LISTS = RULES | {UNCHECKED: Rule("notice", "Linked to but not fetched: out of scope, disallowed or still queued")}
+LISTS = RULES | {UNCHECKED: Rule("notice", "Linked to but not fetched: out of scope, disallowed, nofollow or queued")}
 
 
 @dataclass(frozen=True)
