@@ -110,10 +110,11 @@ def test_workers_finish_the_crawl_without_its_leader_on_a_shared_folder(lab, lea
 def test_a_worker_refuses_a_shared_folder_that_is_not_mounted(serve, lead, join):
     site = serve({"/": "page"})
     leader = lead(site.url, archive="shared")
-    Path("shared").rename("real"), Path("shared").mkdir()
+    [mark] = Path("shared").iterdir()
+    mark.rename("away")  # The folder itself stays, as a mount point does: the leader stops if it is ever missing.
     refused = join()
     assert ("mount that there" in refused.communicate()[1], refused.returncode, site.log) == (True, 3, [])
-    Path("real").replace("shared")
+    Path("away").rename(mark)
     assert (result(join())["pages"], result(leader)["pages"]) == (1, 1)
 
 

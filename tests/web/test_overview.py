@@ -185,6 +185,8 @@ def test_each_form_of_query_makes_a_table(crawled):
     def table(query):
         return ask(f"{crawled.url}api/query?{urlencode({'query': query})}").json
 
+    assert table("select * {?s ?p ?o}")["columns"] == ["s", "p", "o"]
+
     assert table("ASK { ?s ?p ?o }")["rows"][0][0]["value"] == "true"
     assert table("CONSTRUCT WHERE { ?s ?p ?o }")["rows"][0][2] == {"kind": "literal", "value": HOSTILE, "note": None}
     many = table("SELECT ?a ?none { " + " ".join(f"VALUES ?{name} {{ 1 2 3 4 5 6 7 8 }}" for name in "abc") + " }")

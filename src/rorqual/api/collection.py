@@ -214,7 +214,7 @@ class Collection:
 
     def sparql_table(self, query: str, *, time_limit: float = 30.0) -> Table:
         """The first 500 rows of what `sparql` answers, as text."""
-        return table_of(*self.sparql(query, time_limit=time_limit, accept=ACCEPT))
+        return table_of(*self.sparql(query, time_limit=time_limit, accept=ACCEPT), query)
 
     def feed(self, since: int = 0, *, limit: int = 1000) -> bytes:
         """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` to go on from."""

@@ -1,6 +1,7 @@
 """The first rows of a query's answer, as text for a table."""
 
 import itertools
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,7 +29,7 @@ class Table:
     is_cut: bool = False
 
 
-def table_of(media_type: str, body: bytes) -> Table:
+def table_of(media_type: str, body: bytes, query: str) -> Table:
     """From an answer in a type of `ACCEPT`. The rest of a long one is never parsed."""
     import pyoxigraph as ox
 
@@ -49,6 +50,11 @@ def table_of(media_type: str, body: bytes) -> Table:
         rows = ox.parse_query_results(body, ox.QueryResultsFormat.JSON)
         if isinstance(rows, ox.QueryBoolean):
             return Table(["answer"], [[Cell("literal", "true" if rows else "false")]])
+        # Oxigraph gives the variables of `SELECT *` by name, so that a triple would read backwards.
+        places = {name: place for place, name in enumerate(dict.fromkeys(re.findall(r"[?$](\w+)", query)))}
         columns = [variable.value for variable in rows.variables]
+        if re.search(r"(?i)select(?:\s+distinct)?\s*\*", query):
+            columns.sort(key=lambda name: places.get(name, 0))
+        rows = ([solution[name] for name in columns] for solution in rows)
     first = [[cell(term) for term in row] for row in itertools.islice(rows, MAX_ROWS + 1)]
     return Table(columns, first[:MAX_ROWS], len(first) > MAX_ROWS)
