@@ -25,7 +25,6 @@ from rorqual.model.scraping import ScrapeRule
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.model.units import parse_moment
 from rorqual.policy.history import CHANGES
-from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.scope import AND_ALL_UNDER, Scope
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
@@ -263,12 +262,12 @@ class Collection:
 
     def export_mirror(self, folder: str | os.PathLike[str], **select: Unpack[Select]) -> MirrorExport:
         """Write the selected pages, and what they embed, as a folder to browse offline."""
-        cleaned = partial(_cleaned, self._settings())
+        cleaned = partial(why.cleaned, self._settings())
         return export_mirror(self._source, Path(folder).expanduser(), _selection(select), cleaned)
 
     def mementos(self, url: str) -> list[Page]:
         """A URL's stored responses, the earliest first."""
-        return mementos.mementos(self._source, typed_url(url)[0], lambda url: _cleaned(self._settings(), url))
+        return mementos.mementos(self._source, typed_url(url)[0], lambda url: why.cleaned(self._settings(), url))
 
     def memento(self, url: str, near: Moment | None = None) -> Page | None:
         """The stored response closest to a moment, before or after it. By default, the newest."""
@@ -407,10 +406,6 @@ class Collection:
 
     def _scope(self) -> Scope:
         return self._catalog.scope(self._settings())
-
-
-def _cleaned(settings: Settings, url: str) -> str:
-    return drop_parameters(url, settings.for_host(host_of(url)).drop_params)
 
 
 def _checked(**places: object) -> dict[str, Any]:

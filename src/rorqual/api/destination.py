@@ -35,7 +35,10 @@ class Destination:
     @contextmanager
     def writing(self) -> Iterator[tuple[Storage, int]]:
         """With the lock for workers to inherit."""
-        storage = Storage(self.location, create=not self.exists())
+        try:
+            storage = Storage(self.location)
+        except NoCollection:
+            storage = Storage(self.location, create=True)
         with storage, storage.writing() as lock, storage_errors(storage.folder):
             storage.prepare_archive()
             recovery.after_crash(storage)

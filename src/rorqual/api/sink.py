@@ -13,7 +13,7 @@ from rorqual.fetch.route import system_certificates
 from rorqual.model.errors import RorqualError
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.secrets import reveal
-from rorqual.policy.addresses import literal_address, loopback_only, network_of
+from rorqual.policy.addresses import is_loopback_name, loopback_only
 from rorqual.policy.urls import host_of, name_of, typed_url
 
 BATCH = 500  # Virtuoso compiles an update, and refuses a much longer one.
@@ -24,7 +24,7 @@ _ACCEPT = "application/sparql-results+json,application/json,text/plain,*/*;q=0.1
 def load(quads: Iterable[Quad], endpoint: str, auth: str | None = None) -> int:
     """Returns how many were sent. Blank nodes become IRIs, as a label would not hold from one request to the next."""
     url, login = typed_url(endpoint)
-    if loopback_only() and network_of(literal_address(name_of(host_of(url))) or "0.0.0.0") != "loopback":
+    if loopback_only() and not is_loopback_name(name_of(host_of(url))):
         raise RorqualError(f"RORQUAL_LOOPBACK_ONLY forbids {url}.")
     handle, prefix, sent = pycurl.Curl(), f"urn:rorqual:blank:{secrets.token_hex(8)}:", 0
     handle.setopt(pycurl.URL, url)

@@ -22,7 +22,6 @@ T = TypeVar("T")
 
 logs_json = False
 
-_PROGRESS_EVERY = 5.0
 
 DONE, FINDINGS, WRONG_USAGE, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -93,13 +92,13 @@ def say(line: str, *, level: str = "info", event: str = "note", **fields: object
         print(printable(line), file=sys.stderr, flush=True)
 
 
-def now_and_then(words: Callable[[T], str]) -> Callable[[T], None]:
+def now_and_then(words: Callable[[T], str], every: float = 5.0) -> Callable[[T], None]:
     """A callback for progress that says these words every few seconds."""
     said = time.monotonic()
 
     def on_progress(progress: T) -> None:
         nonlocal said
-        if time.monotonic() > said + _PROGRESS_EVERY:
+        if time.monotonic() > said + every:
             said = time.monotonic()
             say(words(progress))
 

@@ -9,7 +9,6 @@ import argparse
 import os
 import re
 import sys
-import time
 from typing import TYPE_CHECKING
 
 from rorqual.cli import common
@@ -54,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.index == bool(arguments.words or any(filters.values())):
         raise UsageError("Give either words to search for or --index; see `rorqual search --help`.")
     with common.collection(arguments) as collection:
-        documents = collection.index(_Reporter())
+        documents = collection.index(common.now_and_then(_in_words, _REPORT_EVERY))
         if arguments.index:
             if arguments.json:
                 common.show_json({"documents": documents})
@@ -75,14 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
     return common.DONE
 
 
-class _Reporter:
-    def __init__(self) -> None:
-        self._last = time.monotonic()
-
-    def __call__(self, progress: "IndexProgress") -> None:
-        if time.monotonic() - self._last > _REPORT_EVERY:
-            self._last = time.monotonic()
-            common.say(f"Updating the search index: {progress.stage}, {progress.done:,} of {progress.total:,}")
+def _in_words(progress: "IndexProgress") -> str:
+    return f"Updating the search index: {progress.stage}, {progress.done:,} of {progress.total:,}"
 
 
 def _show(number: int, hit: Hit) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import MEANINGS, PULLED, WHOLE
 from rorqual.model.records import UNLINKED, Entry, Offer
+from rorqual.model.settings import Settings
 from rorqual.model.units import format_moment
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
@@ -37,10 +38,13 @@ class Explanation:
     notes: list[str] = field(default_factory=list)
 
 
+def cleaned(settings: Settings, url: str) -> str:
+    return drop_parameters(url, settings.for_host(host_of(url)).drop_params)
+
+
 def stored_form(catalog: Catalog, scope: Scope, url: str) -> str:
     """The URL under which the crawl knows this one."""
-    clean = drop_parameters(url, scope.settings.for_host(host_of(url)).drop_params)
-    return (url if catalog.urls.get(url) else clean)[:MAX_STORED_URL]
+    return (url if catalog.urls.get(url) else cleaned(scope.settings, url))[:MAX_STORED_URL]
 
 
 def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page | None) -> Explanation:
