@@ -1,5 +1,6 @@
 """The contract that any catalog keeps."""
 
+import itertools
 import random
 import sqlite3
 from pathlib import Path
@@ -7,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from rorqual import FormatError, StorageError
-from rorqual.model.records import Capture, Entry, Offer, RobotsFile, Seed
+from rorqual.model.records import Capture, Entry, Link, Offer, RobotsFile, Seed
 from rorqual.model.settings import Settings
-from rorqual.store.catalog import FORMAT_VERSION, Catalog
+from rorqual.store.catalog import FORMAT_VERSION, Catalog, link_sets
 from rorqual.store.catalog.calls import Call
 from rorqual.store.catalog.migrations import MIGRATIONS
 from rorqual.store.catalog.postgres import Postgres
@@ -153,3 +154,13 @@ def test_a_damaged_catalog_is_a_sentence():
     Path("crawl").mkdir()
     Path("crawl/catalog.sqlite").write_bytes(b"not a database" * 99)
     assert "not a database" in cli("status", expect=3).stderr
+
+
+def test_the_link_sets_of_one_site_sort_side_by_side():
+    packed = {}
+    hosts = {
+        link_sets.add([Link(f"http://{host}/style.css"), Link(f"http://elsewhere.test/{page}")], packed): host
+        for page in range(20)
+        for host in ("a.test", "b.test", "c.test")
+    }
+    assert [len(list(run)) for _, run in itertools.groupby(sorted(hosts), hosts.get)] == [20, 20, 20]
