@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import subprocess
 import threading
 from pathlib import Path
 
@@ -10,7 +11,8 @@ import dns.rdatatype
 import dns.rrset
 import pytest
 
-from rorqual.engine.allowances import Allowances
+from rorqual.engine import upkeep
+from rorqual.engine.allowances import Allowance, Allowances
 from rorqual.engine.handover import Handover
 from rorqual.engine.job import Job
 from rorqual.engine.turn import Turn
@@ -18,6 +20,7 @@ from rorqual.model.records import Offer
 from rorqual.model.settings import Bounds, Settings
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.calls import Call
+from rorqual.store.storage import Location, Storage
 from tests.helpers import links, ok_urls
 
 
@@ -39,7 +42,7 @@ def test_the_oldest_mail_is_read_first(catalog):
     assert catalog.hosts.waiting(1, 0, 1) == [catalog.hosts.get(name).id for name in ("new.test", "known.test")]
 
 
-def test_a_host_makes_room_after_its_turn_but_only_if_another_waits(catalog):
+def test_a_host_makes_room_after_a_minute_but_only_if_another_waits(catalog):
     job = Job(None, 1, 1, Settings(), Bounds(), {}, worker=catalog.workers.join(1, 1, 30, "here", ""))
     handover = Handover(job, catalog, Allowances(job, catalog))
     post(catalog, "a.test", "b.test")
@@ -81,3 +84,27 @@ def test_a_slow_look_up_holds_up_no_other_host(serve, crawl, closing):
     names.sendto(b"", names.getsockname())
     thread.join()
     assert set(ok_urls(collection)) == {slow, quick.url, quick / "last"}
+
+
+def test_a_checkpoint_waits_for_its_turn(serve, crawl, closing, monkeypatch):
+    def is_in_the_file():
+        """By another process: closing the file here would drop SQLite's locks."""
+        return b"only in the log" in subprocess.check_output(["cat", storage.folder.catalog])
+
+    monkeypatch.setattr(upkeep, "_LEAST_BETWEEN_CHECKPOINTS", 0)
+    crawl(serve({"/": "page"}).url)
+    storage = closing(Storage(Location("crawl")))
+    storage.folder.scratch.mkdir(exist_ok=True)
+    storage.catalog.facts.set("note", "only in the log")
+    tender, worker = upkeep.Upkeep(storage), closing(contextlib.closing(Turn(storage.folder.scratch)))
+    worker.take()
+    tender.tend_log()
+    assert not is_in_the_file()
+    worker.end()
+    tender.tend_log()
+    assert is_in_the_file()
+
+
+@pytest.mark.parametrize(("spent", "tickets"), [(0, 6250), (99_500, 0)])
+def test_a_worker_keeps_a_stock_of_pages_through_a_lull_but_not_near_the_limit(spent, tickets):
+    assert Allowance(100_000, keeps_stock=True).renew(spent, 0, 100_000, workers=2) == tickets

@@ -1,4 +1,4 @@
-"""Whose turn it is, among a worker's hosts."""
+"""Which of a worker's hosts is next."""
 
 import heapq
 import itertools
@@ -44,14 +44,14 @@ class RankedAgenda(Agenda):
 
     def take(self, now: float) -> Host | None:
         while host := super().take(now):
-            self._latest[host] = turn = self._rank(host, now), next(self._numbers), host
-            heapq.heappush(self._due, turn)
+            self._latest[host] = place = self._rank(host, now), next(self._numbers), host
+            heapq.heappush(self._due, place)
         if len(self._due) > 2 * len(self._latest) + 64:
-            self._latest = {host: turn for host, turn in self._latest.items() if not host.is_released}
+            self._latest = {host: place for host, place in self._latest.items() if not host.is_released}
             self._due = sorted(self._latest.values())
         while self._due:
-            turn = heapq.heappop(self._due)
-            if self._latest.get(host := turn[2]) is turn:
+            place = heapq.heappop(self._due)
+            if self._latest.get(host := place[2]) is place:
                 del self._latest[host]
                 if not (host.is_released or host.is_leaving):
                     return host

@@ -8,13 +8,14 @@ from rorqual.store.catalog import Catalog
 
 _CALL = "*"
 _UNLIMITED = 2**62
+_PLENTY = 1000
 
 
 class Allowance:
     """Invariant: pages committed, plus all workers' reservations, never exceed the limit."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self, limit: int, *, keeps_stock: bool = False) -> None:
+        self.limit, self._keeps_stock = limit, keeps_stock
         self.left = limit  # As of the last commit, less what this worker has taken since.
         self.is_exhausted = False
         self.was_short = False
@@ -25,7 +26,9 @@ class Allowance:
         self.is_exhausted = spent >= self.limit
         self.left = self.limit - spent - self.in_flight
         free = max(0, min(self.limit, ceiling) - spent - others - self.in_flight)
-        self.tickets = min(2 * self.used + self.denied, free, max(self.denied, free // workers))
+        # Far from the limit a stock harms nobody, and after a lull it saves the commits in which demand would build up.
+        stock = free // (8 * workers) if self._keeps_stock and free > _PLENTY else 0
+        self.tickets = min(max(2 * self.used + self.denied, stock), free, max(self.denied, free // workers))
         self.was_short = self.tickets < self.denied
         self.used = self.denied = 0
         return self.tickets + self.in_flight
@@ -37,7 +40,7 @@ class Allowances:
         self._all: dict[str, Allowance] = {}
         self.call: Allowance | None = None
         if job.bounds.max_pages or job.is_paced:
-            self.call = self._all[_CALL] = Allowance(job.bounds.max_pages or _UNLIMITED)
+            self.call = self._all[_CALL] = Allowance(job.bounds.max_pages or _UNLIMITED, keeps_stock=not job.is_paced)
         self.tally = Tally()
         self._bytes_of_others = self._relevant_of_others = 0
 

@@ -203,7 +203,7 @@ class Dispatcher:
                 self._gate.record(Capture(url, "robots", now, *host.closed), b"", now)
                 self._batch.hosts[host] = None
             return bool(host.closed) or self._await_name(host)
-        if not self._is_turn(host, now):
+        if not self._may_send(host, now):
             return False
         address = host.state.address
         if address:
@@ -235,7 +235,7 @@ class Dispatcher:
         self._client.start(request, Task(host, url, entry, address, is_paid, known), now)
         return True
 
-    def _is_turn(self, host: Host, now: float) -> bool:
+    def _may_send(self, host: Host, now: float) -> bool:
         state = host.state
         if host.wanted_address != state.address or state.delay < host.clock.least_delay:
             # The catalog must know first: the address, to keep it to one worker, and the delay, for a

@@ -16,7 +16,7 @@ _HOSTS_AT_A_TIME, _WARMING = 512, 1.0
 _HOSTS_A_SLOT = 12  # Enough to keep every slot busy while most hosts wait for their clocks.
 _LINGER = 2.0  # An empty host keeps its connection this long, as more links to it may come.
 _LONG_WAIT = 5.0
-_TURN = 60.0  # After this, a host makes room if others wait for an owner. Its next turn starts with a handshake.
+_LONG_STAY = 60.0  # After this, a host makes room if others wait for an owner. Coming back costs it a handshake.
 _PATIENCE = 0.4  # How long hosts are left for other workers.
 _PATIENCE_AFTER_GIVING = 2.5
 
@@ -42,7 +42,7 @@ class Handover:
         surplus = sharing.surplus(own, self.others, feeds_the_idle=self._catalog.database.is_shared)
         if surplus and now - self._gave > _PATIENCE_AFTER_GIVING:
             self._give_away(hosts, surplus, now)
-        self._end_turns(working, now)
+        self._make_room(working, now)
         for host in hosts:
             if host.is_leaving and not host.clock.active:
                 host.is_leaving = False
@@ -79,12 +79,12 @@ class Handover:
             return True
         return host.clock.not_before > now + (1.0 if is_full else _LONG_WAIT)
 
-    def _end_turns(self, working: list[Host], now: float) -> None:
+    def _make_room(self, working: list[Host], now: float) -> None:
         """Or a few endless hosts would keep all others waiting for good. Those that have had the longest go first."""
-        if working and now - working[0].leased > _TURN and not self._job.order.compares_hosts:
+        if working and now - working[0].leased > _LONG_STAY and not self._job.order.compares_hosts:
             most = max(1, len(working) // 16)
             for host in working[: min(most, len(self._catalog.hosts.waiting(self._job.worker, now, most)))]:
-                host.is_leaving |= now - host.leased > _TURN
+                host.is_leaving |= now - host.leased > _LONG_STAY
 
     def _give_away(self, hosts: Collection[Host], count: int, now: float) -> None:
         """Hosts at one address go together, and those with the coldest connections first."""

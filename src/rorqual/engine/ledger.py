@@ -7,7 +7,7 @@ from collections import Counter
 from rorqual.engine.allowances import Allowances
 from rorqual.engine.batch import Batch
 from rorqual.engine.frontier import Frontier, host_limit
-from rorqual.engine.handover import FEW_HOSTS, Handover
+from rorqual.engine.handover import Handover
 from rorqual.engine.host import Host
 from rorqual.engine.job import Job
 from rorqual.engine.reach import Reach
@@ -22,7 +22,7 @@ from rorqual.store.catalog.inbox import opens_host
 _INTERVAL = 0.25  # The most work that a crash makes us repeat, unless commits are slow.
 _LONGEST_INTERVAL = 2.0
 _OFFERS_A_COMMIT = 20_000
-_ENTRIES_IN_MEMORY = 16_384
+_ENTRIES_IN_MEMORY = 32_768
 _LEAST_WINDOW, _WINDOW_AT_LIMIT, _LARGEST_WINDOW = 16, 64, 1024  # Entries of one host.
 
 
@@ -46,15 +46,19 @@ class Ledger:
         self._seeds_version = 0
         self._reported = Tally()
         self.call_has_ended = self.is_paused = self._is_outdated = False
-        self._is_sorting_mail = False  # For many hosts that it will fetch nothing from, so commits are all its work.
 
-    def is_due(self, now: float, *, is_idle: bool, is_behind: bool) -> bool:
-        """Commits take up to a half of the time of a worker that waits for them, and a ninth of a busy one's."""
+    def is_due(self, now: float, *, is_idle: bool, is_behind: bool, free_until: float) -> bool:
+        """Commits take a ninth of a busy worker's time, half if work waits for them, and any for which it has no use.
+
+        Until `free_until`, it has no request under way and none to send.
+        """
         since = now - self._last
         if not 0 <= since < 2 * _LONGEST_INTERVAL:
             return True
-        if since >= min(max(_INTERVAL, 8 * self._cost), _LONGEST_INTERVAL) or (self._is_sorting_mail and is_idle):
+        if since >= min(max(_INTERVAL, 8 * self._cost), _LONGEST_INTERVAL):
             is_wanted = True
+        elif is_idle and free_until > now + self._cost:
+            is_wanted = bool(self._batch) or self._batch.is_pressing or self._has_news()
         elif self._batch.is_pressing:
             is_wanted = since >= (8 if is_behind else 1) * self._cost
         else:
@@ -88,7 +92,6 @@ class Ledger:
             self._allowances.renew(1 + len(self.handover.others))
         self._turn.end()
         self._take_in(fresh, now)
-        self._is_sorting_mail = len(fresh) >= FEW_HOSTS and self._allowances.pages_are_spent
         self._last = self._tenure.now()
         self._cost = self._last - began
 

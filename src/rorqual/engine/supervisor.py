@@ -150,6 +150,7 @@ class Supervisor:
         return None
 
     def _keep_up(self) -> None:
+        self._upkeep.tend_log()
         if time.monotonic() >= self._next_upkeep:
             self._upkeep.retire_the_overdue()
             self._upkeep.tend_files()

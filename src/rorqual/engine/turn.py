@@ -5,10 +5,10 @@ from pathlib import Path
 
 
 class Turn:
-    """It also keeps one worker's checkpoint apart from another's commit, which SQLite before 3.51.3 needs."""
+    """It also keeps a checkpoint apart from any worker's commit, which SQLite before 3.51.3 needs."""
 
     def __init__(self, scratch: Path | None) -> None:
-        """Without a folder it is always this worker's turn."""
+        """Without a folder it is always the caller's turn."""
         self._file = (scratch / "turn").open("wb") if scratch else None
 
     def take(self, *, waits: bool = False) -> bool:

@@ -5,11 +5,16 @@ Any supervisor may do it, for any worker, and two may do it at once. Every step 
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import closing
 
+from rorqual.engine.turn import Turn
 from rorqual.store.catalog.warcs import WarcFile
 from rorqual.store.storage import Storage
+
+_LEAST_BETWEEN_CHECKPOINTS, _LONGEST_BETWEEN_CHECKPOINTS = 1.0, 4.0
 
 log = logging.getLogger("rorqual")
 
@@ -18,6 +23,7 @@ class Upkeep:
     def __init__(self, storage: Storage) -> None:
         self._storage, self._catalog = storage, storage.catalog
         self._finishing: tuple[str, Future[None]] | None = None
+        self._next_checkpoint = time.monotonic() + _LEAST_BETWEEN_CHECKPOINTS
         self.wards: set[int] = set()  # The workers whose files are ours to see to.
 
     def retire(self, worker: int, *, if_expired_at: float | None = None) -> bool:
@@ -39,6 +45,16 @@ class Upkeep:
             if self.retire(worker, if_expired_at=now):
                 message = "The lease of worker %d has expired; its hosts go to others."
                 log.warning(message, worker, extra={"event": "lease-expired", "worker": worker})
+
+    def tend_log(self) -> None:
+        """Checkpoint. Left to itself, SQLite has a worker do that, which then waits for the disk and not for pages."""
+        if (file := self._catalog.file) and (began := time.monotonic()) >= self._next_checkpoint:
+            with closing(Turn(self._storage.folder.scratch)) as turn:
+                if turn.take():
+                    file.checkpoint()
+                    # A longer wait writes less, as commits change the same pages. A shorter one makes the exit quick.
+                    wait = min(30 * (time.monotonic() - began), _LONGEST_BETWEEN_CHECKPOINTS)
+                    self._next_checkpoint = time.monotonic() + max(wait, _LEAST_BETWEEN_CHECKPOINTS)
 
     def tend_files(self, *, everybodys: bool = False, seals_all: bool = False) -> bool:
         """Go on with the files that are no longer written. True when none is left.

@@ -1,5 +1,6 @@
 """The worker loop. Every worker runs the same one, on one machine or on many."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -69,12 +70,14 @@ class Worker:
         self._clocks = self._read_clocks()
 
     def run(self, should_stop: Callable[[], bool]) -> None:
-        is_idle = True
+        is_idle, next_request = True, 0.0
         while not should_stop() and not self._ledger.call_has_ended:
-            if self._ledger.is_due(self._now(), is_idle=is_idle, is_behind=self._client.is_behind):
+            free_until, is_behind = 0.0 if self._client else next_request, self._client.is_behind
+            if self._ledger.is_due(self._now(), is_idle=is_idle, is_behind=is_behind, free_until=free_until):
                 self._commit()
             now = self._now()
-            timeout = _TICK if self._ledger.is_paused else min(self._dispatcher.dispatch(now) - now, _TICK)
+            next_request = math.inf if self._ledger.is_paused else self._dispatcher.dispatch(now)
+            timeout = min(next_request - now, _TICK)
             if self._batch.is_pressing or (self._batch and not self._client):
                 timeout = min(timeout, 0.001)
             finished = self._receive(timeout)

@@ -72,6 +72,11 @@ class Catalog:
         """The database, if it is one that machines share."""
         return cast("Postgres", self.database) if self.database.is_shared else None
 
+    @property
+    def file(self) -> Sqlite | None:
+        """The database, if it is an embedded one."""
+        return self.database if isinstance(self.database, Sqlite) else None
+
     def scope(self, settings: Settings, rules: Sequence[Rule] = ()) -> Scope:
         roots, forgotten = Roots(self.seeds.after()), Forgotten(self.tombstones.names())
         return Scope(settings, roots, forgotten, rules, self.sources.delegated())

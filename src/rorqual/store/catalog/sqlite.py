@@ -16,6 +16,8 @@ from rorqual.store.folder import storage_error
 
 _MOST_AMONG = 500
 _ROWS_AT_A_TIME = 1000
+# In kB. A reader needs little beside the system's cache. A writer's must hold all that one commit changes.
+_CACHE_TO_READ, _CACHE_TO_WRITE = 2000, 32_000
 
 
 class Sqlite:
@@ -30,6 +32,7 @@ class Sqlite:
             raise StorageError(f"This Python has SQLite {sqlite3.sqlite_version}; use one with SQLite 3.35 or later.")
         self._name = str(path)
         self._data_version = None
+        self._has_written = False
         # Reading a file in WAL mode needs to create files beside it, unless SQLite knows it cannot change.
         is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
         address = path.absolute().as_uri() + ("?immutable=1" if is_frozen else "")
@@ -40,14 +43,14 @@ class Sqlite:
         except sqlite3.Error as error:
             raise storage_error(self._name, str(error)) from error
         try:
+            self.query(f"PRAGMA cache_size = -{_CACHE_TO_READ}")
             self._migrate(scripts)
         except BaseException:
             self.close()
             raise
         self.query("PRAGMA synchronous = FULL")  # A purge deletes files on the strength of a commit.
         self.query("PRAGMA fullfsync = ON")  # Only macOS heeds it, and needs it.
-        self.query("PRAGMA cache_size = -32000")
-        self.query("PRAGMA wal_autocheckpoint = 12000")  # Several commits' worth: they rewrite the same pages.
+        self.query("PRAGMA wal_autocheckpoint = 40000")  # In a crawl, `checkpoint` nearly always comes first.
         self.query("PRAGMA journal_size_limit = 100000000")
 
     def query(self, sql: str, *parameters: object) -> list[Row]:
@@ -84,6 +87,9 @@ class Sqlite:
         if self._connection.in_transaction:
             yield
             return
+        if not self._has_written:
+            self._has_written = True
+            self.query(f"PRAGMA cache_size = -{_CACHE_TO_WRITE}")
         try:
             self.query("BEGIN IMMEDIATE")
             yield
@@ -123,6 +129,10 @@ class Sqlite:
     def has_changed(self) -> bool:
         previous, self._data_version = self._data_version, scalar(self, "PRAGMA data_version")
         return bool(previous != self._data_version)
+
+    def checkpoint(self) -> None:
+        """Move the log into the file. It waits for the disk, but for no reader."""
+        self.query("PRAGMA wal_checkpoint(PASSIVE)")
 
     def damage(self) -> list[str]:
         return [message for (message,) in self.query("PRAGMA quick_check(10)") if message != "ok"]
