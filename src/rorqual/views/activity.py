@@ -1,7 +1,7 @@
 """What a crawl is doing now. It costs the same whatever the collection's size."""
 
 import bisect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import FAILURES
 from rorqual.model.units import format_moment
@@ -52,6 +52,7 @@ class Activity:
     rate: Rate
     hosts: list[BusyHost]
     errors: list[Trouble]
+    bounds: dict[str, float] = field(default_factory=dict)  # The last call's, such as `max_pages`.
 
 
 def activity_of(storage: Storage) -> Activity:
@@ -65,7 +66,9 @@ def activity_of(storage: Storage) -> Activity:
     ]
     working = sum(each.state == "working" for each in workers) * is_live
     rate = _rate(catalog, now if is_live else None)
-    return Activity(state, *catalog.hosts.queue_size(), working, rate, hosts, _errors(catalog))
+    call = catalog.calls.last()
+    bounds = {name: value for name, value in call.bounds.items() if value} if call else {}
+    return Activity(state, *catalog.hosts.queue_size(), working, rate, hosts, _errors(catalog), bounds)
 
 
 def _rate(catalog: Catalog, now: float | None) -> Rate:

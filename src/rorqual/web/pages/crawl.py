@@ -1,7 +1,7 @@
 """The live view of the crawl, and its controls."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Form, Request, Response
@@ -9,13 +9,19 @@ from fastapi.responses import RedirectResponse
 
 from rorqual.api import BusyError, Collection, Status, UsageError
 from rorqual.model.outcomes import MEANINGS
-from rorqual.model.settings import Bounds
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.web.helm import Action, Helm, Orders, TheHelm
 from rorqual.web.rendering import render
 from rorqual.web.served import Served, TheServed
+
+_BOUNDS: dict[str, Callable[[Any], str]] = {
+    "max_pages": lambda count: plural(count, "page"),
+    "goal": lambda count: plural(count, "relevant page"),
+    "max_bytes": format_size,
+    "max_time": format_duration,
+}
 
 router = APIRouter()
 
@@ -56,11 +62,11 @@ def _page(served: Served, helm: Helm, request: Request, typed: Orders, problem: 
     shown: dict[str, Any] = {"typed": typed, "problem": problem, "status_code": 400 if problem else 200}
     try:
         with served.collection() as collection:
-            activity, call = collection.activity(), collection._catalog.calls.last()
+            activity = collection.activity()
     except NoCollection:
         return render(request, "start.html", directory=served.directory, **shown)
     shown |= {"activity": activity, "plot": _plot(activity.rate.values), "notes": helm.notes()}
-    shown["limits"] = _limits(Bounds(**call.bounds)) if call else []
+    shown["limits"] = _limits(activity.bounds)
     return render(request, "crawl.html", status=_status(served, request), meanings=MEANINGS, **shown)
 
 
@@ -72,14 +78,8 @@ def _status(served: Served, request: Request) -> Status | None:
     return getattr(request.app.state, "status", None)
 
 
-def _limits(bounds: Bounds) -> list[str]:
-    told = (
-        bounds.max_pages and plural(bounds.max_pages, "page"),
-        bounds.goal and plural(bounds.goal, "relevant page"),
-        bounds.max_bytes and format_size(bounds.max_bytes),
-        bounds.max_time and format_duration(bounds.max_time),
-    )
-    return [limit for limit in told if limit]
+def _limits(bounds: Mapping[str, Any]) -> list[str]:
+    return [in_words(bounds[name]) for name, in_words in _BOUNDS.items() if name in bounds]
 
 
 def _plot(values: Sequence[float]) -> Plot:
