@@ -199,6 +199,8 @@ def test_huge_queries(crawled):
 def test_the_command(crawled, capsys, monkeypatch):
     (hit,) = rows(cli("search", "whale", "-diet", "-d", crawled.folder, "--json"))
     assert hit == crawled.search("whale -diet")[0].as_dict() and hit["title"] == "Fin"
+    nothing = cli("search", "unheardof", "-d", crawled.folder, "--json")
+    assert nothing.stdout == "" and "No hits" in nothing.stderr
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)

@@ -144,7 +144,7 @@ class Call:
         for warning in advice.about_cookies(configuration.cookies, time.time()):
             log.warning("%s", warning, extra={"event": "cookies-expired"})
         storage.prepare_archive()
-        notes = recovery.after_crash(storage, takes_over=True)
+        notes = recovery.after_crash(storage, takes_over=True) + extending.left_behind(catalog, self._own)
         configuration.save(folder)
         storage.publish()
         with catalog.transaction():

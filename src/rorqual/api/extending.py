@@ -55,6 +55,13 @@ def check_installed(settings: Settings, own: OwnCode) -> None:
         order_named(settings.order)
 
 
+def left_behind(catalog: Catalog, own: OwnCode) -> list[str]:
+    last = catalog.calls.last()
+    if last is None or not last.has_own_code or any(own):
+        return []
+    return ["The last call was given functions from Python, such as rules. They are not saved, so this one has none."]
+
+
 def notes(catalog: Catalog, counts: Mapping[str, int]) -> list[str]:
     """`counts` are by outcome."""
     found = []

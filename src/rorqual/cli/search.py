@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
             common.show_json(hit.as_dict())
         else:
             _show(number, hit)
-    if not arguments.json:
+    if not (arguments.json and hits):
         common.say(_tally(hits, arguments.offset, documents))
     return common.DONE
 

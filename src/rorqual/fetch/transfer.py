@@ -83,6 +83,7 @@ class Transfer:
         self._address: str | None = None
         self._stopped: Verdict | None = None
         self._storage_error: OSError | None = None
+        self._no_socket = ""
         self._lines.clear()
         if request.route is not self._route or request.conditions or self._had_conditions:
             handle.setopt(pycurl.HTTPHEADER, [*request.route.headers, *request.conditions])
@@ -128,6 +129,8 @@ class Transfer:
         failure = self._stopped
         if failure is None and code:
             was_sent, by_proxy = self._address is not None, bool(route.proxy)
+            if code == pycurl.E_COULDNT_CONNECT and self._no_socket:
+                message += f" ({self._no_socket})"
             failure = failure_of(code, message, was_sent=was_sent, has_head=bool(head), by_proxy=by_proxy)
         elif failure is None:
             failure = _flaw(head, bool(route.proxy), has_body=bool(self._body.size))
@@ -179,7 +182,8 @@ class Transfer:
             return pycurl.SOCKET_BAD
         try:
             opened = socket.socket(family, kind, protocol)
-        except OSError:
+        except OSError as error:
+            self._no_socket = f"this machine gave no socket: {error.strerror}"
             return pycurl.SOCKET_BAD
         if self._permit.longest_sending and hasattr(socket, "TCP_USER_TIMEOUT"):
             opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * self._permit.longest_sending))
