@@ -11,7 +11,7 @@ from rorqual.policy.urls import resolve
 from rorqual.read import encoding, markup
 from rorqual.read.document import Document
 from rorqual.read.elements import element_references
-from rorqual.read.nesting import MAX_DEPTH, is_too_nested
+from rorqual.read.nesting import is_too_nested
 from rorqual.read.references import Reference, one_line
 
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
@@ -79,7 +79,7 @@ def read_html(document: Document) -> Reading:
         canonical=canonical and resolve(canonical, base or document.url, name),
         encoding=name,
         robots=" ".join(sorted(page_directives(directives, token))) if directives else "",
-        problem=problem or ("too-nested" if _is_too_nested(page) else None),
+        problem=problem or ("too-nested" if is_too_nested(page) else None),
     )
 
 
@@ -127,12 +127,6 @@ def _prescan(page: bytes) -> str | None:
     """A browser's first look at a page knows no raw text, so it finds a declaration even in a script."""
     start = page[:1024]
     return _declared_in(_RAW_TEXT_TAG.sub(b"<x", start)) if b"charset" in start.lower() else None
-
-
-def _is_too_nested(page: bytes) -> bool:
-    """The plainest bound comes first, as it clears most pages without decoding them."""
-    may_be = len(page) > 3 * MAX_DEPTH and page.count(b"<") > MAX_DEPTH
-    return may_be and is_too_nested(page.decode("latin-1"))
 
 
 def _read_tag(source: bytes) -> _Tag:

@@ -3,6 +3,7 @@
 Tree building is quadratic in depth, and in the number of formatting tags left open.
 """
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -44,16 +45,17 @@ _PASSED_OVER = "|".join(
 _NEXT_TAG = rf"[^<]*+(?>(?>{_PASSED_OVER})[^<]*+)*+({_TAG}|<|\Z)"
 
 
-def is_too_nested(text: str) -> bool:
-    if len(text) < 3 * MAX_DEPTH:
+def is_too_nested(page: bytes) -> bool:
+    """Each bound is dearer than the one before, and clears most of the pages that are left."""
+    if len(page) < 3 * MAX_DEPTH:
         return False
-    # Counting brackets is quick, and clears nearly every page.
-    unclosed = 0
-    for start in range(0, len(text), _WINDOW):
-        unclosed += text.count("<", start, start + _WINDOW) - 2 * text.count("</", start, start + _WINDOW + 1)
-        if unclosed > MAX_DEPTH:
-            return any(depth > MAX_DEPTH for _, _, depth, _ in _openings(text))
-    return False
+    windows = range(0, len(page), _WINDOW)
+    brackets = [page.count(b"<", start, start + _WINDOW) for start in windows]
+    if sum(brackets) <= MAX_DEPTH:
+        return False
+    ends = (page.count(b"</", start, start + _WINDOW + 1) for start in windows)
+    unclosed = itertools.accumulate(tags - 2 * closing for tags, closing in zip(brackets, ends, strict=True))
+    return max(unclosed) > MAX_DEPTH and any(depth > MAX_DEPTH for _, _, depth, _ in _openings(page.decode("latin-1")))
 
 
 def tamed(text: str) -> str:
