@@ -25,6 +25,7 @@ from rorqual.model.settings import CALL_BOUNDS, DROPPED_PARAMETERS, SETTINGS, SI
 from rorqual.store import settings_file
 from rorqual.views.page import PageRow
 from tests.helpers import ROOT, links
+from tests.protocols.servers import ftp_server, gopher_server, news_server
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text()
@@ -72,8 +73,20 @@ def run_example(command, environment):
                     os.killpg(example.pid, signal.SIGKILL)
 
 
+def servers_beyond_the_web(closing):
+    for note in Path("ftp/pub/note.txt"), Path("gopher/docs/note.txt"):
+        note.parent.mkdir(parents=True)
+        note.write_text("Krill")
+    article = {"comp.lang.python": 1}, b"Message-ID: <one@x>\nSubject: Krill\n\nKrill\n"
+    return {
+        "ftp://ftp.example.org/": closing(ftp_server(Path("ftp").absolute()))[0],
+        "gopher://example.org/": closing(gopher_server(Path("gopher").absolute())),
+        "nntp://news.example.org/": closing(news_server([article]))[0],
+    }
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)], ids=name_of)
-def test_examples_run(page, serve, request):
+def test_examples_run(page, serve, closing, request):
     site = serve({"/docs/": "<h1>Docs</h1><li>One</li>" + links("old.html")}, default="page")
     Path("key.txt").write_text("key")
     Path("cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t1\n")
@@ -81,6 +94,8 @@ def test_examples_run(page, serve, request):
     if "s3://warcs/big" in page.read_text():
         place = request.getfixturevalue("places")()
         stand_ins |= {"postgresql://rorqual@db/crawls": place["catalog"], "s3://warcs/big": place["archive"]}
+    if "gopher://example.org/" in page.read_text():
+        stand_ins |= servers_beyond_the_web(closing)
     environment = os.environ | {"WIKI_LOGIN": "ann:word", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for language, written in examples_of(page):
         code = re.sub("|".join(map(re.escape, stand_ins)), lambda found: stand_ins[found[0]], written)
