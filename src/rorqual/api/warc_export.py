@@ -12,6 +12,7 @@ from rorqual.store.drafts import draft_of
 from rorqual.store.storage import Storage
 from rorqual.views.export_wacz import write_wacz
 from rorqual.views.export_warc import WarcExport, selected_captures
+from rorqual.views.index_file import scratch
 from rorqual.views.page import Source
 from rorqual.views.pages import Selection
 
@@ -37,8 +38,8 @@ def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Sel
     captures, written, files = selected_captures(Source(storage.catalog, storage.archive), selection), 0, []
     following = next(captures, None)
     for file in (path / f"export-{number:05}.warc.gz" for number in count(1)) if is_folder else [path]:
-        with draft_of(file) as draft, draft.open("wb") as out:
-            export = WarcExport(storage, out, file.name, _about(settings))
+        with draft_of(file) as draft, draft.open("wb") as out, scratch() as memory:
+            export = WarcExport(storage, out, file.name, _about(settings), memory)
             for capture, role in chain([following] if following else [], captures):
                 export.add(capture, role)
                 written += 1

@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-import sqlite3
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -22,6 +20,7 @@ from rorqual.store.archive.reader import Record
 from rorqual.store.storage import Storage
 from rorqual.views.cdx import surt
 from rorqual.views.export_warc import WarcExport
+from rorqual.views.index_file import scratch
 from rorqual.views.mementos import timestamp_of
 
 _WARC = "data.warc.gz"
@@ -33,9 +32,9 @@ def write_wacz(storage: Storage, captures: Iterable[tuple[Capture, str]], path: 
     pages, count = Spool(), 0
     pages.write(_line(_PAGES_HEAD))
     # SQLite sorts the index on disk.
-    with tempfile.TemporaryFile(dir=path.parent) as warc, closing(sqlite3.connect("")) as index:
+    with tempfile.TemporaryFile(dir=path.parent) as warc, scratch() as index:
         index.execute("CREATE TABLE lines (line BLOB)")
-        export = WarcExport(storage, warc, _WARC, about)
+        export = WarcExport(storage, warc, _WARC, about, index)
         for count, (capture, role) in enumerate(captures, 1):
             start = export.size
             export.add(capture, role)

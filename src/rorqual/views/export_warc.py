@@ -1,6 +1,7 @@
 """Captures as WARC files that stand alone: every revisit has its original earlier in the same file."""
 
 import re
+import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from typing import IO
@@ -18,7 +19,6 @@ _REWRITTEN = re.compile(
     f"WARC-(Type|Profile|Refers-To.*|Block-Digest|Payload-Digest)|Content-Length|{records.ROLE}|{records.RUN}"
 )
 _OF_A_BARE_HEAD = {records.STATUS, *records.HEAD_FIELDS.values()}
-_REMEMBERED_BODIES = 100_000  # One that has dropped out is written once more.
 
 
 def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Capture, str]]:
@@ -40,13 +40,29 @@ def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Ca
                         yield capture, entry.role if entry else capture.role
 
 
+class _Written:
+    """The first record in a file for each key, which later ones may refer to."""
+
+    def __init__(self, scratch: sqlite3.Connection) -> None:
+        self._db = scratch
+        scratch.execute("CREATE TABLE written (key TEXT UNIQUE, url, time, record_id, warc, offset)")
+
+    def get(self, key: str | None) -> Original | None:
+        row = self._db.execute("SELECT * FROM written WHERE key = ?", [key]).fetchone()
+        return Original(row[1], row[2], row[3], Place(*row[4:])) if row else None
+
+    def add(self, key: str | None, record: Original) -> None:
+        self._db.execute("INSERT OR IGNORE INTO written VALUES (?, ?, ?, ?, ?, ?)", [key, *record[:3], *record.place])
+
+
 class WarcExport:
     """One file."""
 
-    def __init__(self, storage: Storage, out: IO[bytes], name: str, about: Mapping[str, str]) -> None:
+    def __init__(
+        self, storage: Storage, out: IO[bytes], name: str, about: Mapping[str, str], scratch: sqlite3.Connection
+    ) -> None:
         self._storage, self._out = storage, out
-        self._bodies: dict[Place, Original] = {}
-        self._responses: dict[str | None, Original] = {}
+        self._written = _Written(scratch)  # By the id of the response that each stands for, and by its body's place.
         self.size = sum(map(out.write, records.warcinfo(name, time.time(), about)))
 
     def add(self, capture: Capture, role: str) -> None:
@@ -61,27 +77,29 @@ class WarcExport:
         kept = {name: value for name, value in record.fields.items() if not _REWRITTEN.fullmatch(name)}
         if record.fields.get("WARC-Type") == "revisit":
             kept.pop("WARC-Truncated", None)  # It is true of the revisit, and not of a response made from it.
-        is_cited = bool(capture.stands_for) and whole.record_id in self._responses
+        cited = self._written.get(whole.record_id) if capture.stands_for else None
         kind, described = "response", ""
         if bare := record.bare_head:
-            bare = archive.head(capture) if capture.stands_for and not is_cited else bare
+            bare = archive.head(capture) if capture.stands_for and not cited else bare
             kind, described = records.bare_type(bare), records.bare_fields(bare)
             kept = {name: value for name, value in kept.items() if name not in _OF_A_BARE_HEAD}
         fields = described + "".join(f"{name}: {value}\r\n" for name, value in (kept | {records.ROLE: role}).items())
         stated = f"{fields}WARC-Payload-Digest: {record.fields.get('WARC-Payload-Digest')}\r\n"
         head, rest = record.http_message()
         payload = self._spooled(rest)
-        if is_cited:
-            reference = records.referring_to(self._responses[whole.record_id], records.NOT_MODIFIED_PROFILE)
+        if cited:
+            reference = records.referring_to(cited, records.NOT_MODIFIED_PROFILE)
             return records.record(f"WARC-Type: revisit\r\n{stated}{reference}", head)
         head = archive.head(capture).raw if capture.stands_for and not bare else head
-        if len(self._responses) > _REMEMBERED_BODIES:
-            self._responses.clear()
-            self._bodies.clear()
         body = Place(whole.body_warc or whole.warc or "", (whole.body_start if whole.body_warc else whole.start) or 0)
-        self._responses[whole.record_id] = this = Original(capture.url, capture.time, capture.record_id or "", body)
-        if (original := self._bodies.setdefault(body, this)) is not this:
+        this, body_key = (
+            Original(capture.url, capture.time, capture.record_id or "", body),
+            f"{body.warc} {body.offset}",
+        )
+        self._written.add(whole.record_id, this)
+        if original := self._written.get(body_key):
             return records.record(f"WARC-Type: revisit\r\n{stated}{records.referring_to(original)}", head)
+        self._written.add(body_key, this)
         if capture.stands_for or capture.body_warc:
             payload = self._spooled(archive.payload(capture))
         fields += f"WARC-Payload-Digest: {records.labelled(records.sha1(payload))}\r\n"

@@ -43,7 +43,7 @@ CREATE TABLE IF NOT EXISTS bands (key INTEGER, page INTEGER, PRIMARY KEY (key, p
 class Similar:
     def __init__(self, source: Source, folder: Path) -> None:
         self._source = source
-        self._file = IndexFile(folder / FILE_NAME, _SCHEMA, cache_mb=16)
+        self._file = IndexFile(folder / FILE_NAME, _SCHEMA, cache_mb=4)
         self._db = self._file.db
 
     def catch_up(self) -> None:

@@ -59,7 +59,7 @@ CREATE TABLE IF NOT EXISTS unjudged_groups (key INTEGER PRIMARY KEY, rule TEXT, 
 
 
 def connect(folder: Path) -> IndexFile:
-    return IndexFile(folder / FILE_NAME, _SCHEMA, cache_mb=32)
+    return IndexFile(folder / FILE_NAME, _SCHEMA, cache_mb=8)
 
 
 def short_hash(text: str) -> bytes:
