@@ -44,9 +44,8 @@ class Worker:
         folder, catalog, settings = storage.folder, storage.catalog, job.settings
         self._job, self._now = job, tenure.now
         job.install_fetchers()
-        if not catalog.server:
-            # A power cut may cost the last commits but never consistency, and the archive is cut back to match.
-            catalog.database.query("PRAGMA synchronous = NORMAL")
+        if catalog.file:
+            catalog.file.tune_for_a_worker()
         batch = Batch(catalog)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
         frontier = Frontier(catalog, batch, scope, guide_for(job, catalog), tenure.now, has_own_rules=bool(job.rules))

@@ -16,8 +16,6 @@ from rorqual.store.folder import storage_error
 
 _MOST_AMONG = 500
 _ROWS_AT_A_TIME = 1000
-# In kB. A reader needs little beside the system's cache. A writer's must hold all that one commit changes.
-_CACHE_TO_READ, _CACHE_TO_WRITE = 2000, 32_000
 
 
 class Sqlite:
@@ -32,7 +30,6 @@ class Sqlite:
             raise StorageError(f"This Python has SQLite {sqlite3.sqlite_version}; use one with SQLite 3.35 or later.")
         self._name = str(path)
         self._data_version = None
-        self._has_written = False
         # Reading a file in WAL mode needs to create files beside it, unless SQLite knows it cannot change.
         is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
         address = path.absolute().as_uri() + ("?immutable=1" if is_frozen else "")
@@ -43,15 +40,20 @@ class Sqlite:
         except sqlite3.Error as error:
             raise storage_error(self._name, str(error)) from error
         try:
-            self.query(f"PRAGMA cache_size = -{_CACHE_TO_READ}")
             self._migrate(scripts)
         except BaseException:
             self.close()
             raise
         self.query("PRAGMA synchronous = FULL")  # A purge deletes files on the strength of a commit.
         self.query("PRAGMA fullfsync = ON")  # Only macOS heeds it, and needs it.
+        self.query("PRAGMA cache_size = -4000")  # The system's cache does the rest.
         self.query("PRAGMA wal_autocheckpoint = 40000")  # In a crawl, `checkpoint` nearly always comes first.
         self.query("PRAGMA journal_size_limit = 100000000")
+
+    def tune_for_a_worker(self) -> None:
+        # A power cut may cost the last commits but never consistency, and the archive is cut back to match.
+        self.query("PRAGMA synchronous = NORMAL")
+        self.query("PRAGMA cache_size = -32000")  # Enough for all that one commit changes.
 
     def query(self, sql: str, *parameters: object) -> list[Row]:
         try:
@@ -87,9 +89,6 @@ class Sqlite:
         if self._connection.in_transaction:
             yield
             return
-        if not self._has_written:
-            self._has_written = True
-            self.query(f"PRAGMA cache_size = -{_CACHE_TO_WRITE}")
         try:
             self.query("BEGIN IMMEDIATE")
             yield
