@@ -183,7 +183,7 @@ def test_an_order_that_raises_warns_once_and_stops_nothing(caplog):
     order = OwnOrder(Faulty())
     assert (order.scores_links, order.host_rank(3, 1), order.share(1, 2), order.gather(1, 2)) == (True, 3, 0, 3)
     assert order.rank(rorqual.Entry(SEED, "page", "seed", 0, 0, None, "queued")) > 1e9
-    assert [record.getMessage()[:35] for record in caplog.records] == ["Your order raised ZeroDivisionError"]
+    assert [record.getMessage()[:40] for record in caplog.records] == ["Your order failed with ZeroDivisionError"]
 
 
 def test_a_rule_or_reader_that_exits_or_hangs_costs_one_page(serve, crawl):

@@ -75,7 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _in_words(progress: "IndexProgress") -> str:
-    return f"Updating the search index: {progress.stage}, {progress.done:,} of {progress.total:,}"
+    counted = "captures" if progress.stage == "reading" else "URLs, fetched or linked to"
+    return f"Updating the search index: {progress.stage}, {progress.done:,} of {progress.total:,} {counted}"
 
 
 def _show(number: int, hit: Hit) -> None:

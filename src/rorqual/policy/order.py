@@ -130,7 +130,7 @@ class OwnOrder(Order):
             import logging  # Late, as a worker starts faster without it.
 
             log = logging.getLogger("rorqual")
-            log.warning("Your order raised %a %s.", error, consequence, extra={"event": "order-error"})
+            log.warning("Your order failed with %a %s.", error, consequence, extra={"event": "order-error"})
         self._has_warned = True
 
 
