@@ -1,9 +1,11 @@
 import contextlib
 import os
 import random
+import resource
 import signal
 import sqlite3
 import subprocess
+import time
 from pathlib import Path
 
 import psutil
@@ -206,3 +208,58 @@ def test_a_reader_that_fails_costs_one_url(serve, crawl, fault):
     assert collection.body(site / "bad") == b"page"
     assert site.asked.count("/bad") <= 5
     assert_archive_is_valid()
+
+
+def test_too_low_a_limit_on_open_files_is_refused(serve):
+    command = ["sh", "-c", 'ulimit -n 24; exec "$@"', "sh", *RORQUAL, "crawl", serve({"/": "page"}).url]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 3 and "needs 32 open files, but may have 24" in done.stderr
+
+
+@pytest.mark.parametrize(("files_left", "ignore_robots"), [(0, False), (1, False), (1, True)])
+def test_a_host_is_not_blamed_when_files_run_out(serve, crawl, files_left, ignore_robots):
+    def greedy(offer):
+        """From the first link on, the worker can open no more than so many."""
+        resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))
+        with contextlib.suppress(OSError):
+            while True:
+                last = os.dup(2)
+        for descriptor in range(last, last - files_left, -1):
+            os.close(descriptor)
+
+    other = serve({"/": "page"})
+    site = serve({"/": links(other.url)})
+    options = {"scope": "any", "retries": 0, "sitemaps": False, "ignore_robots": ignore_robots}
+    collection = crawl(site.url, rules=[greedy], **options)
+    assert collection.result.stop_reason == "postponed" and "too many files open" in collection.why(other.url).detail
+    assert other.url in ok_urls(crawl())
+
+
+def test_a_suspended_worker_is_named_and_then_stops_with_the_rest(serve, crawl, monkeypatch):
+    monkeypatch.setattr("rorqual.api.observer._LONG_SILENCE", 2)
+
+    def suspend(document):
+        if document.url.endswith("/last"):
+            os.kill(os.getpid(), signal.SIGSTOP)
+
+    site = serve({"/": links("last")}, default="page")
+    collection = crawl(site.url, readers=[suspend], stop=lambda progress: "silent" in (progress.waiting or ""))
+    assert collection.result.stop_reason == "stop-condition" and site / "last" in ok_urls(collection)
+
+
+def test_a_worker_that_hangs_does_not_outlast_the_crawl(serve, crawl, caplog):
+    def order(entry):
+        time.sleep(600 * entry.url.endswith("/hang"))
+        return 0
+
+    site = serve({"/": links("hang")}, default="page")
+    stopped = crawl(site.url, order=order, stop=lambda _: "/" in site.asked)
+    assert stopped.result.stop_reason == "stop-condition" and "had not stopped after 20 s" in caplog.text
+    assert site / "hang" in ok_urls(crawl())
+
+
+@pytest.mark.parametrize("code", [3, 4])
+def test_a_readers_exit_code_is_not_taken_for_one_of_ours(serve, crawl, code):
+    site = serve({"/": links("exit")}, default="page")
+    collection = crawl(site.url, readers=[lambda document: os._exit(code) if document.url.endswith("/exit") else None])
+    assert outcomes(collection)["/exit"] == "reader-error"

@@ -2,8 +2,6 @@
 
 import base64
 import contextlib
-import errno
-import socket
 import socketserver
 import sqlite3
 import ssl
@@ -157,14 +155,3 @@ def test_a_commit_that_lets_files_be_deleted_survives_a_power_cut():
 @given(st.binary(min_size=20, max_size=20))
 def test_a_digest_is_in_base_32(digest):
     assert records.labelled(digest) == "sha1:" + base64.b32encode(digest).decode()
-
-
-def test_a_lack_of_sockets_is_not_laid_at_the_hosts_door(serve, monkeypatch):
-    def no_socket(*_):
-        raise OSError(errno.EMFILE, "Too many open files")
-
-    url = serve({"/": "page"}).url
-    with monkeypatch.context() as patch:
-        patch.setattr(socket, "socket", no_socket)
-        failure = fetch(url).failure
-    assert failure.outcome == "connect-error" and "this machine gave no socket: Too many open files" in failure.detail

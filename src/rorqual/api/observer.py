@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rorqual.api.follower import Follower
 
 _REFRESH = 0.25
+_LONG_SILENCE = 10.0
 
 
 class Caller:
@@ -68,6 +69,9 @@ class Caller:
         self._workers = tuple(workers_of(catalog, now))
         if not any(worker.state == "working" for worker in self._workers):
             waiting = "waiting for a worker to join"
+        for worker in self._workers:
+            if worker.state == "working" and worker.silent_for > _LONG_SILENCE:
+                waiting = f"worker {worker.id} (process {worker.pid}) has been silent for {worker.silent_for:.0f} s"
         self._queue = *catalog.hosts.queue_size(), waiting
         self._next_refresh = began + max(_REFRESH, 20 * (time.monotonic() - began))  # Its cost grows with the hosts.
         if self._on_progress:

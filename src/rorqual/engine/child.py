@@ -12,14 +12,18 @@ import signal
 import socket
 import sys
 import threading
+import time
 from functools import partial
 
 from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
 from rorqual.engine.tenure import Lease, LeaseLost, Tenure
+from rorqual.engine.watchdog import is_watching
 from rorqual.engine.worker import Worker
 from rorqual.model.errors import RorqualError, UnavailableError
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
+
+_TIME_TO_STOP = 20
 
 
 def main(complaints: int) -> None:
@@ -34,7 +38,7 @@ def main(complaints: int) -> None:
     with socket.socket(fileno=os.dup(complaints)) as channel:
         (lock,) = socket.recv_fds(channel, 1, 1)[1]
     os.set_inheritable(lock, False)  # It is held for as long as this process lives.
-    threading.Thread(target=_await_end_of_input, args=[stop], daemon=True).start()
+    threading.Thread(target=_await_end_of_input, args=[stop, complaints], daemon=True).start()
     tenure = Tenure()
     try:
         storage = Storage(job.location)
@@ -60,9 +64,14 @@ def _end(complaints: int, code: int, complaint: str) -> None:
     os._exit(code)
 
 
-def _await_end_of_input(stop: threading.Event) -> None:
+def _await_end_of_input(stop: threading.Event, complaints: int) -> None:
+    """A worker that hangs, as in a user's order, would hold the collection for good."""
     os.read(0, 1)
     stop.set()
+    time.sleep(_TIME_TO_STOP)
+    while is_watching():  # A large dump may take longer, and has a limit of its own.
+        time.sleep(_TIME_TO_STOP)
+    _end(complaints, CUT_OFF, f"it had not stopped after {_TIME_TO_STOP} s; what it had not saved is fetched again")
 
 
 if __name__ == "__main__":

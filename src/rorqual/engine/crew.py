@@ -20,7 +20,7 @@ from rorqual.store.storage import Storage
 
 _MAX_UNEXPLAINED_DEATHS = 5
 _FILES_A_REQUEST = 4  # Its socket, a second while connecting, its spool, and a connection kept alive.
-_FILES_IN_RESERVE = 24
+_FILES_IN_RESERVE, _LEAST_FILES = 24, 32
 _LEAST_BETWEEN_RETURNS = 1.0
 
 log = logging.getLogger("rorqual")
@@ -42,6 +42,7 @@ class Child:
     def ask_to_stop(self) -> None:
         assert self.process.stdin is not None
         self.process.terminate()  # A fork of the caller may hold the pipe open too.
+        self.process.send_signal(signal.SIGCONT)  # One that was suspended would never hear of it.
         with contextlib.suppress(BrokenPipeError):
             self.process.stdin.close()
 
@@ -66,7 +67,11 @@ class Crew:
         self.tallies: dict[int, Tally] = {}  # Of the workers that have ended.
         concurrency, wanted = job.settings.concurrency, job.settings.workers
         count = min(cores() if wanted is None else wanted, concurrency)
-        most = max(1, (raise_file_limit() - _FILES_IN_RESERVE) // _FILES_A_REQUEST)
+        if (open_files := raise_file_limit()) < _LEAST_FILES:
+            raise RorqualError(
+                f"A crawl needs {_LEAST_FILES} open files, but may have {open_files}; raise `ulimit -n`."
+            )
+        most = (open_files - _FILES_IN_RESERVE) // _FILES_A_REQUEST
         self._vacancies = [min(most, (concurrency + index) // count) for index in range(count)]  # Their slots.
 
     def tend(self) -> None:
@@ -112,6 +117,8 @@ class Crew:
     def _after_death(self, child: Child) -> None:
         """If the catalog cannot be reached, the child stays on the list for another try."""
         code, worker, complaint = child.process.returncode, child.job.worker, child.bury()
+        if code in (COULD_NOT_RUN, CUT_OFF) and not complaint:
+            code = 1  # A user's code has exited, and meant nothing by the number.
         if code == COULD_NOT_RUN:
             self._children.remove(child)
             with contextlib.suppress(StorageError):
@@ -128,7 +135,8 @@ class Crew:
         self._children.remove(child)
         self._vacancies.append(child.job.concurrency)
         self._was_cut_off |= code == CUT_OFF
-        if code not in (0, -signal.SIGTERM) and self._catalog.server:  # One that is still loading has no handler.
+        # One that is still loading has no handler for SIGTERM.
+        if complaint or (code not in (0, -signal.SIGTERM) and self._catalog.server):
             cause = complaint.rstrip(".") or f"exit code {code}"
             log.warning("Worker %d has ended (%s).", worker, cause, extra={"event": "worker-ended", "worker": worker})
         self._upkeep.tend_files()

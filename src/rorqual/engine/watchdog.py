@@ -30,6 +30,10 @@ class Watchdog:
         self._note[0] = 0
 
 
+def is_watching() -> bool:
+    return signal.getitimer(signal.ITIMER_REAL)[0] > 0
+
+
 def note_path(scratch: Path, worker: int) -> Path:
     return scratch / f"reading-{worker}"
 

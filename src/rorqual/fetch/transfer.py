@@ -1,5 +1,6 @@
 """One libcurl handle, used for one request after another."""
 
+import errno
 import socket
 from http import HTTPStatus
 from typing import Any, NamedTuple, Protocol
@@ -17,6 +18,7 @@ from rorqual.policy.urls import target_of
 
 CONNECT_TIMEOUT = 20.0
 LEAST_DUMP_SPEED = 10_000  # Bytes a second. A dump has no deadline, but must keep coming.
+OUT_OF_FILES = "this machine has too many files open; see `ulimit -n`"
 RESEND_STOPPED = Verdict("disconnected", "the server closed a kept-alive connection instead of answering")
 
 _ABORT = -1
@@ -83,7 +85,7 @@ class Transfer:
         self._address: str | None = None
         self._stopped: Verdict | None = None
         self._storage_error: OSError | None = None
-        self._no_socket = ""
+        self._is_out_of_files = False
         self._lines.clear()
         if request.route is not self._route or request.conditions or self._had_conditions:
             handle.setopt(pycurl.HTTPHEADER, [*request.route.headers, *request.conditions])
@@ -129,8 +131,8 @@ class Transfer:
         failure = self._stopped
         if failure is None and code:
             was_sent, by_proxy = self._address is not None, bool(route.proxy)
-            if code == pycurl.E_COULDNT_CONNECT and self._no_socket:
-                message += f" ({self._no_socket})"
+            if code == pycurl.E_COULDNT_CONNECT and self._is_out_of_files:
+                message = OUT_OF_FILES
             failure = failure_of(code, message, was_sent=was_sent, has_head=bool(head), by_proxy=by_proxy)
         elif failure is None:
             failure = _flaw(head, bool(route.proxy), has_body=bool(self._body.size))
@@ -181,9 +183,10 @@ class Transfer:
         if not route.proxy and _packed(address) not in map(_packed, route.addresses):
             return pycurl.SOCKET_BAD
         try:
-            opened = socket.socket(family, kind, protocol)
+            with socket.socket(family, kind, protocol) as first:
+                opened = first.dup()  # As pycurl will, where a lack of files would look like a refusal by the host.
         except OSError as error:
-            self._no_socket = f"this machine gave no socket: {error.strerror}"
+            self._is_out_of_files = error.errno in (errno.EMFILE, errno.ENFILE)
             return pycurl.SOCKET_BAD
         if self._permit.longest_sending and hasattr(socket, "TCP_USER_TIMEOUT"):
             opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * self._permit.longest_sending))
