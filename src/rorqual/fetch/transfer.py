@@ -186,7 +186,7 @@ class Transfer:
             with socket.socket(family, kind, protocol) as first:
                 opened = first.dup()  # As pycurl will, where a lack of files would look like a refusal by the host.
         except OSError as error:
-            self._is_out_of_files = error.errno in (errno.EMFILE, errno.ENFILE)
+            self._is_out_of_files |= error.errno in (errno.EMFILE, errno.ENFILE)
             return pycurl.SOCKET_BAD
         if self._permit.longest_sending and hasattr(socket, "TCP_USER_TIMEOUT"):
             opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * self._permit.longest_sending))
