@@ -7,7 +7,7 @@ from rorqual.engine.frontier import Frontier
 from rorqual.engine.gate import Gate
 from rorqual.engine.host import Host, Task
 from rorqual.engine.reach import Reach
-from rorqual.fetch.transfer import OUT_OF_FILES, RESEND_STOPPED
+from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.outcomes import FETCHED, QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Offer, Verdict
@@ -119,8 +119,7 @@ class Aftermath:
             self._batch.log(entry, capture)
             self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
         else:
-            is_outage = host.state.bytes or verdict.detail == OUT_OF_FILES  # It has answered before, or was not asked.
-            if verdict.outcome in ("connect-error", "proxy-error") and is_outage:  # A later call tries again.
+            if verdict.outcome in ("connect-error", "proxy-error") and host.is_outage(verdict):
                 verdict = verdict._replace(outcome="host-unreachable")
                 capture = capture._replace(outcome=verdict.outcome)
             self._frontier.settle(host, entry, verdict, capture)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rorqual.engine.batch import Batch
 from rorqual.engine.host import Host
-from rorqual.fetch.transfer import OUT_OF_FILES, RESEND_STOPPED
+from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, RobotsFile, Verdict
 from rorqual.policy import retries
@@ -97,5 +97,4 @@ def _verdict(host: Host, failure: Verdict) -> Verdict:
     """A host that cannot be reached at all is named for that. Otherwise its URLs wait for a later call."""
     detail = f"robots.txt: {failure.detail or failure.outcome}"
     is_out_of_reach = failure.outcome in ("bad-url", "dns-error", "connect-error", "tls-error", "proxy-error")
-    is_final = is_out_of_reach and not host.state.bytes and failure.detail != OUT_OF_FILES
-    return Verdict(failure.outcome if is_final else "robots-unavailable", detail)
+    return Verdict(failure.outcome if is_out_of_reach and not host.is_outage(failure) else "robots-unavailable", detail)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rorqual.engine.queue import HostQueue
 from rorqual.fetch.route import Route
+from rorqual.fetch.transfer import OUT_OF_FILES
 from rorqual.model.records import Entry, HostState, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.forms import NOTES_DIVIDER
@@ -75,6 +76,10 @@ class Host:
         return bool(
             self.clock.active or self.active or self.is_resolving or self.wanted_robots or self.offers or is_failing
         )
+
+    def is_outage(self, failure: Verdict) -> bool:
+        """Whether a failure to reach it is worth a later call: it has answered before, or was never asked."""
+        return bool(self.state.bytes) or failure.detail == OUT_OF_FILES
 
     def rank(self, order: Order, now: float) -> float:
         return order.host_rank(self.queue.first_rank(now), self.state.queued)
