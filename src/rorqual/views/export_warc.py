@@ -41,7 +41,7 @@ def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Ca
 
 
 class _Written:
-    """The first record in a file for each key, which later ones may refer to."""
+    """A record in the file for each key, which later ones may refer to."""
 
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._db = scratch
@@ -52,7 +52,7 @@ class _Written:
         return Original(row[1], row[2], row[3], Place(*row[4:])) if row else None
 
     def add(self, key: str | None, record: Original) -> None:
-        self._db.execute("INSERT OR IGNORE INTO written VALUES (?, ?, ?, ?, ?, ?)", [key, *record[:3], *record.place])
+        self._db.execute("INSERT OR REPLACE INTO written VALUES (?, ?, ?, ?, ?, ?)", [key, *record[:3], *record.place])
 
 
 class WarcExport:
@@ -92,11 +92,9 @@ class WarcExport:
             return records.record(f"WARC-Type: revisit\r\n{stated}{reference}", head)
         head = archive.head(capture).raw if capture.stands_for and not bare else head
         body = Place(whole.body_warc or whole.warc or "", (whole.body_start if whole.body_warc else whole.start) or 0)
-        this, body_key = (
-            Original(capture.url, capture.time, capture.record_id or "", body),
-            f"{body.warc} {body.offset}",
-        )
+        this = Original(capture.url, capture.time, capture.record_id or "", body)
         self._written.add(whole.record_id, this)
+        body_key = f"{body.warc} {body.offset}"
         if original := self._written.get(body_key):
             return records.record(f"WARC-Type: revisit\r\n{stated}{records.referring_to(original)}", head)
         self._written.add(body_key, this)
