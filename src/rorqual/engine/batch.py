@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from rorqual.engine.host import Host
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Entry, Link, Offer, Original, RobotsFile, Seed
+from rorqual.store.archive.reader import ArchiveReader
+from rorqual.store.archive.soundness import Soundness
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.captures import Logged
 
 
 class Batch:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, archive: ArchiveReader) -> None:
         self._catalog = catalog
+        self._soundness = Soundness(archive)
         self.clear()
 
     def clear(self) -> None:
@@ -63,6 +66,11 @@ class Batch:
         is_good = logged and (logged.capture.status, logged.capture.outcome) == (200, FETCHED) and logged.capture.warc
         return logged if is_good else None
 
+    def readable_copy(self, entry: Entry) -> Logged | None:
+        """The good copy, if the archive still has it. Otherwise the page must be fetched whole."""
+        copy = self.good_copy(entry)
+        return copy if copy and self._soundness.of_response(self.response_of(copy.capture)) else None
+
     def response_of(self, capture: Capture) -> Capture:
         return self._catalog.captures.response_of(capture)
 
@@ -74,7 +82,11 @@ class Batch:
         return self._robots[url][0] if url in self._robots else self._catalog.robots.get(url)
 
     def original(self, payload_digest: bytes, digest: bytes) -> Original | None:
-        return self.originals.get((payload_digest, digest)) or self._catalog.captures.original(payload_digest, digest)
+        """A record with this payload that can be read."""
+        if uncommitted := self.originals.get((payload_digest, digest)):
+            return uncommitted
+        stored = self._catalog.captures.originals(payload_digest, digest)
+        return next((each for each in stored if self._soundness.of_record(each.place, each.record_id)), None)
 
     def write(self, run: int, *, with_scores: bool = True) -> None:
         """Write captures and URL rows, inside the caller's transaction."""

@@ -221,7 +221,7 @@ class Dispatcher:
         is_exempt = entry is None or entry.role in ("sitemap", "probe")
         keep_alive = address not in self.crowded_addresses
         may_be_dump = bool(entry and host.settings.data and entry.role in DOCUMENTS)
-        known = self._batch.good_copy(entry) if entry and entry.capture else None
+        known = self._batch.readable_copy(entry) if entry and entry.capture else None
         # A 304 would tell nothing of what a page's scripts show now.
         is_rendered = (
             known

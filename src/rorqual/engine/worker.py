@@ -46,7 +46,7 @@ class Worker:
         job.install_fetchers()
         if catalog.file:
             catalog.file.tune_for_a_worker()
-        batch = Batch(catalog)
+        batch = Batch(catalog, storage.archive)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
         frontier = Frontier(catalog, batch, scope, guide_for(job, catalog), tenure.now, has_own_rules=bool(job.rules))
         reach, allowances = Reach(job, catalog), Allowances(job, catalog)

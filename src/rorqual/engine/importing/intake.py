@@ -5,6 +5,7 @@ import re
 import time
 
 from rorqual.engine.archiver import MIN_REVISIT_SIZE
+from rorqual.engine.batch import Batch
 from rorqual.engine.importing import messages
 from rorqual.engine.importing.notes import Removals
 from rorqual.engine.importing.reading import Reader, likely_role
@@ -35,6 +36,7 @@ class Intake:
         self._job, self._storage, self._catalog, self._removals = job, storage, storage.catalog, removals
         self._reader, self._timeline = Reader(job, storage, unreadable), Timeline(storage.catalog)
         self._imports = Imports(storage.catalog.database)
+        self._stored = Batch(storage.catalog, storage.archive)
         settings = job.settings
         self._writer = WarcWriter(storage.files, storage.catalog.warcs.register, settings.warc_size, describe(settings))
         self._begin()
@@ -146,7 +148,7 @@ class Intake:
             payload_digest = whole.payload_digest or payload_digest
         elif capture.payload_digest and self._job.settings.dedupe and (capture.size or 0) >= MIN_REVISIT_SIZE:
             shared = payload_digest, capture.digest or b""
-            original = self._originals.get(shared) or captures.original(*shared)
+            original = self._originals.get(shared) or self._stored.original(*shared)
         parts = records.exchange_records(exchange, record_id, payload_digest, original, notes)
         place, length = self._writer.append(parts)
         if shared and original:

@@ -38,7 +38,7 @@ class Reader:
             Watchdog(note_path(storage.folder.scratch, job.worker)),
             stored_contexts(catalog, storage.archive),
         )
-        links = Links(catalog)
+        links = Links(catalog, storage.archive)
         self._archiver = Archiver(job, links, _Nowhere())
         self._capturer = Capturer(job, links, watchdog, unreadable, contexts)
         self._settings = lru_cache(256)(lambda host: dataclasses.replace(job.settings.for_host(host), dedupe=False))

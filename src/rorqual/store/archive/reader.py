@@ -89,13 +89,17 @@ class ArchiveReader:
 
     @contextmanager
     def record_at(self, place: Place) -> Iterator[Record]:
-        try:
-            file = self._open(place.warc)
-        except OSError as error:
-            raise MissingFile(place, error.strerror or "the file cannot be opened") from None
-        with file:
-            file.seek(place.offset)
+        with self._file_at(place) as file:
             yield Record(file, place.warc)
+
+    def read_through(self, place: Place, length: int) -> Iterator[Record]:
+        """The records that start in this range, each once it has been read to its end."""
+        with self._file_at(place) as file:
+            while file.tell() < place.offset + length:
+                record = Record(file, place.warc)
+                for _ in record.block():
+                    pass
+                yield record
 
     def head(self, capture: Capture) -> Head:
         capture = self._response_of(capture)
@@ -117,6 +121,14 @@ class ArchiveReader:
 
     def screenshot(self, capture: Capture) -> bytes | None:
         return self._conversion(capture, capture.screenshot_back)
+
+    def _file_at(self, place: Place) -> IO[bytes]:
+        try:
+            file = self._open(place.warc)
+        except OSError as error:
+            raise MissingFile(place, error.strerror or "the file cannot be opened") from None
+        file.seek(place.offset)
+        return file
 
     def _conversion(self, capture: Capture, back: int | None) -> bytes | None:
         if not back:

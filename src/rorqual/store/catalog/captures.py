@@ -133,15 +133,18 @@ class Captures:
         among = [digest for digest in set(digests) if digest]
         return dict(self._db.query_among("SELECT digest, links FROM link_sets WHERE digest IN (?)", among=among))
 
-    def original(self, payload_digest: bytes, digest: bytes) -> Original | None:
-        """The first record with this payload. SHA-1 alone can be made to collide, so both digests count."""
+    def originals(self, payload_digest: bytes, digest: bytes) -> list[Original]:
+        """Records with this payload. SHA-1 alone can be made to collide, so both digests count.
+
+        The newest come first: where there are several, the older may be damaged.
+        """
         rows = self._db.query(
             "SELECT url, time, record_id, warc, start FROM captures WHERE payload_digest = ? "
-            f"AND body_warc IS NULL AND digest = ? AND outcome IN {WHOLE} LIMIT 1",
+            f"AND body_warc IS NULL AND digest = ? AND outcome IN {WHOLE} ORDER BY id DESC LIMIT 4",
             payload_digest,
             digest,
         )
-        return next((Original(url, time, record, Place(warc, start)) for url, time, record, warc, start in rows), None)
+        return [Original(url, time, record, Place(warc, start)) for url, time, record, warc, start in rows]
 
     def with_payload(self, payload_digest: bytes) -> list[Logged]:
         sql = f"SELECT {_COLUMNS} FROM captures WHERE payload_digest = ? AND body_warc IS NULL LIMIT 8"

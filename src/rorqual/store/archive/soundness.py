@@ -1,0 +1,32 @@
+"""Whether a record can still be read. Nothing may refer to one that cannot."""
+
+from functools import lru_cache
+
+from rorqual.model.records import Capture, Place
+from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
+
+_REMEMBERED = 20_000  # A site's logo is the original of thousands of revisits.
+
+
+class Soundness:
+    def __init__(self, archive: ArchiveReader) -> None:
+        self._archive = archive
+        self._records_at = lru_cache(_REMEMBERED)(self._read)
+
+    def of_record(self, place: Place, record_id: str | None) -> bool:
+        return self._records_at(place, 1) == (record_id,)
+
+    def of_response(self, capture: Capture) -> bool:
+        """Of all that was stored for it: the response, the body that it revisits, and any rendering."""
+        start = capture.start or 0
+        found = self._records_at(Place(capture.warc or "", start), capture.length or 1)
+        if found[:1] != (capture.record_id,):
+            return False
+        return not capture.body_warc or bool(self._records_at(Place(capture.body_warc, capture.body_start or 0), 1))
+
+    def _read(self, place: Place, length: int) -> tuple[str | None, ...]:
+        """The ids of the records that start in this range, or none if one is damaged. gzip's checksum is the test."""
+        try:
+            return tuple(record.fields.get("WARC-Record-ID") for record in self._archive.read_through(place, length))
+        except DamagedRecord:
+            return ()
