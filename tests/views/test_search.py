@@ -295,7 +295,7 @@ def test_threads_search_while_the_view_is_dropped(copy, closing):
         searches = [threads.submit(found, each, "krill") for each in collections * 30]
         for each in searches[5::45]:
             each.result()
-            copy._folder.drop_views()
+            copy._storage.index_folder.drop_all()
             time.sleep(0.01)
         assert [each.result() for each in searches] == [["/blue"]] * 90
 

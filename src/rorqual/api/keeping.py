@@ -41,7 +41,7 @@ class Keeping(Opened):
         names = self._names(urls, prefix)
         with self._storage.writing(), storage_errors(self._folder):
             recovery.after_crash(self._storage)
-            self._storage.drop_views()
+            self._storage.index_folder.drop_all()
             forgotten = forget.forget(self._storage, names) if names else 0
             recovery.finish_files(self._storage)
             return Removal(forgotten, Purge(self._storage, self._settings()).run() if purge else 0)

@@ -40,6 +40,7 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
         tombstones = [Capture(url, role, now, "forgotten", _TOMBSTONE) for url, role in roles.items()]
         catalog.captures.append(run.id if run else 1, tombstones, {})
         catalog.claims.forget(gone)
+        catalog.log.mark_rewritten()
         catalog.captures.drop_unused_links()
     return len(roles)
 
@@ -56,6 +57,7 @@ def remember(storage: Storage, names: Sequence[str]) -> None:
             feeder.start_over()
             catalog.sources.save(feeder)
         catalog.facts.take_numbers(PARDONS)
+        catalog.log.mark_rewritten()  # The links to them show again.
 
 
 def _note_in_archive(storage: Storage, field: str, names: Sequence[str]) -> list[Extent]:

@@ -116,6 +116,7 @@ class Preparation:
                 catalog.captures.add_links(change.packed_links)
                 catalog.captures.replace([change.logged])
                 catalog.facts.take_numbers(REWRITES)
+                catalog.log.mark_rewritten()
                 has_changed = self._post([change.replay]) > 0
         return has_changed
 

@@ -52,6 +52,7 @@ class Purge:
             catalog.warcs.extend(extents)
             catalog.captures.replace(self._changed.values())
             catalog.captures.delete(each.id for each in self._forgotten)
+            catalog.log.mark_rewritten()
             imports, gone = Imports(catalog.database), Forgotten(catalog.tombstones.names())
             imports.drop_unused_names()
             imports.stop_waiting([key for key, url, _ in imports.waiting() if url in gone])

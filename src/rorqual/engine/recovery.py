@@ -89,6 +89,7 @@ def _requeue_lost(catalog: Catalog, file: WarcFile, size: int) -> int:
                 if _drop_from_history(catalog, entry, gone):
                     offers.append(entry.as_offer("retry"))
         catalog.captures.delete(gone)
+        catalog.log.mark_rewritten()
         catalog.inbox.post(offers, Settings())
         catalog.warcs.extend([Extent(file.name, whole, file.state != "open")])
         if file.state == "sealed":

@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -64,11 +64,6 @@ class Folder:
     def has_own_warcs(self) -> bool:
         return any(self.archive.glob("rorqual-*.warc.gz"))
 
-    def drop_views(self) -> None:
-        views = ("dropped-*", "*-[0-9].sqlite*", "rdf-[0-9]*", "search-[0-9]*", "cluster-*")
-        for path in [path for view in views for path in self.indexes.glob(view)]:
-            remove_view(path)
-
     def home(self) -> str:
         """Names the lock that this folder's workers hold, among all machines."""
         lock = self._workers_lock.stat()
@@ -80,15 +75,6 @@ class Folder:
                 return not _lock(writer, patience=0, kind=fcntl.LOCK_SH)
         except OSError:
             return False
-
-
-def remove_view(path: Path) -> None:
-    """A folder is renamed first, so that nobody finds half of it, and a writer can add no more to it."""
-    with suppress(FileNotFoundError):
-        if path.is_dir():
-            shutil.rmtree(path.rename(path.with_name(f"dropped-{os.urandom(6).hex()}")), ignore_errors=True)
-        else:
-            path.unlink()
 
 
 @contextmanager

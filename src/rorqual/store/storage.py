@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,8 +20,8 @@ from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import Folder, storage_errors
+from rorqual.store.index_folder import IndexFolder
 
-FORGETTINGS = "forgettings"  # A counter, by which views on other machines know that they are out of date.
 REBUILDING = "rebuilding"  # A fact that is true until a rebuilt catalog is whole.
 
 
@@ -158,20 +157,12 @@ class Storage:
         server = self.catalog.server
         return server.has_writer() if server else self.folder.is_being_written()
 
-    def indexes(self) -> Path:
-        """The folder for views."""
-        if not self.catalog.server:
-            return self.folder.indexes
-        facts = self.catalog.facts
-        current = self.folder.indexes / f"cluster-{facts.get('id')}-{facts.last_number(FORGETTINGS)}"
-        for stale in set(self.folder.indexes.glob("cluster-*")) - {current}:
-            shutil.rmtree(stale, ignore_errors=True)
-        return current
+    @cached_property
+    def index_folder(self) -> IndexFolder:
+        return IndexFolder(self.folder.indexes, self.catalog)
 
-    def drop_views(self) -> None:
-        """They are rebuilt when they are next needed."""
-        self.catalog.facts.take_numbers(FORGETTINGS)
-        self.folder.drop_views()
+    def indexes(self) -> Path:
+        return self.index_folder.current()
 
     def close(self) -> None:
         self.catalog.close()

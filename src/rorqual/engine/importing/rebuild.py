@@ -36,7 +36,7 @@ def begin(storage: Storage) -> tuple[list[SourceFile], Removals]:
                 catalog.tombstones.add(note.name, note.time)
             else:
                 catalog.tombstones.remove(note.name)
-    storage.drop_views()
+    storage.index_folder.drop_all()
     return sources, Removals(catalog.tombstones.names(), [note for note in notes if note.kind == "forget"])
 
 

@@ -16,6 +16,7 @@ from rorqual.store.catalog.hosts import Hosts
 from rorqual.store.catalog.inbox import Inbox
 from rorqual.store.catalog.items import Items
 from rorqual.store.catalog.lessons import Lessons
+from rorqual.store.catalog.log import Log
 from rorqual.store.catalog.memory import Cookies, RobotsFiles
 from rorqual.store.catalog.migrations import MIGRATIONS
 from rorqual.store.catalog.roots import Seeds, Tombstones
@@ -48,6 +49,7 @@ class Catalog:
         self.inbox = Inbox(database, self.hosts, self.facts)
         self.urls = Urls(database)
         self.captures = Captures(database)
+        self.log = Log(database, self.facts)
         self.warcs = Warcs(database, self.facts)
         self.robots = RobotsFiles(database)
         self.cookies = Cookies(database)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from rorqual.store.catalog import Catalog
-from rorqual.store.storage import FORGETTINGS, REBUILDING
+from rorqual.store.index_folder import FORGETTINGS
+from rorqual.store.storage import REBUILDING
 
 _FILE = "stamp.json"
 

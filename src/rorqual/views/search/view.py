@@ -18,7 +18,8 @@ import tantivy
 from isal import isal_zlib
 
 from rorqual.model.errors import RorqualError, StorageError
-from rorqual.store.folder import remove_view, storage_error
+from rorqual.store.folder import storage_error
+from rorqual.store.index_folder import remove_view
 from rorqual.store.storage import Storage
 from rorqual.views.page import Source
 from rorqual.views.search.checksums import is_intact
