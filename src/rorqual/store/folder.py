@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from rorqual.model.errors import BusyError, StorageError
+from rorqual.store import privacy
 
 DEFAULT = "crawl"
 
@@ -24,6 +25,7 @@ class Folder:
         self.path = Path(path).expanduser().absolute()
         self.settings = self.path / "rorqual.toml"
         self.catalog = self.path / "catalog.sqlite"
+        self.cookies = self.path / "cookies.sqlite"  # Only a logged-in crawl has it.
         self.archive = self.path / "archive"
         self.indexes = self.path / "indexes"
         self.scratch = self.path / ".rorqual-tmp"
@@ -39,8 +41,8 @@ class Folder:
         with ExitStack() as stack:
             with storage_errors(self):
                 self.path.mkdir(parents=True, exist_ok=True)
-                writer = stack.enter_context(self._writer_lock.open("ab", buffering=0))
-                workers = stack.enter_context(self._workers_lock.open("ab"))
+                writer = stack.enter_context(open(self._writer_lock, "ab", buffering=0, opener=privacy.opener))
+                workers = stack.enter_context(open(self._workers_lock, "ab", opener=privacy.opener))
             if not _lock(writer, patience=0.5):
                 holder = self._writer_lock.read_text().strip() or "unknown"
                 raise BusyError(
@@ -54,7 +56,7 @@ class Folder:
             with storage_errors(self):
                 writer.truncate(0)
                 writer.write(b"%d\n" % os.getpid())
-                self.scratch.mkdir(exist_ok=True)
+                privacy.make_folder(self.scratch)
             yield workers.fileno()
 
     def catalog_identity(self) -> int | None:

@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import tomllib
 from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from rorqual.model.secrets import PLACES, without_secrets
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS, SITE_SETTINGS, Settings
 from rorqual.model.text import read_file
 from rorqual.policy.urls import host_of, typed_url
+from rorqual.store import privacy
 
 MAX_SIZE = 10**7
 
@@ -135,8 +138,11 @@ def save(path: Path, values: Mapping[str, Any], sites: Mapping[str, Mapping[str,
 
 
 def write(path: Path, text: str) -> None:
+    """The file keeps its mode, as a password may have been typed into it."""
     draft = path.with_suffix(f".toml.{os.getpid()}")
-    with draft.open("w", encoding="utf-8") as file:
+    with open(draft, "w", encoding="utf-8", opener=privacy.opener) as file:
+        with suppress(FileNotFoundError, PermissionError):  # Some file systems have no modes.
+            shutil.copymode(path, draft)
         file.write(text)
         file.flush()
         os.fsync(file.fileno())

@@ -1,0 +1,70 @@
+"""Keeping a collection from the machine's other users.
+
+A folder that only its owner can enter is private, and whatever is made in it is private too. So the mode of the folder
+is all that a command needs to know, and none has to change the process's umask.
+"""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from rorqual.model.errors import StorageError
+
+_OTHERS = 0o077
+# A collection may share its folder with files of the user's, as under `-d .`, and those are not ours to change.
+_OURS = (
+    *("rorqual.toml*", "catalog.sqlite*", "cookies.sqlite*", "archive", "indexes"),
+    *("rorqual-*.warc.gz", ".rorqual-*", ".writer.lock", ".workers.lock"),
+)
+
+
+def is_private(folder: Path) -> bool:
+    try:
+        return not folder.stat().st_mode & _OTHERS
+    except OSError:
+        return False
+
+
+def make_private(folder: Path) -> None:
+    """Close a collection's folder or an archive's, and all that the collection has in it. It is made if need be."""
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        _close(folder)
+        for pattern in _OURS:
+            for path in folder.glob(pattern):
+                _close_tree(path)
+    except PermissionError as error:
+        raise StorageError(
+            f"Cannot make {error.filename} private, as the files of a logged-in crawl must be: {error.strerror}; "
+            "use a folder of your own, on a file system that has permissions."
+        ) from None
+
+
+def make_folder(path: Path) -> None:
+    """Make it and those above it, each private if the one that holds it is."""
+    if not path.is_dir():
+        if not path.parent.exists():
+            make_folder(path.parent)
+        path.mkdir(0o700 if is_private(path.parent) else 0o777, exist_ok=True)
+
+
+def opener(path: str | os.PathLike[str], flags: int) -> int:
+    """For `open`: a new file in a private folder is private from its first moment."""
+    return os.open(path, flags, 0o600 if is_private(Path(path).parent) else 0o666)
+
+
+def _close_tree(top: Path) -> None:
+    """The top may be a link, as to an archive on another disk. Links below it are left alone."""
+    _close(top)
+    for parent, folders, files in os.walk(top):
+        for path in (Path(parent, name) for name in folders + files):
+            if not path.is_symlink():
+                _close(path)
+
+
+def _close(path: Path) -> None:
+    with suppress(FileNotFoundError):  # A reader may have just replaced an index.
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & _OTHERS:
+            path.chmod(mode & ~_OTHERS)
