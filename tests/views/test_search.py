@@ -225,7 +225,7 @@ def test_the_index_follows_changes_and_forgetting(serve, crawl, monkeypatch):
     assert sorted(found(collection, "cetacean")) == ["/a", "/d", "/e"]
     with rorqual.Collection("crawl") as other:
         other.forget(site / "e")
-    assert not list(Path("crawl/indexes").rglob("ledger.sqlite"))
+    assert not list(Path("crawl/indexes").rglob("index.sqlite"))
     assert sorted(found(collection, "cetacean")) == ["/a", "/d"]
 
 
@@ -238,10 +238,9 @@ def test_pagerank_decides_between_equals(serve, crawl):
     assert hits[0].url.endswith("/z") and hits[0].score > hits[1].score == hits[2].score
 
 
-@pytest.mark.parametrize("pattern", ["meta.json", "*.idx", "*.store", "ledger.sqlite", "stamp.json"])
+@pytest.mark.parametrize("pattern", ["meta.json", "*.idx", "*.store", "index.sqlite"])
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"junk" * 100)])
 def test_a_damaged_view_is_rebuilt(copy, pattern, damage):
-    (view() / "stamp.json").write_text("{")  # So that the ledger is needed too.
     for path in view().glob(pattern):
         damage(path)
     assert found(copy, "krill") == ["/blue"]
@@ -256,7 +255,7 @@ def test_damage_that_only_a_query_meets_is_told_from_other_errors(copy, monkeypa
     damaged = view()
     assert len(copy.search("-nothing", limit=99)) > 20 and view() != damaged
     sound = view()
-    (sound / "stamp.json").unlink()
+    copy._catalog.facts.take_numbers("captures")  # So that there is progress to report.
     with pytest.raises(ValueError, match="of the caller"):
         copy.index(fail)
     monkeypatch.setattr("rorqual.views.search.finder.Finder.find", fail)
@@ -303,7 +302,8 @@ def test_threads_search_while_the_view_is_dropped(copy, closing):
 KILLED = """
 import os, sys, rorqual
 from rorqual.views.search import ledger, update
-update._URLS_A_TASK, update._TASKS_A_COMMIT, update._KEYS_A_COMMIT = 5, 1, 20
+update.SearchIndex.entries_a_commit = 10
+update._KEYS_A_COMMIT = 20
 real, calls = getattr(ledger.Ledger, sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1))
 setattr(ledger.Ledger, sys.argv[1], lambda *arguments: real(*arguments) if next(calls) else os.kill(os.getpid(), 9))
 rorqual.Collection("crawl").index()

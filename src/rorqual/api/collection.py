@@ -27,6 +27,8 @@ from rorqual.views.diff import Diff
 from rorqual.views.export_markdown import MarkdownExport, export_markdown
 from rorqual.views.export_mirror import MirrorExport, export_mirror
 from rorqual.views.incoming import links_in
+from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.index import OnProgress
 from rorqual.views.overview.view import Overview
 from rorqual.views.page import Page
 from rorqual.views.pages import LinkRow, link_rows, page_at, select_pages, variants_at
@@ -44,8 +46,7 @@ if TYPE_CHECKING:
 
     from rorqual.views.graph import Graph
     from rorqual.views.rdf import OnReport
-    from rorqual.views.rdf_store import Serialised
-    from rorqual.views.search.update import OnProgress
+    from rorqual.views.rdf_store import RdfStore, Serialised
     from rorqual.views.search.view import SearchView
     from rorqual.views.sparql_answer import Answer
 
@@ -82,7 +83,7 @@ class Collection(Keeping):
 
     def links_in(self, url: str, *, at: Moment | None = None) -> Iterator[LinkPeriod]:
         """The links that lead to a URL, whether or not it was fetched."""
-        return links_in(self._catalog, self._storage.indexes(), self._known_as(url), instant(at))
+        return links_in(self._follower(), self._known_as(url), instant(at))
 
     def link_history(self, source: str, target: str) -> list[LinkPeriod]:
         """Each period in which one page linked to another, the earliest first."""
@@ -90,13 +91,13 @@ class Collection(Keeping):
 
     def history(self, url: str) -> PageHistory:
         """A URL's visits, the earliest first, and how often it changes."""
-        return page_history(self._source, self._storage.indexes(), self._settings(), self._known_as(url))
+        return page_history(self._follower(), self._settings(), self._known_as(url))
 
     def diff(
         self, before: Moment | int | None = None, after: Moment | int | None = None, *, exact: bool = False
     ) -> Diff:
         """What changed between two moments or run numbers: by default, the last two runs."""
-        return Diff(self._source, self._storage.indexes(), before, after, self._known_as, exact=exact)
+        return Diff(self._source, self._follower(), before, after, self._known_as, exact=exact)
 
     def graph(self, *, at: Moment | None = None, hosts: bool = False) -> "Graph":
         """The graph of pages, or of hosts, with its measures. It needs the `graph` extra."""
@@ -106,16 +107,16 @@ class Collection(Keeping):
 
     def stats(self, *, at: Moment | None = None, marks: bool = True) -> Stats:
         """`marks` counts near-duplicates too, which reads new pages once."""
-        return stats_of(self._source, self._storage.indexes(), self._settings(), instant(at), marks=marks)
+        return stats_of(self._source, self._follower(), self._settings(), instant(at), marks=marks)
 
     def audit(self, *, on_progress: Callable[[int], object] | None = None, **criteria: Unpack[Faults]) -> Audit:
         """`with collection.audit() as audit`. It reads each new page once, and tells `on_progress` how many so far."""
         chosen = Criteria(**read_options(CRITERIA, criteria))
-        return open_audit(self._source, self._storage.indexes(), self._scope, chosen, on_progress)
+        return open_audit(self._follower(), self._scope, chosen, on_progress)
 
     def overview(self, *, catch_up: bool = True) -> Overview:
         """Counts, the URLs behind them and the grouped graph. Without `catch_up` they may lag behind the log."""
-        return Overview(self._storage, catches_up=catch_up)
+        return Overview(self._follower, catches_up=catch_up)
 
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)
@@ -151,9 +152,11 @@ class Collection(Keeping):
 
     def query(self, sparql: str) -> "AbstractContextManager[Answer]":
         """Run SPARQL: `with collection.query(...) as answer`. The answer is pyoxigraph's."""
-        from rorqual.views.rdf_store import RdfStore
+        return self._rdf_store().query(sparql)
 
-        return RdfStore(self._source, self._storage.indexes(), self._scrape_rules()).query(sparql)
+    def partial_documents(self) -> dict[str, str]:
+        """The documents that SPARQL sees only a part of, such as a dump that was cut short, each with the reason."""
+        return self._rdf_store().partial()
 
     def sparql(
         self,
@@ -165,10 +168,7 @@ class Collection(Keeping):
         named_graphs: Sequence[str] = (),
     ) -> "Serialised":
         """Run SPARQL within limits of time and memory. The answer is in the first media type of `accept` that fits."""
-        from rorqual.views.rdf_store import RdfStore
-
-        store = RdfStore(self._source, self._storage.indexes(), self._scrape_rules())
-        return store.query_apart(query, time_limit, accept=accept, graphs=graphs, named=named_graphs)
+        return self._rdf_store().query_apart(query, time_limit, accept=accept, graphs=graphs, named=named_graphs)
 
     def sparql_table(self, query: str, *, time_limit: float = 30.0) -> Table:
         """The first 500 rows of what `sparql` answers, as text."""
@@ -256,22 +256,32 @@ class Collection(Keeping):
     def close(self) -> None:
         if self._search:
             self._search.close()
+        self._storage.index_folder.close()
         super().close()
 
     def _marked(self, pages: Iterator[Page]) -> Iterator[Page]:
         soft_404s = Soft404s(self._source)
-        with closing(similar.Similar(self._source, self._storage.indexes())) as duplicates:
-            duplicates.catch_up()
+        with closing(similar.Similar(self._follower())) as duplicates:
             for page in pages:
                 duplicates.mark(page)
                 soft_404s.mark(page)
                 yield page
 
+    def _follower(self) -> Follower:
+        return Follower(self._storage)
+
+    def _rdf_store(self) -> "RdfStore":
+        from rorqual.views.rdf_store import RdfStore
+
+        return RdfStore(self._follower(), self._scrape_rules())
+
     def _search_view(self) -> "SearchView":
         from rorqual.views.search.view import SearchView
 
+        follower = self._follower()
         with self._opening:
-            self._search = self._search or SearchView(self._storage, self._source)
+            if self._search is None or self._search.storage is not follower.storage:
+                self._search = SearchView(follower)
             return self._search
 
     def _scrape_rules(self) -> tuple[ScrapeRule, ...]:

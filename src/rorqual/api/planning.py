@@ -17,8 +17,10 @@ from rorqual.policy.variants import plain
 from rorqual.store.storage import Storage
 from rorqual.views.changes import Changes
 from rorqual.views.history import History, histories
+from rorqual.views.indexes.follower import Follower
 from rorqual.views.page import Source
 
+_CLOCK_SLACK = 60.0  # Seconds by which the machines of a cluster may differ.
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/xml", "text/xml")
 
 
@@ -36,7 +38,7 @@ class Revisits:
         """Sitemaps and feeds always, as they tell what else has changed."""
         source, best = Source(storage.catalog, storage.archive), list[tuple[float, str, Offer]]()
         policy, quality = revisit.POLICIES[settings.policy], self._qualities(source, settings)
-        with closing(Changes(source, storage.indexes())) as changes:
+        with closing(Changes(Follower(storage))) as changes:
             for entry, history in histories(storage.catalog, self._is_enough):
                 if entry.role == "probe" or entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
                     continue
@@ -48,14 +50,15 @@ class Revisits:
                 rate = (
                     math.inf if self.all else changes.rate(history, settings.for_host(host_of(entry.url)).revisit_after)
                 )
+                waited = _waited(last.time, now, rate)
                 if self.budget is not None:
-                    worth = policy(rate, max(0.0, now - last.time), quality.get(plain(entry.url), quality.get("", 1.0)))
+                    worth = policy(rate, waited, quality.get(plain(entry.url), quality.get("", 1.0)))
                     (heapq.heappush if len(best) < self.budget else heapq.heappushpop)(best, (worth, entry.url, offer))
-                elif self.all or (due := last.time + revisit.half_life(rate)) <= now:
+                elif self.all or waited >= revisit.half_life(rate):
                     self.chosen += 1
                     yield offer
                 else:
-                    self.next_due = min(self.next_due, due)
+                    self.next_due = min(self.next_due, now - waited + revisit.half_life(rate))
         self.chosen += len(best)
         yield from (offer for *_, offer in sorted(best, reverse=True))
 
@@ -78,6 +81,13 @@ class Revisits:
 
         ranks = page_ranks(source)
         return ranks | {"": min(ranks.values(), default=1.0)}
+
+
+def _waited(visited: float, now: float, rate: float) -> float:
+    """After the clock was set back, nobody knows how long ago a visit was, so the page counts as due."""
+    if visited > now + _CLOCK_SLACK:
+        return max(visited - now, revisit.half_life(rate))
+    return max(0.0, now - visited)
 
 
 def _is_listing(entry: Entry, capture: Capture) -> bool:

@@ -17,7 +17,7 @@ from rorqual.model.text import plural, printable
 from rorqual.views.search.hits import Hit, Hits
 
 if TYPE_CHECKING:
-    from rorqual.views.search.update import IndexProgress
+    from rorqual.views.indexes.index import IndexProgress
 
 EXAMPLES = """\
   rorqual search vacuum full

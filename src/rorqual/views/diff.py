@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import date
-from pathlib import Path
 from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
@@ -15,6 +14,7 @@ from rorqual.policy.variants import plain
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.changes import Changes
 from rorqual.views.history import History, histories
+from rorqual.views.indexes.follower import Follower
 from rorqual.views.page import Source
 from rorqual.views.periods import Edge, Periods, Point, variant_histories
 from rorqual.views.text_diff import text_diff
@@ -40,14 +40,17 @@ class Diff:
     def __init__(
         self,
         source: Source,
-        folder: Path,
+        follower: Follower,
         before: When | None,
         after: When | None,
         known_as: Callable[[str], str],
         *,
         exact: bool,
     ) -> None:
-        self._source, self._folder, self._known_as, self._is_exact = source, folder, known_as, exact
+        self._source = source
+        self._follower = follower
+        self._known_as = known_as
+        self._is_exact = exact
         last = run.id if (run := source.catalog.runs.last()) else 0
         if before is None:
             later = last if after is None else _point(after, last).run
@@ -89,12 +92,16 @@ class Diff:
     def _answers(self, history: History) -> tuple[Logged | None, Logged | None]:
         return self._before.answer(history), self._after.answer(history)
 
+    def _unequal_answers(self, history: History) -> History:
+        """The two that are compared, in the history's order, or none if they say the same."""
+        older, newer = self._answers(history)
+        return [each for each in history if each is older or each is newer] if _facts(older) != _facts(newer) else []
+
     def _of(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[Difference]:
         periods = Periods(self._source.catalog)
-        answers = ((entry, self._answers(history)) for entry, history in pages)
-        unequal = ((entry, [*filter(None, pair)]) for entry, pair in answers if _facts(pair[0]) != _facts(pair[1]))
-        with closing(Changes(self._source, self._folder)) as changes:
-            for entry, history, packed in periods.with_links((entry, _newest_first(two)) for entry, two in unequal):
+        unequal = ((entry, answers) for entry, history in pages if (answers := self._unequal_answers(history)))
+        with closing(Changes(self._follower)) as changes:
+            for entry, history, packed in periods.with_links(unequal):
                 url, (older, newer) = plain(entry.url), self._answers(history)
                 old, new = older.capture if older else None, newer.capture if newer else None
                 change, had, has = _change(old, new), periods.edges(old, packed), periods.edges(new, packed)
@@ -107,10 +114,6 @@ class Diff:
                     yield Difference(change, url, None, None, old.status if old else None, new.status if new else None)
                 yield from (Difference("gained", url, *edge) for edge in gained)
                 yield from (Difference("lost", url, *edge) for edge in lost)
-
-
-def _newest_first(answers: History) -> History:
-    return sorted(answers, key=lambda logged: (logged.capture.time, logged.id), reverse=True)
 
 
 def _facts(logged: Logged | None) -> object:

@@ -8,47 +8,35 @@ import itertools
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.history import histories_of
-from rorqual.views.index_file import opened, writing
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.index import Index
 from rorqual.views.periods import LinkPeriod, Periods
 
-FILE_NAME = "incoming-1.sqlite"
-
-_CAPTURES_A_COMMIT, _ROWS_A_SORT = 5000, 250_000
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS cursor (capture INTEGER NOT NULL, rewrites INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS sources (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, link_set BLOB);
-CREATE TABLE IF NOT EXISTS links (target INTEGER, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
-"""
+_ROWS_A_SORT = 250_000
 
 
-def links_in(catalog: Catalog, folder: Path, url: str, at: float) -> Iterator[LinkPeriod]:
-    with opened(folder / FILE_NAME, _SCHEMA) as file:
-        _catch_up(catalog, file.db)
-        sql = "SELECT url FROM links JOIN sources ON id = source WHERE target = ? ORDER BY url"
-        sources = (source for (source,) in file.db.execute(sql, (_key(url),)))
-        yield from (each for each in Periods(catalog).of(histories_of(catalog, sources), url) if each.holds(at))
+class IncomingIndex(Index):
+    name = "incoming-2"
+    schema = """
+    CREATE TABLE sources (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, link_set BLOB);
+    CREATE TABLE links (target INTEGER, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
+    """
+
+    def apply(self, build: Build, entries: Entries) -> None:
+        _add(entries.reader.source.catalog, build.db, [each for each in entries.logged if each.capture.link_set])
 
 
-def _catch_up(catalog: Catalog, db: sqlite3.Connection) -> None:
-    """To where the log ends now, so that it returns even if a crawl is quicker."""
-    end, rewrites = catalog.captures.last_id(), catalog.facts.last_number(link_sets.REWRITES)
-    while _cursor(db, rewrites) < end:
-        with writing(db):
-            cursor = _cursor(db, rewrites)
-            log = catalog.captures.after(cursor, "id <= ? AND link_set IS NOT NULL", end)
-            _add(catalog, db, some := list(itertools.islice(log, _CAPTURES_A_COMMIT)))
-            db.execute("DELETE FROM cursor")
-            db.execute("INSERT INTO cursor VALUES (?, ?)", (some[-1].id if some else max(cursor, end), rewrites))
-
-
-def _cursor(db: sqlite3.Connection, rewrites: int) -> int:
-    sql = "SELECT COALESCE(MAX(capture), 0) FROM cursor WHERE rewrites >= ?"
-    return int(db.execute(sql, (rewrites,)).fetchone()[0])
+def links_in(follower: Follower, url: str, at: float) -> Iterator[LinkPeriod]:
+    catalog = follower.storage.catalog
+    sql = "SELECT url FROM links JOIN sources ON id = source WHERE target = ? ORDER BY url"
+    sources = follower.ask(IncomingIndex(), lambda build: [row[0] for row in build.db.execute(sql, (_key(url),))])
+    yield from (each for each in Periods(catalog).of(histories_of(catalog, iter(sources)), url) if each.holds(at))
 
 
 def _add(catalog: Catalog, db: sqlite3.Connection, captures: list[Logged]) -> None:

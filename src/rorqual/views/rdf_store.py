@@ -8,34 +8,34 @@ import itertools
 import json
 import logging
 import re
-import shutil
 import signal
 import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import NamedTuple, TypeVar
 
 from pyoxigraph import NamedNode, Quad, Store
 
 from rorqual.model.errors import TimeLimitError, UsageError
 from rorqual.model.machine import own_program
 from rorqual.model.scraping import ScrapeRule
-from rorqual.model.text import plural
+from rorqual.model.text import plural, printable
 from rorqual.model.units import format_duration
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
+from rorqual.store.index_folder import locked
 from rorqual.views import sparql_text
-from rorqual.views.page import Source
-from rorqual.views.pages import current_variants
+from rorqual.views.indexes.build import Build, DamagedIndex
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.follower import Follower, may_be_damage
+from rorqual.views.indexes.index import Index
 from rorqual.views.rdf import Quads, may_hold_rdf
 from rorqual.views.sparql_answer import REFUSED, Answer, answer
 
-NAME = "rdf-2"
-
-_BATCH = 100_000
-_URLS_A_READ = 1000
+_BATCH = 100_000  # Even, so that a triple reaches both of its graphs at once.
 _EVALUATION_ERROR = re.compile(r"custom (?:aggregate )?function|SPARQL|is not supported")
+
+T = TypeVar("T")
 
 
 class Serialised(NamedTuple):
@@ -43,19 +43,81 @@ class Serialised(NamedTuple):
     body: bytes
 
 
-class RdfStore:
-    def __init__(self, source: Source, indexes: Path, rules: Sequence[ScrapeRule]) -> None:
+class RdfIndex(Index):
+    name = "rdf-3"
+    # A document that awaits a JSON-LD context is read again with each catching up, as that may have come.
+    schema = """
+    CREATE TABLE partial (url TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE awaiting (url TEXT PRIMARY KEY, read_at INTEGER NOT NULL) WITHOUT ROWID;
+    """
+    entries_a_commit = 20_000
+
+    def __init__(self, rules: Sequence[ScrapeRule]) -> None:
         self._rules = rules
-        self._source, self._folder = source, indexes / NAME
-        self._state = self._folder / "cursor.json"
+        self._store: Store | None = None
+        self._read: set[str] = set()  # In this catching up.
+
+    def inputs(self) -> object:
+        return self._rules
+
+    def reset(self, build: Build) -> None:
+        Store(_path_of(build)).flush()
+
+    def apply(self, build: Build, entries: Entries) -> None:
+        if self._store is None:
+            Store.read_only(_path_of(build))  # This raises where a writer would make an empty store.
+            self._store = Store(_path_of(build))
+        awaiting = [url for (url,) in build.db.execute("SELECT url FROM awaiting WHERE read_at < ?", (entries.end,))]
+        named = entries.urls(
+            each for each in entries.logged if not each.capture.stands_for and each.capture.url not in self._read
+        )
+        urls = sorted({*awaiting, *named})
+        self._read.update(urls)
+        for graph in map(terms.iri, urls):
+            if self._store.contains_named_graph(graph):
+                _remove(self._store, graph)
+        stream = self._quads(build, entries, urls)
+        while batch := list(itertools.islice(stream, _BATCH)):
+            self._store.bulk_extend(batch)
+        self._store.flush()
+
+    def release(self) -> None:
+        self._store = None
+        self._read.clear()
+
+    def _quads(self, build: Build, entries: Entries, urls: list[str]) -> Iterator[Quad]:
+        quads = Quads(entries.reader.source, self._rules)
+        for url, variants in entries.reader.pages(urls):
+            reports = []
+            with entries.reading(url) as damaged:
+                for page in filter(may_hold_rdf, variants.values()):
+                    reports.append(Report(url))
+                    for quad in quads.of_page(page, reports[-1]):
+                        yield quad
+                        yield Quad(quad.subject, quad.predicate, quad.object)
+            build.db.execute("DELETE FROM partial WHERE url = ?", (url,))
+            build.db.execute("DELETE FROM awaiting WHERE url = ?", (url,))
+            if cut := next((report for report in reports if report.truncated), None):
+                reason = "its WARC file is missing or damaged" if damaged else cut.first_error or "it was cut short"
+                build.db.execute("INSERT INTO partial VALUES (?, ?)", (url, reason.encode(errors="replace").decode()))
+            if damaged or any(report.missing_contexts for report in reports):  # The damage may be a context's.
+                build.db.execute("INSERT INTO awaiting VALUES (?, ?)", (url, entries.end))
+
+
+class RdfStore:
+    def __init__(self, follower: Follower, rules: Sequence[ScrapeRule]) -> None:
+        self._follower = follower
+        self._index = RdfIndex(rules)
+
+    def partial(self) -> dict[str, str]:
+        sql = "SELECT url, reason FROM partial ORDER BY url"
+        return self._follower.ask(self._index, lambda build: dict(build.db.execute(sql)))
 
     @contextmanager
     def query(self, sparql: str) -> Iterator[Answer]:
         """The answer is valid inside the `with` block. Until that ends, the view takes in nothing new."""
         sparql_text.check(sparql)
-        with self._current():
-            # A read-only store takes no lock of its own, which an answer that is kept would hold on to.
-            store = Store.read_only(str(self._folder / "store"))
+        with self._using(_opened) as store:
             try:
                 yield answer(store, sparql)
             except RuntimeError as error:
@@ -66,13 +128,23 @@ class RdfStore:
 
     def query_apart(self, sparql: str, time_limit: float, **protocol: Sequence[str]) -> Serialised:
         """In a process of its own, for queries from strangers."""
-        request = {"path": str(self._folder / "store"), "sparql": sparql, "time_limit": time_limit, **protocol}
-        with self._current():
+
+        def run(build: Build) -> subprocess.CompletedProcess[bytes]:
+            request = {"path": _path_of(build), "sparql": sparql, "time_limit": time_limit, **protocol}
             done = subprocess.run(
                 **own_program("rorqual.views.sparql_answer"),
                 input=json.dumps(request).encode(),
                 capture_output=True,
             )
+            if done.returncode:
+                _opened(build)  # The fault may be the store's.
+            return done
+
+        with self._using(run) as done:
+            return self._serialised(done, time_limit)
+
+    @staticmethod
+    def _serialised(done: subprocess.CompletedProcess[bytes], time_limit: float) -> Serialised:
         if done.returncode == -signal.SIGALRM:
             raise TimeLimitError(f"The query was ended at its time limit of {format_duration(time_limit)}; narrow it.")
         if done.returncode == REFUSED:
@@ -83,70 +155,41 @@ class RdfStore:
         return Serialised(media_type.decode(), body)
 
     @contextmanager
-    def _current(self) -> Iterator[None]:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with (self._folder / "lock").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH)
-            if not self._is_current(self._saved_state()):
-                fcntl.flock(lock, fcntl.LOCK_UN)
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                self._catch_up()
-                fcntl.flock(lock, fcntl.LOCK_SH)
-            yield
+    def _using(self, job: Callable[[Build], T]) -> Iterator[T]:
+        """Writers are kept out until the block ends, since Oxigraph lets nobody read beside one."""
 
-    def _saved_state(self) -> dict[str, Any] | None:
-        """None if the store must be made anew."""
-        try:
-            state: dict[str, Any] = json.loads(self._state.read_text())
-        except (FileNotFoundError, ValueError):  # A power cut can leave it empty.
-            return None
-        return state if state.get("rules") == ascii(self._rules) and (self._folder / "store").exists() else None
+        def attempt(builds: list[Build]) -> tuple[ExitStack, T]:
+            builds += self._follower.open(self._index)
+            with closing(builds[0]) as build, ExitStack() as stack:
+                stack.enter_context(locked(build.folder, fcntl.LOCK_SH))
+                result = job(build)
+                _warn_if_partial(build)
+                return stack.pop_all(), result
 
-    def _is_current(self, state: dict[str, Any] | None) -> bool:
-        return state is not None and state["cursor"] == self._source.catalog.captures.last_id() and not state["unread"]
+        lock, result = self._follower.persist(attempt)
+        with lock:
+            yield result
 
-    def _catch_up(self) -> None:
-        catalog, path, state = self._source.catalog, self._folder / "store", self._saved_state()
-        if self._is_current(state):
-            return
-        is_new = state is None
-        if state is None:
-            self._state.unlink(missing_ok=True)
-            shutil.rmtree(path, ignore_errors=True)
-            state = {"cursor": -1, "incomplete": [], "unread": []}
-        last, again = catalog.captures.last_id(), [*state["incomplete"], *state["unread"]]
-        store, quads, incomplete = Store(str(path)), Quads(self._source, self._rules), []
-        changed = (
-            each.capture.url for each in catalog.captures.after(state["cursor"], "id <= ? AND stands_for IS NULL", last)
-        )
 
-        def fresh() -> Iterator[Quad]:
-            # A document whose context was missing is read again, as that may have come since.
-            urls = iter(dict.fromkeys(itertools.chain(again, changed)))
-            while some := sorted(itertools.islice(urls, _URLS_A_READ)):
-                for graph in map(terms.iri, () if is_new else some):
-                    if store.contains_named_graph(graph):
-                        _remove(store, graph)
-                variants = current_variants(self._source, some)
-                # Each page is let go once it has been read, as it keeps the tree that scraping builds.
-                pages = (page for url in list(variants) for page in variants.pop(url).values())
-                for page in filter(may_hold_rdf, pages):
-                    for quad in quads.of_page(page, report := Report(page.url)):
-                        yield quad
-                        yield Quad(quad.subject, quad.predicate, quad.object)
-                    incomplete.extend([page.url] if report.missing_contexts else [])
+def _path_of(build: Build) -> str:
+    return str(build.folder / "store")
 
-        stream = fresh()
-        while batch := list(itertools.islice(stream, _BATCH)):
-            store.bulk_extend(batch)
-        store.flush()
-        draft = self._state.with_suffix(".new")
-        state = {"cursor": last, "incomplete": incomplete, "unread": quads.unread, "rules": ascii(self._rules)}
-        draft.write_text(json.dumps(state))
-        draft.replace(self._state)
-        if quads.unread:
-            message = "The answer leaves out %s whose WARC file is missing; `rorqual verify` names the files."
-            logging.getLogger("rorqual").warning(message, plural(len(quads.unread), "document"))
+
+def _opened(build: Build) -> Store:
+    """A read-only store takes no lock of its own, which an answer that is kept would hold on to."""
+    try:
+        return Store.read_only(_path_of(build))
+    except Exception as error:
+        if may_be_damage(error):
+            raise DamagedIndex(error) from error
+        raise
+
+
+def _warn_if_partial(build: Build) -> None:
+    count, url, reason = build.db.execute("SELECT COUNT(*), MIN(url), reason FROM partial").fetchone()
+    if count:
+        message = "The answer may be partial, as %s could not be read whole, such as %s: %s."
+        logging.getLogger("rorqual").warning(message, plural(count, "document"), printable(url), printable(reason))
 
 
 def _remove(store: Store, graph: NamedNode) -> None:

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from rorqual.model.records import DOCUMENTS, UNLINKED, Entry
@@ -16,11 +15,12 @@ from rorqual.model.units import format_moment, parse_stated_date
 from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present
 from rorqual.policy.revisit import REMEMBERED_VISITS
 from rorqual.policy.urls import host_of
-from rorqual.views.changes import Changes
+from rorqual.views.changes import Changes, TextDigests
 from rorqual.views.history import History, histories
+from rorqual.views.indexes.follower import Follower
 from rorqual.views.page import Source
 from rorqual.views.periods import Point
-from rorqual.views.similar import Similar
+from rorqual.views.similar import Similar, SimilarIndex
 from rorqual.views.visits import changes_a_day
 
 
@@ -62,12 +62,12 @@ class Stats:
     changes_a_day: Spread | None = None
 
 
-def stats_of(source: Source, folder: Path, settings: Settings, at: float, *, marks: bool) -> Stats:
+def stats_of(source: Source, follower: Follower, settings: Settings, at: float, *, marks: bool) -> Stats:
     with ExitStack() as stack:
-        similar = stack.enter_context(closing(Similar(source, folder))) if marks else None
-        if similar:
-            similar.catch_up()
-        census = _Census(source, settings, at, stack.enter_context(closing(Changes(source, folder))), similar)
+        texts, sketches = follower.open(TextDigests(), SimilarIndex()) if marks else (None, None)
+        changes = stack.enter_context(closing(Changes(follower, texts)))
+        similar = stack.enter_context(closing(Similar(follower, sketches))) if marks else None
+        census = _Census(source, settings, at, changes, similar)
         point = Point(at)
         for entry, history in histories(source.catalog):
             if entry.role != "probe" and (seen := [each for each in history if point.has_seen(each.capture.time)]):
@@ -117,7 +117,7 @@ class _Census:
             if is_present(capture):
                 born, has_died = capture.time if born is None else born, False
             elif born is not None and capture.status in GONE_STATUSES:
-                self._values["lifespans"].append(capture.time - born)
+                self._values["lifespans"].append(max(0.0, capture.time - born))
                 born, has_died = None, True
         self._stats.gone += has_died
 

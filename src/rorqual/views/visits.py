@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
@@ -14,7 +13,7 @@ from rorqual.policy.urls import host_of
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.changes import Changes
 from rorqual.views.history import history_of
-from rorqual.views.page import Source
+from rorqual.views.indexes.follower import Follower
 from rorqual.views.periods import Edge, Periods
 
 DAY = 86400
@@ -42,15 +41,17 @@ class PageHistory:
     changes_a_day: float | None
 
 
-def page_history(source: Source, folder: Path, settings: Settings, url: str) -> PageHistory:
-    catalog, visits, periods = source.catalog, [], Periods(source.catalog)
+def page_history(follower: Follower, settings: Settings, url: str) -> PageHistory:
+    catalog = follower.storage.catalog
+    periods = Periods(catalog)
+    visits = []
     history = history_of(catalog, catalog.urls.get(url))
     if not history:
         raise never_visited(url)
     packed = catalog.captures.packed_links(each.capture.link_set for each in history)
     before: Logged | None = None
     held: dict[Edge, None] = {}
-    with closing(Changes(source, folder)) as changes:
+    with closing(Changes(follower)) as changes:
         for logged in reversed(history):
             capture = logged.capture
             change, edges = change_of(capture, before.capture if before else None), held

@@ -1,6 +1,5 @@
 """Bringing the view up to date: reading the URLs that the log names, and noting what must be judged anew."""
 
-import itertools
 import json
 import sqlite3
 from collections import deque
@@ -11,46 +10,44 @@ from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import DOCUMENTS, UNLINKED
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
-from rorqual.store.catalog import link_sets
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.audit import judging
 from rorqual.views.audit.facts import Contents, Facts, read_page, unpacked
-from rorqual.views.audit.tables import NO_PATH, Way, compact_json
+from rorqual.views.audit.tables import NO_PATH, SCHEMA, Way, compact_json
 from rorqual.views.history import is_tried
-from rorqual.views.index_file import writing
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.index import Index, OnProgress
 from rorqual.views.page import Source
 from rorqual.views.soft_404 import Soft404s
 
-_CAPTURES_A_COMMIT, _ROWS_A_SORT = 5000, 100_000
+_ROWS_A_SORT = 100_000
 _REMEMBERED_URLS = 50_000
 _LINK, _REDIRECT = Way.LINK.value, Way.REDIRECT.value
 
-OnProgress = Callable[[int], object]
 
+class AuditIndex(Index):
+    name = "audit-2"
+    schema = SCHEMA
+    cache_mb = 8
 
-def catch_up(db: sqlite3.Connection, source: Source, scope: Callable[[], Scope], tell: OnProgress | None) -> None:
-    """Each step is a transaction that leaves the rest noted, so it is safe to kill, and for two to run."""
-    catalog = source.catalog
-    end, rewrites = catalog.captures.last_id(), catalog.facts.last_number(link_sets.REWRITES)
-    intake, done = None, 0
-    while _cursor(db, rewrites) < end or db.execute("SELECT 1 FROM unread LIMIT 1").fetchone():
-        intake = intake or _Intake(db, source, scope(), end)
-        with writing(db):
-            if not (cursor := _cursor(db, rewrites)):
-                db.execute("UPDATE nodes SET horizon = 0")
-            some = list(itertools.islice(catalog.captures.after(cursor, "id <= ?", end), _CAPTURES_A_COMMIT))
-            intake.take(some)
-            db.execute("DELETE FROM state")
-            db.execute("INSERT INTO state VALUES (?, ?)", (some[-1].id if some else max(cursor, end), rewrites))
-        done += len(some)
-        if tell:
-            tell(done)
-    judging.catch_up(db)
+    def __init__(self, scope: Callable[[], Scope]) -> None:
+        self._scope = scope
+        self._intake: _Intake | None = None
 
+    def apply(self, build: Build, entries: Entries) -> None:
+        if self._intake is None or self._intake.source is not entries.reader.source:
+            self._intake = _Intake(build.db, entries.reader.source, self._scope(), entries.end)
+        self._intake.take(entries)
 
-def _cursor(db: sqlite3.Connection, rewrites: int) -> int:
-    sql = "SELECT COALESCE(MAX(cursor), 0) FROM state WHERE rewrites >= ?"
-    return int(db.execute(sql, (rewrites,)).fetchone()[0])
+    def is_settled(self, build: Build) -> bool:
+        return not judging.has_work(build.db)
+
+    def settle(self, build: Build, report: OnProgress) -> None:
+        judging.judge_all(build.db)
+
+    def release(self) -> None:
+        self._intake = None
 
 
 class _References:
@@ -77,44 +74,52 @@ class _References:
 
 class _Intake:
     def __init__(self, db: sqlite3.Connection, source: Source, scope: Scope, horizon: int) -> None:
-        self._db, self._source, self._scope, self._horizon = db, source, scope, horizon
+        self.source = source
+        self._db = db
+        self._scope = scope
+        self._horizon = horizon
         self._soft_404s = Soft404s(source)
         self._ids: dict[str, int] = {}
         self._links, self._places = _References(db, "links", "way"), _References(db, "places", "fragment")
         self._touched: set[int] = set()  # The nodes to judge anew.
 
-    def take(self, captures: list[Logged]) -> None:
+    def take(self, entries: Entries) -> None:
         db = self._db
-        for logged in captures:
+        again = dict.fromkeys(entries.again)
+        for logged in entries.logged:
             url, role = logged.capture.url, logged.capture.role
-            if role == "probe" and (logged.capture.status or 400) < 400:
-                # It tells how missing pages look, which was not known when these were read.
-                db.execute(
-                    "INSERT OR IGNORE INTO unread SELECT url FROM nodes "
-                    "WHERE url > ? AND url < ? AND horizon BETWEEN 1 AND ?",
-                    (origin_of(url) + "/", origin_of(url) + "0", logged.id - 1),
-                )
-            elif role not in ("probe", "robots"):
+            if role == "probe":
+                again |= dict.fromkeys(self._read_before(logged))
+            elif role != "robots":
                 is_read = db.execute("SELECT 1 FROM nodes WHERE url = ? AND horizon >= ?", (url, logged.id)).fetchone()
                 if not is_read:
-                    self._read(url, logged)
-        for (url,) in db.execute("SELECT url FROM unread LIMIT ?", (_CAPTURES_A_COMMIT,)).fetchall():
-            self._read(url, None)
-            db.execute("DELETE FROM unread WHERE url = ?", (url,))
+                    with entries.reading(url):
+                        self._read(url, logged)
+        for url in again:
+            with entries.reading(url):
+                self._read(url, None)
         self._links.write()
         self._places.write()
         db.executemany("INSERT OR IGNORE INTO unjudged VALUES (?)", zip(sorted(self._touched)))
         self._touched.clear()
 
+    def _read_before(self, probe: Logged) -> list[str]:
+        """It tells how missing pages look, which was not known when these were read."""
+        if (probe.capture.status or 400) >= 400:
+            return []
+        origin = origin_of(probe.capture.url)
+        sql = "SELECT url FROM nodes WHERE url > ? AND url < ? AND horizon BETWEEN 1 AND ?"
+        return [url for (url,) in self._db.execute(sql, (origin + "/", origin + "0", probe.id - 1))]
+
     def _read(self, url: str, logged: Logged | None) -> None:
         """The last attempt counts, even one that failed: a visitor would not get the good copy."""
-        db, catalog, node = self._db, self._source.catalog, self._id(url)
+        db, catalog, node = self._db, self.source.catalog, self._id(url)
         entry = catalog.urls.get(url)
         if entry and not (logged and logged.id == entry.capture):
             logged = catalog.captures.one(entry.capture)
         facts, contents, depth, size, is_page = None, Contents(), NO_PATH, 0, False
         if entry and logged and is_tried(entry) and url not in self._scope.forgotten:
-            page = self._source.page(entry, logged)
+            page = self.source.page(entry, logged)
             self._soft_404s.mark(page)
             facts, contents = read_page(page, entry, self._scope)
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH

@@ -57,8 +57,14 @@ class _Found(NamedTuple):
     holders: int = 1
 
 
-def catch_up(db: sqlite3.Connection) -> None:
-    while any(db.execute(f"SELECT 1 FROM {t} LIMIT 1").fetchone() for t in ("changed", "unjudged", "unjudged_groups")):
+def has_work(db: sqlite3.Connection) -> bool:
+    tables = ("changed", "unjudged", "unjudged_groups")
+    return any(db.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in tables)
+
+
+def judge_all(db: sqlite3.Connection) -> None:
+    """Each step is a transaction that leaves the rest noted, so it is safe to kill."""
+    while has_work(db):
         with writing(db):
             db.execute(_SPREAD)
             db.execute(_FOLDERS)

@@ -1,13 +1,8 @@
-"""The view's file."""
+"""The index's tables."""
 
 import enum
 import hashlib
 import json
-from pathlib import Path
-
-from rorqual.views.index_file import IndexFile
-
-FILE_NAME = "audit-1.sqlite"
 
 NO_PATH = 1 << 40  # A depth.
 
@@ -29,37 +24,31 @@ class Way(enum.IntFlag):
 
 # A node is any URL that was tried or referred to. `horizon` is where the log ended when it was read.
 # A finding's `value` is what a threshold applies to, or else 0. Its `owner` is a node, or the key of some duplicates.
-_SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS state (cursor INTEGER, rewrites INTEGER);
-CREATE TABLE IF NOT EXISTS nodes (
+SCHEMA = f"""
+CREATE TABLE nodes (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, depth INTEGER DEFAULT {NO_PATH}, horizon INTEGER DEFAULT 0,
     is_page INTEGER DEFAULT 0, size INTEGER DEFAULT 0, facts TEXT);
-CREATE INDEX IF NOT EXISTS pages ON nodes (is_page) WHERE is_page = 1;
-CREATE TABLE IF NOT EXISTS contents (node INTEGER PRIMARY KEY, links TEXT, places TEXT, anchors BLOB);
-CREATE TABLE IF NOT EXISTS links (target INTEGER, source INTEGER, way INTEGER, PRIMARY KEY (target, source))
+CREATE INDEX pages ON nodes (is_page) WHERE is_page = 1;
+CREATE TABLE contents (node INTEGER PRIMARY KEY, links TEXT, places TEXT, anchors BLOB);
+CREATE TABLE links (target INTEGER, source INTEGER, way INTEGER, PRIMARY KEY (target, source))
     WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS redirects ON links (target) WHERE way = {Way.REDIRECT.value};
-CREATE TABLE IF NOT EXISTS places (
+CREATE INDEX redirects ON links (target) WHERE way = {Way.REDIRECT.value};
+CREATE TABLE places (
     target INTEGER, fragment TEXT, source INTEGER, PRIMARY KEY (target, fragment, source)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS alike (key INTEGER, url TEXT, variant INTEGER, PRIMARY KEY (key, url)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS findings (
+CREATE TABLE alike (key INTEGER, url TEXT, variant INTEGER, PRIMARY KEY (key, url)) WITHOUT ROWID;
+CREATE TABLE findings (
     rule TEXT, value NUMERIC, url TEXT, fragment TEXT, owner INTEGER, detail TEXT, way INTEGER, holders INTEGER,
     PRIMARY KEY (rule, value DESC, url, fragment)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS owners ON findings (owner);
-CREATE TABLE IF NOT EXISTS counts (rule TEXT PRIMARY KEY, number INTEGER) WITHOUT ROWID;
-CREATE TRIGGER IF NOT EXISTS found AFTER INSERT ON findings WHEN NEW.value = 0
+CREATE INDEX owners ON findings (owner);
+CREATE TABLE counts (rule TEXT PRIMARY KEY, number INTEGER) WITHOUT ROWID;
+CREATE TRIGGER found AFTER INSERT ON findings WHEN NEW.value = 0
     BEGIN INSERT INTO counts VALUES (NEW.rule, 1) ON CONFLICT (rule) DO UPDATE SET number = number + 1; END;
-CREATE TRIGGER IF NOT EXISTS mended AFTER DELETE ON findings WHEN OLD.value = 0
+CREATE TRIGGER mended AFTER DELETE ON findings WHEN OLD.value = 0
     BEGIN UPDATE counts SET number = number - 1 WHERE rule = OLD.rule; END;
-CREATE TABLE IF NOT EXISTS unread (url TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS changed (node INTEGER PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS unjudged (node INTEGER PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS unjudged_groups (key INTEGER PRIMARY KEY, rule TEXT, detail TEXT);
+CREATE TABLE changed (node INTEGER PRIMARY KEY);
+CREATE TABLE unjudged (node INTEGER PRIMARY KEY);
+CREATE TABLE unjudged_groups (key INTEGER PRIMARY KEY, rule TEXT, detail TEXT);
 """
-
-
-def connect(folder: Path) -> IndexFile:
-    return IndexFile(folder / FILE_NAME, _SCHEMA, cache_mb=8)
 
 
 def short_hash(text: str) -> bytes:

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, Self
 
 from rorqual.model.errors import UsageError
@@ -10,9 +9,8 @@ from rorqual.policy.patterns import first_match
 from rorqual.policy.scope import Scope
 from rorqual.store.catalog.database import scalar
 from rorqual.views.audit.rules import LISTS, RULES, SEVERITIES, UNCHECKED, AuditSummary, Criteria, Finding, RuleCount
-from rorqual.views.audit.tables import connect
-from rorqual.views.index_file import IndexFile
-from rorqual.views.page import Source
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.follower import Follower
 
 _ROWS = "FROM findings WHERE rule = ? AND value > ?"
 _COLUMNS = "url, fragment, owner, detail, way, holders"
@@ -21,9 +19,11 @@ _COLUMNS = "url, fragment, owner, detail, way, holders"
 class Audit:
     """The findings as they stood when it was opened. Close it, or use it in `with`."""
 
-    def __init__(self, file: IndexFile, criteria: Criteria, queued: int) -> None:
+    def __init__(self, build: Build, criteria: Criteria, queued: int) -> None:
         self.criteria = criteria
-        self._file, self._db, self._queued = file, file.db, queued
+        self._build = build
+        self._db = build.db
+        self._queued = queued
         # Until the crawl is done, the link to a page may be yet to come.
         self._rules = [name for name in RULES if name not in criteria.ignore and not (queued and name == "orphan-page")]
         self._counts: dict[str, int] = {}
@@ -58,12 +58,12 @@ class Audit:
         # Only a rule with a threshold orders by value. The others are found by their key.
         where = "owner = (SELECT id FROM nodes WHERE url = ?2)" if rule in self.criteria.thresholds else "value = 0"
         sql = f"SELECT {_COLUMNS} FROM findings WHERE rule = ?1 AND url = ?2 AND fragment = ?3 AND {where}"
-        with self._file.errors():
+        with self._build.errors():
             row = self._db.execute(sql, (rule, address, fragment)).fetchone()
             return self._finding(rule, row, limit, offset) if row else None
 
     def close(self) -> None:
-        self._file.close()
+        self._build.close()
 
     def __enter__(self) -> Self:
         return self
@@ -86,7 +86,7 @@ class Audit:
     def _count_anew(self, rule: str) -> int:
         if self.criteria.ignore_url:
             return sum(1 for _ in self._kept(rule, 0))
-        with self._file.errors():
+        with self._build.errors():
             if rule in self.criteria.thresholds:
                 return int(self._db.execute(f"SELECT COUNT(*) {_ROWS}", (rule, self._threshold(rule))).fetchone()[0])
             return int(self._db.execute("SELECT TOTAL(number) FROM counts WHERE rule = ?", (rule,)).fetchone()[0])
@@ -104,7 +104,7 @@ class Audit:
 
     def _of(self, rule: str, offset: int, pages: int | None) -> Iterator[Finding]:
         sql = f"SELECT {_COLUMNS} {_ROWS} ORDER BY value DESC, url, fragment LIMIT -1 OFFSET ?"
-        with self._file.errors():
+        with self._build.errors():
             for row in self._db.execute(sql, (rule, self._threshold(rule), offset)):
                 yield self._finding(rule, row, pages)
 
@@ -140,20 +140,14 @@ class Audit:
 
 
 def open_audit(
-    source: Source,
-    folder: Path,
-    scope: Callable[[], Scope],
-    criteria: Criteria,
-    on_progress: Callable[[int], object] | None,
+    follower: Follower, scope: Callable[[], Scope], criteria: Criteria, on_progress: Callable[[int], object] | None
 ) -> Audit:
-    from rorqual.views.audit.intake import catch_up
+    from rorqual.views.audit.intake import AuditIndex
 
-    file, catalog = connect(folder), source.catalog
-    try:
-        with file.errors():
-            queued = int(scalar(catalog.database, "SELECT COALESCE(SUM(queued), 0) FROM hosts"))
-            catch_up(file.db, source, scope, on_progress)
-            return Audit(file, criteria, queued)
-    except BaseException:
-        file.close()
-        raise
+    queued = int(scalar(follower.storage.catalog.database, "SELECT COALESCE(SUM(queued), 0) FROM hosts"))
+
+    def attempt(builds: list[Build]) -> Audit:
+        builds += follower.open(AuditIndex(scope), on_progress=lambda step: on_progress and on_progress(step.done))
+        return Audit(builds[0], criteria, queued)
+
+    return follower.persist(attempt)

@@ -3,45 +3,56 @@
 import itertools
 import json
 import sqlite3
-import zlib
 from collections import Counter
 from typing import Any
 
 from rorqual.model.records import DOCUMENTS, Entry
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.policy.variants import plain
-from rorqual.store.catalog import Catalog, link_sets
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.runs import Run
 from rorqual.views.history import History, histories_of
 from rorqual.views.index_file import writing
-from rorqual.views.overview.database import TABLES, progress
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.index import Index, OnProgress
+from rorqual.views.overview.database import SCHEMA
 from rorqual.views.overview.facts import Facts, Visit, depth_name, facts_of, visits_of
 from rorqual.views.overview.grouping import Version, grouped_edges, groups_of, read_versions, stop_of, targets_of
 from rorqual.views.periods import Periods
 
-_CAPTURES_A_COMMIT = 10_000
 _ADD = "INSERT INTO {} VALUES ({}) ON CONFLICT DO UPDATE SET count = count + excluded.count"
 _SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(Facts._fields)))})"
 
 
-def catch_up(catalog: Catalog, db: sqlite3.Connection) -> None:
-    """To where the log ends now, so that it returns even if a crawl is quicker."""
-    end = catalog.captures.last_id()
-    while (done := progress(db))["cursor"] < end or done["basis"] != _basis(catalog):
-        with writing(db):
-            if progress(db)["basis"] != (basis := _basis(catalog)):
-                for table in TABLES:
-                    db.execute(f"DELETE FROM {table}")
-            cursor = progress(db)["cursor"]
-            sql = "SELECT id, url FROM captures WHERE id > ? AND id <= ? ORDER BY id LIMIT ?"
-            named = catalog.database.query(sql, cursor, end, _CAPTURES_A_COMMIT)
-            _Batch(catalog, db).take({url: number for number, url in named})
-            _note(db, cursor=named[-1][0] if named else max(cursor, end), basis=basis)
-    run = catalog.runs.last()
-    if run and run.stop_reason and done["settled"] < end:
-        with writing(db):
-            if run.kind in ("crawl", "recrawl"):
-                _settle_depths(catalog, db)
-            _note(db, settled=end)
+class OverviewIndex(Index):
+    name = "overview-2"
+    schema = SCHEMA
+    cache_mb = 64
+    entries_a_commit = 10_000
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def apply(self, build: Build, entries: Entries) -> None:
+        _Batch(self._catalog, build.db).take({each.capture.url: each.id for each in entries.logged})
+
+    def is_settled(self, build: Build) -> bool:
+        if build.db.execute("SELECT entry FROM settled").fetchone()[0] >= build.position().entry:
+            return True
+        run = self._catalog.runs.last()
+        return not (run and run.stop_reason)
+
+    def settle(self, build: Build, report: OnProgress) -> None:
+        with writing(build.db):
+            if any(run.kind in ("crawl", "recrawl") for run in self._runs_since_settled(build)):
+                _settle_depths(self._catalog, build.db)
+            build.db.execute("UPDATE settled SET entry = ?", (build.position().entry,))
+
+    def _runs_since_settled(self, build: Build) -> list[Run]:
+        (settled,) = build.db.execute("SELECT entry FROM settled").fetchone()
+        first = self._catalog.captures.place_from(settled + 1)
+        return [run for run in self._catalog.runs.all() if first and run.id >= first[0]]
 
 
 class _Batch:
@@ -141,12 +152,6 @@ class _Batch:
         )
 
 
-def _basis(catalog: Catalog) -> int:
-    """Changes when links that were added up read differently now, and so could not be taken out again."""
-    hidden = "\n".join(sorted(catalog.tombstones.names())).encode(errors="replace")
-    return catalog.facts.last_number(link_sets.REWRITES) << 32 | zlib.crc32(hidden)
-
-
 def _settle_depths(catalog: Catalog, db: sqlite3.Connection) -> None:
     """A shorter path to a page leaves no trace in the log, so depths are read anew once a call has ended."""
     counts = Counter[tuple[str, str]]()
@@ -163,7 +168,3 @@ def _settle_depths(catalog: Catalog, db: sqlite3.Connection) -> None:
 def _add(db: sqlite3.Connection, table: str, sums: Counter[Any]) -> None:
     if rows := sorted((*key, count) for key, count in sums.items() if count):  # In order, each page is written once.
         db.executemany(_ADD.format(table, ", ".join("?" * len(rows[0]))), rows)
-
-
-def _note(db: sqlite3.Connection, **values: int) -> None:
-    db.executemany("INSERT OR REPLACE INTO progress VALUES (?, ?)", values.items())

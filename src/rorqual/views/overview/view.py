@@ -2,37 +2,40 @@
 
 import math
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import date
-from typing import Unpack
+from typing import TypeVar, Unpack
 
 from rorqual.model.errors import UsageError
 from rorqual.model.units import parse_moment
-from rorqual.store.storage import Storage
-from rorqual.views.overview import database, listing, update
+from rorqual.store.catalog import Catalog
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.follower import Follower
+from rorqual.views.overview import listing
 from rorqual.views.overview.link_map import LinkMap, link_map_of
 from rorqual.views.overview.listing import UrlFilter, UrlList
 from rorqual.views.overview.tallies import Tallies, tallies_of
+from rorqual.views.overview.update import OverviewIndex
+
+T = TypeVar("T")
 
 
 class Overview:
     """With `catches_up`, each answer includes all that the log held when it was asked for."""
 
-    def __init__(self, storage: Storage, *, catches_up: bool) -> None:
-        self._storage, self._catalog, self._catches_up = storage, storage.catalog, catches_up
+    def __init__(self, follower: Callable[[], Follower], *, catches_up: bool) -> None:
+        self._follower = follower  # Asked for each answer, as the collection may have been opened anew.
+        self._catches_up = catches_up
 
     def tallies(self) -> Tallies:
-        with self._snapshot() as db:
-            return tallies_of(self._catalog, db)
+        return self._ask(tallies_of)
 
     def urls(self, *, offset: int = 0, limit: int = 100, **wanted: Unpack[UrlFilter]) -> UrlList:
         """The URLs behind a count of `tallies` or of `Collection.status`."""
         listing.check(wanted, offset, limit)
         if not listing.needs_view(wanted):
-            return listing.from_catalog(self._catalog, wanted, offset, limit)
-        with self._snapshot() as db:
-            return listing.from_view(self._catalog, db, wanted, offset, limit)
+            return listing.from_catalog(self._follower().storage.catalog, wanted, offset, limit)
+        return self._ask(lambda catalog, db: listing.from_view(catalog, db, wanted, offset, limit))
 
     def link_map(
         self, within: str | None = None, *, at: str | date | None = None, step: int | None = None, offset: int = 0
@@ -42,26 +45,31 @@ class Overview:
             moment = math.inf if at is None else parse_moment(at)
         except ValueError as error:
             raise UsageError(f"{str(at)[:100]!r} {error}.") from None
-        with self._snapshot() as db:
-            return link_map_of(self._catalog, db, within, moment, step, offset)
+        return self._ask(lambda catalog, db: link_map_of(catalog, db, within, moment, step, offset))
 
     def catch_up(self) -> None:
-        with database.opened(self._storage.indexes()) as file:
-            update.catch_up(self._catalog, file.db)
+        follower = self._follower()
+        follower.ask(OverviewIndex(follower.storage.catalog), Build.position)
 
     def lag(self) -> int | None:
         """About how many captures it is behind a writer that is at work. None if there is none, or no view yet."""
-        run = self._catalog.runs.last()
-        if not (self._storage.is_being_written() or (self._catalog.server and run and not run.stop_reason)):
+        follower = self._follower()
+        catalog = follower.storage.catalog
+        run = catalog.runs.last()
+        if not (follower.storage.is_being_written() or (catalog.server and run and not run.stop_reason)):
             return None
-        with database.opened(self._storage.indexes()) as file:
-            cursor = 0 if file.is_temporary else database.progress(file.db)["cursor"]
-        return self._catalog.captures.last_id() - cursor if cursor else None
+        reached = follower.ask(OverviewIndex(catalog), Build.position, catches_up=False).entry
+        return catalog.captures.last_id() - reached if reached else None
 
-    @contextmanager
-    def _snapshot(self) -> Iterator[sqlite3.Connection]:
-        with database.opened(self._storage.indexes()) as file:
-            if self._catches_up or file.is_temporary:
-                update.catch_up(self._catalog, file.db)
-            file.db.execute("BEGIN")
-            yield file.db
+    def _ask(self, job: Callable[[Catalog, sqlite3.Connection], T]) -> T:
+        follower = self._follower()
+        catalog = follower.storage.catalog
+        index = OverviewIndex(catalog)
+
+        def in_snapshot(build: Build) -> T:
+            build.db.execute("BEGIN")
+            return job(catalog, build.db)
+
+        # An answer may lag, but a build that has only just been begun would say that there is nothing.
+        is_begun = not self._catches_up and follower.ask(index, Build.position, catches_up=False).entry > 0
+        return follower.ask(index, in_snapshot, catches_up=not is_begun)

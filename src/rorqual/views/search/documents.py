@@ -13,7 +13,7 @@ from isal import isal_zlib
 
 from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.records import DOCUMENTS, Content
+from rorqual.model.records import DOCUMENTS, Content, Place
 from rorqual.policy.variants import twin_keys
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.page import Page, Source
@@ -64,7 +64,7 @@ class Finding(NamedTuple):
     document: Document | None = None
     redirect: int | None = None
     is_unchanged: bool = False
-    is_unread: bool = False  # Its record is missing or damaged, so it is tried again.
+    damage: tuple[Place, ...] = ()  # The records that could not be read.
 
 
 @lru_cache(maxsize=20_000)
@@ -90,7 +90,7 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
     try:
         content = page.content
     except DamagedRecord:
-        return Finding(url, is_unread=True)
+        return Finding(url)
     except StorageError:
         raise
     except Exception as error:  # One page that defeats its reader must not cost the whole index.

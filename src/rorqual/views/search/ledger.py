@@ -6,15 +6,13 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from rorqual.views.index_file import writing
 from rorqual.views.search.documents import Document, Finding, key_of
 
-_SCHEMA = """
+TABLES = """
 PRAGMA page_size = 16384;
-PRAGMA journal_mode = WAL;
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE documents (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, key INTEGER NOT NULL, version INTEGER NOT NULL,
@@ -28,7 +26,6 @@ CREATE TABLE contents (id INTEGER PRIMARY KEY, targets BLOB NOT NULL, summary BL
 CREATE TABLE links (target INTEGER, source INTEGER, texts TEXT NOT NULL, PRIMARY KEY (target, source)) WITHOUT ROWID;
 CREATE TABLE redirects (key INTEGER PRIMARY KEY, target INTEGER NOT NULL);
 CREATE INDEX redirects_by_target ON redirects (target);
-CREATE TABLE unread (url TEXT PRIMARY KEY);
 CREATE TABLE stale (key INTEGER PRIMARY KEY);
 CREATE TABLE stale_canonicals (key INTEGER PRIMARY KEY);
 """
@@ -37,6 +34,7 @@ _SETTLE = (
     """WITH RECURSIVE ends (key) AS (
         SELECT target FROM redirects WHERE key IN stale UNION SELECT target FROM redirects JOIN ends USING (key)
     ) INSERT OR IGNORE INTO stale SELECT key FROM ends""",
+    "CREATE TEMP TABLE IF NOT EXISTS heads (key INTEGER PRIMARY KEY, kin INTEGER)",
     "DELETE FROM temp.heads",
     """INSERT INTO temp.heads SELECT key, COALESCE(
         (SELECT fingerprint FROM documents WHERE key = each.key),
@@ -56,7 +54,6 @@ WITH RECURSIVE names (key) AS (
     SELECT ?1 UNION SELECT redirects.key FROM names CROSS JOIN redirects ON target = names.key
 ) SELECT texts, COUNT(*) FROM names CROSS JOIN links ON target = key WHERE source <> ?2 GROUP BY texts
 """
-_NOW_READ = "DELETE FROM unread WHERE url = ?"
 _MOST_ANCHORS, _MOST_REPEATS = 200, 4
 
 
@@ -71,17 +68,8 @@ class Row(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
-        address = f"{(folder / 'ledger.sqlite').as_uri()}?mode={'rwc' if create else 'rw'}"
-        self._db = sqlite3.connect(address, uri=True, isolation_level=None)
-        try:
-            self._db.executescript(
-                f"{_SCHEMA if create else ''} PRAGMA cache_size = -48000; PRAGMA synchronous = FULL;"
-                "CREATE TEMP TABLE heads (key INTEGER PRIMARY KEY, kin INTEGER)"
-            )
-        except sqlite3.Error:
-            self._db.close()
-            raise
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
     def transaction(self) -> AbstractContextManager[None]:
         return writing(self._db)
@@ -97,8 +85,8 @@ class Ledger:
         version: int | None = self._one("SELECT version FROM documents WHERE url = ?", url)
         return version
 
-    def unread(self) -> list[str]:
-        return [url for (url,) in self._db.execute("SELECT url FROM unread")]
+    def has_stale(self) -> bool:
+        return bool(self._one("SELECT 1 FROM stale LIMIT 1"))
 
     def count(self, table: str) -> int:
         return int(self._one(f"SELECT COUNT(*) FROM {table}"))
@@ -109,7 +97,6 @@ class Ledger:
         if finding.is_unchanged:
             return 0
         key = key_of(url)
-        db.execute("INSERT OR IGNORE INTO unread VALUES (?)" if finding.is_unread else _NOW_READ, (url,))
         self._redirect(key, finding.redirect)
         old = db.execute("SELECT id, canonical FROM documents WHERE url = ?", (url,)).fetchone()
         if old is None and finding.document is None:
@@ -165,9 +152,6 @@ class Ledger:
     def set_priors(self, changed: Sequence[tuple[int, int, int]]) -> None:
         self._db.executemany("UPDATE documents SET prior = ? WHERE id = ?", ((p, number) for number, _, p in changed))
         self._mark("stale", (key for _, key, _ in changed))
-
-    def close(self) -> None:
-        self._db.close()
 
     def _put(self, url: str, key: int, document: Document, *, is_new: bool) -> int:
         number = self._one(

@@ -13,8 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.model.machine import cores, own_program
 from rorqual.store.storage import Location, Storage
-from rorqual.views.page import Source
-from rorqual.views.pages import current_variants
+from rorqual.views.indexes.entries import PageReader
 from rorqual.views.search.documents import Finding, examine, unreadable
 
 Task = list[tuple[str, int | None]]  # URLs, and the version of each that the ledger has.
@@ -22,41 +21,45 @@ Task = list[tuple[str, int | None]]  # URLs, and the version of each that the le
 _MOST_PROCESSES = 8
 
 
-def read_here(source: Source, task: Task) -> list[Finding]:
-    variants = current_variants(source, (url for url, _ in task))
-    # Each is let go once it has been read, as it then holds its whole body.
-    return [examine(source, url, variants.pop(url, {}), version) for url, version in task]
+def read_here(reader: PageReader, task: Task) -> list[Finding]:
+    versions = dict(task)
+    findings = []
+    for url, variants in reader.pages(list(versions)):
+        damaged = reader.watch()
+        finding = examine(reader.source, url, variants, versions[url])
+        findings.append(finding._replace(damage=tuple(damaged)))
+    return findings
 
 
-def read_in_parallel(
-    location: Location, tasks: Iterable[tuple[int, Task]]
-) -> Generator[tuple[int, list[Finding]], None, None]:
-    """In order, each with the number that it came with."""
-    readers = [_Reader(location) for _ in range(min(cores(), _MOST_PROCESSES))]
-    idle: queue.SimpleQueue[_Reader] = queue.SimpleQueue()
-    for reader in readers:
-        idle.put(reader)
+class Pool:
+    def __init__(self, location: Location) -> None:
+        self._readers = [_Reader(location) for _ in range(min(cores(), _MOST_PROCESSES))]
+        self._threads = ThreadPoolExecutor(len(self._readers))
+        self._idle: queue.SimpleQueue[_Reader] = queue.SimpleQueue()
+        for reader in self._readers:
+            self._idle.put(reader)
 
-    def read(number: int, task: Task) -> tuple[int, list[Finding]]:
-        reader = idle.get()
-        try:
-            return number, reader.read(task)
-        finally:
-            idle.put(reader)
-
-    pending: deque[Future[tuple[int, list[Finding]]]] = deque()
-    threads = ThreadPoolExecutor(len(readers))
-    try:
-        for number, task in tasks:
-            pending.append(threads.submit(read, number, task))
-            if len(pending) > 3 * len(readers):
+    def read(self, tasks: Iterable[Task]) -> Generator[list[Finding], None, None]:
+        """In order."""
+        pending: deque[Future[list[Finding]]] = deque()
+        for task in tasks:
+            pending.append(self._threads.submit(self._read, task))
+            if len(pending) > 3 * len(self._readers):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
-        threads.shutdown(cancel_futures=True)
-        for reader in readers:
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        for reader in self._readers:
             reader.stop()
+
+    def _read(self, task: Task) -> list[Finding]:
+        reader = self._idle.get()
+        try:
+            return reader.read(task)
+        finally:
+            self._idle.put(reader)
 
 
 class _Reader:
@@ -112,9 +115,10 @@ def _serve() -> None:
         os.dup2(2, 1)  # A library may print.
         try:
             with Storage(pickle.load(sys.stdin.buffer)) as storage:
-                source, task = Source(storage.catalog, storage.archive), Task()
+                reader = PageReader(storage)
+                task = Task()
                 while True:
-                    answers.write(pickle.dumps(read_here(source, task)))
+                    answers.write(pickle.dumps(read_here(reader, task)))
                     answers.flush()
                     task = pickle.load(sys.stdin.buffer)
         except RorqualError as error:

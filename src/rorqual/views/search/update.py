@@ -1,96 +1,89 @@
-"""Catching up with the log. Whoever calls this holds the view's lock.
+"""The search index as it follows the log.
 
-A kill loses nothing: the ledger commits pages with its cursor, and a key stays stale until the index has committed it.
+A kill loses nothing: the ledger commits pages with its position, and a key stays stale until tantivy has committed it.
 """
 
 import hashlib
-import itertools
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 import tantivy
 
-from rorqual.model.text import plural
-from rorqual.policy.variants import plain
 from rorqual.store.storage import Storage
-from rorqual.views.page import Source
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.index import Index, IndexProgress, OnProgress
 from rorqual.views.search import priors, readers, schema
-from rorqual.views.search.documents import Finding, Summary
-from rorqual.views.search.ledger import Ledger
-from rorqual.views.search.stamp import Position
+from rorqual.views.search.documents import Summary
+from rorqual.views.search.ledger import TABLES, Ledger
 from rorqual.views.search.words import Vocabulary
 
 PARALLEL_FROM = 1000  # Captures. Fewer are read sooner than processes start.
-_URLS_A_TASK, _TASKS_A_COMMIT, _KEYS_A_COMMIT, _TEXT_A_COMMIT = 50, 40, 20_000, 80_000_000
+_URLS_A_TASK = 50
+_KEYS_A_COMMIT = 20_000
+_TEXT_A_COMMIT = 80_000_000
 _WRITER_MEMORY = 96_000_000
 _RANKED_AGAIN_AT = 0.1  # The share of documents that came, went or changed their links.
 
 
-class IndexProgress(NamedTuple):
-    """`stage` is `reading` (captures of the log) or `indexing` (URLs)."""
+class SearchIndex(Index):
+    name = "search-2"
+    schema = TABLES
+    cache_mb = 48
+    entries_a_commit = 2000
 
-    stage: str
-    done: int
-    total: int
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._pool: readers.Pool | None = None
 
+    def reset(self, build: Build) -> None:
+        tantivy.Index(schema.SCHEMA, str(build.folder))
 
-OnProgress = Callable[[IndexProgress], object]
+    def apply(self, build: Build, entries: Entries) -> None:
+        ledger = Ledger(build.db)
+        known = [(url, ledger.version_of(url)) for url in entries.urls()]
+        tasks = [known[start : start + _URLS_A_TASK] for start in range(0, len(known), _URLS_A_TASK)]
+        if entries.backlog < PARALLEL_FROM:
+            results = (readers.read_here(entries.reader, task) for task in tasks)
+        else:
+            location = self._storage.location._replace(directory=str(self._storage.folder.path))
+            self._pool = self._pool or readers.Pool(location)
+            results = self._pool.read(tasks)
+        relinked = ledger.note("relinked", 0)
+        for findings in results:
+            for finding in findings:
+                relinked += ledger.record(finding)
+                build.set_damage(finding.url, finding.damage)
+        ledger.set_note("relinked", relinked)
 
+    def is_settled(self, build: Build) -> bool:
+        return not Ledger(build.db).has_stale()
 
-class Update:
-    def __init__(self, storage: Storage, source: Source, ledger: Ledger, on_progress: OnProgress | None) -> None:
-        self._storage, self._source, self._ledger = storage, source, ledger
-        self._report = on_progress or (lambda progress: None)
-
-    def run(self, folder: Path, last: int) -> None:
-        ledger = self._ledger
-        self._read(last)
+    def settle(self, build: Build, report: OnProgress) -> None:
+        self.release()
+        build.db.execute("PRAGMA synchronous = FULL")  # After a power cut, tantivy must not be ahead of the ledger.
+        ledger = Ledger(build.db)
         with ledger.transaction():
             ledger.settle()
             if ledger.note("relinked", 0) > _RANKED_AGAIN_AT * ledger.count("documents"):
                 priors.refresh(ledger)
                 ledger.set_note("relinked", 0)
-        if ledger.count("stale"):
-            self._write(folder)
-        if unread := ledger.count("unread"):
-            message = "Searches leave out %s whose WARC file is missing or damaged; `rorqual verify` names the files."
-            logging.getLogger("rorqual").warning(message, plural(unread, "page"))
+        _Writing(ledger, report).run(build.folder)
 
-    def _read(self, last: int) -> None:
-        ledger, start = self._ledger, Position(*self._ledger.note("position")).cursor
-        tasks = self._tasks(start, last)
-        if last - start + ledger.count("unread") < PARALLEL_FROM:
-            self._record(((cursor, readers.read_here(self._source, task)) for cursor, task in tasks), start, last)
-        else:
-            location = self._storage.location._replace(directory=str(self._storage.folder.path))
-            with closing(readers.read_in_parallel(location, tasks)) as results:
-                self._record(results, start, last)
+    def release(self) -> None:
+        if self._pool:
+            self._pool.close()
+            self._pool = None
 
-    def _tasks(self, start: int, last: int) -> Iterator[tuple[int, readers.Task]]:
-        """Each with the cursor that holds once it is done."""
-        log = self._source.catalog.captures.after(start, "id <= ?", last)
-        news = itertools.chain(
-            ((start, url) for url in self._ledger.unread()), ((each.id, plain(each.capture.url)) for each in log)
-        )
-        while some := list(itertools.islice(news, _URLS_A_TASK)):
-            yield some[-1][0], [(url, self._ledger.version_of(url)) for url in dict.fromkeys(url for _, url in some)]
-        yield last, []
 
-    def _record(self, results: Iterator[tuple[int, list[Finding]]], start: int, last: int) -> None:
-        ledger, position = self._ledger, Position(*self._ledger.note("position"))
-        for first in results:
-            with ledger.transaction():
-                relinked = ledger.note("relinked", 0)
-                for cursor, findings in itertools.chain([first], itertools.islice(results, _TASKS_A_COMMIT)):
-                    relinked += sum(map(ledger.record, findings))
-                    self._report(IndexProgress("reading", cursor - start, last - start))
-                ledger.set_note("relinked", relinked)
-                ledger.set_note("position", position.moved_to(self._source.catalog, cursor))
+class _Writing:
+    """From the ledger's stale keys to tantivy."""
 
-    def _write(self, folder: Path) -> None:
+    def __init__(self, ledger: Ledger, report: OnProgress) -> None:
+        self._ledger = ledger
+        self._report = report
+
+    def run(self, folder: Path) -> None:
         ledger, vocabulary, done = self._ledger, Vocabulary(), 0
         # After a kill, the index may hold more than the ledger knows of.
         was_cut_off, total = ledger.note("is_writing"), ledger.count("stale")
