@@ -203,5 +203,5 @@ def test_the_functions_in_the_python_tables_exist_and_take_their_keywords():
 
 
 def test_the_api_has_a_typed_keyword_for_every_flag_and_exports_what_it_lists():
-    assert set(Options.__annotations__) == {*SETTINGS, *CALL_BOUNDS, "retry_failed", "ray", "sites"}
+    assert set(Options.__annotations__) == {*SETTINGS, *CALL_BOUNDS, "retry_failed", "without_code", "ray", "sites"}
     assert set(rorqual.__all__) == {*importlib.import_module("rorqual.api").__all__, "__version__"}

@@ -202,10 +202,3 @@ def test_a_rule_or_reader_that_exits_or_hangs_costs_one_page(serve, crawl):
     assert (found["/stuck"], found["/list"], found["/last"]) == ("reader-error", "reader-error", "fetched")
     assert collection.why(site / "exit").outcome == "rule-error"
     assert collection.why(site / "list").detail.endswith("""not a list') in 'reader'""")
-
-
-def test_a_call_says_so_if_it_lacks_the_functions_that_the_last_one_had(serve, crawl):
-    site, plans = serve({"/": links("a", "b")}, default="page"), []
-    for rules in ([lambda offer: not offer.url.endswith("b")], [], []):
-        crawl(site.url, rules=rules, on_start=plans.append)
-    assert [any("are not saved" in note for note in plan.notes) for plan in plans] == [False, True, False]

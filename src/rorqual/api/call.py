@@ -12,7 +12,7 @@ from rorqual.api import advice, extending, ordering, suffixes
 from rorqual.api.observer import Caller
 from rorqual.api.results import Interrupted, Plan, Progress, Result
 from rorqual.engine import recovery
-from rorqual.engine.configure import configure
+from rorqual.engine.configure import Configuration, configure
 from rorqual.engine.crew import Crew, pickled
 from rorqual.engine.job import Job
 from rorqual.engine.prepare import Preparation, seed_entries
@@ -29,7 +29,7 @@ from rorqual.policy.schemes import admit_schemes
 from rorqual.policy.scope import Rule
 from rorqual.policy.urls import host_of, name_of, origin_of, site_of, typed_url
 from rorqual.read.document import Reader
-from rorqual.store import settings_file
+from rorqual.store import logins, privacy, settings_file
 from rorqual.store.catalog import Catalog, calls
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.catalog.runs import Run
@@ -71,6 +71,7 @@ class Call:
         self._hooks, self._is_default_folder = hooks, directory is None
         self._folder = Folder(DEFAULT if directory is None else directory)
         self._retry_failed = bool(options.pop("retry_failed", False))
+        self._without_code = bool(options.pop("without_code", False))
         self._ray_address = options.pop("ray", None)
         self._sites = settings_file.read_sites(options.pop("sites", {}))
         self._own = extending.own_code(hooks.rules, hooks.readers, hooks.fetchers, options)
@@ -122,9 +123,13 @@ class Call:
                 raise UsageError(
                     f"There is no crawl to resume in {name or folder.name}; give a URL to start from."
                 ) from None
-        self._check_settings(configure(folder, self._given, self._sites, self._seeds).settings)
+        configuration = configure(folder, self._given, self._sites, self._seeds)
+        self._check_settings(configuration.settings)
         if location.archive and places.is_bucket(location.archive):
             files_at(location.archive, folder).check()
+        if configuration.logs_in:
+            with storage_errors(folder):
+                privacy.make_private(folder.path)
         return Storage(location, create=True)
 
     def _prepare(self, storage: Storage) -> tuple[Job, Preparation, Plan]:
@@ -141,10 +146,16 @@ class Call:
         if configuration.settings.workers == 0 and not catalog.server:
             raise UsageError(f"{folder.settings}: workers = 0 needs a catalog that others can join.")
         self._check_settings(configuration.settings)
+        self._lacking = [] if self._without_code else extending.left_behind(catalog, self._own, configuration.settings)
+        if self._lacking and not self._is_idle(catalog, configuration):
+            raise extending.cannot_go_on(self._lacking)
         for warning in advice.about_cookies(configuration.cookies, time.time()):
             log.warning("%s", warning, extra={"event": "cookies-expired"})
         storage.prepare_archive()
-        notes = recovery.after_crash(storage, takes_over=True) + extending.left_behind(catalog, self._own)
+        is_logged_in = logins.secure(folder, catalog, storage.files.path, logs_in=configuration.logs_in)
+        if is_logged_in:
+            configuration.open_session(folder)
+        notes = recovery.after_crash(storage, takes_over=True)
         configuration.save(folder)
         storage.publish()
         with catalog.transaction():
@@ -160,10 +171,13 @@ class Call:
                 self._own,
                 is_paced=bool(hooks.on_page or hooks.stop),
                 run_started=run.recrawl_started,
+                is_logged_in=is_logged_in,
             )
             pickled(job)
             preparation = Preparation(job, storage)
-            preparation.prepare(self._seeds, retry_failed=self._retry_failed)
+            if not self._lacking:
+                extending.remember(catalog, self._own)
+                preparation.prepare(self._seeds, retry_failed=self._retry_failed)
             if self._revisits and (run is not earlier or self._revisits.all):
                 offers = self._revisits.offers(storage, job.settings, run.started)
                 preparation.revisit(offers, is_new_run=run is not earlier)
@@ -171,6 +185,16 @@ class Call:
         self._seeds = self._seeds or known
         scope, inherited = advice.scope_in_words(preparation.scope()), without_secrets(configuration.inherited)
         return job, preparation, Plan(job.run, run is earlier, len({*known, *self._seeds}), scope, inherited, notes)
+
+    def _is_idle(self, catalog: Catalog, configuration: Configuration) -> bool:
+        """Whether the crawl has finished and this call asks for no more, so that no link will be judged."""
+        run = catalog.runs.last()
+        if run is None or not run.finished or not self._resumes(catalog, run) or self._revisits:
+            return False
+        has_changes = configuration.changes.keys() - {"workers"} or configuration.site_changes or any(self._own)
+        has_new_seeds = not set(self._seeds) <= set(catalog.seeds.given())
+        asks_for_more = has_changes or has_new_seeds or self._retry_failed or self._hooks.on_page
+        return not (asks_for_more or catalog.hosts.has_work(urgent_only=False) or catalog.urls.postponed_pages())
 
     def _check_settings(self, settings: Settings) -> None:
         extending.check_installed(settings, self._own)
@@ -193,6 +217,8 @@ class Call:
         has_work = preparation.reconsider() or catalog.hosts.has_work(urgent_only=False)
         if run and run.finished and not has_work and not (follower and follower.has_backlog()):
             return self._result(catalog, preparation, "already-finished", caller)
+        if self._lacking:  # Recovery or a ping has brought work since.
+            raise extending.cannot_go_on(self._lacking)
         catalog.runs.mark(job.run, None)
         has_own_code = job.has_own_code
         call = calls.Call(job.call, job.run, asdict(job.bounds), catalog.database.now(), job.is_paced, has_own_code)

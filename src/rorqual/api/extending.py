@@ -1,15 +1,17 @@
 """Checking the user's own code before a crawl begins, and telling afterwards how it failed."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rorqual.engine.extensions import OwnCode, check_function, installed, order_named
+from rorqual.engine.extensions import RULINGS, OwnCode, check_function, installed, order_named
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.model.text import plural
 from rorqual.policy.order import Order, OwnOrder
-from rorqual.store.catalog import Catalog
+from rorqual.store.catalog import Catalog, code_names
+from rorqual.store.catalog.code_names import CodeNames
 
 
 def own_code(rules: object, readers: object, fetchers: object, options: dict[str, Any]) -> OwnCode:
@@ -55,11 +57,40 @@ def check_installed(settings: Settings, own: OwnCode) -> None:
         order_named(settings.order)
 
 
-def left_behind(catalog: Catalog, own: OwnCode) -> list[str]:
-    last = catalog.calls.last()
-    if last is None or not last.has_own_code or any(own):
-        return []
-    return ["The last call was given functions from Python, such as rules. They are not saved, so this one has none."]
+def left_behind(catalog: Catalog, own: OwnCode, settings: Settings) -> list[str]:
+    """In words, the rules and readers that the crawl has had and this call lacks. They are known by their names."""
+    known = code_names.remembered(catalog.facts)
+    if known is None:  # Format 2 says only that there was code, and which rule refused a URL.
+        last = catalog.calls.last()
+        if last is None or not last.has_own_code:
+            return []
+        refusers = {(entry.detail or "").partition(" raised ")[0] for entry in catalog.urls.with_outcomes(RULINGS)}
+        known = CodeNames(rules=sorted(refusers - set(settings.scope_rule)))
+        if not known.rules and not any(own):
+            return ["the functions"]
+    return [
+        f"the {kind} {name}"
+        for kind, names, given in (("rule", known.rules, own.rules), ("reader", known.readers, own.readers))
+        for name in (Counter(names) - Counter(_names(given))).elements()
+    ]
+
+
+def cannot_go_on(lacking: Sequence[str]) -> UsageError:
+    return UsageError(
+        f"This crawl needs {' and '.join(lacking)} that a Python program gave it, as code is not saved; "
+        "go on from that program, or say `rorqual crawl --without-code` (without_code=True) to go on without, "
+        "which also fetches what a rule refused."
+    )
+
+
+def remember(catalog: Catalog, own: OwnCode) -> None:
+    known = code_names.remembered(catalog.facts) or CodeNames(rules=[], readers=[])
+    given = known._replace(rules=_names(own.rules), readers=_names(own.readers))
+    code_names.remember(catalog.facts, given if given == known else given._replace(version=known.version + 1))
+
+
+def _names(functions: Iterable[object]) -> list[str]:
+    return sorted(str(getattr(each, "__name__", type(each).__name__)) for each in functions)
 
 
 def notes(catalog: Catalog, counts: Mapping[str, int]) -> list[str]:

@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     fetcher: Words
     reader: Words
     scope_rule: Words
+    without_code: bool
 
     data: bool | None
     follow_predicates: bool | None

@@ -23,6 +23,7 @@ from rorqual.model.errors import RorqualError, StorageError, UnavailableError, U
 from rorqual.model.options import read_options
 from rorqual.model.records import Tally
 from rorqual.model.settings import SETTINGS, Bounds
+from rorqual.store import logins
 from rorqual.store.catalog.calls import Call
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.storage import Location, Storage
@@ -129,6 +130,9 @@ def _job_from_catalog(storage: Storage, call: Call, options: dict[str, object]) 
     extending.check_installed(configuration.settings, OwnCode())
     settings, bounds = configuration.settings, Bounds(**call.bounds)
     job = Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)
+    if logins.is_logged_in(storage.folder, storage.catalog):
+        configuration.open_session(storage.folder)
+        job = dataclasses.replace(job, is_logged_in=True)
     return dataclasses.replace(job, run_started=run.recrawl_started if (run := storage.catalog.runs.last()) else None)
 
 

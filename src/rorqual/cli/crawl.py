@@ -15,7 +15,7 @@ from rorqual.api import Interrupted, Result, crawl
 from rorqual.cli import common, monitoring
 from rorqual.cli.report import announce, summary
 from rorqual.model.options import Option, flag_name
-from rorqual.model.settings import CALL, CALL_BOUNDS, CLUSTER, SETTINGS, WHAT
+from rorqual.model.settings import CALL, CALL_BOUNDS, CLUSTER, EXTENSIONS, SETTINGS, WHAT
 from rorqual.model.text import decode_file, read_file
 from rorqual.model.units import format_duration, format_size
 
@@ -46,6 +46,11 @@ def add_settings(parser: argparse.ArgumentParser, first: str) -> dict[str, Any]:
     for name, option in _OPTIONS.items():
         add_option(groups[option.group], name, option)
     groups[WHAT].add_argument("--retry-failed", action="store_true", help="try the URLs that failed once more")
+    groups[EXTENSIONS].add_argument(
+        "--without-code",
+        action="store_true",
+        help="go on without the rules and readers that a Python program gave; what they refused is judged anew",
+    )
     groups[CLUSTER].add_argument("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, not here")
     return groups
 
@@ -58,7 +63,8 @@ def add_option(group: Any, name: str, option: Option) -> None:
 
 
 def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name, value in vars(arguments).items() if name in (*_OPTIONS, "retry_failed", "ray")}
+    names = (*_OPTIONS, "retry_failed", "without_code", "ray")
+    return {name: value for name, value in vars(arguments).items() if name in names}
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -36,11 +36,14 @@ class Archiver:
     def __init__(self, job: Job, batch: Batch, writer: WarcWriter) -> None:
         self._run = job.run, "recrawl" if job.run_started else "crawl"
         self._has_own_readers, self._batch, self._writer = bool(job.readers), batch, writer
+        self._redactor = job.redactor
 
     def archive(
         self, exchange: Exchange, role: str, settings: Settings, known: Logged | None, rendering: Rendering | None
     ) -> Unread | Capture:
         """A capture if there is nothing to read: no response came, or the page is as it was."""
+        if self._redactor:
+            exchange = self._redactor.redact(exchange, settings.max_decoded_size)
         url, head, failure = exchange.url, exchange.head, exchange.failure
         media_type, charset = head.media_type() if head else (None, None)
         if head is None or (failure and failure.outcome == "media-type"):

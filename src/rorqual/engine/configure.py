@@ -1,17 +1,19 @@
 """Combining a collection's saved settings with those of one call."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rorqual.fetch.browser import find_chromium
 from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.model.errors import UsageError
-from rorqual.model.secrets import is_harmless, reveal
+from rorqual.model.secrets import has_credentials, has_login, is_harmless, reveal
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.policy.urls import origin_of
 from rorqual.store import settings_file
 from rorqual.store.folder import Folder
+from rorqual.store.session_file import SessionFile
 
 
 class Configuration(NamedTuple):
@@ -20,6 +22,20 @@ class Configuration(NamedTuple):
     inherited: dict[str, Any]
     changes: dict[str, Any]
     site_changes: dict[str, dict[str, Any]]
+
+    @property
+    def logs_in(self) -> bool:
+        return any(map(has_login, [vars(self.settings), *self.settings.sites.values()]))
+
+    def open_session(self, folder: Folder) -> None:
+        """Keep the cookies of the last call, unless this one has another login or none."""
+        credentials = [
+            (site, section.get("auth"), [header for header in section.get("header", ()) if not is_harmless(header)])
+            for site, section in [("", vars(self.settings)), *sorted(self.settings.sites.items())]
+            if has_credentials(section)
+        ]
+        with closing(SessionFile(folder.cookies)) as file:
+            file.log_in(self.cookies, credentials)
 
     def save(self, folder: Folder) -> None:
         if self.changes or self.site_changes or not folder.settings.exists():
@@ -33,8 +49,8 @@ def configure(
     saved, saved_sites = settings_file.load(folder.settings)
     given = dict(given)
     values = saved | given
-    is_new = _has_credentials(given) or not values.get("credential_hosts")
-    if _has_credentials(values) and is_new and "credential_hosts" not in given:
+    is_new = has_credentials(given) or not values.get("credential_hosts")
+    if has_credentials(values) and is_new and "credential_hosts" not in given:
         origins = tuple(dict.fromkeys(map(origin_of, seeds)))
         values["credential_hosts"] = given["credential_hosts"] = origins
     sites = {name: saved_sites.get(name, {}) | given_sites.get(name, {}) for name in {*saved_sites, *given_sites}}
@@ -49,16 +65,12 @@ def configure(
     elif given.get("screenshots"):
         raise UsageError("--screenshots are taken of rendered pages; add --render always.")
     cookies = {}
-    for path in {str(section["cookies"]) for section in sections if section.get("cookies")}:
+    for path in sorted({str(section["cookies"]) for section in sections if section.get("cookies")}):
         cookies[path] = read_cookie_file(path)
     defaults = {name: option.default for name, option in SETTINGS.items()}
     inherited = {name: value for name, value in saved.items() if name not in given and value != defaults[name]}
     changes = {name: value for name, value in given.items() if value != saved.get(name, None)}
     return Configuration(settings, cookies, inherited, changes, dict(given_sites))
-
-
-def _has_credentials(values: Mapping[str, Any]) -> bool:
-    return bool(values.get("auth")) or not all(map(is_harmless, values.get("header", ())))
 
 
 def _revealed(values: Mapping[str, Any]) -> dict[str, Any]:

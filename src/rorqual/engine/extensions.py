@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from rorqual.fetch.protocols.own import Fetcher
 
+RULINGS = ("custom-rule", "rule-error")  # The outcomes of URLs that a rule of the user's refused.
+
 
 class OwnCode(NamedTuple):
     """Objects, which are copied to the workers and never saved."""

@@ -1,13 +1,19 @@
 """What a worker is told when it starts."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from rorqual.engine.extensions import OwnCode, installed, order_named
 from rorqual.model.settings import Bounds, Settings
 from rorqual.policy.order import Focused, Order
 from rorqual.policy.scope import Rule
 from rorqual.read.document import Reader
+from rorqual.store.folder import Folder
 from rorqual.store.storage import Location
+
+if TYPE_CHECKING:
+    from rorqual.engine.redactor import Redactor
 
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
@@ -33,6 +39,18 @@ class Job:
     run_started: float | None = None  # For a recrawl, in which sitemaps and feeds bring visits forward.
     worker: int = 0
     concurrency: int = 1
+    is_logged_in: bool = False
+
+    @cached_property
+    def redactor(self) -> "Redactor | None":
+        """For a worker of a logged-in crawl. It opens the session's file, so the job cannot be pickled afterwards."""
+        if not self.is_logged_in:
+            return None
+        from rorqual.engine.redactor import Redactor  # Other crawls start sooner without these.
+        from rorqual.engine.session import Session
+
+        folder = Folder(self.location.directory)
+        return Redactor(Session(folder.cookies, self.settings, self.cookies), str(folder.scratch))
 
     @property
     def rules(self) -> tuple[Rule, ...]:

@@ -6,6 +6,7 @@ from collections import Counter
 
 from rorqual.engine.allowances import Allowances
 from rorqual.engine.batch import Batch
+from rorqual.engine.extensions import RULINGS
 from rorqual.engine.frontier import Frontier, host_limit
 from rorqual.engine.handover import Handover
 from rorqual.engine.host import Host
@@ -13,10 +14,10 @@ from rorqual.engine.job import Job
 from rorqual.engine.reach import Reach
 from rorqual.engine.tenure import LeaseLost, Tenure
 from rorqual.engine.turn import Turn
-from rorqual.model.records import Tally
+from rorqual.model.records import Offer, Tally
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
-from rorqual.store.catalog import Catalog
+from rorqual.store.catalog import Catalog, code_names
 from rorqual.store.catalog.inbox import opens_host
 
 _INTERVAL = 0.25  # The most work that a crash makes us repeat, unless commits are slow.
@@ -45,6 +46,8 @@ class Ledger:
         self._last = self._cost = 0.0
         self._seeds_version = 0
         self._reported = Tally()
+        self._has_rules = bool(job.rules)
+        self._unnoted_code = code_names.remembered(catalog.facts)
         self.call_has_ended = self.is_paused = self._is_outdated = False
 
     def is_due(self, now: float, *, is_idle: bool, is_behind: bool, free_until: float) -> bool:
@@ -98,6 +101,9 @@ class Ledger:
     def _save(self, released: set[Host]) -> set[Host]:
         """Returns the hosts that were let go."""
         catalog, batch, guide = self._catalog, self._batch, self._frontier.guide
+        if self._unnoted_code and self._unnoted_code.version and batch:
+            self._writer.append(records.metadata(time.time(), [self._unnoted_code.as_note()]))
+            self._unnoted_code = None
         extents = self._writer.sync()
         if not (batch or released or extents):
             batch.clear()
@@ -203,7 +209,7 @@ class Ledger:
         for letter in letters:
             host = by_id[letter.host]
             host.is_admitted = host.is_admitted or any(map(opens_host, letter.offers))
-            host.offers += letter.offers
+            host.offers += map(self._judged, letter.offers) if self._has_rules else letter.offers
             seeds += [
                 offer.url for offer in letter.offers if offer.reason == "seed" and not (offer.via or offer.action)
             ]
@@ -212,6 +218,13 @@ class Ledger:
             self._batch.letters.append(letter.id)
         if seeds:
             self._writer.append(records.metadata(time.time(), [("seed", url) for url in seeds]))
+
+    def _judged(self, offer: Offer) -> Offer:
+        """Mail may come from a command that has none of the user's rules, such as `ping`."""
+        if offer.refusal or offer.role == "robots" or offer.action in ("replay", "score"):
+            return offer
+        refusal = self._frontier.scope.refusal(offer)
+        return offer._replace(refusal=refusal) if refusal and refusal.outcome in RULINGS else offer
 
     def crowded_addresses(self) -> set[str]:
         """Addresses with more hosts than the cap allows connections, where idle ones must not stay open."""

@@ -72,8 +72,6 @@ class Preparation:
             survey_forms(catalog, self._archive, scope, self._post, is_rescoped=is_rescoped)
             self._reopen(seeds or catalog.seeds.given(), retry_failed, bool(added))
             self._take_up_order(is_rescoped)
-            if self._has_changed("cookies", self._job.cookies):
-                catalog.cookies.clear()  # Or those that servers set would hide a fresh login's.
 
     def revisit(self, offers: Iterable[Offer], *, is_new_run: bool) -> None:
         if is_new_run:

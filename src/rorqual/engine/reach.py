@@ -45,13 +45,15 @@ class Reach:
 
     def jar(self, host: Host) -> Jar:
         if host.site not in self.jars:
-            self.jars[host.site] = Jar(self._job.cookies.get(host.settings.cookies or "", {}).get(host.site, ()))
+            given = self._job.cookies.get(host.settings.cookies or "", {}).get(host.site, ())
+            redactor = self._job.redactor
+            self.jars[host.site] = redactor.session.jar(host.site, given) if redactor else Jar(given)
             self.refresh_cookies(host)
         return self.jars[host.site]
 
     def refresh_cookies(self, host: Host) -> None:
-        """Another worker may own another host of the same site."""
-        if host.site in self.jars:
+        """Another worker may own another host of the same site. The jar of a logged-in crawl sees to that itself."""
+        if host.site in self.jars and not self._job.is_logged_in:
             self.jars[host.site].load(self._catalog.cookies.of_site(host.site))
 
     def _resolve(self, host: Host, origin: str, now: float) -> None:

@@ -39,6 +39,10 @@ class Jar:
             self.changes[key] = None
         self.changes.update((key, self._cookies.get(key)) for key in changes)
 
+    def as_sent(self, url: str) -> str:
+        """The URL to ask for. That of a logged-in crawl may stand for one with a token in it."""
+        return url
+
 
 def _key(line: str) -> str:
     domain, _, path, _, _, name, *_ = line.removeprefix(HTTP_ONLY).split("\t")

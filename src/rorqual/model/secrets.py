@@ -24,6 +24,15 @@ def is_harmless(header: str) -> bool:
     return header.partition(":")[0].lower() in _HARMLESS_HEADERS
 
 
+def has_credentials(values: Mapping[str, Any]) -> bool:
+    """Whether these settings, of the collection or of a site, have --auth or a --header that may be one."""
+    return bool(values.get("auth")) or not all(map(is_harmless, values.get("header", ())))
+
+
+def has_login(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("cookies")) or has_credentials(values)
+
+
 def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings with a mark in place of each credential that was given by value."""
     safe = dict(settings)

@@ -4,6 +4,7 @@ A folder that only its owner can enter is private, and whatever is made in it is
 is all that a command needs to know, and none has to change the process's umask.
 """
 
+import errno
 import os
 import stat
 from contextlib import suppress
@@ -30,6 +31,8 @@ def make_private(folder: Path) -> None:
     """Close a collection's folder or an archive's, and all that the collection has in it. It is made if need be."""
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & stat.S_ISVTX and not is_private(folder):
+            raise PermissionError(errno.EPERM, "it is for all users", str(folder))
         _close(folder)
         for pattern in _OURS:
             for path in folder.glob(pattern):

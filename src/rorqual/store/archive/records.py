@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from isal import isal_zlib
 
 from rorqual.model.http import BLOCK, Exchange, Head, stand_in_head
 from rorqual.model.records import Original
 from rorqual.model.units import format_moment
+from rorqual.policy import redaction
 from rorqual.policy.schemes import is_web
 
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
@@ -16,6 +17,7 @@ NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modif
 
 # Fields of our own, for what a rebuilt catalog could not derive.
 ROLE, RUN, ELAPSED = "Rorqual-Role", "Rorqual-Run", "Rorqual-Elapsed"
+REDACTED = "Rorqual-Redacted"  # The header fields, and `body` or `trailers`, from which a secret was taken out.
 
 # Outside HTTP a record's block is the bare payload, and its fields hold what the stand-in head says.
 STATUS = "Rorqual-Status"
@@ -25,6 +27,21 @@ HEAD_FIELDS = {"Content-Type": "Content-Type"} | {
 
 TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
 _LEVEL, _GZIP = 1, 31
+
+
+class RedactedHead(Head):
+    """The head of a response that is no longer as it was sent, in these parts."""
+
+    __slots__ = ("parts",)
+
+    def __init__(self, raw: bytes, parts: Sequence[str]) -> None:
+        super().__init__(raw)
+        self.parts = parts
+
+
+def redacted_field(parts: Sequence[str]) -> str:
+    named = (part for part in dict.fromkeys(parts) if part.isascii() and part.isprintable())
+    return f"{REDACTED}: {', '.join(named)}\r\n"
 
 
 def new_record_id() -> str:
@@ -96,6 +113,8 @@ def exchange_records(
         f"WARC-Record-ID: {record_id}\r\n{common}WARC-Payload-Digest: {labelled(payload_digest)}\r\n"
         f"{described}{own_fields}"
     )
+    if isinstance(exchange.head, RedactedHead):
+        fields += redacted_field(exchange.head.parts)
     if original:
         profile = NOT_MODIFIED_PROFILE if exchange.head.status == 304 else REVISIT_PROFILE
         yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original, profile)}", start)
@@ -110,6 +129,14 @@ def exchange_records(
         "Content-Type: application/http; msgtype=request\r\n",
         exchange.request,
     )
+
+
+def without_credentials(fields: str, head: bytes) -> tuple[str, bytes]:
+    """A record's fields and HTTP head, fit to leave a logged-in collection. Format 2 archived `Set-Cookie` as sent."""
+    text, names = redaction.blanked(head.decode("latin-1"))
+    if not names:
+        return fields, head
+    return fields if f"{REDACTED}: " in fields else fields + redacted_field(names), text.encode("latin-1")
 
 
 def conversion(exchange: Exchange, record_id: str, content_type: str, content: bytes) -> bytes:
@@ -159,7 +186,7 @@ def warcinfo(filename: str, now: float, about: Mapping[str, str]) -> Iterator[by
 
 
 def metadata(now: float, fields: Iterable[tuple[str, str]]) -> Iterator[bytes]:
-    """What a catalog could not be rebuilt without: seeds and tombstones."""
+    """What a catalog could not be rebuilt without: seeds, tombstones, and the names of the user's rules."""
     return _fields_record("WARC-Type: metadata\r\n", now, fields)
 
 

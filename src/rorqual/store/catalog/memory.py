@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from rorqual.model.records import RobotsFile, Verdict
-from rorqual.store.catalog.database import Database, short_key
+from rorqual.store.catalog.database import Database, Row, short_key
 
 
 class RobotsFiles:
@@ -43,8 +43,13 @@ class RobotsFiles:
 
 
 class Cookies:
+    """Those of a crawl with no login. A logged-in one has a `SessionFile`."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
+
+    def all(self) -> list[Row]:
+        return self._db.query("SELECT site, name, line FROM cookies")
 
     def of_site(self, site: str) -> list[str]:
         return [line for (line,) in self._db.query("SELECT line FROM cookies WHERE site = ?", site)]

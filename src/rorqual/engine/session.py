@@ -1,0 +1,113 @@
+"""The session of a logged-in crawl, as one worker has it: its cookies, and every value that must not be archived.
+
+Where a page repeats a token, a *mark* is stored in its place. A link may need the token, so a URL gets it back as it is
+sent. The site sees what it would see from a browser, and the catalog and the archive see only the mark.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from rorqual.fetch.cookie_file import HTTP_ONLY
+from rorqual.fetch.cookies import Jar
+from rorqual.model.secrets import is_harmless
+from rorqual.model.settings import Settings
+from rorqual.policy.redaction import SPELLINGS, Secret, given_secrets, secret_named
+from rorqual.policy.urls import host_of, site_of
+from rorqual.store.session_file import SessionFile
+
+_MARK = re.compile(rf"redacted([0-9a-f]{{15}})([0-{len(SPELLINGS) - 1}])")
+_RECENT = 64  # A token that was just replaced may still work, and a page under way may still show it.
+_FIT_FOR_A_URL = "!$%&'()*+,/:;=?@[]|"
+
+
+class Session:
+    def __init__(self, path: Path, settings: Settings, cookies: Mapping[str, Mapping[str, list[str]]]) -> None:
+        self.file = SessionFile(path)
+        self._given = list(given_secrets(settings))
+        self._given_cookies: dict[str, list[Secret]] = {}
+        for by_site in cookies.values():
+            for site, lines in by_site.items():
+                self._given_cookies.setdefault(site, []).extend(_secrets_of(lines, is_given=True))
+        given = self._given + [secret for secrets in self._given_cookies.values() for secret in secrets]
+        self._by_meaning = {_meaning(secret): secret for secret in given}
+        self._recent: deque[tuple[str, Secret]] = deque(maxlen=_RECENT)
+        self._public: deque[str] = deque(maxlen=_RECENT)  # Cookies that repeat their URL, as for "last seen".
+        headers = [*settings.header, *(each for site in settings.sites.values() for each in site.get("header", ()))]
+        self.credential_fields = {header.partition(":")[0].lower() for header in headers if not is_harmless(header)}
+
+    def jar(self, site: str, given: Iterable[str]) -> Jar:
+        return _SessionJar(given, self, site)
+
+    def remember(self, site: str, secrets: Iterable[Secret]) -> None:
+        for secret in secrets:
+            if (site, secret) not in self._recent:
+                self._recent.append((site, secret))
+
+    def secrets_for(self, url: str, handed_out: list[Secret]) -> list[Secret]:
+        """What the server of this URL may know, having just handed out these. Those that the user gave come last."""
+        site = site_of(host_of(url))
+        self.remember(site, handed_out)
+        self._public.extend(secret.value for secret in handed_out if secret.value in url)
+        secrets = [
+            *handed_out,
+            *_secrets_of(self.file.of_site(site)),
+            *(secret for known_to, secret in self._recent if known_to == site),
+            *filter(None, (self._secret_of(mark[1]) for mark in _MARK.finditer(url))),
+            *self._given_cookies.get(site, ()),
+            *self._given,
+        ]
+        return [secret for secret in secrets if secret.value not in self._public]
+
+    def mark(self, secret: Secret, spelling: int) -> str:
+        return f"redacted{self.file.mark_for(_meaning(secret))}{spelling}"
+
+    def without_marks(self, url: str) -> str:
+        return _MARK.sub(self._value_of, url)
+
+    def _value_of(self, mark: re.Match[str]) -> str:
+        secret = self._secret_of(mark[1])
+        return quote(SPELLINGS[int(mark[2])](secret.value), _FIT_FOR_A_URL, "latin-1") if secret else mark[0]
+
+    def _secret_of(self, mark: str) -> Secret | None:
+        meaning = self.file.meaning_of(mark) or ""
+        if meaning.startswith("value "):
+            return Secret(meaning.removeprefix("value "), is_token=True)
+        return self._by_meaning.get(meaning)
+
+
+class _SessionJar(Jar):
+    """It follows the session's file at each request, as another worker may have a host of the same site."""
+
+    def __init__(self, lines: Iterable[str], session: Session, site: str) -> None:
+        super().__init__(lines)
+        self._session = session
+        self._site = site
+
+    def lines(self) -> list[str]:
+        self.load(self._session.file.of_site(self._site))
+        lines = super().lines()
+        self._session.remember(self._site, _secrets_of(lines))
+        return lines
+
+    def update(self, before: list[str], after: list[str]) -> None:
+        super().update(before, after)
+        self._session.file.save(self._site, self.changes)
+        self.changes = {}
+
+    def as_sent(self, url: str) -> str:
+        return self._session.without_marks(url)
+
+
+def _secrets_of(lines: Iterable[str], *, is_given: bool = False) -> Iterator[Secret]:
+    for line in lines:
+        domain, _, path, _, _, name, value = [*line.split("\t"), ""][:7]
+        source = f"cookie {domain} {path} {name}" if is_given else None
+        yield from secret_named(name, value, is_guarded=is_given or line.startswith(HTTP_ONLY), source=source)
+
+
+def _meaning(secret: Secret) -> str:
+    """What the user gave is never saved, so its mark stands for the place that it comes from."""
+    return f"source {secret.source}" if secret.source else f"value {secret.value}"

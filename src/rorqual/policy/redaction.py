@@ -1,0 +1,158 @@
+"""What in a response is a credential, and the response's fields without it.
+
+A field that hands out a credential is blanked, whatever it holds. Anywhere else a value is replaced only if it is
+known to be one, since a cookie may as well hold a language, a user's name or the page last seen.
+"""
+
+import base64
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from rorqual.model.secrets import is_harmless
+from rorqual.model.settings import Settings
+
+_SHORTEST, _SHORTEST_TOKEN, _LONG_TOKEN = 5, 8, 16
+
+_FIELD = re.compile(r"^[ \t]*([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*(?:\n[ \t].*)*)", re.MULTILINE | re.ASCII)
+_SUGGESTS_SECRET = re.compile(
+    r"sess|sid\b|token|auth(?!or\b)|jwt|csrf|xsrf|secret|passw|ticket|remember|login|logged|identity|cookie"
+    r"|(?:api|access|^x).?key|^key$"
+)
+_SUGGESTS_OTHER = re.compile(
+    r"(?:user|name|mail|url|uri|path|redirect|time|expires|expiry|consent|scopes|authenticate)$"
+)
+# The crawl or a replay reads these, so they lose a token and no more.
+_NEEDED = re.compile(
+    r"content-.*|access-control-.*|transfer-encoding|location|link|refresh|etag|last-modified|date|expires|vary"
+    r"|cache-control|retry-after|x-robots-tag|accept-ranges"
+)
+_COOKIE_FIELDS = ("set-cookie", "set-cookie2")
+_COOKIE = re.compile(r'\s*([^=;,\s"]+)\s*=\s*("[^"]*"|[^;]*)')
+# Nothing after a comma is taken for part of an attribute, as it may be a second cookie.
+_ATTRIBUTE = re.compile(
+    r";\s*((?:secure|httponly|partitioned)(?=\s*(?:;|$))|(?:domain|path|max-age|samesite)=[^;,\s]*"
+    r"|expires=\w+, ?[\w -]+ [\d:]+(?: GMT)?)",
+    re.IGNORECASE,
+)
+
+
+class Secret(NamedTuple):
+    value: str  # It stands for bytes, one character each.
+    is_token: bool  # Sure enough to be a credential that it is taken out of a page's text and links.
+    source: str | None = None  # The setting that holds it, if the user gave it.
+
+
+# The ways in which a page may write a value. A mark names one by its number, so only add to the end.
+SPELLINGS: tuple[Callable[[str], str], ...] = (
+    str,
+    lambda value: quote(value, safe="", encoding="latin-1"),
+    lambda value: quote(value, encoding="latin-1"),
+    lambda value: re.sub("%..", lambda escape: escape[0].lower(), quote(value, safe="", encoding="latin-1")),
+    lambda value: unquote(value, "latin-1"),
+)
+
+
+def secret_named(name: str, value: str, *, is_guarded: bool, source: str | None = None) -> Iterator[Secret]:
+    """A cookie's or a field's value, if it is long enough to be recognised. `is_guarded` if it is kept from scripts."""
+    value = value.strip().strip('"')
+    if len(value) >= _SHORTEST:
+        is_suspect = _suggests_secret(name) or (is_guarded and len(value) >= _LONG_TOKEN)
+        yield Secret(value, is_suspect and _is_opaque(value), source)
+
+
+def given_secrets(settings: Settings) -> Iterator[Secret]:
+    """Those of --auth, --header and --proxy, here and in each site's section."""
+    everywhere = {"auth": settings.auth, "header": settings.header, "proxy": settings.proxy}
+    for site, section in [("", everywhere), *settings.sites.items()]:
+        if auth := section.get("auth"):
+            yield from _of_login(auth, f"{site} auth")
+        if login := (section.get("proxy") or "").rpartition("@")[0].split("://", 1)[-1]:
+            yield from _of_login(unquote(login), f"{site} proxy")
+        for header in section.get("header", ()):
+            if not is_harmless(header):
+                name, _, value = header.encode().decode("latin-1").partition(":")
+                yield from _of_field(name.lower(), value, f"{site} header {name}")
+
+
+def secrets_in(fields: str, credential_fields: Collection[str] = ()) -> Iterator[Secret]:
+    """What these header lines hand out."""
+    for field in _FIELD.finditer(fields):
+        name = field[1].lower()
+        if name in _COOKIE_FIELDS:
+            if cookie := _COOKIE.match(field[2]):
+                yield from secret_named(cookie[1], cookie[2], is_guarded="httponly" in field[2].lower())
+        elif _hands_out(name, credential_fields):
+            yield from _of_field(name, field[2], None)
+
+
+def blanked(
+    fields: str, credential_fields: Collection[str] = (), known: Iterable[Secret] = ()
+) -> tuple[str, list[str]]:
+    """The header lines without the values that hand out a credential or repeat one, and the names of those changed."""
+    values = {spell(secret.value) for secret in known for spell in SPELLINGS}
+    names = []
+
+    def blank(field: re.Match[str]) -> str:
+        name, value = field[1].lower(), field[2].strip()
+        is_echo = not _NEEDED.fullmatch(name) and any(each in value for each in values)
+        if not (value and (is_echo or _hands_out(name, credential_fields))):
+            return field[0]
+        kept = _without_value(value) if name in _COOKIE_FIELDS else ""
+        if kept != value:
+            names.append(name)
+        return f"{field[1]}: {kept}" + "\r" * field[0].endswith("\r")
+
+    return _FIELD.sub(blank, fields), list(dict.fromkeys(names))
+
+
+def without_fields(head: str, names: Collection[str]) -> str:
+    whole_line = re.compile(_FIELD.pattern + r"\n", _FIELD.flags)
+    return whole_line.sub(lambda field: "" if field[1].lower() in names else field[0], head)
+
+
+def _without_value(header: str) -> str:
+    """A cookie's name and attributes say what the site did, and open nothing."""
+    cookie = _COOKIE.match(header)
+    if cookie is None:
+        return ""
+    # In `dG9rZW4gb2YgQW5uIQ==`, what looks like a name is the value of a cookie that has none.
+    is_nameless = len(cookie[1]) >= _LONG_TOKEN and not cookie[2].strip("= ")
+    return "; ".join(["=" if is_nameless else f"{cookie[1]}=", *_ATTRIBUTE.findall(header, cookie.end())])
+
+
+def _hands_out(name: str, credential_fields: Collection[str]) -> bool:
+    return not _NEEDED.fullmatch(name) and (name in credential_fields or _suggests_secret(name))
+
+
+def _suggests_secret(name: str) -> bool:
+    name = name.lower()
+    return bool(_SUGGESTS_SECRET.search(name)) and not _SUGGESTS_OTHER.search(name)
+
+
+def _is_opaque(value: str) -> bool:
+    """Whether it cannot be a word, a number or an address, which a page has its own reasons to show."""
+    plain = unquote(value)
+    if len(value) < _SHORTEST_TOKEN or " " in value or "://" in plain or re.fullmatch(r"/[a-z0-9/._?&=-]*", plain):
+        return False
+    return len(value) >= _LONG_TOKEN or not (value.isalpha() or value.isdigit())
+
+
+def _of_field(name: str, value: str, source: str | None) -> Iterator[Secret]:
+    if name == "cookie":
+        for pair in value.split(";"):
+            key, _, content = pair.strip().partition("=")
+            yield from secret_named(key, content, is_guarded=True, source=source and f"{source} {key}")
+    else:
+        last_word = value.strip().rpartition(" ")[2]  # After a scheme, such as Bearer.
+        yield from secret_named(name, last_word, is_guarded=True, source=source)
+
+
+def _of_login(login: str, source: str) -> Iterator[Secret]:
+    encoded = base64.b64encode(login.encode()).decode()
+    login = login.encode().decode("latin-1")
+    yield Secret(encoded, len(encoded) >= _SHORTEST_TOKEN, f"{source} encoded")
+    if password := login.partition(":")[2]:
+        yield Secret(login, len(login) >= _SHORTEST_TOKEN, source)
+        yield from secret_named("password", password, is_guarded=True, source=f"{source} password")

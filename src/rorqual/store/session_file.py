@@ -1,0 +1,97 @@
+"""`cookies.sqlite`: the one file in which a logged-in crawl keeps what could be used to log in.
+
+The workers of a machine share it. It is written as soon as a cookie changes, and not with the next commit, since a
+server that has renewed a session may no longer take the old one.
+"""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rorqual.model.errors import StorageError
+from rorqual.store.folder import storage_error
+
+_SCHEMA = """
+PRAGMA synchronous = OFF;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS cookies (site, name, line, PRIMARY KEY (site, name)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS marks (mark PRIMARY KEY, meaning UNIQUE);
+CREATE TABLE IF NOT EXISTS logins (name PRIMARY KEY, digest);
+"""
+_ROUNDS = 100_000  # Of the hash of a password, to make guessing slow.
+
+
+class SessionFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._errors():
+            if not path.exists():  # Closing a descriptor would drop the locks of this process's other connections.
+                path.touch(0o600)
+            self._db = sqlite3.connect(path, timeout=300)
+            try:
+                self._db.executescript(_SCHEMA)
+            except sqlite3.Error:
+                self.close()
+                raise
+
+    def of_site(self, site: str) -> list[str]:
+        return [line for (line,) in self._query("SELECT line FROM cookies WHERE site = ?", site)]
+
+    def save(self, site: str, changes: Mapping[str, str | None]) -> None:
+        with self._errors(), self._db:
+            for name, line in changes.items():
+                self._db.execute("DELETE FROM cookies WHERE site = ? AND name = ?", (site, name))
+                if line:
+                    self._db.execute("INSERT INTO cookies VALUES (?, ?, ?)", (site, name, line))
+
+    def mark_for(self, meaning: str) -> str:
+        """Random digits, always the same for one meaning. No page can guess them, and they tell nothing."""
+        while not (rows := self._query("SELECT mark FROM marks WHERE meaning = ?", meaning)):
+            self._query("INSERT OR IGNORE INTO marks VALUES (?, ?)", os.urandom(8).hex()[:15], meaning)
+        return str(rows[0][0])
+
+    def meaning_of(self, mark: str) -> str | None:
+        return next((meaning for (meaning,) in self._query("SELECT meaning FROM marks WHERE mark = ?", mark)), None)
+
+    def log_in(self, cookie_files: object, credentials: object) -> None:
+        """Another login than the last discards the cookies, or the old session would hide the new one."""
+        known = dict(self._query("SELECT name, digest FROM logins"))
+        salt = known.get("salt") or os.urandom(16)
+        digests = {
+            "salt": salt,
+            "cookies": hashlib.sha256(ascii((cookie_files,)).encode()).hexdigest()[:32],
+            "credentials": hashlib.pbkdf2_hmac("sha256", ascii(credentials).encode(), salt, _ROUNDS),
+        }
+        with self._errors(), self._db:
+            if any(known.get(name, digest) != digest for name, digest in digests.items()):
+                self._db.execute("DELETE FROM cookies")
+            self._db.executemany("INSERT OR REPLACE INTO logins VALUES (?, ?)", digests.items())
+
+    def adopt(self, rows: list[tuple[Any, ...]], digest_of_cookie_files: str | None) -> None:
+        """Take over the cookies that format 2 kept in the catalog."""
+        with self._errors(), self._db:
+            self._db.executemany("INSERT OR IGNORE INTO cookies VALUES (?, ?, ?)", rows)
+            if digest_of_cookie_files:
+                self._db.execute("INSERT OR IGNORE INTO logins VALUES ('cookies', ?)", [digest_of_cookie_files])
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _query(self, sql: str, *parameters: object) -> list[Any]:
+        with self._errors(), self._db:
+            return self._db.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.OperationalError) as error:
+            raise storage_error(str(self._path), error if isinstance(error, OSError) else str(error)) from error
+        except sqlite3.DatabaseError as error:
+            raise StorageError(
+                f"{self._path} is damaged; delete it, and the crawl goes on from the login that it was given."
+            ) from error

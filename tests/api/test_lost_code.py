@@ -1,0 +1,107 @@
+"""A crawl that had rules or readers from Python, and a later call that lacks them."""
+
+import contextlib
+import sqlite3
+
+import pytest
+
+import rorqual
+from tests.helpers import cli, links, outcome_in_process
+
+
+def no_private(offer):
+    return False if "/private/" in offer.url else None
+
+
+def no_drafts(offer):
+    return False if "/drafts/" in offer.url else None
+
+
+@pytest.fixture
+def site(serve):
+    return serve({"/": links("private/1", "drafts/1", "a"), "/a": links("private/2", "b")}, default="page")
+
+
+def private(site):
+    return sorted(target for target in site.asked if "/private/" in target)
+
+
+def as_released():
+    """Format 2 noted only that the last call had code."""
+    with contextlib.closing(sqlite3.connect("crawl/catalog.sqlite")) as catalog, catalog:
+        assert catalog.execute("DELETE FROM facts WHERE name = 'own code'").rowcount == 1
+
+
+@pytest.mark.on_both
+def test_no_command_goes_on_without_the_rule(site, crawl):
+    collection = crawl(site.url, rules=[no_private], max_pages=1)
+    before = len(site.log)
+    message = cli("crawl", expect=2).stderr
+    assert "the rule no_private" in message and "--without-code" in message
+    for words in (
+        ["crawl"],
+        ["crawl", "--scope", "host"],
+        ["crawl", "--retry-failed"],
+        ["crawl", site / "new"],
+        ["recrawl", "--all"],
+        ["recrawl", "--watch", "--max-time", 5],
+    ):
+        assert outcome_in_process(*words)[0] == 2, words
+    with pytest.raises(rorqual.UsageError, match="no_private"):
+        rorqual.BackgroundCrawl()
+    assert len(site.log) == before
+    assert collection.why(site / "private/1").outcome == "custom-rule"
+    assert crawl(rules=[no_private]).result.stop_reason == "finished"
+    assert sorted(site.asked) == ["/", "/a", "/b", "/drafts/1"]
+
+
+def test_a_finished_crawl_stays_finished_and_remembers(site, crawl):
+    crawl(site.url, rules=[no_private])
+    assert crawl().result.stop_reason == crawl(site.url).result.stop_reason == "already-finished"
+    for options in ({"depth": 9}, {"retry_failed": True}, {"on_page": print}):
+        with pytest.raises(rorqual.UsageError, match="no_private"):
+            crawl(**options)
+    assert private(site) == []
+
+
+def test_it_goes_on_expressly_without_and_needs_saying_once(site, crawl):
+    crawl(site.url, rules=[no_private], max_pages=1)
+    cli("crawl", "--without-code", "--max-pages", 1)
+    assert crawl().result.stop_reason == "finished"
+    assert private(site) == ["/private/1", "/private/2"]
+
+
+def test_fewer_rules_stop_it_and_more_do_not(site, crawl):
+    crawl(site.url, rules=[no_private], max_pages=1)
+    crawl(rules=[no_drafts, no_private], max_pages=1)
+    with pytest.raises(rorqual.UsageError, match="needs the rule no_drafts that"):
+        crawl(rules=[no_private])
+    crawl(rules=[no_private], without_code=True)
+    assert "/drafts/1" in site.asked and private(site) == []
+
+
+def test_a_lost_reader_stops_it_and_a_lost_order_does_not(site, crawl):
+    crawl(site.url, readers=[lambda document: None], max_pages=1)
+    with pytest.raises(rorqual.UsageError, match="the reader <lambda>"):
+        crawl()
+    crawl(site.url, "ordered", order=lambda entry: len(entry.url), max_pages=1)
+    assert crawl((), "ordered").result.stop_reason == "finished"
+
+
+def test_a_ping_does_not_get_past_the_rule(site, crawl):
+    crawl(site.url, rules=[no_private]).ping(site / "private/1", site / "private/unknown", site / "public")
+    with pytest.raises(rorqual.UsageError):
+        crawl()
+    crawl(rules=[no_private])
+    assert "/public" in site.asked and private(site) == []
+
+
+@pytest.mark.parametrize(("rule", "named"), [(no_private, "the rule no_private"), (lambda offer: None, "functions")])
+def test_a_collection_of_format_2_waits_for_its_code_too(site, crawl, rule, named):
+    crawl(site.url, rules=[rule], max_pages=1)
+    as_released()
+    for _ in range(2):
+        with pytest.raises(rorqual.UsageError, match=named):
+            crawl()
+    assert site.asked == ["/"]
+    assert crawl(rules=[rule]).result.stop_reason == "finished"
