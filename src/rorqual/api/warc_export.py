@@ -1,66 +1,119 @@
 """`export warc`, to one file or to a folder of them, and `export wacz`."""
 
 import os
-from itertools import chain, count
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.records import Capture
 from rorqual.model.settings import Settings
 from rorqual.store.archive.writer import describe
-from rorqual.store.drafts import draft_of
+from rorqual.store.drafts import checked, draft_of
+from rorqual.store.own_files import refuse_own
 from rorqual.store.storage import Storage
 from rorqual.views.export_wacz import write_wacz
 from rorqual.views.export_warc import WarcExport, selected_captures
 from rorqual.views.index_file import scratch
 from rorqual.views.page import Source
 from rorqual.views.pages import Selection
+from rorqual.views.salvage import Losses
+
+_Captures = Iterator[tuple[Capture, str]]
 
 
-class Exported(NamedTuple):
+class _Pair(NamedTuple):
     captures: int
     files: list[str]
 
 
+class Exported(_Pair):
+    """It unpacks and compares as the pair `captures, files`. `damaged` lists the URLs of which a record is lacking."""
+
+    damaged: Sequence[str] = ()
+
+    def __new__(cls, captures: int, files: list[str], damaged: Sequence[str] = ()) -> Self:
+        exported = super().__new__(cls, captures, files)
+        exported.damaged = list(damaged)
+        return exported
+
+
+class _EmptyArchive(Exception):
+    """Drops a draft that would replace an archive with an empty one."""
+
+
 def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Selection, settings: Settings) -> Exported:
     path = Path(target).expanduser()
+    refuse_own(path, storage.folder)
     is_folder = path.is_dir() or os.fspath(target).endswith("/") or not (path.suffix or path.exists())
     if path.suffix.lower() in (".warc", ".arc", ".wacz") and not is_folder:
         raise UsageError(f"The export is a gzipped WARC file; name it {path.stem}.warc.gz.")
-    if not path.parent.is_dir():
-        raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if (path if is_folder else path.parent).resolve() == (storage.files.path and storage.files.path.resolve()):
-        raise UsageError(f"{path} is in the collection's own archive; export to another place.")
-    if is_folder:
-        path.mkdir(exist_ok=True)
-        if any(path.glob("export-*.warc.gz")):
-            raise UsageError(f"{path} holds an earlier export; remove that, or name another folder.")
-    captures, written, files = selected_captures(Source(storage.catalog, storage.archive), selection), 0, []
-    following = next(captures, None)
-    for file in (path / f"export-{number:05}.warc.gz" for number in count(1)) if is_folder else [path]:
-        with draft_of(file) as draft, draft.open("wb") as out, scratch() as memory:
-            export = WarcExport(storage, out, file.name, _about(settings), memory)
-            for capture, role in chain([following] if following else [], captures):
-                export.add(capture, role)
-                written += 1
-                if is_folder and export.size >= settings.warc_size:
+    captures = selected_captures(Source(storage.catalog, storage.archive), selection)
+    losses = Losses()
+
+    def write(captures: _Captures, name: str, draft: Path) -> int:
+        count = 0
+        with draft.open("wb") as out, scratch() as memory:
+            export = WarcExport(storage, out, name, _about(settings), memory, losses)
+            for capture, role in captures:
+                count += export.add(capture, role) is not None
+                if is_folder and count and export.size >= settings.warc_size:
                     break
+        return count
+
+    if not is_folder:
+        return _to_file(path, partial(write, captures, path.name), losses)
+    _prepare_folder(path)
+    written = 0
+    files: list[str] = []
+    while (following := next(captures, None)) or not files:
+        file = path / f"export-{len(files) + 1:05}.warc.gz"
+        with draft_of(file) as draft:
+            written += write(chain([following] if following else [], captures), file.name, draft)
         files.append(str(file))
-        if (following := next(captures, None)) is None:
-            break
-    return Exported(written, files)
+    return Exported(written, files, losses.urls)
 
 
 def export_wacz(storage: Storage, target: str | os.PathLike[str], selection: Selection, settings: Settings) -> Exported:
     path = Path(target).expanduser()
+    refuse_own(path, storage.folder)
     if path.suffix.lower() != ".wacz" or path.is_dir():
         raise UsageError(f"Readers know a package by its ending; name a file like {path.stem or 'site'}.wacz.")
     captures = selected_captures(Source(storage.catalog, storage.archive), selection)
+    losses = Losses()
+    return _to_file(path, lambda draft: write_wacz(storage, captures, draft, _about(settings), losses), losses)
+
+
+def _to_file(path: Path, write: Callable[[Path], int], losses: Losses) -> Exported:
+    """`write` returns how many captures it wrote."""
+    has_earlier = checked(path).is_file() and path.stat().st_size > 0
     try:
-        with draft_of(path) as draft:
-            return Exported(write_wacz(storage, captures, draft, _about(settings)), [str(path)])
+        with suppress(_EmptyArchive):
+            with draft_of(path) as draft:
+                count = write(draft)
+                if has_earlier and not count:
+                    raise _EmptyArchive
+            return Exported(count, [str(path)], losses.urls)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}; mend that, or name another file.") from None
+    if not losses.urls:
+        raise UsageError(f"Nothing was selected, so {path} is left as it is; check the filters and the collection.")
+    return Exported(0, [], losses.urls)
+
+
+def _prepare_folder(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and not path.is_dir():
+        raise UsageError(f"{path} is a file; leave out the last slash, or name a folder.")
+    path.mkdir(exist_ok=True)
+    if any(path.glob("export-*.warc.gz")):
+        raise UsageError(f"{path} holds an earlier export; remove that, or name another folder.")
 
 
 def _about(settings: Settings) -> dict[str, str]:

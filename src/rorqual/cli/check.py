@@ -11,10 +11,12 @@ from pathlib import Path
 from rorqual import api
 from rorqual.cli import common, monitoring
 from rorqual.cli.crawl import add_option, options_of
-from rorqual.cli.output import checked, output
+from rorqual.cli.output import output
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS
+from rorqual.store.drafts import checked
+from rorqual.store.folder import DEFAULT, Folder
 from rorqual.views.audit.reports import WRITERS, verdict
 from rorqual.views.audit.rules import CRITERIA, LISTS, SEVERITIES
 
@@ -66,7 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    files = {checked(path): _format_of(path, arguments.format) for path in arguments.output}
+    source = Folder(arguments.dir or DEFAULT)
+    files = {checked(path, source): _format_of(path, arguments.format) for path in arguments.output}
     shown = "json" if arguments.json else (not files and arguments.format) or "text"
     with ExitStack() as stack:
         audit = _audit(arguments, stack)

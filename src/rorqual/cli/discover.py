@@ -19,6 +19,8 @@ from rorqual.cli.output import output
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import decode_file, plural, read_file
+from rorqual.store.folder import Folder
+from rorqual.store.own_files import refuse_own
 from rorqual.views.export import to_json, write_rows
 
 EXAMPLES = """\
@@ -48,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     target = None if str(arguments.output) == "-" else arguments.output
-    _check(target, arguments.file)
+    _check(target, arguments.file, Folder(arguments.dir))
     listing = _listing(arguments)
     for note in listing.notes:
         common.say(note, level="warning")
@@ -76,8 +78,13 @@ def run(arguments: argparse.Namespace) -> int:
     return common.DONE if has_result else common.COULD_NOT_RUN
 
 
-def _check(target: Path | None, file: str | None) -> None:
+def _check(target: Path | None, file: str | None, folder: Folder) -> None:
     """Before the probes, which may take hours."""
+    refuse_own(folder.path)
+    if target:
+        refuse_own(target, folder)
+    if target and target.resolve() == (folder.path / discovery.MEMORY).resolve():
+        raise UsageError(f"{target} is where the sites are remembered; write the seeds to another file.")
     if target and (target.is_dir() or not target.parent.is_dir()):
         raise UsageError(f"Cannot write {target}; name a file in a folder that exists.")
     if target and file and target.is_file() and target.resolve() == Path(file).resolve():

@@ -2,19 +2,22 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rorqual.api import Collection, LinkRow, UsageError
 from rorqual.cli import common, export_copies, export_markdown, export_rdf, export_screenshots, export_soif
-from rorqual.cli.output import output
+from rorqual.cli.output import conclude, output
 from rorqual.model.options import flag_name
 from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
+from rorqual.store.folder import Folder
+from rorqual.store.own_files import refuse_own
 from rorqual.views.export import FORMATS, write_rows
 from rorqual.views.page import PAGE_FIELDS
+from rorqual.views.salvage import Losses, Rows
 from rorqual.views.text import TEXT_FIELDS, check_selector, row_with_text
 
 EXAMPLES = """\
@@ -27,6 +30,8 @@ EXAMPLES = """\
   rorqual export wacz -o site.wacz
   rorqual export mirror -o offline
   rorqual export rdf -o data.nq --report documents.jsonl"""
+
+T = TypeVar("T")
 
 _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", "at", "change")
 _ONLY_FOR = {
@@ -79,6 +84,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     _check_flags(arguments)
     path = Path(arguments.output) if arguments.output not in (None, "-") else None
+    for target in filter(None, (path, arguments.report)):
+        refuse_own(target, Folder(arguments.dir))
     select = {name: getattr(arguments, name) for name in _FILTERS}
     return _KINDS[arguments.what](arguments, path, select)
 
@@ -100,33 +107,39 @@ def _check_flags(arguments: argparse.Namespace) -> None:
 def _export_rows(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
     format = arguments.format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
     with common.collection(arguments) as collection:
-        rows, fields = _rows(collection, arguments, select, format)
+        losses = Losses()
+        rows, fields = _rows(collection, arguments, select, format, losses)
         with output(path) as out:
             count = write_rows(rows, fields, out, format)
     if path:
         common.say(f"Wrote {plural(count, 'row')} to {path}, as {'CSV' if format == 'csv' else 'JSON Lines'}.")
-    return common.DONE
+    return conclude(count, losses.urls)
 
 
 def _rows(
-    collection: Collection, arguments: argparse.Namespace, select: dict[str, Any], format: str
-) -> tuple[Iterable[Mapping[str, Any]], Sequence[str]]:
+    collection: Collection, arguments: argparse.Namespace, select: dict[str, Any], format: str, losses: Losses
+) -> tuple[Iterator[Mapping[str, Any]], Sequence[str]]:
     if arguments.what == "pages":
         check_selector(arguments.select)
         pages = collection.pages(marks=arguments.marks, **select)
         if arguments.text:
-            return (row_with_text(page, arguments.select) for page in pages), (*PAGE_FIELDS, *TEXT_FIELDS)
+            return (row_with_text(page, arguments.select, losses) for page in pages), (*PAGE_FIELDS, *TEXT_FIELDS)
         return (page.as_dict() for page in pages), PAGE_FIELDS
     if arguments.what == "links":
         fields = LinkRow._fields if arguments.text else LinkRow._fields[:-1]
-        return (
-            dict(zip(fields, link, strict=False)) for link in collection.links(text=arguments.text, **select)
-        ), fields
+        links = _noting(collection.links(text=arguments.text, **select), losses)
+        return (dict(zip(fields, link, strict=False)) for link in links), fields
     if arguments.what == "items" and any(value is not None and value is not False for value in select.values()):
         raise UsageError("Items cannot be filtered; export them all.")
     rows = collection.items if arguments.what == "items" else partial(collection.records, **select)
     names = {name: None for row in rows() for name in row} if format == "csv" else {}
-    return rows(), list(names)
+    return _noting(rows(), losses), list(names)
+
+
+def _noting(rows: Iterator[T], losses: Losses) -> Iterator[T]:
+    yield from rows
+    for url in rows.damaged if isinstance(rows, Rows) else ():
+        losses.add(url)
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from rorqual.api import UsageError
 from rorqual.cli import common
+from rorqual.cli.output import conclude
 from rorqual.model.text import plural
 
 KINDS = {"warc": "FILE.warc.gz, or -o FOLDER", "wacz": "FILE.wacz", "mirror": "FOLDER"}
@@ -23,13 +24,16 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
             lines = [
                 f"Wrote {plural(mirror.written, 'file')}; open {mirror.start}.",
                 *common.some("Not written, as a link or a folder is in the way", mirror.left_alone),
-                *common.some("Damaged in the archive (see `rorqual verify`)", mirror.damaged),
             ]
+            count = mirror.written + len(mirror.left_alone)
         else:
             exported = (collection.export_warc if what == "warc" else collection.export_wacz)(target, **select)
-            result, lines = exported._asdict(), [f"Wrote {plural(exported.captures, 'capture')} to {target}."]
+            result = exported._asdict() | {"damaged": exported.damaged}
+            count = exported.captures
+            kept = f"No capture could be read, so {target} is left as it is."
+            lines = [f"Wrote {plural(count, 'capture')} to {target}." if exported.files else kept]
     if arguments.format:
         common.show_json(result)
     for line in lines:
         common.say(line)
-    return common.DONE
+    return conclude(count, result["damaged"])

@@ -5,8 +5,9 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from rorqual.api import UsageError
+from rorqual.api import MarkdownExport, UsageError
 from rorqual.cli import common
+from rorqual.cli.output import conclude
 from rorqual.model.text import plural
 
 
@@ -24,16 +25,20 @@ def run(arguments: argparse.Namespace, path: Path | None, filters: dict[str, Any
         result = collection.export_markdown(folder, select=arguments.select, prune=arguments.prune, **filters)
     if arguments.format:
         common.show_json(dataclasses.asdict(result))
-        return common.DONE
+    else:
+        _tell(result, arguments)
+    selected = result.written + result.unchanged + result.without_text + len(result.left_alone)
+    return conclude(selected, result.damaged)
+
+
+def _tell(result: MarkdownExport, arguments: argparse.Namespace) -> None:
     removed = f", {result.removed:,} removed" if arguments.prune else ""
-    common.say(f"Wrote {plural(result.written, 'file')} to {folder}; {result.unchanged:,} unchanged{removed}.")
+    common.say(
+        f"Wrote {plural(result.written, 'file')} to {arguments.output}; {result.unchanged:,} unchanged{removed}."
+    )
     if result.without_text:
         cause = f"no text in {arguments.select!r}" if arguments.select else "no text"
         common.say(f"Left out {plural(result.without_text, 'page')} with {cause}.")
-    for names, what in (
-        (result.left_alone, "Left alone, as edited or not written by an export (move them away to have them renewed)"),
-        (result.damaged, "Damaged in the archive (see `rorqual verify`)"),
-    ):
-        for line in common.some(what, names):
-            common.say(line)
-    return common.DONE
+    what = "Left alone, as edited or not written by an export (move them away to have them renewed)"
+    for line in common.some(what, result.left_alone):
+        common.say(line)

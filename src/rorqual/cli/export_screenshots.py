@@ -8,10 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
+from rorqual.cli.output import conclude
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
-from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views import safe_folder
 from rorqual.views.export import to_json
+from rorqual.views.page import Page
+from rorqual.views.salvage import salvaged
+
+_HINT = " `rorqual recrawl --all --render always --screenshots` takes them of stored pages."
 
 
 def run(arguments: argparse.Namespace, folder: Path | None, select: Mapping[str, Any]) -> int:
@@ -20,20 +25,22 @@ def run(arguments: argparse.Namespace, folder: Path | None, select: Mapping[str,
         raise UsageError("Screenshots are PNG files; name a folder for them with -o.")
     count = 0
     with common.collection(arguments) as collection:
-        for page in collection.pages(**select):
-            try:
-                image = page.screenshot
-            except DamagedRecord as damage:
-                common.say(str(damage))
-                continue
-            if image:
-                folder.mkdir(parents=True, exist_ok=True)
-                (path := folder / _file_name(page.url)).write_bytes(image)
-                print(to_json({"url": page.url, "file": str(path)}))
-                count += 1
-    hint = "" if count else " `rorqual recrawl --all --render always --screenshots` takes them of stored pages."
+        shots = salvaged(collection.pages(**select), _screenshot_of)
+        for url, image in shots:
+            name = _file_name(url)
+            folder.mkdir(parents=True, exist_ok=True)
+            with safe_folder.opened(folder, ()) as descriptor:
+                safe_folder.replace(name, descriptor, [image])
+            print(to_json({"url": url, "file": str(folder / name)}))
+            count += 1
+    hint = "" if count or shots.damaged else _HINT
     common.say(f"Wrote {plural(count, 'screenshot')} to {folder}.{hint}")
-    return common.DONE
+    return conclude(count, shots.damaged)
+
+
+def _screenshot_of(page: Page) -> tuple[str, bytes] | None:
+    image = page.screenshot
+    return (page.url, image) if image else None
 
 
 def _file_name(url: str) -> str:

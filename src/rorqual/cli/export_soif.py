@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.output import checked
+from rorqual.cli.output import conclude
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.store.drafts import draft_of
@@ -21,9 +21,9 @@ def run(arguments: argparse.Namespace, path: Path | None, select: Mapping[str, A
     with common.collection(arguments) as collection, ExitStack() as stack:
         out: Any = sys.stdout.buffer
         if path:
-            out = stack.enter_context(stack.enter_context(draft_of(checked(path))).open("wb"))
+            out = stack.enter_context(stack.enter_context(draft_of(path)).open("wb"))
             out = stack.enter_context(gzip.GzipFile("", "wb", 6, out)) if path.suffix == ".gz" else out
         count = sum(1 for each in collection.soif(**select) if out.write(each))
     if path:
         common.say(f"Wrote {plural(count, 'summary object')} to {path}.")
-    return common.DONE
+    return conclude(count, ())

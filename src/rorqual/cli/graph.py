@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rorqual.cli import common
-from rorqual.cli.output import output
+from rorqual.cli.output import conclude, output
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
+from rorqual.store.folder import Folder
+from rorqual.store.own_files import refuse_own
 
 if TYPE_CHECKING:
     from rorqual.views.graph import Graph
@@ -40,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.output) if arguments.output not in (None, "-") else None
+    if path:
+        refuse_own(path, Folder(arguments.dir))
     format = _format(arguments, path)
     if arguments.top is not None and (format or not 0 <= arguments.top <= sys.maxsize):
         raise UsageError("An export is whole, so it takes no --top." if format else "--top takes a count, such as 20.")
@@ -57,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif path:
         times = "" if arguments.at else ", past ones too; `--at now` leaves those out"
         common.say(f"Wrote {plural(count, 'edge')} to {path}{times}.")
-    return common.DONE
+    return conclude(count, ())
 
 
 def _format(arguments: argparse.Namespace, path: Path | None) -> str | None:

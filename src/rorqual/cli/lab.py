@@ -18,12 +18,14 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common, lab_experiment
+from rorqual.cli.output import output
 from rorqual.lab import Hit, Lab, Spec
 from rorqual.lab.traps import SITES
 from rorqual.model import values
 from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.text import plural
 from rorqual.model.units import parse_duration
+from rorqual.store import drafts
 from rorqual.views.export import to_json
 
 EXAMPLES = """\
@@ -110,6 +112,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _serve(arguments: argparse.Namespace) -> int:
     given = {each.name: getattr(arguments, each.name, None) for each in dataclasses.fields(Spec)}
     spec = dataclasses.replace(Spec(), **{name: value for name, value in given.items() if value is not None})
+    for path in filter(None, (arguments.log, arguments.truth)):
+        drafts.checked(path)
     with contextlib.ExitStack() as stack:
         log = stack.enter_context(arguments.log.open("w", buffering=1)) if arguments.log else None
 
@@ -123,7 +127,8 @@ def _serve(arguments: argparse.Namespace) -> int:
             raise RorqualError(f"Cannot open a port for each host: {error}; try another --port, or --named.") from None
         if arguments.truth:
             truth = {"seeds": lab.seeds, "pages": list(lab.pages()), "links": list(lab.links()), "broken": lab.broken()}
-            arguments.truth.write_text(to_json(truth))
+            with output(arguments.truth) as out:
+                out.write(to_json(truth))
         print(to_json({"seeds": lab.seeds}) if arguments.json else "\n".join(lab.seeds), flush=True)
         common.say(f"Serving {plural(len(lab.seeds), 'host')}; Ctrl-C stops.")
         with contextlib.suppress(KeyboardInterrupt):

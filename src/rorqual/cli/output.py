@@ -1,12 +1,13 @@
-"""Where an export goes."""
+"""Where an export goes, and what is said of how it went."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from rorqual.model.errors import UsageError
+from rorqual.cli import common
+from rorqual.model.text import plural
 from rorqual.store.drafts import draft_of
 
 
@@ -15,11 +16,20 @@ def output(path: Path | None) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
         return
-    with draft_of(checked(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
 
 
-def checked(path: Path) -> Path:
-    if not path.parent.is_dir():
-        raise UsageError(f"Cannot write {path}: there is no folder {path.parent}.")
-    return path
+def conclude(count: int, damaged: Sequence[str]) -> int:
+    """Name each URL that damage has cost, or say that the export is empty. Returns the exit code."""
+    for url in damaged:
+        common.say(f"Damaged in the archive: {url}", level="warning")
+    if damaged:
+        common.say(
+            f"The export lacks what is damaged of {plural(len(damaged), 'URL')}; "
+            "`rorqual verify` lists the records, and `rorqual recrawl --all` fetches the pages anew."
+        )
+        return common.FINDINGS
+    if not count:
+        common.say("Nothing was selected.", level="warning")
+    return common.DONE

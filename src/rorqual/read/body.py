@@ -179,3 +179,4 @@ _DECODERS: dict[str, Callable[[Blocks], Blocks]] = {
     "br": unbrotli,
     "zstd": unzstd,
 }
+CODINGS = frozenset(_DECODERS)

@@ -1,11 +1,9 @@
 """The index of captures that web archives share: a line for each, in the order of SURT keys."""
 
 import base64
-import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
-from urllib.parse import quote, unquote_to_bytes
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Capture
@@ -14,11 +12,10 @@ from rorqual.policy.variants import plain, twin_keys
 from rorqual.store.catalog import Catalog
 from rorqual.views.history import is_tried
 from rorqual.views.mementos import timestamp_of
+from rorqual.views.surt import WWW, surt
 
 MATCHES = ("exact", "prefix", "host", "domain")
 
-_WWW = re.compile(r"^www\d*\.")
-_UNESCAPED = "!\"$&'()*+,-./:;<=>?@[\\]^_`{|}~"
 _KEYS_AT_ONCE = 200
 
 
@@ -32,21 +29,6 @@ class CdxRow(NamedTuple):
     length: str
     offset: str
     filename: str
-
-
-def surt(url: str) -> str:
-    """`http://www.Example.org/A/?b&a` is `org,example)/a?a&b`."""
-    host, (path, _, query) = host_of(url), target_of(url).partition("?")
-    name = name_of(host)
-    port = host.rpartition(":")[2] if not host.endswith(("]", name)) else ""
-    key = ",".join(reversed(_WWW.sub("", name).rstrip(".").split("."))) + (f":{port}" if port else "")
-    path = re.sub("//+", "/", _respelt(path)).rstrip("/") or "/"
-    pairs = sorted(pair.partition("=") for pair in _respelt(query).split("&"))
-    return f"{key}){path}" + (f"?{'&'.join(map(''.join, pairs))}" if query else "")
-
-
-def _respelt(text: str) -> str:
-    return quote(unquote_to_bytes(text), _UNESCAPED).lower()
 
 
 def cdx_rows(catalog: Catalog, pattern: str, match: str | None, *, reverse: bool) -> Iterator[CdxRow]:
@@ -64,7 +46,7 @@ def cdx_rows(catalog: Catalog, pattern: str, match: str | None, *, reverse: bool
 
 def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
     """The spellings that have rows of their own but the same key, as far as they can be guessed."""
-    host, (path, mark, query) = _WWW.sub("", host_of(url)), target_of(url).partition("?")
+    host, (path, mark, query) = WWW.sub("", host_of(url)), target_of(url).partition("?")
     spellings = {url} | {
         f"{scheme}://{www}{host}{each or '/'}{mark}{query}"
         for scheme in ("http", "https")
@@ -81,7 +63,7 @@ def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
 
 def _under(catalog: Catalog, url: str, match: str | None) -> Iterator[tuple[str, int]]:
     site, _, path = surt(url).partition(")")
-    name = _WWW.sub("", name_of(host_of(url)))
+    name = WWW.sub("", name_of(host_of(url)))
     folder = f"{site}){path.rstrip('/')}/" if url.endswith("/") and "?" not in url else None
     for host in catalog.hosts.names_holding(name):
         other = surt(f"http://{host}/").partition(")")[0]
@@ -102,10 +84,10 @@ def _rows(catalog: Catalog, heads: list[tuple[str, int]], reverse: bool) -> Iter
             captures = (logged.capture for head in group for logged in histories.get(head, ()))
             for capture in sorted(captures, key=lambda capture: capture.time, reverse=reverse):
                 if capture.warc and capture.status:
-                    yield _row(key, capture)
+                    yield _row(key, capture, catalog.captures.response_of(capture).payload_digest)
 
 
-def _row(key: str, capture: Capture) -> CdxRow:
-    digest = base64.b32encode(capture.payload_digest).decode() if capture.payload_digest else "-"
+def _row(key: str, capture: Capture, payload_digest: bytes | None) -> CdxRow:
+    digest = base64.b32encode(payload_digest).decode() if payload_digest else "-"
     facts = capture.content_type or "unk", capture.status, digest, capture.length, capture.start, capture.warc
     return CdxRow(key, timestamp_of(capture.time), plain(capture.url), *map(str, facts))

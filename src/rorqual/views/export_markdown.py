@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.http import HTML_TYPES
+from rorqual.policy.scope import Forgotten
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.own_files import refuse_own
 from rorqual.views.file_names import path_for
 from rorqual.views.markdown_files import MarkdownFolder, file_for
 from rorqual.views.page import Source
@@ -27,6 +30,7 @@ def export_markdown(
     source: Source, root: Path, selection: Selection, *, select: str | None, prune: bool
 ) -> MarkdownExport:
     check_selector(select)
+    refuse_own(root)
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is a file; name a folder for the Markdown files.")
     if not (selection.status or selection.outcome or selection.role):
@@ -36,7 +40,7 @@ def export_markdown(
         export = _Export(source, MarkdownFolder(root), selection)
         export.write(select)
         if prune:
-            export.prune()
+            export.prune(select)
     except OSError as error:
         raise StorageError(f"Cannot write to {root}: {error.strerror}; mend that, or name another folder.") from None
     return export.result
@@ -47,6 +51,7 @@ class _Export:
         self._source, self._folder, self._selection = source, folder, selection
         self._current: set[str] = set()
         self._empty: set[str] = set()
+        self._has_html = False  # With text. A selector bears on nothing else.
         self.result = MarkdownExport()
 
     def write(self, select: str | None) -> None:
@@ -66,19 +71,28 @@ class _Export:
                 self._empty.add(page.url)
                 continue
             self._current.add(path)
+            self._has_html |= page.content_type in HTML_TYPES and page.warc is not None
             facts = {"title": found.title, "description": page.description, "language": page.language}
             outcome = self._folder.put(page.url, file_for(page.url, facts, found.markdown))
             result.written += outcome == "written"
             result.unchanged += outcome == "unchanged"
             result.left_alone += [path] if outcome == "blocked" else []
 
-    def prune(self) -> None:
-        """A live page that was merely not selected keeps its file, so sites and shards can share a folder."""
+    def prune(self, select: str | None) -> None:
+        """A live page that was merely not selected keeps its file, so sites and shards can share a folder.
+
+        An export that found no text may be a mistake: a wrong collection, moment or selector. Then a file goes only if
+        the collection knows that its page is gone.
+        """
         is_live = Selection(ok=True).takes
+        forgotten = Forgotten(self._source.catalog.tombstones.names())
+        is_doubtful = len(self._current) == len(self.result.damaged)
+        empty = set() if select and not self._has_html else self._empty
         for url, is_intact in list(self._folder.others(self._current)):
-            page = None if url in self._empty else page_at(self._source, url, self._selection.view.at)
-            if page and is_live(page):
-                continue
+            if url not in empty and url not in forgotten:
+                page = page_at(self._source, url, self._selection.view.at)
+                if is_live(page) if page else is_doubtful:
+                    continue
             if is_intact:
                 self._folder.remove(url)
                 self.result.removed += 1

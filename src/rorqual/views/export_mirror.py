@@ -16,6 +16,7 @@ from rorqual.policy.variants import twin_keys
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rewrite import can_rewrite
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.own_files import refuse_own
 from rorqual.views import safe_folder
 from rorqual.views.file_names import mirror_path_for
 from rorqual.views.mementos import is_markup, rewritten
@@ -44,8 +45,9 @@ class MirrorExport:
 def export_mirror(source: Source, root: Path, selection: Selection, cleaned: Callable[[str], str]) -> MirrorExport:
     if selection.since is not None:
         raise UsageError("A mirror is written whole, so --since does not go with it.")
-    if selection != Selection() and next(select_pages(source, selection), None) is None:
-        raise UsageError(f"No page matches these filters, so {root} is left as it is.")
+    refuse_own(root)
+    if (selection != Selection() or root.exists()) and not any(map(_is_copied, select_pages(source, selection))):
+        raise UsageError(f"No page matches, so nothing was selected, and {root} is left as it is; check the filters.")
     try:
         if root.exists() and not (root / _LIST).is_file() and (not root.is_dir() or any(root.iterdir())):
             raise UsageError(f"{root} holds something other than a mirror; name a new or empty folder.")
@@ -82,7 +84,7 @@ class _Mirror:
         return self._result
 
     def _is_chosen(self, page: Page) -> bool:
-        return _is_good(page) and page.role in ("page", "asset", "data") and self._selection.takes(page)
+        return _is_copied(page) and self._selection.takes(page)
 
     def _page_at(self, url: str) -> Page | None:
         at = math.inf if self._selection.at is None else self._selection.at
@@ -125,8 +127,10 @@ class _Mirror:
             is_put = self._put(path, [copy.text.encode("utf-8-sig", "replace")] if copy else page.stream())
         except DamagedRecord:
             self._result.damaged.append(url)
-            return
-        self._result.written += is_put
+            self._paths[path] = None  # An earlier export's file is better than none, so it stays.
+            is_put = (self._root / path).is_file()
+        else:
+            self._result.written += is_put
         if is_put and page.role == "page":
             site, entrance = path.partition("/")[0], (page.depth or 0, path, page.title or url)
             if page.depth == 0 and len(self._entrances) < _SHOWN_PAGES:
@@ -168,6 +172,10 @@ class _Mirror:
             "<style>body { font: 1rem/1.7 system-ui; max-width: 50rem; margin: 2rem auto; padding: 0 1rem }</style>"
             f"<h1>Mirror</h1>\n<ul>\n{items}</ul>\n"
         )
+
+
+def _is_copied(page: Page) -> bool:
+    return _is_good(page) and page.role in ("page", "asset", "data")
 
 
 def _is_good(page: Page) -> bool:

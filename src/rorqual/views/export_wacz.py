@@ -2,48 +2,47 @@
 
 import hashlib
 import json
+import re
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import IO
 
-from rorqual.model.http import BLOCK, HTML_TYPES, Head, Spool
+from rorqual.model.http import BLOCK, HTML_TYPES, Spool
 from rorqual.model.records import Capture
 from rorqual.model.units import format_moment
 from rorqual.model.version import VERSION
 from rorqual.policy.variants import plain
-from rorqual.store.archive import records
-from rorqual.store.archive.reader import Record
 from rorqual.store.storage import Storage
-from rorqual.views.cdx import surt
-from rorqual.views.export_warc import WarcExport
+from rorqual.views.export_warc import WarcExport, Written
 from rorqual.views.index_file import scratch
-from rorqual.views.mementos import timestamp_of
+from rorqual.views.salvage import Losses
+from rorqual.views.surt import surt
 
 _WARC = "data.warc.gz"
 _PAGES_HEAD = {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}
 
 
-def write_wacz(storage: Storage, captures: Iterable[tuple[Capture, str]], path: Path, about: Mapping[str, str]) -> int:
+def write_wacz(
+    storage: Storage, captures: Iterable[tuple[Capture, str]], path: Path, about: Mapping[str, str], losses: Losses
+) -> int:
     """Returns how many captures it holds."""
     pages, count = Spool(), 0
     pages.write(_line(_PAGES_HEAD))
     # SQLite sorts the index on disk.
     with tempfile.TemporaryFile(dir=path.parent) as warc, scratch() as index:
         index.execute("CREATE TABLE lines (line BLOB)")
-        export = WarcExport(storage, warc, _WARC, about, index)
-        for count, (capture, role) in enumerate(captures, 1):
-            start = export.size
-            export.add(capture, role)
-            if line := _index_line(warc, start, capture):
-                index.execute("INSERT INTO lines VALUES (?)", [line])
+        export = WarcExport(storage, warc, _WARC, about, index, losses)
+        for capture, role in captures:
+            written = export.add(capture, role)
+            count += written is not None
+            if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
+                index.execute("INSERT INTO lines VALUES (?)", [_index_line(capture, written)])
                 if role == "page" and capture.status == 200 and capture.content_type in HTML_TYPES:
                     url, moment = plain(capture.url), format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))
-            warc.seek(export.size)
         warc.seek(0)
         lines = (line for (line,) in index.execute("SELECT line FROM lines ORDER BY line"))
         with zipfile.ZipFile(path, "w") as package:
@@ -56,26 +55,20 @@ def write_wacz(storage: Storage, captures: Iterable[tuple[Capture, str]], path: 
     return count
 
 
-def _index_line(warc: IO[bytes], start: int, capture: Capture) -> bytes | None:
-    """From the record as it was written. A 304 gets no line, so that a reader takes the response before it."""
-    warc.seek(start)
-    record = Record(warc, _WARC)
-    head, payload = record.http_message()
-    for _ in payload:
-        pass
-    if record.fields.get("WARC-Profile") == records.NOT_MODIFIED_PROFILE:
-        return None
+def _index_line(capture: Capture, written: Written) -> bytes:
     url = plain(capture.url)
     facts = {
         "url": url,
-        "mime": "warc/revisit" if record.fields["WARC-Type"] == "revisit" else capture.content_type or "unk",
-        "status": str(Head(head).status or capture.status),
-        "digest": record.fields.get("WARC-Payload-Digest"),
-        "length": str(warc.tell() - start),
-        "offset": str(start),
+        "mime": "warc/revisit" if written.is_revisit else capture.content_type or "unk",
+        "status": str(capture.status),
+        "digest": written.digest,
+        "length": str(written.length),
+        "offset": str(written.offset),
         "filename": _WARC,
     }
-    return f"{surt(url)} {timestamp_of(capture.time)} ".encode() + _line(facts)
+    # wabac.js finds a revisit's original by its WARC-Refers-To-Date, so the index needs the milliseconds too.
+    timestamp = re.sub(r"\D", "", format_moment(capture.time))
+    return f"{surt(url)} {timestamp} ".encode() + _line(facts)
 
 
 def _describe(package: zipfile.ZipFile, resources: list[dict[str, object]]) -> None:

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from rorqual.store.own_files import is_own
 from rorqual.views import safe_folder
 from rorqual.views.export import to_json
 from rorqual.views.file_names import path_for
@@ -41,6 +42,8 @@ class MarkdownFolder:
 
     def put(self, url: str, content: bytes) -> Literal["written", "unchanged", "blocked"]:
         *folders, name = path_for(url)
+        if is_own(self._root.joinpath(*folders, name)):  # A host may have the name of a collection, or of its archive.
+            return "blocked"
         try:
             with safe_folder.opened(self._root, folders) as folder:
                 with contextlib.suppress(FileNotFoundError):

@@ -13,6 +13,7 @@ from rorqual.policy.urls import host_of, name_of
 from rorqual.policy.variants import plain, twin_keys
 from rorqual.views.history import View, histories, histories_of, history_of, is_tried
 from rorqual.views.page import Page, Source
+from rorqual.views.salvage import Losses, Rows
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,20 @@ def current_variants(source: Source, urls: Iterable[str]) -> dict[str, dict[str,
     return found
 
 
-def link_rows(source: Source, selection: Selection, *, with_text: bool) -> Iterator[LinkRow]:
+def link_rows(source: Source, selection: Selection, *, with_text: bool) -> Rows[LinkRow]:
+    """The links themselves are in the catalog, so a damaged record costs only their text."""
+    losses = Losses()
+    return Rows(_link_rows(source, selection, with_text, losses), losses)
+
+
+def _link_rows(source: Source, selection: Selection, with_text: bool, losses: Losses) -> Iterator[LinkRow]:
     forgotten = Forgotten(source.catalog.tombstones.names())
     for page in select_pages(source, selection):
         links = dict.fromkeys(link[:3] for link in page.links) if page.role != "probe" else {}
-        texts = dict(reversed(_anchors(page))) if with_text and links else {}
+        texts = {}
+        if with_text and links:
+            with losses.noting(page.url):
+                texts = dict(reversed(_anchors(page)))
         for target, kind, rel in links:
             if target not in forgotten:
                 yield LinkRow(page.url, target, kind, rel or None, texts.get(target) if kind == "link" else None)

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from rorqual.read.response import bytes_to_read
-from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.page import Page
+from rorqual.views.salvage import Losses
 
 TEXT_FIELDS = ("text", "markdown")
 
@@ -34,9 +34,8 @@ def extract(page: Page, select: str | None = None) -> Extract | None:
     return Extract(page.title or found[0].title, found[0].text, found[1]) if found else None
 
 
-def row_with_text(page: Page, select: str | None) -> dict[str, Any]:
-    try:
+def row_with_text(page: Page, select: str | None, losses: Losses) -> dict[str, Any]:
+    found = None
+    with losses.noting(page.url):
         found = extract(page, select)
-    except DamagedRecord:
-        found = None
     return page.as_dict() | (found._asdict() if found else dict.fromkeys(TEXT_FIELDS))

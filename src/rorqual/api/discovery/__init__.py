@@ -22,6 +22,7 @@ from rorqual.store.folder import Folder, storage_errors
 __all__ = ["Discovery", "Listing", "Site", "discover", "read_listing"]
 
 DEFAULT = "discovery"
+MEMORY = "sites.jsonl"
 
 _PORT = values.count(0, 65535)
 _OWN = {
@@ -67,7 +68,7 @@ def discover(
     urls = list(dict.fromkeys(url for name in listing.names for url in probes.urls_for(name, ports)))
 
     folder = Folder(directory)
-    memory, work = folder.path / "sites.jsonl", folder.path / ".probes"
+    memory, work = folder.path / MEMORY, folder.path / ".probes"
     with folder.writing():
         before = changes.load(memory)
         result = probes.send(urls, work, chosen, on_progress)

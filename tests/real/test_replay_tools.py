@@ -1,0 +1,238 @@
+"""Our exports and keys, judged by pywb, its `surt` library, and wabac.js, the engine of ReplayWeb.page."""
+
+import gzip
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+import zipfile
+import zlib
+from pathlib import Path
+
+import brotli
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+import rorqual
+from rorqual.lab import Reply
+from rorqual.policy.urls import resolve
+from rorqual.views.surt import surt
+from tests.browser import chromium
+from tests.helpers import Site, in_namespace, links, raw
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+PYWB_PYTHON = os.environ.get("PYWB_PYTHON")
+WABAC_SW = os.environ.get("WABAC_SW")
+needs_pywb = pytest.mark.skipif(not PYWB_PYTHON, reason="set PYWB_PYTHON to a Python that has pywb")
+
+CODINGS = {
+    "plain": (None, bytes),
+    "gzip": ("gzip", gzip.compress),
+    "zstd": ("zstd", zstd.compress),
+    "br": ("br", brotli.compress),
+    "deflate": ("deflate", zlib.compress),
+    "x-gzip": ("x-gzip", gzip.compress),
+    "capitals": ("GZIP", gzip.compress),
+    "members": ("gzip", lambda data: gzip.compress(data[:50]) + gzip.compress(data[50:])),
+    "layers": ("gzip, zstd", lambda data: zstd.compress(gzip.compress(data))),
+    "mislabelled": ("gzip", bytes),
+}
+FRAMINGS = {
+    "chunks": lambda data: b"9\r\n%b\r\n%x\r\n%b\r\n0\r\n\r\n" % (data[:9], len(data) - 9, data[9:]),
+    "extension": lambda data: b"%x;a=b\r\n%b\r\n0\r\n\r\n" % (len(data), data),
+    "trailer": lambda data: b"%x\r\n%b\r\n0\r\nServer-Timing: a\r\n\r\n" % (len(data), data),
+}
+
+
+def page_about(name):
+    return f"<p>All about {name}. {'Some more words. ' * 9}</p>"
+
+
+def routes_and_pages():
+    """What a site sends, and the status, type and text that each of its pages must replay with."""
+    routes, pages = {}, {}
+    for name, (label, encode) in CODINGS.items():
+        sent = encode(page_about(name).encode())
+        headers = {"Content-Encoding": label} if label else {}
+        routes[name] = routes[f"{name}-copy"] = Reply(sent, headers=headers)
+        routes[f"{name}-tagged"] = [Reply(sent, headers=headers | {"ETag": '"1"'}), Reply(status=304)]
+        pages |= {name + end: [200, "text/html", page_about(name)] for end in ("", "-copy", "-tagged")}
+    for name, frame in FRAMINGS.items():
+        head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n"
+        routes[name] = raw(head + b"\r\n" + frame(page_about(name).encode()))
+        routes[f"{name}-gzip"] = raw(
+            head + b"Content-Encoding: gzip\r\n\r\n" + frame(gzip.compress(page_about(name).encode()))
+        )
+        pages |= {name + end: [200, "text/html", page_about(name)] for end in ("", "-gzip")}
+    routes["as-text"] = Reply(page_about("plain"), content_type="text/plain")
+    pages["as-text"] = [200, "text/plain", page_about("plain")]
+    routes["as-error"] = Reply(page_about("plain"), status=404)
+    pages["as-error"] = [404, "text/html", page_about("plain")]
+    routes["empty"] = [Reply("", headers={"ETag": '"1"'}), Reply(status=304)]
+    pages["empty"] = [200, "text/html", ""]
+    # Its copy refers to its first edition, whatever comes after that.
+    routes["edited"] = [Reply(page_about("the first")), Reply(page_about("the second"))]
+    routes["kept"] = Reply(page_about("the first"))
+    pages["kept"] = [200, "text/html", page_about("the first")]
+    return {"/": links(*routes)} | {f"/{name}": route for name, route in routes.items()}, pages
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """A folder with a crawl, recrawled and exported; and the pages by URL."""
+    folder = tmp_path_factory.mktemp("exported")
+    routes, pages = routes_and_pages()
+    with Site(routes) as site:
+        rorqual.crawl(site.url, folder / "crawl", workers=1, host_connections=1)
+        time.sleep(1)  # pywb tells captures apart by the second.
+        rorqual.recrawl(folder / "crawl", workers=1, all=True)
+    with rorqual.Collection(folder / "crawl") as collection:
+        collection.export_warc(folder / "site.warc.gz")
+        collection.export_wacz(folder / "site.wacz")
+    return folder, {site / name: page for name, page in pages.items()}
+
+
+def test_an_export_has_true_digests_and_lengths_and_only_gzip(exported):
+    file = exported[0] / "site.warc.gz"
+    subprocess.run([sys.executable, "-c", "from warcio.cli import main; main()", "check", file], check=True)
+    originals, revisits = {}, 0
+    with file.open("rb") as stream:
+        for record in ArchiveIterator(stream):
+            if record.rec_type not in ("response", "revisit"):
+                continue
+            fields, head = record.rec_headers, record.http_headers
+            facts = fields["WARC-Payload-Digest"], head["Content-Length"], head["Content-Encoding"]
+            assert head["Content-Encoding"] in (None, "gzip")
+            assert head.get_statuscode() != "304"
+            if record.rec_type == "response":
+                assert head["Content-Length"] in (None, str(len(record.raw_stream.read())))
+                originals[fields["WARC-Record-ID"]] = (*facts, fields["WARC-Date"])
+            else:
+                assert originals[fields["WARC-Refers-To"]] == (*facts, fields["WARC-Refers-To-Date"])
+                revisits += 1
+            if fields["WARC-Target-URI"].endswith(("/gzip", "/chunks-gzip")):
+                assert head["Content-Encoding"] == "gzip"
+    assert revisits >= 5 * len(CODINGS)
+
+
+def test_an_index_has_each_captures_time_to_the_millisecond(exported):
+    with zipfile.ZipFile(exported[0] / "site.wacz") as package:
+        lines, warc = package.read("indexes/index.cdx").decode().splitlines(), package.read("archive/data.warc.gz")
+    for line in lines:
+        _, timestamp, facts = line.split(" ", 2)
+        row = json.loads(facts)
+        [record] = ArchiveIterator(io.BytesIO(warc[int(row["offset"]) :][: int(row["length"])]))
+        assert timestamp == "".join(filter(str.isdigit, record.rec_headers["WARC-Date"]))
+        assert (len(timestamp), row["digest"]) == (17, record.rec_headers["WARC-Payload-Digest"])
+    assert sum(line.split()[0].endswith("/gzip-tagged") for line in lines) == 2
+
+
+def test_a_304_is_listed_with_the_digest_of_the_body_that_it_confirmed(exported):
+    folder, pages = exported
+    url = next(url for url in pages if url.endswith("/plain-tagged"))
+    with rorqual.Collection(folder / "crawl") as collection:
+        first, second = collection.cdx(url)
+    assert first.digest == second.digest != "-"
+
+
+@needs_pywb
+def test_pywb_replays_every_page_as_itself(exported):
+    folder, pages = exported
+    script = Path(__file__).with_name("replay_export.py")
+    done = in_namespace(f"ip link set lo up; {PYWB_PYTHON} {script} {folder}/site.warc.gz {' '.join(pages)}", "--net")
+    replays = json.loads(done.stdout)
+    for url, page in pages.items():
+        first, last, rewritten = replays[url]
+        assert first == last == page, url
+        assert page[2] in rewritten[2], url
+
+
+LOAD = """async name => {
+    await navigator.serviceWorker.register("sw.js");
+    const worker = (await navigator.serviceWorker.ready).active;
+    if (!navigator.serviceWorker.controller)
+        await new Promise(done => navigator.serviceWorker.addEventListener("controllerchange", done));
+    await new Promise((done, fail) => {
+        navigator.serviceWorker.onmessage = ({data}) => data.error ? fail(data.error) : data.msg_type == "collAdded" && done();
+        worker.postMessage({msg_type: "addColl", name: "test", file: {sourceUrl: location.origin + "/" + name}});
+    });
+}"""
+REPLAY = """async address => {
+    const response = await fetch("/w/test/" + address);
+    return [response.status, response.headers.get("content-type").split(";")[0], await response.text()];
+}"""
+
+
+def in_ranges(content):
+    def answer(request):
+        first, _, last = request.headers.get("range", "").removeprefix("bytes=").partition("-")
+        if not first:
+            return Reply(content, content_type="application/octet-stream")
+        part = content[int(first) : int(last or len(content)) + 1]
+        headers = {"Content-Range": f"bytes {first}-{int(first) + len(part) - 1}/{len(content)}"}
+        return Reply(part, status=206, content_type="application/octet-stream", headers=headers)
+
+    return answer
+
+
+@pytest.mark.skipif(not WABAC_SW, reason="set WABAC_SW to dist/sw.js of the npm package @webrecorder/wabac")
+@pytest.mark.parametrize("name", ["site.wacz", "site.warc.gz"])
+def test_wabac_replays_every_page_as_itself(exported, serve, name):
+    folder, pages = exported
+    worker = Reply(Path(WABAC_SW).read_bytes(), content_type="text/javascript")
+    viewer = serve(
+        {"/": "<title>Viewer</title>", "/sw.js": worker, f"/{name}": in_ranges((folder / name).read_bytes())}
+    )
+    with chromium() as browser:
+        tab = browser.new_page()
+        tab.goto(viewer.url)
+        tab.evaluate(LOAD, name)
+        for when in ("1999", "2999", "2999"):  # It answers from its cache the second time.
+            for url, page in pages.items():
+                status, media_type, text = tab.evaluate(REPLAY, f"{when}mp_/{url}")
+                assert [status, media_type] == page[:2], url
+                assert text.endswith(page[2]), url
+
+
+def odd_urls():
+    sites = ["http://www.Example.org", "https://www2.a.test.:8443", "http://[::1]:8080", "https://[2001:db8::1]"]
+    sites += ["http://bücher.example", "ftp://ftp.a.test:2121", "gopher://www.www.a.test", "http://a..b.test:443"]
+    parts = [
+        *"/////?&&==aZ.;+ %é|^{\\'",
+        "..",
+        "%2e",
+        "%2E%2e",
+        "%2F",
+        "%252f",
+        "%23",
+        "%3F",
+        "%26",
+        "%3d",
+        "%25",
+        "%00",
+    ]
+    parts += ["%7E", "%ff", "%2", "b.aspx", f"/(S({'a' * 24}))/", f"/({'1' * 24})/", "CFID=1&CFTOKEN=2"]
+    parts += [f"{name}={'A1' * 16}" for name in ("jsessionid", "PHPSESSID", "sid")] + [
+        f"ASPSESSIONIDabcdefgh={'Z' * 24}"
+    ]
+    choose = random.Random(1)
+    typed = [f"{choose.choice(sites)}/{''.join(choose.choices(parts, k=choose.randrange(9)))}" for _ in range(20_000)]
+    return sorted(filter(None, map(resolve, [*typed, "news://a.test/Some.Group", "nntp://a.test:1119/g/1"])))
+
+
+@needs_pywb
+def test_keys_are_those_of_the_surt_library():
+    urls = odd_urls()
+    script = "import json, sys, surt; print(json.dumps([surt.surt(url) for url in json.load(sys.stdin)]))"
+    done = subprocess.run(
+        [PYWB_PYTHON, "-c", script], input=json.dumps(urls), capture_output=True, text=True, check=True
+    )
+    assert len(urls) > 15_000
+    assert [(url, key) for url, key in zip(urls, json.loads(done.stdout), strict=True) if surt(url) != key] == []
