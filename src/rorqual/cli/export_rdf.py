@@ -43,9 +43,11 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
 
         def on_report(report: Report) -> None:
             totals.update(documents=1, triples=report.triples, faulty=bool(report.errors))
+            totals.update(truncated=report.truncated, damaged=report.damaged)
             if reports:
                 reports.write(to_json(dataclasses.asdict(report)) + "\n")
-            if report.errors and totals["faulty"] <= _FAULTS_SHOWN:
+            rank = totals["truncated" if report.truncated else "faulty"]
+            if report.damaged or (report.errors and rank <= _FAULTS_SHOWN):
                 cut = ", and it was not read to its end" if report.truncated else ""
                 common.say(f"{report.url}: {plural(report.errors, 'error')}{cut}: {report.first_error}")
 
@@ -61,4 +63,6 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     totals["triples"] -= skipped.total()
     faults = f"; {totals['faulty']:,} had errors, which --report lists" if totals["faulty"] else ""
     common.say(f"Wrote {plural(totals['triples'], 'triple')} from {plural(totals['documents'], 'document')}{faults}.")
-    return common.DONE
+    if totals["truncated"]:
+        common.say(f"The export is partial: {plural(totals['truncated'], 'document')} could not be read to the end.")
+    return common.FINDINGS if totals["damaged"] else common.DONE

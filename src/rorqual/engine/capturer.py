@@ -160,8 +160,8 @@ def _location(links: tuple[Link, ...]) -> str | None:
 
 
 def _lost_harvest(url: str, links: tuple[Link, ...]) -> Verdict | None:
-    from rorqual.read.rdf.sparql import ResultPage
+    from rorqual.read.data import harvest_page
 
-    page = ResultPage.at(url)
+    page = harvest_page(url)
     doubt = page.doubt_about_redirect(_location(links)) if page else None
     return Verdict("incomplete", doubt) if doubt else None

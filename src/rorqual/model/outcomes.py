@@ -24,7 +24,7 @@ FAILURES = {
     "too-large-to-read": "archived whole, but links were taken from its beginning only",
     "too-many-links": "archived whole, but its links past --max-links were left out",
     "too-nested": "archived whole, but its elements nest past the limit",
-    "incomplete": "archived whole, but the harvest of this SPARQL endpoint may be incomplete",
+    "incomplete": "archived whole, but the harvest of this SPARQL endpoint or CKAN portal may be incomplete",
     "reader-error": "archived whole, but reading it failed, crashed or hung",
     "render-error": "archived whole, but its tab crashed or hung, so it was read without scripts",
 }

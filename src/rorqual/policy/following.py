@@ -11,6 +11,7 @@ from rorqual.policy.variants import plain
 
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
 RENDER = "render"  # The reason of an offer that a tab waits for.
+HARVESTS = ("sparql", "ckan")  # The reasons of pages of which each yields the next.
 
 _ROLES = {"probe": 0, "asset": 1, "sitemap": 2, "page": 3, "data": 3}
 
@@ -94,7 +95,7 @@ def void_offer(origin: str, via: str) -> Offer:
 
 
 def leads_on_harvest(link: Link) -> bool:
-    return link.kind == "data" and link.rel == "sparql"
+    return link.kind == "data" and link.rel in HARVESTS
 
 
 def probe_offer(folder: str, via: str) -> Offer:

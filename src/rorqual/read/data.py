@@ -43,11 +43,11 @@ def read_data(
     """Add the data links to what the ordinary reader found. `stream` gives the whole decoded body."""
     url, report, linker = document.url, Report(document.url), document.linker()
     doubt = None
-    if page := sparql.ResultPage.at(url):
+    if page := harvest_page(url):
         following, doubt = page.after(head, document.body)
-        pages = [Link(following.url, "data", "sparql")] if following else []
+        pages = [Link(following.url, "data", page.rel)] if following else []
     else:
-        pages = list(_first_or_next_pages(head.status, document))
+        pages = list(_first_pages(head.status, document))
     if head.status < 300:
         quads = (quad for run in quads_of(document, stream(), size, contexts, report) for quad in run)
         for reference in _references(quads, document.settings, url):
@@ -57,7 +57,7 @@ def read_data(
             if linker.overflowed:
                 break
     is_data = bool(page) or (bool(report.formats) and not set(report.formats) & _EMBEDDED and not _is_page(document))
-    is_portal = ckan.is_portal_page(document.body)
+    is_portal = is_html(document) and ckan.is_portal_page(document.body)
     ordinary = ckan.page_links(document, reading.links) if is_portal else reading.links
     versions = [
         Link(link.target, "data") for link in ordinary if not link.language and _OTHER_VERSIONS & set(link.rel.split())
@@ -72,16 +72,23 @@ def read_data(
     return DataReading(reading._replace(links=links), is_data, problem)
 
 
+def harvest_page(url: str) -> sparql.ResultPage | ckan.SearchPage | None:
+    """Where a harvest stands, if this is a URL that we made to page through an endpoint or a portal."""
+    return sparql.ResultPage.at(url) or ckan.SearchPage.at(url)
+
+
 def _is_page(document: Document) -> bool:
     """Servers label RDF as HTML too, so the body must look the part."""
     return is_html(document._replace(media_type=None)) and is_html(document)
 
 
-def _first_or_next_pages(status: int, document: Document) -> Iterator[Link]:
+def _first_pages(status: int, document: Document) -> Iterator[Link]:
     url, body = document.url, document.body
+    if status == 200 and not is_html(document):
+        return  # A script or a template may hold all the signs of a form or a portal.
     if "query=" not in url and sparql.looks_like_endpoint(status, body):
         yield from (Link(page, "data", "sparql") for page in sparql.first_pages(url))
-    if status == 200 and (page := ckan.next_page(url, body) or ckan.first_page(url, body)):
+    if status == 200 and (page := ckan.first_page(url, body)):
         yield Link(page, "data", "ckan")
 
 

@@ -20,7 +20,7 @@ def peek(blocks: Blocks, size: int) -> tuple[bytes, Blocks]:
             seen.append(block)
             length += len(block)
     except Exception as error:
-        blocks = _raising(error)
+        blocks = failing(iter([b""]), error)
     return b"".join(seen)[:size], itertools.chain(seen, blocks)
 
 
@@ -52,8 +52,9 @@ def spooled(blocks: Blocks) -> IO[bytes]:
     return file
 
 
-def _raising(error: Exception) -> Blocks:
-    yield b""
+def failing(blocks: Blocks, error: Exception) -> Blocks:
+    """The stream, with an error in the place of its end."""
+    yield from blocks
     raise error
 
 

@@ -17,6 +17,7 @@ _FEED = 1 << 18
 _PROLOG = re.compile(
     r"""(?>[^<]++|<!--[\s\S]*?(?:-->|\Z)|<\?[^>]*+>?|<!(?>[^"'<>\[]++|"[^"]*+"|'[^']*+')*+)*+(?=<([^\s/>!?]++))"""
 )
+_START_TAG = re.compile(r"""<(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+""")
 _STRAY_AMPERSAND = re.compile(r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -41,6 +42,13 @@ def root_name(text: str) -> str | None:
     """The root element's local name, in lower case."""
     prolog = _PROLOG.match(text, 0, 100_000)
     return prolog[1].rpartition(":")[2].lower() if prolog else None
+
+
+def root_tag(text: str) -> str | None:
+    """The root element's start tag, as it is written."""
+    prolog = _PROLOG.match(text, 0, 100_000)
+    tag = _START_TAG.match(text, prolog.end()) if prolog else None
+    return tag[0] if tag else None
 
 
 def walk(text: str, visit: Visitor) -> None:

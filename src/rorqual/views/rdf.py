@@ -1,18 +1,23 @@
 """The collection as RDF, read from the archive, so every lexical form is the source's own."""
 
+import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 
-from rorqual.model.outcomes import WHOLE
+from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.scraping import ScrapeRule
+from rorqual.policy.following import leads_on_harvest
+from rorqual.read.body import MAX_READ_SIZE, DecodeError
+from rorqual.read.data import harvest_page
 from rorqual.read.document import Document
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.contexts import context_text, linked_context
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
-from rorqual.read.streams import peek
+from rorqual.read.streams import Blocks, failing
 from rorqual.store.archive.reader import DamagedRecord, MissingFile
 from rorqual.views.page import Page, Source
 from rorqual.views.scrape import LINK_ATTRIBUTES, scraped
@@ -21,6 +26,7 @@ OnReport = Callable[[Report], object]
 
 _PROV = "http://www.w3.org/ns/prov#"
 _DATE_TIME = NamedNode(f"{terms.XSD}dateTime")
+_HELD = 4 * 2**20  # A larger body is read twice, not kept in memory.
 _NEVER_RDF = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/pdf")
 
 
@@ -41,36 +47,63 @@ class Quads:
                 on_report(report)
 
     def of_page(self, page: Page, report: Report) -> Iterator[Quad]:
-        graph, own_graphs = terms.iri(page.url), set()
+        """Once the quads are used up, `report.truncated` says whether any may be missing."""
+        graph = terms.iri(page.url)
+        if page.outcome == "incomplete":
+            report.cut_short(f"the harvest may be incomplete: {page.detail}")
         try:
-            _, blocks = peek(page.stream(), 1)  # That reads the head too, so the record is opened only once.
-            document = Document(page.url, b"", *page.head.media_type(), context=linked_context(page.head))
-            for number, run in enumerate(quads_of(document, blocks, page.size or 0, self._contexts, report)):
-                scope = f"d{page.cursor}p{number}x"
-                for quad in run:
-                    subject, value, name = quad.subject, quad.object, graph
-                    if type(subject) is not NamedNode or type(value) in (BlankNode, Triple):
-                        subject, value = terms.scoped(subject, scope), terms.scoped(value, scope)
-                    if self._source_graphs and not isinstance(quad.graph_name, DefaultGraph):
-                        name = terms.scoped(quad.graph_name, scope)
-                        if self._provenance and name not in own_graphs:
-                            own_graphs.add(name)
-                            yield Quad(name, NamedNode(f"{_PROV}wasDerivedFrom"), graph)
-                    report.triples += 1
-                    yield Quad(subject, quad.predicate, value, name)
-            for quad in self._scraped(page, graph):
-                report.found("scraped")
-                report.triples += 1
-                yield quad
+            if _is_stored(page) and not _is_replaced(page):
+                yield from self._stated(page, graph, report)
         except DamagedRecord as error:
             self.unread += [page.url] if isinstance(error, MissingFile) else []
             report.cut_short(error)
-        if page.outcome == "incomplete":
-            report.cut_short(f"the harvest may be incomplete: {page.detail}")
-        if page.outcome not in WHOLE and report.formats:
-            report.cut_short(f"the download is not whole ({page.outcome})")
+            report.damaged = True
+        if harvest_page(page.url) and page.outcome != "incomplete" and not report.damaged:
+            _judge_harvest(page, report)
         if self._provenance and report.triples:
             yield from _provenance(graph, page)
+
+    def _stated(self, page: Page, graph: NamedNode, report: Report) -> Iterator[Quad]:
+        own_graphs = set()
+        blocks = self._checked_body(page)
+        document = Document(page.url, b"", *page.head.media_type(), context=linked_context(page.head))
+        for number, run in enumerate(quads_of(document, blocks, page.size or 0, self._contexts, report)):
+            scope = f"d{page.cursor}p{number}x"
+            for quad in run:
+                subject, value, name = quad.subject, quad.object, graph
+                if type(subject) is not NamedNode or type(value) in (BlankNode, Triple):
+                    subject, value = terms.scoped(subject, scope), terms.scoped(value, scope)
+                if self._source_graphs and not isinstance(quad.graph_name, DefaultGraph):
+                    name = terms.scoped(quad.graph_name, scope)
+                    if self._provenance and name not in own_graphs:
+                        own_graphs.add(name)
+                        yield Quad(name, NamedNode(f"{_PROV}wasDerivedFrom"), graph)
+                report.triples += 1
+                yield Quad(subject, quad.predicate, value, name)
+        for quad in self._scraped(page, graph):
+            report.found("scraped")
+            report.triples += 1
+            yield quad
+
+    def _checked_body(self, page: Page) -> Blocks:
+        """A record's checksum is at its end, and what a damaged one gives before that may be made up."""
+        assert page.capture is not None
+        if (page.size or 0) > _HELD:
+            deque(self._source.archive.payload(page.capture), maxlen=0)
+        blocks = page.stream()  # That reads the head too, so a small record is opened only once.
+        held: list[bytes] = []
+        size = 0
+        try:
+            while size <= _HELD and (block := next(blocks, None)) is not None:
+                held.append(block)
+                size += len(block)
+        except DecodeError as error:
+            return failing(iter(held), error)
+        blocks = itertools.chain(held, blocks)
+        if page.outcome in WHOLE and page.status != 206:
+            return blocks
+        cause = "status 206" if page.outcome in WHOLE else page.outcome
+        return failing(blocks, DecodeError(f"the download is not whole ({cause})"))
 
     def _scraped(self, page: Page, graph: NamedNode) -> Iterator[Quad]:
         for rule, values in scraped(page, self._rules):
@@ -85,11 +118,31 @@ class Quads:
 
 
 def may_hold_rdf(page: Page) -> bool:
-    if page.outcome == "incomplete":
-        return True
-    is_stored = page.warc is not None and bool(page.size) and (page.status or 0) // 100 == 2
+    """Also true of a page that should have held some, so that its loss is reported."""
+    if harvest_page(page.url):
+        return page.outcome in FAILURES or _is_stored(page)
     is_media = page.role != "data" and (page.content_type or "").startswith(_NEVER_RDF)
-    return is_stored and page.role not in ("robots", "probe") and not is_media
+    return _is_stored(page) and page.role not in ("robots", "probe") and not is_media
+
+
+def _is_stored(page: Page) -> bool:
+    """A download that was stopped before its first byte counts."""
+    is_empty = not page.size and page.outcome in WHOLE
+    return page.warc is not None and (page.status or 0) // 100 == 2 and not is_empty
+
+
+def _is_replaced(page: Page) -> bool:
+    """A page too large for the crawl to read was asked for again in parts, which hold the same."""
+    return (page.size or 0) > MAX_READ_SIZE and bool(harvest_page(page.url)) and any(map(leads_on_harvest, page.links))
+
+
+def _judge_harvest(page: Page, report: Report) -> None:
+    """A page of a harvest that failed loses nothing if a smaller one was asked for in its place."""
+    if any(map(leads_on_harvest, page.links)):
+        if report.truncated:
+            report.made_up_for()
+    elif page.outcome not in WHOLE and not report.truncated:
+        report.cut_short(f"the harvest ended at this page ({page.outcome})")
 
 
 def _provenance(graph: NamedNode, page: Page) -> Iterator[Quad]:

@@ -3,14 +3,21 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+from rorqual.model.http import Head
 from rorqual.model.records import Link
+from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.urls import origin_of, target_of
+from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document
 
-# The default order shifts as datasets change, and a portal may give fewer rows than are asked for.
-_SEARCH = "api/3/action/package_search?rows=1000&sort=id%20asc&start="
+PAGE_SIZE = 1000
+
+_SEARCH = re.compile(r"api/3/action/package_search\?rows=(\d{1,4})&sort=id%20asc&start=(\d{1,15})$")
+_REFUSAL = re.compile(rb'"success"\s*+:\s*+false')
+_TOO_MUCH = (413, 500, 502, 504)
 _GENERATOR = re.compile(rb"""<meta\b(?=[^<>]*name=["']?generator)[^<>]*content=["']?ckan\b""")
 _SITE_ROOT = re.compile(rb"""(?:name="site-root"\s+content|data-site-root)="(?:https?://[^/"]*)?(/[^"?#]*)\"""")
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -28,6 +35,62 @@ _SIDE_PAGE = re.compile(
 _PORTAL_PATH = re.compile(r"(?<=/)(?:(?:dataset|organization|group|about|user|api)(?:/.*)?)?(?:\?.*)?$")
 
 
+class SearchPage(NamedTuple):
+    """A page of `package_search`. A portal may give fewer rows than are asked for."""
+
+    root: str
+    rows: int = PAGE_SIZE
+    start: int = 0
+
+    @property
+    def rel(self) -> str:
+        return "ckan"
+
+    @property
+    def url(self) -> str:
+        # The default order shifts as datasets change.
+        return f"{self.root}api/3/action/package_search?rows={self.rows}&sort=id%20asc&start={self.start}"
+
+    @classmethod
+    def at(cls, url: str) -> "SearchPage | None":
+        found = _SEARCH.search(url)
+        return cls(url[: found.start()], int(found[1]), int(found[2])) if found else None
+
+    def after(self, head: Head, body: bytes) -> "tuple[SearchPage | None, str | None]":
+        """The page to ask for next, and why the harvest may be incomplete."""
+        try:
+            result = json.loads(body, strict=False)["result"] if head.status == 200 else {}
+            given = len(result["results"])
+            count = int(result["count"])
+        except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+            return self._retreat(head.status, body)
+        if self.start + given >= count:
+            return None, None
+        if not given:
+            return None, f"the portal counts {count:,} datasets, and gives none past the first {self.start:,}"
+        # A few large datasets should not slow the rest of the harvest, at one Crawl-delay a page.
+        has_room = 10 * self.rows < PAGE_SIZE and 20 * len(body) < MAX_READ_SIZE
+        return SearchPage(self.root, 10 * self.rows if has_room else self.rows, self.start + given), None
+
+    def doubt_about_redirect(self, location: str | None) -> str | None:
+        """At the first page, a redirect to anything else only says that the API is closed."""
+        moved = self.at(location or "")
+        if not self.start or (moved and moved.start == self.start):
+            return None
+        return f"the page of datasets past the first {self.start:,} redirects to {location or 'nowhere'}"
+
+    def _retreat(self, status: int, body: bytes) -> "tuple[SearchPage | None, str | None]":
+        """A page that is cut, past a size limit, or too much work for the server is asked for again, smaller."""
+        is_cut = status == 200 and body.lstrip()[:1] in (b"{", b"") and not _REFUSAL.search(body, 0, 4000)
+        if (is_cut or status in _TOO_MUCH) and self.rows > 1:
+            return self._replace(rows=max(self.rows // 10, 1)), None
+        if is_cut and len(body) >= MAX_READ_SIZE:
+            return self._replace(start=self.start + 1), f"dataset {self.start + 1:,} is over {MAX_READ_SIZE:,} bytes"
+        if not self.start and not is_cut and status not in PASSING_STATUSES:
+            return None, None  # The API is closed, and the datasets come from the catalogue or the pages.
+        return None, f"no whole page of datasets came past the first {self.start:,} (status {status})"
+
+
 def is_portal_page(html: bytes) -> bool:
     start = html[:20_000].lower()
     return b"ckan" in start and bool(_GENERATOR.search(start))
@@ -35,17 +98,7 @@ def is_portal_page(html: bytes) -> bool:
 
 def first_page(url: str, html: bytes) -> str | None:
     """The first page of the API, if this HTML page is a portal's."""
-    return site_root(url, html) + _SEARCH + "0" if is_portal_page(html) else None
-
-
-def next_page(url: str, body: bytes) -> str | None:
-    start, mark, offset = url.rpartition(_SEARCH)
-    try:
-        result = json.loads(body, strict=False)["result"] if mark else {}
-        following = int(offset) + len(result["results"])
-        return f"{start}{mark}{following}" if result["results"] and following < result["count"] else None
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return None
+    return SearchPage(site_root(url, html)).url if is_portal_page(html) else None
 
 
 def page_links(document: Document, links: Sequence[Link]) -> list[Link]:

@@ -18,6 +18,7 @@ from rorqual.read.tree import readable_text
 _DCT = "http://purl.org/dc/terms/"
 _SAME_AS = NamedNode("http://www.w3.org/2002/07/owl#sameAs")
 _HELP = re.compile(r'"help"\s*+:\s*+"[^"]*/action\\?/help_show\?name=')
+_ACTION = re.compile(r"/api/(?:3/)?action/")
 _SUCCESS = re.compile(r'"success"\s*+:\s*+true')
 _DATASET = {
     "title": "title",
@@ -29,11 +30,13 @@ _DATASET = {
 _RESOURCE = {"name": "title", "description": "description", "format": "format"}
 
 
-def is_reply(start: str) -> bool:
+def is_reply(start: str, url: str) -> bool:
     """The keys come in any order, so `success` may lie far beyond the start."""
     if start.lstrip()[:1] != "{":
         return False
-    return bool(_HELP.search(start) or (_SUCCESS.search(start) and '"result"' in start))
+    # Other APIs answer with `success` and `result` too. Old versions of CKAN have no URL in `help`.
+    is_of_ckan = '"help"' in start or bool(_ACTION.search(url))
+    return bool(_HELP.search(start) or (is_of_ckan and _SUCCESS.search(start) and '"result"' in start))
 
 
 def dataset_quads(body: bytes, url: str, report: Report) -> Iterator[Quad]:

@@ -28,6 +28,15 @@ _MICROFORMAT_SIGN = re.compile(
 )
 _BEARS_ON_HEAD = (b"ld+json", b"<base", b"<html")
 _XML_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<\?xml")
+_BETWEEN = rb"(?:\xef\xbb\xbf|\s++|<\?[^>]*+>|<!--[\s\S]*?-->)*+"
+_OPENING = re.compile(
+    _BETWEEN
+    + rb"(<!doctype[^>\[]*+(?:\[[^\]]*+\]\s*+)?>)?"
+    + _BETWEEN
+    + rb"""(<html(?:[^"'>]++|"[^"]*+"|'[^']*+')*+)?"""
+)
+_ATTRIBUTE = re.compile(rb"""(?<=[\s"'])([^\s="']++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
+_VERSION = re.compile(rb"x?html(?: 4\.01)?\+rdfa(?: 1\.\d)?")
 _SELF_CLOSED = re.compile(
     r"""<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)\b)([\w:.-]++)"""
     r"""(?>[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+/>"""
@@ -40,9 +49,9 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     """One run of quads for each syntax that the page uses."""
     is_ascii_based = b"\0" not in document.body[:100]
     source = (document.body if is_ascii_based else html_text(document)[0].encode()).lower()
-    start = source[:2000]
     has_json, has_items = b"ld+json" in source, b"itemscope" in source
-    declares_rdfa = b"+rdfa" in start
+    version = _rdfa_version(source)
+    declares_rdfa = bool(version)
     has_rdfa = declares_rdfa or any(sign.search(source) for sign in _RDFA_SIGNS)
     has_classes, is_dataset = _MICROFORMAT_SIGN.search(source), ckan_dcat.is_dataset_page(document.body)
     needs_body = has_items or has_classes or is_dataset or declares_rdfa
@@ -52,7 +61,7 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     if len(text) > MAX_TREE_TEXT:
         report.cut_short(f"a page is read for data up to {MAX_TREE_TEXT:,} characters")
     text = text[:MAX_TREE_TEXT]
-    is_xhtml = "xhtml" in (document.media_type or "") or declares_rdfa or bool(_XML_DECLARATION.match(start))
+    is_xhtml = "xhtml" in (document.media_type or "") or declares_rdfa or bool(_XML_DECLARATION.match(source))
     root = None if needs_body else _head_alone(text, source, is_xhtml)
     if root is None:
         root = _tree(text := _tidied(text, is_xhtml))
@@ -62,9 +71,11 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     elements = [(node, node.attributes) for node in {node.mem_id: node for node in nodes}.values()]
     base = _base(elements, document.url)
     if has_json:
-        yield itertools.chain.from_iterable(json_quads(script, base, contexts, report) for script in _scripts(elements))
+        blocks = (json_quads(script, base, contexts, report, is_labelled=True) for script in _scripts(elements))
+        yield itertools.chain.from_iterable(blocks)
     if has_rdfa:
-        reader = rdfa.Rdfa(document.url, base, report, is_1_0=b"+rdfa 1.0" in start, is_xhtml1=b"xhtml+rdfa" in start)
+        is_1_0 = version.endswith(b"1.0")
+        reader = rdfa.Rdfa(document.url, base, report, is_1_0=is_1_0, is_xhtml1=version.startswith(b"xhtml"))
         yield _guarded("rdfa", lambda: reader.quads(elements), report)
     if has_items:
         yield _guarded("microdata", lambda: microdata.Microdata(root, base, report).quads(elements), report)
@@ -72,6 +83,18 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
         yield _guarded("microformats", lambda: microformat_quads(text, document.url), report)
     if is_dataset:
         yield _guarded("ckan-page", lambda: ckan_dcat.page_quads(root, document.url), report)
+
+
+def _rdfa_version(source: bytes) -> bytes:
+    """Such as `xhtml+rdfa 1.0`, if the root's `version` or else the doctype says so. `source` is in lower case."""
+    opening = _OPENING.match(source)
+    assert opening is not None
+    doctype, root = opening.groups(default=b"")
+    if b"+rdfa" not in doctype and b"+rdfa" not in root:
+        return b""
+    stated = b"".join(value for name, value in _ATTRIBUTE.findall(root) if name == b"version")
+    version = _VERSION.search(stated) or _VERSION.search(doctype)
+    return version[0] if version else b""
 
 
 def _tidied(text: str, is_xhtml: bool) -> str:

@@ -12,21 +12,43 @@ from rorqual.read.rdf.report import Report
 
 MAX_SIZE = 64 * 2**20  # These formats are read whole.
 
+_IRI_STARTS = ("http://", "https://", "urn:")
+
 
 def json_quads(
-    text: bytes | str, base: str, contexts: Contexts, report: Report, linked: str | None = None
+    text: bytes | str, base: str, contexts: Contexts, report: Report, linked: str | None = None, *, is_labelled: bool
 ) -> Iterator[Quad]:
-    """`linked` is a context from outside the text."""
+    """`linked` is a context from outside the text. `is_labelled` means that it is said to be JSON-LD."""
     try:
         value = json.loads(text, strict=False)  # Pages put raw line breaks into strings.
         if _is_rdf_json(value):
             return _rdf_json(value, report)
+        if not linked and not _is_json_ld(value, is_labelled):
+            return iter(())
         report.found("json-ld")
         whole = Inliner(contexts, report).self_contained(_under(linked, value) if linked else value, base)
     except (ValueError, RecursionError) as error:
         report.cut_short(f"bad JSON: {error}")
         return iter(())
     return _json_ld(whole, base, report)
+
+
+def _is_json_ld(value: Any, is_labelled: bool) -> bool:
+    """Any JSON can be run as JSON-LD, which makes a predicate of each key with a colon, and a class of each `@type`."""
+    nodes = [node for node in (value if isinstance(value, list) else [value]) if isinstance(node, dict)]
+    return any("@context" in node or _is_node(node, is_labelled) for node in nodes)
+
+
+def _is_node(node: dict[str, Any], is_labelled: bool) -> bool:
+    """With no context, a node's names must be whole IRIs."""
+    if "@graph" in node:
+        return _is_json_ld(node["@graph"], is_labelled)
+    types = node.get("@type")
+    names = [*node, *(types if isinstance(types, list) else [types])]
+    has_iri = any(isinstance(name, str) and name.startswith(_IRI_STARTS) for name in names)
+    if is_labelled:
+        return has_iri or terms.is_absolute(str(node.get("@id")))
+    return has_iri and ("@id" in node or "@type" in node or all(map(terms.is_absolute, node)))
 
 
 def _under(context: str, value: Any) -> dict[str, Any]:
@@ -58,7 +80,8 @@ def _is_rdf_json(value: object) -> bool:
     subject, properties = next(iter(value.items()), ("", None)) if isinstance(value, dict) else ("", None)
     objects = next(iter(properties.values()), None) if isinstance(properties, dict) and ":" in subject else None
     return isinstance(objects, list) and any(
-        isinstance(each, dict) and {"type", "value"} <= set(each) for each in objects
+        isinstance(each, dict) and "value" in each and each.get("type") in ("uri", "literal", "bnode", "triple")
+        for each in objects
     )
 
 

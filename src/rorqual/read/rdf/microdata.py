@@ -10,6 +10,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from selectolax.lexbor import LexborNode
 
 from rorqual.read.rdf import terms
+from rorqual.read.rdf.rdfa_names import customary
 from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.terms import TYPE, XSD
 from rorqual.read.tree import Attributes, Element
@@ -95,7 +96,11 @@ class Microdata:
         return found
 
     def _predicates(self, names: str | None, namespace: str) -> list[NamedNode]:
-        return [node for name in _words(names) if (node := self._iri(name if ":" in name else namespace + name))]
+        nodes = (
+            (customary(name) or self._iri(name)) if ":" in name else self._iri(namespace + name)
+            for name in _words(names)
+        )
+        return list(filter(None, nodes))
 
     def _iri(self, text: str) -> NamedNode | None:
         node = terms.iri_or_none(text)

@@ -69,7 +69,7 @@ def _runs(
     if format and (format != "csv" or sparql.ResultPage.at(document.url)):
         yield results.result_quads(_whole(blocks, json.MAX_SIZE, report), format, report)
         return
-    if ckan_dcat.is_reply(text):
+    if ckan_dcat.is_reply(text, document.url):
         yield ckan_dcat.dataset_quads(_whole(blocks, json.MAX_SIZE, report), document.url, report)
         return
     syntax = "json" if document.context else sniff.syntax_of(text, name, document.media_type)
@@ -78,21 +78,22 @@ def _runs(
         return
     blocks = _as_utf8(blocks, charset, has_mark=start.startswith(codecs.BOM_UTF8))
     if syntax == "json":
-        yield json.json_quads(_whole(blocks, json.MAX_SIZE, report), base, contexts, report, document.context)
+        is_labelled = document.media_type == "application/ld+json" or name.endswith(".jsonld")
+        content = _whole(blocks, json.MAX_SIZE, report)
+        yield json.json_quads(content, base, contexts, report, document.context, is_labelled=is_labelled)
     elif syntax == "rdf/xml":
         yield rdf_xml(blocks, base, xml.root_name(text) or "", report)
     elif syntax == "trix":
         yield trix(blocks, report)
+    elif syntax == "n3":
+        yield turtle.n3(blocks, base, report)
     elif syntax:
-        yield (
-            turtle.turtle(blocks, base, report, is_n3=True)
-            if syntax == "n3"
-            else turtle.statements(blocks, base, report)
-        )
-    elif start.strip() and document.media_type in sniff.LABELS:
-        report.cut_short(f"it is sent as {document.media_type}, but does not begin like RDF")
-    elif len(start) < sniff.HEAD:
-        _whole(blocks, sniff.HEAD, report)  # It may be unrecognisable because it is damaged.
+        yield turtle.statements(blocks, base, report)
+    else:
+        if len(start) < sniff.HEAD:
+            _whole(blocks, MAX_READ_SIZE, report)  # It may be unrecognisable because it is damaged.
+        if sniff.is_labelled(document.media_type) and sniff.preamble(text) < len(text):
+            report.error(f"it is sent as {document.media_type}, but does not begin like RDF")
 
 
 def _page_runs(document: Document, blocks: Blocks, contexts: Contexts, report: Report) -> Iterator[Iterator[Quad]]:

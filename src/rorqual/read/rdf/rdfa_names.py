@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from pyoxigraph import NamedNode
+
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.terms import RDF, XSD
 
@@ -49,6 +51,24 @@ PREFIXES = {
     "xhv": XHV,
     "xml": f"{_W3}XML/1998/namespace",
     "xsd": XSD,
+}
+# Pages use these without declaring them, as the sites that read them ask for no declaration.
+_CUSTOMARY_PREFIXES = {
+    **{
+        name: f"http://ogp.me/ns/{name}#"
+        for name in (
+            *("al", "article", "book", "books", "business", "fb", "fitness", "game", "music"),
+            *("payment", "place", "product", "profile", "restaurant", "video", "website"),
+        )
+    },
+    "og": PREFIXES["og"],
+    "twitter": "https://dev.twitter.com/cards#",
+    "bibo": "http://purl.org/ontology/bibo/",
+    "content": "http://purl.org/rss/1.0/modules/content/",
+    "dct": PREFIXES["dcterms"],
+    "doap": "http://usefulinc.com/ns/doap#",
+    "geo": f"{_W3}2003/01/geo/wgs84_pos#",
+    "sioct": "http://rdfs.org/sioc/types#",
 }
 _CORE_TERMS = {"describedby": f"{_W3}2007/05/powder-s#describedby", "license": f"{XHV}license", "role": f"{XHV}role"}
 _XHTML_TERMS = {
@@ -119,7 +139,7 @@ class Names:
 
     def _name(self, word: str, takes_terms: bool) -> Any:
         if ":" in word:
-            return self._curie(word) or (None if self._is_1_0 else terms.iri_or_none(word))
+            return self._curie(word) or (None if self._is_1_0 else customary(word) or terms.iri_or_none(word))
         if not _TERM.fullmatch(word) or (self._is_1_0 and not takes_terms):
             return None
         if self.vocabulary:
@@ -136,6 +156,13 @@ class Names:
         if not colon or not namespace or reference.startswith("//"):
             return None
         return terms.iri_or_none(terms.join(self._url, namespace + reference))
+
+
+def customary(name: str) -> NamedNode | None:
+    """A property or a type with a prefix that everyone knows. Not for resources: `geo:48,16` is a URI as it stands."""
+    prefix, _, reference = name.partition(":")
+    namespace = _CUSTOMARY_PREFIXES.get(prefix.lower())
+    return terms.iri_or_none(namespace + reference) if namespace and not reference.startswith("//") else None
 
 
 @lru_cache(maxsize=32)

@@ -14,8 +14,9 @@ from rorqual.read.rdf import terms
 from rorqual.read.rdf.json import rdf_json_term
 from rorqual.read.rdf.report import Report
 
+_EMPTY_HEAD = r'\s*+\{\s*+"head"\s*+:\s*+\{\s*+\}\s*+,\s*+"results"'
 _SIGNS = {
-    "json": re.compile(r'\s*+\{\s*+"(?:head|results)"\s*+:'),
+    "json": re.compile(r'\s*+\{\s*+"(?:head|results)"\s*+:\s*+\{[^{}]*?"(?:vars|bindings)"\s*+:|' + _EMPTY_HEAD),
     "xml": re.compile(r"(?>\s++|<\?[^>]*+>|<!--.*?-->)*+<(?:\w++:)?sparql\s[^>]*?2005/sparql-results#", re.DOTALL),
     "tsv": re.compile(r"\?\w++(?>\t\?\w++)++(?:\r?\n|\Z)"),
     "csv": re.compile(r'"?s"?,"?p"?,"?o"?(?:,"?g"?)?(?:\r?\n|\Z)'),

@@ -14,10 +14,17 @@ from rorqual.model.http import Head
 from rorqual.read.rdf import results
 
 PAGE_SIZE, LEAST_PAGE_SIZE = 10_000, 100
+MAX_WAITS = 5  # How often a page is asked for anew, with all its retries, while the endpoint says that it is busy.
 
-_POSITION = re.compile(r"LIMIT (\d{1,9}) OFFSET (\d{1,15}) #rorqual (\w*)$")
-_FORM = re.compile(rb"""(?i)<(?:textarea|input)\b[^<>]*\bname=["']?query\b|yasgui|yasqe""")
+_POSITION = re.compile(r"LIMIT (\d{1,9}) OFFSET (\d{1,15}) #rorqual (\w*)(?:-(\d))?$")
+# A field for the query, or the markup or the call that starts an editor. Its name in the text is no sign.
+_FORM = re.compile(
+    rb"""(?i)<(?:textarea|input)\b[^<>]*\bname=["']?query\b"""
+    rb"|<(?:script|link|div|textarea)\b[^<>]*yas(?:gui|qe)|yas(?:gui|qe)(?:\.\w++)?\("
+)
 _FUSEKI = {404: b"Service Description: /", 400: b"No endpoint for request"}  # At a service, and at its dataset.
+# Blazegraph in triples mode, and stores on rdflib's plain graph.
+_NO_NAMED_GRAPHS = re.compile(rb"QuadsOperationInTriplesMode|not supported in triples mode|requiring a dataset")
 _COMPLAINT = re.compile(rb"(?i)sparql|query")
 
 
@@ -28,6 +35,11 @@ class ResultPage(NamedTuple):
     offset: int = 0
     is_sorted: bool = True
     previous: str = ""  # A digest of the page before, which shows an endpoint that ignores OFFSET.
+    waits: int = 0  # It makes a new URL of a page that has used up its retries.
+
+    @property
+    def rel(self) -> str:
+        return "sparql"
 
     @property
     def url(self) -> str:
@@ -35,6 +47,7 @@ class ResultPage(NamedTuple):
         # Virtuoso refuses to sort past 10,000 rows unless the sorting is in a subquery.
         where = f"{{ SELECT {names} WHERE {{ {pattern} }} ORDER BY {names} }}" if self.is_sorted else pattern
         query = f"SELECT {names} WHERE {{ {where} }} LIMIT {self.limit} OFFSET {self.offset} #rorqual {self.previous}"
+        query += f"-{self.waits}" if self.waits else ""
         return f"{self.endpoint}{'&' if '?' in self.endpoint else '?'}query={quote(query, safe='')}"
 
     @classmethod
@@ -42,9 +55,8 @@ class ResultPage(NamedTuple):
         endpoint, _, rest = url.rpartition("query=")
         query = parse_qs(f"query={rest}").get("query", [""])[0] if "%23rorqual" in rest else ""
         if position := _POSITION.search(query):
-            return cls(
-                endpoint[:-1], "GRAPH" in query, int(position[1]), int(position[2]), "ORDER" in query, position[3]
-            )
+            limit, offset, previous, waits = position.groups(default="0")
+            return cls(endpoint[:-1], "GRAPH" in query, int(limit), int(offset), "ORDER" in query, previous, int(waits))
         return None
 
     def after(self, head: Head, body: bytes) -> "tuple[ResultPage | None, str | None]":
@@ -63,7 +75,7 @@ class ResultPage(NamedTuple):
         doubt = "results in CSV have no datatypes or languages" if format == "csv" else None
         if self.offset and not self.is_sorted:
             doubt = "unsorted pages may skip or repeat rows"
-        return self._replace(offset=self.offset + len(rows), previous=digest), doubt
+        return self._replace(offset=self.offset + len(rows), previous=digest, waits=0), doubt
 
     def doubt_about_redirect(self, location: str | None) -> str | None:
         """A redirect goes on with the harvest only if it keeps the query."""
@@ -74,7 +86,16 @@ class ResultPage(NamedTuple):
 
     def _retreat(self, head: Head, body: bytes, *, is_unreadable: bool) -> "tuple[ResultPage | None, str | None]":
         status = head.status
-        is_refused = 400 <= status < 500 or is_unreadable
+        # These two say nothing against the query, so the harvest stays where it is.
+        is_busy = status == 429 or (status == 503 and "retry-after" in head)
+        is_barred = status in (401, 403) and self.offset > 0
+        if is_busy and self.waits < MAX_WAITS:
+            return self._replace(waits=self.waits + 1), None
+        if is_busy or is_barred:
+            return None, f"the endpoint turned the harvest away at offset {self.offset:,} (status {status})"
+        if self.of_named_graphs and not self.offset and _NO_NAMED_GRAPHS.search(body, 0, 20_000):
+            return None, None
+        is_refused = (400 <= status < 500 and status not in (408, 413)) or is_unreadable
         if not self.offset and (status == 404 or (is_unreadable and looks_like_endpoint(status, body))):
             return None, None  # It only looked like an endpoint: with a query it shows the same form.
         if self.limit > LEAST_PAGE_SIZE and not is_refused:

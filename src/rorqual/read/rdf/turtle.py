@@ -14,6 +14,7 @@ from rorqual.read.streams import Blocks, as_file
 MAX_LINE = 16 * 2**20
 
 _CHUNK = 1 << 18
+_STUMP = re.compile(rb"(?<=\s)[^\s#]*+(?<=[\w:\x80-\xff-])\Z")
 _TURTLE_SIGN = re.compile(
     rb"(?im)^[ \t]*+(?:@?prefix\s|@?base\s|graph\s|[\[{(]|(?:<[^<>\n]*+>|_:\S++)[ \t]*+(?:a\s|\{|\r?$))"
     rb"|[>\"][ \t]*+[;,][ \t]*+\r?$"
@@ -28,15 +29,19 @@ def statements(blocks: Blocks, base: str, report: Report) -> Iterator[Quad]:
             quads = list(parse(chunk, RdfFormat.N_QUADS))
         except SyntaxError:
             if _is_turtle(chunk, base):
-                yield from turtle(itertools.chain([chunk], chunks), base, report)
+                yield from _turtle(itertools.chain([chunk], chunks), base, report)
                 return
-            quads = [quad for line in chunk.splitlines() for quad in _line(line, base, report)]
+            quads = [quad for line in chunk.splitlines(keepends=True) for quad in _line(line, base, report)]
         if quads:
             report.found("n-triples" if isinstance(quads[0].graph_name, DefaultGraph) else "n-quads")
         yield from quads
 
 
-def turtle(blocks: Blocks, base: str, report: Report, *, is_n3: bool = False) -> Iterator[Quad]:
+def n3(blocks: Blocks, base: str, report: Report) -> Iterator[Quad]:
+    return _turtle(_whole_lines(blocks, report), base, report, is_n3=True)
+
+
+def _turtle(blocks: Blocks, base: str, report: Report, *, is_n3: bool = False) -> Iterator[Quad]:
     """TriG, of which Turtle is a part. After an error the parser picks up at the next statement."""
     report.found("n3" if is_n3 else "turtle")
     parser = parse(as_file(blocks), RdfFormat.N3 if is_n3 else RdfFormat.TRIG, base_iri=base, lenient=True)
@@ -72,7 +77,8 @@ def _line(line: bytes, base: str, report: Report) -> list[Quad]:
                 return list(map(checked, parse(line, format, base_iri=base, lenient=True)))
             except (SyntaxError, ValueError):
                 continue
-        report.error(f"{line[:100].decode(errors='replace')!r}: {first.msg.partition(': ')[2]}")
+        note = report.error if line.endswith((b"\n", b"\r", b".")) else report.cut_short
+        note(f"{line.rstrip()[:100].decode(errors='replace')!r}: {first.msg.partition(': ')[2]}")
         return []
 
 
@@ -93,4 +99,6 @@ def _whole_lines(blocks: Blocks, report: Report) -> Blocks:
     except DecodeError as error:
         report.cut_short(error)
         del pending[pending.rfind(b"\n") + 1 :]
-    yield bytes(pending)
+    # The parser would take the stump of a name or a number for the whole. An open IRI shows it that the file is cut.
+    stump = _STUMP.search(pending, max(0, len(pending) - 1000))
+    yield bytes(pending[: stump.start()] + b"<" if stump else pending)
