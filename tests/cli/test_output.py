@@ -19,6 +19,7 @@ COMMANDS = [
     "graph --format csv -o",
     "check --format json -o",
     "discover names.txt -o",
+    "discover names.txt -d",
     "lab serve --hosts 1 --max-time 0.001 --log",
     "lab serve --hosts 1 --max-time 0.001 --truth",
     "lab experiment freshness --pages 10 --report",

@@ -80,7 +80,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _check(target: Path | None, file: str | None, folder: Folder) -> None:
     """Before the probes, which may take hours."""
-    refuse_own(folder.path)
     if target:
         refuse_own(target, folder)
     if target and target.resolve() == (folder.path / discovery.MEMORY).resolve():

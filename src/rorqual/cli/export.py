@@ -121,7 +121,7 @@ def _rows(
 ) -> tuple[Iterator[Mapping[str, Any]], Sequence[str]]:
     if arguments.what == "pages":
         check_selector(arguments.select)
-        pages = collection.pages(marks=arguments.marks, **select)
+        pages = _noting(collection.pages(marks=arguments.marks, **select), losses)
         if arguments.text:
             return (row_with_text(page, arguments.select, losses) for page in pages), (*PAGE_FIELDS, *TEXT_FIELDS)
         return (page.as_dict() for page in pages), PAGE_FIELDS

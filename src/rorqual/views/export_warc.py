@@ -15,6 +15,7 @@ from rorqual.model.http import Head, Spool
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Original, Place
 from rorqual.policy.variants import plain
+from rorqual.store import logins
 from rorqual.store.archive import records
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.storage import Storage
@@ -111,6 +112,7 @@ class WarcExport:
         self._out = out
         self._bodies = _Bodies(scratch)
         self._losses = losses
+        self._is_logged_in = logins.is_logged_in(storage.folder, storage.catalog)
         self.size = sum(map(out.write, records.warcinfo(name, time.time(), about)))
 
     def add(self, capture: Capture, role: str) -> Written | None:
@@ -140,24 +142,29 @@ class WarcExport:
             following = [b"".join(record.bytes_up_to(each)) for each in ends]
         if record.fields.get("WARC-Record-ID") != capture.record_id:
             raise DamagedRecord(record.place, "another record is in its place")
-        head = self._confirmed_head(capture) if capture.stands_for else record.bare_head or Head(raw)
+        fields = record.fields
+        head = record.bare_head or Head(raw)
+        if capture.stands_for:
+            head, redacted = self._confirmed_head(capture)
+            fields = fields | ({records.REDACTED: redacted} if redacted else {})
         if not following[0] and (self._storage.files.size(capture.warc) or 0) >= end:
             del following[0]  # Not every capture has a request.
         return _Response(
-            record.fields,
+            fields,
             head,
             record.bare_head is not None,
             None if capture.stands_for or capture.body_warc else payload,
             following,
         )
 
-    def _confirmed_head(self, capture: Capture) -> Head:
+    def _confirmed_head(self, capture: Capture) -> tuple[Head, str | None]:
+        """Of the response that a 304 stands for, with what was redacted in it."""
         whole = self._storage.catalog.captures.response_of(capture)
         with self._storage.archive.record_at(Place(whole.warc or "", whole.start or 0)) as record:
             raw, blocks = record.http_message()
             for _ in blocks:  # The checksum comes last.
                 pass
-        return record.bare_head or Head(raw)
+        return record.bare_head or Head(raw), record.fields.get(records.REDACTED)
 
     def _write(self, response: _Response, capture: Capture, role: str) -> Written:
         key = self._key_of(capture, response.head)
@@ -173,6 +180,8 @@ class WarcExport:
         head = codings.head_of_decoded(response.head, body.size) if body.is_decoded else response.head.raw
         start = b"" if response.is_bare else head
         fields = f"{_kept_fields(response, capture, role)}WARC-Payload-Digest: {body.digest}\r\n"
+        if self._is_logged_in:
+            fields, start = records.without_credentials(fields, start)
         if payload is None:
             parts = records.record(f"WARC-Type: revisit\r\n{fields}{records.referring_to(body.original)}", start)
         else:

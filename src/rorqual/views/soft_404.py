@@ -10,6 +10,7 @@ from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.database import scalar
 from rorqual.views.page import Page, Source
+from rorqual.views.salvage import Losses
 from rorqual.views.similar import words_of
 
 # A template is most of any page, so the words of the probe's answer must nearly all be there.
@@ -23,18 +24,18 @@ class _Looks(NamedTuple):
 
 
 class Soft404s:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, losses: Losses | None = None) -> None:
         self._source = source
+        self._losses = losses or Losses()
         self._probe_on = lru_cache(_REMEMBERED_HOSTS)(self._find_probe)
         self._probe = lru_cache(_REMEMBERED_PROBES)(self._read_probe)
         self._looks_of = lru_cache(_REMEMBERED_PROBES)(lambda number: _looks(self._read_probe(number)))
 
     def mark(self, page: Page) -> None:
         if page.role == "page" and page.status is not None and not page.source:
-            try:
+            page.soft_404 = None
+            with self._losses.noting(page.url):
                 page.soft_404 = self._resembles_probe(page)
-            except DamagedRecord:
-                page.soft_404 = None
 
     def _find_probe(self, host: str) -> int | None:
         """The capture of its answer, unless that was an honest error."""
@@ -49,7 +50,7 @@ class Soft404s:
     def _read_probe(self, number: int) -> Page:
         return self._source.page(None, self._source.catalog.captures.one(number))
 
-    def _resembles_probe(self, page: Page) -> bool:
+    def _resembles_probe(self, page: Page) -> bool | None:
         # Some sites answer every unknown URL with their home page, which itself is real.
         if not page.depth or target_of(page.url) == "/" or not (number := self._probe_on(host_of(page.url))):
             return False
@@ -59,7 +60,12 @@ class Soft404s:
             return page.location == probe.location
         if page.content_type not in HTML_TYPES or _words(page.title, page) != _words(probe.title, probe):
             return False
-        expected, actual = self._looks_of(number), _looks(page)
+        try:
+            expected = self._looks_of(number)
+        except DamagedRecord:
+            self._losses.add(probe.url)
+            return None
+        actual = _looks(page)
         missing, extra = expected.words - actual.words, actual.words - expected.words
         size = len(expected.words)
         return (

@@ -18,6 +18,7 @@ from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Settings
 from rorqual.model.text import read_file
 from rorqual.model.units import parse_duration
 from rorqual.store.folder import Folder, storage_errors
+from rorqual.store.own_files import refuse_own
 
 __all__ = ["Discovery", "Listing", "Site", "discover", "read_listing"]
 
@@ -68,6 +69,7 @@ def discover(
     urls = list(dict.fromkeys(url for name in listing.names for url in probes.urls_for(name, ports)))
 
     folder = Folder(directory)
+    refuse_own(folder.path)
     memory, work = folder.path / MEMORY, folder.path / ".probes"
     with folder.writing():
         before = changes.load(memory)
