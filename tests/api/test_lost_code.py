@@ -88,6 +88,14 @@ def test_a_lost_reader_stops_it_and_a_lost_order_does_not(site, crawl):
     assert crawl((), "ordered").result.stop_reason == "finished"
 
 
+def test_a_finished_crawl_needs_only_a_reader_that_took_a_document(site, crawl):
+    crawl(site.url, readers=[lambda document: rorqual.Reading(["a"]) if document.url.endswith("/") else None])
+    with pytest.raises(rorqual.UsageError, match="the reader <lambda>"):
+        rorqual.recrawl(all=True)
+    crawl(site.url, "watched", readers=[lambda document: None])
+    assert rorqual.recrawl("watched", all=True).stop_reason == "finished"
+
+
 def test_a_ping_does_not_get_past_the_rule(site, crawl):
     crawl(site.url, rules=[no_private]).ping(site / "private/1", site / "private/unknown", site / "public")
     with pytest.raises(rorqual.UsageError):

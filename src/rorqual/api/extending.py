@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rorqual.engine.extensions import RULINGS, OwnCode, check_function, installed, order_named
+from rorqual.engine.extensions import RULINGS, OwnCode, check_function, installed, name_of_function, order_named
+from rorqual.engine.job import READER_ANSWERED
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS, Settings
@@ -68,6 +69,9 @@ def left_behind(catalog: Catalog, own: OwnCode, settings: Settings) -> list[str]
         known = CodeNames(rules=sorted(refusers - set(settings.scope_rule)))
         if not known.rules and not any(own):
             return ["the functions"]
+    run = catalog.runs.last()
+    if run and run.finished and not catalog.facts.get(READER_ANSWERED):
+        known = known._replace(readers=())
     return [
         f"the {kind} {name}"
         for kind, names, given in (("rule", known.rules, own.rules), ("reader", known.readers, own.readers))
@@ -90,7 +94,7 @@ def remember(catalog: Catalog, own: OwnCode) -> None:
 
 
 def _names(functions: Iterable[object]) -> list[str]:
-    return sorted(str(getattr(each, "__name__", type(each).__name__)) for each in functions)
+    return sorted(map(name_of_function, functions))
 
 
 def notes(catalog: Catalog, counts: Mapping[str, int]) -> list[str]:

@@ -7,9 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rorqual.model.errors import RorqualError, UsageError
+from rorqual.model.records import Reading
 from rorqual.policy.order import ORDERS, Order, OwnOrder
 from rorqual.policy.scope import Rule
-from rorqual.read.document import Reader
+from rorqual.read.document import Document, Reader
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -26,6 +27,24 @@ class OwnCode(NamedTuple):
     readers: tuple[Reader, ...] = ()
     fetchers: "Mapping[str, Fetcher]" = {}  # noqa: RUF012 - never changed
     order: OwnOrder | None = None
+
+
+def name_of_function(function: object) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+class WatchedReader:
+    """Notes whether a reader has taken any document. If none ever has, a later run loses nothing without it."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.__name__ = name_of_function(reader)
+        self.has_answered = False
+
+    def __call__(self, document: Document) -> Reading | None:
+        reading = self._reader(document)
+        self.has_answered |= reading is not None
+        return reading
 
 
 @dataclass(frozen=True)

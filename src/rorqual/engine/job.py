@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from rorqual.engine.extensions import OwnCode, installed, order_named
+from rorqual.engine.extensions import OwnCode, WatchedReader, installed, order_named
 from rorqual.model.settings import Bounds, Settings
 from rorqual.policy.order import Focused, Order
 from rorqual.policy.scope import Rule
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
 PARDONS = "pardons"  # Counts the times that forgotten URLs were let in again.
+READER_ANSWERED = "reader_answered"  # Whether a reader that a program gave has taken any document.
 TOPIC = "topic"  # The profile of a focused crawl's topic, once its examples have been fetched.
 RESCORED = "rescored"  # The last capture when the queued URLs were last given new scores.
 
@@ -56,9 +57,13 @@ class Job:
     def rules(self) -> tuple[Rule, ...]:
         return *self.own.rules, *(installed("rule", name) for name in self.settings.scope_rule)
 
+    @cached_property
+    def own_readers(self) -> tuple[WatchedReader, ...]:
+        return tuple(map(WatchedReader, self.own.readers))
+
     @property
     def readers(self) -> tuple[Reader, ...]:
-        return *self.own.readers, *(installed("reader", name) for name in self.settings.reader)
+        return *self.own_readers, *(installed("reader", name) for name in self.settings.reader)
 
     @property
     def own_order(self) -> Order | None:

@@ -10,7 +10,7 @@ from rorqual.engine.extensions import RULINGS
 from rorqual.engine.frontier import Frontier, host_limit
 from rorqual.engine.handover import Handover
 from rorqual.engine.host import Host
-from rorqual.engine.job import Job
+from rorqual.engine.job import READER_ANSWERED, Job
 from rorqual.engine.reach import Reach
 from rorqual.engine.tenure import LeaseLost, Tenure
 from rorqual.engine.turn import Turn
@@ -47,6 +47,7 @@ class Ledger:
         self._seeds_version = 0
         self._reported = Tally()
         self._has_rules = bool(job.rules)
+        self._silent_readers = job.own_readers
         self._unnoted_code = code_names.remembered(catalog.facts)
         self.call_has_ended = self.is_paused = self._is_outdated = False
 
@@ -120,6 +121,9 @@ class Ledger:
             catalog.inbox.send(mail)
             catalog.hosts.save(host.snapshot(now, guide.order) for host in released.union(batch.hosts))
             self._save_cookies_and_tally()
+            if self._silent_readers and any(reader.has_answered for reader in self._silent_readers):
+                catalog.facts.set(READER_ANSWERED, True)
+                self._silent_readers = ()
             catalog.hosts.release([host.state.id for host in released])
         batch.clear()
         return released
