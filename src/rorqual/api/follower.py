@@ -27,7 +27,10 @@ OnPage = Callable[[Page], object]
 
 _CURSOR = "callback_cursor"
 _SPELL = 0.1
-_WANTED = f"status BETWEEN 200 AND 299 AND role IN ('page', 'data') AND outcome IN {WHOLE} AND source IS NULL"
+_WANTED = (
+    "status BETWEEN 200 AND 299 AND status <> 206 AND role IN ('page', 'data') "
+    f"AND outcome IN {WHOLE} AND source IS NULL"
+)
 
 
 class Follower:

@@ -15,6 +15,7 @@ from rorqual.model.units import parse_stated_date
 from rorqual.policy import retries
 from rorqual.policy.following import leads_on_harvest, offer_for, probe_offer, sitemap_offer, void_offer
 from rorqual.policy.politeness import retry_after
+from rorqual.policy.progress import ENDLESS
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.urls import origin_of, resolve
 from rorqual.read.headers import REDIRECT_STATUSES
@@ -115,7 +116,8 @@ class Aftermath:
         most = max(host.settings.retries, verdict == RESEND_STOPPED)
         # A page of results that failed is followed by a smaller one, which is its retry.
         has_successor = entry.reason == "sparql" and capture.status in (500, 504) and capture.link_set
-        if entry.attempts <= most and not has_successor and retries.is_passing(capture.outcome, capture.status):
+        is_passing = retries.is_passing(capture.outcome, capture.status) and verdict != ENDLESS
+        if entry.attempts <= most and is_passing and not has_successor:
             self._batch.log(entry, capture)
             self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
         else:

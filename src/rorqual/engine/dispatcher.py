@@ -109,7 +109,9 @@ class Dispatcher:
         while not host.clock.is_full and len(self._client) < self._job.concurrency:
             self._frontier.admit(host)
             need = self._gate.wanted_by_others(host, now) if host.wanted_robots else None
-            if need and need.due <= now:
+            if host.unfinished:
+                goes_on = self._ask_for_the_rest(host, now)
+            elif need and need.due <= now:
                 goes_on = self._start(host, need.url, None, now)
             elif entry := host.queue.first(now):
                 goes_on = self._try(host, entry, now)
@@ -232,7 +234,18 @@ class Dispatcher:
         conditions = validators.conditions(known.capture) if known and not is_rendered else ()
         jar = self._reach.jar(host)
         request = Request(url, route, jar, size, is_exempt, keep_alive, may_be_dump, conditions, host.offers_http2)
-        self._client.start(request, Task(host, url, entry, address, is_paid, known), now)
+        self._client.start(request, Task(host, url, entry, address, is_paid, request, known), now)
+        return True
+
+    def _ask_for_the_rest(self, host: Host, now: float) -> bool:
+        if not self._may_send(host, now):
+            return False
+        task = host.unfinished.pop(0)._replace(address=host.state.address)
+        if task.address:
+            self._at_address[task.address] += 1
+        host.clock.start(now)
+        host.last_request = now
+        self._client.start(task.request._replace(offers_http2=host.offers_http2), task, now)
         return True
 
     def _may_send(self, host: Host, now: float) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rorqual.engine.queue import HostQueue
 from rorqual.fetch.route import Route
-from rorqual.fetch.transfer import OUT_OF_FILES
+from rorqual.fetch.transfer import OUT_OF_FILES, Request
 from rorqual.model.records import Entry, HostState, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.forms import NOTES_DIVIDER
@@ -18,6 +18,7 @@ from rorqual.store.catalog.captures import Logged
 
 if TYPE_CHECKING:
     from rorqual.engine.forms import HostForms
+    from rorqual.engine.resuming import Part
 
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
@@ -42,6 +43,7 @@ class Host:
 
         self.offers: list[Offer] = []
         self.active: dict[str, Entry] = {}
+        self.unfinished: list[Task] = []  # For active URLs whose bodies broke off: the requests for the rest.
         self.unsaved: dict[str, Entry] = {}
         self.charged_active = 0
         self.wake = math.inf
@@ -128,4 +130,6 @@ class Task(NamedTuple):
     entry: Entry | None
     address: str | None
     is_paid: bool  # It took a ticket from the limits on pages.
+    request: Request
     known: Logged | None = None  # The copy that the archive has, which may turn out to be still good.
+    part: "Part | None" = None  # What has come so far, if this asks for the rest.

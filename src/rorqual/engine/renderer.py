@@ -102,7 +102,7 @@ class Renderer:
         if not tab.wants or len(tab.wants) < before:
             tab.last_served = now
         tab.wants += [want for want in fresh if not self._supply.serve(want)]
-        if tab.wants and now - tab.last_served > tab.task.host.settings.timeout + tab.task.host.clock.delay:
+        if tab.wants and now - tab.last_served > tab.task.host.settings.longest_wait + tab.task.host.clock.delay:
             tab.unanswered = tab.wants[0].url
             while tab.wants:
                 reply(tab.wants.pop(), None)

@@ -18,6 +18,7 @@ from rorqual.engine.job import Job
 from rorqual.engine.ledger import Ledger
 from rorqual.engine.reach import Reach
 from rorqual.engine.reread import stored_contexts
+from rorqual.engine.resuming import Resumer
 from rorqual.engine.tenure import Tenure
 from rorqual.engine.turn import Turn
 from rorqual.engine.watchdog import STRIKES_OUT, Watchdog, note_path
@@ -62,6 +63,7 @@ class Worker:
         self._archiver = Archiver(job, batch, writer)
         self._capturer = Capturer(job, batch, watchdog, catalog.workers.struck_out(STRIKES_OUT), contexts)
         self._aftermath = Aftermath(batch, frontier, reach, allowances, job.run_started)
+        self._resumer = Resumer(allowances, str(folder.scratch), min(job.concurrency, open_files // 8))
         turn = Turn(None if catalog.server else folder.scratch)
         self._ledger = Ledger(job, catalog, tenure, turn, batch, writer, frontier, reach, allowances)
         self._batch, self._allowances, self._hosts = batch, allowances, frontier.hosts
@@ -88,10 +90,14 @@ class Worker:
     def _receive(self, timeout: float) -> bool:
         finished = self._client.wait(timeout)
         now, renderer = self._now(), self._renderer
+        answers: list[_Answer] = []
         for task, exchange in finished:
             self._aftermath.free_host(task, exchange, now)
             self._dispatcher.finished(task)
-        self._capture([(*each, None) for each in finished if not (renderer and renderer.takes(*each))], now)
+            answer = self._resumer.take(task, exchange, now) if exchange.failure or task.part else exchange
+            if answer and not (renderer and renderer.takes(task, answer)):
+                answers.append((task, answer, None))
+        self._capture(answers, now)
         return bool(finished)
 
     def _capture(self, answers: list[_Answer], now: float) -> None:
@@ -130,6 +136,7 @@ class Worker:
         wall, cpu, waited = (now - then for now, then in zip(self._clocks, before, strict=True))
         has_slots = self._dispatcher.could_use_more_hosts(is_flat_out=waited < 0.02 * wall)
         self._ledger.commit(has_slots=has_slots, has_cpu=not cpu > 0.7 * wall > 0.1)
+        self._resumer.drop_released()
         self._dispatcher.unpark()
         self._client.keep_connections(sum(host.settings.host_connections for host in self._hosts.values()))
         if self._renderer:

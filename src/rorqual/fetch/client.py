@@ -25,6 +25,8 @@ _POLL_EVENTS = {
 _AT_A_TIME = 32  # Exchanges handed over in one go. Between these, new requests keep the network busy.
 _MANY = 64  # With more transfers than this, bodies go to disk sooner.
 _BURST = 0.1  # Seconds' worth of bandwidth that may be saved up.
+_BETWEEN_CHECKS = 0.2  # Of the transfers' progress.
+_LONGEST_TURN = 1.0  # When the loop stays away for longer, that is not held against the servers.
 
 
 class Client(Generic[T]):
@@ -47,6 +49,8 @@ class Client(Generic[T]):
         self.bandwidth: float | None = None
         self._paid_until = 0.0
         self._received = 0
+        self._last_check = time.monotonic()
+        self._held_back = 0.0  # Seconds since that check in which the bandwidth was spent.
         self._paying = threading.Lock()
         self._runner: Runner[T] | None = None
 
@@ -63,6 +67,8 @@ class Client(Generic[T]):
             return
         transfer = self._idle.pop() if self._idle else Transfer(self._spool_folder, self._permit)
         transfer.prepare(request, now, BLOCK if len(self._active) < _MANY else BLOCK // 8)
+        if self.bandwidth:
+            transfer.read_little(self.bandwidth)
         self._active[transfer.handle] = transfer, tag
         self._multi.add_handle(transfer.handle)
 
@@ -71,6 +77,7 @@ class Client(Generic[T]):
         multi, runner, now = self._multi, self._runner, time.monotonic()
         if self.bandwidth and (debt := self._paid_until - now) > 0:
             time.sleep(min(debt, timeout))  # Unread data makes TCP slow the servers down.
+            self._held_back += time.monotonic() - now
             return runner.ended() if runner else []
         running = len(self._active)
         if self._timer <= now:
@@ -91,6 +98,8 @@ class Client(Generic[T]):
         left, succeeded, failed = multi.info_read(_AT_A_TIME)
         self.is_behind = left > 0
         ended = [self._finish(handle, 0, "") for handle in succeeded] + [self._finish(*each) for each in failed]
+        if now - self._last_check > _BETWEEN_CHECKS and not left:
+            ended += self._end_the_overdue(now)
         return ended + runner.ended() if runner else ended
 
     def abort(self) -> list[T]:
@@ -99,6 +108,13 @@ class Client(Generic[T]):
         self._multi.close()
         self._active.clear()
         return tags + (self._runner.abort() if self._runner else [])
+
+    def _end_the_overdue(self, now: float) -> list[tuple[T, Exchange]]:
+        excused = max(self._held_back, now - self._last_check - _LONGEST_TURN)
+        self._last_check = now
+        self._held_back = 0.0
+        overdue = [handle for handle, (transfer, _) in self._active.items() if transfer.is_overdue(now, excused)]
+        return [self._finish(handle, pycurl.E_OPERATION_TIMEDOUT, "no connection in time") for handle in overdue]
 
     def _start_runner(self) -> "Runner[T]":
         from rorqual.fetch.protocols.runner import Runner

@@ -53,7 +53,8 @@ def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, acce
         f"Host: {host}",
         f"User-Agent: {agent}",
         f"Accept: {accept}",
-        "Accept-Encoding: gzip, deflate, br, zstd",
+        # Bodies are archived as sent. pywb reads neither Brotli nor zstd, and wabac.js neither deflate nor zstd.
+        "Accept-Encoding: gzip",
         *([f"Accept-Language: {', '.join(settings.language)}"] if settings.language else []),
     ]
     harmless = [header for header in settings.header if is_harmless(header)]

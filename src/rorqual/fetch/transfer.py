@@ -14,14 +14,16 @@ from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy.addresses import loopback_only, network_of
 from rorqual.policy.patterns import takes_media_type
+from rorqual.policy.progress import Progress
 from rorqual.policy.urls import target_of
 
 CONNECT_TIMEOUT = 20.0
-LEAST_DUMP_SPEED = 10_000  # Bytes a second. A dump has no deadline, but must keep coming.
 OUT_OF_FILES = "this machine has too many files open; see `ulimit -n`"
 RESEND_STOPPED = Verdict("disconnected", "the server closed a kept-alive connection instead of answering")
+ONLY_A_PART = Verdict("truncated", "the server sent only a part of the body (206)")
 
 _ABORT = -1
+_BUFFER_SIZE = 1 << 18
 NEVER_DUMPS = ("text/html", "image/", "audio/", "video/")
 
 
@@ -35,6 +37,7 @@ class Request(NamedTuple):
     may_be_dump: bool = False
     conditions: tuple[bytes, ...] = ()  # Header lines, such as If-None-Match.
     offers_http2: bool = True
+    offset: int = 0  # The bytes that have come before, if the conditions ask for the rest.
 
 
 class Permit(Protocol):
@@ -53,7 +56,7 @@ class Transfer:
         self._has_cookies = self._had_conditions = False
         self._keep_alive = self._offers_http2 = True
         self._unpin = ""
-        self._timing: tuple[float, bool] | None = None
+        self._timeout: float | None = None
         self.handle = handle = pycurl.Curl()
         # A name cache of its own, as libcurl goes through the whole cache after every request.
         names = pycurl.CurlShare()
@@ -67,7 +70,7 @@ class Transfer:
         handle.setopt(pycurl.NOSIGNAL, 1)
         handle.setopt(pycurl.NOPROXY, "")  # The route has decided that already.
         handle.setopt(pycurl.COOKIEFILE, "")  # Turns the cookie engine on.
-        handle.setopt(pycurl.BUFFERSIZE, 1 << 18)
+        handle.setopt(pycurl.BUFFERSIZE, _BUFFER_SIZE)
         handle.setopt(pycurl.HEADERFUNCTION, self._lines.append)
         handle.setopt(pycurl.WRITEFUNCTION, self._write)
         handle.setopt(pycurl.PREREQFUNCTION, self._before_sending)
@@ -84,6 +87,7 @@ class Transfer:
         self._head: Head | None = None
         self._address: str | None = None
         self._stopped: Verdict | None = None
+        self._progress: Progress | None = None
         self._storage_error: OSError | None = None
         self._is_out_of_files = False
         self._lines.clear()
@@ -92,11 +96,10 @@ class Transfer:
             self._had_conditions = bool(request.conditions)
             self._take_route(request.route)
         self._limit = request.max_size
-        if (timing := (min(request.route.settings.timeout, 2e6), request.may_be_dump)) != self._timing:
-            seconds, is_open_ended = self._timing = timing
-            handle.setopt(pycurl.TIMEOUT_MS, 0 if is_open_ended else max(1, int(seconds * 1000)))
-            handle.setopt(pycurl.LOW_SPEED_LIMIT, LEAST_DUMP_SPEED if is_open_ended else 0)
-            handle.setopt(pycurl.LOW_SPEED_TIME, max(1, int(seconds)) if is_open_ended else 0)
+        timeout = None if request.may_be_dump else request.route.settings.timeout
+        if timeout != self._timeout:
+            self._timeout = timeout
+            handle.setopt(pycurl.TIMEOUT_MS, max(1, int(request.route.settings.longest_wait * 1000)) if timeout else 0)
         if request.keep_alive != self._keep_alive:
             self._keep_alive = request.keep_alive
             handle.setopt(pycurl.FORBID_REUSE, not request.keep_alive)
@@ -120,6 +123,25 @@ class Transfer:
         self._has_cookies = bool(self._cookies_before)
         for line in self._cookies_before:
             handle.setopt(pycurl.COOKIELIST, line.encode("latin-1"))
+
+    def read_little(self, bandwidth: float) -> None:
+        """libcurl fills its buffer many times a turn. All transfers pause to pay for that, which must not last."""
+        self.handle.setopt(pycurl.BUFFERSIZE, int(min(max(bandwidth / 100, 1024), _BUFFER_SIZE)))
+
+    def is_overdue(self, now: float, excused: float) -> bool:
+        """Asked a few times a second, so most transfers have ended before they are watched."""
+        if self._progress is None:
+            self._progress = Progress(self._request.route.settings, now, may_be_dump=self._request.may_be_dump)
+            excused = 0.0
+        progress = self._progress
+        if not progress.has_head and self._address and (head := self._head or self._parse_head()):
+            progress.expect(head, now, has_length=head.length() is not None)
+        progress.advance(self.received, now, excused)
+        if now < progress.deadline:
+            return False
+        if self._address:
+            self._stopped = progress.verdict
+        return True
 
     def finish(self, code: int, message: str) -> Exchange:
         if self._storage_error:
@@ -168,7 +190,7 @@ class Transfer:
         if previous and previous.settings is settings and previous.proxy == route.proxy:
             return
         handle.setopt(pycurl.PROXY, route.proxy.encode())
-        handle.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(min(settings.timeout, CONNECT_TIMEOUT) * 1000)))
+        handle.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(min(settings.longest_wait, CONNECT_TIMEOUT) * 1000)))
         handle.setopt(pycurl.CAINFO, (settings.ca_file or system_certificates()).encode())
         handle.setopt(pycurl.PROXY_CAINFO, (settings.ca_file or system_certificates()).encode())
         handle.setopt(pycurl.SSL_VERIFYPEER, 0 if settings.insecure else 1)
@@ -208,7 +230,7 @@ class Transfer:
         body, limit = self._body, self._limit
         if body.size + len(data) > limit:
             data = data[: limit - body.size]
-            self._stopped = Verdict("too-large", f"more than {limit:,} bytes")
+            self._stopped = Verdict("too-large", f"more than {limit + self._offset():,} bytes")
         try:
             body.write(data)
         except OSError as error:
@@ -220,19 +242,27 @@ class Transfer:
         """Decide from the head, so that an unwanted body is not downloaded."""
         head = self._head = self._parse_head()
         request, settings = self._request, self._request.route.settings
+        offset = self._offset()
+        self._limit = max(0, self._limit - offset)
         if head is None or request.any_media_type:
             return False
-        if (settings.accept or settings.reject) and head.status < 300:
+        if (settings.accept or settings.reject) and head.status < 300 and not offset:
             media_type = head.media_type()[0]
             if not takes_media_type(media_type, settings.accept, settings.reject):
                 self._stopped = Verdict("media-type", media_type)
                 return True
-        if request.may_be_dump and head.status == 200 and not (head.media_type()[0] or "").startswith(NEVER_DUMPS):
-            self._limit = settings.max_dump_size
-        length = head.get("content-length") or ""
-        if length.isdecimal() and int(length[-30:]) > self._limit and "transfer-encoding" not in head:
-            self._stopped = Verdict("too-large", f"{length} bytes announced; the limit is {self._limit:,}")
+        may_be_dump = request.may_be_dump and head.status in (200, 206)
+        if may_be_dump and not (head.media_type()[0] or "").startswith(NEVER_DUMPS):
+            self._limit = max(0, settings.max_dump_size - offset)
+        if (length := head.length()) and length > self._limit:
+            detail = f"{offset + length} bytes announced; the limit is {offset + self._limit:,}"
+            self._stopped = Verdict("too-large", detail)
         return False
+
+    def _offset(self) -> int:
+        """Where in the whole body this response begins. The limit on size is for the whole."""
+        offset = self._request.offset
+        return offset if offset and self._head and self._head.status == 206 else 0
 
     def _parse_head(self) -> Head | None:
         """The final head: informational ones come before it, and trailers after."""
@@ -265,7 +295,7 @@ def _flaw(head: Head | None, by_proxy: bool, *, has_body: bool) -> Verdict | Non
     has_several = len(head.all("content-length")) > 1 and "transfer-encoding" not in head
     if has_several and len({length.lstrip("0") for length in head.tokens("content-length")}) > 1:
         return Verdict("protocol-error", "two different Content-Length headers")
-    return None
+    return ONLY_A_PART if head.status == 206 else None
 
 
 def _packed(address: str) -> bytes:

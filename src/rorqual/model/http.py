@@ -53,6 +53,11 @@ class Head:
         """The items of a comma-separated field, in lower case."""
         return [item.strip() for value in self.all(name) for item in value.lower().split(",") if item.strip()]
 
+    def length(self) -> int | None:
+        """The size that Content-Length announces, unless a transfer coding overrules it."""
+        stated = self.get("content-length") or ""
+        return int(stated[-30:]) if stated.isdecimal() and "transfer-encoding" not in self else None
+
     def as_dict(self) -> dict[str, str]:
         return {name: ", ".join(values) for name, values in self._fields.items()}
 
@@ -137,3 +142,4 @@ class Exchange(NamedTuple):
     failure: Verdict | None = None
     address: str | None = None
     protocol: str = "http/1.1"
+    assembled_from: int = 0  # So many responses, if head and body are not simply those of one.

@@ -33,6 +33,7 @@ DROPPED_PARAMETERS = (
     *("cfid", "cftoken", "oscsid", "zenid", "sid=" + "?" * 16 + "*"),
 )
 
+_STALL_TIMEOUT = 120.0
 _ORDERS = ("breadth-first", "depth-first", "backlinks", "opic", "pagerank", "larger-sites", "historical")
 _PATTERNS = v.several(v.pattern)
 _TYPES = v.several(v.media_type, commas=True)
@@ -132,7 +133,10 @@ class Settings:
     max_links: int = option(100_000, v.count(1), BOUNDS, "N", "distinct links on one page")
     max_redirects: int = option(20, v.count(0, 1000), BOUNDS, "N", "redirects in a row")
     max_read_time: float = option(20.0, v.positive_duration, BOUNDS, "DURATION", "time to parse one body")
-    timeout: float = option(120.0, v.positive_duration, BOUNDS, "DURATION", "time for a whole request")
+    timeout: float | None = option(None, v.positive_duration, BOUNDS, "DURATION",
+        "time for a whole request (default: as long as it makes progress)")
+    stall_timeout: float | None = option(None, v.positive_duration, BOUNDS, "DURATION",
+        "time in which a request must bring 1 kB (default: 2min, unless --timeout is set)")
     retries: int = option(3, v.count(0, 100), BOUNDS, "N", "further tries after a passing failure")
     min_free: int | None = option(None, parse_size, BOUNDS, "SIZE",
         "stop when less disk is free (default: 1% of the disk, at most 500 MB)", per_site=False)
@@ -194,6 +198,11 @@ class Settings:
     def wants_sitemaps(self) -> bool:
         is_whole = self.depth is None and self.scope != "page" and not self.is_focused
         return is_whole if self.sitemaps is None else self.sitemaps
+
+    @property
+    def longest_wait(self) -> float:
+        """For a server that says nothing. It is capped at what libcurl and sockets accept."""
+        return min(self.timeout or self.stall_timeout or _STALL_TIMEOUT, 2e6)
 
     @property
     def is_focused(self) -> bool:

@@ -53,8 +53,10 @@ def mementos(source: Source, url: str, cleaned: Callable[[str], str]) -> list[Pa
     for spelling in _spellings(url, cleaned):
         found = stored(source.catalog, spelling)
         # Another spelling that only redirects to this one would lead round in a circle.
-        if found := [each for each in found if spelling == url or each.capture.location != url]:
-            return [source.page(None, each) for each in found]
+        pages = [source.page(None, each) for each in found if spelling == url or each.capture.location != url]
+        # A browser would take a part for the whole. Of a redirect, only the head matters.
+        if whole := [page for page in pages if page.location or not page.is_partial]:
+            return whole
     return []
 
 

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
+from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Content, Entry, Link, Place
 from rorqual.model.units import format_moment
+from rorqual.policy import ranges
 from rorqual.policy.urls import resolve
 from rorqual.policy.variants import plain
 from rorqual.read import body
@@ -161,6 +163,15 @@ class Page(PageRow):
         """Whether it asks, by a tag or a header, to be left out of search engines."""
         return not {"noindex", "none"}.isdisjoint((self.robots or "").split())
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether only a part of the body is stored."""
+        if self.capture is None or self.capture.warc is None:
+            return False
+        if self.capture.outcome in FAILURES and self.capture.outcome not in WHOLE:
+            return True
+        return self.status == 206 and ranges.is_partial(self.head)
+
     @cached_property
     def headers(self) -> dict[str, str]:
         """The response's headers, by lower-case name."""
@@ -169,6 +180,7 @@ class Page(PageRow):
     @cached_property
     def body(self) -> bytes:
         """The decompressed body. For one too large for memory there is `stream`."""
+        self._refuse_a_part()
         return b"".join(self.stream())
 
     def stream(self) -> "Iterator[bytes]":
@@ -186,6 +198,7 @@ class Page(PageRow):
     @cached_property
     def text(self) -> str:
         """The body, decoded as a browser would. Of a rendered page, the final DOM."""
+        self._refuse_a_part()
         return text_of(self.document)
 
     @property
@@ -200,7 +213,7 @@ class Page(PageRow):
 
         if self.source:
             return self.summary.content if self.summary else None
-        return content_of(self.document) if self.warc and bytes_to_read(self.content_type, False) else None
+        return content_of(self.document) if self._may_have_text() else None
 
     @cached_property
     def markdown(self) -> str | None:
@@ -209,7 +222,7 @@ class Page(PageRow):
 
         if self.source:
             return text_as_markdown(self.content.text) if self.content else None
-        found = content_and_markdown(self.document) if self.warc and bytes_to_read(self.content_type, False) else None
+        found = content_and_markdown(self.document) if self._may_have_text() else None
         return found[1] if found else None
 
     def json(self) -> Any:
@@ -220,8 +233,8 @@ class Page(PageRow):
         return self._source.catalog.captures.links(self.capture.link_set) if self._source and self.capture else ()
 
     def css(self, selector: str) -> list[Element]:
-        """The elements that match. A page that is not HTML has none."""
-        root = self.tree.root.root if self.tree else None
+        """The elements that match. A page that is not HTML, or not whole, has none."""
+        root = self.tree.root.root if not self.is_partial and self.tree else None
         return _select(root, selector) if root else []
 
     def css_first(self, selector: str) -> Element | None:
@@ -269,6 +282,14 @@ class Page(PageRow):
 
         is_xml = (self.content_type or "").endswith("xml")
         return Tree(self.document) if self.warc and (is_xml or (self.encoding and is_html(self.document))) else None
+
+    def _may_have_text(self) -> bool:
+        return bool(self.warc and bytes_to_read(self.content_type, False)) and not self.is_partial
+
+    def _refuse_a_part(self) -> None:
+        if self.is_partial:
+            cause = "its status is 206" if self.outcome in WHOLE else f"its outcome is {self.outcome}"
+            raise StorageError(f"Only a part of {self.url} is stored, as {cause}; stream() gives it.")
 
     def _stored(self) -> tuple[Source, Capture]:
         if self._source is None or self.capture is None or self.capture.warc is None:

@@ -58,6 +58,8 @@ class _Replay:
     def response(self) -> Response:
         page = self._page
         status = page.status if page.status and 200 <= page.status <= 599 else 502
+        if status == 206:  # Its range is the whole body, or it would be no memento.
+            status = 200
         if status in _REDIRECTS and (target := page.location and resolve(page.location)):
             self._headers["Location"] = self._onward(target)
         if status in _WITHOUT_BODY:

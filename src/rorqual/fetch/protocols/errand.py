@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from rorqual.fetch.protocols.wire import Failure, Wire
-from rorqual.fetch.transfer import CONNECT_TIMEOUT, LEAST_DUMP_SPEED, NEVER_DUMPS, Permit, Request
+from rorqual.fetch.transfer import CONNECT_TIMEOUT, NEVER_DUMPS, Permit, Request
 from rorqual.model.http import Head, Spool, stand_in_head
 from rorqual.policy.patterns import takes_media_type
+from rorqual.policy.progress import Progress
 from rorqual.policy.schemes import is_index
 from rorqual.policy.urls import host_of
 
@@ -29,30 +30,33 @@ class Errand:
         self.wires: list[Wire] = []
         self.has_heard = self.is_cancelled = False
         self._permit, self._throttle = permit, throttle
-        self._limit, self._is_dump = request.max_size, False
-        self._timeout = min(request.route.settings.timeout, 2e6)
-        self._deadline = time.monotonic() + self._timeout
+        self._limit = request.max_size
+        self._received = 0
+        self.progress = Progress(request.route.settings, time.monotonic(), may_be_dump=request.may_be_dump)
 
     def pace(self, received: int) -> float:
         if self.is_cancelled or not self._permit.is_valid():
             raise Failure("disconnected", "the worker has given up the host")
         if received:
             self.has_heard = True
+            self._received += received
+            before = time.monotonic()
             self._throttle(received)
-            if self._is_dump:  # It has no deadline, but must keep coming.
-                self._deadline = min(self._deadline + received / LEAST_DUMP_SPEED, time.monotonic() + self._timeout)
-        return self._deadline
+            now = time.monotonic()
+            self.progress.advance(self._received, now, excused=now - before)
+        return self.progress.deadline
 
     def connect(self, addresses: tuple[str, ...], port: int) -> Wire:
         """To the first that answers. They are the route's, which the guard has seen."""
         problem = "it has no address"
+        longest = min(self.request.route.settings.longest_wait, CONNECT_TIMEOUT)
         for address in addresses:
             try:
                 self.wires.append(wire := Wire(address, self.pace))
                 if self._permit.longest_sending and hasattr(socket, "TCP_USER_TIMEOUT"):
                     milliseconds = int(1000 * self._permit.longest_sending)
                     wire.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
-                wire.connect(port, min(self._timeout, CONNECT_TIMEOUT) / len(addresses))
+                wire.connect(port, longest / len(addresses))
             except OSError as error:
                 problem = f"{address} port {port}: {error.strerror or 'no answer in time'}"
             else:
@@ -80,12 +84,13 @@ class Errand:
         """The document is coming. `size` is what the server announces."""
         request, settings = self.request, self.request.route.settings
         self.head = stand_in_head(200, {"Content-Type": media_type, **(fields or {})})
+        self.progress.expect(self.head, time.monotonic(), has_length=size > 0)
         if request.any_media_type or is_index(self.url):
             return
         if (settings.accept or settings.reject) and not takes_media_type(media_type, settings.accept, settings.reject):
             raise Failure("media-type", media_type)
         if request.may_be_dump and not media_type.startswith(NEVER_DUMPS):
-            self._limit, self._is_dump = settings.max_dump_size, True
+            self._limit = settings.max_dump_size
         if size > self._limit:
             raise Failure("too-large", f"{size} bytes announced; the limit is {self._limit:,}")
 

@@ -29,7 +29,7 @@ class Request:
         self.url: str = errand.url
         self.addresses: tuple[str, ...] = route.addresses
         self.user_agent: str = route.settings.user_agent
-        self.timeout: float = route.settings.timeout
+        self.timeout: float = route.settings.longest_wait
         self.login: str | None = route.login  # USER:PASSWORD, if --auth is meant for this host.
         # That of the stored copy. If it is still good, the status 304 says so.
         self.etag: str | None = dict(line.split(": ", 1) for line in conditions).get("If-None-Match")

@@ -149,7 +149,7 @@ def _verdict(error: Exception, errand: Errand, *, is_reused: bool) -> Verdict:
     if isinstance(error, Failure):
         return error.verdict
     if isinstance(error, TimeoutError):
-        return Verdict("timeout", f"no whole answer within {errand.request.route.settings.timeout:g} s")
+        return errand.progress.verdict
     if not isinstance(error, OSError):
         return Verdict("protocol-error", ascii(error)[:200])
     if is_reused and not errand.has_heard:
