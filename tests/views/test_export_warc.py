@@ -1,4 +1,4 @@
-"""What a WARC file or a package leaves out on purpose."""
+"""What an export leaves out on purpose."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rorqual.lab import Reply
 from rorqual.store import settings_file
-from tests.helpers import links, raw
+from tests.helpers import in_process, links, raw
 
 
 def test_a_session_that_was_archived_as_sent_is_not_exported(serve, crawl):
@@ -22,7 +22,7 @@ def test_a_session_that_was_archived_as_sent_is_not_exported(serve, crawl):
     assert b"Rorqual-Redacted: set-cookie" in exported
 
 
-def test_a_package_does_not_offer_a_part_for_replay(serve, crawl):
+def test_a_part_is_neither_offered_for_replay_nor_exported_as_text(serve, crawl):
     cut = raw(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 999\r\n\r\n<p>The start")
     site = serve({"/": links("cut"), "/cut": cut})
     crawl(site.url, retries=0).export_wacz("site.wacz")
@@ -32,3 +32,5 @@ def test_a_package_does_not_offer_a_part_for_replay(serve, crawl):
         assert b"/cut" not in package.read("pages/pages.jsonl")
     indexed = {json.loads(line.split(" ", 2)[2])["url"] for line in lines}
     assert indexed & {site.url, site / "cut"} == {site.url}
+    row = json.loads(in_process("export", "pages", "--text", "--outcome", "truncated"))
+    assert (row["url"], row["text"]) == (site / "cut", None)

@@ -24,9 +24,11 @@ def check_selector(select: str | None) -> None:
 
 
 def extract(page: Page, select: str | None = None) -> Extract | None:
-    """None if the page has no text, or is HTML in which `select` matches nothing."""
+    """None if the page has no text, is not whole, or is HTML in which `select` matches nothing."""
     from rorqual.read.text import content_and_markdown
 
+    if page.is_partial:
+        return None
     if page.warc:
         found = content_and_markdown(page.document, select) if bytes_to_read(page.content_type, False) else None
     else:
