@@ -10,6 +10,7 @@ from typing import IO, Protocol
 
 from rorqual.model.errors import StorageError
 from rorqual.model.http import BLOCK
+from rorqual.store import privacy
 from rorqual.store.folder import sync_folder
 
 
@@ -90,7 +91,7 @@ class FolderFiles:
     def put(self, name: str, content: IO[bytes], length: int | None = None) -> None:
         draft = self._folder / f".{name}.{os.urandom(4).hex()}"
         try:
-            with draft.open("wb") as file:
+            with open(draft, "wb", opener=privacy.opener) as file:
                 shutil.copyfileobj(content, file, BLOCK)
                 if length is not None and length < file.tell():
                     file.truncate(length)
@@ -112,7 +113,7 @@ class _Appender:
     is_crowded = False
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("ab", buffering=BLOCK)
+        self._file = open(path, "ab", buffering=BLOCK, opener=privacy.opener)  # noqa: SIM115 - until `close`
         self.length = self._file.tell()
         if not self.length:
             sync_folder(path.parent)

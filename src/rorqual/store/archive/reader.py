@@ -72,11 +72,13 @@ class Record:
     def _inflate(self, file: IO[bytes]) -> Iterator[bytes]:
         stream, size = zlib.decompressobj(31), 1 << 12
         while not stream.eof:
-            data = stream.unconsumed_tail or file.read(size := min(2 * size, BLOCK))
             try:
+                data = stream.unconsumed_tail or file.read(size := min(2 * size, BLOCK))
                 output = stream.decompress(data, BLOCK)
             except zlib.error as error:
                 raise DamagedRecord(self.place, f"the gzip data is damaged ({error})") from None
+            except OSError as error:
+                raise DamagedRecord(self.place, f"the disk cannot read it ({error.strerror})") from None
             if not data and not output and not stream.eof:
                 raise DamagedRecord(self.place, "the file ends inside this record")
             yield output

@@ -29,6 +29,9 @@ class Database(Protocol):
     def transaction(self) -> AbstractContextManager[None]:
         """All or nothing. Inside another transaction it is part of that one."""
 
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads that all see one state, and hold up no commit."""
+
     def lock(self, name: str) -> None:
         """Wait until no other transaction holds this name, and hold it to the end of this one."""
 

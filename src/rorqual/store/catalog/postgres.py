@@ -102,6 +102,12 @@ class Postgres:
                 finally:
                     self._in_transaction = False
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        with self.transaction():
+            self.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+
     def lock(self, name: str) -> None:
         key = _LOCK_BUCKETS + (zlib.crc32(name.encode()) >> 2)
         self.query("SELECT pg_advisory_xact_lock(?::int, ?::int)", self._space, key)

@@ -1,17 +1,17 @@
 """The embedded catalog: one SQLite file, shared by the processes of one machine."""
 
 import itertools
-import os
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rorqual.model.errors import StorageError
+from rorqual.model.errors import BusyError, StorageError
 from rorqual.store.catalog import migrations
 from rorqual.store.catalog.database import Row, marks, scalar
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.catalog.sqlite_file import SqliteFile
 from rorqual.store.folder import storage_error
 
 _MOST_AMONG = 500
@@ -30,20 +30,17 @@ class Sqlite:
             raise StorageError(f"This Python has SQLite {sqlite3.sqlite_version}; use one with SQLite 3.35 or later.")
         self._name = str(path)
         self._data_version = None
-        # Reading a file in WAL mode needs to create files beside it, unless SQLite knows it cannot change.
-        is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-        address = path.absolute().as_uri() + ("?immutable=1" if is_frozen else "")
         try:
-            self._connection = sqlite3.connect(
-                address, timeout=300, isolation_level=None, check_same_thread=False, uri=True
-            )
-        except sqlite3.Error as error:
-            raise storage_error(self._name, str(error)) from error
+            self._file = SqliteFile(path, len(scripts))
+        except (sqlite3.Error, OSError) as error:
+            raise storage_error(self._name, error if isinstance(error, OSError) else str(error)) from error
+        self._connection = self._file.connection
         try:
             self._migrate(scripts)
         except BaseException:
             self.close()
             raise
+        self.query(f"PRAGMA query_only = {not self._file.is_writable}")
         self.query("PRAGMA synchronous = FULL")  # A purge deletes files on the strength of a commit.
         self.query("PRAGMA fullfsync = ON")  # Only macOS heeds it, and needs it.
         self.query("PRAGMA cache_size = -4000")  # The system's cache does the rest.
@@ -97,6 +94,14 @@ class Sqlite:
             if self._connection.in_transaction:
                 self._connection.rollback()
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        self.query("BEGIN")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
+
     def lock(self, name: str) -> None:
         pass
 
@@ -138,10 +143,11 @@ class Sqlite:
 
     def compact(self) -> None:
         self.query("VACUUM")
-        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        if scalar(self, "PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise BusyError(f"{self._name} keeps old rows for a program that is reading it; end that, and purge again.")
 
     def close(self) -> None:
-        self._connection.close()
+        self._file.close()
 
     def _migrate(self, scripts: Sequence[str]) -> None:
         if not migrations.is_due(self._name, scalar(self, "PRAGMA user_version"), scripts):
