@@ -14,6 +14,7 @@ from rorqual.api.options import Options
 from rorqual.api.planning import Revisits
 from rorqual.api.results import Interrupted, Plan, Progress, Result
 from rorqual.model import values
+from rorqual.model.clock import SteadyClock
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import CALL_BOUNDS, Settings
@@ -88,13 +89,14 @@ class _Watch:
         self._storage, self._directory, self._hooks, self._hours = storage, directory, hooks, hours
         self._options = {name: value for name, value in options.items() if name != "max_time"}
         longest = read_options(CALL_BOUNDS, {"max_time": options.get("max_time")})["max_time"]
-        self._end = time.time() + (longest or math.inf)
+        self._now = SteadyClock().now
+        self._end = self._now() + (longest or math.inf)
 
     def run(self, all: bool, budget: int | None, on_pass: Callable[[Result], object] | None) -> Result:
         result, next_pass, last_pass, credit = None, 0.0, None, 0.0
         try:
             while (closes := self._wait(next_pass)) is not None:
-                began, is_ping = time.time(), time.time() < next_pass
+                began, is_ping = self._now(), self._now() < next_pass
                 if budget is not None and not is_ping:
                     share = (began - last_pass) / self._period() if last_pass else 1 / _PASSES
                     credit, last_pass = credit + budget * min(1.0, share), began
@@ -125,9 +127,10 @@ class _Watch:
     def _wait(self, moment: float) -> float | None:
         """Until that moment or a ping, within the hours. Returns when the pass must end; None if the watch has."""
         has_said = False
-        while (now := time.time()) < self._end:
-            window = self._hours.window(datetime.fromtimestamp(now)) if self._hours else None
-            opens, closes = (each.timestamp() for each in window) if window else (0.0, math.inf)
+        while (now := self._now()) < self._end:
+            wall = time.time()  # The hours are those of the clock as it is now set.
+            window = self._hours.window(datetime.fromtimestamp(wall)) if self._hours else None
+            opens, closes = (each.timestamp() - wall + now for each in window) if window else (0.0, math.inf)
             if now >= opens and (now >= moment or self._has_pings()):
                 return min(closes, self._end)
             if not has_said:

@@ -60,6 +60,11 @@ class Batch:
         logged = self._catalog.captures.one(entry.capture)
         return logged.capture if logged else None
 
+    def is_tried_in(self, run: int, entry: Entry) -> bool:
+        """`run` is the one under way."""
+        logged = self._catalog.captures.one(entry.capture)
+        return entry.url in self._latest or (logged is not None and logged.run == run)
+
     def good_copy(self, entry: Entry) -> Logged | None:
         """The entry's last committed answer, if that is a page in the archive which was read without trouble."""
         logged = self._catalog.captures.last_answer(entry.capture)

@@ -33,6 +33,7 @@ class Frontier:
         has_own_rules: bool,
     ) -> None:
         self._now = now
+        self._run = catalog.runs.last()
         self._catalog, self._batch, self.scope = catalog, batch, scope
         self.guide, self._order = guide, guide.order
         self._has_own_rules = has_own_rules
@@ -163,7 +164,7 @@ class Frontier:
         if offer.action == "score":
             return None
         if offer.action == "revisit":
-            if entry.outcome != QUEUED and (last := self._batch.capture_of(entry)) and last.time < offer.since:
+            if entry.outcome != QUEUED and self._is_due(entry, offer.since):
                 self._try_anew(host, entry, afresh=True)
         elif offer.action:
             if entry.outcome != QUEUED and (offer.action == "retry" or 300 <= (entry.status or 0) < 400):
@@ -185,6 +186,16 @@ class Frontier:
             self._batch.touch(host, entry)
             return entry if entry.status else None
         return entry if is_nearer else None
+
+    def _is_due(self, entry: Entry, since: float) -> bool:
+        """The log tells what this run has tried. A date is only asked of a capture whose own can be true."""
+        last = self._batch.capture_of(entry)
+        if last is None or self._run is None:
+            return False
+        is_of_this_run = self._batch.is_tried_in(self._run.id, entry)
+        if since == self._run.started:
+            return not is_of_this_run
+        return last.time < since or (not is_of_this_run and last.time > self._run.started)
 
     def _was_not_rendered(self, host: Host, entry: Entry) -> bool:
         """HTML that a tab fetched is an asset, until a link shows that it is a page too."""

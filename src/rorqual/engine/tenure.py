@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from rorqual.model.clock import SteadyClock
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.store.catalog import Catalog
 
@@ -19,7 +20,9 @@ class Tenure:
 
     slack = 0.0  # The most that `now` may be off the database's clock.
     longest_sending: float | None = None
-    now: Callable[[], float] = staticmethod(time.time)
+
+    def __init__(self) -> None:
+        self.now: Callable[[], float] = SteadyClock().now
 
     def is_valid(self) -> bool:
         return True
