@@ -169,13 +169,18 @@ def test_a_watch_goes_on_and_wakes_for_a_ping(serve, crawl):
 
 
 @pytest.mark.embedded
-def test_a_lost_response_takes_its_304s_along_and_the_older_history_stays(serve, crawl):
+def test_a_page_whose_304_leans_on_a_lost_response_is_fetched_again_and_its_history_stays(serve, crawl):
     site = serve({"/": versioned("one", 1)})
     collection, between = crawl(site.url), now()
     site.routes["/"] = versioned("two", 2)
     for _ in range(2):
         recrawl(all=True)
-    os.truncate(next(path for path in warc_files() if path.name == collection.page(site.url).warc), 0)
+    lost = next(path for path in warc_files() if path.name == collection.page(site.url).warc)
+    backup = lost.read_bytes()
+    os.truncate(lost, 0)
     assert "will be fetched again" in cli("crawl").stderr
     assert (collection.body(site.url), collection.page(site.url, at=between).body) == (b"two", b"one")
+    assert not collection.verify().ok
+    lost.write_bytes(backup)
+    assert [page.body for page in collection.mementos(site.url)] == [b"one", b"two", b"two", b"two"]
     assert collection.verify().ok

@@ -1,9 +1,10 @@
 """`import_archives` and `rebuild_catalog`."""
 
 import os
+import shlex
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from rorqual.api.destination import Destination, Pathlike
@@ -22,8 +23,10 @@ from rorqual.read.archives import holds_records
 from rorqual.store import settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
+from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import DEFAULT, DamagedCatalog, Folder, storage_errors
-from rorqual.store.storage import Storage
+from rorqual.store.storage import Location, Storage, files_at
+from rorqual.store.unfinished import REBUILD, Unfinished
 
 OnProgress = Callable[[int], object]
 
@@ -87,16 +90,48 @@ def rebuild_catalog(
     folder = Folder(directory)
     if not call.location.archive and not folder.has_own_warcs():
         raise UsageError(f"There are no files in {folder.archive} to rebuild from; name the collection with -d.")
+    unfinished = Unfinished(REBUILD, _rebuild_command(call.location))
+    if (earlier := Unfinished.in_folder(folder)) and earlier.job != REBUILD:
+        raise earlier.error(folder.name)
     if not call.location.catalog:
         _set_aside_if_damaged(folder)
-    with Storage(call.location, create=True, rebuilds=True) as storage, storage.writing() as lock:
-        with storage_errors(folder):
-            sources, removals = rebuild.begin(storage)
+    with storage_errors(folder):
+        if earlier is None:
+            _check_needs_rebuild(call.location)
+            unfinished.mark_folder(folder)
+        with Storage(call.location, create=True, finishes=REBUILD) as storage, storage.writing() as lock:
+            unfinished.mark_catalog(storage.catalog)
+            sources = rebuild.own_files(storage.files)
+            notes = rebuild.begin(storage, sources)
             call.settle_in(storage)
             settings = settings_file.settings(folder.settings)
+            removals = Removals(storage.catalog.tombstones.names(), [note for note in notes if note.kind == "forget"])
             result = call.take_in(storage, lock, settings, 1, sources, removals)
-            rebuild.finish(storage, settings)
-        return result
+            rebuild.finish(storage, settings, notes)
+            unfinished.clear_catalog(storage.catalog)
+            unfinished.clear_folder(folder)
+    return result
+
+
+def _rebuild_command(location: Location) -> str:
+    location = location.without_passwords()
+    words = ["rorqual", "import", "--rebuild", "-d", str(Folder(location.directory).path)]
+    words += ["--catalog", location.catalog] if location.catalog else []
+    words += ["--archive", location.archive] if location.archive else []
+    return shlex.join(words)
+
+
+def _check_needs_rebuild(location: Location) -> None:
+    """Before anything is marked, so that a refusal leaves the collection as it was."""
+    folder = Folder(location.directory)
+    if location.catalog or folder.catalog.exists():
+        with suppress(NoCollection), Storage(location, finishes=REBUILD) as storage:
+            if storage.catalog.warcs.newest(1) and not Unfinished.in_catalog(storage.catalog):
+                raise UsageError(
+                    f"{storage.name} has a sound catalog, which knows more than a rebuilt one would; "
+                    "to rebuild it all the same, move it away first."
+                )
+    rebuild.own_files(files_at(location.archive, folder))
 
 
 class _Call(Destination):

@@ -41,9 +41,10 @@ class Keeping(Opened):
         names = self._names(urls, prefix)
         with self._storage.writing(), storage_errors(self._folder):
             recovery.after_crash(self._storage)
-            self._storage.index_folder.drop_all()
+            recovery.finish_files(self._storage, seals_all=True)
             forgotten = forget.forget(self._storage, names) if names else 0
             recovery.finish_files(self._storage)
+            self._storage.index_folder.drop_all()
             return Removal(forgotten, Purge(self._storage, self._settings()).run() if purge else 0)
 
     def unforget(self, *urls: str, prefix: bool = False) -> None:
@@ -55,6 +56,7 @@ class Keeping(Opened):
             )
         with self._storage.writing(), storage_errors(self._folder):
             recovery.after_crash(self._storage)
+            recovery.finish_files(self._storage, seals_all=True)
             forget.remember(self._storage, names)
             recovery.finish_files(self._storage)
 
@@ -64,7 +66,7 @@ class Keeping(Opened):
         for url, _ in map(typed_url, urls):
             entry = catalog.urls.get(known_as := why.stored_form(catalog, scope, url))
             if entry and entry.outcome not in NOT_ADMITTED:
-                offer = entry.as_offer("revisit")._replace(since=catalog.database.now())
+                offer = entry.as_offer("retry")
             else:
                 offer = entry.as_offer() if entry else Offer(known_as, "page", "ping", UNLINKED + 1)
             refusal = scope.refusal(offer)

@@ -1,20 +1,35 @@
 """Copying a collection to other places: from embedded to cluster, back, or from one cluster to another.
 
-The files go first, and those that have arrived are not sent again. The catalog follows in one transaction.
+The source is only read. The files go first, and those that have arrived are not sent again. The catalog follows in
+one transaction, and what a crash had left to do is done in the copy.
 """
 
 import io
+import logging
 import os
+import shlex
+import shutil
+import tempfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
-from rorqual.engine import recovery
-from rorqual.model.errors import StorageError, UsageError
-from rorqual.store import settings_file
+from rorqual.engine import short_files
+from rorqual.model import places
+from rorqual.model.errors import BusyError, StorageError, UsageError
+from rorqual.model.text import plural
+from rorqual.store import privacy, settings_file
+from rorqual.store.archive.files import FolderFiles
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.database import scalar
+from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.catalog.warcs import OWN_NAME, WarcFile
+from rorqual.store.folder import Folder
 from rorqual.store.storage import Location, Storage
+from rorqual.store.unfinished import COPY, Unfinished
+
+log = logging.getLogger("rorqual")
 
 
 class Copied(NamedTuple):
@@ -25,73 +40,165 @@ class Copied(NamedTuple):
 
 
 def copy(source: Storage, to: Location) -> Copied:
-    with source.writing():
-        recovery.after_crash(source)
-        recovery.finish_files(source, seals_all=True)
-        with _empty_storage(source, to) as target, target.writing():
+    unfinished = Unfinished(COPY, _command(source, to))
+    _check_source(source)
+    _check_target(source, to, unfinished)
+    if privacy.is_private(source.folder.path):
+        _make_private(to)
+    unfinished.mark_folder(Folder(to.directory))
+    with Storage(to, create=True, finishes=COPY) as target, target.writing():
+        mark = _mark_of(target)
+        if target.catalog.runs.last() is None:  # Or it was cut off after its last commit.
+            unfinished.mark_catalog(target.catalog)
             target.prepare_archive()
+            _claim_place(source, target, mark)
+            _copy_settings(source, target)
+            _copy_files(source, target)  # Most of the work, during which no writer has to wait for us.
+            with source.catalog.database.snapshot():
+                _copy_files(source, target)
+                _copy_catalog(source, target, unfinished)
+        target.files.delete(mark)
+        unfinished.clear_folder(target.folder)
+        urls, captures = (scalar(target.catalog.database, f"SELECT COUNT(*) FROM {t}") for t in ("urls", "captures"))
+        files = target.catalog.warcs.all()
+    return Copied(urls, captures, len(files), sum(file.length for file in files))
+
+
+def _command(source: Storage, to: Location) -> str:
+    to = to.without_passwords()
+    words = ["rorqual", "copy", str(Folder(to.directory).path.resolve())]
+    words += ["--catalog", source.name] if source.catalog.server else ["-d", str(source.folder.path.resolve())]
+    words += ["--to-catalog", to.catalog] if to.catalog else []
+    words += ["--to-archive", to.archive] if to.archive else []
+    return shlex.join(words)
+
+
+def _check_source(source: Storage) -> None:
+    catalog = source.catalog
+    now = catalog.database.now()
+    has_workers = catalog.server and any(w.state == "working" and w.expires > now for w in catalog.workers.all())
+    if has_workers or source.is_being_written():
+        raise BusyError(f"{source.name} is busy: a crawl is running in it; wait for it or stop it.")
+    sizes = source.files.sizes()
+    for file in short_files.short_files(catalog, sizes):
+        lack = short_files.describe(file, sizes)
+        entries = short_files.lost_pages(catalog, file, sizes.get(file.name, 0))
+        if lost := [entry for entry in entries if entry.role != "probe"]:
+            raise StorageError(
+                f"{lack} in {source.files.name}, so a copy would lack {plural(len(lost), 'page')}; "
+                "put it back, or fetch them again with `rorqual recrawl --all`."
+            )
+        log.warning("%s, so the copy lacks some older captures, as the original does.", lack)
+
+
+def _check_target(source: Storage, to: Location, unfinished: Unfinished) -> None:
+    """Before anything is written, so that a refusal leaves no mark on another collection."""
+    folder = Folder(to.directory)
+    catalog = to.without_passwords().catalog
+    if catalog and catalog == source.location.without_passwords().catalog:
+        raise UsageError("That catalog is the collection's own; copy to another database or ?schema=.")
+    earlier = Unfinished.in_folder(folder)
+    if earlier == unfinished:
+        return
+    saved = Location.of(folder).without_passwords()
+    is_other = saved.catalog not in (None, catalog) or (catalog and folder.catalog.exists())
+    if is_other or folder.path.resolve() == source.folder.path.resolve():
+        raise UsageError(f"{folder.name} already holds a collection; copy to a new folder.")
+    try:
+        with Storage(to, finishes=COPY if earlier else None) as target:  # The command may have been corrected.
             if target.catalog.runs.last():
                 raise UsageError(f"{target.name} already holds a collection; copy to an empty one.")
-            mark = f".copy-{zlib.crc32(f'{target.folder.path} {target.name}'.encode()):08x}"
-            files = _copy_files(source, target, mark)
-            _copy_settings(source, target)
-            with target.catalog.transaction():
-                _copy_tables(source.catalog, target.catalog)
-                target.catalog.facts.set("id", os.urandom(6).hex())
-                target.catalog.facts.set("archive", {})
-                target.publish()
-            target.files.delete(mark)
-            urls, captures = (
-                scalar(target.catalog.database, f"SELECT COUNT(*) FROM {t}") for t in ("urls", "captures")
-            )
-    return Copied(urls, captures, len(files), sum(files))
+    except NoCollection:
+        pass
 
 
-def _empty_storage(source: Storage, to: Location) -> Storage:
-    if to.catalog and to.without_passwords().catalog == source.location.without_passwords().catalog:
-        raise UsageError("That catalog is the collection's own; copy to another database or ?schema=.")
-    target = Storage(to, create=True)
-    saved = Location.of(target.folder).without_passwords()
-    is_other = saved.catalog not in (None, to.without_passwords().catalog) or (
-        to.catalog and target.folder.catalog.exists()
-    )
-    if is_other or target.folder.path.resolve() == source.folder.path.resolve():
-        target.close()
-        raise UsageError(f"{target.folder.name} already holds a collection; copy to a new folder.")
-    return target
+def _make_private(to: Location) -> None:
+    privacy.make_private(Folder(to.directory).path)
+    if to.archive and not places.is_bucket(to.archive):
+        privacy.make_private(Path(to.archive))
 
 
-def _copy_files(source: Storage, target: Storage, mark: str) -> list[int]:
-    """The mark tells the files of this copy, if it was interrupted, from those that another collection relies on."""
-    files, at_source, at_target = source.catalog.warcs.all(), source.files.sizes(), target.files.sizes()
-    if any(file.name in at_target for file in files) and target.files.size(mark) is None:
+def _mark_of(target: Storage) -> str:
+    """It tells the files of this copy, if it was interrupted, from those that another collection relies on."""
+    owner = ascii((target.folder.path.resolve(), target.location.without_passwords().catalog))
+    return f".copy-{zlib.crc32(owner.encode()):08x}"
+
+
+def _claim_place(source: Storage, target: Storage, mark: str) -> None:
+    at_target = target.files.sizes()
+    if any(file.name in at_target for file in source.catalog.warcs.all()) and target.files.size(mark) is None:
         raise UsageError(f"{target.files.name} already holds these files for another collection; copy to a new place.")
     target.files.put(mark, io.BytesIO(b"A copy is under way.\n"))
-    wanted = [file.name for file in files if at_target.get(file.name, -1) < file.length]
-    if missing := [name for name in wanted if name not in at_source]:
-        raise StorageError(f"{missing[0]} is missing from {source.files.name}; put it back first.")
 
-    def send(name: str) -> None:
-        with source.files.open(name) as content:
-            target.files.put(name, content)
+
+def _copy_files(source: Storage, target: Storage) -> None:
+    files = [file for file in source.catalog.warcs.all() if file.length and file.state != "doomed"]
+    at_source = source.files.sizes()
+    at_target = target.files.sizes()
+
+    def send(file: WarcFile) -> None:
+        size = at_source[file.name] if file.state == "sealed" else min(at_source[file.name], file.length)
+        if at_target.get(file.name) == size:
+            return
+        target.files.delete(file.name)  # With the draft of an earlier try.
+        with source.files.open(file.name) as content:
+            if size == at_source[file.name]:
+                target.files.put(file.name, content)
+                return
+            with tempfile.TemporaryFile(dir=target.folder.scratch) as committed:
+                shutil.copyfileobj(content, committed)
+                committed.truncate(size)
+                committed.seek(0)
+                target.files.put(file.name, committed)
 
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(send, wanted))
-    return [file.length for file in files]
+        list(threads.map(send, [file for file in files if file.name in at_source]))
+    if target.location.archive is None:  # The source may have been purged since an earlier try.
+        for name in filter(OWN_NAME.fullmatch, at_target.keys() - {file.name for file in files}):
+            target.files.delete(name)
 
 
 def _copy_settings(source: Storage, target: Storage) -> None:
-    old, new = source.folder.settings, target.folder.settings
+    old = source.folder.settings
+    new = target.folder.settings
+    if source.folder.cookies.exists() and not target.catalog.server:
+        _copy_file(source.folder.cookies, target)
     if old.exists():
-        new.write_bytes(old.read_bytes())
+        _copy_file(old, target)
     changes: dict[str, object] = {"catalog": target.location.catalog, "archive": target.location.archive}
     if not target.catalog.server and settings_file.load(old)[0].get("workers") == 0:
         changes["workers"] = None
     settings_file.save(new, changes, {})
 
 
-def _copy_tables(source: Catalog, target: Catalog) -> None:
-    for table, columns in source.database.tables().items():
-        target.database.query(f"DELETE FROM {table}")
-        target.database.insert(table, columns, source.database.dump(table, columns))
-    target.database.resume_ids(source.captures.last_id())
+def _copy_file(path: Path, target: Storage) -> None:
+    with path.open("rb") as content:
+        FolderFiles(target.folder.path).put(path.name, content)
+
+
+def _copy_catalog(source: Storage, target: Storage, unfinished: Unfinished) -> None:
+    old = source.catalog
+    new = target.catalog
+    with new.transaction():
+        for table, columns in old.database.tables().items():
+            new.database.query(f"DELETE FROM {table}")
+            new.database.insert(table, columns, old.database.dump(table, columns))
+        new.database.resume_ids(old.captures.last_id())
+        _recover(new)
+        new.facts.set("id", os.urandom(6).hex())
+        new.facts.set("archive", {})
+        unfinished.clear_catalog(new)
+        target.publish()
+
+
+def _recover(catalog: Catalog) -> None:
+    for worker in catalog.workers.living():
+        catalog.workers.retire(worker)
+        catalog.hosts.orphan(worker, catalog.database.now())
+    if call := catalog.calls.last():
+        catalog.calls.close(call.id, "interrupted")
+    for file in catalog.warcs.unsealed():
+        if file.state == "doomed" or not file.length:
+            catalog.retire_file(file)
+        else:
+            catalog.warcs.seal(file.name)

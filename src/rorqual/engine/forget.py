@@ -4,13 +4,11 @@ import time
 from collections.abc import Sequence
 
 from rorqual.engine.job import PARDONS
+from rorqual.engine.notes import write_note
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry
-from rorqual.model.settings import Settings
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
 from rorqual.policy.variants import plain
-from rorqual.store.archive import records
-from rorqual.store.archive.writer import Extent, WarcWriter, describe
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
@@ -22,7 +20,7 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
     """Names are those of `Forgotten`. Returns how many stored pages were removed."""
     catalog = storage.catalog
     now, gone, run = time.time(), Forgotten(names), catalog.runs.last()
-    extents = _note_in_archive(storage, "forget", names)
+    extents = write_note(storage, [("forget", name) for name in names])
     with catalog.transaction():
         catalog.warcs.extend(extents)
         for name in names:
@@ -48,7 +46,7 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
 def remember(storage: Storage, names: Sequence[str]) -> None:
     """Let the next crawl or pull bring these again."""
     catalog = storage.catalog
-    extents = _note_in_archive(storage, "unforget", names)
+    extents = write_note(storage, [("unforget", name) for name in names])
     with catalog.transaction():
         catalog.warcs.extend(extents)
         for name in names:
@@ -58,13 +56,6 @@ def remember(storage: Storage, names: Sequence[str]) -> None:
             catalog.sources.save(feeder)
         catalog.facts.take_numbers(PARDONS)
         catalog.log.mark_rewritten()  # The links to them show again.
-
-
-def _note_in_archive(storage: Storage, field: str, names: Sequence[str]) -> list[Extent]:
-    """So that a catalog rebuilt from the archive brings back no forgotten page."""
-    writer = WarcWriter(storage.files, storage.catalog.warcs.register, Settings().warc_size, describe(Settings()))
-    writer.append(records.metadata(time.time(), [(field, name) for name in names]))
-    return writer.finish()
 
 
 def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:

@@ -1,36 +1,46 @@
 """Removing the bytes of forgotten pages, by writing their files anew.
 
-The new files take over in one transaction, so a crash leaves the old ones or the new ones, whole.
-A page that only revisited a purged body gets that body as a record of its own.
+The new files take over in one transaction, so a crash leaves the old ones or the new ones, whole. Each has the number
+of the one that it replaces, and so its place in the log. A page that only revisited a purged body gets that body as
+a record of its own. Another page's damaged record is carried over as it is.
 """
 
 import itertools
+import logging
 import re
+import sys
 from collections.abc import Iterator
 from typing import IO
 
+from rorqual.engine.loose_records import LooseRecord, loose_records
 from rorqual.engine.recovery import finish_files
 from rorqual.model.http import BLOCK, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import Forgotten
 from rorqual.store.archive import records
-from rorqual.store.archive.reader import Record
-from rorqual.store.archive.writer import WarcWriter, describe
+from rorqual.store.archive.reader import DamagedRecord, Record
+from rorqual.store.archive.writer import Extent, WarcWriter, describe
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.imports import Imports
+from rorqual.store.catalog.warcs import OWN_NAME, in_log_order
 from rorqual.store.storage import Storage
 
 _REWRITTEN_FIELDS = re.compile("WARC-(Type|Profile|Truncated)|WARC-Refers-To.*|WARC-Block-Digest|Content-Length")
 
+log = logging.getLogger("rorqual")
+
 
 class Purge:
     def __init__(self, storage: Storage, settings: Settings) -> None:
-        catalog = storage.catalog
-        self._storage, self._catalog, self._archive = storage, catalog, storage.archive
-        self._writer = WarcWriter(storage.files, catalog.warcs.register, settings.warc_size, describe(settings))
-        self._forgotten = list(catalog.captures.after(0, "outcome = 'forgotten' AND warc IS NOT NULL"))
-        self._purged = {_place(each.capture) for each in self._forgotten}
+        self._storage = storage
+        self._catalog = storage.catalog
+        self._about = describe(settings)
+        self._scratch = str(storage.folder.scratch)
+        self._gone = Forgotten(self._catalog.tombstones.names())
+        self._ids = self._catalog.captures.ids_by_file()
+        self._sizes = self._own_files()
+        self._purged: set[Place] = set()
         self._heirs: dict[Place, Original] = {}
         self._moved: dict[Place, Place] = {}
         self._changed: dict[int, Logged] = {}
@@ -38,90 +48,127 @@ class Purge:
     def run(self) -> int:
         """Returns the number of captures whose bytes were removed."""
         catalog = self._catalog
-        names = {place.warc for place in self._purged}
-        dependents = {each.id: each for name in names for each in catalog.captures.in_file(name)}
-        names |= {each.capture.warc or "" for each in dependents.values() if _body(each.capture) in self._purged}
-        files = [file for file in catalog.warcs.all() if file.name in names]
-        try:
-            for file in files:
-                self._rewrite(file.name, file.length)
-            self._follow_moved_bodies(names)
-        finally:
-            extents = self._writer.finish()  # After a failure this only closes the file, which recovery removes.
+        forgotten = self._forgotten_captures()
+        names = self._files_to_rewrite(forgotten)
+        extents = [extent for name in in_log_order(names) for extent in self._rewrite(name)]
+        self._follow_moved_bodies(names)
         with catalog.transaction():
             catalog.warcs.extend(extents)
             catalog.captures.replace(self._changed.values())
-            catalog.captures.delete(each.id for each in self._forgotten)
+            catalog.captures.delete(each.id for each in forgotten)
             catalog.log.mark_rewritten()
-            imports, gone = Imports(catalog.database), Forgotten(catalog.tombstones.names())
+            imports = Imports(catalog.database)
             imports.drop_unused_names()
-            imports.stop_waiting([key for key, url, _ in imports.waiting() if url in gone])
-            for file in files:
-                catalog.warcs.doom(file.name)
+            imports.stop_waiting([key for key, url, _ in imports.waiting() if url in self._gone])
+            for name in names:
+                catalog.warcs.doom(name, self._sizes[name])
         finish_files(self._storage)
+        self._storage.remove_old_catalogs()
         catalog.database.compact()
-        return len(self._forgotten)
+        return len(forgotten)
 
-    def _rewrite(self, name: str, length: int) -> None:
-        kept = [each for each in self._catalog.captures.in_file(name) if each.capture.warc == name]
-        with self._archive.record_at(Place(name, 0)), self._storage.files.open(name) as file:
-            for _ in Record(file, name).block():  # The old warcinfo names the old file.
-                pass
-            for logged in sorted(kept, key=lambda each: each.capture.start or 0):
-                capture = logged.capture
-                assert capture.start is not None and capture.length is not None
-                self._copy_notes(file, capture.start)
-                if capture.outcome != "forgotten":
-                    self._changed[logged.id] = logged._replace(capture=self._carry_over(file, capture))
-                file.seek(capture.start + capture.length)
-            self._copy_notes(file, length)
+    def _own_files(self) -> dict[str, int]:
+        """By name, with their sizes. Outside the collection's folder, unknown files may be another collection's."""
+        known = {file.name for file in self._catalog.warcs.all()}
+        is_ours_alone = self._storage.files.path == self._storage.folder.archive
+        sizes = self._storage.files.sizes().items()
+        return {name: size for name, size in sizes if name in known or (is_ours_alone and OWN_NAME.fullmatch(name))}
 
-    def _copy_notes(self, file: IO[bytes], end: int) -> None:
-        """Between captures stand seeds and tombstones, and records that the catalog no longer names."""
-        while (start := file.tell()) < end:
-            record = Record(file, "")
-            for _ in record.block():
-                pass
-            if record.fields.get("WARC-Type") == "metadata":
-                self._writer.append(_bytes_of(file, start, file.tell()))
+    def _forgotten_captures(self) -> list[Logged]:
+        """Those in a missing file are left for a purge that has it."""
+        found = list(self._catalog.captures.after(0, "outcome = 'forgotten' AND warc IS NOT NULL"))
+        for name in sorted({each.capture.warc or "" for each in found} - self._sizes.keys()):
+            log.warning("%s is missing, and holds forgotten pages; if it comes back, purge again.", name)
+        return [each for each in found if each.capture.warc in self._sizes]
 
-    def _carry_over(self, file: IO[bytes], capture: Capture) -> Capture:
-        old, body = _place(capture), _body(capture)
+    def _files_to_rewrite(self, forgotten: list[Logged]) -> set[str]:
+        self._purged = {_place(each.capture) for each in forgotten}
+        for name in self._sizes if self._gone else ():
+            with self._storage.files.open(name) as file:
+                doomed = filter(self._must_go, self._loose_records(file, name))
+                self._purged.update(Place(name, record.start) for record in doomed)
+        names = {place.warc for place in self._purged}
+        dependents = (each.capture for name in names for each in self._captures_in(name))
+        heirs = {capture.warc or "" for capture in dependents if _body(capture) in self._purged}
+        return names | (heirs & self._sizes.keys())
+
+    def _must_go(self, record: LooseRecord) -> bool:
+        """Nobody can tell whose a damaged one is, nor read it."""
+        return record.is_damaged or record.url in self._gone
+
+    def _captures_in(self, name: str) -> list[Logged]:
+        """Those whose record or payload is in the file."""
+        return list(self._catalog.captures.get(self._ids.get(name, ())).values())
+
+    def _loose_records(self, file: IO[bytes], name: str) -> list[LooseRecord]:
+        captures = (each.capture for each in self._captures_in(name) if each.capture.warc == name)
+        return list(loose_records(file, self._sizes[name], captures, self._scratch))
+
+    def _rewrite(self, name: str) -> list[Extent]:
+        files = self._storage.files
+        writer = WarcWriter(files, lambda: self._catalog.warcs.register_in_place_of(name), sys.maxsize, self._about)
+        kept: dict[int, Logged | LooseRecord] = {}
+        for logged in self._captures_in(name):
+            capture = logged.capture
+            is_there = capture.warc == name and _place(capture).offset + (capture.length or 0) <= self._sizes[name]
+            if is_there and capture.outcome != "forgotten":
+                kept[_place(capture).offset] = logged
+        try:
+            with files.open(name) as file:
+                kept |= {each.start: each for each in self._loose_records(file, name) if not self._must_go(each)}
+                for _, each in sorted(kept.items()):
+                    if isinstance(each, LooseRecord):
+                        self._moved[Place(name, each.start)], _ = writer.append(_bytes_of(file, each.start, each.end))
+                    else:
+                        self._changed[each.id] = each._replace(capture=self._carry_over(file, each.capture, writer))
+        finally:
+            extents = writer.finish()  # After a failure this only closes the file, which recovery removes.
+        return extents
+
+    def _carry_over(self, file: IO[bytes], capture: Capture, writer: WarcWriter) -> Capture:
+        old = _place(capture)
+        body = _body(capture)
         end = old.offset + (capture.length or 0)
-        if body not in self._purged:
-            place, length = self._writer.append(_bytes_of(file, old.offset, end))
+        heir = self._heirs.get(body) if body else None
+        response = self._reborn(file, capture, heir) if body in self._purged else None
+        if body is None or response is None:
+            place, length = writer.append(_bytes_of(file, old.offset, end))
         else:
-            assert body is not None
-            heir = self._heirs.get(body)
-            record = Record(file, old.warc)
-            response = self._reborn(record, capture, heir)
-            place, length = self._writer.append(itertools.chain(response, _bytes_of(file, file.tell(), end)))
+            place, length = writer.append(itertools.chain(response, _bytes_of(file, file.tell(), end)))
             self._heirs.setdefault(body, Original(capture.url, capture.time, capture.record_id or "", place))
             capture = capture._replace(body_warc=heir and heir.place.warc, body_start=heir and heir.place.offset)
         self._moved[old] = place
         return capture._replace(warc=place.warc, start=place.offset, length=length)
 
-    def _reborn(self, revisit: Record, capture: Capture, heir: Original | None) -> Iterator[bytes]:
-        """The revisit as a full response, or pointing at the page that has already become one."""
-        head = b"".join(revisit.block())
+    def _reborn(self, file: IO[bytes], capture: Capture, heir: Original | None) -> Iterator[bytes] | None:
+        """The revisit as a full response, or pointing at the page that has already become one. None if damaged."""
+        file.seek(_place(capture).offset)
+        payload = Spool(self._scratch)
+        try:
+            revisit = Record(file, _place(capture).warc)
+            head = b"".join(revisit.block())
+            for block in () if heir else self._storage.archive.payload(capture):
+                payload.write(block)
+        except DamagedRecord:
+            return None
         fields = "".join(
             f"{name}: {value}\r\n" for name, value in revisit.fields.items() if not _REWRITTEN_FIELDS.match(name)
         )
         if heir:
             return records.record(f"WARC-Type: revisit\r\n{fields}{records.referring_to(heir)}", head)
-        payload = Spool(str(self._storage.folder.scratch))
-        for block in self._archive.payload(capture):
-            payload.write(block)
         kind = records.bare_type(bare) if (bare := revisit.bare_head) else "response"
         return records.record(f"WARC-Type: {kind}\r\n{fields}", head, payload, payload.size)
 
     def _follow_moved_bodies(self, names: set[str]) -> None:
         for name in names:
-            for logged in self._catalog.captures.in_file(name):
+            for logged in self._captures_in(name):
                 logged = self._changed.get(logged.id, logged)
-                if (body := _body(logged.capture)) and (place := self._moved.get(body)):
+                if (body := _body(logged.capture)) and (place := self._moved.get(body) or self._heir_place(body)):
                     capture = logged.capture._replace(body_warc=place.warc, body_start=place.offset)
                     self._changed[logged.id] = logged._replace(capture=capture)
+
+    def _heir_place(self, body: Place) -> Place | None:
+        return self._heirs[body].place if body in self._heirs else None
 
 
 def _place(capture: Capture) -> Place:

@@ -7,15 +7,10 @@ was committed. Every step can be interrupted and repeated.
 import logging
 import time
 
+from rorqual.engine import clock_jumps, short_files
 from rorqual.engine.upkeep import Upkeep
 from rorqual.model.errors import BusyError
-from rorqual.model.records import Entry
-from rorqual.model.settings import Settings
 from rorqual.model.text import plural
-from rorqual.policy.variants import twin_keys
-from rorqual.store.archive.writer import Extent
-from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.warcs import WarcFile
 from rorqual.store.storage import Storage
 
 SUPERSEDED = "superseded"  # Why a call ended whose workers should wait for the next.
@@ -28,16 +23,16 @@ def after_crash(storage: Storage, *, takes_over: bool = False) -> list[str]:
 
     Returns notes for the user.
     """
-    catalog, upkeep = storage.catalog, Upkeep(storage)
-    _see_off_workers(storage, upkeep, takes_over)
+    catalog = storage.catalog
+    _see_off_workers(storage, Upkeep(storage), takes_over)
     sizes = storage.files.sizes()
-    notes = []
-    for file in catalog.warcs.all():
-        is_moved = file.state == "sealed" and file.name not in sizes  # To other storage, most likely.
-        if file.state != "doomed" and not is_moved and sizes.get(file.name, 0) < file.length:
-            lost = plural(_requeue_lost(catalog, file, sizes.get(file.name, 0)), "lost URL")
-            notes.append(f"{file.name} is shorter than it was written: {lost} will be fetched again.")
-    finish_files(storage)
+    short_files.spare_the_regrown(catalog, sizes)
+    if not takes_over:
+        short_files.refuse_if_open(catalog, sizes)
+    notes = short_files.requeue_lost_pages(catalog, sizes) if takes_over else []
+    jump = clock_jumps.seconds_set_back(catalog)
+    finish_files(storage, seals_all=jump > 0)
+    clock_jumps.adjust_to(storage, jump)
     catalog.workers.clear()
     return notes
 
@@ -68,46 +63,3 @@ def _see_off_workers(storage: Storage, upkeep: Upkeep, takes_over: bool) -> None
     while catalog.workers.living():
         time.sleep(0.1)
         upkeep.retire_the_overdue()
-
-
-def _requeue_lost(catalog: Catalog, file: WarcFile, size: int) -> int:
-    """Drop the captures past the file's end. Returns how many were lost."""
-    whole, lost = 0, []
-    for logged in catalog.captures.in_file(file.name):  # In order of offset, so originals precede revisits.
-        capture = logged.capture
-        end = (capture.start or 0) + (capture.length or 0)
-        if capture.warc == file.name and end <= size:
-            whole = end
-        elif capture.warc == file.name or (capture.body_start or 0) >= whole:
-            lost.append(logged)
-    with catalog.transaction():
-        offers, gone = [], {logged.id for logged in lost}
-        for url, role in {(logged.capture.url, logged.capture.role) for logged in lost}:
-            if role == "robots":
-                catalog.robots.drop(url)
-            for entry in filter(None, map(catalog.urls.get, [url, *twin_keys(url)])):
-                if _drop_from_history(catalog, entry, gone):
-                    offers.append(entry.as_offer("retry"))
-        catalog.captures.delete(gone)
-        catalog.log.mark_rewritten()
-        catalog.inbox.post(offers, Settings())
-        catalog.warcs.extend([Extent(file.name, whole, file.state != "open")])
-        if file.state == "sealed":
-            catalog.warcs.seal(file.name)
-    return len(lost)
-
-
-def _drop_from_history(catalog: Catalog, entry: Entry, gone: set[int]) -> bool:
-    """Close the gaps, and add to `gone` the 304s that relied on them. True if the newest capture was among them."""
-    head = entry.capture or 0
-    history = catalog.captures.histories([head]).get(head, [])
-    gone.update([each.id for each in history if each.capture.stands_for in gone])
-    kept = [each for each in history if each.id not in gone]
-    earlier = [*(each.id for each in kept[1:]), None]
-    relinked = zip(kept, earlier, strict=False) if len(kept) < len(history) else ()
-    catalog.captures.replace(each._replace(capture=each.capture._replace(previous=last)) for each, last in relinked)
-    if head not in gone:
-        return False
-    entry.capture, entry.status = (kept[0].id, kept[0].capture.status) if kept else (None, None)
-    catalog.urls.put(entry)
-    return True

@@ -81,7 +81,7 @@ class Upkeep:
         may_live = file.state == "open" and not catalog.workers.has_left(file.worker)
         if file.state == "doomed" or not file.length:
             files.delete(file.name)
-            catalog.warcs.remove(file.name)
+            catalog.retire_file(file)
         elif files.path is None or may_live:  # This copies the file, which must not hold up the supervisor.
             self._finishing = (
                 file.name,

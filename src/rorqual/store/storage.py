@@ -14,15 +14,16 @@ from rorqual.model import places
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.extras import extra
 from rorqual.policy.schemes import admit_schemes
-from rorqual.store import settings_file
+from rorqual.store import privacy, settings_file
 from rorqual.store.archive.files import Files, FolderFiles
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.index_folder import IndexFolder
+from rorqual.store.unfinished import Unfinished
 
-REBUILDING = "rebuilding"  # A fact that is true until a rebuilt catalog is whole.
+REBUILDING = "rebuilding"
 
 
 class Location(NamedTuple):
@@ -43,28 +44,23 @@ class Location(NamedTuple):
 
 
 class Storage:
-    def __init__(self, location: Location, *, create: bool = False, rebuilds: bool = False) -> None:
-        self.location, self.folder = location, Folder(location.directory)
-        self._rebuilds = rebuilds
-        admit_schemes(settings_file.own_schemes(self.folder.settings))
+    def __init__(self, location: Location, *, create: bool = False, finishes: str | None = None) -> None:
+        """Only one who `finishes` a rebuild or a copy can open a collection that it has left unfinished."""
+        self.location = location
+        self.folder = Folder(location.directory)
         self.name = location.without_passwords().catalog or self.folder.name
-        if location.catalog:
-            self.catalog = Catalog.connect(location.catalog, create=create)
-        elif os.path.isfile(self.folder.catalog):  # noqa: PTH113 - this one never raises
-            self.catalog = Catalog.open(self.folder.catalog)
-        elif not create and self.folder.has_own_warcs():  # A new catalog would know of no tombstone.
-            raise StorageError(
-                f"There is no collection in {self.folder.name}, but an archive that has lost its catalog; "
-                f"`rorqual import --rebuild -d {self.folder.name}` makes that anew."
-            )
-        elif create:
-            with self.folder.writing():
-                self.catalog = Catalog.open(self.folder.catalog)
-        else:
-            raise NoCollection(
-                f"There is no collection in {self.folder.name}; "
-                "start one with `rorqual crawl URL`, or name one with -d."
-            )
+        self._finishes = finishes
+        self._refuse(Unfinished.in_folder(self.folder))
+        admit_schemes(settings_file.own_schemes(self.folder.settings))
+        self.catalog = self._open_catalog(create)
+        try:
+            self._refuse(Unfinished.in_catalog(self.catalog))
+            # In this order, as a crawl that is just starting names its file before it makes it.
+            if self._has_archive_to_lose() and not self.catalog.warcs.any():
+                raise self._lost_catalog()
+        except BaseException:
+            self.close()
+            raise
 
     @classmethod
     def find(cls, directory: str | os.PathLike[str], catalog: str | None = None) -> Self:
@@ -100,7 +96,7 @@ class Storage:
         files, known = self.files, self.catalog.facts.get("archive")
         if files.path and (self._archive_place() is None or not self.catalog.warcs.newest(1)):
             with storage_errors(self.folder):
-                files.path.mkdir(parents=True, exist_ok=True)
+                privacy.make_folder(files.path)
         newest = self.catalog.warcs.newest(5)
         is_unsure = known and (known["place"] != self._archive_place() or not self._is_mounted())
         if is_unsure and newest and not any(map(files.size, newest)):
@@ -149,8 +145,7 @@ class Storage:
             lock = stack.enter_context(self.folder.writing())
             if server := self.catalog.server:
                 stack.enter_context(server.writing())
-            if not self._rebuilds and self.catalog.facts.get(REBUILDING):
-                raise StorageError(f"The catalog of {self.name} is half rebuilt; run `rorqual import --rebuild` again.")
+            self._refuse(Unfinished.in_catalog(self.catalog))
             yield lock
 
     def is_being_written(self) -> bool:
@@ -166,6 +161,40 @@ class Storage:
 
     def close(self) -> None:
         self.catalog.close()
+
+    def remove_old_catalogs(self) -> None:
+        """Those that a rebuild has set aside."""
+        for path in self.folder.path.glob(f"{self.folder.catalog.name}.damaged*"):
+            path.unlink()
+
+    def _open_catalog(self, create: bool) -> Catalog:
+        if self.location.catalog:
+            return Catalog.connect(self.location.catalog, create=create)
+        if os.path.isfile(self.folder.catalog):  # noqa: PTH113 - this one never raises
+            return Catalog.open(self.folder.catalog)
+        if self._has_archive_to_lose():
+            raise self._lost_catalog()
+        if not create:
+            raise NoCollection(
+                f"There is no collection in {self.folder.name}; "
+                "start one with `rorqual crawl URL`, or name one with -d."
+            )
+        with self.folder.writing():
+            return Catalog.open(self.folder.catalog)
+
+    def _refuse(self, unfinished: Unfinished | None) -> None:
+        if unfinished and unfinished.job != self._finishes:
+            raise unfinished.error(self.name)
+
+    def _has_archive_to_lose(self) -> bool:
+        """A new or emptied catalog would pass for an empty collection, and know of no tombstone."""
+        return not self._finishes and self.folder.has_own_warcs()
+
+    def _lost_catalog(self) -> StorageError:
+        return StorageError(
+            f"There is no collection in {self.folder.name}, but an archive that has lost its catalog; "
+            f"`rorqual import --rebuild -d {self.folder.name}` makes that anew."
+        )
 
     def _is_mounted(self) -> bool:
         """A mount point with nothing mounted on it looks like any empty folder."""

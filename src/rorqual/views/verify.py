@@ -50,6 +50,8 @@ def verify(storage: Storage) -> Verification:
         if len(problems) > _MAX_PROBLEMS_A_FILE:
             result.problems.append(f"{file.name}: and {len(problems) - _MAX_PROBLEMS_A_FILE:,} more")
     known = {file.name for file in catalog.warcs.all()}
+    unknown = sorted(ids.keys() - known - {file.name for file in files})
+    result.problems += [f"{name}: the catalog has captures in it, but not the file" for name in unknown]
     strangers = sorted(sizes.keys() - known)
     result.notes += [f"{name} is not in the catalog, and was not checked" for name in strangers]
     return result
@@ -64,7 +66,7 @@ def _check_file(
         yield from ["the file is missing"] if file.length else []
         return
     if size < file.length:
-        yield f"it has {size:,} of its {file.length:,} bytes; run the crawl again to fetch the lost pages"
+        yield f"it has {size:,} of its {file.length:,} bytes; put it back, or crawl again to fetch the lost pages"
     elif size > file.length and file.state == "sealed":
         yield f"{size - file.length:,} bytes follow its last whole record"
     elif size > file.length:

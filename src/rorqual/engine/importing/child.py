@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+from rorqual.engine import short_files
 from rorqual.engine.importing.intake import Intake, Overlap
 from rorqual.engine.importing.notes import Removals, notes_in
 from rorqual.engine.importing.tasks import OVERLAP, Reading, Resolving
@@ -18,10 +19,10 @@ from rorqual.model.errors import RorqualError
 from rorqual.model.records import Seed
 from rorqual.read.archives import CUT_SHORT, ArchiveRecord, Damage, read_archive
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
+from rorqual.store.unfinished import REBUILD
 
 _VISITS = ("response", "resource", "revisit")
 _OTHER_METHODS = (b"POST ", b"HEAD ", b"PUT ", b"OPTIONS ", b"DELETE ", b"PATCH ", b"CONNECT ")
@@ -49,7 +50,7 @@ class Importer(NamedTuple):
             elif url in self.removals.forgotten and not source.is_own:
                 of_file.skipped["forgotten"] += 1
             elif task.share.holds(url):
-                visit = visit_of(record, request, url, scratch)
+                visit = visit_of(record, request, url, scratch, is_own=source.is_own)
                 if isinstance(visit, Damage):
                     survey.note(source.name, visit)
                 else:
@@ -80,8 +81,8 @@ class Importer(NamedTuple):
                         yield found
                         continue
                     survey.note(source.name, found)
-                    if source.is_own and found.problem == CUT_SHORT:  # By a crash. The next writer cuts it off.
-                        self.storage.catalog.warcs.extend([Extent(source.path, found.offset)])
+                    if source.is_own and found.problem == CUT_SHORT:
+                        short_files.note_torn(self.storage.catalog, source.path, found.offset, source.size)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
             survey.note(source.name, Damage(0, f"it cannot be unpacked ({error})"))
 
@@ -94,7 +95,7 @@ def serve(tasks: IO[bytes], answers: IO[bytes]) -> None:
     job: Job
     job, unreadable, removals, parent = pickle.load(tasks)
     try:
-        with Storage(job.location) as storage, storage_errors(storage.folder):
+        with Storage(job.location, finishes=REBUILD) as storage, storage_errors(storage.folder):
             importer = Importer(storage, Intake(job, storage, unreadable, removals), removals, parent)
             while task := pickle.load(tasks):
                 survey = importer.read(task) if isinstance(task, Reading) else importer.resolve(task)

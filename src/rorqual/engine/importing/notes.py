@@ -4,15 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rorqual.engine.importing.visits import time_in
+from rorqual.engine.notes import ALL_SEALED
 from rorqual.policy.scope import Forgotten
 from rorqual.read.archives import ArchiveRecord
+from rorqual.store.catalog.warcs import number_of
 
 
 class Note(NamedTuple):
     time: float
     file: str
-    kind: str  # seed, forget or unforget
+    kind: str  # seed, forget, unforget, or that the clock was set back
     name: str
+    follows_all_files: bool  # Otherwise a crawl may have gone on in an earlier file.
 
 
 def notes_in(record: ArchiveRecord, file: str) -> list[Note]:
@@ -20,7 +23,8 @@ def notes_in(record: ArchiveRecord, file: str) -> list[Note]:
         return []
     time = time_in(record.fields.get("warc-date", "")) or 0.0
     lines = b"".join(record.block).decode(errors="replace").split("\r\n")
-    return [Note(time, file, *line.split(": ", 1)) for line in lines if ": " in line]
+    fields = [line.partition(": ")[::2] for line in lines if ": " in line]
+    return [Note(time, file, kind, name, ALL_SEALED in fields) for kind, name in fields]
 
 
 class Removals:
@@ -34,7 +38,7 @@ class Removals:
     def cover(self, url: str, time: float, file: str) -> bool:
         if url in self.forgotten:
             return True
-        # Files are named in the order they were begun, which tells an old capture from one imported since.
         return url in self._ever and any(
-            url in names and time <= note.time and file < note.file for note, names in self._earlier
+            url in names and number_of(file) < number_of(note.file) and (note.follows_all_files or time <= note.time)
+            for note, names in self._earlier
         )

@@ -3,45 +3,47 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from rorqual.engine.importing.notes import Note, Removals, notes_in
+from rorqual.engine import clock_jumps
+from rorqual.engine.importing.log_order import LogOrder
+from rorqual.engine.importing.notes import Note, notes_in
 from rorqual.engine.importing.replay import Replay
 from rorqual.engine.importing.sources import SourceFile
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
 from rorqual.read.archives import ArchiveRecord, read_archive
+from rorqual.store.archive.files import Files
 from rorqual.store.catalog.imports import Imports
-from rorqual.store.catalog.warcs import OWN_NAME
-from rorqual.store.storage import REBUILDING, Storage
+from rorqual.store.catalog.warcs import OWN_NAME, in_log_order, number_of
+from rorqual.store.storage import Storage
 
 
-def begin(storage: Storage) -> tuple[list[SourceFile], Removals]:
-    """Tombstones come first, so that no forgotten page is visible even for a moment."""
+def own_files(files: Files) -> list[SourceFile]:
+    sizes = files.sizes()
+    names = in_log_order(name for name, size in sizes.items() if size and OWN_NAME.fullmatch(name))
+    if not names:
+        raise UsageError(f"The archive {files.name} has no files to rebuild a catalog from.")
+    return [SourceFile(name, sizes[name], is_own=True) for name in names]
+
+
+def begin(storage: Storage, sources: Sequence[SourceFile]) -> list[Note]:
+    """Tombstones come first, so that no forgotten page is ever in the catalog."""
     catalog = storage.catalog
-    if catalog.warcs.newest(1) and not catalog.facts.get(REBUILDING):
-        raise UsageError(
-            f"{storage.name} has a sound catalog, which knows more than a rebuilt one would; "
-            "to rebuild it all the same, move it away first."
-        )
-    sizes = sorted(storage.files.sizes().items())
-    sources = [SourceFile(name, size, is_own=True) for name, size in sizes if size and OWN_NAME.fullmatch(name)]
-    if not sources:
-        raise UsageError(f"The archive {storage.files.name} has no files to rebuild a catalog from.")
-    notes = sorted(_tombstones(storage, sources))
+    notes = list(_notes(storage, sources))
     with catalog.transaction():
-        catalog.facts.set(REBUILDING, True)
         for source in sources:
             catalog.warcs.adopt(source.path, source.size, is_final=storage.files.path is not None)
         for note in notes:
             if note.kind == "forget":
                 catalog.tombstones.add(note.name, note.time)
-            else:
+            elif note.kind == "unforget":
                 catalog.tombstones.remove(note.name)
     storage.index_folder.drop_all()
-    return sources, Removals(catalog.tombstones.names(), [note for note in notes if note.kind == "forget"])
+    return notes
 
 
-def finish(storage: Storage, settings: Settings) -> None:
+def finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None:
     catalog = storage.catalog
+    LogOrder(catalog, [number_of(note.file) for note in notes if note.kind == clock_jumps.SET_BACK]).restore()
     Replay(storage, settings).run()
     with catalog.transaction():
         runs, ends = catalog.runs.all(), catalog.captures.last_times()
@@ -50,15 +52,15 @@ def finish(storage: Storage, settings: Settings) -> None:
                 catalog.runs.mark(run.id, "finished", max(run.started, ends.get(run.id) or time.time()))
         imports = Imports(catalog.database)  # Those whose originals are damaged. A purge may move their records.
         imports.stop_waiting([key for key, _, _ in imports.waiting()])
-        catalog.facts.set(REBUILDING, False)
+        clock_jumps.note_time(catalog)
 
 
-def _tombstones(storage: Storage, sources: Sequence[SourceFile]) -> Iterator[Note]:
-    """`forget` gives them a file of their own, so only the start of each file is read."""
+def _notes(storage: Storage, sources: Sequence[SourceFile]) -> Iterator[Note]:
+    """Those that matter here have files of their own, so only the start of each file is read."""
     for source in sources:
         with source.open(storage) as file:
             for record in read_archive(file, str(storage.folder.scratch)):
                 if isinstance(record, ArchiveRecord):
                     if record.fields.get("warc-type") not in ("warcinfo", "metadata"):
                         break
-                    yield from (note for note in notes_in(record, source.path) if note.kind in ("forget", "unforget"))
+                    yield from notes_in(record, source.path)

@@ -22,7 +22,7 @@ from rorqual.store.archive import records
 
 MOST_PROBLEMS = 20
 
-_CLOCK_ERROR = timedelta(days=1)  # A capture from further in the future would stand for its URL until then.
+_CLOCK_ERROR = timedelta(days=1)  # An imported capture from further in the future would stand for its URL until then.
 _FAILURES = {reason: outcome for outcome, reason in records.TRUNCATIONS.items()}
 
 
@@ -137,9 +137,12 @@ def with_conversions(
         yield held
 
 
-def visit_of(record: ArchiveRecord, request: ArchiveRecord | None, url: str, scratch: str) -> Visit | Damage:
+def visit_of(
+    record: ArchiveRecord, request: ArchiveRecord | None, url: str, scratch: str, *, is_own: bool
+) -> Visit | Damage:
     fields = record.fields | {"warc-type": record.fields["warc-type"].lower()}
-    if (time := time_in(fields.get("warc-date", ""))) is None:
+    time = time_in(fields.get("warc-date", ""))
+    if time is None or (not is_own and time > (datetime.now(UTC) + _CLOCK_ERROR).timestamp()):
         return Damage(record.start, "the record has no date, or none that can be true")
     is_bare = not fields.get("content-type", "").startswith("application/http") and (
         fields["warc-type"] == "resource" or not is_web(url)
@@ -183,7 +186,7 @@ def time_in(text: str) -> float | None:
     except ValueError:
         return None
     moment = moment.replace(microsecond=moment.microsecond // 1000 * 1000, tzinfo=moment.tzinfo or UTC)
-    return moment.timestamp() if moment.year > 1970 and moment < datetime.now(UTC) + _CLOCK_ERROR else None
+    return moment.timestamp() if moment.year > 1970 else None
 
 
 def digest_in(text: str) -> bytes | None:

@@ -24,7 +24,7 @@ from rorqual.store.catalog.runs import Runs
 from rorqual.store.catalog.sources import Claims, Sources
 from rorqual.store.catalog.sqlite import Sqlite
 from rorqual.store.catalog.urls import Urls
-from rorqual.store.catalog.warcs import Warcs
+from rorqual.store.catalog.warcs import WarcFile, Warcs
 from rorqual.store.catalog.workers import Workers
 
 if TYPE_CHECKING:
@@ -92,6 +92,24 @@ class Catalog:
                 return logged.capture if logged and logged.capture.status == 200 and logged.capture.warc else None
             url = logged.capture.location
         return None
+
+    def move_times_back(self, seconds: float) -> None:
+        """Those that decide when the next request may go."""
+        for change in (
+            "hosts SET not_before = not_before - ? WHERE not_before > 0",
+            "hosts SET due = due - ? WHERE due > 0",
+            "urls SET due = due - ? WHERE outcome = 'queued' AND due > 0",
+            "robots SET time = time - ? WHERE time > 0",
+            "workers SET seen = seen - ?",
+        ):
+            self.database.query(f"UPDATE {change}", seconds)
+
+    def retire_file(self, file: WarcFile) -> None:
+        """Once an empty or doomed file is gone. Captures that a purge could not carry over wait for its return."""
+        if file.length and next(self.captures.in_file(file.name), None):
+            self.warcs.expect_back(file.name)
+        else:
+            self.warcs.remove(file.name)
 
     def close(self) -> None:
         self.database.close()

@@ -16,6 +16,15 @@ from rorqual.store.catalog.facts import Facts
 OWN_NAME = re.compile(r"rorqual-\d{14}-(\d+)-\w+\.warc\.gz")
 
 
+def number_of(name: str) -> int:
+    """Files are numbered in the order they were begun. The time in a name may be from a wrong clock."""
+    return int(OWN_NAME.sub(r"\1", name))
+
+
+def in_log_order(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: (number_of(name), name))
+
+
 class WarcFile(NamedTuple):
     name: str
     length: int
@@ -29,6 +38,9 @@ class Warcs:
 
     def all(self) -> list[WarcFile]:
         return [WarcFile(*row) for row in self._db.query("SELECT name, length, state, worker FROM warcs ORDER BY name")]
+
+    def any(self) -> bool:
+        return bool(self._db.query("SELECT 1 FROM warcs LIMIT 1"))
 
     def unsealed(self) -> list[WarcFile]:
         sql = "SELECT name, length, state, worker FROM warcs WHERE state <> 'sealed' ORDER BY name"
@@ -55,12 +67,16 @@ class Warcs:
             self._db.query("INSERT INTO warcs (name) VALUES (?)", name)
         return name
 
+    def register_in_place_of(self, old: str) -> str:
+        name = f"{old.rpartition('-')[0]}-{os.urandom(3).hex()}.warc.gz"
+        self._db.query("INSERT INTO warcs (name) VALUES (?)", name)
+        return name
+
     def adopt(self, name: str, length: int, *, is_final: bool) -> None:
         """A file that a lost catalog had named. New files are numbered after it."""
         row = name, length, "sealed" if is_final else "full"
         self._db.insert("warcs", ("name", "length", "state"), [row], "ON CONFLICT DO NOTHING")
-        serial = int(OWN_NAME.sub(r"\1", name))
-        self._facts.take_numbers("warcs", max(0, serial - self._facts.last_number("warcs")))
+        self._facts.take_numbers("warcs", max(0, number_of(name) - self._facts.last_number("warcs")))
 
     def extend(self, extents: Iterable[Extent]) -> None:
         self._db.execute_many(
@@ -74,8 +90,13 @@ class Warcs:
     def seal(self, name: str) -> None:
         self._db.query("UPDATE warcs SET state = 'sealed', worker = NULL WHERE name = ? AND state <> 'doomed'", name)
 
-    def doom(self, name: str) -> None:
-        self._db.query("UPDATE warcs SET state = 'doomed' WHERE name = ?", name)
+    def doom(self, name: str, size: int) -> None:
+        """The catalog need not have known it."""
+        conflict = "ON CONFLICT (name) DO UPDATE SET state = excluded.state"
+        self._db.insert("warcs", ("name", "length", "state"), [(name, size, "doomed")], conflict)
+
+    def expect_back(self, name: str) -> None:
+        self._db.query("UPDATE warcs SET state = 'sealed' WHERE name = ?", name)
 
     def remove(self, name: str) -> None:
         self._db.query("DELETE FROM warcs WHERE name = ?", name)

@@ -1,0 +1,151 @@
+"""A damaged archive is healed by a recrawl, and no command makes the damage worse."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import rorqual
+from rorqual.lab.words import prose
+from tests import mishaps
+from tests.helpers import cli, links, warc_files, warc_records
+
+NAMES = [f"p{number}" for number in range(20)]
+BODIES = {"/": links(*NAMES)} | {f"/{name}": prose(name, 60) for name in NAMES}
+
+
+@pytest.fixture
+def site(serve):
+    return serve(BODIES)
+
+
+def bodies(directory="crawl"):
+    with rorqual.Collection(directory) as collection:
+        return {"/" + page.url.split("/", 3)[3]: page.body.decode() for page in collection.pages(ok=True)}
+
+
+def flip_every_record(collection):
+    for page in collection.pages(ok=True):
+        mishaps.damage_record(page)
+
+
+DAMAGE = {
+    "deleted": lambda _: warc_files()[0].unlink(),
+    "emptied": lambda _: os.truncate(warc_files()[0], 0),
+    "zeroed": lambda _: (path := warc_files()[0]).write_bytes(bytes(path.stat().st_size)),
+    "flipped": flip_every_record,
+}
+
+
+@pytest.mark.parametrize("has_tags", [False, True])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_recrawl_fetches_whole_what_cannot_be_read(serve, crawl, damage, has_tags):
+    site = serve({path: mishaps.tagged(body) if has_tags else body for path, body in BODIES.items()})
+    collection = crawl(site.url)
+    rorqual.recrawl(all=True, workers=1)
+    DAMAGE[damage](collection)
+    rorqual.recrawl(all=True, workers=1)
+    assert bodies() == BODIES
+    assert rorqual.recrawl(all=True, workers=1).changes["unchanged"] == 21
+    assert bodies() == BODIES
+    assert ("if-none-match" in site.request_for("/p1").headers) == has_tags
+
+
+def test_neither_a_new_url_nor_an_import_leans_on_a_damaged_twin(serve, crawl):
+    site = serve(default=prose("same", 60))
+    crawl(site / "imported", "other", scope="page").export_warc("other.warc.gz")
+    collection = crawl(site / "first", scope="page")
+    mishaps.damage_record(collection.page(site / "first"))
+    shutil.copytree("crawl", "second")
+    assert crawl(site / "new").body(site / "new").decode() == prose("same", 60)
+    rorqual.import_archives("other.warc.gz", "second", workers=1)
+    with rorqual.Collection("second") as second:
+        assert second.body(site / "imported").decode() == prose("same", 60)
+
+
+@pytest.mark.parametrize(
+    "command", ["crawl --max-pages 1", "forget http://other.example/", "forget --purge", "import other.warc.gz"]
+)
+def test_a_file_that_is_on_its_way_back_loses_no_page_to_a_writer(site, crawl, command):
+    crawl(site / "p0", "other", scope="page").export_warc("other.warc.gz")
+    crawl(site.url).close()
+    (path,) = warc_files()
+    whole = path.read_bytes()
+    os.truncate(path, len(whole) // 2)
+    site.routes = {}
+    cli(*command.split())
+    path.write_bytes(whole)
+    with rorqual.Collection() as collection:
+        assert {path: collection.mementos(site.origin + path)[0].body.decode() for path in BODIES} == BODIES
+        assert collection.verify().ok
+
+
+def test_a_file_that_was_short_during_a_rebuild_is_not_cut_once_it_is_whole(site, crawl):
+    crawl(site.url).close()
+    (path,) = warc_files()
+    whole = path.read_bytes()
+    os.truncate(path, len(whole) // 2 + 1)
+    mishaps.lose_catalog()
+    rorqual.rebuild_catalog(workers=1)
+    path.write_bytes(whole)
+    crawl()
+    assert (path.read_bytes() == whole, bodies()) == (True, BODIES)
+
+
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_a_purge_goes_through_damage_and_takes_a_damaged_page_too(serve, crawl, is_rebuilt):
+    site = serve(BODIES | {"/p1": "<title>ambergris</title>" + prose("long", 3000)})
+    collection = crawl(site.url)
+    secret = collection.page(site / "p1")
+    path = Path("crawl/archive", secret.warc)
+    mishaps.flip_byte(path, secret.offset + secret.capture.length - 1500)
+    mishaps.damage_record(collection.page(site / "p2"))
+    mishaps.flip_byte(path, 60)
+    collection.close()
+    if is_rebuilt:
+        Path("crawl/catalog.sqlite").write_bytes(b"rubbish" + Path("crawl/catalog.sqlite").read_bytes())
+        rorqual.rebuild_catalog(workers=1)
+    assert mishaps.files_holding("ambergris")
+    cli("forget", site / "p1", "--purge")
+    assert mishaps.files_holding("ambergris") == []
+    rorqual.recrawl(all=True, workers=1)
+    assert bodies() == {path: body for path, body in BODIES.items() if path != "/p1"}
+
+
+def test_a_purge_reaches_files_that_a_restored_catalog_does_not_know(site, crawl):
+    crawl(site.url).close()
+    mishaps.back_up("crawl", "backup")
+    site.routes |= {"/p1": "ambergris", "/p2": "plankton"}
+    rorqual.recrawl(all=True, workers=1)
+    mishaps.restore("backup", "crawl", keeps_newer_files=True)
+    cli("forget", site / "p1", "--purge")
+    assert mishaps.files_holding("ambergris") == []
+    assert [record.block.endswith(b"plankton") for record in warc_records(type="response", url=site / "p2")] == [0, 1]
+    cli("verify")
+
+
+def test_a_purge_leaves_another_collections_files_in_a_shared_archive(site, crawl):
+    crawl(site.url, "other", archive="shared")
+    crawl(site.url, archive="shared").forget(site / "p1", purge=True)
+    assert bodies("other") == BODIES
+
+
+def test_a_purge_is_finished_when_a_missing_file_comes_back(serve, crawl):
+    site = serve(BODIES | {"/p1": "ambergris"})
+    crawl(site.url).close()
+    (path,) = warc_files()
+    path.rename("away")
+    assert f"{path.name} is missing" in cli("forget", site / "p1", "--purge").stderr
+    Path("away").rename(path)
+    cli("forget", "--purge")
+    assert (mishaps.files_holding("ambergris"), len(bodies())) == ([], 20)
+
+
+def test_an_emptied_catalog_is_no_empty_collection(site, crawl):
+    crawl(site.url).close()
+    os.truncate("crawl/catalog.sqlite", 0)
+    for command in (["verify"], ["crawl", site.url]):
+        assert "import --rebuild" in cli(*command, expect=3).stderr
+    cli("import", "--rebuild")
+    assert bodies() == BODIES
