@@ -1,5 +1,6 @@
 """Reading a collection, whether or not a crawl is running in it."""
 
+import dataclasses
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -172,13 +173,14 @@ class Collection(Keeping):
 
     def sparql_table(self, query: str, *, time_limit: float = 30.0) -> Table:
         """The first 500 rows of what `sparql` answers, as text."""
-        return table_of(*self.sparql(query, time_limit=time_limit, accept=ACCEPT), query)
+        table = table_of(*self.sparql(query, time_limit=time_limit, accept=ACCEPT), query)
+        return dataclasses.replace(table, partial_documents=len(self.partial_documents()))
 
-    def feed(self, since: int = 0, *, limit: int = 1000) -> bytes:
-        """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` to go on from."""
+    def feed(self, since: int = 0, *, limit: int = 1000, check: str | None = None) -> bytes:
+        """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` and `check` to go on with."""
         from rorqual.views.feed import feed_part
 
-        return feed_part(self._source, self._storage.identity(), since, limit)
+        return feed_part(self._source, self._storage.identity(), since, limit, check)
 
     def soif(self, **select: Unpack[Select]) -> Iterator[bytes]:
         """A SOIF object for each selected page."""

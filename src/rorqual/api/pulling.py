@@ -23,6 +23,7 @@ from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
 
 _PAST_ANY_CURSOR = 2**62
+_CHECK = "feed check {}"  # A fact for each source, by which it can tell that it was restored since our last pull.
 
 
 def pull(
@@ -83,8 +84,11 @@ def drop_source(name: str, directory: Pathlike = DEFAULT, *, catalog: str | None
         merge = Merge(storage)
         feeder.start_over()
         merge.sweep(feeder)
-        sources.remove(feeder)
-        storage.catalog.captures.drop_unused_links()
+        with storage.catalog.transaction():
+            sources.remove(feeder)
+            storage.catalog.facts.set(_CHECK.format(feeder.id), [None])
+            storage.catalog.captures.drop_unused_links()
+            storage.catalog.log.mark_rewritten()  # The overview could not take links out of its sums that are gone.
         merge.finish()
         return Pulled(feeder.name).count(merge.counts, started)
 
@@ -103,12 +107,15 @@ def _pull_one(
     result, started = Pulled(feeder.name), time.monotonic()
     merge.counts.clear()
     try:
-        with closing(_parts(_client(feeder.name, token), feeder, storage.identity())) as parts:
+        client = _client(feeder.name, token)
+        with closing(_parts(client, feeder, _saved_check(storage, feeder), storage.identity())) as parts:
             for part in parts:
                 # Only now, so that a mistyped token does not take the place of one that works.
                 feeder.token = (token if is_source(token) else NOT_SAVED) if token else None
                 feeder.cursor = part.head.cursor
-                merge.take(feeder, part.summaries)
+                with storage.catalog.transaction():
+                    merge.take(feeder, part.summaries)
+                    storage.catalog.facts.set(_CHECK.format(feeder.id), [feeder.name, feeder.cursor, part.head.check])
                 merge.counts.update(invalid=part.invalid, bytes=part.size)
                 if on_progress:
                     on_progress(result.count(merge.counts, started))
@@ -121,21 +128,28 @@ def _pull_one(
     return result.count(merge.counts, started)
 
 
-def _parts(client: FeedClient, feeder: Feeder, identity: str) -> Generator[Part, None, None]:
+def _saved_check(storage: Storage, feeder: Feeder) -> str | None:
+    """None unless it belongs to this source and to its present cursor."""
+    *place, check = storage.catalog.facts.get(_CHECK.format(feeder.id), [None])
+    return str(check) if check and place == [feeder.name, feeder.cursor] else None
+
+
+def _parts(client: FeedClient, feeder: Feeder, check: str | None, identity: str) -> Generator[Part, None, None]:
     """The next part is fetched while this one is merged."""
     with ThreadPoolExecutor(1) as fetcher:
         try:
-            head, *_ = part = fetcher.submit(client.part, feeder.cursor).result()
+            head, *_ = part = fetcher.submit(client.part, feeder.cursor, check).result()
             if head.collection == identity:
                 raise SourceError("it is this very collection")
-            if feeder.collection not in (None, head.collection) or head.last < feeder.cursor:
+            if feeder.collection not in (None, head.collection) or head.last < feeder.cursor or head.diverged:
                 feeder.start_over()  # It was replaced, rebuilt or restored, so our cursor means nothing to it.
                 part = fetcher.submit(client.part, 0).result()
             feeder.collection = part.head.collection
             while part.head.cursor < part.head.last:
-                coming = fetcher.submit(client.part, part.head.cursor)
+                coming = fetcher.submit(client.part, part.head.cursor, part.head.check)
                 yield part
-                if (part := coming.result()).head.collection != feeder.collection:
+                part = coming.result()
+                if part.head.collection != feeder.collection or part.head.diverged:
                     raise SourceError("another collection took its place during the pull; pull again")
             yield part
         finally:

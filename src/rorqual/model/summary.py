@@ -53,12 +53,17 @@ class Summary(BaseModel):
 
 
 class FeedHead(BaseModel):
-    """The first line of each part of a feed. Cursors hold for one `collection`, and `last` is its newest."""
+    """The first line of each part of a feed. Cursors hold for one `collection`, and `last` is its newest.
+
+    A puller sends `check` back with the cursor, and is told if the log has `diverged` since, as by a restored backup.
+    """
 
     feed: int
     collection: Fact
     cursor: Count
     last: Count
+    check: Annotated[str, Field(pattern=r"^[0-9a-z.]{1,100}$")] | None = None
+    diverged: bool = False
 
 
 def moment_of(time: float) -> datetime:

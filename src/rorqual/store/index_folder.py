@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from rorqual.store import privacy
 from rorqual.store.catalog import Catalog
 
 # Builds, and whatever other releases have left. The user's own files stay.
@@ -116,7 +117,7 @@ class IndexFolder:
             yield from (home for home in temporary if not home.is_symlink())
 
     def _is_private(self) -> bool:
-        return not self.path.parent.stat().st_mode & 0o077 if self.path.parent.exists() else True
+        return privacy.is_private(self.path.parent)
 
     def _stand_in_prefix(self) -> str:
         return f"rorqual-indexes-{self._collection()}-"

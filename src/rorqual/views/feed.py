@@ -8,11 +8,13 @@ from rorqual.model.summary import FEED_VERSION, MAX_TEXT, FeedHead, Summary, mom
 from rorqual.policy.history import is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.archive.soundness import Soundness
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.page import Page, Source
 from rorqual.views.pages import page_at
 
-PART_SUMMARIES, PART_BYTES, PART_CAPTURES = 1000, 8 * 10**6, 50_000
+PART_BYTES = 8 * 10**6
+PART_CAPTURES = 50_000
 
 _FACTS = (
     *("url", "status", "location", "content_type", "encoding", "size", "digest"),
@@ -20,9 +22,13 @@ _FACTS = (
 )
 
 
-def feed_part(source: Source, identity: str, since: int, limit: int = PART_SUMMARIES) -> bytes:
+def feed_part(source: Source, identity: str, since: int, limit: int, check: str | None) -> bytes:
     """JSON Lines: a head, and then each URL that has changed, as it now is."""
+    log = source.catalog.log
     last, lines, size = source.catalog.captures.last_id(), list[bytes](), 0
+    if check and not log.continues(since, check):
+        head = FeedHead(feed=FEED_VERSION, collection=identity, cursor=0, last=last, diverged=True)
+        return head.model_dump_json(exclude_defaults=True).encode() + b"\n"
     cursor, forgotten = since, Forgotten(source.catalog.tombstones.names())
     for seen, (logged, is_news) in enumerate(_log(source, since, last), 1):
         if is_news and (summary := _told_at(source, logged)):
@@ -36,8 +42,8 @@ def feed_part(source: Source, identity: str, since: int, limit: int = PART_SUMMA
             break
     else:
         cursor = last
-    head = FeedHead(feed=FEED_VERSION, collection=identity, cursor=cursor, last=last)
-    return b"\n".join([head.model_dump_json().encode(), *lines, b""])
+    head = FeedHead(feed=FEED_VERSION, collection=identity, cursor=cursor, last=last, check=log.check_of(cursor))
+    return b"\n".join([head.model_dump_json(exclude_defaults=True).encode(), *lines, b""])
 
 
 def summary_of(page: Page) -> Summary | None:
@@ -73,6 +79,8 @@ def _log(source: Source, since: int, last: int) -> Iterator[tuple[Logged, bool]]
                 yield logged, bool(capture.detail)
             else:
                 is_known = before and before.id < logged.id and not capture.source and _repeats(capture, before.capture)
+                if is_known and before and _replaces_lost_body(source, capture, before.capture):
+                    is_known = False  # The page may have been sent without its text.
                 yield logged, is_conclusive(capture) and not is_known
 
 
@@ -88,6 +96,19 @@ def _told_at(source: Source, logged: Logged) -> Summary | None:
     claims = (Summary.model_validate_json(each.line) for each in source.catalog.claims.about([capture.url]))
     own = Summary(url=capture.url, time=moment_of(capture.time), deleted=True)
     return max((each for each in claims if each.deleted), key=lambda each: each.time, default=own)
+
+
+def _replaces_lost_body(source: Source, capture: Capture, earlier: Capture) -> bool:
+    if capture.stands_for or capture.role not in DOCUMENTS or capture.status != 200:
+        return False
+    whole = source.catalog.captures.response_of(earlier)
+    if not whole.warc or _body_place(whole) == _body_place(capture):
+        return False
+    return not Soundness(source.archive).of_response(whole)
+
+
+def _body_place(capture: Capture) -> tuple[str | None, int | None]:
+    return (capture.body_warc, capture.body_start) if capture.body_warc else (capture.warc, capture.start)
 
 
 def _repeats(capture: Capture, earlier: Capture) -> bool:

@@ -22,11 +22,15 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """An unbound variable is None. `is_cut` says that the answer has more rows."""
+    """An unbound variable is None. `is_cut` says that the answer has more rows.
+
+    `partial_documents` counts those that could not be read whole, so that the answer may lack what they state.
+    """
 
     columns: list[str]
     rows: list[list[Cell | None]]
     is_cut: bool = False
+    partial_documents: int = 0
 
 
 def table_of(media_type: str, body: bytes, query: str) -> Table:

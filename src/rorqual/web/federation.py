@@ -20,10 +20,11 @@ def feed(
     served: TheServed,
     since: Annotated[int, Query(ge=0, lt=2**63, description="the `cursor` of the part before")] = 0,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+    check: Annotated[str | None, Query(description="the `check` of the part before")] = None,
 ) -> Response:
     """Summaries, links and deletions since a cursor, as JSON Lines."""
     with served.collection() as collection:
-        return Response(collection.feed(since, limit=limit), media_type="application/jsonl")
+        return Response(collection.feed(since, limit=limit, check=check), media_type="application/jsonl")
 
 
 @router.post("/ping")

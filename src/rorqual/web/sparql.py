@@ -51,7 +51,10 @@ async def sparql(served: TheServed, request: Request) -> Response:
                 graphs=fields.get("default-graph-uri", ()),
                 named_graphs=fields.get("named-graph-uri", ()),
             )
-        return Response(body, media_type=media_type, headers={"Vary": "Accept"})
+            headers = {"Vary": "Accept"}
+            if partial := collection.partial_documents():
+                headers["Rorqual-Partial-Documents"] = str(len(partial))
+        return Response(body, media_type=media_type, headers=headers)
 
     return await anyio.to_thread.run_sync(answer, limiter=AT_A_TIME)
 

@@ -47,15 +47,16 @@ class FeedClient:
         for option, value in (options | ({pycurl.PROXY: ""} if loopback_only() else {})).items():
             self._handle.setopt(option, value)
 
-    def part(self, since: int) -> Part:
-        first, *lines = self._get(f"{self._url}api/feed?since={since}").split(b"\n")
+    def part(self, since: int, check: str | None = None) -> Part:
+        query = f"check={check}&since={since}" if check else f"since={since}"
+        first, *lines = self._get(f"{self._url}api/feed?{query}").split(b"\n")
         try:
             head = FeedHead.model_validate_json(first)
         except ValidationError:
             raise SourceError("it does not answer with a feed; give the address of a `rorqual serve`") from None
         if head.feed != FEED_VERSION:
             raise SourceError(f"its feed has version {head.feed}; upgrade Rorqual to read that")
-        if head.cursor <= since < head.last:
+        if head.cursor <= since < head.last and not (check and head.diverged):
             raise SourceError("its feed does not advance")
         summaries = [_summary(line) for line in lines if line.strip()]
         size = int(self._handle.getinfo(pycurl.SIZE_DOWNLOAD_T) + self._handle.getinfo(pycurl.HEADER_SIZE))
