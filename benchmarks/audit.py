@@ -83,7 +83,7 @@ def at_scale(pages):
             summary = audit.summary()
         seconds = time.process_time() - started
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        size = next(Path(folder).glob("indexes/audit-*.sqlite")).stat().st_size / 1e6
+        size = next(Path(folder).glob("indexes/audit-*/index.sqlite")).stat().st_size / 1e6
         print(f"{summary.pages} pages: {seconds:.1f} s of CPU, {peak:.0f} MB of memory, {size:.0f} MB on disk")
         with serving(folder) as url:
             for query in (

@@ -88,7 +88,7 @@ def space(site, scratch):
         "first_bytes": sum(first),
         "set_bytes": last[0],
         "pointer_bytes": last[1],
-        "incoming_index_bytes": table_bytes(next(folder.glob("indexes/incoming-*.sqlite")), "payload"),
+        "incoming_index_bytes": table_bytes(next(folder.glob("indexes/incoming-*/index.sqlite")), "payload"),
     }
 
 

@@ -98,6 +98,10 @@ def builds(folder="crawl/indexes"):
     return {path.name.partition("-")[0]: path for path in Path(folder).iterdir()}
 
 
+def names_in(folder):
+    return [path.name for path in Path(folder).iterdir()]
+
+
 def files_with(word, *folders):
     files = [path for folder in folders for path in Path(folder).rglob("*") if path.is_file()]
     return [path for path in files if word.encode() in path.read_bytes()]
@@ -128,9 +132,9 @@ def test_a_catalog_that_is_restored_in_place_is_noticed_by_an_open_collection(si
     fetch(site, "future")
     with rorqual.Collection("crawl") as collection:
         answers(collection, site)
-        with closing(sqlite3.connect("backup/catalog.sqlite")) as backup:
-            with closing(sqlite3.connect("crawl/catalog.sqlite")) as catalog:
-                backup.backup(catalog)
+        backup, catalog = (closing(sqlite3.connect(f"{name}/catalog.sqlite")) for name in ("backup", "crawl"))
+        with backup as source, catalog as target:
+            source.backup(target)
         for path in Path("crawl/archive").iterdir():
             if not Path("backup/archive", path.name).exists():
                 path.unlink()
@@ -184,7 +188,7 @@ def test_what_other_releases_left_is_replaced(site):
     )
     leave_them()
     in_process("forget", site / "a", "--purge")
-    assert os.listdir("crawl/indexes") == ["notes.txt"]
+    assert names_in("crawl/indexes") == ["notes.txt"]
 
 
 @pytest.mark.parametrize("kept", [0, 4096, 20_000])
@@ -208,6 +212,23 @@ def test_a_damaged_store_of_triples_is_built_again(site, pattern):
     assert answers_now(site) == expected
 
 
+def test_damage_inside_the_store_of_triples_costs_at_most_one_command(serve):
+    site = serve({"/a.ttl": text("".join(f"<urn:s{n}> <urn:p> 'value number {n} of many' ." for n in range(5000)))})
+    fetch(site, "a.ttl")
+    everything = "SELECT * { ?s ?p ?o }"
+    for is_served in (False, True):
+        assert in_process("query", everything).count("\n") == 5001
+        for path in (builds()["rdf"] / "store").glob("*.sst"):
+            whole = path.read_bytes()
+            if len(whole) > 20_000:
+                path.write_bytes(whole[:9000] + b"\xff" * 50 + whole[9050:])
+        if is_served:
+            with rorqual.Collection("crawl") as collection:
+                assert collection.sparql_table(everything).is_cut
+        else:
+            assert "the same command again" in cli("query", everything, expect=3).stderr
+
+
 def test_a_command_pays_only_for_its_own_indexes_and_parses_a_page_once(site, monkeypatch):
     fetch(site, "a", "b")
     in_process("links", site / "hub", "--in")
@@ -215,7 +236,9 @@ def test_a_command_pays_only_for_its_own_indexes_and_parses_a_page_once(site, mo
     site.routes |= {"/a": article("a2"), "/b": article("b2")}
     rorqual.recrawl(all=True, workers=1)
     parsed, parse = Counter(), Tree.__init__
-    monkeypatch.setattr(Tree, "__init__", lambda tree, document: parsed.update([document]) or parse(tree, document))
+    monkeypatch.setattr(
+        Tree, "__init__", lambda tree, document: parsed.update([repr(document)]) or parse(tree, document)
+    )
     stats = json.loads(in_process("stats", "--json"))
     assert (stats["changed"], stats["near_duplicates"], list(parsed.values())) == (2, 1, [1] * 4)
     assert set(builds()) == {"incoming", "similar", "changes"}
@@ -253,7 +276,7 @@ def test_a_purge_defeats_all_who_are_catching_up(site, monkeypatch):
             assert all(has_read.acquire(timeout=60) for _ in questions)
             assert files_with("classified", "crawl/indexes")
             cli("forget", site / "classified", "--purge")
-            assert not os.listdir("crawl/indexes")
+            assert not names_in("crawl/indexes")
         finally:
             is_purged.set()
         replies = list(replies)
@@ -274,7 +297,7 @@ def test_a_purge_reaches_a_running_server_and_the_temporary_copies_of_readers(si
         cli("forget", site / "classified", "--purge", env={"TMPDIR": str(temporary)})
         assert not files_with("classified", "crawl/indexes", temporary)
         assert "classified" not in str(served_answers(url)) and not reader.search("classified")
-    assert not files_with("urn:classified", "crawl/indexes") and not os.listdir(temporary)
+    assert not files_with("urn:classified", "crawl/indexes") and not names_in(temporary)
 
 
 @pytest.mark.parametrize("storage", ["cluster"], indirect=True)
@@ -331,7 +354,7 @@ def test_no_command_is_stopped_by_a_lost_archive(site):
         assert in_process(*command)
     assert "No hits" in cli("search", "whale").stderr and "partial" in cli("query", TRIPLES).stderr
     assert cli("check", "--fail-on", "never").stdout
-    assert "missing" in cli("diff", "--url", site / "a").stdout
+    assert "cannot be compared" in cli("diff", "--url", site / "a").stderr
 
 
 READ_ONLY = """
@@ -374,7 +397,7 @@ def test_reading_commands_work_on_read_only_media(site):
         query, search, check, stats, diff, _, incoming, *_ = (printed for _, printed in outcomes)
         assert all(site / "b" in printed for printed in (query, search, check, incoming))
         assert '"a2"' in query and "1 near-duplicate" in stats and site / "a" in diff
-    assert not os.listdir("tmp")
+    assert not names_in("tmp")
 
 
 def test_the_indexes_of_a_private_collection_are_private(site):
@@ -452,20 +475,22 @@ def test_a_page_that_was_fed_without_its_text_is_fed_again_once_it_is_mended(sit
 
 
 def test_a_clock_that_was_set_back_changes_no_order(site):
+    def move_ahead(run, days):
+        with closing(sqlite3.connect("crawl/catalog.sqlite")) as catalog, catalog:
+            catalog.execute("UPDATE captures SET time = time + ? WHERE run = ?", (days * 86400, run))
+
     fetch(site, "a", "b", "gone")
-    with closing(sqlite3.connect("crawl/catalog.sqlite")) as catalog, catalog:
-        catalog.execute("UPDATE captures SET time = time + 86400")
-        catalog.execute("UPDATE runs SET started = started + 86400, finished = finished + 86400")
     site.routes |= {"/a": article("a2") + links("/new"), "/gone": Reply("", 404)}
-    before = len(site.asked)
-    rorqual.recrawl(workers=1)
-    assert {"/a", "/b", "/gone"} <= set(site.asked[before:])
+    rorqual.recrawl(all=True, workers=1)
+    move_ahead(1, days=2)
+    move_ahead(2, days=1)
     with rorqual.Collection("crawl") as collection:
         changes = {(each.change, each.url) for each in collection.diff()}
         assert {("changed", site / "a"), ("gained", site / "a"), ("gone", site / "gone")} <= changes
         assert [visit.change for visit in collection.history(site / "a").visits] == ["new", "changed"]
         stats = collection.stats()
     assert stats.lifespans.min >= 0 and stats.changes_a_day.min > 0
+    assert "Visiting 3 of 3" in cli("recrawl").stderr
 
 
 def test_processes_that_catch_up_at_once_agree(site):
@@ -473,4 +498,4 @@ def test_processes_that_catch_up_at_once_agree(site):
     command = [*helpers.RORQUAL, "query", TRIPLES]
     running = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(3)]
     printed = {each.communicate(timeout=120)[0] for each in running}
-    assert [each.count("\n") for each in printed] == [3] and len(os.listdir("crawl/indexes")) == 1
+    assert [each.count("\n") for each in printed] == [3] and len(names_in("crawl/indexes")) == 1

@@ -1,5 +1,6 @@
 """What changed between two runs or moments."""
 
+import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -11,6 +12,7 @@ from rorqual.model.records import DOCUMENTS, Capture, Entry
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.policy.history import change_of, is_present
 from rorqual.policy.variants import plain
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.changes import Changes
 from rorqual.views.history import History, histories
@@ -79,7 +81,10 @@ class Diff:
                 self._source.page(entry, logged) if logged and is_present(logged.capture) else None
                 for logged in self._answers(history)
             )
-            yield from text_diff(old, new, (self.before, self.after), exact=self._is_exact)
+            try:
+                yield from text_diff(old, new, (self.before, self.after), exact=self._is_exact)
+            except DamagedRecord as error:
+                logging.getLogger("rorqual").warning("The text of %s cannot be compared. %s", plain(entry.url), error)
 
     def _variants(self, url: str) -> list[tuple[Entry, History]]:
         if found := variant_histories(self._source.catalog, known_as := self._known_as(url)):

@@ -33,6 +33,7 @@ from rorqual.views.rdf import Quads, may_hold_rdf
 from rorqual.views.sparql_answer import REFUSED, Answer, answer
 
 _BATCH = 100_000  # Even, so that a triple reaches both of its graphs at once.
+_DAMAGE = re.compile(r"(?:The query cannot be answered: )?(?:Corruption|IO error): ")
 _EVALUATION_ERROR = re.compile(r"custom (?:aggregate )?function|SPARQL|is not supported")
 
 T = TypeVar("T")
@@ -98,7 +99,11 @@ class RdfIndex(Index):
             build.db.execute("DELETE FROM partial WHERE url = ?", (url,))
             build.db.execute("DELETE FROM awaiting WHERE url = ?", (url,))
             if cut := next((report for report in reports if report.truncated), None):
-                reason = "its WARC file is missing or damaged" if damaged else cut.first_error or "it was cut short"
+                reason = (
+                    "its WARC file is missing or damaged (see `rorqual verify`)"
+                    if damaged
+                    else cut.first_error or "it was cut short"
+                )
                 build.db.execute("INSERT INTO partial VALUES (?, ?)", (url, reason.encode(errors="replace").decode()))
             if damaged or any(report.missing_contexts for report in reports):  # The damage may be a context's.
                 build.db.execute("INSERT INTO awaiting VALUES (?, ?)", (url, entries.end))
@@ -117,14 +122,14 @@ class RdfStore:
     def query(self, sparql: str) -> Iterator[Answer]:
         """The answer is valid inside the `with` block. Until that ends, the view takes in nothing new."""
         sparql_text.check(sparql)
-        with self._using(_opened) as store:
-            try:
-                yield answer(store, sparql)
-            except RuntimeError as error:
-                # Rows are computed as they are read, so this may come from the caller's block, as may its own errors.
-                if type(error) is not RuntimeError or not _EVALUATION_ERROR.search(str(error)):
-                    raise
-                raise UsageError(f"The query cannot be answered: {error}") from None
+        try:
+            with self._using(lambda build: _answered(build, sparql)) as found:
+                yield found
+        except RuntimeError as error:
+            # Rows are computed as they are read, so this may come from the caller's block, as may its own errors.
+            if type(error) is not RuntimeError or not _EVALUATION_ERROR.search(str(error)):
+                raise
+            raise UsageError(f"The query cannot be answered: {error}") from None
 
     def query_apart(self, sparql: str, time_limit: float, **protocol: Sequence[str]) -> Serialised:
         """In a process of its own, for queries from strangers."""
@@ -138,6 +143,8 @@ class RdfStore:
             )
             if done.returncode:
                 _opened(build)  # The fault may be the store's.
+                if _DAMAGE.match(message := done.stdout.decode(errors="replace")):
+                    raise DamagedIndex(message)
             return done
 
         with self._using(run) as done:
@@ -158,17 +165,22 @@ class RdfStore:
     def _using(self, job: Callable[[Build], T]) -> Iterator[T]:
         """Writers are kept out until the block ends, since Oxigraph lets nobody read beside one."""
 
-        def attempt(builds: list[Build]) -> tuple[ExitStack, T]:
+        def attempt(builds: list[Build]) -> tuple[Build, ExitStack, T]:
             builds += self._follower.open(self._index)
             with closing(builds[0]) as build, ExitStack() as stack:
                 stack.enter_context(locked(build.folder, fcntl.LOCK_SH))
                 result = job(build)
                 _warn_if_partial(build)
-                return stack.pop_all(), result
+                return build, stack.pop_all(), result
 
-        lock, result = self._follower.persist(attempt)
+        build, lock, result = self._follower.persist(attempt)
         with lock:
-            yield result
+            try:
+                yield result
+            except (RuntimeError, OSError) as error:
+                if not _DAMAGE.match(str(error)):
+                    raise
+                raise build.discarded(error) from error
 
 
 def _path_of(build: Build) -> str:
@@ -181,6 +193,15 @@ def _opened(build: Build) -> Store:
         return Store.read_only(_path_of(build))
     except Exception as error:
         if may_be_damage(error):
+            raise DamagedIndex(error) from error
+        raise
+
+
+def _answered(build: Build, sparql: str) -> Answer:
+    try:
+        return answer(_opened(build), sparql)
+    except (RuntimeError, OSError) as error:
+        if _DAMAGE.match(str(error)):
             raise DamagedIndex(error) from error
         raise
 

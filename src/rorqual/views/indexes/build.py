@@ -96,12 +96,16 @@ class Build:
         try:
             yield
         except sqlite3.Error as error:
-            remedy = "check that its disk, and that of temporary files, has room"
             if is_corruption(error):
-                remedy = "the same command again makes it anew"
-                with suppress(OSError):
-                    remove(self.folder)
+                raise self.discarded(error) from error
+            remedy = "check that its disk, and that of temporary files, has room"
             raise StorageError(f"Cannot use {self.folder} ({error}); {remedy}.") from error
+
+    def discarded(self, damage: Exception) -> StorageError:
+        """Remove the build, and give the error for an answer that was already under way."""
+        with suppress(OSError):
+            remove(self.folder)
+        return StorageError(f"Cannot use {self.folder} ({damage}); the same command again makes it anew.")
 
     def close(self) -> None:
         self.db.close()

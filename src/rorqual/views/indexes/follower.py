@@ -168,7 +168,9 @@ class Follower:
 class OpenIndex:
     """For many queries on one build, which is opened at the first."""
 
-    def __init__(self, follower: Follower, index: Index, build: Build | None = None, *, catches_up: bool = True):
+    def __init__(
+        self, follower: Follower, index: Index, build: Build | None = None, *, catches_up: bool = True
+    ) -> None:
         self._follower = follower
         self._index = index
         self._build = build
