@@ -115,10 +115,10 @@ def test_a_file_keeps_its_mode_and_a_link_stays_a_link(stored, command):
     Path(name).symlink_to(real := Path("real", name))
     in_process(*command.split(), "-o", name)
     assert mode_of(real) == mode_of("names.txt")
-    for mode in (0o600, 0o664):
+    for mode, target in ((0o600, real), (0o664, real), (0o640, name)):
         real.write_text("old")
         real.chmod(mode)
-        in_process(*command.split(), "-o", name)
+        in_process(*command.split(), "-o", target)
         assert (Path(name).is_symlink(), mode_of(real), names_in("real")) == (True, mode, [name])
         assert real.read_bytes() != b"old"
 
