@@ -117,7 +117,7 @@ def test_each_way_to_log_in_counts(serve, crawl, way):
     }
     crawl(seed, archive="warcs", **options.get(way, {"auth": "ann:pw"}))
     assert holders() == SESSION_FILE
-    assert [path for path in open_to_others("crawl", "warcs") if "warc.gz" not in path] == []
+    assert open_to_others("crawl", "warcs") == []
 
 
 def test_every_kind_of_response_and_field_is_blanked(serve, crawl):
@@ -226,7 +226,7 @@ def test_the_cookies_of_format_2_leave_the_catalog(serve, crawl):
     crawl()
     assert site.request_for("/a").headers["cookie"] == f"sid={TOKEN}-old"
     assert [path for path in holders() if "archive" not in path] == SESSION_FILE
-    assert [path for path in open_to_others("crawl") if "warc.gz" not in path] == []
+    assert open_to_others("crawl") == []
     with contextlib.closing(sqlite3.connect("crawl/catalog.sqlite")) as catalog:
         assert catalog.execute("SELECT value FROM facts WHERE name = 'digest of cookies'").fetchall() == [("null",)]
 

@@ -7,7 +7,7 @@ from rorqual.engine.allowances import Allowances
 from rorqual.engine.frontier import Frontier
 from rorqual.engine.host import Task
 from rorqual.engine.job import Job
-from rorqual.model.http import Head
+from rorqual.model.http import Exchange, Head
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer
 from rorqual.model.rendering import Answer
@@ -38,8 +38,13 @@ class Supply:
     def __init__(self, job: Job, storage: Storage, frontier: Frontier, allowances: Allowances) -> None:
         self._catalog, self._archive = storage.catalog, storage.archive
         self._frontier, self._allowances = frontier, allowances
+        self._redactor = job.redactor
         self._since = job.run_started or 0.0  # In a recrawl, a page must not be given the last run's data.
         self.held: dict[str, Answer] = {}  # Pages that are not in the archive until they have been rendered.
+
+    def without_secrets(self, task: Task, exchange: Exchange) -> Exchange:
+        """A tab that saw a token would put it into its DOM, its picture and its requests."""
+        return self._redactor.redact(exchange, task.host.settings.max_decoded_size) if self._redactor else exchange
 
     def serve(self, want: Want) -> bool:
         """Reply if that can be done now. Redirects are followed here, as Chromium would follow them unasked."""

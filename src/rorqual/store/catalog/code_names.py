@@ -8,8 +8,8 @@ from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
 
 NOTE = "own-code"  # The field of a metadata record, from which a rebuilt catalog learns them.
-SCOPE_DIGEST = "digest of scope"
 
+_SCOPE_DIGEST = "digest of scope"
 _FACT = "own code"
 
 
@@ -39,4 +39,5 @@ def restore(database: Database, note: str) -> None:
         database.lock(_FACT)
         if noted.version > (remembered(facts) or CodeNames()).version:
             remember(facts, noted)
-            facts.set(SCOPE_DIGEST, NOTE)  # The rebuild judges links without the rules, so the next crawl does it anew.
+            # The rebuild judges links without the rules, so the next crawl must do that anew.
+            facts.set(_SCOPE_DIGEST, NOTE)
