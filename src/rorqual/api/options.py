@@ -84,6 +84,7 @@ class Options(TypedDict, total=False):
     max_redirects: int | None
     max_read_time: Duration
     timeout: Duration
+    stall_timeout: Duration
     retries: int | None
     min_free: Size
 
