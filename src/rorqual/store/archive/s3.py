@@ -6,6 +6,7 @@ joined into the object `NAME`. Offsets count through the whole file, so the cata
 
 import bisect
 import io
+import math
 import os
 import re
 import shutil
@@ -188,7 +189,8 @@ class _Appender:
         self.length += sum(map(self._unsent.write, parts))
 
     def sync(self) -> None:
-        size, deadline = self._unsent.tell(), time.monotonic() + _PATIENCE
+        size = self._unsent.tell()
+        deadline = math.inf
         while True:
             self._unsent.seek(0)
             content = self._unsent.read() if size <= _COPY_SIZE else self._unsent
@@ -196,6 +198,8 @@ class _Appender:
                 self._bucket.put(f"parts/{self._name}/{self.length - size:015}", content)
                 break
             except UnavailableError:
+                # From the first failure, as an upload on a slow link may have taken longer by then.
+                deadline = min(deadline, time.monotonic() + _PATIENCE)
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.5)
