@@ -37,6 +37,7 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     layout = rdf_file.layout_for(path, arguments.format)
     skipped: Counter[str] = Counter()
     totals: Counter[str] = Counter()
+    loaded = sink.Loaded()
     with common.collection(arguments) as collection, ExitStack() as files:
         out = files.enter_context(output(path))
         reports = files.enter_context(output(arguments.report)) if arguments.report else None
@@ -55,14 +56,18 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
             source_graphs=arguments.source_graphs, provenance=arguments.provenance, on_report=on_report, **select
         )
         if arguments.to:
-            sink.load(quads, arguments.to, arguments.auth)
+            loaded = sink.load(quads, arguments.to, arguments.auth)
         else:
             skipped = rdf_file.write(quads, out.buffer, layout)
     for reason, count in skipped.items():
         common.say(f"Left out {plural(count, 'triple')} with {reason}, which {layout.format} cannot hold; nquads can.")
-    totals["triples"] -= skipped.total()
+    if not loaded.has_default_graph:
+        common.say(f"The store takes nothing in its default graph, so the provenance is in {sink.SPARE_GRAPH}.")
+    if loaded.refused:
+        common.say(f"The store refused {plural(loaded.refused, 'triple')}; the first is {loaded.first_refusal}")
+    totals["triples"] -= skipped.total() + loaded.refused
     faults = f"; {totals['faulty']:,} had errors, which --report lists" if totals["faulty"] else ""
     common.say(f"Wrote {plural(totals['triples'], 'triple')} from {plural(totals['documents'], 'document')}{faults}.")
     if totals["truncated"]:
         common.say(f"The export is partial: {plural(totals['truncated'], 'document')} could not be read to the end.")
-    return common.FINDINGS if totals["damaged"] else common.DONE
+    return common.FINDINGS if totals["damaged"] or loaded.refused else common.DONE

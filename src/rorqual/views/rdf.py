@@ -10,7 +10,7 @@ from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.scraping import ScrapeRule
 from rorqual.policy.following import leads_on_harvest
-from rorqual.read.body import MAX_READ_SIZE, DecodeError
+from rorqual.read.body import DecodeError
 from rorqual.read.data import harvest_page
 from rorqual.read.document import Document
 from rorqual.read.rdf import terms
@@ -132,8 +132,10 @@ def _is_stored(page: Page) -> bool:
 
 
 def _is_replaced(page: Page) -> bool:
-    """A page too large for the crawl to read was asked for again in parts, which hold the same."""
-    return (page.size or 0) > MAX_READ_SIZE and bool(harvest_page(page.url)) and any(map(leads_on_harvest, page.links))
+    harvested = harvest_page(page.url)
+    if harvested is None:
+        return False
+    return any(harvested.is_replaced_by(link.target, page.size or 0) for link in filter(leads_on_harvest, page.links))
 
 
 def _judge_harvest(page: Page, report: Report) -> None:

@@ -72,6 +72,11 @@ class SearchPage(NamedTuple):
         has_room = 10 * self.rows < PAGE_SIZE and 20 * len(body) < MAX_READ_SIZE
         return SearchPage(self.root, 10 * self.rows if has_room else self.rows, self.start + given), None
 
+    def is_replaced_by(self, following: str, size: int) -> bool:
+        """Whether the next page asks for the same datasets, as these were too many to read."""
+        page = self.at(following)
+        return page is not None and page.start == self.start and size > MAX_READ_SIZE
+
     def doubt_about_redirect(self, location: str | None) -> str | None:
         """At the first page, a redirect to anything else only says that the API is closed."""
         moved = self.at(location or "")

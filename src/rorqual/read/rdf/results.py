@@ -2,9 +2,12 @@
 
 import codecs
 import csv
+import ctypes
 import io
 import json
+import math
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +17,14 @@ from rorqual.read.rdf import terms
 from rorqual.read.rdf.json import rdf_json_term
 from rorqual.read.rdf.report import Report
 
+# Virtuoso writes six digits of a double in results, and sixteen in STR. The difference to those gives the last.
+DIGITS = (
+    f'(IF(isNumeric(?o), STR(?o), "") AS ?digits) (IF(isNumeric(?o), ?o - <{terms.XSD}double>(STR(?o)), "") AS ?rest)'
+)
+
+_FLOATING = (f"{terms.XSD}double", f"{terms.XSD}float")
+_VIRTUOSO = re.compile(rb"""distinct"?\s*+[:=]\s*+"?false"?,?\s*+"?ordered""")
+_HAS_FLOATING = re.compile(rb'XMLSchema#(?:double|float)"(?!\s*+}|\s*+/>)')
 _EMPTY_HEAD = r'\s*+\{\s*+"head"\s*+:\s*+\{\s*+\}\s*+,\s*+"results"'
 _SIGNS = {
     "json": re.compile(r'\s*+\{\s*+"(?:head|results)"\s*+:\s*+\{[^{}]*?"(?:vars|bindings)"\s*+:|' + _EMPTY_HEAD),
@@ -33,6 +44,11 @@ class Table(NamedTuple):
 def format_of(start: str) -> str | None:
     start = start.removeprefix("\ufeff")
     return next((name for name, sign in _SIGNS.items() if sign.match(start)), None)
+
+
+def may_be_rounded(body: bytes) -> bool:
+    """Virtuoso is known by how its results begin, as a proxy may hide its headers."""
+    return bool(_VIRTUOSO.search(body, 0, 2000) and _HAS_FLOATING.search(body))
 
 
 def table_in(body: bytes, format: str) -> Table:
@@ -64,9 +80,30 @@ def result_quads(body: bytes, format: str, report: Report) -> Iterator[Quad]:
             continue  # Somebody else's query.
         report.found("sparql-results")
         try:
-            yield Quad(term(row["s"]), term(row["p"]), term(row["o"]), term(row["g"]) if row.get("g") else None)
+            value = term(row["o"])
+            if "digits" in row and "rest" in row and type(value) is Literal and value.datatype.value in _FLOATING:
+                value = _unrounded(value, term(row["digits"]).value, term(row["rest"]).value)
+            yield Quad(term(row["s"]), term(row["p"]), value, term(row["g"]) if row.get("g") else None)
         except (SyntaxError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             report.error(error)
+
+
+def _unrounded(shown: Literal, digits: str, rest: str) -> Literal:
+    """The shortest spelling of the number that the endpoint holds."""
+    try:
+        rounded = float(shown.value)
+        number = float(digits) + float(rest)
+    except ValueError:
+        return shown
+    if math.isfinite(rounded) and not math.isfinite(number):
+        number = math.copysign(sys.float_info.max, rounded)  # Sixteen digits of it are past the range.
+    if not math.isfinite(rounded) or number == rounded:
+        return shown
+    if shown.datatype.value.endswith("double"):
+        return Literal(repr(number), datatype=shown.datatype)
+    spellings = (f"{number:.{count}g}" for count in range(6, 10))
+    exact = (each for each in spellings if ctypes.c_float(float(each)).value == ctypes.c_float(number).value)
+    return Literal(next(exact), datatype=shown.datatype)
 
 
 def _xml_rows(body: bytes) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, quote
 
 from rorqual.model.http import Head
+from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rdf import results
 
 PAGE_SIZE, LEAST_PAGE_SIZE = 10_000, 100
@@ -36,6 +37,7 @@ class ResultPage(NamedTuple):
     is_sorted: bool = True
     previous: str = ""  # A digest of the page before, which shows an endpoint that ignores OFFSET.
     waits: int = 0  # It makes a new URL of a page that has used up its retries.
+    is_exact: bool = False  # Whether it asks for the digits that an endpoint has rounded away.
 
     @property
     def rel(self) -> str:
@@ -46,7 +48,8 @@ class ResultPage(NamedTuple):
         names, pattern = ("?s ?p ?o ?g", "GRAPH ?g { ?s ?p ?o }") if self.of_named_graphs else ("?s ?p ?o", "?s ?p ?o")
         # Virtuoso refuses to sort past 10,000 rows unless the sorting is in a subquery.
         where = f"{{ SELECT {names} WHERE {{ {pattern} }} ORDER BY {names} }}" if self.is_sorted else pattern
-        query = f"SELECT {names} WHERE {{ {where} }} LIMIT {self.limit} OFFSET {self.offset} #rorqual {self.previous}"
+        shown = f"{names} {results.DIGITS}" if self.is_exact else names
+        query = f"SELECT {shown} WHERE {{ {where} }} LIMIT {self.limit} OFFSET {self.offset} #rorqual {self.previous}"
         query += f"-{self.waits}" if self.waits else ""
         return f"{self.endpoint}{'&' if '?' in self.endpoint else '?'}query={quote(query, safe='')}"
 
@@ -56,7 +59,8 @@ class ResultPage(NamedTuple):
         query = parse_qs(f"query={rest}").get("query", [""])[0] if "%23rorqual" in rest else ""
         if position := _POSITION.search(query):
             limit, offset, previous, waits = position.groups(default="0")
-            return cls(endpoint[:-1], "GRAPH" in query, int(limit), int(offset), "ORDER" in query, previous, int(waits))
+            page = cls(endpoint[:-1], "GRAPH" in query, int(limit), int(offset), "ORDER" in query, previous, int(waits))
+            return page._replace(is_exact=results.DIGITS in query)
         return None
 
     def after(self, head: Head, body: bytes) -> "tuple[ResultPage | None, str | None]":
@@ -73,9 +77,18 @@ class ResultPage(NamedTuple):
         if not rows:
             return None, None
         doubt = "results in CSV have no datatypes or languages" if format == "csv" else None
+        if not self.is_exact and results.may_be_rounded(body):
+            if self.is_sorted:
+                return self._replace(is_exact=True, waits=0), None
+            doubt = "the endpoint may round numbers"
         if self.offset and not self.is_sorted:
             doubt = "unsorted pages may skip or repeat rows"
         return self._replace(offset=self.offset + len(rows), previous=digest, waits=0), doubt
+
+    def is_replaced_by(self, following: str, size: int) -> bool:
+        """Whether the next page asks for the same rows, as these were too many to read, or had rounded numbers."""
+        page = self.at(following)
+        return page is not None and (size > MAX_READ_SIZE or page.is_exact > self.is_exact)
 
     def doubt_about_redirect(self, location: str | None) -> str | None:
         """A redirect goes on with the harvest only if it keeps the query."""
@@ -102,7 +115,7 @@ class ResultPage(NamedTuple):
             return self._replace(limit=max(self.limit // 10, LEAST_PAGE_SIZE)), None
         if self.is_sorted:
             # Offsets in one order mean nothing in another.
-            return self._replace(limit=PAGE_SIZE // 10, offset=0, is_sorted=False, previous=""), None
+            return ResultPage(self.endpoint, self.of_named_graphs, PAGE_SIZE // 10, is_sorted=False), None
         answer = f"{head.media_type()[0] or 'an answer'}, not SPARQL results" if is_unreadable else f"status {status}"
         return None, f"no whole page of results came at offset {self.offset:,} ({answer})"
 
