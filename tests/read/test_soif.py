@@ -30,10 +30,16 @@ url-references{14}:\tcv.html
 """
 
 
-@given(st.lists(st.text(min_size=1).filter(lambda text: "\r" not in text), min_size=1, max_size=4))
-def test_any_value_comes_back(values):
-    written = soif_object("http://example.org/", ((f"Name{n}", value) for n, value in enumerate(values)))
-    assert [list(each.attributes.values()) for each in objects_in(written * 2)] == [values, values]
+@given(st.text("{}@:a1/?"), st.lists(st.text(min_size=1), max_size=4))
+def test_any_url_and_any_value_come_back(target, values):
+    url = f"http://example.org/?{target}"
+    written = soif_object(url, ((f"Name{n}", value) for n, value in enumerate(values)))
+    assert [(each.url, list(each.attributes.values())) for each in objects_in(written * 2)] == [(url, values)] * 2
+
+
+def test_an_object_without_attributes_may_end_right_after_its_url():
+    found = objects_in(b"@DELETE {\n@FILE { http://a.test/1}\n@FILE { http://a.test/2}}\n@FILE { http://a.test/3}")
+    assert [(each.url[-2:], each.group) for each in found] == [("/1", "DELETE"), ("/2", "DELETE"), ("/3", "UPDATE")]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +68,8 @@ def test_damage_is_named_and_changes_nothing(damage):
 
 
 def test_an_export_imports_as_the_same_documents(serve, crawl):
-    site = serve({"/": "<title>Höme</title><h1>Head</h1><p>}\n@FILE { x" + links("a", "gone"), "/a": "<p>A"})
+    home = "<title>Höme\xa0page\u3000one</title><h1>Head\u2028on</h1><p>}\n@FILE { x"
+    site = serve({"/": home + links("a?q={x}&r={y}", "gone"), "/a?q={x}&r={y}": "<p>A"})
     collection = crawl(site.url)
     cli("export", "soif", "-o", "all.soif.gz")
     assert rows(cli("import", "all.soif.gz", "-d", "copy", "--json"))[0]["added"] == 2

@@ -38,11 +38,12 @@ def truncated(collection):
     ],
     ids=["broken off", "no byte", "three bytes", "size limit", "a range", "cut at the source", "gzip", "encoding"],
 )
-def test_a_dump_that_was_cut_short_makes_the_export_partial(serve, crawl, answer, options):
+def test_a_dump_that_was_cut_short_makes_the_export_and_the_answer_partial(serve, crawl, answer, options):
     site = serve({"/cut": answer, "/whole": text(DUMP + b"bad line\n")})
     assert truncated(crawl([site / "cut", site / "whole"], retries=0, **options))[:1] == [site / "cut"]
     said = cli("export", "rdf").stderr
     assert (site / "cut" in said, "The export is partial" in said) == (True, True)
+    assert "partial" in cli("query", "ASK { ?s ?p ?o }").stderr
 
 
 def test_a_bad_line_or_a_cut_in_what_is_not_rdf_leaves_the_export_whole(serve, crawl):

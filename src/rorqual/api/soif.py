@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _TYPES = {"html": "text/html", "text": "text/plain", "pdf": "application/pdf", "postscript": "application/postscript"}
 _BATCH = 1000
+_WORD = re.compile(r"[^\t\n\f\r ]+")  # A no-break or an ideographic space is part of a title.
 
 
 def soif_of(pages: Iterable[Page]) -> Iterator[bytes]:
@@ -95,10 +96,12 @@ def _summary(found: SoifObject, source: str, saved: float) -> "Summary":
     from rorqual.model.summary import Summary, moment_of
 
     def first(*names: str) -> str | None:
-        return next((" ".join(words) for name in names if (words := found.attributes.get(name, "").split())), None)
+        values = (" ".join(_WORD.findall(found.attributes.get(name, ""))) for name in names)
+        return next(filter(None, values), None)
 
     def lines(name: str) -> list[str]:
-        return [line.strip() for line in found.attributes.get(name, "").splitlines() if line.strip()]
+        stripped = (line.strip(" \t") for line in re.split("[\r\n]", found.attributes.get(name, "")))
+        return list(filter(None, stripped))
 
     stated = first("update-time", "last-modification-time") or ""
     seconds = int(stated) if re.fullmatch(r"[0-9]{1,11}", stated) else parse_stated_date(stated[:100])

@@ -52,6 +52,12 @@ def resolve(reference: str, base: str | None = None, encoding: str = "utf-8") ->
     return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
 
 
+def without_fragment(reference: str) -> str:
+    """A reference to the same document. The mark stays after a blank, which a parser would strip from the end."""
+    address, mark, _ = reference.partition("#")
+    return address + mark if address and address[-1] <= " " else address
+
+
 def resolve_plain(reference: str, folder: str) -> str | None:
     """What `resolve` gives for the commonest references, which need no change of spelling; None for any other."""
     parts = _PLAIN_REFERENCE.fullmatch(reference)
@@ -149,7 +155,7 @@ def _public_suffixes(with_punycode: bool) -> Any:
 
 def _encode_query(reference: str, encoding: str) -> str:
     """Browsers send a link's query in the encoding of the page that holds it."""
-    path, mark, query = reference.partition("#")[0].partition("?")
+    path, mark, query = without_fragment(reference).partition("?")
     codec = codec_for(encoding)
 
     def encode(run: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rorqual.model.records import Reading
 from rorqual.policy.robots import page_directives, product_token
-from rorqual.policy.urls import resolve
+from rorqual.policy.urls import resolve, without_fragment
 from rorqual.read import encoding, markup
 from rorqual.read.document import Document
 from rorqual.read.elements import element_references
@@ -132,7 +132,7 @@ def _prescan(page: bytes) -> str | None:
 def _read_tag(source: bytes) -> _Tag:
     name, attributes, content = markup.parse_tag(source.decode(errors="replace"))
     found = element_references(name, attributes, content)
-    references = (each._replace(text=each.text.partition("#")[0]) if "#" in each.text else each for each in found)
+    references = (each._replace(text=without_fragment(each.text)) if "#" in each.text else each for each in found)
     return _Tag(dict.fromkeys(references), tuple(_facts(name, attributes, content)))
 
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 
 from rorqual.model.records import Reading
-from rorqual.policy.urls import resolve
+from rorqual.policy.urls import parse
 from rorqual.read import xml
 from rorqual.read.document import Document
 from rorqual.read.elements import element_references
 from rorqual.read.references import Linker, Reference, label, one_line
 
-_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _EXTENSIONS = ("image", "video", "news", "pagemap")
 
@@ -23,16 +22,18 @@ def read_xml(document: Document) -> Reading | None:
     if references_of is None:
         return None
     text, encoding = xml.decode(document.body, document.charset)
-    declared_base = re.search(r"""<feed[^>]{0,2000}?\sxml:base=["']([^"']+)""", text[:5000])
-    linker = document.linker(base=resolve(declared_base[1], document.url) if declared_base else None)
+    linker = document.linker()
     title = problem = None
     dates = _Dates(linker)
 
-    def visit(path: list[str], namespace: str, attributes: Mapping[str, str], content: str) -> None:
+    def visit(path: list[str], namespace: str, attributes: Mapping[str, str], content: str, base: str) -> None:
         nonlocal title
         if path[-1] == "title" and title is None and path[-2:-1] in (["channel"], ["feed"], ["svg"]):
             title = one_line(content)
-        for reference in references_of(path, namespace, attributes, content.strip()):
+        references = references_of(path, namespace, attributes, content.strip())
+        if base != document.url:
+            references = _under(base, references, is_svg=root == "svg")
+        for reference in references:
             linker.add(reference)
             dates.found(reference)
         dates.visit(path, content)
@@ -40,7 +41,7 @@ def read_xml(document: Document) -> Reading | None:
             raise xml.StopReading
 
     try:
-        xml.walk(text, visit)
+        xml.walk(text, document.url, visit)
     except xml.TooNestedError:
         problem = "too-nested"
     problem = "too-many-links" if linker.overflowed else problem
@@ -59,18 +60,27 @@ def read_url_list(document: Document) -> Reading | None:
     return Reading(linker.links, encoding=encoding, problem="too-many-links" if linker.overflowed else None)
 
 
+def _under(base: str, references: Iterable[Reference], *, is_svg: bool) -> Iterable[Reference]:
+    """With `xml:base` applied. SVG 1.1 has it too, but browsers now ignore it, so there both readings count."""
+    for reference in references:
+        if is_svg:
+            yield reference
+        if not (is_svg and reference.text.startswith("#")) and (url := parse(reference.text, base)):
+            yield reference._replace(text=url)
+
+
 def _in_urlset(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
     is_extension = any(word in namespace.lower() for word in _EXTENSIONS)
-    if path[-1] == "loc" and path[-2:-1] in (["url"], ["urlset"]) and not is_extension:
+    if path[-1] == "loc" and path[-2:-1] in (["url"], ["urlset"]) and text and not is_extension:
         yield Reference(text, "sitemap")
-    elif path[-1] in ("datadumplocation", "sparqlendpointlocation"):  # A semantic sitemap.
+    elif path[-1] in ("datadumplocation", "sparqlendpointlocation") and text:  # A semantic sitemap.
         yield Reference(text, "data", "dump" if "dump" in path[-1] else "")
     elif path[-1] == "link" and (href := attributes.get("href")):
         yield Reference(href, "link", label(attributes.get("rel", "")), label(attributes.get("hreflang", "")))
 
 
 def _in_index(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
-    if path[-1] == "loc" or (path[-1] == "sitemap" and _ABSOLUTE_URL.fullmatch(text)):
+    if (path[-1] == "loc" and text) or (path[-1] == "sitemap" and _ABSOLUTE_URL.fullmatch(text)):
         yield Reference(text, "sitemap", "sitemap")
 
 
@@ -111,13 +121,13 @@ class _InFeed:
     ) -> Iterable[Reference]:
         name, in_item = path[-1], path[-2:-1] in (["item"], ["entry"])
         rel = "enclosure" if name == "enclosure" else label(attributes.get("rel", ""))
-        if name in ("link", "enclosure") and (target := attributes.get("href") or attributes.get("url") or text):
-            base = attributes.get(_XML_BASE)
-            reference = Reference((base and resolve(target, base)) or target, "link", rel)
+        target = attributes.get("href") or attributes.get("url") or text
+        if name in ("link", "enclosure") and (target or "href" in attributes):  # An empty one names the base.
+            reference = Reference(target, "link", rel)
             if rel in (("enclosure",) if in_item else ("next", "prev-archive")):
                 yield reference
             elif in_item and rel in ("", "alternate") and self._page is None:
-                self._page = reference
+                self._page = reference if target else None
                 yield reference
         elif name == "guid" and attributes.get("isPermaLink") != "false" and _ABSOLUTE_URL.fullmatch(text):
             self._permalink = Reference(text)

@@ -66,7 +66,8 @@ _UNWANTED = (
     r"(?![a-zA-Z])",
 )
 _PASSED_OVER = "[^<]*+" + _many(rf"<(?:{'|'.join(_UNWANTED)})[^<]*+")
-_PLAIN_ANCHOR = rf'<a{_DULL} href=("[^"#&\0]*+)(?:#[^"]*+)?"{_DULL}>'
+# Without the fragment, a blank before it would be at the end, where a URL parser strips it.
+_PLAIN_ANCHOR = rf'<a{_DULL} href=("[^"#&\0]*+)(?:(?<![\x01- ])#[^"]*+)?"{_DULL}>'
 _OTHER_TAG = rf"(?!<(?i:plaintext){_END_OF_NAME})<[a-zA-Z][^{_SPACE}/>]*+{ATTRIBUTES}{CLOSE}"
 _NEXT = rf"{_PASSED_OVER}(?:{_PLAIN_ANCHOR}|({RAW_ELEMENT}|{_OTHER_TAG})|[\s\S]*+)".encode()
 _AT_ONCE = 1 << 20  # A longer page is scanned tag by tag, so that its reader can stop at a limit.

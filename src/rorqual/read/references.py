@@ -94,7 +94,7 @@ class Linker:
             # A server that redirects a page to itself plus a session id will answer in no other way.
             target = target if kind == "redirect" and clean == self._base else clean
         # `?page=2` and `http:?page=2` depend on more of the base than its folder.
-        depends_on_page = start[0] == "?" or (":" in start and "/" not in start.partition("?")[0])
+        depends_on_page = start[0] == "?" or (":" in start and "/" not in start.partition("?")[0].partition("#")[0])
         return Link(target, kind, rel, language) if target else None, not depends_on_page
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
-from rorqual.policy.urls import parse, resolve
+from rorqual.policy.urls import parse, resolve, without_fragment
 from rorqual.read import css, encoding, markup, references
 from rorqual.read.document import Document
 from rorqual.read.html import html_text
@@ -222,7 +222,9 @@ class _Rewriter:
         return ""
 
     def _address(self, reference: str, *, is_embedded: bool) -> str:
-        target, mark, fragment = reference.strip("\t\n\f\r ").partition("#")
+        written = reference.strip("\t\n\f\r ")
+        target = without_fragment(written)
+        _, mark, fragment = written.partition("#")
         if not target or (target[:5].lower() == "data:" and is_embedded and _is_inert(target)):
             return reference
         if (key := (target, is_embedded)) not in self._addresses:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 MAX_VALUE = 64 * 10**6
 
-_OBJECT = re.compile(rb"(?:\xef\xbb\xbf|\s)*+@([\w.-]{1,100}+)\s*+\{[ \t]*+([^\s}]*+)[ \t]*+(\r\n)?")
+_OBJECT = re.compile(rb"(?:\xef\xbb\xbf|\s)*+@([\w.-]{1,100}+)\s*+\{[ \t]*+((?:[^\s}]\S*+)?)[ \t]*+(\r\n)?")
 _ATTRIBUTE = re.compile(rb"\s*+([^\s{}@]{1,200}+)\{(\d{1,10})\}:[\t ]?")
 _END = re.compile(rb"\s*+\}")
 _NOTHING_MORE = re.compile(rb"\s*+\Z")
@@ -42,13 +42,23 @@ def objects_in(data: Bytes) -> Iterator[SoifObject]:
         elif head[1].upper() in _GROUPS and not head[2]:
             position, group = head.end(), head[1].upper().decode()
         else:
-            attributes, position = _attributes(data, head.end(), has_crlf=bool(head[3]))
-            yield SoifObject(_text(head[2]), attributes, group or "UPDATE")
+            url, position = _url(data, head, in_group=bool(group))
+            attributes, position = _attributes(data, position, has_crlf=bool(head[3]))
+            yield SoifObject(_text(url), attributes, group or "UPDATE")
 
 
 def soif_object(url: str, attributes: Iterable[tuple[str, object]]) -> bytes:
     values = ((name.encode(), str(value).encode(errors="replace")) for name, value in attributes if value)
     return b"@FILE { %s\n%s}\n" % (url.encode(), b"".join(b"%s{%d}:\t%s\n" % (n, len(v), v) for n, v in values))
+
+
+def _url(data: Bytes, head: re.Match[bytes], *, in_group: bool) -> tuple[bytes, int]:
+    """Also where the attributes start. A URL may hold `}`, but an object with no attributes may end right after it."""
+    url, _, rest = head[2].partition(b"}")
+    goes_on = _ATTRIBUTE.match(data, head.end()) or (_END.match(data, head.end()) and not in_group)
+    if url == head[2] or goes_on or rest.strip(b"}"):
+        return head[2], head.end()
+    return url, head.start(2) + len(url)
 
 
 def _attributes(data: Bytes, position: int, *, has_crlf: bool) -> tuple[dict[str, str], int]:
@@ -67,7 +77,8 @@ def _attributes(data: Bytes, position: int, *, has_crlf: bool) -> tuple[dict[str
         found.setdefault(re.sub(r"-\d+$", "", name.lower()), []).append(_text(data[start:position]))
     if not (end := _END.match(data, position)):
         raise SoifError(f"neither an attribute such as `Title{{5}}:` nor `}}` stands at byte {position:,}")
-    return {name: re.sub("\r\n?", "\n", "\n".join(values)) for name, values in found.items()}, end.end()
+    texts = {name: "\n".join(values) for name, values in found.items()}
+    return {name: re.sub("\r\n?", "\n", text) if has_crlf else text for name, text in texts.items()}, end.end()
 
 
 def _ends_value(data: Bytes, position: int) -> bool:

@@ -8,6 +8,7 @@ import contextlib
 import re
 from collections.abc import Callable, Mapping
 
+from rorqual.policy.urls import parse
 from rorqual.read import encoding
 
 MAX_DEPTH = 200
@@ -21,8 +22,10 @@ _START_TAG = re.compile(r"""<(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+""")
 _STRAY_AMPERSAND = re.compile(r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-# Gets the local names from the root down, the element's namespace, its attributes and its own text.
-Visitor = Callable[[list[str], str, Mapping[str, str], str], None]
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+
+# Gets the local names from the root down, the element's namespace, its attributes, its own text and its base URL.
+Visitor = Callable[[list[str], str, Mapping[str, str], str, str], None]
 
 
 class TooNestedError(Exception):
@@ -51,7 +54,7 @@ def root_tag(text: str) -> str | None:
     return tag[0] if tag else None
 
 
-def walk(text: str, visit: Visitor) -> None:
+def walk(text: str, url: str, visit: Visitor) -> None:
     """Visit each element as it ends, or as the text does. Errors cost only the broken part."""
     from lxml import etree
 
@@ -61,7 +64,7 @@ def walk(text: str, visit: Visitor) -> None:
     text = _FORBIDDEN.sub("", text[prolog.end() :])
     if "&" in text:
         text = _STRAY_AMPERSAND.sub(lambda match: match[1] or "&amp;", text)
-    target = _Target(visit)
+    target = _Target(url, visit)
     parser = etree.XMLParser(target=target, recover=True, no_network=True, load_dtd=False, huge_tree=True)  # type: ignore[call-overload]
     with contextlib.suppress(StopReading, etree.XMLSyntaxError):
         for start in range(0, len(text), _FEED):
@@ -70,7 +73,8 @@ def walk(text: str, visit: Visitor) -> None:
 
 
 class _Target:
-    def __init__(self, visit: Visitor) -> None:
+    def __init__(self, url: str, visit: Visitor) -> None:
+        self._bases = [url]
         self._visit = visit
         self._names: list[str] = []
         self._open: list[tuple[str, Mapping[str, str]]] = []
@@ -84,6 +88,8 @@ class _Target:
         prefix, _, name = name.rpartition(":")  # A prefix that was never declared.
         self._names.append(name.lower())
         self._open.append((namespace[1:] or prefix, attributes))
+        declared = attributes.get(_XML_BASE)
+        self._bases.append((declared and parse(declared, self._bases[-1])) or self._bases[-1])
         self._text, self._length = [], 0
 
     def data(self, text: str) -> None:
@@ -93,7 +99,7 @@ class _Target:
 
     def end(self, tag: str) -> None:
         if self._names:
-            self._visit(self._names, *self._open.pop(), "".join(self._text))
+            self._visit(self._names, *self._open.pop(), "".join(self._text), self._bases.pop())
             self._names.pop()
         self._text, self._length = [], 0
 

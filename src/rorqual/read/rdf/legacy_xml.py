@@ -1,14 +1,18 @@
-"""Respelling valid RDF/XML that Oxigraph refuses: entities in single quotes, and attributes without a namespace."""
+"""Respelling valid RDF/XML that Oxigraph refuses: entities in single quotes, attributes without a namespace, and a
+relative `xml:base`.
+"""
 
 import itertools
 import re
+from collections.abc import Callable
 
-from rorqual.read.rdf.terms import RDF
+from rorqual.read.rdf.terms import RDF, join
 from rorqual.read.streams import Blocks, after
 
 _MAX_TOKEN = 16 * 2**20
 _SINGLE_QUOTED = re.compile(rb"(<!ENTITY\s++[^\s>]++\s++)'([^']*+)'")
 _SIGN = re.compile(rb"""\s(?:about|ID|resource|parseType)\s*+=\s*+["']""")
+_RELATIVE_BASE = re.compile(rb"""\sxml:base\s*+=\s*+["'](?!&|[a-zA-Z][\w+.-]*+:)""")
 _PREFIX = re.compile(rb"""xmlns:([\w.-]++)\s*+=\s*+["']%b["']""" % re.escape(RDF.encode()))
 _TOKEN = re.compile(
     rb"""[^<]++|<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<(?!!--|!\[|\?)(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+(?:>|(?=<))""",
@@ -18,7 +22,7 @@ _ATTRIBUTE = re.compile(rb"""(?<=\s)([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
 _UNQUALIFIED = (b"about", b"ID", b"resource", b"parseType", b"type")  # As RDF/XML's section 6.1.4 allows.
 
 
-def respelt(prolog: bytes, blocks: Blocks) -> Blocks:
+def respelt(prolog: bytes, blocks: Blocks, base: str) -> Blocks:
     """`prolog` is how `blocks` begin. Only a file that shows the need there pays for a look at each tag."""
     declarations = list(_SINGLE_QUOTED.finditer(prolog))
     if declarations:
@@ -27,10 +31,49 @@ def respelt(prolog: bytes, blocks: Blocks) -> Blocks:
             lambda found: b'%b"%b"' % (found[1], found[2].replace(b'"', b"&quot;")), prolog[:end]
         )
         blocks = itertools.chain([start], after(end, blocks))
+    if _RELATIVE_BASE.search(prolog):
+        blocks = _by_token(blocks, _Bases(base).token)
     if not _SIGN.search(prolog):
         return blocks
     declared = _PREFIX.search(prolog)
-    return _Qualifier(declared[1] if declared else None).qualified(blocks)
+    return _by_token(blocks, _Qualifier(declared[1] if declared else None).token)
+
+
+def _by_token(blocks: Blocks, respell: Callable[[bytes], bytes]) -> Blocks:
+    pending = b""
+    for block in blocks:
+        pending, position, parts = pending + block, 0, []
+        while token := _TOKEN.match(pending, position):
+            parts.append(respell(token[0]))
+            position = token.end()
+        pending = pending[position:]
+        yield b"".join(parts)
+        if len(pending) > _MAX_TOKEN:
+            raise SyntaxError(f"a tag or a comment is longer than {_MAX_TOKEN:,} bytes")
+    yield pending
+
+
+class _Bases:
+    def __init__(self, url: str) -> None:
+        self._bases = [url.replace("&", "&amp;")]  # Of the document, and of each open element.
+
+    def token(self, token: bytes) -> bytes:
+        if token.startswith(b"</") and len(self._bases) > 1:
+            self._bases.pop()
+        if not token.startswith(b"<") or token.startswith((b"</", b"<!", b"<?")):
+            return token
+        self._bases.append(self._bases[-1])
+        token = _ATTRIBUTE.sub(self._attribute, token)
+        if token.endswith(b"/>"):
+            self._bases.pop()
+        return token
+
+    def _attribute(self, found: re.Match[bytes]) -> bytes:
+        if found[1] != b"xml:base":
+            return found[0]
+        written = found[2][1:-1].decode(errors="replace")
+        self._bases[-1] = written if written.startswith("&") else join(self._bases[-1], written)  # `&` is an entity.
+        return b'xml:base="%b"' % self._bases[-1].replace('"', "%22").encode()
 
 
 class _Qualifier:
@@ -39,20 +82,7 @@ class _Qualifier:
         self._declaration = b"" if prefix else b' xmlns:rdf="%b"' % RDF.encode()
         self._literal_depth = 0  # The tags inside an XML literal are its text.
 
-    def qualified(self, blocks: Blocks) -> Blocks:
-        pending = b""
-        for block in blocks:
-            pending, position, parts = pending + block, 0, []
-            while token := _TOKEN.match(pending, position):
-                parts.append(self._token(token[0]))
-                position = token.end()
-            pending = pending[position:]
-            yield b"".join(parts)
-            if len(pending) > _MAX_TOKEN:
-                raise SyntaxError(f"a tag or a comment is longer than {_MAX_TOKEN:,} bytes")
-        yield pending
-
-    def _token(self, token: bytes) -> bytes:
+    def token(self, token: bytes) -> bytes:
         if not token.startswith(b"<") or token.startswith((b"<!", b"<?")):
             return token
         step = -1 if token.startswith(b"</") else 0 if token.endswith(b"/>") else 1

@@ -28,7 +28,7 @@ def rdf_xml(blocks: Blocks, base: str, root: str, report: Report) -> Iterator[Qu
         report.cut_short("its entities are external, or expand too far")
         return
     tail = bytearray()
-    blocks = legacy_xml.respelt(prolog, _watched(blocks, tail, len(prolog)))
+    blocks = legacy_xml.respelt(prolog, _watched(blocks, tail, len(prolog)), base)
     try:
         for quad in parse(as_file(blocks), RdfFormat.RDF_XML, base_iri=base, lenient=True):
             try:

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Content
+from rorqual.policy.urls import without_fragment
 from rorqual.read.document import Document
 from rorqual.read.text.main import main_part
 from rorqual.read.text.survey import BREAK, Survey, remove, texts
@@ -50,7 +51,7 @@ class MainContent:
         linker = document.linker(self.tree.encoding, self.tree.base)
         leaving = [each for each in self._survey.anchors if each[1][0] != "#"]
         for (anchor, text), (_, href) in zip(texts(node for node, _ in leaving), leaving, strict=False):
-            if link := linker.remembered_link(href.partition("#")[0]):
+            if link := linker.remembered_link(without_fragment(href)):
                 if not text and (described := anchor.css_first("[alt]")):
                     text = " ".join((described.attrs.get("alt") or "").split())
                 if text:
