@@ -1,6 +1,8 @@
 """What goes wrong with collections, for tests to bring about: damage, kills, backups and a wrong clock."""
 
+import contextlib
 import os
+import re
 import shutil
 import subprocess
 import zlib
@@ -99,18 +101,18 @@ def files_of(directory):
 
 def files_holding(word, directory="crawl"):
     """Also inside each gzip member, as far as it can be read."""
+    return [name for name, content in files_of(directory).items() if word.encode() in b"".join(_unpacked(content))]
 
-    def unpacked(content):
-        yield content
-        for part in content.split(b"\x1f\x8b\x08")[1:]:
-            stream = zlib.decompressobj(31)
-            for start in range(0, len(member := b"\x1f\x8b\x08" + part), 64):
-                try:
-                    yield stream.decompress(member[start : start + 64])
-                except zlib.error:
+
+def _unpacked(content):
+    yield content
+    for magic in re.finditer(b"\x1f\x8b\x08", content):
+        stream = zlib.decompressobj(31)
+        with contextlib.suppress(zlib.error):
+            for start in range(magic.start(), len(content), 64):
+                yield stream.decompress(content[start : start + 64])
+                if stream.eof:
                     break
-
-    return [name for name, content in files_of(directory).items() if word.encode() in b"".join(unpacked(content))]
 
 
 def tagged(body):
