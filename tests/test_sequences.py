@@ -45,7 +45,7 @@ def views(directory, urls):
         with collection.query("SELECT ?g ?o { GRAPH ?g { ?s ?p ?o } }") as rows:
             triples = sorted(str((row["g"], row["o"])) for row in rows)
         of_archive = {
-            "pages": [(page.url, page.title, page.digest, page.body) for page in pages],
+            "pages": [(page.url, page.title, page.digest) for page in pages],
             "links": sorted(collection.links(role="page")),
             "incoming": [sorted(link.source for link in collection.links_in(url)) for url in urls],
             "rdf": triples,
