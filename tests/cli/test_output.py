@@ -170,7 +170,7 @@ def test_an_archive_is_not_replaced_by_an_empty_one(stored, capsys, name):
     assert contents("out") == before
 
 
-@pytest.mark.parametrize("kind", ["pages", "links", "soif", "warc", "markdown", "screenshots"])
+@pytest.mark.parametrize("kind", ["pages", "links", "rdf", "soif", "warc", "markdown", "screenshots"])
 def test_an_export_of_nothing_says_so(stored, capsys, kind):
     in_process("export", kind, "-o", "some")
     assert "Nothing was selected" not in capsys.readouterr().err

@@ -1,6 +1,8 @@
 """Our exports and keys, judged by pywb, its `surt` library, and wabac.js, the engine of ReplayWeb.page."""
 
+import base64
 import gzip
+import hashlib
 import io
 import json
 import os
@@ -136,10 +138,10 @@ def test_an_index_has_each_captures_time_to_the_millisecond(exported):
 
 def test_a_304_is_listed_with_the_digest_of_the_body_that_it_confirmed(exported):
     folder, pages = exported
-    url = next(url for url in pages if url.endswith("/plain-tagged"))
     with rorqual.Collection(folder / "crawl") as collection:
-        first, second = collection.cdx(url)
-    assert first.digest == second.digest != "-"
+        for url in (url for url in pages if url.endswith(("/plain-tagged", "/empty"))):
+            digest = base64.b32encode(hashlib.sha1(pages[url][2].encode()).digest()).decode()
+            assert [row.digest for row in collection.cdx(url)] == [digest, digest]
 
 
 @needs_pywb

@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import random
 import re
 import shutil
 import subprocess
@@ -196,3 +197,37 @@ def test_a_healed_page_is_named_only_where_its_history_is_exported(serve, crawl)
     assert site / "tagged" in urls_in("warc")
     code, printed = outcome_in_process("export", "warc", "-o", "out.warc.gz", "--json")
     assert (code, json.loads(printed)["damaged"]) == (1, [site / "tagged"])
+
+
+def test_records_summaries_and_marks_go_on_past_damage(site, capsys):
+    with Path("crawl/rorqual.toml").open("a") as settings:
+        settings.write('[[scrape]]\nurl = "*"\nselect = "h1"\nfield = "name"\n')
+    flip(find(site / "tagged", "response"))
+    for kind in ("records", "soif", "pages"):
+        assert named_by(capsys, kind, "-o out") == {site / "tagged"}, kind
+        assert site / "copy" in Path("out").read_text()
+        assert (site / "tagged" in Path("out").read_text()) == (kind != "records")  # In SOIF, as the target of a link.
+        assert f"{{ {site / 'tagged'}" not in Path("out").read_text()
+    assert named_by(capsys, "pages", "-o out --no-marks") == set()
+    with rorqual.Collection() as collection:
+        for rows in (
+            collection.records(),
+            collection.soif(),
+            collection.pages(marks=True),
+            collection.links(text=True),
+        ):
+            assert len([*rows]) >= 3
+            assert rows.damaged == [site / "tagged"]
+
+
+def test_damage_anywhere_in_a_long_record_is_noticed(serve, crawl):
+    """Such a record is read in several blocks, and only the last has its checksum."""
+    words = f"<p>{random.Random(1).randbytes(12_000).hex(' ', 4)}</p>".encode()
+    site = serve({"/": Reply(gzip.compress(words), headers={"Content-Encoding": "gzip"})})
+    collection = crawl(site.url)
+    found = find(site.url, "response")
+    for share in (step / 20 for step in range(1, 20)):
+        flip(found, share)
+        assert collection.export_markdown("markdown").damaged == [site.url]
+        assert collection.export_mirror("mirror").damaged == [site.url]
+        flip(found, share)

@@ -34,6 +34,7 @@ from rorqual.views.overview.view import Overview
 from rorqual.views.page import Page
 from rorqual.views.pages import LinkRow, link_rows, page_at, select_pages, variants_at
 from rorqual.views.periods import LinkPeriod, Periods
+from rorqual.views.salvage import Losses, Rows, salvaged
 from rorqual.views.scrape import record_of
 from rorqual.views.search.hits import Hits
 from rorqual.views.soft_404 import Soft404s
@@ -57,15 +58,16 @@ class Collection(Keeping):
 
     _search: "SearchView | None" = None
 
-    def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Iterator[Page]:
+    def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Rows[Page]:
         """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
         pages = select_pages(self._source, selection_of(select))
-        return self._marked(pages) if marks else pages
+        losses = Losses()
+        return Rows(self._marked(pages, losses) if marks else pages, losses)
 
     def page(self, url: str, *, marks: bool = False, at: Moment | None = None) -> Page | None:
         """A URL's last answer, now or `at` a moment, or else its last attempt. None if it had not been tried."""
         page = page_at(self._source, self._known_as(url), instant(at))
-        return [*self._marked(iter([page]))][0] if page and marks else page  # noqa: RUF015 - closes the view
+        return [*self._marked(iter([page]), Losses())][0] if page and marks else page  # noqa: RUF015 - closes the view
 
     def body(self, url: str) -> bytes:
         """The decompressed body of a URL. Raises KeyError if none is stored."""
@@ -74,7 +76,7 @@ class Collection(Keeping):
             raise KeyError(url)
         return page.body
 
-    def links(self, *, text: bool = False, **select: Unpack[Select]) -> Iterator[LinkRow]:
+    def links(self, *, text: bool = False, **select: Unpack[Select]) -> Rows[LinkRow]:
         """The links of the selected pages. `text` adds the anchors' text, read from the archive."""
         return link_rows(self._source, selection_of(select), with_text=text)
 
@@ -122,12 +124,12 @@ class Collection(Keeping):
     def items(self) -> Iterator[dict[str, Any]]:
         return map(json.loads, self._catalog.items)
 
-    def records(self, **select: Unpack[Select]) -> Iterator[dict[str, Any]]:
+    def records(self, **select: Unpack[Select]) -> Rows[dict[str, Any]]:
         """What the `[[scrape]]` rules of rorqual.toml find: one record for each page where they find anything."""
         rules = self._scrape_rules()
         if not any(rule.field for rule in rules):
             raise UsageError(f"{self._folder.settings} has no [[scrape]] section with a `field`; add one.")
-        return filter(None, (record_of(page, rules) for page in self.pages(**select)))
+        return salvaged(self.pages(**select), partial(record_of, rules=rules))
 
     def quads(
         self,
@@ -182,9 +184,9 @@ class Collection(Keeping):
 
         return feed_part(self._source, self._storage.identity(), since, limit, check)
 
-    def soif(self, **select: Unpack[Select]) -> Iterator[bytes]:
+    def soif(self, **select: Unpack[Select]) -> Rows[bytes]:
         """A SOIF object for each selected page."""
-        return soif_of(page for page in self.pages(**select) if page.role in DOCUMENTS)
+        return salvaged((page for page in self.pages(**select) if page.role in DOCUMENTS), _soif_object)
 
     def sources(self) -> list[SourceStatus]:
         return sources_of(self._catalog)
@@ -236,7 +238,7 @@ class Collection(Keeping):
 
     def cdx(self, url: str, *, match: str | None = None, reverse: bool = False) -> Iterator[CdxRow]:
         """Stored responses, by SURT key and time. `match` is `exact`, `prefix`, `host` or `domain`."""
-        return cdx_rows(self._catalog, url, match, reverse=reverse)
+        return cdx_rows(self._source, url, match, reverse=reverse)
 
     def export_markdown(
         self, folder: str | os.PathLike[str], *, select: str | None = None, prune: bool = False, **pages: Unpack[Select]
@@ -261,12 +263,14 @@ class Collection(Keeping):
         self._storage.index_folder.close()
         super().close()
 
-    def _marked(self, pages: Iterator[Page]) -> Iterator[Page]:
-        soft_404s = Soft404s(self._source)
+    def _marked(self, pages: Iterator[Page], losses: Losses) -> Iterator[Page]:
+        soft_404s = Soft404s(self._source, losses)
         with closing(similar.Similar(self._follower())) as duplicates:
             for page in pages:
                 duplicates.mark(page)
                 soft_404s.mark(page)
+                if duplicates.could_not_read(page):
+                    losses.add(page.url)
                 yield page
 
     def _follower(self) -> Follower:
@@ -288,3 +292,9 @@ class Collection(Keeping):
 
     def _scrape_rules(self) -> tuple[ScrapeRule, ...]:
         return settings_file.scrape_rules(self._folder.settings)
+
+
+def _soif_object(page: Page) -> bytes | None:
+    if page.status == 200 and not page.noindex:
+        _ = page.content  # A summary passes over damage, and one without its text would replace a good one.
+    return next(soif_of([page]), None)

@@ -9,7 +9,7 @@ from typing import Any
 
 from rorqual.api import UsageError
 from rorqual.cli import common
-from rorqual.cli.output import output
+from rorqual.cli.output import conclude, output
 from rorqual.model.text import plural
 from rorqual.read.rdf.report import Report
 from rorqual.views import rdf_file
@@ -70,4 +70,4 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     common.say(f"Wrote {plural(totals['triples'], 'triple')} from {plural(totals['documents'], 'document')}{faults}.")
     if totals["truncated"]:
         common.say(f"The export is partial: {plural(totals['truncated'], 'document')} could not be read to the end.")
-    return common.FINDINGS if totals["damaged"] or loaded.refused else common.DONE
+    return common.FINDINGS if totals["damaged"] or loaded.refused else conclude(totals["documents"], ())

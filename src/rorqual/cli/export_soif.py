@@ -23,7 +23,8 @@ def run(arguments: argparse.Namespace, path: Path | None, select: Mapping[str, A
         if path:
             out = stack.enter_context(stack.enter_context(draft_of(path)).open("wb"))
             out = stack.enter_context(gzip.GzipFile("", "wb", 6, out)) if path.suffix == ".gz" else out
-        count = sum(1 for each in collection.soif(**select) if out.write(each))
+        objects = collection.soif(**select)
+        count = sum(1 for each in objects if out.write(each))
     if path:
         common.say(f"Wrote {plural(count, 'summary object')} to {path}.")
-    return conclude(count, ())
+    return conclude(count, objects.damaged)

@@ -2,16 +2,19 @@
 
 import base64
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby, islice
 from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
-from rorqual.model.records import Capture
+from rorqual.model.records import Capture, Place
 from rorqual.policy.urls import host_of, name_of, target_of, typed_url
 from rorqual.policy.variants import plain, twin_keys
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
 from rorqual.views.history import is_tried
 from rorqual.views.mementos import timestamp_of
+from rorqual.views.page import Source
 from rorqual.views.surt import WWW, surt
 
 MATCHES = ("exact", "prefix", "host", "domain")
@@ -31,7 +34,7 @@ class CdxRow(NamedTuple):
     filename: str
 
 
-def cdx_rows(catalog: Catalog, pattern: str, match: str | None, *, reverse: bool) -> Iterator[CdxRow]:
+def cdx_rows(source: Source, pattern: str, match: str | None, *, reverse: bool) -> Iterator[CdxRow]:
     """`*.example.org` and `example.org/docs/*` say by themselves how they match."""
     if pattern.startswith("*."):
         pattern, match = pattern[2:].removesuffix("*"), "domain"
@@ -40,8 +43,9 @@ def cdx_rows(catalog: Catalog, pattern: str, match: str | None, *, reverse: bool
     if match not in (None, *MATCHES):
         raise UsageError(f"{str(match)[:40]!r} is no way to match; these are: {', '.join(MATCHES)}.")
     url = typed_url(pattern)[0]
+    catalog = source.catalog
     heads = _exact(catalog, url) if match in (None, "exact") else _under(catalog, url, match)
-    return _rows(catalog, sorted(heads, reverse=reverse), reverse)
+    return _rows(source, sorted(heads, reverse=reverse), reverse)
 
 
 def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
@@ -76,18 +80,27 @@ def _under(catalog: Catalog, url: str, match: str | None) -> Iterator[tuple[str,
                 yield key, entry.capture
 
 
-def _rows(catalog: Catalog, heads: list[tuple[str, int]], reverse: bool) -> Iterator[CdxRow]:
+def _rows(source: Source, heads: list[tuple[str, int]], reverse: bool) -> Iterator[CdxRow]:
     groups = ((key, [head for _, head in group]) for key, group in groupby(heads, lambda pair: pair[0]))
     while batch := list(islice(groups, _KEYS_AT_ONCE)):
-        histories = catalog.captures.histories([head for _, group in batch for head in group])
+        histories = source.catalog.captures.histories([head for _, group in batch for head in group])
         for key, group in batch:
             captures = (logged.capture for head in group for logged in histories.get(head, ()))
             for capture in sorted(captures, key=lambda capture: capture.time, reverse=reverse):
                 if capture.warc and capture.status:
-                    yield _row(key, capture, catalog.captures.response_of(capture).payload_digest)
+                    yield _row(key, capture, _digest_of(source, capture))
 
 
-def _row(key: str, capture: Capture, payload_digest: bytes | None) -> CdxRow:
-    digest = base64.b32encode(payload_digest).decode() if payload_digest else "-"
+def _digest_of(source: Source, capture: Capture) -> str:
+    """Of the body that it stands for. The catalog has none for a body that is never shared, such as a redirect's."""
+    whole = source.catalog.captures.response_of(capture)
+    if whole.payload_digest:
+        return base64.b32encode(whole.payload_digest).decode()
+    with suppress(DamagedRecord), source.archive.record_at(Place(whole.warc or "", whole.start or 0)) as record:
+        return record.fields.get("WARC-Payload-Digest", "-").removeprefix("sha1:")
+    return "-"
+
+
+def _row(key: str, capture: Capture, digest: str) -> CdxRow:
     facts = capture.content_type or "unk", capture.status, digest, capture.length, capture.start, capture.warc
     return CdxRow(key, timestamp_of(capture.time), plain(capture.url), *map(str, facts))

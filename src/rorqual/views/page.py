@@ -190,10 +190,18 @@ class Page(PageRow):
         with source.archive.record_at(Place(whole.warc or "", whole.start or 0)) as record:
             raw, payload = record.http_message()
             self.head = record.bare_head or Head(raw)  # This saves reading the record twice.
-            blocks = body.decode(self.head, source.archive.payload(whole) if whole.body_warc else payload)
-            while remaining > 0 and (block := next(blocks, None)) is not None:
-                yield block[:remaining]
-                remaining -= len(block)
+            if whole.body_warc:
+                _read_to_the_end(payload)
+                payload = source.archive.payload(whole)
+            blocks = body.decode(self.head, payload)
+            try:
+                while remaining > 0 and (block := next(blocks, None)) is not None:
+                    yield block[:remaining]
+                    remaining -= len(block)
+            except body.DecodeError:
+                _read_to_the_end(payload)
+                raise
+            _read_to_the_end(payload)
 
     @cached_property
     def text(self) -> str:
@@ -296,6 +304,12 @@ class Page(PageRow):
             cause = f"it was pulled from {self.source}" if self.source else f"its outcome is {self.outcome}"
             raise StorageError(f"No response is stored for {self.url}; {cause}.")
         return self._source, self.capture
+
+
+def _read_to_the_end(payload: "Iterator[bytes]") -> None:
+    """A record's checksum comes last. Until then, damage looks like content."""
+    for _ in payload:
+        pass
 
 
 def _select(node: "LexborNode", selector: str) -> list[Element]:

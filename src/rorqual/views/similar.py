@@ -64,6 +64,11 @@ class Similar:
         for urls in self._index.ask(lambda build: build.db.execute(sql, key).fetchall()):
             page.duplicate_of, page.near_duplicate_of = (url if url != page.url else None for url in urls)
 
+    def could_not_read(self, page: Page) -> bool:
+        """Whether a damaged record kept the page from being compared."""
+        sql = "SELECT 1 FROM damaged WHERE url = ?"
+        return self._index.ask(lambda build: build.db.execute(sql, (page.url,)).fetchone()) is not None
+
     def close(self) -> None:
         self._index.close()
 
