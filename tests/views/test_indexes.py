@@ -143,6 +143,22 @@ def test_a_catalog_that_is_restored_in_place_is_noticed_by_an_open_collection(si
     assert found["search"] == [site / "a", site / "x"] and found == fresh_answers(site)
 
 
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_an_open_collection_follows_a_catalog_that_was_replaced(site, is_rebuilt):
+    fetch(site, "a")
+    back_up()
+    fetch(site, "future")
+    with rorqual.Collection("crawl") as collection:
+        answers(collection, site)
+        restore()
+        if is_rebuilt:
+            Path("crawl/catalog.sqlite").unlink()
+            cli("import", "--rebuild")
+        fetch(site, "x")
+        found = answers(collection, site)
+    assert found["search"] == [site / "a", site / "x"] and found == fresh_answers(site)
+
+
 def test_a_rebuild_is_right_in_every_view(site):
     fetch(site, "a")
     back_up()

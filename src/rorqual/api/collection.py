@@ -260,7 +260,6 @@ class Collection(Keeping):
     def close(self) -> None:
         if self._search:
             self._search.close()
-        self._storage.index_folder.close()
         super().close()
 
     def _marked(self, pages: Iterator[Page], losses: Losses) -> Iterator[Page]:

@@ -9,27 +9,53 @@ from rorqual.model.settings import SETTINGS, Settings
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
+from rorqual.store.catalog import Catalog
 from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
 from rorqual.views import why
 from rorqual.views.page import Source
 
+_NO_FILE = -1
+
 
 class Opened:
     def __init__(self, directory: str | os.PathLike[str] = DEFAULT, *, catalog: str | None = None) -> None:
         """A collection in PostgreSQL can be opened by its `catalog` alone, on any machine."""
-        self._storage = Storage.find(directory, read_options(SETTINGS, {"catalog": catalog})["catalog"])
-        self._folder, self._catalog = self._storage.folder, self._storage.catalog
-        self._source = Source(self._catalog, self._storage.archive)
+        self._place = read_options(SETTINGS, {"catalog": catalog})["catalog"]
+        self._open_storage = Storage.find(directory, self._place)
+        self._folder = self._open_storage.folder
         self._opened = self._folder.catalog_identity()
-        self._opening = threading.Lock()  # For a view that threads share.
+        self._is_closed = False
+        self._opening = threading.RLock()  # For what threads share.
 
     def is_replaced(self) -> bool:
-        """Whether the catalog's file was deleted or rebuilt after this was opened, so that it must be opened anew."""
+        """Whether the catalog's file was deleted, rebuilt or restored since the last question. The next opens it."""
         return self._folder.catalog_identity() != self._opened
 
     def close(self) -> None:
-        self._catalog.close()
+        self._is_closed = True
+        self._open_storage.index_folder.close()
+        self._open_storage.close()
+
+    @property
+    def _storage(self) -> Storage:
+        """A catalog that was replaced would go on answering from its deleted file."""
+        with self._opening:
+            if self.is_replaced() and not self._is_closed:
+                self._open_storage.close()  # First, since closing it later would drop the new one's locks too.
+                self._opened = _NO_FILE
+                self._open_storage = Storage.find(self._folder.path, self._place)
+                self._opened = self._folder.catalog_identity()
+            return self._open_storage
+
+    @property
+    def _catalog(self) -> Catalog:
+        return self._storage.catalog
+
+    @property
+    def _source(self) -> Source:
+        storage = self._storage
+        return Source(storage.catalog, storage.archive)
 
     def __enter__(self) -> Self:
         return self
