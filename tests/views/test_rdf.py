@@ -85,7 +85,7 @@ def test_the_query_view_catches_up_forgets_and_can_be_deleted(site, crawl):
     assert count() == 7
     shutil.rmtree("crawl/indexes")
     assert count() == 7
-    next(collection._storage.indexes().glob("rdf*/cursor.json")).write_text("")
+    next(collection._folder.indexes.glob("rdf*/index.sqlite")).write_text("")
     with collection.query(COUNT) as answer:
         assert [row["n"].value for row in answer] == ["7"]
     collection.forget(site / "a")

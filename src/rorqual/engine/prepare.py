@@ -22,7 +22,6 @@ from rorqual.policy.robots import robots_url
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.link_sets import REWRITES
 from rorqual.store.storage import Storage
 
 _SCOPE = (
@@ -113,7 +112,6 @@ class Preparation:
             with catalog.transaction():
                 catalog.captures.add_links(change.packed_links)
                 catalog.captures.replace([change.logged])
-                catalog.facts.take_numbers(REWRITES)
                 catalog.log.mark_rewritten()
                 has_changed = self._post([change.replay]) > 0
         return has_changed

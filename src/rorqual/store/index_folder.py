@@ -46,7 +46,7 @@ class IndexFolder:
         self._catalog = catalog
         self._stand_in: _StandIn | None = None
 
-    def current(self, index: str = "") -> Path:
+    def home_for(self, index: str) -> Path:
         """Where the index is to be built: here, or else in a temporary folder."""
         if not os.access(self.path, os.F_OK):
             with suppress(OSError):

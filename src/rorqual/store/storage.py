@@ -156,9 +156,6 @@ class Storage:
     def index_folder(self) -> IndexFolder:
         return IndexFolder(self.folder.indexes, self.catalog)
 
-    def indexes(self) -> Path:
-        return self.index_folder.current()
-
     def close(self) -> None:
         self.catalog.close()
 

@@ -18,7 +18,7 @@ from rorqual.read.rdf.contexts import context_text, linked_context
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 from rorqual.read.streams import Blocks, failing
-from rorqual.store.archive.reader import DamagedRecord, MissingFile
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.page import Page, Source
 from rorqual.views.scrape import LINK_ATTRIBUTES, scraped
 
@@ -36,7 +36,6 @@ class Quads:
     ) -> None:
         self._source, self._source_graphs, self._provenance = source, source_graphs, provenance
         self._rules = rules
-        self.unread: list[str] = []  # Documents whose files are away, and may come back.
         self._contexts = lru_cache(maxsize=64)(self._context)
 
     def of_pages(self, pages: Iterable[Page], on_report: OnReport | None = None) -> Iterator[Quad]:
@@ -55,7 +54,6 @@ class Quads:
             if _is_stored(page) and not _is_replaced(page):
                 yield from self._stated(page, graph, report)
         except DamagedRecord as error:
-            self.unread += [page.url] if isinstance(error, MissingFile) else []
             report.cut_short(error)
             report.damaged = True
         if harvest_page(page.url) and page.outcome != "incomplete" and not report.damaged:

@@ -7,8 +7,6 @@ from isal import isal_zlib
 
 from rorqual.model.records import Link
 
-REWRITES = "link_rewrites"  # A counter, by which a view knows that captures behind its cursor have other links now.
-
 
 def add(links: Sequence[Link], packed: dict[bytes, bytes]) -> bytes | None:
     """Pack the links into `packed`, unless they are there already, and return their digest."""

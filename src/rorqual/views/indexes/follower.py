@@ -113,7 +113,7 @@ class Follower:
 
     def _build_of(self, index: Index, end: Position) -> Build:
         """One that has followed this log so far, or else an empty one."""
-        home = self._folder.current(index.name)
+        home = self._folder.home_for(index.name)
         inputs = hashlib.sha256(ascii((index.schema, index.inputs())).encode()).hexdigest()
         if build := self._find(home, index, inputs, end):
             return build
