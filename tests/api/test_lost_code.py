@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -55,6 +56,23 @@ def test_no_command_goes_on_without_the_rule(site, crawl):
     assert sorted(site.asked) == ["/", "/a", "/b", "/drafts/1"]
 
 
+def test_a_rebuilt_catalog_knows_of_the_rule_until_it_is_dropped(site, crawl):
+    def rebuild():
+        for path in Path("crawl").glob("catalog.sqlite*"):
+            path.unlink()
+        rorqual.rebuild_catalog(workers=1)
+
+    crawl(site.url, rules=[no_private], max_pages=1).close()
+    rebuild()
+    with pytest.raises(rorqual.UsageError, match="no_private"):
+        crawl()
+    crawl(rules=[no_private], max_pages=1).close()
+    assert private(site) == []
+    crawl(without_code=True, max_pages=1).close()
+    rebuild()
+    assert crawl().result.stop_reason == "finished"
+
+
 def test_a_finished_crawl_stays_finished_and_remembers(site, crawl):
     crawl(site.url, rules=[no_private])
     assert crawl().result.stop_reason == crawl(site.url).result.stop_reason == "already-finished"
@@ -97,7 +115,9 @@ def test_a_finished_crawl_needs_only_a_reader_that_took_a_document(site, crawl):
 
 
 def test_a_ping_does_not_get_past_the_rule(site, crawl):
-    crawl(site.url, rules=[no_private]).ping(site / "private/1", site / "private/unknown", site / "public")
+    collection = crawl(site.url, rules=[no_private])
+    outcomes = collection.ping(site / "private/1", site / "private/unknown", site / "public")
+    assert outcomes[site / "private/1"] == "custom-rule"
     with pytest.raises(rorqual.UsageError):
         crawl()
     crawl(rules=[no_private])

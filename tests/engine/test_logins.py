@@ -4,6 +4,7 @@ import base64
 import contextlib
 import gzip
 import os
+import shutil
 import signal
 import sqlite3
 import stat
@@ -15,8 +16,10 @@ import pytest
 
 import rorqual
 from rorqual.lab import Reply
+from rorqual.store import settings_file
 from rorqual.store.storage import Storage
-from tests.helpers import assert_archive_is_valid, cli, links, raw, start, warc_files, warc_records
+from tests import helpers
+from tests.helpers import assert_archive_is_valid, cli, links, raw, start, text, warc_files, warc_records
 
 TOKEN = "s3cr3t"  # Every secret here has this in it.
 GIVEN = f"{TOKEN}-given-0000"
@@ -89,6 +92,19 @@ def test_a_renewed_session_is_in_one_file_and_serves_a_resume(serve, crawl):
     assert_archive_is_valid()
     collection.export_warc("out.warc.gz")
     assert TOKEN.encode() not in content_of(Path("out.warc.gz"))
+
+
+def test_a_worker_that_joins_sends_no_cookie_to_the_cluster(serve, places):
+    site = serve(default=(pages := Renewing()))
+    where = places()
+    flags = [f"--{name}={place}" for name, place in where.items()]
+    with start("crawl", site.url, "--cookies", cookie_file(), "--no-soft-404s", "--workers", 0, *flags) as leader:
+        try:
+            cli("worker", "--catalog", where["catalog"])
+        finally:
+            leader.terminate()
+    assert pages.served == [0, 1, 2, 3]
+    assert holders() == []
 
 
 def test_a_crawl_with_no_login_archives_cookies_as_sent(serve, crawl):
@@ -170,6 +186,35 @@ def test_a_token_that_a_page_shows_is_replaced_and_what_only_looks_like_one_is_k
     assert_archive_is_valid()
 
 
+def test_a_link_gets_its_token_back_as_it_is_sent(serve, crawl):
+    token = f"{TOKEN}/new+token=="
+    targets = [f"/a?key={quote(token, safe='')}", f"/b?key={GIVEN}"]
+    headers = {"Location": targets[0], "Set-Cookie": f"csrf={token}"}
+    site = serve({"/": Reply(status=302, headers=headers), targets[0]: links(targets[1]), targets[1]: "found"})
+    crawl(site.url, cookies=cookie_file(), max_pages=1)
+    assert [page.text for page in crawl().pages(ok=True)][-1] == "found"
+    assert site.asked == ["/", *targets]
+    assert holders() == SESSION_FILE and holders(GIVEN) == []
+
+
+def test_a_tab_sees_no_token(serve, crawl):
+    pytest.importorskip("playwright")
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
+    page = f'<script>fetch("/data?key={GIVEN}").then(r => r.text()).then(t => document.title = t)</script>'
+    site = serve({"/": page, f"/data?key={GIVEN}": text(f"for {GIVEN}")})
+    collection = crawl(site.url, cookies=cookie_file(), render="always")
+    assert collection.page(site.url).title.startswith("for redacted")
+    assert holders() == []
+
+
+def test_the_password_of_a_proxy_that_cannot_be_used_is_not_quoted(serve):
+    site = serve()
+    done = cli("crawl", site.url, "--retries", 0, env={"http_proxy": f"odd://ann:{TOKEN}@{site.host}"}, expect=3)
+    assert f"odd://{site.host}" in done.stderr and TOKEN not in done.stdout + done.stderr
+    assert holders() == []
+
+
 def test_a_cookie_that_names_the_page_last_seen_hides_no_link(serve, crawl):
     names = [f"550e8400-e29b-41d4-a716-44665544000{number}" for number in range(3)]
     site = serve(
@@ -217,7 +262,7 @@ def as_released(site, crawl):
     crawl(site.url, max_pages=1, soft_404s=False).close()
     with Path("crawl/rorqual.toml").open("a") as settings:
         settings.write(f'cookies = "{Path(cookie_file()).absolute()}"\n')
-    assert len(holders()) == 3
+    assert "crawl/catalog.sqlite" in holders()
 
 
 def test_the_cookies_of_format_2_leave_the_catalog(serve, crawl):
@@ -229,6 +274,39 @@ def test_the_cookies_of_format_2_leave_the_catalog(serve, crawl):
     assert open_to_others("crawl") == []
     with contextlib.closing(sqlite3.connect("crawl/catalog.sqlite")) as catalog:
         assert catalog.execute("SELECT value FROM facts WHERE name = 'digest of cookies'").fetchall() == [("null",)]
+
+
+def test_a_purge_leaves_nothing_of_a_session_of_format_2(serve, crawl):
+    cookie = {"Set-Cookie": f"sid={TOKEN}-old"}
+    same = Reply("the same text " * 9, headers=cookie)
+    site = serve({"/": Reply(links("a", "b"), headers=cookie), "/a": same, "/b": same})
+    for _ in range(2):
+        crawl(site.url, max_pages=1).close()
+    as_released(site, crawl)
+    with rorqual.Collection() as collection:
+        collection.forget(site / "a", purge=True)
+        assert collection.body(site / "b") == same.body.encode() and len(collection.page(site.url).links) == 2
+    assert holders() == SESSION_FILE
+    assert open_to_others("crawl") == []
+    assert_archive_is_valid()
+
+
+@pytest.mark.on_both
+@pytest.mark.parametrize("is_released", [False, True])
+def test_only_a_copy_on_this_machine_has_the_session(serve, crawl, is_released):
+    site = serve({"/": Reply(links("a"), headers={"Set-Cookie": f"sid={TOKEN}-new"})}, default="page")
+    login = {"cookies": cookie_file()}
+    rorqual.crawl(site.url, max_pages=1, workers=1, **{} if is_released else login)
+    if is_released:
+        settings_file.save(Path("crawl/rorqual.toml"), {"cookies": str(Path("cookies.txt").absolute())}, {})
+    places = helpers.places_for("copy")
+    with rorqual.Collection() as collection:
+        collection.copy("copy", **places)
+    found = [path for path in holders(directory="copy") if not (is_released and "warc.gz" in path)]
+    assert found == ([] if places else ["copy/cookies.sqlite"])
+    assert open_to_others("copy") == []
+    crawl((), "copy")
+    assert site.request_for("/a").headers["cookie"] == f"sid={GIVEN if places else f'{TOKEN}-new'}"
 
 
 def test_the_files_of_the_user_and_a_folder_of_all_users_are_left_alone(serve, crawl):

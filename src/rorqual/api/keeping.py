@@ -7,6 +7,7 @@ from rorqual.api.opened import Opened
 from rorqual.api.steering import Steering
 from rorqual.engine import forget, recovery
 from rorqual.engine.copy import Copied, copy
+from rorqual.engine.extensions import RULINGS
 from rorqual.engine.purge import Purge
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
@@ -65,6 +66,9 @@ class Keeping(Opened):
         catalog, scope, outcomes, offers = self._catalog, self._scope(), {}, []
         for url, _ in map(typed_url, urls):
             entry = catalog.urls.get(known_as := why.stored_form(catalog, scope, url))
+            if entry and entry.outcome in RULINGS:  # The rule is not at hand here.
+                outcomes[url] = entry.outcome
+                continue
             if entry and entry.outcome not in NOT_ADMITTED:
                 offer = entry.as_offer("retry")
             else:

@@ -19,7 +19,7 @@ from rorqual.engine import short_files
 from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError, UsageError
 from rorqual.model.text import plural
-from rorqual.store import privacy, settings_file
+from rorqual.store import logins, privacy, settings_file
 from rorqual.store.archive.files import FolderFiles
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.database import scalar
@@ -43,7 +43,7 @@ def copy(source: Storage, to: Location) -> Copied:
     unfinished = Unfinished(COPY, _command(source, to))
     _check_source(source)
     _check_target(source, to, unfinished)
-    if privacy.is_private(source.folder.path):
+    if privacy.is_private(source.folder.path) or logins.is_logged_in(source.folder, source.catalog):
         _make_private(to)
     unfinished.mark_folder(Folder(to.directory))
     with Storage(to, create=True, finishes=COPY) as target, target.writing():
@@ -161,8 +161,10 @@ def _copy_files(source: Storage, target: Storage) -> None:
 def _copy_settings(source: Storage, target: Storage) -> None:
     old = source.folder.settings
     new = target.folder.settings
-    if source.folder.cookies.exists() and not target.catalog.server:
-        _copy_file(source.folder.cookies, target)
+    if logins.is_logged_in(source.folder, source.catalog) and not target.catalog.server:
+        if source.folder.cookies.exists():
+            _copy_file(source.folder.cookies, target)
+        logins.adopt_cookies(source.catalog, target.folder)
     if old.exists():
         _copy_file(old, target)
     changes: dict[str, object] = {"catalog": target.location.catalog, "archive": target.location.archive}
@@ -179,10 +181,14 @@ def _copy_file(path: Path, target: Storage) -> None:
 def _copy_catalog(source: Storage, target: Storage, unfinished: Unfinished) -> None:
     old = source.catalog
     new = target.catalog
+    is_logged_in = logins.is_logged_in(source.folder, old)
     with new.transaction():
         for table, columns in old.database.tables().items():
             new.database.query(f"DELETE FROM {table}")
-            new.database.insert(table, columns, old.database.dump(table, columns))
+            rows = old.database.dump(table, columns)
+            new.database.insert(table, columns, logins.without_cookies(table, rows) if is_logged_in else rows)
+        if is_logged_in:
+            new.facts.set(logins.LOGGED_IN, True)
         new.database.resume_ids(old.captures.last_id())
         _recover(new)
         new.facts.set("id", os.urandom(6).hex())

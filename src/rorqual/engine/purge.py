@@ -18,7 +18,8 @@ from rorqual.model.http import BLOCK, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import Forgotten
-from rorqual.store.archive import records
+from rorqual.store import logins
+from rorqual.store.archive import blanking, records
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.writer import Extent, WarcWriter, describe
 from rorqual.store.catalog.captures import Logged
@@ -38,6 +39,7 @@ class Purge:
         self._about = describe(settings)
         self._scratch = str(storage.folder.scratch)
         self._gone = Forgotten(self._catalog.tombstones.names())
+        self._is_logged_in = logins.is_logged_in(storage.folder, storage.catalog)
         self._ids = self._catalog.captures.ids_by_file()
         self._sizes = self._own_files()
         self._purged: set[Place] = set()
@@ -90,7 +92,21 @@ class Purge:
         names = {place.warc for place in self._purged}
         dependents = (each.capture for name in names for each in self._captures_in(name))
         heirs = {capture.warc or "" for capture in dependents if _body(capture) in self._purged}
-        return names | (heirs & self._sizes.keys())
+        names |= heirs & self._sizes.keys()
+        if self._is_logged_in:
+            names |= set(filter(self._holds_credentials, self._sizes.keys() - names))
+        return names
+
+    def _holds_credentials(self, name: str) -> bool:
+        starts = [_place(each.capture).offset for each in self._captures_in(name) if each.capture.warc == name]
+        with self._storage.files.open(name) as file:
+            starts += [record.start for record in self._loose_records(file, name)]
+            return any(blanking.holds_credentials(file, start) for start in sorted(starts))
+
+    def _records_of(self, file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
+        """As they are stored, but for credentials in the first."""
+        blanked = blanking.blanked_record(file, start, self._scratch) if self._is_logged_in else None
+        return itertools.chain(blanked or (), _bytes_of(file, file.tell() if blanked else start, end))
 
     def _must_go(self, record: LooseRecord) -> bool:
         """Nobody can tell whose a damaged one is, nor read it."""
@@ -118,7 +134,8 @@ class Purge:
                 kept |= {each.start: each for each in self._loose_records(file, name) if not self._must_go(each)}
                 for _, each in sorted(kept.items()):
                     if isinstance(each, LooseRecord):
-                        self._moved[Place(name, each.start)], _ = writer.append(_bytes_of(file, each.start, each.end))
+                        place, _ = writer.append(self._records_of(file, each.start, each.end))
+                        self._moved[Place(name, each.start)] = place
                     else:
                         self._changed[each.id] = each._replace(capture=self._carry_over(file, each.capture, writer))
         finally:
@@ -132,7 +149,7 @@ class Purge:
         heir = self._heirs.get(body) if body else None
         response = self._reborn(file, capture, heir) if body in self._purged else None
         if body is None or response is None:
-            place, length = writer.append(_bytes_of(file, old.offset, end))
+            place, length = writer.append(self._records_of(file, old.offset, end))
         else:
             place, length = writer.append(itertools.chain(response, _bytes_of(file, file.tell(), end)))
             self._heirs.setdefault(body, Original(capture.url, capture.time, capture.record_id or "", place))
@@ -154,6 +171,8 @@ class Purge:
         fields = "".join(
             f"{name}: {value}\r\n" for name, value in revisit.fields.items() if not _REWRITTEN_FIELDS.match(name)
         )
+        if self._is_logged_in:
+            fields, head = records.without_credentials(fields, head)
         if heir:
             return records.record(f"WARC-Type: revisit\r\n{fields}{records.referring_to(heir)}", head)
         kind = records.bare_type(bare) if (bare := revisit.bare_head) else "response"

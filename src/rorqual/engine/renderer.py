@@ -55,6 +55,8 @@ class Renderer:
             return False
         if exchange.failure or not head or head.status != 200 or head.media_type()[0] not in HTML_TYPES:
             return False
+        exchange = self._supply.without_secrets(task, exchange)
+        head = exchange.head or head
         limit = min(MAX_READ_SIZE, task.host.settings.max_decoded_size)
         content = body.measure(body.decode(head, exchange.body), keep=limit, limit=limit)
         if content.failure or (mode == "auto" and not looks_empty(content.start)):

@@ -1,5 +1,7 @@
 """libcurl's error codes as outcomes."""
 
+import re
+
 import pycurl
 
 from rorqual.model.records import Verdict
@@ -31,6 +33,8 @@ def failure_of(code: int, message: str, *, was_sent: bool, has_head: bool, by_pr
     outcome = _OUTCOMES.get(code, "protocol-error")
     # It may quote the server, whose stray bytes come as lone surrogates. No catalog can store those.
     message = message.encode(errors="surrogateescape").decode(errors="replace")
+    if by_proxy:  # A proxy's URL that libcurl cannot use is quoted, with its password.
+        message = re.sub(r"'(\w+://)?.*@", r"'\1", message)
     lowered = message.lower()
     if "too large response headers" in lowered or "too many response headers" in lowered:
         outcome = "headers-too-large"

@@ -113,7 +113,8 @@ class Transfer:
         is_relayed = (
             request.url.startswith("http:") and request.route.proxy and not request.route.proxy.startswith("socks")
         )
-        handle.setopt(pycurl.REQUEST_TARGET, request.url if is_relayed else target_of(request.url))
+        target = request.url if is_relayed else target_of(request.url)
+        handle.setopt(pycurl.REQUEST_TARGET, request.jar.as_sent(target))
         if pin := request.route.pin:
             handle.setopt(pycurl.RESOLVE, [self._unpin, pin] if self._unpin else [pin])
             self._unpin = "-" + ":".join(pin.split(":", 2)[:2])

@@ -3,12 +3,14 @@
 It stays one for good, even if a later call has no login: what it holds was not public, and a session may live on.
 """
 
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
 from rorqual.model.secrets import has_login
 from rorqual.store import privacy, settings_file
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.database import Row
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.session_file import SessionFile
 
@@ -46,6 +48,13 @@ def secure(folder: Folder, catalog: Catalog, archive: Path | None, *, logs_in: b
         catalog.database.compact()
     catalog.facts.set(LOGGED_IN, True)
     return True
+
+
+def without_cookies(table: str, rows: Iterable[Row]) -> Iterable[Row]:
+    """The rows that a copy may have. Format 2 has cookies in the catalog until its next write."""
+    if table == "facts":
+        return (row for row in rows if row[0] != OLD_DIGEST)
+    return () if table == "cookies" else rows
 
 
 def adopt_cookies(catalog: Catalog, folder: Folder) -> None:

@@ -14,7 +14,7 @@ from rorqual.model import places
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.extras import extra
 from rorqual.policy.schemes import admit_schemes
-from rorqual.store import privacy, settings_file
+from rorqual.store import logins, privacy, settings_file
 from rorqual.store.archive.files import Files, FolderFiles
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
@@ -128,6 +128,8 @@ class Storage:
             with storage_errors(self.folder):
                 self.folder.path.mkdir(parents=True, exist_ok=True)
                 settings_file.write(self.folder.settings, text)
+                if logins.is_logged_in(self.folder, self.catalog):  # Its indexes will hold the text of the pages.
+                    privacy.make_private(self.folder.path)
             admit_schemes(settings_file.own_schemes(self.folder.settings))
 
     def check_archive(self) -> None:
@@ -146,6 +148,8 @@ class Storage:
             if server := self.catalog.server:
                 stack.enter_context(server.writing())
             self._refuse(Unfinished.in_catalog(self.catalog))
+            place = self.catalog.facts.get("archive", {}).get("place")
+            logins.secure(self.folder, self.catalog, Path(place) if place and not places.is_bucket(place) else None)
             yield lock
 
     def is_being_written(self) -> bool:

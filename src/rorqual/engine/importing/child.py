@@ -19,6 +19,7 @@ from rorqual.model.errors import RorqualError
 from rorqual.model.records import Seed
 from rorqual.read.archives import CUT_SHORT, ArchiveRecord, Damage, read_archive
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.catalog import code_names
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
@@ -43,6 +44,9 @@ class Importer(NamedTuple):
             if record.fields.get("warc-type", "").lower() not in _VISITS:
                 notes = notes_in(record, source.path) if source.is_own else ()
                 self.storage.catalog.seeds.add([Seed(note.name) for note in notes if note.kind == "seed"])
+                for note in notes:
+                    if note.kind == code_names.NOTE:
+                        code_names.restore(self.storage.catalog.database, note.name)
             elif (url := url_in(record.fields.get("warc-target-uri", ""))) is None:
                 of_file.skipped["not-http"] += 1
             elif request and next(iter(request.block), b"").startswith(_OTHER_METHODS):
