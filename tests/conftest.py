@@ -35,6 +35,17 @@ _ON_EVERY_PYTHON = re.compile(
     r"|read/test_(form_reading|links|rdf_conformance|rewrite|text)|views/test_search)"
 )
 
+# These count as marked `lowest_versions`: together they reach every dependency.
+_ON_LOWEST_VERSIONS = re.compile(
+    r"tests/(policy/test_policy|test_conformance|read/test_(links|rdf|rewrite|text)\.py"
+    r"|store/test_(files|postgres|settings_file|slow_links)|fetch/test_(tls|responses.py::test_compression)"
+    r"|api/test_crawl.py::test_(a_reader_of|a_closure)|cli/test_commands.py::test_progress"
+    r"|engine/test_(focus.py::test_anchor|import.py::test_odd|many_hosts.py::test_a_slow|render.py::test_a_tab)"
+    r"|views/test_(graph.py::test_(every_command|pagerank)|markdown|rdf.py::test_(kinds|source_graphs))"
+    r"|web/test_(api|replay.py::test_(cdx|memento|the_closest)|pages.py::test_from_an_empty)"
+    r"|cluster/test_(ray|workers.py::test_a_waiting_worker))"
+)
+
 _SHARED_S3 = pytest.StashKey()
 
 
@@ -81,6 +92,8 @@ def pytest_generate_tests(metafunc):
 def pytest_itemcollected(item):
     if _ON_EVERY_PYTHON.match(item.nodeid):
         item.add_marker("every_python")
+    if _ON_LOWEST_VERSIONS.match(item.nodeid):
+        item.add_marker("lowest_versions")
 
 
 def pytest_collection_modifyitems(items):
