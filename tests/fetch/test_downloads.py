@@ -137,6 +137,7 @@ def test_a_body_that_breaks_off_again_and_again_is_put_together(serve, crawl):
     (record,) = warc_records(type="response", url=site / "f")
     assert record.block == response().raw[0]
     assert "WARC-Truncated" not in record.fields
+    assert record.fields["Rorqual-Assembled-From"] == "7"
     assert b"Range" not in warc_records(type="request", url=site / "f")[0].block
     assert_archive_is_valid()
 
@@ -233,7 +234,9 @@ def test_a_part_is_never_shown_as_the_whole(serve, served, crawl):
     here = served()
     for page in (collection.page(site.origin + path) for path in parts):
         assert (page.is_partial, page.content, page.markdown, page.css("p")) == (True, None, None, [])
-        assert b"".join(page.stream()).startswith(text[:40])
+        assert b"".join(page.stream(partial=True)).startswith(text[:40])
+        with pytest.raises(rorqual.StorageError, match="Only a part"):
+            next(page.stream())
         with pytest.raises(rorqual.StorageError, match="Only a part"):
             collection.body(page.url)
         with pytest.raises(rorqual.StorageError, match="Only a part"):

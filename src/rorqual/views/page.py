@@ -180,11 +180,12 @@ class Page(PageRow):
     @cached_property
     def body(self) -> bytes:
         """The decompressed body. For one too large for memory there is `stream`."""
-        self._refuse_a_part()
         return b"".join(self.stream())
 
-    def stream(self) -> "Iterator[bytes]":
-        """The decompressed body in blocks, as far as it came."""
+    def stream(self, *, partial: bool = False) -> "Iterator[bytes]":
+        """The decompressed body in blocks. With `partial`, even if only a part of it is stored."""
+        if not partial:
+            self._refuse_a_part()
         source, capture = self._stored()
         whole, remaining = source.catalog.captures.response_of(capture), capture.size or 0
         with source.archive.record_at(Place(whole.warc or "", whole.start or 0)) as record:
@@ -281,7 +282,7 @@ class Page(PageRow):
         source, capture = self._stored()
         if (dom := source.archive.dom(capture)) is not None:
             return Document(self.url, dom, "text/html", "utf-8")
-        start = body.measure(self.stream(), keep=MAX_READ_SIZE, limit=MAX_READ_SIZE).start
+        start = body.measure(self.stream(partial=True), keep=MAX_READ_SIZE, limit=MAX_READ_SIZE).start
         return Document(self.url, start, *self.head.media_type())
 
     @cached_property
@@ -297,7 +298,7 @@ class Page(PageRow):
     def _refuse_a_part(self) -> None:
         if self.is_partial:
             cause = "its status is 206" if self.outcome in WHOLE else f"its outcome is {self.outcome}"
-            raise StorageError(f"Only a part of {self.url} is stored, as {cause}; stream() gives it.")
+            raise StorageError(f"Only a part of {self.url} is stored, as {cause}; stream(partial=True) gives it.")
 
     def _stored(self) -> tuple[Source, Capture]:
         if self._source is None or self.capture is None or self.capture.warc is None:

@@ -88,7 +88,7 @@ class Quads:
         assert page.capture is not None
         if (page.size or 0) > _HELD:
             deque(self._source.archive.payload(page.capture), maxlen=0)
-        blocks = page.stream()  # That reads the head too, so a small record is opened only once.
+        blocks = page.stream(partial=True)  # That reads the head too, so a small record is opened only once.
         held: list[bytes] = []
         size = 0
         try:

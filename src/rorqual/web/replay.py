@@ -95,7 +95,7 @@ class _Replay:
                 headers["Content-Disposition"] = "attachment"
         charset = f"; charset={label}" if encoding_named(label) and re.fullmatch(r"[\w.:-]+", label or "") else ""
         headers["Content-Type"] = (kind or "application/octet-stream") + charset
-        blocks = page.stream()
+        blocks = page.stream(partial=True)  # Only a redirect can be that, here.
         # This opens the record, while the catalog is still ours and an error can be told.
         first = list(islice(blocks, 1))
         return StreamingResponse(chain(first, blocks) if self._request.method == "GET" else (), status, headers)

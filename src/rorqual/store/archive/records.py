@@ -19,6 +19,9 @@ NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modif
 ROLE, RUN, ELAPSED = "Rorqual-Role", "Rorqual-Run", "Rorqual-Elapsed"
 REDACTED = "Rorqual-Redacted"  # The header fields, and `body` or `trailers`, from which a secret was taken out.
 
+# The number of responses, ranges among them, that were put together to make this one.
+ASSEMBLED = "Rorqual-Assembled-From"
+
 # Outside HTTP a record's block is the bare payload, and its fields hold what the stand-in head says.
 STATUS = "Rorqual-Status"
 HEAD_FIELDS = {"Content-Type": "Content-Type"} | {
@@ -115,6 +118,8 @@ def exchange_records(
     )
     if isinstance(exchange.head, RedactedHead):
         fields += redacted_field(exchange.head.parts)
+    if exchange.assembled_from:
+        fields += f"{ASSEMBLED}: {exchange.assembled_from}\r\n"
     if original:
         profile = NOT_MODIFIED_PROFILE if exchange.head.status == 304 else REVISIT_PROFILE
         yield from record(f"WARC-Type: revisit\r\n{fields}{referring_to(original, profile)}", start)
