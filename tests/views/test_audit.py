@@ -183,3 +183,16 @@ def test_a_link_that_is_no_url_is_a_fault():
         ["HTTPS://host", "ssh://host", "a:b", "//h/"],
     )
     assert [each for each in bad + good if Inspection(f"<!doctype html>{links(each)}").markup_faults] == bad
+
+
+def test_a_changed_scope_is_judged_as_by_a_fresh_audit(serve, crawl):
+    listed = "<urlset xmlns='http://www.sitemaps.org/schemas/sitemap/0.9'><url><loc>{}lonely</loc></url></urlset>"
+    site = serve({"/": "<title>Home</title>", "/lonely": "<title>Alone</title>"})
+    site.routes["/sitemap.xml"] = Reply(listed.format(site.url), content_type="application/xml")
+
+    def orphans(collection):
+        with collection.audit() as audit:
+            return [finding.url for finding in audit.findings() if finding.rule == "orphan-page"]
+
+    assert orphans(crawl(site.url, exclude="*/lonely")) == []
+    assert orphans(crawl(exclude=[])) == [site / "lonely"]

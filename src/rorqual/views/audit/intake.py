@@ -10,7 +10,9 @@ from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import DOCUMENTS, UNLINKED
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
+from rorqual.store import settings_file
 from rorqual.store.catalog.captures import Logged
+from rorqual.store.storage import Storage
 from rorqual.views.audit import judging
 from rorqual.views.audit.facts import Contents, Facts, read_page, unpacked
 from rorqual.views.audit.tables import NO_PATH, SCHEMA, Way, compact_json
@@ -22,6 +24,7 @@ from rorqual.views.page import Source
 from rorqual.views.soft_404 import Soft404s
 
 _ROWS_A_SORT = 100_000
+_SCOPING = ("scope", "include", "exclude", "allow", "depth", "suffix", "delegate", "drop_params", "max_url_length")
 _REMEMBERED_URLS = 50_000
 _LINK, _REDIRECT = Way.LINK.value, Way.REDIRECT.value
 
@@ -31,9 +34,17 @@ class AuditIndex(Index):
     schema = SCHEMA
     cache_mb = 8
 
-    def __init__(self, scope: Callable[[], Scope]) -> None:
+    def __init__(self, storage: Storage, scope: Callable[[], Scope]) -> None:
+        values, sites = settings_file.load(storage.folder.settings)
+        sections = sorted([("", values), *sites.items()])
+        scoping = [(site, name, each[name]) for site, each in sections for name in _SCOPING if name in each]
+        self._bounds = storage.catalog.seeds.version(), scoping
         self._scope = scope
         self._intake: _Intake | None = None
+
+    def inputs(self) -> object:
+        """What decides which pages are the site's own, and which of a sitemap's are expected."""
+        return self._bounds
 
     def apply(self, build: Build, entries: Entries) -> None:
         if self._intake is None or self._intake.source is not entries.reader.source:

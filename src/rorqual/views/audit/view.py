@@ -147,7 +147,9 @@ def open_audit(
     queued = int(scalar(follower.storage.catalog.database, "SELECT COALESCE(SUM(queued), 0) FROM hosts"))
 
     def attempt(builds: list[Build]) -> Audit:
-        builds += follower.open(AuditIndex(scope), on_progress=lambda step: on_progress and on_progress(step.done))
+        builds += follower.open(
+            AuditIndex(follower.storage, scope), on_progress=lambda step: on_progress and on_progress(step.done)
+        )
         return Audit(builds[0], criteria, queued)
 
     return follower.persist(attempt)
