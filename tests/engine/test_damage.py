@@ -149,3 +149,12 @@ def test_an_emptied_catalog_is_no_empty_collection(site, crawl):
         assert "import --rebuild" in cli(*command, expect=3).stderr
     cli("import", "--rebuild")
     assert bodies() == BODIES
+
+
+def test_a_lost_probe_is_asked_again_so_that_soft_404s_are_still_known(serve, crawl):
+    site = serve({"/": links("missing")}, default="<title>Not found</title>Sorry, there is no such page here")
+    crawl(site.url).close()
+    warc_files()[0].unlink()
+    rorqual.recrawl(all=True, workers=1)
+    with rorqual.Collection() as collection:
+        assert collection.page(site / "missing", marks=True).soft_404

@@ -14,6 +14,7 @@ from rorqual.model.units import format_duration
 from rorqual.policy import revisit
 from rorqual.policy.urls import host_of
 from rorqual.policy.variants import plain
+from rorqual.store.archive.soundness import Soundness
 from rorqual.store.storage import Storage
 from rorqual.views.changes import Changes
 from rorqual.views.history import History, histories
@@ -38,11 +39,17 @@ class Revisits:
         """Sitemaps and feeds always, as they tell what else has changed."""
         source, best = Source(storage.catalog, storage.archive), list[tuple[float, str, Offer]]()
         policy, quality = revisit.POLICIES[settings.policy], self._qualities(source, settings)
+        soundness = Soundness(storage.archive)
         with closing(Changes(Follower(storage))) as changes:
             for entry, history in histories(storage.catalog, self._is_enough):
-                if entry.role == "probe" or entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
+                if entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
                     continue
-                offer, last = entry.as_offer("revisit")._replace(since=now), history[0].capture
+                offer = entry.as_offer("revisit")._replace(since=now)
+                last = history[0].capture
+                if entry.role == "probe":  # It is asked once, unless its answer is lost.
+                    if last.warc and not soundness.of_response(storage.catalog.captures.response_of(last)):
+                        yield offer
+                    continue
                 if _is_listing(entry, last):
                     yield offer
                     continue

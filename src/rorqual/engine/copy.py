@@ -26,6 +26,7 @@ from rorqual.store.catalog.database import scalar
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.catalog.warcs import OWN_NAME, WarcFile
 from rorqual.store.folder import Folder
+from rorqual.store.own_files import refuse_own
 from rorqual.store.storage import Location, Storage
 from rorqual.store.unfinished import COPY, Unfinished
 
@@ -82,8 +83,7 @@ def _check_source(source: Storage) -> None:
     sizes = source.files.sizes()
     for file in short_files.short_files(catalog, sizes):
         lack = short_files.describe(file, sizes)
-        entries = short_files.lost_pages(catalog, file, sizes.get(file.name, 0))
-        if lost := [entry for entry in entries if entry.role != "probe"]:
+        if lost := short_files.lost_pages(catalog, file, sizes.get(file.name, 0)):
             raise StorageError(
                 f"{lack} in {source.files.name}, so a copy would lack {plural(len(lost), 'page')}; "
                 "put it back, or fetch them again with `rorqual recrawl --all`."
@@ -94,6 +94,7 @@ def _check_source(source: Storage) -> None:
 def _check_target(source: Storage, to: Location, unfinished: Unfinished) -> None:
     """Before anything is written, so that a refusal leaves no mark on another collection."""
     folder = Folder(to.directory)
+    refuse_own(folder.path, source.folder)
     catalog = to.without_passwords().catalog
     if catalog and catalog == source.location.without_passwords().catalog:
         raise UsageError("That catalog is the collection's own; copy to another database or ?schema=.")

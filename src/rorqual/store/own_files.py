@@ -14,10 +14,10 @@ from rorqual.store.folder import Folder
 
 # What a collection keeps in its folder. SQLite's journals and a damaged catalog add to the end of a name.
 _IN_FOLDER = re.compile(
-    r"(catalog|cookies)\.sqlite([-.].*)?|rorqual\.toml|\.(writer|workers)\.lock|archive|indexes|\.rorqual-tmp",
+    r"(catalog|cookies)\.sqlite([-.].*)?|rorqual\.toml|\.(writer|workers)\.lock|archive|indexes|\.(rorqual-tmp|unfinished)",
     re.IGNORECASE,  # Some file systems ignore case.
 )
-_SIGNS = ("rorqual.toml", "catalog.sqlite", ".writer.lock")
+_SIGNS = ("rorqual.toml", "catalog.sqlite", ".writer.lock", ".unfinished")
 _WARC = re.compile(r"rorqual-\d{14}-\d{5,}-[0-9a-f]{6}\.warc\.gz", re.IGNORECASE)
 _SQLITE_MAGIC = (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")  # A database, and its -wal.
 

@@ -23,8 +23,6 @@ from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.index_folder import IndexFolder
 from rorqual.store.unfinished import Unfinished
 
-REBUILDING = "rebuilding"
-
 
 class Location(NamedTuple):
     """With passwords, if they were given. None means inside the folder."""
