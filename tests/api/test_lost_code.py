@@ -2,12 +2,12 @@
 
 import contextlib
 import sqlite3
-from pathlib import Path
 
 import pytest
 
 import rorqual
 from tests.helpers import cli, links, outcome_in_process
+from tests.mishaps import lose_catalog
 
 
 def no_private(offer):
@@ -56,10 +56,9 @@ def test_no_command_goes_on_without_the_rule(site, crawl):
     assert sorted(site.asked) == ["/", "/a", "/b", "/drafts/1"]
 
 
-def test_a_rebuilt_catalog_knows_of_the_rule_until_it_is_dropped(site, crawl):
+def test_a_rebuilt_catalog_knows_of_the_rule_and_asks_again_if_it_was_dropped(site, crawl):
     def rebuild():
-        for path in Path("crawl").glob("catalog.sqlite*"):
-            path.unlink()
+        lose_catalog()
         rorqual.rebuild_catalog(workers=1)
 
     crawl(site.url, rules=[no_private], max_pages=1).close()
@@ -70,7 +69,8 @@ def test_a_rebuilt_catalog_knows_of_the_rule_until_it_is_dropped(site, crawl):
     assert private(site) == []
     crawl(without_code=True, max_pages=1).close()
     rebuild()
-    assert crawl().result.stop_reason == "finished"
+    assert "the rule no_private" in cli("crawl", expect=2).stderr
+    assert private(site) == []
 
 
 def test_a_finished_crawl_stays_finished_and_remembers(site, crawl):
@@ -86,7 +86,21 @@ def test_it_goes_on_expressly_without_and_needs_saying_once(site, crawl):
     crawl(site.url, rules=[no_private], max_pages=1)
     cli("crawl", "--without-code", "--max-pages", 1)
     assert crawl().result.stop_reason == "finished"
-    assert private(site) == ["/private/1", "/private/2"]
+    assert private(site) == ["/private/2"]
+    rorqual.recrawl(all=True, scope="host", retry_failed=True)
+    assert "/private/1" not in site.asked
+
+
+@pytest.mark.parametrize("way", ["seed", "rule"])
+def test_a_dropped_rules_refusal_is_lifted_by_a_seed_or_a_rule_of_its_name(site, crawl, way):
+    def no_private(offer):
+        return None
+
+    crawl(site.url, rules=[globals()["no_private"]])
+    crawl(without_code=True)
+    assert private(site) == []
+    crawl(site / "private/1") if way == "seed" else crawl(rules=[no_private])
+    assert "/private/1" in private(site)
 
 
 def test_fewer_rules_stop_it_and_more_do_not(site, crawl):
@@ -95,7 +109,7 @@ def test_fewer_rules_stop_it_and_more_do_not(site, crawl):
     with pytest.raises(rorqual.UsageError, match="needs the rule no_drafts that"):
         crawl(rules=[no_private])
     crawl(rules=[no_private], without_code=True)
-    assert "/drafts/1" in site.asked and private(site) == []
+    assert sorted(site.asked) == ["/", "/a", "/b"]
 
 
 def test_a_lost_reader_stops_it_and_a_lost_order_does_not(site, crawl):

@@ -176,7 +176,7 @@ class Call:
             pickled(job)
             preparation = Preparation(job, storage)
             if not self._lacking:
-                extending.remember(catalog, self._own)
+                extending.remember(catalog, self._own, job.settings)
                 preparation.prepare(self._seeds, retry_failed=self._retry_failed)
             if self._revisits and (run is not earlier or self._revisits.all):
                 offers = self._revisits.offers(storage, job.settings, run.started)

@@ -60,15 +60,10 @@ def check_installed(settings: Settings, own: OwnCode) -> None:
 
 def left_behind(catalog: Catalog, own: OwnCode, settings: Settings) -> list[str]:
     """In words, the rules and readers that the crawl has had and this call lacks. They are known by their names."""
-    known = code_names.remembered(catalog.facts)
-    if known is None:  # Format 2 says only that there was code, and which rule refused a URL.
-        last = catalog.calls.last()
-        if last is None or not last.has_own_code:
-            return []
-        refusers = {(entry.detail or "").partition(" raised ")[0] for entry in catalog.urls.with_outcomes(RULINGS)}
-        known = CodeNames(rules=sorted(refusers - set(settings.scope_rule)))
-        if not known.rules and not any(own):
-            return ["the functions"]
+    known = _known_code(catalog, settings)
+    last = catalog.calls.last()
+    if not (known.rules or any(own)) and last and last.has_own_code and _is_format_2(catalog):
+        return ["the functions"]
     run = catalog.runs.last()
     if run and run.finished and not catalog.facts.get(READER_ANSWERED):
         known = known._replace(readers=())
@@ -82,15 +77,31 @@ def left_behind(catalog: Catalog, own: OwnCode, settings: Settings) -> list[str]
 def cannot_go_on(lacking: Sequence[str]) -> UsageError:
     return UsageError(
         f"This crawl needs {' and '.join(lacking)} that a Python program gave it, as code is not saved; "
-        "go on from that program, or say `rorqual crawl --without-code` (without_code=True) to go on without, "
-        "which also fetches what a rule refused."
+        "go on from that program, or say `rorqual crawl --without-code` (without_code=True) to go on without: "
+        "what a rule has refused then stays refused, but no new link is judged by it."
     )
 
 
-def remember(catalog: Catalog, own: OwnCode) -> None:
-    known = code_names.remembered(catalog.facts) or CodeNames(rules=[], readers=[])
-    given = known._replace(rules=_names(own.rules), readers=_names(own.readers))
+def remember(catalog: Catalog, own: OwnCode, settings: Settings) -> None:
+    known = _known_code(catalog, settings)
+    rules = _names(own.rules)
+    dropped = sorted({*known.rules, *known.dropped_rules} - set(rules))
+    given = CodeNames(known.version, rules, _names(own.readers), dropped)
     code_names.remember(catalog.facts, given if given == known else given._replace(version=known.version + 1))
+
+
+def _known_code(catalog: Catalog, settings: Settings) -> CodeNames:
+    if known := code_names.remembered(catalog.facts):
+        return known
+    last = catalog.calls.last()
+    refused = catalog.urls.with_outcomes(RULINGS) if last and last.has_own_code else ()
+    refusers = {code_names.rule_behind(entry.detail) for entry in refused}
+    return CodeNames(0, sorted(refusers - set(settings.scope_rule)), [], [])
+
+
+def _is_format_2(catalog: Catalog) -> bool:
+    """It says only that the last call had code, and which rule refused a URL."""
+    return code_names.remembered(catalog.facts) is None
 
 
 def _names(functions: Iterable[object]) -> list[str]:

@@ -49,7 +49,7 @@ def add_settings(parser: argparse.ArgumentParser, first: str) -> dict[str, Any]:
     groups[EXTENSIONS].add_argument(
         "--without-code",
         action="store_true",
-        help="go on without the rules and readers that a Python program gave; what they refused is judged anew",
+        help="go on without the rules and readers that a Python program gave; what they refused stays refused",
     )
     groups[CLUSTER].add_argument("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, not here")
     return groups

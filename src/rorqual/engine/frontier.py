@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from rorqual.engine.batch import Batch
+from rorqual.engine.extensions import RULINGS
 from rorqual.engine.guide import Guide
 from rorqual.engine.host import Host
 from rorqual.model.http import HTML_TYPES
@@ -15,7 +16,8 @@ from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.scope import Scope
 from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of
-from rorqual.store.catalog import Catalog
+from rorqual.store.catalog import Catalog, code_names
+from rorqual.store.catalog.code_names import CodeNames
 from rorqual.store.catalog.inbox import opens_host
 
 _REMEMBERED_LINKS = 70_000
@@ -34,6 +36,7 @@ class Frontier:
     ) -> None:
         self._now = now
         self._run = catalog.runs.last()
+        self._dropped_rules = (code_names.remembered(catalog.facts) or CodeNames()).dropped_rules
         self._catalog, self._batch, self.scope = catalog, batch, scope
         self.guide, self._order = guide, guide.order
         self._has_own_rules = has_own_rules
@@ -220,6 +223,8 @@ class Frontier:
 
     def _decide(self, host: Host, offer: Offer, entry: Entry | None) -> None:
         """Judge an offer for a URL that is new, or was refused until now."""
+        if entry and self._dropped_rules and offer.reason != "seed" and self._is_refused_for_good(entry):
+            return
         refusal = offer.refusal or host_limit(host, offer.role)
         is_suspect = False
         if refusal is None and host.settings.avoid_traps and may_be_endless(offer.url):
@@ -237,6 +242,10 @@ class Frontier:
                 entry.tunnel, entry.clues = offer.lead[1:]
             self.enqueue(host, entry)
             entry.detail = SUSPECT if is_suspect else None
+
+    def _is_refused_for_good(self, entry: Entry) -> bool:
+        """By a rule that cannot be asked again."""
+        return entry.outcome in RULINGS and code_names.rule_behind(entry.detail) in self._dropped_rules
 
     def _try_anew(self, host: Host, entry: Entry, *, afresh: bool) -> None:
         if afresh:

@@ -17,6 +17,7 @@ class CodeNames(NamedTuple):
     version: int = 0  # Counts the changes. Notes are put in order by this, and not by their dates.
     rules: Sequence[str] = ()
     readers: Sequence[str] = ()
+    dropped_rules: Sequence[str] = ()  # The crawl goes on without these, and what they refused stays refused.
 
     def as_note(self) -> tuple[str, str]:
         return NOTE, json.dumps(self._asdict())
@@ -25,6 +26,11 @@ class CodeNames(NamedTuple):
 def remembered(facts: Facts) -> CodeNames | None:
     fields = facts.get(_FACT)
     return CodeNames(**fields) if fields else None
+
+
+def rule_behind(detail: str | None) -> str:
+    """The name of the rule that gave a URL this detail, by refusing it or by failing."""
+    return (detail or "").partition(" raised ")[0]
 
 
 def remember(facts: Facts, names: CodeNames) -> None:
@@ -38,6 +44,7 @@ def restore(database: Database, note: str) -> None:
     with database.transaction():
         database.lock(_FACT)
         if noted.version > (remembered(facts) or CodeNames()).version:
-            remember(facts, noted)
+            # What a dropped rule refused is not in the archive, so the user must be asked again.
+            remember(facts, noted._replace(rules=sorted([*noted.rules, *noted.dropped_rules]), dropped_rules=[]))
             # The rebuild judges links without the rules, so the next crawl must do that anew.
             facts.set(_SCOPE_DIGEST, NOTE)
