@@ -2,7 +2,9 @@
 
 import pytest
 
+from rorqual.lab import Reply
 from rorqual.views.audit.libraries import outdated
+from tests.helpers import cli
 
 FILLER = "function n(){}" * 5000
 LODASH = "/**\n * @license\n * Lodash lodash.com/license | Underscore.js 1.8.3 underscorejs.org/LICENSE\n */\n"
@@ -31,3 +33,9 @@ MOMENT = f'e._isAMomentObject=!0;{FILLER}f.version="%s",e=Tt,f.fn=pn;'
 def test_a_library_is_known_by_its_comment_or_its_code(script, expected):
     found = outdated("https://a.example/script.js", script)
     assert (found and found.partition(":")[0]) == expected
+
+
+def test_the_audit_reads_a_script_to_its_end(serve):
+    script = Reply(MOMENT % "2.29.1", content_type="text/javascript")
+    site = serve({"/": "<script src=app.js></script>", "/app.js": script})
+    assert "Moment 2.29.1" in cli("check", site.url).stdout

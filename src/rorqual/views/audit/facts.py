@@ -14,7 +14,8 @@ from rorqual.policy.addresses import is_loopback_name
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import OUTSIDE, Scope
-from rorqual.policy.urls import host_of, name_of, resolve
+from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
+from rorqual.read import body
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.audit import libraries
 from rorqual.views.audit.inspection import Inspection, fragment_of, spellings
@@ -22,7 +23,6 @@ from rorqual.views.audit.tables import Way, compact_json, key_of, short_hash
 from rorqual.views.page import Page
 
 _ENDPOINTS = {"pingback", "webmention", "edituri", "hub", "authorization_endpoint", "token_endpoint", "micropub"}
-_BANNER_SIZE = 2000
 
 
 class Facts(NamedTuple):
@@ -77,8 +77,9 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[Facts, Contents]:
         elif page.warc and is_html_page:
             faults = _inspect(page, contents, scope.settings.for_host(host_of(page.url)))
         elif page.warc and is_sound and libraries.is_script(page.url, page.content_type):
-            start = next(page.stream(), b"")[:_BANNER_SIZE].decode(errors="replace")
-            faults = {"outdated-library": libraries.outdated(page.url, start) or ""}
+            most = libraries.MAX_SCRIPT_SIZE
+            script = body.measure(page.stream(), keep=most, limit=most).start.decode(errors="replace")
+            faults = {"outdated-library": libraries.outdated(page.url, script) or ""}
     if is_indexable:
         faults["missing-title"] = "" if page.title else "no title, or an empty one"
         faults["missing-description"] = "" if page.description or page.source else "no description, or an empty one"
@@ -125,7 +126,7 @@ def _inspect(page: Page, contents: Contents, settings: Settings) -> dict[str, st
     targets: dict[str, str | None] = {}
 
     def target_of(reference: str) -> str | None:
-        if (address := reference.partition("#")[0]) not in targets:
+        if (address := without_fragment(reference)) not in targets:
             url = resolve(address, base, page.encoding or "utf-8")
             targets[address] = url if url in (None, page.url) else drop_parameters(url or "", settings.drop_params)
         return targets[address]
