@@ -110,3 +110,9 @@ def test_an_endpoint_that_stays_busy_is_left_and_taken_up_there_later(serve, cra
     refusals.clear()
     assert values(crawl(retry_failed=True)) == ALL
     assert "partial" not in cli("export", "rdf").stderr
+
+
+def test_a_page_of_datasets_that_is_tried_again_starts_no_second_harvest(serve, crawl):
+    failures = [text("Bad gateway", status=502)]
+    site = serve(*portal(1200, lambda rows, start: failures.pop() if start and failures else None))
+    assert datasets(crawl(site.url, data=True, retries=1)) == list(range(1200))

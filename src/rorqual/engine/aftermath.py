@@ -13,7 +13,7 @@ from rorqual.model.outcomes import FETCHED, QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Offer, Verdict
 from rorqual.model.units import parse_stated_date
 from rorqual.policy import retries
-from rorqual.policy.following import leads_on_harvest, offer_for, probe_offer, sitemap_offer, void_offer
+from rorqual.policy.following import HARVESTS, leads_on_harvest, offer_for, probe_offer, sitemap_offer, void_offer
 from rorqual.policy.politeness import retry_after
 from rorqual.policy.progress import ENDLESS
 from rorqual.policy.schemes import is_web, may_be_endless
@@ -64,7 +64,7 @@ class Aftermath:
             capture = self._frontier.guide.judge(entry, capture, captured.wording)
         self._conclude(host, entry, capture, now)
         links = captured.links
-        if entry.reason == "sparql" and entry.outcome == QUEUED:
+        if entry.reason in HARVESTS and entry.outcome == QUEUED:
             # The page gets another try, and a smaller one beside it would harvest the rest twice.
             links = tuple(link for link in links if not leads_on_harvest(link))
         is_first = entry.outcome != QUEUED and not task.known
@@ -115,7 +115,7 @@ class Aftermath:
         # A kept-alive connection that had just been closed is nobody's fault, so it always gets another try.
         most = max(host.settings.retries, verdict == RESEND_STOPPED)
         # A page of results that failed is followed by a smaller one, which is its retry.
-        has_successor = entry.reason == "sparql" and capture.status in (500, 504) and capture.link_set
+        has_successor = entry.reason in HARVESTS and capture.status in (500, 504) and capture.link_set
         is_passing = retries.is_passing(capture.outcome, capture.status) and verdict != ENDLESS
         if entry.attempts <= most and is_passing and not has_successor:
             self._batch.log(entry, capture)

@@ -16,7 +16,7 @@ from rorqual.engine.scores import scores_for
 from rorqual.model.outcomes import FAILURES, POSTPONED, QUEUED
 from rorqual.model.records import Entry, Offer, Seed
 from rorqual.policy import order
-from rorqual.policy.following import leads_on_harvest, seed_offers
+from rorqual.policy.following import HARVESTS, leads_on_harvest, seed_offers
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.robots import robots_url
 from rorqual.policy.scope import Scope
@@ -163,7 +163,7 @@ class Preparation:
 
     def _has_successor(self, entry: Entry) -> bool:
         """A harvest goes on from its last page only, or each page that failed would start one of its own."""
-        logged = self._catalog.captures.one(entry.capture) if entry.reason == "sparql" else None
+        logged = self._catalog.captures.one(entry.capture) if entry.reason in HARVESTS else None
         return logged is not None and any(map(leads_on_harvest, self._catalog.captures.links(logged.capture.link_set)))
 
     def _take_up_order(self, is_rescoped: bool) -> None:
