@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -196,3 +197,16 @@ def test_a_changed_scope_is_judged_as_by_a_fresh_audit(serve, crawl):
 
     assert orphans(crawl(site.url, exclude="*/lonely")) == []
     assert orphans(crawl(exclude=[])) == [site / "lonely"]
+
+
+def test_a_check_leaves_its_own_limits_and_port_out_of_a_collection(serve, crawl):
+    site = serve({"/": "<title>Live</title>"})
+    crawl(site.url)
+    Path("public").mkdir()
+    Path("public/index.html").write_text("<title>Built</title>")
+    cli("check", "public", "--base-url", site.url, "-d", "crawl")
+    assert not re.search("timeout|retries|size|port|delay =\\s*0", Path("crawl/rorqual.toml").read_text())
+    with rorqual.Collection() as collection:
+        assert collection.page(site.url).title == "Built"
+        rorqual.recrawl(all=True, workers=1)
+        assert collection.page(site.url).title == "Live"

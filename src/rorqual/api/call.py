@@ -12,7 +12,7 @@ from rorqual.api import advice, extending, ordering, suffixes
 from rorqual.api.observer import Caller
 from rorqual.api.results import Interrupted, Plan, Progress, Result
 from rorqual.engine import recovery
-from rorqual.engine.configure import Configuration, configure
+from rorqual.engine.configure import Configuration, Unsaved, configure
 from rorqual.engine.crew import Crew, pickled
 from rorqual.engine.job import Job
 from rorqual.engine.prepare import Preparation, seed_entries
@@ -65,7 +65,9 @@ class Call:
         options: Mapping[str, Any],
         hooks: Hooks,
         revisits: "Revisits | None" = None,
+        unsaved: Unsaved | None = None,
     ) -> None:
+        self._unsaved = unsaved
         self._revisits = revisits
         options = dict(options)
         self._hooks, self._is_default_folder = hooks, directory is None
@@ -123,7 +125,7 @@ class Call:
                 raise UsageError(
                     f"There is no crawl to resume in {name or folder.name}; give a URL to start from."
                 ) from None
-        configuration = configure(folder, self._given, self._sites, self._seeds)
+        configuration = configure(folder, self._given, self._sites, self._seeds, self._unsaved)
         self._check_settings(configuration.settings)
         if location.archive and places.is_bucket(location.archive):
             files_at(location.archive, folder).check()
@@ -142,7 +144,7 @@ class Call:
             storage.fetch_settings()
         self._given |= suffixes.settings_for(self._suffixes, self._given, self._saved())
         self._given |= extending.settings_for(self._own, self._given, self._saved())
-        configuration = configure(folder, self._given, self._sites, self._seeds or known)
+        configuration = configure(folder, self._given, self._sites, self._seeds or known, self._unsaved)
         if configuration.settings.workers == 0 and not catalog.server:
             raise UsageError(f"{folder.settings}: workers = 0 needs a catalog that others can join.")
         self._check_settings(configuration.settings)

@@ -8,10 +8,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from rorqual.api.call import Call, Hooks
 from rorqual.api.collection import Collection
-from rorqual.api.crawling import crawl
-from rorqual.api.recrawling import recrawl
+from rorqual.api.planning import Revisits
 from rorqual.api.results import Progress
+from rorqual.engine.configure import Unsaved
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS
@@ -23,7 +24,8 @@ from rorqual.views.audit.rules import CRITERIA
 from rorqual.views.audit.view import Audit
 
 # Someone is waiting for the verdict, and a linked download need not be had whole to be known to exist.
-_DEFAULTS = {"outside_links": True, "timeout": 30, "retries": 1, "max_response_size": "50MB"}
+_DEFAULTS = {"stall_timeout": 30, "retries": 1, "max_response_size": "50MB"}
+_HOOKS = ("on_page", "stop", "on_start", "rules", "readers", "fetchers")
 
 
 @contextmanager
@@ -47,23 +49,27 @@ def check(
                 raise UsageError("--catalog and --archive would keep the crawl, so name its folder with -d.")
             directory = stack.enter_context(tempfile.TemporaryDirectory(prefix="rorqual-check-"))
         settings = Folder(directory).settings
-        is_new, saved = not settings.exists(), settings_file.load(settings)[0]
-        options = {name: value for name, value in _DEFAULTS.items() if name not in saved} | options
+        is_new = not settings.exists()
+        if "outside_links" not in settings_file.load(settings)[0]:
+            options = {"outside_links": True} | options
+        hooks = Hooks(on_progress=on_progress, **{name: options.pop(name) for name in _HOOKS if name in options})
+        unsaved = Unsaved(read_options(SETTINGS, _DEFAULTS))
         with ExitStack() as servers:
             if base_url is not None:
-                seeds, options = _served(seeds, base_url, options, servers)
+                seeds, options, served = _served(seeds, base_url, options, servers)
+                unsaved = unsaved._replace(sites=settings_file.read_sites(served))
             elif folder := next(filter(os.path.isdir, seeds), None):
                 raise UsageError(f"{folder} is a folder; say where it will be published with --base-url.")
-            crawl(seeds, directory, on_progress=on_progress, **options)
+            Call(seeds, directory, options, hooks, unsaved=unsaved).run()
             if not is_new:
-                recrawl(directory, all=True, on_progress=on_progress, **options)
+                Call((), directory, options, hooks, Revisits(all=True), unsaved).run()
         yield stack.enter_context(stack.enter_context(Collection(directory)).audit(**criteria))
 
 
 def _served(
     folders: list[str], base_url: str, options: dict[str, Any], servers: ExitStack
-) -> tuple[list[str], dict[str, Any]]:
-    """The seeds and options that crawl a folder under its base URL."""
+) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
+    """The seeds, options and site's section that crawl a folder under its base URL. The last suits no live site."""
     from rorqual.api.build_folder import serving_folder
 
     folder, base = Path(folders[0] if folders else "").expanduser(), typed_url(base_url)[0].removesuffix("/") + "/"
@@ -76,5 +82,6 @@ def _served(
     # The folder cannot answer for the rest of its host.
     rest = f"re:^(?!{re.escape(base[:-1])}(?:[/?]|$))https?://{re.escape(host)}/"
     excluded = read_options(SETTINGS, {"exclude": options.get("exclude")})["exclude"]
-    own = {"local_port": port, "exclude": [*excluded, rest], "soft_404s": False, "avoid_traps": False, "delay": 0}
-    return [base], options | {"sites": {**options.get("sites", {}), host: own}}
+    sites = {**options.get("sites", {}), host: {"exclude": [*excluded, rest]}}
+    served = {"local_port": port, "soft_404s": False, "avoid_traps": False, "delay": 0}
+    return [base], options | {"sites": sites}, {host: served}

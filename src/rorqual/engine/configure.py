@@ -16,6 +16,13 @@ from rorqual.store.folder import Folder
 from rorqual.store.session_file import SessionFile
 
 
+class Unsaved(NamedTuple):
+    """Settings that a command chooses for its own calls, and that later ones must not inherit."""
+
+    defaults: Mapping[str, Any] = {}
+    sites: Mapping[str, dict[str, Any]] = {}
+
+
 class Configuration(NamedTuple):
     settings: Settings  # With the credentials themselves.
     cookies: dict[str, dict[str, list[str]]]
@@ -43,17 +50,23 @@ class Configuration(NamedTuple):
 
 
 def configure(
-    folder: Folder, given: Mapping[str, Any], given_sites: Mapping[str, dict[str, Any]], seeds: Sequence[str]
+    folder: Folder,
+    given: Mapping[str, Any],
+    given_sites: Mapping[str, dict[str, Any]],
+    seeds: Sequence[str],
+    unsaved: Unsaved | None = None,
 ) -> Configuration:
     """Nothing is written yet, so that a call with a mistake in it changes nothing."""
     saved, saved_sites = settings_file.load(folder.settings)
     given = dict(given)
-    values = saved | given
+    unsaved = unsaved or Unsaved()
+    values = {**unsaved.defaults, **saved, **given}
     is_new = has_credentials(given) or not values.get("credential_hosts")
     if has_credentials(values) and is_new and "credential_hosts" not in given:
         origins = tuple(dict.fromkeys(map(origin_of, seeds)))
         values["credential_hosts"] = given["credential_hosts"] = origins
     sites = {name: saved_sites.get(name, {}) | given_sites.get(name, {}) for name in {*saved_sites, *given_sites}}
+    sites |= {name: sites.get(name, {}) | section for name, section in unsaved.sites.items()}
     settings = Settings(**_revealed(values), sites={name: _revealed(each) for name, each in sites.items()})
 
     sections = [values, *sites.values()]
