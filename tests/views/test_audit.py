@@ -210,3 +210,11 @@ def test_a_check_leaves_its_own_limits_and_port_out_of_a_collection(serve, crawl
         assert collection.page(site.url).title == "Built"
         rorqual.recrawl(all=True, workers=1)
         assert collection.page(site.url).title == "Live"
+
+
+def test_a_build_folder_does_not_open_loopback_to_a_later_crawl(serve, crawl):
+    local = serve(default="page")
+    Path("public").mkdir()
+    Path("public/index.html").write_text(links(local.url))
+    cli("check", "public", "--base-url", "https://site.example/", "-d", "crawl", "--no-outside-links")
+    assert (crawl(scope="any").why(local.url).outcome, local.log) == ("private-address", [])

@@ -22,7 +22,8 @@ class Reach:
         self._job, self._catalog = job, catalog
         self.resolver: Resolver[tuple[Host, bool]] = Resolver(job.concurrency)
         self.jars: dict[str, Jar] = {}
-        self._has_loopback_seed = False
+        sections = [vars(job.settings), *job.settings.sites.values()]
+        self._has_loopback_seed = any(section.get("local_port") for section in sections)
         self._example_hosts = {host_of(typed_url(url)[0]) for url in job.settings.like}  # The user's, as seeds are.
 
     def route(self, host: Host, origin: str, now: float, accept: str = ACCEPT_PAGES) -> Route | None:
@@ -74,7 +75,8 @@ class Reach:
             self._fail(host, answer, now)
             return
         state = host.state
-        if answer.addresses and state.network is None:
+        # A local port says nothing of where the name leads, which a later call without it goes by.
+        if answer.addresses and state.network is None and not host.settings.local_port:
             networks = set(map(network_of, answer.addresses))
             state.network = next(each for each in ("public", "private", "loopback") if each in networks)
         allowed = tuple(address for address in answer.addresses if self._may_connect(host, address))
