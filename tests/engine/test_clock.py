@@ -1,6 +1,6 @@
 """A clock that is set back changes no order, and holds up no request."""
 
-import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -57,12 +57,7 @@ def test_the_later_tombstone_wins_and_covers_only_what_came_before_it(site):
 
 
 def test_a_workers_clock_follows_a_jump_ahead_but_none_back(monkeypatch):
-    clocks = {"time": 1000.0, "monotonic": 5.0}
-    for name in clocks:
-        monkeypatch.setattr(time, name, lambda name=name: clocks[name])
+    walls = iter([1000.0, 1001.0, 10.0, 12.0, 5000.0, 20.0, 21.0])
+    monkeypatch.setattr("rorqual.model.clock.time", SimpleNamespace(time=lambda: next(walls)))
     clock = SteadyClock()
-    readings = []
-    for wall, ticks in ((1001.0, 6.0), (10.0, 7.0), (11.0, 8.0), (5000.0, 9.0), (20.0, 10.0)):
-        clocks.update(time=wall, monotonic=ticks)
-        readings.append(clock.now())
-    assert readings == [1001, 1002, 1003, 5000, 5001]
+    assert [clock.now() for _ in range(6)] == [1001, 1001, 1003, 5000, 5000, 5001]

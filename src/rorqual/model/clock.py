@@ -7,12 +7,11 @@ class SteadyClock:
     """The wall clock, but never going back. It does jump ahead, as after the machine has slept."""
 
     def __init__(self) -> None:
-        self._offset = time.time() - time.monotonic()
+        self._wall = self._latest = time.time()
 
     def now(self) -> float:
-        ticks = time.monotonic()
+        # Not by the monotonic clock: two readings are never of one instant, and the error would shorten a delay.
         wall = time.time()
-        if wall >= ticks + self._offset:
-            self._offset = wall - ticks
-            return wall
-        return ticks + self._offset
+        self._latest = wall if wall >= self._latest else self._latest + max(0.0, wall - self._wall)
+        self._wall = wall
+        return self._latest
