@@ -232,7 +232,7 @@ def test_a_host_is_not_blamed_when_files_run_out(serve, crawl, files_left, ignor
     options = {"scope": "any", "retries": 0, "sitemaps": False, "ignore_robots": ignore_robots}
     collection = crawl(site.url, rules=[greedy], **options)
     assert collection.result.stop_reason == "postponed" and "too many files open" in collection.why(other.url).detail
-    assert other.url in ok_urls(crawl())
+    assert other.url in ok_urls(crawl(without_code=True))
 
 
 def test_a_suspended_worker_is_named_and_then_stops_with_the_rest(serve, crawl, monkeypatch):

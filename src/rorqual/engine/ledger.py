@@ -224,8 +224,8 @@ class Ledger:
             self._writer.append(records.metadata(time.time(), [("seed", url) for url in seeds]))
 
     def _judged(self, offer: Offer) -> Offer:
-        """Mail may come from a command that has none of the user's rules, such as `ping`."""
-        if offer.refusal or offer.role == "robots" or offer.action in ("replay", "score"):
+        """`ping` has none of the user's rules."""
+        if offer.reason != "ping":
             return offer
         refusal = self._frontier.scope.refusal(offer)
         return offer._replace(refusal=refusal) if refusal and refusal.outcome in RULINGS else offer
