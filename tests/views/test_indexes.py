@@ -366,8 +366,9 @@ def test_no_command_is_stopped_by_a_lost_archive(site):
     rorqual.recrawl(all=True, workers=1)
     for path in Path("crawl/archive").iterdir():
         path.unlink()
-    for command in ("stats",), ("diff",), ("history", site / "a"), ("why", site / "a"), ("export", "pages"):
+    for command in ("stats",), ("diff",), ("history", site / "a"), ("why", site / "a"):
         assert in_process(*command)
+    assert site / "b" in cli("export", "pages", expect=1).stdout
     assert "No hits" in cli("search", "whale").stderr and "partial" in cli("query", TRIPLES).stderr
     assert cli("check", "--fail-on", "never").stdout
     assert "cannot be compared" in cli("diff", "--url", site / "a").stderr
