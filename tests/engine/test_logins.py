@@ -331,3 +331,32 @@ def test_a_damaged_session_file_is_named(serve, crawl):
     crawl(serve(default="page").url, cookies=cookie_file())
     Path(SESSION_FILE[0]).write_bytes(b"junk" * 999)
     assert "cookies.sqlite is damaged; delete it" in cli("crawl", expect=3).stderr
+
+
+def test_a_date_a_slug_or_a_preference_in_a_cookie_stays_in_the_pages(serve, crawl):
+    kept = {
+        "last_viewed": "how-to-install-on-debian",
+        "session_start": "2026-12-30",
+        "login_at": "2026-12-30T10:00:00Z",
+        "session_theme": "dark-mode",
+        "auth_mailbox": "alice@example.org",
+    }
+    fields = "".join(f"Set-Cookie: {name}={value}; HttpOnly\r\n" for name, value in kept.items())
+    page = " ".join(kept.values()) + links("how-to-install-on-debian")
+    site = serve({"/": raw(f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n{fields}\r\n{page}".encode())}, default=page)
+    pages = crawl(site.url, cookies=cookie_file()).pages(ok=True)
+    assert {each.url: each.text for each in pages} == {site.url: page, site / "how-to-install-on-debian": page}
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16", "utf-16-be"])
+def test_a_token_is_found_however_a_page_escapes_it(serve, crawl, codec):
+    token = f"{TOKEN}/9aQx+Lm=="
+    jwt = f"eyJhbGciOiJIUzI1NiJ9.e30.{TOKEN}abcdefghijklmnop"
+    nested = f"/in?next={quote('/a?key=' + quote(token, safe=''), safe='')}"
+    escaped = [token.replace("+", each) for each in ("&#x2B;", "&#43;", "&plus;", "\\u002B", "\\x2b")]
+    page = f"<p>Größe {' '.join(escaped)} {jwt}</p>{links(nested)}".encode(codec)
+    label = f"text/html; charset={codec.replace('-be', 'be')}"
+    site = serve({"/": Reply(page, content_type=label, headers={"Set-Cookie": f"cms_user={jwt}"})}, default="page")
+    stored = crawl(site.url, cookies=cookie_file(token)).page(site.url).text
+    assert ("Größe" in stored, TOKEN in stored, stored.count("redacted"), site.asked) == (True, False, 7, ["/", nested])
+    assert holders() == SESSION_FILE

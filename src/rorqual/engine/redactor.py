@@ -1,5 +1,6 @@
 """Taking the secrets out of an exchange of a logged-in crawl, before anything reads or stores it."""
 
+import codecs
 import itertools
 import re
 from collections import deque
@@ -21,6 +22,12 @@ _DIGESTS = ("content-md5", "digest", "content-digest", "repr-digest")  # They wo
 _LAST_CHUNK = re.compile(rb"(?:^|\n)0+(?:;[^\n]*)?\r?\n")
 _TRAILER_ROOM = 400_000  # libcurl takes no more fields than fit in this.
 _MOST_INFLATION = 100
+_LONGEST_ESCAPE = 10  # Bytes that stand for one character.
+_SIGNS = re.compile("[^A-Za-z0-9]")
+# By byte-order mark or by label.
+_UTF_16 = dict.fromkeys([b"\xff\xfe", b"utf-16", b"utf-16le"], "utf-16-le") | dict.fromkeys(
+    [b"\xfe\xff", b"utf-16be"], "utf-16-be"
+)
 
 
 class Redactor:
@@ -51,20 +58,22 @@ class Redactor:
             fields = b"".join(marker.replace([fields.encode("latin-1")])).decode("latin-1")
         limit = max(max_decoded_size, _MOST_INFLATION * exchange.body.size)
         has_trailers = bool(redaction.blanked(trailers, session.credential_fields, secrets)[1])
-        is_text, has_token = _search(_content(head, exchange.body, limit), marker)
+        codec, has_token = _search(head, _content(head, exchange.body, limit), marker)
         if has_trailers or has_token:
             names += ["trailers"] * has_trailers + ["body"] * has_token
-            exchange, fields = self._rewritten(exchange, head, fields, marker if is_text else None, limit)
+            exchange, fields = self._rewritten(exchange, head, fields, marker, codec, limit)
         return exchange._replace(head=RedactedHead(fields.encode("latin-1"), names)) if names else exchange
 
     def _rewritten(
-        self, exchange: Exchange, head: Head, fields: str, marker: "_Marker | None", limit: int
+        self, exchange: Exchange, head: Head, fields: str, marker: "_Marker", codec: str | None, limit: int
     ) -> tuple[Exchange, str]:
         """The body is stored decoded, under a head that says so."""
         flaw = body.measure(body.decode(head, exchange.body), keep=0, limit=limit).failure
         content = _content(head, exchange.body, limit)
         rewritten = Spool(self._scratch)
-        for block in marker.replace(content) if marker else content:
+        if codec:
+            content = _recoded(marker.replace(_recoded(content, codec, "utf-8")), "utf-8", codec)
+        for block in content:
             rewritten.write(block)
         fields = redaction.without_fields(fields, _FRAMING + _DIGESTS).rstrip("\r\n")
         failure = exchange.failure or flaw
@@ -77,20 +86,17 @@ class _Marker:
 
     def __init__(self, session: Session, secrets: Iterable[Secret]) -> None:
         self._session = session
-        self._tokens: dict[bytes, tuple[Secret, int]] = {}
+        self._tokens: dict[str, tuple[Secret, int]] = {}
         for secret in {secret.value: secret for secret in secrets if secret.is_token}.values():
             for number, spell in reversed(list(enumerate(SPELLINGS))):
-                spelt = spell(secret.value).encode("latin-1")
-                in_json = spelt.replace(b"/", b"\\/")
-                in_html = spelt.replace(b"&", b"&amp;")
-                self._tokens |= dict.fromkeys([spelt, in_json, in_html], (secret, number))
-        self._longest = max(map(len, self._tokens), default=0)
+                self._tokens[spell(secret.value)] = secret, number
+        self._longest = _LONGEST_ESCAPE * max(map(len, self._tokens), default=0)
 
     def finds(self, blocks: Iterable[bytes]) -> bool:
         tail = b""
         for block in blocks if self._tokens else ():
             data = tail + block
-            if any(token in data for token in self._tokens):
+            if self._present_in(data):
                 return True
             tail = data[-self._longest :]
         return False
@@ -101,22 +107,39 @@ class _Marker:
             data = pending + block
             # A token that starts past this point may go on in the next block.
             settled = max(0, len(data) - self._longest) if block else len(data)
-            present = sorted((token for token in self._tokens if token in data), key=len, reverse=True)
+            present = sorted(self._present_in(data), key=len, reverse=True)
+            any_of = b"|".join(b"(%b)" % redaction.pattern_of(token).pattern for token in present)
             position = 0
-            for found in re.finditer(b"|".join(map(re.escape, present)), data) if present else ():
+            for found in re.finditer(any_of, data) if present else ():
                 if found.start() >= settled:
                     break
-                yield data[position : found.start()] + self._session.mark(*self._tokens[found[0]]).encode()
+                mark = self._session.mark(*self._tokens[present[(found.lastindex or 1) - 1]])
+                yield data[position : found.start()] + mark.encode()
                 position = found.end()
             yield data[position:settled]
             pending = data[max(position, settled) :]
 
+    def _present_in(self, data: bytes) -> list[str]:
+        """No escape touches a run of letters and digits, and looking for one is much quicker than for the pattern."""
+        likely = (token for token in self._tokens if max(_SIGNS.split(token), key=len).encode() in data)
+        return [token for token in likely if redaction.pattern_of(token).search(data)]
 
-def _search(content: Iterator[bytes], marker: _Marker) -> tuple[bool, bool]:
-    """Whether it is text, and holds a token. A change would break any other file."""
+
+def _search(head: Head, content: Iterator[bytes], marker: _Marker) -> tuple[str | None, bool]:
+    """A codec to search it in, if it is text, and whether it holds a token. A change would break other files."""
     start, content = peek(content, 1024)
-    is_text = b"\0" not in start[:1024] and not start.startswith(b"%PDF-")
-    return is_text, is_text and marker.finds(content)
+    charset = (head.media_type()[1] or "").lower().encode()
+    if b"\0" in start and (codec := _UTF_16.get(start[:2]) or _UTF_16.get(charset)):
+        return codec, marker.finds(_recoded(content, codec, "utf-8"))
+    if b"\0" in start or start.startswith(b"%PDF-"):
+        return None, False
+    return "utf-8", marker.finds(content)
+
+
+def _recoded(blocks: Iterable[bytes], old: str, new: str) -> Iterator[bytes]:
+    if old == new:
+        return iter(blocks)
+    return codecs.iterencode(codecs.iterdecode(blocks, old, "replace"), new)
 
 
 def _content(head: Head, payload: Spool, limit: int) -> Iterator[bytes]:

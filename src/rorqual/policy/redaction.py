@@ -7,6 +7,8 @@ known to be one, since a cookie may as well hold a language, a user's name or th
 import base64
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, lru_cache
+from html.entities import html5
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -20,6 +22,13 @@ _SUGGESTS_SECRET = re.compile(
     r"sess|sid\b|token|auth(?!or\b)|jwt|csrf|xsrf|secret|passw|ticket|remember|login|logged|identity|cookie"
     r"|(?:api|access|^x).?key|^key$"
 )
+# The name ends in the word, so it is the session itself, and not its start or its theme.
+_NAMES_SECRET = re.compile(
+    r"(?:sess(?:ion)?(?:.?id)?|sid|token|auth(?:orization)?|jwt|csrf|xsrf|secret|passw(?:or)?d|ticket|key)$"
+)
+_JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]{16,}")
+# What a page has its own reasons to show: a date, a slug, an address.
+_WORD = re.compile(r"[a-z]{1,15}\d{0,4}|[A-Z][a-z]{1,14}\d{0,4}|[A-Z]{1,5}|\d{1,6}(?:T\d\d|Z)?|")
 _SUGGESTS_OTHER = re.compile(
     r"(?:user|name|mail|url|uri|path|redirect|time|expires|expiry|consent|scopes|authenticate)$"
 )
@@ -51,6 +60,8 @@ SPELLINGS: tuple[Callable[[str], str], ...] = (
     lambda value: quote(value, encoding="latin-1"),
     lambda value: re.sub("%..", lambda escape: escape[0].lower(), quote(value, safe="", encoding="latin-1")),
     lambda value: unquote(value, "latin-1"),
+    lambda value: quote(quote(value, safe="", encoding="latin-1")),  # In a URL inside a URL.
+    lambda value: quote(quote(value, encoding="latin-1"), safe=""),
 )
 
 
@@ -59,7 +70,9 @@ def secret_named(name: str, value: str, *, is_guarded: bool, source: str | None 
     value = value.strip().strip('"')
     if len(value) >= _SHORTEST:
         is_suspect = _suggests_secret(name) or (is_guarded and len(value) >= _LONG_TOKEN)
-        yield Secret(value, is_suspect and _is_opaque(value), source)
+        is_random = not all(map(_WORD.fullmatch, re.split(r"[-_./@:+,|]", unquote(value))))
+        is_token = bool(_NAMES_SECRET.search(name.lower()) or (is_suspect and is_random) or _JWT.fullmatch(value))
+        yield Secret(value, is_token and _is_opaque(value), source)
 
 
 def given_secrets(settings: Settings) -> Iterator[Secret]:
@@ -105,6 +118,23 @@ def blanked(
         return f"{field[1]}: {kept}" + "\r" * field[0].endswith("\r")
 
     return _FIELD.sub(blank, fields), list(dict.fromkeys(names))
+
+
+@lru_cache(maxsize=1024)
+def pattern_of(spelt: str) -> re.Pattern[bytes]:
+    """Finds it also where HTML, JSON or a script escapes any of its signs."""
+    return re.compile("".join(map(_escapes, spelt)).encode("latin-1"))
+
+
+@cache
+def _escapes(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return character
+    code = ord(character)
+    named = [re.escape(f"&{name}") for name, meaning in html5.items() if meaning == character and name.endswith(";")]
+    numeric = rf"(?i:&#x0*{code:x};|&#0*{code};|\\u{code:04x}|\\x{code:02x})"
+    plain = r"\\?" + re.escape(character)
+    return f"(?:{'|'.join([*named, numeric, plain])})"
 
 
 def without_fields(head: str, names: Collection[str]) -> str:
