@@ -85,3 +85,11 @@ def test_entities_are_never_expanded_or_fetched(serve, crawl, tmp_path):
     )
     crawl(site.url)
     assert site.asked == ["/", "/a&e12;", "/b&net;", "/c&file;", "/d"]
+
+
+def test_an_entry_gives_its_page_in_every_language_and_its_content(serve, crawl):
+    entry = '<link href="en" hreflang="en"/><link href="de" hreflang="de"/><content src="film"/>'
+    feed = f'<feed xmlns="http://www.w3.org/2005/Atom"><entry>{entry}</entry></feed>'
+    site = serve({"/": Reply(feed, content_type="application/atom+xml")}, default="page")
+    crawl(site.url)
+    assert sorted(site.asked) == ["/", "/de", "/en", "/film"]

@@ -110,7 +110,7 @@ class _Dates:
 
 
 class _InFeed:
-    """Each item's own page and its enclosures; of the feed's links, only those to its further pages."""
+    """Each item's page in every language, and its enclosures; of the feed's links, only those to further pages."""
 
     def __init__(self) -> None:
         self._page: Reference | None = None
@@ -126,9 +126,11 @@ class _InFeed:
             reference = Reference(target, "link", rel)
             if rel in (("enclosure",) if in_item else ("next", "prev-archive")):
                 yield reference
-            elif in_item and rel in ("", "alternate") and self._page is None:
-                self._page = reference if target else None
+            elif in_item and rel in ("", "alternate") and (self._page is None or "hreflang" in attributes):
+                self._page = self._page or (reference if target else None)
                 yield reference
+        elif name == "content" and in_item and attributes.get("src"):
+            yield Reference(attributes["src"])
         elif name == "guid" and attributes.get("isPermaLink") != "false" and _ABSOLUTE_URL.fullmatch(text):
             self._permalink = Reference(text)
         elif name in ("item", "entry"):
