@@ -1,6 +1,7 @@
 """A crawl that had rules or readers from Python, and a later call that lacks them."""
 
 import contextlib
+import functools
 import sqlite3
 
 import pytest
@@ -147,3 +148,9 @@ def test_a_collection_of_format_2_waits_for_its_code_too(site, crawl, rule, name
             crawl()
     assert site.asked == ["/"]
     assert crawl(rules=[rule]).result.stop_reason == "finished"
+
+
+def test_one_partial_does_not_pass_for_another(site, crawl):
+    crawl(site.url, rules=[functools.partial(no_private)], max_pages=1)
+    with pytest.raises(rorqual.UsageError, match="the rule no_private"):
+        crawl(rules=[functools.partial(no_drafts)])

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rorqual.engine.extensions import RULINGS, OwnCode, check_function, installed, name_of_function, order_named
+from rorqual.engine.extensions import RULINGS, OwnCode, check_function, installed, order_named
 from rorqual.engine.job import READER_ANSWERED
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.model.text import plural
 from rorqual.policy.order import Order, OwnOrder
+from rorqual.policy.scope import name_of_function
 from rorqual.store.catalog import Catalog, code_names
 from rorqual.store.catalog.code_names import CodeNames
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.records import Reading
 from rorqual.policy.order import ORDERS, Order, OwnOrder
-from rorqual.policy.scope import Rule
+from rorqual.policy.scope import Rule, name_of_function
 from rorqual.read.document import Document, Reader
 
 if TYPE_CHECKING:
@@ -27,10 +27,6 @@ class OwnCode(NamedTuple):
     readers: tuple[Reader, ...] = ()
     fetchers: "Mapping[str, Fetcher]" = {}  # noqa: RUF012 - never changed
     order: OwnOrder | None = None
-
-
-def name_of_function(function: object) -> str:
-    return str(getattr(function, "__name__", type(function).__name__))
 
 
 class WatchedReader:

@@ -5,7 +5,7 @@ and it can be given anew when the settings change.
 """
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
@@ -27,6 +27,13 @@ OUTSIDE = "outside"  # The reason of a link that leaves the scope, and is fetche
 
 _ASKED_FOR = ("seed", "follow", "import")
 _OUT_OF_SCOPE = Verdict("out-of-scope")
+
+
+def name_of_function(function: object) -> str:
+    """By which the user's code is known from one call to the next."""
+    while isinstance(function, partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 class Roots:
@@ -197,7 +204,7 @@ class Scope:
 
     def _ask_rules(self, offer: Offer) -> Verdict | bool:
         for rule in self._rules:
-            name = getattr(rule, "__name__", type(rule).__name__)
+            name = name_of_function(rule)
             try:
                 answer = rule(offer)
             except (Exception, SystemExit) as error:  # One URL that a rule cannot judge must not stop the crawl.
