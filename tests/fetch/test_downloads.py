@@ -161,7 +161,7 @@ def test_the_kinds_of_body_that_are_put_together(serve, crawl):
         "/large": ranged(body=large, cut=1_200_000),
     }
     site = serve(routes)
-    collection = crawl([site.origin + path for path in routes], stall_timeout=1, dedupe=False)
+    collection = crawl([site.origin + path for path in routes], stall_timeout=1, dedupe=False, retries=5)
     for path in routes:
         page = collection.page(site.origin + path)
         assert (path, page.outcome, page.status) == (path, "fetched", 200)
@@ -259,3 +259,25 @@ def test_only_a_coding_that_replay_tools_read_is_asked_for(serve, crawl):
     site = serve({"/": "page"})
     crawl(site.url)
     assert site.request_for("/").headers["accept-encoding"] == "gzip"
+
+
+@pytest.mark.parametrize("has_range", [True, False])
+def test_the_rest_that_comes_with_status_200_is_not_taken_for_the_whole(serve, crawl, has_range):
+    rest = {"Content-Length": 150_000, **TAGGED} | ({"Content-Range": "bytes 50000-199999/200000"} if has_range else {})
+    site = serve({"/f": [response(cut=50_000), raw(head(200, rest) + BODY[50_000:]), response()]})
+    assert crawl(site / "f").body(site / "f") == BODY
+    assert starts(site) == [None, 50_000] + [None] * (not has_range)
+
+
+def test_a_whole_body_may_have_a_content_range(serve, crawl):
+    fields = {"/a": "bytes 0-3/4", "/b": "items 0-24/319"}
+    site = serve({path: Reply("page", headers={"Content-Range": each}) for path, each in fields.items()})
+    assert ok_urls(crawl([site / "a", site / "b"])) == {site / "a", site / "b"}
+
+
+def test_compressed_data_that_the_connection_cuts_off_is_a_part_in_every_export(serve, crawl):
+    packed = gzip.compress(b"<title>Long</title>" + BODY.hex().encode())
+    site = serve({"/": raw(head(200, {"Content-Type": "text/html", "Content-Encoding": "gzip"}) + packed[:5000])})
+    collection = crawl(site.url, retries=1)
+    assert (outcomes(collection), site.asked, list(collection.soif())) == ({"/": "truncated"}, ["/", "/"], [])
+    assert {each.fields["WARC-Truncated"] for each in warc_records(type="response", url=site.url)} == {"disconnect"}

@@ -74,7 +74,7 @@ def test_verify_finds_damage(lab, crawl, damage):
     if bucket := bucket_of():
         bucket.put(path.name, path) if path.exists() else bucket.delete(path.name)
     assert path.name in cli("verify", expect=1).stdout
-    assert cli("export", "pages", expect=1).stdout.count("\n") > 10
+    assert cli("export", "pages", expect=int(damage != "append")).stdout.count("\n") > 10
     if damage != "append":
         with pytest.raises(rorqual.StorageError, match="rorqual verify"):
             assert page.body

@@ -34,12 +34,12 @@ _WORD = re.compile(r"[^\t\n\f\r ]+")  # A no-break or an ideographic space is pa
 
 
 def soif_of(pages: Iterable[Page]) -> Iterator[bytes]:
-    """An object for each page that has status 200 and may be indexed."""
+    """An object for each page that has status 200, is whole and may be indexed."""
     from rorqual.views.feed import summary_of
 
     kinds = {media_type: kind for kind, media_type in _TYPES.items()}
     for page in pages:
-        summary = summary_of(page) if page.status == 200 and not page.noindex else None
+        summary = summary_of(page) if page.status == 200 and not (page.noindex or page.is_partial) else None
         if summary:
             attributes = {
                 "Update-Time": int(summary.time.timestamp()),

@@ -62,6 +62,10 @@ class Archiver:
         content = body.measure(body.decode(head, exchange.body), keep=keep, limit=max(limit, exchange.body.size))
         if content.failure and content.failure.outcome == "too-large":
             content = content._replace(start=content.start[:BLOCK])  # Most likely a bomb: read little of it.
+        if content.ends_early and not failure and head.length() is None and "transfer-encoding" not in head:
+            # Only the compression shows that a body which ends with its connection was cut off.
+            failure = Verdict("truncated", content.failure and content.failure.detail)
+            exchange = exchange._replace(failure=failure)
         failure = failure or content.failure
         check = validators.head_check(head)
         is_unchanged = known and not failure and (head.status, content.digest, check) == _sameness(known.capture)

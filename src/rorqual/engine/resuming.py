@@ -53,8 +53,13 @@ class Part:
         lines = f"Range: bytes={self.body.size}-", f"If-Range: {ranges.strong_validator(self._head)}"
         return self._request._replace(conditions=tuple(line.encode() for line in lines), offset=self.body.size)
 
+    def is_belied_by(self, head: Head) -> bool:
+        """Whether a 200 claims to be this very body, and yet has only the length of its rest."""
+        is_rest = self._total is not None and head.length() == self._total - self.body.size
+        return head.status == 200 and is_rest and ranges.strong_validator(head) == ranges.strong_validator(self._head)
+
     def extend(self, exchange: Exchange, head: Head) -> bool:
-        """Add a 206. False if it is not what comes next in the same body."""
+        """Add a range. False if it is not what comes next in the same body."""
         span = ranges.span_of(head)
         if span is None or span.start != self.body.size or not ranges.is_same_representation(self._head, head):
             return False
@@ -102,7 +107,8 @@ class Resumer:
         if head is None or head.status in retries.PASSING_STATUSES:
             exchange.body.close()
             return self._after_poor_round(task, part, now)
-        if head.status not in (206, 416):  # The file has changed, or the server knows no ranges.
+        if not (ranges.is_range(head) or head.status == 416 or part.is_belied_by(head)):
+            # The file has changed, or the server knows no ranges.
             part.body.close()
             assert task.entry is not None
             task.entry.attempts += 1

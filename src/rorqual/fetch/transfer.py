@@ -15,12 +15,13 @@ from rorqual.model.records import Verdict
 from rorqual.policy.addresses import loopback_only, network_of
 from rorqual.policy.patterns import takes_media_type
 from rorqual.policy.progress import Progress
+from rorqual.policy.ranges import is_range
 from rorqual.policy.urls import target_of
 
 CONNECT_TIMEOUT = 20.0
 OUT_OF_FILES = "this machine has too many files open; see `ulimit -n`"
 RESEND_STOPPED = Verdict("disconnected", "the server closed a kept-alive connection instead of answering")
-ONLY_A_PART = Verdict("truncated", "the server sent only a part of the body (206)")
+ONLY_A_PART = Verdict("truncated", "the server sent only a range of the body")
 
 _ABORT = -1
 _BUFFER_SIZE = 1 << 18
@@ -263,7 +264,7 @@ class Transfer:
     def _offset(self) -> int:
         """Where in the whole body this response begins. The limit on size is for the whole."""
         offset = self._request.offset
-        return offset if offset and self._head and self._head.status == 206 else 0
+        return offset if offset and self._head and is_range(self._head) else 0
 
     def _parse_head(self) -> Head | None:
         """The final head: informational ones come before it, and trailers after."""
@@ -296,7 +297,7 @@ def _flaw(head: Head | None, by_proxy: bool, *, has_body: bool) -> Verdict | Non
     has_several = len(head.all("content-length")) > 1 and "transfer-encoding" not in head
     if has_several and len({length.lstrip("0") for length in head.tokens("content-length")}) > 1:
         return Verdict("protocol-error", "two different Content-Length headers")
-    return ONLY_A_PART if head.status == 206 else None
+    return ONLY_A_PART if is_range(head) else None
 
 
 def _packed(address: str) -> bytes:

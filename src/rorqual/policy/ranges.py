@@ -20,15 +20,23 @@ class Span(NamedTuple):
     total: int | None
 
 
+def is_range(head: Head) -> bool:
+    """Some servers send a part with status 200. Many an API pages with `Content-Range` in other units."""
+    if head.status != 200 or "content-range" not in head:
+        return head.status == 206
+    match = _CONTENT_RANGE.fullmatch(head.get("content-range") or "")
+    return match is not None and (int(match[1]) > 0 or match[3] not in ("*", str(int(match[2]) + 1)))
+
+
 def span_of(head: Head) -> Span | None:
     """None unless the response is a body or one range of it, and its headers agree on which."""
     if head.tokens("transfer-encoding") not in ([], ["chunked"]):
         return None
     length = head.length()
-    if head.status == 200:
-        return Span(0, length, length)
+    if not is_range(head):
+        return Span(0, length, length) if head.status == 200 else None
     stated = head.all("content-range")
-    match = _CONTENT_RANGE.fullmatch(stated[0]) if head.status == 206 and len(stated) == 1 else None
+    match = _CONTENT_RANGE.fullmatch(stated[0]) if len(stated) == 1 else None
     if match is None:
         return None
     start = int(match[1])
@@ -40,7 +48,7 @@ def span_of(head: Head) -> Span | None:
 
 def is_partial(head: Head) -> bool:
     """Whether the response says that it is not the whole body."""
-    if head.status != 206:
+    if not is_range(head):
         return False
     span = span_of(head)
     return span is None or span.size != span.total
@@ -67,7 +75,7 @@ def is_same_representation(first: Head, later: Head) -> bool:
 
 def whole_head(first: Head, total: int | None) -> Head:
     """The first response's head, for the bare bytes of the whole body."""
-    if first.status == 200 and first.length() == total and "transfer-encoding" not in first:
+    if not is_range(first) and first.length() == total and "transfer-encoding" not in first:
         return first
     status_line, _, fields = first.raw.partition(b"\n")
     length = b"" if total is None else b"Content-Length: %d\r\n" % total

@@ -22,11 +22,16 @@ class DecodeError(Exception):
     pass
 
 
+class EarlyEnd(DecodeError):
+    pass
+
+
 class Content(NamedTuple):
     start: bytes  # As much of the beginning as was asked for.
     size: int
     digest: bytes
     failure: Verdict | None
+    ends_early: bool = False  # Inside compressed data.
 
 
 def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> Content:
@@ -43,6 +48,7 @@ def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> Content:
                 break
     except DecodeError as error:
         failure = Verdict("decode-error", str(error))
+        return Content(b"".join(kept), size, digest.digest(), failure, isinstance(error, EarlyEnd))
     return Content(b"".join(kept), size, digest.digest(), failure)
 
 
@@ -113,7 +119,7 @@ def inflate(blocks: Blocks) -> Blocks:
     except zlib.error as error:
         raise DecodeError(f"bad gzip or deflate data ({error})") from None
     if start and not stream.eof:
-        raise DecodeError("the gzip or deflate data ends early")
+        raise EarlyEnd("the gzip or deflate data ends early")
 
 
 def gunzip(blocks: Blocks) -> Blocks:
@@ -137,7 +143,7 @@ def unbrotli(blocks: Blocks) -> Blocks:
     except brotli.error:
         raise DecodeError("bad Brotli data") from None
     if started:
-        raise DecodeError("the Brotli data ends early")
+        raise EarlyEnd("the Brotli data ends early")
 
 
 def unzstd(blocks: Blocks) -> Blocks:
@@ -157,7 +163,7 @@ def unzstd(blocks: Blocks) -> Blocks:
     except zstd.ZstdError as error:
         raise DecodeError(f"bad zstd data ({error})") from None
     if stream and not stream.eof:
-        raise DecodeError("the zstd data ends early")
+        raise EarlyEnd("the zstd data ends early")
 
 
 def _small(blocks: Blocks) -> Blocks:

@@ -189,7 +189,7 @@ class WarcExport:
             parts = records.record(f"WARC-Type: {kind}\r\n{fields}", start, payload, payload.size)
         offset = self.size
         self.size += sum(map(self._out.write, parts))
-        is_cut = response.payload is not None and "WARC-Truncated" in response.fields
+        is_cut = capture.outcome not in WHOLE
         return Written(offset, self.size - offset, body.digest, payload is None, is_cut)
 
     def _key_of(self, capture: Capture, head: Head) -> str:
