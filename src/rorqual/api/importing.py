@@ -45,6 +45,7 @@ class Imported:
     damaged: int
     problems: list[str]
     elapsed: float
+    mended: int = 0
 
 
 def import_archives(
@@ -174,12 +175,13 @@ class _Call(Destination):
             files=len(sources),
             records=survey.records,
             captures=captures,
-            duplicates=max(0, survey.visits - captures - (waiting - waited)),
+            duplicates=max(0, survey.visits - captures - survey.mended - (waiting - waited)),
             unresolved=waiting,
             skipped=dict(survey.skipped),
             damaged=survey.damaged,
             problems=survey.problems,
             elapsed=round(time.monotonic() - started, 3),
+            mended=survey.mended,
         )
 
 

@@ -64,6 +64,8 @@ def _report(result: Imported, is_rebuilt: bool) -> list[str]:
     what = f"{plural(result.captures, 'capture')} from {plural(result.files, 'file')}"
     run = f", as run {result.run}" if result.run else ""
     lines = [f"Rebuilt the catalog: {what}." if is_rebuilt else f"Imported {what}{run}."]
+    if result.mended:
+        lines.append(f"Mended {plural(result.mended, 'capture')} whose records were damaged or lost.")
     if result.duplicates:
         lines.append(f"The collection had {plural(result.duplicates, 'record')} already.")
     lines += [f"Skipped {plural(count, 'record')} {_SKIPPED[name]}." for name, count in result.skipped.items()]

@@ -104,6 +104,8 @@ def serve(tasks: IO[bytes], answers: IO[bytes]) -> None:
             while task := pickle.load(tasks):
                 survey = importer.read(task) if isinstance(task, Reading) else importer.resolve(task)
                 importer.intake.commit()
+                survey.mended = importer.intake.mended
+                importer.intake.mended = 0
                 pickle.dump(survey, answers)
                 answers.flush()
             importer.intake.commit(is_last=True)

@@ -1,6 +1,5 @@
 """The course of an import: all files, and then the revisits, whose originals may be in any of them."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
@@ -32,18 +31,17 @@ def take_in(catalog: Catalog, pool: Pool, sources: Sequence[SourceFile]) -> Surv
         shares[task.source] -= 1
         if not shares[task.source] and not found.damaged:
             catalog.facts.set(_DONE + task.source.fingerprint, pardons)
-    _resolve(Imports(catalog.database), pool)
+    _resolve(Imports(catalog.database), pool, survey)
     pool.finish()
     catalog.database.query("DELETE FROM facts WHERE name LIKE ?", _DONE + "%")
     return survey
 
 
-def _resolve(imports: Imports, pool: Pool) -> None:
+def _resolve(imports: Imports, pool: Pool, survey: Survey) -> None:
     """In rounds, since a revisit may refer to another."""
     for may_infer in (False, True):
         before = math.inf
         while 0 < (waiting := imports.count_waiting()) < before:
             before, count = waiting, min(pool.size, 1 + waiting // _REVISITS_A_SHARE)
-            list(
-                pool.run(map(Resolving, (Share(number, count) for number in range(count)), itertools.repeat(may_infer)))
-            )
+            for _, found in pool.run(Resolving(Share(number, count), may_infer) for number in range(count)):
+                survey.add(found)

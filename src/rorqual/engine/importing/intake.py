@@ -7,6 +7,7 @@ import time
 from rorqual.engine.archiver import MIN_REVISIT_SIZE
 from rorqual.engine.batch import Batch
 from rorqual.engine.importing import messages
+from rorqual.engine.importing.mending import Mending
 from rorqual.engine.importing.notes import Removals
 from rorqual.engine.importing.reading import Reader, likely_role
 from rorqual.engine.importing.timeline import Arrival, Timeline
@@ -36,6 +37,8 @@ class Intake:
         self._job, self._storage, self._catalog, self._removals = job, storage, storage.catalog, removals
         self._reader, self._timeline = Reader(job, storage, unreadable), Timeline(storage.catalog)
         self._imports = Imports(storage.catalog.database)
+        self._mending = Mending(storage)
+        self.mended = 0
         self._stored = Batch(storage.catalog, storage.archive)
         settings = job.settings
         self._writer = WarcWriter(storage.files, storage.catalog.warcs.register, settings.warc_size, describe(settings))
@@ -43,7 +46,8 @@ class Intake:
 
     def take(self, visit: Visit) -> None:
         key = key_of(visit.record_id, visit.url, visit.time)
-        if key in self._arrivals or self._timeline.has(visit.url, visit.time, visit.record_id):
+        known = self._timeline.capture_of(visit.url, visit.time, visit.record_id)
+        if key in self._arrivals or not self._is_wanted(visit, known):
             return
         if visit.file and self._removals.cover(visit.url, visit.time, visit.file):
             # As `forget` leaves it: only where its bytes are, for a purge.
@@ -52,15 +56,16 @@ class Intake:
         elif visit.needs_original:
             self._put_off.append((key, visit.url, visit.as_text()))
         else:
-            self._arrivals[key] = self._arrival(visit, None)
+            self._keep(key, self._arrival(visit, None), known)
         self._commit_if_due()
 
     def resolve(self, key: bytes, visit: Visit, *, may_infer: bool) -> None:
         """Take a revisit that has waited, if its original has come."""
-        if visit.url in self._removals.forgotten or self._timeline.has(visit.url, visit.time, visit.record_id):
+        known = self._timeline.capture_of(visit.url, visit.time, visit.record_id)
+        if visit.url in self._removals.forgotten or not self._is_wanted(visit, known):
             self._resolved.append(key)
-        elif original := self._timeline.original_of(visit, may_infer=may_infer):
-            self._arrivals[key] = self._arrival(self._completed(visit, original.capture), original)
+        elif original := self._timeline.original_of(visit, may_infer=may_infer, is_readable=self._mending.has_response):
+            self._keep(key, self._arrival(self._completed(visit, original.capture), original), known)
             self._resolved.append(key)
         self._commit_if_due()
 
@@ -78,9 +83,22 @@ class Intake:
             for run, (kind, started) in self._runs.items():
                 catalog.runs.include(run, kind, started)
             self._timeline.add(arrivals, ids)
+            if self._mending.pending:
+                catalog.captures.add_links(self._reader.packed_links)
+                self._mending.save()
             self._imports.put_off(self._put_off)
             self._imports.stop_waiting(self._resolved)
         self._begin()
+
+    def _is_wanted(self, visit: Visit, known: Logged | None) -> bool:
+        return known is None or (not visit.file and self._mending.is_needed(known))
+
+    def _keep(self, key: bytes, arrival: Arrival, known: Logged | None) -> None:
+        if known:
+            self._mending.add(known, arrival.capture)
+            self.mended += 1
+        else:
+            self._arrivals[key] = arrival
 
     def _begin(self) -> None:
         self._arrivals: dict[bytes, Arrival] = {}
@@ -92,7 +110,7 @@ class Intake:
         self._due = time.monotonic() + _INTERVAL
 
     def _commit_if_due(self) -> None:
-        count = len(self._arrivals) + len(self._put_off) + len(self._resolved)
+        count = len(self._arrivals) + len(self._put_off) + len(self._resolved) + len(self._mending.pending)
         if count >= _MOST_UNCOMMITTED or (count and time.monotonic() > self._due):
             self.commit()
 

@@ -1,7 +1,7 @@
 """Finding a capture's place in its URL's history, whatever the order in which captures come."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rorqual.engine.importing.visits import Visit, record_id_in, time_in, url_in
@@ -32,15 +32,16 @@ class Timeline:
         self._catalog, self._captures, self._imports = catalog, catalog.captures, Imports(catalog.database)
 
     def has(self, url: str, time: float, record_id: str) -> bool:
-        """Whether this very record is a capture already."""
+        return self.capture_of(url, time, record_id) is not None
+
+    def capture_of(self, url: str, time: float, record_id: str) -> Logged | None:
+        """The capture that this very record is already."""
         found = self._named(key_of("id", record_id), time - _TICK)
         if not found:
             robots = self._captures.one(self._catalog.robots.capture_of(url)) if url.endswith("robots.txt") else None
             found = [*self._between(url, time - _TICK, time + _TICK), *filter(None, [robots])]
-        return any(
-            (each.capture.url, each.capture.record_id) == (url, record_id) and abs(each.capture.time - time) < _TICK
-            for each in found
-        )
+        same = (each for each in found if (each.capture.url, each.capture.record_id) == (url, record_id))
+        return next((each for each in same if abs(each.capture.time - time) < _TICK), None)
 
     def has_imported(self, captures: Sequence[Capture]) -> bool:
         """Whether any of these has been."""
@@ -49,12 +50,16 @@ class Timeline:
         suspects = (capture for capture, key in zip(captures, keys, strict=True) if key in known)
         return any(self.has(each.url, each.time, each.record_id or "") for each in suspects)
 
-    def original_of(self, visit: Visit, *, may_infer: bool) -> Logged | None:
+    def original_of(self, visit: Visit, *, may_infer: bool, is_readable: Callable[[Capture], bool]) -> Logged | None:
         """The capture with the response that a revisit repeats."""
         for logged in self._candidates(visit, may_infer):
             capture = logged.capture
             is_whole = capture.outcome in WHOLE or (visit.file and capture.warc)  # Even a forgotten one, in place.
-            if is_whole and (not visit.is_not_modified or (capture.url, capture.status) == (visit.url, 200)):
+            if (
+                is_whole
+                and (not visit.is_not_modified or (capture.url, capture.status) == (visit.url, 200))
+                and (visit.file or is_readable(capture))
+            ):
                 return logged
         return None
 

@@ -34,6 +34,7 @@ class Survey:
     visits: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     damaged: int = 0
+    mended: int = 0  # Captures of the collection whose own records could not be read.
     problems: list[str] = field(default_factory=list)
 
     def note(self, name: str, damage: Damage) -> None:
@@ -44,6 +45,7 @@ class Survey:
         self.visits += other.visits
         self.skipped += other.skipped
         self.damaged += other.damaged
+        self.mended += other.mended
         self.problems = (self.problems + other.problems)[:MOST_PROBLEMS]
 
 
