@@ -38,6 +38,8 @@ def verdict(summary: AuditSummary) -> str:
     words = f"{plural(summary.pages, 'page')}: {', '.join(counts)}."
     if summary.unchecked:
         words += f" {plural(summary.unchecked, 'link')} went unchecked."
+    if summary.damaged:
+        words += f" {plural(summary.damaged, 'page')} could not be read from the archive; see `rorqual verify`."
     if summary.queued:
         words += f" The crawl has {plural(summary.queued, 'URL')} left, so orphans were not looked for."
     return words

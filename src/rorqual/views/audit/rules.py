@@ -64,7 +64,10 @@ class RuleCount:
 
 @dataclass(frozen=True)
 class AuditSummary:
-    """`unchecked` counts the URLs that are linked to but were not fetched, and `queued` what the crawl has left."""
+    """`unchecked` counts the URLs that are linked to but were not fetched, and `queued` what the crawl has left.
+
+    `damaged` counts the pages that could not be read from the archive, and so were not checked.
+    """
 
     pages: int
     errors: int
@@ -73,9 +76,12 @@ class AuditSummary:
     unchecked: int
     queued: int
     rules: list[RuleCount]
+    damaged: int = 0
 
     def fails(self, severity: str = "error") -> bool:
-        """Whether anything is at least this grave."""
+        """Whether anything is at least this grave. A page that could not be checked counts as an error."""
+        if self.damaged and is_at_least("error", severity):
+            return True
         return any(each.count and is_at_least(each.severity, severity) for each in self.rules)
 
 

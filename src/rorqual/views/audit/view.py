@@ -33,7 +33,10 @@ class Audit:
     def summary(self) -> AuditSummary:
         rules = self.counts()
         errors, warnings, notices = (sum(each.count for each in rules if each.severity == s) for s in SEVERITIES)
-        return AuditSummary(self._pages, errors, warnings, notices, self._count(UNCHECKED), self._queued, rules)
+        with self._build.errors():
+            damaged = self._build.count_damaged()
+        unchecked = self._count(UNCHECKED)
+        return AuditSummary(self._pages, errors, warnings, notices, unchecked, self._queued, rules, damaged)
 
     def counts(self, rule: str | None = None) -> list[RuleCount]:
         """Of one rule, of those of one severity, or of all."""
