@@ -1,16 +1,19 @@
 """Output replaces a file only when whole, keeps its mode, and never lands on a collection's own files."""
 
+import itertools
 import os
 import shutil
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import rorqual
 from rorqual.cli.output import output
+from rorqual.views.export_warc import WarcExport
 from tests.formats.make import SITE
-from tests.helpers import ROOT, cli, in_process, outcome_in_process, warc_files
+from tests.helpers import ROOT, RORQUAL, cli, in_process, outcome_in_process, warc_files
 
 COMMANDS = [
     *(f"export {kind} -o" for kind in ("pages", "links", "items", "rdf", "soif", "warc", "wacz")),
@@ -187,3 +190,22 @@ def test_an_export_that_finds_no_text_prunes_only_what_is_known_to_be_gone(store
         assert len([*Path("out").rglob("*.md")]) == written > 3
         collection.forget(SITE + "same")
         assert collection.export_markdown("out", prune=True, site="elsewhere.example").removed == 1
+
+
+def test_standard_output_by_name_keeps_what_the_shell_appends_to(serve, crawl):
+    crawl(serve({"/": "page"}).url)
+    Path("all.jsonl").write_text("earlier\n")
+    with Path("all.jsonl").open("a") as file:
+        subprocess.run([*RORQUAL, "export", "pages", "-o", "/dev/stdout"], stdout=file, check=True, timeout=60)
+    assert Path("all.jsonl").read_text() == "earlier\n" + cli("export", "pages").stdout
+
+
+def test_a_folder_of_warc_files_gets_none_until_all_are_whole(lab, crawl, monkeypatch):
+    collection = crawl(lab(hosts=1, pages=20).seeds, warc_size="5kB")
+    add = WarcExport.add
+    calls = itertools.count()
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(WarcExport, "add", lambda *arguments: 1 / (15 - next(calls)) and add(*arguments))
+        collection.export_warc("out")
+    assert list(Path("out").iterdir()) == []
+    assert len(collection.export_warc("out").files) > 2

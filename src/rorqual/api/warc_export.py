@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -69,11 +69,12 @@ def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Sel
     _prepare_folder(path)
     written = 0
     files: list[str] = []
-    while (following := next(captures, None)) or not files:
-        file = path / f"export-{len(files) + 1:05}.warc.gz"
-        with draft_of(file) as draft:
+    with ExitStack() as drafts:  # No file appears before the last is whole, or a part would pass for the export.
+        while (following := next(captures, None)) or not files:
+            file = path / f"export-{len(files) + 1:05}.warc.gz"
+            draft = drafts.enter_context(draft_of(file))
             written += write(chain([following] if following else [], captures), file.name, draft)
-        files.append(str(file))
+            files.append(str(file))
     return Exported(written, files, losses.urls)
 
 

@@ -3,9 +3,11 @@
 import fcntl
 import glob
 import os
+import shutil
 import stat
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from rorqual.model.errors import StorageError, UsageError
@@ -29,7 +31,8 @@ def checked(path: Path, source: Folder | None = None) -> Path:
 def draft_of(path: Path) -> Iterator[Path]:
     """Where to write. A symbolic link stays, and its target is replaced. A pipe or a device is written to as it is."""
     if is_stream(checked(path)):
-        yield path
+        with _appending(path) if path.is_file() else nullcontext(path) as stream:
+            yield stream
         return
     target = Path(os.path.realpath(path))
     try:
@@ -56,6 +59,15 @@ def is_stream(path: Path) -> bool:
     if path.parent.resolve() in (Path("/dev"), Path("/dev/fd").resolve()):
         return True
     return path.exists() and not path.is_file()
+
+
+@contextmanager
+def _appending(path: Path) -> Iterator[Path]:
+    """Opening it anew for writing would empty a file that the shell has opened with `>>`."""
+    with tempfile.NamedTemporaryFile() as draft:
+        yield Path(draft.name)
+        with path.open("ab") as file:
+            shutil.copyfileobj(draft, file)
 
 
 def draft_mode(old: os.stat_result | None) -> int:

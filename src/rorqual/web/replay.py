@@ -5,6 +5,7 @@ No archived header is passed on. Those that matter are written anew, from what t
 
 import html
 import re
+from collections import deque
 from itertools import chain, islice
 
 from fastapi import APIRouter, Request, Response
@@ -95,9 +96,10 @@ class _Replay:
                 headers["Content-Disposition"] = "attachment"
         charset = f"; charset={label}" if encoding_named(label) and re.fullmatch(r"[\w.:-]+", label or "") else ""
         headers["Content-Type"] = (kind or "application/octet-stream") + charset
+        # Damage shows only at a record's end, and must be told before the status is sent.
+        deque(page.stream(partial=True), maxlen=0)
         blocks = page.stream(partial=True)  # Only a redirect can be that, here.
-        # This opens the record, while the catalog is still ours and an error can be told.
-        first = list(islice(blocks, 1))
+        first = list(islice(blocks, 1))  # This opens the record, while the catalog is still ours.
         return StreamingResponse(chain(first, blocks) if self._request.method == "GET" else (), status, headers)
 
 
