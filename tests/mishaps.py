@@ -94,9 +94,9 @@ def restore(backup, directory, *, keeps_newer_files=False):
 
 
 def files_of(directory):
-    """SQLite's -shm is memory that its readers share, and holds no data."""
+    """Without SQLite's -shm and an empty -wal, which its readers make and which hold no data."""
     paths = (path for path in Path(directory).rglob("*") if path.is_file() and not path.name.endswith("-shm"))
-    return {str(path): path.read_bytes() for path in paths}
+    return {str(path): path.read_bytes() for path in paths if path.stat().st_size or not path.name.endswith("-wal")}
 
 
 def files_holding(word, directory="crawl"):

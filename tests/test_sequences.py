@@ -16,6 +16,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 import rorqual
 from rorqual.lab.words import prose
+from rorqual.model.records import Place
 from tests import mishaps
 from tests.helpers import links, outcome_in_process
 
@@ -34,6 +35,8 @@ def readable(directory):
         for url in {page.url for page in collection.pages(role="page")}:
             for page in collection.mementos(url):
                 with contextlib.suppress(rorqual.StorageError):
+                    # The body of a 304 is in another record than its own.
+                    list(collection._storage.archive.read_through(Place(page.capture.warc, page.capture.start), 1))
                     found[url, page.capture.record_id] = page.body
     return found
 
@@ -102,7 +105,10 @@ class World:
 
     def recrawl(self):
         self._edit_site()
-        rorqual.recrawl(self.directory, all=True, workers=1)
+        plans = []
+        rorqual.recrawl(self.directory, all=True, workers=1, on_start=plans.append)
+        if plans[0].is_resumed:  # That run had made some of its visits before the edit.
+            rorqual.recrawl(self.directory, all=True, workers=1)
         with rorqual.Collection(self.directory) as collection:
             stored = {page.url: page.body.decode() for page in collection.pages(ok=True)}
         wanted = {self._url(number): self._body(number) for number in self.editions if number not in self.forgotten}

@@ -11,7 +11,7 @@ import pytest
 
 import rorqual
 from tests import mishaps
-from tests.engine.test_damage import BODIES, bodies
+from tests.engine.test_damage import BODIES, bodies, killed_crawl
 from tests.helpers import ROOT, cli, in_namespace, outcome_in_process, warc_files
 
 
@@ -44,7 +44,7 @@ def test_a_healed_collection_is_copied_and_what_it_lacks_is_named(site, crawl):
 
 
 def kill_a_crawl(site):
-    assert mishaps.killed_at(30, "crawl", site.url, "--workers=1", "--delay=0.05")
+    killed_crawl(site)
     with warc_files()[0].open("ab") as file:
         file.write(b"\x1f\x8b\x08 half a record")
 
@@ -58,6 +58,15 @@ def test_a_killed_crawl_is_read_and_copied_untouched_and_goes_on_in_the_copy(sit
     cli("verify", "-d", "new")
     assert crawl(directory="new", delay=0).verify().ok
     assert bodies("new") == BODIES
+
+
+def test_a_copy_takes_the_files_that_a_restored_catalog_does_not_know(site, crawl):
+    crawl(site.url).close()
+    mishaps.back_up("crawl", "backup")
+    rorqual.recrawl(all=True, workers=1)
+    mishaps.restore("backup", "crawl", keeps_newer_files=True)
+    cli("copy", "new")
+    assert [path.name for path in warc_files("new")] == [path.name for path in warc_files()]
 
 
 def test_a_copy_of_a_private_collection_is_private(site, crawl):

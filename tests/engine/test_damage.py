@@ -1,15 +1,18 @@
 """A damaged archive is healed by a recrawl, and no command makes the damage worse."""
 
 import os
+import random
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
 import rorqual
+from rorqual.lab import Reply
 from rorqual.lab.words import prose
 from tests import mishaps
-from tests.helpers import cli, links, warc_files, warc_records
+from tests.helpers import ask, cli, links, start, wait_until, warc_files, warc_records
 
 NAMES = [f"p{number}" for number in range(20)]
 BODIES = {"/": links(*NAMES)} | {f"/{name}": prose(name, 60) for name in NAMES}
@@ -158,3 +161,83 @@ def test_a_lost_probe_is_asked_again_so_that_soft_404s_are_still_known(serve, cr
     rorqual.recrawl(all=True, workers=1)
     with rorqual.Collection() as collection:
         assert collection.page(site / "missing", marks=True).soft_404
+
+
+def killed_crawl(site):
+    with start("crawl", site.url, "--workers=1", "--delay=0.3") as process:
+        try:
+            wait_until(lambda: len(site.asked) > 4)
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+    mishaps.back_up("crawl", "backup")
+
+
+@pytest.mark.parametrize("command", ["forget http://other.example/", "crawl --max-pages 1"])
+def test_a_restored_catalog_costs_the_archive_none_of_what_came_later(site, crawl, command):
+    killed_crawl(site)
+    crawl(delay=0).close()
+    mishaps.lose_catalog()
+    for path in Path("backup").glob("catalog.sqlite*"):
+        shutil.copy(path, "crawl")
+    assert "older than its last crawl" in cli(*command.split()).stderr
+    cli("verify")
+    mishaps.lose_catalog()
+    rorqual.rebuild_catalog(workers=1)
+    assert bodies() == BODIES
+
+
+def test_a_crawl_adds_nothing_to_a_short_file_that_a_backup_would_wipe_out(site, crawl):
+    killed_crawl(site)
+    (path,) = warc_files()
+    os.truncate(path, 1500)
+    crawl(delay=0).close()
+    shutil.copy(Path("backup/archive", path.name), path)
+    assert bodies() == BODIES
+
+
+def test_a_purge_that_drops_a_damaged_tombstone_writes_it_again(site, crawl):
+    crawl(site.url).forget(site / "p1")
+    mishaps.flip_byte(note := warc_files()[-1], note.stat().st_size - 60)
+    cli("forget", "--purge")
+    cli("verify")
+    shutil.copytree("crawl/archive", "rebuilt/archive")
+    rorqual.rebuild_catalog("rebuilt", workers=1)
+    assert crawl(directory="rebuilt").why(site / "p1").outcome == "forgotten"
+
+
+def test_a_purge_names_the_target_of_a_linked_file(site, crawl):
+    crawl(site.url).close()
+    (path,) = warc_files()
+    path.symlink_to(path.rename("elsewhere.warc.gz").absolute())
+    assert "elsewhere.warc.gz still holds" in cli("forget", site / "p1", "--purge").stderr
+
+
+def test_an_audit_does_not_pass_pages_that_it_could_not_read(site, crawl):
+    crawl(site.url).close()
+    path = warc_files()[0]
+    path.rename("away")
+    assert "21 pages could not be read" in cli("check", expect=1).stdout
+    Path("away").rename(path)
+    cli("check")
+
+
+@pytest.mark.parametrize("damage", ["deleted", "flipped"])
+def test_an_earlier_export_mends_the_archive(serve, crawl, damage):
+    site = serve({path: mishaps.tagged(body) for path, body in (BODIES | {"/p2": BODIES["/p1"]}).items()})
+    collection = crawl(site.url)
+    rorqual.recrawl(all=True, workers=1)
+    before = bodies(), [page.run for page in collection.mementos(site / "p2")]
+    collection.export_warc("backup.warc.gz")
+    DAMAGE[damage](collection)
+    result = rorqual.import_archives("backup.warc.gz", workers=1)
+    assert (result.mended >= 21, result.unresolved) == (True, 0)
+    assert (bodies(), [page.run for page in collection.mementos(site / "p2") if page.body]) == before
+    assert rorqual.import_archives("backup.warc.gz", workers=1).mended == 0
+
+
+def test_a_large_damaged_body_is_not_replayed(serve, crawl, served):
+    site = serve({"/film": Reply(random.Random(1).randbytes(3_000_000), content_type="video/mp4")})
+    page = crawl(site / "film").page(site / "film")
+    mishaps.flip_byte(Path("crawl/archive", page.warc), page.offset + 2_500_000)
+    answer = ask(f"{served()}replay/2999/{page.url}")
+    assert answer.status >= 500 and b"rorqual verify" in answer.body

@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
                 lines.append(f"Purged the bytes of {plural(removal.purged, 'capture')}.")
             elif removal.forgotten:
                 lines.append("What was fetched of them is still in the archive; --purge removes it.")
-            if arguments.urls and not removal.forgotten:
+            if arguments.urls and not any(removal):
                 lines.append("No such page was stored; `rorqual why URL` shows what is known of it.")
             if not arguments.prefix and any(url.endswith("/") for url in arguments.urls):
                 lines.append("That was the folder's own page; --prefix takes all that is under it.")

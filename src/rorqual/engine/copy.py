@@ -19,12 +19,12 @@ from rorqual.engine import short_files
 from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError, UsageError
 from rorqual.model.text import plural
-from rorqual.store import logins, privacy, settings_file
+from rorqual.store import last_commit, logins, privacy, settings_file
 from rorqual.store.archive.files import FolderFiles
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.database import scalar
 from rorqual.store.catalog.migrations import NoCollection
-from rorqual.store.catalog.warcs import OWN_NAME, WarcFile
+from rorqual.store.catalog.warcs import OWN_NAME
 from rorqual.store.folder import Folder
 from rorqual.store.own_files import refuse_own
 from rorqual.store.storage import Location, Storage
@@ -80,6 +80,8 @@ def _check_source(source: Storage) -> None:
     has_workers = catalog.server and any(w.state == "working" and w.expires > now for w in catalog.workers.all())
     if has_workers or source.is_being_written():
         raise BusyError(f"{source.name} is busy: a crawl is running in it; wait for it or stop it.")
+    if last_commit.is_ahead_of(source.folder, catalog) and catalog.warcs.unsealed():
+        log.warning("The catalog is older than the last crawl, so the copy lacks what that added to its open files.")
     sizes = source.files.sizes()
     for file in short_files.short_files(catalog, sizes):
         lack = short_files.describe(file, sizes)
@@ -133,29 +135,31 @@ def _claim_place(source: Storage, target: Storage, mark: str) -> None:
 
 
 def _copy_files(source: Storage, target: Storage) -> None:
-    files = [file for file in source.catalog.warcs.all() if file.length and file.state != "doomed"]
-    at_source = source.files.sizes()
+    """With those that a restored catalog does not know, which a rebuild would need."""
+    at_source = source.own_files()
     at_target = target.files.sizes()
+    wanted = dict(at_source)
+    for file in source.catalog.warcs.unsealed():
+        wanted[file.name] = 0 if file.state == "doomed" else min(at_source.get(file.name, 0), file.length)
+        if not wanted[file.name]:
+            del wanted[file.name]
 
-    def send(file: WarcFile) -> None:
-        size = at_source[file.name] if file.state == "sealed" else min(at_source[file.name], file.length)
-        if at_target.get(file.name) == size:
-            return
-        target.files.delete(file.name)  # With the draft of an earlier try.
-        with source.files.open(file.name) as content:
-            if size == at_source[file.name]:
-                target.files.put(file.name, content)
+    def send(name: str) -> None:
+        target.files.delete(name)  # With the draft of an earlier try.
+        with source.files.open(name) as content:
+            if wanted[name] == at_source[name]:
+                target.files.put(name, content)
                 return
             with tempfile.TemporaryFile(dir=target.folder.scratch) as committed:
                 shutil.copyfileobj(content, committed)
-                committed.truncate(size)
+                committed.truncate(wanted[name])
                 committed.seek(0)
-                target.files.put(file.name, committed)
+                target.files.put(name, committed)
 
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(send, [file for file in files if file.name in at_source]))
+        list(threads.map(send, [name for name, size in wanted.items() if at_target.get(name) != size]))
     if target.location.archive is None:  # The source may have been purged since an earlier try.
-        for name in filter(OWN_NAME.fullmatch, at_target.keys() - {file.name for file in files}):
+        for name in filter(OWN_NAME.fullmatch, at_target.keys() - wanted.keys()):
             target.files.delete(name)
 
 

@@ -27,11 +27,11 @@ def loose_records(file: IO[bytes], size: int, captures: Iterable[Capture], scrat
     start = 0
     for end, following in [*spans, (size, size)]:
         if start < min(end, size):
-            yield from _between(file, start, min(end, size), scratch)
+            yield from records_between(file, start, min(end, size), scratch)
         start = following
 
 
-def _between(file: IO[bytes], start: int, end: int, scratch: str) -> Iterator[LooseRecord]:
+def records_between(file: IO[bytes], start: int, end: int, scratch: str) -> Iterator[LooseRecord]:
     for found in read_archive(io.BufferedReader(_Window(file, start, end)), scratch):
         if isinstance(found, Damage):
             yield LooseRecord(start + found.offset, start + found.offset, is_damaged=True)

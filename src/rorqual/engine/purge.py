@@ -9,11 +9,15 @@ import itertools
 import logging
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 from rorqual.engine.loose_records import LooseRecord, loose_records
+from rorqual.engine.notes import write_note
 from rorqual.engine.recovery import finish_files
+from rorqual.engine.short_files import short_files
 from rorqual.model.http import BLOCK, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.settings import Settings
@@ -22,9 +26,10 @@ from rorqual.store import logins
 from rorqual.store.archive import blanking, records
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.writer import Extent, WarcWriter, describe
+from rorqual.store.catalog import code_names
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.imports import Imports
-from rorqual.store.catalog.warcs import OWN_NAME, in_log_order
+from rorqual.store.catalog.warcs import in_log_order
 from rorqual.store.storage import Storage
 
 _REWRITTEN_FIELDS = re.compile("WARC-(Type|Profile|Truncated)|WARC-Refers-To.*|WARC-Block-Digest|Content-Length")
@@ -41,8 +46,9 @@ class Purge:
         self._gone = Forgotten(self._catalog.tombstones.names())
         self._is_logged_in = logins.is_logged_in(storage.folder, storage.catalog)
         self._ids = self._catalog.captures.ids_by_file()
-        self._sizes = self._own_files()
+        self._sizes = storage.own_files()
         self._purged: set[Place] = set()
+        self._drops_damage = False
         self._heirs: dict[Place, Original] = {}
         self._moved: dict[Place, Place] = {}
         self._changed: dict[int, Logged] = {}
@@ -54,6 +60,8 @@ class Purge:
         names = self._files_to_rewrite(forgotten)
         extents = [extent for name in in_log_order(names) for extent in self._rewrite(name)]
         self._follow_moved_bodies(names)
+        extents += self._restate_notes() if self._drops_damage else []
+        self._name_what_is_out_of_reach(names)
         with catalog.transaction():
             catalog.warcs.extend(extents)
             catalog.captures.replace(self._changed.values())
@@ -69,13 +77,6 @@ class Purge:
         catalog.database.compact()
         return len(forgotten)
 
-    def _own_files(self) -> dict[str, int]:
-        """By name, with their sizes. Outside the collection's folder, unknown files may be another collection's."""
-        known = {file.name for file in self._catalog.warcs.all()}
-        is_ours_alone = self._storage.files.path == self._storage.folder.archive
-        sizes = self._storage.files.sizes().items()
-        return {name: size for name, size in sizes if name in known or (is_ours_alone and OWN_NAME.fullmatch(name))}
-
     def _forgotten_captures(self) -> list[Logged]:
         """Those in a missing file are left for a purge that has it."""
         found = list(self._catalog.captures.after(0, "outcome = 'forgotten' AND warc IS NOT NULL"))
@@ -87,8 +88,9 @@ class Purge:
         self._purged = {_place(each.capture) for each in forgotten}
         for name in self._sizes if self._gone else ():
             with self._storage.files.open(name) as file:
-                doomed = filter(self._must_go, self._loose_records(file, name))
-                self._purged.update(Place(name, record.start) for record in doomed)
+                doomed = list(filter(self._must_go, self._loose_records(file, name)))
+            self._purged.update(Place(name, record.start) for record in doomed)
+            self._drops_damage |= any(record.is_damaged for record in doomed)
         names = {place.warc for place in self._purged}
         dependents = (each.capture for name in names for each in self._captures_in(name))
         heirs = {capture.warc or "" for capture in dependents if _body(capture) in self._purged}
@@ -108,6 +110,23 @@ class Purge:
         blanked = blanking.blanked_record(file, start, self._scratch) if self._is_logged_in else None
         return itertools.chain(blanked or (), _bytes_of(file, file.tell() if blanked else start, end))
 
+    def _restate_notes(self) -> list[Extent]:
+        """A damaged record may have been one, and the catalog still knows what they said."""
+        catalog = self._catalog
+        notes = [("seed", url) for url in catalog.seeds.given()]
+        notes += [("forget", name) for name in catalog.tombstones.names()]
+        code = code_names.remembered(catalog.facts)
+        return write_note(self._storage, notes + ([code.as_note()] if code else []))
+
+    def _name_what_is_out_of_reach(self, names: set[str]) -> None:
+        for file in short_files(self._catalog, self._sizes):
+            if file.name in names:
+                log.warning("%s was short; if a whole copy of it is put back, purge again.", file.name)
+        folder = self._storage.files.path
+        for path in (folder / name for name in sorted(names)) if folder else ():
+            if path.is_symlink():  # Another collection may rely on its target.
+                log.warning("%s still holds forgotten pages, and is no longer needed here; delete it.", path.resolve())
+
     def _must_go(self, record: LooseRecord) -> bool:
         """Nobody can tell whose a damaged one is, nor read it."""
         return record.is_damaged or record.url in self._gone
@@ -126,9 +145,8 @@ class Purge:
         kept: dict[int, Logged | LooseRecord] = {}
         for logged in self._captures_in(name):
             capture = logged.capture
-            is_there = capture.warc == name and _place(capture).offset + (capture.length or 0) <= self._sizes[name]
-            if is_there and capture.outcome != "forgotten":
-                kept[_place(capture).offset] = logged
+            if capture.warc == name and capture.outcome != "forgotten" and (rest := self._what_is_left(capture)):
+                kept[_place(capture).offset] = logged._replace(capture=rest)
         try:
             with files.open(name) as file:
                 kept |= {each.start: each for each in self._loose_records(file, name) if not self._must_go(each)}
@@ -141,6 +159,17 @@ class Purge:
         finally:
             extents = writer.finish()  # After a failure this only closes the file, which recovery removes.
         return extents
+
+    def _what_is_left(self, capture: Capture) -> Capture | None:
+        """In a short file, the response may be whole although the request or a rendering after it is not."""
+        place = _place(capture)
+        if place.offset + (capture.length or 0) <= self._sizes[place.warc]:
+            return capture
+        with suppress(DamagedRecord), self._storage.files.open(place.warc) as file:
+            file.seek(place.offset)
+            deque(Record(file, place.warc).block(), maxlen=0)
+            return capture._replace(length=file.tell() - place.offset, dom_back=None, screenshot_back=None)
+        return None
 
     def _carry_over(self, file: IO[bytes], capture: Capture, writer: WarcWriter) -> Capture:
         old = _place(capture)

@@ -60,7 +60,7 @@ def refuse_if_open(catalog: Catalog, sizes: Mapping[str, int]) -> None:
 def note_torn(catalog: Catalog, name: str, whole: int, size: int) -> None:
     """A crash leaves such an end, which the next writer cuts off."""
     with catalog.transaction():
-        catalog.warcs.extend([Extent(name, whole)])
+        catalog.warcs.extend([Extent(name, whole, is_full=True)])
         catalog.facts.set(_TORN + name, size)
 
 
@@ -116,7 +116,7 @@ def _cut_back(catalog: Catalog, file: WarcFile, size: int) -> list[Entry]:
     entries = [entry for entry in _entries_of(catalog, lost) if _drop_from_history(catalog, entry, gone)]
     catalog.captures.delete(gone)
     catalog.log.mark_rewritten()
-    catalog.warcs.extend([Extent(file.name, whole, file.state != "open")])
+    catalog.warcs.extend([Extent(file.name, whole, is_full=True)])  # A backup put back would wipe out what we added.
     return entries
 
 

@@ -17,6 +17,7 @@ from rorqual.engine.recovery import SUPERSEDED
 from rorqual.engine.upkeep import Upkeep
 from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
+from rorqual.store import last_commit
 from rorqual.store.catalog.calls import Call
 from rorqual.store.storage import Storage
 
@@ -154,6 +155,7 @@ class Supervisor:
         if time.monotonic() >= self._next_upkeep:
             self._upkeep.retire_the_overdue()
             self._upkeep.tend_files()
+            last_commit.advance(self._storage.folder, self._catalog)
             self._ask_after_the_silent()
             self._preparation.rescoring.keep_up()
             self._next_upkeep = time.monotonic() + _UPKEEP_TICK

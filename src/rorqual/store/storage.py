@@ -14,11 +14,12 @@ from rorqual.model import places
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.extras import extra
 from rorqual.policy.schemes import admit_schemes
-from rorqual.store import logins, privacy, settings_file
+from rorqual.store import last_commit, logins, privacy, settings_file
 from rorqual.store.archive.files import Files, FolderFiles
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.catalog.warcs import OWN_NAME
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.index_folder import IndexFolder
 from rorqual.store.unfinished import Unfinished
@@ -149,6 +150,7 @@ class Storage:
             place = self.catalog.facts.get("archive", {}).get("place")
             logins.secure(self.folder, self.catalog, Path(place) if place and not places.is_bucket(place) else None)
             yield lock
+            last_commit.advance(self.folder, self.catalog)
 
     def is_being_written(self) -> bool:
         server = self.catalog.server
@@ -160,6 +162,13 @@ class Storage:
 
     def close(self) -> None:
         self.catalog.close()
+
+    def own_files(self) -> dict[str, int]:
+        """By name, with their sizes. Outside the collection's folder, unknown files may be another collection's."""
+        known = {file.name for file in self.catalog.warcs.all()}
+        is_ours_alone = self.files.path == self.folder.archive
+        sizes = self.files.sizes().items()
+        return {name: size for name, size in sizes if name in known or (is_ours_alone and OWN_NAME.fullmatch(name))}
 
     def remove_old_catalogs(self) -> None:
         """Those that a rebuild has set aside."""
