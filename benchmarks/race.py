@@ -35,13 +35,13 @@ COMMANDS = {
 }
 
 
-def run_once(name, course, log, scratch):
+def run_once(name, course, log, scratch, source=None):
     manual, _, is_secure = course.partition("-")
     hosts = ADDRESSES[: FEWER_HOSTS[manual]] if name in ("scrapy", "crawlee") else ADDRESSES
     seeds = [f"{'https' if is_secure else 'http'}://{host}:{PORT}/{manual}/index.html" for host in hosts]
     variables = {"SSL_CERT_FILE": str(scratch / "authority.pem")}
     if name == "rorqual":
-        variables["PYTHONPATH"] = str(scratch / "base-install")
+        variables["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, [scratch / "base-install", source])))
     (folder := scratch / "work").mkdir()
     os.sync()  # Or one crawler would pay for the files of the one before.
     cost = measure([*COMMANDS[name], *seeds], cwd=folder, env=os.environ | variables)
@@ -66,10 +66,14 @@ def serve(course, scratch):
     return manuals.nginx(scratch / "nginx", listen, f"ssl_certificate {key}; ssl_certificate_key {key};")
 
 
+def hide_the_extra(scratch):
+    (scratch / "base-install").mkdir()
+    (scratch / "base-install" / "pcre2.py").write_text("raise ImportError")
+
+
 def race(course, crawlers, rounds):
     with tempfile.TemporaryDirectory() as folder, serve(course, scratch := Path(folder)) as log:
-        (scratch / "base-install").mkdir()
-        (scratch / "base-install" / "pcre2.py").write_text("raise ImportError")  # Hides the extra.
+        hide_the_extra(scratch)
         runs = [{name: run_once(name, course, log, scratch) for name in crawlers} for _ in range(rounds)]
     table = {}
     for name in crawlers:
