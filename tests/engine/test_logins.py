@@ -340,6 +340,11 @@ def test_a_date_a_slug_or_a_preference_in_a_cookie_stays_in_the_pages(serve, cra
         "login_at": "2026-12-30T10:00:00Z",
         "session_theme": "dark-mode",
         "auth_mailbox": "alice@example.org",
+        "auth": "logged-in",
+        "workspace": "0b9f6f0e-6c1d-4f43-9a55-1f0d0c5b7a21",
+        "last_commit": "4fbcedd0a1b2c3d4e5f60718293a4b5c6d7e8f90",
+        "session_page": "/wiki/HTTP2_and_TLS13",
+        "login_since": "2026-12-30T10:00:00.123+01:00",
     }
     fields = "".join(f"Set-Cookie: {name}={value}; HttpOnly\r\n" for name, value in kept.items())
     page = " ".join(kept.values()) + links("how-to-install-on-debian")
@@ -360,3 +365,14 @@ def test_a_token_is_found_however_a_page_escapes_it(serve, crawl, codec):
     stored = crawl(site.url, cookies=cookie_file(token)).page(site.url).text
     assert ("Größe" in stored, TOKEN in stored, stored.count("redacted"), site.asked) == (True, False, 7, ["/", nested])
     assert holders() == SESSION_FILE
+
+
+@pytest.mark.parametrize(
+    "wrapped", ["Bearer%20{jwt}", "%7B%22token%22%3A%22{jwt}%22%7D", "{id}.node1", "s%3A{id}.Zm9vYmFyYmF6cXV4"]
+)
+def test_a_token_is_found_without_what_its_cookie_wraps_it_in(serve, crawl, wrapped):
+    tokens = {"jwt": f"eyJhbGciOiJIUzI1NiJ9.e30.{TOKEN}abcdefgh", "id": f"{TOKEN}Q7x9LmP2vB8nK4"}
+    target = "/a?key=" + tokens["jwt" if "jwt" in wrapped else "id"]
+    site = serve({"/": links(target), target: "found"})
+    crawl(site.url, cookies=cookie_file(wrapped.format(**tokens)))
+    assert (site.asked, holders()) == (["/", target], [])

@@ -15,7 +15,10 @@ from urllib.parse import quote, unquote
 from rorqual.model.secrets import is_harmless
 from rorqual.model.settings import Settings
 
-_SHORTEST, _SHORTEST_TOKEN, _LONG_TOKEN = 5, 8, 16
+_SHORTEST = 5
+_SHORTEST_TOKEN = 8
+_LONG_PHRASE = 12
+_LONG_TOKEN = 16
 
 _FIELD = re.compile(r"^[ \t]*([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*(?:\n[ \t].*)*)", re.MULTILINE | re.ASCII)
 _SUGGESTS_SECRET = re.compile(
@@ -26,9 +29,12 @@ _SUGGESTS_SECRET = re.compile(
 _NAMES_SECRET = re.compile(
     r"(?:sess(?:ion)?(?:.?id)?|sid|token|auth(?:orization)?|jwt|csrf|xsrf|secret|passw(?:or)?d|ticket|key)$"
 )
-_JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]{16,}")
-# What a page has its own reasons to show: a date, a slug, an address.
-_WORD = re.compile(r"[a-z]{1,15}\d{0,4}|[A-Z][a-z]{1,14}\d{0,4}|[A-Z]{1,5}|\d{1,6}(?:T\d\d|Z)?|")
+_SUGGESTS_A_CHOICE = re.compile(r"last|recent|view|seen|current|active|select|project|commit|rev|version|build|cart")
+_JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]{8,}", re.ASCII)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_PIECE = re.compile(rf"[\w-]{{{_LONG_TOKEN},}}", re.ASCII)
+_WORD = re.compile(r"[a-z]{1,15}\d{0,4}|[A-Z][a-z]{1,14}\d{0,4}|[A-Z]{1,5}\d{0,4}|\d{0,6}")
+_DATE_OR_PATH = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.,+Z-]+|/[a-z]+/[^+=]*")
 _SUGGESTS_OTHER = re.compile(
     r"(?:user|name|mail|url|uri|path|redirect|time|expires|expiry|consent|scopes|authenticate)$"
 )
@@ -68,11 +74,26 @@ SPELLINGS: tuple[Callable[[str], str], ...] = (
 def secret_named(name: str, value: str, *, is_guarded: bool, source: str | None = None) -> Iterator[Secret]:
     """A cookie's or a field's value, if it is long enough to be recognised. `is_guarded` if it is kept from scripts."""
     value = value.strip().strip('"')
-    if len(value) >= _SHORTEST:
-        is_suspect = _suggests_secret(name) or (is_guarded and len(value) >= _LONG_TOKEN)
-        is_random = not all(map(_WORD.fullmatch, re.split(r"[-_./@:+,|]", unquote(value))))
-        is_token = bool(_NAMES_SECRET.search(name.lower()) or (is_suspect and is_random) or _JWT.fullmatch(value))
-        yield Secret(value, is_token and _is_opaque(value), source)
+    if len(value) < _SHORTEST:
+        return
+    name = name.lower()
+    plain = unquote(value)
+    if _NAMES_SECRET.search(name):
+        is_token = _is_random(plain) or len(value) >= _LONG_PHRASE or any(map(str.isdigit, value))
+    elif _suggests_secret(name):
+        is_token = _is_random(plain)
+    else:
+        is_token = is_guarded and len(value) >= _LONG_TOKEN and _is_random(plain) and not _may_be_an_id(name, plain)
+    is_token = is_token and _is_opaque(value)
+    yield Secret(value, is_token, source)
+    # A page may show a token without what the cookie wraps it in, such as JSON, a signature or a server's name.
+    parts = _JWT.findall(plain)
+    if is_token and _suggests_secret(name):
+        pieces = _PIECE.findall(_JWT.sub(" ", plain))
+        parts += [piece for piece in pieces if _is_random(piece) and not _UUID.fullmatch(piece)]
+    for number, part in enumerate(parts):
+        if part != value or not is_token:
+            yield Secret(part, is_token=True, source=source and f"{source} part {number}")
 
 
 def given_secrets(settings: Settings) -> Iterator[Secret]:
@@ -159,6 +180,18 @@ def _hands_out(name: str, credential_fields: Collection[str]) -> bool:
 def _suggests_secret(name: str) -> bool:
     name = name.lower()
     return bool(_SUGGESTS_SECRET.search(name)) and not _SUGGESTS_OTHER.search(name)
+
+
+def _is_random(value: str) -> bool:
+    """False of what a page has its own reasons to show: words, a date, a slug, a path, an address."""
+    if not value.isascii() or _DATE_OR_PATH.fullmatch(value):
+        return False
+    return not all(map(_WORD.fullmatch, re.split(r"[-_./@:+,|]", value)))
+
+
+def _may_be_an_id(name: str, value: str) -> bool:
+    """Of something on the site, whose URL has it too."""
+    return bool(_UUID.fullmatch(value) or _SUGGESTS_A_CHOICE.search(name))
 
 
 def _is_opaque(value: str) -> bool:
