@@ -14,6 +14,7 @@ from rorqual.cli.output import output
 from rorqual.views.export_warc import WarcExport
 from tests.formats.make import SITE
 from tests.helpers import ROOT, RORQUAL, cli, in_process, outcome_in_process, warc_files
+from tests.mishaps import killed_at
 
 COMMANDS = [
     *(f"export {kind} -o" for kind in ("pages", "links", "items", "rdf", "soif", "warc", "wacz")),
@@ -209,3 +210,13 @@ def test_a_folder_of_warc_files_gets_none_until_all_are_whole(lab, crawl, monkey
         collection.export_warc("out")
     assert list(Path("out").iterdir()) == []
     assert len(collection.export_warc("out").files) > 2
+
+
+def test_an_export_to_a_folder_that_is_killed_is_finished_by_the_same_command(lab, crawl):
+    crawl(lab(hosts=1, pages=8).seeds, warc_size="8kB").close()
+    whole = len(crawl().export_warc("whole").files)
+    command = "export", "warc", "-o", "out"
+    assert whole > 1 and killed_at(3, *command)
+    assert 0 < len(list(Path("out").glob("export-*"))) < whole
+    cli(*command)
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(path.name for path in Path("whole").iterdir())

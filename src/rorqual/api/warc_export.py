@@ -22,6 +22,7 @@ from rorqual.views.page import Source
 from rorqual.views.pages import Selection
 from rorqual.views.salvage import Losses
 
+_FIRST = "export-00001.warc.gz"
 _Captures = Iterator[tuple[Capture, str]]
 
 
@@ -113,8 +114,13 @@ def _prepare_folder(path: Path) -> None:
     if path.exists() and not path.is_dir():
         raise UsageError(f"{path} is a file; leave out the last slash, or name a folder.")
     path.mkdir(exist_ok=True)
-    if any(path.glob("export-*.warc.gz")):
+    earlier = list(path.glob("export-*.warc.gz"))
+    # The first file appears last, so its draft shows that the others are of an export that was cut off.
+    is_cut_off = not (path / _FIRST).exists() and any(path.glob(f".{_FIRST}.*"))
+    if earlier and not is_cut_off:
         raise UsageError(f"{path} holds an earlier export; remove that, or name another folder.")
+    for file in earlier:
+        file.unlink()
 
 
 def _about(settings: Settings) -> dict[str, str]:
