@@ -57,10 +57,12 @@ class Purge:
         """Returns the number of captures whose bytes were removed."""
         catalog = self._catalog
         forgotten = self._forgotten_captures()
+        # Files that are missing, and that no capture needs.
+        lost = {file.name for file in catalog.warcs.all()} - self._sizes.keys() - self._ids.keys()
         names = self._files_to_rewrite(forgotten)
         extents = [extent for name in in_log_order(names) for extent in self._rewrite(name)]
         self._follow_moved_bodies(names)
-        extents += self._restate_notes() if self._drops_damage else []
+        extents += self._restate_notes() if self._drops_damage or lost else []
         self._name_what_is_out_of_reach(names)
         with catalog.transaction():
             catalog.warcs.extend(extents)
@@ -72,6 +74,8 @@ class Purge:
             imports.stop_waiting([key for key, url, _ in imports.waiting() if url in self._gone])
             for name in names:
                 catalog.warcs.doom(name, self._sizes[name])
+            for name in lost:
+                catalog.warcs.remove(name)
         finish_files(self._storage)
         self._storage.remove_old_catalogs()
         catalog.database.compact()
@@ -86,7 +90,7 @@ class Purge:
 
     def _files_to_rewrite(self, forgotten: list[Logged]) -> set[str]:
         self._purged = {_place(each.capture) for each in forgotten}
-        for name in self._sizes if self._gone else ():
+        for name in self._sizes:
             with self._storage.files.open(name) as file:
                 doomed = list(filter(self._must_go, self._loose_records(file, name)))
             self._purged.update(Place(name, record.start) for record in doomed)
@@ -111,7 +115,7 @@ class Purge:
         return itertools.chain(blanked or (), _bytes_of(file, file.tell() if blanked else start, end))
 
     def _restate_notes(self) -> list[Extent]:
-        """A damaged record may have been one, and the catalog still knows what they said."""
+        """What is damaged or lost may have been one, and the catalog still knows what they said."""
         catalog = self._catalog
         notes = [("seed", url) for url in catalog.seeds.given()]
         notes += [("forget", name) for name in catalog.tombstones.names()]

@@ -56,7 +56,7 @@ class Intake:
         elif visit.needs_original:
             self._put_off.append((key, visit.url, visit.as_text()))
         else:
-            self._keep(key, self._arrival(visit, None), known)
+            self._keep(key, self._arrival(visit, None, known), known)
         self._commit_if_due()
 
     def resolve(self, key: bytes, visit: Visit, *, may_infer: bool) -> None:
@@ -65,7 +65,7 @@ class Intake:
         if visit.url in self._removals.forgotten or not self._is_wanted(visit, known):
             self._resolved.append(key)
         elif original := self._timeline.original_of(visit, may_infer=may_infer, is_readable=self._mending.has_response):
-            self._keep(key, self._arrival(self._completed(visit, original.capture), original), known)
+            self._keep(key, self._arrival(self._completed(visit, original.capture), original, known), known)
             self._resolved.append(key)
         self._commit_if_due()
 
@@ -126,8 +126,9 @@ class Intake:
             head = visit.head if visit.file else messages.with_codings_of(head, visit.head)
         return visit._replace(head=head, payload=payload)
 
-    def _arrival(self, visit: Visit, original: Logged | None) -> Arrival:
-        exchange, (run, kind) = visit.exchange(), self._run_of(visit)
+    def _arrival(self, visit: Visit, original: Logged | None, known: Logged | None) -> Arrival:
+        exchange = visit.exchange()
+        run, kind = self._mending.run_of(known) if known else self._run_of(visit)
         stated = visit.fields.get(records.ROLE.lower(), "")
         role = stated if stated in _ROLES else likely_role(exchange)
         capture = self._reader.read(exchange, role, original if visit.is_not_modified else None, self._rendering(visit))

@@ -10,6 +10,7 @@ class Mending:
     def __init__(self, storage: Storage) -> None:
         self._catalog = storage.catalog
         self._soundness = Soundness(storage.archive)
+        self._kinds = {run.id: run.kind for run in storage.catalog.runs.all()}
         self.pending: dict[int, Logged] = {}
 
     def is_needed(self, known: Logged) -> bool:
@@ -22,6 +23,10 @@ class Mending:
     def has_response(self, capture: Capture) -> bool:
         return self._soundness.of_response(self._catalog.captures.response_of(capture))
 
+    def run_of(self, known: Logged) -> tuple[int, str]:
+        """The new record names the run of the old, for a rebuild."""
+        return known.run, self._kinds.get(known.run, "import")
+
     def add(self, known: Logged, stored_anew: Capture) -> None:
         """It keeps its place in its URL's history."""
         old = known.capture
@@ -30,8 +35,23 @@ class Mending:
     def save(self) -> None:
         """Inside the caller's transaction."""
         captures = self._catalog.captures
+        moved = {}
         for logged in captures.get(list(self.pending)).values():  # An import may have changed what came before it.
-            mended = self.pending[logged.id].capture._replace(previous=logged.capture.previous)
-            captures.replace([logged._replace(capture=mended)])
+            old = logged.capture
+            new = self.pending[logged.id].capture._replace(previous=old.previous)
+            captures.replace([logged._replace(capture=new)])
+            if old.payload_digest and old.payload_digest == new.payload_digest:  # An export may have decoded it.
+                moved[_body_of(old)] = _body_of(new)
+        for name in {place.warc for place in moved}:  # Later revisits, which the import need not have.
+            for logged in list(captures.in_file(name)):
+                if logged.capture.body_warc and (place := moved.get(_body_of(logged.capture))):
+                    capture = logged.capture._replace(body_warc=place.warc, body_start=place.offset)
+                    captures.replace([logged._replace(capture=capture)])
         self._catalog.log.mark_rewritten()
         self.pending = {}
+
+
+def _body_of(capture: Capture) -> Place:
+    if capture.body_warc:
+        return Place(capture.body_warc, capture.body_start or 0)
+    return Place(capture.warc or "", capture.start or 0)

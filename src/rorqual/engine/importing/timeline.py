@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from rorqual.engine.importing.visits import Visit, record_id_in, time_in, url_in
@@ -38,7 +39,7 @@ class Timeline:
         """The capture that this very record is already."""
         found = self._named(key_of("id", record_id), time - _TICK)
         if not found:
-            robots = self._captures.one(self._catalog.robots.capture_of(url)) if url.endswith("robots.txt") else None
+            robots = self._captures.one(self._crawled_robots.get(record_id)) if url.endswith("robots.txt") else None
             found = [*self._between(url, time - _TICK, time + _TICK), *filter(None, [robots])]
         same = (each for each in found if (each.capture.url, each.capture.record_id) == (url, record_id))
         return next((each for each in same if abs(each.capture.time - time) < _TICK), None)
@@ -90,6 +91,11 @@ class Timeline:
             names += [(key, capture.time, number) for key in keys]
         self._imports.name(sorted(names))
         self._catalog.urls.save((hosts[host_of(url)], entry) for url, entry in changed.items())
+
+    @cached_property
+    def _crawled_robots(self) -> dict[str | None, int]:
+        """By record id. They are in no history, as robots.txt has no row."""
+        return {each.capture.record_id: each.id for each in self._captures.after(0, "role = 'robots'")}
 
     def _row_for(self, arrival: Arrival, rows: dict[str, Entry]) -> Entry:
         key, role = arrival.capture.url, arrival.role
