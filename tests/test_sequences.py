@@ -75,6 +75,7 @@ class World:
         self.directory = "first"
         self.forgotten = set()
         self.is_damaged = False
+        self.was_killed = False
         self.whole_files = {}  # As they were before their damage.
         self.awaited = {}  # What must be readable again once those are put back.
         self.crawl(seeds=self.site.url, warc_size=self.random.choice(["2kB", "8kB", "1GB"]))
@@ -89,7 +90,8 @@ class World:
             self._check_nothing_is_lost()
 
     def check_views(self):
-        if self.is_damaged:  # An index may rightly remember a page that was damaged after it had been read.
+        # An index may rightly remember a page that was damaged since, and a rebuild find one that was not committed.
+        if self.is_damaged or self.was_killed:
             self.recrawl()
         followed = self.ask()
         shutil.copytree(self.directory, "fresh", ignore=shutil.ignore_patterns("indexes"))
@@ -153,6 +155,7 @@ class World:
         print(job, step)
         if job in ("crawl", "recrawl"):
             self._edit_site()
+            self.was_killed = True
             mishaps.killed_at(step, job, "-d", self.directory, "--workers=1", *["--all"] * (job == "recrawl"))
         else:
             getattr(self, job)(lambda *command: mishaps.killed_at(step, *command))

@@ -172,18 +172,68 @@ def killed_crawl(site):
     mishaps.back_up("crawl", "backup")
 
 
-@pytest.mark.parametrize("command", ["forget http://other.example/", "crawl --max-pages 1"])
-def test_a_restored_catalog_costs_the_archive_none_of_what_came_later(site, crawl, command):
-    killed_crawl(site)
-    crawl(delay=0).close()
+def restore_catalog():
     mishaps.lose_catalog()
     for path in Path("backup").glob("catalog.sqlite*"):
         shutil.copy(path, "crawl")
-    assert "older than its last crawl" in cli(*command.split()).stderr
+
+
+@pytest.mark.parametrize("has_note", [True, False])
+@pytest.mark.parametrize("command", ["forget http://other.example/", "crawl --max-pages 1"])
+def test_a_restored_catalog_costs_the_archive_none_of_what_came_later(site, crawl, command, has_note):
+    killed_crawl(site)
+    crawl(delay=0).close()
+    for _ in range(2):
+        restore_catalog()
+        if not has_note:
+            Path("crawl/.last-commit").unlink()
+        assert "records that the catalog lacks" in cli(*command.split()).stderr
     cli("verify")
     mishaps.lose_catalog()
     rorqual.rebuild_catalog(workers=1)
     assert bodies() == BODIES
+
+
+def test_a_copy_has_what_came_after_a_restored_catalog(site, crawl):
+    killed_crawl(site)
+    crawl(delay=0).close()
+    restore_catalog()
+    cli("copy", "new")
+    cli("verify", "-d", "new")
+    mishaps.lose_catalog("new")
+    rorqual.rebuild_catalog("new", workers=1)
+    assert bodies("new") == BODIES
+
+
+def test_a_tombstone_after_a_restore_is_later_than_all_in_the_archive(site, crawl):
+    crawl(site.url).close()
+    mishaps.back_up("crawl", "backup")
+    cli("forget", site / "p1")
+    cli("forget", site / "p1", "--undo")
+    crawl().close()
+    restore_catalog()
+    cli("forget", site / "p1")
+    mishaps.lose_catalog()
+    rorqual.rebuild_catalog(workers=1)
+    assert bodies().keys() == BODIES.keys() - {"/p1"}
+
+
+def test_an_export_from_before_a_recrawl_mends_its_revisits_too_and_keeps_the_runs(site, crawl):
+    crawl(site.url).export_warc("first.warc.gz")
+    rorqual.recrawl(all=True, workers=1)
+    warc_files()[0].unlink()
+    rorqual.import_archives("first.warc.gz", workers=1)
+    assert bodies() == BODIES
+    cli("forget", "--purge")
+    cli("verify")
+    mishaps.lose_catalog()
+    rorqual.rebuild_catalog(workers=1)
+    with rorqual.Collection() as collection:
+        assert [(page.run, page.body.decode()) for page in collection.mementos(site / "p1")] == [
+            (1, BODIES["/p1"]),
+            (2, BODIES["/p1"]),
+        ]
+        assert collection.page(site / "p1").depth == 1
 
 
 def test_a_crawl_adds_nothing_to_a_short_file_that_a_backup_would_wipe_out(site, crawl):

@@ -16,11 +16,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rorqual.engine import short_files
+from rorqual.engine.later_records import extents_to_keep
 from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError, UsageError
 from rorqual.model.text import plural
-from rorqual.store import last_commit, logins, privacy, settings_file
+from rorqual.store import logins, privacy, settings_file
 from rorqual.store.archive.files import FolderFiles
+from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.database import scalar
 from rorqual.store.catalog.migrations import NoCollection
@@ -56,8 +58,8 @@ def copy(source: Storage, to: Location) -> Copied:
             _copy_settings(source, target)
             _copy_files(source, target)  # Most of the work, during which no writer has to wait for us.
             with source.catalog.database.snapshot():
-                _copy_files(source, target)
-                _copy_catalog(source, target, unfinished)
+                extents = _copy_files(source, target)
+                _copy_catalog(source, target, extents, unfinished)
         target.files.delete(mark)
         unfinished.clear_folder(target.folder)
         urls, captures = (scalar(target.catalog.database, f"SELECT COUNT(*) FROM {t}") for t in ("urls", "captures"))
@@ -80,8 +82,6 @@ def _check_source(source: Storage) -> None:
     has_workers = catalog.server and any(w.state == "working" and w.expires > now for w in catalog.workers.all())
     if has_workers or source.is_being_written():
         raise BusyError(f"{source.name} is busy: a crawl is running in it; wait for it or stop it.")
-    if last_commit.is_ahead_of(source.folder, catalog) and catalog.warcs.unsealed():
-        log.warning("The catalog is older than the last crawl, so the copy lacks what that added to its open files.")
     sizes = source.files.sizes()
     for file in short_files.short_files(catalog, sizes):
         lack = short_files.describe(file, sizes)
@@ -134,13 +134,16 @@ def _claim_place(source: Storage, target: Storage, mark: str) -> None:
     target.files.put(mark, io.BytesIO(b"A copy is under way.\n"))
 
 
-def _copy_files(source: Storage, target: Storage) -> None:
-    """With those that a restored catalog does not know, which a rebuild would need."""
+def _copy_files(source: Storage, target: Storage) -> list[Extent]:
+    """With what a restored catalog does not know, which a rebuild would need. Returns the files that this lengthens."""
     at_source = source.own_files()
     at_target = target.files.sizes()
     wanted = dict(at_source)
+    extents = extents_to_keep(source, at_source)
+    ends = {extent.name: extent.length for extent in extents}
     for file in source.catalog.warcs.unsealed():
-        wanted[file.name] = 0 if file.state == "doomed" else min(at_source.get(file.name, 0), file.length)
+        length = ends.get(file.name, file.length)
+        wanted[file.name] = 0 if file.state == "doomed" else min(at_source.get(file.name, 0), length)
         if not wanted[file.name]:
             del wanted[file.name]
 
@@ -161,6 +164,7 @@ def _copy_files(source: Storage, target: Storage) -> None:
     if target.location.archive is None:  # The source may have been purged since an earlier try.
         for name in filter(OWN_NAME.fullmatch, at_target.keys() - wanted.keys()):
             target.files.delete(name)
+    return extents
 
 
 def _copy_settings(source: Storage, target: Storage) -> None:
@@ -183,7 +187,7 @@ def _copy_file(path: Path, target: Storage) -> None:
         FolderFiles(target.folder.path).put(path.name, content)
 
 
-def _copy_catalog(source: Storage, target: Storage, unfinished: Unfinished) -> None:
+def _copy_catalog(source: Storage, target: Storage, extents: list[Extent], unfinished: Unfinished) -> None:
     old = source.catalog
     new = target.catalog
     is_logged_in = logins.is_logged_in(source.folder, old)
@@ -195,6 +199,7 @@ def _copy_catalog(source: Storage, target: Storage, unfinished: Unfinished) -> N
         if is_logged_in:
             new.facts.set(logins.LOGGED_IN, True)
         new.database.resume_ids(old.captures.last_id())
+        new.warcs.extend(extents)
         _recover(new)
         new.facts.set("id", os.urandom(6).hex())
         new.facts.set("archive", {})

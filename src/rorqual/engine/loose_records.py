@@ -31,7 +31,7 @@ def loose_records(file: IO[bytes], size: int, captures: Iterable[Capture], scrat
         start = following
 
 
-def records_between(file: IO[bytes], start: int, end: int, scratch: str) -> Iterator[LooseRecord]:
+def records_between(file: IO[bytes], start: int, end: int, scratch: str | None) -> Iterator[LooseRecord]:
     for found in read_archive(io.BufferedReader(_Window(file, start, end)), scratch):
         if isinstance(found, Damage):
             yield LooseRecord(start + found.offset, start + found.offset, is_damaged=True)

@@ -6,15 +6,12 @@ was ever committed. Every step can be interrupted and repeated.
 
 import logging
 import time
-from collections.abc import Mapping
 
 from rorqual.engine import clock_jumps, short_files
-from rorqual.engine.loose_records import records_between
+from rorqual.engine.later_records import extents_to_keep
 from rorqual.engine.upkeep import Upkeep
 from rorqual.model.errors import BusyError
 from rorqual.model.text import plural
-from rorqual.store import last_commit
-from rorqual.store.archive.writer import Extent
 from rorqual.store.storage import Storage
 
 SUPERSEDED = "superseded"  # Why a call ended whose workers should wait for the next.
@@ -34,8 +31,14 @@ def after_crash(storage: Storage, *, takes_over: bool = False) -> list[str]:
     if not takes_over:
         short_files.refuse_if_open(catalog, sizes)
     notes = short_files.requeue_lost_pages(catalog, sizes) if takes_over else []
-    if last_commit.is_ahead_of(storage.folder, catalog):
-        _keep_later_records(storage, sizes)
+    if extents := extents_to_keep(storage, sizes):
+        catalog.warcs.extend(extents)
+        log.warning(
+            "%s has records that the catalog lacks, which stay; if that is from a backup, "
+            "move it away and run `rorqual import --rebuild` to take them in.",
+            extents[0].name,
+        )
+    catalog.warcs.number_after(sizes)  # A restored catalog would give out numbers, and so places in the log, again.
     jump = clock_jumps.seconds_set_back(catalog)
     finish_files(storage, seals_all=jump > 0)
     clock_jumps.adjust_to(storage, jump)
@@ -48,23 +51,6 @@ def finish_files(storage: Storage, *, seals_all: bool = False) -> None:
     upkeep = Upkeep(storage)
     while not upkeep.tend_files(everybodys=True, seals_all=seals_all):
         time.sleep(0.01)
-
-
-def _keep_later_records(storage: Storage, sizes: Mapping[str, int]) -> None:
-    """The catalog is a backup, so its open files end where their last whole record does."""
-    catalog = storage.catalog
-    for file in catalog.warcs.unsealed():
-        if file.state != "doomed" and sizes.get(file.name, 0) > file.length:
-            with storage.files.open(file.name) as content:
-                later = records_between(content, file.length, sizes[file.name], str(storage.folder.scratch))
-                end = max((record.end for record in later if not record.is_damaged), default=file.length)
-            catalog.warcs.extend([Extent(file.name, end, is_full=True)])
-    log.warning(
-        "The catalog of %s is older than its last crawl. What the archive has of that stays; "
-        "to take it in, move the catalog away and run `rorqual import --rebuild`.",
-        storage.name,
-    )
-    last_commit.clear(storage.folder)
 
 
 def _see_off_workers(storage: Storage, upkeep: Upkeep, takes_over: bool) -> None:

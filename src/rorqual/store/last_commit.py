@@ -1,8 +1,6 @@
-"""How far the log has come, noted outside the catalog. A catalog that has come less far is an older backup.
+"""How far the log has ever come, noted outside the catalog. A catalog that has come less far is an older backup."""
 
-Recovery must know: what follows an open file's committed length is then no crash's leftover, but later work.
-"""
-
+import os
 from contextlib import suppress
 
 from rorqual.store import privacy
@@ -12,23 +10,18 @@ from rorqual.store.folder import Folder
 _FILE = ".last-commit"
 
 
-def is_ahead_of(folder: Folder, catalog: Catalog) -> bool:
-    return _noted(folder, catalog) > catalog.captures.last_id()
+def noted(folder: Folder, catalog: Catalog) -> int | None:
+    """None if the note is missing, or of another log."""
+    with suppress(OSError, ValueError):
+        log, last = (folder.path / _FILE).read_text().split()
+        return int(last) if log == catalog.facts.get("id") else None
+    return None
 
 
 def advance(folder: Folder, catalog: Catalog) -> None:
-    if (last := catalog.captures.last_id()) > _noted(folder, catalog):
-        with suppress(OSError), open(folder.path / _FILE, "w", opener=privacy.opener) as file:  # The disk may be full.
-            file.write(f"{catalog.facts.get('id')} {last}\n")
-
-
-def clear(folder: Folder) -> None:
-    (folder.path / _FILE).unlink(missing_ok=True)
-
-
-def _noted(folder: Folder, catalog: Catalog) -> int:
-    """0 if the note is missing, torn, or of another log."""
-    with suppress(OSError, ValueError):
-        log, last = (folder.path / _FILE).read_text().split()
-        return int(last) if log == catalog.facts.get("id") else 0
-    return 0
+    last = catalog.captures.last_id()
+    known = noted(folder, catalog)
+    if known is None or known < last:
+        # In place and at one length, so that a kill leaves the old note or the new. The disk may be full.
+        with suppress(OSError), os.fdopen(privacy.opener(folder.path / _FILE, os.O_CREAT | os.O_WRONLY), "w") as file:
+            file.write(f"{catalog.facts.get('id')!s:12} {last:20}\n")

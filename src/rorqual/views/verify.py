@@ -70,7 +70,7 @@ def _check_file(
     elif size > file.length and file.state == "sealed":
         yield f"{size - file.length:,} bytes follow its last whole record"
     elif size > file.length:
-        result.notes.append(f"{file.name} has {size - file.length:,} bytes not yet committed; a resume drops them")
+        result.notes.append(f"{file.name} has {size - file.length:,} bytes not yet committed, and not checked")
     captures = sorted(storage.catalog.captures.get(ids).values())
     starts = sorted({each.capture.start or 0 for each in captures if each.capture.warc == file.name})
     sound: dict[int, _Names] = {}

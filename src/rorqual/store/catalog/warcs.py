@@ -76,7 +76,12 @@ class Warcs:
         """A file that a lost catalog had named. New files are numbered after it."""
         row = name, length, "sealed" if is_final else "full"
         self._db.insert("warcs", ("name", "length", "state"), [row], "ON CONFLICT DO NOTHING")
-        self._facts.take_numbers("warcs", max(0, number_of(name) - self._facts.last_number("warcs")))
+        self.number_after([name])
+
+    def number_after(self, names: Iterable[str]) -> None:
+        highest = max(map(number_of, filter(OWN_NAME.fullmatch, names)), default=0)
+        if (lead := highest - self._facts.last_number("warcs")) > 0:
+            self._facts.take_numbers("warcs", lead)
 
     def extend(self, extents: Iterable[Extent]) -> None:
         self._db.execute_many(
