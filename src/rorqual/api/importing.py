@@ -20,7 +20,7 @@ from rorqual.model.machine import cores
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS, Bounds, Settings
 from rorqual.read.archives import holds_records
-from rorqual.store import settings_file
+from rorqual.store import last_commit, settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.catalog.migrations import NoCollection
@@ -164,6 +164,7 @@ class _Call(Destination):
         job = Job(location, run, 0, settings, Bounds(), {}, concurrency=self._workers or cores())
 
         def tick() -> None:
+            last_commit.advance(storage.folder, catalog)
             if self._on_progress:
                 self._on_progress(catalog.captures.last_id() - cursor)
 

@@ -111,6 +111,7 @@ class Storage:
         endpoint = places.endpoint_in_environment() or facts.get("archive", {}).get("endpoint")
         facts.set("archive", {"place": self._archive_place(), "endpoint": None if self.files.path else endpoint})
         facts.set("id", facts.get("id") or os.urandom(6).hex())
+        last_commit.advance(self.folder, self.catalog)
         if self.catalog.server:
             facts.set("settings", settings_file.shareable(self.folder.settings))
             if not self._is_mounted():
