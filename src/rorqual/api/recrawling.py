@@ -96,7 +96,8 @@ class _Watch:
         result, next_pass, last_pass, credit = None, 0.0, None, 0.0
         try:
             while (closes := self._wait(next_pass)) is not None:
-                began, is_ping = self._now(), self._now() < next_pass
+                began = self._now()
+                is_ping = began < next_pass
                 if budget is not None and not is_ping:
                     share = (began - last_pass) / self._period() if last_pass else 1 / _PASSES
                     credit, last_pass = credit + budget * min(1.0, share), began

@@ -6,7 +6,6 @@ be all that a later crawl stored. So it is cut only where the catalog is known t
 
 from collections.abc import Mapping
 
-from rorqual.engine.loose_records import records_between
 from rorqual.store import last_commit
 from rorqual.store.archive.writer import Extent
 from rorqual.store.storage import Storage
@@ -21,6 +20,8 @@ def extents_to_keep(storage: Storage, sizes: Mapping[str, int]) -> list[Extent]:
     extents = []
     for file in catalog.warcs.unsealed() if may_be_backup else ():
         if file.state != "doomed" and sizes.get(file.name, 0) > file.length:
+            from rorqual.engine.loose_records import records_between  # Late, as warcio slows the start of every crawl.
+
             with storage.files.open(file.name) as content:
                 later = records_between(content, file.length, sizes[file.name], None)
                 end = max((record.end for record in later if not record.is_damaged), default=file.length)

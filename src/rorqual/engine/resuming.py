@@ -101,7 +101,8 @@ class Resumer:
 
     def take(self, task: Task, exchange: Exchange, now: float) -> Exchange | None:
         """For a request that failed or asked for a range: what to archive, or None if the download goes on."""
-        part, head = task.part, exchange.head
+        part = task.part
+        head = exchange.head
         if part is None:
             return self._begin(task, exchange)
         if head is None or head.status in retries.PASSING_STATUSES:

@@ -129,7 +129,8 @@ def blanked(
     names = []
 
     def blank(field: re.Match[str]) -> str:
-        name, value = field[1].lower(), field[2].strip()
+        name = field[1].lower()
+        value = field[2].strip()
         is_echo = not _NEEDED.fullmatch(name) and any(each in value for each in values)
         if not (value and (is_echo or _hands_out(name, credential_fields))):
             return field[0]

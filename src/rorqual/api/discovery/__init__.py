@@ -70,7 +70,8 @@ def discover(
 
     folder = Folder(directory)
     refuse_own(folder.path)
-    memory, work = folder.path / MEMORY, folder.path / ".probes"
+    memory = folder.path / MEMORY
+    work = folder.path / ".probes"
     with folder.writing():
         before = changes.load(memory)
         result = probes.send(urls, work, chosen, on_progress)

@@ -31,7 +31,8 @@ _HOSTS, _OFFERS = 100, 20_000
 class Replay:
     def __init__(self, storage: Storage, settings: Settings) -> None:
         self._catalog, self._archive, self._settings = storage.catalog, storage.archive, settings
-        self._batch, self._scope = Batch(storage.catalog, storage.archive), storage.catalog.scope(settings)
+        self._batch = Batch(storage.catalog, storage.archive)
+        self._scope = storage.catalog.scope(settings)
         guide = Guide(ORDERS["breadth-first"])  # Scores are not in the archive.
         self._frontier = Frontier(storage.catalog, self._batch, self._scope, guide, time.time, has_own_rules=False)
 
