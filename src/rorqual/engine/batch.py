@@ -62,8 +62,10 @@ class Batch:
 
     def is_tried_in(self, run: int, entry: Entry) -> bool:
         """`run` is the one under way."""
+        if entry.url in self._latest:
+            return True
         logged = self._catalog.captures.one(entry.capture)
-        return entry.url in self._latest or (logged is not None and logged.run == run)
+        return logged is not None and logged.run == run
 
     def good_copy(self, entry: Entry) -> Logged | None:
         """The entry's last committed answer, if that is a page in the archive which was read without trouble."""
