@@ -228,7 +228,7 @@ def _place(capture: Capture) -> Place:
 
 
 def _body(capture: Capture) -> Place | None:
-    return Place(capture.body_warc, capture.body_start or 0) if capture.body_warc else None
+    return capture.payload_place if capture.body_warc else None
 
 
 def _bytes_of(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:

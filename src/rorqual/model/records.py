@@ -174,6 +174,13 @@ class Capture(NamedTuple):
     dom_back: int | None = None  # How far before the end of `length` the final DOM's record starts,
     screenshot_back: int | None = None  # and the screenshot's. A purge may change what comes before them.
 
+    @property
+    def payload_place(self) -> Place:
+        """Its own record, or the one that it revisits. After a 304, ask the capture that it stands for."""
+        if self.body_warc:
+            return Place(self.body_warc, self.body_start or 0)
+        return Place(self.warc or "", self.start or 0)
+
 
 class RobotsFile(NamedTuple):
     """The last answer for a robots.txt URL: its rules (empty if there are none), a redirect, or a failure."""

@@ -194,8 +194,7 @@ class WarcExport:
 
     def _key_of(self, capture: Capture, head: Head) -> str:
         """Where its payload is stored, and what it means: wabac.js replays a revisit with its original's head."""
-        whole = self._storage.catalog.captures.response_of(capture)
-        place = (whole.body_warc, whole.body_start) if whole.body_warc else (whole.warc, whole.start)
+        place = self._storage.catalog.captures.response_of(capture).payload_place
         return repr((place, head.status, *map(head.all, _MEANING_OF_A_BODY)))
 
 

@@ -102,13 +102,9 @@ def _replaces_lost_body(source: Source, capture: Capture, earlier: Capture) -> b
     if capture.stands_for or capture.role not in DOCUMENTS or capture.status != 200:
         return False
     whole = source.catalog.captures.response_of(earlier)
-    if not whole.warc or _body_place(whole) == _body_place(capture):
+    if not whole.warc or whole.payload_place == capture.payload_place:
         return False
     return not Soundness(source.archive).of_response(whole)
-
-
-def _body_place(capture: Capture) -> tuple[str | None, int | None]:
-    return (capture.body_warc, capture.body_start) if capture.body_warc else (capture.warc, capture.start)
 
 
 def _repeats(capture: Capture, earlier: Capture) -> bool:

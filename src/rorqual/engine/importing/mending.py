@@ -41,17 +41,11 @@ class Mending:
             new = self.pending[logged.id].capture._replace(previous=old.previous)
             captures.replace([logged._replace(capture=new)])
             if old.payload_digest and old.payload_digest == new.payload_digest:  # An export may have decoded it.
-                moved[_body_of(old)] = _body_of(new)
+                moved[old.payload_place] = new.payload_place
         for name in {place.warc for place in moved}:  # Later revisits, which the import need not have.
             for logged in list(captures.in_file(name)):
-                if logged.capture.body_warc and (place := moved.get(_body_of(logged.capture))):
+                if logged.capture.body_warc and (place := moved.get(logged.capture.payload_place)):
                     capture = logged.capture._replace(body_warc=place.warc, body_start=place.offset)
                     captures.replace([logged._replace(capture=capture)])
         self._catalog.log.mark_rewritten()
         self.pending = {}
-
-
-def _body_of(capture: Capture) -> Place:
-    if capture.body_warc:
-        return Place(capture.body_warc, capture.body_start or 0)
-    return Place(capture.warc or "", capture.start or 0)

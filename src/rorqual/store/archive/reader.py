@@ -112,9 +112,8 @@ class ArchiveReader:
     def payload(self, capture: Capture) -> Iterator[bytes]:
         """The body as it was sent, from the capture's own record or from the one that it revisits."""
         capture = self._response_of(capture)
-        warc, start = (capture.body_warc, capture.body_start) if capture.body_warc else (capture.warc, capture.start)
-        assert warc is not None and start is not None
-        with self.record_at(Place(warc, start)) as record:
+        assert capture.warc is not None and capture.start is not None
+        with self.record_at(capture.payload_place) as record:
             yield from record.http_message()[1]
 
     def dom(self, capture: Capture) -> bytes | None:

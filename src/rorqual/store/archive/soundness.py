@@ -22,7 +22,7 @@ class Soundness:
         found = self._records_at(Place(capture.warc or "", start), capture.length or 1)
         if found[:1] != (capture.record_id,):
             return False
-        return not capture.body_warc or bool(self._records_at(Place(capture.body_warc, capture.body_start or 0), 1))
+        return not capture.body_warc or bool(self._records_at(capture.payload_place, 1))
 
     def _read(self, place: Place, length: int) -> tuple[str | None, ...]:
         """The ids of the records that start in this range, or none if one is damaged. gzip's checksum is the test."""
