@@ -49,7 +49,7 @@ def test_a_crawl_is_killed_resumed_and_searched_without_what_only_linux_has(lab,
     assert saved() == set(web.pages())
     in_process("verify")
     assert len(rows(cli("search", "site:127.0.0.1", "--limit", 3, "--json", env=environment))) == 3
-    assert Path("stripped").read_text().count("rorqual.engine.child") >= 2, "the workers had all of Linux"
+    assert Path("stripped").read_text().count("rorqual.engine.worker_process") >= 2, "the workers had all of Linux"
 
 
 def test_windows_is_told_what_to_do():

@@ -11,11 +11,11 @@ import dns.rdatatype
 import dns.rrset
 import pytest
 
-from rorqual.engine import upkeep
-from rorqual.engine.allowances import Allowance, Allowances
-from rorqual.engine.handover import Handover
 from rorqual.engine.job import Job
-from rorqual.engine.turn import Turn
+from rorqual.engine.supervisor import housekeeping
+from rorqual.engine.worker.balancer import Handover
+from rorqual.engine.worker.budgets import Allowance, Allowances
+from rorqual.engine.worker.write_lock import Turn
 from rorqual.model.records import Offer
 from rorqual.model.settings import Bounds, Settings
 from rorqual.store.catalog import Catalog
@@ -91,12 +91,12 @@ def test_a_checkpoint_waits_for_its_turn(serve, crawl, closing, monkeypatch):
         """By another process: closing the file here would drop SQLite's locks."""
         return b"only in the log" in subprocess.check_output(["cat", storage.folder.catalog])
 
-    monkeypatch.setattr(upkeep, "_LEAST_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(housekeeping, "_LEAST_BETWEEN_CHECKPOINTS", 0)
     crawl(serve({"/": "page"}).url)
     storage = closing(Storage(Location("crawl")))
     storage.folder.scratch.mkdir(exist_ok=True)
     storage.catalog.facts.set("note", "only in the log")
-    tender, worker = upkeep.Upkeep(storage), closing(contextlib.closing(Turn(storage.folder.scratch)))
+    tender, worker = housekeeping.Upkeep(storage), closing(contextlib.closing(Turn(storage.folder.scratch)))
     worker.take()
     tender.tend_log()
     assert not is_in_the_file()

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 import rorqual
+from rorqual.engine.features.render.shell import looks_empty
 from rorqual.lab import Reply, app, conduct_of
-from rorqual.read.shell import looks_empty
 from tests.helpers import (
     assert_archive_is_valid,
     cli,

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rorqual
-from rorqual.engine.tenure import Tenure
+from rorqual.engine.worker.lease import Tenure
 from rorqual.fetch.client import Client
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.route import route_to

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from rorqual.policy.form_probing import DRY_OPTIONS, SAME_RESULTS, Probing
-from rorqual.policy.form_safety import is_harmless, objection
+from rorqual.engine.features.forms.probing import DRY_OPTIONS, SAME_RESULTS, Probing
+from rorqual.engine.features.forms.safety import is_harmless, objection
 from rorqual.policy.forms import submission
 from rorqual.read.forms import forms_in, words_in
 

@@ -4,7 +4,7 @@ import itertools
 import shlex
 from collections.abc import Mapping, Sequence
 
-from rorqual.engine.prepare import Preparation, seed_entries
+from rorqual.engine.supervisor.preparation import Preparation, seed_entries
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import Entry
 from rorqual.model.text import plural

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from rorqual.api import advice, extending, ordering, suffixes
 from rorqual.api.observer import Caller
 from rorqual.api.results import Interrupted, Plan, Progress, Result
-from rorqual.engine import recovery
 from rorqual.engine.configure import Configuration, Unsaved, configure
-from rorqual.engine.crew import Crew, pickled
 from rorqual.engine.job import Job
-from rorqual.engine.prepare import Preparation, seed_entries
-from rorqual.engine.supervisor import Supervisor, Team
-from rorqual.engine.upkeep import Upkeep
+from rorqual.engine.supervisor.housekeeping import Upkeep
+from rorqual.engine.supervisor.local_pool import Crew, pickled
+from rorqual.engine.supervisor.loop import Supervisor, Team
+from rorqual.engine.supervisor.preparation import Preparation, seed_entries
+from rorqual.engine.supervisor.recovery import crash
 from rorqual.model import places
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.options import read_options
@@ -110,9 +110,9 @@ class Call:
         if not location.catalog and (self._ray_address or self._given.get("workers") == 0):
             raise UsageError("Workers on other machines (--ray, --workers 0) need --catalog postgresql://...")
         if self._ray_address:
-            from rorqual.engine import ray_team
+            from rorqual.engine.supervisor import ray_pool
 
-            self._ray = ray_team.connect(self._ray_address)
+            self._ray = ray_pool.connect(self._ray_address)
         try:
             return Storage(location)
         except NoCollection:
@@ -157,7 +157,7 @@ class Call:
         is_logged_in = logins.secure(folder, catalog, storage.files.path, logs_in=configuration.logs_in)
         if is_logged_in:
             configuration.open_session(folder)
-        notes = recovery.after_crash(storage, takes_over=True)
+        notes = crash.after_crash(storage, takes_over=True)
         configuration.save(folder)
         storage.publish()
         with catalog.transaction():
@@ -240,7 +240,7 @@ class Call:
 
     def _ray_team(self, job: Job) -> Team:
         from rorqual.api.working import work_on_ray
-        from rorqual.engine.ray_team import RayTeam
+        from rorqual.engine.supervisor.ray_pool import RayTeam
 
         return RayTeam(self._ray, job, work_on_ray)
 

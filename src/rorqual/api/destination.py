@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rorqual.engine import recovery
+from rorqual.engine.supervisor.recovery import crash
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS
@@ -41,7 +41,7 @@ class Destination:
             storage = Storage(self.location, create=True)
         with storage, storage.writing() as lock, storage_errors(storage.folder):
             storage.prepare_archive()
-            recovery.after_crash(storage)
+            crash.after_crash(storage)
             self.settle_in(storage)
             yield storage, lock
 

@@ -8,13 +8,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from rorqual.api.destination import Destination, Pathlike
-from rorqual.engine import recovery
 from rorqual.engine.importing import rebuild
 from rorqual.engine.importing.conduct import take_in
 from rorqual.engine.importing.notes import Removals
 from rorqual.engine.importing.pool import Pool
 from rorqual.engine.importing.sources import SourceFile, find_sources
 from rorqual.engine.job import Job
+from rorqual.engine.supervisor.recovery import crash
 from rorqual.model.errors import UsageError
 from rorqual.model.machine import cores
 from rorqual.model.options import read_options
@@ -71,7 +71,7 @@ def import_archives(
         last = runs.last()
         run = 1 if last is None else last.id + (last.kind != "import" or last.finished is not None)
         result = call.take_in(storage, lock, settings, run, sources, Removals(storage.catalog.tombstones.names()))
-        recovery.finish_files(storage, seals_all=True)
+        crash.finish_files(storage, seals_all=True)
         if (last := runs.last()) and last.id == run:  # A run begins with its first capture.
             runs.mark(run, "finished", time.time())
             result.run = run

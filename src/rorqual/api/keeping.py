@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from rorqual.api.opened import Opened
 from rorqual.api.steering import Steering
-from rorqual.engine import forget, recovery
+from rorqual.engine import forget
 from rorqual.engine.copy import Copied, copy
 from rorqual.engine.extensions import RULINGS
 from rorqual.engine.purge import Purge
+from rorqual.engine.supervisor.recovery import crash
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
@@ -41,10 +42,10 @@ class Keeping(Opened):
         """Remove pages from every view and keep them out. `FOLDER/*` is a prefix too."""
         names = self._names(urls, prefix)
         with self._storage.writing(), storage_errors(self._folder):
-            recovery.after_crash(self._storage)
-            recovery.finish_files(self._storage, seals_all=True)
+            crash.after_crash(self._storage)
+            crash.finish_files(self._storage, seals_all=True)
             forgotten = forget.forget(self._storage, names) if names else 0
-            recovery.finish_files(self._storage)
+            crash.finish_files(self._storage)
             self._storage.index_folder.drop_all()
             return Removal(forgotten, Purge(self._storage, self._settings()).run() if purge else 0)
 
@@ -56,10 +57,10 @@ class Keeping(Opened):
                 f"{unknown} was not forgotten under that name; these were: {' '.join(known[:10]) or 'none'}."
             )
         with self._storage.writing(), storage_errors(self._folder):
-            recovery.after_crash(self._storage)
-            recovery.finish_files(self._storage, seals_all=True)
+            crash.after_crash(self._storage)
+            crash.finish_files(self._storage, seals_all=True)
             forget.remember(self._storage, names)
-            recovery.finish_files(self._storage)
+            crash.finish_files(self._storage)
 
     def ping(self, *urls: str) -> dict[str, str]:
         """Have these visited soon, by whatever crawl is running or runs next. Gives `queued`, or why not."""

@@ -3,11 +3,11 @@
 import importlib
 from typing import Any
 
+from rorqual.engine.features.focus.terms import terms_of
 from rorqual.engine.job import TOPIC
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Bounds, Settings
 from rorqual.policy.order import ORDERS, ByPageRank
-from rorqual.policy.terms import terms_of
 from rorqual.policy.urls import typed_url
 from rorqual.store.catalog import Catalog
 

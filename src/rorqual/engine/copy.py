@@ -15,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from rorqual.engine import short_files
-from rorqual.engine.later_records import extents_to_keep
+from rorqual.engine.supervisor.recovery import short_files
+from rorqual.engine.supervisor.recovery.later_records import extents_to_keep
 from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError, UsageError
 from rorqual.model.text import plural

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from rorqual.engine.job import PARDONS
-from rorqual.engine.notes import write_note
+from rorqual.engine.supervisor.recovery.notes import write_note
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten

@@ -13,7 +13,7 @@ from rorqual.store.folder import Folder
 from rorqual.store.storage import Location
 
 if TYPE_CHECKING:
-    from rorqual.engine.redactor import Redactor
+    from rorqual.engine.logins.redactor import Redactor
 
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
@@ -47,8 +47,8 @@ class Job:
         """For a worker of a logged-in crawl. It opens the session's file, so the job cannot be pickled afterwards."""
         if not self.is_logged_in:
             return None
-        from rorqual.engine.redactor import Redactor  # Other crawls start sooner without these.
-        from rorqual.engine.session import Session
+        from rorqual.engine.logins.redactor import Redactor  # Other crawls start sooner without these.
+        from rorqual.engine.logins.session import Session
 
         folder = Folder(self.location.directory)
         return Redactor(Session(folder.cookies, self.settings, self.cookies), str(folder.scratch))

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from rorqual.engine.loose_records import LooseRecord, loose_records
-from rorqual.engine.notes import write_note
-from rorqual.engine.recovery import finish_files
-from rorqual.engine.short_files import short_files
+from rorqual.engine.supervisor.recovery.crash import finish_files
+from rorqual.engine.supervisor.recovery.loose_records import LooseRecord, loose_records
+from rorqual.engine.supervisor.recovery.notes import write_note
+from rorqual.engine.supervisor.recovery.short_files import short_files
 from rorqual.model.http import BLOCK, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.settings import Settings

@@ -4,8 +4,6 @@ import itertools
 import re
 import time
 
-from rorqual.engine.archiver import MIN_REVISIT_SIZE
-from rorqual.engine.batch import Batch
 from rorqual.engine.importing import messages
 from rorqual.engine.importing.mending import Mending
 from rorqual.engine.importing.notes import Removals
@@ -13,6 +11,8 @@ from rorqual.engine.importing.reading import Reader, likely_role
 from rorqual.engine.importing.timeline import Arrival, Timeline
 from rorqual.engine.importing.visits import Visit
 from rorqual.engine.job import Job
+from rorqual.engine.worker.archiver import MIN_REVISIT_SIZE
+from rorqual.engine.worker.pending import Batch
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.rendering import Rendering

@@ -9,13 +9,13 @@ import signal
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
-from rorqual.engine import watchdog
 from rorqual.engine.importing.notes import Removals
 from rorqual.engine.importing.tasks import OVERLAP, Reading, Task
 from rorqual.engine.importing.visits import Survey
 from rorqual.engine.job import Job
-from rorqual.engine.spawn import spawn
 from rorqual.model.errors import RorqualError, StorageError
+from rorqual.process import watchdog
+from rorqual.process.spawn import spawn
 from rorqual.store.storage import Storage
 
 _MOST_DEATHS = 3

@@ -4,17 +4,17 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from rorqual.engine.archiver import Archiver
-from rorqual.engine.batch import Batch
-from rorqual.engine.capturer import Capturer
+from rorqual.engine.capture.reading import Capturer
+from rorqual.engine.features.data.stored_pages import stored_contexts
 from rorqual.engine.job import Job
-from rorqual.engine.reread import stored_contexts
-from rorqual.engine.watchdog import Watchdog, note_path
+from rorqual.engine.worker.archiver import Archiver
+from rorqual.engine.worker.pending import Batch
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Link, Place
 from rorqual.model.rendering import Rendering
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import host_of, origin_of
+from rorqual.process.watchdog import Watchdog, note_path
 from rorqual.store.archive.writer import WarcWriter
 from rorqual.store.catalog import link_sets
 from rorqual.store.catalog.captures import Logged

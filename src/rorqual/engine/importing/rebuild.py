@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from rorqual.engine import clock_jumps
 from rorqual.engine.importing.log_order import LogOrder
 from rorqual.engine.importing.notes import Note, notes_in
 from rorqual.engine.importing.replay import Replay
 from rorqual.engine.importing.sources import SourceFile
+from rorqual.engine.supervisor.recovery import clock_jumps
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
 from rorqual.read.archives import ArchiveRecord, read_archive

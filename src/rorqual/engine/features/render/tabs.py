@@ -1,0 +1,115 @@
+"""A worker's pages that wait for a tab or are in one.
+
+Such a page is still `queued` in the catalog, and its response is not yet in the archive. So its host stays with this
+worker, the crawl goes on until it is done, and after a kill it is simply fetched again.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rorqual.engine.features.render.shell import looks_empty
+from rorqual.engine.features.render.subrequests import Supply, Want, answer_of, reply
+from rorqual.engine.worker.host import Task
+from rorqual.fetch.browser import find_chromium
+from rorqual.model.http import HTML_TYPES, Exchange
+from rorqual.model.rendering import Answer, Rendering
+from rorqual.model.settings import Settings
+from rorqual.policy.schemes import is_web
+from rorqual.read import body
+from rorqual.read.body import MAX_READ_SIZE
+
+if TYPE_CHECKING:
+    from rorqual.fetch.browser.chromium import Chromium
+
+
+@dataclass
+class _Tab:
+    task: Task
+    exchange: Exchange
+    last_served: float = 0.0
+    asked: deque[Want] = field(default_factory=deque)  # Filled by the browser's thread.
+    wants: list[Want] = field(default_factory=list)
+    unanswered: str | None = None
+
+
+class Renderer:
+    def __init__(self, settings: Settings, supply: Supply) -> None:
+        self._settings, self._supply = settings, supply
+        self._chromium: Chromium | None = None
+        self._waiting: deque[_Tab] = deque()
+        self._open: dict[Future[Rendering], _Tab] = {}
+        self.has_news = False  # Something may have been committed since the tabs' requests were last looked up.
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._waiting) >= self._settings.tabs
+
+    def takes(self, task: Task, exchange: Exchange) -> bool:
+        """Keep the exchange if it is a page to render. `finished` gives it back."""
+        head, mode = exchange.head, task.host.settings.render
+        if mode == "never" or not (task.entry and task.entry.role == "page" and is_web(task.url)):
+            return False
+        if exchange.failure or not head or head.status != 200 or head.media_type()[0] not in HTML_TYPES:
+            return False
+        exchange = self._supply.without_secrets(task, exchange)
+        head = exchange.head or head
+        limit = min(MAX_READ_SIZE, task.host.settings.max_decoded_size)
+        content = body.measure(body.decode(head, exchange.body), keep=limit, limit=limit)
+        if content.failure or (mode == "auto" and not looks_empty(content.start)):
+            return False
+        self._supply.held[task.url] = answer_of(head, content.start)
+        self._waiting.append(_Tab(task, exchange))
+        return True
+
+    def finished(self, now: float) -> Iterator[tuple[Task, Exchange, Rendering]]:
+        """Open tabs and serve them, and give the pages that are done. It never waits."""
+        has_news, self.has_news = self.has_news, False
+        for future, tab in list(self._open.items()):
+            if not future.done():
+                self._serve(tab, now, has_news)
+                continue
+            del self._open[future]
+            self._supply.held.pop(tab.task.url, None)
+            rendering = future.result()
+            if tab.unanswered and not rendering.detail:
+                rendering = rendering._replace(detail=f"rendered without {tab.unanswered[:200]}, which was slow")
+            yield tab.task, tab.exchange, rendering
+        while self._waiting and len(self._open) < self._settings.tabs:
+            self._start(self._waiting.popleft())
+
+    def close(self) -> None:
+        for future in self._open:
+            future.cancel()
+        if self._chromium:
+            self._chromium.close()
+
+    def _start(self, tab: _Tab) -> None:
+        from rorqual.fetch.browser.chromium import Chromium
+        from rorqual.fetch.browser.tab import Visit
+
+        self._chromium = self._chromium or Chromium(find_chromium(self._settings.chromium))
+        task = tab.task
+        visit = Visit(task.url, self._supply.held[task.url], task.host.settings, partial(_ask, tab))
+        self._open[self._chromium.render(visit)] = tab
+
+    def _serve(self, tab: _Tab, now: float, has_news: bool) -> None:
+        fresh = [tab.asked.popleft() for _ in range(len(tab.asked))]
+        before = len(tab.wants)
+        if has_news:
+            tab.wants = [want for want in tab.wants if not self._supply.serve(want)]
+        if not tab.wants or len(tab.wants) < before:
+            tab.last_served = now
+        tab.wants += [want for want in fresh if not self._supply.serve(want)]
+        if tab.wants and now - tab.last_served > tab.task.host.settings.longest_wait + tab.task.host.clock.delay:
+            tab.unanswered = tab.wants[0].url
+            while tab.wants:
+                reply(tab.wants.pop(), None)
+
+
+def _ask(tab: _Tab, url: str) -> Future[Answer | None]:
+    tab.asked.append(want := Want(tab.task, url, Future()))
+    return want.reply

@@ -1,0 +1,74 @@
+"""Putting a collection in order after a crash.
+
+Recovery never destroys: it cuts back only a file that the catalog knows to be open, and only past what
+was ever committed. Every step can be interrupted and repeated.
+"""
+
+import logging
+import time
+
+from rorqual.engine.supervisor.housekeeping import Upkeep
+from rorqual.engine.supervisor.recovery import clock_jumps, short_files
+from rorqual.engine.supervisor.recovery.later_records import extents_to_keep
+from rorqual.model.errors import BusyError
+from rorqual.model.text import plural
+from rorqual.store.storage import Storage
+
+SUPERSEDED = "superseded"  # Why a call ended whose workers should wait for the next.
+
+log = logging.getLogger("rorqual")
+
+
+def after_crash(storage: Storage, *, takes_over: bool = False) -> list[str]:
+    """For a new writer. Workers on other machines may still run, and only one who `takes_over` stops them.
+
+    Returns notes for the user.
+    """
+    catalog = storage.catalog
+    _see_off_workers(storage, Upkeep(storage), takes_over)
+    sizes = storage.files.sizes()
+    short_files.spare_the_regrown(catalog, sizes)
+    if not takes_over:
+        short_files.refuse_if_open(catalog, sizes)
+    notes = short_files.requeue_lost_pages(catalog, sizes) if takes_over else []
+    if extents := extents_to_keep(storage, sizes):
+        catalog.warcs.extend(extents)
+        log.warning(
+            "%s has records that the catalog lacks, which stay; if that is from a backup, "
+            "move it away and run `rorqual import --rebuild` to take them in.",
+            extents[0].name,
+        )
+    catalog.warcs.number_after(sizes)  # A restored catalog would give out numbers, and so places in the log, again.
+    jump = clock_jumps.seconds_set_back(catalog)
+    finish_files(storage, seals_all=jump > 0)
+    clock_jumps.adjust_to(storage, jump)
+    catalog.workers.clear()
+    return notes
+
+
+def finish_files(storage: Storage, *, seals_all: bool = False) -> None:
+    """For the only writer, when no worker runs."""
+    upkeep = Upkeep(storage)
+    while not upkeep.tend_files(everybodys=True, seals_all=seals_all):
+        time.sleep(0.01)
+
+
+def _see_off_workers(storage: Storage, upkeep: Upkeep, takes_over: bool) -> None:
+    catalog, home = storage.catalog, storage.folder.home()
+    for member in catalog.workers.all():
+        if member.state == "working" and (not catalog.server or member.home == home):  # Or we would not have the lock.
+            upkeep.retire(member.id)
+    upkeep.retire_the_overdue()
+    if (living := catalog.workers.living()) and not takes_over:
+        raise BusyError(
+            f"{storage.name} is busy with {plural(len(living), 'worker')}; wait for the crawl, or stop them."
+        )
+    if call := catalog.calls.last():
+        catalog.calls.close(call.id, SUPERSEDED if takes_over else "interrupted")
+    if living:
+        log.info(
+            "Waiting for %s to save and start anew.", plural(len(living), "worker"), extra={"event": "taking-over"}
+        )
+    while catalog.workers.living():
+        time.sleep(0.1)
+        upkeep.retire_the_overdue()

@@ -1,0 +1,120 @@
+"""Limits on pages that hold across workers. A worker reserves a few pages at each commit."""
+
+from rorqual.engine.job import PAGE_CEILING, Job
+from rorqual.engine.worker.host import Host
+from rorqual.model.outcomes import FAILURES, WHOLE
+from rorqual.model.records import DOCUMENTS, Tally
+from rorqual.store.catalog import Catalog
+
+_CALL = "*"
+_UNLIMITED = 2**62
+_PLENTY = 1000
+
+
+class Allowance:
+    """Invariant: pages committed, plus all workers' reservations, never exceed the limit."""
+
+    def __init__(self, limit: int, *, keeps_stock: bool = False) -> None:
+        self.limit, self._keeps_stock = limit, keeps_stock
+        self.left = limit  # As of the last commit, less what this worker has taken since.
+        self.is_exhausted = False
+        self.was_short = False
+        self.tickets = self.in_flight = self.used = self.denied = self.reserved = 0
+
+    def renew(self, spent: int, others: int, ceiling: int, workers: int) -> int:
+        """Size the reservation by demand, so that a worker with a slow host hoards none."""
+        self.is_exhausted = spent >= self.limit
+        self.left = self.limit - spent - self.in_flight
+        free = max(0, min(self.limit, ceiling) - spent - others - self.in_flight)
+        # Far from the limit a stock harms nobody, and after a lull it saves the commits in which demand would build up.
+        stock = free // (8 * workers) if self._keeps_stock and free > _PLENTY else 0
+        self.tickets = min(max(2 * self.used + self.denied, stock), free, max(self.denied, free // workers))
+        self.was_short = self.tickets < self.denied
+        self.used = self.denied = 0
+        return self.tickets + self.in_flight
+
+
+class Allowances:
+    def __init__(self, job: Job, catalog: Catalog) -> None:
+        self._job, self._catalog = job, catalog
+        self._all: dict[str, Allowance] = {}
+        self.call: Allowance | None = None
+        if job.bounds.max_pages or job.is_paced:
+            self.call = self._all[_CALL] = Allowance(job.bounds.max_pages or _UNLIMITED, keeps_stock=not job.is_paced)
+        self.tally = Tally()
+        self._bytes_of_others = self._relevant_of_others = 0
+
+    @property
+    def pages_are_spent(self) -> bool:
+        return bool(self.call and self.call.is_exhausted) or self.goal_is_met
+
+    @property
+    def goal_is_met(self) -> bool:
+        goal = self._job.bounds.goal
+        return goal is not None and self._relevant_of_others + self.tally.relevant >= goal
+
+    @property
+    def bytes_are_spent(self) -> bool:
+        limit = self._job.bounds.max_bytes
+        return limit is not None and self._bytes_of_others + self.tally.bytes >= limit
+
+    def of_site(self, host: Host) -> Allowance | None:
+        limit = host.settings.max_site_pages
+        return self._all.setdefault(host.site, Allowance(limit)) if limit else None
+
+    def binding(self, host: Host) -> list[Allowance]:
+        return [allowance for allowance in (self.call, self.of_site(host)) if allowance]
+
+    def has_no_page_for(self, host: Host) -> bool:
+        return self.goal_is_met or any(allowance.left <= 0 for allowance in self.binding(host))
+
+    def take(self, host: Host) -> None:
+        host.charged_active += 1
+        for allowance in self.binding(host):
+            allowance.tickets -= 1
+            allowance.left -= 1
+            allowance.used += 1
+            allowance.in_flight += 1
+
+    def finish(self, host: Host, *, counts: bool) -> None:
+        host.charged_active -= 1
+        host.state.pages += counts
+        self.tally.spent += counts
+        for allowance in self.binding(host):
+            allowance.in_flight -= 1
+
+    def count(self, role: str, outcome: str, status: int | None) -> None:
+        """Note a URL's final outcome. A missing sitemap or probe is no error."""
+        if role in (*DOCUMENTS, "asset"):
+            has_come = status is not None and outcome in WHOLE
+            self.tally.pages += has_come and role in DOCUMENTS
+            self.tally.assets += has_come and role == "asset"
+            self.tally.errors += outcome in FAILURES or (status or 0) >= 400
+
+    def renew(self, workers: int) -> None:
+        """Inside a transaction, once this worker's tally and hosts are committed."""
+        catalog, worker = self._catalog, self._job.worker
+        if not self._all and not self._job.bounds.max_bytes and not self._job.bounds.goal:
+            return
+        total = catalog.workers.total()
+        self._bytes_of_others = total.bytes - self.tally.bytes
+        self._relevant_of_others = total.relevant - self.tally.relevant
+        if not self._all or not catalog.database.try_locks(["allowances"]):
+            return
+        for name, allowance in list(self._all.items()):
+            is_call = name == _CALL
+            if not is_call and not (allowance.used or allowance.denied or allowance.reserved or allowance.is_exhausted):
+                del self._all[name]
+                continue
+            # In this order, or a worker that leaves in between would be counted in neither.
+            others = catalog.workers.reserved_by_others(name, worker)
+            spent = catalog.workers.total().spent if is_call else catalog.hosts.pages_of_site(name)
+            ceiling = catalog.facts.get(PAGE_CEILING, 0) if is_call and self._job.is_paced else _UNLIMITED
+            reserved = allowance.renew(spent, others, ceiling, workers)
+            if reserved != allowance.reserved:
+                allowance.reserved = reserved
+                catalog.workers.reserve(name, worker, reserved)
+
+    def forget_site(self, site: str) -> None:
+        if site in self._all and self._all[site].is_exhausted and not self._all[site].reserved:
+            del self._all[site]

@@ -1,0 +1,270 @@
+"""From links to queued URLs: judging offers, passing them to their owners, and merging them into rows."""
+
+from collections.abc import Callable, Sequence
+
+from rorqual.engine.extensions import RULINGS
+from rorqual.engine.worker.guide import Guide
+from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.pending import Batch
+from rorqual.model.http import HTML_TYPES
+from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict, Wording
+from rorqual.policy import order, variants
+from rorqual.policy.following import RENDER, blocker, led, offer_for, standing
+from rorqual.policy.history import is_conclusive
+from rorqual.policy.schemes import is_web, may_be_endless
+from rorqual.policy.scope import Scope
+from rorqual.policy.traps import SUSPECT
+from rorqual.policy.urls import host_of
+from rorqual.store.catalog import Catalog, code_names
+from rorqual.store.catalog.code_names import CodeNames
+from rorqual.store.catalog.inbox import opens_host
+
+_REMEMBERED_LINKS = 70_000
+
+
+class Frontier:
+    def __init__(
+        self,
+        catalog: Catalog,
+        batch: Batch,
+        scope: Scope,
+        guide: Guide,
+        now: Callable[[], float],
+        *,
+        has_own_rules: bool,
+    ) -> None:
+        self._now = now
+        self._run = catalog.runs.last()
+        self._dropped_rules = (code_names.remembered(catalog.facts) or CodeNames()).dropped_rules
+        self._catalog, self._batch, self.scope = catalog, batch, scope
+        self.guide, self._order = guide, guide.order
+        self._has_own_rules = has_own_rules
+        # The least depth of a page that has offered each link. Most links are a site's menus.
+        self._offered: dict[Link | str, int] = {}
+        self._offered_before: dict[Link | str, int] = {}  # What is not met again before the next turnover is forgotten.
+        self.hosts: dict[str, Host] = {}
+        self.stirred: dict[Host, None] = {}  # Hosts that may have something new to fetch.
+
+    def add_seeds(self, seeds: Sequence[Seed]) -> None:
+        for seed in seeds:
+            self.scope.roots.add(seed)
+        self._offered.clear()
+        self._offered_before.clear()
+
+    def follow(
+        self,
+        host: Host,
+        source: Entry,
+        capture: Capture,
+        links: tuple[Link, ...],
+        again: bool = False,
+        wording: Wording | None = None,
+        *,
+        is_first: bool = False,
+    ) -> None:
+        """Offer a document's links. `is_first` unless they have been offered before, or will be again."""
+        is_scored = self._order.scores_links
+        leads = self.guide.leads(source, capture, links, wording, is_first=is_first) if is_scored else None
+        blocked = blocker(source, capture, host.settings)
+        is_plain = source.role in DOCUMENTS and not blocked and not capture.stale
+        if len(self._offered) > _REMEMBERED_LINKS:
+            self._offered, self._offered_before = {}, self._offered
+        offered, before = (self._offered, self._offered_before) if is_plain else ({}, {})
+        depth = source.depth
+        credited: set[tuple[str, str]] = set()
+        ignores_rel = is_web(source.url)  # A news index has a `rel` that adds no depth.
+        for link in links:
+            key = link.target if ignores_rel and link.kind == "link" and not link.language else link
+            if key in before:
+                offered[key] = before.pop(key)
+            if key in offered and offered[key] <= depth:
+                continue
+            offer = offer_for(link, source, capture, host.settings)
+            if offer is None:
+                continue
+            offer, refusal = self.scope.placed(offer)
+            refusal = refusal or offer.refusal
+            if link.kind == "redirect":
+                offer = offer._replace(action="again") if again and not refusal else offer
+                if offer.reason == "seed" and not refusal:
+                    self._batch.seeds.append(Seed(offer.url, offer.via))
+                    self.add_seeds(self._batch.seeds[-1:])
+            else:
+                refusal = refusal or (blocked if offer.role != "asset" else None)
+                # A user's rule may look at where a link is from, and a score at every link.
+                if not (self._has_own_rules if refusal else is_scored):
+                    offered[key] = depth
+            if leads and not refusal and offer.role in DOCUMENTS and (lead := leads.get(link.target)):
+                if (offer.url, offer.role) in credited:  # Under another `rel`.
+                    continue
+                credited.add((offer.url, offer.role))
+                offer = led(offer, lead, host.settings)
+            self.deliver(offer._replace(refusal=refusal) if refusal else offer)
+
+    def entry(self, url: str) -> Entry | None:
+        """The URL's row as this worker has it, or else as it was committed."""
+        host = self.hosts.get(host_of(url))
+        return (host and host.in_memory(url)) or self._catalog.urls.get(url)
+
+    def deliver(self, offer: Offer) -> None:
+        host = self.hosts.get(host_of(offer.url))
+        if host is None or (not host.is_admitted and opens_host(offer)):
+            self._batch.outbox.append(offer)
+        else:
+            host.offers.append(offer)
+            self.stirred[host] = None
+
+    def admit(self, host: Host) -> None:
+        """Merge the host's offers into its rows. A shorter path makes more offers, until none is left."""
+        while host.offers:
+            offers, host.offers = host.offers, []
+            unknown = host.not_in_memory({offer.url for offer in offers})
+            stored = {entry.url: entry for entry in self._catalog.urls.find(host.state.id, host.name, unknown)}
+            changed: dict[str, Entry] = {}
+            for offer in offers:
+                if offer.role == "robots":
+                    host.wanted_robots += [] if offer.url in host.wanted_robots else [offer.url]
+                elif entry := self._merge(host, offer, host.in_memory(offer.url) or stored.get(offer.url)):
+                    changed[entry.url] = entry
+            for entry in changed.values():
+                capture = self._batch.capture_of(entry)
+                if capture and not is_conclusive(capture) and (copy := self._batch.good_copy(entry)):
+                    capture = copy.capture
+                if capture:
+                    self.follow(host, entry, capture, self._batch.links_of(capture))
+
+    def settle(self, host: Host, entry: Entry, verdict: Verdict, capture: Capture | None = None) -> None:
+        """Give a URL its outcome. Whatever was wanted goes into the log, even if nothing was fetched."""
+        if entry.outcome == QUEUED:
+            host.state.queued -= 1
+            host.queue.remove(entry)
+        entry.outcome, entry.detail = verdict
+        entry.due = 0.0
+        if verdict.outcome not in REFUSALS:
+            self._batch.log(entry, capture or Capture(variants.plain(entry.url), entry.role, self._now(), *verdict))
+        self._batch.touch(host, entry)
+
+    def enqueue(self, host: Host, entry: Entry, due: float = 0.0) -> None:
+        if entry.outcome != QUEUED:
+            host.state.queued += 1
+            host.state.sequence += 1
+            entry.outcome, entry.detail, entry.sequence = QUEUED, None, host.state.sequence
+        entry.due, entry.rank = due, order.rank(entry, self._order)
+        if entry.url not in host.active:
+            host.queue.put(entry)
+        self._batch.touch(host, entry)
+
+    def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
+        """Returns the entry if its stored links must be offered anew."""
+        if entry is None or (entry.outcome in NOT_ADMITTED and entry.outcome != variants.SAME_VARIANT):
+            if offer.action not in ("replay", "revisit", "score"):
+                self._decide(host, offer, entry)
+            return None
+        is_nearer = offer.lead is not None and not offer.refusal and self._credit(host, entry, offer.lead, offer.action)
+        if offer.action == "replay":
+            return entry
+        if offer.action == "score":
+            return None
+        if offer.action == "revisit":
+            if entry.outcome != QUEUED and self._is_due(entry, offer.since):
+                self._try_anew(host, entry, afresh=True)
+        elif offer.action:
+            if entry.outcome != QUEUED and (offer.action == "retry" or 300 <= (entry.status or 0) < 400):
+                self._try_anew(host, entry, afresh=offer.action == "retry")
+        elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS):
+            host.offers += [variants.twin_of(offer), offer._replace(role=entry.role, lead=None)]
+        elif offer.reason == RENDER and entry.outcome == QUEUED and entry.role != "asset":
+            if entry.url not in host.active:  # A tab cannot wait for its turn as a page.
+                entry.rank = order.URGENT
+                host.queue.put(entry)
+                self._batch.touch(host, entry)
+        elif offer.refusal is None and standing(offer) > standing(entry):
+            if offer.role == "page" and self._was_not_rendered(host, entry):
+                entry.attempts = 0
+                self.enqueue(host, entry)
+            _adopt(entry, offer)
+            if entry.outcome == QUEUED:
+                self.enqueue(host, entry, entry.due)
+            self._batch.touch(host, entry)
+            return entry if entry.status else None
+        return entry if is_nearer else None
+
+    def _is_due(self, entry: Entry, since: float) -> bool:
+        """The log tells what this run has tried. A date is only asked of a capture whose own can be true."""
+        last = self._batch.capture_of(entry)
+        if last is None or self._run is None:
+            return False
+        is_of_this_run = self._batch.is_tried_in(self._run.id, entry)
+        if since == self._run.started:
+            return not is_of_this_run
+        return last.time < since or (not is_of_this_run and last.time > self._run.started)
+
+    def _was_not_rendered(self, host: Host, entry: Entry) -> bool:
+        """HTML that a tab fetched is an asset, until a link shows that it is a page too."""
+        is_candidate = host.settings.render != "never" and entry.role == "asset" and entry.status == 200
+        capture = self._batch.capture_of(entry) if is_candidate else None
+        return capture is not None and capture.content_type in HTML_TYPES
+
+    def _credit(self, host: Host, entry: Entry, lead: Lead, action: str | None) -> bool:
+        """Returns whether a stored page has come nearer to a relevant one, so that its links may lead further."""
+        is_nearer = lead.tunnel is not None and entry.tunnel is not None and lead.tunnel < entry.tunnel
+        if is_nearer:
+            entry.tunnel = lead.tunnel
+            self._batch.touch(host, entry)
+        if entry.outcome == QUEUED:
+            score = lead.score if action == "score" else self._order.gather(entry.score, lead.score)
+            if score != entry.score:
+                entry.score, entry.clues = score, lead.clues or (entry.clues if action else None)
+                entry.tunnel = lead.tunnel if entry.tunnel is None else entry.tunnel
+                self.enqueue(host, entry, entry.due)
+                host.queue.shed_stale()
+        return is_nearer and bool(entry.status)
+
+    def _decide(self, host: Host, offer: Offer, entry: Entry | None) -> None:
+        """Judge an offer for a URL that is new, or was refused until now."""
+        if entry and self._dropped_rules and offer.reason != "seed" and self._is_refused_for_good(entry):
+            return
+        refusal = offer.refusal or host_limit(host, offer.role)
+        is_suspect = False
+        if refusal is None and host.settings.avoid_traps and may_be_endless(offer.url):
+            refusal, is_suspect = host.traps.judge(offer, self._now())
+        if entry is None:
+            entry = Entry(*offer[:6], outcome="")
+        elif refusal and (standing(offer), refusal != (entry.outcome, entry.detail)) <= (standing(entry), False):
+            return
+        _adopt(entry, offer)
+        if refusal:
+            self.settle(host, entry, refusal)
+        else:
+            if offer.lead:
+                entry.score = self._order.gather(entry.score, offer.lead.score)
+                entry.tunnel, entry.clues = offer.lead[1:]
+            self.enqueue(host, entry)
+            entry.detail = SUSPECT if is_suspect else None
+
+    def _is_refused_for_good(self, entry: Entry) -> bool:
+        """By a rule that cannot be asked again."""
+        return entry.outcome in RULINGS and code_names.rule_behind(entry.detail) in self._dropped_rules
+
+    def _try_anew(self, host: Host, entry: Entry, *, afresh: bool) -> None:
+        if afresh:
+            host.state.pages -= entry.role in DOCUMENTS and entry.attempts > 0 and host.state.pages > 0
+            entry.attempts = 0
+        if refusal := self.scope.refusal(entry.as_offer()):
+            self.settle(host, entry, refusal)
+        else:
+            self.enqueue(host, entry)
+
+
+def host_limit(host: Host, role: str) -> Verdict | None:
+    most_pages, most_bytes = host.settings.max_host_pages, host.settings.max_host_bytes
+    if most_pages and role != "asset" and host.state.pages + host.charged_active >= most_pages:
+        return Verdict("host-pages", f"--max-host-pages is {most_pages}")
+    if most_bytes and host.state.bytes >= most_bytes:
+        return Verdict("host-bytes", f"--max-host-bytes is {most_bytes}")
+    return None
+
+
+def _adopt(entry: Entry, offer: Offer) -> None:
+    entry.role, entry.reason, entry.depth, entry.hops, entry.via = offer[1:6]

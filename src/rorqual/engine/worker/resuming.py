@@ -1,0 +1,193 @@
+"""Going on with a body that broke off, by asking for the rest.
+
+The URL stays among its host's active ones, and the host with its worker, until the body is whole or given up. Only
+then does the rest of the worker see an exchange, so the archive gets one record.
+"""
+
+from collections.abc import Iterable
+
+from rorqual.engine.worker.budgets import Allowances
+from rorqual.engine.worker.host import Host, Task
+from rorqual.fetch.transfer import Request
+from rorqual.model.http import Exchange, Head, Spool
+from rorqual.model.records import Verdict
+from rorqual.policy import ranges, retries
+from rorqual.policy.progress import ENDLESS, TOO_SLOW
+from rorqual.policy.schemes import is_web
+from rorqual.read.body import dechunk
+
+# A round is real progress if it brings this many bytes, or this share of a smaller body.
+_GOOD_ROUND = 32_000
+_GOOD_SHARE = 1 / 256
+_LEAST_ROUND = 64
+
+
+class Part:
+    """The beginning of a body, without chunk marks."""
+
+    def __init__(self, first: Exchange, head: Head, total: int | None, request: Request, folder: str) -> None:
+        self._first = first
+        self._head = head
+        self._request = request
+        self._total = total
+        self._elapsed = first.elapsed
+        self._responses = 1
+        self.failure = first.failure
+        self.poor_rounds = 0  # In a row.
+        self.body = first.body
+        if "transfer-encoding" in head:
+            self.body = Spool(folder)
+            self._append(first, head)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.body.size == self._total
+
+    @property
+    def least_progress(self) -> float:
+        if self._total is None or (self.failure and self.failure.outcome == "timeout"):
+            return _GOOD_ROUND  # Or a server that drips would be waited for again and again.
+        return min(max(_LEAST_ROUND, _GOOD_SHARE * self._total), _GOOD_ROUND)
+
+    def request_for_the_rest(self) -> Request:
+        lines = f"Range: bytes={self.body.size}-", f"If-Range: {ranges.strong_validator(self._head)}"
+        return self._request._replace(conditions=tuple(line.encode() for line in lines), offset=self.body.size)
+
+    def is_belied_by(self, head: Head) -> bool:
+        """Whether a 200 claims to be this very body, and yet has only the length of its rest."""
+        is_rest = self._total is not None and head.length() == self._total - self.body.size
+        return head.status == 200 and is_rest and ranges.strong_validator(head) == ranges.strong_validator(self._head)
+
+    def extend(self, exchange: Exchange, head: Head) -> bool:
+        """Add a range. False if it is not what comes next in the same body."""
+        span = ranges.span_of(head)
+        if span is None or span.start != self.body.size or not ranges.is_same_representation(self._head, head):
+            return False
+        total = span.total or self._total
+        end = span.start + (span.size or 0)
+        if total is None or self._total not in (None, total) or end > total:
+            return False
+        if span.start + _size_of(exchange, head) > end:
+            return False
+        self._append(exchange, head)
+        self._total = total
+        self._elapsed += exchange.elapsed
+        self._responses += 1
+        self.failure = exchange.failure
+        return True
+
+    def exchange(self) -> Exchange:
+        """As if one response had brought it all. If it is not whole, with the last failure."""
+        return self._first._replace(
+            head=ranges.whole_head(self._head, self._total),
+            body=self.body,
+            elapsed=self._elapsed,
+            failure=None if self.is_whole else self.failure,
+            assembled_from=self._responses,
+        )
+
+    def _append(self, exchange: Exchange, head: Head) -> None:
+        for block in _payload(exchange, head):
+            self.body.write(block)
+        exchange.body.close()
+
+
+class Resumer:
+    def __init__(self, allowances: Allowances, spool_folder: str, most_waiting: int) -> None:
+        self._allowances = allowances
+        self._spool_folder = spool_folder
+        self._most_waiting = most_waiting  # Each part may hold a file open.
+        self._hosts: set[Host] = set()
+
+    def take(self, task: Task, exchange: Exchange, now: float) -> Exchange | None:
+        """For a request that failed or asked for a range: what to archive, or None if the download goes on."""
+        part = task.part
+        head = exchange.head
+        if part is None:
+            return self._begin(task, exchange)
+        if head is None or head.status in retries.PASSING_STATUSES:
+            exchange.body.close()
+            return self._after_poor_round(task, part, now)
+        if not (ranges.is_range(head) or head.status == 416 or part.is_belied_by(head)):
+            # The file has changed, or the server knows no ranges.
+            part.body.close()
+            assert task.entry is not None
+            task.entry.attempts += 1
+            return self._begin(task, exchange)
+        size_before = part.body.size
+        is_malformed = exchange.failure and exchange.failure.outcome == "protocol-error"
+        if is_malformed or not part.extend(exchange, head):
+            exchange.body.close()
+            return part.exchange()
+        if part.is_whole or not _may_go_on(task, part.failure):
+            return part.exchange()
+        if part.body.size - size_before < part.least_progress:
+            return self._after_poor_round(task, part, now)
+        part.poor_rounds = 0
+        self._queue(task, part)
+        return None
+
+    def drop_released(self) -> None:
+        """A host that moved to another worker's address leaves its parts behind, and that worker starts anew."""
+        for host in self._hosts:
+            while host.is_released and host.unfinished:
+                if host.unfinished.pop().is_paid:
+                    self._allowances.finish(host, counts=False)
+        self._hosts = {host for host in self._hosts if host.unfinished}
+
+    def _begin(self, task: Task, exchange: Exchange) -> Exchange | None:
+        head = exchange.head
+        span = ranges.span_of(head) if head and is_web(task.url) and _may_go_on(task, exchange.failure) else None
+        if head is None or span is None or span.start or not exchange.body.size:
+            return exchange
+        size = _size_of(exchange, head)
+        if size > (span.size or size):
+            return exchange
+        if size != span.total and not self._may_ask(task, head):
+            return exchange
+        part = Part(exchange, head, span.total, task.request, self._spool_folder)
+        if part.is_whole:
+            return part.exchange()
+        self._queue(task, part)
+        return None
+
+    def _may_ask(self, task: Task, head: Head) -> bool:
+        if task.entry is None or not ranges.strong_validator(head) or head.tokens("accept-ranges") == ["none"]:
+            return False
+        if any(line.lower().startswith(b"range:") for line in task.request.route.headers):
+            return False  # The user wants just that part.
+        if sum(len(host.unfinished) for host in self._hosts) >= self._most_waiting:
+            return False
+        # The answer may be the whole body again, which counts as a try.
+        offers_ranges = head.status == 206 or "bytes" in head.tokens("accept-ranges")
+        return task.entry.attempts < task.host.settings.retries or (offers_ranges and task.part is None)
+
+    def _after_poor_round(self, task: Task, part: Part, now: float) -> Exchange | None:
+        """Such rounds use up the URL's tries, but for one from the start: it may be the ranges that fail."""
+        assert task.entry is not None
+        part.poor_rounds += 1
+        if task.entry.attempts + part.poor_rounds >= task.host.settings.retries:
+            task.entry.attempts += part.poor_rounds - 1
+            return part.exchange()
+        task.host.clock.hold_until(now + retries.back_off(part.poor_rounds))
+        self._queue(task, part)
+        return None
+
+    def _queue(self, task: Task, part: Part) -> None:
+        task.host.unfinished.append(task._replace(request=part.request_for_the_rest(), part=part))
+        self._hosts.add(task.host)
+
+
+def _may_go_on(task: Task, failure: Verdict | None) -> bool:
+    """After a break or a stall, but not past a limit."""
+    if failure is None or failure in (ENDLESS, TOO_SLOW):
+        return False
+    return failure.outcome == "truncated" or (failure.outcome == "timeout" and not task.host.settings.timeout)
+
+
+def _payload(exchange: Exchange, head: Head) -> Iterable[bytes]:
+    return dechunk(iter(exchange.body)) if "transfer-encoding" in head else exchange.body
+
+
+def _size_of(exchange: Exchange, head: Head) -> int:
+    return sum(map(len, _payload(exchange, head))) if "transfer-encoding" in head else exchange.body.size

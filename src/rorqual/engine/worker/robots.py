@@ -1,0 +1,100 @@
+"""Getting a host's robots.txt rules, through redirects and failures (RFC 9309, 2.3)."""
+
+from typing import NamedTuple
+
+from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.pending import Batch
+from rorqual.fetch.transfer import RESEND_STOPPED
+from rorqual.model.outcomes import WHOLE
+from rorqual.model.records import Capture, RobotsFile, Verdict
+from rorqual.policy import retries
+from rorqual.policy.robots import MAX_AGE, MAX_REDIRECTS, Robots, robots_url
+from rorqual.policy.schemes import is_web
+
+_FAILURE_AGE = 600.0
+
+
+class Need(NamedTuple):
+    """A URL that must be fetched, by the owner of its host, before the rules are known."""
+
+    url: str
+    due: float = 0.0
+
+
+class Gate:
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+
+    def rules(self, host: Host, origin: str, now: float) -> Robots | Need | Verdict:
+        """The rules; or what they wait for; or why there will be none, and so no request."""
+        known = host.rules.get(origin)
+        if known and known[1] > now:
+            return known[0]
+        url, body, expires = robots_url(origin), b"", now + MAX_AGE
+        # A news server has no such file, and past the last redirect it counts as absent.
+        for _ in range(0 if origin.startswith("nntp:") else MAX_REDIRECTS + 1):
+            file = self._batch.robots_file(url)
+            if need := _need(url, file, now, host.settings.retries):
+                return need
+            assert file is not None
+            expires = min(expires, _expiry(file))
+            if file.failure and file.body is None and not file.location:
+                return _verdict(host, file.failure)
+            if not file.location:
+                body = file.body or b""
+                break
+            url = file.location
+        rules = Robots(body, host.settings.user_agent, origin)
+        host.rules[origin] = rules, expires
+        host.clock.set_crawl_delay(max(each.crawl_delay for each, _ in host.rules.values()))
+        return rules
+
+    def wanted_by_others(self, host: Host, now: float) -> Need | None:
+        while host.wanted_robots:
+            url = host.wanted_robots[0]
+            if need := _need(url, self._batch.robots_file(url), now, host.settings.retries):
+                return need
+            del host.wanted_robots[0]
+        return None
+
+    def record(self, capture: Capture, body: bytes, now: float) -> None:
+        """Take in the answer to a request for robots.txt."""
+        url, status = capture.url, capture.status or 0
+        failure = None
+        if not status or capture.outcome not in (*WHOLE, "too-large"):
+            failure = Verdict(capture.outcome, capture.detail)
+        elif status == 429 or status >= 500:
+            failure = Verdict("robots-unavailable", f"status {status}")
+        if failure is None:
+            location = capture.location if is_web(capture.location or "") else None
+            file = RobotsFile(url, now, body if status < 300 else b"", location)
+        else:
+            # What the site last said still holds while it cannot be asked.
+            last = self._batch.robots_file(url) or RobotsFile(url, now)
+            file = last._replace(time=now, failure=failure, attempts=last.attempts + 1)
+        self._batch.log_robots(file, capture)
+        self._batch.is_pressing = True
+
+
+def _need(url: str, file: RobotsFile | None, now: float, max_retries: int) -> Need | None:
+    if file is None or _expiry(file) <= now:
+        return Need(url)
+    if (
+        file.failure is None
+        or file.body is not None
+        or file.attempts > max(max_retries, file.failure == RESEND_STOPPED)
+    ):
+        return None
+    is_passing = file.failure.outcome == "robots-unavailable" or retries.is_passing(file.failure.outcome, None)
+    return Need(url, file.time + retries.back_off(file.attempts)) if is_passing else None
+
+
+def _expiry(file: RobotsFile) -> float:
+    return file.time + (_FAILURE_AGE if file.failure else MAX_AGE)
+
+
+def _verdict(host: Host, failure: Verdict) -> Verdict:
+    """A host that cannot be reached at all is named for that. Otherwise its URLs wait for a later call."""
+    detail = f"robots.txt: {failure.detail or failure.outcome}"
+    is_out_of_reach = failure.outcome in ("bad-url", "dns-error", "connect-error", "tls-error", "proxy-error")
+    return Verdict(failure.outcome if is_out_of_reach and not host.is_outage(failure) else "robots-unavailable", detail)
