@@ -11,9 +11,9 @@ import pytest
 import trustme
 
 import rorqual
-from rorqual.api.discovery import read_listing
-from rorqual.api.seeds import parse_seeds
+from rorqual.discovery import read_listing
 from rorqual.fetch.resolver import look_up
+from rorqual.jobs.crawl.seeds import parse_seeds
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from rorqual.model.values import name_server

@@ -1,7 +1,7 @@
 import pytest
 
 from rorqual import UsageError
-from rorqual.api.seeds import parse_seeds
+from rorqual.jobs.crawl.seeds import parse_seeds
 
 A, B = "https://a.example/x", "b.example"
 

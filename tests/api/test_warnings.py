@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from rorqual import UsageError
-from rorqual.api.advice import about_cookies
 from rorqual.cli import run
+from rorqual.jobs.crawl.advice import about_cookies
 from rorqual.model.machine import cores
 
 

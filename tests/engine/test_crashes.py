@@ -236,7 +236,7 @@ def test_a_host_is_not_blamed_when_files_run_out(serve, crawl, files_left, ignor
 
 
 def test_a_suspended_worker_is_named_and_then_stops_with_the_rest(serve, crawl, monkeypatch):
-    monkeypatch.setattr("rorqual.api.observer._LONG_SILENCE", 2)
+    monkeypatch.setattr("rorqual.jobs.crawl.observer._LONG_SILENCE", 2)
 
     def suspend(document):
         if document.url.endswith("/last"):

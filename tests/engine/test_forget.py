@@ -86,7 +86,7 @@ def test_purging_removes_the_bytes_and_keeps_every_other_page(site, crawl, warc_
 def test_a_purge_that_is_cut_off_loses_nothing_and_can_be_repeated(site, crawl, monkeypatch, step):
     collection = crawl(site.url)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(f"rorqual.engine.purge.{step}", lambda *_: 1 / 0)
+        patch.setattr(f"rorqual.jobs.maintenance.purge.{step}", lambda *_: 1 / 0)
         collection.forget(site / "people/ann", site / "people/bob", purge=True)
     assert collection.body(site / "copy2") == SHARED.encode()
     collection.forget(purge=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import rorqual
-from rorqual.api.destination import Destination
-from rorqual.engine.pulling.merge import Merge
+from rorqual.jobs.destination import Destination
+from rorqual.jobs.federation.merge import Merge
 from rorqual.lab import Reply
 from rorqual.lab.changing import ChangingWeb
 from rorqual.model.summary import Summary

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 import rorqual
-from rorqual.api import suffixes
-from rorqual.api.seeds import parse_seeds
+from rorqual.jobs.crawl import suffixes
+from rorqual.jobs.crawl.seeds import parse_seeds
 from rorqual.model.records import Seed
 from rorqual.policy.scope import Roots
 from tests.helpers import links, ok_urls

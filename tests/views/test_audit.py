@@ -9,7 +9,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import rorqual
-from rorqual.api.build_folder import locate
+from rorqual.jobs.crawl.build_folder import locate
 from rorqual.lab import Reply
 from rorqual.lab.audited import HOME, NAME, AuditedSite
 from rorqual.lab.messages import redirect

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from pyoxigraph import BlankNode, RdfFormat, parse
 
-from rorqual.engine.forget import forget
+from rorqual.jobs.maintenance.forget import forget
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from rorqual.store.archive.reader import ArchiveReader

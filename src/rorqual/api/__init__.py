@@ -11,18 +11,19 @@ if TYPE_CHECKING:
     from rorqual.api.checking import check
     from rorqual.api.collection import Collection
     from rorqual.api.crawling import crawl, crawl_async
-    from rorqual.api.discovery import Discovery, Site, discover
     from rorqual.api.importing import Imported, import_archives, rebuild_catalog
     from rorqual.api.keeping import Removal
-    from rorqual.api.pulled import Pulled
     from rorqual.api.pulling import drop_source, pull
     from rorqual.api.recrawling import recrawl
-    from rorqual.api.results import Interrupted, Plan, Progress, Result, Shift
     from rorqual.api.soif import import_soif
     from rorqual.api.warc_export import Exported
     from rorqual.api.working import work
-    from rorqual.engine.copy import Copied
+    from rorqual.discovery import Discovery, Site, discover
     from rorqual.fetch.protocols.own import Request, Response
+    from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result, Shift
+    from rorqual.jobs.federation.pulled import Pulled
+    from rorqual.jobs.maintenance.copy import Copied
+    from rorqual.jobs.maintenance.verify import Verification
     from rorqual.model.errors import (
         BusyError,
         FormatError,
@@ -53,7 +54,6 @@ if TYPE_CHECKING:
     from rorqual.views.sparql_table import Table
     from rorqual.views.stats import Stats
     from rorqual.views.status import SourceStatus, Status, WorkerStatus
-    from rorqual.views.verify import Verification
     from rorqual.views.visits import PageHistory
     from rorqual.views.why import Explanation
 
@@ -136,17 +136,17 @@ _NAMES_IN = {
     "api.checking": "check",
     "api.collection": "Collection",
     "api.crawling": "crawl crawl_async",
-    "api.discovery": "Discovery Site discover",
+    "discovery": "Discovery Site discover",
     "api.importing": "Imported import_archives rebuild_catalog",
     "api.keeping": "Removal",
-    "api.pulled": "Pulled",
+    "jobs.federation.pulled": "Pulled",
     "api.pulling": "drop_source pull",
     "api.recrawling": "recrawl",
-    "api.results": "Interrupted Plan Progress Result Shift",
+    "jobs.crawl.results": "Interrupted Plan Progress Result Shift",
     "api.soif": "import_soif",
     "api.warc_export": "Exported",
     "api.working": "work",
-    "engine.copy": "Copied",
+    "jobs.maintenance.copy": "Copied",
     "fetch.protocols.own": "Request Response",
     "model.errors": "BusyError FormatError RorqualError StorageError TimeLimitError UnavailableError UsageError",
     "model.records": "Entry Link Offer Reading",
@@ -170,7 +170,7 @@ _NAMES_IN = {
     "views.sparql_table": "Table",
     "views.stats": "Stats",
     "views.status": "SourceStatus Status WorkerStatus",
-    "views.verify": "Verification",
+    "jobs.maintenance.verify": "Verification",
     "views.visits": "PageHistory",
     "views.why": "Explanation",
 }

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Unpack
 
-from rorqual.api.call import Call, Hooks
 from rorqual.api.options import Options
-from rorqual.api.planning import Revisits
-from rorqual.api.results import Interrupted, Plan, Result
+from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.results import Interrupted, Plan, Result
+from rorqual.jobs.crawl.revisits import Revisits
 
 
 class BackgroundCrawl:

@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from rorqual.api.call import Call, Hooks
 from rorqual.api.collection import Collection
-from rorqual.api.planning import Revisits
-from rorqual.api.results import Progress
-from rorqual.engine.configure import Unsaved
+from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.configure import Unsaved
+from rorqual.jobs.crawl.results import Progress
+from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS
@@ -70,7 +70,7 @@ def _served(
     folders: list[str], base_url: str, options: dict[str, Any], servers: ExitStack
 ) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
     """The seeds, options and site's section that crawl a folder under its base URL. The last suits no live site."""
-    from rorqual.api.build_folder import serving_folder
+    from rorqual.jobs.crawl.build_folder import serving_folder
 
     folder, base = Path(folders[0] if folders else "").expanduser(), typed_url(base_url)[0].removesuffix("/") + "/"
     if len(folders) != 1 or not folder.is_dir():

@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
-from rorqual.api.call import Call, Hooks
 from rorqual.api.options import Options
-from rorqual.api.results import Interrupted, Plan, Progress, Result
+from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
 from rorqual.model.errors import UsageError
 from rorqual.policy.scope import Rule
 from rorqual.read.document import Reader
@@ -16,8 +16,8 @@ from rorqual.read.document import Reader
 if TYPE_CHECKING:
     import asyncio
 
-    from rorqual.api.follower import OnPage
     from rorqual.fetch.protocols.own import Fetcher
+    from rorqual.jobs.crawl.callback import OnPage
 
 
 def crawl(

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from rorqual.api.destination import Destination, Pathlike
-from rorqual.engine.importing import rebuild
-from rorqual.engine.importing.conduct import take_in
-from rorqual.engine.importing.notes import Removals
-from rorqual.engine.importing.pool import Pool
-from rorqual.engine.importing.sources import SourceFile, find_sources
 from rorqual.engine.job import Job
 from rorqual.engine.supervisor.recovery import crash
+from rorqual.jobs.destination import Destination, Pathlike
+from rorqual.jobs.importing.notes import Removals
+from rorqual.jobs.importing.passes import take_in
+from rorqual.jobs.importing.pool import Pool
+from rorqual.jobs.importing.sources import SourceFile, find_sources
+from rorqual.jobs.maintenance import rebuild
 from rorqual.model.errors import UsageError
 from rorqual.model.machine import cores
 from rorqual.model.options import read_options

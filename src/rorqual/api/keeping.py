@@ -4,12 +4,13 @@ import os
 from typing import NamedTuple
 
 from rorqual.api.opened import Opened
-from rorqual.api.steering import Steering
-from rorqual.engine import forget
-from rorqual.engine.copy import Copied, copy
 from rorqual.engine.extensions import RULINGS
-from rorqual.engine.purge import Purge
 from rorqual.engine.supervisor.recovery import crash
+from rorqual.jobs.crawl.steering import Steering
+from rorqual.jobs.maintenance import forget
+from rorqual.jobs.maintenance.copy import Copied, copy
+from rorqual.jobs.maintenance.purge import Purge
+from rorqual.jobs.maintenance.verify import Verification, verify
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
@@ -20,7 +21,6 @@ from rorqual.policy.urls import typed_url
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.storage import Location
 from rorqual.views import why
-from rorqual.views.verify import Verification, verify
 
 
 class Removal(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from rorqual.api.destination import Destination, Pathlike
-from rorqual.api.pulled import SOIF, Pulled
-from rorqual.engine.pulling.client import FeedClient, Part, SourceError
-from rorqual.engine.pulling.merge import Merge
+from rorqual.jobs.destination import Destination, Pathlike
+from rorqual.jobs.federation.client import FeedClient, Part, SourceError
+from rorqual.jobs.federation.merge import Merge
+from rorqual.jobs.federation.pulled import SOIF, Pulled
 from rorqual.model import values
 from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.options import read_options

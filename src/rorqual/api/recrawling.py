@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Unpack
 
-from rorqual.api.call import Call, Hooks
 from rorqual.api.options import Options
-from rorqual.api.planning import Revisits
-from rorqual.api.results import Interrupted, Plan, Progress, Result
+from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
+from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.model import values
 from rorqual.model.clock import SteadyClock
 from rorqual.model.errors import UnavailableError, UsageError
@@ -27,8 +27,8 @@ from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
 
 if TYPE_CHECKING:
-    from rorqual.api.follower import OnPage
     from rorqual.fetch.protocols.own import Fetcher
+    from rorqual.jobs.crawl.callback import OnPage
 
 _PASSES = 24  # Of a watch, in each --revisit-after.
 _GOES_ON = ("finished", "postponed", "max-time", "max-pages", "max-bytes", "goal")

@@ -15,8 +15,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rorqual.api.destination import Destination, Pathlike
-from rorqual.api.pulled import SOIF, Pulled
+from rorqual.jobs.destination import Destination, Pathlike
+from rorqual.jobs.federation.pulled import SOIF, Pulled
 from rorqual.model.errors import UsageError
 from rorqual.model.units import parse_stated_date
 from rorqual.policy.urls import resolve
@@ -70,7 +70,7 @@ def import_soif(
     path: Pathlike, directory: Pathlike = DEFAULT, *, catalog: str | None = None, archive: Pathlike | None = None
 ) -> Pulled:
     """Add a SOIF file, plain or gzipped, to a collection, which is made if there is none."""
-    from rorqual.engine.pulling.merge import Merge
+    from rorqual.jobs.federation.merge import Merge
 
     path, started = Path(path), time.monotonic()
     if not holds_soif(path):

@@ -9,16 +9,16 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from rorqual.api import extending
-from rorqual.api.observer import Caller
-from rorqual.api.results import Progress, Shift
-from rorqual.engine.configure import configure
 from rorqual.engine.extensions import OwnCode
 from rorqual.engine.job import Job
 from rorqual.engine.supervisor.housekeeping import Upkeep
 from rorqual.engine.supervisor.local_pool import Crew
 from rorqual.engine.supervisor.loop import Supervisor
 from rorqual.engine.supervisor.recovery.crash import SUPERSEDED
+from rorqual.jobs.crawl import extending
+from rorqual.jobs.crawl.configure import configure
+from rorqual.jobs.crawl.observer import Caller
+from rorqual.jobs.crawl.results import Progress, Shift
 from rorqual.model.errors import RorqualError, StorageError, UnavailableError, UsageError
 from rorqual.model.options import read_options
 from rorqual.model.records import Tally

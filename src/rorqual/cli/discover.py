@@ -11,11 +11,12 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from rorqual.api import Interrupted, discovery
-from rorqual.api.discovery import Discovery
+from rorqual import discovery
+from rorqual.api import Interrupted
 from rorqual.cli import common, monitoring
 from rorqual.cli.crawl import add_option
 from rorqual.cli.output import output
+from rorqual.discovery import Discovery
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import decode_file, plural, read_file

@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from rorqual.api import BackgroundCrawl, UsageError
-from rorqual.api.steering import urls_without_logins
+from rorqual.jobs.crawl.steering import urls_without_logins
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.web.served import Served
 

@@ -3,7 +3,7 @@
 import zlib
 from typing import NamedTuple
 
-from rorqual.engine.importing.sources import SourceFile
+from rorqual.jobs.importing.sources import SourceFile
 
 OVERLAP = 5  # The exit code of a process whose file has records in common with another's.
 

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from rorqual.engine.importing.pool import Pool
-from rorqual.engine.importing.sources import SourceFile
-from rorqual.engine.importing.tasks import Reading, Resolving, Share
-from rorqual.engine.importing.visits import Survey
 from rorqual.engine.job import PARDONS
+from rorqual.jobs.importing.pool import Pool
+from rorqual.jobs.importing.sources import SourceFile
+from rorqual.jobs.importing.tasks import Reading, Resolving, Share
+from rorqual.jobs.importing.visits import Survey
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from rorqual.api.discovery.probes import Answer
-from rorqual.api.discovery.records import Site
+from rorqual.discovery.probes import Answer
+from rorqual.discovery.records import Site
 from rorqual.fetch.resolver import known_answer, look_up
 from rorqual.fetch.route import proxy_for
 from rorqual.model.errors import RorqualError

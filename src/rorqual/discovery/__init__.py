@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
-from rorqual.api.discovery import changes, folding, probes
-from rorqual.api.discovery.names import Listing, listing_of, read_listing
-from rorqual.api.discovery.records import Discovery, Site
 from rorqual.api.options import Options
-from rorqual.api.results import Progress
+from rorqual.discovery import changes, folding, probes
+from rorqual.discovery.names import Listing, listing_of, read_listing
+from rorqual.discovery.records import Discovery, Site
+from rorqual.jobs.crawl.results import Progress
 from rorqual.model import values
 from rorqual.model.errors import UsageError
 from rorqual.model.options import Option, read_options

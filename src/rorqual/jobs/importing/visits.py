@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
-from rorqual.engine.importing import messages
+from rorqual.jobs.importing import messages
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy.following import MAX_STORED_URL

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rorqual.engine.importing.visits import time_in
 from rorqual.engine.supervisor.recovery.notes import ALL_SEALED
+from rorqual.jobs.importing.visits import time_in
 from rorqual.policy.scope import Forgotten
 from rorqual.read.archives import ArchiveRecord
 from rorqual.store.catalog.warcs import number_of

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from rorqual.api.discovery.probes import Answer
-from rorqual.api.discovery.records import Site
+from rorqual.discovery.probes import Answer
+from rorqual.discovery.records import Site
 from rorqual.model.errors import StorageError
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.store.drafts import draft_of

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from rorqual.engine.importing.timeline import UNREACHED
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.guide import Guide
 from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.pending import Batch
+from rorqual.jobs.importing.timeline import UNREACHED
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Offer
 from rorqual.model.settings import Settings

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from rorqual.api.collection import Collection
 from rorqual.api.crawling import crawl
-from rorqual.api.results import Progress, Result
 from rorqual.engine.worker.dns import MAY_PASS
+from rorqual.jobs.crawl.results import Progress, Result
 from rorqual.model.machine import cores
 from rorqual.model.records import Reading
 from rorqual.policy.addresses import literal_address

@@ -9,10 +9,10 @@ import signal
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
-from rorqual.engine.importing.notes import Removals
-from rorqual.engine.importing.tasks import OVERLAP, Reading, Task
-from rorqual.engine.importing.visits import Survey
 from rorqual.engine.job import Job
+from rorqual.jobs.importing.notes import Removals
+from rorqual.jobs.importing.tasks import OVERLAP, Reading, Task
+from rorqual.jobs.importing.visits import Survey
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.process import watchdog
 from rorqual.process.spawn import spawn
@@ -27,7 +27,7 @@ class _Process:
     def __init__(self, number: int, lock: int) -> None:
         ours, theirs = os.pipe()
         self.number, self.answers = number, os.fdopen(ours, "rb")
-        self.process = spawn("rorqual.engine.importing.child", lock, theirs)
+        self.process = spawn("rorqual.jobs.importing.import_process", lock, theirs)
 
     def fileno(self) -> int:
         return self.answers.fileno()

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from rorqual.engine.importing.log_order import LogOrder
-from rorqual.engine.importing.notes import Note, notes_in
-from rorqual.engine.importing.replay import Replay
-from rorqual.engine.importing.sources import SourceFile
 from rorqual.engine.supervisor.recovery import clock_jumps
+from rorqual.jobs.importing.notes import Note, notes_in
+from rorqual.jobs.importing.replay import Replay
+from rorqual.jobs.importing.sources import SourceFile
+from rorqual.jobs.maintenance.log_order import LogOrder
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
 from rorqual.read.archives import ArchiveRecord, read_archive

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rorqual.api.results import Progress
+from rorqual.jobs.crawl.results import Progress
 from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
 from rorqual.store.catalog import Catalog
 from rorqual.views.status import WorkerStatus, waiting_for, workers_of
 
 if TYPE_CHECKING:
-    from rorqual.api.follower import Follower
+    from rorqual.jobs.crawl.callback import Follower
 
 _REFRESH = 0.25
 _LONG_SILENCE = 10.0

@@ -9,12 +9,12 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from rorqual.engine.importing.intake import Intake, Overlap
-from rorqual.engine.importing.notes import Removals, notes_in
-from rorqual.engine.importing.tasks import OVERLAP, Reading, Resolving
-from rorqual.engine.importing.visits import Survey, Visit, paired, url_in, visit_of, with_conversions
 from rorqual.engine.job import Job
 from rorqual.engine.supervisor.recovery import short_files
+from rorqual.jobs.importing.intake import Intake, Overlap
+from rorqual.jobs.importing.notes import Removals, notes_in
+from rorqual.jobs.importing.tasks import OVERLAP, Reading, Resolving
+from rorqual.jobs.importing.visits import Survey, Visit, paired, url_in, visit_of, with_conversions
 from rorqual.model.errors import RorqualError
 from rorqual.model.records import Seed
 from rorqual.read.archives import CUT_SHORT, ArchiveRecord, Damage, read_archive

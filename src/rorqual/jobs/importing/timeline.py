@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rorqual.engine.importing.visits import Visit, record_id_in, time_in, url_in
+from rorqual.jobs.importing.visits import Visit, record_id_in, time_in, url_in
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, RobotsFile
 from rorqual.policy.history import is_conclusive

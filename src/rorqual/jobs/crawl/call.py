@@ -8,16 +8,16 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from rorqual.api import advice, extending, ordering, suffixes
-from rorqual.api.observer import Caller
-from rorqual.api.results import Interrupted, Plan, Progress, Result
-from rorqual.engine.configure import Configuration, Unsaved, configure
 from rorqual.engine.job import Job
 from rorqual.engine.supervisor.housekeeping import Upkeep
 from rorqual.engine.supervisor.local_pool import Crew, pickled
 from rorqual.engine.supervisor.loop import Supervisor, Team
 from rorqual.engine.supervisor.preparation import Preparation, seed_entries
 from rorqual.engine.supervisor.recovery import crash
+from rorqual.jobs.crawl import advice, extending, ordering, suffixes
+from rorqual.jobs.crawl.configure import Configuration, Unsaved, configure
+from rorqual.jobs.crawl.observer import Caller
+from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
 from rorqual.model import places
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.options import read_options
@@ -38,9 +38,9 @@ from rorqual.store.storage import Location, Storage, files_at
 from rorqual.views.status import changes_in, counts_of
 
 if TYPE_CHECKING:
-    from rorqual.api.follower import Follower, OnPage
-    from rorqual.api.planning import Revisits
     from rorqual.fetch.protocols.own import Fetcher
+    from rorqual.jobs.crawl.callback import Follower, OnPage
+    from rorqual.jobs.crawl.revisits import Revisits
 
 log = logging.getLogger("rorqual")
 
@@ -298,7 +298,7 @@ class Call:
 
 
 def _follower(storage: Storage, preparation: Preparation, on_page: "OnPage") -> "Follower":
-    from rorqual.api.follower import Follower
+    from rorqual.jobs.crawl.callback import Follower
 
     return Follower(storage, preparation.scope(), on_page)
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rorqual.api.discovery import zone
-from rorqual.api.seeds import parse_seeds
+from rorqual.discovery import zone
+from rorqual.jobs.crawl.seeds import parse_seeds
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.policy.addresses import literal_address

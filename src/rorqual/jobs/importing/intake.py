@@ -4,15 +4,15 @@ import itertools
 import re
 import time
 
-from rorqual.engine.importing import messages
-from rorqual.engine.importing.mending import Mending
-from rorqual.engine.importing.notes import Removals
-from rorqual.engine.importing.reading import Reader, likely_role
-from rorqual.engine.importing.timeline import Arrival, Timeline
-from rorqual.engine.importing.visits import Visit
 from rorqual.engine.job import Job
 from rorqual.engine.worker.archiver import MIN_REVISIT_SIZE
 from rorqual.engine.worker.pending import Batch
+from rorqual.jobs.importing import messages
+from rorqual.jobs.importing.mending import Mending
+from rorqual.jobs.importing.notes import Removals
+from rorqual.jobs.importing.reading import Reader, likely_role
+from rorqual.jobs.importing.timeline import Arrival, Timeline
+from rorqual.jobs.importing.visits import Visit
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.rendering import Rendering

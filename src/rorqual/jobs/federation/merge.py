@@ -4,8 +4,8 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from rorqual.engine.pulling.admission import admitted, capture_of
-from rorqual.engine.pulling.revision import Revision
+from rorqual.jobs.federation.admission import admitted, capture_of
+from rorqual.jobs.federation.revision import Revision
 from rorqual.model.outcomes import PULLED
 from rorqual.model.records import UNLINKED, Entry
 from rorqual.model.summary import Summary
