@@ -23,7 +23,7 @@ from rorqual.cli.common import Parser
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.settings import CALL_BOUNDS, DROPPED_PARAMETERS, SETTINGS, SITE_SETTINGS
 from rorqual.store import settings_file
-from rorqual.views.page import PageRow
+from rorqual.views.pages.page import PageRow
 from tests.helpers import ROOT, links
 from tests.protocols.servers import ftp_server, gopher_server, news_server
 

@@ -12,12 +12,12 @@ import trustme
 
 import rorqual
 from rorqual.discovery import read_listing
+from rorqual.export.rows import write_rows
 from rorqual.fetch.resolver import look_up
 from rorqual.jobs.crawl.seeds import parse_seeds
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from rorqual.model.values import name_server
-from rorqual.views.export import write_rows
 from tests.helpers import cli, text
 from tests.name_server import dnsmasq
 

@@ -11,7 +11,7 @@ import pytest
 
 import rorqual
 from rorqual.cli.output import output
-from rorqual.views.export_warc import WarcExport
+from rorqual.export.warc import WarcExport
 from tests.formats.make import SITE
 from tests.helpers import ROOT, RORQUAL, cli, in_process, outcome_in_process, warc_files
 from tests.mishaps import killed_at

@@ -20,8 +20,8 @@ from warcio.archiveiterator import ArchiveIterator
 
 import rorqual
 from rorqual.lab import Reply
+from rorqual.policy.surt import surt
 from rorqual.policy.urls import resolve
-from rorqual.views.surt import surt
 from tests.browser import chromium
 from tests.helpers import Site, in_namespace, links, raw
 

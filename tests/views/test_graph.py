@@ -20,8 +20,8 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from rorqual.lab.words import prose
 from rorqual.policy.pagerank import pagerank
-from rorqual.views.periods import LinkPeriod
-from rorqual.views.text_diff import text_diff
+from rorqual.views.pages.periods import LinkPeriod
+from rorqual.views.reports.text_diff import text_diff
 from tests.helpers import links
 
 AWAY = "http://127.0.0.1:9/?a=1&b='2'"  # Out of scope, so it is never asked for.

@@ -3,7 +3,7 @@
 import pytest
 
 from rorqual.lab import Reply
-from rorqual.views.audit.libraries import outdated
+from rorqual.views.indexes.audit.libraries import outdated
 from tests.helpers import cli
 
 FILLER = "function n(){}" * 5000

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from rorqual import UsageError
+from rorqual.export.file_names import path_for
+from rorqual.export.markdown_folder import MarkdownFolder, file_for
 from rorqual.lab import Reply
-from rorqual.views.file_names import path_for
-from rorqual.views.markdown_files import MarkdownFolder, file_for
 from tests.helpers import cli, links, rows, text
 from tests.read.test_text import pdf_of
 

@@ -5,7 +5,7 @@ import pytest
 import rorqual
 from rorqual.lab.messages import html_page, redirect
 from rorqual.lab.words import prose
-from rorqual.views import similar
+from rorqual.views.indexes import similar
 from tests.helpers import cli, links, rows
 
 pytestmark = pytest.mark.on_both_if_asked

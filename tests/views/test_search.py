@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import rorqual
 from rorqual.cli import run
 from rorqual.lab import Reply
-from rorqual.views.search import readers, update
+from rorqual.views.indexes.search import readers, update
 from tests.helpers import Site, cli, links, rows, text
 
 ESSAY = "<p>The minke is the smallest of the rorquals, and it feeds close to the shore.</p>"
@@ -150,9 +150,9 @@ def test_duplicates_are_folded_and_pages_of_hits_join_up(crawled, monkeypatch):
     assert (hit.url.rpartition("/")[2], hit.duplicates, hits.total) == ("minke", 3, 1)
     assert crawled.search("minke", fold=False).total == 4 and found(crawled, "minke print") == ["/m"]
     whole = found(crawled, "sighting", limit=10**30)
-    monkeypatch.setattr("rorqual.views.search.finder._FIRST_LOOK", 1)
+    monkeypatch.setattr("rorqual.views.indexes.search.finder._FIRST_LOOK", 1)
     for counted_exactly in (0, 100):
-        monkeypatch.setattr("rorqual.views.search.finder._COUNTED_EXACTLY", counted_exactly)
+        monkeypatch.setattr("rorqual.views.indexes.search.finder._COUNTED_EXACTLY", counted_exactly)
         assert crawled.search("sighting", limit=2).total == crawled.search("sighting", limit=0).total == 12
     assert [path for offset in range(0, 15, 3) for path in found(crawled, "sighting", limit=3, offset=offset)] == whole
 
@@ -258,7 +258,7 @@ def test_damage_that_only_a_query_meets_is_told_from_other_errors(copy, monkeypa
     copy._catalog.facts.take_numbers("captures")  # So that there is progress to report.
     with pytest.raises(ValueError, match="of the caller"):
         copy.index(fail)
-    monkeypatch.setattr("rorqual.views.search.finder.Finder.find", fail)
+    monkeypatch.setattr("rorqual.views.indexes.search.finder.Finder.find", fail)
     with pytest.raises(rorqual.RorqualError, match="cannot be answered"):
         copy.search("krill")
     assert view() == sound
@@ -301,7 +301,7 @@ def test_threads_search_while_the_view_is_dropped(copy, closing):
 
 KILLED = """
 import os, sys, rorqual
-from rorqual.views.search import ledger, update
+from rorqual.views.indexes.search import ledger, update
 update.SearchIndex.entries_a_commit = 10
 update._KEYS_A_COMMIT = 20
 real, calls = getattr(ledger.Ledger, sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1))

@@ -1,6 +1,6 @@
 import pytest
 
-from rorqual.views.search.labels import labels_of, wanted_labels
+from rorqual.views.indexes.search.labels import labels_of, wanted_labels
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 import rorqual
 from rorqual.lab.messages import Reply
-from rorqual.views.overview.grouping import grouped_edges, stop_of
+from rorqual.views.indexes.overview.grouping import grouped_edges, stop_of
 from rorqual.web.graph_drawing import drawing_of
 from tests.helpers import Site, ask, first_places, links, serving
 
@@ -156,7 +156,7 @@ def test_a_view_built_at_once_is_the_same_and_forgets(crawled, monkeypatch):
         fresh, followed = copy.overview(), crawled.overview()
         assert (fresh.tallies(), fresh.link_map().edges) == (followed.tallies(), followed.link_map().edges)
         names = sorted(node.name for node in fresh.link_map().nodes)
-        monkeypatch.setattr("rorqual.views.overview.link_map.MAX_NODES", 3)
+        monkeypatch.setattr("rorqual.views.indexes.overview.link_map.MAX_NODES", 3)
         assert sorted(node.name for start in (0, 3, 6) for node in fresh.link_map(offset=start).nodes) == names
         monkeypatch.undo()
         copy.forget(crawled.site / "c/1", crawled.site / "b/2")

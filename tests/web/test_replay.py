@@ -20,9 +20,9 @@ from warcio.warcwriter import WARCWriter
 
 import rorqual
 from benchmarks import manuals
+from rorqual.export.file_names import mirror_path_for
 from rorqual.lab import Reply
-from rorqual.views.file_names import mirror_path_for
-from rorqual.views.surt import surt
+from rorqual.policy.surt import surt
 from tests.helpers import Site, ask, cli, in_namespace, links, serving
 
 SITE = "http://site.localhost/"

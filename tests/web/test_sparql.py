@@ -6,7 +6,7 @@ import pytest
 from pyoxigraph import RdfFormat, parse
 
 import rorqual
-from rorqual.views import sparql_text
+from rorqual.views.indexes.rdf import query_text
 from rorqual.web.sparql import accepted
 from tests.helpers import Site, ask, serving, text
 
@@ -84,5 +84,5 @@ def test_a_range_counts_unless_a_type_is_named():
 )
 def test_a_syntax_error_is_placed(query, message):
     with pytest.raises(rorqual.UsageError) as raised:
-        sparql_text.check(query)
+        query_text.check(query)
     assert message in str(raised.value)

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from rorqual.api.pulling import drop_source, pull
     from rorqual.api.recrawling import recrawl
     from rorqual.api.soif import import_soif
-    from rorqual.api.warc_export import Exported
     from rorqual.api.working import work
     from rorqual.discovery import Discovery, Site, discover
+    from rorqual.export.markdown import MarkdownExport
+    from rorqual.export.mirror import MirrorExport
+    from rorqual.export.warc_files import Exported
     from rorqual.fetch.protocols.own import Request, Response
     from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result, Shift
     from rorqual.jobs.federation.pulled import Pulled
@@ -36,26 +38,24 @@ if TYPE_CHECKING:
     from rorqual.model.records import Entry, Link, Offer, Reading
     from rorqual.policy.order import Order
     from rorqual.read.document import Document
-    from rorqual.views.activity import Activity
-    from rorqual.views.audit.rules import AuditSummary, Finding, RuleCount
-    from rorqual.views.audit.view import Audit
-    from rorqual.views.cdx import CdxRow
-    from rorqual.views.diff import Difference
-    from rorqual.views.export_markdown import MarkdownExport
-    from rorqual.views.export_mirror import MirrorExport
-    from rorqual.views.overview.link_map import LinkMap, MapEdge, MapNode
-    from rorqual.views.overview.listing import ListedUrl, UrlList
-    from rorqual.views.overview.tallies import RunTally, Tallies
-    from rorqual.views.overview.view import Overview
-    from rorqual.views.page import Element, Page
-    from rorqual.views.pages import LinkRow
-    from rorqual.views.periods import LinkPeriod
-    from rorqual.views.search.hits import Hit, Hits
-    from rorqual.views.sparql_table import Table
-    from rorqual.views.stats import Stats
-    from rorqual.views.status import SourceStatus, Status, WorkerStatus
-    from rorqual.views.visits import PageHistory
-    from rorqual.views.why import Explanation
+    from rorqual.views.indexes.audit.rules import AuditSummary, Finding, RuleCount
+    from rorqual.views.indexes.audit.view import Audit
+    from rorqual.views.indexes.overview.link_map import LinkMap, MapEdge, MapNode
+    from rorqual.views.indexes.overview.listing import ListedUrl, UrlList
+    from rorqual.views.indexes.overview.tallies import RunTally, Tallies
+    from rorqual.views.indexes.overview.view import Overview
+    from rorqual.views.indexes.rdf.result_table import Table
+    from rorqual.views.indexes.search.hits import Hit, Hits
+    from rorqual.views.pages.page import Element, Page
+    from rorqual.views.pages.periods import LinkPeriod
+    from rorqual.views.pages.selection import LinkRow
+    from rorqual.views.reports.activity import Activity
+    from rorqual.views.reports.cdx import CdxRow
+    from rorqual.views.reports.diff import Difference
+    from rorqual.views.reports.stats import Stats
+    from rorqual.views.reports.status import SourceStatus, Status, WorkerStatus
+    from rorqual.views.reports.visits import PageHistory
+    from rorqual.views.reports.why import Explanation
 
 __all__ = [
     "Activity",
@@ -144,7 +144,7 @@ _NAMES_IN = {
     "api.recrawling": "recrawl",
     "jobs.crawl.results": "Interrupted Plan Progress Result Shift",
     "api.soif": "import_soif",
-    "api.warc_export": "Exported",
+    "export.warc_files": "Exported",
     "api.working": "work",
     "jobs.maintenance.copy": "Copied",
     "fetch.protocols.own": "Request Response",
@@ -152,27 +152,27 @@ _NAMES_IN = {
     "model.records": "Entry Link Offer Reading",
     "policy.order": "Order",
     "read.document": "Document",
-    "views.activity": "Activity",
-    "views.audit.rules": "AuditSummary Finding RuleCount",
-    "views.audit.view": "Audit",
-    "views.cdx": "CdxRow",
-    "views.diff": "Difference",
-    "views.export_markdown": "MarkdownExport",
-    "views.export_mirror": "MirrorExport",
-    "views.overview.link_map": "LinkMap MapEdge MapNode",
-    "views.overview.listing": "ListedUrl UrlList",
-    "views.overview.tallies": "RunTally Tallies",
-    "views.overview.view": "Overview",
-    "views.page": "Element Page",
-    "views.pages": "LinkRow",
-    "views.periods": "LinkPeriod",
-    "views.search.hits": "Hit Hits",
-    "views.sparql_table": "Table",
-    "views.stats": "Stats",
-    "views.status": "SourceStatus Status WorkerStatus",
+    "views.reports.activity": "Activity",
+    "views.indexes.audit.rules": "AuditSummary Finding RuleCount",
+    "views.indexes.audit.view": "Audit",
+    "views.reports.cdx": "CdxRow",
+    "views.reports.diff": "Difference",
+    "export.markdown": "MarkdownExport",
+    "export.mirror": "MirrorExport",
+    "views.indexes.overview.link_map": "LinkMap MapEdge MapNode",
+    "views.indexes.overview.listing": "ListedUrl UrlList",
+    "views.indexes.overview.tallies": "RunTally Tallies",
+    "views.indexes.overview.view": "Overview",
+    "views.pages.page": "Element Page",
+    "views.pages.selection": "LinkRow",
+    "views.pages.periods": "LinkPeriod",
+    "views.indexes.search.hits": "Hit Hits",
+    "views.indexes.rdf.result_table": "Table",
+    "views.reports.stats": "Stats",
+    "views.reports.status": "SourceStatus Status WorkerStatus",
     "jobs.maintenance.verify": "Verification",
-    "views.visits": "PageHistory",
-    "views.why": "Explanation",
+    "views.reports.visits": "PageHistory",
+    "views.reports.why": "Explanation",
 }
 
 if not TYPE_CHECKING:  # Or type checkers would take any misspelt name for one of ours.

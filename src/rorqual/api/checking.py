@@ -20,8 +20,8 @@ from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
 from rorqual.store.folder import Folder
-from rorqual.views.audit.rules import CRITERIA
-from rorqual.views.audit.view import Audit
+from rorqual.views.indexes.audit.rules import CRITERIA
+from rorqual.views.indexes.audit.view import Audit
 
 # Someone is waiting for the verdict, and a linked download need not be had whole to be known to exist.
 _DEFAULTS = {"stall_timeout": 30, "retries": 1, "max_response_size": "50MB"}

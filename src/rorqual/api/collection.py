@@ -12,45 +12,47 @@ from typing import TYPE_CHECKING, Any, Unpack
 from rorqual.api.keeping import Keeping
 from rorqual.api.selection import Moment, Select, instant, moment, selection_of
 from rorqual.api.soif import soif_of
-from rorqual.api.warc_export import Exported, export_wacz, export_warc
+from rorqual.export.markdown import MarkdownExport, export_markdown
+from rorqual.export.mirror import MirrorExport, export_mirror
+from rorqual.export.warc_files import Exported, export_wacz, export_warc
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.records import DOCUMENTS
 from rorqual.model.scraping import ScrapeRule
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
-from rorqual.views import mementos, similar, why
-from rorqual.views.activity import Activity, activity_of
-from rorqual.views.audit.rules import CRITERIA, Criteria, Faults
-from rorqual.views.audit.view import Audit, open_audit
-from rorqual.views.cdx import CdxRow, cdx_rows
-from rorqual.views.diff import Diff
-from rorqual.views.export_markdown import MarkdownExport, export_markdown
-from rorqual.views.export_mirror import MirrorExport, export_mirror
-from rorqual.views.incoming import links_in
+from rorqual.views.indexes import similar
+from rorqual.views.indexes.audit.rules import CRITERIA, Criteria, Faults
+from rorqual.views.indexes.audit.view import Audit, open_audit
 from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.incoming import links_in
 from rorqual.views.indexes.index import OnProgress
-from rorqual.views.overview.view import Overview
-from rorqual.views.page import Page
-from rorqual.views.pages import LinkRow, link_rows, page_at, select_pages, variants_at
-from rorqual.views.periods import LinkPeriod, Periods
-from rorqual.views.salvage import Losses, Rows, salvaged
-from rorqual.views.scrape import record_of
-from rorqual.views.search.hits import Hits
-from rorqual.views.soft_404 import Soft404s
-from rorqual.views.sparql_table import ACCEPT, Table, table_of
-from rorqual.views.stats import Stats, stats_of
-from rorqual.views.status import SourceStatus, Status, sources_of, status_of
-from rorqual.views.visits import PageHistory, page_history
+from rorqual.views.indexes.overview.view import Overview
+from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
+from rorqual.views.indexes.search.hits import Hits
+from rorqual.views.indexes.soft_404 import Soft404s
+from rorqual.views.pages import mementos
+from rorqual.views.pages.page import Page
+from rorqual.views.pages.periods import LinkPeriod, Periods
+from rorqual.views.pages.salvage import Losses, Rows, salvaged
+from rorqual.views.pages.scrape import record_of
+from rorqual.views.pages.selection import LinkRow, link_rows, page_at, select_pages, variants_at
+from rorqual.views.reports import why
+from rorqual.views.reports.activity import Activity, activity_of
+from rorqual.views.reports.cdx import CdxRow, cdx_rows
+from rorqual.views.reports.diff import Diff
+from rorqual.views.reports.stats import Stats, stats_of
+from rorqual.views.reports.status import SourceStatus, Status, sources_of, status_of
+from rorqual.views.reports.visits import PageHistory, page_history
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
-    from rorqual.views.graph import Graph
-    from rorqual.views.rdf import OnReport
-    from rorqual.views.rdf_store import RdfStore, Serialised
-    from rorqual.views.search.view import SearchView
-    from rorqual.views.sparql_answer import Answer
+    from rorqual.views.indexes.rdf.query_process import Answer
+    from rorqual.views.indexes.rdf.store import RdfStore, Serialised
+    from rorqual.views.indexes.search.view import SearchView
+    from rorqual.views.pages.quads import OnReport
+    from rorqual.views.reports.graph import Graph
 
 
 class Collection(Keeping):
@@ -104,7 +106,7 @@ class Collection(Keeping):
 
     def graph(self, *, at: Moment | None = None, hosts: bool = False) -> "Graph":
         """The graph of pages, or of hosts, with its measures. It needs the `graph` extra."""
-        from rorqual.views.graph import Graph
+        from rorqual.views.reports.graph import Graph
 
         return Graph(self._catalog, None if at is None else moment(at), hosts=hosts)
 
@@ -140,7 +142,7 @@ class Collection(Keeping):
         **select: Unpack[Select],
     ) -> "Iterator[Quad]":
         """All RDF in the selected documents. `on_report` is told how each one went that had triples or errors."""
-        from rorqual.views.rdf import Quads
+        from rorqual.views.pages.quads import Quads
 
         if select.pop("ok", False):  # RDF comes in every role, not only in pages.
             select["status"] = select.get("status") or 200
@@ -149,7 +151,7 @@ class Collection(Keeping):
 
     def quads_at(self, url: str) -> "Iterator[Quad]":
         """The RDF in one URL's documents."""
-        from rorqual.views.rdf import Quads
+        from rorqual.views.pages.quads import Quads
 
         return Quads(self._source, self._scrape_rules()).of_pages(variants_at(self._source, self._known_as(url)))
 
@@ -180,7 +182,7 @@ class Collection(Keeping):
 
     def feed(self, since: int = 0, *, limit: int = 1000, check: str | None = None) -> bytes:
         """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` and `check` to go on with."""
-        from rorqual.views.feed import feed_part
+        from rorqual.views.reports.feed import feed_part
 
         return feed_part(self._source, self._storage.identity(), since, limit, check)
 
@@ -205,7 +207,7 @@ class Collection(Keeping):
         fold: bool = True,
     ) -> Hits:
         """Any text is a valid query. The index catches up first. `fold` shows duplicates as one hit."""
-        from rorqual.views.search.finder import request_for
+        from rorqual.views.indexes.search.finder import request_for
 
         period = moment(after) if after else None, moment(before) if before else None
         request = request_for(query, limit, offset, fold, period, site=site, type=type, lang=language)
@@ -276,12 +278,12 @@ class Collection(Keeping):
         return Follower(self._storage)
 
     def _rdf_store(self) -> "RdfStore":
-        from rorqual.views.rdf_store import RdfStore
+        from rorqual.views.indexes.rdf.store import RdfStore
 
         return RdfStore(self._follower(), self._scrape_rules())
 
     def _search_view(self) -> "SearchView":
-        from rorqual.views.search.view import SearchView
+        from rorqual.views.indexes.search.view import SearchView
 
         follower = self._follower()
         with self._opening:

@@ -20,7 +20,7 @@ from rorqual.policy.scope import AND_ALL_UNDER
 from rorqual.policy.urls import typed_url
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.storage import Location
-from rorqual.views import why
+from rorqual.views.reports import why
 
 
 class Removal(NamedTuple):

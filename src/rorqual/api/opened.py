@@ -12,8 +12,8 @@ from rorqual.store import settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
-from rorqual.views import why
-from rorqual.views.page import Source
+from rorqual.views.pages.page import Source
+from rorqual.views.reports import why
 
 _NO_FILE = -1
 

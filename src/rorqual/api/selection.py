@@ -9,7 +9,7 @@ from rorqual.model.outcomes import MEANINGS, QUEUED, REFUSALS
 from rorqual.model.units import parse_moment
 from rorqual.policy.history import CHANGES
 from rorqual.policy.urls import host_of, typed_url
-from rorqual.views.pages import Selection
+from rorqual.views.pages.selection import Selection
 
 Moment = str | date
 

@@ -23,7 +23,7 @@ from rorqual.policy.urls import resolve
 from rorqual.read.soif import SoifError, SoifObject, is_soif, objects_in, soif_object
 from rorqual.store.catalog.sources import Feeder
 from rorqual.store.folder import DEFAULT
-from rorqual.views.page import Page
+from rorqual.views.pages.page import Page
 
 if TYPE_CHECKING:
     from rorqual.model.summary import Summary
@@ -35,7 +35,7 @@ _WORD = re.compile(r"[^\t\n\f\r ]+")  # A no-break or an ideographic space is pa
 
 def soif_of(pages: Iterable[Page]) -> Iterator[bytes]:
     """An object for each page that has status 200, is whole and may be indexed."""
-    from rorqual.views.feed import summary_of
+    from rorqual.views.reports.feed import summary_of
 
     kinds = {media_type: kind for kind, media_type in _TYPES.items()}
     for page in pages:

@@ -12,13 +12,13 @@ from rorqual import api
 from rorqual.cli import common, monitoring
 from rorqual.cli.crawl import add_option, options_of
 from rorqual.cli.output import output
+from rorqual.export.audit import WRITERS, verdict
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS
 from rorqual.store.drafts import checked
 from rorqual.store.folder import DEFAULT, Folder
-from rorqual.views.audit.reports import WRITERS, verdict
-from rorqual.views.audit.rules import CRITERIA, LISTS, SEVERITIES
+from rorqual.views.indexes.audit.rules import CRITERIA, LISTS, SEVERITIES
 
 EXAMPLES = """\
   rorqual check https://example.org/docs/

@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
+from rorqual.export.rows import to_json
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import plural, printable
 from rorqual.model.units import format_moment
-from rorqual.views.export import to_json
 
 if TYPE_CHECKING:
     from rorqual.api import Collection, SourceStatus

@@ -7,7 +7,7 @@ import argparse
 from collections import Counter
 
 from rorqual.cli import common
-from rorqual.views.diff import LINK_CHANGES, PAGE_CHANGES, Difference
+from rorqual.views.reports.diff import LINK_CHANGES, PAGE_CHANGES, Difference
 
 EXAMPLES = """\
   rorqual diff

@@ -17,12 +17,12 @@ from rorqual.cli import common, monitoring
 from rorqual.cli.crawl import add_option
 from rorqual.cli.output import output
 from rorqual.discovery import Discovery
+from rorqual.export.rows import to_json, write_rows
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import decode_file, plural, read_file
 from rorqual.store.folder import Folder
 from rorqual.store.own_files import refuse_own
-from rorqual.views.export import to_json, write_rows
 
 EXAMPLES = """\
   rorqual discover domains.txt -o seeds.csv --contact you@example.org

@@ -10,12 +10,12 @@ from typing import Any
 from rorqual.api import UsageError
 from rorqual.cli import common
 from rorqual.cli.output import conclude, output
+from rorqual.export import rdf
+from rorqual.export.rows import to_json
 from rorqual.model.text import plural
 from rorqual.read.rdf.report import Report
-from rorqual.views import rdf_file
-from rorqual.views.export import to_json
 
-FORMATS = rdf_file.FORMATS
+FORMATS = rdf.FORMATS
 
 _FAULTS_SHOWN = 10
 
@@ -30,11 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
-    from rorqual.api import sink
+    from rorqual.export import triple_store
 
     if arguments.to and (path or arguments.format):
         raise UsageError("--to sends the triples to a store, so it takes neither -o nor --format.")
-    layout = rdf_file.layout_for(path, arguments.format)
+    layout = rdf.layout_for(path, arguments.format)
     skipped: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     loaded = sink.Loaded()
@@ -56,9 +56,9 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
             source_graphs=arguments.source_graphs, provenance=arguments.provenance, on_report=on_report, **select
         )
         if arguments.to:
-            loaded = sink.load(quads, arguments.to, arguments.auth)
+            loaded = triple_store.load(quads, arguments.to, arguments.auth)
         else:
-            skipped = rdf_file.write(quads, out.buffer, layout)
+            skipped = rdf.write(quads, out.buffer, layout)
     for reason, count in skipped.items():
         common.say(f"Left out {plural(count, 'triple')} with {reason}, which {layout.format} cannot hold; nquads can.")
     if not loaded.has_default_graph:

@@ -9,12 +9,12 @@ from typing import Any
 
 from rorqual.cli import common
 from rorqual.cli.output import conclude
+from rorqual.export import safe_folder
+from rorqual.export.rows import to_json
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
-from rorqual.views import safe_folder
-from rorqual.views.export import to_json
-from rorqual.views.page import Page
-from rorqual.views.salvage import salvaged
+from rorqual.views.pages.page import Page
+from rorqual.views.pages.salvage import salvaged
 
 _HINT = " `rorqual recrawl --all --render always --screenshots` takes them of stored pages."
 

@@ -18,7 +18,7 @@ from rorqual.store.folder import Folder
 from rorqual.store.own_files import refuse_own
 
 if TYPE_CHECKING:
-    from rorqual.views.graph import Graph
+    from rorqual.views.reports.graph import Graph
 
 EXAMPLES = """\
   rorqual graph --hosts --top 20
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         if format is None:
             _show(collection.graph(at=arguments.at, hosts=arguments.hosts), arguments)
             return common.DONE
-        from rorqual.views.graph_files import write_graph
+        from rorqual.export.graph import write_graph
 
         with output(path) as out:
             graph = collection.graph(at=arguments.at, hosts=arguments.hosts)

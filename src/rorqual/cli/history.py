@@ -7,8 +7,8 @@ from rorqual.cli import common
 from rorqual.cli.links import period_in_words
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
-from rorqual.views.periods import LinkPeriod
-from rorqual.views.visits import DAY, PageHistory, Visit
+from rorqual.views.pages.periods import LinkPeriod
+from rorqual.views.reports.visits import DAY, PageHistory, Visit
 
 EXAMPLES = """\
   rorqual history https://example.org/docs/

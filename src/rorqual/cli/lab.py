@@ -19,6 +19,7 @@ from typing import Any
 
 from rorqual.cli import common, lab_experiment
 from rorqual.cli.output import output
+from rorqual.export.rows import to_json
 from rorqual.lab import Hit, Lab, Spec
 from rorqual.lab.traps import SITES
 from rorqual.model import values
@@ -26,7 +27,6 @@ from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.text import plural
 from rorqual.model.units import parse_duration
 from rorqual.store import drafts
-from rorqual.views.export import to_json
 
 EXAMPLES = """\
   rorqual lab serve --hosts 20 --pages 500 --log requests.jsonl > seeds.txt

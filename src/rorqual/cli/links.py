@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rorqual.cli import common
 from rorqual.model.text import plural
-from rorqual.views.periods import LinkPeriod
+from rorqual.views.pages.periods import LinkPeriod
 
 EXAMPLES = """\
   rorqual links https://example.org/docs/

@@ -10,8 +10,8 @@ import sys
 from pyoxigraph import QueryBoolean, QueryResultsFormat, QueryTriples
 
 from rorqual.cli import common
+from rorqual.export.rows import write_rows
 from rorqual.model.text import decode_file, printable, read_file
-from rorqual.views.export import write_rows
 
 EXAMPLES = """\
   rorqual query 'SELECT ?type (COUNT(*) AS ?n) { ?thing a ?type } GROUP BY ?type'

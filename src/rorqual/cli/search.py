@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from rorqual.cli import common
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural, printable
-from rorqual.views.search.hits import Hit, Hits
+from rorqual.views.indexes.search.hits import Hit, Hits
 
 if TYPE_CHECKING:
     from rorqual.views.indexes.index import IndexProgress

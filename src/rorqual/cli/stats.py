@@ -7,7 +7,7 @@ from collections.abc import Callable
 from rorqual.cli import common
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
-from rorqual.views.stats import Spread, Stats
+from rorqual.views.reports.stats import Spread, Stats
 
 EXAMPLES = """\
   rorqual stats

@@ -13,7 +13,7 @@ from rorqual.fetch.route import proxy_for
 from rorqual.model.errors import RorqualError
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import host_of, name_of, origin_of, target_of
-from rorqual.views.page import Page
+from rorqual.views.pages.page import Page
 
 _ALIKE = 0.8  # Of two pages' words, the share that both must have.
 _MOST_COMPARED = 20  # A provider may have thousands of different pages with one title.

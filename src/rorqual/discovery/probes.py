@@ -16,7 +16,7 @@ from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.urls import host_of, name_of, resolve, target_of
 from rorqual.read.document import Document
 from rorqual.read.response import read_body
-from rorqual.views.page import Page
+from rorqual.views.pages.page import Page
 
 _MAX_REDIRECTS = 10
 # Nobody vouches for the names in a zone, so the address guard treats them as it does links.

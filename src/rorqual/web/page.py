@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from rorqual.api import Collection, LinkPeriod, PageHistory
-from rorqual.views.page import PageRow
+from rorqual.views.pages.page import PageRow
 from rorqual.web.served import TheServed
 
 router = APIRouter(prefix="/api")

@@ -35,7 +35,7 @@ from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.catalog.runs import Run
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage, files_at
-from rorqual.views.status import changes_in, counts_of
+from rorqual.views.reports.status import changes_in, counts_of
 
 if TYPE_CHECKING:
     from rorqual.fetch.protocols.own import Fetcher

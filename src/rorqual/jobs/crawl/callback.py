@@ -21,7 +21,7 @@ from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.scope import Scope
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
-from rorqual.views.page import Page, Source
+from rorqual.views.pages.page import Page, Source
 
 OnPage = Callable[[Page], object]
 

@@ -9,7 +9,7 @@ from rorqual.jobs.crawl.results import Progress
 from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
 from rorqual.store.catalog import Catalog
-from rorqual.views.status import WorkerStatus, waiting_for, workers_of
+from rorqual.views.reports.status import WorkerStatus, waiting_for, workers_of
 
 if TYPE_CHECKING:
     from rorqual.jobs.crawl.callback import Follower

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from rorqual.views.status import WorkerStatus
+from rorqual.views.reports.status import WorkerStatus
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from rorqual.policy.urls import host_of
 from rorqual.policy.variants import plain
 from rorqual.store.archive.soundness import Soundness
 from rorqual.store.storage import Storage
-from rorqual.views.changes import Changes
-from rorqual.views.history import History, histories
+from rorqual.views.indexes.changes import Changes
 from rorqual.views.indexes.follower import Follower
-from rorqual.views.page import Source
+from rorqual.views.pages.history import History, histories
+from rorqual.views.pages.page import Source
 
 _CLOCK_SLACK = 60.0  # Seconds by which the machines of a cluster may differ.
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/xml", "text/xml")
@@ -84,7 +84,7 @@ class Revisits:
         """By URL, and under the empty one for what is not in the graph."""
         if settings.policy != "profit" or self.budget is None:
             return {}
-        from rorqual.views.graph import page_ranks
+        from rorqual.views.reports.graph import page_ranks
 
         ranks = page_ranks(source)
         return ranks | {"": min(ranks.values(), default=1.0)}

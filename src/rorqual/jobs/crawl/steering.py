@@ -12,7 +12,7 @@ from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
 from rorqual.store.catalog.calls import Call
 from rorqual.store.storage import Storage
-from rorqual.views.status import state_of, workers_of
+from rorqual.views.reports.status import state_of, workers_of
 
 
 class Steering:

@@ -10,8 +10,8 @@ from rorqual.store.archive.reader import ArchiveReader, DamagedRecord, Record
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.build import Build
-from rorqual.views.page import Page, Source
-from rorqual.views.pages import current_variants
+from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.selection import current_variants
 
 Variants = dict[str, Page]  # A URL's page and its twin, by the keys of their rows.
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from rorqual.api import Collection, StorageError, UsageError
 from rorqual.policy.schemes import is_web
-from rorqual.views.visits import Visit
+from rorqual.views.reports.visits import Visit
 from rorqual.web.page import Offset, some_links
 from rorqual.web.rendering import render
 from rorqual.web.served import TheServed

@@ -1,0 +1,100 @@
+"""Pages as a folder of Markdown files, which a later export keeps current."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rorqual.export.file_names import path_for
+from rorqual.export.markdown_folder import MarkdownFolder, file_for
+from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.http import HTML_TYPES
+from rorqual.policy.scope import Forgotten
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.own_files import refuse_own
+from rorqual.views.pages.page import Source
+from rorqual.views.pages.selection import Selection, page_at, select_pages
+from rorqual.views.pages.text import check_selector, extract
+
+
+@dataclass
+class MarkdownExport:
+    written: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    without_text: int = 0  # Pages in which the selector matches nothing are among these.
+    damaged: list[str] = field(default_factory=list)  # URLs whose records cannot be read. Their files stay.
+    left_alone: list[str] = field(default_factory=list)  # Paths where something that is not ours is in the way.
+
+
+def export_markdown(
+    source: Source, root: Path, selection: Selection, *, select: str | None, prune: bool
+) -> MarkdownExport:
+    check_selector(select)
+    refuse_own(root)
+    if root.exists() and not root.is_dir():
+        raise UsageError(f"{root} is a file; name a folder for the Markdown files.")
+    if not (selection.status or selection.outcome or selection.role):
+        selection = dataclasses.replace(selection, ok=True)
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        export = _Export(source, MarkdownFolder(root), selection)
+        export.write(select)
+        if prune:
+            export.prune(select)
+    except OSError as error:
+        raise StorageError(f"Cannot write to {root}: {error.strerror}; mend that, or name another folder.") from None
+    return export.result
+
+
+class _Export:
+    def __init__(self, source: Source, folder: MarkdownFolder, selection: Selection) -> None:
+        self._source, self._folder, self._selection = source, folder, selection
+        self._current: set[str] = set()
+        self._empty: set[str] = set()
+        self._has_html = False  # With text. A selector bears on nothing else.
+        self.result = MarkdownExport()
+
+    def write(self, select: str | None) -> None:
+        result = self.result
+        for page in select_pages(self._source, self._selection):
+            path = "/".join(path_for(page.url))
+            if page.outcome == "forgotten" or path in self._current:
+                continue
+            try:
+                found = extract(page, select)
+            except DamagedRecord:
+                result.damaged.append(page.url)
+                self._current.add(path)
+                continue
+            if not (found and found.markdown):
+                result.without_text += 1
+                self._empty.add(page.url)
+                continue
+            self._current.add(path)
+            self._has_html |= page.content_type in HTML_TYPES and page.warc is not None
+            facts = {"title": found.title, "description": page.description, "language": page.language}
+            outcome = self._folder.put(page.url, file_for(page.url, facts, found.markdown))
+            result.written += outcome == "written"
+            result.unchanged += outcome == "unchanged"
+            result.left_alone += [path] if outcome == "blocked" else []
+
+    def prune(self, select: str | None) -> None:
+        """A live page that was merely not selected keeps its file, so sites and shards can share a folder.
+
+        An export that found no text may be a mistake: a wrong collection, moment or selector. Then a file goes only if
+        the collection knows that its page is gone.
+        """
+        is_live = Selection(ok=True).takes
+        forgotten = Forgotten(self._source.catalog.tombstones.names())
+        is_doubtful = len(self._current) == len(self.result.damaged)
+        empty = set() if select and not self._has_html else self._empty
+        for url, is_intact in list(self._folder.others(self._current)):
+            if url not in empty and url not in forgotten:
+                page = page_at(self._source, url, self._selection.view.at)
+                if is_live(page) if page else is_doubtful:
+                    continue
+            if is_intact:
+                self._folder.remove(url)
+                self.result.removed += 1
+            else:
+                self.result.left_alone.append("/".join(path_for(url)))

@@ -1,0 +1,182 @@
+"""Pages as a folder that a browser opens offline. Links are relative, and nothing runs or loads from elsewhere."""
+
+import contextlib
+import html
+import math
+import posixpath
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from pathlib import Path
+from urllib.parse import quote
+
+from rorqual.export import safe_folder
+from rorqual.export.file_names import mirror_path_for
+from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.outcomes import WHOLE
+from rorqual.policy.variants import twin_keys
+from rorqual.read.body import MAX_READ_SIZE
+from rorqual.read.rewrite import can_rewrite
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.own_files import refuse_own
+from rorqual.views.pages.mementos import is_markup, rewritten
+from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.selection import Selection, page_at, select_pages
+
+_LIST = ".rorqual-mirror"  # The files written. It marks the folder as a mirror, and lets the next export tidy up.
+_START = "index.html"
+_HEAD = (
+    '<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="'
+    "default-src 'self' file: data: 'unsafe-inline'; script-src 'none'; form-action 'none'; base-uri 'none'\">"
+)
+_MAX_REDIRECTS = 10
+_SHOWN_PAGES = 1000
+
+
+@dataclass
+class MirrorExport:
+    start: str  # The file to open.
+    written: int = 0
+    removed: int = 0
+    damaged: list[str] = field(default_factory=list)  # URLs whose records cannot be read.
+    left_alone: list[str] = field(default_factory=list)  # Paths where a link or a folder is in the way.
+
+
+def export_mirror(source: Source, root: Path, selection: Selection, cleaned: Callable[[str], str]) -> MirrorExport:
+    if selection.since is not None:
+        raise UsageError("A mirror is written whole, so --since does not go with it.")
+    refuse_own(root)
+    if (selection != Selection() or root.exists()) and not any(map(_is_copied, select_pages(source, selection))):
+        raise UsageError(f"No page matches, so nothing was selected, and {root} is left as it is; check the filters.")
+    try:
+        if root.exists() and not (root / _LIST).is_file() and (not root.is_dir() or any(root.iterdir())):
+            raise UsageError(f"{root} holds something other than a mirror; name a new or empty folder.")
+        root.mkdir(parents=True, exist_ok=True)
+        return _Mirror(source, root, selection, cleaned).write()
+    except OSError as error:
+        raise StorageError(f"Cannot write to {root}: {error.strerror}; mend that, or name another folder.") from None
+
+
+class _Mirror:
+    def __init__(self, source: Source, root: Path, selection: Selection, cleaned: Callable[[str], str]) -> None:
+        self._source, self._root, self._selection, self._cleaned = source, root, selection, cleaned
+        self._paths: dict[str, None] = {}
+        self._embedded: dict[str, None] = {}  # What pages need, whether or not it was selected.
+        self._entrances: dict[str, tuple[int, str, str]] = {}
+        self._copy_of = lru_cache(20_000)(self._find_copy)
+        self._result = MirrorExport(str(root / _START))
+
+    def write(self) -> MirrorExport:
+        listed = self._root / _LIST
+        earlier = listed.read_text("utf-8", "replace").split("\n") if listed.exists() else []
+        try:
+            self._list(earlier)
+            for page in select_pages(self._source, self._selection):
+                if self._is_chosen(page):
+                    self._add(page.url)
+            while self._embedded:
+                self._add(self._embedded.popitem()[0])
+            self._put(_START, [self._start_page().encode(errors="replace")])
+            self._remove(path for path in earlier if path not in self._paths)
+            earlier = []
+        finally:
+            self._list([*earlier, *self._paths])
+        return self._result
+
+    def _is_chosen(self, page: Page) -> bool:
+        return _is_copied(page) and self._selection.takes(page)
+
+    def _page_at(self, url: str) -> Page | None:
+        at = math.inf if self._selection.at is None else self._selection.at
+        page = page_at(self._source, url, at)
+        return (page_at(self._source, twin_keys(url)[0], at) if page and page.role == "data" else None) or page
+
+    def _find_copy(self, url: str) -> tuple[str, str, bool] | None:
+        """Where its redirects end: the URL, its file, and whether it was selected."""
+        for _ in range(_MAX_REDIRECTS):
+            page = self._page_at(url) or self._page_at(self._cleaned(url))
+            if page and _is_good(page):
+                return page.url, self._path_of(page), self._is_chosen(page)
+            if not (page and page.location):
+                break
+            url = page.location
+        return None
+
+    def _path_of(self, page: Page) -> str:
+        kind = page.content_type or ("text/html" if page.encoding else None)
+        if kind and is_markup(kind) and not (can_rewrite(kind) and (page.size or 0) <= MAX_READ_SIZE):
+            kind = "text/plain"  # Not rewritten, it could run scripts.
+        index = self._page_at(page.url + _START) if page.url.endswith("/") and "?" not in page.url else None
+        return "/".join(mirror_path_for(page.url, kind, has_index=bool(index and _is_good(index))))
+
+    def _locate(self, folder: str, url: str, is_embedded: bool) -> str | None:
+        copy_url, path, is_chosen = self._copy_of(url) or ("", "", False)
+        if not path or not (is_chosen or is_embedded):
+            return None if is_embedded else url
+        if not is_chosen and path not in self._paths:
+            self._embedded[copy_url] = None
+        return quote(posixpath.relpath(f"/{path}", f"/{folder}"), "/+")
+
+    def _add(self, url: str) -> None:
+        page = self._page_at(url)
+        if not (page and _is_good(page)) or (path := self._path_of(page)) in self._paths:
+            return
+        try:
+            copy = rewritten(page, partial(self._locate, posixpath.dirname(path)), head=_HEAD)
+            # A file has no header to name its encoding, and a byte-order mark overrules all else.
+            is_put = self._put(path, [copy.text.encode("utf-8-sig", "replace")] if copy else page.stream())
+        except DamagedRecord:
+            self._result.damaged.append(url)
+            self._paths[path] = None  # An earlier export's file is better than none, so it stays.
+            is_put = (self._root / path).is_file()
+        else:
+            self._result.written += is_put
+        if is_put and page.role == "page":
+            site, entrance = path.partition("/")[0], (page.depth or 0, path, page.title or url)
+            if page.depth == 0 and len(self._entrances) < _SHOWN_PAGES:
+                self._entrances[path] = entrance
+            self._entrances[site] = min(entrance, self._entrances.get(site, entrance))
+
+    def _put(self, path: str, blocks: Iterable[bytes]) -> bool:
+        *folders, name = path.split("/")
+        self._paths[path] = None
+        try:
+            with safe_folder.opened(self._root, folders) as folder:
+                safe_folder.replace(name, folder, blocks)
+        except OSError as error:
+            if error.errno not in safe_folder.IN_THE_WAY:
+                raise
+            self._result.left_alone.append(path)
+            return False
+        return True
+
+    def _remove(self, paths: Iterable[str]) -> None:
+        for steps in (path.split("/") for path in paths):
+            if not {"", ".", ".."} & set(steps):
+                with contextlib.suppress(OSError, ValueError):
+                    safe_folder.remove(self._root, steps)
+                    self._result.removed += 1
+
+    def _list(self, paths: Iterable[str]) -> None:
+        with safe_folder.opened(self._root, ()) as folder:
+            safe_folder.replace(_LIST, folder, (f"{path}\n".encode() for path in paths if path))
+
+    def _start_page(self) -> str:
+        items = "".join(
+            f'<li><a href="{quote(path, "/+")}">{html.escape(title)}</a> <small>{html.escape(path)}</small></li>\n'
+            for _, path, title in sorted(set(self._entrances.values()))
+        )
+        return (
+            f'<!doctype html>{_HEAD}<meta name="viewport" content="width=device-width">'
+            '<meta name="color-scheme" content="light dark"><title>Mirror</title>'
+            "<style>body { font: 1rem/1.7 system-ui; max-width: 50rem; margin: 2rem auto; padding: 0 1rem }</style>"
+            f"<h1>Mirror</h1>\n<ul>\n{items}</ul>\n"
+        )
+
+
+def _is_copied(page: Page) -> bool:
+    return _is_good(page) and page.role in ("page", "asset", "data")
+
+
+def _is_good(page: Page) -> bool:
+    return page.status == 200 and page.outcome in WHOLE and page.warc is not None

@@ -1,0 +1,194 @@
+"""Bringing the view up to date: reading the URLs that the log names, and noting what must be judged anew."""
+
+import json
+import sqlite3
+from collections import deque
+from collections.abc import Callable, Set
+from typing import Any
+
+from rorqual.model.outcomes import WHOLE
+from rorqual.model.records import DOCUMENTS, UNLINKED
+from rorqual.policy.scope import Scope
+from rorqual.policy.urls import origin_of
+from rorqual.store import settings_file
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.storage import Storage
+from rorqual.views.indexes.audit import judging
+from rorqual.views.indexes.audit.facts import Contents, Facts, read_page, unpacked
+from rorqual.views.indexes.audit.tables import NO_PATH, SCHEMA, Way, compact_json
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.index import Index, OnProgress
+from rorqual.views.indexes.soft_404 import Soft404s
+from rorqual.views.pages.history import is_tried
+from rorqual.views.pages.page import Source
+
+_ROWS_A_SORT = 100_000
+_SCOPING = ("scope", "include", "exclude", "allow", "depth", "suffix", "delegate", "drop_params", "max_url_length")
+_REMEMBERED_URLS = 50_000
+_LINK, _REDIRECT = Way.LINK.value, Way.REDIRECT.value
+
+
+class AuditIndex(Index):
+    name = "audit-2"
+    schema = SCHEMA
+    cache_mb = 8
+
+    def __init__(self, storage: Storage, scope: Callable[[], Scope]) -> None:
+        values, sites = settings_file.load(storage.folder.settings)
+        sections = sorted([("", values), *sites.items()])
+        scoping = [(site, name, each[name]) for site, each in sections for name in _SCOPING if name in each]
+        self._bounds = storage.catalog.seeds.version(), scoping
+        self._scope = scope
+        self._intake: _Intake | None = None
+
+    def inputs(self) -> object:
+        """What decides which pages are the site's own, and which of a sitemap's are expected."""
+        return self._bounds
+
+    def apply(self, build: Build, entries: Entries) -> None:
+        if self._intake is None or self._intake.source is not entries.reader.source:
+            self._intake = _Intake(build.db, entries.reader.source, self._scope(), entries.end)
+        self._intake.take(entries)
+
+    def is_settled(self, build: Build) -> bool:
+        return not judging.has_work(build.db)
+
+    def settle(self, build: Build, report: OnProgress) -> None:
+        judging.judge_all(build.db)
+
+    def release(self) -> None:
+        self._intake = None
+
+
+class _References:
+    """A table that is keyed by target. New rows are written sorted, so that each of its pages is visited once."""
+
+    def __init__(self, db: sqlite3.Connection, table: str, column: str) -> None:
+        self._db = db
+        self._insert = f"INSERT INTO {table} (target, {column}, source) VALUES (?, ?, ?)"
+        self._delete = f"DELETE FROM {table} WHERE target = ? AND {column} = ? AND source = ?"
+        self._new: set[tuple[int, object, int]] = set()
+
+    def replace(self, source: int, old: Set[tuple[int, Any]], new: Set[tuple[int, Any]]) -> None:
+        if gone := [(*pair, source) for pair in old - new]:
+            self._new.difference_update(gone)
+            self._db.executemany(self._delete, gone)
+        self._new.update([(*pair, source) for pair in new - old])
+        if len(self._new) > _ROWS_A_SORT:
+            self.write()
+
+    def write(self) -> None:
+        self._db.executemany(self._insert, sorted(self._new))
+        self._new.clear()
+
+
+class _Intake:
+    def __init__(self, db: sqlite3.Connection, source: Source, scope: Scope, horizon: int) -> None:
+        self.source = source
+        self._db = db
+        self._scope = scope
+        self._horizon = horizon
+        self._soft_404s = Soft404s(source)
+        self._ids: dict[str, int] = {}
+        self._links, self._places = _References(db, "links", "way"), _References(db, "places", "fragment")
+        self._touched: set[int] = set()  # The nodes to judge anew.
+
+    def take(self, entries: Entries) -> None:
+        db = self._db
+        again = dict.fromkeys(entries.again)
+        for logged in entries.logged:
+            url, role = logged.capture.url, logged.capture.role
+            if role == "probe":
+                again |= dict.fromkeys(self._read_before(logged))
+            elif role != "robots":
+                is_read = db.execute("SELECT 1 FROM nodes WHERE url = ? AND horizon >= ?", (url, logged.id)).fetchone()
+                if not is_read:
+                    with entries.reading(url):
+                        self._read(url, logged)
+        for url in again:
+            with entries.reading(url):
+                self._read(url, None)
+        self._links.write()
+        self._places.write()
+        db.executemany("INSERT OR IGNORE INTO unjudged VALUES (?)", zip(sorted(self._touched)))
+        self._touched.clear()
+
+    def _read_before(self, probe: Logged) -> list[str]:
+        """It tells how missing pages look, which was not known when these were read."""
+        if (probe.capture.status or 400) >= 400:
+            return []
+        origin = origin_of(probe.capture.url)
+        sql = "SELECT url FROM nodes WHERE url > ? AND url < ? AND horizon BETWEEN 1 AND ?"
+        return [url for (url,) in self._db.execute(sql, (origin + "/", origin + "0", probe.id - 1))]
+
+    def _read(self, url: str, logged: Logged | None) -> None:
+        """The last attempt counts, even one that failed: a visitor would not get the good copy."""
+        db, catalog, node = self._db, self.source.catalog, self._id(url)
+        entry = catalog.urls.get(url)
+        if entry and not (logged and logged.id == entry.capture):
+            logged = catalog.captures.one(entry.capture)
+        facts, contents, depth, size, is_page = None, Contents(), NO_PATH, 0, False
+        if entry and logged and is_tried(entry) and url not in self._scope.forgotten:
+            page = self.source.page(entry, logged)
+            self._soft_404s.mark(page)
+            facts, contents = read_page(page, entry, self._scope)
+            depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
+            size = page.size or 0 if page.status == 200 else 0
+            is_page = page.role == "page" and page.status == 200 and page.outcome in WHOLE
+        old_facts, old_depth = db.execute("SELECT facts, depth FROM nodes WHERE id = ?", (node,)).fetchone()
+        db.execute(
+            "UPDATE nodes SET depth = ?, horizon = ?, is_page = ?, size = ?, facts = ? WHERE id = ?",
+            (depth := min(depth, old_depth), self._horizon, is_page, size, facts and facts.packed(), node),
+        )
+        db.execute("INSERT OR IGNORE INTO changed VALUES (?)", (node,))
+        self._regroup(url, unpacked(old_facts), facts)
+        self._relink(node, contents)
+        self._pass_on_depth(node, depth)
+
+    def _id(self, url: str) -> int:
+        if url not in self._ids:
+            if len(self._ids) > _REMEMBERED_URLS:
+                self._ids.clear()
+            row = self._db.execute("SELECT id FROM nodes WHERE url = ?", (url,)).fetchone()
+            self._ids[url] = (
+                row[0] if row else self._db.execute("INSERT INTO nodes (url) VALUES (?)", (url,)).lastrowid or 0
+            )
+        return self._ids[url]
+
+    def _regroup(self, url: str, old: Facts | None, new: Facts | None) -> None:
+        db, left, joined = self._db, old.groups if old else [], new.groups if new else []
+        db.executemany("DELETE FROM alike WHERE key = ? AND url = ?", [(group[0], url) for group in left])
+        db.executemany("INSERT INTO alike VALUES (?, ?, ?)", [(group[0], url, group[1]) for group in joined])
+        rows = [(key, rule, detail) for key, _, rule, detail in (*left, *joined)]
+        db.executemany("INSERT OR IGNORE INTO unjudged_groups VALUES (?, ?, ?)", rows)
+
+    def _relink(self, node: int, contents: Contents) -> None:
+        db = self._db
+        links = {(self._id(url), way) for url, way in contents.links.items()}
+        places = {(self._id(url), fragment) for url, fragment in contents.places}
+        row = db.execute("SELECT links, places FROM contents WHERE node = ?", (node,)).fetchone()
+        old_links, old_places = (set(map(tuple, json.loads(text))) for text in row) if row else (set(), set())
+        self._links.replace(node, old_links, links)
+        self._places.replace(node, old_places, places)
+        self._touched.update(target for target, _ in (*(links ^ old_links), *(places ^ old_places)))
+        packed = (compact_json(list(each)) for each in (links, places))
+        db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)", (node, *packed, contents.anchors))
+
+    def _pass_on_depth(self, start: int, depth: int) -> None:
+        """A shorter path to a page that was read earlier leaves no mark in the log."""
+        pending = deque([(start, depth)] if depth < UNLINKED else [])
+        while pending:
+            node, depth = pending.popleft()
+            row = self._db.execute("SELECT links FROM contents WHERE node = ?", (node,)).fetchone()
+            links = json.loads(row[0]) if row else []
+            for way, further in ((_LINK, depth + 1), (_REDIRECT, depth)):
+                if targets := [target for target, ways in links if ways & way]:
+                    nearer = self._db.execute(
+                        "UPDATE nodes SET depth = ? WHERE id IN (SELECT value FROM json_each(?)) AND depth > ? "
+                        "RETURNING id, facts IS NOT NULL",
+                        (further, json.dumps(targets), further),
+                    ).fetchall()
+                    read = [target for target, is_read in nearer if is_read]
+                    self._touched.update(read)
+                    pending += [(target, further) for target in read]

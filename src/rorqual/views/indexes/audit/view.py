@@ -1,0 +1,167 @@
+"""Reading the findings."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from rorqual.model.errors import UsageError
+from rorqual.policy.patterns import first_match
+from rorqual.policy.scope import Scope
+from rorqual.store.catalog.database import scalar
+from rorqual.views.indexes.audit.rules import (
+    LISTS,
+    RULES,
+    SEVERITIES,
+    UNCHECKED,
+    AuditSummary,
+    Criteria,
+    Finding,
+    RuleCount,
+)
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.follower import Follower
+
+_ROWS = "FROM findings WHERE rule = ? AND value > ?"
+_COLUMNS = "url, fragment, owner, detail, way, holders"
+
+
+class Audit:
+    """The findings as they stood when it was opened. Close it, or use it in `with`."""
+
+    def __init__(self, build: Build, criteria: Criteria, queued: int) -> None:
+        self.criteria = criteria
+        self._build = build
+        self._db = build.db
+        self._queued = queued
+        # Until the crawl is done, the link to a page may be yet to come.
+        self._rules = [name for name in RULES if name not in criteria.ignore and not (queued and name == "orphan-page")]
+        self._counts: dict[str, int] = {}
+        self._db.execute("BEGIN")
+        self._pages = self._db.execute("SELECT COUNT(*) FROM nodes WHERE is_page = 1").fetchone()[0]
+
+    def summary(self) -> AuditSummary:
+        rules = self.counts()
+        errors, warnings, notices = (sum(each.count for each in rules if each.severity == s) for s in SEVERITIES)
+        with self._build.errors():
+            damaged = self._build.count_damaged()
+        unchecked = self._count(UNCHECKED)
+        return AuditSummary(self._pages, errors, warnings, notices, unchecked, self._queued, rules, damaged)
+
+    def counts(self, rule: str | None = None) -> list[RuleCount]:
+        """Of one rule, of those of one severity, or of all."""
+        return [RuleCount(name, *LISTS[name], self._count(name)) for name in self._named(rule)]
+
+    def findings(
+        self, rule: str | None = None, *, offset: int = 0, limit: int | None = None, pages: int | None = None
+    ) -> Iterator[Finding]:
+        """Of one rule, of one severity, or all, the gravest first. Each names up to `pages` pages: by default, all."""
+        if min(offset, limit or 0, pages or 0) < 0:
+            raise UsageError("offset, limit and pages cannot be negative.")
+        names, end = self._named(rule), None if limit is None else offset + limit
+        if self.criteria.ignore_url:
+            kept = (found for name in names for found in self._kept(name, pages))
+            return itertools.islice(kept, offset, end)
+        return itertools.islice(self._from(names, offset, pages), limit)
+
+    def finding(self, rule: str, url: str, *, offset: int = 0, limit: int | None = None) -> Finding | None:
+        """One finding, with a part of its pages."""
+        self._named(rule)
+        address, _, fragment = url.partition("#")
+        # Only a rule with a threshold orders by value. The others are found by their key.
+        where = "owner = (SELECT id FROM nodes WHERE url = ?2)" if rule in self.criteria.thresholds else "value = 0"
+        sql = f"SELECT {_COLUMNS} FROM findings WHERE rule = ?1 AND url = ?2 AND fragment = ?3 AND {where}"
+        with self._build.errors():
+            row = self._db.execute(sql, (rule, address, fragment)).fetchone()
+            return self._finding(rule, row, limit, offset) if row else None
+
+    def close(self) -> None:
+        self._build.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _named(self, word: str | None) -> list[str]:
+        if word is not None and word not in (*LISTS, *SEVERITIES):
+            raise UsageError(f"{word[:100]!r} is not a rule or a severity; the rules are: {', '.join(LISTS)}.")
+        if word == UNCHECKED:
+            return [UNCHECKED]
+        return [name for name in self._rules if word in (None, name, RULES[name].severity)]
+
+    def _count(self, rule: str) -> int:
+        if rule not in self._counts:
+            self._counts[rule] = self._count_anew(rule)
+        return self._counts[rule]
+
+    def _count_anew(self, rule: str) -> int:
+        if self.criteria.ignore_url:
+            return sum(1 for _ in self._kept(rule, 0))
+        with self._build.errors():
+            if rule in self.criteria.thresholds:
+                return int(self._db.execute(f"SELECT COUNT(*) {_ROWS}", (rule, self._threshold(rule))).fetchone()[0])
+            return int(self._db.execute("SELECT TOTAL(number) FROM counts WHERE rule = ?", (rule,)).fetchone()[0])
+
+    def _threshold(self, rule: str) -> float:
+        return self.criteria.thresholds.get(rule, -1)
+
+    def _from(self, rules: list[str], offset: int, pages: int | None) -> Iterator[Finding]:
+        for rule in rules:
+            if offset and offset >= (count := self._count(rule)):
+                offset -= count
+            else:
+                yield from self._of(rule, offset, pages)
+                offset = 0
+
+    def _of(self, rule: str, offset: int, pages: int | None) -> Iterator[Finding]:
+        sql = f"SELECT {_COLUMNS} {_ROWS} ORDER BY value DESC, url, fragment LIMIT -1 OFFSET ?"
+        with self._build.errors():
+            for row in self._db.execute(sql, (rule, self._threshold(rule), offset)):
+                yield self._finding(rule, row, pages)
+
+    def _kept(self, rule: str, most_pages: int | None) -> Iterator[Finding]:
+        patterns, is_group = self.criteria.ignore_url, rule.startswith("duplicate-")
+        for found in self._of(rule, 0, None):
+            pages = [page for page in found.pages if not first_match(patterns, page)]
+            if is_group:
+                url = pages[0] if pages[1:] else None
+            else:
+                is_ignored = first_match(patterns, found.url) or first_match(patterns, found.url.partition("#")[0])
+                url = None if is_ignored or (found.pages and not pages) else found.url
+            if url:
+                yield Finding(rule, found.severity, url, found.detail, len(pages), pages[:most_pages])
+
+    def _finding(self, rule: str, row: tuple[Any, ...], limit: int | None, offset: int = 0) -> Finding:
+        url, fragment, owner, detail, way, holders = row
+        if fragment:
+            sql = "SELECT url FROM places CROSS JOIN nodes ON id = source WHERE target = ? AND fragment = ?"
+            given = [owner, fragment]
+        elif way:
+            sql, given = (
+                "SELECT url FROM links CROSS JOIN nodes ON id = source WHERE target = ? AND way & ?",
+                [owner, way],
+            )
+        elif owner < 0:
+            sql, given = "SELECT url FROM alike WHERE key = ?", [owner]
+        else:
+            sql, given = "SELECT ?", [url]
+        rows = self._db.execute(f"{sql} LIMIT ? OFFSET ?", (*given, -1 if limit is None else limit, offset))
+        pages = sorted(page for (page,) in rows)
+        return Finding(rule, LISTS[rule].severity, f"{url}#{fragment}" if fragment else url, detail, holders, pages)
+
+
+def open_audit(
+    follower: Follower, scope: Callable[[], Scope], criteria: Criteria, on_progress: Callable[[int], object] | None
+) -> Audit:
+    from rorqual.views.indexes.audit.intake import AuditIndex
+
+    queued = int(scalar(follower.storage.catalog.database, "SELECT COALESCE(SUM(queued), 0) FROM hosts"))
+
+    def attempt(builds: list[Build]) -> Audit:
+        builds += follower.open(
+            AuditIndex(follower.storage, scope), on_progress=lambda step: on_progress and on_progress(step.done)
+        )
+        return Audit(builds[0], criteria, queued)
+
+    return follower.persist(attempt)

@@ -1,0 +1,62 @@
+"""Incoming links: a view that follows the log, kept in `indexes/`.
+
+It only names the pages that may ever have linked to a URL. Their histories say whether and when, so it can key
+targets by a short hash, and take captures in any order.
+"""
+
+import itertools
+import sqlite3
+import zlib
+from collections.abc import Iterator
+
+from rorqual.store.catalog import Catalog, link_sets
+from rorqual.store.catalog.captures import Logged
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.index import Index
+from rorqual.views.pages.history import histories_of
+from rorqual.views.pages.periods import LinkPeriod, Periods
+
+_ROWS_A_SORT = 250_000
+
+
+class IncomingIndex(Index):
+    name = "incoming-2"
+    schema = """
+    CREATE TABLE sources (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, link_set BLOB);
+    CREATE TABLE links (target INTEGER, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
+    """
+
+    def apply(self, build: Build, entries: Entries) -> None:
+        _add(entries.reader.source.catalog, build.db, [each for each in entries.logged if each.capture.link_set])
+
+
+def links_in(follower: Follower, url: str, at: float) -> Iterator[LinkPeriod]:
+    catalog = follower.storage.catalog
+    sql = "SELECT url FROM links JOIN sources ON id = source WHERE target = ? ORDER BY url"
+    sources = follower.ask(IncomingIndex(), lambda build: [row[0] for row in build.db.execute(sql, (_key(url),))])
+    yield from (each for each in Periods(catalog).of(histories_of(catalog, iter(sources)), url) if each.holds(at))
+
+
+def _add(catalog: Catalog, db: sqlite3.Connection, captures: list[Logged]) -> None:
+    changed = []
+    for _, _, capture in captures:
+        changed += db.execute(
+            "INSERT INTO sources (url, link_set) VALUES (?, ?) ON CONFLICT (url) DO UPDATE "
+            "SET link_set = excluded.link_set WHERE link_set IS NOT excluded.link_set RETURNING id, link_set",
+            (capture.url, capture.link_set),
+        ).fetchall()
+    packed = catalog.captures.packed_links(link_set for _, link_set in changed)
+    rows = (
+        (_key(link.target), source)
+        for source, link_set in changed
+        if link_set in packed
+        for link in link_sets.unpack(packed[link_set])
+    )
+    while some := sorted(itertools.islice(rows, _ROWS_A_SORT)):  # In order, each page of the table is written once.
+        db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", some)
+
+
+def _key(url: str) -> int:
+    return zlib.crc32(url.encode()) - 2**31  # Signed, it takes four bytes.

@@ -1,0 +1,177 @@
+"""Following the log: each URL that it names has its old share taken out of the sums, and its new one put in."""
+
+import itertools
+import json
+import sqlite3
+from collections import Counter
+from typing import Any
+
+from rorqual.model.records import DOCUMENTS, Entry
+from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.variants import plain
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.runs import Run
+from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.entries import Entries
+from rorqual.views.indexes.index import Index, OnProgress
+from rorqual.views.indexes.overview.database import SCHEMA
+from rorqual.views.indexes.overview.facts import Facts, Visit, depth_name, facts_of, visits_of
+from rorqual.views.indexes.overview.grouping import (
+    Version,
+    grouped_edges,
+    groups_of,
+    read_versions,
+    stop_of,
+    targets_of,
+)
+from rorqual.views.indexes.sqlite import writing
+from rorqual.views.pages.history import History, histories_of
+from rorqual.views.pages.periods import Periods
+
+_ADD = "INSERT INTO {} VALUES ({}) ON CONFLICT DO UPDATE SET count = count + excluded.count"
+_SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(Facts._fields)))})"
+
+
+class OverviewIndex(Index):
+    name = "overview-2"
+    schema = SCHEMA
+    cache_mb = 64
+    entries_a_commit = 10_000
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def apply(self, build: Build, entries: Entries) -> None:
+        _Batch(self._catalog, build.db).take({each.capture.url: each.id for each in entries.logged})
+
+    def is_settled(self, build: Build) -> bool:
+        if build.db.execute("SELECT entry FROM settled").fetchone()[0] >= build.position().entry:
+            return True
+        run = self._catalog.runs.last()
+        return not (run and run.stop_reason)
+
+    def settle(self, build: Build, report: OnProgress) -> None:
+        with writing(build.db):
+            if any(run.kind in ("crawl", "recrawl") for run in self._runs_since_settled(build)):
+                _settle_depths(self._catalog, build.db)
+            build.db.execute("UPDATE settled SET entry = ?", (build.position().entry,))
+
+    def _runs_since_settled(self, build: Build) -> list[Run]:
+        (settled,) = build.db.execute("SELECT entry FROM settled").fetchone()
+        first = self._catalog.captures.place_from(settled + 1)
+        return [run for run in self._catalog.runs.all() if first and run.id >= first[0]]
+
+
+class _Batch:
+    def __init__(self, catalog: Catalog, db: sqlite3.Connection) -> None:
+        self._catalog, self._db, self._seen = catalog, db, catalog.captures.last_id()
+        self._anchors: dict[int, float] = dict(db.execute("SELECT run, time FROM anchors"))
+        self._stops: dict[int, tuple[float, int]] = {}
+        self._counts = Counter[tuple[str, str]]()
+        self._groups = Counter[tuple[str, str]]()
+        self._sizes = Counter[tuple[str, int]]()
+        self._edges = Counter[tuple[str, str, int]]()
+
+    def take(self, named: dict[str, int]) -> None:
+        """`named` gives each URL's newest capture in the batch."""
+        ids, before, after = {}, {}, {}
+        places = {url: place for place, url in enumerate(named)}
+        for url, number in list(named.items()):
+            rows = self._db.execute("SELECT * FROM urls WHERE url BETWEEN ? AND ?", (url, f"{url}#~")).fetchall()
+            rows = [row for row in rows if plain(row[1]) == url]  # With its twin.
+            if rows and all(row[2] >= number for row in rows):
+                del named[url]
+                continue
+            for row_id, key, _, _, versions, *facts in rows:
+                ids[key], before[key] = row_id, read_versions(versions)
+                self._db.execute("DELETE FROM urls WHERE id = ?", (row_id,))
+                sql = "DELETE FROM visits WHERE id = ? RETURNING run, change, captures"
+                self._count(Facts(*facts), [Visit(*each) for each in self._db.execute(sql, (row_id,))], -1)
+        found = [each for each in histories_of(self._catalog, iter(sorted(named))) if each[0].role != "probe"]
+        found.sort(key=lambda each: places[plain(each[0].url)])
+        last = max([self._db.execute("SELECT MAX(id) FROM urls").fetchone()[0] or 0, *ids.values()])
+        for entry, history in found:
+            if history and history[0].capture.outcome != "forgotten":
+                after[entry.url] = self._save(ids.get(entry.url) or (last := last + 1), entry, history)
+        self._redraw(before, after)
+        self._write_sums()
+
+    def _save(self, row_id: int, entry: Entry, history: History) -> list[Version]:
+        facts, visits = facts_of(entry, history), visits_of(entry, history)
+        versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == plain(entry.url) else []
+        in_graph = (groups_of(entry.url)[-1], json.dumps(versions)) if versions else (None, None)
+        self._db.execute(_SAVE, (row_id, entry.url, self._seen, *in_graph, *facts))
+        self._db.executemany("INSERT INTO visits VALUES (?, ?, ?, ?)", [(row_id, *each) for each in visits])
+        self._count(facts, visits, 1)
+        return versions
+
+    def _count(self, facts: Facts, visits: list[Visit], sign: int) -> None:
+        for key in facts.counted():
+            self._counts[key] += sign
+        self._counts["total", "bytes"] += sign * facts.bytes
+        for run, change, captures in visits:
+            self._counts["run", f"{run} {change}"] += sign
+            self._counts["run", f"{run} captures"] += sign * captures
+
+    def _versions(self, history: History) -> list[Version]:
+        versions, last = [], Version(-(2**62), False, "")
+        for _, run, capture in reversed(history):
+            state = (True, (capture.link_set or b"").hex()) if is_present(capture) else (False, "")
+            if is_conclusive(capture) and state != last[1:]:
+                stop = max(last.stop, stop_of(capture.time, self._anchors.setdefault(run, capture.time)))
+                self._stops[stop] = max(self._stops.get(stop, (capture.time, run)), (capture.time, run))
+                versions.append(last := Version(stop, *state))
+        return versions
+
+    def _redraw(self, before: dict[str, list[Version]], after: dict[str, list[Version]]) -> None:
+        shares = []
+        for url in before | after:
+            old, new = before.get(url, []), after.get(url, [])
+            if bool(old) != bool(new):
+                for pair in itertools.pairwise(("", *groups_of(url))):
+                    self._groups[pair] += 1 if new else -1
+            if old != new:
+                # What both begin with cancels out, so only the last of that is needed.
+                start = max(0, sum(1 for _ in itertools.takewhile(bool, map(Version.__eq__, old, new))) - 1)
+                shares += [(url, old[start:], -1), (url, new[start:], 1)]
+        periods = Periods(self._catalog)
+        packed = self._catalog.captures.packed_links(
+            bytes.fromhex(each.link_set) for _, versions, _ in shares for each in versions
+        )
+        for url, versions, sign in shares:
+            for version, following in itertools.zip_longest(versions, versions[1:]):
+                edges = grouped_edges(url, targets_of(version, packed, periods))
+                for stop, step in [(version.stop, sign), *([(following.stop, -sign)] if following else [])]:
+                    for group in groups_of(url):
+                        self._sizes[group, stop] += step * version.is_present
+                    for (source, target), count in edges.items():
+                        self._edges[source, target, stop] += step * count
+
+    def _write_sums(self) -> None:
+        _add(self._db, "counts", self._counts)
+        _add(self._db, "groups", self._groups)
+        _add(self._db, "sizes", self._sizes)
+        _add(self._db, "edges", self._edges)
+        self._db.executemany("INSERT OR IGNORE INTO anchors VALUES (?, ?)", self._anchors.items())
+        self._db.executemany(
+            "INSERT INTO stops VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET time = MAX(time, excluded.time)",
+            [(stop, *last) for stop, last in self._stops.items()],
+        )
+
+
+def _settle_depths(catalog: Catalog, db: sqlite3.Connection) -> None:
+    """A shorter path to a page leaves no trace in the log, so depths are read anew once a call has ended."""
+    counts = Counter[tuple[str, str]]()
+    for entries in catalog.urls.tried():
+        for entry in entries:
+            depth = depth_name(entry.depth)
+            sql = "SELECT id, depth FROM urls WHERE url = ? AND depth <> ?"
+            for row_id, old in db.execute(sql, (entry.url, depth)).fetchall():
+                db.execute("UPDATE urls SET depth = ? WHERE id = ?", (depth, row_id))
+                counts.update({("depth", old): -1, ("depth", depth): 1})
+    _add(db, "counts", counts)
+
+
+def _add(db: sqlite3.Connection, table: str, sums: Counter[Any]) -> None:
+    if rows := sorted((*key, count) for key, count in sums.items() if count):  # In order, each page is written once.
+        db.executemany(_ADD.format(table, ", ".join("?" * len(rows[0]))), rows)

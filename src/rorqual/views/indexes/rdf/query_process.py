@@ -1,0 +1,114 @@
+"""Answering one query. As a program, it does so in a process that can be ended: Oxigraph cannot be interrupted."""
+
+import contextlib
+import io
+import json
+import resource
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pyoxigraph import (
+    DefaultGraph,
+    NamedNode,
+    Quad,
+    QueryBoolean,
+    QueryResultsFormat,
+    QuerySolutions,
+    QueryTriples,
+    RdfFormat,
+    Store,
+    Triple,
+)
+
+from rorqual.model.errors import UsageError
+from rorqual.views.indexes.rdf import query_text
+
+Answer = QuerySolutions | QueryBoolean | QueryTriples
+
+MAX_ANSWER, MAX_MEMORY = 100 * 10**6, 4 * 10**9
+REFUSED = 2
+
+
+def answer(store: Store, sparql: str, graphs: Sequence[str] = (), named: Sequence[str] = ()) -> Answer:
+    """`graphs` and `named` are the protocol's dataset, which takes the place of the query's."""
+    default_graphs, named_graphs = _nodes(graphs), _nodes(named)
+    if len(default_graphs) > 1:
+        sources = [*map(str, default_graphs), *(f"NAMED {each}" for each in named_graphs)]
+        prologue, dataset = "", " ".join(f"FROM {each}" for each in sources)
+    elif graphs or named:
+        return store.query(sparql, default_graph=default_graphs, named_graphs=named_graphs)
+    elif clauses := query_text.merging_clauses(sparql):
+        prologue, dataset = clauses
+    else:
+        return store.query(sparql)
+    # Oxigraph would repeat what two default graphs share, so their merge is made first.
+    rows: Any = store.query(
+        f"{prologue} SELECT ?s ?p ?o ?g {dataset} {{ {{ ?s ?p ?o }} UNION {{ GRAPH ?g {{ ?s ?p ?o }} }} }}"
+    )
+    merged = Store()
+    merged.extend(Quad(*row) for row in rows)
+    return merged.query(sparql, default_graph=DefaultGraph(), named_graphs=list(merged.named_graphs()))
+
+
+def _nodes(graphs: Sequence[str]) -> list[Any]:
+    try:
+        return [NamedNode(graph) for graph in dict.fromkeys(graphs)]
+    except ValueError as error:
+        raise UsageError(f"A graph is named by its whole IRI, such as a document's URL: {error}.") from None
+
+
+class _Bounded(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() > MAX_ANSWER:
+            raise UsageError(f"The answer is longer than {MAX_ANSWER // 10**6} MB; page it with LIMIT and OFFSET.")
+        return super().write(data)
+
+
+def _serialised(path: str, sparql: str, accept: list[str], graphs: list[str], named: list[str]) -> bytes:
+    """The media type, and on the next line the answer."""
+    query_text.check(sparql)
+    found: Any = answer(Store.read_only(path), sparql, graphs, named)
+    out = _Bounded()
+    kind: Any = RdfFormat if isinstance(found, QueryTriples) else QueryResultsFormat
+    wanted = (kind.from_media_type(each) for each in accept if each not in ("text/html", "text/plain"))
+    format = next(filter(None, wanted), RdfFormat.TURTLE if kind is RdfFormat else QueryResultsFormat.JSON)
+    out.write(f"{format.media_type}\n".encode())
+    if format == RdfFormat.RDF_XML:
+        _write_rdf_xml(found, out)
+    else:
+        found.serialize(out, format)
+    return out.getvalue()
+
+
+def _write_rdf_xml(triples: QueryTriples, out: _Bounded) -> None:
+    from rorqual.views.indexes.rdf import rdf_xml
+
+    def checked() -> Iterator[Triple]:
+        for triple in triples:
+            if obstacle := rdf_xml.obstacle(triple):
+                raise UsageError(f"RDF/XML cannot hold this answer, which has {obstacle}; ask for text/turtle.")
+            yield triple
+
+    for line in rdf_xml.lines(checked()):
+        out.write(line.encode())
+
+
+def _main() -> int:
+    request = json.load(sys.stdin)
+    signal.setitimer(signal.ITIMER_REAL, request.pop("time_limit"))  # It ends by itself, whatever became of the server.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    try:
+        sys.stdout.buffer.write(_serialised(**request))
+    except (ValueError, RuntimeError, SyntaxError) as error:
+        message = str(error) if isinstance(error, UsageError) else f"The query cannot be answered: {error}"
+        sys.stdout.buffer.write(message.encode(errors="replace"))
+        return REFUSED
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_main())

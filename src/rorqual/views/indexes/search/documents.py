@@ -1,0 +1,145 @@
+"""What a URL's current state gives the index."""
+
+import hashlib
+import json
+import logging
+import unicodedata
+import zlib
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+from isal import isal_zlib
+
+from rorqual.model.errors import StorageError
+from rorqual.model.outcomes import WHOLE
+from rorqual.model.records import DOCUMENTS, Content, Place
+from rorqual.policy.variants import twin_keys
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views.indexes.search import languages
+from rorqual.views.pages.page import Page, Source
+
+MOST_TEXT = 2_000_000  # Characters of one document.
+_MOST_HEADINGS, _LONGEST_LINE, _LONGEST_ANCHOR, _TEXTS_A_TARGET = 2000, 1000, 200, 3
+_TELLING_LENGTH = 40  # A shorter main text makes no duplicate unless the title is the same too.
+_UNENDORSED = frozenset({"nofollow", "ugc", "sponsored"})
+
+
+class Summary(NamedTuple):
+    """All of a document that does not depend on other documents."""
+
+    url: str
+    title: str | None
+    headings: list[str]
+    description: str | None
+    keywords: str | None
+    time: float
+    content_type: str | None
+    language: str | None
+    source: str | None
+    gatherer: str | None
+    text: str
+
+    def packed(self) -> bytes:
+        return isal_zlib.compress(f"{json.dumps(self[:-1])}\n{self.text}".encode(), 1)
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> Self:
+        facts, _, text = isal_zlib.decompress(packed).decode().partition("\n")
+        return cls._make([*json.loads(facts), text])
+
+
+class Document(NamedTuple):
+    version: int  # The capture that has the response.
+    summary: bytes
+    fingerprint: int  # Of the main text.
+    canonical: int  # The key of its canonical URL, or else its own.
+    links: dict[int, str]  # The key of each target, and the texts of the links to it, one to a line.
+
+
+class Finding(NamedTuple):
+    """With nothing but a URL, it says that nothing there is to be found."""
+
+    url: str
+    document: Document | None = None
+    redirect: int | None = None
+    is_unchanged: bool = False
+    damage: tuple[Place, ...] = ()  # The records that could not be read.
+
+
+@lru_cache(maxsize=20_000)
+def key_of(url: str) -> int:
+    """The host comes first, so that the rows of one site lie together. A collision only mixes two pages' anchors."""
+    return (zlib.crc32("".join(url.split("/", 3)[2:3]).encode()) >> 14) << 45 | _hash(url) >> 18
+
+
+def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: int | None) -> Finding:
+    """`pages` holds the URL's page and its twin, if it has them."""
+    page = pages.get(url)
+    if page and page.role == "data":
+        page = pages.get(twin_keys(url)[0], page)
+    if not (page and page.capture and page.cursor and page.role in DOCUMENTS and page.outcome in WHOLE):
+        return Finding(url)
+    if page.location:
+        return Finding(url, redirect=key_of(page.location))
+    if page.status not in (200, 203) or page.noindex:
+        return Finding(url)
+    version = page.capture.stands_for or page.cursor
+    if version == known_version:
+        return Finding(url, is_unchanged=True)
+    try:
+        content = page.content
+    except DamagedRecord:
+        return Finding(url)
+    except StorageError:
+        raise
+    except Exception as error:  # One page that defeats its reader must not cost the whole index.
+        return unreadable(url, type(error).__name__)
+    if content is None:
+        return Finding(url)
+    summary = _summary(page, content, source.catalog.captures.response_of(page.capture).time)
+    if len(summary.text) >= _TELLING_LENGTH:
+        sameness = summary.text
+    else:
+        sameness = f"{summary.title}\n{summary.text or page.digest or url}"
+    canonical = key_of(page.canonical or url)
+    return Finding(url, Document(version, summary.packed(), _hash(sameness), canonical, _links(page, content)))
+
+
+def unreadable(url: str, cause: str) -> Finding:
+    logging.getLogger("rorqual").warning("Searches leave out %s, whose text could not be read (%s).", url, cause)
+    return Finding(url)
+
+
+def _summary(page: Page, content: Content, time: float) -> Summary:
+    text = unicodedata.normalize("NFC", _valid(content.text[:MOST_TEXT]))
+    title, description, keywords = (
+        each and _valid(each[:_LONGEST_LINE]) for each in (page.title or content.title, page.description, page.keywords)
+    )
+    headings = [_valid(heading[:_LONGEST_LINE]) for heading in content.headings[:_MOST_HEADINGS]]
+    language = page.language if languages.tag_of(page.language) else languages.guess(text or title or "")
+    facts = time, page.content_type, language, page.source, page.gatherer
+    return Summary(page.url, title or None, headings, description, keywords, *facts, text)
+
+
+def _links(page: Page, content: Content) -> dict[int, str]:
+    if "nofollow" in (page.robots or ""):
+        return {}
+    texts: dict[str, list[str]] = {
+        link.target: []
+        for link in page.links
+        if link.kind == "link" and link.target != page.url and _UNENDORSED.isdisjoint(link.rel.split())
+    }
+    for target, text in content.anchors:
+        known = texts.get(target)
+        if text and known is not None and len(known) < _TEXTS_A_TARGET and text not in known:
+            known.append(text[:_LONGEST_ANCHOR])
+    return {key_of(target): _valid("\n".join(known)) for target, known in texts.items()}
+
+
+def _valid(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8]) >> 1

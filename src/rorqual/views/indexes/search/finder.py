@@ -1,0 +1,114 @@
+"""Answering a query from one state of the index, with duplicates folded."""
+
+from typing import NamedTuple
+
+from tantivy import DocAddress, Query, Searcher
+
+from rorqual.model.errors import UsageError
+from rorqual.model.units import format_moment
+from rorqual.views.indexes.search import languages, queries, schema, syntax
+from rorqual.views.indexes.search.hits import Hit, Hits
+from rorqual.views.indexes.search.snippets import Snippets
+
+_FIRST_LOOK, _COUNTED_EXACTLY = 400, 2000
+
+
+class Request(NamedTuple):
+    tree: syntax.Node | None
+    filters: tuple[syntax.Node, ...]
+    limit: int
+    offset: int
+    fold: bool
+
+
+class _Match(NamedTuple):
+    score: float
+    address: DocAddress
+    kin: int | None = None
+
+
+def request_for(
+    query: str,
+    limit: int,
+    offset: int,
+    fold: bool,
+    period: tuple[float | None, float | None],
+    **filters: str | None,
+) -> Request:
+    for name, number in ("limit", limit), ("offset", offset):
+        if not isinstance(number, int) or number < 0:
+            raise UsageError(f"The {name} is {number!r}; give a whole number, 0 or more.")
+    nodes: list[syntax.Node] = [
+        syntax.Filter(kind, value[: syntax.MOST_CHARACTERS].encode(errors="replace").decode())
+        for kind, value in filters.items()
+        if value
+    ]
+    nodes += [] if period == (None, None) else [syntax.Period(*period)]
+    tree = syntax.parse(query)
+    return Request(tree, tuple(nodes) if tree or not query.strip() else (), limit, offset, fold)
+
+
+class Finder:
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher, self.documents = searcher, searcher.num_docs
+        self._stemmers = sorted(name.partition(":")[2] for name, _ in searcher.terms_with_prefix("labels", "stemmer:"))
+        self._has_duplicates = searcher.doc_freq("labels", schema.SHARED) > 0
+
+    def find(self, request: Request) -> Hits:
+        hits = self._find(request, request.tree)
+        if not hits.total and request.tree and (looser := queries.relaxed(request.tree)):
+            hits = self._find(request, looser)
+            return Hits(hits.hits, hits.total, relaxed=hits.total > 0)
+        return hits
+
+    def _find(self, request: Request, typed: syntax.Node | None) -> Hits:
+        parts = (typed, *request.filters) if typed else request.filters
+        if not parts or not self.documents:
+            return Hits()
+        tree = syntax.All(parts) if len(parts) > 1 else parts[0]
+        query, end = queries.query_for(tree, self._stemmers), request.offset + request.limit
+        matches, total = self._folded(query, end) if request.fold and self._has_duplicates else self._best(query, end)
+        snippets = Snippets([words.text for words in syntax.words_in(tree)])
+        return Hits(tuple(self._hit(query, match, snippets) for match in matches[request.offset : end]), total)
+
+    def _best(self, query: Query, limit: int) -> tuple[list[_Match], int]:
+        """Equal scores are in the order of the index, so a longer list starts with the shorter."""
+        result = self._searcher.search(query, max(1, min(limit, self.documents)), weight_by_field="boost")
+        return [_Match(*hit) for hit in result.hits], result.count  # type: ignore[attr-defined]
+
+    def _folded(self, query: Query, wanted: int) -> tuple[list[_Match], int]:
+        limit = max(_FIRST_LOOK, 2 * wanted)
+        while True:
+            matches, count = self._best(query, limit)
+            kins = self._searcher.fast_field_values("kin", [match.address for match in matches])
+            firsts = dict(zip(reversed(kins), reversed(matches), strict=True))
+            best = [firsts[kin]._replace(kin=int(kin or 0)) for kin in dict.fromkeys(kins)]
+            if len(matches) == count:
+                return best, len(best)
+            if len(best) >= wanted:
+                return best, max(len(best), count - self._surplus(query, count))
+            limit *= 2 * wanted // len(best) + 1
+
+    def _surplus(self, query: Query, count: int) -> int:
+        """How many matches folding takes away."""
+        shared = queries.within(query, queries.label(schema.SHARED))
+        if count <= _COUNTED_EXACTLY:
+            kins = [kin for kin, _ in self._searcher.search(shared, count, order_by_field="kin").hits]
+            return len(kins) - len(set(kins))
+        counts = self._searcher.aggregate(
+            shared, {"all": {"value_count": {"field": "kin"}}, "distinct": {"cardinality": {"field": "kin"}}}
+        )
+        return max(0, round(counts["all"]["value"] - counts["distinct"]["value"]))
+
+    def _hit(self, query: Query, match: _Match, snippets: Snippets) -> Hit:
+        address, duplicates = match.address, 0
+        if match.kin is not None and self._searcher.doc_freq("kin", match.kin) > 1:
+            of_kin = queries.within(query, Query.term_query(schema.SCHEMA, "kin", match.kin, "basic"))
+            result = self._searcher.search(of_kin, 1, order_by_field="preference")
+            address, duplicates = result.hits[0][1], result.count - 1  # type: ignore[attr-defined]
+        page = schema.summary_in(self._searcher.doc(address))
+        snippet, highlights = snippets.of(
+            page.text, page.description, languages.stemmer_for(languages.tag_of(page.language))
+        )
+        facts = format_moment(page.time), page.content_type, page.language, page.source, page.gatherer
+        return Hit(page.url, page.title, round(match.score, 4), snippet, highlights, *facts, duplicates)

@@ -1,0 +1,73 @@
+"""The fields of the tantivy index, and what each counts for."""
+
+import json
+from collections.abc import Sequence
+
+import tantivy
+
+from rorqual.views.indexes.search import languages
+from rorqual.views.indexes.search.documents import Summary
+from rorqual.views.indexes.search.labels import labels_of
+from rorqual.views.indexes.search.tables import Row
+from rorqual.views.indexes.search.words import Vocabulary
+
+# Chosen on the tuning half of benchmarks/known_item.py, whose pages have no description or keywords. They repeat
+# their titles in their text, and would do a little better with less for title and anchors; other pages would not.
+WEIGHTS = {"title": 1.5, "headings": 0.6, "description": 0.8, "keywords": 0.6, "body": 1.0, "anchors": 0.5}
+NEARNESS = {"title": 0.5, "headings": 0.5, "body": 0.5, "anchors": 0.3}  # For a query's words in a row.
+PRIOR_STEP = 0.02  # What twice the PageRank adds to a score, as a share of it.
+
+SHARED = "shared"  # The label of documents that may have duplicates.
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in WEIGHTS:  # They are given terms, as one field holds many languages.
+        builder.add_text_field(name, tokenizer_name="whitespace")
+    builder.add_text_field("labels", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("key", indexed=True)
+    builder.add_integer_field("kin", indexed=True, fast=True)
+    builder.add_integer_field("preference", fast=True)
+    builder.add_float_field("time", fast=True)
+    builder.add_float_field("boost", fast=True)
+    builder.add_bytes_field("facts", stored=True)
+    builder.add_bytes_field("text", stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def entry(key: int, row: Row, summary: Summary, anchors: Sequence[str], vocabulary: Vocabulary) -> tantivy.Document:
+    stemmer = languages.stemmer_for(languages.tag_of(summary.language))
+    document, stems = tantivy.Document(), vocabulary.stems(stemmer)
+    for name, texts in (
+        ("title", [summary.title]),
+        ("headings", summary.headings),
+        ("description", [summary.description]),
+        ("keywords", [summary.keywords]),
+        ("body", [summary.text]),
+        ("anchors", anchors),
+    ):
+        for text in filter(None, texts):
+            document.add_text(name, stems.of(text))
+    labels = {*labels_of(summary.url, summary.content_type, summary.language), f"stemmer:{stemmer}"}
+    for label in labels | {SHARED} if row.is_shared else labels:
+        document.add_text("labels", label)
+    document.add_integer("key", key)
+    document.add_integer("kin", row.kin)
+    document.add_integer("preference", _preference(key, row, summary.url))
+    document.add_float("time", summary.time)
+    document.add_float("boost", 2 ** (1 + PRIOR_STEP * row.prior) - 2)  # tantivy multiplies by log2(2 + boost).
+    document.add_bytes("facts", json.dumps(summary._replace(headings=[], keywords=None)[:-1]).encode())
+    document.add_bytes("text", summary.text.encode())
+    return document
+
+
+def summary_in(document: tantivy.Document) -> Summary:
+    return Summary._make([*json.loads(bytes(document["facts"][0])), bytes(document["text"][0]).decode()])
+
+
+def _preference(key: int, row: Row, url: str) -> int:
+    """Among duplicates: one that names no other as canonical, then the best linked, then the shortest URL."""
+    return row.is_canonical << 56 | row.prior << 48 | max(0, 0xFFFF - len(url)) << 32 | key & 0xFFFFFFFF

@@ -1,0 +1,119 @@
+"""The passage of a text that shows the most of a query.
+
+Stemming a whole text would take too long, so a pattern finds the words that start right, and only those are stemmed.
+"""
+
+import itertools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rorqual.views.indexes.search.words import NO_STEMMER, SIGNS, UNSPACED, terms_of
+
+LENGTH = 220
+
+_LEAD, _MOST_SEARCHED, _MOST_TRIED, _MOST_FOUND, _MOST_WANTED = 50, 300_000, 300, 25, 20
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
+_DOUBLE = re.compile("(?<=s)s|(?<=[ao])e|(?<=f)[fil]")  # The second half of what may be one letter in the text.
+_SPACES = re.compile(r"\s+")
+
+Spans = tuple[tuple[int, int], ...]
+
+
+class _Found(NamedTuple):
+    start: int
+    end: int
+    wanted: int
+
+
+class _Plain(dict[int, str]):
+    """One letter for each, so that places in the text stay as they are."""
+
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        terms = terms_of(letter, NO_STEMMER) if letter.isalnum() else ()
+        self[code] = plain = terms[0][0] if terms else letter
+        return plain
+
+
+_PLAIN = _Plain()
+
+
+class Snippets:
+    def __init__(self, wanted: Sequence[str]) -> None:
+        self._wanted = list(dict.fromkeys(wanted))[:_MOST_WANTED]
+        self._patterns: dict[str, list[tuple[re.Pattern[str], list[str]]]] = {}
+        self._terms: dict[tuple[str, str], list[str]] = {}
+
+    def of(self, text: str, description: str | None, stemmer: str) -> tuple[str, Spans]:
+        found = self._find(text := text[:_MOST_SEARCHED], stemmer)
+        if not found and description:
+            found = self._find(text := description, stemmer)
+        start, end = _passage(text, found)
+        snippet, spans, done = "…" if start else "", list[tuple[int, int]](), start
+        for each in found:
+            if each.start >= start and done < each.end <= end:
+                snippet += _SPACES.sub(" ", text[done : each.start])
+                first = spans.pop()[0] if spans and each.start <= done else len(snippet)
+                snippet += _SPACES.sub(" ", text[max(done, each.start) : each.end])
+                spans.append((first, len(snippet)))
+                done = each.end
+        return snippet + _SPACES.sub(" ", text[done:end]).rstrip() + ("…" if end < len(text) else ""), tuple(spans)
+
+    def _find(self, text: str, stemmer: str) -> list[_Found]:
+        if stemmer not in self._patterns:
+            self._patterns[stemmer] = [(_pattern(each, stemmer), terms_of(each, stemmer)) for each in self._wanted]
+        plain = (text if text.isascii() else _BEYOND_ASCII.sub(lambda run: run[0].translate(_PLAIN), text)).lower()
+
+        def places(pattern: re.Pattern[str], terms: list[str]) -> Iterator[tuple[int, int]]:
+            for match in itertools.islice(pattern.finditer(plain), _MOST_TRIED):
+                start, end = match.span()
+                if (key := (text[start:end], stemmer)) not in self._terms:
+                    self._terms[key] = terms_of(*key)
+                edge = plain[max(0, start - 1) : start + 1]
+                if self._terms[key] == terms and not (start and edge.isalnum() and not UNSPACED.search(edge)):
+                    yield start, end
+
+        return sorted(
+            _Found(*place, number)
+            for number, each in enumerate(self._patterns[stemmer])
+            for place in itertools.islice(places(*each), _MOST_FOUND)
+        )
+
+
+def _pattern(text: str, stemmer: str) -> re.Pattern[str]:
+    pairs = zip(terms_of(text, NO_STEMMER), terms_of(text, stemmer), strict=False)
+    return re.compile(r"[\W_]{0,20}".join(itertools.starmap(_word_pattern, itertools.islice(pairs, 100))))
+
+
+def _word_pattern(word: str, stem: str) -> str:
+    if UNSPACED.match(word):
+        return word
+    start = os.path.commonprefix([word, stem]) or word[0]  # noqa: RUF071 - these are no paths
+    if not word.isascii():
+        return re.escape(start) + r"[^\W_]{0,60}"
+    for sign, name in SIGNS.items():
+        if word.endswith(name) and word != name:
+            return f"{re.escape(word.removesuffix(name))}(?:{re.escape(sign)}|{name})"
+    start = start[:-1] if len(start) > 3 else start  # `study` and `studies` part before their stem's end.
+    return re.escape(_DOUBLE.split(start)[0]) + r"[a-z0-9\xad]{0,130}"
+
+
+def _passage(text: str, found: Sequence[_Found]) -> tuple[int, int]:
+    """The earliest with the most of the wanted words, cut at spaces where there are any."""
+    if len(text) <= LENGTH:
+        return 0, len(text)
+    first = last = most = 0
+    for index, each in enumerate(found):
+        near = [other for other in found[index : index + 12] if other.end <= each.start + LENGTH - _LEAD] or [each]
+        if (count := len({other.wanted for other in near})) > most:
+            first, last, most = each.start, max(other.end for other in near), count
+    start = max(0, first - _LEAD)
+    if start:
+        start = text.rfind("\n", start, first) + 1 or text.find(" ", start, first) + 1 or start
+    end = max(last, start + LENGTH)
+    if end >= len(text):
+        return start, len(text)
+    space = text.rfind(" ", max(last, end - 30), end + 1)
+    return start, end if space < 0 else space

@@ -1,0 +1,86 @@
+"""The search view of one collection: kept open, and caught up before each query."""
+
+import fcntl
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple, TypeVar
+
+from rorqual.model.errors import RorqualError
+from rorqual.model.text import plural
+from rorqual.store.catalog.log import Position
+from rorqual.store.index_folder import locked
+from rorqual.views.indexes.build import Build, DamagedIndex
+from rorqual.views.indexes.follower import Follower, may_be_damage
+from rorqual.views.indexes.index import OnProgress
+from rorqual.views.indexes.search.checksums import is_intact
+from rorqual.views.indexes.search.finder import Finder, Request
+from rorqual.views.indexes.search.hits import Hits
+from rorqual.views.indexes.search.update import SearchIndex, open_index
+
+_LEFT_OUT = "Searches leave out %s whose WARC file is missing or damaged; `rorqual verify` names the files."
+
+T = TypeVar("T")
+
+
+class _Open(NamedTuple):
+    build: Build  # Its ledger is closed.
+    end: Position  # Of the log, when it was opened.
+    left_out: int
+    finder: Finder
+
+
+class SearchView:
+    """Threads may share it."""
+
+    def __init__(self, follower: Follower) -> None:
+        self.storage = follower.storage
+        self._follower = follower
+        self._turn = threading.RLock()
+        self._open: _Open | None = None
+
+    def search(self, request: Request) -> Hits:
+        def find(view: _Open) -> Hits:
+            try:
+                return view.finder.find(request)
+            except BaseException as error:
+                if may_be_damage(error) and is_intact(view.build.folder):  # No query may cost a sound index.
+                    raise RorqualError(f"The query cannot be answered ({error}); try a simpler one.") from error
+                raise
+
+        return self._using(find, None)
+
+    def catch_up(self, on_progress: OnProgress | None = None) -> int:
+        return self._using(lambda view: view.finder.documents, on_progress)
+
+    def close(self) -> None:
+        self._open = None
+
+    def _using(self, job: Callable[[_Open], T], on_progress: OnProgress | None) -> T:
+        def attempt(builds: list[Build]) -> T:
+            try:
+                with self._turn:
+                    view = self._current(builds, on_progress)
+                return job(view)
+            except BaseException as error:
+                if builds and may_be_damage(error):
+                    self._open = None
+                    raise DamagedIndex(error) from error
+                raise
+
+        return self._follower.persist(attempt)
+
+    def _current(self, builds: list[Build], on_progress: OnProgress | None) -> _Open:
+        end = self.storage.catalog.log.end()
+        view = self._open
+        if view and view.end == end and not view.left_out and not view.build.is_dropped():
+            builds.append(view.build)
+            return view
+        (build,) = self._follower.open(SearchIndex(self.storage), on_progress=on_progress)
+        builds.append(build)
+        with closing(build), locked(build.folder, fcntl.LOCK_SH):
+            self._open = _Open(build, end, build.count_damaged(), Finder(open_index(build.folder).searcher()))
+        if self._open.left_out > (view.left_out if view else 0):
+            logging.getLogger("rorqual").warning(_LEFT_OUT, plural(self._open.left_out, "page"))
+        return self._open

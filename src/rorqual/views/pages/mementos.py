@@ -1,0 +1,94 @@
+"""A URL's stored responses over time, and the one closest to a moment."""
+
+import calendar
+import re
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+from rorqual.model.errors import UsageError
+from rorqual.policy.history import is_conclusive
+from rorqual.policy.variants import twin_keys
+from rorqual.read.body import MAX_READ_SIZE
+from rorqual.read.rewrite import Locate, Rewritten, can_rewrite, rewrite
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.captures import Logged
+from rorqual.views.pages.history import history_of
+from rorqual.views.pages.page import Page, Source
+
+
+def timestamp_of(moment: float) -> str:
+    return time.strftime("%Y%m%d%H%M%S", time.gmtime(moment))
+
+
+def parse_timestamp(digits: str) -> datetime:
+    """Fewer than 14 digits mean the end of that year, month, day, hour or minute."""
+    try:
+        if not re.fullmatch(r"[0-9]{1,14}", digits):
+            raise ValueError
+        year, *rest = int(digits[:4].ljust(4, "9")), *(digits[at : at + 2] for at in range(4, 14, 2))
+        month = _field(rest[0], 12)
+        limits = calendar.monthrange(year, month)[1], 23, 59, 59
+        day, hour, minute, second = map(_field, rest[1:], limits)
+        return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+    except ValueError:
+        raise UsageError(f"{digits[:40]!r} is not a time; write YYYYMMDDhhmmss, or the start of that.") from None
+
+
+def _field(digits: str, highest: int) -> int:
+    return int(digits) if len(digits) == 2 else min(int(digits.ljust(2, "9")), highest)
+
+
+def stored(catalog: Catalog, url: str) -> list[Logged]:
+    """Of exactly this URL, the earliest first. Where both its HTML and its RDF were fetched, of the HTML."""
+    history = history_of(catalog, catalog.urls.get(twin_keys(url)[0]))
+    history = [each for each in history if each.capture.warc] or history_of(catalog, catalog.urls.get(url))
+    if not history and (robots := catalog.captures.one(catalog.robots.capture_of(url))):
+        history = [robots]
+    return [each for each in reversed(history) if each.capture.warc and each.capture.status]
+
+
+def mementos(source: Source, url: str, cleaned: Callable[[str], str]) -> list[Page]:
+    """Of the URL, or else of the nearest spelling that has any. `cleaned` drops what the crawl would have dropped."""
+    for spelling in _spellings(url, cleaned):
+        found = stored(source.catalog, spelling)
+        # Another spelling that only redirects to this one would lead round in a circle.
+        pages = [source.page(None, each) for each in found if spelling == url or each.capture.location != url]
+        # A browser would take a part for the whole. Of a redirect, only the head matters.
+        if whole := [page for page in pages if page.location or not page.is_partial]:
+            return whole
+    return []
+
+
+def _spellings(url: str, cleaned: Callable[[str], str]) -> Iterator[str]:
+    yield url
+    yield (clean := cleaned(url))
+    yield f"{clean}?"  # A server cannot tell an empty query from none.
+    yield clean.replace("%7C", "|").replace("%5E", "^")  # Browsers differ on these two.
+    scheme, _, rest = clean.partition(":")
+    if other := {"http": "https", "https": "http"}.get(scheme):
+        yield f"{other}:{rest}"
+
+
+def closest(pages: list[Page], moment: float | None) -> Page | None:
+    """To the second, and the later of two. A failure or a redirect to itself counts only if there is nothing else."""
+
+    def distance(page: Page) -> tuple[bool, float]:
+        assert page.capture is not None
+        is_last_resort = not is_conclusive(page.capture) or page.location == page.url
+        return is_last_resort, 0 if moment is None else abs(int(page.capture.time) - int(moment))
+
+    return min(reversed(pages), key=distance, default=None)
+
+
+def rewritten(page: Page, locate: Locate, *, head: str = "", in_one_window: bool = False) -> Rewritten | None:
+    """None for what has no references to rewrite, or is too large to hold in memory."""
+    if not can_rewrite(page.content_type) or (page.size or 0) > MAX_READ_SIZE:
+        return None
+    return rewrite(page.document, locate, head=head, in_one_window=in_one_window)
+
+
+def is_markup(media_type: str | None) -> bool:
+    """Whether a browser might find links and scripts in it."""
+    kind = media_type or ""
+    return kind in ("", "text/xsl") or kind.endswith(("/html", "/xml", "+xml", "/unknown")) or "multipart/" in kind

@@ -1,0 +1,100 @@
+"""What a crawl is doing now. It costs the same whatever the collection's size."""
+
+import bisect
+from dataclasses import dataclass, field
+
+from rorqual.model.outcomes import FAILURES
+from rorqual.model.units import format_moment
+from rorqual.store.catalog import Catalog
+from rorqual.store.storage import Storage
+from rorqual.views.reports.status import state_of, waiting_for, workers_of
+
+STEPS = 60
+
+_SPANS = (60, 300, 900, 3600)  # Seconds.
+_SAMPLE, _SHOWN, _SEARCHED = 3000, 10, 20_000
+
+
+@dataclass(frozen=True)
+class Rate:
+    """Requests a second, in equal steps up to `end`."""
+
+    end: str
+    step: float
+    values: list[float]
+
+
+@dataclass(frozen=True)
+class BusyHost:
+    name: str
+    queued: int
+    pages: int
+    waiting: str
+
+
+@dataclass(frozen=True)
+class Trouble:
+    url: str
+    time: str
+    outcome: str
+    status: int | None
+    detail: str | None
+
+
+@dataclass(frozen=True)
+class Activity:
+    """`state` is as in `Status`. `hosts` are those whose queues will take longest, and `errors` the latest."""
+
+    state: str
+    queued: int
+    queued_hosts: int
+    workers: int
+    rate: Rate
+    hosts: list[BusyHost]
+    errors: list[Trouble]
+    bounds: dict[str, float] = field(default_factory=dict)  # The last call's, such as `max_pages`.
+
+
+def activity_of(storage: Storage) -> Activity:
+    catalog, now = storage.catalog, storage.catalog.database.now()
+    workers = workers_of(catalog, now)
+    state = state_of(storage, workers)
+    is_live = state in ("running", "paused")
+    hosts = [
+        BusyHost(host.name, host.queued, host.pages, waiting_for(host, now).removeprefix(host.name).lstrip(": "))
+        for host in catalog.hosts.slowest(_SHOWN)
+    ]
+    working = sum(each.state == "working" for each in workers) * is_live
+    rate = _rate(catalog, now if is_live else None)
+    call = catalog.calls.last()
+    bounds = {name: value for name, value in call.bounds.items() if value} if call else {}
+    return Activity(state, *catalog.hosts.queue_size(), working, rate, hosts, _errors(catalog), bounds)
+
+
+def _rate(catalog: Catalog, now: float | None) -> Rate:
+    """From a sample of the log, whose times rise but for the length of a request."""
+    captures, run = catalog.captures, catalog.runs.last()
+    last = captures.last_id()
+    if run is None or run.kind not in ("crawl", "recrawl"):
+        return Rate(format_moment(catalog.database.now()), 1.0, [0.0] * STEPS)
+
+    def place(number: int) -> tuple[int, float]:
+        return captures.place_from(number) or (run.id + 1, 0.0)
+
+    end = now or max(run.started, place(last)[1]) + 1
+    span = next((span for span in _SPANS if span >= end - run.started), _SPANS[-1])
+    first = bisect.bisect_left(range(last + 1), (run.id, end - span), key=place)
+    stride, step, values = 1 + max(0, last - first) // _SAMPLE, span / STEPS, [0.0] * STEPS
+    for time in captures.times(range(first, last + 1, stride)):
+        if 0 <= (index := int((time - end + span) // step)) < STEPS:
+            values[index] += stride / step
+    return Rate(format_moment(end), step, [round(value, 2) for value in values])
+
+
+def _errors(catalog: Catalog) -> list[Trouble]:
+    failed = f"role IN ('page', 'asset', 'data') AND source IS NULL AND (status >= 400 OR outcome IN {(*FAILURES,)})"
+    newest: dict[str, Trouble] = {}
+    for _, _, each in catalog.captures.latest(failed, 10 * _SHOWN, _SEARCHED):
+        detail = each.detail or FAILURES.get(each.outcome)
+        newest.setdefault(each.url, Trouble(each.url, format_moment(each.time), each.outcome, each.status, detail))
+    return list(newest.values())[:_SHOWN]

@@ -1,0 +1,157 @@
+"""A description of a collection at one time, from one pass over its URLs' histories."""
+
+import math
+import time
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rorqual.model.records import DOCUMENTS, UNLINKED, Entry
+from rorqual.model.settings import Settings
+from rorqual.model.units import format_moment, parse_stated_date
+from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present
+from rorqual.policy.revisit import REMEMBERED_VISITS
+from rorqual.policy.urls import host_of
+from rorqual.views.indexes.changes import Changes, TextDigests
+from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.similar import Similar, SimilarIndex
+from rorqual.views.pages.history import History, histories
+from rorqual.views.pages.page import Source
+from rorqual.views.pages.periods import Point
+from rorqual.views.reports.visits import changes_a_day
+
+
+class Spread(NamedTuple):
+    min: float
+    median: float
+    mean: float
+    p90: float
+    max: float
+    of: int  # How many values.
+
+
+@dataclass
+class Stats:
+    """docs/reference/history.md gives the meaning of each field."""
+
+    at: str
+    urls: int = 0
+    pages: int = 0
+    assets: int = 0
+    redirects: int = 0
+    gone: int = 0
+    visits: int = 0
+    bytes: int = 0
+    duplicates: int = 0
+    duplicate_bytes: int = 0
+    near_duplicates: int | None = None
+    revisited: int = 0
+    changed: int = 0
+    statuses: dict[str, int] = field(default_factory=Counter)
+    types: dict[str, int] = field(default_factory=Counter)
+    depths: dict[str, int] = field(default_factory=Counter)
+    languages: dict[str, int] = field(default_factory=Counter)
+    hosts: dict[str, int] = field(default_factory=Counter)
+    sizes: Spread | None = None
+    since_visit: Spread | None = None
+    ages: Spread | None = None
+    lifespans: Spread | None = None
+    changes_a_day: Spread | None = None
+
+
+def stats_of(source: Source, follower: Follower, settings: Settings, at: float, *, marks: bool) -> Stats:
+    with ExitStack() as stack:
+        texts, sketches = follower.open(TextDigests(), SimilarIndex()) if marks else (None, None)
+        changes = stack.enter_context(closing(Changes(follower, texts)))
+        similar = stack.enter_context(closing(Similar(follower, sketches))) if marks else None
+        census = _Census(source, settings, at, changes, similar)
+        point = Point(at)
+        for entry, history in histories(source.catalog):
+            if entry.role != "probe" and (seen := [each for each in history if point.has_seen(each.capture.time)]):
+                census.add(entry, seen)
+        return census.result()
+
+
+class _Census:
+    def __init__(
+        self, source: Source, settings: Settings, at: float, changes: Changes, similar: Similar | None
+    ) -> None:
+        self._source, self._settings, self._changes, self._similar = source, settings, changes, similar
+        self._now = time.time() if at == math.inf else at
+        self._stats = Stats(format_moment(self._now), near_duplicates=0 if similar else None)
+        self._values: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        self._digests: set[bytes | None] = set()
+
+    def add(self, entry: Entry, history: History) -> None:
+        stats, answers = self._stats, [each for each in history if is_conclusive(each.capture)]
+        last = (answers or history)[0].capture
+        stats.urls += 1
+        stats.visits += len(history)
+        stats.statuses[str(last.status) if answers or last.outcome == "fetched" else last.outcome] += 1
+        if entry.role in DOCUMENTS:
+            self._add_lives(answers)
+        if is_present(last) and (last.status or 0) >= 300:
+            stats.redirects += 1
+        elif is_present(last):
+            stats.bytes += last.size or 0
+            stats.types[last.content_type or "unknown"] += 1
+            stats.assets += entry.role == "asset"
+            if entry.role in DOCUMENTS:
+                self._add_page(entry, answers)
+
+    def result(self) -> Stats:
+        stats = self._stats
+        for name in ("statuses", "types", "languages", "hosts"):
+            setattr(stats, name, dict(getattr(stats, name).most_common()))
+        stats.depths = dict(sorted(stats.depths.items(), key=lambda item: (len(item[0]), item[0])))
+        for name, values in self._values.items():
+            setattr(stats, name, _spread(values))
+        return stats
+
+    def _add_lives(self, answers: History) -> None:
+        born, has_died = None, False
+        for _, _, capture in reversed(answers):
+            if is_present(capture):
+                born, has_died = capture.time if born is None else born, False
+            elif born is not None and capture.status in GONE_STATUSES:
+                self._values["lifespans"].append(max(0.0, capture.time - born))
+                born, has_died = None, True
+        self._stats.gone += has_died
+
+    def _add_page(self, entry: Entry, answers: History) -> None:
+        stats, last = self._stats, answers[0].capture
+        stats.pages += 1
+        stats.hosts[host_of(entry.url)] += 1
+        stats.languages[(last.language or "unknown").lower()] += 1
+        stats.depths["unlinked" if entry.depth >= UNLINKED else str(entry.depth)] += 1
+        self._values["sizes"].append(last.size or 0)
+        self._values["since_visit"].append(max(0.0, self._now - last.time))
+        self._add_likeness(answers)
+        intervals = self._changes.intervals(answers)
+        stats.revisited += bool(intervals)
+        stats.changed += any(each.has_changed for each in intervals)
+        if (rate := changes_a_day(intervals[:REMEMBERED_VISITS], self._settings, entry.url)) is not None:
+            self._values["changes_a_day"].append(rate)
+        first = answers[next((index for index, each in enumerate(intervals) if each.has_changed), -1)].capture
+        stated = parse_stated_date(first.last_modified) if first.last_modified else None
+        self._values["ages"].append(max(0.0, self._now - min(first.time, stated or math.inf)))
+
+    def _add_likeness(self, answers: History) -> None:
+        stats, last = self._stats, answers[0].capture
+        if last.size and last.digest in self._digests:
+            stats.duplicates += 1
+            stats.duplicate_bytes += last.size
+        elif self._similar:
+            page = self._source.page(None, answers[0])
+            self._similar.mark(page)
+            stats.near_duplicates = (stats.near_duplicates or 0) + bool(page.near_duplicate_of)
+        self._digests.add(last.digest)
+
+
+def _spread(values: Sequence[float]) -> Spread:
+    ordered, count = sorted(values), len(values)
+    median = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
+    return Spread(ordered[0], median, sum(ordered) / count, ordered[math.ceil(0.9 * count) - 1], ordered[-1], count)

@@ -1,0 +1,212 @@
+"""Where a crawl stands."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rorqual.model.outcomes import FAILURES, PULLED, QUEUED, WHOLE, WITHHELD
+from rorqual.model.records import DOCUMENTS, HostState
+from rorqual.model.units import format_duration, format_moment
+from rorqual.policy.history import CHANGES, is_conclusive
+from rorqual.policy.variants import SAME_VARIANT
+from rorqual.store.catalog import FORMAT_VERSION, Catalog
+from rorqual.store.storage import Storage
+from rorqual.views.pages.history import View, histories
+
+# Sorting rows into groups takes most of the time, so the URLs that only wait, which are most, are left out first.
+_COUNTS = (
+    f"SELECT role, outcome, status, COUNT(*) FROM urls WHERE outcome <> '{QUEUED}' OR status > 0 "
+    "GROUP BY role, outcome, status"
+)
+_UNANSWERED = tuple(sorted({*FAILURES, *WITHHELD} - set(WHOLE)))
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What a collection holds. Pages and assets are those whose response came, here or at a source."""
+
+    pages: int
+    assets: int
+    statuses: dict[int, int]
+    failed: dict[str, int]
+    refused: dict[str, int]
+    remaining: int
+
+
+@dataclass(frozen=True)
+class WorkerStatus:
+    """`state` is working, left, or expired (it fell silent). `silent_for` is in seconds."""
+
+    id: int
+    state: str
+    machine: str
+    pid: int | None
+    hosts: int
+    pages: int
+    assets: int
+    bytes: int
+    errors: int
+    silent_for: float
+
+
+@dataclass(frozen=True)
+class SourceStatus:
+    """`pages` counts the URLs that it has an answer for. `pulled` is when it was last read to its end."""
+
+    name: str
+    pages: int
+    pulled: str | None
+    sites: list[str]
+    delegated: bool
+
+
+@dataclass(frozen=True)
+class Status:
+    """`state` is running, paused, finished, stopped (see `stop_reason`) or interrupted."""
+
+    directory: str
+    format_version: int
+    run: int | None
+    state: str
+    stop_reason: str | None
+    started: str | None
+    finished: str | None
+    seeds: int
+    pages: int
+    assets: int
+    items: int
+    statuses: dict[int, int]
+    failed: dict[str, int]
+    refused: dict[str, int]
+    remaining: int
+    waiting: list[str]
+    archive_files: int
+    archive_bytes: int
+    catalog: str
+    archive: str
+    workers: list[WorkerStatus]
+    sources: list[SourceStatus]
+    kind: str  # Of the run: crawl, recrawl, import or pull.
+
+
+def counts_of(catalog: Catalog) -> Counts:
+    fetched: Counter[str] = Counter()
+    statuses: Counter[int] = Counter()
+    failed: Counter[str] = Counter()
+    refused: Counter[str] = Counter()
+    has_history = bool((run := catalog.runs.last()) and run.id > 1)
+    for role, outcome, status, count in catalog.database.query(_COUNTS):
+        if has_history and outcome == QUEUED and status and status < 500:  # It waits for a revisit.
+            fetched[role] += count
+        if outcome in (PULLED, "delegated") and status:
+            fetched[role] += count
+        if role not in (*DOCUMENTS, "asset") or outcome in (QUEUED, SAME_VARIANT, PULLED):
+            continue
+        if outcome in WHOLE and status:
+            fetched[role] += count
+            statuses[status] += count
+        if outcome in FAILURES:
+            failed[outcome] += count
+        elif outcome not in WHOLE:
+            refused[outcome] += count
+    if has_history and not {*failed, *refused}.isdisjoint(_UNANSWERED):  # A visit that failed takes no page away.
+        fetched.update(_roles_answered_earlier(catalog))
+    remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
+    return Counts(
+        fetched["page"] + fetched["data"],
+        fetched["asset"],
+        dict(sorted(statuses.items())),
+        dict(failed.most_common()),
+        dict(refused.most_common()),
+        remaining,
+    )
+
+
+def _roles_answered_earlier(catalog: Catalog) -> Iterator[str]:
+    for rows in catalog.urls.scan(f"outcome IN {_UNANSWERED} AND capture IS NOT NULL"):
+        roles = {entry.capture or 0: entry.role for _, entry in rows}
+        found = catalog.captures.histories(list(roles), lambda so_far: is_conclusive(so_far[-1].capture))
+        yield from (roles[head] for head, history in found.items() if is_conclusive(history[-1].capture))
+
+
+def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
+    """What a run found of the pages and assets that it visited."""
+    view, found = View(run=run), Counter[str | None]()
+    for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or view.is_enough(so_far)):
+        if entry.role in (*DOCUMENTS, "asset") and (version := view.version(history)):
+            found[version.change] += 1
+    return {change: found[change] for change in CHANGES}
+
+
+def workers_of(catalog: Catalog, now: float) -> list[WorkerStatus]:
+    """Those of the last call."""
+    found = []
+    for each in catalog.workers.all():
+        state = "expired" if each.state == "working" and catalog.server and each.expires < now else each.state
+        counts = each.tally.pages, each.tally.assets, each.tally.bytes, each.tally.errors
+        found.append(
+            WorkerStatus(each.id, state, each.machine, each.pid, each.hosts, *counts, round(now - each.seen, 1))
+        )
+    return found
+
+
+def sources_of(catalog: Catalog) -> list[SourceStatus]:
+    counts, found = catalog.claims.counts(), []
+    for each in catalog.sources.all():
+        pulled = format_moment(each.pulled, "seconds") if each.pulled else None
+        found.append(SourceStatus(each.name, counts.get(each.id, 0), pulled, [*each.sites], bool(each.delegates)))
+    return found
+
+
+def state_of(storage: Storage, workers: Sequence[WorkerStatus]) -> str:
+    catalog = storage.catalog
+    if storage.is_being_written() or (catalog.server and any(each.state == "working" for each in workers)):
+        call = catalog.calls.last()
+        return "paused" if call and call.is_paused and not call.stop_reason else "running"
+    run = catalog.runs.last()
+    if run and run.finished:
+        return "finished"
+    return "stopped" if run and run.stop_reason not in (None, "interrupted") else "interrupted"
+
+
+def status_of(storage: Storage) -> Status:
+    folder, catalog = storage.folder, storage.catalog
+    run, counts, files, now = catalog.runs.last(), counts_of(catalog), catalog.warcs.all(), catalog.database.now()
+    workers = workers_of(catalog, now)
+    if (state := state_of(storage, workers)) not in ("running", "paused") and not catalog.server:
+        workers = [replace(each, state="left", hosts=0) for each in workers]
+    return Status(
+        directory=folder.name,
+        format_version=FORMAT_VERSION,
+        run=run.id if run else None,
+        state=state,
+        stop_reason=run.stop_reason if run else None,
+        started=format_moment(run.started, "seconds") if run else None,
+        finished=format_moment(run.finished, "seconds") if run and run.finished else None,
+        seeds=len(catalog.seeds.given()),
+        items=catalog.items.count(),
+        waiting=[waiting_for(host, now) for host in catalog.hosts.slowest(5)] if state == "running" else [],
+        archive_files=len(files),
+        archive_bytes=sum(file.length for file in files),
+        catalog=storage.name if catalog.server else str(folder.catalog),
+        archive=catalog.facts.get("archive", {}).get("place") or str(folder.archive),
+        workers=workers,
+        kind=run.kind if run else "crawl",
+        sources=sources_of(catalog),
+        **vars(counts),
+    )
+
+
+def waiting_for(host: HostState, now: float) -> str:
+    """What a host's queue waits for, in words."""
+    pause = format_duration(max(0.0, (host.due or now) - now))
+    left = f"about {format_duration(host.queued * host.delay)} left"
+    delay = format_duration(host.delay)
+    return {
+        "retry-after": f"{host.name} asked for a pause: {pause} more",
+        "connection": f"{host.name} cannot be reached: trying again",
+        "robots": f"{host.name}: waiting for robots.txt",
+        "retries": f"{host.name}: trying {host.queued:,} again in {pause}",
+        "crawl-delay": f"{host.name} asks for {delay} between requests: {left}",
+        "delay": f"{host.name} gets a request every {delay}: {left}",
+    }.get(host.waiting or "", f"{host.name}: {host.queued:,} queued, waiting for responses")

@@ -1,0 +1,138 @@
+"""Why a URL was or was not fetched."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rorqual.model.outcomes import MEANINGS, PULLED, WHOLE
+from rorqual.model.records import UNLINKED, Entry, Offer
+from rorqual.model.settings import Settings
+from rorqual.model.units import format_moment
+from rorqual.policy.following import MAX_STORED_URL
+from rorqual.policy.parameters import drop_parameters
+from rorqual.policy.robots import Robots, robots_url
+from rorqual.policy.scope import Scope
+from rorqual.policy.urls import host_of, origin_of
+from rorqual.store.catalog import Catalog
+from rorqual.views.pages.page import Page
+
+
+class Step(NamedTuple):
+    """`reason` is how this URL was reached: seed, link, asset, redirect, sitemap, form, render, follow or probe."""
+
+    url: str
+    reason: str
+
+
+@dataclass
+class Explanation:
+    """`outcome` is `unknown` for a URL that the crawl has not come across."""
+
+    url: str
+    outcome: str
+    meaning: str
+    detail: str | None = None
+    status: int | None = None
+    time: str | None = None
+    depth: int | None = None
+    path: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def cleaned(settings: Settings, url: str) -> str:
+    return drop_parameters(url, settings.for_host(host_of(url)).drop_params)
+
+
+def stored_form(catalog: Catalog, scope: Scope, url: str) -> str:
+    """The URL under which the crawl knows this one."""
+    return (url if catalog.urls.get(url) else cleaned(scope.settings, url))[:MAX_STORED_URL]
+
+
+def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page | None) -> Explanation:
+    entry = catalog.urls.get(known_as)
+    if known_as in scope.forgotten:
+        return Explanation(url, "forgotten", MEANINGS["forgotten"])
+    refusal = scope.refusal(Offer(known_as, "page", "link", 0)) if scope.delegated else None
+    if refusal and refusal.outcome == "delegated" and (entry is None or entry.outcome not in WHOLE):
+        explanation = Explanation(
+            url, "delegated", MEANINGS["delegated"], refusal.detail, page.status if page else None
+        )
+    elif entry and entry.outcome == "delegated" and not (page and page.source):
+        explanation = Explanation(url, "unknown", "it was delegated, and the next crawl judges it anew")
+    elif entry and entry.outcome in (PULLED, "delegated"):
+        explanation = Explanation(url, PULLED, MEANINGS[PULLED], status=entry.status)
+    elif entry:
+        explanation = Explanation(url, entry.outcome, MEANINGS[entry.outcome], entry.detail, entry.status)
+        explanation.depth, explanation.path = entry.depth % UNLINKED, _path(catalog, entry)
+    elif page:
+        explanation = Explanation(url, page.outcome, MEANINGS[page.outcome], page.detail, page.status)
+    else:
+        explanation = Explanation(url, "unknown", "no page fetched so far links to it")
+        explanation.notes += _prospects(catalog, scope, known_as)
+    if entry and entry.reason == "form" and len(explanation.path) > 1:
+        explanation.notes.append(f"form: the one on {explanation.path[-2].url} that submits to {url.partition('?')[0]}")
+    if suffix := scope.suffix_over(host_of(known_as)):
+        explanation.notes.append(f"suffix: the scope takes every site under {suffix}")
+    elif explanation.outcome == "out-of-scope" and scope.settings.suffix and scope.settings.scope == "domain":
+        explanation.notes.append(f"suffix: it is not under {' or '.join(scope.settings.suffix)}")
+    if known_as != url[:MAX_STORED_URL]:
+        explanation.notes.append(f"dropped-parameter: --drop-params makes it {known_as}")
+    if page:
+        explanation.time = page.time
+        if page.source:
+            way = "" if page.gatherer == page.source else f", gathered by {page.gatherer}"
+            explanation.notes.append(f"its summary was pulled from {page.source}{way}")
+        if entry and entry.capture != page.cursor:
+            explanation.time = (
+                format_moment(last.capture.time) if (last := catalog.captures.one(entry.capture)) else None
+            )
+            explanation.notes.append(f"exports show its last answer, with status {page.status}, from {page.time}")
+        elif page.change == "gone":
+            explanation.notes.append("gone: there was a page at the visit before")
+        explanation.notes += _marks(page) + _redirects(catalog, page)
+    return explanation
+
+
+def _path(catalog: Catalog, entry: Entry) -> list[Step]:
+    steps = {entry.url: "redirect" if entry.reason == "seed" and entry.via else entry.reason}
+    while entry.via and entry.via not in steps:
+        via, parent = entry.via, catalog.urls.get(entry.via)
+        if parent is None or parent.outcome == "forgotten":
+            steps["(a forgotten page)" if parent else via] = "link" if parent else "robots"
+            break
+        entry = parent
+        steps[via] = "redirect" if entry.reason == "seed" and entry.via else entry.reason
+    return [Step(*step) for step in reversed(steps.items())]
+
+
+def _prospects(catalog: Catalog, scope: Scope, url: str) -> list[str]:
+    """What would happen if a page did link to it."""
+    if refusal := scope.refusal(Offer(url, "page", "link", 0)):
+        detail = f" ({refusal.detail})" if refusal.detail else ""
+        return [f"a link to it would be refused as {refusal.outcome}: {MEANINGS[refusal.outcome]}{detail}"]
+    settings, file = scope.settings.for_host(host_of(url)), catalog.robots.get(robots_url(origin_of(url)))
+    rule = file and file.body and Robots(file.body, settings.user_agent, url).rule_against(url)
+    return [f"it would be disallowed by robots.txt ({rule})"] if rule and not settings.ignore_robots else []
+
+
+def _marks(page: Page) -> list[str]:
+    marks = {
+        f"duplicate: the same body as {page.duplicate_of}": page.duplicate_of,
+        f"near-duplicate: nearly the same text as {page.near_duplicate_of}": page.near_duplicate_of,
+        "soft-404: the host answers the same for a URL that cannot exist": page.soft_404,
+        f"the page tells robots: {page.robots}": page.robots,
+    }
+    return [note for note, applies in marks.items() if applies]
+
+
+def _redirects(catalog: Catalog, page: Page) -> list[str]:
+    chain, location, last = {page.url}, page.location, None
+    while location and location not in chain:
+        chain.add(location)
+        last = catalog.urls.get(location)
+        logged = catalog.captures.one(last.capture) if last else None
+        location = logged.capture.location if logged else None
+    if location:
+        return [f"redirect-loop: it redirects to {page.location}, and that leads back to {location}"]
+    if last and last.url != page.location:
+        return [f"it redirects to {page.location}, and in the end to {last.url} ({last.outcome})"]
+    return [f"it redirects to {page.location} ({last.outcome if last else 'not followed'})"] if page.location else []
