@@ -12,7 +12,7 @@ import pycurl
 from isal import isal_zlib
 
 from rorqual.read.document import Document
-from rorqual.read.html import read_html
+from rorqual.read.html.links import read_html
 
 
 def crawl(seeds):

@@ -26,8 +26,8 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks import layouts, markdown_cases
 from benchmarks.manuals import MANUALS
 from rorqual.read.document import Document
+from rorqual.read.html.tree import readable_text
 from rorqual.read.text import content_and_markdown, content_of
-from rorqual.read.tree import readable_text
 
 DOC = Path("/usr/share/doc")
 # Where each site's generator puts the content, and what within that is navigation.

@@ -18,9 +18,10 @@ from typing import NamedTuple
 from unittest import mock
 
 from benchmarks.manuals import MANUALS, PACKAGES
-from rorqual.read import markup, references
+from rorqual.read import references
 from rorqual.read.document import Document
-from rorqual.read.html import read_html
+from rorqual.read.html import tokenizer as markup
+from rorqual.read.html.links import read_html
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 

@@ -21,7 +21,7 @@ def test_a_crawl_imports_nothing_heavy_and_its_workers_no_api(serve):
     done = cli("crawl", "--depth=0", "--workers=1", site.url, env={"PYTHONVERBOSE": "1"})
     processes = Counter(re.findall(r"import '([\w.]+)' #", done.stderr))
     assert (processes["rorqual"], processes["rorqual.api"], processes["pycurl"]) == (2, 1, 1)
-    assert processes["rorqual.read.html"] == 1
+    assert processes["rorqual.read.html.links"] == 1
     heavy = {*LIBRARIES.split(), *(f"rorqual.{name}" for name in OUR_OWN.split())}
     assert heavy & processes.keys() == set()
     assert {name for name in processes if name.startswith("rorqual.views.")} <= {

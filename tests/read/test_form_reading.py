@@ -5,7 +5,7 @@ import pytest
 from rorqual.engine.features.forms.probing import DRY_OPTIONS, SAME_RESULTS, Probing
 from rorqual.engine.features.forms.safety import is_harmless, objection
 from rorqual.policy.forms import submission
-from rorqual.read.forms import forms_in, words_in
+from rorqual.read.html.forms import forms_in, words_in
 
 PAGE = "http://shop.test/a/page?old=1"
 SUBMISSIONS = {

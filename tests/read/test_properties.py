@@ -13,8 +13,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from rorqual.model.http import Head
 from rorqual.policy.urls import folder_of, resolve, resolve_plain
-from rorqual.read import body, css, markup
-from rorqual.read.nesting import tamed
+from rorqual.read import body, css
+from rorqual.read.html import tokenizer as markup
+from rorqual.read.html.nesting import tamed
 from tests.fuzz import TARGETS
 
 

@@ -20,7 +20,7 @@ import pytest
 
 import rorqual
 from rorqual.lab import Reply
-from rorqual.read.tree import Tree
+from rorqual.read.html.tree import Tree
 from rorqual.store import settings_file
 from rorqual.views.indexes.catching_up import CatchingUp
 from rorqual.views.indexes.search.update import SearchIndex

@@ -7,7 +7,7 @@ from rorqual.model.records import Reading
 from rorqual.policy.urls import parse
 from rorqual.read import xml
 from rorqual.read.document import Document
-from rorqual.read.elements import element_references
+from rorqual.read.html.elements import element_references
 from rorqual.read.references import Linker, Reference, label, one_line
 
 _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)

@@ -11,7 +11,7 @@ from rorqual.read import body, css, encoding
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
-from rorqual.read.html import html_text, read_html
+from rorqual.read.html.links import html_text, read_html
 from rorqual.read.listings import read_url_list, read_xml
 from rorqual.read.references import Reference, label, one_line
 

@@ -12,8 +12,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from rorqual.model.version import VERSION
 from rorqual.store.folder import DEFAULT
 from rorqual.web import audit, cdx, crawl, federation, memento, overview, page, pages, replay, search, sparql
+from rorqual.web.crawl_control import Helm
 from rorqual.web.guard import Guard
-from rorqual.web.helm import Helm
 from rorqual.web.passes import REPLAY, Passes
 from rorqual.web.refusals import ERRORS, Refusal, refusal
 from rorqual.web.served import Served

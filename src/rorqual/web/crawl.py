@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from rorqual.api import Activity, Status
-from rorqual.web.helm import Action, Orders, TheHelm
+from rorqual.web.crawl_control import Action, Orders, TheHelm
 from rorqual.web.served import TheServed
 
 router = APIRouter(prefix="/api")

@@ -14,7 +14,7 @@ from fastapi.responses import RedirectResponse, StreamingResponse
 from rorqual.api import Page, UsageError
 from rorqual.policy.urls import resolve
 from rorqual.read.encoding import encoding_named
-from rorqual.read.rewrite import Rewritten
+from rorqual.read.html.rewrite import Rewritten
 from rorqual.views.pages.mementos import is_markup, parse_timestamp, rewritten
 from rorqual.web.memento import memento_headers, negotiate, original_url
 from rorqual.web.passes import REPLAY, Address, Passes, address_of

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from email.utils import format_datetime
 from itertools import chain
 
-from rorqual.fetch.protocols.errand import Errand, Refusal, beginning, not_understood
+from rorqual.fetch.protocols.download import Errand, Refusal, beginning, not_understood
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.model.media import FTP_LISTING, media_type_of
 from rorqual.policy.schemes import escaped, path_of

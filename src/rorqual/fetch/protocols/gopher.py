@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from rorqual.fetch.protocols.errand import Errand, beginning
+from rorqual.fetch.protocols.download import Errand, beginning
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.model.media import GOPHER_MENU, UNKNOWN, media_type_of
 from rorqual.policy.schemes import gopher_item

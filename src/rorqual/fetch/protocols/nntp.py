@@ -2,7 +2,7 @@
 
 import re
 
-from rorqual.fetch.protocols.errand import Errand, Refusal, not_understood
+from rorqual.fetch.protocols.download import Errand, Refusal, not_understood
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.model.media import ARTICLE, NEWS_GROUPS, NEWS_OVERVIEW
 from rorqual.policy.robots import asks_no_archive

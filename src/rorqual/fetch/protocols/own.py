@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from rorqual.fetch.protocols.errand import Errand
+from rorqual.fetch.protocols.download import Errand
 from rorqual.fetch.protocols.wire import Failure
 from rorqual.model.http import stand_in_head
 from rorqual.model.media import UNKNOWN

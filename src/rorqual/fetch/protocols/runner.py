@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 from rorqual.fetch.protocols import own
-from rorqual.fetch.protocols.errand import Errand, Refusal, Session, Unstored
+from rorqual.fetch.protocols.download import Errand, Refusal, Session, Unstored
 from rorqual.fetch.protocols.ftp import Ftp
 from rorqual.fetch.protocols.gopher import Gopher
 from rorqual.fetch.protocols.nntp import Nntp

@@ -9,11 +9,11 @@ from urllib.parse import quote
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from selectolax.lexbor import LexborNode
 
+from rorqual.read.html.tree import readable_text
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.ckan import DATASET_FILE, guessed_root, is_portal_page, site_root
 from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.terms import DCAT, TYPE
-from rorqual.read.tree import readable_text
 
 _DCT = "http://purl.org/dc/terms/"
 _SAME_AS = NamedNode("http://www.w3.org/2002/07/owl#sameAs")

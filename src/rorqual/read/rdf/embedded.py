@@ -8,14 +8,14 @@ from pyoxigraph import Quad
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from rorqual.read.document import Document
-from rorqual.read.html import html_text
-from rorqual.read.nesting import tamed
+from rorqual.read.html.links import html_text
+from rorqual.read.html.nesting import tamed
+from rorqual.read.html.tree import MAX_TREE_TEXT, Element
 from rorqual.read.rdf import ckan_dcat, microdata, rdfa, terms
 from rorqual.read.rdf.inlining import Contexts
 from rorqual.read.rdf.json import json_quads
 from rorqual.read.rdf.microformats import microformat_quads
 from rorqual.read.rdf.report import Report
-from rorqual.read.tree import MAX_TREE_TEXT, Element
 
 # Most pages have none of these, and then need no tree. A search is quick only if it starts with a fixed text.
 _RDFA_SIGNS = [

@@ -9,11 +9,11 @@ from typing import Any
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from selectolax.lexbor import LexborNode
 
+from rorqual.read.html.tree import Attributes, Element
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.rdfa_names import customary
 from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.terms import TYPE, XSD
-from rorqual.read.tree import Attributes, Element
 
 SELECTOR = "[itemscope],[itemprop],[itemprop-reverse]"
 MAX_VISITS = 2_000_000  # `itemref` lets many items share one large subtree.

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from selectolax.lexbor import LexborNode
 
+from rorqual.read.html.tree import Attributes, Element
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.rdfa_names import RDFA, Names
 from rorqual.read.rdf.report import Report
 from rorqual.read.rdf.terms import RDF, TYPE
-from rorqual.read.tree import Attributes, Element
 
 SELECTOR = "[property],[typeof],[vocab],[rel],[rev]"  # Only these start a statement.
 

@@ -7,10 +7,10 @@ from itertools import groupby, islice
 from selectolax.lexbor import LexborNode
 
 from rorqual.policy.urls import parse, resolve
+from rorqual.read.html.tree import Tree
 from rorqual.read.text.inline import Run, Style, escaped, fenced, paragraph, without_block_syntax, without_controls
 from rorqual.read.text.survey import BLOCKS, BREAK, CODE_BLOCKS, HEADINGS
 from rorqual.read.text.tables import data_rows, pipe_table
-from rorqual.read.tree import Tree
 
 _MAX_DEPTH = 120  # Elements. What lies deeper is written as plain paragraphs.
 _MAX_INDENTS = 8  # Lists and quotes. Those within are not indented further.

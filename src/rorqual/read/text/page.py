@@ -9,9 +9,9 @@ from rorqual.model.errors import UsageError
 from rorqual.model.records import Content
 from rorqual.policy.urls import without_fragment
 from rorqual.read.document import Document
+from rorqual.read.html.tree import Tree
 from rorqual.read.text.main import main_part
 from rorqual.read.text.survey import BREAK, Survey, remove, texts
-from rorqual.read.tree import Tree
 
 _MAX_LABEL = 500  # Characters of an anchor or a heading.
 _SPACES = re.compile("  +")  # Its literal start is found far sooner than that of ` {2,}`.

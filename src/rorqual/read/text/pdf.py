@@ -14,8 +14,8 @@ from typing import Any
 from rorqual.model.errors import RorqualError
 from rorqual.model.records import Content
 from rorqual.read.document import Document
+from rorqual.read.html.tree import MAX_TREE_TEXT
 from rorqual.read.text.inline import without_controls
-from rorqual.read.tree import MAX_TREE_TEXT
 
 MAX_SECONDS = 30.0
 MAX_PAGES = 5000

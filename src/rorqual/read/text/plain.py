@@ -4,9 +4,9 @@ import re
 
 from rorqual.model.records import Content
 from rorqual.read.document import Document
+from rorqual.read.html.tree import MAX_TREE_TEXT
 from rorqual.read.response import text_of
 from rorqual.read.text.inline import fenced, without_controls
-from rorqual.read.tree import MAX_TREE_TEXT
 
 UNLABELLED = (None, "unknown/unknown", "application/unknown", "application/octet-stream", "binary/octet-stream")
 

@@ -147,7 +147,7 @@ def _steady_digest(page: Page) -> bytes:
 
 def steady_text(page: Page) -> str:
     """The words that a reader sees, without clocks, counters and ids."""
-    from rorqual.read.tree import readable_text
+    from rorqual.read.html.tree import readable_text
 
     root = page.tree.root.root if page.tree else None
     if root is None:

@@ -76,7 +76,7 @@ class Soft404s:
 
 
 def _looks(page: Page) -> _Looks:
-    from rorqual.read.tree import Tree
+    from rorqual.read.html.tree import Tree
 
     tree = Tree(page.document)
     headings = [_words(heading.text(), page) for heading in tree.root.css("h1")]

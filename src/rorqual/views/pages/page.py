@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
 
     from rorqual.model.summary import Summary
-    from rorqual.read.tree import Tree
+    from rorqual.read.html.tree import Tree
 
 
 class Element:
@@ -45,7 +45,7 @@ class Element:
     @property
     def text(self) -> str:
         """The text as a reader sees it, on one line. A script's or style's is its source."""
-        from rorqual.read.tree import readable_text
+        from rorqual.read.html.tree import readable_text
 
         return readable_text(self._node)
 
@@ -287,7 +287,7 @@ class Page(PageRow):
 
     @cached_property
     def tree(self) -> "Tree | None":
-        from rorqual.read.tree import Tree
+        from rorqual.read.html.tree import Tree
 
         is_xml = (self.content_type or "").endswith("xml")
         return Tree(self.document) if self.warc and (is_xml or (self.encoding and is_html(self.document))) else None

@@ -41,7 +41,7 @@ def _range(offset: int, start: int, end: int) -> str:
 
 
 def _lines(page: Page | None, exact: bool) -> list[str]:
-    from rorqual.read.tree import readable_lines
+    from rorqual.read.html.tree import readable_lines
 
     if page is None:
         return []

@@ -12,7 +12,7 @@ from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
 from rorqual.store.catalog.migrations import NoCollection
-from rorqual.web.helm import Action, Helm, Orders, TheHelm
+from rorqual.web.crawl_control import Action, Helm, Orders, TheHelm
 from rorqual.web.rendering import render
 from rorqual.web.served import Served, TheServed
 

@@ -2,8 +2,8 @@
 
 from rorqual.model.records import Wording
 from rorqual.read.document import Document
+from rorqual.read.html.tree import Tree, readable_text
 from rorqual.read.response import is_html, text_of
-from rorqual.read.tree import Tree, readable_text
 
 _MOST_READ = 2_000_000  # Bytes. That is enough to tell what a page is about.
 

@@ -21,7 +21,7 @@ from rorqual.policy.robots import Robots
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.read import encoding
-from rorqual.read.forms import forms_in, words_in
+from rorqual.read.html.forms import forms_in, words_in
 
 MAX_FORMS = 100  # On one host.
 MAX_REFUSED = 10  # Submissions of a form that has had none accepted.

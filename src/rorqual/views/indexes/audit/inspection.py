@@ -10,7 +10,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from rorqual.policy.urls import parse
-from rorqual.read import markup
+from rorqual.read.html import tokenizer as markup
 from rorqual.views.indexes.audit.structured import json_ld_faults, microdata_faults
 
 # Half of all tags are in elements that hold only text and can have no fault. Passing over them changes speed only.

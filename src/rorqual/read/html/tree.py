@@ -8,9 +8,9 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
-from rorqual.read.html import html_text
-from rorqual.read.markup import ATTRIBUTES
-from rorqual.read.nesting import tamed
+from rorqual.read.html.links import html_text
+from rorqual.read.html.nesting import tamed
+from rorqual.read.html.tokenizer import ATTRIBUTES
 from rorqual.read.references import one_line
 
 MAX_TREE_TEXT = 8_000_000  # A tree takes up to thirty times its text's size.

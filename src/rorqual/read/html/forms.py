@@ -11,8 +11,9 @@ from functools import cached_property
 
 from rorqual.policy.forms import MAX_OPTIONS, Field, Form, Signs
 from rorqual.policy.urls import resolve
-from rorqual.read import encoding, markup
-from rorqual.read.markup import ATTRIBUTES, CLOSE, COMMENT, RAW_ELEMENT
+from rorqual.read import encoding
+from rorqual.read.html import tokenizer as markup
+from rorqual.read.html.tokenizer import ATTRIBUTES, CLOSE, COMMENT, RAW_ELEMENT
 
 MAX_FORMS = 100  # On one page.
 MAX_CONTROLS = 2000  # In one form. A form with more is left.

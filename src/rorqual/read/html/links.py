@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from rorqual.model.records import Reading
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.urls import resolve, without_fragment
-from rorqual.read import encoding, markup
+from rorqual.read import encoding
 from rorqual.read.document import Document
-from rorqual.read.elements import element_references
-from rorqual.read.nesting import is_too_nested
+from rorqual.read.html import tokenizer as markup
+from rorqual.read.html.elements import element_references
+from rorqual.read.html.nesting import is_too_nested
 from rorqual.read.references import Reference, one_line
 
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.

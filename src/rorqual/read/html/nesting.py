@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from rorqual.read.markup import ATTRIBUTES, COMMENT, RAW_ELEMENT
+from rorqual.read.html.tokenizer import ATTRIBUTES, COMMENT, RAW_ELEMENT
 
 MAX_DEPTH = 5000
 _TREE_DEPTH = 512  # Browsers flatten a page here too.

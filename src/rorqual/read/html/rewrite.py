@@ -11,9 +11,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from rorqual.policy.urls import parse, resolve, without_fragment
-from rorqual.read import css, encoding, markup, references
+from rorqual.read import css, encoding, references
 from rorqual.read.document import Document
-from rorqual.read.html import html_text
+from rorqual.read.html import tokenizer as markup
+from rorqual.read.html.links import html_text
 from rorqual.read.response import is_html
 
 # Where the copy of a URL is, given whether a browser loads it without a click. None if there is none.
