@@ -11,7 +11,7 @@ import pytest
 
 import rorqual
 from tests import mishaps
-from tests.engine.test_damage import BODIES, bodies, killed_crawl
+from tests.engine.supervisor.test_damage import BODIES, bodies, killed_crawl
 from tests.helpers import ROOT, cli, in_namespace, outcome_in_process, warc_files
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
-from tests.engine.test_data import ALL, DESCRIPTION, endpoint, values
+from tests.engine.features.data.test_data import ALL, DESCRIPTION, endpoint, values
 from tests.helpers import cli, text
 
 IDENTIFIER = "http://purl.org/dc/terms/identifier"

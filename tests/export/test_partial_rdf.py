@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rorqual.lab import Reply
-from tests.engine.test_data import DESCRIPTION, endpoint
+from tests.engine.features.data.test_data import DESCRIPTION, endpoint
 from tests.helpers import cli, raw, text
 
 DUMP = b"".join(b'<urn:s%d> <urn:p> "%d" .\n' % (n, n**3) for n in range(5000))

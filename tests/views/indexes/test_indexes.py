@@ -377,7 +377,7 @@ def test_no_command_is_stopped_by_a_lost_archive(site):
 READ_ONLY = """
 import json, os, pathlib, sys, tempfile
 from tests.helpers import ask, outcome_in_process, serving
-from tests.views.test_indexes import TRIPLES, served_answers
+from tests.views.indexes.test_indexes import TRIPLES, served_answers
 
 found = {}
 for name in sys.argv[2:]:
