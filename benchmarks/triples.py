@@ -20,7 +20,7 @@ from unittest import mock
 from benchmarks.manuals import MANUALS, PACKAGES
 from rorqual.read import references
 from rorqual.read.document import Document
-from rorqual.read.html import tokenizer as markup
+from rorqual.read.html import tokenizer
 from rorqual.read.html.links import read_html
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
@@ -179,8 +179,8 @@ def main():
     arguments = parser.parse_args()
     if not all(folder.is_dir() for folder in MANUALS.values()):
         sys.exit(f"The manuals are missing: apt-get install {PACKAGES}")
-    engines = {"re": mock.patch.object(markup, "_in_machine_code", lambda: None)}
-    if markup._in_machine_code():
+    engines = {"re": mock.patch.object(tokenizer, "_in_machine_code", lambda: None)}
+    if tokenizer._in_machine_code():
         engines["PCRE2"] = contextlib.nullcontext()
     columns = "".join(f" {name}: links, ms | triples, ms | times |" for name in engines)
     print(f"| manual | markup | triples a page |{columns}\n|---|---|---|{'---|---|---|' * len(engines)}")

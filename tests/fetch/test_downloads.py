@@ -12,7 +12,7 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import CLOSE
 from rorqual.model.http import stand_in_head
 from rorqual.model.settings import Settings
-from rorqual.policy.progress import ENDLESS, TOO_SLOW, Progress
+from rorqual.policy.progress import ENDLESS, TOO_SLOW, TransferWatch
 from tests.fetch.protocols.servers import ftp_server
 from tests.helpers import ask, assert_archive_is_valid, cli, links, ok_urls, outcomes, raw, warc_records
 
@@ -64,7 +64,7 @@ def endless(fields, data):
 
 def lifetime(speed, fields, settings=None, may_be_dump=False):
     """The second in which a body at this speed is given up, and why. None if it lasts a day."""
-    progress = Progress(settings or Settings(), 0, may_be_dump=may_be_dump)
+    progress = TransferWatch(settings or Settings(), 0, may_be_dump=may_be_dump)
     progress.expect(stand_in_head(200, fields), 0, has_length="Content-Length" in fields)
     for second in range(86_400):
         progress.advance(speed * second, second)
@@ -111,7 +111,7 @@ def test_streams_without_end_are_ended_and_not_asked_for_again(serve, crawl):
 
 
 def test_time_in_which_the_bandwidth_was_spent_is_not_held_against_the_server():
-    progress = Progress(Settings(), 0, may_be_dump=False)
+    progress = TransferWatch(Settings(), 0, may_be_dump=False)
     for minute in range(1, 60):
         progress.advance(100 * minute, 60 * minute, excused=59)
         assert progress.deadline > 60 * minute

@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rorqual
-from rorqual.engine.worker.lease import Tenure
+from rorqual.engine.worker.lease import Lease
 from rorqual.fetch.client import Client
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.route import route_to
-from rorqual.fetch.transfer import Request
+from rorqual.fetch.transfer import Fetch
 from rorqual.lab import Reply
 from rorqual.lab.words import prose
 from rorqual.model.http import Head
@@ -33,9 +33,9 @@ HELLO = b"Content-Length: 5\r\n\r\nhello"
 
 
 def fetch(url, cookies=(), **settings):
-    client = Client(1, ".", Tenure())
+    client = Client(1, ".", Lease())
     route = route_to(origin_of(url), ("127.0.0.1",), Settings(**settings))
-    client.start(Request(url, route, Jar(cookies), 1000), None, 0)
+    client.start(Fetch(url, route, Jar(cookies), 1000), None, 0)
     while not (ended := client.wait(0.1)):
         pass
     client.abort()

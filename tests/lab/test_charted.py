@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from rorqual.experiments import Trial, focus
+from rorqual.experiments import Variation, focus
 from rorqual.lab.charted import retrieval
 from rorqual.lab.folder_site import FolderSite
 from rorqual.lab.skewed import SkewedWeb
@@ -36,7 +36,7 @@ def test_a_folder_has_the_parts_that_its_up_links_give(tmp_path):
     with FolderSite(tmp_path) as site:
         assert [(part.name, part.words, len(part.pages)) for part in site.parts()] == [("one.html", "Whales", 2)]
     with pytest.raises(UsageError, match="no link"):
-        focus.run(Trial(site=tmp_path, parts=("orphan.html",)))
+        focus.run(Variation(site=tmp_path, parts=("orphan.html",)))
 
 
 def test_a_folders_files_are_spelt_as_a_browser_asks_for_them(tmp_path):

@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 from rorqual.model.http import Head
 from rorqual.policy.urls import folder_of, resolve, resolve_plain
 from rorqual.read import body, css
-from rorqual.read.html import tokenizer as markup
+from rorqual.read.html import tokenizer
 from rorqual.read.html.nesting import tamed
 from tests.fuzz import TARGETS
 
@@ -33,8 +33,8 @@ HTML = soup(
 
 
 def scanned_in_python(page):
-    with mock.patch.object(markup, "_in_machine_code", lambda: None):
-        return list(markup.scan(page))
+    with mock.patch.object(tokenizer, "_in_machine_code", lambda: None):
+        return list(tokenizer.scan(page))
 
 
 @settings(max_examples=3000)
@@ -42,12 +42,12 @@ def scanned_in_python(page):
 def test_the_scanner_finds_the_links_that_a_full_parser_does(html):
     ours, tags = set(), [tag for tag in scanned_in_python(html.encode()) if tag]
     for tag in map(bytes.decode, tags):
-        name, attributes, _ = markup.parse_tag(tag) if tag[0] == "<" else ("a", {"href": tag[1:]}, "")
+        name, attributes, _ = tokenizer.parse_tag(tag) if tag[0] == "<" else ("a", {"href": tag[1:]}, "")
         if name == "a" and "href" in attributes:
             ours.add(attributes["href"].partition("#")[0])
     nodes = LexborHTMLParser("<body>" + html).css("a[href]")
     assert ours == {(node.attributes["href"] or "").partition("#")[0] for node in nodes}
-    assert markup._in_machine_code() and [tag for tag in markup.scan(html.encode()) if tag] == tags
+    assert tokenizer._in_machine_code() and [tag for tag in tokenizer.scan(html.encode()) if tag] == tags
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_the_scanner_finds_the_links_that_a_full_parser_does(html):
 )
 def test_both_engines_agree_on_a_page_that_strains_them(unit):
     page = b"<a href=first>" + unit * (1_000_000 // len(unit)) + b'--></script></script><a href="last">'
-    assert [tag for tag in markup.scan(page) if tag] == [tag for tag in scanned_in_python(page) if tag]
+    assert [tag for tag in tokenizer.scan(page) if tag] == [tag for tag in scanned_in_python(page) if tag]
 
 
 @settings(max_examples=3000)

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.call import CrawlJob, Hooks
 from rorqual.jobs.crawl.results import Interrupted, Plan, Result
 from rorqual.jobs.crawl.revisits import Revisits
 
@@ -26,7 +26,7 @@ class BackgroundCrawl:
         self._cancelled, started = threading.Event(), Future[Plan]()
         self.outcome = Future[Result]()
         hooks = Hooks(on_start=started.set_result, is_cancelled=self._cancelled.is_set)
-        call = Call(seeds, directory, options, hooks, Revisits(all=True) if recrawl else None)
+        call = CrawlJob(seeds, directory, options, hooks, Revisits(all=True) if recrawl else None)
         threading.Thread(target=self._run, args=[call], daemon=True).start()
         either: list[Future[Any]] = [started, self.outcome]
         wait(either, return_when=FIRST_COMPLETED)
@@ -38,7 +38,7 @@ class BackgroundCrawl:
         self._cancelled.set()
         wait([self.outcome])
 
-    def _run(self, call: Call) -> None:
+    def _run(self, call: CrawlJob) -> None:
         try:
             self.outcome.set_result(call.run())
         except Interrupted as interrupted:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.api.collection import Collection
-from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.call import CrawlJob, Hooks
 from rorqual.jobs.crawl.configure import Unsaved
 from rorqual.jobs.crawl.results import Progress
 from rorqual.jobs.crawl.revisits import Revisits
@@ -60,9 +60,9 @@ def check(
                 unsaved = unsaved._replace(sites=settings_file.read_sites(served))
             elif folder := next(filter(os.path.isdir, seeds), None):
                 raise UsageError(f"{folder} is a folder; say where it will be published with --base-url.")
-            Call(seeds, directory, options, hooks, unsaved=unsaved).run()
+            CrawlJob(seeds, directory, options, hooks, unsaved=unsaved).run()
             if not is_new:
-                Call((), directory, options, hooks, Revisits(all=True), unsaved).run()
+                CrawlJob((), directory, options, hooks, Revisits(all=True), unsaved).run()
         yield stack.enter_context(stack.enter_context(Collection(directory)).audit(**criteria))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.call import CrawlJob, Hooks
 from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
 from rorqual.model.errors import UsageError
 from rorqual.policy.scope import Rule
@@ -45,7 +45,7 @@ def crawl(
         if inspect.iscoroutinefunction(callback) or inspect.isasyncgenfunction(callback):
             raise UsageError("An async callback needs `await rorqual.crawl_async(...)`.")
     hooks = Hooks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
-    return Call(seeds, directory, options, hooks).run()
+    return CrawlJob(seeds, directory, options, hooks).run()
 
 
 async def crawl_async(
@@ -78,7 +78,7 @@ async def crawl_async(
         fetchers=fetchers,
         is_cancelled=cancelled.is_set,
     )
-    call = Call(seeds, directory, options, hooks)
+    call = CrawlJob(seeds, directory, options, hooks)
 
     def run() -> Result:
         try:

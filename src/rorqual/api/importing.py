@@ -12,7 +12,7 @@ from rorqual.engine.supervisor.recovery import crash
 from rorqual.jobs.destination import Destination, Pathlike
 from rorqual.jobs.importing.notes import Removals
 from rorqual.jobs.importing.passes import take_in
-from rorqual.jobs.importing.pool import Pool
+from rorqual.jobs.importing.pool import ImportPool
 from rorqual.jobs.importing.sources import SourceFile, find_sources
 from rorqual.jobs.maintenance import rebuild
 from rorqual.model.errors import UsageError
@@ -168,7 +168,7 @@ class _Call(Destination):
             if self._on_progress:
                 self._on_progress(catalog.captures.last_id() - cursor)
 
-        with closing(Pool(job, storage, lock, removals, tick)) as pool:
+        with closing(ImportPool(job, storage, lock, removals, tick)) as pool:
             survey = take_in(catalog, pool, sources)
         captures, waiting = catalog.captures.count_after(cursor), imports.count_waiting()
         return Imported(

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from rorqual.jobs.destination import Destination, Pathlike
-from rorqual.jobs.federation.client import FeedClient, Part, SourceError
+from rorqual.jobs.federation.client import FeedClient, FeedPart, SourceError
 from rorqual.jobs.federation.merge import Merge
 from rorqual.jobs.federation.pulled import SOIF, Pulled
 from rorqual.model import values
@@ -134,7 +134,7 @@ def _saved_check(storage: Storage, feeder: Feeder) -> str | None:
     return str(check) if check and place == [feeder.name, feeder.cursor] else None
 
 
-def _parts(client: FeedClient, feeder: Feeder, check: str | None, identity: str) -> Generator[Part, None, None]:
+def _parts(client: FeedClient, feeder: Feeder, check: str | None, identity: str) -> Generator[FeedPart, None, None]:
     """The next part is fetched while this one is merged."""
     with ThreadPoolExecutor(1) as fetcher:
         try:

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.call import Call, Hooks
+from rorqual.jobs.crawl.call import CrawlJob, Hooks
 from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
 from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.model import values
@@ -68,7 +68,7 @@ def recrawl(
         raise UsageError("--hours goes with --watch.")
     hooks = Hooks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
     if not watch:
-        return Call((), directory, options, hooks, Revisits(all, budget)).run()
+        return CrawlJob((), directory, options, hooks, Revisits(all, budget)).run()
     with Storage.find(DEFAULT if directory is None else directory, options.get("catalog")) as storage:
         return _Watch(storage, directory, options, hooks, Hours.parse(hours) if hours else None).run(
             all, budget, on_pass
@@ -103,7 +103,7 @@ class _Watch:
                     credit, last_pass = credit + budget * min(1.0, share), began
                 revisits = Revisits(budget=0) if is_ping else Revisits(all, None if budget is None else int(credit))
                 bound = {"max_time": max(0.001, closes - began)} if closes < math.inf else {}
-                result = Call((), self._directory, self._options | bound, self._hooks, revisits).run()
+                result = CrawlJob((), self._directory, self._options | bound, self._hooks, revisits).run()
                 credit -= revisits.budget or 0
                 if on_pass:
                     on_pass(result)

@@ -11,8 +11,8 @@ from functools import partial
 
 from rorqual.engine.extensions import OwnCode
 from rorqual.engine.job import Job
-from rorqual.engine.supervisor.housekeeping import Upkeep
-from rorqual.engine.supervisor.local_pool import Crew
+from rorqual.engine.supervisor.housekeeping import Housekeeping
+from rorqual.engine.supervisor.local_pool import LocalPool
 from rorqual.engine.supervisor.loop import Supervisor
 from rorqual.engine.supervisor.recovery.crash import SUPERSEDED
 from rorqual.jobs.crawl import extending
@@ -144,14 +144,14 @@ def _serve(
     tallies: dict[int, Tally],
 ) -> str:
     with Storage(location) as storage, storage.folder.writing() as lock:
-        job, upkeep = job_for(storage), Upkeep(storage)
+        job, housekeeping = job_for(storage), Housekeeping(storage)
         storage.check_archive()
         log.info("Joining run %d in %s.", call.run, storage.name, extra={"event": "joined", "run": call.run})
-        crew = Crew(job, storage, upkeep, lock)
+        pool = LocalPool(job, storage, housekeeping, lock)
         observer = Caller(storage.catalog, None, None, on_progress, lambda: False)
         try:
-            reason = Supervisor(job, call, storage, upkeep, crew, observer, leads=False).run()
-            observer.refresh(crew.workers)
+            reason = Supervisor(job, call, storage, housekeeping, pool, observer, leads=False).run()
+            observer.refresh(pool.workers)
             return reason
         finally:
-            tallies |= crew.tallies
+            tallies |= pool.tallies

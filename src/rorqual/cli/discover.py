@@ -91,7 +91,7 @@ def _check(target: Path | None, file: str | None, folder: Folder) -> None:
         raise UsageError(f"{target} is the list of names; write the seeds to another file.")
 
 
-def _listing(arguments: argparse.Namespace) -> discovery.Listing:
+def _listing(arguments: argparse.Namespace) -> discovery.NameList:
     if arguments.file not in (None, "-"):
         return discovery.read_listing(read_file(arguments.file), arguments.file, arguments.origin)
     if not sys.stdin or (arguments.file is None and sys.stdin.isatty()):

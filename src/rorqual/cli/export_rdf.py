@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     layout = rdf.layout_for(path, arguments.format)
     skipped: Counter[str] = Counter()
     totals: Counter[str] = Counter()
-    loaded = sink.Loaded()
+    loaded = triple_store.Loaded()
     with common.collection(arguments) as collection, ExitStack() as files:
         out = files.enter_context(output(path))
         reports = files.enter_context(output(arguments.report)) if arguments.report else None
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     for reason, count in skipped.items():
         common.say(f"Left out {plural(count, 'triple')} with {reason}, which {layout.format} cannot hold; nquads can.")
     if not loaded.has_default_graph:
-        common.say(f"The store takes nothing in its default graph, so the provenance is in {sink.SPARE_GRAPH}.")
+        common.say(f"The store takes nothing in its default graph, so the provenance is in {triple_store.SPARE_GRAPH}.")
     if loaded.refused:
         common.say(f"The store refused {plural(loaded.refused, 'triple')}; the first is {loaded.first_refusal}")
     totals["triples"] -= skipped.total() + loaded.refused

@@ -7,7 +7,7 @@ import importlib
 
 from rorqual.cli import common
 from rorqual.cli.output import output
-from rorqual.experiments import EXPERIMENTS, Trial
+from rorqual.experiments import EXPERIMENTS, Variation
 from rorqual.lab.findings import Findings
 from rorqual.model.errors import UsageError
 
@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"Name one experiment after `lab experiment`: {', '.join(EXPERIMENTS)}.")
     if arguments.part and arguments.words[0] != "focus":
         raise UsageError("--part goes with the experiment focus.")
-    trial = Trial(
+    trial = Variation(
         1 if arguments.seed is None else arguments.seed, arguments.pages, arguments.site, tuple(arguments.part or ())
     )
     with output(arguments.report) if arguments.report else contextlib.nullcontext() as report:

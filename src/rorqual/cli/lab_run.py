@@ -6,7 +6,7 @@ import dataclasses
 
 from rorqual.cli import common
 from rorqual.cli.output import output
-from rorqual.lab.orca import PRESETS, Settings, SettingsError, overridden, run_benchmark
+from rorqual.lab.orca import PRESETS, OrcaSettings, SettingsError, overridden, run_benchmark
 from rorqual.lab.orca.report import complaint, html_report, summary
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     return common.FINDINGS if problem else common.DONE
 
 
-def _settings(preset: Settings, arguments: argparse.Namespace) -> Settings:
+def _settings(preset: OrcaSettings, arguments: argparse.Namespace) -> OrcaSettings:
     try:
         settings = overridden(preset, arguments.settings) if arguments.settings else preset
         return settings if arguments.seed is None else dataclasses.replace(settings, seed=arguments.seed)

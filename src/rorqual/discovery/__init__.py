@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from rorqual.api.options import Options
 from rorqual.discovery import changes, folding, probes
-from rorqual.discovery.names import Listing, listing_of, read_listing
+from rorqual.discovery.names import NameList, listing_of, read_listing
 from rorqual.discovery.records import Discovery, Site
 from rorqual.jobs.crawl.results import Progress
 from rorqual.model import values
@@ -20,7 +20,7 @@ from rorqual.model.units import parse_duration
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.own_files import refuse_own
 
-__all__ = ["Discovery", "Listing", "Site", "discover", "read_listing"]
+__all__ = ["Discovery", "NameList", "Site", "discover", "read_listing"]
 
 DEFAULT = "discovery"
 MEMORY = "sites.jsonl"
@@ -41,7 +41,7 @@ OPTIONS |= {name: OPTIONS[name]._replace(default=value) for name, value in {"tim
 
 
 def discover(
-    names: str | os.PathLike[str] | Iterable[str] | Listing,
+    names: str | os.PathLike[str] | Iterable[str] | NameList,
     directory: str | os.PathLike[str] = DEFAULT,
     *,
     origin: str | None = None,
@@ -65,7 +65,7 @@ def discover(
         raise UsageError("--http-port and --https-port are both 0, which leaves nothing to probe.")
     if isinstance(names, str | os.PathLike):
         names = read_listing(read_file(os.fspath(names)), os.fspath(names), origin)
-    listing = names if isinstance(names, Listing) else listing_of(names)
+    listing = names if isinstance(names, NameList) else listing_of(names)
     urls = list(dict.fromkeys(url for name in listing.names for url in probes.urls_for(name, ports)))
 
     folder = Folder(directory)

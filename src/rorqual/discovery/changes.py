@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from rorqual.discovery.probes import Answer
+from rorqual.discovery.probes import Probe
 from rorqual.discovery.records import Site
 from rorqual.model.errors import StorageError
 from rorqual.model.units import format_moment, parse_moment
@@ -28,7 +28,7 @@ def save(path: Path, sites: Sequence[Site]) -> None:
 
 
 def compare(
-    before: Sequence[Site], found: Sequence[Site], answers: Mapping[str, Answer], now: float, gone_after: float
+    before: Sequence[Site], found: Sequence[Site], answers: Mapping[str, Probe], now: float, gone_after: float
 ) -> tuple[list[Site], list[Site]]:
     """The sites that there are, with those whose failure may pass; and the sites that are gone."""
     sites, known = {site.url: site for site in found}, {site.url for site in before}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from rorqual.discovery.probes import Answer
+from rorqual.discovery.probes import Probe
 from rorqual.discovery.records import Site
 from rorqual.fetch.resolver import known_answer, look_up
 from rorqual.fetch.route import proxy_for
@@ -39,7 +39,7 @@ class _Groups:
         self.join(url, self._first_with.setdefault(key, url))
 
 
-def sites_of(answers: Mapping[str, Answer], aliases: Mapping[str, str], settings: Settings) -> list[Site]:
+def sites_of(answers: Mapping[str, Probe], aliases: Mapping[str, str], settings: Settings) -> list[Site]:
     with_page = {_family(answer.seed) for answer in answers.values() if answer.has_page}
     live = {
         probe: answer
@@ -57,7 +57,7 @@ def sites_of(answers: Mapping[str, Answer], aliases: Mapping[str, str], settings
         if page.digest and (page.title or _words(page)):  # Blank pages are all alike.
             groups.join_by(page.digest, url)
     canonical = _join_changing_pages(groups, pages, aliases, settings)
-    members: dict[str, dict[str, Answer]] = defaultdict(dict)
+    members: dict[str, dict[str, Probe]] = defaultdict(dict)
     for probe, answer in live.items():
         members[groups.of(answer.url)][probe] = answer
     return [_site(each, canonical) for each in members.values()]
@@ -127,7 +127,7 @@ def _canonical_names(urls: Iterable[str], aliases: Mapping[str, str], settings: 
         threads.shutdown(cancel_futures=True)
 
 
-def _site(members: Mapping[str, Answer], canonical: Mapping[str, str]) -> Site:
+def _site(members: Mapping[str, Probe], canonical: Mapping[str, str]) -> Site:
     redirected_to = {answer.seed for probe, answer in members.items() if probe != answer.seed}
     preferred = {answer.page.canonical for answer in members.values() if answer.page}
     targets = {canonical.get(name) for name in map(_name, members) if canonical.get(name) != name}

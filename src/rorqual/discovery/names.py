@@ -18,18 +18,18 @@ _COMMENT = re.compile(r"^[ \t]*+(?:;[ ;]|//[ \t]|![ \t]).*|(?<![ \t])[ \t]++(?:;
 _RANK = re.compile(r"^ *+\d++ ++(?=[^\s,;|]++ *+$)", re.M)
 
 
-class Listing(NamedTuple):
+class NameList(NamedTuple):
     names: list[str]  # A host name; or HOST:PORT or SCHEME://HOST:PORT, where the list names a port.
     aliases: dict[str, str]  # A zone's CNAME records.
     notes: list[str]
 
 
-def read_listing(text: str, source: str, origin: str | None = None) -> Listing:
+def read_listing(text: str, source: str, origin: str | None = None) -> NameList:
     text = re.sub(r"\r\n?", "\n", text)
     if origin or zone.is_zone(text):
         found = zone.read(text, source, origin)
         names = [name for name in found.names if _HOST_NAME.fullmatch(name)]
-        return _checked(Listing(names, found.aliases, found.notes), source)
+        return _checked(NameList(names, found.aliases, found.notes), source)
     bad: list[str] = []
     text = _RANK.sub("", _COMMENT.sub(_without_comment, text)).replace("\u3002", ".")
     try:
@@ -39,7 +39,7 @@ def read_listing(text: str, source: str, origin: str | None = None) -> Listing:
     return listing_of(entries, source, bad)
 
 
-def listing_of(entries: Iterable[str], source: str = "The list", bad: Iterable[str] = ()) -> Listing:
+def listing_of(entries: Iterable[str], source: str = "The list", bad: Iterable[str] = ()) -> NameList:
     names: dict[str, None] = {}
     bad = list(bad)
     for entry in entries:
@@ -48,7 +48,7 @@ def listing_of(entries: Iterable[str], source: str = "The list", bad: Iterable[s
         else:
             bad.append(repr(without_login(entry)))
     notes = [f"{source}: left out {plural(len(bad), 'line')} without a site's name, such as {bad[0]}."] if bad else []
-    return _checked(Listing(list(names), {}, notes), source)
+    return _checked(NameList(list(names), {}, notes), source)
 
 
 def _without_comment(match: re.Match[str]) -> str:
@@ -69,7 +69,7 @@ def _name_in(entry: str) -> str | None:
     return origin_of(url).replace(host_of(url), host) if has_port and "://" in entry else host
 
 
-def _checked(listing: Listing, source: str) -> Listing:
+def _checked(listing: NameList, source: str) -> NameList:
     if not listing.names:
         raise UsageError(f"{source} names no host that could have a site; give a list of domains or a zone file.")
     if len(listing.names) > MAX_NAMES:

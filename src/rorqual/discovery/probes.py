@@ -31,7 +31,7 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-class Answer(NamedTuple):
+class Probe(NamedTuple):
     """Where a probe ended, after any redirects."""
 
     seed: str  # What to crawl it by.
@@ -95,14 +95,14 @@ def without_links(document: Document) -> Reading:
 
 
 @contextmanager
-def answers(urls: Sequence[str], directory: Path) -> Iterator[dict[str, Answer]]:
+def answers(urls: Sequence[str], directory: Path) -> Iterator[dict[str, Probe]]:
     """Pages can be read until the block ends."""
     with Collection(directory) as collection:
         pages = {page.url: page for page in collection.pages(role="page")}
         yield {url: _answer(url, pages) for url in urls}
 
 
-def missed(names: Sequence[str], ports: Mapping[str, int], answers: Mapping[str, Answer]) -> dict[str, list[str]]:
+def missed(names: Sequence[str], ports: Mapping[str, int], answers: Mapping[str, Probe]) -> dict[str, list[str]]:
     """The names that led to no site, each under what became of the probe that got furthest."""
     by_fate: dict[str, list[str]] = {}
     for name in names:
@@ -114,7 +114,7 @@ def missed(names: Sequence[str], ports: Mapping[str, int], answers: Mapping[str,
     return dict(sorted(by_fate.items(), key=lambda item: -len(item[1])))
 
 
-def _answer(url: str, pages: Mapping[str, Page]) -> Answer:
+def _answer(url: str, pages: Mapping[str, Page]) -> Probe:
     chain = [url]
     while (page := pages.get(chain[-1])) and (target := _target(page, pages)) and target not in chain:
         if len(chain) > _MAX_REDIRECTS:
@@ -123,7 +123,7 @@ def _answer(url: str, pages: Mapping[str, Page]) -> Answer:
     # `/` that redirects to `/en/home` is still the seed for the whole site.
     fronts = [each for each in chain if host_of(each) == host_of(chain[-1]) and target_of(each) == "/"]
     seed = chain[-1].removesuffix(target_of(chain[-1])) + "/" if fronts else chain[-1]
-    return Answer(seed, chain[-1], page)
+    return Probe(seed, chain[-1], page)
 
 
 def _target(page: Page, pages: Mapping[str, Page]) -> str | None:

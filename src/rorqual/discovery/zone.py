@@ -35,13 +35,13 @@ def is_zone(text: str) -> bool:
 
 
 def read(text: str, source: str, origin: str | None) -> Zone:
-    reader = _Reader(source, origin)
+    reader = _ZoneReader(source, origin)
     for number, words in _records(text, source):
         reader.take(number, words)
     return reader.zone()
 
 
-class _Reader:
+class _ZoneReader:
     def __init__(self, source: str, origin: str | None) -> None:
         self._source, self._origin = source, _plain(origin) if origin else None
         self._is_origin_guessed = False

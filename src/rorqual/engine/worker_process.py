@@ -16,7 +16,7 @@ import time
 from functools import partial
 
 from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
-from rorqual.engine.worker.lease import Lease, LeaseLost, Tenure
+from rorqual.engine.worker.lease import ClusterLease, Lease, LeaseLost
 from rorqual.engine.worker.loop import Worker
 from rorqual.model.errors import RorqualError, UnavailableError
 from rorqual.process.watchdog import is_watching
@@ -39,18 +39,20 @@ def main(complaints: int) -> None:
         (lock,) = socket.recv_fds(channel, 1, 1)[1]
     os.set_inheritable(lock, False)  # It is held for as long as this process lives.
     threading.Thread(target=_await_end_of_input, args=[stop, complaints], daemon=True).start()
-    tenure = Tenure()
+    lease = Lease()
     try:
         storage = Storage(job.location)
         with storage_errors(storage.folder):
             if storage.catalog.server:
-                tenure = Lease(storage.catalog, job.worker, job.settings.lease, partial(_end, complaints, CUT_OFF))
-            worker = Worker(job, storage, tenure)
+                lease = ClusterLease(
+                    storage.catalog, job.worker, job.settings.lease, partial(_end, complaints, CUT_OFF)
+                )
+            worker = Worker(job, storage, lease)
             gc.freeze()
             gc.set_threshold(100_000, 20, 20)  # The loop makes many objects and next to no cycles.
             worker.run(stop.is_set)
     except RorqualError as error:
-        if not tenure.is_valid():
+        if not lease.is_valid():
             _end(complaints, CUT_OFF, "its lease ran out")
         _end(complaints, CUT_OFF if isinstance(error, LeaseLost | UnavailableError) else COULD_NOT_RUN, str(error))
     _end(complaints, 0, "")

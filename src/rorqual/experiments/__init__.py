@@ -16,7 +16,7 @@ EXPERIMENTS = {
 }
 
 
-class Trial(NamedTuple):
+class Variation(NamedTuple):
     """What the user may vary. None leaves it to the experiment."""
 
     seed: int = 1

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rorqual.api import crawl, recrawl
-from rorqual.experiments import Trial
+from rorqual.experiments import Variation
 from rorqual.lab.charted import ChartedWeb
 from rorqual.lab.folder_site import HOME, FolderSite
 from rorqual.lab.skewed import SkewedWeb
@@ -18,7 +18,7 @@ _LATENCY = 0.002
 
 
 @contextmanager
-def web_for(trial: Trial) -> Iterator[ChartedWeb]:
+def web_for(trial: Variation) -> Iterator[ChartedWeb]:
     if trial.site and not (trial.site / HOME).is_file():
         raise UsageError(f"--site: there is no {HOME} in {trial.site}; name a folder of HTML files that has one.")
     if trial.site and trial.pages:
@@ -28,7 +28,7 @@ def web_for(trial: Trial) -> Iterator[ChartedWeb]:
         yield web
 
 
-def described(web: ChartedWeb, trial: Trial) -> str:
+def described(web: ChartedWeb, trial: Variation) -> str:
     if trial.site:
         return f"the {len(web.links):,} pages in {trial.site} that {HOME} leads to"
     return f"a synthetic web of {len(web.links):,} pages on {len(web.origins)} hosts (seed {trial.seed})"

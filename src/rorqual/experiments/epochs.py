@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rorqual import api
-from rorqual.experiments import Trial
+from rorqual.experiments import Variation
 from rorqual.lab.changing import ChangingWeb, Snapshot
-from rorqual.lab.findings import Findings, Table
+from rorqual.lab.findings import Findings, ResultTable
 from rorqual.model.errors import UsageError
 
 EPOCHS = 10
@@ -21,7 +21,7 @@ class Epoch(NamedTuple):
     not_modified: int  # By the server's log.
 
 
-def run(trial: Trial) -> Findings:
+def run(trial: Variation) -> Findings:
     if trial.site:
         raise UsageError("`epochs` changes a synthetic web as it goes, so it takes no --site.")
     pages = trial.pages_within(1, 100_000, default=1000)
@@ -37,7 +37,7 @@ def run(trial: Trial) -> Findings:
         "and all are visited again. After the last, the graph at the end of each is read in three ways: as `graph` "
         "measures it, from the periods that it exports, and by `export links --at`. An error is a page or an edge "
         "that is missing or should not be there.",
-        [Table("The true graph, and the errors in the stored one", columns, rows)],
+        [ResultTable("The true graph, and the errors in the stored one", columns, rows)],
     )
 
 

@@ -1,9 +1,9 @@
 """A focused crawl against breadth-first: precision, recall and F-score as pages are fetched."""
 
-from rorqual.experiments import Trial
+from rorqual.experiments import Variation
 from rorqual.experiments.crawls import crawl_of, described, web_for
 from rorqual.lab.charted import ChartedWeb, Retrieval, Topic, curve, retrieval
-from rorqual.lab.findings import Findings, Plot, Table
+from rorqual.lab.findings import Findings, Plot, ResultTable
 from rorqual.lab.folder_site import FolderSite
 from rorqual.lab.skewed import SkewedWeb
 from rorqual.model.errors import UsageError
@@ -13,7 +13,7 @@ _SMALLEST_PART = 0.02  # Of the site.
 _MEASURES = ("Precision", "Recall", "F-score")
 
 
-def run(trial: Trial) -> Findings:
+def run(trial: Variation) -> Findings:
     with web_for(trial) as web:
         topics, plain = _topics(web, trial), crawl_of(web)
         crawls = [(topic, crawl_of(web, topic=topic.words)) for topic in topics]
@@ -34,12 +34,12 @@ def run(trial: Trial) -> Findings:
         f"Crawls of {described(web, trial)}, one request at a time, scored from the server's log. "
         "The focused crawl is given only --topic, with the words below.",
         [
-            Table(
+            ResultTable(
                 f"Relevant pages among the first {tenth:,}, a tenth of all",
                 ["truth", "words", "relevant", "focused", "breadth-first", "ratio"],
                 harvests,
             ),
-            Table(
+            ResultTable(
                 "After that tenth, and over the whole crawl",
                 ["truth", "crawl", *map(str.lower, _MEASURES), "best f-score", "pages in all", "final recall"],
                 scores,
@@ -53,7 +53,7 @@ def _summary(steps: list[Retrieval], tenth: int) -> list[float]:
     return [*steps[:tenth][-1], max(step.f_score for step in steps), len(steps), steps[-1].recall]
 
 
-def _topics(web: ChartedWeb, trial: Trial) -> list[Topic]:
+def _topics(web: ChartedWeb, trial: Variation) -> list[Topic]:
     if isinstance(web, SkewedWeb):
         if trial.parts:
             raise UsageError("--part names a page of a --site; give that too.")

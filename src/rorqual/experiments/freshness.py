@@ -3,8 +3,8 @@
 import heapq
 from collections import deque
 
-from rorqual.experiments import Trial
-from rorqual.lab.findings import Findings, Plot, Table
+from rorqual.experiments import Variation
+from rorqual.lab.findings import Findings, Plot, ResultTable
 from rorqual.lab.poisson import PoissonWeb, Score
 from rorqual.model.errors import UsageError
 from rorqual.policy import revisit
@@ -14,7 +14,7 @@ _MEAN_INTERVAL, _DAYS, _STEP = 10, 1000, 50
 _SLOWEST, _FASTEST = 1 / 300, 1.0
 
 
-def run(trial: Trial) -> Findings:
+def run(trial: Variation) -> Findings:
     if trial.site:
         raise UsageError("`freshness` simulates its pages, so it takes no --site.")
     pages = trial.pages_within(_MEAN_INTERVAL, 20_000, default=500)
@@ -47,7 +47,7 @@ def run(trial: Trial) -> Findings:
         "Revisit policies",
         f"{pages:,} pages change by Poisson rates from once in {1 / _SLOWEST:.0f} days to once a day. Each policy "
         f"makes {budget:,} visits a day for {_DAYS:,} days, and starts with no knowledge of the rates.",
-        [Table("Means over the second half, and over all days", columns, rows)],
+        [ResultTable("Means over the second half, and over all days", columns, rows)],
         [
             Plot(
                 name.title(),

@@ -4,17 +4,17 @@ import random
 from collections import Counter
 from itertools import accumulate
 
-from rorqual.experiments import Trial
+from rorqual.experiments import Variation
 from rorqual.experiments.crawls import crawl_of, described, web_for
 from rorqual.lab.charted import ChartedWeb, curve
-from rorqual.lab.findings import Findings, Plot, Table
+from rorqual.lab.findings import Findings, Plot, ResultTable
 
 _ORDERS = ("breadth-first", "depth-first", "backlinks", "opic", "pagerank", "larger-sites", "historical")
 _SHARES = (0.1, 0.25, 0.5)
 _DELAY, _SLOTS = 0.02, 4
 
 
-def run(trial: Trial) -> Findings:
+def run(trial: Variation) -> Findings:
     with web_for(trial) as web:
         ranks, draw = web.page_ranks(), random.Random(trial.seed)
         lots = {url: draw.random() for url in ranks}
@@ -32,7 +32,7 @@ def run(trial: Trial) -> Findings:
         "Crawl orders",
         f"Each order crawls {described(web, trial)}, one request at a time, and is scored from the server's log. "
         "Historical is a second crawl of the same web. Random and omniscient choose among the URLs found so far.",
-        [Table(title, ["order", *(f"at {share:.0%} of pages" for share in _SHARES), "mean"], rows), times],
+        [ResultTable(title, ["order", *(f"at {share:.0%} of pages" for share in _SHARES), "mean"], rows), times],
         [Plot(title, "pages fetched", "cumulative PageRank", {name: curve(sums) for name, sums in gathered.items()})],
     )
 
@@ -41,7 +41,7 @@ def _gathered(fetched: list[str], ranks: dict[str, float]) -> list[float]:
     return list(accumulate([*(ranks[url] for url in fetched), *[0.0] * (len(ranks) - len(fetched))]))
 
 
-def _times(web: ChartedWeb) -> Table:
+def _times(web: ChartedWeb) -> ResultTable:
     """With the bandwidth at which the two bounds meet, where a schedule has the least to spare."""
     bandwidth = round(web.bytes_sent / max(_DELAY, _least_for_politeness(web)))
     rows: list[list[str | float]] = []
@@ -50,7 +50,7 @@ def _times(web: ChartedWeb) -> Table:
         took = max(hit.ended for hit in web.log) - web.log[0].started
         bounds = web.bytes_sent / bandwidth, _least_for_politeness(web)
         rows.append([order, took, *bounds, took / max(bounds)])
-    return Table(
+    return ResultTable(
         f"Seconds, with --delay {_DELAY} --bandwidth {bandwidth} --concurrency {_SLOTS}",
         ["order", "crawl", "least for bandwidth", "least for politeness", "crawl / least"],
         rows,

@@ -10,7 +10,7 @@ from rorqual.export.rows import write_rows
 from rorqual.model.extras import extra
 from rorqual.model.text import printable
 from rorqual.views.pages.periods import LinkPeriod
-from rorqual.views.reports.graph import Graph, Node
+from rorqual.views.reports.graph import Graph, GraphNode
 
 _ROWS_A_GROUP = 50_000
 
@@ -22,12 +22,12 @@ def write_graph(graph: Graph, out: TextIO, format: str, *, nodes: bool = False) 
     if format == "parquet":
         return _parquet(graph, out.buffer, nodes)
     if nodes:
-        return write_rows(map(Node._asdict, graph.nodes()), Node._fields, out, format)
+        return write_rows(map(GraphNode._asdict, graph.nodes()), GraphNode._fields, out, format)
     return write_rows(map(LinkPeriod.as_dict, graph.edges()), LinkPeriod._fields, out, format)
 
 
 def _graphml(graph: Graph, out: TextIO) -> int:
-    keys = [("node", name, "double" if name == "pagerank" else "int") for name in Node._fields[1:]]
+    keys = [("node", name, "double" if name == "pagerank" else "int") for name in GraphNode._fields[1:]]
     keys += [("edge", name, "string") for name in LinkPeriod._fields[2:]]
     out.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
     out.writelines(f'<key id="{name}" for="{of}" attr.name="{name}" attr.type="{kind}"/>\n' for of, name, kind in keys)
@@ -62,7 +62,7 @@ def _parquet(graph: Graph, out: BinaryIO, nodes: bool) -> int:
     rows: Iterator[tuple[Any, ...]]
     if nodes:
         types = [pa.string(), pa.int64(), pa.float64(), *[pa.int64()] * 4]
-        rows, schema = graph.nodes(), pa.schema(zip(Node._fields, types, strict=True))
+        rows, schema = graph.nodes(), pa.schema(zip(GraphNode._fields, types, strict=True))
     else:
         types = [*[pa.string()] * 3, *[pa.timestamp("ms", "UTC")] * 2]
         rows = ((*edge[:3], _moment(edge.since), _moment(edge.until)) for edge in graph.edges())

@@ -35,7 +35,7 @@ class Loaded:
     has_default_graph: bool = True  # If not, what belongs there went to `SPARE_GRAPH`.
 
 
-class _Problem(NamedTuple):
+class _StoreError(NamedTuple):
     status: int | None
     text: str
 
@@ -108,16 +108,16 @@ class _Store:
     def _failure(self, problem: str) -> RorqualError:
         return RorqualError(f"{self._url} took {self.loaded.sent:,} triples and then failed: {problem}")
 
-    def _send(self, update: str) -> _Problem | None:
+    def _send(self, update: str) -> _StoreError | None:
         self._handle.setopt(pycurl.POSTFIELDS, update.encode())
         self._handle.setopt(pycurl.WRITEDATA, answer := io.BytesIO())
         try:
             self._handle.perform()
         except pycurl.error as error:
-            return _Problem(None, str(error.args[-1]))
+            return _StoreError(None, str(error.args[-1]))
         status = self._handle.getinfo(pycurl.RESPONSE_CODE)
         said = " ".join(answer.getvalue()[:300].decode(errors="replace").split())
-        return _Problem(status, f"status {status}, {said}") if status >= 300 else None
+        return _StoreError(status, f"status {status}, {said}") if status >= 300 else None
 
 
 def _is_in_default_graph(quad: Quad) -> bool:

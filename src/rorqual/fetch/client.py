@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import pycurl
 
-from rorqual.fetch.transfer import Permit, Request, Transfer
+from rorqual.fetch.transfer import Fetch, Permit, Transfer
 from rorqual.model.http import BLOCK, Exchange
 from rorqual.policy.schemes import WEB
 
@@ -61,7 +61,7 @@ class Client(Generic[T]):
         """With some to spare. An idle one holds a file, and under TLS tens of kilobytes."""
         self._multi.setopt(pycurl.M_MAXCONNECTS, min(self._max_connections, count + count // 4 + 64))
 
-    def start(self, request: Request, tag: T, now: float) -> None:
+    def start(self, request: Fetch, tag: T, now: float) -> None:
         if not request.url.startswith(WEB):
             (self._runner or self._start_runner()).start(request, tag, now)
             return

@@ -14,7 +14,7 @@ from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy.addresses import loopback_only, network_of
 from rorqual.policy.patterns import takes_media_type
-from rorqual.policy.progress import Progress
+from rorqual.policy.progress import TransferWatch
 from rorqual.policy.ranges import is_range
 from rorqual.policy.urls import target_of
 
@@ -28,7 +28,7 @@ _BUFFER_SIZE = 1 << 18
 NEVER_DUMPS = ("text/html", "image/", "audio/", "video/")
 
 
-class Request(NamedTuple):
+class Fetch(NamedTuple):
     url: str
     route: Route
     jar: Jar
@@ -81,14 +81,14 @@ class Transfer:
     def received(self) -> int:
         return self._body.size + sum(map(len, self._lines))
 
-    def prepare(self, request: Request, now: float, in_memory: int) -> None:
+    def prepare(self, request: Fetch, now: float, in_memory: int) -> None:
         handle = self.handle
         self._request, self._started = request, now
         self._body = Spool(self._spool_folder, in_memory)
         self._head: Head | None = None
         self._address: str | None = None
         self._stopped: Verdict | None = None
-        self._progress: Progress | None = None
+        self._progress: TransferWatch | None = None
         self._storage_error: OSError | None = None
         self._is_out_of_files = False
         self._lines.clear()
@@ -133,7 +133,7 @@ class Transfer:
     def is_overdue(self, now: float, excused: float) -> bool:
         """Asked a few times a second, so most transfers have ended before they are watched."""
         if self._progress is None:
-            self._progress = Progress(self._request.route.settings, now, may_be_dump=self._request.may_be_dump)
+            self._progress = TransferWatch(self._request.route.settings, now, may_be_dump=self._request.may_be_dump)
             excused = 0.0
         progress = self._progress
         if not progress.has_head and self._address and (head := self._head or self._parse_head()):

@@ -22,7 +22,7 @@ class Snapshot(NamedTuple):
 
 
 @dataclass
-class _Page:
+class _ChangingPage:
     links: list[str]
     edition: int = 0
     is_gone: bool = False
@@ -37,7 +37,7 @@ class ChangingWeb(Server):
         super().__init__(self._respond, hosts)
         self.seeds = [f"http://127.0.0.1:{port}/" for port in self.ports]
         self._urls = list(self.seeds)
-        self._pages = {url: _Page([]) for url in self.seeds}
+        self._pages = {url: _ChangingPage([]) for url in self.seeds}
         self._events = 0
         while len(self._urls) < pages:
             self._add(self._pages[self._draw.choice(self._urls)])
@@ -73,10 +73,10 @@ class ChangingWeb(Server):
             else:
                 page.edition += 1
 
-    def _add(self, parent: _Page) -> str:
+    def _add(self, parent: _ChangingPage) -> str:
         url = f"{self._draw.choice(self.seeds)}page/{len(self._urls)}"
         self._urls.append(url)
-        self._pages[url] = _Page([])
+        self._pages[url] = _ChangingPage([])
         parent.links.append(url)
         return url
 

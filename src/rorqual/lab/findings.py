@@ -11,7 +11,7 @@ _COLOURS = ("#1f6f9f", "#d95f02", "#1b9e77", "#7570b3", "#e7298a", "#a6761d", "#
 
 
 @dataclass
-class Table:
+class ResultTable:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str | float | None]]
@@ -32,7 +32,7 @@ class Plot:
 class Findings:
     title: str
     method: str
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ResultTable] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
 
     def text(self) -> list[str]:

@@ -22,7 +22,7 @@ _OWN_WORDS, _STRAY_WORDS = 0.2, 0.03  # The shares of a text from its own topic,
 
 
 @dataclass
-class _Page:
+class _SkewedPage:
     host: int
     topic: int | None
     targets: list[str] = field(default_factory=list)
@@ -34,7 +34,7 @@ class SkewedWeb(ChartedWeb):
         super().__init__(hosts, latency)
         self._seed, self._draw = seed, random.Random(seed)
         self._words = [prose((seed, "topic", topic), _TOPIC_WORDS).split() for topic in range(_TOPICS)]
-        self._pages: dict[str, _Page] = {}
+        self._pages: dict[str, _SkewedPage] = {}
         whole = sum(1 / place for place in range(1, hosts + 1))
         sizes = [max(2, round(pages / place / whole)) for place in range(1, hosts + 1)]
         self._draw.shuffle(sizes)
@@ -92,7 +92,7 @@ class SkewedWeb(ChartedWeb):
 
     def _add(self, host: int, topic: int | None, parent: str | None) -> str:
         url = f"{self.origins[host]}/{len(self._pages) if parent else ''}"
-        self._pages[url] = _Page(host, topic)
+        self._pages[url] = _SkewedPage(host, topic)
         if parent:
             self._pages[parent].targets.append(url)
         return url

@@ -22,7 +22,7 @@ _FACETS = {
 _PRODUCTS = [f"/product/{number}" for number in range(36)]
 
 
-class Site(NamedTuple):
+class TrapSite(NamedTuple):
     """`answer` gives None for what is an ordinary page if it is `real`, and missing if not."""
 
     entrances: list[str]
@@ -126,15 +126,17 @@ def _look_alikes(request: Request) -> Reply | None:
 
 _ALIKE = ["/copy/a", "/copy/b", "/near/a", "/near/b"]
 SITES = {
-    "app": Site([], app.ROUTES, app.answer, has_articles=False),
-    "calendar": Site(["/calendar?year=2024&month=6"], list(_EVENTS.values()), _calendar),
-    "segments": Site(["/manual/"], ["/manual/"], _segments),
-    "sessions": Site([f"/forum/{topic}" for topic in range(9)], [f"/forum/{topic}" for topic in range(9)], _sessions),
-    "facets": Site(["/shop"], ["/shop", *_PRODUCTS], _facets),
-    "redirects": Site(["/ping", "/onward/1"], [], _redirects),
-    "subdomains": Site(["/elsewhere"], ["/elsewhere"], _subdomains),
-    "numbered": Site(["/list?page=1"], [f"/list?page={n + 1}" for n in range(SERIES_LENGTH)], _numbered),
-    "by-id": Site(["/?id=1"], [f"/?id={n + 1}" for n in range(SERIES_LENGTH)], _by_id),
-    "catalogue": Site(["/catalogue"], ["/catalogue", *catalogue.RECORDS], catalogue.answer),
-    "look-alikes": Site([*_ALIKE, "/copy/a?utm_source=lab", "/gone/1", "/gone/for-good"], _ALIKE, _look_alikes),
+    "app": TrapSite([], app.ROUTES, app.answer, has_articles=False),
+    "calendar": TrapSite(["/calendar?year=2024&month=6"], list(_EVENTS.values()), _calendar),
+    "segments": TrapSite(["/manual/"], ["/manual/"], _segments),
+    "sessions": TrapSite(
+        [f"/forum/{topic}" for topic in range(9)], [f"/forum/{topic}" for topic in range(9)], _sessions
+    ),
+    "facets": TrapSite(["/shop"], ["/shop", *_PRODUCTS], _facets),
+    "redirects": TrapSite(["/ping", "/onward/1"], [], _redirects),
+    "subdomains": TrapSite(["/elsewhere"], ["/elsewhere"], _subdomains),
+    "numbered": TrapSite(["/list?page=1"], [f"/list?page={n + 1}" for n in range(SERIES_LENGTH)], _numbered),
+    "by-id": TrapSite(["/?id=1"], [f"/?id={n + 1}" for n in range(SERIES_LENGTH)], _by_id),
+    "catalogue": TrapSite(["/catalogue"], ["/catalogue", *catalogue.RECORDS], catalogue.answer),
+    "look-alikes": TrapSite([*_ALIKE, "/copy/a?utm_source=lab", "/gone/1", "/gone/for-good"], _ALIKE, _look_alikes),
 }

@@ -11,7 +11,7 @@ _SECRET_PARAMETER = re.compile(r"(?:ssl)?password=.*", re.DOTALL)
 _SCHEMA = re.compile(r"[a-z_][a-z0-9_]{0,47}")
 
 
-class Bucket(NamedTuple):
+class BucketUrl(NamedTuple):
     name: str
     prefix: str
     endpoint: str | None
@@ -46,7 +46,7 @@ def is_bucket(place: str) -> bool:
     return place.startswith("s3://")
 
 
-def bucket_of(url: str) -> Bucket:
+def bucket_of(url: str) -> BucketUrl:
     login, rest = _split_login(url)
     parts = urlsplit(f"//{rest}")
     options = dict(parse_qsl(parts.query, keep_blank_values=True))
@@ -54,7 +54,7 @@ def bucket_of(url: str) -> Bucket:
         raise ValueError("has a parameter other than `endpoint` and `region`")
     key, _, secret = map(unquote, login.partition(":"))
     prefix = unquote(parts.path).strip("/")
-    return Bucket(parts.netloc, prefix, options.get("endpoint"), options.get("region"), key or None, secret or None)
+    return BucketUrl(parts.netloc, prefix, options.get("endpoint"), options.get("region"), key or None, secret or None)
 
 
 def endpoint_in_environment() -> str | None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Answer(NamedTuple):
+class TabResponse(NamedTuple):
     """A response as the browser is given it: whole, and decompressed."""
 
     status: int

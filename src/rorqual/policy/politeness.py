@@ -37,7 +37,7 @@ class Clock:
         return max(chosen, self.crawl_delay)
 
     @property
-    def handover_delay(self) -> float:
+    def delay_for_next_owner(self) -> float:
         """What a new owner must wait if this one dies: the request it may have begun, then the delay."""
         return self.delay + min(self._last_response_time, MAX_SLOWDOWN)
 

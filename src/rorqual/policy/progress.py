@@ -34,7 +34,7 @@ _PERHAPS_LIVE = _Terms(2.5, math.inf, ENDLESS)
 _LIVE = _Terms(1, math.inf, ENDLESS)
 
 
-class Progress:
+class TransferWatch:
     def __init__(self, settings: Settings, now: float, *, may_be_dump: bool) -> None:
         self._settings = settings
         self._wait = settings.longest_wait

@@ -26,7 +26,7 @@ class EarlyEnd(DecodeError):
     pass
 
 
-class Content(NamedTuple):
+class DecodedBody(NamedTuple):
     start: bytes  # As much of the beginning as was asked for.
     size: int
     digest: bytes
@@ -34,7 +34,7 @@ class Content(NamedTuple):
     ends_early: bool = False  # Inside compressed data.
 
 
-def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> Content:
+def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> DecodedBody:
     """Digest a decoded body, stopping past `limit`. What came before an error still counts."""
     digest, kept, size, failure = hashlib.sha256(), [], 0, None
     try:
@@ -48,8 +48,8 @@ def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> Content:
                 break
     except DecodeError as error:
         failure = Verdict("decode-error", str(error))
-        return Content(b"".join(kept), size, digest.digest(), failure, isinstance(error, EarlyEnd))
-    return Content(b"".join(kept), size, digest.digest(), failure)
+        return DecodedBody(b"".join(kept), size, digest.digest(), failure, isinstance(error, EarlyEnd))
+    return DecodedBody(b"".join(kept), size, digest.digest(), failure)
 
 
 def beginning(head: Head, payload: Iterable[bytes], size: int) -> bytes:

@@ -40,7 +40,7 @@ class LimitError(DecodeError):
     """No later member of the dump is worth trying."""
 
 
-class Member(NamedTuple):
+class PackedFile(NamedTuple):
     """Reading `blocks` raises DecodeError where the dump is damaged. They are gone at the next member."""
 
     name: str
@@ -53,12 +53,12 @@ class Unpacker:
         self._members = 0
         self._on_damage = on_damage
 
-    def members(self, name: str, blocks: Blocks, level: int = 0) -> Iterator[Member]:
+    def members(self, name: str, blocks: Blocks, level: int = 0) -> Iterator[PackedFile]:
         start, blocks = peek(blocks, _HEAD)
         decompress = _decompressor(start) or (body.unbrotli if _is_brotli(start, name) else None)
         is_archive = _is_archive(start)
         if not decompress and not is_archive:
-            yield Member(name, blocks)
+            yield PackedFile(name, blocks)
         elif level >= MAX_NESTING:
             self._on_damage(f"{name} is packed more than {MAX_NESTING} deep")
         elif is_archive:
@@ -66,7 +66,7 @@ class Unpacker:
         elif decompress:
             yield from self.members(name.rpartition(".")[0] or name, self._metered(decompress(blocks)), level + 1)
 
-    def _archived(self, name: str, blocks: Blocks, level: int, *, is_zip: bool) -> Iterator[Member]:
+    def _archived(self, name: str, blocks: Blocks, level: int, *, is_zip: bool) -> Iterator[PackedFile]:
         def on_damage(problem: object) -> None:
             self._on_damage(f"{name} is a damaged archive ({problem})")
 
@@ -128,11 +128,11 @@ def _is_brotli(start: bytes, name: str, level: int = 0) -> bool:
     return bool(is_known) or (level < MAX_NESTING and _is_brotli(inner, name, level + 1))
 
 
-def _zip_members(blocks: Blocks) -> Iterator[Member]:
+def _zip_members(blocks: Blocks) -> Iterator[PackedFile]:
     with spooled(blocks) as file, zipfile.ZipFile(file) as archive:
         for info in archive.infolist():
             if not info.is_dir():
-                yield Member(info.filename, _zip_blocks(archive, info))
+                yield PackedFile(info.filename, _zip_blocks(archive, info))
 
 
 def _zip_blocks(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Blocks:

@@ -12,10 +12,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from rorqual.model.version import VERSION
 from rorqual.store.folder import DEFAULT
 from rorqual.web import audit, cdx, crawl, federation, memento, overview, page, pages, replay, search, sparql
-from rorqual.web.crawl_control import Helm
+from rorqual.web.crawl_control import CrawlControl
 from rorqual.web.guard import Guard
 from rorqual.web.passes import REPLAY, Passes
-from rorqual.web.refusals import ERRORS, Refusal, refusal
+from rorqual.web.refusals import ERRORS, ErrorBody, refusal
 from rorqual.web.served import Served
 
 
@@ -28,12 +28,12 @@ def create_app(
 ) -> FastAPI:
     """Without a `token` it answers only requests that come from loopback and are addressed to it."""
     served = Served(directory, catalog, query_timeout)
-    helm = Helm(served)
+    control = CrawlControl(served)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        helm.close()
+        control.close()
         served.close()
 
     # FastAPI's own pages of docs load scripts from elsewhere.
@@ -44,9 +44,9 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
-        responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
+        responses={"4XX": {"model": ErrorBody}, "5XX": {"model": ErrorBody}},
     )
-    app.state.served, app.state.helm = served, helm
+    app.state.served, app.state.control = served, control
     app.state.passes = passes = Passes()
     for module in (crawl, page, search, overview, audit, sparql, federation, replay, memento, cdx):
         app.include_router(module.router)

@@ -27,13 +27,13 @@ class AuditQuery(Parameters):
         return self.model_dump(include={"deep", "slow", "heavy", "chain"}, exclude_none=True)
 
 
-class Findings(BaseModel):
+class FindingList(BaseModel):
     summary: AuditSummary
     total: int
     findings: list[Finding]
 
 
-def findings_for(asked: AuditQuery, audit: Audit, pages: int) -> Findings:
+def findings_for(asked: AuditQuery, audit: Audit, pages: int) -> FindingList:
     if asked.url is None:
         found = list(audit.findings(asked.rule, offset=asked.offset, limit=asked.limit, pages=pages))
         total = sum(each.count for each in audit.counts(asked.rule))
@@ -43,11 +43,11 @@ def findings_for(asked: AuditQuery, audit: Audit, pages: int) -> Findings:
         found, total = [one], one.page_count
     else:
         raise HTTPException(404, "The audit has no such finding; it may have been mended.")
-    return Findings(summary=audit.summary(), total=total, findings=found)
+    return FindingList(summary=audit.summary(), total=total, findings=found)
 
 
 @router.get("/api/audit")
-def audit(asked: Annotated[AuditQuery, Query()], served: TheServed) -> Findings:
+def audit(asked: Annotated[AuditQuery, Query()], served: TheServed) -> FindingList:
     """The counts by rule, and a part of the findings, each with up to 10 of its pages. It catches up first."""
     with served.collection() as collection, collection.audit(**asked.thresholds) as opened:
         return findings_for(asked, opened, pages=10)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from rorqual.api import Activity, Status
-from rorqual.web.crawl_control import Action, Orders, TheHelm
+from rorqual.web.crawl_control import Action, CrawlRequest, TheControl
 from rorqual.web.served import TheServed
 
 router = APIRouter(prefix="/api")
@@ -24,14 +24,14 @@ def activity(served: TheServed) -> Activity:
 
 
 @router.post("/crawl")
-def crawl(served: TheServed, helm: TheHelm, orders: Orders) -> Activity:
+def crawl(served: TheServed, control: TheControl, wanted: CrawlRequest) -> Activity:
     """Start a crawl, or give the one that is running more seeds and exclusions."""
-    helm.order(orders)
+    control.submit(wanted)
     return activity(served)
 
 
 @router.post("/crawl/{action}")
-def steer(served: TheServed, helm: TheHelm, action: Action) -> Activity:
+def steer(served: TheServed, control: TheControl, action: Action) -> Activity:
     """Pause, resume or stop the crawl, or start a recrawl of every page."""
-    helm.act(action)
+    control.act(action)
     return activity(served)

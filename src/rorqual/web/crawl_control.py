@@ -16,7 +16,7 @@ Action = Literal["pause", "resume", "stop", "recrawl"]
 Lines = Annotated[list[str], Field(max_length=10_000)]
 
 
-class Orders(BaseModel):
+class CrawlRequest(BaseModel):
     """Settings read as the flags of `rorqual crawl` do. None of them can name a file, a variable or a proxy."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
@@ -39,27 +39,27 @@ class Orders(BaseModel):
         return {name: value for name, value in given.items() if value and value.strip()}
 
 
-class Helm:
+class CrawlControl:
     def __init__(self, served: Served) -> None:
         self._served, self._turn = served, threading.Lock()
         self._crawl: BackgroundCrawl | None = None
 
-    def order(self, orders: Orders) -> None:
+    def submit(self, wanted: CrawlRequest) -> None:
         """Add to the crawl that is running, or else start one."""
         with self._turn:
             try:
                 with self._served.collection() as collection:
                     if not collection.steering.is_running:
                         saved = collection.steering.terms()["exclude"]
-                    elif orders.settings():
+                    elif wanted.settings():
                         raise UsageError("A running crawl takes only seeds and exclusions; stop it to change more.")
                     else:
-                        collection.steering.add(orders.seeds, exclude=orders.exclude)
+                        collection.steering.add(wanted.seeds, exclude=wanted.exclude)
                         return
             except NoCollection:
                 saved = ()
-            exclusions = {"exclude": [*saved, *orders.exclude]} if orders.exclude else {}
-            self._start(urls_without_logins(orders.seeds), **orders.settings(), **exclusions)
+            exclusions = {"exclude": [*saved, *wanted.exclude]} if wanted.exclude else {}
+            self._start(urls_without_logins(wanted.seeds), **wanted.settings(), **exclusions)
 
     def act(self, action: Action) -> None:
         with self._turn, self._served.collection() as collection:
@@ -92,9 +92,9 @@ class Helm:
         self._crawl = BackgroundCrawl(seeds, self._served.directory, **options)
 
 
-async def _helm(request: Request) -> Helm:
-    helm: Helm = request.app.state.helm
-    return helm
+async def _control(request: Request) -> CrawlControl:
+    control: CrawlControl = request.app.state.control
+    return control
 
 
-TheHelm = Annotated[Helm, Depends(_helm)]
+TheControl = Annotated[CrawlControl, Depends(_control)]

@@ -22,7 +22,7 @@ class _Filters(Parameters):
     model_config = ConfigDict(extra="forbid")  # A misspelt filter would give the wrong list without a word.
 
 
-class Urls(_Filters):
+class UrlsQuery(_Filters):
     role: str | None = None
     status: int | None = None
     outcome: str | None = None
@@ -46,7 +46,7 @@ class Urls(_Filters):
         return overview.urls(offset=self.offset, limit=self.limit, **self.filters())
 
 
-class Graph(_Filters):
+class GraphQuery(_Filters):
     within: str | None = None
     at: str | None = None
     step: int | None = None
@@ -57,7 +57,7 @@ class Graph(_Filters):
 
 
 @router.get("/api/urls")
-def urls(served: TheServed, asked: Annotated[Urls, Query()]) -> UrlList:
+def urls(served: TheServed, asked: Annotated[UrlsQuery, Query()]) -> UrlList:
     """The URLs that meet all the filters, and their `total`."""
     with served.collection() as collection:
         return asked.run_on(collection.overview())
@@ -71,7 +71,7 @@ def stats(served: TheServed) -> Tallies:
 
 
 @router.get("/api/graph")
-def graph(served: TheServed, asked: Annotated[Graph, Query()]) -> LinkMap:
+def graph(served: TheServed, asked: Annotated[GraphQuery, Query()]) -> LinkMap:
     """The members of the host or folder `within` (`/` for all hosts) and their links, `at` a moment or a `step`."""
     with served.collection() as collection:
         return asked.run_on(collection.overview())

@@ -36,7 +36,7 @@ _MUST_BE = {
 }
 
 
-class Refusal(BaseModel):
+class ErrorBody(BaseModel):
     error: str
 
 

@@ -13,9 +13,9 @@ import pytest
 
 from rorqual.engine.job import Job
 from rorqual.engine.supervisor import housekeeping
-from rorqual.engine.worker.balancer import Handover
-from rorqual.engine.worker.budgets import Allowance, Allowances
-from rorqual.engine.worker.write_lock import Turn
+from rorqual.engine.worker.balancer import Balancer
+from rorqual.engine.worker.budgets import Budget, Budgets
+from rorqual.engine.worker.write_lock import WriteLock
 from rorqual.model.records import Offer
 from rorqual.model.settings import Bounds, Settings
 from rorqual.store.catalog import Catalog
@@ -44,19 +44,19 @@ def test_the_oldest_mail_is_read_first(catalog):
 
 def test_a_host_makes_room_after_a_minute_but_only_if_another_waits(catalog):
     job = Job(None, 1, 1, Settings(), Bounds(), {}, worker=catalog.workers.join(1, 1, 30, "here", ""))
-    handover = Handover(job, catalog, Allowances(job, catalog))
+    balancer = Balancer(job, catalog, Budgets(job, catalog))
     post(catalog, "a.test", "b.test")
-    hosts = handover.lease([], 0, has_room=True, has_slots=True)
+    hosts = balancer.lease([], 0, has_room=True, has_slots=True)
     for host in hosts:
         host.state.queued = 1000
-    assert handover.to_release(hosts, 100, has_room=False) == set()
+    assert balancer.to_release(hosts, 100, has_room=False) == set()
     post(catalog, "c.test")
-    assert handover.to_release(hosts, 50, has_room=False) == set()
-    assert handover.to_release(hosts, 100, has_room=False) == {hosts[0]}
+    assert balancer.to_release(hosts, 50, has_room=False) == set()
+    assert balancer.to_release(hosts, 100, has_room=False) == {hosts[0]}
 
 
 def test_one_worker_has_the_turn_at_a_time(closing):
-    one, two = (closing(contextlib.closing(Turn(Path()))) for _ in range(2))
+    one, two = (closing(contextlib.closing(WriteLock(Path()))) for _ in range(2))
     assert (one.take(), one.take(), two.take()) == (True, True, False)
     one.end()
     assert (two.take(), one.take()) == (True, False)
@@ -96,7 +96,7 @@ def test_a_checkpoint_waits_for_its_turn(serve, crawl, closing, monkeypatch):
     storage = closing(Storage(Location("crawl")))
     storage.folder.scratch.mkdir(exist_ok=True)
     storage.catalog.facts.set("note", "only in the log")
-    tender, worker = housekeeping.Upkeep(storage), closing(contextlib.closing(Turn(storage.folder.scratch)))
+    tender, worker = housekeeping.Housekeeping(storage), closing(contextlib.closing(WriteLock(storage.folder.scratch)))
     worker.take()
     tender.tend_log()
     assert not is_in_the_file()
@@ -107,4 +107,4 @@ def test_a_checkpoint_waits_for_its_turn(serve, crawl, closing, monkeypatch):
 
 @pytest.mark.parametrize(("spent", "tickets"), [(0, 6250), (99_500, 0)])
 def test_a_worker_keeps_a_stock_of_pages_through_a_lull_but_not_near_the_limit(spent, tickets):
-    assert Allowance(100_000, keeps_stock=True).renew(spent, 0, 100_000, workers=2) == tickets
+    assert Budget(100_000, keeps_stock=True).renew(spent, 0, 100_000, workers=2) == tickets

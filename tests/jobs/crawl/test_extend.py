@@ -13,7 +13,7 @@ from rorqual.fetch.cookies import Jar
 from rorqual.fetch.protocols import own
 from rorqual.fetch.protocols.runner import Runner
 from rorqual.fetch.route import route_to
-from rorqual.fetch.transfer import Request
+from rorqual.fetch.transfer import Fetch
 from rorqual.model.settings import Settings
 from rorqual.policy.order import OwnOrder
 from tests.helpers import cli, links, outcomes, rows, wait_until
@@ -129,7 +129,7 @@ class Permit:
 def exchange_of(fetcher, url="trial://localhost/", timeout=60, conditions=()):
     own.install({"trial": fetcher})
     runner, route = Runner(".", Permit(), lambda _: None), route_to(url[:-1], ("127.0.0.1",), Settings(timeout=timeout))
-    runner.start(Request(url, route, Jar(()), 100, conditions=conditions), None, 0.0)
+    runner.start(Fetch(url, route, Jar(()), 100, conditions=conditions), None, 0.0)
     return wait_until(runner.ended)[0][1]
 
 

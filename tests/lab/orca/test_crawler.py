@@ -24,7 +24,7 @@ import mf2py
 import pytest
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, parse
 
-from rorqual.lab.orca import Cloud, Settings, completeness_of, politeness_of
+from rorqual.lab.orca import Cloud, OrcaSettings, completeness_of, politeness_of
 from rorqual.lab.orca.microformats import PROFILE
 from rorqual.lab.orca.packings import PACKINGS
 from rorqual.lab.orca.rdf import DCAT, DCT, TYPE
@@ -32,7 +32,7 @@ from rorqual.lab.orca.settings import NODE_TYPES
 from rorqual.lab.orca.syntaxes import SYNTAXES
 
 TEXT_SYNTAXES = [name for name in SYNTAXES if name != "hdt"]
-MIXED = Settings(
+MIXED = OrcaSettings(
     nodes=14,
     weights=dict.fromkeys(NODE_TYPES, 1),
     node_degree=3,
@@ -44,7 +44,7 @@ MIXED = Settings(
     typed_literals=0.5,
     blank_nodes=0.5,
 )
-GUARDED = Settings(
+GUARDED = OrcaSettings(
     nodes=2, node_degree=1, triples=10, resource_degree=2, predicates=1, disallowed=0.3, crawl_delay=0.02
 )
 OPENER = build_opener(ProxyHandler({}))
@@ -234,7 +234,7 @@ def test_repeats_inventions_and_bad_lines_earn_nothing():
 
 
 def test_a_blank_node_is_no_licence_to_invent_and_a_literal_must_be_exact():
-    with Cloud(Settings(nodes=1, triples=1, blank_nodes=1, typed_literals=1)) as cloud:
+    with Cloud(OrcaSettings(nodes=1, triples=1, blank_nodes=1, typed_literals=1)) as cloud:
         expected = cloud.nodes[0].expected
     subject, predicate, _ = next(triple for triple in expected if isinstance(triple[2], BlankNode))
     typed = next(Triple(*triple) for triple in expected if triple[2].value == "01")
@@ -252,7 +252,9 @@ def test_a_share_of_urls_fail_once_and_the_seed_says_which():
             return type(error)
 
     def first_tries(seed, order):
-        with Cloud(Settings(seed=seed, nodes=1, triples=200, resource_degree=1, crawl_delay=1, faults=0.5)) as cloud:
+        with Cloud(
+            OrcaSettings(seed=seed, nodes=1, triples=200, resource_degree=1, crawl_delay=1, faults=0.5)
+        ) as cloud:
             urls = [cloud.nodes[0].resource(number).value for number in range(100)][::order]
             outcomes = [outcome(url) for url in urls][::order]
             assert {outcome(url) for url in [*urls, urljoin(urls[0], "/robots.txt")]} == {200}
@@ -267,7 +269,7 @@ def test_a_node_may_offer_only_some_serialisations(closing):
     def offers(node):
         return frozenset(name for name in SYNTAXES if get(node.entrance.value, SYNTAXES[name].media_type)[0] == 200)
 
-    cloud = closing(Cloud(Settings(nodes=12, triples=5, serialisations=["ttl", "trix", "rj"], offered=2)))
+    cloud = closing(Cloud(OrcaSettings(nodes=12, triples=5, serialisations=["ttl", "trix", "rj"], offered=2)))
     assert {tuple(sorted(offers(node))) for node in cloud.nodes} == {("rj", "trix"), ("rj", "ttl"), ("trix", "ttl")}
 
 
@@ -282,7 +284,7 @@ def test_content_is_negotiated(closing):
 
 
 def test_an_endpoint_answers_queries_and_calls_no_other(closing):
-    cloud = closing(Cloud(Settings(nodes=2, weights={"sparql": 1}, triples=30)))
+    cloud = closing(Cloud(OrcaSettings(nodes=2, weights={"sparql": 1}, triples=30)))
     first, second = (node.entrance.value for node in cloud.nodes)
     counted = json.loads(get(f"{first}?query={quote('SELECT (COUNT(*) AS ?n) {?s ?p ?o}')}")[2])
     assert counted["results"]["bindings"][0]["n"]["value"] == "30"

@@ -301,11 +301,11 @@ def test_threads_search_while_the_view_is_dropped(copy, closing):
 
 KILLED = """
 import os, sys, rorqual
-from rorqual.views.indexes.search import ledger, update
+from rorqual.views.indexes.search import tables, update
 update.SearchIndex.entries_a_commit = 10
 update._KEYS_A_COMMIT = 20
-real, calls = getattr(ledger.Ledger, sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1))
-setattr(ledger.Ledger, sys.argv[1], lambda *arguments: real(*arguments) if next(calls) else os.kill(os.getpid(), 9))
+real, calls = getattr(tables.SearchTables, sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1))
+setattr(tables.SearchTables, sys.argv[1], lambda *arguments: real(*arguments) if next(calls) else os.kill(os.getpid(), 9))
 rorqual.Collection("crawl").index()
 """
 
@@ -320,7 +320,7 @@ def test_kills_lose_nothing(copy, crawled):
 
 
 def test_a_reader_that_dies_is_replaced(crawled):
-    reader = readers._Reader(crawled._storage.location)
+    reader = readers._ReaderProcess(crawled._storage.location)
     task = [(f"http://{crawled.host}/{name}", None) for name in ("blue", "fin")]
     try:
         expected = reader.read(task)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from rorqual.engine.features.data.stored_pages import awaits_context
 from rorqual.engine.job import Job
 from rorqual.engine.worker.archiver import Unread
-from rorqual.engine.worker.pending import Batch
+from rorqual.engine.worker.pending import Pending
 from rorqual.model.http import HTML_TYPES, Exchange, Head
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import DOCUMENTS, Capture, Link, Reading, Verdict, Wording
@@ -37,9 +37,14 @@ class Captured(NamedTuple):
 
 class Capturer:
     def __init__(
-        self, job: Job, batch: Batch, watchdog: Watchdog, unreadable: set[str], contexts: Callable[[str], bytes | None]
+        self,
+        job: Job,
+        pending: Pending,
+        watchdog: Watchdog,
+        unreadable: set[str],
+        contexts: Callable[[str], bytes | None],
     ) -> None:
-        self._contexts, self._readers, self._batch = contexts, job.readers, batch
+        self._contexts, self._readers, self._pending = contexts, job.readers, pending
         self._watchdog, self._unreadable = watchdog, unreadable
 
     def capture(self, archived: Unread | Capture) -> Captured:
@@ -67,7 +72,7 @@ class Capturer:
             url=document.url,
             detail=captured.capture.detail or rendering.detail,
             content_type=document.media_type,
-            link_set=self._batch.store_links(links),
+            link_set=self._pending.store_links(links),
         )
         return captured._replace(capture=capture, links=links)
 
@@ -102,7 +107,7 @@ class Capturer:
             robots=reading.robots or None,
             varies="vary" in head and "accept" in head.tokens("vary"),
             awaits=settings.data and awaits_context(links),
-            link_set=self._batch.store_links(links) if role != "robots" else None,
+            link_set=self._pending.store_links(links) if role != "robots" else None,
             **stored,
         )
         is_judged = settings.is_focused and role in DOCUMENTS and head.status == 200

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
 
-from rorqual.engine.worker.write_lock import Turn
+from rorqual.engine.worker.write_lock import WriteLock
 from rorqual.store.catalog.warcs import WarcFile
 from rorqual.store.storage import Storage
 
@@ -19,12 +19,12 @@ _LEAST_BETWEEN_CHECKPOINTS, _LONGEST_BETWEEN_CHECKPOINTS = 1.0, 4.0
 log = logging.getLogger("rorqual")
 
 
-class Upkeep:
+class Housekeeping:
     def __init__(self, storage: Storage) -> None:
         self._storage, self._catalog = storage, storage.catalog
         self._finishing: tuple[str, Future[None]] | None = None
         self._next_checkpoint = time.monotonic() + _LEAST_BETWEEN_CHECKPOINTS
-        self.wards: set[int] = set()  # The workers whose files are ours to see to.
+        self.own_workers: set[int] = set()  # The workers whose files are ours to see to.
 
     def retire(self, worker: int, *, if_expired_at: float | None = None) -> bool:
         """Free a worker's hosts. Unless its lease has expired, its process must have ended."""
@@ -34,7 +34,7 @@ class Upkeep:
         with catalog.transaction():
             if is_retired := catalog.workers.retire(worker, if_expired_at=if_expired_at):
                 catalog.hosts.orphan(worker, catalog.database.now())
-                self.wards.add(worker)
+                self.own_workers.add(worker)
         return is_retired
 
     def retire_the_overdue(self) -> None:
@@ -49,8 +49,8 @@ class Upkeep:
     def tend_log(self) -> None:
         """Checkpoint. Left to itself, SQLite has a worker do that, which then waits for the disk and not for pages."""
         if (file := self._catalog.file) and (began := time.monotonic()) >= self._next_checkpoint:
-            with closing(Turn(self._storage.folder.scratch)) as turn:
-                if turn.take():
+            with closing(WriteLock(self._storage.folder.scratch)) as write_lock:
+                if write_lock.take():
                     file.checkpoint()
                     # A longer wait writes less, as commits change the same pages. A shorter one makes the exit quick.
                     wait = min(30 * (time.monotonic() - began), _LONGEST_BETWEEN_CHECKPOINTS)
@@ -70,7 +70,7 @@ class Upkeep:
             self._catalog.warcs.seal(name)
         living = set(self._catalog.workers.living())  # First, so that the lengths of the others' files are final.
         for file in self._catalog.warcs.unsealed():
-            if (everybodys or file.worker in self.wards) and (file.state != "open" or file.worker not in living):
+            if (everybodys or file.worker in self.own_workers) and (file.state != "open" or file.worker not in living):
                 self._tend(file, seals_all)
                 if self._finishing:
                     return False

@@ -10,7 +10,7 @@ import socket
 import time
 
 from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
-from rorqual.engine.supervisor.housekeeping import Upkeep
+from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.model.errors import RorqualError, StorageError, UsageError
 from rorqual.model.machine import cores, raise_file_limit
 from rorqual.model.records import Tally
@@ -56,9 +56,15 @@ class Child:
         return self._complaint
 
 
-class Crew:
-    def __init__(self, job: Job, storage: Storage, upkeep: Upkeep, lock: int) -> None:
-        self._job, self._storage, self._catalog, self._upkeep, self._lock = job, storage, storage.catalog, upkeep, lock
+class LocalPool:
+    def __init__(self, job: Job, storage: Storage, housekeeping: Housekeeping, lock: int) -> None:
+        self._job, self._storage, self._catalog, self._housekeeping, self._lock = (
+            job,
+            storage,
+            storage.catalog,
+            housekeeping,
+            lock,
+        )
         self._children: list[Child] = []
         self._unexplained = 0
         self._was_cut_off = False
@@ -91,7 +97,7 @@ class Crew:
         for child, job in zip(started, jobs, strict=True):
             child.assign(job, self._lock)
             self.workers.add(job.worker)
-        self._upkeep.wards |= self.workers
+        self._housekeeping.own_workers |= self.workers
 
     def stop(self) -> None:
         for child in self._children:
@@ -122,12 +128,12 @@ class Crew:
         if code == COULD_NOT_RUN:
             self._children.remove(child)
             with contextlib.suppress(StorageError):
-                self._upkeep.retire(worker)
+                self._housekeeping.retire(worker)
             raise StorageError(complaint)
         was_killed = code in (-signal.SIGKILL, -signal.SIGTERM, CUT_OFF)
         url = watchdog.url_being_read(watchdog.note_path(self._storage.folder.scratch, worker))
         self.tallies[worker] = self._catalog.workers.total(worker)
-        self._upkeep.retire(worker)
+        self._housekeeping.retire(worker)
         is_unexplained = bool(code and not was_killed and not url)
         self._unexplained += is_unexplained
         if url and code != CUT_OFF:
@@ -139,7 +145,7 @@ class Crew:
         if complaint or (code not in (0, -signal.SIGTERM) and self._catalog.server):
             cause = complaint.rstrip(".") or f"exit code {code}"
             log.warning("Worker %d has ended (%s).", worker, cause, extra={"event": "worker-ended", "worker": worker})
-        self._upkeep.tend_files()
+        self._housekeeping.tend_files()
         if is_unexplained and self._unexplained >= _MAX_UNEXPLAINED_DEATHS:
             raise RorqualError(
                 f"Workers keep failing (exit code {code}); nothing saved is lost. Unless the error above is in "

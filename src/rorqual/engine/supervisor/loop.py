@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from rorqual.engine.job import PAGE_CEILING, Job
-from rorqual.engine.supervisor.housekeeping import Upkeep
+from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.preparation import Preparation
 from rorqual.engine.supervisor.recovery.crash import SUPERSEDED
 from rorqual.model.errors import UnavailableError
@@ -21,7 +21,7 @@ from rorqual.store import last_commit
 from rorqual.store.catalog.calls import Call
 from rorqual.store.storage import Storage
 
-_TICK, _SHARED_TICK, _UPKEEP_TICK = 0.02, 0.1, 0.25
+_TICK, _SHARED_TICK, _HOUSEKEEPING_TICK = 0.02, 0.1, 0.25
 _LONGEST_RETRY = 5.0
 _SILENCE = 3.0
 _LEAD = 32  # Pages that workers may be ahead of a callback; a tenth of the crawl so far if that is more.
@@ -40,7 +40,7 @@ class Observer(Protocol):
     def during_outage(self, error: UnavailableError) -> None: ...
 
 
-class Team(Protocol):
+class WorkerPool(Protocol):
     workers: set[int]
 
     def tend(self) -> None:
@@ -54,10 +54,18 @@ class Team(Protocol):
 
 class Supervisor:
     def __init__(
-        self, job: Job, call: Call, storage: Storage, upkeep: Upkeep, team: Team, observer: Observer, *, leads: bool
+        self,
+        job: Job,
+        call: Call,
+        storage: Storage,
+        housekeeping: Housekeeping,
+        pool: WorkerPool,
+        observer: Observer,
+        *,
+        leads: bool,
     ) -> None:
         self._job, self._call, self._storage, self._catalog = job, call, storage, storage.catalog
-        self._upkeep, self._team, self._observer, self._leads = upkeep, team, observer, leads
+        self._housekeeping, self._pool, self._observer, self._leads = housekeeping, pool, observer, leads
         self._preparation = Preparation(job, storage)
         server = self._catalog.server
         if server:
@@ -67,7 +75,7 @@ class Supervisor:
         self._deadline = job.bounds.max_time and now + job.bounds.max_time - (
             storage.catalog.database.now() - call.started
         )
-        self._next_upkeep = self._next_enquiry = self._leader_seen = now
+        self._next_housekeeping = self._next_enquiry = self._leader_seen = now
         self._ceiling = 0
         self._has_closed = False
 
@@ -83,12 +91,12 @@ class Supervisor:
                 with contextlib.suppress(UnavailableError):
                     self._leave()
                 raise
-            self._team.stop()
+            self._pool.stop()
             self._patiently(lambda: self._wind_down(reason), heeds_deadline=False)
         finally:
-            self._team.kill()
+            self._pool.kill()
         while reason in ("max-bytes", "max-time") and not self._observer.wants_stop():
-            if self._observer.observe(self._catalog.workers.total(), self._team.workers):
+            if self._observer.observe(self._catalog.workers.total(), self._pool.workers):
                 break
         return reason
 
@@ -120,10 +128,10 @@ class Supervisor:
         while True:
             if reason := self._ended_elsewhere():
                 return reason
-            self._team.tend()
+            self._pool.tend()
             self._keep_up()
             last_capture, tally = catalog.captures.last_id(), catalog.workers.total()
-            has_seen_all = observer.observe(tally, self._team.workers)
+            has_seen_all = observer.observe(tally, self._pool.workers)
             if observer.wants_stop():
                 return "stop-condition"
             if self._deadline and time.monotonic() >= self._deadline:
@@ -151,20 +159,20 @@ class Supervisor:
         return None
 
     def _keep_up(self) -> None:
-        self._upkeep.tend_log()
-        if time.monotonic() >= self._next_upkeep:
-            self._upkeep.retire_the_overdue()
-            self._upkeep.tend_files()
+        self._housekeeping.tend_log()
+        if time.monotonic() >= self._next_housekeeping:
+            self._housekeeping.retire_the_overdue()
+            self._housekeeping.tend_files()
             last_commit.advance(self._storage.folder, self._catalog)
             self._ask_after_the_silent()
             self._preparation.rescoring.keep_up()
-            self._next_upkeep = time.monotonic() + _UPKEEP_TICK
+            self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_TICK
 
     def _ask_after_the_silent(self) -> None:
         """A worker waits for the bucket without a word. If that is why one is silent, this raises."""
         if self._storage.files.path is None and time.monotonic() >= self._next_enquiry:
             now, workers = self._catalog.database.now(), self._catalog.workers.all()
-            if any(w.id in self._team.workers and w.state == "working" and now - w.seen > _SILENCE for w in workers):
+            if any(w.id in self._pool.workers and w.state == "working" and now - w.seen > _SILENCE for w in workers):
                 self._storage.files.check()
             self._next_enquiry = time.monotonic() + _SILENCE
 
@@ -182,21 +190,21 @@ class Supervisor:
         try:
             reason = self._close("interrupted") if self._leads else None
         finally:
-            self._team.stop()
+            self._pool.stop()
         while not self._wind_down(reason):
             time.sleep(self._tick)
 
     def _wind_down(self, reason: str | None) -> str | None:
         """See to our own workers and files; and, if we ended the call, to what all others have left behind."""
-        catalog, upkeep = self._catalog, self._upkeep
-        self._team.stop()
+        catalog, housekeeping = self._catalog, self._housekeeping
+        self._pool.stop()
         is_last = self._leads or (self._has_closed and not self._storage.is_being_written())
         seals_all = reason not in (None, "interrupted")
-        if not upkeep.tend_files(seals_all=seals_all):
+        if not housekeeping.tend_files(seals_all=seals_all):
             return None
         if is_last and self._ended_elsewhere() != SUPERSEDED:
-            upkeep.retire_the_overdue()
-            if catalog.workers.living() or not upkeep.tend_files(everybodys=True, seals_all=seals_all):
+            housekeeping.retire_the_overdue()
+            if catalog.workers.living() or not housekeeping.tend_files(everybodys=True, seals_all=seals_all):
                 return None
             catalog.runs.mark(self._job.run, reason, catalog.database.now() if reason == "finished" else None)
         return "done"

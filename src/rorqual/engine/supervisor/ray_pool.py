@@ -28,7 +28,7 @@ def connect(address: str) -> Any:
     return ray
 
 
-class RayTeam:
+class RayPool:
     def __init__(self, ray: Any, job: Job, work: Callable[[bytes, dict[str, str]], None]) -> None:
         self._ray, self.workers = ray, set[int]()
         count = job.settings.workers

@@ -4,7 +4,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from rorqual.engine.job import Job
-from rorqual.engine.worker.pending import Batch
+from rorqual.engine.worker.pending import Pending
 from rorqual.model.http import BLOCK, HTML_TYPES, Exchange, Head
 from rorqual.model.records import DOCUMENTS, Capture, Original, Place, Verdict
 from rorqual.model.rendering import Rendering
@@ -26,16 +26,16 @@ class Unread(NamedTuple):
     exchange: Exchange
     head: Head
     document: Document
-    content: body.Content
+    content: body.DecodedBody
     failure: Verdict | None
     rendering: Rendering | None
     stored: dict[str, Any]  # The fields of its capture that do not depend on the reading.
 
 
 class Archiver:
-    def __init__(self, job: Job, batch: Batch, writer: WarcWriter) -> None:
+    def __init__(self, job: Job, pending: Pending, writer: WarcWriter) -> None:
         self._run = job.run, "recrawl" if job.run_started else "crawl"
-        self._has_own_readers, self._batch, self._writer = bool(job.readers), batch, writer
+        self._has_own_readers, self._pending, self._writer = bool(job.readers), pending, writer
         self._redactor = job.redactor
 
     def archive(
@@ -85,7 +85,7 @@ class Archiver:
     ) -> dict[str, Any]:
         """With a digest, a payload that is in the archive already becomes a revisit record."""
         payload_digest, record_id = records.sha1(exchange.body), records.new_record_id()
-        original = self._batch.original(payload_digest, digest) if digest else None
+        original = self._pending.original(payload_digest, digest) if digest else None
         parts = records.exchange_records(exchange, record_id, payload_digest, original, notes)
         dom_back = screenshot_back = 0
         if rendering:
@@ -97,7 +97,7 @@ class Archiver:
             dom_back, screenshot_back = sum(map(len, conversions)), sum(map(len, conversions[1:]))
         place, length = self._writer.append(parts)
         if digest and not original:
-            self._batch.originals[payload_digest, digest] = Original(exchange.url, exchange.started, record_id, place)
+            self._pending.originals[payload_digest, digest] = Original(exchange.url, exchange.started, record_id, place)
         return {
             "time": exchange.started,
             "elapsed": exchange.elapsed,
@@ -115,7 +115,7 @@ class Archiver:
         }
 
     def _not_modified(self, exchange: Exchange, head: Head, known: Logged, notes: str) -> Capture:
-        old, whole, record_id = known.capture, self._batch.response_of(known.capture), records.new_record_id()
+        old, whole, record_id = known.capture, self._pending.response_of(known.capture), records.new_record_id()
         original = Original(whole.url, whole.time, whole.record_id or "", Place(whole.warc or "", whole.start or 0))
         payload_digest = whole.payload_digest or records.sha1(())
         place, length = self._writer.append(

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection
 
 from rorqual.engine.job import Job
-from rorqual.engine.worker.budgets import Allowances
+from rorqual.engine.worker.budgets import Budgets
 from rorqual.engine.worker.host import Host
 from rorqual.policy import sharing
 from rorqual.policy.sharing import Load
@@ -21,9 +21,9 @@ _PATIENCE = 0.4  # How long hosts are left for other workers.
 _PATIENCE_AFTER_GIVING = 2.5
 
 
-class Handover:
-    def __init__(self, job: Job, catalog: Catalog, allowances: Allowances) -> None:
-        self._job, self._catalog, self._allowances = job, catalog, allowances
+class Balancer:
+    def __init__(self, job: Job, catalog: Catalog, budgets: Budgets) -> None:
+        self._job, self._catalog, self._budgets = job, catalog, budgets
         self._max_hosts = max(FEW_HOSTS, _HOSTS_A_SLOT * job.concurrency)
         self._greedy_from: float | None = None
         self._gave = 0.0
@@ -62,7 +62,7 @@ class Handover:
             now,
             max(0, room) if has_slots else 0,
             lambda free: free if is_greedy else sharing.share_of_free(own, self.others, free),
-            urgent_only=self._allowances.pages_are_spent,
+            urgent_only=self._budgets.pages_are_spent,
             best_first=job.order.compares_hosts,
         )
         self._greedy_from = (self._greedy_from or now + _PATIENCE) if left_some else None
@@ -75,7 +75,7 @@ class Handover:
     def _is_over(self, host: Host, now: float, is_full: bool) -> bool:
         if not host.state.queued:
             return is_full or now - host.last_request > _LINGER
-        if self._allowances.pages_are_spent and not host.queue.has_urgent(now):
+        if self._budgets.pages_are_spent and not host.queue.has_urgent(now):
             return True
         return host.clock.not_before > now + (1.0 if is_full else _LONG_WAIT)
 

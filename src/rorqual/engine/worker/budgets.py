@@ -11,7 +11,7 @@ _UNLIMITED = 2**62
 _PLENTY = 1000
 
 
-class Allowance:
+class Budget:
     """Invariant: pages committed, plus all workers' reservations, never exceed the limit."""
 
     def __init__(self, limit: int, *, keeps_stock: bool = False) -> None:
@@ -34,13 +34,13 @@ class Allowance:
         return self.tickets + self.in_flight
 
 
-class Allowances:
+class Budgets:
     def __init__(self, job: Job, catalog: Catalog) -> None:
         self._job, self._catalog = job, catalog
-        self._all: dict[str, Allowance] = {}
-        self.call: Allowance | None = None
+        self._all: dict[str, Budget] = {}
+        self.call: Budget | None = None
         if job.bounds.max_pages or job.is_paced:
-            self.call = self._all[_CALL] = Allowance(job.bounds.max_pages or _UNLIMITED, keeps_stock=not job.is_paced)
+            self.call = self._all[_CALL] = Budget(job.bounds.max_pages or _UNLIMITED, keeps_stock=not job.is_paced)
         self.tally = Tally()
         self._bytes_of_others = self._relevant_of_others = 0
 
@@ -58,30 +58,30 @@ class Allowances:
         limit = self._job.bounds.max_bytes
         return limit is not None and self._bytes_of_others + self.tally.bytes >= limit
 
-    def of_site(self, host: Host) -> Allowance | None:
+    def of_site(self, host: Host) -> Budget | None:
         limit = host.settings.max_site_pages
-        return self._all.setdefault(host.site, Allowance(limit)) if limit else None
+        return self._all.setdefault(host.site, Budget(limit)) if limit else None
 
-    def binding(self, host: Host) -> list[Allowance]:
-        return [allowance for allowance in (self.call, self.of_site(host)) if allowance]
+    def binding(self, host: Host) -> list[Budget]:
+        return [budget for budget in (self.call, self.of_site(host)) if budget]
 
     def has_no_page_for(self, host: Host) -> bool:
-        return self.goal_is_met or any(allowance.left <= 0 for allowance in self.binding(host))
+        return self.goal_is_met or any(budget.left <= 0 for budget in self.binding(host))
 
     def take(self, host: Host) -> None:
         host.charged_active += 1
-        for allowance in self.binding(host):
-            allowance.tickets -= 1
-            allowance.left -= 1
-            allowance.used += 1
-            allowance.in_flight += 1
+        for budget in self.binding(host):
+            budget.tickets -= 1
+            budget.left -= 1
+            budget.used += 1
+            budget.in_flight += 1
 
     def finish(self, host: Host, *, counts: bool) -> None:
         host.charged_active -= 1
         host.state.pages += counts
         self.tally.spent += counts
-        for allowance in self.binding(host):
-            allowance.in_flight -= 1
+        for budget in self.binding(host):
+            budget.in_flight -= 1
 
     def count(self, role: str, outcome: str, status: int | None) -> None:
         """Note a URL's final outcome. A missing sitemap or probe is no error."""
@@ -101,18 +101,18 @@ class Allowances:
         self._relevant_of_others = total.relevant - self.tally.relevant
         if not self._all or not catalog.database.try_locks(["allowances"]):
             return
-        for name, allowance in list(self._all.items()):
+        for name, budget in list(self._all.items()):
             is_call = name == _CALL
-            if not is_call and not (allowance.used or allowance.denied or allowance.reserved or allowance.is_exhausted):
+            if not is_call and not (budget.used or budget.denied or budget.reserved or budget.is_exhausted):
                 del self._all[name]
                 continue
             # In this order, or a worker that leaves in between would be counted in neither.
             others = catalog.workers.reserved_by_others(name, worker)
             spent = catalog.workers.total().spent if is_call else catalog.hosts.pages_of_site(name)
             ceiling = catalog.facts.get(PAGE_CEILING, 0) if is_call and self._job.is_paced else _UNLIMITED
-            reserved = allowance.renew(spent, others, ceiling, workers)
-            if reserved != allowance.reserved:
-                allowance.reserved = reserved
+            reserved = budget.renew(spent, others, ceiling, workers)
+            if reserved != budget.reserved:
+                budget.reserved = reserved
                 catalog.workers.reserve(name, worker, reserved)
 
     def forget_site(self, site: str) -> None:

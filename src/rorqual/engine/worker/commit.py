@@ -6,14 +6,14 @@ from collections import Counter
 
 from rorqual.engine.extensions import RULINGS
 from rorqual.engine.job import READER_ANSWERED, Job
-from rorqual.engine.worker.balancer import Handover
-from rorqual.engine.worker.budgets import Allowances
-from rorqual.engine.worker.dns import Reach
+from rorqual.engine.worker.balancer import Balancer
+from rorqual.engine.worker.budgets import Budgets
+from rorqual.engine.worker.dns import Dns
 from rorqual.engine.worker.frontier import Frontier, host_limit
 from rorqual.engine.worker.host import Host
-from rorqual.engine.worker.lease import LeaseLost, Tenure
-from rorqual.engine.worker.pending import Batch
-from rorqual.engine.worker.write_lock import Turn
+from rorqual.engine.worker.lease import Lease, LeaseLost
+from rorqual.engine.worker.pending import Pending
+from rorqual.engine.worker.write_lock import WriteLock
 from rorqual.model.records import Offer, Tally
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
@@ -27,22 +27,22 @@ _ENTRIES_IN_MEMORY = 32_768
 _LEAST_WINDOW, _WINDOW_AT_LIMIT, _LARGEST_WINDOW = 16, 64, 1024  # Entries of one host.
 
 
-class Ledger:
+class Committer:
     def __init__(
         self,
         job: Job,
         catalog: Catalog,
-        tenure: Tenure,
-        turn: Turn,
-        batch: Batch,
+        lease: Lease,
+        write_lock: WriteLock,
+        pending: Pending,
         writer: WarcWriter,
         frontier: Frontier,
-        reach: Reach,
-        allowances: Allowances,
+        dns: Dns,
+        budgets: Budgets,
     ) -> None:
-        self._job, self._catalog, self._batch, self._writer = job, catalog, batch, writer
-        self._frontier, self._reach, self._allowances = frontier, reach, allowances
-        self._tenure, self._turn, self.handover = tenure, turn, Handover(job, catalog, allowances)
+        self._job, self._catalog, self._pending, self._writer = job, catalog, pending, writer
+        self._frontier, self._dns, self._budgets = frontier, dns, budgets
+        self._lease, self._write_lock, self.balancer = lease, write_lock, Balancer(job, catalog, budgets)
         self._last = self._cost = 0.0
         self._seeds_version = 0
         self._reported = Tally()
@@ -62,81 +62,81 @@ class Ledger:
         if since >= min(max(_INTERVAL, 8 * self._cost), _LONGEST_INTERVAL):
             is_wanted = True
         elif is_idle and free_until > now + self._cost:
-            is_wanted = bool(self._batch) or self._batch.is_pressing or self._has_news()
-        elif self._batch.is_pressing:
+            is_wanted = bool(self._pending) or self._pending.commit_soon or self._has_news()
+        elif self._pending.commit_soon:
             is_wanted = since >= (8 if is_behind else 1) * self._cost
         else:
-            is_wanted = is_idle and since >= 3 * self._cost and (bool(self._batch) or self._has_news())
-        return is_wanted and self._turn.take()
+            is_wanted = is_idle and since >= 3 * self._cost and (bool(self._pending) or self._has_news())
+        return is_wanted and self._write_lock.take()
 
     def _has_news(self) -> bool:
         self._is_outdated = self._is_outdated or self._catalog.database.has_changed()
         return self._is_outdated
 
     def commit(self, *, has_slots: bool = False, has_cpu: bool = False, leaving: bool = False) -> None:
-        self._turn.take(waits=True)
-        began, hosts, has_room = self._tenure.now(), self._frontier.hosts, has_slots and has_cpu
+        self._write_lock.take(waits=True)
+        began, hosts, has_room = self._lease.now(), self._frontier.hosts, has_slots and has_cpu
         self._is_outdated = False
         while unmerged := [host for host in hosts.values() if host.offers]:
             for host in unmerged:
                 self._frontier.admit(host)
         was_leaving = [host for host in hosts.values() if host.is_leaving]
         released = (
-            set(hosts.values()) if leaving else self.handover.to_release(hosts.values(), began, has_room=has_room)
+            set(hosts.values()) if leaving else self.balancer.to_release(hosts.values(), began, has_room=has_room)
         )
-        self._frontier.stirred.update(dict.fromkeys(was_leaving))
+        self._frontier.hosts_to_check.update(dict.fromkeys(was_leaving))
         self._drop(self._save(released))
         if leaving:
-            self._turn.close()
+            self._write_lock.close()
             return
         # Apart from the save, which may wait for other workers' rows. This waits for none.
         with self._catalog.transaction():
             now = self._hold()
-            fresh = self.handover.lease(hosts.values(), now, has_room=has_room, has_slots=has_slots)
-            self._allowances.renew(1 + len(self.handover.others))
-        self._turn.end()
+            fresh = self.balancer.lease(hosts.values(), now, has_room=has_room, has_slots=has_slots)
+            self._budgets.renew(1 + len(self.balancer.others))
+        self._write_lock.end()
         self._take_in(fresh, now)
-        self._last = self._tenure.now()
+        self._last = self._lease.now()
         self._cost = self._last - began
 
     def _save(self, released: set[Host]) -> set[Host]:
         """Returns the hosts that were let go."""
-        catalog, batch, guide = self._catalog, self._batch, self._frontier.guide
-        if self._unnoted_code and self._unnoted_code.version and batch:
+        catalog, pending, guide = self._catalog, self._pending, self._frontier.guide
+        if self._unnoted_code and self._unnoted_code.version and pending:
             self._writer.append(records.metadata(time.time(), [self._unnoted_code.as_note()]))
             self._unnoted_code = None
         extents = self._writer.sync()
-        if not (batch or released or extents):
-            batch.clear()
+        if not (pending or released or extents):
+            pending.clear()
             return released
-        mail = catalog.inbox.address(batch.outbox, self._job.settings)
+        mail = catalog.inbox.address(pending.outbox, self._job.settings)
         with catalog.transaction():
             now = self._hold()
             released = released | self._claim_addresses()
             for host in released:
-                host.clock.hold_until(host.clock.not_before + self._tenure.slack)
+                host.clock.hold_until(host.clock.not_before + self._lease.slack)
             catalog.warcs.extend(extents)
-            batch.write(self._job.run, with_scores=guide.order.scores_links)
+            pending.write(self._job.run, with_scores=guide.order.scores_links)
             guide.save()
             catalog.inbox.send(mail)
-            catalog.hosts.save(host.snapshot(now, guide.order) for host in released.union(batch.hosts))
+            catalog.hosts.save(host.snapshot(now, guide.order) for host in released.union(pending.hosts))
             self._save_cookies_and_tally()
             if self._silent_readers and any(reader.has_answered for reader in self._silent_readers):
                 catalog.facts.set(READER_ANSWERED, True)
                 self._silent_readers = ()
             catalog.hosts.release([host.state.id for host in released])
-        batch.clear()
+        pending.clear()
         return released
 
     def _hold(self) -> float:
-        if not self._tenure.is_valid() or not self._catalog.workers.hold(self._job.worker):
+        if not self._lease.is_valid() or not self._catalog.workers.hold(self._job.worker):
             raise LeaseLost("its lease ran out")
-        return self._tenure.now()
+        return self._lease.now()
 
     def _claim_addresses(self) -> set[Host]:
         """Record the hosts' addresses, and return the hosts whose address another worker has."""
         moved = [
-            host for host in self._batch.hosts if host.wanted_address != host.state.address and not host.clock.active
+            host for host in self._pending.hosts if host.wanted_address != host.state.address and not host.clock.active
         ]
         for host in moved:
             host.state.address = host.wanted_address
@@ -144,12 +144,12 @@ class Ledger:
         return {host for host in moved if host.state.address and host.state.address not in ours}
 
     def _save_cookies_and_tally(self) -> None:
-        for site in sorted({host.site for host in self._batch.hosts}):
-            if (jar := self._reach.jars.get(site)) and jar.changes:
+        for site in sorted({host.site for host in self._pending.hosts}):
+            if (jar := self._dns.jars.get(site)) and jar.changes:
                 self._catalog.cookies.save(site, jar.changes)
                 jar.changes = {}
-        if self._allowances.tally != self._reported:
-            self._reported = dataclasses.replace(self._allowances.tally)
+        if self._budgets.tally != self._reported:
+            self._reported = dataclasses.replace(self._budgets.tally)
             self._catalog.workers.report(self._job.worker, self._reported)
 
     def _drop(self, released: set[Host]) -> None:
@@ -159,8 +159,8 @@ class Ledger:
             del hosts[host.name]
         if released:
             for site in {host.site for host in released} - {host.site for host in hosts.values()}:
-                self._reach.jars.pop(site, None)
-                self._allowances.forget_site(site)
+                self._dns.jars.pop(site, None)
+                self._budgets.forget_site(site)
 
     def _take_in(self, fresh: list[Host], now: float) -> None:
         """Read what others have committed: seeds, then queues, then mail, as each depends on the last."""
@@ -177,9 +177,9 @@ class Ledger:
         admitted = catalog.inbox.admitted(host.state.id for host in fresh)
         for host in fresh:
             host.is_admitted = host.state.id in admitted
-            host.clock.hold_until(host.clock.not_before + self._tenure.slack)
+            host.clock.hold_until(host.clock.not_before + self._lease.slack)
             frontier.hosts[host.name] = host
-            self._reach.refresh_cookies(host)
+            self._dns.refresh_cookies(host)
         self._fill_queues(now, anew=excludes_more)
         self._read_mail()
 
@@ -204,7 +204,7 @@ class Ledger:
         for entry in waiting:
             if refusal := self._frontier.scope.refusal(entry.as_offer()):  # The settings may have changed.
                 self._frontier.settle(host, entry, refusal)
-        self._frontier.stirred[host] = None
+        self._frontier.hosts_to_check[host] = None
 
     def _read_mail(self) -> None:
         letters = self._catalog.inbox.read(self._job.worker, _OFFERS_A_COMMIT)
@@ -217,9 +217,9 @@ class Ledger:
             seeds += [
                 offer.url for offer in letter.offers if offer.reason == "seed" and not (offer.via or offer.action)
             ]
-            self._reach.refresh_cookies(host)
-            self._frontier.stirred[host] = None
-            self._batch.letters.append(letter.id)
+            self._dns.refresh_cookies(host)
+            self._frontier.hosts_to_check[host] = None
+            self._pending.letters.append(letter.id)
         if seeds:
             self._writer.append(records.metadata(time.time(), [("seed", url) for url in seeds]))
 

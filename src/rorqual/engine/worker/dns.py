@@ -3,7 +3,7 @@
 from rorqual.engine.job import Job
 from rorqual.engine.worker.host import Host
 from rorqual.fetch.cookies import Jar
-from rorqual.fetch.resolver import Answer, Resolver, known_answer
+from rorqual.fetch.resolver import DnsAnswer, Resolver, known_answer
 from rorqual.fetch.route import ACCEPT_PAGES, Route, proxy_for, route_to
 from rorqual.model.http import without_port
 from rorqual.model.records import Verdict
@@ -17,7 +17,7 @@ _ADDRESS_AGE = 600.0
 MAY_PASS = "; this may pass"  # Ends the detail of a look-up that has not told whether the name exists.
 
 
-class Reach:
+class Dns:
     def __init__(self, job: Job, catalog: Catalog) -> None:
         self._job, self._catalog = job, catalog
         self.resolver: Resolver[tuple[Host, bool]] = Resolver(job.concurrency)
@@ -63,14 +63,14 @@ class Reach:
             "127.0.0.1" if host.settings.local_port else name, host.settings.resolve, host.settings.dns_server
         )
         if answer is None and proxy.startswith(("socks5h:", "socks4a:")):
-            answer = Answer()  # These are chosen so that no name is looked up here.
+            answer = DnsAnswer()  # These are chosen so that no name is looked up here.
         if answer is None:
             host.is_resolving = True
             self.resolver.start(name, (host, bool(proxy)), host.settings.dns_server)
         else:
             self._take(host, answer, bool(proxy), now)
 
-    def _take(self, host: Host, answer: Answer, has_proxy: bool, now: float) -> None:
+    def _take(self, host: Host, answer: DnsAnswer, has_proxy: bool, now: float) -> None:
         if not answer.addresses and not has_proxy:
             self._fail(host, answer, now)
             return
@@ -91,7 +91,7 @@ class Reach:
         elif state.address not in allowed:
             host.wanted_address = min(allowed)
 
-    def _fail(self, host: Host, answer: Answer, now: float) -> None:
+    def _fail(self, host: Host, answer: DnsAnswer, now: float) -> None:
         if host.addresses:
             host.addresses_expire = now + 60  # The old addresses are better than none.
             return

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from rorqual.engine.extensions import RULINGS
 from rorqual.engine.worker.guide import Guide
 from rorqual.engine.worker.host import Host
-from rorqual.engine.worker.pending import Batch
+from rorqual.engine.worker.pending import Pending
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict, Wording
@@ -27,7 +27,7 @@ class Frontier:
     def __init__(
         self,
         catalog: Catalog,
-        batch: Batch,
+        pending: Pending,
         scope: Scope,
         guide: Guide,
         now: Callable[[], float],
@@ -37,14 +37,14 @@ class Frontier:
         self._now = now
         self._run = catalog.runs.last()
         self._dropped_rules = (code_names.remembered(catalog.facts) or CodeNames()).dropped_rules
-        self._catalog, self._batch, self.scope = catalog, batch, scope
+        self._catalog, self._pending, self.scope = catalog, pending, scope
         self.guide, self._order = guide, guide.order
         self._has_own_rules = has_own_rules
         # The least depth of a page that has offered each link. Most links are a site's menus.
         self._offered: dict[Link | str, int] = {}
         self._offered_before: dict[Link | str, int] = {}  # What is not met again before the next turnover is forgotten.
         self.hosts: dict[str, Host] = {}
-        self.stirred: dict[Host, None] = {}  # Hosts that may have something new to fetch.
+        self.hosts_to_check: dict[Host, None] = {}  # Hosts that may have something new to fetch.
 
     def add_seeds(self, seeds: Sequence[Seed]) -> None:
         for seed in seeds:
@@ -88,8 +88,8 @@ class Frontier:
             if link.kind == "redirect":
                 offer = offer._replace(action="again") if again and not refusal else offer
                 if offer.reason == "seed" and not refusal:
-                    self._batch.seeds.append(Seed(offer.url, offer.via))
-                    self.add_seeds(self._batch.seeds[-1:])
+                    self._pending.seeds.append(Seed(offer.url, offer.via))
+                    self.add_seeds(self._pending.seeds[-1:])
             else:
                 refusal = refusal or (blocked if offer.role != "asset" else None)
                 # A user's rule may look at where a link is from, and a score at every link.
@@ -110,10 +110,10 @@ class Frontier:
     def deliver(self, offer: Offer) -> None:
         host = self.hosts.get(host_of(offer.url))
         if host is None or (not host.is_admitted and opens_host(offer)):
-            self._batch.outbox.append(offer)
+            self._pending.outbox.append(offer)
         else:
             host.offers.append(offer)
-            self.stirred[host] = None
+            self.hosts_to_check[host] = None
 
     def admit(self, host: Host) -> None:
         """Merge the host's offers into its rows. A shorter path makes more offers, until none is left."""
@@ -128,11 +128,11 @@ class Frontier:
                 elif entry := self._merge(host, offer, host.in_memory(offer.url) or stored.get(offer.url)):
                     changed[entry.url] = entry
             for entry in changed.values():
-                capture = self._batch.capture_of(entry)
-                if capture and not is_conclusive(capture) and (copy := self._batch.good_copy(entry)):
+                capture = self._pending.capture_of(entry)
+                if capture and not is_conclusive(capture) and (copy := self._pending.good_copy(entry)):
                     capture = copy.capture
                 if capture:
-                    self.follow(host, entry, capture, self._batch.links_of(capture))
+                    self.follow(host, entry, capture, self._pending.links_of(capture))
 
     def settle(self, host: Host, entry: Entry, verdict: Verdict, capture: Capture | None = None) -> None:
         """Give a URL its outcome. Whatever was wanted goes into the log, even if nothing was fetched."""
@@ -142,8 +142,8 @@ class Frontier:
         entry.outcome, entry.detail = verdict
         entry.due = 0.0
         if verdict.outcome not in REFUSALS:
-            self._batch.log(entry, capture or Capture(variants.plain(entry.url), entry.role, self._now(), *verdict))
-        self._batch.touch(host, entry)
+            self._pending.log(entry, capture or Capture(variants.plain(entry.url), entry.role, self._now(), *verdict))
+        self._pending.touch(host, entry)
 
     def enqueue(self, host: Host, entry: Entry, due: float = 0.0) -> None:
         if entry.outcome != QUEUED:
@@ -153,7 +153,7 @@ class Frontier:
         entry.due, entry.rank = due, order.rank(entry, self._order)
         if entry.url not in host.active:
             host.queue.put(entry)
-        self._batch.touch(host, entry)
+        self._pending.touch(host, entry)
 
     def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
         """Returns the entry if its stored links must be offered anew."""
@@ -178,7 +178,7 @@ class Frontier:
             if entry.url not in host.active:  # A tab cannot wait for its turn as a page.
                 entry.rank = order.URGENT
                 host.queue.put(entry)
-                self._batch.touch(host, entry)
+                self._pending.touch(host, entry)
         elif offer.refusal is None and standing(offer) > standing(entry):
             if offer.role == "page" and self._was_not_rendered(host, entry):
                 entry.attempts = 0
@@ -186,16 +186,16 @@ class Frontier:
             _adopt(entry, offer)
             if entry.outcome == QUEUED:
                 self.enqueue(host, entry, entry.due)
-            self._batch.touch(host, entry)
+            self._pending.touch(host, entry)
             return entry if entry.status else None
         return entry if is_nearer else None
 
     def _is_due(self, entry: Entry, since: float) -> bool:
         """The log tells what this run has tried. A date is only asked of a capture whose own can be true."""
-        last = self._batch.capture_of(entry)
+        last = self._pending.capture_of(entry)
         if last is None or self._run is None:
             return False
-        is_of_this_run = self._batch.is_tried_in(self._run.id, entry)
+        is_of_this_run = self._pending.is_tried_in(self._run.id, entry)
         if since == self._run.started:
             return not is_of_this_run
         return last.time < since or (not is_of_this_run and last.time > self._run.started)
@@ -203,7 +203,7 @@ class Frontier:
     def _was_not_rendered(self, host: Host, entry: Entry) -> bool:
         """HTML that a tab fetched is an asset, until a link shows that it is a page too."""
         is_candidate = host.settings.render != "never" and entry.role == "asset" and entry.status == 200
-        capture = self._batch.capture_of(entry) if is_candidate else None
+        capture = self._pending.capture_of(entry) if is_candidate else None
         return capture is not None and capture.content_type in HTML_TYPES
 
     def _credit(self, host: Host, entry: Entry, lead: Lead, action: str | None) -> bool:
@@ -211,7 +211,7 @@ class Frontier:
         is_nearer = lead.tunnel is not None and entry.tunnel is not None and lead.tunnel < entry.tunnel
         if is_nearer:
             entry.tunnel = lead.tunnel
-            self._batch.touch(host, entry)
+            self._pending.touch(host, entry)
         if entry.outcome == QUEUED:
             score = lead.score if action == "score" else self._order.gather(entry.score, lead.score)
             if score != entry.score:

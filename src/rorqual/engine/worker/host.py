@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rorqual.engine.worker.queue import HostQueue
 from rorqual.fetch.route import Route
-from rorqual.fetch.transfer import OUT_OF_FILES, Request
+from rorqual.fetch.transfer import OUT_OF_FILES, Fetch
 from rorqual.model.records import Entry, HostState, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.forms import NOTES_DIVIDER
@@ -18,7 +18,7 @@ from rorqual.store.catalog.captures import Logged
 
 if TYPE_CHECKING:
     from rorqual.engine.features.forms.host_forms import HostForms
-    from rorqual.engine.worker.resuming import Part
+    from rorqual.engine.worker.resuming import PartialBody
 
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
@@ -91,9 +91,9 @@ class Host:
         state, clock = self.state, self.clock
         state.not_before = clock.not_before
         if self.rules or self.settings.ignore_robots:
-            state.delay = clock.handover_delay
+            state.delay = clock.delay_for_next_owner
         else:
-            state.delay = max(clock.handover_delay, state.delay, _DELAY_WHILE_UNKNOWN * (not state.bytes))
+            state.delay = max(clock.delay_for_next_owner, state.delay, _DELAY_WHILE_UNKNOWN * (not state.bytes))
         due = self.queue.next_due(now)
         state.due = max(clock.not_before, now if due == math.inf else due) if state.queued else None
         state.urgent = bool(state.queued) and (
@@ -130,6 +130,6 @@ class Task(NamedTuple):
     entry: Entry | None
     address: str | None
     is_paid: bool  # It took a ticket from the limits on pages.
-    request: Request
+    request: Fetch
     known: Logged | None = None  # The copy that the archive has, which may turn out to be still good.
-    part: "Part | None" = None  # What has come so far, if this asks for the rest.
+    part: "PartialBody | None" = None  # What has come so far, if this asks for the rest.

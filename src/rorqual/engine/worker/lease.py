@@ -15,7 +15,7 @@ class LeaseLost(RorqualError):
     """This worker may have been given up for dead, so its hosts may have new owners."""
 
 
-class Tenure:
+class Lease:
     """On one machine it lasts as long as the process, whose death is seen at once."""
 
     slack = 0.0  # The most that `now` may be off the database's clock.
@@ -28,7 +28,7 @@ class Tenure:
         return True
 
 
-class Lease(Tenure):
+class ClusterLease(Lease):
     """Invariant: it ends here before it ends in the catalog, as it counts from before the renewal was sent.
 
     One thread renews it, so that it outlasts a long read or upload. Another ends the process when it runs out, which

@@ -1,12 +1,12 @@
 """What follows from a finished request: the host's clock, another try, the outcome, and new offers."""
 
 from rorqual.engine.capture.reading import Captured
-from rorqual.engine.worker.budgets import Allowances
-from rorqual.engine.worker.dns import Reach
+from rorqual.engine.worker.budgets import Budgets
+from rorqual.engine.worker.dns import Dns
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.host import Host, Task
-from rorqual.engine.worker.pending import Batch
-from rorqual.engine.worker.robots import Gate
+from rorqual.engine.worker.pending import Pending
+from rorqual.engine.worker.robots import RobotsCache
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.outcomes import FETCHED, QUEUED
@@ -21,36 +21,36 @@ from rorqual.policy.urls import origin_of, resolve
 from rorqual.read.headers import REDIRECT_STATUSES
 
 
-class Aftermath:
+class Outcomes:
     def __init__(
-        self, batch: Batch, frontier: Frontier, reach: Reach, allowances: Allowances, run_started: float | None
+        self, pending: Pending, frontier: Frontier, dns: Dns, budgets: Budgets, run_started: float | None
     ) -> None:
         self._run_started = run_started
-        self._batch, self._frontier = batch, frontier
-        self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
+        self._pending, self._frontier = pending, frontier
+        self._dns, self._budgets, self._robots = dns, budgets, RobotsCache(pending)
 
     def free_host(self, task: Task, exchange: Exchange, now: float) -> None:
         """As soon as a request has ended. A page that is rendered comes to `handle` much later."""
         host, entry = task.host, task.entry
-        self._batch.hosts[host] = None
+        self._pending.hosts[host] = None
         self._pace(host, exchange, entry.attempts + 1 if entry else 1, now)
         if exchange.head:
             size = len(exchange.head.raw) + exchange.body.size
             host.state.bytes += size
-            self._allowances.tally.bytes += size
+            self._budgets.tally.bytes += size
 
     def handle(self, task: Task, exchange: Exchange, captured: Captured, now: float) -> None:
         host, entry, capture = task.host, task.entry, captured.capture
         if entry is None:
             host.clock.awaits_rules = False
-            self._gate.record(capture, captured.body, now)
-            self._gate.rules(host, origin_of(task.url), now)  # A Crawl-delay counts from this request on.
+            self._robots.record(capture, captured.body, now)
+            self._robots.rules(host, origin_of(task.url), now)  # A Crawl-delay counts from this request on.
             return
         del host.active[entry.url]
         entry.attempts += 1
         if task.is_paid:
             # `--max-pages 1 example.org` should give a page, not a redirect to one.
-            self._allowances.finish(host, counts=not (entry.reason == "seed" and capture.location))
+            self._budgets.finish(host, counts=not (entry.reason == "seed" and capture.location))
         is_readable = entry.role == "page" and capture.status and (captured.links or entry.detail)
         is_watched = host.settings.avoid_traps and may_be_endless(entry.url)
         if task.known:  # All that it says has been seen before, and for a good reason.
@@ -101,7 +101,7 @@ class Aftermath:
             if pause:
                 host.paused_until = now + pause
                 host.clock.hold_until(host.paused_until)
-                self._batch.is_pressing = True
+                self._pending.commit_soon = True
         if failure is None or failure.outcome not in ("connect-error", "proxy-error"):
             host.failures = 0
             return
@@ -118,17 +118,17 @@ class Aftermath:
         has_successor = entry.reason in HARVESTS and capture.status in (500, 504) and capture.link_set
         is_passing = retries.is_passing(capture.outcome, capture.status) and verdict != ENDLESS
         if entry.attempts <= most and is_passing and not has_successor:
-            self._batch.log(entry, capture)
+            self._pending.log(entry, capture)
             self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
         else:
             if verdict.outcome in ("connect-error", "proxy-error") and host.is_outage(verdict):
                 verdict = verdict._replace(outcome="host-unreachable")
                 capture = capture._replace(outcome=verdict.outcome)
             self._frontier.settle(host, entry, verdict, capture)
-            self._allowances.count(entry.role, capture.outcome, capture.status)
+            self._budgets.count(entry.role, capture.outcome, capture.status)
             if capture.relevance is not None and capture.relevance >= host.settings.min_relevance:
-                self._allowances.tally.relevant += 1
-                self._batch.is_pressing |= self._allowances.goal_is_met
+                self._budgets.tally.relevant += 1
+                self._pending.commit_soon |= self._budgets.goal_is_met
 
     def _check_loop(self, host: Host, entry: Entry, capture: Capture) -> tuple[Capture, bool]:
         """Mark a redirect that closes a loop, unless it may be a site's test of whether cookies work."""
@@ -138,12 +138,12 @@ class Aftermath:
             if url is None or url == entry.url:
                 break
             known = self._frontier.entry(url)
-            earlier = self._batch.capture_of(known) if known and (known.status or 0) // 100 == 3 else None
+            earlier = self._pending.capture_of(known) if known and (known.status or 0) // 100 == 3 else None
             url = earlier.location if earlier else None
         if url != entry.url or capture.outcome != FETCHED:
             return capture, False
         target = entry if capture.location == entry.url else self._frontier.entry(capture.location)
-        if target and target.attempts < 2 and self._reach.jar(host).lines():
+        if target and target.attempts < 2 and self._dns.jar(host).lines():
             return capture, True
         return capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}"), False
 

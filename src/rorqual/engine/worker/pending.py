@@ -11,7 +11,7 @@ from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.captures import Logged
 
 
-class Batch:
+class Pending:
     def __init__(self, catalog: Catalog, archive: ArchiveReader) -> None:
         self._catalog = catalog
         self._soundness = Soundness(archive)
@@ -23,7 +23,7 @@ class Batch:
         self.seeds: list[Seed] = []
         self.letters: list[int] = []
         self.originals: dict[tuple[bytes, bytes], Original] = {}
-        self.is_pressing = False  # Something waits for this commit.
+        self.commit_soon = False  # Something waits for this commit.
         self._captures: list[Capture] = []
         self._link_sets: dict[bytes, bytes] = {}
         self._latest: dict[str, tuple[Entry, int]] = {}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from rorqual.engine.worker.host import Host
 
 
-class Agenda:
+class ReadyHosts:
     """Hosts in the order of their clocks."""
 
     def __init__(self) -> None:
@@ -33,7 +33,7 @@ class Agenda:
         return None
 
 
-class RankedAgenda(Agenda):
+class RankedHosts(ReadyHosts):
     """Of the hosts that are due, the one with the lowest rank. A host is ranked anew whenever it is woken."""
 
     def __init__(self, rank: Callable[[Host, float], float]) -> None:

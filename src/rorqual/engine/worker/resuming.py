@@ -6,9 +6,9 @@ then does the rest of the worker see an exchange, so the archive gets one record
 
 from collections.abc import Iterable
 
-from rorqual.engine.worker.budgets import Allowances
+from rorqual.engine.worker.budgets import Budgets
 from rorqual.engine.worker.host import Host, Task
-from rorqual.fetch.transfer import Request
+from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy import ranges, retries
@@ -22,10 +22,10 @@ _GOOD_SHARE = 1 / 256
 _LEAST_ROUND = 64
 
 
-class Part:
+class PartialBody:
     """The beginning of a body, without chunk marks."""
 
-    def __init__(self, first: Exchange, head: Head, total: int | None, request: Request, folder: str) -> None:
+    def __init__(self, first: Exchange, head: Head, total: int | None, request: Fetch, folder: str) -> None:
         self._first = first
         self._head = head
         self._request = request
@@ -49,7 +49,7 @@ class Part:
             return _GOOD_ROUND  # Or a server that drips would be waited for again and again.
         return min(max(_LEAST_ROUND, _GOOD_SHARE * self._total), _GOOD_ROUND)
 
-    def request_for_the_rest(self) -> Request:
+    def request_for_the_rest(self) -> Fetch:
         lines = f"Range: bytes={self.body.size}-", f"If-Range: {ranges.strong_validator(self._head)}"
         return self._request._replace(conditions=tuple(line.encode() for line in lines), offset=self.body.size)
 
@@ -93,8 +93,8 @@ class Part:
 
 
 class Resumer:
-    def __init__(self, allowances: Allowances, spool_folder: str, most_waiting: int) -> None:
-        self._allowances = allowances
+    def __init__(self, budgets: Budgets, spool_folder: str, most_waiting: int) -> None:
+        self._budgets = budgets
         self._spool_folder = spool_folder
         self._most_waiting = most_waiting  # Each part may hold a file open.
         self._hosts: set[Host] = set()
@@ -132,7 +132,7 @@ class Resumer:
         for host in self._hosts:
             while host.is_released and host.unfinished:
                 if host.unfinished.pop().is_paid:
-                    self._allowances.finish(host, counts=False)
+                    self._budgets.finish(host, counts=False)
         self._hosts = {host for host in self._hosts if host.unfinished}
 
     def _begin(self, task: Task, exchange: Exchange) -> Exchange | None:
@@ -145,7 +145,7 @@ class Resumer:
             return exchange
         if size != span.total and not self._may_ask(task, head):
             return exchange
-        part = Part(exchange, head, span.total, task.request, self._spool_folder)
+        part = PartialBody(exchange, head, span.total, task.request, self._spool_folder)
         if part.is_whole:
             return part.exchange()
         self._queue(task, part)
@@ -162,7 +162,7 @@ class Resumer:
         offers_ranges = head.status == 206 or "bytes" in head.tokens("accept-ranges")
         return task.entry.attempts < task.host.settings.retries or (offers_ranges and task.part is None)
 
-    def _after_poor_round(self, task: Task, part: Part, now: float) -> Exchange | None:
+    def _after_poor_round(self, task: Task, part: PartialBody, now: float) -> Exchange | None:
         """Such rounds use up the URL's tries, but for one from the start: it may be the ranges that fail."""
         assert task.entry is not None
         part.poor_rounds += 1
@@ -173,7 +173,7 @@ class Resumer:
         self._queue(task, part)
         return None
 
-    def _queue(self, task: Task, part: Part) -> None:
+    def _queue(self, task: Task, part: PartialBody) -> None:
         task.host.unfinished.append(task._replace(request=part.request_for_the_rest(), part=part))
         self._hosts.add(task.host)
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rorqual.engine.worker.host import Host
-from rorqual.engine.worker.pending import Batch
+from rorqual.engine.worker.pending import Pending
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, RobotsFile, Verdict
@@ -14,18 +14,18 @@ from rorqual.policy.schemes import is_web
 _FAILURE_AGE = 600.0
 
 
-class Need(NamedTuple):
+class NeededFile(NamedTuple):
     """A URL that must be fetched, by the owner of its host, before the rules are known."""
 
     url: str
     due: float = 0.0
 
 
-class Gate:
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
+class RobotsCache:
+    def __init__(self, pending: Pending) -> None:
+        self._pending = pending
 
-    def rules(self, host: Host, origin: str, now: float) -> Robots | Need | Verdict:
+    def rules(self, host: Host, origin: str, now: float) -> Robots | NeededFile | Verdict:
         """The rules; or what they wait for; or why there will be none, and so no request."""
         known = host.rules.get(origin)
         if known and known[1] > now:
@@ -33,7 +33,7 @@ class Gate:
         url, body, expires = robots_url(origin), b"", now + MAX_AGE
         # A news server has no such file, and past the last redirect it counts as absent.
         for _ in range(0 if origin.startswith("nntp:") else MAX_REDIRECTS + 1):
-            file = self._batch.robots_file(url)
+            file = self._pending.robots_file(url)
             if need := _need(url, file, now, host.settings.retries):
                 return need
             assert file is not None
@@ -49,10 +49,10 @@ class Gate:
         host.clock.set_crawl_delay(max(each.crawl_delay for each, _ in host.rules.values()))
         return rules
 
-    def wanted_by_others(self, host: Host, now: float) -> Need | None:
+    def wanted_by_others(self, host: Host, now: float) -> NeededFile | None:
         while host.wanted_robots:
             url = host.wanted_robots[0]
-            if need := _need(url, self._batch.robots_file(url), now, host.settings.retries):
+            if need := _need(url, self._pending.robots_file(url), now, host.settings.retries):
                 return need
             del host.wanted_robots[0]
         return None
@@ -70,15 +70,15 @@ class Gate:
             file = RobotsFile(url, now, body if status < 300 else b"", location)
         else:
             # What the site last said still holds while it cannot be asked.
-            last = self._batch.robots_file(url) or RobotsFile(url, now)
+            last = self._pending.robots_file(url) or RobotsFile(url, now)
             file = last._replace(time=now, failure=failure, attempts=last.attempts + 1)
-        self._batch.log_robots(file, capture)
-        self._batch.is_pressing = True
+        self._pending.log_robots(file, capture)
+        self._pending.commit_soon = True
 
 
-def _need(url: str, file: RobotsFile | None, now: float, max_retries: int) -> Need | None:
+def _need(url: str, file: RobotsFile | None, now: float, max_retries: int) -> NeededFile | None:
     if file is None or _expiry(file) <= now:
-        return Need(url)
+        return NeededFile(url)
     if (
         file.failure is None
         or file.body is not None
@@ -86,7 +86,7 @@ def _need(url: str, file: RobotsFile | None, now: float, max_retries: int) -> Ne
     ):
         return None
     is_passing = file.failure.outcome == "robots-unavailable" or retries.is_passing(file.failure.outcome, None)
-    return Need(url, file.time + retries.back_off(file.attempts)) if is_passing else None
+    return NeededFile(url, file.time + retries.back_off(file.attempts)) if is_passing else None
 
 
 def _expiry(file: RobotsFile) -> float:

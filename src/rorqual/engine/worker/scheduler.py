@@ -7,16 +7,16 @@ from collections import Counter
 from rorqual.engine.features.data.stored_pages import would_render
 from rorqual.engine.job import Job
 from rorqual.engine.worker.balancer import FEW_HOSTS
-from rorqual.engine.worker.budgets import Allowances
-from rorqual.engine.worker.dns import Reach
+from rorqual.engine.worker.budgets import Budgets
+from rorqual.engine.worker.dns import Dns
 from rorqual.engine.worker.frontier import Frontier, host_limit
 from rorqual.engine.worker.host import Host, Task
-from rorqual.engine.worker.pending import Batch
-from rorqual.engine.worker.ready_hosts import Agenda, RankedAgenda
-from rorqual.engine.worker.robots import Gate, Need
+from rorqual.engine.worker.pending import Pending
+from rorqual.engine.worker.ready_hosts import RankedHosts, ReadyHosts
+from rorqual.engine.worker.robots import NeededFile, RobotsCache
 from rorqual.fetch.client import Client
 from rorqual.fetch.route import ACCEPT_PAGES, accept_for
-from rorqual.fetch.transfer import Request
+from rorqual.fetch.transfer import Fetch
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
 from rorqual.policy import robots, validators, variants
@@ -29,22 +29,22 @@ _TWIN_WAIT = 0.5
 _ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
 
 
-class Dispatcher:
+class Scheduler:
     def __init__(
         self,
         job: Job,
         client: Client[Task],
         frontier: Frontier,
-        batch: Batch,
-        reach: Reach,
-        allowances: Allowances,
+        pending: Pending,
+        dns: Dns,
+        budgets: Budgets,
         archive: ArchiveReader,
     ) -> None:
-        self._job, self._client, self._frontier, self._batch = job, client, frontier, batch
-        self._reach, self._allowances, self._gate = reach, allowances, Gate(batch)
+        self._job, self._client, self._frontier, self._pending = job, client, frontier, pending
+        self._dns, self._budgets, self._robots = dns, budgets, RobotsCache(pending)
         self._archive = archive
         self._order = frontier.guide.order
-        self._agenda = RankedAgenda(self._rank) if self._order.compares_hosts else Agenda()
+        self._ready = RankedHosts(self._rank) if self._order.compares_hosts else ReadyHosts()
         self._worst_affordable = math.inf
         self._parked: dict[Host, None] = {}  # Until the next commit.
         self._at_address: Counter[str] = Counter()
@@ -54,22 +54,22 @@ class Dispatcher:
 
     def dispatch(self, now: float) -> float:
         """Start all that may start, and return when to call again."""
-        frontier, agenda = self._frontier, self._agenda
-        if self._reach.resolver.pending:
-            frontier.stirred.update(dict.fromkeys(self._reach.resolved(now)))
-        while not self._allowances.bytes_are_spent:
-            while frontier.stirred:
-                stirred, frontier.stirred = frontier.stirred, {}
-                for host in stirred:
+        frontier, ready = self._frontier, self._ready
+        if self._dns.resolver.pending:
+            frontier.hosts_to_check.update(dict.fromkeys(self._dns.resolved(now)))
+        while not self._budgets.bytes_are_spent:
+            while frontier.hosts_to_check:
+                hosts_to_check, frontier.hosts_to_check = frontier.hosts_to_check, {}
+                for host in hosts_to_check:
                     self._wake(host, now)
             if len(self._client) >= self._job.concurrency:
                 self._was_full = True
                 break
-            if due := agenda.take(now):
+            if due := ready.take(now):
                 self._advance(due, now)
-            elif not frontier.stirred:
+            elif not frontier.hosts_to_check:
                 self._was_full = False
-                return agenda.next_moment()
+                return ready.next_moment()
         return math.inf
 
     def could_use_more_hosts(self, *, is_flat_out: bool) -> bool:
@@ -78,10 +78,10 @@ class Dispatcher:
         return len(self._client) < self._job.concurrency and (self._order.compares_hosts or not has_enough)
 
     def unpark(self) -> None:
-        self._frontier.stirred.update(self._parked)
+        self._frontier.hosts_to_check.update(self._parked)
         self._parked = {}
-        if self._order.scores_links and self._job.bounds.max_pages and self._allowances.call:
-            self._worst_affordable = self._rank_at(self._allowances.call.left)
+        if self._order.scores_links and self._job.bounds.max_pages and self._budgets.call:
+            self._worst_affordable = self._rank_at(self._budgets.call.left)
 
     def _rank(self, host: Host, now: float) -> float:
         self._frontier.admit(host)
@@ -96,19 +96,19 @@ class Dispatcher:
         return best[-1] if len(best) == place else math.inf
 
     def finished(self, task: Task) -> None:
-        self._frontier.stirred[task.host] = None
+        self._frontier.hosts_to_check[task.host] = None
         if task.address:
             self._at_address[task.address] -= 1
             if not self._at_address[task.address]:
                 del self._at_address[task.address]
             # Those who waited go first, or one host would keep the address to itself.
-            self._frontier.stirred = self._address_queues.pop(task.address, {}) | self._frontier.stirred
+            self._frontier.hosts_to_check = self._address_queues.pop(task.address, {}) | self._frontier.hosts_to_check
 
     def _advance(self, host: Host, now: float) -> None:
         """Start the host's next requests, or arrange to be woken when it can."""
         while not host.clock.is_full and len(self._client) < self._job.concurrency:
             self._frontier.admit(host)
-            need = self._gate.wanted_by_others(host, now) if host.wanted_robots else None
+            need = self._robots.wanted_by_others(host, now) if host.wanted_robots else None
             if host.unfinished:
                 goes_on = self._ask_for_the_rest(host, now)
             elif need and need.due <= now:
@@ -118,7 +118,7 @@ class Dispatcher:
             else:
                 goes_on = self._wake(host, host.queue.next_due(now))
                 if host.queue.has_more_on_disk:
-                    self._park(host, pressing=not host.queue.entries)
+                    self._park(host, commit_soon=not host.queue.entries)
             if not goes_on:
                 self._wake(host, need.due if need and need.due > now else math.inf)
                 return
@@ -134,22 +134,22 @@ class Dispatcher:
             if first and first.outcome == QUEUED:
                 self._frontier.enqueue(host, entry, now + _TWIN_WAIT)
                 return True
-            if not variants.may_differ(entry.role, self._batch.capture_of(first) if first else None):
+            if not variants.may_differ(entry.role, self._pending.capture_of(first) if first else None):
                 verdict = Verdict(variants.SAME_VARIANT)
         if verdict is None and host.settings.render != "never" and entry.role == "page":
             if self.tabs_are_full and entry.rank > URGENT:
-                return self._park(host, pressing=False)
-            if entry.rank <= URGENT and is_charged(entry) and self._allowances.has_no_page_for(host):
+                return self._park(host, commit_soon=False)
+            if entry.rank <= URGENT and is_charged(entry) and self._budgets.has_no_page_for(host):
                 self._frontier.enqueue(host, entry)  # A tab had it brought forward, where it would hold up assets.
                 return True
         if verdict is None and not self._is_affordable(host, entry):
             return False
         if verdict is None and not host.settings.ignore_robots:
             origin = origin_of(entry.url)
-            if self._reach.route(host, origin, now) is None and not host.closed:
+            if self._dns.route(host, origin, now) is None and not host.closed:
                 return self._await_name(host)
-            rules = host.closed or self._gate.rules(host, origin, now)
-            if isinstance(rules, Need):
+            rules = host.closed or self._robots.rules(host, origin, now)
+            if isinstance(rules, NeededFile):
                 return self._get_robots(host, rules, now)
             if isinstance(rules, Verdict):
                 verdict = rules
@@ -158,11 +158,11 @@ class Dispatcher:
         if verdict is None:
             return self._start(host, url, entry, now)
         self._frontier.settle(host, entry, verdict)
-        self._allowances.count(entry.role, verdict.outcome, None)
+        self._budgets.count(entry.role, verdict.outcome, None)
         return True
 
     def _limit_reached(self, host: Host, entry: Entry) -> Verdict | None:
-        site = self._allowances.of_site(host) if entry.role != "asset" else None
+        site = self._budgets.of_site(host) if entry.role != "asset" else None
         if site and site.is_exhausted:
             return Verdict("site-pages", f"--max-site-pages is {site.limit}")
         is_suspect = entry.detail == SUSPECT and host.settings.avoid_traps
@@ -172,22 +172,18 @@ class Dispatcher:
         """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""
         if entry.attempts or entry.role == "asset":
             return True
-        if (
-            entry.rank > self._worst_affordable
-            or self._allowances.goal_is_met
-            or self._frontier.guide.holds_back(entry)
-        ):
-            return self._park(host, pressing=False)
-        binding = self._allowances.binding(host)
-        for place, allowance in enumerate(binding):
-            if (allowance.tickets if entry.role in DOCUMENTS else allowance.left) <= 0:
+        if entry.rank > self._worst_affordable or self._budgets.goal_is_met or self._frontier.guide.holds_back(entry):
+            return self._park(host, commit_soon=False)
+        binding = self._budgets.binding(host)
+        for place, budget in enumerate(binding):
+            if (budget.tickets if entry.role in DOCUMENTS else budget.left) <= 0:
                 # A ticket that is held but not asked for again is given back, and the two would never meet.
                 for wanted in binding[: place + 1]:
                     wanted.denied += host not in self._parked
-                return self._park(host, pressing=not allowance.was_short)
+                return self._park(host, commit_soon=not budget.was_short)
         return True
 
-    def _get_robots(self, host: Host, need: Need, now: float) -> bool:
+    def _get_robots(self, host: Host, need: NeededFile, now: float) -> bool:
         if need.due > now:
             return self._wake(host, need.due)
         if host_of(need.url) == host.name:
@@ -195,15 +191,15 @@ class Dispatcher:
         if host.asked != (need, now // _ASK_AGAIN):
             host.asked = need, now // _ASK_AGAIN
             self._frontier.deliver(Offer(need.url, "robots", "redirect", 0))
-        return self._park(host, pressing=False)
+        return self._park(host, commit_soon=False)
 
     def _start(self, host: Host, url: str, entry: Entry | None, now: float) -> bool:
         accept = accept_for(entry.role, entry.reason) if entry else ACCEPT_PAGES
-        route = self._reach.route(host, origin_of(url), now, accept)
+        route = self._dns.route(host, origin_of(url), now, accept)
         if route is None:
             if host.closed and entry is None:
-                self._gate.record(Capture(url, "robots", now, *host.closed), b"", now)
-                self._batch.hosts[host] = None
+                self._robots.record(Capture(url, "robots", now, *host.closed), b"", now)
+                self._pending.hosts[host] = None
             return bool(host.closed) or self._await_name(host)
         if not self._may_send(host, now):
             return False
@@ -215,7 +211,7 @@ class Dispatcher:
             host.active[entry.url] = entry
         is_paid = bool(entry and is_charged(entry))
         if is_paid:
-            self._allowances.take(host)
+            self._budgets.take(host)
         host.clock.start(now)
         host.clock.awaits_rules = entry is None
         host.last_request = now
@@ -223,7 +219,7 @@ class Dispatcher:
         is_exempt = entry is None or entry.role in ("sitemap", "probe")
         keep_alive = address not in self.crowded_addresses
         may_be_dump = bool(entry and host.settings.data and entry.role in DOCUMENTS)
-        known = self._batch.readable_copy(entry) if entry and entry.capture else None
+        known = self._pending.readable_copy(entry) if entry and entry.capture else None
         # A 304 would tell nothing of what a page's scripts show now.
         is_rendered = (
             known
@@ -232,8 +228,8 @@ class Dispatcher:
             and would_render(self._archive, known.capture, host.settings.render)
         )
         conditions = validators.conditions(known.capture) if known and not is_rendered else ()
-        jar = self._reach.jar(host)
-        request = Request(url, route, jar, size, is_exempt, keep_alive, may_be_dump, conditions, host.offers_http2)
+        jar = self._dns.jar(host)
+        request = Fetch(url, route, jar, size, is_exempt, keep_alive, may_be_dump, conditions, host.offers_http2)
         self._client.start(request, Task(host, url, entry, address, is_paid, request, known), now)
         return True
 
@@ -253,8 +249,8 @@ class Dispatcher:
         if host.wanted_address != state.address or state.delay < host.clock.least_delay:
             # The catalog must know first: the address, to keep it to one worker, and the delay, for a
             # successor to keep if this worker dies.
-            self._batch.hosts[host] = None
-            return self._park(host, pressing=True)
+            self._pending.hosts[host] = None
+            return self._park(host, commit_soon=True)
         if now < host.clock.not_before:
             return self._wake(host, host.clock.not_before)
         if state.address and self._at_address[state.address] >= self._job.settings.ip_connections:
@@ -266,10 +262,10 @@ class Dispatcher:
         return not host.is_resolving and self._wake(host, host.addresses_expire)
 
     def _wake(self, host: Host, moment: float) -> bool:
-        self._agenda.wake(host, moment)
+        self._ready.wake(host, moment)
         return False
 
-    def _park(self, host: Host, *, pressing: bool) -> bool:
+    def _park(self, host: Host, *, commit_soon: bool) -> bool:
         self._parked[host] = None
-        self._batch.is_pressing |= pressing
+        self._pending.commit_soon |= commit_soon
         return False

@@ -4,7 +4,7 @@ import fcntl
 from pathlib import Path
 
 
-class Turn:
+class WriteLock:
     """It also keeps a checkpoint apart from any worker's commit, which SQLite before 3.51.3 needs."""
 
     def __init__(self, scratch: Path | None) -> None:

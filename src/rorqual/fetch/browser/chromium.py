@@ -12,7 +12,7 @@ from concurrent.futures import Future
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from rorqual.fetch.browser.tab import Tab, Visit, first_line
+from rorqual.fetch.browser.tab import Tab, TabJob, first_line
 from rorqual.model.errors import RorqualError
 from rorqual.model.rendering import Rendering
 
@@ -40,7 +40,7 @@ class Chromium:
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
-    def render(self, visit: Visit) -> Future[Rendering]:
+    def render(self, visit: TabJob) -> Future[Rendering]:
         """The future raises only if Chromium cannot be started."""
         return asyncio.run_coroutine_threadsafe(self._render(visit), self._loop)
 
@@ -48,7 +48,7 @@ class Chromium:
         with contextlib.suppress(Exception):  # The pipes will do it.
             asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(_CLOSING)
 
-    async def _render(self, visit: Visit) -> Rendering:
+    async def _render(self, visit: TabJob) -> Rendering:
         for _ in range(2):  # A browser that dies takes innocent tabs with it.
             browser = await self._running()
             tab = Tab(visit)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from playwright.async_api import Browser, BrowserContext, Error, Page, Route
 
-from rorqual.model.rendering import Answer, Rendering
+from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.settings import Settings
 
 MAX_REQUESTS = 500
@@ -55,15 +55,15 @@ _TAKE = """([size, routes]) => [
 _REWIND = "() => { scrollTo({top: 0, behavior: 'instant'}); return document.documentElement.scrollHeight }"
 
 
-class Visit(NamedTuple):
+class TabJob(NamedTuple):
     url: str
-    response: Answer
+    response: TabResponse
     settings: Settings
-    ask: Callable[[str], Future[Answer | None]]  # None refuses the request.
+    ask: Callable[[str], Future[TabResponse | None]]  # None refuses the request.
 
 
 class Tab:
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: TabJob) -> None:
         self._visit, self._settings = visit, visit.settings
         self._kinds = _NEEDED + _SEEN if visit.settings.screenshots else _NEEDED
         self._context: BrowserContext | None = None
@@ -165,7 +165,7 @@ class Tab:
             await route.abort("aborted")  # Any other reason puts an error page in the place of a page that leaves.
         return None
 
-    async def _answer(self, route: Route) -> Answer | None:
+    async def _answer(self, route: Route) -> TabResponse | None:
         request = route.request
         if request.method != "GET":
             return None

@@ -6,23 +6,23 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from rorqual.fetch.protocols.wire import Failure, Wire
-from rorqual.fetch.transfer import CONNECT_TIMEOUT, NEVER_DUMPS, Permit, Request
+from rorqual.fetch.transfer import CONNECT_TIMEOUT, NEVER_DUMPS, Fetch, Permit
 from rorqual.model.http import Head, Spool, stand_in_head
 from rorqual.policy.patterns import takes_media_type
-from rorqual.policy.progress import Progress
+from rorqual.policy.progress import TransferWatch
 from rorqual.policy.schemes import is_index
 from rorqual.policy.urls import host_of
 
 
-class Refusal(Exception):
+class ServerRefusal(Exception):
     """The server said no. `status` is the HTTP status that means the same."""
 
     def __init__(self, status: int, reply: bytes) -> None:
         self.status, self.reply = status, reply
 
 
-class Errand:
-    def __init__(self, request: Request, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
+class Download:
+    def __init__(self, request: Fetch, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
         self.request, self.url = request, request.url
         self.scheme = request.url.partition(":")[0]
         self.head: Head | None = None
@@ -32,7 +32,7 @@ class Errand:
         self._permit, self._throttle = permit, throttle
         self._limit = request.max_size
         self._received = 0
-        self.progress = Progress(request.route.settings, time.monotonic(), may_be_dump=request.may_be_dump)
+        self.progress = TransferWatch(request.route.settings, time.monotonic(), may_be_dump=request.may_be_dump)
 
     def pace(self, received: int) -> float:
         if self.is_cancelled or not self._permit.is_valid():
@@ -112,16 +112,16 @@ class Unstored(Exception):
         self.cause = cause
 
 
-class Session(Protocol):
-    """A connection to one server, on which one errand after another is done."""
+class Connection(Protocol):
+    """A connection to one server, on which one download after another is done."""
 
-    farewell: bytes  # Empty if the connection serves one errand only.
+    farewell: bytes  # Empty if the connection serves one download only.
 
     def __init__(self, wire: Wire) -> None: ...
 
-    def greet(self, errand: Errand) -> None: ...
+    def greet(self, download: Download) -> None: ...
 
-    def fetch(self, errand: Errand) -> None: ...
+    def fetch(self, download: Download) -> None: ...
 
 
 def beginning(blocks: Iterable[bytes], size: int) -> bytes:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from email.utils import format_datetime
 from itertools import chain
 
-from rorqual.fetch.protocols.download import Errand, Refusal, beginning, not_understood
+from rorqual.fetch.protocols.download import Download, ServerRefusal, beginning, not_understood
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.model.media import FTP_LISTING, media_type_of
 from rorqual.policy.schemes import escaped, path_of
@@ -36,13 +36,13 @@ class Ftp:
         self._has_epsv = True
         self._identities: dict[bytes, bytes | None] = {}
 
-    def greet(self, errand: Errand) -> None:
+    def greet(self, download: Download) -> None:
         code, reply = self._reply()
         if code == 120:  # Ready in a moment.
             code, reply = self._reply()
         if code != 220:
             raise _refusal(code, reply)
-        route = errand.request.route
+        route = download.request.route
         # By custom, the anonymous password says who is asking.
         anonymous = f"anonymous:{route.settings.contact or 'rorqual@'}"
         user, _, password = (route.login or anonymous).encode().partition(b":")
@@ -50,7 +50,7 @@ class Ftp:
         if code == 331:
             code, reply = self._ask(b"PASS " + password)
         if code // 100 != 2:  # The reply may repeat the login, so it is not kept.
-            raise Refusal(503 if code // 100 == 4 and code != 430 else 401, b"%d The login was refused." % code)
+            raise ServerRefusal(503 if code // 100 == 4 and code != 430 else 401, b"%d The login was refused." % code)
         features = self._ask(b"FEAT")[1].upper().split()
         self._has_mlst = b"MLST" in features or b"MLSD" in features
         if b"UTF8" in features:
@@ -58,54 +58,54 @@ class Ftp:
         self._ask(b"TYPE I")
         self._home = (self._working_folder() or b"/").rstrip(b"/") + b"/"
 
-    def fetch(self, errand: Errand) -> None:
-        path = path_of(errand.url)
-        if errand.url.endswith("/"):
-            self._list(errand, path)
+    def fetch(self, download: Download) -> None:
+        path = path_of(download.url)
+        if download.url.endswith("/"):
+            self._list(download, path)
         else:
-            self._retrieve(errand, self._home + path)
+            self._retrieve(download, self._home + path)
 
-    def _list(self, errand: Errand, path: bytes) -> None:
+    def _list(self, download: Download, path: bytes) -> None:
         if (above := self._same_folder_above(path)) is not None:
-            errand.redirect(f"{origin_of(errand.url)}/{escaped(above)}")
+            download.redirect(f"{origin_of(download.url)}/{escaped(above)}")
             return
         code, reply = self._enter(path)
         if code // 100 != 2:
             raise _refusal(code, reply)
         # Without an argument, which a server might take for options or a pattern.
-        data, code, reply = self._open(errand, b"MLSD" if self._has_mlst else b"LIST")
+        data, code, reply = self._open(download, b"MLSD" if self._has_mlst else b"LIST")
         if self._has_mlst and code in _UNKNOWN_COMMAND:
-            data, code, reply = self._open(errand, b"LIST")
+            data, code, reply = self._open(download, b"LIST")
         is_empty = code in (450, 550) and b"no files" in reply.lower()
         if code >= 300 and not is_empty:
             raise _refusal(code, reply)
-        errand.begin(FTP_LISTING)
+        download.begin(FTP_LISTING)
         if not is_empty:
-            errand.take(data.until_closed())
+            download.take(data.until_closed())
             self._confirm(data, code)
 
-    def _retrieve(self, errand: Errand, path: bytes) -> None:
+    def _retrieve(self, download: Download, path: bytes) -> None:
         code, reply = self._ask(b"SIZE " + path)
         size = int(reply[4:]) if code == 213 and reply[4:].strip().isdigit() and len(reply) < 30 else None
         if size is None and self._ask(b"CWD " + path)[0] // 100 == 2:
-            errand.redirect(errand.url + "/")
+            download.redirect(download.url + "/")
             return
         fields = self._validators(path, size) if size is not None else {}
-        if "ETag" in fields and errand.has_copy(fields["ETag"]):
+        if "ETag" in fields and download.has_copy(fields["ETag"]):
             return
-        data, code, reply = self._open(errand, b"RETR " + path)
+        data, code, reply = self._open(download, b"RETR " + path)
         if code >= 300:
             if size is not None and self._ask(b"CWD " + path)[0] // 100 == 2:  # Some servers give a folder a size.
-                errand.redirect(errand.url + "/")
+                download.redirect(download.url + "/")
                 return
             raise _refusal(code, reply, exists=size is not None)
         blocks = data.until_closed()
         start = beginning(blocks, 1024)
-        errand.begin(media_type_of(path.decode("latin-1"), start), fields, size or 0)
-        errand.take(chain([start], blocks))
+        download.begin(media_type_of(path.decode("latin-1"), start), fields, size or 0)
+        download.take(chain([start], blocks))
         self._confirm(data, code)
-        if errand.body.size < (size or 0):
-            raise Failure("truncated", f"{errand.body.size:,} of {size:,} bytes came")
+        if download.body.size < (size or 0):
+            raise Failure("truncated", f"{download.body.size:,} of {size:,} bytes came")
 
     def _validators(self, path: bytes, size: int) -> dict[str, str]:
         code, reply = self._ask(b"MDTM " + path)
@@ -145,9 +145,9 @@ class Ftp:
         quoted = _QUOTED.search(reply) if code == 257 else None
         return quoted[1].replace(b'""', b'"') if quoted and quoted[1].startswith(b"/") else None
 
-    def _open(self, errand: Errand, command: bytes) -> tuple[Wire, int, bytes]:
+    def _open(self, download: Download, command: bytes) -> tuple[Wire, int, bytes]:
         """The data connection goes where the control connection does, whatever address the server names."""
-        data = errand.connect((self._wire.address,), self._passive_port())
+        data = download.connect((self._wire.address,), self._passive_port())
         code, reply = self._ask(command)
         if code >= 300:
             data.close()
@@ -178,7 +178,7 @@ class Ftp:
         self._wire.send(command)
         code, reply = self._reply()
         if code == 421:  # The server is hanging up.
-            raise Refusal(503, b"421 The service is not available.")
+            raise ServerRefusal(503, b"421 The service is not available.")
         return code, reply
 
     def _reply(self) -> tuple[int, bytes]:
@@ -193,9 +193,9 @@ class Ftp:
         return int(code), b"\r\n".join(lines)
 
 
-def _refusal(code: int, reply: bytes, *, exists: bool = False) -> Refusal:
+def _refusal(code: int, reply: bytes, *, exists: bool = False) -> ServerRefusal:
     if code in (450, 550, 553) and re.search(rb"(?i)no such|not found|not exist", reply):
-        return Refusal(404, reply)
+        return ServerRefusal(404, reply)
     if code in (550, 553):  # One code stands for both "missing" and "forbidden".
-        return Refusal(403 if exists or re.search(rb"(?i)denied|privilege|permission", reply) else 404, reply)
-    return Refusal(503 if code // 100 == 4 else 401 if code in (530, 532) else 501, reply)
+        return ServerRefusal(403 if exists or re.search(rb"(?i)denied|privilege|permission", reply) else 404, reply)
+    return ServerRefusal(503 if code // 100 == 4 else 401 if code in (530, 532) else 501, reply)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from rorqual.fetch.protocols.download import Errand, beginning
+from rorqual.fetch.protocols.download import Download, beginning
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.model.media import GOPHER_MENU, UNKNOWN, media_type_of
 from rorqual.policy.schemes import gopher_item
@@ -25,21 +25,21 @@ class Gopher:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
 
-    def greet(self, errand: Errand) -> None:
+    def greet(self, download: Download) -> None:
         """The client speaks first."""
 
-    def fetch(self, errand: Errand) -> None:
-        kind, selector = gopher_item(errand.url)
+    def fetch(self, download: Download) -> None:
+        kind, selector = gopher_item(download.url)
         if b"\t" in selector:
             raise Failure("bad-url", "a tab in a selector makes it a search")
         self._wire.send(selector)
         blocks = _until_last_line(self._wire.until_closed()) if kind == "1" else self._wire.until_closed()
         start = beginning(blocks, _LONGEST_ERROR)
         if len(start) < _LONGEST_ERROR and _ERROR.fullmatch(start):
-            errand.refuse(404, start)
+            download.refuse(404, start)
             return
-        errand.begin(_media_type(kind, selector, start))
-        errand.take(chain([start], blocks))
+        download.begin(_media_type(kind, selector, start))
+        download.take(chain([start], blocks))
 
 
 def _until_last_line(blocks: Iterator[bytes]) -> Iterator[bytes]:

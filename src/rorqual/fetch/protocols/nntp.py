@@ -2,7 +2,7 @@
 
 import re
 
-from rorqual.fetch.protocols.download import Errand, Refusal, not_understood
+from rorqual.fetch.protocols.download import Download, ServerRefusal, not_understood
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.model.media import ARTICLE, NEWS_GROUPS, NEWS_OVERVIEW
 from rorqual.policy.robots import asks_no_archive
@@ -23,55 +23,55 @@ class Nntp:
         self._wire = wire
         self._over = b"OVER"
 
-    def greet(self, errand: Errand) -> None:
+    def greet(self, download: Download) -> None:
         code, reply = self._reply()
         if code not in (200, 201):
             raise _refusal(code, reply) if code >= 400 else not_understood("NNTP", reply)
         code, reply = self._ask(b"MODE READER")
         if code in (400, 502):
             raise _refusal(code, reply)
-        if login := errand.request.route.login:
+        if login := download.request.route.login:
             user, _, password = login.encode().partition(b":")
             code = self._ask(b"AUTHINFO USER " + user)[0]
             if code == 381:
                 code = self._ask(b"AUTHINFO PASS " + password)[0]
             if code != 281:  # The reply may repeat the login, so it is not kept.
-                raise Refusal(401, b"%d The login was refused." % code)
+                raise ServerRefusal(401, b"%d The login was refused." % code)
 
-    def fetch(self, errand: Errand) -> None:
-        kind, text, number = news_target(errand.url)
+    def fetch(self, download: Download) -> None:
+        kind, text, number = news_target(download.url)
         name = text.encode(errors="surrogateescape")
         if re.search(rb"[\0- ]", name) or len(name) > 490:
             raise Failure("bad-url", "no group or message id has a space in it, or is that long")
         if kind == "groups":
             self._expect(215, b"LIST ACTIVE " + name if name else b"LIST")
-            errand.begin(NEWS_GROUPS)
-            errand.take(self._wire.until_dot())
+            download.begin(NEWS_GROUPS)
+            download.take(self._wire.until_dot())
         elif kind == "group":
-            self._overview(errand, name, number)
+            self._overview(download, name, number)
         elif kind == "number":
             self._expect(211, b"GROUP " + name)
             if not (found := _FOUND.match(reply := self._expect(223, b"STAT %d" % number))):
                 raise not_understood("NNTP", reply)
-            errand.redirect(f"{origin_of(errand.url)}/{escaped(found[2], '')}")
+            download.redirect(f"{origin_of(download.url)}/{escaped(found[2], '')}")
         else:
-            self._article(errand, name)
+            self._article(download, name)
 
-    def _article(self, errand: Errand, message_id: bytes) -> None:
-        if errand.request.conditions:
+    def _article(self, download: Download, message_id: bytes) -> None:
+        if download.request.conditions:
             self._expect(223, b"STAT " + message_id)
-            if errand.has_copy(_UNCHANGING):
+            if download.has_copy(_UNCHANGING):
                 return
         self._expect(220, b"ARTICLE " + message_id)
-        errand.begin(ARTICLE, {"ETag": _UNCHANGING})
+        download.begin(ARTICLE, {"ETag": _UNCHANGING})
         try:
-            errand.take(self._wire.until_dot())
+            download.take(self._wire.until_dot())
         finally:  # Not even a part of it may be kept.
-            if not errand.request.route.settings.ignore_robots and asks_no_archive(next(iter(errand.body), b"")):
-                errand.head = None
+            if not download.request.route.settings.ignore_robots and asks_no_archive(next(iter(download.body), b"")):
+                download.head = None
                 raise Failure("no-archive", "X-No-Archive: yes")
 
-    def _overview(self, errand: Errand, group: bytes, page: int) -> None:
+    def _overview(self, download: Download, group: bytes, page: int) -> None:
         """Each page names the one before it. Pages are cut at round numbers, so new articles move none."""
         if not (numbers := _GROUP.match(reply := self._expect(211, b"GROUP " + group))):
             raise not_understood("NNTP", reply)
@@ -79,7 +79,7 @@ class Nntp:
         last = page * NEWS_PAGE or high
         first = max(last - NEWS_PAGE + 1, low, 1)
         if page and (not count or first > min(last, high)):
-            raise Refusal(404, reply)
+            raise ServerRefusal(404, reply)
         code = 423
         if count and first <= last:
             code, reply = self._ask(b"%b %d-%d" % (self._over, first, last))
@@ -88,16 +88,16 @@ class Nntp:
             code, reply = self._ask(b"XOVER %d-%d" % (first, last))
         if code not in (224, 420, 423):
             raise _refusal(code, reply)
-        errand.begin(NEWS_OVERVIEW)
+        download.begin(NEWS_OVERVIEW)
         if code == 224:
-            errand.take(self._wire.until_dot())
-        if count and first > low and (earlier := self._number_before(errand, first)) >= max(low, 1):
-            link = f"<{errand.url.partition('?')[0]}?page={(earlier - 1) // NEWS_PAGE + 1}>; rel=prev"
-            errand.begin(NEWS_OVERVIEW, {"Link": link})
+            download.take(self._wire.until_dot())
+        if count and first > low and (earlier := self._number_before(download, first)) >= max(low, 1):
+            link = f"<{download.url.partition('?')[0]}?page={(earlier - 1) // NEWS_PAGE + 1}>; rel=prev"
+            download.begin(NEWS_OVERVIEW, {"Link": link})
 
-    def _number_before(self, errand: Errand, first: int) -> int:
+    def _number_before(self, download: Download, first: int) -> int:
         """Asking for it skips the gaps that expiry leaves, which may be millions wide."""
-        oldest = re.match(rb"\d{1,19}(?=\t)", next(iter(errand.body), b""))
+        oldest = re.match(rb"\d{1,19}(?=\t)", next(iter(download.body), b""))
         if oldest and self._ask(b"STAT " + oldest[0])[0] == 223:
             code, reply = self._ask(b"LAST")
             if code == 422:
@@ -122,5 +122,5 @@ class Nntp:
         return int(line[:3]), line
 
 
-def _refusal(code: int, reply: bytes) -> Refusal:
-    return Refusal(_STATUSES.get(code, 501), reply)
+def _refusal(code: int, reply: bytes) -> ServerRefusal:
+    return ServerRefusal(_STATUSES.get(code, 501), reply)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from rorqual.fetch.protocols.download import Errand
+from rorqual.fetch.protocols.download import Download
 from rorqual.fetch.protocols.wire import Failure
 from rorqual.model.http import stand_in_head
 from rorqual.model.media import UNKNOWN
@@ -23,10 +23,10 @@ _END = object()
 class Request:
     """One URL to fetch. Its host's turn has come, and the guard has allowed `addresses`."""
 
-    def __init__(self, errand: Errand) -> None:
-        route, conditions = errand.request.route, (line.decode("latin-1") for line in errand.request.conditions)
-        self._errand = errand
-        self.url: str = errand.url
+    def __init__(self, download: Download) -> None:
+        route, conditions = download.request.route, (line.decode("latin-1") for line in download.request.conditions)
+        self._download = download
+        self.url: str = download.url
         self.addresses: tuple[str, ...] = route.addresses
         self.user_agent: str = route.settings.user_agent
         self.timeout: float = route.settings.longest_wait
@@ -36,7 +36,7 @@ class Request:
 
     def connect(self, default_port: int) -> socket.socket:
         """A TCP connection to the URL's host and port, which is closed when the fetch ends."""
-        return self._errand.connect_to_host(default_port).as_socket()
+        return self._download.connect_to_host(default_port).as_socket()
 
 
 class Response(NamedTuple):
@@ -60,16 +60,16 @@ def install(fetchers: Mapping[str, Fetcher]) -> None:
     admit_schemes(fetchers)
 
 
-def fetch(errand: Errand) -> None:
-    if errand.scheme not in _fetchers:
-        raise Failure("fetcher-error", f"this crawl has no fetcher for {errand.scheme}; name one with --fetcher")
-    with contextlib.closing(_in_time(errand, _answer(_fetchers[errand.scheme], Request(errand)))) as answer:
+def fetch(download: Download) -> None:
+    if download.scheme not in _fetchers:
+        raise Failure("fetcher-error", f"this crawl has no fetcher for {download.scheme}; name one with --fetcher")
+    with contextlib.closing(_in_time(download, _answer(_fetchers[download.scheme], Request(download)))) as answer:
         status, fields = next(answer)
         if status == 200:
-            errand.begin(fields.pop("Content-Type"), fields)
+            download.begin(fields.pop("Content-Type"), fields)
         else:
-            errand.head = stand_in_head(status, fields)
-        errand.take(_counted(errand, answer))
+            download.head = stand_in_head(status, fields)
+        download.take(_counted(download, answer))
 
 
 def _answer(fetcher: Fetcher, request: Request) -> Generator[Any, None, None]:
@@ -97,13 +97,13 @@ def _fault(deed: str) -> Failure:
     return Failure("fetcher-error", f"your fetcher {deed}")
 
 
-def _counted(errand: Errand, blocks: Iterator[bytes]) -> Iterator[bytes]:
+def _counted(download: Download, blocks: Iterator[bytes]) -> Iterator[bytes]:
     for block in blocks:
-        errand.pace(len(block))
+        download.pace(len(block))
         yield block
 
 
-def _in_time(errand: Errand, steps: Generator[Any, None, None]) -> Generator[Any, None, None]:
+def _in_time(download: Download, steps: Generator[Any, None, None]) -> Generator[Any, None, None]:
     """Takes each step on a thread of its own, which is left behind if it does not keep the deadline."""
     wanted, ready = SimpleQueue[bool](), SimpleQueue[object]()
 
@@ -117,7 +117,7 @@ def _in_time(errand: Errand, steps: Generator[Any, None, None]) -> Generator[Any
 
     threading.Thread(target=serve, daemon=True).start()
     try:
-        while (left := errand.pace(0) - time.monotonic()) > 0:
+        while (left := download.pace(0) - time.monotonic()) > 0:
             wanted.put(True)
             step = ready.get(timeout=left)
             if step is _END:
@@ -125,7 +125,7 @@ def _in_time(errand: Errand, steps: Generator[Any, None, None]) -> Generator[Any
             if isinstance(step, ConnectionError | TimeoutError):
                 raise step
             if isinstance(step, BaseException):
-                errand.head = None  # What came so far cannot be trusted.
+                download.head = None  # What came so far cannot be trusted.
                 raise step if isinstance(step, Failure) else _fault(f"raised {step!a:.300}")
             yield step
         raise TimeoutError

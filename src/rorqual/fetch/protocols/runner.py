@@ -1,4 +1,4 @@
-"""Running errands off the loop, and keeping their connections for the host's next request."""
+"""Running downloads off the loop, and keeping their connections for the host's next request."""
 
 import contextlib
 import os
@@ -10,12 +10,12 @@ from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 from rorqual.fetch.protocols import own
-from rorqual.fetch.protocols.download import Errand, Refusal, Session, Unstored
+from rorqual.fetch.protocols.download import Connection, Download, ServerRefusal, Unstored
 from rorqual.fetch.protocols.ftp import Ftp
 from rorqual.fetch.protocols.gopher import Gopher
 from rorqual.fetch.protocols.nntp import Nntp
 from rorqual.fetch.protocols.wire import Failure, Wire
-from rorqual.fetch.transfer import RESEND_STOPPED, Permit, Request
+from rorqual.fetch.transfer import RESEND_STOPPED, Fetch, Permit
 from rorqual.model.http import Exchange
 from rorqual.model.records import Verdict
 from rorqual.policy.schemes import PORTS
@@ -23,7 +23,7 @@ from rorqual.policy.urls import origin_of
 
 T = TypeVar("T")
 
-_SESSIONS: dict[str, type[Session]] = {"ftp": Ftp, "gopher": Gopher, "nntp": Nntp}
+_SESSIONS: dict[str, type[Connection]] = {"ftp": Ftp, "gopher": Gopher, "nntp": Nntp}
 _LONGEST_IDLE = 15.0  # These servers admit few clients at a time, so a place is not held for long.
 _MOST_IDLE = 64
 _LINE_BREAK = re.compile("%0[0AD]")
@@ -31,35 +31,35 @@ _LINE_BREAK = re.compile("%0[0AD]")
 
 class _Line(NamedTuple):
     origin: str
-    session: Session
+    session: Connection
     wire: Wire
 
 
 class Runner(Generic[T]):
-    """Its methods are for the loop's thread. `bell` becomes readable when an errand has ended."""
+    """Its methods are for the loop's thread. `bell` becomes readable when a download has ended."""
 
     def __init__(self, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
         self._spool_folder, self._permit, self._throttle = spool_folder, permit, throttle
-        self.active: dict[Errand, T] = {}
-        self._ended: queue.SimpleQueue[tuple[Errand, Exchange | OSError, _Line | None]] = queue.SimpleQueue()
+        self.active: dict[Download, T] = {}
+        self._ended: queue.SimpleQueue[tuple[Download, Exchange | OSError, _Line | None]] = queue.SimpleQueue()
         self._idle: dict[_Line, float] = {}  # Oldest first.
         self.bell, self._ringer = os.pipe()
 
-    def start(self, request: Request, tag: T, now: float) -> None:
-        errand = Errand(request, self._spool_folder, self._permit, self._throttle)
-        self.active[errand] = tag
+    def start(self, request: Fetch, tag: T, now: float) -> None:
+        download = Download(request, self._spool_folder, self._permit, self._throttle)
+        self.active[download] = tag
         line = None if _LINE_BREAK.search(request.url) else self._idle_line(request)
-        threading.Thread(target=self._run, args=(errand, line, now), daemon=True).start()
+        threading.Thread(target=self._run, args=(download, line, now), daemon=True).start()
 
     def ended(self) -> list[tuple[T, Exchange]]:
         found, now = [], time.monotonic()
         for _ in range(self._ended.qsize()):
-            errand, result, line = self._ended.get()
+            download, result, line = self._ended.get()
             if isinstance(result, OSError):
                 raise result
             if line:
                 self._idle[line] = now
-            found.append((self.active.pop(errand), result))
+            found.append((self.active.pop(download), result))
         while self._idle:
             oldest, since = next(iter(self._idle.items()))
             if len(self._idle) <= _MOST_IDLE and now - since < _LONGEST_IDLE:
@@ -71,16 +71,16 @@ class Runner(Generic[T]):
         os.read(self.bell, 1 << 12)
 
     def abort(self) -> list[T]:
-        for errand in self.active:
-            errand.is_cancelled = True
-            for wire in list(errand.wires):
+        for download in self.active:
+            download.is_cancelled = True
+            for wire in list(download.wires):
                 wire.interrupt()
         for line in list(self._idle):
             self._hang_up(line)
         tags, self.active = list(self.active.values()), {}
         return tags
 
-    def _idle_line(self, request: Request) -> _Line | None:
+    def _idle_line(self, request: Fetch) -> _Line | None:
         origin = origin_of(request.url)
         for line in [line for line in self._idle if line.origin == origin]:
             if line.wire.address in request.route.addresses and line.wire.is_quiet():
@@ -93,65 +93,65 @@ class Runner(Generic[T]):
         del self._idle[line]
         line.wire.close(line.session.farewell)
 
-    def _run(self, errand: Errand, line: _Line | None, started: float) -> None:
+    def _run(self, download: Download, line: _Line | None, started: float) -> None:
         began, is_reused = time.monotonic(), line is not None
         failure: Verdict | None = None
         unstored, kept = None, None
         try:
             if line:
-                line.wire.pace = errand.pace
-                errand.wires.append(line.wire)
-            kept = _do(errand, line)
+                line.wire.pace = download.pace
+                download.wires.append(line.wire)
+            kept = _do(download, line)
         except Unstored as error:
             unstored = error.cause
-        except Exception as error:  # Whatever a server says, the loop must hear of the errand's end.
-            failure = _verdict(error, errand, is_reused=is_reused)
-        for wire in errand.wires:
+        except Exception as error:  # Whatever a server says, the loop must hear of the download's end.
+            failure = _verdict(error, download, is_reused=is_reused)
+        for wire in download.wires:
             if not kept or wire is not kept.wire:
                 wire.close()
-        address = errand.wires[-1].address if errand.head and errand.wires else None
+        address = download.wires[-1].address if download.head and download.wires else None
         elapsed = time.monotonic() - began
-        exchange = Exchange(errand.url, started, elapsed, b"", errand.head, errand.body, failure, address)
-        self._ended.put((errand, unstored or exchange, kept))
+        exchange = Exchange(download.url, started, elapsed, b"", download.head, download.body, failure, address)
+        self._ended.put((download, unstored or exchange, kept))
         with contextlib.suppress(OSError):
             os.write(self._ringer, b".")
 
 
-def _do(errand: Errand, line: _Line | None) -> _Line | None:
-    """Returns the connection, if it is fit for another errand."""
-    url, route, is_greeted = errand.url, errand.request.route, line is not None
+def _do(download: Download, line: _Line | None) -> _Line | None:
+    """Returns the connection, if it is fit for another download."""
+    url, route, is_greeted = download.url, download.request.route, line is not None
     if _LINE_BREAK.search(url):
         raise Failure("bad-url", "it has a line break or NUL, which would end the command")
-    scheme = errand.scheme
+    scheme = download.scheme
     if route.proxy:
         raise Failure("proxy-error", f'{scheme} cannot go through a proxy; set proxy = "direct" for this site')
     if scheme not in _SESSIONS:
-        own.fetch(errand)
+        own.fetch(download)
         return None
     if line is None:
-        wire = errand.connect_to_host(PORTS[scheme])
+        wire = download.connect_to_host(PORTS[scheme])
         line = _Line(origin_of(url), _SESSIONS[scheme](wire), wire)
     try:
         if not is_greeted:
-            line.session.greet(errand)
+            line.session.greet(download)
             is_greeted = True
-        line.session.fetch(errand)
-    except Refusal as refusal:
-        errand.refuse(refusal.status, refusal.reply + b"\r\n")
+        line.session.fetch(download)
+    except ServerRefusal as refusal:
+        download.refuse(refusal.status, refusal.reply + b"\r\n")
         is_greeted = is_greeted and refusal.status < 500
-    if is_greeted and line.session.farewell and errand.request.keep_alive:
+    if is_greeted and line.session.farewell and download.request.keep_alive:
         return line
     line.wire.close(line.session.farewell)
     return None
 
 
-def _verdict(error: Exception, errand: Errand, *, is_reused: bool) -> Verdict:
+def _verdict(error: Exception, download: Download, *, is_reused: bool) -> Verdict:
     if isinstance(error, Failure):
         return error.verdict
     if isinstance(error, TimeoutError):
-        return errand.progress.verdict
+        return download.progress.verdict
     if not isinstance(error, OSError):
         return Verdict("protocol-error", ascii(error)[:200])
-    if is_reused and not errand.has_heard:
+    if is_reused and not download.has_heard:
         return RESEND_STOPPED
-    return Verdict("truncated" if errand.head else "disconnected", error.strerror or str(error))
+    return Verdict("truncated" if download.head else "disconnected", error.strerror or str(error))

@@ -23,10 +23,10 @@ _PACKED = "application/octet-stream"
 def serving_folder(folder: Path, base_url: str) -> Iterator[int]:
     """Yields the port. `base_url` ends with a slash."""
 
-    class Handler(_Handler):
+    class Handler(_FolderHandler):
         root, base = folder, base_url
 
-    with _Server(("127.0.0.1", 0), Handler) as server:
+    with _FolderServer(("127.0.0.1", 0), Handler) as server:
         thread = threading.Thread(target=server.serve_forever, args=[0.05], daemon=True)
         thread.start()
         try:
@@ -62,7 +62,7 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-class _Server(ThreadingHTTPServer):
+class _FolderServer(ThreadingHTTPServer):
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # HTTPServer's own looks up the address's name, which can take long on macOS.
 
@@ -70,7 +70,7 @@ class _Server(ThreadingHTTPServer):
         """The crawler hangs up on a file that is too large, and reports any other failure itself."""
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _FolderHandler(BaseHTTPRequestHandler):
     root: Path
     base: str
     protocol_version = "HTTP/1.1"

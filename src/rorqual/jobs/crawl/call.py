@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rorqual.engine.job import Job
-from rorqual.engine.supervisor.housekeeping import Upkeep
-from rorqual.engine.supervisor.local_pool import Crew, pickled
-from rorqual.engine.supervisor.loop import Supervisor, Team
+from rorqual.engine.supervisor.housekeeping import Housekeeping
+from rorqual.engine.supervisor.local_pool import LocalPool, pickled
+from rorqual.engine.supervisor.loop import Supervisor, WorkerPool
 from rorqual.engine.supervisor.preparation import Preparation, seed_entries
 from rorqual.engine.supervisor.recovery import crash
 from rorqual.jobs.crawl import advice, extending, ordering, suffixes
@@ -39,7 +39,7 @@ from rorqual.views.reports.status import changes_in, counts_of
 
 if TYPE_CHECKING:
     from rorqual.fetch.protocols.own import Fetcher
-    from rorqual.jobs.crawl.callback import Follower, OnPage
+    from rorqual.jobs.crawl.callback import CallbackRunner, OnPage
     from rorqual.jobs.crawl.revisits import Revisits
 
 log = logging.getLogger("rorqual")
@@ -57,7 +57,7 @@ class Hooks:
     is_cancelled: Callable[[], bool] = field(default=lambda: False)
 
 
-class Call:
+class CrawlJob:
     def __init__(
         self,
         seeds: str | Iterable[str],
@@ -227,10 +227,10 @@ class Call:
         catalog.calls.open(call)
         if catalog.server and not has_own_code:
             log.info("%s", advice.about_joining(storage.name), extra={"event": "open"})
-        upkeep = Upkeep(storage)
-        team = self._ray_team(job) if self._ray_address else Crew(job, storage, upkeep, lock)
+        housekeeping = Housekeeping(storage)
+        pool = self._ray_pool(job) if self._ray_address else LocalPool(job, storage, housekeeping, lock)
         try:
-            reason = Supervisor(job, call, storage, upkeep, team, caller, leads=True).run()
+            reason = Supervisor(job, call, storage, housekeeping, pool, caller, leads=True).run()
         except KeyboardInterrupt:
             with suppress(UnavailableError):
                 catalog.runs.mark(job.run, "interrupted")
@@ -238,11 +238,11 @@ class Call:
             raise
         return self._result(catalog, preparation, reason, caller)
 
-    def _ray_team(self, job: Job) -> Team:
+    def _ray_pool(self, job: Job) -> WorkerPool:
         from rorqual.api.working import work_on_ray
-        from rorqual.engine.supervisor.ray_pool import RayTeam
+        from rorqual.engine.supervisor.ray_pool import RayPool
 
-        return RayTeam(self._ray, job, work_on_ray)
+        return RayPool(self._ray, job, work_on_ray)
 
     def _result(self, catalog: Catalog, preparation: Preparation, reason: str, caller: Caller) -> Result:
         tally, counts, run = catalog.workers.total(), counts_of(catalog), catalog.runs.last()
@@ -297,10 +297,10 @@ class Call:
             )
 
 
-def _follower(storage: Storage, preparation: Preparation, on_page: "OnPage") -> "Follower":
-    from rorqual.jobs.crawl.callback import Follower
+def _follower(storage: Storage, preparation: Preparation, on_page: "OnPage") -> "CallbackRunner":
+    from rorqual.jobs.crawl.callback import CallbackRunner
 
-    return Follower(storage, preparation.scope(), on_page)
+    return CallbackRunner(storage, preparation.scope(), on_page)
 
 
 def _site(url: str) -> str:

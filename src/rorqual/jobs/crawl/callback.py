@@ -33,7 +33,7 @@ _WANTED = (
 )
 
 
-class Follower:
+class CallbackRunner:
     def __init__(self, storage: Storage, scope: Scope, on_page: OnPage) -> None:
         self._catalog, self._scope, self._on_page = storage.catalog, scope, on_page
         self._source = Source(storage.catalog, storage.archive)

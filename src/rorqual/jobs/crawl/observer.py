@@ -12,7 +12,7 @@ from rorqual.store.catalog import Catalog
 from rorqual.views.reports.status import WorkerStatus, waiting_for, workers_of
 
 if TYPE_CHECKING:
-    from rorqual.jobs.crawl.callback import Follower
+    from rorqual.jobs.crawl.callback import CallbackRunner
 
 _REFRESH = 0.25
 _LONG_SILENCE = 10.0
@@ -22,7 +22,7 @@ class Caller:
     def __init__(
         self,
         catalog: Catalog,
-        follower: "Follower | None",
+        follower: "CallbackRunner | None",
         stop: Callable[[Progress], object] | None,
         on_progress: Callable[[Progress], object] | None,
         is_cancelled: Callable[[], bool],

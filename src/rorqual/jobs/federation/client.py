@@ -20,7 +20,7 @@ class SourceError(RorqualError):
     """A source cannot be read just now."""
 
 
-class Part(NamedTuple):
+class FeedPart(NamedTuple):
     head: FeedHead
     summaries: list[Summary]
     invalid: int
@@ -47,7 +47,7 @@ class FeedClient:
         for option, value in (options | ({pycurl.PROXY: ""} if loopback_only() else {})).items():
             self._handle.setopt(option, value)
 
-    def part(self, since: int, check: str | None = None) -> Part:
+    def part(self, since: int, check: str | None = None) -> FeedPart:
         query = f"check={check}&since={since}" if check else f"since={since}"
         first, *lines = self._get(f"{self._url}api/feed?{query}").split(b"\n")
         try:
@@ -60,7 +60,7 @@ class FeedClient:
             raise SourceError("its feed does not advance")
         summaries = [_summary(line) for line in lines if line.strip()]
         size = int(self._handle.getinfo(pycurl.SIZE_DOWNLOAD_T) + self._handle.getinfo(pycurl.HEADER_SIZE))
-        return Part(head, [each for each in summaries if each], sum(each is None for each in summaries), size)
+        return FeedPart(head, [each for each in summaries if each], sum(each is None for each in summaries), size)
 
     def _get(self, url: str) -> bytes:
         handle, body = self._handle, bytearray()

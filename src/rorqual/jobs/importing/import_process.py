@@ -13,8 +13,8 @@ from rorqual.engine.job import Job
 from rorqual.engine.supervisor.recovery import short_files
 from rorqual.jobs.importing.intake import Intake, Overlap
 from rorqual.jobs.importing.notes import Removals, notes_in
-from rorqual.jobs.importing.tasks import OVERLAP, Reading, Resolving
-from rorqual.jobs.importing.visits import Survey, Visit, paired, url_in, visit_of, with_conversions
+from rorqual.jobs.importing.tasks import OVERLAP, ReadFile, ResolveRevisits
+from rorqual.jobs.importing.visits import ArchivedVisit, RecordCounts, paired, url_in, visit_of, with_conversions
 from rorqual.model.errors import RorqualError
 from rorqual.model.records import Seed
 from rorqual.read.archives import CUT_SHORT, ArchiveRecord, Damage, read_archive
@@ -35,10 +35,10 @@ class Importer(NamedTuple):
     removals: Removals
     parent: int
 
-    def read(self, task: Reading) -> Survey:
-        source, survey, scratch = task.source, Survey(), str(self.storage.folder.scratch)
+    def read(self, task: ReadFile) -> RecordCounts:
+        source, survey, scratch = task.source, RecordCounts(), str(self.storage.folder.scratch)
         # Every share of a file meets all its records, and only the first counts them.
-        of_file = Survey() if task.share.number else survey
+        of_file = RecordCounts() if task.share.number else survey
         for record, request, made in with_conversions(paired(self._records(task, of_file))):
             self._end_if_orphaned()
             if record.fields.get("warc-type", "").lower() not in _VISITS:
@@ -64,18 +64,18 @@ class Importer(NamedTuple):
                     self.intake.take(visit._replace(file=source.path) if source.is_own else visit)
         return survey
 
-    def resolve(self, task: Resolving) -> Survey:
-        survey = Survey()
+    def resolve(self, task: ResolveRevisits) -> RecordCounts:
+        survey = RecordCounts()
         for key, url, text in Imports(self.storage.catalog.database).waiting():
             self._end_if_orphaned()
             try:
                 if task.share.holds(url):
-                    self.intake.resolve(key, Visit.from_text(text), may_infer=task.may_infer)
+                    self.intake.resolve(key, ArchivedVisit.from_text(text), may_infer=task.may_infer)
             except DamagedRecord:
                 continue  # It goes on waiting, and `verify` reports its original.
         return survey
 
-    def _records(self, task: Reading, survey: Survey) -> Iterator[ArchiveRecord]:
+    def _records(self, task: ReadFile, survey: RecordCounts) -> Iterator[ArchiveRecord]:
         source = task.source
         try:
             with source.open(self.storage) as file:
@@ -102,7 +102,7 @@ def serve(tasks: IO[bytes], answers: IO[bytes]) -> None:
         with Storage(job.location, finishes=REBUILD) as storage, storage_errors(storage.folder):
             importer = Importer(storage, Intake(job, storage, unreadable, removals), removals, parent)
             while task := pickle.load(tasks):
-                survey = importer.read(task) if isinstance(task, Reading) else importer.resolve(task)
+                survey = importer.read(task) if isinstance(task, ReadFile) else importer.resolve(task)
                 importer.intake.commit()
                 survey.mended = importer.intake.mended
                 importer.intake.mended = 0

@@ -6,13 +6,13 @@ import time
 
 from rorqual.engine.job import Job
 from rorqual.engine.worker.archiver import MIN_REVISIT_SIZE
-from rorqual.engine.worker.pending import Batch
+from rorqual.engine.worker.pending import Pending
 from rorqual.jobs.importing import messages
 from rorqual.jobs.importing.mending import Mending
 from rorqual.jobs.importing.notes import Removals
-from rorqual.jobs.importing.reading import Reader, likely_role
+from rorqual.jobs.importing.reading import ArchivedReader, likely_role
 from rorqual.jobs.importing.timeline import Arrival, Timeline
-from rorqual.jobs.importing.visits import Visit
+from rorqual.jobs.importing.visits import ArchivedVisit
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.rendering import Rendering
@@ -35,16 +35,16 @@ class Overlap(Exception):
 class Intake:
     def __init__(self, job: Job, storage: Storage, unreadable: set[str], removals: Removals) -> None:
         self._job, self._storage, self._catalog, self._removals = job, storage, storage.catalog, removals
-        self._reader, self._timeline = Reader(job, storage, unreadable), Timeline(storage.catalog)
+        self._reader, self._timeline = ArchivedReader(job, storage, unreadable), Timeline(storage.catalog)
         self._imports = Imports(storage.catalog.database)
         self._mending = Mending(storage)
         self.mended = 0
-        self._stored = Batch(storage.catalog, storage.archive)
+        self._stored = Pending(storage.catalog, storage.archive)
         settings = job.settings
         self._writer = WarcWriter(storage.files, storage.catalog.warcs.register, settings.warc_size, describe(settings))
         self._begin()
 
-    def take(self, visit: Visit) -> None:
+    def take(self, visit: ArchivedVisit) -> None:
         key = key_of(visit.record_id, visit.url, visit.time)
         known = self._timeline.capture_of(visit.url, visit.time, visit.record_id)
         if key in self._arrivals or not self._is_wanted(visit, known):
@@ -59,7 +59,7 @@ class Intake:
             self._keep(key, self._arrival(visit, None, known), known)
         self._commit_if_due()
 
-    def resolve(self, key: bytes, visit: Visit, *, may_infer: bool) -> None:
+    def resolve(self, key: bytes, visit: ArchivedVisit, *, may_infer: bool) -> None:
         """Take a revisit that has waited, if its original has come."""
         known = self._timeline.capture_of(visit.url, visit.time, visit.record_id)
         if visit.url in self._removals.forgotten or not self._is_wanted(visit, known):
@@ -90,7 +90,7 @@ class Intake:
             self._imports.stop_waiting(self._resolved)
         self._begin()
 
-    def _is_wanted(self, visit: Visit, known: Logged | None) -> bool:
+    def _is_wanted(self, visit: ArchivedVisit, known: Logged | None) -> bool:
         return known is None or (not visit.file and self._mending.is_needed(known))
 
     def _keep(self, key: bytes, arrival: Arrival, known: Logged | None) -> None:
@@ -114,7 +114,7 @@ class Intake:
         if count >= _MOST_UNCOMMITTED or (count and time.monotonic() > self._due):
             self.commit()
 
-    def _completed(self, visit: Visit, original: Capture) -> Visit:
+    def _completed(self, visit: ArchivedVisit, original: Capture) -> ArchivedVisit:
         """A revisit with the head and the payload that it stands for."""
         if visit.is_not_modified:
             return visit._replace(head=visit.head or _NOT_MODIFIED)
@@ -126,7 +126,7 @@ class Intake:
             head = visit.head if visit.file else messages.with_codings_of(head, visit.head)
         return visit._replace(head=head, payload=payload)
 
-    def _arrival(self, visit: Visit, original: Logged | None, known: Logged | None) -> Arrival:
+    def _arrival(self, visit: ArchivedVisit, original: Logged | None, known: Logged | None) -> Arrival:
         exchange = visit.exchange()
         run, kind = self._mending.run_of(known) if known else self._run_of(visit)
         stated = visit.fields.get(records.ROLE.lower(), "")
@@ -142,13 +142,13 @@ class Intake:
         reason = "import" if kind == "import" else "link" if role == "page" else role
         return Arrival(capture, run, role, reason, None if original else visit.stated_digest)
 
-    def _rendering(self, visit: Visit) -> Rendering | None:
+    def _rendering(self, visit: ArchivedVisit) -> Rendering | None:
         if not (visit.file and visit.conversions):
             return None
         with self._storage.archive.record_at(Place(visit.file, visit.conversions[0])) as record:
             return Rendering(b"".join(record.block()), visit.url)
 
-    def _run_of(self, visit: Visit) -> tuple[int, str]:
+    def _run_of(self, visit: ArchivedVisit) -> tuple[int, str]:
         run, kind = self._job.run, "import"
         if visit.file:
             stated = _RUN.fullmatch(visit.fields.get(records.RUN.lower(), ""))
@@ -177,7 +177,7 @@ class Intake:
         return capture._replace(warc=place.warc, start=place.offset, length=length)
 
 
-def _in_place(capture: Capture, visit: Visit) -> Capture:
+def _in_place(capture: Capture, visit: ArchivedVisit) -> Capture:
     dom, screenshot, *_ = *(visit.end - start for start in visit.conversions), None, None
     capture = capture._replace(dom_back=dom, screenshot_back=screenshot) if dom else capture
     return capture._replace(warc=visit.file, start=visit.start, length=visit.end - visit.start)

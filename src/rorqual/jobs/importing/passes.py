@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from rorqual.engine.job import PARDONS
-from rorqual.jobs.importing.pool import Pool
+from rorqual.jobs.importing.pool import ImportPool
 from rorqual.jobs.importing.sources import SourceFile
-from rorqual.jobs.importing.tasks import Reading, Resolving, Share
-from rorqual.jobs.importing.visits import Survey
+from rorqual.jobs.importing.tasks import ReadFile, ResolveRevisits, Share
+from rorqual.jobs.importing.visits import RecordCounts
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
 
@@ -17,16 +17,16 @@ _REVISITS_A_SHARE = 500
 _DONE = "imported "  # Facts that let an interrupted import pass over whole files.
 
 
-def take_in(catalog: Catalog, pool: Pool, sources: Sequence[SourceFile]) -> Survey:
-    survey, pardons = Survey(), catalog.facts.last_number(PARDONS)
+def take_in(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) -> RecordCounts:
+    survey, pardons = RecordCounts(), catalog.facts.last_number(PARDONS)
     left = [each for each in sources if catalog.facts.get(_DONE + each.fingerprint) != pardons]
     total, shares = sum(each.size for each in left) or 1, {}
     for source in sorted(left, key=lambda each: -each.size):
         fair = math.ceil(pool.size * source.size / total - 0.25)
         shares[source] = max(1, min(fair, source.size // _BYTES_A_SHARE, _MOST_SHARES))
-    tasks = [Reading(source, Share(number, count)) for source, count in shares.items() for number in range(count)]
+    tasks = [ReadFile(source, Share(number, count)) for source, count in shares.items() for number in range(count)]
     for task, found in pool.run(tasks):
-        assert isinstance(task, Reading)
+        assert isinstance(task, ReadFile)
         survey.add(found)
         shares[task.source] -= 1
         if not shares[task.source] and not found.damaged:
@@ -37,11 +37,11 @@ def take_in(catalog: Catalog, pool: Pool, sources: Sequence[SourceFile]) -> Surv
     return survey
 
 
-def _resolve(imports: Imports, pool: Pool, survey: Survey) -> None:
+def _resolve(imports: Imports, pool: ImportPool, survey: RecordCounts) -> None:
     """In rounds, since a revisit may refer to another."""
     for may_infer in (False, True):
         before = math.inf
         while 0 < (waiting := imports.count_waiting()) < before:
             before, count = waiting, min(pool.size, 1 + waiting // _REVISITS_A_SHARE)
-            for _, found in pool.run(Resolving(Share(number, count), may_infer) for number in range(count)):
+            for _, found in pool.run(ResolveRevisits(Share(number, count), may_infer) for number in range(count)):
                 survey.add(found)

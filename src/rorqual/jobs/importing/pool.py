@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rorqual.engine.job import Job
 from rorqual.jobs.importing.notes import Removals
-from rorqual.jobs.importing.tasks import OVERLAP, Reading, Task
-from rorqual.jobs.importing.visits import Survey
+from rorqual.jobs.importing.tasks import OVERLAP, ReadFile, Task
+from rorqual.jobs.importing.visits import RecordCounts
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.process import watchdog
 from rorqual.process.spawn import spawn
@@ -38,10 +38,10 @@ class _Process:
             self.process.stdin.write(pickle.dumps(message))
             self.process.stdin.flush()
 
-    def answer(self) -> Survey | None:
+    def answer(self) -> RecordCounts | None:
         """None if it has ended."""
         try:
-            answer: Survey | str = pickle.load(self.answers)
+            answer: RecordCounts | str = pickle.load(self.answers)
         except (EOFError, pickle.UnpicklingError):
             return None
         if isinstance(answer, str):
@@ -56,7 +56,7 @@ class _Process:
         return self.process.wait()
 
 
-class Pool:
+class ImportPool:
     def __init__(self, job: Job, storage: Storage, lock: int, removals: Removals, tick: Callable[[], object]) -> None:
         self._job, self._scratch, self._lock, self._removals = job, storage.folder.scratch, lock, removals
         self._tick = tick
@@ -67,7 +67,7 @@ class Pool:
         self._deaths: Counter[Task] = Counter()
         self._started = 0
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Survey]]:
+    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, RecordCounts]]:
         """Tasks that overlap others come last, one at a time."""
         queue, alone = deque(tasks), deque[Task]()
         while queue or alone or self._busy:
@@ -126,5 +126,5 @@ class Pool:
             return
         self._deaths[task] += 1
         if self._deaths[task] >= _MOST_DEATHS:
-            what = task.source.name if isinstance(task, Reading) else "revisit records"
+            what = task.source.name if isinstance(task, ReadFile) else "revisit records"
             raise RorqualError(f"Importing {what} keeps failing (exit code {code}); what was imported is saved.")

@@ -8,7 +8,7 @@ from rorqual.engine.capture.reading import Capturer
 from rorqual.engine.features.data.stored_pages import stored_contexts
 from rorqual.engine.job import Job
 from rorqual.engine.worker.archiver import Archiver
-from rorqual.engine.worker.pending import Batch
+from rorqual.engine.worker.pending import Pending
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Link, Place
 from rorqual.model.rendering import Rendering
@@ -23,14 +23,14 @@ from rorqual.store.storage import Storage
 _ASSET_TYPES = ("image/", "font/", "audio/", "video/", "text/css", "application/font", "application/x-font")
 
 
-class Reader:
+class ArchivedReader:
     """Its captures have no place in the archive yet. Their links gather in `packed_links`."""
 
     def __init__(self, job: Job, storage: Storage, unreadable: set[str]) -> None:
         self.packed_links: dict[bytes, bytes] = {}
         packed, catalog = self.packed_links, storage.catalog
 
-        class Links(Batch):
+        class Links(Pending):
             def store_links(self, links: Sequence[Link]) -> bytes | None:
                 return link_sets.add(links, packed)
 

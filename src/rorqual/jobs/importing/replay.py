@@ -8,7 +8,7 @@ from itertools import islice
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.guide import Guide
 from rorqual.engine.worker.host import Host
-from rorqual.engine.worker.pending import Batch
+from rorqual.engine.worker.pending import Pending
 from rorqual.jobs.importing.timeline import UNREACHED
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Offer
@@ -31,10 +31,10 @@ _HOSTS, _OFFERS = 100, 20_000
 class Replay:
     def __init__(self, storage: Storage, settings: Settings) -> None:
         self._catalog, self._archive, self._settings = storage.catalog, storage.archive, settings
-        self._batch = Batch(storage.catalog, storage.archive)
+        self._pending = Pending(storage.catalog, storage.archive)
         self._scope = storage.catalog.scope(settings)
         guide = Guide(ORDERS["breadth-first"])  # Scores are not in the archive.
-        self._frontier = Frontier(storage.catalog, self._batch, self._scope, guide, time.time, has_own_rules=False)
+        self._frontier = Frontier(storage.catalog, self._pending, self._scope, guide, time.time, has_own_rules=False)
 
     def run(self) -> None:
         catalog = self._catalog
@@ -98,19 +98,19 @@ class Replay:
                 self._read_mail()
 
     def _read_mail(self) -> None:
-        catalog, batch, frontier, now = self._catalog, self._batch, self._frontier, time.time()
+        catalog, pending, frontier, now = self._catalog, self._pending, self._frontier, time.time()
         states = catalog.hosts.lease(_WORKER, -1.0, _HOSTS, lambda free: free, urgent_only=False).hosts
         hosts = {state.id: Host(state, self._settings.for_host(state.name), now) for state in states}
         for letter in catalog.inbox.read(_WORKER, _OFFERS):
             hosts[letter.host].offers += letter.offers
-            batch.letters.append(letter.id)
+            pending.letters.append(letter.id)
         # The frontier owns no host, so each step of links is mail again, and memory stays flat.
         for host in hosts.values():
             frontier.admit(host)
         run = catalog.runs.last()
-        batch.write(run.id if run else 1)
+        pending.write(run.id if run else 1)
         catalog.hosts.save(host.snapshot(now, frontier.guide.order) for host in hosts.values())
         catalog.hosts.release(list(hosts))
-        catalog.inbox.post(batch.outbox, self._settings)
-        batch.clear()
-        frontier.stirred.clear()
+        catalog.inbox.post(pending.outbox, self._settings)
+        pending.clear()
+        frontier.hosts_to_check.clear()

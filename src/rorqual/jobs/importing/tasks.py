@@ -18,14 +18,14 @@ class Share(NamedTuple):
         return zlib.crc32(url.encode()) % self.of == self.number
 
 
-class Reading(NamedTuple):
+class ReadFile(NamedTuple):
     source: SourceFile
     share: Share
 
 
-class Resolving(NamedTuple):
+class ResolveRevisits(NamedTuple):
     share: Share
     may_infer: bool  # That a 304 which names no original stands for the answer before it.
 
 
-Task = Reading | Resolving
+Task = ReadFile | ResolveRevisits

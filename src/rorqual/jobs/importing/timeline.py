@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rorqual.jobs.importing.visits import Visit, record_id_in, time_in, url_in
+from rorqual.jobs.importing.visits import ArchivedVisit, record_id_in, time_in, url_in
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, RobotsFile
 from rorqual.policy.history import is_conclusive
@@ -51,7 +51,9 @@ class Timeline:
         suspects = (capture for capture, key in zip(captures, keys, strict=True) if key in known)
         return any(self.has(each.url, each.time, each.record_id or "") for each in suspects)
 
-    def original_of(self, visit: Visit, *, may_infer: bool, is_readable: Callable[[Capture], bool]) -> Logged | None:
+    def original_of(
+        self, visit: ArchivedVisit, *, may_infer: bool, is_readable: Callable[[Capture], bool]
+    ) -> Logged | None:
         """The capture with the response that a revisit repeats."""
         for logged in self._candidates(visit, may_infer):
             capture = logged.capture
@@ -133,7 +135,7 @@ class Timeline:
         if newest is None or _order(newest.capture) < _order(capture):
             robots.save([(known or RobotsFile(capture.url, 0.0), number)])
 
-    def _candidates(self, visit: Visit, may_infer: bool) -> Iterator[Logged]:
+    def _candidates(self, visit: ArchivedVisit, may_infer: bool) -> Iterator[Logged]:
         fields, digest = visit.fields, visit.stated_digest
         record_id, time = record_id_in(fields.get("warc-refers-to", "")), time_in(fields.get("warc-refers-to-date", ""))
         if record_id:

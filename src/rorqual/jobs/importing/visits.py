@@ -27,7 +27,7 @@ _FAILURES = {reason: outcome for outcome, reason in records.TRUNCATIONS.items()}
 
 
 @dataclass
-class Survey:
+class RecordCounts:
     """What was met in files."""
 
     records: int = 0
@@ -38,9 +38,9 @@ class Survey:
     problems: list[str] = field(default_factory=list)
 
     def note(self, name: str, damage: Damage) -> None:
-        self.add(Survey(damaged=1, problems=[f"{name}, offset {damage.offset}: {damage.problem}"]))
+        self.add(RecordCounts(damaged=1, problems=[f"{name}, offset {damage.offset}: {damage.problem}"]))
 
-    def add(self, other: "Survey") -> None:
+    def add(self, other: "RecordCounts") -> None:
         self.records += other.records
         self.visits += other.visits
         self.skipped += other.skipped
@@ -49,7 +49,7 @@ class Survey:
         self.problems = (self.problems + other.problems)[:MOST_PROBLEMS]
 
 
-class Visit(NamedTuple):
+class ArchivedVisit(NamedTuple):
     url: str
     time: float
     record_id: str
@@ -141,7 +141,7 @@ def with_conversions(
 
 def visit_of(
     record: ArchiveRecord, request: ArchiveRecord | None, url: str, scratch: str, *, is_own: bool
-) -> Visit | Damage:
+) -> ArchivedVisit | Damage:
     fields = record.fields | {"warc-type": record.fields["warc-type"].lower()}
     time = time_in(fields.get("warc-date", ""))
     if time is None or (not is_own and time > (datetime.now(UTC) + _CLOCK_ERROR).timestamp()):
@@ -168,7 +168,7 @@ def visit_of(
         digest = records.sha1(record.block, f"{url} {time}".encode())
         record_id = f"<{uuid.UUID(bytes=digest[:16], version=5).urn}>"
     sent = messages.without_credentials(next(iter(request.block), b"")) if request else b""
-    return Visit(url, time, record_id, fields, head, payload, sent, None, record.start, (request or record).end)
+    return ArchivedVisit(url, time, record_id, fields, head, payload, sent, None, record.start, (request or record).end)
 
 
 def url_in(text: str) -> str | None:

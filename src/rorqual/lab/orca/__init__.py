@@ -2,17 +2,17 @@
 
 from rorqual.lab.orca.cloud import Cloud
 from rorqual.lab.orca.politeness import Politeness, politeness_of
-from rorqual.lab.orca.runner import Result, run_benchmark
+from rorqual.lab.orca.runner import OrcaResult, run_benchmark
 from rorqual.lab.orca.score import Completeness, completeness_of
-from rorqual.lab.orca.settings import PRESETS, Settings, SettingsError, overridden
+from rorqual.lab.orca.settings import PRESETS, OrcaSettings, SettingsError, overridden
 
 __all__ = [
     "PRESETS",
     "Cloud",
     "Completeness",
+    "OrcaResult",
+    "OrcaSettings",
     "Politeness",
-    "Result",
-    "Settings",
     "SettingsError",
     "completeness_of",
     "overridden",

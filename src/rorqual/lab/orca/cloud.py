@@ -11,7 +11,7 @@ from rorqual.lab.orca.graphs import draw_node_types, grow_node_graph, select_see
 from rorqual.lab.orca.microformats import MicroformatsNode
 from rorqual.lab.orca.node import Node
 from rorqual.lab.orca.pages import PageNode
-from rorqual.lab.orca.settings import Settings
+from rorqual.lab.orca.settings import OrcaSettings
 from rorqual.lab.orca.sparql import SparqlNode
 from rorqual.lab.server import Server
 
@@ -32,7 +32,7 @@ _ONLY_GET = Reply("Use GET.", 405, {"Allow": "GET, HEAD"}, "text/plain")
 class Cloud(Server):
     """Serves inside a `with` block. Everything but the port numbers follows from the settings."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: OrcaSettings) -> None:
         self._settings, random = settings, Random(settings.seed)
         types = draw_node_types(settings, random)
         targets = grow_node_graph(types, settings.node_degree, random)

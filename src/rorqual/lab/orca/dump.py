@@ -7,12 +7,12 @@ from pyoxigraph import NamedNode
 from rorqual.lab.messages import NOT_FOUND, Reply, Request
 from rorqual.lab.orca.node import Node, flattened
 from rorqual.lab.orca.packings import PACKINGS
-from rorqual.lab.orca.settings import Settings
+from rorqual.lab.orca.settings import OrcaSettings
 from rorqual.lab.orca.syntaxes import SYNTAXES
 
 
 class DumpNode(Node):
-    def __init__(self, kind: str, number: int, origin: str, settings: Settings) -> None:
+    def __init__(self, kind: str, number: int, origin: str, settings: OrcaSettings) -> None:
         super().__init__(kind, number, origin, settings)
         self.syntax = self.random.choice(settings.dump_formats)
         self.packing = self.random.choice(settings.packings) if self.random.random() < settings.compressed else None

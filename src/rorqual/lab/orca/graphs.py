@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Sequence
 from random import Random
 
-from rorqual.lab.orca.settings import Settings
+from rorqual.lab.orca.settings import OrcaSettings
 
 _FORBIDDEN_LINKS = {("ckan", "dereferencing")}
 
 
-def draw_node_types(settings: Settings, random: Random) -> list[str]:
+def draw_node_types(settings: OrcaSettings, random: Random) -> list[str]:
     types = settings.node_types
     return types + random.choices(types, [settings.weights[name] for name in types], k=settings.nodes - len(types))
 
@@ -56,7 +56,7 @@ def select_seeds(targets: Sequence[Sequence[int]]) -> list[int]:
     return seeds
 
 
-def draw_size(settings: Settings, random: Random) -> int:
+def draw_size(settings: OrcaSettings, random: Random) -> int:
     """A node's triples: log-uniform over a range of `size_spread` to 1, with `triples` as the mean."""
     spread = settings.size_spread
     if spread == 1:

@@ -9,7 +9,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode
 from rorqual.lab.messages import Reply, Request
 from rorqual.lab.orca.graphs import draw_size, grow_resource_graph
 from rorqual.lab.orca.rdf import XSD, Subject, Triple
-from rorqual.lab.orca.settings import Settings
+from rorqual.lab.orca.settings import OrcaSettings
 
 
 class Node(ABC):
@@ -17,7 +17,7 @@ class Node(ABC):
 
     keeps_datatypes = True  # Whether it can serve a typed literal as it is spelt.
 
-    def __init__(self, kind: str, number: int, origin: str, settings: Settings) -> None:
+    def __init__(self, kind: str, number: int, origin: str, settings: OrcaSettings) -> None:
         self.kind, self.number, self.origin, self.settings = kind, number, origin, settings
         self.random = Random(f"{settings.seed}/{number}")
         self.expected: list[Triple] = []

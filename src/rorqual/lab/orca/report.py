@@ -7,10 +7,10 @@ from html import escape
 
 from rorqual.lab.drawing import opening
 from rorqual.lab.orca.plots import node_plot, time_plot
-from rorqual.lab.orca.runner import Result
+from rorqual.lab.orca.runner import OrcaResult
 
 
-def summary(result: Result) -> list[tuple[str, str]]:
+def summary(result: OrcaResult) -> list[tuple[str, str]]:
     found, manners, cost = result.completeness, result.politeness, result.cost
     factors = manners.cdf_min, manners.cdf_mean, manners.cdf_max
     return [
@@ -29,7 +29,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
     ]
 
 
-def complaint(result: Result) -> str | None:
+def complaint(result: OrcaResult) -> str | None:
     """Why the score may not be the crawler's best."""
     if result.cost.timed_out:
         return "The command ran out of time and was stopped."
@@ -38,7 +38,7 @@ def complaint(result: Result) -> str | None:
     return None if result.wrote_output else "The command wrote no file at {output}, and sent nothing to {sink}."
 
 
-def html_report(result: Result, title: str) -> str:
+def html_report(result: OrcaResult, title: str) -> str:
     settings = [(name, _setting(value)) for name, value in dataclasses.asdict(result.settings).items()]
     problem, duration = complaint(result), result.cost.run_time
     parts = [

@@ -16,7 +16,7 @@ from rorqual.lab.orca.cloud import Cloud
 from rorqual.lab.orca.output_file import OutputFile
 from rorqual.lab.orca.politeness import Politeness, politeness_of
 from rorqual.lab.orca.score import Completeness, Scorer
-from rorqual.lab.orca.settings import Settings
+from rorqual.lab.orca.settings import OrcaSettings
 from rorqual.lab.orca.sink import Sink
 from rorqual.lab.orca.sink_server import serving
 
@@ -34,8 +34,8 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Result:
-    settings: Settings
+class OrcaResult:
+    settings: OrcaSettings
     command: list[str]
     wrote_output: bool  # To the file or to the sink.
     completeness: Completeness
@@ -45,7 +45,7 @@ class Result:
     recall_over_time: list[tuple[float, float]]  # Likewise, with micro recall.
 
 
-def run_benchmark(settings: Settings, command: Sequence[str], max_time: float) -> Result:
+def run_benchmark(settings: OrcaSettings, command: Sequence[str], max_time: float) -> OrcaResult:
     with tempfile.TemporaryDirectory(prefix="orca-") as folder:
         seeds, output, sink = Path(folder, "seeds.txt"), OutputFile(Path(folder, "output.nq")), Sink()
         with Cloud(settings) as cloud, serving(sink) as endpoint:
@@ -59,7 +59,7 @@ def run_benchmark(settings: Settings, command: Sequence[str], max_time: float) -
         ]
         wrote_output = output.path.is_file() or sink.updates > 0
     completeness = scorer.completeness()
-    return Result(
+    return OrcaResult(
         settings=settings,
         command=list(command),
         wrote_output=wrote_output,

@@ -40,7 +40,7 @@ class SettingsError(ValueError):
 
 
 @dataclass(frozen=True)
-class Settings:
+class OrcaSettings:
     seed: int = 1
     nodes: int = 100
     weights: Mapping[str, float] = field(default_factory=lambda: {"dereferencing": 1})
@@ -98,10 +98,10 @@ class Settings:
 
 
 PRESETS = {
-    "data-web": Settings(weights={"dump": 40, "sparql": 30, "dereferencing": 21, "ckan": 5, "rdfa": 4}),
-    "efficiency": Settings(nodes=200),
-    "politeness": Settings(nodes=25, node_degree=5, resource_degree=6, disallowed=0.1, crawl_delay=10),
-    "extended": Settings(
+    "data-web": OrcaSettings(weights={"dump": 40, "sparql": 30, "dereferencing": 21, "ckan": 5, "rdfa": 4}),
+    "efficiency": OrcaSettings(nodes=200),
+    "politeness": OrcaSettings(nodes=25, node_degree=5, resource_degree=6, disallowed=0.1, crawl_delay=10),
+    "extended": OrcaSettings(
         weights={
             "dump": 30,
             "sparql": 10,
@@ -125,11 +125,11 @@ PRESETS = {
 }
 
 
-def overridden(preset: Settings, path: Path) -> Settings:
+def overridden(preset: OrcaSettings, path: Path) -> OrcaSettings:
     """The preset, with the values of a TOML file in place of its own."""
     try:
         changes = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        names = [each.name for each in dataclasses.fields(Settings)]
+        names = [each.name for each in dataclasses.fields(OrcaSettings)]
         if unknown := sorted(changes.keys() - set(names)):
             raise SettingsError(f"there is no setting {unknown[0]}; choose from {', '.join(names)}")
         return dataclasses.replace(preset, **changes)

@@ -12,7 +12,7 @@ from functools import cached_property
 from rorqual.policy.forms import MAX_OPTIONS, Field, Form, Signs
 from rorqual.policy.urls import resolve
 from rorqual.read import encoding
-from rorqual.read.html import tokenizer as markup
+from rorqual.read.html import tokenizer
 from rorqual.read.html.tokenizer import ATTRIBUTES, CLOSE, COMMENT, RAW_ELEMENT
 
 MAX_FORMS = 100  # On one page.
@@ -63,7 +63,7 @@ class _Element:
 
     @property
     def text(self) -> str:
-        return re.sub(r"[\t\n\f\r ]+", " ", markup.unescape(_MARKUP.sub("", self.content))).strip(" ")
+        return re.sub(r"[\t\n\f\r ]+", " ", tokenizer.unescape(_MARKUP.sub("", self.content))).strip(" ")
 
     @cached_property
     def options(self) -> list[str]:
@@ -78,7 +78,7 @@ class _Element:
         return " ".join(self.get(name)[:200] for name in _DESCRIBING if name in self.attributes)
 
 
-class _Page:
+class _FormPage:
     """The forms of a page, each with its controls, labels and legends as children."""
 
     def __init__(self, text: str) -> None:
@@ -110,7 +110,7 @@ class _Page:
                     self._close(match["end"].lower())
                 templates -= bool(templates) and match["end"].lower() == "template"
                 continue
-            tag, attributes, _ = markup.parse_tag(match["start"])
+            tag, attributes, _ = tokenizer.parse_tag(match["start"])
             templates += tag == "template"
             if not templates:
                 self._open(last := _Element(tag, attributes, "disabled" in attributes))
@@ -161,7 +161,7 @@ class _Page:
 def forms_in(text: str, url: str, page_encoding: str) -> list[tuple[Form, Signs]]:
     if not re.search("<form", text, re.IGNORECASE):
         return []
-    page, found, room = _Page(text), [], MAX_PAGE_CONTROLS
+    page, found, room = _FormPage(text), [], MAX_PAGE_CONTROLS
     base = (resolve(page.base, url, page_encoding) if page.base else None) or url
     for element in page.forms[:MAX_FORMS]:
         submitter = next((each for each in element.children if each.kind in ("submit", "image")), None)
@@ -188,7 +188,7 @@ def words_in(text: str) -> list[str]:
         position = match.end()
         if match[2] and match[2].lower() in _FURNITURE:
             furniture = max(0, furniture + (-1 if match[1] else 1))
-    prose = markup.unescape(" ".join([*passages, text[position:500_000]])).lower()
+    prose = tokenizer.unescape(" ".join([*passages, text[position:500_000]])).lower()
     return [word for word, _ in Counter(re.findall(_WORD, prose)).most_common(_WORDS_A_PAGE)]
 
 
@@ -199,7 +199,7 @@ def _encoding(form: _Element, page_encoding: str) -> str:
     return encoding.UTF8 if name in ("UTF-16LE", "UTF-16BE", "replacement") else name
 
 
-def _fields(page: _Page, form: _Element, submitter: _Element | None, charset: str) -> list[Field]:
+def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset: str) -> list[Field]:
     fields: list[Field] = []
     groups: dict[tuple[str, str], Field] = {}
     for control in form.children:

@@ -10,7 +10,7 @@ from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.urls import resolve, without_fragment
 from rorqual.read import encoding
 from rorqual.read.document import Document
-from rorqual.read.html import tokenizer as markup
+from rorqual.read.html import tokenizer
 from rorqual.read.html.elements import element_references
 from rorqual.read.html.nesting import is_too_nested
 from rorqual.read.references import Reference, one_line
@@ -18,7 +18,7 @@ from rorqual.read.references import Reference, one_line
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
 _CACHED_LENGTH = 400
 _UP_TO_CHARSET = re.compile(rb"(?>.*?charset)[^>]*+>", re.DOTALL)
-_RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(markup.RAW_TEXT)})".encode(), re.IGNORECASE)
+_RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(tokenizer.RAW_TEXT)})".encode(), re.IGNORECASE)
 _QUOTE_MARK = ord('"')
 
 
@@ -42,7 +42,7 @@ class _Findings:
 
     def _collect(self, page: bytes, level: int) -> None:
         references, facts, limit = self.references, self.facts, self._limit
-        for source in markup.scan(page):
+        for source in tokenizer.scan(page):
             if not source:
                 continue
             if source[0] == _QUOTE_MARK:
@@ -73,7 +73,7 @@ def read_html(document: Document) -> Reading:
     problem = "too-many-links" if found.overflowed or linker.overflowed else None
     return Reading(
         links=linker.links,
-        title=title and one_line(markup.unescape(title[:20_000])),
+        title=title and one_line(tokenizer.unescape(title[:20_000])),
         description=one_line(first("meta description")),
         keywords=one_line(first("meta keywords")),
         language=one_line(first("language") or first("content-language"), 50),
@@ -131,7 +131,7 @@ def _prescan(page: bytes) -> str | None:
 
 
 def _read_tag(source: bytes) -> _Tag:
-    name, attributes, content = markup.parse_tag(source.decode(errors="replace"))
+    name, attributes, content = tokenizer.parse_tag(source.decode(errors="replace"))
     found = element_references(name, attributes, content)
     references = (each._replace(text=without_fragment(each.text)) if "#" in each.text else each for each in found)
     return _Tag(dict.fromkeys(references), tuple(_facts(name, attributes, content)))

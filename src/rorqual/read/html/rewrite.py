@@ -13,7 +13,7 @@ from urllib.parse import quote
 from rorqual.policy.urls import parse, resolve, without_fragment
 from rorqual.read import css, encoding, references
 from rorqual.read.document import Document
-from rorqual.read.html import tokenizer as markup
+from rorqual.read.html import tokenizer
 from rorqual.read.html.links import html_text
 from rorqual.read.response import is_html
 
@@ -24,10 +24,10 @@ CSS, SVG, XHTML = "text/css", "image/svg+xml", "application/xhtml+xml"
 NOWHERE = "about:invalid"
 
 _PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
-_END_OF_RAW = rf"</(?i:script|{'|'.join(markup.RAW_TEXT)})[^>]*+>?"
+_END_OF_RAW = rf"</(?i:script|{'|'.join(tokenizer.RAW_TEXT)})[^>]*+>?"
 _TOKEN = re.compile(
-    rf"{_PLAIN}|(?P<comment>{markup.COMMENT})|(?P<raw>{markup.RAW_ELEMENT})(?:{_END_OF_RAW})?"
-    rf"|<(?P<end>/)?(?P<name>{markup.TAG_NAME}){markup.ATTRIBUTES}(?P<close>{markup.CLOSE})?"
+    rf"{_PLAIN}|(?P<comment>{tokenizer.COMMENT})|(?P<raw>{tokenizer.RAW_ELEMENT})(?:{_END_OF_RAW})?"
+    rf"|<(?P<end>/)?(?P<name>{tokenizer.TAG_NAME}){tokenizer.ATTRIBUTES}(?P<close>{tokenizer.CLOSE})?"
     r"|(?P<other><[!?/][^>]*+>?)",
     re.ASCII,
 )
@@ -94,8 +94,8 @@ class _Rewriter:
 
     def markup(self, text: str) -> str:
         if not self._level and re.search("<base", text, re.IGNORECASE):
-            sources = markup.scan(text.encode(errors="replace"))
-            tags = (markup.parse_tag(tag.decode()) for tag in sources if tag[:5].lower() == b"<base")
+            sources = tokenizer.scan(text.encode(errors="replace"))
+            tags = (tokenizer.parse_tag(tag.decode()) for tag in sources if tag[:5].lower() == b"<base")
             declared = next((found["href"] for name, found, _ in tags if name == "base" and "href" in found), "")
             self._base = resolve(declared, self._base, self._encoding) or self._base
         return _TOKEN.sub(self._token, text)
@@ -139,7 +139,7 @@ class _Rewriter:
         return "<" + source[1:].replace("<", "&lt;")
 
     def _raw_element(self, source: str) -> str:
-        name, _, content = markup.parse_tag(source)
+        name, _, content = tokenizer.parse_tag(source)
         if name == "script":
             return "<!---->"
         start = self._start_tag(source[: len(source) - len(content)], name, is_closed=False)
@@ -155,7 +155,7 @@ class _Rewriter:
 
     def _start_tag(self, source: str, spelt: str, *, is_closed: bool = True) -> str:
         name = spelt.lower().rpartition(":")[2]
-        _, found, _ = markup.parse_tag(source)
+        _, found, _ = tokenizer.parse_tag(source)
         if "<" in spelt or name == "script" or _is_unwanted(name, found):
             bare = f"<{_PREFIXED_SCRIPT.sub(':defs', spelt)}{'/' * source.endswith('/>')}>"
             return bare if self._is_xml and "<" not in spelt else ""  # In XML an end tag may follow.
@@ -163,7 +163,7 @@ class _Rewriter:
         if not changed and "<" not in source[1:] and (is_closed or not source.endswith("/>")):
             return source
         parts, seen = [f"<{spelt}"], set()
-        for key, text in markup.attribute_sources(source):
+        for key, text in tokenizer.attribute_sources(source):
             if key not in seen and key not in changed:
                 parts.append(text.replace("<", "&lt;") + '""' * (text.rstrip().endswith("=") and not found[key]))
             seen.add(key)

@@ -4,7 +4,7 @@ from rorqual.model.records import Content, Reading
 from rorqual.policy.schemes import is_index, is_web, news_target, path_of
 from rorqual.read.document import Document
 from rorqual.read.protocols import article, ftp, gopher, news
-from rorqual.read.protocols.index import Index, decoded
+from rorqual.read.protocols.index import Listing, decoded
 from rorqual.read.references import one_line
 
 
@@ -43,7 +43,7 @@ def file_title(url: str) -> str | None:
     return one_line(decoded(path.rpartition(b"/")[2]))
 
 
-def _index(document: Document) -> Index:
+def _index(document: Document) -> Listing:
     url, body = document.url, document.body
     if url.startswith("ftp:"):
         return ftp.listing(url, body)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rorqual.policy.schemes import escaped, path_of, without_dots
-from rorqual.read.protocols.index import Index, Line, decoded, lines_of
+from rorqual.read.protocols.index import Line, Listing, decoded, lines_of
 
 _LONGEST_LINE = 4096
 _FACTS = re.compile(rb"((?:[^\s=;]++=[^;]*+;)++) (.+)")
@@ -18,8 +18,8 @@ _UNIX = re.compile(
 _DOS = re.compile(rb"\d{2,4}[-/]\d\d[-/]\d{2,4} +\d\d?:\d\d ?(?:[AP]M)? +(?:(<DIR>|<JUNCTION>) +|[\d,]+ )(.+)")
 
 
-def listing(url: str, body: bytes) -> Index:
-    return Index(f"Index of /{decoded(path_of(url))}", _lines(url, body))
+def listing(url: str, body: bytes) -> Listing:
+    return Listing(f"Index of /{decoded(path_of(url))}", _lines(url, body))
 
 
 def _lines(url: str, body: bytes) -> Iterator[Line]:

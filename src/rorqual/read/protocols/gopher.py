@@ -6,19 +6,19 @@ from collections.abc import Iterator
 
 from rorqual.policy.schemes import gopher_item, gopher_target
 from rorqual.policy.urls import host_of
-from rorqual.read.protocols.index import Index, Line, decoded, lines_of
+from rorqual.read.protocols.index import Line, Listing, decoded, lines_of
 
 _HOST = re.compile(rb"[\w.-]+|\[?([0-9a-fA-F:.]+)\]?")
 _ELSEWHERE = re.compile(rb"/?URL:([a-zA-Z][\w+.-]*:.+)")
 _WORD = re.compile(r"[^\W\d_]{3}")
 
 
-def menu(url: str, body: bytes) -> Index:
+def menu(url: str, body: bytes) -> Listing:
     """Its title is the line marked as such, or else a remark that opens it, or else its selector."""
     opening = [line.split(b"\t") for line in itertools.takewhile(_is_remark, lines_of(body[:8192]))]
     marked = [fields for fields in opening if fields[1:2] == [b"TITLE"]]
     titles = filter(_WORD.search, (decoded(fields[0][1:]) for fields in marked + opening))
-    return Index(next(titles, decoded(gopher_item(url)[1]).strip("/") or host_of(url)), _lines(body))
+    return Listing(next(titles, decoded(gopher_item(url)[1]).strip("/") or host_of(url)), _lines(body))
 
 
 def _is_remark(line: bytes) -> bool:

@@ -12,7 +12,7 @@ Line = tuple[str, str | None]  # Its text, and the URL that it leads to.
 _CONTROLS = re.compile(r"\x1b\[[0-9;]{0,30}m|[\0-\x08\x0b-\x1f\x7f]")
 
 
-class Index(NamedTuple):
+class Listing(NamedTuple):
     title: str
     lines: Iterator[Line]
 

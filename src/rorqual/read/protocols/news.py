@@ -6,26 +6,26 @@ from collections.abc import Iterator
 from rorqual.policy.schemes import escaped, news_target
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.read.protocols.article import header_text
-from rorqual.read.protocols.index import Index, Line, decoded, lines_of
+from rorqual.read.protocols.index import Line, Listing, decoded, lines_of
 
 _GROUP = re.compile(rb"([^\s/@*?]++) +\d+ +\d+")
 _MESSAGE_ID = re.compile(rb"\s*<([!-=?-~]{1,250})>")
 _HOUSEKEEPING = re.compile(rb"junk|control(?:\..*)?")  # A server's own, with no discussion in them.
 
 
-def groups(url: str, body: bytes) -> Index:
+def groups(url: str, body: bytes) -> Listing:
     origin, pattern = origin_of(url), news_target(url).name
     names = (found[1] for found in map(_GROUP.match, lines_of(body)) if found)
     lines = (
         (decoded(name), f"{origin}/{escaped(name)}") for name in names if pattern or not _HOUSEKEEPING.fullmatch(name)
     )
-    return Index(f"Newsgroups on {host_of(url)}", lines)
+    return Listing(f"Newsgroups on {host_of(url)}", lines)
 
 
-def overview(url: str, body: bytes) -> Index:
+def overview(url: str, body: bytes) -> Listing:
     _, name, page = news_target(url)
     title = decoded(name.encode(errors="surrogateescape"))
-    return Index(f"{title}, page {page}" if page else title, _articles(origin_of(url), body))
+    return Listing(f"{title}, page {page}" if page else title, _articles(origin_of(url), body))
 
 
 def _articles(origin: str, body: bytes) -> Iterator[Line]:

@@ -34,7 +34,7 @@ _SIGNS = {
 }
 
 
-class Table(NamedTuple):
+class Solutions(NamedTuple):
     """A cell becomes a term only when it is asked for, so that one bad IRI costs one row."""
 
     rows: list[dict[str, Any]]
@@ -51,20 +51,22 @@ def may_be_rounded(body: bytes) -> bool:
     return bool(_VIRTUOSO.search(body, 0, 2000) and _HAS_FLOATING.search(body))
 
 
-def table_in(body: bytes, format: str) -> Table:
+def table_in(body: bytes, format: str) -> Solutions:
     """Raises SyntaxError unless the table is whole."""
     body = body.removeprefix(codecs.BOM_UTF8)
     try:
         if format == "json":
-            return Table([dict(row) for row in json.loads(body, strict=False)["results"]["bindings"]], rdf_json_term)
+            return Solutions(
+                [dict(row) for row in json.loads(body, strict=False)["results"]["bindings"]], rdf_json_term
+            )
         if format == "xml":
-            return Table(_xml_rows(body), lambda term: term)
+            return Solutions(_xml_rows(body), lambda term: term)
         if format == "tsv":
             lines = (line.decode(errors="replace").split("\t") for line in body.splitlines() if line)
-            return Table(_rows(lines), _turtle_term)
+            return Solutions(_rows(lines), _turtle_term)
         csv.field_size_limit(max(csv.field_size_limit(), len(body)))  # A literal may be long.
         records = csv.reader(io.StringIO(body.decode(errors="replace"), newline=""), strict=True)
-        return Table(_rows(filter(None, records), keeps_empty=True), _guessed_term)
+        return Solutions(_rows(filter(None, records), keeps_empty=True), _guessed_term)
     except (ValueError, KeyError, TypeError, RecursionError, csv.Error) as error:
         raise SyntaxError(f"bad SPARQL results: {error}") from None
 

@@ -48,7 +48,7 @@ def _tidy(line: str) -> str:
     return line if line.isascii() else line.translate(_LIGATURES)
 
 
-class _Reader:
+class _PdfProcess:
     """The process is kept for the next file, and ends when this one does."""
 
     def __init__(self) -> None:
@@ -98,6 +98,6 @@ class _Reader:
         return self._child
 
 
-_reader = _Reader()
+_reader = _PdfProcess()
 atexit.register(_reader.stop)
 os.register_at_fork(after_in_child=_reader.disown)

@@ -186,7 +186,7 @@ class _Loan:
             self._file.close()  # Any use of it now raises.
 
 
-def _check(place: places.Bucket) -> None:
+def _check(place: places.BucketUrl) -> None:
     """The library panics on what it cannot put into a URL or a header."""
     if not re.fullmatch(r"[A-Za-z0-9._:-]+", place.name):
         raise UsageError("The archive's bucket has a name that is not letters, digits, dots and dashes; correct it.")

@@ -77,7 +77,7 @@ class FolderFiles:
         return (self._folder / name).open("rb")
 
     def append_to(self, name: str) -> Appender:
-        return _Appender(self._folder / name)
+        return _FileAppender(self._folder / name)
 
     def finish(self, name: str, length: int, *, writer_may_live: bool = False) -> None:
         if writer_may_live:
@@ -109,7 +109,7 @@ class FolderFiles:
                 sync_folder(self._folder)
 
 
-class _Appender:
+class _FileAppender:
     is_crowded = False
 
     def __init__(self, path: Path) -> None:

@@ -64,7 +64,7 @@ class S3Files:
     def open(self, name: str) -> IO[bytes]:
         if not (self._layouts.get(name) or self._layout(name)):
             raise FileNotFoundError(2, "the file is not in the bucket")
-        return io.BufferedReader(_Reader(self, name))
+        return io.BufferedReader(_S3Reader(self, name))
 
     def read(self, name: str, offset: int) -> bytes:
         """Some bytes from the offset on; none at the end of the file."""
@@ -81,7 +81,7 @@ class S3Files:
         return b""
 
     def append_to(self, name: str) -> Appender:
-        return _Appender(self._bucket, name, self._scratch)
+        return _S3Appender(self._bucket, name, self._scratch)
 
     def finish(self, name: str, length: int, *, writer_may_live: bool = False) -> None:
         """A writer that wakes up can only add a part past `length`, which nobody reads."""
@@ -95,7 +95,7 @@ class S3Files:
         self._bucket.delete([part.key for part in parts])
 
     def put(self, name: str, content: IO[bytes]) -> None:
-        if not isinstance(getattr(content, "raw", None), _Reader):
+        if not isinstance(getattr(content, "raw", None), _S3Reader):
             self._bucket.put(name, content)
             return
         with tempfile.TemporaryFile(dir=self._scratch) as local:  # The library cannot get from inside a put.
@@ -154,7 +154,7 @@ def _unbroken_size(pieces: list[_Piece]) -> int:
     return size
 
 
-class _Reader(io.RawIOBase):
+class _S3Reader(io.RawIOBase):
     def __init__(self, files: S3Files, name: str) -> None:
         self._files, self._name, self._offset = files, name, 0
 
@@ -178,7 +178,7 @@ class _Reader(io.RawIOBase):
         return len(data)
 
 
-class _Appender:
+class _S3Appender:
     def __init__(self, bucket: Bucket, name: str, scratch: Path) -> None:
         self._bucket, self._name = bucket, name
         self._unsent = tempfile.SpooledTemporaryFile(_COPY_SIZE, dir=str(scratch))  # noqa: SIM115 - until `close`

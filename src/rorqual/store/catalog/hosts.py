@@ -28,7 +28,7 @@ _IS_FREE = (
 )
 
 
-class Lease(NamedTuple):
+class LeasedHosts(NamedTuple):
     hosts: list[HostState]
     left_some: bool  # Hosts with work were left for other workers.
 
@@ -76,7 +76,7 @@ class Hosts:
         *,
         urgent_only: bool,
         best_first: bool = False,
-    ) -> Lease:
+    ) -> LeasedHosts:
         """Take up to `limit` of the hosts that wait, and of so many no more than `share` says."""
         free = self.waiting(worker, now, limit, urgent_only=urgent_only, best_first=best_first) if limit else []
         wanted = free[: min(limit, share(len(free)))]
@@ -86,7 +86,7 @@ class Hosts:
         taken = [host for host, address in locked if address is None or address in ours]
         self._db.query_among("UPDATE hosts SET worker = ? WHERE id IN (?)", worker, among=taken)
         states = {row[0]: HostState(*row) for row in self._db.query_among(f"{_SELECT} WHERE id IN (?)", among=taken)}
-        return Lease([states[host] for host in wanted if host in states], len(taken) < len(free))
+        return LeasedHosts([states[host] for host in wanted if host in states], len(taken) < len(free))
 
     def claim(self, addresses: Collection[str], worker: int) -> set[str]:
         """Those of the addresses that no other worker has, or can get until this transaction ends."""

@@ -98,14 +98,14 @@ class Workers:
         sums = ", ".join(f"COALESCE(SUM({name}), 0)" for name in _TALLY)
         return Tally(*self._db.query(f"SELECT {sums} FROM workers WHERE id = COALESCE(?, id)", worker)[0])
 
-    def reserved_by_others(self, allowance: str, worker: int) -> int:
+    def reserved_by_others(self, budget: str, worker: int) -> int:
         sql = "SELECT COALESCE(SUM(pages), 0) FROM reservations WHERE allowance = ? AND worker <> ?"
-        return int(scalar(self._db, sql, allowance, worker))
+        return int(scalar(self._db, sql, budget, worker))
 
-    def reserve(self, allowance: str, worker: int, pages: int) -> None:
-        self._db.query("DELETE FROM reservations WHERE allowance = ? AND worker = ?", allowance, worker)
+    def reserve(self, budget: str, worker: int, pages: int) -> None:
+        self._db.query("DELETE FROM reservations WHERE allowance = ? AND worker = ?", budget, worker)
         if pages:
-            self._db.query("INSERT INTO reservations VALUES (?, ?, ?)", allowance, worker, pages)
+            self._db.query("INSERT INTO reservations VALUES (?, ?, ?)", budget, worker, pages)
 
     def strike(self, url: str, count: int) -> None:
         """Note that a worker died while reading this URL."""

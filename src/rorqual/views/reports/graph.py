@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 EDGE_KINDS = ("link", "redirect")
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     node: str  # A URL or a host.
     pages: int  # How many were there: 0 for what is only linked to.
     pagerank: float
@@ -40,7 +40,7 @@ class Node(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Summary:
+class GraphSummary:
     nodes: int
     edges: int
     pages: int
@@ -76,9 +76,9 @@ class Graph:
     def ranks(self) -> "NDArray[np.float64]":
         return pagerank_of(self.matrix)
 
-    def summary(self) -> Summary:
+    def summary(self) -> GraphSummary:
         _, _, ins, outs, weak, strong = self._measures
-        return Summary(
+        return GraphSummary(
             nodes=len(self.names),
             edges=int(self.matrix.nnz),
             pages=int(self._pages.sum()),
@@ -90,10 +90,10 @@ class Graph:
             max_out_degree=int(outs.max(initial=0)),
         )
 
-    def nodes(self) -> Iterator[Node]:
+    def nodes(self) -> Iterator[GraphNode]:
         """The highest PageRank first."""
         for number in np.argsort(-self.ranks, kind="stable"):
-            yield Node(self.names[number], *(measure.item(number) for measure in self._measures))
+            yield GraphNode(self.names[number], *(measure.item(number) for measure in self._measures))
 
     def edges(self) -> Iterator[LinkPeriod]:
         """Every period of every edge; or, if a moment was named, the periods that held then."""

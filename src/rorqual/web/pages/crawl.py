@@ -12,7 +12,7 @@ from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
 from rorqual.store.catalog.migrations import NoCollection
-from rorqual.web.crawl_control import Action, Helm, Orders, TheHelm
+from rorqual.web.crawl_control import Action, CrawlControl, CrawlRequest, TheControl
 from rorqual.web.rendering import render
 from rorqual.web.served import Served, TheServed
 
@@ -28,7 +28,7 @@ router = APIRouter()
 _COUNTING_PATIENCE = 0.1  # After that, a large collection's counts are those of the last look.
 
 
-class Plot(NamedTuple):
+class RatePlot(NamedTuple):
     """In a box of 100 by 100."""
 
     top: float
@@ -36,36 +36,40 @@ class Plot(NamedTuple):
 
 
 @router.get("/")
-def live(served: TheServed, helm: TheHelm, request: Request) -> Response:
-    return _page(served, helm, request, Orders())
+def live(served: TheServed, control: TheControl, request: Request) -> Response:
+    return _page(served, control, request, CrawlRequest())
 
 
 @router.post("/crawl")
-def order(served: TheServed, helm: TheHelm, request: Request, orders: Annotated[Orders, Form()]) -> Response:
+def submit(
+    served: TheServed, control: TheControl, request: Request, wanted: Annotated[CrawlRequest, Form()]
+) -> Response:
     try:
-        helm.order(orders)
+        control.submit(wanted)
     except (UsageError, BusyError) as error:
-        return _page(served, helm, request, orders, str(error))
+        return _page(served, control, request, wanted, str(error))
     return RedirectResponse("/", 303)
 
 
 @router.post("/crawl/{action}")
-def steer(served: TheServed, helm: TheHelm, request: Request, action: Action) -> Response:
+def steer(served: TheServed, control: TheControl, request: Request, action: Action) -> Response:
     try:
-        helm.act(action)
+        control.act(action)
     except (UsageError, BusyError) as error:
-        return _page(served, helm, request, Orders(), str(error))
+        return _page(served, control, request, CrawlRequest(), str(error))
     return RedirectResponse("/", 303)
 
 
-def _page(served: Served, helm: Helm, request: Request, typed: Orders, problem: str | None = None) -> Response:
+def _page(
+    served: Served, control: CrawlControl, request: Request, typed: CrawlRequest, problem: str | None = None
+) -> Response:
     shown: dict[str, Any] = {"typed": typed, "problem": problem, "status_code": 400 if problem else 200}
     try:
         with served.collection() as collection:
             activity = collection.activity()
     except NoCollection:
         return render(request, "start.html", directory=served.directory, **shown)
-    shown |= {"activity": activity, "plot": _plot(activity.rate.values), "notes": helm.notes()}
+    shown |= {"activity": activity, "plot": _plot(activity.rate.values), "notes": control.notes()}
     shown["limits"] = _limits(activity.bounds)
     return render(request, "crawl.html", status=_status(served, request), meanings=MEANINGS, **shown)
 
@@ -82,11 +86,11 @@ def _limits(bounds: Mapping[str, Any]) -> list[str]:
     return [in_words(bounds[name]) for name, in_words in _BOUNDS.items() if name in bounds]
 
 
-def _plot(values: Sequence[float]) -> Plot:
+def _plot(values: Sequence[float]) -> RatePlot:
     most = max(*values, 1.0)
     unit = 10 ** math.floor(math.log10(most))
     top = next(unit * factor for factor in (1, 2, 4, 6, 10) if unit * factor >= most)
     points = (
         f"{100 * index / (len(values) - 1):.1f},{100 - 100 * value / top:.1f}" for index, value in enumerate(values)
     )
-    return Plot(top, " ".join(points))
+    return RatePlot(top, " ".join(points))

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from rorqual.api import LinkMap
 from rorqual.views.indexes.overview.link_map import MAX_NODES
 from rorqual.web.graph_drawing import drawing_of
-from rorqual.web.overview import Graph, overview_page
+from rorqual.web.overview import GraphQuery, overview_page
 from rorqual.web.rendering import render
 from rorqual.web.served import TheServed
 
@@ -16,7 +16,7 @@ router = APIRouter()
 
 
 @router.get("/graph")
-def graph(served: TheServed, request: Request, asked: Annotated[Graph, Query()]) -> Response:
+def graph(served: TheServed, request: Request, asked: Annotated[GraphQuery, Query()]) -> Response:
     def show(found: LinkMap, lag: int) -> Response:
         parts = [f"{part}/" for part in found.within.split("/")[:-1]]
         return render(

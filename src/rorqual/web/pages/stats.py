@@ -30,7 +30,7 @@ class Bar(NamedTuple):
     tone: str
 
 
-class Plot(NamedTuple):
+class BarPlot(NamedTuple):
     title: str
     note: str
     bars: list[Bar]
@@ -48,7 +48,7 @@ def stats(served: TheServed, request: Request) -> Response:
     return overview_page(served, request, Overview.tallies, show)
 
 
-def _plot(tallies: Tallies, facet: str) -> Plot:
+def _plot(tallies: Tallies, facet: str) -> BarPlot:
     bars = [
         Bar(
             value,
@@ -58,4 +58,4 @@ def _plot(tallies: Tallies, facet: str) -> Plot:
         )
         for value, count in tallies.facets[facet].items()
     ]
-    return Plot(*_PLOTS[facet], bars, tallies.distinct[facet] - len(bars))
+    return BarPlot(*_PLOTS[facet], bars, tallies.distinct[facet] - len(bars))

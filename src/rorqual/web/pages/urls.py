@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from rorqual.api import UrlList
 from rorqual.model.outcomes import MEANINGS
 from rorqual.views.indexes.overview.listing import needs_view
-from rorqual.web.overview import Urls, overview_page
+from rorqual.web.overview import UrlsQuery, overview_page
 from rorqual.web.rendering import link, render
 from rorqual.web.served import TheServed
 
@@ -15,7 +15,7 @@ router = APIRouter()
 
 
 @router.get("/urls")
-def urls(served: TheServed, request: Request, asked: Annotated[Urls, Query()]) -> Response:
+def urls(served: TheServed, request: Request, asked: Annotated[UrlsQuery, Query()]) -> Response:
     filters = asked.filters()
 
     def starting_at(offset: int) -> str:

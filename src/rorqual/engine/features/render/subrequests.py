@@ -4,13 +4,13 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from rorqual.engine.job import Job
-from rorqual.engine.worker.budgets import Allowances
+from rorqual.engine.worker.budgets import Budgets
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.host import Task
 from rorqual.model.http import Exchange, Head
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer
-from rorqual.model.rendering import Answer
+from rorqual.model.rendering import TabResponse
 from rorqual.policy.following import MAX_STORED_URL, RENDER
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
@@ -26,27 +26,27 @@ _ALLOWED_ORIGIN = "access-control-allow-origin"
 
 
 @dataclass
-class Want:
+class Subrequest:
     task: Task  # Of the page that asks.
     url: str
-    reply: Future[Answer | None]
+    reply: Future[TabResponse | None]
     hops: int = 0
     is_offered: bool = False
 
 
-class Supply:
-    def __init__(self, job: Job, storage: Storage, frontier: Frontier, allowances: Allowances) -> None:
+class Subrequests:
+    def __init__(self, job: Job, storage: Storage, frontier: Frontier, budgets: Budgets) -> None:
         self._catalog, self._archive = storage.catalog, storage.archive
-        self._frontier, self._allowances = frontier, allowances
+        self._frontier, self._budgets = frontier, budgets
         self._redactor = job.redactor
         self._since = job.run_started or 0.0  # In a recrawl, a page must not be given the last run's data.
-        self.held: dict[str, Answer] = {}  # Pages that are not in the archive until they have been rendered.
+        self.held: dict[str, TabResponse] = {}  # Pages that are not in the archive until they have been rendered.
 
     def without_secrets(self, task: Task, exchange: Exchange) -> Exchange:
         """A tab that saw a token would put it into its DOM, its picture and its requests."""
         return self._redactor.redact(exchange, task.host.settings.max_decoded_size) if self._redactor else exchange
 
-    def serve(self, want: Want) -> bool:
+    def serve(self, want: Subrequest) -> bool:
         """Reply if that can be done now. Redirects are followed here, as Chromium would follow them unasked."""
         while offer := self._offer(want):
             if offer.url in self.held:
@@ -69,7 +69,7 @@ class Supply:
             want.url, want.hops, want.is_offered = logged.capture.location, want.hops + 1, False
         return reply(want, None)
 
-    def _offer(self, want: Want) -> Offer | None:
+    def _offer(self, want: Subrequest) -> Offer | None:
         """None if the scope refuses it."""
         page, url = want.task.entry, resolve(want.url[:MAX_STORED_URL])
         if page is None or url is None or not is_web(url):
@@ -80,11 +80,11 @@ class Supply:
 
     def _is_past_budget(self, entry: Entry) -> bool:
         """A URL that is queued as a page is fetched as one, or not at all."""
-        call = self._allowances.call
-        is_spent = self._allowances.goal_is_met or bool(call and call.left <= 0)
+        call = self._budgets.call
+        is_spent = self._budgets.goal_is_met or bool(call and call.left <= 0)
         return is_spent and entry.role in DOCUMENTS
 
-    def _stored(self, capture: Capture) -> Answer | None:
+    def _stored(self, capture: Capture) -> TabResponse | None:
         if (capture.size or 0) > MAX_READ_SIZE:
             return None
         try:
@@ -94,9 +94,9 @@ class Supply:
             return None
 
 
-def answer_of(head: Head, content: bytes) -> Answer:
+def answer_of(head: Head, content: bytes) -> TabResponse:
     headers = {name: value for name, value in head.as_dict().items() if name not in _LEFT_OUT}
-    return Answer(head.status, headers, content)
+    return TabResponse(head.status, headers, content)
 
 
 def _may_be_overturned(entry: Entry) -> bool:
@@ -105,7 +105,7 @@ def _may_be_overturned(entry: Entry) -> bool:
     return entry.outcome in NOT_ADMITTED and not is_final
 
 
-def reply(want: Want, answer: Answer | None) -> bool:
+def reply(want: Subrequest, answer: TabResponse | None) -> bool:
     if answer and site_of(host_of(resolve(want.url) or want.task.url)) != want.task.host.site:
         # Playwright lets any origin read an answer that names none, and it may have been fetched with credentials.
         answer = answer._replace(headers={_ALLOWED_ORIGIN: "https://nobody.invalid"} | answer.headers)

@@ -12,11 +12,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from rorqual.engine.features.render.shell import looks_empty
-from rorqual.engine.features.render.subrequests import Supply, Want, answer_of, reply
+from rorqual.engine.features.render.subrequests import Subrequest, Subrequests, answer_of, reply
 from rorqual.engine.worker.host import Task
 from rorqual.fetch.browser import find_chromium
 from rorqual.model.http import HTML_TYPES, Exchange
-from rorqual.model.rendering import Answer, Rendering
+from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.settings import Settings
 from rorqual.policy.schemes import is_web
 from rorqual.read import body
@@ -31,14 +31,14 @@ class _Tab:
     task: Task
     exchange: Exchange
     last_served: float = 0.0
-    asked: deque[Want] = field(default_factory=deque)  # Filled by the browser's thread.
-    wants: list[Want] = field(default_factory=list)
+    asked: deque[Subrequest] = field(default_factory=deque)  # Filled by the browser's thread.
+    wants: list[Subrequest] = field(default_factory=list)
     unanswered: str | None = None
 
 
 class Renderer:
-    def __init__(self, settings: Settings, supply: Supply) -> None:
-        self._settings, self._supply = settings, supply
+    def __init__(self, settings: Settings, subrequests: Subrequests) -> None:
+        self._settings, self._subrequests = settings, subrequests
         self._chromium: Chromium | None = None
         self._waiting: deque[_Tab] = deque()
         self._open: dict[Future[Rendering], _Tab] = {}
@@ -55,13 +55,13 @@ class Renderer:
             return False
         if exchange.failure or not head or head.status != 200 or head.media_type()[0] not in HTML_TYPES:
             return False
-        exchange = self._supply.without_secrets(task, exchange)
+        exchange = self._subrequests.without_secrets(task, exchange)
         head = exchange.head or head
         limit = min(MAX_READ_SIZE, task.host.settings.max_decoded_size)
         content = body.measure(body.decode(head, exchange.body), keep=limit, limit=limit)
         if content.failure or (mode == "auto" and not looks_empty(content.start)):
             return False
-        self._supply.held[task.url] = answer_of(head, content.start)
+        self._subrequests.held[task.url] = answer_of(head, content.start)
         self._waiting.append(_Tab(task, exchange))
         return True
 
@@ -73,7 +73,7 @@ class Renderer:
                 self._serve(tab, now, has_news)
                 continue
             del self._open[future]
-            self._supply.held.pop(tab.task.url, None)
+            self._subrequests.held.pop(tab.task.url, None)
             rendering = future.result()
             if tab.unanswered and not rendering.detail:
                 rendering = rendering._replace(detail=f"rendered without {tab.unanswered[:200]}, which was slow")
@@ -89,27 +89,27 @@ class Renderer:
 
     def _start(self, tab: _Tab) -> None:
         from rorqual.fetch.browser.chromium import Chromium
-        from rorqual.fetch.browser.tab import Visit
+        from rorqual.fetch.browser.tab import TabJob
 
         self._chromium = self._chromium or Chromium(find_chromium(self._settings.chromium))
         task = tab.task
-        visit = Visit(task.url, self._supply.held[task.url], task.host.settings, partial(_ask, tab))
+        visit = TabJob(task.url, self._subrequests.held[task.url], task.host.settings, partial(_ask, tab))
         self._open[self._chromium.render(visit)] = tab
 
     def _serve(self, tab: _Tab, now: float, has_news: bool) -> None:
         fresh = [tab.asked.popleft() for _ in range(len(tab.asked))]
         before = len(tab.wants)
         if has_news:
-            tab.wants = [want for want in tab.wants if not self._supply.serve(want)]
+            tab.wants = [want for want in tab.wants if not self._subrequests.serve(want)]
         if not tab.wants or len(tab.wants) < before:
             tab.last_served = now
-        tab.wants += [want for want in fresh if not self._supply.serve(want)]
+        tab.wants += [want for want in fresh if not self._subrequests.serve(want)]
         if tab.wants and now - tab.last_served > tab.task.host.settings.longest_wait + tab.task.host.clock.delay:
             tab.unanswered = tab.wants[0].url
             while tab.wants:
                 reply(tab.wants.pop(), None)
 
 
-def _ask(tab: _Tab, url: str) -> Future[Answer | None]:
-    tab.asked.append(want := Want(tab.task, url, Future()))
+def _ask(tab: _Tab, url: str) -> Future[TabResponse | None]:
+    tab.asked.append(want := Subrequest(tab.task, url, Future()))
     return want.reply

@@ -7,7 +7,7 @@ was ever committed. Every step can be interrupted and repeated.
 import logging
 import time
 
-from rorqual.engine.supervisor.housekeeping import Upkeep
+from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.recovery import clock_jumps, short_files
 from rorqual.engine.supervisor.recovery.later_records import extents_to_keep
 from rorqual.model.errors import BusyError
@@ -25,7 +25,7 @@ def after_crash(storage: Storage, *, takes_over: bool = False) -> list[str]:
     Returns notes for the user.
     """
     catalog = storage.catalog
-    _see_off_workers(storage, Upkeep(storage), takes_over)
+    _see_off_workers(storage, Housekeeping(storage), takes_over)
     sizes = storage.files.sizes()
     short_files.spare_the_regrown(catalog, sizes)
     if not takes_over:
@@ -48,17 +48,17 @@ def after_crash(storage: Storage, *, takes_over: bool = False) -> list[str]:
 
 def finish_files(storage: Storage, *, seals_all: bool = False) -> None:
     """For the only writer, when no worker runs."""
-    upkeep = Upkeep(storage)
-    while not upkeep.tend_files(everybodys=True, seals_all=seals_all):
+    housekeeping = Housekeeping(storage)
+    while not housekeeping.tend_files(everybodys=True, seals_all=seals_all):
         time.sleep(0.01)
 
 
-def _see_off_workers(storage: Storage, upkeep: Upkeep, takes_over: bool) -> None:
+def _see_off_workers(storage: Storage, housekeeping: Housekeeping, takes_over: bool) -> None:
     catalog, home = storage.catalog, storage.folder.home()
     for member in catalog.workers.all():
         if member.state == "working" and (not catalog.server or member.home == home):  # Or we would not have the lock.
-            upkeep.retire(member.id)
-    upkeep.retire_the_overdue()
+            housekeeping.retire(member.id)
+    housekeeping.retire_the_overdue()
     if (living := catalog.workers.living()) and not takes_over:
         raise BusyError(
             f"{storage.name} is busy with {plural(len(living), 'worker')}; wait for the crawl, or stop them."
@@ -71,4 +71,4 @@ def _see_off_workers(storage: Storage, upkeep: Upkeep, takes_over: bool) -> None
         )
     while catalog.workers.living():
         time.sleep(0.1)
-        upkeep.retire_the_overdue()
+        housekeeping.retire_the_overdue()

@@ -25,7 +25,7 @@ from rorqual.views.pages.page import Page
 _ENDPOINTS = {"pingback", "webmention", "edituri", "hub", "authorization_endpoint", "token_endpoint", "micropub"}
 
 
-class Facts(NamedTuple):
+class AuditFacts(NamedTuple):
     outcome: str
     detail: str | None
     status: int | None
@@ -44,8 +44,8 @@ class Facts(NamedTuple):
         return compact_json(self)
 
 
-def unpacked(text: str | None) -> Facts | None:
-    return Facts(*json.loads(text)) if text else None
+def unpacked(text: str | None) -> AuditFacts | None:
+    return AuditFacts(*json.loads(text)) if text else None
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Contents:
     anchors: bytes | None = None  # Their short hashes, or None if they are not known.
 
 
-def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[Facts, Contents]:
+def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Contents]:
     is_outside = page.role != "page" and host_of(page.url) not in scope.roots.folders
     is_sound = page.status == 200 and page.outcome in WHOLE and not page.soft_404
     is_html = page.content_type in HTML_TYPES
@@ -85,7 +85,7 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[Facts, Contents]:
         faults["missing-description"] = "" if page.description or page.source else "no description, or an empty one"
     contents.links = {url: way for url, way in contents.links.items() if url not in scope.forgotten}
     contents.places = {place for place in contents.places if place[0] not in scope.forgotten}
-    facts = Facts(
+    facts = AuditFacts(
         outcome=page.outcome,
         detail=page.detail,
         status=page.status,

@@ -10,18 +10,18 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from rorqual.policy.urls import parse
-from rorqual.read.html import tokenizer as markup
+from rorqual.read.html import tokenizer
 from rorqual.views.indexes.audit.structured import json_ld_faults, microdata_faults
 
 # Half of all tags are in elements that hold only text and can have no fault. Passing over them changes speed only.
 _LEAF = r'<(p|span|code|em|strong|b|i|li|t[dh]|d[td]|h[1-6]|pre|acronym)(?: class="[^"]*+")?>[^<]*+</\1>'
 _TOKEN = re.compile(
-    rf"(?:{_LEAF}|{markup.COMMENT}|<[!?][^>]*+>?|({markup.RAW_ELEMENT})"
-    rf"|<(/?)([a-zA-Z][^\t\n\f\r />]*+)({markup.ATTRIBUTES})([\t\n\f\r /]*+>?))"
+    rf"(?:{_LEAF}|{tokenizer.COMMENT}|<[!?][^>]*+>?|({tokenizer.RAW_ELEMENT})"
+    rf"|<(/?)([a-zA-Z][^\t\n\f\r />]*+)({tokenizer.ATTRIBUTES})([\t\n\f\r /]*+>?))"
     r"[^<]*+",  # A search would try every alternative at each character of the text that follows.
     re.ASCII,
 )
-_DOCTYPE = re.compile(rf"(?>[\s\ufeff]++|{markup.COMMENT}|<\?[^>]*+>)*+<!doctype", re.IGNORECASE)
+_DOCTYPE = re.compile(rf"(?>[\s\ufeff]++|{tokenizer.COMMENT}|<\?[^>]*+>)*+<!doctype", re.IGNORECASE)
 _OF_INTEREST = re.compile("id|name|href|src|itemtype", re.IGNORECASE)
 _VOID = {
     *("area", "base", "basefont", "bgsound", "br", "col", "embed", "frame", "hr", "img", "input", "keygen"),
@@ -32,7 +32,7 @@ _END_IS_OPTIONAL = {
     *("caption", "colgroup", "thead", "tbody", "tfoot", "tr", "td", "th"),
 }
 _START_IS_OPTIONAL = {"html", "head", "body", "colgroup", "tbody"}
-_RAW = {"script", *markup.RAW_TEXT}
+_RAW = {"script", *tokenizer.RAW_TEXT}
 _NAMES_HOST = re.compile(r"(?:[a-z]{3,7}:)?//", re.IGNORECASE)
 _MISTYPED_SCHEME = re.compile(r"(?!https?:)h*t+p+s*:", re.IGNORECASE)
 _PLAIN_ORIGIN = re.compile(r"https?://[\w.:-]{1,200}/", re.ASCII)
@@ -62,7 +62,7 @@ class Inspection:
     def _take(self, token: re.Match[str]) -> None:
         _, raw, slash, name, attributes, close = token.groups()
         if raw:
-            self._element(*markup.parse_tag(raw), token.start())
+            self._element(*tokenizer.parse_tag(raw), token.start())
         elif name and not close.endswith(">"):
             self._fault("the page ends inside a tag", token.start())
         elif slash:
@@ -70,7 +70,7 @@ class Inspection:
         elif name:
             name = name.lower()
             if attributes and _OF_INTEREST.search(attributes):
-                self._element(*markup.parse_tag(token[0]), token.start())
+                self._element(*tokenizer.parse_tag(token[0]), token.start())
             self._start(name, token.start(), is_empty=close.endswith("/>"))
 
     def _start(self, name: str, at: int, *, is_empty: bool) -> None:

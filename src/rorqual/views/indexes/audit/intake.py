@@ -14,7 +14,7 @@ from rorqual.store import settings_file
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.audit import judging
-from rorqual.views.indexes.audit.facts import Contents, Facts, read_page, unpacked
+from rorqual.views.indexes.audit.facts import AuditFacts, Contents, read_page, unpacked
 from rorqual.views.indexes.audit.tables import NO_PATH, SCHEMA, Way, compact_json
 from rorqual.views.indexes.build import Build
 from rorqual.views.indexes.entries import Entries
@@ -156,7 +156,7 @@ class _Intake:
             )
         return self._ids[url]
 
-    def _regroup(self, url: str, old: Facts | None, new: Facts | None) -> None:
+    def _regroup(self, url: str, old: AuditFacts | None, new: AuditFacts | None) -> None:
         db, left, joined = self._db, old.groups if old else [], new.groups if new else []
         db.executemany("DELETE FROM alike WHERE key = ? AND url = ?", [(group[0], url) for group in left])
         db.executemany("INSERT INTO alike VALUES (?, ?, ?)", [(group[0], url, group[1]) for group in joined])

@@ -9,7 +9,7 @@ from rorqual.model.records import UNLINKED
 from rorqual.model.text import plural
 from rorqual.model.units import format_size
 from rorqual.views.indexes.audit import libraries
-from rorqual.views.indexes.audit.facts import Facts, unpacked
+from rorqual.views.indexes.audit.facts import AuditFacts, unpacked
 from rorqual.views.indexes.audit.inspection import spellings
 from rorqual.views.indexes.audit.rules import UNCHECKED
 from rorqual.views.indexes.audit.tables import Way, short_hash
@@ -45,10 +45,10 @@ class _Node(NamedTuple):
     url: str
     depth: int
     size: int
-    facts: Facts | None
+    facts: AuditFacts | None
 
 
-class _Found(NamedTuple):
+class _Problem(NamedTuple):
     rule: str
     detail: str
     way: int = 0  # The links whose pages hold it. With none, the page itself does.
@@ -108,32 +108,32 @@ def _node(db: sqlite3.Connection, column: str, value: object) -> _Node:
     return _Node(row[0], row[1], row[2], row[3], unpacked(row[4]))
 
 
-def _of_link(chain: list[_Node]) -> Iterator[_Found]:
+def _of_link(chain: list[_Node]) -> Iterator[_Problem]:
     """These count only if some page refers to the URL."""
     first, last, held = chain[0], chain[-1], Way.HELD.value
     facts, arrival = last.facts, f"redirects to {last.url}: " if chain[1:] else ""
     if first.url.startswith("http:"):
-        yield _Found("mixed-content", "loaded over http", Way.INSECURE.value)
+        yield _Problem("mixed-content", "loaded over http", Way.INSECURE.value)
     if facts and facts.location:
-        yield _Found("broken-outside-link" if facts.is_outside else "broken-link", "its redirects never end", held)
+        yield _Problem("broken-outside-link" if facts.is_outside else "broken-link", "its redirects never end", held)
         return
     if facts and (failure := _failure(facts)):
-        yield _Found(failure[0], arrival + failure[1], held)
+        yield _Problem(failure[0], arrival + failure[1], held)
     elif any(each.facts and each.facts.is_soft_404 for each in chain):
-        yield _Found("soft-404", "answered like a URL that cannot exist", held)
+        yield _Problem("soft-404", "answered like a URL that cannot exist", held)
     elif not facts or not facts.status:
-        yield _Found(UNCHECKED, arrival + (facts.outcome if facts else "not fetched"), held)
+        yield _Problem(UNCHECKED, arrival + (facts.outcome if facts else "not fetched"), held)
     if chain[1:] and first.facts and not first.facts.is_outside:
-        yield _Found("redirect-chain", f"{plural(len(chain) - 1, 'redirect')} to {last.url}", held, len(chain) - 1)
+        yield _Problem("redirect-chain", f"{plural(len(chain) - 1, 'redirect')} to {last.url}", held, len(chain) - 1)
     if facts and facts.status:
         library = facts.faults.get("outdated-library")
     else:
         library = libraries.outdated(last.url) if libraries.is_script(last.url, None) else None
     if library:
-        yield _Found("outdated-library", library, Way.ASSET.value)
+        yield _Problem("outdated-library", library, Way.ASSET.value)
 
 
-def _failure(facts: Facts) -> tuple[str, str] | None:
+def _failure(facts: AuditFacts) -> tuple[str, str] | None:
     """Other people's servers often turn crawlers away, so only what says that a page is gone is an error."""
     if facts.status and facts.status >= 400:
         detail, is_gone = f"status {facts.status}", facts.status in _GONE_STATUSES
@@ -147,7 +147,7 @@ def _failure(facts: Facts) -> tuple[str, str] | None:
     return "unverified-link" if facts.status == 429 else "broken-link", detail
 
 
-def _of_anchors(db: sqlite3.Connection, chain: list[_Node]) -> Iterator[_Found]:
+def _of_anchors(db: sqlite3.Connection, chain: list[_Node]) -> Iterator[_Problem]:
     sql = "SELECT fragment, COUNT(*) FROM places WHERE target = ? GROUP BY fragment"
     wanted = db.execute(sql, (chain[0].id,)).fetchall()
     if not wanted or any(each.facts and (each.facts.sets_fragment or each.facts.is_soft_404) for each in chain):
@@ -159,22 +159,22 @@ def _of_anchors(db: sqlite3.Connection, chain: list[_Node]) -> Iterator[_Found]:
     detail = "no such id or name" + (f" on {chain[-1].url}" if chain[1:] else "")
     for fragment, holders in wanted:
         if anchors.isdisjoint(map(short_hash, spellings(fragment))):
-            yield _Found("broken-anchor", detail, fragment=fragment, holders=holders)
+            yield _Problem("broken-anchor", detail, fragment=fragment, holders=holders)
 
 
-def _of_page(db: sqlite3.Connection, node: _Node) -> Iterator[_Found]:
+def _of_page(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:
     """Each measure is kept for every page, so that any threshold can be applied later."""
     if not (facts := node.facts) or not facts.is_html_page:
         return
-    yield from (_Found(rule, detail) for rule, detail in facts.faults.items())
+    yield from (_Problem(rule, detail) for rule, detail in facts.faults.items())
     if facts.elapsed:
-        yield _Found("slow-page", f"{facts.elapsed:.2f} s", value=facts.elapsed)
+        yield _Problem("slow-page", f"{facts.elapsed:.2f} s", value=facts.elapsed)
     weight = node.size + int(db.execute(_WEIGHT, (node.id,)).fetchone()[0])
-    yield _Found("heavy-page", f"{format_size(weight)}, of which {format_size(node.size)} HTML", value=weight)
+    yield _Problem("heavy-page", f"{format_size(weight)}, of which {format_size(node.size)} HTML", value=weight)
     if facts.is_indexable and 0 < node.depth < UNLINKED:
-        yield _Found("deep-page", f"{plural(node.depth, 'click')} from the start", value=node.depth)
+        yield _Problem("deep-page", f"{plural(node.depth, 'click')} from the start", value=node.depth)
     if facts.is_indexable and node.depth and not _is_reached(db, node):
-        yield _Found("orphan-page", "listed in a sitemap only", Way.SITEMAP.value)
+        yield _Problem("orphan-page", "listed in a sitemap only", Way.SITEMAP.value)
 
 
 def _is_reached(db: sqlite3.Connection, node: _Node) -> bool:

@@ -19,7 +19,7 @@ _SIZE_BOUNDS = (1e3, 3e3, 1e4, 3e4, 1e5, 3e5, 1e6, 3e6)
 _SPEED_BOUNDS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 
 
-class Facts(NamedTuple):
+class CountedFacts(NamedTuple):
     """A facet is None where the URL does not count in it."""
 
     capture: int
@@ -42,18 +42,18 @@ class Facts(NamedTuple):
             yield "site", self.site
 
 
-class Visit(NamedTuple):
+class CountedVisit(NamedTuple):
     run: int
     change: str
     captures: int
 
 
-def facts_of(entry: Entry, history: History) -> Facts:
+def facts_of(entry: Entry, history: History) -> CountedFacts:
     number, _, last = next((each for each in history if is_conclusive(each.capture)), history[0])
     is_redirect = is_present(last) and (last.status or 0) >= 300
     has_body = is_present(last) and not is_redirect
     is_page = has_body and entry.role in DOCUMENTS
-    return Facts(
+    return CountedFacts(
         number,
         host_of(entry.url),
         entry.role,
@@ -74,14 +74,14 @@ def depth_name(depth: int) -> str:
     return "unlinked" if depth >= UNLINKED else str(depth)
 
 
-def visits_of(entry: Entry, history: History) -> list[Visit]:
+def visits_of(entry: Entry, history: History) -> list[CountedVisit]:
     if entry.role not in (*DOCUMENTS, "asset"):
         return []
     newest = {each.run: index for index, each in reversed(list(enumerate(history)))}
     visits = []
     for run, captures in Counter(each.run for each in history).items():
         version = View(run=run).version(_enough(history, newest[run]))
-        visits.append(Visit(run, (version and version.change) or NO_PAGE, captures))
+        visits.append(CountedVisit(run, (version and version.change) or NO_PAGE, captures))
     return visits
 
 

@@ -21,7 +21,7 @@ _EDGE_KINDS = ("link", "redirect")
 _FINEST_MS, _STOPS_A_DOUBLING = 16, 8
 
 
-class Version(NamedTuple):
+class GraphVersion(NamedTuple):
     """What a page was in the graph from one stop on."""
 
     stop: int
@@ -29,8 +29,8 @@ class Version(NamedTuple):
     link_set: str  # In hex; empty without links.
 
 
-def read_versions(text: str | None) -> list[Version]:
-    return [Version(*each) for each in json.loads(text)] if text else []
+def read_versions(text: str | None) -> list[GraphVersion]:
+    return [GraphVersion(*each) for each in json.loads(text)] if text else []
 
 
 def groups_of(url: str) -> tuple[str, ...]:
@@ -48,7 +48,7 @@ def stop_of(time: float, anchor: float) -> int:
     return math.floor(anchor * 1000) + offset // step * step
 
 
-def targets_of(version: Version, packed: Packed, periods: Periods) -> set[str]:
+def targets_of(version: GraphVersion, packed: Packed, periods: Periods) -> set[str]:
     found = packed.get(bytes.fromhex(version.link_set))
     targets = {link.target for link in link_sets.unpack(found) if link.kind in _EDGE_KINDS} if found else set()
     return {target for target in targets if target not in periods.forgotten} if periods.hides_some else targets

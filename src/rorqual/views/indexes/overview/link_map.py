@@ -9,7 +9,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.units import format_moment
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.database import marks
-from rorqual.views.indexes.overview.grouping import Version, groups_of, read_versions, targets_of
+from rorqual.views.indexes.overview.grouping import GraphVersion, groups_of, read_versions, targets_of
 from rorqual.views.pages.periods import Periods, Point
 
 MAX_NODES = 36
@@ -114,8 +114,10 @@ def _group_nodes(db: sqlite3.Connection, parent: str, stop: int, offset: int, li
     return [MapNode(name, "folder" if parent else "host", int(pages), ever) for name, pages, ever in rows]
 
 
-def _version_at(versions: str, stop: int) -> Version:
-    return next((each for each in reversed(read_versions(versions)) if each.stop <= stop), Version(stop, False, ""))
+def _version_at(versions: str, stop: int) -> GraphVersion:
+    return next(
+        (each for each in reversed(read_versions(versions)) if each.stop <= stop), GraphVersion(stop, False, "")
+    )
 
 
 def _links_of_groups(db: sqlite3.Connection, names: list[str], stop: int) -> Counter[tuple[str, str]]:
@@ -129,7 +131,7 @@ def _links_of_groups(db: sqlite3.Connection, names: list[str], stop: int) -> Cou
 
 
 def _links_of_pages(
-    catalog: Catalog, pages: dict[str, Version], within: str, shown: set[str]
+    catalog: Catalog, pages: dict[str, GraphVersion], within: str, shown: set[str]
 ) -> Counter[tuple[str, str]]:
     packed = catalog.captures.packed_links(bytes.fromhex(each.link_set) for each in pages.values())
     periods, found = Periods(catalog), Counter[tuple[str, str]]()

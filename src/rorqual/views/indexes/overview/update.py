@@ -15,9 +15,9 @@ from rorqual.views.indexes.build import Build
 from rorqual.views.indexes.entries import Entries
 from rorqual.views.indexes.index import Index, OnProgress
 from rorqual.views.indexes.overview.database import SCHEMA
-from rorqual.views.indexes.overview.facts import Facts, Visit, depth_name, facts_of, visits_of
+from rorqual.views.indexes.overview.facts import CountedFacts, CountedVisit, depth_name, facts_of, visits_of
 from rorqual.views.indexes.overview.grouping import (
-    Version,
+    GraphVersion,
     grouped_edges,
     groups_of,
     read_versions,
@@ -29,7 +29,7 @@ from rorqual.views.pages.history import History, histories_of
 from rorqual.views.pages.periods import Periods
 
 _ADD = "INSERT INTO {} VALUES ({}) ON CONFLICT DO UPDATE SET count = count + excluded.count"
-_SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(Facts._fields)))})"
+_SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(CountedFacts._fields)))})"
 
 
 class OverviewIndex(Index):
@@ -86,7 +86,9 @@ class _Batch:
                 ids[key], before[key] = row_id, read_versions(versions)
                 self._db.execute("DELETE FROM urls WHERE id = ?", (row_id,))
                 sql = "DELETE FROM visits WHERE id = ? RETURNING run, change, captures"
-                self._count(Facts(*facts), [Visit(*each) for each in self._db.execute(sql, (row_id,))], -1)
+                self._count(
+                    CountedFacts(*facts), [CountedVisit(*each) for each in self._db.execute(sql, (row_id,))], -1
+                )
         found = [each for each in histories_of(self._catalog, iter(sorted(named))) if each[0].role != "probe"]
         found.sort(key=lambda each: places[plain(each[0].url)])
         last = max([self._db.execute("SELECT MAX(id) FROM urls").fetchone()[0] or 0, *ids.values()])
@@ -96,7 +98,7 @@ class _Batch:
         self._redraw(before, after)
         self._write_sums()
 
-    def _save(self, row_id: int, entry: Entry, history: History) -> list[Version]:
+    def _save(self, row_id: int, entry: Entry, history: History) -> list[GraphVersion]:
         facts, visits = facts_of(entry, history), visits_of(entry, history)
         versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == plain(entry.url) else []
         in_graph = (groups_of(entry.url)[-1], json.dumps(versions)) if versions else (None, None)
@@ -105,7 +107,7 @@ class _Batch:
         self._count(facts, visits, 1)
         return versions
 
-    def _count(self, facts: Facts, visits: list[Visit], sign: int) -> None:
+    def _count(self, facts: CountedFacts, visits: list[CountedVisit], sign: int) -> None:
         for key in facts.counted():
             self._counts[key] += sign
         self._counts["total", "bytes"] += sign * facts.bytes
@@ -113,17 +115,17 @@ class _Batch:
             self._counts["run", f"{run} {change}"] += sign
             self._counts["run", f"{run} captures"] += sign * captures
 
-    def _versions(self, history: History) -> list[Version]:
-        versions, last = [], Version(-(2**62), False, "")
+    def _versions(self, history: History) -> list[GraphVersion]:
+        versions, last = [], GraphVersion(-(2**62), False, "")
         for _, run, capture in reversed(history):
             state = (True, (capture.link_set or b"").hex()) if is_present(capture) else (False, "")
             if is_conclusive(capture) and state != last[1:]:
                 stop = max(last.stop, stop_of(capture.time, self._anchors.setdefault(run, capture.time)))
                 self._stops[stop] = max(self._stops.get(stop, (capture.time, run)), (capture.time, run))
-                versions.append(last := Version(stop, *state))
+                versions.append(last := GraphVersion(stop, *state))
         return versions
 
-    def _redraw(self, before: dict[str, list[Version]], after: dict[str, list[Version]]) -> None:
+    def _redraw(self, before: dict[str, list[GraphVersion]], after: dict[str, list[GraphVersion]]) -> None:
         shares = []
         for url in before | after:
             old, new = before.get(url, []), after.get(url, [])
@@ -132,7 +134,7 @@ class _Batch:
                     self._groups[pair] += 1 if new else -1
             if old != new:
                 # What both begin with cancels out, so only the last of that is needed.
-                start = max(0, sum(1 for _ in itertools.takewhile(bool, map(Version.__eq__, old, new))) - 1)
+                start = max(0, sum(1 for _ in itertools.takewhile(bool, map(GraphVersion.__eq__, old, new))) - 1)
                 shares += [(url, old[start:], -1), (url, new[start:], 1)]
         periods = Periods(self._catalog)
         packed = self._catalog.captures.packed_links(

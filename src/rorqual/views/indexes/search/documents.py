@@ -25,7 +25,7 @@ _TELLING_LENGTH = 40  # A shorter main text makes no duplicate unless the title 
 _UNENDORSED = frozenset({"nofollow", "ugc", "sponsored"})
 
 
-class Summary(NamedTuple):
+class OwnFields(NamedTuple):
     """All of a document that does not depend on other documents."""
 
     url: str
@@ -49,7 +49,7 @@ class Summary(NamedTuple):
         return cls._make([*json.loads(facts), text])
 
 
-class Document(NamedTuple):
+class SearchDocument(NamedTuple):
     version: int  # The capture that has the response.
     summary: bytes
     fingerprint: int  # Of the main text.
@@ -57,11 +57,11 @@ class Document(NamedTuple):
     links: dict[int, str]  # The key of each target, and the texts of the links to it, one to a line.
 
 
-class Finding(NamedTuple):
+class UrlState(NamedTuple):
     """With nothing but a URL, it says that nothing there is to be found."""
 
     url: str
-    document: Document | None = None
+    document: SearchDocument | None = None
     redirect: int | None = None
     is_unchanged: bool = False
     damage: tuple[Place, ...] = ()  # The records that could not be read.
@@ -73,45 +73,45 @@ def key_of(url: str) -> int:
     return (zlib.crc32("".join(url.split("/", 3)[2:3]).encode()) >> 14) << 45 | _hash(url) >> 18
 
 
-def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: int | None) -> Finding:
+def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: int | None) -> UrlState:
     """`pages` holds the URL's page and its twin, if it has them."""
     page = pages.get(url)
     if page and page.role == "data":
         page = pages.get(twin_keys(url)[0], page)
     if not (page and page.capture and page.cursor and page.role in DOCUMENTS and page.outcome in WHOLE):
-        return Finding(url)
+        return UrlState(url)
     if page.location:
-        return Finding(url, redirect=key_of(page.location))
+        return UrlState(url, redirect=key_of(page.location))
     if page.status not in (200, 203) or page.noindex:
-        return Finding(url)
+        return UrlState(url)
     version = page.capture.stands_for or page.cursor
     if version == known_version:
-        return Finding(url, is_unchanged=True)
+        return UrlState(url, is_unchanged=True)
     try:
         content = page.content
     except DamagedRecord:
-        return Finding(url)
+        return UrlState(url)
     except StorageError:
         raise
     except Exception as error:  # One page that defeats its reader must not cost the whole index.
         return unreadable(url, type(error).__name__)
     if content is None:
-        return Finding(url)
+        return UrlState(url)
     summary = _summary(page, content, source.catalog.captures.response_of(page.capture).time)
     if len(summary.text) >= _TELLING_LENGTH:
         sameness = summary.text
     else:
         sameness = f"{summary.title}\n{summary.text or page.digest or url}"
     canonical = key_of(page.canonical or url)
-    return Finding(url, Document(version, summary.packed(), _hash(sameness), canonical, _links(page, content)))
+    return UrlState(url, SearchDocument(version, summary.packed(), _hash(sameness), canonical, _links(page, content)))
 
 
-def unreadable(url: str, cause: str) -> Finding:
+def unreadable(url: str, cause: str) -> UrlState:
     logging.getLogger("rorqual").warning("Searches leave out %s, whose text could not be read (%s).", url, cause)
-    return Finding(url)
+    return UrlState(url)
 
 
-def _summary(page: Page, content: Content, time: float) -> Summary:
+def _summary(page: Page, content: Content, time: float) -> OwnFields:
     text = unicodedata.normalize("NFC", _valid(content.text[:MOST_TEXT]))
     title, description, keywords = (
         each and _valid(each[:_LONGEST_LINE]) for each in (page.title or content.title, page.description, page.keywords)
@@ -119,7 +119,7 @@ def _summary(page: Page, content: Content, time: float) -> Summary:
     headings = [_valid(heading[:_LONGEST_LINE]) for heading in content.headings[:_MOST_HEADINGS]]
     language = page.language if languages.tag_of(page.language) else languages.guess(text or title or "")
     facts = time, page.content_type, language, page.source, page.gatherer
-    return Summary(page.url, title or None, headings, description, keywords, *facts, text)
+    return OwnFields(page.url, title or None, headings, description, keywords, *facts, text)
 
 
 def _links(page: Page, content: Content) -> dict[int, str]:

@@ -13,7 +13,7 @@ from rorqual.views.indexes.search.snippets import Snippets
 _FIRST_LOOK, _COUNTED_EXACTLY = 400, 2000
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     tree: syntax.Node | None
     filters: tuple[syntax.Node, ...]
     limit: int
@@ -34,7 +34,7 @@ def request_for(
     fold: bool,
     period: tuple[float | None, float | None],
     **filters: str | None,
-) -> Request:
+) -> SearchRequest:
     for name, number in ("limit", limit), ("offset", offset):
         if not isinstance(number, int) or number < 0:
             raise UsageError(f"The {name} is {number!r}; give a whole number, 0 or more.")
@@ -45,7 +45,7 @@ def request_for(
     ]
     nodes += [] if period == (None, None) else [syntax.Period(*period)]
     tree = syntax.parse(query)
-    return Request(tree, tuple(nodes) if tree or not query.strip() else (), limit, offset, fold)
+    return SearchRequest(tree, tuple(nodes) if tree or not query.strip() else (), limit, offset, fold)
 
 
 class Finder:
@@ -54,14 +54,14 @@ class Finder:
         self._stemmers = sorted(name.partition(":")[2] for name, _ in searcher.terms_with_prefix("labels", "stemmer:"))
         self._has_duplicates = searcher.doc_freq("labels", schema.SHARED) > 0
 
-    def find(self, request: Request) -> Hits:
+    def find(self, request: SearchRequest) -> Hits:
         hits = self._find(request, request.tree)
         if not hits.total and request.tree and (looser := queries.relaxed(request.tree)):
             hits = self._find(request, looser)
             return Hits(hits.hits, hits.total, relaxed=hits.total > 0)
         return hits
 
-    def _find(self, request: Request, typed: syntax.Node | None) -> Hits:
+    def _find(self, request: SearchRequest, typed: syntax.Node | None) -> Hits:
         parts = (typed, *request.filters) if typed else request.filters
         if not parts or not self.documents:
             return Hits()

@@ -8,15 +8,15 @@ from array import array
 from collections.abc import Sequence
 from operator import mul, sub
 
-from rorqual.views.indexes.search.tables import Ledger
+from rorqual.views.indexes.search.tables import SearchTables
 
 _DAMPING, _TOLERANCE, _MOST_ROUNDS, _MOST_REDIRECTS = 0.85, 0.005, 30, 10
 _SLACK = 0.75  # In steps. More than a half, so that a rank on the edge does not go to and fro.
 
 
-def refresh(ledger: Ledger) -> None:
+def refresh(tables: SearchTables) -> None:
     """A prior is how often the least possible rank must be doubled to give the page's."""
-    documents, redirects = list(ledger.priors()), ledger.redirects()
+    documents, redirects = list(tables.priors()), tables.redirects()
     nodes = {key: node for node, (_, key, _) in enumerate(documents)}
     for start in redirects:
         end = start
@@ -25,7 +25,7 @@ def refresh(ledger: Ledger) -> None:
         if end in nodes:
             nodes[start] = nodes[end]
     incoming, shares = [array("i") for _ in documents], []
-    for source, keys in enumerate(ledger.targets()):
+    for source, keys in enumerate(tables.targets()):
         targets = set(map(nodes.get, keys)) - {None, source}
         shares.append(_DAMPING / max(1, len(targets)))
         for target in targets:
@@ -36,7 +36,7 @@ def refresh(ledger: Ledger) -> None:
         for (number, key, prior), step in zip(documents, steps, strict=True)
         if abs(step - prior) > _SLACK
     ]
-    ledger.set_priors(changed)
+    tables.set_priors(changed)
 
 
 def _ranks(incoming: Sequence[Sequence[int]], shares: Sequence[float]) -> list[float]:

@@ -14,14 +14,14 @@ from rorqual.model.errors import RorqualError, StorageError
 from rorqual.model.machine import cores, own_program
 from rorqual.store.storage import Location, Storage
 from rorqual.views.indexes.entries import PageReader
-from rorqual.views.indexes.search.documents import Finding, examine, unreadable
+from rorqual.views.indexes.search.documents import UrlState, examine, unreadable
 
-Task = list[tuple[str, int | None]]  # URLs, and the version of each that the ledger has.
+Task = list[tuple[str, int | None]]  # URLs, and the version of each that the tables have.
 
 _MOST_PROCESSES = 8
 
 
-def read_here(reader: PageReader, task: Task) -> list[Finding]:
+def read_here(reader: PageReader, task: Task) -> list[UrlState]:
     versions = dict(task)
     findings = []
     for url, variants in reader.pages(list(versions)):
@@ -31,17 +31,17 @@ def read_here(reader: PageReader, task: Task) -> list[Finding]:
     return findings
 
 
-class Pool:
+class ReaderPool:
     def __init__(self, location: Location) -> None:
-        self._readers = [_Reader(location) for _ in range(min(cores(), _MOST_PROCESSES))]
+        self._readers = [_ReaderProcess(location) for _ in range(min(cores(), _MOST_PROCESSES))]
         self._threads = ThreadPoolExecutor(len(self._readers))
-        self._idle: queue.SimpleQueue[_Reader] = queue.SimpleQueue()
+        self._idle: queue.SimpleQueue[_ReaderProcess] = queue.SimpleQueue()
         for reader in self._readers:
             self._idle.put(reader)
 
-    def read(self, tasks: Iterable[Task]) -> Generator[list[Finding], None, None]:
+    def read(self, tasks: Iterable[Task]) -> Generator[list[UrlState], None, None]:
         """In order."""
-        pending: deque[Future[list[Finding]]] = deque()
+        pending: deque[Future[list[UrlState]]] = deque()
         for task in tasks:
             pending.append(self._threads.submit(self._read, task))
             if len(pending) > 3 * len(self._readers):
@@ -54,7 +54,7 @@ class Pool:
         for reader in self._readers:
             reader.stop()
 
-    def _read(self, task: Task) -> list[Finding]:
+    def _read(self, task: Task) -> list[UrlState]:
         reader = self._idle.get()
         try:
             return reader.read(task)
@@ -62,12 +62,12 @@ class Pool:
             self._idle.put(reader)
 
 
-class _Reader:
+class _ReaderProcess:
     def __init__(self, location: Location) -> None:
         self._location = location
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, task: Task) -> list[Finding]:
+    def read(self, task: Task) -> list[UrlState]:
         """A page that kills its reader is left out."""
         if self._process is None:
             self._start()
@@ -95,13 +95,13 @@ class _Reader:
         if self._ask(self._location) is None:
             raise StorageError("A process to read pages for the search index did not start; check the free memory.")
 
-    def _ask(self, message: Location | Task) -> list[Finding] | None:
+    def _ask(self, message: Location | Task) -> list[UrlState] | None:
         """None if the process has died."""
         assert self._process and self._process.stdin and self._process.stdout
         try:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
-            answer: list[Finding] | str = pickle.load(self._process.stdout)
+            answer: list[UrlState] | str = pickle.load(self._process.stdout)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
             self.stop()
             return None

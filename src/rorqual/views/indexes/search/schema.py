@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import tantivy
 
 from rorqual.views.indexes.search import languages
-from rorqual.views.indexes.search.documents import Summary
+from rorqual.views.indexes.search.documents import OwnFields
 from rorqual.views.indexes.search.labels import labels_of
 from rorqual.views.indexes.search.tables import Row
 from rorqual.views.indexes.search.words import Vocabulary
@@ -38,7 +38,7 @@ def _schema() -> tantivy.Schema:
 SCHEMA = _schema()
 
 
-def entry(key: int, row: Row, summary: Summary, anchors: Sequence[str], vocabulary: Vocabulary) -> tantivy.Document:
+def entry(key: int, row: Row, summary: OwnFields, anchors: Sequence[str], vocabulary: Vocabulary) -> tantivy.Document:
     stemmer = languages.stemmer_for(languages.tag_of(summary.language))
     document, stems = tantivy.Document(), vocabulary.stems(stemmer)
     for name, texts in (
@@ -64,8 +64,8 @@ def entry(key: int, row: Row, summary: Summary, anchors: Sequence[str], vocabula
     return document
 
 
-def summary_in(document: tantivy.Document) -> Summary:
-    return Summary._make([*json.loads(bytes(document["facts"][0])), bytes(document["text"][0]).decode()])
+def summary_in(document: tantivy.Document) -> OwnFields:
+    return OwnFields._make([*json.loads(bytes(document["facts"][0])), bytes(document["text"][0]).decode()])
 
 
 def _preference(key: int, row: Row, url: str) -> int:

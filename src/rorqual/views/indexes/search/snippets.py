@@ -21,7 +21,7 @@ _SPACES = re.compile(r"\s+")
 Spans = tuple[tuple[int, int], ...]
 
 
-class _Found(NamedTuple):
+class _Occurrence(NamedTuple):
     start: int
     end: int
     wanted: int
@@ -61,7 +61,7 @@ class Snippets:
                 done = each.end
         return snippet + _SPACES.sub(" ", text[done:end]).rstrip() + ("…" if end < len(text) else ""), tuple(spans)
 
-    def _find(self, text: str, stemmer: str) -> list[_Found]:
+    def _find(self, text: str, stemmer: str) -> list[_Occurrence]:
         if stemmer not in self._patterns:
             self._patterns[stemmer] = [(_pattern(each, stemmer), terms_of(each, stemmer)) for each in self._wanted]
         plain = (text if text.isascii() else _BEYOND_ASCII.sub(lambda run: run[0].translate(_PLAIN), text)).lower()
@@ -76,7 +76,7 @@ class Snippets:
                     yield start, end
 
         return sorted(
-            _Found(*place, number)
+            _Occurrence(*place, number)
             for number, each in enumerate(self._patterns[stemmer])
             for place in itertools.islice(places(*each), _MOST_FOUND)
         )
@@ -100,7 +100,7 @@ def _word_pattern(word: str, stem: str) -> str:
     return re.escape(_DOUBLE.split(start)[0]) + r"[a-z0-9\xad]{0,130}"
 
 
-def _passage(text: str, found: Sequence[_Found]) -> tuple[int, int]:
+def _passage(text: str, found: Sequence[_Occurrence]) -> tuple[int, int]:
     """The earliest with the most of the wanted words, cut at spaces where there are any."""
     if len(text) <= LENGTH:
         return 0, len(text)

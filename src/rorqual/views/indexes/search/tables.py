@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
-from rorqual.views.indexes.search.documents import Document, Finding, key_of
+from rorqual.views.indexes.search.documents import SearchDocument, UrlState, key_of
 from rorqual.views.indexes.sqlite import writing
 
 TABLES = """
@@ -67,7 +67,7 @@ class Row(NamedTuple):
     indexed_as: bytes | None
 
 
-class Ledger:
+class SearchTables:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -91,7 +91,7 @@ class Ledger:
     def count(self, table: str) -> int:
         return int(self._one(f"SELECT COUNT(*) FROM {table}"))
 
-    def record(self, finding: Finding) -> int:
+    def record(self, finding: UrlState) -> int:
         """Returns 1 if the graph of links is another now."""
         url, db = finding.url, self._db
         if finding.is_unchanged:
@@ -153,7 +153,7 @@ class Ledger:
         self._db.executemany("UPDATE documents SET prior = ? WHERE id = ?", ((p, number) for number, _, p in changed))
         self._mark("stale", (key for _, key, _ in changed))
 
-    def _put(self, url: str, key: int, document: Document, *, is_new: bool) -> int:
+    def _put(self, url: str, key: int, document: SearchDocument, *, is_new: bool) -> int:
         number = self._one(
             "INSERT INTO documents (url, key, version, fingerprint, canonical) VALUES (?1, ?2, ?3, ?4, ?5) "
             "ON CONFLICT (url) DO UPDATE SET version = ?3, fingerprint = ?4, canonical = ?5 RETURNING id",

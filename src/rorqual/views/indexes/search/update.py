@@ -1,6 +1,6 @@
 """The search index as it follows the log.
 
-A kill loses nothing: the ledger commits pages with its position, and a key stays stale until tantivy has committed it.
+A kill loses nothing: the tables commit pages with their position, and a key stays stale until tantivy has committed it.
 """
 
 import hashlib
@@ -14,8 +14,8 @@ from rorqual.views.indexes.build import Build
 from rorqual.views.indexes.entries import Entries
 from rorqual.views.indexes.index import Index, IndexProgress, OnProgress
 from rorqual.views.indexes.search import priors, readers, schema
-from rorqual.views.indexes.search.documents import Summary
-from rorqual.views.indexes.search.tables import TABLES, Ledger
+from rorqual.views.indexes.search.documents import OwnFields
+from rorqual.views.indexes.search.tables import TABLES, SearchTables
 from rorqual.views.indexes.search.words import Vocabulary
 
 PARALLEL_FROM = 1000  # Captures. Fewer are read sooner than processes start.
@@ -34,41 +34,41 @@ class SearchIndex(Index):
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self._pool: readers.Pool | None = None
+        self._pool: readers.ReaderPool | None = None
 
     def reset(self, build: Build) -> None:
         tantivy.Index(schema.SCHEMA, str(build.folder))
 
     def apply(self, build: Build, entries: Entries) -> None:
-        ledger = Ledger(build.db)
-        known = [(url, ledger.version_of(url)) for url in entries.urls()]
+        tables = SearchTables(build.db)
+        known = [(url, tables.version_of(url)) for url in entries.urls()]
         tasks = [known[start : start + _URLS_A_TASK] for start in range(0, len(known), _URLS_A_TASK)]
         if entries.backlog < PARALLEL_FROM:
             results = (readers.read_here(entries.reader, task) for task in tasks)
         else:
             location = self._storage.location._replace(directory=str(self._storage.folder.path))
-            self._pool = self._pool or readers.Pool(location)
+            self._pool = self._pool or readers.ReaderPool(location)
             results = self._pool.read(tasks)
-        relinked = ledger.note("relinked", 0)
+        relinked = tables.note("relinked", 0)
         for findings in results:
             for finding in findings:
-                relinked += ledger.record(finding)
+                relinked += tables.record(finding)
                 build.set_damage(finding.url, finding.damage)
-        ledger.set_note("relinked", relinked)
+        tables.set_note("relinked", relinked)
 
     def is_settled(self, build: Build) -> bool:
-        return not Ledger(build.db).has_stale()
+        return not SearchTables(build.db).has_stale()
 
     def settle(self, build: Build, report: OnProgress) -> None:
         self.release()
-        build.db.execute("PRAGMA synchronous = FULL")  # After a power cut, tantivy must not be ahead of the ledger.
-        ledger = Ledger(build.db)
-        with ledger.transaction():
-            ledger.settle()
-            if ledger.note("relinked", 0) > _RANKED_AGAIN_AT * ledger.count("documents"):
-                priors.refresh(ledger)
-                ledger.set_note("relinked", 0)
-        _Writing(ledger, report).run(build.folder)
+        build.db.execute("PRAGMA synchronous = FULL")  # After a power cut, tantivy must not be ahead of the tables.
+        tables = SearchTables(build.db)
+        with tables.transaction():
+            tables.settle()
+            if tables.note("relinked", 0) > _RANKED_AGAIN_AT * tables.count("documents"):
+                priors.refresh(tables)
+                tables.set_note("relinked", 0)
+        _Writing(tables, report).run(build.folder)
 
     def release(self) -> None:
         if self._pool:
@@ -77,22 +77,22 @@ class SearchIndex(Index):
 
 
 class _Writing:
-    """From the ledger's stale keys to tantivy."""
+    """From the tables' stale keys to tantivy."""
 
-    def __init__(self, ledger: Ledger, report: OnProgress) -> None:
-        self._ledger = ledger
+    def __init__(self, tables: SearchTables, report: OnProgress) -> None:
+        self._tables = tables
         self._report = report
 
     def run(self, folder: Path) -> None:
-        ledger, vocabulary, done = self._ledger, Vocabulary(), 0
-        # After a kill, the index may hold more than the ledger knows of.
-        was_cut_off, total = ledger.note("is_writing"), ledger.count("stale")
-        ledger.set_note("is_writing", True)
+        tables, vocabulary, done = self._tables, Vocabulary(), 0
+        # After a kill, the index may hold more than the tables know of.
+        was_cut_off, total = tables.note("is_writing"), tables.count("stale")
+        tables.set_note("is_writing", True)
         index = open_index(folder)
         is_first = not index.searcher().num_docs
         writer = index.writer(_WRITER_MEMORY, 2 if total >= PARALLEL_FROM else 1)
         try:
-            while keys := ledger.stale_keys(_KEYS_A_COMMIT):
+            while keys := tables.stale_keys(_KEYS_A_COMMIT):
                 states: list[tuple[bytes, int]] = []
                 size = 0
                 for key in keys:
@@ -102,9 +102,9 @@ class _Writing:
                     if size > _TEXT_A_COMMIT:
                         break
                 writer.commit()
-                with ledger.transaction():
-                    ledger.mark_indexed(key, states)
-            ledger.set_note("is_writing", False)
+                with tables.transaction():
+                    tables.mark_indexed(key, states)
+            tables.set_note("is_writing", False)
         finally:
             writer.wait_merging_threads()  # This frees tantivy's own lock too.
 
@@ -119,15 +119,15 @@ class _Writing:
         is_first: bool,
     ) -> int:
         """Adds to `states` what it wrote, and returns how much text that was."""
-        ledger, size = self._ledger, 0
-        rows = [(row, ledger.anchors(key, row.id)) for row in ledger.rows_at(key)]
+        tables, size = self._tables, 0
+        rows = [(row, tables.anchors(key, row.id)) for row in tables.rows_at(key)]
         state = _digest((row[:-1], anchors) for row, anchors in rows)
         if rows and not always and all(row.indexed_as == state for row, _ in rows):
             return 0
         if not is_first:  # tantivy looks for each deleted key in each segment, which is quadratic.
             writer.delete_documents_by_term("key", key)
         for row, anchors in rows:
-            summary = Summary.unpacked(ledger.summary(row.id))
+            summary = OwnFields.unpacked(tables.summary(row.id))
             writer.add_document(schema.entry(key, row, summary, anchors, vocabulary))
             states.append((state, row.id))
             size += len(summary.text)

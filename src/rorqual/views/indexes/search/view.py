@@ -15,7 +15,7 @@ from rorqual.views.indexes.build import Build, DamagedIndex
 from rorqual.views.indexes.follower import Follower, may_be_damage
 from rorqual.views.indexes.index import OnProgress
 from rorqual.views.indexes.search.checksums import is_intact
-from rorqual.views.indexes.search.finder import Finder, Request
+from rorqual.views.indexes.search.finder import Finder, SearchRequest
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.views.indexes.search.update import SearchIndex, open_index
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class _Open(NamedTuple):
-    build: Build  # Its ledger is closed.
+    build: Build  # Its tables are closed.
     end: Position  # Of the log, when it was opened.
     left_out: int
     finder: Finder
@@ -40,7 +40,7 @@ class SearchView:
         self._turn = threading.RLock()
         self._open: _Open | None = None
 
-    def search(self, request: Request) -> Hits:
+    def search(self, request: SearchRequest) -> Hits:
         def find(view: _Open) -> Hits:
             try:
                 return view.finder.find(request)
