@@ -93,9 +93,11 @@ def at_scale(pages):
                 f"rule=warning&offset={max(0, summary.warnings - 50)}",
                 "deep=0&heavy=1",
             ):
-                started, cpu = time.perf_counter(), time.process_time()
+                started = time.perf_counter()
+                cpu = time.process_time()
                 assert ask(f"{url}audit?{query}").status == 200
-                took, cpu = time.perf_counter() - started, time.process_time() - cpu
+                took = time.perf_counter() - started
+                cpu = time.process_time() - cpu
                 print(f"/audit?{query}: {took * 1000:.0f} ms ({cpu * 1000:.0f} ms of CPU)")
 
 

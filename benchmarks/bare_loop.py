@@ -16,11 +16,14 @@ from rorqual.read.html.links import read_html
 
 
 def crawl(seeds):
-    multi, seen, queues = pycurl.CurlMulti(), set(seeds), {}
+    multi = pycurl.CurlMulti()
+    seen = set(seeds)
+    queues = {}
 
     def start(handle):
         if queues[handle]:
-            handle.url, handle.parts = queues[handle].pop(), []
+            handle.url = queues[handle].pop()
+            handle.parts = []
             handle.setopt(pycurl.URL, handle.url)
             handle.setopt(pycurl.WRITEFUNCTION, handle.parts.append)
             multi.add_handle(handle)
@@ -30,7 +33,8 @@ def crawl(seeds):
     for seed in seeds:
         handle = pycurl.Curl()
         handle.setopt(pycurl.CAINFO, os.environ["SSL_CERT_FILE"])
-        handle.folder, queues[handle] = seed.rpartition("/")[0], [seed]
+        handle.folder = seed.rpartition("/")[0]
+        queues[handle] = [seed]
         start(handle)
     with open(f"{os.getpid()}.gz", "wb") as archive:  # noqa: PTH123
         while queues:

@@ -10,7 +10,8 @@ from benchmarks import wide_web
 from benchmarks.confinement import confine
 from benchmarks.measure import measure
 
-LATENCY, DELAY = 0.2, 0.5
+LATENCY = 0.2
+DELAY = 0.5
 FEW_HOSTS = 64
 
 
@@ -22,7 +23,8 @@ def crawl(hosts, latency, delay, seconds, open_files=None):
         command += ["--delay", str(delay), "--max-time", str(seconds)]
         limit = ["sh", "-c", f'ulimit -n {open_files} && exec "$@"', "sh"] if open_files else []
         cost = measure([*limit, *command], cwd=folder)
-    start, span = web.times[0], seconds - 2  # The end is left out too, as --max-time counts from before the first page.
+    start = web.times[0]
+    span = seconds - 2  # The end is left out too, as --max-time counts from before the first page.
     served = bisect.bisect(web.times, start + span) - bisect.bisect(web.times, start + span / 3)
     rate = served / (span * 2 / 3)
     print(

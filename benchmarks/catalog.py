@@ -17,7 +17,10 @@ from rorqual.model.settings import Settings
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.calls import Call
 
-HOSTS, WORKERS, HOSTS_A_COMMIT, PAGES_A_HOST = 200, 3, 20, 50
+HOSTS = 200
+WORKERS = 3
+HOSTS_A_COMMIT = 20
+PAGES_A_HOST = 50
 SETTINGS = Settings()
 
 
@@ -53,10 +56,16 @@ def with_queues(catalog, hosts):
 
 
 def crawl_some(catalog, worker, draw, least_known):
-    leased, letters = with_queues(catalog, lease(catalog, worker)), catalog.inbox.read(worker, 20_000)
-    captures, packed, fetched, rows, outbox = [], {}, [], [], []
+    leased = with_queues(catalog, lease(catalog, worker))
+    letters = catalog.inbox.read(worker, 20_000)
+    captures = []
+    packed = {}
+    fetched = []
+    rows = []
+    outbox = []
     for host, entries in leased:
-        number, found = int(host.name[8:-8]), [o.url for each in letters if each.host == host.id for o in each.offers]
+        number = int(host.name[8:-8])
+        found = [o.url for each in letters if each.host == host.id for o in each.offers]
         for entry in entries:
             known = [url(number, int(draw.random() * host.sequence)) for _ in range(40)]
             new = [url(number, host.sequence + step) for step in range(5)]
@@ -82,7 +91,9 @@ def crawl_some(catalog, worker, draw, least_known):
     with catalog.transaction():
         catalog.workers.hold(worker)
         for (_, entry), number in zip(fetched, catalog.captures.append(1, captures, packed), strict=True):
-            entry.outcome, entry.status, entry.capture = "fetched", 200, number
+            entry.outcome = "fetched"
+            entry.status = 200
+            entry.capture = number
         catalog.urls.save(fetched + rows)
         catalog.inbox.delete([letter.id for letter in letters])
         catalog.inbox.send(mail)
@@ -93,7 +104,9 @@ def crawl_some(catalog, worker, draw, least_known):
 
 def simulate(address, seconds, least_known):
     with Catalog.connect(address) as catalog:
-        worker, began, pages = catalog.workers.join(1, 256, 3600, "here", ""), time.monotonic(), 0
+        worker = catalog.workers.join(1, 256, 3600, "here", "")
+        began = time.monotonic()
+        pages = 0
         draw = random.Random(worker)
         while time.monotonic() < began + seconds:
             pages += crawl_some(catalog, worker, draw, least_known)
@@ -101,10 +114,12 @@ def simulate(address, seconds, least_known):
 
 
 def lease_milliseconds(catalog):
-    worker, times = catalog.workers.join(1, 256, 3600, "here", ""), []
+    worker = catalog.workers.join(1, 256, 3600, "here", "")
+    times = []
     for _ in range(100):
         began = time.perf_counter()
-        hosts, between = lease(catalog, worker), time.perf_counter()
+        hosts = lease(catalog, worker)
+        between = time.perf_counter()
         leased = with_queues(catalog, hosts)
         times.append((between - began, time.perf_counter() - began))
         assert len(leased) == HOSTS_A_COMMIT

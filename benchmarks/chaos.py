@@ -20,7 +20,8 @@ import rorqual
 from benchmarks.servers import CREDENTIALS, PostgresServer, S3Server
 from rorqual.lab import Lab, Spec
 
-HOSTS, LEASE = 200, 4
+HOSTS = 200
+LEASE = 4
 SERVERS = "10.78.1.1"
 ADDRESSES = [f"10.78.0.{number + 1}" for number in range(HOSTS)]
 RORQUAL = [sys.executable, "-m", "rorqual"]
@@ -38,7 +39,8 @@ class Machine:
         holder = stack.enter_context(subprocess.Popen(["unshare", "--net", "cat"], stdin=subprocess.PIPE))
         while Path(f"/proc/{holder.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink():
             time.sleep(0.01)
-        self.enter, self.cable = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"], f"cable{number}"
+        self.enter = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
+        self.cable = f"cable{number}"
         ip(f"link add {self.cable} type veth peer name eth0 netns {holder.pid}")
         ip(f"address add 10.77.{number}.1/24 dev {self.cable}")
         ip(f"link set {self.cable} up")
@@ -100,7 +102,9 @@ def faults(machines, leader, postgres, s3, add_machine, wakes):
 
 
 def cluster_crawl(web, directory, postgres, s3, stack, *, numbers, with_faults):
-    catalog, wakes, machines = postgres.url(directory), [], []
+    catalog = postgres.url(directory)
+    wakes = []
+    machines = []
     places = ["--catalog", catalog, "--archive", s3.url(directory), "--lease", str(LEASE if with_faults else 30)]
     leader = start([*RORQUAL, "crawl", *web.seeds, "-d", directory, *places, "--workers", "0", "-q"], stack)
     while not Path(directory, "rorqual.toml").exists():
@@ -114,7 +118,8 @@ def cluster_crawl(web, directory, postgres, s3, stack, *, numbers, with_faults):
         add_machine()
     steps = faults(machines, leader, postgres, s3, add_machine, wakes)
     for _ in range(7 if with_faults else 0):
-        goal, deadline = len(web.log) + 1.5 * HOSTS / web.spec.crawl_delay, time.monotonic() + 120
+        goal = len(web.log) + 1.5 * HOSTS / web.spec.crawl_delay
+        deadline = time.monotonic() + 120
         while len(web.log) < goal:
             assert time.monotonic() < deadline, "the crawl stands still, or ended before all faults were made"
             time.sleep(0.05)
@@ -173,7 +178,8 @@ def main():
     with ExitStack() as stack:
         os.environ["TMPDIR"] = stack.enter_context(tempfile.TemporaryDirectory())  # Killed workers leave folders.
         os.chdir(os.environ["TMPDIR"])
-        postgres, s3 = stack.enter_context(PostgresServer(SERVERS)), stack.enter_context(S3Server(SERVERS))
+        postgres = stack.enter_context(PostgresServer(SERVERS))
+        s3 = stack.enter_context(S3Server(SERVERS))
         with Lab(Spec(hosts=HOSTS, pages=arguments.pages), port=8000, addresses=ADDRESSES) as web:
             rorqual.crawl(web.seeds, "single", delay=0)
         expected = contents("single")

@@ -86,11 +86,13 @@ def run(arguments, stack):
     if arguments.central:
         with timed("one central crawl"):
             rorqual.crawl(web.seeds, "central", assets=False)
-        central, federated = documents("central"), documents("top")
+        central = documents("central")
+        federated = documents("top")
         assert central == federated and central[0] == len(list(web.pages())), (central, federated)
         print(f"both hold the same {central[0]:,} documents")
 
-    draw, search = random.Random(1), partial(search_at, stack.enter_context(serving("top")))
+    draw = random.Random(1)
+    search = partial(search_at, stack.enter_context(serving("top")))
     search("opening")
     print("queries over HTTP: median {:.1f} ms, 95th percentile {:.1f} ms".format(*latencies(search, draw)))
 

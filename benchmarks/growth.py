@@ -23,7 +23,9 @@ from benchmarks.measure import measure
 from rorqual.lab.words import prose
 
 RORQUAL = Path(sysconfig.get_path("scripts"), "rorqual")
-START_UP_PAGES, FACTOR, FILES = 20, 10, 2
+START_UP_PAGES = 20
+FACTOR = 10
+FILES = 2
 SHAPES = {
     "sites": "sites of 200 pages",
     "one-site": "one site",
@@ -40,7 +42,8 @@ class Web:
     """Every page links to the first, to twelve others, to a place in one, and to one that is missing."""
 
     def __init__(self, pages, shape):
-        self.pages, self.shape = pages, shape
+        self.pages = pages
+        self.shape = shape
         self.sites = {"sites": max(2, pages // 200), "one-page-sites": pages}.get(shape, 1)
         self.paragraphs = [prose(seed, 40) for seed in range(5000)]
 
@@ -50,7 +53,8 @@ class Web:
 
     def html(self, number, edition):
         number = 0 if self.shape == "identical" else number
-        chance, site = random.Random(f"{number} {edition}"), number % self.sites
+        chance = random.Random(f"{number} {edition}")
+        site = number % self.sites
         near = [chance.randrange(site, self.pages, self.sites) for _ in range(9)]
         far = [int(self.pages * chance.random() ** 3) for _ in range(3)]
         links = [(self.url(each), prose(each, 3)) for each in (0, *near, *far)]
@@ -101,7 +105,9 @@ def cost_of(collection, *arguments):
 
 def costs_at(scratch, pages, shape):
     scratch.mkdir(parents=True)
-    web, collection, costs = Web(pages, shape), scratch / "crawl", {}
+    web = Web(pages, shape)
+    collection = scratch / "crawl"
+    costs = {}
     for run, title in enumerate(("import", "import, a second run"), 1):
         costs[title] = cost_of(collection, "import", files := web.write(scratch / f"run{run}", run))
         shutil.rmtree(files)
@@ -132,7 +138,8 @@ def main():
     print(f"| {small:,} pages, MB | {large:,} pages, MB |\n{'|---' * 8}|")
     for title in found[0]:
         costs = [each[title] for each in found]
-        seconds, cpu = [cost.seconds for cost in costs], [cost.cpu_seconds for cost in costs]
+        seconds = [cost.seconds for cost in costs]
+        cpu = [cost.cpu_seconds for cost in costs]
         peaks = [f"{max(cost.peak_mb, cost.largest_mb):.0f}" for cost in costs[1:]]
         cells = [title, *(f"{each:.2f}" for each in seconds), ratio(*seconds), ratio(*cpu), *peaks]
         print(f"| {' | '.join(cells)} |")

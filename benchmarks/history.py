@@ -20,13 +20,15 @@ import rorqual
 from benchmarks import manuals
 from benchmarks.confinement import confine
 
-RECRAWLS, CHANGE = 10, 0.05
+RECRAWLS = 10
+CHANGE = 0.05
 
 
 @contextmanager
 def nginx_for(site, scratch, hosts=1, directives=""):
     """Yields the seeds, and a function that empties nginx's log and gives its bytes: sent, and received."""
-    listen, log = [f"127.0.0.1:{manuals.free_port()}" for _ in range(hosts)], scratch / "bytes.log"
+    listen = [f"127.0.0.1:{manuals.free_port()}" for _ in range(hosts)]
+    log = scratch / "bytes.log"
     location = f"location /site/ {{ alias {site}/; }} access_log {log} bytes; {directives}"
 
     def take_bytes():
@@ -69,11 +71,14 @@ def graph_bytes(catalog):
 def space(site, scratch):
     """Before each recrawl, 5% of the pages get a new link, so that every change costs a new link set."""
     copy = shutil.copytree(site, scratch / "site", ignore_dangling_symlinks=True)
-    folder, draw = scratch / "crawl", random.Random(1)
-    catalog, pages = folder / "catalog.sqlite", sorted(copy.rglob("*.html"))
+    folder = scratch / "crawl"
+    draw = random.Random(1)
+    catalog = folder / "catalog.sqlite"
+    pages = sorted(copy.rglob("*.html"))
     with nginx_for(copy, scratch) as (seeds, _):
         rorqual.crawl(seeds, folder, delay=0, workers=1)
-        first, first_catalog = graph_bytes(catalog), table_bytes(catalog, "pgsize")
+        first = graph_bytes(catalog)
+        first_catalog = table_bytes(catalog, "pgsize")
         for number in range(RECRAWLS):
             for page in draw.sample(pages, round(CHANGE * len(pages))):
                 page.write_bytes(page.read_bytes() + f'<a href="/elsewhere/{number}.html">new</a>'.encode())

@@ -18,13 +18,16 @@ import rorqual
 from benchmarks.measure import measure
 from rorqual.lab.words import prose
 
-FILES, HOSTS, LINKS = 4, 50, 40
+FILES = 4
+HOSTS = 50
+LINKS = 40
 
 
 def write_files(folder, pages):
     """A response and a request for each page, of about 12 KB. Each URL is captured twice, in no order of time."""
     folder.mkdir()
-    chance, texts = random.Random(1), [prose(seed, 1500) for seed in range(50)]
+    chance = random.Random(1)
+    texts = [prose(seed, 1500) for seed in range(50)]
     for part in range(FILES):
         with (folder / f"{part}.warc.gz").open("wb") as file:
             writer = WARCWriter(file)
@@ -61,7 +64,8 @@ def main():
     print("| job | records | records/s | CPU s | peak MB, all processes |\n|---|---|---|---|---|")
     for pages in (smaller, 5 * smaller):
         with tempfile.TemporaryDirectory() as scratch:
-            files, collection = Path(scratch, "files"), Path(scratch, "crawl")
+            files = Path(scratch, "files")
+            collection = Path(scratch, "crawl")
             write_files(files, pages)
             report("import, 1 process", pages, collection, files, "--workers", "1")
             shutil.rmtree(collection)

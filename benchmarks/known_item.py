@@ -71,7 +71,8 @@ def ours(collection, query, depth=DEPTH):
 
 def score(search, queries):
     """The mean reciprocal rank of the first answer, and the mean share of the answers that are in the first ten."""
-    ranks, recalls = [], []
+    ranks = []
+    recalls = []
     for query, answers in queries.items():
         names = [url.rpartition("/")[2] for url in search(query)]
         ranks.append(next((1 / rank for rank, name in enumerate(names, 1) if name in answers), 0))

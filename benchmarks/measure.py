@@ -32,7 +32,8 @@ def resident_size(process):
 def measure(command, *, timeout=1800, **options):
     started = time.perf_counter()
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, **options)
-    done, peak = threading.Event(), 0
+    done = threading.Event()
+    peak = 0
 
     def sample():
         nonlocal peak

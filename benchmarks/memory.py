@@ -17,7 +17,8 @@ def tree(spread):
         page = re.fullmatch(r"/p/(\d+)", request.target)
         if not page:
             return NOT_FOUND
-        port, children = request.host.rpartition(":")[2], range(10 * int(page[1]) + 1, 10 * int(page[1]) + 11)
+        port = request.host.rpartition(":")[2]
+        children = range(10 * int(page[1]) + 1, 10 * int(page[1]) + 11)
         return Reply("".join(f'<a href="{f"//h{n}.localhost:{port}" * spread}/p/{n}">x</a>' for n in children))
 
     return answer

@@ -78,7 +78,8 @@ def report(host, pages, repeats):
         for _ in range(repeats):
             time.sleep(0.1)
             answers.append(get(host, page))
-        times, waits = [ms for _, ms in answers], sum(bool(PREPARING.search(body)) for body, _ in answers)
+        times = [ms for _, ms in answers]
+        waits = sum(bool(PREPARING.search(body)) for body, _ in answers)
         note = f" ({waits} of {repeats} preparing)" if waits else ""
         print(f"{statistics.median(times):6.0f} ms {max(times):6.0f} ms  {page}{note}", flush=True)
 
@@ -102,7 +103,8 @@ def main():
     pages = [page for page in PAGES if arguments.only in page and not (arguments.skip and arguments.skip in page)]
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
         if not (folder := arguments.folder):
-            web, folder = Web(arguments.documents, arguments.sites), Path(scratch, "web")
+            web = Web(arguments.documents, arguments.sites)
+            folder = Path(scratch, "web")
             web.add_to(folder, range(arguments.documents), 1)
             web.add_to(folder, range(0, arguments.documents, 100), 2)
         host = urlsplit(stack.enter_context(serving(folder))).netloc

@@ -22,8 +22,14 @@ NAMES = {
     "h2": "over TLS and HTTP/2",
 }
 
-WIDTH, MARGIN, LABELS, VALUES = 720, 20, 76, 62  # The last two are the room before a bar and after the longest.
-HEADING, ROW, BAR, GAP = 28, 26, 18, 18
+WIDTH = 720
+MARGIN = 20
+LABELS = 76  # The room before a bar.
+VALUES = 62  # The room after the longest bar.
+HEADING = 28
+ROW = 26
+BAR = 18
+GAP = 18
 
 # A viewer's setting may differ from the page's theme, so the picture brings its own background.
 STYLE = """
@@ -57,18 +63,18 @@ def panel(title, rates, top):
     left = MARGIN + LABELS
     scale = (WIDTH - MARGIN - VALUES - left) / (max(rates.values()) or 1)
     for row, crawler in enumerate(sorted(rates, key=rates.get, reverse=True)):
-        y, length, kind = (
-            top + HEADING + row * ROW,
-            max(1, rates[crawler] * scale),
-            "ours" if crawler.startswith(OURS) else "",
-        )
+        y = top + HEADING + row * ROW
+        length = max(1, rates[crawler] * scale)
+        kind = "ours" if crawler.startswith(OURS) else ""
         yield text(named(crawler), left - 10, y + 14, kind, "end")
         yield f'<rect class="bar {kind}" x="{left}" y="{y}" width="{length:.1f}" height="{BAR}" rx="2"/>'
         yield text(figure(rates[crawler]), left + length + 7, y + 14, kind)
 
 
 def drawn(rounds):
-    marks, told, top = [], [], MARGIN
+    marks = []
+    told = []
+    top = MARGIN
     for name, rates in rounds.items():
         marks += panel(named(name), rates, top)
         told.append(f"{named(name)}: " + ", ".join(f"{named(each)} {figure(rate)}" for each, rate in rates.items()))

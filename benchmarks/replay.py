@@ -9,7 +9,9 @@ from rorqual.read.html.rewrite import rewrite
 
 
 def main(step):
-    root, times, size = MANUALS["python"], [], 0
+    root = MANUALS["python"]
+    times = []
+    size = 0
     for path in sorted(root.rglob("*.html"))[::step]:
         document = Document(f"http://localhost/{path.relative_to(root)}", path.read_bytes(), "text/html")
         started = time.process_time()

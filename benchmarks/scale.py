@@ -22,7 +22,8 @@ SHAPES = {"wide": ["--max-host-pages", "10"], "deep": []}
 
 def seconds_to_resume(web, folder):
     """Until the first request. The crawl is then left to run for a moment, and killed."""
-    before, started = web.requests, time.monotonic()
+    before = web.requests
+    started = time.monotonic()
     process = subprocess.Popen([*CRAWL, "--max-time", "120"], cwd=folder, process_group=0, stdout=subprocess.DEVNULL)
     while web.requests == before and process.poll() is None:
         time.sleep(0.01)
@@ -52,7 +53,8 @@ def crawl(pages, flags):
     with tempfile.TemporaryDirectory() as folder, wide_web.WideWeb(pages * 12 // 100).serving() as web:
         flags = [*flags, "--scope", "any", "--allow-private", "--delay", "0", "--max-pages", str(pages)]
         cost = measure([*CRAWL, wide_web.url(0), *flags], cwd=folder, timeout=3600)
-        pages, tenth = len(web.times), len(web.times) // 10
+        pages = len(web.times)
+        tenth = len(web.times) // 10
         rates = [tenth / (web.times[at + tenth - 1] - web.times[at]) for at in range(0, 10 * tenth, tenth)]
         print(f"{pages:,} pages and {web.requests - pages:,} other requests in {cost.seconds:.0f} s", end=", ")
         print(f"of which {time.monotonic() - web.times[-1]:.0f} s after the last page")

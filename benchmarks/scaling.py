@@ -10,7 +10,9 @@ from benchmarks.chaos import RORQUAL, start
 from benchmarks.servers import CREDENTIALS, PostgresServer, S3Server
 from rorqual.lab import Lab, Spec
 
-CONCURRENCY, SETTLING, WINDOW = 8, 10, 20
+CONCURRENCY = 8
+SETTLING = 10
+WINDOW = 20
 
 
 def rate(count, postgres, s3):

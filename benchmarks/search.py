@@ -25,7 +25,11 @@ from benchmarks import known_item, manuals
 from benchmarks.confinement import confine
 from benchmarks.measure import measure
 
-HOSTS, PARAGRAPHS, LOCAL_LINKS, FOREIGN_LINKS, QUERIES = 16, 12, 10, 2, 1000
+HOSTS = 16
+PARAGRAPHS = 12
+LOCAL_LINKS = 10
+FOREIGN_LINKS = 2
+QUERIES = 1000
 
 
 def index(title, folder, pages):
@@ -53,7 +57,10 @@ class Web:
     """Each page links to its site's home page, to others of its site, and to other sites, the first ones most."""
 
     def __init__(self, documents, sites):
-        self.documents, self.sites, self.paragraphs, self.titles = documents, sites, [], []
+        self.documents = documents
+        self.sites = sites
+        self.paragraphs = []
+        self.titles = []
         for file in sorted(manuals.MANUALS["postgresql"].glob("*.html")):
             tree = lxml.html.parse(file)
             self.titles.append(escape(tree.findtext(".//title")))
@@ -67,7 +74,8 @@ class Web:
         return self.titles[number * 7919 % len(self.titles)]
 
     def page(self, number, edition):
-        chance, site = random.Random(f"{number} {edition}"), number % self.sites
+        chance = random.Random(f"{number} {edition}")
+        site = number % self.sites
         targets = [site, *(chance.randrange(site, self.documents, self.sites) for _ in range(LOCAL_LINKS))]
         targets += [int(self.documents * chance.random() ** 4) for _ in range(FOREIGN_LINKS)]
         links = "".join(f'<li><a href="{self.url(each)}">{self.title(each)}</a>' for each in targets)
@@ -103,7 +111,9 @@ def latency(title, collection, queries):
 
 
 def scale(folder, documents, sites):
-    web, folder, chance = Web(documents, sites), folder / "web", random.Random(1)
+    web = Web(documents, sites)
+    folder = folder / "web"
+    chance = random.Random(1)
     web.add_to(folder, range(documents), 1)
     index(f"{sites:,} sites", folder, documents)
     web.add_to(folder, changed := chance.sample(range(documents), documents // 100), 2)

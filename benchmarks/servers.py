@@ -19,7 +19,9 @@ from benchmarks.manuals import free_port
 
 INITDB = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)  # noqa: PTH207
 WEED = shutil.which("weed")
-PASSWORD, KEY, SECRET = "pg-s3cret", "rorqual", "s3-s3cret"
+PASSWORD = "pg-s3cret"
+KEY = "rorqual"
+SECRET = "s3-s3cret"
 CREDENTIALS = {"PGPASSWORD": PASSWORD, "AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
 
 
@@ -38,7 +40,9 @@ class _Server:
     stop_signal = signal.SIGTERM
 
     def __init__(self, address="127.0.0.1"):
-        self.address, self.port, self.user = address, free_port(), None
+        self.address = address
+        self.port = free_port()
+        self.user = None
         self.folder = Path(tempfile.mkdtemp(prefix="rorqual-server-"))
         self.log = self.folder / "log"
 

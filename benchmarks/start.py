@@ -9,7 +9,8 @@ from benchmarks import manuals
 from benchmarks.confinement import confine
 from benchmarks.measure import measure
 
-HOST, RUNS = "127.0.0.1:8080", 21
+HOST = "127.0.0.1:8080"
+RUNS = 21
 
 
 def main():

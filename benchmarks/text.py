@@ -157,7 +157,8 @@ def compare_text(count):
 
 
 def compare_markdown(count):
-    cases, pages = markdown_cases.CASES.values(), site_pages("PostgreSQL", count)
+    cases = markdown_cases.CASES.values()
+    pages = site_pages("PostgreSQL", count)
     row("converter", f"right, of {len(cases)}", "ms a PostgreSQL page")
     for name, run in installed(CONVERTERS):
         right = sum(markdown_cases.rendered(run(html)) == markdown_cases.tidy(wanted) for html, wanted in cases)

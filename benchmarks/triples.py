@@ -124,21 +124,25 @@ def marked_up(text, page, in_head, in_body):
         opening, byline = part(page)
         attribute = "itemprop" if part is microdata else "property"
         footer = f'<footer><a {attribute}="license" href="{SITE}/licence">Licence</a></footer>'
-        start, end = re.search(r"<body[^>]*>", text).end(), text.rindex("</body>")
+        start = re.search(r"<body[^>]*>", text).end()
+        end = text.rindex("</body>")
         text = f"{text[:start]}{opening}{byline}{text[start:end]}{footer}</div>{text[end:]}"
     return text
 
 
 def documents(manual, count, variant):
-    chance, folder = random.Random(1), MANUALS[manual]
+    chance = random.Random(1)
+    folder = MANUALS[manual]
     paths = sorted(folder.rglob("*.html"))
     for path in sorted(chance.sample(paths, min(count, len(paths)))):
-        url, text = f"{SITE}/{manual}/{path.relative_to(folder)}", path.read_text()
+        url = f"{SITE}/{manual}/{path.relative_to(folder)}"
+        text = path.read_text()
         yield Document(url, marked_up(text, facts_of(url, text, chance), *VARIANTS[variant]).encode(), "text/html")
 
 
 def count_quads(document):
-    blocks, report = iter([document.body]), Report(document.url)
+    blocks = iter([document.body])
+    report = Report(document.url)
     runs = quads_of(document._replace(body=b""), blocks, len(document.body), lambda url: None, report)
     found = sum(1 for run in runs for _ in run)
     assert not report.errors, report

@@ -10,10 +10,13 @@ import threading
 import time
 import zlib
 
-PORT, NAME_SERVER = 8080, "127.0.0.1"
+PORT = 8080
+NAME_SERVER = "127.0.0.1"
 NETWORK = ipaddress.ip_network("198.18.0.0/15")  # Set aside for benchmarks. Each host has an address of its own.
 NAME_LATENCY = 0.02
-MENU, OWN, FOREIGN = 20, 10, 2  # A page's links: to its host's first pages, to new ones, and to other hosts.
+MENU = 20  # A page's links to its host's first pages.
+OWN = 10  # Its links to new pages of its host.
+FOREIGN = 2  # Its links to other hosts.
 
 _MENU = "".join(f'<li><a href="/articles/{number}">Section {number}</a></li>' for number in range(MENU))
 _PROSE = "<p>Rorquals are the largest group of baleen whales, and feed by lunging at their prey.</p>" * 20
@@ -28,8 +31,12 @@ class WideWeb:
     """What it has served is the measure: `times` has the moment of each page, and `requests` counts all."""
 
     def __init__(self, hosts, latency=0.0, foreign=FOREIGN):
-        self.hosts, self.latency, self.foreign = hosts, latency, foreign
-        self.times, self.requests, self.smallest_gap = array.array("d"), 0, float("inf")
+        self.hosts = hosts
+        self.latency = latency
+        self.foreign = foreign
+        self.times = array.array("d")
+        self.requests = 0
+        self.smallest_gap = float("inf")
         self.answered = {}  # When each host last did.
 
     def page(self, host, page):
@@ -69,16 +76,20 @@ class WideWeb:
 
 class _Pages(asyncio.Protocol):
     def __init__(self, web, loop):
-        self._web, self._loop, self._received = web, loop, b""
+        self._web = web
+        self._loop = loop
+        self._received = b""
 
     def connection_made(self, transport):
         self._transport = transport
 
     def data_received(self, data):
-        web, self._received = self._web, self._received + data
+        web = self._web
+        self._received = self._received + data
         if not self._received.endswith(b"\r\n\r\n"):
             return
-        request, self._received = self._received, b""
+        request = self._received
+        self._received = b""
         name = request.split(b" ", 2)[1].rpartition(b"/")[2]
         host = int(request.partition(b"Host: site")[2].partition(b".")[0])
         web.smallest_gap = min(web.smallest_gap, time.monotonic() - web.answered.get(host, float("-inf")))

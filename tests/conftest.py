@@ -68,7 +68,8 @@ sys.addaudithook(_only_loopback)
 def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("CI"):
-        report.outcome, report.longrepr = "failed", f"In CI a skip fails: {report.longrepr}"
+        report.outcome = "failed"
+        report.longrepr = f"In CI a skip fails: {report.longrepr}"
     return report
 
 

@@ -105,7 +105,8 @@ def rdf(data):
         b"<html><p typeof itemscope ",
         b"$HDT\1HDTv1",
     ):
-        report, content = Report(BASE), start + data
+        report = Report(BASE)
+        content = start + data
         for run in quads_of(Document(BASE, b""), iter([content]), len(content), lambda url: None, report):
             for quad in run:
                 assert len(list(parse(f"{quad} .", RdfFormat.N_QUADS))) == 1

@@ -33,7 +33,9 @@ class Site(Server):
 
     def __init__(self, routes=None, default=NOT_FOUND, tls=None, name="127.0.0.1"):
         super().__init__(self._answer, tls=tls)
-        self.routes, self.default, self.requests = dict(routes or {}), default, []
+        self.routes = dict(routes or {})
+        self.default = default
+        self.requests = []
         self.host = f"{name}:{self.ports[0]}"
         self.origin = f"{'https' if tls else 'http'}://{self.host}"
         self.url = self.origin + "/"

@@ -19,7 +19,9 @@ def virtuoso():
     # Version 7.2.5 now and then aborts while it starts, so it gets three tries. Its log tells when it is
     # ready, as a client that knocks earlier seems to bring the abort on.
     for attempt in range(3):
-        sql, http, log = free_port(), free_port(), Path(f"virtuoso-{attempt}.out")
+        sql = free_port()
+        http = free_port()
+        log = Path(f"virtuoso-{attempt}.out")
         Path("v.ini").write_text(
             f"[Database]\nDatabaseFile=v{attempt}.db\n[Parameters]\nServerPort=127.0.0.1:{sql}\nDisableUnixSocket=1\n"
             f"DirsAllowed=.\nNumberOfBuffers=10000\n[HTTPServer]\nServerPort=127.0.0.1:{http}\nServerThreads=4\n"

@@ -45,7 +45,8 @@ def kept_rows(stored, name):
 def assert_exports_are_kept(stored, *flags):
     """A row may have gained fields."""
     for path in (stored / "exports").iterdir():
-        then, now = path.read_text("utf-8"), in_process(*EXPORTS[path.name].split(), *flags)
+        then = path.read_text("utf-8")
+        now = in_process(*EXPORTS[path.name].split(), *flags)
         assert then, f"{path.name} is empty"
         if path.suffix == ".jsonl":
             then = rows_of(then)

@@ -21,7 +21,8 @@ SHOP = {
 
 @pytest.mark.on_both
 def test_a_closure_selects_follows_and_yields(serve, crawl):
-    site, seen = serve(SHOP, default="page"), []
+    site = serve(SHOP, default="page")
+    seen = []
 
     def parse(page):
         seen.append((page.url, page.depth, os.getpid()))
@@ -53,7 +54,8 @@ def test_items_may_be_returned_and_may_be_dataclasses(serve, crawl):
 
 @pytest.mark.on_both
 def test_a_stop_condition_ends_the_callbacks_at_once_and_the_crawl_soon(lab, crawl):
-    web, seen = lab(hosts=4, pages=300), []
+    web = lab(hosts=4, pages=300)
+    seen = []
     result = crawl(
         web.seeds, on_page=lambda page: seen.append(page.url), stop=lambda _: len(seen) >= 10, workers=2
     ).result
@@ -66,7 +68,8 @@ def test_a_stop_condition_ends_the_callbacks_at_once_and_the_crawl_soon(lab, cra
 
 @pytest.mark.on_both
 def test_an_error_in_the_callback_is_raised_and_its_page_comes_again(serve, crawl):
-    site, seen = serve({"/": links("a", "b")}, default="page"), []
+    site = serve({"/": links("a", "b")}, default="page")
+    seen = []
 
     def parse(page):
         seen.append(page.url)
@@ -103,7 +106,8 @@ rorqual.crawl({web.seeds!r}, on_page=parse)
 
 
 def test_it_works_inside_a_running_loop_as_in_a_notebook_and_from_a_thread(serve):
-    site, results = serve({"/": "page"}), []
+    site = serve({"/": "page"})
+    results = []
 
     async def cell():
         return rorqual.crawl(site.url, "notebook")

@@ -82,7 +82,8 @@ def test_a_wider_scope_is_suggested(serve):
 
 
 def test_the_default_folder_refuses_another_site(serve):
-    one, two = serve({"/": "page"}), serve({"/": "page"})
+    one = serve({"/": "page"})
+    two = serve({"/": "page"})
     cli("crawl", one.url)
     assert "'-d crawl'" in cli("crawl", two.url, expect=2).stderr
     assert two.log == []
@@ -212,7 +213,8 @@ def test_lab_serve_gives_seeds_the_truth_and_a_log():
     finally:
         server.terminate()
         server.communicate()
-    truth, log = json.loads(Path("truth").read_text()), list(map(json.loads, Path("log").read_text().splitlines()))
+    truth = json.loads(Path("truth").read_text())
+    log = list(map(json.loads, Path("log").read_text().splitlines()))
     assert {row["url"] for row in rows(cli("export", "pages", "--ok"))} == set(truth["pages"])
     anchors = {(row["source"], row["target"]) for row in rows(cli("export", "links")) if row["kind"] == "link"}
     assert anchors == set(map(tuple, truth["links"]))

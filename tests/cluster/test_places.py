@@ -37,7 +37,8 @@ def test_a_place_is_saved_without_its_password(given, saved):
 
 
 def test_passwords_in_urls_work_and_are_kept_nowhere(serve, places, postgres, monkeypatch):
-    site, place = serve({"/": "page"}), places()
+    site = serve({"/": "page"})
+    place = places()
     catalog = place["catalog"].replace("@", f":{servers.PASSWORD}@")
     archive = place["archive"].replace("s3://", f"s3://{servers.KEY}:{servers.SECRET}@")
     Path("crawl").mkdir()
@@ -57,7 +58,9 @@ def test_passwords_in_urls_work_and_are_kept_nowhere(serve, places, postgres, mo
 
 
 def test_what_cannot_be_reached_is_named_at_the_start_and_leaves_nothing_behind(serve, places, postgres, s3):
-    site, good, closed = serve(), places(), str(free_port())
+    site = serve()
+    good = places()
+    closed = str(free_port())
     for change, words in [
         ({"catalog": good["catalog"].replace(str(postgres.port), closed)}, "Connection refused"),
         ({"catalog": good["catalog"].replace("/postgres?", "/absent?")}, '"absent" does not exist'),
@@ -97,7 +100,8 @@ def everything(collection):
 
 
 def test_an_unfinished_crawl_is_copied_to_the_cluster_and_back_and_goes_on_in_each(lab, crawl, places, closing):
-    web, place = lab(hosts=3, pages=60), places()
+    web = lab(hosts=3, pages=60)
+    place = places()
     first = crawl(web.seeds, max_pages=50, warc_size="30kB", on_page=lambda page: {"url": page.url})
     first.forget(web.seeds[0] + "page/1")
     cli("copy", "big", "--to-catalog", place["catalog"], "--to-archive", place["archive"])
@@ -119,7 +123,9 @@ def test_an_unfinished_crawl_is_copied_to_the_cluster_and_back_and_goes_on_in_ea
 
 
 def test_a_copy_between_buckets_gets_files_of_its_own(serve, crawl, places, closing):
-    site, first, second = serve({"/": "page"}), places(), places()
+    site = serve({"/": "page"})
+    first = places()
+    second = places()
     original = crawl(site.url, **first)
     original.copy("two", **second)
     assert closing(rorqual.Collection("two")).body(site.url) == b"page"
@@ -131,7 +137,8 @@ def test_a_copy_between_buckets_gets_files_of_its_own(serve, crawl, places, clos
 
 
 def test_a_view_keeps_no_gap_from_a_time_when_the_archive_was_away(serve, crawl, places):
-    site, ask = serve({"/": '<p property="urn:p">o'}), ["query", "ASK { ?s <urn:p> ?o }"]
+    site = serve({"/": '<p property="urn:p">o'})
+    ask = ["query", "ASK { ?s <urn:p> ?o }"]
     crawl(site.url, **places())
     assert "Cannot reach the archive" in cli(*ask, env={"AWS_SECRET_ACCESS_KEY": "wrong"}, expect=3).stderr
     assert cli(*ask).stdout == "true\n"
@@ -143,7 +150,8 @@ def test_a_view_keeps_no_gap_from_a_time_when_the_archive_was_away(serve, crawl,
 
 
 def test_a_server_that_hangs_is_given_up_on(places, postgres, closing):
-    catalog, server = closing(Catalog.connect(places()["catalog"], create=True)), psutil.Process(postgres.process.pid)
+    catalog = closing(Catalog.connect(places()["catalog"], create=True))
+    server = psutil.Process(postgres.process.pid)
     assert catalog.database.query("SELECT 1 FROM pg_sleep(5.5)") == [(1,)], "one that is only slow is waited for"
     frozen = [server, psutil.Process(catalog.database.query("SELECT pg_backend_pid()")[0][0])]
     try:
@@ -156,7 +164,8 @@ def test_a_server_that_hangs_is_given_up_on(places, postgres, closing):
 
 
 def test_a_flag_does_not_move_a_collection(serve, crawl, places):
-    site, place = serve({"/": "page"}), places()
+    site = serve({"/": "page"})
+    place = places()
     crawl(site.url, "small"), crawl(site.url, "big", **place)
     changes = [{"catalog": place["catalog"]}, {"archive": place["archive"]}, {"archive": "folder"}]
     attempts = [("small", each) for each in changes] + [("big", {name: each}) for name, each in places().items()]
@@ -187,8 +196,10 @@ def test_a_cursor_never_passes_a_capture_that_is_yet_to_be_committed(places, clo
 
 
 def test_a_view_on_another_machine_drops_what_was_forgotten(serve, crawl, places, closing):
-    site, place = serve({"/": links("a", "b")}, default="the same page"), places()
-    here, there = crawl(site.url, **place), closing(rorqual.Collection("nowhere", catalog=place["catalog"]))
+    site = serve({"/": links("a", "b")}, default="the same page")
+    place = places()
+    here = crawl(site.url, **place)
+    there = closing(rorqual.Collection("nowhere", catalog=place["catalog"]))
     assert there.page(site / "b", marks=True).duplicate_of == site / "a"
     here.forget(site / "a")
     assert there.page(site / "b", marks=True).duplicate_of is None
@@ -197,10 +208,12 @@ def test_a_view_on_another_machine_drops_what_was_forgotten(serve, crawl, places
 @pytest.mark.parametrize("kind", ["bucket", "folder"])
 def test_a_file_can_be_read_as_it_grows_and_a_writer_that_wakes_up_cannot_harm_it(places, kind, monkeypatch):
     monkeypatch.setattr(s3_files, "_COPY_SIZE", 100_000)
-    folder, committed = Folder("."), b""
+    folder = Folder(".")
+    committed = b""
     folder.scratch.mkdir(), folder.archive.mkdir()
     place = places()["archive"] if kind == "bucket" else None
-    ours, theirs = files_at(place, folder), files_at(place, folder)
+    ours = files_at(place, folder)
+    theirs = files_at(place, folder)
     writer = ours.append_to("a.warc.gz")
     for size in (10, 600_000, 1):
         writer.write([data := os.urandom(size)])

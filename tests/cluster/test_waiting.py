@@ -7,7 +7,8 @@ from rorqual.store.storage import Location, Storage
 
 def test_it_keeps_one_connection(places, monkeypatch):
     Storage(location := Location("crawl", places()["catalog"]), create=True).close()
-    opened, rests = [], []
+    opened = []
+    rests = []
 
     def rest(seconds):
         rests.append(seconds)

@@ -68,7 +68,8 @@ def working():
 
 def test_a_late_worker_gets_its_share_and_nothing_is_fetched_twice(lab, lead, join, place):
     web = lab(hosts=12, pages=5000, crawl_delay=0.1, latency=0.01)
-    leader, first = lead(*web.seeds), join()
+    leader = lead(*web.seeds)
+    first = join()
     wait_until(lambda: [worker.hosts for worker in working()] == [12])
     second = join()
     wait_until(lambda: [worker.hosts >= 3 and worker.pages > 20 for worker in working()] == [True, True])
@@ -77,7 +78,8 @@ def test_a_late_worker_gets_its_share_and_nothing_is_fetched_twice(lab, lead, jo
     left = result(first)
     wait_until(lambda: [worker.hosts for worker in working()] == [12])
     leader.send_signal(signal.SIGINT)
-    whole, stayed = result(leader, 130), result(second)
+    whole = result(leader, 130)
+    stayed = result(second)
     assert (left["stop_reason"], stayed["stop_reason"]) == ("left", "interrupted")
     assert left["pages"] + stayed["pages"] == whole["pages"] == whole["total_pages"]
     assert len(web.log) == len({hit.url for hit in web.log})
@@ -88,7 +90,8 @@ def test_a_late_worker_gets_its_share_and_nothing_is_fetched_twice(lab, lead, jo
 
 def test_max_pages_holds_for_all_workers_and_for_one_that_comes_too_late(lab, lead, join):
     web = lab(hosts=8, pages=200, latency=0.02)
-    leader, workers = lead(*web.seeds, "--max-pages", 300), [join("--workers", 2), join()]
+    leader = lead(*web.seeds, "--max-pages", 300)
+    workers = [join("--workers", 2), join()]
     assert (result(leader)["pages"], sum(result(worker)["pages"] for worker in workers)) == (300, 300)
     requests = len(web.log)
     assert (result(join())["stop_reason"], len(web.log)) == ("max-pages", requests)
@@ -96,7 +99,9 @@ def test_max_pages_holds_for_all_workers_and_for_one_that_comes_too_late(lab, le
 
 def test_workers_finish_the_crawl_without_its_leader_on_a_shared_folder(lab, lead, join):
     web = lab(hosts=6, pages=300, crawl_delay=0.03)
-    leader, doomed, heir = lead(*web.seeds, "--lease", 3, archive="shared"), join(), join()
+    leader = lead(*web.seeds, "--lease", 3, archive="shared")
+    doomed = join()
+    heir = join()
     wait_until(lambda: [worker.pages > 5 for worker in working()].count(True) == 2)
     for process in (leader, doomed):
         os.killpg(process.pid, signal.SIGKILL)
@@ -120,7 +125,8 @@ def test_a_worker_refuses_a_shared_folder_that_is_not_mounted(serve, lead, join)
 
 def test_a_new_leader_takes_over_running_workers_with_its_own_settings(lab, lead, join, place):
     web = lab(hosts=4, pages=5000, latency=0.02)
-    leader, worker = lead(*web.seeds), join()
+    leader = lead(*web.seeds)
+    worker = join()
     wait_until(lambda: len(web.log) > 50)
     assert "is busy" in cli("crawl", "-d", "other", "--catalog", place["catalog"], expect=3).stderr
     os.killpg(leader.pid, signal.SIGKILL)
@@ -134,7 +140,8 @@ def test_a_new_leader_takes_over_running_workers_with_its_own_settings(lab, lead
 
 
 def test_a_waiting_worker_serves_each_crawl_that_comes_and_tells_of_it(serve, lead, join):
-    site, port = serve({"/": "one", "/two": "two"}), free_port()
+    site = serve({"/": "one", "/two": "two"})
+    port = free_port()
     worker = join("--wait", "--log-format", "json", "--metrics", port)
     assert json.loads(worker.stderr.readline())["event"] == "waiting"
     assert [result(lead(seed))["pages"] for seed in (site.url, site / "two")] == [1, 1]

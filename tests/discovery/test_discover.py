@@ -84,7 +84,8 @@ def test_a_registrys_zone_from_dig_gives_its_delegations_without_their_glue():
 
 
 def test_a_zone_without_an_origin():
-    relative, names = "@ NS ns.other.test.\nlib A 192.0.2.1\n", ["uni.test", "lib.uni.test"]
+    relative = "@ NS ns.other.test.\nlib A 192.0.2.1\n"
+    names = ["uni.test", "lib.uni.test"]
     assert read_listing(relative, "zone", "uni.test.").names == read_listing(relative, "db.uni.test").names == names
     assert read_listing("uni.test 1 IN SOA a. b. 1 2 3 4 5\nlib.uni.test 1 IN A 192.0.2.1", "export").names == names
     with pytest.raises(rorqual.UsageError, match=r"line 1: '@' is relative.*--origin"):
@@ -95,7 +96,8 @@ def test_a_zone_without_an_origin():
 
 @pytest.mark.parametrize("title", [HOSTILE, "a|url|b https://evil.test/", "\turl\thttps://evil.test/", '"', "b.test"])
 def test_no_title_adds_or_changes_a_seed(title):
-    urls, out = ["http://a.test/a,b", "http://a.test/;c|d"], io.StringIO()
+    urls = ["http://a.test/a,b", "http://a.test/;c|d"]
+    out = io.StringIO()
     write_rows([{"url": url, "title": " ".join(title.split())} for url in urls], ("url", "title"), out, "csv")
     assert parse_seeds(out.getvalue(), "seeds") == urls
 
@@ -109,7 +111,8 @@ class Web:
     """Virtual hosts. A name that is not among them gets a 404, and one in `fronts` that for every page."""
 
     def __init__(self, serve, **options):
-        self.fronts, self.robots = {}, {}
+        self.fronts = {}
+        self.robots = {}
         self.server = serve({"/robots.txt": self._robots}, default=self._front, **options)
         self.port = self.server.ports[0]
 
@@ -129,10 +132,13 @@ def page(title, words):
 
 
 def test_sites_are_found_folded_written_and_compared(serve, crawl):
-    authority, context, ticks = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), itertools.count()
+    authority = trustme.CA()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    ticks = itertools.count()
     authority.issue_cert("safe.test").configure_cert(context)
     authority.cert_pem.write_to_path("root.pem")
-    web, secure = Web(serve), Web(serve, tls=context)
+    web = Web(serve)
+    secure = Web(serve, tls=context)
     secure.fronts["safe.test"] = web.fronts["safe.test"] = page("Safe", "locks")
     web.fronts |= dict.fromkeys(["a.test", "www.a.test", "mirror.test"], page("A", "apples"))
     web.fronts |= dict.fromkeys(["clock.test", "alias.test"], lambda _: page("Clock", f"time {next(ticks)}"))

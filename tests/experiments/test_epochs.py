@@ -17,7 +17,8 @@ def test_the_graph_of_each_epoch_is_the_true_one_and_no_other(crawl):
         assert is_equal == [epoch is other] * 3
     for before, after in itertools.pairwise(lived):
         assert after.not_modified > 15
-        old, new = before.truth.edges, after.truth.edges
+        old = before.truth.edges
+        new = after.truth.edges
         found = list(collection.diff(before.ended, after.ended))
         for change, edges in (("gained", new - old), ("lost", old - new)):
             assert edges and {each[1:3] for each in found if each.change == change} == edges

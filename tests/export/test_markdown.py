@@ -81,7 +81,8 @@ def test_names_never_meet_and_stay_inside():
 
 
 def test_links_and_other_peoples_files_are_left_alone():
-    site, outside = Path("out/h.test"), Path("outside").absolute()
+    site = Path("out/h.test")
+    outside = Path("outside").absolute()
     site.mkdir(parents=True)
     outside.mkdir()
     (outside / "a.md").write_bytes(original := file_for("https://h.test/linked/a", {}, "old"))

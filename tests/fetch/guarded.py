@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import rorqual
 
-SEED, NEIGHBOUR = "192.0.2.1", "192.0.2.2"
+SEED = "192.0.2.1"
+NEIGHBOUR = "192.0.2.2"
 TARGETS = [
     f"http://{host}/x" for host in (NEIGHBOUR, "127.0.0.1", "2130706433", "localhost", "inner.test", "[::ffff:7f00:1]")
 ]

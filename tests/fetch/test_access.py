@@ -125,7 +125,8 @@ def test_a_corrected_password_gets_the_pages(serve, crawl):
 
 @pytest.mark.on_both
 def test_the_source_of_a_credential_is_remembered_and_later_seeds_do_not_get_it(serve):
-    site, later = serve({"/": links("a")}, default="page"), serve(default="page")
+    site = serve({"/": links("a")}, default="page")
+    later = serve(default="page")
     Path("key").write_bytes(b"\xef\xbb\xbfs3cret-word\r\n")
     login = {"LOGIN": "ann:s3cret-word"}
     cli("crawl", site.url, "--auth", "env:LOGIN", "--header", "X-Key: file:key", "--max-pages", 1, env=login)

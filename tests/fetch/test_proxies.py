@@ -23,7 +23,8 @@ def squid():
     if not SQUID:
         pytest.skip("needs Debian's squid")
     with tempfile.TemporaryDirectory() as name:
-        folder, port = Path(name), free_port()
+        folder = Path(name)
+        port = free_port()
         folder.chmod(0o777)  # Started as root, Squid becomes another user.
         (folder / "check").write_text('while read user word; do [ "$word" = s3cret ] && echo OK || echo ERR; done')
         (folder / "hosts").write_text("127.0.0.1 behind.test\n")
@@ -60,7 +61,8 @@ def is_listening(port):
 
 def test_http_and_https_through_squid(serve, squid):
     address, log = squid
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority = trustme.CA()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("behind.test").configure_cert(context)
     authority.cert_pem.write_to_path("root.pem")
     plain, secure = (serve({"/": links("a%2fb")}, "page", tls, "behind.test") for tls in (None, context))
@@ -76,7 +78,8 @@ def test_http_and_https_through_squid(serve, squid):
 
 
 def test_the_usual_variables(serve, squid):
-    relayed, direct = serve({"/": "page"}), serve({"/": "page"}, name="localhost")
+    relayed = serve({"/": "page"})
+    direct = serve({"/": "page"}, name="localhost")
     variables = {"http_proxy": f"http://ann:s3cret@{squid[0]}", "NO_PROXY": "example.org, localhost"}
     cli("crawl", relayed.url, direct.url, env=variables)
     assert ["via" in site.request_for("/").headers for site in (relayed, direct)] == [True, False]

@@ -85,10 +85,8 @@ def test_a_server_that_offers_http2_and_then_demands_http1(listen, crawl):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
     context.set_alpn_protocols(["h2", "http/1.1"])
-    settings, http_1_1_required = (
-        bytes.fromhex("000000 04 00 00000000"),
-        bytes.fromhex("000004 03 00 00000001 0000000d"),
-    )
+    settings = bytes.fromhex("000000 04 00 00000000")
+    http_1_1_required = bytes.fromhex("000004 03 00 00000001 0000000d")
 
     def talk(plain):
         with context.wrap_socket(plain, server_side=True) as connection, connection.makefile("rb") as stream:

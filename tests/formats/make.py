@@ -24,7 +24,9 @@ from rorqual.lab.messages import NOT_FOUND, html_page, redirect
 from rorqual.store.catalog.migrations import MIGRATIONS
 
 RORQUAL = [sys.executable, "-m", "rorqual"]
-WEB_PORT, GOPHER_PORT, FEED_PORT = 18080, 18070, 18081
+WEB_PORT = 18080
+GOPHER_PORT = 18070
+FEED_PORT = 18081
 SITE, APP, ELSEWHERE = (f"http://{name}.test:{WEB_PORT}/" for name in ("site", "app", "elsewhere"))
 LOCAL = ["--resolve", "*.test:127.0.0.1", "--workers", "1"]
 EXPORTS = {
@@ -124,7 +126,8 @@ def pull_a_summary():
 def fill():
     web = Web()
     with Server(web, first_port=WEB_PORT), gopher_server() as note:
-        seeds, sites = [SITE], {f"site.test:{WEB_PORT}": {"exclude": ["*.iso"], "user_agent": "Keeper/1"}}
+        seeds = [SITE]
+        sites = {f"site.test:{WEB_PORT}": {"exclude": ["*.iso"], "user_agent": "Keeper/1"}}
         if can("fetch.protocols"):
             seeds.append(note)
         if can("fetch.browser"):

@@ -19,9 +19,11 @@ def test_even_visits_give_the_known_closed_form():
 
 @pytest.mark.parametrize(("rate", "is_dated"), [(0.05, False), (1, False), (1, True), (30, True)])
 def test_uneven_visits_find_the_rate_although_most_changes_are_missed(rate, is_dated):
-    draw, seen = random.Random(1), []
+    draw = random.Random(1)
+    seen = []
     for _ in range(4000):
-        length, quiet = draw.uniform(0.5, 4), draw.expovariate(rate)
+        length = draw.uniform(0.5, 4)
+        quiet = draw.expovariate(rate)
         seen.append(Interval(length, quiet < length, quiet if is_dated else None))
     assert change_rate(seen, 1) == pytest.approx(rate, rel=0.08)
 
@@ -59,7 +61,8 @@ def test_other_hours_are_refused(text):
 
 
 def test_moments_as_people_write_them():
-    noon, end = datetime(2026, 3, 31, 12, tzinfo=UTC), datetime(2026, 3, 31, 23, 59, 59, 999_000, UTC)
+    noon = datetime(2026, 3, 31, 12, tzinfo=UTC)
+    end = datetime(2026, 3, 31, 23, 59, 59, 999_000, UTC)
     spellings = [
         "2026-03-31T12:00Z",
         "2026-03-31 12:00",

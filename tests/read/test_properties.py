@@ -40,7 +40,8 @@ def scanned_in_python(page):
 @settings(max_examples=3000)
 @given(HTML)
 def test_the_scanner_finds_the_links_that_a_full_parser_does(html):
-    ours, tags = set(), [tag for tag in scanned_in_python(html.encode()) if tag]
+    ours = set()
+    tags = [tag for tag in scanned_in_python(html.encode()) if tag]
     for tag in map(bytes.decode, tags):
         name, attributes, _ = tokenizer.parse_tag(tag) if tag[0] == "<" else ("a", {"href": tag[1:]}, "")
         if name == "a" and "href" in attributes:
@@ -128,7 +129,8 @@ def test_a_body_decodes_the_same_however_it_is_cut_up(content, coding, chunk, bl
 @given(soup("<div>", "<font color=1>", "<p>", "</div>", "<b>", "word ", "<a href=x>link</a>", "<span>", size=6))
 def test_taming_a_page_keeps_its_text_and_links(unit):
     html = unit * 700
-    before, after = LexborHTMLParser(html), LexborHTMLParser(tamed(html))
+    before = LexborHTMLParser(html)
+    after = LexborHTMLParser(tamed(html))
     assert (after.text(), len(after.css("a"))) == (before.text(), len(before.css("a")))
 
 

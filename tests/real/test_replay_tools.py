@@ -59,7 +59,8 @@ def page_about(name):
 
 def routes_and_pages():
     """What a site sends, and the status, type and text that each of its pages must replay with."""
-    routes, pages = {}, {}
+    routes = {}
+    pages = {}
     for name, (label, encode) in CODINGS.items():
         sent = encode(page_about(name).encode())
         headers = {"Content-Encoding": label} if label else {}
@@ -104,12 +105,14 @@ def exported(tmp_path_factory):
 def test_an_export_has_true_digests_and_lengths_and_only_gzip(exported):
     file = exported[0] / "site.warc.gz"
     subprocess.run([sys.executable, "-c", "from warcio.cli import main; main()", "check", file], check=True)
-    originals, revisits = {}, 0
+    originals = {}
+    revisits = 0
     with file.open("rb") as stream:
         for record in ArchiveIterator(stream):
             if record.rec_type not in ("response", "revisit"):
                 continue
-            fields, head = record.rec_headers, record.http_headers
+            fields = record.rec_headers
+            head = record.http_headers
             facts = fields["WARC-Payload-Digest"], head["Content-Length"], head["Content-Encoding"]
             assert head["Content-Encoding"] in (None, "gzip")
             assert head.get_statuscode() != "304"
@@ -126,7 +129,8 @@ def test_an_export_has_true_digests_and_lengths_and_only_gzip(exported):
 
 def test_an_index_has_each_captures_time_to_the_millisecond(exported):
     with zipfile.ZipFile(exported[0] / "site.wacz") as package:
-        lines, warc = package.read("indexes/index.cdx").decode().splitlines(), package.read("archive/data.warc.gz")
+        lines = package.read("indexes/index.cdx").decode().splitlines()
+        warc = package.read("archive/data.warc.gz")
     for line in lines:
         _, timestamp, facts = line.split(" ", 2)
         row = json.loads(facts)

@@ -50,8 +50,10 @@ def lease(catalog, worker, now=0, share=10):
 
 
 def test_a_host_has_one_owner_who_alone_gets_its_mail(catalog):
-    one, two = join(catalog), join(catalog)
-    first, second = lease(catalog, one, share=2), lease(catalog, two)
+    one = join(catalog)
+    two = join(catalog)
+    first = lease(catalog, one, share=2)
+    second = lease(catalog, two)
     assert (len(first), len(second), lease(catalog, one)) == (2, 2, [])
     assert {letter.host for letter in catalog.inbox.read(one, 99)} == {host.id for host in first}
 
@@ -60,7 +62,9 @@ def test_a_dead_workers_host_is_due_one_delay_later(catalog):
     dead = join(catalog)
     host, *_ = lease(catalog, dead)
     catalog.inbox.delete([letter.id for letter in catalog.inbox.read(dead, 99)])
-    host.due, host.queued, host.delay = 0, 1, 7
+    host.due = 0
+    host.queued = 1
+    host.delay = 7
     catalog.hosts.save([host])
     catalog.hosts.orphan(dead, now=100)
     catalog.workers.retire(dead)
@@ -81,7 +85,9 @@ def test_hosts_at_one_address_go_to_one_worker(catalog):
 
 
 def test_a_lease_that_was_renewed_does_not_expire_and_one_that_expired_is_not_renewed(catalog):
-    workers, worker, later = catalog.workers, join(catalog), catalog.database.now() + 100
+    workers = catalog.workers
+    worker = join(catalog)
+    later = catalog.database.now() + 100
     assert (workers.overdue(later - 100), workers.overdue(later)) == ([], [worker])
     assert workers.renew(worker, later + 1) and not workers.retire(worker, if_expired_at=later)
     assert workers.retire(worker, if_expired_at=later + 2)

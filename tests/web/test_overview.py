@@ -59,7 +59,10 @@ def crawled(tmp_path_factory):
     with Site() as site:
         before = two_runs(site, folder := tmp_path_factory.mktemp("overview"))
     with rorqual.Collection(folder) as collection, serving(folder) as url:
-        collection.site, collection.before, collection.url, collection.folder = site, before, url, folder
+        collection.site = site
+        collection.before = before
+        collection.url = url
+        collection.folder = folder
         yield collection
 
 
@@ -68,7 +71,8 @@ def edges(found):
 
 
 def assert_lists_agree_with_status(collection):
-    status, urls = collection.status(), collection.overview().urls
+    status = collection.status()
+    urls = collection.overview().urls
     assert status.failed and status.refused and len(status.statuses) == 3
     assert (urls(role="page").total, urls(role="asset").total) == (status.pages, status.assets)
     assert {code: urls(status=code, limit=1).total for code in status.statuses} == status.statuses
@@ -78,7 +82,8 @@ def assert_lists_agree_with_status(collection):
 
 def test_lists_agree_with_status_and_page_through(crawled):
     assert_lists_agree_with_status(crawled)
-    urls, host = crawled.overview().urls, crawled.site.host
+    urls = crawled.overview().urls
+    host = crawled.site.host
     whole = urls(role="page", site=host).urls
     assert [row for start in range(0, 15, 3) for row in urls(role="page", offset=start, limit=3).urls] == whole
     assert (urls(role="page", offset=99).total, urls(role="page", site="elsewhere.example").total) == (len(whole), 0)
@@ -99,7 +104,8 @@ def test_a_queue_is_listed_and_so_are_the_counts_of_either_catalog(serve, crawl)
 
 
 def test_tallies_agree_with_stats_and_the_runs(crawled):
-    tallies, stats = crawled.overview().tallies(), crawled.stats(marks=False)
+    tallies = crawled.overview().tallies()
+    stats = crawled.stats(marks=False)
     names = {"result": "statuses", "type": "types", "depth": "depths", "language": "languages", "site": "hosts"}
     assert {name: tallies.facets[name] for name in names} == {name: getattr(stats, names[name]) for name in names}
     assert (tallies.urls, tallies.bytes, sum(tallies.facets["size"].values())) == (stats.urls, stats.bytes, stats.pages)
@@ -107,7 +113,9 @@ def test_tallies_agree_with_stats_and_the_runs(crawled):
 
 
 def test_the_three_counts_of_pages_differ_by_errors_and_redirects(crawled):
-    status, stats, overview = crawled.status(), crawled.stats(marks=False), crawled.overview()
+    status = crawled.status()
+    stats = crawled.stats(marks=False)
+    overview = crawled.overview()
     drawn = sum(node.pages for node in overview.link_map("").nodes)
     assert stats.redirects and drawn == stats.pages + stats.redirects
     assert status.pages == drawn + status.statuses[404]
@@ -135,7 +143,8 @@ def test_every_count_on_the_statistics_opens_as_many_urls(crawled):
 
 
 def test_the_graph_groups_links_and_goes_back_in_time(crawled):
-    link_map, site = crawled.overview().link_map, crawled.site
+    link_map = crawled.overview().link_map
+    site = crawled.site
     now = link_map()
     then = link_map(step=now.runs[1])
     assert now.within == f"{site.host}/" and link_map("").nodes[0].kind == "host"
@@ -153,7 +162,8 @@ def test_the_graph_groups_links_and_goes_back_in_time(crawled):
 def test_a_view_built_at_once_is_the_same_and_forgets(crawled, monkeypatch):
     shutil.copytree(crawled.folder, "copy", ignore=shutil.ignore_patterns("indexes"))
     with rorqual.Collection("copy") as copy:
-        fresh, followed = copy.overview(), crawled.overview()
+        fresh = copy.overview()
+        followed = crawled.overview()
         assert (fresh.tallies(), fresh.link_map().edges) == (followed.tallies(), followed.link_map().edges)
         names = sorted(node.name for node in fresh.link_map().nodes)
         monkeypatch.setattr("rorqual.views.indexes.overview.link_map.MAX_NODES", 3)
@@ -219,7 +229,8 @@ def test_the_examples_and_the_links_of_results_are_sound_queries(crawled):
 
 
 def test_the_pages_in_a_browser(crawled, browser):
-    tab, troubles = browser.new_page(base_url=crawled.url, viewport={"width": 390, "height": 800}), []
+    tab = browser.new_page(base_url=crawled.url, viewport={"width": 390, "height": 800})
+    troubles = []
     tab.on("dialog", troubles.append)
     tab.on("pageerror", troubles.append)
     tab.on("console", lambda message: "Content Security Policy" in message.text and troubles.append(message.text))

@@ -18,14 +18,17 @@ def post(url, **orders):
 
 
 def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, served):
-    text, odd = html.escape(HOSTILE), "/a?x='><script>window.hacked=1</script>"
+    text = html.escape(HOSTILE)
+    odd = "/a?x='><script>window.hacked=1</script>"
     data = json.dumps({"@id": "urn:a", "urn:name": HOSTILE}).replace("<", "\\u003c")
     about = f"<title>{text}</title><script type=application/ld+json>{data}</script><p>Krill {text} "
     site = serve(
         {"/": links(html.escape(odd), "gone"), "/gone": Reply(status=404)},
         default=[about + "swim", about + "drift"],
     )
-    url, tab, asked = served(), browser.new_page(viewport={"width": 360, "height": 700}), []
+    url = served()
+    tab = browser.new_page(viewport={"width": 360, "height": 700})
+    asked = []
     tab.set_default_timeout(60_000)
     tab.on("request", lambda request: asked.append(request.url))
 
@@ -96,7 +99,8 @@ def test_the_json_api_tells_of_one_url(crawl, serve, served):
 
 @pytest.mark.on_both
 def test_a_crawl_from_elsewhere_is_paused_steered_stopped_and_resumed(serve, served):
-    site, other = serve({"/": links(*range(3000), "last")}, default="page"), serve({"/": "other"})
+    site = serve({"/": links(*range(3000), "last")}, default="page")
+    other = serve({"/": "other"})
     elsewhere = rorqual.BackgroundCrawl(
         site.url, "crawl", delay=0.05, workers=1, max_pages=5000, **first_places("crawl")
     )

@@ -132,7 +132,8 @@ def test_a_pass_opens_one_url_only(archive):
 
 
 def test_memento(archive):
-    news, old = SITE + "news", f"{archive.url}replay/20200101000000/{SITE}news"
+    news = SITE + "news"
+    old = f"{archive.url}replay/20200101000000/{SITE}news"
     gate = ask(f"{archive.url}timegate/{news}", method="HEAD", Accept_Datetime="Sat, 01 Feb 2020 00:00:00 GMT")
     assert (gate.status, gate.headers["Location"]) == (302, old)
     assert "accept-datetime" in gate.headers["Vary"]
@@ -213,7 +214,8 @@ def test_revisits_and_304s_replay_and_pack_and_forgotten_pages_do_not(serve, cra
     assert collection.export_mirror("mirror").removed == 1
     collection.export_wacz("site.wacz")
     with zipfile.ZipFile("site.wacz") as package:
-        lines, warc = package.read("indexes/index.cdx").decode().splitlines(), package.read("archive/data.warc.gz")
+        lines = package.read("indexes/index.cdx").decode().splitlines()
+        warc = package.read("archive/data.warc.gz")
     rows = [json.loads(line.split(" ", 2)[2]) for line in lines]
     assert lines == sorted(lines)
     assert "warc/revisit" in {row["mime"] for row in rows}
@@ -296,7 +298,8 @@ def test_a_browser_shows_the_mirror_from_files(archive, browser):
 def test_the_python_manual_replays_with_its_server_stopped(served, browser):
     looks = """[...document.querySelectorAll('body, h1, a, pre, .related, .highlight span')].map(each => {
         const style = getComputedStyle(each); return [style.color, style.backgroundColor, style.fontFamily].join()})"""
-    host, requests = f"127.0.0.1:{manuals.free_port()}", []
+    host = f"127.0.0.1:{manuals.free_port()}"
+    requests = []
     first, second = (f"http://{host}/python/tutorial/{name}.html" for name in ("appetite", "interpreter"))
     Path("gather.py").write_text(f"""
 import pathlib, rorqual

@@ -23,7 +23,8 @@ class BackgroundCrawl:
         recrawl: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        self._cancelled, started = threading.Event(), Future[Plan]()
+        self._cancelled = threading.Event()
+        started = Future[Plan]()
         self.outcome = Future[Result]()
         hooks = Hooks(on_start=started.set_result, is_cancelled=self._cancelled.is_set)
         call = CrawlJob(seeds, directory, options, hooks, Revisits(all=True) if recrawl else None)

@@ -72,13 +72,15 @@ def _served(
     """The seeds, options and site's section that crawl a folder under its base URL. The last suits no live site."""
     from rorqual.jobs.crawl.build_folder import serving_folder
 
-    folder, base = Path(folders[0] if folders else "").expanduser(), typed_url(base_url)[0].removesuffix("/") + "/"
+    folder = Path(folders[0] if folders else "").expanduser()
+    base = typed_url(base_url)[0].removesuffix("/") + "/"
     if len(folders) != 1 or not folder.is_dir():
         cause = f"There is no folder {folder}; " if len(folders) == 1 else ""
         raise UsageError(f"{cause}--base-url goes with one folder that exists, as in `check public --base-url URL`.")
     if not is_web(base) or "?" in base:
         raise UsageError("--base-url is an http or https URL without a query, such as https://example.org/docs/.")
-    host, port = host_of(base), servers.enter_context(serving_folder(folder, base))
+    host = host_of(base)
+    port = servers.enter_context(serving_folder(folder, base))
     # The folder cannot answer for the rest of its host.
     rest = f"re:^(?!{re.escape(base[:-1])}(?:[/?]|$))https?://{re.escape(host)}/"
     excluded = read_options(SETTINGS, {"exclude": options.get("exclude")})["exclude"]

@@ -255,7 +255,8 @@ class Collection(Keeping):
         return activity_of(self._storage)
 
     def why(self, url: str, *, marks: bool = True) -> why.Explanation:
-        url, scope = typed_url(url)[0], self._scope()
+        url = typed_url(url)[0]
+        scope = self._scope()
         known_as = why.stored_form(self._catalog, scope, url)
         return why.explain(self._catalog, scope, url, known_as, self.page(known_as, marks=marks))
 

@@ -67,7 +67,8 @@ async def crawl_async(
     """
     import asyncio
 
-    loop, cancelled = asyncio.get_running_loop(), threading.Event()
+    loop = asyncio.get_running_loop()
+    cancelled = threading.Event()
     hooks = Hooks(
         on_page=on_page and _on_loop(on_page, loop, cancelled),
         stop=stop and _on_loop(stop, loop, cancelled),

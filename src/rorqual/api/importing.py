@@ -67,7 +67,8 @@ def import_archives(
         raise UsageError(f"{what} a WARC, ARC or WACZ file with records in it; name one that is, plain or gzipped.")
     call = _Call(directory, workers, catalog, archive, on_progress)
     with call.writing() as (storage, lock):
-        settings, runs = settings_file.settings(storage.folder.settings), storage.catalog.runs
+        settings = settings_file.settings(storage.folder.settings)
+        runs = storage.catalog.runs
         last = runs.last()
         run = 1 if last is None else last.id + (last.kind != "import" or last.finished is not None)
         result = call.take_in(storage, lock, settings, run, sources, Removals(storage.catalog.tombstones.names()))
@@ -145,7 +146,8 @@ class _Call(Destination):
         on_progress: OnProgress | None,
     ) -> None:
         super().__init__(directory, catalog, archive)
-        self._workers, self._on_progress = read_options(SETTINGS, {"workers": workers})["workers"], on_progress
+        self._workers = read_options(SETTINGS, {"workers": workers})["workers"]
+        self._on_progress = on_progress
         if self._workers == 0:
             raise UsageError("An import runs on this machine, so it needs --workers 1 or more.")
 
@@ -158,8 +160,11 @@ class _Call(Destination):
         sources: Sequence[SourceFile],
         removals: Removals,
     ) -> Imported:
-        catalog, imports, started = storage.catalog, Imports(storage.catalog.database), time.monotonic()
-        cursor, waited = catalog.captures.last_id(), imports.count_waiting()
+        catalog = storage.catalog
+        imports = Imports(storage.catalog.database)
+        started = time.monotonic()
+        cursor = catalog.captures.last_id()
+        waited = imports.count_waiting()
         location = storage.location._replace(directory=str(storage.folder.path))
         job = Job(location, run, 0, settings, Bounds(), {}, concurrency=self._workers or cores())
 
@@ -170,7 +175,8 @@ class _Call(Destination):
 
         with closing(ImportPool(job, storage, lock, removals, tick)) as pool:
             survey = take_in(catalog, pool, sources)
-        captures, waiting = catalog.captures.count_after(cursor), imports.count_waiting()
+        captures = catalog.captures.count_after(cursor)
+        waiting = imports.count_waiting()
         return Imported(
             run=None,
             files=len(sources),

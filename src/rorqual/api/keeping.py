@@ -51,7 +51,8 @@ class Keeping(Opened):
 
     def unforget(self, *urls: str, prefix: bool = False) -> None:
         """Let the next crawl fetch these again."""
-        names, known = self._names(urls, prefix), self._catalog.tombstones.names()
+        names = self._names(urls, prefix)
+        known = self._catalog.tombstones.names()
         if unknown := next((name for name in names if name not in known), None):
             raise UsageError(
                 f"{unknown} was not forgotten under that name; these were: {' '.join(known[:10]) or 'none'}."
@@ -64,7 +65,10 @@ class Keeping(Opened):
 
     def ping(self, *urls: str) -> dict[str, str]:
         """Have these visited soon, by whatever crawl is running or runs next. Gives `queued`, or why not."""
-        catalog, scope, outcomes, offers = self._catalog, self._scope(), {}, []
+        catalog = self._catalog
+        scope = self._scope()
+        outcomes = {}
+        offers = []
         for url, _ in map(typed_url, urls):
             entry = catalog.urls.get(known_as := why.stored_form(catalog, scope, url))
             if entry and entry.outcome in RULINGS:  # The rule is not at hand here.
@@ -93,7 +97,8 @@ class Keeping(Opened):
             return copy(self._storage, Location(os.fspath(directory), **places))
 
     def _names(self, urls: tuple[str, ...], prefix: bool) -> list[str]:
-        scope, names = self._scope(), []
+        scope = self._scope()
+        names = []
         for url, _ in map(typed_url, urls):
             is_glob = url.endswith("/*") and "?" not in url and not self._catalog.urls.get(url)
             if is_glob or prefix:

@@ -58,7 +58,8 @@ def pull(
         known = {each.name: each for each in storage.catalog.sources.all() if not each.name.startswith(SOIF)}
         if not names and not known:
             raise UsageError(f"{storage.name} has no source to pull from yet; give its URL.")
-        merge, results = Merge(storage), []
+        merge = Merge(storage)
+        results = []
         for feeder in [known.get(name) or Feeder(name) for name in names] or known.values():
             if limit is not None and set(limit) != set(feeder.sites):
                 feeder.sites = limit
@@ -76,7 +77,8 @@ def drop_source(name: str, directory: Pathlike = DEFAULT, *, catalog: str | None
     destination = Destination(directory, catalog, None)
     Storage(destination.location).close()  # Raises if there is none.
     with destination.writing() as (storage, _):
-        sources, started = storage.catalog.sources, time.monotonic()
+        sources = storage.catalog.sources
+        started = time.monotonic()
         feeder = sources.get(name) or sources.get(SOIF + name) or sources.get(source_name(name))
         if feeder is None:
             known = " ".join(each.name for each in sources.all()[:20]) or "none"
@@ -104,7 +106,8 @@ def source_name(typed: str) -> str:
 def _pull_one(
     storage: Storage, merge: Merge, feeder: Feeder, token: str | None, on_progress: Callable[[Pulled], object] | None
 ) -> Pulled:
-    result, started = Pulled(feeder.name), time.monotonic()
+    result = Pulled(feeder.name)
+    started = time.monotonic()
     merge.counts.clear()
     try:
         client = _client(feeder.name, token)

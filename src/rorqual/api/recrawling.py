@@ -86,21 +86,28 @@ class _Watch:
         hooks: Hooks,
         hours: Hours | None,
     ) -> None:
-        self._storage, self._directory, self._hooks, self._hours = storage, directory, hooks, hours
+        self._storage = storage
+        self._directory = directory
+        self._hooks = hooks
+        self._hours = hours
         self._options = {name: value for name, value in options.items() if name != "max_time"}
         longest = read_options(CALL_BOUNDS, {"max_time": options.get("max_time")})["max_time"]
         self._now = SteadyClock().now
         self._end = self._now() + (longest or math.inf)
 
     def run(self, all: bool, budget: int | None, on_pass: Callable[[Result], object] | None) -> Result:
-        result, next_pass, last_pass, credit = None, 0.0, None, 0.0
+        result = None
+        next_pass = 0.0
+        last_pass = None
+        credit = 0.0
         try:
             while (closes := self._wait(next_pass)) is not None:
                 began = self._now()
                 is_ping = began < next_pass
                 if budget is not None and not is_ping:
                     share = (began - last_pass) / self._period() if last_pass else 1 / _PASSES
-                    credit, last_pass = credit + budget * min(1.0, share), began
+                    credit = credit + budget * min(1.0, share)
+                    last_pass = began
                 revisits = Revisits(budget=0) if is_ping else Revisits(all, None if budget is None else int(credit))
                 bound = {"max_time": max(0.001, closes - began)} if closes < math.inf else {}
                 result = CrawlJob((), self._directory, self._options | bound, self._hooks, revisits).run()

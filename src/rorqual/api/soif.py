@@ -72,7 +72,8 @@ def import_soif(
     """Add a SOIF file, plain or gzipped, to a collection, which is made if there is none."""
     from rorqual.jobs.federation.merge import Merge
 
-    path, started = Path(path), time.monotonic()
+    path = Path(path)
+    started = time.monotonic()
     if not holds_soif(path):
         raise UsageError(f"{path} is not a SOIF file, which starts like `@FILE {{ URL`.")
     with _mapped(path) as data:
@@ -82,7 +83,9 @@ def import_soif(
         except SoifError as error:
             raise UsageError(f"{path} is not valid SOIF: {error}.") from None
         with Destination(directory, catalog, archive).writing() as (storage, _):
-            name, merge, saved = SOIF + path.name, Merge(storage), path.stat().st_mtime
+            name = SOIF + path.name
+            merge = Merge(storage)
+            saved = path.stat().st_mtime
             feeder = storage.catalog.sources.get(name) or Feeder(name)
             feeder.pulled = storage.catalog.database.now()
             summaries = (_summary(each, name, saved) for each in objects_in(data) if each.group != "REFRESH")
@@ -105,10 +108,13 @@ def _summary(found: SoifObject, source: str, saved: float) -> "Summary":
 
     stated = first("update-time", "last-modification-time") or ""
     seconds = int(stated) if re.fullmatch(r"[0-9]{1,11}", stated) else parse_stated_date(stated[:100])
-    when, base = moment_of(seconds or saved), resolve(found.url)
+    when = moment_of(seconds or saved)
+    base = resolve(found.url)
     if found.group == "DELETE":
         return Summary(url=found.url, time=when, path=[source], deleted=True)
-    kind, size, digest = (first("content-type", "type") or "").lower(), first("file-size") or "", first("digest") or ""
+    kind = (first("content-type", "type") or "").lower()
+    size = first("file-size") or ""
+    digest = first("digest") or ""
     whole = next(filter(None, map(found.attributes.get, ("full-text", "body", "partial-text"))), "")
     if not re.fullmatch(r"sha256:[0-9a-f]{64}", digest):
         digest = "sha256:" + hashlib.sha256(f"{first('title')}\n{whole or found.url}".encode()).hexdigest()

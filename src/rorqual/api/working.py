@@ -28,8 +28,11 @@ from rorqual.store.catalog.calls import Call
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.storage import Location, Storage
 
-_GRACE, _GRACE_FOR_FIRST = 5.0, 30.0  # For a crawl that is being started at the same moment.
-_POLL, _LONGEST_PAUSE = 0.5, 5.0  # Between two looks on one connection, and between two connections.
+# The wait for a crawl that is being started at the same moment.
+_GRACE = 5.0
+_GRACE_FOR_FIRST = 30.0
+_POLL = 0.5  # Between two looks on one connection.
+_LONGEST_PAUSE = 5.0  # Between two connections.
 
 log = logging.getLogger("rorqual")
 
@@ -52,7 +55,8 @@ def work(
         raise UsageError("A worker needs --catalog URL, and --workers of 1 or more.")
     tallies: dict[int, Tally] = {}
     with tempfile.TemporaryDirectory(prefix="rorqual-") as folder:
-        location, reason = Location(folder, options["catalog"]), None
+        location = Location(folder, options["catalog"])
+        reason = None
         try:
             while reason is None or reason == SUPERSEDED or (wait and reason != "min-free"):
                 call = _next_call(location, wait, is_first=reason is None)
@@ -80,7 +84,9 @@ def work_on_ray(pickled_job: bytes, environment: dict[str, str]) -> None:
 
 def _next_call(location: Location, wait: bool, *, is_first: bool) -> Call:
     """One that is open; or the last, if no other is to be expected. A connection is kept for as long as it works."""
-    began, has_said, pause = time.monotonic(), False, _POLL
+    began = time.monotonic()
+    has_said = False
+    pause = _POLL
 
     def waited() -> float:
         return 0.0 if wait else time.monotonic() - began
@@ -97,8 +103,10 @@ def _next_call(location: Location, wait: bool, *, is_first: bool) -> Call:
         try:
             with Storage(location) as storage:
                 while True:
-                    call, is_expected = storage.catalog.calls.last(), storage.is_being_written()
-                    has_answered, pause = True, _POLL
+                    call = storage.catalog.calls.last()
+                    is_expected = storage.is_being_written()
+                    has_answered = True
+                    pause = _POLL
                     if call and (call.stop_reason is None or (waited() > _GRACE and not is_expected)):
                         return call
                     if call is None and not is_expected and waited() > _GRACE_FOR_FIRST:
@@ -128,7 +136,8 @@ def _job_from_catalog(storage: Storage, call: Call, options: dict[str, object]) 
     except UsageError as error:
         raise RorqualError(f"This machine lacks a credential or a file of the crawl's. For `crawl`: {error}") from None
     extending.check_installed(configuration.settings, OwnCode())
-    settings, bounds = configuration.settings, Bounds(**call.bounds)
+    settings = configuration.settings
+    bounds = Bounds(**call.bounds)
     job = Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)
     if logins.is_logged_in(storage.folder, storage.catalog):
         configuration.open_session(storage.folder)
@@ -144,7 +153,8 @@ def _serve(
     tallies: dict[int, Tally],
 ) -> str:
     with Storage(location) as storage, storage.folder.writing() as lock:
-        job, housekeeping = job_for(storage), Housekeeping(storage)
+        job = job_for(storage)
+        housekeeping = Housekeeping(storage)
         storage.check_archive()
         log.info("Joining run %d in %s.", call.run, storage.name, extra={"event": "joined", "run": call.run})
         pool = LocalPool(job, storage, housekeeping, lock)

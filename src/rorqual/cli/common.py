@@ -24,7 +24,11 @@ _SHOWN = 10
 
 logs_json = False
 
-DONE, FINDINGS, WRONG_USAGE, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 3, 130
+DONE = 0
+FINDINGS = 1
+WRONG_USAGE = 2
+COULD_NOT_RUN = 3
+INTERRUPTED = 130
 
 
 class Parser(argparse.ArgumentParser):

@@ -53,7 +53,8 @@ def _crawl(seeds: list[str], directory: str, **options: Any) -> api.Result:
 
 
 def _score(lab: Lab, directory: str) -> dict[str, Any]:
-    pages, links = set(lab.pages()), set(lab.links())
+    pages = set(lab.pages())
+    links = set(lab.links())
     with api.Collection(directory) as collection:
         pages_found = len(pages.intersection(page.url for page in collection.pages(ok=True)))
         links_found = len(links.intersection((link.source, link.target) for link in collection.links()))
@@ -71,7 +72,8 @@ def _score(lab: Lab, directory: str) -> dict[str, Any]:
 
 def _findings(directory: str, score: dict[str, Any]) -> list[str]:
     with api.Collection(directory) as collection:
-        some, checked = list(itertools.islice(collection.pages(ok=True), 5)), collection.verify()
+        some = list(itertools.islice(collection.pages(ok=True), 5))
+        checked = collection.verify()
     lines = [f"  {page.url}  {page.title or ''}" for page in some]
     lines = ["Some of the pages:", *lines] if lines else []
     if score:

@@ -30,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    counts, listed = Counter(dict.fromkeys(_CHANGES, 0)), () if arguments.summary else arguments.only or _CHANGES
+    counts = Counter(dict.fromkeys(_CHANGES, 0))
+    listed = () if arguments.summary else arguments.only or _CHANGES
     with common.collection(arguments) as collection:
         diff = collection.diff(arguments.before, arguments.after, exact=arguments.exact)
         for each in diff.differences(arguments.url, assets=arguments.assets):

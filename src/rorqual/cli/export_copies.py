@@ -14,7 +14,8 @@ KINDS = {"warc": "FILE.warc.gz, or -o FOLDER", "wacz": "FILE.wacz", "mirror": "F
 
 
 def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
-    what, target = arguments.what, arguments.output  # As typed, since a last slash means a folder.
+    what = arguments.what
+    target = arguments.output  # As typed, since a last slash means a folder.
     if path is None or not target:
         raise UsageError(f"`export {what}` needs -o {KINDS[what]}.")
     with common.collection(arguments) as collection:

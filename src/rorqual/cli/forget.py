@@ -29,13 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
     with common.collection(arguments) as collection:
         if arguments.undo:
             collection.unforget(*arguments.urls, prefix=arguments.prefix)
-            result, lines = {"undone": len(arguments.urls)}, ["The next crawl will fetch them again."]
+            result = {"undone": len(arguments.urls)}
+            lines = ["The next crawl will fetch them again."]
         else:
             removal = collection.forget(*arguments.urls, prefix=arguments.prefix, purge=arguments.purge)
-            result, lines = (
-                removal._asdict(),
-                [f"Forgot {plural(removal.forgotten, 'stored page')}; later crawls keep them out."],
-            )
+            result = removal._asdict()
+            lines = [f"Forgot {plural(removal.forgotten, 'stored page')}; later crawls keep them out."]
             if arguments.purge:
                 lines.append(f"Purged the bytes of {plural(removal.purged, 'capture')}.")
             elif removal.forgotten:

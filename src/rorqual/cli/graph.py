@@ -78,7 +78,8 @@ def _format(arguments: argparse.Namespace, path: Path | None) -> str | None:
 
 
 def _show(graph: "Graph", arguments: argparse.Namespace) -> None:
-    whole, top = graph.summary(), itertools.islice(graph.nodes(), 10 if arguments.top is None else arguments.top)
+    whole = graph.summary()
+    top = itertools.islice(graph.nodes(), 10 if arguments.top is None else arguments.top)
     if arguments.json:
         common.show_json(dataclasses.asdict(whole) | {"top": [node._asdict() for node in top]})
         return

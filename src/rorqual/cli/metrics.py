@@ -30,7 +30,8 @@ class _Metrics(Collector):
         self._progress = progress
 
     def collect(self) -> Iterator[Metric]:
-        own, now = self._own.values(), self._progress
+        own = self._own.values()
+        now = self._progress
         for name, meaning in _COUNTERS.items():
             yield CounterMetricFamily(f"rorqual_{name}", meaning, sum(getattr(worker, name) for worker in own))
         yield CounterMetricFamily("rorqual_worker_starts", "Workers that this command has started", len(own))
@@ -53,7 +54,8 @@ def serving(address: str) -> Iterator[Callable[[Progress], None]]:
     match = re.fullmatch(r"(?:\[?(.*?)\]?:)?(\d{1,5})", address.strip())
     if not match or not 0 < int(match[2]) < 65536:
         raise UsageError(f"--metrics: {address!r} is not a port such as 9100, or HOST:PORT such as 0.0.0.0:9100.")
-    registry, metrics = CollectorRegistry(), _Metrics()
+    registry = CollectorRegistry()
+    metrics = _Metrics()
     registry.register(metrics)
     try:
         server, _ = start_http_server(int(match[2]), match[1] or "127.0.0.1", registry)

@@ -31,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def watching(arguments: argparse.Namespace) -> Iterator[Callable[[Progress], None] | None]:
-    log, sayer = logging.getLogger("rorqual"), _Sayer()
+    log = logging.getLogger("rorqual")
+    sayer = _Sayer()
     log.setLevel(logging.WARNING if arguments.quiet else logging.INFO)
     with ExitStack() as stack:
         for logger in (log, logging.getLogger("psycopg")):

@@ -25,7 +25,8 @@ class _Display:
     def __call__(self, progress: Progress) -> None:
         if progress.elapsed < _FIRST:
             return
-        (then, pages_then), now = self._recent[0], progress.elapsed
+        (then, pages_then) = self._recent[0]
+        now = progress.elapsed
         self._recent.append((now, progress.pages))
         rate = (progress.pages - pages_then) / (now - then)
         line = (

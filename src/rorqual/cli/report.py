@@ -28,7 +28,8 @@ def announce(plan: Plan) -> None:
 
 
 def summary(result: Result) -> list[str]:
-    directory, holds = result.directory, plural(result.total_pages, "page")
+    directory = result.directory
+    holds = plural(result.total_pages, "page")
     if result.stop_reason == "already-finished":
         has_failures = result.failed or any(status in (401, 403, 429) or status >= 500 for status in result.statuses)
         retry = " --retry-failed tries the failed URLs again." if has_failures else ""

@@ -84,7 +84,8 @@ def _show(number: int, hit: Hit) -> None:
     notes += [plural(hit.duplicates, "duplicate")] if hit.duplicates else []
     common.show(f"{number}. {hit.title or hit.url}", f"   {hit.url}" + (f"  ({', '.join(notes)})" if notes else ""))
     is_styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    line, done = "", 0
+    line = ""
+    done = 0
     for start, end in hit.highlights if is_styled else ():
         line += f"{printable(hit.snippet[done:start])}\x1b[1m{printable(hit.snippet[start:end])}\x1b[0m"
         done = end

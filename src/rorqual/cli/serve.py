@@ -39,7 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     given = read_options(_OPTIONS, {name: getattr(arguments, name) for name in _OPTIONS})
-    host, token = given["host"].strip("[]"), given["token"] or os.environ.get("RORQUAL_TOKEN", "").strip()
+    host = given["host"].strip("[]")
+    token = given["token"] or os.environ.get("RORQUAL_TOKEN", "").strip()
     if not token and not is_loopback_name(host):
         raise UsageError(f"Anyone could read the collection at {host}, so it needs --token, or RORQUAL_TOKEN.")
     check_loopback_only(host)

@@ -31,7 +31,8 @@ def compare(
     before: Sequence[Site], found: Sequence[Site], answers: Mapping[str, Probe], now: float, gone_after: float
 ) -> tuple[list[Site], list[Site]]:
     """The sites that there are, with those whose failure may pass; and the sites that are gone."""
-    sites, known = {site.url: site for site in found}, {site.url for site in before}
+    sites = {site.url: site for site in found}
+    known = {site.url for site in before}
     by_probe = {probe: site.url for site in found for probe in site.probes}
     by_name = {name: site.url for site in found for name in site.names}
     gone = []

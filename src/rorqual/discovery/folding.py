@@ -46,7 +46,8 @@ def sites_of(answers: Mapping[str, Probe], aliases: Mapping[str, str], settings:
         for probe, answer in answers.items()
         if answer.has_page or (answer.is_closed and _family(answer.seed) not in with_page)
     }
-    groups, pages = _Groups(), {}
+    groups = _Groups()
+    pages = {}
     for answer in live.values():
         groups.join(answer.url, answer.seed)
         if answer.has_page and answer.page:

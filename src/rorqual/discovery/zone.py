@@ -43,7 +43,8 @@ def read(text: str, source: str, origin: str | None) -> Zone:
 
 class _ZoneReader:
     def __init__(self, source: str, origin: str | None) -> None:
-        self._source, self._origin = source, _plain(origin) if origin else None
+        self._source = source
+        self._origin = _plain(origin) if origin else None
         self._is_origin_guessed = False
         self._owner: str | None = None
         self._apex: str | None = None
@@ -66,7 +67,8 @@ class _ZoneReader:
             return
         kind = rest[0].upper()
         if kind == "SOA" and self._origin is None and "." in owner:
-            self._origin, self._is_origin_guessed = _plain(owner), True
+            self._origin = _plain(owner)
+            self._is_origin_guessed = True
         self._owner = name = self._absolute(owner or "@", number) if owner or self._owner is None else self._owner
         if kind == "SOA":
             self._apex = name
@@ -104,7 +106,8 @@ class _ZoneReader:
                     f"{self._source}, line {number}: {word[:100]!r} is relative, and there is no $ORIGIN before it; "
                     "name the zone with --origin example.org."
                 )
-            self._origin, self._is_origin_guessed = _plain(guess[1] or guess[2]), True
+            self._origin = _plain(guess[1] or guess[2])
+            self._is_origin_guessed = True
             self._note("origin", number, f"has no $ORIGIN before it; {self._origin} was taken from the file's name")
         if word == "@":
             return self._origin
@@ -136,7 +139,8 @@ def _records(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
             yield number, words
         if token.is_eof():
             return
-        words, number = [], tokens.line_number
+        words = []
+        number = tokens.line_number
 
 
 def _plain(word: str) -> str:

@@ -22,7 +22,9 @@ READER_ANSWERED = "reader_answered"  # Whether a reader that a program gave has 
 TOPIC = "topic"  # The profile of a focused crawl's topic, once its examples have been fetched.
 RESCORED = "rescored"  # The last capture when the queued URLs were last given new scores.
 
-COULD_NOT_RUN, CUT_OFF = 3, 4  # A worker's exit codes. After the second, a successor may do better.
+# A worker's exit codes.
+COULD_NOT_RUN = 3
+CUT_OFF = 4  # A successor may do better.
 
 
 @dataclass(frozen=True)

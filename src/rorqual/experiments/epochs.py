@@ -67,6 +67,7 @@ def stored(collection: api.Collection, at: datetime) -> list[Snapshot]:
 
 
 def _row(number: int, epoch: Epoch, epochs: list[Epoch], collection: api.Collection) -> list[int]:
-    truth, before = epoch.truth, epochs[number - 2].truth.edges if number > 1 else frozenset()
+    truth = epoch.truth
+    before = epochs[number - 2].truth.edges if number > 1 else frozenset()
     sizes = map(len, (truth.pages, truth.edges, truth.edges - before, before - truth.edges))
     return [number, *sizes, epoch.not_modified, *map(truth.differences, stored(collection, epoch.ended))]

@@ -15,7 +15,8 @@ _MEASURES = ("Precision", "Recall", "F-score")
 
 def run(trial: Variation) -> Findings:
     with web_for(trial) as web:
-        topics, plain = _topics(web, trial), crawl_of(web)
+        topics = _topics(web, trial)
+        plain = crawl_of(web)
         crawls = [(topic, crawl_of(web, topic=topic.words)) for topic in topics]
     tenth = max(1, len(web.links) // 10)
     harvests: list[list[str | float | None]] = []

@@ -10,15 +10,19 @@ from rorqual.model.errors import UsageError
 from rorqual.policy import revisit
 from rorqual.policy.revisit import Interval
 
-_MEAN_INTERVAL, _DAYS, _STEP = 10, 1000, 50
-_SLOWEST, _FASTEST = 1 / 300, 1.0
+_MEAN_INTERVAL = 10
+_DAYS = 1000
+_STEP = 50
+_SLOWEST = 1 / 300
+_FASTEST = 1.0
 
 
 def run(trial: Variation) -> Findings:
     if trial.site:
         raise UsageError("`freshness` simulates its pages, so it takes no --site.")
     pages = trial.pages_within(_MEAN_INTERVAL, 20_000, default=500)
-    web, budget = PoissonWeb(trial.seed, pages, _DAYS, _SLOWEST, _FASTEST), pages // _MEAN_INTERVAL
+    web = PoissonWeb(trial.seed, pages, _DAYS, _SLOWEST, _FASTEST)
+    budget = pages // _MEAN_INTERVAL
     crawlers = [(policy, "learnt") for policy in revisit.POLICIES]
     crawlers += [(policy, rates) for policy in ("freshness", "age") for rates in ("learnt, with Last-Modified", "true")]
     visits = {crawler: _simulate(web, budget, *crawler) for crawler in crawlers}
@@ -62,14 +66,16 @@ def run(trial: Variation) -> Findings:
 
 def _simulate(web: PoissonWeb, budget: int, policy: str, rates: str) -> list[list[float]]:
     """A `recrawl --budget` each day. Returns the days on which each page was visited."""
-    worth, pages = revisit.POLICIES[policy], range(len(web.rates))
+    worth = revisit.POLICIES[policy]
+    pages = range(len(web.rates))
     visits = [[0.0] for _ in pages]
     seen = [deque[Interval](maxlen=revisit.REMEMBERED_VISITS) for _ in pages]
     believed = list(web.rates) if rates == "true" else [revisit.change_rate([], _MEAN_INTERVAL)] * len(pages)
     for day in range(1, _DAYS):
         values = [worth(believed[page], day - visits[page][-1], web.qualities[page]) for page in pages]
         for page in heapq.nlargest(budget, pages, key=values.__getitem__):
-            last, modified = visits[page][-1], web.last_modified(page, day)
+            last = visits[page][-1]
+            modified = web.last_modified(page, day)
             visits[page].append(day)
             if rates != "true" and policy != "uniform":
                 seen[page].append(Interval(day - last, modified > last, day - modified if rates != "learnt" else None))

@@ -11,12 +11,14 @@ from rorqual.lab.findings import Findings, Plot, ResultTable
 
 _ORDERS = ("breadth-first", "depth-first", "backlinks", "opic", "pagerank", "larger-sites", "historical")
 _SHARES = (0.1, 0.25, 0.5)
-_DELAY, _SLOTS = 0.02, 4
+_DELAY = 0.02
+_SLOTS = 4
 
 
 def run(trial: Variation) -> Findings:
     with web_for(trial) as web:
-        ranks, draw = web.page_ranks(), random.Random(trial.seed)
+        ranks = web.page_ranks()
+        draw = random.Random(trial.seed)
         lots = {url: draw.random() for url in ranks}
         orders: dict[str, object] = {name: name for name in _ORDERS}
         orders["random"] = lambda entry: lots.get(entry.url, 1.0)

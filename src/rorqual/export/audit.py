@@ -11,7 +11,9 @@ from rorqual.model.text import plural, printable
 from rorqual.views.indexes.audit.rules import AuditSummary, Finding, is_at_least
 from rorqual.views.indexes.audit.view import Audit
 
-_SHOWN_FINDINGS, _SHOWN_PAGES, _PAGES_IN_DOCUMENTS = 20, 3, 100
+_SHOWN_FINDINGS = 20
+_SHOWN_PAGES = 3
+_PAGES_IN_DOCUMENTS = 100
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _HTML_HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -46,7 +48,8 @@ def verdict(summary: AuditSummary) -> str:
 
 
 def _text(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
-    summary, limit = audit.summary(), None if rule else _SHOWN_FINDINGS
+    summary = audit.summary()
+    limit = None if rule else _SHOWN_FINDINGS
     for name, severity, meaning, count in _sections(audit, rule):
         if count:
             print(f"{severity} {name} ({count:,}): {meaning}", file=out)

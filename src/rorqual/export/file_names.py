@@ -29,7 +29,8 @@ def mirror_path_for(url: str, media_type: str | None, *, has_index: bool = False
     """Every file has an ending that tells its type, and no folder has one. `has_index`: index.html is another URL's."""
     folders, last = _split(url, _ENDING.search)
     found = _ENDING.search(last.partition("?")[0].lower())
-    own, usual = found[0] if found else "", ending_for(media_type)
+    own = found[0] if found else ""
+    usual = ending_for(media_type)
     is_telling = own and (type_by_name(own) == media_type if usual else not _ACTIVE.fullmatch(own))
     ending = own if is_telling else usual or ".bin"
     if not last and ending == ".html" and not has_index:
@@ -47,7 +48,8 @@ def _split(url: str, is_like_a_file: Callable[[str], object]) -> tuple[list[str]
     site = (
         "+".join(filter(None, (name, port, "" if scheme == "https" else scheme))) if is_safe else _hashed(host, scheme)
     )
-    folders, length = [site], 0
+    folders = [site]
+    length = 0
     for step in steps[:-1]:
         folder = step if _SAFE.fullmatch(step) and not is_like_a_file(step) else _hashed(step)
         if (length := length + len(folder) + 1) > _MAX_FOLDERS:

@@ -33,7 +33,8 @@ def _graphml(graph: Graph, out: TextIO) -> int:
     out.writelines(f'<key id="{name}" for="{of}" attr.name="{name}" attr.type="{kind}"/>\n' for of, name, kind in keys)
     out.write('<graph edgedefault="directed">\n')
     out.writelines(f"<node id={_id(node.node)}>{_data(node._asdict(), 1)}</node>\n" for node in graph.nodes())
-    declared, count = set(graph.names), 0
+    declared = set(graph.names)
+    count = 0
     for edge in graph.edges():
         for name in edge[:2]:
             if name not in declared:  # It was in the graph at another time, so it has no measures.
@@ -62,7 +63,8 @@ def _parquet(graph: Graph, out: BinaryIO, nodes: bool) -> int:
     rows: Iterator[tuple[Any, ...]]
     if nodes:
         types = [pa.string(), pa.int64(), pa.float64(), *[pa.int64()] * 4]
-        rows, schema = graph.nodes(), pa.schema(zip(GraphNode._fields, types, strict=True))
+        rows = graph.nodes()
+        schema = pa.schema(zip(GraphNode._fields, types, strict=True))
     else:
         types = [*[pa.string()] * 3, *[pa.timestamp("ms", "UTC")] * 2]
         rows = ((*edge[:3], _moment(edge.since), _moment(edge.until)) for edge in graph.edges())

@@ -48,7 +48,9 @@ def export_markdown(
 
 class _Export:
     def __init__(self, source: Source, folder: MarkdownFolder, selection: Selection) -> None:
-        self._source, self._folder, self._selection = source, folder, selection
+        self._source = source
+        self._folder = folder
+        self._selection = selection
         self._current: set[str] = set()
         self._empty: set[str] = set()
         self._has_html = False  # With text. A selector bears on nothing else.

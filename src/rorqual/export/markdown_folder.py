@@ -31,7 +31,8 @@ class Found(NamedTuple):
 def file_for(url: str, facts: Mapping[str, str | None], markdown: str) -> bytes:
     # A JSON string is a YAML string, but for two characters.
     lines = (f"{name}: {to_json(value)}\n" for name, value in {"url": url, **facts}.items() if value)
-    head, rest = re.sub("[\ufffe\uffff]", "\ufffd", f"---\n{''.join(lines)}"), f"---\n\n{markdown}\n"
+    head = re.sub("[\ufffe\uffff]", "\ufffd", f"---\n{''.join(lines)}")
+    rest = f"---\n\n{markdown}\n"
     checksum = _checksum((head + rest).encode(errors="replace"))
     return f'{head}checksum: "{checksum}"\n{rest}'.encode(errors="replace")
 

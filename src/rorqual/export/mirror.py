@@ -59,7 +59,10 @@ def export_mirror(source: Source, root: Path, selection: Selection, cleaned: Cal
 
 class _Mirror:
     def __init__(self, source: Source, root: Path, selection: Selection, cleaned: Callable[[str], str]) -> None:
-        self._source, self._root, self._selection, self._cleaned = source, root, selection, cleaned
+        self._source = source
+        self._root = root
+        self._selection = selection
+        self._cleaned = cleaned
         self._paths: dict[str, None] = {}
         self._embedded: dict[str, None] = {}  # What pages need, whether or not it was selected.
         self._entrances: dict[str, tuple[int, str, str]] = {}
@@ -132,7 +135,8 @@ class _Mirror:
         else:
             self._result.written += is_put
         if is_put and page.role == "page":
-            site, entrance = path.partition("/")[0], (page.depth or 0, path, page.title or url)
+            site = path.partition("/")[0]
+            entrance = (page.depth or 0, path, page.title or url)
             if page.depth == 0 and len(self._entrances) < _SHOWN_PAGES:
                 self._entrances[path] = entrance
             self._entrances[site] = min(entrance, self._entrances.get(site, entrance))

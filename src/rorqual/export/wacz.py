@@ -29,7 +29,8 @@ def write_wacz(
     storage: Storage, captures: Iterable[tuple[Capture, str]], path: Path, about: Mapping[str, str], losses: Losses
 ) -> int:
     """Returns how many captures it holds."""
-    pages, count = Spool(), 0
+    pages = Spool()
+    count = 0
     pages.write(_line(_PAGES_HEAD))
     # SQLite sorts the index on disk.
     with tempfile.TemporaryFile(dir=path.parent) as warc, scratch() as index:
@@ -41,7 +42,8 @@ def write_wacz(
             if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
                 index.execute("INSERT INTO lines VALUES (?)", [_index_line(capture, written)])
                 if role == "page" and capture.status == 200 and capture.content_type in HTML_TYPES:
-                    url, moment = plain(capture.url), format_moment(capture.time)
+                    url = plain(capture.url)
+                    moment = format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))
         warc.seek(0)
         lines = (line for (line,) in index.execute("SELECT line FROM lines ORDER BY line"))
@@ -87,8 +89,10 @@ def _add(package: zipfile.ZipFile, path: str, blocks: Iterator[bytes], at_most: 
     """The WARC file is stored as it is, so that a reader can fetch one record by its range."""
     member = zipfile.ZipInfo(path, time.gmtime()[:6])
     member.compress_type = zipfile.ZIP_STORED if path.endswith(".gz") else zipfile.ZIP_DEFLATED
-    member.external_attr, member.file_size = 0o644 << 16, at_most  # The size decides on ZIP64.
-    digest, size = hashlib.sha256(), 0
+    member.external_attr = 0o644 << 16
+    member.file_size = at_most  # The size decides on ZIP64.
+    digest = hashlib.sha256()
+    size = 0
     with package.open(member, "w") as out:
         for block in blocks:
             digest.update(block)

@@ -35,7 +35,8 @@ _MEANING_OF_A_BODY = ("content-type", "content-encoding", "transfer-encoding")
 
 def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Capture, str]]:
     """Each with its URL's role: the whole history of the pages selected, or what a moment or a run leaves of it."""
-    catalog, view = source.catalog, selection.view
+    catalog = source.catalog
+    view = selection.view
     robots = (
         (None, [logged])
         for ids in catalog.robots.captures()

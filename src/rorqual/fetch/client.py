@@ -33,7 +33,8 @@ class Client(Generic[T]):
     """Each request carries a tag, which comes back with its exchange."""
 
     def __init__(self, max_connections: int, spool_folder: str, permit: Permit) -> None:
-        self._spool_folder, self._permit = spool_folder, permit
+        self._spool_folder = spool_folder
+        self._permit = permit
         self._idle: list[Transfer] = []
         self._active: dict[pycurl.Curl, tuple[Transfer, T]] = {}
         # poll(), not epoll: it is portable, and changing what it watches costs no system call.
@@ -74,7 +75,9 @@ class Client(Generic[T]):
 
     def wait(self, timeout: float) -> list[tuple[T, Exchange]]:
         """Move bytes for at most `timeout` seconds, and return exchanges that have ended."""
-        multi, runner, now = self._multi, self._runner, time.monotonic()
+        multi = self._multi
+        runner = self._runner
+        now = time.monotonic()
         if self.bandwidth and (debt := self._paid_until - now) > 0:
             time.sleep(min(debt, timeout))  # Unread data makes TCP slow the servers down.
             self._held_back += time.monotonic() - now
@@ -85,7 +88,8 @@ class Client(Generic[T]):
             running = multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)[1]
         has_ended = self.is_behind or running < len(self._active)
         timeout = 0 if has_ended else max(0, min(timeout, self._timer - now))
-        before, ready = time.monotonic(), self._poll.poll(timeout * 1000)
+        before = time.monotonic()
+        ready = self._poll.poll(timeout * 1000)
         self.waited += time.monotonic() - before if timeout else 0.0
         for descriptor, events in ready:
             if runner and descriptor == runner.bell:

@@ -6,7 +6,11 @@ import pycurl
 
 from rorqual.model.records import Verdict
 
-_E_HTTP2, _E_HTTP2_STREAM, _E_PROXY, _E_SSL_CLIENTCERT, _E_TOO_LARGE = 16, 92, 97, 98, 100
+_E_HTTP2 = 16
+_E_HTTP2_STREAM = 92
+_E_PROXY = 97
+_E_SSL_CLIENTCERT = 98
+_E_TOO_LARGE = 100
 
 _CONNECTION_LOST = {
     *(pycurl.E_PARTIAL_FILE, pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR),

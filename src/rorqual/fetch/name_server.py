@@ -33,7 +33,8 @@ def ask(server: str, name: str) -> Records:
     except dns.exception.DNSException:
         return Records((), name)
     addresses: list[str] = []
-    canonical, failure = asked, None
+    canonical = asked
+    failure = None
     for kind in ("A", "AAAA"):
         try:
             found, canonical = _follow(server, canonical, kind)

@@ -51,7 +51,8 @@ class Permit(Protocol):
 
 class Transfer:
     def __init__(self, spool_folder: str, permit: Permit) -> None:
-        self._spool_folder, self._permit = spool_folder, permit
+        self._spool_folder = spool_folder
+        self._permit = permit
         self._route: Route | None = None
         self._lines: list[bytes] = []
         self._has_cookies = self._had_conditions = False
@@ -83,7 +84,8 @@ class Transfer:
 
     def prepare(self, request: Fetch, now: float, in_memory: int) -> None:
         handle = self.handle
-        self._request, self._started = request, now
+        self._request = request
+        self._started = now
         self._body = Spool(self._spool_folder, in_memory)
         self._head: Head | None = None
         self._address: str | None = None
@@ -148,13 +150,15 @@ class Transfer:
     def finish(self, code: int, message: str) -> Exchange:
         if self._storage_error:
             raise self._storage_error
-        request, route = self._request, self._request.route
+        request = self._request
+        route = self._request.route
         if self._address is None:
             self._lines.clear()  # Nothing was asked of the site, so these are a proxy's words.
         head = self._head or self._parse_head()
         failure = self._stopped
         if failure is None and code:
-            was_sent, by_proxy = self._address is not None, bool(route.proxy)
+            was_sent = self._address is not None
+            by_proxy = bool(route.proxy)
             if code == pycurl.E_COULDNT_CONNECT and self._is_out_of_files:
                 message = OUT_OF_FILES
             failure = failure_of(code, message, was_sent=was_sent, has_head=bool(head), by_proxy=by_proxy)
@@ -165,7 +169,8 @@ class Transfer:
             after = [line.decode("latin-1") for line in self.handle.getinfo_raw(pycurl.INFO_COOKIELIST)]
             request.jar.update(self._cookies_before, after)
         is_http2 = bool(self._lines) and self._lines[0].startswith(b"HTTP/2 ")
-        body, self._body = self._body, Spool()
+        body = self._body
+        self._body = Spool()
         return Exchange(
             request.url,
             self._started,
@@ -186,8 +191,10 @@ class Transfer:
         )
 
     def _take_route(self, route: Route) -> None:
-        handle, settings = self.handle, route.settings
-        previous, self._route = self._route, route
+        handle = self.handle
+        settings = route.settings
+        previous = self._route
+        self._route = route
         handle.setopt(pycurl.COOKIE, route.cookie)
         if previous and previous.settings is settings and previous.proxy == route.proxy:
             return
@@ -229,7 +236,8 @@ class Transfer:
     def _write(self, data: bytes) -> int | None:
         if not self._body.size and self._leaves_body():
             return _ABORT
-        body, limit = self._body, self._limit
+        body = self._body
+        limit = self._limit
         if body.size + len(data) > limit:
             data = data[: limit - body.size]
             self._stopped = Verdict("too-large", f"more than {limit + self._offset():,} bytes")
@@ -243,7 +251,8 @@ class Transfer:
     def _leaves_body(self) -> bool:
         """Decide from the head, so that an unwanted body is not downloaded."""
         head = self._head = self._parse_head()
-        request, settings = self._request, self._request.route.settings
+        request = self._request
+        settings = self._request.route.settings
         offset = self._offset()
         self._limit = max(0, self._limit - offset)
         if head is None or request.any_media_type:

@@ -33,7 +33,9 @@ class ChangingWeb(Server):
     """A new page is linked from a live one, so a crawler that visits all that it knows can find every page."""
 
     def __init__(self, seed: int = 1, pages: int = 200, hosts: int = 4, links: int = 10, change: float = 0.05) -> None:
-        self._draw, self._links, self._change = random.Random(seed), links, change
+        self._draw = random.Random(seed)
+        self._links = links
+        self._change = change
         super().__init__(self._respond, hosts)
         self.seeds = [f"http://127.0.0.1:{port}/" for port in self.ports]
         self._urls = list(self.seeds)
@@ -54,7 +56,8 @@ class ChangingWeb(Server):
         live = [url for url, page in self._pages.items() if not page.is_gone and not page.moved_to]
         gone = [page for page in self._pages.values() if page.is_gone]
         for url in self._draw.sample(live, min(len(live), max(1, round(self._change * len(live))))):
-            page, event = self._pages[url], _EVENTS[self._events % len(_EVENTS)]
+            page = self._pages[url]
+            event = _EVENTS[self._events % len(_EVENTS)]
             self._events += 1
             if event == "link":
                 page.links.append(self._draw.choice(self._urls))
@@ -65,7 +68,8 @@ class ChangingWeb(Server):
             elif event == "remove" and url not in self.seeds:
                 page.is_gone = True
             elif event == "move" and url not in self.seeds:
-                links, page.links = page.links, []
+                links = page.links
+                page.links = []
                 page.moved_to = self._add(page)
                 self._pages[page.moved_to].links += links
             elif event == "restore" and len(gone) > 1:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from html import escape
 
-WIDTH, _LEFT = 720, 105
+WIDTH = 720
+_LEFT = 105
 _STYLE = """
 body{font:15px/1.5 system-ui,sans-serif;color:#222;max-width:52rem;margin:2rem auto;padding:0 1rem}
 h2{font-size:1.2rem;margin:2rem 0 .5rem}code{display:block;padding:.6rem;background:#f3f4f6;overflow-wrap:anywhere}

@@ -6,7 +6,9 @@ from html import escape
 
 from rorqual.lab.drawing import levels, opening, svg, ticks
 
-_WIDTH, _HEIGHT, _LEGEND_ROW = 560, 280, 20
+_WIDTH = 560
+_HEIGHT = 280
+_LEGEND_ROW = 20
 _COLOURS = ("#1f6f9f", "#d95f02", "#1b9e77", "#7570b3", "#e7298a", "#a6761d", "#66a61e", "#444", "#999", "#56b4e9")
 
 
@@ -78,7 +80,8 @@ def _drawn(plot: Plot) -> str:
             f'<text x="{_WIDTH * tick / right:.1f}" y="{_HEIGHT + 18}" text-anchor="middle">{tick:,.10g}</text>'
         )
     for number, (name, line) in enumerate(plot.lines.items()):
-        colour, row = _COLOURS[number % len(_COLOURS)], number * _LEGEND_ROW
+        colour = _COLOURS[number % len(_COLOURS)]
+        row = number * _LEGEND_ROW
         points = " ".join(f"{_WIDTH * x / right:.1f},{_HEIGHT * (1 - y / top):.1f}" for x, y in line)
         marks.append(f'<polyline style="stroke:{colour}" points="{points}"/>')
         marks.append(f'<rect style="fill:{colour}" x="{_WIDTH + 14}" y="{row + 2}" width="14" height="4"/>')

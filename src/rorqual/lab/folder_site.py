@@ -25,7 +25,8 @@ class FolderSite(ChartedWeb):
             for path in folder.rglob("*.htm*")
             if path.suffix in (".html", ".htm") and path.is_file()
         }
-        self.seeds, self.links = [self._root + HOME], {}
+        self.seeds = [self._root + HOME]
+        self.links = {}
         self._titles: dict[str, str] = {}
         self._parents: dict[str, str] = {}
         pending = list(self.seeds)
@@ -60,7 +61,8 @@ class FolderSite(ChartedWeb):
         references = dict.fromkeys((anchor.attrs.get("href") or "").partition("#")[0] for anchor in tree.css("a[href]"))
         targets = dict.fromkeys(_resolved(url, reference) for reference in references)
         self.links[url] = [target for target in targets if target in self._files and target != url]
-        title, up = tree.css_first("title"), tree.css_first(_UP)
+        title = tree.css_first("title")
+        up = tree.css_first(_UP)
         self._titles[url] = " ".join(title.text().split()) if title else ""
         if up:
             self._parents[url] = _resolved(url, up.attrs.get("href") or "")

@@ -7,7 +7,8 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 # A script is what goes on the wire: bytes to send, seconds to wait, and perhaps one of these at its end.
-CLOSE, RESET = "close", "reset"
+CLOSE = "close"
+RESET = "reset"
 Script = Iterable[bytes | float | str]
 
 # Each fault, and what a crawler should say of a URL that always has it.

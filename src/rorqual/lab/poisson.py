@@ -36,9 +36,11 @@ class PoissonWeb:
         fresh = age = 0.0
         weights = self.qualities if by_quality else [1.0] * len(self.rates)
         for changes, moments, weight in zip(self._changes, visits, weights, strict=True):
-            first, last = bisect.bisect(moments, start) - 1, bisect.bisect_left(moments, end)
+            first = bisect.bisect(moments, start) - 1
+            last = bisect.bisect_left(moments, end)
             for visit, until in zip(moments[first:last], [*moments[first + 1 : last], end], strict=True):
-                since, stale_from = max(visit, start), changes[bisect.bisect(changes, visit)]
+                since = max(visit, start)
+                stale_from = changes[bisect.bisect(changes, visit)]
                 fresh += weight * max(0.0, min(until, stale_from) - since)
                 age += weight * (max(0.0, until - stale_from) ** 2 - max(0.0, since - stale_from) ** 2) / 2
         whole = sum(weights) * (end - start)
@@ -62,7 +64,9 @@ def _least_cost(cost: Callable[[float, float], float], rates: Sequence[float], b
     """Put a price on a visit, let each page choose its interval, and find the price at which the budget is spent."""
     intervals = [len(rates) / budget * 1.05**step for step in range(-60, 200)]
     costs = [[(cost(rate, interval), 1 / interval) for interval in intervals] for rate in rates]
-    low, high, chosen = 1e-6, 1e9, []
+    low = 1e-6
+    high = 1e9
+    chosen = []
     for _ in range(24):
         price = math.sqrt(low * high)
         chosen = [min((value + price * visits, value, visits) for value, visits in each) for each in costs]

@@ -42,7 +42,9 @@ class Server:
         on_hit: Callable[[Hit], None] | None = None,
     ) -> None:
         """With `on_hit`, each request goes there when it has ended, and `log` stays empty."""
-        self._handler, self._tls, self._on_hit = handler, tls, on_hit
+        self._handler = handler
+        self._tls = tls
+        self._on_hit = on_hit
         self.addresses = [*addresses, *["127.0.0.1"] * (listeners - len(addresses))]
         with contextlib.ExitStack() as opened:
             self._sockets = [
@@ -69,7 +71,8 @@ class Server:
         self._thread.join()
 
     async def _serve(self) -> None:
-        self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        self._stop = asyncio.Event()
         self._open: set[_Connection] = set()
         servers = [
             await self._loop.create_server(self._accepter(index), sock=each, ssl=self._tls, backlog=1024)
@@ -89,7 +92,9 @@ class Server:
 
 class _Connection(asyncio.Protocol):
     def __init__(self, server: Server, listener: int) -> None:
-        self._server, self._listener, self._number = server, listener, next(server._connections)
+        self._server = server
+        self._listener = listener
+        self._number = next(server._connections)
         self._unread = b""
         self._task: asyncio.Task[None] | None = None  # The reply under way. Further requests wait for it.
         self._is_closing = False
@@ -119,13 +124,16 @@ class _Connection(asyncio.Protocol):
         if len(self._unread) > _MAX_UNREAD or (self._unread and not self._unread[:1].isalpha()):
             self.transport.abort()
         elif not self._task and (end := _END_OF_HEAD.search(self._unread)):
-            head, self._unread = self._unread[: end.end()], self._unread[end.end() :]
+            head = self._unread[: end.end()]
+            self._unread = self._unread[end.end() :]
             self._answer(head)
 
     def _answer(self, head: bytes) -> None:
-        server, now = self._server, time.time()
+        server = self._server
+        now = time.time()
         first, *lines = head.decode("latin-1").rstrip("\r\n").split("\n")
-        headers, parts = _fields(lines), _REQUEST_LINE.fullmatch(first.rstrip("\r"))
+        headers = _fields(lines)
+        parts = _REQUEST_LINE.fullmatch(first.rstrip("\r"))
         method, authority, target, minor = parts.groups() if parts else ("", None, "", "0")
         host = authority or headers.get("host", "")
         if authority and not target.startswith("/"):
@@ -205,7 +213,8 @@ def _fields(lines: list[str]) -> dict[str, str]:
     fields: dict[str, str] = {}
     for line in lines:
         name, _, value = line.partition(":")
-        name, value = name.lower(), value.strip(" \t\r")
+        name = name.lower()
+        value = value.strip(" \t\r")
         fields[name] = f"{fields[name]}, {value}" if name in fields else value
     return fields
 

@@ -12,13 +12,16 @@ from rorqual.lab.messages import NOT_FOUND, Reply
 from rorqual.lab.words import prose
 
 _TOPICS = 12
-_TOPIC_WORDS, _WORDS_TYPED = 20, 3
+_TOPIC_WORDS = 20
+_WORDS_TYPED = 3
 _SECTION = (8, 40)  # Pages.
 _FURTHER_LINKS = 5
 _COPIED = 0.7  # The share of further links that copy a target.
-_ON_TOPIC, _ON_HOST = 0.4, 0.3  # The shares that stay with the page's topic, and with its host.
+_ON_TOPIC = 0.4  # The share of links that stay with the page's topic.
+_ON_HOST = 0.3  # The share that stay with its host.
 _TELLING = 0.5  # The share of anchors with a word of their target's topic.
-_OWN_WORDS, _STRAY_WORDS = 0.2, 0.03  # The shares of a text from its own topic, and from any.
+_OWN_WORDS = 0.2  # The share of a text that is from its own topic.
+_STRAY_WORDS = 0.03  # The share from any topic.
 
 
 @dataclass
@@ -32,7 +35,8 @@ class SkewedWeb(ChartedWeb):
     def __init__(self, seed: int, pages: int, hosts: int = 20, latency: float = 0.0) -> None:
         hosts = max(1, min(hosts, pages // 10))
         super().__init__(hosts, latency)
-        self._seed, self._draw = seed, random.Random(seed)
+        self._seed = seed
+        self._draw = random.Random(seed)
         self._words = [prose((seed, "topic", topic), _TOPIC_WORDS).split() for topic in range(_TOPICS)]
         self._pages: dict[str, _SkewedPage] = {}
         whole = sum(1 / place for place in range(1, hosts + 1))
@@ -78,7 +82,8 @@ class SkewedWeb(ChartedWeb):
         return " ".join(words)
 
     def _grow_host(self, host: int, size: int) -> str:
-        draw, end = self._draw, len(self._pages) + size
+        draw = self._draw
+        end = len(self._pages) + size
         home = self._add(host, None, None)
         while len(self._pages) < end:
             entrance = home

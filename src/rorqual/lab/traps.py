@@ -49,7 +49,8 @@ def _calendar(request: Request) -> Reply | None:
     match = re.fullmatch(r"/calendar\?year=(-?\d+)&month=(\d|1[0-2])", request.target)
     if not match:
         return None
-    year, month = int(match[1]), int(match[2])
+    year = int(match[1])
+    month = int(match[2])
     near = [divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1)]
     links = [f"/calendar?year={each}&month={index + 1}" for each, index in near]
     event = _EVENTS.get((year, month))

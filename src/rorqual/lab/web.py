@@ -100,11 +100,14 @@ class Lab(Server):
         return self.origin(host) + (f"/page/{page}" if page else "/")
 
     def _targets(self, host: int, page: int) -> list[str]:
-        spec, origin, draw = self.spec, self.origin(host), random.Random(f"{self.spec.seed} {host} {page}")
+        spec = self.spec
+        origin = self.origin(host)
+        draw = random.Random(f"{self.spec.seed} {host} {page}")
         children = range(_CHILDREN * page + 1, min(_CHILDREN * (page + 1) + 1, spec.pages))
         targets = [self._url(host, child) for child in children]
         for _ in range(spec.links):
-            chance, other = draw.random(), draw.randrange(spec.pages)
+            chance = draw.random()
+            other = draw.randrange(spec.pages)
             folder = "private" if chance < 0.05 else "moved" if chance < 0.07 else "missing" if chance < 0.08 else None
             elsewhere = draw.randrange(spec.hosts) if chance > 0.8 else host
             targets.append(f"{origin}/{folder}/{other}" if folder else self._url(elsewhere, other))
@@ -137,14 +140,16 @@ class Lab(Server):
         match = _PATH.fullmatch(target)
         if not match:
             return _ASSETS.get(target, NOT_FOUND)
-        folder, page = match[1] or "page", int(match[2] or 0)
+        folder = match[1] or "page"
+        page = int(match[2] or 0)
         if folder == "broken" and page < len(spec.fault_kinds):
             return dataclasses.replace(html_page("Broken", prose("broken")), fault=spec.fault_kinds[page])
         if page >= spec.pages or target == "/page/0":
             return NOT_FOUND
         if folder == "moved":
             return redirect(self._url(host, page), 301)
-        key, origin = (spec.seed, host, folder, page), self.origin(host)
+        key = (spec.seed, host, folder, page)
+        origin = self.origin(host)
         links = [
             each.removeprefix(origin) if each.startswith(f"{origin}/") else each for each in self._targets(host, page)
         ]

@@ -101,7 +101,8 @@ class Spool:
     __slots__ = ("_file", "_folder", "_in_memory", "_parts", "size")
 
     def __init__(self, folder: str | None = None, in_memory: int = BLOCK) -> None:
-        self._folder, self._in_memory = folder, in_memory
+        self._folder = folder
+        self._in_memory = in_memory
         self._parts: list[bytes] = []
         self._file: IO[bytes] | None = None
         self.size = 0

@@ -13,18 +13,20 @@ from rorqual.model.options import option, options_of
 from rorqual.model.units import parse_duration, parse_size
 from rorqual.model.version import VERSION
 
-WHAT, CALL, BOUNDS, PACE, CONDUCT, ACCESS, ARCHIVE = (
-    "what to crawl",
-    "bounds of this call (not saved)",
-    "other bounds",
-    "pace",
-    "conduct",
-    "access",
-    "archive",
-)
+WHAT = "what to crawl"
+CALL = "bounds of this call (not saved)"
+BOUNDS = "other bounds"
+PACE = "pace"
+CONDUCT = "conduct"
+ACCESS = "access"
+ARCHIVE = "archive"
 
-DATA, REVISITS, CLUSTER, FOCUS = "the Web of Data", "revisits", "cluster", "focus"
-BROWSER, EXTENSIONS = "pages that need JavaScript", "installed extensions"
+DATA = "the Web of Data"
+REVISITS = "revisits"
+CLUSTER = "cluster"
+FOCUS = "focus"
+BROWSER = "pages that need JavaScript"
+EXTENSIONS = "installed extensions"
 
 DROPPED_PARAMETERS = (
     *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),

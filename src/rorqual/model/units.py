@@ -61,7 +61,8 @@ def parse_moment(value: object) -> float:
         if whole := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text):
             import calendar
 
-            year, month = int(whole[1]), int(whole[2] or 12)
+            year = int(whole[1])
+            month = int(whole[2] or 12)
             text = date(year, month, calendar.monthrange(year, month)[1]).isoformat()
         if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
             text += "T23:59:59.999"

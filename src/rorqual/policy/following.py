@@ -32,8 +32,11 @@ def blocker(entry: Entry, capture: Capture, settings: Settings) -> Verdict | Non
 
 def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -> Offer | None:
     """The offer that a link makes, before the scope has judged it; None if it is only recorded."""
-    url, kind = link.target[:MAX_STORED_URL], link.kind
-    depth, hops, via = source.depth, source.hops + 1, plain(source.url)
+    url = link.target[:MAX_STORED_URL]
+    kind = link.kind
+    depth = source.depth
+    hops = source.hops + 1
+    via = plain(source.url)
     if source.role == "probe":
         return None
     if kind == "redirect" and (source.role in DOCUMENTS or not link.rel):

@@ -32,7 +32,8 @@ class Hours(NamedTuple):
 
 
 def _time(hours: str, minutes: str | None, half: str | None) -> time | None:
-    hour, minute = int(hours), int(minutes or 0)
+    hour = int(hours)
+    minute = int(minutes or 0)
     if minute > 59 or not (1 <= hour <= 12 if half else hour * 60 + minute <= 24 * 60):
         return None
     return time(hour % 12 + 12 * (half == "pm") if half else hour % 24, minute)

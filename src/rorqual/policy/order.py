@@ -97,10 +97,12 @@ class OwnOrder(Order):
     """A user's order, or function of a URL's row, for which `score` counts links. Its errors stop nothing."""
 
     def __init__(self, key: Order | Callable[[Entry], float]) -> None:
-        self.key, self._has_warned = key, False
+        self.key = key
+        self._has_warned = False
         self._order: Order = key if isinstance(key, Order) else Backlinks()
         self._rank: Callable[[Entry], float] = key.rank if isinstance(key, Order) else key
-        self.compares_hosts, self.scores_links = self._order.compares_hosts, self._order.scores_links
+        self.compares_hosts = self._order.compares_hosts
+        self.scores_links = self._order.scores_links
 
     def rank(self, entry: Entry) -> float:
         try:

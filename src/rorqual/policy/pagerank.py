@@ -17,18 +17,21 @@ DAMPING = 0.85
 
 def pagerank(nodes: int, sources: Sequence[int], targets: Sequence[int]) -> "NDArray[np.float64]":
     """The ranks sum to 1. A node without links shares its rank among all, and an edge given twice counts twice."""
-    starts, ends = np.asarray(sources, dtype=np.int32), np.asarray(targets, dtype=np.int32)
+    starts = np.asarray(sources, dtype=np.int32)
+    ends = np.asarray(targets, dtype=np.int32)
     return pagerank_of(sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(nodes, nodes)))
 
 
 def pagerank_of(edges: Any) -> "NDArray[np.float64]":
     """The same for a sparse matrix with a row for each source. It makes no copy of the matrix."""
-    nodes, flow = edges.shape[0], edges.T
+    nodes = edges.shape[0]
+    flow = edges.T
     shares = DAMPING / np.maximum(1, edges @ np.ones(nodes))
     ranks = np.full(nodes, 1 / max(1, nodes))
     for _ in range(200 if nodes else 0):
         passed = flow @ (ranks * shares)
-        ranks, before = passed + (1 - passed.sum()) / nodes, ranks
+        before = ranks
+        ranks = passed + (1 - passed.sum()) / nodes
         if np.abs(ranks - before).sum() < 1e-9:
             break
     return ranks

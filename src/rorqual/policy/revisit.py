@@ -27,19 +27,23 @@ def change_rate(intervals: Sequence[Interval], assumed_interval: float) -> float
     and finite, and makes a page that was seen once as likely as not to have changed after `assumed_interval`.
     """
     prior = max(assumed_interval, sum(each.length for each in intervals) / max(1, len(intervals)))
-    quiet_time, dated, changed = prior / 2, 0, [(prior, 0.5)]
+    quiet_time = prior / 2
+    dated = 0
+    changed = [(prior, 0.5)]
     for length, has_changed, quiet in intervals:
         if not has_changed:
             quiet_time += length
         elif quiet is not None and 0 < quiet < length:
-            quiet_time, dated = quiet_time + quiet, dated + 1
+            quiet_time = quiet_time + quiet
+            dated = dated + 1
         elif length > 0:
             changed.append((length, 1.0))
     # The likelihood's slope falls and is convex, so Newton's steps from below the root rise to it.
     count = dated + sum(weight for _, weight in changed)
     rate = count / (quiet_time + sum(length * weight for length, weight in changed) / 2)
     for _ in range(30):
-        slope, bend = dated / rate - quiet_time, dated / rate**2
+        slope = dated / rate - quiet_time
+        bend = dated / rate**2
         for length, weight in changed:
             odds = 1 / math.expm1(min(rate * length, _RATE_CAP))
             slope += weight * length * odds

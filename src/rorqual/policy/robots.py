@@ -82,7 +82,8 @@ def page_directives(values: Iterable[str], token: str) -> set[str]:
             name, colon, rest = item.partition(":")
             name = name.strip()
             if colon and name not in _DIRECTIVES_WITH_VALUES and re.fullmatch(r"[\w*-]+", name):
-                for_us, item = name in (token, "*"), rest
+                for_us = name in (token, "*")
+                item = rest
             if for_us and ":" not in item:
                 found.update(item.split())
     if "none" in found:
@@ -107,7 +108,8 @@ def _lines_for(records: list[_Record], token: str) -> list[_Record]:
     agents: set[str] = set()
     # A Crawl-delay does not end a group (2.2.4), but it is meant for the names right above it.
     just_named: set[str] = set()
-    has_rules, previous = False, b""
+    has_rules = False
+    previous = b""
     for key, value in records:
         if key == b"useragent":
             agents = set() if has_rules else agents

@@ -54,7 +54,8 @@ class Rules:
         best, rule = (self._weights[index], self._prefixes[index]) if index >= 0 else (1, "")
         for weight, piece, pattern in self._patterns:
             if piece in target and weight > best and _matches(pattern, target):
-                best, rule = weight, pattern
+                best = weight
+                rule = pattern
                 break
         if best % 2:
             return None
@@ -75,7 +76,8 @@ def _is_pattern(rule: str) -> bool:
 def _matches(pattern: str, target: str) -> bool:
     """Without the backtracking of a regular expression, which a few wildcards make endless."""
     first, *rest = pattern.removesuffix("$").split("*")
-    is_anchored, position = pattern.endswith("$"), len(first)
+    is_anchored = pattern.endswith("$")
+    position = len(first)
     if not rest or not target.startswith(first):
         return target == first
     for piece in rest[:-1] if is_anchored else rest:

@@ -72,7 +72,8 @@ def standard_target(scheme: str, target: str) -> str | None:
 
 def gopher_target(item: bytes) -> str | None:
     """For a type and a selector. Left to the URL parser, a `..` in the selector would take the type with it."""
-    kind, selector = item[:1] or b"1", item[1:]
+    kind = item[:1] or b"1"
+    selector = item[1:]
     if _DOTS.search(selector):
         selector = b"/" * selector.startswith(b"/") + without_dots(selector)
     if kind + selector in (b"1", b"1/"):

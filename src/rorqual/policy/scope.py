@@ -57,7 +57,8 @@ class Roots:
         if not is_web(url):
             self._add_branch(url, via)
             return
-        host, folder = host_of(url), target_of(folder_of(url))
+        host = host_of(url)
+        folder = target_of(folder_of(url))
         inherited = self._folder_for.get(via) if via else None
         if via and inherited:
             if target_of(url) == target_of(via) + "/":
@@ -72,7 +73,8 @@ class Roots:
             self._sites.add(site_of(host))
 
     def _add_branch(self, url: str, via: str | None) -> None:
-        self._folder_for[url], self._sites = None, None
+        self._folder_for[url] = None
+        self._sites = None
         self.folders.setdefault(host_of(url), {})
         branches = self.branches.setdefault(host_of(url), {})
         if via and url == via + "/" and branch_of(via) in branches:  # It turned out to be a folder.

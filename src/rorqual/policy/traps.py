@@ -67,7 +67,8 @@ class TrapWatch:
             return Verdict("trap-endless", f"more than {MAX_SITEMAPS:,} sitemaps on one host"), False
         if offer.role != "page" or offer.via is None or offer.reason in ("seed", "follow", "sitemap", "form"):
             return None, False
-        target, source = target_of(offer.url), target_of(offer.via)
+        target = target_of(offer.url)
+        source = target_of(offer.via)
         steps_through_dates = _is_dated(source) and _is_dated(target)
         if not (steps_through_dates or offer.from_stale or "?" in target or "&" in source):
             return self._path_combinations(target, from_stale=False), False
@@ -106,7 +107,8 @@ class TrapWatch:
         )
         if not is_worth_comparing:
             return False
-        is_stale, self.changed = not self._novelty.is_new(entry.url, body), True
+        is_stale = not self._novelty.is_new(entry.url, body)
+        self.changed = True
         if entry.detail == SUSPECT:
             kind = "".join(_kind(target))
             self._count(kind, 1 if is_stale else -min(_NEWS_IS_WORTH, self._counts.get(_key(kind), 0)))

@@ -82,7 +82,8 @@ def _beyond_the_web(url: str) -> str | None:
     scheme = "nntp" if parts[1] == "news" else parts[1]
     if scheme not in PORTS and scheme not in OWN_SCHEMES:
         return None
-    named, target = parse(f"http://{parts[2]}/"), standard_target(scheme, "/" + (parts[4] or "").removeprefix("/"))
+    named = parse(f"http://{parts[2]}/")
+    target = standard_target(scheme, "/" + (parts[4] or "").removeprefix("/"))
     port = f":{parts[3]}" if parts[3] and int(parts[3]) != PORTS.get(scheme) else ""
     return f"{scheme}://{host_of(named)}{port}{target}" if named and target else None
 

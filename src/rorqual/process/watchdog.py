@@ -5,7 +5,9 @@ import signal
 from pathlib import Path
 
 # A URL is no longer read once it has this many strikes. A worker that was killed may be innocent.
-STRIKES_OUT, STRIKES_FOR_CRASH, STRIKES_FOR_KILL = 4, 2, 1
+STRIKES_OUT = 4
+STRIKES_FOR_CRASH = 2
+STRIKES_FOR_KILL = 1
 
 _SIZE = 1 << 16
 

@@ -54,7 +54,8 @@ def read_archive(file: IO[bytes], scratch: str | None = None) -> Iterator[Archiv
     if start.startswith(_MEMBER) or (not _START.match(start) and _Members(file).find_record(0)):
         members = _Members(file)
         while members.has_more():
-            offset, found = members.offset, None
+            offset = members.offset
+            found = None
             try:
                 for found in _records(_Tape(members.stretch()), scratch):
                     if isinstance(found, Damage):
@@ -79,7 +80,8 @@ def holds_records(file: IO[bytes]) -> bool:
 
 class _Members:
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._unread = file, b""
+        self._file = file
+        self._unread = b""
         self.offset = 0  # Of the first member that has not been read whole.
         file.seek(0)
 
@@ -108,7 +110,8 @@ class _Members:
         return True
 
     def _member(self) -> Iterator[bytes]:
-        stream, length = zlib.decompressobj(31), 0
+        stream = zlib.decompressobj(31)
+        length = 0
         while not stream.eof:
             data = self._unread or self._file.read(_LOOK_AHEAD // 4)
             try:
@@ -129,7 +132,8 @@ class _Members:
             data = self._file.read(2 * _LOOK_AHEAD)
             for match in re.finditer(_MEMBER, data[: _LOOK_AHEAD + 2]):
                 if _starts_record(data[match.start() : match.start() + 4096]):
-                    self.offset, self._unread = offset + match.start(), data[match.start() :]
+                    self.offset = offset + match.start()
+                    self._unread = data[match.start() :]
                     return True
             if len(data) <= _LOOK_AHEAD:
                 return False
@@ -152,7 +156,8 @@ class _Tape:
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._sources = deque([blocks])
-        self._data, self._at = b"", 0
+        self._data = b""
+        self._at = 0
         self.offset = 0
 
     def peek(self, size: int) -> bytes:
@@ -160,7 +165,8 @@ class _Tape:
             if (block := next(self._sources[0], None)) is None:
                 self._sources.popleft()
             else:
-                self._data, self._at = self._data[self._at :] + block, 0
+                self._data = self._data[self._at :] + block
+                self._at = 0
         return self._data[self._at : self._at + size]
 
     def read(self, size: int) -> bytes:
@@ -171,7 +177,9 @@ class _Tape:
 
     def give_back(self, blocks: Iterable[bytes], size: int) -> None:
         self._sources.extendleft([iter([self._data[self._at :]]), iter(blocks)])
-        self._data, self._at, self.offset = b"", 0, self.offset - size
+        self._data = b""
+        self._at = 0
+        self.offset = self.offset - size
 
     def skip_blanks(self) -> bytes:
         skipped = b""
@@ -193,7 +201,8 @@ class _Tape:
 def _records(tape: _Tape, scratch: str | None) -> Iterator[ArchiveRecord | Damage]:
     next_start = _NEXT_ANY
     while tape.skip_blanks() or tape.peek(1):
-        offset, start = tape.offset, tape.start_of_record()
+        offset = tape.offset
+        start = tape.start_of_record()
         if start is None:
             if not tape.peek(_LOOK_AHEAD).strip(b"\0\r\n \t\xef\xbb\xbf") or tape.peek(3) == b"\xef\xbb\xbf":
                 tape.read(3 if tape.peek(1) == b"\xef" else _LOOK_AHEAD)  # Padding, or a byte order mark.
@@ -241,7 +250,8 @@ def _block(tape: _Tape, length: str, ending: bytes, scratch: str | None) -> Spoo
     """The block, or what is wrong with it."""
     if not re.fullmatch("[0-9]{1,15}", length):
         return "the record has no length"
-    block, size = Spool(scratch), int(length)
+    block = Spool(scratch)
+    size = int(length)
     while block.size < size and (data := tape.read(min(BLOCK, size - block.size))):
         block.write(data)
     blanks = tape.skip_blanks()

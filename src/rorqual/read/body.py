@@ -36,7 +36,10 @@ class DecodedBody(NamedTuple):
 
 def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> DecodedBody:
     """Digest a decoded body, stopping past `limit`. What came before an error still counts."""
-    digest, kept, size, failure = hashlib.sha256(), [], 0, None
+    digest = hashlib.sha256()
+    kept = []
+    size = 0
+    failure = None
     try:
         for block in blocks:
             if size < keep:
@@ -75,9 +78,12 @@ def decode(head: Head, payload: Iterable[bytes]) -> Blocks:
 
 def dechunk(blocks: Blocks) -> Blocks:
     """Join chunks. The client has checked the framing, so whatever breaks it is simply the end."""
-    pending, wanted = b"", 0
+    pending = b""
+    wanted = 0
     for block in blocks:
-        data, position, parts = pending + block, 0, []
+        data = pending + block
+        position = 0
+        parts = []
         while True:
             if wanted:
                 parts.append(data[position : position + wanted])
@@ -86,7 +92,8 @@ def dechunk(blocks: Blocks) -> Blocks:
             line_end = data.find(b"\n", position)
             if line_end < 0:
                 break
-            line, position = data[position:line_end].strip(), line_end + 1
+            line = data[position:line_end].strip()
+            position = line_end + 1
             if line and (wanted := _chunk_size(line)) <= 0:
                 yield b"".join(parts)
                 return
@@ -131,7 +138,8 @@ def gunzip(blocks: Blocks) -> Blocks:
 def unbrotli(blocks: Blocks) -> Blocks:
     import brotli
 
-    stream, started = brotli.Decompressor(), False
+    stream = brotli.Decompressor()
+    started = False
     try:
         for data in filter(None, blocks):
             started = True

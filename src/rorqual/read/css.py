@@ -47,9 +47,12 @@ def preprocess(text: str) -> str:
 def located(text: str) -> Iterator[tuple[int, int, bool, Reference]]:
     """In a preprocessed text: the start and end of each, and whether it is bare. A bare one ends after its bracket."""
     calls = bytearray()  # For each open bracket, whether a string in it is a URL.
-    at_rule, position = "", 0
+    at_rule = ""
+    position = 0
     while token := _TOKEN.search(text, position):
-        position, url, bare = token.end(), None, None
+        position = token.end()
+        url = None
+        bare = None
         if name := token["name"]:
             name = _unescape(name).lower()
             if token["name"][0] == "@":
@@ -57,7 +60,8 @@ def located(text: str) -> Iterator[tuple[int, int, bool, Reference]]:
             if token["call"] and name == "url" and not _QUOTE_FOLLOWS.match(text, position):
                 bare = _BARE_URL.match(text, position)
                 assert bare is not None
-                position, url = bare.end(), bare[1] if bare[2] is None else None
+                position = bare.end()
+                url = bare[1] if bare[2] is None else None
             elif token["call"]:
                 calls.append(name in _TAKE_STRINGS)
         elif mark := token["mark"]:

@@ -20,7 +20,8 @@ from rorqual.read.references import Reference
 from rorqual.read.response import is_html
 from rorqual.read.streams import Blocks
 
-_VOID, _HYDRA = "http://rdfs.org/ns/void#", "http://www.w3.org/ns/hydra/core#"
+_VOID = "http://rdfs.org/ns/void#"
+_HYDRA = "http://www.w3.org/ns/hydra/core#"
 _SERVICE = "http://www.w3.org/ns/sparql-service-description#"
 _ANNOUNCEMENTS = {
     **dict.fromkeys((f"{_VOID}dataDump", f"{DCAT}downloadURL", f"{DCAT}accessURL"), "dump"),
@@ -41,7 +42,9 @@ def read_data(
     head: Head, document: Document, stream: Callable[[], Blocks], size: int, reading: Reading, contexts: Contexts
 ) -> DataReading:
     """Add the data links to what the ordinary reader found. `stream` gives the whole decoded body."""
-    url, report, linker = document.url, Report(document.url), document.linker()
+    url = document.url
+    report = Report(document.url)
+    linker = document.linker()
     doubt = None
     if page := harvest_page(url):
         following, doubt = page.after(head, document.body)
@@ -83,7 +86,8 @@ def _is_page(document: Document) -> bool:
 
 
 def _first_pages(status: int, document: Document) -> Iterator[Link]:
-    url, body = document.url, document.body
+    url = document.url
+    body = document.body
     if status == 200 and not is_html(document):
         return  # A script or a template may hold all the signs of a form or a portal.
     if "query=" not in url and sparql.looks_like_endpoint(status, body):
@@ -95,7 +99,9 @@ def _first_pages(status: int, document: Document) -> Iterator[Link]:
 def _references(quads: Iterator[Quad], settings: Settings, url: str) -> Iterator[Reference]:
     last_subject = None
     for quad in quads:
-        subject, predicate, value = quad.subject, quad.predicate, quad.object
+        subject = quad.subject
+        predicate = quad.predicate
+        value = quad.object
         rel = _ANNOUNCEMENTS.get(predicate.value)
         if rel and isinstance(value, NamedNode | Literal):  # ckanext-dcat gives its next page as a literal.
             targets = (

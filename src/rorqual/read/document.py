@@ -22,7 +22,8 @@ class Document(NamedTuple):
 
     def linker(self, encoding: str = "UTF-8", base: str | None = None) -> Linker:
         # An IRI is a name. But those of a page are its links, to which a template adds session ids without end.
-        settings, keeps_iris = self.settings, self.media_type not in HTML_TYPES
+        settings = self.settings
+        keeps_iris = self.media_type not in HTML_TYPES
         return Linker(base or self.url, encoding, settings.drop_params, settings.max_links, keeps_iris=keeps_iris)
 
 

@@ -106,7 +106,8 @@ class _Dates:
         elif path[-1] in self._ENTRIES and len(path) <= 3:
             if self._stated and self._page and (link := self._linker.link_for(self._page)):
                 self.by_url[link.target] = self._stated[min(self._stated, key=self._BEST_FIRST.index)]
-            self._page, self._stated = None, {}
+            self._page = None
+            self._stated = {}
 
 
 class _InFeed:
@@ -119,7 +120,8 @@ class _InFeed:
     def __call__(
         self, path: list[str], namespace: str, attributes: Mapping[str, str], text: str
     ) -> Iterable[Reference]:
-        name, in_item = path[-1], path[-2:-1] in (["item"], ["entry"])
+        name = path[-1]
+        in_item = path[-2:-1] in (["item"], ["entry"])
         rel = "enclosure" if name == "enclosure" else label(attributes.get("rel", ""))
         target = attributes.get("href") or attributes.get("url") or text
         if name in ("link", "enclosure") and (target or "href" in attributes):  # An empty one names the base.

@@ -36,8 +36,12 @@ class Linker:
     """Collects the distinct links of one document, up to a limit."""
 
     def __init__(self, base: str, encoding: str, dropped: tuple[str, ...], limit: int, *, keeps_iris: bool) -> None:
-        self._base, self._encoding, self._dropped, self._limit = base, encoding, dropped, limit
-        self._keeps_iris, self._folder = keeps_iris, folder_of(base)
+        self._base = base
+        self._encoding = encoding
+        self._dropped = dropped
+        self._limit = limit
+        self._keeps_iris = keeps_iris
+        self._folder = folder_of(base)
         self._known = _known_in(self._folder, encoding, dropped, keeps_iris)
         self._links: dict[Link | None, None] = {None: None}
 
@@ -55,7 +59,9 @@ class Linker:
 
     def add_all(self, references: Collection[Reference | str | bytes]) -> None:
         """Bytes are a plain anchor, as `markup.scan` gives it."""
-        known, links, most = self._known, self._links, self._limit + 1
+        known = self._known
+        links = self._links
+        most = self._limit + 1
         for reference in references:
             if reference in known:
                 links[known[reference]] = None
@@ -71,10 +77,13 @@ class Linker:
             text, kind, rel, language = reference
         else:
             text = reference if isinstance(reference, str) else reference[1:].decode(errors="replace")
-            kind, rel, language = "link", "", ""
+            kind = "link"
+            rel = ""
+            language = ""
         link: Link | None
         if target := resolve_plain(text, self._folder):
-            link, is_of_folder = Link(target, kind, rel, language), True
+            link = Link(target, kind, rel, language)
+            is_of_folder = True
         else:
             link, is_of_folder = self._resolved(Reference(text, kind, rel, language))
         if is_of_folder and len(text) < _CACHED_LENGTH and kind != "redirect":

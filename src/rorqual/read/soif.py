@@ -33,14 +33,17 @@ def is_soif(start: bytes) -> bool:
 
 
 def objects_in(data: Bytes) -> Iterator[SoifObject]:
-    position, group = 0, None
+    position = 0
+    group = None
     while not _NOTHING_MORE.match(data, position):
         if group and (end := _END.match(data, position)):
-            position, group = end.end(), None
+            position = end.end()
+            group = None
         elif not (head := _OBJECT.match(data, position)):
             raise SoifError(f"no object such as `@FILE {{ URL` starts at byte {position:,}")
         elif head[1].upper() in _GROUPS and not head[2]:
-            position, group = head.end(), head[1].upper().decode()
+            position = head.end()
+            group = head[1].upper().decode()
         else:
             url, position = _url(data, head, in_group=bool(group))
             attributes, position = _attributes(data, position, has_crlf=bool(head[3]))
@@ -64,7 +67,9 @@ def _url(data: Bytes, head: re.Match[bytes], *, in_group: bool) -> tuple[bytes, 
 def _attributes(data: Bytes, position: int, *, has_crlf: bool) -> tuple[dict[str, str], int]:
     found: dict[str, list[str]] = {}
     while attribute := _ATTRIBUTE.match(data, position):
-        start, size, name = attribute.end(), int(attribute[2]), _text(attribute[1])
+        start = attribute.end()
+        size = int(attribute[2])
+        name = _text(attribute[1])
         if size > MAX_VALUE:
             raise SoifError(f"{name} at byte {start:,} is longer than {MAX_VALUE:,} bytes")
         position = start + size

@@ -11,7 +11,8 @@ from rorqual.read.streams import Blocks, as_file, blocks_of
 
 class Tar:
     def __init__(self, blocks: Blocks, on_damage: Callable[[str], None]) -> None:
-        self._blocks, self._on_damage = blocks, on_damage
+        self._blocks = blocks
+        self._on_damage = on_damage
         self._failure: DecodeError | None = None
         self._is_at_end = self._is_skipping = False
 

@@ -90,7 +90,8 @@ class _Target:
         self._open.append((namespace[1:] or prefix, attributes))
         declared = attributes.get(_XML_BASE)
         self._bases.append((declared and parse(declared, self._bases[-1])) or self._bases[-1])
-        self._text, self._length = [], 0
+        self._text = []
+        self._length = 0
 
     def data(self, text: str) -> None:
         self._length += len(text)
@@ -101,7 +102,8 @@ class _Target:
         if self._names:
             self._visit(self._names, *self._open.pop(), "".join(self._text), self._bases.pop())
             self._names.pop()
-        self._text, self._length = [], 0
+        self._text = []
+        self._length = 0
 
     def close(self) -> None:
         pass

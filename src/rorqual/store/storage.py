@@ -80,7 +80,8 @@ class Storage:
 
     @cached_property
     def files(self) -> Files:
-        known, place = self.catalog.facts.get("archive", {}), self.location.archive
+        known = self.catalog.facts.get("archive", {})
+        place = self.location.archive
         if place is None and self.catalog.server and not self.folder.archive.is_dir():
             place = known.get("place")
         return files_at(place, self.folder, known.get("endpoint"))
@@ -92,7 +93,8 @@ class Storage:
 
     def prepare_archive(self) -> None:
         """For a writer. An archive that is not where it was must have been moved there."""
-        files, known = self.files, self.catalog.facts.get("archive")
+        files = self.files
+        known = self.catalog.facts.get("archive")
         if files.path and (self._archive_place() is None or not self.catalog.warcs.newest(1)):
             with storage_errors(self.folder):
                 privacy.make_folder(files.path)

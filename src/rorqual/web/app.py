@@ -46,7 +46,8 @@ def create_app(
         lifespan=lifespan,
         responses={"4XX": {"model": ErrorBody}, "5XX": {"model": ErrorBody}},
     )
-    app.state.served, app.state.control = served, control
+    app.state.served = served
+    app.state.control = control
     app.state.passes = passes = Passes()
     for module in (crawl, page, search, overview, audit, sparql, federation, replay, memento, cdx):
         app.include_router(module.router)

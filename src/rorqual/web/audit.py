@@ -40,7 +40,8 @@ def findings_for(asked: AuditQuery, audit: Audit, pages: int) -> FindingList:
     elif asked.rule is None:
         raise UsageError("`url` names one finding of a rule; give `rule` too.")
     elif one := audit.finding(asked.rule, asked.url, offset=asked.offset, limit=asked.limit):
-        found, total = [one], one.page_count
+        found = [one]
+        total = one.page_count
     else:
         raise HTTPException(404, "The audit has no such finding; it may have been mended.")
     return FindingList(summary=audit.summary(), total=total, findings=found)

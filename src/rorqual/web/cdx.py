@@ -110,8 +110,10 @@ def _answer(lines: Iterator[str], media_type: str) -> Response:
 
 
 def _found(served: Served, query: CdxQuery, names: list[str], *, patterns: bool) -> Iterator[list[str]]:
-    columns, tests = list(map(_column, names)), [_test(text, patterns) for text in query.filter]
-    first, last = _padded("from", query.start, "0"), _padded("to", query.to, "9")
+    columns = list(map(_column, names))
+    tests = [_test(text, patterns) for text in query.filter]
+    first = _padded("from", query.start, "0")
+    last = _padded("to", query.to, "9")
     if query.sort == "closest" and not query.closest:
         raise UsageError("`sort=closest` needs a time; add one like `closest=20240131`.")
     with served.collection() as collection:
@@ -121,7 +123,8 @@ def _found(served: Served, query: CdxQuery, names: list[str], *, patterns: bool)
             rows = _collapsed(rows, text)
         limit = query.limit or _MOST
         if query.closest:
-            moment, wanted = parse_timestamp(query.closest), query.offset + (limit if limit > 0 else _MOST)
+            moment = parse_timestamp(query.closest)
+            wanted = query.offset + (limit if limit > 0 else _MOST)
             rows = heapq.nsmallest(wanted, rows, key=lambda row: abs(parse_timestamp(row.timestamp) - moment))
         rows = islice(rows, query.offset, None)
         for row in islice(rows, limit) if limit > 0 else deque(rows, -limit):
@@ -143,7 +146,8 @@ def _column(name: str) -> int:
 def _collapsed(rows: Iterable[CdxRow], text: str) -> Iterator[CdxRow]:
     if not (parts := re.fullmatch(r"(\w+)(?::([0-9]{1,6}))?", text)):
         raise UsageError(f"{text[:40]!r} cannot collapse; write a field, or one like timestamp:8.")
-    column, length = _column(parts[1]), int(parts[2]) if parts[2] else None
+    column = _column(parts[1])
+    length = int(parts[2]) if parts[2] else None
     return (next(group) for _, group in groupby(rows, lambda row: row[column][:length]))
 
 

@@ -41,7 +41,8 @@ class CrawlRequest(BaseModel):
 
 class CrawlControl:
     def __init__(self, served: Served) -> None:
-        self._served, self._turn = served, threading.Lock()
+        self._served = served
+        self._turn = threading.Lock()
         self._crawl: BackgroundCrawl | None = None
 
     def submit(self, wanted: CrawlRequest) -> None:

@@ -13,9 +13,14 @@ from urllib.parse import unquote
 from rorqual.api import LinkMap, MapNode
 from rorqual.model.text import printable
 
-WIDTH, MAX_EDGES = 1080, 120
+WIDTH = 1080
+MAX_EDGES = 120
 
-_LINE, _MARGIN, _LEAST_HEIGHT, _RING, _LABEL_COLUMNS = 31, 12, 300, 260, 30
+_LINE = 31
+_MARGIN = 12
+_LEAST_HEIGHT = 300
+_RING = 260
+_LABEL_COLUMNS = 30
 
 
 class Dot(NamedTuple):
@@ -50,12 +55,14 @@ def drawing_of(found: LinkMap) -> Drawing:
     nodes = sorted(found.nodes, key=lambda node: (node.kind == "page", _natural(node.name)))
     lines = (len(nodes) + 1) // 2
     height = max(_LEAST_HEIGHT, lines * _LINE + 2 * _MARGIN)
-    links_in, links_out = Counter[str](), Counter[str]()
+    links_in = Counter[str]()
+    links_out = Counter[str]()
     for edge in found.edges:
         links_in[edge.target] += edge.links
         links_out[edge.source] += edge.links
     names = {node.name: _name(node, found.within) for node in nodes}
-    largest, dots = max((node.pages_ever for node in nodes), default=1), []
+    largest = max((node.pages_ever for node in nodes), default=1)
+    dots = []
     for number, node in enumerate(nodes):
         side, line = (-1, number) if number < lines else (1, number - lines)
         down = (2 * line + 1) / lines - 1
@@ -67,11 +74,13 @@ def drawing_of(found: LinkMap) -> Drawing:
         place = round(x, 1), round(y, 1), round(radius, 1)
         dots.append(Dot(node, name, _cut(name), *place, side, links_in[node.name], links_out[node.name], leads_to))
     numbers = {node.name: number for number, node in enumerate(nodes)}
-    heaviest, arrows = max((edge.links for edge in found.edges), default=1), []
+    heaviest = max((edge.links for edge in found.edges), default=1)
+    arrows = []
     # Among equals, those between quiet nodes go first: a menu's links say least, and would take all the room.
     edges = sorted(found.edges, key=lambda edge: (-edge.links, links_in[edge.target] + links_out[edge.source]))
     for edge in edges[:MAX_EDGES]:
-        source, target = numbers[edge.source], numbers[edge.target]
+        source = numbers[edge.source]
+        target = numbers[edge.target]
         width = round(1 + 3.5 * math.sqrt((edge.links - 1) / heaviest), 1)
         arrows.append(Arrow(source, target, edge.links, _curve(dots[source], dots[target], height), width))
     return Drawing(WIDTH, height, dots, arrows)

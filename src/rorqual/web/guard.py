@@ -25,7 +25,9 @@ _ON_EVERY_ANSWER = {
 
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None, passes: Passes) -> None:
-        self._app, self._token, self._passes = app, token, passes
+        self._app = app
+        self._token = token
+        self._passes = passes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0

@@ -62,7 +62,8 @@ def negotiate(served: Served, request: Request, url: str, accept_datetime: str |
 
 
 def memento_headers(request: Request, page: Page) -> dict[str, str]:
-    url, time = page.url, _time(page)
+    url = page.url
+    time = _time(page)
     links = ", ".join([*_relations(request, url), memento_link(request, url, time)])
     return {"Memento-Datetime": _http_date(time), "Link": links, "Content-Location": _address(request, url, time)}
 
@@ -95,7 +96,8 @@ def _http_date(time: datetime) -> str:
 
 
 def _relations(request: Request, url: str, timemap: str = "timemap") -> list[str]:
-    here, url = _origin(request), _escaped(url)
+    here = _origin(request)
+    url = _escaped(url)
     return [
         f'<{url}>; rel="original"',
         f'<{here}/timegate/{url}>; rel="timegate"',

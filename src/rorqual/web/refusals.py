@@ -61,7 +61,8 @@ def _told(request: Request, error: Exception) -> tuple[int, str, Mapping[str, st
         return 400, " ".join(dict.fromkeys(map(_sentence, error.errors()[:_MOST_TOLD]))), {}
     if not isinstance(error, HTTPException):
         return status_of(error), str(error), {}
-    message, path = error.detail, request.url.path[:200]
+    message = error.detail
+    path = request.url.path[:200]
     # The framework's own errors say no more than their status does.
     if message == HTTPStatus.NOT_FOUND.phrase:
         message = f"There is nothing at {path}; {_ROUTES} lists the routes."
@@ -73,7 +74,8 @@ def _told(request: Request, error: Exception) -> tuple[int, str, Mapping[str, st
 
 
 def _sentence(problem: Mapping[str, Any]) -> str:
-    kind, (part, *path) = problem["type"], problem["loc"]
+    kind = problem["type"]
+    (part, *path) = problem["loc"]
     name = next((step[:40] for step in path if isinstance(step, str)), None)
     if name is None:
         return _BAD_BODY if part == "body" else f"The {part} cannot be read: {problem['msg']}."

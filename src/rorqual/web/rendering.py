@@ -48,7 +48,8 @@ def replay_link(url: str, time: str) -> str:
 
 
 def _marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
-    parts, done = [], 0
+    parts = []
+    done = 0
     for start, end in spans:
         parts.append(Markup("{}<mark>{}</mark>").format(text[done:start], text[start:end]))
         done = end

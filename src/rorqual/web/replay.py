@@ -49,9 +49,12 @@ def replay(served: TheServed, request: Request, address: str) -> Response:
 
 class _Replay:
     def __init__(self, request: Request, asked: Address, page: Page) -> None:
-        self._request, self._page, self._timestamp = request, page, asked.timestamp or ""
+        self._request = request
+        self._page = page
+        self._timestamp = asked.timestamp or ""
         self._passes: Passes = request.app.state.passes
-        self._is_original, self._has_pass = asked.modifier == "id_", self._passes.opens(asked)
+        self._is_original = asked.modifier == "id_"
+        self._has_pass = self._passes.opens(asked)
         self._headers = memento_headers(request, page) | _sandbox(request)
         if self._has_pass:
             self._headers["Access-Control-Allow-Origin"] = "*"
@@ -76,22 +79,26 @@ class _Replay:
 
     def _rewritten(self, copy: Rewritten, status: int) -> Response:
         """A sandbox lets no page refresh itself, so that becomes a redirect, or a link."""
-        text, refresh = copy.text, copy.refresh
+        text = copy.text
+        refresh = copy.refresh
         onward = refresh.url if refresh else next((to.target for to in self._page.links if to.rel == "refresh"), None)
         if onward and onward != self._page.url and copy.media_type == "text/html":
             if refresh and refresh.is_immediate and status == 200:
                 _, mark, fragment = refresh.address.partition("#")
-                status, self._headers["Location"] = 302, self._onward(onward) + mark + fragment
+                status = 302
+                self._headers["Location"] = self._onward(onward) + mark + fragment
             address = html.escape(self._locate(onward, False))
             text += f'<p>This page leads on to <a href="{address}">{html.escape(onward)}</a>.</p>'
         return Response(text.encode(errors="replace"), status, self._headers, f"{copy.media_type}; charset=utf-8")
 
     def _as_stored(self, status: int) -> Response:
-        page, headers = self._page, self._headers
+        page = self._page
+        headers = self._headers
         kind, label = page.head.media_type()
         if _is_navigation(self._request):
             if is_markup(kind):  # Its links and connection hints lead to the live Web.
-                kind, label = "text/plain", page.encoding or label
+                kind = "text/plain"
+                label = page.encoding or label
             elif kind == "application/pdf":  # A browser's viewer does not start in a sandbox.
                 headers["Content-Disposition"] = "attachment"
         charset = f"; charset={label}" if encoding_named(label) and re.fullmatch(r"[\w.:-]+", label or "") else ""

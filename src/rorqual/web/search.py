@@ -17,7 +17,8 @@ from rorqual.web.served import Served, TheServed
 
 router = APIRouter()
 
-_ATOM, _OPENSEARCH = "http://www.w3.org/2005/Atom", "http://a9.com/-/spec/opensearch/1.1/"
+_ATOM = "http://www.w3.org/2005/Atom"
+_OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
 _DESCRIPTION = "application/opensearchdescription+xml"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -54,7 +55,8 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
 @router.get("/opensearch.xml", response_class=Response)
 def description(request: Request) -> Response:
     """The OpenSearch description."""
-    make, base = ElementMaker(namespace=_OPENSEARCH, nsmap={None: _OPENSEARCH}), _text(str(request.base_url))
+    make = ElementMaker(namespace=_OPENSEARCH, nsmap={None: _OPENSEARCH})
+    base = _text(str(request.base_url))
     template = f"{base}api/search?q={{searchTerms}}&offset={{startIndex?}}&limit={{count?}}"
     document = make.OpenSearchDescription(
         make.ShortName("Rorqual"),
@@ -70,7 +72,8 @@ def description(request: Request) -> Response:
 
 def _atom(hits: Hits, asked: Search, url: str) -> etree._Element:
     atom = ElementMaker(namespace=_ATOM, nsmap={None: _ATOM, "opensearch": _OPENSEARCH})
-    opensearch, now = ElementMaker(namespace=_OPENSEARCH), format_moment(time.time())
+    opensearch = ElementMaker(namespace=_OPENSEARCH)
+    now = format_moment(time.time())
     entries = (
         atom.entry(
             atom.id(hit.url),

@@ -16,7 +16,9 @@ _KEPT_OPEN = 4
 
 class Served:
     def __init__(self, directory: str | os.PathLike[str], catalog: str | None, query_timeout: float) -> None:
-        self.directory, self.catalog, self.query_timeout = directory, catalog, query_timeout
+        self.directory = directory
+        self.catalog = catalog
+        self.query_timeout = query_timeout
         self._idle: list[Collection] = []
         self._jobs: dict[str, Future[None]] = {}
         self._overdue: set[str] = set()  # Beside a quick writer a view never catches up in time, so late must do.
@@ -25,7 +27,8 @@ class Served:
     @contextmanager
     def collection(self) -> Iterator[Collection]:
         """For this thread alone. One that has lost its database, or whose folder was replaced, is opened anew."""
-        collection, is_sound = self._take(), True
+        collection = self._take()
+        is_sound = True
         try:
             yield collection
         except StorageError:

@@ -34,7 +34,8 @@ PREFIX format: <http://www.w3.org/ns/formats/>
 @router.post("/sparql", response_class=Response)
 async def sparql(served: TheServed, request: Request) -> Response:
     """Answer `query`, by the SPARQL 1.1 Protocol. Updates and SERVICE are refused. A bare GET describes the service."""
-    fields, accept = await _fields(request), accepted(request.headers.get("accept", ""))
+    fields = await _fields(request)
+    accept = accepted(request.headers.get("accept", ""))
     if request.method == "GET" and not request.scope["query_string"]:
         return _description(str(request.url), accept)
     if "update" in fields:

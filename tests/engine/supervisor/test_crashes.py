@@ -44,20 +44,23 @@ def kill_all(process):
 
 
 def killed_after(web, requests, *arguments):
-    goal, process = len(web.log) + requests, start("crawl", *web.seeds, *arguments)
+    goal = len(web.log) + requests
+    process = start("crawl", *web.seeds, *arguments)
     wait_until(lambda: len(web.log) >= goal)
     kill_all(process)
 
 
 @pytest.mark.timeout(900)
 def test_kills_at_random_moments_change_nothing(lab):
-    web, draw = lab(hosts=6, pages=max(600, 25 * KILLS), latency=0.004), random.Random(7)
+    web = lab(hosts=6, pages=max(600, 25 * KILLS), latency=0.004)
+    draw = random.Random(7)
     arguments = ["crawl", *web.seeds, "--workers", 2, "--warc-size", "200kB"]
     cli(*arguments, "-d", "whole", timeout=600)
     process = None
     for _ in range(KILLS):
         process = process or start(*arguments)
-        goal, victim = len(web.log) + draw.randint(1, 300), draw.choice(["all", "supervisor", "worker"])
+        goal = len(web.log) + draw.randint(1, 300)
+        victim = draw.choice(["all", "supervisor", "worker"])
         if draw.random() < 0.25:
             with pytest.raises(subprocess.TimeoutExpired):  # While it starts and recovers.
                 process.wait(draw.uniform(0.1, 0.6))

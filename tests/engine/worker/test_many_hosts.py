@@ -64,7 +64,8 @@ def test_one_worker_has_the_turn_at_a_time(closing):
 
 def test_a_slow_look_up_holds_up_no_other_host(serve, crawl, closing):
     """The name is answered only when the other site is done, whose pages come only once the name has been asked."""
-    was_asked, is_done = threading.Event(), threading.Event()
+    was_asked = threading.Event()
+    is_done = threading.Event()
     names = closing(socket.socket(type=socket.SOCK_DGRAM))
     names.bind(("127.0.0.1", 0))
 
@@ -96,7 +97,8 @@ def test_a_checkpoint_waits_for_its_turn(serve, crawl, closing, monkeypatch):
     storage = closing(Storage(Location("crawl")))
     storage.folder.scratch.mkdir(exist_ok=True)
     storage.catalog.facts.set("note", "only in the log")
-    tender, worker = housekeeping.Housekeeping(storage), closing(contextlib.closing(WriteLock(storage.folder.scratch)))
+    tender = housekeeping.Housekeeping(storage)
+    worker = closing(contextlib.closing(WriteLock(storage.folder.scratch)))
     worker.take()
     tender.tend_log()
     assert not is_in_the_file()

@@ -89,7 +89,8 @@ def test_nothing_is_fetched_while_robots_txt_fails(serve, crawl):
 
 @pytest.mark.parametrize("failure", [Reply(status=500), Reply(status=429), Reply(fault="reset")])
 def test_urls_are_kept_for_a_later_call_if_robots_txt_keeps_failing(serve, crawl, failure):
-    healthy, site = serve({"/": "page"}), serve({"/robots.txt": failure, "/": "page"})
+    healthy = serve({"/": "page"})
+    site = serve({"/robots.txt": failure, "/": "page"})
     collection = crawl([healthy.url, site.url], retries=0)
     assert (collection.result.stop_reason, collection.result.remaining, site.asked) == ("postponed", 1, [])
     assert collection.page(site.url).outcome == "robots-unavailable"
@@ -164,7 +165,8 @@ def test_retry_after_pauses_the_whole_host_and_no_other(serve, crawl, status):
         value = "3" if status == 429 else formatdate(time.time() + 4, usegmt=True)
         return [Reply(status=status, headers={"Retry-After": value}), "page"]
 
-    site, other = serve({"/a": refuse}, "page"), serve({"/": Reply(links("later"), latency=0.5)}, "page")
+    site = serve({"/a": refuse}, "page")
+    other = serve({"/": Reply(links("later"), latency=0.5)}, "page")
     collection = crawl([site / "a", site / "b", other.url])
     refusal, following = site.log[1:3]
     assert following.started - refusal.ended >= 3

@@ -9,7 +9,8 @@ from rorqual.model.records import Entry
 @given(st.lists(st.one_of(st.none(), st.tuples(st.integers(0, 12), st.integers(0, 5)))))
 def test_a_small_window_on_the_queue_gives_the_order_of_the_whole(steps):
     """A step takes the first entry, or adds one or changes its rank."""
-    queue, on_disk = HostQueue(), {}
+    queue = HostQueue()
+    on_disk = {}
     for number, step in enumerate(steps):
         if step:
             entry = on_disk.setdefault(step[0], Entry(str(step[0]), "page", "link", 0, 0, None, sequence=number))

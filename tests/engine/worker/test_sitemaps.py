@@ -14,7 +14,8 @@ def urlset(*urls):
 
 
 def test_sitemaps_named_by_robots_txt_through_indexes_text_and_compression(serve, crawl):
-    site, cdn = serve({"/": "home"}, default="page"), serve()
+    site = serve({"/": "home"}, default="page")
+    cdn = serve()
     index = "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in (site / "a.xml.gz", cdn / "b", site / "index"))
     site.routes |= {
         "/robots.txt": text(f"Sitemap: {site / 'index'}\nUser-agent: *\nDisallow: /no"),

@@ -151,7 +151,8 @@ def test_real_sites_that_look_like_traps_are_crawled_whole(serve, crawl):
 
 
 def test_real_pages_behind_dull_indexes_are_all_fetched(serve, crawl):
-    routes, real = {}, []
+    routes = {}
+    real = []
     for book in range(40):
         real += (chapters := [f"/read?book={book}&chapter={chapter}" for chapter in range(25)])
         routes[f"/read?book={book}"] = links(*chapters)

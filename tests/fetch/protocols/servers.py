@@ -52,11 +52,14 @@ def ftp_server(root, *, without=(), login=None, **attributes):
     from pyftpdlib.ioloop import IOLoop
     from pyftpdlib.servers import FTPServer
 
-    log, users, stop = [], DummyAuthorizer(), threading.Event()
+    log = []
+    users = DummyAuthorizer()
+    stop = threading.Event()
     users.add_user(*login, str(root)) if login else users.add_anonymous(str(root))
 
     class Handler(FTPHandler):
-        authorizer, auth_failed_timeout = users, 0.001
+        authorizer = users
+        auth_failed_timeout = 0.001
         proto_cmds = {name: each for name, each in FTPHandler.proto_cmds.items() if name not in without}  # noqa: RUF012
 
         def on_connect(self):
@@ -85,7 +88,9 @@ def ftp_server(root, *, without=(), login=None, **attributes):
 def gopher_server(root):
     import configparser
 
-    debian, port, config = _debian_root("usr/sbin/pygopherd", "pygopherd"), free_port(), configparser.ConfigParser()
+    debian = _debian_root("usr/sbin/pygopherd", "pygopherd")
+    port = free_port()
+    config = configparser.ConfigParser()
     (types := root.with_suffix(".types")).write_text("text/plain txt\ntext/html html\n")
     config.read(debian / "etc/pygopherd/pygopherd.conf")
     config["pygopherd"].update(
@@ -100,7 +105,8 @@ def gopher_server(root):
     )
     for name in ("pidfile", "setuid", "setgid"):
         config.remove_option("pygopherd", name)
-    config["logger"]["logmethod"], config["handlers.dir.DirHandler"]["cachetime"] = "none", "0"
+    config["logger"]["logmethod"] = "none"
+    config["handlers.dir.DirHandler"]["cachetime"] = "0"
     with (path := root.with_suffix(".conf")).open("w") as file:
         config.write(file)
     (stand_ins := root.with_suffix(".modules")).mkdir(exist_ok=True)
@@ -121,7 +127,8 @@ def news_server(articles):
 
 
 def _news_server(folder, articles):
-    debian, port = _debian_root("usr/lib/news/bin/nnrpd", "inn2"), free_port()
+    debian = _debian_root("usr/lib/news/bin/nnrpd", "inn2")
+    port = free_port()
     paths = ["news", "db", "etc", "run", "log", "tmp", "spool", "articles", "overview", "filter", "incoming"]
     settings = {f"path{name}": folder for name in paths} | {
         "pathbin": debian / "usr/lib/news/bin",

@@ -185,7 +185,8 @@ def test_failures_are_words_and_passing_ones_are_retried(crawl, closing):
 
     host, _ = closing(scripted(b"201 Ready\r\n", news))
     stranger, heard = closing(scripted(b"SSH-2.0\r\n", lambda line: None))
-    root, wanted = f"nntp://{host}/", {"stalls@x": "timeout", "drops@x": "disconnected", "shut@x": 401}
+    root = f"nntp://{host}/"
+    wanted = {"stalls@x": "timeout", "drops@x": "disconnected", "shut@x": 401}
     wanted |= {"long@x": "headers-too-large", "old": 200, "old/7": 301, "a%20b": "bad-url"}
     collection = crawl([*(root + name for name in wanted), f"nntp://{stranger}/"], timeout=0.5, retries=1)
     assert states(collection, root) == wanted | {"flaky@x": 200}

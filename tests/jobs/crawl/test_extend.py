@@ -128,7 +128,8 @@ class Permit:
 
 def exchange_of(fetcher, url="trial://localhost/", timeout=60, conditions=()):
     own.install({"trial": fetcher})
-    runner, route = Runner(".", Permit(), lambda _: None), route_to(url[:-1], ("127.0.0.1",), Settings(timeout=timeout))
+    runner = Runner(".", Permit(), lambda _: None)
+    route = route_to(url[:-1], ("127.0.0.1",), Settings(timeout=timeout))
     runner.start(Fetch(url, route, Jar(()), 100, conditions=conditions), None, 0.0)
     return wait_until(runner.ended)[0][1]
 

@@ -48,7 +48,8 @@ def test_a_recrawl_finds_what_is_new_changed_and_gone_and_reads_nothing_else(ser
     site = serve(
         {"/": versioned(home, 1), "/same": "tiny", "/edited": versioned("old", 1), "/removed": "r", "/failing": "good"}
     )
-    collection, between = crawl(site.url), now()
+    collection = crawl(site.url)
+    between = now()
     cursor = max(page.cursor for page in collection.pages())
     site.routes |= {
         "/edited": versioned(links("added"), 2),
@@ -139,7 +140,8 @@ def test_robots_txt_is_asked_for_again_and_the_last_copy_stays(serve, crawl):
 
 def test_a_recrawl_that_is_killed_or_bounded_resumes_as_the_same_run(lab, crawl):
     web = lab(hosts=2, pages=100, latency=0.01)
-    collection, first = crawl(web.seeds), len(web.log)
+    collection = crawl(web.seeds)
+    first = len(web.log)
     bounded = recrawl(all=True, max_pages=20)
     assert (bounded.stop_reason, bounded.total_pages) == ("max-pages", collection.result.total_pages)
     process = start("recrawl", "--all", "--lease", 2)
@@ -171,7 +173,8 @@ def test_a_watch_goes_on_and_wakes_for_a_ping(serve, crawl):
 @pytest.mark.embedded
 def test_a_page_whose_304_leans_on_a_lost_response_is_fetched_again_and_its_history_stays(serve, crawl):
     site = serve({"/": versioned("one", 1)})
-    collection, between = crawl(site.url), now()
+    collection = crawl(site.url)
+    between = now()
     site.routes["/"] = versioned("two", 2)
     for _ in range(2):
         recrawl(all=True)

@@ -3,7 +3,8 @@ import pytest
 from rorqual import UsageError
 from rorqual.jobs.crawl.seeds import parse_seeds
 
-A, B = "https://a.example/x", "b.example"
+A = "https://a.example/x"
+B = "b.example"
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ def test_sites_under_a_suffix_join_each_under_its_own_limits(serve, crawl):
     def pages_by_site(collection):
         return Counter(each.split("/")[2].partition(":")[0].removeprefix("www.") for each in ok_urls(collection))
 
-    site, plans = serve({"/": front}, default="page"), []
+    site = serve({"/": front}, default="page")
+    plans = []
     options = {"resolve": "*:127.0.0.1", "max_site_pages": 3, "max_site_hosts": 1, **DOMAIN}
     assert pages_by_site(crawl(url("www.ox.ac.uk"), **options)) == {"ox.ac.uk": 3}
     crawl(["ac.uk", url("www.ox.ac.uk")], max_pages=1)

@@ -121,12 +121,15 @@ def test_the_newest_capture_wins_and_the_next_takes_over_when_it_goes(serve, cra
 @pytest.mark.parametrize("seed", range(3))
 def test_any_mesh_settles_on_the_newest_and_keeps_no_ghost(seed, closing):
     """Without HTTP. Two gatherers speak at random to brokers that pull from each other in cycles."""
-    draw, names, urls = random.Random(seed), "abcd", [f"{ONE}{n}" for n in range(5)]
+    draw = random.Random(seed)
+    names = "abcd"
+    urls = [f"{ONE}{n}" for n in range(5)]
     storages = {name: closing(Destination(name, None, None).writing())[0] for name in names}
     readers = {name: closing(rorqual.Collection(name)) for name in names}
     edges = [(one, other) for one in names for other in names if one != other]
     edges = list({*zip(names, "bcda", strict=True), *draw.sample(edges, 5)})
-    feeders, said = {edge: Feeder(edge[0]) for edge in [*edges, ("g", "a"), ("h", "c")]}, {}
+    feeders = {edge: Feeder(edge[0]) for edge in [*edges, ("g", "a"), ("h", "c")]}
+    said = {}
 
     def relay(source, target):
         feeder = feeders[source, target]
@@ -136,7 +139,8 @@ def test_any_mesh_settles_on_the_newest_and_keeps_no_ghost(seed, closing):
         return bool(lines) or feeder.cursor < json.loads(head)["last"]
 
     for step in range(1, 60):
-        (gatherer, broker), url = draw.choice([("g", "a"), ("h", "c")]), draw.choice(urls)
+        (gatherer, broker) = draw.choice([("g", "a"), ("h", "c")])
+        url = draw.choice(urls)
         word = Summary(url=url, time=step, path=[gatherer], status=200, title=str(step), deleted=draw.random() < 0.4)
         said[url, gatherer] = 0 if word.deleted else step
         Merge(storages[broker]).take(feeders[gatherer, broker], [word])
@@ -213,7 +217,8 @@ def test_a_delegated_site_is_left_out_until_its_source_is_dropped(serve, crawl):
 
 def test_the_command_tells_of_each_source_and_one_that_fails_stops_no_other(serve, crawl, served):
     crawl(serve({"/": "<title>Home</title><meta name=robots content=noindex>private words"}).url, "gatherer")
-    source, no_feed = served("gatherer", token="sesame"), serve(default="<html>").url
+    source = served("gatherer", token="sesame")
+    no_feed = serve(default="<html>").url
     assert "wants its token" in cli("pull", source, "-d", "broker", expect=3).stderr and not Path("broker").exists()
     done = cli("pull", no_feed, source, "-d", "broker", "--token", "env:KEY", "--json", env={"KEY": "sesame"}, expect=3)
     assert [(row["added"], bool(row["error"])) for row in rows(done)] == [(0, True), (1, False)]

@@ -98,7 +98,8 @@ def lose_catalog():
 
 @pytest.mark.on_both
 def test_the_public_samples_import_and_a_second_time_changes_nothing(closing):
-    cases, folder = suite("warc"), ROOT.parent / "shared/conformance/warc"
+    cases = suite("warc")
+    folder = ROOT.parent / "shared/conformance/warc"
     first = take(folder, workers=2)
     assert first.problems == []
     assert first.records == sum(case["records"] - case["types"].get("arc_header", 0) for case in cases)
@@ -269,7 +270,8 @@ def history(serve, crawl):
 
 @pytest.mark.on_both
 def test_a_rebuilt_catalog_exports_the_same_and_brings_back_nothing_forgotten(history):
-    before, records = [*exports(), *exports(run=1)], warc_records()
+    before = [*exports(), *exports(run=1)]
+    records = warc_records()
     with pytest.raises(rorqual.UsageError, match="sound catalog"):
         rorqual.rebuild_catalog("crawl")
     result = rorqual.rebuild_catalog("crawl", workers=2, **lose_catalog())
@@ -331,10 +333,8 @@ def test_a_rotten_body_a_future_date_and_a_part_do_not_replace_the_page():
         return record("a", HTML + b"\r\n" + body, year, Block_Digest="", Payload_Digest=sha1(stated))
 
     part = record("a", b"HTTP/1.1 206 Partial Content\r\n\r\n<ti", 2022)
-    good, rotten = (
-        with_payload_digest(2020, html("Good"), html("Good")),
-        with_payload_digest(2021, html("Gxxd"), html("Good")),
-    )
+    good = with_payload_digest(2020, html("Good"), html("Good"))
+    rotten = with_payload_digest(2021, html("Gxxd"), html("Good"))
     result = take(warc("a.warc", good, rotten, part, page("a", "Future", 2999)))
     with rorqual.Collection() as collection:
         assert (result.captures, result.damaged, collection.page(SITE + "a").title) == (2, 2, "Good")

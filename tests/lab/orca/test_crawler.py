@@ -119,7 +119,8 @@ def read_portal(url):
     while page := json.loads(get(f"{url}api/3/action/package_search?rows=99&start={start}")[2])["result"]["results"]:
         start += len(page)
         for each in page:
-            dataset, distribution = NamedNode(f"{url}dataset/{each['id']}"), BlankNode()
+            dataset = NamedNode(f"{url}dataset/{each['id']}")
+            distribution = BlankNode()
             yield Triple(dataset, TYPE, NamedNode(DCAT + "Dataset"))
             yield Triple(dataset, NamedNode(DCT + "title"), Literal(each["title"]))
             yield Triple(dataset, NamedNode(DCT + "identifier"), Literal(each["id"]))
@@ -165,7 +166,10 @@ def read_page(body):
 
 
 def crawl_lines(seeds, *, is_polite=True, skip=lambda url: False):
-    queue, seen, robots, lines = deque(seeds), set(), {}, []
+    queue = deque(seeds)
+    seen = set()
+    robots = {}
+    lines = []
     while queue:
         url = urldefrag(queue.popleft()).url
         if url in seen or not url.startswith("http://127.0.0.1:") or skip(url):

@@ -38,7 +38,8 @@ def test_every_resource_is_reachable_from_the_entrance(size, degree):
 
 
 def test_sizes_spread_and_keep_their_mean():
-    settings, random = replace(PRESETS["efficiency"], size_spread=100), Random(1)
+    settings = replace(PRESETS["efficiency"], size_spread=100)
+    random = Random(1)
     sizes = [draw_size(settings, random) for _ in range(10_000)]
     assert max(sizes) / min(sizes) == pytest.approx(100, rel=0.05)
     assert sum(sizes) / len(sizes) == pytest.approx(settings.triples, rel=0.05)

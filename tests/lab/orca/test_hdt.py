@@ -21,7 +21,8 @@ def test_it_writes_the_same_bytes_checksums_included(monkeypatch):
     triples = [tuple(quad.triple) for quad in parse(turtle, RdfFormat.TURTLE, lenient=True)]
     spelt = hdt._spelt
     monkeypatch.setattr(hdt, "_spelt", lambda term: spelt(term).replace(b"<a:string>", f"<{XSD}string>".encode()))
-    written, sample = hdt.write_hdt(triples), (SAMPLES / case["file"]).read_bytes()
+    written = hdt.write_hdt(triples)
+    sample = (SAMPLES / case["file"]).read_bytes()
     assert written.partition(b"$HDT\2")[0] == sample.partition(b"$HDT\2")[0]
     # The last sequence, of objects, has a bit more for each number in the sample than it needs.
     objects = len(hdt._sequence([127] * case["triples"]))

@@ -8,7 +8,10 @@ from rorqual.lab.orca.meter import listed_by_ps, tree_memory
 
 
 def test_memory_is_that_of_the_group_and_its_descendants():
-    own, child, orphan, stranger = (10, 1, 10, 1), (11, 10, 11, 2), (12, 1, 10, 4), (13, 1, 13, 8)
+    own = (10, 1, 10, 1)
+    child = (11, 10, 11, 2)
+    orphan = (12, 1, 10, 4)
+    stranger = (13, 1, 13, 8)
     assert tree_memory(10, [own, child, orphan, stranger]) == 7
 
 

@@ -27,7 +27,8 @@ NT = "".join(f"{line} .\n" for line in LINES).encode()
 
 def read(content, media_type=None, url=URL, contexts=None, block=1000):
     """The quads, and the report."""
-    content, report = content.encode() if isinstance(content, str) else content, Report(url)
+    content = content.encode() if isinstance(content, str) else content
+    report = Report(url)
     blocks = (content[start : start + block] for start in range(0, len(content), block))
     runs = quads_of(Document(url, b"", media_type), blocks, len(content), (contexts or {}).get, report)
     return [quad for run in runs for quad in run], report

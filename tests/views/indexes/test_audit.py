@@ -73,7 +73,8 @@ def test_every_planted_fault_is_found_and_nothing_else(faulty):
 def test_reports_and_pages_agree_and_keep_crawled_text_as_text(faulty, served):
     _, collection, directory = faulty
     with collection.audit() as audit:
-        summary, found = audit.summary(), list(audit.findings())
+        summary = audit.summary()
+        found = list(audit.findings())
         reports = {format: report(audit, format) for format in WRITERS}
     assert json.loads(reports["json"])["findings"] == list(map(vars, found))
     rows = list(csv.DictReader(io.StringIO(reports["csv"])))
@@ -103,7 +104,8 @@ def test_the_clean_twin_passes_and_the_view_follows_changes():
         with rorqual.check(HOME, "crawl", outside_links=False, **options, **helpers.first_places("crawl")) as audit:
             assert not pairs(audit)
             assert (audit.summary().pages, audit.summary().unchecked) == (9, 3)
-        home, guide = site.replies[HOME].body, site.replies[HOME + "guide"].body
+        home = site.replies[HOME].body
+        guide = site.replies[HOME + "guide"].body
         site.replies[HOME] = Reply(home + links("new", site.outside + "lost"))
         site.replies[HOME + "guide"] = Reply(guide.replace('name="old"', ""))
         site.replies[HOME + "new"] = Reply(site.replies[HOME + "folder/"].body)
@@ -127,7 +129,8 @@ def test_the_clean_twin_passes_and_the_view_follows_changes():
 
 
 def test_a_build_folder_is_checked_under_its_base_url(serve):
-    outside, base = serve({}), "https://site.example/docs"
+    outside = serve({})
+    base = "https://site.example/docs"
     Path("public/sub").mkdir(parents=True)
     Path("public/index.html").write_text(links("a b#x", "sub", "/docs/no", base + "/sub/#y", "/blog/", outside.url))
     Path("public/a b.html").write_text('<p id="x">')
@@ -179,10 +182,8 @@ def test_structured_data_and_libraries():
 
 
 def test_a_link_that_is_no_url_is_a_fault():
-    bad, good = (
-        ["http://", "http://[bad/", "//host:99999/", "http://host:99999/a", "htp://host/"],
-        ["HTTPS://host", "ssh://host", "a:b", "//h/"],
-    )
+    bad = ["http://", "http://[bad/", "//host:99999/", "http://host:99999/a", "htp://host/"]
+    good = ["HTTPS://host", "ssh://host", "a:b", "//h/"]
     assert [each for each in bad + good if Inspection(f"<!doctype html>{links(each)}").markup_faults] == bad
 
 

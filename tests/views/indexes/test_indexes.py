@@ -251,7 +251,8 @@ def test_a_command_pays_only_for_its_own_indexes_and_parses_a_page_once(site, mo
     assert set(builds()) == {"incoming"}
     site.routes |= {"/a": article("a2"), "/b": article("b2")}
     rorqual.recrawl(all=True, workers=1)
-    parsed, parse = Counter(), Tree.__init__
+    parsed = Counter()
+    parse = Tree.__init__
     monkeypatch.setattr(
         Tree, "__init__", lambda tree, document: parsed.update([repr(document)]) or parse(tree, document)
     )
@@ -264,7 +265,9 @@ def test_a_command_pays_only_for_its_own_indexes_and_parses_a_page_once(site, mo
 def test_a_purge_defeats_all_who_are_catching_up(site, monkeypatch):
     """Each has read the page, and goes on to write once the purge is over."""
     fetch(site, "a", "classified")
-    has_read, is_purged, commit = threading.Semaphore(0), threading.Event(), CatchingUp._commit
+    has_read = threading.Semaphore(0)
+    is_purged = threading.Event()
+    commit = CatchingUp._commit
 
     def commit_late(self, logged, reached):
         if not is_purged.is_set():
@@ -440,7 +443,8 @@ def test_each_query_says_that_a_dump_was_cut_short(serve, served):
     for _ in range(2):
         said = cli("query", "ASK { ?s ?p ?o }").stderr
         assert "partial" in said and site / "dump.ttl.gz" in said
-    url, query = served(), urlencode({"query": "ASK {}"})
+    url = served()
+    query = urlencode({"query": "ASK {}"})
     assert ask(f"{url}sparql?{query}").headers["Rorqual-Partial-Documents"] == "1"
     assert ask(f"{url}api/query?{query}").json["partial_documents"] == 1
     helpers.wait_until(lambda: b"may be partial" in ask(f"{url}query?{query}").body)
@@ -472,7 +476,9 @@ def test_a_puller_notices_that_its_source_was_restored(site, served, others):
 @pytest.mark.on_both
 def test_a_pull_that_replaces_the_last_entry_rebuilds_no_index(site, served, monkeypatch):
     fetch(site, "a", "b", "c")
-    url, read, apply = served(), [], SearchIndex.apply
+    url = served()
+    read = []
+    apply = SearchIndex.apply
     pulled(url)
     monkeypatch.setattr(SearchIndex, "apply", lambda *given: read.extend(given[2].urls()) or apply(*given))
     for edition in ("second", "third"):

@@ -57,7 +57,9 @@ def test_export_keeps_lexical_forms_and_blank_nodes_apart_and_reports_errors(sit
 
 
 def test_the_store_is_built_with_one_read_of_each_record(site, crawl, monkeypatch):
-    collection, opened, record_at = crawl(site / "a"), [], ArchiveReader.record_at
+    collection = crawl(site / "a")
+    opened = []
+    record_at = ArchiveReader.record_at
     monkeypatch.setattr(ArchiveReader, "record_at", lambda self, place: opened.append(place) or record_at(self, place))
     with collection.query(COUNT) as answer:
         assert ([row["n"].value for row in answer], len(opened)) == (["2"], 1)
@@ -211,7 +213,8 @@ def test_a_store_that_refuses_the_load_is_named(site, crawl):
 
 def test_a_web_page_passes_for_a_store_only_if_it_refuses_what_is_no_update(site, serve, crawl):
     crawl(site / "a")
-    login, replies = serve(default="<html>Log in"), iter([Reply("<html>Done"), text("Bad", status=400)])
+    login = serve(default="<html>Log in")
+    replies = iter([Reply("<html>Done"), text("Bad", status=400)])
     assert "login form" in cli("export", "rdf", "--to", login.url, expect=3).stderr
     assert "Wrote 2" in cli("export", "rdf", "--to", serve(default=lambda request: next(replies)).url).stderr
 

@@ -65,7 +65,8 @@ def crawled(tmp_path_factory):
         rorqual.crawl(site.url, folder, workers=1)
     with rorqual.Collection(folder) as collection:
         collection.index()
-        collection.folder, collection.host = folder, site.host
+        collection.folder = folder
+        collection.host = site.host
         yield collection
 
 

@@ -97,6 +97,7 @@ def test_look_alikes_that_all_change_are_each_read_once(serve, crawl, monkeypatc
     assert count_marked() == 11
     site.routes |= edition("new")
     rorqual.recrawl(all=True, workers=1)
-    read, sketch = [], similar._sketch
+    read = []
+    sketch = similar._sketch
     monkeypatch.setattr(similar, "_sketch", lambda page: read.append(page.url) or sketch(page))
     assert (count_marked(), len(read)) == (11, 12)

@@ -60,7 +60,8 @@ def story(serve, crawl):
         default=Reply(b"image", content_type="image/png"),
     )
     first = dict(site.routes)
-    site.collection, site.times = crawl(site.url, retries=0), [now()]
+    site.collection = crawl(site.url, retries=0)
+    site.times = [now()]
     site.routes |= {
         "/": "<h1>Home</h1><p>New \x1b[2Jnews</p>" + links("new", "gone", "clock", "flaky"),
         "/new": redirect("/a"),
@@ -174,7 +175,8 @@ def check_exports(site):
 
 
 def check_stats(site):
-    (stats,), (first,) = rows("stats"), rows("stats", "--at", site.times[0])
+    (stats,) = rows("stats")
+    (first,) = rows("stats", "--at", site.times[0])
     names = ("pages", "assets", "redirects", "gone", "revisited", "changed", "duplicates")
     assert [stats[name] for name in names] == [4, 2, 1, 1, 4, 1, 0]
     assert [first[name] for name in names] == [5, 1, 0, 0, 0, 0, 0]
@@ -257,12 +259,15 @@ def test_pagerank_solves_its_equation():
 @given(*[st.lists(st.sampled_from("abcd"), max_size=25)] * 2)
 def test_a_text_diff_turns_the_old_text_into_the_new(old, new):
     pages = [rorqual.Page("", "page", content_type="text/plain") for _ in range(2)]
-    pages[0].text, pages[1].text = "\n".join(old), "\n".join(new)
-    made, place = [], 0
+    pages[0].text = "\n".join(old)
+    pages[1].text = "\n".join(new)
+    made = []
+    place = 0
     for line in list(text_diff(*pages, ("old", "new"), exact=True))[2:]:
         if line[0] == "@":
             first, length = map(int, line.split()[1][1:].split(","))
-            made, place = made + old[place : first - bool(length)], first - bool(length)
+            made = made + old[place : first - bool(length)]
+            place = first - bool(length)
             continue
         if line[0] != "+":
             assert old[place] == line[1:]

@@ -44,8 +44,11 @@ class Capturer:
         unreadable: set[str],
         contexts: Callable[[str], bytes | None],
     ) -> None:
-        self._contexts, self._readers, self._pending = contexts, job.readers, pending
-        self._watchdog, self._unreadable = watchdog, unreadable
+        self._contexts = contexts
+        self._readers = job.readers
+        self._pending = pending
+        self._watchdog = watchdog
+        self._unreadable = unreadable
 
     def capture(self, archived: Unread | Capture) -> Captured:
         """A page that is as it was gives no links: they have been followed."""
@@ -78,7 +81,9 @@ class Capturer:
 
     def _read_facts(self, unread: Unread) -> Captured:
         exchange, head, document, content, failure, _, stored = unread
-        url, role, settings = document.url, document.role, document.settings
+        url = document.url
+        role = document.role
+        settings = document.settings
         reading, problem = self._read(head, document)
         if settings.data and head.status // 100 == 3:
             problem = problem or _lost_harvest(url, reading.links)
@@ -127,10 +132,12 @@ class Capturer:
         from rorqual.read.data import read_data
         from rorqual.read.rdf.contexts import linked_context
 
-        role, size = document.role, exchange.body.size
+        role = document.role
+        size = exchange.body.size
         if problem and problem.outcome == "reader-error":
             return reading, role, problem
-        stream, document = partial(body.decode, head, exchange.body), document._replace(context=linked_context(head))
+        stream = partial(body.decode, head, exchange.body)
+        document = document._replace(context=linked_context(head))
         found = self._guarded(document, size, lambda: read_data(head, document, stream, size, reading, self._contexts))
         if isinstance(found, Verdict):
             return reading, role, found

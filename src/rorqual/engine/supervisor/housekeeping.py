@@ -14,14 +14,16 @@ from rorqual.engine.worker.write_lock import WriteLock
 from rorqual.store.catalog.warcs import WarcFile
 from rorqual.store.storage import Storage
 
-_LEAST_BETWEEN_CHECKPOINTS, _LONGEST_BETWEEN_CHECKPOINTS = 1.0, 4.0
+_LEAST_BETWEEN_CHECKPOINTS = 1.0
+_LONGEST_BETWEEN_CHECKPOINTS = 4.0
 
 log = logging.getLogger("rorqual")
 
 
 class Housekeeping:
     def __init__(self, storage: Storage) -> None:
-        self._storage, self._catalog = storage, storage.catalog
+        self._storage = storage
+        self._catalog = storage.catalog
         self._finishing: tuple[str, Future[None]] | None = None
         self._next_checkpoint = time.monotonic() + _LEAST_BETWEEN_CHECKPOINTS
         self.own_workers: set[int] = set()  # The workers whose files are ours to see to.
@@ -77,7 +79,8 @@ class Housekeeping:
         return True
 
     def _tend(self, file: WarcFile, seals_all: bool) -> None:
-        catalog, files = self._catalog, self._storage.files
+        catalog = self._catalog
+        files = self._storage.files
         may_live = file.state == "open" and not catalog.workers.has_left(file.worker)
         if file.state == "doomed" or not file.length:
             files.delete(file.name)

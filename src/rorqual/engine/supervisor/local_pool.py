@@ -20,7 +20,8 @@ from rorqual.store.storage import Storage
 
 _MAX_UNEXPLAINED_DEATHS = 5
 _FILES_A_REQUEST = 4  # Its socket, a second while connecting, its spool, and a connection kept alive.
-_FILES_IN_RESERVE, _LEAST_FILES = 24, 32
+_FILES_IN_RESERVE = 24
+_LEAST_FILES = 32
 _LEAST_BETWEEN_RETURNS = 1.0
 
 log = logging.getLogger("rorqual")
@@ -58,20 +59,19 @@ class Child:
 
 class LocalPool:
     def __init__(self, job: Job, storage: Storage, housekeeping: Housekeeping, lock: int) -> None:
-        self._job, self._storage, self._catalog, self._housekeeping, self._lock = (
-            job,
-            storage,
-            storage.catalog,
-            housekeeping,
-            lock,
-        )
+        self._job = job
+        self._storage = storage
+        self._catalog = storage.catalog
+        self._housekeeping = housekeeping
+        self._lock = lock
         self._children: list[Child] = []
         self._unexplained = 0
         self._was_cut_off = False
         self._not_before = 0.0
         self.workers: set[int] = set()
         self.tallies: dict[int, Tally] = {}  # Of the workers that have ended.
-        concurrency, wanted = job.settings.concurrency, job.settings.workers
+        concurrency = job.settings.concurrency
+        wanted = job.settings.workers
         count = min(cores() if wanted is None else wanted, concurrency)
         if (open_files := raise_file_limit()) < _LEAST_FILES:
             raise RorqualError(
@@ -87,7 +87,8 @@ class LocalPool:
             return
         if self._was_cut_off:
             self._storage.files.check()
-            self._was_cut_off, self._not_before = False, time.monotonic() + _LEAST_BETWEEN_RETURNS
+            self._was_cut_off = False
+            self._not_before = time.monotonic() + _LEAST_BETWEEN_RETURNS
         # All join before any leases, so that the first to wake takes only its share of the hosts.
         with self._catalog.transaction():
             jobs = [job for slots in self._vacancies if (job := self._enlisted(slots))]
@@ -116,13 +117,16 @@ class LocalPool:
             child.bury()
 
     def _enlisted(self, slots: int) -> Job | None:
-        job, home = self._job, self._storage.folder.home()
+        job = self._job
+        home = self._storage.folder.home()
         worker = self._catalog.workers.join(job.call, slots, job.settings.lease, os.uname().nodename, home)
         return dataclasses.replace(job, worker=worker, concurrency=slots) if worker else None
 
     def _after_death(self, child: Child) -> None:
         """If the catalog cannot be reached, the child stays on the list for another try."""
-        code, worker, complaint = child.process.returncode, child.job.worker, child.bury()
+        code = child.process.returncode
+        worker = child.job.worker
+        complaint = child.bury()
         if code in (COULD_NOT_RUN, CUT_OFF) and not complaint:
             code = 1  # A user's code has exited, and meant nothing by the number.
         if code == COULD_NOT_RUN:

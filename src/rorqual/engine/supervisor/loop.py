@@ -21,7 +21,9 @@ from rorqual.store import last_commit
 from rorqual.store.catalog.calls import Call
 from rorqual.store.storage import Storage
 
-_TICK, _SHARED_TICK, _HOUSEKEEPING_TICK = 0.02, 0.1, 0.25
+_TICK = 0.02
+_SHARED_TICK = 0.1
+_HOUSEKEEPING_TICK = 0.25
 _LONGEST_RETRY = 5.0
 _SILENCE = 3.0
 _LEAD = 32  # Pages that workers may be ahead of a callback; a tenth of the crawl so far if that is more.
@@ -64,8 +66,14 @@ class Supervisor:
         *,
         leads: bool,
     ) -> None:
-        self._job, self._call, self._storage, self._catalog = job, call, storage, storage.catalog
-        self._housekeeping, self._pool, self._observer, self._leads = housekeeping, pool, observer, leads
+        self._job = job
+        self._call = call
+        self._storage = storage
+        self._catalog = storage.catalog
+        self._housekeeping = housekeeping
+        self._pool = pool
+        self._observer = observer
+        self._leads = leads
         self._preparation = Preparation(job, storage)
         server = self._catalog.server
         if server:
@@ -124,13 +132,16 @@ class Supervisor:
             time.sleep(self._tick)
 
     def _check(self) -> str | None:
-        catalog, bounds, observer = self._catalog, self._job.bounds, self._observer
+        catalog = self._catalog
+        bounds = self._job.bounds
+        observer = self._observer
         while True:
             if reason := self._ended_elsewhere():
                 return reason
             self._pool.tend()
             self._keep_up()
-            last_capture, tally = catalog.captures.last_id(), catalog.workers.total()
+            last_capture = catalog.captures.last_id()
+            tally = catalog.workers.total()
             has_seen_all = observer.observe(tally, self._pool.workers)
             if observer.wants_stop():
                 return "stop-condition"
@@ -171,7 +182,8 @@ class Supervisor:
     def _ask_after_the_silent(self) -> None:
         """A worker waits for the bucket without a word. If that is why one is silent, this raises."""
         if self._storage.files.path is None and time.monotonic() >= self._next_enquiry:
-            now, workers = self._catalog.database.now(), self._catalog.workers.all()
+            now = self._catalog.database.now()
+            workers = self._catalog.workers.all()
             if any(w.id in self._pool.workers and w.state == "working" and now - w.seen > _SILENCE for w in workers):
                 self._storage.files.check()
             self._next_enquiry = time.monotonic() + _SILENCE
@@ -196,7 +208,8 @@ class Supervisor:
 
     def _wind_down(self, reason: str | None) -> str | None:
         """See to our own workers and files; and, if we ended the call, to what all others have left behind."""
-        catalog, housekeeping = self._catalog, self._housekeeping
+        catalog = self._catalog
+        housekeeping = self._housekeeping
         self._pool.stop()
         is_last = self._leads or (self._has_closed and not self._storage.is_being_written())
         seals_all = reason not in (None, "interrupted")
@@ -217,7 +230,8 @@ class Supervisor:
 
     def _lacks_space(self) -> bool:
         storage = self._storage
-        disk, least = shutil.disk_usage(storage.files.path or storage.folder.scratch), self._job.settings.min_free
+        disk = shutil.disk_usage(storage.files.path or storage.folder.scratch)
+        least = self._job.settings.min_free
         return disk.free < (min(disk.total // 100, 500 * 10**6) if least is None else least)
 
 

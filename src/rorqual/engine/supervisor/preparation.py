@@ -45,7 +45,10 @@ _RETRIED_STATUSES = (401, 403, 407, *PASSING_STATUSES, 501, *range(505, 512))
 
 class Preparation:
     def __init__(self, job: Job, storage: Storage) -> None:
-        self._job, self._catalog, self._archive, self._settings = job, storage.catalog, storage.archive, job.settings
+        self._job = job
+        self._catalog = storage.catalog
+        self._archive = storage.archive
+        self._settings = job.settings
         self.rescoring = Rescoring(job, storage, self._post)
 
     def prepare(self, seeds: Sequence[str], *, retry_failed: bool) -> None:
@@ -53,7 +56,8 @@ class Preparation:
         with catalog.transaction():
             added = catalog.seeds.add([Seed(url) for url in seeds])
             self._scope = scope = self.scope()
-            rules, pardons = list(map(_fingerprint, self._job.rules)), catalog.facts.last_number(PARDONS)
+            rules = list(map(_fingerprint, self._job.rules))
+            pardons = catalog.facts.last_number(PARDONS)
             scoping = values_of(self._settings, _SCOPE), self._settings.is_focused, *self._settings.suffix
             scoping += ("outside-links",) if self._settings.outside_links else ()
             is_rescoped = self._has_changed("scope", scoping, pardons, rules, *sorted(scope.delegated))
@@ -104,7 +108,8 @@ class Preparation:
         return self._catalog.scope(self._settings, self._job.rules)
 
     def _reread(self, condition: str, *, only_if_context_came: bool) -> bool:
-        catalog, has_changed = self._catalog, False
+        catalog = self._catalog
+        has_changed = False
         captures = catalog.captures.after(0, condition)
         for change in reread(
             catalog, self._archive, self._settings, captures, only_if_context_came=only_if_context_came
@@ -167,7 +172,9 @@ class Preparation:
         return logged is not None and any(map(leads_on_harvest, self._catalog.captures.links(logged.capture.link_set)))
 
     def _take_up_order(self, is_rescoped: bool) -> None:
-        catalog, settings, own = self._catalog, self._settings, self._job.own_order
+        catalog = self._catalog
+        settings = self._settings
+        own = self._job.own_order
         ordering = _fingerprint(own.key if isinstance(own, order.OwnOrder) else own) if own else settings.order
         topic = settings.topic, settings.like
         if self._has_changed("order", topic if settings.is_focused else ordering):
@@ -184,13 +191,16 @@ class Preparation:
 
     def _reorder(self) -> dict[str, float]:
         """Score and rank the rows as if the order had always been this one. Returns the scores."""
-        catalog, ordering = self._catalog, self._job.order
+        catalog = self._catalog
+        ordering = self._job.order
         scores = {} if self._settings.is_focused else scores_for(ordering, catalog)
         for page in catalog.urls.scan("1 = 1" if scores else f"outcome = '{QUEUED}' OR score IS NOT NULL"):
             changed = []
             for host, entry in page:
                 if entry.outcome == QUEUED or entry.score != scores.get(entry.url):
-                    entry.score, entry.tunnel, entry.clues = scores.get(entry.url), None, None
+                    entry.score = scores.get(entry.url)
+                    entry.tunnel = None
+                    entry.clues = None
                     entry.rank = order.rank(entry, ordering)
                     changed.append((host, entry))
             catalog.urls.save(changed)
@@ -206,7 +216,8 @@ class Preparation:
         return previous not in (None, digest)
 
     def _post(self, offers: Iterable[Offer]) -> int:
-        posted, offers = 0, iter(offers)
+        posted = 0
+        offers = iter(offers)
         while some := list(itertools.islice(offers, 5000)):
             self._catalog.inbox.post(some, self._settings)
             posted += len(some)

@@ -30,7 +30,8 @@ def connect(address: str) -> Any:
 
 class RayPool:
     def __init__(self, ray: Any, job: Job, work: Callable[[bytes, dict[str, str]], None]) -> None:
-        self._ray, self.workers = ray, set[int]()
+        self._ray = ray
+        self.workers = set[int]()
         count = job.settings.workers
         # As an argument, since a runtime environment is shown on Ray's dashboard.
         credentials = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
@@ -63,7 +64,8 @@ def _knock(address: str) -> None:
         return
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
-        host, port = parts.hostname or "", parts.port or (10001 if parts.scheme else 6379)
+        host = parts.hostname or ""
+        port = parts.port or (10001 if parts.scheme else 6379)
         check_loopback_only(host)
         socket.create_connection((host, port), timeout=5).close()
     except (OSError, ValueError) as error:

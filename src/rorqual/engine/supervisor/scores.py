@@ -40,7 +40,8 @@ def _page_ranks(catalog: Catalog) -> dict[str, float]:
     from rorqual.policy.pagerank import pagerank
 
     numbers: dict[str, int] = {}
-    sources, targets = array("q"), array("q")
+    sources = array("q")
+    targets = array("q")
     for _, _, capture in stored_pages(catalog):
         for target in endorsed(capture.url, catalog.captures.links(capture.link_set)):
             sources.append(numbers.setdefault(capture.url, len(numbers)))

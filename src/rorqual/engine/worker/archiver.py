@@ -35,7 +35,9 @@ class Unread(NamedTuple):
 class Archiver:
     def __init__(self, job: Job, pending: Pending, writer: WarcWriter) -> None:
         self._run = job.run, "recrawl" if job.run_started else "crawl"
-        self._has_own_readers, self._pending, self._writer = bool(job.readers), pending, writer
+        self._has_own_readers = bool(job.readers)
+        self._pending = pending
+        self._writer = writer
         self._redactor = job.redactor
 
     def archive(
@@ -44,7 +46,9 @@ class Archiver:
         """A capture if there is nothing to read: no response came, or the page is as it was."""
         if self._redactor:
             exchange = self._redactor.redact(exchange, settings.max_decoded_size)
-        url, head, failure = exchange.url, exchange.head, exchange.failure
+        url = exchange.url
+        head = exchange.head
+        failure = exchange.failure
         media_type, charset = head.media_type() if head else (None, None)
         if head is None or (failure and failure.outcome == "media-type"):
             assert failure is not None
@@ -53,7 +57,8 @@ class Archiver:
         notes = records.notes(role, exchange.elapsed, *self._run)
         if known and head.status == 304 and not failure:
             return self._not_modified(exchange, head, known, notes)
-        keep, limit = bytes_to_read(media_type, self._has_own_readers), settings.max_decoded_size
+        keep = bytes_to_read(media_type, self._has_own_readers)
+        limit = settings.max_decoded_size
         if role == "robots":
             keep = limit = 2 * robots.MAX_SIZE
         elif settings.data and role in DOCUMENTS and media_type not in HTML_TYPES:
@@ -84,7 +89,8 @@ class Archiver:
         self, exchange: Exchange, head: Head, digest: bytes | None, notes: str, rendering: Rendering | None
     ) -> dict[str, Any]:
         """With a digest, a payload that is in the archive already becomes a revisit record."""
-        payload_digest, record_id = records.sha1(exchange.body), records.new_record_id()
+        payload_digest = records.sha1(exchange.body)
+        record_id = records.new_record_id()
         original = self._pending.original(payload_digest, digest) if digest else None
         parts = records.exchange_records(exchange, record_id, payload_digest, original, notes)
         dom_back = screenshot_back = 0
@@ -94,7 +100,8 @@ class Archiver:
                 records.conversion(exchange, record_id, kind, data) for kind, data in made if data is not None
             ]
             parts = itertools.chain(parts, conversions)
-            dom_back, screenshot_back = sum(map(len, conversions)), sum(map(len, conversions[1:]))
+            dom_back = sum(map(len, conversions))
+            screenshot_back = sum(map(len, conversions[1:]))
         place, length = self._writer.append(parts)
         if digest and not original:
             self._pending.originals[payload_digest, digest] = Original(exchange.url, exchange.started, record_id, place)
@@ -115,7 +122,9 @@ class Archiver:
         }
 
     def _not_modified(self, exchange: Exchange, head: Head, known: Logged, notes: str) -> Capture:
-        old, whole, record_id = known.capture, self._pending.response_of(known.capture), records.new_record_id()
+        old = known.capture
+        whole = self._pending.response_of(known.capture)
+        record_id = records.new_record_id()
         original = Original(whole.url, whole.time, whole.record_id or "", Place(whole.warc or "", whole.start or 0))
         payload_digest = whole.payload_digest or records.sha1(())
         place, length = self._writer.append(

@@ -12,7 +12,8 @@ from rorqual.policy.sharing import Load
 from rorqual.store.catalog import Catalog
 
 FEW_HOSTS = 64  # Any worker may have so many.
-_HOSTS_AT_A_TIME, _WARMING = 512, 1.0
+_HOSTS_AT_A_TIME = 512
+_WARMING = 1.0
 _HOSTS_A_SLOT = 12  # Enough to keep every slot busy while most hosts wait for their clocks.
 _LINGER = 2.0  # An empty host keeps its connection this long, as more links to it may come.
 _LONG_WAIT = 5.0
@@ -23,7 +24,9 @@ _PATIENCE_AFTER_GIVING = 2.5
 
 class Balancer:
     def __init__(self, job: Job, catalog: Catalog, budgets: Budgets) -> None:
-        self._job, self._catalog, self._budgets = job, catalog, budgets
+        self._job = job
+        self._catalog = catalog
+        self._budgets = budgets
         self._max_hosts = max(FEW_HOSTS, _HOSTS_A_SLOT * job.concurrency)
         self._greedy_from: float | None = None
         self._gave = 0.0
@@ -51,7 +54,9 @@ class Balancer:
 
     def lease(self, hosts: Collection[Host], now: float, *, has_room: bool, has_slots: bool) -> list[Host]:
         """Inside a transaction."""
-        job, catalog, owned = self._job, self._catalog, len(hosts)
+        job = self._job
+        catalog = self._catalog
+        owned = len(hosts)
         # Hosts take a moment to get going, and until then the worker cannot tell whether it has enough.
         room = min(_HOSTS_AT_A_TIME - sum(now - host.leased < _WARMING for host in hosts), self._max_hosts - owned)
         self.others = [load for worker, load in catalog.workers.loads(now).items() if worker != job.worker]
@@ -94,6 +99,7 @@ class Balancer:
         for group in sorted(groups.values(), key=lambda group: max(host.last_request for host in group)):
             working = sum(bool(host.state.queued) for host in group)
             if 0 < working <= count:
-                count, self._gave = count - working, now
+                count = count - working
+                self._gave = now
                 for host in group:
                     host.is_leaving = True

@@ -15,7 +15,8 @@ class Budget:
     """Invariant: pages committed, plus all workers' reservations, never exceed the limit."""
 
     def __init__(self, limit: int, *, keeps_stock: bool = False) -> None:
-        self.limit, self._keeps_stock = limit, keeps_stock
+        self.limit = limit
+        self._keeps_stock = keeps_stock
         self.left = limit  # As of the last commit, less what this worker has taken since.
         self.is_exhausted = False
         self.was_short = False
@@ -36,7 +37,8 @@ class Budget:
 
 class Budgets:
     def __init__(self, job: Job, catalog: Catalog) -> None:
-        self._job, self._catalog = job, catalog
+        self._job = job
+        self._catalog = catalog
         self._all: dict[str, Budget] = {}
         self.call: Budget | None = None
         if job.bounds.max_pages or job.is_paced:
@@ -93,7 +95,8 @@ class Budgets:
 
     def renew(self, workers: int) -> None:
         """Inside a transaction, once this worker's tally and hosts are committed."""
-        catalog, worker = self._catalog, self._job.worker
+        catalog = self._catalog
+        worker = self._job.worker
         if not self._all and not self._job.bounds.max_bytes and not self._job.bounds.goal:
             return
         total = catalog.workers.total()

@@ -24,7 +24,10 @@ _INTERVAL = 0.25  # The most work that a crash makes us repeat, unless commits a
 _LONGEST_INTERVAL = 2.0
 _OFFERS_A_COMMIT = 20_000
 _ENTRIES_IN_MEMORY = 32_768
-_LEAST_WINDOW, _WINDOW_AT_LIMIT, _LARGEST_WINDOW = 16, 64, 1024  # Entries of one host.
+# How many entries of one host's queue are held in memory.
+_LEAST_WINDOW = 16
+_WINDOW_AT_LIMIT = 64
+_LARGEST_WINDOW = 1024
 
 
 class Committer:
@@ -40,9 +43,16 @@ class Committer:
         dns: Dns,
         budgets: Budgets,
     ) -> None:
-        self._job, self._catalog, self._pending, self._writer = job, catalog, pending, writer
-        self._frontier, self._dns, self._budgets = frontier, dns, budgets
-        self._lease, self._write_lock, self.balancer = lease, write_lock, Balancer(job, catalog, budgets)
+        self._job = job
+        self._catalog = catalog
+        self._pending = pending
+        self._writer = writer
+        self._frontier = frontier
+        self._dns = dns
+        self._budgets = budgets
+        self._lease = lease
+        self._write_lock = write_lock
+        self.balancer = Balancer(job, catalog, budgets)
         self._last = self._cost = 0.0
         self._seeds_version = 0
         self._reported = Tally()
@@ -75,7 +85,9 @@ class Committer:
 
     def commit(self, *, has_slots: bool = False, has_cpu: bool = False, leaving: bool = False) -> None:
         self._write_lock.take(waits=True)
-        began, hosts, has_room = self._lease.now(), self._frontier.hosts, has_slots and has_cpu
+        began = self._lease.now()
+        hosts = self._frontier.hosts
+        has_room = has_slots and has_cpu
         self._is_outdated = False
         while unmerged := [host for host in hosts.values() if host.offers]:
             for host in unmerged:
@@ -101,7 +113,9 @@ class Committer:
 
     def _save(self, released: set[Host]) -> set[Host]:
         """Returns the hosts that were let go."""
-        catalog, pending, guide = self._catalog, self._pending, self._frontier.guide
+        catalog = self._catalog
+        pending = self._pending
+        guide = self._frontier.guide
         if self._unnoted_code and self._unnoted_code.version and pending:
             self._writer.append(records.metadata(time.time(), [self._unnoted_code.as_note()]))
             self._unnoted_code = None
@@ -164,7 +178,8 @@ class Committer:
 
     def _take_in(self, fresh: list[Host], now: float) -> None:
         """Read what others have committed: seeds, then queues, then mail, as each depends on the last."""
-        catalog, frontier = self._catalog, self._frontier
+        catalog = self._catalog
+        frontier = self._frontier
         if (version := catalog.seeds.version()) != self._seeds_version:
             frontier.add_seeds(catalog.seeds.after(self._seeds_version))
             self._seeds_version = version
@@ -172,7 +187,8 @@ class Committer:
         assert call is not None
         self.call_has_ended = catalog.database.is_shared and bool(call.id != self._job.call or call.stop_reason)
         self.is_paused = call.is_paused
-        excludes_more, frontier.scope.excluded = frontier.scope.excluded != (*call.exclude,), (*call.exclude,)
+        excludes_more = frontier.scope.excluded != (*call.exclude,)
+        frontier.scope.excluded = (*call.exclude,)
         frontier.guide.refresh()
         admitted = catalog.inbox.admitted(host.state.id for host in fresh)
         for host in fresh:

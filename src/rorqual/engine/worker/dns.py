@@ -19,7 +19,8 @@ MAY_PASS = "; this may pass"  # Ends the detail of a look-up that has not told w
 
 class Dns:
     def __init__(self, job: Job, catalog: Catalog) -> None:
-        self._job, self._catalog = job, catalog
+        self._job = job
+        self._catalog = catalog
         self.resolver: Resolver[tuple[Host, bool]] = Resolver(job.concurrency)
         self.jars: dict[str, Jar] = {}
         sections = [vars(job.settings), *job.settings.sites.values()]
@@ -58,7 +59,8 @@ class Dns:
             self.jars[host.site].load(self._catalog.cookies.of_site(host.site))
 
     def _resolve(self, host: Host, origin: str, now: float) -> None:
-        name, proxy = name_of(host.name), proxy_for(origin, host.settings)
+        name = name_of(host.name)
+        proxy = proxy_for(origin, host.settings)
         answer = known_answer(
             "127.0.0.1" if host.settings.local_port else name, host.settings.resolve, host.settings.dns_server
         )
@@ -83,7 +85,9 @@ class Dns:
         if answer.addresses and (not allowed or (has_proxy and allowed != answer.addresses)):
             host.closed = Verdict("private-address", next(each for each in answer.addresses if each not in allowed))
             return
-        host.addresses, host.addresses_expire, host.routes = allowed, now + _ADDRESS_AGE, {}
+        host.addresses = allowed
+        host.addresses_expire = now + _ADDRESS_AGE
+        host.routes = {}
         host.failures = 0
         host.clock.is_loopback = bool(allowed) and all(network_of(address) == "loopback" for address in allowed)
         if not allowed or host.clock.is_loopback:

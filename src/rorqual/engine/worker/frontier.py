@@ -37,8 +37,11 @@ class Frontier:
         self._now = now
         self._run = catalog.runs.last()
         self._dropped_rules = (code_names.remembered(catalog.facts) or CodeNames()).dropped_rules
-        self._catalog, self._pending, self.scope = catalog, pending, scope
-        self.guide, self._order = guide, guide.order
+        self._catalog = catalog
+        self._pending = pending
+        self.scope = scope
+        self.guide = guide
+        self._order = guide.order
         self._has_own_rules = has_own_rules
         # The least depth of a page that has offered each link. Most links are a site's menus.
         self._offered: dict[Link | str, int] = {}
@@ -69,7 +72,8 @@ class Frontier:
         blocked = blocker(source, capture, host.settings)
         is_plain = source.role in DOCUMENTS and not blocked and not capture.stale
         if len(self._offered) > _REMEMBERED_LINKS:
-            self._offered, self._offered_before = {}, self._offered
+            self._offered_before = self._offered
+            self._offered = {}
         offered, before = (self._offered, self._offered_before) if is_plain else ({}, {})
         depth = source.depth
         credited: set[tuple[str, str]] = set()
@@ -118,7 +122,8 @@ class Frontier:
     def admit(self, host: Host) -> None:
         """Merge the host's offers into its rows. A shorter path makes more offers, until none is left."""
         while host.offers:
-            offers, host.offers = host.offers, []
+            offers = host.offers
+            host.offers = []
             unknown = host.not_in_memory({offer.url for offer in offers})
             stored = {entry.url: entry for entry in self._catalog.urls.find(host.state.id, host.name, unknown)}
             changed: dict[str, Entry] = {}
@@ -149,8 +154,11 @@ class Frontier:
         if entry.outcome != QUEUED:
             host.state.queued += 1
             host.state.sequence += 1
-            entry.outcome, entry.detail, entry.sequence = QUEUED, None, host.state.sequence
-        entry.due, entry.rank = due, order.rank(entry, self._order)
+            entry.outcome = QUEUED
+            entry.detail = None
+            entry.sequence = host.state.sequence
+        entry.rank = order.rank(entry, self._order)
+        entry.due = due
         if entry.url not in host.active:
             host.queue.put(entry)
         self._pending.touch(host, entry)
@@ -215,7 +223,8 @@ class Frontier:
         if entry.outcome == QUEUED:
             score = lead.score if action == "score" else self._order.gather(entry.score, lead.score)
             if score != entry.score:
-                entry.score, entry.clues = score, lead.clues or (entry.clues if action else None)
+                entry.score = score
+                entry.clues = lead.clues or (entry.clues if action else None)
                 entry.tunnel = lead.tunnel if entry.tunnel is None else entry.tunnel
                 self.enqueue(host, entry, entry.due)
                 host.queue.shed_stale()
@@ -258,7 +267,8 @@ class Frontier:
 
 
 def host_limit(host: Host, role: str) -> Verdict | None:
-    most_pages, most_bytes = host.settings.max_host_pages, host.settings.max_host_bytes
+    most_pages = host.settings.max_host_pages
+    most_bytes = host.settings.max_host_bytes
     if most_pages and role != "asset" and host.state.pages + host.charged_active >= most_pages:
         return Verdict("host-pages", f"--max-host-pages is {most_pages}")
     if most_bytes and host.state.bytes >= most_bytes:

@@ -26,7 +26,9 @@ _DELAY_WHILE_UNKNOWN = 1.0
 
 class Host:
     def __init__(self, state: HostState, settings: Settings, now: float) -> None:
-        self.state, self.settings, self.name = state, settings, state.name
+        self.state = state
+        self.settings = settings
+        self.name = state.name
         self.site = site_of(state.name)
         self.clock = Clock(settings, state.not_before)
         self.queue = HostQueue()
@@ -88,7 +90,8 @@ class Host:
 
     def snapshot(self, now: float, order: Order) -> HostState:
         """Its row as it should now be saved."""
-        state, clock = self.state, self.clock
+        state = self.state
+        clock = self.clock
         state.not_before = clock.not_before
         if self.rules or self.settings.ignore_robots:
             state.delay = clock.delay_for_next_owner

@@ -36,7 +36,10 @@ class ClusterLease(Lease):
     """
 
     def __init__(self, catalog: Catalog, worker: int, seconds: float, on_end: Callable[[str], object]) -> None:
-        self._catalog, self._worker, self._seconds, self._on_end = catalog, worker, seconds, on_end
+        self._catalog = catalog
+        self._worker = worker
+        self._seconds = seconds
+        self._on_end = on_end
         assert catalog.server is not None
         catalog.server.act_as(worker, seconds)
         offset = catalog.database.now() - time.monotonic()
@@ -53,7 +56,8 @@ class ClusterLease(Lease):
 
     def _renew(self) -> None:
         with self._catalog.transaction():
-            ends, before = (time.monotonic() + self._seconds, time.time() + self._seconds), self.now()
+            ends = (time.monotonic() + self._seconds, time.time() + self._seconds)
+            before = self.now()
             true_time = self._catalog.database.now()
             self.slack = max(true_time - before, self.now() - true_time)
             if true_time - self.now() > _MOST_DRIFT or before - true_time > _MOST_DRIFT:

@@ -42,15 +42,19 @@ _Answer = tuple[Task, Exchange, Rendering | None]
 
 class Worker:
     def __init__(self, job: Job, storage: Storage, lease: Lease) -> None:
-        folder, catalog, settings = storage.folder, storage.catalog, job.settings
-        self._job, self._now = job, lease.now
+        folder = storage.folder
+        catalog = storage.catalog
+        settings = job.settings
+        self._job = job
+        self._now = lease.now
         job.install_fetchers()
         if catalog.file:
             catalog.file.tune_for_a_worker()
         pending = Pending(catalog, storage.archive)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
         frontier = Frontier(catalog, pending, scope, guide_for(job, catalog), lease.now, has_own_rules=bool(job.rules))
-        dns, budgets = Dns(job, catalog), Budgets(job, catalog)
+        dns = Dns(job, catalog)
+        budgets = Budgets(job, catalog)
         writer = WarcWriter(
             storage.files, lambda: catalog.warcs.claim(job.worker), settings.warc_size, describe(settings)
         )
@@ -66,14 +70,18 @@ class Worker:
         self._resumer = Resumer(budgets, str(folder.scratch), min(job.concurrency, open_files // 8))
         write_lock = WriteLock(None if catalog.server else folder.scratch)
         self._committer = Committer(job, catalog, lease, write_lock, pending, writer, frontier, dns, budgets)
-        self._pending, self._budgets, self._hosts = pending, budgets, frontier.hosts
+        self._pending = pending
+        self._budgets = budgets
+        self._hosts = frontier.hosts
         self._renderer = _renderer(job, storage, frontier, budgets) if settings.renders_anywhere else None
         self._clocks = self._read_clocks()
 
     def run(self, should_stop: Callable[[], bool]) -> None:
-        is_idle, next_request = True, 0.0
+        is_idle = True
+        next_request = 0.0
         while not should_stop() and not self._committer.call_has_ended:
-            free_until, is_behind = 0.0 if self._client else next_request, self._client.is_behind
+            free_until = 0.0 if self._client else next_request
+            is_behind = self._client.is_behind
             if self._committer.is_due(self._now(), is_idle=is_idle, is_behind=is_behind, free_until=free_until):
                 self._commit()
             now = self._now()
@@ -89,7 +97,8 @@ class Worker:
 
     def _receive(self, timeout: float) -> bool:
         finished = self._client.wait(timeout)
-        now, renderer = self._now(), self._renderer
+        now = self._now()
+        renderer = self._renderer
         answers: list[_Answer] = []
         for task, exchange in finished:
             self._outcomes.free_host(task, exchange, now)
@@ -132,7 +141,8 @@ class Worker:
         self._scheduler.tabs_are_full = renderer.is_full
 
     def _commit(self) -> None:
-        before, self._clocks = self._clocks, self._read_clocks()
+        before = self._clocks
+        self._clocks = self._read_clocks()
         wall, cpu, waited = (now - then for now, then in zip(self._clocks, before, strict=True))
         has_slots = self._scheduler.could_use_more_hosts(is_flat_out=waited < 0.02 * wall)
         self._committer.commit(has_slots=has_slots, has_cpu=not cpu > 0.7 * wall > 0.1)

@@ -26,12 +26,16 @@ class Outcomes:
         self, pending: Pending, frontier: Frontier, dns: Dns, budgets: Budgets, run_started: float | None
     ) -> None:
         self._run_started = run_started
-        self._pending, self._frontier = pending, frontier
-        self._dns, self._budgets, self._robots = dns, budgets, RobotsCache(pending)
+        self._pending = pending
+        self._frontier = frontier
+        self._dns = dns
+        self._budgets = budgets
+        self._robots = RobotsCache(pending)
 
     def free_host(self, task: Task, exchange: Exchange, now: float) -> None:
         """As soon as a request has ended. A page that is rendered comes to `handle` much later."""
-        host, entry = task.host, task.entry
+        host = task.host
+        entry = task.entry
         self._pending.hosts[host] = None
         self._pace(host, exchange, entry.attempts + 1 if entry else 1, now)
         if exchange.head:
@@ -40,7 +44,9 @@ class Outcomes:
             self._budgets.tally.bytes += size
 
     def handle(self, task: Task, exchange: Exchange, captured: Captured, now: float) -> None:
-        host, entry, capture = task.host, task.entry, captured.capture
+        host = task.host
+        entry = task.entry
+        capture = captured.capture
         if entry is None:
             host.clock.awaits_rules = False
             self._robots.record(capture, captured.body, now)
@@ -82,14 +88,16 @@ class Outcomes:
         from rorqual.engine.features.forms.host_forms import Surroundings
 
         assert host.forms is not None
-        frontier, rules = self._frontier, {origin: pair[0] for origin, pair in host.rules.items()}
+        frontier = self._frontier
+        rules = {origin: pair[0] for origin, pair in host.rules.items()}
         around = Surroundings(frontier.scope, frontier.entry, rules.get)
         host.forms.read(entry, capture, captured.links, captured.body, around)
         for offer in host.forms.offers(around):
             frontier.deliver(offer)
 
     def _pace(self, host: Host, exchange: Exchange, attempts: int, now: float) -> None:
-        head, failure = exchange.head, exchange.failure
+        head = exchange.head
+        failure = exchange.failure
         host.clock.finish(now, exchange.elapsed if head else 0.0)
         if failure and failure.outcome == "disconnected":
             host.offers_http2 = False  # Its HTTP/2 may be broken, or it may have asked for HTTP/1.1.
@@ -156,7 +164,8 @@ class Outcomes:
 
     def _explore(self, host: Host, entry: Entry, capture: Capture) -> None:
         """Look for a host's sitemaps, and for its way of saying that a page is missing. Once is enough."""
-        origin, scope = origin_of(entry.url), self._frontier.scope
+        origin = origin_of(entry.url)
+        scope = self._frontier.scope
         offers: list[Offer] = []
         if origin not in host.explored:
             host.explored.add(origin)

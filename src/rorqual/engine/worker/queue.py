@@ -22,7 +22,9 @@ class HostQueue:
 
     def load(self, entries: list[Entry], last: Entry | None) -> None:
         """Start afresh from the catalog. `last` is the last entry read, if there may be more."""
-        self.entries, self._ready, self._later = {}, [], []
+        self.entries = {}
+        self._ready = []
+        self._later = []
         self._horizon = (last.rank, last.sequence) if last else None
         for entry in entries:
             self.put(entry)

@@ -30,7 +30,9 @@ class RobotsCache:
         known = host.rules.get(origin)
         if known and known[1] > now:
             return known[0]
-        url, body, expires = robots_url(origin), b"", now + MAX_AGE
+        url = robots_url(origin)
+        body = b""
+        expires = now + MAX_AGE
         # A news server has no such file, and past the last redirect it counts as absent.
         for _ in range(0 if origin.startswith("nntp:") else MAX_REDIRECTS + 1):
             file = self._pending.robots_file(url)
@@ -59,7 +61,8 @@ class RobotsCache:
 
     def record(self, capture: Capture, body: bytes, now: float) -> None:
         """Take in the answer to a request for robots.txt."""
-        url, status = capture.url, capture.status or 0
+        url = capture.url
+        status = capture.status or 0
         failure = None
         if not status or capture.outcome not in (*WHOLE, "too-large"):
             failure = Verdict(capture.outcome, capture.detail)

@@ -40,8 +40,13 @@ class Scheduler:
         budgets: Budgets,
         archive: ArchiveReader,
     ) -> None:
-        self._job, self._client, self._frontier, self._pending = job, client, frontier, pending
-        self._dns, self._budgets, self._robots = dns, budgets, RobotsCache(pending)
+        self._job = job
+        self._client = client
+        self._frontier = frontier
+        self._pending = pending
+        self._dns = dns
+        self._budgets = budgets
+        self._robots = RobotsCache(pending)
         self._archive = archive
         self._order = frontier.guide.order
         self._ready = RankedHosts(self._rank) if self._order.compares_hosts else ReadyHosts()
@@ -54,12 +59,14 @@ class Scheduler:
 
     def dispatch(self, now: float) -> float:
         """Start all that may start, and return when to call again."""
-        frontier, ready = self._frontier, self._ready
+        frontier = self._frontier
+        ready = self._ready
         if self._dns.resolver.pending:
             frontier.hosts_to_check.update(dict.fromkeys(self._dns.resolved(now)))
         while not self._budgets.bytes_are_spent:
             while frontier.hosts_to_check:
-                hosts_to_check, frontier.hosts_to_check = frontier.hosts_to_check, {}
+                hosts_to_check = frontier.hosts_to_check
+                frontier.hosts_to_check = {}
                 for host in hosts_to_check:
                     self._wake(host, now)
             if len(self._client) >= self._job.concurrency:

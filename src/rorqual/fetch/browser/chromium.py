@@ -97,7 +97,9 @@ class Chromium:
 
     async def _stop_driver(self) -> None:
         """As it ends, the driver closes its browser, and kills one that does not answer."""
-        playwright, self._playwright, self._browser = self._playwright, None, None
+        playwright = self._playwright
+        self._playwright = None
+        self._browser = None
         if playwright:
             with contextlib.suppress(Exception):
                 await asyncio.wait_for(playwright.stop(), _CLOSING)

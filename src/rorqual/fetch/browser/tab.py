@@ -15,7 +15,9 @@ MAX_REQUESTS = 500
 
 _MAX_DOM = 50 * 2**20
 _MAX_ROUTES = 1000
-_WIDTH, _HEIGHT, _MAX_SHOT_HEIGHT = 1280, 800, 8000
+_WIDTH = 1280
+_HEIGHT = 800
+_MAX_SHOT_HEIGHT = 8000
 _STEP = 0.1
 _QUIET_STEPS = 5
 _RESTLESS_STEPS = 50  # A page that keeps changing without a request is an animation.
@@ -64,7 +66,8 @@ class TabJob(NamedTuple):
 
 class Tab:
     def __init__(self, visit: TabJob) -> None:
-        self._visit, self._settings = visit, visit.settings
+        self._visit = visit
+        self._settings = visit.settings
         self._kinds = _NEEDED + _SEEN if visit.settings.screenshots else _NEEDED
         self._context: BrowserContext | None = None
         self._is_opened = self._has_crashed = False
@@ -119,7 +122,8 @@ class Tab:
 
     async def _run_within_limit(self, page: Page) -> bool:
         """The time that a tab waits for the crawl is not its own: a host's delay may be long."""
-        running, left = asyncio.ensure_future(self._run(page)), self._settings.render_timeout
+        running = asyncio.ensure_future(self._run(page))
+        left = self._settings.render_timeout
         try:
             while left > 0 and not running.done():
                 await asyncio.wait([running], timeout=_STEP)
@@ -139,14 +143,21 @@ class Tab:
 
     async def _settle(self, page: Page) -> None:
         """Wait until no request is open and the DOM has stopped changing."""
-        quiet, restless, shape, asked = 0, 0, None, 0
+        quiet = 0
+        restless = 0
+        shape = None
+        asked = 0
         while quiet < _QUIET_STEPS and restless < _RESTLESS_STEPS:
             await asyncio.sleep(_STEP)
             if self._waiting or asked != min(self._asked, MAX_REQUESTS):
-                quiet, restless, asked = 0, 0, min(self._asked, MAX_REQUESTS)
+                quiet = 0
+                restless = 0
+                asked = min(self._asked, MAX_REQUESTS)
             else:
-                before, shape = shape, await page.evaluate(_SHAPE)
-                quiet, restless = quiet + 1 if shape == before else 0, restless + 1
+                before = shape
+                shape = await page.evaluate(_SHAPE)
+                quiet = quiet + 1 if shape == before else 0
+                restless = restless + 1
 
     async def _with_screenshot(self, page: Page, rendering: Rendering) -> Rendering:
         try:

@@ -18,18 +18,21 @@ class ServerRefusal(Exception):
     """The server said no. `status` is the HTTP status that means the same."""
 
     def __init__(self, status: int, reply: bytes) -> None:
-        self.status, self.reply = status, reply
+        self.status = status
+        self.reply = reply
 
 
 class Download:
     def __init__(self, request: Fetch, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
-        self.request, self.url = request, request.url
+        self.request = request
+        self.url = request.url
         self.scheme = request.url.partition(":")[0]
         self.head: Head | None = None
         self.body = Spool(spool_folder)
         self.wires: list[Wire] = []
         self.has_heard = self.is_cancelled = False
-        self._permit, self._throttle = permit, throttle
+        self._permit = permit
+        self._throttle = throttle
         self._limit = request.max_size
         self._received = 0
         self.progress = TransferWatch(request.route.settings, time.monotonic(), may_be_dump=request.may_be_dump)
@@ -77,12 +80,14 @@ class Download:
         self.head = stand_in_head(301, {"Location": url})
 
     def refuse(self, status: int, reply: bytes) -> None:
-        self.head, self.body = stand_in_head(status, {"Content-Type": "text/plain"}), Spool()
+        self.head = stand_in_head(status, {"Content-Type": "text/plain"})
+        self.body = Spool()
         self.body.write(reply)
 
     def begin(self, media_type: str, fields: dict[str, str] | None = None, size: int = 0) -> None:
         """The document is coming. `size` is what the server announces."""
-        request, settings = self.request, self.request.route.settings
+        request = self.request
+        settings = self.request.route.settings
         self.head = stand_in_head(200, {"Content-Type": media_type, **(fields or {})})
         self.progress.expect(self.head, time.monotonic(), has_length=size > 0)
         if request.any_media_type or is_index(self.url):

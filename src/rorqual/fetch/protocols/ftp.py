@@ -185,7 +185,8 @@ class Ftp:
         lines = [line := self._wire.line()]
         if not _REPLY.match(line):
             raise not_understood("FTP", line)
-        code, size = line[:3], 0
+        code = line[:3]
+        size = 0
         while line[:4] not in (code, code + b" "):
             lines.append(line := self._wire.line())
             if (size := size + len(line) + 2) > _LONGEST_REPLY:

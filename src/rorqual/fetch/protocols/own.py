@@ -24,7 +24,8 @@ class Request:
     """One URL to fetch. Its host's turn has come, and the guard has allowed `addresses`."""
 
     def __init__(self, download: Download) -> None:
-        route, conditions = download.request.route, (line.decode("latin-1") for line in download.request.conditions)
+        route = download.request.route
+        conditions = (line.decode("latin-1") for line in download.request.conditions)
         self._download = download
         self.url: str = download.url
         self.addresses: tuple[str, ...] = route.addresses
@@ -105,7 +106,8 @@ def _counted(download: Download, blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 def _in_time(download: Download, steps: Generator[Any, None, None]) -> Generator[Any, None, None]:
     """Takes each step on a thread of its own, which is left behind if it does not keep the deadline."""
-    wanted, ready = SimpleQueue[bool](), SimpleQueue[object]()
+    wanted = SimpleQueue[bool]()
+    ready = SimpleQueue[object]()
 
     def serve() -> None:
         with contextlib.suppress(Exception), contextlib.closing(steps):

@@ -39,7 +39,9 @@ class Runner(Generic[T]):
     """Its methods are for the loop's thread. `bell` becomes readable when a download has ended."""
 
     def __init__(self, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
-        self._spool_folder, self._permit, self._throttle = spool_folder, permit, throttle
+        self._spool_folder = spool_folder
+        self._permit = permit
+        self._throttle = throttle
         self.active: dict[Download, T] = {}
         self._ended: queue.SimpleQueue[tuple[Download, Exchange | OSError, _Line | None]] = queue.SimpleQueue()
         self._idle: dict[_Line, float] = {}  # Oldest first.
@@ -52,7 +54,8 @@ class Runner(Generic[T]):
         threading.Thread(target=self._run, args=(download, line, now), daemon=True).start()
 
     def ended(self) -> list[tuple[T, Exchange]]:
-        found, now = [], time.monotonic()
+        found = []
+        now = time.monotonic()
         for _ in range(self._ended.qsize()):
             download, result, line = self._ended.get()
             if isinstance(result, OSError):
@@ -77,7 +80,8 @@ class Runner(Generic[T]):
                 wire.interrupt()
         for line in list(self._idle):
             self._hang_up(line)
-        tags, self.active = list(self.active.values()), {}
+        tags = list(self.active.values())
+        self.active = {}
         return tags
 
     def _idle_line(self, request: Fetch) -> _Line | None:
@@ -94,9 +98,11 @@ class Runner(Generic[T]):
         line.wire.close(line.session.farewell)
 
     def _run(self, download: Download, line: _Line | None, started: float) -> None:
-        began, is_reused = time.monotonic(), line is not None
+        began = time.monotonic()
+        is_reused = line is not None
         failure: Verdict | None = None
-        unstored, kept = None, None
+        unstored = None
+        kept = None
         try:
             if line:
                 line.wire.pace = download.pace
@@ -119,7 +125,9 @@ class Runner(Generic[T]):
 
 def _do(download: Download, line: _Line | None) -> _Line | None:
     """Returns the connection, if it is fit for another download."""
-    url, route, is_greeted = download.url, download.request.route, line is not None
+    url = download.url
+    route = download.request.route
+    is_greeted = line is not None
     if _LINE_BREAK.search(url):
         raise Failure("bad-url", "it has a line break or NUL, which would end the command")
     scheme = download.scheme

@@ -25,7 +25,8 @@ class Wire:
     def __init__(self, address: str, pace: Callable[[int], float]) -> None:
         if loopback_only() and network_of(address) != "loopback":
             raise Failure("connect-error", f"RORQUAL_LOOPBACK_ONLY forbids a connection to {address}")
-        self.address, self.pace = address, pace
+        self.address = address
+        self.pace = pace
         self.socket = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._unread = b""
@@ -50,7 +51,8 @@ class Wire:
             if len(self._unread) > _LONGEST_LINE:
                 raise Failure("headers-too-large", f"a reply's line has more than {_LONGEST_LINE:,} bytes")
             self._unread += self._more()
-        line, self._unread = self._unread[:end], self._unread[end + 1 :]
+        line = self._unread[:end]
+        self._unread = self._unread[end + 1 :]
         return line.removesuffix(b"\r")
 
     def until_closed(self) -> Iterator[bytes]:
@@ -58,7 +60,9 @@ class Wire:
 
     def until_dot(self) -> Iterator[bytes]:
         """The lines up to one that is only a dot, without the dots that were doubled (RFC 3977, 3.1.1)."""
-        data, self._unread, skipped = b"\n" + self._unread, b"", 1
+        data = b"\n" + self._unread
+        self._unread = b""
+        skipped = 1
         while not (end := re.search(rb"\n\.\r?\n", data)):
             # A line's start may be cut by the block's end, and is then kept for the next.
             cut = start if (start := data.rfind(b"\n", -3)) >= 0 else len(data)

@@ -16,7 +16,8 @@ _SHOWN = 3
 
 
 def scope_in_words(scope: Scope) -> str:
-    settings, folders = scope.settings, scope.roots.folders
+    settings = scope.settings
+    folders = scope.roots.folders
     places = {
         "page": ["the seeds only"],
         "prefix": [host + folder for host, each in folders.items() for folder in each]

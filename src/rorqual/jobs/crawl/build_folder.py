@@ -24,7 +24,8 @@ def serving_folder(folder: Path, base_url: str) -> Iterator[int]:
     """Yields the port. `base_url` ends with a slash."""
 
     class Handler(_FolderHandler):
-        root, base = folder, base_url
+        root = folder
+        base = base_url
 
     with _FolderServer(("127.0.0.1", 0), Handler) as server:
         thread = threading.Thread(target=server.serve_forever, args=[0.05], daemon=True)
@@ -77,7 +78,8 @@ class _FolderHandler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
-        (path, mark, query), prefix = self.path.partition("?"), target_of(self.base)
+        (path, mark, query) = self.path.partition("?")
+        prefix = target_of(self.base)
         found = locate(self.root, path.removeprefix(prefix)) if f"{path}/".startswith(prefix) else None
         if path == "/robots.txt":
             body = self._robots().encode()

@@ -70,7 +70,8 @@ class CrawlJob:
         self._unsaved = unsaved
         self._revisits = revisits
         options = dict(options)
-        self._hooks, self._is_default_folder = hooks, directory is None
+        self._hooks = hooks
+        self._is_default_folder = directory is None
         self._folder = Folder(DEFAULT if directory is None else directory)
         self._retry_failed = bool(options.pop("retry_failed", False))
         self._without_code = bool(options.pop("without_code", False))
@@ -103,7 +104,8 @@ class CrawlJob:
 
     def _open(self) -> Storage:
         """A mistake should leave no folder and no schema behind."""
-        folder, saved = self._folder, Location.of(self._folder)
+        folder = self._folder
+        saved = Location.of(self._folder)
         location = saved._replace(**{name: self._given[name] for name in PLACES if name in self._given})
         if folder.catalog.exists() if location.catalog else saved.catalog:
             raise UsageError(f"{folder.name} has its catalog elsewhere; move a collection with `rorqual copy`.")
@@ -135,7 +137,9 @@ class CrawlJob:
         return Storage(location, create=True)
 
     def _prepare(self, storage: Storage) -> tuple[Job, Preparation, Plan]:
-        folder, catalog, hooks = self._folder, storage.catalog, self._hooks
+        folder = self._folder
+        catalog = storage.catalog
+        hooks = self._hooks
         known = catalog.seeds.given()
         if not known and not self._seeds and not (self._revisits and catalog.runs.last()):
             raise UsageError(f"The crawl in {folder.name} has no seeds yet; give a URL to start from.")
@@ -185,7 +189,8 @@ class CrawlJob:
                 preparation.revisit(offers, is_new_run=run is not earlier)
                 notes += [self._revisits.in_words(run.started)] if run is not earlier else []
         self._seeds = self._seeds or known
-        scope, inherited = advice.scope_in_words(preparation.scope()), without_secrets(configuration.inherited)
+        scope = advice.scope_in_words(preparation.scope())
+        inherited = without_secrets(configuration.inherited)
         return job, preparation, Plan(job.run, run is earlier, len({*known, *self._seeds}), scope, inherited, notes)
 
     def _is_idle(self, catalog: Catalog, configuration: Configuration) -> bool:
@@ -213,7 +218,9 @@ class CrawlJob:
         return catalog.runs.begin(catalog.database.now(), "recrawl" if self._revisits else "crawl")
 
     def _crawl(self, storage: Storage, job: Job, preparation: Preparation, lock: int) -> Result:
-        catalog, hooks, run = storage.catalog, self._hooks, storage.catalog.runs.last()
+        catalog = storage.catalog
+        hooks = self._hooks
+        run = storage.catalog.runs.last()
         follower = _follower(storage, preparation, hooks.on_page) if hooks.on_page else None
         caller = Caller(catalog, follower, hooks.stop, hooks.on_progress, hooks.is_cancelled)
         has_work = preparation.reconsider() or catalog.hosts.has_work(urgent_only=False)
@@ -245,7 +252,9 @@ class CrawlJob:
         return RayPool(self._ray, job, work_on_ray)
 
     def _result(self, catalog: Catalog, preparation: Preparation, reason: str, caller: Caller) -> Result:
-        tally, counts, run = catalog.workers.total(), counts_of(catalog), catalog.runs.last()
+        tally = catalog.workers.total()
+        counts = counts_of(catalog)
+        run = catalog.runs.last()
         assert run is not None
         scope = preparation.scope()
         notes = advice.about_seeds(catalog, self._seeds) or advice.about_scope(catalog, scope, self._seeds)

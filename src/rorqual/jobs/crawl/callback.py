@@ -35,7 +35,9 @@ _WANTED = (
 
 class CallbackRunner:
     def __init__(self, storage: Storage, scope: Scope, on_page: OnPage) -> None:
-        self._catalog, self._scope, self._on_page = storage.catalog, scope, on_page
+        self._catalog = storage.catalog
+        self._scope = scope
+        self._on_page = on_page
         self._source = Source(storage.catalog, storage.archive)
         self._cursor = self._saved = self._catalog.facts.get(_CURSOR, 0)
         self._backlog: Iterator[Logged] | None = None
@@ -87,7 +89,8 @@ class CallbackRunner:
                 self._catalog.items.replace(url, items)
             self._catalog.inbox.post((offer for *_, offers in self._results for offer in offers), self._scope.settings)
             self._catalog.facts.set(_CURSOR, self._cursor)
-        self._results, self._saved = [], self._cursor
+        self._results = []
+        self._saved = self._cursor
 
 
 def _items_of(returned: object) -> Iterable[object]:

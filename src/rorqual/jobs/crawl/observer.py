@@ -27,7 +27,10 @@ class Caller:
         on_progress: Callable[[Progress], object] | None,
         is_cancelled: Callable[[], bool],
     ) -> None:
-        self._catalog, self._follower, self._stop, self._on_progress = catalog, follower, stop, on_progress
+        self._catalog = catalog
+        self._follower = follower
+        self._stop = stop
+        self._on_progress = on_progress
         self._is_cancelled = is_cancelled
         self._started = time.monotonic()
         self._next_refresh = self._started + _REFRESH
@@ -63,7 +66,8 @@ class Caller:
 
     def refresh(self, own_workers: set[int]) -> None:
         self._own_workers = frozenset(own_workers)
-        catalog, began = self._catalog, time.monotonic()
+        catalog = self._catalog
+        began = time.monotonic()
         now = catalog.database.now()
         waiting = next((waiting_for(host, now) for host in catalog.hosts.slowest(1)), None)
         self._workers = tuple(workers_of(catalog, now))
@@ -78,6 +82,8 @@ class Caller:
             self._on_progress(self._progress())
 
     def _progress(self) -> Progress:
-        tally, (queued, hosts, waiting), elapsed = self._tally, self._queue, time.monotonic() - self._started
+        tally = self._tally
+        (queued, hosts, waiting) = self._queue
+        elapsed = time.monotonic() - self._started
         counts = tally.pages, tally.assets, tally.bytes, tally.errors, self.items
         return Progress(*counts, queued, hosts, elapsed, waiting, self._workers, self._own_workers)

@@ -37,8 +37,10 @@ class Revisits:
 
     def offers(self, storage: Storage, settings: Settings, now: float) -> Iterator[Offer]:
         """Sitemaps and feeds always, as they tell what else has changed."""
-        source, best = Source(storage.catalog, storage.archive), list[tuple[float, str, Offer]]()
-        policy, quality = revisit.POLICIES[settings.policy], self._qualities(source, settings)
+        source = Source(storage.catalog, storage.archive)
+        best = list[tuple[float, str, Offer]]()
+        policy = revisit.POLICIES[settings.policy]
+        quality = self._qualities(source, settings)
         soundness = Soundness(storage.archive)
         with closing(Changes(Follower(storage))) as changes:
             for entry, history in histories(storage.catalog, self._is_enough):

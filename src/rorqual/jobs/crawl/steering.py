@@ -19,12 +19,14 @@ class Steering:
     """Each method raises UsageError unless a crawl is running. Workers obey within about a second."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, self._catalog = storage, storage.catalog
+        self._storage = storage
+        self._catalog = storage.catalog
 
     @property
     def is_running(self) -> bool:
         """Paused or not."""
-        call, catalog = self._catalog.calls.last(), self._catalog
+        call = self._catalog.calls.last()
+        catalog = self._catalog
         if call is None or call.stop_reason:  # Whoever writes now, such as an import, is no crawl.
             return False
         return state_of(self._storage, workers_of(catalog, catalog.database.now())) in ("running", "paused")
@@ -42,14 +44,16 @@ class Steering:
 
     def add(self, seeds: Iterable[str] = (), *, exclude: Iterable[str] = ()) -> None:
         """More seeds and exclusions, which the collection keeps."""
-        urls, patterns = urls_without_logins(seeds), read_options(SETTINGS, {"exclude": list(exclude)})["exclude"]
+        urls = urls_without_logins(seeds)
+        patterns = read_options(SETTINGS, {"exclude": list(exclude)})["exclude"]
         self._amend(lambda call: call._replace(exclude=[*dict.fromkeys([*call.exclude, *patterns])]))
         if patterns:
             path = self._storage.folder.settings
             settings_file.save(path, {"exclude": (*dict.fromkeys([*self._settings().exclude, *patterns]),)}, {})
             self._storage.publish()
         with self._catalog.transaction():
-            added, scope = self._catalog.seeds.add([Seed(url) for url in urls]), self._catalog.scope(self._settings())
+            added = self._catalog.seeds.add([Seed(url) for url in urls])
+            scope = self._catalog.scope(self._settings())
             offers = [offer for seed in added for offer in seed_offers(seed.url, scope.settings)]
             self._catalog.inbox.post([each._replace(refusal=scope.refusal(each)) for each in offers], scope.settings)
 

@@ -15,7 +15,8 @@ _NAME = re.compile(r"(?:(?:https?://)?(\*\.)|(\.))?([^\s/:?#@*.][^\s/:?#@*]*)(?(
 def split(words: Iterable[str], given: Mapping[str, Any], saved: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     """The seeds and the suffixes. Without `*.` or `.`, it takes a public suffix and --scope domain."""
     is_domain = {**saved, **given}.get("scope") == "domain"
-    seeds, suffixes = [], []
+    seeds = []
+    suffixes = []
     for word in words:
         name = _NAME.fullmatch(word.strip())
         if name and (name[1] or name[2] or (is_domain and is_public_suffix(name[3]))):

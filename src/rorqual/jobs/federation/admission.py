@@ -18,7 +18,8 @@ _LONGEST_CACHED = 500
 
 
 def admitted(summary: Summary, source: str, now: float) -> Summary | None:
-    url, time = _url(summary.url), summary.time.timestamp()
+    url = _url(summary.url)
+    time = summary.time.timestamp()
     if url is None or time < 0:
         return None
     if not summary.deleted and not is_conclusive(Capture(url, "", 0, "fetched", None, summary.status)):

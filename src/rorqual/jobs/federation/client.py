@@ -30,7 +30,9 @@ class FeedPart(NamedTuple):
 class FeedClient:
     def __init__(self, url: str, token: str | None) -> None:
         check_loopback_only(name_of(host_of(url)))
-        self._url, self._handle, self.is_cancelled = url, pycurl.Curl(), False
+        self._url = url
+        self._handle = pycurl.Curl()
+        self.is_cancelled = False
         self._has_token = bool(token)
         options = {
             pycurl.USERAGENT: f"Rorqual/{VERSION}",
@@ -63,7 +65,8 @@ class FeedClient:
         return FeedPart(head, [each for each in summaries if each], sum(each is None for each in summaries), size)
 
     def _get(self, url: str) -> bytes:
-        handle, body = self._handle, bytearray()
+        handle = self._handle
+        body = bytearray()
 
         def write(block: bytes) -> int:
             body.extend(block)

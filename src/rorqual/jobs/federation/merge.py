@@ -22,13 +22,16 @@ class Merge:
     """For the only writer of a collection. `counts` tells what has become of the summaries."""
 
     def __init__(self, storage: Storage) -> None:
-        self._catalog, self._identity = storage.catalog, storage.identity()
+        self._catalog = storage.catalog
+        self._identity = storage.identity()
         self._forgotten = Forgotten(storage.catalog.tombstones.names())
         self.run: int | None = None
         self.counts = Counter[str]()
 
     def take(self, feeder: Feeder, summaries: Iterable[Summary]) -> None:
-        now, sites, said = self._catalog.database.now(), set(feeder.sites), dict[str, Summary | None]()
+        now = self._catalog.database.now()
+        sites = set(feeder.sites)
+        said = dict[str, Summary | None]()
         for sent in summaries:
             if (summary := admitted(sent, feeder.name, now)) is None:
                 self.counts["invalid"] += 1
@@ -59,7 +62,8 @@ class Merge:
             for claim in sorted(catalog.claims.about(list(said))):
                 known[claim.url][names[claim.source]] = claim.line
             hosts = catalog.hosts.identify({host_of(url) for url in said})
-            kept, changed = [], {}
+            kept = []
+            changed = {}
             for url, summary in said.items():
                 line = summary and summary.line()
                 if summary and line:
@@ -74,7 +78,9 @@ class Merge:
 
     def _settle(self, sender: str, changed: Mapping[str, Mapping[str, Summary]], hosts: Mapping[str, int]) -> None:
         """Let the best claim stand for each URL, unless this collection has a newer capture of its own."""
-        catalog, packed_links, now = self._catalog, dict[bytes, bytes](), self._catalog.database.now()
+        catalog = self._catalog
+        packed_links = dict[bytes, bytes]()
+        now = self._catalog.database.now()
         entries = {
             entry.url: entry
             for host, urls in itertools.groupby(sorted(changed, key=host_of), host_of)
@@ -92,7 +98,8 @@ class Merge:
                 self.counts[revision.kind] += 1
         if not revisions:
             return
-        run, captures = self._run(), [capture for _, capture in revisions]
+        run = self._run()
+        captures = [capture for _, capture in revisions]
         used = {each.link_set: packed_links[each.link_set] for each in captures if each.link_set}
         for (revision, capture), number in zip(revisions, catalog.captures.append(run, captures, used), strict=True):
             for later, earlier in revision.link(Logged(number, run, capture)):

@@ -14,8 +14,11 @@ class Revision:
 
     def __init__(self, entry: Entry, history: Sequence[Logged], best: Capture | None, sender: str, now: float) -> None:
         """`history` has the newest first, and `sender` is the source whose claim has changed."""
-        self.entry, self.logged, self.kind = entry, None, "updated"
-        since, shown = best.time if best else -math.inf, _answer(history)
+        self.entry = entry
+        self.logged = None
+        self.kind = "updated"
+        since = best.time if best else -math.inf
+        shown = _answer(history)
         self.void = [each for each in history if each.capture.source and each.capture.time >= since]
         self._kept = [each for each in history if each not in self.void]
         if best and shown and best.source != sender and (shown.source, shown.time) == (best.source, best.time):

@@ -36,7 +36,9 @@ class Importer(NamedTuple):
     parent: int
 
     def read(self, task: ReadFile) -> RecordCounts:
-        source, survey, scratch = task.source, RecordCounts(), str(self.storage.folder.scratch)
+        source = task.source
+        survey = RecordCounts()
+        scratch = str(self.storage.folder.scratch)
         # Every share of a file meets all its records, and only the first counts them.
         of_file = RecordCounts() if task.share.number else survey
         for record, request, made in with_conversions(paired(self._records(task, of_file))):

@@ -24,7 +24,8 @@ from rorqual.store.storage import Storage
 
 _ROLES = ("page", "asset", "robots", "sitemap", "probe", "data")
 _RUN = re.compile(r"([1-9]\d{0,8}) (crawl|recrawl|import)")
-_MOST_UNCOMMITTED, _INTERVAL = 1000, 1.0
+_MOST_UNCOMMITTED = 1000
+_INTERVAL = 1.0
 _NOT_MODIFIED = Head(b"HTTP/1.1 304 Not Modified\r\n\r\n")
 
 
@@ -34,8 +35,12 @@ class Overlap(Exception):
 
 class Intake:
     def __init__(self, job: Job, storage: Storage, unreadable: set[str], removals: Removals) -> None:
-        self._job, self._storage, self._catalog, self._removals = job, storage, storage.catalog, removals
-        self._reader, self._timeline = ArchivedReader(job, storage, unreadable), Timeline(storage.catalog)
+        self._job = job
+        self._storage = storage
+        self._catalog = storage.catalog
+        self._removals = removals
+        self._reader = ArchivedReader(job, storage, unreadable)
+        self._timeline = Timeline(storage.catalog)
         self._imports = Imports(storage.catalog.database)
         self._mending = Mending(storage)
         self.mended = 0
@@ -70,7 +75,8 @@ class Intake:
         self._commit_if_due()
 
     def commit(self, *, is_last: bool = False) -> None:
-        catalog, extents = self._catalog, self._writer.finish() if is_last else self._writer.sync()
+        catalog = self._catalog
+        extents = self._writer.finish() if is_last else self._writer.sync()
         arrivals = sorted(self._arrivals.values(), key=lambda each: each.run)
         with catalog.transaction():
             catalog.database.lock("import")  # Files are shared out, not hosts, so any process may have any URL.
@@ -118,7 +124,8 @@ class Intake:
         """A revisit with the head and the payload that it stands for."""
         if visit.is_not_modified:
             return visit._replace(head=visit.head or _NOT_MODIFIED)
-        archive, payload = self._storage.archive, Spool(str(self._storage.folder.scratch))
+        archive = self._storage.archive
+        payload = Spool(str(self._storage.folder.scratch))
         for block in archive.payload(original):
             payload.write(block)
         head = archive.head(original)
@@ -149,7 +156,8 @@ class Intake:
             return Rendering(b"".join(record.block()), visit.url)
 
     def _run_of(self, visit: ArchivedVisit) -> tuple[int, str]:
-        run, kind = self._job.run, "import"
+        run = self._job.run
+        kind = "import"
         if visit.file:
             stated = _RUN.fullmatch(visit.fields.get(records.RUN.lower(), ""))
             run, kind = (int(stated[1]), stated[2]) if stated else (1, "crawl")
@@ -159,7 +167,10 @@ class Intake:
 
     def _archived(self, capture: Capture, exchange: Exchange, notes: str) -> Capture:
         """Write it anew. A payload that the archive has already becomes a revisit, as in a crawl."""
-        record_id, captures, original, shared = capture.record_id or "", self._catalog.captures, None, None
+        record_id = capture.record_id or ""
+        captures = self._catalog.captures
+        original = None
+        shared = None
         payload_digest = capture.payload_digest or records.sha1(exchange.body)
         if capture.stands_for:
             whole = captures.response_of(capture)
@@ -178,6 +189,8 @@ class Intake:
 
 
 def _in_place(capture: Capture, visit: ArchivedVisit) -> Capture:
-    dom, screenshot, *_ = *(visit.end - start for start in visit.conversions), None, None
+    distances = (visit.end - start for start in visit.conversions)
+    dom = next(distances, None)
+    screenshot = next(distances, None)
     capture = capture._replace(dom_back=dom, screenshot_back=screenshot) if dom else capture
     return capture._replace(warc=visit.file, start=visit.start, length=visit.end - visit.start)

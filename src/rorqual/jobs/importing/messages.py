@@ -17,7 +17,8 @@ _BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
 def split(block: Spool, scratch: str) -> tuple[Head | None, Spool]:
     """The final head, if there is one, and the payload."""
     blocks = iter(block)
-    rest, head = next(blocks, b""), None
+    rest = next(blocks, b"")
+    head = None
     while (head is None or head.status in (100, 102, 103)) and (status := _STATUS.match(rest)):
         end = END_OF_HEAD.search(rest, status.end())
         raw, rest = (rest[: end.end()], rest[end.end() :]) if end else (rest.rstrip() + b"\r\n\r\n", b"")

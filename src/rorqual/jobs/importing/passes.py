@@ -18,9 +18,11 @@ _DONE = "imported "  # Facts that let an interrupted import pass over whole file
 
 
 def take_in(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) -> RecordCounts:
-    survey, pardons = RecordCounts(), catalog.facts.last_number(PARDONS)
+    survey = RecordCounts()
+    pardons = catalog.facts.last_number(PARDONS)
     left = [each for each in sources if catalog.facts.get(_DONE + each.fingerprint) != pardons]
-    total, shares = sum(each.size for each in left) or 1, {}
+    total = sum(each.size for each in left) or 1
+    shares = {}
     for source in sorted(left, key=lambda each: -each.size):
         fair = math.ceil(pool.size * source.size / total - 0.25)
         shares[source] = max(1, min(fair, source.size // _BYTES_A_SHARE, _MOST_SHARES))
@@ -42,6 +44,7 @@ def _resolve(imports: Imports, pool: ImportPool, survey: RecordCounts) -> None:
     for may_infer in (False, True):
         before = math.inf
         while 0 < (waiting := imports.count_waiting()) < before:
-            before, count = waiting, min(pool.size, 1 + waiting // _REVISITS_A_SHARE)
+            before = waiting
+            count = min(pool.size, 1 + waiting // _REVISITS_A_SHARE)
             for _, found in pool.run(ResolveRevisits(Share(number, count), may_infer) for number in range(count)):
                 survey.add(found)

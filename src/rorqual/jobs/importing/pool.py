@@ -26,7 +26,8 @@ class _Process:
 
     def __init__(self, number: int, lock: int) -> None:
         ours, theirs = os.pipe()
-        self.number, self.answers = number, os.fdopen(ours, "rb")
+        self.number = number
+        self.answers = os.fdopen(ours, "rb")
         self.process = spawn("rorqual.jobs.importing.import_process", lock, theirs)
 
     def fileno(self) -> int:
@@ -58,7 +59,10 @@ class _Process:
 
 class ImportPool:
     def __init__(self, job: Job, storage: Storage, lock: int, removals: Removals, tick: Callable[[], object]) -> None:
-        self._job, self._scratch, self._lock, self._removals = job, storage.folder.scratch, lock, removals
+        self._job = job
+        self._scratch = storage.folder.scratch
+        self._lock = lock
+        self._removals = removals
         self._tick = tick
         self.size = job.concurrency
         self._idle: list[_Process] = []
@@ -69,14 +73,16 @@ class ImportPool:
 
     def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, RecordCounts]]:
         """Tasks that overlap others come last, one at a time."""
-        queue, alone = deque(tasks), deque[Task]()
+        queue = deque(tasks)
+        alone = deque[Task]()
         while queue or alone or self._busy:
             while queue and len(self._busy) < self.size:
                 self._give(queue.popleft())
             if not self._busy:
                 self._give(alone.popleft())
             for process in self._ready():
-                survey, task = process.answer(), self._busy.pop(process)
+                survey = process.answer()
+                task = self._busy.pop(process)
                 if survey is not None:
                     self._idle.append(process)
                     yield task, survey

@@ -28,16 +28,15 @@ class ArchivedReader:
 
     def __init__(self, job: Job, storage: Storage, unreadable: set[str]) -> None:
         self.packed_links: dict[bytes, bytes] = {}
-        packed, catalog = self.packed_links, storage.catalog
+        packed = self.packed_links
+        catalog = storage.catalog
 
         class Links(Pending):
             def store_links(self, links: Sequence[Link]) -> bytes | None:
                 return link_sets.add(links, packed)
 
-        watchdog, contexts = (
-            Watchdog(note_path(storage.folder.scratch, job.worker)),
-            stored_contexts(catalog, storage.archive),
-        )
+        watchdog = Watchdog(note_path(storage.folder.scratch, job.worker))
+        contexts = stored_contexts(catalog, storage.archive)
         links = Links(catalog, storage.archive)
         self._archiver = Archiver(job, links, _Nowhere())
         self._capturer = Capturer(job, links, watchdog, unreadable, contexts)

@@ -25,12 +25,15 @@ from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 
 _WORKER = 0  # No crawl's worker has this number.
-_HOSTS, _OFFERS = 100, 20_000
+_HOSTS = 100
+_OFFERS = 20_000
 
 
 class Replay:
     def __init__(self, storage: Storage, settings: Settings) -> None:
-        self._catalog, self._archive, self._settings = storage.catalog, storage.archive, settings
+        self._catalog = storage.catalog
+        self._archive = storage.archive
+        self._settings = settings
         self._pending = Pending(storage.catalog, storage.archive)
         self._scope = storage.catalog.scope(settings)
         guide = Guide(ORDERS["breadth-first"])  # Scores are not in the archive.
@@ -52,10 +55,12 @@ class Replay:
 
     def _robots_files(self) -> Iterator[tuple[Logged, robots.Robots]]:
         """The last that a crawl got from each origin."""
-        catalog, crawls = self._catalog, {run.id for run in self._catalog.runs.all() if run.kind != "import"}
+        catalog = self._catalog
+        crawls = {run.id for run in self._catalog.runs.all() if run.kind != "import"}
         for ids in catalog.robots.captures():
             for logged in catalog.captures.get(ids).values():
-                capture, text = logged.capture, b""
+                capture = logged.capture
+                text = b""
                 if logged.run in crawls and capture.url == robots.robots_url(origin_of(capture.url)):
                     with suppress(DamagedRecord):
                         if (capture.status, capture.outcome) == (200, FETCHED):
@@ -74,7 +79,8 @@ class Replay:
 
     def _settle_disallowed(self, logged: Logged, rules: robots.Robots) -> None:
         """They left no record, and would make a finished crawl look unfinished."""
-        catalog, origin = self._catalog, origin_of(logged.capture.url)
+        catalog = self._catalog
+        origin = origin_of(logged.capture.url)
         state = catalog.hosts.get(host_of(origin))
         if state is None or not state.queued or self._settings.for_host(state.name).ignore_robots:
             return
@@ -83,7 +89,8 @@ class Replay:
                 for _, entry in page:
                     url = plain(entry.url)
                     if origin_of(url) == origin and (rule := rules.rule_against(url)):
-                        entry.outcome, entry.detail = "disallowed", rule
+                        entry.outcome = "disallowed"
+                        entry.detail = rule
                         capture = Capture(url, entry.role, logged.capture.time, entry.outcome, rule)
                         entry.capture = catalog.captures.append(logged.run, [capture], {})[0]
                 catalog.urls.save(page)
@@ -98,7 +105,10 @@ class Replay:
                 self._read_mail()
 
     def _read_mail(self) -> None:
-        catalog, pending, frontier, now = self._catalog, self._pending, self._frontier, time.time()
+        catalog = self._catalog
+        pending = self._pending
+        frontier = self._frontier
+        now = time.time()
         states = catalog.hosts.lease(_WORKER, -1.0, _HOSTS, lambda free: free, urgent_only=False).hosts
         hosts = {state.id: Host(state, self._settings.for_host(state.name), now) for state in states}
         for letter in catalog.inbox.read(_WORKER, _OFFERS):

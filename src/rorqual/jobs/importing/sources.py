@@ -69,7 +69,8 @@ def find_sources(paths: Iterable[str | os.PathLike[str]]) -> list[SourceFile]:
 def _sources_in(path: Path) -> list[SourceFile]:
     try:
         with path.open("rb") as file:
-            is_package, status = file.read(4) == b"PK\x03\x04", path.stat()
+            is_package = file.read(4) == b"PK\x03\x04"
+            status = path.stat()
         if not is_package:
             return [SourceFile(str(path), status.st_size, status.st_mtime_ns)]
         with zipfile.ZipFile(path) as package:

@@ -30,7 +30,9 @@ class Arrival(NamedTuple):
 
 class Timeline:
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog, self._captures, self._imports = catalog, catalog.captures, Imports(catalog.database)
+        self._catalog = catalog
+        self._captures = catalog.captures
+        self._imports = Imports(catalog.database)
 
     def has(self, url: str, time: float, record_id: str) -> bool:
         return self.capture_of(url, time, record_id) is not None
@@ -75,7 +77,8 @@ class Timeline:
         rows = {
             row.url: row for name, urls in by_host.items() for row in self._catalog.urls.find(hosts[name], name, urls)
         }
-        names, changed = [], {}
+        names = []
+        changed = {}
         for arrival, number in sorted(zip(arrivals, ids, strict=True), key=lambda pair: _order(pair[0].capture)):
             capture = arrival.capture
             keys = [key_of("id", capture.record_id)]
@@ -100,7 +103,8 @@ class Timeline:
         return {each.capture.record_id: each.id for each in self._captures.after(0, "role = 'robots'")}
 
     def _row_for(self, arrival: Arrival, rows: dict[str, Entry]) -> Entry:
-        key, role = arrival.capture.url, arrival.role
+        key = arrival.capture.url
+        role = arrival.role
         if (entry := rows.get(key)) and entry.capture and {entry.role, role} == set(DOCUMENTS):
             key = f"{key}#{role}"
             entry = rows.get(key) or self._catalog.urls.get(key)
@@ -124,20 +128,25 @@ class Timeline:
         if later:
             self._captures.set_previous(later.id, number)
             return
-        entry.capture, entry.status = number, capture.status
+        entry.capture = number
+        entry.status = capture.status
         if entry.outcome != QUEUED:
-            entry.outcome, entry.detail = capture.outcome, capture.detail
+            entry.outcome = capture.outcome
+            entry.detail = capture.detail
 
     def _add_robots(self, capture: Capture, number: int) -> None:
         """It is kept as a page. No crawl goes by it, since it may be years old."""
         robots = self._catalog.robots
-        known, newest = robots.get(capture.url), self._captures.one(robots.capture_of(capture.url))
+        known = robots.get(capture.url)
+        newest = self._captures.one(robots.capture_of(capture.url))
         if newest is None or _order(newest.capture) < _order(capture):
             robots.save([(known or RobotsFile(capture.url, 0.0), number)])
 
     def _candidates(self, visit: ArchivedVisit, may_infer: bool) -> Iterator[Logged]:
-        fields, digest = visit.fields, visit.stated_digest
-        record_id, time = record_id_in(fields.get("warc-refers-to", "")), time_in(fields.get("warc-refers-to-date", ""))
+        fields = visit.fields
+        digest = visit.stated_digest
+        record_id = record_id_in(fields.get("warc-refers-to", ""))
+        time = time_in(fields.get("warc-refers-to-date", ""))
         if record_id:
             yield from self._named(key_of("id", record_id))
         if visit.file:
@@ -154,7 +163,8 @@ class Timeline:
                 each.capture.time <= visit.time and is_conclusive(each.capture) and each
                 for each in self._back_from(self._catalog.urls.get(visit.url), visit.time + _TICK)
             )
-            last, etag = next(filter(None, earlier), None), validator(visit.head, "etag") if visit.head else None
+            last = next(filter(None, earlier), None)
+            etag = validator(visit.head, "etag") if visit.head else None
             if last and (not etag or not last.capture.etag or etag == last.capture.etag):
                 yield last
 

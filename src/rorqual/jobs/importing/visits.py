@@ -78,7 +78,8 @@ class ArchivedVisit(NamedTuple):
 
     def exchange(self) -> Exchange:
         assert self.head is not None
-        fields, failure = self.fields, None
+        fields = self.fields
+        failure = None
         if "warc-segment-number" in fields or ("warc-truncated" in fields and fields["warc-type"] != "revisit"):
             failure = Verdict(_FAILURES.get(fields.get("warc-truncated", ""), "truncated"), "as it was archived")
         elapsed = re.fullmatch(r"\d{1,9}\.\d+", fields.get(records.ELAPSED.lower(), ""))
@@ -152,7 +153,8 @@ def visit_of(
     stated = None if is_web(url) else records.bare_head(fields)
     head, payload = (None, record.block) if is_bare else messages.split(record.block, scratch)
     if fields["warc-type"] == "revisit":
-        head, payload = head or stated, Spool()
+        head = head or stated
+        payload = Spool()
     elif not record.has_checksum and _belies_digests(record, head, payload):
         return Damage(record.start, "the record does not match its digest")
     elif is_bare and not is_web(url):
@@ -203,7 +205,8 @@ def digest_in(text: str) -> bytes | None:
 
 
 def _belong_together(response: ArchiveRecord, request: ArchiveRecord) -> bool:
-    answer, question = response.fields, request.fields
+    answer = response.fields
+    question = request.fields
     if answer.get("warc-target-uri") != question.get("warc-target-uri"):
         return False
     if "warc-concurrent-to" in question:

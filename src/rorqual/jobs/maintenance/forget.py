@@ -19,7 +19,9 @@ _TOMBSTONE = "removed by `rorqual forget`"
 def forget(storage: Storage, names: Sequence[str]) -> int:
     """Names are those of `Forgotten`. Returns how many stored pages were removed."""
     catalog = storage.catalog
-    now, gone, run = time.time(), Forgotten(names), catalog.runs.last()
+    now = time.time()
+    gone = Forgotten(names)
+    run = catalog.runs.last()
     extents = write_note(storage, [("forget", name) for name in names])
     with catalog.transaction():
         catalog.warcs.extend(extents)
@@ -28,7 +30,8 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
             _forget_rows(catalog, name, gone)
         condition = "outcome <> 'forgotten' AND url >= ? AND url <= ?"
         starts = [name.removesuffix(AND_ALL_UNDER) for name in names]
-        lowest, highest = min(starts), max(start + "\x7f" for start in starts)
+        lowest = min(starts)
+        highest = max(start + "\x7f" for start in starts)
         found = [each for each in catalog.captures.after(0, condition, lowest, highest) if each.capture.url in gone]
         catalog.captures.replace(map(_blanked, found))
         roles = {each.capture.url: each.capture.role for each in found}

@@ -46,7 +46,8 @@ def finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None:
     LogOrder(catalog, [number_of(note.file) for note in notes if note.kind == clock_jumps.SET_BACK]).restore()
     Replay(storage, settings).run()
     with catalog.transaction():
-        runs, ends = catalog.runs.all(), catalog.captures.last_times()
+        runs = catalog.runs.all()
+        ends = catalog.captures.last_times()
         for run in runs:
             if run.kind == "import" or run is not runs[-1] or not catalog.hosts.has_work(urgent_only=False):
                 catalog.runs.mark(run.id, "finished", max(run.started, ends.get(run.id) or time.time()))

@@ -107,7 +107,8 @@ def _check_file(
 def _check_digests(record: Record) -> None:
     is_response = record.fields.get("WARC-Type") in ("response", "resource")
     head, rest = record.http_message() if is_response else (b"", record.block())
-    block, payload = hashlib.sha1(head, usedforsecurity=False), hashlib.sha1(usedforsecurity=False)
+    block = hashlib.sha1(head, usedforsecurity=False)
+    payload = hashlib.sha1(usedforsecurity=False)
     for data in rest:
         block.update(data)
         payload.update(data)

@@ -23,11 +23,13 @@ class CkanNode(Node):
     def populate(self, links: Sequence[NamedNode]) -> None:
         self._datasets: dict[str, dict[str, Any]] = {}
         for number, link in enumerate(links):
-            name, title = f"dataset-{number}", f"Dataset {number} of portal {self.number}"
+            name = f"dataset-{number}"
+            title = f"Dataset {number} of portal {self.number}"
             resources = [{"id": f"{name}-0", "package_id": name, "name": title, "url": link.value, "format": ""}]
             self._datasets[name] = {"id": name, "name": name, "type": "dataset", "title": title, "resources": resources}
             # Blank, because each crawler names these as it likes.
-            dataset, distribution = BlankNode(f"n{self.number}d{number}"), BlankNode(f"n{self.number}f{number}")
+            dataset = BlankNode(f"n{self.number}d{number}")
+            distribution = BlankNode(f"n{self.number}f{number}")
             self.expected += [
                 (dataset, TYPE, NamedNode(f"{DCAT}Dataset")),
                 (dataset, NamedNode(f"{DCT}title"), Literal(title)),

@@ -33,7 +33,8 @@ class Cloud(Server):
     """Serves inside a `with` block. Everything but the port numbers follows from the settings."""
 
     def __init__(self, settings: OrcaSettings) -> None:
-        self._settings, random = settings, Random(settings.seed)
+        self._settings = settings
+        random = Random(settings.seed)
         types = draw_node_types(settings, random)
         targets = grow_node_graph(types, settings.node_degree, random)
         super().__init__(self._reply, settings.nodes)
@@ -48,7 +49,8 @@ class Cloud(Server):
     def _reply(self, request: Request) -> Reply:
         if not request.raw.startswith((b"GET ", b"HEAD ")):
             return _ONLY_GET
-        reply, fault = self.nodes[request.listener].reply(request), self._fault(request)
+        reply = self.nodes[request.listener].reply(request)
+        fault = self._fault(request)
         return replace(reply, fault=fault) if fault else reply
 
     def _fault(self, request: Request) -> str | None:

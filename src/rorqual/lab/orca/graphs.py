@@ -46,7 +46,8 @@ def select_seeds(targets: Sequence[Sequence[int]]) -> list[int]:
     reached: set[int] = set()
     for start in range(len(targets)):
         if start not in reached:
-            found, queue = {start}, deque([start])
+            found = {start}
+            queue = deque([start])
             while queue:
                 fresh = set(targets[queue.popleft()]) - found
                 found |= fresh

@@ -40,7 +40,9 @@ def listed_by_ps() -> Iterator[Process]:
 def tree_memory(root: int, processes: Iterable[Process]) -> int:
     """The summed resident bytes of a process, its group and their descendants."""
     children: defaultdict[int, list[int]] = defaultdict(list)
-    sizes, pending, total = {}, [root], 0
+    sizes = {}
+    pending = [root]
+    total = 0
     for process, parent, group, size in processes:
         sizes[process] = size
         children[parent].append(process)
@@ -54,7 +56,9 @@ def tree_memory(root: int, processes: Iterable[Process]) -> int:
 
 
 def measure(limit: float, command: list[str]) -> dict[str, object]:
-    started, was_stopped, peak = time.monotonic(), False, 0
+    started = time.monotonic()
+    was_stopped = False
+    peak = 0
     child = os.posix_spawnp(
         command[0],
         command,

@@ -35,7 +35,8 @@ class MicroformatsNode(Node):
 
     def _item(self, subject: Subject, item: BlankNode, triples: list[Triple], classes: str = "") -> str:
         """The markup of one item. What it states is added to the expected triples."""
-        kind, properties = f"h-n{self.number}-resource", []
+        kind = f"h-n{self.number}-resource"
+        properties = []
         self.expected.append((item, TYPE, NamedNode(PROFILE + kind)))
         for about, predicate, value in triples:
             if about != subject:

@@ -18,7 +18,10 @@ class Node(ABC):
     keeps_datatypes = True  # Whether it can serve a typed literal as it is spelt.
 
     def __init__(self, kind: str, number: int, origin: str, settings: OrcaSettings) -> None:
-        self.kind, self.number, self.origin, self.settings = kind, number, origin, settings
+        self.kind = kind
+        self.number = number
+        self.origin = origin
+        self.settings = settings
         self.random = Random(f"{settings.seed}/{number}")
         self.expected: list[Triple] = []
         self.disallowed: set[str] = set()  # Request targets.
@@ -39,7 +42,8 @@ class Node(ABC):
 
     def generate(self, links: Sequence[NamedNode], reserved: int = 0) -> dict[Subject, list[Triple]]:
         """The description of each resource, blank nodes included. `reserved` triples are left to the caller."""
-        settings, random = self.settings, self.random
+        settings = self.settings
+        random = self.random
         size = max(draw_size(settings, random) - len(links) - reserved, 0)
         edges = grow_resource_graph(size, settings.resource_degree, random)
         resources = [self.resource(number) for number in range(max(map(max, edges), default=0) + 1)]

@@ -26,7 +26,8 @@ class OutputFile:
         if not self.path.is_file():
             return
         self.sample()
-        end, last = 0, len(self._growth) - 1
+        end = 0
+        last = len(self._growth) - 1
         with self.path.open("rb") as file:
             for line in file:
                 end += len(line)

@@ -20,7 +20,8 @@ def _zip(body: bytes) -> bytes:
 
 
 def _tar(body: bytes) -> bytes:
-    file, member = io.BytesIO(), tarfile.TarInfo(_MEMBER)
+    file = io.BytesIO()
+    member = tarfile.TarInfo(_MEMBER)
     member.size = len(body)
     with tarfile.open(fileobj=file, mode="w") as archive:
         archive.addfile(member, io.BytesIO(body))

@@ -7,7 +7,8 @@ from rorqual.lab.drawing import WIDTH, levels, svg, ticks
 from rorqual.lab.orca.score import NodeScore
 
 _HEIGHT = 180
-_ROW, _BAR = 34, 26  # The height of a row of nodes, and of its bars.
+_ROW = 34  # The height of a row of nodes.
+_BAR = 26  # The height of its bars.
 
 
 def node_plot(title: str, scores: Sequence[NodeScore]) -> str:
@@ -16,7 +17,8 @@ def node_plot(title: str, scores: Sequence[NodeScore]) -> str:
     for node in scores:
         if node.expected:
             rows.setdefault(node.type, []).append(node)
-    step, marks = min(WIDTH / max(map(len, rows.values()), default=1), 40), []
+    step = min(WIDTH / max(map(len, rows.values()), default=1), 40)
+    marks = []
     for row, (name, nodes) in enumerate(rows.items()):
         top = row * _ROW
         marks.append(f'<text x="-8" y="{top + _BAR / 2 + 4}" text-anchor="end">{name}</text>')

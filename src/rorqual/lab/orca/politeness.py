@@ -24,7 +24,9 @@ def politeness_of(nodes: Sequence[Node], log: Sequence[Hit]) -> Politeness:
     for hit in log:
         if hit.target != "/robots.txt":  # A crawler cannot know the delay before it has read this.
             by_port[hit.host.rpartition(":")[2]].append(hit)
-    trespasses, factors, gaps = 0, [], []
+    trespasses = 0
+    factors = []
+    gaps = []
     for node in nodes:
         hits = by_port[node.origin.rpartition(":")[2]]
         trespasses += len(node.disallowed & {hit.target for hit in hits})

@@ -11,7 +11,9 @@ from rorqual.lab.orca.runner import OrcaResult
 
 
 def summary(result: OrcaResult) -> list[tuple[str, str]]:
-    found, manners, cost = result.completeness, result.politeness, result.cost
+    found = result.completeness
+    manners = result.politeness
+    cost = result.cost
     factors = manners.cdf_min, manners.cdf_mean, manners.cdf_max
     return [
         ("Recall, micro", f"{_share(found.micro_recall)} ({found.found:,} of {found.expected:,} triples)"),
@@ -40,7 +42,8 @@ def complaint(result: OrcaResult) -> str | None:
 
 def html_report(result: OrcaResult, title: str) -> str:
     settings = [(name, _setting(value)) for name, value in dataclasses.asdict(result.settings).items()]
-    problem, duration = complaint(result), result.cost.run_time
+    problem = complaint(result)
+    duration = result.cost.run_time
     parts = [
         opening(title),
         f"<code>{escape(shlex.join(result.command))}</code>",

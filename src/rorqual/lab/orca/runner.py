@@ -47,7 +47,9 @@ class OrcaResult:
 
 def run_benchmark(settings: OrcaSettings, command: Sequence[str], max_time: float) -> OrcaResult:
     with tempfile.TemporaryDirectory(prefix="orca-") as folder:
-        seeds, output, sink = Path(folder, "seeds.txt"), OutputFile(Path(folder, "output.nq")), Sink()
+        seeds = Path(folder, "seeds.txt")
+        output = OutputFile(Path(folder, "output.nq"))
+        sink = Sink()
         with Cloud(settings) as cloud, serving(sink) as endpoint:
             seeds.write_text("".join(f"{seed}\n" for seed in cloud.seeds))
             places = {"seeds": str(seeds), "output": str(output.path), "sink": endpoint}

@@ -67,7 +67,8 @@ class Scorer:
             NodeScore(each.kind, each.entrance.value, len(each.expected), self._found[each]) for each in self._nodes
         ]
         recalls = [score.found / score.expected for score in scores if score.expected]
-        types, found = dict.fromkeys(score.type for score in scores), self._found.total()
+        types = dict.fromkeys(score.type for score in scores)
+        found = self._found.total()
         return Completeness(
             micro_recall=_pooled_recall(scores),
             macro_recall=fmean(recalls) if recalls else None,

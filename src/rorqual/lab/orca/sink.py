@@ -24,7 +24,8 @@ class Sink:
 
     def update(self, text: str) -> None:
         """Raises SyntaxError, OSError or RuntimeError, as the engine does."""
-        text, now = text.replace(XSD, _OPAQUE_XSD), time.time()
+        text = text.replace(XSD, _OPAQUE_XSD)
+        now = time.time()
         if not does_without(FEDERATING, text, Store.update):
             raise SyntaxError("This update is malformed, or uses LOAD or SERVICE, which the sink refuses.")
         with self._lock:

@@ -28,7 +28,8 @@ def serving(sink: Sink) -> Iterator[str]:
 class _Server(ThreadingTCPServer):
     """Not an `HTTPServer`, which would look up its address's name."""
 
-    daemon_threads, request_queue_size = True, 1024
+    daemon_threads = True
+    request_queue_size = 1024
 
     def __init__(self, sink: Sink) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -51,7 +52,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         try:
-            text, media_type = self._body().decode(), self.headers.get_content_type()
+            text = self._body().decode()
+            media_type = self.headers.get_content_type()
             if media_type == "application/sparql-update":
                 self.server.sink.update(text)
             elif media_type != "application/x-www-form-urlencoded":
@@ -85,5 +87,6 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, status: int, text: str) -> None:
         headers = {"Allow": "POST"}
         if status != 200:  # Some of the body may be unread.
-            self.close_connection, headers["Connection"] = True, "close"
+            self.close_connection = True
+            headers["Connection"] = "close"
         self.wfile.write(Reply(text, status, headers, "text/plain; charset=utf-8").message())

@@ -98,13 +98,16 @@ class _FormPage:
                 owner.children.append(control)
 
     def _scan(self, text: str) -> None:
-        last, position, templates = None, 0, 0
+        last = None
+        position = 0
+        templates = 0
         for match in _NEXT.finditer(text):
             if not match.lastgroup or _INERT.match(text, match.start()):
                 continue
             if last:
                 last.take_content(text, position, match.start())
-            last, position = None, match.end()
+            last = None
+            position = match.end()
             if match["end"]:
                 if not templates:
                     self._close(match["end"].lower())
@@ -129,7 +132,8 @@ class _FormPage:
             self.base = element.attributes.get("href")
         elif tag == "fieldset":
             self._fieldsets.append((is_in_disabled, is_in_disabled or element.is_disabled))
-            self._awaits_legend, self._is_in_legend = True, False
+            self._awaits_legend = True
+            self._is_in_legend = False
         elif tag == "optgroup":
             self._is_group_disabled = element.is_disabled
         elif tag == "option" and self._list:
@@ -139,9 +143,11 @@ class _FormPage:
             element.is_disabled |= is_in_disabled
             self._controls.append((element, self._form))
             if tag == "legend":
-                self._is_in_legend, self._awaits_legend = self._awaits_legend, False
+                self._is_in_legend = self._awaits_legend
+                self._awaits_legend = False
         if tag in ("select", "datalist"):
-            self._list, self._is_group_disabled = element, False
+            self._list = element
+            self._is_group_disabled = False
         if element.get("id"):
             self.by_id.setdefault(element.get("id"), element)
 
@@ -161,7 +167,9 @@ class _FormPage:
 def forms_in(text: str, url: str, page_encoding: str) -> list[tuple[Form, Signs]]:
     if not re.search("<form", text, re.IGNORECASE):
         return []
-    page, found, room = _FormPage(text), [], MAX_PAGE_CONTROLS
+    page = _FormPage(text)
+    found = []
+    room = MAX_PAGE_CONTROLS
     base = (resolve(page.base, url, page_encoding) if page.base else None) or url
     for element in page.forms[:MAX_FORMS]:
         submitter = next((each for each in element.children if each.kind in ("submit", "image")), None)
@@ -181,7 +189,9 @@ def forms_in(text: str, url: str, page_encoding: str) -> list[tuple[Form, Signs]
 
 def words_in(text: str) -> list[str]:
     """The commonest words of a page, without those of its menus and forms."""
-    passages, position, furniture = [], 0, 0
+    passages = []
+    position = 0
+    furniture = 0
     for match in _MARKUP.finditer(text, 0, 500_000):
         if not furniture:
             passages.append(text[position : match.start()])
@@ -203,7 +213,9 @@ def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset
     fields: list[Field] = []
     groups: dict[tuple[str, str], Field] = {}
     for control in form.children:
-        name, kind, is_required = control.get("name"), control.kind, "required" in control.attributes
+        name = control.get("name")
+        kind = control.kind
+        is_required = "required" in control.attributes
         if control is submitter and kind == "image":
             fields += [Field(f"{name}.{axis}" if name else axis, kind, ["0"], []) for axis in "xy"]
         elif control is submitter and name:
@@ -213,7 +225,8 @@ def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset
         elif kind in ("radio", "checkbox"):
             if (kind, name) not in groups:
                 fields.append(groups.setdefault((kind, name), Field(name, kind, [], [], is_required)))
-            group, value = groups[kind, name], control.get("value", "on")
+            group = groups[kind, name]
+            value = control.get("value", "on")
             group.options.append(value)
             if "checked" in control.attributes:
                 group.values[:] = [value] if kind == "radio" else [*group.values, value]
@@ -232,13 +245,17 @@ def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset
 
 
 def _typed(control: _Element, suggestions: _Element | None) -> Field:
-    name, kind, value = control.get("name"), control.kind, re.sub("[\r\n]", "", control.get("value"))
+    name = control.get("name")
+    kind = control.kind
+    value = re.sub("[\r\n]", "", control.get("value"))
     if "readonly" in control.attributes:
         return Field(name, "fixed", [value], [])
     options = list(suggestions.options) if suggestions and suggestions.tag == "datalist" else []
-    least, most = _whole(control.get("min")), _whole(control.get("max"))
+    least = _whole(control.get("min"))
+    most = _whole(control.get("max"))
     if kind == "range":
-        least, most = least or 0, 100 if most is None else most
+        least = least or 0
+        most = 100 if most is None else most
         value = value or str((least + most + 1) // 2)
     if kind in ("number", "range") and least is not None and most is not None:
         numbers = range(least, most + 1, max(1, _whole(control.get("step")) or 1))

@@ -41,7 +41,9 @@ class _Findings:
         return self.facts[name][0] if name in self.facts else None
 
     def _collect(self, page: bytes, level: int) -> None:
-        references, facts, limit = self.references, self.facts, self._limit
+        references = self.references
+        facts = self.facts
+        limit = self._limit
         for source in tokenizer.scan(page):
             if not source:
                 continue
@@ -63,13 +65,15 @@ class _Findings:
 
 def read_html(document: Document) -> Reading:
     page, name, found = _scan(document)
-    first, facts = found.first, found.facts
+    first = found.first
+    facts = found.facts
     base = resolve(facts["base"][0], document.url, name) if first("base") else None
     linker = document.linker(name, base)
     linker.add_all(found.references)
     token = _token(document.settings.user_agent)
     directives = facts.get("meta robots", []) + facts.get(f"meta {token}", [])
-    canonical, title = first("canonical"), first("title")
+    canonical = first("canonical")
+    title = first("title")
     problem = "too-many-links" if found.overflowed or linker.overflowed else None
     return Reading(
         links=linker.links,
@@ -109,7 +113,8 @@ def _scan(document: Document) -> tuple[bytes, str, _Findings]:
 
     Returns the page in UTF-8, its own encoding, and what is in it.
     """
-    body, limit = document.body, document.settings.max_links
+    body = document.body
+    limit = document.settings.max_links
     certain = encoding.certain_encoding(body, document.charset)
     in_prolog = None if certain else encoding.xml_encoding(body)
     if document.media_type == "application/xhtml+xml":

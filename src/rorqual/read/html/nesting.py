@@ -62,7 +62,8 @@ def tamed(text: str) -> str:
     """The page without the start tags that would make its tree costly. Text and links all stay."""
     if _is_harmless(text):
         return text
-    kept, position = [], 0
+    kept = []
+    position = 0
     for tag, name, depth, open_formatting in _openings(text):
         if depth > _TREE_DEPTH or (name in _FORMATTING and open_formatting > _OPEN_FORMATTING):
             kept.append(text[position : tag.start(1)])

@@ -20,7 +20,9 @@ from rorqual.read.response import is_html
 # Where the copy of a URL is, given whether a browser loads it without a click. None if there is none.
 Locate = Callable[[str, bool], str | None]
 
-CSS, SVG, XHTML = "text/css", "image/svg+xml", "application/xhtml+xml"
+CSS = "text/css"
+SVG = "image/svg+xml"
+XHTML = "application/xhtml+xml"
 NOWHERE = "about:invalid"
 
 _PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
@@ -64,7 +66,8 @@ def can_rewrite(media_type: str | None) -> bool:
 
 def rewrite(document: Document, locate: Locate, *, head: str = "", in_one_window: bool = False) -> Rewritten | None:
     """None if it is not of a kind that has references. `head` is put at the top of an HTML page."""
-    body, kind = document.body, document.media_type
+    body = document.body
+    kind = document.media_type
     if kind == CSS:
         text, name = css.decode(body, document.charset)
         text = re.sub(r'\A@charset "[^"]*+";', "", text)
@@ -86,8 +89,11 @@ def rewrite(document: Document, locate: Locate, *, head: str = "", in_one_window
 
 class _Rewriter:
     def __init__(self, url: str, encoding: str, locate: Locate, in_one_window: bool, *, is_xml: bool = False) -> None:
-        self._base, self._encoding, self._locate = url, encoding, locate
-        self._in_one_window, self._is_xml = in_one_window, is_xml
+        self._base = url
+        self._encoding = encoding
+        self._locate = locate
+        self._in_one_window = in_one_window
+        self._is_xml = is_xml
         self._addresses: dict[tuple[str, bool], str | None] = {}
         self._level = 0
         self.refresh: Refresh | None = None
@@ -101,7 +107,9 @@ class _Rewriter:
         return _TOKEN.sub(self._token, text)
 
     def style(self, text: str) -> str:
-        text, parts, done = css.preprocess(text), [], 0
+        text = css.preprocess(text)
+        parts = []
+        done = 0
         for start, end, is_bare, reference in css.located(text):
             address = self._address(reference.text, is_embedded=True)
             if address != reference.text:
@@ -162,7 +170,8 @@ class _Rewriter:
         changed = self._changes(name, found)
         if not changed and "<" not in source[1:] and (is_closed or not source.endswith("/>")):
             return source
-        parts, seen = [f"<{spelt}"], set()
+        parts = [f"<{spelt}"]
+        seen = set()
         for key, text in tokenizer.attribute_sources(source):
             if key not in seen and key not in changed:
                 parts.append(text.replace("<", "&lt;") + '""' * (text.rstrip().endswith("=") and not found[key]))
@@ -216,7 +225,8 @@ class _Rewriter:
         for reference in references.refresh(content):
             url = resolve(reference.text, self._base, self._encoding)
             if url and self._locate(url, True):
-                address, seconds = self._address(reference.text, is_embedded=False), int(delay[1]) if delay else 0
+                address = self._address(reference.text, is_embedded=False)
+                seconds = int(delay[1]) if delay else 0
                 if not self._level:
                     self.refresh = self.refresh or Refresh(url, address, seconds == 0)
                 return f"{seconds}; url={address}"

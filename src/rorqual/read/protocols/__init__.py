@@ -16,7 +16,8 @@ def has_own_form(url: str) -> bool:
 def read(document: Document) -> Reading:
     if not is_index(document.url):
         return article.read(document)
-    index, linker = _index(document), document.linker()
+    index = _index(document)
+    linker = document.linker()
     for _, target in index.lines:
         if target:
             linker.add(target)
@@ -28,8 +29,10 @@ def read(document: Document) -> Reading:
 def content(document: Document) -> Content:
     if not is_index(document.url):
         return article.content(document)
-    index, linker = _index(document), document.linker()
-    texts, anchors = [], list[tuple[str, str]]()
+    index = _index(document)
+    linker = document.linker()
+    texts = []
+    anchors = list[tuple[str, str]]()
     for text, target in index.lines:
         texts += [text] if text else []
         if text and target and len(anchors) < document.settings.max_links and (link := linker.link_for(target)):
@@ -44,7 +47,8 @@ def file_title(url: str) -> str | None:
 
 
 def _index(document: Document) -> Listing:
-    url, body = document.url, document.body
+    url = document.url
+    body = document.body
     if url.startswith("ftp:"):
         return ftp.listing(url, body)
     if url.startswith("gopher:"):

@@ -39,7 +39,8 @@ def _lines(body: bytes) -> Iterator[Line]:
 def _target(kind: bytes, selector: bytes, host: bytes = b"", port: bytes = b"70") -> str | None:
     if elsewhere := _ELSEWHERE.match(selector):
         return decoded(elsewhere[1])
-    named, port = _HOST.fullmatch(host.strip()), port.strip() or b"70"
+    named = _HOST.fullmatch(host.strip())
+    port = port.strip() or b"70"
     if not named or not port.isdigit() or not port.strip(b"0"):
         return None
     authority = (b"[%b]:%b" % (named[1], port) if named[1] else b"%b:%b" % (named[0], port)).decode()

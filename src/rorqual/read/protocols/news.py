@@ -14,7 +14,8 @@ _HOUSEKEEPING = re.compile(rb"junk|control(?:\..*)?")  # A server's own, with no
 
 
 def groups(url: str, body: bytes) -> Listing:
-    origin, pattern = origin_of(url), news_target(url).name
+    origin = origin_of(url)
+    pattern = news_target(url).name
     names = (found[1] for found in map(_GROUP.match, lines_of(body)) if found)
     lines = (
         (decoded(name), f"{origin}/{escaped(name)}") for name in names if pattern or not _HOUSEKEEPING.fullmatch(name)

@@ -129,7 +129,8 @@ def _instead_of(link: Link, document: Document, root: str) -> list[Link]:
         return []
     if not _LISTING.fullmatch(path):
         return [link]
-    filters, is_first = _filters(query), dict(parse_qsl(query)).get("page", "1") == "1"
+    filters = _filters(query)
+    is_first = dict(parse_qsl(query)).get("page", "1") == "1"
     # A search that the user gave as a seed keeps its own pages. Any other view stands for the plain list.
     is_same_search = there.rstrip("/") == here.rstrip("/") and filters == _filters(our_query)
     if (filters and not is_same_search) or (not filters and is_first):

@@ -73,7 +73,8 @@ def page_quads(root: LexborNode, url: str) -> Iterator[Quad]:
     items = root.css("li.resource-item[data-id]")
     if not items and not root.css_first("#dataset-resources"):
         return
-    titles, notes = root.css("article h1") or root.css("h1"), root.css_first("div.notes")
+    titles = root.css("article h1") or root.css("h1")
+    notes = root.css_first("div.notes")
     dataset = {
         "title": readable_text(titles[-1]) if titles else None,
         "notes": readable_text(notes) if notes else None,
@@ -92,7 +93,8 @@ def _page_subject(root: LexborNode, url: str) -> str:
 
 
 def _listed_resource(item: LexborNode) -> dict[str, str | None]:
-    link, label = item.css_first("a.resource-url-analytics, a[target=_blank]"), item.css_first(".format-label")
+    link = item.css_first("a.resource-url-analytics, a[target=_blank]")
+    label = item.css_first(".format-label")
     heading = item.css_first("a.heading")
     return {
         "id": item.attrs.get("data-id"),

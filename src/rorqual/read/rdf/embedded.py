@@ -49,11 +49,13 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     """One run of quads for each syntax that the page uses."""
     is_ascii_based = b"\0" not in document.body[:100]
     source = (document.body if is_ascii_based else html_text(document)[0].encode()).lower()
-    has_json, has_items = b"ld+json" in source, b"itemscope" in source
+    has_json = b"ld+json" in source
+    has_items = b"itemscope" in source
     version = _rdfa_version(source)
     declares_rdfa = bool(version)
     has_rdfa = declares_rdfa or any(sign.search(source) for sign in _RDFA_SIGNS)
-    has_classes, is_dataset = _MICROFORMAT_SIGN.search(source), ckan_dcat.is_dataset_page(document.body)
+    has_classes = _MICROFORMAT_SIGN.search(source)
+    is_dataset = ckan_dcat.is_dataset_page(document.body)
     needs_body = has_items or has_classes or is_dataset or declares_rdfa
     if not (has_json or has_rdfa or needs_body):
         return
@@ -109,7 +111,8 @@ def _tree(text: str) -> LexborNode:
 
 def _head_alone(text: str, source: bytes, is_xhtml: bool) -> LexborNode | None:
     """The tree of the head, if the rest adds nothing. That is where most sites put all their markup."""
-    end, rest = text.find("</head>"), source.partition(b"</head>")[2]
+    end = text.find("</head>")
+    rest = source.partition(b"</head>")[2]
     if end < 0 or any(sign.search(rest) for sign in _RDFA_SIGNS) or any(sign in rest for sign in _BEARS_ON_HEAD):
         return None
     # The `hr` starts the body, unless that `</head>` was in a script or the head had ended before.
@@ -121,7 +124,9 @@ def _head_alone(text: str, source: bytes, is_xhtml: bool) -> LexborNode | None:
 
 def _with_end_tags(text: str) -> str:
     """XHTML is often sent as text/html, and an HTML parser would leave its `<span/>` open."""
-    parts, copied, searched = [], 0, 0
+    parts = []
+    copied = 0
+    searched = 0
     while (end := text.find("/>", searched)) >= 0:
         if (start := text.rfind("<", searched, end)) >= 0 and (tag := _SELF_CLOSED.match(text, start)):
             parts.append(f"{text[copied : tag.end() - 2]}></{tag[1]}>")
@@ -140,7 +145,8 @@ def _scripts(elements: list[Element]) -> Iterator[str]:
         kind = at.get("type")
         if kind and kind.partition(";")[0].strip().lower() == "application/ld+json" and node.tag == "script":
             text = node.text().rstrip()
-            opening, closing = _SCRIPT_OPENING.match(text), _SCRIPT_CLOSING.search(text, max(0, len(text) - 9))
+            opening = _SCRIPT_OPENING.match(text)
+            closing = _SCRIPT_CLOSING.search(text, max(0, len(text) - 9))
             yield text[opening.end() if opening else 0 : closing.start() if closing else None]
 
 

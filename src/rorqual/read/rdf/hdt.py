@@ -17,16 +17,20 @@ from rorqual.read.streams import Blocks, spooled
 
 MAGIC = b"$HDT"
 
-_CRC8, _CRC16, _CRC32 = 1, 2, 4
+_CRC8 = 1
+_CRC16 = 2
+_CRC32 = 4
 
 
 class _Cursor:
     def __init__(self, data: Any, position: int = 0) -> None:
-        self.data, self.position = data, position
+        self.data = data
+        self.position = position
 
     def skip(self, size: int) -> int:
         """Returns where the skipped bytes start."""
-        start, self.position = self.position, self.position + size
+        start = self.position
+        self.position = self.position + size
         if self.position > len(self.data):
             raise EOFError("the HDT file is cut short")
         return start
@@ -52,7 +56,8 @@ class _Cursor:
     def control(self, expected_format: bytes) -> bytes:
         """Pass a section's preamble, and return its properties."""
         start = self.skip(len(MAGIC) + 1)
-        format, properties = self.text(), self.text()
+        format = self.text()
+        properties = self.text()
         if self.data[start : start + len(MAGIC)] != MAGIC or expected_format not in format:
             raise EOFError(f"an HDT layout that cannot be read: {format[:80]!r}")
         self.skip(_CRC16)
@@ -67,7 +72,8 @@ class _Sequence:
         self._width = 1 if is_bitmap else cursor.byte()
         self.size = cursor.number()
         cursor.skip(_CRC8)
-        self._data, self._start = cursor.data, cursor.skip((self._width * self.size + 7) // 8)
+        self._data = cursor.data
+        self._start = cursor.skip((self._width * self.size + 7) // 8)
         cursor.skip(_CRC32)
 
     def __getitem__(self, index: int) -> int:
@@ -83,10 +89,13 @@ class _Section:
 
     def __init__(self, cursor: _Cursor) -> None:
         cursor.byte()
-        self.size, length, self._block_size = cursor.number(), cursor.number(), cursor.number()
+        self.size = cursor.number()
+        length = cursor.number()
+        self._block_size = cursor.number()
         cursor.skip(_CRC8)
         self._offsets = _Sequence(cursor)
-        self._data, self._start = cursor.data, cursor.skip(length)
+        self._data = cursor.data
+        self._start = cursor.skip(length)
         cursor.skip(_CRC32)
         self._block = lru_cache(maxsize=4096)(self._read_block)
 
@@ -125,17 +134,21 @@ def _triples(cursor: _Cursor) -> Iterator[tuple[str, str, str]]:
     shared, subjects, predicates, objects = (_Section(cursor) for _ in range(4))
     if b"order=1;" not in cursor.control(b"triplesBitmap"):
         raise EOFError("an HDT file whose triples are not in SPO order")
-    ends_subject, ends_pair = _Sequence(cursor, is_bitmap=True), _Sequence(cursor, is_bitmap=True)
-    predicate_ids, object_ids = _Sequence(cursor), _Sequence(cursor)
+    ends_subject = _Sequence(cursor, is_bitmap=True)
+    ends_pair = _Sequence(cursor, is_bitmap=True)
+    predicate_ids = _Sequence(cursor)
+    object_ids = _Sequence(cursor)
 
     def name(number: int, own: _Section) -> str:
         return shared[number] if number <= shared.size else own[number - shared.size]
 
-    subject, pair = 1, 0
+    subject = 1
+    pair = 0
     for index in range(object_ids.size):
         yield name(subject, subjects), predicates[predicate_ids[pair]], name(object_ids[index], objects)
         if ends_pair[index]:
-            subject, pair = subject + ends_subject[pair], pair + 1
+            subject = subject + ends_subject[pair]
+            pair = pair + 1
 
 
 def _term(text: str, base: str) -> Any:

@@ -45,7 +45,8 @@ class _Glossary:
 
 def _words(value: Any) -> set[str]:
     """All that may be a term or a prefix in some JSON."""
-    words, pending = set(), [value]
+    words = set()
+    pending = [value]
     for each in pending:  # It grows.
         if type(each) is str:
             words.add(each)
@@ -81,7 +82,8 @@ class Inliner:
     """Puts each remote context in the place of its URL."""
 
     def __init__(self, contexts: Contexts, report: Report) -> None:
-        self._contexts, self._report = contexts, report
+        self._contexts = contexts
+        self._report = report
         self._loaded: dict[str, list[Any]] = {}
         self._glossaries: set[_Glossary] = set()
 

@@ -42,7 +42,9 @@ def respelt(prolog: bytes, blocks: Blocks, base: str) -> Blocks:
 def _by_token(blocks: Blocks, respell: Callable[[bytes], bytes]) -> Blocks:
     pending = b""
     for block in blocks:
-        pending, position, parts = pending + block, 0, []
+        pending = pending + block
+        position = 0
+        parts = []
         while token := _TOKEN.match(pending, position):
             parts.append(respell(token[0]))
             position = token.end()
@@ -93,7 +95,8 @@ class _Qualifier:
             if name.endswith(b"parseType") and value[1:-1] not in (b"Resource", b"Collection", b"Triple"):
                 self._literal_depth = step
         token = _ATTRIBUTE.sub(self._attribute, token)
-        declaration, self._declaration = self._declaration, b""  # On the root alone.
+        declaration = self._declaration
+        self._declaration = b""  # On the root alone.
         return re.sub(rb"^<[^\s/>]++", lambda name: name[0] + declaration, token) if declaration else token
 
     def _attribute(self, found: re.Match[bytes]) -> bytes:

@@ -32,7 +32,9 @@ _NUMBERS = {
 
 class Microdata:
     def __init__(self, root: LexborNode, base: str, report: Report) -> None:
-        self._root, self._base, self._report = root, base, report
+        self._root = root
+        self._base = base
+        self._report = report
         self._subjects: dict[int, Any] = {}
         self._pending: list[tuple[LexborNode, Attributes, Any, str | None]] = []
         self._languages = _Nearest("lang")
@@ -40,7 +42,8 @@ class Microdata:
 
     def quads(self, elements: list[Element]) -> Iterator[Quad]:
         """`elements` are in the page's order, and include all that match `SELECTOR`."""
-        scopes, inside = _Nearest("itemscope"), defaultdict(list)
+        scopes = _Nearest("itemscope")
+        inside = defaultdict(list)
         for node, at in elements:
             if "itemscope" in at and "itemprop" not in at:
                 self._subject(node, at, None)
@@ -81,7 +84,8 @@ class Microdata:
     def _referred(self, item: LexborNode, references: str, own: list[Element]) -> list[Element]:
         """The further properties that `itemref` gives an item."""
         pending = [self._by_id[name] for name in reversed(_words(references)) if name in self._by_id]
-        found, seen = [], {item.mem_id, *(node.mem_id for node, _ in own)}
+        found = []
+        seen = {item.mem_id, *(node.mem_id for node, _ in own)}
         while pending:
             node = pending.pop()
             self._visits += 1
@@ -137,7 +141,8 @@ class _Nearest:
 
     def around(self, node: LexborNode | None) -> LexborNode | None:
         """The element itself, or an ancestor."""
-        passed, found = [], None
+        passed = []
+        found = None
         while node is not None and node.is_element_node:
             if (identity := node.mem_id) in self._known:
                 found = self._known[identity]

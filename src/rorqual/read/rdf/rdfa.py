@@ -20,8 +20,10 @@ SELECTOR = "[property],[typeof],[vocab],[rel],[rev]"  # Only these start a state
 
 _CHANGES_CONTEXT = {"about", "resource", "href", "src", "typeof", "rel", "rev", "vocab", "prefix", "lang", "inlist"}
 _USES_VOCABULARY = NamedNode(f"{RDFA}usesVocabulary")
-_XML_LITERAL, _HTML_LITERAL = NamedNode(f"{RDF}XMLLiteral"), NamedNode(f"{RDF}HTML")
-_COPY, _PATTERN = NamedNode(f"{RDFA}copy"), NamedNode(f"{RDFA}Pattern")
+_XML_LITERAL = NamedNode(f"{RDF}XMLLiteral")
+_HTML_LITERAL = NamedNode(f"{RDF}HTML")
+_COPY = NamedNode(f"{RDFA}copy")
+_PATTERN = NamedNode(f"{RDFA}Pattern")
 _MAX_COPIES = 100_000
 
 _Lists = dict[NamedNode, list[Any]]
@@ -40,7 +42,8 @@ class _Context(NamedTuple):
 class Rdfa:
     def __init__(self, url: str, base: str, report: Report, *, is_1_0: bool = False, is_xhtml1: bool = False) -> None:
         self._report = report
-        self._is_1_0, self._is_html5 = is_1_0, not (is_1_0 or is_xhtml1)
+        self._is_1_0 = is_1_0
+        self._is_html5 = not (is_1_0 or is_xhtml1)
         dialect = "1.0" if is_1_0 else "xhtml1" if is_xhtml1 else "html5"
         self._names = Names(url, base.partition("#")[0], dialect, {})
         self._document = terms.iri(self._names.base)
@@ -72,7 +75,8 @@ class Rdfa:
 
     def _enter(self, node: LexborNode, attributes: Attributes) -> _Context:
         """Read an element, after those of its ancestors that have not been read."""
-        unread, parent = [(node, attributes)], node.parent
+        unread = [(node, attributes)]
+        parent = node.parent
         while parent is not None and (context := self._contexts.get(parent.mem_id)) is None and parent.is_element_node:
             unread.append((parent, parent.attributes))
             parent = parent.parent
@@ -119,7 +123,8 @@ class Rdfa:
         in_list = "inlist" in at and not self._is_1_0
         incomplete: list[tuple[NamedNode, bool] | list[Any]] = []
         if "rel" in at or "rev" in at:
-            forward, backward = names.names(at.get("rel")), names.names(at.get("rev"))
+            forward = names.names(at.get("rel"))
+            backward = names.names(at.get("rev"))
             incomplete += [lists.setdefault(each, []) if in_list else (each, True) for each in forward]
             incomplete += [(each, False) for each in backward]
         if incomplete or "property" in at or "typeof" in at or "about" in at:
@@ -150,9 +155,11 @@ class Rdfa:
         self, node: LexborNode, at: dict[str, str], names: Names, outer: _Context, is_root: bool
     ) -> tuple[Any, Any, Any]:
         """Steps 5 and 6: the new subject, the object resource and the typed resource. No subject: skip it."""
-        about, has_type = names.resource(at.get("about")), "typeof" in at
+        about = names.resource(at.get("about"))
+        has_type = "typeof" in at
         target = names.resource(at.get("resource")) or names.link(at.get("href"))
-        has_relation, is_top = "rel" in at or "rev" in at, node.tag in ("head", "body")
+        has_relation = "rel" in at or "rev" in at
+        is_top = node.tag in ("head", "body")
         if self._is_1_0:
             subject = about or names.link(at.get("src")) or (None if has_relation else target)
             subject = subject or (self._document if is_top or is_root else BlankNode() if has_type else None)
@@ -203,7 +210,8 @@ class Rdfa:
         for item in items:
             cell = BlankNode()
             self._triples += [(subject, predicate, cell), (cell, NamedNode(f"{RDF}first"), item)]
-            subject, predicate = cell, NamedNode(f"{RDF}rest")
+            subject = cell
+            predicate = NamedNode(f"{RDF}rest")
         self._triples.append((subject, predicate, NamedNode(f"{RDF}nil")))
 
 

@@ -91,8 +91,12 @@ class Names:
     def __init__(
         self, url: str, base: str, dialect: str, declared: dict[str, str], vocabulary: str | None = None
     ) -> None:
-        self.base, self.declared, self.vocabulary = base, declared, vocabulary
-        self._url, self._dialect, self._is_1_0 = url, dialect, dialect == "1.0"
+        self.base = base
+        self.declared = declared
+        self.vocabulary = vocabulary
+        self._url = url
+        self._dialect = dialect
+        self._is_1_0 = dialect == "1.0"
         self._last_link: tuple[str | None, Any] = None, None
         is_shared = len(declared) < 50 and all(map(terms.is_absolute, declared.values()))
         mappings = repr((dialect, vocabulary, declared)) if is_shared else ""

@@ -14,7 +14,8 @@ from rorqual.model.http import Head
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rdf import results
 
-PAGE_SIZE, LEAST_PAGE_SIZE = 10_000, 100
+PAGE_SIZE = 10_000
+LEAST_PAGE_SIZE = 100
 MAX_WAITS = 5  # How often a page is asked for anew, with all its retries, while the endpoint says that it is busy.
 
 _POSITION = re.compile(r"LIMIT (\d{1,9}) OFFSET (\d{1,15}) #rorqual (\w*)(?:-(\d))?$")
@@ -65,7 +66,8 @@ class ResultPage(NamedTuple):
 
     def after(self, head: Head, body: bytes) -> "tuple[ResultPage | None, str | None]":
         """The page to ask for next, and why the harvest may be incomplete."""
-        format, rows = results.format_of(body[:2000].decode(errors="replace")), None
+        format = results.format_of(body[:2000].decode(errors="replace"))
+        rows = None
         if format and head.status in (200, 203) and "x-sql-state" not in head:
             with contextlib.suppress(SyntaxError):
                 rows = results.table_in(body, format).rows

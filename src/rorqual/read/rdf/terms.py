@@ -11,7 +11,9 @@ XSD = "http://www.w3.org/2001/XMLSchema#"
 DCAT = "http://www.w3.org/ns/dcat#"
 TYPE = NamedNode(f"{RDF}type")
 
-_DATE, _TIME, _ZONE = r"-?\d{4,}-\d\d-\d\d", r"\d\d:\d\d:\d\d(?:\.\d+)?", r"(?:Z|[+-]\d\d:\d\d)?"
+_DATE = r"-?\d{4,}-\d\d-\d\d"
+_TIME = r"\d\d:\d\d:\d\d(?:\.\d+)?"
+_ZONE = r"(?:Z|[+-]\d\d:\d\d)?"
 _SPELLINGS = {
     "date": _DATE + _ZONE,
     "time": _TIME + _ZONE,

@@ -46,9 +46,12 @@ def rdf_xml(blocks: Blocks, base: str, root: str, report: Report) -> Iterator[Qu
 
 def trix(blocks: Blocks, report: Report) -> Iterator[Quad]:
     report.found("trix")
-    reader, parser = _Trix(report), expat.ParserCreate("UTF-8")
-    parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
-    parser.CharacterDataHandler, parser.EntityDeclHandler = reader.text.append, _refuse_entity
+    reader = _Trix(report)
+    parser = expat.ParserCreate("UTF-8")
+    parser.StartElementHandler = reader.start
+    parser.EndElementHandler = reader.end
+    parser.CharacterDataHandler = reader.text.append
+    parser.EntityDeclHandler = _refuse_entity
     try:
         for block in _without_declaration(blocks):
             parser.Parse(block)
@@ -69,11 +72,13 @@ class _Trix:
         self.text: list[str] = []
 
     def take(self) -> list[Quad]:
-        quads, self._quads = self._quads, []
+        quads = self._quads
+        self._quads = []
         return quads
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        name, self._attributes = tag.rpartition(":")[2], attributes
+        name = tag.rpartition(":")[2]
+        self._attributes = attributes
         self.text.clear()
         if name == "graph":
             self._graph = None
@@ -81,10 +86,12 @@ class _Trix:
             self._terms = []
 
     def end(self, tag: str) -> None:
-        name, text = tag.rpartition(":")[2], "".join(self.text)
+        name = tag.rpartition(":")[2]
+        text = "".join(self.text)
         try:
             if name == "triple" and self._terms is not None:
-                found, self._terms = self._terms, None
+                found = self._terms
+                self._terms = None
                 subject, predicate, value = found
                 self._quads.append(Quad(subject, predicate, value, self._graph))
             elif name in ("uri", "id", "plainLiteral", "typedLiteral"):

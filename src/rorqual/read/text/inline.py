@@ -90,7 +90,8 @@ def _spans(runs: list[Run]) -> str:
 
 def _code(text: str) -> str:
     before, core, after = _edges(text)
-    ticks, padding = "`" * (_most_backticks(core) + 1), " " * ("`" in (core[:1], core[-1:]))
+    ticks = "`" * (_most_backticks(core) + 1)
+    padding = " " * ("`" in (core[:1], core[-1:]))
     return f"{before}{ticks}{padding}{core}{padding}{ticks}{after}" if core else text
 
 

@@ -76,7 +76,9 @@ def _measured(node: LexborNode) -> _Part:
 
 def _headline(survey: Survey, top: LexborNode, title: str) -> LexborNode | None:
     """The heading that the title repeats. One that merely links home is the site's name."""
-    title, best, best_score = title.casefold(), None, 0
+    title = title.casefold()
+    best = None
+    best_score = 0
     for heading, text in texts(survey.headings[:12]):
         if text and text.casefold() in title:
             score = len(text) + 1000 * title.startswith(text.casefold())
@@ -85,14 +87,16 @@ def _headline(survey: Survey, top: LexborNode, title: str) -> LexborNode | None:
         link = heading.css_first("a[href]") if score > best_score else None
         leads_home = link and re.fullmatch(r"(?:https?://[^/]*)?/?(?:index\.\w+)?", link.attrs.get("href") or "")
         if score > best_score and not leads_home and _is_within(heading, top):
-            best, best_score = heading, score
+            best = heading
+            best_score = score
     return best
 
 
 def _drop_furniture(top: LexborNode, survey: Survey, headline: LexborNode | None) -> None:
     if not survey.suspects:
         return
-    whole, around_headline = _size(top), _lineage(headline)
+    whole = _size(top)
+    around_headline = _lineage(headline)
     weight: float | None = None
     doomed: dict[int, LexborNode] = {}
     places = {top.mem_id: (True, top.tag != "body")}
@@ -135,14 +139,17 @@ def _place(node: LexborNode | None, places: dict[int, tuple[bool, bool]]) -> tup
         node = node.parent
     is_open, is_in_section = (False, False) if node is None else places[node.mem_id]
     for each in reversed(path):
-        is_open, is_in_section = is_open and each.tag != "pre", is_in_section or each.tag in _SECTIONS
+        is_open = is_open and each.tag != "pre"
+        is_in_section = is_in_section or each.tag in _SECTIONS
         places[each.mem_id] = is_open, is_in_section
     return is_open, is_in_section
 
 
 def _belongs(node: LexborNode, is_in_section: bool) -> bool:
     """Suspects that are content after all: an article's own header, a footnote, a chapter called Navigation."""
-    tag, get, parent = node.tag, node.attributes.get, node.parent
+    tag = node.tag
+    get = node.attributes.get
+    parent = node.parent
     if tag == "aside":
         return bool(_NOTE.search(f"{get('class')} {get('role')}"))
     if tag == "td":
@@ -161,7 +168,8 @@ def _belongs(node: LexborNode, is_in_section: bool) -> bool:
 
 
 def _drop_menus(top: LexborNode, headline: LexborNode | None) -> None:
-    around_headline, node = _lineage(headline), top
+    around_headline = _lineage(headline)
+    node = top
     for _ in range(_MAX_LEVELS):
         children = [child for child in node.iter() if child.is_element_node and child.first_child is not None]
         if len(children) == 1 and children[0].tag in _CONTAINERS:
@@ -189,7 +197,8 @@ def _thin_out(node: LexborNode, children: list[LexborNode], around_headline: set
     first, last = sorted((heavy, heavy if head is None else head))
     if head == last and last + 1 < len(parts) and parts[last].size < min(_TITLE_BLOCK, parts[last + 1].size):
         last += parts[last + 1].linked > _LINKED * parts[last + 1].size
-    kind, is_layout = children[heavy].attrs.get("class"), is_bulk and not _is_prose(node)
+    kind = children[heavy].attrs.get("class")
+    is_layout = is_bulk and not _is_prose(node)
     # Of two lists of links, the longer may well be the menu.
     is_in_doubt = head != heavy and parts[heavy].linked > _LINKED * parts[heavy].size
     for index, part in enumerate(parts):

@@ -70,7 +70,9 @@ class _Writer:
     def __init__(self, links: _Links, indents: int = 0, *, is_flat: bool = False) -> None:
         self.blocks: list[str] = []
         self._runs: list[Run] = []
-        self._links, self._indents, self._is_flat = links, indents, is_flat
+        self._links = links
+        self._indents = indents
+        self._is_flat = is_flat
         self._last_list = (-1, "")  # Where it ended, and its marker.
         self._lists: set[int] = set()  # The blocks that may follow a paragraph without an empty line.
 
@@ -100,7 +102,8 @@ class _Writer:
     def end_paragraph(self) -> None:
         if not self._runs:
             return
-        runs, self._runs = self._runs, []
+        runs = self._runs
+        self._runs = []
         for lines in re.split(r"\n{2,}", paragraph(self._links.fitted(runs))):
             if lines:
                 self.blocks.append(lines if self._is_flat else without_block_syntax(lines).replace("\n", "  \n"))

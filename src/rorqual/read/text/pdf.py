@@ -38,7 +38,8 @@ def pdf_content(document: Document) -> Content | None:
         return None
     facts, *pages = answers
     lines = (line for page in pages for line in map(_tidy, page.splitlines()) if line)
-    title, headings = _tidy(facts["title"]), tuple(filter(None, map(_tidy, facts["headings"])))
+    title = _tidy(facts["title"])
+    headings = tuple(filter(None, map(_tidy, facts["headings"])))
     return Content("\n".join(lines), title if title and not _NO_TITLE.fullmatch(title) else None, headings)
 
 
@@ -77,7 +78,8 @@ class _PdfProcess:
         return answers
 
     def stop(self) -> None:
-        child, self._child = self._child, None
+        child = self._child
+        self._child = None
         if child:
             with contextlib.suppress(BrokenPipeError), child:
                 child.kill()

@@ -19,7 +19,8 @@ _MAX_BOOKMARKS = 5000
 
 def answers(body: bytes, max_pages: int, max_text: int) -> Iterator[object]:
     with contextlib.suppress(pypdfium2.PdfiumError), contextlib.closing(pypdfium2.PdfDocument(body)) as pdf:
-        title, headings = "", []
+        title = ""
+        headings = []
         with contextlib.suppress(UnicodeError):
             title = pdf.get_metadata_value("Title")[:2000]
             headings = [mark.get_title()[:500] for mark in islice(pdf.get_toc(), _MAX_BOOKMARKS)]

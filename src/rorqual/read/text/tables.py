@@ -57,7 +57,8 @@ def _places(rows: Rows, room: int) -> list[list[LexborNode | None]]:
         for cell in row:
             while (y, len(line)) in taken:
                 line.append(None)
-            across, down = _span(cell, "colspan") or 1, min(_span(cell, "rowspan") or len(rows), len(rows) - y)
+            across = _span(cell, "colspan") or 1
+            down = min(_span(cell, "rowspan") or len(rows), len(rows) - y)
             if (room := room - across * down) < 0:
                 return []
             taken.update((y + dy, len(line) + dx) for dy in range(1, down) for dx in range(across))

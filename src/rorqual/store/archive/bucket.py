@@ -53,7 +53,8 @@ _REMEDIES = {
 class Bucket:
     def __init__(self, url: str, fallback_endpoint: str | None, longest_silence: float = _LONGEST_SILENCE) -> None:
         self._longest_silence = longest_silence
-        self.name, place = places.without_password(url), places.bucket_of(url)
+        self.name = places.without_password(url)
+        place = places.bucket_of(url)
         self.endpoint = place.endpoint or places.endpoint_in_environment() or fallback_endpoint
         _check(place)
         check_loopback_only(_host_of(self.endpoint) if self.endpoint else "s3.amazonaws.com")

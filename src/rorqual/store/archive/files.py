@@ -53,7 +53,8 @@ class Files(Protocol):
 
 class FolderFiles:
     def __init__(self, path: Path) -> None:
-        self.name, self._folder = str(path), path
+        self.name = str(path)
+        self._folder = path
         self.path: Path | None = path
 
     def check(self) -> None:

@@ -28,7 +28,8 @@ class Record:
     """The record at the file's position. Once `block` has been read, the file is at the next one."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
-        self._file, self.place = file, Place(name, file.tell())
+        self._file = file
+        self.place = Place(name, file.tell())
         header, self._rest = self._split(self._inflate(file))
         if not header.startswith(b"WARC/"):
             raise DamagedRecord(self.place, "no WARC record starts here")
@@ -37,7 +38,8 @@ class Record:
 
     def block(self) -> Iterator[bytes]:
         length = self.fields.get("Content-Length", "")
-        remaining, end = int(length) if length.isdecimal() else 0, b""
+        remaining = int(length) if length.isdecimal() else 0
+        end = b""
         for data in self._rest:
             end = (end + data[remaining:])[:8]
             yield data[:remaining]
@@ -70,7 +72,8 @@ class Record:
         raise DamagedRecord(self.place, "the record's headers do not end")
 
     def _inflate(self, file: IO[bytes]) -> Iterator[bytes]:
-        stream, size = zlib.decompressobj(31), 1 << 12
+        stream = zlib.decompressobj(31)
+        size = 1 << 12
         while not stream.eof:
             try:
                 data = stream.unconsumed_tail or file.read(size := min(2 * size, BLOCK))
@@ -87,7 +90,8 @@ class Record:
 
 class ArchiveReader:
     def __init__(self, open_file: Callable[[str], IO[bytes]], response_of: Callable[[Capture], Capture]) -> None:
-        self._open, self._response_of = open_file, response_of
+        self._open = open_file
+        self._response_of = response_of
 
     @contextmanager
     def record_at(self, place: Place) -> Iterator[Record]:

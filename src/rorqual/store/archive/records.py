@@ -16,7 +16,9 @@ REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-dig
 NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 
 # Fields of our own, for what a rebuilt catalog could not derive.
-ROLE, RUN, ELAPSED = "Rorqual-Role", "Rorqual-Run", "Rorqual-Elapsed"
+ROLE = "Rorqual-Role"
+RUN = "Rorqual-Run"
+ELAPSED = "Rorqual-Elapsed"
 REDACTED = "Rorqual-Redacted"  # The header fields, and `body` or `trailers`, from which a secret was taken out.
 
 # The number of responses, ranges among them, that were put together to make this one.
@@ -29,7 +31,8 @@ HEAD_FIELDS = {"Content-Type": "Content-Type"} | {
 }
 
 TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
-_LEVEL, _GZIP = 1, 31
+_LEVEL = 1
+_GZIP = 31
 
 
 class RedactedHead(Head):
@@ -109,9 +112,13 @@ def exchange_records(
     if exchange.protocol != "http/1.1":
         common += f"WARC-Protocol: {exchange.protocol}\r\n"
     if is_web(exchange.url):
-        kind, start, described = "response", exchange.head.raw, "Content-Type: application/http; msgtype=response\r\n"
+        kind = "response"
+        start = exchange.head.raw
+        described = "Content-Type: application/http; msgtype=response\r\n"
     else:
-        kind, start, described = bare_type(exchange.head), b"", bare_fields(exchange.head)
+        kind = bare_type(exchange.head)
+        start = b""
+        described = bare_fields(exchange.head)
     fields = (
         f"WARC-Record-ID: {record_id}\r\n{common}WARC-Payload-Digest: {labelled(payload_digest)}\r\n"
         f"{described}{own_fields}"

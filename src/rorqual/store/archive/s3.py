@@ -43,7 +43,9 @@ class S3Files:
     path: Path | None = None
 
     def __init__(self, bucket: Bucket, scratch: Path) -> None:
-        self.name, self._bucket, self._scratch = bucket.name, bucket, scratch
+        self.name = bucket.name
+        self._bucket = bucket
+        self._scratch = scratch
         self._layouts: dict[str, list[_Piece]] = {}
         self._cached = lru_cache(maxsize=64)(bucket.get)  # Neighbouring records are often read together.
 
@@ -85,7 +87,8 @@ class S3Files:
 
     def finish(self, name: str, length: int, *, writer_may_live: bool = False) -> None:
         """A writer that wakes up can only add a part past `length`, which nobody reads."""
-        parts, size = self._parts(name), self._bucket.size(name)
+        parts = self._parts(name)
+        size = self._bucket.size(name)
         if size is None or size > length:  # The catalog may have lost its last commits in a power cut.
             try:
                 self._join(name, parts if size is None else [_Piece(0, size, name)], length)
@@ -118,14 +121,16 @@ class S3Files:
                     data = self._bucket.get(part.key, start, min(start + _COPY_SIZE, part.size))
                     while data:
                         written = os.pwrite(whole.fileno(), data, part.start + start)
-                        data, start = data[written:], start + written
+                        data = data[written:]
+                        start = start + written
 
             list(threads.map(copy, [part for part in parts if part.start < length]))
             whole.truncate(length)
             self._bucket.put(name, whole)
 
     def _layout(self, name: str) -> list[_Piece]:
-        size, parts = self._bucket.size(name), []
+        size = self._bucket.size(name)
+        parts = []
         if size is None:
             parts = self._parts(name)
             size = self._bucket.size(name)  # They may have been joined while we listed them.
@@ -156,7 +161,9 @@ def _unbroken_size(pieces: list[_Piece]) -> int:
 
 class _S3Reader(io.RawIOBase):
     def __init__(self, files: S3Files, name: str) -> None:
-        self._files, self._name, self._offset = files, name, 0
+        self._files = files
+        self._name = name
+        self._offset = 0
 
     def readable(self) -> bool:
         return True
@@ -180,7 +187,8 @@ class _S3Reader(io.RawIOBase):
 
 class _S3Appender:
     def __init__(self, bucket: Bucket, name: str, scratch: Path) -> None:
-        self._bucket, self._name = bucket, name
+        self._bucket = bucket
+        self._name = name
         self._unsent = tempfile.SpooledTemporaryFile(_COPY_SIZE, dir=str(scratch))  # noqa: SIM115 - until `close`
         self._parts = self.length = 0
         self.is_crowded = False

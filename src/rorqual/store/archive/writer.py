@@ -38,7 +38,10 @@ def describe(settings: Settings) -> dict[str, str]:
 class WarcWriter:
     def __init__(self, files: Files, claim: Callable[[], str], max_size: int, about: Mapping[str, str]) -> None:
         """`claim` has the catalog name an open file, old or new, that is this writer's alone."""
-        self._files, self._claim, self._max_size, self._about = files, claim, max_size, about
+        self._files = files
+        self._claim = claim
+        self._max_size = max_size
+        self._about = about
         self._file: Appender | None = None
         self._name = ""
         self._synced = 0
@@ -55,7 +58,8 @@ class WarcWriter:
 
     def sync(self) -> list[Extent]:
         """Store all, and return what the catalog should now commit."""
-        extents, self._full = self._full, []
+        extents = self._full
+        self._full = []
         if self._file and self._synced < self._file.length:
             extents.append(self._flush(self._file))
         return extents

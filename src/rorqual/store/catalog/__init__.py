@@ -80,7 +80,8 @@ class Catalog:
         return self.database if isinstance(self.database, Sqlite) else None
 
     def scope(self, settings: Settings, rules: Sequence[Rule] = ()) -> Scope:
-        roots, forgotten = Roots(self.seeds.after()), Forgotten(self.tombstones.names())
+        roots = Roots(self.seeds.after())
+        forgotten = Forgotten(self.tombstones.names())
         return Scope(settings, roots, forgotten, rules, self.sources.delegated())
 
     def answer_at(self, url: str) -> Capture | None:

@@ -21,7 +21,8 @@ class Call(NamedTuple):
 
 class Calls:
     def __init__(self, database: Database, facts: Facts) -> None:
-        self._db, self._facts = database, facts
+        self._db = database
+        self._facts = facts
 
     def last(self) -> Call | None:
         fields = self._facts.get("call")

@@ -68,7 +68,8 @@ class Captures:
         found: dict[int, list[Logged]] = {}
         wanted = {head: head for head in heads}
         while wanted:
-            step, wanted = [(wanted[number], logged) for number, logged in self.get(list(wanted)).items()], {}
+            step = [(wanted[number], logged) for number, logged in self.get(list(wanted)).items()]
+            wanted = {}
             for head, logged in step:
                 (history := found.setdefault(head, [])).append(logged)
                 if logged.capture.previous and not (is_enough and is_enough(history)):
@@ -116,7 +117,8 @@ class Captures:
     def ids_by_file(self) -> dict[str, "array[int]"]:
         """What `in_file` would find, for all files in one pass."""
         found: dict[str, array[int]] = defaultdict(lambda: array("q"))
-        cursor, last = 0, self.last_id()
+        cursor = 0
+        last = self.last_id()
         sql = "SELECT id, warc, body_warc FROM captures WHERE id > ? AND id <= ? ORDER BY id LIMIT 5000"
         while rows := self._db.query(sql, cursor, last):
             for cursor, *names in rows:

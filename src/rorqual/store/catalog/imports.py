@@ -34,7 +34,8 @@ class Imports:
         self._db.insert("waiting_revisits", ("name", "url", "revisit"), revisits, "ON CONFLICT DO NOTHING")
 
     def waiting(self) -> Iterator[tuple[bytes, str, str]]:
-        after, sql = b"", "SELECT name, url, revisit FROM waiting_revisits WHERE name > ? ORDER BY name LIMIT 500"
+        after = b""
+        sql = "SELECT name, url, revisit FROM waiting_revisits WHERE name > ? ORDER BY name LIMIT 500"
         while rows := self._db.query(sql, after):
             yield from ((key, url, text) for key, url, text in rows)
             after = rows[-1][0]

@@ -23,7 +23,9 @@ class Letter(NamedTuple):
 
 class Inbox:
     def __init__(self, database: Database, hosts: Hosts, facts: Facts) -> None:
-        self._db, self._hosts, self._facts = database, hosts, facts
+        self._db = database
+        self._hosts = hosts
+        self._facts = facts
 
     def post(self, offers: Iterable[Offer], settings: Settings) -> None:
         with self._db.transaction():

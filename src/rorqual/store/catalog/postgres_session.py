@@ -89,7 +89,8 @@ class Patience:
 
     @contextmanager
     def waiting_on(self, connection: psycopg.Connection) -> Iterator[None]:
-        outer, self._wait = self._wait, (time.monotonic(), connection)
+        outer = self._wait
+        self._wait = (time.monotonic(), connection)
         try:
             yield
         finally:
@@ -98,7 +99,8 @@ class Patience:
     @staticmethod
     def _watch(reference: "weakref.ref[Patience]") -> None:
         while patience := reference():
-            wait, url = patience._wait, patience._url
+            wait = patience._wait
+            url = patience._url
             if wait and time.monotonic() - wait[0] > _LONG_WAIT and _is_silent(url) and patience._wait is wait:
                 with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(wait[1].fileno())) as end:
                     end.shutdown(socket.SHUT_RDWR)

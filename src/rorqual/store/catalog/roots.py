@@ -10,7 +10,8 @@ from rorqual.store.catalog.facts import Facts
 
 class Seeds:
     def __init__(self, database: Database, facts: Facts) -> None:
-        self._db, self._facts = database, facts
+        self._db = database
+        self._facts = facts
 
     def add(self, seeds: Sequence[Seed]) -> list[Seed]:
         """Return those that were new, or until now only the target of a redirect."""
@@ -26,7 +27,8 @@ class Seeds:
             replaced = list(known)
             for seed in seeds:
                 if seed.url not in known or (known[seed.url] and not seed.via):
-                    added[seed.url], known[seed.url] = seed, seed.via
+                    added[seed.url] = seed
+                    known[seed.url] = seed.via
             self._db.execute_many("DELETE FROM seeds WHERE url = ?", [(url,) for url in replaced if url in added])
             numbered = zip(self._facts.take_numbers("seeds", len(added)), added.values(), strict=True)
             rows = [(number, seed.url, host_of(seed.url)[:LONGEST_HOST], seed.via) for number, seed in numbered]

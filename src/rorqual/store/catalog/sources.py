@@ -30,7 +30,9 @@ class Feeder:
     id: int = 0
 
     def start_over(self) -> None:
-        self.cursor, self.round, self.is_swept = 0, self.round + 1, False
+        self.cursor = 0
+        self.round = self.round + 1
+        self.is_swept = False
 
 
 class Claim(NamedTuple):

@@ -131,7 +131,8 @@ class Sqlite:
         self.query("INSERT OR REPLACE INTO counters VALUES ('captures', ?)", last_capture)
 
     def has_changed(self) -> bool:
-        previous, self._data_version = self._data_version, scalar(self, "PRAGMA data_version")
+        previous = self._data_version
+        self._data_version = scalar(self, "PRAGMA data_version")
         return bool(previous != self._data_version)
 
     def checkpoint(self) -> None:

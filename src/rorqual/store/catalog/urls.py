@@ -120,7 +120,8 @@ def _scored_row(host: int, entry: Entry) -> Row:
 
 
 def _row(host: int, entry: Entry) -> Row:
-    url, via = entry.url, entry.via
+    url = entry.url
+    via = entry.via
     cut = url.index("/", (colon := url.index(":")) + 3)
     if via and via.startswith(url[: cut + 1]):
         via = via[cut:]

@@ -34,7 +34,8 @@ class WarcFile(NamedTuple):
 
 class Warcs:
     def __init__(self, database: Database, facts: Facts) -> None:
-        self._db, self._facts = database, facts
+        self._db = database
+        self._facts = facts
 
     def all(self) -> list[WarcFile]:
         return [WarcFile(*row) for row in self._db.query("SELECT name, length, state, worker FROM warcs ORDER BY name")]

@@ -32,7 +32,9 @@ class Member(NamedTuple):
 
 class Workers:
     def __init__(self, database: Database, facts: Facts, calls: Calls) -> None:
-        self._db, self._facts, self._calls = database, facts, calls
+        self._db = database
+        self._facts = facts
+        self._calls = calls
 
     def join(self, call: int, slots: int, lease: float, machine: str, home: str) -> int | None:
         """A new worker's id, or None if the call has ended."""
@@ -40,7 +42,8 @@ class Workers:
             self._db.lock("call")
             if not self._calls.is_open(call):
                 return None
-            worker, now = self._facts.take_numbers("workers")[0], self._db.now()
+            worker = self._facts.take_numbers("workers")[0]
+            now = self._db.now()
             self._db.query(
                 "INSERT INTO workers (id, machine, home, slots, seen, expires) VALUES (?, ?, ?, ?, ?, ?)",
                 *(worker, machine, home, slots, now, now + max(lease, _TIME_TO_START)),

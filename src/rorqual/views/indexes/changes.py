@@ -81,7 +81,8 @@ class Changes:
 
     def differ(self, older: Logged, newer: Logged) -> bool:
         """For two conclusive captures of one URL: in status, target, words or anchors."""
-        old, new = older.capture, newer.capture
+        old = older.capture
+        new = newer.capture
         if (old.status, old.location) != (new.status, new.location):
             return True
         if old.digest == new.digest or new.location or not is_present(new):
@@ -93,7 +94,8 @@ class Changes:
     def intervals(self, history: History) -> list[Interval]:
         found = []
         for newer, older in itertools.pairwise(each for each in history if is_conclusive(each.capture)):
-            visit, has_changed = newer.capture, self.differ(older, newer)
+            visit = newer.capture
+            has_changed = self.differ(older, newer)
             modified = parse_stated_date(visit.last_modified) if has_changed and visit.last_modified else None
             quiet = visit.time - modified if modified and visit.time - modified > _LEAST_QUIET else None
             length = max(0.0, visit.time - older.capture.time)  # Where the clock was set back, it tells nothing.

@@ -25,7 +25,9 @@ from rorqual.views.pages.page import Page
 
 RESEMBLANCE = 0.85
 
-_BINS, _BANDS, _BAND_WIDTH = 128, 10, 6
+_BINS = 128
+_BANDS = 10
+_BAND_WIDTH = 6
 _CANDIDATES_A_BAND = 8
 _MIN_WORDS = 12
 _PAGES_A_COMMIT = 500

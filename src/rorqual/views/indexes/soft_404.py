@@ -14,8 +14,10 @@ from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.salvage import Losses
 
 # A template is most of any page, so the words of the probe's answer must nearly all be there.
-_MAX_MISSING, _MAX_EXTRA = 0.02, 0.1
-_REMEMBERED_HOSTS, _REMEMBERED_PROBES = 10_000, 500
+_MAX_MISSING = 0.02
+_MAX_EXTRA = 0.1
+_REMEMBERED_HOSTS = 10_000
+_REMEMBERED_PROBES = 500
 
 
 class _Looks(NamedTuple):
@@ -66,7 +68,8 @@ class Soft404s:
             self._losses.add(probe.url)
             return None
         actual = _looks(page)
-        missing, extra = expected.words - actual.words, actual.words - expected.words
+        missing = expected.words - actual.words
+        extra = actual.words - expected.words
         size = len(expected.words)
         return (
             expected.headings == actual.headings

@@ -26,7 +26,8 @@ def parse_timestamp(digits: str) -> datetime:
     try:
         if not re.fullmatch(r"[0-9]{1,14}", digits):
             raise ValueError
-        year, *rest = int(digits[:4].ljust(4, "9")), *(digits[at : at + 2] for at in range(4, 14, 2))
+        year = int(digits[:4].ljust(4, "9"))
+        rest = [digits[at : at + 2] for at in range(4, 14, 2)]
         month = _field(rest[0], 12)
         limits = calendar.monthrange(year, month)[1], 23, 59, 59
         day, hour, minute, second = map(_field, rest[1:], limits)

@@ -137,13 +137,17 @@ class Source:
             for name in _COPIED:
                 setattr(page, name, getattr(capture, name))
             response = self.catalog.captures.response_of(capture) if capture.stands_for else capture
-            page.time, page.warc, page.offset = format_moment(capture.time), response.warc, response.start
+            page.time = format_moment(capture.time)
+            page.warc = response.warc
+            page.offset = response.start
             page.rendered = bool(capture.dom_back)
             page.digest = f"sha256:{capture.digest.hex()}" if capture.digest else None
         if entry:
-            page.depth, page.via = entry.depth % UNLINKED, entry.via
+            page.depth = entry.depth % UNLINKED
+            page.via = entry.via
             if not logged:
-                page.outcome, page.detail = entry.outcome, entry.detail
+                page.outcome = entry.outcome
+                page.detail = entry.detail
         return page
 
 
@@ -187,7 +191,8 @@ class Page(PageRow):
         if not partial:
             self._refuse_a_part()
         source, capture = self._stored()
-        whole, remaining = source.catalog.captures.response_of(capture), capture.size or 0
+        whole = source.catalog.captures.response_of(capture)
+        remaining = capture.size or 0
         with source.archive.record_at(Place(whole.warc or "", whole.start or 0)) as record:
             raw, payload = record.http_message()
             self.head = record.bare_head or Head(raw)  # This saves reading the record twice.

@@ -73,10 +73,13 @@ class Periods:
     def of(self, pages: Iterable[tuple[Entry, History]], target: str | None = None) -> Iterator[LinkPeriod]:
         """Every period of these pages' links, or of those to one target."""
         for entry, history, packed in self.with_links(pages):
-            source, held, last = plain(entry.url), dict[Edge, float](), None
+            source = plain(entry.url)
+            held = dict[Edge, float]()
+            last = None
             for _, _, capture in reversed(history):
                 if is_conclusive(capture) and (link_set := capture.link_set) != last:
-                    edges, last = self.edges(capture, packed, target), link_set
+                    edges = self.edges(capture, packed, target)
+                    last = link_set
                     for edge in itertools.filterfalse(edges.__contains__, held):
                         yield LinkPeriod(source, *edge, held[edge], capture.time)
                     held = {edge: held.get(edge, capture.time) for edge in edges}

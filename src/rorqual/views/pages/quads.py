@@ -34,7 +34,9 @@ class Quads:
     def __init__(
         self, source: Source, rules: Sequence[ScrapeRule] = (), *, source_graphs: bool = False, provenance: bool = False
     ) -> None:
-        self._source, self._source_graphs, self._provenance = source, source_graphs, provenance
+        self._source = source
+        self._source_graphs = source_graphs
+        self._provenance = provenance
         self._rules = rules
         self._contexts = lru_cache(maxsize=64)(self._context)
 
@@ -68,9 +70,12 @@ class Quads:
         for number, run in enumerate(quads_of(document, blocks, page.size or 0, self._contexts, report)):
             scope = f"d{page.cursor}p{number}x"
             for quad in run:
-                subject, value, name = quad.subject, quad.object, graph
+                subject = quad.subject
+                value = quad.object
+                name = graph
                 if type(subject) is not NamedNode or type(value) in (BlankNode, Triple):
-                    subject, value = terms.scoped(subject, scope), terms.scoped(value, scope)
+                    subject = terms.scoped(subject, scope)
+                    value = terms.scoped(value, scope)
                 if self._source_graphs and not isinstance(quad.graph_name, DefaultGraph):
                     name = terms.scoped(quad.graph_name, scope)
                     if self._provenance and name not in own_graphs:
@@ -111,7 +116,8 @@ class Quads:
                 yield Quad(graph, terms.iri(rule.predicate or ""), term, graph)
 
     def _context(self, url: str) -> bytes | None:
-        capture, archive = self._source.catalog.answer_at(url), self._source.archive
+        capture = self._source.catalog.answer_at(url)
+        archive = self._source.archive
         return context_text(capture.url, archive.head(capture), archive.payload(capture)) if capture else None
 
 

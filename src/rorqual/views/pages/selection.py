@@ -62,7 +62,8 @@ def select_pages(source: Source, selection: Selection) -> Iterator[Page]:
 
 
 def page_at(source: Source, url: str, at: float = math.inf) -> Page | None:
-    catalog, view = source.catalog, View(at)
+    catalog = source.catalog
+    view = View(at)
     entry = catalog.urls.get(url)
     if version := view.version(history_of(catalog, entry, view.is_enough)):
         return source.page(entry, *version)
@@ -77,7 +78,8 @@ def variants_at(source: Source, url: str) -> list[Page]:
 
 def current_variants(source: Source, urls: Iterable[str]) -> dict[str, dict[str, Page]]:
     """For many URLs in a few reads: the page and its twin, by the keys of their rows. A robots.txt has no row."""
-    view, found = View(), dict[str, dict[str, Page]]()
+    view = View()
+    found = dict[str, dict[str, Page]]()
     for entry, history in histories_of(source.catalog, iter(urls), view.is_enough):
         if version := view.version(history):
             found.setdefault(plain(entry.url), {})[entry.url] = source.page(entry, *version)
@@ -110,7 +112,9 @@ def _anchors(page: Page) -> Sequence[tuple[str, str]]:
 
 
 def _current(source: Source, selection: Selection) -> Iterator[Page]:
-    catalog, outcome, view = source.catalog, selection.outcome, selection.view
+    catalog = source.catalog
+    outcome = selection.outcome
+    view = selection.view
     if outcome == QUEUED or outcome in REFUSALS:
         if outcome != "forgotten":
             yield from (source.page(entry, None) for entry in catalog.urls.with_outcomes([outcome]))
@@ -133,7 +137,8 @@ def _changed(source: Source, cursor: int) -> Iterator[Page]:
             if capture.warc is None and capture.detail:
                 page = page_at(source, capture.url) if capture.detail == WITHDRAWN else None
                 if page and (page.cursor or 0) < logged.id:  # An older capture stands for it again.
-                    page.cursor, page.change = logged.id, "changed"
+                    page.cursor = logged.id
+                    page.change = "changed"
                     yield page
                 elif page is None:
                     yield source.page(None, logged)
@@ -141,7 +146,8 @@ def _changed(source: Source, cursor: int) -> Iterator[Page]:
             history = history_of(
                 catalog, entry, lambda so_far: so_far[-1].id <= cursor and is_conclusive(so_far[-1].capture)
             )
-            now, then = View().version(history), View().version([each for each in history if each.id <= cursor])
+            now = View().version(history)
+            then = View().version([each for each in history if each.id <= cursor])
             if now and not (then and is_same(now.logged.capture, then.logged.capture)):
                 page = source.page(entry, now.logged, change_of(now.logged.capture, then and then.logged.capture))
                 page.cursor = logged.id

@@ -12,7 +12,9 @@ from rorqual.views.reports.status import state_of, waiting_for, workers_of
 STEPS = 60
 
 _SPANS = (60, 300, 900, 3600)  # Seconds.
-_SAMPLE, _SHOWN, _SEARCHED = 3000, 10, 20_000
+_SAMPLE = 3000
+_SHOWN = 10
+_SEARCHED = 20_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Activity:
 
 
 def activity_of(storage: Storage) -> Activity:
-    catalog, now = storage.catalog, storage.catalog.database.now()
+    catalog = storage.catalog
+    now = storage.catalog.database.now()
     workers = workers_of(catalog, now)
     state = state_of(storage, workers)
     is_live = state in ("running", "paused")
@@ -73,7 +76,8 @@ def activity_of(storage: Storage) -> Activity:
 
 def _rate(catalog: Catalog, now: float | None) -> Rate:
     """From a sample of the log, whose times rise but for the length of a request."""
-    captures, run = catalog.captures, catalog.runs.last()
+    captures = catalog.captures
+    run = catalog.runs.last()
     last = captures.last_id()
     if run is None or run.kind not in ("crawl", "recrawl"):
         return Rate(format_moment(catalog.database.now()), 1.0, [0.0] * STEPS)
@@ -84,7 +88,9 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
     end = now or max(run.started, place(last)[1]) + 1
     span = next((span for span in _SPANS if span >= end - run.started), _SPANS[-1])
     first = bisect.bisect_left(range(last + 1), (run.id, end - span), key=place)
-    stride, step, values = 1 + max(0, last - first) // _SAMPLE, span / STEPS, [0.0] * STEPS
+    stride = 1 + max(0, last - first) // _SAMPLE
+    step = span / STEPS
+    values = [0.0] * STEPS
     for time in captures.times(range(first, last + 1, stride)):
         if 0 <= (index := int((time - end + span) // step)) < STEPS:
             values[index] += stride / step

@@ -37,9 +37,11 @@ class CdxRow(NamedTuple):
 def cdx_rows(source: Source, pattern: str, match: str | None, *, reverse: bool) -> Iterator[CdxRow]:
     """`*.example.org` and `example.org/docs/*` say by themselves how they match."""
     if pattern.startswith("*."):
-        pattern, match = pattern[2:].removesuffix("*"), "domain"
+        pattern = pattern[2:].removesuffix("*")
+        match = "domain"
     elif pattern.endswith("*") and match != "exact":
-        pattern, match = pattern[:-1], match or "prefix"
+        pattern = pattern[:-1]
+        match = match or "prefix"
     if match not in (None, *MATCHES):
         raise UsageError(f"{str(match)[:40]!r} is no way to match; these are: {', '.join(MATCHES)}.")
     url = typed_url(pattern)[0]
@@ -50,7 +52,8 @@ def cdx_rows(source: Source, pattern: str, match: str | None, *, reverse: bool) 
 
 def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
     """The spellings that have rows of their own but the same key, as far as they can be guessed."""
-    host, (path, mark, query) = WWW.sub("", host_of(url)), target_of(url).partition("?")
+    host = WWW.sub("", host_of(url))
+    (path, mark, query) = target_of(url).partition("?")
     spellings = {url} | {
         f"{scheme}://{www}{host}{each or '/'}{mark}{query}"
         for scheme in ("http", "https")

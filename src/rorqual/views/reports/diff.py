@@ -22,7 +22,8 @@ from rorqual.views.pages.periods import Edge, Periods, Point, variant_histories
 from rorqual.views.reports.text_diff import text_diff
 from rorqual.views.reports.visits import never_visited
 
-PAGE_CHANGES, LINK_CHANGES = ("added", "changed", "gone"), ("gained", "lost")
+PAGE_CHANGES = ("added", "changed", "gone")
+LINK_CHANGES = ("gained", "lost")
 
 When = str | date | int
 
@@ -61,8 +62,10 @@ class Diff:
             if later < 2:
                 raise UsageError("There are not two runs to compare yet; `rorqual recrawl --all` makes another.")
             before = int(later) - 1
-        self._before, self._after = _point(before, last), _point(last if after is None else after, last)
-        self.before, self.after = _name(self._before), _name(self._after)
+        self._before = _point(before, last)
+        self._after = _point(last if after is None else after, last)
+        self.before = _name(self._before)
+        self.after = _name(self._after)
 
     def __iter__(self) -> Iterator[Difference]:
         return self.differences()
@@ -107,14 +110,21 @@ class Diff:
         unequal = ((entry, answers) for entry, history in pages if (answers := self._unequal_answers(history)))
         with closing(Changes(self._follower)) as changes:
             for entry, history, packed in periods.with_links(unequal):
-                url, (older, newer) = plain(entry.url), self._answers(history)
-                old, new = older.capture if older else None, newer.capture if newer else None
-                change, had, has = _change(old, new), periods.edges(old, packed), periods.edges(new, packed)
+                url = plain(entry.url)
+                (older, newer) = self._answers(history)
+                old = older.capture if older else None
+                new = newer.capture if newer else None
+                change = _change(old, new)
+                had = periods.edges(old, packed)
+                has = periods.edges(new, packed)
                 if change == "changed" and older and newer and not (self._is_exact or changes.differ(older, newer)):
                     change = None
-                gained, lost = [edge for edge in has if edge not in had], [edge for edge in had if edge not in has]
+                gained = [edge for edge in has if edge not in had]
+                lost = [edge for edge in had if edge not in has]
                 if not self._is_exact:
-                    gained, lost = _without_stamps(gained, lost), _without_stamps(lost, gained)
+                    really_gained = _without_stamps(gained, lost)
+                    lost = _without_stamps(lost, gained)
+                    gained = really_gained
                 if change:
                     yield Difference(change, url, None, None, old.status if old else None, new.status if new else None)
                 yield from (Difference("gained", url, *edge) for edge in gained)

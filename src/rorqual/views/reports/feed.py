@@ -25,11 +25,14 @@ _FACTS = (
 def feed_part(source: Source, identity: str, since: int, limit: int, check: str | None) -> bytes:
     """JSON Lines: a head, and then each URL that has changed, as it now is."""
     log = source.catalog.log
-    last, lines, size = source.catalog.captures.last_id(), list[bytes](), 0
+    last = source.catalog.captures.last_id()
+    lines = list[bytes]()
+    size = 0
     if check and not log.continues(since, check):
         head = FeedHead(feed=FEED_VERSION, collection=identity, cursor=0, last=last, diverged=True)
         return head.model_dump_json(exclude_defaults=True).encode() + b"\n"
-    cursor, forgotten = since, Forgotten(source.catalog.tombstones.names())
+    cursor = since
+    forgotten = Forgotten(source.catalog.tombstones.names())
     for seen, (logged, is_news) in enumerate(_log(source, since, last), 1):
         if is_news and (summary := _told_at(source, logged)):
             summary.path = [*summary.path, identity]
@@ -72,7 +75,8 @@ def _log(source: Source, since: int, last: int) -> Iterator[tuple[Logged, bool]]
     while some := list(itertools.islice(rows, 500)):
         earlier = captures.get([each.capture.previous for each in some if each.capture.previous])
         for logged in some:
-            capture, before = logged.capture, earlier.get(logged.capture.previous or 0)
+            capture = logged.capture
+            before = earlier.get(logged.capture.previous or 0)
             if before and not is_conclusive(before.capture):
                 before = captures.last_answer(before.id)
             if capture.outcome == "forgotten":
@@ -86,7 +90,8 @@ def _log(source: Source, since: int, last: int) -> Iterator[tuple[Logged, bool]]
 
 def _told_at(source: Source, logged: Logged) -> Summary | None:
     """Nothing, if a later row of the log will tell of the URL."""
-    capture, page = logged.capture, page_at(source, logged.capture.url)
+    capture = logged.capture
+    page = page_at(source, logged.capture.url)
     now = page.capture if page and page.role in DOCUMENTS else None
     if page and now and is_conclusive(now):
         is_due = capture.outcome == "forgotten" or page.cursor == logged.id or _repeats(now, capture)

@@ -54,15 +54,20 @@ class GraphSummary:
 
 class Graph:
     def __init__(self, catalog: Catalog, at: float | None = None, *, hosts: bool = False) -> None:
-        self._catalog, self._at, self._of_hosts = catalog, at, hosts
+        self._catalog = catalog
+        self._at = at
+        self._of_hosts = hosts
         numbers: dict[str, int] = {}
-        sources, targets, pages = array("i"), array("i"), array("i")
+        sources = array("i")
+        targets = array("i")
+        pages = array("i")
         for name, is_page, linked in self._neighbours():
             number = numbers.setdefault(name, len(numbers))
             pages.extend([number] * is_page)
             sources.extend([number] * len(linked))
             targets.extend([numbers.setdefault(target, len(numbers)) for target in linked])
-        self.names, size = list(numbers), len(numbers)
+        self.names = list(numbers)
+        size = len(numbers)
         del numbers
         self._pages = np.bincount(np.asarray(pages), minlength=size)
         # Truth values add up to one edge for each pair, and take a byte each while they are sorted.
@@ -116,7 +121,8 @@ class Graph:
         return places
 
     def _neighbours(self) -> Iterator[tuple[str, bool, list[str]]]:
-        point, periods = Point(math.inf if self._at is None else self._at), Periods(self._catalog)
+        point = Point(math.inf if self._at is None else self._at)
+        periods = Periods(self._catalog)
         answers = ((entry, point.answer(history)) for entry, history in histories(self._catalog, point.is_enough))
         present = ((entry, [answer]) for entry, answer in answers if answer and is_present(answer.capture))
         for entry, [answer], packed in periods.with_links(present):
@@ -141,10 +147,13 @@ def _between_hosts(periods: Iterator[LinkPeriod]) -> Iterator[LinkPeriod]:
     spans: dict[tuple[str, str], list[tuple[float, float]]] = {}
     for period in periods:
         if (source := host_of(period.source)) != (target := host_of(period.target)):
-            since, until, apart = period.since, math.inf if period.until is None else period.until, []
+            since = period.since
+            until = math.inf if period.until is None else period.until
+            apart = []
             for start, end in spans.get((source, target), ()):
                 if start <= until and since <= end:
-                    since, until = min(since, start), max(until, end)
+                    since = min(since, start)
+                    until = max(until, end)
                 else:
                     apart.append((start, end))
             spans[source, target] = [*apart, (since, until)]

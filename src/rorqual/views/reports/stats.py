@@ -79,14 +79,18 @@ class _Census:
     def __init__(
         self, source: Source, settings: Settings, at: float, changes: Changes, similar: Similar | None
     ) -> None:
-        self._source, self._settings, self._changes, self._similar = source, settings, changes, similar
+        self._source = source
+        self._settings = settings
+        self._changes = changes
+        self._similar = similar
         self._now = time.time() if at == math.inf else at
         self._stats = Stats(format_moment(self._now), near_duplicates=0 if similar else None)
         self._values: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._digests: set[bytes | None] = set()
 
     def add(self, entry: Entry, history: History) -> None:
-        stats, answers = self._stats, [each for each in history if is_conclusive(each.capture)]
+        stats = self._stats
+        answers = [each for each in history if is_conclusive(each.capture)]
         last = (answers or history)[0].capture
         stats.urls += 1
         stats.visits += len(history)
@@ -112,17 +116,21 @@ class _Census:
         return stats
 
     def _add_lives(self, answers: History) -> None:
-        born, has_died = None, False
+        born = None
+        has_died = False
         for _, _, capture in reversed(answers):
             if is_present(capture):
-                born, has_died = capture.time if born is None else born, False
+                born = capture.time if born is None else born
+                has_died = False
             elif born is not None and capture.status in GONE_STATUSES:
                 self._values["lifespans"].append(max(0.0, capture.time - born))
-                born, has_died = None, True
+                born = None
+                has_died = True
         self._stats.gone += has_died
 
     def _add_page(self, entry: Entry, answers: History) -> None:
-        stats, last = self._stats, answers[0].capture
+        stats = self._stats
+        last = answers[0].capture
         stats.pages += 1
         stats.hosts[host_of(entry.url)] += 1
         stats.languages[(last.language or "unknown").lower()] += 1
@@ -140,7 +148,8 @@ class _Census:
         self._values["ages"].append(max(0.0, self._now - min(first.time, stated or math.inf)))
 
     def _add_likeness(self, answers: History) -> None:
-        stats, last = self._stats, answers[0].capture
+        stats = self._stats
+        last = answers[0].capture
         if last.size and last.digest in self._digests:
             stats.duplicates += 1
             stats.duplicate_bytes += last.size
@@ -152,6 +161,7 @@ class _Census:
 
 
 def _spread(values: Sequence[float]) -> Spread:
-    ordered, count = sorted(values), len(values)
+    ordered = sorted(values)
+    count = len(values)
     median = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
     return Spread(ordered[0], median, sum(ordered) / count, ordered[math.ceil(0.9 * count) - 1], ordered[-1], count)

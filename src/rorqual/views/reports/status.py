@@ -131,7 +131,8 @@ def _roles_answered_earlier(catalog: Catalog) -> Iterator[str]:
 
 def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
     """What a run found of the pages and assets that it visited."""
-    view, found = View(run=run), Counter[str | None]()
+    view = View(run=run)
+    found = Counter[str | None]()
     for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or view.is_enough(so_far)):
         if entry.role in (*DOCUMENTS, "asset") and (version := view.version(history)):
             found[version.change] += 1
@@ -151,7 +152,8 @@ def workers_of(catalog: Catalog, now: float) -> list[WorkerStatus]:
 
 
 def sources_of(catalog: Catalog) -> list[SourceStatus]:
-    counts, found = catalog.claims.counts(), []
+    counts = catalog.claims.counts()
+    found = []
     for each in catalog.sources.all():
         pulled = format_moment(each.pulled, "seconds") if each.pulled else None
         found.append(SourceStatus(each.name, counts.get(each.id, 0), pulled, [*each.sites], bool(each.delegates)))
@@ -170,8 +172,12 @@ def state_of(storage: Storage, workers: Sequence[WorkerStatus]) -> str:
 
 
 def status_of(storage: Storage) -> Status:
-    folder, catalog = storage.folder, storage.catalog
-    run, counts, files, now = catalog.runs.last(), counts_of(catalog), catalog.warcs.all(), catalog.database.now()
+    folder = storage.folder
+    catalog = storage.catalog
+    run = catalog.runs.last()
+    counts = counts_of(catalog)
+    files = catalog.warcs.all()
+    now = catalog.database.now()
     workers = workers_of(catalog, now)
     if (state := state_of(storage, workers)) not in ("running", "paused") and not catalog.server:
         workers = [replace(each, state="left", hosts=0) for each in workers]

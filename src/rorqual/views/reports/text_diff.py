@@ -12,13 +12,15 @@ _MOST_LINES = 5000  # Matching is quadratic at worst. A longer stretch of change
 
 
 def text_diff(old: Page | None, new: Page | None, names: tuple[str, str], *, exact: bool) -> Iterator[str]:
-    before, after = _lines(old, exact), _lines(new, exact)
+    before = _lines(old, exact)
+    after = _lines(new, exact)
     left, right = (lines if exact else [*map(without_noise, lines)] for lines in (before, after))
     if left == right:
         return
     start = max(0, _shared(left, right) - _CONTEXT)
     tail = max(0, _shared(left[start:][::-1], right[start:][::-1]) - 2 * _CONTEXT)
-    left, right = left[start : len(left) - tail], right[start : len(right) - tail]
+    left = left[start : len(left) - tail]
+    right = right[start : len(right) - tail]
     is_long = len(left) * len(right) > _MOST_LINES**2
     whole = [[("replace", 0, len(left), 0, len(right))]]
     yield from (f"--- {names[0]}", f"+++ {names[1]}")

@@ -54,11 +54,13 @@ def page_history(follower: Follower, settings: Settings, url: str) -> PageHistor
     with closing(Changes(follower)) as changes:
         for logged in reversed(history):
             capture = logged.capture
-            change, edges = change_of(capture, before.capture if before else None), held
+            change = change_of(capture, before.capture if before else None)
+            edges = held
             if change == "changed" and before and not changes.differ(before, logged):
                 change = "noise"
             if is_conclusive(capture):
-                before, edges = logged, periods.edges(capture, packed)
+                before = logged
+                edges = periods.edges(capture, packed)
             visit = Visit(
                 time=format_moment(capture.time),
                 run=logged.run,

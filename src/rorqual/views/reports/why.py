@@ -62,7 +62,8 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation = Explanation(url, PULLED, MEANINGS[PULLED], status=entry.status)
     elif entry:
         explanation = Explanation(url, entry.outcome, MEANINGS[entry.outcome], entry.detail, entry.status)
-        explanation.depth, explanation.path = entry.depth % UNLINKED, _path(catalog, entry)
+        explanation.depth = entry.depth % UNLINKED
+        explanation.path = _path(catalog, entry)
     elif page:
         explanation = Explanation(url, page.outcome, MEANINGS[page.outcome], page.detail, page.status)
     else:
@@ -95,7 +96,8 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
 def _path(catalog: Catalog, entry: Entry) -> list[Step]:
     steps = {entry.url: "redirect" if entry.reason == "seed" and entry.via else entry.reason}
     while entry.via and entry.via not in steps:
-        via, parent = entry.via, catalog.urls.get(entry.via)
+        via = entry.via
+        parent = catalog.urls.get(entry.via)
         if parent is None or parent.outcome == "forgotten":
             steps["(a forgotten page)" if parent else via] = "link" if parent else "robots"
             break
@@ -109,7 +111,8 @@ def _prospects(catalog: Catalog, scope: Scope, url: str) -> list[str]:
     if refusal := scope.refusal(Offer(url, "page", "link", 0)):
         detail = f" ({refusal.detail})" if refusal.detail else ""
         return [f"a link to it would be refused as {refusal.outcome}: {MEANINGS[refusal.outcome]}{detail}"]
-    settings, file = scope.settings.for_host(host_of(url)), catalog.robots.get(robots_url(origin_of(url)))
+    settings = scope.settings.for_host(host_of(url))
+    file = catalog.robots.get(robots_url(origin_of(url)))
     rule = file and file.body and Robots(file.body, settings.user_agent, url).rule_against(url)
     return [f"it would be disallowed by robots.txt ({rule})"] if rule and not settings.ignore_robots else []
 
@@ -125,7 +128,9 @@ def _marks(page: Page) -> list[str]:
 
 
 def _redirects(catalog: Catalog, page: Page) -> list[str]:
-    chain, location, last = {page.url}, page.location, None
+    chain = {page.url}
+    location = page.location
+    last = None
     while location and location not in chain:
         chain.add(location)
         last = catalog.urls.get(location)

@@ -18,7 +18,8 @@ def audit(request: Request, asked: Annotated[AuditQuery, Query()], served: TheSe
     if not served.is_caught_up("audit", lambda collection: collection.audit().close()):
         return render(request, "preparing.html", what="The audit")
     with served.collection() as collection, collection.audit(**asked.thresholds) as opened:
-        found, criteria = findings_for(asked, opened, pages=3), opened.criteria
+        found = findings_for(asked, opened, pages=3)
+        criteria = opened.criteria
         chosen = opened.counts(asked.rule) if asked.rule else []
     here = partial(link, "/audit", **asked.thresholds)
     part = partial(here, rule=asked.rule, url=asked.url, limit=asked.limit)

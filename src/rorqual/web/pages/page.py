@@ -13,7 +13,10 @@ from rorqual.web.served import TheServed
 
 router = APIRouter()
 
-LINKS, TRIPLES, VISITS, DIFF_LINES = 25, 100, 50, 400
+LINKS = 25
+TRIPLES = 100
+VISITS = 50
+DIFF_LINES = 400
 
 
 @router.get("/page")
@@ -27,8 +30,10 @@ def page(
 ) -> Response:
     """`visit` counts from the first, and names the one whose differences are shown."""
     with served.collection() as collection:
-        why, found = collection.why(url, marks=False), collection.page(url)
-        url, incoming = why.url, None
+        why = collection.why(url, marks=False)
+        found = collection.page(url)
+        url = why.url
+        incoming = None
         if served.is_caught_up("incoming", lambda other: some_links(other, url, "in", 0, 1), patience=0.5):
             incoming = some_links(collection, url, "in", links_in, LINKS + 1)
         visits = _visits(collection, url)

@@ -15,7 +15,8 @@ router = APIRouter()
 @router.get("/search")
 def search(served: TheServed, request: Request, asked: Annotated[Search, Query()]) -> Response:
     given = asked.model_dump(exclude_defaults=True, exclude={"offset", "format"})
-    hits, problem = Hits(), None
+    hits = Hits()
+    problem = None
     if given.keys() - {"limit", "fold"}:
         if not served.is_caught_up("search", Collection.index):
             return render(request, "preparing.html", what="The search index")

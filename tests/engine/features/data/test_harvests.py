@@ -23,7 +23,8 @@ def portal(count, meddle=lambda rows, start: None, padding=lambda number: 0):
         if "package_search" not in request.target:
             return NOT_FOUND
         query = parse_qs(urlsplit(request.target).query)
-        rows, start = int(query["rows"][0]), int(query["start"][0])
+        rows = int(query["rows"][0])
+        start = int(query["start"][0])
         if reply := meddle(rows, start):
             return reply
         numbers = range(start, min(start + rows, count))

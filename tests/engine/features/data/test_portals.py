@@ -9,7 +9,8 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND
 from tests.helpers import text
 
-DCAT, DCT = "http://www.w3.org/ns/dcat#", "http://purl.org/dc/terms/"
+DCAT = "http://www.w3.org/ns/dcat#"
+DCT = "http://purl.org/dc/terms/"
 NO_API = "User-agent: *\nDisallow: /api/\n"
 SYNTAXES = ("n3", "ttl", "xml", "jsonld")
 LONG_NAME = "Herring landed at the northern quays, by week and by vessel"
@@ -88,7 +89,8 @@ def catalogue(number, files):
     lines = [f"</catalog.ttl?page={number}> a <{hydra}PagedCollection> ."]
     lines += [f'</catalog.ttl?page=1> <{hydra}next> "/catalog.ttl?page=2" .'] if number == 1 else []
     for n in range(3 * number - 3, 3 * number):
-        dataset, resource = f"</dataset/{uuid(n)}>", f"</dataset/{uuid(n)}/resource/{uuid(100 + n)}>"
+        dataset = f"</dataset/{uuid(n)}>"
+        resource = f"</dataset/{uuid(n)}/resource/{uuid(100 + n)}>"
         lines += [f"{dataset} a <{DCAT}Dataset>; <{DCAT}landingPage> <{files / f'home{n}'}> ."]
         lines += [f"{dataset} <{DCAT}distribution> {resource} . {resource} <{DCAT}accessURL> <{files / f'f{n}'}> ."]
     return "\n".join(lines)

@@ -106,7 +106,8 @@ def test_words_come_from_the_pages_own_text():
 def test_inputs_that_bring_nothing_are_dropped_and_progress_can_be_saved_at_any_step():
     options = "".join(f"<option>{number}" for number in range(40))
     markup = "".join(f"<select name={name}>{options}</select>" for name in ("kind", "sort", "empty"))
-    probing, asked = Probing(only_form(f"<form>{markup}")[0], PAGE, 0), []
+    probing = Probing(only_form(f"<form>{markup}")[0], PAGE, 0)
+    asked = []
     while attempt := probing.next_attempt({}):
         probing = Probing.restored(json.loads(json.dumps(probing.saved())))
         asked.append(choices := dict(attempt.choices))

@@ -50,7 +50,8 @@ def reread(
     """The captures that now give other links."""
     contexts = stored_contexts(catalog, archive)
     for logged in captures:
-        capture, own = logged.capture, settings.for_host(host_of(logged.capture.url))
+        capture = logged.capture
+        own = settings.for_host(host_of(logged.capture.url))
         entry = catalog.urls.of_capture(capture.url, logged.id)
         if entry is None or entry.role not in DOCUMENTS or not own.data or capture.location or not capture.warc:
             continue

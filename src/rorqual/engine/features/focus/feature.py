@@ -17,9 +17,11 @@ class TopicGuide(Guide):
 
     def __init__(self, job: Job, catalog: Catalog) -> None:
         super().__init__(job.order)
-        self._catalog, self._least = catalog, job.settings.min_relevance
+        self._catalog = catalog
+        self._least = job.settings.min_relevance
         self._focus = Focus({}, {}, self._least)
-        self._is_ready, self._pages_at_refresh = False, 0
+        self._is_ready = False
+        self._pages_at_refresh = 0
 
     def judge(self, entry: Entry, capture: Capture, wording: Wording) -> Capture:
         if not self._is_ready:
@@ -50,4 +52,5 @@ class TopicGuide(Guide):
             return
         if (profile := self._catalog.facts.get(TOPIC)) is not None:
             self._focus = Focus(dict(profile), lessons.all(), self._least)
-            self._is_ready, self._pages_at_refresh = True, self._focus.counts[PAGES]
+            self._is_ready = True
+            self._pages_at_refresh = self._focus.counts[PAGES]

@@ -16,14 +16,19 @@ from rorqual.policy.urls import host_of, target_of
 EXAMPLE = 1e9  # The score of a --like page, which goes before all others.
 
 # Counts are kept by number: pages that have a term, links tried that had a clue, and those that led to the topic.
-_TRIED, _HIT = RANGE, 2 * RANGE
+_TRIED = RANGE
+_HIT = 2 * RANGE
 PAGES, _ALL_TRIED, _ALL_HIT = range(3 * RANGE, 3 * RANGE + 3)
 
 _AROUND = 8  # Terms on each side of an anchor.
 _MOST_CLUES = 8  # Of each kind, for one link.
 _PROFILE_TERMS = 60
 _TITLE_WEIGHT = 3
-_ANCHOR, _CONTEXT, _PARENT, _LEARNT, _TUNNEL_STEP = 0.45, 0.2, 0.35, 0.5, 0.02
+_ANCHOR = 0.45
+_CONTEXT = 0.2
+_PARENT = 0.35
+_LEARNT = 0.5
+_TUNNEL_STEP = 0.02
 _DOUBT = 3  # Tries of a clue at which its record counts half.
 
 Vector = Mapping[int, float]
@@ -31,7 +36,9 @@ Vector = Mapping[int, float]
 
 class Focus:
     def __init__(self, profile: Vector, counts: Mapping[int, int], least_relevance: float) -> None:
-        self.profile, self.counts, self._least = profile, Counter(counts), least_relevance
+        self.profile = profile
+        self.counts = Counter(counts)
+        self._least = least_relevance
         self.unsaved: Counter[int] = Counter()
 
     def is_relevant(self, relevance: float | None) -> bool:
@@ -97,7 +104,8 @@ class Focus:
 
     def _vector(self, terms: list[int]) -> dict[int, float]:
         # The rarity is at least 1: in a crawl that goes well, the topic's words are on every page.
-        counts, pages = self.counts, self.counts[PAGES] + 1
+        counts = self.counts
+        pages = self.counts[PAGES] + 1
         return _unit({term: n * (1 + math.log(pages / (counts[term] + 1))) for term, n in Counter(terms).items()})
 
     def _count(self, numbers: list[int]) -> None:

@@ -21,7 +21,10 @@ _FIRST_ROUND = 8  # Captures.
 
 class Rescoring:
     def __init__(self, job: Job, storage: Storage, post: Callable[[Iterable[Offer]], int]) -> None:
-        self._job, self._catalog, self._archive, self._post = job, storage.catalog, storage.archive, post
+        self._job = job
+        self._catalog = storage.catalog
+        self._archive = storage.archive
+        self._post = post
         self._settings = job.settings
         self._examples = [typed_url(url)[0] for url in job.settings.like]
 
@@ -30,12 +33,14 @@ class Rescoring:
         return [Offer(url, "page", "follow", 0, lead=Lead(EXAMPLE, 0)) for url in self._examples]
 
     def keep_up(self) -> None:
-        catalog, is_focused = self._catalog, self._settings.is_focused
+        catalog = self._catalog
+        is_focused = self._settings.is_focused
         if is_focused and catalog.facts.get(TOPIC) is None:
             if not any(map(self._is_awaited, self._examples)):
                 self._take_up_topic()
         elif is_focused or isinstance(self._job.order, PartialPageRank):
-            before, captures = catalog.facts.get(RESCORED, 0), catalog.captures.last_id()
+            before = catalog.facts.get(RESCORED, 0)
+            captures = catalog.captures.last_id()
             if captures >= max(_FIRST_ROUND, _GROWTH * before):
                 catalog.facts.set(RESCORED, captures)  # First, so that other supervisors leave it.
                 self._post(self._new_scores())
@@ -65,7 +70,8 @@ class Rescoring:
 
     def _take_up_topic(self) -> None:
         """Make the topic's profile, judge every stored page by it, and offer their links anew."""
-        catalog, settings = self._catalog, self._settings
+        catalog = self._catalog
+        settings = self._settings
         with catalog.transaction():
             catalog.database.lock("topic")
             if catalog.facts.get(TOPIC) is not None:
@@ -78,13 +84,15 @@ class Rescoring:
             catalog.facts.set(TOPIC, list(focus.profile.items()))
 
     def _judge_stored(self, focus: Focus) -> Iterator[Offer]:
-        catalog, scope = self._catalog, self._catalog.scope(self._settings, self._job.rules)
+        catalog = self._catalog
+        scope = self._catalog.scope(self._settings, self._job.rules)
         tunnels: dict[str, int] = {}
         for logged in stored_pages(catalog):
             wording = self._wording(logged.capture)
             capture = logged.capture._replace(relevance=focus.read(wording) if wording else None)
             catalog.captures.replace([logged._replace(capture=capture)])
-            links, source = catalog.captures.links(capture.link_set), catalog.urls.get(capture.url)
+            links = catalog.captures.links(capture.link_set)
+            source = catalog.urls.get(capture.url)
             settings = self._settings.for_host(host_of(capture.url))
             if source is None or blocker(source, capture, settings):
                 continue

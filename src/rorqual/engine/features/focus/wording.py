@@ -14,7 +14,8 @@ def wording_of(document: Document) -> Wording | None:
     if not is_html(document):
         return Wording("", [(text_of(document), None)]) if document.media_type == "text/plain" else None
     tree = Tree(document)
-    linker, title = document.linker(tree.encoding, tree.base), tree.root.css_first("title")
+    linker = document.linker(tree.encoding, tree.base)
+    title = tree.root.css_first("title")
     passages: list[tuple[str, str | None]] = []
     pending = [tree.root.body] if tree.root.body else []
     while pending:

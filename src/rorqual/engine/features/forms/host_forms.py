@@ -40,7 +40,8 @@ class Surroundings(NamedTuple):
 class HostForms:
     def __init__(self, host: str, settings: Settings, notes: str) -> None:
         saved = json.loads(notes) if notes else {}
-        self._host, self._settings = host, settings
+        self._host = host
+        self._settings = settings
         self._forms = {key: Probing.restored(each) for key, each in saved.get("forms", {}).items()}
         self._words: dict[str, int] = saved.get("words", {})
         self.changed = False
@@ -85,7 +86,9 @@ class HostForms:
         self._forms = {key: probing for key, probing in self._forms.items() if probing.spent}
         for probing in self._forms.values():
             if probing.pending and (entry := around.entry(probing.pending.url)) and entry.outcome in NOT_ADMITTED:
-                attempt, probing.pending, probing.spent = probing.pending, None, probing.spent - 1
+                attempt = probing.pending
+                probing.pending = None
+                probing.spent = probing.spent - 1
                 yield from self._submit(probing, attempt, around) if self._has_budget(probing) else ()
 
     def _has_budget(self, probing: Probing) -> bool:
@@ -96,7 +99,8 @@ class HostForms:
 
     def _submit(self, probing: Probing, attempt: Attempt, around: Surroundings) -> Iterator[Offer]:
         url = drop_parameters(attempt.url, self._settings.drop_params)
-        known, host = around.entry(url), host_of(url)
+        known = around.entry(url)
+        host = host_of(url)
         if known and known.status:
             return  # A link has led there, and the results have been followed.
         offer = Offer(url, "page", "form", probing.depth + 1, 0, probing.via)
@@ -128,7 +132,8 @@ class HostForms:
             offer = Offer(url, "page", "link", entry.depth + (not capture.location), 0, entry.url)
             return not around.scope.refusal(offer) and around.entry(url) is None
 
-        probing.pending, moved = None, capture.location
+        probing.pending = None
+        moved = capture.location
         if moved and host_of(moved) == self._host and entry.hops < self._settings.max_redirects and is_new(moved):
             rules = around.robots(origin_of(moved))
             # It leads to the results, or to the only one. The latter's address has no trace of the search.
@@ -155,7 +160,9 @@ class HostForms:
         elif probing and not is_result:
             self.changed |= probing.merge(form)
             if entry.depth < probing.depth:
-                probing.via, probing.depth, self.changed = entry.url, entry.depth, True
+                probing.via = entry.url
+                probing.depth = entry.depth
+                self.changed = True
 
 
 def _typable(text: str) -> list[str]:

@@ -117,7 +117,9 @@ class Probing:
 
     def learn(self, attempt: Attempt, targets: Sequence[str], is_new: Callable[[str], bool]) -> bool:
         """Take note of a result's links. True if the crawl had not met one of them."""
-        menu, seen, choices = set(self.menu), set(self.seen), dict(attempt.choices)
+        menu = set(self.menu)
+        seen = set(self.seen)
+        choices = dict(attempt.choices)
         page = attempt.url.partition("?")[0]
         own = [target for target in targets if target.partition("?")[0] == page and "&" in target]
         menu.add(self._identity(page))
@@ -128,8 +130,10 @@ class Probing:
         if attempt.trial is None:
             self.plain_mark = mark
             return has_news
-        trial, is_same = self.trials[attempt.trial], bool(mark) and mark == attempt.mark_before
-        trial.dry, trial.same = 0 if has_news else trial.dry + 1, trial.same + is_same
+        trial = self.trials[attempt.trial]
+        is_same = bool(mark) and mark == attempt.mark_before
+        trial.dry = 0 if has_news else trial.dry + 1
+        trial.same = trial.same + is_same
         trial.has_yielded |= has_news
         has_next_page = any(_PAGING.match(pair) for target in own for pair in _pairs(target))
         is_cut_short = (
@@ -181,12 +185,14 @@ class Probing:
                 return {**dict(earlier), trial.place: value}
             if not trial.beside:
                 break
-            trial.parents, trial.sent = trial.parents[1:], []
+            trial.parents = trial.parents[1:]
+            trial.sent = []
         return None
 
     def _next_word(self, trial: Trial, sent: set[str], site_words: dict[str, int]) -> str | None:
         """Common words find most, and rare ones what a capped result hides, so they take turns."""
-        box, turn = self.form.fields[trial.place], len(sent)
+        box = self.form.fields[trial.place]
+        turn = len(sent)
         for pool in (site_words, self.words) if trial.dry % 3 == 2 else (self.words, site_words):
             if fitting := [word for word in pool if word not in sent and box.shortest <= len(word) <= box.longest]:
                 return min(fitting, key=_key) if turn % 2 else max(fitting, key=pool.__getitem__)

@@ -106,7 +106,8 @@ def objection(form: Form, signs: Signs) -> str | None:
         return "its action is not on the Web"
     if kind := next((kind for kind, _ in signs.controls if kind in _NEVER), None):
         return f"it has a control of the kind {kind}"
-    names, address = [name for _, name in signs.controls], unquote(target_of(form.action))
+    names = [name for _, name in signs.controls]
+    address = unquote(target_of(form.action))
     if form.is_self_addressed:
         address = address.partition("?")[0]  # The query is the last search, whatever was looked for.
     hidden = [value for field in form.fields if field.kind in ("hidden", "fixed") for value in field.values]

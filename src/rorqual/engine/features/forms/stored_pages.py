@@ -67,7 +67,8 @@ def _take_up(
         return None if url in reopened else catalog.urls.get(url)  # Their rows change when the mail is read.
 
     of_traps, _, of_forms = (state.notes or "").partition(NOTES_DIVIDER)
-    forms, around = HostForms(state.name, settings, of_forms), Surroundings(scope, entry_at, robots)
+    forms = HostForms(state.name, settings, of_forms)
+    around = Surroundings(scope, entry_at, robots)
     reopened: dict[str, Offer] = {}
     reopened |= {offer.url: offer for offer in forms.reopen(around)}
     for entry in entries:

@@ -36,8 +36,10 @@ class Subrequest:
 
 class Subrequests:
     def __init__(self, job: Job, storage: Storage, frontier: Frontier, budgets: Budgets) -> None:
-        self._catalog, self._archive = storage.catalog, storage.archive
-        self._frontier, self._budgets = frontier, budgets
+        self._catalog = storage.catalog
+        self._archive = storage.archive
+        self._frontier = frontier
+        self._budgets = budgets
         self._redactor = job.redactor
         self._since = job.run_started or 0.0  # In a recrawl, a page must not be given the last run's data.
         self.held: dict[str, TabResponse] = {}  # Pages that are not in the archive until they have been rendered.
@@ -66,12 +68,15 @@ class Subrequests:
                 break
             if logged.capture.location is None:
                 return reply(want, self._stored(logged.capture))
-            want.url, want.hops, want.is_offered = logged.capture.location, want.hops + 1, False
+            want.url = logged.capture.location
+            want.hops = want.hops + 1
+            want.is_offered = False
         return reply(want, None)
 
     def _offer(self, want: Subrequest) -> Offer | None:
         """None if the scope refuses it."""
-        page, url = want.task.entry, resolve(want.url[:MAX_STORED_URL])
+        page = want.task.entry
+        url = resolve(want.url[:MAX_STORED_URL])
         if page is None or url is None or not is_web(url):
             return None
         url = url if want.hops else drop_parameters(url, want.task.host.settings.drop_params)

@@ -38,7 +38,8 @@ class _Tab:
 
 class Renderer:
     def __init__(self, settings: Settings, subrequests: Subrequests) -> None:
-        self._settings, self._subrequests = settings, subrequests
+        self._settings = settings
+        self._subrequests = subrequests
         self._chromium: Chromium | None = None
         self._waiting: deque[_Tab] = deque()
         self._open: dict[Future[Rendering], _Tab] = {}
@@ -50,7 +51,8 @@ class Renderer:
 
     def takes(self, task: Task, exchange: Exchange) -> bool:
         """Keep the exchange if it is a page to render. `finished` gives it back."""
-        head, mode = exchange.head, task.host.settings.render
+        head = exchange.head
+        mode = task.host.settings.render
         if mode == "never" or not (task.entry and task.entry.role == "page" and is_web(task.url)):
             return False
         if exchange.failure or not head or head.status != 200 or head.media_type()[0] not in HTML_TYPES:
@@ -67,7 +69,8 @@ class Renderer:
 
     def finished(self, now: float) -> Iterator[tuple[Task, Exchange, Rendering]]:
         """Open tabs and serve them, and give the pages that are done. It never waits."""
-        has_news, self.has_news = self.has_news, False
+        has_news = self.has_news
+        self.has_news = False
         for future, tab in list(self._open.items()):
             if not future.done():
                 self._serve(tab, now, has_news)

@@ -54,7 +54,8 @@ def finish_files(storage: Storage, *, seals_all: bool = False) -> None:
 
 
 def _see_off_workers(storage: Storage, housekeeping: Housekeeping, takes_over: bool) -> None:
-    catalog, home = storage.catalog, storage.folder.home()
+    catalog = storage.catalog
+    home = storage.folder.home()
     for member in catalog.workers.all():
         if member.state == "working" and (not catalog.server or member.home == home):  # Or we would not have the lock.
             housekeeping.retire(member.id)

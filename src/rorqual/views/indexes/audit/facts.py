@@ -63,7 +63,9 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
     is_stub = any(link.kind == "redirect" and link.target != page.url for link in links)
     is_html_page = is_sound and is_html and page.role == "page" and is_web(page.url) and not is_stub
     is_indexable = is_html_page and not page.noindex and page.canonical in (None, page.url)
-    contents, faults, sets_fragment = Contents(), {}, False
+    contents = Contents()
+    faults = {}
+    sets_fragment = False
     for link in links:
         way = _way_of(link, page)
         if way and not (way == Way.SITEMAP and scope.refusal(Offer(link.target, "page", "sitemap", 0))):
@@ -132,7 +134,8 @@ def _inspect(page: Page, contents: Contents, settings: Settings) -> dict[str, st
         return targets[address]
 
     for reference in found.places:
-        fragment, target = fragment_of(reference), target_of(reference)
+        fragment = fragment_of(reference)
+        target = target_of(reference)
         if fragment and target and (target != page.url or found.anchors.isdisjoint(spellings(fragment))):
             contents.places.add((target, fragment))
     for target in filter(None, map(target_of, found.loads)):

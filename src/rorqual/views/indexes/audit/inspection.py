@@ -48,7 +48,8 @@ class Inspection:
         self.frames: set[str] = set()
         self.markup_faults: list[str] = []
         self.data_faults: list[str] = []
-        self._text, self._is_xml = text, is_xml
+        self._text = text
+        self._is_xml = is_xml
         self._ids: set[str] = set()
         self._open: list[tuple[str, int]] = []
         self._depths: dict[str, int] = defaultdict(int)

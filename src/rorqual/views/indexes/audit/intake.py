@@ -26,7 +26,8 @@ from rorqual.views.pages.page import Source
 _ROWS_A_SORT = 100_000
 _SCOPING = ("scope", "include", "exclude", "allow", "depth", "suffix", "delegate", "drop_params", "max_url_length")
 _REMEMBERED_URLS = 50_000
-_LINK, _REDIRECT = Way.LINK.value, Way.REDIRECT.value
+_LINK = Way.LINK.value
+_REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
@@ -91,14 +92,16 @@ class _Intake:
         self._horizon = horizon
         self._soft_404s = Soft404s(source)
         self._ids: dict[str, int] = {}
-        self._links, self._places = _References(db, "links", "way"), _References(db, "places", "fragment")
+        self._links = _References(db, "links", "way")
+        self._places = _References(db, "places", "fragment")
         self._touched: set[int] = set()  # The nodes to judge anew.
 
     def take(self, entries: Entries) -> None:
         db = self._db
         again = dict.fromkeys(entries.again)
         for logged in entries.logged:
-            url, role = logged.capture.url, logged.capture.role
+            url = logged.capture.url
+            role = logged.capture.role
             if role == "probe":
                 again |= dict.fromkeys(self._read_before(logged))
             elif role != "robots":
@@ -124,11 +127,17 @@ class _Intake:
 
     def _read(self, url: str, logged: Logged | None) -> None:
         """The last attempt counts, even one that failed: a visitor would not get the good copy."""
-        db, catalog, node = self._db, self.source.catalog, self._id(url)
+        db = self._db
+        catalog = self.source.catalog
+        node = self._id(url)
         entry = catalog.urls.get(url)
         if entry and not (logged and logged.id == entry.capture):
             logged = catalog.captures.one(entry.capture)
-        facts, contents, depth, size, is_page = None, Contents(), NO_PATH, 0, False
+        facts = None
+        contents = Contents()
+        depth = NO_PATH
+        size = 0
+        is_page = False
         if entry and logged and is_tried(entry) and url not in self._scope.forgotten:
             page = self.source.page(entry, logged)
             self._soft_404s.mark(page)
@@ -157,7 +166,9 @@ class _Intake:
         return self._ids[url]
 
     def _regroup(self, url: str, old: AuditFacts | None, new: AuditFacts | None) -> None:
-        db, left, joined = self._db, old.groups if old else [], new.groups if new else []
+        db = self._db
+        left = old.groups if old else []
+        joined = new.groups if new else []
         db.executemany("DELETE FROM alike WHERE key = ? AND url = ?", [(group[0], url) for group in left])
         db.executemany("INSERT INTO alike VALUES (?, ?, ?)", [(group[0], url, group[1]) for group in joined])
         rows = [(key, rule, detail) for key, _, rule, detail in (*left, *joined)]

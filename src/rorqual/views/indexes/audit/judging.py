@@ -110,8 +110,11 @@ def _node(db: sqlite3.Connection, column: str, value: object) -> _Node:
 
 def _of_link(chain: list[_Node]) -> Iterator[_Problem]:
     """These count only if some page refers to the URL."""
-    first, last, held = chain[0], chain[-1], Way.HELD.value
-    facts, arrival = last.facts, f"redirects to {last.url}: " if chain[1:] else ""
+    first = chain[0]
+    last = chain[-1]
+    held = Way.HELD.value
+    facts = last.facts
+    arrival = f"redirects to {last.url}: " if chain[1:] else ""
     if first.url.startswith("http:"):
         yield _Problem("mixed-content", "loaded over http", Way.INSECURE.value)
     if facts and facts.location:
@@ -136,7 +139,8 @@ def _of_link(chain: list[_Node]) -> Iterator[_Problem]:
 def _failure(facts: AuditFacts) -> tuple[str, str] | None:
     """Other people's servers often turn crawlers away, so only what says that a page is gone is an error."""
     if facts.status and facts.status >= 400:
-        detail, is_gone = f"status {facts.status}", facts.status in _GONE_STATUSES
+        detail = f"status {facts.status}"
+        is_gone = facts.status in _GONE_STATUSES
     elif facts.outcome in FAILURES and facts.outcome not in _OUR_LIMITS:
         detail = facts.outcome + (f" ({facts.detail})" if facts.detail else "")
         is_gone = facts.outcome in _GONE_OUTCOMES and "may pass" not in detail

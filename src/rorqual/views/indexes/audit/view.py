@@ -57,7 +57,8 @@ class Audit:
         """Of one rule, of one severity, or all, the gravest first. Each names up to `pages` pages: by default, all."""
         if min(offset, limit or 0, pages or 0) < 0:
             raise UsageError("offset, limit and pages cannot be negative.")
-        names, end = self._named(rule), None if limit is None else offset + limit
+        names = self._named(rule)
+        end = None if limit is None else offset + limit
         if self.criteria.ignore_url:
             kept = (found for name in names for found in self._kept(name, pages))
             return itertools.islice(kept, offset, end)
@@ -121,7 +122,8 @@ class Audit:
                 yield self._finding(rule, row, pages)
 
     def _kept(self, rule: str, most_pages: int | None) -> Iterator[Finding]:
-        patterns, is_group = self.criteria.ignore_url, rule.startswith("duplicate-")
+        patterns = self.criteria.ignore_url
+        is_group = rule.startswith("duplicate-")
         for found in self._of(rule, 0, None):
             pages = [page for page in found.pages if not first_match(patterns, page)]
             if is_group:
@@ -138,14 +140,14 @@ class Audit:
             sql = "SELECT url FROM places CROSS JOIN nodes ON id = source WHERE target = ? AND fragment = ?"
             given = [owner, fragment]
         elif way:
-            sql, given = (
-                "SELECT url FROM links CROSS JOIN nodes ON id = source WHERE target = ? AND way & ?",
-                [owner, way],
-            )
+            sql = "SELECT url FROM links CROSS JOIN nodes ON id = source WHERE target = ? AND way & ?"
+            given = [owner, way]
         elif owner < 0:
-            sql, given = "SELECT url FROM alike WHERE key = ?", [owner]
+            sql = "SELECT url FROM alike WHERE key = ?"
+            given = [owner]
         else:
-            sql, given = "SELECT ?", [url]
+            sql = "SELECT ?"
+            given = [url]
         rows = self._db.execute(f"{sql} LIMIT ? OFFSET ?", (*given, -1 if limit is None else limit, offset))
         pages = sorted(page for (page,) in rows)
         return Finding(rule, LISTS[rule].severity, f"{url}#{fragment}" if fragment else url, detail, holders, pages)

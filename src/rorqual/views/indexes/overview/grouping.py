@@ -18,7 +18,8 @@ from rorqual.views.pages.periods import Packed, Periods
 MAX_LEVELS = 12  # Deeper folders are not told apart.
 
 _EDGE_KINDS = ("link", "redirect")
-_FINEST_MS, _STOPS_A_DOUBLING = 16, 8
+_FINEST_MS = 16
+_STOPS_A_DOUBLING = 8
 
 
 class GraphVersion(NamedTuple):
@@ -56,7 +57,8 @@ def targets_of(version: GraphVersion, packed: Packed, periods: Periods) -> set[s
 
 def grouped_edges(url: str, targets: Iterable[str]) -> Counter[tuple[str, str]]:
     """The links that leave one of the page's groups. Those within its own folder, which are most, need no row."""
-    ours, found = groups_of(url), Counter[tuple[str, str]]()
+    ours = groups_of(url)
+    found = Counter[tuple[str, str]]()
     for target in targets:
         if (theirs := groups_of(target)) is not ours:
             for level, group in enumerate(ours):

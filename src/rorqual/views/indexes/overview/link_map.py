@@ -134,7 +134,8 @@ def _links_of_pages(
     catalog: Catalog, pages: dict[str, GraphVersion], within: str, shown: set[str]
 ) -> Counter[tuple[str, str]]:
     packed = catalog.captures.packed_links(bytes.fromhex(each.link_set) for each in pages.values())
-    periods, found = Periods(catalog), Counter[tuple[str, str]]()
+    periods = Periods(catalog)
+    found = Counter[tuple[str, str]]()
     level = within.count("/")
     for url, version in pages.items():
         for target in targets_of(version, packed, periods):

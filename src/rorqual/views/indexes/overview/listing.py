@@ -90,7 +90,8 @@ def needs_view(wanted: Iterable[str]) -> bool:
 
 def from_catalog(catalog: Catalog, wanted: UrlFilter, offset: int, limit: int) -> UrlList:
     """The conditions say in SQL what `status.counts_of` counts."""
-    conditions, values = ["outcome <> 'forgotten'"], list[object]()
+    conditions = ["outcome <> 'forgotten'"]
+    values = list[object]()
     if "site" in wanted:
         conditions.append("host = (SELECT id FROM hosts WHERE name = ?)")
         values.append(wanted["site"].lower())
@@ -108,7 +109,8 @@ def from_catalog(catalog: Catalog, wanted: UrlFilter, offset: int, limit: int) -
         conditions.append("role <> 'probe'")  # As in the tallies.
     elif wanted.get("outcome") != QUEUED:
         conditions.append(_among("role", (*DOCUMENTS, "asset")))
-    where, db = " AND ".join(conditions), catalog.database
+    where = " AND ".join(conditions)
+    db = catalog.database
     order = "host, rank, sequence" if wanted.get("outcome") == QUEUED else "host, path, scheme"
     rows = db.query(
         "SELECT scheme || '://' || (SELECT name FROM hosts WHERE id = host), COALESCE(long_path, path), via, "
@@ -146,11 +148,14 @@ def _tallied(db: sqlite3.Connection, wanted: UrlFilter) -> int | None:
     values: list[object]
     if wanted.keys() in ({"run"}, {"run", "change"}):
         changes = [wanted["change"]] if "change" in wanted else _CHOICES["change"]
-        facet, values = "run", [f"{wanted['run']} {change}" for change in changes]
+        facet = "run"
+        values = [f"{wanted['run']} {change}" for change in changes]
     elif wanted.keys() == {"site", "kind"} and wanted["kind"] == "page":
-        facet, values = "site", [wanted["site"]]
+        facet = "site"
+        values = [wanted["site"]]
     elif len(wanted) == 1 and wanted.keys() <= {*FACETS}:
-        [facet], values = wanted, [*wanted.values()]
+        [facet] = wanted
+        values = [*wanted.values()]
     else:
         return None
     sql = f"SELECT TOTAL(count) FROM counts WHERE facet = ? AND value IN ({marks(len(values))})"
@@ -158,7 +163,8 @@ def _tallied(db: sqlite3.Connection, wanted: UrlFilter) -> int | None:
 
 
 def _listed(catalog: Catalog, rows: list[Any]) -> list[ListedUrl]:
-    captures, found = catalog.captures.get([row[-1] for row in rows if row[-1]]), []
+    captures = catalog.captures.get([row[-1] for row in rows if row[-1]])
+    found = []
     for url, via, role, outcome, status, detail, number in rows:
         last = captures[number].capture if number in captures else None
         facts = (last.title, last.content_type, last.size, last.elapsed) if last else (None, None, None, None)

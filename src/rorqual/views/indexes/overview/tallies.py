@@ -55,6 +55,7 @@ def tallies_of(catalog: Catalog, db: sqlite3.Connection) -> Tallies:
         for run in catalog.runs.all()
     ]
     sums = db.execute("SELECT facet, SUM(count), COUNT(*) FROM counts WHERE count > 0 GROUP BY facet").fetchall()
-    totals, distinct = {row[0]: row[1] for row in sums}, {row[0]: row[2] for row in sums}
+    totals = {row[0]: row[1] for row in sums}
+    distinct = {row[0]: row[2] for row in sums}
     kinds = {facet: distinct.get(facet, 0) for facet in facets}
     return Tallies(totals.get("result", 0), totals.get("total", 0), facets, kinds, runs)

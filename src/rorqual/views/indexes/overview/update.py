@@ -64,7 +64,9 @@ class OverviewIndex(Index):
 
 class _Batch:
     def __init__(self, catalog: Catalog, db: sqlite3.Connection) -> None:
-        self._catalog, self._db, self._seen = catalog, db, catalog.captures.last_id()
+        self._catalog = catalog
+        self._db = db
+        self._seen = catalog.captures.last_id()
         self._anchors: dict[int, float] = dict(db.execute("SELECT run, time FROM anchors"))
         self._stops: dict[int, tuple[float, int]] = {}
         self._counts = Counter[tuple[str, str]]()
@@ -74,7 +76,9 @@ class _Batch:
 
     def take(self, named: dict[str, int]) -> None:
         """`named` gives each URL's newest capture in the batch."""
-        ids, before, after = {}, {}, {}
+        ids = {}
+        before = {}
+        after = {}
         places = {url: place for place, url in enumerate(named)}
         for url, number in list(named.items()):
             rows = self._db.execute("SELECT * FROM urls WHERE url BETWEEN ? AND ?", (url, f"{url}#~")).fetchall()
@@ -83,7 +87,8 @@ class _Batch:
                 del named[url]
                 continue
             for row_id, key, _, _, versions, *facts in rows:
-                ids[key], before[key] = row_id, read_versions(versions)
+                ids[key] = row_id
+                before[key] = read_versions(versions)
                 self._db.execute("DELETE FROM urls WHERE id = ?", (row_id,))
                 sql = "DELETE FROM visits WHERE id = ? RETURNING run, change, captures"
                 self._count(
@@ -99,7 +104,8 @@ class _Batch:
         self._write_sums()
 
     def _save(self, row_id: int, entry: Entry, history: History) -> list[GraphVersion]:
-        facts, visits = facts_of(entry, history), visits_of(entry, history)
+        facts = facts_of(entry, history)
+        visits = visits_of(entry, history)
         versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == plain(entry.url) else []
         in_graph = (groups_of(entry.url)[-1], json.dumps(versions)) if versions else (None, None)
         self._db.execute(_SAVE, (row_id, entry.url, self._seen, *in_graph, *facts))
@@ -116,7 +122,8 @@ class _Batch:
             self._counts["run", f"{run} captures"] += sign * captures
 
     def _versions(self, history: History) -> list[GraphVersion]:
-        versions, last = [], GraphVersion(-(2**62), False, "")
+        versions = []
+        last = GraphVersion(-(2**62), False, "")
         for _, run, capture in reversed(history):
             state = (True, (capture.link_set or b"").hex()) if is_present(capture) else (False, "")
             if is_conclusive(capture) and state != last[1:]:
@@ -128,7 +135,8 @@ class _Batch:
     def _redraw(self, before: dict[str, list[GraphVersion]], after: dict[str, list[GraphVersion]]) -> None:
         shares = []
         for url in before | after:
-            old, new = before.get(url, []), after.get(url, [])
+            old = before.get(url, [])
+            new = after.get(url, [])
             if bool(old) != bool(new):
                 for pair in itertools.pairwise(("", *groups_of(url))):
                     self._groups[pair] += 1 if new else -1

@@ -27,16 +27,19 @@ from rorqual.views.indexes.rdf import query_text
 
 Answer = QuerySolutions | QueryBoolean | QueryTriples
 
-MAX_ANSWER, MAX_MEMORY = 100 * 10**6, 4 * 10**9
+MAX_ANSWER = 100 * 10**6
+MAX_MEMORY = 4 * 10**9
 REFUSED = 2
 
 
 def answer(store: Store, sparql: str, graphs: Sequence[str] = (), named: Sequence[str] = ()) -> Answer:
     """`graphs` and `named` are the protocol's dataset, which takes the place of the query's."""
-    default_graphs, named_graphs = _nodes(graphs), _nodes(named)
+    default_graphs = _nodes(graphs)
+    named_graphs = _nodes(named)
     if len(default_graphs) > 1:
         sources = [*map(str, default_graphs), *(f"NAMED {each}" for each in named_graphs)]
-        prologue, dataset = "", " ".join(f"FROM {each}" for each in sources)
+        prologue = ""
+        dataset = " ".join(f"FROM {each}" for each in sources)
     elif graphs or named:
         return store.query(sparql, default_graph=default_graphs, named_graphs=named_graphs)
     elif clauses := query_text.merging_clauses(sparql):

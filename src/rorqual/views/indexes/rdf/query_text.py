@@ -46,7 +46,8 @@ def check(sparql: str) -> None:
 def merging_clauses(sparql: str) -> tuple[str, str] | None:
     """The prologue and the FROM clauses of a query that makes its default graph of several graphs."""
     bare = _bare(sparql)
-    clauses, prologue = list(_FROM.finditer(bare)), _PROLOGUE.match(bare)
+    clauses = list(_FROM.finditer(bare))
+    prologue = _PROLOGUE.match(bare)
     if prologue and sum(not clause[1] for clause in clauses) > 1:
         return sparql[: prologue.end()], "\n".join(sparql[slice(*clause.span())] for clause in clauses)
     return None
@@ -56,7 +57,8 @@ def _bare(sparql: str) -> str:
     """The query with what it quotes blanked out, and all else in its place."""
 
     def blank(quoted: re.Match[str]) -> str:
-        start, length = quoted[0][0], len(quoted[0])
+        start = quoted[0][0]
+        length = len(quoted[0])
         return f"<{'_' * (length - 2)}>" if start == "<" else ("_" if start == "\\" else " ") * length
 
     return _QUOTED.sub(blank, sparql)
@@ -64,7 +66,8 @@ def _bare(sparql: str) -> str:
 
 def _common_mistake(bare: str) -> str | None:
     if odd := re.search(r"[^\S \t\r\n]|[\u200b\u2060\ufeff“”‘’]", bare):  # noqa: RUF001
-        name, line = unicodedata.name(odd[0], "control character").lower(), bare.count("\n", 0, odd.start()) + 1
+        name = unicodedata.name(odd[0], "control character").lower()
+        line = bare.count("\n", 0, odd.start()) + 1
         return f"line {line} has a {name} (U+{ord(odd[0]):04X}), as text from a web page may; retype it"
     prologue = _PROLOGUE.match(bare)
     if prologue and _UPDATE.match(bare, prologue.end()):
@@ -93,7 +96,8 @@ def _where_it_fails(sparql: str) -> str:
     index = bisect.bisect_left(last_lines, int(place[1])) if place else len(tokens)
     if index == len(tokens):
         return "it ends too soon; close each bracket and quote, and finish its last clause."
-    start, word = tokens[index].start(), tokens[index][0][:40]
+    start = tokens[index].start()
+    word = tokens[index][0][:40]
     before = " ".join(sparql[max(0, start - 200) : start].split()[-5:])[-60:]
     line = sparql.count("\n", 0, start) + 1
     if not before:

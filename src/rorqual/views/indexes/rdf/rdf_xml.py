@@ -48,7 +48,8 @@ def _split(iri: str) -> tuple[str, str] | None:
     match = _NAME_BACKWARDS.match(iri[::-1])
     if match is None:
         return None
-    namespace, name = iri[: -match.end()], iri[-match.end() :]
+    namespace = iri[: -match.end()]
+    name = iri[-match.end() :]
     is_reserved = namespace == "http://www.w3.org/2000/xmlns/" or (namespace == RDF and name in _RESERVED)
     return None if is_reserved else (namespace, name)
 
@@ -58,7 +59,8 @@ def _node(term: Any, attribute: str) -> str:
 
 
 def _property(triple: Triple) -> str:
-    parts, value = _split(triple.predicate.value), triple.object
+    parts = _split(triple.predicate.value)
+    value = triple.object
     assert parts is not None
     namespace, name = parts
     start = f"<{name} xmlns={quoteattr(namespace)}"

@@ -20,7 +20,10 @@ from rorqual.views.indexes.search import languages
 from rorqual.views.pages.page import Page, Source
 
 MOST_TEXT = 2_000_000  # Characters of one document.
-_MOST_HEADINGS, _LONGEST_LINE, _LONGEST_ANCHOR, _TEXTS_A_TARGET = 2000, 1000, 200, 3
+_MOST_HEADINGS = 2000
+_LONGEST_LINE = 1000
+_LONGEST_ANCHOR = 200
+_TEXTS_A_TARGET = 3
 _TELLING_LENGTH = 40  # A shorter main text makes no duplicate unless the title is the same too.
 _UNENDORSED = frozenset({"nofollow", "ugc", "sponsored"})
 

@@ -10,7 +10,8 @@ from rorqual.views.indexes.search import languages, queries, schema, syntax
 from rorqual.views.indexes.search.hits import Hit, Hits
 from rorqual.views.indexes.search.snippets import Snippets
 
-_FIRST_LOOK, _COUNTED_EXACTLY = 400, 2000
+_FIRST_LOOK = 400
+_COUNTED_EXACTLY = 2000
 
 
 class SearchRequest(NamedTuple):
@@ -50,7 +51,8 @@ def request_for(
 
 class Finder:
     def __init__(self, searcher: Searcher) -> None:
-        self._searcher, self.documents = searcher, searcher.num_docs
+        self._searcher = searcher
+        self.documents = searcher.num_docs
         self._stemmers = sorted(name.partition(":")[2] for name, _ in searcher.terms_with_prefix("labels", "stemmer:"))
         self._has_duplicates = searcher.doc_freq("labels", schema.SHARED) > 0
 
@@ -66,7 +68,8 @@ class Finder:
         if not parts or not self.documents:
             return Hits()
         tree = syntax.All(parts) if len(parts) > 1 else parts[0]
-        query, end = queries.query_for(tree, self._stemmers), request.offset + request.limit
+        query = queries.query_for(tree, self._stemmers)
+        end = request.offset + request.limit
         matches, total = self._folded(query, end) if request.fold and self._has_duplicates else self._best(query, end)
         snippets = Snippets([words.text for words in syntax.words_in(tree)])
         return Hits(tuple(self._hit(query, match, snippets) for match in matches[request.offset : end]), total)
@@ -101,11 +104,13 @@ class Finder:
         return max(0, round(counts["all"]["value"] - counts["distinct"]["value"]))
 
     def _hit(self, query: Query, match: _Match, snippets: Snippets) -> Hit:
-        address, duplicates = match.address, 0
+        address = match.address
+        duplicates = 0
         if match.kin is not None and self._searcher.doc_freq("kin", match.kin) > 1:
             of_kin = queries.within(query, Query.term_query(schema.SCHEMA, "kin", match.kin, "basic"))
             result = self._searcher.search(of_kin, 1, order_by_field="preference")
-            address, duplicates = result.hits[0][1], result.count - 1  # type: ignore[attr-defined]
+            address = result.hits[0][1]
+            duplicates = result.count - 1  # type: ignore[attr-defined]
         page = schema.summary_in(self._searcher.doc(address))
         snippet, highlights = snippets.of(
             page.text, page.description, languages.stemmer_for(languages.tag_of(page.language))

@@ -24,7 +24,8 @@ _SCRIPTS = (
     ("th", "[\u0e00-\u0e7f]", 0.4), ("ru", "[\u0410-\u044f]", 0.4),
 )  # fmt: skip
 _TAG = re.compile(r"(?!und\b|zxx\b|mul\b)[a-z]{2,3}(?:-[a-z0-9]{1,8})*\b")
-_SAMPLE, _LONGEST_STOP_WORD = 1200, 6
+_SAMPLE = 1200
+_LONGEST_STOP_WORD = 6
 
 
 def tag_of(declared: str | None) -> str | None:

@@ -10,13 +10,17 @@ from operator import mul, sub
 
 from rorqual.views.indexes.search.tables import SearchTables
 
-_DAMPING, _TOLERANCE, _MOST_ROUNDS, _MOST_REDIRECTS = 0.85, 0.005, 30, 10
+_DAMPING = 0.85
+_TOLERANCE = 0.005
+_MOST_ROUNDS = 30
+_MOST_REDIRECTS = 10
 _SLACK = 0.75  # In steps. More than a half, so that a rank on the edge does not go to and fro.
 
 
 def refresh(tables: SearchTables) -> None:
     """A prior is how often the least possible rank must be doubled to give the page's."""
-    documents, redirects = list(tables.priors()), tables.redirects()
+    documents = list(tables.priors())
+    redirects = tables.redirects()
     nodes = {key: node for node, (_, key, _) in enumerate(documents)}
     for start in redirects:
         end = start
@@ -24,7 +28,8 @@ def refresh(tables: SearchTables) -> None:
             end = redirects.get(end, end)
         if end in nodes:
             nodes[start] = nodes[end]
-    incoming, shares = [array("i") for _ in documents], []
+    incoming = [array("i") for _ in documents]
+    shares = []
     for source, keys in enumerate(tables.targets()):
         targets = set(map(nodes.get, keys)) - {None, source}
         shares.append(_DAMPING / max(1, len(targets)))
@@ -44,7 +49,8 @@ def _ranks(incoming: Sequence[Sequence[int]], shares: Sequence[float]) -> list[f
     ranks = [1.0] * len(shares)
     for _ in range(_MOST_ROUNDS):
         passed = list(map(mul, ranks, shares)).__getitem__
-        ranks, before = [1 + sum(map(passed, sources)) for sources in incoming], ranks
+        before = ranks
+        ranks = [1 + sum(map(passed, sources)) for sources in incoming]
         if sum(map(sub, ranks, before)) <= _TOLERANCE * sum(ranks):
             break
     return ranks

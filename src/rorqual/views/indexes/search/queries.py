@@ -55,7 +55,8 @@ def _pieces(words: Words) -> list[Words]:
 
 
 def _ranked(tree: Node, stemmer: str) -> Query:
-    query, wanted = _query(tree, stemmer), list(words_in(tree))
+    query = _query(tree, stemmer)
+    wanted = list(words_in(tree))
     if not wanted:  # Then the prior alone gives the order.
         return Query.const_score_query(query, 1.0)
     if len(wanted) == 1:

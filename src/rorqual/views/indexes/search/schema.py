@@ -40,7 +40,8 @@ SCHEMA = _schema()
 
 def entry(key: int, row: Row, summary: OwnFields, anchors: Sequence[str], vocabulary: Vocabulary) -> tantivy.Document:
     stemmer = languages.stemmer_for(languages.tag_of(summary.language))
-    document, stems = tantivy.Document(), vocabulary.stems(stemmer)
+    document = tantivy.Document()
+    stems = vocabulary.stems(stemmer)
     for name, texts in (
         ("title", [summary.title]),
         ("headings", summary.headings),

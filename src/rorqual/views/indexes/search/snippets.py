@@ -13,7 +13,11 @@ from rorqual.views.indexes.search.words import NO_STEMMER, SIGNS, UNSPACED, term
 
 LENGTH = 220
 
-_LEAD, _MOST_SEARCHED, _MOST_TRIED, _MOST_FOUND, _MOST_WANTED = 50, 300_000, 300, 25, 20
+_LEAD = 50
+_MOST_SEARCHED = 300_000
+_MOST_TRIED = 300
+_MOST_FOUND = 25
+_MOST_WANTED = 20
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _DOUBLE = re.compile("(?<=s)s|(?<=[ao])e|(?<=f)[fil]")  # The second half of what may be one letter in the text.
 _SPACES = re.compile(r"\s+")
@@ -51,7 +55,9 @@ class Snippets:
         if not found and description:
             found = self._find(text := description, stemmer)
         start, end = _passage(text, found)
-        snippet, spans, done = "…" if start else "", list[tuple[int, int]](), start
+        snippet = "…" if start else ""
+        spans = list[tuple[int, int]]()
+        done = start
         for each in found:
             if each.start >= start and done < each.end <= end:
                 snippet += _SPACES.sub(" ", text[done : each.start])
@@ -108,7 +114,9 @@ def _passage(text: str, found: Sequence[_Occurrence]) -> tuple[int, int]:
     for index, each in enumerate(found):
         near = [other for other in found[index : index + 12] if other.end <= each.start + LENGTH - _LEAD] or [each]
         if (count := len({other.wanted for other in near})) > most:
-            first, last, most = each.start, max(other.end for other in near), count
+            first = each.start
+            last = max(other.end for other in near)
+            most = count
     start = max(0, first - _LEAD)
     if start:
         start = text.rfind("\n", start, first) + 1 or text.find(" ", start, first) + 1 or start

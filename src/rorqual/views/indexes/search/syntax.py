@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from rorqual.model.units import parse_moment
 from rorqual.views.indexes.search.words import NO_STEMMER, terms_of
 
-MOST_CHARACTERS, MOST_TERMS, MOST_DEPTH = 4000, 100, 20
+MOST_CHARACTERS = 4000
+MOST_TERMS = 100
+MOST_DEPTH = 20
 
 _FILTERS = {"site": "site", "type": "type", "filetype": "type", "lang": "lang", "language": "lang"}
 _PREFIX = rf"(?i:(title|intitle|after|before|{'|'.join(_FILTERS)}):(?!:))"
@@ -90,13 +92,15 @@ def _tokens(text: str) -> Iterator[_Token]:
     """Brackets that close nothing, or lie too deep, are left out."""
     depth = terms = 0
     for match in _TOKEN.finditer(text):
-        prefix, word = (match[2] or "").lower().removeprefix("in"), match["word"]
+        prefix = (match[2] or "").lower().removeprefix("in")
+        word = match["word"]
         token: _Token | None
         if word == "(":
             depth += 1
             token = _Bracket(prefix == "title") if depth <= MOST_DEPTH else None
         elif word == ")":
-            token, depth = ")" if 0 < depth <= MOST_DEPTH else None, max(0, depth - 1)
+            token = ")" if 0 < depth <= MOST_DEPTH else None
+            depth = max(0, depth - 1)
         elif word in _OPERATORS and match[0] == word:
             token = word
         else:
@@ -104,7 +108,8 @@ def _tokens(text: str) -> Iterator[_Token]:
             size = len(terms_of(token.text, NO_STEMMER)) if isinstance(token, Words) else 1
             if terms >= MOST_TERMS:
                 return
-            token, terms = token if size else None, terms + size
+            token = token if size else None
+            terms = terms + size
         if token:
             yield from ("NOT", token) if match["minus"] else (token,)
 

@@ -54,7 +54,8 @@ WITH RECURSIVE names (key) AS (
     SELECT ?1 UNION SELECT redirects.key FROM names CROSS JOIN redirects ON target = names.key
 ) SELECT texts, COUNT(*) FROM names CROSS JOIN links ON target = key WHERE source <> ?2 GROUP BY texts
 """
-_MOST_ANCHORS, _MOST_REPEATS = 200, 4
+_MOST_ANCHORS = 200
+_MOST_REPEATS = 4
 
 
 class Row(NamedTuple):
@@ -93,7 +94,8 @@ class SearchTables:
 
     def record(self, finding: UrlState) -> int:
         """Returns 1 if the graph of links is another now."""
-        url, db = finding.url, self._db
+        url = finding.url
+        db = self._db
         if finding.is_unchanged:
             return 0
         key = key_of(url)

@@ -84,9 +84,12 @@ class _Writing:
         self._report = report
 
     def run(self, folder: Path) -> None:
-        tables, vocabulary, done = self._tables, Vocabulary(), 0
+        tables = self._tables
+        vocabulary = Vocabulary()
+        done = 0
         # After a kill, the index may hold more than the tables know of.
-        was_cut_off, total = tables.note("is_writing"), tables.count("stale")
+        was_cut_off = tables.note("is_writing")
+        total = tables.count("stale")
         tables.set_note("is_writing", True)
         index = open_index(folder)
         is_first = not index.searcher().num_docs
@@ -119,7 +122,8 @@ class _Writing:
         is_first: bool,
     ) -> int:
         """Adds to `states` what it wrote, and returns how much text that was."""
-        tables, size = self._tables, 0
+        tables = self._tables
+        size = 0
         rows = [(row, tables.anchors(key, row.id)) for row in tables.rows_at(key)]
         state = _digest((row[:-1], anchors) for row, anchors in rows)
         if rows and not always and all(row.indexed_as == state for row, _ in rows):

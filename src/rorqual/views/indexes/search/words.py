@@ -14,7 +14,9 @@ SIGNS = {"++": "plusplus", "#": "sharp"}  # So that C, C++ and C# are three word
 _SIGNED = re.compile(r"(?<=[a-z])\+\+(?![a-z])|(?<=\b[a-z])#(?![a-z0-9])")
 # The breve of й stays, as Russian endings depend on it.
 _ACCENTS = re.compile("(?<!\u0438)\u0306|[\u0300-\u0305\u0307-\u036f\u00ad\u200c\u200d\u064b-\u0652]")
-_LONGEST_TERM, _LONGEST_REMEMBERED, _MOST_REMEMBERED = 130, 40, 200_000
+_LONGEST_TERM = 130
+_LONGEST_REMEMBERED = 40
+_MOST_REMEMBERED = 200_000
 
 
 def terms_of(text: str, stemmer: str) -> list[str]:
