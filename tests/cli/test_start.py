@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from importlib.util import find_spec
 
 import pytest
 
@@ -13,7 +14,8 @@ from tests.helpers import cli, links
 
 LIBRARIES = """asyncio cloudpickle dns email fastapi importlib.metadata jinja2 lxml pydantic pyoxigraph rich selectolax
 tantivy tomlkit warcio"""
-OUR_OWN = "api.collection api.follower api.planning cli.export engine.importing fetch.protocols lab views.page web"
+OUR_OWN = """api.collection jobs.crawl.callback jobs.crawl.revisits cli.export jobs.importing fetch.protocols lab
+views.pages.page web"""
 
 
 def test_a_crawl_imports_nothing_heavy_and_its_workers_no_api(serve):
@@ -23,9 +25,10 @@ def test_a_crawl_imports_nothing_heavy_and_its_workers_no_api(serve):
     assert (processes["rorqual"], processes["rorqual.api"], processes["pycurl"]) == (2, 1, 1)
     assert processes["rorqual.read.html.links"] == 1
     heavy = {*LIBRARIES.split(), *(f"rorqual.{name}" for name in OUR_OWN.split())}
+    assert all(map(find_spec, heavy))
     assert heavy & processes.keys() == set()
     assert {name for name in processes if name.startswith("rorqual.views.")} <= {
-        f"rorqual.views.{name}" for name in ("export", "history", "status")
+        f"rorqual.views.{name}" for name in ("pages", "pages.history", "reports", "reports.status")
     }
 
 
