@@ -11,7 +11,7 @@ from rorqual.engine.features.data.stored_pages import reread, would_render
 from rorqual.engine.features.focus.topic import Rescoring
 from rorqual.engine.features.forms.stored_pages import keeping_form_notes, survey_forms
 from rorqual.engine.job import PARDONS, RESCORED, TOPIC, Job
-from rorqual.engine.supervisor.scores import scores_for
+from rorqual.engine.scores import scores_for
 from rorqual.jobs.crawl.configure import values_of
 from rorqual.model.outcomes import FAILURES, POSTPONED, QUEUED
 from rorqual.model.records import Entry, Offer, Seed

@@ -39,6 +39,6 @@ class Guide:
 def guide_for(job: Job, catalog: Catalog) -> Guide:
     if not job.settings.is_focused:
         return Guide(job.order)
-    from rorqual.engine.features.focus.feature import TopicGuide  # Late, as other crawls start faster without it.
+    from rorqual.engine.features.focus.hooks import TopicGuide  # Late, as other crawls start faster without it.
 
     return TopicGuide(job, catalog)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rorqual.engine.features.focus.relevance import EXAMPLE, Focus
 from rorqual.engine.job import RESCORED, TOPIC, Job
-from rorqual.engine.supervisor.scores import scores_for, stored_pages
+from rorqual.engine.scores import scores_for, stored_pages
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Lead, Offer, Wording
 from rorqual.policy.following import blocker, led, offer_for
