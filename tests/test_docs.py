@@ -1,11 +1,13 @@
 """The docs' examples run, their links resolve, and nothing that users can touch is left out of the reference."""
 
+import ast
 import contextlib
 import dataclasses
 import functools
 import importlib
 import inspect
 import os
+import pkgutil
 import re
 import shlex
 import signal
@@ -204,4 +206,7 @@ def test_the_functions_in_the_python_tables_exist_and_take_their_keywords():
 
 def test_the_api_has_a_typed_keyword_for_every_flag_and_exports_what_it_lists():
     assert set(Options.__annotations__) == {*SETTINGS, *CALL_BOUNDS, "retry_failed", "without_code", "ray", "sites"}
-    assert set(rorqual.__all__) == {*importlib.import_module("rorqual.api").__all__, "__version__"}
+    stub = ast.parse((ROOT / "src/rorqual/__init__.pyi").read_text())
+    typed = {alias.asname for node in stub.body if isinstance(node, ast.ImportFrom) for alias in node.names}
+    assert set(rorqual.__all__) == {*typed, "__version__"}
+    assert typed.isdisjoint(module.name for module in pkgutil.iter_modules(rorqual.__path__))

@@ -8,7 +8,8 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
-from rorqual import api
+from rorqual.api.checking import check
+from rorqual.api.collection import Collection
 from rorqual.cli import common, monitoring
 from rorqual.cli.crawl import add_option, options_of
 from rorqual.cli.output import output
@@ -19,6 +20,7 @@ from rorqual.model.settings import CALL_BOUNDS, SETTINGS
 from rorqual.store.drafts import checked
 from rorqual.store.folder import DEFAULT, Folder
 from rorqual.views.indexes.audit.rules import CRITERIA, LISTS, SEVERITIES
+from rorqual.views.indexes.audit.view import Audit
 
 EXAMPLES = """\
   rorqual check https://example.org/docs/
@@ -90,17 +92,17 @@ def run(arguments: argparse.Namespace) -> int:
     return common.FINDINGS if summary.fails(arguments.fail_on) else common.DONE
 
 
-def _audit(arguments: argparse.Namespace, stack: ExitStack) -> api.Audit:
+def _audit(arguments: argparse.Namespace, stack: ExitStack) -> Audit:
     criteria = {name: value for name, value in vars(arguments).items() if name in CRITERIA}
     options = options_of(arguments)
     if arguments.site or arguments.base_url:
         with monitoring.watching(arguments) as display:
             options |= criteria | {"base_url": arguments.base_url, "on_progress": display}
-            return stack.enter_context(api.check(arguments.site, arguments.dir, **options))
+            return stack.enter_context(check(arguments.site, arguments.dir, **options))
     catalog = options.pop("catalog", None)
     if options:
         raise UsageError(f"--{flag_name(next(iter(options)))} is for a crawl, and `check` makes none without a URL.")
-    collection = stack.enter_context(api.Collection(arguments.dir or "crawl", catalog=catalog))
+    collection = stack.enter_context(Collection(arguments.dir or "crawl", catalog=catalog))
     tell = None if arguments.quiet else common.now_and_then("Read {:,} captures for the audit.".format)
     return stack.enter_context(collection.audit(on_progress=tell, **criteria))
 

@@ -16,7 +16,8 @@ from rorqual.model.text import plural, printable
 from rorqual.model.units import format_moment
 
 if TYPE_CHECKING:
-    from rorqual.api import Collection, SourceStatus
+    from rorqual.api.collection import Collection
+    from rorqual.views.reports.status import SourceStatus
 
 T = TypeVar("T")
 
@@ -61,7 +62,7 @@ def add_destination(parser: argparse.ArgumentParser) -> None:
 
 
 def collection(arguments: argparse.Namespace) -> "Collection":
-    from rorqual.api import Collection
+    from rorqual.api.collection import Collection
 
     return Collection(arguments.dir, catalog=arguments.catalog)
 

@@ -11,9 +11,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rorqual.api import Interrupted, Result, crawl
+from rorqual.api.crawling import crawl
 from rorqual.cli import common, monitoring
 from rorqual.cli.report import announce, summary
+from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.model.options import Option, flag_name
 from rorqual.model.settings import CALL, CALL_BOUNDS, CLUSTER, EXTENSIONS, SETTINGS, WHAT
 from rorqual.model.text import decode_file, read_file

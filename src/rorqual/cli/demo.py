@@ -9,10 +9,12 @@ import itertools
 import tempfile
 from typing import Any
 
-from rorqual import api
+from rorqual.api.collection import Collection
+from rorqual.api.crawling import crawl
 from rorqual.cli import common
 from rorqual.cli.progress import progress_display
 from rorqual.cli.report import announce, summary
+from rorqual.jobs.crawl.results import Result
 from rorqual.lab import Lab, Spec, conduct_of
 from rorqual.model.text import plural
 
@@ -47,15 +49,15 @@ def run(arguments: argparse.Namespace) -> int:
     return common.DONE if result.got_seeds else common.COULD_NOT_RUN
 
 
-def _crawl(seeds: list[str], directory: str, **options: Any) -> api.Result:
+def _crawl(seeds: list[str], directory: str, **options: Any) -> Result:
     with progress_display() as display:
-        return api.crawl(seeds, directory, on_start=announce, on_progress=display, max_time=_MAX_TIME, **options)
+        return crawl(seeds, directory, on_start=announce, on_progress=display, max_time=_MAX_TIME, **options)
 
 
 def _score(lab: Lab, directory: str) -> dict[str, Any]:
     pages = set(lab.pages())
     links = set(lab.links())
-    with api.Collection(directory) as collection:
+    with Collection(directory) as collection:
         pages_found = len(pages.intersection(page.url for page in collection.pages(ok=True)))
         links_found = len(links.intersection((link.source, link.target) for link in collection.links()))
     with_delay = {seed.split("/")[2] for seed in lab.seeds[: _SPEC.hosts]}
@@ -71,7 +73,7 @@ def _score(lab: Lab, directory: str) -> dict[str, Any]:
 
 
 def _findings(directory: str, score: dict[str, Any]) -> list[str]:
-    with api.Collection(directory) as collection:
+    with Collection(directory) as collection:
         some = list(itertools.islice(collection.pages(ok=True), 5))
         checked = collection.verify()
     lines = [f"  {page.url}  {page.title or ''}" for page in some]

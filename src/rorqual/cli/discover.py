@@ -12,12 +12,12 @@ from collections import Counter
 from pathlib import Path
 
 from rorqual import discovery
-from rorqual.api import Interrupted
 from rorqual.cli import common, monitoring
 from rorqual.cli.crawl import add_option
 from rorqual.cli.output import output
 from rorqual.discovery import Discovery
 from rorqual.export.rows import to_json, write_rows
+from rorqual.jobs.crawl.results import Interrupted
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import decode_file, plural, read_file

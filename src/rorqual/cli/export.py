@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rorqual.api import Collection, LinkRow, UsageError
+from rorqual.api.collection import Collection
 from rorqual.cli import common, export_copies, export_markdown, export_rdf, export_screenshots, export_soif
 from rorqual.cli.output import conclude, output
 from rorqual.export.rows import FORMATS, write_rows
+from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
@@ -18,6 +19,7 @@ from rorqual.store.folder import Folder
 from rorqual.store.own_files import refuse_own
 from rorqual.views.pages.page import PAGE_FIELDS
 from rorqual.views.pages.salvage import Losses, Rows
+from rorqual.views.pages.selection import LinkRow
 from rorqual.views.pages.text import TEXT_FIELDS, check_selector, row_with_text
 
 EXAMPLES = """\

@@ -5,9 +5,9 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from rorqual.api import UsageError
 from rorqual.cli import common
 from rorqual.cli.output import conclude
+from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 
 KINDS = {"warc": "FILE.warc.gz, or -o FOLDER", "wacz": "FILE.wacz", "mirror": "FOLDER"}

@@ -5,9 +5,10 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from rorqual.api import MarkdownExport, UsageError
 from rorqual.cli import common
 from rorqual.cli.output import conclude
+from rorqual.export.markdown import MarkdownExport
+from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 
 

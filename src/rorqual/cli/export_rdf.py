@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from rorqual.api import UsageError
 from rorqual.cli import common
 from rorqual.cli.output import conclude, output
 from rorqual.export import rdf
 from rorqual.export.rows import to_json
+from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.read.rdf.report import Report
 

@@ -4,8 +4,9 @@ import argparse
 import shlex
 from collections.abc import Iterator
 
-from rorqual.api import Collection, UsageError
+from rorqual.api.collection import Collection
 from rorqual.cli import common
+from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.policy.urls import typed_url
 

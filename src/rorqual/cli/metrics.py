@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rorqual.api import Progress, RorqualError, UsageError, WorkerStatus
+from rorqual.jobs.crawl.results import Progress
+from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.extras import extra
+from rorqual.views.reports.status import WorkerStatus
 
 with extra("cluster", "--metrics"):
     from prometheus_client import CollectorRegistry, start_http_server

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from rorqual.api import Progress
 from rorqual.cli import common
 from rorqual.cli.progress import progress_display
+from rorqual.jobs.crawl.results import Progress
 
 
 class _Sayer(logging.Handler):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from rorqual.api import Progress
 from rorqual.cli import common
+from rorqual.jobs.crawl.results import Progress
 from rorqual.model.text import plural, printable
 from rorqual.model.units import format_duration, format_size
 

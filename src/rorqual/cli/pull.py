@@ -7,9 +7,9 @@ import argparse
 import dataclasses
 from collections.abc import Callable
 
-from rorqual import api
-from rorqual.api import Pulled
+from rorqual.api.pulling import drop_source, pull
 from rorqual.cli import common
+from rorqual.jobs.federation.pulled import Pulled
 from rorqual.model.errors import UsageError
 from rorqual.model.units import format_duration, format_size
 
@@ -65,11 +65,11 @@ def report(results: list[Pulled], arguments: argparse.Namespace) -> int:
 def _pull(arguments: argparse.Namespace) -> list[Pulled]:
     on_progress: Callable[[Pulled], None] = common.now_and_then(lambda now: f"{now.source}: {_in_words(now)} so far.")
     options = {name: getattr(arguments, name) for name in ("token", "delegate", "catalog", "archive")}
-    return api.pull(arguments.urls, arguments.dir, sites=arguments.site, on_progress=on_progress, **options)
+    return pull(arguments.urls, arguments.dir, sites=arguments.site, on_progress=on_progress, **options)
 
 
 def _drop(arguments: argparse.Namespace) -> list[Pulled]:
-    return [api.drop_source(url, arguments.dir, catalog=arguments.catalog) for url in arguments.urls]
+    return [drop_source(url, arguments.dir, catalog=arguments.catalog) for url in arguments.urls]
 
 
 def _list(arguments: argparse.Namespace) -> int:

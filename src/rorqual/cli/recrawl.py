@@ -6,9 +6,10 @@ always read, and bring forward the pages that they call modified. It takes every
 
 import argparse
 
-from rorqual import api
+from rorqual.api.recrawling import recrawl
 from rorqual.cli import common, crawl, monitoring
 from rorqual.cli.report import announce, summary
+from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.model.settings import REVISITS
 
 EXAMPLES = """\
@@ -27,12 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def tell(result: api.Result) -> None:
+    def tell(result: Result) -> None:
         common.say(" ".join(summary(result)[:2]), event="pass", run=result.run, changes=result.changes)
 
     try:
         with monitoring.watching(arguments) as display:
-            result = api.recrawl(
+            result = recrawl(
                 arguments.dir,
                 all=arguments.all,
                 budget=arguments.budget,
@@ -43,6 +44,6 @@ def run(arguments: argparse.Namespace) -> int:
                 on_pass=None if arguments.quiet else tell,
                 **crawl.options_of(arguments),
             )
-    except api.Interrupted as interrupted:
+    except Interrupted as interrupted:
         result = interrupted.result
     return crawl.conclude(result, arguments)

@@ -2,8 +2,8 @@
 
 import shlex
 
-from rorqual.api import Plan, Result
 from rorqual.cli.common import command, count_lines, say
+from rorqual.jobs.crawl.results import Plan, Result
 from rorqual.model.options import flag_name
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size

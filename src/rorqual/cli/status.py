@@ -3,10 +3,10 @@
 import argparse
 import dataclasses
 
-from rorqual.api import WorkerStatus
 from rorqual.cli import common
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
+from rorqual.views.reports.status import WorkerStatus
 
 EXAMPLES = "  rorqual status -d sites"
 

@@ -8,7 +8,7 @@ import argparse
 import dataclasses
 import signal
 
-from rorqual import api
+from rorqual.api.working import work
 from rorqual.cli import common, monitoring
 from rorqual.model.text import plural
 from rorqual.model.units import format_size
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     signal.signal(signal.SIGTERM, interrupt)
     with monitoring.watching(arguments) as on_progress:
-        shift = api.work(
+        shift = work(
             arguments.catalog,
             workers=arguments.workers,
             concurrency=arguments.concurrency,

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rorqual.api import crawl, recrawl
+from rorqual.api.crawling import crawl
+from rorqual.api.recrawling import recrawl
 from rorqual.experiments import Variation
 from rorqual.lab.charted import ChartedWeb
 from rorqual.lab.folder_site import HOME, FolderSite

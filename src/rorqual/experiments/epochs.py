@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from rorqual import api
+from rorqual.api.collection import Collection
+from rorqual.api.crawling import crawl
+from rorqual.api.recrawling import recrawl
 from rorqual.experiments import Variation
 from rorqual.lab.changing import ChangingWeb, Snapshot
 from rorqual.lab.findings import Findings, ResultTable
@@ -26,9 +28,9 @@ def run(trial: Variation) -> Findings:
         raise UsageError("`epochs` changes a synthetic web as it goes, so it takes no --site.")
     pages = trial.pages_within(1, 100_000, default=1000)
     with tempfile.TemporaryDirectory() as folder, ChangingWeb(trial.seed, pages) as web:
-        api.crawl(web.seeds, folder, delay=0, workers=1)
+        crawl(web.seeds, folder, delay=0, workers=1)
         epochs = list(live_through(web, Path(folder), EPOCHS))
-        with api.Collection(folder) as collection:
+        with Collection(folder) as collection:
             rows = [_row(number, epoch, epochs, collection) for number, epoch in enumerate(epochs, 1)]
     columns = ["epoch", "pages", "edges", "edges gained", "edges lost", "304s", "errors: graph", "periods", "links"]
     return Findings(
@@ -47,11 +49,11 @@ def live_through(web: ChangingWeb, folder: Path, epochs: int) -> Iterator[Epoch]
         if number:
             web.log.clear()
             web.advance()
-            api.recrawl(folder, all=True)
+            recrawl(folder, all=True)
         yield Epoch(datetime.now(UTC), web.truth(), sum(hit.status == 304 for hit in web.log))
 
 
-def stored(collection: api.Collection, at: datetime) -> list[Snapshot]:
+def stored(collection: Collection, at: datetime) -> list[Snapshot]:
     """By the graph's arrays, by its edges' periods, and by the pages' links."""
     graph = collection.graph(at=at)
     pages = frozenset(node.node for node in graph.nodes() if node.pages)
@@ -66,7 +68,7 @@ def stored(collection: api.Collection, at: datetime) -> list[Snapshot]:
     ]
 
 
-def _row(number: int, epoch: Epoch, epochs: list[Epoch], collection: api.Collection) -> list[int]:
+def _row(number: int, epoch: Epoch, epochs: list[Epoch], collection: Collection) -> list[int]:
     truth = epoch.truth
     before = epochs[number - 2].truth.edges if number > 1 else frozenset()
     sizes = map(len, (truth.pages, truth.edges, truth.edges - before, before - truth.edges))

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
 
-from rorqual.api import Audit, AuditSummary, Finding, UsageError
+from rorqual.model.errors import UsageError
+from rorqual.views.indexes.audit.rules import AuditSummary, Finding
+from rorqual.views.indexes.audit.view import Audit
 from rorqual.web.parameters import Parameters
 from rorqual.web.served import TheServed
 

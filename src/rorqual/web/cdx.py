@@ -13,9 +13,10 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from rorqual.api import CdxRow, UsageError
+from rorqual.model.errors import UsageError
 from rorqual.model.http import Spool
 from rorqual.views.pages.mementos import parse_timestamp
+from rorqual.views.reports.cdx import CdxRow
 from rorqual.web.memento import LINK_FORMAT, memento_link
 from rorqual.web.parameters import Parameters
 from rorqual.web.served import Served, TheServed

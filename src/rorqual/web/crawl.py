@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter
 
-from rorqual.api import Activity, Status
+from rorqual.views.reports.activity import Activity
+from rorqual.views.reports.status import Status
 from rorqual.web.crawl_control import Action, CrawlRequest, TheControl
 from rorqual.web.served import TheServed
 

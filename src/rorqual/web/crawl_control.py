@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from rorqual.api import BackgroundCrawl, UsageError
+from rorqual.api.background import BackgroundCrawl
 from rorqual.jobs.crawl.steering import urls_without_logins
+from rorqual.model.errors import UsageError
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.web.served import Served
 

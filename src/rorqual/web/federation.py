@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from rorqual.api import UsageError
+from rorqual.model.errors import UsageError
 from rorqual.web.served import TheServed
 
 MAX_PINGED = 1000

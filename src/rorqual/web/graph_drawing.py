@@ -10,8 +10,8 @@ from collections import Counter
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from rorqual.api import LinkMap, MapNode
 from rorqual.model.text import printable
+from rorqual.views.indexes.overview.link_map import LinkMap, MapNode
 
 WIDTH = 1080
 MAX_EDGES = 120

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 
-from rorqual.api import Page
 from rorqual.policy.urls import typed_url
+from rorqual.views.pages.page import Page
 from rorqual.web.passes import target_of_request
 from rorqual.web.rendering import replay_link
 from rorqual.web.served import Served, TheServed

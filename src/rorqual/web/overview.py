@@ -7,7 +7,11 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import ConfigDict
 from starlette.background import BackgroundTask
 
-from rorqual.api import Collection, LinkMap, Overview, Tallies, UrlList
+from rorqual.api.collection import Collection
+from rorqual.views.indexes.overview.link_map import LinkMap
+from rorqual.views.indexes.overview.listing import UrlList
+from rorqual.views.indexes.overview.tallies import Tallies
+from rorqual.views.indexes.overview.view import Overview
 from rorqual.web.parameters import Parameters
 from rorqual.web.rendering import render
 from rorqual.web.served import Served, TheServed

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from rorqual.api import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
+from rorqual.model.errors import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.store.catalog.migrations import NoCollection
 from rorqual.web.rendering import render
 

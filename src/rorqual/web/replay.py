@@ -11,11 +11,12 @@ from itertools import chain, islice
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from rorqual.api import Page, UsageError
+from rorqual.model.errors import UsageError
 from rorqual.policy.urls import resolve
 from rorqual.read.encoding import encoding_named
 from rorqual.read.html.rewrite import Rewritten
 from rorqual.views.pages.mementos import is_markup, parse_timestamp, rewritten
+from rorqual.views.pages.page import Page
 from rorqual.web.memento import memento_headers, negotiate, original_url
 from rorqual.web.passes import REPLAY, Address, Passes, address_of
 from rorqual.web.rendering import link, render

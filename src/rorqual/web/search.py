@@ -10,8 +10,8 @@ from lxml import etree
 from lxml.builder import ElementMaker
 from pydantic import Field
 
-from rorqual.api import Hits
 from rorqual.model.units import format_moment
+from rorqual.views.indexes.search.hits import Hits
 from rorqual.web.parameters import Parameters
 from rorqual.web.served import Served, TheServed
 

@@ -9,7 +9,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from rorqual.api import Collection, StorageError
+from rorqual.api.collection import Collection
+from rorqual.model.errors import StorageError
 
 _KEPT_OPEN = 4
 

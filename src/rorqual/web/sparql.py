@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl
 import anyio
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from rorqual.api import Table, UsageError
+from rorqual.model.errors import UsageError
 from rorqual.model.machine import cores
+from rorqual.views.indexes.rdf.result_table import Table
 from rorqual.web.served import TheServed
 
 router = APIRouter()

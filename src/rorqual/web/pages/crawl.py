@@ -7,11 +7,13 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from rorqual.api import BusyError, Collection, Status, UsageError
+from rorqual.api.collection import Collection
+from rorqual.model.errors import BusyError, UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.views.reports.status import Status
 from rorqual.web.crawl_control import Action, CrawlControl, CrawlRequest, TheControl
 from rorqual.web.rendering import render
 from rorqual.web.served import Served, TheServed

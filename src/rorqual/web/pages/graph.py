@@ -5,8 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from rorqual.api import LinkMap
-from rorqual.views.indexes.overview.link_map import MAX_NODES
+from rorqual.views.indexes.overview.link_map import MAX_NODES, LinkMap
 from rorqual.web.graph_drawing import drawing_of
 from rorqual.web.overview import GraphQuery, overview_page
 from rorqual.web.rendering import render

@@ -4,7 +4,8 @@ import itertools
 
 from fastapi import APIRouter, Request, Response
 
-from rorqual.api import Collection, StorageError, UsageError
+from rorqual.api.collection import Collection
+from rorqual.model.errors import StorageError, UsageError
 from rorqual.policy.schemes import is_web
 from rorqual.views.reports.visits import Visit
 from rorqual.web.page import Offset, some_links

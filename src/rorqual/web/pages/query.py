@@ -3,7 +3,8 @@
 import anyio
 from fastapi import APIRouter, Request, Response
 
-from rorqual.api import Collection, TimeLimitError, UsageError
+from rorqual.api.collection import Collection
+from rorqual.model.errors import TimeLimitError, UsageError
 from rorqual.web.refusals import status_of
 from rorqual.web.rendering import render
 from rorqual.web.served import TheServed

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from rorqual.api import Collection, Hits, UsageError
+from rorqual.api.collection import Collection
+from rorqual.model.errors import UsageError
+from rorqual.views.indexes.search.hits import Hits
 from rorqual.web.rendering import link, render
 from rorqual.web.search import Search
 from rorqual.web.served import TheServed

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from rorqual.api import Overview, Tallies
+from rorqual.views.indexes.overview.tallies import Tallies
+from rorqual.views.indexes.overview.view import Overview
 from rorqual.web.overview import overview_page
 from rorqual.web.rendering import link, render
 from rorqual.web.served import TheServed

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from rorqual.api import UrlList
 from rorqual.model.outcomes import MEANINGS
-from rorqual.views.indexes.overview.listing import needs_view
+from rorqual.views.indexes.overview.listing import UrlList, needs_view
 from rorqual.web.overview import UrlsQuery, overview_page
 from rorqual.web.rendering import link, render
 from rorqual.web.served import TheServed
