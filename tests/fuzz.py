@@ -19,7 +19,7 @@ if __name__ == "__main__":
 from pyoxigraph import RdfFormat, parse
 
 from rorqual.fetch.cookie_file import read_cookie_file
-from rorqual.jobs.crawl.seeds import parse_seeds
+from rorqual.jobs.crawl.seed_lists import parse_seeds
 from rorqual.model.errors import UsageError
 from rorqual.model.http import Head
 from rorqual.model.records import Entry, Offer

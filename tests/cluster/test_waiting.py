@@ -1,7 +1,7 @@
 """A worker that waits for a crawl."""
 
 import rorqual
-from rorqual.api import working
+from rorqual.jobs.crawl import joining as working
 from rorqual.store.storage import Location, Storage
 
 

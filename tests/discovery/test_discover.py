@@ -14,7 +14,7 @@ import rorqual
 from rorqual.discovery import read_listing
 from rorqual.export.rows import write_rows
 from rorqual.fetch.resolver import look_up
-from rorqual.jobs.crawl.seeds import parse_seeds
+from rorqual.jobs.crawl.seed_lists import parse_seeds
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from rorqual.model.values import name_server

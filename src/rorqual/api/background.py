@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.call import CrawlJob, Hooks
+from rorqual.jobs.crawl.job import CrawlJob, Hooks
 from rorqual.jobs.crawl.results import Interrupted, Plan, Result
 from rorqual.jobs.crawl.revisits import Revisits
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.call import CrawlJob, Hooks
+from rorqual.jobs.crawl.job import CrawlJob, Hooks
 from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
 from rorqual.model.errors import UsageError
 from rorqual.policy.scope import Rule

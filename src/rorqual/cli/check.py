@@ -8,12 +8,12 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
-from rorqual.api.checking import check
 from rorqual.api.collection import Collection
 from rorqual.cli import common, monitoring
 from rorqual.cli.crawl import add_option, options_of
 from rorqual.cli.output import output
 from rorqual.export.audit import WRITERS, verdict
+from rorqual.jobs.crawl.check import check
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS

@@ -114,7 +114,7 @@ def _seeds(arguments: argparse.Namespace) -> list[str]:
 
 
 def _listed(text: str, name: str) -> list[str]:
-    from rorqual.jobs.crawl.seeds import parse_seeds
+    from rorqual.jobs.crawl.seed_lists import parse_seeds
 
     return parse_seeds(text, name)
 

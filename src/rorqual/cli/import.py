@@ -7,9 +7,9 @@ import argparse
 import dataclasses
 from collections.abc import Callable
 
-from rorqual.api.importing import Imported, import_archives, rebuild_catalog
-from rorqual.api.soif import holds_soif, import_soif
 from rorqual.cli import common, pull
+from rorqual.jobs.federation.soif_import import holds_soif, import_soif
+from rorqual.jobs.importing.archives import Imported, import_archives, rebuild_catalog
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 

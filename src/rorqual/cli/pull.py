@@ -7,8 +7,8 @@ import argparse
 import dataclasses
 from collections.abc import Callable
 
-from rorqual.api.pulling import drop_source, pull
 from rorqual.cli import common
+from rorqual.jobs.federation.pull import drop_source, pull
 from rorqual.jobs.federation.pulled import Pulled
 from rorqual.model.errors import UsageError
 from rorqual.model.units import format_duration, format_size

@@ -6,10 +6,10 @@ always read, and bring forward the pages that they call modified. It takes every
 
 import argparse
 
-from rorqual.api.recrawling import recrawl
 from rorqual.cli import common, crawl, monitoring
 from rorqual.cli.report import announce, summary
 from rorqual.jobs.crawl.results import Interrupted, Result
+from rorqual.jobs.crawl.watch import recrawl
 from rorqual.model.settings import REVISITS
 
 EXAMPLES = """\

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rorqual.discovery import zone
-from rorqual.jobs.crawl.seeds import parse_seeds
+from rorqual.jobs.crawl.seed_lists import parse_seeds
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.policy.addresses import literal_address

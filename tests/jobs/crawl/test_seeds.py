@@ -1,7 +1,7 @@
 import pytest
 
 from rorqual import UsageError
-from rorqual.jobs.crawl.seeds import parse_seeds
+from rorqual.jobs.crawl.seed_lists import parse_seeds
 
 A = "https://a.example/x"
 B = "b.example"

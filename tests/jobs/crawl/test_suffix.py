@@ -6,7 +6,7 @@ import pytest
 
 import rorqual
 from rorqual.jobs.crawl import suffixes
-from rorqual.jobs.crawl.seeds import parse_seeds
+from rorqual.jobs.crawl.seed_lists import parse_seeds
 from rorqual.model.records import Seed
 from rorqual.policy.scope import Roots
 from tests.helpers import links, ok_urls

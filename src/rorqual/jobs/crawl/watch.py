@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.call import CrawlJob, Hooks
+from rorqual.jobs.crawl.job import CrawlJob, Hooks
 from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
 from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.model import values

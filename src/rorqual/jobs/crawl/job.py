@@ -246,8 +246,8 @@ class CrawlJob:
         return self._result(catalog, preparation, reason, caller)
 
     def _ray_pool(self, job: Job) -> WorkerPool:
-        from rorqual.api.working import work_on_ray
         from rorqual.engine.supervisor.ray_pool import RayPool
+        from rorqual.jobs.crawl.joining import work_on_ray
 
         return RayPool(self._ray, job, work_on_ray)
 

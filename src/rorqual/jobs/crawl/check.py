@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.api.collection import Collection
-from rorqual.jobs.crawl.call import CrawlJob, Hooks
 from rorqual.jobs.crawl.configure import Unsaved
+from rorqual.jobs.crawl.job import CrawlJob, Hooks
 from rorqual.jobs.crawl.results import Progress
 from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.model.errors import UsageError
