@@ -8,9 +8,9 @@ from rorqual.api.keeping import Removal as Removal
 from rorqual.discovery import Discovery as Discovery
 from rorqual.discovery import Site as Site
 from rorqual.discovery import discover as discover
-from rorqual.export.markdown import MarkdownExport as MarkdownExport
+from rorqual.export.markdown.pages import MarkdownExport as MarkdownExport
 from rorqual.export.mirror import MirrorExport as MirrorExport
-from rorqual.export.warc_files import Exported as Exported
+from rorqual.export.warc.files import Exported as Exported
 from rorqual.fetch.protocols.own import Request as Request
 from rorqual.fetch.protocols.own import Response as Response
 from rorqual.jobs.crawl.check import check as check

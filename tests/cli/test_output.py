@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import rorqual
-from rorqual.cli.output import output
-from rorqual.export.warc import WarcExport
+from rorqual.cli.common.output import output
+from rorqual.export.warc.writer import WarcExport
 from tests.formats.make import SITE
 from tests.helpers import ROOT, RORQUAL, cli, in_process, outcome_in_process, warc_files
 from tests.mishaps import killed_at

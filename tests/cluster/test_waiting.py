@@ -1,7 +1,7 @@
 """A worker that waits for a crawl."""
 
 import rorqual
-from rorqual.jobs.crawl import joining as working
+from rorqual.jobs.crawl import joining
 from rorqual.store.storage import Location, Storage
 
 
@@ -15,7 +15,7 @@ def test_it_keeps_one_connection(places, monkeypatch):
         if len(rests) == 5:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(working, "Storage", lambda place: opened.append(place) or Storage(place))
-    monkeypatch.setattr(working, "time", type("Clock", (), {"sleep": rest, "monotonic": float}))
+    monkeypatch.setattr(joining, "Storage", lambda place: opened.append(place) or Storage(place))
+    monkeypatch.setattr(joining, "time", type("Clock", (), {"sleep": rest, "monotonic": float}))
     assert rorqual.work(location.catalog, wait=True).stop_reason == "left"
     assert (len(opened), len(rests)) == (1, 5)

@@ -7,7 +7,7 @@ import pytest
 
 from rorqual import UsageError
 from rorqual.export.file_names import path_for
-from rorqual.export.markdown_folder import MarkdownFolder, file_for
+from rorqual.export.markdown.folder import MarkdownFolder, file_for
 from rorqual.lab import Reply
 from tests.helpers import cli, links, rows, text
 from tests.read.text.test_text import pdf_of

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from rorqual.api.keeping import Keeping
 from rorqual.api.selection import Moment, Select, instant, moment, selection_of
-from rorqual.export.markdown import MarkdownExport, export_markdown
+from rorqual.export.markdown.pages import MarkdownExport, export_markdown
 from rorqual.export.mirror import MirrorExport, export_mirror
-from rorqual.export.warc_files import Exported, export_wacz, export_warc
+from rorqual.export.warc.files import Exported, export_wacz, export_warc
 from rorqual.jobs.federation.soif_import import soif_of
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options

@@ -9,9 +9,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from rorqual.api.collection import Collection
-from rorqual.cli import common, monitoring
+from rorqual.cli import common
+from rorqual.cli.common import monitoring
+from rorqual.cli.common.output import output
 from rorqual.cli.crawl import add_option, options_of
-from rorqual.cli.output import output
 from rorqual.export.audit import WRITERS, verdict
 from rorqual.jobs.crawl.check import check
 from rorqual.model.errors import UsageError

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.api.crawling import crawl
-from rorqual.cli import common, monitoring
-from rorqual.cli.report import announce, summary
+from rorqual.cli import common
+from rorqual.cli.common import monitoring
+from rorqual.cli.common.crawl_report import announce, summary
 from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.model.options import Option, flag_name
 from rorqual.model.settings import CALL, CALL_BOUNDS, CLUSTER, EXTENSIONS, SETTINGS, WHAT

@@ -12,8 +12,8 @@ from typing import Any
 from rorqual.api.collection import Collection
 from rorqual.api.crawling import crawl
 from rorqual.cli import common
-from rorqual.cli.progress import progress_display
-from rorqual.cli.report import announce, summary
+from rorqual.cli.common.crawl_report import announce, summary
+from rorqual.cli.common.progress import progress_display
 from rorqual.jobs.crawl.results import Result
 from rorqual.lab import Lab, Spec, conduct_of
 from rorqual.model.text import plural

@@ -12,9 +12,10 @@ from collections import Counter
 from pathlib import Path
 
 from rorqual import discovery
-from rorqual.cli import common, monitoring
+from rorqual.cli import common
+from rorqual.cli.common import monitoring
+from rorqual.cli.common.output import output
 from rorqual.cli.crawl import add_option
-from rorqual.cli.output import output
 from rorqual.discovery import Discovery
 from rorqual.export.rows import to_json, write_rows
 from rorqual.jobs.crawl.results import Interrupted

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rorqual.cli import common
-from rorqual.cli.output import conclude, output
+from rorqual.cli.common.output import conclude, output
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.store.folder import Folder

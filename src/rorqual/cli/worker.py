@@ -8,7 +8,8 @@ import argparse
 import dataclasses
 import signal
 
-from rorqual.cli import common, monitoring
+from rorqual.cli import common
+from rorqual.cli.common import monitoring
 from rorqual.jobs.crawl.joining import work
 from rorqual.model.text import plural
 from rorqual.model.units import format_size

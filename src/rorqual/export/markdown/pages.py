@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rorqual.export.file_names import path_for
-from rorqual.export.markdown_folder import MarkdownFolder, file_for
+from rorqual.export.markdown.folder import MarkdownFolder, file_for
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.policy.scope import Forgotten

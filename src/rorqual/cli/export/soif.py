@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.output import conclude
+from rorqual.cli.common.output import conclude
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.store.drafts import draft_of

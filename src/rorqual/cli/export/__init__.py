@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rorqual.api.collection import Collection
-from rorqual.cli import common, export_copies, export_markdown, export_rdf, export_screenshots, export_soif
-from rorqual.cli.output import conclude, output
+from rorqual.cli import common
+from rorqual.cli.common.output import conclude, output
+from rorqual.cli.export import copies, markdown, rdf, screenshots, soif
 from rorqual.export.rows import FORMATS, write_rows
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
@@ -44,7 +45,7 @@ _ONLY_FOR = {
 }
 _FORMATS: dict[str, Sequence[str]] = {
     **dict.fromkeys(("pages", "links", "items", "records"), FORMATS),
-    "rdf": tuple(export_rdf.FORMATS),
+    "rdf": tuple(rdf.FORMATS),
     "soif": (),
 }
 
@@ -57,15 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--format",
-        choices=(*FORMATS, *export_rdf.FORMATS),
+        choices=(*FORMATS, *rdf.FORMATS),
         type=str.lower,
         help="default: by FILE's ending, else jsonl, or nquads for rdf",
     )
     parser.add_argument("--json", action="store_const", const="jsonl", dest="format", help="same as --format jsonl")
     parser.add_argument("--text", action="store_true", help="add a page's main text and Markdown, or a link's text")
     common.add_marks(parser)
-    export_markdown.add_arguments(parser)
-    export_rdf.add_arguments(parser)
+    markdown.add_arguments(parser)
+    rdf.add_arguments(parser)
     group = parser.add_argument_group("which pages, or whose links")
     group.add_argument("--ok", action="store_true", help="pages with status 200")
     group.add_argument(
@@ -159,10 +160,10 @@ def _cursor(text: str) -> int:
 
 _KINDS: dict[str, Callable[[argparse.Namespace, Path | None, dict[str, Any]], int]] = {
     "pages": _export_rows,
-    "markdown": export_markdown.run,
+    "markdown": markdown.run,
     **dict.fromkeys(("links", "items", "records"), _export_rows),
-    "rdf": export_rdf.run,
-    **dict.fromkeys(export_copies.KINDS, export_copies.run),
-    "soif": export_soif.run,
-    "screenshots": export_screenshots.run,
+    "rdf": rdf.run,
+    **dict.fromkeys(copies.KINDS, copies.run),
+    "soif": soif.run,
+    "screenshots": screenshots.run,
 }

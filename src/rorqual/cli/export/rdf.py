@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.output import conclude, output
+from rorqual.cli.common.output import conclude, output
 from rorqual.export import rdf
 from rorqual.export.rows import to_json
 from rorqual.model.errors import UsageError

@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 
 from rorqual.cli import common
-from rorqual.cli.output import output
+from rorqual.cli.common.output import output
 from rorqual.lab.orca import PRESETS, OrcaSettings, SettingsError, overridden, run_benchmark
 from rorqual.lab.orca.report import complaint, html_report, summary
 from rorqual.model.errors import UsageError

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.output import conclude
+from rorqual.cli.common.output import conclude
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 

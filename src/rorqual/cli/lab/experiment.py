@@ -6,7 +6,7 @@ import dataclasses
 import importlib
 
 from rorqual.cli import common
-from rorqual.cli.output import output
+from rorqual.cli.common.output import output
 from rorqual.experiments import EXPERIMENTS, Variation
 from rorqual.lab.findings import Findings
 from rorqual.model.errors import UsageError

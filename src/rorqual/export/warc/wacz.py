@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from rorqual.export.warc import WarcExport, Written
+from rorqual.export.warc.writer import WarcExport, Written
 from rorqual.model.http import BLOCK, HTML_TYPES, Spool
 from rorqual.model.records import Capture
 from rorqual.model.units import format_moment

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.output import conclude
-from rorqual.export.markdown import MarkdownExport
+from rorqual.cli.common.output import conclude
+from rorqual.export.markdown.pages import MarkdownExport
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 

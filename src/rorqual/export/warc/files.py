@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from rorqual.export.wacz import write_wacz
-from rorqual.export.warc import WarcExport, selected_captures
+from rorqual.export.warc.wacz import write_wacz
+from rorqual.export.warc.writer import WarcExport, selected_captures
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.records import Capture
 from rorqual.model.settings import Settings

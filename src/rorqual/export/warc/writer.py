@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import IO, NamedTuple
 
-from rorqual.export import codings
+from rorqual.export.warc import codings
 from rorqual.model.http import Head, Spool
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Original, Place

@@ -17,8 +17,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rorqual.cli import common, lab_experiment
-from rorqual.cli.output import output
+from rorqual.cli import common
+from rorqual.cli.common.output import output
+from rorqual.cli.lab import experiment
 from rorqual.export.rows import to_json
 from rorqual.lab import Hit, Lab, Spec
 from rorqual.lab.traps import SITES
@@ -99,11 +100,11 @@ def run(arguments: argparse.Namespace) -> int:
         if getattr(arguments, name) != defaults.get_default(name):
             raise UsageError(f"`lab {arguments.action}` takes no --{name.replace('_', '-')}; see `rorqual lab --help`.")
     if arguments.action == "run":
-        from rorqual.cli import lab_run  # It loads an RDF engine, which `serve` can do without.
+        from rorqual.cli.lab import benchmark  # It loads an RDF engine, which `serve` can do without.
 
-        return lab_run.run(arguments)
+        return benchmark.run(arguments)
     if arguments.action == "experiment":
-        return lab_experiment.run(arguments)
+        return experiment.run(arguments)
     if arguments.words:
         raise UsageError(f"`lab serve` takes only flags, not {arguments.words[0]!r}; see `rorqual lab --help`.")
     return _serve(arguments)

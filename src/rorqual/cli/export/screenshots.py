@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.output import conclude
+from rorqual.cli.common.output import conclude
 from rorqual.export import safe_folder
 from rorqual.export.rows import to_json
 from rorqual.model.errors import UsageError

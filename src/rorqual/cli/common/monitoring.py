@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.progress import progress_display
+from rorqual.cli.common.progress import progress_display
 from rorqual.jobs.crawl.results import Progress
 
 
@@ -40,7 +40,7 @@ def watching(arguments: argparse.Namespace) -> Iterator[Callable[[Progress], Non
             stack.callback(logger.removeHandler, sayer)
         watchers = [] if arguments.quiet else [stack.enter_context(progress_display())]
         if arguments.metrics:
-            from rorqual.cli.metrics import serving
+            from rorqual.cli.common.metrics import serving
 
             watchers.append(stack.enter_context(serving(arguments.metrics)))
 

@@ -1,0 +1,1 @@
+"""Pages as a folder of Markdown files, which a later export keeps current."""
