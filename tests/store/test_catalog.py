@@ -105,7 +105,7 @@ def test_keys_of_any_length_are_kept_apart_and_come_back_whole(catalog, count):
     urls = [f"http://h0.test/{noise[: 40_000 if n < 2 else 700]}/{n}" for n in range(count)]
     for _ in range(2):
         catalog.urls.save((catalog.hosts.get("h0.test").id, Entry(url, "page", "link", 1, 0, None)) for url in urls)
-    assert sorted(entry.url for page in catalog.urls.scan() for _, entry in page) == sorted(urls)
+    assert sorted(entry.url for page in catalog.urls.all() for _, entry in page) == sorted(urls)
     url = catalog.urls.get(urls[1]).url
     catalog.seeds.add([Seed(url)])
     catalog.tombstones.add(url, 0)

@@ -16,8 +16,8 @@ from rorqual.model.settings import Settings
 from rorqual.store.archive.writer import describe
 from rorqual.store.drafts import checked, draft_of
 from rorqual.store.own_files import refuse_own
+from rorqual.store.scratch import scratch
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.sqlite import scratch
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.salvage import Losses
 from rorqual.views.pages.selection import Selection

@@ -17,8 +17,8 @@ from rorqual.model.units import format_moment
 from rorqual.model.version import VERSION
 from rorqual.policy.surt import surt
 from rorqual.policy.variants import plain
+from rorqual.store.scratch import scratch
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.sqlite import scratch
 from rorqual.views.pages.salvage import Losses
 
 _WARC = "data.warc.gz"
@@ -32,25 +32,23 @@ def write_wacz(
     pages = Spool()
     count = 0
     pages.write(_line(_PAGES_HEAD))
-    # SQLite sorts the index on disk.
+    # The index is sorted on disk.
     with tempfile.TemporaryFile(dir=path.parent) as warc, scratch() as index:
-        index.execute("CREATE TABLE lines (line BLOB)")
         export = WarcExport(storage, warc, _WARC, about, index, losses)
         for capture, role in captures:
             written = export.add(capture, role)
             count += written is not None
             if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
-                index.execute("INSERT INTO lines VALUES (?)", [_index_line(capture, written)])
+                index.add_line(_index_line(capture, written))
                 if role == "page" and capture.status == 200 and capture.content_type in HTML_TYPES:
                     url = plain(capture.url)
                     moment = format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))
         warc.seek(0)
-        lines = (line for (line,) in index.execute("SELECT line FROM lines ORDER BY line"))
         with zipfile.ZipFile(path, "w") as package:
             resources = [
                 _add(package, f"archive/{_WARC}", iter(partial(warc.read, BLOCK), b""), export.size),
-                _add(package, "indexes/index.cdx", lines, count * 10_000),
+                _add(package, "indexes/index.cdx", index.sorted_lines(), count * 10_000),
                 _add(package, "pages/pages.jsonl", iter(pages), pages.size),
             ]
             _describe(package, resources)

@@ -6,7 +6,6 @@ replay tools would send the 304 itself, and so show a blank page.
 
 import io
 import re
-import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from typing import IO, NamedTuple
@@ -19,6 +18,7 @@ from rorqual.policy.variants import plain
 from rorqual.store import logins
 from rorqual.store.archive import records
 from rorqual.store.archive.reader import DamagedRecord, Record
+from rorqual.store.scratch import Scratch
 from rorqual.store.storage import Storage
 from rorqual.views.pages.history import histories, is_tried
 from rorqual.views.pages.page import Source
@@ -85,16 +85,15 @@ class _Body(NamedTuple):
 class _Bodies:
     """The payloads that later records may refer to."""
 
-    def __init__(self, scratch: sqlite3.Connection) -> None:
-        self._db = scratch
-        scratch.execute("CREATE TABLE bodies (key TEXT UNIQUE, url, time, record_id, digest, size, is_decoded)")
+    def __init__(self, scratch: Scratch) -> None:
+        self._scratch = scratch
 
     def get(self, key: str) -> _Body | None:
-        row = self._db.execute("SELECT * FROM bodies WHERE key = ?", [key]).fetchone()
-        return _Body(Original(row[1], row[2], row[3], Place("", 0)), *row[4:]) if row else None
+        row = self._scratch.get(key)
+        return _Body(Original(row[0], row[1], row[2], Place("", 0)), *row[3:]) if row else None
 
     def add(self, key: str, body: _Body) -> None:
-        self._db.execute("INSERT INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)", [key, *body.original[:3], *body[1:]])
+        self._scratch.add(key, (*body.original[:3], *body[1:]))
 
 
 class WarcExport:
@@ -106,7 +105,7 @@ class WarcExport:
         out: IO[bytes],
         name: str,
         about: Mapping[str, str],
-        scratch: sqlite3.Connection,
+        scratch: Scratch,
         losses: Losses,
     ) -> None:
         self._storage = storage

@@ -11,6 +11,7 @@ from rorqual.model.text import plural
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import site_of
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.queries.reports import page_outcomes_on
 
 _SHOWN = 3
 
@@ -63,7 +64,7 @@ def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[st
         return []
     for host in itertools.islice(scope.roots.folders, _SHOWN):
         folders = scope.roots.folders[host]
-        outcomes = catalog.urls.page_outcomes_on(host) if folders and "/" not in folders else {}
+        outcomes = page_outcomes_on(catalog, host) if folders and "/" not in folders else {}
         refused = outcomes.get("out-of-scope", 0)
         if 2 * refused > sum(outcomes.values()) - 1 and refused:
             outside = f"Most links on {host} ({plural(refused, 'URL')}) lie outside the seed's folder"

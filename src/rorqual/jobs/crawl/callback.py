@@ -14,7 +14,6 @@ from decimal import Decimal
 from typing import Any
 
 from rorqual.model.errors import UnavailableError, UsageError
-from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Entry, Offer
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
@@ -27,10 +26,6 @@ OnPage = Callable[[Page], object]
 
 _CURSOR = "callback_cursor"
 _SPELL = 0.1
-_WANTED = (
-    "status BETWEEN 200 AND 299 AND status <> 206 AND role IN ('page', 'data') "
-    f"AND outcome IN {WHOLE} AND source IS NULL"
-)
 
 
 class CallbackRunner:
@@ -45,12 +40,12 @@ class CallbackRunner:
         self.items = 0
 
     def has_backlog(self) -> bool:
-        return next(self._catalog.captures.after(self._cursor, _WANTED), None) is not None
+        return next(self._catalog.captures.documents_after(self._cursor), None) is not None
 
     def advance(self, should_pause: Callable[[], bool]) -> bool:
         """Hand over pages for a short spell, and tell whether that was all of them."""
         deadline = time.monotonic() + _SPELL
-        self._backlog = self._backlog or self._catalog.captures.after(self._cursor, _WANTED)
+        self._backlog = self._backlog or self._catalog.captures.documents_after(self._cursor)
         try:
             for logged in self._backlog:
                 if entry := self._catalog.urls.of_capture(logged.capture.url, logged.id):

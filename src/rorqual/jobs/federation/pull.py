@@ -18,6 +18,7 @@ from rorqual.model.secrets import NOT_SAVED, is_source, reveal
 from rorqual.model.settings import SETTINGS
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import typed_url
+from rorqual.store.catalog.queries.maintenance import drop_unused_links
 from rorqual.store.catalog.sources import Feeder
 from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
@@ -89,7 +90,7 @@ def drop_source(name: str, directory: Pathlike = DEFAULT, *, catalog: str | None
         with storage.catalog.transaction():
             sources.remove(feeder)
             storage.catalog.facts.set(_CHECK.format(feeder.id), [None])
-            storage.catalog.captures.drop_unused_links()
+            drop_unused_links(storage.catalog)
             storage.catalog.log.mark_rewritten()  # The overview could not take links out of its sums that are gone.
         merge.finish()
         return Pulled(feeder.name).count(merge.counts, started)

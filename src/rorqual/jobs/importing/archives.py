@@ -24,6 +24,7 @@ from rorqual.store import last_commit, settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.catalog.queries.importing import count_captures_after
 from rorqual.store.folder import DEFAULT, DamagedCatalog, Folder, storage_errors
 from rorqual.store.storage import Location, Storage, files_at
 from rorqual.store.unfinished import REBUILD, Unfinished
@@ -175,7 +176,7 @@ class _Call(Destination):
 
         with closing(ImportPool(job, storage, lock, removals, tick)) as pool:
             survey = take_in(catalog, pool, sources)
-        captures = catalog.captures.count_after(cursor)
+        captures = count_captures_after(catalog, cursor)
         waiting = imports.count_waiting()
         return Imported(
             run=None,

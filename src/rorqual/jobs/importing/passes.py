@@ -35,7 +35,7 @@ def take_in(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) -
             catalog.facts.set(_DONE + task.source.fingerprint, pardons)
     _resolve(Imports(catalog.database), pool, survey)
     pool.finish()
-    catalog.database.query("DELETE FROM facts WHERE name LIKE ?", _DONE + "%")
+    catalog.facts.drop_starting_with(_DONE)
     return survey
 
 

@@ -22,6 +22,7 @@ from rorqual.policy.variants import plain
 from rorqual.read import body
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.queries.importing import answered_urls_at, probe_urls, recount_fetched_pages, untried_queue
 from rorqual.store.storage import Storage
 
 _WORKER = 0  # No crawl's worker has this number.
@@ -41,15 +42,13 @@ class Replay:
 
     def run(self) -> None:
         catalog = self._catalog
-        catalog.hosts.count_fetched()
+        recount_fetched_pages(catalog)
         self._deliver(offer for url in catalog.seeds.given() for offer in seed_offers(url, self._settings))
         self._deliver(self._sitemaps())
-        probes = (entry for page in catalog.urls.scan("role = 'probe'") for _, entry in page)
-        self._deliver(probe_offer(folder_of(entry.url), "")._replace(via=None) for entry in probes)
+        self._deliver(probe_offer(folder_of(entry.url), "")._replace(via=None) for entry in probe_urls(catalog))
         if self._settings.depth is None:  # Or links from an unknown depth might lead past it.
             # What no stored link leads to any more, or a callback asked for, has links of its own.
-            unreached = catalog.urls.scan("depth = ? AND status IS NOT NULL", UNREACHED)
-            self._deliver(entry.as_offer("replay") for page in unreached for _, entry in page)
+            self._deliver(entry.as_offer("replay") for entry in answered_urls_at(catalog, UNREACHED))
         for logged, rules in self._robots_files():
             self._settle_disallowed(logged, rules)
 
@@ -84,7 +83,7 @@ class Replay:
         state = catalog.hosts.get(host_of(origin))
         if state is None or not state.queued or self._settings.for_host(state.name).ignore_robots:
             return
-        for page in catalog.urls.scan("outcome = 'queued' AND capture IS NULL", host=state.id):
+        for page in untried_queue(catalog, state.id):
             with catalog.transaction():
                 for _, entry in page:
                     url = plain(entry.url)

@@ -14,6 +14,7 @@ from rorqual.policy.validators import validator
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.imports import Imports, key_of
+from rorqual.store.catalog.queries.importing import captures_with_payload, robots_captures
 
 UNREACHED = 2 * UNLINKED  # The depth of a crawled URL in a rebuilt catalog, until a path to it is found.
 
@@ -100,7 +101,7 @@ class Timeline:
     @cached_property
     def _crawled_robots(self) -> dict[str | None, int]:
         """By record id. They are in no history, as robots.txt has no row."""
-        return {each.capture.record_id: each.id for each in self._captures.after(0, "role = 'robots'")}
+        return {each.capture.record_id: each.id for each in robots_captures(self._catalog)}
 
     def _row_for(self, arrival: Arrival, rows: dict[str, Entry]) -> Entry:
         key = arrival.capture.url
@@ -152,7 +153,7 @@ class Timeline:
         if visit.file:
             return
         if digest and not visit.is_not_modified:
-            yield from self._captures.with_payload(digest)
+            yield from captures_with_payload(self._catalog, digest)
             yield from self._named(key_of("digest", digest))
         if time:
             url = url_in(fields.get("warc-refers-to-target-uri", "")) or visit.url

@@ -24,8 +24,8 @@ from rorqual.store import logins, privacy, settings_file
 from rorqual.store.archive.files import FolderFiles
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.database import scalar
 from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.catalog.queries.maintenance import capture_total, copy_tables, url_total
 from rorqual.store.catalog.warcs import OWN_NAME
 from rorqual.store.folder import Folder
 from rorqual.store.own_files import refuse_own
@@ -62,7 +62,8 @@ def copy(source: Storage, to: Location) -> Copied:
                 _copy_catalog(source, target, extents, unfinished)
         target.files.delete(mark)
         unfinished.clear_folder(target.folder)
-        urls, captures = (scalar(target.catalog.database, f"SELECT COUNT(*) FROM {t}") for t in ("urls", "captures"))
+        urls = url_total(target.catalog)
+        captures = capture_total(target.catalog)
         files = target.catalog.warcs.all()
     return Copied(urls, captures, len(files), sum(file.length for file in files))
 
@@ -192,13 +193,9 @@ def _copy_catalog(source: Storage, target: Storage, extents: list[Extent], unfin
     new = target.catalog
     is_logged_in = logins.is_logged_in(source.folder, old)
     with new.transaction():
-        for table, columns in old.database.tables().items():
-            new.database.query(f"DELETE FROM {table}")
-            rows = old.database.dump(table, columns)
-            new.database.insert(table, columns, logins.without_cookies(table, rows) if is_logged_in else rows)
+        copy_tables(old, new, logins.without_cookies if is_logged_in else None)
         if is_logged_in:
             new.facts.set(logins.LOGGED_IN, True)
-        new.database.resume_ids(old.captures.last_id())
         new.warcs.extend(extents)
         _recover(new)
         new.facts.set("id", os.urandom(6).hex())

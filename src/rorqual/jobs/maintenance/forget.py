@@ -11,6 +11,7 @@ from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
 from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.queries.maintenance import captures_between, drop_unused_links
 from rorqual.store.storage import Storage
 
 _TOMBSTONE = "removed by `rorqual forget`"
@@ -28,11 +29,10 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
         for name in names:
             catalog.tombstones.add(name, now)
             _forget_rows(catalog, name, gone)
-        condition = "outcome <> 'forgotten' AND url >= ? AND url <= ?"
         starts = [name.removesuffix(AND_ALL_UNDER) for name in names]
         lowest = min(starts)
         highest = max(start + "\x7f" for start in starts)
-        found = [each for each in catalog.captures.after(0, condition, lowest, highest) if each.capture.url in gone]
+        found = [each for each in captures_between(catalog, lowest, highest) if each.capture.url in gone]
         catalog.captures.replace(map(_blanked, found))
         roles = {each.capture.url: each.capture.role for each in found}
         for url in roles:
@@ -42,7 +42,7 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
         catalog.captures.append(run.id if run else 1, tombstones, {})
         catalog.claims.forget(gone)
         catalog.log.mark_rewritten()
-        catalog.captures.drop_unused_links()
+        drop_unused_links(catalog)
     return len(roles)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rorqual.model.records import Entry, RobotsFile
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.queries.importing import robots_captures
 from rorqual.store.catalog.warcs import number_of
 
 
@@ -27,7 +28,9 @@ class LogOrder:
             with catalog.transaction():
                 for entry in entries:
                     self._relink(entry, histories.get(entry.capture or 0, []))
-        for logged in catalog.captures.after(0, "role = 'robots' AND outcome <> 'forgotten'"):
+        for logged in robots_captures(catalog):
+            if logged.capture.outcome == "forgotten":
+                continue
             url = logged.capture.url
             shown = catalog.captures.one(catalog.robots.capture_of(url))
             if shown and {shown.run, logged.run} <= self._crawls and self._place(shown) < self._place(logged):

@@ -29,6 +29,7 @@ from rorqual.store.archive.writer import Extent, WarcWriter, describe
 from rorqual.store.catalog import code_names
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.imports import Imports
+from rorqual.store.catalog.queries.maintenance import capture_ids_by_file, captures_to_purge
 from rorqual.store.catalog.warcs import in_log_order
 from rorqual.store.storage import Storage
 
@@ -45,7 +46,7 @@ class Purge:
         self._scratch = str(storage.folder.scratch)
         self._gone = Forgotten(self._catalog.tombstones.names())
         self._is_logged_in = logins.is_logged_in(storage.folder, storage.catalog)
-        self._ids = self._catalog.captures.ids_by_file()
+        self._ids = capture_ids_by_file(self._catalog)
         self._sizes = storage.own_files()
         self._purged: set[Place] = set()
         self._drops_damage = False
@@ -83,7 +84,7 @@ class Purge:
 
     def _forgotten_captures(self) -> list[Logged]:
         """Those in a missing file are left for a purge that has it."""
-        found = list(self._catalog.captures.after(0, "outcome = 'forgotten' AND warc IS NOT NULL"))
+        found = list(captures_to_purge(self._catalog))
         for name in sorted({each.capture.warc or "" for each in found} - self._sizes.keys()):
             log.warning("%s is missing, and holds forgotten pages; if it comes back, purge again.", name)
         return [each for each in found if each.capture.warc in self._sizes]

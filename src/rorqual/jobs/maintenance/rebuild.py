@@ -13,6 +13,7 @@ from rorqual.model.settings import Settings
 from rorqual.read.archives import ArchiveRecord, read_archive
 from rorqual.store.archive.files import Files
 from rorqual.store.catalog.imports import Imports
+from rorqual.store.catalog.queries.maintenance import last_capture_times
 from rorqual.store.catalog.warcs import OWN_NAME, in_log_order, number_of
 from rorqual.store.storage import Storage
 
@@ -47,7 +48,7 @@ def finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None:
     Replay(storage, settings).run()
     with catalog.transaction():
         runs = catalog.runs.all()
-        ends = catalog.captures.last_times()
+        ends = last_capture_times(catalog)
         for run in runs:
             if run.kind == "import" or run is not runs[-1] or not catalog.hosts.has_work(urgent_only=False):
                 catalog.runs.mark(run.id, "finished", max(run.started, ends.get(run.id) or time.time()))

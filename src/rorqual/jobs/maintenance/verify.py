@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.records import labelled
+from rorqual.store.catalog.queries.maintenance import capture_ids_by_file
 from rorqual.store.catalog.warcs import WarcFile
 from rorqual.store.storage import Storage
 
@@ -40,7 +41,7 @@ def verify(storage: Storage) -> Verification:
     catalog = storage.catalog
     result = Verification(problems=[f"catalog: {damage}" for damage in catalog.database.damage()])
     # Taken first, so that while a crawl runs every capture checked lies within the lengths read next.
-    ids = catalog.captures.ids_by_file()
+    ids = capture_ids_by_file(catalog)
     files = [file for file in catalog.warcs.all() if file.state != "doomed"]
     sizes = storage.files.sizes()
     for file in files:

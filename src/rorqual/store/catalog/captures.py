@@ -1,7 +1,5 @@
 """The log of captures, and their links. A view follows it by id, and no capture ever turns up behind its cursor."""
 
-from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from rorqual.store.catalog.database import Database, Row, scalar
 _NAMES = ("id", "run", *Capture._fields)
 # Most captures of a recrawl are 304s. Their rows leave the link set to the capture that they stand for.
 _LINK_SET = "COALESCE(link_set, (SELECT whole.link_set FROM captures whole WHERE whole.id = captures.stands_for))"
-_COLUMNS = ", ".join(_LINK_SET if name == "link_set" else name for name in _NAMES)
+COLUMNS = ", ".join(_LINK_SET if name == "link_set" else name for name in _NAMES)
 
 
 class Logged(NamedTuple):
@@ -55,8 +53,8 @@ class Captures:
         return self._db.last_capture_id()
 
     def get(self, ids: Sequence[int]) -> dict[int, Logged]:
-        rows = self._db.query_among(f"SELECT {_COLUMNS} FROM captures WHERE id IN (?)", among=ids)
-        return {row[0]: _logged(row) for row in rows}
+        rows = self._db.query_among(f"SELECT {COLUMNS} FROM captures WHERE id IN (?)", among=ids)
+        return {row[0]: logged_of(row) for row in rows}
 
     def one(self, number: int | None) -> Logged | None:
         return self.get([number]).get(number) if number else None
@@ -86,45 +84,38 @@ class Captures:
         logged = self.one(capture.stands_for)
         return logged.capture if logged else capture
 
-    def after(self, cursor: int, condition: str = "1 = 1", *parameters: object) -> Iterator[Logged]:
-        while rows := self._db.query(
-            f"SELECT {_COLUMNS} FROM captures WHERE id > ? AND id <= ? AND ({condition}) ORDER BY id LIMIT 500",
-            cursor,
-            self.last_id(),
-            *parameters,
-        ):
-            yield from map(_logged, rows)
-            cursor = rows[-1][0]
+    def after(self, cursor: int, condition: str | None = None, *, until: int | None = None) -> Iterator[Logged]:
+        """The log from there on, up to and including `until`. Without that, it takes in what is added meanwhile."""
+        if until is None:
+            return self.where(condition or "1 = 1", after=cursor)
+        return self.where("id <= ?", until, after=cursor)
 
-    def latest(self, condition: str, limit: int, among: int) -> list[Logged]:
-        """The newest that meet the condition, `among` so many at the end of the log."""
-        sql = f"SELECT {_COLUMNS} FROM captures WHERE id > ? AND ({condition}) ORDER BY id DESC LIMIT ?"
-        return list(map(_logged, self._db.query(sql, self.last_id() - among, limit)))
-
-    def place_from(self, number: int) -> tuple[int, float] | None:
-        """The run and the time of the first capture with this id or a later one."""
-        return next(
-            iter(self._db.query("SELECT run, time FROM captures WHERE id >= ? ORDER BY id LIMIT 1", number)), None
+    def documents_after(self, cursor: int) -> Iterator[Logged]:
+        """Pages and data that this collection fetched whole, with a status of success."""
+        is_document = (
+            "status BETWEEN 200 AND 299 AND status <> 206 AND role IN ('page', 'data') "
+            f"AND outcome IN {WHOLE} AND source IS NULL"
         )
+        return self.where(is_document, after=cursor)
 
-    def times(self, ids: Iterable[int]) -> list[float]:
-        return [time for (time,) in self._db.query_among("SELECT time FROM captures WHERE id IN (?)", among=list(ids))]
+    def answered(self) -> Iterator[Logged]:
+        """Those with a response, of whatever status."""
+        return self.where("status IS NOT NULL")
+
+    def awaiting_context(self) -> Iterator[Logged]:
+        """Those whose JSON-LD could not be read in full, for want of a remote context."""
+        return self.where("awaits = 1")
+
+    def where(self, condition: str, *parameters: object, after: int = 0) -> Iterator[Logged]:
+        """For `store` only, as the condition is SQL. It makes short reads, which hold up no writer."""
+        sql = f"SELECT {COLUMNS} FROM captures WHERE id > ? AND id <= ? AND ({condition}) ORDER BY id LIMIT 500"
+        while rows := self._db.query(sql, after, self.last_id(), *parameters):
+            yield from map(logged_of, rows)
+            after = rows[-1][0]
 
     def in_file(self, warc: str) -> Iterator[Logged]:
         """The captures whose record or payload is in this file."""
-        return self.after(0, "warc = ? OR body_warc = ?", warc, warc)
-
-    def ids_by_file(self) -> dict[str, "array[int]"]:
-        """What `in_file` would find, for all files in one pass."""
-        found: dict[str, array[int]] = defaultdict(lambda: array("q"))
-        cursor = 0
-        last = self.last_id()
-        sql = "SELECT id, warc, body_warc FROM captures WHERE id > ? AND id <= ? ORDER BY id LIMIT 5000"
-        while rows := self._db.query(sql, cursor, last):
-            for cursor, *names in rows:
-                for name in filter(None, set(names)):
-                    found[name].append(cursor)
-        return found
+        return self.where("warc = ? OR body_warc = ?", warc, warc)
 
     def links(self, digest: bytes | None) -> tuple[Link, ...]:
         packed = digest and scalar(self._db, "SELECT links FROM link_sets WHERE digest = ?", digest)
@@ -148,17 +139,6 @@ class Captures:
         )
         return [Original(url, time, record, Place(warc, start)) for url, time, record, warc, start in rows]
 
-    def with_payload(self, payload_digest: bytes) -> list[Logged]:
-        sql = f"SELECT {_COLUMNS} FROM captures WHERE payload_digest = ? AND body_warc IS NULL LIMIT 8"
-        return list(map(_logged, self._db.query(sql, payload_digest)))
-
-    def count_after(self, cursor: int) -> int:
-        return int(scalar(self._db, "SELECT COUNT(*) FROM captures WHERE id > ? AND outcome <> 'forgotten'", cursor))
-
-    def last_times(self) -> dict[int, float]:
-        """By run."""
-        return dict(self._db.query("SELECT run, MAX(time) FROM captures GROUP BY run"))
-
     def set_previous(self, number: int, previous: int | None) -> None:
         self._db.query("UPDATE captures SET previous = ? WHERE id = ?", previous, number)
 
@@ -174,11 +154,6 @@ class Captures:
     def delete(self, ids: Iterable[int]) -> None:
         self._db.execute_many("DELETE FROM captures WHERE id = ?", [(number,) for number in ids])
 
-    def drop_unused_links(self) -> None:
-        self._db.query(
-            "DELETE FROM link_sets WHERE digest IN (SELECT digest FROM link_sets EXCEPT SELECT link_set FROM captures)"
-        )
-
     def _without_repeated_links(self, captures: Sequence[Capture]) -> Sequence[Capture]:
         wholes = [capture.stands_for for capture in captures if capture.stands_for and capture.link_set]
         if not wholes:
@@ -190,5 +165,5 @@ class Captures:
         ]
 
 
-def _logged(row: Row) -> Logged:
+def logged_of(row: Row) -> Logged:
     return Logged(row[0], row[1], Capture(*row[2:]))

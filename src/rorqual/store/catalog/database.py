@@ -77,6 +77,11 @@ def marks(count: int) -> str:
     return ", ".join("?" * count)
 
 
+def literals(values: Iterable[str | int]) -> str:
+    """For `IN (...)`. Nothing is escaped, so the values must be the program's own constants."""
+    return ", ".join(map(repr, values))
+
+
 def short_key(text: str) -> str:
     """The text itself, unless it is too long for an index."""
     if len(text) <= _LONGEST_KEY:

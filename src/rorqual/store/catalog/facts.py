@@ -21,6 +21,9 @@ class Facts:
             json.dumps(value),
         )
 
+    def drop_starting_with(self, prefix: str) -> None:
+        self._db.query("DELETE FROM facts WHERE name LIKE ?", f"{prefix}%")
+
     def take_numbers(self, name: str, count: int = 1) -> range:
         """Numbers never used before. The row stays locked until commit, so their order is commit order."""
         last = scalar(

@@ -37,22 +37,26 @@ class Hosts:
     def __init__(self, database: Database) -> None:
         self._db = database
 
+    def ids_of(self, names: Iterable[str]) -> dict[str, int]:
+        """Of those that are known."""
+        return dict(self._db.query_among("SELECT name, id FROM hosts WHERE name IN (?)", among=list(names)))
+
     def identify(self, names: Collection[str]) -> dict[str, int]:
         """The hosts' ids, adding those that are new."""
-        sql = "SELECT name, id FROM hosts WHERE name IN (?)"
-        ids: dict[str, int] = dict(self._db.query_among(sql, among=list(names)))
+        ids = self.ids_of(names)
         if new := sorted(name for name in names if name not in ids):  # In one order, against deadlock.
             with self._db.transaction():
                 self._db.insert("hosts", ("name", "site"), [(n, site_of(n)) for n in new], "ON CONFLICT DO NOTHING")
-            ids.update(self._db.query_among(sql, among=new))
+            ids.update(self.ids_of(new))
         return ids
 
     def get(self, name: str) -> HostState | None:
         return next((HostState(*row) for row in self._db.query(f"{_SELECT} WHERE name = ?", name)), None)
 
-    def names_holding(self, text: str) -> list[str]:
+    def with_notes_containing(self, text: str) -> list[HostState]:
         """Perhaps a few more, as `_` stands for any character."""
-        return [name for (name,) in self._db.query("SELECT name FROM hosts WHERE name LIKE ?", f"%{text}%")]
+        sql = "SELECT name FROM hosts JOIN host_notes ON host = id WHERE notes LIKE ?"
+        return [state for (name,) in self._db.query(sql, f"%{text}%") if (state := self.get(name))]
 
     def waiting(
         self, worker: int, now: float, room: int, *, urgent_only: bool = False, best_first: bool = False
@@ -119,12 +123,6 @@ class Hosts:
         queued = scalar(self._db, "SELECT COUNT(*) FROM urls WHERE host = ? AND outcome = 'queued'", host)
         due = "not_before" if queued else "NULL"
         self._db.query(f"UPDATE hosts SET queued = ?, due = {due} WHERE id = ?", queued, host)
-
-    def count_fetched(self) -> None:
-        """What the limits on hosts go by, for a rebuilt catalog. One byte tells that a host has answered."""
-        fetched = "SELECT COUNT(*) FROM urls WHERE host = id AND capture IS NOT NULL AND reason <> 'import'"
-        self._db.query(f"UPDATE hosts SET pages = ({fetched} AND role IN ('page', 'data'))")
-        self._db.query("UPDATE hosts SET bytes = 1 WHERE pages > 0")
 
     def rank_anew(self, rank: Callable[[float, int], float] | None) -> None:
         """After the queues were reordered without an owner. `rank` is the order's `host_rank`, if it has one."""

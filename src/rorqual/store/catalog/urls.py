@@ -13,7 +13,9 @@ _FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
 _NAMES = ["host", "scheme", "path", "long_path", *_FIELDS]
 _COLUMNS = ", ".join(["scheme", "COALESCE(long_path, path)", *_FIELDS])
 _UNSCORED = _NAMES[: _NAMES.index("score")]
-_PAGE = 2000
+_BATCH_SIZE = 2000
+
+Batch = list[tuple[int, Entry]]  # Each with the id of its host.
 
 
 class Urls:
@@ -52,15 +54,26 @@ class Urls:
         keys = [_row(host, entry)[:3] for host, entry in entries]
         self._db.execute_many("DELETE FROM urls WHERE host = ? AND scheme = ? AND path = ?", keys)
 
-    def scan(
-        self, condition: str = "1 = 1", *parameters: object, host: int | None = None
-    ) -> Iterator[list[tuple[int, Entry]]]:
-        """All rows that meet the condition, with their hosts' ids, in short reads that hold up no writer."""
+    def scan(self, condition: str = "1 = 1") -> Iterator[Batch]:
+        return self.where(condition)
+
+    def all(self) -> Iterator[Batch]:
+        return self.where("1 = 1")
+
+    def queued_or_scored(self) -> Iterator[Batch]:
+        return self.where("outcome = 'queued' OR score IS NOT NULL")
+
+    def pages_and_queued_submissions(self) -> Iterator[Entry]:
+        """Pages with status 200, which may hold forms, and the queued URLs that forms have made. Host by host."""
+        return entries_in(self.where("role = 'page' AND (status = 200 OR (reason = 'form' AND outcome = 'queued'))"))
+
+    def where(self, condition: str, *parameters: object, host: int | None = None) -> Iterator[Batch]:
+        """For `store` only, as the condition is SQL. It makes short reads, which hold up no writer."""
         after: Row = (host or 0, "", "")
         past = "(host, path, scheme) > (?, ?, ?)" if host is None else "host = ? AND (path, scheme) > (?, ?)"
         while rows := self._db.query(
             f"SELECT host, (SELECT name FROM hosts WHERE id = host), {_COLUMNS} FROM urls "
-            f"WHERE {past} AND ({condition}) ORDER BY host, path, scheme LIMIT {_PAGE}",
+            f"WHERE {past} AND ({condition}) ORDER BY host, path, scheme LIMIT {_BATCH_SIZE}",
             *after,
             *parameters,
         ):
@@ -71,17 +84,17 @@ class Urls:
         condition = f"outcome IN ({marks(len(outcomes))})"
         if or_statuses:
             condition += f" OR (outcome = 'fetched' AND status IN ({marks(len(or_statuses))}))"
-        return (entry for page in self.scan(condition, *outcomes, *or_statuses) for _, entry in page)
+        return entries_in(self.where(condition, *outcomes, *or_statuses))
 
     def tried(self) -> Iterator[list[Entry]]:
-        return ([entry for _, entry in page] for page in self.scan("capture IS NOT NULL"))
+        return ([entry for _, entry in batch] for batch in self.where("capture IS NOT NULL"))
 
     def tried_on(self, name: str) -> Iterator[Entry]:
-        return (entry for page in self.scan("capture IS NOT NULL", host=self._id_of(name)) for _, entry in page)
+        return entries_in(self.where("capture IS NOT NULL", host=self._id_of(name)))
 
     def starting_with(self, prefix: str) -> Iterator[tuple[int, Entry]]:
-        pages = self.scan(host=self._id_of(host_of(prefix)))
-        return (pair for page in pages for pair in page if pair[1].url.startswith(prefix))
+        batches = self.where("1 = 1", host=self._id_of(host_of(prefix)))
+        return (pair for batch in batches for pair in batch if pair[1].url.startswith(prefix))
 
     def postponed_pages(self) -> int:
         sql = (
@@ -93,18 +106,13 @@ class Urls:
     def has_queued_revisits(self) -> bool:
         return bool(self._db.query("SELECT 1 FROM urls WHERE outcome = 'queued' AND capture IS NOT NULL LIMIT 1"))
 
-    def page_outcomes_on(self, name: str) -> dict[str, int]:
-        return dict(
-            self._db.query(
-                "SELECT outcome, COUNT(*) FROM urls WHERE host = (SELECT id FROM hosts WHERE name = ?) "
-                "AND role = 'page' AND reason <> 'sitemap' GROUP BY outcome",
-                name,
-            )
-        )
-
     def _id_of(self, name: str) -> int:
         """0, which no host has, if it is unknown."""
         return int(scalar(self._db, "SELECT id FROM hosts WHERE name = ?", name) or 0)
+
+
+def entries_in(batches: Iterable[Batch]) -> Iterator[Entry]:
+    return (entry for batch in batches for _, entry in batch)
 
 
 def _entry(name: str, row: Row) -> Entry:

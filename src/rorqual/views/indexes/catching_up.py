@@ -37,7 +37,7 @@ class CatchingUp:
         for index, build in self._pairs:
             self._read_mended(index, build)
         size = min(index.entries_a_commit for index, _ in self._pairs)
-        log = self._storage.catalog.captures.after(self._start, "id <= ?", self._end)
+        log = self._storage.catalog.captures.after(self._start, until=self._end)
         reached = self._start
         while reached < self._end:
             logged = list(itertools.islice(log, size))

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from rorqual.model.http import HTML_TYPES
 from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.catalog.database import scalar
+from rorqual.store.catalog.queries.reports import soft_404_probe
 from rorqual.views.indexes.similar import words_of
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.salvage import Losses
@@ -29,7 +29,7 @@ class Soft404s:
     def __init__(self, source: Source, losses: Losses | None = None) -> None:
         self._source = source
         self._losses = losses or Losses()
-        self._probe_on = lru_cache(_REMEMBERED_HOSTS)(self._find_probe)
+        self._probe_on = lru_cache(_REMEMBERED_HOSTS)(lambda host: soft_404_probe(source.catalog, host))
         self._probe = lru_cache(_REMEMBERED_PROBES)(self._read_probe)
         self._looks_of = lru_cache(_REMEMBERED_PROBES)(lambda number: _looks(self._read_probe(number)))
 
@@ -38,16 +38,6 @@ class Soft404s:
             page.soft_404 = None
             with self._losses.noting(page.url):
                 page.soft_404 = self._resembles_probe(page)
-
-    def _find_probe(self, host: str) -> int | None:
-        """The capture of its answer, unless that was an honest error."""
-        number: int | None = scalar(
-            self._source.catalog.database,
-            "SELECT MAX(captures.id) FROM urls JOIN captures ON captures.id = urls.capture "
-            "WHERE host = (SELECT id FROM hosts WHERE name = ?) AND urls.role = 'probe' AND urls.status < 400",
-            host,
-        )
-        return number
 
     def _read_probe(self, number: int) -> Page:
         return self._source.page(None, self._source.catalog.captures.one(number))

@@ -43,10 +43,9 @@ def histories_of(
         keys: dict[str, set[str]] = {}
         for url in some:
             keys.setdefault(host_of(url), set()).update((url, *twin_keys(url)))
-        hosts = catalog.database.query_among("SELECT id, name FROM hosts WHERE name IN (?)", among=list(keys))
         entries = [
             entry
-            for host, name in hosts
+            for name, host in catalog.hosts.ids_of(keys).items()
             for entry in catalog.urls.find(host, name, list(keys[name]))
             if entry.url in keys[name] and is_tried(entry)
         ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from rorqual.model.outcomes import FAILURES
 from rorqual.model.units import format_moment
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.queries.reports import capture_times, latest_errors, run_and_time_from
 from rorqual.store.storage import Storage
 from rorqual.views.reports.status import state_of, waiting_for, workers_of
 
@@ -76,14 +77,13 @@ def activity_of(storage: Storage) -> Activity:
 
 def _rate(catalog: Catalog, now: float | None) -> Rate:
     """From a sample of the log, whose times rise but for the length of a request."""
-    captures = catalog.captures
     run = catalog.runs.last()
-    last = captures.last_id()
+    last = catalog.captures.last_id()
     if run is None or run.kind not in ("crawl", "recrawl"):
         return Rate(format_moment(catalog.database.now()), 1.0, [0.0] * STEPS)
 
     def place(number: int) -> tuple[int, float]:
-        return captures.place_from(number) or (run.id + 1, 0.0)
+        return run_and_time_from(catalog, number) or (run.id + 1, 0.0)
 
     end = now or max(run.started, place(last)[1]) + 1
     span = next((span for span in _SPANS if span >= end - run.started), _SPANS[-1])
@@ -91,16 +91,15 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
     stride = 1 + max(0, last - first) // _SAMPLE
     step = span / STEPS
     values = [0.0] * STEPS
-    for time in captures.times(range(first, last + 1, stride)):
+    for time in capture_times(catalog, range(first, last + 1, stride)):
         if 0 <= (index := int((time - end + span) // step)) < STEPS:
             values[index] += stride / step
     return Rate(format_moment(end), step, [round(value, 2) for value in values])
 
 
 def _errors(catalog: Catalog) -> list[Trouble]:
-    failed = f"role IN ('page', 'asset', 'data') AND source IS NULL AND (status >= 400 OR outcome IN {(*FAILURES,)})"
     newest: dict[str, Trouble] = {}
-    for _, _, each in catalog.captures.latest(failed, 10 * _SHOWN, _SEARCHED):
+    for _, _, each in latest_errors(catalog, 10 * _SHOWN, _SEARCHED):
         detail = each.detail or FAILURES.get(each.outcome)
         newest.setdefault(each.url, Trouble(each.url, format_moment(each.time), each.outcome, each.status, detail))
     return list(newest.values())[:_SHOWN]

@@ -13,6 +13,7 @@ from rorqual.policy.urls import host_of, name_of, target_of, typed_url
 from rorqual.policy.variants import plain, twin_keys
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.queries.reports import hosts_containing
 from rorqual.views.pages.history import is_tried
 from rorqual.views.pages.mementos import timestamp_of
 from rorqual.views.pages.page import Source
@@ -72,7 +73,7 @@ def _under(catalog: Catalog, url: str, match: str | None) -> Iterator[tuple[str,
     site, _, path = surt(url).partition(")")
     name = WWW.sub("", name_of(host_of(url)))
     folder = f"{site}){path.rstrip('/')}/" if url.endswith("/") and "?" not in url else None
-    for host in catalog.hosts.names_holding(name):
+    for host in hosts_containing(catalog, name):
         other = surt(f"http://{host}/").partition(")")[0]
         if other != site and not (match == "domain" and other.startswith((f"{site},", f"{site}:"))):
             continue

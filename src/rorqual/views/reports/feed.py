@@ -71,7 +71,7 @@ def summary_of(page: Page) -> Summary | None:
 def _log(source: Source, since: int, last: int) -> Iterator[tuple[Logged, bool]]:
     """Each capture, and whether it says more than the one before. Most of a recrawl's do not."""
     captures = source.catalog.captures
-    rows = captures.after(since, "id <= ?", last)
+    rows = captures.after(since, until=last)
     while some := list(itertools.islice(rows, 500)):
         earlier = captures.get([each.capture.previous for each in some if each.capture.previous])
         for logged in some:

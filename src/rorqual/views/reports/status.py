@@ -4,21 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rorqual.model.outcomes import FAILURES, PULLED, QUEUED, WHOLE, WITHHELD
+from rorqual.model.outcomes import FAILURES, PULLED, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.policy.history import CHANGES, is_conclusive
 from rorqual.policy.variants import SAME_VARIANT
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
+from rorqual.store.catalog.queries.reports import UNANSWERED, unanswered_urls, url_counts
 from rorqual.store.storage import Storage
 from rorqual.views.pages.history import View, histories
-
-# Sorting rows into groups takes most of the time, so the URLs that only wait, which are most, are left out first.
-_COUNTS = (
-    f"SELECT role, outcome, status, COUNT(*) FROM urls WHERE outcome <> '{QUEUED}' OR status > 0 "
-    "GROUP BY role, outcome, status"
-)
-_UNANSWERED = tuple(sorted({*FAILURES, *WITHHELD} - set(WHOLE)))
 
 
 @dataclass(frozen=True)
@@ -95,7 +89,7 @@ def counts_of(catalog: Catalog) -> Counts:
     failed: Counter[str] = Counter()
     refused: Counter[str] = Counter()
     has_history = bool((run := catalog.runs.last()) and run.id > 1)
-    for role, outcome, status, count in catalog.database.query(_COUNTS):
+    for role, outcome, status, count in url_counts(catalog):
         if has_history and outcome == QUEUED and status and status < 500:  # It waits for a revisit.
             fetched[role] += count
         if outcome in (PULLED, "delegated") and status:
@@ -109,7 +103,7 @@ def counts_of(catalog: Catalog) -> Counts:
             failed[outcome] += count
         elif outcome not in WHOLE:
             refused[outcome] += count
-    if has_history and not {*failed, *refused}.isdisjoint(_UNANSWERED):  # A visit that failed takes no page away.
+    if has_history and not {*failed, *refused}.isdisjoint(UNANSWERED):  # A visit that failed takes no page away.
         fetched.update(_roles_answered_earlier(catalog))
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     return Counts(
@@ -123,8 +117,8 @@ def counts_of(catalog: Catalog) -> Counts:
 
 
 def _roles_answered_earlier(catalog: Catalog) -> Iterator[str]:
-    for rows in catalog.urls.scan(f"outcome IN {_UNANSWERED} AND capture IS NOT NULL"):
-        roles = {entry.capture or 0: entry.role for _, entry in rows}
+    for entries in unanswered_urls(catalog):
+        roles = {entry.capture or 0: entry.role for entry in entries}
         found = catalog.captures.histories(list(roles), lambda so_far: is_conclusive(so_far[-1].capture))
         yield from (roles[head] for head, history in found.items() if is_conclusive(history[-1].capture))
 

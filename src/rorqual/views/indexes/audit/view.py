@@ -7,7 +7,7 @@ from typing import Any, Self
 from rorqual.model.errors import UsageError
 from rorqual.policy.patterns import first_match
 from rorqual.policy.scope import Scope
-from rorqual.store.catalog.database import scalar
+from rorqual.store.catalog.queries.reports import queued_urls
 from rorqual.views.indexes.audit.rules import (
     LISTS,
     RULES,
@@ -158,7 +158,7 @@ def open_audit(
 ) -> Audit:
     from rorqual.views.indexes.audit.intake import AuditIndex
 
-    queued = int(scalar(follower.storage.catalog.database, "SELECT COALESCE(SUM(queued), 0) FROM hosts"))
+    queued = queued_urls(follower.storage.catalog)
 
     def attempt(builds: list[Build]) -> Audit:
         builds += follower.open(

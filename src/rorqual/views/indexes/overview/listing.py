@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from rorqual.model.errors import UsageError
-from rorqual.model.outcomes import FAILURES, MEANINGS, PULLED, QUEUED, WHOLE, WITHHELD
+from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import DOCUMENTS
 from rorqual.model.units import format_moment
-from rorqual.policy.history import CHANGES, SAYING_LITTLE
+from rorqual.policy.history import CHANGES
 from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.database import marks, scalar
+from rorqual.store.catalog.database import literals, marks
+from rorqual.store.catalog.queries.url_list import RowFilter, count_urls, select_urls
 from rorqual.views.indexes.overview.facts import FACETS, NO_PAGE, SIZES, SPEEDS
 
 MAX_LIMIT = 1000
@@ -89,42 +90,12 @@ def needs_view(wanted: Iterable[str]) -> bool:
 
 
 def from_catalog(catalog: Catalog, wanted: UrlFilter, offset: int, limit: int) -> UrlList:
-    """The conditions say in SQL what `status.counts_of` counts."""
-    conditions = ["outcome <> 'forgotten'"]
-    values = list[object]()
-    if "site" in wanted:
-        conditions.append("host = (SELECT id FROM hosts WHERE name = ?)")
-        values.append(wanted["site"].lower())
-    if "status" in wanted:
-        conditions.append("status = ?" if "outcome" in wanted else f"status = ? AND {_among('outcome', WHOLE)}")
-        values.append(wanted["status"])
-    if "outcome" in wanted:
-        conditions.append("outcome = ?")
-        values.append(wanted["outcome"])
-    if "role" in wanted:
-        conditions.append(_of_role(wanted["role"]))
-        if "outcome" not in wanted and "status" not in wanted:
-            conditions.append(_has_response(catalog))
-    elif "outcome" not in wanted and "status" not in wanted:
-        conditions.append("role <> 'probe'")  # As in the tallies.
-    elif wanted.get("outcome") != QUEUED:
-        conditions.append(_among("role", (*DOCUMENTS, "asset")))
-    where = " AND ".join(conditions)
-    db = catalog.database
-    order = "host, rank, sequence" if wanted.get("outcome") == QUEUED else "host, path, scheme"
-    rows = db.query(
-        "SELECT scheme || '://' || (SELECT name FROM hosts WHERE id = host), COALESCE(long_path, path), via, "
-        f"role, outcome, status, detail, capture FROM urls WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?",
-        *values,
-        limit,
-        offset,
-    )
+    host = wanted["site"].lower() if "site" in wanted else None
+    row_filter = RowFilter(host, wanted.get("role"), wanted.get("outcome"), wanted.get("status"))
+    rows = select_urls(catalog, row_filter, offset, limit)
     is_last = len(rows) < limit and (rows or not offset)
-    total = offset + len(rows) if is_last else scalar(db, f"SELECT COUNT(*) FROM urls WHERE {where}", *values)
-    found = [
-        (origin + path, origin + via if via and via[0] == "/" else via, *others) for origin, path, via, *others in rows
-    ]
-    return UrlList(total, offset, _listed(catalog, found))
+    total = offset + len(rows) if is_last else count_urls(catalog, row_filter)
+    return UrlList(total, offset, _listed(catalog, rows))
 
 
 def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, offset: int, limit: int) -> UrlList:
@@ -132,7 +103,9 @@ def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, offse
     conditions = [f"{name} = :{name}" for name in given if name != "change" or "run" in given]
     if "change" in given and "run" not in given:
         conditions.append("id IN (SELECT id FROM visits WHERE change = :change)")
-    conditions += [_of_role(wanted["role"])] if "role" in wanted else []
+    if "role" in wanted:
+        roles = DOCUMENTS if wanted["role"] == "page" else [wanted["role"]]
+        conditions.append(f"role IN ({literals(roles)})")
     tables = "visits CROSS JOIN urls USING (id)" if "run" in given else "urls"
     matching = f"FROM {tables} WHERE {' AND '.join(conditions)}"
     if (total := _tallied(db, wanted)) is None:
@@ -171,26 +144,3 @@ def _listed(catalog: Catalog, rows: list[Any]) -> list[ListedUrl]:
         time = format_moment(last.time) if last else None
         found.append(ListedUrl(plain(url), role, outcome, status, detail, via, *facts, time))
     return found
-
-
-def _of_role(role: str) -> str:
-    return _among("role", DOCUMENTS if role == "page" else [role])
-
-
-def _has_response(catalog: Catalog) -> str:
-    now = f"status > 0 AND {_among('outcome', (*WHOLE, PULLED, 'delegated'))}"
-    if not (run := catalog.runs.last()) or run.id == 1:
-        return now
-    earlier = (
-        "WITH RECURSIVE chain (id) AS (SELECT urls.capture UNION "
-        "SELECT c.previous FROM chain JOIN captures c ON c.id = chain.id) "
-        f"SELECT 1 FROM chain JOIN captures c ON c.id = chain.id WHERE {_among('c.outcome', WHOLE)} "
-        f"AND c.status < 500 AND c.status NOT IN {tuple(sorted(SAYING_LITTLE))}"
-    )
-    failed = _among("outcome", sorted({*FAILURES, *WITHHELD} - {*WHOLE}))
-    return f"({now} OR outcome = 'queued' AND status BETWEEN 1 AND 499 OR {failed} AND EXISTS ({earlier}))"
-
-
-def _among(column: str, words: Iterable[str]) -> str:
-    """For our own words only."""
-    return f"{column} IN ({', '.join(map(repr, words))})"

@@ -10,6 +10,7 @@ from rorqual.model.records import DOCUMENTS, Entry
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.queries.reports import run_and_time_from
 from rorqual.store.catalog.runs import Run
 from rorqual.views.indexes.build import Build
 from rorqual.views.indexes.entries import Entries
@@ -58,7 +59,7 @@ class OverviewIndex(Index):
 
     def _runs_since_settled(self, build: Build) -> list[Run]:
         (settled,) = build.db.execute("SELECT entry FROM settled").fetchone()
-        first = self._catalog.captures.place_from(settled + 1)
+        first = run_and_time_from(self._catalog, settled + 1)
         return [run for run in self._catalog.runs.all() if first and run.id >= first[0]]
 
 

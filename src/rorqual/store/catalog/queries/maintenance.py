@@ -1,0 +1,62 @@
+"""What copy, forget, purge, rebuild and verify ask of the catalog."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.captures import Logged
+from rorqual.store.catalog.database import Row, scalar
+
+RowsToKeep = Callable[[str, Iterable[Row]], Iterable[Row]]  # Is given a table's name and its rows.
+
+
+def copy_tables(source: Catalog, target: Catalog, keep: RowsToKeep | None = None) -> None:
+    """Replace all rows of the target, inside a transaction of the caller's."""
+    for table, columns in source.database.tables().items():
+        target.database.query(f"DELETE FROM {table}")
+        rows = source.database.dump(table, columns)
+        target.database.insert(table, columns, keep(table, rows) if keep else rows)
+    target.database.resume_ids(source.captures.last_id())
+
+
+def url_total(catalog: Catalog) -> int:
+    return int(scalar(catalog.database, "SELECT COUNT(*) FROM urls"))
+
+
+def capture_total(catalog: Catalog) -> int:
+    return int(scalar(catalog.database, "SELECT COUNT(*) FROM captures"))
+
+
+def captures_between(catalog: Catalog, lowest_url: str, highest_url: str) -> Iterator[Logged]:
+    """Without those that are forgotten."""
+    return catalog.captures.where("outcome <> 'forgotten' AND url >= ? AND url <= ?", lowest_url, highest_url)
+
+
+def captures_to_purge(catalog: Catalog) -> Iterator[Logged]:
+    """Those that are forgotten, and whose records are still in the archive."""
+    return catalog.captures.where("outcome = 'forgotten' AND warc IS NOT NULL")
+
+
+def capture_ids_by_file(catalog: Catalog) -> dict[str, "array[int]"]:
+    """What `Captures.in_file` would find, for all files in one pass."""
+    found: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    cursor = 0
+    last = catalog.captures.last_id()
+    sql = "SELECT id, warc, body_warc FROM captures WHERE id > ? AND id <= ? ORDER BY id LIMIT 5000"
+    while rows := catalog.database.query(sql, cursor, last):
+        for cursor, *names in rows:
+            for name in filter(None, set(names)):
+                found[name].append(cursor)
+    return found
+
+
+def last_capture_times(catalog: Catalog) -> dict[int, float]:
+    """By run."""
+    return dict(catalog.database.query("SELECT run, MAX(time) FROM captures GROUP BY run"))
+
+
+def drop_unused_links(catalog: Catalog) -> None:
+    catalog.database.query(
+        "DELETE FROM link_sets WHERE digest IN (SELECT digest FROM link_sets EXCEPT SELECT link_set FROM captures)"
+    )

@@ -1,0 +1,82 @@
+"""What reports and indexes ask of the catalog."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rorqual.model.outcomes import FAILURES, WHOLE, WITHHELD
+from rorqual.model.records import Entry
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.captures import COLUMNS, Logged, logged_of
+from rorqual.store.catalog.database import literals, scalar
+
+UNANSWERED = tuple(sorted({*FAILURES, *WITHHELD} - set(WHOLE)))  # The outcomes of a visit that brought no response.
+
+
+class UrlCount(NamedTuple):
+    role: str
+    outcome: str
+    status: int | None
+    urls: int
+
+
+def url_counts(catalog: Catalog) -> list[UrlCount]:
+    """Queued URLs that have no status are left out: they are most rows, and grouping rows is what takes the time."""
+    sql = (
+        "SELECT role, outcome, status, COUNT(*) FROM urls WHERE outcome <> 'queued' OR status > 0 "
+        "GROUP BY role, outcome, status"
+    )
+    return [UrlCount(*row) for row in catalog.database.query(sql)]
+
+
+def queued_urls(catalog: Catalog) -> int:
+    return int(scalar(catalog.database, "SELECT COALESCE(SUM(queued), 0) FROM hosts"))
+
+
+def page_outcomes_on(catalog: Catalog, host: str) -> dict[str, int]:
+    """How many of the host's pages have each outcome, without those that a sitemap led to."""
+    sql = (
+        "SELECT outcome, COUNT(*) FROM urls WHERE host = (SELECT id FROM hosts WHERE name = ?) "
+        "AND role = 'page' AND reason <> 'sitemap' GROUP BY outcome"
+    )
+    return dict(catalog.database.query(sql, host))
+
+
+def unanswered_urls(catalog: Catalog) -> Iterator[list[Entry]]:
+    """Those whose last visit brought no response, in batches."""
+    for batch in catalog.urls.where(f"outcome IN ({literals(UNANSWERED)}) AND capture IS NOT NULL"):
+        yield [entry for _, entry in batch]
+
+
+def hosts_containing(catalog: Catalog, text: str) -> list[str]:
+    """The names that contain the text, and perhaps a few more, as `_` stands for any character."""
+    return [name for (name,) in catalog.database.query("SELECT name FROM hosts WHERE name LIKE ?", f"%{text}%")]
+
+
+def soft_404_probe(catalog: Catalog, host: str) -> int | None:
+    """The id of the host's answer to a URL that cannot exist, unless that answer had an error's status."""
+    sql = (
+        "SELECT MAX(captures.id) FROM urls JOIN captures ON captures.id = urls.capture "
+        "WHERE host = (SELECT id FROM hosts WHERE name = ?) AND urls.role = 'probe' AND urls.status < 400"
+    )
+    number: int | None = scalar(catalog.database, sql, host)
+    return number
+
+
+def latest_errors(catalog: Catalog, limit: int, among: int) -> list[Logged]:
+    """The newest failures and error statuses, `among` so many captures at the end of the log."""
+    sql = (
+        f"SELECT {COLUMNS} FROM captures WHERE id > ? AND role IN ('page', 'asset', 'data') AND source IS NULL "
+        f"AND (status >= 400 OR outcome IN ({literals(FAILURES)})) ORDER BY id DESC LIMIT ?"
+    )
+    return list(map(logged_of, catalog.database.query(sql, catalog.captures.last_id() - among, limit)))
+
+
+def run_and_time_from(catalog: Catalog, number: int) -> tuple[int, float] | None:
+    """Those of the first capture with this id or a later one."""
+    rows = catalog.database.query("SELECT run, time FROM captures WHERE id >= ? ORDER BY id LIMIT 1", number)
+    return rows[0] if rows else None
+
+
+def capture_times(catalog: Catalog, ids: Iterable[int]) -> list[float]:
+    rows = catalog.database.query_among("SELECT time FROM captures WHERE id IN (?)", among=list(ids))
+    return [time for (time,) in rows]
