@@ -80,7 +80,7 @@ def _own_working_folder(tmp_path, monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--all-on-both", action="store_true", help="run many more tests on PostgreSQL and S3 as well")
-    parser.addoption("--pin", action="store_true", help="add what is new to tests/surface.txt")
+    parser.addoption("--pin", action="store_true", help="rewrite tests/surface.txt")
 
 
 def pytest_generate_tests(metafunc):

@@ -1,59 +1,55 @@
-"""Lines that describe Python names. They tell nothing of where a name is defined, nor of private base classes."""
+"""Describes Python names as far as the docs show them. It tells nothing of where a name is defined."""
 
-import dataclasses
 import dis
 import inspect
 import sys
 import typing
 
+from tests.surface import docs
+
+PAGES = (
+    "reference/python.md",
+    "extend.md",
+    "reference/lab.md import rorqual",
+    "reference/server.md#in-your-own-server",
+)
+
 # The others come from the library, so their constructors are not public.
-BUILT_BY_USERS = {
-    "BackgroundCrawl",
-    "Collection",
-    "Document",
-    "Lab",
-    "Link",
-    "Order",
-    "Reading",
-    "Reply",
-    "Server",
-    "Spec",
-}
-_PROTOCOLS = {"__call__", "__contains__", "__enter__", "__exit__", "__getitem__", "__iter__", "__len__"}
+BUILT_BY_USERS = {"AuditedSite", "BackgroundCrawl", "Collection", "Lab", "Link", "Order", "Reading", "Response", "Spec"}
+_PROTOCOLS = {"__enter__": "with", "__getitem__": "[]", "__iter__": "for"}
 
 
-def of_module(module):
-    public = {name: getattr(module, name) for name in module.__all__}
-    for name, value in public.items():
+def of_module(module, *places):
+    """The functions and classes that it exports and those places show."""
+    exported = {name: getattr(module, name) for name in getattr(module, "__all__", None) or vars(module)}
+    shown = {name: value for name, value in exported.items() if name in docs.words_in(*places) and callable(value)}
+    lines = {module.__name__: sorted(shown)}
+    for name, value in shown.items():
         path = f"{module.__name__}.{name}"
-        yield path
-        if inspect.isclass(value):
-            yield from of_class(path, value)
-            bases = [base for base in value.__mro__[1:-1] if base.__module__ == "builtins" or base in public.values()]
-            yield from (f"{path} is a {base.__name__}" for base in bases)
-            if name in BUILT_BY_USERS:
-                yield from _of_call(path, value)
-        elif callable(value):
-            yield from _of_call(path, value)
+        if not inspect.isclass(value):
+            lines[f"{path}()"] = _parameters(name, value, _shown_parameters())
+        elif name in BUILT_BY_USERS:
+            lines[f"{path}()"] = _parameters(
+                name, value, _shown_parameters() if name == "BackgroundCrawl" else docs.words_in(*places, naming=name)
+            )
+        elif issubclass(value, BaseException):
+            bases = [base for base in value.__mro__[1:-1] if base.__module__ == "builtins" or base in shown.values()]
+            lines[f"{path} is caught as"] = [base.__name__ for base in bases]
+    return lines
 
 
-def of_class(path, kind):
-    """Fields and properties get the same line, as callers cannot tell them apart."""
+def of_class(path, kind, *places):
+    """The members that those places show. Fields and properties look the same, as callers cannot tell them apart."""
     names = set()
     for base in kind.__mro__:
         if base.__module__.startswith("rorqual"):
             names |= {*vars(base), *inspect.get_annotations(base), *_set_by(vars(base).get("__init__"))}
-    for name in names:
-        if name in _PROTOCOLS:
-            yield f"{path}.{name}"
-        elif not name.startswith("_"):
-            member = inspect.getattr_static(kind, name, None)
-            is_method = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
-            yield from _of_call(f"{path}.{name}", getattr(kind, name)) if is_method else [f"{path}.{name}"]
-    if dataclasses.is_dataclass(kind):
-        yield f"{path} is a dataclass"
-    for position, name in enumerate(getattr(kind, "_fields", ())):
-        yield f"{path}[{position}] is {name}"
+    shown = sorted(names & docs.members_in(*places))
+    lines = {path: shown + [use for name, use in _PROTOCOLS.items() if name in names]}
+    for name in shown:
+        if inspect.isfunction(method := inspect.getattr_static(kind, name, None)):
+            lines[f"{path.removesuffix(' gives')}.{name}()"] = _parameters(name, method, _shown_parameters())
+    return lines
 
 
 def _set_by(constructor):
@@ -61,21 +57,32 @@ def _set_by(constructor):
     return {step.argval for step in steps if step.opname == "STORE_ATTR"}
 
 
-def _of_call(path, function):
+def _shown_parameters():
+    """The docs say that a function takes its command's flags as keywords."""
+    return docs.words_in(*PAGES, "reference/server.md#statistics-and-their-urls | `") | {
+        flag[2:].replace("-", "_") for flag in docs.flags()
+    }
+
+
+def _parameters(name, function, shown):
+    """`#2 name` may be given by position, and `#2 _` only so. A required one is listed even if it is not shown."""
+    items = ["async"] if inspect.iscoroutinefunction(function) else []
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
-    required = [each.name for each in parameters if each.default is each.empty and "VAR_" not in each.kind.name]
-    # A new required parameter changes this line, and so cannot pass for an addition.
-    yield f"{path}() {'is async and ' * inspect.iscoroutinefunction(function)}needs {', '.join(required) or 'nothing'}"
-    for position, each in enumerate(parameters):
-        default = "" if each.default is each.empty else f", default {_spelt(each.default)}"
+    positions = docs.positional_arguments(name, *PAGES)
+    for position, each in enumerate(parameters, 1):
+        is_required = each.default is each.empty
+        default = "" if is_required else f"={_spelt(each.default)}"
         if each.kind is each.VAR_KEYWORD:
-            yield from (f"{path}({name}) keyword" for name in _keywords(each.annotation))
+            items += sorted(
+                f"{key}=" if key != "**" else key for key in _keywords(each.annotation) if key in {*shown, "**"}
+            )
         elif each.kind is each.VAR_POSITIONAL:
-            yield f"{path}(*) positions from {position}"
-        elif each.kind is each.KEYWORD_ONLY:
-            yield f"{path}({each.name}) keyword{default}"
-        else:
-            yield f"{path}({each.name}) {'keyword or ' * (each.kind is not each.POSITIONAL_ONLY)}position {position}{default}"
+            items.append(f"#{position} *")
+        elif each.kind is not each.KEYWORD_ONLY and (position <= positions or is_required):
+            items.append(f"#{position} {each.name if each.name in shown else '_'}{default}")
+        elif is_required or each.name in shown:
+            items.append(each.name + default)
+    return items
 
 
 def _keywords(annotation):
