@@ -21,7 +21,7 @@ from pathlib import Path
 import rorqual
 from rorqual.lab import Reply, Server
 from rorqual.lab.messages import NOT_FOUND, html_page, redirect
-from rorqual.store.catalog.migrations import MIGRATIONS
+from rorqual.store.database.migrations import MIGRATIONS
 
 RORQUAL = [sys.executable, "-m", "rorqual"]
 WEB_PORT = 18080

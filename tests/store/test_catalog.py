@@ -12,9 +12,9 @@ from rorqual.model.records import Capture, Entry, Link, Offer, RobotsFile, Seed
 from rorqual.model.settings import Settings
 from rorqual.store.catalog import FORMAT_VERSION, Catalog, link_sets
 from rorqual.store.catalog.calls import Call
-from rorqual.store.catalog.migrations import MIGRATIONS
-from rorqual.store.catalog.postgres import Postgres
-from rorqual.store.catalog.sqlite import Sqlite
+from rorqual.store.database.migrations import MIGRATIONS
+from rorqual.store.database.postgres import Postgres
+from rorqual.store.database.sqlite import Sqlite
 from tests import helpers
 from tests.helpers import cli
 

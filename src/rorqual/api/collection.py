@@ -24,19 +24,19 @@ from rorqual.store import settings_file
 from rorqual.views.indexes import similar
 from rorqual.views.indexes.audit.rules import CRITERIA, Criteria, Faults
 from rorqual.views.indexes.audit.view import Audit, open_audit
-from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.follow.follower import Follower
+from rorqual.views.indexes.follow.index import OnProgress
 from rorqual.views.indexes.incoming import links_in
-from rorqual.views.indexes.index import OnProgress
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
 from rorqual.views.indexes.search.hits import Hits
-from rorqual.views.indexes.soft_404 import Soft404s
 from rorqual.views.pages import mementos
+from rorqual.views.pages.losses import Losses, Rows, salvaged
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
-from rorqual.views.pages.salvage import Losses, Rows, salvaged
 from rorqual.views.pages.scrape import record_of
 from rorqual.views.pages.selection import LinkRow, link_rows, page_at, select_pages, variants_at
+from rorqual.views.pages.soft_404 import Soft404s
 from rorqual.views.reports import why
 from rorqual.views.reports.activity import Activity, activity_of
 from rorqual.views.reports.cdx import CdxRow, cdx_rows

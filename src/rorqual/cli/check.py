@@ -18,8 +18,8 @@ from rorqual.jobs.crawl.check import check
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS
-from rorqual.store.drafts import checked
 from rorqual.store.folder import DEFAULT, Folder
+from rorqual.store.output.drafts import checked
 from rorqual.views.indexes.audit.rules import CRITERIA, LISTS, SEVERITIES
 from rorqual.views.indexes.audit.view import Audit
 

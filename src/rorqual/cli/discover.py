@@ -23,7 +23,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import decode_file, plural, read_file
 from rorqual.store.folder import Folder
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
 
 EXAMPLES = """\
   rorqual discover domains.txt -o seeds.csv --contact you@example.org

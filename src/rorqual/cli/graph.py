@@ -15,7 +15,7 @@ from rorqual.cli.common.output import conclude, output
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.store.folder import Folder
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
 
 if TYPE_CHECKING:
     from rorqual.views.reports.graph import Graph

@@ -17,7 +17,7 @@ from rorqual.model.text import plural, printable
 from rorqual.views.indexes.search.hits import Hit, Hits
 
 if TYPE_CHECKING:
-    from rorqual.views.indexes.index import IndexProgress
+    from rorqual.views.indexes.follow.index import IndexProgress
 
 EXAMPLES = """\
   rorqual search vacuum full

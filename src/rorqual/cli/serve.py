@@ -15,7 +15,7 @@ from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.options import Option, read_options
 from rorqual.model.secrets import reveal
 from rorqual.policy.addresses import check_loopback_only, is_loopback_name
-from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.database.migrations import NoCollection
 from rorqual.web import create_app
 
 EXAMPLES = """\

@@ -18,7 +18,7 @@ from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Settings
 from rorqual.model.text import read_file
 from rorqual.model.units import parse_duration
 from rorqual.store.folder import Folder, storage_errors
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
 
 __all__ = ["Discovery", "NameList", "Site", "discover", "read_listing"]
 

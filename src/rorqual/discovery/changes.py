@@ -9,7 +9,7 @@ from rorqual.discovery.probes import Probe
 from rorqual.discovery.records import Site
 from rorqual.model.errors import StorageError
 from rorqual.model.units import format_moment, parse_moment
-from rorqual.store.drafts import draft_of
+from rorqual.store.output.drafts import draft_of
 
 
 def load(path: Path) -> list[Site] | None:

@@ -18,7 +18,7 @@ from rorqual.policy.variants import twin_keys
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.html.rewrite import can_rewrite
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
 from rorqual.views.pages.mementos import is_markup, rewritten
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.selection import Selection, page_at, select_pages

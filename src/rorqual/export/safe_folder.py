@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from rorqual.store.drafts import copy_access, draft_mode
+from rorqual.store.output.drafts import copy_access, draft_mode
 
 IN_THE_WAY = (errno.ELOOP, errno.ENOTDIR, errno.EMLINK, errno.EISDIR)
 

@@ -9,7 +9,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS
 from rorqual.store import settings_file
-from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.storage import Location, Storage
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from rorqual.model.secrets import has_login
 from rorqual.store import privacy, settings_file
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.database import Row
+from rorqual.store.database import Row
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.session_file import SessionFile
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from rorqual.model.errors import StorageError
-from rorqual.store.catalog.database import Row
+from rorqual.store.database import Row
 
 
 class Scratch:

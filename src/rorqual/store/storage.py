@@ -18,8 +18,8 @@ from rorqual.store import last_commit, logins, privacy, settings_file
 from rorqual.store.archive.files import Files, FolderFiles
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.catalog.warcs import OWN_NAME
+from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.index_folder import IndexFolder
 from rorqual.store.unfinished import Unfinished

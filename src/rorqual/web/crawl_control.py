@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from rorqual.api.background import BackgroundCrawl
 from rorqual.jobs.crawl.steering import urls_without_logins
 from rorqual.model.errors import UsageError
-from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.database.migrations import NoCollection
 from rorqual.web.served import Served
 
 Action = Literal["pause", "resume", "stop", "recrawl"]

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rorqual.model.errors import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
-from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.database.migrations import NoCollection
 from rorqual.web.rendering import render
 
 ERRORS = (RorqualError, RequestValidationError, HTTPException)

@@ -14,9 +14,9 @@ from rorqual.jobs.crawl.build_folder import locate
 from rorqual.lab import Reply
 from rorqual.lab.audited import HOME, NAME, AuditedSite
 from rorqual.lab.messages import redirect
-from rorqual.views.indexes.audit.inspection import Inspection
 from rorqual.views.indexes.audit.libraries import outdated
 from rorqual.views.indexes.audit.rules import RULES
+from rorqual.views.pages.markup import Inspection
 from tests import helpers
 from tests.helpers import ask, cli, links
 

@@ -22,7 +22,7 @@ import rorqual
 from rorqual.lab import Reply
 from rorqual.read.html.tree import Tree
 from rorqual.store import settings_file
-from rorqual.views.indexes.catching_up import CatchingUp
+from rorqual.views.indexes.follow.catch_up import CatchingUp
 from rorqual.views.indexes.search.update import SearchIndex
 from tests import helpers
 from tests.helpers import ask, cli, in_namespace, in_process, links, serving, text

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from rorqual.cli import common
 from rorqual.model.text import plural
-from rorqual.store.drafts import draft_of
+from rorqual.store.output.drafts import draft_of
 
 
 @contextmanager

@@ -17,9 +17,9 @@ from rorqual.model.options import flag_name
 from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
 from rorqual.store.folder import Folder
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
+from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import PAGE_FIELDS
-from rorqual.views.pages.salvage import Losses, Rows
 from rorqual.views.pages.selection import LinkRow
 from rorqual.views.pages.text import TEXT_FIELDS, check_selector, row_with_text
 

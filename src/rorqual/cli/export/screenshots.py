@@ -13,8 +13,8 @@ from rorqual.export import safe_folder
 from rorqual.export.rows import to_json
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
+from rorqual.views.pages.losses import salvaged
 from rorqual.views.pages.page import Page
-from rorqual.views.pages.salvage import salvaged
 
 _HINT = " `rorqual recrawl --all --render always --screenshots` takes them of stored pages."
 

@@ -12,7 +12,7 @@ from rorqual.cli import common
 from rorqual.cli.common.output import conclude
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
-from rorqual.store.drafts import draft_of
+from rorqual.store.output.drafts import draft_of
 
 
 def run(arguments: argparse.Namespace, path: Path | None, select: Mapping[str, Any]) -> int:

@@ -27,7 +27,7 @@ from rorqual.model import values
 from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.text import plural
 from rorqual.model.units import parse_duration
-from rorqual.store import drafts
+from rorqual.store.output import drafts
 
 EXAMPLES = """\
   rorqual lab serve --hosts 20 --pages 500 --log requests.jsonl > seeds.txt

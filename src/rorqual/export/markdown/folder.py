@@ -17,7 +17,7 @@ from typing import Literal, NamedTuple
 from rorqual.export import safe_folder
 from rorqual.export.file_names import path_for
 from rorqual.export.rows import to_json
-from rorqual.store.own_files import is_own
+from rorqual.store.output.own_files import is_own
 
 _START = re.compile(rb'(?:\xef\xbb\xbf)?---\r?\nurl: ("[^\r\n]*")\r?\n')
 _CHECKSUM = re.compile(rb'^checksum: "([0-9a-f]{16})"\n', re.MULTILINE)

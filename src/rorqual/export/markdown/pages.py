@@ -10,7 +10,7 @@ from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.policy.scope import Forgotten
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.selection import Selection, page_at, select_pages
 from rorqual.views.pages.text import check_selector, extract

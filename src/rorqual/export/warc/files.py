@@ -14,12 +14,12 @@ from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.records import Capture
 from rorqual.model.settings import Settings
 from rorqual.store.archive.writer import describe
-from rorqual.store.drafts import checked, draft_of
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.drafts import checked, draft_of
+from rorqual.store.output.own_files import refuse_own
 from rorqual.store.scratch import scratch
 from rorqual.store.storage import Storage
+from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.page import Source
-from rorqual.views.pages.salvage import Losses
 from rorqual.views.pages.selection import Selection
 
 _FIRST = "export-00001.warc.gz"

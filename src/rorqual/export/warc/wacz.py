@@ -19,7 +19,7 @@ from rorqual.policy.surt import surt
 from rorqual.policy.variants import plain
 from rorqual.store.scratch import scratch
 from rorqual.store.storage import Storage
-from rorqual.views.pages.salvage import Losses
+from rorqual.views.pages.losses import Losses
 
 _WARC = "data.warc.gz"
 _PAGES_HEAD = {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}

@@ -21,8 +21,8 @@ from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.scratch import Scratch
 from rorqual.store.storage import Storage
 from rorqual.views.pages.history import histories, is_tried
+from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.page import Source
-from rorqual.views.pages.salvage import Losses
 from rorqual.views.pages.selection import Selection
 
 _REWRITTEN = re.compile(

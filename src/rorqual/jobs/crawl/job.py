@@ -31,8 +31,8 @@ from rorqual.policy.urls import host_of, name_of, origin_of, site_of, typed_url
 from rorqual.read.document import Reader
 from rorqual.store import logins, privacy, settings_file
 from rorqual.store.catalog import Catalog, calls
-from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.catalog.runs import Run
+from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import DEFAULT, Folder, storage_errors
 from rorqual.store.storage import Location, Storage, files_at
 from rorqual.views.reports.status import changes_in, counts_of

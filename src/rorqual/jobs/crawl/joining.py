@@ -25,7 +25,7 @@ from rorqual.model.records import Tally
 from rorqual.model.settings import SETTINGS, Bounds
 from rorqual.store import logins
 from rorqual.store.catalog.calls import Call
-from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.database.migrations import NoCollection
 from rorqual.store.storage import Location, Storage
 
 # The wait for a crawl that is being started at the same moment.

@@ -14,10 +14,10 @@ from rorqual.model.units import format_duration
 from rorqual.policy import revisit
 from rorqual.policy.urls import host_of
 from rorqual.policy.variants import plain
-from rorqual.store.archive.soundness import Soundness
+from rorqual.store.archive.checker import Soundness
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.changes import Changes
-from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.page import Source
 

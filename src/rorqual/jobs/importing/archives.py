@@ -23,8 +23,8 @@ from rorqual.read.archives import holds_records
 from rorqual.store import last_commit, settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
-from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.catalog.queries.importing import count_captures_after
+from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import DEFAULT, DamagedCatalog, Folder, storage_errors
 from rorqual.store.storage import Location, Storage, files_at
 from rorqual.store.unfinished import REBUILD, Unfinished

@@ -24,11 +24,11 @@ from rorqual.store import logins, privacy, settings_file
 from rorqual.store.archive.files import FolderFiles
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.migrations import NoCollection
 from rorqual.store.catalog.queries.maintenance import capture_total, copy_tables, url_total
 from rorqual.store.catalog.warcs import OWN_NAME
+from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import Folder
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
 from rorqual.store.storage import Location, Storage
 from rorqual.store.unfinished import COPY, Unfinished
 

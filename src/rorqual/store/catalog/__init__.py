@@ -10,25 +10,25 @@ from rorqual.model.settings import Settings
 from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
 from rorqual.store.catalog.calls import Calls
 from rorqual.store.catalog.captures import Captures
-from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.catalog.focus_counts import Lessons
 from rorqual.store.catalog.hosts import Hosts
 from rorqual.store.catalog.inbox import Inbox
 from rorqual.store.catalog.items import Items
-from rorqual.store.catalog.lessons import Lessons
 from rorqual.store.catalog.log import Log
-from rorqual.store.catalog.memory import Cookies, RobotsFiles
-from rorqual.store.catalog.migrations import MIGRATIONS
-from rorqual.store.catalog.roots import Seeds, Tombstones
+from rorqual.store.catalog.robots import Cookies, RobotsFiles
 from rorqual.store.catalog.runs import Runs
+from rorqual.store.catalog.seeds import Seeds, Tombstones
 from rorqual.store.catalog.sources import Claims, Sources
-from rorqual.store.catalog.sqlite import Sqlite
 from rorqual.store.catalog.urls import Urls
 from rorqual.store.catalog.warcs import WarcFile, Warcs
 from rorqual.store.catalog.workers import Workers
+from rorqual.store.database import Database
+from rorqual.store.database.migrations import MIGRATIONS
+from rorqual.store.database.sqlite import Sqlite
 
 if TYPE_CHECKING:
-    from rorqual.store.catalog.postgres import Postgres
+    from rorqual.store.database.postgres import Postgres
 
 FORMAT_VERSION = len(MIGRATIONS)
 
@@ -65,7 +65,7 @@ class Catalog:
     @classmethod
     def connect(cls, url: str, *, create: bool = False) -> Self:
         with extra("cluster", "A PostgreSQL catalog"):
-            from rorqual.store.catalog.postgres import Postgres
+            from rorqual.store.database.postgres import Postgres
 
         return cls(Postgres(url, MIGRATIONS, create=create))
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.database import Database
 
 
 class Call(NamedTuple):

@@ -7,7 +7,7 @@ from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Link, Original, Place
 from rorqual.policy.history import is_conclusive
 from rorqual.store.catalog import link_sets
-from rorqual.store.catalog.database import Database, Row, scalar
+from rorqual.store.database import Database, Row, scalar
 
 _NAMES = ("id", "run", *Capture._fields)
 # Most captures of a recrawl are 304s. Their rows leave the link set to the capture that they stand for.

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.database import Database
 
 NOTE = "own-code"  # The field of a metadata record, from which a rebuilt catalog learns them.
 

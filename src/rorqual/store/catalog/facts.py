@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from rorqual.store.catalog.database import Database, scalar
+from rorqual.store.database import Database, scalar
 
 
 class Facts:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rorqual.model.records import HostState
 from rorqual.policy.urls import site_of
-from rorqual.store.catalog.database import Database, scalar
+from rorqual.store.database import Database, scalar
 
 _STATE = (
     "network",

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from rorqual.store.catalog.database import Database, scalar
+from rorqual.store.database import Database, scalar
 
 
 def key_of(*parts: object) -> bytes:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from rorqual.model.records import DOCUMENTS, Lead, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import LONGEST_HOST, host_of, site_of
-from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
 from rorqual.store.catalog.hosts import Hosts
+from rorqual.store.database import Database
 
 _OFFERS_A_LETTER = 500
 

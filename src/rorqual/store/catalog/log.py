@@ -5,8 +5,8 @@ import os
 import re
 from typing import NamedTuple
 
-from rorqual.store.catalog.database import Database
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.database import Database
 
 _EDITION = "log edition"
 _PULLED = re.compile(r"\w+\.(?P<entry>[0-9]{1,18})\.(?P<pull>\w+)")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rorqual.store.catalog.database import Database
+from rorqual.store.database import Database
 
 
 class Run(NamedTuple):

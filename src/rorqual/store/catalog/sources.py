@@ -9,7 +9,7 @@ from typing import NamedTuple
 from isal import isal_zlib
 
 from rorqual.model.records import Capture
-from rorqual.store.catalog.database import Database, scalar
+from rorqual.store.database import Database, scalar
 
 _COLUMNS = "name, sites, token, delegates, collection, cursor, round, is_swept, pulled, id"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rorqual.model.records import Entry
 from rorqual.policy.urls import host_of, target_of
 from rorqual.policy.variants import twin_keys
-from rorqual.store.catalog.database import Database, Row, marks, scalar, short_key
+from rorqual.store.database import Database, Row, marks, scalar, short_key
 
 _FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
 _NAMES = ["host", "scheme", "path", "long_path", *_FIELDS]

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rorqual.store.archive.writer import Extent
-from rorqual.store.catalog.database import Database, scalar
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.database import Database, scalar
 
 OWN_NAME = re.compile(r"rorqual-\d{14}-(\d+)-\w+\.warc\.gz")
 

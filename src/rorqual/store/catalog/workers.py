@@ -9,8 +9,8 @@ from typing import NamedTuple
 from rorqual.model.records import Tally
 from rorqual.policy.sharing import Load
 from rorqual.store.catalog.calls import Calls
-from rorqual.store.catalog.database import Database, scalar
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.database import Database, scalar
 
 _TALLY = [field.name for field in dataclasses.fields(Tally)]
 _TIME_TO_START = 10.0

@@ -1,7 +1,5 @@
-"""How every index follows the log.
+"""The indexes: what is worked out from the log and kept in `indexes/`, where it may be deleted at any time.
 
-    log ─▶ follower ─▶ entries ─▶ index.apply ─▶ build (a folder in `indexes/`)
-
-An `Index` says what to keep of the log. The `Follower` does the rest: it finds or makes a build, locks it, catches up,
-commits the position with the data, tries damaged records again, and starts anew when the build is unfit.
+`follow` keeps them up to date. Each other module or folder is one index, and holds the SQL for its own tables.
+They may use `views.pages` and `store`, and never write to the catalog or the archive.
 """

@@ -16,10 +16,10 @@ from rorqual.policy.revisit import Interval, change_rate
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.index_folder import locked
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.entries import Entries
-from rorqual.views.indexes.follower import Follower, OpenIndex
-from rorqual.views.indexes.index import Index
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.follower import Follower, OpenIndex
+from rorqual.views.indexes.follow.index import Index
 from rorqual.views.pages.history import History
 from rorqual.views.pages.page import Page, Source
 

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.captures import Logged
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.entries import Entries
-from rorqual.views.indexes.follower import Follower
-from rorqual.views.indexes.index import Index
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.follower import Follower
+from rorqual.views.indexes.follow.index import Index
 from rorqual.views.pages.history import histories_of
 from rorqual.views.pages.periods import LinkPeriod, Periods
 

@@ -16,10 +16,10 @@ from rorqual.model.records import Capture
 from rorqual.policy.history import is_conclusive
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.entries import Entries
-from rorqual.views.indexes.follower import Follower, OpenIndex
-from rorqual.views.indexes.index import Index, OnProgress
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.follower import Follower, OpenIndex
+from rorqual.views.indexes.follow.index import Index, OnProgress
 from rorqual.views.indexes.sqlite import writing
 from rorqual.views.pages.page import Page
 

@@ -12,8 +12,8 @@ from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
 from rorqual.policy.variants import plain, twin_keys
 from rorqual.views.pages.history import View, histories, histories_of, history_of, is_tried
+from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, Source
-from rorqual.views.pages.salvage import Losses, Rows
 
 
 @dataclass(frozen=True)

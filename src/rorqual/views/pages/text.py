@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from rorqual.read.response import bytes_to_read
+from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.page import Page
-from rorqual.views.pages.salvage import Losses
 
 TEXT_FIELDS = ("text", "markdown")
 

@@ -15,7 +15,7 @@ from rorqual.policy.variants import plain
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.indexes.changes import Changes
-from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Edge, Periods, Point, variant_histories

@@ -7,8 +7,8 @@ from rorqual.model.records import DOCUMENTS, Capture
 from rorqual.model.summary import FEED_VERSION, MAX_TEXT, FeedHead, Summary, moment_of
 from rorqual.policy.history import is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
+from rorqual.store.archive.checker import Soundness
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.archive.soundness import Soundness
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.selection import page_at

@@ -16,7 +16,7 @@ from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present
 from rorqual.policy.revisit import REMEMBERED_VISITS
 from rorqual.policy.urls import host_of
 from rorqual.views.indexes.changes import Changes, TextDigests
-from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.similar import Similar, SimilarIndex
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.page import Source

@@ -12,7 +12,7 @@ from rorqual.policy.history import change_of, is_conclusive
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.indexes.changes import Changes
-from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.pages.history import history_of
 from rorqual.views.pages.periods import Edge, Periods
 

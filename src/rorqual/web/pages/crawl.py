@@ -12,7 +12,7 @@ from rorqual.model.errors import BusyError, UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
-from rorqual.store.catalog.migrations import NoCollection
+from rorqual.store.database.migrations import NoCollection
 from rorqual.views.reports.status import Status
 from rorqual.web.crawl_control import Action, CrawlControl, CrawlRequest, TheControl
 from rorqual.web.rendering import render

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from rorqual.model.records import Entry
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, Logged, logged_of
-from rorqual.store.catalog.database import scalar
 from rorqual.store.catalog.urls import Batch, entries_in
+from rorqual.store.database import scalar
 
 
 def robots_captures(catalog: Catalog) -> Iterator[Logged]:

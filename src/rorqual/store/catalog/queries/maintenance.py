@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
-from rorqual.store.catalog.database import Row, scalar
+from rorqual.store.database import Row, scalar
 
 RowsToKeep = Callable[[str, Iterable[Row]], Iterable[Row]]  # Is given a table's name and its rows.
 

@@ -6,8 +6,8 @@ from rorqual.model.outcomes import PULLED, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS
 from rorqual.policy.history import SAYING_LITTLE
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.database import literals, marks, scalar
 from rorqual.store.catalog.queries.reports import UNANSWERED
+from rorqual.store.database import literals, marks, scalar
 
 
 class RowFilter(NamedTuple):

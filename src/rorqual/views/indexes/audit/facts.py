@@ -18,8 +18,8 @@ from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
 from rorqual.read import body
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
-from rorqual.views.indexes.audit.inspection import Inspection, fragment_of, spellings
 from rorqual.views.indexes.audit.tables import Way, compact_json, key_of, short_hash
+from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page
 
 _ENDPOINTS = {"pingback", "webmention", "edituri", "hub", "authorization_endpoint", "token_endpoint", "micropub"}

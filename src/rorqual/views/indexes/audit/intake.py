@@ -16,12 +16,12 @@ from rorqual.store.storage import Storage
 from rorqual.views.indexes.audit import judging
 from rorqual.views.indexes.audit.facts import AuditFacts, Contents, read_page, unpacked
 from rorqual.views.indexes.audit.tables import NO_PATH, SCHEMA, Way, compact_json
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.entries import Entries
-from rorqual.views.indexes.index import Index, OnProgress
-from rorqual.views.indexes.soft_404 import Soft404s
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.index import Index, OnProgress
 from rorqual.views.pages.history import is_tried
 from rorqual.views.pages.page import Source
+from rorqual.views.pages.soft_404 import Soft404s
 
 _ROWS_A_SORT = 100_000
 _SCOPING = ("scope", "include", "exclude", "allow", "depth", "suffix", "delegate", "drop_params", "max_url_length")

@@ -10,10 +10,10 @@ from rorqual.model.text import plural
 from rorqual.model.units import format_size
 from rorqual.views.indexes.audit import libraries
 from rorqual.views.indexes.audit.facts import AuditFacts, unpacked
-from rorqual.views.indexes.audit.inspection import spellings
 from rorqual.views.indexes.audit.rules import UNCHECKED
 from rorqual.views.indexes.audit.tables import Way, short_hash
 from rorqual.views.indexes.sqlite import writing
+from rorqual.views.pages.markup import spellings
 
 _A_COMMIT = 5000
 _LONGEST_CHAIN = 20  # Browsers give up here.

@@ -18,8 +18,8 @@ from rorqual.views.indexes.audit.rules import (
     Finding,
     RuleCount,
 )
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.follower import Follower
 
 _ROWS = "FROM findings WHERE rule = ? AND value > ?"
 _COLUMNS = "url, fragment, owner, detail, way, holders"

@@ -8,7 +8,7 @@ from typing import Literal
 from rorqual.model.errors import UsageError
 from rorqual.model.units import format_moment
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.database import marks
+from rorqual.store.database import marks
 from rorqual.views.indexes.overview.grouping import GraphVersion, groups_of, read_versions, targets_of
 from rorqual.views.pages.periods import Periods, Point
 

@@ -12,8 +12,8 @@ from rorqual.model.units import format_moment
 from rorqual.policy.history import CHANGES
 from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.database import literals, marks
 from rorqual.store.catalog.queries.url_list import RowFilter, count_urls, select_urls
+from rorqual.store.database import literals, marks
 from rorqual.views.indexes.overview.facts import FACETS, NO_PAGE, SIZES, SPEEDS
 
 MAX_LIMIT = 1000

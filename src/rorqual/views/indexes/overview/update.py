@@ -12,10 +12,9 @@ from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import run_and_time_from
 from rorqual.store.catalog.runs import Run
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.entries import Entries
-from rorqual.views.indexes.index import Index, OnProgress
-from rorqual.views.indexes.overview.database import SCHEMA
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.index import Index, OnProgress
 from rorqual.views.indexes.overview.facts import CountedFacts, CountedVisit, depth_name, facts_of, visits_of
 from rorqual.views.indexes.overview.grouping import (
     GraphVersion,
@@ -25,6 +24,7 @@ from rorqual.views.indexes.overview.grouping import (
     stop_of,
     targets_of,
 )
+from rorqual.views.indexes.overview.tables import SCHEMA
 from rorqual.views.indexes.sqlite import writing
 from rorqual.views.pages.history import History, histories_of
 from rorqual.views.pages.periods import Periods

@@ -9,8 +9,8 @@ from typing import TypeVar, Unpack
 from rorqual.model.errors import UsageError
 from rorqual.model.units import parse_moment
 from rorqual.store.catalog import Catalog
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.follower import Follower
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.overview import listing
 from rorqual.views.indexes.overview.link_map import LinkMap, link_map_of
 from rorqual.views.indexes.overview.listing import UrlFilter, UrlList

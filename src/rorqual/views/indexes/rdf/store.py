@@ -24,10 +24,10 @@ from rorqual.model.units import format_duration
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
 from rorqual.store.index_folder import locked
-from rorqual.views.indexes.build import Build, DamagedIndex
-from rorqual.views.indexes.entries import Entries
-from rorqual.views.indexes.follower import Follower, may_be_damage
-from rorqual.views.indexes.index import Index
+from rorqual.views.indexes.follow.build import Build, DamagedIndex
+from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.follower import Follower, may_be_damage
+from rorqual.views.indexes.follow.index import Index
 from rorqual.views.indexes.rdf import query_text
 from rorqual.views.indexes.rdf.query_process import REFUSED, Answer, answer
 from rorqual.views.pages.quads import Quads, may_hold_rdf

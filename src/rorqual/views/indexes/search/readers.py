@@ -13,7 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.model.machine import cores, own_program
 from rorqual.store.storage import Location, Storage
-from rorqual.views.indexes.entries import PageReader
+from rorqual.views.indexes.follow.entries import PageReader
 from rorqual.views.indexes.search.documents import UrlState, examine, unreadable
 
 Task = list[tuple[str, int | None]]  # URLs, and the version of each that the tables have.

@@ -10,9 +10,9 @@ from pathlib import Path
 import tantivy
 
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.entries import Entries
-from rorqual.views.indexes.index import Index, IndexProgress, OnProgress
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
 from rorqual.views.indexes.search import priors, readers, schema
 from rorqual.views.indexes.search.documents import OwnFields
 from rorqual.views.indexes.search.tables import TABLES, SearchTables

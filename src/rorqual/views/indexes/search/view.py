@@ -11,9 +11,9 @@ from rorqual.model.errors import RorqualError
 from rorqual.model.text import plural
 from rorqual.store.catalog.log import Position
 from rorqual.store.index_folder import locked
-from rorqual.views.indexes.build import Build, DamagedIndex
-from rorqual.views.indexes.follower import Follower, may_be_damage
-from rorqual.views.indexes.index import OnProgress
+from rorqual.views.indexes.follow.build import Build, DamagedIndex
+from rorqual.views.indexes.follow.follower import Follower, may_be_damage
+from rorqual.views.indexes.follow.index import OnProgress
 from rorqual.views.indexes.search.checksums import is_intact
 from rorqual.views.indexes.search.finder import Finder, SearchRequest
 from rorqual.views.indexes.search.hits import Hits

@@ -10,8 +10,8 @@ from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.queries.reports import soft_404_probe
 from rorqual.views.indexes.similar import words_of
+from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.page import Page, Source
-from rorqual.views.pages.salvage import Losses
 
 # A template is most of any page, so the words of the probe's answer must nearly all be there.
 _MAX_MISSING = 0.02

@@ -9,7 +9,7 @@ from rorqual.policy.variants import plain
 from rorqual.store.archive.reader import ArchiveReader, DamagedRecord, Record
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.build import Build
+from rorqual.views.indexes.follow.build import Build
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.selection import current_variants
 

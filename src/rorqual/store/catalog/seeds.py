@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rorqual.model.records import Seed
 from rorqual.policy.urls import LONGEST_HOST, host_of
-from rorqual.store.catalog.database import Database, scalar
 from rorqual.store.catalog.facts import Facts
+from rorqual.store.database import Database, scalar
 
 
 class Seeds:

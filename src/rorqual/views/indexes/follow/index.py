@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from rorqual.views.indexes.build import Build
-    from rorqual.views.indexes.entries import Entries
+    from rorqual.views.indexes.follow.build import Build
+    from rorqual.views.indexes.follow.entries import Entries
 
 
 class IndexProgress(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rorqual.store.catalog.database import Database, scalar
+from rorqual.store.database import Database, scalar
 
 
 class Lessons:

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rorqual.model.errors import BusyError, StorageError
-from rorqual.store.catalog import migrations
-from rorqual.store.catalog.database import Row, marks, scalar
 from rorqual.store.catalog.facts import Facts
-from rorqual.store.catalog.sqlite_file import SqliteFile
+from rorqual.store.database import Row, marks, migrations, scalar
+from rorqual.store.database.sqlite_file import SqliteFile
 from rorqual.store.folder import storage_error
 
 _MOST_AMONG = 500

@@ -16,9 +16,9 @@ from rorqual.store.catalog.log import Position
 from rorqual.store.folder import storage_error
 from rorqual.store.index_folder import locked, remove
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.build import FILE_NAME, Build, DamagedIndex, is_corruption
-from rorqual.views.indexes.catching_up import CatchingUp, is_current
-from rorqual.views.indexes.index import Index, IndexProgress, OnProgress
+from rorqual.views.indexes.follow.build import FILE_NAME, Build, DamagedIndex, is_corruption
+from rorqual.views.indexes.follow.catch_up import CatchingUp, is_current
+from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
 
 _ATTEMPTS = 30
 _REBUILDS = 2  # An error that comes back in new builds is no damage.

@@ -12,9 +12,8 @@ import psycopg
 
 from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError
-from rorqual.store.catalog import migrations
-from rorqual.store.catalog.database import Row, marks, scalar
-from rorqual.store.catalog.postgres_session import Patience, connect, explained
+from rorqual.store.database import Row, marks, migrations, scalar
+from rorqual.store.database.postgres_session import Patience, connect, explained
 
 _LEAST_TO_COPY = 24  # Fewer rows go quicker in one round trip than in the three of a staged COPY.
 _MOST_TO_COPY = 20_000

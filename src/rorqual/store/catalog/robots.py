@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from rorqual.model.records import RobotsFile, Verdict
-from rorqual.store.catalog.database import Database, Row, short_key
+from rorqual.store.database import Database, Row, short_key
 
 
 class RobotsFiles:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.store.folder import Folder, sync_folder
-from rorqual.store.own_files import refuse_own
+from rorqual.store.output.own_files import refuse_own
 
 _TAG_SIZE = 6
 

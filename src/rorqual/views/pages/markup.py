@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from rorqual.policy.urls import parse
 from rorqual.read.html import tokenizer
-from rorqual.views.indexes.audit.structured import json_ld_faults, microdata_faults
+from rorqual.views.pages.structured_faults import json_ld_faults, microdata_faults
 
 # Half of all tags are in elements that hold only text and can have no fault. Passing over them changes speed only.
 _LEAF = r'<(p|span|code|em|strong|b|i|li|t[dh]|d[td]|h[1-6]|pre|acronym)(?: class="[^"]*+")?>[^<]*+</\1>'

@@ -8,9 +8,9 @@ from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.log import Position
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.build import Build
-from rorqual.views.indexes.entries import Entries, PageReader
-from rorqual.views.indexes.index import Index, IndexProgress, OnProgress
+from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.entries import Entries, PageReader
+from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
 from rorqual.views.indexes.sqlite import writing
 
 _SHARED_AT_A_TIME = 16  # Pages that are kept, with their trees, for the next index.
