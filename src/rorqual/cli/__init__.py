@@ -88,7 +88,7 @@ def run(arguments: list[str]) -> int:
 def _head_start(command: str) -> contextlib.AbstractContextManager[None]:
     if command not in ("crawl", "recrawl"):
         return contextlib.nullcontext()
-    from rorqual.process.spawn import one_recruited_early
+    from rorqual.process.child import one_recruited_early
 
     return one_recruited_early()
 

@@ -15,7 +15,7 @@ from rorqual.model.errors import RorqualError, StorageError, UsageError
 from rorqual.model.machine import cores, raise_file_limit
 from rorqual.model.records import Tally
 from rorqual.process import watchdog
-from rorqual.process.spawn import recruit
+from rorqual.process.child import recruit
 from rorqual.store.storage import Storage
 
 _MAX_UNEXPLAINED_DEATHS = 5

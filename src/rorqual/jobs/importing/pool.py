@@ -15,7 +15,7 @@ from rorqual.jobs.importing.tasks import OVERLAP, ReadFile, Task
 from rorqual.jobs.importing.visits import RecordCounts
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.process import watchdog
-from rorqual.process.spawn import spawn
+from rorqual.process.child import spawn
 from rorqual.store.storage import Storage
 
 _MOST_DEATHS = 3
