@@ -88,9 +88,9 @@ def run(arguments: list[str]) -> int:
 def _head_start(command: str) -> contextlib.AbstractContextManager[None]:
     if command not in ("crawl", "recrawl"):
         return contextlib.nullcontext()
-    from rorqual.process.child import one_recruited_early
+    from rorqual.process.child import start_early
 
-    return one_recruited_early()
+    return start_early("rorqual.engine.worker_process")
 
 
 def _run_command(arguments: list[str]) -> int:

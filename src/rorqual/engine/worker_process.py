@@ -1,15 +1,9 @@
-"""A worker's process. The job comes on standard input; the end of that input means stop.
-
-So a worker stops by itself when its supervisor dies, however it dies.
-"""
+"""A worker's process. It stops by itself when its supervisor dies, however that dies."""
 
 import contextlib
 import gc
 import os
-import pickle
-import resource
 import signal
-import socket
 import sys
 import threading
 import time
@@ -19,6 +13,8 @@ from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
 from rorqual.engine.worker.lease import ClusterLease, Lease, LeaseLost
 from rorqual.engine.worker.loop import Worker
 from rorqual.model.errors import RorqualError, UnavailableError
+from rorqual.process.channel import Disconnected
+from rorqual.process.parent import Parent
 from rorqual.process.watchdog import is_watching
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
@@ -26,26 +22,19 @@ from rorqual.store.storage import Storage
 _TIME_TO_STOP = 20
 
 
-def main(complaints: int) -> None:
-    """The lock comes over the socket `complaints`, and why it could not go on is written there."""
+def main(supervisor: Parent[str, Job]) -> None:
     stop = threading.Event()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too, but it is the supervisor's.
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    try:
-        job: Job = pickle.load(sys.stdin.buffer)
-    except (EOFError, pickle.UnpicklingError):
-        return
-    with socket.socket(fileno=os.dup(complaints)) as channel:
-        (lock,) = socket.recv_fds(channel, 1, 1)[1]
-    os.set_inheritable(lock, False)  # It is held for as long as this process lives.
-    threading.Thread(target=_await_end_of_input, args=[stop, complaints], daemon=True).start()
+    supervisor.hold_lock()
+    job = supervisor.receive()
+    threading.Thread(target=_stop_on_disconnect, args=[supervisor, stop], daemon=True).start()
     lease = Lease()
     try:
         storage = Storage(job.location)
         with storage_errors(storage.folder):
             if storage.catalog.server:
                 lease = ClusterLease(
-                    storage.catalog, job.worker, job.settings.lease, partial(_end, complaints, CUT_OFF)
+                    storage.catalog, job.worker, job.settings.lease, partial(_end, supervisor, CUT_OFF)
                 )
             worker = Worker(job, storage, lease)
             gc.freeze()
@@ -53,29 +42,31 @@ def main(complaints: int) -> None:
             worker.run(stop.is_set)
     except RorqualError as error:
         if not lease.is_valid():
-            _end(complaints, CUT_OFF, "its lease ran out")
-        _end(complaints, CUT_OFF if isinstance(error, LeaseLost | UnavailableError) else COULD_NOT_RUN, str(error))
-    _end(complaints, 0, "")
+            _end(supervisor, CUT_OFF, "its lease ran out")
+        _end(supervisor, CUT_OFF if isinstance(error, LeaseLost | UnavailableError) else COULD_NOT_RUN, str(error))
+    _end(supervisor, 0, "")
 
 
-def _end(complaints: int, code: int, complaint: str) -> None:
-    """Without waiting for look-ups that are still under way."""
-    with contextlib.suppress(OSError):
-        os.write(complaints, complaint.encode(errors="replace")[:4000])
+def _end(supervisor: Parent[str, Job], code: int, error: str) -> None:
+    """Tell why, and exit without waiting for look-ups that are still under way."""
+    with contextlib.suppress(Disconnected, OSError):
+        if error:
+            # Nobody reads this before we have ended, so it must fit the socket's buffer.
+            supervisor.send(error.encode(errors="replace")[:4000].decode(errors="replace"))
         sys.stdout.flush()
     os._exit(code)
 
 
-def _await_end_of_input(stop: threading.Event, complaints: int) -> None:
-    """A worker that hangs, as in a user's order, would hold the collection for good."""
-    os.read(0, 1)
+def _stop_on_disconnect(supervisor: Parent[str, Job], stop: threading.Event) -> None:
+    """Ends the process if it does not stop: one that hangs, as in a user's order, would keep the collection locked."""
+    supervisor.wait_for_disconnect()
     stop.set()
     time.sleep(_TIME_TO_STOP)
     while is_watching():  # A large dump may take longer, and has a limit of its own.
         time.sleep(_TIME_TO_STOP)
-    _end(complaints, CUT_OFF, f"it had not stopped after {_TIME_TO_STOP} s; what it had not saved is fetched again")
+    _end(supervisor, CUT_OFF, f"it had not stopped after {_TIME_TO_STOP} s; what it had not saved is fetched again")
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A parser's crash should not fill the disk.
-    main(int(sys.argv[1]))
+    with Parent[str, Job]() as parent:
+        main(parent)

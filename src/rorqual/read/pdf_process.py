@@ -1,17 +1,16 @@
-"""The process that runs PDFium. It imports nothing of ours, so that it starts quickly.
+"""The process that runs PDFium for `text/pdf.py`. It is outside that package, whose imports would slow its start.
 
-For each file it writes lines of JSON: the title and the bookmarks, then each page's text. An empty line ends them.
+It sends None when it is ready. For each file it sends the title and the bookmarks, each page's text, and None again.
 """
 
 import contextlib
-import json
-import resource
-import signal
-import sys
 from collections.abc import Iterator
 from itertools import islice
 
 import pypdfium2
+
+from rorqual.process.channel import JSON
+from rorqual.process.parent import Parent, limit_memory, time_limit
 
 MAX_MEMORY = 2 << 30
 _MAX_BOOKMARKS = 5000
@@ -29,27 +28,22 @@ def answers(body: bytes, max_pages: int, max_text: int) -> Iterator[object]:
             with contextlib.suppress(pypdfium2.PdfiumError), contextlib.closing(pdf[number]) as page:
                 text = page.get_textpage().get_text_range()[:max_text]
                 yield text
-                if not (max_text := max_text - len(text)):
+                max_text -= len(text)
+                if not max_text:
                     return
 
 
-def serve() -> None:
-    for limit, value in ((resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_CORE, 0)):
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(limit, (value, value))
-    # The signal's default action ends the process even while it is inside PDFium.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGALRM})
-    print(flush=True)
-    while request := sys.stdin.buffer.readline():
-        size, seconds, max_pages, max_text = json.loads(request)
-        body = sys.stdin.buffer.read(size)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        for answer in answers(body, max_pages, max_text):
-            print(json.dumps(answer), flush=True)
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        print(flush=True)
+def serve(parent: Parent[object, tuple[float, int, int]]) -> None:
+    limit_memory(MAX_MEMORY)
+    while True:
+        parent.send(None)
+        seconds, max_pages, max_text = parent.receive()
+        body = parent.receive_bytes()
+        with time_limit(seconds):
+            for answer in answers(body, max_pages, max_text):
+                parent.send(answer)
 
 
 if __name__ == "__main__":
-    serve()
+    with Parent[object, tuple[float, int, int]](JSON) as caller:
+        serve(caller)

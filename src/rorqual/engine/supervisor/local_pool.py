@@ -6,8 +6,8 @@ import logging
 import os
 import pickle
 import signal
-import socket
 import time
+from functools import cached_property
 
 from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
 from rorqual.engine.supervisor.housekeeping import Housekeeping
@@ -15,46 +15,37 @@ from rorqual.model.errors import RorqualError, StorageError, UsageError
 from rorqual.model.machine import cores, raise_file_limit
 from rorqual.model.records import Tally
 from rorqual.process import watchdog
-from rorqual.process.child import recruit
+from rorqual.process.channel import Disconnected
+from rorqual.process.child import Child, claim_or_start, readable
 from rorqual.store.storage import Storage
 
 _MAX_UNEXPLAINED_DEATHS = 5
-_FILES_A_REQUEST = 4  # Its socket, a second while connecting, its spool, and a connection kept alive.
+_FILES_PER_REQUEST = 4  # Its socket, a second while connecting, its spool, and a connection kept alive.
 _FILES_IN_RESERVE = 24
-_LEAST_FILES = 32
-_LEAST_BETWEEN_RETURNS = 1.0
+_MIN_FILES = 32
+_MIN_RESTART_INTERVAL = 1.0
 
 log = logging.getLogger("rorqual")
 
 
-class Child:
-    def __init__(self) -> None:
-        self.process, self._channel = recruit()
-        self._complaint: str | None = None
+class _WorkerProcess:
+    """It is sent its job, and sends nothing but why it ended."""
 
-    def assign(self, job: Job, lock: int) -> None:
+    def __init__(self, job: Job) -> None:
         self.job = job
-        assert self.process.stdin is not None
-        with contextlib.suppress(ConnectionError):  # It will be found dead and replaced.
-            socket.send_fds(self._channel, [b"."], [lock])
-            self.process.stdin.write(pickled(job))
-            self.process.stdin.flush()
+        self.child: Child[Job, str] = claim_or_start("rorqual.engine.worker_process")
 
-    def ask_to_stop(self) -> None:
-        assert self.process.stdin is not None
-        self.process.terminate()  # A fork of the caller may hold the pipe open too.
-        self.process.send_signal(signal.SIGCONT)  # One that was suspended would never hear of it.
-        with contextlib.suppress(BrokenPipeError):
-            self.process.stdin.close()
+    def assign(self, lock: int) -> None:
+        self.child.share_lock(lock)
+        self.child.send_bytes(pickled(self.job))
 
-    def bury(self) -> str:
-        """Close its pipes, and return what it complained of."""
-        if self._complaint is None:
-            self.ask_to_stop()
-            self._complaint = ""
-            with self._channel, contextlib.suppress(BlockingIOError, ConnectionError):
-                self._complaint = self._channel.recv(4096, socket.MSG_DONTWAIT).decode(errors="replace")
-        return self._complaint
+    @cached_property
+    def last_error(self) -> str:
+        """Ask only once it has ended."""
+        with self.child, contextlib.suppress(Disconnected):
+            if readable([self.child], 0):  # A fork made by a user's code may keep the socket open.
+                return self.child.receive()
+        return ""
 
 
 class LocalPool:
@@ -64,7 +55,7 @@ class LocalPool:
         self._catalog = storage.catalog
         self._housekeeping = housekeeping
         self._lock = lock
-        self._children: list[Child] = []
+        self._processes: list[_WorkerProcess] = []
         self._unexplained = 0
         self._was_cut_off = False
         self._not_before = 0.0
@@ -73,67 +64,63 @@ class LocalPool:
         concurrency = job.settings.concurrency
         wanted = job.settings.workers
         count = min(cores() if wanted is None else wanted, concurrency)
-        if (open_files := raise_file_limit()) < _LEAST_FILES:
-            raise RorqualError(
-                f"A crawl needs {_LEAST_FILES} open files, but may have {open_files}; raise `ulimit -n`."
-            )
-        most = (open_files - _FILES_IN_RESERVE) // _FILES_A_REQUEST
-        self._vacancies = [min(most, (concurrency + index) // count) for index in range(count)]  # Their slots.
+        if (open_files := raise_file_limit()) < _MIN_FILES:
+            raise RorqualError(f"A crawl needs {_MIN_FILES} open files, but may have {open_files}; raise `ulimit -n`.")
+        most = (open_files - _FILES_IN_RESERVE) // _FILES_PER_REQUEST
+        # The concurrency of each worker that is yet to be started.
+        self._vacancies = [min(most, (concurrency + index) // count) for index in range(count)]
 
     def tend(self) -> None:
-        for child in [child for child in self._children if child.process.poll() is not None]:
-            self._after_death(child)
+        for process in [each for each in self._processes if each.child.exit_code is not None]:
+            self._after_death(process)
         if not self._vacancies or time.monotonic() < self._not_before:
             return
         if self._was_cut_off:
             self._storage.files.check()
             self._was_cut_off = False
-            self._not_before = time.monotonic() + _LEAST_BETWEEN_RETURNS
+            self._not_before = time.monotonic() + _MIN_RESTART_INTERVAL
         # All join before any leases, so that the first to wake takes only its share of the hosts.
         with self._catalog.transaction():
-            jobs = [job for slots in self._vacancies if (job := self._enlisted(slots))]
+            jobs = [job for slots in self._vacancies if (job := self._register_worker(slots))]
         self._vacancies = []
-        started = [Child() for _ in jobs]
-        self._children += started
-        for child, job in zip(started, jobs, strict=True):
-            child.assign(job, self._lock)
-            self.workers.add(job.worker)
+        started = [_WorkerProcess(job) for job in jobs]
+        self._processes += started
+        for process in started:
+            process.assign(self._lock)
+            self.workers.add(process.job.worker)
         self._housekeeping.own_workers |= self.workers
 
     def stop(self) -> None:
-        for child in self._children:
-            child.ask_to_stop()
-        while any(child.process.poll() is None for child in self._children):
+        for process in self._processes:
+            process.child.ask_to_stop()
+        while any(process.child.exit_code is None for process in self._processes):
             time.sleep(0.002)
-        for child in list(self._children):
-            self._after_death(child)
+        for process in list(self._processes):
+            self._after_death(process)
 
     def kill(self) -> None:
         """Whatever is left is put in order by the next crawl."""
-        while self._children:
-            child = self._children.pop()
-            child.process.kill()
-            child.process.wait()
-            child.bury()
+        while self._processes:
+            self._processes.pop().child.kill()
 
-    def _enlisted(self, slots: int) -> Job | None:
+    def _register_worker(self, slots: int) -> Job | None:
         job = self._job
         home = self._storage.folder.home()
         worker = self._catalog.workers.join(job.call, slots, job.settings.lease, os.uname().nodename, home)
         return dataclasses.replace(job, worker=worker, concurrency=slots) if worker else None
 
-    def _after_death(self, child: Child) -> None:
-        """If the catalog cannot be reached, the child stays on the list for another try."""
-        code = child.process.returncode
-        worker = child.job.worker
-        complaint = child.bury()
-        if code in (COULD_NOT_RUN, CUT_OFF) and not complaint:
-            code = 1  # A user's code has exited, and meant nothing by the number.
+    def _after_death(self, process: _WorkerProcess) -> None:
+        """If the catalog cannot be reached, the process stays on the list for another try."""
+        code = process.child.exit_code
+        worker = process.job.worker
+        error = process.last_error
+        if code in (COULD_NOT_RUN, CUT_OFF) and not error:
+            code = 1  # A user's code called `exit` with a number that happens to be one of ours.
         if code == COULD_NOT_RUN:
-            self._children.remove(child)
+            self._processes.remove(process)
             with contextlib.suppress(StorageError):
                 self._housekeeping.retire(worker)
-            raise StorageError(complaint)
+            raise StorageError(error)
         was_killed = code in (-signal.SIGKILL, -signal.SIGTERM, CUT_OFF)
         url = watchdog.url_being_read(watchdog.note_path(self._storage.folder.scratch, worker))
         self.tallies[worker] = self._catalog.workers.total(worker)
@@ -142,12 +129,12 @@ class LocalPool:
         self._unexplained += is_unexplained
         if url and code != CUT_OFF:
             self._catalog.workers.strike(url, watchdog.STRIKES_FOR_KILL if was_killed else watchdog.STRIKES_FOR_CRASH)
-        self._children.remove(child)
-        self._vacancies.append(child.job.concurrency)
+        self._processes.remove(process)
+        self._vacancies.append(process.job.concurrency)
         self._was_cut_off |= code == CUT_OFF
         # One that is still loading has no handler for SIGTERM.
-        if complaint or (code not in (0, -signal.SIGTERM) and self._catalog.server):
-            cause = complaint.rstrip(".") or f"exit code {code}"
+        if error or (code not in (0, -signal.SIGTERM) and self._catalog.server):
+            cause = error.rstrip(".") or f"exit code {code}"
             log.warning("Worker %d has ended (%s).", worker, cause, extra={"event": "worker-ended", "worker": worker})
         self._housekeeping.tend_files()
         if is_unexplained and self._unexplained >= _MAX_UNEXPLAINED_DEATHS:
@@ -160,7 +147,7 @@ class LocalPool:
 def pickled(job: Job) -> bytes:
     if not job.has_own_code:
         return pickle.dumps(job)
-    import cloudpickle
+    import cloudpickle  # noqa: PLC0415
 
     try:
         return bytes(cloudpickle.dumps(job))

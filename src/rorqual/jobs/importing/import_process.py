@@ -1,13 +1,10 @@
-"""An importing process. Its job and then its tasks come on standard input, and each task gets one answer."""
+"""An importing process. It is sent its job and then its tasks, and gives one answer to each task."""
 
-import os
-import pickle
-import resource
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
 
 from rorqual.engine.job import Job
 from rorqual.engine.supervisor.recovery import short_files
@@ -17,6 +14,7 @@ from rorqual.jobs.importing.tasks import OVERLAP, ReadFile, ResolveRevisits
 from rorqual.jobs.importing.visits import ArchivedVisit, RecordCounts, paired, url_in, visit_of, with_conversions
 from rorqual.model.errors import RorqualError
 from rorqual.model.records import Seed
+from rorqual.process.parent import Parent
 from rorqual.read.archives import CUT_SHORT, ArchiveRecord, Damage, read_archive
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import code_names
@@ -33,16 +31,16 @@ class Importer(NamedTuple):
     storage: Storage
     intake: Intake
     removals: Removals
-    parent: int
+    parent: Parent[RecordCounts | str, Any]
 
     def read(self, task: ReadFile) -> RecordCounts:
         source = task.source
-        survey = RecordCounts()
+        counts = RecordCounts()
         scratch = str(self.storage.folder.scratch)
         # Every share of a file meets all its records, and only the first counts them.
-        of_file = RecordCounts() if task.share.number else survey
+        of_file = RecordCounts() if task.share.number else counts
         for record, request, made in with_conversions(paired(self._records(task, of_file))):
-            self._end_if_orphaned()
+            self.parent.check_alive()
             if record.fields.get("warc-type", "").lower() not in _VISITS:
                 notes = notes_in(record, source.path) if source.is_own else ()
                 self.storage.catalog.seeds.add([Seed(note.name) for note in notes if note.kind == "seed"])
@@ -58,69 +56,61 @@ class Importer(NamedTuple):
             elif task.share.holds(url):
                 visit = visit_of(record, request, url, scratch, is_own=source.is_own)
                 if isinstance(visit, Damage):
-                    survey.note(source.name, visit)
+                    counts.note(source.name, visit)
                 else:
-                    survey.visits += 1
+                    counts.visits += 1
                     if made and source.is_own:
                         visit = visit._replace(end=made[-1].end, conversions=[each.start for each in made])
                     self.intake.take(visit._replace(file=source.path) if source.is_own else visit)
-        return survey
+        return counts
 
     def resolve(self, task: ResolveRevisits) -> RecordCounts:
-        survey = RecordCounts()
+        counts = RecordCounts()
         for key, url, text in Imports(self.storage.catalog.database).waiting():
-            self._end_if_orphaned()
+            self.parent.check_alive()
             try:
                 if task.share.holds(url):
                     self.intake.resolve(key, ArchivedVisit.from_text(text), may_infer=task.may_infer)
             except DamagedRecord:
                 continue  # It goes on waiting, and `verify` reports its original.
-        return survey
+        return counts
 
-    def _records(self, task: ReadFile, survey: RecordCounts) -> Iterator[ArchiveRecord]:
+    def _records(self, task: ReadFile, counts: RecordCounts) -> Iterator[ArchiveRecord]:
         source = task.source
         try:
             with source.open(self.storage) as file:
                 for found in read_archive(file, str(self.storage.folder.scratch)):
                     if isinstance(found, ArchiveRecord):
-                        survey.records += 1
+                        counts.records += 1
                         yield found
                         continue
-                    survey.note(source.name, found)
+                    counts.note(source.name, found)
                     if source.is_own and found.problem == CUT_SHORT:
                         short_files.note_torn(self.storage.catalog, source.path, found.offset, source.size)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-            survey.note(source.name, Damage(0, f"it cannot be unpacked ({error})"))
-
-    def _end_if_orphaned(self) -> None:
-        if os.getppid() != self.parent:
-            sys.exit()
+            counts.note(source.name, Damage(0, f"it cannot be unpacked ({error})"))
 
 
-def serve(tasks: IO[bytes], answers: IO[bytes]) -> None:
+def serve(parent: Parent[RecordCounts | str, Any]) -> None:
+    parent.hold_lock()
     job: Job
-    job, unreadable, removals, parent = pickle.load(tasks)
+    job, unreadable, removals = parent.receive()
     try:
         with Storage(job.location, finishes=REBUILD) as storage, storage_errors(storage.folder):
             importer = Importer(storage, Intake(job, storage, unreadable, removals), removals, parent)
-            while task := pickle.load(tasks):
-                survey = importer.read(task) if isinstance(task, ReadFile) else importer.resolve(task)
+            while task := parent.receive():
+                counts = importer.read(task) if isinstance(task, ReadFile) else importer.resolve(task)
                 importer.intake.commit()
-                survey.mended = importer.intake.mended
+                counts.mended = importer.intake.mended
                 importer.intake.mended = 0
-                pickle.dump(survey, answers)
-                answers.flush()
+                parent.send(counts)
             importer.intake.commit(is_last=True)
     except Overlap:
         sys.exit(OVERLAP)
     except RorqualError as error:
-        pickle.dump(str(error), answers)
+        parent.send(str(error))
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    try:
-        with os.fdopen(int(sys.argv[1]), "wb") as pipe:
-            serve(sys.stdin.buffer, pipe)
-    except (EOFError, BrokenPipeError):
-        pass  # The caller has gone.
+    with Parent[RecordCounts | str, Any]() as pool:
+        serve(pool)

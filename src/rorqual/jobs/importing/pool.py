@@ -1,10 +1,6 @@
 """The processes of an import. A task can be repeated, so one whose process died is simply given out again."""
 
-import contextlib
 import dataclasses
-import os
-import pickle
-import selectors
 import signal
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,46 +11,32 @@ from rorqual.jobs.importing.tasks import OVERLAP, ReadFile, Task
 from rorqual.jobs.importing.visits import RecordCounts
 from rorqual.model.errors import RorqualError, StorageError
 from rorqual.process import watchdog
-from rorqual.process.child import spawn
+from rorqual.process.channel import Disconnected
+from rorqual.process.child import Child, readable
 from rorqual.store.storage import Storage
 
-_MOST_DEATHS = 3
+_MAX_DEATHS = 3
 
 
-class _Process:
-    """It keeps the blocked SIGINT: Ctrl-C is for the caller."""
+Setup = tuple[Job, set[str], Removals]  # The set has the URLs that are no longer read.
 
-    def __init__(self, number: int, lock: int) -> None:
-        ours, theirs = os.pipe()
+
+class _ImportProcess(Child[Setup | Task | None, RecordCounts | str]):
+    """It is sent its setup, then tasks, and None to finish. A string from it is an error."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__("rorqual.jobs.importing.import_process")
         self.number = number
-        self.answers = os.fdopen(ours, "rb")
-        self.process = spawn("rorqual.jobs.importing.import_process", lock, theirs)
-
-    def fileno(self) -> int:
-        return self.answers.fileno()
-
-    def send(self, message: object) -> None:
-        assert self.process.stdin is not None
-        with contextlib.suppress(BrokenPipeError):  # It will be found dead.
-            self.process.stdin.write(pickle.dumps(message))
-            self.process.stdin.flush()
 
     def answer(self) -> RecordCounts | None:
         """None if it has ended."""
         try:
-            answer: RecordCounts | str = pickle.load(self.answers)
-        except (EOFError, pickle.UnpicklingError):
+            answer = self.receive()
+        except Disconnected:
             return None
         if isinstance(answer, str):
             raise StorageError(answer)
         return answer
-
-    def bury(self) -> int:
-        assert self.process.stdin is not None
-        with contextlib.suppress(BrokenPipeError):
-            self.process.stdin.close()
-        self.answers.close()
-        return self.process.wait()
 
 
 class ImportPool:
@@ -65,8 +47,8 @@ class ImportPool:
         self._removals = removals
         self._tick = tick
         self.size = job.concurrency
-        self._idle: list[_Process] = []
-        self._busy: dict[_Process, Task] = {}
+        self._idle: list[_ImportProcess] = []
+        self._busy: dict[_ImportProcess, Task] = {}
         self._strikes: Counter[str] = Counter()
         self._deaths: Counter[Task] = Counter()
         self._started = 0
@@ -80,13 +62,13 @@ class ImportPool:
                 self._give(queue.popleft())
             if not self._busy:
                 self._give(alone.popleft())
-            for process in self._ready():
-                survey = process.answer()
+            for process in readable(self._busy, 1.0):
+                counts = process.answer()
                 task = self._busy.pop(process)
-                if survey is not None:
+                if counts is not None:
                     self._idle.append(process)
-                    yield task, survey
-                elif (code := process.bury()) == OVERLAP:
+                    yield task, counts
+                elif (code := process.wait()) == OVERLAP:
                     alone.append(task)
                 else:
                     self._blame(process, task, code)
@@ -102,35 +84,28 @@ class ImportPool:
     def close(self) -> None:
         """What has not been committed is cut off by recovery."""
         for process in [*self._idle, *self._busy]:
-            process.process.kill()
-            process.bury()
-
-    def _ready(self) -> list[_Process]:
-        """Not by `select`, which refuses the descriptors of a caller with over a thousand open files."""
-        with selectors.DefaultSelector() as selector:
-            for process in self._busy:
-                selector.register(process, selectors.EVENT_READ, process)
-            return [key.data for key, _ in selector.select(1.0)]
+            process.kill()
 
     def _give(self, task: Task) -> None:
         if self._idle:
             process = self._idle.pop()
         else:
             self._started += 1
-            process = _Process(self._started, self._lock)
+            process = _ImportProcess(self._started)
+            process.share_lock(self._lock)
             job = dataclasses.replace(self._job, worker=process.number)
             unreadable = {url for url, strikes in self._strikes.items() if strikes >= watchdog.STRIKES_OUT}
-            process.send((job, unreadable, self._removals, os.getpid()))
+            process.send((job, unreadable, self._removals))
         self._busy[process] = task
         process.send(task)
 
-    def _blame(self, process: _Process, task: Task, code: int) -> None:
+    def _blame(self, process: _ImportProcess, task: Task, code: int) -> None:
         """A URL gets its strikes as in a crawl."""
         if url := watchdog.url_being_read(watchdog.note_path(self._scratch, process.number)):
             was_killed = code in (-signal.SIGKILL, -signal.SIGTERM)
             self._strikes[url] += watchdog.STRIKES_FOR_KILL if was_killed else watchdog.STRIKES_FOR_CRASH
             return
         self._deaths[task] += 1
-        if self._deaths[task] >= _MOST_DEATHS:
+        if self._deaths[task] >= _MAX_DEATHS:
             what = task.source.name if isinstance(task, ReadFile) else "revisit records"
             raise RorqualError(f"Importing {what} keeps failing (exit code {code}); what was imported is saved.")

@@ -2,17 +2,15 @@
 
 import atexit
 import contextlib
-import json
 import os
 import re
-import subprocess
-import sys
 import threading
-from pathlib import Path
 from typing import Any
 
 from rorqual.model.errors import RorqualError
 from rorqual.model.records import Content
+from rorqual.process.channel import JSON, Disconnected
+from rorqual.process.child import Child
 from rorqual.read.document import Document
 from rorqual.read.html.tree import MAX_TREE_TEXT
 from rorqual.read.text.inline import without_controls
@@ -53,53 +51,43 @@ class _PdfProcess:
     """The process is kept for the next file, and ends when this one does."""
 
     def __init__(self) -> None:
-        self.disown()
+        self.reset()
 
-    def disown(self) -> None:
+    def reset(self) -> None:
         self._lock = threading.Lock()
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Child[tuple[float, int, int], Any] | None = None
 
     def read(self, body: bytes) -> list[Any]:
+        """The title and bookmarks, then the text of each page, as far as the process got."""
         answers: list[Any] = []
-        with self._lock:
-            is_fit = False
+        with self._lock, contextlib.suppress(Disconnected):
             try:
                 child = self._running()
-                assert child.stdin and child.stdout
-                with contextlib.suppress(BrokenPipeError):
-                    child.stdin.write(json.dumps([len(body), MAX_SECONDS, MAX_PAGES, MAX_TREE_TEXT]).encode() + b"\n")
-                    child.stdin.write(body)
-                    child.stdin.flush()
-                while (line := child.stdout.readline()).endswith(b"\n") and not (is_fit := line == b"\n"):
-                    answers.append(json.loads(line))
-            finally:
-                if not is_fit:
-                    self.stop()
+                child.send((MAX_SECONDS, MAX_PAGES, MAX_TREE_TEXT))
+                child.send_bytes(body)
+                while (answer := child.receive()) is not None:
+                    answers.append(answer)
+            except BaseException:
+                self.stop()  # Or the rest of this file's pages would pass for the next file's.
+                raise
         return answers
 
     def stop(self) -> None:
-        child = self._child
-        self._child = None
-        if child:
-            with contextlib.suppress(BrokenPipeError), child:
-                child.kill()
+        if child := self._child:
+            self._child = None
+            child.kill()
 
-    def _running(self) -> subprocess.Popen[bytes]:
-        if self._child is None or self._child.poll() is not None:
+    def _running(self) -> Child[tuple[float, int, int], Any]:
+        if self._child is None or self._child.exit_code is not None:
             self.stop()
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", Path(__file__).with_name("pdf_child.py")],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                start_new_session=True,  # A Ctrl-C must not pass for a damaged file.
-            )
-            if not (self._child.stdout and self._child.stdout.readline()):
-                raise RorqualError("The reader of PDF files did not start; reinstall pypdfium2.")
+            self._child = Child("rorqual.read.pdf_process", JSON, quiet=True, own_session=True)
+            try:
+                self._child.receive()
+            except Disconnected:
+                raise RorqualError("The reader of PDF files did not start; reinstall pypdfium2.") from None
         return self._child
 
 
 _reader = _PdfProcess()
 atexit.register(_reader.stop)
-os.register_at_fork(after_in_child=_reader.disown)
+os.register_at_fork(after_in_child=_reader.reset)  # A fork starts a process of its own.

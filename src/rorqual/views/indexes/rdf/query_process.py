@@ -1,11 +1,6 @@
 """Answering one query. As a program, it does so in a process that can be ended: Oxigraph cannot be interrupted."""
 
-import contextlib
 import io
-import json
-import resource
-import signal
-import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -23,13 +18,15 @@ from pyoxigraph import (
 )
 
 from rorqual.model.errors import UsageError
+from rorqual.process.channel import JSON
+from rorqual.process.parent import Parent, limit_memory, time_limit
 from rorqual.views.indexes.rdf import query_text
 
 Answer = QuerySolutions | QueryBoolean | QueryTriples
+Reply = dict[str, str]  # Either a "refusal", or the "media_type" of the bytes that follow.
 
 MAX_ANSWER = 100 * 10**6
 MAX_MEMORY = 4 * 10**9
-REFUSED = 2
 
 
 def answer(store: Store, sparql: str, graphs: Sequence[str] = (), named: Sequence[str] = ()) -> Answer:
@@ -69,24 +66,23 @@ class _Bounded(io.BytesIO):
         return super().write(data)
 
 
-def _serialised(path: str, sparql: str, accept: list[str], graphs: list[str], named: list[str]) -> bytes:
-    """The media type, and on the next line the answer."""
+def _serialised(path: str, sparql: str, accept: list[str], graphs: list[str], named: list[str]) -> tuple[str, bytes]:
+    """The media type, and the answer."""
     query_text.check(sparql)
     found: Any = answer(Store.read_only(path), sparql, graphs, named)
     out = _Bounded()
     kind: Any = RdfFormat if isinstance(found, QueryTriples) else QueryResultsFormat
     wanted = (kind.from_media_type(each) for each in accept if each not in ("text/html", "text/plain"))
     format = next(filter(None, wanted), RdfFormat.TURTLE if kind is RdfFormat else QueryResultsFormat.JSON)
-    out.write(f"{format.media_type}\n".encode())
     if format == RdfFormat.RDF_XML:
         _write_rdf_xml(found, out)
     else:
         found.serialize(out, format)
-    return out.getvalue()
+    return format.media_type, out.getvalue()
 
 
 def _write_rdf_xml(triples: QueryTriples, out: _Bounded) -> None:
-    from rorqual.views.indexes.rdf import rdf_xml
+    from rorqual.views.indexes.rdf import rdf_xml  # noqa: PLC0415
 
     def checked() -> Iterator[Triple]:
         for triple in triples:
@@ -98,20 +94,20 @@ def _write_rdf_xml(triples: QueryTriples, out: _Bounded) -> None:
         out.write(line.encode())
 
 
-def _main() -> int:
-    request = json.load(sys.stdin)
-    signal.setitimer(signal.ITIMER_REAL, request.pop("time_limit"))  # It ends by itself, whatever became of the server.
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    try:
-        sys.stdout.buffer.write(_serialised(**request))
-    except (ValueError, RuntimeError, SyntaxError) as error:
-        message = str(error) if isinstance(error, UsageError) else f"The query cannot be answered: {error}"
-        sys.stdout.buffer.write(message.encode(errors="replace"))
-        return REFUSED
-    return 0
+def _serve(parent: Parent[Reply, dict[str, Any]]) -> None:
+    request = parent.receive()
+    limit_memory(MAX_MEMORY, heap_only=True)
+    with time_limit(request.pop("time_limit")):
+        try:
+            media_type, body = _serialised(**request)
+        except (ValueError, RuntimeError, SyntaxError) as error:
+            message = str(error) if isinstance(error, UsageError) else f"The query cannot be answered: {error}"
+            parent.send({"refusal": message.encode(errors="replace").decode()})
+        else:
+            parent.send({"media_type": media_type})
+            parent.send_bytes(body)
 
 
 if __name__ == "__main__":
-    sys.exit(_main())
+    with Parent[Reply, dict[str, Any]](JSON) as server:
+        _serve(server)

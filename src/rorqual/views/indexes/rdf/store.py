@@ -5,22 +5,21 @@ Each triple is in its document's graph and in the default graph too, as Oxigraph
 
 import fcntl
 import itertools
-import json
 import logging
 import re
 import signal
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple, TypeVar
 
 from pyoxigraph import NamedNode, Quad, Store
 
-from rorqual.model.errors import TimeLimitError, UsageError
-from rorqual.model.machine import own_program
+from rorqual.model.errors import RorqualError, TimeLimitError, UsageError
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.text import plural, printable
 from rorqual.model.units import format_duration
+from rorqual.process.channel import JSON, Disconnected
+from rorqual.process.child import Child
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
 from rorqual.store.index_folder import locked
@@ -29,7 +28,7 @@ from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.follower import Follower, may_be_damage
 from rorqual.views.indexes.follow.index import Index
 from rorqual.views.indexes.rdf import query_text
-from rorqual.views.indexes.rdf.query_process import REFUSED, Answer, answer
+from rorqual.views.indexes.rdf.query_process import Answer, Reply, answer
 from rorqual.views.pages.quads import Quads, may_hold_rdf
 
 _BATCH = 100_000  # Even, so that a triple reaches both of its graphs at once.
@@ -134,32 +133,19 @@ class RdfStore:
     def query_apart(self, sparql: str, time_limit: float, **protocol: Sequence[str]) -> Serialised:
         """In a process of its own, for queries from strangers."""
 
-        def run(build: Build) -> subprocess.CompletedProcess[bytes]:
-            request = {"path": _path_of(build), "sparql": sparql, "time_limit": time_limit, **protocol}
-            done = subprocess.run(
-                **own_program("rorqual.views.indexes.rdf.query_process"),
-                input=json.dumps(request).encode(),
-                capture_output=True,
-            )
-            if done.returncode:
+        def run(build: Build) -> Serialised | RorqualError:
+            request: dict[str, object] = {"path": _path_of(build), "sparql": sparql, **protocol}
+            result = _ask_child(request, time_limit)
+            if isinstance(result, RorqualError):
                 _opened(build)  # The fault may be the store's.
-                if _DAMAGE.match(message := done.stdout.decode(errors="replace")):
-                    raise DamagedIndex(message)
-            return done
+                if _DAMAGE.match(str(result)):
+                    raise DamagedIndex(str(result))
+            return result
 
-        with self._using(run) as done:
-            return self._serialised(done, time_limit)
-
-    @staticmethod
-    def _serialised(done: subprocess.CompletedProcess[bytes], time_limit: float) -> Serialised:
-        if done.returncode == -signal.SIGALRM:
-            raise TimeLimitError(f"The query was ended at its time limit of {format_duration(time_limit)}; narrow it.")
-        if done.returncode == REFUSED:
-            raise UsageError(done.stdout.decode())
-        if done.returncode:
-            raise UsageError("The query needs more memory, or nests deeper, than a query may; simplify it.")
-        media_type, _, body = done.stdout.partition(b"\n")
-        return Serialised(media_type.decode(), body)
+        with self._using(run) as result:
+            if isinstance(result, RorqualError):
+                raise result
+            return result
 
     @contextmanager
     def _using(self, job: Callable[[Build], T]) -> Iterator[T]:
@@ -181,6 +167,21 @@ class RdfStore:
                 if not _DAMAGE.match(str(error)):
                     raise
                 raise build.discarded(error) from error
+
+
+def _ask_child(request: dict[str, object], time_limit: float) -> Serialised | RorqualError:
+    with Child[dict[str, object], Reply]("rorqual.views.indexes.rdf.query_process", JSON, quiet=True) as child:
+        child.send({**request, "time_limit": time_limit})
+        try:
+            reply = child.receive()
+            if "refusal" in reply:
+                return UsageError(reply["refusal"])
+            return Serialised(reply["media_type"], child.receive_bytes())
+        except Disconnected:
+            code = child.wait()
+    if code == -signal.SIGALRM:
+        return TimeLimitError(f"The query was ended at its time limit of {format_duration(time_limit)}; narrow it.")
+    return UsageError("The query needs more memory, or nests deeper, than a query may; simplify it.")
 
 
 def _path_of(build: Build) -> str:

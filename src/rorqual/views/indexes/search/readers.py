@@ -1,39 +1,38 @@
 """Reading many pages on all cores. Run as a module, this is one of the processes that do it."""
 
-import contextlib
-import os
-import pickle
 import queue
-import subprocess
-import sys
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 from rorqual.model.errors import RorqualError, StorageError
-from rorqual.model.machine import cores, own_program
+from rorqual.model.machine import cores
+from rorqual.process.channel import Disconnected
+from rorqual.process.child import Child
+from rorqual.process.parent import Parent
 from rorqual.store.storage import Location, Storage
 from rorqual.views.indexes.follow.entries import PageReader
 from rorqual.views.indexes.search.documents import UrlState, examine, unreadable
 
 Task = list[tuple[str, int | None]]  # URLs, and the version of each that the tables have.
 
-_MOST_PROCESSES = 8
+_MAX_PROCESSES = 8
 
 
 def read_here(reader: PageReader, task: Task) -> list[UrlState]:
     versions = dict(task)
-    findings = []
+    states = []
     for url, variants in reader.pages(list(versions)):
         damaged = reader.watch()
-        finding = examine(reader.source, url, variants, versions[url])
-        findings.append(finding._replace(damage=tuple(damaged)))
-    return findings
+        state = examine(reader.source, url, variants, versions[url])
+        states.append(state._replace(damage=tuple(damaged)))
+    return states
 
 
 class ReaderPool:
     def __init__(self, location: Location) -> None:
-        self._readers = [_ReaderProcess(location) for _ in range(min(cores(), _MOST_PROCESSES))]
+        self._readers = [_ReaderProcess(location) for _ in range(min(cores(), _MAX_PROCESSES))]
         self._threads = ThreadPoolExecutor(len(self._readers))
         self._idle: queue.SimpleQueue[_ReaderProcess] = queue.SimpleQueue()
         for reader in self._readers:
@@ -65,44 +64,36 @@ class ReaderPool:
 class _ReaderProcess:
     def __init__(self, location: Location) -> None:
         self._location = location
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Child[Location | Task, list[UrlState] | str] | None = None
 
     def read(self, task: Task) -> list[UrlState]:
         """A page that kills its reader is left out."""
         if self._process is None:
             self._start()
-        findings = self._ask(task)
-        if findings is not None:
-            return findings
+        states = self._ask(task)
+        if states is not None:
+            return states
         if len(task) == 1:
             return [unreadable(task[0][0], "its reader died")]
-        return [finding for each in task for finding in self.read([each])]
+        return [state for each in task for state in self.read([each])]
 
     def stop(self) -> None:
         if process := self._process:
             self._process = None
-            with contextlib.suppress(BrokenPipeError), process:
-                process.kill()
+            process.kill()
 
     def _start(self) -> None:
-        # In a session of its own it gets no Ctrl-C. It ends with its input, so it never outlives us for long.
-        self._process = subprocess.Popen(
-            **own_program(__name__),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
+        self._process = Child(__name__, own_session=True)
         if self._ask(self._location) is None:
             raise StorageError("A process to read pages for the search index did not start; check the free memory.")
 
     def _ask(self, message: Location | Task) -> list[UrlState] | None:
         """None if the process has died."""
-        assert self._process and self._process.stdin and self._process.stdout
+        assert self._process
+        self._process.send(message)
         try:
-            pickle.dump(message, self._process.stdin)
-            self._process.stdin.flush()
-            answer: list[UrlState] | str = pickle.load(self._process.stdout)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            answer = self._process.receive()
+        except Disconnected:
             self.stop()
             return None
         if isinstance(answer, str):
@@ -110,20 +101,18 @@ class _ReaderProcess:
         return answer
 
 
-def _serve() -> None:
-    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # A library may print.
-        try:
-            with Storage(pickle.load(sys.stdin.buffer)) as storage:
-                reader = PageReader(storage)
-                task = Task()
-                while True:
-                    answers.write(pickle.dumps(read_here(reader, task)))
-                    answers.flush()
-                    task = pickle.load(sys.stdin.buffer)
-        except RorqualError as error:
-            pickle.dump(str(error), answers)
+def _serve(parent: Parent[list[UrlState] | str, Any]) -> None:
+    """The first message is the collection's location, and the others are tasks. A string in answer is an error."""
+    try:
+        with Storage(parent.receive()) as storage:
+            reader = PageReader(storage)
+            parent.send([])
+            while True:
+                parent.send(read_here(reader, parent.receive()))
+    except RorqualError as error:
+        parent.send(str(error))
 
 
 if __name__ == "__main__":
-    _serve()
+    with Parent[list[UrlState] | str, Any]() as pool:
+        _serve(pool)
