@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.measure import measure
 from rorqual.lab import Reply, Server
 from rorqual.lab.messages import NOT_FOUND
-from tests.name_server import dnsmasq
+from tests.support.name_server import dnsmasq
 
 LINKS = "".join(f'<a href="/{number}">more</a>' for number in range(50))
 

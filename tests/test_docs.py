@@ -26,8 +26,8 @@ from rorqual.model.outcomes import MEANINGS
 from rorqual.model.settings import CALL_BOUNDS, DROPPED_PARAMETERS, SETTINGS, SITE_SETTINGS
 from rorqual.store import settings_file
 from rorqual.views.pages.page import PageRow
-from tests.fetch.protocols.servers import ftp_server, gopher_server, news_server
 from tests.helpers import ROOT, links
+from tests.support.protocol_servers import ftp_server, gopher_server, news_server
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text()

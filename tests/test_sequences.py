@@ -17,8 +17,8 @@ from warcio.archiveiterator import ArchiveIterator
 import rorqual
 from rorqual.lab.words import prose
 from rorqual.model.records import Place
-from tests import mishaps
 from tests.helpers import links, outcome_in_process
+from tests.support import mishaps
 
 SEQUENCES = int(os.environ.get("RORQUAL_SEQUENCES", 20))
 STEPS = 6

@@ -29,7 +29,7 @@ for found in pkgutil.walk_packages(rorqual.__path__, "rorqual.", onerror=importl
 
 def test_a_crawl_is_killed_resumed_and_searched_without_what_only_linux_has(lab, tmp_path):
     Path("system").mkdir()
-    shutil.copy(ROOT / "tests/without_linux.py", "system/sitecustomize.py")
+    shutil.copy(ROOT / "tests/support/without_linux.py", "system/sitecustomize.py")
     path = os.pathsep.join([str(tmp_path / "system"), *filter(None, [os.environ.get("PYTHONPATH")])])
     environment = os.environ | {"PYTHONPATH": path, "STRIPPED": str(tmp_path / "stripped")}
     web = lab(hosts=2, pages=50, crawl_delay=0.02)

@@ -14,7 +14,7 @@ from rorqual.cli.common.output import output
 from rorqual.export.warc.writer import WarcExport
 from tests.formats.make import SITE
 from tests.helpers import ROOT, RORQUAL, cli, in_process, outcome_in_process, warc_files
-from tests.mishaps import killed_at
+from tests.support.mishaps import killed_at
 
 COMMANDS = [
     *(f"export {kind} -o" for kind in ("pages", "links", "items", "rdf", "soif", "warc", "wacz")),

@@ -19,7 +19,7 @@ from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from rorqual.model.values import name_server
 from tests.helpers import cli, text
-from tests.name_server import dnsmasq
+from tests.support.name_server import dnsmasq
 
 NAMES = ["a.test", "xn--bcher-kva.test", "c.test"]
 HOSTILE = '=1,"x" | url | https://evil.test/\nhttp://evil.test/ # \x1b[2J'

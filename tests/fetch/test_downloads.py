@@ -13,8 +13,8 @@ from rorqual.lab.messages import CLOSE
 from rorqual.model.http import stand_in_head
 from rorqual.model.settings import Settings
 from rorqual.policy.progress import ENDLESS, TOO_SLOW, TransferWatch
-from tests.fetch.protocols.servers import ftp_server
 from tests.helpers import ask, assert_archive_is_valid, cli, links, ok_urls, outcomes, raw, warc_records
+from tests.support.protocol_servers import ftp_server
 
 BODY = random.Random(1).randbytes(200_000)
 OTHER = random.Random(2).randbytes(200_000)

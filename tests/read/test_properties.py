@@ -16,7 +16,7 @@ from rorqual.policy.urls import folder_of, resolve, resolve_plain
 from rorqual.read import body, css
 from rorqual.read.html import tokenizer
 from rorqual.read.html.nesting import tamed
-from tests.fuzz import TARGETS
+from tests.read.fuzz import TARGETS
 
 
 def soup(*pieces, size=25):

@@ -22,8 +22,8 @@ import rorqual
 from rorqual.lab import Reply
 from rorqual.policy.surt import surt
 from rorqual.policy.urls import resolve
-from tests.browser import chromium
 from tests.helpers import Site, in_namespace, links, raw
+from tests.support.browser import chromium
 
 if sys.version_info >= (3, 14):
     from compression import zstd

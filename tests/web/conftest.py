@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser import chromium
+from tests.support.browser import chromium
 
 
 @pytest.fixture(scope="module")

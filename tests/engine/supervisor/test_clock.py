@@ -6,8 +6,8 @@ import pytest
 
 import rorqual
 from rorqual.model.clock import SteadyClock
-from tests import mishaps
 from tests.helpers import cli, links, text
+from tests.support import mishaps
 
 
 @pytest.fixture

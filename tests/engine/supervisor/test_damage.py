@@ -11,8 +11,8 @@ import pytest
 import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.words import prose
-from tests import mishaps
 from tests.helpers import ask, cli, links, start, wait_until, warc_files, warc_records
+from tests.support import mishaps
 
 NAMES = [f"p{number}" for number in range(20)]
 BODIES = {"/": links(*NAMES)} | {f"/{name}": prose(name, 60) for name in NAMES}

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import rorqual
-from tests.fetch.protocols.servers import ftp_server, gopher_server, news_server, scripted
 from tests.helpers import assert_archive_is_valid, cli, links, warc_files, warc_records
+from tests.support.protocol_servers import ftp_server, gopher_server, news_server, scripted
 
 TWICE = b"The same words stand in two files, and there are enough of them to be worth sharing.\n"
 ARTICLES = [

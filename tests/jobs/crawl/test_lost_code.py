@@ -8,7 +8,7 @@ import pytest
 
 import rorqual
 from tests.helpers import cli, links, outcome_in_process
-from tests.mishaps import lose_catalog
+from tests.support.mishaps import lose_catalog
 
 
 def no_private(offer):

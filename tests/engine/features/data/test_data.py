@@ -12,8 +12,8 @@ from pyoxigraph import Literal, NamedNode, Quad, QueryResultsFormat, Store
 
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
+from tests.engine.features.data.virtuoso import virtuoso
 from tests.helpers import assert_archive_is_valid, cli, links, text
-from tests.servers import virtuoso
 
 DCAT = "http://www.w3.org/ns/dcat#"
 

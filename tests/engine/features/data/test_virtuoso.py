@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from tests.engine.features.data.virtuoso import virtuoso
 from tests.helpers import cli, text
-from tests.servers import virtuoso
 
 XSD = "http://www.w3.org/2001/XMLSchema#"
 

@@ -1,4 +1,4 @@
-"""Fuzz one of our parsers with atheris: `python -m tests.fuzz NAME -max_total_time=60 -timeout=5`.
+"""Fuzz one of our parsers with atheris: `python -m tests.read.fuzz NAME -max_total_time=60 -timeout=5`.
 
 Each target takes any bytes, and checks what must hold of the result. The property tests call them too.
 """
