@@ -29,24 +29,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# These count as marked `every_python`: they are quick, and lean on the standard library.
-_ON_EVERY_PYTHON = re.compile(
-    r"tests/(model/|policy/|test_conformance|jobs/crawl/test_seeds|store/test_settings_file|read/(html|text)/"
-    r"|read/rdf/test_rdf_conformance|engine/features/forms/test_form_reading|views/indexes/test_search)"
-)
-
-# These count as marked `lowest_versions`: together they reach every dependency.
-_ON_LOWEST_VERSIONS = re.compile(
-    r"tests/(policy/test_policy|test_conformance|read/(html/|text/|rdf/test_rdf\.py)"
-    r"|store/test_(files|postgres|settings_file|slow_links)|fetch/test_(tls|responses.py::test_compression)"
-    r"|api/test_crawl.py::test_(a_reader_of|a_closure)|cli/test_commands.py::test_progress"
-    r"|engine/features/(focus/test_focus.py::test_anchor|render/test_render.py::test_a_tab)"
-    r"|engine/worker/test_many_hosts.py::test_a_slow|jobs/importing/test_import.py::test_odd|export/test_markdown"
-    r"|views/(reports/test_graph.py::test_(every_command|pagerank)|indexes/test_rdf.py::test_(kinds|source_graphs))"
-    r"|web/test_(api|replay.py::test_(cdx|memento|the_closest)|pages.py::test_from_an_empty)"
-    r"|cluster/test_(ray|workers.py::test_a_waiting_worker))"
-)
-
 _SHARED_S3 = pytest.StashKey()
 
 
@@ -89,13 +71,6 @@ def pytest_generate_tests(metafunc):
     is_wanted = "on_both" in marks or ("on_both_if_asked" in marks and metafunc.config.getoption("--all-on-both"))
     if is_wanted and "embedded" not in marks:
         metafunc.parametrize("storage", ["embedded", "cluster"], indirect=True)
-
-
-def pytest_itemcollected(item):
-    if _ON_EVERY_PYTHON.match(item.nodeid):
-        item.add_marker("every_python")
-    if _ON_LOWEST_VERSIONS.match(item.nodeid):
-        item.add_marker("lowest_versions")
 
 
 def pytest_collection_modifyitems(items):

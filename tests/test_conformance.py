@@ -2,11 +2,15 @@
 
 import base64
 
+import pytest
+
 from rorqual.policy import urls
 from rorqual.policy.robots import Robots
 from rorqual.read.document import Document
 from rorqual.read.response import read_body
 from tests.helpers import suite
+
+pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
 
 ROBOTS_DIFFERENCES = {
     # RFC 9309, 2.2.2: both sides are percent-encoded, and unreserved octets decoded, before they are compared.

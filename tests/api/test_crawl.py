@@ -19,6 +19,7 @@ SHOP = {
 }
 
 
+@pytest.mark.lowest_versions
 @pytest.mark.on_both
 def test_a_closure_selects_follows_and_yields(serve, crawl):
     site = serve(SHOP, default="page")
@@ -154,6 +155,7 @@ def test_cancelling_saves_and_frees_the_collection(lab, crawl):
     assert len(web.log) == len({hit.url for hit in web.log})
 
 
+@pytest.mark.lowest_versions
 @pytest.mark.on_both
 def test_a_reader_of_ones_own(serve, crawl):
     def gemtext(document):

@@ -180,6 +180,7 @@ def test_why(site):
     assert "out-of-scope" in cli("why", "http://other.test/").stdout
 
 
+@pytest.mark.lowest_versions
 @pytest.mark.parametrize("on_terminal", [False, True])
 def test_progress_says_what_it_waits_for(serve, on_terminal):
     site = serve({"/robots.txt": Reply("User-agent: *\nCrawl-delay: 600")})

@@ -5,6 +5,8 @@ import pytest
 
 from tests.helpers import in_namespace
 
+pytestmark = pytest.mark.lowest_versions
+
 SCRIPT = """
 import os, signal, subprocess, sys, tempfile
 import psutil, rorqual

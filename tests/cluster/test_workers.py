@@ -139,6 +139,7 @@ def test_a_new_leader_takes_over_running_workers_with_its_own_settings(lab, lead
     assert (web.log[-1].user_agent, conduct_of(web.log).overlaps) == ("Two", 0)
 
 
+@pytest.mark.lowest_versions
 def test_a_waiting_worker_serves_each_crawl_that_comes_and_tells_of_it(serve, lead, join):
     site = serve({"/": "one", "/two": "two"})
     port = free_port()

@@ -12,6 +12,8 @@ from rorqual.lab import Reply
 from tests.helpers import cli, links, rows, text
 from tests.read.text.test_text import pdf_of
 
+pytestmark = pytest.mark.lowest_versions
+
 
 def files(folder="out"):
     found = (path for path in Path(folder).rglob("*") if path.is_file())

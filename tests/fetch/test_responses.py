@@ -22,6 +22,7 @@ HTML = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 CHUNKED = HTML + b"Transfer-Encoding: chunked\r\n\r\n"
 
 
+@pytest.mark.lowest_versions
 @pytest.mark.on_both
 def test_compression_is_undone_for_reading_and_kept_in_the_archive(serve, crawl):
     codings = {

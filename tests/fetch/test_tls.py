@@ -6,6 +6,8 @@ import trustme
 from benchmarks import manuals
 from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, warc_records
 
+pytestmark = pytest.mark.lowest_versions
+
 
 @pytest.fixture
 def authority(tmp_path):

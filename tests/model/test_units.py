@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from rorqual.model.units import format_moment, parse_duration, parse_size
 
+pytestmark = pytest.mark.every_python
+
 
 def test_durations_and_sizes():
     assert [parse_duration(each) for each in (2, "0.5", "90s", "2H", "1h 30min", "250 ms")] == [

@@ -16,6 +16,8 @@ from rorqual.policy.robots import MAX_SIZE, Robots
 from rorqual.policy.scope import Roots, Scope
 from rorqual.policy.urls import site_of, typed_url
 
+pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
+
 NETWORKS = {
     "public": "93.184.216.34 2606:2800:220:1::1 ::ffff:93.184.216.34 64:ff9b::5db8:d822 172.32.0.1",
     "loopback": "127.0.0.1 127.9.9.9 ::1 ::ffff:127.0.0.1",

@@ -10,6 +10,8 @@ from rorqual.policy import revisit
 from rorqual.policy.hours import Hours
 from rorqual.policy.revisit import Interval, change_rate
 
+pytestmark = pytest.mark.every_python
+
 
 def test_even_visits_give_the_known_closed_form():
     seen = [Interval(10, number < 7) for number in range(20)]

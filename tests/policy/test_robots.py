@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from rorqual.policy import retries
 from rorqual.policy.robots import Robots
 
+pytestmark = pytest.mark.every_python
+
 STARTS = ("/", "/a", "/b", "/aa", "/ab", "/aab", "/aba")
 RULES = [start + end for start in STARTS for end in ("", "", "$", "*b", "*ab$", "*")]
 

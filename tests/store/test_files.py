@@ -14,6 +14,8 @@ from rorqual.store.archive.bucket import Bucket
 from rorqual.store.archive.files import FolderFiles
 from rorqual.store.archive.s3 import S3Files
 
+pytestmark = pytest.mark.lowest_versions
+
 
 @pytest.fixture(autouse=True)
 def _credentials(monkeypatch):

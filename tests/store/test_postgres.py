@@ -9,6 +9,8 @@ from benchmarks import servers
 from rorqual.model.records import Capture
 from rorqual.store.catalog import Catalog
 
+pytestmark = pytest.mark.lowest_versions
+
 
 @pytest.fixture
 def connect(postgres, closing, monkeypatch):

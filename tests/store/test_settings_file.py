@@ -5,6 +5,8 @@ import pytest
 from rorqual import UsageError
 from rorqual.store import settings_file
 
+pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
+
 PATH = Path("rorqual.toml")
 CLEAN = '# Mine.\nmax-host-pages = 1000\nscope = "host"\nassets = false\nexclude = ["*.zip"]\n\n[site."a.test"]\ndelay = "2s"\n'
 VALUES = {"max_host_pages": 1000, "scope": "host", "assets": False, "exclude": ("*.zip",)}, {"a.test": {"delay": 2}}

@@ -15,6 +15,8 @@ from benchmarks import servers
 from rorqual.store.archive import bucket as buckets
 from rorqual.store.archive.bucket import Bucket
 
+pytestmark = pytest.mark.lowest_versions
+
 CONTENT = os.urandom(600_000)
 
 

@@ -14,6 +14,8 @@ from lxml import etree
 import rorqual
 from tests.helpers import Site, ask, cli, links, serving, start
 
+pytestmark = pytest.mark.lowest_versions
+
 FORM = {"Content_Type": "application/x-www-form-urlencoded"}
 ODD = '((" AND'
 TITLE = "Whales <b>&]]>\x08"

@@ -85,6 +85,7 @@ def archive(tmp_path_factory):
             yield SimpleNamespace(url=url, directory=folder / "crawl", collection=collection, live=live)
 
 
+@pytest.mark.lowest_versions
 def test_the_closest_capture_is_replayed(archive):
     def at(timestamp, url=SITE + "news"):
         return ask(f"{archive.url}replay/{timestamp}/{url}")
@@ -131,6 +132,7 @@ def test_a_pass_opens_one_url_only(archive):
         assert [ask(other).status for other in others] == [401] * 3
 
 
+@pytest.mark.lowest_versions
 def test_memento(archive):
     news = SITE + "news"
     old = f"{archive.url}replay/20200101000000/{SITE}news"
@@ -151,6 +153,7 @@ def test_memento(archive):
     assert len(lines) == 6
 
 
+@pytest.mark.lowest_versions
 @pytest.mark.parametrize(
     ("query", "years"),
     [
@@ -174,6 +177,7 @@ def test_cdx_queries(archive, query, years):
     assert (answer.status, [line[:4] for line in answer.body.decode().split()]) == (200, years.split())
 
 
+@pytest.mark.lowest_versions
 def test_cdx_formats(archive):
     key, time, facts = ask(f"{archive.url}cdx?url={SITE}i.svg").body.decode().split(" ", 2)
     assert (key, time, json.loads(facts)["mime"]) == ("localhost,site)/i.svg", "20200101000000", "image/svg+xml")

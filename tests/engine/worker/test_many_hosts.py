@@ -62,6 +62,7 @@ def test_one_worker_has_the_turn_at_a_time(closing):
     assert (two.take(), one.take()) == (True, False)
 
 
+@pytest.mark.lowest_versions
 def test_a_slow_look_up_holds_up_no_other_host(serve, crawl, closing):
     """The name is answered only when the other site is done, whose pages come only once the name has been asked."""
     was_asked = threading.Event()

@@ -3,6 +3,8 @@ import pytest
 from rorqual import UsageError
 from rorqual.jobs.crawl.seed_lists import parse_seeds
 
+pytestmark = pytest.mark.every_python
+
 A = "https://a.example/x"
 B = "b.example"
 

@@ -141,6 +141,7 @@ def test_captures_take_their_place_in_time_and_revisits_wait_for_their_originals
     assert_archive_is_valid()
 
 
+@pytest.mark.lowest_versions
 def test_odd_messages_are_read_for_what_they_are():
     chunked = b"%x\r\n%b\r\n0\r\n\r\n" % (len(html("ok")), html("ok"))
     blocks = {

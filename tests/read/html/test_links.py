@@ -4,6 +4,8 @@ from rorqual.model.http import Head
 from rorqual.read.document import Document
 from rorqual.read.response import read_response
 
+pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
+
 BASE = "http://site.test/a/b/page"
 
 

@@ -7,6 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 from rorqual.read.document import Document
 from rorqual.read.html.rewrite import rewrite
 
+pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
+
 
 def rewritten(body, kind="text/html", charset=None):
     document = Document("http://a.test/d/p", body.encode() if isinstance(body, str) else body, kind, charset)

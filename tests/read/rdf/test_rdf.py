@@ -15,6 +15,8 @@ from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 from tests.fetch.test_responses import zstd
 
+pytestmark = pytest.mark.lowest_versions
+
 URL = "http://data.test/file"
 INT = "http://www.w3.org/2001/XMLSchema#int"
 LINES = [

@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
 from pyoxigraph import CanonicalizationAlgorithm, Dataset, Quad, RdfFormat, Store, parse
 
 from rorqual.read.rdf import microformats
 from rorqual.read.rdf.terms import DCAT, TYPE, iri_or_none
 from tests.helpers import ROOT, suite
 from tests.read.rdf.test_rdf import URL, read
+
+pytestmark = pytest.mark.every_python
 
 SHARED = ROOT.parent / "shared" / "conformance"
 

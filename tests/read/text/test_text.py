@@ -13,6 +13,8 @@ from benchmarks.markdown_cases import BASE, CASES, rendered, tidy
 from rorqual.read.document import Document
 from rorqual.read.text import content_and_markdown, content_of, pdf, text_as_markdown
 
+pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
+
 
 def document(body, media_type="text/html", charset=None, url=BASE):
     return Document(url, body.encode() if isinstance(body, str) else body, media_type, charset)

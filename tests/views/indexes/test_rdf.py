@@ -65,6 +65,7 @@ def test_the_store_is_built_with_one_read_of_each_record(site, crawl, monkeypatc
         assert ([row["n"].value for row in answer], len(opened)) == (["2"], 1)
 
 
+@pytest.mark.lowest_versions
 def test_source_graphs_provenance_and_other_formats(site, crawl):
     page = crawl(site / "a").page(site / "a")
     quads = exported("--source-graphs", "--provenance")
@@ -129,6 +130,7 @@ def test_a_query_that_cannot_be_answered_is_told_why(site, crawl, query, message
     assert message in cli("query", query, expect=2).stderr
 
 
+@pytest.mark.lowest_versions
 def test_kinds_of_query_and_of_output(site, crawl):
     crawl(site.url)
     title = "SELECT ?t ?none { ?page <http://ogp.me/ns#title> ?t }"

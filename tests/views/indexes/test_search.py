@@ -17,6 +17,8 @@ from rorqual.lab import Reply
 from rorqual.views.indexes.search import readers, update
 from tests.helpers import Site, cli, links, rows, text
 
+pytestmark = pytest.mark.every_python
+
 ESSAY = "<p>The minke is the smallest of the rorquals, and it feeds close to the shore.</p>"
 
 

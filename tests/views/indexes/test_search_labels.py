@@ -2,6 +2,8 @@ import pytest
 
 from rorqual.views.indexes.search.labels import labels_of, wanted_labels
 
+pytestmark = pytest.mark.every_python
+
 
 @pytest.mark.parametrize(
     ("url", "site", "matches"),

@@ -76,6 +76,7 @@ def story(serve, crawl):
     return site
 
 
+@pytest.mark.lowest_versions
 @pytest.mark.on_both
 def test_every_command_tells_the_story(story):
     for check in (check_links, check_history, check_diff, check_graph, check_exports, check_stats, check_refusals):
@@ -249,6 +250,7 @@ def test_duplicates_are_counted_after_a_recrawl_too(serve, crawl):
     assert collection.stats(marks=False).near_duplicates is None
 
 
+@pytest.mark.lowest_versions
 def test_pagerank_solves_its_equation():
     # Node 1 has no links, so r0 = 0.15 / 2 + 0.85 * r1 / 2, and r0 + r1 = 1.
     assert pagerank(2, [0], [1]).tolist() == pytest.approx([20 / 57, 37 / 57])

@@ -17,6 +17,7 @@ def relevances(collection):
     return {"/" + page.url.split("/", 3)[3]: page.relevance for page in collection.pages()}
 
 
+@pytest.mark.lowest_versions
 def test_anchor_then_context_then_the_rest_and_relevance_is_exported(serve, crawl):
     home = f'{links("/rest")}{FILLER}whale <a href="/near">more</a>{FILLER}<a href="/named">Whales</a>'
     site = serve({"/": home, "/named": WHALES}, default=TAXES)

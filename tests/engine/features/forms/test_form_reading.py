@@ -7,6 +7,8 @@ from rorqual.engine.features.forms.safety import is_harmless, objection
 from rorqual.policy.forms import submission
 from rorqual.read.html.forms import forms_in, words_in
 
+pytestmark = pytest.mark.every_python
+
 PAGE = "http://shop.test/a/page?old=1"
 SUBMISSIONS = {
     "<form><input name=q value='a b~*é'>": "/a/page?q=a+b%7E*%C3%A9",

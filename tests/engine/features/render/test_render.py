@@ -76,6 +76,7 @@ def test_the_labs_app_is_crawled_whole_and_politely_despite_a_kill(lab, crawl):
         assert rebuilt.verify().ok
 
 
+@pytest.mark.lowest_versions
 @needs_chromium
 @pytest.mark.on_both_if_asked
 def test_a_tab_gets_only_what_the_crawl_may_fetch_and_a_hung_one_costs_its_url(serve, crawl, closing):
