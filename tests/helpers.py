@@ -1,5 +1,6 @@
 import contextlib
 import gc
+import gzip
 import http.client
 import io
 import json
@@ -261,3 +262,8 @@ def in_namespace(script, *flags, timeout=150):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def everything_stored(directory="crawl"):
+    files = [path for path in Path(directory).rglob("*") if path.is_file()]
+    return b"".join(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files)

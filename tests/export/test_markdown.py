@@ -10,7 +10,7 @@ from rorqual.export.file_names import path_for
 from rorqual.export.markdown.folder import MarkdownFolder, file_for
 from rorqual.lab import Reply
 from tests.helpers import cli, links, rows, text
-from tests.read.text.test_text import pdf_of
+from tests.support.pdf import pdf_of
 
 pytestmark = pytest.mark.lowest_versions
 

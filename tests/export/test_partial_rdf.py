@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from rorqual.lab import Reply
-from tests.engine.features.data.test_data import DESCRIPTION, endpoint
 from tests.helpers import cli, raw, text
+from tests.support.sparql_endpoint import DESCRIPTION, endpoint
 
 DUMP = b"".join(b'<urn:s%d> <urn:p> "%d" .\n' % (n, n**3) for n in range(5000))
 HALF = DUMP[: DUMP.index(b"<urn:s2500>")]

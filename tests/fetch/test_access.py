@@ -1,7 +1,6 @@
 """Cookies, credentials, and the guard on private addresses."""
 
 import base64
-import gzip
 from pathlib import Path
 
 import pytest
@@ -10,14 +9,9 @@ import rorqual
 from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
-from tests.helpers import cli, in_namespace, links, outcomes
+from tests.helpers import cli, everything_stored, in_namespace, links, outcomes
 
 BASIC = "Basic " + base64.b64encode(b"ann:s3cret-word").decode()
-
-
-def everything_stored(directory="crawl"):
-    files = [path for path in Path(directory).rglob("*") if path.is_file()]
-    return b"".join(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files)
 
 
 @pytest.mark.on_both

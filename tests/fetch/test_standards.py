@@ -1,33 +1,21 @@
-"""Where HTTP, WARC, libcurl and SQLite ask for something that is easy to miss."""
+"""Where HTTP and libcurl ask for something that is easy to miss."""
 
-import base64
 import contextlib
 import socketserver
-import sqlite3
 import ssl
 import threading
-from pathlib import Path
 
 import pytest
 import trustme
-from hypothesis import given
-from hypothesis import strategies as st
 
-import rorqual
 from rorqual.engine.worker.lease import Lease
 from rorqual.fetch.client import Client
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.route import route_to
 from rorqual.fetch.transfer import Fetch
-from rorqual.lab import Reply
-from rorqual.lab.words import prose
-from rorqual.model.http import Head
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import origin_of
-from rorqual.read import body
-from rorqual.store.archive import records
-from rorqual.store.catalog import Catalog
-from tests.helpers import links, raw, warc_records
+from tests.helpers import raw
 
 HELLO = b"Content-Length: 5\r\n\r\nhello"
 
@@ -109,47 +97,9 @@ def test_a_length_may_be_repeated_as_a_list(serve):
     assert fetch(serve(default=raw(b"HTTP/1.1 200 OK\r\nContent-Length: 5, 5\r\n" + HELLO)).url).failure is None
 
 
-def test_chunk_sizes_are_read_as_libcurl_reads_them():
-    assert b"".join(body.dechunk(iter([b"2x\r\nhe\r\n3\t;a\r\nllo\r\n0\r\n\r\n"]))) == b"hello"
-
-
-def test_a_folded_field_is_one_field():
-    head = Head(b"HTTP/1.1 200 OK\r\nContent-Type: text/html;\r\n\tcharset=koi8-r\r\nX: a\r\n b: c\r\n\r\n")
-    assert (head.media_type(), head.get("x")) == (("text/html", "koi8-r"), "a b: c")
-
-
 def test_a_request_has_one_cookie_field(serve):
     site = serve(default="page")
     fetch(
         site.url, ["127.0.0.1\tFALSE\t/\tFALSE\t0\tset\t1"], header=("Cookie: given=2",), credential_hosts=(site.host,)
     )
     assert [line for line in site.requests[0].raw.splitlines() if b"Cookie" in line] == [b"Cookie: set=1; given=2"]
-
-
-def test_a_redirect_can_ask_for_a_wait_and_a_revisit_says_that_it_is_cut(serve, crawl):
-    moved = Reply(status=302, headers={"Location": "/a", "Retry-After": "1"})
-    site = serve({"/": moved, "/a": prose("same") + links("b"), "/b": prose("same") + links("b")})
-    collection = crawl(site.url, contact="me@example.org")
-    started = {hit.target: hit.started for hit in site.log}
-    assert started["/a"] - started["/"] >= 1
-    assert [each.fields.get("WARC-Truncated") for each in warc_records(type="revisit", url=site / "b")] == ["length"]
-    agent = site.request_for("/").headers["user-agent"]
-    assert f"http-header-user-agent: {agent}\r\n".encode() in warc_records(type="warcinfo")[0].block
-    collection.forget(site / "a", purge=True)
-    assert "WARC-Truncated" not in warc_records(type="response", url=site / "b")[0].fields
-
-
-def test_an_old_sqlite_is_named(monkeypatch):
-    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
-    with pytest.raises(rorqual.StorageError, match=r"3\.35"):
-        Catalog.open(Path("catalog.sqlite"))
-
-
-def test_a_commit_that_lets_files_be_deleted_survives_a_power_cut():
-    with Catalog.open(Path("catalog.sqlite")) as catalog:
-        assert catalog.database.query("PRAGMA synchronous") == [(2,)]
-
-
-@given(st.binary(min_size=20, max_size=20))
-def test_a_digest_is_in_base_32(digest):
-    assert records.labelled(digest) == "sha1:" + base64.b32encode(digest).decode()

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rorqual.policy import retries
-from rorqual.policy.robots import Robots
+from rorqual.policy.robots import MAX_SIZE, Robots
 
 pytestmark = pytest.mark.every_python
 
@@ -45,5 +44,30 @@ def test_spellings_match_and_the_rule_is_quoted_as_written(rule, target, is_matc
     assert robots(f"Disallow: {rule}").forbidding_rule(target) == (f"Disallow: {rule}" if is_match else None)
 
 
-def test_the_wait_between_tries_has_a_ceiling():
-    assert [retries.back_off(attempts) for attempts in (1, 2, 7, 1000)] == [0.5, 1.5, 300, 300]
+@pytest.mark.lowest_versions
+@pytest.mark.parametrize(
+    ("body", "delay"),
+    [
+        ("User-agent: *\nCrawl-delay: 2.5", 2.5),
+        ("User-agent: *\nCrawl-delay: 9\nDisallow:\nUser-agent: Rorqual/2\nCRAWL-DELAY : 0,5 # slow", 0.5),
+        ("User-agent: other\nCrawl-delay: 9\nDisallow: /\nUser-agent: *\nCrawl-delay: inf", 0),
+        ("User-agent: slowbot\nCrawl-delay: 60\n\nUser-agent: *\nCrawl-delay: 1\nDisallow: /x", 1),
+        ("User-agent: *\nCrawl-delay: 1\n\nUser-agent: slowbot\nCrawl-delay: 60", 1),
+    ],
+)
+def test_crawl_delay(body, delay):
+    assert Robots(body.encode(), "Rorqual/1").crawl_delay == delay
+
+
+@pytest.mark.lowest_versions
+def test_a_huge_robots_txt_is_read_up_to_a_whole_line():
+    start = b"User-agent: *\nDisallow: /\n#"
+    rules = Robots(start.ljust(MAX_SIZE - 9) + b"\nAllow: /only-this", "Rorqual")
+    assert rules.forbidding_rule("/x") == "Disallow: /"
+
+
+@pytest.mark.lowest_versions
+@given(st.text("ab/*", max_size=8), st.booleans(), st.text("ab/", max_size=8))
+def test_a_rule_matches_as_a_glob_does(pattern, anchored, path):
+    rules = Robots(f"User-agent: *\nDisallow: /{pattern}{'$' * anchored}".encode(), "Rorqual")
+    assert bool(rules.forbidding_rule(f"/{path}")) == fnmatch.fnmatchcase(path, pattern + "*" * (not anchored))

@@ -10,7 +10,7 @@ from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
 from rorqual.read.response import read_body
 from tests.helpers import cli
-from tests.read.rdf.test_rdf import triples
+from tests.read.rdf.reading import triples
 
 PARTS = ["a", "é", " ", "\t", "\n", "\x01", "#", "?", "/", "\\", ".", "..", "%2e", ":", "http:", "//h.test", "=", "'"]
 

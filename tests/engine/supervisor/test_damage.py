@@ -3,7 +3,6 @@
 import os
 import random
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
@@ -11,21 +10,14 @@ import pytest
 import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.words import prose
-from tests.helpers import ask, cli, links, start, wait_until, warc_files, warc_records
+from tests.helpers import ask, cli, links, warc_files, warc_records
 from tests.support import mishaps
-
-NAMES = [f"p{number}" for number in range(20)]
-BODIES = {"/": links(*NAMES)} | {f"/{name}": prose(name, 60) for name in NAMES}
+from tests.support.small_site import BODIES, bodies, killed_crawl
 
 
 @pytest.fixture
 def site(serve):
     return serve(BODIES)
-
-
-def bodies(directory="crawl"):
-    with rorqual.Collection(directory) as collection:
-        return {"/" + page.url.split("/", 3)[3]: page.body.decode() for page in collection.pages(ok=True)}
 
 
 def flip_every_record(collection):
@@ -161,15 +153,6 @@ def test_a_lost_probe_is_asked_again_so_that_soft_404s_are_still_known(serve, cr
     rorqual.recrawl(all=True, workers=1)
     with rorqual.Collection() as collection:
         assert collection.page(site / "missing", marks=True).soft_404
-
-
-def killed_crawl(site):
-    with start("crawl", site.url, "--workers=1", "--delay=0.3") as process:
-        try:
-            wait_until(lambda: len(site.asked) > 4)
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)
-    mishaps.back_up("crawl", "backup")
 
 
 def restore_catalog():

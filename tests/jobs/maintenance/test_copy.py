@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import rorqual
-from tests.engine.supervisor.test_damage import BODIES, bodies, killed_crawl
 from tests.helpers import ROOT, cli, in_namespace, outcome_in_process, warc_files
 from tests.support import mishaps
+from tests.support.small_site import BODIES, bodies, killed_crawl
 
 
 @pytest.fixture

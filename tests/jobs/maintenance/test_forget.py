@@ -2,8 +2,16 @@ import pytest
 
 import rorqual
 from rorqual.lab.words import prose
-from tests.fetch.test_access import everything_stored
-from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, rows, warc_files, warc_records
+from tests.helpers import (
+    assert_archive_is_valid,
+    cli,
+    everything_stored,
+    links,
+    ok_urls,
+    rows,
+    warc_files,
+    warc_records,
+)
 
 pytestmark = pytest.mark.on_both_if_asked
 

@@ -9,7 +9,7 @@ import pytest
 
 from rorqual.lab import Reply
 from tests.helpers import cli, links
-from tests.read.rdf.test_rdf import LINES, NT, URL, read, triples
+from tests.read.rdf.reading import LINES, NT, URL, read, triples
 
 RDF = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
 WORD = '<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">{}</w:document>'

@@ -8,7 +8,7 @@ from pyoxigraph import CanonicalizationAlgorithm, Dataset, Quad, RdfFormat, Stor
 from rorqual.read.rdf import microformats
 from rorqual.read.rdf.terms import DCAT, TYPE, iri_or_none
 from tests.helpers import ROOT, suite
-from tests.read.rdf.test_rdf import URL, read
+from tests.read.rdf.reading import URL, read
 
 pytestmark = pytest.mark.every_python
 

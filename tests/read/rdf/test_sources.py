@@ -8,7 +8,7 @@ from pyoxigraph import QueryResultsFormat, RdfFormat, Store
 from rorqual.model.http import Head
 from rorqual.read.rdf import ckan
 from rorqual.read.rdf.sparql import ResultPage, looks_like_endpoint
-from tests.read.rdf.test_rdf import INT, triples
+from tests.read.rdf.reading import INT, triples
 
 PAGE = ResultPage("http://data.test/sparql", of_named_graphs=False)
 OK = Head(b"HTTP/1.1 200 OK\r\n\r\n")

@@ -1,6 +1,5 @@
 import html
 import re
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +11,7 @@ from benchmarks import layouts
 from benchmarks.markdown_cases import BASE, CASES, rendered, tidy
 from rorqual.read.document import Document
 from rorqual.read.text import content_and_markdown, content_of, pdf, text_as_markdown
+from tests.support.pdf import pdf_of
 
 pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
 
@@ -26,23 +26,6 @@ def markdown(body, select="body"):
 
 def words(text):
     return re.findall(r"\w+", text)
-
-
-def pdf_of(*pages, title="", trailer=""):
-    """Each page is a line of text, or the bytes of its drawing."""
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
-        f"<</Title({title})>>",
-    ]
-    for n, page in enumerate(pages):
-        drawing = zlib.compress(page if isinstance(page, bytes) else f"BT/F 9 Tf 9 99 Td({page})Tj ET".encode(), 1)
-        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]{font}/Contents {5 + 2 * n} 0 R>>")
-        objects.append(f"<</Length {len(drawing)}/Filter/FlateDecode>>stream\n{drawing.decode('latin-1')}\nendstream")
-    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info 3 0 R{trailer}>>\n%%EOF".encode("latin-1")
 
 
 @pytest.mark.parametrize(("page", "truth"), [pytest.param(*case, id=name) for name, *case in layouts.pages()])

@@ -26,8 +26,8 @@ from rorqual.views.indexes.follow.catch_up import CatchingUp
 from rorqual.views.indexes.search.update import SearchIndex
 from tests import helpers
 from tests.helpers import ask, cli, in_namespace, in_process, links, serving, text
+from tests.views.indexes.answers import TRIPLES, served_answers
 
-TRIPLES = "SELECT ?g ?o { GRAPH ?g { ?s <http://schema.org/name> ?o } } ORDER BY ?g ?o"
 STORY = " ".join(f"word{chr(97 + n % 26)}{chr(97 + n // 26)}" for n in range(300))
 INDEXES = {"audit", "changes", "incoming", "overview", "rdf", "search", "similar"}
 
@@ -74,13 +74,6 @@ def answers_now(site):
 def fresh_answers(site):
     shutil.rmtree("crawl/indexes")
     return answers_now(site)
-
-
-def served_answers(url):
-    routes = ("stats", "audit", "graph", "search?q=whale&fold=false", f"query?{urlencode({'query': TRIPLES})}")
-    found = [ask(f"{url}api/{route}") for route in routes]
-    assert {each.status for each in found} == {200}
-    return [each.json for each in found]
 
 
 def back_up(directory="crawl"):
@@ -380,7 +373,7 @@ def test_no_command_is_stopped_by_a_lost_archive(site):
 READ_ONLY = """
 import json, os, pathlib, sys, tempfile
 from tests.helpers import ask, outcome_in_process, serving
-from tests.views.indexes.test_indexes import TRIPLES, served_answers
+from tests.views.indexes.answers import TRIPLES, served_answers
 
 found = {}
 for name in sys.argv[2:]:

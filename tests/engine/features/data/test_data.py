@@ -8,26 +8,18 @@ import urllib.request
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
-from pyoxigraph import Literal, NamedNode, Quad, QueryResultsFormat, Store
 
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from tests.engine.features.data.virtuoso import virtuoso
 from tests.helpers import assert_archive_is_valid, cli, links, text
+from tests.support.sparql_endpoint import ALL, DESCRIPTION, endpoint, turtle, values
 
 DCAT = "http://www.w3.org/ns/dcat#"
 
 
-def turtle(body, **headers):
-    return Reply(body, content_type="text/turtle", headers=headers)
-
-
 def asked(site):
     return sorted(target for target in site.asked if target != "/.well-known/void")
-
-
-def values(collection, predicate="urn:p"):
-    return sorted(quad.object.value for quad in collection.quads() if quad.predicate.value == predicate)
 
 
 @pytest.mark.parametrize(
@@ -142,33 +134,6 @@ def test_a_dump_has_a_size_limit_of_its_own(serve, crawl):
     site = serve({"/": text("<urn:s> <urn:p> '1' .\n" * 5000)})
     assert crawl(site.url, "a", data=True, max_response_size="1kB").page(site.url).outcome == "fetched"
     assert crawl(site.url, "b", data=True, max_dump_size="1kB").page(site.url).outcome == "too-large"
-
-
-def endpoint(greeting, meddle=lambda query, answer: answer, cap=70):
-    """A real engine behind a silent cap on rows, with 300 triples in its default graph and two named ones."""
-    store = Store()
-    store.extend(
-        Quad(NamedNode(f"urn:s{n}"), NamedNode("urn:p"), Literal(str(n)), NamedNode(f"urn:g{n % 3}") if n % 3 else None)
-        for n in range(300)
-    )
-
-    def answer(request):
-        query = parse_qs(urlsplit(request.target).query).get("query", [None])[0]
-        if query is None:
-            return greeting if request.target == "/data" else NOT_FOUND
-
-        def reply(query=query, rows=cap, **options):
-            results = json.loads(store.query(query).serialize(format=QueryResultsFormat.JSON))
-            del results["results"]["bindings"][rows:]
-            return Reply(json.dumps(results), content_type="application/sparql-results+json", **options)
-
-        return meddle(query, reply)()
-
-    return answer
-
-
-DESCRIPTION = turtle("[] <http://www.w3.org/ns/sparql-service-description#endpoint> </data> .")
-ALL = sorted(map(str, range(300)))
 
 
 @pytest.mark.parametrize(

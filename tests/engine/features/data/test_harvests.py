@@ -7,8 +7,8 @@ import pytest
 
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
-from tests.engine.features.data.test_data import ALL, DESCRIPTION, endpoint, values
 from tests.helpers import cli, text
+from tests.support.sparql_endpoint import ALL, DESCRIPTION, endpoint, values
 
 IDENTIFIER = "http://purl.org/dc/terms/identifier"
 TRIPLES_MODE = (
