@@ -2,25 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from rorqual.engine.extensions import OwnCode, WatchedReader, installed, order_named
 from rorqual.model.settings import Bounds, Settings
 from rorqual.policy.order import Focused, Order
 from rorqual.policy.scope import Rule
 from rorqual.read.document import Reader
-from rorqual.store.folder import Folder
 from rorqual.store.storage import Location
-
-if TYPE_CHECKING:
-    from rorqual.engine.logins.redactor import Redactor
 
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
 PARDONS = "pardons"  # Counts the times that forgotten URLs were let in again.
 READER_ANSWERED = "reader_answered"  # Whether a reader that a program gave has taken any document.
-TOPIC = "topic"  # The profile of a focused crawl's topic, once its examples have been fetched.
-RESCORED = "rescored"  # The last capture when the queued URLs were last given new scores.
 
 # A worker's exit codes.
 COULD_NOT_RUN = 3
@@ -44,17 +37,6 @@ class Job:
     concurrency: int = 1
     is_logged_in: bool = False
 
-    @cached_property
-    def redactor(self) -> "Redactor | None":
-        """For a worker of a logged-in crawl. It opens the session's file, so the job cannot be pickled afterwards."""
-        if not self.is_logged_in:
-            return None
-        from rorqual.engine.logins.redactor import Redactor  # Other crawls start sooner without these.
-        from rorqual.engine.logins.session import Session
-
-        folder = Folder(self.location.directory)
-        return Redactor(Session(folder.cookies, self.settings, self.cookies), str(folder.scratch))
-
     @property
     def rules(self) -> tuple[Rule, ...]:
         return *self.own.rules, *(installed("rule", name) for name in self.settings.scope_rule)
@@ -66,10 +48,6 @@ class Job:
     @property
     def readers(self) -> tuple[Reader, ...]:
         return *self.own_readers, *(installed("reader", name) for name in self.settings.reader)
-
-    @property
-    def own_order(self) -> Order | None:
-        return self.own.order
 
     @property
     def order(self) -> Order:

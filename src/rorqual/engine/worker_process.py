@@ -9,9 +9,11 @@ import threading
 import time
 from functools import partial
 
+from rorqual.engine.features import extra_readers, hooks_for
 from rorqual.engine.job import COULD_NOT_RUN, CUT_OFF, Job
 from rorqual.engine.worker.lease import ClusterLease, Lease, LeaseLost
 from rorqual.engine.worker.loop import Worker
+from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.errors import RorqualError, UnavailableError
 from rorqual.process.channel import Disconnected
 from rorqual.process.parent import Parent
@@ -36,7 +38,9 @@ def main(supervisor: Parent[str, Job]) -> None:
                 lease = ClusterLease(
                     storage.catalog, job.worker, job.settings.lease, partial(_end, supervisor, CUT_OFF)
                 )
-            worker = Worker(job, storage, lease)
+            parts = WorkerParts(job, storage, lease)
+            parts.hooks += hooks_for(parts)
+            worker = Worker(parts, extra_readers(job.settings, storage))
             gc.freeze()
             gc.set_threshold(100_000, 20, 20)  # The loop makes many objects and next to no cycles.
             worker.run(stop.is_set)

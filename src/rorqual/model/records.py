@@ -43,13 +43,6 @@ class Verdict(NamedTuple):
     detail: str | None = None
 
 
-class Wording(NamedTuple):
-    """A page's text in reading order. A passage that is a link's text comes with the link's target."""
-
-    title: str
-    passages: list[tuple[str, str | None]]
-
-
 class Content(NamedTuple):
     """What a document says: all that a search index needs, and what a summary carries to a broker."""
 

@@ -212,7 +212,11 @@ class Settings:
 
     @property
     def renders_anywhere(self) -> bool:
-        return self.render != "never" or any(site.get("render", "never") != "never" for site in self.sites.values())
+        return any(mode != "never" for mode in self.values_anywhere("render"))
+
+    def values_anywhere(self, name: str) -> list[Any]:
+        """A setting's value, and each that a site's section gives it."""
+        return [getattr(self, name), *(site[name] for site in self.sites.values() if name in site)]
 
     def for_host(self, host: str) -> "Settings":
         """These settings, overridden by the sections for the host and the domains above it."""

@@ -21,6 +21,11 @@ def standing(claim: Offer | Entry) -> tuple[int, int, bool, int]:
     return _ROLES[claim.role], -claim.depth, claim.reason == "seed", -claim.hops
 
 
+def is_awaited(offer: Offer) -> bool:
+    """Whether a page cannot be finished without it."""
+    return offer.reason == RENDER
+
+
 def blocker(entry: Entry, capture: Capture, settings: Settings) -> Verdict | None:
     """What about a page keeps its links from being followed. Its assets are fetched all the same."""
     if capture.robots and "nofollow" in capture.robots and not settings.ignore_robots:
@@ -90,11 +95,6 @@ def seed_offers(url: str, settings: Settings) -> list[Offer]:
 
 def sitemap_offer(url: str, via: str) -> Offer:
     return Offer(url, "sitemap", "sitemap", UNLINKED, 0, via)
-
-
-def void_offer(origin: str, via: str) -> Offer:
-    """Housekeeping like a sitemap: it counts as no page, and its absence is no error."""
-    return Offer(f"{origin}/.well-known/void", "sitemap", "void", UNLINKED, 0, via)
 
 
 def leads_on_harvest(link: Link) -> bool:

@@ -8,7 +8,7 @@ from urllib.parse import quote_plus
 from rorqual.model.text import codec_for
 
 MAX_OPTIONS = 1000
-NOTES_DIVIDER = "\n"  # In a host's notes, between those on traps and those on forms. Each is one line of JSON.
+
 
 ACTION = -1  # Among the choices for a submission, the place of the action. Fields have their own index.
 Choices = Mapping[int, str]

@@ -2,7 +2,11 @@
 
 import mmap
 import signal
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 # A URL is no longer read once it has this many strikes. A worker that was killed may be innocent.
 STRIKES_OUT = 4
@@ -22,14 +26,17 @@ class Watchdog:
             self._note = mmap.mmap(file.fileno(), _SIZE)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
-    def watch(self, url: str, seconds: float) -> None:
+    def run(self, url: str, seconds: float, work: Callable[[], T]) -> T:
+        """Inside other watched work, it has a limit of its own, and the other's clock stands still meanwhile."""
         self._note[: len(url) + 1] = url.encode() + b"\0"
         # The signal's default action ends the process even while it is inside a C library.
-        signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e6))
-
-    def rest(self) -> None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        self._note[0] = 0
+        outer, _ = signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e6))
+        try:
+            return work()
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, outer)
+            if not outer:
+                self._note[0] = 0
 
 
 def is_watching() -> bool:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from rorqual.engine.job import Job
 from rorqual.engine.logins.session import Session
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.records import Verdict
@@ -16,6 +17,7 @@ from rorqual.policy.schemes import is_web
 from rorqual.read import body
 from rorqual.read.streams import peek
 from rorqual.store.archive.records import RedactedHead
+from rorqual.store.folder import Folder
 
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding", "trailer")
 _DIGESTS = ("content-md5", "digest", "content-digest", "repr-digest")  # They would confirm a guess at the secret.
@@ -28,6 +30,10 @@ _SIGNS = re.compile("[^A-Za-z0-9]")
 _UTF_16 = dict.fromkeys([b"\xff\xfe", b"utf-16", b"utf-16le"], "utf-16-le") | dict.fromkeys(
     [b"\xfe\xff", b"utf-16be"], "utf-16-be"
 )
+
+
+def redactor_for(job: Job, folder: Folder) -> "Redactor":
+    return Redactor(Session(folder.cookies, job.settings, job.cookies), str(folder.scratch))
 
 
 class Redactor:

@@ -176,7 +176,7 @@ class Supervisor:
             self._housekeeping.tend_files()
             last_commit.advance(self._storage.folder, self._catalog)
             self._ask_after_the_silent()
-            self._preparation.rescoring.keep_up()
+            self._preparation.keep_up()
             self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_TICK
 
     def _ask_after_the_silent(self) -> None:

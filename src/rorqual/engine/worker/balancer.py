@@ -49,7 +49,8 @@ class Balancer:
         for host in hosts:
             if host.is_leaving and not host.clock.active:
                 host.is_leaving = False
-                released |= set() if host.is_busy else {host}
+                if not host.is_busy:
+                    released.add(host)
         return released
 
     def lease(self, hosts: Collection[Host], now: float, *, has_room: bool, has_slots: bool) -> list[Host]:

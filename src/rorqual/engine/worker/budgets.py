@@ -20,7 +20,11 @@ class Budget:
         self.left = limit  # As of the last commit, less what this worker has taken since.
         self.is_exhausted = False
         self.was_short = False
-        self.tickets = self.in_flight = self.used = self.denied = self.reserved = 0
+        self.tickets = 0  # Pages that may be started before the next commit.
+        self.in_flight = 0
+        self.used = 0  # Tickets taken since the last commit.
+        self.denied = 0  # Hosts that have found none since then.
+        self.reserved = 0  # As the catalog has it.
 
     def renew(self, spent: int, others: int, ceiling: int, workers: int) -> int:
         """Size the reservation by demand, so that a worker with a slow host hoards none."""
@@ -31,7 +35,8 @@ class Budget:
         stock = free // (8 * workers) if self._keeps_stock and free > _PLENTY else 0
         self.tickets = min(max(2 * self.used + self.denied, stock), free, max(self.denied, free // workers))
         self.was_short = self.tickets < self.denied
-        self.used = self.denied = 0
+        self.used = 0
+        self.denied = 0
         return self.tickets + self.in_flight
 
 
@@ -42,9 +47,11 @@ class Budgets:
         self._all: dict[str, Budget] = {}
         self.call: Budget | None = None
         if job.bounds.max_pages or job.is_paced:
-            self.call = self._all[_CALL] = Budget(job.bounds.max_pages or _UNLIMITED, keeps_stock=not job.is_paced)
+            self.call = Budget(job.bounds.max_pages or _UNLIMITED, keeps_stock=not job.is_paced)
+            self._all[_CALL] = self.call
         self.tally = Tally()
-        self._bytes_of_others = self._relevant_of_others = 0
+        self._bytes_of_others = 0
+        self._relevant_of_others = 0
 
     @property
     def pages_are_spent(self) -> bool:
@@ -84,6 +91,10 @@ class Budgets:
         self.tally.spent += counts
         for budget in self.binding(host):
             budget.in_flight -= 1
+
+    def count_bytes(self, host: Host, size: int) -> None:
+        host.state.bytes += size
+        self.tally.bytes += size
 
     def count(self, role: str, outcome: str, status: int | None) -> None:
         """Note a URL's final outcome. A missing sitemap or probe is no error."""

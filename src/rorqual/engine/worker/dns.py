@@ -1,8 +1,7 @@
-"""Whether and how a host can be reached: its addresses, the guard on them, and its cookies."""
+"""Whether and how a host can be reached: its addresses, and the guard on them."""
 
 from rorqual.engine.job import Job
 from rorqual.engine.worker.host import Host
-from rorqual.fetch.cookies import Jar
 from rorqual.fetch.resolver import DnsAnswer, Resolver, known_answer
 from rorqual.fetch.route import ACCEPT_PAGES, Route, proxy_for, route_to
 from rorqual.model.http import without_port
@@ -21,42 +20,32 @@ class Dns:
     def __init__(self, job: Job, catalog: Catalog) -> None:
         self._job = job
         self._catalog = catalog
-        self.resolver: Resolver[tuple[Host, bool]] = Resolver(job.concurrency)
-        self.jars: dict[str, Jar] = {}
-        sections = [vars(job.settings), *job.settings.sites.values()]
-        self._has_loopback_seed = any(section.get("local_port") for section in sections)
-        self._example_hosts = {host_of(typed_url(url)[0]) for url in job.settings.like}  # The user's, as seeds are.
+        self._resolver: Resolver[tuple[Host, bool]] = Resolver(job.concurrency)
+        self._has_loopback_seed = any(job.settings.values_anywhere("local_port"))
+        # The user has named these, so they are trusted as seeds are.
+        self._example_hosts = {host_of(typed_url(url)[0]) for url in job.settings.like}
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._resolver.pending)
 
     def route(self, host: Host, origin: str, now: float, accept: str = ACCEPT_PAGES) -> Route | None:
         """None while the name is being resolved, or if `host.closed` says why there is no way."""
-        if host.addresses_expire <= now and not host.is_resolving and not host.closed:
+        if host.dns.expires <= now and not host.dns.is_resolving and not host.closed:
             self._resolve(host, origin, now)
-        if host.addresses is None or host.closed:
+        if host.dns.addresses is None or host.closed:
             return None
-        if (origin, accept) not in host.routes:
-            host.routes[origin, accept] = route_to(origin, host.addresses, self._job.settings, accept)
-        return host.routes[origin, accept]
+        if (origin, accept) not in host.dns.routes:
+            host.dns.routes[origin, accept] = route_to(origin, host.dns.addresses, self._job.settings, accept)
+        return host.dns.routes[origin, accept]
 
     def resolved(self, now: float) -> list[Host]:
         """Take in the answers that have come, and return their hosts."""
-        answers = self.resolver.answers()
+        answers = self._resolver.answers()
         for (host, has_proxy), answer in answers:
-            host.is_resolving = False
+            host.dns.is_resolving = False
             self._take(host, answer, has_proxy, now)
         return [host for (host, _), _ in answers]
-
-    def jar(self, host: Host) -> Jar:
-        if host.site not in self.jars:
-            given = self._job.cookies.get(host.settings.cookies or "", {}).get(host.site, ())
-            redactor = self._job.redactor
-            self.jars[host.site] = redactor.session.jar(host.site, given) if redactor else Jar(given)
-            self.refresh_cookies(host)
-        return self.jars[host.site]
-
-    def refresh_cookies(self, host: Host) -> None:
-        """Another worker may own another host of the same site. The jar of a logged-in crawl sees to that itself."""
-        if host.site in self.jars and not self._job.is_logged_in:
-            self.jars[host.site].load(self._catalog.cookies.of_site(host.site))
 
     def _resolve(self, host: Host, origin: str, now: float) -> None:
         name = name_of(host.name)
@@ -67,8 +56,8 @@ class Dns:
         if answer is None and proxy.startswith(("socks5h:", "socks4a:")):
             answer = DnsAnswer()  # These are chosen so that no name is looked up here.
         if answer is None:
-            host.is_resolving = True
-            self.resolver.start(name, (host, bool(proxy)), host.settings.dns_server)
+            host.dns.is_resolving = True
+            self._resolver.start(name, (host, bool(proxy)), host.settings.dns_server)
         else:
             self._take(host, answer, bool(proxy), now)
 
@@ -85,23 +74,23 @@ class Dns:
         if answer.addresses and (not allowed or (has_proxy and allowed != answer.addresses)):
             host.closed = Verdict("private-address", next(each for each in answer.addresses if each not in allowed))
             return
-        host.addresses = allowed
-        host.addresses_expire = now + _ADDRESS_AGE
-        host.routes = {}
+        host.dns.addresses = allowed
+        host.dns.expires = now + _ADDRESS_AGE
+        host.dns.routes = {}
         host.failures = 0
         host.clock.is_loopback = bool(allowed) and all(network_of(address) == "loopback" for address in allowed)
         if not allowed or host.clock.is_loopback:
-            host.wanted_address = None
+            host.dns.wanted_address = None
         elif state.address not in allowed:
-            host.wanted_address = min(allowed)
+            host.dns.wanted_address = min(allowed)
 
     def _fail(self, host: Host, answer: DnsAnswer, now: float) -> None:
-        if host.addresses:
-            host.addresses_expire = now + 60  # The old addresses are better than none.
+        if host.dns.addresses:
+            host.dns.expires = now + 60  # The old addresses are better than none.
             return
         host.failures += 1
         if answer.is_passing and host.failures <= host.settings.retries:
-            host.addresses_expire = now + retries.back_off(host.failures)
+            host.dns.expires = now + retries.back_off(host.failures)
         else:
             # A host that has answered before is probably not gone: we may be the ones who are offline.
             detail = f"{answer.error}{MAY_PASS}" if answer.is_passing else answer.error

@@ -1,17 +1,17 @@
 """From links to queued URLs: judging offers, passing them to their owners, and merging them into rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rorqual.engine.extensions import RULINGS
-from rorqual.engine.worker.guide import Guide
+from rorqual.engine.worker.hooks import Hooks
 from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.pending import Pending
-from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict, Wording
-from rorqual.policy import order, variants
-from rorqual.policy.following import RENDER, blocker, led, offer_for, standing
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict
+from rorqual.policy import variants
+from rorqual.policy.following import blocker, is_awaited, led, offer_for, standing
 from rorqual.policy.history import is_conclusive
+from rorqual.policy.order import URGENT, Order, rank, shares
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.scope import Scope
 from rorqual.policy.traps import SUSPECT
@@ -29,10 +29,10 @@ class Frontier:
         catalog: Catalog,
         pending: Pending,
         scope: Scope,
-        guide: Guide,
+        order: Order,
         now: Callable[[], float],
-        *,
-        has_own_rules: bool,
+        hooks: Sequence[Hooks] = (),
+        has_own_rules: bool = False,
     ) -> None:
         self._now = now
         self._run = catalog.runs.last()
@@ -40,8 +40,8 @@ class Frontier:
         self._catalog = catalog
         self._pending = pending
         self.scope = scope
-        self.guide = guide
-        self._order = guide.order
+        self.order = order
+        self._hooks = hooks
         self._has_own_rules = has_own_rules
         # The least depth of a page that has offered each link. Most links are a site's menus.
         self._offered: dict[Link | str, int] = {}
@@ -55,26 +55,40 @@ class Frontier:
         self._offered.clear()
         self._offered_before.clear()
 
+    def check(self, hosts: Iterable[Host]) -> None:
+        self.hosts_to_check.update(dict.fromkeys(hosts))
+
+    def check_first(self, hosts: dict[Host, None]) -> None:
+        self.hosts_to_check = hosts | self.hosts_to_check
+
+    def take_hosts_to_check(self) -> Iterable[Host]:
+        hosts = self.hosts_to_check
+        self.hosts_to_check = {}
+        return hosts
+
     def follow(
         self,
         host: Host,
         source: Entry,
         capture: Capture,
         links: tuple[Link, ...],
-        again: bool = False,
-        wording: Wording | None = None,
         *,
+        again: bool = False,
         is_first: bool = False,
     ) -> None:
-        """Offer a document's links. `is_first` unless they have been offered before, or will be again."""
-        is_scored = self._order.scores_links
-        leads = self.guide.leads(source, capture, links, wording, is_first=is_first) if is_scored else None
+        """Offer a document's links. `is_first` unless they have been offered before, or will be again.
+
+        With `again`, a redirect's target is asked for once more even if it has been tried.
+        """
+        is_scored = self.order.scores_links
+        leads = self._leads(source, capture, links, is_first=is_first) if is_scored else None
         blocked = blocker(source, capture, host.settings)
         is_plain = source.role in DOCUMENTS and not blocked and not capture.stale
         if len(self._offered) > _REMEMBERED_LINKS:
             self._offered_before = self._offered
             self._offered = {}
-        offered, before = (self._offered, self._offered_before) if is_plain else ({}, {})
+        offered = self._offered if is_plain else {}
+        before = self._offered_before if is_plain else {}
         depth = source.depth
         credited: set[tuple[str, str]] = set()
         ignores_rel = is_web(source.url)  # A news index has a `rel` that adds no depth.
@@ -89,16 +103,13 @@ class Frontier:
                 continue
             offer, refusal = self.scope.placed(offer)
             refusal = refusal or offer.refusal
-            if link.kind == "redirect":
-                offer = offer._replace(action="again") if again and not refusal else offer
-                if offer.reason == "seed" and not refusal:
-                    self._pending.seeds.append(Seed(offer.url, offer.via))
-                    self.add_seeds(self._pending.seeds[-1:])
-            else:
+            if link.kind != "redirect":
                 refusal = refusal or (blocked if offer.role != "asset" else None)
                 # A user's rule may look at where a link is from, and a score at every link.
                 if not (self._has_own_rules if refusal else is_scored):
                     offered[key] = depth
+            elif not refusal:
+                offer = self._redirected(offer, again=again)
             if leads and not refusal and offer.role in DOCUMENTS and (lead := leads.get(link.target)):
                 if (offer.url, offer.role) in credited:  # Under another `rel`.
                     continue
@@ -106,10 +117,29 @@ class Frontier:
                 offer = led(offer, lead, host.settings)
             self.deliver(offer._replace(refusal=refusal) if refusal else offer)
 
+    def _leads(self, source: Entry, capture: Capture, links: tuple[Link, ...], *, is_first: bool) -> Mapping[str, Lead]:
+        for hooks in self._hooks:
+            if (leads := hooks.leads(source, capture, links)) is not None:
+                return leads
+        if not (is_first and source.role in DOCUMENTS):
+            return {}  # A page's links may be offered many times, but must count only once.
+        return {url: Lead(share) for url, share in shares(self.order, capture.url, source.score, links).items()}
+
+    def _redirected(self, offer: Offer, *, again: bool) -> Offer:
+        if offer.reason == "seed":  # The scope follows a seed that has moved.
+            seed = Seed(offer.url, offer.via)
+            self._pending.seeds.append(seed)
+            self.add_seeds([seed])
+        return offer._replace(action="again") if again else offer
+
     def entry(self, url: str) -> Entry | None:
         """The URL's row as this worker has it, or else as it was committed."""
         host = self.hosts.get(host_of(url))
         return (host and host.in_memory(url)) or self._catalog.urls.get(url)
+
+    def propose(self, offer: Offer) -> None:
+        """Deliver an offer that the scope has yet to judge."""
+        self.deliver(offer._replace(refusal=self.scope.refusal(offer)))
 
     def deliver(self, offer: Offer) -> None:
         host = self.hosts.get(host_of(offer.url))
@@ -118,6 +148,11 @@ class Frontier:
         else:
             host.offers.append(offer)
             self.hosts_to_check[host] = None
+
+    def admit_all(self) -> None:
+        while unmerged := [host for host in self.hosts.values() if host.offers]:
+            for host in unmerged:
+                self.admit(host)
 
     def admit(self, host: Host) -> None:
         """Merge the host's offers into its rows. A shorter path makes more offers, until none is left."""
@@ -129,7 +164,7 @@ class Frontier:
             changed: dict[str, Entry] = {}
             for offer in offers:
                 if offer.role == "robots":
-                    host.wanted_robots += [] if offer.url in host.wanted_robots else [offer.url]
+                    host.robots.want_for_others(offer.url)
                 elif entry := self._merge(host, offer, host.in_memory(offer.url) or stored.get(offer.url)):
                     changed[entry.url] = entry
             for entry in changed.values():
@@ -157,7 +192,7 @@ class Frontier:
             entry.outcome = QUEUED
             entry.detail = None
             entry.sequence = host.state.sequence
-        entry.rank = order.rank(entry, self._order)
+        entry.rank = rank(entry, self.order)
         entry.due = due
         if entry.url not in host.active:
             host.queue.put(entry)
@@ -182,13 +217,13 @@ class Frontier:
                 self._try_anew(host, entry, afresh=offer.action == "retry")
         elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS):
             host.offers += [variants.twin_of(offer), offer._replace(role=entry.role, lead=None)]
-        elif offer.reason == RENDER and entry.outcome == QUEUED and entry.role != "asset":
-            if entry.url not in host.active:  # A tab cannot wait for its turn as a page.
-                entry.rank = order.URGENT
+        elif is_awaited(offer) and entry.outcome == QUEUED and entry.role != "asset":
+            if entry.url not in host.active:  # Whatever waits for it cannot wait for its turn as a page.
+                entry.rank = URGENT
                 host.queue.put(entry)
                 self._pending.touch(host, entry)
         elif offer.refusal is None and standing(offer) > standing(entry):
-            if offer.role == "page" and self._was_not_rendered(host, entry):
+            if offer.role == "page" and any(hooks.wants_again(host, entry) for hooks in self._hooks):
                 entry.attempts = 0
                 self.enqueue(host, entry)
             _adopt(entry, offer)
@@ -208,12 +243,6 @@ class Frontier:
             return not is_of_this_run
         return last.time < since or (not is_of_this_run and last.time > self._run.started)
 
-    def _was_not_rendered(self, host: Host, entry: Entry) -> bool:
-        """HTML that a tab fetched is an asset, until a link shows that it is a page too."""
-        is_candidate = host.settings.render != "never" and entry.role == "asset" and entry.status == 200
-        capture = self._pending.capture_of(entry) if is_candidate else None
-        return capture is not None and capture.content_type in HTML_TYPES
-
     def _credit(self, host: Host, entry: Entry, lead: Lead, action: str | None) -> bool:
         """Returns whether a stored page has come nearer to a relevant one, so that its links may lead further."""
         is_nearer = lead.tunnel is not None and entry.tunnel is not None and lead.tunnel < entry.tunnel
@@ -221,7 +250,7 @@ class Frontier:
             entry.tunnel = lead.tunnel
             self._pending.touch(host, entry)
         if entry.outcome == QUEUED:
-            score = lead.score if action == "score" else self._order.gather(entry.score, lead.score)
+            score = lead.score if action == "score" else self.order.gather(entry.score, lead.score)
             if score != entry.score:
                 entry.score = score
                 entry.clues = lead.clues or (entry.clues if action else None)
@@ -234,20 +263,20 @@ class Frontier:
         """Judge an offer for a URL that is new, or was refused until now."""
         if entry and self._dropped_rules and offer.reason != "seed" and self._is_refused_for_good(entry):
             return
-        refusal = offer.refusal or host_limit(host, offer.role)
+        refusal = offer.refusal or host.limit_reached(offer.role)
         is_suspect = False
         if refusal is None and host.settings.avoid_traps and may_be_endless(offer.url):
             refusal, is_suspect = host.traps.judge(offer, self._now())
         if entry is None:
             entry = Entry(*offer[:6], outcome="")
-        elif refusal and (standing(offer), refusal != (entry.outcome, entry.detail)) <= (standing(entry), False):
+        elif refusal and not _is_news(refusal, offer, entry):
             return
         _adopt(entry, offer)
         if refusal:
             self.settle(host, entry, refusal)
         else:
             if offer.lead:
-                entry.score = self._order.gather(entry.score, offer.lead.score)
+                entry.score = self.order.gather(entry.score, offer.lead.score)
                 entry.tunnel, entry.clues = offer.lead[1:]
             self.enqueue(host, entry)
             entry.detail = SUSPECT if is_suspect else None
@@ -258,7 +287,8 @@ class Frontier:
 
     def _try_anew(self, host: Host, entry: Entry, *, afresh: bool) -> None:
         if afresh:
-            host.state.pages -= entry.role in DOCUMENTS and entry.attempts > 0 and host.state.pages > 0
+            if entry.role in DOCUMENTS and entry.attempts and host.state.pages:
+                host.state.pages -= 1  # It will be counted again.
             entry.attempts = 0
         if refusal := self.scope.refusal(entry.as_offer()):
             self.settle(host, entry, refusal)
@@ -266,14 +296,11 @@ class Frontier:
             self.enqueue(host, entry)
 
 
-def host_limit(host: Host, role: str) -> Verdict | None:
-    most_pages = host.settings.max_host_pages
-    most_bytes = host.settings.max_host_bytes
-    if most_pages and role != "asset" and host.state.pages + host.charged_active >= most_pages:
-        return Verdict("host-pages", f"--max-host-pages is {most_pages}")
-    if most_bytes and host.state.bytes >= most_bytes:
-        return Verdict("host-bytes", f"--max-host-bytes is {most_bytes}")
-    return None
+def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:
+    """A refused URL's row tells of the best way to it, and of the last reason on that way."""
+    if standing(offer) == standing(entry):
+        return refusal != (entry.outcome, entry.detail)
+    return standing(offer) > standing(entry)
 
 
 def _adopt(entry: Entry, offer: Offer) -> None:

@@ -1,27 +1,63 @@
 """A host while a worker owns it."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
+from rorqual.engine.worker.partial_body import PartialBody
 from rorqual.engine.worker.queue import HostQueue
 from rorqual.fetch.route import Route
 from rorqual.fetch.transfer import OUT_OF_FILES, Fetch
+from rorqual.model.http import Exchange
 from rorqual.model.records import Entry, HostState, Offer, Verdict
 from rorqual.model.settings import Settings
-from rorqual.policy.forms import NOTES_DIVIDER
+from rorqual.policy import host_notes, retries
 from rorqual.policy.order import URGENT, Order
-from rorqual.policy.politeness import Clock
+from rorqual.policy.politeness import Clock, retry_after
 from rorqual.policy.robots import Robots
 from rorqual.policy.traps import TrapWatch
 from rorqual.policy.urls import site_of
+from rorqual.read.headers import REDIRECT_STATUSES
 from rorqual.store.catalog.captures import Logged
-
-if TYPE_CHECKING:
-    from rorqual.engine.features.forms.host_forms import HostForms
-    from rorqual.engine.worker.resuming import PartialBody
 
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
+
+
+class NoteKeeper(Protocol):
+    """Something that learns about a host. Its notes commit with the host's row, so a successor goes on from them."""
+
+    changed: bool
+
+    def notes(self) -> str:
+        """One line of text. Giving it resets `changed`."""
+
+
+@dataclass(slots=True)
+class HostDns:
+    """What `dns.py` keeps for one host."""
+
+    wanted_address: str | None  # It may be used once the host's row says the same.
+    addresses: tuple[str, ...] | None = None
+    expires: float = 0.0
+    is_resolving: bool = False
+    routes: dict[tuple[str, str], Route] = field(default_factory=dict)  # By origin and Accept header.
+
+
+@dataclass(slots=True)
+class HostRobots:
+    """What `robots.py` keeps for one host."""
+
+    rules: dict[str, tuple[Robots, float]] = field(default_factory=dict)  # By origin, with the time they expire.
+    wanted: list[str] = field(default_factory=list)  # URLs that another host's robots.txt redirects to.
+    asked: object = None  # What it last asked of another host's owner, and roughly when.
+
+    def known(self, origin: str) -> Robots | None:
+        return self.rules[origin][0] if origin in self.rules else None
+
+    def want_for_others(self, url: str) -> None:
+        if url not in self.wanted:
+            self.wanted.append(url)
 
 
 class Host:
@@ -31,41 +67,33 @@ class Host:
         self.name = state.name
         self.site = site_of(state.name)
         self.clock = Clock(settings, state.not_before)
-        self.queue = HostQueue()
-        of_traps, _, self._form_notes = (state.notes or "").partition(NOTES_DIVIDER)
-        self.traps = TrapWatch(of_traps)
-        self.forms: HostForms | None = None
-        if settings.forms:
-            from rorqual.engine.features.forms import host_forms  # Late, as a worker starts faster without it.
+        self.dns = HostDns(state.address)
+        self.robots = HostRobots()
 
-            self.forms = host_forms.HostForms(self.name, settings, self._form_notes)
+        self.saved_notes = host_notes.split(state.notes)
+        self.traps = TrapWatch(self.saved_notes["traps"])
+        self.note_keepers: dict[str, NoteKeeper] = {"traps": self.traps}
+        self._done_once: set[str] = set()
+
+        self.leased = now
         self.is_admitted = False  # Counted among the hosts that pages are taken from.
         self.is_leaving = False  # For another worker, once its requests have ended.
         self.is_released = False
 
+        # A URL is offered, queued, active, and then unsaved until the next commit.
         self.offers: list[Offer] = []
+        self.queue = HostQueue()
         self.active: dict[str, Entry] = {}
         self.unfinished: list[Task] = []  # For active URLs whose bodies broke off: the requests for the rest.
         self.unsaved: dict[str, Entry] = {}
-        self.charged_active = 0
+        self.charged_active = 0  # Active URLs that count as pages.
         self.wake = math.inf
         self.last_request = 0.0
-        self.leased = now
 
-        self.addresses: tuple[str, ...] | None = None
-        self.addresses_expire = 0.0
-        self.is_resolving = False
-        self.wanted_address = state.address  # It may be used once `state.address` says the same.
-        self.routes: dict[tuple[str, str], Route] = {}
         self.failures = 0  # Look-ups or connections that failed in a row.
         self.offers_http2 = True
         self.closed: Verdict | None = None  # Why nothing can be fetched from it.
-
-        self.rules: dict[str, tuple[Robots, float]] = {}  # For each origin, with the time they expire.
-        self.wanted_robots: list[str] = []  # URLs that another host's robots.txt redirects to.
-        self.asked: object = None  # What it last asked of another host's owner, and roughly when.
-        self.explored: set[str] = set()
-        self.paused_until = 0.0
+        self._paused_until = 0.0
 
     def in_memory(self, url: str) -> Entry | None:
         return self.unsaved.get(url) or self.active.get(url) or self.queue.entries.get(url)
@@ -73,17 +101,70 @@ class Host:
     def not_in_memory(self, urls: set[str]) -> set[str]:
         return urls.difference(self.unsaved).difference(self.active).difference(self.queue.entries)
 
+    def is_first_time(self, what: str) -> bool:
+        """For what is worth doing once while the worker has the host."""
+        is_first = what not in self._done_once
+        self._done_once.add(what)
+        return is_first
+
+    def begin_fetch(self, entry: Entry) -> None:
+        self.queue.remove(entry)
+        self.active[entry.url] = entry
+
+    def end_fetch(self, entry: Entry) -> None:
+        del self.active[entry.url]
+        entry.attempts += 1
+
+    def start_request(self, now: float) -> None:
+        self.clock.start(now)
+        self.last_request = now
+
+    def finish_request(self, exchange: Exchange, now: float) -> None:
+        failure = exchange.failure
+        self.clock.finish(now, exchange.elapsed if exchange.head else 0.0)
+        if failure and failure.outcome == "disconnected":
+            self.offers_http2 = False  # Its HTTP/2 may be broken, or it may have asked for HTTP/1.1.
+        if failure is None or failure.outcome not in ("connect-error", "proxy-error"):
+            self.failures = 0
+            return
+        self.failures += 1
+        self.clock.hold_until(now + 0.05 * 2 ** min(self.failures, 8))
+        if self.failures >= retries.MAX_FAILED_CONNECTIONS:
+            self.closed = Verdict("host-unreachable", failure.detail)
+
+    def pause_if_asked(self, exchange: Exchange, attempts: int, now: float) -> bool:
+        """Heed a Retry-After header or a 429. Returns whether there was one."""
+        head = exchange.head
+        if head is None or head.status < 300:
+            return False
+        may_ask = head.status in REDIRECT_STATUSES or head.status in retries.PASSING_STATUSES
+        pause = retry_after(head, now) if may_ask else None
+        if pause is None and head.status == 429:
+            pause = retries.back_off(attempts + 1)
+        if pause:
+            self._paused_until = now + pause
+            self.clock.hold_until(self._paused_until)
+        return bool(pause)
+
     @property
     def is_busy(self) -> bool:
         """Whether it holds something that would be lost with the lease."""
         is_failing = self.failures and self.state.queued
-        return bool(
-            self.clock.active or self.active or self.is_resolving or self.wanted_robots or self.offers or is_failing
-        )
+        is_waiting = self.dns.is_resolving or self.robots.wanted or self.offers
+        return bool(self.clock.active or self.active or is_waiting or is_failing)
 
     def is_outage(self, failure: Verdict) -> bool:
         """Whether a failure to reach it is worth a later call: it has answered before, or was never asked."""
         return bool(self.state.bytes) or failure.detail == OUT_OF_FILES
+
+    def limit_reached(self, role: str) -> Verdict | None:
+        most_pages = self.settings.max_host_pages
+        if most_pages and role != "asset" and self.state.pages + self.charged_active >= most_pages:
+            return Verdict("host-pages", f"--max-host-pages is {most_pages}")
+        most_bytes = self.settings.max_host_bytes
+        if most_bytes and self.state.bytes >= most_bytes:
+            return Verdict("host-bytes", f"--max-host-bytes is {most_bytes}")
+        return None
 
     def rank(self, order: Order, now: float) -> float:
         return order.host_rank(self.queue.first_rank(now), self.state.queued)
@@ -93,30 +174,31 @@ class Host:
         state = self.state
         clock = self.clock
         state.not_before = clock.not_before
-        if self.rules or self.settings.ignore_robots:
+        if self.robots.rules or self.settings.ignore_robots:
             state.delay = clock.delay_for_next_owner
         else:
-            state.delay = max(clock.delay_for_next_owner, state.delay, _DELAY_WHILE_UNKNOWN * (not state.bytes))
+            state.delay = max(clock.delay_for_next_owner, state.delay, 0.0 if state.bytes else _DELAY_WHILE_UNKNOWN)
         due = self.queue.next_due(now)
         state.due = max(clock.not_before, now if due == math.inf else due) if state.queued else None
         state.urgent = bool(state.queued) and (
             self.queue.has_urgent(now) or any(entry.rank <= URGENT for entry in self.active.values())
         )
         state.best = self.rank(order, now) if order.compares_hosts and state.queued else None
-        state.waiting = self._waiting(now, due)
-        state.notes = self._notes() if self.traps.changed or (self.forms and self.forms.changed) else None
+        state.waiting = self._waiting_for(now, due)
+        state.notes = self._changed_notes()
         return state
 
-    def _notes(self) -> str:
-        of_forms = self.forms.notes() if self.forms else self._form_notes
-        return self.traps.notes() + (of_forms and NOTES_DIVIDER + of_forms)
+    def _changed_notes(self) -> str | None:
+        if not any(keeper.changed for keeper in self.note_keepers.values()):
+            return None
+        return host_notes.join(self.saved_notes | {name: each.notes() for name, each in self.note_keepers.items()})
 
-    def _waiting(self, now: float, due: float) -> str | None:
-        if self.paused_until > now:
+    def _waiting_for(self, now: float, due: float) -> str | None:
+        if self._paused_until > now:
             return "retry-after"
         if self.failures:
             return "connection"
-        if not self.rules and not self.settings.ignore_robots:
+        if not self.robots.rules and not self.settings.ignore_robots:
             return "robots"
         if now < due < math.inf:
             return "retries"
@@ -135,4 +217,8 @@ class Task(NamedTuple):
     is_paid: bool  # It took a ticket from the limits on pages.
     request: Fetch
     known: Logged | None = None  # The copy that the archive has, which may turn out to be still good.
-    part: "PartialBody | None" = None  # What has come so far, if this asks for the rest.
+    part: PartialBody | None = None  # What has come so far, if this asks for the rest.
+
+    @property
+    def role(self) -> str:
+        return self.entry.role if self.entry else "robots"

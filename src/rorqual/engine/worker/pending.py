@@ -26,11 +26,12 @@ class Pending:
         self.commit_soon = False  # Something waits for this commit.
         self._captures: list[Capture] = []
         self._link_sets: dict[bytes, bytes] = {}
-        self._latest: dict[str, tuple[Entry, int]] = {}
-        self._follows: dict[int, int] = {}
-        self._robots: dict[str, tuple[RobotsFile, int | None]] = {}
+        self._latest: dict[str, tuple[Entry, int]] = {}  # For each URL, the index of its last capture here.
+        self._follows: dict[int, int] = {}  # For a capture's index, that of the URL's capture before it.
+        self._robots: dict[str, tuple[RobotsFile, int]] = {}
 
-    def __bool__(self) -> bool:
+    @property
+    def has_work(self) -> bool:
         return bool(self.hosts or self.outbox or self.letters)
 
     def touch(self, host: Host, entry: Entry) -> None:
@@ -49,9 +50,9 @@ class Pending:
         self._captures.append(capture)
         entry.status = capture.status
 
-    def log_robots(self, file: RobotsFile, capture: Capture | None) -> None:
-        self._robots[file.url] = file, len(self._captures) if capture else None
-        self._captures += [capture] if capture else []
+    def log_robots(self, file: RobotsFile, capture: Capture) -> None:
+        self._robots[file.url] = file, len(self._captures)
+        self._captures.append(capture)
 
     def capture_of(self, entry: Entry) -> Capture | None:
         """The entry's latest capture, committed or not."""
@@ -101,7 +102,7 @@ class Pending:
         ids = catalog.captures.append(run, self._captures, self._link_sets, self._follows)
         for entry, index in self._latest.values():
             entry.capture = ids[index]
-        catalog.robots.save((file, None if index is None else ids[index]) for file, index in self._robots.values())
+        catalog.robots.save((file, ids[index]) for file, index in self._robots.values())
         unsaved = ((host.state.id, entry) for host in self.hosts for entry in host.unsaved.values())
         catalog.urls.save(unsaved, with_scores=with_scores)
         for host in self.hosts:

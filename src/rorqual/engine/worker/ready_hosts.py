@@ -44,14 +44,16 @@ class RankedHosts(ReadyHosts):
 
     def take(self, now: float) -> Host | None:
         while host := super().take(now):
-            self._latest[host] = place = self._rank(host, now), next(self._numbers), host
+            place = self._rank(host, now), next(self._numbers), host
+            self._latest[host] = place
             heapq.heappush(self._due, place)
         if len(self._due) > 2 * len(self._latest) + 64:
             self._latest = {host: place for host, place in self._latest.items() if not host.is_released}
             self._due = sorted(self._latest.values())
         while self._due:
             place = heapq.heappop(self._due)
-            if self._latest.get(host := place[2]) is place:
+            host = place[2]
+            if self._latest.get(host) is place:
                 del self._latest[host]
                 if not (host.is_released or host.is_leaving):
                     return host

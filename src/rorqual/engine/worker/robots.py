@@ -10,8 +10,10 @@ from rorqual.model.records import Capture, RobotsFile, Verdict
 from rorqual.policy import retries
 from rorqual.policy.robots import MAX_AGE, MAX_REDIRECTS, Robots, robots_url
 from rorqual.policy.schemes import is_web
+from rorqual.policy.urls import origin_of
 
 _FAILURE_AGE = 600.0
+_ASK_AGAIN = 5.0  # A request for another host's robots.txt is lost if that host's owner dies.
 
 
 class NeededFile(NamedTuple):
@@ -27,7 +29,7 @@ class RobotsCache:
 
     def rules(self, host: Host, origin: str, now: float) -> Robots | NeededFile | Verdict:
         """The rules; or what they wait for; or why there will be none, and so no request."""
-        known = host.rules.get(origin)
+        known = host.robots.rules.get(origin)
         if known and known[1] > now:
             return known[0]
         url = robots_url(origin)
@@ -47,20 +49,36 @@ class RobotsCache:
                 break
             url = file.location
         rules = Robots(body, host.settings.user_agent, origin)
-        host.rules[origin] = rules, expires
-        host.clock.set_crawl_delay(max(each.crawl_delay for each, _ in host.rules.values()))
+        host.robots.rules[origin] = rules, expires
+        host.clock.set_crawl_delay(max(each.crawl_delay for each, _ in host.robots.rules.values()))
         return rules
 
     def wanted_by_others(self, host: Host, now: float) -> NeededFile | None:
-        while host.wanted_robots:
-            url = host.wanted_robots[0]
+        while host.robots.wanted:
+            url = host.robots.wanted[0]
             if need := _need(url, self._pending.robots_file(url), now, host.settings.retries):
                 return need
-            del host.wanted_robots[0]
+            del host.robots.wanted[0]
         return None
 
-    def record(self, capture: Capture, body: bytes, now: float) -> None:
-        """Take in the answer to a request for robots.txt."""
+    def is_time_to_ask(self, host: Host, need: NeededFile, now: float) -> bool:
+        """Whether to ask another host's owner for the file. True counts as having asked."""
+        request = need, now // _ASK_AGAIN
+        is_new = request != host.robots.asked
+        host.robots.asked = request
+        return is_new
+
+    def take_answer(self, host: Host, capture: Capture, body: bytes, now: float) -> None:
+        host.clock.awaits_rules = False
+        self._record(capture, body, now)
+        self.rules(host, origin_of(capture.url), now)  # A Crawl-delay counts from this request on.
+
+    def take_failure(self, host: Host, url: str, failure: Verdict, now: float) -> None:
+        """For a file that could not even be asked for."""
+        self._record(Capture(url, "robots", now, *failure), b"", now)
+        self._pending.hosts[host] = None
+
+    def _record(self, capture: Capture, body: bytes, now: float) -> None:
         url = capture.url
         status = capture.status or 0
         failure = None
@@ -82,11 +100,9 @@ class RobotsCache:
 def _need(url: str, file: RobotsFile | None, now: float, max_retries: int) -> NeededFile | None:
     if file is None or _expiry(file) <= now:
         return NeededFile(url)
-    if (
-        file.failure is None
-        or file.body is not None
-        or file.attempts > max(max_retries, file.failure == RESEND_STOPPED)
-    ):
+    if file.failure is None or file.body is not None:
+        return None
+    if file.attempts > max(max_retries, file.failure == RESEND_STOPPED):
         return None
     is_passing = file.failure.outcome == "robots-unavailable" or retries.is_passing(file.failure.outcome, None)
     return NeededFile(url, file.time + retries.back_off(file.attempts)) if is_passing else None

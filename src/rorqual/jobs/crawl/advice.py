@@ -4,7 +4,7 @@ import itertools
 import shlex
 from collections.abc import Mapping, Sequence
 
-from rorqual.engine.supervisor.preparation import Preparation, seed_entries
+from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import Entry
 from rorqual.model.text import plural
@@ -43,12 +43,12 @@ def _domains(scope: Scope) -> list[str]:
     return [f"every site under {suffix}" for suffix in suffixes] + [f"{site} and its subdomains" for site in others]
 
 
-def about_seeds(catalog: Catalog, seeds: Sequence[str]) -> list[str]:
+def about_seeds(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
     """If no seed led to a page, what became of the first few."""
     ends: list[tuple[Entry, Entry]] = []
-    for seed in seed_entries(catalog, seeds):
-        end = _end_of_redirects(catalog, seed)
-        logged = catalog.captures.one(end.capture)
+    for seed in crawl.entries(seeds):
+        end = crawl.end_of_redirects(seed)
+        logged = crawl.catalog.captures.one(end.capture)
         leads_on = logged and logged.capture.link_set and not logged.capture.location  # As an endpoint's 400 does.
         if end.outcome == "queued" or leads_on or 200 <= (end.status or 0) < 300:
             return []
@@ -72,14 +72,6 @@ def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[st
     return []
 
 
-def about_scripts(catalog: Catalog, preparation: Preparation, seeds: Sequence[str], pages: int) -> list[str]:
-    """If a crawl got hardly further than its seeds, and one of them is an app's empty shell."""
-    for seed in seed_entries(catalog, seeds[:_SHOWN] if pages <= 2 * len(seeds) else ()):
-        if preparation.needs_browser(end := _end_of_redirects(catalog, seed), "auto") and end.outcome == "fetched":
-            return [f"{end.url} looks empty without its scripts; --render auto runs them."]
-    return []
-
-
 def about_cookies(files: Mapping[str, Mapping[str, Sequence[str]]], now: float) -> list[str]:
     """`files` have each site's cookies as lines in Netscape format, where an expiry of 0 is a session's."""
     return [
@@ -91,17 +83,6 @@ def about_cookies(files: Mapping[str, Mapping[str, Sequence[str]]], now: float) 
 
 def about_joining(catalog: str) -> str:
     return f"Any machine can join with: rorqual worker --catalog {shlex.quote(catalog)}"
-
-
-def _end_of_redirects(catalog: Catalog, entry: Entry) -> Entry:
-    seen = {entry.url}
-    while (logged := catalog.captures.one(entry.capture)) and (location := logged.capture.location):
-        following = catalog.urls.get(location)
-        if following is None or location in seen:
-            break
-        seen.add(location)
-        entry = following
-    return entry
 
 
 def _fate(entry: Entry) -> str:

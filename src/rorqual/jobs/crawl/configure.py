@@ -98,10 +98,3 @@ def _revealed(values: Mapping[str, Any]) -> dict[str, Any]:
         pairs = (header.partition(": ") for header in values["header"])
         revealed["header"] = tuple(f"{name}: {reveal(value, '--header')}" for name, _, value in pairs)
     return revealed
-
-
-def values_of(settings: Settings, names: Sequence[str]) -> list[object]:
-    """These settings, for the collection and for each site, in a form that can be compared."""
-    everywhere = {name: getattr(settings, name) for name in names}
-    sections = [("", everywhere), *sorted(settings.sites.items())]
-    return [(site, name, section[name]) for site, section in sections for name in names if name in section]

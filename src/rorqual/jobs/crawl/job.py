@@ -12,7 +12,7 @@ from rorqual.engine.job import Job
 from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.local_pool import LocalPool, pickled
 from rorqual.engine.supervisor.loop import Supervisor, WorkerPool
-from rorqual.engine.supervisor.preparation import Preparation, seed_entries
+from rorqual.engine.supervisor.preparation import Preparation
 from rorqual.engine.supervisor.recovery import crash
 from rorqual.jobs.crawl import advice, extending, ordering, suffixes
 from rorqual.jobs.crawl.configure import Configuration, Unsaved, configure
@@ -189,7 +189,7 @@ class CrawlJob:
                 preparation.revisit(offers, is_new_run=run is not earlier)
                 notes += [self._revisits.in_words(run.started)] if run is not earlier else []
         self._seeds = self._seeds or known
-        scope = advice.scope_in_words(preparation.scope())
+        scope = advice.scope_in_words(preparation.crawl.scope())
         inherited = without_secrets(configuration.inherited)
         return job, preparation, Plan(job.run, run is earlier, len({*known, *self._seeds}), scope, inherited, notes)
 
@@ -256,14 +256,15 @@ class CrawlJob:
         counts = counts_of(catalog)
         run = catalog.runs.last()
         assert run is not None
-        scope = preparation.scope()
-        notes = advice.about_seeds(catalog, self._seeds) or advice.about_scope(catalog, scope, self._seeds)
+        scope = preparation.crawl.scope()
+        notes = advice.about_seeds(preparation.crawl, self._seeds) or advice.about_scope(catalog, scope, self._seeds)
         if notes and scope.settings.suffix and scope.settings.scope == "domain":
             notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
         if (in_words := advice.scope_in_words(scope)) != self._scope_in_words:
             notes.append(f"A seed redirected or was added, so the scope became {in_words}.")
-        notes += advice.about_scripts(catalog, preparation, self._seeds, counts.pages)
-        notes += extending.notes(catalog, counts.failed | counts.refused) + ordering.notes(catalog, scope.settings)
+        notes += preparation.advice(self._seeds, counts.pages)
+        notes += extending.notes(catalog, counts.failed | counts.refused)
+        seeds = preparation.crawl.entries(self._seeds)
         got_any = bool(tally.pages or tally.assets or not tally.errors)
         return Result(
             directory=self._folder.name,
@@ -281,7 +282,7 @@ class CrawlJob:
             refused=counts.refused,
             remaining=counts.remaining,
             finished=format_moment(run.finished, "seconds") if run.finished else None,
-            got_seeds=got_any if self._revisits else any(entry.status for entry in seed_entries(catalog, self._seeds)),
+            got_seeds=got_any if self._revisits else any(entry.status for entry in seeds),
             notes=notes,
             changes=changes_in(catalog, run.id) if run.kind == "recrawl" else {},
         )
@@ -309,7 +310,7 @@ class CrawlJob:
 def _follower(storage: Storage, preparation: Preparation, on_page: "OnPage") -> "CallbackRunner":
     from rorqual.jobs.crawl.callback import CallbackRunner
 
-    return CallbackRunner(storage, preparation.scope(), on_page)
+    return CallbackRunner(storage, preparation.crawl.scope(), on_page)
 
 
 def _site(url: str) -> str:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from itertools import islice
 
 from rorqual.engine.worker.frontier import Frontier
-from rorqual.engine.worker.guide import Guide
 from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.jobs.importing.timeline import UNREACHED
@@ -37,8 +36,8 @@ class Replay:
         self._settings = settings
         self._pending = Pending(storage.catalog, storage.archive)
         self._scope = storage.catalog.scope(settings)
-        guide = Guide(ORDERS["breadth-first"])  # Scores are not in the archive.
-        self._frontier = Frontier(storage.catalog, self._pending, self._scope, guide, time.time, has_own_rules=False)
+        order = ORDERS["breadth-first"]  # Scores are not in the archive.
+        self._frontier = Frontier(storage.catalog, self._pending, self._scope, order, time.time)
 
     def run(self) -> None:
         catalog = self._catalog
@@ -118,7 +117,7 @@ class Replay:
             frontier.admit(host)
         run = catalog.runs.last()
         pending.write(run.id if run else 1)
-        catalog.hosts.save(host.snapshot(now, frontier.guide.order) for host in hosts.values())
+        catalog.hosts.save(host.snapshot(now, frontier.order) for host in hosts.values())
         catalog.hosts.release(list(hosts))
         catalog.inbox.post(pending.outbox, self._settings)
         pending.clear()

@@ -84,10 +84,10 @@ class Captures:
         logged = self.one(capture.stands_for)
         return logged.capture if logged else capture
 
-    def after(self, cursor: int, condition: str | None = None, *, until: int | None = None) -> Iterator[Logged]:
+    def after(self, cursor: int, *, until: int | None = None) -> Iterator[Logged]:
         """The log from there on, up to and including `until`. Without that, it takes in what is added meanwhile."""
         if until is None:
-            return self.where(condition or "1 = 1", after=cursor)
+            return self.where("1 = 1", after=cursor)
         return self.where("id <= ?", until, after=cursor)
 
     def documents_after(self, cursor: int) -> Iterator[Logged]:

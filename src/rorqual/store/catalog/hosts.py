@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from rorqual.model.records import HostState
+from rorqual.policy import host_notes
 from rorqual.policy.urls import site_of
 from rorqual.store.database import Database, scalar
 
@@ -53,10 +54,9 @@ class Hosts:
     def get(self, name: str) -> HostState | None:
         return next((HostState(*row) for row in self._db.query(f"{_SELECT} WHERE name = ?", name)), None)
 
-    def with_notes_containing(self, text: str) -> list[HostState]:
-        """Perhaps a few more, as `_` stands for any character."""
+    def _with_notes_beyond_traps(self) -> list[HostState]:
         sql = "SELECT name FROM hosts JOIN host_notes ON host = id WHERE notes LIKE ?"
-        return [state for (name,) in self._db.query(sql, f"%{text}%") if (state := self.get(name))]
+        return [state for (name,) in self._db.query(sql, "%\n%") if (state := self.get(name))]
 
     def waiting(
         self, worker: int, now: float, room: int, *, urgent_only: bool = False, best_first: bool = False
@@ -161,4 +161,9 @@ class Hosts:
         self._db.query("UPDATE hosts SET bytes = 1 WHERE bytes > 1")
 
     def forget_traps(self) -> None:
+        """Other notes stay: what a form has spent outlasts a change of scope."""
+        states = self._with_notes_beyond_traps()
         self._db.query("DELETE FROM host_notes")
+        for state in states:
+            state.notes = host_notes.join(host_notes.split(state.notes) | {"traps": ""})
+        self.save(states)

@@ -54,9 +54,6 @@ class Urls:
         keys = [_row(host, entry)[:3] for host, entry in entries]
         self._db.execute_many("DELETE FROM urls WHERE host = ? AND scheme = ? AND path = ?", keys)
 
-    def scan(self, condition: str = "1 = 1") -> Iterator[Batch]:
-        return self.where(condition)
-
     def all(self) -> Iterator[Batch]:
         return self.where("1 = 1")
 

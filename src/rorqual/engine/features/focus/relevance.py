@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
 from rorqual.engine.features.focus.terms import RANGE, marked, terms_of
-from rorqual.model.records import Lead, Link, Wording
+from rorqual.engine.features.focus.wording import Wording
+from rorqual.model.records import Lead, Link
 from rorqual.policy.order import endorsed
 from rorqual.policy.urls import host_of, target_of
 
@@ -34,7 +35,7 @@ _DOUBT = 3  # Tries of a clue at which its record counts half.
 Vector = Mapping[int, float]
 
 
-class Focus:
+class Classifier:
     def __init__(self, profile: Vector, counts: Mapping[int, int], least_relevance: float) -> None:
         self.profile = profile
         self.counts = Counter(counts)
@@ -124,7 +125,8 @@ def _places(wording: Wording) -> dict[str, list[tuple[list[int], list[int]]]]:
     for text, target in wording.passages:
         start = len(terms)
         terms += terms_of(text)
-        spans += [(target, start, len(terms))] if target else []
+        if target:
+            spans.append((target, start, len(terms)))
     places: dict[str, list[tuple[list[int], list[int]]]] = {}
     for target, start, end in spans:
         near = (index for step in range(_AROUND) for index in (start - 1 - step, end + step))

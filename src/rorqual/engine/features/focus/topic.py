@@ -1,62 +1,76 @@
-"""The part of an order that needs the whole crawl in view. A supervisor does it, and mails the scores to the owners."""
+"""The supervisor's side of a focused crawl, which needs the whole of it in view: the topic's profile, and rescoring."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
-from rorqual.engine.features.focus.relevance import EXAMPLE, Focus
-from rorqual.engine.job import RESCORED, TOPIC, Job
-from rorqual.engine.scores import scores_for, stored_pages
+from rorqual.engine.features.focus.relevance import EXAMPLE, Classifier
+from rorqual.engine.features.focus.terms import terms_of
+from rorqual.engine.features.focus.wording import Wording, wording_of
+from rorqual.engine.scores import mail_scores, stored_pages, take_turn_to_rescore
+from rorqual.engine.stored_crawl import StoredCrawl
+from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import QUEUED
-from rorqual.model.records import Capture, Lead, Offer, Wording
+from rorqual.model.records import Capture, Lead, Offer
+from rorqual.model.settings import Settings
 from rorqual.policy.following import blocker, led, offer_for
-from rorqual.policy.order import PartialPageRank
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document
-from rorqual.store.storage import Storage
 
-_GROWTH = 1.25  # Of the crawl between two rounds, so that all rounds together cost about five times the last.
-_FIRST_ROUND = 8  # Captures.
+PROFILE = "topic"  # A fact: the weights of the topic's terms, once its examples have been fetched.
 
 
-class Rescoring:
-    def __init__(self, job: Job, storage: Storage, post: Callable[[Iterable[Offer]], int]) -> None:
-        self._job = job
-        self._catalog = storage.catalog
-        self._archive = storage.archive
-        self._post = post
-        self._settings = job.settings
-        self._examples = [typed_url(url)[0] for url in job.settings.like]
+class Topic:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._examples = [typed_url(url)[0] for url in settings.like]
 
-    def examples(self) -> list[Offer]:
-        """They are fetched whatever the scope, and do not widen it."""
-        return [Offer(url, "page", "follow", 0, lead=Lead(EXAMPLE, 0)) for url in self._examples]
+    def check(self, *, is_order_given: bool) -> None:
+        words = self._settings.topic
+        if words and not terms_of(words):
+            raise UsageError(
+                f"--topic: {words!r} has only numbers, single letters and very common words; name a subject."
+            )
+        if is_order_given:
+            raise UsageError(
+                "A crawl with a topic has an order of its own; drop --order, or say --topic none --like none."
+            )
 
-    def keep_up(self) -> None:
-        catalog = self._catalog
-        is_focused = self._settings.is_focused
-        if is_focused and catalog.facts.get(TOPIC) is None:
-            if not any(map(self._is_awaited, self._examples)):
-                self._take_up_topic()
-        elif is_focused or isinstance(self._job.order, PartialPageRank):
-            before = catalog.facts.get(RESCORED, 0)
-            captures = catalog.captures.last_id()
-            if captures >= max(_FIRST_ROUND, _GROWTH * before):
-                catalog.facts.set(RESCORED, captures)  # First, so that other supervisors leave it.
-                self._post(self._new_scores())
+    def forget(self, crawl: StoredCrawl) -> None:
+        crawl.catalog.facts.set(PROFILE, None)
+        crawl.catalog.lessons.clear()
+        crawl.catalog.captures.forget_relevance()
 
-    def _new_scores(self) -> Iterator[Offer]:
-        catalog = self._catalog
-        focus = Focus({}, catalog.lessons.all(), self._settings.min_relevance) if self._settings.is_focused else None
-        scores = {} if focus else scores_for(self._job.order, catalog)
-        for entry in catalog.urls.with_outcomes([QUEUED]):
-            score = focus.promise(entry.clues) if focus and entry.clues else scores.get(entry.url)
-            if score is not None and score != entry.score:
-                yield Offer(entry.url, entry.role, entry.reason, entry.depth, action="score", lead=Lead(score))
+    def begin(self, crawl: StoredCrawl) -> None:
+        """The examples are fetched whatever the scope, and do not widen it."""
+        if crawl.catalog.facts.get(PROFILE) is None:
+            scope = crawl.scope()
+            offers = [Offer(url, "page", "follow", 0, lead=Lead(EXAMPLE, 0)) for url in self._examples]
+            crawl.post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)
+            self.keep_up(crawl)
 
-    def _is_awaited(self, url: str) -> bool:
+    def keep_up(self, crawl: StoredCrawl) -> None:
+        catalog = crawl.catalog
+        if catalog.facts.get(PROFILE) is None:
+            if not any(self._is_awaited(crawl, url) for url in self._examples):
+                self._make_profile(crawl)
+        elif take_turn_to_rescore(catalog):
+            classifier = Classifier({}, catalog.lessons.all(), self._settings.min_relevance)
+            mail_scores(crawl, lambda entry: classifier.promise(entry.clues) if entry.clues else None)
+
+    def advice(self, crawl: StoredCrawl) -> list[str]:
+        found = []
+        for url in self._examples:
+            answer = crawl.catalog.answer_at(url)
+            if not answer:
+                found.append(f"--like {url} has given no page to learn from; `rorqual why` tells the reason.")
+            elif not answer.relevance and crawl.catalog.facts.get(PROFILE) is not None:
+                found.append(f"--like {url} has added no word to the topic; name an HTML or text page with more text.")
+        return found
+
+    def _is_awaited(self, crawl: StoredCrawl, url: str) -> bool:
         """Whether an example, or what it redirects to, is yet to be fetched."""
-        catalog = self._catalog
+        catalog = crawl.catalog
         has_mail = catalog.inbox.has_mail()  # First, so that an offer is seen there or in its row.
         for _ in range(self._settings.max_redirects + 1):
             entry = catalog.urls.get(url)
@@ -68,48 +82,49 @@ class Rescoring:
             url = logged.capture.location
         return False
 
-    def _take_up_topic(self) -> None:
-        """Make the topic's profile, judge every stored page by it, and offer their links anew."""
-        catalog = self._catalog
-        settings = self._settings
+    def _make_profile(self, crawl: StoredCrawl) -> None:
+        """Every stored page is then judged by it, and offers its links anew."""
+        catalog = crawl.catalog
         with catalog.transaction():
             catalog.database.lock("topic")
-            if catalog.facts.get(TOPIC) is not None:
-                return
-            focus = Focus({}, {}, settings.min_relevance)
+            if catalog.facts.get(PROFILE) is not None:
+                return  # Another supervisor was first.
+            classifier = Classifier({}, {}, self._settings.min_relevance)
             answers = filter(None, map(catalog.answer_at, self._examples))
-            focus.profile = focus.describe(settings.topic or "", list(filter(None, map(self._wording, answers))))
-            self._post(self._judge_stored(focus))
-            catalog.lessons.add(focus.unsaved)
-            catalog.facts.set(TOPIC, list(focus.profile.items()))
+            examples = [wording for answer in answers if (wording := _stored_wording(crawl, answer))]
+            classifier.profile = classifier.describe(self._settings.topic or "", examples)
+            crawl.post(_judge_stored(crawl, classifier))
+            catalog.lessons.add(classifier.unsaved)
+            catalog.facts.set(PROFILE, list(classifier.profile.items()))
 
-    def _judge_stored(self, focus: Focus) -> Iterator[Offer]:
-        catalog = self._catalog
-        scope = self._catalog.scope(self._settings, self._job.rules)
-        tunnels: dict[str, int] = {}
-        for logged in stored_pages(catalog):
-            wording = self._wording(logged.capture)
-            capture = logged.capture._replace(relevance=focus.read(wording) if wording else None)
-            catalog.captures.replace([logged._replace(capture=capture)])
-            links = catalog.captures.links(capture.link_set)
-            source = catalog.urls.get(capture.url)
-            settings = self._settings.for_host(host_of(capture.url))
-            if source is None or blocker(source, capture, settings):
-                continue
-            leads = focus.leads(capture.url, links, tunnels.get(capture.url, 0), capture.relevance, wording)
-            for link in links:
-                if (lead := leads.get(link.target)) and (offer := offer_for(link, source, capture, settings)):
-                    tunnels[link.target] = min(lead.tunnel or 0, tunnels.get(link.target, lead.tunnel or 0))
-                    if not scope.refusal(offer):
-                        yield led(offer, lead, settings)
 
-    def _wording(self, capture: Capture) -> Wording | None:
-        from rorqual.engine.features.focus.wording import wording_of
+def _judge_stored(crawl: StoredCrawl, classifier: Classifier) -> Iterator[Offer]:
+    catalog = crawl.catalog
+    scope = crawl.scope()
+    tunnels: dict[str, int] = {}
+    for logged in stored_pages(catalog):
+        wording = _stored_wording(crawl, logged.capture)
+        capture = logged.capture._replace(relevance=classifier.read(wording) if wording else None)
+        catalog.captures.replace([logged._replace(capture=capture)])
+        source = catalog.urls.get(capture.url)
+        settings = crawl.settings.for_host(host_of(capture.url))
+        if source is None or blocker(source, capture, settings):
+            continue
+        links = catalog.captures.links(capture.link_set)
+        leads = classifier.leads(capture.url, links, tunnels.get(capture.url, 0), capture.relevance, wording)
+        for link in links:
+            if (lead := leads.get(link.target)) and (offer := offer_for(link, source, capture, settings)):
+                tunnel = lead.tunnel or 0
+                tunnels[link.target] = min(tunnel, tunnels.get(link.target, tunnel))
+                if not scope.refusal(offer):
+                    yield led(offer, lead, settings)
 
-        if capture.status != 200 or not capture.warc or not capture.size or capture.outcome == "reader-error":
-            return None
-        head = self._archive.head(capture)
-        blocks = body.decode(head, self._archive.payload(capture))
-        content = body.measure(blocks, keep=MAX_READ_SIZE, limit=MAX_READ_SIZE).start
-        settings = self._settings.for_host(host_of(capture.url))
-        return wording_of(Document(capture.url, content, *head.media_type(), settings=settings))
+
+def _stored_wording(crawl: StoredCrawl, capture: Capture) -> Wording | None:
+    if capture.status != 200 or not capture.warc or not capture.size or capture.outcome == "reader-error":
+        return None
+    head = crawl.archive.head(capture)
+    blocks = body.decode(head, crawl.archive.payload(capture))
+    content = body.measure(blocks, keep=MAX_READ_SIZE, limit=MAX_READ_SIZE).start
+    settings = crawl.settings.for_host(host_of(capture.url))
+    return wording_of(Document(capture.url, content, *head.media_type(), settings=settings))

@@ -1,11 +1,19 @@
 """A page's words, cut where its links begin and end, for a focused crawl."""
 
-from rorqual.model.records import Wording
+from typing import NamedTuple
+
 from rorqual.read.document import Document
 from rorqual.read.html.tree import Tree, readable_text
 from rorqual.read.response import is_html, text_of
 
 _MOST_READ = 2_000_000  # Bytes. That is enough to tell what a page is about.
+
+
+class Wording(NamedTuple):
+    """A page's text in reading order. A passage that is a link's text comes with the link's target."""
+
+    title: str
+    passages: list[tuple[str, str | None]]
 
 
 def wording_of(document: Document) -> Wording | None:

@@ -3,11 +3,9 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from rorqual.engine.job import Job
-from rorqual.engine.worker.budgets import Budgets
-from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.host import Task
-from rorqual.model.http import Exchange, Head
+from rorqual.engine.worker.parts import WorkerParts
+from rorqual.model.http import Head
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer
 from rorqual.model.rendering import TabResponse
@@ -18,7 +16,6 @@ from rorqual.policy.urls import host_of, resolve, site_of
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.storage import Storage
 
 # They describe the transfer, or would have the browser do something by itself.
 _LEFT_OUT = ("content-encoding", "content-length", "transfer-encoding", "content-disposition", "set-cookie", "refresh")
@@ -35,18 +32,13 @@ class Subrequest:
 
 
 class Subrequests:
-    def __init__(self, job: Job, storage: Storage, frontier: Frontier, budgets: Budgets) -> None:
-        self._catalog = storage.catalog
-        self._archive = storage.archive
-        self._frontier = frontier
-        self._budgets = budgets
-        self._redactor = job.redactor
-        self._since = job.run_started or 0.0  # In a recrawl, a page must not be given the last run's data.
+    def __init__(self, parts: WorkerParts) -> None:
+        self._catalog = parts.storage.catalog
+        self._archive = parts.storage.archive
+        self._frontier = parts.frontier
+        self._budgets = parts.budgets
+        self._since = parts.job.run_started or 0.0  # In a recrawl, a page must not be given the last run's data.
         self.held: dict[str, TabResponse] = {}  # Pages that are not in the archive until they have been rendered.
-
-    def without_secrets(self, task: Task, exchange: Exchange) -> Exchange:
-        """A tab that saw a token would put it into its DOM, its picture and its requests."""
-        return self._redactor.redact(exchange, task.host.settings.max_decoded_size) if self._redactor else exchange
 
     def serve(self, want: Subrequest) -> bool:
         """Reply if that can be done now. Redirects are followed here, as Chromium would follow them unasked."""

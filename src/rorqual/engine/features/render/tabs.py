@@ -11,16 +11,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rorqual.engine.features.render.shell import looks_empty
-from rorqual.engine.features.render.subrequests import Subrequest, Subrequests, answer_of, reply
+from rorqual.engine.features.render.subrequests import Subrequest, Subrequests, reply
+from rorqual.engine.worker.hooks import Answer
 from rorqual.engine.worker.host import Task
 from rorqual.fetch.browser import find_chromium
-from rorqual.model.http import HTML_TYPES, Exchange
+from rorqual.model.http import Exchange
 from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.settings import Settings
-from rorqual.policy.schemes import is_web
-from rorqual.read import body
-from rorqual.read.body import MAX_READ_SIZE
 
 if TYPE_CHECKING:
     from rorqual.fetch.browser.chromium import Chromium
@@ -36,7 +33,7 @@ class _Tab:
     unanswered: str | None = None
 
 
-class Renderer:
+class Tabs:
     def __init__(self, settings: Settings, subrequests: Subrequests) -> None:
         self._settings = settings
         self._subrequests = subrequests
@@ -46,28 +43,14 @@ class Renderer:
         self.has_news = False  # Something may have been committed since the tabs' requests were last looked up.
 
     @property
-    def is_full(self) -> bool:
+    def are_full(self) -> bool:
         return len(self._waiting) >= self._settings.tabs
 
-    def takes(self, task: Task, exchange: Exchange) -> bool:
-        """Keep the exchange if it is a page to render. `finished` gives it back."""
-        head = exchange.head
-        mode = task.host.settings.render
-        if mode == "never" or not (task.entry and task.entry.role == "page" and is_web(task.url)):
-            return False
-        if exchange.failure or not head or head.status != 200 or head.media_type()[0] not in HTML_TYPES:
-            return False
-        exchange = self._subrequests.without_secrets(task, exchange)
-        head = exchange.head or head
-        limit = min(MAX_READ_SIZE, task.host.settings.max_decoded_size)
-        content = body.measure(body.decode(head, exchange.body), keep=limit, limit=limit)
-        if content.failure or (mode == "auto" and not looks_empty(content.start)):
-            return False
-        self._subrequests.held[task.url] = answer_of(head, content.start)
+    def add(self, task: Task, exchange: Exchange, page: TabResponse) -> None:
+        self._subrequests.held[task.url] = page
         self._waiting.append(_Tab(task, exchange))
-        return True
 
-    def finished(self, now: float) -> Iterator[tuple[Task, Exchange, Rendering]]:
+    def finished(self, now: float) -> Iterator[Answer]:
         """Open tabs and serve them, and give the pages that are done. It never waits."""
         has_news = self.has_news
         self.has_news = False
@@ -80,7 +63,7 @@ class Renderer:
             rendering = future.result()
             if tab.unanswered and not rendering.detail:
                 rendering = rendering._replace(detail=f"rendered without {tab.unanswered[:200]}, which was slow")
-            yield tab.task, tab.exchange, rendering
+            yield Answer(tab.task, tab.exchange, rendering)
         while self._waiting and len(self._open) < self._settings.tabs:
             self._start(self._waiting.popleft())
 
@@ -91,13 +74,13 @@ class Renderer:
             self._chromium.close()
 
     def _start(self, tab: _Tab) -> None:
-        from rorqual.fetch.browser.chromium import Chromium
-        from rorqual.fetch.browser.tab import TabJob
+        from rorqual.fetch.browser.chromium import Chromium  # noqa: PLC0415
+        from rorqual.fetch.browser.tab import TabJob  # noqa: PLC0415
 
         self._chromium = self._chromium or Chromium(find_chromium(self._settings.chromium))
         task = tab.task
-        visit = TabJob(task.url, self._subrequests.held[task.url], task.host.settings, partial(_ask, tab))
-        self._open[self._chromium.render(visit)] = tab
+        job = TabJob(task.url, self._subrequests.held[task.url], task.host.settings, partial(_ask, tab))
+        self._open[self._chromium.render(job)] = tab
 
     def _serve(self, tab: _Tab, now: float, has_news: bool) -> None:
         fresh = [tab.asked.popleft() for _ in range(len(tab.asked))]
@@ -114,5 +97,6 @@ class Renderer:
 
 
 def _ask(tab: _Tab, url: str) -> Future[TabResponse | None]:
-    tab.asked.append(want := Subrequest(tab.task, url, Future()))
+    want = Subrequest(tab.task, url, Future())
+    tab.asked.append(want)
     return want.reply

@@ -1,0 +1,68 @@
+"""A worker's side of rendering: which responses go to a tab, and what waits while the tabs are busy."""
+
+from collections.abc import Iterable
+
+from rorqual.engine.features.render.shell import looks_empty
+from rorqual.engine.features.render.stored_pages import would_render
+from rorqual.engine.features.render.subrequests import Subrequests, answer_of
+from rorqual.engine.features.render.tabs import Tabs
+from rorqual.engine.worker.hooks import Answer, Hooks
+from rorqual.engine.worker.host import Host, Task
+from rorqual.engine.worker.parts import WorkerParts
+from rorqual.fetch.transfer import Fetch
+from rorqual.model.http import HTML_TYPES, Exchange
+from rorqual.model.records import Entry
+from rorqual.policy.order import URGENT
+from rorqual.policy.schemes import is_web
+from rorqual.read import body
+from rorqual.read.body import MAX_READ_SIZE
+from rorqual.store.catalog.captures import Logged
+
+
+class RenderHooks(Hooks):
+    def __init__(self, parts: WorkerParts) -> None:
+        self._archive = parts.storage.archive
+        self._pending = parts.pending
+        self._tabs = Tabs(parts.job.settings, Subrequests(parts))
+
+    def holds_back(self, host: Host, entry: Entry) -> bool:
+        """More pages would only wait in memory. One that a tab has asked for is urgent, and must not wait."""
+        return self._tabs.are_full and _may_be_rendered(host, entry) and entry.rank > URGENT
+
+    def before_request(self, host: Host, entry: Entry, known: Logged | None, request: Fetch) -> Fetch:
+        if known and entry.role == "page" and would_render(self._archive, known.capture, host.settings.render):
+            return request._replace(conditions=())  # A 304 would tell nothing of what its scripts show now.
+        return request
+
+    def on_response(self, task: Task, exchange: Exchange) -> bool:
+        head = exchange.head
+        settings = task.host.settings
+        if not (task.entry and _may_be_rendered(task.host, task.entry) and is_web(task.url)):
+            return False
+        if exchange.failure or not head or head.status != 200 or head.media_type()[0] not in HTML_TYPES:
+            return False
+        limit = min(MAX_READ_SIZE, settings.max_decoded_size)
+        content = body.measure(body.decode(head, exchange.body), keep=limit, limit=limit)
+        if content.failure or (settings.render == "auto" and not looks_empty(content.start)):
+            return False
+        self._tabs.add(task, exchange, answer_of(head, content.start))
+        return True
+
+    def poll(self, now: float) -> Iterable[Answer]:
+        return self._tabs.finished(now)
+
+    def wants_again(self, host: Host, entry: Entry) -> bool:
+        """HTML that a tab has fetched is an asset, and was not rendered."""
+        is_candidate = host.settings.render != "never" and entry.role == "asset" and entry.status == 200
+        capture = self._pending.capture_of(entry) if is_candidate else None
+        return capture is not None and capture.content_type in HTML_TYPES
+
+    def after_commit(self) -> None:
+        self._tabs.has_news = True
+
+    def close(self) -> None:
+        self._tabs.close()
+
+
+def _may_be_rendered(host: Host, entry: Entry) -> bool:
+    return host.settings.render != "never" and entry.role == "page"

@@ -1,0 +1,23 @@
+"""Whether a stored response is one that would go to a tab."""
+
+from rorqual.engine.features.render.shell import looks_empty
+from rorqual.model.http import HTML_TYPES
+from rorqual.model.records import Capture
+from rorqual.policy.schemes import is_web
+from rorqual.read import body
+from rorqual.read.body import MAX_READ_SIZE
+from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
+
+
+def would_render(archive: ArchiveReader, capture: Capture, mode: str) -> bool:
+    """It must agree with `RenderHooks.on_response`, which judges a fresh one."""
+    if mode == "never" or capture.status != 200 or capture.content_type not in HTML_TYPES:
+        return False
+    if not (capture.warc and is_web(capture.url)):
+        return False
+    if mode == "always":
+        return True
+    try:
+        return looks_empty(body.beginning(archive.head(capture), archive.payload(capture), MAX_READ_SIZE))
+    except DamagedRecord:
+        return False

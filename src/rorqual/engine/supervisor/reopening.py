@@ -1,0 +1,59 @@
+"""Which failed URLs a new call tries again."""
+
+from collections.abc import Sequence
+
+from rorqual.engine.stored_crawl import StoredCrawl
+from rorqual.model.outcomes import FAILURES, POSTPONED
+from rorqual.model.records import Entry
+from rorqual.policy.following import HARVESTS, leads_on_harvest
+from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.robots import robots_url
+from rorqual.policy.urls import origin_of
+from rorqual.store.catalog import Catalog
+
+# The outcomes that are worth another try when one of these settings has changed.
+_REOPENED_BY = {
+    "disallowed": ("ignore_robots", "user_agent"),
+    "private-address": ("allow_private", "allow_private_host", "resolve", "trust_seeds", "dns_server"),
+    "dns-error": ("dns_server",),
+    "media-type": ("accept", "reject"),
+    "too-large": ("max_response_size", "max_decoded_size", "max_dump_size", "data"),
+    "too-many-links": ("max_links",),
+    "tls-error": ("ca_file", "insecure"),
+}
+_RETRIED_STATUSES = (401, 403, 407, *PASSING_STATUSES, 501, *range(505, 512))
+
+
+def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_new_seeds: bool) -> None:
+    catalog = crawl.catalog
+    catalog.robots.drop_failures()
+    outcomes = {
+        outcome for outcome, names in _REOPENED_BY.items() if crawl.has_changed(outcome, crawl.values_of(names))
+    }
+    if has_new_seeds:
+        outcomes.add("private-address")  # A seed's host may be private.
+    if retry_failed:
+        catalog.workers.pardon()
+        outcomes.update(FAILURES)
+    elif catalog.urls.postponed_pages():
+        outcomes.update(POSTPONED)
+    if outcomes:
+        failed = catalog.urls.with_outcomes(sorted(outcomes), _RETRIED_STATUSES if retry_failed else ())
+        crawl.post(entry.as_offer("retry") for entry in failed if not _has_successor(catalog, entry))
+    _retry_seeds_if_none_answered(crawl, seeds)
+
+
+def _retry_seeds_if_none_answered(crawl: StoredCrawl, seeds: Sequence[str]) -> None:
+    """A crawl that got nothing has not finished: the same command tries again."""
+    if not crawl.catalog.captures.last_id() or any(0 < (entry.status or 0) < 400 for entry in crawl.entries(seeds)):
+        return
+    for entry in crawl.entries(seeds):
+        if entry.outcome == "disallowed":
+            crawl.catalog.robots.drop(robots_url(origin_of(entry.url)))
+    crawl.post(entry.as_offer("retry") for entry in crawl.entries(seeds) if entry.capture)
+
+
+def _has_successor(catalog: Catalog, entry: Entry) -> bool:
+    """Where each page yields the next, only the last is tried again, or each would start a series of its own."""
+    logged = catalog.captures.one(entry.capture) if entry.reason in HARVESTS else None
+    return logged is not None and any(map(leads_on_harvest, catalog.captures.links(logged.capture.link_set)))

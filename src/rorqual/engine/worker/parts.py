@@ -1,0 +1,54 @@
+"""What the steps of a worker's loop share, and what a feature's hooks are given."""
+
+from typing import TYPE_CHECKING
+
+from rorqual.engine.capture.guard import ReadGuard
+from rorqual.engine.job import Job
+from rorqual.engine.worker.budgets import Budgets
+from rorqual.engine.worker.cookies import SiteCookies
+from rorqual.engine.worker.dns import Dns
+from rorqual.engine.worker.frontier import Frontier
+from rorqual.engine.worker.hooks import Hooks
+from rorqual.engine.worker.lease import Lease
+from rorqual.engine.worker.pending import Pending
+from rorqual.engine.worker.robots import RobotsCache
+from rorqual.policy.scope import Forgotten, Roots, Scope
+from rorqual.process.watchdog import STRIKES_OUT, Watchdog, note_path
+from rorqual.store.archive.writer import WarcWriter, describe
+from rorqual.store.folder import Folder
+from rorqual.store.storage import Storage
+
+if TYPE_CHECKING:
+    from rorqual.engine.logins.redactor import Redactor
+
+
+class WorkerParts:
+    def __init__(self, job: Job, storage: Storage, lease: Lease) -> None:
+        catalog = storage.catalog
+        settings = job.settings
+        job.install_fetchers()
+        if catalog.file:
+            catalog.file.tune_for_a_worker()
+        self.job = job
+        self.storage = storage
+        self.lease = lease
+        self.hooks: list[Hooks] = []  # Added by the features, once the parts that they need exist.
+        self.pending = Pending(catalog, storage.archive)
+        scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
+        self.frontier = Frontier(catalog, self.pending, scope, job.order, lease.now, self.hooks, bool(job.rules))
+        self.budgets = Budgets(job, catalog)
+        self.dns = Dns(job, catalog)
+        self.robots = RobotsCache(self.pending)
+        self.redactor = _redactor(job, storage.folder) if job.is_logged_in else None
+        self.cookies = SiteCookies(job, catalog, self.redactor.session if self.redactor else None)
+        self.writer = WarcWriter(
+            storage.files, lambda: catalog.warcs.claim(job.worker), settings.warc_size, describe(settings)
+        )
+        self.watchdog = Watchdog(note_path(storage.folder.scratch, job.worker))
+        self.guard = ReadGuard(self.watchdog, catalog.workers.struck_out(STRIKES_OUT))
+
+
+def _redactor(job: Job, folder: Folder) -> "Redactor":
+    from rorqual.engine.logins.redactor import redactor_for  # noqa: PLC0415
+
+    return redactor_for(job, folder)

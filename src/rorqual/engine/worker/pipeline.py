@@ -1,0 +1,94 @@
+"""The way of a response through a worker: it is archived, read and judged, and then awaits the next commit."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from rorqual.engine.capture.capturer import Capturer
+from rorqual.engine.capture.decoding import Decoded, Response
+from rorqual.engine.capture.reading import Captured, ExtraReader
+from rorqual.engine.worker.archiver import Archived, Archiver, placed
+from rorqual.engine.worker.hooks import Answer
+from rorqual.engine.worker.host import Task
+from rorqual.engine.worker.outcomes import Outcomes
+from rorqual.engine.worker.parts import WorkerParts
+from rorqual.engine.worker.resuming import Resumer
+from rorqual.model.http import BLOCK, Exchange
+
+
+class Pipeline:
+    def __init__(self, parts: WorkerParts, readers: Sequence[ExtraReader], open_files: int) -> None:
+        job = parts.job
+        self._parts = parts
+        self._hooks = parts.hooks
+        self._has_own_rules = bool(job.rules)
+        self._resumer = Resumer(parts.budgets, str(parts.storage.folder.scratch), min(job.concurrency, open_files // 8))
+        self._capturer = Capturer(job.readers, readers, parts.guard)
+        self._archiver = Archiver(job, parts.pending, parts.writer)
+        self._outcomes = Outcomes(parts)
+
+    def take(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
+        answers = []
+        for task, exchange in finished:
+            whole = self._resumer.take(task, exchange, now) if exchange.failure or task.part else exchange
+            if whole is None:
+                continue
+            whole = self._without_secrets(task, whole)
+            if not self._is_kept_by_a_feature(task, whole):
+                answers.append(Answer(task, whole))
+        self._process(answers, now)
+
+    def poll(self) -> None:
+        """Go on with the responses that features give back."""
+        now = self._parts.lease.now
+        for hooks in self._hooks:
+            for task, exchange, rendering in hooks.poll(now()):
+                if not task.host.is_released:
+                    exchange = self._without_secrets(task, exchange)  # More may have come to light meanwhile.
+                    self._process([Answer(task, exchange, rendering)], now())
+                elif task.is_paid:  # The host has moved to another worker, which fetches the page anew.
+                    self._parts.budgets.finish(task.host, counts=False)
+
+    def after_commit(self) -> None:
+        self._resumer.drop_released()
+
+    def _without_secrets(self, task: Task, exchange: Exchange) -> Exchange:
+        redactor = self._parts.redactor
+        return redactor.redact(exchange, task.host.settings.max_decoded_size) if redactor else exchange
+
+    def _is_kept_by_a_feature(self, task: Task, exchange: Exchange) -> bool:
+        return any(hooks.on_response(task, exchange) for hooks in self._hooks)
+
+    def _process(self, answers: list[Answer], now: float) -> None:
+        """Each step for several at a time, which keeps the step's code in the processor's cache."""
+        waiting = iter(answers)
+        while group := self._archive_some(waiting):
+            captures = [self._read(decoded, archived) for _, decoded, archived in group]
+            for (task, decoded, _), captured in zip(group, captures, strict=True):
+                decoded.response.exchange.body.close()
+                self._judge(task, captured, now)
+
+    def _archive_some(self, answers: Iterator[Answer]) -> list[tuple[Task, Decoded, Archived]]:
+        """As many as it is safe to hold in memory, decoded."""
+        group = []
+        size = 0
+        for task, exchange, rendering in answers:
+            response = Response(exchange, task.role, task.host.settings, rendering)
+            decoded = self._capturer.decode(response, task.known)
+            group.append((task, decoded, self._archiver.archive(decoded)))
+            size += len(decoded.document.body) if decoded.document else 0
+            if size > BLOCK:
+                break
+        return group
+
+    def _read(self, decoded: Decoded, archived: Archived) -> Captured:
+        captured = self._capturer.read(decoded)
+        capture = captured.capture
+        link_set = self._parts.pending.store_links(captured.links) if captured.has_own_links else capture.link_set
+        return Captured(placed(capture, archived, link_set), captured.document, captured.links, captured.dates)
+
+    def _judge(self, task: Task, captured: Captured, now: float) -> None:
+        if self._has_own_rules:  # One that hangs costs the page's links, and not the crawl.
+            judge = partial(self._outcomes.judge, task, captured, now)
+            self._parts.watchdog.run(task.url, task.host.settings.max_read_time, judge)
+        else:
+            self._outcomes.judge(task, captured, now)
