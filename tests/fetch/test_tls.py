@@ -36,7 +36,7 @@ def test_the_systems_certificates_are_found(serve, authority, tmp_path):
 
 
 def test_without_any_variable_a_bundle_of_public_authorities_is_found(monkeypatch):
-    from rorqual.fetch.route import system_certificates
+    from rorqual.fetch.curl import system_certificates
 
     for name in ("SSL_CERT_FILE", "CURL_CA_BUNDLE"):
         monkeypatch.delenv(name, raising=False)

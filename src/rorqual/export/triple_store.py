@@ -1,6 +1,5 @@
 """Loading quads into an outside triple store, by SPARQL 1.1 Update."""
 
-import io
 import itertools
 import re
 import secrets
@@ -8,10 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import pycurl
 from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, Triple
 
-from rorqual.fetch.route import system_certificates
+from rorqual.fetch.simple_client import RequestFailed, SimpleClient
 from rorqual.model.errors import RorqualError
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.secrets import reveal
@@ -59,14 +57,9 @@ class _Store:
         self._prefix = f"urn:rorqual:blank:{secrets.token_hex(8)}:"
         self._answers_in_html = False
         self._refused_in_a_row = 0
-        self._handle = handle = pycurl.Curl()
-        handle.setopt(pycurl.URL, url)
-        handle.setopt(pycurl.HTTPHEADER, ["Content-Type: application/sparql-update", f"Accept: {_ACCEPT}", "Expect:"])
-        handle.setopt(pycurl.CAINFO, system_certificates())
-        handle.setopt(pycurl.TIMEOUT, _TIMEOUT)
-        if login:
-            handle.setopt(pycurl.USERPWD, login.encode())
-            handle.setopt(pycurl.HTTPAUTH, pycurl.HTTPAUTH_BASIC | pycurl.HTTPAUTH_DIGEST)
+        self._last_media_type = ""
+        headers = ["Content-Type: application/sparql-update", f"Accept: {_ACCEPT}", "Expect:"]
+        self._client = SimpleClient(headers, login=login, timeout=_TIMEOUT)
 
     def insert(self, quads: list[Quad]) -> None:
         """A triple that the store refuses, such as `"many"^^xsd:integer` in Virtuoso, costs no other."""
@@ -99,8 +92,7 @@ class _Store:
 
     def _check_answer(self) -> None:
         """Some stores do confirm in HTML. Unlike a login page, they refuse what is no update."""
-        media_type = (self._handle.getinfo(pycurl.CONTENT_TYPE) or "").partition(";")[0].strip().lower()
-        if media_type in HTML_TYPES and not self._answers_in_html:
+        if self._last_media_type in HTML_TYPES and not self._answers_in_html:
             if self._send("This is no update.") is None:
                 raise self._failure("it answers anything with a web page, as a login form does")
             self._answers_in_html = True
@@ -109,14 +101,13 @@ class _Store:
         return RorqualError(f"{self._url} took {self.loaded.sent:,} triples and then failed: {problem}")
 
     def _send(self, update: str) -> _StoreError | None:
-        self._handle.setopt(pycurl.POSTFIELDS, update.encode())
-        self._handle.setopt(pycurl.WRITEDATA, answer := io.BytesIO())
         try:
-            self._handle.perform()
-        except pycurl.error as error:
-            return _StoreError(None, str(error.args[-1]))
-        status = self._handle.getinfo(pycurl.RESPONSE_CODE)
-        said = " ".join(answer.getvalue()[:300].decode(errors="replace").split())
+            response = self._client.post(self._url, update.encode())
+        except RequestFailed as error:
+            return _StoreError(None, str(error))
+        self._last_media_type = response.media_type
+        status = response.status
+        said = " ".join(response.body[:300].decode(errors="replace").split())
         return _StoreError(status, f"status {status}, {said}") if status >= 300 else None
 
 

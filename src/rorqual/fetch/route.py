@@ -1,10 +1,10 @@
 """How to reach one origin: addresses or proxy, certificates, and the headers that it may see."""
 
 import base64
+import ipaddress
 import os
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from rorqual.model.secrets import is_harmless
 from rorqual.model.settings import Settings
@@ -19,13 +19,6 @@ _ACCEPT_BY_REASON = {
     "ckan": "application/json",
     "context": "application/ld+json,application/json;q=0.9,*/*;q=0.1",
 }
-
-_CERTIFICATE_BUNDLES = (
-    "/etc/ssl/certs/ca-certificates.crt",  # Debian, Alpine, Arch
-    "/etc/pki/tls/certs/ca-bundle.crt",  # Fedora
-    "/etc/ssl/ca-bundle.pem",  # openSUSE
-    "/etc/ssl/cert.pem",  # macOS, the BSDs
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +104,6 @@ def _lower_scheme(url: str) -> str:
 
 
 def _is_bypassed(host: str, no_proxy: str) -> bool:
-    import ipaddress
-
     name = name_of(host)
     for item in no_proxy.lower().replace(",", " ").split():
         try:
@@ -130,14 +121,3 @@ def _environment_proxies() -> dict[str, str]:
     # Lower case wins, as in other programs.
     variables = sorted(name for name in os.environ if name.lower().endswith("_proxy"))
     return {name.lower().removesuffix("_proxy"): os.environ[name] for name in variables if os.environ[name]}
-
-
-@cache
-def system_certificates() -> str:
-    """The libcurl in a wheel looks only where the machine that built it kept them."""
-    for path in (os.environ.get("SSL_CERT_FILE"), os.environ.get("CURL_CA_BUNDLE"), *_CERTIFICATE_BUNDLES):
-        if path and Path(path).is_file():
-            return path
-    import certifi
-
-    return certifi.where()

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import pycurl
 
 from rorqual.fetch.cookies import Jar
+from rorqual.fetch.curl import new_handle, system_certificates
 from rorqual.fetch.failures import failure_of
-from rorqual.fetch.route import Route, system_certificates
+from rorqual.fetch.route import Route
 from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy.addresses import loopback_only, network_of
@@ -59,7 +60,8 @@ class Transfer:
         self._keep_alive = self._offers_http2 = True
         self._unpin = ""
         self._timeout: float | None = None
-        self.handle = handle = pycurl.Curl()
+        self.handle = new_handle()
+        handle = self.handle
         # A name cache of its own, as libcurl goes through the whole cache after every request.
         names = pycurl.CurlShare()
         names.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
@@ -69,7 +71,6 @@ class Transfer:
         handle.setopt(pycurl.HTTP_TRANSFER_DECODING, 0)  # The archive keeps bodies as sent.
         handle.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
         handle.setopt(pycurl.PATH_AS_IS, 1)
-        handle.setopt(pycurl.NOSIGNAL, 1)
         handle.setopt(pycurl.NOPROXY, "")  # The route has decided that already.
         handle.setopt(pycurl.COOKIEFILE, "")  # Turns the cookie engine on.
         handle.setopt(pycurl.BUFFERSIZE, _BUFFER_SIZE)
@@ -200,8 +201,9 @@ class Transfer:
             return
         handle.setopt(pycurl.PROXY, route.proxy.encode())
         handle.setopt(pycurl.CONNECTTIMEOUT_MS, max(1, int(min(settings.longest_wait, CONNECT_TIMEOUT) * 1000)))
-        handle.setopt(pycurl.CAINFO, (settings.ca_file or system_certificates()).encode())
-        handle.setopt(pycurl.PROXY_CAINFO, (settings.ca_file or system_certificates()).encode())
+        certificates = (settings.ca_file or system_certificates()).encode()
+        handle.setopt(pycurl.CAINFO, certificates)
+        handle.setopt(pycurl.PROXY_CAINFO, certificates)
         handle.setopt(pycurl.SSL_VERIFYPEER, 0 if settings.insecure else 1)
         handle.setopt(pycurl.SSL_VERIFYHOST, 0 if settings.insecure else 2)
 

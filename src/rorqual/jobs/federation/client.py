@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import pycurl
 from pydantic import ValidationError
 
-from rorqual.fetch.route import system_certificates
+from rorqual.fetch.simple_client import RequestFailed, ResponseTooLarge, SimpleClient, SimpleResponse
 from rorqual.model.errors import RorqualError
 from rorqual.model.summary import FEED_VERSION, FeedHead, Summary
 from rorqual.model.version import VERSION
@@ -13,7 +12,7 @@ from rorqual.policy.addresses import check_loopback_only, loopback_only
 from rorqual.policy.urls import host_of, name_of
 
 MAX_PART = 128 * 10**6  # Bytes, decompressed.
-_SILENCE = 120
+_STALL_TIMEOUT = 120
 
 
 class SourceError(RorqualError):
@@ -31,27 +30,21 @@ class FeedClient:
     def __init__(self, url: str, token: str | None) -> None:
         check_loopback_only(name_of(host_of(url)))
         self._url = url
-        self._handle = pycurl.Curl()
-        self.is_cancelled = False
         self._has_token = bool(token)
-        options = {
-            pycurl.USERAGENT: f"Rorqual/{VERSION}",
-            pycurl.HTTPHEADER: [f"Authorization: Bearer {token}".encode()] if token else [],
-            pycurl.ACCEPT_ENCODING: "gzip",
-            pycurl.CAINFO: system_certificates(),
-            pycurl.CONNECTTIMEOUT: 30,
-            pycurl.LOW_SPEED_LIMIT: 1000,
-            pycurl.LOW_SPEED_TIME: _SILENCE,
-            pycurl.NOSIGNAL: True,
-            pycurl.NOPROGRESS: False,
-            pycurl.XFERINFOFUNCTION: lambda *_: int(self.is_cancelled),
-        }
-        for option, value in (options | ({pycurl.PROXY: ""} if loopback_only() else {})).items():
-            self._handle.setopt(option, value)
+        headers = [f"User-Agent: Rorqual/{VERSION}"]
+        if token:
+            headers.append(f"Authorization: Bearer {token}")
+        self._client = SimpleClient(
+            headers, accepts_gzip=True, use_proxy=not loopback_only(), connect_timeout=30, stall_timeout=_STALL_TIMEOUT
+        )
+
+    def cancel(self) -> None:
+        self._client.cancel()
 
     def part(self, since: int, check: str | None = None) -> FeedPart:
         query = f"check={check}&since={since}" if check else f"since={since}"
-        first, *lines = self._get(f"{self._url}api/feed?{query}").split(b"\n")
+        response = self._get(f"{self._url}api/feed?{query}")
+        first, *lines = response.body.split(b"\n")
         try:
             head = FeedHead.model_validate_json(first)
         except ValidationError:
@@ -61,37 +54,29 @@ class FeedClient:
         if head.cursor <= since < head.last and not (check and head.diverged):
             raise SourceError("its feed does not advance")
         summaries = [_summary(line) for line in lines if line.strip()]
-        size = int(self._handle.getinfo(pycurl.SIZE_DOWNLOAD_T) + self._handle.getinfo(pycurl.HEADER_SIZE))
-        return FeedPart(head, [each for each in summaries if each], sum(each is None for each in summaries), size)
+        valid = [each for each in summaries if each]
+        return FeedPart(head, valid, len(summaries) - len(valid), response.size)
 
-    def _get(self, url: str) -> bytes:
-        handle = self._handle
-        body = bytearray()
-
-        def write(block: bytes) -> int:
-            body.extend(block)
-            return len(block) if len(body) <= MAX_PART else 0
-
-        handle.setopt(pycurl.URL, url)
-        handle.setopt(pycurl.WRITEFUNCTION, write)
+    def _get(self, url: str) -> SimpleResponse:
         try:
-            handle.perform()
-        except pycurl.error as error:
-            is_large = len(body) > MAX_PART
-            raise SourceError(f"it sent over {MAX_PART:,} bytes at once" if is_large else str(error.args[-1])) from None
-        status = handle.getinfo(pycurl.RESPONSE_CODE)
+            response = self._client.get(url, MAX_PART)
+        except ResponseTooLarge:
+            raise SourceError(f"it sent over {MAX_PART:,} bytes at once") from None
+        except RequestFailed as error:
+            raise SourceError(str(error)) from None
+        status = response.status
         if status == 401:
             raise SourceError(
                 "it refused the token" if self._has_token else "it wants its token; give that with --token"
             )
-        if moved := handle.getinfo(pycurl.REDIRECT_URL):
+        if moved := response.redirect:
             raise SourceError(
                 f"it redirects to {moved.partition('api/feed')[0][:200]}; pull from there if you trust it"
             )
         if status != 200:
             remedy = "; give the address of a `rorqual serve`" if status == 404 else ""
             raise SourceError(f"it answered with status {status}{remedy}")
-        return bytes(body)
+        return response
 
 
 def _summary(line: bytes) -> Summary | None:

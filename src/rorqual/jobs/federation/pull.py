@@ -157,7 +157,7 @@ def _parts(client: FeedClient, feeder: Feeder, check: str | None, identity: str)
                     raise SourceError("another collection took its place during the pull; pull again")
             yield part
         finally:
-            client.is_cancelled = True
+            client.cancel()
 
 
 def _client(name: str, token: str | None) -> FeedClient:
