@@ -29,6 +29,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_FEATURE_TESTS = helpers.ROOT / "tests/engine/features"
 _SHARED_S3 = pytest.StashKey()
 
 
@@ -73,7 +74,30 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("storage", ["embedded", "cluster"], indirect=True)
 
 
-def pytest_collection_modifyitems(items):
+def _has_feature(name):
+    """By a file, as git leaves a deleted folder behind if it has a __pycache__."""
+    return Path(rorqual.__file__).with_name("engine").joinpath("features", name, "__init__.py").exists()
+
+
+def pytest_ignore_collect(collection_path):
+    if collection_path.parent == _FEATURE_TESTS and collection_path.is_dir() and not _has_feature(collection_path.name):
+        return True
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    _leave_out_deleted_features(config, items)
+    _start_long_tests_early(items)
+
+
+def _leave_out_deleted_features(config, items):
+    left_out = {item for item in items if not all(_has_feature(*mark.args) for mark in item.iter_markers("feature"))}
+    if left_out:
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
+
+
+def _start_long_tests_early(items):
     """Tests with a time limit of their own are the long ones. Started last, they would leave the other workers idle."""
     long = [item for item in items if item.get_closest_marker("timeout")]
     middle = len(items) // 2

@@ -35,6 +35,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 LANGUAGES = ("sh", "python", "toml")
 # These install, run the tests or the benchmarks, or need Docker or other people's servers. They are checked instead.
 NOT_RUN = ("make ", "pip install ", "python -m ", "$ ")
+FEATURES = {"--data": "data", "--forms": "forms", "--like": "focus", "--render": "render", "--topic": "focus"}
 
 
 def name_of(page):
@@ -87,7 +88,12 @@ def servers_beyond_the_web(closing):
     }
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)], ids=name_of)
+def with_its_features(page):
+    flags = flags_in("".join(code for _, code in examples_of(page)))
+    return pytest.param(page, marks=[pytest.mark.feature(FEATURES[flag]) for flag in flags & FEATURES.keys()])
+
+
+@pytest.mark.parametrize("page", [with_its_features(page) for page in PAGES if examples_of(page)], ids=name_of)
 def test_examples_run(page, serve, closing, request):
     site = serve({"/docs/": "<h1>Docs</h1><li>One</li>" + links("old.html")}, default="page")
     Path("key.txt").write_text("key")

@@ -56,6 +56,7 @@ def test_the_stump_of_a_download_is_no_term(serve, crawl):
     assert [quad.object.value for quad in crawl(site.url, retries=0).quads()] == ["urn:o"]
 
 
+@pytest.mark.feature("data")
 def test_a_harvest_is_partial_if_a_page_got_no_answer_and_not_if_a_cut_one_was_made_up_for(serve, crawl):
     def cutting(query, reply):
         return (lambda: text(reply().body[:300] + "\n## Timeout")) if "LIMIT 10000" in query else reply

@@ -5,7 +5,6 @@ out what that release could not do. It needs Chromium.
 """
 
 import gzip
-import importlib.util
 import os
 import runpy
 import shutil
@@ -109,10 +108,6 @@ def run(*words):
     return subprocess.run([*RORQUAL, *words], check=True, stdout=subprocess.PIPE).stdout
 
 
-def can(module):
-    return importlib.util.find_spec(f"rorqual.{module}") is not None
-
-
 def pull_a_summary():
     run("crawl", ELSEWHERE, "-d", "gatherer", *LOCAL)
     command = [*RORQUAL, "serve", "-d", "gatherer", "--port", str(FEED_PORT)]
@@ -126,18 +121,15 @@ def pull_a_summary():
 def fill():
     web = Web()
     with Server(web, first_port=WEB_PORT), gopher_server() as note:
-        seeds = [SITE]
-        sites = {f"site.test:{WEB_PORT}": {"exclude": ["*.iso"], "user_agent": "Keeper/1"}}
-        if can("fetch.protocols"):
-            seeds.append(note)
-        if can("fetch.browser"):
-            seeds.append(APP)
-            sites[f"app.test:{WEB_PORT}"] = {"render": "always", "screenshots": True}
+        seeds = [SITE, note, APP]
+        sites = {
+            f"site.test:{WEB_PORT}": {"exclude": ["*.iso"], "user_agent": "Keeper/1"},
+            f"app.test:{WEB_PORT}": {"render": "always", "screenshots": True},
+        }
         options = {"resolve": "*.test:127.0.0.1", "workers": 1, "retries": 0, "sites": sites}
         rorqual.crawl(seeds, on_page=lambda page: {"title": page.title} if page.url == SITE else None, **options)
         run("forget", SITE + "secret")
-        if can("cli.pull"):
-            pull_a_summary()
+        pull_a_summary()
         web.is_edited = True
         run("recrawl", "--all", "--max-pages", str(11 + len(seeds)))
     run("ping", SITE + "twin-1")  # It waits in the inbox.

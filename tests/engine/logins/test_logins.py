@@ -197,6 +197,7 @@ def test_a_link_gets_its_token_back_as_it_is_sent(serve, crawl):
     assert holders() == SESSION_FILE and holders(GIVEN) == []
 
 
+@pytest.mark.feature("render")
 def test_a_tab_sees_no_token(serve, crawl):
     pytest.importorskip("playwright")
     if not shutil.which("chromium"):

@@ -11,6 +11,7 @@ from rorqual.jobs.crawl.advice import about_cookies
 from rorqual.model.machine import cores
 
 
+@pytest.mark.feature("focus")
 def test_an_example_without_text_and_expired_cookies_are_named(serve, crawl, caplog):
     site = serve({"/": "<title>Whales</title>Baleen whales filter krill.", "/blank": "<html><img src=i></html>"})
     Path("old.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t1000\tid\t1\n")

@@ -9,7 +9,7 @@ import pytest
 
 from tests.helpers import cli
 
-CRAWLER = [sys.executable, Path(__file__).with_name("test_crawler.py"), "{seeds}", "{output}"]
+CRAWLER = [sys.executable, Path(__file__).with_name("crawler.py"), "{seeds}", "{output}"]
 
 
 def run(preset, *arguments, settings="", **options):

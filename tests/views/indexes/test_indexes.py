@@ -427,6 +427,7 @@ def test_the_indexes_of_a_private_collection_are_private(site):
     assert set(builds()) == INDEXES and modes == {(True, 0o700), (False, 0o600)}
 
 
+@pytest.mark.feature("data")
 def test_each_query_says_that_a_dump_was_cut_short(serve, served):
     dump = "".join(f"<urn:s> <urn:p> {number} .\n" for number in range(20_000))
     packed = zlib.compress(dump.encode(), wbits=31)

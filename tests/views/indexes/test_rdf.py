@@ -233,6 +233,7 @@ def test_what_a_format_cannot_hold_is_left_out_and_counted(serve, crawl):
     assert " <a>\r&" in ElementTree.parse("o.rdf").getroot().itertext()
 
 
+@pytest.mark.feature("data")
 def test_the_ending_decides_format_and_compression(site, crawl):
     crawl(site / "a", data=True)
     for name, format in [("o.owl", RdfFormat.RDF_XML), ("o.json", RdfFormat.JSON_LD), ("o.n3", RdfFormat.TURTLE)]:

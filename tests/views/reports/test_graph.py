@@ -220,6 +220,7 @@ def test_incoming_links_follow_the_log_even_out_of_time_order(serve, crawl):
     assert period not in list(collection.links_in(site / "a"))
 
 
+@pytest.mark.feature("data")
 def test_incoming_links_include_those_found_by_reading_stored_pages_again(serve, crawl):
     data = json.dumps({"@id": "/", "http://127.0.0.1:9/knows": {"@id": "/friend"}})
     site = serve({"/": f'<script type="application/ld+json">{data}</script>' + links("a")})
