@@ -7,13 +7,16 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test pin lint benchmark
+.PHONY: demo test test-all pin lint benchmark
 
 demo: $(VENV)/.base
 	@$(BIN)/rorqual demo $(if $(value URL),"$$RORQUAL_DEMO_URL")
 demo: export RORQUAL_DEMO_URL = $(value URL)
 
 test: $(VENV)/.test
+	$(BIN)/pytest -n 4 --dist worksteal -m 'not slow' $(ARGS)
+
+test-all: $(VENV)/.test
 	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 pin: $(VENV)/.test

@@ -74,6 +74,14 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("storage", ["embedded", "cluster"], indirect=True)
 
 
+def pytest_itemcollected(item):
+    case = getattr(item, "callspec", None)
+    needs_servers = {"postgres", "s3"} & set(item.fixturenames) or (case and case.params.get("storage") == "cluster")
+    is_later_case = item.get_closest_marker("slow_after_first") and any(case.indices.values())
+    if needs_servers or is_later_case:
+        item.add_marker("slow")
+
+
 def _has_feature(name):
     """By a file, as git leaves a deleted folder behind if it has a __pycache__."""
     return Path(rorqual.__file__).with_name("engine").joinpath("features", name, "__init__.py").exists()
@@ -129,7 +137,8 @@ def s3(request):
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
     """One S3 server for all xdist workers, which starts while they collect. Not so PostgreSQL: a test suspends it."""
-    if servers.WEED and _SHARED_S3 not in node.config.stash:
+    is_wanted = servers.WEED and node.config.option.markexpr != "not slow"
+    if is_wanted and _SHARED_S3 not in node.config.stash:
         server = servers.S3Server()
         node.config.stash[_SHARED_S3] = pickle.dumps(server)
         server.launch()

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import pytest
+import warcio.cli
 from warcio.archiveiterator import ArchiveIterator
 
 from rorqual.lab import Reply, Server
@@ -238,8 +239,10 @@ def assert_archive_is_valid(directory="crawl"):
     """By other people's tools, and then by ours."""
     files = warc_files(directory)
     subprocess.run(["gzip", "-t", *files], check=True)
-    subprocess.run([sys.executable, "-c", "from warcio.cli import main; main()", "check", *files], check=True)
-    cli("verify", "-d", directory)
+    with pytest.raises(SystemExit) as ending:
+        warcio.cli.main(["check", *map(str, files)])
+    assert ending.value.code == 0
+    in_process("verify", "-d", directory)
 
 
 def suite(name, file="cases"):

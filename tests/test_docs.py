@@ -93,6 +93,7 @@ def with_its_features(page):
     return pytest.param(page, marks=[pytest.mark.feature(FEATURES[flag]) for flag in flags & FEATURES.keys()])
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("page", [with_its_features(page) for page in PAGES if examples_of(page)], ids=name_of)
 def test_examples_run(page, serve, closing, request):
     site = serve({"/docs/": "<h1>Docs</h1><li>One</li>" + links("old.html")}, default="page")

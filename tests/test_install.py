@@ -9,7 +9,10 @@ import pytest
 
 from tests.helpers import ROOT
 
-pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="installs packages, so it runs only with CI=true")
+pytestmark = [
+    pytest.mark.skipif(not os.environ.get("CI"), reason="installs packages, so it runs only with CI=true"),
+    pytest.mark.slow,
+]
 
 
 def run(*command):

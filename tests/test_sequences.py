@@ -273,6 +273,7 @@ class World:
         return [self.site.url, *map(self._url, self.editions)]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("seed", range(SEQUENCES))
 def test_nothing_readable_is_lost_and_every_view_agrees_with_a_fresh_rebuild(serve, seed):
     world = World(seed, serve)

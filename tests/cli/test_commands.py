@@ -180,6 +180,7 @@ def test_why(site):
     assert "out-of-scope" in cli("why", "http://other.test/").stdout
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.lowest_versions
 @pytest.mark.parametrize("on_terminal", [False, True])
 def test_progress_says_what_it_waits_for(serve, on_terminal):
@@ -198,6 +199,7 @@ def test_progress_says_what_it_waits_for(serve, on_terminal):
     assert (b"\x1b[" in output) == on_terminal
 
 
+@pytest.mark.slow
 def test_the_demo_scores_itself_or_takes_a_url(serve):
     (score,) = rows(cli("demo", "--json", "-d", "tour"))
     assert (score["pages_found"], score["links_found"]) == (score["pages_known"], score["links_known"])

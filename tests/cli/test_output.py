@@ -193,6 +193,7 @@ def test_an_export_that_finds_no_text_prunes_only_what_is_known_to_be_gone(store
         assert collection.export_markdown("out", prune=True, site="elsewhere.example").removed == 1
 
 
+@pytest.mark.slow
 def test_standard_output_by_name_keeps_what_the_shell_appends_to(serve, crawl):
     crawl(serve({"/": "page"}).url)
     Path("all.jsonl").write_text("earlier\n")

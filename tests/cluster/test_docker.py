@@ -14,6 +14,8 @@ import pytest
 from rorqual.cli import common, worker
 from tests.helpers import ROOT, in_namespace
 
+pytestmark = pytest.mark.slow
+
 CONFIG = ["docker-compose", "--file", ROOT / "compose.yaml", "config", "--format", "json"]
 
 

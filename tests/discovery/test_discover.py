@@ -131,6 +131,7 @@ def page(title, words):
     return f'<title>{title}</title><p>{words}</p><a href="/more">more</a>'
 
 
+@pytest.mark.slow
 def test_sites_are_found_folded_written_and_compared(serve, crawl):
     authority = trustme.CA()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -195,6 +196,7 @@ def test_sites_are_found_folded_written_and_compared(serve, crawl):
     assert web.url("one.test") in parse_seeds(again.stdout, "seeds")
 
 
+@pytest.mark.slow
 def test_the_guard_holds_a_stopped_call_resumes_and_a_dns_failure_removes_nothing(serve):
     web = Web(serve)
     web.fronts["a.test"] = page("A", "apples")

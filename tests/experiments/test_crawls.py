@@ -10,6 +10,7 @@ def test_too_many_pages_are_refused_before_any_is_made(experiment):
         experiment.run(Variation(pages=10**9))
 
 
+@pytest.mark.slow
 @pytest.mark.feature("focus")
 def test_a_focused_crawl_harvests_three_times_as_much(monkeypatch):
     monkeypatch.setattr(focus, "_SYNTHETIC_TOPICS", 1)

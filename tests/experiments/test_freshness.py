@@ -1,9 +1,12 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import cli
 
 
+@pytest.mark.slow
 def test_each_optimal_policy_wins_on_its_own_measure_and_comes_near_one_that_knows_the_rates():
     found = json.loads(cli("lab", "experiment", "freshness", "--pages", 100, "--json", "--report", "plots.html").stdout)
     freshness, age = ({tuple(row[:2]): row[column] for row in found["tables"][0]["rows"]} for column in (2, 3))

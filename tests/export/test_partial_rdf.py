@@ -24,6 +24,7 @@ def truncated(collection):
     return [report.url for report in reports if report.truncated]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("answer", "options"),
     [

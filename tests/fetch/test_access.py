@@ -147,6 +147,7 @@ def test_a_loopback_seed_allows_all_of_loopback(serve, crawl):
     assert outcomes(crawl(site.url, scope="any")) == {"/": "fetched", "/near": "fetched"}
 
 
+@pytest.mark.slow
 def test_no_link_redirect_or_name_leads_to_another_private_address():
     """In a network namespace, where every address involved is this machine's own."""
     addresses = "".join(f"ip addr add {address}/32 dev lo; " for address in ("192.0.2.1", "192.0.2.2"))

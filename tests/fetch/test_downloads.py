@@ -142,6 +142,7 @@ def test_a_body_that_breaks_off_again_and_again_is_put_together(serve, crawl):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 def test_the_kinds_of_body_that_are_put_together(serve, crawl):
     large = BODY * 15
 
@@ -204,6 +205,7 @@ def test_parts_that_may_not_belong_together_are_never_joined(serve, crawl):
     }
 
 
+@pytest.mark.slow
 def test_asking_for_the_rest_has_an_end(serve, crawl):
     routes = {
         "/ignores": response(cut=100_000),

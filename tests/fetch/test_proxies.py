@@ -59,6 +59,7 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+@pytest.mark.slow
 def test_http_and_https_through_squid(serve, squid):
     address, log = squid
     authority = trustme.CA()
@@ -77,6 +78,7 @@ def test_http_and_https_through_squid(serve, squid):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 def test_the_usual_variables(serve, squid):
     relayed = serve({"/": "page"})
     direct = serve({"/": "page"}, name="localhost")
@@ -87,6 +89,7 @@ def test_the_usual_variables(serve, squid):
     assert "via" not in relayed.request_for("/").headers
 
 
+@pytest.mark.slow
 def test_a_proxy_that_refuses_or_is_absent_is_named(serve, squid):
     site = serve({"/": "page"})
     for number, proxy in enumerate([f"http://ann:wrong@{squid[0]}", f"127.0.0.1:{free_port()}"]):

@@ -110,6 +110,7 @@ def test_fewer_bytes_than_promised(serve, crawl):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 def test_responses_that_never_end(serve, crawl):
     def endless(content_type, pause, data):
         head = b"HTTP/1.1 200 OK\r\nContent-Type: %b\r\n\r\n" % content_type
@@ -203,6 +204,7 @@ def test_host_names_that_strict_idna_code_rejects(serve, crawl):
     assert collection.result.failed == {"dns-error": 2}
 
 
+@pytest.mark.slow
 def test_an_outage_does_not_use_up_a_hosts_queue(serve, crawl):
     with Site({"/": links(*range(30))}, default="page") as site:
         crawl(site.url, max_pages=1)
@@ -221,6 +223,7 @@ def test_a_refused_connection_is_named(crawl):
     assert (collection.page(url).outcome, collection.result.got_seeds) == ("connect-error", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_web_with_a_fifth_of_its_responses_faulty(lab, crawl, seed):
     web = lab(seed=seed, hosts=12, pages=20, faults=0.2)

@@ -59,6 +59,7 @@ def test_an_omitted_intermediate_is_reported_by_name(serve, crawl, authority):
     assert (page.outcome, "incomplete certificate chain" in page.detail, site.log) == ("tls-error", True, [])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not manuals.is_installed(), reason=f"needs Debian's {manuals.PACKAGES}")
 def test_http2_is_spoken_and_archived_in_a_form_that_readers_know(crawl, authority, tmp_path):
     authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path("leaf.pem")

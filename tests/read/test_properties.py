@@ -59,6 +59,7 @@ def test_both_engines_agree_on_a_page_that_strains_them(unit):
     assert [tag for tag in tokenizer.scan(page) if tag] == [tag for tag in scanned_in_python(page) if tag]
 
 
+@pytest.mark.slow
 @settings(max_examples=3000)
 @given(
     soup(
@@ -103,6 +104,7 @@ def urls_by_tinycss2(tokens):
         yield from urls_by_tinycss2(getattr(token, "arguments", None) or getattr(token, "content", None) or [])
 
 
+@pytest.mark.slow
 @settings(max_examples=3000)
 @given(CSS)
 def test_css_urls_are_those_of_a_full_tokenizer(text):
@@ -139,6 +141,7 @@ def test_taming_bounds_the_tree():
     assert tamed("<div>" * 100_000).count("<div>") == 512
 
 
+@pytest.mark.slow
 @settings(max_examples=2000)
 @given(st.sampled_from(sorted(TARGETS)), st.one_of(st.binary(), st.one_of(HTML, CSS, st.text()).map(str.encode)))
 def test_no_input_breaks_a_parser(name, data):

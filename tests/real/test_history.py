@@ -4,7 +4,10 @@ import pytest
 
 from benchmarks import history, manuals
 
-pytestmark = pytest.mark.skipif(not manuals.is_installed(), reason=f"needs Debian's {manuals.PACKAGES}")
+pytestmark = [
+    pytest.mark.skipif(not manuals.is_installed(), reason=f"needs Debian's {manuals.PACKAGES}"),
+    pytest.mark.slow,
+]
 
 
 @pytest.fixture

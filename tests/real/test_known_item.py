@@ -7,7 +7,10 @@ import pytest
 import rorqual
 from benchmarks import known_item, manuals
 
-pytestmark = pytest.mark.skipif(not manuals.is_installed(), reason=f"needs Debian's {manuals.PACKAGES}")
+pytestmark = [
+    pytest.mark.skipif(not manuals.is_installed(), reason=f"needs Debian's {manuals.PACKAGES}"),
+    pytest.mark.slow,
+]
 
 
 def test_search_beats_plain_bm25(tmp_path, closing):

@@ -11,9 +11,12 @@ import pytest
 from benchmarks import manuals
 from tests.helpers import assert_archive_is_valid, in_namespace
 
-pytestmark = pytest.mark.skipif(
-    not (manuals.is_installed() and shutil.which("wget")), reason=f"needs Debian's {manuals.PACKAGES} wget"
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not (manuals.is_installed() and shutil.which("wget")), reason=f"needs Debian's {manuals.PACKAGES} wget"
+    ),
+    pytest.mark.slow,
+]
 PYWB_PYTHON = os.environ.get("PYWB_PYTHON")
 
 

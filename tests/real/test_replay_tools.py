@@ -25,6 +25,8 @@ from rorqual.policy.urls import resolve
 from tests.helpers import Site, in_namespace, links, raw
 from tests.support.browser import chromium
 
+pytestmark = pytest.mark.slow
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:

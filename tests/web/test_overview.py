@@ -228,6 +228,7 @@ def test_the_examples_and_the_links_of_results_are_sound_queries(crawled):
     assert found == [1, 0, 1, 1, 1, 1, 1]  # It has no classes.
 
 
+@pytest.mark.slow
 def test_the_pages_in_a_browser(crawled, browser):
     tab = browser.new_page(base_url=crawled.url, viewport={"width": 390, "height": 800})
     troubles = []

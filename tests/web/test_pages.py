@@ -17,6 +17,7 @@ def post(url, **orders):
     return ask(url, json.dumps(orders), Content_Type="application/json")
 
 
+@pytest.mark.slow
 @pytest.mark.lowest_versions
 def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, served):
     text = html.escape(HOSTILE)

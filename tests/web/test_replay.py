@@ -229,6 +229,7 @@ def test_revisits_and_304s_replay_and_pack_and_forgotten_pages_do_not(serve, cra
         assert record.http_headers.get_statuscode() == row["status"] != "304"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.environ.get("WACZ_PYTHON"), reason="set WACZ_PYTHON to a Python that has py-wacz")
 def test_py_wacz_validates_the_package(archive):
     cli("export", "wacz", "-d", archive.directory, "-o", "site.wacz")
@@ -269,6 +270,7 @@ def assert_looks_right(page):
     assert not FONT or page.evaluate("[...document.fonts][0].load().then(font => font.status)") == "loaded"
 
 
+@pytest.mark.slow
 def test_a_browser_shows_the_page_behind_a_token_and_stays_in_the_archive(archive, browser):
     with serving(archive.directory, token="secret") as url, contextlib.closing(browser.new_page()) as page:
         page.goto(f"{url.replace('//', '//any:secret@')}cdx?url={SITE}")  # The browser keeps it, as after a prompt.
@@ -286,6 +288,7 @@ def test_a_browser_shows_the_page_behind_a_token_and_stays_in_the_archive(archiv
     assert not archive.live.log
 
 
+@pytest.mark.slow
 def test_a_browser_shows_the_mirror_from_files(archive, browser):
     start = Path(archive.collection.export_mirror("mirror").start).resolve()
     with contextlib.closing(browser.new_page()) as page:
@@ -298,6 +301,7 @@ def test_a_browser_shows_the_mirror_from_files(archive, browser):
     assert not archive.live.log
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not manuals.is_installed(), reason=f"needs Debian's {manuals.PACKAGES}")
 def test_the_python_manual_replays_with_its_server_stopped(served, browser):
     looks = """[...document.querySelectorAll('body, h1, a, pre, .related, .highlight span')].map(each => {

@@ -115,6 +115,7 @@ def test_a_crawl_with_no_login_archives_cookies_as_sent(serve, crawl):
     assert stat.S_IMODE(Path("crawl").stat().st_mode) == 0o755 and not Path(SESSION_FILE[0]).exists()
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("way", ["auth", "header", "seed", "section", "later", "left-out"])
 def test_each_way_to_log_in_counts(serve, crawl, way):
     def page(request):
@@ -136,6 +137,7 @@ def test_each_way_to_log_in_counts(serve, crawl, way):
     assert open_to_others("crawl", "warcs") == []
 
 
+@pytest.mark.slow
 def test_every_kind_of_response_and_field_is_blanked(serve, crawl):
     def answer(status, *fields, body=b""):
         lines = "".join(f"{field}\r\n" for field in fields)
@@ -197,6 +199,7 @@ def test_a_link_gets_its_token_back_as_it_is_sent(serve, crawl):
     assert holders() == SESSION_FILE and holders(GIVEN) == []
 
 
+@pytest.mark.slow
 @pytest.mark.feature("render")
 def test_a_tab_sees_no_token(serve, crawl):
     pytest.importorskip("playwright")
@@ -225,6 +228,7 @@ def test_a_cookie_that_names_the_page_last_seen_hides_no_link(serve, crawl):
     assert [page.text for page in collection.pages(ok=True)] == [links(*names)] * 4
 
 
+@pytest.mark.slow
 def test_a_session_that_was_renewed_just_before_a_kill_goes_on(serve):
     pages = Renewing(8, ("a.shop.localhost", "b.shop.localhost"), "; Domain=shop.localhost")
     reached = threading.Event()
@@ -246,6 +250,7 @@ def test_a_session_that_was_renewed_just_before_a_kill_goes_on(serve):
     assert set(pages.served) == set(range(8))
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("login", ["cookies", "header"])
 def test_a_new_login_is_not_hidden_by_the_old_session(serve, crawl, login):
     def given(value):
@@ -266,6 +271,7 @@ def as_released(site, crawl):
     assert "crawl/catalog.sqlite" in holders()
 
 
+@pytest.mark.slow
 def test_the_cookies_of_format_2_leave_the_catalog(serve, crawl):
     site = serve({"/": Reply(links("a"), headers={"Set-Cookie": f"sid={TOKEN}-old"})}, default="page")
     as_released(site, crawl)
@@ -277,6 +283,7 @@ def test_the_cookies_of_format_2_leave_the_catalog(serve, crawl):
         assert catalog.execute("SELECT value FROM facts WHERE name = 'digest of cookies'").fetchall() == [("null",)]
 
 
+@pytest.mark.slow
 def test_a_purge_leaves_nothing_of_a_session_of_format_2(serve, crawl):
     cookie = {"Set-Cookie": f"sid={TOKEN}-old"}
     same = Reply("the same text " * 9, headers=cookie)
@@ -292,6 +299,7 @@ def test_a_purge_leaves_nothing_of_a_session_of_format_2(serve, crawl):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.on_both
 @pytest.mark.parametrize("is_released", [False, True])
 def test_only_a_copy_on_this_machine_has_the_session(serve, crawl, is_released):

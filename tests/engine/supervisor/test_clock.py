@@ -21,6 +21,7 @@ def rebuilt():
     return rorqual.Collection()
 
 
+@pytest.mark.slow
 def test_a_recrawl_visits_every_page_and_stands_as_the_later(site):
     cli("crawl", site.url, env=mishaps.clock_ahead(2))
     site.routes |= {"/a": "new", "/robots.txt": text("# new")}
@@ -33,6 +34,7 @@ def test_a_recrawl_visits_every_page_and_stands_as_the_later(site):
             assert (collection.body(site / "a"), collection.body(site / "robots.txt")) == (b"new", b"# new")
 
 
+@pytest.mark.slow
 def test_a_crawl_resumes_and_a_ping_is_heeded_within_one_run(site):
     cli("crawl", site.url, "--max-pages=2", "--delay=0.2", env=mishaps.clock_ahead(2))
     site.routes["/a"] = "new"
@@ -43,6 +45,7 @@ def test_a_crawl_resumes_and_a_ping_is_heeded_within_one_run(site):
             assert [(page.run, page.body) for page in collection.mementos(site / "a")] == [(1, b"old"), (1, b"new")]
 
 
+@pytest.mark.slow
 def test_the_later_tombstone_wins_and_covers_only_what_came_before_it(site):
     cli("crawl", site.url, env=mishaps.clock_ahead(4))
     cli("forget", site / "a", env=mishaps.clock_ahead(3))

@@ -43,6 +43,21 @@ def kill_all(process):
     process.communicate()
 
 
+def suspend_between_commits(workers):
+    """Whether it worked. A worker that is suspended within a commit would keep the supervisor from the catalog."""
+    for worker in workers:
+        worker.suspend()
+    wait_until(lambda: all(worker.status() == psutil.STATUS_STOPPED for worker in workers))
+    try:
+        with contextlib.closing(sqlite3.connect("crawl/catalog.sqlite", timeout=1)) as catalog:
+            catalog.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError:
+        for worker in workers:
+            worker.resume()
+        return False
+    return True
+
+
 def killed_after(web, requests, *arguments):
     goal = len(web.log) + requests
     process = start("crawl", *web.seeds, *arguments)
@@ -50,6 +65,7 @@ def killed_after(web, requests, *arguments):
     kill_all(process)
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_kills_at_random_moments_change_nothing(lab):
     web = lab(hosts=6, pages=max(600, 25 * KILLS), latency=0.004)
@@ -85,6 +101,7 @@ def test_kills_at_random_moments_change_nothing(lab):
     assert len(archived) == len(set(archived))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cut", [1, 700, 10**9])
 def test_a_file_cut_short_has_its_lost_pages_fetched_again(lab, crawl, cut):
     web = lab(hosts=2, pages=250, latency=0.005)
@@ -113,6 +130,7 @@ def test_recovery_leaves_sealed_and_unknown_files_alone(lab, crawl):
     assert {path: path.read_bytes() for path in before} == before
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_saves_everything(lab, crawl, number):
     web = lab(hosts=3, pages=100, latency=0.01)
@@ -131,8 +149,7 @@ def test_a_second_interrupt_stops_at_once_and_loses_nothing_committed(serve, cra
     process = start("crawl", site.url)
     wait_until(lambda: "/hang" in site.asked)
     workers = psutil.Process(process.pid).children()
-    for worker in workers:
-        worker.suspend()  # So that the first interrupt waits for them.
+    wait_until(lambda: suspend_between_commits(workers))  # So that the first interrupt waits for them.
     process.send_signal(signal.SIGINT)
     with Catalog.open(Path("crawl/catalog.sqlite")) as catalog:  # Two signals that wait together count as one.
         wait_until(lambda: catalog.calls.last().stop_reason)
@@ -144,6 +161,7 @@ def test_a_second_interrupt_stops_at_once_and_loses_nothing_committed(serve, cra
     assert outcomes(crawl()) == {"/": "fetched", "/hang": "fetched"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", ["300k", "900k", "2m"])
 def test_a_full_disk_is_a_clear_error_and_the_same_command_resumes(room):
     done = in_namespace(
@@ -167,6 +185,7 @@ def test_a_full_disk_is_a_clear_error_and_the_same_command_resumes(room):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 def test_a_low_limit_on_open_files_only_slows_the_crawl(lab):
     web = lab(hosts=120, pages=2, named=True, latency=0.05)
     Path("seeds").write_text("\n".join(web.seeds))
@@ -175,6 +194,7 @@ def test_a_low_limit_on_open_files_only_slows_the_crawl(lab):
         assert ok_urls(collection) == set(web.pages())
 
 
+@pytest.mark.slow
 def test_a_busy_collection_refuses_a_second_writer_but_can_be_read(lab):
     web = lab(hosts=2, pages=2000, latency=0.02)
     process = start("crawl", *web.seeds)
@@ -191,6 +211,7 @@ def test_a_busy_collection_refuses_a_second_writer_but_can_be_read(lab):
     assert "was interrupted" in cli("status").stdout
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("fault", ["crash", "hang", "raise", "memory"])
 def test_a_reader_that_fails_costs_one_url(serve, crawl, fault):
     def reader(document):
@@ -250,6 +271,7 @@ def test_a_suspended_worker_is_named_and_then_stops_with_the_rest(serve, crawl, 
     assert collection.result.stop_reason == "stop-condition" and site / "last" in ok_urls(collection)
 
 
+@pytest.mark.slow
 def test_a_worker_that_hangs_does_not_outlast_the_crawl(serve, crawl, caplog):
     def order(entry):
         time.sleep(600 * entry.url.endswith("/hang"))

@@ -33,6 +33,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("has_tags", [False, True])
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_recrawl_fetches_whole_what_cannot_be_read(serve, crawl, damage, has_tags):
@@ -59,6 +60,7 @@ def test_neither_a_new_url_nor_an_import_leans_on_a_damaged_twin(serve, crawl):
         assert second.body(site / "imported").decode() == prose("same", 60)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     "command", ["crawl --max-pages 1", "forget http://other.example/", "forget --purge", "import other.warc.gz"]
 )
@@ -161,6 +163,7 @@ def restore_catalog():
         shutil.copy(path, "crawl")
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("has_note", [True, False])
 @pytest.mark.parametrize("command", ["forget http://other.example/", "crawl --max-pages 1"])
 def test_a_restored_catalog_costs_the_archive_none_of_what_came_later(site, crawl, command, has_note):
@@ -177,6 +180,7 @@ def test_a_restored_catalog_costs_the_archive_none_of_what_came_later(site, craw
     assert bodies() == BODIES
 
 
+@pytest.mark.slow
 def test_a_copy_has_what_came_after_a_restored_catalog(site, crawl):
     killed_crawl(site)
     crawl(delay=0).close()
@@ -188,6 +192,7 @@ def test_a_copy_has_what_came_after_a_restored_catalog(site, crawl):
     assert bodies("new") == BODIES
 
 
+@pytest.mark.slow
 def test_a_tombstone_after_a_restore_is_later_than_all_in_the_archive(site, crawl):
     crawl(site.url).close()
     mishaps.back_up("crawl", "backup")
@@ -254,6 +259,7 @@ def test_an_audit_does_not_pass_pages_that_it_could_not_read(site, crawl):
     cli("check")
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("damage", ["deleted", "flipped"])
 def test_an_earlier_export_mends_the_archive(serve, crawl, damage):
     site = serve({path: mishaps.tagged(body) for path, body in (BODIES | {"/p2": BODIES["/p1"]}).items()})

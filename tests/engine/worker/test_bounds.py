@@ -11,6 +11,7 @@ def pages_asked(web):
     return [hit.url for hit in web.log if hit.target == "/" or hit.target.startswith(("/page", "/moved", "/missing"))]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("workers", [1, 3])
 def test_max_pages_is_exact_and_counts_for_each_call(lab, crawl, workers):
     web = lab(hosts=5, pages=30)
@@ -39,6 +40,7 @@ def test_max_bytes(serve, crawl):
     assert len(site.asked) == 5
 
 
+@pytest.mark.slow
 def test_max_time_cuts_off_a_hanging_request_and_keeps_its_url(serve, crawl):
     site = serve({"/": links("hang"), "/hang": [Reply(fault="stall"), "there"]})
     result = crawl(site.url, max_time=3).result
@@ -74,6 +76,7 @@ def test_max_site_pages_spans_hosts_and_workers(serve, crawl):
     assert (len(site.asked), result.stop_reason) == (17, "finished")
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("limit", "rule"), [("max_site_hosts", "site-hosts"), ("max_hosts", "crawl-hosts")])
 @pytest.mark.on_both
 def test_limits_on_hosts(serve, crawl, limit, rule):
@@ -91,6 +94,7 @@ def test_a_full_disk_is_noticed_before_it_happens(serve, crawl):
     assert crawl(min_free=0).result.pages == 1
 
 
+@pytest.mark.slow
 def test_a_slow_host_holds_up_no_other(serve, crawl):
     slow = serve({"/": Reply("slow", latency=4)})
     fast = serve({"/": links(*range(30))}, default="page")
@@ -99,11 +103,13 @@ def test_a_slow_host_holds_up_no_other(serve, crawl):
     assert max(hit.ended for hit in fast.log) < slow_response.ended
 
 
+@pytest.mark.slow
 def test_more_hosts_than_a_worker_may_hold(lab, crawl):
     web = lab(hosts=300, pages=3, named=True)
     assert ok_urls(crawl(web.seeds[0], scope="any", concurrency=4, workers=2)) == set(web.pages())
 
 
+@pytest.mark.slow
 def test_bandwidth_is_shared_by_hosts_and_workers(serve, crawl):
     sites = [serve({"/": links(*range(10))}, default="x" * 20_000) for _ in range(3)]
     crawl([site.url for site in sites], bandwidth="200kB", workers=2)

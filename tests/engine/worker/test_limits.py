@@ -14,6 +14,7 @@ BOMB = Reply(gzip.compress(bytes(10**7)) * 100, headers={"Content-Encoding": "gz
 SITEMAP = "<urlset>{}<url><loc>/kept</loc></url>{}</urlset>"
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("reply", "options", "outcome", "keeps_links"),
     [
@@ -38,6 +39,7 @@ def test_one_page(serve, crawl, reply, options, outcome, keeps_links):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 def test_url_length_and_redirects(serve, crawl):
     chain = {f"/r{number}": redirect(f"/r{number + 1}") for number in range(30)}
     site = serve(chain | {"/": links("a" * 9000, "b" * 200_000, "c" * 7000, "r0")}, default="page")
@@ -49,6 +51,7 @@ def test_url_length_and_redirects(serve, crawl):
     assert crawl(max_redirects=40).page(site / "r30").status == 200
 
 
+@pytest.mark.slow
 def test_raising_a_limit_fetches_what_it_cut_short(serve, crawl):
     site = serve({"/": "x" * 3_000_000})
     assert outcomes(crawl(site.url, max_response_size="1MB")) == {"/": "too-large"}

@@ -24,6 +24,7 @@ WEB = {
 QUIET = {"soft_404s": False, "sitemaps": False}
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("order", "first"), [("backlinks", "/popular"), ("opic", "/rich")])
 def test_a_new_order_scores_the_queue_from_the_stored_links(serve, crawl, order, first):
     site = serve(WEB, default="leaf")
@@ -95,6 +96,7 @@ def test_the_last_pages_are_kept_for_the_best_host_even_if_it_is_slow(serve, cra
     assert (poor.asked, rich.asked) == (["/"], ["/", "/1", "/2"])
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.on_both
 @pytest.mark.parametrize("options", [{"order": "pagerank"}, {"topic": "kipen", "tunnel": 100}], ids=["rank", "topic"])
 def test_several_workers_fetch_every_page_once(lab, crawl, options):
@@ -105,6 +107,7 @@ def test_several_workers_fetch_every_page_once(lab, crawl, options):
     assert sorted(hit.url for hit in web.log if hit.url in pages) == sorted(pages)
 
 
+@pytest.mark.slow
 def test_a_kill_neither_loses_a_link_nor_counts_it_twice(lab, crawl):
     web = lab(hosts=3, pages=400, latency=0.01)
     process = start("crawl", *web.seeds, "--order", "backlinks", "--workers", 2)

@@ -22,6 +22,7 @@ def robots(rules):
     return {"/robots.txt": text(rules)}
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 def test_no_disallowed_request_overlap_or_short_gap_across_workers_and_kills(lab, crawl):
     web = lab(hosts=6, pages=14, crawl_delay=0.4, latency=0.02)
@@ -36,6 +37,7 @@ def test_no_disallowed_request_overlap_or_short_gap_across_workers_and_kills(lab
     assert conduct.smallest_gap >= 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 def test_the_delay_holds_from_one_call_to_the_next(serve, crawl):
     site = serve(robots("User-agent: *\nCrawl-delay: 1.5") | {"/": links("a")}, default="page")
@@ -45,6 +47,7 @@ def test_the_delay_holds_from_one_call_to_the_next(serve, crawl):
     assert conduct_of(site.log).smallest_gap >= 1.5
 
 
+@pytest.mark.slow
 def test_the_delay_counts_for_the_host_not_for_each_connection(serve, crawl):
     site = serve({"/": links(*range(8))}, default=Reply("page", latency=0.7))
     crawl(site.url, delay=0.2, host_connections=4)
@@ -60,6 +63,7 @@ def test_a_crawl_delay_beats_more_connections(serve, crawl):
     assert conduct_of(site.log).smallest_gap >= 0.1
 
 
+@pytest.mark.slow
 def test_defaults_off_loopback_and_the_cap_on_one_address():
     """In a network namespace, on an address of the documentation range that only exists there."""
     script = f"ip link set lo up; ip addr add 192.0.2.1/32 dev lo; python {Path(__file__).with_name('off_loopback.py')}"
@@ -87,6 +91,7 @@ def test_nothing_is_fetched_while_robots_txt_fails(serve, crawl):
     assert [hit.target for hit in site.log] == ["/robots.txt", "/robots.txt", "/a"]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("failure", [Reply(status=500), Reply(status=429), Reply(fault="reset")])
 def test_urls_are_kept_for_a_later_call_if_robots_txt_keeps_failing(serve, crawl, failure):
     healthy = serve({"/": "page"})
@@ -99,6 +104,7 @@ def test_urls_are_kept_for_a_later_call_if_robots_txt_keeps_failing(serve, crawl
     assert site.asked == ["/"]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("status", [401, 403, 404, 410])
 def test_a_4xx_robots_txt_allows_all(serve, crawl, status):
     site = serve({"/robots.txt": text("User-agent: *\nDisallow: /", status=status), "/": "page"})
@@ -159,6 +165,7 @@ def test_directives_of_a_page(serve, crawl, meta, header, recorded, followed):
     assert len(page.links) == 2
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("status", [429, 503])
 def test_retry_after_pauses_the_whole_host_and_no_other(serve, crawl, status):
     def refuse(request):
@@ -174,6 +181,7 @@ def test_retry_after_pauses_the_whole_host_and_no_other(serve, crawl, status):
     assert collection.page(site / "a").status == 200
 
 
+@pytest.mark.slow
 def test_a_connection_that_closes_instead_of_answering_is_not_resent_at_once(serve, crawl):
     site = serve(robots("User-agent: *\nCrawl-delay: 2\n") | {"/": [raw(), "page"]})
     assert outcomes(crawl(site.url, scope="page", retries=0)) == {"/": "fetched"}

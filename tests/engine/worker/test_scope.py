@@ -90,6 +90,7 @@ def test_order(serve, crawl, order, expected):
     assert site.asked == ["/", *(f"/{name}" for name in expected.split())]
 
 
+@pytest.mark.slow
 def test_order_holds_for_a_queue_larger_than_memory_and_can_change(serve, crawl):
     names = [f"/{number}" for number in range(3000)]
     site = serve({"/": links(*names)}, default="leaf")

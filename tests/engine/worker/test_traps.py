@@ -12,6 +12,7 @@ from rorqual.lab.words import prose
 from tests.helpers import cli, links, ok_urls, outcomes
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("trap", "rule", "most"),
     [
@@ -34,6 +35,7 @@ def test_default_settings_end_a_trap_and_get_all_real_pages(lab, crawl, trap, ru
     assert rule in cli("why", refused[0].url, "--no-marks").stdout
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("site", ["numbered", "by-id"])
 def test_long_real_series_are_no_trap(lab, crawl, site):
     web = lab(hosts=0, traps=(site,))
@@ -98,6 +100,7 @@ def filters(join):
     return join([]), page
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("entrance", "page", "most"),
     [
@@ -124,11 +127,13 @@ def test_other_spellings_of_the_same_traps_end_too(serve, crawl, entrance, page,
     assert crawl(site.url, max_pages=most).result.stop_reason == "finished"
 
 
+@pytest.mark.slow
 def test_a_series_that_never_says_anything_new_ends_in_the_end(serve, crawl):
     site = serve(default=lambda request: links(f"/n{int(re.sub(r'[^0-9]', '', request.target) or 0) + 1}"))
     assert crawl(site.url, soft_404s=False, max_pages=6000).result.refused == {"trap-endless": 1}
 
 
+@pytest.mark.slow
 def test_real_sites_that_look_like_traps_are_crawled_whole(serve, crawl):
     days = [datetime.date(1851, 9, 18) + datetime.timedelta(number) for number in range(600)]
     archive = [day.strftime("/%Y/%m/%d/") for day in days]
@@ -150,6 +155,7 @@ def test_real_sites_that_look_like_traps_are_crawled_whole(serve, crawl):
     assert set(site.asked) >= {*itertools.chain(*chains), *manuals}
 
 
+@pytest.mark.slow
 def test_real_pages_behind_dull_indexes_are_all_fetched(serve, crawl):
     routes = {}
     real = []
@@ -170,6 +176,7 @@ def test_real_pages_behind_dull_indexes_are_all_fetched(serve, crawl):
     assert set(site.asked) >= {*real, *rates, "/item/2099-04-11"}
 
 
+@pytest.mark.slow
 def test_a_calendar_with_years_months_and_days_ends(serve, crawl):
     def page(request):
         numbers = list(map(int, re.findall(r"\d+", request.target)))
@@ -180,6 +187,7 @@ def test_a_calendar_with_years_months_and_days_ends(serve, crawl):
     assert crawl(serve(default=page) / "calendar/2024", max_pages=2500).result.stop_reason == "finished"
 
 
+@pytest.mark.slow
 def test_a_traps_allowance_is_not_renewed_by_a_resume(lab, crawl):
     web = lab(hosts=0, traps=("facets",))
     for _ in range(14):

@@ -46,6 +46,7 @@ def facts(collection):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 def test_three_protocols_through_a_collections_life(crawl, closing, tmp_path):
     files = tree(
@@ -193,6 +194,7 @@ def test_failures_are_words_and_passing_ones_are_retried(crawl, closing):
     assert (states(collection, f"nntp://{stranger}/"), heard) == ({"": "protocol-error"}, [])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("wget"), reason="needs wget")
 def test_wgets_ftp_records_are_imported(closing):
     url, _ = closing(ftp_server(tree("ftp", {"notes.txt": TWICE})))

@@ -187,6 +187,7 @@ def test_an_order_that_raises_warns_once_and_stops_nothing(caplog):
     assert [record.getMessage()[:40] for record in caplog.records] == ["Your order failed with ZeroDivisionError"]
 
 
+@pytest.mark.slow
 def test_a_rule_or_reader_that_exits_or_hangs_costs_one_page(serve, crawl):
     def rule(offer):
         if offer.url.endswith("/exit"):

@@ -86,6 +86,7 @@ def test_a_recrawl_finds_what_is_new_changed_and_gone_and_reads_nothing_else(ser
     assert (collection.body(site.url), collection.verify().ok) == (home.encode(), True)
 
 
+@pytest.mark.slow
 def test_only_what_is_due_is_visited_and_a_clock_is_no_change(serve, crawl):
     def clock(request):
         return f"{prose('steady')}<footer>Served at {datetime.now():%Y-%m-%d %H:%M:%S.%f} in the usual way</footer>"
@@ -138,6 +139,7 @@ def test_robots_txt_is_asked_for_again_and_the_last_copy_stays(serve, crawl):
     )
 
 
+@pytest.mark.slow
 def test_a_recrawl_that_is_killed_or_bounded_resumes_as_the_same_run(lab, crawl):
     web = lab(hosts=2, pages=100, latency=0.01)
     collection = crawl(web.seeds)

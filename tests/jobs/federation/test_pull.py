@@ -118,6 +118,7 @@ def test_the_newest_capture_wins_and_the_next_takes_over_when_it_goes(serve, cra
             _ = broker.page(ONE).body
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("seed", range(3))
 def test_any_mesh_settles_on_the_newest_and_keeps_no_ghost(seed, closing):
     """Without HTTP. Two gatherers speak at random to brokers that pull from each other in cycles."""

@@ -96,6 +96,7 @@ def lose_catalog():
     return {"catalog": helpers.places_for(os.urandom(4).hex())["catalog"]} if has_server else {}
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 def test_the_public_samples_import_and_a_second_time_changes_nothing(closing):
     cases = suite("warc")
@@ -114,6 +115,7 @@ def test_the_public_samples_import_and_a_second_time_changes_nothing(closing):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 def test_captures_take_their_place_in_time_and_revisits_wait_for_their_originals():
     same = {"type": "revisit", "Payload_Digest": sha1(html("first"))}
@@ -188,6 +190,7 @@ def test_damage_anywhere_in_a_record_spares_the_others(form):
                 assert urls >= {SITE + name for name in "abc".replace("abc"[index], "")}, (index, broken)
 
 
+@pytest.mark.slow
 def test_every_packing_is_read_and_damage_is_reported():
     Path("in/deep").mkdir(parents=True)
     Path("in/deep/stream.warc.gz").write_bytes(gzip.compress(page("a", "a") + page("b", "b")))
@@ -205,6 +208,7 @@ def test_every_packing_is_read_and_damage_is_reported():
     assert not Path("other").exists()
 
 
+@pytest.mark.slow
 def test_a_killed_import_resumes_and_overlapping_files_add_each_record_once():
     pages = [page(f"p{number % 1500}", number, 2000 + number // 1500) for number in range(3000)]
     files = warc("one.warc", *pages), warc("two.warc", *pages[:2500])
@@ -219,6 +223,7 @@ def test_a_killed_import_resumes_and_overlapping_files_add_each_record_once():
     assert rorqual.Collection("crawl").verify().ok
 
 
+@pytest.mark.slow
 def test_a_page_that_hangs_its_reader_is_archived_unread():
     Path("crawl").mkdir()
     Path("crawl/rorqual.toml").write_text('[site."slow.example"]\nmax_read_time = 0.001\n')
@@ -228,6 +233,7 @@ def test_a_page_that_hangs_its_reader_is_archived_unread():
     assert list(titles(outcome="reader-error")) == ["http://slow.example/"]
 
 
+@pytest.mark.slow
 def test_imported_urls_are_recrawled_under_the_robots_txt_of_today(serve, crawl):
     site = serve({"/a": "<title>now</title>", "/": links("a")})
     take(
@@ -289,6 +295,7 @@ def test_a_rebuilt_catalog_exports_the_same_and_brings_back_nothing_forgotten(hi
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 def test_an_unfinished_crawl_resumes_after_its_catalog_was_damaged(serve, crawl):
     site = serve({"/": links(*"abcdx"), "/robots.txt": text("User-agent: *\nDisallow: /x")}, default="page")
     crawl(site.url, max_pages=3).close()

@@ -20,6 +20,7 @@ def site(serve):
     return serve(BODIES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [None, 0, 3000])
 def test_a_copy_refuses_a_short_file_and_leaves_its_source_as_it_was(site, crawl, size):
     crawl(site.url).close()
@@ -34,6 +35,7 @@ def test_a_copy_refuses_a_short_file_and_leaves_its_source_as_it_was(site, crawl
     assert bodies("new") == bodies() == BODIES
 
 
+@pytest.mark.slow
 def test_a_healed_collection_is_copied_and_what_it_lacks_is_named(site, crawl):
     crawl(site.url).close()
     (path,) = warc_files()
@@ -49,6 +51,7 @@ def kill_a_crawl(site):
         file.write(b"\x1f\x8b\x08 half a record")
 
 
+@pytest.mark.slow
 def test_a_killed_crawl_is_read_and_copied_untouched_and_goes_on_in_the_copy(site, crawl):
     kill_a_crawl(site)
     before = mishaps.files_of("crawl")
@@ -69,6 +72,7 @@ def test_a_copy_takes_the_files_that_a_restored_catalog_does_not_know(site, craw
     assert [path.name for path in warc_files("new")] == [path.name for path in warc_files()]
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_private_collection_is_private(site, crawl):
     crawl(site.url).close()
     Path("crawl").chmod(0o700)
@@ -78,6 +82,7 @@ def test_a_copy_of_a_private_collection_is_private(site, crawl):
     assert {stat.S_IMODE(path.stat().st_mode) for path in made} == {0o700, 0o600}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", ["finished", "killed", "killed, without -shm", "format 1"])
 def test_read_only_media_are_read_and_copied(site, crawl, state):
     if state == "format 1":
@@ -95,6 +100,7 @@ def test_read_only_media_are_read_and_copied(site, crawl, state):
     assert Path("pages.jsonl").read_text() == cli("export", "pages", "-d", "new").stdout == expected != ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", ["rebuild", "copy"])
 def test_a_job_that_is_cut_off_at_any_step_says_so_and_the_named_command_finishes_it(site, crawl, capsys, job):
     crawl(site.url, "source", warc_size="10kB").close()
@@ -120,6 +126,7 @@ def test_a_job_that_is_cut_off_at_any_step_says_so_and_the_named_command_finishe
     assert (mishaps.files_of("notes"), Path("backup.warc.gz").read_bytes()) == outputs
 
 
+@pytest.mark.slow
 def test_half_a_copy_is_not_rebuilt_into_a_smaller_collection(site, crawl):
     crawl(site.url, "source", warc_size="3kB").close()
     assert mishaps.killed_at(18, "copy", "crawl", "-d", "source")

@@ -32,6 +32,7 @@ def site(serve):
     return serve(PAGES, default="page")
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 def test_forgotten_pages_leave_every_view_and_stay_out(site, crawl):
     crawl(site.url, on_page=lambda page: {"url": page.url})
@@ -50,6 +51,7 @@ def test_forgotten_pages_leave_every_view_and_stay_out(site, crawl):
     assert_archive_is_valid()
 
 
+@pytest.mark.slow
 def test_a_queued_url_can_be_forgotten_and_brought_back(site, crawl):
     crawl(site.url, max_pages=1).forget(site / "copy1")
     assert (crawl().result.stop_reason, "/copy1" in site.asked) == ("finished", False)
@@ -57,6 +59,7 @@ def test_a_queued_url_can_be_forgotten_and_brought_back(site, crawl):
     assert site / "copy1" in ok_urls(crawl())
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("path", ["", "copy1"])
 def test_undo_needs_no_crawl_in_between(site, crawl, path):
     collection = crawl(site.url)
@@ -72,6 +75,7 @@ def test_a_star_that_is_part_of_a_url_is_no_wildcard(serve, crawl):
     assert ok_urls(collection) == {site.url, site / "s?q=keep", site / "all/keep"}
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("warc_size", ["1GB", "2kB", "1"])
 def test_purging_removes_the_bytes_and_keeps_every_other_page(site, crawl, warc_size):
     before = {page.url: page.body for page in crawl(site.url, warc_size=warc_size).pages(role="page")}

@@ -60,6 +60,7 @@ def test_a_command_that_runs_out_of_time_is_stopped_and_still_scored():
     assert result["completeness"]["micro_recall"] == 0
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("preset", "arguments", "settings", "code", "message"),
     [

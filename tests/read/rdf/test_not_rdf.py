@@ -75,6 +75,7 @@ def test_what_is_not_rdf_gives_no_triple_whatever_its_label(kind):
     assert read(gzip.compress(content), url=f"{URL}.gz")[0] == []
 
 
+@pytest.mark.slow
 @pytest.mark.feature("data")
 def test_no_command_finds_a_triple_in_it_and_no_request_is_made(serve, crawl):
     form = "// A SPARQL client.\nshow('<textarea name=query>', '<meta name=generator content=ckan>')"

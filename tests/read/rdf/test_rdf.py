@@ -112,6 +112,7 @@ def test_an_archives_files_are_read_one_by_one(pack):
     assert (set(found), len(found) >= 6, report.truncated) == (set(LINES), True, True)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("pack", PACKERS)
 def test_a_dump_that_is_cut_short_says_so(pack):
     packed = pack(b"".join(b'<urn:s%d> <urn:p> "%d" .\n' % (n, n**3) for n in range(60_000)))

@@ -100,6 +100,7 @@ def files_with(word, *folders):
     return [path for path in files if word.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("others", [["x"], ["x", "y"], ["x", "y", "z"]])
 def test_a_restored_backup_is_right_in_every_view(site, others):
     fetch(site, "a", "b")
@@ -136,6 +137,7 @@ def test_a_catalog_that_is_restored_in_place_is_noticed_by_an_open_collection(si
     assert found["search"] == [site / "a", site / "x"] and found == fresh_answers(site)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("is_rebuilt", [False, True])
 def test_an_open_collection_follows_a_catalog_that_was_replaced(site, is_rebuilt):
     fetch(site, "a")
@@ -152,6 +154,7 @@ def test_an_open_collection_follows_a_catalog_that_was_replaced(site, is_rebuilt
     assert found["search"] == [site / "a", site / "x"] and found == fresh_answers(site)
 
 
+@pytest.mark.slow
 def test_a_rebuild_is_right_in_every_view(site):
     fetch(site, "a")
     back_up()
@@ -200,6 +203,7 @@ def test_what_other_releases_left_is_replaced(site):
     assert names_in("crawl/indexes") == ["notes.txt"]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("kept", [0, 4096, 20_000])
 def test_damaged_indexes_are_built_again(site, kept):
     fetch(site, "a", "b")
@@ -210,6 +214,7 @@ def test_damaged_indexes_are_built_again(site, kept):
     assert answers_now(site) == expected
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("pattern", ["CURRENT", "MANIFEST-*", "*.sst", "*"])
 def test_a_damaged_store_of_triples_is_built_again(site, pattern):
     fetch(site, "a", "b")
@@ -387,6 +392,7 @@ print(json.dumps(found))
 """
 
 
+@pytest.mark.slow
 def test_reading_commands_work_on_read_only_media(site):
     fetch(site, "a")
     answers_now(site)
@@ -427,6 +433,7 @@ def test_the_indexes_of_a_private_collection_are_private(site):
     assert set(builds()) == INDEXES and modes == {(True, 0o700), (False, 0o600)}
 
 
+@pytest.mark.slow
 @pytest.mark.feature("data")
 def test_each_query_says_that_a_dump_was_cut_short(serve, served):
     dump = "".join(f"<urn:s> <urn:p> {number} .\n" for number in range(20_000))
@@ -455,6 +462,7 @@ def pulled(url):
         return sorted(hit.url.rpartition("/")[2] for hit in broker.search("whale", fold=False))
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("others", [["x"], ["x", "y"], ["x", "y", "z"]])
 def test_a_puller_notices_that_its_source_was_restored(site, served, others):
     fetch(site, "a")

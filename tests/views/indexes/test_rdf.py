@@ -65,6 +65,7 @@ def test_the_store_is_built_with_one_read_of_each_record(site, crawl, monkeypatc
         assert ([row["n"].value for row in answer], len(opened)) == (["2"], 1)
 
 
+@pytest.mark.slow
 @pytest.mark.lowest_versions
 def test_source_graphs_provenance_and_other_formats(site, crawl):
     page = crawl(site / "a").page(site / "a")
@@ -115,6 +116,7 @@ def test_a_triple_counts_once_for_as_long_as_any_document_states_it(serve, crawl
         assert count() == left
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("query", "message"),
     [
@@ -142,6 +144,7 @@ def test_kinds_of_query_and_of_output(site, crawl):
     cli("query", 'PREFIX service: <urn:service#> ASK { ?service service:service "SERVICE" } # SERVICE')
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     "form", ["SERVICE <{}>", "?s ?p 1.service<{}>", "SERVICE SILENT x:", "SERVICEx:", "FILTER(1<2)SERVICE#>\n<{}>"]
 )
@@ -179,6 +182,7 @@ all = true
 """
 
 
+@pytest.mark.slow
 @pytest.mark.embedded  # It writes a settings file from nothing.
 def test_scraping_rules_give_records_and_triples_without_a_new_crawl(serve, crawl):
     site = serve(
@@ -233,6 +237,7 @@ def test_what_a_format_cannot_hold_is_left_out_and_counted(serve, crawl):
     assert " <a>\r&" in ElementTree.parse("o.rdf").getroot().itertext()
 
 
+@pytest.mark.slow
 @pytest.mark.feature("data")
 def test_the_ending_decides_format_and_compression(site, crawl):
     crawl(site / "a", data=True)

@@ -22,6 +22,7 @@ def asked(site):
     return sorted(target for target in site.asked if target != "/.well-known/void")
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
@@ -85,6 +86,7 @@ def negotiating(request):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.on_both
 def test_html_and_rdf_of_one_url_are_both_kept_and_a_plain_page_is_fetched_once(serve, crawl):
     home = (
@@ -136,6 +138,7 @@ def test_a_dump_has_a_size_limit_of_its_own(serve, crawl):
     assert crawl(site.url, "b", data=True, max_dump_size="1kB").page(site.url).outcome == "too-large"
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     "greeting",
     [
@@ -154,6 +157,7 @@ def test_an_endpoint_is_known_by_its_answer_and_harvested_past_its_cap_across_ca
     assert {quad.graph_name.value for quad in collection.quads(source_graphs=True)} >= {"urn:g1", "urn:g2"}
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("meddle", "is_sure"),
     [
@@ -185,12 +189,14 @@ def test_a_page_that_only_looks_like_an_endpoint_costs_two_requests(serve, crawl
     assert (crawl(site / "guide", data=True, scope="page").result.failed, len(asked(site))) == ({}, 3)
 
 
+@pytest.mark.slow
 def test_a_harvest_that_cannot_be_complete_ends_and_says_so(serve, crawl):
     site = serve(default=endpoint(DESCRIPTION, lambda query, reply: lambda: reply(re.sub(r"OFFSET \d+", "", query))))
     assert crawl(site / "data", data=True).result.failed == {"incomplete": 2}
     assert "may be incomplete" in cli("export", "rdf").stderr
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("offset", "answer", "detail"),
     [
@@ -336,6 +342,7 @@ def test_a_portal_with_neither_is_read_from_its_pages(serve, crawl):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as_a_sink(serve, crawl, tmp_path):
     (tmp_path / "data.nq").write_text(

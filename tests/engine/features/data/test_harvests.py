@@ -42,6 +42,7 @@ def datasets(collection):
     return sorted(map(int, values(collection, IDENTIFIER)))
 
 
+@pytest.mark.slow
 def test_a_page_of_datasets_too_large_to_read_is_asked_for_in_parts(serve, crawl):
     site = serve(*portal(1500, padding=lambda number: 54_000 if number < 1000 else 0))
     reports = []
@@ -51,11 +52,13 @@ def test_a_page_of_datasets_too_large_to_read_is_asked_for_in_parts(serve, crawl
     assert (collection.result.failed, any(report.truncated for report in reports)) == ({}, False)
 
 
+@pytest.mark.slow
 def test_a_page_past_the_size_limit_is_asked_for_in_parts(serve, crawl):
     collection = crawl(serve(*portal(250, padding=lambda number: 100)).url, data=True, max_dump_size="20kB")
     assert (datasets(collection), "partial" in cli("export", "rdf").stderr) == (list(range(250)), False)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     "answer",
     [
@@ -96,6 +99,7 @@ def busy_endpoint(serve, refusals):
     return serve(default=endpoint(DESCRIPTION, meddle))
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_busy_endpoint_is_asked_again_where_the_harvest_was(serve, crawl, status):
     site = busy_endpoint(serve, [text("Slow down", status=status, headers={"Retry-After": "0"})] * 3)
@@ -104,6 +108,7 @@ def test_a_busy_endpoint_is_asked_again_where_the_harvest_was(serve, crawl, stat
     assert sum("OFFSET%200%20" in target for target in site.asked) == 2
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_stays_busy_is_left_and_taken_up_there_later(serve, crawl):
     refusals = [text("Slow down", status=429, headers={"Retry-After": "0"})] * 100
     site = busy_endpoint(serve, refusals)
@@ -113,6 +118,7 @@ def test_an_endpoint_that_stays_busy_is_left_and_taken_up_there_later(serve, cra
     assert "partial" not in cli("export", "rdf").stderr
 
 
+@pytest.mark.slow
 def test_a_page_of_datasets_that_is_tried_again_starts_no_second_harvest(serve, crawl):
     failures = [text("Bad gateway", status=502)]
     site = serve(*portal(1200, lambda rows, start: failures.pop() if start and failures else None))

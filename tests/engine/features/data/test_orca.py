@@ -17,6 +17,7 @@ def score(preset, settings, seed=1, crawler=CRAWLER):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_everything_is_found_and_nothing_is_made_up(seed):
     settings = f"nodes = 30\ntriples = 150\ncompressed = 0.7\nliterals = 0.3\nportal_rows = 3\n{EVERY_TYPE}"
@@ -24,6 +25,7 @@ def test_everything_is_found_and_nothing_is_made_up(seed):
     assert (completeness["micro_recall"], completeness["precision"], len(completeness["recall_by_type"])) == (1, 1, 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "destination"), [(1, "-o {output}"), (2, "--to {sink}")])
 def test_the_extended_web_is_read_whole_into_a_file_or_the_sink(seed, destination):
     crawler = CRAWLER.replace("-o {output}", destination)
@@ -34,12 +36,14 @@ def test_the_extended_web_is_read_whole_into_a_file_or_the_sink(seed, destinatio
     assert moments == sorted(moments) and recalls == sorted(recalls) and recalls[-1] == 1
 
 
+@pytest.mark.slow
 def test_hdt_dumps_are_read():
     settings = "nodes = 6\ntriples = 200\nweights = {dump = 1}\ndump_formats = ['hdt']\nfaults = 0"
     completeness = score("extended", settings)["completeness"]
     assert (completeness["micro_recall"], completeness["precision"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_it_is_polite():
     result = score("politeness", "nodes = 5\ntriples = 100\ncrawl_delay = 0.25")
     assert (result["completeness"]["micro_recall"], result["politeness"]["rdr"]) == (1, 0)

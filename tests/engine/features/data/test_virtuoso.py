@@ -8,6 +8,8 @@ import pytest
 from tests.engine.features.data.virtuoso import virtuoso
 from tests.helpers import cli, text
 
+pytestmark = pytest.mark.slow
+
 XSD = "http://www.w3.org/2001/XMLSchema#"
 
 

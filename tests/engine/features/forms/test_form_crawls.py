@@ -39,6 +39,7 @@ def test_the_catalogue_is_crawled_whole_once_forms_are_turned_on(lab, crawl):
     assert why.notes == [f"form: the one on {origin}/catalogue that submits to {origin}/books"]
 
 
+@pytest.mark.slow
 def test_what_was_spent_survives_a_kill_and_forms_can_be_turned_off(lab, crawl):
     web = lab(hosts=0, traps=("catalogue",), latency=0.03)
     with start("crawl", *web.seeds, "--forms", "--max-submissions=16", "--workers=1", "--depth=3") as process:

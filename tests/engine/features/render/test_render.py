@@ -38,6 +38,7 @@ def is_alive(process):
     return False
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_the_labs_app_is_crawled_whole_and_politely_despite_a_kill(lab, crawl):
     web = lab(hosts=1, pages=3, traps=("app",))
