@@ -1,10 +1,13 @@
 """The public names. `__init__.py` reads this list too, so each name has a line of its own."""
 
 from rorqual.api.background import BackgroundCrawl as BackgroundCrawl
+from rorqual.api.checking import check as check
 from rorqual.api.collection import Collection as Collection
 from rorqual.api.crawling import crawl as crawl
 from rorqual.api.crawling import crawl_async as crawl_async
 from rorqual.api.keeping import Removal as Removal
+from rorqual.api.recrawling import recrawl as recrawl
+from rorqual.api.working import work as work
 from rorqual.discovery import Discovery as Discovery
 from rorqual.discovery import Site as Site
 from rorqual.discovery import discover as discover
@@ -13,14 +16,11 @@ from rorqual.export.mirror import MirrorExport as MirrorExport
 from rorqual.export.warc.files import Exported as Exported
 from rorqual.fetch.protocols.own import Request as Request
 from rorqual.fetch.protocols.own import Response as Response
-from rorqual.jobs.crawl.check import check as check
-from rorqual.jobs.crawl.joining import work as work
 from rorqual.jobs.crawl.results import Interrupted as Interrupted
 from rorqual.jobs.crawl.results import Plan as Plan
 from rorqual.jobs.crawl.results import Progress as Progress
 from rorqual.jobs.crawl.results import Result as Result
 from rorqual.jobs.crawl.results import Shift as Shift
-from rorqual.jobs.crawl.watch import recrawl as recrawl
 from rorqual.jobs.federation.pull import drop_source as drop_source
 from rorqual.jobs.federation.pull import pull as pull
 from rorqual.jobs.federation.pulled import Pulled as Pulled

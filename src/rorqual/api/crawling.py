@@ -2,20 +2,18 @@
 
 import inspect
 import os
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.job import CrawlJob, Hooks
-from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
+from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.job import CrawlJob
+from rorqual.jobs.crawl.results import Plan, Progress, Result
 from rorqual.model.errors import UsageError
 from rorqual.policy.scope import Rule
 from rorqual.read.document import Reader
 
 if TYPE_CHECKING:
-    import asyncio
-
     from rorqual.fetch.protocols.own import Fetcher
     from rorqual.jobs.crawl.callback import OnPage
 
@@ -65,55 +63,7 @@ async def crawl_async(
 
     Cancelling it saves and stops the crawl.
     """
-    import asyncio
+    from rorqual.jobs.crawl.event_loop import crawl_beside_loop  # noqa: PLC0415
 
-    loop = asyncio.get_running_loop()
-    cancelled = threading.Event()
-    hooks = Hooks(
-        on_page=on_page and _on_loop(on_page, loop, cancelled),
-        stop=stop and _on_loop(stop, loop, cancelled),
-        on_start=on_start and _on_loop(on_start, loop, cancelled),
-        on_progress=on_progress and _on_loop(on_progress, loop, cancelled),
-        rules=rules,
-        readers=readers,
-        fetchers=fetchers,
-        is_cancelled=cancelled.is_set,
-    )
-    call = CrawlJob(seeds, directory, options, hooks)
-
-    def run() -> Result:
-        try:
-            return call.run()
-        except Interrupted as interrupted:
-            return interrupted.result
-
-    running = loop.run_in_executor(None, run)
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        cancelled.set()
-        await running
-        raise
-
-
-def _on_loop(
-    callback: Callable[[Any], object], loop: "asyncio.AbstractEventLoop", cancelled: threading.Event
-) -> Callable[[Any], object]:
-    import asyncio
-    import concurrent.futures
-
-    async def call(argument: object) -> object:
-        result = callback(argument)
-        if inspect.isasyncgen(result):
-            return [item async for item in result]
-        return list(result) if inspect.isgenerator(result) else await result if inspect.isawaitable(result) else result
-
-    def wait(argument: object) -> object:
-        future = asyncio.run_coroutine_threadsafe(call(argument), loop)
-        while not concurrent.futures.wait([future], timeout=0.05).done and not cancelled.is_set():
-            pass
-        if future.cancel() or future.cancelled():
-            raise KeyboardInterrupt
-        return future.result()
-
-    return wait
+    hooks = Hooks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
+    return await crawl_beside_loop(seeds, directory, options, hooks)

@@ -8,13 +8,13 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
+from rorqual.api.checking import check
 from rorqual.api.collection import Collection
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
 from rorqual.cli.common.output import output
 from rorqual.cli.crawl import add_option, options_of
 from rorqual.export.audit import WRITERS, verdict
-from rorqual.jobs.crawl.check import check
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS

@@ -6,11 +6,11 @@ always read, and bring forward the pages that they call modified. It takes every
 
 import argparse
 
+from rorqual.api.recrawling import recrawl
 from rorqual.cli import common, crawl
 from rorqual.cli.common import monitoring
 from rorqual.cli.common.crawl_report import announce, summary
 from rorqual.jobs.crawl.results import Interrupted, Result
-from rorqual.jobs.crawl.watch import recrawl
 from rorqual.model.settings import REVISITS
 
 EXAMPLES = """\

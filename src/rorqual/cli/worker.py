@@ -8,9 +8,9 @@ import argparse
 import dataclasses
 import signal
 
+from rorqual.api.working import work
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
-from rorqual.jobs.crawl.joining import work
 from rorqual.model.text import plural
 from rorqual.model.units import format_size
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from rorqual.api.crawling import crawl
+from rorqual.api.recrawling import recrawl
 from rorqual.experiments import Variation
-from rorqual.jobs.crawl.watch import recrawl
 from rorqual.lab.charted import ChartedWeb
 from rorqual.lab.folder_site import HOME, FolderSite
 from rorqual.lab.skewed import SkewedWeb

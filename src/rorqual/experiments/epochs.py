@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rorqual.api.collection import Collection
 from rorqual.api.crawling import crawl
+from rorqual.api.recrawling import recrawl
 from rorqual.experiments import Variation
-from rorqual.jobs.crawl.watch import recrawl
 from rorqual.lab.changing import ChangingWeb, Snapshot
 from rorqual.lab.findings import Findings, ResultTable
 from rorqual.model.errors import UsageError

@@ -1,16 +1,16 @@
-"""`check`: crawl a site or a build folder afresh, and audit it."""
+"""The crawl behind `check`: every page of a site or of a build folder, fetched afresh."""
 
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from rorqual.api.collection import Collection
+from rorqual.jobs.crawl.arguments import Hooks
 from rorqual.jobs.crawl.configure import Unsaved
-from rorqual.jobs.crawl.job import CrawlJob, Hooks
+from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Progress
 from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.model.errors import UsageError
@@ -20,29 +20,21 @@ from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.store import settings_file
 from rorqual.store.folder import Folder
-from rorqual.views.indexes.audit.rules import CRITERIA
-from rorqual.views.indexes.audit.view import Audit
 
-# Someone is waiting for the verdict, and a linked download need not be had whole to be known to exist.
+# Someone is waiting for the result, and the start of a large download shows well enough that it exists.
 _DEFAULTS = {"stall_timeout": 30, "retries": 1, "max_response_size": "50MB"}
 _HOOKS = ("on_page", "stop", "on_start", "rules", "readers", "fetchers")
 
 
 @contextmanager
-def check(
-    site: str | os.PathLike[str] | Iterable[str],
-    directory: str | os.PathLike[str] | None = None,
-    *,
-    base_url: str | None = None,
-    on_progress: Callable[[Progress], object] | None = None,
-    **options: Any,
-) -> Iterator[Audit]:
-    """`with rorqual.check(url) as audit`. With `base_url`, `site` is a build folder that is to be published there.
-
-    The crawl is kept only if `directory` is given. The options are those of `Collection.audit` and of `crawl`.
-    """
-    criteria = read_options(CRITERIA, {name: options.pop(name) for name in CRITERIA if name in options})
-    seeds = [os.fspath(site)] if isinstance(site, str | os.PathLike) else list(site)
+def crawled_afresh(
+    seeds: list[str],
+    directory: str | os.PathLike[str] | None,
+    base_url: str | None,
+    on_progress: Callable[[Progress], object] | None,
+    options: dict[str, Any],
+) -> Iterator[str | os.PathLike[str]]:
+    """Yields the collection's folder. Without `directory` that is a temporary one, which ends with the block."""
     with ExitStack() as stack:
         if directory is None:
             if options.get("catalog") or options.get("archive"):
@@ -63,14 +55,17 @@ def check(
             CrawlJob(seeds, directory, options, hooks, unsaved=unsaved).run()
             if not is_new:
                 CrawlJob((), directory, options, hooks, Revisits(all=True), unsaved).run()
-        yield stack.enter_context(stack.enter_context(Collection(directory)).audit(**criteria))
+        yield directory
 
 
 def _served(
     folders: list[str], base_url: str, options: dict[str, Any], servers: ExitStack
 ) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
-    """The seeds, options and site's section that crawl a folder under its base URL. The last suits no live site."""
-    from rorqual.jobs.crawl.build_folder import serving_folder
+    """Serve the folder, and return the seeds, options and per-site settings that crawl it under its base URL.
+
+    Those settings must not be saved, or a later crawl of the live site would inherit them.
+    """
+    from rorqual.jobs.crawl.build_folder import serving_folder  # noqa: PLC0415
 
     folder = Path(folders[0] if folders else "").expanduser()
     base = typed_url(base_url)[0].removesuffix("/") + "/"
@@ -81,7 +76,7 @@ def _served(
         raise UsageError("--base-url is an http or https URL without a query, such as https://example.org/docs/.")
     host = host_of(base)
     port = servers.enter_context(serving_folder(folder, base))
-    # The folder cannot answer for the rest of its host.
+    # The folder has only what lies under the base URL, so other links on that host would all look broken.
     rest = f"re:^(?!{re.escape(base[:-1])}(?:[/?]|$))https?://{re.escape(host)}/"
     excluded = read_options(SETTINGS, {"exclude": options.get("exclude")})["exclude"]
     sites = {**options.get("sites", {}), host: {"exclude": [*excluded, rest]}}

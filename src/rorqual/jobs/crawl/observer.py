@@ -18,17 +18,19 @@ _REFRESH = 0.25
 _LONG_SILENCE = 10.0
 
 
-class Caller:
+class CrawlObserver:
+    """The supervisor calls it several times a second."""
+
     def __init__(
         self,
         catalog: Catalog,
-        follower: "CallbackRunner | None",
+        callback: "CallbackRunner | None",
         stop: Callable[[Progress], object] | None,
         on_progress: Callable[[Progress], object] | None,
         is_cancelled: Callable[[], bool],
     ) -> None:
         self._catalog = catalog
-        self._follower = follower
+        self._callback = callback
         self._stop = stop
         self._on_progress = on_progress
         self._is_cancelled = is_cancelled
@@ -37,12 +39,13 @@ class Caller:
         self._workers: tuple[WorkerStatus, ...] = ()
         self._own_workers: frozenset[int] = frozenset()
         self._tally = Tally()
-        self._queue: tuple[int, int, str | None] = (*catalog.hosts.queue_size(), None)
+        self._queued_urls, self._queued_hosts = catalog.hosts.queue_size()
+        self._waiting: str | None = None
         self._has_stopped = False
 
     @property
     def items(self) -> int:
-        return self._follower.items if self._follower else 0
+        return self._callback.items if self._callback else 0
 
     def observe(self, tally: Tally, own_workers: set[int]) -> bool:
         if self._is_cancelled():
@@ -50,9 +53,9 @@ class Caller:
         self._tally = tally
         if (self._stop or self._on_progress) and time.monotonic() >= self._next_refresh:
             self.refresh(own_workers)
-        if self._follower is None or self._has_stopped:
+        if self._callback is None or self._has_stopped:
             return True
-        return self._follower.advance(lambda: self.wants_stop() or self._is_cancelled())
+        return self._callback.advance(lambda: self.wants_stop() or self._is_cancelled())
 
     def wants_stop(self) -> bool:
         self._has_stopped = self._has_stopped or bool(self._stop and self._stop(self._progress()))
@@ -76,14 +79,24 @@ class Caller:
         for worker in self._workers:
             if worker.state == "working" and worker.silent_for > _LONG_SILENCE:
                 waiting = f"worker {worker.id} (process {worker.pid}) has been silent for {worker.silent_for:.0f} s"
-        self._queue = *catalog.hosts.queue_size(), waiting
-        self._next_refresh = began + max(_REFRESH, 20 * (time.monotonic() - began))  # Its cost grows with the hosts.
+        self._waiting = waiting
+        self._queued_urls, self._queued_hosts = catalog.hosts.queue_size()
+        # A refresh costs more as the hosts grow in number, so it is held to a twentieth of the time.
+        self._next_refresh = began + max(_REFRESH, 20 * (time.monotonic() - began))
         if self._on_progress:
             self._on_progress(self._progress())
 
     def _progress(self) -> Progress:
-        tally = self._tally
-        (queued, hosts, waiting) = self._queue
-        elapsed = time.monotonic() - self._started
-        counts = tally.pages, tally.assets, tally.bytes, tally.errors, self.items
-        return Progress(*counts, queued, hosts, elapsed, waiting, self._workers, self._own_workers)
+        return Progress(
+            pages=self._tally.pages,
+            assets=self._tally.assets,
+            bytes=self._tally.bytes,
+            errors=self._tally.errors,
+            items=self.items,
+            queued=self._queued_urls,
+            hosts=self._queued_hosts,
+            elapsed=time.monotonic() - self._started,
+            waiting=self._waiting,
+            workers=self._workers,
+            own_workers=self._own_workers,
+        )

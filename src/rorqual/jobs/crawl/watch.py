@@ -1,81 +1,34 @@
-"""`recrawl`: another pass over a collection, once or again and again."""
+"""`recrawl --watch`: one pass after another, and a short one whenever a ping comes."""
 
 import dataclasses
 import logging
 import math
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any
 
-from rorqual.api.options import Options
-from rorqual.jobs.crawl.job import CrawlJob, Hooks
-from rorqual.jobs.crawl.results import Interrupted, Plan, Progress, Result
+from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.job import CrawlJob
+from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.jobs.crawl.revisits import Revisits
-from rorqual.model import values
 from rorqual.model.clock import SteadyClock
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import CALL_BOUNDS, Settings
 from rorqual.model.units import format_duration
 from rorqual.policy.hours import Hours
-from rorqual.policy.scope import Rule
-from rorqual.read.document import Reader
 from rorqual.store import settings_file
-from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
 
-if TYPE_CHECKING:
-    from rorqual.fetch.protocols.own import Fetcher
-    from rorqual.jobs.crawl.callback import OnPage
-
-_PASSES = 24  # Of a watch, in each --revisit-after.
+_PASSES = 24  # In each period of --revisit-after.
 _GOES_ON = ("finished", "postponed", "max-time", "max-pages", "max-bytes", "goal")
 
 log = logging.getLogger("rorqual")
 
 
-def recrawl(
-    directory: str | os.PathLike[str] | None = None,
-    *,
-    all: bool = False,
-    budget: int | None = None,
-    watch: bool = False,
-    hours: str | None = None,
-    on_page: "OnPage | None" = None,
-    stop: Callable[[Progress], object] | None = None,
-    on_start: Callable[[Plan], object] | None = None,
-    on_progress: Callable[[Progress], object] | None = None,
-    on_pass: Callable[[Result], object] | None = None,
-    rules: Sequence[Rule] = (),
-    readers: Sequence[Reader] = (),
-    fetchers: "Mapping[str, Fetcher] | None" = None,
-    **options: Unpack[Options],
-) -> Result:
-    """Visit again the pages that are due, or `all`, or the `budget` most worth it; and follow new links.
-
-    With `watch` it goes on, within `hours` of the day if given, and hands each pass's result to `on_pass`.
-    The other arguments are those of `crawl`. An unfinished recrawl is resumed.
-    """
-    try:
-        budget = None if budget is None else int(str(values.count(1)(budget)))
-    except ValueError as error:
-        raise UsageError(f"--budget: {budget!r} {error}.") from None
-    if all and budget is not None:
-        raise UsageError("--all visits every page, so it takes no --budget; --max-pages bounds one call of it.")
-    if hours and not watch:
-        raise UsageError("--hours goes with --watch.")
-    hooks = Hooks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
-    if not watch:
-        return CrawlJob((), directory, options, hooks, Revisits(all, budget)).run()
-    with Storage.find(DEFAULT if directory is None else directory, options.get("catalog")) as storage:
-        return _Watch(storage, directory, options, hooks, Hours.parse(hours) if hours else None).run(
-            all, budget, on_pass
-        )
-
-
-class _Watch:
+class Watch:
     """Each pass is a run. Between two it holds no lock, so other commands can write to the collection."""
 
     def __init__(
@@ -105,10 +58,12 @@ class _Watch:
                 began = self._now()
                 is_ping = began < next_pass
                 if budget is not None and not is_ping:
+                    # The budget is for a whole period, so a pass may spend what has accrued since the last one.
                     share = (began - last_pass) / self._period() if last_pass else 1 / _PASSES
-                    credit = credit + budget * min(1.0, share)
+                    credit += budget * min(1.0, share)
                     last_pass = began
-                revisits = Revisits(budget=0) if is_ping else Revisits(all, None if budget is None else int(credit))
+                allowed = None if budget is None else int(credit)
+                revisits = Revisits(budget=0) if is_ping else Revisits(all, allowed)
                 bound = {"max_time": max(0.001, closes - began)} if closes < math.inf else {}
                 result = CrawlJob((), self._directory, self._options | bound, self._hooks, revisits).run()
                 credit -= revisits.budget or 0
@@ -117,7 +72,8 @@ class _Watch:
                 if result.stop_reason not in _GOES_ON:
                     return result
                 if not is_ping:
-                    next_pass = began + self._period() / (1 if all else _PASSES) * (result.stop_reason != "max-time")
+                    interval = self._period() / (1 if all else _PASSES)
+                    next_pass = began if result.stop_reason == "max-time" else began + interval
         except Interrupted:
             raise
         except KeyboardInterrupt:
@@ -133,10 +89,10 @@ class _Watch:
         return float(settings_file.load(self._storage.folder.settings)[0].get("revisit_after", Settings.revisit_after))
 
     def _wait(self, moment: float) -> float | None:
-        """Until that moment or a ping, within the hours. Returns when the pass must end; None if the watch has."""
+        """Wait for that moment or a ping, and for the hours. Returns the pass's deadline, or None after --max-time."""
         has_said = False
         while (now := self._now()) < self._end:
-            wall = time.time()  # The hours are those of the clock as it is now set.
+            wall = time.time()  # Unlike waits, the hours follow the clock when someone sets it.
             window = self._hours.window(datetime.fromtimestamp(wall)) if self._hours else None
             opens, closes = (each.timestamp() - wall + now for each in window) if window else (0.0, math.inf)
             if now >= opens and (now >= moment or self._has_pings()):

@@ -1,0 +1,63 @@
+"""A crawl in a thread, whose callbacks run on the caller's event loop."""
+
+import asyncio
+import concurrent.futures
+import dataclasses
+import inspect
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.job import CrawlJob
+from rorqual.jobs.crawl.results import Result
+
+
+async def crawl_beside_loop(
+    seeds: str | Iterable[str], directory: str | os.PathLike[str] | None, options: Mapping[str, Any], hooks: Hooks
+) -> Result:
+    loop = asyncio.get_running_loop()
+    cancelled = threading.Event()
+    hooks = dataclasses.replace(
+        hooks,
+        on_page=hooks.on_page and _on_loop(hooks.on_page, loop, cancelled),
+        stop=hooks.stop and _on_loop(hooks.stop, loop, cancelled),
+        on_start=hooks.on_start and _on_loop(hooks.on_start, loop, cancelled),
+        on_progress=hooks.on_progress and _on_loop(hooks.on_progress, loop, cancelled),
+        is_cancelled=cancelled.is_set,
+    )
+    running = loop.run_in_executor(None, CrawlJob(seeds, directory, options, hooks).run_until_cancelled)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        cancelled.set()
+        await running
+        raise
+
+
+def _on_loop(
+    callback: Callable[[Any], object], loop: asyncio.AbstractEventLoop, cancelled: threading.Event
+) -> Callable[[Any], object]:
+    """A function for the crawl's thread, which waits while the callback runs on the loop."""
+
+    async def call(argument: object) -> object:
+        result = callback(argument)
+        if inspect.isasyncgen(result):
+            return [item async for item in result]
+        if inspect.isgenerator(result):  # Its body would otherwise run in the crawl's thread.
+            return list(result)
+        return await result if inspect.isawaitable(result) else result
+
+    def wait(argument: object) -> object:
+        future = asyncio.run_coroutine_threadsafe(call(argument), loop)
+        while True:
+            done, _ = concurrent.futures.wait([future], timeout=0.05)
+            if done or cancelled.is_set():
+                break
+        future.cancel()  # No effect if it is done.
+        if future.cancelled():
+            raise KeyboardInterrupt
+        return future.result()
+
+    return wait

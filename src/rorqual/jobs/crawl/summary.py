@@ -1,0 +1,61 @@
+"""Summing up a crawl that has stopped: its counts, and advice on what it did not get."""
+
+import time
+
+from rorqual.jobs.crawl import advice, extending, suffixes
+from rorqual.jobs.crawl.results import Result
+from rorqual.jobs.crawl.startup import Prepared
+from rorqual.model.units import format_moment
+from rorqual.store.catalog import Catalog
+from rorqual.store.storage import Storage
+from rorqual.views.reports.status import Counts, changes_in, counts_of
+
+
+def sum_up(
+    storage: Storage, prepared: Prepared, reason: str, *, started: float, items: int, is_recrawl: bool
+) -> Result:
+    """`started` is a time of the monotonic clock."""
+    catalog = storage.catalog
+    tally = catalog.workers.total()
+    counts = counts_of(catalog)
+    run = catalog.runs.last()
+    assert run is not None
+    notes = _notes(catalog, prepared, counts)
+    if is_recrawl:  # Its seeds may not have been due.
+        got_seeds = bool(tally.pages or tally.assets or not tally.errors)
+    else:
+        got_seeds = any(entry.status for entry in prepared.preparation.crawl.entries(prepared.seeds))
+    return Result(
+        directory=storage.folder.name,
+        run=run.id,
+        stop_reason=reason,
+        elapsed=round(time.monotonic() - started, 3),
+        pages=tally.pages,
+        assets=tally.assets,
+        bytes=tally.bytes,
+        errors=tally.errors,
+        items=items,
+        total_pages=counts.pages,
+        statuses=counts.statuses,
+        failed=counts.failed,
+        refused=counts.refused,
+        remaining=counts.remaining,
+        finished=format_moment(run.finished, "seconds") if run.finished else None,
+        got_seeds=got_seeds,
+        notes=notes,
+        changes=changes_in(catalog, run.id) if run.kind == "recrawl" else {},
+    )
+
+
+def _notes(catalog: Catalog, prepared: Prepared, counts: Counts) -> list[str]:
+    seeds = prepared.seeds
+    crawl = prepared.preparation.crawl
+    scope = crawl.scope()
+    notes = advice.about_seeds(crawl, seeds) or advice.about_scope(catalog, scope, seeds)
+    if notes and scope.settings.suffix and scope.settings.scope == "domain":
+        notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
+    if (in_words := advice.scope_in_words(scope)) != prepared.plan.scope:
+        notes.append(f"A seed redirected or was added, so the scope became {in_words}.")
+    notes += prepared.preparation.advice(seeds, counts.pages)
+    notes += extending.notes(catalog, counts.failed | counts.refused)
+    return notes
