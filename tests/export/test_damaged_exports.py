@@ -191,8 +191,8 @@ def test_a_healed_page_is_named_only_where_its_history_is_exported(serve, crawl)
     assert collection.export_markdown("out").damaged == collection.export_warc("2.warc.gz", run=2).damaged == []
     assert collection.export_wacz("out.wacz").damaged == collection.export_warc("parts").damaged == [site / "tagged"]
     exported = collection.export_warc("out.warc.gz")
-    captures, files = exported
-    assert exported == (captures, ["out.warc.gz"]) == (sum(each[0] != "request" for each in exported_records()), files)
+    assert exported.files == ["out.warc.gz"]
+    assert exported.captures == sum(each[0] != "request" for each in exported_records())
     assert pickle.loads(pickle.dumps(exported)).damaged == [site / "tagged"]
     assert site / "tagged" in urls_in("warc")
     code, printed = outcome_in_process("export", "warc", "-o", "out.warc.gz", "--json")

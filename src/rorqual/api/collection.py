@@ -1,32 +1,39 @@
-"""Reading a collection, whether or not a crawl is running in it."""
+"""Reading a collection and looking after it, whether or not a crawl is running in it."""
 
 import dataclasses
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from rorqual.api.keeping import Keeping
+from rorqual.api.opened import OpenCollection
 from rorqual.api.selection import Moment, Select, instant, moment, selection_of
 from rorqual.export.markdown.pages import MarkdownExport, export_markdown
 from rorqual.export.mirror import MirrorExport, export_mirror
+from rorqual.export.soif import soif_objects
 from rorqual.export.warc.files import Exported, export_wacz, export_warc
-from rorqual.jobs.federation.soif_import import soif_of
+from rorqual.jobs.crawl.ping import ping
+from rorqual.jobs.crawl.steering import Steering
+from rorqual.jobs.maintenance.copy import Copied, copy
+from rorqual.jobs.maintenance.forget import Removal, forget, unforget
+from rorqual.jobs.maintenance.verify import Verification, verify
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
-from rorqual.model.records import DOCUMENTS
 from rorqual.model.scraping import ScrapeRule
+from rorqual.model.settings import SETTINGS
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
-from rorqual.views.indexes import similar
+from rorqual.store.folder import Folder, storage_errors
+from rorqual.store.storage import Location
 from rorqual.views.indexes.audit.rules import CRITERIA, Criteria, Faults
 from rorqual.views.indexes.audit.view import Audit, open_audit
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.follow.index import OnProgress
 from rorqual.views.indexes.incoming import links_in
+from rorqual.views.indexes.marks import with_marks
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
 from rorqual.views.indexes.search.hits import Hits
@@ -36,7 +43,6 @@ from rorqual.views.pages.page import Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
 from rorqual.views.pages.scrape import record_of
 from rorqual.views.pages.selection import LinkRow, link_rows, page_at, select_pages, variants_at
-from rorqual.views.pages.soft_404 import Soft404s
 from rorqual.views.reports import why
 from rorqual.views.reports.activity import Activity, activity_of
 from rorqual.views.reports.cdx import CdxRow, cdx_rows
@@ -55,7 +61,7 @@ if TYPE_CHECKING:
     from rorqual.views.reports.graph import Graph
 
 
-class Collection(Keeping):
+class Collection(OpenCollection):
     """What can be asked of a collection. Each answer comes from a view of its log."""
 
     _search: "SearchView | None" = None
@@ -63,13 +69,14 @@ class Collection(Keeping):
     def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Rows[Page]:
         """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
         pages = select_pages(self._source, selection_of(select))
-        losses = Losses()
-        return Rows(self._marked(pages, losses) if marks else pages, losses)
+        return with_marks(self._source, self._follower, pages) if marks else Rows(pages, Losses())
 
     def page(self, url: str, *, marks: bool = False, at: Moment | None = None) -> Page | None:
         """A URL's last answer, now or `at` a moment, or else its last attempt. None if it had not been tried."""
         page = page_at(self._source, self._known_as(url), instant(at))
-        return [*self._marked(iter([page]), Losses())][0] if page and marks else page  # noqa: RUF015 - closes the view
+        if page and marks:
+            [page] = with_marks(self._source, self._follower, [page])
+        return page
 
     def body(self, url: str) -> bytes:
         """The decompressed body of a URL. Raises KeyError if none is stored."""
@@ -106,7 +113,7 @@ class Collection(Keeping):
 
     def graph(self, *, at: Moment | None = None, hosts: bool = False) -> "Graph":
         """The graph of pages, or of hosts, with its measures. It needs the `graph` extra."""
-        from rorqual.views.reports.graph import Graph
+        from rorqual.views.reports.graph import Graph  # noqa: PLC0415
 
         return Graph(self._catalog, None if at is None else moment(at), hosts=hosts)
 
@@ -124,6 +131,7 @@ class Collection(Keeping):
         return Overview(self._follower, catches_up=catch_up)
 
     def items(self) -> Iterator[dict[str, Any]]:
+        """What `on_page` callbacks have returned."""
         return map(json.loads, self._catalog.items)
 
     def records(self, **select: Unpack[Select]) -> Rows[dict[str, Any]]:
@@ -142,7 +150,7 @@ class Collection(Keeping):
         **select: Unpack[Select],
     ) -> "Iterator[Quad]":
         """All RDF in the selected documents. `on_report` is told how each one went that had triples or errors."""
-        from rorqual.views.pages.quads import Quads
+        from rorqual.views.pages.quads import Quads  # noqa: PLC0415
 
         if select.pop("ok", False):  # RDF comes in every role, not only in pages.
             select["status"] = select.get("status") or 200
@@ -151,7 +159,7 @@ class Collection(Keeping):
 
     def quads_at(self, url: str) -> "Iterator[Quad]":
         """The RDF in one URL's documents."""
-        from rorqual.views.pages.quads import Quads
+        from rorqual.views.pages.quads import Quads  # noqa: PLC0415
 
         return Quads(self._source, self._scrape_rules()).of_pages(variants_at(self._source, self._known_as(url)))
 
@@ -182,15 +190,16 @@ class Collection(Keeping):
 
     def feed(self, since: int = 0, *, limit: int = 1000, check: str | None = None) -> bytes:
         """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` and `check` to go on with."""
-        from rorqual.views.reports.feed import feed_part
+        from rorqual.views.reports.feed import feed_part  # noqa: PLC0415
 
         return feed_part(self._source, self._storage.identity(), since, limit, check)
 
     def soif(self, **select: Unpack[Select]) -> Rows[bytes]:
         """A SOIF object for each selected page."""
-        return salvaged((page for page in self.pages(**select) if page.role in DOCUMENTS), _soif_object)
+        return soif_objects(self.pages(**select))
 
     def sources(self) -> list[SourceStatus]:
+        """The collections and SOIF files that this one has pulled from."""
         return sources_of(self._catalog)
 
     def search(
@@ -207,13 +216,14 @@ class Collection(Keeping):
         fold: bool = True,
     ) -> Hits:
         """Any text is a valid query. The index catches up first. `fold` shows duplicates as one hit."""
-        from rorqual.views.indexes.search.finder import request_for
+        from rorqual.views.indexes.search.finder import request_for  # noqa: PLC0415
 
-        period = moment(after) if after else None, moment(before) if before else None
-        request = request_for(query, limit, offset, fold, period, site=site, type=type, lang=language)
+        start = moment(after) if after else None
+        end = moment(before) if before else None
+        request = request_for(query, limit, offset, fold, (start, end), site=site, type=type, lang=language)
         return self._search_view().search(request)
 
-    def index(self, on_progress: "OnProgress | None" = None) -> int:
+    def index(self, on_progress: OnProgress | None = None) -> int:
         """Bring the search index up to date, as each search does. Returns how many documents it holds."""
         return self._search_view().catch_up(on_progress)
 
@@ -249,42 +259,69 @@ class Collection(Keeping):
         return export_markdown(self._source, Path(folder).expanduser(), selection_of(pages), select=select, prune=prune)
 
     def status(self) -> Status:
+        """Where the crawl stands, with its counts."""
         return status_of(self._storage)
 
     def activity(self) -> Activity:
+        """The state, the rate, the slowest hosts and the latest errors. Cheap enough to poll."""
         return activity_of(self._storage)
 
     def why(self, url: str, *, marks: bool = True) -> why.Explanation:
+        """The path from a seed to a URL, or the rule that refused it."""
         url = typed_url(url)[0]
         scope = self._scope()
         known_as = why.stored_form(self._catalog, scope, url)
         return why.explain(self._catalog, scope, url, known_as, self.page(known_as, marks=marks))
+
+    @property
+    def steering(self) -> Steering:
+        """Pause, resume, stop or add to the crawl that is running."""
+        return Steering(self._storage)
+
+    def verify(self) -> Verification:
+        """Check every record of the archive against its digests and the catalog."""
+        with storage_errors(self._folder):
+            return verify(self._storage)
+
+    def forget(self, *urls: str, prefix: bool = False, purge: bool = False) -> Removal:
+        """Remove pages from every view and keep them out. `FOLDER/*` is a prefix too."""
+        return forget(self._storage, urls, prefix=prefix, purge=purge)
+
+    def unforget(self, *urls: str, prefix: bool = False) -> None:
+        """Let the next crawl fetch these again."""
+        unforget(self._storage, urls, prefix=prefix)
+
+    def ping(self, *urls: str) -> dict[str, str]:
+        """Have these visited soon, by whatever crawl is running or runs next. Gives `queued`, or why not."""
+        return ping(self._catalog, self._scope(), urls)
+
+    def copy(
+        self,
+        directory: str | os.PathLike[str],
+        *,
+        catalog: str | None = None,
+        archive: str | os.PathLike[str] | None = None,
+    ) -> Copied:
+        """Make a new collection in `directory`, with its catalog and archive there too unless they are given."""
+        places = read_options(SETTINGS, {"catalog": catalog, "archive": archive})
+        with storage_errors(Folder(directory)):
+            return copy(self._storage, Location(os.fspath(directory), **places))
 
     def close(self) -> None:
         if self._search:
             self._search.close()
         super().close()
 
-    def _marked(self, pages: Iterator[Page], losses: Losses) -> Iterator[Page]:
-        soft_404s = Soft404s(self._source, losses)
-        with closing(similar.Similar(self._follower())) as duplicates:
-            for page in pages:
-                duplicates.mark(page)
-                soft_404s.mark(page)
-                if duplicates.could_not_read(page):
-                    losses.add(page.url)
-                yield page
-
     def _follower(self) -> Follower:
         return Follower(self._storage)
 
     def _rdf_store(self) -> "RdfStore":
-        from rorqual.views.indexes.rdf.store import RdfStore
+        from rorqual.views.indexes.rdf.store import RdfStore  # noqa: PLC0415
 
         return RdfStore(self._follower(), self._scrape_rules())
 
     def _search_view(self) -> "SearchView":
-        from rorqual.views.indexes.search.view import SearchView
+        from rorqual.views.indexes.search.view import SearchView  # noqa: PLC0415
 
         follower = self._follower()
         with self._opening:
@@ -294,9 +331,3 @@ class Collection(Keeping):
 
     def _scrape_rules(self) -> tuple[ScrapeRule, ...]:
         return settings_file.scrape_rules(self._folder.settings)
-
-
-def _soif_object(page: Page) -> bytes | None:
-    if page.status == 200 and not page.noindex:
-        _ = page.content  # A summary passes over damage, and one without its text would replace a good one.
-    return next(soif_of([page]), None)

@@ -1,4 +1,4 @@
-"""An open collection: what its views and its keeping share."""
+"""The part of `Collection` that holds the storage open, and opens it anew if its catalog is replaced."""
 
 import os
 import threading
@@ -18,19 +18,19 @@ from rorqual.views.reports import why
 _NO_FILE = -1
 
 
-class Opened:
+class OpenCollection:
     def __init__(self, directory: str | os.PathLike[str] = DEFAULT, *, catalog: str | None = None) -> None:
         """A collection in PostgreSQL can be opened by its `catalog` alone, on any machine."""
         self._place = read_options(SETTINGS, {"catalog": catalog})["catalog"]
         self._open_storage = Storage.find(directory, self._place)
         self._folder = self._open_storage.folder
-        self._opened = self._folder.catalog_identity()
+        self._catalog_identity = self._folder.catalog_identity()
         self._is_closed = False
-        self._opening = threading.RLock()  # For what threads share.
+        self._opening = threading.RLock()  # Threads may share a collection, and must not each open its parts.
 
     def is_replaced(self) -> bool:
-        """Whether the catalog's file was deleted, rebuilt or restored since the last question. The next opens it."""
-        return self._folder.catalog_identity() != self._opened
+        """Whether the catalog's file was deleted, rebuilt or restored since it was opened. The next use reopens it."""
+        return self._folder.catalog_identity() != self._catalog_identity
 
     def close(self) -> None:
         self._is_closed = True
@@ -39,13 +39,13 @@ class Opened:
 
     @property
     def _storage(self) -> Storage:
-        """A catalog that was replaced would go on answering from its deleted file."""
+        """Opened anew if the catalog was replaced, or it would go on answering from its deleted file."""
         with self._opening:
             if self.is_replaced() and not self._is_closed:
                 self._open_storage.close()  # First, since closing it later would drop the new one's locks too.
-                self._opened = _NO_FILE
+                self._catalog_identity = _NO_FILE
                 self._open_storage = Storage.find(self._folder.path, self._place)
-                self._opened = self._folder.catalog_identity()
+                self._catalog_identity = self._folder.catalog_identity()
             return self._open_storage
 
     @property

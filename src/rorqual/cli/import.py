@@ -7,9 +7,10 @@ import argparse
 import dataclasses
 from collections.abc import Callable
 
+from rorqual.api.importing import import_archives, rebuild_catalog
 from rorqual.cli import common, pull
-from rorqual.jobs.federation.soif_import import holds_soif, import_soif
-from rorqual.jobs.importing.archives import Imported, import_archives, rebuild_catalog
+from rorqual.jobs.federation.soif_files import holds_soif
+from rorqual.jobs.importing.archives import Imported
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 
@@ -36,9 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if bool(arguments.files) == arguments.rebuild:
         raise UsageError("Give either the files to import or --rebuild; see `rorqual import --help`.")
-    if soif := list(filter(holds_soif, arguments.files)):
+    soif = list(filter(holds_soif, arguments.files))
+    if soif:
         if len(soif) < len(arguments.files):
             raise UsageError(f"{soif[0]} is a SOIF file; import those in a command of their own.")
+        from rorqual.api.soif import import_soif  # noqa: PLC0415
+
         places = {"catalog": arguments.catalog, "archive": arguments.archive}
         return pull.report([import_soif(path, arguments.dir, **places) for path in soif], arguments)
     on_progress: Callable[[int], None] = common.now_and_then(lambda count: f"{plural(count, 'capture')} so far.")

@@ -8,7 +8,6 @@ import dataclasses
 from collections.abc import Callable
 
 from rorqual.cli import common
-from rorqual.jobs.federation.pull import drop_source, pull
 from rorqual.jobs.federation.pulled import Pulled
 from rorqual.model.errors import UsageError
 from rorqual.model.units import format_duration, format_size
@@ -40,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.drop and not arguments.urls:
         raise UsageError("Name the source to drop; `rorqual pull --list` shows them.")
     try:
-        results = _drop(arguments) if arguments.drop else _pull(arguments)
+        results = _pull_or_drop(arguments)
     except KeyboardInterrupt:
         common.say("Stopped. The same command goes on from here.")
         return common.INTERRUPTED
@@ -62,14 +61,14 @@ def report(results: list[Pulled], arguments: argparse.Namespace) -> int:
     return common.COULD_NOT_RUN if any(each.error for each in results) else common.DONE
 
 
-def _pull(arguments: argparse.Namespace) -> list[Pulled]:
+def _pull_or_drop(arguments: argparse.Namespace) -> list[Pulled]:
+    from rorqual.api.pulling import drop_source, pull  # noqa: PLC0415
+
+    if arguments.drop:
+        return [drop_source(url, arguments.dir, catalog=arguments.catalog) for url in arguments.urls]
     on_progress: Callable[[Pulled], None] = common.now_and_then(lambda now: f"{now.source}: {_in_words(now)} so far.")
     options = {name: getattr(arguments, name) for name in ("token", "delegate", "catalog", "archive")}
     return pull(arguments.urls, arguments.dir, sites=arguments.site, on_progress=on_progress, **options)
-
-
-def _drop(arguments: argparse.Namespace) -> list[Pulled]:
-    return [drop_source(url, arguments.dir, catalog=arguments.catalog) for url in arguments.urls]
 
 
 def _list(arguments: argparse.Namespace) -> int:

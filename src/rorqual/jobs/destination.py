@@ -34,7 +34,7 @@ class Destination:
 
     @contextmanager
     def writing(self) -> Iterator[tuple[Storage, int]]:
-        """With the lock for workers to inherit."""
+        """Open it as its only writer, and recover it. Yields the storage, and the lock for workers to inherit."""
         try:
             storage = Storage(self.location)
         except NoCollection:
@@ -42,11 +42,11 @@ class Destination:
         with storage, storage.writing() as lock, storage_errors(storage.folder):
             storage.prepare_archive()
             crash.after_crash(storage)
-            self.settle_in(storage)
+            self.save_location(storage)
             yield storage, lock
 
-    def settle_in(self, storage: Storage) -> None:
-        """Save where the collection is."""
+    def save_location(self, storage: Storage) -> None:
+        """Note where the catalog and the archive are, so that later commands need no flags."""
         path = storage.folder.settings
         if storage.catalog.server and not path.exists():
             storage.fetch_settings()

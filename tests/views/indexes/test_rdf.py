@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from pyoxigraph import BlankNode, RdfFormat, parse
 
-from rorqual.jobs.maintenance.forget import forget
+from rorqual.jobs.maintenance.forget import remove_pages
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from rorqual.store.archive.reader import ArchiveReader
@@ -112,7 +112,7 @@ def test_a_triple_counts_once_for_as_long_as_any_document_states_it(serve, crawl
     assert (found(f"{merge} {join}"), found(f"{merge} {{ GRAPH ?g {{ ?s ?p ?o }} }}")) == (1, 2)
     for name, left in [("a", 2), ("b", 2), ("c", 0)]:
         # Without `Collection.forget`, which would drop the view, so that it has to catch up.
-        forget(collection._storage, [site / name])
+        remove_pages(collection._storage, [site / name])
         assert count() == left
 
 

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
             count = mirror.written + len(mirror.left_alone)
         else:
             exported = (collection.export_warc if what == "warc" else collection.export_wacz)(target, **select)
-            result = exported._asdict() | {"damaged": exported.damaged}
+            result = exported._asdict()
             count = exported.captures
             kept = f"No capture could be read, so {target} is left as it is."
             lines = [f"Wrote {plural(count, 'capture')} to {target}." if exported.files else kept]

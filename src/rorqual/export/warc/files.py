@@ -1,12 +1,12 @@
 """`export warc`, to one file or to a folder of them, and `export wacz`."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from rorqual.export.warc.wacz import write_wacz
 from rorqual.export.warc.writer import WarcExport, selected_captures
@@ -26,20 +26,10 @@ _FIRST = "export-00001.warc.gz"
 _Captures = Iterator[tuple[Capture, str]]
 
 
-class _Pair(NamedTuple):
+class Exported(NamedTuple):
     captures: int
     files: list[str]
-
-
-class Exported(_Pair):
-    """It unpacks and compares as the pair `captures, files`. `damaged` lists the URLs of which a record is lacking."""
-
-    damaged: Sequence[str] = ()
-
-    def __new__(cls, captures: int, files: list[str], damaged: Sequence[str] = ()) -> Self:
-        exported = super().__new__(cls, captures, files)
-        exported.damaged = list(damaged)
-        return exported
+    damaged: list[str]  # URLs of which a record could not be read.
 
 
 class _EmptyArchive(Exception):

@@ -1,58 +1,43 @@
-"""`pull` and `drop_source`: one collection made of many."""
+"""Pulling other collections' feeds into this one, and withdrawing what one of them brought."""
 
 import itertools
 import re
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from rorqual.jobs.destination import Destination, Pathlike
+from rorqual.jobs.destination import Destination
 from rorqual.jobs.federation.client import FeedClient, FeedPart, SourceError
 from rorqual.jobs.federation.merge import Merge
 from rorqual.jobs.federation.pulled import SOIF, Pulled
-from rorqual.model import values
 from rorqual.model.errors import RorqualError, UsageError
-from rorqual.model.options import read_options
 from rorqual.model.secrets import NOT_SAVED, is_source, reveal
-from rorqual.model.settings import SETTINGS
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import typed_url
 from rorqual.store.catalog.queries.maintenance import drop_unused_links
 from rorqual.store.catalog.sources import Feeder
-from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
 
 _PAST_ANY_CURSOR = 2**62
-_CHECK = "feed check {}"  # A fact for each source, by which it can tell that it was restored since our last pull.
+_CHECK = "feed check {}"  # A fact for each source. Sent back, it tells the source if it was restored since our pull.
 
 
-def pull(
-    urls: str | Iterable[str] = (),
-    directory: Pathlike = DEFAULT,
-    *,
-    sites: str | Iterable[str] | None = None,
-    token: str | None = None,
-    delegate: bool | None = None,
-    catalog: str | None = None,
-    archive: Pathlike | None = None,
-    on_progress: Callable[[Pulled], object] | None = None,
+def pull_sources(
+    destination: Destination,
+    names: Sequence[str],
+    sites: tuple[str, ...] | None,
+    token: str | None,
+    delegate: bool | None,
+    on_progress: Callable[[Pulled], object] | None,
 ) -> list[Pulled]:
-    """Merge what is new in these collections' feeds, or in those of all known sources.
-
-    `sites`, `token` and `delegate` are saved for each source named. One that cannot be read stops no other.
-    """
-    names = list(dict.fromkeys(map(source_name, [urls] if isinstance(urls, str) else urls)))
-    if not names and (sites, token, delegate) != (None, None, None):
-        raise UsageError("--site, --token and --delegate are for one source; name its URL.")
-    limit = None if sites is None else _sites(sites)
-    token = None if token is None else _token(token)
-    destination = Destination(directory, catalog, archive)
+    """Without `names`, all known sources. What is None keeps the value that is saved for the source."""
     if not destination.exists():
         if not names:
+            directory = destination.location.directory
             raise UsageError(f"There is no collection in {directory}, so no source is known; give a URL to pull from.")
         # A mistyped address should leave nothing behind.
-        failures = list(itertools.takewhile(lambda each: each.error, (_tried(name, token) for name in names)))
+        failures = list(itertools.takewhile(lambda each: each.error, (_probe(name, token) for name in names)))
         if len(failures) == len(names):
             return failures
     with destination.writing() as (storage, _):
@@ -62,10 +47,11 @@ def pull(
         merge = Merge(storage)
         results = []
         for feeder in [known.get(name) or Feeder(name) for name in names] or known.values():
-            if limit is not None and set(limit) != set(feeder.sites):
-                feeder.sites = limit
+            if sites is not None and set(sites) != set(feeder.sites):
+                feeder.sites = sites
                 feeder.start_over()
-            feeder.delegates = feeder.delegates if delegate is None else delegate
+            if delegate is not None:
+                feeder.delegates = delegate
             if feeder.id:
                 storage.catalog.sources.save(feeder)
             results.append(_pull_one(storage, merge, feeder, feeder.token if token is None else token, on_progress))
@@ -73,9 +59,8 @@ def pull(
         return results
 
 
-def drop_source(name: str, directory: Pathlike = DEFAULT, *, catalog: str | None = None) -> Pulled:
-    """Withdraw all that a source has brought, and forget it. Where another has the same page, that takes over."""
-    destination = Destination(directory, catalog, None)
+def withdraw(destination: Destination, name: str) -> Pulled:
+    """Remove a source, and all that it has brought."""
     Storage(destination.location).close()  # Raises if there is none.
     with destination.writing() as (storage, _):
         sources = storage.catalog.sources
@@ -91,7 +76,7 @@ def drop_source(name: str, directory: Pathlike = DEFAULT, *, catalog: str | None
             sources.remove(feeder)
             storage.catalog.facts.set(_CHECK.format(feeder.id), [None])
             drop_unused_links(storage.catalog)
-            storage.catalog.log.mark_rewritten()  # The overview could not take links out of its sums that are gone.
+            storage.catalog.log.mark_rewritten()  # Indexes start again, as they cannot subtract links that are deleted.
         merge.finish()
         return Pulled(feeder.name).count(merge.counts, started)
 
@@ -115,7 +100,7 @@ def _pull_one(
         with closing(_parts(client, feeder, _saved_check(storage, feeder), storage.identity())) as parts:
             for part in parts:
                 # Only now, so that a mistyped token does not take the place of one that works.
-                feeder.token = (token if is_source(token) else NOT_SAVED) if token else None
+                feeder.token = _token_to_save(token)
                 feeder.cursor = part.head.cursor
                 with storage.catalog.transaction():
                     merge.take(feeder, part.summaries)
@@ -132,6 +117,13 @@ def _pull_one(
     return result.count(merge.counts, started)
 
 
+def _token_to_save(token: str | None) -> str | None:
+    """Only a reference to it, such as env:NAME, goes into the catalog."""
+    if not token:
+        return None
+    return token if is_source(token) else NOT_SAVED
+
+
 def _saved_check(storage: Storage, feeder: Feeder) -> str | None:
     """None unless it belongs to this source and to its present cursor."""
     *place, check = storage.catalog.facts.get(_CHECK.format(feeder.id), [None])
@@ -142,7 +134,8 @@ def _parts(client: FeedClient, feeder: Feeder, check: str | None, identity: str)
     """The next part is fetched while this one is merged."""
     with ThreadPoolExecutor(1) as fetcher:
         try:
-            head, *_ = part = fetcher.submit(client.part, feeder.cursor, check).result()
+            part = fetcher.submit(client.part, feeder.cursor, check).result()
+            head = part.head
             if head.collection == identity:
                 raise SourceError("it is this very collection")
             if feeder.collection not in (None, head.collection) or head.last < feeder.cursor or head.diverged:
@@ -169,24 +162,9 @@ def _client(name: str, token: str | None) -> FeedClient:
         raise SourceError(str(error).removesuffix(".")) from None
 
 
-def _tried(name: str, token: str | None) -> Pulled:
+def _probe(name: str, token: str | None) -> Pulled:
     try:
         _client(name, token).part(_PAST_ANY_CURSOR)
     except SourceError as error:
         return Pulled(name, error=str(error))
     return Pulled(name)
-
-
-def _sites(sites: str | Iterable[str]) -> tuple[str, ...]:
-    try:
-        given = [sites] if isinstance(sites, str) else list(sites)
-        return tuple(read_options(SETTINGS, {"delegate": given})["delegate"])
-    except UsageError as error:
-        raise UsageError(str(error).replace("delegate", "--site", 1)) from None
-
-
-def _token(token: str) -> str:
-    try:
-        return "" if token.lower() == "none" else values.secret(token)
-    except ValueError as error:
-        raise UsageError(f"--token: the value {error}.") from None

@@ -12,13 +12,14 @@ from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
 
 _BYTES_A_SHARE = 1 << 20
-_MOST_SHARES = 4  # Each unpacks the whole file, so more gain little.
+_MOST_SHARES = 4  # Processes on one file. Each must decompress all of it, so more gain little.
 _REVISITS_A_SHARE = 500
 _DONE = "imported "  # Facts that let an interrupted import pass over whole files.
 
 
-def take_in(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) -> RecordCounts:
-    survey = RecordCounts()
+def read_all(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) -> RecordCounts:
+    counts = RecordCounts()
+    # After `forget --undo`, a file that was done may have records that are wanted again.
     pardons = catalog.facts.last_number(PARDONS)
     left = [each for each in sources if catalog.facts.get(_DONE + each.fingerprint) != pardons]
     total = sum(each.size for each in left) or 1
@@ -29,17 +30,17 @@ def take_in(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) -
     tasks = [ReadFile(source, Share(number, count)) for source, count in shares.items() for number in range(count)]
     for task, found in pool.run(tasks):
         assert isinstance(task, ReadFile)
-        survey.add(found)
+        counts.add(found)
         shares[task.source] -= 1
         if not shares[task.source] and not found.damaged:
             catalog.facts.set(_DONE + task.source.fingerprint, pardons)
-    _resolve(Imports(catalog.database), pool, survey)
+    _resolve(Imports(catalog.database), pool, counts)
     pool.finish()
     catalog.facts.drop_starting_with(_DONE)
-    return survey
+    return counts
 
 
-def _resolve(imports: Imports, pool: ImportPool, survey: RecordCounts) -> None:
+def _resolve(imports: Imports, pool: ImportPool, counts: RecordCounts) -> None:
     """In rounds, since a revisit may refer to another."""
     for may_infer in (False, True):
         before = math.inf
@@ -47,4 +48,4 @@ def _resolve(imports: Imports, pool: ImportPool, survey: RecordCounts) -> None:
             before = waiting
             count = min(pool.size, 1 + waiting // _REVISITS_A_SHARE)
             for _, found in pool.run(ResolveRevisits(Share(number, count), may_infer) for number in range(count)):
-                survey.add(found)
+                counts.add(found)

@@ -1,23 +1,80 @@
 """Removing pages from every view, and keeping them out."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from rorqual.engine.job import PARDONS
+from rorqual.engine.supervisor.recovery import crash
 from rorqual.engine.supervisor.recovery.notes import write_note
+from rorqual.jobs.maintenance.purge import Purge
+from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
+from rorqual.policy.urls import typed_url
 from rorqual.policy.variants import plain
+from rorqual.store import settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.queries.maintenance import captures_between, drop_unused_links
+from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
+from rorqual.views.reports import why
 
 _TOMBSTONE = "removed by `rorqual forget`"
 
 
-def forget(storage: Storage, names: Sequence[str]) -> int:
+class Removal(NamedTuple):
+    forgotten: int
+    purged: int
+
+
+def forget(storage: Storage, urls: Sequence[str], *, prefix: bool, purge: bool) -> Removal:
+    names = _tombstone_names(storage, urls, prefix)
+    with _between_files(storage):
+        forgotten = remove_pages(storage, names) if names else 0
+        crash.finish_files(storage)
+        storage.index_folder.drop_all()
+        purged = Purge(storage, settings_file.settings(storage.folder.settings)).run() if purge else 0
+    return Removal(forgotten, purged)
+
+
+def unforget(storage: Storage, urls: Sequence[str], *, prefix: bool) -> None:
+    names = _tombstone_names(storage, urls, prefix)
+    known = storage.catalog.tombstones.names()
+    if unknown := next((name for name in names if name not in known), None):
+        raise UsageError(f"{unknown} was not forgotten under that name; these were: {' '.join(known[:10]) or 'none'}.")
+    with _between_files(storage):
+        _remove_tombstones(storage, names)
+        crash.finish_files(storage)
+
+
+def _tombstone_names(storage: Storage, urls: Sequence[str], prefix: bool) -> list[str]:
+    catalog = storage.catalog
+    scope = catalog.scope(settings_file.settings(storage.folder.settings))
+    names = []
+    for url, _ in map(typed_url, urls):
+        if url.endswith("/*") and "?" not in url and not catalog.urls.get(url):
+            names.append(url[:-1] + AND_ALL_UNDER)
+        elif prefix:
+            names.append(url + AND_ALL_UNDER)
+        else:
+            names.append(why.stored_form(catalog, scope, url))
+    return names
+
+
+@contextmanager
+def _between_files(storage: Storage) -> Iterator[None]:
+    """Be the only writer, with every file sealed. A rebuild then knows which records came before the change."""
+    with storage.writing(), storage_errors(storage.folder):
+        crash.after_crash(storage)
+        crash.finish_files(storage, seals_all=True)
+        yield
+
+
+def remove_pages(storage: Storage, names: Sequence[str]) -> int:
     """Names are those of `Forgotten`. Returns how many stored pages were removed."""
     catalog = storage.catalog
     now = time.time()
@@ -46,7 +103,7 @@ def forget(storage: Storage, names: Sequence[str]) -> int:
     return len(roles)
 
 
-def remember(storage: Storage, names: Sequence[str]) -> None:
+def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
     """Let the next crawl or pull bring these again."""
     catalog = storage.catalog
     extents = write_note(storage, [("unforget", name) for name in names])
@@ -58,14 +115,15 @@ def remember(storage: Storage, names: Sequence[str]) -> None:
             feeder.start_over()
             catalog.sources.save(feeder)
         catalog.facts.take_numbers(PARDONS)
-        catalog.log.mark_rewritten()  # The links to them show again.
+        catalog.log.mark_rewritten()  # Indexes start again, so that the links to these pages come back.
 
 
 def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:
     was_queued = set()
     for host, entry in catalog.urls.starting_with(name.removesuffix(AND_ALL_UNDER)):
         if plain(entry.url) in gone:
-            was_queued |= {host} if entry.outcome == QUEUED else set()
+            if entry.outcome == QUEUED:
+                was_queued.add(host)
             catalog.urls.save([(host, Entry(*entry.as_offer()[:6], outcome="forgotten"))])
     for host in was_queued:
         catalog.hosts.recount(host)

@@ -1,0 +1,36 @@
+"""Asking for pages to be visited soon, by whatever crawl is running or runs next."""
+
+from collections.abc import Iterable
+
+from rorqual.engine.extensions import RULINGS
+from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
+from rorqual.model.records import UNLINKED, Offer
+from rorqual.policy.scope import Scope
+from rorqual.policy.urls import typed_url
+from rorqual.store.catalog import Catalog
+from rorqual.views.reports import why
+
+
+def ping(catalog: Catalog, scope: Scope, urls: Iterable[str]) -> dict[str, str]:
+    """For each URL, `queued` or the outcome that refuses it."""
+    outcomes = {}
+    offers = []
+    for url, _ in map(typed_url, urls):
+        known_as = why.stored_form(catalog, scope, url)
+        entry = catalog.urls.get(known_as)
+        if entry is None:
+            offer = Offer(known_as, "page", "ping", UNLINKED + 1)
+        elif entry.outcome in RULINGS:  # A program's own rule refused it, and that cannot be asked again from here.
+            outcomes[url] = entry.outcome
+            continue
+        elif entry.outcome in NOT_ADMITTED:
+            offer = entry.as_offer()
+        else:
+            offer = entry.as_offer("retry")
+        if refusal := scope.refusal(offer):
+            outcomes[url] = refusal.outcome
+        else:
+            outcomes[url] = QUEUED
+            offers.append(offer)
+    catalog.inbox.post(offers, scope.settings)
+    return outcomes
