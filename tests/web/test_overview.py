@@ -11,7 +11,7 @@ import pytest
 import rorqual
 from rorqual.lab.messages import Reply
 from rorqual.views.indexes.overview.grouping import grouped_edges, stop_of
-from rorqual.web.graph_drawing import drawing_of
+from rorqual.web.pages.graph_drawing import drawing_of
 from tests.helpers import Site, ask, first_places, links, serving
 
 HOSTILE = "</textarea></title><img src=x onerror=alert(1)><script>alert(1)</script>\"'=1+1"

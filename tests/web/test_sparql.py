@@ -7,7 +7,7 @@ from pyoxigraph import RdfFormat, parse
 
 import rorqual
 from rorqual.views.indexes.rdf import query_text
-from rorqual.web.sparql import accepted
+from rorqual.web.routes.sparql import accepted
 from tests.helpers import Site, ask, serving, text
 
 FORM = {"Content_Type": "application/x-www-form-urlencoded"}

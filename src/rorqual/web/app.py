@@ -11,11 +11,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rorqual.model.version import VERSION
 from rorqual.store.folder import DEFAULT
-from rorqual.web import audit, cdx, crawl, federation, memento, overview, page, pages, replay, search, sparql
+from rorqual.web import pages
 from rorqual.web.crawl_control import CrawlControl
+from rorqual.web.errors import ERRORS, ErrorBody, refusal
 from rorqual.web.guard import Guard
-from rorqual.web.passes import REPLAY, Passes
-from rorqual.web.refusals import ERRORS, ErrorBody, refusal
+from rorqual.web.replay import captures, cdx, memento
+from rorqual.web.replay.addresses import REPLAY, Passes
+from rorqual.web.routes import audit, crawl, federation, overview, page, search, sparql
 from rorqual.web.served import Served
 
 
@@ -49,7 +51,7 @@ def create_app(
     app.state.served = served
     app.state.control = control
     app.state.passes = passes = Passes()
-    for module in (crawl, page, search, overview, audit, sparql, federation, replay, memento, cdx):
+    for module in (crawl, page, search, overview, audit, sparql, federation, captures, memento, cdx):
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("rorqual.web", "static")]))

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rorqual.policy.addresses import is_loopback_name
 from rorqual.policy.urls import name_of
-from rorqual.web.passes import Passes, address_of
+from rorqual.web.replay.addresses import Passes, address_of
 
 MAX_BODY = 10**6
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from rorqual.web.audit import AuditQuery, findings_for
 from rorqual.web.rendering import link, render
+from rorqual.web.routes.audit import AuditQuery, findings_for
 from rorqual.web.served import TheServed
 
 router = APIRouter()

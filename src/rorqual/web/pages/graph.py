@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from rorqual.views.indexes.overview.link_map import MAX_NODES, LinkMap
-from rorqual.web.graph_drawing import drawing_of
-from rorqual.web.overview import GraphQuery, overview_page
+from rorqual.web.pages.graph_drawing import drawing_of
 from rorqual.web.rendering import render
+from rorqual.web.routes.overview import GraphQuery, overview_page
 from rorqual.web.served import TheServed
 
 router = APIRouter()

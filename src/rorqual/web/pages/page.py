@@ -8,8 +8,8 @@ from rorqual.api.collection import Collection
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.policy.schemes import is_web
 from rorqual.views.reports.visits import Visit
-from rorqual.web.page import Offset, some_links
 from rorqual.web.rendering import render
+from rorqual.web.routes.page import Offset, some_links
 from rorqual.web.served import TheServed
 
 router = APIRouter()

@@ -5,10 +5,10 @@ from fastapi import APIRouter, Request, Response
 
 from rorqual.api.collection import Collection
 from rorqual.model.errors import TimeLimitError, UsageError
-from rorqual.web.refusals import status_of
+from rorqual.web.errors import status_of
 from rorqual.web.rendering import render
+from rorqual.web.routes.sparql import AT_A_TIME
 from rorqual.web.served import TheServed
-from rorqual.web.sparql import AT_A_TIME
 
 router = APIRouter()
 

@@ -8,7 +8,7 @@ from rorqual.api.collection import Collection
 from rorqual.model.errors import UsageError
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.web.rendering import link, render
-from rorqual.web.search import Search
+from rorqual.web.routes.search import Search
 from rorqual.web.served import TheServed
 
 router = APIRouter()

@@ -10,8 +10,8 @@ from fastapi import APIRouter, Header, HTTPException, Request, Response
 
 from rorqual.policy.urls import typed_url
 from rorqual.views.pages.page import Page
-from rorqual.web.passes import target_of_request
 from rorqual.web.rendering import replay_link
+from rorqual.web.replay.addresses import target_of_request
 from rorqual.web.served import Served, TheServed
 
 LINK_FORMAT = "application/link-format"

@@ -17,8 +17,8 @@ from rorqual.model.errors import UsageError
 from rorqual.model.http import Spool
 from rorqual.views.pages.mementos import parse_timestamp
 from rorqual.views.reports.cdx import CdxRow
-from rorqual.web.memento import LINK_FORMAT, memento_link
 from rorqual.web.parameters import Parameters
+from rorqual.web.replay.memento import LINK_FORMAT, memento_link
 from rorqual.web.served import Served, TheServed
 
 _ALIASES = {"original": "url", "mimetype": "mime", "statuscode": "status"}

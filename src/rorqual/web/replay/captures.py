@@ -17,9 +17,9 @@ from rorqual.read.encoding import encoding_named
 from rorqual.read.html.rewrite import Rewritten
 from rorqual.views.pages.mementos import is_markup, parse_timestamp, rewritten
 from rorqual.views.pages.page import Page
-from rorqual.web.memento import memento_headers, negotiate, original_url
-from rorqual.web.passes import REPLAY, Address, Passes, address_of
 from rorqual.web.rendering import link, render
+from rorqual.web.replay.addresses import REPLAY, Address, Passes, address_of
+from rorqual.web.replay.memento import memento_headers, negotiate, original_url
 from rorqual.web.served import TheServed
 
 _REDIRECTS = (301, 302, 303, 307, 308)

@@ -1,0 +1,1 @@
+"""The archive as a web archive serves it: replay of captures, Memento and the CDX API."""
