@@ -9,7 +9,7 @@ def main() -> int:
         print("rorqual: this needs a POSIX system such as Linux or macOS; on Windows, run it in WSL.", file=sys.stderr)
         return 3
     try:
-        from rorqual import cli
+        from rorqual import cli  # noqa: PLC0415
     except KeyboardInterrupt:
         return 130
     return cli.main()

@@ -1,4 +1,8 @@
-"""The command line: one small file a command."""
+"""The command line. A command has a file or a folder here, which parses its flags, calls the API and prints.
+
+It needs `EXAMPLES`, `add_arguments`, `run`, a line in `COMMANDS`, and a docstring, which is its --help.
+What several commands share is in `common`. Nothing imports this package.
+"""
 
 import contextlib
 import gc
@@ -86,9 +90,10 @@ def run(arguments: list[str]) -> int:
 
 
 def _head_start(command: str) -> contextlib.AbstractContextManager[None]:
+    """Imports are most of a short crawl, so its first worker loads while this process does."""
     if command not in ("crawl", "recrawl"):
         return contextlib.nullcontext()
-    from rorqual.process.child import start_early
+    from rorqual.process.child import start_early  # noqa: PLC0415
 
     return start_early("rorqual.engine.worker_process")
 
@@ -97,13 +102,16 @@ def _run_command(arguments: list[str]) -> int:
     module = _load(arguments[0])
     parser = Parser(prog=f"rorqual {arguments[0]}", description=module.__doc__, epilog=f"examples:\n{module.EXAMPLES}")
     module.add_arguments(parser)
-    parsed = parser.parse_intermixed_args(getattr(module, "shield", list)(arguments[1:]))
+    words = arguments[1:]
+    if hasattr(module, "escape_words"):
+        words = module.escape_words(words)
+    parsed = parser.parse_intermixed_args(words)
     common.logs_json = getattr(parsed, "log_format", None) == "json"
     return int(module.run(parsed))
 
 
 def _load(command: str) -> ModuleType:
-    """Imports make many objects and no garbage, so the collector is kept from them, now and at the exit."""
+    """Imports make many objects and no garbage. Freezing them saves the collector a search, now and at the exit."""
     gc.disable()
     try:
         return importlib.import_module(f"rorqual.cli.{command}")

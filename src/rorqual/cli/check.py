@@ -12,8 +12,8 @@ from rorqual.api.checking import check
 from rorqual.api.collection import Collection
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
+from rorqual.cli.common.crawl_flags import add_option, options_of
 from rorqual.cli.common.output import output
-from rorqual.cli.crawl import add_option, options_of
 from rorqual.export.audit import WRITERS, verdict
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
@@ -73,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source = Folder(arguments.dir or DEFAULT)
     files = {checked(path, source): _format_of(path, arguments.format) for path in arguments.output}
-    shown = "json" if arguments.json else (not files and arguments.format) or "text"
+    shown = _shown_format(arguments)
     with ExitStack() as stack:
         audit = _audit(arguments, stack)
         summary = audit.summary()
@@ -106,6 +106,13 @@ def _audit(arguments: argparse.Namespace, stack: ExitStack) -> Audit:
     collection = stack.enter_context(Collection(arguments.dir or "crawl", catalog=catalog))
     tell = None if arguments.quiet else common.now_and_then("Read {:,} captures for the audit.".format)
     return stack.enter_context(collection.audit(on_progress=tell, **criteria))
+
+
+def _shown_format(arguments: argparse.Namespace) -> str:
+    """That of standard output. With --output, --format is for the files."""
+    if arguments.json:
+        return "json"
+    return arguments.format if arguments.format and not arguments.output else "text"
 
 
 def _format_of(path: Path, chosen: str | None) -> str:

@@ -14,8 +14,8 @@ from pathlib import Path
 from rorqual import discovery
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
+from rorqual.cli.common.crawl_flags import add_option
 from rorqual.cli.common.output import output
-from rorqual.cli.crawl import add_option
 from rorqual.discovery import Discovery
 from rorqual.export.rows import to_json, write_rows
 from rorqual.jobs.crawl.results import Interrupted
@@ -74,7 +74,10 @@ def run(arguments: argparse.Namespace) -> int:
         common.say(f"Stopped at --{found.stop_reason} with {left} left, and wrote no seeds; the same command goes on.")
         return common.DONE if found.stop_reason == "max-time" else common.COULD_NOT_RUN
     for line in _report(found, target):
-        common.show(line) if target and not arguments.json else common.say(line)
+        if target and not arguments.json:
+            common.show(line)
+        else:
+            common.say(line)
     if not has_result:
         common.say("rorqual: None of the names led to a site, so no seeds were written.", level="error")
     return common.DONE if has_result else common.COULD_NOT_RUN

@@ -45,12 +45,16 @@ def run(arguments: argparse.Namespace) -> int:
             if not arguments.prefix and any(url.endswith("/") for url in arguments.urls):
                 lines.append("That was the folder's own page; --prefix takes all that is under it.")
             lines += _harvests_left(collection, arguments.urls)
-    common.show_json(result) if arguments.json else common.show(*lines)
+    if arguments.json:
+        common.show_json(result)
+    else:
+        common.show(*lines)
     return common.DONE
 
 
 def _harvests_left(collection: Collection, urls: list[str]) -> Iterator[str]:
-    from rorqual.read.rdf.sparql import first_pages
+    """Forgetting a SPARQL endpoint's URL leaves the pages of its results, which the user would not expect."""
+    from rorqual.read.rdf.sparql import first_pages  # noqa: PLC0415
 
     for url in urls:
         first = first_pages(typed_url(url)[0])[0]

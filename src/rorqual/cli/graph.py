@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         if format is None:
             _show(collection.graph(at=arguments.at, hosts=arguments.hosts), arguments)
             return common.DONE
-        from rorqual.export.graph import write_graph
+        from rorqual.export.graph import write_graph  # noqa: PLC0415
 
         with output(path) as out:
             graph = collection.graph(at=arguments.at, hosts=arguments.hosts)

@@ -33,7 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _show_link(periods: list[LinkPeriod], as_json: bool) -> None:
     for period in periods:
-        common.show_json(period.as_dict()) if as_json else common.show(f"{period.kind:<9}{period_in_words(period)}")
+        if as_json:
+            common.show_json(period.as_dict())
+        else:
+            common.show(f"{period.kind:<9}{period_in_words(period)}")
     if not periods:
         common.say("No visit found that link.")
 
@@ -51,7 +54,9 @@ def _show_page(history: PageHistory, as_json: bool) -> None:
 
 
 def _line(visit: Visit) -> str:
-    answer = 304 if visit.not_modified else visit.status if visit.outcome == "fetched" else visit.outcome
+    answer = visit.status if visit.outcome == "fetched" else visit.outcome
+    if visit.not_modified:
+        answer = 304
     size = "" if visit.size is None else format_size(visit.size)
     links = f"links +{visit.links_gained} -{visit.links_lost}" if visit.links_gained or visit.links_lost else ""
     return f"  {visit.time}  run {visit.run:<4}{answer}  {visit.change or '':<10}{size:>9}  {links}".rstrip()

@@ -4,14 +4,11 @@ The first query reads the archive into indexes/; later ones add only what is new
 """
 
 import argparse
-import json
 import sys
 
-from pyoxigraph import QueryBoolean, QueryResultsFormat, QueryTriples
-
 from rorqual.cli import common
-from rorqual.export.rows import write_rows
-from rorqual.model.text import decode_file, printable, read_file
+from rorqual.export.sparql_results import write_answer
+from rorqual.model.text import decode_file, read_file
 
 EXAMPLES = """\
   rorqual query 'SELECT ?type (COUNT(*) AS ?n) { ?thing a ?type } GROUP BY ?type'
@@ -30,21 +27,5 @@ def run(arguments: argparse.Namespace) -> int:
     if sparql == "-":
         sparql = decode_file(sys.stdin.buffer.read(), "Standard input")
     with common.collection(arguments) as collection, collection.query(sparql) as answer:
-        if isinstance(answer, QueryTriples):
-            for triple in answer:
-                common.show(f"{triple} .")
-        elif arguments.format == "json":
-            common.show_json(json.loads(answer.serialize(format=QueryResultsFormat.JSON) or b""))
-        elif isinstance(answer, QueryBoolean):
-            common.show_json(bool(answer))
-        elif arguments.format == "csv":
-            names = [variable.value for variable in answer.variables]
-            rows = (
-                {name: getattr(row[name], "value", row[name] and str(row[name])) for name in names} for row in answer
-            )
-            write_rows(rows, names, sys.stdout, "csv")
-        else:
-            print(*answer.variables, sep="\t")
-            for row in answer:
-                print(*(printable("" if term is None else str(term)) for term in row), sep="\t")
+        write_answer(answer, sys.stdout, arguments.format)
     return common.DONE

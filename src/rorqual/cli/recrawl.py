@@ -7,9 +7,10 @@ always read, and bring forward the pages that they call modified. It takes every
 import argparse
 
 from rorqual.api.recrawling import recrawl
-from rorqual.cli import common, crawl
+from rorqual.cli import common
 from rorqual.cli.common import monitoring
-from rorqual.cli.common.crawl_report import announce, summary
+from rorqual.cli.common.crawl_flags import add_settings, options_of
+from rorqual.cli.common.crawl_report import announce, conclude, summary
 from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.model.settings import REVISITS
 
@@ -21,7 +22,7 @@ EXAMPLES = """\
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options]"
-    group = crawl.add_settings(parser, first=REVISITS)[REVISITS]
+    group = add_settings(parser, first=REVISITS)[REVISITS]
     group.add_argument("--all", action="store_true", help="visit every page again")
     group.add_argument("--budget", metavar="N", help="visit the N URLs that --policy values most, due or not")
     group.add_argument("--watch", action="store_true", help="keep going; --budget is then for each --revisit-after")
@@ -43,8 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
                 on_start=None if arguments.quiet else announce,
                 on_progress=display,
                 on_pass=None if arguments.quiet else tell,
-                **crawl.options_of(arguments),
+                **options_of(arguments),
             )
     except Interrupted as interrupted:
         result = interrupted.result
-    return crawl.conclude(result, arguments)
+    return conclude(result, arguments)

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_json(parser)
 
 
-def shield(words: list[str]) -> list[str]:
+def escape_words(words: list[str]) -> list[str]:
     """`-draft` is a word to leave out, not `-d raft`. With a space before it, argparse agrees."""
     return [f" {word}" if re.match(r"-(?![dh]$|d[./=~])[^-]", word) else word for word in words]
 
@@ -80,8 +80,11 @@ def _in_words(progress: "IndexProgress") -> str:
 
 
 def _show(number: int, hit: Hit) -> None:
-    notes = [f"from {hit.gatherer or hit.source}"] if hit.source else []
-    notes += [plural(hit.duplicates, "duplicate")] if hit.duplicates else []
+    notes = []
+    if hit.source:
+        notes.append(f"from {hit.gatherer or hit.source}")
+    if hit.duplicates:
+        notes.append(plural(hit.duplicates, "duplicate"))
     common.show(f"{number}. {hit.title or hit.url}", f"   {hit.url}" + (f"  ({', '.join(notes)})" if notes else ""))
     is_styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     line = ""

@@ -6,6 +6,7 @@ It works while a crawl or a pull runs.
 import argparse
 import os
 import socket
+import sys
 
 import uvicorn
 
@@ -57,8 +58,11 @@ def run(arguments: argparse.Namespace) -> int:
     )
     with _listener(host, given["port"]) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-        common.show_json({"url": url}) if arguments.json else common.show(url)
-        print(end="", flush=True)
+        if arguments.json:
+            common.show_json({"url": url})
+        else:
+            common.show(url)
+        sys.stdout.flush()  # A script may be waiting for the address.
         common.say(f"{greeting}; Ctrl-C stops.")
         config = uvicorn.Config(app, log_level="error", access_log=False, ws="none", timeout_graceful_shutdown=3)
         try:

@@ -1,4 +1,8 @@
-"""`discover`: from a list of names to the sites that answer, and what has changed since the last time."""
+"""`discover`: from a list of names to the sites that answer, and what has changed since the last time.
+
+`names` reads the list, `probes` crawls the front pages through the API, `folding` joins those that are one site, and
+`changes` compares. The package is not called `discover`, as it would then hide `rorqual.discover`.
+"""
 
 import os
 import shutil

@@ -40,15 +40,18 @@ def compare(
         if old.url in sites:
             sites[old.url] = replace(sites[old.url], change="unchanged")
             continue
-        heirs = [url for url in (*map(by_probe.get, old.probes), *map(by_name.get, old.names)) if url]
+        successors = [url for url in (*map(by_probe.get, old.probes), *map(by_name.get, old.names)) if url]
         own = [answers[probe] for probe in old.probes if probe in answers and probe not in by_probe]
         failure = next((answer for answer in own if answer.page and not answer.is_absent), None)
-        if heir := next((url for url in heirs if url not in known), None):
-            known.add(heir)
-            sites[heir] = replace(sites[heir], change="moved", detail=f"was {old.url}")
-        elif failure and now - parse_moment(since := old.failing_since or format_moment(int(now))) < gone_after:
+        since = old.failing_since or format_moment(int(now))
+        if successor := next((url for url in successors if url not in known), None):
+            known.add(successor)
+            sites[successor] = replace(sites[successor], change="moved", detail=f"was {old.url}")
+        elif failure and now - parse_moment(since) < gone_after:
             sites[old.url] = replace(old, change="unreachable", detail=failure.fate, failing_since=since)
         else:
             reason = (failure or own[0]).fate if own else "no longer listed"
-            gone.append(replace(old, change="gone", detail=f"now the same as {heirs[0]}" if heirs else reason))
+            gone.append(
+                replace(old, change="gone", detail=f"now the same as {successors[0]}" if successors else reason)
+            )
     return list(sites.values()), gone

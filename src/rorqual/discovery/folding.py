@@ -138,8 +138,8 @@ def _site(members: Mapping[str, Probe], canonical: Mapping[str, str]) -> Site:
             answer.seed not in preferred,
             not answer.seed.startswith("https:"),
             answer.seed not in redirected_to,
-            canonical.get(name := _name(answer.seed), name) != name,
-            name not in targets,
+            canonical.get(_name(answer.seed)) not in (None, _name(answer.seed)),
+            _name(answer.seed) not in targets,
         ),
     )
     assert best.page is not None

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
+import ada_url
+
 from rorqual.model.errors import UsageError
 from rorqual.policy.scope import is_public_suffix
 
@@ -69,7 +71,9 @@ class _ZoneReader:
         if kind == "SOA" and self._origin is None and "." in owner:
             self._origin = _plain(owner)
             self._is_origin_guessed = True
-        self._owner = name = self._absolute(owner or "@", number) if owner or self._owner is None else self._owner
+        if owner or self._owner is None:
+            self._owner = self._absolute(owner or "@", number)
+        name = self._owner
         if kind == "SOA":
             self._apex = name
         elif kind == "NS":
@@ -121,8 +125,8 @@ class _ZoneReader:
 
 def _records(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
     """Each record's line, and its first words."""
-    import dns.exception
-    import dns.tokenizer
+    import dns.exception  # noqa: PLC0415
+    import dns.tokenizer  # noqa: PLC0415
 
     tokens = dns.tokenizer.Tokenizer(re.sub(r"(?m)^#.*", "", text))
     words: list[str] = []
@@ -133,7 +137,8 @@ def _records(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
         except dns.exception.DNSException:
             raise UsageError(f"{source}, line {number}: a quote or a parenthesis has no partner; correct it.") from None
         if not token.is_eol_or_eof():
-            words += [] if len(words) > 5 else ["" if token.is_whitespace() else token.value]
+            if len(words) <= 5:
+                words.append("" if token.is_whitespace() else token.value)
             continue
         if any(words):
             yield number, words
@@ -145,8 +150,6 @@ def _records(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
 
 def _plain(word: str) -> str:
     """In lower case and ASCII, without the last dot."""
-    import ada_url
-
     name = word.strip().lower().removesuffix(".")
     return name if name.isascii() else ada_url.idna_to_ascii(name).decode()
 

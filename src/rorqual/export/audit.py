@@ -54,7 +54,7 @@ def _text(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
         if count:
             print(f"{severity} {name} ({count:,}): {meaning}", file=out)
             for found in audit.findings(name, limit=limit, pages=None if rule else _SHOWN_PAGES):
-                lines = [f"  {found.url}  {found.detail}", *(f"      {line}" for line in _holders(found))]
+                lines = [f"  {found.url}  {found.detail}", *(f"      {line}" for line in _pages_with(found))]
                 print(*map(printable, lines), sep="\n", file=out)
             print(f"  and {count - limit:,} more: see --rule {name}\n" if limit and count > limit else "", file=out)
     print(verdict(summary), file=out)
@@ -82,11 +82,12 @@ def _junit(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
         out.write('<failure message="There are no pages to check."/></testcase></testsuite>\n')
     for name, severity, _, count in _sections(audit, rule):
         tag = "failure" if is_at_least(severity, fail_on) else "skipped"
-        failures, skipped = (count, 0) if tag == "failure" else (0, count)
+        failures = count if tag == "failure" else 0
+        skipped = count - failures
         out.write(f'<testsuite name="{name}" tests="{count or 1}" failures="{failures}" errors="0" ')
         out.write(f'skipped="{skipped}">\n')
         for found in audit.findings(name, pages=_PAGES_IN_DOCUMENTS):
-            text = "\n".join(map(_escaped, _holders(found)))
+            text = "\n".join(map(_escaped, _pages_with(found)))
             out.write(f'<testcase classname="{name}" name="{_escaped(found.url)}">')
             out.write(f'<{tag} message="{_escaped(found.detail)}">{text}</{tag}></testcase>\n')
         out.write("</testsuite>\n" if count else f'<testcase classname="{name}" name="all pages"/></testsuite>\n')
@@ -126,7 +127,7 @@ def _sections(audit: Audit, rule: str | None) -> Iterator[tuple[str, str, str, i
     return ((each.rule, each.severity, each.meaning, each.count) for each in audit.counts(rule))
 
 
-def _holders(found: Finding) -> list[str]:
+def _pages_with(found: Finding) -> list[str]:
     if found.pages == [found.url]:
         return []
     more = found.page_count - len(found.pages)

@@ -21,7 +21,9 @@ _ACTIVE = re.compile(r"\.(?:.*(?:htm|ml).*|xht|svgz?|xslt?|xbl|mht|rss|atom|rdf|
 def path_for(url: str) -> tuple[str, ...]:
     """The folders and the Markdown file."""
     folders, last = _split(url, lambda step: step.endswith(".md"))
-    stem = "index" if not last else last if _SAFE.fullmatch(last) and last != "index" else _hashed(last)
+    if not last:
+        return *folders, "index.md"
+    stem = last if _SAFE.fullmatch(last) and last != "index" else _hashed(last)
     return *folders, f"{stem}.md"
 
 
@@ -52,7 +54,8 @@ def _split(url: str, is_like_a_file: Callable[[str], object]) -> tuple[list[str]
     length = 0
     for step in steps[:-1]:
         folder = step if _SAFE.fullmatch(step) and not is_like_a_file(step) else _hashed(step)
-        if (length := length + len(folder) + 1) > _MAX_FOLDERS:
+        length += len(folder) + 1
+        if length > _MAX_FOLDERS:
             break
         folders.append(folder)
     return folders, "/".join(steps[len(folders) - 1 :]) + mark + query

@@ -57,8 +57,8 @@ def _data(row: Mapping[str, object], skipped: int) -> str:
 
 def _parquet(graph: Graph, out: BinaryIO, nodes: bool) -> int:
     with extra("graph", "Parquet"):
-        import pyarrow as pa
-        from pyarrow import parquet
+        import pyarrow as pa  # noqa: PLC0415
+        from pyarrow import parquet  # noqa: PLC0415
 
     rows: Iterator[tuple[Any, ...]]
     if nodes:

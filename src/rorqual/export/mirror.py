@@ -65,7 +65,7 @@ class _Mirror:
         self._cleaned = cleaned
         self._paths: dict[str, None] = {}
         self._embedded: dict[str, None] = {}  # What pages need, whether or not it was selected.
-        self._entrances: dict[str, tuple[int, str, str]] = {}
+        self._start_pages: dict[str, tuple[int, str, str]] = {}
         self._copy_of = lru_cache(20_000)(self._find_copy)
         self._result = MirrorExport(str(root / _START))
 
@@ -136,10 +136,10 @@ class _Mirror:
             self._result.written += is_put
         if is_put and page.role == "page":
             site = path.partition("/")[0]
-            entrance = (page.depth or 0, path, page.title or url)
-            if page.depth == 0 and len(self._entrances) < _SHOWN_PAGES:
-                self._entrances[path] = entrance
-            self._entrances[site] = min(entrance, self._entrances.get(site, entrance))
+            candidate = (page.depth or 0, path, page.title or url)
+            if page.depth == 0 and len(self._start_pages) < _SHOWN_PAGES:
+                self._start_pages[path] = candidate
+            self._start_pages[site] = min(candidate, self._start_pages.get(site, candidate))
 
     def _put(self, path: str, blocks: Iterable[bytes]) -> bool:
         *folders, name = path.split("/")
@@ -168,7 +168,7 @@ class _Mirror:
     def _start_page(self) -> str:
         items = "".join(
             f'<li><a href="{quote(path, "/+")}">{html.escape(title)}</a> <small>{html.escape(path)}</small></li>\n'
-            for _, path, title in sorted(set(self._entrances.values()))
+            for _, path, title in sorted(set(self._start_pages.values()))
         )
         return (
             f'<!doctype html>{_HEAD}<meta name="viewport" content="width=device-width">'

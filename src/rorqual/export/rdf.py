@@ -52,9 +52,9 @@ def layout_for(path: Path | None, format: str | None) -> Layout:
 
 def write(quads: "Iterable[Quad]", out: BinaryIO, layout: Layout) -> Counter[str]:
     """Returns how many were left out, by what they have that the format cannot say."""
-    from pyoxigraph import RdfFormat, Triple, serialize
+    from pyoxigraph import RdfFormat, Triple, serialize  # noqa: PLC0415
 
-    from rorqual.views.indexes.rdf import rdf_xml
+    from rorqual.views.indexes.rdf import rdf_xml  # noqa: PLC0415
 
     skipped: Counter[str] = Counter()
 

@@ -1,4 +1,7 @@
-"""A collection over HTTP, as an ASGI application. It is thin over the Python API."""
+"""A collection over HTTP, as an ASGI application: `routes` for programs, `pages` for people, and `replay`.
+
+It asks the Python API for everything. From lower packages it takes only types, errors and helpers for formatting.
+"""
 
 from rorqual.web.app import create_app
 

@@ -13,10 +13,10 @@ from rorqual.model.version import VERSION
 from rorqual.store.folder import DEFAULT
 from rorqual.web import pages
 from rorqual.web.crawl_control import CrawlControl
-from rorqual.web.errors import ERRORS, ErrorBody, refusal
+from rorqual.web.errors import ERRORS, ErrorBody, error_response
 from rorqual.web.guard import Guard
 from rorqual.web.replay import captures, cdx, memento
-from rorqual.web.replay.addresses import REPLAY, Passes
+from rorqual.web.replay.addresses import REPLAY, UrlSigner
 from rorqual.web.routes import audit, crawl, federation, overview, page, search, sparql
 from rorqual.web.served import Served
 
@@ -31,6 +31,7 @@ def create_app(
     """Without a `token` it answers only requests that come from loopback and are addressed to it."""
     served = Served(directory, catalog, query_timeout)
     control = CrawlControl(served)
+    signer = UrlSigner()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -50,16 +51,16 @@ def create_app(
     )
     app.state.served = served
     app.state.control = control
-    app.state.passes = passes = Passes()
+    app.state.signer = signer
     for module in (crawl, page, search, overview, audit, sparql, federation, captures, memento, cdx):
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("rorqual.web", "static")]))
     for kind in ERRORS:
-        app.add_exception_handler(kind, refusal)
+        app.add_exception_handler(kind, error_response)
     app.add_middleware(_head_as_get)
     app.add_middleware(GZipMiddleware, compresslevel=6)
-    app.add_middleware(Guard, token=token, passes=passes)
+    app.add_middleware(Guard, token=token, signer=signer)
     return app
 
 

@@ -43,16 +43,16 @@ class CrawlRequest(BaseModel):
 class CrawlControl:
     def __init__(self, served: Served) -> None:
         self._served = served
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._crawl: BackgroundCrawl | None = None
 
     def submit(self, wanted: CrawlRequest) -> None:
         """Add to the crawl that is running, or else start one."""
-        with self._turn:
+        with self._lock:
             try:
                 with self._served.collection() as collection:
                     if not collection.steering.is_running:
-                        saved = collection.steering.terms()["exclude"]
+                        saved = collection.steering.resume_options()["exclude"]
                     elif wanted.settings():
                         raise UsageError("A running crawl takes only seeds and exclusions; stop it to change more.")
                     else:
@@ -64,10 +64,10 @@ class CrawlControl:
             self._start(urls_without_logins(wanted.seeds), **wanted.settings(), **exclusions)
 
     def act(self, action: Action) -> None:
-        with self._turn, self._served.collection() as collection:
+        with self._lock, self._served.collection() as collection:
             steering = collection.steering
             if action == "recrawl":
-                steering.terms()  # It refuses a crawl that needs a program's own code.
+                steering.resume_options()  # It refuses a crawl that needs a program's own code.
                 self._start([], recrawl=True)
             elif action == "pause":
                 steering.pause()
@@ -76,7 +76,7 @@ class CrawlControl:
             elif steering.is_running:
                 steering.resume()
             else:
-                self._start([], **steering.terms())
+                self._start([], **steering.resume_options())
 
     def notes(self) -> list[str]:
         """What the last crawl that started here had to say as it ended."""
@@ -90,7 +90,8 @@ class CrawlControl:
             self._crawl.cancel()
 
     def _start(self, seeds: list[str], **options: Any) -> None:
-        options |= {"catalog": self._served.catalog} if self._served.catalog else {}
+        if self._served.catalog:
+            options["catalog"] = self._served.catalog
         self._crawl = BackgroundCrawl(seeds, self._served.directory, **options)
 
 

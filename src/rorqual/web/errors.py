@@ -18,7 +18,7 @@ from rorqual.web.rendering import render
 ERRORS = (RorqualError, RequestValidationError, HTTPException)
 
 _STATUSES = {UsageError: 400, NoCollection: 404, BusyError: 409, TimeLimitError: 503, UnavailableError: 503}
-_MOST_TOLD = 3
+_MOST_PROBLEMS = 3
 _ROUTES = "/api/openapi.json"
 _BAD_BODY = "The body must be a JSON object, sent with `Content-Type: application/json`."
 # By Pydantic's type of error, and filled from its context.
@@ -40,8 +40,8 @@ class ErrorBody(BaseModel):
     error: str
 
 
-def refusal(request: Request, error: Exception) -> Response:
-    status, message, headers = _told(request, error)
+def error_response(request: Request, error: Exception) -> Response:
+    status, message, headers = _describe(request, error)
     message = message.encode(errors="replace").decode()
     if "text/html" not in request.headers.get("accept", "") or request.url.path.startswith(("/api/", "/sparql")):
         return JSONResponse({"error": message}, status, headers)
@@ -56,9 +56,9 @@ def status_of(error: Exception) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
 
 
-def _told(request: Request, error: Exception) -> tuple[int, str, Mapping[str, str]]:
+def _describe(request: Request, error: Exception) -> tuple[int, str, Mapping[str, str]]:
     if isinstance(error, RequestValidationError):
-        return 400, " ".join(dict.fromkeys(map(_sentence, error.errors()[:_MOST_TOLD]))), {}
+        return 400, " ".join(dict.fromkeys(map(_sentence, error.errors()[:_MOST_PROBLEMS]))), {}
     if not isinstance(error, HTTPException):
         return status_of(error), str(error), {}
     message = error.detail
@@ -75,7 +75,7 @@ def _told(request: Request, error: Exception) -> tuple[int, str, Mapping[str, st
 
 def _sentence(problem: Mapping[str, Any]) -> str:
     kind = problem["type"]
-    (part, *path) = problem["loc"]
+    part, *path = problem["loc"]
     name = next((step[:40] for step in path if isinstance(step, str)), None)
     if name is None:
         return _BAD_BODY if part == "body" else f"The {part} cannot be read: {problem['msg']}."

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rorqual.policy.addresses import is_loopback_name
 from rorqual.policy.urls import name_of
-from rorqual.web.replay.addresses import Passes, address_of
+from rorqual.web.replay.addresses import UrlSigner, address_of
 
 MAX_BODY = 10**6
 
@@ -24,10 +24,10 @@ _ON_EVERY_ANSWER = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, passes: Passes) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, signer: UrlSigner) -> None:
         self._app = app
         self._token = token
-        self._passes = passes
+        self._signer = signer
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
@@ -35,7 +35,8 @@ class Guard:
         async def receive_bounded() -> Message:
             nonlocal received
             message = await receive()
-            if (received := received + len(message.get("body", b""))) > MAX_BODY:
+            received += len(message.get("body", b""))
+            if received > MAX_BODY:
                 raise HTTPException(413, f"A request may have {MAX_BODY:,} bytes.")
             return message
 
@@ -54,19 +55,20 @@ class Guard:
         host = headers.get("host", "").lower()
         replayed = address_of(scope)
         if self._token:
-            if not self._passes.opens(replayed) and not hmac.compare_digest(_offered(headers), self._token.encode()):
+            has_token = hmac.compare_digest(_offered_token(headers), self._token.encode())
+            if not has_token and not self._signer.is_signed(replayed):
                 return JSONResponse({"error": "Send the token: `Authorization: Bearer TOKEN`."}, 401, _CHALLENGE)
         # A site can point its own name at 127.0.0.1, and then read whatever answers to that name.
-        elif not _is_here(host) or not is_loopback_name((scope.get("client") or ["localhost"])[0]):
+        elif not _is_loopback_host(host) or not is_loopback_name((scope.get("client") or ["localhost"])[0]):
             return JSONResponse({"error": "Without --token, this server answers only as localhost."}, 403)
         if scope["method"] not in ("GET", "HEAD") and _is_from_another_site(headers, host):
             return JSONResponse({"error": "A page of another site may not send this request."}, 403)
-        if not replayed and _is_loaded_by_a_stranger(headers):
+        if not replayed and _is_embedded_elsewhere(headers):
             return JSONResponse({"error": "An archived page, or a page of another site, may not load this."}, 403)
         return None
 
 
-def _offered(headers: Headers) -> bytes:
+def _offered_token(headers: Headers) -> bytes:
     scheme, _, credentials = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "basic":  # Browsers and SPARQL clients can send nothing else.
         with contextlib.suppress(ValueError):
@@ -74,7 +76,7 @@ def _offered(headers: Headers) -> bytes:
     return credentials.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
 
 
-def _is_here(host: str) -> bool:
+def _is_loopback_host(host: str) -> bool:
     return ("]" in host or not host.startswith("[")) and is_loopback_name(name_of(host))
 
 
@@ -85,8 +87,8 @@ def _is_from_another_site(headers: Headers, host: str) -> bool:
     return "origin" in headers and headers["origin"].lower().partition("://")[2] != host
 
 
-def _is_loaded_by_a_stranger(headers: Headers) -> bool:
-    """A sandboxed page is another site to its browser. Those may only link here, for a whole window."""
+def _is_embedded_elsewhere(headers: Headers) -> bool:
+    """Another site may link here, but not embed or fetch. To its browser, a sandboxed page is another site too."""
     if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         return headers.get("sec-fetch-dest") != "document"
     return headers.get("origin") == "null"

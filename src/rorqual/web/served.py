@@ -22,7 +22,8 @@ class Served:
         self.query_timeout = query_timeout
         self._idle: list[Collection] = []
         self._jobs: dict[str, Future[None]] = {}
-        self._overdue: set[str] = set()  # Beside a quick writer a view never catches up in time, so late must do.
+        # Views whose last job outlasted its request. Beside a fast crawl every job would, so a late one counts too.
+        self._overdue: set[str] = set()
         self._starting = threading.Lock()
 
     @contextmanager
@@ -56,7 +57,8 @@ class Served:
         with self._starting:
             if view not in self._jobs or (self._jobs[view].done() and view not in self._overdue):
                 self._jobs[view] = Future()
-                threading.Thread(target=run, args=[self._jobs[view]], daemon=True).start()  # A view is safe to kill.
+                # A daemon, as an index survives being cut off at any moment.
+                threading.Thread(target=run, args=[self._jobs[view]], daemon=True).start()
             job = self._jobs[view]
         try:
             self._overdue.discard(view)

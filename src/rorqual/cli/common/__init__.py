@@ -1,4 +1,7 @@
-"""What the commands share: exit codes, arguments, and safe output."""
+"""What the commands share: exit codes, common flags, and printing crawled text safely.
+
+Every command imports this file, and so it imports nothing heavy. Nothing in this folder imports a command.
+"""
 
 import argparse
 import contextlib
@@ -40,7 +43,7 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         unknown = re.search(r"unrecognized arguments:.*?(--[\w-]+)", message)
         if unknown:
-            import difflib
+            import difflib  # noqa: PLC0415
 
             close = difflib.get_close_matches(unknown[1], self._option_string_actions, 1)
             message = f"there is no option {unknown[1]}" + (f" (did you mean {close[0]}?)" if close else "")
@@ -62,7 +65,7 @@ def add_destination(parser: argparse.ArgumentParser) -> None:
 
 
 def collection(arguments: argparse.Namespace) -> "Collection":
-    from rorqual.api.collection import Collection
+    from rorqual.api.collection import Collection  # noqa: PLC0415
 
     return Collection(arguments.dir, catalog=arguments.catalog)
 
@@ -112,6 +115,7 @@ def now_and_then(words: Callable[[T], str], every: float = 5.0) -> Callable[[T],
 
 
 def command(words: str, directory: str) -> str:
+    """A command to suggest, for this collection."""
     flag = "--catalog" if directory.startswith("postgresql://") else "-d"
     return f"rorqual {words}" + ("" if directory == "crawl" else f" {flag} {shlex.quote(directory)}")
 

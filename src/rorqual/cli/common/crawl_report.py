@@ -1,8 +1,11 @@
 """What a crawl says when it starts and when it ends."""
 
+import argparse
+import dataclasses
 import shlex
 
-from rorqual.cli.common import command, count_lines, say
+from rorqual.cli import common
+from rorqual.cli.common import command, count_lines, monitoring, say
 from rorqual.jobs.crawl.results import Plan, Result
 from rorqual.model.options import flag_name
 from rorqual.model.text import plural
@@ -25,6 +28,28 @@ def announce(plan: Plan) -> None:
         say("Inherited from rorqual.toml: " + " ".join(_flag(*setting) for setting in plan.inherited.items()))
     for note in plan.notes:
         say(note)
+
+
+def conclude(result: Result, arguments: argparse.Namespace) -> int:
+    """Print the result, and return the exit code."""
+    monitoring.report_end(summary(result)[0], dataclasses.asdict(result))
+    if arguments.json:
+        common.show_json(dataclasses.asdict(result))
+    else:
+        common.show(*summary(result))
+    if result.stop_reason == "interrupted":
+        return common.INTERRUPTED
+    if result.stop_reason == "min-free":
+        say("rorqual: The disk has less free space than --min-free; free some and run the same command again.")
+        return common.COULD_NOT_RUN
+    if result.got_seeds or result.pages:
+        return common.DONE
+    what = "pages" if result.changes else "seeds"
+    cause = (
+        f"was fetched before --{result.stop_reason}" if result.stop_reason.startswith("max-") else "could be fetched"
+    )
+    say(" ".join([f"rorqual: None of the {what} {cause}.", *result.notes[:1]]))
+    return common.COULD_NOT_RUN
 
 
 def summary(result: Result) -> list[str]:

@@ -11,7 +11,7 @@ from rorqual.cli.common.progress import progress_display
 from rorqual.jobs.crawl.results import Progress
 
 
-class _Sayer(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         fields = {name: getattr(record, name) for name in ("event", "worker", "run") if hasattr(record, name)}
         common.say(record.getMessage(), level=record.levelname.lower(), **fields)
@@ -32,15 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def watching(arguments: argparse.Namespace) -> Iterator[Callable[[Progress], None] | None]:
     log = logging.getLogger("rorqual")
-    sayer = _Sayer()
+    handler = _StderrHandler()
     log.setLevel(logging.WARNING if arguments.quiet else logging.INFO)
     with ExitStack() as stack:
         for logger in (log, logging.getLogger("psycopg")):
-            logger.addHandler(sayer)
-            stack.callback(logger.removeHandler, sayer)
+            logger.addHandler(handler)
+            stack.callback(logger.removeHandler, handler)
         watchers = [] if arguments.quiet else [stack.enter_context(progress_display())]
         if arguments.metrics:
-            from rorqual.cli.common.metrics import serving
+            from rorqual.cli.common.metrics import serving  # noqa: PLC0415
 
             watchers.append(stack.enter_context(serving(arguments.metrics)))
 

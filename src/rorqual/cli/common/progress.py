@@ -25,7 +25,7 @@ class _Display:
     def __call__(self, progress: Progress) -> None:
         if progress.elapsed < _FIRST:
             return
-        (then, pages_then) = self._recent[0]
+        then, pages_then = self._recent[0]
         now = progress.elapsed
         self._recent.append((now, progress.pages))
         rate = (progress.pages - pages_then) / (now - then)
@@ -44,9 +44,9 @@ class _Display:
             common.say(f"{line}; {progress.waiting}" if progress.waiting else line, event="progress", **counts)
 
     def _redraw(self, line: str, waiting: str) -> None:
-        from rich.console import Console
-        from rich.live import Live
-        from rich.text import Text
+        from rich.console import Console  # noqa: PLC0415
+        from rich.live import Live  # noqa: PLC0415
+        from rich.text import Text  # noqa: PLC0415
 
         if self._live is None:
             live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)

@@ -2,26 +2,18 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from rorqual.api.collection import Collection
 from rorqual.cli import common
-from rorqual.cli.common.output import conclude, output
-from rorqual.cli.export import copies, markdown, rdf, screenshots, soif
-from rorqual.export.rows import FORMATS, write_rows
+from rorqual.cli.export import copies, markdown, rdf, rows, screenshots, soif
+from rorqual.export.rows import FORMATS
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
-from rorqual.model.text import plural
 from rorqual.policy.history import CHANGES
 from rorqual.store.folder import Folder
 from rorqual.store.output.own_files import refuse_own
-from rorqual.views.pages.losses import Losses, Rows
-from rorqual.views.pages.page import PAGE_FIELDS
-from rorqual.views.pages.selection import LinkRow
-from rorqual.views.pages.text import TEXT_FIELDS, check_selector, row_with_text
 
 EXAMPLES = """\
   rorqual export pages --ok -o pages.csv
@@ -33,8 +25,6 @@ EXAMPLES = """\
   rorqual export wacz -o site.wacz
   rorqual export mirror -o offline
   rorqual export rdf -o data.nq --report documents.jsonl"""
-
-T = TypeVar("T")
 
 _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", "at", "change")
 _ONLY_FOR = {
@@ -107,44 +97,6 @@ def _check_flags(arguments: argparse.Namespace) -> None:
         raise UsageError(f"`export {arguments.what}` cannot be written as {arguments.format}; {remedy}.")
 
 
-def _export_rows(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
-    format = arguments.format or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
-    with common.collection(arguments) as collection:
-        losses = Losses()
-        rows, fields = _rows(collection, arguments, select, format, losses)
-        with output(path) as out:
-            count = write_rows(rows, fields, out, format)
-    if path:
-        common.say(f"Wrote {plural(count, 'row')} to {path}, as {'CSV' if format == 'csv' else 'JSON Lines'}.")
-    return conclude(count, losses.urls)
-
-
-def _rows(
-    collection: Collection, arguments: argparse.Namespace, select: dict[str, Any], format: str, losses: Losses
-) -> tuple[Iterator[Mapping[str, Any]], Sequence[str]]:
-    if arguments.what == "pages":
-        check_selector(arguments.select)
-        pages = _noting(collection.pages(marks=arguments.marks, **select), losses)
-        if arguments.text:
-            return (row_with_text(page, arguments.select, losses) for page in pages), (*PAGE_FIELDS, *TEXT_FIELDS)
-        return (page.as_dict() for page in pages), PAGE_FIELDS
-    if arguments.what == "links":
-        fields = LinkRow._fields if arguments.text else LinkRow._fields[:-1]
-        links = _noting(collection.links(text=arguments.text, **select), losses)
-        return (dict(zip(fields, link, strict=False)) for link in links), fields
-    if arguments.what == "items" and any(value is not None and value is not False for value in select.values()):
-        raise UsageError("Items cannot be filtered; export them all.")
-    rows = collection.items if arguments.what == "items" else partial(collection.records, **select)
-    names = {name: None for row in rows() for name in row} if format == "csv" else {}
-    return _noting(rows(), losses), list(names)
-
-
-def _noting(rows: Iterator[T], losses: Losses) -> Iterator[T]:
-    yield from rows
-    for url in rows.damaged if isinstance(rows, Rows) else ():
-        losses.add(url)
-
-
 def _shard(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
     if not match or int(match[1]) >= int(match[2]):
@@ -159,9 +111,9 @@ def _cursor(text: str) -> int:
 
 
 _KINDS: dict[str, Callable[[argparse.Namespace, Path | None, dict[str, Any]], int]] = {
-    "pages": _export_rows,
+    "pages": rows.run,
     "markdown": markdown.run,
-    **dict.fromkeys(("links", "items", "records"), _export_rows),
+    **dict.fromkeys(("links", "items", "records"), rows.run),
     "rdf": rdf.run,
     **dict.fromkeys(copies.KINDS, copies.run),
     "soif": soif.run,

@@ -1,4 +1,4 @@
-"""The `warc`, `wacz` and `mirror` kinds of `export`."""
+"""`export warc`, `wacz` and `mirror`."""
 
 import argparse
 import dataclasses

@@ -1,4 +1,4 @@
-"""The `rdf` kind of `export`."""
+"""`export rdf`."""
 
 import argparse
 import dataclasses
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
-    from rorqual.export import triple_store
+    from rorqual.export import triple_store  # noqa: PLC0415
 
     if arguments.to and (path or arguments.format):
         raise UsageError("--to sends the triples to a store, so it takes neither -o nor --format.")

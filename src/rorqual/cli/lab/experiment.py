@@ -17,12 +17,15 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"Name one experiment after `lab experiment`: {', '.join(EXPERIMENTS)}.")
     if arguments.part and arguments.words[0] != "focus":
         raise UsageError("--part goes with the experiment focus.")
-    trial = Variation(
+    variation = Variation(
         1 if arguments.seed is None else arguments.seed, arguments.pages, arguments.site, tuple(arguments.part or ())
     )
     with output(arguments.report) if arguments.report else contextlib.nullcontext() as report:
-        findings: Findings = importlib.import_module(f"rorqual.experiments.{arguments.words[0]}").run(trial)
+        findings: Findings = importlib.import_module(f"rorqual.experiments.{arguments.words[0]}").run(variation)
         if report:
             report.write(findings.html())
-    common.show_json(dataclasses.asdict(findings)) if arguments.json else common.show(*findings.text())
+    if arguments.json:
+        common.show_json(dataclasses.asdict(findings))
+    else:
+        common.show(*findings.text())
     return common.DONE

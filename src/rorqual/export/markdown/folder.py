@@ -23,13 +23,13 @@ _START = re.compile(rb'(?:\xef\xbb\xbf)?---\r?\nurl: ("[^\r\n]*")\r?\n')
 _CHECKSUM = re.compile(rb'^checksum: "([0-9a-f]{16})"\n', re.MULTILINE)
 
 
-class Found(NamedTuple):
+class MarkdownFile(NamedTuple):
     url: str
     is_intact: bool
 
 
 def file_for(url: str, facts: Mapping[str, str | None], markdown: str) -> bytes:
-    # A JSON string is a YAML string, but for two characters.
+    # A JSON string is valid in YAML too, except that YAML forbids U+FFFE and U+FFFF.
     lines = (f"{name}: {to_json(value)}\n" for name, value in {"url": url, **facts}.items() if value)
     head = re.sub("[\ufffe\uffff]", "\ufffd", f"---\n{''.join(lines)}")
     rest = f"---\n\n{markdown}\n"
@@ -51,7 +51,7 @@ class MarkdownFolder:
                     old = _read(name, folder)
                     if old == content:
                         return "unchanged"
-                    if _identify(old) != Found(url, is_intact=True):
+                    if _identify(old) != MarkdownFile(url, is_intact=True):
                         return "blocked"
                 safe_folder.replace(name, folder, [content])
         except OSError as error:
@@ -60,7 +60,7 @@ class MarkdownFolder:
             return "blocked"
         return "written"
 
-    def others(self, known: set[str]) -> Iterator[Found]:
+    def others(self, known: set[str]) -> Iterator[MarkdownFile]:
         """The files that an export wrote, but for those with these paths."""
         for place, _, names, folder in os.fwalk(self._root.resolve()):
             steps = Path(place).relative_to(self._root.resolve()).parts
@@ -86,7 +86,7 @@ def _read(name: str, folder: int) -> bytes:
         return start + file.read() if b"url: " in start else b""
 
 
-def _identify(content: bytes) -> Found | None:
+def _identify(content: bytes) -> MarkdownFile | None:
     start = _START.match(content)
     # Git and editors change line ends and add a byte-order mark without anyone's meaning to.
     content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
@@ -97,7 +97,7 @@ def _identify(content: bytes) -> Found | None:
     except ValueError:
         return None
     is_intact = _checksum(content[: line.start()] + content[line.end() :]) == line[1].decode()
-    return Found(url, is_intact) if url.isascii() else None
+    return MarkdownFile(url, is_intact) if url.isascii() else None
 
 
 def _checksum(content: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Pages as a folder of Markdown files, which a later export keeps current."""
+"""Which pages get a Markdown file, and which files are pruned."""
 
 import dataclasses
 from dataclasses import dataclass, field
@@ -53,7 +53,7 @@ class _Export:
         self._selection = selection
         self._current: set[str] = set()
         self._empty: set[str] = set()
-        self._has_html = False  # With text. A selector bears on nothing else.
+        self._has_html = False  # Whether an HTML page gave text, which shows that the selector is no mistake.
         self.result = MarkdownExport()
 
     def write(self, select: str | None) -> None:
@@ -76,9 +76,12 @@ class _Export:
             self._has_html |= page.content_type in HTML_TYPES and page.warc is not None
             facts = {"title": found.title, "description": page.description, "language": page.language}
             outcome = self._folder.put(page.url, file_for(page.url, facts, found.markdown))
-            result.written += outcome == "written"
-            result.unchanged += outcome == "unchanged"
-            result.left_alone += [path] if outcome == "blocked" else []
+            if outcome == "written":
+                result.written += 1
+            elif outcome == "unchanged":
+                result.unchanged += 1
+            else:
+                result.left_alone.append(path)
 
     def prune(self, select: str | None) -> None:
         """A live page that was merely not selected keeps its file, so sites and shards can share a folder.
@@ -93,7 +96,8 @@ class _Export:
         for url, is_intact in list(self._folder.others(self._current)):
             if url not in empty and url not in forgotten:
                 page = page_at(self._source, url, self._selection.view.at)
-                if is_live(page) if page else is_doubtful:
+                is_kept = is_live(page) if page else is_doubtful
+                if is_kept:
                     continue
             if is_intact:
                 self._folder.remove(url)

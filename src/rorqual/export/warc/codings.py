@@ -32,7 +32,7 @@ def decoded(head: Head, payload: Spool, size: int) -> Spool | None:
 
 
 def head_of_decoded(head: Head, size: int) -> bytes:
-    """The headers that are no longer true get the names under which replay tools keep such."""
+    """Headers that describe the coded body get the prefix X-Archive-Orig-, as in replay tools."""
     fields = _OF_THE_CODED_BODY.sub(b"X-Archive-Orig-", head.raw).rstrip(b"\r\n")
     return b"%b\r\nContent-Length: %d\r\n\r\n" % (fields, size)
 
@@ -55,7 +55,8 @@ def _is_replayable(head: Head, payload: Spool, size: int) -> bool:
 
 
 def _ends(blocks: Blocks) -> tuple[bytes, bytes]:
-    start = end = b""
+    start = b""
+    end = b""
     for block in blocks:
         start = (start + block[:32])[:32]
         end = (end + block[-32:])[-32:]

@@ -31,8 +31,10 @@ def scope_in_words(scope: Scope) -> str:
     more = f" and {len(places) - _SHOWN:,} more" if len(places) > _SHOWN else ""
     parts = [f"{settings.scope}: {', '.join(places[:_SHOWN])}{more}"]
     for name in ("include", "allow", "exclude"):
-        parts += [f"{name} {' '.join(getattr(settings, name))}"] if getattr(settings, name) else []
-    parts += [f"depth {settings.depth}"] if settings.depth is not None else []
+        if patterns := getattr(settings, name):
+            parts.append(f"{name} {' '.join(patterns)}")
+    if settings.depth is not None:
+        parts.append(f"depth {settings.depth}")
     return "; ".join([*parts, "with assets" if settings.wants_assets else "no assets"])
 
 
@@ -49,10 +51,12 @@ def about_seeds(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
     for seed in crawl.entries(seeds):
         end = crawl.end_of_redirects(seed)
         logged = crawl.catalog.captures.one(end.capture)
-        leads_on = logged and logged.capture.link_set and not logged.capture.location  # As an endpoint's 400 does.
+        # An error can have links too: a SPARQL endpoint answers its bare URL with 400, and leads on to its results.
+        leads_on = logged and logged.capture.link_set and not logged.capture.location
         if end.outcome == "queued" or leads_on or 200 <= (end.status or 0) < 300:
             return []
-        ends += [(seed, end)] if len(ends) < _SHOWN else []
+        if len(ends) < _SHOWN:
+            ends.append((seed, end))
     return [
         f"No page came from {seed.url}{f', which leads to {end.url}' if end is not seed else ''}: {_fate(end)}."
         for seed, end in ends

@@ -53,7 +53,8 @@ def locate(folder: Path, path: str) -> Path | None:
 def _is_spelt_so(folder: Path, path: Path) -> bool:
     """macOS finds a file by any letter case, which the server that the site goes to may not."""
     for step in (path, *path.parents)[: len(path.parts) - len(folder.parts)]:
-        may_differ = step.name != (other := step.name.swapcase()) and os.path.lexists(step.parent / other)
+        other = step.name.swapcase()
+        may_differ = step.name != other and os.path.lexists(step.parent / other)
         if may_differ and _composed(step.name) not in (_composed(each.name) for each in step.parent.iterdir()):
             return False
     return True
@@ -78,7 +79,7 @@ class _FolderHandler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
-        (path, mark, query) = self.path.partition("?")
+        path, mark, query = self.path.partition("?")
         prefix = target_of(self.base)
         found = locate(self.root, path.removeprefix(prefix)) if f"{path}/".startswith(prefix) else None
         if path == "/robots.txt":

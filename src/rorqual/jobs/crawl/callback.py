@@ -25,7 +25,7 @@ from rorqual.views.pages.page import Page, Source
 OnPage = Callable[[Page], object]
 
 _CURSOR = "callback_cursor"
-_SPELL = 0.1
+_TIME_SLICE = 0.1  # Seconds, after which the supervisor gets a turn.
 
 
 class CallbackRunner:
@@ -43,8 +43,8 @@ class CallbackRunner:
         return next(self._catalog.captures.documents_after(self._cursor), None) is not None
 
     def advance(self, should_pause: Callable[[], bool]) -> bool:
-        """Hand over pages for a short spell, and tell whether that was all of them."""
-        deadline = time.monotonic() + _SPELL
+        """Hand over pages for a short time, and tell whether that was all of them."""
+        deadline = time.monotonic() + _TIME_SLICE
         self._backlog = self._backlog or self._catalog.captures.documents_after(self._cursor)
         try:
             for logged in self._backlog:
@@ -98,7 +98,7 @@ def _items_of(returned: object) -> Iterable[object]:
 
 
 def _as_json(item: object) -> str:
-    record = item if isinstance(item, Mapping) else _plain(item) if not isinstance(item, str) else None
+    record = item if isinstance(item, Mapping | str) else _plain(item)
     if not isinstance(record, Mapping):
         raise UsageError(
             f"An item must be a dict or a dataclass, not {type(item).__name__}; use page.follow() for URLs."

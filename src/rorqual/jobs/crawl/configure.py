@@ -64,7 +64,8 @@ def configure(
     is_new = has_credentials(given) or not values.get("credential_hosts")
     if has_credentials(values) and is_new and "credential_hosts" not in given:
         origins = tuple(dict.fromkeys(map(origin_of, seeds)))
-        values["credential_hosts"] = given["credential_hosts"] = origins
+        given["credential_hosts"] = origins
+        values["credential_hosts"] = origins
     sites = {name: saved_sites.get(name, {}) | given_sites.get(name, {}) for name in {*saved_sites, *given_sites}}
     sites |= {name: sites.get(name, {}) | section for name, section in unsaved.sites.items()}
     settings = Settings(**_revealed(values), sites={name: _revealed(each) for name, each in sites.items()})

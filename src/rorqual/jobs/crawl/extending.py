@@ -101,7 +101,7 @@ def _known_code(catalog: Catalog, settings: Settings) -> CodeNames:
 
 
 def _is_format_2(catalog: Catalog) -> bool:
-    """It says only that the last call had code, and which rule refused a URL."""
+    """Format 2 kept no names of code: only that the last call had some, and which rule refused a URL."""
     return code_names.remembered(catalog.facts) is None
 
 

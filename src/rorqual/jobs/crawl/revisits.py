@@ -36,7 +36,7 @@ class Revisits:
     next_due: float = field(default=math.inf, init=False)
 
     def offers(self, storage: Storage, settings: Settings, now: float) -> Iterator[Offer]:
-        """Sitemaps and feeds always, as they tell what else has changed."""
+        """The URLs to visit again. Sitemaps and feeds are always among them, as they tell what else has changed."""
         source = Source(storage.catalog, storage.archive)
         best = list[tuple[float, str, Offer]]()
         policy = revisit.POLICIES[settings.policy]
@@ -62,7 +62,10 @@ class Revisits:
                 waited = _waited(last.time, now, rate)
                 if self.budget is not None:
                     worth = policy(rate, waited, quality.get(plain(entry.url), quality.get("", 1.0)))
-                    (heapq.heappush if len(best) < self.budget else heapq.heappushpop)(best, (worth, entry.url, offer))
+                    if len(best) < self.budget:
+                        heapq.heappush(best, (worth, entry.url, offer))
+                    else:
+                        heapq.heappushpop(best, (worth, entry.url, offer))
                 elif self.all or waited >= revisit.half_life(rate):
                     self.chosen += 1
                     yield offer
@@ -83,10 +86,10 @@ class Revisits:
         return self.all or len(history) > revisit.REMEMBERED_VISITS
 
     def _qualities(self, source: Source, settings: Settings) -> dict[str, float]:
-        """By URL, and under the empty one for what is not in the graph."""
+        """PageRank by URL, if the policy needs it. The key "" has the rank for URLs that are not in the graph."""
         if settings.policy != "profit" or self.budget is None:
             return {}
-        from rorqual.views.reports.graph import page_ranks
+        from rorqual.views.reports.graph import page_ranks  # noqa: PLC0415
 
         ranks = page_ranks(source)
         return ranks | {"": min(ranks.values(), default=1.0)}

@@ -25,9 +25,9 @@ class Steering:
     @property
     def is_running(self) -> bool:
         """Paused or not."""
-        call = self._catalog.calls.last()
         catalog = self._catalog
-        if call is None or call.stop_reason:  # Whoever writes now, such as an import, is no crawl.
+        call = catalog.calls.last()
+        if call is None or call.stop_reason:  # If something holds the lock now, it is an import or the like.
             return False
         return state_of(self._storage, workers_of(catalog, catalog.database.now())) in ("running", "paused")
 
@@ -57,7 +57,7 @@ class Steering:
             offers = [offer for seed in added for offer in seed_offers(seed.url, scope.settings)]
             self._catalog.inbox.post([each._replace(refusal=scope.refusal(each)) for each in offers], scope.settings)
 
-    def terms(self) -> dict[str, Any]:
+    def resume_options(self) -> dict[str, Any]:
         """The options for a `BackgroundCrawl` that goes on as the last crawl did. This needs none to be running."""
         call = self._catalog.calls.last()
         if call and (call.has_own_code or call.is_paced):

@@ -31,16 +31,16 @@ class Merge:
     def take(self, feeder: Feeder, summaries: Iterable[Summary]) -> None:
         now = self._catalog.database.now()
         sites = set(feeder.sites)
-        said = dict[str, Summary | None]()
+        by_url = dict[str, Summary | None]()
         for sent in summaries:
             if (summary := admitted(sent, feeder.name, now)) is None:
                 self.counts["invalid"] += 1
             elif summary.url in self._forgotten or (sites and not site_among(host_of(summary.url), sites)):
                 self.counts["refused"] += 1
             else:
-                # What has been through here before must not come back, and is all that the source has now.
-                said[summary.url] = None if self._identity in summary.path else summary
-        self._record(feeder, said)
+                # A summary that the source has from us would go round for ever. It counts as a withdrawal.
+                by_url[summary.url] = None if self._identity in summary.path else summary
+        self._record(feeder, by_url)
 
     def sweep(self, feeder: Feeder) -> None:
         """Withdraw what the source's present round has not brought."""
@@ -53,18 +53,18 @@ class Merge:
         if run := self._unfinished_run():
             self._catalog.runs.mark(run, "finished", self._catalog.database.now())
 
-    def _record(self, feeder: Feeder, said: Mapping[str, Summary | None]) -> None:
+    def _record(self, feeder: Feeder, by_url: Mapping[str, Summary | None]) -> None:
         catalog = self._catalog
         with catalog.transaction():
             catalog.sources.save(feeder)
             names = {each.id: each.name for each in catalog.sources.all()}
             known = defaultdict[str, dict[str, bytes]](dict)
-            for claim in sorted(catalog.claims.about(list(said))):
+            for claim in sorted(catalog.claims.about(list(by_url))):
                 known[claim.url][names[claim.source]] = claim.line
-            hosts = catalog.hosts.identify({host_of(url) for url in said})
+            hosts = catalog.hosts.identify({host_of(url) for url in by_url})
             kept = []
             changed = {}
-            for url, summary in said.items():
+            for url, summary in by_url.items():
                 line = summary and summary.line()
                 if summary and line:
                     host = None if summary.deleted else hosts[host_of(url)]
@@ -73,7 +73,7 @@ class Merge:
                     others = {name: Summary.model_validate_json(each) for name, each in known[url].items()}
                     changed[url] = others | ({feeder.name: summary} if summary else {})
             catalog.claims.put(kept)
-            catalog.claims.remove(feeder.id, [url for url, summary in said.items() if summary is None])
+            catalog.claims.remove(feeder.id, [url for url, summary in by_url.items() if summary is None])
             self._settle(feeder.name, changed, hosts)
 
     def _settle(self, sender: str, changed: Mapping[str, Mapping[str, Summary]], hosts: Mapping[str, int]) -> None:

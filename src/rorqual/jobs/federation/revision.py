@@ -40,7 +40,8 @@ class Revision:
         if logged.capture.source:
             place = next((i for i, each in enumerate(chain) if each.id == logged.capture.previous), len(chain))
             chain.insert(place, logged)
-        self.entry.capture, self.entry.status = (chain[0].id, chain[0].capture.status) if chain else (None, None)
+        self.entry.capture = chain[0].id if chain else None
+        self.entry.status = chain[0].capture.status if chain else None
         for later, earlier in itertools.zip_longest(chain, [each.id for each in chain[1:]]):
             if later.capture.previous != earlier:
                 yield later.id, earlier

@@ -146,7 +146,9 @@ class Intake:
                 capture = capture._replace(body_warc=original.capture.warc, body_start=original.capture.start)
         else:
             capture = self._archived(capture, exchange, records.notes(role, exchange.elapsed, run, kind))
-        reason = "import" if kind == "import" else "link" if role == "page" else role
+        reason = "link" if role == "page" else role
+        if kind == "import":
+            reason = "import"
         return Arrival(capture, run, role, reason, None if original else visit.stated_digest)
 
     def _rendering(self, visit: ArchivedVisit) -> Rendering | None:

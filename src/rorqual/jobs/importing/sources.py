@@ -40,7 +40,7 @@ class SourceFile(NamedTuple):
             return
         # Copied out, since a zip member seeks by reading, and one bad byte in it would cost its whole end.
         with zipfile.ZipFile(self.path) as package, tempfile.TemporaryFile(dir=storage.folder.scratch) as copy:
-            package.getinfo(self.member).__delattr__("CRC")  # Without one, zipfile leaves the checking to us.
+            del package.getinfo(self.member).CRC  # Without it zipfile checks nothing, and each record is checked later.
             with package.open(self.member) as member:
                 shutil.copyfileobj(member, copy)
             copy.seek(0)

@@ -24,7 +24,7 @@ _TICK = 0.002  # Records have their time to the millisecond, and a crawl's captu
 class Arrival(NamedTuple):
     capture: Capture
     run: int
-    role: str  # That was asked for.
+    role: str  # As it was requested. The capture has the role that its content showed.
     reason: str
     stated_digest: bytes | None = None
 
@@ -48,7 +48,7 @@ class Timeline:
         return next((each for each in same if abs(each.capture.time - time) < _TICK), None)
 
     def has_imported(self, captures: Sequence[Capture]) -> bool:
-        """Whether any of these has been."""
+        """Whether the collection already has any of these."""
         keys = [key_of("id", capture.record_id) for capture in captures]
         known = self._imports.known(keys)
         suspects = (capture for capture, key in zip(captures, keys, strict=True) if key in known)
@@ -118,7 +118,8 @@ class Timeline:
         return entry
 
     def _link(self, entry: Entry, capture: Capture, number: int) -> None:
-        later = earlier = None
+        later = None
+        earlier = None
         for logged in self._back_from(entry, capture.time + _TICK):
             if _order(logged.capture) <= _order(capture):
                 earlier = logged
@@ -160,11 +161,9 @@ class Timeline:
             near = self._between(url, math.floor(time), math.floor(time) + 1)
             yield from sorted(near, key=lambda each: (abs(each.capture.time - time), each.capture.status != 200))
         elif may_infer and visit.is_not_modified and not record_id:
-            earlier = (
-                each.capture.time <= visit.time and is_conclusive(each.capture) and each
-                for each in self._back_from(self._catalog.urls.get(visit.url), visit.time + _TICK)
-            )
-            last = next(filter(None, earlier), None)
+            history = self._back_from(self._catalog.urls.get(visit.url), visit.time + _TICK)
+            answers = (each for each in history if each.capture.time <= visit.time and is_conclusive(each.capture))
+            last = next(answers, None)
             etag = validator(visit.head, "etag") if visit.head else None
             if last and (not etag or not last.capture.etag or etag == last.capture.etag):
                 yield last

@@ -86,8 +86,15 @@ class ArchivedVisit(NamedTuple):
         address = re.fullmatch(r"[0-9a-fA-F.:]{3,45}", fields.get("warc-ip-address", ""))
         protocol = re.fullmatch(r"h[\w/.]{1,10}", fields.get("warc-protocol", ""))
         return Exchange(
-            *(self.url, self.time, float(elapsed[0]) if elapsed else 0.0, self.request, self.head, self.payload),
-            *(failure, address[0] if address else None, protocol[0] if protocol else "http/1.1"),
+            self.url,
+            self.time,
+            float(elapsed[0]) if elapsed else 0.0,
+            self.request,
+            self.head,
+            self.payload,
+            failure,
+            address[0] if address else None,
+            protocol[0] if protocol else "http/1.1",
         )
 
     def as_text(self) -> str:
@@ -104,7 +111,8 @@ class ArchivedVisit(NamedTuple):
 
 def paired(found: Iterable[ArchiveRecord]) -> Iterator[tuple[ArchiveRecord, ArchiveRecord | None]]:
     """Each record but requests, with its request. Some tools write that before the response, and some after."""
-    held = request = None
+    held = None
+    request = None
     for record in found:
         if record.fields.get("warc-type", "").lower() == "request":
             if held and _belong_together(held, record):
@@ -118,7 +126,8 @@ def paired(found: Iterable[ArchiveRecord]) -> Iterator[tuple[ArchiveRecord, Arch
         held = record
         if request and _belong_together(record, request):
             yield record, request
-            held = request = None
+            held = None
+            request = None
     if held:
         yield held, None
 
@@ -155,7 +164,7 @@ def visit_of(
     if fields["warc-type"] == "revisit":
         head = head or stated
         payload = Spool()
-    elif not record.has_checksum and _belies_digests(record, head, payload):
+    elif not record.has_checksum and _fails_digests(record, head, payload):
         return Damage(record.start, "the record does not match its digest")
     elif is_bare and not is_web(url):
         head = stated or messages.guessed_head(url, fields.get("content-type", ""), payload)
@@ -214,8 +223,8 @@ def _belong_together(response: ArchiveRecord, request: ArchiveRecord) -> bool:
     return answer.get("warc-concurrent-to") in (None, question.get("warc-record-id"))
 
 
-def _belies_digests(record: ArchiveRecord, head: Head | None, payload: Spool) -> bool:
-    """Either digest may vouch for it, as tools get one or the other wrong."""
+def _fails_digests(record: ArchiveRecord, head: Head | None, payload: Spool) -> bool:
+    """One matching digest is enough, as tools often get either that of the block or that of the payload wrong."""
 
     def matches(name: str, content: Spool) -> bool | None:
         stated = record.fields.get(name, "")

@@ -11,7 +11,7 @@ from rorqual.store.catalog.warcs import number_of
 
 
 class LogOrder:
-    """An imported capture has no place in it but that of its date."""
+    """Only crawled captures are moved. An imported one stays where its date has put it."""
 
     def __init__(self, catalog: Catalog, clock_jumps: Sequence[int]) -> None:
         """`clock_jumps` are the numbers of the files that note one, in order."""

@@ -50,7 +50,7 @@ class Purge:
         self._sizes = storage.own_files()
         self._purged: set[Place] = set()
         self._drops_damage = False
-        self._heirs: dict[Place, Original] = {}
+        self._heirs: dict[Place, Original] = {}  # For each purged body, the revisit that now holds it.
         self._moved: dict[Place, Place] = {}
         self._changed: dict[int, Logged] = {}
 
@@ -63,8 +63,9 @@ class Purge:
         names = self._files_to_rewrite(forgotten)
         extents = [extent for name in in_log_order(names) for extent in self._rewrite(name)]
         self._follow_moved_bodies(names)
-        extents += self._restate_notes() if self._drops_damage or lost else []
-        self._name_what_is_out_of_reach(names)
+        if self._drops_damage or lost:
+            extents += self._restate_notes()
+        self._warn_of_other_copies(names)
         with catalog.transaction():
             catalog.warcs.extend(extents)
             catalog.captures.replace(self._changed.values())
@@ -116,14 +117,14 @@ class Purge:
         return itertools.chain(blanked or (), _bytes_of(file, file.tell() if blanked else start, end))
 
     def _restate_notes(self) -> list[Extent]:
-        """What is damaged or lost may have been one, and the catalog still knows what they said."""
+        """Write the seeds and tombstones again, since a record that is dropped or lost may have held them."""
         catalog = self._catalog
         notes = [("seed", url) for url in catalog.seeds.given()]
         notes += [("forget", name) for name in catalog.tombstones.names()]
         code = code_names.remembered(catalog.facts)
         return write_note(self._storage, notes + ([code.as_note()] if code else []))
 
-    def _name_what_is_out_of_reach(self, names: set[str]) -> None:
+    def _warn_of_other_copies(self, names: set[str]) -> None:
         for file in short_files(self._catalog, self._sizes):
             if file.name in names:
                 log.warning("%s was short; if a whole copy of it is put back, purge again.", file.name)
@@ -133,7 +134,7 @@ class Purge:
                 log.warning("%s still holds forgotten pages, and is no longer needed here; delete it.", path.resolve())
 
     def _must_go(self, record: LooseRecord) -> bool:
-        """Nobody can tell whose a damaged one is, nor read it."""
+        """A damaged record goes too, as it may be of a forgotten page and nobody can read it."""
         return record.is_damaged or record.url in self._gone
 
     def _captures_in(self, name: str) -> list[Logged]:
@@ -181,7 +182,7 @@ class Purge:
         body = _body(capture)
         end = old.offset + (capture.length or 0)
         heir = self._heirs.get(body) if body else None
-        response = self._reborn(file, capture, heir) if body in self._purged else None
+        response = self._without_purged_original(file, capture, heir) if body in self._purged else None
         if body is None or response is None:
             place, length = writer.append(self._records_of(file, old.offset, end))
         else:
@@ -191,7 +192,9 @@ class Purge:
         self._moved[old] = place
         return capture._replace(warc=place.warc, start=place.offset, length=length)
 
-    def _reborn(self, file: IO[bytes], capture: Capture, heir: Original | None) -> Iterator[bytes] | None:
+    def _without_purged_original(
+        self, file: IO[bytes], capture: Capture, heir: Original | None
+    ) -> Iterator[bytes] | None:
         """The revisit as a full response, or pointing at the page that has already become one. None if damaged."""
         file.seek(_place(capture).offset)
         payload = Spool(self._scratch)

@@ -64,7 +64,8 @@ def _check_file(
     if size is None or size < file.length:
         size = storage.files.size(file.name)  # It may have been joined from its parts while we listed them.
     if size is None:
-        yield from ["the file is missing"] if file.length else []
+        if file.length:
+            yield "the file is missing"
         return
     if size < file.length:
         yield f"it has {size:,} of its {file.length:,} bytes; put it back, or crawl again to fetch the lost pages"
@@ -96,7 +97,8 @@ def _check_file(
             if found is None or found.record_id != capture.record_id:
                 yield f"no sound record for {capture.url} at offset {capture.start}"
             for back in filter(None, () if capture.stands_for else (capture.dom_back, capture.screenshot_back)):
-                found = sound.get(offset := (capture.start or 0) + (capture.length or 0) - back)
+                offset = (capture.start or 0) + (capture.length or 0) - back
+                found = sound.get(offset)
                 if found is None or found.refers_to != capture.record_id:
                     yield f"no sound rendering of {capture.url} at offset {offset}"
         if capture.body_warc == file.name:

@@ -1,4 +1,7 @@
-"""The pages for people. Their templates are in web/templates."""
+"""The dashboard. A page has a module here, named below, a template in web/templates, and a line in the menu.
+
+Pages share their queries with `routes`. The menu is in web/rendering.py.
+"""
 
 from fastapi import APIRouter
 

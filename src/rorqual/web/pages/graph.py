@@ -7,8 +7,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from rorqual.views.indexes.overview.link_map import MAX_NODES, LinkMap
 from rorqual.web.pages.graph_drawing import drawing_of
+from rorqual.web.pages.overview import overview_page
 from rorqual.web.rendering import render
-from rorqual.web.routes.overview import GraphQuery, overview_page
+from rorqual.web.routes.overview import GraphQuery
 from rorqual.web.served import TheServed
 
 router = APIRouter()

@@ -39,7 +39,7 @@ def page(
             incoming = some_links(collection, url, "in", links_in, LINKS + 1)
         visits = _visits(collection, url)
         changed = [number for number, each in enumerate(visits) if number and each.change in ("changed", "gone")]
-        compared = visit if visit in changed else changed[-1] if changed else None
+        compared = visit if visit in changed else max(changed, default=None)
         outgoing = some_links(collection, url, "out", links_out, LINKS + 1)
         triples = list(itertools.islice(collection.quads_at(url), TRIPLES + 1))
         difference = _difference(collection, url, visits[compared - 1], visits[compared]) if compared else []

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request, Response
 
 from rorqual.views.indexes.overview.tallies import Tallies
 from rorqual.views.indexes.overview.view import Overview
+from rorqual.web.pages.overview import overview_page
 from rorqual.web.rendering import link, render
-from rorqual.web.routes.overview import overview_page
 from rorqual.web.served import TheServed
 
 router = APIRouter()

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from rorqual.model.outcomes import MEANINGS
 from rorqual.views.indexes.overview.listing import UrlList, needs_view
+from rorqual.web.pages.overview import overview_page
 from rorqual.web.rendering import link, render
-from rorqual.web.routes.overview import UrlsQuery, overview_page
+from rorqual.web.routes.overview import UrlsQuery
 from rorqual.web.served import TheServed
 
 router = APIRouter()

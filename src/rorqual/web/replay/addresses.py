@@ -1,7 +1,7 @@
-"""Addresses under /replay/, and the passes in them.
+"""Addresses under /replay/, and the signatures in them.
 
-A sandboxed page has no origin, so its browser sends no password for a font, and wants leave from CORS to use one.
-The address of what a page embeds therefore has a pass: a signature that opens that one URL, and that no site can guess.
+A sandboxed page has no origin, so its browser sends no password with a request for a font, and applies CORS to it.
+So the address of what a page embeds has a signature, which opens that one URL and which no site can guess.
 """
 
 import hmac
@@ -35,15 +35,15 @@ def address_of(scope: Scope) -> Address | None:
     return Address(*parts.groups()) if parts else None
 
 
-class Passes:
+class UrlSigner:
     def __init__(self) -> None:
-        # Never the token itself, which could then be guessed at leisure from any address that leaks.
+        # Not the server's token, or one leaked address would allow guessing that offline.
         self._key = secrets.token_bytes(32)
 
     def address(self, timestamp: str, url: str) -> str:
         return f"{REPLAY}{timestamp}~{self._signature(timestamp, url)}/{url}"
 
-    def opens(self, address: Address | None) -> bool:
+    def is_signed(self, address: Address | None) -> bool:
         if not (address and address.timestamp and address.signature) or address.modifier:
             return False
         return hmac.compare_digest(address.signature, self._signature(address.timestamp, address.url))

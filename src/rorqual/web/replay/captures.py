@@ -18,7 +18,7 @@ from rorqual.read.html.rewrite import Rewritten
 from rorqual.views.pages.mementos import is_markup, parse_timestamp, rewritten
 from rorqual.views.pages.page import Page
 from rorqual.web.rendering import link, render
-from rorqual.web.replay.addresses import REPLAY, Address, Passes, address_of
+from rorqual.web.replay.addresses import REPLAY, Address, UrlSigner, address_of
 from rorqual.web.replay.memento import memento_headers, negotiate, original_url
 from rorqual.web.served import TheServed
 
@@ -53,11 +53,11 @@ class _Replay:
         self._request = request
         self._page = page
         self._timestamp = asked.timestamp or ""
-        self._passes: Passes = request.app.state.passes
+        self._signer: UrlSigner = request.app.state.signer
         self._is_original = asked.modifier == "id_"
-        self._has_pass = self._passes.opens(asked)
+        self._is_signed = self._signer.is_signed(asked)
         self._headers = memento_headers(request, page) | _sandbox(request)
-        if self._has_pass:
+        if self._is_signed:
             self._headers["Access-Control-Allow-Origin"] = "*"
 
     def response(self) -> Response:
@@ -73,10 +73,10 @@ class _Replay:
         return self._rewritten(copy, status) if copy else self._as_stored(status)
 
     def _locate(self, url: str, is_embedded: bool) -> str:
-        return self._passes.address(self._timestamp, url) if is_embedded else f"{REPLAY}{self._timestamp}/{url}"
+        return self._signer.address(self._timestamp, url) if is_embedded else f"{REPLAY}{self._timestamp}/{url}"
 
     def _onward(self, url: str) -> str:
-        return f"{REPLAY}{self._timestamp}id_/{url}" if self._is_original else self._locate(url, self._has_pass)
+        return f"{REPLAY}{self._timestamp}id_/{url}" if self._is_original else self._locate(url, self._is_signed)
 
     def _rewritten(self, copy: Rewritten, status: int) -> Response:
         """A sandbox lets no page refresh itself, so that becomes a redirect, or a link."""
@@ -106,8 +106,8 @@ class _Replay:
         headers["Content-Type"] = (kind or "application/octet-stream") + charset
         # Damage shows only at a record's end, and must be told before the status is sent.
         deque(page.stream(partial=True), maxlen=0)
-        blocks = page.stream(partial=True)  # Only a redirect can be that, here.
-        first = list(islice(blocks, 1))  # This opens the record, while the catalog is still ours.
+        blocks = page.stream(partial=True)  # Of partial captures, only redirects are mementos.
+        first = list(islice(blocks, 1))  # Opens the record now, before another request gets this collection.
         return StreamingResponse(chain(first, blocks) if self._request.method == "GET" else (), status, headers)
 
 

@@ -4,26 +4,24 @@ import heapq
 import json
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby, islice
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
-from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from rorqual.model.errors import UsageError
 from rorqual.model.http import Spool
 from rorqual.views.pages.mementos import parse_timestamp
 from rorqual.views.reports.cdx import CdxRow
 from rorqual.web.parameters import Parameters
+from rorqual.web.replay.cdx_filters import collapsed, column_of, row_filter
 from rorqual.web.replay.memento import LINK_FORMAT, memento_link
 from rorqual.web.served import Served, TheServed
 
-_ALIASES = {"original": "url", "mimetype": "mime", "statuscode": "status"}
 _WAYBACK_FIELDS = ("urlkey", "timestamp", "original", "mimetype", "statuscode", "digest", "length")
-_FILTER = re.compile(r"(!?)([=~]?)(?:(\w+):)?(.*)", re.DOTALL)
 _MOST = 2**31
 
 router = APIRouter(prefix="/cdx")
@@ -111,8 +109,8 @@ def _answer(lines: Iterator[str], media_type: str) -> Response:
 
 
 def _found(served: Served, query: CdxQuery, names: list[str], *, patterns: bool) -> Iterator[list[str]]:
-    columns = list(map(_column, names))
-    tests = [_test(text, patterns) for text in query.filter]
+    columns = list(map(column_of, names))
+    tests = [row_filter(text, patterns) for text in query.filter]
     first = _padded("from", query.start, "0")
     last = _padded("to", query.to, "9")
     if query.sort == "closest" and not query.closest:
@@ -121,7 +119,7 @@ def _found(served: Served, query: CdxQuery, names: list[str], *, patterns: bool)
         rows: Iterable[CdxRow] = collection.cdx(query.url, match=query.matchType, reverse=query.sort == "reverse")
         rows = (row for row in rows if first <= row.timestamp <= last and all(test(row) for test in tests))
         for text in query.collapse:
-            rows = _collapsed(rows, text)
+            rows = collapsed(rows, text)
         limit = query.limit or _MOST
         if query.closest:
             moment = parse_timestamp(query.closest)
@@ -136,41 +134,3 @@ def _padded(name: str, timestamp: str, digit: str) -> str:
     if not re.fullmatch("[0-9]{1,14}", timestamp):
         raise UsageError(f"`{name}` must be YYYYMMDDhhmmss, or the start of that, not {timestamp[:40]!r}.")
     return timestamp.ljust(14, digit)
-
-
-def _column(name: str) -> int:
-    if (field := _ALIASES.get(name, name)) not in CdxRow._fields:
-        raise UsageError(f"{name[:40]!r} is not a field; these are: {', '.join([*CdxRow._fields, *_ALIASES])}.")
-    return CdxRow._fields.index(field)
-
-
-def _collapsed(rows: Iterable[CdxRow], text: str) -> Iterator[CdxRow]:
-    if not (parts := re.fullmatch(r"(\w+)(?::([0-9]{1,6}))?", text)):
-        raise UsageError(f"{text[:40]!r} cannot collapse; write a field, or one like timestamp:8.")
-    column = _column(parts[1])
-    length = int(parts[2]) if parts[2] else None
-    return (next(group) for _, group in groupby(rows, lambda row: row[column][:length]))
-
-
-def _test(text: str, patterns: bool) -> Callable[[CdxRow], bool]:
-    """With no sign, pywb looks for the text, and the Internet Archive matches a pattern. `~` is the other of those."""
-    parts = _FILTER.fullmatch(text)
-    assert parts is not None
-    negated, sign, name, wanted = parts.groups()
-    column = _column(name) if name else None
-    is_pattern = sign != "=" and patterns != (sign == "~")
-    matches = _matcher(f"^(?:{wanted})" + ("$" if patterns else "")) if is_pattern else None
-
-    def test(row: CdxRow) -> bool:
-        value = " ".join(row) if column is None else row[column]
-        return (matches(value) if matches else value == wanted if sign == "=" else wanted in value) != bool(negated)
-
-    return test
-
-
-def _matcher(pattern: str) -> Callable[[str], bool]:
-    """Pydantic's engine takes linear time. With Python's, one pattern could stop the whole server."""
-    try:
-        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
-    except SchemaError:
-        raise UsageError("A filter is no regular expression, or it looks around or refers back; rewrite it.") from None

@@ -1,25 +1,18 @@
-"""Counts, the URLs behind them, and the grouped link graph, for programs and for the pages."""
+"""Counts, the URLs behind them, and the grouped link graph."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query
 from pydantic import ConfigDict
-from starlette.background import BackgroundTask
 
-from rorqual.api.collection import Collection
 from rorqual.views.indexes.overview.link_map import LinkMap
 from rorqual.views.indexes.overview.listing import UrlList
 from rorqual.views.indexes.overview.tallies import Tallies
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.web.parameters import Parameters
-from rorqual.web.rendering import render
-from rorqual.web.served import Served, TheServed
+from rorqual.web.served import TheServed
 
 router = APIRouter()
-
-_Found = TypeVar("_Found")
-_QUICK_LAG = 200  # So many captures take no noticeable time to count.
 
 
 class _Filters(Parameters):
@@ -79,23 +72,3 @@ def graph(served: TheServed, asked: Annotated[GraphQuery, Query()]) -> LinkMap:
     """The members of the host or folder `within` (`/` for all hosts) and their links, `at` a moment or a `step`."""
     with served.collection() as collection:
         return asked.run_on(collection.overview())
-
-
-def overview_page(
-    served: Served, request: Request, ask: Callable[[Overview], _Found], show: Callable[[_Found, int], Response]
-) -> Response:
-    """A page does not wait for a quick crawl: `show` is told how many captures it lacks, and they are counted after."""
-    with served.collection() as collection:
-        overview = collection.overview(catch_up=False)
-        lag = overview.lag()
-        if lag is not None and lag > _QUICK_LAG:
-            response = show(ask(overview), lag)
-            response.background = BackgroundTask(served.is_caught_up, "overview", _catch_up, 0)
-            return response
-        if not served.is_caught_up("overview", _catch_up):
-            return render(request, "preparing.html", what="The overview")
-        return show(ask(overview), 0)
-
-
-def _catch_up(collection: Collection) -> None:
-    collection.overview().catch_up()

@@ -85,7 +85,7 @@ def accepted(header: str) -> list[str]:
 
 
 def _description(endpoint: str, accept: list[str]) -> Response:
-    from pyoxigraph import RdfFormat, parse, serialize
+    from pyoxigraph import RdfFormat, parse, serialize  # noqa: PLC0415
 
     media_type = next((each for each in accept if each in _GRAPH_TYPES), _GRAPH_TYPES[0])
     try:
@@ -100,7 +100,8 @@ async def _fields(request: Request) -> dict[str, list[str]]:
     """Those of the URL and those of the body."""
     try:
         pairs = parse_qsl(request.scope["query_string"].decode(), errors="strict")
-        pairs += await _posted(request) if request.method == "POST" else []
+        if request.method == "POST":
+            pairs += await _posted(request)
     except UnicodeDecodeError:
         raise UsageError("The request is not in UTF-8, which is the only encoding that SPARQL allows.") from None
     fields = defaultdict(list)
