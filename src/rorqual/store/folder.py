@@ -43,13 +43,13 @@ class Folder:
                 self.path.mkdir(parents=True, exist_ok=True)
                 writer = stack.enter_context(open(self._writer_lock, "ab", buffering=0, opener=privacy.opener))
                 workers = stack.enter_context(open(self._workers_lock, "ab", opener=privacy.opener))
-            if not _lock(writer, patience=0.5):
+            if not _lock(writer, timeout=0.5):
                 holder = self._writer_lock.read_text().strip() or "unknown"
                 raise BusyError(
                     f"{self.name} is busy: another crawl (process {holder}) is already running in it; "
                     "wait for it or stop it, or name another collection with -d."
                 )
-            if not _lock(workers, patience=30):  # Workers whose supervisor was killed stop by themselves.
+            if not _lock(workers, timeout=30):  # Workers whose supervisor was killed stop by themselves.
                 raise BusyError(f"{self.name} is busy: workers of an earlier crawl still run; end them first.")
             shutil.rmtree(self.scratch, ignore_errors=True)
             stack.callback(shutil.rmtree, self.scratch, ignore_errors=True)
@@ -74,7 +74,7 @@ class Folder:
     def is_being_written(self) -> bool:
         try:
             with self._writer_lock.open("rb") as writer:
-                return not _lock(writer, patience=0, kind=fcntl.LOCK_SH)
+                return not _lock(writer, timeout=0, kind=fcntl.LOCK_SH)
         except OSError:
             return False
 
@@ -112,8 +112,8 @@ def sync_folder(path: Path) -> None:
         os.close(descriptor)
 
 
-def _lock(file: IO[bytes], patience: float, kind: int = fcntl.LOCK_EX) -> bool:
-    deadline = time.monotonic() + patience
+def _lock(file: IO[bytes], timeout: float, kind: int = fcntl.LOCK_EX) -> bool:
+    deadline = time.monotonic() + timeout
     while True:
         try:
             fcntl.flock(file, kind | fcntl.LOCK_NB)

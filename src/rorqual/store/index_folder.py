@@ -1,7 +1,7 @@
 """The folder `indexes/`, which holds nothing that cannot be worked out again from the log.
 
 Each build of an index has a folder there, under a name that is never used again. A writer makes that folder before
-it reads anything, and never makes it a second time. So once the folder is dropped, what was read has nowhere to go.
+it reads anything, and never makes it a second time. So what it read before a purge cannot be written after the purge.
 """
 
 import fcntl
@@ -9,7 +9,6 @@ import hashlib
 import os
 import re
 import shutil
-import stat
 import tempfile
 import threading
 import weakref
@@ -57,7 +56,8 @@ class IndexFolder:
         with _making_stand_in:
             stand_in = _stand_ins.get(self.path)
             if stand_in is None or not stand_in.path.exists():
-                stand_in = _stand_ins[self.path] = _StandIn(self._stand_in_prefix())
+                stand_in = _StandIn(self._stand_in_prefix())
+                _stand_ins[self.path] = stand_in
             self._stand_in = stand_in
         return stand_in.path
 
@@ -87,11 +87,9 @@ class IndexFolder:
         """In a private collection, take the rights of others from what libraries have written."""
         if not self._is_private():
             return
-        paths = [Path(folder, name) for folder, folders, files in os.walk(build) for name in (*folders, *files)]
-        for path in (build.parent, build, *paths):
+        for path in (build.parent, *privacy.tree(build)):
             with suppress(OSError):
-                if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
-                    path.chmod(mode & 0o700)
+                privacy.shut_out_others(path)
 
     def drop_all(self) -> None:
         """With the copies elsewhere on this machine. They are built again when they are next needed."""

@@ -7,6 +7,7 @@ is all that a command needs to know, and none has to change the process's umask.
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,10 +34,11 @@ def make_private(folder: Path) -> None:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         if folder.stat().st_mode & stat.S_ISVTX and not is_private(folder):
             raise PermissionError(errno.EPERM, "it is for all users", str(folder))
-        _close(folder)
+        shut_out_others(folder)
         for pattern in _OURS:
-            for path in folder.glob(pattern):
-                _close_tree(path)
+            for top in folder.glob(pattern):
+                for path in tree(top):
+                    shut_out_others(path)
     except PermissionError as error:
         raise StorageError(
             f"Cannot make {error.filename} private, as the files of a logged-in crawl must be: {error.strerror}; "
@@ -57,16 +59,15 @@ def opener(path: str | os.PathLike[str], flags: int) -> int:
     return os.open(path, flags, 0o600 if is_private(Path(path).parent) else 0o666)
 
 
-def _close_tree(top: Path) -> None:
-    """The top may be a link, as to an archive on another disk. Links below it are left alone."""
-    _close(top)
+def tree(top: Path) -> Iterator[Path]:
+    """It and all below it. The top may be a link, as to an archive on another disk; links below it are left out."""
+    yield top
     for parent, folders, files in os.walk(top):
-        for path in (Path(parent, name) for name in folders + files):
-            if not path.is_symlink():
-                _close(path)
+        paths = (Path(parent, name) for name in folders + files)
+        yield from (path for path in paths if not path.is_symlink())
 
 
-def _close(path: Path) -> None:
+def shut_out_others(path: Path) -> None:
     with suppress(FileNotFoundError):  # A reader may have just replaced an index.
         mode = stat.S_IMODE(path.stat().st_mode)
         if mode & _OTHERS:

@@ -51,7 +51,7 @@ def own_schemes(path: Path) -> tuple[str, ...]:
 
 
 def _some(path: Path, names: Sequence[str]) -> dict[str, Any]:
-    """A file that does not speak of these is not judged here."""
+    """A file that names none of these is not parsed, so a mistake elsewhere in it raises nothing."""
     content = path.read_bytes().replace(b"\0", b"").lower() if path.is_file() else b""
     if not any(name.encode() in content for name in names):
         return {}
@@ -60,7 +60,7 @@ def _some(path: Path, names: Sequence[str]) -> dict[str, Any]:
 
 def shareable(path: Path) -> str:
     """The file's text, without any credential that was typed into it."""
-    import tomlkit
+    import tomlkit  # noqa: PLC0415
 
     return tomlkit.dumps(_without_secrets(tomllib.loads(_text(path))))
 
@@ -68,7 +68,8 @@ def shareable(path: Path) -> str:
 def _without_secrets(table: dict[str, Any]) -> dict[str, Any]:
     safe = {}
     for key, value in table.items():
-        option = SETTINGS.get(name := option_name(key))
+        name = option_name(key)
+        option = SETTINGS.get(name)
         if name in ("site", "sites"):
             safe[key] = {site: _without_secrets(values) for site, values in value.items()}
         elif not (option and option.secret):
@@ -127,7 +128,7 @@ def save(path: Path, values: Mapping[str, Any], sites: Mapping[str, Mapping[str,
         lines = (f"{flag_name(name)} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in given.items())
         write(path, _PREAMBLE + "".join(lines))
         return
-    import tomlkit
+    import tomlkit  # noqa: PLC0415
 
     document = tomlkit.parse(_text(path) if path.exists() else _PREAMBLE)
     _update(document, values)

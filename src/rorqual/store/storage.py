@@ -229,7 +229,7 @@ def files_at(place: str | None, folder: Folder, fallback_endpoint: str | None = 
     if place is None or not places.is_bucket(place):
         return FolderFiles(Path(place) if place else folder.archive)
     with extra("cluster", "An S3 archive"):
-        from rorqual.store.archive.bucket import Bucket
-        from rorqual.store.archive.s3 import S3Files
+        from rorqual.store.archive.bucket import Bucket  # noqa: PLC0415
+        from rorqual.store.archive.s3 import S3Files  # noqa: PLC0415
 
     return S3Files(Bucket(place, fallback_endpoint), folder.scratch)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rorqual.engine.job import Job
-from rorqual.engine.supervisor.recovery import short_files
+from rorqual.engine.supervisor.recovery import later_records
 from rorqual.jobs.importing.intake import Intake, Overlap
 from rorqual.jobs.importing.notes import Removals, notes_in
 from rorqual.jobs.importing.tasks import OVERLAP, ReadFile, ResolveRevisits
@@ -86,7 +86,7 @@ class Importer(NamedTuple):
                         continue
                     counts.note(source.name, found)
                     if source.is_own and found.problem == CUT_SHORT:
-                        short_files.note_torn(self.storage.catalog, source.path, found.offset, source.size)
+                        later_records.note_torn(self.storage.catalog, source.path, found.offset, source.size)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
             counts.note(source.name, Damage(0, f"it cannot be unpacked ({error})"))
 

@@ -111,7 +111,7 @@ class Bucket:
     def put(self, key: str, content: IO[bytes] | bytes) -> None:
         size = len(content) if isinstance(content, bytes) else _size_left(content)
         chunk_size = max(_CHUNK_SIZE, size // _MOST_CHUNKS + 1)
-        source = _Loan(io.BytesIO(content) if isinstance(content, bytes) else content)
+        source = _RevocableFile(io.BytesIO(content) if isinstance(content, bytes) else content)
         upload: Future[object] = Future()
 
         def send() -> None:
@@ -134,7 +134,8 @@ class Bucket:
 
     def _wait_for(self, upload: Future[object], key: str, longest: float) -> None:
         """The library hides an upload's progress, so it may go on while the server answers other requests."""
-        began = last_answer = time.monotonic()
+        began = time.monotonic()
+        last_answer = began
         while not wait([upload], self._longest_silence / 12).done:
             if self._answers(key):
                 last_answer = time.monotonic()
@@ -153,7 +154,7 @@ class Bucket:
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
-        """Any of these may pass: a server that is starting refuses keys that it will know in a moment."""
+        """All count as temporary, even a refused key: a server that is starting will know that in a moment."""
         try:
             yield
         except (BaseError, FileNotFoundError, TimeoutError) as error:
@@ -166,8 +167,8 @@ class Bucket:
             raise UnavailableError(f"Cannot reach the archive {self.name}{where}: {reason}.") from None
 
 
-class _Loan:
-    """A file for one upload. One that was given up may wake, and must not move the file under the next."""
+class _RevocableFile:
+    """A file as one upload sees it. An upload that was given up may go on, and must not seek under the next one."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

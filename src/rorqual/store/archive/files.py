@@ -16,7 +16,7 @@ from rorqual.store.folder import sync_folder
 
 class Appender(Protocol):
     length: int
-    is_crowded: bool  # The file should end here, whatever its size.
+    is_crowded: bool  # It has as many parts as it can have, so it must end here, whatever its size.
 
     def write(self, parts: Iterable[bytes]) -> None: ...
 

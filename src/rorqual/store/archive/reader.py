@@ -76,7 +76,10 @@ class Record:
         size = 1 << 12
         while not stream.eof:
             try:
-                data = stream.unconsumed_tail or file.read(size := min(2 * size, BLOCK))
+                data = stream.unconsumed_tail
+                if not data:
+                    size = min(2 * size, BLOCK)  # Most records are small, and what is read past one is wasted.
+                    data = file.read(size)
                 output = stream.decompress(data, BLOCK)
             except zlib.error as error:
                 raise DamagedRecord(self.place, f"the gzip data is damaged ({error})") from None

@@ -83,7 +83,8 @@ _BASE_32 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567".ljust(256)
 
 def record(fields: str, start: bytes, rest: Iterable[bytes] = (), rest_size: int = 0) -> Iterator[bytes]:
     """One record whose block is `start` and then `rest`, which must bear being read twice."""
-    if is_small := rest_size <= BLOCK:
+    is_small = rest_size <= BLOCK
+    if is_small:
         rest = tuple(rest)
     header = (
         f"WARC/1.1\r\n{fields}WARC-Block-Digest: {labelled(sha1(rest, start))}\r\n"
@@ -148,7 +149,9 @@ def without_credentials(fields: str, head: bytes) -> tuple[str, bytes]:
     text, names = redaction.blanked(head.decode("latin-1"))
     if not names:
         return fields, head
-    return fields if f"{REDACTED}: " in fields else fields + redacted_field(names), text.encode("latin-1")
+    if f"{REDACTED}: " not in fields:
+        fields += redacted_field(names)
+    return fields, text.encode("latin-1")
 
 
 def conversion(exchange: Exchange, record_id: str, content_type: str, content: bytes) -> bytes:
@@ -162,7 +165,7 @@ def conversion(exchange: Exchange, record_id: str, content_type: str, content: b
 
 
 def bare_type(head: Head) -> str:
-    """A refusal's words are the server's response, but not the resource."""
+    """The WARC type outside HTTP. An error message is the server's response, but it is not the resource."""
     return "resource" if head.status == 200 else "response"
 
 

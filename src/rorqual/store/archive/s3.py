@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _PART = re.compile(r"parts/([^/]+)/([0-9]+)")
 _MOST_PARTS = 1000  # One listing finds them all.
-_PATIENCE = 30.0  # Then a worker gives its hosts to others, who may still reach the bucket.
+_RETRY_FOR = 30.0  # Seconds. Then a worker gives its hosts to others, who may still reach the bucket.
 _READ_SIZE = 1 << 18
 _COPY_SIZE = 8 * BLOCK
 
@@ -51,7 +51,8 @@ class S3Files:
 
     def check(self) -> None:
         self._bucket.sizes_under("parts/probe")  # First, as some servers would create a misspelt bucket.
-        self._bucket.put(probe := f"parts/probe-{os.urandom(4).hex()}", b"\n")
+        probe = f"parts/probe-{os.urandom(4).hex()}"
+        self._bucket.put(probe, b"\n")
         self._bucket.delete([probe])
 
     def sizes(self) -> dict[str, int]:
@@ -122,7 +123,7 @@ class S3Files:
                     while data:
                         written = os.pwrite(whole.fileno(), data, part.start + start)
                         data = data[written:]
-                        start = start + written
+                        start += written
 
             list(threads.map(copy, [part for part in parts if part.start < length]))
             whole.truncate(length)
@@ -136,7 +137,8 @@ class S3Files:
             size = self._bucket.size(name)  # They may have been joined while we listed them.
         if len(self._layouts) > 256:
             self._layouts.clear()
-        self._layouts[name] = pieces = parts if size is None else [_Piece(0, size, name)]
+        pieces = parts if size is None else [_Piece(0, size, name)]
+        self._layouts[name] = pieces
         return pieces
 
     def _parts(self, name: str) -> list[_Piece]:
@@ -155,7 +157,8 @@ def _unbroken_size(pieces: list[_Piece]) -> int:
     """A file ends where a part is missing, so that recovery has the pages past it fetched again."""
     size = 0
     for piece in pieces:
-        size += piece.size if piece.start == size else 0
+        if piece.start == size:
+            size += piece.size
     return size
 
 
@@ -172,8 +175,10 @@ class _S3Reader(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if whence != os.SEEK_SET:
-            offset += self._offset if whence == os.SEEK_CUR else self._files.size(self._name) or 0
+        if whence == os.SEEK_CUR:
+            offset += self._offset
+        elif whence == os.SEEK_END:
+            offset += self._files.size(self._name) or 0
         self._offset = offset
         return offset
 
@@ -190,7 +195,8 @@ class _S3Appender:
         self._bucket = bucket
         self._name = name
         self._unsent = tempfile.SpooledTemporaryFile(_COPY_SIZE, dir=str(scratch))  # noqa: SIM115 - until `close`
-        self._parts = self.length = 0
+        self._parts = 0
+        self.length = 0
         self.is_crowded = False
 
     def write(self, parts: Iterable[bytes]) -> None:
@@ -207,7 +213,7 @@ class _S3Appender:
                 break
             except UnavailableError:
                 # From the first failure, as an upload on a slow link may have taken longer by then.
-                deadline = min(deadline, time.monotonic() + _PATIENCE)
+                deadline = min(deadline, time.monotonic() + _RETRY_FOR)
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.5)

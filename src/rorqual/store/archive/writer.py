@@ -83,7 +83,8 @@ class WarcWriter:
 
     def _open(self) -> Appender:
         self._name = self._claim()
-        file = self._file = self._files.append_to(self._name)
+        file = self._files.append_to(self._name)
+        self._file = file
         self._synced = file.length
         if not file.length:
             file.write(records.warcinfo(self._name, time.time(), self._about))

@@ -1,4 +1,8 @@
-"""The catalog: hosts, URLs, captures and links, in one small class for each group of tables."""
+"""The catalog: hosts, URLs, captures and links, with one small class for each group of tables.
+
+The SQL here runs on both SQLite and PostgreSQL, through `store.database`, whose `migrations` define the tables.
+These classes hold what a crawl needs. What only reports, imports and maintenance ask is in `queries`.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,16 +14,18 @@ from rorqual.model.settings import Settings
 from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
 from rorqual.store.catalog.calls import Calls
 from rorqual.store.catalog.captures import Captures
+from rorqual.store.catalog.cookies import Cookies
 from rorqual.store.catalog.facts import Facts
-from rorqual.store.catalog.focus_counts import Lessons
+from rorqual.store.catalog.focus_counts import FocusCounts
 from rorqual.store.catalog.hosts import Hosts
 from rorqual.store.catalog.inbox import Inbox
 from rorqual.store.catalog.items import Items
 from rorqual.store.catalog.log import Log
-from rorqual.store.catalog.robots import Cookies, RobotsFiles
+from rorqual.store.catalog.robots import RobotsFiles
 from rorqual.store.catalog.runs import Runs
-from rorqual.store.catalog.seeds import Seeds, Tombstones
+from rorqual.store.catalog.seeds import Seeds
 from rorqual.store.catalog.sources import Claims, Sources
+from rorqual.store.catalog.tombstones import Tombstones
 from rorqual.store.catalog.urls import Urls
 from rorqual.store.catalog.warcs import WarcFile, Warcs
 from rorqual.store.catalog.workers import Workers
@@ -54,7 +60,7 @@ class Catalog:
         self.robots = RobotsFiles(database)
         self.cookies = Cookies(database)
         self.items = Items(database)
-        self.lessons = Lessons(database)
+        self.lessons = FocusCounts(database)
         self.sources = Sources(database)
         self.claims = Claims(database)
 
@@ -65,7 +71,7 @@ class Catalog:
     @classmethod
     def connect(cls, url: str, *, create: bool = False) -> Self:
         with extra("cluster", "A PostgreSQL catalog"):
-            from rorqual.store.database.postgres import Postgres
+            from rorqual.store.database.postgres import Postgres  # noqa: PLC0415
 
         return cls(Postgres(url, MIGRATIONS, create=create))
 
@@ -95,7 +101,7 @@ class Catalog:
         return None
 
     def move_times_back(self, seconds: float) -> None:
-        """Those that decide when the next request may go."""
+        """Shift the stored times that decide when the next request may go, after the clock was set back."""
         for change in (
             "hosts SET not_before = not_before - ? WHERE not_before > 0",
             "hosts SET due = due - ? WHERE due > 0",
@@ -106,7 +112,7 @@ class Catalog:
             self.database.query(f"UPDATE {change}", seconds)
 
     def retire_file(self, file: WarcFile) -> None:
-        """Once an empty or doomed file is gone. Captures that a purge could not carry over wait for its return."""
+        """Note that an empty or doomed file is gone. If captures still need it, it counts as missing instead."""
         if file.length and next(self.captures.in_file(file.name), None):
             self.warcs.expect_back(file.name)
         else:

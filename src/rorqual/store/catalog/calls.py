@@ -1,4 +1,4 @@
-"""The call: one `crawl` command's terms, which every worker that joins it keeps."""
+"""A call is one use of the `crawl` command. Its terms are kept here, so that every worker that joins it obeys them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ class Call(NamedTuple):
     run: int
     bounds: dict[str, Any]
     started: float
-    is_paced: bool  # By a callback, without which it cannot go on.
+    is_paced: bool  # It waits for the caller's callback, and cannot go on without that.
     has_own_code: bool  # Rules or readers. Code is never taken from the catalog.
     stop_reason: str | None = None
     is_paused: bool = False

@@ -1,4 +1,4 @@
-"""The log of captures, and their links. A view follows it by id, and no capture ever turns up behind its cursor."""
+"""The log of captures, and their links. No capture is ever committed behind an id that a reader has passed."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from rorqual.store.database import Database, scalar
+from rorqual.store.database import Database, last_number, scalar, take_numbers
 
 
 class Facts:
@@ -25,15 +25,8 @@ class Facts:
         self._db.query("DELETE FROM facts WHERE name LIKE ?", f"{prefix}%")
 
     def take_numbers(self, name: str, count: int = 1) -> range:
-        """Numbers never used before. The row stays locked until commit, so their order is commit order."""
-        last = scalar(
-            self._db,
-            "INSERT INTO counters VALUES (?, ?) "
-            "ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value RETURNING value",
-            name,
-            count,
-        )
-        return range(last - count + 1, last + 1)
+        """Numbers that this counter has never given before, in the order of the commits that took them."""
+        return take_numbers(self._db, name, count)
 
     def last_number(self, name: str) -> int:
-        return int(scalar(self._db, "SELECT value FROM counters WHERE name = ?", name) or 0)
+        return last_number(self._db, name)

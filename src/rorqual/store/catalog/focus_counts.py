@@ -1,11 +1,11 @@
-"""What a focused crawl has learnt: numbered counts, to which every worker adds."""
+"""What a focused crawl has learnt: numbered counts, to which every worker adds. The table is `lessons`."""
 
 from collections.abc import Mapping
 
 from rorqual.store.database import Database, scalar
 
 
-class Lessons:
+class FocusCounts:
     def __init__(self, database: Database) -> None:
         self._db = database
 

@@ -157,7 +157,7 @@ class Hosts:
         return int(scalar(self._db, "SELECT COALESCE(SUM(pages), 0) FROM hosts WHERE site = ?", site))
 
     def start_run(self) -> None:
-        """--max-host-bytes counts for each run. One byte stays, to tell that the host has answered before."""
+        """Start --max-host-bytes anew. A count of one byte stays, to tell that the host has answered before."""
         self._db.query("UPDATE hosts SET bytes = 1 WHERE bytes > 1")
 
     def forget_traps(self) -> None:

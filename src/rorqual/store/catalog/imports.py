@@ -1,4 +1,4 @@
-"""What imports keep: other names for captures, and the revisits that wait for their originals."""
+"""What imports keep: the keys by which foreign records refer to captures, and revisits that wait for originals."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence

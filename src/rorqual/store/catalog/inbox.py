@@ -1,4 +1,7 @@
-"""Offers on their way to a host's owner. Anyone inserts; only the owner deletes, with the effects."""
+"""URLs on their way to the worker that owns their host. A row holds a batch of offers for one host.
+
+Any process may insert. Only the owner deletes, in the commit that takes the offers in, so that none is lost.
+"""
 
 import json
 from collections import Counter
@@ -12,10 +15,10 @@ from rorqual.store.catalog.facts import Facts
 from rorqual.store.catalog.hosts import Hosts
 from rorqual.store.database import Database
 
-_OFFERS_A_LETTER = 500
+_OFFERS_PER_BATCH = 500
 
 
-class Letter(NamedTuple):
+class OfferBatch(NamedTuple):
     id: int
     host: int
     offers: list[Offer]
@@ -38,7 +41,8 @@ class Inbox:
         """
         by_name: dict[str, list[Offer]] = {}
         for offer in offers:
-            if len(name := host_of(offer.url)) <= LONGEST_HOST:
+            name = host_of(offer.url)
+            if len(name) <= LONGEST_HOST:
                 by_name.setdefault(name, []).append(offer)
         ids = self._hosts.identify(by_name)
         opening = {ids[name]: name for name, mail in by_name.items() if any(map(opens_host, mail))}
@@ -50,35 +54,37 @@ class Inbox:
 
     def send(self, by_host: Mapping[int, list[Offer]]) -> None:
         parts = (
-            (host, mail[start : start + _OFFERS_A_LETTER])
+            (host, mail[start : start + _OFFERS_PER_BATCH])
             for host, mail in by_host.items()
-            for start in range(0, len(mail), _OFFERS_A_LETTER)
+            for start in range(0, len(mail), _OFFERS_PER_BATCH)
         )
         self._db.insert("inbox", ("host", "size", "offers"), ((host, len(p), json.dumps(p)) for host, p in parts))
 
-    def read(self, worker: int, limit: int) -> list[Letter]:
-        """Letters for the worker's hosts, up to about `limit` offers."""
+    def read(self, worker: int, limit: int) -> list[OfferBatch]:
+        """Batches for the worker's hosts, up to about `limit` offers."""
         sql = "SELECT i.id, i.size FROM hosts h CROSS JOIN inbox i WHERE h.worker = ? AND i.host = h.id LIMIT ?"
         ids = []
-        for letter, size in self._db.query(sql, worker, limit):
-            ids.append(letter)
-            if (limit := limit - size) <= 0:
+        room = limit
+        for number, size in self._db.query(sql, worker, limit):
+            ids.append(number)
+            room -= size
+            if room <= 0:
                 break
         rows = sorted(self._db.query_among("SELECT id, host, offers FROM inbox WHERE id IN (?)", among=ids))
         return [
-            Letter(letter, host, [_offer(Offer(*each)) for each in json.loads(text)]) for letter, host, text in rows
+            OfferBatch(number, host, [_offer(Offer(*each)) for each in json.loads(text)]) for number, host, text in rows
         ]
 
-    def delete(self, letters: Sequence[int]) -> None:
-        self._db.query_among("DELETE FROM inbox WHERE id IN (?)", among=letters)
+    def delete(self, ids: Sequence[int]) -> None:
+        self._db.query_among("DELETE FROM inbox WHERE id IN (?)", among=ids)
 
     def has_mail(self) -> bool:
         return bool(self._db.query("SELECT 1 FROM inbox LIMIT 1"))
 
     def unread_urls(self) -> int:
-        """The accepted offers in the first letters; some may turn out to be known already."""
-        letters = self._db.query("SELECT offers FROM inbox LIMIT 1000")
-        offers = (Offer(*fields) for (text,) in letters for fields in json.loads(text))
+        """The accepted offers in the first batches; some may turn out to be known already."""
+        rows = self._db.query("SELECT offers FROM inbox LIMIT 1000")
+        offers = (Offer(*fields) for (text,) in rows for fields in json.loads(text))
         return len({offer.url for offer in offers if not offer.refusal and offer.action not in ("replay", "score")})
 
     def admitted(self, hosts: Iterable[int]) -> set[int]:

@@ -13,14 +13,14 @@ def add(links: Sequence[Link], packed: dict[bytes, bytes]) -> bytes | None:
     if not links:
         return None
     text = "\n".join(map("\t".join, links)).encode(errors="replace")  # No field holds a tab or a line break.
-    digest = _shelf(links[0].target) + hashlib.sha256(text).digest()[:13]
+    digest = _host_prefix(links[0].target) + hashlib.sha256(text).digest()[:13]
     if digest not in packed:
         packed[digest] = isal_zlib.compress(text, 1, -15)
     return digest
 
 
-def _shelf(url: str) -> bytes:
-    """A site's sets mostly start with one host. Side by side in the index, they share the page that a commit writes."""
+def _host_prefix(url: str) -> bytes:
+    """It keeps a site's link sets together in the index, so that a commit writes fewer of the database's pages."""
     host = url.partition("//")[2].partition("/")[0]
     return isal_zlib.crc32(host.encode(errors="replace")).to_bytes(4)[:3]
 

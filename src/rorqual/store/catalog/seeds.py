@@ -1,4 +1,4 @@
-"""What the user has put in and taken out: seeds and forgotten URLs."""
+"""The seeds: the URLs that the user gave, and those that they redirect to, which have a `via`."""
 
 from collections.abc import Sequence
 
@@ -42,6 +42,7 @@ class Seeds:
         return [url for (url,) in self._db.query("SELECT url FROM seeds WHERE via IS NULL ORDER BY id")]
 
     def version(self) -> int:
+        """It rises with each seed that is added. `after` gives those that came since."""
         return self._facts.last_number("seeds")
 
     def is_given_host(self, name: str) -> bool:
@@ -63,18 +64,3 @@ class Seeds:
                 "WHERE s.via IS NULL AND h.network = 'loopback' LIMIT 1",
             )
         )
-
-
-class Tombstones:
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
-    def names(self) -> list[str]:
-        return [name for (name,) in self._db.query("SELECT name FROM forgotten ORDER BY name")]
-
-    def add(self, name: str, now: float) -> None:
-        self.remove(name)
-        self._db.query("INSERT INTO forgotten VALUES (?, ?)", name, now)
-
-    def remove(self, name: str) -> None:
-        self._db.query("DELETE FROM forgotten WHERE name = ?", name)

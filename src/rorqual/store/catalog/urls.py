@@ -42,7 +42,8 @@ class Urls:
 
     def save(self, entries: Iterable[tuple[int, Entry]], *, with_scores: bool = True) -> None:
         """An order without scores leaves them out, as even a null takes time to write."""
-        names, row = (_NAMES, _scored_row) if with_scores else (_UNSCORED, _row)
+        names = _NAMES if with_scores else _UNSCORED
+        row = _scored_row if with_scores else _row
         updates = ", ".join(f"{name} = excluded.{name}" for name in names if name in _FIELDS)
         conflict = f"ON CONFLICT (host, path, scheme) DO UPDATE SET {updates}"
         self._db.insert("urls", names, itertools.starmap(row, entries), conflict)
@@ -127,10 +128,12 @@ def _scored_row(host: int, entry: Entry) -> Row:
 def _row(host: int, entry: Entry) -> Row:
     url = entry.url
     via = entry.via
-    cut = url.index("/", (colon := url.index(":")) + 3)
+    colon = url.index(":")
+    cut = url.index("/", colon + 3)
     if via and via.startswith(url[: cut + 1]):
-        via = via[cut:]
-    key = short_key(path := url[cut:])
+        via = via[cut:]  # On the same origin, the path is enough.
+    path = url[cut:]
+    key = short_key(path)
     return (
         host, url[:colon], key, None if key is path else path, entry.role, entry.reason, entry.depth, entry.hops, via,
         entry.outcome, entry.detail, entry.rank, entry.sequence, entry.attempts, entry.due, entry.status, entry.capture,

@@ -1,6 +1,7 @@
 """The archive's files.
 
-One is `open`; `full`, and waiting to be put in its final form; `sealed`; or `doomed`: replaced by a purge.
+A file is `open` while it is written to, then `full` until it has been put in its final form, and then `sealed`.
+It is `doomed` from when a purge has replaced it until it is deleted.
 """
 
 import os
@@ -97,11 +98,12 @@ class Warcs:
         self._db.query("UPDATE warcs SET state = 'sealed', worker = NULL WHERE name = ? AND state <> 'doomed'", name)
 
     def doom(self, name: str, size: int) -> None:
-        """The catalog need not have known it."""
+        """Have it deleted, even if the catalog did not know it."""
         conflict = "ON CONFLICT (name) DO UPDATE SET state = excluded.state"
         self._db.insert("warcs", ("name", "length", "state"), [(name, size, "doomed")], conflict)
 
     def expect_back(self, name: str) -> None:
+        """Keep the row of a file that is gone, so that it is reported as missing."""
         self._db.query("UPDATE warcs SET state = 'sealed' WHERE name = ?", name)
 
     def remove(self, name: str) -> None:

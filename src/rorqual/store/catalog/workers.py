@@ -4,6 +4,7 @@ A worker is `working`, or has `left` (its process is known to have ended), or it
 """
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 from rorqual.model.records import Tally
@@ -17,7 +18,7 @@ _TIME_TO_START = 10.0
 _ABSENT_AFTER = 4.0  # Hosts are not left for a worker that has been silent this long.
 
 
-class Member(NamedTuple):
+class WorkerRow(NamedTuple):
     id: int
     state: str
     machine: str
@@ -50,9 +51,9 @@ class Workers:
             )
         return worker
 
-    def all(self) -> list[Member]:
-        sql = f"SELECT {', '.join([*Member._fields[:-1], *_TALLY])} FROM workers ORDER BY id"
-        return [Member._make([*row[: -len(_TALLY)], Tally(*row[-len(_TALLY) :])]) for row in self._db.query(sql)]
+    def all(self) -> list[WorkerRow]:
+        sql = f"SELECT {', '.join([*WorkerRow._fields[:-1], *_TALLY])} FROM workers ORDER BY id"
+        return [WorkerRow._make([*row[: -len(_TALLY)], Tally(*row[-len(_TALLY) :])]) for row in self._db.query(sql)]
 
     def living(self) -> list[int]:
         return [worker for (worker,) in self._db.query("SELECT id FROM workers WHERE state = 'working'")]
@@ -72,7 +73,8 @@ class Workers:
 
     def retire(self, worker: int, *, if_expired_at: float | None = None) -> bool:
         """False if another has done it, or if the lease was renewed after all."""
-        state, moment = ("left", float("inf")) if if_expired_at is None else ("expired", if_expired_at)
+        state = "left" if if_expired_at is None else "expired"
+        moment = math.inf if if_expired_at is None else if_expired_at
         sql = "UPDATE workers SET state = ?, hosts = 0 WHERE id = ? AND state = 'working' AND expires < ? RETURNING id"
         if not self._db.query(sql, state, worker, moment):
             return False
@@ -115,7 +117,9 @@ class Workers:
         self._db.query("INSERT INTO strikes VALUES (?, ?)", url, count)
 
     def struck_out(self, count: int) -> set[str]:
+        """The URLs that have this many strikes, and so must not be read again."""
         return {url for (url,) in self._db.query("SELECT url FROM strikes GROUP BY url HAVING SUM(count) >= ?", count)}
 
     def pardon(self) -> None:
+        """Let the URLs that workers died on be read again."""
         self._db.query("DELETE FROM strikes")

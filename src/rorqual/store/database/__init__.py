@@ -1,4 +1,8 @@
-"""The little that the catalog asks of a database. All SQL above this line is common to SQLite and PostgreSQL."""
+"""What the catalog needs from a database, and the two that give it: SQLite and PostgreSQL.
+
+All that differs between them is in this folder, and so is the format of the tables, in `migrations`.
+It does not import the catalog.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -73,7 +77,22 @@ def scalar(database: Database, sql: str, *parameters: object) -> Any:
     return rows[0][0] if rows else None
 
 
+def take_numbers(database: Database, counter: str, count: int) -> range:
+    """Numbers never used before. The counter's row stays locked until commit, so their order is commit order."""
+    sql = (
+        "INSERT INTO counters VALUES (?, ?) "
+        "ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value RETURNING value"
+    )
+    last = scalar(database, sql, counter, count)
+    return range(last - count + 1, last + 1)
+
+
+def last_number(database: Database, counter: str) -> int:
+    return int(scalar(database, "SELECT value FROM counters WHERE name = ?", counter) or 0)
+
+
 def marks(count: int) -> str:
+    """So many placeholders."""
     return ", ".join("?" * count)
 
 

@@ -131,7 +131,7 @@ class NoCollection(StorageError):
     pass
 
 
-def is_due(name: str, version: int, scripts: Sequence[str]) -> bool:
+def are_pending(name: str, version: int, scripts: Sequence[str]) -> bool:
     if version > len(scripts):
         raise FormatError(
             f"{name} has format version {version}, but Rorqual {VERSION} reads only up to "

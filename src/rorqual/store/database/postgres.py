@@ -13,7 +13,7 @@ import psycopg
 from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError
 from rorqual.store.database import Row, marks, migrations, scalar
-from rorqual.store.database.postgres_session import Patience, connect, explained
+from rorqual.store.database.postgres_session import HangDetector, connect, explained
 
 _LEAST_TO_COPY = 24  # Fewer rows go quicker in one round trip than in the three of a staged COPY.
 _MOST_TO_COPY = 20_000
@@ -39,10 +39,11 @@ class Postgres:
         self._space = zlib.crc32(self._schema.encode()) >> 1  # Of this collection's advisory locks.
         self._ids_mark = (0x4000 | self._space >> 17) << _ID_BITS
         self._guard = threading.RLock()
-        self._in_transaction = self._is_writer = False
+        self._in_transaction = False
+        self._is_writer = False
         self._session = {"application_name": "rorqual"}
         self._connection: psycopg.Connection | None = None
-        self._patience = Patience(self._url)
+        self._hang_detector = HangDetector(self._url)
         try:
             self._migrate(scripts, create)
         except BaseException:
@@ -118,7 +119,10 @@ class Postgres:
         return {name for name, key in keys.items() if key in held}
 
     def take_capture_ids(self, count: int) -> Sequence[int]:
-        """A sequence is not in commit order, so a writer first puts up a lock that tells how low its ids may be."""
+        """A sequence is not in commit order, so a reader of the log could pass an id that is committed later.
+
+        To prevent that, a writer first takes a lock whose key tells `last_capture_id` how low its ids may be.
+        """
         self.query("SELECT pg_advisory_xact_lock_shared(? + last_value) FROM capture_ids", self._ids_mark)
         return [number for (number,) in self.query("SELECT nextval('capture_ids') FROM generate_series(1, ?)", count)]
 
@@ -229,7 +233,7 @@ class Postgres:
                     if self._is_writer:
                         # Our own earlier session may not have noticed yet that it is lost.
                         self.query("SELECT pg_advisory_lock(?::int, ?::int)", self._space, _WRITER)
-                with self._patience.waiting_on(self._connection):
+                with self._hang_detector.waiting_on(self._connection):
                     yield psycopg.RawCursor(self._connection)
             except psycopg.Error as error:
                 raise explained(self.name, error, self._connection) from error
@@ -240,7 +244,7 @@ class Postgres:
             raise migrations.NoCollection(
                 f"There is no collection in {self.name}; start one with `rorqual crawl URL --catalog ...`."
             )
-        if not migrations.is_due(self.name, version, scripts):
+        if not migrations.are_pending(self.name, version, scripts):
             return
         with self.transaction():
             self.lock("migration")
@@ -267,7 +271,11 @@ def _numbered(sql: str) -> str:
 
 def _storable(row: Sequence[object]) -> list[object]:
     """The schema keeps truth values as integers, and PostgreSQL's text cannot hold NUL."""
-    return [
-        int(value) if kind is bool else value.replace("\0", "\ufffd") if kind is str else value  # type: ignore[call-overload,attr-defined]
-        for value, kind in zip(row, map(type, row), strict=True)
-    ]
+    stored = list(row)
+    for index, value in enumerate(row):
+        if type(value) is str:
+            if "\0" in value:
+                stored[index] = value.replace("\0", "\ufffd")
+        elif type(value) is bool:
+            stored[index] = int(value)
+    return stored

@@ -52,13 +52,11 @@ def connect(url: str, session: Mapping[str, str]) -> psycopg.Connection:
         given = conninfo_to_dict(url)
     except psycopg.Error as error:
         reason, _, quoted = str(error).strip().partition(":")  # What it quotes may be the password.
-        hint = (
-            "write a % in a password as %25"
-            if "percent" in reason
-            else quoted.strip()
-            if reason == "invalid URI query parameter"
-            else ""
-        )
+        hint = ""
+        if "percent" in reason:
+            hint = "write a % in a password as %25"
+        elif reason == "invalid URI query parameter":
+            hint = quoted.strip()
         raise UsageError(f"--catalog is not a URL that PostgreSQL accepts: {reason}{hint and f' ({hint})'}.") from None
     for hosts in (given.get("host") or os.environ.get("PGHOST"), given.get("hostaddr") or os.environ.get("PGHOSTADDR")):
         for host in str(hosts or "").split(","):
@@ -79,8 +77,11 @@ def connect(url: str, session: Mapping[str, str]) -> psycopg.Connection:
     return connection
 
 
-class Patience:
-    """A server that hangs keeps its connections open. One that is only slow still takes a new connection."""
+class HangDetector:
+    """Ends a statement whose server hangs, which would otherwise keep the connection open for ever.
+
+    A server that is only slow is told apart by its still taking a new connection.
+    """
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -97,14 +98,14 @@ class Patience:
             self._wait = outer and (time.monotonic(), connection)
 
     @staticmethod
-    def _watch(reference: "weakref.ref[Patience]") -> None:
-        while patience := reference():
-            wait = patience._wait
-            url = patience._url
-            if wait and time.monotonic() - wait[0] > _LONG_WAIT and _is_silent(url) and patience._wait is wait:
+    def _watch(reference: "weakref.ref[HangDetector]") -> None:
+        while detector := reference():
+            wait = detector._wait
+            url = detector._url
+            if wait and time.monotonic() - wait[0] > _LONG_WAIT and _is_silent(url) and detector._wait is wait:
                 with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(wait[1].fileno())) as end:
                     end.shutdown(socket.SHUT_RDWR)
-            del patience, wait
+            del detector, wait
             time.sleep(2)
 
 

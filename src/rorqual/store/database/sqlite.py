@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rorqual.model.errors import BusyError, StorageError
-from rorqual.store.catalog.facts import Facts
-from rorqual.store.database import Row, marks, migrations, scalar
+from rorqual.store.database import Row, last_number, marks, migrations, scalar, take_numbers
 from rorqual.store.database.sqlite_file import SqliteFile
 from rorqual.store.folder import storage_error
 
@@ -21,7 +20,8 @@ class Sqlite:
     """A transaction keeps all other writers out, so it needs no lock beside that."""
 
     is_shared = False
-    for_update = skip_locked = ""
+    for_update = ""
+    skip_locked = ""
 
     def __init__(self, path: Path, scripts: Sequence[str]) -> None:
         """Open the file, and bring it up to the last of the migrations in `scripts`."""
@@ -40,7 +40,7 @@ class Sqlite:
             self.close()
             raise
         self.query(f"PRAGMA query_only = {not self._file.is_writable}")
-        self.query("PRAGMA synchronous = FULL")  # A purge deletes files on the strength of a commit.
+        self.query("PRAGMA synchronous = FULL")  # A purge deletes files once it has committed, so that must last.
         self.query("PRAGMA fullfsync = ON")  # Only macOS heeds it, and needs it.
         self.query("PRAGMA cache_size = -4000")  # The system's cache does the rest.
         self.query("PRAGMA wal_autocheckpoint = 40000")  # In a crawl, `checkpoint` nearly always comes first.
@@ -108,10 +108,10 @@ class Sqlite:
         return set(names)
 
     def take_capture_ids(self, count: int) -> Sequence[int]:
-        return Facts(self).take_numbers("captures", count)
+        return take_numbers(self, "captures", count)
 
     def last_capture_id(self) -> int:
-        return Facts(self).last_number("captures")
+        return last_number(self, "captures")
 
     def now(self) -> float:
         return time.time()
@@ -135,7 +135,7 @@ class Sqlite:
         return bool(previous != self._data_version)
 
     def checkpoint(self) -> None:
-        """Move the log into the file. It waits for the disk, but for no reader."""
+        """Move the write-ahead log into the file. It waits for the disk, but for no reader."""
         self.query("PRAGMA wal_checkpoint(PASSIVE)")
 
     def damage(self) -> list[str]:
@@ -150,7 +150,7 @@ class Sqlite:
         self._file.close()
 
     def _migrate(self, scripts: Sequence[str]) -> None:
-        if not migrations.is_due(self._name, scalar(self, "PRAGMA user_version"), scripts):
+        if not migrations.are_pending(self._name, scalar(self, "PRAGMA user_version"), scripts):
             return
         self.query("PRAGMA journal_mode = WAL")
         with self.transaction():

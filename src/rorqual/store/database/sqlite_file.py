@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rorqual.store import privacy
 
-_PATIENCE = 300  # Seconds, for another's transaction.
+_BUSY_TIMEOUT = 300  # Seconds, for another's transaction.
 
 
 class SqliteFile:
@@ -17,20 +17,23 @@ class SqliteFile:
         self._path = path
         self._log = Path(f"{path}-wal")
         self._log_at_start = self._log_state()
-        self._stand_in: tempfile.TemporaryDirectory[str] | None = None
+        self._copy_folder: tempfile.TemporaryDirectory[str] | None = None
         self.is_writable = os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
         self.connection = self._connect_to_write() if self.is_writable else self._connect_to_read(newest_format)
 
     def close(self) -> None:
-        """The last to close folds the write-ahead log into the file. One that a crash has left stays for a writer."""
+        """SQLite's last connection moves the write-ahead log into the file, unless it is a read-only one.
+
+        A log that a crash has left must stay for a writer, so a read-only connection is made to be the last.
+        """
         if self.is_writable and self._log_at_start and self._log_at_start == self._log_state():
             with suppress(sqlite3.Error), closing(_connect(self._path, "mode=ro")) as last:
                 last.execute("PRAGMA user_version").fetchall()
                 self.connection.close()
         self.connection.close()
         self._log_at_start = None
-        if self._stand_in:
-            self._stand_in.cleanup()
+        if self._copy_folder:
+            self._copy_folder.cleanup()
 
     def _connect_to_write(self) -> sqlite3.Connection:
         if not self._path.exists():  # Never otherwise: closing a file drops all of this process's locks on it.
@@ -45,10 +48,11 @@ class SqliteFile:
             if connection.execute("PRAGMA user_version").fetchall()[0][0] >= newest_format:
                 return connection
             connection.close()
-        self._stand_in = tempfile.TemporaryDirectory(prefix="rorqual-")  # In which to recover or to migrate it.
+        # It must be recovered or migrated, and that can only be done to a copy.
+        self._copy_folder = tempfile.TemporaryDirectory(prefix="rorqual-")
         for path in filter(Path.exists, (self._path, self._log)):
-            shutil.copyfile(path, Path(self._stand_in.name, path.name))
-        return _connect(Path(self._stand_in.name, self._path.name))
+            shutil.copyfile(path, Path(self._copy_folder.name, path.name))
+        return _connect(Path(self._copy_folder.name, self._path.name))
 
     def _log_state(self) -> tuple[int, int] | None:
         try:
@@ -60,4 +64,4 @@ class SqliteFile:
 
 def _connect(path: Path, options: str = "") -> sqlite3.Connection:
     address = f"{path.absolute().as_uri()}?{options}"
-    return sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(address, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False, uri=True)

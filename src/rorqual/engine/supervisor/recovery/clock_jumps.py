@@ -11,10 +11,10 @@ _TOLERANCE = 1.0
 
 
 def seconds_set_back(catalog: Catalog) -> float:
-    """At least so many, or 0."""
+    """The least by which the clock must have been set back, or 0."""
     call = catalog.calls.last()
     noted = catalog.facts.get(_LAST_SEEN, call.started if call else 0.0)
-    last_seen: float = max([noted, *(member.seen for member in catalog.workers.all())])
+    last_seen: float = max([noted, *(worker.seen for worker in catalog.workers.all())])
     jump = last_seen - catalog.database.now()
     return jump if jump > _TOLERANCE else 0.0
 

@@ -9,7 +9,7 @@ import time
 
 from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.recovery import clock_jumps, short_files
-from rorqual.engine.supervisor.recovery.later_records import extents_to_keep
+from rorqual.engine.supervisor.recovery.later_records import keep_later_records
 from rorqual.model.errors import BusyError
 from rorqual.model.text import plural
 from rorqual.store.storage import Storage
@@ -25,20 +25,15 @@ def after_crash(storage: Storage, *, takes_over: bool = False) -> list[str]:
     Returns notes for the user.
     """
     catalog = storage.catalog
-    _see_off_workers(storage, Housekeeping(storage), takes_over)
+    _retire_earlier_workers(storage, Housekeeping(storage), takes_over)
     sizes = storage.files.sizes()
-    short_files.spare_the_regrown(catalog, sizes)
-    if not takes_over:
+    if takes_over:
+        notes = short_files.requeue_lost_pages(catalog, sizes)
+    else:
         short_files.refuse_if_open(catalog, sizes)
-    notes = short_files.requeue_lost_pages(catalog, sizes) if takes_over else []
-    if extents := extents_to_keep(storage, sizes):
-        catalog.warcs.extend(extents)
-        log.warning(
-            "%s has records that the catalog lacks, which stay; if that is from a backup, "
-            "move it away and run `rorqual import --rebuild` to take them in.",
-            extents[0].name,
-        )
-    catalog.warcs.number_after(sizes)  # A restored catalog would give out numbers, and so places in the log, again.
+        notes = []
+    keep_later_records(storage, sizes)
+    catalog.warcs.number_after(sizes)  # A restored catalog would use the numbers of newer files again.
     jump = clock_jumps.seconds_set_back(catalog)
     finish_files(storage, seals_all=jump > 0)
     clock_jumps.adjust_to(storage, jump)
@@ -53,12 +48,13 @@ def finish_files(storage: Storage, *, seals_all: bool = False) -> None:
         time.sleep(0.01)
 
 
-def _see_off_workers(storage: Storage, housekeeping: Housekeeping, takes_over: bool) -> None:
+def _retire_earlier_workers(storage: Storage, housekeeping: Housekeeping, takes_over: bool) -> None:
     catalog = storage.catalog
     home = storage.folder.home()
-    for member in catalog.workers.all():
-        if member.state == "working" and (not catalog.server or member.home == home):  # Or we would not have the lock.
-            housekeeping.retire(member.id)
+    for worker in catalog.workers.all():
+        # One that shared this folder's lock must be dead, or we would not have got the lock.
+        if worker.state == "working" and (not catalog.server or worker.home == home):
+            housekeeping.retire(worker.id)
     housekeeping.retire_the_overdue()
     if (living := catalog.workers.living()) and not takes_over:
         raise BusyError(

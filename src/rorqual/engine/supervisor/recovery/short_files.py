@@ -3,6 +3,7 @@
 A sealed one may be on its way back from a backup, so the catalog keeps its captures. Only an open one is cut back.
 """
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 
 from rorqual.model.errors import StorageError
@@ -16,7 +17,6 @@ from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.warcs import WarcFile
 
 _REQUEUED = "requeued for "  # A fact for each file: its size when its lost pages were queued again.
-_TORN = "torn "  # A fact for each file that a rebuild found to end inside a record: its size then.
 
 
 def short_files(catalog: Catalog, sizes: Mapping[str, int]) -> list[WarcFile]:
@@ -55,23 +55,6 @@ def refuse_if_open(catalog: Catalog, sizes: Mapping[str, int]) -> None:
     for file in short_files(catalog, sizes):
         if file.state != "sealed":
             raise StorageError(f"{describe(file, sizes)}; put it back, or run the crawl again to fetch the lost pages.")
-
-
-def note_torn(catalog: Catalog, name: str, whole: int, size: int) -> None:
-    """A crash leaves such an end, which the next writer cuts off."""
-    with catalog.transaction():
-        catalog.warcs.extend([Extent(name, whole, is_full=True)])
-        catalog.facts.set(_TORN + name, size)
-
-
-def spare_the_regrown(catalog: Catalog, sizes: Mapping[str, int]) -> None:
-    """A torn file that has grown since was no crash's, but only on its way back."""
-    for file in catalog.warcs.unsealed():
-        if torn_size := catalog.facts.get(_TORN + file.name):
-            with catalog.transaction():
-                catalog.facts.set(_TORN + file.name, None)
-                if sizes.get(file.name, 0) > torn_size:
-                    catalog.warcs.seal(file.name)
 
 
 def lost_pages(catalog: Catalog, file: WarcFile, size: int) -> list[Entry]:
@@ -126,11 +109,12 @@ def _drop_from_history(catalog: Catalog, entry: Entry, gone: set[int]) -> bool:
     history = catalog.captures.histories([head]).get(head, [])
     gone.update([each.id for each in history if each.capture.stands_for in gone])
     kept = [each for each in history if each.id not in gone]
-    earlier = [*(each.id for each in kept[1:]), None]
-    relinked = zip(kept, earlier, strict=False) if len(kept) < len(history) else ()
-    catalog.captures.replace(each._replace(capture=each.capture._replace(previous=last)) for each, last in relinked)
+    if len(kept) < len(history):
+        for later, earlier in itertools.zip_longest(kept, kept[1:]):
+            catalog.captures.set_previous(later.id, earlier.id if earlier else None)
     if head not in gone:
         return False
-    entry.capture, entry.status = (kept[0].id, kept[0].capture.status) if kept else (None, None)
+    entry.capture = kept[0].id if kept else None
+    entry.status = kept[0].capture.status if kept else None
     catalog.urls.put(entry)
     return True
