@@ -156,7 +156,7 @@ class Audit:
 def open_audit(
     follower: Follower, scope: Callable[[], Scope], criteria: Criteria, on_progress: Callable[[int], object] | None
 ) -> Audit:
-    from rorqual.views.indexes.audit.intake import AuditIndex
+    from rorqual.views.indexes.audit.update import AuditIndex
 
     queued = queued_urls(follower.storage.catalog)
 
