@@ -1,7 +1,7 @@
 import pytest
 
 import rorqual
-from rorqual.views.indexes.changes import without_noise
+from rorqual.views.pages.noise import without_noise
 from tests.helpers import cli, links, rows
 
 

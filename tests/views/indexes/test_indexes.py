@@ -22,7 +22,7 @@ import rorqual
 from rorqual.lab import Reply
 from rorqual.read.html.tree import Tree
 from rorqual.store import settings_file
-from rorqual.views.indexes.follow.catch_up import CatchingUp
+from rorqual.views.indexes.follow.catch_up import CatchUp
 from rorqual.views.indexes.search.update import SearchIndex
 from tests import helpers
 from tests.helpers import ask, cli, in_namespace, in_process, links, serving, text
@@ -265,7 +265,7 @@ def test_a_purge_defeats_all_who_are_catching_up(site, monkeypatch):
     fetch(site, "a", "classified")
     has_read = threading.Semaphore(0)
     is_purged = threading.Event()
-    commit = CatchingUp._commit
+    commit = CatchUp._commit
 
     def commit_late(self, logged, reached):
         if not is_purged.is_set():
@@ -286,7 +286,7 @@ def test_a_purge_defeats_all_who_are_catching_up(site, monkeypatch):
         lambda each: each.overview().urls(kind="page"),
         lambda each: each.audit().close(),
     ]
-    monkeypatch.setattr(CatchingUp, "_commit", commit_late)
+    monkeypatch.setattr(CatchUp, "_commit", commit_late)
     with ThreadPoolExecutor(len(questions)) as threads:
         replies = threads.map(asked, questions)
         try:

@@ -305,8 +305,8 @@ def test_threads_search_while_the_view_is_dropped(copy, closing):
 KILLED = """
 import os, sys, rorqual
 from rorqual.views.indexes.search import tables, update
-update.SearchIndex.entries_a_commit = 10
-update._KEYS_A_COMMIT = 20
+update.SearchIndex.entries_per_commit = 10
+update._KEYS_PER_COMMIT = 20
 real, calls = getattr(tables.SearchTables, sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1))
 setattr(tables.SearchTables, sys.argv[1], lambda *arguments: real(*arguments) if next(calls) else os.kill(os.getpid(), 9))
 rorqual.Collection("crawl").index()

@@ -1,4 +1,4 @@
-"""Incoming links: a view that follows the log, kept in `indexes/`.
+"""The index of incoming links.
 
 It only names the pages that may ever have linked to a URL. Their histories say whether and when, so it can key
 targets by a short hash, and take captures in any order.
@@ -18,7 +18,7 @@ from rorqual.views.indexes.follow.index import Index
 from rorqual.views.pages.history import histories_of
 from rorqual.views.pages.periods import LinkPeriod, Periods
 
-_ROWS_A_SORT = 250_000
+_ROWS_PER_SORT = 250_000
 
 
 class IncomingIndex(Index):
@@ -54,7 +54,7 @@ def _add(catalog: Catalog, db: sqlite3.Connection, captures: list[Logged]) -> No
         if link_set in packed
         for link in link_sets.unpack(packed[link_set])
     )
-    while some := sorted(itertools.islice(rows, _ROWS_A_SORT)):  # In order, each page of the table is written once.
+    while some := sorted(itertools.islice(rows, _ROWS_PER_SORT)):  # In order, each page of the table is written once.
         db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", some)
 
 

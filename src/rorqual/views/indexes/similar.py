@@ -1,10 +1,9 @@
-"""Duplicates and near-duplicates: a view that follows the log, kept in `indexes/`. It knows pages as they now are.
+"""The index of duplicates and near-duplicates, by one-permutation MinHash. It knows pages as they now are.
 
 A page is sketched by the least hash in each of 128 bins of its three-word shingles. The share of bins
 in which two sketches agree estimates the share of shingles that the two pages have in common.
 """
 
-import re
 import sqlite3
 import zlib
 from array import array
@@ -16,24 +15,23 @@ from rorqual.model.records import Capture
 from rorqual.policy.history import is_conclusive
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
-from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.build import Build, writing
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.follower import Follower, OpenIndex
 from rorqual.views.indexes.follow.index import Index, OnProgress
-from rorqual.views.indexes.sqlite import writing
 from rorqual.views.pages.page import Page
+from rorqual.views.pages.words import own_words
 
 RESEMBLANCE = 0.85
 
 _BINS = 128
 _BANDS = 10
 _BAND_WIDTH = 6
-_CANDIDATES_A_BAND = 8
+_CANDIDATES_PER_BAND = 8
 _MIN_WORDS = 12
-_PAGES_A_COMMIT = 500
+_PAGES_PER_COMMIT = 500
 _UNJUDGED = 0  # In `near`.
 _COMPARED = ("page", "asset", "data")
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
 
 # A page's id is the capture since which it has had these bytes, and `seen` the newest that had them. It is judged
 # by earlier pages alone, so the marks do not depend on when the index caught up. Only the first of a group has bands.
@@ -46,8 +44,8 @@ CREATE TABLE sketches (digest BLOB NOT NULL UNIQUE, sketch BLOB NOT NULL);
 CREATE TABLE bands (key INTEGER, page INTEGER, PRIMARY KEY (key, page)) WITHOUT ROWID;
 """
 _CANDIDATES = "SELECT id, sketch FROM bands JOIN pages ON id = page JOIN sketches USING (digest) WHERE key = ?"
-_EARLIER = f"{_CANDIDATES} AND page < ? ORDER BY page DESC LIMIT {_CANDIDATES_A_BAND}"
-_LATER = f"{_CANDIDATES} AND page > ? ORDER BY page LIMIT {_CANDIDATES_A_BAND}"
+_EARLIER = f"{_CANDIDATES} AND page < ? ORDER BY page DESC LIMIT {_CANDIDATES_PER_BAND}"
+_LATER = f"{_CANDIDATES} AND page > ? ORDER BY page LIMIT {_CANDIDATES_PER_BAND}"
 
 
 class Similar:
@@ -63,8 +61,9 @@ class Similar:
             "FROM pages p INDEXED BY pages_by_url WHERE url = ? AND digest = ?"
         )
         key = page.url, _digest_of(page.capture)
-        for urls in self._index.ask(lambda build: build.db.execute(sql, key).fetchall()):
-            page.duplicate_of, page.near_duplicate_of = (url if url != page.url else None for url in urls)
+        for same, near in self._index.ask(lambda build: build.db.execute(sql, key).fetchall()):
+            page.duplicate_of = None if same == page.url else same
+            page.near_duplicate_of = None if near == page.url else near
 
     def could_not_read(self, page: Page) -> bool:
         """Whether a damaged record kept the page from being compared."""
@@ -79,7 +78,7 @@ class SimilarIndex(Index):
     name = "similar-2"
     schema = _SCHEMA
     cache_mb = 4
-    entries_a_commit = _PAGES_A_COMMIT
+    entries_per_commit = _PAGES_PER_COMMIT
 
     def apply(self, build: Build, entries: Entries) -> None:
         db = build.db
@@ -93,7 +92,7 @@ class SimilarIndex(Index):
         ]
         for url, variants in entries.reader.pages(entries.urls(news)):
             current = {digest: page for page in variants.values() if (digest := _digest_of(page.capture))}
-            _place(db, entries.reader.source.catalog, url, current)
+            _update_rows(db, entries.reader.source.catalog, url, current)
             with entries.reading(url):
                 for digest, page in current.items():
                     _keep_sketch(db, digest, page)
@@ -104,12 +103,12 @@ class SimilarIndex(Index):
     def settle(self, build: Build, report: OnProgress) -> None:
         while not self.is_settled(build):
             with writing(build.db):
-                for _ in range(_PAGES_A_COMMIT):
+                for _ in range(_PAGES_PER_COMMIT):
                     if number := _first_unjudged(build.db):
                         _judge(build.db, number)
 
 
-def _place(db: sqlite3.Connection, catalog: Catalog, url: str, current: dict[bytes, Page]) -> None:
+def _update_rows(db: sqlite3.Connection, catalog: Catalog, url: str, current: dict[bytes, Page]) -> None:
     """Give the URL a row for each body that it has now."""
     known = dict(db.execute("SELECT seen, id FROM pages WHERE url = ?", (url,)))
     wanted = {_first_with_body(catalog, page, known): (digest, page.cursor) for digest, page in current.items()}
@@ -121,7 +120,7 @@ def _place(db: sqlite3.Connection, catalog: Catalog, url: str, current: dict[byt
             db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", (number, url, digest, seen, _UNJUDGED))
     for number in set(known.values()) - wanted.keys():
         ((digest,),) = db.execute("DELETE FROM pages WHERE id = ? RETURNING digest", (number,)).fetchall()
-        _disband(db, number, _sketch_of(db, digest))
+        _drop_bands(db, number, _sketch_of(db, digest))
         if not _judge_first_again(db, digest):
             db.execute("DELETE FROM sketches WHERE digest = ?", (digest,))
 
@@ -174,14 +173,14 @@ def _judge(db: sqlite3.Connection, number: int) -> None:
     earlier = _resembling(db, _EARLIER, number, bins) if bins and not is_copy else {}
     db.execute("UPDATE pages SET near = ? WHERE id = ?", (max(earlier, key=earlier.__getitem__, default=None), number))
     if not bins or is_copy or earlier:
-        _disband(db, number, bins)
+        _drop_bands(db, number, bins)
         return
     db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", [(key, number) for key in _band_keys(bins)])
     later = _resembling(db, _LATER, number, bins)
     db.executemany("UPDATE pages SET near = ? WHERE id = ?", [(_UNJUDGED, each) for each in later])
 
 
-def _disband(db: sqlite3.Connection, number: int, bins: "array[int] | None") -> None:
+def _drop_bands(db: sqlite3.Connection, number: int, bins: "array[int] | None") -> None:
     """The page is the first of no group now, so those that were judged by it are to be judged again."""
     if bins:
         db.executemany("DELETE FROM bands WHERE key = ? AND page = ?", [(key, number) for key in _band_keys(bins)])
@@ -194,10 +193,6 @@ def _resembling(db: sqlite3.Connection, sql: str, number: int, bins: "array[int]
     return {page: score for page, score in scores.items() if score >= RESEMBLANCE}
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
-
-
 def _digest_of(capture: Capture | None) -> bytes | None:
     """None for what is not compared."""
     return capture.digest if capture and capture.status == 200 and capture.size and capture.outcome in WHOLE else None
@@ -205,8 +200,7 @@ def _digest_of(capture: Capture | None) -> bytes | None:
 
 def _sketch(page: Page) -> "array[int]":
     """Empty if it has too few words to compare."""
-    words = words_of(page.tree.own_text()) if page.tree else []
-    del page.tree  # It has been pruned, so no other index may get it.
+    words = own_words(page)
     if len(words) < _MIN_WORDS:
         return array("I")
     shingles = map(" ".join, zip(words, words[1:], words[2:], strict=False))
@@ -216,7 +210,8 @@ def _sketch(page: Page) -> "array[int]":
 
 def _band_keys(bins: "array[int]") -> Iterator[int]:
     for band in range(_BANDS):
-        if any(part := bins[band * _BAND_WIDTH : (band + 1) * _BAND_WIDTH]):
+        part = bins[band * _BAND_WIDTH : (band + 1) * _BAND_WIDTH]
+        if any(part):
             yield band << 32 | zlib.crc32(part.tobytes())
 
 

@@ -15,7 +15,7 @@ from rorqual.store.catalog.captures import Logged
 
 History = list[Logged]  # The newest first.
 
-_URLS_A_READ = 300
+_URLS_PER_READ = 300
 
 
 class Version(NamedTuple):
@@ -39,7 +39,7 @@ def histories_of(
     catalog: Catalog, urls: Iterator[str], is_enough: Callable[[History], bool] | None = None
 ) -> Iterator[tuple[Entry, History]]:
     """Of those of these URLs and their twins that were tried. Sorted URLs give sorted results."""
-    while some := list(itertools.islice(urls, _URLS_A_READ)):
+    while some := list(itertools.islice(urls, _URLS_PER_READ)):
         keys: dict[str, set[str]] = {}
         for url in some:
             keys.setdefault(host_of(url), set()).update((url, *twin_keys(url)))

@@ -108,7 +108,8 @@ class Inspection:
                 self._fault(f"id {anchor[:60]!r} is used again", at)
             self._ids.add(anchor)
             self.anchors.add(anchor)
-        if _is_malformed(reference := (get("href") or get("src") or "").strip()):
+        reference = (get("href") or get("src") or "").strip()
+        if _is_malformed(reference):
             self._fault(f"{reference[:60]!r} is no valid URL", at)
         if name == "a" and "name" in attributes:
             self.anchors.add(attributes["name"])

@@ -63,7 +63,8 @@ def mementos(source: Source, url: str, cleaned: Callable[[str], str]) -> list[Pa
 
 def _spellings(url: str, cleaned: Callable[[str], str]) -> Iterator[str]:
     yield url
-    yield (clean := cleaned(url))
+    clean = cleaned(url)
+    yield clean
     yield f"{clean}?"  # A server cannot tell an empty query from none.
     yield clean.replace("%7C", "|").replace("%5E", "^")  # Browsers differ on these two.
     scheme, _, rest = clean.partition(":")

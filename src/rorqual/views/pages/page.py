@@ -45,7 +45,7 @@ class Element:
     @property
     def text(self) -> str:
         """The text as a reader sees it, on one line. A script's or style's is its source."""
-        from rorqual.read.html.tree import readable_text
+        from rorqual.read.html.tree import readable_text  # noqa: PLC0415
 
         return readable_text(self._node)
 
@@ -132,7 +132,9 @@ class Source:
         role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
         page = Page(plain(known.url), role, change=change, _source=self)
         if logged:
-            page.cursor, page.run, capture = logged
+            capture = logged.capture
+            page.cursor = logged.id
+            page.run = logged.run
             page.capture = capture
             for name in _COPIED:
                 setattr(page, name, getattr(capture, name))
@@ -223,7 +225,7 @@ class Page(PageRow):
     @cached_property
     def content(self) -> Content | None:
         """The main text, with headings and anchors. None if it is not a document with text."""
-        from rorqual.read.text import content_of
+        from rorqual.read.text import content_of  # noqa: PLC0415
 
         if self.source:
             return self.summary.content if self.summary else None
@@ -232,7 +234,7 @@ class Page(PageRow):
     @cached_property
     def markdown(self) -> str | None:
         """The main text as Markdown. None if it is not a document with text."""
-        from rorqual.read.text import content_and_markdown, text_as_markdown
+        from rorqual.read.text import content_and_markdown, text_as_markdown  # noqa: PLC0415
 
         if self.source:
             return text_as_markdown(self.content.text) if self.content else None
@@ -271,7 +273,7 @@ class Page(PageRow):
     @cached_property
     def summary(self) -> "Summary | None":
         """Of a pulled page. Only the newest from each source is kept."""
-        from rorqual.model.summary import Summary
+        from rorqual.model.summary import Summary  # noqa: PLC0415
 
         line = self._source.catalog.claims.behind(self.capture) if self._source and self.capture else None
         summary = Summary.model_validate_json(line) if line else None
@@ -292,7 +294,7 @@ class Page(PageRow):
 
     @cached_property
     def tree(self) -> "Tree | None":
-        from rorqual.read.html.tree import Tree
+        from rorqual.read.html.tree import Tree  # noqa: PLC0415
 
         is_xml = (self.content_type or "").endswith("xml")
         return Tree(self.document) if self.warc and (is_xml or (self.encoding and is_html(self.document))) else None
@@ -319,7 +321,7 @@ def _read_to_the_end(payload: "Iterator[bytes]") -> None:
 
 
 def _select(node: "LexborNode", selector: str) -> list[Element]:
-    from selectolax.lexbor import SelectolaxError
+    from selectolax.lexbor import SelectolaxError  # noqa: PLC0415
 
     try:
         return [Element(each) for each in dict.fromkeys(node.css(selector))]

@@ -20,7 +20,7 @@ from rorqual.views.pages.history import History, history_of
 Edge = tuple[str, str]  # A link's target and kind.
 Packed = Mapping[bytes, bytes]
 
-_PAGES_A_READ = 200
+_PAGES_PER_READ = 200
 
 
 class Point(NamedTuple):
@@ -61,7 +61,8 @@ class LinkPeriod(NamedTuple):
 class Periods:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self.forgotten = Forgotten(names := catalog.tombstones.names())
+        names = catalog.tombstones.names()
+        self.forgotten = Forgotten(names)
         self.hides_some = bool(names)
 
     def out_of(self, url: str, at: float) -> Iterator[LinkPeriod]:
@@ -77,9 +78,9 @@ class Periods:
             held = dict[Edge, float]()
             last = None
             for _, _, capture in reversed(history):
-                if is_conclusive(capture) and (link_set := capture.link_set) != last:
+                if is_conclusive(capture) and capture.link_set != last:
                     edges = self.edges(capture, packed, target)
-                    last = link_set
+                    last = capture.link_set
                     for edge in itertools.filterfalse(edges.__contains__, held):
                         yield LinkPeriod(source, *edge, held[edge], capture.time)
                     held = {edge: held.get(edge, capture.time) for edge in edges}
@@ -88,7 +89,7 @@ class Periods:
     def with_links(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[tuple[Entry, History, Packed]]:
         """Adds the link sets, read for many pages at once."""
         wanted = (page for page in pages if page[0].role != "probe")
-        while some := list(itertools.islice(wanted, _PAGES_A_READ)):
+        while some := list(itertools.islice(wanted, _PAGES_PER_READ)):
             packed = self._catalog.captures.packed_links(
                 logged.capture.link_set for _, history in some for logged in history
             )

@@ -110,10 +110,12 @@ class Quads:
 
     def _scraped(self, page: Page, graph: NamedNode) -> Iterator[Quad]:
         for rule, values in scraped(page, self._rules):
+            if not rule.predicate:
+                continue
             is_link = (rule.attribute or "").lower() in LINK_ATTRIBUTES
-            for value in values if rule.predicate else ():
+            for value in values:
                 term = (terms.iri_or_none(value) if is_link else None) or Literal(value)
-                yield Quad(graph, terms.iri(rule.predicate or ""), term, graph)
+                yield Quad(graph, terms.iri(rule.predicate), term, graph)
 
     def _context(self, url: str) -> bytes | None:
         capture = self._source.catalog.answer_at(url)

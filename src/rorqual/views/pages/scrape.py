@@ -11,12 +11,16 @@ LINK_ATTRIBUTES = ("href", "src")
 
 def scraped(page: Page, rules: Sequence[ScrapeRule]) -> Iterator[tuple[ScrapeRule, list[str]]]:
     """Each rule that is for this page, with the values that it finds. Links are made absolute."""
-    for rule in rules if page.role == "page" and page.status == 200 else ():
+    if page.role != "page" or page.status != 200:
+        return
+    for rule in rules:
         if first_match([rule.url], page.url):
             attribute = rule.attribute and rule.attribute.lower()
             found = (element.get(attribute) if attribute else element.text for element in page.css(rule.select))
             values = [value for value in found if value is not None][: None if rule.all else 1]
-            yield rule, [page.resolve(value) or value for value in values] if attribute in LINK_ATTRIBUTES else values
+            if attribute in LINK_ATTRIBUTES:
+                values = [page.resolve(value) or value for value in values]
+            yield rule, values
 
 
 def record_of(page: Page, rules: Sequence[ScrapeRule]) -> dict[str, object] | None:

@@ -9,9 +9,9 @@ from rorqual.model.http import HTML_TYPES
 from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.queries.reports import soft_404_probe
-from rorqual.views.indexes.similar import words_of
 from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.words import words_of
 
 # A template is most of any page, so the words of the probe's answer must nearly all be there.
 _MAX_MISSING = 0.02
@@ -46,7 +46,8 @@ class Soft404s:
         # Some sites answer every unknown URL with their home page, which itself is real.
         if not page.depth or target_of(page.url) == "/" or not (number := self._probe_on(host_of(page.url))):
             return False
-        if page.status != (probe := self._probe(number)).status:
+        probe = self._probe(number)
+        if page.status != probe.status:
             return False
         if probe.location:
             return page.location == probe.location
@@ -69,7 +70,7 @@ class Soft404s:
 
 
 def _looks(page: Page) -> _Looks:
-    from rorqual.read.html.tree import Tree
+    from rorqual.read.html.tree import Tree  # noqa: PLC0415
 
     tree = Tree(page.document)
     headings = [_words(heading.text(), page) for heading in tree.root.css("h1")]

@@ -16,7 +16,8 @@ def json_ld_faults(text: str) -> Iterator[str]:
     except (RecursionError, ValueError):
         yield "JSON-LD nests too deeply, or has too long a number"
         return
-    for item in data if isinstance(data, list) else [data]:
+    items = data if isinstance(data, list) else [data]
+    for item in items:
         if not isinstance(item, dict):
             yield "JSON-LD is not an object"
         elif "@context" not in item and any(key[:1] != "@" and ":" not in key for key in item):

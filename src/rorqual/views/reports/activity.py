@@ -60,7 +60,7 @@ class Activity:
 
 def activity_of(storage: Storage) -> Activity:
     catalog = storage.catalog
-    now = storage.catalog.database.now()
+    now = catalog.database.now()
     workers = workers_of(catalog, now)
     state = state_of(storage, workers)
     is_live = state in ("running", "paused")
@@ -92,7 +92,8 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
     step = span / STEPS
     values = [0.0] * STEPS
     for time in capture_times(catalog, range(first, last + 1, stride)):
-        if 0 <= (index := int((time - end + span) // step)) < STEPS:
+        index = int((time - end + span) // step)
+        if 0 <= index < STEPS:
             values[index] += stride / step
     return Rate(format_moment(end), step, [round(value, 2) for value in values])
 

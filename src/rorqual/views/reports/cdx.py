@@ -54,7 +54,7 @@ def cdx_rows(source: Source, pattern: str, match: str | None, *, reverse: bool) 
 def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
     """The spellings that have rows of their own but the same key, as far as they can be guessed."""
     host = WWW.sub("", host_of(url))
-    (path, mark, query) = target_of(url).partition("?")
+    path, mark, query = target_of(url).partition("?")
     spellings = {url} | {
         f"{scheme}://{www}{host}{each or '/'}{mark}{query}"
         for scheme in ("http", "https")

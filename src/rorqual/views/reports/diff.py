@@ -54,7 +54,8 @@ class Diff:
         self._follower = follower
         self._known_as = known_as
         self._is_exact = exact
-        last = run.id if (run := source.catalog.runs.last()) else 0
+        run = source.catalog.runs.last()
+        last = run.id if run else 0
         if before is None:
             later = last if after is None else _point(after, last).run
             if later == math.inf:
@@ -80,17 +81,17 @@ class Diff:
     def text(self, url: str) -> Iterator[str]:
         """The lines of a unified diff of one page's text; of its source, if the diff is exact."""
         for entry, history in self._variants(url):
-            old, new = (
-                self._source.page(entry, logged) if logged and is_present(logged.capture) else None
-                for logged in self._answers(history)
-            )
+            older, newer = self._answers(history)
+            old = self._source.page(entry, older) if older and is_present(older.capture) else None
+            new = self._source.page(entry, newer) if newer and is_present(newer.capture) else None
             try:
                 yield from text_diff(old, new, (self.before, self.after), exact=self._is_exact)
             except DamagedRecord as error:
                 logging.getLogger("rorqual").warning("The text of %s cannot be compared. %s", plain(entry.url), error)
 
     def _variants(self, url: str) -> list[tuple[Entry, History]]:
-        if found := variant_histories(self._source.catalog, known_as := self._known_as(url)):
+        known_as = self._known_as(url)
+        if found := variant_histories(self._source.catalog, known_as):
             return found
         raise never_visited(known_as)
 
@@ -111,7 +112,7 @@ class Diff:
         with closing(Changes(self._follower)) as changes:
             for entry, history, packed in periods.with_links(unequal):
                 url = plain(entry.url)
-                (older, newer) = self._answers(history)
+                older, newer = self._answers(history)
                 old = older.capture if older else None
                 new = newer.capture if newer else None
                 change = _change(old, new)
@@ -139,7 +140,9 @@ def _change(old: Capture | None, new: Capture | None) -> str | None:
     if new is None:  # The later of the two was named first.
         return "gone" if old and is_present(old) else None
     change = change_of(new, old)
-    return "added" if change == "new" else None if change == "unchanged" else change
+    if change == "unchanged":
+        return None
+    return "added" if change == "new" else change
 
 
 def _without_stamps(edges: list[Edge], opposite: list[Edge]) -> list[Edge]:

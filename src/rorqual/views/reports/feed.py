@@ -34,7 +34,7 @@ def feed_part(source: Source, identity: str, since: int, limit: int, check: str 
     cursor = since
     forgotten = Forgotten(source.catalog.tombstones.names())
     for seen, (logged, is_news) in enumerate(_log(source, since, last), 1):
-        if is_news and (summary := _told_at(source, logged)):
+        if is_news and (summary := _summary_at(source, logged)):
             summary.path = [*summary.path, identity]
             summary.links = [each for each in summary.links if each[0] not in forgotten]
             summary.anchors = [each for each in summary.anchors if each[0] not in forgotten]
@@ -50,7 +50,7 @@ def feed_part(source: Source, identity: str, since: int, limit: int, check: str 
 
 
 def summary_of(page: Page) -> Summary | None:
-    """Of a page with an answer. One that says noindex keeps its words to itself."""
+    """Of a page with an answer. The text of one that says noindex is left out."""
     if page.source or page.capture is None:
         return page.summary
     try:
@@ -88,7 +88,7 @@ def _log(source: Source, since: int, last: int) -> Iterator[tuple[Logged, bool]]
                 yield logged, is_conclusive(capture) and not is_known
 
 
-def _told_at(source: Source, logged: Logged) -> Summary | None:
+def _summary_at(source: Source, logged: Logged) -> Summary | None:
     """Nothing, if a later row of the log will tell of the URL."""
     capture = logged.capture
     page = page_at(source, logged.capture.url)

@@ -114,7 +114,7 @@ class Graph:
         return [self._pages, self.ranks, ins, np.diff(self.matrix.indptr), *components]
 
     def _components(self, connection: str) -> "NDArray[np.int64]":
-        from scipy.sparse.csgraph import connected_components
+        from scipy.sparse.csgraph import connected_components  # noqa: PLC0415
 
         labels = connected_components(self.matrix, connection=connection)[1] if self.names else np.zeros(0, int)
         places: NDArray[np.int64] = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
@@ -146,7 +146,9 @@ def _between_hosts(periods: Iterator[LinkPeriod]) -> Iterator[LinkPeriod]:
     """One host links to another for as long as any of its pages does."""
     spans: dict[tuple[str, str], list[tuple[float, float]]] = {}
     for period in periods:
-        if (source := host_of(period.source)) != (target := host_of(period.target)):
+        source = host_of(period.source)
+        target = host_of(period.target)
+        if source != target:
             since = period.since
             until = math.inf if period.until is None else period.until
             apart = []

@@ -88,7 +88,8 @@ def counts_of(catalog: Catalog) -> Counts:
     statuses: Counter[int] = Counter()
     failed: Counter[str] = Counter()
     refused: Counter[str] = Counter()
-    has_history = bool((run := catalog.runs.last()) and run.id > 1)
+    run = catalog.runs.last()
+    has_history = run is not None and run.id > 1
     for role, outcome, status, count in url_counts(catalog):
         if has_history and outcome == QUEUED and status and status < 500:  # It waits for a revisit.
             fetched[role] += count
@@ -103,7 +104,7 @@ def counts_of(catalog: Catalog) -> Counts:
             failed[outcome] += count
         elif outcome not in WHOLE:
             refused[outcome] += count
-    if has_history and not {*failed, *refused}.isdisjoint(UNANSWERED):  # A visit that failed takes no page away.
+    if has_history and not {*failed, *refused}.isdisjoint(UNANSWERED):  # A page counts even if its last revisit failed.
         fetched.update(_roles_answered_earlier(catalog))
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     return Counts(
@@ -173,7 +174,8 @@ def status_of(storage: Storage) -> Status:
     files = catalog.warcs.all()
     now = catalog.database.now()
     workers = workers_of(catalog, now)
-    if (state := state_of(storage, workers)) not in ("running", "paused") and not catalog.server:
+    state = state_of(storage, workers)
+    if state not in ("running", "paused") and not catalog.server:
         workers = [replace(each, state="left", hosts=0) for each in workers]
     return Status(
         directory=folder.name,

@@ -83,9 +83,8 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
             way = "" if page.gatherer == page.source else f", gathered by {page.gatherer}"
             explanation.notes.append(f"its summary was pulled from {page.source}{way}")
         if entry and entry.capture != page.cursor:
-            explanation.time = (
-                format_moment(last.capture.time) if (last := catalog.captures.one(entry.capture)) else None
-            )
+            last = catalog.captures.one(entry.capture)
+            explanation.time = format_moment(last.capture.time) if last else None
             explanation.notes.append(f"exports show its last answer, with status {page.status}, from {page.time}")
         elif page.change == "gone":
             explanation.notes.append("gone: there was a page at the visit before")

@@ -15,12 +15,12 @@ from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import OUTSIDE, Scope
 from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
-from rorqual.read import body
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
 from rorqual.views.indexes.audit.tables import Way, compact_json, key_of, short_hash
 from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page
+from rorqual.views.pages.text import beginning_of
 
 _ENDPOINTS = {"pingback", "webmention", "edituri", "hub", "authorization_endpoint", "token_endpoint", "micropub"}
 
@@ -79,8 +79,7 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
         elif page.warc and is_html_page:
             faults = _inspect(page, contents, scope.settings.for_host(host_of(page.url)))
         elif page.warc and is_sound and libraries.is_script(page.url, page.content_type):
-            most = libraries.MAX_SCRIPT_SIZE
-            script = body.measure(page.stream(), keep=most, limit=most).start.decode(errors="replace")
+            script = beginning_of(page, libraries.MAX_SCRIPT_SIZE)
             faults = {"outdated-library": libraries.outdated(page.url, script) or ""}
     if is_indexable:
         faults["missing-title"] = "" if page.title else "no title, or an empty one"

@@ -12,10 +12,10 @@ from rorqual.views.indexes.audit import libraries
 from rorqual.views.indexes.audit.facts import AuditFacts, unpacked
 from rorqual.views.indexes.audit.rules import UNCHECKED
 from rorqual.views.indexes.audit.tables import Way, short_hash
-from rorqual.views.indexes.sqlite import writing
+from rorqual.views.indexes.follow.build import writing
 from rorqual.views.pages.markup import spellings
 
-_A_COMMIT = 5000
+_NODES_PER_COMMIT = 5000
 _LONGEST_CHAIN = 20  # Browsers give up here.
 _GONE_STATUSES = (404, 410)
 _GONE_OUTCOMES = ("bad-url", "dns-error", "connect-error", "tls-error")
@@ -63,15 +63,15 @@ def has_work(db: sqlite3.Connection) -> bool:
 
 
 def judge_all(db: sqlite3.Connection) -> None:
-    """Each step is a transaction that leaves the rest noted, so it is safe to kill."""
+    """Each step is a transaction that leaves the rest noted, so a kill loses no work."""
     while has_work(db):
         with writing(db):
             db.execute(_SPREAD)
             db.execute(_FOLDERS)
             db.execute("DELETE FROM changed")
-            for (number,) in db.execute("SELECT node FROM unjudged LIMIT ?", (_A_COMMIT,)).fetchall():
+            for (number,) in db.execute("SELECT node FROM unjudged LIMIT ?", (_NODES_PER_COMMIT,)).fetchall():
                 _judge(db, number)
-            for group in db.execute("SELECT * FROM unjudged_groups LIMIT ?", (3 * _A_COMMIT,)).fetchall():
+            for group in db.execute("SELECT * FROM unjudged_groups LIMIT ?", (3 * _NODES_PER_COMMIT,)).fetchall():
                 _judge_group(db, *group)
 
 

@@ -1,4 +1,4 @@
-"""Bringing the view up to date: reading the URLs that the log names, and noting what must be judged anew."""
+"""Bringing the audit up to date: reading the URLs that the log names, and noting what must be judged anew."""
 
 import json
 import sqlite3
@@ -23,7 +23,7 @@ from rorqual.views.pages.history import is_tried
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.soft_404 import Soft404s
 
-_ROWS_A_SORT = 100_000
+_ROWS_PER_SORT = 100_000
 _SCOPING = ("scope", "include", "exclude", "allow", "depth", "suffix", "delegate", "drop_params", "max_url_length")
 _REMEMBERED_URLS = 50_000
 _LINK = Way.LINK.value
@@ -41,16 +41,16 @@ class AuditIndex(Index):
         scoping = [(site, name, each[name]) for site, each in sections for name in _SCOPING if name in each]
         self._bounds = storage.catalog.seeds.version(), scoping
         self._scope = scope
-        self._intake: _Intake | None = None
+        self._updater: _Updater | None = None
 
     def inputs(self) -> object:
         """What decides which pages are the site's own, and which of a sitemap's are expected."""
         return self._bounds
 
     def apply(self, build: Build, entries: Entries) -> None:
-        if self._intake is None or self._intake.source is not entries.reader.source:
-            self._intake = _Intake(build.db, entries.reader.source, self._scope(), entries.end)
-        self._intake.take(entries)
+        if self._updater is None or self._updater.source is not entries.reader.source:
+            self._updater = _Updater(build.db, entries.reader.source, self._scope(), entries.end)
+        self._updater.take(entries)
 
     def is_settled(self, build: Build) -> bool:
         return not judging.has_work(build.db)
@@ -59,7 +59,7 @@ class AuditIndex(Index):
         judging.judge_all(build.db)
 
     def release(self) -> None:
-        self._intake = None
+        self._updater = None
 
 
 class _References:
@@ -76,7 +76,7 @@ class _References:
             self._new.difference_update(gone)
             self._db.executemany(self._delete, gone)
         self._new.update([(*pair, source) for pair in new - old])
-        if len(self._new) > _ROWS_A_SORT:
+        if len(self._new) > _ROWS_PER_SORT:
             self.write()
 
     def write(self) -> None:
@@ -84,7 +84,7 @@ class _References:
         self._new.clear()
 
 
-class _Intake:
+class _Updater:
     def __init__(self, db: sqlite3.Connection, source: Source, scope: Scope, horizon: int) -> None:
         self.source = source
         self._db = db
@@ -118,7 +118,7 @@ class _Intake:
         self._touched.clear()
 
     def _read_before(self, probe: Logged) -> list[str]:
-        """It tells how missing pages look, which was not known when these were read."""
+        """The host's pages that were read before its probe showed what a soft 404 looks like."""
         if (probe.capture.status or 400) >= 400:
             return []
         origin = origin_of(probe.capture.url)
@@ -143,12 +143,13 @@ class _Intake:
             self._soft_404s.mark(page)
             facts, contents = read_page(page, entry, self._scope)
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
-            size = page.size or 0 if page.status == 200 else 0
+            size = (page.size or 0) if page.status == 200 else 0
             is_page = page.role == "page" and page.status == 200 and page.outcome in WHOLE
         old_facts, old_depth = db.execute("SELECT facts, depth FROM nodes WHERE id = ?", (node,)).fetchone()
+        depth = min(depth, old_depth)
         db.execute(
             "UPDATE nodes SET depth = ?, horizon = ?, is_page = ?, size = ?, facts = ? WHERE id = ?",
-            (depth := min(depth, old_depth), self._horizon, is_page, size, facts and facts.packed(), node),
+            (depth, self._horizon, is_page, size, facts and facts.packed(), node),
         )
         db.execute("INSERT OR IGNORE INTO changed VALUES (?)", (node,))
         self._regroup(url, unpacked(old_facts), facts)
@@ -179,7 +180,8 @@ class _Intake:
         links = {(self._id(url), way) for url, way in contents.links.items()}
         places = {(self._id(url), fragment) for url, fragment in contents.places}
         row = db.execute("SELECT links, places FROM contents WHERE node = ?", (node,)).fetchone()
-        old_links, old_places = (set(map(tuple, json.loads(text))) for text in row) if row else (set(), set())
+        old_links = set(map(tuple, json.loads(row[0]))) if row else set()
+        old_places = set(map(tuple, json.loads(row[1]))) if row else set()
         self._links.replace(node, old_links, links)
         self._places.replace(node, old_places, places)
         self._touched.update(target for target, _ in (*(links ^ old_links), *(places ^ old_places)))

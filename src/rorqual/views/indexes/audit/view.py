@@ -156,7 +156,7 @@ class Audit:
 def open_audit(
     follower: Follower, scope: Callable[[], Scope], criteria: Criteria, on_progress: Callable[[int], object] | None
 ) -> Audit:
-    from rorqual.views.indexes.audit.update import AuditIndex
+    from rorqual.views.indexes.audit.update import AuditIndex  # noqa: PLC0415
 
     queued = queued_urls(follower.storage.catalog)
 
@@ -166,4 +166,4 @@ def open_audit(
         )
         return Audit(builds[0], criteria, queued)
 
-    return follower.persist(attempt)
+    return follower.with_retries(attempt)

@@ -13,7 +13,7 @@ from rorqual.store.index_folder import remove
 
 FILE_NAME = "index.sqlite"
 
-_PATIENCE = 300  # Seconds. Writers take turns by the folder's lock, so only a checkpoint is waited for.
+_BUSY_TIMEOUT = 300  # Seconds. Writers take turns by the folder's lock, so only a checkpoint is waited for.
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -21,7 +21,7 @@ CREATE TABLE position (log TEXT NOT NULL, entry INTEGER NOT NULL, digest TEXT NO
 CREATE TABLE damaged (url TEXT, warc TEXT, start INTEGER, PRIMARY KEY (url, warc, start)) WITHOUT ROWID;
 CREATE INDEX damaged_by_place ON damaged (warc, start);
 """
-_SAMPLES = 4  # From each end of a file's damage. A file that is put back is whole, so a few tell.
+_SAMPLES = 4  # From each end of a file's damage. A file is put back as a whole, so a few records show whether it was.
 
 
 class DamagedIndex(Exception):
@@ -33,7 +33,9 @@ class Build:
         self.folder = folder
         address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode=rw"
         # A generator that holds it may be resumed by any thread.
-        self.db = sqlite3.connect(address, uri=True, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
+        self.db = sqlite3.connect(
+            address, uri=True, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False
+        )
         try:
             # With a write-ahead log, NORMAL may lose the last commits to a power cut, but never damages the file.
             self.db.executescript(
@@ -109,6 +111,14 @@ class Build:
 
     def close(self) -> None:
         self.db.close()
+
+
+@contextmanager
+def writing(db: sqlite3.Connection) -> Iterator[None]:
+    """Take the lock first, because a transaction that has begun by reading cannot wait for it."""
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        yield
 
 
 def is_corruption(error: BaseException) -> bool:

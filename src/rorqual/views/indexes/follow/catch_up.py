@@ -8,10 +8,9 @@ from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.log import Position
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.build import Build, writing
 from rorqual.views.indexes.follow.entries import Entries, PageReader
 from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
-from rorqual.views.indexes.sqlite import writing
 
 _SHARED_AT_A_TIME = 16  # Pages that are kept, with their trees, for the next index.
 
@@ -20,7 +19,7 @@ def is_current(storage: Storage, index: Index, build: Build, end: Position) -> b
     return build.position().entry >= end.entry and index.is_settled(build) and not _mended_files(storage, build)
 
 
-class CatchingUp:
+class CatchUp:
     """For the holder of the builds' locks."""
 
     def __init__(
@@ -36,7 +35,7 @@ class CatchingUp:
     def run(self) -> None:
         for index, build in self._pairs:
             self._read_mended(index, build)
-        size = min(index.entries_a_commit for index, _ in self._pairs)
+        size = min(index.entries_per_commit for index, _ in self._pairs)
         log = self._storage.catalog.captures.after(self._start, until=self._end)
         reached = self._start
         while reached < self._end:
@@ -51,8 +50,8 @@ class CatchingUp:
     def _read_mended(self, index: Index, build: Build) -> None:
         urls = [url for warc in _mended_files(self._storage, build) for url in build.damaged_in(warc)]
         reader = PageReader(self._storage)
-        for start in range(0, len(urls), index.entries_a_commit):
-            again = urls[start : start + index.entries_a_commit]
+        for start in range(0, len(urls), index.entries_per_commit):
+            again = urls[start : start + index.entries_per_commit]
             with writing(build.db):
                 for url in again:
                     build.set_damage(url, ())
@@ -68,7 +67,7 @@ class CatchingUp:
                 for index, build, at in behind:
                     if news := [each for each in some if each.id > at.entry]:
                         index.apply(build, Entries(news, (), self._end, self._end - at.entry, self._reader, build))
-                self._reader.let_go()
+                self._reader.clear()
             for _, build, at in behind:
                 build.move_to(self._storage.catalog.log.position(at.log, reached))
 

@@ -15,7 +15,7 @@ from rorqual.views.pages.selection import current_variants
 
 Variants = dict[str, Page]  # A URL's page and its twin, by the keys of their rows.
 
-_URLS_A_READ = 500
+_URLS_PER_READ = 500
 
 
 class _WatchedArchive(ArchiveReader):
@@ -36,7 +36,7 @@ class _WatchedArchive(ArchiveReader):
 
 
 class PageReader:
-    """With `shares`, a page is kept until `let_go`, so that it is read and parsed once for several indexes."""
+    """With `shares`, a page is kept until `clear`, so that it is read and parsed once for several indexes."""
 
     def __init__(self, storage: Storage, *, shares: bool = False) -> None:
         self._archive = _WatchedArchive(storage)
@@ -46,8 +46,8 @@ class PageReader:
 
     def pages(self, urls: Sequence[str]) -> Iterator[tuple[str, Variants]]:
         """As they are now. The URLs are distinct."""
-        for start in range(0, len(urls), _URLS_A_READ):
-            some = urls[start : start + _URLS_A_READ]
+        for start in range(0, len(urls), _URLS_PER_READ):
+            some = urls[start : start + _URLS_PER_READ]
             found = current_variants(self.source, (url for url in some if url not in self._kept))
             for url in some:
                 variants = found.pop(url, {})  # Popped, since a page that has been read holds its whole body.
@@ -58,7 +58,7 @@ class PageReader:
         self._archive.damaged = set()
         return self._archive.damaged
 
-    def let_go(self) -> None:
+    def clear(self) -> None:
         self._kept.clear()
 
 

@@ -17,11 +17,11 @@ from rorqual.store.folder import storage_error
 from rorqual.store.index_folder import locked, remove
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.follow.build import FILE_NAME, Build, DamagedIndex, is_corruption
-from rorqual.views.indexes.follow.catch_up import CatchingUp, is_current
+from rorqual.views.indexes.follow.catch_up import CatchUp, is_current
 from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
 
 _ATTEMPTS = 30
-_REBUILDS = 2  # An error that comes back in new builds is no damage.
+_REBUILDS = 2  # An error that comes back in new builds has another cause than damage.
 _NO_DAMAGE = ("no space", "is full", "quota", "too large", "too many open", "allocate memory", "is locked")
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ class Follower:
             return builds
 
         try:
-            return self._persisting(attempt, may_be_damage)
+            return self._retrying(attempt, may_be_damage)
         except _CallersError as wrapper:
             raise wrapper.args[0] from None
 
@@ -67,11 +67,11 @@ class Follower:
         with closing(OpenIndex(self, index, catches_up=catches_up)) as opened:
             return opened.ask(job)
 
-    def persist(self, attempt: Callable[[list[Build]], T]) -> T:
+    def with_retries(self, attempt: Callable[[list[Build]], T]) -> T:
         """For queries. `attempt` adds the builds that it uses to the list, and they are closed if it fails."""
-        return self._persisting(attempt, is_corruption)
+        return self._retrying(attempt, is_corruption)
 
-    def _persisting(self, attempt: Callable[[list[Build]], T], is_damage: Callable[[BaseException], bool]) -> T:
+    def _retrying(self, attempt: Callable[[list[Build]], T], is_damage: Callable[[BaseException], bool]) -> T:
         rebuilds = 0
         for _ in range(_ATTEMPTS):
             builds: list[Build] = []
@@ -94,7 +94,8 @@ class Follower:
             for build in builds:
                 with suppress(OSError):
                     remove(build.folder)
-            if (rebuilds := rebuilds + 1) > _REBUILDS:
+            rebuilds += 1
+            if rebuilds > _REBUILDS:
                 break
         raise StorageError(f"Cannot build an index in {self._folder.path}: {reason}.")
 
@@ -109,7 +110,7 @@ class Follower:
                     raise DamagedIndex("it was dropped")
             if behind:
                 self._folder.sweep(behind[0][1].folder.parent)
-                CatchingUp(self.storage, behind, end, report).run()
+                CatchUp(self.storage, behind, end, report).run()
 
     def _build_of(self, index: Index, end: Position) -> Build:
         """One that has followed this log so far, or else an empty one."""
@@ -185,7 +186,7 @@ class OpenIndex:
             self._build = build
             return answer
 
-        return self._follower.persist(attempt)
+        return self._follower.with_retries(attempt)
 
     def close(self) -> None:
         if self._build:

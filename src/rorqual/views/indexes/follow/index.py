@@ -25,7 +25,7 @@ class Index(Protocol):
     name: str  # With a version, which goes up when the same log would give another index: `search-2`.
     schema: str  # Its tables, which share a file with its position.
     cache_mb: int = 2
-    entries_a_commit: int = 5000
+    entries_per_commit: int = 5000
 
     def inputs(self) -> object:
         """What it is made from besides the log. It is built anew when the `repr` of this changes."""

@@ -1,1 +1,5 @@
-"""Counts, lists of URLs and the grouped link graph: one view that follows the log, and is quick to ask."""
+"""The dashboard's counts and link map, as an index, so that showing them takes no pass over the catalog.
+
+`update` keeps the sums in `tables`. `tallies`, `listing` and `link_map` read them, behind `view`.
+It reads the catalog, and never the archive.
+"""

@@ -53,6 +53,11 @@ def facts_of(entry: Entry, history: History) -> CountedFacts:
     is_redirect = is_present(last) and (last.status or 0) >= 300
     has_body = is_present(last) and not is_redirect
     is_page = has_body and entry.role in DOCUMENTS
+    kind = None
+    if is_redirect:
+        kind = "redirect"
+    elif has_body:
+        kind = "page" if is_page else entry.role
     return CountedFacts(
         number,
         host_of(entry.url),
@@ -61,7 +66,7 @@ def facts_of(entry: Entry, history: History) -> CountedFacts:
         last.status,
         bytes=(last.size or 0) if has_body else 0,
         result=str(last.status) if is_conclusive(last) or last.outcome == "fetched" else last.outcome,
-        kind="redirect" if is_redirect else "page" if is_page else entry.role if has_body else None,
+        kind=kind,
         type=(last.content_type or "unknown") if has_body else None,
         depth=depth_name(entry.depth) if is_page else None,
         size=SIZES[bisect_right(_SIZE_BOUNDS, last.size or 0)] if is_page else None,
@@ -89,6 +94,7 @@ def _enough(history: History, start: int) -> History:
     """From `start` back to the second answer, which keeps a long history from taking quadratic time."""
     answers = 0
     for end in range(start, len(history)):
-        if (answers := answers + is_conclusive(history[end].capture)) == 2:
+        answers += is_conclusive(history[end].capture)
+        if answers == 2:
             break
     return history[start : end + 1]

@@ -19,7 +19,7 @@ MAX_LEVELS = 12  # Deeper folders are not told apart.
 
 _EDGE_KINDS = ("link", "redirect")
 _FINEST_MS = 16
-_STOPS_A_DOUBLING = 8
+_STOPS_PER_DOUBLING = 8
 
 
 class GraphVersion(NamedTuple):
@@ -45,7 +45,7 @@ def stop_of(time: float, anchor: float) -> int:
     So a run of a second and a run of a year both have few enough of them to add up for each request.
     """
     offset = math.floor((time - anchor) * 1000)
-    step = max(_FINEST_MS, (1 << abs(offset).bit_length()) // (2 * _STOPS_A_DOUBLING))
+    step = max(_FINEST_MS, (1 << abs(offset).bit_length()) // (2 * _STOPS_PER_DOUBLING))
     return math.floor(anchor * 1000) + offset // step * step
 
 

@@ -68,7 +68,8 @@ def link_map_of(
             f"No page was fetched in {within[:200]!r}; name a host or a folder, such as example.org/docs/."
         )
     # Neither kind may crowd out the other, so each has half of the room until the other runs out.
-    first, end = (_groups_among(count, groups, pages) for count in (offset, offset + MAX_NODES))
+    first = _groups_among(offset, groups, pages)
+    end = _groups_among(offset + MAX_NODES, groups, pages)
     nodes = _group_nodes(db, within, stop, first, end - first)
     sql = "SELECT url, versions FROM urls WHERE folder = ? ORDER BY id LIMIT ? OFFSET ?"
     rows = db.execute(sql, (within, MAX_NODES - len(nodes), offset - first)).fetchall()

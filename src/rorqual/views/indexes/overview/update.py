@@ -12,7 +12,7 @@ from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import run_and_time_from
 from rorqual.store.catalog.runs import Run
-from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.follow.build import Build, writing
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, OnProgress
 from rorqual.views.indexes.overview.facts import CountedFacts, CountedVisit, depth_name, facts_of, visits_of
@@ -25,7 +25,6 @@ from rorqual.views.indexes.overview.grouping import (
     targets_of,
 )
 from rorqual.views.indexes.overview.tables import SCHEMA
-from rorqual.views.indexes.sqlite import writing
 from rorqual.views.pages.history import History, histories_of
 from rorqual.views.pages.periods import Periods
 
@@ -37,7 +36,7 @@ class OverviewIndex(Index):
     name = "overview-2"
     schema = SCHEMA
     cache_mb = 64
-    entries_a_commit = 10_000
+    entries_per_commit = 10_000
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -100,7 +99,10 @@ class _Batch:
         last = max([self._db.execute("SELECT MAX(id) FROM urls").fetchone()[0] or 0, *ids.values()])
         for entry, history in found:
             if history and history[0].capture.outcome != "forgotten":
-                after[entry.url] = self._save(ids.get(entry.url) or (last := last + 1), entry, history)
+                if entry.url not in ids:
+                    last += 1
+                    ids[entry.url] = last
+                after[entry.url] = self._save(ids[entry.url], entry, history)
         self._redraw(before, after)
         self._write_sums()
 
@@ -130,7 +132,8 @@ class _Batch:
             if is_conclusive(capture) and state != last[1:]:
                 stop = max(last.stop, stop_of(capture.time, self._anchors.setdefault(run, capture.time)))
                 self._stops[stop] = max(self._stops.get(stop, (capture.time, run)), (capture.time, run))
-                versions.append(last := GraphVersion(stop, *state))
+                last = GraphVersion(stop, *state)
+                versions.append(last)
         return versions
 
     def _redraw(self, before: dict[str, list[GraphVersion]], after: dict[str, list[GraphVersion]]) -> None:
@@ -152,7 +155,10 @@ class _Batch:
         for url, versions, sign in shares:
             for version, following in itertools.zip_longest(versions, versions[1:]):
                 edges = grouped_edges(url, targets_of(version, packed, periods))
-                for stop, step in [(version.stop, sign), *([(following.stop, -sign)] if following else [])]:
+                steps = [(version.stop, sign)]
+                if following:
+                    steps.append((following.stop, -sign))
+                for stop, step in steps:
                     for group in groups_of(url):
                         self._sizes[group, stop] += step * version.is_present
                     for (source, target), count in edges.items():

@@ -71,7 +71,8 @@ def _property(triple: Triple) -> str:
         return f"{start} {_node(value, 'resource')}/>"
     if value.language:
         start += f' xml:lang="{value.language}"'
-        start += f' rdf:version="1.2" {_ITS} its:dir="{value.direction}"' if value.direction else ""
+        if value.direction:
+            start += f' rdf:version="1.2" {_ITS} its:dir="{value.direction}"'
     elif value.datatype.value != f"{XSD}string":
         start += f" rdf:datatype={quoteattr(value.datatype.value)}"
     text = escape(value.value, {"\r": "&#13;"})

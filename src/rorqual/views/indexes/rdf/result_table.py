@@ -35,13 +35,14 @@ class Table:
 
 def table_of(media_type: str, body: bytes, query: str) -> Table:
     """From an answer in a type of `ACCEPT`. The rest of a long one is never parsed."""
-    import pyoxigraph as ox
+    import pyoxigraph as ox  # noqa: PLC0415
 
     def cell(term: Any) -> Cell | None:
         if isinstance(term, ox.Literal):
+            if term.language:
+                return Cell("literal", term.value, f"@{term.language}")
             datatype = term.datatype.value
-            note = f"@{term.language}" if term.language else None if datatype == _PLAIN else datatype
-            return Cell("literal", term.value, note)
+            return Cell("literal", term.value, None if datatype == _PLAIN else datatype)
         if isinstance(term, ox.NamedNode):
             return Cell("iri", term.value)
         return None if term is None else Cell("other", str(term))

@@ -50,7 +50,7 @@ class RdfIndex(Index):
     CREATE TABLE partial (url TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE awaiting (url TEXT PRIMARY KEY, read_at INTEGER NOT NULL) WITHOUT ROWID;
     """
-    entries_a_commit = 20_000
+    entries_per_commit = 20_000
 
     def __init__(self, rules: Sequence[ScrapeRule]) -> None:
         self._rules = rules
@@ -159,7 +159,7 @@ class RdfStore:
                 _warn_if_partial(build)
                 return build, stack.pop_all(), result
 
-        build, lock, result = self._follower.persist(attempt)
+        build, lock, result = self._follower.with_retries(attempt)
         with lock:
             try:
                 yield result

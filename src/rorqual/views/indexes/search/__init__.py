@@ -1,8 +1,5 @@
-"""Full-text search: a view that follows the log, kept in `indexes/`.
+"""Full-text search, as an index: log ─▶ `documents` ─▶ `tables` (SQLite) ─▶ tantivy.
 
-    log ─▶ documents ─▶ tables (SQLite) ─▶ index (tantivy) ─▶ hits
-                        texts, links       ▲
-                                           typed query ─▶ syntax ─▶ queries
-
+A typed query goes through `syntax` and `queries` to the `finder`, which gives `hits`.
 The tables let a page be indexed again without being read again, when its anchors or its rank change.
 """

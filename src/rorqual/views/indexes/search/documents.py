@@ -23,7 +23,7 @@ MOST_TEXT = 2_000_000  # Characters of one document.
 _MOST_HEADINGS = 2000
 _LONGEST_LINE = 1000
 _LONGEST_ANCHOR = 200
-_TEXTS_A_TARGET = 3
+_TEXTS_PER_TARGET = 3
 _TELLING_LENGTH = 40  # A shorter main text makes no duplicate unless the title is the same too.
 _UNENDORSED = frozenset({"nofollow", "ugc", "sponsored"})
 
@@ -54,7 +54,7 @@ class OwnFields(NamedTuple):
 
 class SearchDocument(NamedTuple):
     version: int  # The capture that has the response.
-    summary: bytes
+    packed_fields: bytes
     fingerprint: int  # Of the main text.
     canonical: int  # The key of its canonical URL, or else its own.
     links: dict[int, str]  # The key of each target, and the texts of the links to it, one to a line.
@@ -100,13 +100,13 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
         return unreadable(url, type(error).__name__)
     if content is None:
         return UrlState(url)
-    summary = _summary(page, content, source.catalog.captures.response_of(page.capture).time)
-    if len(summary.text) >= _TELLING_LENGTH:
-        sameness = summary.text
+    fields = _own_fields(page, content, source.catalog.captures.response_of(page.capture).time)
+    if len(fields.text) >= _TELLING_LENGTH:
+        sameness = fields.text
     else:
-        sameness = f"{summary.title}\n{summary.text or page.digest or url}"
+        sameness = f"{fields.title}\n{fields.text or page.digest or url}"
     canonical = key_of(page.canonical or url)
-    return UrlState(url, SearchDocument(version, summary.packed(), _hash(sameness), canonical, _links(page, content)))
+    return UrlState(url, SearchDocument(version, fields.packed(), _hash(sameness), canonical, _links(page, content)))
 
 
 def unreadable(url: str, cause: str) -> UrlState:
@@ -114,11 +114,11 @@ def unreadable(url: str, cause: str) -> UrlState:
     return UrlState(url)
 
 
-def _summary(page: Page, content: Content, time: float) -> OwnFields:
+def _own_fields(page: Page, content: Content, time: float) -> OwnFields:
     text = unicodedata.normalize("NFC", _valid(content.text[:MOST_TEXT]))
-    title, description, keywords = (
-        each and _valid(each[:_LONGEST_LINE]) for each in (page.title or content.title, page.description, page.keywords)
-    )
+    title = _line(page.title or content.title)
+    description = _line(page.description)
+    keywords = _line(page.keywords)
     headings = [_valid(heading[:_LONGEST_LINE]) for heading in content.headings[:_MOST_HEADINGS]]
     language = page.language if languages.tag_of(page.language) else languages.guess(text or title or "")
     facts = time, page.content_type, language, page.source, page.gatherer
@@ -135,9 +135,13 @@ def _links(page: Page, content: Content) -> dict[int, str]:
     }
     for target, text in content.anchors:
         known = texts.get(target)
-        if text and known is not None and len(known) < _TEXTS_A_TARGET and text not in known:
+        if text and known is not None and len(known) < _TEXTS_PER_TARGET and text not in known:
             known.append(text[:_LONGEST_ANCHOR])
     return {key_of(target): _valid("\n".join(known)) for target, known in texts.items()}
+
+
+def _line(text: str | None) -> str | None:
+    return text and _valid(text[:_LONGEST_LINE])
 
 
 def _valid(text: str) -> str:

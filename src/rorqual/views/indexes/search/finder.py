@@ -44,7 +44,8 @@ def request_for(
         for kind, value in filters.items()
         if value
     ]
-    nodes += [] if period == (None, None) else [syntax.Period(*period)]
+    if period != (None, None):
+        nodes.append(syntax.Period(*period))
     tree = syntax.parse(query)
     return SearchRequest(tree, tuple(nodes) if tree or not query.strip() else (), limit, offset, fold)
 
@@ -70,7 +71,10 @@ class Finder:
         tree = syntax.All(parts) if len(parts) > 1 else parts[0]
         query = queries.query_for(tree, self._stemmers)
         end = request.offset + request.limit
-        matches, total = self._folded(query, end) if request.fold and self._has_duplicates else self._best(query, end)
+        if request.fold and self._has_duplicates:
+            matches, total = self._folded(query, end)
+        else:
+            matches, total = self._best(query, end)
         snippets = Snippets([words.text for words in syntax.words_in(tree)])
         return Hits(tuple(self._hit(query, match, snippets) for match in matches[request.offset : end]), total)
 
@@ -111,7 +115,7 @@ class Finder:
             result = self._searcher.search(of_kin, 1, order_by_field="preference")
             address = result.hits[0][1]
             duplicates = result.count - 1  # type: ignore[attr-defined]
-        page = schema.summary_in(self._searcher.doc(address))
+        page = schema.fields_in(self._searcher.doc(address))
         snippet, highlights = snippets.of(
             page.text, page.description, languages.stemmer_for(languages.tag_of(page.language))
         )

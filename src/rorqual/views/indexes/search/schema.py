@@ -8,7 +8,7 @@ import tantivy
 from rorqual.views.indexes.search import languages
 from rorqual.views.indexes.search.documents import OwnFields
 from rorqual.views.indexes.search.labels import labels_of
-from rorqual.views.indexes.search.tables import Row
+from rorqual.views.indexes.search.tables import DocumentRow
 from rorqual.views.indexes.search.words import Vocabulary
 
 # Chosen on the tuning half of benchmarks/known_item.py, whose pages have no description or keywords. They repeat
@@ -38,37 +38,41 @@ def _schema() -> tantivy.Schema:
 SCHEMA = _schema()
 
 
-def entry(key: int, row: Row, summary: OwnFields, anchors: Sequence[str], vocabulary: Vocabulary) -> tantivy.Document:
-    stemmer = languages.stemmer_for(languages.tag_of(summary.language))
+def entry(
+    key: int, row: DocumentRow, fields: OwnFields, anchors: Sequence[str], vocabulary: Vocabulary
+) -> tantivy.Document:
+    stemmer = languages.stemmer_for(languages.tag_of(fields.language))
     document = tantivy.Document()
     stems = vocabulary.stems(stemmer)
     for name, texts in (
-        ("title", [summary.title]),
-        ("headings", summary.headings),
-        ("description", [summary.description]),
-        ("keywords", [summary.keywords]),
-        ("body", [summary.text]),
+        ("title", [fields.title]),
+        ("headings", fields.headings),
+        ("description", [fields.description]),
+        ("keywords", [fields.keywords]),
+        ("body", [fields.text]),
         ("anchors", anchors),
     ):
         for text in filter(None, texts):
             document.add_text(name, stems.of(text))
-    labels = {*labels_of(summary.url, summary.content_type, summary.language), f"stemmer:{stemmer}"}
-    for label in labels | {SHARED} if row.is_shared else labels:
+    labels = {*labels_of(fields.url, fields.content_type, fields.language), f"stemmer:{stemmer}"}
+    if row.is_shared:
+        labels.add(SHARED)
+    for label in labels:
         document.add_text("labels", label)
     document.add_integer("key", key)
     document.add_integer("kin", row.kin)
-    document.add_integer("preference", _preference(key, row, summary.url))
-    document.add_float("time", summary.time)
+    document.add_integer("preference", _preference(key, row, fields.url))
+    document.add_float("time", fields.time)
     document.add_float("boost", 2 ** (1 + PRIOR_STEP * row.prior) - 2)  # tantivy multiplies by log2(2 + boost).
-    document.add_bytes("facts", json.dumps(summary._replace(headings=[], keywords=None)[:-1]).encode())
-    document.add_bytes("text", summary.text.encode())
+    document.add_bytes("facts", json.dumps(fields._replace(headings=[], keywords=None)[:-1]).encode())
+    document.add_bytes("text", fields.text.encode())
     return document
 
 
-def summary_in(document: tantivy.Document) -> OwnFields:
+def fields_in(document: tantivy.Document) -> OwnFields:
     return OwnFields._make([*json.loads(bytes(document["facts"][0])), bytes(document["text"][0]).decode()])
 
 
-def _preference(key: int, row: Row, url: str) -> int:
+def _preference(key: int, row: DocumentRow, url: str) -> int:
     """Among duplicates: one that names no other as canonical, then the best linked, then the shortest URL."""
     return row.is_canonical << 56 | row.prior << 48 | max(0, 0xFFFF - len(url)) << 32 | key & 0xFFFFFFFF

@@ -37,7 +37,8 @@ class _Plain(dict[int, str]):
     def __missing__(self, code: int) -> str:
         letter = chr(code)
         terms = terms_of(letter, NO_STEMMER) if letter.isalnum() else ()
-        self[code] = plain = terms[0][0] if terms else letter
+        plain = terms[0][0] if terms else letter
+        self[code] = plain
         return plain
 
 
@@ -51,9 +52,11 @@ class Snippets:
         self._terms: dict[tuple[str, str], list[str]] = {}
 
     def of(self, text: str, description: str | None, stemmer: str) -> tuple[str, Spans]:
-        found = self._find(text := text[:_MOST_SEARCHED], stemmer)
+        text = text[:_MOST_SEARCHED]
+        found = self._find(text, stemmer)
         if not found and description:
-            found = self._find(text := description, stemmer)
+            text = description
+            found = self._find(text, stemmer)
         start, end = _passage(text, found)
         snippet = "…" if start else ""
         spans = list[tuple[int, int]]()
@@ -75,7 +78,8 @@ class Snippets:
         def places(pattern: re.Pattern[str], terms: list[str]) -> Iterator[tuple[int, int]]:
             for match in itertools.islice(pattern.finditer(plain), _MOST_TRIED):
                 start, end = match.span()
-                if (key := (text[start:end], stemmer)) not in self._terms:
+                key = text[start:end], stemmer
+                if key not in self._terms:
                     self._terms[key] = terms_of(*key)
                 edge = plain[max(0, start - 1) : start + 1]
                 if self._terms[key] == terms and not (start and edge.isalnum() and not UNSPACED.search(edge)):
@@ -110,7 +114,9 @@ def _passage(text: str, found: Sequence[_Occurrence]) -> tuple[int, int]:
     """The earliest with the most of the wanted words, cut at spaces where there are any."""
     if len(text) <= LENGTH:
         return 0, len(text)
-    first = last = most = 0
+    first = 0
+    last = 0
+    most = 0
     for index, each in enumerate(found):
         near = [other for other in found[index : index + 12] if other.end <= each.start + LENGTH - _LEAD] or [each]
         if (count := len({other.wanted for other in near})) > most:

@@ -90,7 +90,8 @@ def words_in(node: Node, *, negated: bool = False) -> Iterator[Words]:
 
 def _tokens(text: str) -> Iterator[_Token]:
     """Brackets that close nothing, or lie too deep, are left out."""
-    depth = terms = 0
+    depth = 0
+    terms = 0
     for match in _TOKEN.finditer(text):
         prefix = (match[2] or "").lower().removeprefix("in")
         word = match["word"]
@@ -109,7 +110,7 @@ def _tokens(text: str) -> Iterator[_Token]:
             if terms >= MOST_TERMS:
                 return
             token = token if size else None
-            terms = terms + size
+            terms += size
         if token:
             yield from ("NOT", token) if match["minus"] else (token,)
 
@@ -126,7 +127,9 @@ def _leaf(prefix: str, value: str, *, is_quoted: bool) -> Node:
 
 def _all(tokens: deque[_Token], *, in_title: bool) -> Node | None:
     groups: list[list[Node]] = []
-    is_explicit = is_alternative = is_negated = False
+    is_explicit = False
+    is_alternative = False
+    is_negated = False
     while tokens and (token := tokens.popleft()) != ")":
         if isinstance(token, str):
             is_explicit |= token == "AND"
@@ -140,7 +143,8 @@ def _all(tokens: deque[_Token], *, in_title: bool) -> Node | None:
             if not (is_alternative and groups):
                 groups.append([])
             groups[-1].append(Not(node) if is_negated else node)
-        is_alternative = is_negated = False
+        is_alternative = False
+        is_negated = False
     parts = _with_filters_joined(map(_some, groups))
     return All(parts, is_explicit) if len(parts) > 1 else next(iter(parts), None)
 

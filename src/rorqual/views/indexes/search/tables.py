@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
+from rorqual.views.indexes.follow.build import writing
 from rorqual.views.indexes.search.documents import SearchDocument, UrlState, key_of
-from rorqual.views.indexes.sqlite import writing
 
 TABLES = """
 PRAGMA page_size = 16384;
@@ -29,7 +29,8 @@ CREATE INDEX redirects_by_target ON redirects (target);
 CREATE TABLE stale (key INTEGER PRIMARY KEY);
 CREATE TABLE stale_canonicals (key INTEGER PRIMARY KEY);
 """
-# Pages with one canonical URL are all kin to whatever has the text of that page, or else of the first of them.
+# `kin` names a group of duplicates by the fingerprint of a text. Pages with one canonical URL take the fingerprint
+# of the page at that URL, or else of the first of them.
 _SETTLE = (
     """WITH RECURSIVE ends (key) AS (
         SELECT target FROM redirects WHERE key IN stale UNION SELECT target FROM redirects JOIN ends USING (key)
@@ -58,7 +59,7 @@ _MOST_ANCHORS = 200
 _MOST_REPEATS = 4
 
 
-class Row(NamedTuple):
+class DocumentRow(NamedTuple):
     id: int
     version: int
     is_canonical: bool
@@ -92,21 +93,21 @@ class SearchTables:
     def count(self, table: str) -> int:
         return int(self._one(f"SELECT COUNT(*) FROM {table}"))
 
-    def record(self, finding: UrlState) -> int:
-        """Returns 1 if the graph of links is another now."""
-        url = finding.url
+    def record(self, state: UrlState) -> int:
+        """Returns 1 if that changes the graph of links, and else 0."""
+        url = state.url
         db = self._db
-        if finding.is_unchanged:
+        if state.is_unchanged:
             return 0
         key = key_of(url)
-        self._redirect(key, finding.redirect)
+        self._redirect(key, state.redirect)
         old = db.execute("SELECT id, canonical FROM documents WHERE url = ?", (url,)).fetchone()
-        if old is None and finding.document is None:
+        if old is None and state.document is None:
             return 0
         self._mark("stale", [key])
-        self._mark("stale_canonicals", {key, *(old or ())[1:], finding.document.canonical if finding.document else key})
-        if finding.document:
-            return self._put(url, key, finding.document, is_new=old is None)
+        self._mark("stale_canonicals", {key, *(old or ())[1:], state.document.canonical if state.document else key})
+        if state.document:
+            return self._put(url, key, state.document, is_new=old is None)
         self._relink(old[0], {}, is_new=False)
         db.execute("DELETE FROM documents WHERE id = ?", old[:1])
         db.execute("DELETE FROM contents WHERE id = ?", old[:1])
@@ -120,11 +121,11 @@ class SearchTables:
     def stale_keys(self, limit: int) -> list[int]:
         return [key for (key,) in self._db.execute("SELECT key FROM stale ORDER BY key LIMIT ?", (limit,))]
 
-    def rows_at(self, key: int) -> list[Row]:
+    def rows_at(self, key: int) -> list[DocumentRow]:
         sql = "SELECT id, version, key = canonical, kin, is_shared, prior, indexed_as FROM documents WHERE key = ?"
-        return list(map(Row._make, self._db.execute(sql, (key,))))
+        return list(map(DocumentRow._make, self._db.execute(sql, (key,))))
 
-    def summary(self, number: int) -> bytes:
+    def packed_fields(self, number: int) -> bytes:
         return bytes(self._one("SELECT summary FROM contents WHERE id = ?", number))
 
     def anchors(self, key: int, number: int) -> list[str]:
@@ -163,7 +164,7 @@ class SearchTables:
         )
         has_other_targets = self._relink(number, document.links, is_new=is_new)
         targets = array("q", document.links).tobytes()
-        self._db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?, ?)", (number, targets, document.summary))
+        self._db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?, ?)", (number, targets, document.packed_fields))
         return int(is_new or has_other_targets)
 
     def _relink(self, source: int, links: dict[int, str], *, is_new: bool) -> bool:

@@ -19,9 +19,9 @@ from rorqual.views.indexes.search.tables import TABLES, SearchTables
 from rorqual.views.indexes.search.words import Vocabulary
 
 PARALLEL_FROM = 1000  # Captures. Fewer are read sooner than processes start.
-_URLS_A_TASK = 50
-_KEYS_A_COMMIT = 20_000
-_TEXT_A_COMMIT = 80_000_000
+_URLS_PER_TASK = 50
+_KEYS_PER_COMMIT = 20_000
+_TEXT_PER_COMMIT = 80_000_000
 _WRITER_MEMORY = 96_000_000
 _RANKED_AGAIN_AT = 0.1  # The share of documents that came, went or changed their links.
 
@@ -30,7 +30,7 @@ class SearchIndex(Index):
     name = "search-2"
     schema = TABLES
     cache_mb = 48
-    entries_a_commit = 2000
+    entries_per_commit = 2000
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
@@ -42,7 +42,7 @@ class SearchIndex(Index):
     def apply(self, build: Build, entries: Entries) -> None:
         tables = SearchTables(build.db)
         known = [(url, tables.version_of(url)) for url in entries.urls()]
-        tasks = [known[start : start + _URLS_A_TASK] for start in range(0, len(known), _URLS_A_TASK)]
+        tasks = [known[start : start + _URLS_PER_TASK] for start in range(0, len(known), _URLS_PER_TASK)]
         if entries.backlog < PARALLEL_FROM:
             results = (readers.read_here(entries.reader, task) for task in tasks)
         else:
@@ -50,10 +50,10 @@ class SearchIndex(Index):
             self._pool = self._pool or readers.ReaderPool(location)
             results = self._pool.read(tasks)
         relinked = tables.note("relinked", 0)
-        for findings in results:
-            for finding in findings:
-                relinked += tables.record(finding)
-                build.set_damage(finding.url, finding.damage)
+        for url_states in results:
+            for url_state in url_states:
+                relinked += tables.record(url_state)
+                build.set_damage(url_state.url, url_state.damage)
         tables.set_note("relinked", relinked)
 
     def is_settled(self, build: Build) -> bool:
@@ -68,7 +68,7 @@ class SearchIndex(Index):
             if tables.note("relinked", 0) > _RANKED_AGAIN_AT * tables.count("documents"):
                 priors.refresh(tables)
                 tables.set_note("relinked", 0)
-        _Writing(tables, report).run(build.folder)
+        _TantivyWriter(tables, report).run(build.folder)
 
     def release(self) -> None:
         if self._pool:
@@ -76,7 +76,7 @@ class SearchIndex(Index):
             self._pool = None
 
 
-class _Writing:
+class _TantivyWriter:
     """From the tables' stale keys to tantivy."""
 
     def __init__(self, tables: SearchTables, report: OnProgress) -> None:
@@ -95,14 +95,15 @@ class _Writing:
         is_first = not index.searcher().num_docs
         writer = index.writer(_WRITER_MEMORY, 2 if total >= PARALLEL_FROM else 1)
         try:
-            while keys := tables.stale_keys(_KEYS_A_COMMIT):
+            while keys := tables.stale_keys(_KEYS_PER_COMMIT):
                 states: list[tuple[bytes, int]] = []
                 size = 0
                 for key in keys:
                     size += self._replace(writer, key, vocabulary, states, always=was_cut_off, is_first=is_first)
-                    if (done := done + 1) % 500 == 0 or done == total:
+                    done += 1
+                    if done % 500 == 0 or done == total:
                         self._report(IndexProgress("indexing", done, total))
-                    if size > _TEXT_A_COMMIT:
+                    if size > _TEXT_PER_COMMIT:
                         break
                 writer.commit()
                 with tables.transaction():
@@ -131,10 +132,10 @@ class _Writing:
         if not is_first:  # tantivy looks for each deleted key in each segment, which is quadratic.
             writer.delete_documents_by_term("key", key)
         for row, anchors in rows:
-            summary = OwnFields.unpacked(tables.summary(row.id))
-            writer.add_document(schema.entry(key, row, summary, anchors, vocabulary))
+            fields = OwnFields.unpacked(tables.packed_fields(row.id))
+            writer.add_document(schema.entry(key, row, fields, anchors, vocabulary))
             states.append((state, row.id))
-            size += len(summary.text)
+            size += len(fields.text)
         return size
 
 

@@ -37,7 +37,7 @@ class SearchView:
     def __init__(self, follower: Follower) -> None:
         self.storage = follower.storage
         self._follower = follower
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._open: _Open | None = None
 
     def search(self, request: SearchRequest) -> Hits:
@@ -45,7 +45,7 @@ class SearchView:
             try:
                 return view.finder.find(request)
             except BaseException as error:
-                if may_be_damage(error) and is_intact(view.build.folder):  # No query may cost a sound index.
+                if may_be_damage(error) and is_intact(view.build.folder):  # The query is at fault, so keep the index.
                     raise RorqualError(f"The query cannot be answered ({error}); try a simpler one.") from error
                 raise
 
@@ -60,7 +60,7 @@ class SearchView:
     def _using(self, job: Callable[[_Open], T], on_progress: OnProgress | None) -> T:
         def attempt(builds: list[Build]) -> T:
             try:
-                with self._turn:
+                with self._lock:
                     view = self._current(builds, on_progress)
                 return job(view)
             except BaseException as error:
@@ -69,7 +69,7 @@ class SearchView:
                     raise DamagedIndex(error) from error
                 raise
 
-        return self._follower.persist(attempt)
+        return self._follower.with_retries(attempt)
 
     def _current(self, builds: list[Build], on_progress: OnProgress | None) -> _Open:
         end = self.storage.catalog.log.end()

@@ -1,0 +1,18 @@
+"""A page's words, for comparing it with other pages."""
+
+import re
+
+from rorqual.views.pages.page import Page
+
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def own_words(page: Page) -> list[str]:
+    """Without those of its menus and footers."""
+    words = words_of(page.tree.own_text()) if page.tree else []
+    del page.tree  # `own_text` has pruned it, so whoever needs it next must parse the page again.
+    return words
