@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rorqual.engine.extensions import OwnCode
-from rorqual.jobs.crawl import extending, ordering, suffixes
-from rorqual.jobs.crawl.configure import Configuration, Unsaved, configure
+from rorqual.jobs.crawl import ordering, suffixes, user_code
+from rorqual.jobs.crawl.configuration import Configuration, Unsaved, configure
 from rorqual.jobs.crawl.results import Plan, Progress
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
@@ -59,7 +59,7 @@ class CrawlArguments:
         return configure(self.folder, self.given, self.given_sites, seeds, self.unsaved)
 
     def check(self, settings: Settings) -> None:
-        extending.check_installed(settings, self.own_code)
+        user_code.check_installed(settings, self.own_code)
         ordering.check(settings, self.bounds, is_order_given=bool(self.own_code.order or "order" in self.given))
 
 
@@ -76,7 +76,7 @@ def read_arguments(
     without_code = bool(options.pop("without_code", False))
     ray_address = options.pop("ray", None)
     given_sites = settings_file.read_sites(options.pop("sites", {}))
-    own_code = extending.own_code(hooks.rules, hooks.readers, hooks.fetchers, options)
+    own_code = user_code.own_code(hooks.rules, hooks.readers, hooks.fetchers, options)
     given = read_options(SETTINGS | CALL_BOUNDS, options)
     bounds = Bounds(**{name: given.pop(name) for name in CALL_BOUNDS if name in given})
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.jobs.crawl.arguments import Hooks
-from rorqual.jobs.crawl.configure import Unsaved
+from rorqual.jobs.crawl.configuration import Unsaved
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Progress
 from rorqual.jobs.crawl.revisits import Revisits

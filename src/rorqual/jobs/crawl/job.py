@@ -13,9 +13,9 @@ from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.local_pool import LocalPool
 from rorqual.engine.supervisor.loop import Supervisor, WorkerPool
 from rorqual.engine.supervisor.preparation import Preparation
-from rorqual.jobs.crawl import advice, extending, opening
+from rorqual.jobs.crawl import advice, opening, user_code
 from rorqual.jobs.crawl.arguments import Hooks, read_arguments
-from rorqual.jobs.crawl.configure import Unsaved
+from rorqual.jobs.crawl.configuration import Unsaved
 from rorqual.jobs.crawl.observer import CrawlObserver
 from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.jobs.crawl.startup import Prepared, Startup
@@ -90,7 +90,7 @@ class CrawlJob:
         if run and run.finished and not has_work and not (callback and callback.has_backlog()):
             return result("already-finished")
         if prepared.missing_code:  # The crawl was idle at the check, but recovery or a ping has brought work since.
-            raise extending.cannot_go_on(prepared.missing_code)
+            raise user_code.cannot_go_on(prepared.missing_code)
         call = _open_call(storage, job)
         housekeeping = Housekeeping(storage)
         pool = ray_pool_for(job) if ray_pool_for else LocalPool(job, storage, housekeeping, lock)

@@ -14,8 +14,8 @@ from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.local_pool import LocalPool
 from rorqual.engine.supervisor.loop import Supervisor
 from rorqual.engine.supervisor.recovery.crash import SUPERSEDED
-from rorqual.jobs.crawl import extending
-from rorqual.jobs.crawl.configure import configure
+from rorqual.jobs.crawl import user_code
+from rorqual.jobs.crawl.configuration import configure
 from rorqual.jobs.crawl.observer import CrawlObserver
 from rorqual.jobs.crawl.results import Progress, Shift
 from rorqual.model.errors import RorqualError, StorageError, UnavailableError, UsageError
@@ -107,7 +107,7 @@ def _job_from_catalog(storage: Storage, call: Call, options: dict[str, object]) 
         configuration = configure(storage.folder, options, {}, storage.catalog.seeds.given())
     except UsageError as error:
         raise RorqualError(f"This machine lacks a credential or a file of the crawl's. For `crawl`: {error}") from None
-    extending.check_installed(configuration.settings, OwnCode())
+    user_code.check_installed(configuration.settings, OwnCode())
     settings = configuration.settings
     bounds = Bounds(**call.bounds)
     job = Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)

@@ -9,9 +9,9 @@ from rorqual.engine.job import Job
 from rorqual.engine.supervisor.local_pool import pickled
 from rorqual.engine.supervisor.preparation import Preparation
 from rorqual.engine.supervisor.recovery import crash
-from rorqual.jobs.crawl import advice, extending, suffixes
+from rorqual.jobs.crawl import advice, suffixes, user_code
 from rorqual.jobs.crawl.arguments import CrawlArguments
-from rorqual.jobs.crawl.configure import Configuration
+from rorqual.jobs.crawl.configuration import Configuration
 from rorqual.jobs.crawl.results import Plan
 from rorqual.model.errors import UsageError
 from rorqual.model.secrets import without_secrets
@@ -69,7 +69,7 @@ class Startup:
             job = self._job(run, configuration, is_logged_in)
             preparation = Preparation(job, self._storage)
             if not missing_code:
-                extending.remember(self._catalog, self._arguments.own_code, job.settings)
+                user_code.remember(self._catalog, self._arguments.own_code, job.settings)
                 preparation.prepare(self._arguments.seeds, retry_failed=self._arguments.retry_failed)
             notes += self._queue_revisits(preparation, job.settings, run, is_new_run=not resumed)
         plan = Plan(
@@ -101,7 +101,7 @@ class Startup:
             self._storage.fetch_settings()
         saved, _ = settings_file.load(self._folder.settings)
         arguments.given |= suffixes.settings_for(arguments.suffixes, arguments.given, saved)
-        arguments.given |= extending.settings_for(arguments.own_code, arguments.given, saved)
+        arguments.given |= user_code.settings_for(arguments.own_code, arguments.given, saved)
         configuration = arguments.configure(seeds)
         if configuration.settings.workers == 0 and not self._catalog.server:
             raise UsageError(f"{self._folder.settings}: workers = 0 needs a catalog that others can join.")
@@ -112,9 +112,9 @@ class Startup:
         """Returns what is missing, if the call can do without it."""
         if self._arguments.without_code:
             return []
-        missing = extending.left_behind(self._catalog, self._arguments.own_code, configuration.settings)
+        missing = user_code.left_behind(self._catalog, self._arguments.own_code, configuration.settings)
         if missing and not self._is_idle(configuration):
-            raise extending.cannot_go_on(missing)
+            raise user_code.cannot_go_on(missing)
         return missing
 
     def _is_idle(self, configuration: Configuration) -> bool:

@@ -2,7 +2,7 @@
 
 import time
 
-from rorqual.jobs.crawl import advice, extending, suffixes
+from rorqual.jobs.crawl import advice, suffixes, user_code
 from rorqual.jobs.crawl.results import Result
 from rorqual.jobs.crawl.startup import Prepared
 from rorqual.model.units import format_moment
@@ -57,5 +57,5 @@ def _notes(catalog: Catalog, prepared: Prepared, counts: Counts) -> list[str]:
     if (in_words := advice.scope_in_words(scope)) != prepared.plan.scope:
         notes.append(f"A seed redirected or was added, so the scope became {in_words}.")
     notes += prepared.preparation.advice(seeds, counts.pages)
-    notes += extending.notes(catalog, counts.failed | counts.refused)
+    notes += user_code.notes(catalog, counts.failed | counts.refused)
     return notes
