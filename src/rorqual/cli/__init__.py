@@ -1,7 +1,7 @@
 """The command line. A command has a file or a folder here, which parses its flags, calls the API and prints.
 
 It needs `EXAMPLES`, `add_arguments`, `run`, a line in `COMMANDS`, and a docstring, which is its --help.
-What several commands share is in `common`. Nothing imports this package.
+What several commands share is in `common`. `rorqual.NAME` loads a part of the API only when the call is reached.
 """
 
 import contextlib

@@ -9,8 +9,7 @@ import itertools
 import tempfile
 from typing import Any
 
-from rorqual.api.collection import Collection
-from rorqual.api.crawling import crawl
+import rorqual
 from rorqual.cli import common
 from rorqual.cli.common.crawl_report import announce, summary
 from rorqual.cli.common.progress import progress_display
@@ -51,13 +50,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _crawl(seeds: list[str], directory: str, **options: Any) -> Result:
     with progress_display() as display:
-        return crawl(seeds, directory, on_start=announce, on_progress=display, max_time=_MAX_TIME, **options)
+        return rorqual.crawl(seeds, directory, on_start=announce, on_progress=display, max_time=_MAX_TIME, **options)
 
 
 def _score(lab: Lab, directory: str) -> dict[str, Any]:
     pages = set(lab.pages())
     links = set(lab.links())
-    with Collection(directory) as collection:
+    with rorqual.Collection(directory) as collection:
         pages_found = len(pages.intersection(page.url for page in collection.pages(ok=True)))
         links_found = len(links.intersection((link.source, link.target) for link in collection.links()))
     with_delay = {seed.split("/")[2] for seed in lab.seeds[: _SPEC.hosts]}
@@ -73,7 +72,7 @@ def _score(lab: Lab, directory: str) -> dict[str, Any]:
 
 
 def _findings(directory: str, score: dict[str, Any]) -> list[str]:
-    with Collection(directory) as collection:
+    with rorqual.Collection(directory) as collection:
         some = list(itertools.islice(collection.pages(ok=True), 5))
         checked = collection.verify()
     lines = [f"  {page.url}  {page.title or ''}" for page in some]

@@ -7,6 +7,7 @@ import argparse
 import dataclasses
 from collections.abc import Callable
 
+import rorqual
 from rorqual.api.importing import import_archives, rebuild_catalog
 from rorqual.cli import common, pull
 from rorqual.jobs.federation.soif_files import holds_soif
@@ -41,10 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
     if soif:
         if len(soif) < len(arguments.files):
             raise UsageError(f"{soif[0]} is a SOIF file; import those in a command of their own.")
-        from rorqual.api.soif import import_soif  # noqa: PLC0415
-
         places = {"catalog": arguments.catalog, "archive": arguments.archive}
-        return pull.report([import_soif(path, arguments.dir, **places) for path in soif], arguments)
+        return pull.report([rorqual.import_soif(path, arguments.dir, **places) for path in soif], arguments)
     on_progress: Callable[[int], None] = common.now_and_then(lambda count: f"{plural(count, 'capture')} so far.")
     options = {name: getattr(arguments, name) for name in ("workers", "catalog", "archive")}
     try:

@@ -7,6 +7,7 @@ import argparse
 import dataclasses
 from collections.abc import Callable
 
+import rorqual
 from rorqual.cli import common
 from rorqual.jobs.federation.pulled import Pulled
 from rorqual.model.errors import UsageError
@@ -62,13 +63,11 @@ def report(results: list[Pulled], arguments: argparse.Namespace) -> int:
 
 
 def _pull_or_drop(arguments: argparse.Namespace) -> list[Pulled]:
-    from rorqual.api.pulling import drop_source, pull  # noqa: PLC0415
-
     if arguments.drop:
-        return [drop_source(url, arguments.dir, catalog=arguments.catalog) for url in arguments.urls]
+        return [rorqual.drop_source(url, arguments.dir, catalog=arguments.catalog) for url in arguments.urls]
     on_progress: Callable[[Pulled], None] = common.now_and_then(lambda now: f"{now.source}: {_in_words(now)} so far.")
     options = {name: getattr(arguments, name) for name in ("token", "delegate", "catalog", "archive")}
-    return pull(arguments.urls, arguments.dir, sites=arguments.site, on_progress=on_progress, **options)
+    return rorqual.pull(arguments.urls, arguments.dir, sites=arguments.site, on_progress=on_progress, **options)
 
 
 def _list(arguments: argparse.Namespace) -> int:

@@ -6,7 +6,7 @@ always read, and bring forward the pages that they call modified. It takes every
 
 import argparse
 
-from rorqual.api.recrawling import recrawl
+import rorqual
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
 from rorqual.cli.common.crawl_flags import add_settings, options_of
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     try:
         with monitoring.watching(arguments) as display:
-            result = recrawl(
+            result = rorqual.recrawl(
                 arguments.dir,
                 all=arguments.all,
                 budget=arguments.budget,

@@ -8,7 +8,7 @@ import argparse
 import dataclasses
 import signal
 
-from rorqual.api.working import work
+import rorqual
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
 from rorqual.model.text import plural
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     signal.signal(signal.SIGTERM, interrupt)
     with monitoring.watching(arguments) as on_progress:
-        shift = work(
+        shift = rorqual.work(
             arguments.catalog,
             workers=arguments.workers,
             concurrency=arguments.concurrency,

@@ -125,16 +125,15 @@ class _ZoneReader:
 
 def _records(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
     """Each record's line, and its first words."""
-    import dns.exception  # noqa: PLC0415
-    import dns.tokenizer  # noqa: PLC0415
+    from dns import exception, tokenizer  # noqa: PLC0415
 
-    tokens = dns.tokenizer.Tokenizer(re.sub(r"(?m)^#.*", "", text))
+    tokens = tokenizer.Tokenizer(re.sub(r"(?m)^#.*", "", text))
     words: list[str] = []
     number = 1
     while True:
         try:
             token = tokens.get(want_leading=not words)
-        except dns.exception.DNSException:
+        except exception.DNSException:
             raise UsageError(f"{source}, line {number}: a quote or a parenthesis has no partner; correct it.") from None
         if not token.is_eol_or_eof():
             if len(words) <= 5:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
+import rorqual
 from rorqual.export.rows import to_json
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
@@ -19,7 +20,6 @@ from rorqual.model.text import plural, printable
 from rorqual.model.units import format_moment
 
 if TYPE_CHECKING:
-    from rorqual.api.collection import Collection
     from rorqual.views.reports.status import SourceStatus
 
 T = TypeVar("T")
@@ -64,10 +64,8 @@ def add_destination(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--archive", metavar="URL|DIR", help="for a new collection: where its WARC files go")
 
 
-def collection(arguments: argparse.Namespace) -> "Collection":
-    from rorqual.api.collection import Collection  # noqa: PLC0415
-
-    return Collection(arguments.dir, catalog=arguments.catalog)
+def collection(arguments: argparse.Namespace) -> "rorqual.Collection":
+    return rorqual.Collection(arguments.dir, catalog=arguments.catalog)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
