@@ -9,8 +9,8 @@ from typing import Any
 from rorqual.api.crawling import crawl
 from rorqual.api.recrawling import recrawl
 from rorqual.experiments import Variation
-from rorqual.lab.charted import ChartedWeb
 from rorqual.lab.folder_site import HOME, FolderSite
+from rorqual.lab.known_web import ChartedWeb
 from rorqual.lab.skewed import SkewedWeb
 from rorqual.model.errors import UsageError
 

@@ -2,9 +2,9 @@
 
 from rorqual.experiments import Variation
 from rorqual.experiments.crawls import crawl_of, described, web_for
-from rorqual.lab.charted import ChartedWeb, Retrieval, Topic, curve, retrieval
 from rorqual.lab.findings import Findings, Plot, ResultTable
 from rorqual.lab.folder_site import FolderSite
+from rorqual.lab.known_web import ChartedWeb, Retrieval, Topic, curve, retrieval
 from rorqual.lab.skewed import SkewedWeb
 from rorqual.model.errors import UsageError
 

@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from rorqual.experiments import Variation
 from rorqual.experiments.crawls import crawl_of, described, web_for
-from rorqual.lab.charted import ChartedWeb, curve
 from rorqual.lab.findings import Findings, Plot, ResultTable
+from rorqual.lab.known_web import ChartedWeb, curve
 
 _ORDERS = ("breadth-first", "depth-first", "backlinks", "opic", "pagerank", "larger-sites", "historical")
 _SHARES = (0.1, 0.25, 0.5)

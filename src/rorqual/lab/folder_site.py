@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
-from rorqual.lab.charted import ChartedWeb, Topic
+from rorqual.lab.known_web import ChartedWeb, Topic
 from rorqual.lab.messages import NOT_FOUND, Reply
 
 HOME = "index.html"

@@ -7,7 +7,7 @@ nothing. Further links copy the targets of earlier ones, so that pages with many
 import random
 from dataclasses import dataclass, field
 
-from rorqual.lab.charted import ChartedWeb, Topic
+from rorqual.lab.known_web import ChartedWeb, Topic
 from rorqual.lab.messages import NOT_FOUND, Reply
 from rorqual.lab.words import prose
 

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from rorqual.experiments import Variation, focus
-from rorqual.lab.charted import retrieval
 from rorqual.lab.folder_site import FolderSite
+from rorqual.lab.known_web import retrieval
 from rorqual.lab.skewed import SkewedWeb
 from rorqual.model.errors import UsageError
 from tests.helpers import links
