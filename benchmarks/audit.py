@@ -30,7 +30,7 @@ def timed(*command):
 
 
 def beside_lychee(program):
-    """Each gives pairs of a page and what it links to in vain."""
+    """Compares the broken links that each finds, as pairs of a page and a target."""
     confine()
     folder = MANUALS["python"].resolve()
     flags = ["--base-url", BASE, "--no-outside-links", "--json", "--workers", "1"]
@@ -74,7 +74,7 @@ def write_collection(folder, pages):
 
 
 def at_scale(pages):
-    from tests.helpers import ask, serving
+    from tests.helpers import ask, serving  # It needs pytest, which the other measure does not.
 
     with tempfile.TemporaryDirectory() as folder:
         write_collection(folder, pages)

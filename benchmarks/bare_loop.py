@@ -46,11 +46,12 @@ def crawl(seeds):
             for handle in ended:
                 multi.remove_handle(handle)
                 body = b"".join(handle.parts)
-                archive.write(
-                    hashlib.sha1(body).digest() + hashlib.sha1(body).digest()
-                )  # Of the payload and the block.
+                payload_digest = hashlib.sha1(body).digest()
+                block_digest = hashlib.sha1(body).digest()
+                archive.write(payload_digest + block_digest)
                 archive.write(isal_zlib.compress(body, 1, 31))
-                for link in read_html(Document(handle.url, body)).links if handle.url.endswith(".html") else ():
+                links = read_html(Document(handle.url, body)).links if handle.url.endswith(".html") else ()
+                for link in links:
                     if link.target not in seen and link.target.startswith(handle.folder):
                         seen.add(link.target)
                         queues[handle].append(link.target)

@@ -33,17 +33,17 @@ def ip(words, machine=None):
 
 
 class Machine:
-    """A namespace with a cable to ours, and a `rorqual worker` in it."""
+    """A network namespace joined to ours by a veth pair, and a `rorqual worker` in it."""
 
     def __init__(self, number, catalog, stack):
         holder = stack.enter_context(subprocess.Popen(["unshare", "--net", "cat"], stdin=subprocess.PIPE))
         while Path(f"/proc/{holder.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink():
             time.sleep(0.01)
         self.enter = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
-        self.cable = f"cable{number}"
-        ip(f"link add {self.cable} type veth peer name eth0 netns {holder.pid}")
-        ip(f"address add 10.77.{number}.1/24 dev {self.cable}")
-        ip(f"link set {self.cable} up")
+        self.interface = f"veth{number}"
+        ip(f"link add {self.interface} type veth peer name eth0 netns {holder.pid}")
+        ip(f"address add 10.77.{number}.1/24 dev {self.interface}")
+        ip(f"link set {self.interface} up")
         for words in (f"address add 10.77.{number}.2/24 dev eth0", "link set eth0 up"):
             ip(words, self)
         ip(f"route add default via 10.77.{number}.1", self)
@@ -88,9 +88,9 @@ def faults(machines, leader, postgres, s3, add_machine, wakes):
     time.sleep(LEASE + 1.5)
     ip(f"route delete blackhole {SERVERS}", machines[2])
     yield
-    ip(f"link set {machines[3].cable} down")
+    ip(f"link set {machines[3].interface} down")
     time.sleep(LEASE + 1.5)
-    ip(f"link set {machines[3].cable} up")
+    ip(f"link set {machines[3].interface} up")
     yield
     for server in (postgres, s3):
         server.stop()
@@ -184,7 +184,7 @@ def main():
             rorqual.crawl(web.seeds, "single", delay=0)
         expected = contents("single")
         spec = Spec(hosts=HOSTS, pages=arguments.pages, latency=0.05, crawl_delay=arguments.crawl_delay)
-        for name in ("faults", "calm")[: 1 if arguments.only_faults else 2]:
+        for name in ["faults"] if arguments.only_faults else ["faults", "calm"]:
             with Lab(spec, port=8000, addresses=ADDRESSES) as web:
                 wakes = cluster_crawl(web, name, postgres, s3, stack, numbers=numbers, with_faults=name == "faults")
             print(json.dumps({"run": name, **judge(web, wakes, name, expected)}), flush=True)

@@ -19,7 +19,7 @@ def confine(network=None, name_server=None):
     subprocess.run([ip, "link", "set", "lo", "up"], check=True)
     if network:
         subprocess.run([ip, "address", "add", str(network), "dev", "lo"], check=True)
-        os.environ.pop("RORQUAL_LOOPBACK_ONLY", None)  # It goes by address. The namespace does its job here.
+        os.environ.pop("RORQUAL_LOOPBACK_ONLY", None)  # It would refuse these addresses. The namespace confines.
     if name_server:
         with tempfile.NamedTemporaryFile("w") as settings:
             print("nameserver", name_server, file=settings, flush=True)

@@ -28,7 +28,8 @@ def write_dump(path, triples):
 
 
 def run(triples, folder):
-    write_dump(dump := folder / "dump.nt.gz", triples)
+    dump = folder / "dump.nt.gz"
+    write_dump(dump, triples)
 
     def script():
         yield b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % dump.stat().st_size

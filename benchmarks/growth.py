@@ -109,7 +109,8 @@ def costs_at(scratch, pages, shape):
     collection = scratch / "crawl"
     costs = {}
     for run, title in enumerate(("import", "import, a second run"), 1):
-        costs[title] = cost_of(collection, "import", files := web.write(scratch / f"run{run}", run))
+        files = web.write(scratch / f"run{run}", run)
+        costs[title] = cost_of(collection, "import", files)
         shutil.rmtree(files)
     for command in COMMANDS:
         arguments = [word.format(scratch=scratch) for word in command.split()]
@@ -130,7 +131,9 @@ def main():
     arguments = parser.parse_args()
     if arguments.pages <= START_UP_PAGES:
         parser.error(f"--pages must be more than {START_UP_PAGES}")
-    sizes = _, small, large = START_UP_PAGES, arguments.pages, FACTOR * arguments.pages
+    small = arguments.pages
+    large = FACTOR * small
+    sizes = (START_UP_PAGES, small, large)
     with tempfile.TemporaryDirectory() as scratch:
         found = [costs_at(Path(arguments.keep or scratch, str(pages)), pages, arguments.shape) for pages in sizes]
     print(f"Two runs over {SHAPES[arguments.shape]}. Ratios are without start-up: the time on {START_UP_PAGES} pages.")

@@ -42,8 +42,10 @@ def measure(command, *, timeout=1800, **options):
             if done.wait(SAMPLE_EVERY):
                 return
             with contextlib.suppress(psutil.Error):
-                if number < 5 or number % 10 == 0:  # This reads about every process, on the cores that are measured.
-                    processes = [root := psutil.Process(process.pid), *root.children(recursive=True)]
+                # Seldom, as listing children reads all of /proc, which takes time from the command.
+                if number < 5 or number % 10 == 0:
+                    root = psutil.Process(process.pid)
+                    processes = [root, *root.children(recursive=True)]
             peak = max(peak, sum(map(resident_size, processes)))
             if time.perf_counter() - started > timeout:
                 process.kill()

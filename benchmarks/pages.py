@@ -102,7 +102,8 @@ def main():
     arguments = parser.parse_args()
     pages = [page for page in PAGES if arguments.only in page and not (arguments.skip and arguments.skip in page)]
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
-        if not (folder := arguments.folder):
+        folder = arguments.folder
+        if not folder:
             web = Web(arguments.documents, arguments.sites)
             folder = Path(scratch, "web")
             web.add_to(folder, range(arguments.documents), 1)
@@ -111,7 +112,8 @@ def main():
         prepare(host, pages)
         if arguments.growing:
             web = Web(arguments.documents, arguments.sites)
-            writer = multiprocessing.Process(target=grow, args=(web, folder, stop := multiprocessing.Event()))
+            stop = multiprocessing.Event()
+            writer = multiprocessing.Process(target=grow, args=(web, folder, stop))
             writer.start()
             stack.callback(writer.join)
             stack.callback(stop.set)

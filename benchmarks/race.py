@@ -42,7 +42,8 @@ def run_once(name, course, log, scratch, source=None):
     variables = {"SSL_CERT_FILE": str(scratch / "authority.pem")}
     if name == "rorqual":
         variables["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, [scratch / "base-install", source])))
-    (folder := scratch / "work").mkdir()
+    folder = scratch / "work"
+    folder.mkdir()
     os.sync()  # Or one crawler would pay for the files of the one before.
     cost = measure([*COMMANDS[name], *seeds], cwd=folder, env=os.environ | variables)
     shutil.rmtree(folder)
@@ -61,7 +62,8 @@ def run_once(name, course, log, scratch, source=None):
 def serve(course, scratch):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(scratch / "authority.pem")
-    authority.issue_cert(*ADDRESSES).private_key_and_cert_chain_pem.write_to_path(key := scratch / "key.pem")
+    key = scratch / "key.pem"
+    authority.issue_cert(*ADDRESSES).private_key_and_cert_chain_pem.write_to_path(key)
     listen = [f"{address}:{PORT}{' ssl http2' if '-' in course else ''}" for address in ADDRESSES]
     return manuals.nginx(scratch / "nginx", listen, f"ssl_certificate {key}; ssl_certificate_key {key};")
 

@@ -18,7 +18,8 @@ WINDOW = 20
 def rate(count, postgres, s3):
     """Answers with status 200 for pages, in the server's log, once all workers have had time to join."""
     with Lab(Spec(hosts=200, pages=2000, latency=0.2)) as web, ExitStack() as stack:
-        catalog = postgres.url(name := f"workers_{count}")
+        name = f"workers_{count}"
+        catalog = postgres.url(name)
         places = ["--catalog", catalog, "--archive", s3.url(name), "--concurrency", str(CONCURRENCY)]
         leader = start([*RORQUAL, "crawl", *web.seeds, "-d", name, *places, "--workers", "0", "-q"], stack)
         for _ in range(count):

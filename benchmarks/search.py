@@ -87,7 +87,8 @@ class Web:
 
     def add_to(self, folder, numbers, edition):
         """A new edition of a page has other text and other links."""
-        with (path := folder.with_name("pages.warc")).open("wb") as file:
+        path = folder.with_name("pages.warc")
+        with path.open("wb") as file:
             writer = WARCWriter(file, gzip=False)
             for number in numbers:
                 body = self.page(number, edition).encode()
@@ -116,7 +117,8 @@ def scale(folder, documents, sites):
     chance = random.Random(1)
     web.add_to(folder, range(documents), 1)
     index(f"{sites:,} sites", folder, documents)
-    web.add_to(folder, changed := chance.sample(range(documents), documents // 100), 2)
+    changed = chance.sample(range(documents), documents // 100)
+    web.add_to(folder, changed, 2)
     index("A change of 1%", folder, len(changed))
     queries = chance.sample(sorted(known_item.entries()["test"]), QUERIES)
     with rorqual.Collection(folder) as collection:
@@ -136,7 +138,8 @@ def main():
     if arguments.only != "scale":
         confine()
     with tempfile.TemporaryDirectory() as scratch:
-        (folder := arguments.keep or Path(scratch)).mkdir(exist_ok=True)
+        folder = arguments.keep or Path(scratch)
+        folder.mkdir(exist_ok=True)
         if arguments.only != "scale":
             rate(folder)
         if arguments.only != "rate":

@@ -31,7 +31,10 @@ def serving(directory):
     command = [sys.executable, "-m", "rorqual", "serve", "-d", directory, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
-            yield server.stdout.readline().strip() or sys.exit(f"Cannot serve {directory}; `rorqual serve` tells why.")
+            url = server.stdout.readline().strip()
+            if not url:
+                sys.exit(f"Cannot serve {directory}; `rorqual serve` tells why.")
+            yield url
         finally:
             server.terminate()
 
@@ -77,7 +80,7 @@ class PostgresServer(_Server):
 
     def __init__(self, address="127.0.0.1", **settings):
         super().__init__(address)
-        if os.geteuid() == 0:  # As whom it refuses to run.
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             self.user = pwd.getpwnam("nobody").pw_uid
             os.chown(self.folder, self.user, -1)
         (self.folder / "password").write_text(PASSWORD)

@@ -17,7 +17,8 @@ def install(folder):
     def timed(name, function):
         def call(*arguments):
             started = time.perf_counter()
-            first[:] = first or [started]
+            if not first:
+                first.append(started)
             try:
                 return function(*arguments)
             finally:

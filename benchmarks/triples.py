@@ -169,9 +169,8 @@ def milliseconds_each(read, pages):
 
 def compared(pages, rounds):
     """The cells for links, triples and their ratio. The first round pays for imports, and does not count."""
-    times = [(milliseconds_each(read_html, pages), milliseconds_each(count_quads, pages)) for _ in range(1 + rounds)][
-        1:
-    ]
+    times = [(milliseconds_each(read_html, pages), milliseconds_each(count_quads, pages)) for _ in range(1 + rounds)]
+    del times[0]
     links, quads = map(statistics.median, zip(*times, strict=True))
     return f"{links:.3f} | {quads:.3f} | {statistics.median(quads / links for links, quads in times):.1f}"
 

@@ -37,7 +37,7 @@ class WideWeb:
         self.times = array.array("d")
         self.requests = 0
         self.smallest_gap = float("inf")
-        self.answered = {}  # When each host last did.
+        self.answered = {}  # When each host last answered.
 
     def page(self, host, page):
         chances = [zlib.crc32(b"%d %d %d" % (host, page, each)) for each in range(self.foreign)]
@@ -50,7 +50,8 @@ class WideWeb:
 
     def answer(self, transport, host, name):
         self.requests += 1
-        self.answered[host] = now = time.monotonic()
+        now = time.monotonic()
+        self.answered[host] = now
         if name.isdigit():
             self.times.append(now)
         transport.write(self.page(host, int(name)) if name.isdigit() else _NOT_FOUND)
@@ -85,7 +86,7 @@ class _Pages(asyncio.Protocol):
 
     def data_received(self, data):
         web = self._web
-        self._received = self._received + data
+        self._received += data
         if not self._received.endswith(b"\r\n\r\n"):
             return
         request = self._received

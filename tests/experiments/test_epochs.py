@@ -11,7 +11,7 @@ from rorqual.lab.changing import ChangingWeb
 def test_the_graph_of_each_epoch_is_the_true_one_and_no_other(crawl):
     with ChangingWeb(pages=30, hosts=2, links=3, change=0.25) as web:
         collection = crawl(web.seeds)
-        lived = list(epochs.live_through(web, Path("crawl"), 4))
+        lived = list(epochs.crawl_epochs(web, Path("crawl"), 4))
     for epoch, other in itertools.product(lived, lived):
         is_equal = [other.truth.differences(found) == 0 for found in epochs.stored(collection, epoch.ended)]
         assert is_equal == [epoch is other] * 3

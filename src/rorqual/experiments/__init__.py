@@ -1,6 +1,7 @@
 """Experiments that run the product's own policies on webs whose truth is known.
 
-Each module has `run(trial) -> Findings`. The lab supplies the webs and the scoring, and knows nothing of the policies.
+Each module has `run(variation) -> Findings`. The lab supplies the webs and the scoring, and knows nothing of the
+policies. An experiment may use any package but `cli`, `web` and `discovery`.
 """
 
 from pathlib import Path
@@ -25,6 +26,7 @@ class Variation(NamedTuple):
     parts: tuple[str, ...] = ()  # Of that site, each as FILE or FILE=WORDS.
 
     def pages_within(self, least: int, most: int, *, default: int) -> int:
-        if not least <= (pages := self.pages or default) <= most:
+        pages = self.pages or default
+        if not least <= pages <= most:
             raise UsageError(f"--pages: this experiment takes from {least:,} to {most:,}.")
         return pages

@@ -23,13 +23,13 @@ class Epoch(NamedTuple):
     not_modified: int  # By the server's log.
 
 
-def run(trial: Variation) -> Findings:
-    if trial.site:
+def run(variation: Variation) -> Findings:
+    if variation.site:
         raise UsageError("`epochs` changes a synthetic web as it goes, so it takes no --site.")
-    pages = trial.pages_within(1, 100_000, default=1000)
-    with tempfile.TemporaryDirectory() as folder, ChangingWeb(trial.seed, pages) as web:
+    pages = variation.pages_within(1, 100_000, default=1000)
+    with tempfile.TemporaryDirectory() as folder, ChangingWeb(variation.seed, pages) as web:
         crawl(web.seeds, folder, delay=0, workers=1)
-        epochs = list(live_through(web, Path(folder), EPOCHS))
+        epochs = list(crawl_epochs(web, Path(folder), EPOCHS))
         with Collection(folder) as collection:
             rows = [_row(number, epoch, epochs, collection) for number, epoch in enumerate(epochs, 1)]
     columns = ["epoch", "pages", "edges", "edges gained", "edges lost", "304s", "errors: graph", "periods", "links"]
@@ -43,8 +43,8 @@ def run(trial: Variation) -> Findings:
     )
 
 
-def live_through(web: ChangingWeb, folder: Path, epochs: int) -> Iterator[Epoch]:
-    """The first epoch is the one that has been crawled."""
+def crawl_epochs(web: ChangingWeb, folder: Path, epochs: int) -> Iterator[Epoch]:
+    """Change the web and recrawl it, epoch after epoch. The caller has crawled the first."""
     for number in range(epochs):
         if number:
             web.log.clear()
@@ -54,7 +54,7 @@ def live_through(web: ChangingWeb, folder: Path, epochs: int) -> Iterator[Epoch]
 
 
 def stored(collection: Collection, at: datetime) -> list[Snapshot]:
-    """By the graph's arrays, by its edges' periods, and by the pages' links."""
+    """The graph as it was, read in three ways: by its arrays, by its edges' periods, and by the pages' links."""
     graph = collection.graph(at=at)
     pages = frozenset(node.node for node in graph.nodes() if node.pages)
     pairs = zip(*graph.matrix.nonzero(), strict=True)

@@ -17,11 +17,11 @@ _SLOWEST = 1 / 300
 _FASTEST = 1.0
 
 
-def run(trial: Variation) -> Findings:
-    if trial.site:
+def run(variation: Variation) -> Findings:
+    if variation.site:
         raise UsageError("`freshness` simulates its pages, so it takes no --site.")
-    pages = trial.pages_within(_MEAN_INTERVAL, 20_000, default=500)
-    web = PoissonWeb(trial.seed, pages, _DAYS, _SLOWEST, _FASTEST)
+    pages = variation.pages_within(_MEAN_INTERVAL, 20_000, default=500)
+    web = PoissonWeb(variation.seed, pages, _DAYS, _SLOWEST, _FASTEST)
     budget = pages // _MEAN_INTERVAL
     crawlers = [(policy, "learnt") for policy in revisit.POLICIES]
     crawlers += [(policy, rates) for policy in ("freshness", "age") for rates in ("learnt, with Last-Modified", "true")]

@@ -1,4 +1,7 @@
-"""A synthetic web with known content, and its scoring. It imports nothing that it judges."""
+"""Synthetic webs whose content is known, their server, and the scoring of a crawl from that server's log.
+
+It imports no other package of Rorqual, so that a bug in the crawler cannot hide by being in its judge too.
+"""
 
 from rorqual.lab.log import Conduct, Hit, conduct_of
 from rorqual.lab.messages import Reply, Request

@@ -63,7 +63,8 @@ class AuditedSite(Server):
 
     def _plant(self, rule: str, target: str, *, is_linked: bool = True) -> None:
         self.planted.add((rule, target if "://" in target else HOME + target))
-        self._linked += [target] if is_linked else []
+        if is_linked:
+            self._linked.append(target)
 
     def _add_decoys(self) -> None:
         self._page("guide", _DECOYS + '<a name="old"></a><p id="café"><p id="50%25">' + _links("#here", "#", "#TOP"))

@@ -76,7 +76,8 @@ def answer(request: Request) -> Reply | None:
 
 def _papers(asked: dict[str, str]) -> Reply:
     found = [paper for paper, subjects in _PAPERS.items() if asked.get("q") in subjects]
-    found = found[::-1] if asked.get("sort") == "newest" else found
+    if asked.get("sort") == "newest":
+        found.reverse()
     number = int(asked["page"]) if re.fullmatch("[1-9][0-9]{0,5}", asked.get("page", "")) else 1
     onward = html.escape(urlencode(asked | {"page": number + 1}))
     more = f'<a href="/papers?{onward}">Next</a>' if len(found) > 5 * number else ""

@@ -17,7 +17,7 @@ polyline{fill:none;stroke:#1f6f9f;stroke-width:2}
 """
 
 
-def opening(title: str, more_style: str = "") -> str:
+def report_head(title: str, more_style: str = "") -> str:
     """A report, up to and with its heading."""
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">\n'
@@ -25,7 +25,7 @@ def opening(title: str, more_style: str = "") -> str:
     )
 
 
-def levels(top: float, width: int, height: int) -> Iterator[str]:
+def gridlines(top: float, width: int, height: int) -> Iterator[str]:
     """The lines across a plot, and their numbers."""
     for tick in ticks(top):
         y = height * (1 - tick / top)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 
-from rorqual.lab.drawing import levels, opening, svg, ticks
+from rorqual.lab.drawing import gridlines, report_head, svg, ticks
 
 _WIDTH = 560
 _HEIGHT = 280
@@ -46,7 +46,7 @@ class Findings:
         return lines
 
     def html(self) -> str:
-        parts = [opening(self.title, "th{width:auto}"), f"<p>{escape(self.method)}</p>"]
+        parts = [report_head(self.title, "th{width:auto}"), f"<p>{escape(self.method)}</p>"]
         for table in self.tables:
             head, *body = table.cells()
             rows = _row("th", head) + "".join(_row("td", cells) for cells in body)
@@ -67,13 +67,13 @@ def _cell(value: str | float | None) -> str:
 
 
 def _drawn(plot: Plot) -> str:
-    right, top = (
-        max((point[axis] for line in plot.lines.values() for point in line), default=0) or 1 for axis in (0, 1)
-    )
+    all_points = [point for line in plot.lines.values() for point in line]
+    right = max((x for x, _ in all_points), default=0) or 1
+    top = max((y for _, y in all_points), default=0) or 1
     marks = [
         f'<text x="{_WIDTH / 2}" y="{_HEIGHT + 38}" text-anchor="middle">{escape(plot.x)}</text>',
         f'<text transform="rotate(-90)" x="{-_HEIGHT / 2}" y="-60" text-anchor="middle">{escape(plot.y)}</text>',
-        *levels(top, _WIDTH, _HEIGHT),
+        *gridlines(top, _WIDTH, _HEIGHT),
     ]
     for tick in ticks(right):
         marks.append(

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
-from rorqual.lab.known_web import ChartedWeb, Topic
+from rorqual.lab.known_web import KnownTopic, KnownWeb
 from rorqual.lab.messages import NOT_FOUND, Reply
 
 HOME = "index.html"
@@ -16,7 +16,7 @@ _UNESCAPED = "/!$&'()*+,:;=@[]"  # As a browser leaves them in a path.
 _NUMBERING = re.compile(r"^(?:Part|Chapter|Appendix)\s+\w+\.\s*")
 
 
-class FolderSite(ChartedWeb):
+class FolderSite(KnownWeb):
     def __init__(self, folder: Path, latency: float = 0.0) -> None:
         super().__init__(1, latency)
         self._root = f"{self.origins[0]}/"
@@ -31,19 +31,20 @@ class FolderSite(ChartedWeb):
         self._parents: dict[str, str] = {}
         pending = list(self.seeds)
         while pending:
-            if (url := pending.pop()) not in self.links:
-                self._chart(url)
+            url = pending.pop()
+            if url not in self.links:
+                self._read_page(url)
                 pending += self.links[url]
 
     def reply(self, url: str) -> Reply:
         return Reply(self._files[url].read_bytes()) if url in self._files else NOT_FOUND
 
-    def parts(self) -> list[Topic]:
+    def parts(self) -> list[KnownTopic]:
         """The top level of the table of contents, largest first."""
         tops = (unquote(url.removeprefix(self._root)) for url, parent in self._parents.items() if parent in self.seeds)
         return sorted(filter(None, map(self.part, tops)), key=lambda part: (-len(part.pages), part.name))
 
-    def part(self, name: str) -> Topic | None:
+    def part(self, name: str) -> KnownTopic | None:
         """A page, with all those whose "Up" links lead to it. Its words are its title."""
         top = self._url_of(name)
         if top not in self.links:
@@ -51,12 +52,12 @@ class FolderSite(ChartedWeb):
         pages = {top}
         while below := {url for url, parent in self._parents.items() if parent in pages} - pages:
             pages |= below
-        return Topic(name, _NUMBERING.sub("", self._titles[top]), frozenset(pages))
+        return KnownTopic(name, _NUMBERING.sub("", self._titles[top]), frozenset(pages))
 
     def _url_of(self, name: str) -> str:
         return self._root + quote(name, _UNESCAPED, errors="surrogateescape")
 
-    def _chart(self, url: str) -> None:
+    def _read_page(self, url: str) -> None:
         tree = LexborHTMLParser(self._files[url].read_bytes().decode(errors="replace"))
         references = dict.fromkeys((anchor.attrs.get("href") or "").partition("#")[0] for anchor in tree.css("a[href]"))
         targets = dict.fromkeys(_resolved(url, reference) for reference in references)

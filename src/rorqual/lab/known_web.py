@@ -11,13 +11,13 @@ from rorqual.lab.server import Server
 _DAMPING = 0.85
 
 
-class Topic(NamedTuple):
+class KnownTopic(NamedTuple):
     name: str
     words: str
     pages: frozenset[str]
 
 
-class ChartedWeb(Server, ABC):
+class KnownWeb(Server, ABC):
     seeds: list[str]
     links: dict[str, list[str]]  # For each page that the seeds lead to, the other pages that it links to.
 
@@ -44,7 +44,7 @@ class ChartedWeb(Server, ABC):
         return list(dict.fromkeys(hit.url for hit in self.log if hit.url in self.links))
 
     def page_ranks(self) -> dict[str, float]:
-        """The truth. It shares no code with the crawler's PageRank."""
+        """The true ranks. Worked out here, so that a bug in the crawler's PageRank cannot be in its judge too."""
         ranks = dict.fromkeys(self.links, 1 / len(self.links))
         for _ in range(60):
             passed = dict.fromkeys(ranks, 0.0)

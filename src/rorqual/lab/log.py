@@ -1,4 +1,4 @@
-"""The server's own log, and what it shows of a crawler's manners."""
+"""The server's own log, and what it shows of a crawler's politeness."""
 
 import itertools
 from collections.abc import Iterable

@@ -33,7 +33,8 @@ class PoissonWeb:
 
     def score(self, visits: Sequence[Sequence[float]], start: float, end: float, *, by_quality: bool = False) -> Score:
         """Exactly, from each page's visits in order. The first is at time 0."""
-        fresh = age = 0.0
+        fresh = 0.0
+        age = 0.0
         weights = self.qualities if by_quality else [1.0] * len(self.rates)
         for changes, moments, weight in zip(self._changes, visits, weights, strict=True):
             first = bisect.bisect(moments, start) - 1
@@ -70,5 +71,8 @@ def _least_cost(cost: Callable[[float, float], float], rates: Sequence[float], b
     for _ in range(24):
         price = math.sqrt(low * high)
         chosen = [min((value + price * visits, value, visits) for value, visits in each) for each in costs]
-        low, high = (price, high) if sum(visits for *_, visits in chosen) > budget else (low, price)
+        if sum(visits for *_, visits in chosen) > budget:
+            low = price
+        else:
+            high = price
     return sum(value for _, value, _ in chosen) / len(rates)

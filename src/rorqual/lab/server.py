@@ -120,7 +120,7 @@ class _Connection(asyncio.Protocol):
         if self._is_closing:
             return
         self._unread = (self._unread + data).lstrip(b"\r\n")
-        # A TLS greeting starts with no letter, and would wait for ever.
+        # A request starts with a letter. Anything else, such as a TLS handshake, would wait for ever for an answer.
         if len(self._unread) > _MAX_UNREAD or (self._unread and not self._unread[:1].isalpha()):
             self.transport.abort()
         elif not self._task and (end := _END_OF_HEAD.search(self._unread)):
@@ -150,9 +150,8 @@ class _Connection(asyncio.Protocol):
         )
         if self._is_closing:
             reply = dataclasses.replace(reply, headers={**reply.headers, "Connection": "close"})
-        self._task = asyncio.ensure_future(
-            self._play(_head_of(reply.script()) if method == "HEAD" else reply.script(), hit)
-        )
+        script = _head_of(reply.script()) if method == "HEAD" else reply.script()
+        self._task = asyncio.ensure_future(self._play(script, hit))
 
     def _reply_to(self, request: Request) -> Reply:
         try:
@@ -186,9 +185,9 @@ class _Connection(asyncio.Protocol):
                 self._server._on_hit(hit)
         self._task = None
         if not self.transport.is_closing():
-            self._go_on()
+            self._after_reply()
 
-    def _go_on(self) -> None:
+    def _after_reply(self) -> None:
         if not self._is_closing:
             self.data_received(b"")
         elif self.transport.can_write_eof():
@@ -220,7 +219,7 @@ def _fields(lines: list[str]) -> dict[str, str]:
 
 
 def _is_last(headers: dict[str, str]) -> bool:
-    """If it says so, or has a body, which would be taken for the next request."""
+    """Whether to close after this request. Its body is never read, and would be taken for the next request."""
     has_body = "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
     return has_body or "close" in headers.get("connection", "").lower()
 

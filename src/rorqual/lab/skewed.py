@@ -7,7 +7,7 @@ nothing. Further links copy the targets of earlier ones, so that pages with many
 import random
 from dataclasses import dataclass, field
 
-from rorqual.lab.known_web import ChartedWeb, Topic
+from rorqual.lab.known_web import KnownTopic, KnownWeb
 from rorqual.lab.messages import NOT_FOUND, Reply
 from rorqual.lab.words import prose
 
@@ -19,7 +19,7 @@ _FURTHER_LINKS = 5
 _COPIED = 0.7  # The share of further links that copy a target.
 _ON_TOPIC = 0.4  # The share of links that stay with the page's topic.
 _ON_HOST = 0.3  # The share that stay with its host.
-_TELLING = 0.5  # The share of anchors with a word of their target's topic.
+_TOPICAL_ANCHORS = 0.5  # The share of anchors with a word of their target's topic.
 _OWN_WORDS = 0.2  # The share of a text that is from its own topic.
 _STRAY_WORDS = 0.03  # The share from any topic.
 
@@ -31,7 +31,7 @@ class _SkewedPage:
     targets: list[str] = field(default_factory=list)
 
 
-class SkewedWeb(ChartedWeb):
+class SkewedWeb(KnownWeb):
     def __init__(self, seed: int, pages: int, hosts: int = 20, latency: float = 0.0) -> None:
         hosts = max(1, min(hosts, pages // 10))
         super().__init__(hosts, latency)
@@ -46,11 +46,13 @@ class SkewedWeb(ChartedWeb):
         self._add_further_links()
         self.links = {url: [t for t in dict.fromkeys(page.targets) if t != url] for url, page in self._pages.items()}
 
-    def topics(self) -> list[Topic]:
+    def topics(self) -> list[KnownTopic]:
         """Those that have pages. The words are a topic's three commonest."""
         pages = [frozenset(url for url, page in self._pages.items() if page.topic == n) for n in range(_TOPICS)]
         return [
-            Topic(f"topic {n}", " ".join(self._words[n][:_WORDS_TYPED]), pages[n]) for n in range(_TOPICS) if pages[n]
+            KnownTopic(f"topic {n}", " ".join(self._words[n][:_WORDS_TYPED]), pages[n])
+            for n in range(_TOPICS)
+            if pages[n]
         ]
 
     def reply(self, url: str) -> Reply:
@@ -62,7 +64,7 @@ class SkewedWeb(ChartedWeb):
             f"<!doctype html><title>{self._text(draw, page.topic, 4)}</title><p>{self._text(draw, page.topic, 120)}"
         ]
         for target in self.links[url]:
-            topic = self._pages[target].topic if draw.random() < _TELLING else None
+            topic = self._pages[target].topic if draw.random() < _TOPICAL_ANCHORS else None
             anchor = f"{prose(draw.random(), 1)} {'' if topic is None else self._word(draw, topic)}"
             parts.append(
                 f'<p>{self._text(draw, topic, 6)} <a href="{target}">{anchor}</a> {self._text(draw, topic, 6)}'
@@ -75,7 +77,8 @@ class SkewedWeb(ChartedWeb):
     def _text(self, draw: random.Random, topic: int | None, length: int) -> str:
         words = prose(draw.random(), length).split()
         for index in range(length):
-            if (chance := draw.random()) < _STRAY_WORDS:
+            chance = draw.random()
+            if chance < _STRAY_WORDS:
                 words[index] = self._word(draw, draw.randrange(_TOPICS))
             elif topic is not None and chance < _STRAY_WORDS + _OWN_WORDS:
                 words[index] = self._word(draw, topic)

@@ -23,7 +23,7 @@ _PRODUCTS = [f"/product/{number}" for number in range(36)]
 
 
 class TrapSite(NamedTuple):
-    """`answer` gives None for what is an ordinary page if it is `real`, and missing if not."""
+    """Where `answer` gives None, a target in `real` gets an ordinary page, and any other a 404."""
 
     entrances: list[str]
     real: list[str]
@@ -85,7 +85,8 @@ def _facets(request: Request) -> Reply | None:
 def _redirects(request: Request) -> Reply | None:
     if match := re.fullmatch(r"/onward/(\d+)", request.target):
         return redirect(f"/onward/{int(match[1]) + 1}")
-    return redirect(target) if (target := {"/ping": "/pong", "/pong": "/ping"}.get(request.target)) else None
+    target = {"/ping": "/pong", "/pong": "/ping"}.get(request.target)
+    return redirect(target) if target else None
 
 
 def _subdomains(request: Request) -> Reply | None:

@@ -46,7 +46,8 @@ class Lab(Server):
         addresses: Sequence[str] = (),
         on_hit: Callable[[Hit], None] | None = None,
     ) -> None:
-        self.spec = spec = spec or Spec()
+        spec = spec or Spec()
+        self.spec = spec
         self._listeners = 1 if spec.named else spec.hosts
         super().__init__(
             self._respond, self._listeners + len(spec.traps), first_port=port, addresses=addresses, on_hit=on_hit
@@ -108,9 +109,15 @@ class Lab(Server):
         for _ in range(spec.links):
             chance = draw.random()
             other = draw.randrange(spec.pages)
-            folder = "private" if chance < 0.05 else "moved" if chance < 0.07 else "missing" if chance < 0.08 else None
-            elsewhere = draw.randrange(spec.hosts) if chance > 0.8 else host
-            targets.append(f"{origin}/{folder}/{other}" if folder else self._url(elsewhere, other))
+            other_host = draw.randrange(spec.hosts) if chance > 0.8 else host
+            if chance < 0.05:
+                targets.append(f"{origin}/private/{other}")
+            elif chance < 0.07:
+                targets.append(f"{origin}/moved/{other}")
+            elif chance < 0.08:
+                targets.append(f"{origin}/missing/{other}")
+            else:
+                targets.append(self._url(other_host, other))
         if page == 0:
             targets += [self._url((host + 1) % spec.hosts, 0), f"{origin}/private/0"]
             targets += [f"{origin}/broken/{n}" for n in range(len(spec.fault_kinds) if spec.faults else 0)]
@@ -120,12 +127,18 @@ class Lab(Server):
         if request.listener >= self._listeners:
             reply = traps.SITES[self.spec.traps[request.listener - self._listeners]].respond(request)
         else:
-            name = re.match(r"h(\d{1,9})\.", request.host)
-            host = (int(name[1]) if name else self.spec.hosts) if self.spec.named else request.listener
+            host = self._host_of(request)
             reply = self._generated(host, request.target) if host < self.spec.hosts else NOT_FOUND
             if self.spec.faults and not reply.fault:
                 reply = dataclasses.replace(reply, fault=self._passing_fault(host, request))
         return dataclasses.replace(reply, latency=self.spec.latency) if self.spec.latency else reply
+
+    def _host_of(self, request: Request) -> int:
+        """Its number, which is past the last for an unknown name."""
+        if not self.spec.named:
+            return request.listener
+        name = re.match(r"h(\d{1,9})\.", request.host)
+        return int(name[1]) if name else self.spec.hosts
 
     def _passing_fault(self, host: int, request: Request) -> str | None:
         draw = random.Random(f"{self.spec.seed} {host} {request.target} {request.attempt}")

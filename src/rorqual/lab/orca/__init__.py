@@ -1,4 +1,7 @@
-"""The ORCA benchmark: a generated Web of Data, and the score of any crawler on it."""
+"""The ORCA benchmark: a generated Web of Data, and the score of any crawler on it.
+
+Each kind of node has a file. The crawler is run as a command, and nothing outside `lab` is imported.
+"""
 
 from rorqual.lab.orca.cloud import Cloud
 from rorqual.lab.orca.politeness import Politeness, politeness_of

@@ -54,7 +54,7 @@ class Cloud(Server):
         return replace(reply, fault=fault) if fault else reply
 
     def _fault(self, request: Request) -> str | None:
-        # A failed robots.txt rightly keeps a crawler out, for as long as it likes.
+        # robots.txt never fails: a polite crawler could then stay away from the node, and would lose recall for it.
         if not self._settings.faults or request.attempt > 1 or request.target == "/robots.txt":
             return None
         # Drawn from the URL, so that the order of requests changes nothing.

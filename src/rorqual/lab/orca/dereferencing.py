@@ -31,7 +31,8 @@ class DereferencingNode(Node):
     def reply(self, request: Request) -> Reply:
         if request.target == "/robots.txt" and (self.disallowed or self.crawl_delay):
             lines = ["User-agent: *", *(f"Disallow: {path}" for path in sorted(self.disallowed))]
-            lines += [f"Crawl-delay: {self.crawl_delay:g}"] if self.crawl_delay else []
+            if self.crawl_delay:
+                lines.append(f"Crawl-delay: {self.crawl_delay:g}")
             return Reply("\n".join(lines) + "\n", content_type="text/plain")
         if request.target not in self._documents:
             return NOT_FOUND

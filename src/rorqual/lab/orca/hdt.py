@@ -14,13 +14,16 @@ _BLOCK = 16  # Strings in a block. The first is whole, and each other shares a p
 
 def write_hdt(triples: Iterable[Triple]) -> bytes:
     rows = {(_spelt(subject), _spelt(predicate), _spelt(value)) for subject, predicate, value in triples}
-    subjects, predicates, objects = ({row[place] for row in rows} for place in range(3))
-    sections = [sorted(each) for each in (subjects & objects, subjects - objects, predicates, objects - subjects)]
-    shared, only_subjects, all_predicates, only_objects = sections
-    subject_ids, predicate_ids, object_ids = (
-        {term: number for number, term in enumerate(terms, 1)}
-        for terms in (shared + only_subjects, all_predicates, shared + only_objects)
-    )
+    subjects = {row[0] for row in rows}
+    objects = {row[2] for row in rows}
+    shared = sorted(subjects & objects)
+    only_subjects = sorted(subjects - objects)
+    only_objects = sorted(objects - subjects)
+    predicates = sorted({row[1] for row in rows})
+    sections = [shared, only_subjects, predicates, only_objects]
+    subject_ids = _ids(shared + only_subjects)
+    predicate_ids = _ids(predicates)
+    object_ids = _ids(shared + only_objects)
     numbered = sorted((subject_ids[row[0]], predicate_ids[row[1]], object_ids[row[2]]) for row in rows)
     pairs = [pair for pair, _ in groupby(row[:2] for row in numbered)]
     header = f'_:file {TYPE} <{_HDT}Dataset> .\n_:file <http://rdfs.org/ns/void#triples> "{len(rows)}" .\n'.encode()
@@ -39,6 +42,10 @@ def write_hdt(triples: Iterable[Triple]) -> bytes:
             _sequence([row[2] for row in numbered]),
         ]
     )
+
+
+def _ids(terms: Sequence[bytes]) -> dict[bytes, int]:
+    return {term: number for number, term in enumerate(terms, 1)}
 
 
 def _spelt(term: Term) -> bytes:

@@ -10,7 +10,7 @@ FEDERATING = re.compile("load|service", re.IGNORECASE)  # The engine would follo
 _ESCAPED_LETTER = re.compile(r"(\\u00|\\U000000)[4-7][0-9A-Fa-f]")
 
 
-def does_without(keywords: re.Pattern[str], text: str, run: Callable[[Store, str], object]) -> bool:
+def lacks_keywords(keywords: re.Pattern[str], text: str, run: Callable[[Store, str], object]) -> bool:
     """True if the words are absent, or if the text still parses with each of them misspelt.
 
     The engine's own parser decides, on an empty store, since a second one might disagree on where a string ends.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from rorqual.lab.drawing import WIDTH, levels, svg, ticks
+from rorqual.lab.drawing import WIDTH, gridlines, svg, ticks
 from rorqual.lab.orca.score import NodeScore
 
 _HEIGHT = 180
@@ -36,7 +36,7 @@ def node_plot(title: str, scores: Sequence[NodeScore]) -> str:
 
 def time_plot(title: str, points: Sequence[tuple[float, float]], duration: float, top: float) -> str:
     """In steps: a value holds until the next point."""
-    marks = list(levels(top, WIDTH, _HEIGHT))
+    marks = list(gridlines(top, WIDTH, _HEIGHT))
     for tick in ticks(duration):
         x = WIDTH * tick / duration
         marks.append(f'<line x1="{x:.1f}" x2="{x:.1f}" y2="{_HEIGHT}"/>')

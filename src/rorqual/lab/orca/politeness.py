@@ -1,4 +1,4 @@
-"""A crawler's manners, from the servers' log."""
+"""A crawler's politeness, from the servers' log."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from rorqual.lab.orca.node import Node
 @dataclass(frozen=True)
 class Politeness:
     requests: int
-    rdr: float | None
-    cdf_min: float | None
+    rdr: float | None  # The share of the disallowed resources that were requested.
+    cdf_min: float | None  # A node's mean time between requests, over its Crawl-delay.
     cdf_mean: float | None
     cdf_max: float | None
     smallest_gap: float | None
@@ -24,12 +24,12 @@ def politeness_of(nodes: Sequence[Node], log: Sequence[Hit]) -> Politeness:
     for hit in log:
         if hit.target != "/robots.txt":  # A crawler cannot know the delay before it has read this.
             by_port[hit.host.rpartition(":")[2]].append(hit)
-    trespasses = 0
+    disallowed_fetched = 0
     factors = []
     gaps = []
     for node in nodes:
         hits = by_port[node.origin.rpartition(":")[2]]
-        trespasses += len(node.disallowed & {hit.target for hit in hits})
+        disallowed_fetched += len(node.disallowed & {hit.target for hit in hits})
         if (gap := conduct_of(hits).smallest_gap) is not None:
             gaps.append(gap)
         if node.crawl_delay and len(hits) > 1:
@@ -38,7 +38,7 @@ def politeness_of(nodes: Sequence[Node], log: Sequence[Hit]) -> Politeness:
     disallowed = sum(len(node.disallowed) for node in nodes)
     return Politeness(
         requests=len(log),
-        rdr=trespasses / disallowed if disallowed else None,
+        rdr=disallowed_fetched / disallowed if disallowed else None,
         cdf_min=min(factors, default=None),
         cdf_mean=fmean(factors) if factors else None,
         cdf_max=max(factors, default=None),

@@ -5,29 +5,29 @@ import shlex
 from collections.abc import Mapping, Sequence
 from html import escape
 
-from rorqual.lab.drawing import opening
+from rorqual.lab.drawing import report_head
 from rorqual.lab.orca.plots import node_plot, time_plot
 from rorqual.lab.orca.runner import OrcaResult
 
 
 def summary(result: OrcaResult) -> list[tuple[str, str]]:
     found = result.completeness
-    manners = result.politeness
+    politeness = result.politeness
     cost = result.cost
-    factors = manners.cdf_min, manners.cdf_mean, manners.cdf_max
+    factors = politeness.cdf_min, politeness.cdf_mean, politeness.cdf_max
     return [
         ("Recall, micro", f"{_share(found.micro_recall)} ({found.found:,} of {found.expected:,} triples)"),
         ("Recall, macro", _share(found.macro_recall)),
         *((f"Recall, {name}", _share(recall)) for name, recall in found.recall_by_type.items()),
         ("Precision", f"{_share(found.precision)} ({found.unexpected:,} unexpected, {found.set_aside:,} set aside)"),
         ("Unreadable lines", f"{found.unreadable_lines:,}"),
-        ("Requests", f"{manners.requests:,}"),
+        ("Requests", f"{politeness.requests:,}"),
         ("Run time", f"{cost.run_time:,.1f} s"),
         ("CPU time", f"{cost.cpu_time:,.1f} s"),
         ("Peak memory", f"{cost.peak_memory / 1e6:,.0f} MB"),
-        ("RDR", _share(manners.rdr)),
-        ("CDF min, mean, max", "-" if manners.cdf_mean is None else ", ".join(map(_number, factors))),
-        ("Smallest gap", _number(manners.smallest_gap, " s")),
+        ("RDR", _share(politeness.rdr)),
+        ("CDF min, mean, max", "-" if politeness.cdf_mean is None else ", ".join(map(_number, factors))),
+        ("Smallest gap", _number(politeness.smallest_gap, " s")),
     ]
 
 
@@ -45,7 +45,7 @@ def html_report(result: OrcaResult, title: str) -> str:
     problem = complaint(result)
     duration = result.cost.run_time
     parts = [
-        opening(title),
+        report_head(title),
         f"<code>{escape(shlex.join(result.command))}</code>",
         f'<p class="complaint">{escape(problem)}</p>' if problem else "",
         f"<h2>Score</h2>{_table(summary(result))}",

@@ -56,9 +56,9 @@ def run_benchmark(settings: OrcaSettings, command: Sequence[str], max_time: floa
             started = time.time()
             cost = _measure(command, places, max_time, output.sample)
         scorer = Scorer(cloud.nodes)
-        found_at = [
-            moment for moment, line in heapq.merge(output.lines(), sink.lines()) for _ in range(scorer.add(line))
-        ]
+        found_at = []
+        for moment, line in heapq.merge(output.lines(), sink.lines()):
+            found_at += [moment] * scorer.add(line)
         wrote_output = output.path.is_file() or sink.updates > 0
     completeness = scorer.completeness()
     return OrcaResult(

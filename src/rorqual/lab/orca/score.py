@@ -51,7 +51,9 @@ class Scorer:
                 self._waiting.setdefault(_pattern(triple), []).append(node)
         self._seen: set[pyoxigraph.Triple] = set()
         self._found: Counter[Node] = Counter()
-        self._unexpected = self._set_aside = self._unreadable = 0
+        self._unexpected = 0
+        self._set_aside = 0
+        self._unreadable = 0
 
     def add(self, line: bytes) -> int:
         """How many expected triples this line of N-Quads or N-Triples is the first to give."""

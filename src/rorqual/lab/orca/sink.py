@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pyoxigraph import Quad, Store
 
-from rorqual.lab.orca.keywords import FEDERATING, does_without
+from rorqual.lab.orca.keywords import FEDERATING, lacks_keywords
 from rorqual.lab.orca.rdf import XSD
 
 # The engine rewrites the literals of datatypes that it knows, "007" as "7", so it is shown another namespace.
@@ -26,11 +26,11 @@ class Sink:
         """Raises SyntaxError, OSError or RuntimeError, as the engine does."""
         text = text.replace(XSD, _OPAQUE_XSD)
         now = time.time()
-        if not does_without(FEDERATING, text, Store.update):
+        if not lacks_keywords(FEDERATING, text, Store.update):
             raise SyntaxError("This update is malformed, or uses LOAD or SERVICE, which the sink refuses.")
         with self._lock:
-            # A plain insertion runs apart, or finding what is new would cost a pass over all the data each time.
-            changed = Store() if does_without(_NEEDS_DATA, text, Store.update) else self._store
+            # A plain insertion runs on an empty store first. Otherwise finding its quads would mean reading all.
+            changed = Store() if lacks_keywords(_NEEDS_DATA, text, Store.update) else self._store
             changed.update(text)
             if changed is not self._store:
                 self._store.extend(changed)

@@ -45,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, *_: object) -> None:
-        """Standard error is the crawler's."""
+        """Log nothing, as it would mix with what the crawler prints."""
 
     def do_GET(self) -> None:
         self._answer(405, _USAGE)
@@ -80,7 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _read(self, size: int, room: int) -> bytes:
         if not 0 <= size <= room:
             raise ValueError(f"An update may have up to {_MAX_BODY >> 20} MiB.")
-        if len(data := self.rfile.read(size)) < size:
+        data = self.rfile.read(size)
+        if len(data) < size:
             raise ValueError("The update was cut off.")
         return data
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 from pyoxigraph import NamedNode, Quad, QueryResultsFormat, QueryTriples, RdfFormat, Store
 
 from rorqual.lab.messages import NOT_FOUND, Reply, Request
-from rorqual.lab.orca.keywords import FEDERATING, does_without
+from rorqual.lab.orca.keywords import FEDERATING, lacks_keywords
 from rorqual.lab.orca.negotiation import negotiate, negotiated_reply
 from rorqual.lab.orca.node import Node, flattened
 from rorqual.lab.orca.rdf import SD, TYPE
@@ -48,7 +48,7 @@ class SparqlNode(Node):
         return negotiated_reply(description, accept, COMMON_SYNTAXES)
 
     def _answer(self, query: str, accept: str) -> Reply:
-        if not does_without(FEDERATING, query, Store.query):
+        if not lacks_keywords(FEDERATING, query, Store.query):
             return Reply("This query is malformed, or uses SERVICE, which is refused.", 400, content_type="text/plain")
         try:
             result = self._store.query(query)
