@@ -13,7 +13,7 @@ from rorqual.jobs.federation.merge import Merge
 from rorqual.lab import Reply
 from rorqual.lab.changing import ChangingWeb
 from rorqual.model.summary import Summary
-from rorqual.store.catalog.sources import Feeder
+from rorqual.store.catalog.sources import Upstream
 from tests import helpers
 from tests.helpers import cli, links, ok_urls, rows
 
@@ -129,7 +129,7 @@ def test_any_mesh_settles_on_the_newest_and_keeps_no_ghost(seed, closing):
     readers = {name: closing(rorqual.Collection(name)) for name in names}
     edges = [(one, other) for one in names for other in names if one != other]
     edges = list({*zip(names, "bcda", strict=True), *draw.sample(edges, 5)})
-    feeders = {edge: Feeder(edge[0]) for edge in [*edges, ("g", "a"), ("h", "c")]}
+    feeders = {edge: Upstream(edge[0]) for edge in [*edges, ("g", "a"), ("h", "c")]}
     said = {}
 
     def relay(source, target):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rorqual.engine.worker.host import Host
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Entry, Link, Offer, Original, RobotsFile, Seed
-from rorqual.store.archive.checker import Soundness
+from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.store.catalog.captures import Logged
@@ -14,14 +14,14 @@ from rorqual.store.catalog.captures import Logged
 class Pending:
     def __init__(self, catalog: Catalog, archive: ArchiveReader) -> None:
         self._catalog = catalog
-        self._soundness = Soundness(archive)
+        self._checker = RecordChecker(archive)
         self.clear()
 
     def clear(self) -> None:
         self.hosts: dict[Host, None] = {}
         self.outbox: list[Offer] = []
         self.seeds: list[Seed] = []
-        self.letters: list[int] = []
+        self.inbox_rows: list[int] = []
         self.originals: dict[tuple[bytes, bytes], Original] = {}
         self.commit_soon = False  # Something waits for this commit.
         self._captures: list[Capture] = []
@@ -32,7 +32,7 @@ class Pending:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.hosts or self.outbox or self.letters)
+        return bool(self.hosts or self.outbox or self.inbox_rows)
 
     def touch(self, host: Host, entry: Entry) -> None:
         host.unsaved[entry.url] = entry
@@ -77,7 +77,7 @@ class Pending:
     def readable_copy(self, entry: Entry) -> Logged | None:
         """The good copy, if the archive still has it. Otherwise the page must be fetched whole."""
         copy = self.good_copy(entry)
-        return copy if copy and self._soundness.of_response(self.response_of(copy.capture)) else None
+        return copy if copy and self._checker.has_response(self.response_of(copy.capture)) else None
 
     def response_of(self, capture: Capture) -> Capture:
         return self._catalog.captures.response_of(capture)
@@ -94,7 +94,7 @@ class Pending:
         if uncommitted := self.originals.get((payload_digest, digest)):
             return uncommitted
         stored = self._catalog.captures.originals(payload_digest, digest)
-        return next((each for each in stored if self._soundness.of_record(each.place, each.record_id)), None)
+        return next((each for each in stored if self._checker.has_record(each.place, each.record_id)), None)
 
     def write(self, run: int, *, with_scores: bool = True) -> None:
         """Write captures and URL rows, inside the caller's transaction."""
@@ -108,4 +108,4 @@ class Pending:
         for host in self.hosts:
             host.unsaved = {}
         catalog.seeds.add(self.seeds)
-        catalog.inbox.delete(self.letters)
+        catalog.inbox.delete(self.inbox_rows)

@@ -76,17 +76,17 @@ class Refill:
         self._frontier.check([host])
 
     def _read_mail(self) -> None:
-        letters = self._catalog.inbox.read(self._parts.job.worker, _OFFERS_A_COMMIT)
-        by_id = {host.state.id: host for host in self._frontier.hosts.values()} if letters else {}
+        batches = self._catalog.inbox.read(self._parts.job.worker, _OFFERS_A_COMMIT)
+        by_id = {host.state.id: host for host in self._frontier.hosts.values()} if batches else {}
         seeds: list[str] = []
-        for letter in letters:
-            host = by_id[letter.host]
-            host.is_admitted = host.is_admitted or any(map(opens_host, letter.offers))
-            host.offers += map(self._judged, letter.offers) if self._has_own_rules else letter.offers
-            seeds += (offer.url for offer in letter.offers if _is_given_seed(offer))
+        for batch in batches:
+            host = by_id[batch.host]
+            host.is_admitted = host.is_admitted or any(map(opens_host, batch.offers))
+            host.offers += map(self._judged, batch.offers) if self._has_own_rules else batch.offers
+            seeds += (offer.url for offer in batch.offers if _is_given_seed(offer))
             self._parts.cookies.refresh(host)
             self._frontier.check([host])
-            self._parts.pending.letters.append(letter.id)
+            self._parts.pending.inbox_rows.append(batch.id)
         if seeds:  # A rebuild finds them there.
             self._parts.writer.append(records.metadata(time.time(), [("seed", url) for url in seeds]))
 

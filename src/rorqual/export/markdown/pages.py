@@ -95,7 +95,7 @@ class _Export:
         empty = set() if select and not self._has_html else self._empty
         for url, is_intact in list(self._folder.others(self._current)):
             if url not in empty and url not in forgotten:
-                page = page_at(self._source, url, self._selection.view.at)
+                page = page_at(self._source, url, self._selection.viewpoint.at)
                 is_kept = is_live(page) if page else is_doubtful
                 if is_kept:
                     continue

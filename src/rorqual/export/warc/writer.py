@@ -36,7 +36,7 @@ _MEANING_OF_A_BODY = ("content-type", "content-encoding", "transfer-encoding")
 def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Capture, str]]:
     """Each with its URL's role: the whole history of the pages selected, or what a moment or a run leaves of it."""
     catalog = source.catalog
-    view = selection.view
+    viewpoint = selection.viewpoint
     robots = (
         (None, [logged])
         for ids in catalog.robots.captures()
@@ -45,7 +45,7 @@ def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Ca
     )
     for found in (histories(catalog), robots):
         for entry, history in found:
-            version = view.version(history)
+            version = viewpoint.version(history)
             page = source.page(entry, *version) if version else None
             if version and page and selection.outcome in (None, page.outcome) and selection.takes(page):
                 for number, run, capture in reversed(history if selection.at is None else [version.logged]):

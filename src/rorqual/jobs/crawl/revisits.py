@@ -14,7 +14,7 @@ from rorqual.model.units import format_duration
 from rorqual.policy import revisit
 from rorqual.policy.urls import host_of
 from rorqual.policy.variants import plain
-from rorqual.store.archive.checker import Soundness
+from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.changes import Changes
 from rorqual.views.indexes.follow.follower import Follower
@@ -41,7 +41,7 @@ class Revisits:
         best = list[tuple[float, str, Offer]]()
         policy = revisit.POLICIES[settings.policy]
         quality = self._qualities(source, settings)
-        soundness = Soundness(storage.archive)
+        checker = RecordChecker(storage.archive)
         with closing(Changes(Follower(storage))) as changes:
             for entry, history in histories(storage.catalog, self._is_enough):
                 if entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
@@ -49,7 +49,7 @@ class Revisits:
                 offer = entry.as_offer("revisit")._replace(since=now)
                 last = history[0].capture
                 if entry.role == "probe":  # It is asked once, unless its answer is lost.
-                    if last.warc and not soundness.of_response(storage.catalog.captures.response_of(last)):
+                    if last.warc and not checker.has_response(storage.catalog.captures.response_of(last)):
                         yield offer
                     continue
                 if _is_listing(entry, last):

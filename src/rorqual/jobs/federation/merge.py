@@ -14,7 +14,7 @@ from rorqual.policy.scope import Forgotten
 from rorqual.policy.sites import site_among
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog.captures import Logged
-from rorqual.store.catalog.sources import Claim, Feeder
+from rorqual.store.catalog.sources import Claim, Upstream
 from rorqual.store.storage import Storage
 
 
@@ -28,35 +28,35 @@ class Merge:
         self.run: int | None = None
         self.counts = Counter[str]()
 
-    def take(self, feeder: Feeder, summaries: Iterable[Summary]) -> None:
+    def take(self, upstream: Upstream, summaries: Iterable[Summary]) -> None:
         now = self._catalog.database.now()
-        sites = set(feeder.sites)
+        sites = set(upstream.sites)
         by_url = dict[str, Summary | None]()
         for sent in summaries:
-            if (summary := admitted(sent, feeder.name, now)) is None:
+            if (summary := admitted(sent, upstream.name, now)) is None:
                 self.counts["invalid"] += 1
             elif summary.url in self._forgotten or (sites and not site_among(host_of(summary.url), sites)):
                 self.counts["refused"] += 1
             else:
                 # A summary that the source has from us would go round for ever. It counts as a withdrawal.
                 by_url[summary.url] = None if self._identity in summary.path else summary
-        self._record(feeder, by_url)
+        self._record(upstream, by_url)
 
-    def sweep(self, feeder: Feeder) -> None:
+    def sweep(self, upstream: Upstream) -> None:
         """Withdraw what the source's present round has not brought."""
-        for urls in self._catalog.claims.left_over(feeder):
-            self._record(feeder, dict.fromkeys(urls))
-        feeder.is_swept = True
+        for urls in self._catalog.claims.left_over(upstream):
+            self._record(upstream, dict.fromkeys(urls))
+        upstream.is_swept = True
 
     def finish(self) -> None:
         """Also the run of a pull that was cut off."""
         if run := self._unfinished_run():
             self._catalog.runs.mark(run, "finished", self._catalog.database.now())
 
-    def _record(self, feeder: Feeder, by_url: Mapping[str, Summary | None]) -> None:
+    def _record(self, upstream: Upstream, by_url: Mapping[str, Summary | None]) -> None:
         catalog = self._catalog
         with catalog.transaction():
-            catalog.sources.save(feeder)
+            catalog.sources.save(upstream)
             names = {each.id: each.name for each in catalog.sources.all()}
             known = defaultdict[str, dict[str, bytes]](dict)
             for claim in sorted(catalog.claims.about(list(by_url))):
@@ -68,13 +68,13 @@ class Merge:
                 line = summary and summary.line()
                 if summary and line:
                     host = None if summary.deleted else hosts[host_of(url)]
-                    kept.append((Claim(url, feeder.id, feeder.round, line), host))
-                if known[url].pop(feeder.name, None) != line:
+                    kept.append((Claim(url, upstream.id, upstream.round, line), host))
+                if known[url].pop(upstream.name, None) != line:
                     others = {name: Summary.model_validate_json(each) for name, each in known[url].items()}
-                    changed[url] = others | ({feeder.name: summary} if summary else {})
+                    changed[url] = others | ({upstream.name: summary} if summary else {})
             catalog.claims.put(kept)
-            catalog.claims.remove(feeder.id, [url for url, summary in by_url.items() if summary is None])
-            self._settle(feeder.name, changed, hosts)
+            catalog.claims.remove(upstream.id, [url for url, summary in by_url.items() if summary is None])
+            self._settle(upstream.name, changed, hosts)
 
     def _settle(self, sender: str, changed: Mapping[str, Mapping[str, Summary]], hosts: Mapping[str, int]) -> None:
         """Let the best claim stand for each URL, unless this collection has a newer capture of its own."""

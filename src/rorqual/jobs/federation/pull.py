@@ -16,7 +16,7 @@ from rorqual.model.secrets import NOT_SAVED, is_source, reveal
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import typed_url
 from rorqual.store.catalog.queries.maintenance import drop_unused_links
-from rorqual.store.catalog.sources import Feeder
+from rorqual.store.catalog.sources import Upstream
 from rorqual.store.storage import Storage
 
 _PAST_ANY_CURSOR = 2**62
@@ -46,15 +46,15 @@ def pull_sources(
             raise UsageError(f"{storage.name} has no source to pull from yet; give its URL.")
         merge = Merge(storage)
         results = []
-        for feeder in [known.get(name) or Feeder(name) for name in names] or known.values():
-            if sites is not None and set(sites) != set(feeder.sites):
-                feeder.sites = sites
-                feeder.start_over()
+        for upstream in [known.get(name) or Upstream(name) for name in names] or known.values():
+            if sites is not None and set(sites) != set(upstream.sites):
+                upstream.sites = sites
+                upstream.start_over()
             if delegate is not None:
-                feeder.delegates = delegate
-            if feeder.id:
-                storage.catalog.sources.save(feeder)
-            results.append(_pull_one(storage, merge, feeder, feeder.token if token is None else token, on_progress))
+                upstream.delegates = delegate
+            if upstream.id:
+                storage.catalog.sources.save(upstream)
+            results.append(_pull_one(storage, merge, upstream, upstream.token if token is None else token, on_progress))
         merge.finish()
         return results
 
@@ -65,20 +65,20 @@ def withdraw(destination: Destination, name: str) -> Pulled:
     with destination.writing() as (storage, _):
         sources = storage.catalog.sources
         started = time.monotonic()
-        feeder = sources.get(name) or sources.get(SOIF + name) or sources.get(source_name(name))
-        if feeder is None:
+        upstream = sources.get(name) or sources.get(SOIF + name) or sources.get(source_name(name))
+        if upstream is None:
             known = " ".join(each.name for each in sources.all()[:20]) or "none"
             raise UsageError(f"{name} is not a source of {storage.name}; these are: {known}.")
         merge = Merge(storage)
-        feeder.start_over()
-        merge.sweep(feeder)
+        upstream.start_over()
+        merge.sweep(upstream)
         with storage.catalog.transaction():
-            sources.remove(feeder)
-            storage.catalog.facts.set(_CHECK.format(feeder.id), [None])
+            sources.remove(upstream)
+            storage.catalog.facts.set(_CHECK.format(upstream.id), [None])
             drop_unused_links(storage.catalog)
             storage.catalog.log.mark_rewritten()  # Indexes start again, as they cannot subtract links that are deleted.
         merge.finish()
-        return Pulled(feeder.name).count(merge.counts, started)
+        return Pulled(upstream.name).count(merge.counts, started)
 
 
 def source_name(typed: str) -> str:
@@ -90,28 +90,34 @@ def source_name(typed: str) -> str:
 
 
 def _pull_one(
-    storage: Storage, merge: Merge, feeder: Feeder, token: str | None, on_progress: Callable[[Pulled], object] | None
+    storage: Storage,
+    merge: Merge,
+    upstream: Upstream,
+    token: str | None,
+    on_progress: Callable[[Pulled], object] | None,
 ) -> Pulled:
-    result = Pulled(feeder.name)
+    result = Pulled(upstream.name)
     started = time.monotonic()
     merge.counts.clear()
     try:
-        client = _client(feeder.name, token)
-        with closing(_parts(client, feeder, _saved_check(storage, feeder), storage.identity())) as parts:
+        client = _client(upstream.name, token)
+        with closing(_parts(client, upstream, _saved_check(storage, upstream), storage.identity())) as parts:
             for part in parts:
                 # Only now, so that a mistyped token does not take the place of one that works.
-                feeder.token = _token_to_save(token)
-                feeder.cursor = part.head.cursor
+                upstream.token = _token_to_save(token)
+                upstream.cursor = part.head.cursor
                 with storage.catalog.transaction():
-                    merge.take(feeder, part.summaries)
-                    storage.catalog.facts.set(_CHECK.format(feeder.id), [feeder.name, feeder.cursor, part.head.check])
+                    merge.take(upstream, part.summaries)
+                    storage.catalog.facts.set(
+                        _CHECK.format(upstream.id), [upstream.name, upstream.cursor, part.head.check]
+                    )
                 merge.counts.update(invalid=part.invalid, bytes=part.size)
                 if on_progress:
                     on_progress(result.count(merge.counts, started))
-        if not feeder.is_swept:
-            merge.sweep(feeder)
-        feeder.pulled = storage.catalog.database.now()
-        storage.catalog.sources.save(feeder)
+        if not upstream.is_swept:
+            merge.sweep(upstream)
+        upstream.pulled = storage.catalog.database.now()
+        storage.catalog.sources.save(upstream)
     except SourceError as error:
         result.error = str(error)
     return result.count(merge.counts, started)
@@ -124,29 +130,29 @@ def _token_to_save(token: str | None) -> str | None:
     return token if is_source(token) else NOT_SAVED
 
 
-def _saved_check(storage: Storage, feeder: Feeder) -> str | None:
+def _saved_check(storage: Storage, upstream: Upstream) -> str | None:
     """None unless it belongs to this source and to its present cursor."""
-    *place, check = storage.catalog.facts.get(_CHECK.format(feeder.id), [None])
-    return str(check) if check and place == [feeder.name, feeder.cursor] else None
+    *place, check = storage.catalog.facts.get(_CHECK.format(upstream.id), [None])
+    return str(check) if check and place == [upstream.name, upstream.cursor] else None
 
 
-def _parts(client: FeedClient, feeder: Feeder, check: str | None, identity: str) -> Generator[FeedPart, None, None]:
+def _parts(client: FeedClient, upstream: Upstream, check: str | None, identity: str) -> Generator[FeedPart, None, None]:
     """The next part is fetched while this one is merged."""
     with ThreadPoolExecutor(1) as fetcher:
         try:
-            part = fetcher.submit(client.part, feeder.cursor, check).result()
+            part = fetcher.submit(client.part, upstream.cursor, check).result()
             head = part.head
             if head.collection == identity:
                 raise SourceError("it is this very collection")
-            if feeder.collection not in (None, head.collection) or head.last < feeder.cursor or head.diverged:
-                feeder.start_over()  # It was replaced, rebuilt or restored, so our cursor means nothing to it.
+            if upstream.collection not in (None, head.collection) or head.last < upstream.cursor or head.diverged:
+                upstream.start_over()  # It was replaced, rebuilt or restored, so our cursor means nothing to it.
                 part = fetcher.submit(client.part, 0).result()
-            feeder.collection = part.head.collection
+            upstream.collection = part.head.collection
             while part.head.cursor < part.head.last:
                 coming = fetcher.submit(client.part, part.head.cursor, part.head.check)
                 yield part
                 part = coming.result()
-                if part.head.collection != feeder.collection or part.head.diverged:
+                if part.head.collection != upstream.collection or part.head.diverged:
                     raise SourceError("another collection took its place during the pull; pull again")
             yield part
         finally:

@@ -16,7 +16,7 @@ from rorqual.model.summary import Summary, moment_of
 from rorqual.model.units import parse_stated_date
 from rorqual.policy.urls import resolve
 from rorqual.read.soif import SoifError, SoifObject, objects_in
-from rorqual.store.catalog.sources import Feeder
+from rorqual.store.catalog.sources import Upstream
 
 _BATCH = 1000
 _WORD = re.compile(r"[^\t\n\f\r ]+")  # A no-break or an ideographic space is part of a title.
@@ -36,11 +36,11 @@ def merge_file(path: Path, directory: Pathlike, catalog: str | None, archive: Pa
             name = SOIF + path.name
             merge = Merge(storage)
             saved = path.stat().st_mtime
-            feeder = storage.catalog.sources.get(name) or Feeder(name)
-            feeder.pulled = storage.catalog.database.now()
+            upstream = storage.catalog.sources.get(name) or Upstream(name)
+            upstream.pulled = storage.catalog.database.now()
             summaries = (_summary(each, name, saved) for each in objects_in(data) if each.group != "REFRESH")
             while some := list(itertools.islice(summaries, _BATCH)):
-                merge.take(feeder, some)
+                merge.take(upstream, some)
             merge.finish()
     return Pulled(name, bytes=path.stat().st_size).count(merge.counts, started)
 

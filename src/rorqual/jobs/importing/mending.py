@@ -1,7 +1,7 @@
 """Taking a record from an import in the place of the collection's own copy, when that can no longer be read."""
 
 from rorqual.model.records import Capture, Place
-from rorqual.store.archive.checker import Soundness
+from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 
@@ -9,7 +9,7 @@ from rorqual.store.storage import Storage
 class Mending:
     def __init__(self, storage: Storage) -> None:
         self._catalog = storage.catalog
-        self._soundness = Soundness(storage.archive)
+        self._checker = RecordChecker(storage.archive)
         self._kinds = {run.id: run.kind for run in storage.catalog.runs.all()}
         self.pending: dict[int, Logged] = {}
 
@@ -17,11 +17,11 @@ class Mending:
         capture = known.capture
         if not capture.warc or capture.outcome == "forgotten" or known.id in self.pending:
             return False
-        is_there = self._soundness.of_record(Place(capture.warc, capture.start or 0), capture.record_id)
+        is_there = self._checker.has_record(Place(capture.warc, capture.start or 0), capture.record_id)
         return not (is_there and self.has_response(capture))
 
     def has_response(self, capture: Capture) -> bool:
-        return self._soundness.of_response(self._catalog.captures.response_of(capture))
+        return self._checker.has_response(self._catalog.captures.response_of(capture))
 
     def run_of(self, known: Logged) -> tuple[int, str]:
         """The new record names the run of the old, for a rebuild."""

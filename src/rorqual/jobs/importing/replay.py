@@ -109,9 +109,9 @@ class Replay:
         now = time.time()
         states = catalog.hosts.lease(_WORKER, -1.0, _HOSTS, lambda free: free, urgent_only=False).hosts
         hosts = {state.id: Host(state, self._settings.for_host(state.name), now) for state in states}
-        for letter in catalog.inbox.read(_WORKER, _OFFERS):
-            hosts[letter.host].offers += letter.offers
-            pending.letters.append(letter.id)
+        for batch in catalog.inbox.read(_WORKER, _OFFERS):
+            hosts[batch.host].offers += batch.offers
+            pending.inbox_rows.append(batch.id)
         # The frontier owns no host, so each step of links is mail again, and memory stays flat.
         for host in hosts.values():
             frontier.admit(host)

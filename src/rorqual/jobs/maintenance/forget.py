@@ -111,9 +111,9 @@ def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
         catalog.warcs.extend(extents)
         for name in names:
             catalog.tombstones.remove(name)
-        for feeder in filter(lambda each: each.collection, catalog.sources.all()):
-            feeder.start_over()
-            catalog.sources.save(feeder)
+        for upstream in filter(lambda each: each.collection, catalog.sources.all()):
+            upstream.start_over()
+            catalog.sources.save(upstream)
         catalog.facts.take_numbers(PARDONS)
         catalog.log.mark_rewritten()  # Indexes start again, so that the links to these pages come back.
 

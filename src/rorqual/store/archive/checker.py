@@ -1,4 +1,4 @@
-"""Whether a record can still be read. Nothing may refer to one that cannot."""
+"""Whether a record can still be read. A new revisit record must not refer to one that cannot."""
 
 from functools import lru_cache
 
@@ -8,16 +8,16 @@ from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 _REMEMBERED = 20_000  # A site's logo is the original of thousands of revisits.
 
 
-class Soundness:
+class RecordChecker:
     def __init__(self, archive: ArchiveReader) -> None:
         self._archive = archive
         self._records_at = lru_cache(_REMEMBERED)(self._read)
 
-    def of_record(self, place: Place, record_id: str | None) -> bool:
+    def has_record(self, place: Place, record_id: str | None) -> bool:
         return self._records_at(place, 1) == (record_id,)
 
-    def of_response(self, capture: Capture) -> bool:
-        """Of all that was stored for it: the response, the body that it revisits, and any rendering."""
+    def has_response(self, capture: Capture) -> bool:
+        """With all that was stored for it: the body that it revisits, and any rendering."""
         start = capture.start or 0
         found = self._records_at(Place(capture.warc or "", start), capture.length or 1)
         if found[:1] != (capture.record_id,):

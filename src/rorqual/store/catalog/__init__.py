@@ -60,7 +60,7 @@ class Catalog:
         self.robots = RobotsFiles(database)
         self.cookies = Cookies(database)
         self.items = Items(database)
-        self.lessons = FocusCounts(database)
+        self.focus_counts = FocusCounts(database)
         self.sources = Sources(database)
         self.claims = Claims(database)
 

@@ -15,8 +15,8 @@ _COLUMNS = "name, sites, token, delegates, collection, cursor, round, is_swept, 
 
 
 @dataclass
-class Feeder:
-    """A source's row. A round reads its feed from the start; what the round did not bring is then swept out."""
+class Upstream:
+    """A collection that is pulled from. Each round reads its feed from the start, and withdraws what that lacks."""
 
     name: str  # The URL that it serves at, or `soif:` and a file's name.
     sites: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Feeder:
 
     def start_over(self) -> None:
         self.cursor = 0
-        self.round = self.round + 1
+        self.round += 1
         self.is_swept = False
 
 
@@ -48,30 +48,32 @@ class Sources:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def all(self) -> list[Feeder]:
+    def all(self) -> list[Upstream]:
         rows = self._db.query(f"SELECT {_COLUMNS} FROM sources ORDER BY id")
-        return [Feeder(name, tuple(json.loads(sites)), *rest) for name, sites, *rest in rows]
+        return [Upstream(name, tuple(json.loads(sites)), *rest) for name, sites, *rest in rows]
 
-    def get(self, name: str) -> Feeder | None:
+    def get(self, name: str) -> Upstream | None:
         return next((each for each in self.all() if each.name == name), None)
 
-    def save(self, feeder: Feeder) -> None:
-        feeder.id = feeder.id or 1 + (scalar(self._db, "SELECT MAX(id) FROM sources") or 0)
-        name, sites, *rest = vars(feeder).values()
+    def save(self, upstream: Upstream) -> None:
+        upstream.id = upstream.id or 1 + (scalar(self._db, "SELECT MAX(id) FROM sources") or 0)
+        name, sites, *rest = vars(upstream).values()
         row = name, json.dumps(sites), *(int(each) if isinstance(each, bool) else each for each in rest)
         with self._db.transaction():
-            self._db.query("DELETE FROM sources WHERE id = ?", feeder.id)
+            self._db.query("DELETE FROM sources WHERE id = ?", upstream.id)
             self._db.insert("sources", _COLUMNS.split(", "), [row])
 
-    def remove(self, feeder: Feeder) -> None:
-        self._db.query("DELETE FROM sources WHERE id = ?", feeder.id)
+    def remove(self, upstream: Upstream) -> None:
+        self._db.query("DELETE FROM sources WHERE id = ?", upstream.id)
 
     def delegated(self) -> dict[str, str]:
         """The sites that are left to a source, each with its name. One without a limit gets the hosts that it sent."""
         sites: dict[str, str] = {}
-        for feeder in (each for each in self.all() if each.delegates):
+        for upstream in (each for each in self.all() if each.delegates):
             sql = "SELECT name FROM hosts WHERE EXISTS (SELECT 1 FROM claims WHERE source = ? AND host = hosts.id)"
-            sites |= dict.fromkeys(feeder.sites or [name for (name,) in self._db.query(sql, feeder.id)], feeder.name)
+            sites |= dict.fromkeys(
+                upstream.sites or [name for (name,) in self._db.query(sql, upstream.id)], upstream.name
+            )
         return sites
 
 
@@ -107,10 +109,10 @@ class Claims:
         urls = [url for (url,) in self._db.dump("claims", ["url"]) if url in gone]
         self._db.query_among("DELETE FROM claims WHERE name IN (?)", among=[*map(_key, urls)])
 
-    def left_over(self, feeder: Feeder) -> Iterator[list[str]]:
+    def left_over(self, upstream: Upstream) -> Iterator[list[str]]:
         """The URLs that its present round has not named. The caller removes each batch."""
         sql = "SELECT url FROM claims WHERE source = ? AND round < ? LIMIT 1000"
-        while rows := self._db.query(sql, feeder.id, feeder.round):
+        while rows := self._db.query(sql, upstream.id, upstream.round):
             yield [url for (url,) in rows]
 
     def counts(self) -> dict[int, int]:

@@ -59,7 +59,7 @@ def history_of(catalog: Catalog, entry: Entry | None, is_enough: Callable[[Histo
     return catalog.captures.histories([head], is_enough).get(head, []) if head else []
 
 
-class View(NamedTuple):
+class Viewpoint(NamedTuple):
     """Which of a URL's captures stands for it."""
 
     at: float = math.inf

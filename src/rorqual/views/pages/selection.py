@@ -11,7 +11,7 @@ from rorqual.policy.history import WITHDRAWN, change_of, is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
 from rorqual.policy.variants import plain, twin_keys
-from rorqual.views.pages.history import View, histories, histories_of, history_of, is_tried
+from rorqual.views.pages.history import Viewpoint, histories, histories_of, history_of, is_tried
 from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, Source
 
@@ -30,10 +30,10 @@ class Selection:
     change: str | None = None
 
     @property
-    def view(self) -> View:
+    def viewpoint(self) -> Viewpoint:
         """Whoever asks for an outcome or a status is counting attempts."""
         shows_failures = bool(self.outcome or (self.status and self.status != 200))
-        return View(math.inf if self.at is None else self.at, self.run, shows_failures)
+        return Viewpoint(math.inf if self.at is None else self.at, self.run, shows_failures)
 
     def takes(self, page: Page) -> bool:
         if self.ok and not (page.role == "page" and page.status == 200 and page.outcome in WHOLE):
@@ -63,12 +63,12 @@ def select_pages(source: Source, selection: Selection) -> Iterator[Page]:
 
 def page_at(source: Source, url: str, at: float = math.inf) -> Page | None:
     catalog = source.catalog
-    view = View(at)
+    viewpoint = Viewpoint(at)
     entry = catalog.urls.get(url)
-    if version := view.version(history_of(catalog, entry, view.is_enough)):
+    if version := viewpoint.version(history_of(catalog, entry, viewpoint.is_enough)):
         return source.page(entry, *version)
     logged = catalog.captures.one(catalog.robots.capture_of(url))
-    return source.page(None, logged) if logged and view.version([logged]) else None
+    return source.page(None, logged) if logged and viewpoint.version([logged]) else None
 
 
 def variants_at(source: Source, url: str) -> list[Page]:
@@ -78,10 +78,10 @@ def variants_at(source: Source, url: str) -> list[Page]:
 
 def current_variants(source: Source, urls: Iterable[str]) -> dict[str, dict[str, Page]]:
     """For many URLs in a few reads: the page and its twin, by the keys of their rows. A robots.txt has no row."""
-    view = View()
+    viewpoint = Viewpoint()
     found = dict[str, dict[str, Page]]()
-    for entry, history in histories_of(source.catalog, iter(urls), view.is_enough):
-        if version := view.version(history):
+    for entry, history in histories_of(source.catalog, iter(urls), viewpoint.is_enough):
+        if version := viewpoint.version(history):
             found.setdefault(plain(entry.url), {})[entry.url] = source.page(entry, *version)
     return found
 
@@ -114,17 +114,17 @@ def _anchors(page: Page) -> Sequence[tuple[str, str]]:
 def _current(source: Source, selection: Selection) -> Iterator[Page]:
     catalog = source.catalog
     outcome = selection.outcome
-    view = selection.view
+    viewpoint = selection.viewpoint
     if outcome == QUEUED or outcome in REFUSALS:
         if outcome != "forgotten":
             yield from (source.page(entry, None) for entry in catalog.urls.with_outcomes([outcome]))
         return
-    for entry, history in histories(catalog, view.is_enough):
-        if version := view.version(history):
+    for entry, history in histories(catalog, viewpoint.is_enough):
+        if version := viewpoint.version(history):
             yield source.page(entry, *version)
     for ids in catalog.robots.captures():
         for logged in catalog.captures.get(ids).values():
-            if view.version([logged]) and not is_tried(catalog.urls.get(logged.capture.url)):
+            if viewpoint.version([logged]) and not is_tried(catalog.urls.get(logged.capture.url)):
                 yield source.page(None, logged)
 
 
@@ -146,8 +146,8 @@ def _changed(source: Source, cursor: int) -> Iterator[Page]:
             history = history_of(
                 catalog, entry, lambda so_far: so_far[-1].id <= cursor and is_conclusive(so_far[-1].capture)
             )
-            now = View().version(history)
-            then = View().version([each for each in history if each.id <= cursor])
+            now = Viewpoint().version(history)
+            then = Viewpoint().version([each for each in history if each.id <= cursor])
             if now and not (then and is_same(now.logged.capture, then.logged.capture)):
                 page = source.page(entry, now.logged, change_of(now.logged.capture, then and then.logged.capture))
                 page.cursor = logged.id

@@ -7,7 +7,7 @@ from rorqual.model.records import DOCUMENTS, Capture
 from rorqual.model.summary import FEED_VERSION, MAX_TEXT, FeedHead, Summary, moment_of
 from rorqual.policy.history import is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
-from rorqual.store.archive.checker import Soundness
+from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.pages.page import Page, Source
@@ -109,7 +109,7 @@ def _replaces_lost_body(source: Source, capture: Capture, earlier: Capture) -> b
     whole = source.catalog.captures.response_of(earlier)
     if not whole.warc or whole.payload_place == capture.payload_place:
         return False
-    return not Soundness(source.archive).of_response(whole)
+    return not RecordChecker(source.archive).has_response(whole)
 
 
 def _repeats(capture: Capture, earlier: Capture) -> bool:

@@ -12,7 +12,7 @@ from rorqual.policy.variants import SAME_VARIANT
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.catalog.queries.reports import UNANSWERED, unanswered_urls, url_counts
 from rorqual.store.storage import Storage
-from rorqual.views.pages.history import View, histories
+from rorqual.views.pages.history import Viewpoint, histories
 
 
 @dataclass(frozen=True)
@@ -126,10 +126,10 @@ def _roles_answered_earlier(catalog: Catalog) -> Iterator[str]:
 
 def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
     """What a run found of the pages and assets that it visited."""
-    view = View(run=run)
+    viewpoint = Viewpoint(run=run)
     found = Counter[str | None]()
-    for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or view.is_enough(so_far)):
-        if entry.role in (*DOCUMENTS, "asset") and (version := view.version(history)):
+    for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or viewpoint.is_enough(so_far)):
+        if entry.role in (*DOCUMENTS, "asset") and (version := viewpoint.version(history)):
             found[version.change] += 1
     return {change: found[change] for change in CHANGES}
 

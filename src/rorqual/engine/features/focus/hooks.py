@@ -51,15 +51,15 @@ class FocusHooks(Hooks):
             self._parts.pending.commit_soon |= self._parts.budgets.goal_is_met
 
     def on_commit(self) -> None:
-        self._catalog.lessons.add(self._classifier.unsaved)
+        self._catalog.focus_counts.add(self._classifier.unsaved)
         self._classifier.unsaved.clear()
 
     def after_commit(self) -> None:
-        lessons = self._catalog.lessons
-        if self._has_profile and lessons.one(PAGES) <= _GROWTH * self._pages_at_refresh:
+        counts = self._catalog.focus_counts
+        if self._has_profile and counts.one(PAGES) <= _GROWTH * self._pages_at_refresh:
             return
         if (profile := self._catalog.facts.get(PROFILE)) is not None:
-            self._classifier = Classifier(dict(profile), lessons.all(), self._least)
+            self._classifier = Classifier(dict(profile), counts.all(), self._least)
             self._has_profile = True
             self._pages_at_refresh = self._classifier.counts[PAGES]
 

@@ -38,7 +38,7 @@ class Topic:
 
     def forget(self, crawl: StoredCrawl) -> None:
         crawl.catalog.facts.set(PROFILE, None)
-        crawl.catalog.lessons.clear()
+        crawl.catalog.focus_counts.clear()
         crawl.catalog.captures.forget_relevance()
 
     def begin(self, crawl: StoredCrawl) -> None:
@@ -55,7 +55,7 @@ class Topic:
             if not any(self._is_awaited(crawl, url) for url in self._examples):
                 self._make_profile(crawl)
         elif take_turn_to_rescore(catalog):
-            classifier = Classifier({}, catalog.lessons.all(), self._settings.min_relevance)
+            classifier = Classifier({}, catalog.focus_counts.all(), self._settings.min_relevance)
             mail_scores(crawl, lambda entry: classifier.promise(entry.clues) if entry.clues else None)
 
     def advice(self, crawl: StoredCrawl) -> list[str]:
@@ -94,7 +94,7 @@ class Topic:
             examples = [wording for answer in answers if (wording := _stored_wording(crawl, answer))]
             classifier.profile = classifier.describe(self._settings.topic or "", examples)
             crawl.post(_judge_stored(crawl, classifier))
-            catalog.lessons.add(classifier.unsaved)
+            catalog.focus_counts.add(classifier.unsaved)
             catalog.facts.set(PROFILE, list(classifier.profile.items()))
 
 

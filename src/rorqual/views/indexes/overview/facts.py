@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rorqual.model.records import DOCUMENTS, UNLINKED, Entry
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.policy.urls import host_of
-from rorqual.views.pages.history import History, View
+from rorqual.views.pages.history import History, Viewpoint
 
 SIZES = ("0-1kB", "1-3kB", "3-10kB", "10-30kB", "30-100kB", "100-300kB", "300kB-1MB", "1-3MB", "3MB+")
 SPEEDS = ("0-10ms", "10-30ms", "30-100ms", "100-300ms", "300ms-1s", "1-3s", "3-10s", "10s+")
@@ -85,7 +85,7 @@ def visits_of(entry: Entry, history: History) -> list[CountedVisit]:
     newest = {each.run: index for index, each in reversed(list(enumerate(history)))}
     visits = []
     for run, captures in Counter(each.run for each in history).items():
-        version = View(run=run).version(_enough(history, newest[run]))
+        version = Viewpoint(run=run).version(_enough(history, newest[run]))
         visits.append(CountedVisit(run, (version and version.change) or NO_PAGE, captures))
     return visits
 
