@@ -13,7 +13,7 @@ from rorqual.policy.forms import MAX_OPTIONS, Field, Form, Signs
 from rorqual.policy.urls import resolve
 from rorqual.read import encoding
 from rorqual.read.html import tokenizer
-from rorqual.read.html.tokenizer import ATTRIBUTES, CLOSE, COMMENT, RAW_ELEMENT
+from rorqual.read.html.tokenizer import ATTRIBUTES, CLOSE, END_OF_NAME, RAW_TEXT, TAG_NAME, TOKEN
 
 MAX_FORMS = 100  # On one page.
 MAX_CONTROLS = 2000  # In one form. A form with more is left.
@@ -23,16 +23,17 @@ _MAX_BUTTON_CONTENT = 100_000  # A drawn icon may come before its words.
 _MAX_RANGE = 200  # Values of a number field that are taken for its options.
 _WORDS_A_PAGE = 100
 
-_WANTED = "base|button|datalist|fieldset|form|input|label|legend|optgroup|option|select|template"
-_REST_OF_TAG = rf"[^\s/>]*+{ATTRIBUTES}"
-_NEXT = re.compile(
-    rf"{COMMENT}|(?P<start>{RAW_ELEMENT}|<(?i:{_WANTED})(?=[\t\n\f\r />]){ATTRIBUTES}{CLOSE})"
-    rf"|</(?P<end>(?i:{_WANTED}))(?=[\s/>])[^>]*+>?|</?[a-zA-Z]{_REST_OF_TAG}",
-    re.ASCII,
+_WANTED = (
+    *("base", "button", "datalist", "fieldset", "form", "input", "label", "legend", "optgroup", "option"),
+    *("select", "template"),
 )
+# Other tags are passed over inside the regex engine. That changes speed only.
+_OTHER_TAG = rf"</?(?!(?i:{'|'.join((*_WANTED, *RAW_TEXT, 'script'))}){END_OF_NAME}){TAG_NAME}{ATTRIBUTES}{CLOSE}"
+_NEXT = re.compile(rf"(?>{_OTHER_TAG}[^<]*+)++|{TOKEN}", re.ASCII)
 _INERT = re.compile("<(?:script|style|title)", re.IGNORECASE)  # An icon inside a button may have these.
-_MARKUP = re.compile(rf"{COMMENT}|{RAW_ELEMENT}|<(/?)([a-zA-Z][^\s/>]*+){ATTRIBUTES}[\s/]*+>?|<[!?][^>]*+>?", re.ASCII)
-_FURNITURE = ("nav", "footer", "select", "button", "label")
+# It takes the text that follows too, or the search would try every alternative at each of its characters.
+_MARKUP = re.compile(rf"{TOKEN}(?P<text>[^<]*+)", re.ASCII)
+_BOILERPLATE = ("nav", "footer", "select", "button", "label")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese are taken in pairs of letters.
 _WORD = rf"[{_UNSPACED}]{{2}}|[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[\u0900-\u0963]){{2,29}}"
 _PICTURED = re.compile(r"""(?:(?:alt|title|class|src)=["']|<title\b[^<>]*+>)([^"'<]*)""", re.IGNORECASE)
@@ -59,11 +60,13 @@ class _Element:
         named = self.get("type").lower()
         if self.tag == "button":
             return named if named in ("reset", "button") else "submit"
-        return self.tag if self.tag != "input" else named if named in _INPUT_TYPES else "text"
+        if self.tag == "input":
+            return named if named in _INPUT_TYPES else "text"
+        return self.tag
 
     @property
     def text(self) -> str:
-        return re.sub(r"[\t\n\f\r ]+", " ", tokenizer.unescape(_MARKUP.sub("", self.content))).strip(" ")
+        return re.sub(r"[\t\n\f\r ]+", " ", tokenizer.unescape(_MARKUP.sub(_text_after, self.content))).strip(" ")
 
     @cached_property
     def options(self) -> list[str]:
@@ -90,7 +93,8 @@ class _FormPage:
         self._list: _Element | None = None
         self._is_group_disabled = False
         self._fieldsets: list[tuple[bool, bool]] = []  # Whether it disables: in its first legend, and elsewhere.
-        self._awaits_legend = self._is_in_legend = False
+        self._awaits_legend = False
+        self._is_in_legend = False
         self._scan(text)
         for control, enclosing in self._controls:
             owner = self.by_id.get(control.get("form")) if "form" in control.attributes else enclosing
@@ -102,21 +106,25 @@ class _FormPage:
         position = 0
         templates = 0
         for match in _NEXT.finditer(text):
-            if not match.lastgroup or _INERT.match(text, match.start()):
+            name = (match["name"] or "").lower()
+            is_wanted = not _INERT.match(match["raw"]) if match["raw"] else name in _WANTED and match["close"]
+            if not is_wanted:
                 continue
             if last:
                 last.take_content(text, position, match.start())
             last = None
             position = match.end()
-            if match["end"]:
+            if not match["slash"]:
+                tag, attributes, _ = tokenizer.parse_tag(match[0])
+                if tag == "template":
+                    templates += 1
                 if not templates:
-                    self._close(match["end"].lower())
-                templates -= bool(templates) and match["end"].lower() == "template"
-                continue
-            tag, attributes, _ = tokenizer.parse_tag(match["start"])
-            templates += tag == "template"
-            if not templates:
-                self._open(last := _Element(tag, attributes, "disabled" in attributes))
+                    last = _Element(tag, attributes, "disabled" in attributes)
+                    self._open(last)
+            elif not templates:
+                self._close(name)
+            elif name == "template":
+                templates -= 1
         if last:
             last.take_content(text, position, len(text))
 
@@ -159,7 +167,8 @@ class _FormPage:
         elif tag == "optgroup":
             self._is_group_disabled = False
         elif tag in ("legend", "fieldset"):
-            self._is_in_legend = self._awaits_legend = False
+            self._is_in_legend = False
+            self._awaits_legend = False
             if tag == "fieldset" and self._fieldsets:
                 self._fieldsets.pop()
 
@@ -191,15 +200,19 @@ def words_in(text: str) -> list[str]:
     """The commonest words of a page, without those of its menus and forms."""
     passages = []
     position = 0
-    furniture = 0
+    boilerplate_depth = 0
     for match in _MARKUP.finditer(text, 0, 500_000):
-        if not furniture:
+        if not boilerplate_depth:
             passages.append(text[position : match.start()])
-        position = match.end()
-        if match[2] and match[2].lower() in _FURNITURE:
-            furniture = max(0, furniture + (-1 if match[1] else 1))
+        position = match.start("text")
+        if (match["name"] or "").lower() in _BOILERPLATE:
+            boilerplate_depth = max(0, boilerplate_depth + (-1 if match["slash"] else 1))
     prose = tokenizer.unescape(" ".join([*passages, text[position:500_000]])).lower()
     return [word for word, _ in Counter(re.findall(_WORD, prose)).most_common(_WORDS_A_PAGE)]
+
+
+def _text_after(markup: re.Match[str]) -> str:
+    return markup["text"]
 
 
 def _encoding(form: _Element, page_encoding: str) -> str:
@@ -224,7 +237,8 @@ def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset
             continue
         elif kind in ("radio", "checkbox"):
             if (kind, name) not in groups:
-                fields.append(groups.setdefault((kind, name), Field(name, kind, [], [], is_required)))
+                groups[kind, name] = Field(name, kind, [], [], is_required)
+                fields.append(groups[kind, name])
             group = groups[kind, name]
             value = control.get("value", "on")
             group.options.append(value)

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from rorqual.read.html.tokenizer import ATTRIBUTES, COMMENT, RAW_ELEMENT
+from rorqual.read.html.tokenizer import TOKEN
 
 MAX_DEPTH = 5000
 _TREE_DEPTH = 512  # Browsers flatten a page here too.
@@ -25,7 +25,6 @@ _NEVER_NEST = {
 _FORMATTING_TAG = re.compile(
     rf'<(?=[bcefinstu])(?:{"|".join(_FORMATTING)})\b(?:(?: [a-z]++="[^"<>]*+")*+>)?', re.I | re.A
 )
-_TAG = rf"{COMMENT}|{RAW_ELEMENT}|<(/?)([a-zA-Z][^\s/>]*+){ATTRIBUTES}([\s/]*+>)?"
 
 
 def _closed_at_once(names: str, content: str) -> str:
@@ -42,11 +41,11 @@ _PASSED_OVER = "|".join(
         _closed_at_once("code em span strong", f"[^<]*+(?>{_LEAF}[^<]*+)*+"),
     ]
 )
-_NEXT_TAG = rf"[^<]*+(?>(?>{_PASSED_OVER})[^<]*+)*+({_TAG}|<|\Z)"
+_NEXT_TAG = rf"[^<]*+(?>(?>{_PASSED_OVER})[^<]*+)*+(?P<token>{TOKEN}|<|\Z)"
 
 
 def is_too_nested(page: bytes) -> bool:
-    """Each bound is dearer than the one before, and clears most of the pages that are left."""
+    """Each check is slower than the one before, and clears most of the pages that are left."""
     if len(page) < 3 * MAX_DEPTH:
         return False
     windows = range(0, len(page), _WINDOW)
@@ -66,7 +65,7 @@ def tamed(text: str) -> str:
     position = 0
     for tag, name, depth, open_formatting in _openings(text):
         if depth > _TREE_DEPTH or (name in _FORMATTING and open_formatting > _OPEN_FORMATTING):
-            kept.append(text[position : tag.start(1)])
+            kept.append(text[position : tag.start("token")])
             position = tag.end()
     return "".join([*kept, text[position:]])
 
@@ -87,17 +86,18 @@ def _openings(text: str) -> Iterator[tuple[re.Match[str], str, int, int]]:
     open_names: Counter[str] = Counter()
     open_formatting: Counter[str] = Counter()
     for tag in re.finditer(_NEXT_TAG, text, re.ASCII):
-        name = (tag[3] or "p").lower()
-        if name in _NEVER_NEST:
+        name = (tag["name"] or "").lower()
+        if not name or name in _NEVER_NEST:
             continue
-        if tag[2]:
+        if tag["slash"]:
             if open_formatting[name]:
                 open_formatting[name] -= 1
             while open_names[name]:
-                open_names[closed := stack.pop()] -= 1
+                closed = stack.pop()
+                open_names[closed] -= 1
                 if closed == name:
                     break
-        elif not (tag[4] and "/" in tag[4] and (open_names["svg"] or open_names["math"] or name == "svg")):
+        elif not ("/" in (tag["close"] or "") and (open_names["svg"] or open_names["math"] or name == "svg")):
             stack.append(name)
             open_names[name] += 1
             if name in _FORMATTING:

@@ -27,12 +27,7 @@ NOWHERE = "about:invalid"
 
 _PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
 _END_OF_RAW = rf"</(?i:script|{'|'.join(tokenizer.RAW_TEXT)})[^>]*+>?"
-_TOKEN = re.compile(
-    rf"{_PLAIN}|(?P<comment>{tokenizer.COMMENT})|(?P<raw>{tokenizer.RAW_ELEMENT})(?:{_END_OF_RAW})?"
-    rf"|<(?P<end>/)?(?P<name>{tokenizer.TAG_NAME}){tokenizer.ATTRIBUTES}(?P<close>{tokenizer.CLOSE})?"
-    r"|(?P<other><[!?/][^>]*+>?)",
-    re.ASCII,
-)
+_TOKEN = re.compile(rf"{_PLAIN}|{tokenizer.TOKEN}(?(raw)(?:{_END_OF_RAW})?)", re.ASCII)
 _URLS = {"href", "src", "poster", "background", "action", "formaction", "data"}
 _SOURCE_SETS = {"srcset", "imagesrcset"}
 _DROPPED = {"integrity", "crossorigin", "ping", "manifest", "attributionsrc", "referrerpolicy", "xml:base"}
@@ -100,9 +95,8 @@ class _Rewriter:
 
     def markup(self, text: str) -> str:
         if not self._level and re.search("<base", text, re.IGNORECASE):
-            sources = tokenizer.scan(text.encode(errors="replace"))
-            tags = (tokenizer.parse_tag(tag.decode()) for tag in sources if tag[:5].lower() == b"<base")
-            declared = next((found["href"] for name, found, _ in tags if name == "base" and "href" in found), "")
+            bases = tokenizer.start_tags(text.encode(errors="replace"), "base")
+            declared = next((attributes["href"] for attributes in bases if "href" in attributes), "")
             self._base = resolve(declared, self._base, self._encoding) or self._base
         return _TOKEN.sub(self._token, text)
 
@@ -123,15 +117,15 @@ class _Rewriter:
             return token[0]
         if token["raw"]:
             return self._raw_element(token["raw"])
-        if other := token["other"]:
-            return self._declaration(other)
+        if token["declaration"]:
+            return self._declaration(token["declaration"])
         if token["comment"] or not token["close"]:
-            return self._nothing(token)
-        if token["end"]:
+            return self._cut_out(token)
+        if token["slash"]:
             return f"</{_PREFIXED_SCRIPT.sub(':defs', token['name'].replace('<', ''))}>"
-        return self._start_tag(token[0], token["name"]) or self._nothing(token)
+        return self._start_tag(token[0], token["name"]) or self._cut_out(token)
 
-    def _nothing(self, token: re.Match[str]) -> str:
+    def _cut_out(self, token: re.Match[str]) -> str:
         """Where something is cut out, a `<` before it must not join what follows."""
         return " " if token.string[token.start() - 1 : token.start()] == "<" else ""
 
@@ -174,7 +168,8 @@ class _Rewriter:
         seen = set()
         for key, text in tokenizer.attribute_sources(source):
             if key not in seen and key not in changed:
-                parts.append(text.replace("<", "&lt;") + '""' * (text.rstrip().endswith("=") and not found[key]))
+                lacks_value = text.rstrip().endswith("=") and not found[key]  # It would take the next attribute.
+                parts.append(text.replace("<", "&lt;") + ('""' if lacks_value else ""))
             seen.add(key)
         parts += [f'{key}="{html.escape(value)}"' for key, value in changed.items() if value is not None]
         return " ".join(parts) + (" />" if source.endswith("/>") and is_closed else ">")
@@ -238,11 +233,13 @@ class _Rewriter:
         _, mark, fragment = written.partition("#")
         if not target or (target[:5].lower() == "data:" and is_embedded and _is_inert(target)):
             return reference
-        if (key := (target, is_embedded)) not in self._addresses:
+        key = target, is_embedded
+        if key not in self._addresses:
             if url := resolve(target, self._base, self._encoding):
                 self._addresses[key] = self._locate(url, is_embedded)
             else:
-                self._addresses[key] = other if _HARMLESS.match(other := parse(target) or "") else None
+                other = parse(target) or ""
+                self._addresses[key] = other if _HARMLESS.match(other) else None
         address = self._addresses[key]
         return address + mark + quote(fragment, "%/?:@!$&'()*+,;=", errors="replace") if address else NOWHERE
 

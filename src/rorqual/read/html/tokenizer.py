@@ -1,11 +1,12 @@
-"""The tags of an HTML text that matter to a crawler, found without building a tree.
+"""What a tag, an attribute, a comment and raw text are. Whatever reads HTML without a tree reads it by these patterns.
 
-One regular expression follows the HTML standard's tokenizer, and passes over text, comments and all
-other tags inside the regex engine. Nothing in it backtracks, so time is linear whatever the nesting.
-A property test holds it equal to a full parser. One leniency: `<script/>` and its kin count as
-empty, as they are in XHTML and SVG.
+They follow the HTML standard's tokenizer. Nothing in them backtracks, so time is linear whatever the nesting.
+A property test holds them equal to a full parser. One leniency: `<script/>` and its kin count as empty, as they are
+in XHTML and SVG.
 
-The expression runs on UTF-8 bytes, in Python's engine or, four times as fast, in PCRE2 if that is installed.
+`TOKEN` matches any one piece of markup. A loop in Python over every tag is slow, so its users put an alternative in
+front of it that passes over the common tags that they have no use for. `scan` takes that furthest, for the crawl's
+links: it runs on UTF-8 bytes, in Python's engine or, four times as fast, in PCRE2 if that is installed.
 """
 
 import re
@@ -13,11 +14,15 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-WANTED = (
+_SCANNED = (
     *("a", "area", "audio", "base", "embed", "feimage", "frame", "html", "image", "img", "input"),
     *("link", "meta", "object", "source", "svg", "track", "use", "video"),
 )
-RAW_TEXT = ("iframe", "noembed", "noframes", "style", "textarea", "title", "xmp")
+RAW_TEXT = ("iframe", "noembed", "noframes", "style", "textarea", "title", "xmp")  # A script has rules of its own.
+VOID = (
+    *("area", "base", "basefont", "bgsound", "br", "col", "embed", "frame", "hr", "img", "input", "keygen"),
+    *("link", "meta", "param", "source", "track", "wbr"),
+)
 
 
 def _many(*alternatives: str) -> str:
@@ -25,16 +30,17 @@ def _many(*alternatives: str) -> str:
     return f"(?>{'|'.join(alternatives)})*+"
 
 
-_SPACE = r"\t\n\f\r "
-_END_OF_NAME = rf"(?=[{_SPACE}/>])"
-_NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
-_VALUE = rf"""(?>[{_SPACE}]*+=[{_SPACE}]*+(?>"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?+"""
-ATTRIBUTES = _many(rf"[{_SPACE}/]*+{_NAME}{_VALUE}")
-TAG_NAME = rf"[a-zA-Z][^{_SPACE}/>]*+"
-CLOSE = rf"[{_SPACE}/]*+>"
+SPACE = r"\t\n\f\r "
+END_OF_NAME = rf"(?=[{SPACE}/>])"
+_NAME = rf"[^{SPACE}/>][^{SPACE}/>=]*+"
+_VALUE = rf"""(?>[{SPACE}]*+=[{SPACE}]*+(?>"[^"]*+"?|'[^']*+'?|[^{SPACE}>]*+))?+"""
+ATTRIBUTES = _many(rf"[{SPACE}/]*+{_NAME}{_VALUE}")
+TAG_NAME = rf"[a-zA-Z][^{SPACE}/>]*+"
+CLOSE = rf"[{SPACE}/]*+>"
 COMMENT = r"<!--(?>-?>|[\s\S]*?(?:--!?>|(?![\s\S])))"
+DECLARATION = r"<[!?/][^>]*+>?"  # A doctype, or what the standard calls a bogus comment. Try it after the others.
 
-_SCRIPT_TAG = rf"(?i:script)[{_SPACE}/>]"
+_SCRIPT_TAG = rf"(?i:script)[{SPACE}/>]"
 _UNTIL_DASHES = (r"[^<-]++", r"-(?!->)")
 _DOUBLY_ESCAPED = _many(*_UNTIL_DASHES, rf"<(?!/{_SCRIPT_TAG})") + rf"(?></{_SCRIPT_TAG})?+"
 _ESCAPED = _many(*_UNTIL_DASHES, rf"<{_SCRIPT_TAG}{_DOUBLY_ESCAPED}", rf"<(?!/{_SCRIPT_TAG})")
@@ -42,38 +48,46 @@ _SCRIPT = _many(r"[^<]++", rf"<!(?=--){_ESCAPED}", rf"<(?!/{_SCRIPT_TAG})")
 
 
 def _raw_element(name: str, content: str = "") -> str:
-    content = content or _many(r"[^<]++", rf"<(?!/(?i:{name})[{_SPACE}/>])")
-    return rf"<(?i:{name}){_END_OF_NAME}{ATTRIBUTES}(?>[{_SPACE}/]*+(?<=/)>|{CLOSE}{content})"
+    content = content or _many(r"[^<]++", rf"<(?!/(?i:{name})[{SPACE}/>])")
+    return rf"<(?i:{name}){END_OF_NAME}{ATTRIBUTES}(?>[{SPACE}/]*+(?<=/)>|{CLOSE}{content})"
 
 
 RAW_ELEMENT = "|".join([_raw_element("script", _SCRIPT), *map(_raw_element, RAW_TEXT)])
 
+# `raw` is a start tag with its raw text, without the end tag. `slash` marks an end tag. `close` is the tag's `>` or
+# `/>`, and is None if the page ends inside the tag.
+TOKEN = (
+    rf"(?:(?P<comment>{COMMENT})|(?P<raw>{RAW_ELEMENT})"
+    rf"|<(?P<slash>/?)(?P<name>{TAG_NAME})(?P<attributes>{ATTRIBUTES})(?:(?P<close>{CLOSE})|[{SPACE}/]*+)"
+    rf"|(?P<declaration>{DECLARATION}))"
+)
+
 # The commonest tags, in their commonest spelling, are tried first. That changes speed only.
 _COMMON = "span|code|p|li|div|t[dhr]|d[tdl]|em|ul|h[1-6]|pre|strong|br|b|i|ol|hr|table|tbody|section|acronym|a"
-_DULL = _many(r' (?>class|title|id|align|width|colspan|accesskey|role|target|aria-[a-z]++)="[^"]*+"')
-_SPECIAL_NAME = rf"(?i:{'|'.join((*WANTED, *RAW_TEXT, 'script', 'plaintext'))}){_END_OF_NAME}"
+_USUAL_ATTRIBUTES = _many(r' (?>class|title|id|align|width|colspan|accesskey|role|target|aria-[a-z]++)="[^"]*+"')
+_SPECIAL_NAME = rf"(?i:{'|'.join((*_SCANNED, *RAW_TEXT, 'script', 'plaintext'))}){END_OF_NAME}"
 _ATTRIBUTES_WITHOUT_URLS = _many(
-    rf"""[{_SPACE}/]*+(?>(?!(?i:style|background)[{_SPACE}=]){_NAME}{_VALUE}|style="[^"(&]*+")"""
+    rf"""[{SPACE}/]*+(?>(?!(?i:style|background)[{SPACE}=]){_NAME}{_VALUE}|style="[^"(&]*+")"""
 )
 # Each follows a `<`, so that the engine can rule most of them out by their first character.
 _UNWANTED = (
     r"/[a-z0-9]++>",
-    rf'(?:{_COMMON})(?:>| class="[^"]*+">|{_DULL}>)',
+    rf'(?:{_COMMON})(?:>| class="[^"]*+">|{_USUAL_ATTRIBUTES}>)',
     rf"(?!a |{_SPECIAL_NAME}){TAG_NAME}{_ATTRIBUTES_WITHOUT_URLS}{CLOSE}",
-    rf"/{TAG_NAME}{ATTRIBUTES}[{_SPACE}/]*+>?",
+    rf"/{TAG_NAME}{ATTRIBUTES}[{SPACE}/]*+>?",
     COMMENT.removeprefix("<"),
-    r"[!?/][^>]*+>?",
+    DECLARATION.removeprefix("<"),
     r"(?![a-zA-Z])",
 )
 _PASSED_OVER = "[^<]*+" + _many(rf"<(?:{'|'.join(_UNWANTED)})[^<]*+")
 # Without the fragment, a blank before it would be at the end, where a URL parser strips it.
-_PLAIN_ANCHOR = rf'<a{_DULL} href=("[^"#&\0]*+)(?:(?<![\x01- ])#[^"]*+)?"{_DULL}>'
-_OTHER_TAG = rf"(?!<(?i:plaintext){_END_OF_NAME})<[a-zA-Z][^{_SPACE}/>]*+{ATTRIBUTES}{CLOSE}"
+_PLAIN_ANCHOR = rf'<a{_USUAL_ATTRIBUTES} href=("[^"#&\0]*+)(?:(?<![\x01- ])#[^"]*+)?"{_USUAL_ATTRIBUTES}>'
+_OTHER_TAG = rf"(?!<(?i:plaintext){END_OF_NAME})<{TAG_NAME}{ATTRIBUTES}{CLOSE}"
 _NEXT = rf"{_PASSED_OVER}(?:{_PLAIN_ANCHOR}|({RAW_ELEMENT}|{_OTHER_TAG})|[\s\S]*+)".encode()
 _AT_ONCE = 1 << 20  # A longer page is scanned tag by tag, so that its reader can stop at a limit.
 
-_START_TAG = re.compile(rf"<([^{_SPACE}/>]*+)({ATTRIBUTES}){CLOSE}")
-_ATTRIBUTE = re.compile(rf"""({_NAME})(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"([^"]*+)"|'([^']*+)'|([^{_SPACE}>]*+)))?""")
+_START_TAG = re.compile(rf"<([^{SPACE}/>]*+)({ATTRIBUTES}){CLOSE}")
+_ATTRIBUTE = re.compile(rf"""({_NAME})(?:[{SPACE}]*+=[{SPACE}]*+(?:"([^"]*+)"|'([^']*+)'|([^{SPACE}>]*+)))?""")
 _REFERENCE = re.compile(r"&(?:#0*(\d{1,8})\d*;?|#[xX]([0-9a-fA-F]++);?|([a-zA-Z0-9]++;?)(=?))", re.ASCII)
 
 
@@ -101,7 +115,7 @@ def _in_python() -> re.Pattern[bytes]:
 @cache
 def _in_machine_code() -> Any:
     try:
-        import pcre2
+        import pcre2  # noqa: PLC0415
     except ImportError:
         return None
     try:
@@ -111,13 +125,23 @@ def _in_machine_code() -> Any:
 
 
 def parse_tag(source: str) -> tuple[str, dict[str, str], str]:
-    """The name, attributes and raw content of a tag that `scan` found."""
+    """The name, attributes and raw content of a whole start tag, such as `scan` finds."""
     tag = _START_TAG.match(source)
     assert tag is not None
     attributes: dict[str, str] = {}
     for name, double, single, bare in _ATTRIBUTE.findall(tag[2]):
         attributes.setdefault(name.lower(), unescape(double or single or bare, in_attribute=True))
     return tag[1].lower(), attributes, source[tag.end() :]
+
+
+def start_tags(page: bytes, name: str) -> Iterator[dict[str, str]]:
+    """The attributes of each distinct start tag with this name, which is `script` or another that `scan` finds."""
+    opening = f"<{name}".encode()
+    for source in scan(page):
+        if source[: len(opening)].lower() == opening:
+            found, attributes, _ = parse_tag(source.decode(errors="replace"))
+            if found == name:
+                yield attributes
 
 
 def attribute_sources(source: str) -> Iterator[tuple[str, str]]:
@@ -131,7 +155,7 @@ def unescape(text: str, *, in_attribute: bool = False) -> str:
     """Replace character references. In an attribute `?a=1&copy=2` has none."""
 
     def replace(match: re.Match[str]) -> str:
-        import html.entities
+        import html.entities  # noqa: PLC0415
 
         decimal, hexadecimal, name, equals = match.groups()
         if name is None:

@@ -10,7 +10,7 @@ from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
 from rorqual.read.html.links import html_text
 from rorqual.read.html.nesting import tamed
-from rorqual.read.html.tokenizer import ATTRIBUTES
+from rorqual.read.html.tokenizer import ATTRIBUTES, SPACE, TAG_NAME
 from rorqual.read.references import one_line
 
 MAX_TREE_TEXT = 8_000_000  # A tree takes up to thirty times its text's size.
@@ -21,7 +21,7 @@ _INLINE = {
     *("label", "mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
 }
 _EMPTY_OR_CDATA = re.compile(
-    rf"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(?!br\b)([a-zA-Z][^\s/>]*+){ATTRIBUTES}(\s*+/>)?", re.DOTALL | re.ASCII
+    rf"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(?!br\b)({TAG_NAME}){ATTRIBUTES}([{SPACE}]*+/>)?", re.DOTALL | re.ASCII
 )
 
 

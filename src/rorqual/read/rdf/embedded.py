@@ -8,6 +8,7 @@ from pyoxigraph import Quad
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from rorqual.read.document import Document
+from rorqual.read.html import tokenizer
 from rorqual.read.html.links import html_text
 from rorqual.read.html.nesting import tamed
 from rorqual.read.html.tree import MAX_TREE_TEXT, Element
@@ -28,18 +29,15 @@ _MICROFORMAT_SIGN = re.compile(
 )
 _BEARS_ON_HEAD = (b"ld+json", b"<base", b"<html")
 _XML_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<\?xml")
-_BETWEEN = rb"(?:\xef\xbb\xbf|\s++|<\?[^>]*+>|<!--[\s\S]*?-->)*+"
-_OPENING = re.compile(
-    _BETWEEN
-    + rb"(<!doctype[^>\[]*+(?:\[[^\]]*+\]\s*+)?>)?"
-    + _BETWEEN
-    + rb"""(<html(?:[^"'>]++|"[^"]*+"|'[^']*+')*+)?"""
-)
-_ATTRIBUTE = re.compile(rb"""(?<=[\s"'])([^\s="']++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
+_BETWEEN = rf"(?:\xef\xbb\xbf|\s++|<\?[^>]*+>|{tokenizer.COMMENT})*+"
+_DOCTYPE = r"<!doctype[^>\[]*+(?:\[[^\]]*+\]\s*+)?>"  # As in XML, it may have an internal subset.
+_ROOT = rf"<html{tokenizer.END_OF_NAME}{tokenizer.ATTRIBUTES}{tokenizer.CLOSE}"
+_OPENING = re.compile(f"{_BETWEEN}({_DOCTYPE})?{_BETWEEN}({_ROOT})?".encode())
 _VERSION = re.compile(rb"x?html(?: 4\.01)?\+rdfa(?: 1\.\d)?")
+# Only names that XML allows, or the `<br\/>` of a JSON-LD string would get an end tag.
 _SELF_CLOSED = re.compile(
-    r"""<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)\b)([\w:.-]++)"""
-    r"""(?>[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+/>"""
+    rf"<(?!(?:{'|'.join(tokenizer.VOID)}){tokenizer.END_OF_NAME})([\w:.-]++){tokenizer.END_OF_NAME}"
+    rf"{tokenizer.ATTRIBUTES}[{tokenizer.SPACE}]*+/>"
 )
 _SCRIPT_OPENING = re.compile(r"\s*+(?:<!--|(?://|/\*)?\s*+<!\[CDATA\[(?:\s*+\*/)?)")
 _SCRIPT_CLOSING = re.compile(r"(?://|/\*)? ?(?:-->|\]\]>)(?: ?\*/)?$")
@@ -66,7 +64,8 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     is_xhtml = "xhtml" in (document.media_type or "") or declares_rdfa or bool(_XML_DECLARATION.match(source))
     root = None if needs_body else _head_alone(text, source, is_xhtml)
     if root is None:
-        root = _tree(text := _tidied(text, is_xhtml))
+        text = _tidied(text, is_xhtml)
+        root = _tree(text)
     # One walk of the tree serves all syntaxes, and Python sees only the elements that may say something.
     wanted = {"base": True, "script[type]": has_json, rdfa.SELECTOR: has_rdfa, microdata.SELECTOR: has_items}
     nodes = root.css(",".join(selector for selector in wanted if wanted[selector]))
@@ -94,8 +93,8 @@ def _rdfa_version(source: bytes) -> bytes:
     doctype, root = opening.groups(default=b"")
     if b"+rdfa" not in doctype and b"+rdfa" not in root:
         return b""
-    stated = b"".join(value for name, value in _ATTRIBUTE.findall(root) if name == b"version")
-    version = _VERSION.search(stated) or _VERSION.search(doctype)
+    stated = tokenizer.parse_tag(root.decode(errors="replace"))[1].get("version", "") if root else ""
+    version = _VERSION.search(stated.encode()) or _VERSION.search(doctype)
     return version[0] if version else b""
 
 
@@ -128,10 +127,14 @@ def _with_end_tags(text: str) -> str:
     copied = 0
     searched = 0
     while (end := text.find("/>", searched)) >= 0:
-        if (start := text.rfind("<", searched, end)) >= 0 and (tag := _SELF_CLOSED.match(text, start)):
+        start = text.rfind("<", searched, end)
+        # XML has no `<` inside a tag. Stopping at the next one keeps the time linear.
+        searched = text.find("<", end)
+        if searched < 0:
+            searched = len(text)
+        if start >= 0 and (tag := _SELF_CLOSED.match(text, start, searched)):
             parts.append(f"{text[copied : tag.end() - 2]}></{tag[1]}>")
             copied = tag.end()
-        searched = end + 2
     return "".join([*parts, text[copied:]])
 
 

@@ -15,18 +15,11 @@ from rorqual.views.pages.structured_faults import json_ld_faults, microdata_faul
 
 # Half of all tags are in elements that hold only text and can have no fault. Passing over them changes speed only.
 _LEAF = r'<(p|span|code|em|strong|b|i|li|t[dh]|d[td]|h[1-6]|pre|acronym)(?: class="[^"]*+")?>[^<]*+</\1>'
-_TOKEN = re.compile(
-    rf"(?:{_LEAF}|{tokenizer.COMMENT}|<[!?][^>]*+>?|({tokenizer.RAW_ELEMENT})"
-    rf"|<(/?)([a-zA-Z][^\t\n\f\r />]*+)({tokenizer.ATTRIBUTES})([\t\n\f\r /]*+>?))"
-    r"[^<]*+",  # A search would try every alternative at each character of the text that follows.
-    re.ASCII,
-)
+# It takes the text that follows too, or the search would try every alternative at each of its characters.
+_TOKEN = re.compile(rf"(?:{_LEAF}|{tokenizer.TOKEN})[^<]*+", re.ASCII)
 _DOCTYPE = re.compile(rf"(?>[\s\ufeff]++|{tokenizer.COMMENT}|<\?[^>]*+>)*+<!doctype", re.IGNORECASE)
 _OF_INTEREST = re.compile("id|name|href|src|itemtype", re.IGNORECASE)
-_VOID = {
-    *("area", "base", "basefont", "bgsound", "br", "col", "embed", "frame", "hr", "img", "input", "keygen"),
-    *("link", "meta", "param", "source", "track", "wbr"),
-}
+_VOID = frozenset(tokenizer.VOID)
 _END_IS_OPTIONAL = {
     *("html", "head", "body", "p", "li", "dt", "dd", "rb", "rt", "rtc", "rp", "optgroup", "option"),
     *("caption", "colgroup", "thead", "tbody", "tfoot", "tr", "td", "th"),
@@ -61,10 +54,10 @@ class Inspection:
         self._close_down_to(None)
 
     def _take(self, token: re.Match[str]) -> None:
-        _, raw, slash, name, attributes, close = token.groups()
+        _, _, raw, slash, name, attributes, close, _ = token.groups()
         if raw:
             self._element(*tokenizer.parse_tag(raw), token.start())
-        elif name and not close.endswith(">"):
+        elif name and not close:
             self._fault("the page ends inside a tag", token.start())
         elif slash:
             self._end(name.lower(), token.start())

@@ -162,6 +162,8 @@ def test_a_missing_chromium_is_named_before_anything_is_written(monkeypatch):
     ("html", "is_empty"),
     [
         ("<p>Short</p>", False),
+        ("<!-- <script src=a.js></script> --><p>Short</p>", False),
+        ('<script src=a.js></script><p title="a > ' + "word " * 100 + '">', True),
         ("<script src=a.js></script><noscript>" + "Turn scripts on. " * 30, True),
         ('<script type="application/ld+json">{}</script>', False),
         ("<script type=module>go()</script>" + "<p>word " * 100, False),
