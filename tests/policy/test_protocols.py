@@ -33,7 +33,7 @@ def test_a_url_is_stable_and_comes_apart(scheme, parts):
     if url := resolve(f"{scheme}://h/{''.join(parts)}"):
         assert resolve(url) == url
         assert (host_of(url), origin_of(url) + target_of(url)) == ("h", url)
-        assert Roots([Seed(url)]).hold(url, "h", "prefix")
+        assert Roots([Seed(url)]).contain(url, "h", "prefix")
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_url_is_stable_and_comes_apart(scheme, parts):
 )
 def test_a_seed_stands_for_its_folder_menu_or_group(seed, inside, outside):
     roots = Roots([Seed(seed)])
-    assert [url for url in inside + outside if roots.hold(url, host_of(url), "prefix")] == inside
+    assert [url for url in inside + outside if roots.contain(url, host_of(url), "prefix")] == inside
 
 
 def test_gopher_rules_name_selectors():

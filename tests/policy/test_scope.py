@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
 def test_a_seed_that_is_a_public_suffix_holds_the_sites_under_it():
     roots = Roots([Seed("http://ac.uk/"), Seed("http://ann.github.io/")])
     hosts = ["www.ox.ac.uk", "bbc.co.uk", "www.ann.github.io", "bob.github.io"]
-    assert [roots.hold(f"http://{host}/", host, "domain") for host in hosts] == [True, False, True, False]
+    assert [roots.contain(f"http://{host}/", host, "domain") for host in hosts] == [True, False, True, False]
 
 
 URLS = st.builds(

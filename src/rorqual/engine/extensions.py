@@ -98,7 +98,7 @@ def _load(kind: str, name: str) -> Callable[[Any], Any]:
 
 @cache
 def _find(kind: str, name: str) -> "EntryPoint":
-    from importlib.metadata import entry_points  # It is slow, and only a crawl that names one gets here.
+    from importlib.metadata import entry_points  # noqa: PLC0415
 
     points = entry_points(group=f"rorqual.{kind}s")
     found = {point.value: point for point in points if point.name.lower() == name}

@@ -60,7 +60,7 @@ class Job:
 
     def install_fetchers(self) -> None:
         if schemes := self.settings.fetcher:
-            from rorqual.fetch.protocols.own import install
+            from rorqual.fetch.protocols.own import install  # noqa: PLC0415
 
             given = self.own.fetchers
             install({scheme: given[scheme] if scheme in given else installed("fetcher", scheme) for scheme in schemes})

@@ -7,7 +7,7 @@ from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import DOCUMENTS, Entry, Lead, Offer
 from rorqual.policy.history import is_conclusive
-from rorqual.policy.order import ByPageRank, Focused, Order, endorsed, rank, shares
+from rorqual.policy.order import ByPageRank, Focused, Order, linked_documents, rank, shares
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
 
@@ -96,7 +96,7 @@ def _page_ranks(catalog: Catalog) -> dict[str, float]:
     sources = array("q")
     targets = array("q")
     for _, _, capture in stored_pages(catalog):
-        for target in endorsed(capture.url, catalog.captures.links(capture.link_set)):
+        for target in linked_documents(capture.url, catalog.captures.links(capture.link_set)):
             sources.append(numbers.setdefault(capture.url, len(numbers)))
             targets.append(numbers.setdefault(target, len(numbers)))
     return dict(zip(numbers, (len(numbers) * pagerank(len(numbers), sources, targets)).tolist(), strict=True))

@@ -7,7 +7,8 @@ class SteadyClock:
     """The wall clock, but never going back. It does jump ahead, as after the machine has slept."""
 
     def __init__(self) -> None:
-        self._wall = self._latest = time.time()
+        self._wall = time.time()
+        self._latest = self._wall
 
     def now(self) -> float:
         # Not by the monotonic clock: two readings are never of one instant, and the error would shorten a delay.

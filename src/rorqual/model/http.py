@@ -78,7 +78,8 @@ def without_port(host: str) -> str:
 
 @lru_cache(maxsize=32)
 def _media_type(*values: str) -> tuple[str | None, str | None]:
-    essence = charset = None
+    essence = None
+    charset = None
     for value in values:
         for item in _LIST_ITEM.findall(value.lower()) if "," in value else (value.lower(),):
             match = _MEDIA_TYPE.match(item)

@@ -64,16 +64,17 @@ def read_options(options: Mapping[str, Option], values: Mapping[str, object]) ->
     for spelling, value in values.items():
         name = option_name(spelling)
         if name not in options:
-            import difflib
-
-            close = difflib.get_close_matches(name, options, 1, 0.7)
-            hint = (
-                f"did you mean {flag_name(close[0]) if '-' in spelling else close[0]}?"
-                if close
-                else "the reference lists them."
-            )
-            raise UsageError(f"{spelling!r} is not a setting; {hint}")
+            raise UsageError(f"{spelling!r} is not a setting; {_hint(options, spelling)}")
         if name in checked:
             raise UsageError(f"{flag_name(name)} is set twice; keep one.")
         checked[name] = options[name].read(name, value)
     return checked
+
+
+def _hint(options: Mapping[str, Option], spelling: str) -> str:
+    import difflib  # noqa: PLC0415
+
+    close = difflib.get_close_matches(option_name(spelling), options, 1, 0.7)
+    if not close:
+        return "the reference lists them."
+    return f"did you mean {flag_name(close[0]) if '-' in spelling else close[0]}?"

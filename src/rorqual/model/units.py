@@ -59,7 +59,7 @@ def parse_moment(value: object) -> float:
         if text == "NOW":
             return datetime.now(UTC).timestamp()
         if whole := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text):
-            import calendar
+            import calendar  # noqa: PLC0415
 
             year = int(whole[1])
             month = int(whole[2] or 12)
@@ -74,7 +74,7 @@ def parse_moment(value: object) -> float:
 
 def parse_stated_date(text: str) -> float | None:
     """As a header, a sitemap or a feed gives it."""
-    from email.utils import parsedate_to_datetime
+    from email.utils import parsedate_to_datetime  # noqa: PLC0415
 
     for parse in (parse_moment, lambda text: parse_moment(parsedate_to_datetime(text))):
         with contextlib.suppress(ValueError, OverflowError):

@@ -142,7 +142,7 @@ def host_or_network(value: object) -> str:
 
 def site(value: object) -> str:
     """A host, perhaps with a port, from any usual spelling: `*.Example.org`, `https://example.org/`."""
-    import ada_url
+    import ada_url  # noqa: PLC0415
 
     text = re.sub(r"^(\w+://)?\*?\.?", lambda start: start[1] or "http://", line(value))
     with contextlib.suppress(ValueError):
@@ -161,7 +161,7 @@ def resolution(value: object) -> str:
 
 
 def suffix(value: object) -> str:
-    import ada_url
+    import ada_url  # noqa: PLC0415
 
     try:
         name = ada_url.idna_to_ascii(re.sub(r"^\*?\.", "", line(value))).decode().removesuffix(".")

@@ -5,7 +5,7 @@ import hashlib
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Lead, Link, Offer, Verdict
 from rorqual.model.settings import Settings
-from rorqual.policy.scope import OUTSIDE, WHEREVER_HOSTED, speaks
+from rorqual.policy.scope import OUTSIDE, WHEREVER_HOSTED, is_wanted_language
 from rorqual.policy.urls import host_of, site_of
 from rorqual.policy.variants import plain
 
@@ -16,7 +16,7 @@ HARVESTS = ("sparql", "ckan")  # The reasons of pages of which each yields the n
 _ROLES = {"probe": 0, "asset": 1, "sitemap": 2, "page": 3, "data": 3}
 
 
-def standing(claim: Offer | Entry) -> tuple[int, int, bool, int]:
+def precedence(claim: Offer | Entry) -> tuple[int, int, bool, int]:
     """Of two ways to one URL the higher counts, so the result does not depend on which came first."""
     return _ROLES[claim.role], -claim.depth, claim.reason == "seed", -claim.hops
 
@@ -26,11 +26,11 @@ def is_awaited(offer: Offer) -> bool:
     return offer.reason == RENDER
 
 
-def blocker(entry: Entry, capture: Capture, settings: Settings) -> Verdict | None:
+def reason_not_to_follow(entry: Entry, capture: Capture, settings: Settings) -> Verdict | None:
     """What about a page keeps its links from being followed. Its assets are fetched all the same."""
     if capture.robots and "nofollow" in capture.robots and not settings.ignore_robots:
         return Verdict("nofollow")
-    if settings.language and entry.reason != "seed" and not speaks(capture.language, settings.language):
+    if settings.language and entry.reason != "seed" and not is_wanted_language(capture.language, settings.language):
         return Verdict("language", f"the linking page is in {capture.language}")
     return None
 
@@ -69,12 +69,12 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     if link.rel == "prev" and via.startswith("nntp:"):
         return Offer(url, "page", kind, depth, 0, via)  # The rest of a group's index.
     refusal = None
-    if link.language and not speaks(link.language, settings.language):
+    if link.language and not is_wanted_language(link.language, settings.language):
         refusal = Verdict("language", f"the link says it is in {link.language}")
     return Offer(url, "page", kind, depth + 1, 0, via, refusal, capture.stale)
 
 
-def led(offer: Offer, lead: Lead, settings: Settings) -> Offer:
+def with_lead(offer: Offer, lead: Lead, settings: Settings) -> Offer:
     """An offer that the scope accepts, with what its link tells the order."""
     if (lead.tunnel or 0) > settings.tunnel and not offer.refusal:
         return offer._replace(refusal=Verdict("off-topic", f"--tunnel is {settings.tunnel}"))

@@ -32,7 +32,8 @@ class Novelty:
             self._bits = bytearray(_BITS // 8)
         echoes = set(_WORD.findall(unquote_plus(url).lower())) | set(_WORD.findall(url.lower()))
         runs = set(_MARKUP.split(body[:_READ].decode(errors="replace").lower()))
-        texts = figures = 0
+        texts = 0
+        figures = 0
         for run in runs:
             words = [word for word in _WORD.findall(run) if word.isalpha() and word not in echoes]
             texts += self._add(" ".join(word for word in words if not _CALENDAR_WORD.fullmatch(word)))

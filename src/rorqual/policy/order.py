@@ -50,7 +50,8 @@ class LargerSitesFirst(Order):
 
 
 class HighestScore(Order):
-    compares_hosts = scores_links = True
+    compares_hosts = True
+    scores_links = True
 
     def rank(self, entry: Entry) -> float:
         return -(entry.score or 0.0) - _HEAD_START * (entry.reason == "seed")
@@ -87,7 +88,7 @@ class Historical(ByPageRank):
 
 
 class Focused(HighestScore):
-    """The score is the promise of the best link so far: see `focus`."""
+    """The score is the promise of the best link so far: see `engine/features/focus`."""
 
     def gather(self, score: float | None, share: float) -> float:
         return share if score is None else max(score, share)
@@ -129,7 +130,7 @@ class OwnOrder(Order):
 
     def _warn(self, error: BaseException, consequence: str) -> None:
         if not self._has_warned:
-            import logging  # Late, as a worker starts faster without it.
+            import logging  # noqa: PLC0415
 
             log = logging.getLogger("rorqual")
             log.warning("Your order failed with %a %s.", error, consequence, extra={"event": "order-error"})
@@ -161,7 +162,7 @@ def rank(entry: Entry, order: Order) -> float:
     return _LAST if entry.role == "sitemap" or "#" in entry.url else order.rank(entry)
 
 
-def endorsed(url: str, links: Iterable[Link]) -> list[str]:
+def linked_documents(url: str, links: Iterable[Link]) -> list[str]:
     """The other documents that a page links or redirects to, each once."""
     targets = (link.target for link in links if link.kind in ("link", "redirect", "data"))
     return [target for target in dict.fromkeys(targets) if target != url]
@@ -169,7 +170,7 @@ def endorsed(url: str, links: Iterable[Link]) -> list[str]:
 
 def shares(order: Order, url: str, score: float | None, links: tuple[Link, ...]) -> dict[str, float]:
     """What each target gains from a page. A redirect passes on all that it has."""
-    targets = endorsed(url, links)
+    targets = linked_documents(url, links)
     if not targets:
         return {}
     is_moved = score is not None and len(links) == 1 and links[0].kind == "redirect"

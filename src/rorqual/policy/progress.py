@@ -45,7 +45,8 @@ class TransferWatch:
         self._stall_timeout = settings.stall_timeout or (math.inf if settings.timeout else self._wait)
         self._stalls = now + self._stall_timeout
         self._runs_out = now + self._terms.stock * self._wait
-        self._received = self._since_last_sign = 0
+        self._received = 0
+        self._since_last_sign = 0
         self.has_head = False
 
     @property

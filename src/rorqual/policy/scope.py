@@ -8,6 +8,8 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
+from publicsuffixlist import PublicSuffixList
+
 from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import first_match
@@ -87,7 +89,7 @@ class Roots:
         if not folders[folder]:
             del folders[folder]
 
-    def hold(self, url: str, host: str, scope: str) -> bool:
+    def contain(self, url: str, host: str, scope: str) -> bool:
         if scope == "prefix" and not is_web(url):
             return is_in_branches(url, self.branches.get(host, {}))
         if scope == "prefix":
@@ -117,8 +119,6 @@ def is_public_suffix(name: str) -> bool:
 
 @cache
 def _known_suffixes() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
     return PublicSuffixList(accept_unknown=False)
 
 
@@ -218,7 +218,7 @@ class Scope:
     def _misplaced(self, url: str, host: str, settings: Settings) -> Verdict | None:
         if settings.allow and first_match(settings.allow, url):
             return None
-        if not self.roots.hold(url, host, settings.scope) and not (settings.suffix and self.suffix_over(host)):
+        if not self.roots.contain(url, host, settings.scope) and not (settings.suffix and self.suffix_over(host)):
             return _OUT_OF_SCOPE
         if settings.include and not first_match(settings.include, url):
             return Verdict("not-included")
@@ -258,7 +258,7 @@ def _past_limit(offer: Offer, settings: Settings) -> Verdict | None:
     return None
 
 
-def speaks(tag: str | None, wanted: tuple[str, ...]) -> bool:
+def is_wanted_language(tag: str | None, wanted: tuple[str, ...]) -> bool:
     """Whether a declared language is among those wanted. A page that declares none may be in any."""
     if not wanted or not tag or tag == "x-default":
         return True

@@ -84,8 +84,10 @@ class TrapWatch:
             is_progress = len(_NUMBERS.findall(target.lower())) > len(_NUMBERS.findall(source.lower()))
         else:
             is_progress = "&" in source and not is_suspect and not _PAGING.search(target.partition("?")[2])
-        if is_progress and refusal is None and self._counts.get(_key(kind := "".join(_kind(source)))):
-            self._count(kind, -1)
+        if is_progress and refusal is None:
+            kind = "".join(_kind(source))
+            if self._counts.get(_key(kind)):
+                self._count(kind, -1)
         return refusal, is_suspect
 
     def spent(self, url: str) -> Verdict | None:
@@ -155,7 +157,8 @@ class TrapWatch:
 
     def _count(self, name: str, step: int = 1) -> int:
         key = _key(name)
-        count = self._counts[key] = self._counts.pop(key, 0) + step
+        count = self._counts.pop(key, 0) + step
+        self._counts[key] = count  # At the end, so that the oldest goes first.
         if len(self._counts) > _MEMORY:
             del self._counts[next(iter(self._counts))]
         self.changed = True

@@ -101,10 +101,10 @@ def test_a_checkpoint_waits_for_its_turn(serve, crawl, closing, monkeypatch):
     tender = housekeeping.Housekeeping(storage)
     worker = closing(contextlib.closing(WriteLock(storage.folder.scratch)))
     worker.take()
-    tender.tend_log()
+    tender.checkpoint_if_due()
     assert not is_in_the_file()
     worker.end()
-    tender.tend_log()
+    tender.checkpoint_if_due()
     assert is_in_the_file()
 
 

@@ -33,7 +33,7 @@ def test_a_suffix_needs_its_scope_and_somewhere_to_start():
 
 def test_a_redirect_to_a_public_suffix_does_not_widen_the_scope():
     roots = Roots([Seed("http://a.test/"), Seed("http://github.io/", "http://a.test/"), Seed("http://ac.uk/page")])
-    assert not any(roots.hold(f"http://{host}/", host, "domain") for host in ("bob.github.io", "ox.ac.uk"))
+    assert not any(roots.contain(f"http://{host}/", host, "domain") for host in ("bob.github.io", "ox.ac.uk"))
 
 
 @pytest.mark.on_both

@@ -48,8 +48,8 @@ class Housekeeping:
                 message = "The lease of worker %d has expired; its hosts go to others."
                 log.warning(message, worker, extra={"event": "lease-expired", "worker": worker})
 
-    def tend_log(self) -> None:
-        """Checkpoint. Left to itself, SQLite has a worker do that, which then waits for the disk and not for pages."""
+    def checkpoint_if_due(self) -> None:
+        """Left to itself, SQLite has a worker do it, which then waits for the disk and not for pages."""
         if (file := self._catalog.file) and (began := time.monotonic()) >= self._next_checkpoint:
             with closing(WriteLock(self._storage.folder.scratch)) as write_lock:
                 if write_lock.take():
@@ -93,7 +93,10 @@ class Housekeeping:
         else:
             files.finish(file.name, file.length)
             is_reused = file.state == "open" and not (seals_all or catalog.server)
-            (catalog.warcs.disown if is_reused else catalog.warcs.seal)(file.name)
+            if is_reused:
+                catalog.warcs.disown(file.name)
+            else:
+                catalog.warcs.seal(file.name)
 
 
 def _in_background(job: Callable[[], None]) -> Future[None]:

@@ -80,10 +80,12 @@ class Supervisor:
             server.act_as(None, job.settings.lease)
         self._tick = _SHARED_TICK if server else _TICK
         now = time.monotonic()
-        self._deadline = job.bounds.max_time and now + job.bounds.max_time - (
-            storage.catalog.database.now() - call.started
-        )
-        self._next_housekeeping = self._next_enquiry = self._leader_seen = now
+        self._deadline = 0.0
+        if job.bounds.max_time:
+            self._deadline = now + job.bounds.max_time - (self._catalog.database.now() - call.started)
+        self._next_housekeeping = now
+        self._next_enquiry = now
+        self._leader_seen = now
         self._ceiling = 0
         self._has_closed = False
 
@@ -92,15 +94,15 @@ class Supervisor:
         try:
             try:
                 self._raise_ceiling(0)
-                reason = "min-free" if self._lacks_space() else self._patiently(self._check)
+                reason = "min-free" if self._lacks_space() else self._through_outages(self._check)
                 if self._leads or reason != "min-free":
-                    reason = self._patiently(lambda: self._close(reason), heeds_deadline=False)
+                    reason = self._through_outages(lambda: self._close(reason), heeds_deadline=False)
             except BaseException:
                 with contextlib.suppress(UnavailableError):
                     self._leave()
                 raise
             self._pool.stop()
-            self._patiently(lambda: self._wind_down(reason), heeds_deadline=False)
+            self._through_outages(lambda: self._wind_down(reason), heeds_deadline=False)
         finally:
             self._pool.kill()
         while reason in ("max-bytes", "max-time") and not self._observer.wants_stop():
@@ -108,7 +110,7 @@ class Supervisor:
                 break
         return reason
 
-    def _patiently(self, step: Callable[[], str | None], *, heeds_deadline: bool = True) -> str:
+    def _through_outages(self, step: Callable[[], str | None], *, heeds_deadline: bool = True) -> str:
         """Repeat the step until it has an answer, through outages of any length."""
         waits = None
         while True:
@@ -116,7 +118,7 @@ class Supervisor:
                 answer = step()
             except UnavailableError as error:
                 if waits is None:
-                    waits = _ever_longer()
+                    waits = _growing_waits()
                     log.warning("%s Trying again until it answers.", error, extra={"event": "unavailable"})
                 if self._deadline and time.monotonic() > self._deadline + (0 if heeds_deadline else 60):
                     raise
@@ -170,16 +172,16 @@ class Supervisor:
         return None
 
     def _keep_up(self) -> None:
-        self._housekeeping.tend_log()
+        self._housekeeping.checkpoint_if_due()
         if time.monotonic() >= self._next_housekeeping:
             self._housekeeping.retire_the_overdue()
             self._housekeeping.tend_files()
             last_commit.advance(self._storage.folder, self._catalog)
-            self._ask_after_the_silent()
+            self._check_bucket_if_silent()
             self._preparation.keep_up()
             self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_TICK
 
-    def _ask_after_the_silent(self) -> None:
+    def _check_bucket_if_silent(self) -> None:
         """A worker waits for the bucket without a word. If that is why one is silent, this raises."""
         if self._storage.files.path is None and time.monotonic() >= self._next_enquiry:
             now = self._catalog.database.now()
@@ -235,7 +237,8 @@ class Supervisor:
         return disk.free < (min(disk.total // 100, 500 * 10**6) if least is None else least)
 
 
-def _ever_longer() -> Iterator[float]:
+def _growing_waits() -> Iterator[float]:
     wait = 0.1
     while True:
-        yield (wait := min(1.5 * wait, _LONGEST_RETRY))
+        wait = min(1.5 * wait, _LONGEST_RETRY)
+        yield wait

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import socket
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from rorqual.engine.job import Job
 from rorqual.engine.supervisor.local_pool import pickled
@@ -17,10 +19,10 @@ _PASSED_ON = ("PG", "AWS_", "RORQUAL_")
 def connect(address: str) -> Any:
     """Join the Ray cluster, before anything is written. A program that has joined one keeps it."""
     with extra("ray", "--ray"):
-        import ray
+        import ray  # noqa: PLC0415
 
     if not ray.is_initialized():
-        _knock(address)
+        _check_reachable(address)
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (OSError, ValueError, RuntimeError) as error:
@@ -55,11 +57,8 @@ class RayPool:
             self._ray.cancel(task, force=True)
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray itself would go on trying for many minutes."""
-    import socket
-    from urllib.parse import urlsplit
-
     if address == "auto":
         return
     try:

@@ -9,7 +9,7 @@ from rorqual.engine.worker.pending import Pending
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict
 from rorqual.policy import variants
-from rorqual.policy.following import blocker, is_awaited, led, offer_for, standing
+from rorqual.policy.following import is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import URGENT, Order, rank, shares
 from rorqual.policy.schemes import is_web, may_be_endless
@@ -82,7 +82,7 @@ class Frontier:
         """
         is_scored = self.order.scores_links
         leads = self._leads(source, capture, links, is_first=is_first) if is_scored else None
-        blocked = blocker(source, capture, host.settings)
+        blocked = reason_not_to_follow(source, capture, host.settings)
         is_plain = source.role in DOCUMENTS and not blocked and not capture.stale
         if len(self._offered) > _REMEMBERED_LINKS:
             self._offered_before = self._offered
@@ -114,7 +114,7 @@ class Frontier:
                 if (offer.url, offer.role) in credited:  # Under another `rel`.
                     continue
                 credited.add((offer.url, offer.role))
-                offer = led(offer, lead, host.settings)
+                offer = with_lead(offer, lead, host.settings)
             self.deliver(offer._replace(refusal=refusal) if refusal else offer)
 
     def _leads(self, source: Entry, capture: Capture, links: tuple[Link, ...], *, is_first: bool) -> Mapping[str, Lead]:
@@ -222,7 +222,7 @@ class Frontier:
                 entry.rank = URGENT
                 host.queue.put(entry)
                 self._pending.touch(host, entry)
-        elif offer.refusal is None and standing(offer) > standing(entry):
+        elif offer.refusal is None and precedence(offer) > precedence(entry):
             if offer.role == "page" and any(hooks.wants_again(host, entry) for hooks in self._hooks):
                 entry.attempts = 0
                 self.enqueue(host, entry)
@@ -298,9 +298,9 @@ class Frontier:
 
 def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:
     """A refused URL's row tells of the best way to it, and of the last reason on that way."""
-    if standing(offer) == standing(entry):
+    if precedence(offer) == precedence(entry):
         return refusal != (entry.outcome, entry.detail)
-    return standing(offer) > standing(entry)
+    return precedence(offer) > precedence(entry)
 
 
 def _adopt(entry: Entry, offer: Offer) -> None:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from rorqual.engine.features.focus.terms import RANGE, marked, terms_of
 from rorqual.engine.features.focus.wording import Wording
 from rorqual.model.records import Lead, Link
-from rorqual.policy.order import endorsed
+from rorqual.policy.order import linked_documents
 from rorqual.policy.urls import host_of, target_of
 
 EXAMPLE = 1e9  # The score of a --like page, which goes before all others.
@@ -84,7 +84,7 @@ class Classifier:
         inherited = _PARENT * min(1.0, (relevance or 0.0) / (3 * self._least)) - _TUNNEL_STEP * tunnel
         places = _places(wording) if wording else {}
         leads = {}
-        for target in endorsed(url, links):
+        for target in linked_documents(url, links):
             path = terms_of(unquote(target_of(target)[:300]))
             options = places.get(target) or [([], [])]
             worth, anchor, context = max((self._worth(text or path, near), text, near) for text, near in options)

@@ -33,7 +33,7 @@ def marked(kind: str, terms: Iterable[object]) -> list[int]:
 
 @lru_cache(maxsize=65536)
 def _term(word: str) -> int:
-    import snowballstemmer  # Late, as a crawl without a topic should not wait for it.
+    import snowballstemmer  # noqa: PLC0415
 
     return _number(snowballstemmer.stemmer("english").stemWord(word))
 

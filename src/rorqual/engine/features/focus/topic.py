@@ -11,7 +11,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Lead, Offer
 from rorqual.model.settings import Settings
-from rorqual.policy.following import blocker, led, offer_for
+from rorqual.policy.following import offer_for, reason_not_to_follow, with_lead
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
@@ -108,7 +108,7 @@ def _judge_stored(crawl: StoredCrawl, classifier: Classifier) -> Iterator[Offer]
         catalog.captures.replace([logged._replace(capture=capture)])
         source = catalog.urls.get(capture.url)
         settings = crawl.settings.for_host(host_of(capture.url))
-        if source is None or blocker(source, capture, settings):
+        if source is None or reason_not_to_follow(source, capture, settings):
             continue
         links = catalog.captures.links(capture.link_set)
         leads = classifier.leads(capture.url, links, tunnels.get(capture.url, 0), capture.relevance, wording)
@@ -117,7 +117,7 @@ def _judge_stored(crawl: StoredCrawl, classifier: Classifier) -> Iterator[Offer]
                 tunnel = lead.tunnel or 0
                 tunnels[link.target] = min(tunnel, tunnels.get(link.target, tunnel))
                 if not scope.refusal(offer):
-                    yield led(offer, lead, settings)
+                    yield with_lead(offer, lead, settings)
 
 
 def _stored_wording(crawl: StoredCrawl, capture: Capture) -> Wording | None:

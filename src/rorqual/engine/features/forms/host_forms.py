@@ -14,7 +14,7 @@ from rorqual.engine.features.forms.safety import is_harmless, objection
 from rorqual.model.outcomes import FETCHED, NOT_ADMITTED, QUEUED
 from rorqual.model.records import Capture, Entry, Link, Offer
 from rorqual.model.settings import Settings
-from rorqual.policy.following import blocker
+from rorqual.policy.following import reason_not_to_follow
 from rorqual.policy.forms import Form
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.robots import Robots
@@ -54,14 +54,15 @@ class HostForms:
     def read(self, entry: Entry, capture: Capture, links: Sequence[Link], body: bytes, around: Surroundings) -> None:
         """Take note of a URL that has its outcome: it may be a result, hold forms, or have words to try."""
         is_html = (capture.status, capture.outcome) == (200, FETCHED) and "html" in (capture.content_type or "html")
-        is_open = is_html and entry.role == "page" and not blocker(entry, capture, self._settings)
+        is_open = is_html and entry.role == "page" and not reason_not_to_follow(entry, capture, self._settings)
         name = capture.encoding or encoding.UTF8
         text = encoding.decode(body[:_MOST_READ], name) if is_open else ""
         targets = [link.target for link in links if link.kind in ("link", "redirect")]
         is_result = entry.reason == "form"
         for probing in self._forms.values():
             if (attempt := probing.pending) and attempt.url == entry.url:
-                is_result = self.changed = True
+                is_result = True
+                self.changed = True
                 if self._hear(probing, attempt, entry, capture, targets, around) and probing.wants_words:
                     add_words(probing.words, _typable(text))
         for form, signs in forms_in(text, capture.url, name):
@@ -141,7 +142,7 @@ class HostForms:
             if is_search and not (rules and rules.rule_against(moved)):
                 probing.pending = attempt._replace(url=moved)
                 return False
-        return probing.learn(attempt, () if blocker(entry, capture, self._settings) else targets, is_new)
+        return probing.learn(attempt, () if reason_not_to_follow(entry, capture, self._settings) else targets, is_new)
 
     def _meet(self, form: Form, entry: Entry, targets: list[str], text: str, *, is_result: bool) -> None:
         inputs = sorted(field.name for field in form.fields if field.takes_words or field.options)
