@@ -38,7 +38,7 @@ from rorqual.views.indexes.overview.view import Overview
 from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.views.pages import mementos
-from rorqual.views.pages.losses import Losses, Rows, salvaged
+from rorqual.views.pages.losses import Losses, Rows, read_each
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
 from rorqual.views.pages.scrape import record_of
@@ -139,7 +139,7 @@ class Collection(OpenCollection):
         rules = self._scrape_rules()
         if not any(rule.field for rule in rules):
             raise UsageError(f"{self._folder.settings} has no [[scrape]] section with a `field`; add one.")
-        return salvaged(self.pages(**select), partial(record_of, rules=rules))
+        return read_each(self.pages(**select), partial(record_of, rules=rules))
 
     def quads(
         self,

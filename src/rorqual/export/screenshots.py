@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rorqual.export import safe_folder
-from rorqual.views.pages.losses import Rows, salvaged
+from rorqual.views.pages.losses import Rows, read_each
 from rorqual.views.pages.page import Page
 
 
 def screenshots_of(pages: Iterable[Page]) -> Rows[tuple[str, bytes]]:
     """The URL and the image of each page that has one."""
-    return salvaged(pages, _screenshot_of)
+    return read_each(pages, _screenshot_of)
 
 
 def save_screenshot(folder: Path, url: str, image: bytes) -> Path:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from rorqual.model.records import DOCUMENTS
 from rorqual.read.soif import soif_object
 from rorqual.store.output.drafts import draft_of
-from rorqual.views.pages.losses import Rows, salvaged
+from rorqual.views.pages.losses import Rows, read_each
 from rorqual.views.pages.page import Page
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def soif_objects(pages: Iterable[Page]) -> Rows[bytes]:
         summary = None if page.is_partial else summary_of(page)
         return _object(summary) if summary else None
 
-    return salvaged((page for page in pages if page.role in DOCUMENTS), object_of)
+    return read_each((page for page in pages if page.role in DOCUMENTS), object_of)
 
 
 @contextlib.contextmanager

@@ -45,7 +45,7 @@ class Rows(Iterator[T]):
         return next(self._rows)
 
 
-def salvaged(pages: Iterable[Page], read: Callable[[Page], T | None]) -> Rows[T]:
+def read_each(pages: Iterable[Page], read: Callable[[Page], T | None]) -> Rows[T]:
     """What `read` makes of each page that it can read, unless that is None."""
     losses = Losses()
 
