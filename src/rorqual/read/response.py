@@ -12,8 +12,8 @@ from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
 from rorqual.read.html.links import html_text, read_html
-from rorqual.read.listings import read_url_list, read_xml
 from rorqual.read.references import Reference, label, one_line
+from rorqual.read.sitemaps import read_url_list, read_xml
 
 _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
 _NEVER_READ = ("image/", "audio/", "video/", "font/")

@@ -4,7 +4,7 @@ from rorqual.model.records import Content, Reading
 from rorqual.policy.schemes import is_index, is_web, news_target, path_of
 from rorqual.read.document import Document
 from rorqual.read.protocols import article, ftp, gopher, news
-from rorqual.read.protocols.index import Listing, decoded
+from rorqual.read.protocols.listing import Listing, decoded
 from rorqual.read.references import one_line
 
 

@@ -11,7 +11,7 @@ from rorqual.model.records import Content, Reading
 from rorqual.policy.robots import asks_no_archive
 from rorqual.read import encoding
 from rorqual.read.document import Document
-from rorqual.read.protocols.index import decoded, without_controls
+from rorqual.read.protocols.listing import decoded, without_controls
 from rorqual.read.references import one_line
 
 MAX_READ = 2 << 20  # Beyond this an article is an encoded file.

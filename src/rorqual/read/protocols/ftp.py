@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rorqual.policy.schemes import escaped, path_of, without_dots
-from rorqual.read.protocols.index import Line, Listing, decoded, lines_of
+from rorqual.read.protocols.listing import Line, Listing, decoded, lines_of
 
 _LONGEST_LINE = 4096
 _FACTS = re.compile(rb"((?:[^\s=;]++=[^;]*+;)++) (.+)")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rorqual.policy.schemes import gopher_item, gopher_target
 from rorqual.policy.urls import host_of
-from rorqual.read.protocols.index import Line, Listing, decoded, lines_of
+from rorqual.read.protocols.listing import Line, Listing, decoded, lines_of
 
 _HOST = re.compile(rb"[\w.-]+|\[?([0-9a-fA-F:.]+)\]?")
 _ELSEWHERE = re.compile(rb"/?URL:([a-zA-Z][\w+.-]*:.+)")

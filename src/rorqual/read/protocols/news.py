@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rorqual.policy.schemes import escaped, news_target
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.read.protocols.article import header_text
-from rorqual.read.protocols.index import Line, Listing, decoded, lines_of
+from rorqual.read.protocols.listing import Line, Listing, decoded, lines_of
 
 _GROUP = re.compile(rb"([^\s/@*?]++) +\d+ +\d+")
 _MESSAGE_ID = re.compile(rb"\s*<([!-=?-~]{1,250})>")

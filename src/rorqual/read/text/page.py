@@ -10,7 +10,7 @@ from rorqual.model.records import Content
 from rorqual.policy.urls import without_fragment
 from rorqual.read.document import Document
 from rorqual.read.html.tree import Tree
-from rorqual.read.text.main import main_part
+from rorqual.read.text.main_content import main_part
 from rorqual.read.text.survey import BREAK, Survey, remove, texts
 
 _MAX_LABEL = 500  # Characters of an anchor or a heading.

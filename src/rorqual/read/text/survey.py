@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from rorqual.read.html.tree import MAX_TREE_TEXT
-from rorqual.read.text.names import is_furniture_class, is_furniture_id
+from rorqual.read.text.boilerplate import is_furniture_class, is_furniture_id
 
 BREAK = "\0"  # The parser lets no NUL into a text.
 
