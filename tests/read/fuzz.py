@@ -30,7 +30,7 @@ from rorqual.policy.politeness import MAX_RETRY_AFTER, retry_after
 from rorqual.policy.robots import Robots
 from rorqual.read import body
 from rorqual.read.document import Document
-from rorqual.read.html.nesting import tamed
+from rorqual.read.html.nesting import limit_nesting
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 from rorqual.read.response import read_response
@@ -58,7 +58,7 @@ def document(media_type, start=b"", role="page"):
 
 def nesting(data):
     text = "<b>" * 1000 + data.decode(errors="replace")
-    assert len(tamed(text)) <= len(text)
+    assert len(limit_nesting(text)) <= len(text)
 
 
 def headers(data):

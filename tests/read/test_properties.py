@@ -15,7 +15,7 @@ from rorqual.model.http import Head
 from rorqual.policy.urls import folder_of, resolve, resolve_plain
 from rorqual.read import body, css
 from rorqual.read.html import tokenizer
-from rorqual.read.html.nesting import tamed
+from rorqual.read.html.nesting import limit_nesting
 from tests.read.fuzz import TARGETS
 
 
@@ -132,13 +132,16 @@ def test_a_body_decodes_the_same_however_it_is_cut_up(content, coding, chunk, bl
 def test_taming_a_page_keeps_its_text_and_links(unit):
     html = unit * 700
     before = LexborHTMLParser(html)
-    after = LexborHTMLParser(tamed(html))
+    after = LexborHTMLParser(limit_nesting(html))
     assert (after.text(), len(after.css("a"))) == (before.text(), len(before.css("a")))
 
 
 def test_taming_bounds_the_tree():
-    assert len(LexborHTMLParser(tamed("".join(f"<p><font color=#{n}>x" for n in range(3000)))).css("font")) < 100_000
-    assert tamed("<div>" * 100_000).count("<div>") == 512
+    assert (
+        len(LexborHTMLParser(limit_nesting("".join(f"<p><font color=#{n}>x" for n in range(3000)))).css("font"))
+        < 100_000
+    )
+    assert limit_nesting("<div>" * 100_000).count("<div>") == 512
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from rorqual.policy.robots import asks_no_archive
 from rorqual.policy.urls import resolve
 from rorqual.read import protocols
 from rorqual.read.document import Document
+from rorqual.read.text import content_of
 
 
 def targets(url, body):
@@ -31,7 +32,7 @@ def test_listings_in_their_dialects():
     }
     folder = "ftp://h/pub/d/"
     assert targets(folder, b"\r\n".join(lines)) == [folder + name for name in lines.values() if name]
-    assert "café" in protocols.content(Document(folder, b"\n".join(lines))).text
+    assert "café" in content_of(Document(folder, b"\n".join(lines))).text
 
 
 def test_a_menu():
@@ -46,7 +47,7 @@ def test_a_menu():
 
 def test_articles_are_decoded():
     def content(article):
-        return protocols.content(Document("nntp://h/a@b", article))[:2]
+        return content_of(Document("nntp://h/a@b", article))[:2]
 
     mixed = (
         b"Subject: Re: =?ISO-8859-1?Q?Gr=FC?=\r\n =?utf-8?b?w59l?= all\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n"
@@ -73,4 +74,4 @@ def test_any_bytes_can_be_read(parts):
     for url in ("ftp://h/", "gopher://h/", "nntp://h/", "nntp://h/g", "nntp://h/a@b"):
         document = Document(url, b"".join(parts))
         assert all(resolve(link.target) == link.target for link in protocols.read(document).links)
-        assert protocols.content(document).text.encode() is not None
+        assert content_of(document).text.encode() is not None

@@ -25,7 +25,7 @@ _POLL_EVENTS = {
 _AT_A_TIME = 32  # Exchanges handed over in one go. Between these, new requests keep the network busy.
 _MANY = 64  # With more transfers than this, bodies go to disk sooner.
 _BURST = 0.1  # Seconds' worth of bandwidth that may be saved up.
-_BETWEEN_CHECKS = 0.2  # Of the transfers' progress.
+_BETWEEN_CHECKS = 0.2  # Seconds between two checks of the transfers' progress.
 _LONGEST_TURN = 1.0  # When the loop stays away for longer, that is not held against the servers.
 
 
@@ -48,7 +48,7 @@ class Client(Generic[T]):
         self.waited = 0.0  # Seconds in which the network had nothing for us.
         self.is_behind = False  # More exchanges have ended than `wait` has returned.
         self.bandwidth: float | None = None
-        self._paid_until = 0.0
+        self._paid_until = 0.0  # Until then, what has been received uses up the bandwidth.
         self._received = 0
         self._last_check = time.monotonic()
         self._held_back = 0.0  # Seconds since that check in which the bandwidth was spent.
@@ -59,7 +59,7 @@ class Client(Generic[T]):
         return len(self._active) + (len(self._runner.active) if self._runner else 0)
 
     def keep_connections(self, count: int) -> None:
-        """With some to spare. An idle one holds a file, and under TLS tens of kilobytes."""
+        """Keep about this many open, and no more: an idle one holds a file, and under TLS tens of kilobytes."""
         self._multi.setopt(pycurl.M_MAXCONNECTS, min(self._max_connections, count + count // 4 + 64))
 
     def start(self, request: Fetch, tag: T, now: float) -> None:
@@ -90,10 +90,11 @@ class Client(Generic[T]):
         timeout = 0 if has_ended else max(0, min(timeout, self._timer - now))
         before = time.monotonic()
         ready = self._poll.poll(timeout * 1000)
-        self.waited += time.monotonic() - before if timeout else 0.0
+        if timeout:
+            self.waited += time.monotonic() - before
         for descriptor, events in ready:
-            if runner and descriptor == runner.bell:
-                runner.hush()
+            if runner and descriptor == runner.wakeup_descriptor:
+                runner.clear_wakeup()
                 continue
             readable = pycurl.CSELECT_IN if events & ~select.POLLOUT else 0
             multi.socket_action(descriptor, readable | (pycurl.CSELECT_OUT if events & select.POLLOUT else 0))
@@ -121,10 +122,10 @@ class Client(Generic[T]):
         return [self._finish(handle, pycurl.E_OPERATION_TIMEDOUT, "no connection in time") for handle in overdue]
 
     def _start_runner(self) -> "Runner[T]":
-        from rorqual.fetch.protocols.runner import Runner
+        from rorqual.fetch.protocols.runner import Runner  # noqa: PLC0415
 
         self._runner = Runner(self._spool_folder, self._permit, self._throttle)
-        self._poll.register(self._runner.bell, select.POLLIN)
+        self._poll.register(self._runner.wakeup_descriptor, select.POLLIN)
         return self._runner
 
     def _throttle(self, received: int) -> None:
@@ -139,7 +140,8 @@ class Client(Generic[T]):
 
     def _finish(self, handle: pycurl.Curl, code: int, message: str) -> tuple[T, Exchange]:
         transfer, tag = self._active.pop(handle)
-        self._received -= transfer.received if self.bandwidth else 0
+        if self.bandwidth:
+            self._received -= transfer.received
         self._multi.remove_handle(handle)
         self._idle.append(transfer)
         return tag, transfer.finish(code, message)

@@ -51,7 +51,7 @@ def ask(server: str, name: str) -> Records:
 
 def _follow(server: str, name: dns.name.Name, kind: str) -> tuple[list[str] | None, dns.name.Name]:
     """None if there is no such name. A server that does not recurse leaves it to us to follow an alias."""
-    address, port = _place(server)
+    address, port = _address_and_port(server)
     for _ in range(_MAX_ALIASES):
         query = dns.message.make_query(name, kind)
         response, _ = dns.query.udp_with_fallback(query, address, _TIMEOUT, port, ignore_unexpected=True)
@@ -67,7 +67,7 @@ def _follow(server: str, name: dns.name.Name, kind: str) -> tuple[list[str] | No
 
 
 @cache
-def _place(server: str) -> tuple[str, int]:
+def _address_and_port(server: str) -> tuple[str, int]:
     name = name_of(server)
     address = literal_address(name)
     if loopback_only() and (address is None or network_of(address) != "loopback"):

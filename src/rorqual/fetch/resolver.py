@@ -10,7 +10,7 @@ from rorqual.policy.patterns import glob
 
 T = TypeVar("T")
 
-_MOST_THREADS = 128  # A name whose servers are silent holds one for many seconds.
+_MAX_THREADS = 128  # A name whose servers are silent holds one for many seconds.
 
 
 class DnsAnswer(NamedTuple):
@@ -47,7 +47,7 @@ def look_up(name: str, server: str | None = None) -> DnsAnswer:
 
 
 def _ask(server: str, name: str) -> DnsAnswer:
-    from rorqual.fetch import name_server
+    from rorqual.fetch import name_server  # noqa: PLC0415
 
     try:
         addresses, canonical = name_server.ask(server, name)
@@ -61,7 +61,7 @@ def _ask(server: str, name: str) -> DnsAnswer:
 class Resolver(Generic[T]):
     def __init__(self, slots: int) -> None:
         """A look-up takes a file, so their number goes by the `slots` for requests, which heeds the limit on files."""
-        self._threads = ThreadPoolExecutor(max(4, min(slots // 2, _MOST_THREADS)), "resolver")
+        self._threads = ThreadPoolExecutor(max(4, min(slots // 2, _MAX_THREADS)), "resolver")
         self._answers: queue.SimpleQueue[tuple[T, DnsAnswer]] = queue.SimpleQueue()
         self.pending = 0
 

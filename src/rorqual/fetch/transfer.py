@@ -56,8 +56,10 @@ class Transfer:
         self._permit = permit
         self._route: Route | None = None
         self._lines: list[bytes] = []
-        self._has_cookies = self._had_conditions = False
-        self._keep_alive = self._offers_http2 = True
+        self._has_cookies = False
+        self._had_conditions = False
+        self._keep_alive = True
+        self._offers_http2 = True
         self._unpin = ""
         self._timeout: float | None = None
         self.handle = new_handle()
@@ -130,7 +132,7 @@ class Transfer:
             handle.setopt(pycurl.COOKIELIST, line.encode("latin-1"))
 
     def read_little(self, bandwidth: float) -> None:
-        """libcurl fills its buffer many times a turn. All transfers pause to pay for that, which must not last."""
+        """Use a small buffer. libcurl fills it many times at one go, and all transfers then pause to make up for it."""
         self.handle.setopt(pycurl.BUFFERSIZE, int(min(max(bandwidth / 100, 1024), _BUFFER_SIZE)))
 
     def is_overdue(self, now: float, excused: float) -> bool:
@@ -154,7 +156,7 @@ class Transfer:
         request = self._request
         route = self._request.route
         if self._address is None:
-            self._lines.clear()  # Nothing was asked of the site, so these are a proxy's words.
+            self._lines.clear()  # Nothing was asked of the site, so these lines came from a proxy.
         head = self._head or self._parse_head()
         failure = self._stopped
         if failure is None and code:
@@ -217,7 +219,7 @@ class Transfer:
             return pycurl.SOCKET_BAD
         try:
             with socket.socket(family, kind, protocol) as first:
-                opened = first.dup()  # As pycurl will, where a lack of files would look like a refusal by the host.
+                opened = first.dup()  # pycurl does this too, but there a lack of files looks like a refusal.
         except OSError as error:
             self._is_out_of_files |= error.errno in (errno.EMFILE, errno.ENFILE)
             return pycurl.SOCKET_BAD
@@ -226,7 +228,7 @@ class Transfer:
         return opened
 
     def _before_sending(self, address: str, local_address: str, port: int, local_port: int) -> int:
-        # libcurl resends at once when a reused connection closes, which only the host's clock may.
+        # libcurl resends at once when a reused connection closes, which would ignore the host's delay.
         # And a worker that was paused since it began the request may no longer own the host.
         if self._address is not None or not self._permit.is_valid():
             self._stopped = RESEND_STOPPED
@@ -236,7 +238,7 @@ class Transfer:
         return pycurl.PREREQFUNC_OK
 
     def _write(self, data: bytes) -> int | None:
-        if not self._body.size and self._leaves_body():
+        if not self._body.size and self._refuses_body():
             return _ABORT
         body = self._body
         limit = self._limit
@@ -250,9 +252,10 @@ class Transfer:
             return _ABORT
         return _ABORT if self._stopped else None
 
-    def _leaves_body(self) -> bool:
+    def _refuses_body(self) -> bool:
         """Decide from the head, so that an unwanted body is not downloaded."""
-        head = self._head = self._parse_head()
+        head = self._parse_head()
+        self._head = head
         request = self._request
         settings = self._request.route.settings
         offset = self._offset()

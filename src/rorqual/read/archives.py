@@ -43,7 +43,7 @@ class Damage(NamedTuple):
     problem: str
 
 
-class _Broken(Exception):
+class _BadGzip(Exception):
     pass
 
 
@@ -57,20 +57,20 @@ def read_archive(file: IO[bytes], scratch: str | None = None) -> Iterator[Archiv
             offset = members.offset
             found = None
             try:
-                for found in _records(_Tape(members.stretch()), scratch):
+                for found in _records(_PeekableStream(members.until_next_record()), scratch):
                     if isinstance(found, Damage):
                         yield found._replace(offset=offset)
                     else:
                         yield found._replace(start=offset, end=members.offset, has_checksum=True)
-            except _Broken as broken:
+            except _BadGzip as broken:
                 goes_on = members.find_record(members.offset + 1)
-                if not (goes_on and isinstance(found, Damage)):  # Or it has shown already, as nonsense.
+                if not (goes_on and isinstance(found, Damage)):  # Otherwise it has just been reported.
                     yield Damage(offset, "the gzip data is damaged" if goes_on else str(broken))
                 if not goes_on:
                     return
     else:
         file.seek(0)
-        yield from _records(_Tape(iter(lambda: file.read(_LOOK_AHEAD), b"")), scratch)
+        yield from _records(_PeekableStream(iter(lambda: file.read(_LOOK_AHEAD), b"")), scratch)
 
 
 def holds_records(file: IO[bytes]) -> bool:
@@ -90,7 +90,7 @@ class _Members:
             self._unread += self._file.read(_LOOK_AHEAD // 4)
         return bool(self._unread)
 
-    def stretch(self) -> Iterator[bytes]:
+    def until_next_record(self) -> Iterator[bytes]:
         """The content of members, up to one that starts a record. So a wrong length cannot reach past that."""
         while True:
             yield from self._member()
@@ -98,15 +98,18 @@ class _Members:
                 return
 
     def _is_sound(self) -> bool:
-        """Whether the next member is. If not, the record before it must not suffer."""
-        place = self.offset, self._unread, self._file.tell()
+        """Whether the next member is undamaged. If it is damaged, the record before it must still be read."""
+        offset = self.offset
+        unread = self._unread
+        position = self._file.tell()
         try:
             deque(self._member(), 0)
-        except _Broken:
+        except _BadGzip:
             return False
         finally:
-            self.offset, self._unread = place[:2]
-            self._file.seek(place[2])
+            self.offset = offset
+            self._unread = unread
+            self._file.seek(position)
         return True
 
     def _member(self) -> Iterator[bytes]:
@@ -117,9 +120,9 @@ class _Members:
             try:
                 output = stream.decompress(data, BLOCK)
             except zlib.error:
-                raise _Broken("the gzip data is damaged, and nothing after that can be read") from None
+                raise _BadGzip("the gzip data is damaged, and nothing after that can be read") from None
             if not data and not output and not stream.eof:
-                raise _Broken(CUT_SHORT)
+                raise _BadGzip(CUT_SHORT)
             self._unread = stream.unused_data if stream.eof else stream.unconsumed_tail
             length += len(data) - len(self._unread)
             yield output
@@ -151,7 +154,7 @@ def _starts_record(member: bytes) -> bool:
     return bool(_START.match(_beginning(member)) or _START.match(_beginning(member, 4096)))
 
 
-class _Tape:
+class _PeekableStream:
     """A stream that can be looked into, and be given back what was read."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
@@ -179,7 +182,7 @@ class _Tape:
         self._sources.extendleft([iter([self._data[self._at :]]), iter(blocks)])
         self._data = b""
         self._at = 0
-        self.offset = self.offset - size
+        self.offset -= size
 
     def skip_blanks(self) -> bytes:
         skipped = b""
@@ -198,43 +201,47 @@ class _Tape:
                 return
 
 
-def _records(tape: _Tape, scratch: str | None) -> Iterator[ArchiveRecord | Damage]:
+def _records(stream: _PeekableStream, scratch: str | None) -> Iterator[ArchiveRecord | Damage]:
     next_start = _NEXT_ANY
-    while tape.skip_blanks() or tape.peek(1):
-        offset = tape.offset
-        start = tape.start_of_record()
+    while stream.skip_blanks() or stream.peek(1):
+        offset = stream.offset
+        start = stream.start_of_record()
         if start is None:
-            if not tape.peek(_LOOK_AHEAD).strip(b"\0\r\n \t\xef\xbb\xbf") or tape.peek(3) == b"\xef\xbb\xbf":
-                tape.read(3 if tape.peek(1) == b"\xef" else _LOOK_AHEAD)  # Padding, or a byte order mark.
+            if not stream.peek(_LOOK_AHEAD).strip(b"\0\r\n \t\xef\xbb\xbf") or stream.peek(3) == b"\xef\xbb\xbf":
+                stream.read(3 if stream.peek(1) == b"\xef" else _LOOK_AHEAD)  # Padding, or a byte order mark.
                 continue
             yield Damage(offset, "no record starts here")
-            tape.skip_to(next_start)
+            stream.skip_to(next_start)
             continue
         is_arc = start[1] is not None
         next_start = _NEXT_ANY if is_arc else _NEXT_WARC
-        fields = _arc_fields(tape, start) if is_arc else _warc_fields(tape)
+        fields = _arc_fields(stream, start) if is_arc else _warc_fields(stream)
         if is_arc and start[1].startswith(b"filedesc:"):
-            tape.skip_to(next_start)  # Writers disagree on what its length counts.
+            stream.skip_to(next_start)  # Writers disagree on what its length counts.
             continue
-        block = _block(tape, fields.get("content-length", ""), b"\n" if is_arc else b"\r\n\r\n", scratch)
+        block = _block(stream, fields.get("content-length", ""), b"\n" if is_arc else b"\r\n\r\n", scratch)
         if isinstance(block, Spool):
-            yield ArchiveRecord(fields, block, offset, tape.offset, False)
+            yield ArchiveRecord(fields, block, offset, stream.offset, False)
         else:
             yield Damage(offset, block)
-            tape.skip_to(next_start)
+            stream.skip_to(next_start)
 
 
-def _warc_fields(tape: _Tape) -> dict[str, str]:
-    end = END_OF_HEAD.search(ahead := tape.peek(1024)) or END_OF_HEAD.search(ahead := tape.peek(2 * _LOOK_AHEAD))
+def _warc_fields(stream: _PeekableStream) -> dict[str, str]:
+    ahead = stream.peek(1024)
+    end = END_OF_HEAD.search(ahead)
+    if end is None:
+        ahead = stream.peek(2 * _LOOK_AHEAD)
+        end = END_OF_HEAD.search(ahead)
     if end is None or _NEXT_WARC.search(ahead, 1, end.end()):
-        tape.read(1)
+        stream.read(1)
         return {}
-    parsed = _HEADERS.parse(io.BytesIO(tape.read(end.end())))
+    parsed = _HEADERS.parse(io.BytesIO(stream.read(end.end())))
     return {name.lower(): value for name, value in reversed(parsed.headers)}
 
 
-def _arc_fields(tape: _Tape, line: re.Match[bytes]) -> dict[str, str]:
-    tape.read(line.end())
+def _arc_fields(stream: _PeekableStream, line: re.Match[bytes]) -> dict[str, str]:
+    stream.read(line.end())
     url, address, date, media_type, length = (StatusAndHeadersParser.decode_header(each) for each in line.groups())
     return {
         "warc-type": "response",
@@ -246,19 +253,19 @@ def _arc_fields(tape: _Tape, line: re.Match[bytes]) -> dict[str, str]:
     }
 
 
-def _block(tape: _Tape, length: str, ending: bytes, scratch: str | None) -> Spool | str:
+def _block(stream: _PeekableStream, length: str, ending: bytes, scratch: str | None) -> Spool | str:
     """The block, or what is wrong with it."""
     if not re.fullmatch("[0-9]{1,15}", length):
         return "the record has no length"
     block = Spool(scratch)
     size = int(length)
-    while block.size < size and (data := tape.read(min(BLOCK, size - block.size))):
+    while block.size < size and (data := stream.read(min(BLOCK, size - block.size))):
         block.write(data)
-    blanks = tape.skip_blanks()
-    if block.size == size and (not tape.peek(1) or tape.start_of_record()):
+    blanks = stream.skip_blanks()
+    if block.size == size and (not stream.peek(1) or stream.start_of_record()):
         return block
     if blanks.startswith(ending) and not any(_NEXT_ANY.search(b"\n" + data + blanks) for data in block):
         return block  # It is the next one that is damaged.
-    tape.give_back([blanks], len(blanks))
-    tape.give_back(block, block.size)  # The next records may be in there.
+    stream.give_back([blanks], len(blanks))
+    stream.give_back(block, block.size)  # The next records may be in there.
     return _WRONG_LENGTH

@@ -7,6 +7,8 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import brotli
+
 from rorqual.model.http import BLOCK, Head
 from rorqual.model.records import Verdict
 from rorqual.read.streams import Blocks, peek
@@ -94,7 +96,10 @@ def dechunk(blocks: Blocks) -> Blocks:
                 break
             line = data[position:line_end].strip()
             position = line_end + 1
-            if line and (wanted := _chunk_size(line)) <= 0:
+            if not line:
+                continue
+            wanted = _chunk_size(line)
+            if not wanted:
                 yield b"".join(parts)
                 return
         pending = data[position : position + 1024]
@@ -111,10 +116,15 @@ def inflate(blocks: Blocks) -> Blocks:
     start, blocks = peek(blocks, 2)
     is_gzip = start.startswith(GZIP_MAGIC)
     is_zlib = len(start) > 1 and start[0] & 0x0F == 8 and int.from_bytes(start[:2]) % 31 == 0
-    window = 31 if is_gzip else 15 if is_zlib else -15
+    if is_gzip:
+        window = 16 + zlib.MAX_WBITS
+    elif is_zlib:
+        window = zlib.MAX_WBITS
+    else:
+        window = -zlib.MAX_WBITS
     stream = zlib.decompressobj(window)
     try:
-        for data in _small(blocks):
+        for data in _in_small_blocks(blocks):
             while data:
                 if stream.eof:
                     if not (is_gzip and data[0] == GZIP_MAGIC[0]):
@@ -136,8 +146,6 @@ def gunzip(blocks: Blocks) -> Blocks:
 
 
 def unbrotli(blocks: Blocks) -> Blocks:
-    import brotli
-
     stream = brotli.Decompressor()
     started = False
     try:
@@ -156,13 +164,13 @@ def unbrotli(blocks: Blocks) -> Blocks:
 
 def unzstd(blocks: Blocks) -> Blocks:
     if sys.version_info >= (3, 14):
-        from compression import zstd
+        from compression import zstd  # noqa: PLC0415
     else:
-        from backports import zstd
+        from backports import zstd  # noqa: PLC0415
 
     stream = None
     try:
-        for data in _small(blocks):
+        for data in _in_small_blocks(blocks):
             while data or (stream and not stream.eof and not stream.needs_input):
                 if stream is None or stream.eof:
                     stream = zstd.ZstdDecompressor()
@@ -174,7 +182,7 @@ def unzstd(blocks: Blocks) -> Blocks:
         raise EarlyEnd("the zstd data ends early")
 
 
-def _small(blocks: Blocks) -> Blocks:
+def _in_small_blocks(blocks: Blocks) -> Blocks:
     """Decompressors copy their unused input, which is quadratic on a large block of tiny members."""
     for block in blocks:
         for start in range(0, len(block), 1 << 15):

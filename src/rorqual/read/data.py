@@ -54,7 +54,7 @@ def read_data(
     if head.status < 300:
         quads = (quad for run in quads_of(document, stream(), size, contexts, report) for quad in run)
         for reference in _references(quads, document.settings, url):
-            # Self-references aside, so that a page's own markup does not have it fetched twice.
+            # A page's markup often names the page itself, which would then be fetched again as data.
             if reference.text != url:
                 linker.add(reference)
             if linker.overflowed:
@@ -71,7 +71,11 @@ def read_data(
     if is_portal or ckan.is_catalogue(url, document.body):
         found = [link for link in found if link.rel or not ckan.is_own_record(link.target, url)]
     links = tuple(dict.fromkeys([*needed, *pages, *versions, *found, *ordinary]))
-    problem = Verdict("incomplete", doubt) if doubt else Verdict("too-many-links") if linker.overflowed else None
+    problem = None
+    if doubt:
+        problem = Verdict("incomplete", doubt)
+    elif linker.overflowed:
+        problem = Verdict("too-many-links")
     return DataReading(reading._replace(links=links), is_data, problem)
 
 
@@ -81,7 +85,7 @@ def harvest_page(url: str) -> sparql.ResultPage | ckan.SearchPage | None:
 
 
 def _is_page(document: Document) -> bool:
-    """Servers label RDF as HTML too, so the body must look the part."""
+    """Servers label RDF as HTML too, so the body must begin like HTML as well."""
     return is_html(document._replace(media_type=None)) and is_html(document)
 
 
@@ -112,8 +116,10 @@ def _references(quads: Iterator[Quad], settings: Settings, url: str) -> Iterator
         if settings.only_predicates and not first_match(settings.only_predicates, predicate.value):
             continue
         wanted: list[object] = [subject] if subject != last_subject else []
-        wanted += [predicate] if settings.follow_predicates else []
-        wanted += [value] if predicate != TYPE or settings.follow_classes else []
+        if settings.follow_predicates:
+            wanted.append(predicate)
+        if predicate != TYPE or settings.follow_classes:
+            wanted.append(value)
         last_subject = subject
         for term in wanted:
             if type(term) is NamedNode and term.value.startswith("http"):

@@ -20,7 +20,7 @@ _WHITE_SPACE = re.compile(r"[\t\n\f\r][\t\n\f\r ]*+| [\t\n\f\r ]++")
 _CACHED_LINKS = 40_000
 _CACHED_LENGTH = 300
 
-# Pages of one folder mostly share their links, and resolving is the dearest step of reading.
+# Pages of one folder mostly share their links, and resolving is the slowest step of reading.
 _folders: dict[tuple[str, str, tuple[str, ...], bool], dict[object, Link | None]] = {}
 _cached = 0
 
@@ -58,7 +58,7 @@ class Linker:
         self.add_all((reference,))
 
     def add_all(self, references: Collection[Reference | str | bytes]) -> None:
-        """Bytes are a plain anchor, as `markup.scan` gives it."""
+        """Bytes are a plain anchor, as `tokenizer.scan` gives it."""
         known = self._known
         links = self._links
         most = self._limit + 1
@@ -92,7 +92,7 @@ class Linker:
         return link
 
     def _resolved(self, reference: Reference) -> tuple[Link | None, bool]:
-        """Also whether the link is the same for all pages of the folder."""
+        """The link, and whether it is the same for all pages of the folder."""
         text, kind, rel, language = reference
         start = text.lstrip(_BLANK)
         if not start or start[0] == "#":
@@ -114,7 +114,8 @@ def _known_in(folder: str, encoding: str, dropped: tuple[str, ...], keeps_iris: 
         _cached = 0
     key = folder, encoding, dropped, keeps_iris
     if (known := _folders.get(key)) is None:
-        known = _folders[key] = {}
+        known = {}
+        _folders[key] = known
         _cached += 2
     return known
 
@@ -124,7 +125,12 @@ def relation(text: str, rel: str, language: str = "") -> list[Reference]:
     words = rel.lower().split()
     if words and _ORIGIN_HINTS.issuperset(words):
         return []
-    kind = "asset" if _ASSET_RELS.intersection(words) else "sitemap" if "sitemap" in words else "link"
+    if _ASSET_RELS.intersection(words):
+        kind = "asset"
+    elif "sitemap" in words:
+        kind = "sitemap"
+    else:
+        kind = "link"
     return [Reference(text, kind, label(rel), label(language))]
 
 

@@ -51,9 +51,9 @@ def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()
     if redirect := location(head):
         link = document.linker().link_for(redirect)
         return Reading((link,) if link else ())
-    reading = _read_by_own(readers, document) if readers else None
+    reading = _read_by_user_readers(readers, document) if readers else None
     if reading is None:
-        reading = read_body(document) if is_web(document.url) else _read_beyond_the_web(head, document)
+        reading = read_body(document) if is_web(document.url) else _read_other_protocol(head, document)
     if head.status >= 400:
         return reading._replace(links=(), problem=None)  # An error page's links are a template's.
     if "link" in head or "refresh" in head:
@@ -81,8 +81,8 @@ def read_body(document: Document) -> Reading:
     return reading or _read_unlabelled_sitemap(document) or Reading(encoding=_text_encoding(document))
 
 
-def _read_beyond_the_web(head: Head, document: Document) -> Reading:
-    from rorqual.read import protocols
+def _read_other_protocol(head: Head, document: Document) -> Reading:
+    from rorqual.read import protocols  # noqa: PLC0415
 
     if head.status != 200:
         return Reading()
@@ -92,7 +92,7 @@ def _read_beyond_the_web(head: Head, document: Document) -> Reading:
     return reading if reading.title else reading._replace(title=protocols.file_title(document.url))
 
 
-def _read_by_own(readers: Sequence[Reader], document: Document) -> Reading | None:
+def _read_by_user_readers(readers: Sequence[Reader], document: Document) -> Reading | None:
     for reader in readers:
         try:
             if (answer := reader(document)) is not None:

@@ -23,7 +23,8 @@ def read_xml(document: Document) -> Reading | None:
         return None
     text, encoding = xml.decode(document.body, document.charset)
     linker = document.linker()
-    title = problem = None
+    title = None
+    problem = None
     dates = _Dates(linker)
 
     def visit(path: list[str], namespace: str, attributes: Mapping[str, str], content: str, base: str) -> None:
@@ -138,7 +139,8 @@ class _InFeed:
         elif name in ("item", "entry"):
             if self._permalink and not self._page:
                 yield self._permalink
-            self._page = self._permalink = None
+            self._page = None
+            self._permalink = None
 
 
 def _in_svg(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:

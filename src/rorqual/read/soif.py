@@ -56,7 +56,10 @@ def soif_object(url: str, attributes: Iterable[tuple[str, object]]) -> bytes:
 
 
 def _url(data: Bytes, head: re.Match[bytes], *, in_group: bool) -> tuple[bytes, int]:
-    """Also where the attributes start. A URL may hold `}`, but an object with no attributes may end right after it."""
+    """The URL, and where the attributes start.
+
+    A URL may hold `}`, but an object with no attributes may end right after it.
+    """
     url, _, rest = head[2].partition(b"}")
     goes_on = _ATTRIBUTE.match(data, head.end()) or (_END.match(data, head.end()) and not in_group)
     if url == head[2] or goes_on or rest.strip(b"}"):

@@ -14,7 +14,8 @@ class Tar:
         self._blocks = blocks
         self._on_damage = on_damage
         self._failure: DecodeError | None = None
-        self._is_at_end = self._is_skipping = False
+        self._is_at_end = False
+        self._is_skipping = False
 
     def files(self) -> Iterator[tuple[str, Blocks]]:
         """Past a damaged header it goes on at the next sound one."""
@@ -69,7 +70,8 @@ class Tar:
 
     def _note(self, error: str | None, offset: int) -> None:
         if error is None:
-            self._is_at_end = self._is_skipping = False
+            self._is_at_end = False
+            self._is_skipping = False
         elif error == "EOFHeaderError":
             self._is_at_end = True
         elif error == "InvalidHeaderError" and not self._is_skipping:

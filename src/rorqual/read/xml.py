@@ -56,7 +56,7 @@ def root_tag(text: str) -> str | None:
 
 def walk(text: str, url: str, visit: Visitor) -> None:
     """Visit each element as it ends, or as the text does. Errors cost only the broken part."""
-    from lxml import etree
+    from lxml import etree  # noqa: PLC0415
 
     prolog = _PROLOG.match(text, 0, 100_000)
     if prolog is None:

@@ -6,7 +6,7 @@ import pytest
 
 from rorqual.read.html import tokenizer
 from rorqual.read.html.forms import forms_in
-from rorqual.read.html.nesting import tamed
+from rorqual.read.html.nesting import limit_nesting
 
 
 def tokens(html):
@@ -34,5 +34,5 @@ def test_start_tags_of_one_name():
 
 @pytest.mark.parametrize("opening", ["<? <!-- >", "<!x <!-- >", "</ <script >"])
 def test_a_bogus_comment_hides_nothing_that_follows_it(opening):
-    assert tamed(opening + "<div>" * 20_000).count("<div>") == 512
+    assert limit_nesting(opening + "<div>" * 20_000).count("<div>") == 512
     assert len(forms_in(opening + "<form><input name=q></form>", "http://a.test/", "UTF-8")) == 1

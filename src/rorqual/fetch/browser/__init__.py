@@ -1,4 +1,7 @@
-"""Running pages in a Chromium that has no network. Only this file can be imported without Playwright."""
+"""Running pages in a Chromium that has no network: the caller answers each request that a tab makes.
+
+Only this file can be imported without Playwright. Of ours, the package imports only `model`.
+"""
 
 import importlib.util
 import shutil

@@ -28,7 +28,7 @@ _NO_NETWORK = [
     "--disable-component-update",
 ]
 _LEAN = ["--disable-gpu", "--js-flags=--max-old-space-size=1024"]
-_CLOSING = 10.0
+_CLOSE_TIMEOUT = 10.0
 
 
 class Chromium:
@@ -40,18 +40,18 @@ class Chromium:
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
-    def render(self, visit: TabJob) -> Future[Rendering]:
+    def render(self, job: TabJob) -> Future[Rendering]:
         """The future raises only if Chromium cannot be started."""
-        return asyncio.run_coroutine_threadsafe(self._render(visit), self._loop)
+        return asyncio.run_coroutine_threadsafe(self._render(job), self._loop)
 
     def close(self) -> None:
-        with contextlib.suppress(Exception):  # The pipes will do it.
-            asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(_CLOSING)
+        with contextlib.suppress(Exception):  # It ends anyway when we do, as its pipes close.
+            asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(_CLOSE_TIMEOUT)
 
-    async def _render(self, visit: TabJob) -> Rendering:
+    async def _render(self, job: TabJob) -> Rendering:
         for _ in range(2):  # A browser that dies takes innocent tabs with it.
             browser = await self._running()
-            tab = Tab(visit)
+            tab = Tab(job)
             rendering = await tab.render(browser)
             if not await tab.close():
                 await self._close(browser)
@@ -102,4 +102,4 @@ class Chromium:
         self._browser = None
         if playwright:
             with contextlib.suppress(Exception):
-                await asyncio.wait_for(playwright.stop(), _CLOSING)
+                await asyncio.wait_for(playwright.stop(), _CLOSE_TIMEOUT)

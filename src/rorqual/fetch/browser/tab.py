@@ -21,7 +21,7 @@ _MAX_SHOT_HEIGHT = 8000
 _STEP = 0.1
 _QUIET_STEPS = 5
 _RESTLESS_STEPS = 50  # A page that keeps changing without a request is an animation.
-_PATIENCE = 15.0  # For a step that runs none of the page's own code.
+_STEP_TIMEOUT = 15.0  # For a step that runs none of the page's own code.
 _NEEDED = ("script", "stylesheet", "xhr", "fetch")
 _SEEN = ("image", "font")
 
@@ -65,24 +65,26 @@ class TabJob(NamedTuple):
 
 
 class Tab:
-    def __init__(self, visit: TabJob) -> None:
-        self._visit = visit
-        self._settings = visit.settings
-        self._kinds = _NEEDED + _SEEN if visit.settings.screenshots else _NEEDED
+    def __init__(self, job: TabJob) -> None:
+        self._job = job
+        self._settings = job.settings
+        self._kinds = _NEEDED + _SEEN if job.settings.screenshots else _NEEDED
         self._context: BrowserContext | None = None
-        self._is_opened = self._has_crashed = False
+        self._is_opened = False
+        self._has_crashed = False
         self._routes: dict[str, None] = {}
         self._requests: dict[str, None] = {}
-        self._asked = self._waiting = 0
+        self._asked = 0
+        self._waiting = 0
 
     async def render(self, browser: Browser) -> Rendering:
         try:
-            page = await asyncio.wait_for(self._open(browser), 4 * _PATIENCE)
+            page = await asyncio.wait_for(self._open(browser), 4 * _STEP_TIMEOUT)
             is_settled = await self._run_within_limit(page)
             if page.url == "about:blank":
                 raise TimeoutError
-            patience = _PATIENCE if is_settled else min(_PATIENCE, self._settings.render_timeout)
-            dom, pushed = await asyncio.wait_for(page.evaluate(_TAKE, [_MAX_DOM, _MAX_ROUTES]), patience)
+            timeout = _STEP_TIMEOUT if is_settled else min(_STEP_TIMEOUT, self._settings.render_timeout)
+            dom, pushed = await asyncio.wait_for(page.evaluate(_TAKE, [_MAX_DOM, _MAX_ROUTES]), timeout)
             routes = (*self._routes, *(route for route in pushed[:_MAX_ROUTES] if isinstance(route, str)))
             rendering = Rendering(dom[:_MAX_DOM].encode(errors="replace"), page.url, routes, tuple(self._requests))
         except TimeoutError:
@@ -99,18 +101,19 @@ class Tab:
         """False if the browser no longer answers."""
         try:
             if self._context:
-                await asyncio.wait_for(self._context.close(), _PATIENCE)
+                await asyncio.wait_for(self._context.close(), _STEP_TIMEOUT)
         except Exception:
             return False
         return self._context is not None
 
     async def _open(self, browser: Browser) -> Page:
-        self._context = context = await browser.new_context(
+        context = await browser.new_context(
             user_agent=self._settings.user_agent,
             viewport={"width": _WIDTH, "height": _HEIGHT},
             service_workers="block",
             accept_downloads=False,
         )
+        self._context = context
         await context.add_init_script(_PRELUDE)
         await context.route(lambda _: True, self._intercept)
         page = await context.new_page()
@@ -127,13 +130,14 @@ class Tab:
         try:
             while left > 0 and not running.done():
                 await asyncio.wait([running], timeout=_STEP)
-                left -= 0 if self._waiting else _STEP
+                if not self._waiting:
+                    left -= _STEP
             return running.done() and running.result()
         finally:
             running.cancel()
 
     async def _run(self, page: Page) -> bool:
-        await page.goto(self._visit.url, wait_until="commit", timeout=0)
+        await page.goto(self._job.url, wait_until="commit", timeout=0)
         await self._settle(page)
         for _ in range(self._settings.max_scrolls):
             if not await page.evaluate(_SCROLL):
@@ -157,11 +161,11 @@ class Tab:
                 before = shape
                 shape = await page.evaluate(_SHAPE)
                 quiet = quiet + 1 if shape == before else 0
-                restless = restless + 1
+                restless += 1
 
     async def _with_screenshot(self, page: Page, rendering: Rendering) -> Rendering:
         try:
-            async with asyncio.timeout(2 * _PATIENCE):
+            async with asyncio.timeout(2 * _STEP_TIMEOUT):
                 height = min(max(await page.evaluate(_REWIND), _HEIGHT), _MAX_SHOT_HEIGHT)
                 image = await page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": _WIDTH, "height": height})
         except Exception:
@@ -183,7 +187,7 @@ class Tab:
         if request.is_navigation_request():
             if not self._is_opened:
                 self._is_opened = True
-                return self._visit.response
+                return self._job.response
             if len(self._routes) < _MAX_ROUTES:
                 self._routes[request.url] = None  # Frames, pop-ups and moves are pages, each for its own tab.
             return None
@@ -195,7 +199,7 @@ class Tab:
         self._requests[request.url] = None
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(self._visit.ask(request.url))
+            return await asyncio.wrap_future(self._job.ask(request.url))
         finally:
             self._waiting -= 1
 

@@ -30,7 +30,8 @@ class Download:
         self.head: Head | None = None
         self.body = Spool(spool_folder)
         self.wires: list[Wire] = []
-        self.has_heard = self.is_cancelled = False
+        self.has_received = False
+        self.is_cancelled = False
         self._permit = permit
         self._throttle = throttle
         self._limit = request.max_size
@@ -38,10 +39,11 @@ class Download:
         self.progress = TransferWatch(request.route.settings, time.monotonic(), may_be_dump=request.may_be_dump)
 
     def pace(self, received: int) -> float:
+        """Count the bytes received, wait if they exceed the bandwidth, and return the deadline."""
         if self.is_cancelled or not self._permit.is_valid():
             raise Failure("disconnected", "the worker has given up the host")
         if received:
-            self.has_heard = True
+            self.has_received = True
             self._received += received
             before = time.monotonic()
             self._throttle(received)
@@ -55,7 +57,8 @@ class Download:
         longest = min(self.request.route.settings.longest_wait, CONNECT_TIMEOUT)
         for address in addresses:
             try:
-                self.wires.append(wire := Wire(address, self.pace))
+                wire = Wire(address, self.pace)
+                self.wires.append(wire)
                 if self._permit.longest_sending and hasattr(socket, "TCP_USER_TIMEOUT"):
                     milliseconds = int(1000 * self._permit.longest_sending)
                     wire.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
@@ -105,13 +108,13 @@ class Download:
             try:
                 self.body.write(data[:room])
             except OSError as error:
-                raise Unstored(error) from None
+                raise SpoolError(error) from None
             if len(data) > room:
                 raise Failure("too-large", f"more than {self._limit:,} bytes")
 
 
-class Unstored(Exception):
-    """The disk's fault, which must not pass for the server's."""
+class SpoolError(Exception):
+    """Writing the body to disk failed. As an OSError, that would be taken for a lost connection."""
 
     def __init__(self, cause: OSError) -> None:
         self.cause = cause
@@ -120,7 +123,7 @@ class Unstored(Exception):
 class Connection(Protocol):
     """A connection to one server, on which one download after another is done."""
 
-    farewell: bytes  # Empty if the connection serves one download only.
+    quit_command: bytes  # Empty if the connection serves one download only.
 
     def __init__(self, wire: Wire) -> None: ...
 

@@ -17,7 +17,7 @@ from rorqual.policy.schemes import escaped, path_of
 from rorqual.policy.urls import origin_of
 
 _LONGEST_REPLY = 1 << 17
-_MOST_REMEMBERED = 10_000
+_MAX_REMEMBERED = 10_000
 _UNKNOWN_COMMAND = (500, 501, 502, 504)
 _REPLY = re.compile(rb"[1-5]\d\d(?:[ -]|$)")
 _QUOTED = re.compile(rb'"((?:[^"]|"")*+)"')
@@ -27,7 +27,7 @@ _UNIQUE = re.compile(rb"[ ;]unique=([^;\s]+);", re.IGNORECASE)
 
 
 class Ftp:
-    farewell = b"QUIT"
+    quit_command = b"QUIT"
 
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
@@ -121,7 +121,7 @@ class Ftp:
         """A symbolic link to a folder that it lies in would give paths without end."""
         if not path or (identity := self._identity(path)) is None:
             return None
-        if len(self._identities) > _MOST_REMEMBERED:
+        if len(self._identities) > _MAX_REMEMBERED:
             self._identities.clear()
         self._identities[path] = identity
         for above in [b"", *(path[: slash.end()] for slash in re.finditer(b"/", path[:-1]))]:
@@ -182,14 +182,17 @@ class Ftp:
         return code, reply
 
     def _reply(self) -> tuple[int, bytes]:
-        lines = [line := self._wire.line()]
+        line = self._wire.line()
+        lines = [line]
         if not _REPLY.match(line):
             raise not_understood("FTP", line)
         code = line[:3]
         size = 0
         while line[:4] not in (code, code + b" "):
-            lines.append(line := self._wire.line())
-            if (size := size + len(line) + 2) > _LONGEST_REPLY:
+            line = self._wire.line()
+            lines.append(line)
+            size += len(line) + 2
+            if size > _LONGEST_REPLY:
                 raise Failure("headers-too-large", f"a reply has more than {_LONGEST_REPLY:,} bytes")
         return int(code), b"\r\n".join(lines)
 
@@ -199,4 +202,6 @@ def _refusal(code: int, reply: bytes, *, exists: bool = False) -> ServerRefusal:
         return ServerRefusal(404, reply)
     if code in (550, 553):  # One code stands for both "missing" and "forbidden".
         return ServerRefusal(403 if exists or re.search(rb"(?i)denied|privilege|permission", reply) else 404, reply)
-    return ServerRefusal(503 if code // 100 == 4 else 401 if code in (530, 532) else 501, reply)
+    if code // 100 == 4:
+        return ServerRefusal(503, reply)
+    return ServerRefusal(401 if code in (530, 532) else 501, reply)

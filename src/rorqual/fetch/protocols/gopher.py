@@ -20,7 +20,7 @@ _END_OF_MENU = re.compile(rb"\n\.\r?\n\Z")
 
 
 class Gopher:
-    farewell = b""
+    quit_command = b""
 
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
@@ -47,7 +47,8 @@ def _until_last_line(blocks: Iterator[bytes]) -> Iterator[bytes]:
     tail = b"\n"
     for data in blocks:
         yield data
-        if _END_OF_MENU.search(tail := (tail + data[-4:])[-4:]):
+        tail = (tail + data[-4:])[-4:]
+        if _END_OF_MENU.search(tail):
             return
 
 

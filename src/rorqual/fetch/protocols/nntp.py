@@ -17,7 +17,7 @@ _UNCHANGING = '"article"'  # An article never changes, so a revisit asks only wh
 
 
 class Nntp:
-    farewell = b"QUIT"
+    quit_command = b"QUIT"
 
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
@@ -51,7 +51,8 @@ class Nntp:
             self._overview(download, name, number)
         elif kind == "number":
             self._expect(211, b"GROUP " + name)
-            if not (found := _FOUND.match(reply := self._expect(223, b"STAT %d" % number))):
+            reply = self._expect(223, b"STAT %d" % number)
+            if not (found := _FOUND.match(reply)):
                 raise not_understood("NNTP", reply)
             download.redirect(f"{origin_of(download.url)}/{escaped(found[2], '')}")
         else:
@@ -73,7 +74,8 @@ class Nntp:
 
     def _overview(self, download: Download, group: bytes, page: int) -> None:
         """Each page names the one before it. Pages are cut at round numbers, so new articles move none."""
-        if not (numbers := _GROUP.match(reply := self._expect(211, b"GROUP " + group))):
+        reply = self._expect(211, b"GROUP " + group)
+        if not (numbers := _GROUP.match(reply)):
             raise not_understood("NNTP", reply)
         count, low, high = map(int, numbers.groups())
         last = page * NEWS_PAGE or high
@@ -91,7 +93,8 @@ class Nntp:
         download.begin(NEWS_OVERVIEW)
         if code == 224:
             download.take(self._wire.until_dot())
-        if count and first > low and (earlier := self._number_before(download, first)) >= max(low, 1):
+        earlier = self._number_before(download, first) if count and first > low else 0
+        if earlier >= max(low, 1):
             link = f"<{download.url.partition('?')[0]}?page={(earlier - 1) // NEWS_PAGE + 1}>; rel=prev"
             download.begin(NEWS_OVERVIEW, {"Link": link})
 
@@ -117,7 +120,8 @@ class Nntp:
         return self._reply()
 
     def _reply(self) -> tuple[int, bytes]:
-        if not _REPLY.match(line := self._wire.line()):
+        line = self._wire.line()
+        if not _REPLY.match(line):
             raise not_understood("NNTP", line)
         return int(line[:3]), line
 

@@ -94,8 +94,8 @@ def _answer(fetcher: Fetcher, request: Request) -> Generator[Any, None, None]:
         yield bytes(block)
 
 
-def _fault(deed: str) -> Failure:
-    return Failure("fetcher-error", f"your fetcher {deed}")
+def _fault(problem: str) -> Failure:
+    return Failure("fetcher-error", f"your fetcher {problem}")
 
 
 def _counted(download: Download, blocks: Iterator[bytes]) -> Iterator[bytes]:

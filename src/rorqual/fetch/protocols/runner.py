@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 from rorqual.fetch.protocols import own
-from rorqual.fetch.protocols.download import Connection, Download, ServerRefusal, Unstored
+from rorqual.fetch.protocols.download import Connection, Download, ServerRefusal, SpoolError
 from rorqual.fetch.protocols.ftp import Ftp
 from rorqual.fetch.protocols.gopher import Gopher
 from rorqual.fetch.protocols.nntp import Nntp
@@ -23,93 +23,95 @@ from rorqual.policy.urls import origin_of
 
 T = TypeVar("T")
 
-_SESSIONS: dict[str, type[Connection]] = {"ftp": Ftp, "gopher": Gopher, "nntp": Nntp}
+_PROTOCOLS: dict[str, type[Connection]] = {"ftp": Ftp, "gopher": Gopher, "nntp": Nntp}
 _LONGEST_IDLE = 15.0  # These servers admit few clients at a time, so a place is not held for long.
-_MOST_IDLE = 64
+_MAX_IDLE = 64
 _LINE_BREAK = re.compile("%0[0AD]")
 
 
-class _Line(NamedTuple):
+class _OpenConnection(NamedTuple):
     origin: str
-    session: Connection
+    protocol: Connection
     wire: Wire
 
 
 class Runner(Generic[T]):
-    """Its methods are for the loop's thread. `bell` becomes readable when a download has ended."""
+    """Its methods are for the loop's thread. `wakeup_descriptor` becomes readable when a download has ended."""
 
     def __init__(self, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
         self._spool_folder = spool_folder
         self._permit = permit
         self._throttle = throttle
         self.active: dict[Download, T] = {}
-        self._ended: queue.SimpleQueue[tuple[Download, Exchange | OSError, _Line | None]] = queue.SimpleQueue()
-        self._idle: dict[_Line, float] = {}  # Oldest first.
-        self.bell, self._ringer = os.pipe()
+        self._ended: queue.SimpleQueue[tuple[Download, Exchange | OSError, _OpenConnection | None]] = (
+            queue.SimpleQueue()
+        )
+        self._idle: dict[_OpenConnection, float] = {}  # Oldest first.
+        self.wakeup_descriptor, self._wakeup_writer = os.pipe()
 
     def start(self, request: Fetch, tag: T, now: float) -> None:
         download = Download(request, self._spool_folder, self._permit, self._throttle)
         self.active[download] = tag
-        line = None if _LINE_BREAK.search(request.url) else self._idle_line(request)
-        threading.Thread(target=self._run, args=(download, line, now), daemon=True).start()
+        connection = None if _LINE_BREAK.search(request.url) else self._idle_connection(request)
+        threading.Thread(target=self._run, args=(download, connection, now), daemon=True).start()
 
     def ended(self) -> list[tuple[T, Exchange]]:
         found = []
         now = time.monotonic()
         for _ in range(self._ended.qsize()):
-            download, result, line = self._ended.get()
+            download, result, connection = self._ended.get()
             if isinstance(result, OSError):
                 raise result
-            if line:
-                self._idle[line] = now
+            if connection:
+                self._idle[connection] = now
             found.append((self.active.pop(download), result))
         while self._idle:
             oldest, since = next(iter(self._idle.items()))
-            if len(self._idle) <= _MOST_IDLE and now - since < _LONGEST_IDLE:
+            if len(self._idle) <= _MAX_IDLE and now - since < _LONGEST_IDLE:
                 break
             self._hang_up(oldest)
         return found
 
-    def hush(self) -> None:
-        os.read(self.bell, 1 << 12)
+    def clear_wakeup(self) -> None:
+        os.read(self.wakeup_descriptor, 1 << 12)
 
     def abort(self) -> list[T]:
         for download in self.active:
             download.is_cancelled = True
             for wire in list(download.wires):
                 wire.interrupt()
-        for line in list(self._idle):
-            self._hang_up(line)
+        for connection in list(self._idle):
+            self._hang_up(connection)
         tags = list(self.active.values())
         self.active = {}
         return tags
 
-    def _idle_line(self, request: Fetch) -> _Line | None:
+    def _idle_connection(self, request: Fetch) -> _OpenConnection | None:
         origin = origin_of(request.url)
-        for line in [line for line in self._idle if line.origin == origin]:
-            if line.wire.address in request.route.addresses and line.wire.is_quiet():
-                del self._idle[line]
-                return line
-            self._hang_up(line)
+        for connection in [connection for connection in self._idle if connection.origin == origin]:
+            if connection.wire.address in request.route.addresses and connection.wire.is_quiet():
+                del self._idle[connection]
+                return connection
+            self._hang_up(connection)
         return None
 
-    def _hang_up(self, line: _Line) -> None:
-        del self._idle[line]
-        line.wire.close(line.session.farewell)
+    def _hang_up(self, connection: _OpenConnection) -> None:
+        del self._idle[connection]
+        connection.wire.close(connection.protocol.quit_command)
 
-    def _run(self, download: Download, line: _Line | None, started: float) -> None:
+    def _run(self, download: Download, connection: _OpenConnection | None, started: float) -> None:
         began = time.monotonic()
-        is_reused = line is not None
+        is_reused = connection is not None
         failure: Verdict | None = None
-        unstored = None
+        spool_error = None
         kept = None
         try:
-            if line:
-                line.wire.pace = download.pace
-                download.wires.append(line.wire)
-            kept = _do(download, line)
-        except Unstored as error:
-            unstored = error.cause
+            if connection:
+                connection.wire.pace = download.pace
+                download.wires.append(connection.wire)
+            kept = _fetch(download, connection)
+        except SpoolError as error:
+            spool_error = error.cause
         except Exception as error:  # Whatever a server says, the loop must hear of the download's end.
             failure = _verdict(error, download, is_reused=is_reused)
         for wire in download.wires:
@@ -118,38 +120,38 @@ class Runner(Generic[T]):
         address = download.wires[-1].address if download.head and download.wires else None
         elapsed = time.monotonic() - began
         exchange = Exchange(download.url, started, elapsed, b"", download.head, download.body, failure, address)
-        self._ended.put((download, unstored or exchange, kept))
+        self._ended.put((download, spool_error or exchange, kept))
         with contextlib.suppress(OSError):
-            os.write(self._ringer, b".")
+            os.write(self._wakeup_writer, b".")
 
 
-def _do(download: Download, line: _Line | None) -> _Line | None:
+def _fetch(download: Download, connection: _OpenConnection | None) -> _OpenConnection | None:
     """Returns the connection, if it is fit for another download."""
     url = download.url
     route = download.request.route
-    is_greeted = line is not None
+    is_greeted = connection is not None
     if _LINE_BREAK.search(url):
         raise Failure("bad-url", "it has a line break or NUL, which would end the command")
     scheme = download.scheme
     if route.proxy:
         raise Failure("proxy-error", f'{scheme} cannot go through a proxy; set proxy = "direct" for this site')
-    if scheme not in _SESSIONS:
+    if scheme not in _PROTOCOLS:
         own.fetch(download)
         return None
-    if line is None:
+    if connection is None:
         wire = download.connect_to_host(PORTS[scheme])
-        line = _Line(origin_of(url), _SESSIONS[scheme](wire), wire)
+        connection = _OpenConnection(origin_of(url), _PROTOCOLS[scheme](wire), wire)
     try:
         if not is_greeted:
-            line.session.greet(download)
+            connection.protocol.greet(download)
             is_greeted = True
-        line.session.fetch(download)
+        connection.protocol.fetch(download)
     except ServerRefusal as refusal:
         download.refuse(refusal.status, refusal.reply + b"\r\n")
         is_greeted = is_greeted and refusal.status < 500
-    if is_greeted and line.session.farewell and download.request.keep_alive:
-        return line
-    line.wire.close(line.session.farewell)
+    if is_greeted and connection.protocol.quit_command and download.request.keep_alive:
+        return connection
+    connection.wire.close(connection.protocol.quit_command)
     return None
 
 
@@ -160,6 +162,6 @@ def _verdict(error: Exception, download: Download, *, is_reused: bool) -> Verdic
         return download.progress.verdict
     if not isinstance(error, OSError):
         return Verdict("protocol-error", ascii(error)[:200])
-    if is_reused and not download.has_heard:
+    if is_reused and not download.has_received:
         return RESEND_STOPPED
     return Verdict("truncated" if download.head else "disconnected", error.strerror or str(error))

@@ -87,11 +87,11 @@ class Wire:
         with contextlib.suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
 
-    def close(self, farewell: bytes = b"") -> None:
+    def close(self, quit_command: bytes = b"") -> None:
         with self.socket, contextlib.suppress(OSError):
-            if farewell:
+            if quit_command:
                 self.socket.setblocking(False)
-                self.socket.send(farewell + b"\r\n")
+                self.socket.send(quit_command + b"\r\n")
 
     def _more(self) -> bytes:
         if data := self._receive():

@@ -27,7 +27,7 @@ _VISITS = ("response", "resource", "revisit")
 _OTHER_METHODS = (b"POST ", b"HEAD ", b"PUT ", b"OPTIONS ", b"DELETE ", b"PATCH ", b"CONNECT ")
 
 
-class Importer(NamedTuple):
+class TaskRunner(NamedTuple):
     storage: Storage
     intake: Intake
     removals: Removals
@@ -97,14 +97,14 @@ def serve(parent: Parent[RecordCounts | str, Any]) -> None:
     job, unreadable, removals = parent.receive()
     try:
         with Storage(job.location, finishes=REBUILD) as storage, storage_errors(storage.folder):
-            importer = Importer(storage, Intake(job, storage, unreadable, removals), removals, parent)
+            runner = TaskRunner(storage, Intake(job, storage, unreadable, removals), removals, parent)
             while task := parent.receive():
-                counts = importer.read(task) if isinstance(task, ReadFile) else importer.resolve(task)
-                importer.intake.commit()
-                counts.mended = importer.intake.mended
-                importer.intake.mended = 0
+                counts = runner.read(task) if isinstance(task, ReadFile) else runner.resolve(task)
+                runner.intake.commit()
+                counts.mended = runner.intake.mended
+                runner.intake.mended = 0
                 parent.send(counts)
-            importer.intake.commit(is_last=True)
+            runner.intake.commit(is_last=True)
     except Overlap:
         sys.exit(OVERLAP)
     except RorqualError as error:

@@ -57,7 +57,7 @@ def is_too_nested(page: bytes) -> bool:
     return max(unclosed) > MAX_DEPTH and any(depth > MAX_DEPTH for _, _, depth, _ in _openings(page.decode("latin-1")))
 
 
-def tamed(text: str) -> str:
+def limit_nesting(text: str) -> str:
     """The page without the start tags that would make its tree costly. Text and links all stay."""
     if _is_harmless(text):
         return text

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
 from rorqual.read.html.links import html_text
-from rorqual.read.html.nesting import tamed
+from rorqual.read.html.nesting import limit_nesting
 from rorqual.read.html.tokenizer import ATTRIBUTES, SPACE, TAG_NAME
 from rorqual.read.references import one_line
 
@@ -66,7 +66,7 @@ class Tree:
         self.size = len(text)
         if document.media_type == "application/xhtml+xml":
             text = _EMPTY_OR_CDATA.sub(_as_html, text)
-        self.root = LexborHTMLParser(tamed(text), options=LexborDocumentOptions.WO_EVENTS)
+        self.root = LexborHTMLParser(limit_nesting(text), options=LexborDocumentOptions.WO_EVENTS)
         declared = next((each for each in self.root.tags("base") if "href" in each.attrs), None)
         base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None
         self.base = base or document.url

@@ -1,6 +1,10 @@
-"""FTP listings, gopher menus, and news. Their URLs tell them apart, as other tools archive them without a type."""
+"""The links and titles of FTP listings, gopher menus, and news.
 
-from rorqual.model.records import Content, Reading
+Their URLs tell them apart, as other tools archive them without a type. `fetch.protocols` fetches them, and `read.text`
+gives their text. This imports none of the other packages of `read`.
+"""
+
+from rorqual.model.records import Reading
 from rorqual.policy.schemes import is_index, is_web, news_target, path_of
 from rorqual.read.document import Document
 from rorqual.read.protocols import article, ftp, gopher, news
@@ -9,35 +13,21 @@ from rorqual.read.references import one_line
 
 
 def has_own_form(url: str) -> bool:
-    """Whether it is read here. A file is read like one from the Web."""
+    """Whether it is a listing or a news article. Any other file is read like one from the Web."""
     return not is_web(url) and (is_index(url) or url.startswith("nntp:"))
 
 
 def read(document: Document) -> Reading:
     if not is_index(document.url):
         return article.read(document)
-    index = _index(document)
+    listing = listing_of(document)
     linker = document.linker()
-    for _, target in index.lines:
+    for _, target in listing.lines:
         if target:
             linker.add(target)
         if linker.overflowed:
             break
-    return Reading(linker.links, one_line(index.title), problem="too-many-links" if linker.overflowed else None)
-
-
-def content(document: Document) -> Content:
-    if not is_index(document.url):
-        return article.content(document)
-    index = _index(document)
-    linker = document.linker()
-    texts = []
-    anchors = list[tuple[str, str]]()
-    for text, target in index.lines:
-        texts += [text] if text else []
-        if text and target and len(anchors) < document.settings.max_links and (link := linker.link_for(target)):
-            anchors.append((link.target, text))
-    return Content("\n".join(texts), one_line(index.title), (), tuple(anchors))
+    return Reading(linker.links, one_line(listing.title), problem="too-many-links" if linker.overflowed else None)
 
 
 def file_title(url: str) -> str | None:
@@ -46,7 +36,7 @@ def file_title(url: str) -> str | None:
     return one_line(decoded(path.rpartition(b"/")[2]))
 
 
-def _index(document: Document) -> Listing:
+def listing_of(document: Document) -> Listing:
     url = document.url
     body = document.body
     if url.startswith("ftp:"):

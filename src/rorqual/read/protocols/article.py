@@ -7,7 +7,7 @@ from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
 
-from rorqual.model.records import Content, Reading
+from rorqual.model.records import Reading
 from rorqual.policy.robots import asks_no_archive
 from rorqual.read import encoding
 from rorqual.read.document import Document
@@ -32,7 +32,13 @@ def read(document: Document) -> Reading:
         for url in _URL.findall(text):
             url = url.rstrip(".,;:!?'")
             linker.add(url if "(" in url else url.rstrip(")"))
-    problem = "too-large-to-read" if len(document.body) > MAX_READ else "too-many-links" if linker.overflowed else None
+    problem = None
+    if not is_whole:
+        problem = "too-nested"
+    elif len(document.body) > MAX_READ:
+        problem = "too-large-to-read"
+    elif linker.overflowed:
+        problem = "too-many-links"
     return Reading(
         linker.links,
         title=_header(message, "subject"),
@@ -40,19 +46,14 @@ def read(document: Document) -> Reading:
         keywords=_header(message, "keywords"),
         language=one_line((_header(message, "content-language") or "").partition(",")[0], 50),
         robots="noarchive noindex" if asks_no_archive(document.body) else "",
-        problem=problem if is_whole else "too-nested",
+        problem=problem,
     )
 
 
-def content(document: Document) -> Content:
-    from rorqual.read.text import content_of
-
-    message, is_whole = _parsed(document.body)
-    texts = []
-    for text, is_html in _texts(message) if is_whole else ():
-        page = content_of(Document("http://article.invalid/", text.encode(), "text/html", "utf-8")) if is_html else None
-        texts.append(page.text if page else text.strip())
-    return Content("\n".join(filter(None, texts)), _header(message, "subject"))
+def subject_and_texts(body: bytes) -> tuple[str | None, list[tuple[str, bool]]]:
+    """Each text comes with whether it is HTML."""
+    message, is_whole = _parsed(body)
+    return _header(message, "subject"), list(_texts(message)) if is_whole else []
 
 
 def header_text(raw: bytes) -> str:
@@ -69,7 +70,7 @@ def header_text(raw: bytes) -> str:
 
 
 def _parsed(body: bytes) -> tuple[Message, bool]:
-    """Also whether its parts were, and not only its headers."""
+    """The message, and whether its parts were parsed too, and not only its headers."""
     body = body[:MAX_READ]
     is_whole = len(_MULTIPART.findall(body)) <= MAX_MULTIPARTS and not _ENDLESS_TYPE.search(body)
     return BytesParser().parsebytes(body, headersonly=not is_whole), is_whole

@@ -63,7 +63,7 @@ class SearchPage(NamedTuple):
             given = len(result["results"])
             count = int(result["count"])
         except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
-            return self._retreat(head.status, body)
+            return self._after_failure(head.status, body)
         if self.start + given >= count:
             return None, None
         if not given:
@@ -84,7 +84,7 @@ class SearchPage(NamedTuple):
             return None
         return f"the page of datasets past the first {self.start:,} redirects to {location or 'nowhere'}"
 
-    def _retreat(self, status: int, body: bytes) -> "tuple[SearchPage | None, str | None]":
+    def _after_failure(self, status: int, body: bytes) -> "tuple[SearchPage | None, str | None]":
         """A page that is cut, past a size limit, or too much work for the server is asked for again, smaller."""
         is_cut = status == 200 and body.lstrip()[:1] in (b"{", b"") and not _REFUSAL.search(body, 0, 4000)
         if (is_cut or status in _TOO_MUCH) and self.rows > 1:
@@ -116,7 +116,10 @@ def page_links(document: Document, links: Sequence[Link]) -> list[Link]:
     for link in links:
         if link.rel == "alternate" and (link in catalogues or DATASET_FILE.search(link.target)):
             continue
-        kept += _instead_of(link, document, root) if link.kind == "link" and link.target.startswith(root) else [link]
+        if link.kind == "link" and link.target.startswith(root):
+            kept += _instead_of(link, document, root)
+        else:
+            kept.append(link)
     return kept
 
 

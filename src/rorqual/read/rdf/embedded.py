@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
 from rorqual.read.html.links import html_text
-from rorqual.read.html.nesting import tamed
+from rorqual.read.html.nesting import limit_nesting
 from rorqual.read.html.tree import MAX_TREE_TEXT, Element
 from rorqual.read.rdf import ckan_dcat, microdata, rdfa, terms
 from rorqual.read.rdf.inlining import Contexts
@@ -99,7 +99,7 @@ def _rdfa_version(source: bytes) -> bytes:
 
 
 def _tidied(text: str, is_xhtml: bool) -> str:
-    return tamed(_with_end_tags(text) if is_xhtml else text)
+    return limit_nesting(_with_end_tags(text) if is_xhtml else text)
 
 
 def _tree(text: str) -> LexborNode:
@@ -139,13 +139,13 @@ def _with_end_tags(text: str) -> str:
 
 
 def _base(elements: list[Element], url: str) -> str:
-    declared = next((at["href"] or "" for node, at in elements if "href" in at and node.tag == "base"), None)
+    declared = next((attrs["href"] or "" for node, attrs in elements if "href" in attrs and node.tag == "base"), None)
     return ((declared is not None and terms.iri_or_none(terms.join(url, declared))) or terms.iri(url)).value
 
 
 def _scripts(elements: list[Element]) -> Iterator[str]:
-    for node, at in elements:
-        kind = at.get("type")
+    for node, attrs in elements:
+        kind = attrs.get("type")
         if kind and kind.partition(";")[0].strip().lower() == "application/ld+json" and node.tag == "script":
             text = node.text().rstrip()
             opening = _SCRIPT_OPENING.match(text)

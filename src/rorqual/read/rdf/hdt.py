@@ -30,7 +30,7 @@ class _Cursor:
     def skip(self, size: int) -> int:
         """Returns where the skipped bytes start."""
         start = self.position
-        self.position = self.position + size
+        self.position += size
         if self.position > len(self.data):
             raise EOFError("the HDT file is cut short")
         return start
@@ -147,8 +147,8 @@ def _triples(cursor: _Cursor) -> Iterator[tuple[str, str, str]]:
     for index in range(object_ids.size):
         yield name(subject, subjects), predicates[predicate_ids[pair]], name(object_ids[index], objects)
         if ends_pair[index]:
-            subject = subject + ends_subject[pair]
-            pair = pair + 1
+            subject += ends_subject[pair]
+            pair += 1
 
 
 def _term(text: str, base: str) -> Any:

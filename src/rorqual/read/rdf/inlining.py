@@ -34,7 +34,7 @@ _SCHEMA_ORG_CONTEXT = {
 }
 
 
-class _Glossary:
+class _FlatContext:
     """A remote context that brings in no other. schema.org's has thousands of terms, and a page uses a dozen."""
 
     def __init__(self, definitions: dict[str, Any]) -> None:
@@ -47,7 +47,7 @@ def _words(value: Any) -> set[str]:
     """All that may be a term or a prefix in some JSON."""
     words = set()
     pending = [value]
-    for each in pending:  # It grows.
+    for each in pending:  # The list grows as we go.
         if type(each) is str:
             words.add(each)
             if ":" in each:
@@ -60,13 +60,13 @@ def _words(value: Any) -> set[str]:
     return words
 
 
-_SCHEMA_ORG_GLOSSARY = _Glossary(_SCHEMA_ORG_CONTEXT)
+_FLAT_SCHEMA_ORG = _FlatContext(_SCHEMA_ORG_CONTEXT)
 
 
 def _context_in(text: bytes) -> Any:
     context = json.loads(text)["@context"]
     is_flat = isinstance(context, dict) and "@import" not in context and all(map(_is_flat, context.values()))
-    return _Glossary(context) if is_flat else context
+    return _FlatContext(context) if is_flat else context
 
 
 _remembered_context = lru_cache(maxsize=16)(_context_in)
@@ -85,21 +85,22 @@ class Inliner:
         self._contexts = contexts
         self._report = report
         self._loaded: dict[str, list[Any]] = {}
-        self._glossaries: set[_Glossary] = set()
+        self._flat_contexts: set[_FlatContext] = set()
 
     def self_contained(self, value: Any, base: str) -> bytes:
-        """As JSON, with no more of each glossary than it uses, since the parser works through every term."""
+        """As JSON, with no more of each flat context than it uses, since the parser works through every term."""
         value = self._inline(value, base, 0)
-        words = _words(value) if self._glossaries else set()
-        used = {term for each in self._glossaries for term in each.keywords | (each.needs.keys() & words)}
+        words = _words(value) if self._flat_contexts else set()
+        used = {term for each in self._flat_contexts for term in each.keywords | (each.needs.keys() & words)}
         pending = list(used)
-        for term in pending:  # It grows.
-            for glossary in self._glossaries:
-                pending += (new := glossary.needs.get(term, _NOTHING) - used)
+        for term in pending:  # The list grows as we go.
+            for context in self._flat_contexts:
+                new = context.needs.get(term, _NOTHING) - used
+                pending += new
                 used |= new
 
-        def in_use(glossary: _Glossary) -> dict[str, Any]:
-            return {term: glossary.definitions[term] for term in glossary.definitions.keys() & used}
+        def in_use(context: _FlatContext) -> dict[str, Any]:
+            return {term: context.definitions[term] for term in context.definitions.keys() & used}
 
         # A text that was cut inside an emoji has half a surrogate pair, at which the parser would stop.
         return json.dumps(value, default=in_use, ensure_ascii=False).encode(errors="replace")
@@ -122,13 +123,16 @@ class Inliner:
     def _context(self, context: Any, base: str, depth: int) -> list[Any]:
         parts = []
         for part in context if isinstance(context, list) else [context]:
-            if isinstance(part, _Glossary):
-                self._glossaries.add(part)
+            if isinstance(part, _FlatContext):
+                self._flat_contexts.add(part)
             elif isinstance(part, dict) and isinstance(part.get("@import"), str):
                 imported = [getattr(each, "definitions", each) for each in self._remote(part["@import"], base, depth)]
                 own = {key: item for key, item in part.items() if key != "@import"}
                 part = {key: item for each in imported if isinstance(each, dict) for key, item in each.items()} | own
-            parts += self._remote(part, base, depth) if isinstance(part, str) else [self._inline(part, base, depth)]
+            if isinstance(part, str):
+                parts += self._remote(part, base, depth)
+            else:
+                parts.append(self._inline(part, base, depth))
         if len(parts) > MAX_CONTEXTS:
             raise ValueError(f"a context has more than {MAX_CONTEXTS} parts")
         return parts
@@ -139,7 +143,7 @@ class Inliner:
             self._loaded[url] = []  # A context that includes itself adds nothing.
             context = self._stored(url)
             if context is _MISSING and _SCHEMA_ORG.fullmatch(url):
-                context = _SCHEMA_ORG_GLOSSARY
+                context = _FLAT_SCHEMA_ORG
             if context is not _MISSING:
                 self._loaded[url] = self._context(context, url, depth + 1)
             elif url not in self._report.missing_contexts:

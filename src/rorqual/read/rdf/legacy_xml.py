@@ -42,7 +42,7 @@ def respelt(prolog: bytes, blocks: Blocks, base: str) -> Blocks:
 def _by_token(blocks: Blocks, respell: Callable[[bytes], bytes]) -> Blocks:
     pending = b""
     for block in blocks:
-        pending = pending + block
+        pending += block
         position = 0
         parts = []
         while token := _TOKEN.match(pending, position):
@@ -87,7 +87,12 @@ class _Qualifier:
     def token(self, token: bytes) -> bytes:
         if not token.startswith(b"<") or token.startswith((b"<!", b"<?")):
             return token
-        step = -1 if token.startswith(b"</") else 0 if token.endswith(b"/>") else 1
+        if token.startswith(b"</"):
+            step = -1
+        elif token.endswith(b"/>"):
+            step = 0
+        else:
+            step = 1
         if self._literal_depth:
             self._literal_depth += step
             return token

@@ -44,37 +44,39 @@ class Microdata:
         """`elements` are in the page's order, and include all that match `SELECTOR`."""
         scopes = _Nearest("itemscope")
         inside = defaultdict(list)
-        for node, at in elements:
-            if "itemscope" in at and "itemprop" not in at:
-                self._subject(node, at, None)
-            if _is_property(at) and (item := scopes.around(node.parent)) is not None:
-                inside[item.mem_id].append((node, at))
-        for item, at, subject, inherited in self._pending:  # It grows as nested items are found.
-            types = [kind for word in _words(at.get("itemtype")) if (kind := self._iri(word))]
+        for node, attrs in elements:
+            if "itemscope" in attrs and "itemprop" not in attrs:
+                self._subject(node, attrs, None)
+            if _is_property(attrs) and (item := scopes.around(node.parent)) is not None:
+                inside[item.mem_id].append((node, attrs))
+        for item, attrs, subject, inherited in self._pending:  # It grows as nested items are found.
+            types = [kind for word in _words(attrs.get("itemtype")) if (kind := self._iri(word))]
             for kind in types:
                 yield Quad(subject, TYPE, kind)
             properties = inside[item.mem_id]
-            if references := at.get("itemref"):
+            if references := attrs.get("itemref"):
                 properties += self._referred(item, references, properties)
             yield from self._statements(subject, properties, _vocabulary(types[0].value) if types else inherited)
 
     def _statements(self, subject: Any, properties: list[Element], vocabulary: str | None) -> Iterator[Quad]:
         namespace = vocabulary or f"{self._base.partition('#')[0]}#"
-        for node, at in properties:
-            value = self._subject(node, at, vocabulary) if "itemscope" in at else self._value(node, at)
-            for predicate in self._predicates(at.get("itemprop"), namespace) if value is not None else ():
+        for node, attrs in properties:
+            value = self._subject(node, attrs, vocabulary) if "itemscope" in attrs else self._value(node, attrs)
+            for predicate in self._predicates(attrs.get("itemprop"), namespace) if value is not None else ():
                 yield Quad(subject, predicate, value)
                 if type(value) is NamedNode and predicate.value.endswith("//schema.org/additionalType"):
                     yield Quad(subject, TYPE, value)
-            if "itemprop-reverse" in at and isinstance(value, NamedNode | BlankNode):
-                yield from (Quad(value, each, subject) for each in self._predicates(at["itemprop-reverse"], namespace))
+            if "itemprop-reverse" in attrs and isinstance(value, NamedNode | BlankNode):
+                yield from (
+                    Quad(value, each, subject) for each in self._predicates(attrs["itemprop-reverse"], namespace)
+                )
 
-    def _subject(self, item: LexborNode, at: Attributes, vocabulary: str | None) -> Any:
+    def _subject(self, item: LexborNode, attrs: Attributes, vocabulary: str | None) -> Any:
         if item.mem_id not in self._subjects:
-            name = at.get("itemid")
+            name = attrs.get("itemid")
             subject = (name and self._iri(terms.join(self._base, name))) or BlankNode()
             self._subjects[item.mem_id] = subject
-            self._pending.append((item, at, subject, vocabulary))
+            self._pending.append((item, attrs, subject, vocabulary))
         return self._subjects[item.mem_id]
 
     @cached_property
@@ -93,9 +95,10 @@ class Microdata:
                 raise ValueError(f"its microdata takes more than {MAX_VISITS:,} steps to read")
             if node.mem_id not in seen and node.is_element_node:
                 seen.add(node.mem_id)
-                if _is_property(at := node.attributes):
-                    found.append((node, at))
-                if "itemscope" not in at:
+                attrs = node.attributes
+                if _is_property(attrs):
+                    found.append((node, attrs))
+                if "itemscope" not in attrs:
                     pending += reversed(list(node.iter()))
         return found
 
@@ -157,8 +160,8 @@ class _Nearest:
         return found
 
 
-def _is_property(at: Attributes) -> bool:
-    return "itemprop" in at or "itemprop-reverse" in at
+def _is_property(attrs: Attributes) -> bool:
+    return "itemprop" in attrs or "itemprop-reverse" in attrs
 
 
 def _words(value: str | None) -> list[str]:

@@ -16,20 +16,21 @@ NAMESPACE = "http://microformats.org/profile/"
 
 
 def parsed(text: str, base: str) -> dict[str, Any]:
-    import mf2py
+    import mf2py  # noqa: PLC0415
 
     return dict(mf2py.parse(doc=text, url=base, html_parser="html5lib"))
 
 
 def microformat_quads(text: str, base: str) -> Iterator[Quad]:
-    pending = [(BlankNode(), item) for item in parsed(text, base)["items"]]
+    pending: list[tuple[Any, Any]] = [(BlankNode(), item) for item in parsed(text, base)["items"]]
     for subject, item in pending:  # It grows as nested items are found.
         yield from (Quad(subject, TYPE, terms.iri(NAMESPACE + kind)) for kind in item["type"])
         for name, values in [*item["properties"].items(), ("children", item.get("children", []))]:
             for value in values:
                 is_item = isinstance(value, dict) and "type" in value
                 node = BlankNode() if is_item else _term(value["value"] if isinstance(value, dict) else value)
-                pending += [(node, value)] if isinstance(node, BlankNode) else []
+                if is_item:
+                    pending.append((node, value))
                 yield Quad(subject, terms.iri(NAMESPACE + name), node)
 
 

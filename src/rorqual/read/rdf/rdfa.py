@@ -44,7 +44,12 @@ class Rdfa:
         self._report = report
         self._is_1_0 = is_1_0
         self._is_html5 = not (is_1_0 or is_xhtml1)
-        dialect = "1.0" if is_1_0 else "xhtml1" if is_xhtml1 else "html5"
+        if is_1_0:
+            dialect = "1.0"
+        elif is_xhtml1:
+            dialect = "xhtml1"
+        else:
+            dialect = "html5"
         self._names = Names(url, base.partition("#")[0], dialect, {})
         self._document = terms.iri(self._names.base)
         self._triples: list[tuple[Any, Any, Any]] = []
@@ -54,8 +59,11 @@ class Rdfa:
 
     def quads(self, elements: list[Element]) -> Iterator[Quad]:
         """`elements` are in the page's order, and include all that match `SELECTOR`."""
-        for node, at in elements:
-            if self._may_state(at) and node.mem_id not in self._contexts and self._enter(node, at).incomplete:
+        for node, attrs in elements:
+            if not self._may_state(attrs) or node.mem_id in self._contexts:
+                continue
+            context = self._enter(node, attrs)
+            if context.incomplete:
                 for inner in node.css("*")[1:]:  # Any of them may name the resource that is waited for.
                     self._enter(inner, inner.attributes)
         for subject, lists in self._lists:
@@ -64,13 +72,13 @@ class Rdfa:
         triples = _with_patterns_copied(self._triples) if self._is_html5 else self._triples
         return (Quad(*triple) for triple in dict.fromkeys(triples) if type(triple[1]) is NamedNode)
 
-    def _may_state(self, at: Attributes) -> bool:
+    def _may_state(self, attrs: Attributes) -> bool:
         """Most relations, such as `nofollow`, mean nothing without a vocabulary."""
-        if "property" in at or "typeof" in at or "vocab" in at:
+        if "property" in attrs or "typeof" in attrs or "vocab" in attrs:
             return True
-        if "rel" not in at and "rev" not in at:
+        if "rel" not in attrs and "rev" not in attrs:
             return False
-        words = f"{at.get('rel') or ''} {at.get('rev') or ''}"
+        words = f"{attrs.get('rel') or ''} {attrs.get('rev') or ''}"
         return self._has_vocabulary or ":" in words or bool(self._names.names(words))
 
     def _enter(self, node: LexborNode, attributes: Attributes) -> _Context:
@@ -81,22 +89,23 @@ class Rdfa:
             unread.append((parent, parent.attributes))
             parent = parent.parent
         for node, attributes in reversed(unread):
-            context = self._contexts[node.mem_id] = self._inside(node, attributes, context)
+            context = self._inside(node, attributes, context)
+            self._contexts[node.mem_id] = context
         assert context is not None
         return context
 
     def _inside(self, node: LexborNode, attributes: Attributes, outer: _Context | None) -> _Context:
-        at: Any = attributes
-        if None in at.values():
-            at = {name: value or "" for name, value in at.items()}
+        attrs: Any = attributes
+        if None in attrs.values():
+            attrs = {name: value or "" for name, value in attrs.items()}
         if outer is None:
-            return self._element(node, dict(at), _Context(self._names, self._document, None, None, {}, []), True)
-        is_plain = _CHANGES_CONTEXT.isdisjoint(at) and ":" not in "".join(at)  # As `xml:lang` and `xmlns:` do.
+            return self._element(node, dict(attrs), _Context(self._names, self._document, None, None, {}, []), True)
+        is_plain = _CHANGES_CONTEXT.isdisjoint(attrs) and ":" not in "".join(attrs)  # As `xml:lang` and `xmlns:` do.
         if not is_plain or outer.incomplete or (self._is_1_0 and node.tag in ("head", "body")):
-            return self._element(node, dict(at), outer, False)
-        if "property" in at:  # What the steps come to in the commonest case, which is all of Open Graph.
-            for predicate in outer.names.names(at["property"], takes_terms=False):
-                value = self._property_value(node, at, outer.names, outer.language, None)
+            return self._element(node, dict(attrs), outer, False)
+        if "property" in attrs:  # What the steps come to in the commonest case, which is all of Open Graph.
+            for predicate in outer.names.names(attrs["property"], takes_terms=False):
+                value = self._property_value(node, attrs, outer.names, outer.language, None)
                 self._triples.append((outer.object, predicate, value))
         return outer
 
@@ -104,38 +113,38 @@ class Rdfa:
         self._lists.append((subject, {}))
         return self._lists[-1][1]
 
-    def _element(self, node: LexborNode, at: dict[str, str], outer: _Context, is_root: bool) -> _Context:
+    def _element(self, node: LexborNode, attrs: dict[str, str], outer: _Context, is_root: bool) -> _Context:
         """The context for the element's children."""
-        names = outer.names.inside(at)
-        if at.get("vocab"):
+        names = outer.names.inside(attrs)
+        if attrs.get("vocab"):
             self._has_vocabulary = True
             if vocabulary := names.link(names.vocabulary):
                 self._triples.append((self._document, _USES_VOCABULARY, vocabulary))
-        language = at.get("xml:lang", outer.language if self._is_1_0 else at.get("lang", outer.language))
-        if self._is_html5 and "property" in at and ("rel" in at or "rev" in at):
-            _drop_plain_relations(at)
-        subject, value, typed = self._resources(node, at, names, outer, is_root)
+        language = attrs.get("xml:lang", outer.language if self._is_1_0 else attrs.get("lang", outer.language))
+        if self._is_html5 and "property" in attrs and ("rel" in attrs or "rev" in attrs):
+            _drop_plain_relations(attrs)
+        subject, value, typed = self._resources(node, attrs, names, outer, is_root)
         if subject is None:
             return outer._replace(names=names, language=language)
         if typed:
-            self._triples += [(typed, TYPE, kind) for kind in names.names(at.get("typeof"), takes_terms=False)]
+            self._triples += [(typed, TYPE, kind) for kind in names.names(attrs.get("typeof"), takes_terms=False)]
         lists = outer.lists if subject == outer.object and not is_root else self._lists_for(subject)
-        in_list = "inlist" in at and not self._is_1_0
+        in_list = "inlist" in attrs and not self._is_1_0
         incomplete: list[tuple[NamedNode, bool] | list[Any]] = []
-        if "rel" in at or "rev" in at:
-            forward = names.names(at.get("rel"))
-            backward = names.names(at.get("rev"))
+        if "rel" in attrs or "rev" in attrs:
+            forward = names.names(attrs.get("rel"))
+            backward = names.names(attrs.get("rev"))
             incomplete += [lists.setdefault(each, []) if in_list else (each, True) for each in forward]
             incomplete += [(each, False) for each in backward]
-        if incomplete or "property" in at or "typeof" in at or "about" in at:
-            self._report_bad_iris(at, names)
+        if incomplete or "property" in attrs or "typeof" in attrs or "about" in attrs:
+            self._report_bad_iris(attrs, names)
         if value is not None:
             self._complete(incomplete, subject, value)
             incomplete = []
         elif incomplete:
             value = BlankNode()
-        if predicates := names.names(at.get("property"), takes_terms=False):
-            own = self._property_value(node, at, names, language, typed)
+        if predicates := names.names(attrs.get("property"), takes_terms=False):
+            own = self._property_value(node, attrs, names, language, typed)
             self._complete(
                 [lists.setdefault(each, []) if in_list else (each, True) for each in predicates], subject, own
             )
@@ -143,61 +152,75 @@ class Rdfa:
         lists = lists if value in (None, subject) else self._lists_for(value)
         return _Context(names, subject, value or subject, language, lists, incomplete)
 
-    def _report_bad_iris(self, at: dict[str, str], names: Names) -> None:
+    def _report_bad_iris(self, attrs: dict[str, str], names: Names) -> None:
         for attribute in ("about", "resource", "href", "src"):
-            if attribute not in at or not (text := at[attribute].strip()):
+            if attribute not in attrs or not (text := attrs[attribute].strip()):
                 continue
             is_curie = attribute in ("about", "resource") and (text.startswith("[") or names.resource(text))
             if not is_curie and names.link(text) is None:
                 self._report.error(f"rdfa: {text[:200]!r} is not an IRI")
 
     def _resources(
-        self, node: LexborNode, at: dict[str, str], names: Names, outer: _Context, is_root: bool
+        self, node: LexborNode, attrs: dict[str, str], names: Names, outer: _Context, is_root: bool
     ) -> tuple[Any, Any, Any]:
         """Steps 5 and 6: the new subject, the object resource and the typed resource. No subject: skip it."""
-        about = names.resource(at.get("about"))
-        has_type = "typeof" in at
-        target = names.resource(at.get("resource")) or names.link(at.get("href"))
-        has_relation = "rel" in at or "rev" in at
+        about = names.resource(attrs.get("about"))
+        has_type = "typeof" in attrs
+        target = names.resource(attrs.get("resource")) or names.link(attrs.get("href"))
+        has_relation = "rel" in attrs or "rev" in attrs
         is_top = node.tag in ("head", "body")
         if self._is_1_0:
-            subject = about or names.link(at.get("src")) or (None if has_relation else target)
-            subject = subject or (self._document if is_top or is_root else BlankNode() if has_type else None)
-            subject = subject or (outer.object if has_relation or "property" in at else None)
+            subject = about or names.link(attrs.get("src")) or (None if has_relation else target)
+            if not subject and (is_top or is_root):
+                subject = self._document
+            elif not subject and has_type:
+                subject = BlankNode()
+            subject = subject or (outer.object if has_relation or "property" in attrs else None)
             return subject, target if has_relation else None, subject
-        target = target or names.link(at.get("src"))
+        target = target or names.link(attrs.get("src"))
         own = about or (self._document if is_root else None)
         if has_relation:
             target = target or (BlankNode() if has_type and not about else None)
             return own or outer.object, target, (about or target) if has_type else None
-        if "property" in at and "content" not in at and "datatype" not in at:
+        if "property" in attrs and "content" not in attrs and "datatype" not in attrs:
             typed = (own or target or BlankNode()) if has_type else None
             return own or outer.object, typed, typed
-        subject = about or target or own or (outer.object if is_top else BlankNode() if has_type else None)
-        return subject or (outer.object if "property" in at else None), None, subject if has_type else None
+        subject = about or target or own
+        if not subject and is_top:
+            subject = outer.object
+        elif not subject and has_type:
+            subject = BlankNode()
+        return subject or (outer.object if "property" in attrs else None), None, subject if has_type else None
 
     def _property_value(
-        self, node: LexborNode, at: dict[str, str], names: Names, language: str | None, typed: Any
+        self, node: LexborNode, attrs: dict[str, str], names: Names, language: str | None, typed: Any
     ) -> Any:
-        if "content" in at and "datatype" not in at:
-            return terms.text(at["content"], language)
-        datatype = next(iter(names.names(at.get("datatype"), takes_terms=False)), None)
-        is_dated = self._is_html5 and "content" not in at and ("datetime" in at or node.tag == "time")
-        has_markup = self._is_1_0 and at.keys().isdisjoint(("content", "datatype")) and any(node.iter())
+        if "content" in attrs and "datatype" not in attrs:
+            return terms.text(attrs["content"], language)
+        datatype = next(iter(names.names(attrs.get("datatype"), takes_terms=False)), None)
+        is_dated = self._is_html5 and "content" not in attrs and ("datetime" in attrs or node.tag == "time")
+        has_markup = self._is_1_0 and attrs.keys().isdisjoint(("content", "datatype")) and any(node.iter())
         if datatype == _XML_LITERAL or has_markup:
             return Literal(_as_xml(node, names.declared), datatype=_XML_LITERAL)
         if datatype == _HTML_LITERAL and self._is_html5:
             return Literal(node.inner_html or "", datatype=datatype)
-        if not (self._is_1_0 or is_dated or "datatype" in at or "content" in at):
-            target = names.resource(at.get("resource")) or names.link(at.get("href")) or names.link(at.get("src"))
-            if target and "rel" not in at and "rev" not in at:
+        if not (self._is_1_0 or is_dated or "datatype" in attrs or "content" in attrs):
+            target = (
+                names.resource(attrs.get("resource")) or names.link(attrs.get("href")) or names.link(attrs.get("src"))
+            )
+            if target and "rel" not in attrs and "rev" not in attrs:
                 return target
-            if typed and "about" not in at:
+            if typed and "about" not in attrs:
                 return typed
-        text = at["content"] if "content" in at else at["datetime"] if is_dated and "datetime" in at else node.text()
+        if "content" in attrs:
+            text = attrs["content"]
+        elif is_dated and "datetime" in attrs:
+            text = attrs["datetime"]
+        else:
+            text = node.text()
         if isinstance(datatype, NamedNode):
             return Literal(text, datatype=datatype)
-        return terms.temporal(text, language) if is_dated and "datatype" not in at else terms.text(text, language)
+        return terms.temporal(text, language) if is_dated and "datatype" not in attrs else terms.text(text, language)
 
     def _complete(self, incomplete: list[tuple[NamedNode, bool] | list[Any]], subject: Any, value: Any) -> None:
         for waiting in incomplete:
@@ -236,7 +259,8 @@ def _with_patterns_copied(triples: list[tuple[Any, Any, Any]]) -> list[tuple[Any
         if subject in used and value != _PATTERN:
             properties[subject].append((predicate, value))
     while pending and len(copies) + len(done) < _MAX_COPIES:
-        subject, pattern = pair = pending.pop()
+        pair = pending.pop()
+        subject, pattern = pair
         if pair not in done:
             done.add(pair)
             copies += [(subject, predicate, value) for predicate, value in properties[pattern]]

@@ -15,7 +15,7 @@ from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rdf import results
 
 PAGE_SIZE = 10_000
-LEAST_PAGE_SIZE = 100
+MIN_PAGE_SIZE = 100
 MAX_WAITS = 5  # How often a page is asked for anew, with all its retries, while the endpoint says that it is busy.
 
 _POSITION = re.compile(r"LIMIT (\d{1,9}) OFFSET (\d{1,15}) #rorqual (\w*)(?:-(\d))?$")
@@ -51,7 +51,8 @@ class ResultPage(NamedTuple):
         where = f"{{ SELECT {names} WHERE {{ {pattern} }} ORDER BY {names} }}" if self.is_sorted else pattern
         shown = f"{names} {results.DIGITS}" if self.is_exact else names
         query = f"SELECT {shown} WHERE {{ {where} }} LIMIT {self.limit} OFFSET {self.offset} #rorqual {self.previous}"
-        query += f"-{self.waits}" if self.waits else ""
+        if self.waits:
+            query += f"-{self.waits}"
         return f"{self.endpoint}{'&' if '?' in self.endpoint else '?'}query={quote(query, safe='')}"
 
     @classmethod
@@ -72,7 +73,7 @@ class ResultPage(NamedTuple):
             with contextlib.suppress(SyntaxError):
                 rows = results.table_in(body, format).rows
         if rows is None:
-            return self._retreat(head, body, is_unreadable=head.status == 200 and not format)
+            return self._after_failure(head, body, is_unreadable=head.status == 200 and not format)
         digest = hashlib.sha256(repr(rows).encode()).hexdigest()[:12]
         if rows and digest == self.previous:
             return None, "the endpoint ignores OFFSET"
@@ -99,7 +100,7 @@ class ResultPage(NamedTuple):
             return None
         return f"the page of results at offset {self.offset:,} redirects to {location or 'nowhere'}"
 
-    def _retreat(self, head: Head, body: bytes, *, is_unreadable: bool) -> "tuple[ResultPage | None, str | None]":
+    def _after_failure(self, head: Head, body: bytes, *, is_unreadable: bool) -> "tuple[ResultPage | None, str | None]":
         status = head.status
         # These two say nothing against the query, so the harvest stays where it is.
         is_busy = status == 429 or (status == 503 and "retry-after" in head)
@@ -113,8 +114,8 @@ class ResultPage(NamedTuple):
         is_refused = (400 <= status < 500 and status not in (408, 413)) or is_unreadable
         if not self.offset and (status == 404 or (is_unreadable and looks_like_endpoint(status, body))):
             return None, None  # It only looked like an endpoint: with a query it shows the same form.
-        if self.limit > LEAST_PAGE_SIZE and not is_refused:
-            return self._replace(limit=max(self.limit // 10, LEAST_PAGE_SIZE)), None
+        if self.limit > MIN_PAGE_SIZE and not is_refused:
+            return self._replace(limit=max(self.limit // 10, MIN_PAGE_SIZE)), None
         if self.is_sorted:
             # Offsets in one order mean nothing in another.
             return ResultPage(self.endpoint, self.of_named_graphs, PAGE_SIZE // 10, is_sorted=False), None

@@ -1,21 +1,26 @@
-"""A document's main text, and the same as Markdown."""
+"""A document's main text, and the same as Markdown: of HTML, PDF, plain text, listings and news articles.
+
+This is too slow for the crawl's loop, so it is for views. Of the other packages of `read`, it imports `html` and
+`protocols`.
+"""
 
 from rorqual.model.records import Content
-from rorqual.read import protocols
 from rorqual.read.document import Document
+from rorqual.read.protocols import has_own_form
 from rorqual.read.response import is_html
 from rorqual.read.text.markdown import markdown_of_html, text_as_markdown
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.pdf import is_pdf, pdf_content
 from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
+from rorqual.read.text.protocols import protocol_content
 
 __all__ = ["content_and_markdown", "content_of", "text_as_markdown"]
 
 
 def content_of(document: Document) -> Content | None:
     """None for a document that is not made of words, or cannot be read."""
-    if protocols.has_own_form(document.url):
-        return protocols.content(document)
+    if has_own_form(document.url):
+        return protocol_content(document)
     if is_pdf(document):
         return pdf_content(document)
     if page := _as_html(document):
@@ -32,14 +37,14 @@ def content_and_markdown(document: Document, select: str | None = None) -> tuple
     content = content_of(document)
     if content is None:
         return None
-    is_file = is_plain(document) and not is_pdf(document) and not protocols.has_own_form(document.url)
+    is_file = is_plain(document) and not is_pdf(document) and not has_own_form(document.url)
     return content, plain_markdown(document) if is_file else text_as_markdown(content.text)
 
 
 def _as_html(document: Document) -> Document | None:
     """The document with its true type, if that is HTML. A login page may answer for a PDF, under the PDF's label."""
     kind = document.media_type or ""
-    if is_pdf(document) or protocols.has_own_form(document.url):
+    if is_pdf(document) or has_own_form(document.url):
         return None
     if is_html(document):
         return document

@@ -1,10 +1,10 @@
-"""What an element's class or id says about it."""
+"""Whether an element's class or id marks it as boilerplate, such as a menu, a footer or an advertisement."""
 
 import re
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_FURNITURE = re.compile(
+_BOILERPLATE = re.compile(
     r"(?:top|main|site|side|sub|global|left|right|page)?(?:nav(?:igation|bar|header|footer|links?|box)?|menu(?:bar)?)s?"
     r"|(?:site|page)?footer|sidebar|breadcrumbs?|crumbs|masthead|topbar|toolbar|pagination|pager|skip(?:link)?"
     r"|cookies?(?:bar|banner|notice|consent)?|consent|gdpr|onetrust|newsletter|subscribe|popup|modal"
@@ -22,26 +22,26 @@ _FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-r
 
 
 @lru_cache(maxsize=4096)
-def is_furniture_class(classes: str) -> bool:
+def is_boilerplate_class(classes: str) -> bool:
     for name in classes.split():
         words = _words(name)
         if name in _FOR_SCREEN_READERS or _SITE_HEADER.fullmatch(name):
             return True
         # A colon or a bracket marks a utility class, such as `md:pl-[--sidebar-width]`.
-        if ":" not in name and "[" not in name and _DESCRIBING.isdisjoint(words) and any(map(_is_furniture, words)):
+        if ":" not in name and "[" not in name and _DESCRIBING.isdisjoint(words) and any(map(_is_boilerplate, words)):
             return True
     return False
 
 
 @lru_cache(maxsize=4096)
-def is_furniture_id(name: str) -> bool:
+def is_boilerplate_id(name: str) -> bool:
     """Ids are often made from headings, like `cookie-objects`, so every word must be about layout."""
     words = [word for word in _words(name) if word not in _LAYOUT]
-    return bool(_SITE_HEADER.fullmatch(name)) or (bool(words) and all(map(_is_furniture, words)))
+    return bool(_SITE_HEADER.fullmatch(name)) or (bool(words) and all(map(_is_boilerplate, words)))
 
 
 def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-_is_furniture = lru_cache(maxsize=4096)(_FURNITURE.fullmatch)
+_is_boilerplate = lru_cache(maxsize=4096)(_BOILERPLATE.fullmatch)

@@ -34,7 +34,8 @@ def paragraph(runs: list[Run]) -> str:
                 pieces[-1] = pieces[-1][:-1] + "\\!"
             core = core.replace("\n", " ")
             text = f"{before}[{core}]({_target(link)}){after}"
-        pieces += [text] if text else []
+        if text:
+            pieces.append(text)
     return "\n".join(line.strip() for line in _SPACES.sub(" ", "".join(pieces)).strip().split("\n"))
 
 
@@ -68,7 +69,8 @@ def _emphasised(runs: list[Run]) -> str:
             following = after or (spans[index + 1][1] if index + 1 < len(spans) else "") or " "
             if _can_border((before or pieces[-1])[-1], inner[0]) and _can_border(following[0], inner[-1]):
                 text = before + marked + after
-        pieces += [text] if text else []
+        if text:
+            pieces.append(text)
     return "".join(pieces[1:])
 
 

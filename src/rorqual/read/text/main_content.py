@@ -1,6 +1,6 @@
 """Cutting a page's tree down to its main content.
 
-First goes what the markup calls furniture. Then, unless the page marks its main part, we follow the bulk of the text
+First goes what the markup calls boilerplate. Then, unless the page marks its main part, we follow the bulk of the text
 down the tree, and drop the menus beside that path. In doubt text stays: a search engine had better find too much.
 """
 
@@ -20,7 +20,7 @@ _CONSENT = re.compile(r"\b(?:accept|agree|consent|got it)\b", re.IGNORECASE)
 _MAX_LEVELS = 24  # Each level, and each wrapper that is spared, costs a pass over the text.
 _MAX_CHILDREN = 200  # More are items or paragraphs, not parts of a layout.
 _LINK_WEIGHT = 0.25
-_LINKED = 0.55  # The share of a menu's text that is in links, at the least.
+_MENU_LINK_SHARE = 0.55  # The share of a menu's text that is in links, at the least.
 _BARE = 40  # Bytes. With no more than this beside it, a menu is what the page is for.
 _TITLE_BLOCK = 300  # Bytes. A list of links after no more than this is a table of contents.
 
@@ -39,19 +39,24 @@ class _Part(NamedTuple):
 def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
     """The element that holds the content, with everything else taken out of it."""
     marked = [main for main in survey.mains[:_MAX_LEVELS] if "hidden" not in main.attrs and _size(main)]
-    top = body if not marked else marked[0] if len(marked) == 1 else max(marked, key=_size)
+    if len(marked) > 1:
+        top = max(marked, key=_size)
+    elif marked:
+        top = marked[0]
+    else:
+        top = body
     headline = _headline(survey, top, title)
-    _drop_furniture(top, survey, headline)
+    _drop_boilerplate(top, survey, headline)
     if not marked:
         _drop_menus(top, headline if headline and _is_within(headline, top) else None)
     return top
 
 
 def _is_within(node: LexborNode, top: LexborNode) -> bool:
-    return top.mem_id in _lineage(node)
+    return top.mem_id in _self_and_ancestors(node)
 
 
-def _lineage(node: LexborNode | None) -> set[int]:
+def _self_and_ancestors(node: LexborNode | None) -> set[int]:
     ids = set()
     while node is not None:
         ids.add(node.mem_id)
@@ -66,10 +71,16 @@ def _size(node: LexborNode) -> int:
 
 def _measured(node: LexborNode) -> _Part:
     size = _size(node)
-    links = [node] if node.tag == "a" else node.css("a[href]") if size else []
+    if node.tag == "a":
+        links = [node]
+    elif size:
+        links = node.css("a[href]")
+    else:
+        links = []
     linked = 0
     for link in links:
-        if (linked := linked + _size(link)) >= size:
+        linked += _size(link)
+        if linked >= size:
             break
     return _Part(node, size, min(linked, size), len(links))
 
@@ -92,13 +103,13 @@ def _headline(survey: Survey, top: LexborNode, title: str) -> LexborNode | None:
     return best
 
 
-def _drop_furniture(top: LexborNode, survey: Survey, headline: LexborNode | None) -> None:
+def _drop_boilerplate(top: LexborNode, survey: Survey, headline: LexborNode | None) -> None:
     if not survey.suspects:
         return
     whole = _size(top)
-    around_headline = _lineage(headline)
+    around_headline = _self_and_ancestors(headline)
     weight: float | None = None
-    doomed: dict[int, LexborNode] = {}
+    dropped: dict[int, LexborNode] = {}
     places = {top.mem_id: (True, top.tag != "body")}
     spared = 0
     for node in survey.suspects:
@@ -115,7 +126,8 @@ def _drop_furniture(top: LexborNode, survey: Survey, headline: LexborNode | None
             else:
                 is_content = not headline and part.weight > 0.7 * weight and 2 * part.linked < size
             if is_content or whole - size < _BARE:
-                if (spared := spared + 1) > _MAX_LEVELS:
+                spared += 1
+                if spared > _MAX_LEVELS:
                     break
                 continue
         if headline and node.mem_id in around_headline:
@@ -124,10 +136,10 @@ def _drop_furniture(top: LexborNode, survey: Survey, headline: LexborNode | None
             node.insert_before(BREAK)
             node.insert_before(headline, move=True)
             node.insert_before(BREAK)
-        doomed[node.mem_id] = node
+        dropped[node.mem_id] = node
         places[node.mem_id] = (False, False)
-    if sum(map(_size, doomed.values())) < whole:
-        for node in doomed.values():
+    if sum(map(_size, dropped.values())) < whole:
+        for node in dropped.values():
             remove(node)
 
 
@@ -168,7 +180,7 @@ def _belongs(node: LexborNode, is_in_section: bool) -> bool:
 
 
 def _drop_menus(top: LexborNode, headline: LexborNode | None) -> None:
-    around_headline = _lineage(headline)
+    around_headline = _self_and_ancestors(headline)
     node = top
     for _ in range(_MAX_LEVELS):
         children = [child for child in node.iter() if child.is_element_node and child.first_child is not None]
@@ -196,18 +208,18 @@ def _thin_out(node: LexborNode, children: list[LexborNode], around_headline: set
     is_bulk = 2 * parts[heavy].weight > loose + sum(part.weight for part in parts)
     first, last = sorted((heavy, heavy if head is None else head))
     if head == last and last + 1 < len(parts) and parts[last].size < min(_TITLE_BLOCK, parts[last + 1].size):
-        last += parts[last + 1].linked > _LINKED * parts[last + 1].size
+        last += parts[last + 1].linked > _MENU_LINK_SHARE * parts[last + 1].size
     kind = children[heavy].attrs.get("class")
     is_layout = is_bulk and not _is_prose(node)
     # Of two lists of links, the longer may well be the menu.
-    is_in_doubt = head != heavy and parts[heavy].linked > _LINKED * parts[heavy].size
+    is_in_doubt = head != heavy and parts[heavy].linked > _MENU_LINK_SHARE * parts[heavy].size
     for index, part in enumerate(parts):
         is_peer = kind and part.node.attrs.get("class") == kind and _has_heading(part.node)
         if first <= index <= last or is_peer or (is_in_doubt and 3 * part.size > parts[heavy].size):
             continue
         is_box = is_layout or part.node.tag in _CONTAINERS
         is_above_headline = head is not None and index < first
-        is_menu = part.links >= 2 and part.linked > _LINKED * part.size and (is_box or is_above_headline)
+        is_menu = part.links >= 2 and part.linked > _MENU_LINK_SHARE * part.size and (is_box or is_above_headline)
         is_at_edge = index < 2 or index >= len(parts) - 2
         if is_menu or (is_at_edge and (is_box or index > last) and _is_small_print(part)):
             remove(part.node)

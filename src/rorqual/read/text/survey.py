@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from rorqual.read.html.tree import MAX_TREE_TEXT
-from rorqual.read.text.boilerplate import is_furniture_class, is_furniture_id
+from rorqual.read.text.boilerplate import is_boilerplate_class, is_boilerplate_id
 
 BREAK = "\0"  # The parser lets no NUL into a text.
 
@@ -27,13 +27,13 @@ _NOT_TEXT = frozenset((
 ))  # fmt: skip
 _SEPARATORS = {"td": b" ", "th": b" ", "button": b" ", "br": b"\0", "hr": b"\0", "tr": b"\0"}
 _PLAIN_BLOCKS = BLOCKS - HEADINGS - CODE_BLOCKS - set(_SEPARATORS)
-_FURNITURE_TAGS = frozenset(("nav", "aside", "footer", "header", "dialog", "search", "noscript", "button"))
-_FURNITURE_ROLES = frozenset((
+_BOILERPLATE_TAGS = frozenset(("nav", "aside", "footer", "header", "dialog", "search", "noscript", "button"))
+_BOILERPLATE_ROLES = frozenset((
     "navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar",
     "toolbar",
 ))  # fmt: skip
 _NAMED = frozenset(("div", "section", "ul", "ol", "table", "td", "p", "form", "center"))
-_TELLING = frozenset(("role", "hidden", "aria-hidden", "style"))
+_ROLE_AND_VISIBILITY = frozenset(("role", "hidden", "aria-hidden", "style"))
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FOLDED = re.compile(r"panel|\btabs?\b|accordion|collaps|answer|region")  # One click shows these.
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "", "\u200b"))
@@ -85,7 +85,7 @@ class Survey:
                 node.insert_after(b"\0")
                 (self.headings if tag in HEADINGS else self.code_blocks).append(node)
             attributes = node.attributes
-            if tag in _FURNITURE_TAGS:
+            if tag in _BOILERPLATE_TAGS:
                 self.suspects.append(node)
             elif tag == "main" or ("role" in attributes and attributes["role"] == "main"):
                 self.mains.append(node)
@@ -105,7 +105,8 @@ def texts(nodes: Iterable[LexborNode]) -> Iterator[tuple[LexborNode, str]]:
     allowance = 2 * MAX_TREE_TEXT
     for node in nodes:
         text = node.text()
-        if (allowance := allowance - len(text)) < 0:
+        allowance -= len(text)
+        if allowance < 0:
             return
         yield node, " ".join(text[:4000].replace(BREAK, " ").split())
 
@@ -113,14 +114,14 @@ def texts(nodes: Iterable[LexborNode]) -> Iterator[tuple[LexborNode, str]]:
 def _is_suspect(tag: str, attributes: dict[str, str | None]) -> bool:
     get = attributes.get
     if tag in _NAMED:
-        if (classes := get("class")) and is_furniture_class(classes[:300]):
+        if (classes := get("class")) and is_boilerplate_class(classes[:300]):
             return True
-        if (name := get("id")) and len(name) < 40 and "." not in name and is_furniture_id(name):
+        if (name := get("id")) and len(name) < 40 and "." not in name and is_boilerplate_id(name):
             return True
-    if _TELLING.isdisjoint(attributes):
+    if _ROLE_AND_VISIBILITY.isdisjoint(attributes):
         return False
     role = get("role")
-    if role in _FURNITURE_ROLES:
+    if role in _BOILERPLATE_ROLES:
         return True
     is_hidden = get("hidden", "until-found") != "until-found" or get("aria-hidden") == "true"
     if not is_hidden and not _NOT_DISPLAYED.search(get("style") or ""):

@@ -59,7 +59,8 @@ def _places(rows: Rows, room: int) -> list[list[LexborNode | None]]:
                 line.append(None)
             across = _span(cell, "colspan") or 1
             down = min(_span(cell, "rowspan") or len(rows), len(rows) - y)
-            if (room := room - across * down) < 0:
+            room -= across * down
+            if room < 0:
                 return []
             taken.update((y + dy, len(line) + dx) for dy in range(1, down) for dx in range(across))
             line += [cell, *[None] * (across - 1)]
