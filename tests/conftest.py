@@ -93,6 +93,7 @@ def pytest_ignore_collect(collection_path):
     return None
 
 
+@pytest.hookimpl(trylast=True)  # After -m and -k have chosen.
 def pytest_collection_modifyitems(config, items):
     _leave_out_deleted_features(config, items)
     _start_long_tests_early(items)
