@@ -5,7 +5,7 @@ import time
 
 from benchmarks.manuals import MANUALS
 from rorqual.read.document import Document
-from rorqual.read.html.rewrite import rewrite
+from rorqual.read.rewrite import rewrite
 
 
 def main(step):

@@ -16,7 +16,7 @@ from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.policy.variants import twin_keys
 from rorqual.read.body import MAX_READ_SIZE
-from rorqual.read.html.rewrite import can_rewrite
+from rorqual.read.rewrite import can_rewrite
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.output.own_files import refuse_own
 from rorqual.views.pages.mementos import is_markup, rewritten

@@ -10,7 +10,7 @@ from rorqual.model.errors import UsageError
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.variants import twin_keys
 from rorqual.read.body import MAX_READ_SIZE
-from rorqual.read.html.rewrite import Locate, Rewritten, can_rewrite, rewrite
+from rorqual.read.rewrite import Locate, Rewritten, can_rewrite, rewrite
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import Logged
 from rorqual.views.pages.history import history_of

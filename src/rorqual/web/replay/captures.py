@@ -14,7 +14,7 @@ from fastapi.responses import RedirectResponse, StreamingResponse
 from rorqual.model.errors import UsageError
 from rorqual.policy.urls import resolve
 from rorqual.read.encoding import encoding_named
-from rorqual.read.html.rewrite import Rewritten
+from rorqual.read.rewrite import Rewritten
 from rorqual.views.pages.mementos import is_markup, parse_timestamp, rewritten
 from rorqual.views.pages.page import Page
 from rorqual.web.rendering import link, render

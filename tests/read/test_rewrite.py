@@ -5,7 +5,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from rorqual.read.document import Document
-from rorqual.read.html.rewrite import rewrite
+from rorqual.read.rewrite import rewrite
 
 pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
 
