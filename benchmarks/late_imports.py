@@ -26,7 +26,8 @@ def late_imports(path):
 def cost(path, statement):
     module = ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__")
     command = [sys.executable, "-c", _TIMED.format(module=module, statement=statement)]
-    return min(float(subprocess.check_output(command, timeout=60)) for _ in range(3))
+    runs = [subprocess.run(command, capture_output=True, timeout=60) for _ in range(3)]
+    return None if runs[0].returncode else min(float(run.stdout) for run in runs)
 
 
 def main():
@@ -36,8 +37,9 @@ def main():
         for path in sorted((SOURCE / "rorqual" / package).rglob("*.py")):
             for statement in late_imports(path):
                 took = cost(path, statement)
-                remark = "" if took >= WORTH_IT else "  <- belongs at the top"
-                print(f"{took:7.1f} ms  {path.relative_to(SOURCE / 'rorqual')}: {statement}{remark}")
+                figure = "not here" if took is None else f"{took:.1f} ms"
+                remark = "  <- belongs at the top" if took is not None and took < WORTH_IT else ""
+                print(f"{figure:>10}  {path.relative_to(SOURCE / 'rorqual')}: {statement}{remark}")
 
 
 if __name__ == "__main__":

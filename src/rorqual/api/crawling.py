@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.arguments import Callbacks
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Plan, Progress, Result
 from rorqual.model.errors import UsageError
@@ -42,8 +42,8 @@ def crawl(
     for callback in (on_page, stop, on_start, on_progress):
         if inspect.iscoroutinefunction(callback) or inspect.isasyncgenfunction(callback):
             raise UsageError("An async callback needs `await rorqual.crawl_async(...)`.")
-    hooks = Hooks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
-    return CrawlJob(seeds, directory, options, hooks).run()
+    callbacks = Callbacks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
+    return CrawlJob(seeds, directory, options, callbacks).run()
 
 
 async def crawl_async(
@@ -65,5 +65,5 @@ async def crawl_async(
     """
     from rorqual.jobs.crawl.event_loop import crawl_beside_loop  # noqa: PLC0415
 
-    hooks = Hooks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
-    return await crawl_beside_loop(seeds, directory, options, hooks)
+    callbacks = Callbacks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
+    return await crawl_beside_loop(seeds, directory, options, callbacks)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from rorqual.api.options import Options
-from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.arguments import Callbacks
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Plan, Progress, Result
 from rorqual.jobs.crawl.revisits import Revisits
@@ -53,9 +53,9 @@ def recrawl(
         raise UsageError("--all visits every page, so it takes no --budget; --max-pages bounds one call of it.")
     if hours and not watch:
         raise UsageError("--hours goes with --watch.")
-    hooks = Hooks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
+    callbacks = Callbacks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
     if not watch:
-        return CrawlJob((), directory, options, hooks, Revisits(all, budget)).run()
+        return CrawlJob((), directory, options, callbacks, Revisits(all, budget)).run()
     with Storage.find(DEFAULT if directory is None else directory, options.get("catalog")) as storage:
         allowed_hours = Hours.parse(hours) if hours else None
-        return Watch(storage, directory, options, hooks, allowed_hours).run(all, budget, on_pass)
+        return Watch(storage, directory, options, callbacks, allowed_hours).run(all, budget, on_pass)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import QUEUED
-from rorqual.model.records import DOCUMENTS, Entry, Lead, Offer
+from rorqual.model.records import DOCUMENTS, Entry, Lead, Logged, Offer
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import ByPageRank, Focused, Order, linked_documents, rank, shares
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 
 _AT_ONCE = 500
 _RESCORED = "rescored"  # A fact: the last capture when the queued URLs were last given new scores.

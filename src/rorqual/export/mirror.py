@@ -14,7 +14,7 @@ from rorqual.export import safe_folder
 from rorqual.export.file_names import mirror_path_for
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.outcomes import WHOLE
-from rorqual.policy.variants import twin_keys
+from rorqual.model.request_key import variant_keys
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rewrite import can_rewrite
 from rorqual.store.archive.reader import DamagedRecord
@@ -92,7 +92,7 @@ class _Mirror:
     def _page_at(self, url: str) -> Page | None:
         at = math.inf if self._selection.at is None else self._selection.at
         page = page_at(self._source, url, at)
-        return (page_at(self._source, twin_keys(url)[0], at) if page and page.role == "data" else None) or page
+        return (page_at(self._source, variant_keys(url)[0], at) if page and page.role == "data" else None) or page
 
     def _find_copy(self, url: str) -> tuple[str, str, bool] | None:
         """Where its redirects end: the URL, its file, and whether it was selected."""

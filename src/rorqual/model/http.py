@@ -1,9 +1,10 @@
 """HTTP messages as they were sent."""
 
+import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import IO, NamedTuple
 
@@ -70,6 +71,14 @@ def stand_in_head(status: int, fields: Mapping[str, str]) -> Head:
     """For a protocol that has no heads: what HTTP would have said, so that the rest need not know."""
     lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
     return Head(f"HTTP/1.1 {status} \r\n{lines}\r\n".encode("latin-1", "replace"))
+
+
+def sha1(blocks: Iterable[bytes], start: bytes = b"") -> bytes:
+    """The digest by which archives know a payload."""
+    digest = hashlib.sha1(start, usedforsecurity=False)
+    for block in blocks:
+        digest.update(block)
+    return digest.digest()
 
 
 def without_port(host: str) -> str:

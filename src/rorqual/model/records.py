@@ -61,7 +61,7 @@ class Lead(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """A URL proposed to the owner of its host.
+    """A URL proposed to the owner of its host. Here and in `Entry`, `url` is the text of a `RequestKey`.
 
     `reason` is the kind of link that led here, or `seed`, or `follow` (by a callback). `hops` counts the
     steps that added no depth, such as redirects. For a URL that is already done, `action` may ask to
@@ -173,6 +173,14 @@ class Capture(NamedTuple):
         if self.body_warc:
             return Place(self.body_warc, self.body_start or 0)
         return Place(self.warc or "", self.start or 0)
+
+
+class Logged(NamedTuple):
+    """A capture with its place in the log."""
+
+    id: int
+    run: int
+    capture: Capture
 
 
 class RobotsFile(NamedTuple):

@@ -4,10 +4,10 @@ import hashlib
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Lead, Link, Offer, Verdict
+from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import OUTSIDE, WHEREVER_HOSTED, is_wanted_language
 from rorqual.policy.urls import host_of, site_of
-from rorqual.policy.variants import plain
 
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
 RENDER = "render"  # The reason of an offer that a tab waits for.
@@ -41,7 +41,7 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     kind = link.kind
     depth = source.depth
     hops = source.hops + 1
-    via = plain(source.url)
+    via = url_of(source.url)
     if source.role == "probe":
         return None
     if kind == "redirect" and (source.role in DOCUMENTS or not link.rel):

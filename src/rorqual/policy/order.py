@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from rorqual.model.records import DOCUMENTS, Entry, Link
+from rorqual.model.request_key import url_of
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
 URGENT = -1e18
@@ -159,7 +160,8 @@ ORDERS: dict[str, Order] = {
 def rank(entry: Entry, order: Order) -> float:
     if entry.attempts or entry.role == "asset":
         return URGENT
-    return _LAST if entry.role == "sitemap" or "#" in entry.url else order.rank(entry)
+    is_twin = entry.url != url_of(entry.url)
+    return _LAST if entry.role == "sitemap" or is_twin else order.rank(entry)
 
 
 def linked_documents(url: str, links: Iterable[Link]) -> list[str]:

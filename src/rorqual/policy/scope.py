@@ -11,6 +11,7 @@ from typing import Any
 from publicsuffixlist import PublicSuffixList
 
 from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
+from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
 from rorqual.policy.patterns import first_match
 from rorqual.policy.schemes import branch_of, is_in_branches, is_web
@@ -164,7 +165,7 @@ class Scope:
 
     def refusal(self, offer: Offer) -> Verdict | None:
         """Why the offer is refused, or None if it is accepted."""
-        url = offer.url.partition("#")[0]
+        url = url_of(offer.url)
         host = host_of(url)
         settings = self.settings.for_host(host)
         if self.forgotten and url in self.forgotten:

@@ -1,26 +1,18 @@
 """A URL's HTML and its RDF are two variants, and both are kept.
 
-Whichever is wanted first has the URL's own row. The other gets a *twin* row, keyed by the URL and a
-fragment, which is fetched only if the first answer gives reason to expect a different one.
+Whichever is wanted first has the URL's own row. The other gets a *twin* row, whose `RequestKey` names
+the variant, and which is fetched only if the first answer gives reason to expect a different one.
 """
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture, Offer
+from rorqual.model.request_key import RequestKey
 
 SAME_VARIANT = "same-variant"
 
 
 def twin_of(offer: Offer) -> Offer:
-    return offer._replace(url=f"{offer.url}#{offer.role}")
-
-
-def twin_keys(url: str) -> list[str]:
-    return [f"{url}#page", f"{url}#data"]
-
-
-def plain(key: str) -> str:
-    """The URL that a row's key stands for."""
-    return key.partition("#")[0]
+    return offer._replace(url=str(RequestKey(offer.url, variant=offer.role)))
 
 
 def may_differ(role: str, first: Capture | None) -> bool:

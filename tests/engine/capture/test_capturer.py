@@ -7,13 +7,12 @@ from pathlib import Path
 import pytest
 
 from rorqual.engine.capture.capturer import Capturer
-from rorqual.engine.capture.decoding import Response
+from rorqual.engine.capture.decoding import Fetched
 from rorqual.engine.capture.guard import ReadGuard
 from rorqual.model.http import Exchange, Head, Spool
-from rorqual.model.records import Link, Verdict
+from rorqual.model.records import Link, Logged, Verdict
 from rorqual.model.rendering import Rendering
 from rorqual.model.settings import Settings
-from rorqual.store.catalog.captures import Logged
 
 URL = "http://site.test/page"
 PAGE = b"<title>Krill</title><a href=next>next</a>"
@@ -32,7 +31,7 @@ def capture(body=PAGE, status=200, fields="", *, failure=None, known=None, rende
     head = Head(f"HTTP/1.1 {status} \r\nContent-Type: text/html\r\n{fields}\r\n".encode()) if status else None
     exchange = Exchange(URL, 1000.0, 0.5, b"", head, spool, failure, None)
     capturer = Capturer(readers, (), ReadGuard(NoWatchdog(), set()))
-    return capturer.capture(Response(exchange, "page", Settings(), rendering), known)
+    return capturer.capture(Fetched(exchange, "page", Settings(), rendering), known)
 
 
 def test_a_page_is_decoded_digested_and_read():

@@ -2,19 +2,17 @@
 
 from typing import NamedTuple
 
-from rorqual.model.http import BLOCK, Exchange, Head
+from rorqual.model.http import BLOCK, Exchange, Head, sha1
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import Capture, Verdict
+from rorqual.model.records import Capture, Logged, Verdict
 from rorqual.model.rendering import Rendering
 from rorqual.model.settings import Settings
 from rorqual.policy import robots, validators
 from rorqual.read import body
 from rorqual.read.document import Document
-from rorqual.store.archive.records import sha1
-from rorqual.store.catalog.captures import Logged
 
 
-class Response(NamedTuple):
+class Fetched(NamedTuple):
     """An exchange, and what it was wanted for."""
 
     exchange: Exchange
@@ -24,23 +22,23 @@ class Response(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    response: Response
+    fetched: Fetched
     capture: Capture  # All that can be told without reading it. It has no place in the archive yet.
     payload_digest: bytes | None = None  # None if it brought no body to archive.
     is_unchanged: bool = False
     document: Document | None = None  # None if there is nothing new to read.
 
 
-def decode(response: Response, known: Logged | None, *, keep: int, limit: int) -> Decoded:
+def decode(fetched: Fetched, known: Logged | None, *, keep: int, limit: int) -> Decoded:
     """Of the decoded body, `keep` bytes are held for reading, and more than `limit` count as too large."""
-    exchange = response.exchange
+    exchange = fetched.exchange
     head = exchange.head
     failure = exchange.failure
     if head is None or (failure and failure.outcome == "media-type"):
-        return _without_body(response)
+        return _without_body(fetched)
     if known and head.status == 304 and not failure:
-        return _not_modified(response, head, known)
-    if response.role == "robots":
+        return _not_modified(fetched, head, known)
+    if fetched.role == "robots":
         limit = 2 * robots.MAX_SIZE
         keep = limit
     # What was not compressed has only the limit on responses to keep.
@@ -50,20 +48,20 @@ def decode(response: Response, known: Logged | None, *, keep: int, limit: int) -
     if content.ends_early and not failure and head.length() is None and "transfer-encoding" not in head:
         # Only the compression shows that a body which ends with its connection was cut off.
         failure = Verdict("truncated", content.failure and content.failure.detail)
-        response = response._replace(exchange=exchange._replace(failure=failure))
-    return _with_body(response, head, content, failure or content.failure, known)
+        fetched = fetched._replace(exchange=exchange._replace(failure=failure))
+    return _with_body(fetched, head, content, failure or content.failure, known)
 
 
 def _with_body(
-    response: Response, head: Head, content: body.DecodedBody, failure: Verdict | None, known: Logged | None
+    fetched: Fetched, head: Head, content: body.DecodedBody, failure: Verdict | None, known: Logged | None
 ) -> Decoded:
-    exchange = response.exchange
+    exchange = fetched.exchange
     media_type, charset = head.media_type()
     payload_digest = sha1(exchange.body)
-    may_be_shared = not failure and content.size and head.status // 100 != 3 and response.role != "robots"
+    may_be_shared = not failure and content.size and head.status // 100 != 3 and fetched.role != "robots"
     capture = Capture(
         url=exchange.url,
-        role=response.role,
+        role=fetched.role,
         time=exchange.started,
         outcome=failure.outcome if failure else FETCHED,
         detail=failure.detail if failure else None,
@@ -79,20 +77,20 @@ def _with_body(
         head_check=validators.head_check(head),
     )
     is_unchanged = known is not None and not failure and _sameness(capture) == _sameness(known.capture)
-    if known and is_unchanged and not response.rendering:
-        return Decoded(response, _as_before(capture, known.capture), payload_digest, is_unchanged)
-    document = Document(exchange.url, content.start, media_type, charset, response.role, response.settings)
-    return Decoded(response, capture, payload_digest, is_unchanged, document)
+    if known and is_unchanged and not fetched.rendering:
+        return Decoded(fetched, _as_before(capture, known.capture), payload_digest, is_unchanged)
+    document = Document(exchange.url, content.start, media_type, charset, fetched.role, fetched.settings)
+    return Decoded(fetched, capture, payload_digest, is_unchanged, document)
 
 
-def _without_body(response: Response) -> Decoded:
+def _without_body(fetched: Fetched) -> Decoded:
     """No response came, or one of a type that the user does not want."""
-    exchange = response.exchange
+    exchange = fetched.exchange
     head = exchange.head
     assert exchange.failure is not None
     capture = Capture(
         url=exchange.url,
-        role=response.role,
+        role=fetched.role,
         time=exchange.started,
         outcome=exchange.failure.outcome,
         detail=exchange.failure.detail,
@@ -100,14 +98,14 @@ def _without_body(response: Response) -> Decoded:
         content_type=head.media_type()[0] if head else None,
         elapsed=exchange.elapsed,
     )
-    return Decoded(response, capture)
+    return Decoded(fetched, capture)
 
 
-def _not_modified(response: Response, head: Head, known: Logged) -> Decoded:
+def _not_modified(fetched: Fetched, head: Head, known: Logged) -> Decoded:
     old = known.capture
     capture = old._replace(
-        time=response.exchange.started,
-        elapsed=response.exchange.elapsed,
+        time=fetched.exchange.started,
+        elapsed=fetched.exchange.elapsed,
         payload_digest=None,
         body_warc=None,
         body_start=None,
@@ -116,7 +114,7 @@ def _not_modified(response: Response, head: Head, known: Logged) -> Decoded:
         previous=None,
         stands_for=old.stands_for or known.id,
     )
-    return Decoded(response, capture, is_unchanged=True)
+    return Decoded(fetched, capture, is_unchanged=True)
 
 
 def _as_before(new: Capture, old: Capture) -> Capture:

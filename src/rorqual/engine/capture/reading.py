@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rorqual.engine.capture.decoding import Decoded, Response
+from rorqual.engine.capture.decoding import Decoded, Fetched
 from rorqual.engine.capture.guard import ReadGuard
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Link, Reading, Verdict
@@ -36,7 +36,7 @@ class Captured(NamedTuple):
         return self.document is not None and self.document.role != "robots"
 
 
-class Found(NamedTuple):
+class ReadSoFar(NamedTuple):
     """What the readers have found in a document so far."""
 
     reading: Reading
@@ -48,11 +48,11 @@ class Found(NamedTuple):
 class ExtraReader:
     """A feature's part in reading. It runs after the ordinary reader."""
 
-    def decoded_limit(self, response: Response) -> int:
+    def decoded_limit(self, fetched: Fetched) -> int:
         """The size up to which a body may be decoded for it, if that is more than the settings allow."""
         return 0
 
-    def read(self, response: Response, document: Document, found: Found, guard: ReadGuard) -> Found:
+    def read(self, fetched: Fetched, document: Document, found: ReadSoFar, guard: ReadGuard) -> ReadSoFar:
         return found
 
 
@@ -63,20 +63,20 @@ class Readers:
         self._guard = guard
 
     def read(self, decoded: Decoded) -> Captured:
-        response, capture, _, _, document = decoded
+        fetched, capture, _, _, document = decoded
         if document is None:
             return Captured(capture)
-        if response.rendering is None:
-            return self._read(response, document, capture)
-        if response.rendering.dom is None:
-            capture = capture._replace(outcome="render-error", detail=response.rendering.detail)
-            return self._read(response, document, capture)
-        return self._read_dom(response, document, capture, response.rendering)
+        if fetched.rendering is None:
+            return self._read(fetched, document, capture)
+        if fetched.rendering.dom is None:
+            capture = capture._replace(outcome="render-error", detail=fetched.rendering.detail)
+            return self._read(fetched, document, capture)
+        return self._read_dom(fetched, document, capture, fetched.rendering)
 
-    def _read(self, response: Response, document: Document, capture: Capture) -> Captured:
-        found = self._read_ordinarily(response, document)
+    def _read(self, fetched: Fetched, document: Document, capture: Capture) -> Captured:
+        found = self._read_ordinarily(fetched, document)
         for reader in self.extra:
-            found = reader.read(response, document, found, self._guard)
+            found = reader.read(fetched, document, found, self._guard)
         reading, role, problem, awaits = found
         if problem is None and (capture.size or 0) > MAX_READ_SIZE and reading.links and role != "data":
             problem = Verdict("too-large-to-read", f"more than {MAX_READ_SIZE:,} bytes")
@@ -96,28 +96,28 @@ class Readers:
         )
         return Captured(capture, document, reading.links, reading.dates)
 
-    def _read_ordinarily(self, response: Response, document: Document) -> Found:
-        head = response.exchange.head
+    def _read_ordinarily(self, fetched: Fetched, document: Document) -> ReadSoFar:
+        head = fetched.exchange.head
         assert head is not None
         role = document.role
         if document.url in self._guard.unreadable:
-            return Found(Reading(), role, _UNREADABLE)
+            return ReadSoFar(Reading(), role, _UNREADABLE)
         own = self.own
         if role == "robots":  # Only a redirect is of interest here.
             document = document._replace(body=b"")
             own = ()
         reading = self._guard.run(document, lambda: read_response(head, document, own))
         if isinstance(reading, Verdict):
-            return Found(Reading(), role, reading)
-        return Found(reading, role, Verdict(reading.problem) if reading.problem else None)
+            return ReadSoFar(Reading(), role, reading)
+        return ReadSoFar(reading, role, Verdict(reading.problem) if reading.problem else None)
 
-    def _read_dom(self, response: Response, document: Document, capture: Capture, rendering: Rendering) -> Captured:
+    def _read_dom(self, fetched: Fetched, document: Document, capture: Capture, rendering: Rendering) -> Captured:
         """All routes of an app have one body, so it is the DOM's digest that tells pages and versions apart."""
         assert rendering.dom is not None
         base = resolve(rendering.address) or document.url
         dom = document._replace(url=base, body=rendering.dom, media_type="text/html", charset="utf-8")
         capture = capture._replace(outcome=FETCHED, detail=None, digest=hashlib.sha256(rendering.dom).digest())
-        captured = self._read(response, dom, capture)
+        captured = self._read(fetched, dom, capture)
         linker = document.linker()
         for url in rendering.routes:
             linker.add(url)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rorqual.engine.capture.decoding import Decoded
 from rorqual.engine.job import Job
 from rorqual.engine.worker.pending import Pending
-from rorqual.model.http import Exchange
+from rorqual.model.http import Exchange, sha1
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.rendering import Rendering
 from rorqual.store.archive import records
@@ -42,7 +42,7 @@ class Archiver:
 
     def _with_body(self, decoded: Decoded, payload_digest: bytes) -> Archived:
         """A payload that is in the archive already becomes a revisit record."""
-        exchange, _, settings, rendering = decoded.response
+        exchange, _, settings, rendering = decoded.fetched
         capture = decoded.capture
         is_worth_sharing = (capture.size or 0) >= MIN_REVISIT_SIZE or decoded.is_unchanged
         digest = capture.digest if capture.payload_digest and settings.dedupe and is_worth_sharing else None
@@ -65,17 +65,17 @@ class Archiver:
         capture = decoded.capture
         whole = self._pending.response_of(capture)
         original = Original(whole.url, whole.time, whole.record_id or "", Place(whole.warc or "", whole.start or 0))
-        payload_digest = whole.payload_digest or records.sha1(())
+        payload_digest = whole.payload_digest or sha1(())
         record_id = records.new_record_id()
-        exchange = decoded.response.exchange
+        exchange = decoded.fetched.exchange
         parts = records.exchange_records(exchange, record_id, payload_digest, original, self._notes(decoded))
         place, length = self._writer.append(parts)
         archived = Archived(record_id, place.warc, place.offset, length)
         return archived._replace(dom_back=capture.dom_back, screenshot_back=capture.screenshot_back)
 
     def _notes(self, decoded: Decoded) -> str:
-        response = decoded.response
-        return records.notes(response.role, response.exchange.elapsed, self._run, self._run_kind)
+        fetched = decoded.fetched
+        return records.notes(fetched.role, fetched.exchange.elapsed, self._run, self._run_kind)
 
 
 def placed(capture: Capture, archived: Archived, link_set: bytes | None) -> Capture:

@@ -8,6 +8,7 @@ from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict
+from rorqual.model.request_key import url_of
 from rorqual.policy import variants
 from rorqual.policy.following import is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
@@ -182,7 +183,7 @@ class Frontier:
         entry.outcome, entry.detail = verdict
         entry.due = 0.0
         if verdict.outcome not in REFUSALS:
-            self._pending.log(entry, capture or Capture(variants.plain(entry.url), entry.role, self._now(), *verdict))
+            self._pending.log(entry, capture or Capture(url_of(entry.url), entry.role, self._now(), *verdict))
         self._pending.touch(host, entry)
 
     def enqueue(self, host: Host, entry: Entry, due: float = 0.0) -> None:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from rorqual.engine.worker.host import Host, Task
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import Exchange
-from rorqual.model.records import Capture, Entry, Lead, Link
+from rorqual.model.records import Capture, Entry, Lead, Link, Logged
 from rorqual.model.rendering import Rendering
 from rorqual.read.document import Document
-from rorqual.store.catalog.captures import Logged
 
 
 class Answer(NamedTuple):

@@ -9,7 +9,7 @@ from rorqual.engine.worker.queue import HostQueue
 from rorqual.fetch.route import Route
 from rorqual.fetch.transfer import OUT_OF_FILES, Fetch
 from rorqual.model.http import Exchange
-from rorqual.model.records import Entry, HostState, Offer, Verdict
+from rorqual.model.records import Entry, HostState, Logged, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.policy import host_notes, retries
 from rorqual.policy.order import URGENT, Order
@@ -18,7 +18,6 @@ from rorqual.policy.robots import Robots
 from rorqual.policy.traps import TrapWatch
 from rorqual.policy.urls import site_of
 from rorqual.read.headers import REDIRECT_STATUSES
-from rorqual.store.catalog.captures import Logged
 
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from rorqual.engine.worker.host import Host
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import Capture, Entry, Link, Offer, Original, RobotsFile, Seed
+from rorqual.model.records import Capture, Entry, Link, Logged, Offer, Original, RobotsFile, Seed
 from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog, link_sets
-from rorqual.store.catalog.captures import Logged
 
 
 class Pending:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from rorqual.engine.capture.capturer import Capturer
-from rorqual.engine.capture.decoding import Decoded, Response
+from rorqual.engine.capture.decoding import Decoded, Fetched
 from rorqual.engine.capture.reading import Captured, ExtraReader
 from rorqual.engine.worker.archiver import Archived, Archiver, placed
 from rorqual.engine.worker.hooks import Answer
@@ -64,7 +64,7 @@ class Pipeline:
         while group := self._archive_some(waiting):
             captures = [self._read(decoded, archived) for _, decoded, archived in group]
             for (task, decoded, _), captured in zip(group, captures, strict=True):
-                decoded.response.exchange.body.close()
+                decoded.fetched.exchange.body.close()
                 self._judge(task, captured, now)
 
     def _archive_some(self, answers: Iterator[Answer]) -> list[tuple[Task, Decoded, Archived]]:
@@ -72,8 +72,8 @@ class Pipeline:
         group = []
         size = 0
         for task, exchange, rendering in answers:
-            response = Response(exchange, task.role, task.host.settings, rendering)
-            decoded = self._capturer.decode(response, task.known)
+            fetched = Fetched(exchange, task.role, task.host.settings, rendering)
+            decoded = self._capturer.decode(fetched, task.known)
             group.append((task, decoded, self._archiver.archive(decoded)))
             size += len(decoded.document.body) if decoded.document else 0
             if size > BLOCK:

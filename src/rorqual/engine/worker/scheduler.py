@@ -20,6 +20,7 @@ from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import Exchange
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import DOCUMENTS, Entry, Offer, Verdict
+from rorqual.model.request_key import RequestKey
 from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import URGENT, is_charged
 from rorqual.policy.traps import SUSPECT
@@ -134,8 +135,9 @@ class Scheduler:
         """Start one URL, or settle it without a request."""
         if verdict := host.closed or self._limit_reached(host, entry):
             return self._settle(host, entry, verdict)
-        url = variants.plain(entry.url)
-        if url != entry.url and not entry.attempts:
+        key = RequestKey.parse(entry.url)
+        url = key.url
+        if key.variant and not entry.attempts:
             first = self._frontier.entry(url)
             if first and first.outcome == QUEUED:
                 self._frontier.enqueue(host, entry, now + _TWIN_WAIT)

@@ -13,10 +13,10 @@ from pathlib import Path
 from rorqual.export.warc.writer import WarcExport, Written
 from rorqual.model.http import BLOCK, HTML_TYPES, Spool
 from rorqual.model.records import Capture
+from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
 from rorqual.model.version import VERSION
 from rorqual.policy.surt import surt
-from rorqual.policy.variants import plain
 from rorqual.store.scratch import scratch
 from rorqual.store.storage import Storage
 from rorqual.views.pages.losses import Losses
@@ -41,7 +41,7 @@ def write_wacz(
             if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
                 index.add_line(_index_line(capture, written))
                 if role == "page" and capture.status == 200 and capture.content_type in HTML_TYPES:
-                    url = plain(capture.url)
+                    url = url_of(capture.url)
                     moment = format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))
         warc.seek(0)
@@ -56,7 +56,7 @@ def write_wacz(
 
 
 def _index_line(capture: Capture, written: Written) -> bytes:
-    url = plain(capture.url)
+    url = url_of(capture.url)
     facts = {
         "url": url,
         "mime": "warc/revisit" if written.is_revisit else capture.content_type or "unk",

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Mapping
 from typing import IO, NamedTuple
 
 from rorqual.export.warc import codings
-from rorqual.model.http import Head, Spool
+from rorqual.model.http import Head, Spool, sha1
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Original, Place
-from rorqual.policy.variants import plain
+from rorqual.model.request_key import url_of
 from rorqual.store import logins
 from rorqual.store.archive import records
 from rorqual.store.archive.reader import DamagedRecord, Record
@@ -117,7 +117,7 @@ class WarcExport:
 
     def add(self, capture: Capture, role: str) -> Written | None:
         """None if its response cannot be read."""
-        url = plain(capture.url)
+        url = url_of(capture.url)
         with self._losses.noting(url):
             response = self._read(capture)
             written = self._write(response, capture, role)
@@ -174,7 +174,7 @@ class WarcExport:
             content = codings.decoded(response.head, sent, capture.size or 0) if capture.outcome in WHOLE else None
             payload = content or sent
             original = Original(response.fields["WARC-Target-URI"], capture.time, capture.record_id or "", Place("", 0))
-            body = _Body(original, records.labelled(records.sha1(payload)), payload.size, content is not None)
+            body = _Body(original, records.labelled(sha1(payload)), payload.size, content is not None)
             if body.size:  # Tools disagree on a revisit of nothing.
                 self._bodies.add(key, body)
         head = codings.head_of_decoded(response.head, body.size) if body.is_decoded else response.head.raw

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Hooks:
+class Callbacks:
     """The caller's functions."""
 
     on_page: "OnPage | None" = None
@@ -42,7 +42,7 @@ class Hooks:
 class CrawlArguments:
     folder: Folder
     is_default_folder: bool
-    hooks: Hooks
+    callbacks: Callbacks
     own_code: OwnCode
     bounds: Bounds
     given: dict[str, Any]  # The settings that this call names. The others keep their saved values.
@@ -67,7 +67,7 @@ def read_arguments(
     seeds: str | Iterable[str],
     directory: str | os.PathLike[str] | None,
     options: Mapping[str, Any],
-    hooks: Hooks,
+    callbacks: Callbacks,
     unsaved: Unsaved | None,
 ) -> CrawlArguments:
     folder = Folder(DEFAULT if directory is None else directory)
@@ -76,7 +76,7 @@ def read_arguments(
     without_code = bool(options.pop("without_code", False))
     ray_address = options.pop("ray", None)
     given_sites = settings_file.read_sites(options.pop("sites", {}))
-    own_code = user_code.own_code(hooks.rules, hooks.readers, hooks.fetchers, options)
+    own_code = user_code.own_code(callbacks.rules, callbacks.readers, callbacks.fetchers, options)
     given = read_options(SETTINGS | CALL_BOUNDS, options)
     bounds = Bounds(**{name: given.pop(name) for name in CALL_BOUNDS if name in given})
 
@@ -90,7 +90,7 @@ def read_arguments(
     return CrawlArguments(
         folder=folder,
         is_default_folder=directory is None,
-        hooks=hooks,
+        callbacks=callbacks,
         own_code=own_code,
         bounds=bounds,
         given=given,

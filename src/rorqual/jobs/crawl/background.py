@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.arguments import Callbacks
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Plan, Result
 from rorqual.jobs.crawl.revisits import Revisits
@@ -23,8 +23,8 @@ def start_in_thread(
     """Returns once the crawl has started. What keeps it from starting is raised here."""
     started = Future[Plan]()
     outcome = Future[Result]()
-    hooks = Hooks(on_start=started.set_result, is_cancelled=cancelled.is_set)
-    job = CrawlJob(seeds, directory, options, hooks, Revisits(all=True) if recrawl else None)
+    callbacks = Callbacks(on_start=started.set_result, is_cancelled=cancelled.is_set)
+    job = CrawlJob(seeds, directory, options, callbacks, Revisits(all=True) if recrawl else None)
 
     def run() -> None:
         try:

@@ -14,11 +14,10 @@ from decimal import Decimal
 from typing import Any
 
 from rorqual.model.errors import UnavailableError, UsageError
-from rorqual.model.records import Entry, Offer
+from rorqual.model.records import Entry, Logged, Offer
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.scope import Scope
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 from rorqual.views.pages.page import Page, Source
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.arguments import Callbacks
 from rorqual.jobs.crawl.configuration import Unsaved
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Progress
@@ -44,7 +44,9 @@ def crawled_afresh(
         is_new = not settings.exists()
         if "outside_links" not in settings_file.load(settings)[0]:
             options = {"outside_links": True} | options
-        hooks = Hooks(on_progress=on_progress, **{name: options.pop(name) for name in _HOOKS if name in options})
+        callbacks = Callbacks(
+            on_progress=on_progress, **{name: options.pop(name) for name in _HOOKS if name in options}
+        )
         unsaved = Unsaved(read_options(SETTINGS, _DEFAULTS))
         with ExitStack() as servers:
             if base_url is not None:
@@ -52,9 +54,9 @@ def crawled_afresh(
                 unsaved = unsaved._replace(sites=settings_file.read_sites(served))
             elif folder := next(filter(os.path.isdir, seeds), None):
                 raise UsageError(f"{folder} is a folder; say where it will be published with --base-url.")
-            CrawlJob(seeds, directory, options, hooks, unsaved=unsaved).run()
+            CrawlJob(seeds, directory, options, callbacks, unsaved=unsaved).run()
             if not is_new:
-                CrawlJob((), directory, options, hooks, Revisits(all=True), unsaved).run()
+                CrawlJob((), directory, options, callbacks, Revisits(all=True), unsaved).run()
         yield directory
 
 

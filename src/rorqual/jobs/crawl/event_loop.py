@@ -9,25 +9,28 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.arguments import Callbacks
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Result
 
 
 async def crawl_beside_loop(
-    seeds: str | Iterable[str], directory: str | os.PathLike[str] | None, options: Mapping[str, Any], hooks: Hooks
+    seeds: str | Iterable[str],
+    directory: str | os.PathLike[str] | None,
+    options: Mapping[str, Any],
+    callbacks: Callbacks,
 ) -> Result:
     loop = asyncio.get_running_loop()
     cancelled = threading.Event()
-    hooks = dataclasses.replace(
-        hooks,
-        on_page=hooks.on_page and _on_loop(hooks.on_page, loop, cancelled),
-        stop=hooks.stop and _on_loop(hooks.stop, loop, cancelled),
-        on_start=hooks.on_start and _on_loop(hooks.on_start, loop, cancelled),
-        on_progress=hooks.on_progress and _on_loop(hooks.on_progress, loop, cancelled),
+    callbacks = dataclasses.replace(
+        callbacks,
+        on_page=callbacks.on_page and _on_loop(callbacks.on_page, loop, cancelled),
+        stop=callbacks.stop and _on_loop(callbacks.stop, loop, cancelled),
+        on_start=callbacks.on_start and _on_loop(callbacks.on_start, loop, cancelled),
+        on_progress=callbacks.on_progress and _on_loop(callbacks.on_progress, loop, cancelled),
         is_cancelled=cancelled.is_set,
     )
-    running = loop.run_in_executor(None, CrawlJob(seeds, directory, options, hooks).run_until_cancelled)
+    running = loop.run_in_executor(None, CrawlJob(seeds, directory, options, callbacks).run_until_cancelled)
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:

@@ -14,7 +14,7 @@ from rorqual.engine.supervisor.local_pool import LocalPool
 from rorqual.engine.supervisor.loop import Supervisor, WorkerPool
 from rorqual.engine.supervisor.preparation import Preparation
 from rorqual.jobs.crawl import advice, opening, user_code
-from rorqual.jobs.crawl.arguments import Hooks, read_arguments
+from rorqual.jobs.crawl.arguments import Callbacks, read_arguments
 from rorqual.jobs.crawl.configuration import Unsaved
 from rorqual.jobs.crawl.observer import CrawlObserver
 from rorqual.jobs.crawl.results import Interrupted, Result
@@ -40,12 +40,12 @@ class CrawlJob:
         seeds: str | Iterable[str],
         directory: str | os.PathLike[str] | None,
         options: Mapping[str, Any],
-        hooks: Hooks,
+        callbacks: Callbacks,
         revisits: "Revisits | None" = None,
         unsaved: Unsaved | None = None,
     ) -> None:
-        self._arguments = read_arguments(seeds, directory, options, hooks, unsaved)
-        self._hooks = hooks
+        self._arguments = read_arguments(seeds, directory, options, callbacks, unsaved)
+        self._callbacks = callbacks
         self._revisits = revisits
 
     def run(self) -> Result:
@@ -56,8 +56,8 @@ class CrawlJob:
             started = time.monotonic()
             with storage_errors(storage.folder):
                 prepared = Startup(storage, self._arguments, self._revisits).prepare()
-            if self._hooks.on_start:
-                self._hooks.on_start(prepared.plan)
+            if self._callbacks.on_start:
+                self._callbacks.on_start(prepared.plan)
             return self._crawl(storage, lock, prepared, ray_pool_for, started)
 
     def run_until_cancelled(self) -> Result:
@@ -76,10 +76,10 @@ class CrawlJob:
         started: float,
     ) -> Result:
         catalog = storage.catalog
-        hooks = self._hooks
+        callbacks = self._callbacks
         job = prepared.job
         callback = self._callback_runner(storage, prepared.preparation)
-        observer = CrawlObserver(catalog, callback, hooks.stop, hooks.on_progress, hooks.is_cancelled)
+        observer = CrawlObserver(catalog, callback, callbacks.stop, callbacks.on_progress, callbacks.is_cancelled)
 
         def result(reason: str) -> Result:
             is_recrawl = self._revisits is not None
@@ -111,11 +111,11 @@ class CrawlJob:
         return ray_workers.connect(self._arguments.ray_address)
 
     def _callback_runner(self, storage: Storage, preparation: Preparation) -> "CallbackRunner | None":
-        if not self._hooks.on_page:
+        if not self._callbacks.on_page:
             return None
         from rorqual.jobs.crawl.callback import CallbackRunner  # noqa: PLC0415
 
-        return CallbackRunner(storage, preparation.crawl.scope(), self._hooks.on_page)
+        return CallbackRunner(storage, preparation.crawl.scope(), self._callbacks.on_page)
 
 
 def _open_call(storage: Storage, job: Job) -> calls.Call:

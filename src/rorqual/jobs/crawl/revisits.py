@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
 from rorqual.model.records import Capture, Entry, Offer
+from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration
 from rorqual.policy import revisit
 from rorqual.policy.urls import host_of
-from rorqual.policy.variants import plain
 from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.changes import Changes
@@ -61,7 +61,7 @@ class Revisits:
                 )
                 waited = _waited(last.time, now, rate)
                 if self.budget is not None:
-                    worth = policy(rate, waited, quality.get(plain(entry.url), quality.get("", 1.0)))
+                    worth = policy(rate, waited, quality.get(url_of(entry.url), quality.get("", 1.0)))
                     if len(best) < self.budget:
                         heapq.heappush(best, (worth, entry.url, offer))
                     else:

@@ -126,7 +126,7 @@ class Startup:
             return False
         has_new_settings = configuration.changes.keys() - {"workers"} or configuration.site_changes
         has_new_seeds = not set(arguments.seeds) <= set(catalog.seeds.given())
-        has_code = any(arguments.own_code) or arguments.hooks.on_page
+        has_code = any(arguments.own_code) or arguments.callbacks.on_page
         asks_for_more = has_new_settings or has_new_seeds or has_code or arguments.retry_failed
         return not (asks_for_more or catalog.hosts.has_work(urgent_only=False) or catalog.urls.postponed_pages())
 
@@ -161,7 +161,7 @@ class Startup:
             arguments.bounds,
             configuration.cookies,
             arguments.own_code,
-            is_paced=bool(arguments.hooks.on_page or arguments.hooks.stop),
+            is_paced=bool(arguments.callbacks.on_page or arguments.callbacks.stop),
             run_started=run.recrawl_started,
             is_logged_in=is_logged_in,
         )

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
-from rorqual.jobs.crawl.arguments import Hooks
+from rorqual.jobs.crawl.arguments import Callbacks
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.jobs.crawl.revisits import Revisits
@@ -36,12 +36,12 @@ class Watch:
         storage: Storage,
         directory: str | os.PathLike[str] | None,
         options: Mapping[str, Any],
-        hooks: Hooks,
+        callbacks: Callbacks,
         hours: Hours | None,
     ) -> None:
         self._storage = storage
         self._directory = directory
-        self._hooks = hooks
+        self._callbacks = callbacks
         self._hours = hours
         self._options = {name: value for name, value in options.items() if name != "max_time"}
         longest = read_options(CALL_BOUNDS, {"max_time": options.get("max_time")})["max_time"]
@@ -65,7 +65,7 @@ class Watch:
                 allowed = None if budget is None else int(credit)
                 revisits = Revisits(budget=0) if is_ping else Revisits(all, allowed)
                 bound = {"max_time": max(0.001, closes - began)} if closes < math.inf else {}
-                result = CrawlJob((), self._directory, self._options | bound, self._hooks, revisits).run()
+                result = CrawlJob((), self._directory, self._options | bound, self._callbacks, revisits).run()
                 credit -= revisits.budget or 0
                 if on_pass:
                     on_pass(result)

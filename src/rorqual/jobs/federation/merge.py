@@ -7,13 +7,12 @@ from collections.abc import Iterable, Mapping
 from rorqual.jobs.federation.admission import admitted, capture_of
 from rorqual.jobs.federation.revision import Revision
 from rorqual.model.outcomes import PULLED
-from rorqual.model.records import UNLINKED, Entry
+from rorqual.model.records import UNLINKED, Entry, Logged
 from rorqual.model.summary import Summary
 from rorqual.policy.claims import best_source
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.sites import site_among
 from rorqual.policy.urls import host_of
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.sources import Claim, Upstream
 from rorqual.store.storage import Storage
 

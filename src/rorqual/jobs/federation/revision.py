@@ -4,9 +4,8 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 
-from rorqual.model.records import Capture, Entry
+from rorqual.model.records import Capture, Entry, Logged
 from rorqual.policy.history import WITHDRAWN, is_conclusive, is_present, is_same
-from rorqual.store.catalog.captures import Logged
 
 
 class Revision:

@@ -13,12 +13,11 @@ from rorqual.jobs.importing.notes import Removals
 from rorqual.jobs.importing.reading import ArchivedReader, likely_role
 from rorqual.jobs.importing.timeline import Arrival, Timeline
 from rorqual.jobs.importing.visits import ArchivedVisit
-from rorqual.model.http import Exchange, Head, Spool
-from rorqual.model.records import Capture, Original, Place
+from rorqual.model.http import Exchange, Head, Spool, sha1
+from rorqual.model.records import Capture, Logged, Original, Place
 from rorqual.model.rendering import Rendering
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter, describe
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.imports import Imports, key_of
 from rorqual.store.storage import Storage
 
@@ -173,7 +172,7 @@ class Intake:
         captures = self._catalog.captures
         original = None
         shared = None
-        payload_digest = capture.payload_digest or records.sha1(exchange.body)
+        payload_digest = capture.payload_digest or sha1(exchange.body)
         if capture.stands_for:
             whole = captures.response_of(capture)
             original = Original(whole.url, whole.time, whole.record_id or "", Place("", 0))

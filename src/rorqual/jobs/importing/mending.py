@@ -1,8 +1,7 @@
 """Taking a record from an import in the place of the collection's own copy, when that can no longer be read."""
 
-from rorqual.model.records import Capture, Place
+from rorqual.model.records import Capture, Logged, Place
 from rorqual.store.archive.checker import RecordChecker
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 
 

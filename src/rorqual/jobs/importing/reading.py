@@ -1,18 +1,17 @@
 """Reading an archived exchange as a crawl reads a fresh one, so that both give the same facts and links."""
 
 from rorqual.engine.capture.capturer import Capturer
-from rorqual.engine.capture.decoding import Response
+from rorqual.engine.capture.decoding import Fetched
 from rorqual.engine.capture.guard import ReadGuard
 from rorqual.engine.features import extra_readers
 from rorqual.engine.job import Job
 from rorqual.model.http import Exchange
-from rorqual.model.records import Capture
+from rorqual.model.records import Capture, Logged
 from rorqual.model.rendering import Rendering
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.process.watchdog import Watchdog, note_path
 from rorqual.store.catalog import link_sets
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 
 _ASSET_TYPES = ("image/", "font/", "audio/", "video/", "text/css", "application/font", "application/x-font")
@@ -28,8 +27,8 @@ class ArchivedReader:
         self.packed_links: dict[bytes, bytes] = {}
 
     def read(self, exchange: Exchange, role: str, known: Logged | None, rendering: Rendering | None) -> Capture:
-        response = Response(exchange, role, self._settings.for_host(host_of(exchange.url)), rendering)
-        captured = self._capturer.capture(response, known)
+        fetched = Fetched(exchange, role, self._settings.for_host(host_of(exchange.url)), rendering)
+        captured = self._capturer.capture(fetched, known)
         if not captured.has_own_links:
             return captured.capture
         return captured.capture._replace(link_set=link_sets.add(captured.links, self.packed_links))

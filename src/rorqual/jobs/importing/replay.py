@@ -10,17 +10,16 @@ from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.jobs.importing.timeline import UNREACHED
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import Capture, Offer
+from rorqual.model.records import Capture, Logged, Offer
+from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
 from rorqual.policy import robots
 from rorqual.policy.following import probe_offer, seed_offers, sitemap_offer
 from rorqual.policy.order import ORDERS
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import folder_of, host_of, origin_of, resolve
-from rorqual.policy.variants import plain
 from rorqual.read import body
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.queries.importing import answered_urls_at, probe_urls, recount_fetched_pages, untried_queue
 from rorqual.store.storage import Storage
 
@@ -85,7 +84,7 @@ class Replay:
         for page in untried_queue(catalog, state.id):
             with catalog.transaction():
                 for _, entry in page:
-                    url = plain(entry.url)
+                    url = url_of(entry.url)
                     if origin_of(url) == origin and (rule := rules.rule_against(url)):
                         entry.outcome = "disallowed"
                         entry.detail = rule

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from rorqual.jobs.importing.visits import ArchivedVisit, record_id_in, time_in, url_in
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
-from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, RobotsFile
+from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Logged, RobotsFile
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.urls import host_of
 from rorqual.policy.validators import validator
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.imports import Imports, key_of
 from rorqual.store.catalog.queries.importing import captures_with_payload, robots_captures
 

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
 from rorqual.jobs.importing import messages
-from rorqual.model.http import Exchange, Head, Spool
+from rorqual.model.http import Exchange, Head, Spool, sha1
 from rorqual.model.records import Verdict
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.schemes import is_web
@@ -69,7 +69,7 @@ class ArchivedVisit(NamedTuple):
     @property
     def needs_original(self) -> bool:
         if self.fields["warc-type"] == "revisit":
-            return self.is_not_modified or not self.head or self.stated_digest != records.sha1(())
+            return self.is_not_modified or not self.head or self.stated_digest != sha1(())
         return self.is_not_modified and records.ROLE.lower() not in self.fields
 
     @property
@@ -176,7 +176,7 @@ def visit_of(
         head = messages.truthful(head, payload)
     record_id = record_id_in(fields.get("warc-record-id", ""))
     if record_id is None:  # The same at every import, or the second would add it again.
-        digest = records.sha1(record.block, f"{url} {time}".encode())
+        digest = sha1(record.block, f"{url} {time}".encode())
         record_id = f"<{uuid.UUID(bytes=digest[:16], version=5).urn}>"
     sent = messages.without_credentials(next(iter(request.block), b"")) if request else b""
     return ArchivedVisit(url, time, record_id, fields, head, payload, sent, None, record.start, (request or record).end)

@@ -11,13 +11,12 @@ from rorqual.engine.supervisor.recovery.notes import write_note
 from rorqual.jobs.maintenance.purge import Purge
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import QUEUED
-from rorqual.model.records import Capture, Entry
+from rorqual.model.records import Capture, Entry, Logged
+from rorqual.model.request_key import url_of
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
 from rorqual.policy.urls import typed_url
-from rorqual.policy.variants import plain
 from rorqual.store import settings_file
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.queries.maintenance import captures_between, drop_unused_links
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
@@ -121,7 +120,7 @@ def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
 def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:
     was_queued = set()
     for host, entry in catalog.urls.starting_with(name.removesuffix(AND_ALL_UNDER)):
-        if plain(entry.url) in gone:
+        if url_of(entry.url) in gone:
             if entry.outcome == QUEUED:
                 was_queued.add(host)
             catalog.urls.save([(host, Entry(*entry.as_offer()[:6], outcome="forgotten"))])

@@ -3,9 +3,8 @@
 from bisect import bisect
 from collections.abc import Sequence
 
-from rorqual.model.records import Entry, RobotsFile
+from rorqual.model.records import Entry, Logged, RobotsFile
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.queries.importing import robots_captures
 from rorqual.store.catalog.warcs import number_of
 

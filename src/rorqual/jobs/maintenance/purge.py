@@ -19,7 +19,7 @@ from rorqual.engine.supervisor.recovery.loose_records import LooseRecord, loose_
 from rorqual.engine.supervisor.recovery.notes import write_note
 from rorqual.engine.supervisor.recovery.short_files import short_files
 from rorqual.model.http import BLOCK, Spool
-from rorqual.model.records import Capture, Original, Place
+from rorqual.model.records import Capture, Logged, Original, Place
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import Forgotten
 from rorqual.store import logins
@@ -27,7 +27,6 @@ from rorqual.store.archive import blanking, records
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.writer import Extent, WarcWriter, describe
 from rorqual.store.catalog import code_names
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.catalog.queries.maintenance import capture_ids_by_file, captures_to_purge
 from rorqual.store.catalog.warcs import in_log_order

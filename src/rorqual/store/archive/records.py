@@ -1,12 +1,11 @@
 """WARC 1.1 records as gzip members."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from isal import isal_zlib
 
-from rorqual.model.http import BLOCK, Exchange, Head, stand_in_head
+from rorqual.model.http import BLOCK, Exchange, Head, sha1, stand_in_head
 from rorqual.model.records import Original
 from rorqual.model.units import format_moment
 from rorqual.policy import redaction
@@ -54,13 +53,6 @@ def new_record_id() -> str:
     """A random UUID as a URN; the uuid module takes three times as long."""
     digits = os.urandom(16).hex()
     return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}>"
-
-
-def sha1(blocks: Iterable[bytes], start: bytes = b"") -> bytes:
-    digest = hashlib.sha1(start, usedforsecurity=False)
-    for block in blocks:
-        digest.update(block)
-    return digest.digest()
 
 
 def labelled(digest: bytes) -> str:

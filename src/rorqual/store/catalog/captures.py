@@ -1,10 +1,9 @@
 """The log of captures, and their links. No capture is ever committed behind an id that a reader has passed."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.records import Capture, Link, Original, Place
+from rorqual.model.records import Capture, Link, Logged, Original, Place
 from rorqual.policy.history import is_conclusive
 from rorqual.store.catalog import link_sets
 from rorqual.store.database import Database, Row, scalar
@@ -13,12 +12,6 @@ _NAMES = ("id", "run", *Capture._fields)
 # Most captures of a recrawl are 304s. Their rows leave the link set to the capture that they stand for.
 _LINK_SET = "COALESCE(link_set, (SELECT whole.link_set FROM captures whole WHERE whole.id = captures.stands_for))"
 COLUMNS = ", ".join(_LINK_SET if name == "link_set" else name for name in _NAMES)
-
-
-class Logged(NamedTuple):
-    id: int
-    run: int
-    capture: Capture
 
 
 class Captures:

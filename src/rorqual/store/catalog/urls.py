@@ -5,8 +5,8 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.model.records import Entry
+from rorqual.model.request_key import variant_keys
 from rorqual.policy.urls import host_of, target_of
-from rorqual.policy.variants import twin_keys
 from rorqual.store.database import Database, Row, marks, scalar, short_key
 
 _FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
@@ -34,7 +34,8 @@ class Urls:
 
     def of_capture(self, url: str, capture: int) -> Entry | None:
         """The row, of the URL or of its twin, whose latest capture this is."""
-        return next((each for each in map(self.get, [url, *twin_keys(url)]) if each and each.capture == capture), None)
+        entries = map(self.get, [url, *variant_keys(url)])
+        return next((entry for entry in entries if entry and entry.capture == capture), None)
 
     def queue(self, host: int, name: str, limit: int) -> list[Entry]:
         sql = f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND outcome = 'queued' ORDER BY rank, sequence LIMIT ?"

@@ -8,12 +8,11 @@ from contextlib import suppress
 
 from rorqual.model.errors import StorageError
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.records import Capture
+from rorqual.model.records import Capture, Logged
 from rorqual.model.units import parse_stated_date
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.policy.revisit import Interval, change_rate
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.index_folder import locked
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries

@@ -9,8 +9,8 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 
+from rorqual.model.records import Logged
 from rorqual.store.catalog import Catalog, link_sets
-from rorqual.store.catalog.captures import Logged
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.follower import Follower

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rorqual.model.outcomes import REFUSALS
-from rorqual.model.records import Entry
+from rorqual.model.records import Entry, Logged
+from rorqual.model.request_key import variant_keys
 from rorqual.policy.history import change_of, is_conclusive
 from rorqual.policy.urls import host_of
-from rorqual.policy.variants import twin_keys
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 
 History = list[Logged]  # The newest first.
 
@@ -42,7 +41,7 @@ def histories_of(
     while some := list(itertools.islice(urls, _URLS_PER_READ)):
         keys: dict[str, set[str]] = {}
         for url in some:
-            keys.setdefault(host_of(url), set()).update((url, *twin_keys(url)))
+            keys.setdefault(host_of(url), set()).update((url, *variant_keys(url)))
         entries = [
             entry
             for name, host in catalog.hosts.ids_of(keys).items()

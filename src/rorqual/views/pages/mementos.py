@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 from rorqual.model.errors import UsageError
+from rorqual.model.records import Logged
+from rorqual.model.request_key import variant_keys
 from rorqual.policy.history import is_conclusive
-from rorqual.policy.variants import twin_keys
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rewrite import Locate, Rewritten, can_rewrite, rewrite
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 from rorqual.views.pages.history import history_of
 from rorqual.views.pages.page import Page, Source
 
@@ -42,7 +42,7 @@ def _field(digits: str, highest: int) -> int:
 
 def stored(catalog: Catalog, url: str) -> list[Logged]:
     """Of exactly this URL, the earliest first. Where both its HTML and its RDF were fetched, of the HTML."""
-    history = history_of(catalog, catalog.urls.get(twin_keys(url)[0]))
+    history = history_of(catalog, catalog.urls.get(variant_keys(url)[0]))
     history = [each for each in history if each.capture.warc] or history_of(catalog, catalog.urls.get(url))
     if not history and (robots := catalog.captures.one(catalog.robots.capture_of(url))):
         history = [robots]

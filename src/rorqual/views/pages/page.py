@@ -10,18 +10,17 @@ from typing import TYPE_CHECKING, Any
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
 from rorqual.model.outcomes import FAILURES, WHOLE
-from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Content, Entry, Link, Place
+from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Content, Entry, Link, Logged, Place
+from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
 from rorqual.policy import ranges
 from rorqual.policy.urls import resolve
-from rorqual.policy.variants import plain
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document
 from rorqual.read.response import bytes_to_read, is_html, text_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -130,7 +129,7 @@ class Source:
         assert known
         # What answered decides between page and data, whichever was asked for.
         role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
-        page = Page(plain(known.url), role, change=change, _source=self)
+        page = Page(url_of(known.url), role, change=change, _source=self)
         if logged:
             capture = logged.capture
             page.cursor = logged.id

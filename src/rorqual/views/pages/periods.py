@@ -8,13 +8,12 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from rorqual.model.records import Capture, Entry
+from rorqual.model.records import Capture, Entry, Logged
+from rorqual.model.request_key import url_of, variant_keys
 from rorqual.model.units import format_moment
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.scope import Forgotten
-from rorqual.policy.variants import plain, twin_keys
 from rorqual.store.catalog import Catalog, link_sets
-from rorqual.store.catalog.captures import Logged
 from rorqual.views.pages.history import History, history_of
 
 Edge = tuple[str, str]  # A link's target and kind.
@@ -74,7 +73,7 @@ class Periods:
     def of(self, pages: Iterable[tuple[Entry, History]], target: str | None = None) -> Iterator[LinkPeriod]:
         """Every period of these pages' links, or of those to one target."""
         for entry, history, packed in self.with_links(pages):
-            source = plain(entry.url)
+            source = url_of(entry.url)
             held = dict[Edge, float]()
             last = None
             for _, _, capture in reversed(history):
@@ -106,5 +105,5 @@ class Periods:
 
 def variant_histories(catalog: Catalog, url: str) -> list[tuple[Entry, History]]:
     """Of the URL, and of its twin if both its HTML and its RDF were fetched."""
-    entries = filter(None, map(catalog.urls.get, (url, *twin_keys(url))))
+    entries = filter(None, map(catalog.urls.get, (url, *variant_keys(url))))
     return [(entry, history) for entry in entries if (history := history_of(catalog, entry))]

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
+from rorqual.model.request_key import url_of, variant_keys
 from rorqual.policy.history import WITHDRAWN, change_of, is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
-from rorqual.policy.variants import plain, twin_keys
 from rorqual.views.pages.history import Viewpoint, histories, histories_of, history_of, is_tried
 from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, Source
@@ -73,7 +73,7 @@ def page_at(source: Source, url: str, at: float = math.inf) -> Page | None:
 
 def variants_at(source: Source, url: str) -> list[Page]:
     """The URL's page, and its twin if both its HTML and its RDF were fetched."""
-    return [page for key in (url, *twin_keys(url)) if (page := page_at(source, key))]
+    return [page for key in (url, *variant_keys(url)) if (page := page_at(source, key))]
 
 
 def current_variants(source: Source, urls: Iterable[str]) -> dict[str, dict[str, Page]]:
@@ -82,7 +82,7 @@ def current_variants(source: Source, urls: Iterable[str]) -> dict[str, dict[str,
     found = dict[str, dict[str, Page]]()
     for entry, history in histories_of(source.catalog, iter(urls), viewpoint.is_enough):
         if version := viewpoint.version(history):
-            found.setdefault(plain(entry.url), {})[entry.url] = source.page(entry, *version)
+            found.setdefault(url_of(entry.url), {})[entry.url] = source.page(entry, *version)
     return found
 
 

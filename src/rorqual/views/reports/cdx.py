@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Capture, Place
+from rorqual.model.request_key import url_of, variant_keys
 from rorqual.policy.surt import WWW, surt
 from rorqual.policy.urls import host_of, name_of, target_of, typed_url
-from rorqual.policy.variants import plain, twin_keys
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import hosts_containing
@@ -63,7 +63,7 @@ def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
     }
     heads = set()
     for spelling in spellings:
-        entries = map(catalog.urls.get, (spelling, *twin_keys(spelling)))
+        entries = map(catalog.urls.get, (spelling, *variant_keys(spelling)))
         found = [entry.capture for entry in entries if entry and is_tried(entry)]
         heads |= {(surt(spelling), head) for head in found or [catalog.robots.capture_of(spelling)] if head}
     return heads
@@ -78,7 +78,7 @@ def _under(catalog: Catalog, url: str, match: str | None) -> Iterator[tuple[str,
         if other != site and not (match == "domain" and other.startswith((f"{site},", f"{site}:"))):
             continue
         for entry in catalog.urls.tried_on(host):
-            key = surt(plain(entry.url))
+            key = surt(url_of(entry.url))
             is_under = f"{key.partition('?')[0]}/".startswith(folder) if folder else key.startswith(f"{site}){path}")
             if entry.capture and is_tried(entry) and (is_under or match != "prefix"):
                 yield key, entry.capture
@@ -107,4 +107,4 @@ def _digest_of(source: Source, capture: Capture) -> str:
 
 def _row(key: str, capture: Capture, digest: str) -> CdxRow:
     facts = capture.content_type or "unk", capture.status, digest, capture.length, capture.start, capture.warc
-    return CdxRow(key, timestamp_of(capture.time), plain(capture.url), *map(str, facts))
+    return CdxRow(key, timestamp_of(capture.time), url_of(capture.url), *map(str, facts))

@@ -8,12 +8,11 @@ from datetime import date
 from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
-from rorqual.model.records import DOCUMENTS, Capture, Entry
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Logged
+from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.policy.history import change_of, is_present
-from rorqual.policy.variants import plain
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.catalog.captures import Logged
 from rorqual.views.indexes.changes import Changes
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.pages.history import History, histories
@@ -87,7 +86,7 @@ class Diff:
             try:
                 yield from text_diff(old, new, (self.before, self.after), exact=self._is_exact)
             except DamagedRecord as error:
-                logging.getLogger("rorqual").warning("The text of %s cannot be compared. %s", plain(entry.url), error)
+                logging.getLogger("rorqual").warning("The text of %s cannot be compared. %s", url_of(entry.url), error)
 
     def _variants(self, url: str) -> list[tuple[Entry, History]]:
         known_as = self._known_as(url)
@@ -111,7 +110,7 @@ class Diff:
         unequal = ((entry, answers) for entry, history in pages if (answers := self._unequal_answers(history)))
         with closing(Changes(self._follower)) as changes:
             for entry, history, packed in periods.with_links(unequal):
-                url = plain(entry.url)
+                url = url_of(entry.url)
                 older, newer = self._answers(history)
                 old = older.capture if older else None
                 new = newer.capture if newer else None

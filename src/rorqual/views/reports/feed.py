@@ -3,13 +3,12 @@
 import itertools
 from collections.abc import Iterator
 
-from rorqual.model.records import DOCUMENTS, Capture
+from rorqual.model.records import DOCUMENTS, Capture, Logged
 from rorqual.model.summary import FEED_VERSION, MAX_TEXT, FeedHead, Summary, moment_of
 from rorqual.policy.history import is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.catalog.captures import Logged
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.selection import page_at
 

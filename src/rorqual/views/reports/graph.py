@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rorqual.model.extras import extra
 from rorqual.model.records import DOCUMENTS
+from rorqual.model.request_key import url_of
 from rorqual.policy.history import is_present
 from rorqual.policy.urls import host_of
-from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import histories
 from rorqual.views.pages.page import Source
@@ -126,7 +126,7 @@ class Graph:
         answers = ((entry, point.answer(history)) for entry, history in histories(self._catalog, point.is_enough))
         present = ((entry, [answer]) for entry, answer in answers if answer and is_present(answer.capture))
         for entry, [answer], packed in periods.with_links(present):
-            name = plain(entry.url)
+            name = url_of(entry.url)
             is_page = entry.role in DOCUMENTS and name == entry.url
             linked = [target for target, kind in periods.edges(answer.capture, packed) if kind in EDGE_KINDS]
             if not is_page and not linked:

@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from rorqual.model.errors import UsageError
+from rorqual.model.records import Logged
 from rorqual.model.settings import Settings
 from rorqual.model.units import format_moment
 from rorqual.policy import revisit
 from rorqual.policy.history import change_of, is_conclusive
 from rorqual.policy.urls import host_of
-from rorqual.store.catalog.captures import Logged
 from rorqual.views.indexes.changes import Changes
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.pages.history import history_of

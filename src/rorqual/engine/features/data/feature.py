@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rorqual.engine.features.feature import Feature
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.store.catalog.captures import Logged
+from rorqual.model.records import Logged
 from rorqual.store.storage import Storage
 
 if TYPE_CHECKING:

@@ -5,11 +5,10 @@ from rorqual.engine.worker.hooks import Hooks, Judgement
 from rorqual.engine.worker.host import Host
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import DOCUMENTS, UNLINKED, Entry, Offer
+from rorqual.model.records import DOCUMENTS, UNLINKED, Entry, Logged, Offer
 from rorqual.policy.following import HARVESTS, leads_on_harvest, offer_for
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import origin_of
-from rorqual.store.catalog.captures import Logged
 
 
 class DataHooks(Hooks):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import lru_cache, partial
 
-from rorqual.engine.capture.decoding import Response
+from rorqual.engine.capture.decoding import Fetched
 from rorqual.engine.capture.guard import ReadGuard
-from rorqual.engine.capture.reading import ExtraReader, Found, redirect_target
+from rorqual.engine.capture.reading import ExtraReader, ReadSoFar, redirect_target
 from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.records import DOCUMENTS, Capture, Link, Verdict
 from rorqual.read import body
@@ -23,28 +23,28 @@ class DataReader(ExtraReader):
     def __init__(self, catalog: Catalog, archive: ArchiveReader) -> None:
         self._contexts = stored_contexts(catalog, archive)
 
-    def decoded_limit(self, response: Response) -> int:
-        head = response.exchange.head
-        if head and response.settings.data and response.role in DOCUMENTS and head.media_type()[0] not in HTML_TYPES:
-            return _MOST_INFLATION * response.exchange.body.size
+    def decoded_limit(self, fetched: Fetched) -> int:
+        head = fetched.exchange.head
+        if head and fetched.settings.data and fetched.role in DOCUMENTS and head.media_type()[0] not in HTML_TYPES:
+            return _MOST_INFLATION * fetched.exchange.body.size
         return 0
 
-    def read(self, response: Response, document: Document, found: Found, guard: ReadGuard) -> Found:
-        head = response.exchange.head
+    def read(self, fetched: Fetched, document: Document, found: ReadSoFar, guard: ReadGuard) -> ReadSoFar:
+        head = fetched.exchange.head
         if head is None or not document.settings.data:
             return found
         has_failed = found.problem is not None and found.problem.outcome == "reader-error"
         if head.status // 100 == 3:
             found = found._replace(problem=found.problem or _lost_harvest(document.url, found.reading.links))
         elif found.role in (*DOCUMENTS, "sitemap") and not has_failed:
-            found = self._with_data_links(response, head, document, found, guard)
+            found = self._with_data_links(fetched, head, document, found, guard)
         return found._replace(awaits=awaits_context(found.reading.links))
 
     def _with_data_links(
-        self, response: Response, head: Head, document: Document, found: Found, guard: ReadGuard
-    ) -> Found:
-        size = response.exchange.body.size
-        stream = partial(body.decode, head, response.exchange.body)
+        self, fetched: Fetched, head: Head, document: Document, found: ReadSoFar, guard: ReadGuard
+    ) -> ReadSoFar:
+        size = fetched.exchange.body.size
+        stream = partial(body.decode, head, fetched.exchange.body)
         document = document._replace(context=linked_context(head))
         read = partial(read_data, head, document, stream, size, found.reading, self._contexts)
         data = guard.run(document, read, streamed=size)
@@ -56,7 +56,7 @@ class DataReader(ExtraReader):
                 role = "data"
             elif document.media_type in HTML_TYPES:
                 role = "page"
-        return Found(data.reading, role, data.problem or found.problem)
+        return ReadSoFar(data.reading, role, data.problem or found.problem)
 
 
 def stored_contexts(catalog: Catalog, archive: ArchiveReader) -> Contexts:

@@ -5,7 +5,7 @@ from functools import partial
 
 from rorqual.engine.features.data.reader import awaits_context, stored_contexts
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Reading
+from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Logged, Reading
 from rorqual.policy.urls import host_of
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
@@ -15,7 +15,6 @@ from rorqual.read.rdf.contexts import linked_context
 from rorqual.read.rdf.inlining import Contexts
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import link_sets
-from rorqual.store.catalog.captures import Logged
 
 
 def read_again(crawl: StoredCrawl, captures: Iterable[Logged], *, only_if_context_came: bool) -> bool:

@@ -9,7 +9,7 @@ from rorqual.engine.worker.hooks import Hooks, Judgement
 from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Verdict
-from rorqual.policy.variants import plain
+from rorqual.model.request_key import url_of
 
 _GROWTH = 1.2  # Other workers' counts are read when the crawl has grown by this much.
 
@@ -41,7 +41,7 @@ class FocusHooks(Hooks):
     def leads(self, source: Entry, capture: Capture, links: tuple[Link, ...]) -> Mapping[str, Lead]:
         if capture.location:
             return {capture.location: Lead(source.score or 0.0, source.tunnel, source.clues)}
-        return self._classifier.leads(plain(source.url), links, source.tunnel or 0, capture.relevance, self._wording)
+        return self._classifier.leads(url_of(source.url), links, source.tunnel or 0, capture.relevance, self._wording)
 
     def after_outcome(self, host: Host, entry: Entry, judgement: Judgement) -> None:
         self._wording = None

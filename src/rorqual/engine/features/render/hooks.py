@@ -11,12 +11,11 @@ from rorqual.engine.worker.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange
-from rorqual.model.records import Entry
+from rorqual.model.records import Entry, Logged
 from rorqual.policy.order import URGENT
 from rorqual.policy.schemes import is_web
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
-from rorqual.store.catalog.captures import Logged
 
 
 class RenderHooks(Hooks):

@@ -7,13 +7,12 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 
 from rorqual.model.errors import StorageError
-from rorqual.model.records import Entry
+from rorqual.model.records import Entry, Logged
+from rorqual.model.request_key import variant_keys
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
-from rorqual.policy.variants import twin_keys
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.warcs import WarcFile
 
 _REQUEUED = "requeued for "  # A fact for each file: its size when its lost pages were queued again.
@@ -86,7 +85,7 @@ def _past_the_end(catalog: Catalog, file: WarcFile, size: int) -> tuple[int, lis
 
 def _entries_of(catalog: Catalog, captures: Iterable[Logged]) -> Iterator[Entry]:
     for url in sorted({logged.capture.url for logged in captures}):
-        yield from filter(None, map(catalog.urls.get, [url, *twin_keys(url)]))
+        yield from filter(None, map(catalog.urls.get, [url, *variant_keys(url)]))
 
 
 def _cut_back(catalog: Catalog, file: WarcFile, size: int) -> list[Entry]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from rorqual.model.records import Entry
+from rorqual.model.records import Entry, Logged
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import COLUMNS, Logged, logged_of
+from rorqual.store.catalog.captures import COLUMNS, logged_of
 from rorqual.store.catalog.urls import Batch, entries_in
 from rorqual.store.database import scalar
 

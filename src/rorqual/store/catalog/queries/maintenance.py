@@ -4,8 +4,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from rorqual.model.records import Logged
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.database import Row, scalar
 
 RowsToKeep = Callable[[str, Iterable[Row]], Iterable[Row]]  # Is given a table's name and its rows.

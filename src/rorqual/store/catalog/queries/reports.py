@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, WHOLE, WITHHELD
-from rorqual.model.records import Entry
+from rorqual.model.records import Entry, Logged
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.captures import COLUMNS, Logged, logged_of
+from rorqual.store.catalog.captures import COLUMNS, logged_of
 from rorqual.store.database import literals, scalar
 
 UNANSWERED = tuple(sorted({*FAILURES, *WITHHELD} - set(WHOLE)))  # The outcomes of a visit that brought no response.

@@ -7,11 +7,10 @@ from collections.abc import Callable, Set
 from typing import Any
 
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.records import DOCUMENTS, UNLINKED
+from rorqual.model.records import DOCUMENTS, UNLINKED, Logged
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store import settings_file
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.audit import judging
 from rorqual.views.indexes.audit.facts import AuditFacts, Contents, read_page, unpacked

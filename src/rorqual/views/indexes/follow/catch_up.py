@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 
+from rorqual.model.records import Logged
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.catalog.captures import Logged
 from rorqual.store.catalog.log import Position
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.follow.build import Build, writing

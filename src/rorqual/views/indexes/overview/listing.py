@@ -8,9 +8,9 @@ from typing import Any, TypedDict
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import DOCUMENTS
+from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
 from rorqual.policy.history import CHANGES
-from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.url_list import RowFilter, count_urls, select_urls
 from rorqual.store.database import literals, marks
@@ -142,5 +142,5 @@ def _listed(catalog: Catalog, rows: list[Any]) -> list[ListedUrl]:
         last = captures[number].capture if number in captures else None
         facts = (last.title, last.content_type, last.size, last.elapsed) if last else (None, None, None, None)
         time = format_moment(last.time) if last else None
-        found.append(ListedUrl(plain(url), role, outcome, status, detail, via, *facts, time))
+        found.append(ListedUrl(url_of(url), role, outcome, status, detail, via, *facts, time))
     return found

@@ -7,8 +7,8 @@ from collections import Counter
 from typing import Any
 
 from rorqual.model.records import DOCUMENTS, Entry
+from rorqual.model.request_key import url_of
 from rorqual.policy.history import is_conclusive, is_present
-from rorqual.policy.variants import plain
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import run_and_time_from
 from rorqual.store.catalog.runs import Run
@@ -82,7 +82,7 @@ class _Batch:
         places = {url: place for place, url in enumerate(named)}
         for url, number in list(named.items()):
             rows = self._db.execute("SELECT * FROM urls WHERE url BETWEEN ? AND ?", (url, f"{url}#~")).fetchall()
-            rows = [row for row in rows if plain(row[1]) == url]  # With its twin.
+            rows = [row for row in rows if url_of(row[1]) == url]  # With its twin.
             if rows and all(row[2] >= number for row in rows):
                 del named[url]
                 continue
@@ -95,7 +95,7 @@ class _Batch:
                     CountedFacts(*facts), [CountedVisit(*each) for each in self._db.execute(sql, (row_id,))], -1
                 )
         found = [each for each in histories_of(self._catalog, iter(sorted(named))) if each[0].role != "probe"]
-        found.sort(key=lambda each: places[plain(each[0].url)])
+        found.sort(key=lambda each: places[url_of(each[0].url)])
         last = max([self._db.execute("SELECT MAX(id) FROM urls").fetchone()[0] or 0, *ids.values()])
         for entry, history in found:
             if history and history[0].capture.outcome != "forgotten":
@@ -109,7 +109,7 @@ class _Batch:
     def _save(self, row_id: int, entry: Entry, history: History) -> list[GraphVersion]:
         facts = facts_of(entry, history)
         visits = visits_of(entry, history)
-        versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == plain(entry.url) else []
+        versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == url_of(entry.url) else []
         in_graph = (groups_of(entry.url)[-1], json.dumps(versions)) if versions else (None, None)
         self._db.execute(_SAVE, (row_id, entry.url, self._seen, *in_graph, *facts))
         self._db.executemany("INSERT INTO visits VALUES (?, ?, ?, ?)", [(row_id, *each) for each in visits])

@@ -14,7 +14,7 @@ from isal import isal_zlib
 from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import DOCUMENTS, Content, Place
-from rorqual.policy.variants import twin_keys
+from rorqual.model.request_key import variant_keys
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.search import languages
 from rorqual.views.pages.page import Page, Source
@@ -80,7 +80,7 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
     """`pages` holds the URL's page and its twin, if it has them."""
     page = pages.get(url)
     if page and page.role == "data":
-        page = pages.get(twin_keys(url)[0], page)
+        page = pages.get(variant_keys(url)[0], page)
     if not (page and page.capture and page.cursor and page.role in DOCUMENTS and page.outcome in WHOLE):
         return UrlState(url)
     if page.location:
