@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
-WORTH_IT = 1.0  # Milliseconds.
+WORTH_IT = 0.5  # Milliseconds.
 _TIMED = """
 import importlib, time
 importlib.import_module({module!r})

@@ -17,7 +17,9 @@ _CERTIFICATE_BUNDLES = (
 def new_handle() -> pycurl.Curl:
     handle = pycurl.Curl()
     handle.setopt(pycurl.NOSIGNAL, 1)  # Or libcurl would set signal handlers, which is not safe among threads.
-    handle.setopt(pycurl.CAINFO, system_certificates().encode())
+    certificates = system_certificates().encode()
+    handle.setopt(pycurl.CAINFO, certificates)
+    handle.setopt(pycurl.PROXY_CAINFO, certificates)
     return handle
 
 

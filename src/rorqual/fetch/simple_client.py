@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pycurl
 
 from rorqual.fetch.curl import new_handle
+from rorqual.policy.addresses import loopback_only
 
 _STALLED_BELOW = 1000  # Bytes a second.
 
@@ -33,7 +34,7 @@ class SimpleClient:
     """It keeps its connection from one request to the next. Times are in seconds, and 0 leaves libcurl's default.
 
     `login` is USER:PASSWORD, for Basic or Digest authentication. A response fails once it has been slower than
-    1 kB/s for `stall_timeout`. With `use_proxy`, the environment's proxy is used.
+    1 kB/s for `stall_timeout`. It uses the environment's proxy.
     """
 
     def __init__(
@@ -42,7 +43,6 @@ class SimpleClient:
         *,
         login: str | None = None,
         accepts_gzip: bool = False,
-        use_proxy: bool = True,
         timeout: int = 0,
         connect_timeout: int = 0,
         stall_timeout: int = 0,
@@ -63,7 +63,7 @@ class SimpleClient:
             handle.setopt(pycurl.HTTPAUTH, pycurl.HTTPAUTH_BASIC | pycurl.HTTPAUTH_DIGEST)
         if accepts_gzip:
             handle.setopt(pycurl.ACCEPT_ENCODING, "gzip")
-        if not use_proxy:
+        if loopback_only():
             handle.setopt(pycurl.PROXY, "")
 
     def get(self, url: str, max_size: int | None = None) -> SimpleResponse:

@@ -8,8 +8,6 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from publicsuffixlist import PublicSuffixList
-
 from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
 from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
@@ -120,6 +118,8 @@ def is_public_suffix(name: str) -> bool:
 
 @cache
 def _known_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList  # noqa: PLC0415
+
     return PublicSuffixList(accept_unknown=False)
 
 

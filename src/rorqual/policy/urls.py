@@ -10,7 +10,6 @@ from typing import Any
 from urllib.parse import quote_from_bytes, unquote
 
 import ada_url
-from publicsuffixlist import PublicSuffixList
 
 from rorqual.model.errors import UsageError
 from rorqual.model.text import codec_for
@@ -150,6 +149,8 @@ def site_of(host: str) -> str:
 @cache
 def _public_suffixes(with_punycode: bool) -> Any:
     """Spelling the list in Punycode is most of the time that it takes to load."""
+    from publicsuffixlist import PublicSuffixList  # noqa: PLC0415
+
     return PublicSuffixList(accept_encoded_idn=with_punycode)
 
 

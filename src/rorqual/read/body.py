@@ -7,8 +7,6 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import brotli
-
 from rorqual.model.http import BLOCK, Head
 from rorqual.model.records import Verdict
 from rorqual.read.streams import Blocks, peek
@@ -146,6 +144,8 @@ def gunzip(blocks: Blocks) -> Blocks:
 
 
 def unbrotli(blocks: Blocks) -> Blocks:
+    import brotli  # noqa: PLC0415
+
     stream = brotli.Decompressor()
     started = False
     try:

@@ -8,7 +8,9 @@ from rorqual.read.references import Reference
 
 _SPACE = r"[ \t\n]"
 _ESCAPE = rf"\\(?>[0-9a-fA-F]{{1,6}}{_SPACE}?|[^\n])"
-_NAME = rf"(?>[\w\x80-\U0010ffff-]++|{_ESCAPE})++"
+# Letters, digits, `_`, `-` and all beyond ASCII. A range over those would take milliseconds to compile.
+_NAME_CHARACTER = r"[^\x00-,./:-@\[-^`{-\x7f]"
+_NAME = rf"(?>{_NAME_CHARACTER}++|{_ESCAPE})++"
 _STRING_ESCAPE = rf"{_ESCAPE}|\\\n?"
 _TOKEN = re.compile(
     r"/\*[\s\S]*?(?:\*/|\Z)"

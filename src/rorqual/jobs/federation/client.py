@@ -8,7 +8,7 @@ from rorqual.fetch.simple_client import RequestFailed, ResponseTooLarge, SimpleC
 from rorqual.model.errors import RorqualError
 from rorqual.model.summary import FEED_VERSION, FeedHead, Summary
 from rorqual.model.version import VERSION
-from rorqual.policy.addresses import check_loopback_only, loopback_only
+from rorqual.policy.addresses import check_loopback_only
 from rorqual.policy.urls import host_of, name_of
 
 MAX_PART = 128 * 10**6  # Bytes, decompressed.
@@ -34,9 +34,7 @@ class FeedClient:
         headers = [f"User-Agent: Rorqual/{VERSION}"]
         if token:
             headers.append(f"Authorization: Bearer {token}")
-        self._client = SimpleClient(
-            headers, accepts_gzip=True, use_proxy=not loopback_only(), connect_timeout=30, stall_timeout=_STALL_TIMEOUT
-        )
+        self._client = SimpleClient(headers, accepts_gzip=True, connect_timeout=30, stall_timeout=_STALL_TIMEOUT)
 
     def cancel(self) -> None:
         self._client.cancel()

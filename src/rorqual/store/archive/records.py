@@ -8,7 +8,6 @@ from isal import isal_zlib
 from rorqual.model.http import BLOCK, Exchange, Head, sha1, stand_in_head
 from rorqual.model.records import Original
 from rorqual.model.units import format_moment
-from rorqual.policy import redaction
 from rorqual.policy.schemes import is_web
 
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
@@ -138,6 +137,8 @@ def exchange_records(
 
 def without_credentials(fields: str, head: bytes) -> tuple[str, bytes]:
     """A record's fields and HTTP head, fit to leave a logged-in collection. Format 2 archived `Set-Cookie` as sent."""
+    from rorqual.policy import redaction  # noqa: PLC0415
+
     text, names = redaction.blanked(head.decode("latin-1"))
     if not names:
         return fields, head

@@ -10,13 +10,14 @@ _DATA_TYPE = re.compile(r"(?!module|\w+/(?:x-)?(?:java|ecma)script)\w", re.IGNOR
 _EMPTY_MOUNT = re.compile(
     rb"\sid=[\"']?(?:root|app|__next|__nuxt)(?=[\"'\s>])[^<>]{0,200}+>\s*+</|<app-root[^<>]{0,200}+>\s*+</", re.I
 )
-_TOKEN = re.compile(tokenizer.TOKEN, re.ASCII)
 _UNSEEN = ("noscript", "template", "svg")
 
 
 def looks_empty(html: bytes) -> bool:
     """Whether it has a script, and either next to no text or an empty place for a framework to fill."""
     html = html[:_MOST_READ]
+    if b"<script" not in html.lower():
+        return False
     if all(_DATA_TYPE.match(script.get("type", "")) for script in tokenizer.start_tags(html, "script")):
         return False
     return bool(_EMPTY_MOUNT.search(html)) or not _has_text(html.decode("latin-1"))
@@ -27,7 +28,7 @@ def _has_text(html: str) -> bool:
     size = 0
     position = 0
     unseen = None  # The name of the element that we are in, if its text is not shown.
-    for token in _TOKEN.finditer(html):
+    for token in re.finditer(tokenizer.TOKEN, html, re.ASCII):
         if unseen is None:
             size += _size(html[position : token.start()])
             if size >= _ENOUGH_TEXT:

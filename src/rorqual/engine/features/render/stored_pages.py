@@ -1,6 +1,5 @@
 """Whether a stored response is one that would go to a tab."""
 
-from rorqual.engine.features.render.shell import looks_empty
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture
 from rorqual.policy.schemes import is_web
@@ -17,6 +16,8 @@ def would_render(archive: ArchiveReader, capture: Capture, mode: str) -> bool:
         return False
     if mode == "always":
         return True
+    from rorqual.engine.features.render.shell import looks_empty  # noqa: PLC0415
+
     try:
         return looks_empty(body.beginning(archive.head(capture), archive.payload(capture), MAX_READ_SIZE))
     except DamagedRecord:
