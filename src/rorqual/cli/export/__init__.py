@@ -1,5 +1,8 @@
 """Write out pages, Markdown, links, RDF, the items of a callback, or scraped records. It works while a crawl runs."""
 
+# The docstring is the command's --help. Each kind of export has a file here, for its flags and messages, and a line in
+# `_KINDS`. The formats themselves are in `rorqual.export`.
+
 import argparse
 import re
 from collections.abc import Callable, Sequence

@@ -1,1 +1,4 @@
-"""The archive as a web archive serves it: replay of captures, Memento and the CDX API."""
+"""The archive as a web archive serves it: replay of captures, Memento and the CDX API.
+
+It only reads, through the Python API. Archived bytes leave from here alone, always inside the sandbox of `captures`.
+"""
