@@ -6,11 +6,13 @@ import dataclasses
 from rorqual.cli import common
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
+from rorqual.model.vocabulary import RunKind
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.views.reports.status import WorkerStatus
 
 EXAMPLES = "  rorqual status -d sites"
 
-_RESUMED_BY = {"import": "import FILE..."}
+_RESUMED_BY = {RunKind.IMPORT.value: "import FILE..."}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,5 +57,7 @@ def _worker_lines(workers: list[WorkerStatus]) -> list[str]:
         where = f"{each.machine}, process {each.pid}" if each.pid else each.machine
         state = f"{plural(each.hosts, 'host')}, seen {format_duration(max(0, each.silent_for))} ago"
         done = f"{plural(each.pages, 'page')}, {format_size(each.bytes)}, {plural(each.errors, 'error')}"
-        lines.append(f"  {each.id:>4}  {where}: {each.state}{f', {state}' if each.state == 'working' else ''}; {done}")
+        lines.append(
+            f"  {each.id:>4}  {where}: {each.state}{f', {state}' if each.state == WorkerState.WORKING else ''}; {done}"
+        )
     return lines

@@ -11,6 +11,7 @@ from rorqual.engine.worker.dns import MAY_PASS
 from rorqual.jobs.crawl.results import Progress, Result
 from rorqual.model.machine import cores
 from rorqual.model.records import Reading
+from rorqual.model.vocabulary import LinkKind, Role
 from rorqual.policy.addresses import literal_address
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.urls import host_of, name_of, resolve, target_of
@@ -91,14 +92,14 @@ def send(
 def without_links(document: Document) -> Reading:
     """Each link would get a row in the catalog, only to be refused."""
     reading = read_body(document)
-    return reading._replace(links=tuple(link for link in reading.links if link.kind == "redirect"))
+    return reading._replace(links=tuple(link for link in reading.links if link.kind == LinkKind.REDIRECT))
 
 
 @contextmanager
 def answers(urls: Sequence[str], directory: Path) -> Iterator[dict[str, Probe]]:
     """Pages can be read until the block ends."""
     with Collection(directory) as collection:
-        pages = {page.url: page for page in collection.pages(role="page")}
+        pages = {page.url: page for page in collection.pages(role=Role.PAGE)}
         yield {url: _answer(url, pages) for url in urls}
 
 
@@ -130,5 +131,5 @@ def _target(page: Page, pages: Mapping[str, Page]) -> str | None:
     """A page that refreshes is a page itself, unless its target is one."""
     if page.location or page.status != 200:
         return page.location
-    targets = (pages.get(link.target) for link in page.links if link.kind == "redirect")
+    targets = (pages.get(link.target) for link in page.links if link.kind == LinkKind.REDIRECT)
     return next((target.url for target in targets if target and 0 < (target.status or 0) < 400), None)

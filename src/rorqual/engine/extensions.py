@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
     from rorqual.fetch.protocols.own import Fetcher
 
 RULINGS = ("custom-rule", "rule-error")  # The outcomes of URLs that a rule of the user's refused.
+
+
+class ExtensionKind(StrEnum):
+    FETCHER = "fetcher"
+    READER = "reader"
+    RULE = "rule"
+    ORDER = "order"
 
 
 class OwnCode(NamedTuple):
@@ -47,7 +55,7 @@ class WatchedReader:
 class Installed:
     """Calls an entry point. It is pickled as its name, and differs once the package has been upgraded."""
 
-    kind: str
+    kind: str  # Not an `ExtensionKind`, which would be pickled differently and so change the stored fingerprints.
     name: str
     version: str | None
 
@@ -60,19 +68,18 @@ class Installed:
 
 
 @cache
-def installed(kind: str, name: str) -> Installed:
-    """`kind` is fetcher, reader, rule or order."""
+def installed(kind: ExtensionKind, name: str) -> Installed:
     check_function(_load(kind, name), f"The {kind} {name}")
     package = _find(kind, name).dist
-    return Installed(kind, name, package.version if package else None)
+    return Installed(kind.value, name, package.version if package else None)
 
 
 @cache
 def order_named(name: str) -> Order:
     if name in ORDERS:
         return ORDERS[name]
-    found = _load("order", name)
-    return OwnOrder(found if isinstance(found, Order) else installed("order", name))
+    found = _load(ExtensionKind.ORDER, name)
+    return OwnOrder(found if isinstance(found, Order) else installed(ExtensionKind.ORDER, name))
 
 
 def check_function(function: object, what: str) -> None:
@@ -105,9 +112,9 @@ def _find(kind: str, name: str) -> "EntryPoint":
     if len(found) > 1:
         raise UsageError(f"{_flag(kind)}: {name!r} is both {' and '.join(sorted(found))}; uninstall one of them.")
     if not found:
-        known = ", ".join([*(ORDERS if kind == "order" else ()), *sorted(points.names)])
+        known = ", ".join([*(ORDERS if kind == ExtensionKind.ORDER else ()), *sorted(points.names)])
         problem = f"is not one of {known}" if known else "is not installed"
-        remedy = ", pass it in fetchers=" if kind == "fetcher" else ""
+        remedy = ", pass it in fetchers=" if kind == ExtensionKind.FETCHER else ""
         raise UsageError(
             f"{_flag(kind)}: {name!r} {problem}; install a package that has it among its "
             f"rorqual.{kind}s entry points{remedy}, or say '{_flag(kind)} default'."
@@ -116,4 +123,4 @@ def _find(kind: str, name: str) -> "EntryPoint":
 
 
 def _flag(kind: str) -> str:
-    return "--scope-rule" if kind == "rule" else f"--{kind}"
+    return "--scope-rule" if kind == ExtensionKind.RULE else f"--{kind}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rorqual.engine.extensions import OwnCode, WatchedReader, installed, order_named
+from rorqual.engine.extensions import ExtensionKind, OwnCode, WatchedReader, installed, order_named
 from rorqual.model.settings import Bounds, Settings
 from rorqual.policy.order import Focused, Order
 from rorqual.policy.scope import Rule
@@ -39,7 +39,7 @@ class Job:
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        return *self.own.rules, *(installed("rule", name) for name in self.settings.scope_rule)
+        return *self.own.rules, *(installed(ExtensionKind.RULE, name) for name in self.settings.scope_rule)
 
     @cached_property
     def own_readers(self) -> tuple[WatchedReader, ...]:
@@ -47,7 +47,7 @@ class Job:
 
     @property
     def readers(self) -> tuple[Reader, ...]:
-        return *self.own_readers, *(installed("reader", name) for name in self.settings.reader)
+        return *self.own_readers, *(installed(ExtensionKind.READER, name) for name in self.settings.reader)
 
     @property
     def order(self) -> Order:
@@ -63,4 +63,9 @@ class Job:
             from rorqual.fetch.protocols.own import install  # noqa: PLC0415
 
             given = self.own.fetchers
-            install({scheme: given[scheme] if scheme in given else installed("fetcher", scheme) for scheme in schemes})
+            install(
+                {
+                    scheme: given[scheme] if scheme in given else installed(ExtensionKind.FETCHER, scheme)
+                    for scheme in schemes
+                }
+            )

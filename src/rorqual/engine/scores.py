@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import QUEUED
-from rorqual.model.records import DOCUMENTS, Entry, Lead, Logged, Offer
+from rorqual.model.records import Entry, Lead, Logged, Offer
+from rorqual.model.vocabulary import DOCUMENTS, Action
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import ByPageRank, Focused, Order, linked_documents, rank, shares
 from rorqual.store.catalog import Catalog
@@ -69,7 +70,7 @@ def mail_scores(crawl: StoredCrawl, score_of: Callable[[Entry], float | None]) -
     """Give the queued URLs new scores, while workers run."""
     scored = ((entry, score_of(entry)) for entry in crawl.catalog.urls.with_outcomes([QUEUED]))
     crawl.post(
-        Offer(entry.url, entry.role, entry.reason, entry.depth, action="score", lead=Lead(score))
+        Offer(entry.url, entry.role, entry.reason, entry.depth, action=Action.SCORE, lead=Lead(score))
         for entry, score in scored
         if score is not None and score != entry.score
     )

@@ -13,6 +13,7 @@ from rorqual.experiments import Variation
 from rorqual.lab.changing import ChangingWeb, Snapshot
 from rorqual.lab.findings import Findings, ResultTable
 from rorqual.model.errors import UsageError
+from rorqual.model.vocabulary import Role
 
 EPOCHS = 10
 
@@ -62,7 +63,7 @@ def stored(collection: Collection, at: datetime) -> list[Snapshot]:
         Snapshot(pages, frozenset((graph.names[source], graph.names[target]) for source, target in pairs)),
         Snapshot(pages, frozenset(edge[:2] for edge in graph.edges())),
         Snapshot(
-            frozenset(page.url for page in collection.pages(at=at, role="page") if (page.status or 400) < 400),
+            frozenset(page.url for page in collection.pages(at=at, role=Role.PAGE) if (page.status or 400) < 400),
             frozenset(link[:2] for link in collection.links(at=at)),
         ),
     ]

@@ -15,6 +15,7 @@ from rorqual.export.file_names import mirror_path_for
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.request_key import variant_keys
+from rorqual.model.vocabulary import Role
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rewrite import can_rewrite
 from rorqual.store.archive.reader import DamagedRecord
@@ -92,7 +93,7 @@ class _Mirror:
     def _page_at(self, url: str) -> Page | None:
         at = math.inf if self._selection.at is None else self._selection.at
         page = page_at(self._source, url, at)
-        return (page_at(self._source, variant_keys(url)[0], at) if page and page.role == "data" else None) or page
+        return (page_at(self._source, variant_keys(url)[0], at) if page and page.role == Role.DATA else None) or page
 
     def _find_copy(self, url: str) -> tuple[str, str, bool] | None:
         """Where its redirects end: the URL, its file, and whether it was selected."""
@@ -134,7 +135,7 @@ class _Mirror:
             is_put = (self._root / path).is_file()
         else:
             self._result.written += is_put
-        if is_put and page.role == "page":
+        if is_put and page.role == Role.PAGE:
             site = path.partition("/")[0]
             candidate = (page.depth or 0, path, page.title or url)
             if page.depth == 0 and len(self._start_pages) < _SHOWN_PAGES:
@@ -179,7 +180,7 @@ class _Mirror:
 
 
 def _is_copied(page: Page) -> bool:
-    return _is_good(page) and page.role in ("page", "asset", "data")
+    return _is_good(page) and page.role in (Role.PAGE, Role.ASSET, Role.DATA)
 
 
 def _is_good(page: Page) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from rorqual.model.records import DOCUMENTS
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind
 from rorqual.read.soif import soif_object
 from rorqual.store.output.drafts import draft_of
 from rorqual.views.pages.losses import Rows, read_each
@@ -63,7 +63,9 @@ def _object(summary: "Summary") -> bytes:
         "Keywords": summary.keywords,
         "Language": summary.language,
         "Headings": "\n".join(summary.headings),
-        "URL-References": "\n".join(dict.fromkeys(each[0] for each in summary.links if each[1] == "link")),
+        "URL-References": "\n".join(
+            dict.fromkeys(target for target, kind, _ in summary.links if kind == LinkKind.LINK)
+        ),
         "Full-Text": summary.text,
     }
     return soif_object(summary.url, attributes.items())

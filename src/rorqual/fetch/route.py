@@ -8,16 +8,17 @@ from functools import cache
 
 from rorqual.model.secrets import is_harmless
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.urls import host_of, name_of
 
 ACCEPT_PAGES = "text/html,application/xhtml+xml,*/*;q=0.8"
 # Short, as some servers choke on a long one.
 _ACCEPT_RDF = "text/turtle,application/rdf+xml;q=0.9,application/n-triples;q=0.9,application/ld+json;q=0.8,*/*;q=0.1"
-_ACCEPT_BY_REASON = {
-    "sparql": "application/sparql-results+json,application/sparql-results+xml;q=0.8,"
+_ACCEPT_BY_REASON: dict[str, str] = {
+    Reason.SPARQL: "application/sparql-results+json,application/sparql-results+xml;q=0.8,"
     "text/tab-separated-values;q=0.5,text/csv;q=0.1",
-    "ckan": "application/json",
-    "context": "application/ld+json,application/json;q=0.9,*/*;q=0.1",
+    Reason.CKAN: "application/json",
+    Reason.CONTEXT: "application/ld+json,application/json;q=0.9,*/*;q=0.1",
 }
 
 
@@ -33,8 +34,8 @@ class Route:
     cookie: bytes | None = None  # The user's own Cookie header, which libcurl joins with the jar's.
 
 
-def accept_for(role: str, reason: str) -> str:
-    return _ACCEPT_BY_REASON.get(reason, _ACCEPT_RDF) if role == "data" or reason == "void" else ACCEPT_PAGES
+def accept_for(role: Role, reason: Reason | str) -> str:
+    return _ACCEPT_BY_REASON.get(reason, _ACCEPT_RDF) if role == Role.DATA or reason == Reason.VOID else ACCEPT_PAGES
 
 
 def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, accept: str = ACCEPT_PAGES) -> Route:

@@ -4,19 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED
+from rorqual.model.vocabulary import Action, LinkKind, Reason, Role
 
 # The depth of what only a sitemap leads to starts here, so that any path of links is shorter.
 UNLINKED = 1 << 24
 
-DOCUMENTS = ("page", "data")  # The roles that count as pages, and whose links are followed.
-LINK_KINDS = ("link", "asset", "redirect", "sitemap", "data")
-
 
 class Link(NamedTuple):
-    """A reference from a document."""
+    """A reference from a document. Users make links and are given them, so `kind` may be a plain string."""
 
     target: str
-    kind: str = "link"
+    kind: str = LinkKind.LINK.value
     rel: str = ""
     language: str = ""
 
@@ -63,21 +61,18 @@ class Lead(NamedTuple):
 class Offer(NamedTuple):
     """A URL proposed to the owner of its host. Here and in `Entry`, `url` is the text of a `RequestKey`.
 
-    `reason` is the kind of link that led here, or `seed`, or `follow` (by a callback). `hops` counts the
-    steps that added no depth, such as redirects. For a URL that is already done, `action` may ask to
-    `retry` it, to `replay` its stored links, to try it `again` if it was a redirect (cookies changed), or to
-    `revisit` it unless it has been tried `since`. For one that is queued, it may set the `score` to its lead's.
+    `hops` counts the steps that added no depth, such as redirects.
     """
 
     url: str
-    role: str
-    reason: str
+    role: Role
+    reason: Reason | str
     depth: int
     hops: int = 0
     via: str | None = None
     refusal: Verdict | None = None
     from_stale: bool = False  # The linking page said nothing new: see policy.traps.
-    action: str | None = None
+    action: Action | None = None
     since: float = 0.0
     lead: Lead | None = None
 
@@ -87,8 +82,8 @@ class Entry:
     """A URL's row in the catalog. Only the owner of its host changes it."""
 
     url: str
-    role: str
-    reason: str
+    role: Role
+    reason: Reason | str
     depth: int
     hops: int
     via: str | None
@@ -104,7 +99,7 @@ class Entry:
     tunnel: int | None = None  # In a focused crawl: the fewest irrelevant pages in a row that lead to it,
     clues: str | None = None  # and what was noticed about its most promising link.
 
-    def as_offer(self, action: str | None = None) -> Offer:
+    def as_offer(self, action: Action | None = None) -> Offer:
         return Offer(self.url, self.role, self.reason, self.depth, self.hops, self.via, action=action)
 
 
@@ -128,7 +123,7 @@ class Capture(NamedTuple):
     """One attempt at a URL. Without a response there are no bytes, and `warc` is None."""
 
     url: str
-    role: str
+    role: Role
     time: float
     outcome: str
     detail: str | None = None

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from rorqual.model.vocabulary import DOCUMENTS
+
 
 class RequestKey(NamedTuple):
     """A plain GET's key is its URL. Any other has a fragment, which no URL in a collection has."""
@@ -29,4 +31,4 @@ def url_of(key: str) -> str:
 
 def variant_keys(url: str) -> list[str]:
     """The keys that a GET of this URL may have besides the URL itself. That of the page comes first."""
-    return [str(RequestKey(url, variant)) for variant in ("page", "data")]
+    return [str(RequestKey(url, variant)) for variant in DOCUMENTS]

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Iterable
 
-from rorqual.model.records import DOCUMENTS, Entry, Link
+from rorqual.model.records import Entry, Link
 from rorqual.model.request_key import url_of
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
 URGENT = -1e18
@@ -55,7 +56,7 @@ class HighestScore(Order):
     scores_links = True
 
     def rank(self, entry: Entry) -> float:
-        return -(entry.score or 0.0) - _HEAD_START * (entry.reason == "seed")
+        return -(entry.score or 0.0) - _HEAD_START * (entry.reason == Reason.SEED)
 
 
 class Backlinks(HighestScore):
@@ -158,15 +159,16 @@ ORDERS: dict[str, Order] = {
 
 
 def rank(entry: Entry, order: Order) -> float:
-    if entry.attempts or entry.role == "asset":
+    if entry.attempts or entry.role == Role.ASSET:
         return URGENT
     is_twin = entry.url != url_of(entry.url)
-    return _LAST if entry.role == "sitemap" or is_twin else order.rank(entry)
+    return _LAST if entry.role == Role.SITEMAP or is_twin else order.rank(entry)
 
 
 def linked_documents(url: str, links: Iterable[Link]) -> list[str]:
     """The other documents that a page links or redirects to, each once."""
-    targets = (link.target for link in links if link.kind in ("link", "redirect", "data"))
+    kinds = LinkKind.LINK, LinkKind.REDIRECT, LinkKind.DATA
+    targets = (link.target for link in links if link.kind in kinds)
     return [target for target in dict.fromkeys(targets) if target != url]
 
 
@@ -175,7 +177,7 @@ def shares(order: Order, url: str, score: float | None, links: tuple[Link, ...])
     targets = linked_documents(url, links)
     if not targets:
         return {}
-    is_moved = score is not None and len(links) == 1 and links[0].kind == "redirect"
+    is_moved = score is not None and len(links) == 1 and links[0].kind == LinkKind.REDIRECT
     return dict.fromkeys(targets, score or 0.0 if is_moved else order.share(score, len(targets)))
 
 

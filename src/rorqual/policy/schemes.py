@@ -6,6 +6,7 @@ These servers are sent bytes, not a URL, so each name gets one spelling however 
 import fnmatch
 import re
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
 
@@ -22,10 +23,17 @@ _NEWS_PAGE = re.compile(r"page=([1-9]\d{0,15})")
 _NUMBERED = re.compile(rb"([^/]+)/0*(\d{1,19})")
 
 
+class NewsKind(StrEnum):
+    GROUPS = "groups"  # The groups that match a pattern.
+    GROUP = "group"
+    NUMBER = "number"  # An article, by its number in a group.
+    ARTICLE = "article"  # By its message id.
+
+
 class NewsTarget(NamedTuple):
     """`name` is a pattern for `groups`, a message id for an `article`, and otherwise a group."""
 
-    kind: str  # groups, group, number or article
+    kind: NewsKind
     name: str
     number: int = 0  # Of the article, or of the group's page. Page 0 has the newest articles.
 
@@ -108,11 +116,15 @@ def news_target(url: str) -> NewsTarget:
     path, _, query = url.split("/", 3)[3].partition("?")
     name = unquote(path, errors="surrogateescape")
     if "@" in name:
-        return NewsTarget("article", f"<{name}>")
+        return NewsTarget(NewsKind.ARTICLE, f"<{name}>")
     if not name or "*" in name:
-        return NewsTarget("groups", name)
+        return NewsTarget(NewsKind.GROUPS, name)
     group, slash, number = name.partition("/")
-    return NewsTarget("number", group, int(number)) if slash else NewsTarget("group", group, int(query[5:] or 0))
+    return (
+        NewsTarget(NewsKind.NUMBER, group, int(number))
+        if slash
+        else NewsTarget(NewsKind.GROUP, group, int(query[5:] or 0))
+    )
 
 
 def is_index(url: str) -> bool:
@@ -120,7 +132,7 @@ def is_index(url: str) -> bool:
     if url.startswith("gopher:"):
         return gopher_item(url)[0] == "1"
     if url.startswith("nntp:"):
-        return news_target(url).kind in ("groups", "group")
+        return news_target(url).kind in (NewsKind.GROUPS, NewsKind.GROUP)
     return url.endswith("/") and not is_own(url)
 
 
@@ -164,4 +176,4 @@ def is_in_branches(url: str, branches: dict[str, int]) -> bool:
     target = news_target(url)
     served = [news_target(branch).name for branch in branches if branch.startswith("nntp:")]
     # An article's URL names no group, as it may be in several. The indexes that lead to it are judged.
-    return any(target.kind == "article" or fnmatch.fnmatchcase(target.name, name or "*") for name in served)
+    return any(target.kind == NewsKind.ARTICLE or fnmatch.fnmatchcase(target.name, name or "*") for name in served)

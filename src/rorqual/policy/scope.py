@@ -8,9 +8,10 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from rorqual.model.records import DOCUMENTS, UNLINKED, Offer, Seed, Verdict
+from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
 from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy.patterns import first_match
 from rorqual.policy.schemes import branch_of, is_in_branches, is_web
 from rorqual.policy.sites import site_among
@@ -22,11 +23,13 @@ Rule = Callable[[Offer], bool | None]
 
 AND_ALL_UNDER = " ..."  # No URL has a space.
 
-WHEREVER_HOSTED = ("dump", "context", "see-other")
+WHEREVER_HOSTED = (Reason.DUMP, Reason.CONTEXT, Reason.SEE_OTHER)
 
-OUTSIDE = "outside"  # The reason of a link that leaves the scope, and is fetched only to see that it works.
 
-_ASKED_FOR = ("seed", "follow", "import")
+_ASKED_FOR = (Reason.SEED, Reason.FOLLOW, Reason.IMPORT)
+_PAGED = (Reason.SPARQL, Reason.CKAN, Reason.NEXT)
+_CHAINED = (Reason.ASSET, Reason.SITEMAP)
+_NEVER_TRAPS = (*_ASKED_FOR, Reason.SPARQL)
 _OUT_OF_SCOPE = Verdict("out-of-scope")
 
 
@@ -174,13 +177,13 @@ class Scope:
             return Verdict("excluded", pattern)
         if self.delegated and (site := site_among(host, self.delegated)):
             return Verdict("delegated", f"{site}, by {self.delegated[site]}")
-        ruling = self._ask_rules(offer) if self._rules and offer.reason != "seed" else None
+        ruling = self._ask_rules(offer) if self._rules and offer.reason != Reason.SEED else None
         if isinstance(ruling, Verdict):
             return ruling
         if offer.role in DOCUMENTS:
             is_placed = ruling or offer.reason in _ASKED_FOR or offer.reason in WHEREVER_HOSTED
             # An endpoint or a portal that was in scope is harvested whole.
-            is_placed = is_placed or (offer.reason in ("sparql", "ckan", "next") and host == host_of(offer.via or url))
+            is_placed = is_placed or (offer.reason in _PAGED and host == host_of(offer.via or url))
             refusal = None if is_placed else self._misplaced(url, host, settings)
             refusal = refusal or _too_deep(offer, settings)
         else:
@@ -190,10 +193,11 @@ class Scope:
     def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
         """The offer and its refusal. Under --outside-links, a page beyond the scope is offered as an asset."""
         refusal = self.refusal(offer)
+        if refusal is not _OUT_OF_SCOPE or not self.settings.outside_links:
+            return offer, refusal
         # A sitemap may list a whole site, of which the scope is one folder.
-        is_link = offer.role == "page" and offer.reason != "sitemap"
-        if refusal is _OUT_OF_SCOPE and self.settings.outside_links and is_link and is_web(offer.url):
-            offer = offer._replace(role="asset", reason=OUTSIDE)
+        if offer.role == Role.PAGE and offer.reason != Reason.SITEMAP and is_web(offer.url):
+            offer = offer._replace(role=Role.ASSET, reason=Reason.OUTSIDE)
             refusal = self.refusal(offer)
         return offer, refusal
 
@@ -226,13 +230,13 @@ class Scope:
         return None
 
     def _unwanted(self, offer: Offer, settings: Settings) -> Verdict | None:
-        if offer.reason == OUTSIDE:
+        if offer.reason == Reason.OUTSIDE:
             return None if self.settings.outside_links else _OUT_OF_SCOPE
-        if offer.role == "asset":
+        if offer.role == Role.ASSET:
             # The page that needs the asset decides, since assets are fetched wherever hosted.
             of_page = self.settings.for_host(host_of(offer.via)) if offer.via else settings
-            return None if of_page.wants_assets or offer.reason == "render" else Verdict("no-assets")
-        if offer.role == "sitemap" and offer.depth >= UNLINKED and not settings.wants_sitemaps:
+            return None if of_page.wants_assets or offer.reason == Reason.RENDER else Verdict("no-assets")
+        if offer.role == Role.SITEMAP and offer.depth >= UNLINKED and not settings.wants_sitemaps:
             return Verdict("no-sitemaps")
         return None
 
@@ -251,10 +255,10 @@ def _past_limit(offer: Offer, settings: Settings) -> Verdict | None:
     if len(offer.url) > settings.max_url_length:
         return Verdict("url-too-long", f"{len(offer.url):,} characters")
     # Style sheets and sitemap indexes can chain without end too, and add no depth either.
-    is_redirect = offer.reason not in ("asset", "sitemap")
+    is_redirect = offer.reason not in _CHAINED
     if offer.hops > (settings.max_redirects if is_redirect else max(settings.max_redirects, 20)):
         return Verdict("too-many-redirects", f"{offer.hops} steps in a row")
-    if settings.avoid_traps and offer.reason not in (*_ASKED_FOR, "sparql"):
+    if settings.avoid_traps and offer.reason not in _NEVER_TRAPS:
         return endless_spelling(offer.url)
     return None
 

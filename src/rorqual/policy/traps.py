@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from rorqual.model.records import UNLINKED, Entry, Offer, Verdict
+from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.novelty import MONTHS, Novelty
 from rorqual.policy.urls import target_of
 
@@ -27,6 +28,8 @@ _NEWS_IS_WORTH = 20  # Stale suspects that one page with news makes up for.
 _MEMORY = 4000  # Entries in each of a host's tables.
 
 SUSPECT = "it may be part of a trap"
+_TRUSTED = (Reason.SEED, Reason.FOLLOW, Reason.SITEMAP, Reason.FORM)
+
 # For each kind of suspect, its rule and how many may be stale. 400 is more than a year of empty days.
 _KINDS = {"dates": ("trap-calendar", 400), "pairs of filters": ("trap-facets", 700), "filters": ("trap-facets", 200)}
 
@@ -63,9 +66,9 @@ class TrapWatch:
 
     def judge(self, offer: Offer, now: float) -> tuple[Verdict | None, bool]:
         """For a URL that is new to this host: the refusal, if any, and whether it is suspect."""
-        if offer.role == "sitemap" and self._count("sitemaps") > MAX_SITEMAPS:
+        if offer.role == Role.SITEMAP and self._count("sitemaps") > MAX_SITEMAPS:
             return Verdict("trap-endless", f"more than {MAX_SITEMAPS:,} sitemaps on one host"), False
-        if offer.role != "page" or offer.via is None or offer.reason in ("seed", "follow", "sitemap", "form"):
+        if offer.role != Role.PAGE or offer.via is None or offer.reason in _TRUSTED:
             return None, False
         target = target_of(offer.url)
         source = target_of(offer.via)

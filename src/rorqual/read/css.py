@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rorqual.model.vocabulary import LinkKind
 from rorqual.read import encoding
 from rorqual.read.references import Reference
 
@@ -76,7 +77,7 @@ def located(text: str) -> Iterator[tuple[int, int, bool, Reference]]:
         elif (calls[-1] if calls else at_rule == "@import") and not (token["broken"] or token["broken_too"]):
             url = token["double"] or token["single"]
         if url and at_rule != "@namespace":
-            reference = Reference(_unescape(url), "asset", "stylesheet" if at_rule == "@import" else "")
+            reference = Reference(_unescape(url), LinkKind.ASSET, "stylesheet" if at_rule == "@import" else "")
             yield (bare or token).start(), position, bare is not None, reference
 
 

@@ -8,6 +8,7 @@ from pyoxigraph import Literal, NamedNode, Quad
 from rorqual.model.http import Head
 from rorqual.model.records import Link, Reading, Verdict
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import LinkKind, Reason
 from rorqual.policy.patterns import first_match
 from rorqual.policy.urls import resolve, target_of
 from rorqual.read.document import Document
@@ -24,9 +25,9 @@ _VOID = "http://rdfs.org/ns/void#"
 _HYDRA = "http://www.w3.org/ns/hydra/core#"
 _SERVICE = "http://www.w3.org/ns/sparql-service-description#"
 _ANNOUNCEMENTS = {
-    **dict.fromkeys((f"{_VOID}dataDump", f"{DCAT}downloadURL", f"{DCAT}accessURL"), "dump"),
-    **dict.fromkeys((f"{_VOID}sparqlEndpoint", f"{_SERVICE}endpoint"), "sparql"),
-    **dict.fromkeys((f"{_HYDRA}next", f"{_HYDRA}nextPage"), "next"),
+    **dict.fromkeys((f"{_VOID}dataDump", f"{DCAT}downloadURL", f"{DCAT}accessURL"), Reason.DUMP),
+    **dict.fromkeys((f"{_VOID}sparqlEndpoint", f"{_SERVICE}endpoint"), Reason.SPARQL),
+    **dict.fromkeys((f"{_HYDRA}next", f"{_HYDRA}nextPage"), Reason.NEXT),
 }
 _EMBEDDED = {"rdfa", "microdata", "microformats", "ckan-page"}
 _OTHER_VERSIONS = {"alternate", "meta", "describedby"}
@@ -48,7 +49,7 @@ def read_data(
     doubt = None
     if page := harvest_page(url):
         following, doubt = page.after(head, document.body)
-        pages = [Link(following.url, "data", page.rel)] if following else []
+        pages = [Link(following.url, LinkKind.DATA, page.rel)] if following else []
     else:
         pages = list(_first_pages(head.status, document))
     if head.status < 300:
@@ -63,9 +64,15 @@ def read_data(
     is_portal = is_html(document) and ckan.is_portal_page(document.body)
     ordinary = ckan.page_links(document, reading.links) if is_portal else reading.links
     versions = [
-        Link(link.target, "data") for link in ordinary if not link.language and _OTHER_VERSIONS & set(link.rel.split())
+        Link(link.target, LinkKind.DATA)
+        for link in ordinary
+        if not link.language and _OTHER_VERSIONS & set(link.rel.split())
     ]
-    needed = [Link(context, "data", "context") for context in report.missing_contexts if context.startswith("http")]
+    needed = [
+        Link(context, LinkKind.DATA, Reason.CONTEXT)
+        for context in report.missing_contexts
+        if context.startswith("http")
+    ]
     # What a portal's API names beside its resources are the portal's own pages, which say no more.
     found = [link for link in linker.links if "ckan" not in report.formats or link.rel]
     if is_portal or ckan.is_catalogue(url, document.body):
@@ -95,23 +102,24 @@ def _first_pages(status: int, document: Document) -> Iterator[Link]:
     if status == 200 and not is_html(document):
         return  # A script or a template may hold all the signs of a form or a portal.
     if "query=" not in url and sparql.looks_like_endpoint(status, body):
-        yield from (Link(page, "data", "sparql") for page in sparql.first_pages(url))
+        yield from (Link(page, LinkKind.DATA, Reason.SPARQL) for page in sparql.first_pages(url))
     if status == 200 and (page := ckan.first_page(url, body)):
-        yield Link(page, "data", "ckan")
+        yield Link(page, LinkKind.DATA, Reason.CKAN)
 
 
 def _references(quads: Iterator[Quad], settings: Settings, url: str) -> Iterator[Reference]:
     last_subject = None
+    kind = LinkKind.DATA
     for quad in quads:
         subject = quad.subject
         predicate = quad.predicate
         value = quad.object
         rel = _ANNOUNCEMENTS.get(predicate.value)
         if rel and isinstance(value, NamedNode | Literal):  # ckanext-dcat gives its next page as a literal.
-            targets = (
-                sparql.first_pages(_endpoint(predicate.value, value.value, url)) if rel == "sparql" else [value.value]
-            )
-            yield from (Reference(target, "data", rel) for target in targets)
+            targets = [value.value]
+            if rel == Reason.SPARQL:
+                targets = sparql.first_pages(_endpoint(predicate.value, value.value, url))
+            yield from (Reference(target, kind, rel) for target in targets)
             continue
         if settings.only_predicates and not first_match(settings.only_predicates, predicate.value):
             continue
@@ -123,7 +131,7 @@ def _references(quads: Iterator[Quad], settings: Settings, url: str) -> Iterator
         last_subject = subject
         for term in wanted:
             if type(term) is NamedNode and term.value.startswith("http"):
-                yield Reference(term.value.partition("#")[0], "data")
+                yield Reference(term.value.partition("#")[0], kind)
 
 
 def _endpoint(predicate: str, named: str, url: str) -> str:

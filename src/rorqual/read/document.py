@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Reading
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Role
 from rorqual.read.references import Linker
 
 
@@ -16,7 +17,7 @@ class Document(NamedTuple):
     body: bytes
     media_type: str | None = None
     charset: str | None = None
-    role: str = "page"
+    role: Role = Role.PAGE
     settings: Settings = Settings()
     context: str | None = None  # The JSON-LD context that a Link header names.
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from rorqual.model.http import Head
+from rorqual.model.vocabulary import LinkKind
 from rorqual.read.references import Reference, refresh, relation
 
 REDIRECT_STATUSES = frozenset({300, 301, 302, 303, 307, 308})
@@ -15,7 +16,7 @@ _PARAMETER = re.compile(r';\s*+([^\s=;]++)\s*+(?:=\s*+(?:"((?>\\.|[^"\\])*+)"?|(
 
 def location(head: Head) -> Reference | None:
     value = head.get("location") if head.status in REDIRECT_STATUSES else None
-    return Reference(_escaped(value), "redirect") if value else None
+    return Reference(_escaped(value), LinkKind.REDIRECT) if value else None
 
 
 def header_references(head: Head) -> Iterator[Reference]:

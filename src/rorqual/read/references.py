@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from rorqual.model.records import Link
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.urls import folder_of, resolve, resolve_plain
 
@@ -19,6 +20,8 @@ _CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|((?:[^,(]++|\([^)]*+\)?)*))", r
 _WHITE_SPACE = re.compile(r"[\t\n\f\r][\t\n\f\r ]*+| [\t\n\f\r ]++")
 _CACHED_LINKS = 40_000
 _CACHED_LENGTH = 300
+_LINK = LinkKind.LINK  # Looked up once, as every link needs them.
+_REDIRECT = LinkKind.REDIRECT
 
 # Pages of one folder mostly share their links, and resolving is the slowest step of reading.
 _folders: dict[tuple[str, str, tuple[str, ...], bool], dict[object, Link | None]] = {}
@@ -27,7 +30,7 @@ _cached = 0
 
 class Reference(NamedTuple):
     text: str
-    kind: str = "link"
+    kind: LinkKind = LinkKind.LINK
     rel: str = ""
     language: str = ""
 
@@ -77,7 +80,7 @@ class Linker:
             text, kind, rel, language = reference
         else:
             text = reference if isinstance(reference, str) else reference[1:].decode(errors="replace")
-            kind = "link"
+            kind = _LINK
             rel = ""
             language = ""
         link: Link | None
@@ -86,7 +89,7 @@ class Linker:
             is_of_folder = True
         else:
             link, is_of_folder = self._resolved(Reference(text, kind, rel, language))
-        if is_of_folder and len(text) < _CACHED_LENGTH and kind != "redirect":
+        if is_of_folder and len(text) < _CACHED_LENGTH and kind != _REDIRECT:
             self._known[reference] = link
             _cached += 1
         return link
@@ -98,10 +101,10 @@ class Linker:
         if not start or start[0] == "#":
             return None, True  # A place in the same document.
         target = resolve(text, self._base, self._encoding)
-        if target and ("=" in target or "(" in target) and not (self._keeps_iris and kind == "data"):
+        if target and ("=" in target or "(" in target) and not (self._keeps_iris and kind == LinkKind.DATA):
             clean = drop_parameters(target, self._dropped)
             # A server that redirects a page to itself plus a session id will answer in no other way.
-            target = target if kind == "redirect" and clean == self._base else clean
+            target = target if kind == LinkKind.REDIRECT and clean == self._base else clean
         # `?page=2` and `http:?page=2` depend on more of the base than its folder.
         depends_on_page = start[0] == "?" or (":" in start and "/" not in start.partition("?")[0].partition("#")[0])
         return Link(target, kind, rel, language) if target else None, not depends_on_page
@@ -126,11 +129,11 @@ def relation(text: str, rel: str, language: str = "") -> list[Reference]:
     if words and _ORIGIN_HINTS.issuperset(words):
         return []
     if _ASSET_RELS.intersection(words):
-        kind = "asset"
+        kind = LinkKind.ASSET
     elif "sitemap" in words:
-        kind = "sitemap"
+        kind = LinkKind.SITEMAP
     else:
-        kind = "link"
+        kind = LinkKind.LINK
     return [Reference(text, kind, label(rel), label(language))]
 
 
@@ -140,11 +143,11 @@ def refresh(content: str) -> list[Reference]:
     text = match[1] if match else ""
     if text[:1] in ("'", '"'):
         text = text[1:].partition(text[0])[0]
-    return [Reference(text, "redirect", "refresh")] if text else []
+    return [Reference(text, LinkKind.REDIRECT, "refresh")] if text else []
 
 
 def srcset(value: str) -> list[Reference]:
-    return [Reference(url, "asset") for url, _ in candidates(value)]
+    return [Reference(url, LinkKind.ASSET) for url, _ in candidates(value)]
 
 
 def candidates(value: str) -> list[tuple[str, str]]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from rorqual.model.http import HTML_TYPES, Head
-from rorqual.model.records import LINK_KINDS, Link, Reading
+from rorqual.model.records import Link, Reading
+from rorqual.model.vocabulary import LINK_KIND_NAMED, LinkKind, Role
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.schemes import is_web
 from rorqual.read import body, css, encoding
@@ -110,9 +111,9 @@ def _tidied(reading: Reading, document: Document) -> Reading:
     linker = document.linker()
     for link in reading.links:
         target, kind, rel, language = Link(link) if isinstance(link, str) else link
-        if kind not in LINK_KINDS:
-            raise ValueError(f"a link's kind is one of {LINK_KINDS}, not {kind!r}")
-        linker.add(Reference(target, kind, label(rel), label(language)))
+        if not (isinstance(kind, str) and kind in LINK_KIND_NAMED):
+            raise ValueError(f"a link's kind is one of {tuple(LinkKind)}, not {kind!r}")
+        linker.add(Reference(target, LINK_KIND_NAMED[kind], label(rel), label(language)))
     texts = [one_line(text and text.encode(errors="replace").decode()) for text in reading[1:7]]
     title, description, keywords, language_tag, canonical, name = texts
     return Reading(linker.links, title, description, keywords, language_tag, canonical, name, label(reading.robots))
@@ -121,7 +122,7 @@ def _tidied(reading: Reading, document: Document) -> Reading:
 def _read_compressed(document: Document) -> Reading:
     """A gzip file is opened only if it is a sitemap or a feed."""
     start = body.measure(body.inflate(iter([document.body[:4096]])), keep=1024, limit=1024).start
-    is_listing = _LISTING.search(start) or (document.role == "sitemap" and not start.startswith(body.GZIP_MAGIC))
+    is_listing = _LISTING.search(start) or (document.role == Role.SITEMAP and not start.startswith(body.GZIP_MAGIC))
     if not is_listing:
         return Reading()
     content = body.measure(body.inflate(iter([document.body])), keep=MAX_READ_SIZE, limit=MAX_READ_SIZE)
@@ -131,7 +132,7 @@ def _read_compressed(document: Document) -> Reading:
 
 
 def _read_unlabelled_sitemap(document: Document) -> Reading | None:
-    is_sitemap = document.role == "sitemap" or "sitemap" in document.url.rpartition("/")[2].lower()
+    is_sitemap = document.role == Role.SITEMAP or "sitemap" in document.url.rpartition("/")[2].lower()
     return read_url_list(document) if is_sitemap and b"<" not in document.body[:1024] else None
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from rorqual.model.records import Reading
+from rorqual.model.vocabulary import LinkKind, Reason
 from rorqual.policy.urls import parse
 from rorqual.read import xml
 from rorqual.read.document import Document
@@ -57,7 +58,7 @@ def read_url_list(document: Document) -> Reading | None:
     linker = document.linker()
     for line in re.finditer(r"[^\r\n]+", text):
         if _ABSOLUTE_URL.fullmatch(url := line[0].strip()):
-            linker.add(Reference(url, "sitemap"))
+            linker.add(Reference(url, LinkKind.SITEMAP))
     return Reading(linker.links, encoding=encoding, problem="too-many-links" if linker.overflowed else None)
 
 
@@ -73,16 +74,16 @@ def _under(base: str, references: Iterable[Reference], *, is_svg: bool) -> Itera
 def _in_urlset(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
     is_extension = any(word in namespace.lower() for word in _EXTENSIONS)
     if path[-1] == "loc" and path[-2:-1] in (["url"], ["urlset"]) and text and not is_extension:
-        yield Reference(text, "sitemap")
+        yield Reference(text, LinkKind.SITEMAP)
     elif path[-1] in ("datadumplocation", "sparqlendpointlocation") and text:  # A semantic sitemap.
-        yield Reference(text, "data", "dump" if "dump" in path[-1] else "")
+        yield Reference(text, LinkKind.DATA, Reason.DUMP if "dump" in path[-1] else "")
     elif path[-1] == "link" and (href := attributes.get("href")):
-        yield Reference(href, "link", label(attributes.get("rel", "")), label(attributes.get("hreflang", "")))
+        yield Reference(href, LinkKind.LINK, label(attributes.get("rel", "")), label(attributes.get("hreflang", "")))
 
 
 def _in_index(path: list[str], namespace: str, attributes: Mapping[str, str], text: str) -> Iterable[Reference]:
     if (path[-1] == "loc" and text) or (path[-1] == "sitemap" and _ABSOLUTE_URL.fullmatch(text)):
-        yield Reference(text, "sitemap", "sitemap")
+        yield Reference(text, LinkKind.SITEMAP, "sitemap")
 
 
 class _Dates:
@@ -126,7 +127,7 @@ class _InFeed:
         rel = "enclosure" if name == "enclosure" else label(attributes.get("rel", ""))
         target = attributes.get("href") or attributes.get("url") or text
         if name in ("link", "enclosure") and (target or "href" in attributes):  # An empty one names the base.
-            reference = Reference(target, "link", rel)
+            reference = Reference(target, LinkKind.LINK, rel)
             if rel in (("enclosure",) if in_item else ("next", "prev-archive")):
                 yield reference
             elif in_item and rel in ("", "alternate") and (self._page is None or "hreflang" in attributes):

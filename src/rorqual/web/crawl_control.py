@@ -13,7 +13,7 @@ from rorqual.model.errors import UsageError
 from rorqual.store.database.migrations import NoCollection
 from rorqual.web.served import Served
 
-Action = Literal["pause", "resume", "stop", "recrawl"]
+CrawlAction = Literal["pause", "resume", "stop", "recrawl"]
 Lines = Annotated[list[str], Field(max_length=10_000)]
 
 
@@ -63,7 +63,7 @@ class CrawlControl:
             exclusions = {"exclude": [*saved, *wanted.exclude]} if wanted.exclude else {}
             self._start(urls_without_logins(wanted.seeds), **wanted.settings(), **exclusions)
 
-    def act(self, action: Action) -> None:
+    def act(self, action: CrawlAction) -> None:
         with self._lock, self._served.collection() as collection:
             steering = collection.steering
             if action == "recrawl":

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from rorqual.jobs.crawl.results import Progress
 from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.extras import extra
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.views.reports.status import WorkerStatus
 
 with extra("cluster", "--metrics"):
@@ -45,7 +46,10 @@ class _Metrics(Collector):
             "crawl_pages": ("Pages fetched by all workers in this call", now.pages),
             "crawl_queued_urls": ("URLs in all queues", now.queued),
             "crawl_queued_hosts": ("Hosts with a queue", now.hosts),
-            "crawl_workers": ("Workers on all machines", sum(worker.state == "working" for worker in now.workers)),
+            "crawl_workers": (
+                "Workers on all machines",
+                sum(worker.state == WorkerState.WORKING for worker in now.workers),
+            ),
         }
         for name, (meaning, value) in gauges.items():
             yield GaugeMetricFamily(f"rorqual_{name}", meaning, value)

@@ -14,6 +14,7 @@ from rorqual.cli.export import copies, markdown, rdf, rows, screenshots, soif
 from rorqual.export.rows import FORMATS
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
+from rorqual.model.vocabulary import ROLE_NAMED
 from rorqual.policy.history import CHANGES
 from rorqual.store.folder import Folder
 from rorqual.store.output.own_files import refuse_own
@@ -66,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--outcome", metavar="WORD", type=str.lower, help="URLs with this outcome, refused and queued ones too"
     )
     group.add_argument("--status", metavar="N", type=int, help="this HTTP status")
-    group.add_argument("--role", choices=("page", "asset", "robots", "sitemap", "probe", "data"))
+    group.add_argument("--role", choices=tuple(ROLE_NAMED))
     group.add_argument("--run", metavar="N", type=int, help="captured in this run")
     group.add_argument("--at", metavar="TIME", help="as they were then: ISO 8601, in UTC unless it names a zone")
     group.add_argument("--change", choices=CHANGES, help="against the visit before")

@@ -7,6 +7,7 @@ from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Logged, Verdict
 from rorqual.model.rendering import Rendering
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Role
 from rorqual.policy import robots, validators
 from rorqual.read import body
 from rorqual.read.document import Document
@@ -16,7 +17,7 @@ class Fetched(NamedTuple):
     """An exchange, and what it was wanted for."""
 
     exchange: Exchange
-    role: str
+    role: Role
     settings: Settings  # Those of its host.
     rendering: Rendering | None = None  # What it came to in a browser.
 
@@ -38,7 +39,7 @@ def decode(fetched: Fetched, known: Logged | None, *, keep: int, limit: int) -> 
         return _without_body(fetched)
     if known and head.status == 304 and not failure:
         return _not_modified(fetched, head, known)
-    if fetched.role == "robots":
+    if fetched.role == Role.ROBOTS:
         limit = 2 * robots.MAX_SIZE
         keep = limit
     # What was not compressed has only the limit on responses to keep.
@@ -58,7 +59,7 @@ def _with_body(
     exchange = fetched.exchange
     media_type, charset = head.media_type()
     payload_digest = sha1(exchange.body)
-    may_be_shared = not failure and content.size and head.status // 100 != 3 and fetched.role != "robots"
+    may_be_shared = not failure and content.size and head.status // 100 != 3 and fetched.role != Role.ROBOTS
     capture = Capture(
         url=exchange.url,
         role=fetched.role,

@@ -9,6 +9,7 @@ from rorqual.engine.capture.guard import ReadGuard
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Link, Reading, Verdict
 from rorqual.model.rendering import Rendering
+from rorqual.model.vocabulary import LinkKind, Role
 from rorqual.policy.urls import resolve
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document, Reader
@@ -33,14 +34,14 @@ class Captured(NamedTuple):
     @property
     def has_own_links(self) -> bool:
         """Whether `links` are to be stored for it. The one link that a robots.txt can have is its `location`."""
-        return self.document is not None and self.document.role != "robots"
+        return self.document is not None and self.document.role != Role.ROBOTS
 
 
 class ReadSoFar(NamedTuple):
     """What the readers have found in a document so far."""
 
     reading: Reading
-    role: str  # A reader may find that it is not what it was fetched as.
+    role: Role  # A reader may find that it is not what it was fetched as.
     problem: Verdict | None
     awaits: bool = False  # Another document, without which its links are not all known.
 
@@ -78,7 +79,7 @@ class Readers:
         for reader in self.extra:
             found = reader.read(fetched, document, found, self._guard)
         reading, role, problem, awaits = found
-        if problem is None and (capture.size or 0) > MAX_READ_SIZE and reading.links and role != "data":
+        if problem is None and (capture.size or 0) > MAX_READ_SIZE and reading.links and role != Role.DATA:
             problem = Verdict("too-large-to-read", f"more than {MAX_READ_SIZE:,} bytes")
         if problem and capture.outcome == FETCHED:  # What went wrong first is what counts.
             capture = capture._replace(outcome=problem.outcome, detail=problem.detail)
@@ -103,7 +104,7 @@ class Readers:
         if document.url in self._guard.unreadable:
             return ReadSoFar(Reading(), role, _UNREADABLE)
         own = self.own
-        if role == "robots":  # Only a redirect is of interest here.
+        if role == Role.ROBOTS:  # Only a redirect is of interest here.
             document = document._replace(body=b"")
             own = ()
         reading = self._guard.run(document, lambda: read_response(head, document, own))
@@ -122,7 +123,7 @@ class Readers:
         for url in rendering.routes:
             linker.add(url)
         for url in rendering.requests:
-            linker.add(Reference(url, "asset"))
+            linker.add(Reference(url, LinkKind.ASSET))
         links = tuple(dict.fromkeys((*captured.links, *linker.links)))[: document.settings.max_links]
         capture = captured.capture._replace(detail=captured.capture.detail or rendering.detail)
         return captured._replace(capture=capture, links=links)
@@ -130,4 +131,4 @@ class Readers:
 
 def redirect_target(links: tuple[Link, ...]) -> str | None:
     """Where the Location header leads. A refresh has a `rel`."""
-    return links[0].target if links and links[0].kind == "redirect" and not links[0].rel else None
+    return links[0].target if links and links[0].kind == LinkKind.REDIRECT and not links[0].rel else None

@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from contextlib import closing
 
 from rorqual.engine.worker.write_lock import WriteLock
-from rorqual.store.catalog.warcs import WarcFile
+from rorqual.store.catalog.warcs import WarcFile, WarcState
 from rorqual.store.storage import Storage
 
 _LEAST_BETWEEN_CHECKPOINTS = 1.0
@@ -72,7 +72,9 @@ class Housekeeping:
             self._catalog.warcs.seal(name)
         living = set(self._catalog.workers.living())  # First, so that the lengths of the others' files are final.
         for file in self._catalog.warcs.unsealed():
-            if (everybodys or file.worker in self.own_workers) and (file.state != "open" or file.worker not in living):
+            if (everybodys or file.worker in self.own_workers) and (
+                file.state != WarcState.OPEN or file.worker not in living
+            ):
                 self._tend(file, seals_all)
                 if self._finishing:
                     return False
@@ -81,8 +83,8 @@ class Housekeeping:
     def _tend(self, file: WarcFile, seals_all: bool) -> None:
         catalog = self._catalog
         files = self._storage.files
-        may_live = file.state == "open" and not catalog.workers.has_left(file.worker)
-        if file.state == "doomed" or not file.length:
+        may_live = file.state == WarcState.OPEN and not catalog.workers.has_left(file.worker)
+        if file.state == WarcState.DOOMED or not file.length:
             files.delete(file.name)
             catalog.retire_file(file)
         elif files.path is None or may_live:  # This copies the file, which must not hold up the supervisor.
@@ -92,7 +94,7 @@ class Housekeeping:
             )
         else:
             files.finish(file.name, file.length)
-            is_reused = file.state == "open" and not (seals_all or catalog.server)
+            is_reused = file.state == WarcState.OPEN and not (seals_all or catalog.server)
             if is_reused:
                 catalog.warcs.disown(file.name)
             else:

@@ -19,6 +19,7 @@ from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
 from rorqual.store import last_commit
 from rorqual.store.catalog.calls import Call
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 
 _TICK = 0.02
@@ -186,7 +187,10 @@ class Supervisor:
         if self._storage.files.path is None and time.monotonic() >= self._next_enquiry:
             now = self._catalog.database.now()
             workers = self._catalog.workers.all()
-            if any(w.id in self._pool.workers and w.state == "working" and now - w.seen > _SILENCE for w in workers):
+            if any(
+                w.id in self._pool.workers and w.state == WorkerState.WORKING and now - w.seen > _SILENCE
+                for w in workers
+            ):
                 self._storage.files.check()
             self._next_enquiry = time.monotonic() + _SILENCE
 

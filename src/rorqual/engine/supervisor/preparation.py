@@ -12,6 +12,7 @@ from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.engine.supervisor.fingerprints import order_has_changed, scope_has_changed
 from rorqual.engine.supervisor.reopening import reopen
 from rorqual.model.records import Offer, Seed
+from rorqual.model.vocabulary import Action, Role
 from rorqual.policy.following import seed_offers
 from rorqual.policy.order import PartialPageRank
 from rorqual.policy.scope import Scope
@@ -88,10 +89,10 @@ class Preparation:
 
     def _judge_links_anew(self, scope: Scope) -> None:
         for entries in self._catalog.urls.tried():
-            self.crawl.post(entry.as_offer("replay") for entry in entries if entry.status)
+            self.crawl.post(entry.as_offer(Action.REPLAY) for entry in entries if entry.status)
         # No stored link leads to a sitemap that robots.txt has named.
         refused = (entry.as_offer() for entry in self._catalog.urls.with_outcomes(_LIFTED_BY_SETTINGS))
-        self.crawl.post(offer for offer in refused if offer.role != "page" and not scope.refusal(offer))
+        self.crawl.post(offer for offer in refused if offer.role != Role.PAGE and not scope.refusal(offer))
 
     def _take_up_order(self, is_rescoped: bool) -> None:
         is_new_order = order_has_changed(self.crawl)

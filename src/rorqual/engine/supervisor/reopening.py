@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import FAILURES, POSTPONED
 from rorqual.model.records import Entry
+from rorqual.model.vocabulary import Action
 from rorqual.policy.following import HARVESTS, leads_on_harvest
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.robots import robots_url
@@ -39,7 +40,7 @@ def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_
         outcomes.update(POSTPONED)
     if outcomes:
         failed = catalog.urls.with_outcomes(sorted(outcomes), _RETRIED_STATUSES if retry_failed else ())
-        crawl.post(entry.as_offer("retry") for entry in failed if not _has_successor(catalog, entry))
+        crawl.post(entry.as_offer(Action.RETRY) for entry in failed if not _has_successor(catalog, entry))
     _retry_seeds_if_none_answered(crawl, seeds)
 
 
@@ -50,7 +51,7 @@ def _retry_seeds_if_none_answered(crawl: StoredCrawl, seeds: Sequence[str]) -> N
     for entry in crawl.entries(seeds):
         if entry.outcome == "disallowed":
             crawl.catalog.robots.drop(robots_url(origin_of(entry.url)))
-    crawl.post(entry.as_offer("retry") for entry in crawl.entries(seeds) if entry.capture)
+    crawl.post(entry.as_offer(Action.RETRY) for entry in crawl.entries(seeds) if entry.capture)
 
 
 def _has_successor(catalog: Catalog, entry: Entry) -> bool:

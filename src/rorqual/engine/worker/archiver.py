@@ -9,6 +9,7 @@ from rorqual.engine.worker.pending import Pending
 from rorqual.model.http import Exchange, sha1
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.rendering import Rendering
+from rorqual.model.vocabulary import RunKind
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
 
@@ -31,7 +32,7 @@ class Archived(NamedTuple):
 class Archiver:
     def __init__(self, job: Job, pending: Pending, writer: WarcWriter) -> None:
         self._run = job.run
-        self._run_kind = "recrawl" if job.run_started else "crawl"
+        self._run_kind = RunKind.RECRAWL if job.run_started else RunKind.CRAWL
         self._pending = pending
         self._writer = writer
 

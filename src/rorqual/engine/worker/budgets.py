@@ -3,7 +3,8 @@
 from rorqual.engine.job import PAGE_CEILING, Job
 from rorqual.engine.worker.host import Host
 from rorqual.model.outcomes import FAILURES, WHOLE
-from rorqual.model.records import DOCUMENTS, Tally
+from rorqual.model.records import Tally
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.store.catalog import Catalog
 
 _CALL = "*"
@@ -96,12 +97,12 @@ class Budgets:
         host.state.bytes += size
         self.tally.bytes += size
 
-    def count(self, role: str, outcome: str, status: int | None) -> None:
+    def count(self, role: Role, outcome: str, status: int | None) -> None:
         """Note a URL's final outcome. A missing sitemap or probe is no error."""
-        if role in (*DOCUMENTS, "asset"):
+        if role in (*DOCUMENTS, Role.ASSET):
             has_come = status is not None and outcome in WHOLE
             self.tally.pages += has_come and role in DOCUMENTS
-            self.tally.assets += has_come and role == "asset"
+            self.tally.assets += has_come and role == Role.ASSET
             self.tally.errors += outcome in FAILURES or (status or 0) >= 400
 
     def renew(self, workers: int) -> None:

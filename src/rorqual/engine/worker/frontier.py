@@ -7,8 +7,9 @@ from rorqual.engine.worker.hooks import Hooks
 from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Offer, Seed, Verdict
+from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdict
 from rorqual.model.request_key import url_of
+from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
 from rorqual.policy.following import is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
@@ -22,6 +23,7 @@ from rorqual.store.catalog.code_names import CodeNames
 from rorqual.store.catalog.inbox import opens_host
 
 _REMEMBERED_LINKS = 70_000
+_FOR_ADMITTED_URLS = (Action.REPLAY, Action.REVISIT, Action.SCORE)
 
 
 class Frontier:
@@ -93,8 +95,10 @@ class Frontier:
         depth = source.depth
         credited: set[tuple[str, str]] = set()
         ignores_rel = is_web(source.url)  # A news index has a `rel` that adds no depth.
+        ordinary = LinkKind.LINK
+        redirect = LinkKind.REDIRECT
         for link in links:
-            key = link.target if ignores_rel and link.kind == "link" and not link.language else link
+            key = link.target if ignores_rel and link.kind == ordinary and not link.language else link
             if key in before:
                 offered[key] = before.pop(key)
             if key in offered and offered[key] <= depth:
@@ -104,8 +108,9 @@ class Frontier:
                 continue
             offer, refusal = self.scope.placed(offer)
             refusal = refusal or offer.refusal
-            if link.kind != "redirect":
-                refusal = refusal or (blocked if offer.role != "asset" else None)
+            if link.kind != redirect:
+                if blocked and not refusal and offer.role != Role.ASSET:
+                    refusal = blocked
                 # A user's rule may look at where a link is from, and a score at every link.
                 if not (self._has_own_rules if refusal else is_scored):
                     offered[key] = depth
@@ -127,11 +132,11 @@ class Frontier:
         return {url: Lead(share) for url, share in shares(self.order, capture.url, source.score, links).items()}
 
     def _redirected(self, offer: Offer, *, again: bool) -> Offer:
-        if offer.reason == "seed":  # The scope follows a seed that has moved.
+        if offer.reason == Reason.SEED:  # The scope follows a seed that has moved.
             seed = Seed(offer.url, offer.via)
             self._pending.seeds.append(seed)
             self.add_seeds([seed])
-        return offer._replace(action="again") if again else offer
+        return offer._replace(action=Action.AGAIN) if again else offer
 
     def entry(self, url: str) -> Entry | None:
         """The URL's row as this worker has it, or else as it was committed."""
@@ -164,7 +169,7 @@ class Frontier:
             stored = {entry.url: entry for entry in self._catalog.urls.find(host.state.id, host.name, unknown)}
             changed: dict[str, Entry] = {}
             for offer in offers:
-                if offer.role == "robots":
+                if offer.role == Role.ROBOTS:
                     host.robots.want_for_others(offer.url)
                 elif entry := self._merge(host, offer, host.in_memory(offer.url) or stored.get(offer.url)):
                     changed[entry.url] = entry
@@ -202,29 +207,26 @@ class Frontier:
     def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
         """Returns the entry if its stored links must be offered anew."""
         if entry is None or (entry.outcome in NOT_ADMITTED and entry.outcome != variants.SAME_VARIANT):
-            if offer.action not in ("replay", "revisit", "score"):
+            if offer.action not in _FOR_ADMITTED_URLS:
                 self._decide(host, offer, entry)
             return None
         is_nearer = offer.lead is not None and not offer.refusal and self._credit(host, entry, offer.lead, offer.action)
-        if offer.action == "replay":
-            return entry
-        if offer.action == "score":
-            return None
-        if offer.action == "revisit":
-            if entry.outcome != QUEUED and self._is_due(entry, offer.since):
-                self._try_anew(host, entry, afresh=True)
-        elif offer.action:
-            if entry.outcome != QUEUED and (offer.action == "retry" or 300 <= (entry.status or 0) < 400):
-                self._try_anew(host, entry, afresh=offer.action == "retry")
+        if offer.action:
+            if offer.action == Action.REPLAY:
+                return entry
+            if offer.action == Action.SCORE:
+                return None
+            if entry.outcome != QUEUED and self._asks_again(offer, entry):
+                self._try_anew(host, entry, afresh=offer.action != Action.AGAIN)
         elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS):
             host.offers += [variants.twin_of(offer), offer._replace(role=entry.role, lead=None)]
-        elif is_awaited(offer) and entry.outcome == QUEUED and entry.role != "asset":
+        elif is_awaited(offer) and entry.outcome == QUEUED and entry.role != Role.ASSET:
             if entry.url not in host.active:  # Whatever waits for it cannot wait for its turn as a page.
                 entry.rank = URGENT
                 host.queue.put(entry)
                 self._pending.touch(host, entry)
         elif offer.refusal is None and precedence(offer) > precedence(entry):
-            if offer.role == "page" and any(hooks.wants_again(host, entry) for hooks in self._hooks):
+            if offer.role == Role.PAGE and any(hooks.wants_again(host, entry) for hooks in self._hooks):
                 entry.attempts = 0
                 self.enqueue(host, entry)
             _adopt(entry, offer)
@@ -233,6 +235,11 @@ class Frontier:
             self._pending.touch(host, entry)
             return entry if entry.status else None
         return entry if is_nearer else None
+
+    def _asks_again(self, offer: Offer, entry: Entry) -> bool:
+        if offer.action == Action.REVISIT:
+            return self._is_due(entry, offer.since)
+        return offer.action == Action.RETRY or 300 <= (entry.status or 0) < 400
 
     def _is_due(self, entry: Entry, since: float) -> bool:
         """The log tells what this run has tried. A date is only asked of a capture whose own can be true."""
@@ -244,14 +251,14 @@ class Frontier:
             return not is_of_this_run
         return last.time < since or (not is_of_this_run and last.time > self._run.started)
 
-    def _credit(self, host: Host, entry: Entry, lead: Lead, action: str | None) -> bool:
+    def _credit(self, host: Host, entry: Entry, lead: Lead, action: Action | None) -> bool:
         """Returns whether a stored page has come nearer to a relevant one, so that its links may lead further."""
         is_nearer = lead.tunnel is not None and entry.tunnel is not None and lead.tunnel < entry.tunnel
         if is_nearer:
             entry.tunnel = lead.tunnel
             self._pending.touch(host, entry)
         if entry.outcome == QUEUED:
-            score = lead.score if action == "score" else self.order.gather(entry.score, lead.score)
+            score = lead.score if action == Action.SCORE else self.order.gather(entry.score, lead.score)
             if score != entry.score:
                 entry.score = score
                 entry.clues = lead.clues or (entry.clues if action else None)
@@ -262,7 +269,7 @@ class Frontier:
 
     def _decide(self, host: Host, offer: Offer, entry: Entry | None) -> None:
         """Judge an offer for a URL that is new, or was refused until now."""
-        if entry and self._dropped_rules and offer.reason != "seed" and self._is_refused_for_good(entry):
+        if entry and self._dropped_rules and offer.reason != Reason.SEED and self._is_refused_for_good(entry):
             return
         refusal = offer.refusal or host.limit_reached(offer.role)
         is_suspect = False

@@ -11,6 +11,7 @@ from rorqual.fetch.transfer import OUT_OF_FILES, Fetch
 from rorqual.model.http import Exchange
 from rorqual.model.records import Entry, HostState, Logged, Offer, Verdict
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Role
 from rorqual.policy import host_notes, retries
 from rorqual.policy.order import URGENT, Order
 from rorqual.policy.politeness import Clock, retry_after
@@ -156,9 +157,9 @@ class Host:
         """Whether a failure to reach it is worth a later call: it has answered before, or was never asked."""
         return bool(self.state.bytes) or failure.detail == OUT_OF_FILES
 
-    def limit_reached(self, role: str) -> Verdict | None:
+    def limit_reached(self, role: Role) -> Verdict | None:
         most_pages = self.settings.max_host_pages
-        if most_pages and role != "asset" and self.state.pages + self.charged_active >= most_pages:
+        if most_pages and role != Role.ASSET and self.state.pages + self.charged_active >= most_pages:
             return Verdict("host-pages", f"--max-host-pages is {most_pages}")
         most_bytes = self.settings.max_host_bytes
         if most_bytes and self.state.bytes >= most_bytes:
@@ -219,5 +220,5 @@ class Task(NamedTuple):
     part: PartialBody | None = None  # What has come so far, if this asks for the rest.
 
     @property
-    def role(self) -> str:
-        return self.entry.role if self.entry else "robots"
+    def role(self) -> Role:
+        return self.entry.role if self.entry else Role.ROBOTS

@@ -7,8 +7,9 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, QUEUED
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer, Verdict
+from rorqual.model.records import Capture, Entry, Offer, Verdict
 from rorqual.model.units import parse_stated_date
+from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy import retries
 from rorqual.policy.following import probe_offer, sitemap_offer
 from rorqual.policy.progress import ENDLESS
@@ -36,7 +37,7 @@ class Outcomes:
         capture = self._marked_if_stale(task, entry, captured)
         if task.is_paid:
             # `--max-pages 1 example.org` should give a page, not a redirect to one.
-            self._budgets.finish(host, counts=not (entry.reason == "seed" and capture.location))
+            self._budgets.finish(host, counts=not (entry.reason == Reason.SEED and capture.location))
         tests_cookies = False
         if self._closes_loop(host, entry, capture):
             tests_cookies = self._may_test_cookies(host, entry, capture)
@@ -61,7 +62,7 @@ class Outcomes:
         capture = captured.capture
         if task.known:  # All that it says has been seen before, and for a good reason.
             return capture._replace(stale=task.known.capture.stale)
-        is_readable = entry.role == "page" and capture.status and (captured.links or entry.detail)
+        is_readable = entry.role == Role.PAGE and capture.status and (captured.links or entry.detail)
         is_watched = task.host.settings.avoid_traps and may_be_endless(entry.url)
         if is_readable and is_watched and task.host.traps.is_stale(entry, captured.body):
             return capture._replace(stale=True)
@@ -103,7 +104,9 @@ class Outcomes:
         for url, stated in dates:
             if modified := parse_stated_date(stated):
                 since = min(modified, run_started)  # Once in a run, even if it claims to change tomorrow.
-                self._frontier.deliver(Offer(url, "page", "sitemap", source.depth, action="revisit", since=since))
+                self._frontier.deliver(
+                    Offer(url, Role.PAGE, Reason.SITEMAP, source.depth, action=Action.REVISIT, since=since)
+                )
 
     def _look_for_sitemaps(self, host: Host, entry: Entry) -> None:
         origin = origin_of(entry.url)

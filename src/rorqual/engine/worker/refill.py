@@ -6,7 +6,9 @@ from rorqual.engine.extensions import RULINGS
 from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.records import Offer
+from rorqual.model.vocabulary import Reason, Role
 from rorqual.store.archive import records
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog.calls import Call
 from rorqual.store.catalog.inbox import opens_host
 
@@ -61,7 +63,7 @@ class Refill:
             runs_low = host.queue.has_more_on_disk and size < window // 4
             if host.state.queued and (host.leased == now or anew or runs_low):
                 # The URLs of a host that is at its limit are refused at once, so more of them cost no memory.
-                self._load_queue(host, max(window, _WINDOW_AT_LIMIT) if host.limit_reached("page") else window)
+                self._load_queue(host, max(window, _WINDOW_AT_LIMIT) if host.limit_reached(Role.PAGE) else window)
             elif size > 2 * window:
                 host.queue.shorten(window)
 
@@ -88,15 +90,15 @@ class Refill:
             self._frontier.check([host])
             self._parts.pending.inbox_rows.append(batch.id)
         if seeds:  # A rebuild finds them there.
-            self._parts.writer.append(records.metadata(time.time(), [("seed", url) for url in seeds]))
+            self._parts.writer.append(records.metadata(time.time(), [(NoteKind.SEED, url) for url in seeds]))
 
     def _judged(self, offer: Offer) -> Offer:
         """`ping` runs without the user's rules, so they are asked here."""
-        if offer.reason != "ping":
+        if offer.reason != Reason.PING:
             return offer
         refusal = self._frontier.scope.refusal(offer)
         return offer._replace(refusal=refusal) if refusal and refusal.outcome in RULINGS else offer
 
 
 def _is_given_seed(offer: Offer) -> bool:
-    return offer.reason == "seed" and not offer.via and not offer.action
+    return offer.reason == Reason.SEED and not offer.via and not offer.action

@@ -7,6 +7,7 @@ from rorqual.engine.worker.pending import Pending
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, RobotsFile, Verdict
+from rorqual.model.vocabulary import Role
 from rorqual.policy import retries
 from rorqual.policy.robots import MAX_AGE, MAX_REDIRECTS, Robots, robots_url
 from rorqual.policy.schemes import is_web
@@ -75,7 +76,7 @@ class RobotsCache:
 
     def take_failure(self, host: Host, url: str, failure: Verdict, now: float) -> None:
         """For a file that could not even be asked for."""
-        self._record(Capture(url, "robots", now, *failure), b"", now)
+        self._record(Capture(url, Role.ROBOTS, now, *failure), b"", now)
         self._pending.hosts[host] = None
 
     def _record(self, capture: Capture, body: bytes, now: float) -> None:

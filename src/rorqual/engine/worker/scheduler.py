@@ -19,8 +19,9 @@ from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import Exchange
 from rorqual.model.outcomes import QUEUED
-from rorqual.model.records import DOCUMENTS, Entry, Offer, Verdict
+from rorqual.model.records import Entry, Offer, Verdict
 from rorqual.model.request_key import RequestKey
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import URGENT, is_charged
 from rorqual.policy.traps import SUSPECT
@@ -156,7 +157,7 @@ class Scheduler:
     def _limit_reached(self, host: Host, entry: Entry) -> Verdict | None:
         if entry.attempts:
             return None
-        site = self._budgets.of_site(host) if entry.role != "asset" else None
+        site = self._budgets.of_site(host) if entry.role != Role.ASSET else None
         if site and site.is_exhausted:
             return Verdict("site-pages", f"--max-site-pages is {site.limit}")
         is_suspect = entry.detail == SUSPECT and host.settings.avoid_traps
@@ -164,7 +165,7 @@ class Scheduler:
 
     def _is_affordable(self, host: Host, entry: Entry) -> bool:
         """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""
-        if entry.attempts or entry.role == "asset":
+        if entry.attempts or entry.role == Role.ASSET:
             return True
         if entry.rank > self._worst_affordable or self._budgets.goal_is_met or self._is_held_back(host, entry):
             self._park(host)
@@ -203,7 +204,7 @@ class Scheduler:
         if host_of(need.url) == host.name:
             return self._start(host, need.url, None, now)
         if self._robots.is_time_to_ask(host, need, now):
-            self._frontier.deliver(Offer(need.url, "robots", "redirect", 0))
+            self._frontier.deliver(Offer(need.url, Role.ROBOTS, Reason.REDIRECT, 0))
         self._park(host)
         return False
 
@@ -241,7 +242,7 @@ class Scheduler:
             route,
             self._cookies.jar(host),
             host.settings.max_response_size,
-            any_media_type=entry.role in ("sitemap", "probe"),
+            any_media_type=entry.role in (Role.SITEMAP, Role.PROBE),
             keep_alive=address not in self._addresses.crowded,
             conditions=validators.conditions(known.capture) if known else (),
             offers_http2=host.offers_http2,

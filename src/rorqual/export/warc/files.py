@@ -13,6 +13,7 @@ from rorqual.export.warc.writer import WarcExport, selected_captures
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.records import Capture
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Role
 from rorqual.store.archive.writer import describe
 from rorqual.store.output.drafts import checked, draft_of
 from rorqual.store.output.own_files import refuse_own
@@ -23,7 +24,7 @@ from rorqual.views.pages.page import Source
 from rorqual.views.pages.selection import Selection
 
 _FIRST = "export-00001.warc.gz"
-_Captures = Iterator[tuple[Capture, str]]
+_Captures = Iterator[tuple[Capture, Role]]
 
 
 class Exported(NamedTuple):

@@ -16,6 +16,7 @@ from rorqual.model.records import Capture
 from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
 from rorqual.model.version import VERSION
+from rorqual.model.vocabulary import Role
 from rorqual.policy.surt import surt
 from rorqual.store.scratch import scratch
 from rorqual.store.storage import Storage
@@ -26,7 +27,7 @@ _PAGES_HEAD = {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}
 
 
 def write_wacz(
-    storage: Storage, captures: Iterable[tuple[Capture, str]], path: Path, about: Mapping[str, str], losses: Losses
+    storage: Storage, captures: Iterable[tuple[Capture, Role]], path: Path, about: Mapping[str, str], losses: Losses
 ) -> int:
     """Returns how many captures it holds."""
     pages = Spool()
@@ -40,7 +41,7 @@ def write_wacz(
             count += written is not None
             if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
                 index.add_line(_index_line(capture, written))
-                if role == "page" and capture.status == 200 and capture.content_type in HTML_TYPES:
+                if role == Role.PAGE and capture.status == 200 and capture.content_type in HTML_TYPES:
                     url = url_of(capture.url)
                     moment = format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))

@@ -15,6 +15,7 @@ from rorqual.model.http import Head, Spool, sha1
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Original, Place
 from rorqual.model.request_key import url_of
+from rorqual.model.vocabulary import Role
 from rorqual.store import logins
 from rorqual.store.archive import records
 from rorqual.store.archive.reader import DamagedRecord, Record
@@ -33,7 +34,7 @@ _STATUS_AS_SENT = "Rorqual-Status-As-Sent"
 _MEANING_OF_A_BODY = ("content-type", "content-encoding", "transfer-encoding")
 
 
-def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Capture, str]]:
+def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Capture, Role]]:
     """Each with its URL's role: the whole history of the pages selected, or what a moment or a run leaves of it."""
     catalog = source.catalog
     viewpoint = selection.viewpoint
@@ -115,7 +116,7 @@ class WarcExport:
         self._is_logged_in = logins.is_logged_in(storage.folder, storage.catalog)
         self.size = sum(map(out.write, records.warcinfo(name, time.time(), about)))
 
-    def add(self, capture: Capture, role: str) -> Written | None:
+    def add(self, capture: Capture, role: Role) -> Written | None:
         """None if its response cannot be read."""
         url = url_of(capture.url)
         with self._losses.noting(url):
@@ -166,7 +167,7 @@ class WarcExport:
                 pass
         return record.bare_head or Head(raw), record.fields.get(records.REDACTED)
 
-    def _write(self, response: _Response, capture: Capture, role: str) -> Written:
+    def _write(self, response: _Response, capture: Capture, role: Role) -> Written:
         key = self._key_of(capture, response.head)
         payload = None
         if (body := self._bodies.get(key)) is None:
@@ -198,7 +199,7 @@ class WarcExport:
         return repr((place, head.status, *map(head.all, _MEANING_OF_A_BODY)))
 
 
-def _kept_fields(response: _Response, capture: Capture, role: str) -> str:
+def _kept_fields(response: _Response, capture: Capture, role: Role) -> str:
     kept = {name: value for name, value in response.fields.items() if not _REWRITTEN.fullmatch(name)}
     if response.fields.get("WARC-Type") == "revisit":
         kept.pop("WARC-Truncated", None)  # It is true of the revisit, and not of a response made from it.

@@ -6,7 +6,7 @@ from rorqual.fetch.protocols.download import Download, ServerRefusal, not_unders
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.model.media import ARTICLE, NEWS_GROUPS, NEWS_OVERVIEW
 from rorqual.policy.robots import asks_no_archive
-from rorqual.policy.schemes import NEWS_PAGE, escaped, news_target
+from rorqual.policy.schemes import NEWS_PAGE, NewsKind, escaped, news_target
 from rorqual.policy.urls import origin_of
 
 _REPLY = re.compile(rb"[1-5]\d\d(?: |$)")
@@ -43,13 +43,13 @@ class Nntp:
         name = text.encode(errors="surrogateescape")
         if re.search(rb"[\0- ]", name) or len(name) > 490:
             raise Failure("bad-url", "no group or message id has a space in it, or is that long")
-        if kind == "groups":
+        if kind == NewsKind.GROUPS:
             self._expect(215, b"LIST ACTIVE " + name if name else b"LIST")
             download.begin(NEWS_GROUPS)
             download.take(self._wire.until_dot())
-        elif kind == "group":
+        elif kind == NewsKind.GROUP:
             self._overview(download, name, number)
-        elif kind == "number":
+        elif kind == NewsKind.NUMBER:
             self._expect(211, b"GROUP " + name)
             reply = self._expect(223, b"STAT %d" % number)
             if not (found := _FOUND.match(reply)):

@@ -15,6 +15,7 @@ from typing import Any
 
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.records import Entry, Logged, Offer
+from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.scope import Scope
@@ -72,7 +73,7 @@ class CallbackRunner:
             raise
         dropped = self._scope.settings.drop_params
         cleaned = (drop_parameters(url, dropped)[:MAX_STORED_URL] for url in dict.fromkeys(urls))
-        offers = (Offer(url, "page", "follow", entry.depth + 1, 0, entry.url) for url in cleaned)
+        offers = (Offer(url, Role.PAGE, Reason.FOLLOW, entry.depth + 1, 0, entry.url) for url in cleaned)
         return entry.url, items, [offer._replace(refusal=self._scope.refusal(offer)) for offer in offers]
 
     def _save(self) -> None:

@@ -9,6 +9,7 @@ from rorqual.jobs.crawl.results import Progress
 from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.views.reports.status import WorkerStatus, waiting_for, workers_of
 
 if TYPE_CHECKING:
@@ -74,10 +75,10 @@ class CrawlObserver:
         now = catalog.database.now()
         waiting = next((waiting_for(host, now) for host in catalog.hosts.slowest(1)), None)
         self._workers = tuple(workers_of(catalog, now))
-        if not any(worker.state == "working" for worker in self._workers):
+        if not any(worker.state == WorkerState.WORKING for worker in self._workers):
             waiting = "waiting for a worker to join"
         for worker in self._workers:
-            if worker.state == "working" and worker.silent_for > _LONG_SILENCE:
+            if worker.state == WorkerState.WORKING and worker.silent_for > _LONG_SILENCE:
                 waiting = f"worker {worker.id} (process {worker.pid}) has been silent for {worker.silent_for:.0f} s"
         self._waiting = waiting
         self._queued_urls, self._queued_hosts = catalog.hosts.queue_size()

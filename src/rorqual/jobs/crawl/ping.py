@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rorqual.engine.extensions import RULINGS
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
 from rorqual.model.records import UNLINKED, Offer
+from rorqual.model.vocabulary import Action, Reason, Role
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import typed_url
 from rorqual.store.catalog import Catalog
@@ -19,14 +20,14 @@ def ping(catalog: Catalog, scope: Scope, urls: Iterable[str]) -> dict[str, str]:
         known_as = why.stored_form(catalog, scope, url)
         entry = catalog.urls.get(known_as)
         if entry is None:
-            offer = Offer(known_as, "page", "ping", UNLINKED + 1)
+            offer = Offer(known_as, Role.PAGE, Reason.PING, UNLINKED + 1)
         elif entry.outcome in RULINGS:  # A program's own rule refused it, and that cannot be asked again from here.
             outcomes[url] = entry.outcome
             continue
         elif entry.outcome in NOT_ADMITTED:
             offer = entry.as_offer()
         else:
-            offer = entry.as_offer("retry")
+            offer = entry.as_offer(Action.RETRY)
         if refusal := scope.refusal(offer):
             outcomes[url] = refusal.outcome
         else:

@@ -12,6 +12,7 @@ from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration
+from rorqual.model.vocabulary import Action, Role
 from rorqual.policy import revisit
 from rorqual.policy.urls import host_of
 from rorqual.store.archive.checker import RecordChecker
@@ -46,9 +47,9 @@ class Revisits:
             for entry, history in histories(storage.catalog, self._is_enough):
                 if entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
                     continue
-                offer = entry.as_offer("revisit")._replace(since=now)
+                offer = entry.as_offer(Action.REVISIT)._replace(since=now)
                 last = history[0].capture
-                if entry.role == "probe":  # It is asked once, unless its answer is lost.
+                if entry.role == Role.PROBE:  # It is asked once, unless its answer is lost.
                     if last.warc and not checker.has_response(storage.catalog.captures.response_of(last)):
                         yield offer
                     continue
@@ -103,6 +104,6 @@ def _waited(visited: float, now: float, rate: float) -> float:
 
 
 def _is_listing(entry: Entry, capture: Capture) -> bool:
-    return entry.role == "sitemap" or (
-        entry.role == "page" and capture.content_type in _FEED_TYPES and bool(capture.link_set)
+    return entry.role == Role.SITEMAP or (
+        entry.role == Role.PAGE and capture.content_type in _FEED_TYPES and bool(capture.link_set)
     )

@@ -16,6 +16,7 @@ from rorqual.jobs.crawl.results import Plan
 from rorqual.model.errors import UsageError
 from rorqual.model.secrets import without_secrets
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import RunKind
 from rorqual.policy.addresses import literal_address
 from rorqual.policy.urls import host_of, name_of, site_of
 from rorqual.store import logins, settings_file
@@ -144,12 +145,14 @@ class Startup:
         if run is None:
             return None
         if not self._revisits:
-            return run if run.kind in ("crawl", "recrawl") else None
+            return run if run.kind in (RunKind.CRAWL, RunKind.RECRAWL) else None
         has_revisits = self._catalog.urls.has_queued_revisits() or self._catalog.inbox.has_mail()
-        return run if run.kind == "recrawl" and not run.finished and has_revisits else None
+        return run if run.kind == RunKind.RECRAWL and not run.finished and has_revisits else None
 
     def _begin_run(self) -> Run:
-        return self._catalog.runs.begin(self._catalog.database.now(), "recrawl" if self._revisits else "crawl")
+        return self._catalog.runs.begin(
+            self._catalog.database.now(), RunKind.RECRAWL if self._revisits else RunKind.CRAWL
+        )
 
     def _job(self, run: Run, configuration: Configuration, is_logged_in: bool) -> Job:
         arguments = self._arguments

@@ -6,6 +6,7 @@ from rorqual.jobs.crawl import advice, suffixes, user_code
 from rorqual.jobs.crawl.results import Result
 from rorqual.jobs.crawl.startup import Prepared
 from rorqual.model.units import format_moment
+from rorqual.model.vocabulary import RunKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.storage import Storage
 from rorqual.views.reports.status import Counts, changes_in, counts_of
@@ -43,7 +44,7 @@ def sum_up(
         finished=format_moment(run.finished, "seconds") if run.finished else None,
         got_seeds=got_seeds,
         notes=notes,
-        changes=changes_in(catalog, run.id) if run.kind == "recrawl" else {},
+        changes=changes_in(catalog, run.id) if run.kind == RunKind.RECRAWL else {},
     )
 
 

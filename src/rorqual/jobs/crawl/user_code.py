@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rorqual.engine.extensions import RULINGS, OwnCode, check_function, installed, order_named
+from rorqual.engine.extensions import RULINGS, ExtensionKind, OwnCode, check_function, installed, order_named
 from rorqual.engine.job import READER_ANSWERED
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
@@ -32,10 +32,12 @@ def own_code(rules: object, readers: object, fetchers: object, options: dict[str
         check_function(fetcher, f"The fetcher for {scheme}")
         by_scheme |= dict.fromkeys(read_options(SETTINGS, {"fetcher": [scheme]})["fetcher"], fetcher)
     wrapped = None if order is None else OwnOrder(order)
-    return OwnCode(_functions(rules, "rule", "scope_rule"), _functions(readers, "reader", "reader"), by_scheme, wrapped)
+    own_rules = _functions(rules, ExtensionKind.RULE, "scope_rule")
+    own_readers = _functions(readers, ExtensionKind.READER, "reader")
+    return OwnCode(own_rules, own_readers, by_scheme, wrapped)
 
 
-def _functions(given: object, kind: str, setting: str) -> tuple[Any, ...]:
+def _functions(given: object, kind: ExtensionKind, setting: str) -> tuple[Any, ...]:
     functions = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     for function in functions:
         if isinstance(function, str):
@@ -52,9 +54,12 @@ def settings_for(own: OwnCode, given: Mapping[str, Any], saved: Mapping[str, Any
 
 def check_installed(settings: Settings, own: OwnCode) -> None:
     schemes = [scheme for scheme in settings.fetcher if scheme not in own.fetchers]
-    for kind, names in (("fetcher", schemes), ("reader", settings.reader), ("rule", settings.scope_rule)):
-        for name in names:
-            installed(kind, name)
+    for scheme in schemes:
+        installed(ExtensionKind.FETCHER, scheme)
+    for name in settings.reader:
+        installed(ExtensionKind.READER, name)
+    for name in settings.scope_rule:
+        installed(ExtensionKind.RULE, name)
     if not own.order:
         order_named(settings.order)
 
@@ -112,7 +117,7 @@ def _names(functions: Iterable[object]) -> list[str]:
 def notes(catalog: Catalog, counts: Mapping[str, int]) -> list[str]:
     """`counts` are by outcome."""
     found = []
-    for kind in ("fetcher", "reader", "rule"):
+    for kind in (ExtensionKind.FETCHER, ExtensionKind.READER, ExtensionKind.RULE):
         outcome = f"{kind}-error"
         if outcome in counts and (first := next(catalog.urls.with_outcomes([outcome]), None)):
             found.append(f"A {kind} failed on {plural(counts[outcome], 'URL')}, such as {first.url}: {first.detail}.")

@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
-from rorqual.model.records import LINK_KINDS, Capture, Link
+from rorqual.model.records import Capture, Link
 from rorqual.model.summary import MAX_TEXT, Summary, moment_of
+from rorqual.model.vocabulary import LINK_KIND_NAMED, Role
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.urls import LONGEST_HOST, host_of, resolve
@@ -22,7 +23,7 @@ def admitted(summary: Summary, source: str, now: float) -> Summary | None:
     time = summary.time.timestamp()
     if url is None or time < 0:
         return None
-    if not summary.deleted and not is_conclusive(Capture(url, "", 0, "fetched", None, summary.status)):
+    if not summary.deleted and not is_conclusive(Capture(url, Role.PAGE, 0, "fetched", None, summary.status)):
         return None
     tidy = {
         "url": url,
@@ -34,7 +35,7 @@ def admitted(summary: Summary, source: str, now: float) -> Summary | None:
         "links": [
             (target, kind, " ".join(rel.split()))
             for written, kind, rel in summary.links
-            if kind in LINK_KINDS and (target := _url(written))
+            if kind in LINK_KIND_NAMED and (target := _url(written))
         ],
         "anchors": [(target, text) for written, text in summary.anchors if (target := _url(written))],
     }
@@ -44,7 +45,7 @@ def admitted(summary: Summary, source: str, now: float) -> Summary | None:
 def capture_of(summary: Summary, source: str, packed_links: dict[bytes, bytes]) -> Capture:
     return Capture(
         summary.url,
-        "page",
+        Role.PAGE,
         summary.time.timestamp(),
         "fetched",
         digest=bytes.fromhex(summary.digest.partition(":")[2]) if summary.digest else None,

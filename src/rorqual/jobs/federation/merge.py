@@ -9,6 +9,7 @@ from rorqual.jobs.federation.revision import Revision
 from rorqual.model.outcomes import PULLED
 from rorqual.model.records import UNLINKED, Entry, Logged
 from rorqual.model.summary import Summary
+from rorqual.model.vocabulary import Reason, Role, RunKind
 from rorqual.policy.claims import best_source
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.sites import site_among
@@ -88,7 +89,7 @@ class Merge:
         histories = catalog.captures.histories([each.capture for each in entries.values() if each.capture])
         revisions = []
         for url, claims in changed.items():
-            entry = entries.get(url) or Entry(url, "page", "pull", UNLINKED, 0, None, PULLED)
+            entry = entries.get(url) or Entry(url, Role.PAGE, Reason.PULL, UNLINKED, 0, None, PULLED)
             source = best_source(claims)
             best = capture_of(claims[source], source, packed_links) if source else None
             revision = Revision(entry, histories.get(entry.capture or 0, []), best, sender, now)
@@ -111,9 +112,9 @@ class Merge:
     def _run(self) -> int:
         """A pull that changes nothing is no run."""
         if self.run is None:
-            self.run = self._unfinished_run() or self._catalog.runs.begin(self._catalog.database.now(), "pull").id
+            self.run = self._unfinished_run() or self._catalog.runs.begin(self._catalog.database.now(), RunKind.PULL).id
         return self.run
 
     def _unfinished_run(self) -> int | None:
         last = self._catalog.runs.last()
-        return last.id if last and last.kind == "pull" and not last.finished else None
+        return last.id if last and last.kind == RunKind.PULL and not last.finished else None

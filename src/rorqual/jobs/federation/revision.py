@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from rorqual.model.records import Capture, Entry, Logged
+from rorqual.model.vocabulary import Role
 from rorqual.policy.history import WITHDRAWN, is_conclusive, is_present, is_same
 
 
@@ -30,7 +31,7 @@ class Revision:
             if shown is None or is_present(best) != is_present(shown):
                 self.kind = "added" if shown is None or is_present(best) else "removed"
         elif other is not shown:
-            self.logged = Capture(entry.url, "page", now, "forgotten", WITHDRAWN)
+            self.logged = Capture(entry.url, Role.PAGE, now, "forgotten", WITHDRAWN)
             self.kind = "updated" if other else "removed"
 
     def link(self, logged: Logged) -> Iterator[tuple[int, int | None]]:

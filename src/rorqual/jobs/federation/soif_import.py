@@ -14,6 +14,7 @@ from rorqual.jobs.federation.soif_files import holds_soif, mapped
 from rorqual.model.errors import UsageError
 from rorqual.model.summary import Summary, moment_of
 from rorqual.model.units import parse_stated_date
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.urls import resolve
 from rorqual.read.soif import SoifError, SoifObject, objects_in
 from rorqual.store.catalog.sources import Upstream
@@ -83,5 +84,5 @@ def _summary(found: SoifObject, source: str, saved: float) -> Summary:
         language=first("language"),
         text="\n".join(filter(None, [whole, first("author")])),
         headings=lines("headings"),
-        links=[(url, "link", "") for line in lines("url-references") if (url := resolve(line, base))],
+        links=[(url, LinkKind.LINK.value, "") for line in lines("url-references") if (url := resolve(line, base))],
     )

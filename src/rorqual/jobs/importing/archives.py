@@ -16,6 +16,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.machine import cores
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS, Bounds, Settings
+from rorqual.model.vocabulary import RunKind
 from rorqual.read.archives import holds_records
 from rorqual.store import last_commit, settings_file
 from rorqual.store.catalog import Catalog
@@ -118,7 +119,7 @@ def _run_number(catalog: Catalog) -> int:
     last = catalog.runs.last()
     if last is None:
         return 1
-    is_resumed = last.kind == "import" and last.finished is None
+    is_resumed = last.kind == RunKind.IMPORT and last.finished is None
     return last.id if is_resumed else last.id + 1
 
 

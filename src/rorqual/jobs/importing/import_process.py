@@ -17,6 +17,7 @@ from rorqual.model.records import Seed
 from rorqual.process.parent import Parent
 from rorqual.read.archives import CUT_SHORT, ArchiveRecord, Damage, read_archive
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import code_names
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.folder import storage_errors
@@ -43,9 +44,9 @@ class TaskRunner(NamedTuple):
             self.parent.check_alive()
             if record.fields.get("warc-type", "").lower() not in _VISITS:
                 notes = notes_in(record, source.path) if source.is_own else ()
-                self.storage.catalog.seeds.add([Seed(note.name) for note in notes if note.kind == "seed"])
+                self.storage.catalog.seeds.add([Seed(note.name) for note in notes if note.kind == NoteKind.SEED])
                 for note in notes:
-                    if note.kind == code_names.NOTE:
+                    if note.kind == NoteKind.OWN_CODE:
                         code_names.restore(self.storage.catalog.database, note.name)
             elif (url := url_in(record.fields.get("warc-target-uri", ""))) is None:
                 of_file.skipped["not-http"] += 1

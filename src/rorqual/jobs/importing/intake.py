@@ -16,12 +16,12 @@ from rorqual.jobs.importing.visits import ArchivedVisit
 from rorqual.model.http import Exchange, Head, Spool, sha1
 from rorqual.model.records import Capture, Logged, Original, Place
 from rorqual.model.rendering import Rendering
+from rorqual.model.vocabulary import ROLE_NAMED, Reason, Role, RunKind
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.catalog.imports import Imports, key_of
 from rorqual.store.storage import Storage
 
-_ROLES = ("page", "asset", "robots", "sitemap", "probe", "data")
 _RUN = re.compile(r"([1-9]\d{0,8}) (crawl|recrawl|import)")
 _MOST_UNCOMMITTED = 1000
 _INTERVAL = 1.0
@@ -55,8 +55,8 @@ class Intake:
             return
         if visit.file and self._removals.cover(visit.url, visit.time, visit.file):
             # As `forget` leaves it: only where its bytes are, for a purge.
-            blank = Capture(visit.url, "page", visit.time, "forgotten", record_id=visit.record_id)
-            self._arrivals[key] = Arrival(_in_place(blank, visit), self._run_of(visit)[0], "page", "")
+            blank = Capture(visit.url, Role.PAGE, visit.time, "forgotten", record_id=visit.record_id)
+            self._arrivals[key] = Arrival(_in_place(blank, visit), self._run_of(visit)[0], Role.PAGE, "")
         elif visit.needs_original:
             self._put_off.append((key, visit.url, visit.as_text()))
         else:
@@ -110,7 +110,7 @@ class Intake:
         self._originals: dict[tuple[bytes, bytes], Original] = {}
         self._put_off: list[tuple[bytes, str, str]] = []
         self._resolved: list[bytes] = []
-        self._runs: dict[int, tuple[str, float]] = {}
+        self._runs: dict[int, tuple[RunKind, float]] = {}
         self._reader.packed_links.clear()
         self._due = time.monotonic() + _INTERVAL
 
@@ -136,7 +136,7 @@ class Intake:
         exchange = visit.exchange()
         run, kind = self._mending.run_of(known) if known else self._run_of(visit)
         stated = visit.fields.get(records.ROLE.lower(), "")
-        role = stated if stated in _ROLES else likely_role(exchange)
+        role = ROLE_NAMED.get(stated) or likely_role(exchange)
         capture = self._reader.read(exchange, role, original if visit.is_not_modified else None, self._rendering(visit))
         capture = capture._replace(record_id=visit.record_id, elapsed=exchange.elapsed or None)
         if visit.file:
@@ -145,9 +145,9 @@ class Intake:
                 capture = capture._replace(body_warc=original.capture.warc, body_start=original.capture.start)
         else:
             capture = self._archived(capture, exchange, records.notes(role, exchange.elapsed, run, kind))
-        reason = "link" if role == "page" else role
-        if kind == "import":
-            reason = "import"
+        reason = Reason.LINK if role == Role.PAGE else Reason(role)
+        if kind == RunKind.IMPORT:
+            reason = Reason.IMPORT
         return Arrival(capture, run, role, reason, None if original else visit.stated_digest)
 
     def _rendering(self, visit: ArchivedVisit) -> Rendering | None:
@@ -156,13 +156,13 @@ class Intake:
         with self._storage.archive.record_at(Place(visit.file, visit.conversions[0])) as record:
             return Rendering(b"".join(record.block()), visit.url)
 
-    def _run_of(self, visit: ArchivedVisit) -> tuple[int, str]:
+    def _run_of(self, visit: ArchivedVisit) -> tuple[int, RunKind]:
         run = self._job.run
-        kind = "import"
+        kind = RunKind.IMPORT
         if visit.file:
             stated = _RUN.fullmatch(visit.fields.get(records.RUN.lower(), ""))
-            run, kind = (int(stated[1]), stated[2]) if stated else (1, "crawl")
-        started = time.time() if kind == "import" else visit.time
+            run, kind = (int(stated[1]), RunKind(stated[2])) if stated else (1, RunKind.CRAWL)
+        started = time.time() if kind == RunKind.IMPORT else visit.time
         self._runs[run] = min(self._runs.get(run, (kind, started)), (kind, started))
         return run, kind
 

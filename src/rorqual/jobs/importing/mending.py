@@ -1,6 +1,7 @@
 """Taking a record from an import in the place of the collection's own copy, when that can no longer be read."""
 
 from rorqual.model.records import Capture, Logged, Place
+from rorqual.model.vocabulary import RunKind
 from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.storage import Storage
 
@@ -22,9 +23,9 @@ class Mending:
     def has_response(self, capture: Capture) -> bool:
         return self._checker.has_response(self._catalog.captures.response_of(capture))
 
-    def run_of(self, known: Logged) -> tuple[int, str]:
+    def run_of(self, known: Logged) -> tuple[int, RunKind]:
         """The new record names the run of the old, for a rebuild."""
-        return known.run, self._kinds.get(known.run, "import")
+        return known.run, self._kinds.get(known.run, RunKind.IMPORT)
 
     def add(self, known: Logged, stored_anew: Capture) -> None:
         """It keeps its place in its URL's history."""

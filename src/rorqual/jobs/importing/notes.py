@@ -7,13 +7,14 @@ from rorqual.engine.supervisor.recovery.notes import ALL_SEALED
 from rorqual.jobs.importing.visits import time_in
 from rorqual.policy.scope import Forgotten
 from rorqual.read.archives import ArchiveRecord
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog.warcs import number_of
 
 
 class Note(NamedTuple):
     time: float
     file: str
-    kind: str  # seed, forget, unforget, or that the clock was set back
+    kind: NoteKind
     name: str
     follows_all_files: bool  # Otherwise a crawl may have gone on in an earlier file.
 
@@ -24,7 +25,8 @@ def notes_in(record: ArchiveRecord, file: str) -> list[Note]:
     time = time_in(record.fields.get("warc-date", "")) or 0.0
     lines = b"".join(record.block).decode(errors="replace").split("\r\n")
     fields = [line.partition(": ")[::2] for line in lines if ": " in line]
-    return [Note(time, file, kind, name, ALL_SEALED in fields) for kind, name in fields]
+    kinds = set(NoteKind)
+    return [Note(time, file, NoteKind(kind), name, ALL_SEALED in fields) for kind, name in fields if kind in kinds]
 
 
 class Removals:

@@ -8,6 +8,7 @@ from rorqual.engine.job import Job
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Logged
 from rorqual.model.rendering import Rendering
+from rorqual.model.vocabulary import Role
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.process.watchdog import Watchdog, note_path
@@ -26,7 +27,7 @@ class ArchivedReader:
         self._settings = job.settings
         self.packed_links: dict[bytes, bytes] = {}
 
-    def read(self, exchange: Exchange, role: str, known: Logged | None, rendering: Rendering | None) -> Capture:
+    def read(self, exchange: Exchange, role: Role, known: Logged | None, rendering: Rendering | None) -> Capture:
         fetched = Fetched(exchange, role, self._settings.for_host(host_of(exchange.url)), rendering)
         captured = self._capturer.capture(fetched, known)
         if not captured.has_own_links:
@@ -34,10 +35,10 @@ class ArchivedReader:
         return captured.capture._replace(link_set=link_sets.add(captured.links, self.packed_links))
 
 
-def likely_role(exchange: Exchange) -> str:
+def likely_role(exchange: Exchange) -> Role:
     """Other tools do not say why they fetched a URL."""
     if exchange.url == robots_url(origin_of(exchange.url)):
-        return "robots"
+        return Role.ROBOTS
     media_type = (exchange.head.media_type()[0] if exchange.head else None) or ""
     is_asset = media_type.startswith(_ASSET_TYPES) or media_type.endswith(("javascript", "ecmascript"))
-    return "asset" if is_asset else "page"
+    return Role.ASSET if is_asset else Role.PAGE

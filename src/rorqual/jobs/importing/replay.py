@@ -13,6 +13,7 @@ from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Logged, Offer
 from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Action, RunKind
 from rorqual.policy import robots
 from rorqual.policy.following import probe_offer, seed_offers, sitemap_offer
 from rorqual.policy.order import ORDERS
@@ -46,14 +47,14 @@ class Replay:
         self._deliver(probe_offer(folder_of(entry.url), "")._replace(via=None) for entry in probe_urls(catalog))
         if self._settings.depth is None:  # Or links from an unknown depth might lead past it.
             # What no stored link leads to any more, or a callback asked for, has links of its own.
-            self._deliver(entry.as_offer("replay") for entry in answered_urls_at(catalog, UNREACHED))
+            self._deliver(entry.as_offer(Action.REPLAY) for entry in answered_urls_at(catalog, UNREACHED))
         for logged, rules in self._robots_files():
             self._settle_disallowed(logged, rules)
 
     def _robots_files(self) -> Iterator[tuple[Logged, robots.Robots]]:
         """The last that a crawl got from each origin."""
         catalog = self._catalog
-        crawls = {run.id for run in self._catalog.runs.all() if run.kind != "import"}
+        crawls = {run.id for run in self._catalog.runs.all() if run.kind != RunKind.IMPORT}
         for ids in catalog.robots.captures():
             for logged in catalog.captures.get(ids).values():
                 capture = logged.capture

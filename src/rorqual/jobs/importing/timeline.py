@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from rorqual.jobs.importing.visits import ArchivedVisit, record_id_in, time_in, url_in
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
-from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Entry, Logged, RobotsFile
+from rorqual.model.records import UNLINKED, Capture, Entry, Logged, RobotsFile
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.urls import host_of
 from rorqual.policy.validators import validator
@@ -23,8 +24,8 @@ _TICK = 0.002  # Records have their time to the millisecond, and a crawl's captu
 class Arrival(NamedTuple):
     capture: Capture
     run: int
-    role: str  # As it was requested. The capture has the role that its content showed.
-    reason: str
+    role: Role  # As it was requested. The capture has the role that its content showed.
+    reason: Reason | str
     stated_digest: bytes | None = None
 
 
@@ -84,7 +85,7 @@ class Timeline:
             keys = [key_of("id", capture.record_id)]
             if capture.outcome == "forgotten":
                 pass
-            elif capture.role == "robots":
+            elif capture.role == Role.ROBOTS:
                 self._add_robots(capture, number)
             else:
                 entry = self._row_for(arrival, rows)
@@ -109,7 +110,7 @@ class Timeline:
             key = f"{key}#{role}"
             entry = rows.get(key) or self._catalog.urls.get(key)
         if entry is None or (entry.outcome in NOT_ADMITTED and not entry.capture):
-            depth = UNLINKED if arrival.reason == "import" else UNREACHED
+            depth = UNLINKED if arrival.reason == Reason.IMPORT else UNREACHED
             entry = Entry(key, role, arrival.reason, depth, 0, None, outcome="", attempts=1)
         elif entry.outcome in NOT_ADMITTED:
             entry.reason = arrival.reason

@@ -25,7 +25,8 @@ from rorqual.store.archive.files import FolderFiles
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.maintenance import capture_total, copy_tables, url_total
-from rorqual.store.catalog.warcs import OWN_NAME
+from rorqual.store.catalog.warcs import OWN_NAME, WarcState
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import Folder
 from rorqual.store.output.own_files import refuse_own
@@ -80,7 +81,9 @@ def _command(source: Storage, to: Location) -> str:
 def _check_source(source: Storage) -> None:
     catalog = source.catalog
     now = catalog.database.now()
-    has_workers = catalog.server and any(w.state == "working" and w.expires > now for w in catalog.workers.all())
+    has_workers = catalog.server and any(
+        w.state == WorkerState.WORKING and w.expires > now for w in catalog.workers.all()
+    )
     if has_workers or source.is_being_written():
         raise BusyError(f"{source.name} is busy: a crawl is running in it; wait for it or stop it.")
     sizes = source.files.sizes()
@@ -144,7 +147,7 @@ def _copy_files(source: Storage, target: Storage) -> list[Extent]:
     ends = {extent.name: extent.length for extent in extents}
     for file in source.catalog.warcs.unsealed():
         length = ends.get(file.name, file.length)
-        wanted[file.name] = 0 if file.state == "doomed" else min(at_source.get(file.name, 0), length)
+        wanted[file.name] = 0 if file.state == WarcState.DOOMED else min(at_source.get(file.name, 0), length)
         if not wanted[file.name]:
             del wanted[file.name]
 
@@ -211,7 +214,7 @@ def _recover(catalog: Catalog) -> None:
     if call := catalog.calls.last():
         catalog.calls.close(call.id, "interrupted")
     for file in catalog.warcs.unsealed():
-        if file.state == "doomed" or not file.length:
+        if file.state == WarcState.DOOMED or not file.length:
             catalog.retire_file(file)
         else:
             catalog.warcs.seal(file.name)

@@ -16,6 +16,7 @@ from rorqual.model.request_key import url_of
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.maintenance import captures_between, drop_unused_links
 from rorqual.store.folder import storage_errors
@@ -79,7 +80,7 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
     now = time.time()
     gone = Forgotten(names)
     run = catalog.runs.last()
-    extents = write_note(storage, [("forget", name) for name in names])
+    extents = write_note(storage, [(NoteKind.FORGET, name) for name in names])
     with catalog.transaction():
         catalog.warcs.extend(extents)
         for name in names:
@@ -105,7 +106,7 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
 def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
     """Let the next crawl or pull bring these again."""
     catalog = storage.catalog
-    extents = write_note(storage, [("unforget", name) for name in names])
+    extents = write_note(storage, [(NoteKind.UNFORGET, name) for name in names])
     with catalog.transaction():
         catalog.warcs.extend(extents)
         for name in names:

@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence
 
 from rorqual.model.records import Entry, Logged, RobotsFile
+from rorqual.model.vocabulary import RunKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.importing import robots_captures
 from rorqual.store.catalog.warcs import number_of
@@ -16,7 +17,7 @@ class LogOrder:
         """`clock_jumps` are the numbers of the files that note one, in order."""
         self._catalog = catalog
         self._clock_jumps = clock_jumps
-        self._crawls = {run.id for run in catalog.runs.all() if run.kind != "import"}
+        self._crawls = {run.id for run in catalog.runs.all() if run.kind != RunKind.IMPORT}
 
     def restore(self) -> None:
         catalog = self._catalog

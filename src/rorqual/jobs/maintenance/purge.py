@@ -25,6 +25,7 @@ from rorqual.policy.scope import Forgotten
 from rorqual.store import logins
 from rorqual.store.archive import blanking, records
 from rorqual.store.archive.reader import DamagedRecord, Record
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.archive.writer import Extent, WarcWriter, describe
 from rorqual.store.catalog import code_names
 from rorqual.store.catalog.imports import Imports
@@ -118,8 +119,8 @@ class Purge:
     def _restate_notes(self) -> list[Extent]:
         """Write the seeds and tombstones again, since a record that is dropped or lost may have held them."""
         catalog = self._catalog
-        notes = [("seed", url) for url in catalog.seeds.given()]
-        notes += [("forget", name) for name in catalog.tombstones.names()]
+        notes = [(NoteKind.SEED, url) for url in catalog.seeds.given()]
+        notes += [(NoteKind.FORGET, name) for name in catalog.tombstones.names()]
         code = code_names.remembered(catalog.facts)
         return write_note(self._storage, notes + ([code.as_note()] if code else []))
 

@@ -13,9 +13,11 @@ from rorqual.jobs.importing.sources import SourceFile
 from rorqual.jobs.maintenance.log_order import LogOrder
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import RunKind
 from rorqual.read.archives import ArchiveRecord, read_archive
 from rorqual.store import settings_file
 from rorqual.store.archive.files import Files
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.catalog.queries.maintenance import last_capture_times
@@ -48,7 +50,9 @@ def rebuild(importer: Importer) -> Imported:
             notes = _begin(storage, sources)
             importer.destination.save_location(storage)
             settings = settings_file.settings(folder.settings)
-            removals = Removals(storage.catalog.tombstones.names(), [note for note in notes if note.kind == "forget"])
+            removals = Removals(
+                storage.catalog.tombstones.names(), [note for note in notes if note.kind == NoteKind.FORGET]
+            )
             result = importer.read(storage, lock, settings, 1, sources, removals)
             _finish(storage, settings, notes)
             unfinished.clear_catalog(storage.catalog)
@@ -108,9 +112,9 @@ def _begin(storage: Storage, sources: Sequence[SourceFile]) -> list[Note]:
         for source in sources:
             catalog.warcs.adopt(source.path, source.size, is_final=storage.files.path is not None)
         for note in notes:
-            if note.kind == "forget":
+            if note.kind == NoteKind.FORGET:
                 catalog.tombstones.add(note.name, note.time)
-            elif note.kind == "unforget":
+            elif note.kind == NoteKind.UNFORGET:
                 catalog.tombstones.remove(note.name)
     storage.index_folder.drop_all()
     return notes
@@ -118,13 +122,14 @@ def _begin(storage: Storage, sources: Sequence[SourceFile]) -> list[Note]:
 
 def _finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None:
     catalog = storage.catalog
-    LogOrder(catalog, [number_of(note.file) for note in notes if note.kind == clock_jumps.SET_BACK]).restore()
+    set_back = [number_of(note.file) for note in notes if note.kind == NoteKind.CLOCK_SET_BACK]
+    LogOrder(catalog, set_back).restore()
     Replay(storage, settings).run()
     with catalog.transaction():
         runs = catalog.runs.all()
         ends = last_capture_times(catalog)
         for run in runs:
-            if run.kind == "import" or run is not runs[-1] or not catalog.hosts.has_work(urgent_only=False):
+            if run.kind == RunKind.IMPORT or run is not runs[-1] or not catalog.hosts.has_work(urgent_only=False):
                 catalog.runs.mark(run.id, "finished", max(run.started, ends.get(run.id) or time.time()))
         # Revisits that still wait have damaged originals. They must not wait on, as a purge may move their records.
         imports = Imports(catalog.database)

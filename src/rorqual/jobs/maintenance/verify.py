@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.records import labelled
 from rorqual.store.catalog.queries.maintenance import capture_ids_by_file
-from rorqual.store.catalog.warcs import WarcFile
+from rorqual.store.catalog.warcs import WarcFile, WarcState
 from rorqual.store.storage import Storage
 
 _MAX_PROBLEMS_A_FILE = 20
@@ -42,7 +42,7 @@ def verify(storage: Storage) -> Verification:
     result = Verification(problems=[f"catalog: {damage}" for damage in catalog.database.damage()])
     # Taken first, so that while a crawl runs every capture checked lies within the lengths read next.
     ids = capture_ids_by_file(catalog)
-    files = [file for file in catalog.warcs.all() if file.state != "doomed"]
+    files = [file for file in catalog.warcs.all() if file.state != WarcState.DOOMED]
     sizes = storage.files.sizes()
     for file in files:
         result.files += 1
@@ -69,7 +69,7 @@ def _check_file(
         return
     if size < file.length:
         yield f"it has {size:,} of its {file.length:,} bytes; put it back, or crawl again to fetch the lost pages"
-    elif size > file.length and file.state == "sealed":
+    elif size > file.length and file.state == WarcState.SEALED:
         yield f"{size - file.length:,} bytes follow its last whole record"
     elif size > file.length:
         result.notes.append(f"{file.name} has {size - file.length:,} bytes not yet committed, and not checked")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from rorqual.model.vocabulary import LinkKind
 from rorqual.read import css
 from rorqual.read.references import Reference, label, refresh, relation, srcset
 
@@ -25,7 +26,7 @@ def element_references(name: str, attributes: Mapping[str, str], content: str = 
     get = attributes.get
     if name in ("a", "area"):
         if href := get("href") or get("xlink:href"):
-            yield Reference(href, "link", label(get("rel", "")), label(get("hreflang", "")))
+            yield Reference(href, LinkKind.LINK, label(get("rel", "")), label(get("hreflang", "")))
     elif name == "link":
         if href := get("href"):
             yield from relation(href, get("rel", ""), get("hreflang", ""))
@@ -34,7 +35,7 @@ def element_references(name: str, attributes: Mapping[str, str], content: str = 
             yield Reference(source)
     elif name == "input":
         if get("type", "").lower() == "image" and (source := get("src")):
-            yield Reference(source, "asset")
+            yield Reference(source, LinkKind.ASSET)
     elif name == "meta":
         if get("http-equiv", "").strip().lower() == "refresh":
             yield from refresh(get("content", ""))
@@ -42,7 +43,7 @@ def element_references(name: str, attributes: Mapping[str, str], content: str = 
         yield from css.references(content)
     for attribute in _ASSETS.get(name, ()):
         if source := get(attribute):
-            yield Reference(source, "asset")
+            yield Reference(source, LinkKind.ASSET)
     for attribute in _SOURCE_SETS.get(name, ()):
         yield from srcset(get(attribute, ""))
     if style := get("style"):

@@ -5,7 +5,7 @@ gives their text. This imports none of the other packages of `read`.
 """
 
 from rorqual.model.records import Reading
-from rorqual.policy.schemes import is_index, is_web, news_target, path_of
+from rorqual.policy.schemes import NewsKind, is_index, is_web, news_target, path_of
 from rorqual.read.document import Document
 from rorqual.read.protocols import article, ftp, gopher, news
 from rorqual.read.protocols.listing import Listing, decoded
@@ -43,4 +43,4 @@ def listing_of(document: Document) -> Listing:
         return ftp.listing(url, body)
     if url.startswith("gopher:"):
         return gopher.menu(url, body)
-    return news.groups(url, body) if news_target(url).kind == "groups" else news.overview(url, body)
+    return news.groups(url, body) if news_target(url).kind == NewsKind.GROUPS else news.overview(url, body)

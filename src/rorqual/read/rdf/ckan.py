@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from rorqual.model.http import Head
 from rorqual.model.records import Link
+from rorqual.model.vocabulary import LinkKind, Reason
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.urls import origin_of, target_of
 from rorqual.read.body import MAX_READ_SIZE
@@ -43,8 +44,8 @@ class SearchPage(NamedTuple):
     start: int = 0
 
     @property
-    def rel(self) -> str:
-        return "ckan"
+    def rel(self) -> Reason:
+        return Reason.CKAN
 
     @property
     def url(self) -> str:
@@ -112,11 +113,11 @@ def page_links(document: Document, links: Sequence[Link]) -> list[Link]:
     catalogues = [link for link in links if link.rel == "alternate" and _CATALOGUE.search(link.target)]
     # One syntax is enough. Like the API, it is read to its end before the pages.
     best = min(catalogues, key=lambda link: ".ttl" not in link.target, default=None)
-    kept = [Link(best.target, "data", "next"), best] if best else []
+    kept = [Link(best.target, LinkKind.DATA, Reason.NEXT), best] if best else []
     for link in links:
         if link.rel == "alternate" and (link in catalogues or DATASET_FILE.search(link.target)):
             continue
-        if link.kind == "link" and link.target.startswith(root):
+        if link.kind == LinkKind.LINK and link.target.startswith(root):
             kept += _instead_of(link, document, root)
         else:
             kept.append(link)
@@ -140,7 +141,9 @@ def _instead_of(link: Link, document: Document, root: str) -> list[Link]:
         return [link._replace(target=root + there)]
     # As `next` the list of all datasets adds no depth, so that its last dataset does not wait for every other page.
     is_bounded = document.settings.depth is not None or document.settings.scope == "page"
-    return [link] if is_bounded or path.rstrip("/") != "dataset" else [Link(link.target, "data", "next"), link]
+    return (
+        [link] if is_bounded or path.rstrip("/") != "dataset" else [Link(link.target, LinkKind.DATA, Reason.NEXT), link]
+    )
 
 
 def _filters(query: str) -> set[tuple[str, str]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, quote
 
 from rorqual.model.http import Head
+from rorqual.model.vocabulary import Reason
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rdf import results
 
@@ -41,8 +42,8 @@ class ResultPage(NamedTuple):
     is_exact: bool = False  # Whether it asks for the digits that an endpoint has rounded away.
 
     @property
-    def rel(self) -> str:
-        return "sparql"
+    def rel(self) -> Reason:
+        return Reason.SPARQL
 
     @property
     def url(self) -> str:

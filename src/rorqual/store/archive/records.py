@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
 
 from isal import isal_zlib
 
 from rorqual.model.http import BLOCK, Exchange, Head, sha1, stand_in_head
 from rorqual.model.records import Original
 from rorqual.model.units import format_moment
+from rorqual.model.vocabulary import Role, RunKind
 from rorqual.policy.schemes import is_web
 
 REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
@@ -31,6 +33,17 @@ HEAD_FIELDS = {"Content-Type": "Content-Type"} | {
 TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnect"}
 _LEVEL = 1
 _GZIP = 31
+
+
+class NoteKind(StrEnum):
+    """The fields of a metadata record, which hold what a catalog could not be rebuilt without."""
+
+    SEED = "seed"
+    FORGET = "forget"
+    UNFORGET = "unforget"
+    OWN_CODE = "own-code"  # The names of the user's rules and readers.
+    CLOCK_SET_BACK = "clock-set-back"  # The captures after it are later, whatever their dates say.
+    EARLIER_FILES = "earlier-files"  # Whether they were all sealed.
 
 
 class RedactedHead(Head):
@@ -177,7 +190,7 @@ def bare_head(fields: Mapping[str, str]) -> Head | None:
     return stand_in_head(int(status), found)
 
 
-def notes(role: str, elapsed: float, run: int, kind: str) -> str:
+def notes(role: Role, elapsed: float, run: int, kind: RunKind) -> str:
     return f"{ROLE}: {role}\r\n{RUN}: {run} {kind}\r\n" + (f"{ELAPSED}: {elapsed:f}\r\n" if elapsed else "")
 
 
@@ -193,8 +206,7 @@ def warcinfo(filename: str, now: float, about: Mapping[str, str]) -> Iterator[by
     return _fields_record(f"WARC-Type: warcinfo\r\nWARC-Filename: {filename}\r\n", now, about.items())
 
 
-def metadata(now: float, fields: Iterable[tuple[str, str]]) -> Iterator[bytes]:
-    """What a catalog could not be rebuilt without: seeds, tombstones, and the names of the user's rules."""
+def metadata(now: float, fields: Iterable[tuple[NoteKind, str]]) -> Iterator[bytes]:
     return _fields_record("WARC-Type: metadata\r\n", now, fields)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Link, Logged, Original, Place
+from rorqual.model.vocabulary import ROLE_NAMED
 from rorqual.policy.history import is_conclusive
 from rorqual.store.catalog import link_sets
 from rorqual.store.database import Database, Row, scalar
@@ -32,9 +33,9 @@ class Captures:
             self.add_links(packed_links)
             captures = self._without_repeated_links(captures)
             ids = self._db.take_capture_ids(len(captures))
-            rows = [(number, run, *capture) for number, capture in zip(ids, captures, strict=True)]
+            rows = [_row(number, run, capture) for number, capture in zip(ids, captures, strict=True)]
             for later, earlier in (follows or {}).items():
-                rows[later] = (ids[later], run, *captures[later]._replace(previous=ids[earlier]))
+                rows[later] = _row(ids[later], run, captures[later]._replace(previous=ids[earlier]))
             self._db.insert("captures", _NAMES, rows)
         return ids
 
@@ -159,4 +160,8 @@ class Captures:
 
 
 def logged_of(row: Row) -> Logged:
-    return Logged(row[0], row[1], Capture(*row[2:]))
+    return Logged(row[0], row[1], Capture(row[2], ROLE_NAMED[row[3]], *row[4:]))
+
+
+def _row(number: int, run: int, capture: Capture) -> Row:
+    return (number, run, capture.url, str(capture.role), *capture[2:])  # sqlite3 is slow to bind an enum.

@@ -4,10 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog.facts import Facts
 from rorqual.store.database import Database
-
-NOTE = "own-code"  # The field of a metadata record, from which a rebuilt catalog learns them.
 
 _SCOPE_DIGEST = "digest of scope"
 _FACT = "own code"
@@ -19,8 +18,8 @@ class CodeNames(NamedTuple):
     readers: Sequence[str] = ()
     dropped_rules: Sequence[str] = ()  # The crawl goes on without these, and what they refused stays refused.
 
-    def as_note(self) -> tuple[str, str]:
-        return NOTE, json.dumps(self._asdict())
+    def as_note(self) -> tuple[NoteKind, str]:
+        return NoteKind.OWN_CODE, json.dumps(self._asdict())
 
 
 def remembered(facts: Facts) -> CodeNames | None:
@@ -47,4 +46,4 @@ def restore(database: Database, note: str) -> None:
             # What a dropped rule refused is not in the archive, so the user must be asked again.
             remember(facts, noted._replace(rules=sorted([*noted.rules, *noted.dropped_rules]), dropped_rules=[]))
             # The rebuild judges links without the rules, so the next crawl must do that anew.
-            facts.set(_SCOPE_DIGEST, NOTE)
+            facts.set(_SCOPE_DIGEST, NoteKind.OWN_CODE)

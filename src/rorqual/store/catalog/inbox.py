@@ -6,10 +6,11 @@ Any process may insert. Only the owner deletes, in the commit that takes the off
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from rorqual.model.records import DOCUMENTS, Lead, Offer, Verdict
+from rorqual.model.records import Lead, Offer, Verdict
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import ACTION_NAMED, DOCUMENTS, ROLE_NAMED, Action, Reason
 from rorqual.policy.urls import LONGEST_HOST, host_of, site_of
 from rorqual.store.catalog.facts import Facts
 from rorqual.store.catalog.hosts import Hosts
@@ -71,9 +72,7 @@ class Inbox:
             if room <= 0:
                 break
         rows = sorted(self._db.query_among("SELECT id, host, offers FROM inbox WHERE id IN (?)", among=ids))
-        return [
-            OfferBatch(number, host, [_offer(Offer(*each)) for each in json.loads(text)]) for number, host, text in rows
-        ]
+        return [OfferBatch(number, host, list(map(_offer, json.loads(text)))) for number, host, text in rows]
 
     def delete(self, ids: Sequence[int]) -> None:
         self._db.query_among("DELETE FROM inbox WHERE id IN (?)", among=ids)
@@ -84,8 +83,9 @@ class Inbox:
     def unread_urls(self) -> int:
         """The accepted offers in the first batches; some may turn out to be known already."""
         rows = self._db.query("SELECT offers FROM inbox LIMIT 1000")
-        offers = (Offer(*fields) for (text,) in rows for fields in json.loads(text))
-        return len({offer.url for offer in offers if not offer.refusal and offer.action not in ("replay", "score")})
+        offers = (_offer(fields) for (text,) in rows for fields in json.loads(text))
+        fetching_nothing = Action.REPLAY, Action.SCORE
+        return len({offer.url for offer in offers if not offer.refusal and offer.action not in fetching_nothing})
 
     def admitted(self, hosts: Iterable[int]) -> set[int]:
         """Those that are counted among the hosts that pages are taken from."""
@@ -105,7 +105,7 @@ class Inbox:
             before = self._facts.last_number("page_hosts")
             for host, site in sites.items():
                 site_limit = settings.for_host(names[host]).max_site_hosts
-                is_seed = any(offer.reason == "seed" for offer in mail[host])
+                is_seed = any(offer.reason == Reason.SEED for offer in mail[host])
                 if not is_seed and settings.max_hosts and before + len(admitted) >= settings.max_hosts:
                     refusals[host] = Verdict("crawl-hosts", f"--max-hosts is {settings.max_hosts}")
                 elif not is_seed and counts[site] >= site_limit:
@@ -123,6 +123,9 @@ def opens_host(offer: Offer) -> bool:
     return offer.role in DOCUMENTS and not offer.refusal and not offer.action
 
 
-def _offer(offer: Offer) -> Offer:
-    offer = offer._replace(lead=Lead(*offer.lead)) if offer.lead else offer
-    return offer._replace(refusal=Verdict(*offer.refusal)) if offer.refusal else offer
+def _offer(fields: list[Any]) -> Offer:
+    url, role, reason, depth, hops, via, refusal, from_stale, action, since, lead = fields
+    refusal = refusal and Verdict(*refusal)
+    action = action and ACTION_NAMED[action]
+    lead = lead and Lead(*lead)
+    return Offer(url, ROLE_NAMED[role], reason, depth, hops, via, refusal, from_stale, action, since, lead)

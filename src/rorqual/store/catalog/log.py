@@ -5,6 +5,7 @@ import os
 import re
 from typing import NamedTuple
 
+from rorqual.model.vocabulary import RunKind
 from rorqual.store.catalog.facts import Facts
 from rorqual.store.database import Database
 
@@ -46,7 +47,7 @@ class Log:
         )
         for number, url, time, record_id, kind, run, started in self._db.query(sql, entry):
             digest = _digest(number, url, time, record_id)
-            return f"{digest}.{number}.{_digest(run, started)}" if kind == "pull" else digest
+            return f"{digest}.{number}.{_digest(run, started)}" if kind == RunKind.PULL else digest
         return "empty"
 
     def continues(self, entry: int, check: str) -> bool:

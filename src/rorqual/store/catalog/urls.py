@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.model.records import Entry
 from rorqual.model.request_key import variant_keys
+from rorqual.model.vocabulary import ROLE_NAMED
 from rorqual.policy.urls import host_of, target_of
 from rorqual.store.database import Database, Row, marks, scalar, short_key
 
@@ -116,7 +117,7 @@ def entries_in(batches: Iterable[Batch]) -> Iterator[Entry]:
 
 def _entry(name: str, row: Row) -> Entry:
     origin = f"{row[0]}://{name}"
-    entry = Entry(origin + row[1], *row[2:])
+    entry = Entry(origin + row[1], ROLE_NAMED[row[2]], *row[3:])
     if entry.via and entry.via[0] == "/":
         entry.via = origin + entry.via
     return entry
@@ -135,7 +136,9 @@ def _row(host: int, entry: Entry) -> Row:
         via = via[cut:]  # On the same origin, the path is enough.
     path = url[cut:]
     key = short_key(path)
+    role = str(entry.role)  # sqlite3 is slow to bind an enum.
+    reason = str(entry.reason)
     return (
-        host, url[:colon], key, None if key is path else path, entry.role, entry.reason, entry.depth, entry.hops, via,
+        host, url[:colon], key, None if key is path else path, role, reason, entry.depth, entry.hops, via,
         entry.outcome, entry.detail, entry.rank, entry.sequence, entry.attempts, entry.due, entry.status, entry.capture,
     )  # fmt: skip

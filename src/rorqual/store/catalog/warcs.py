@@ -1,13 +1,10 @@
-"""The archive's files.
-
-A file is `open` while it is written to, then `full` until it has been put in its final form, and then `sealed`.
-It is `doomed` from when a purge has replaced it until it is deleted.
-"""
+"""The archive's files."""
 
 import os
 import re
 import time
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import NamedTuple
 
 from rorqual.store.archive.writer import Extent
@@ -26,10 +23,17 @@ def in_log_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (number_of(name), name))
 
 
+class WarcState(StrEnum):
+    OPEN = "open"  # It is being written to.
+    FULL = "full"  # It has yet to be put in its final form.
+    SEALED = "sealed"
+    DOOMED = "doomed"  # A purge has replaced it, and it has yet to be deleted.
+
+
 class WarcFile(NamedTuple):
     name: str
     length: int
-    state: str
+    state: WarcState
     worker: int | None
 
 
@@ -39,14 +43,14 @@ class Warcs:
         self._facts = facts
 
     def all(self) -> list[WarcFile]:
-        return [WarcFile(*row) for row in self._db.query("SELECT name, length, state, worker FROM warcs ORDER BY name")]
+        return [_file(*row) for row in self._db.query("SELECT name, length, state, worker FROM warcs ORDER BY name")]
 
     def any(self) -> bool:
         return bool(self._db.query("SELECT 1 FROM warcs LIMIT 1"))
 
     def unsealed(self) -> list[WarcFile]:
         sql = "SELECT name, length, state, worker FROM warcs WHERE state <> 'sealed' ORDER BY name"
-        return [WarcFile(*row) for row in self._db.query(sql)]
+        return [_file(*row) for row in self._db.query(sql)]
 
     def newest(self, count: int) -> list[str]:
         sql = "SELECT name FROM warcs WHERE length > 0 ORDER BY name DESC LIMIT ?"
@@ -76,7 +80,7 @@ class Warcs:
 
     def adopt(self, name: str, length: int, *, is_final: bool) -> None:
         """A file that a lost catalog had named. New files are numbered after it."""
-        row = name, length, "sealed" if is_final else "full"
+        row = name, length, WarcState.SEALED if is_final else WarcState.FULL
         self._db.insert("warcs", ("name", "length", "state"), [row], "ON CONFLICT DO NOTHING")
         self.number_after([name])
 
@@ -88,7 +92,7 @@ class Warcs:
     def extend(self, extents: Iterable[Extent]) -> None:
         self._db.execute_many(
             "UPDATE warcs SET length = ?, state = ? WHERE name = ?",
-            [(length, "full" if is_full else "open", name) for name, length, is_full in extents],
+            [(length, WarcState.FULL if is_full else WarcState.OPEN, name) for name, length, is_full in extents],
         )
 
     def disown(self, name: str) -> None:
@@ -100,7 +104,7 @@ class Warcs:
     def doom(self, name: str, size: int) -> None:
         """Have it deleted, even if the catalog did not know it."""
         conflict = "ON CONFLICT (name) DO UPDATE SET state = excluded.state"
-        self._db.insert("warcs", ("name", "length", "state"), [(name, size, "doomed")], conflict)
+        self._db.insert("warcs", ("name", "length", "state"), [(name, size, WarcState.DOOMED)], conflict)
 
     def expect_back(self, name: str) -> None:
         """Keep the row of a file that is gone, so that it is reported as missing."""
@@ -108,3 +112,7 @@ class Warcs:
 
     def remove(self, name: str) -> None:
         self._db.query("DELETE FROM warcs WHERE name = ?", name)
+
+
+def _file(name: str, length: int, state: str, worker: int | None) -> WarcFile:
+    return WarcFile(name, length, WarcState(state), worker)

@@ -1,10 +1,8 @@
-"""The workers of the current call: their leases, what they have done, and the pages they may still fetch.
-
-A worker is `working`, or has `left` (its process is known to have ended), or its lease has `expired`.
-"""
+"""The workers of the current call: their leases, what they have done, and the pages they may still fetch."""
 
 import dataclasses
 import math
+from enum import StrEnum
 from typing import NamedTuple
 
 from rorqual.model.records import Tally
@@ -18,9 +16,15 @@ _TIME_TO_START = 10.0
 _ABSENT_AFTER = 4.0  # Hosts are not left for a worker that has been silent this long.
 
 
+class WorkerState(StrEnum):
+    WORKING = "working"
+    LEFT = "left"  # Its process is known to have ended.
+    EXPIRED = "expired"  # Its lease has run out.
+
+
 class WorkerRow(NamedTuple):
     id: int
-    state: str
+    state: WorkerState
     machine: str
     home: str  # The lock file that its process holds, if any.
     pid: int | None
@@ -53,7 +57,10 @@ class Workers:
 
     def all(self) -> list[WorkerRow]:
         sql = f"SELECT {', '.join([*WorkerRow._fields[:-1], *_TALLY])} FROM workers ORDER BY id"
-        return [WorkerRow._make([*row[: -len(_TALLY)], Tally(*row[-len(_TALLY) :])]) for row in self._db.query(sql)]
+        return [
+            WorkerRow._make([number, WorkerState(state), *rest[: -len(_TALLY)], Tally(*rest[-len(_TALLY) :])])
+            for number, state, *rest in self._db.query(sql)
+        ]
 
     def living(self) -> list[int]:
         return [worker for (worker,) in self._db.query("SELECT id FROM workers WHERE state = 'working'")]
@@ -73,7 +80,7 @@ class Workers:
 
     def retire(self, worker: int, *, if_expired_at: float | None = None) -> bool:
         """False if another has done it, or if the lease was renewed after all."""
-        state = "left" if if_expired_at is None else "expired"
+        state = WorkerState.LEFT if if_expired_at is None else WorkerState.EXPIRED
         moment = math.inf if if_expired_at is None else if_expired_at
         sql = "UPDATE workers SET state = ?, hosts = 0 WHERE id = ? AND state = 'working' AND expires < ? RETURNING id"
         if not self._db.query(sql, state, worker, moment):
@@ -82,7 +89,7 @@ class Workers:
         return True
 
     def has_left(self, worker: int | None) -> bool:
-        return scalar(self._db, "SELECT state FROM workers WHERE id = ?", worker) in (None, "left")
+        return scalar(self._db, "SELECT state FROM workers WHERE id = ?", worker) in (None, WorkerState.LEFT)
 
     def clear(self) -> None:
         self._db.query("DELETE FROM workers")

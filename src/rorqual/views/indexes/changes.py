@@ -10,6 +10,7 @@ from rorqual.model.errors import StorageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture, Logged
 from rorqual.model.units import parse_stated_date
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.policy.revisit import Interval, change_rate
 from rorqual.store.archive.reader import DamagedRecord
@@ -83,7 +84,8 @@ class Changes:
         self._cache.close()
 
     def _anchors(self, capture: Capture) -> set[str]:
-        return {link.target for link in self._source.catalog.captures.links(capture.link_set) if link.kind != "asset"}
+        asset = LinkKind.ASSET
+        return {link.target for link in self._source.catalog.captures.links(capture.link_set) if link.kind != asset}
 
     def _text_digest(self, logged: Logged) -> bytes | None:
         capture = logged.capture

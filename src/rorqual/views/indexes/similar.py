@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import is_conclusive
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
@@ -31,7 +32,7 @@ _CANDIDATES_PER_BAND = 8
 _MIN_WORDS = 12
 _PAGES_PER_COMMIT = 500
 _UNJUDGED = 0  # In `near`.
-_COMPARED = ("page", "asset", "data")
+_COMPARED = (*DOCUMENTS, Role.ASSET)
 
 # A page's id is the capture since which it has had these bytes, and `seen` the newest that had them. It is judged
 # by earlier pages alone, so the marks do not depend on when the index caught up. Only the first of a group has bands.

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
 from rorqual.model.outcomes import FAILURES, WHOLE
-from rorqual.model.records import DOCUMENTS, UNLINKED, Capture, Content, Entry, Link, Logged, Place
+from rorqual.model.records import UNLINKED, Capture, Content, Entry, Link, Logged, Place
 from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
+from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy import ranges
 from rorqual.policy.urls import resolve
 from rorqual.read import body
@@ -129,7 +130,7 @@ class Source:
         assert known
         # What answered decides between page and data, whichever was asked for.
         role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
-        page = Page(url_of(known.url), role, change=change, _source=self)
+        page = Page(url_of(known.url), str(role), change=change, _source=self)
         if logged:
             capture = logged.capture
             page.cursor = logged.id

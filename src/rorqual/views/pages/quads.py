@@ -9,6 +9,7 @@ from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.scraping import ScrapeRule
+from rorqual.model.vocabulary import Role
 from rorqual.policy.following import leads_on_harvest
 from rorqual.read.body import DecodeError
 from rorqual.read.data import harvest_page
@@ -127,8 +128,8 @@ def may_hold_rdf(page: Page) -> bool:
     """Also true of a page that should have held some, so that its loss is reported."""
     if harvest_page(page.url):
         return page.outcome in FAILURES or _is_stored(page)
-    is_media = page.role != "data" and (page.content_type or "").startswith(_NEVER_RDF)
-    return _is_stored(page) and page.role not in ("robots", "probe") and not is_media
+    is_media = page.role != Role.DATA and (page.content_type or "").startswith(_NEVER_RDF)
+    return _is_stored(page) and page.role not in (Role.ROBOTS, Role.PROBE) and not is_media
 
 
 def _is_stored(page: Page) -> bool:

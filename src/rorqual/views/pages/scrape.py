@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from rorqual.model.scraping import ScrapeRule
+from rorqual.model.vocabulary import Role
 from rorqual.policy.patterns import first_match
 from rorqual.views.pages.page import Page
 
@@ -11,7 +12,7 @@ LINK_ATTRIBUTES = ("href", "src")
 
 def scraped(page: Page, rules: Sequence[ScrapeRule]) -> Iterator[tuple[ScrapeRule, list[str]]]:
     """Each rule that is for this page, with the values that it finds. Links are made absolute."""
-    if page.role != "page" or page.status != 200:
+    if page.role != Role.PAGE or page.status != 200:
         return
     for rule in rules:
         if first_match([rule.url], page.url):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
 from rorqual.model.request_key import url_of, variant_keys
+from rorqual.model.vocabulary import LinkKind, Role
 from rorqual.policy.history import WITHDRAWN, change_of, is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
@@ -36,7 +37,7 @@ class Selection:
         return Viewpoint(math.inf if self.at is None else self.at, self.run, shows_failures)
 
     def takes(self, page: Page) -> bool:
-        if self.ok and not (page.role == "page" and page.status == 200 and page.outcome in WHOLE):
+        if self.ok and not (page.role == Role.PAGE and page.status == 200 and page.outcome in WHOLE):
             return self.since is not None and page.outcome == "forgotten"
         wanted = (self.status, page.status), (self.role, page.role), (self.run, page.run), (self.change, page.change)
         if any(value is not None and value != actual for value, actual in wanted):
@@ -94,15 +95,16 @@ def link_rows(source: Source, selection: Selection, *, with_text: bool) -> Rows[
 
 def _link_rows(source: Source, selection: Selection, with_text: bool, losses: Losses) -> Iterator[LinkRow]:
     forgotten = Forgotten(source.catalog.tombstones.names())
+    ordinary = LinkKind.LINK
     for page in select_pages(source, selection):
-        links = dict.fromkeys(link[:3] for link in page.links) if page.role != "probe" else {}
+        links = dict.fromkeys(link[:3] for link in page.links) if page.role != Role.PROBE else {}
         texts = {}
         if with_text and links:
             with losses.noting(page.url):
                 texts = dict(reversed(_anchors(page)))
         for target, kind, rel in links:
             if target not in forgotten:
-                yield LinkRow(page.url, target, kind, rel or None, texts.get(target) if kind == "link" else None)
+                yield LinkRow(page.url, target, kind, rel or None, texts.get(target) if kind == ordinary else None)
 
 
 def _anchors(page: Page) -> Sequence[tuple[str, str]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from rorqual.model.http import HTML_TYPES
+from rorqual.model.vocabulary import Role
 from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.queries.reports import soft_404_probe
@@ -34,7 +35,7 @@ class Soft404s:
         self._looks_of = lru_cache(_REMEMBERED_PROBES)(lambda number: _looks(self._read_probe(number)))
 
     def mark(self, page: Page) -> None:
-        if page.role == "page" and page.status is not None and not page.source:
+        if page.role == Role.PAGE and page.status is not None and not page.source:
             page.soft_404 = None
             with self._losses.noting(page.url):
                 page.soft_404 = self._resembles_probe(page)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import FAILURES
 from rorqual.model.units import format_moment
+from rorqual.model.vocabulary import RunKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import capture_times, latest_errors, run_and_time_from
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 from rorqual.views.reports.status import state_of, waiting_for, workers_of
 
@@ -68,7 +70,7 @@ def activity_of(storage: Storage) -> Activity:
         BusyHost(host.name, host.queued, host.pages, waiting_for(host, now).removeprefix(host.name).lstrip(": "))
         for host in catalog.hosts.slowest(_SHOWN)
     ]
-    working = sum(each.state == "working" for each in workers) * is_live
+    working = sum(each.state == WorkerState.WORKING for each in workers) * is_live
     rate = _rate(catalog, now if is_live else None)
     call = catalog.calls.last()
     bounds = {name: value for name, value in call.bounds.items() if value} if call else {}
@@ -79,7 +81,7 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
     """From a sample of the log, whose times rise but for the length of a request."""
     run = catalog.runs.last()
     last = catalog.captures.last_id()
-    if run is None or run.kind not in ("crawl", "recrawl"):
+    if run is None or run.kind not in (RunKind.CRAWL, RunKind.RECRAWL):
         return Rate(format_moment(catalog.database.now()), 1.0, [0.0] * STEPS)
 
     def place(number: int) -> tuple[int, float]:

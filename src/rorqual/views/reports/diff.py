@@ -8,9 +8,10 @@ from datetime import date
 from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Logged
+from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment, parse_moment
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Role
 from rorqual.policy.history import change_of, is_present
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.changes import Changes
@@ -74,7 +75,7 @@ class Diff:
         """Of all pages, and `assets` if asked; or of one URL."""
         if url is not None:
             return self._of(self._variants(url))
-        roles = (*DOCUMENTS, "asset") if assets else DOCUMENTS
+        roles = (*DOCUMENTS, Role.ASSET) if assets else DOCUMENTS
         return self._of(page for page in histories(self._source.catalog, self._is_enough) if page[0].role in roles)
 
     def text(self, url: str) -> Iterator[str]:
@@ -146,8 +147,10 @@ def _change(old: Capture | None, new: Capture | None) -> str | None:
 
 def _without_stamps(edges: list[Edge], opposite: list[Edge]) -> list[Edge]:
     """`style.css?v=2` in place of `style.css?v=1` is noise."""
-    assets = {target.partition("?")[0] for target, kind in opposite if kind == "asset"}
-    return [(target, kind) for target, kind in edges if kind != "asset" or target.partition("?")[0] not in assets]
+    assets = {target.partition("?")[0] for target, kind in opposite if kind == LinkKind.ASSET}
+    return [
+        (target, kind) for target, kind in edges if kind != LinkKind.ASSET or target.partition("?")[0] not in assets
+    ]
 
 
 def _point(when: When, last_run: int) -> Point:

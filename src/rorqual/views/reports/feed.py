@@ -3,8 +3,9 @@
 import itertools
 from collections.abc import Iterator
 
-from rorqual.model.records import DOCUMENTS, Capture, Logged
+from rorqual.model.records import Capture, Logged
 from rorqual.model.summary import FEED_VERSION, MAX_TEXT, FeedHead, Summary, moment_of
+from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy.history import is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.store.archive.checker import RecordChecker

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rorqual.model.extras import extra
-from rorqual.model.records import DOCUMENTS
 from rorqual.model.request_key import url_of
 from rorqual.policy.history import is_present
 from rorqual.policy.urls import host_of
@@ -21,12 +20,13 @@ with extra("graph", "The link graph"):
     import numpy as np
     from scipy import sparse
 
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind
 from rorqual.policy.pagerank import pagerank_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-EDGE_KINDS = ("link", "redirect")
+EDGE_KINDS = (LinkKind.LINK, LinkKind.REDIRECT)
 
 
 class GraphNode(NamedTuple):
@@ -160,4 +160,7 @@ def _between_hosts(periods: Iterator[LinkPeriod]) -> Iterator[LinkPeriod]:
                     apart.append((start, end))
             spans[source, target] = [*apart, (since, until)]
     for pair, found in spans.items():
-        yield from (LinkPeriod(*pair, "link", since, None if end == math.inf else end) for since, end in sorted(found))
+        yield from (
+            LinkPeriod(*pair, LinkKind.LINK.value, since, None if end == math.inf else end)
+            for since, end in sorted(found)
+        )

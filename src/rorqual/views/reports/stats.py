@@ -9,9 +9,10 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rorqual.model.records import DOCUMENTS, UNLINKED, Entry
+from rorqual.model.records import UNLINKED, Entry
 from rorqual.model.settings import Settings
 from rorqual.model.units import format_moment, parse_stated_date
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present
 from rorqual.policy.revisit import REMEMBERED_VISITS
 from rorqual.policy.urls import host_of
@@ -70,7 +71,7 @@ def stats_of(source: Source, follower: Follower, settings: Settings, at: float, 
         census = _Census(source, settings, at, changes, similar)
         point = Point(at)
         for entry, history in histories(source.catalog):
-            if entry.role != "probe" and (seen := [each for each in history if point.has_seen(each.capture.time)]):
+            if entry.role != Role.PROBE and (seen := [each for each in history if point.has_seen(each.capture.time)]):
                 census.add(entry, seen)
         return census.result()
 
@@ -102,7 +103,7 @@ class _Census:
         elif is_present(last):
             stats.bytes += last.size or 0
             stats.types[last.content_type or "unknown"] += 1
-            stats.assets += entry.role == "asset"
+            stats.assets += entry.role == Role.ASSET
             if entry.role in DOCUMENTS:
                 self._add_page(entry, answers)
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rorqual.model.outcomes import FAILURES, PULLED, QUEUED, WHOLE
-from rorqual.model.records import DOCUMENTS, HostState
+from rorqual.model.records import HostState
 from rorqual.model.units import format_duration, format_moment
+from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
 from rorqual.policy.history import CHANGES, is_conclusive
 from rorqual.policy.variants import SAME_VARIANT
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.catalog.queries.reports import UNANSWERED, unanswered_urls, url_counts
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 from rorqual.views.pages.history import Viewpoint, histories
 
@@ -84,7 +86,7 @@ class Status:
 
 
 def counts_of(catalog: Catalog) -> Counts:
-    fetched: Counter[str] = Counter()
+    fetched: Counter[Role] = Counter()
     statuses: Counter[int] = Counter()
     failed: Counter[str] = Counter()
     refused: Counter[str] = Counter()
@@ -95,7 +97,7 @@ def counts_of(catalog: Catalog) -> Counts:
             fetched[role] += count
         if outcome in (PULLED, "delegated") and status:
             fetched[role] += count
-        if role not in (*DOCUMENTS, "asset") or outcome in (QUEUED, SAME_VARIANT, PULLED):
+        if role not in (*DOCUMENTS, Role.ASSET) or outcome in (QUEUED, SAME_VARIANT, PULLED):
             continue
         if outcome in WHOLE and status:
             fetched[role] += count
@@ -108,8 +110,8 @@ def counts_of(catalog: Catalog) -> Counts:
         fetched.update(_roles_answered_earlier(catalog))
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     return Counts(
-        fetched["page"] + fetched["data"],
-        fetched["asset"],
+        fetched[Role.PAGE] + fetched[Role.DATA],
+        fetched[Role.ASSET],
         dict(sorted(statuses.items())),
         dict(failed.most_common()),
         dict(refused.most_common()),
@@ -117,7 +119,7 @@ def counts_of(catalog: Catalog) -> Counts:
     )
 
 
-def _roles_answered_earlier(catalog: Catalog) -> Iterator[str]:
+def _roles_answered_earlier(catalog: Catalog) -> Iterator[Role]:
     for entries in unanswered_urls(catalog):
         roles = {entry.capture or 0: entry.role for entry in entries}
         found = catalog.captures.histories(list(roles), lambda so_far: is_conclusive(so_far[-1].capture))
@@ -129,7 +131,7 @@ def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
     viewpoint = Viewpoint(run=run)
     found = Counter[str | None]()
     for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or viewpoint.is_enough(so_far)):
-        if entry.role in (*DOCUMENTS, "asset") and (version := viewpoint.version(history)):
+        if entry.role in (*DOCUMENTS, Role.ASSET) and (version := viewpoint.version(history)):
             found[version.change] += 1
     return {change: found[change] for change in CHANGES}
 
@@ -138,10 +140,11 @@ def workers_of(catalog: Catalog, now: float) -> list[WorkerStatus]:
     """Those of the last call."""
     found = []
     for each in catalog.workers.all():
-        state = "expired" if each.state == "working" and catalog.server and each.expires < now else each.state
+        is_overdue = each.state == WorkerState.WORKING and catalog.server and each.expires < now
+        state = WorkerState.EXPIRED if is_overdue else each.state
         counts = each.tally.pages, each.tally.assets, each.tally.bytes, each.tally.errors
         found.append(
-            WorkerStatus(each.id, state, each.machine, each.pid, each.hosts, *counts, round(now - each.seen, 1))
+            WorkerStatus(each.id, state.value, each.machine, each.pid, each.hosts, *counts, round(now - each.seen, 1))
         )
     return found
 
@@ -157,7 +160,7 @@ def sources_of(catalog: Catalog) -> list[SourceStatus]:
 
 def state_of(storage: Storage, workers: Sequence[WorkerStatus]) -> str:
     catalog = storage.catalog
-    if storage.is_being_written() or (catalog.server and any(each.state == "working" for each in workers)):
+    if storage.is_being_written() or (catalog.server and any(each.state == WorkerState.WORKING for each in workers)):
         call = catalog.calls.last()
         return "paused" if call and call.is_paused and not call.stop_reason else "running"
     run = catalog.runs.last()
@@ -176,7 +179,7 @@ def status_of(storage: Storage) -> Status:
     workers = workers_of(catalog, now)
     state = state_of(storage, workers)
     if state not in ("running", "paused") and not catalog.server:
-        workers = [replace(each, state="left", hosts=0) for each in workers]
+        workers = [replace(each, state=WorkerState.LEFT.value, hosts=0) for each in workers]
     return Status(
         directory=folder.name,
         format_version=FORMAT_VERSION,
@@ -193,7 +196,7 @@ def status_of(storage: Storage) -> Status:
         catalog=storage.name if catalog.server else str(folder.catalog),
         archive=catalog.facts.get("archive", {}).get("place") or str(folder.archive),
         workers=workers,
-        kind=run.kind if run else "crawl",
+        kind=(run.kind if run else RunKind.CRAWL).value,
         sources=sources_of(catalog),
         **vars(counts),
     )

@@ -7,6 +7,7 @@ from rorqual.model.outcomes import MEANINGS, PULLED, WHOLE
 from rorqual.model.records import UNLINKED, Entry, Offer
 from rorqual.model.settings import Settings
 from rorqual.model.units import format_moment
+from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.robots import Robots, robots_url
@@ -51,7 +52,7 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
     entry = catalog.urls.get(known_as)
     if known_as in scope.forgotten:
         return Explanation(url, "forgotten", MEANINGS["forgotten"])
-    refusal = scope.refusal(Offer(known_as, "page", "link", 0)) if scope.delegated else None
+    refusal = scope.refusal(Offer(known_as, Role.PAGE, Reason.LINK, 0)) if scope.delegated else None
     if refusal and refusal.outcome == "delegated" and (entry is None or entry.outcome not in WHOLE):
         explanation = Explanation(
             url, "delegated", MEANINGS["delegated"], refusal.detail, page.status if page else None
@@ -69,7 +70,7 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
     else:
         explanation = Explanation(url, "unknown", "no page fetched so far links to it")
         explanation.notes += _prospects(catalog, scope, known_as)
-    if entry and entry.reason == "form" and len(explanation.path) > 1:
+    if entry and entry.reason == Reason.FORM and len(explanation.path) > 1:
         explanation.notes.append(f"form: the one on {explanation.path[-2].url} that submits to {url.partition('?')[0]}")
     if suffix := scope.suffix_over(host_of(known_as)):
         explanation.notes.append(f"suffix: the scope takes every site under {suffix}")
@@ -93,21 +94,26 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
 
 
 def _path(catalog: Catalog, entry: Entry) -> list[Step]:
-    steps = {entry.url: "redirect" if entry.reason == "seed" and entry.via else entry.reason}
+    steps = {entry.url: _shown_reason(entry)}
     while entry.via and entry.via not in steps:
         via = entry.via
         parent = catalog.urls.get(entry.via)
         if parent is None or parent.outcome == "forgotten":
-            steps["(a forgotten page)" if parent else via] = "link" if parent else "robots"
+            steps["(a forgotten page)" if parent else via] = Reason.LINK if parent else Reason.ROBOTS
             break
         entry = parent
-        steps[via] = "redirect" if entry.reason == "seed" and entry.via else entry.reason
-    return [Step(*step) for step in reversed(steps.items())]
+        steps[via] = _shown_reason(entry)
+    return [Step(url, str(reason)) for url, reason in reversed(steps.items())]
+
+
+def _shown_reason(entry: Entry) -> Reason | str:
+    """What a seed redirects to is a seed too, but the user did not give it."""
+    return Reason.REDIRECT if entry.reason == Reason.SEED and entry.via else entry.reason
 
 
 def _prospects(catalog: Catalog, scope: Scope, url: str) -> list[str]:
     """What would happen if a page did link to it."""
-    if refusal := scope.refusal(Offer(url, "page", "link", 0)):
+    if refusal := scope.refusal(Offer(url, Role.PAGE, Reason.LINK, 0)):
         detail = f" ({refusal.detail})" if refusal.detail else ""
         return [f"a link to it would be refused as {refusal.outcome}: {MEANINGS[refusal.outcome]}{detail}"]
     settings = scope.settings.for_host(host_of(url))

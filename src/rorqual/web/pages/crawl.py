@@ -14,7 +14,7 @@ from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_size
 from rorqual.store.database.migrations import NoCollection
 from rorqual.views.reports.status import Status
-from rorqual.web.crawl_control import Action, CrawlControl, CrawlRequest, TheControl
+from rorqual.web.crawl_control import CrawlAction, CrawlControl, CrawlRequest, TheControl
 from rorqual.web.rendering import render
 from rorqual.web.served import Served, TheServed
 
@@ -54,7 +54,7 @@ def submit(
 
 
 @router.post("/crawl/{action}")
-def steer(served: TheServed, control: TheControl, request: Request, action: Action) -> Response:
+def steer(served: TheServed, control: TheControl, request: Request, action: CrawlAction) -> Response:
     try:
         control.act(action)
     except (UsageError, BusyError) as error:

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from rorqual.views.reports.activity import Activity
 from rorqual.views.reports.status import Status
-from rorqual.web.crawl_control import Action, CrawlRequest, TheControl
+from rorqual.web.crawl_control import CrawlAction, CrawlRequest, TheControl
 from rorqual.web.served import TheServed
 
 router = APIRouter(prefix="/api")
@@ -32,7 +32,7 @@ def crawl(served: TheServed, control: TheControl, wanted: CrawlRequest) -> Activ
 
 
 @router.post("/crawl/{action}")
-def steer(served: TheServed, control: TheControl, action: Action) -> Activity:
+def steer(served: TheServed, control: TheControl, action: CrawlAction) -> Activity:
     """Pause, resume or stop the crawl, or start a recrawl of every page."""
     control.act(action)
     return activity(served)

@@ -5,7 +5,8 @@ from rorqual.engine.worker.hooks import Hooks, Judgement
 from rorqual.engine.worker.host import Host
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import DOCUMENTS, UNLINKED, Entry, Logged, Offer
+from rorqual.model.records import UNLINKED, Entry, Logged, Offer
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy.following import HARVESTS, leads_on_harvest, offer_for
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import origin_of
@@ -22,7 +23,7 @@ class DataHooks(Hooks):
         if entry.reason not in HARVESTS:
             return judgement
         capture = judgement.capture
-        if entry.reason == "sparql" and capture.location and capture.outcome == FETCHED:
+        if entry.reason == Reason.SPARQL and capture.location and capture.outcome == FETCHED:
             return self._checked_redirect(host, entry, judgement)
         if capture.status in (500, 504) and capture.link_set:
             return judgement._replace(is_retried=False)  # It leads to a smaller page of results, which is its retry.
@@ -37,7 +38,7 @@ class DataHooks(Hooks):
             return
         url = f"{origin_of(entry.url)}/.well-known/void"
         if host.is_first_time(url) and host.name in self._frontier.scope.roots.folders:
-            self._frontier.propose(Offer(url, "sitemap", "void", UNLINKED, via=capture.url))
+            self._frontier.propose(Offer(url, Role.SITEMAP, Reason.VOID, UNLINKED, via=capture.url))
 
     def _checked_redirect(self, host: Host, entry: Entry, judgement: Judgement) -> Judgement:
         """A harvest that cannot go on where its endpoint has moved to must not pass for whole."""

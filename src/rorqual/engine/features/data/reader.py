@@ -7,7 +7,8 @@ from rorqual.engine.capture.decoding import Fetched
 from rorqual.engine.capture.guard import ReadGuard
 from rorqual.engine.capture.reading import ExtraReader, ReadSoFar, redirect_target
 from rorqual.model.http import HTML_TYPES, Head
-from rorqual.model.records import DOCUMENTS, Capture, Link, Verdict
+from rorqual.model.records import Capture, Link, Verdict
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role
 from rorqual.read import body
 from rorqual.read.data import harvest_page, read_data
 from rorqual.read.document import Document
@@ -36,7 +37,7 @@ class DataReader(ExtraReader):
         has_failed = found.problem is not None and found.problem.outcome == "reader-error"
         if head.status // 100 == 3:
             found = found._replace(problem=found.problem or _lost_harvest(document.url, found.reading.links))
-        elif found.role in (*DOCUMENTS, "sitemap") and not has_failed:
+        elif found.role in (*DOCUMENTS, Role.SITEMAP) and not has_failed:
             found = self._with_data_links(fetched, head, document, found, guard)
         return found._replace(awaits=awaits_context(found.reading.links))
 
@@ -53,9 +54,9 @@ class DataReader(ExtraReader):
         role = found.role
         if role in DOCUMENTS and head.status < 300:
             if data.is_data:
-                role = "data"
+                role = Role.DATA
             elif document.media_type in HTML_TYPES:
-                role = "page"
+                role = Role.PAGE
         return ReadSoFar(data.reading, role, data.problem or found.problem)
 
 
@@ -70,7 +71,8 @@ def stored_contexts(catalog: Catalog, archive: ArchiveReader) -> Contexts:
 
 
 def awaits_context(links: Iterable[Link]) -> bool:
-    return any(link.rel == "context" and link.kind == "data" for link in links)
+    context = Reason.CONTEXT
+    return any(link.rel == context and link.kind == LinkKind.DATA for link in links)
 
 
 def _lost_harvest(url: str, links: tuple[Link, ...]) -> Verdict | None:

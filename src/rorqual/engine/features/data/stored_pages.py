@@ -5,7 +5,8 @@ from functools import partial
 
 from rorqual.engine.features.data.reader import awaits_context, stored_contexts
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Link, Logged, Reading
+from rorqual.model.records import Capture, Entry, Link, Logged, Reading
+from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind
 from rorqual.policy.urls import host_of
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
@@ -50,7 +51,7 @@ def _links_now(
         return old  # For `verify` to report.
     settings = crawl.settings.for_host(host_of(capture.url))
     document = Document(capture.url, start, *head.media_type(), entry.role, settings, linked_context(head))
-    ordinary = Reading(tuple(link for link in old if link.kind != "data"))
+    ordinary = Reading(tuple(link for link in old if link.kind != LinkKind.DATA))
     stream = partial(body.decode, head, crawl.archive.payload(capture))
     return read_data(head, document, stream, capture.size or 0, ordinary, contexts).reading.links
 
@@ -63,4 +64,4 @@ def _replace_links(crawl: StoredCrawl, entry: Entry, logged: Logged, links: tupl
         catalog.captures.add_links(packed)
         catalog.captures.replace([logged._replace(capture=capture)])
         catalog.log.mark_rewritten()
-        crawl.post([entry.as_offer("replay")])
+        crawl.post([entry.as_offer(Action.REPLAY)])

@@ -8,8 +8,9 @@ from rorqual.engine.features.focus.wording import Wording, wording_of
 from rorqual.engine.worker.hooks import Hooks, Judgement
 from rorqual.engine.worker.host import Host
 from rorqual.engine.worker.parts import WorkerParts
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Lead, Link, Verdict
+from rorqual.model.records import Capture, Entry, Lead, Link, Verdict
 from rorqual.model.request_key import url_of
+from rorqual.model.vocabulary import DOCUMENTS
 
 _GROWTH = 1.2  # Other workers' counts are read when the crawl has grown by this much.
 

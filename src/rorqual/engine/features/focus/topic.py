@@ -11,6 +11,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Lead, Offer
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.following import offer_for, reason_not_to_follow, with_lead
 from rorqual.policy.urls import host_of, typed_url
 from rorqual.read import body
@@ -45,7 +46,7 @@ class Topic:
         """The examples are fetched whatever the scope, and do not widen it."""
         if crawl.catalog.facts.get(PROFILE) is None:
             scope = crawl.scope()
-            offers = [Offer(url, "page", "follow", 0, lead=Lead(EXAMPLE, 0)) for url in self._examples]
+            offers = [Offer(url, Role.PAGE, Reason.FOLLOW, 0, lead=Lead(EXAMPLE, 0)) for url in self._examples]
             crawl.post(offer._replace(refusal=scope.refusal(offer)) for offer in offers)
             self.keep_up(crawl)
 

@@ -14,6 +14,7 @@ from rorqual.engine.features.forms.safety import is_harmless, objection
 from rorqual.model.outcomes import FETCHED, NOT_ADMITTED, QUEUED
 from rorqual.model.records import Capture, Entry, Link, Offer
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import LinkKind, Reason, Role
 from rorqual.policy.following import reason_not_to_follow
 from rorqual.policy.forms import Form
 from rorqual.policy.parameters import drop_parameters
@@ -54,11 +55,12 @@ class HostForms:
     def read(self, entry: Entry, capture: Capture, links: Sequence[Link], body: bytes, around: Surroundings) -> None:
         """Take note of a URL that has its outcome: it may be a result, hold forms, or have words to try."""
         is_html = (capture.status, capture.outcome) == (200, FETCHED) and "html" in (capture.content_type or "html")
-        is_open = is_html and entry.role == "page" and not reason_not_to_follow(entry, capture, self._settings)
+        is_open = is_html and entry.role == Role.PAGE and not reason_not_to_follow(entry, capture, self._settings)
         name = capture.encoding or encoding.UTF8
         text = encoding.decode(body[:_MOST_READ], name) if is_open else ""
-        targets = [link.target for link in links if link.kind in ("link", "redirect")]
-        is_result = entry.reason == "form"
+        kinds = LinkKind.LINK, LinkKind.REDIRECT
+        targets = [link.target for link in links if link.kind in kinds]
+        is_result = entry.reason == Reason.FORM
         for probing in self._forms.values():
             if (attempt := probing.pending) and attempt.url == entry.url:
                 is_result = True
@@ -104,7 +106,7 @@ class HostForms:
         host = host_of(url)
         if known and known.status:
             return  # A link has led there, and the results have been followed.
-        offer = Offer(url, "page", "form", probing.depth + 1, 0, probing.via)
+        offer = Offer(url, Role.PAGE, Reason.FORM, probing.depth + 1, 0, probing.via)
         refusal = around.scope.refusal(offer)
         rules = None if self._settings.ignore_robots else around.robots(origin_of(url))
         is_off = not around.scope.settings.for_host(host).forms
@@ -130,7 +132,7 @@ class HostForms:
         around: Surroundings,
     ) -> bool:
         def is_new(url: str) -> bool:
-            offer = Offer(url, "page", "link", entry.depth + (not capture.location), 0, entry.url)
+            offer = Offer(url, Role.PAGE, Reason.LINK, entry.depth + (not capture.location), 0, entry.url)
             return not around.scope.refusal(offer) and around.entry(url) is None
 
         probing.pending = None

@@ -9,6 +9,7 @@ from rorqual.engine.features.forms.host_forms import HostForms, Surroundings
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Entry, HostState, Offer
+from rorqual.model.vocabulary import Reason
 from rorqual.policy import host_notes
 from rorqual.policy.robots import Robots, robots_url
 from rorqual.policy.scope import Scope
@@ -64,7 +65,9 @@ def _take_up(
 
 
 def _withdraw(catalog: Catalog, state: HostState, entries: Iterable[Entry]) -> None:
-    waiting = [entry for entry in entries if entry.reason == "form" and entry.outcome == QUEUED and not entry.capture]
+    waiting = [
+        entry for entry in entries if entry.reason == Reason.FORM and entry.outcome == QUEUED and not entry.capture
+    ]
     for entry in waiting:
         entry.outcome = "no-forms"
     if waiting:

@@ -11,6 +11,7 @@ from rorqual.engine.features.render.stored_pages import would_render
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Entry, Offer
+from rorqual.model.vocabulary import Action, Role
 from rorqual.policy.urls import host_of
 
 if TYPE_CHECKING:
@@ -45,12 +46,12 @@ class Render(Feature):
     def _unrendered(self, crawl: StoredCrawl) -> Iterator[Offer]:
         for entry in chain.from_iterable(crawl.catalog.urls.tried()):
             if _lacks_rendering(crawl, entry, self.settings.for_host(host_of(entry.url)).render):
-                yield entry.as_offer("retry")
+                yield entry.as_offer(Action.RETRY)
 
 
 def _lacks_rendering(crawl: StoredCrawl, entry: Entry, mode: str) -> bool:
     """Whether its stored copy was not rendered, and would be in this mode."""
-    logged = crawl.catalog.captures.last_answer(entry.capture) if entry.role == "page" else None
+    logged = crawl.catalog.captures.last_answer(entry.capture) if entry.role == Role.PAGE else None
     return bool(logged and not logged.capture.dom_back and would_render(crawl.archive, logged.capture, mode))
 
 

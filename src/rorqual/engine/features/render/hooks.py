@@ -12,6 +12,7 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.records import Entry, Logged
+from rorqual.model.vocabulary import Role
 from rorqual.policy.order import URGENT
 from rorqual.policy.schemes import is_web
 from rorqual.read import body
@@ -29,7 +30,7 @@ class RenderHooks(Hooks):
         return self._tabs.are_full and _may_be_rendered(host, entry) and entry.rank > URGENT
 
     def before_request(self, host: Host, entry: Entry, known: Logged | None, request: Fetch) -> Fetch:
-        if known and entry.role == "page" and would_render(self._archive, known.capture, host.settings.render):
+        if known and entry.role == Role.PAGE and would_render(self._archive, known.capture, host.settings.render):
             return request._replace(conditions=())  # A 304 would tell nothing of what its scripts show now.
         return request
 
@@ -52,7 +53,7 @@ class RenderHooks(Hooks):
 
     def wants_again(self, host: Host, entry: Entry) -> bool:
         """HTML that a tab has fetched is an asset, and was not rendered."""
-        is_candidate = host.settings.render != "never" and entry.role == "asset" and entry.status == 200
+        is_candidate = host.settings.render != "never" and entry.role == Role.ASSET and entry.status == 200
         capture = self._pending.capture_of(entry) if is_candidate else None
         return capture is not None and capture.content_type in HTML_TYPES
 
@@ -64,4 +65,4 @@ class RenderHooks(Hooks):
 
 
 def _may_be_rendered(host: Host, entry: Entry) -> bool:
-    return host.settings.render != "never" and entry.role == "page"
+    return host.settings.render != "never" and entry.role == Role.PAGE

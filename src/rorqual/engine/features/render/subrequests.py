@@ -7,9 +7,10 @@ from rorqual.engine.worker.host import Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.http import Head
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
-from rorqual.model.records import DOCUMENTS, Capture, Entry, Offer
+from rorqual.model.records import Capture, Entry, Offer
 from rorqual.model.rendering import TabResponse
-from rorqual.policy.following import MAX_STORED_URL, RENDER
+from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
+from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import host_of, resolve, site_of
@@ -54,7 +55,9 @@ class Subrequests:
             if is_old or not is_settled:
                 if not want.is_offered:
                     want.is_offered = True
-                    self._frontier.deliver(offer._replace(action="revisit", since=self._since) if is_old else offer)
+                    self._frontier.deliver(
+                        offer._replace(action=Action.REVISIT, since=self._since) if is_old else offer
+                    )
                 return False
             if logged is None or logged.capture.outcome not in WHOLE or not logged.capture.warc:
                 break
@@ -72,7 +75,7 @@ class Subrequests:
         if page is None or url is None or not is_web(url):
             return None
         url = url if want.hops else drop_parameters(url, want.task.host.settings.drop_params)
-        offer = Offer(url, "asset", RENDER, page.depth, want.hops, want.task.url)
+        offer = Offer(url, Role.ASSET, Reason.RENDER, page.depth, want.hops, want.task.url)
         return None if self._frontier.scope.refusal(offer) else offer
 
     def _is_past_budget(self, entry: Entry) -> bool:
@@ -98,7 +101,7 @@ def answer_of(head: Head, content: bytes) -> TabResponse:
 
 def _may_be_overturned(entry: Entry) -> bool:
     """What was refused as a link may well be fetched for a tab."""
-    is_final = entry.reason == RENDER or entry.outcome == "host-bytes" or entry.outcome.startswith("trap-")
+    is_final = entry.reason == Reason.RENDER or entry.outcome == "host-bytes" or entry.outcome.startswith("trap-")
     return entry.outcome in NOT_ADMITTED and not is_final
 
 

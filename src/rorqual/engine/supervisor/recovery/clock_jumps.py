@@ -1,10 +1,9 @@
 """What a new writer does when the clock has been set back since the last."""
 
 from rorqual.engine.supervisor.recovery.notes import write_note
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.storage import Storage
-
-SET_BACK = "clock-set-back"  # The note after which captures are later, whatever their dates say.
 
 _LAST_SEEN = "clock"
 _TOLERANCE = 1.0
@@ -22,7 +21,7 @@ def seconds_set_back(catalog: Catalog) -> float:
 def adjust_to(storage: Storage, jump: float) -> None:
     """Move the stored waits back with the clock, or every host would wait out the jump."""
     catalog = storage.catalog
-    extents = write_note(storage, [(SET_BACK, f"{jump:.0f} s")]) if jump else []
+    extents = write_note(storage, [(NoteKind.CLOCK_SET_BACK, f"{jump:.0f} s")]) if jump else []
     with catalog.transaction():
         if jump:
             catalog.warcs.extend(extents)

@@ -12,6 +12,7 @@ from rorqual.engine.supervisor.recovery import clock_jumps, short_files
 from rorqual.engine.supervisor.recovery.later_records import keep_later_records
 from rorqual.model.errors import BusyError
 from rorqual.model.text import plural
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 
 SUPERSEDED = "superseded"  # Why a call ended whose workers should wait for the next.
@@ -53,7 +54,7 @@ def _retire_earlier_workers(storage: Storage, housekeeping: Housekeeping, takes_
     home = storage.folder.home()
     for worker in catalog.workers.all():
         # One that shared this folder's lock must be dead, or we would not have got the lock.
-        if worker.state == "working" and (not catalog.server or worker.home == home):
+        if worker.state == WorkerState.WORKING and (not catalog.server or worker.home == home):
             housekeeping.retire(worker.id)
     housekeeping.retire_the_overdue()
     if (living := catalog.workers.living()) and not takes_over:

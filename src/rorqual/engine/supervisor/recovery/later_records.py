@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from rorqual.store import last_commit
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.warcs import WarcState
 from rorqual.store.storage import Storage
 
 _TORN = "torn "  # A fact for each file that a rebuild found to end inside a record: its size then.
@@ -49,7 +50,7 @@ def extents_to_keep(storage: Storage, sizes: Mapping[str, int]) -> list[Extent]:
         return []
     extents = []
     for file in storage.catalog.warcs.unsealed():
-        if file.state != "doomed" and sizes.get(file.name, 0) > file.length:
+        if file.state != WarcState.DOOMED and sizes.get(file.name, 0) > file.length:
             end = _end_of_whole_records(storage, file.name, file.length, sizes[file.name])
             if end > file.length:
                 extents.append(Extent(file.name, end, is_full=True))

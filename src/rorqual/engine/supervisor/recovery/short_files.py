@@ -11,15 +11,18 @@ from rorqual.model.records import Entry, Logged
 from rorqual.model.request_key import variant_keys
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
+from rorqual.model.vocabulary import Action, Role
 from rorqual.store.archive.writer import Extent
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.warcs import WarcFile
+from rorqual.store.catalog.warcs import WarcFile, WarcState
 
 _REQUEUED = "requeued for "  # A fact for each file: its size when its lost pages were queued again.
 
 
 def short_files(catalog: Catalog, sizes: Mapping[str, int]) -> list[WarcFile]:
-    return [file for file in catalog.warcs.all() if file.state != "doomed" and sizes.get(file.name, 0) < file.length]
+    return [
+        file for file in catalog.warcs.all() if file.state != WarcState.DOOMED and sizes.get(file.name, 0) < file.length
+    ]
 
 
 def describe(file: WarcFile, sizes: Mapping[str, int]) -> str:
@@ -33,10 +36,10 @@ def requeue_lost_pages(catalog: Catalog, sizes: Mapping[str, int]) -> list[str]:
     notes = []
     for file in short_files(catalog, sizes):
         size = sizes.get(file.name)
-        if size is None and file.state == "sealed":
+        if size is None and file.state == WarcState.SEALED:
             continue  # Moved to other storage, most likely. A recrawl fetches its pages whole.
         with catalog.transaction():
-            if size is not None and file.state != "sealed":
+            if size is not None and file.state != WarcState.SEALED:
                 entries = _cut_back(catalog, file, size)
             elif catalog.facts.get(_REQUEUED + file.name) != (size or 0):
                 entries = lost_pages(catalog, file, size or 0)
@@ -44,7 +47,7 @@ def requeue_lost_pages(catalog: Catalog, sizes: Mapping[str, int]) -> list[str]:
                 catalog.warcs.seal(file.name)
             else:
                 continue
-            catalog.inbox.post((entry.as_offer("retry") for entry in entries), Settings())
+            catalog.inbox.post((entry.as_offer(Action.RETRY) for entry in entries), Settings())
         notes.append(f"{describe(file, sizes)}: {plural(len(entries), 'lost URL')} will be fetched again.")
     return notes
 
@@ -52,7 +55,7 @@ def requeue_lost_pages(catalog: Catalog, sizes: Mapping[str, int]) -> list[str]:
 def refuse_if_open(catalog: Catalog, sizes: Mapping[str, int]) -> None:
     """For a writer that cannot fetch pages again."""
     for file in short_files(catalog, sizes):
-        if file.state != "sealed":
+        if file.state != WarcState.SEALED:
             raise StorageError(f"{describe(file, sizes)}; put it back, or run the crawl again to fetch the lost pages.")
 
 
@@ -93,7 +96,7 @@ def _cut_back(catalog: Catalog, file: WarcFile, size: int) -> list[Entry]:
     whole, lost = _past_the_end(catalog, file, size)
     gone = {logged.id for logged in lost}
     for logged in lost:
-        if logged.capture.role == "robots":
+        if logged.capture.role == Role.ROBOTS:
             catalog.robots.drop(logged.capture.url)
     entries = [entry for entry in _entries_of(catalog, lost) if _drop_from_history(catalog, entry, gone)]
     catalog.captures.delete(gone)

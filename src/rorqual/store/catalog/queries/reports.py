@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
+from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, logged_of
 from rorqual.store.database import literals, scalar
@@ -13,7 +14,7 @@ UNANSWERED = tuple(sorted({*FAILURES, *WITHHELD} - set(WHOLE)))  # The outcomes 
 
 
 class UrlCount(NamedTuple):
-    role: str
+    role: Role
     outcome: str
     status: int | None
     urls: int
@@ -25,7 +26,7 @@ def url_counts(catalog: Catalog) -> list[UrlCount]:
         "SELECT role, outcome, status, COUNT(*) FROM urls WHERE outcome <> 'queued' OR status > 0 "
         "GROUP BY role, outcome, status"
     )
-    return [UrlCount(*row) for row in catalog.database.query(sql)]
+    return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
 
 
 def queued_urls(catalog: Catalog) -> int:

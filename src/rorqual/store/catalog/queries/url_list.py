@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rorqual.model.outcomes import PULLED, QUEUED, WHOLE
-from rorqual.model.records import DOCUMENTS
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import SAYING_LITTLE
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import UNANSWERED
@@ -65,7 +65,7 @@ def _condition(catalog: Catalog, wanted: RowFilter) -> tuple[str, list[object]]:
 
     takes_any_result = wanted.outcome is None and wanted.status is None
     if wanted.role is not None:
-        roles = DOCUMENTS if wanted.role == "page" else [wanted.role]
+        roles = DOCUMENTS if wanted.role == Role.PAGE else [wanted.role]
         conditions.append(f"role IN ({marks(len(roles))})")
         values.extend(roles)
         if takes_any_result:
@@ -73,7 +73,7 @@ def _condition(catalog: Catalog, wanted: RowFilter) -> tuple[str, list[object]]:
     elif takes_any_result:
         conditions.append("role <> 'probe'")  # The overview's tallies leave them out too.
     elif wanted.outcome != QUEUED:
-        conditions.append(f"role IN ({literals((*DOCUMENTS, 'asset'))})")
+        conditions.append(f"role IN ({literals((*DOCUMENTS, Role.ASSET))})")
     return " AND ".join(conditions), values
 
 

@@ -10,10 +10,11 @@ from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Entry, Link, Offer
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import LinkKind, Reason, Role
 from rorqual.policy.addresses import is_loopback_name
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
-from rorqual.policy.scope import OUTSIDE, Scope
+from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
@@ -22,6 +23,7 @@ from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.text import beginning_of
 
+_SPECIAL_KINDS = (LinkKind.ASSET, LinkKind.SITEMAP, LinkKind.DATA)
 _ENDPOINTS = {"pingback", "webmention", "edituri", "hub", "authorization_endpoint", "token_endpoint", "micropub"}
 
 
@@ -56,19 +58,22 @@ class Contents:
 
 
 def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Contents]:
-    is_outside = page.role != "page" and host_of(page.url) not in scope.roots.folders
+    is_outside = page.role != Role.PAGE and host_of(page.url) not in scope.roots.folders
     is_sound = page.status == 200 and page.outcome in WHOLE and not page.soft_404
     is_html = page.content_type in HTML_TYPES
-    links = page.links if is_sound and entry.reason != OUTSIDE and (page.role == "page" or not is_html) else ()
-    is_stub = any(link.kind == "redirect" and link.target != page.url for link in links)
-    is_html_page = is_sound and is_html and page.role == "page" and is_web(page.url) and not is_stub
+    links = (
+        page.links if is_sound and entry.reason != Reason.OUTSIDE and (page.role == Role.PAGE or not is_html) else ()
+    )
+    redirect = LinkKind.REDIRECT
+    is_stub = any(link.kind == redirect and link.target != page.url for link in links)
+    is_html_page = is_sound and is_html and page.role == Role.PAGE and is_web(page.url) and not is_stub
     is_indexable = is_html_page and not page.noindex and page.canonical in (None, page.url)
     contents = Contents()
     faults = {}
     sets_fragment = False
     for link in links:
         way = _way_of(link, page)
-        if way and not (way == Way.SITEMAP and scope.refusal(Offer(link.target, "page", "sitemap", 0))):
+        if way and not (way == Way.SITEMAP and scope.refusal(Offer(link.target, Role.PAGE, Reason.SITEMAP, 0))):
             contents.links[link.target] |= way
     location = page.location if page.location and page.location not in scope.forgotten else None
     if location:
@@ -92,7 +97,7 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
         status=page.status,
         elapsed=page.elapsed,
         is_outside=is_outside,
-        is_seed=entry.reason == "seed" and not entry.hops,
+        is_seed=entry.reason == Reason.SEED and not entry.hops,
         location=location,
         sets_fragment=sets_fragment,
         is_soft_404=bool(page.soft_404),
@@ -106,13 +111,15 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
 
 def _way_of(link: Link, page: Page) -> int:
     relations = link.rel.split()
-    if link.kind == "data" or not _ENDPOINTS.isdisjoint(relations):
+    if not _ENDPOINTS.isdisjoint(relations):
         return 0
-    if link.kind == "asset":
+    if link.kind not in _SPECIAL_KINDS:
+        return (Way.HINT if "canonical" in relations or link.target == page.url else Way.LINK).value
+    if link.kind == LinkKind.ASSET:
         return Way.ASSET.value | _insecurity(page, link.target)
-    if link.kind == "sitemap":
-        return (Way.SITEMAP if page.role == "sitemap" and not link.rel else Way.HINT).value
-    return (Way.HINT if "canonical" in relations or link.target == page.url else Way.LINK).value
+    if link.kind == LinkKind.SITEMAP:
+        return (Way.SITEMAP if page.role == Role.SITEMAP and not link.rel else Way.HINT).value
+    return 0
 
 
 def _insecurity(page: Page, target: str) -> int:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Set
 from typing import Any
 
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.records import DOCUMENTS, UNLINKED, Logged
+from rorqual.model.records import UNLINKED, Logged
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store import settings_file
@@ -101,9 +102,9 @@ class _Updater:
         for logged in entries.logged:
             url = logged.capture.url
             role = logged.capture.role
-            if role == "probe":
+            if role == Role.PROBE:
                 again |= dict.fromkeys(self._read_before(logged))
-            elif role != "robots":
+            elif role != Role.ROBOTS:
                 is_read = db.execute("SELECT 1 FROM nodes WHERE url = ? AND horizon >= ?", (url, logged.id)).fetchone()
                 if not is_read:
                     with entries.reading(url):
@@ -143,7 +144,7 @@ class _Updater:
             facts, contents = read_page(page, entry, self._scope)
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
             size = (page.size or 0) if page.status == 200 else 0
-            is_page = page.role == "page" and page.status == 200 and page.outcome in WHOLE
+            is_page = page.role == Role.PAGE and page.status == 200 and page.outcome in WHOLE
         old_facts, old_depth = db.execute("SELECT facts, depth FROM nodes WHERE id = ?", (node,)).fetchone()
         depth = min(depth, old_depth)
         db.execute(

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rorqual.model.records import DOCUMENTS, UNLINKED, Entry
+from rorqual.model.records import UNLINKED, Entry
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.policy.urls import host_of
 from rorqual.views.pages.history import History, Viewpoint
@@ -57,11 +58,11 @@ def facts_of(entry: Entry, history: History) -> CountedFacts:
     if is_redirect:
         kind = "redirect"
     elif has_body:
-        kind = "page" if is_page else entry.role
+        kind = "page" if is_page else str(entry.role)
     return CountedFacts(
         number,
         host_of(entry.url),
-        entry.role,
+        str(entry.role),
         last.outcome,
         last.status,
         bytes=(last.size or 0) if has_body else 0,
@@ -80,7 +81,7 @@ def depth_name(depth: int) -> str:
 
 
 def visits_of(entry: Entry, history: History) -> list[CountedVisit]:
-    if entry.role not in (*DOCUMENTS, "asset"):
+    if entry.role not in (*DOCUMENTS, Role.ASSET):
         return []
     newest = {each.run: index for index, each in reversed(list(enumerate(history)))}
     visits = []

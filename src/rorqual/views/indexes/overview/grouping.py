@@ -11,13 +11,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.urls import folder_of
 from rorqual.store.catalog import link_sets
 from rorqual.views.pages.periods import Packed, Periods
 
 MAX_LEVELS = 12  # Deeper folders are not told apart.
 
-_EDGE_KINDS = ("link", "redirect")
+_EDGE_KINDS = (LinkKind.LINK, LinkKind.REDIRECT)
 _FINEST_MS = 16
 _STOPS_PER_DOUBLING = 8
 

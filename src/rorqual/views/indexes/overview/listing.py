@@ -7,9 +7,9 @@ from typing import Any, TypedDict
 
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
-from rorqual.model.records import DOCUMENTS
 from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import CHANGES
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.url_list import RowFilter, count_urls, select_urls
@@ -104,7 +104,7 @@ def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, offse
     if "change" in given and "run" not in given:
         conditions.append("id IN (SELECT id FROM visits WHERE change = :change)")
     if "role" in wanted:
-        roles = DOCUMENTS if wanted["role"] == "page" else [wanted["role"]]
+        roles = DOCUMENTS if wanted["role"] == Role.PAGE else [wanted["role"]]
         conditions.append(f"role IN ({literals(roles)})")
     tables = "visits CROSS JOIN urls USING (id)" if "run" in given else "urls"
     matching = f"FROM {tables} WHERE {' AND '.join(conditions)}"

@@ -47,7 +47,7 @@ def tallies_of(catalog: Catalog, db: sqlite3.Connection) -> Tallies:
     runs = [
         RunTally(
             run.id,
-            run.kind,
+            run.kind.value,
             format_moment(run.started, "seconds"),
             of_run[str(run.id)].get("captures", 0),
             {change: of_run[str(run.id)].get(change, 0) for change in (*CHANGES, NO_PAGE)},

@@ -6,8 +6,9 @@ import sqlite3
 from collections import Counter
 from typing import Any
 
-from rorqual.model.records import DOCUMENTS, Entry
+from rorqual.model.records import Entry
 from rorqual.model.request_key import url_of
+from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import run_and_time_from
@@ -52,7 +53,7 @@ class OverviewIndex(Index):
 
     def settle(self, build: Build, report: OnProgress) -> None:
         with writing(build.db):
-            if any(run.kind in ("crawl", "recrawl") for run in self._runs_since_settled(build)):
+            if any(run.kind in (RunKind.CRAWL, RunKind.RECRAWL) for run in self._runs_since_settled(build)):
                 _settle_depths(self._catalog, build.db)
             build.db.execute("UPDATE settled SET entry = ?", (build.position().entry,))
 
@@ -94,7 +95,7 @@ class _Batch:
                 self._count(
                     CountedFacts(*facts), [CountedVisit(*each) for each in self._db.execute(sql, (row_id,))], -1
                 )
-        found = [each for each in histories_of(self._catalog, iter(sorted(named))) if each[0].role != "probe"]
+        found = [each for each in histories_of(self._catalog, iter(sorted(named))) if each[0].role != Role.PROBE]
         found.sort(key=lambda each: places[url_of(each[0].url)])
         last = max([self._db.execute("SELECT MAX(id) FROM urls").fetchone()[0] or 0, *ids.values()])
         for entry, history in found:

@@ -13,8 +13,9 @@ from isal import isal_zlib
 
 from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.records import DOCUMENTS, Content, Place
+from rorqual.model.records import Content, Place
 from rorqual.model.request_key import variant_keys
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Role
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.search import languages
 from rorqual.views.pages.page import Page, Source
@@ -79,7 +80,7 @@ def key_of(url: str) -> int:
 def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: int | None) -> UrlState:
     """`pages` holds the URL's page and its twin, if it has them."""
     page = pages.get(url)
-    if page and page.role == "data":
+    if page and page.role == Role.DATA:
         page = pages.get(variant_keys(url)[0], page)
     if not (page and page.capture and page.cursor and page.role in DOCUMENTS and page.outcome in WHOLE):
         return UrlState(url)
@@ -128,10 +129,11 @@ def _own_fields(page: Page, content: Content, time: float) -> OwnFields:
 def _links(page: Page, content: Content) -> dict[int, str]:
     if "nofollow" in (page.robots or ""):
         return {}
+    ordinary = LinkKind.LINK
     texts: dict[str, list[str]] = {
         link.target: []
         for link in page.links
-        if link.kind == "link" and link.target != page.url and _UNENDORSED.isdisjoint(link.rel.split())
+        if link.kind == ordinary and link.target != page.url and _UNENDORSED.isdisjoint(link.rel.split())
     }
     for target, text in content.anchors:
         known = texts.get(target)
