@@ -10,8 +10,11 @@ import pytest
 from rorqual import FormatError, StorageError
 from rorqual.model.records import Capture, Entry, Link, Offer, RobotsFile, Seed
 from rorqual.model.settings import Settings
+from rorqual.model.vocabulary import Action, Reason, Role, RunKind
 from rorqual.store.catalog import FORMAT_VERSION, Catalog, link_sets
 from rorqual.store.catalog.calls import Call
+from rorqual.store.catalog.warcs import WarcState
+from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.database.migrations import MIGRATIONS
 from rorqual.store.database.postgres import Postgres
 from rorqual.store.database.sqlite import Sqlite
@@ -170,3 +173,27 @@ def test_the_link_sets_of_one_site_sort_side_by_side():
         for host in ("a.test", "b.test", "c.test")
     }
     assert [len(list(run)) for _, run in itertools.groupby(sorted(hosts), hosts.get)] == [20, 20, 20]
+
+
+@pytest.mark.parametrize("count", [1, 30], ids=["by statements", "in bulk"])
+def test_an_enum_is_stored_as_its_value_and_comes_back_as_a_member(catalog, count):
+    urls = [f"http://h0.test/{number}" for number in range(count)]
+    run = catalog.runs.begin(0.0, RunKind.RECRAWL)
+    ids = catalog.captures.append(run.id, [Capture(url, Role.ASSET, 0.0, "fetched") for url in urls], {})
+    entry = Entry(urls[0], Role.DATA, Reason.SEE_OTHER, 0, 0, None)
+    catalog.urls.put(entry)
+    catalog.database.insert("warcs", ("name", "state"), [(url, WarcState.FULL) for url in urls])
+    worker = join(catalog)
+    catalog.inbox.post([entry.as_offer(Action.RETRY)], Settings())
+    catalog.database.query("UPDATE hosts SET worker = ?", worker)
+
+    assert catalog.database.query("SELECT role, reason FROM urls") == [("data", "see-other")]
+    assert catalog.database.query("SELECT DISTINCT state FROM warcs") == [("full",)]
+    assert catalog.runs.last().kind is RunKind.RECRAWL
+    assert catalog.captures.one(ids[-1]).capture.role is Role.ASSET
+    assert catalog.urls.get(entry.url).role is Role.DATA
+    assert catalog.warcs.all()[0].state is WarcState.FULL
+    assert catalog.workers.all()[0].state is WorkerState.WORKING
+    (offer,) = [offer for batch in catalog.inbox.read(worker, 100) for offer in batch.offers if offer.action]
+    assert offer.role is Role.DATA
+    assert offer.action is Action.RETRY

@@ -55,9 +55,8 @@ def _show(each: Difference, text: list[str] | None, as_json: bool) -> None:
     if as_json:
         common.show_json(each._asdict() | ({} if text is None else {"text": text}))
     elif each.target:
-        common.show(
-            f"{each.change:<8}{each.url} -> {each.target}" + ("" if each.kind == LinkKind.LINK else f" ({each.kind})")
-        )
+        kind = "" if each.kind == LinkKind.LINK else f" ({each.kind})"
+        common.show(f"{each.change:<8}{each.url} -> {each.target}{kind}")
     else:
         has_new_status = each.old_status and each.new_status and each.old_status != each.new_status
         statuses = f" ({each.old_status}, then {each.new_status})" if has_new_status else ""

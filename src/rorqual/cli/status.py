@@ -55,9 +55,9 @@ def _worker_lines(workers: list[WorkerStatus]) -> list[str]:
     lines = ["Workers:"] if workers else []
     for each in workers:
         where = f"{each.machine}, process {each.pid}" if each.pid else each.machine
-        state = f"{plural(each.hosts, 'host')}, seen {format_duration(max(0, each.silent_for))} ago"
+        state = each.state
+        if state == WorkerState.WORKING:
+            state += f", {plural(each.hosts, 'host')}, seen {format_duration(max(0, each.silent_for))} ago"
         done = f"{plural(each.pages, 'page')}, {format_size(each.bytes)}, {plural(each.errors, 'error')}"
-        lines.append(
-            f"  {each.id:>4}  {where}: {each.state}{f', {state}' if each.state == WorkerState.WORKING else ''}; {done}"
-        )
+        lines.append(f"  {each.id:>4}  {where}: {state}; {done}")
     return lines

@@ -63,9 +63,5 @@ class Job:
             from rorqual.fetch.protocols.own import install  # noqa: PLC0415
 
             given = self.own.fetchers
-            install(
-                {
-                    scheme: given[scheme] if scheme in given else installed(ExtensionKind.FETCHER, scheme)
-                    for scheme in schemes
-                }
-            )
+            kind = ExtensionKind.FETCHER
+            install({scheme: given[scheme] if scheme in given else installed(kind, scheme) for scheme in schemes})

@@ -51,6 +51,8 @@ def soif_file(path: Path) -> Iterator[BinaryIO | gzip.GzipFile]:
 
 
 def _object(summary: "Summary") -> bytes:
+    ordinary = LinkKind.LINK
+    targets = dict.fromkeys(target for target, kind, _ in summary.links if kind == ordinary)
     attributes = {
         "Update-Time": int(summary.time.timestamp()),
         "Gatherer-Name": summary.gatherer,
@@ -63,9 +65,7 @@ def _object(summary: "Summary") -> bytes:
         "Keywords": summary.keywords,
         "Language": summary.language,
         "Headings": "\n".join(summary.headings),
-        "URL-References": "\n".join(
-            dict.fromkeys(target for target, kind, _ in summary.links if kind == LinkKind.LINK)
-        ),
+        "URL-References": "\n".join(targets),
         "Full-Text": summary.text,
     }
     return soif_object(summary.url, attributes.items())

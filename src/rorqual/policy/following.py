@@ -13,6 +13,7 @@ from rorqual.policy.urls import host_of, site_of
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
 HARVESTS = (Reason.SPARQL, Reason.CKAN)  # The reasons of pages of which each yields the next.
 
+_LISTED = (LinkKind.SITEMAP, LinkKind.DATA)  # What a sitemap yields, even if it is served as HTML.
 _STANDING = {Role.PROBE: 0, Role.ASSET: 1, Role.SITEMAP: 2, Role.PAGE: 3, Role.DATA: 3}
 
 
@@ -30,11 +31,7 @@ def reason_not_to_follow(entry: Entry, capture: Capture, settings: Settings) -> 
     """What about a page keeps its links from being followed. Its assets are fetched all the same."""
     if capture.robots and "nofollow" in capture.robots and not settings.ignore_robots:
         return Verdict("nofollow")
-    if (
-        settings.language
-        and entry.reason != Reason.SEED
-        and not is_wanted_language(capture.language, settings.language)
-    ):
+    if not is_wanted_language(capture.language, settings.language) and entry.reason != Reason.SEED:
         return Verdict("language", f"the linking page is in {capture.language}")
     return None
 
@@ -56,9 +53,7 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
         return Offer(url, source.role, reason, depth, hops, via)
     if source.reason == Reason.OUTSIDE:
         return None
-    is_html = capture.content_type in HTML_TYPES and not (
-        source.role == Role.SITEMAP and kind in (LinkKind.SITEMAP, LinkKind.DATA)
-    )
+    is_html = capture.content_type in HTML_TYPES and not (kind in _LISTED and source.role == Role.SITEMAP)
     if source.role not in DOCUMENTS and is_html:
         return None  # An error page in place of an image or a sitemap.
     if kind == LinkKind.ASSET:

@@ -120,11 +120,9 @@ def news_target(url: str) -> NewsTarget:
     if not name or "*" in name:
         return NewsTarget(NewsKind.GROUPS, name)
     group, slash, number = name.partition("/")
-    return (
-        NewsTarget(NewsKind.NUMBER, group, int(number))
-        if slash
-        else NewsTarget(NewsKind.GROUP, group, int(query[5:] or 0))
-    )
+    if slash:
+        return NewsTarget(NewsKind.NUMBER, group, int(number))
+    return NewsTarget(NewsKind.GROUP, group, int(query[5:] or 0))
 
 
 def is_index(url: str) -> bool:

@@ -40,16 +40,14 @@ class _Metrics(Collector):
         yield CounterMetricFamily("rorqual_worker_starts", "Workers that this command has started", len(own))
         if now is None:
             return
+        working = sum(worker.state == WorkerState.WORKING for worker in now.workers)
         gauges = {
             "hosts": ("Hosts that this command's workers own", sum(worker.hosts for worker in own)),
             "storage_up": ("Whether the catalog and the archive answer this command", now.outage is None),
             "crawl_pages": ("Pages fetched by all workers in this call", now.pages),
             "crawl_queued_urls": ("URLs in all queues", now.queued),
             "crawl_queued_hosts": ("Hosts with a queue", now.hosts),
-            "crawl_workers": (
-                "Workers on all machines",
-                sum(worker.state == WorkerState.WORKING for worker in now.workers),
-            ),
+            "crawl_workers": ("Workers on all machines", working),
         }
         for name, (meaning, value) in gauges.items():
             yield GaugeMetricFamily(f"rorqual_{name}", meaning, value)

@@ -72,9 +72,8 @@ class Housekeeping:
             self._catalog.warcs.seal(name)
         living = set(self._catalog.workers.living())  # First, so that the lengths of the others' files are final.
         for file in self._catalog.warcs.unsealed():
-            if (everybodys or file.worker in self.own_workers) and (
-                file.state != WarcState.OPEN or file.worker not in living
-            ):
+            is_being_written = file.state == WarcState.OPEN and file.worker in living
+            if (everybodys or file.worker in self.own_workers) and not is_being_written:
                 self._tend(file, seals_all)
                 if self._finishing:
                     return False

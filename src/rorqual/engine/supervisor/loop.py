@@ -186,11 +186,8 @@ class Supervisor:
         """A worker waits for the bucket without a word. If that is why one is silent, this raises."""
         if self._storage.files.path is None and time.monotonic() >= self._next_enquiry:
             now = self._catalog.database.now()
-            workers = self._catalog.workers.all()
-            if any(
-                w.id in self._pool.workers and w.state == WorkerState.WORKING and now - w.seen > _SILENCE
-                for w in workers
-            ):
+            own = [worker for worker in self._catalog.workers.all() if worker.id in self._pool.workers]
+            if any(worker.state == WorkerState.WORKING and now - worker.seen > _SILENCE for worker in own):
                 self._storage.files.check()
             self._next_enquiry = time.monotonic() + _SILENCE
 

@@ -104,9 +104,8 @@ class Outcomes:
         for url, stated in dates:
             if modified := parse_stated_date(stated):
                 since = min(modified, run_started)  # Once in a run, even if it claims to change tomorrow.
-                self._frontier.deliver(
-                    Offer(url, Role.PAGE, Reason.SITEMAP, source.depth, action=Action.REVISIT, since=since)
-                )
+                offer = Offer(url, Role.PAGE, Reason.SITEMAP, source.depth, action=Action.REVISIT, since=since)
+                self._frontier.deliver(offer)
 
     def _look_for_sitemaps(self, host: Host, entry: Entry) -> None:
         origin = origin_of(entry.url)

@@ -150,9 +150,8 @@ class Startup:
         return run if run.kind == RunKind.RECRAWL and not run.finished and has_revisits else None
 
     def _begin_run(self) -> Run:
-        return self._catalog.runs.begin(
-            self._catalog.database.now(), RunKind.RECRAWL if self._revisits else RunKind.CRAWL
-        )
+        kind = RunKind.RECRAWL if self._revisits else RunKind.CRAWL
+        return self._catalog.runs.begin(self._catalog.database.now(), kind)
 
     def _job(self, run: Run, configuration: Configuration, is_logged_in: bool) -> Job:
         arguments = self._arguments

@@ -81,9 +81,8 @@ def _command(source: Storage, to: Location) -> str:
 def _check_source(source: Storage) -> None:
     catalog = source.catalog
     now = catalog.database.now()
-    has_workers = catalog.server and any(
-        w.state == WorkerState.WORKING and w.expires > now for w in catalog.workers.all()
-    )
+    workers = catalog.workers.all() if catalog.server else []
+    has_workers = any(worker.state == WorkerState.WORKING and worker.expires > now for worker in workers)
     if has_workers or source.is_being_written():
         raise BusyError(f"{source.name} is busy: a crawl is running in it; wait for it or stop it.")
     sizes = source.files.sizes()

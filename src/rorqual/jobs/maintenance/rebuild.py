@@ -50,9 +50,8 @@ def rebuild(importer: Importer) -> Imported:
             notes = _begin(storage, sources)
             importer.destination.save_location(storage)
             settings = settings_file.settings(folder.settings)
-            removals = Removals(
-                storage.catalog.tombstones.names(), [note for note in notes if note.kind == NoteKind.FORGET]
-            )
+            forgettings = [note for note in notes if note.kind == NoteKind.FORGET]
+            removals = Removals(storage.catalog.tombstones.names(), forgettings)
             result = importer.read(storage, lock, settings, 1, sources, removals)
             _finish(storage, settings, notes)
             unfinished.clear_catalog(storage.catalog)

@@ -141,9 +141,9 @@ def _instead_of(link: Link, document: Document, root: str) -> list[Link]:
         return [link._replace(target=root + there)]
     # As `next` the list of all datasets adds no depth, so that its last dataset does not wait for every other page.
     is_bounded = document.settings.depth is not None or document.settings.scope == "page"
-    return (
-        [link] if is_bounded or path.rstrip("/") != "dataset" else [Link(link.target, LinkKind.DATA, Reason.NEXT), link]
-    )
+    if is_bounded or path.rstrip("/") != "dataset":
+        return [link]
+    return [Link(link.target, LinkKind.DATA, Reason.NEXT), link]
 
 
 def _filters(query: str) -> set[tuple[str, str]]:

@@ -147,10 +147,9 @@ def _change(old: Capture | None, new: Capture | None) -> str | None:
 
 def _without_stamps(edges: list[Edge], opposite: list[Edge]) -> list[Edge]:
     """`style.css?v=2` in place of `style.css?v=1` is noise."""
-    assets = {target.partition("?")[0] for target, kind in opposite if kind == LinkKind.ASSET}
-    return [
-        (target, kind) for target, kind in edges if kind != LinkKind.ASSET or target.partition("?")[0] not in assets
-    ]
+    asset = LinkKind.ASSET
+    assets = {target.partition("?")[0] for target, kind in opposite if kind == asset}
+    return [(target, kind) for target, kind in edges if kind != asset or target.partition("?")[0] not in assets]
 
 
 def _point(when: When, last_run: int) -> Point:

@@ -160,7 +160,5 @@ def _between_hosts(periods: Iterator[LinkPeriod]) -> Iterator[LinkPeriod]:
                     apart.append((start, end))
             spans[source, target] = [*apart, (since, until)]
     for pair, found in spans.items():
-        yield from (
-            LinkPeriod(*pair, LinkKind.LINK.value, since, None if end == math.inf else end)
-            for since, end in sorted(found)
-        )
+        for since, end in sorted(found):
+            yield LinkPeriod(*pair, LinkKind.LINK.value, since, None if end == math.inf else end)

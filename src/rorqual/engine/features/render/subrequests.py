@@ -55,9 +55,9 @@ class Subrequests:
             if is_old or not is_settled:
                 if not want.is_offered:
                     want.is_offered = True
-                    self._frontier.deliver(
-                        offer._replace(action=Action.REVISIT, since=self._since) if is_old else offer
-                    )
+                    if is_old:
+                        offer = offer._replace(action=Action.REVISIT, since=self._since)
+                    self._frontier.deliver(offer)
                 return False
             if logged is None or logged.capture.outcome not in WHOLE or not logged.capture.warc:
                 break

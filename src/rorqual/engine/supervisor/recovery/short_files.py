@@ -20,9 +20,8 @@ _REQUEUED = "requeued for "  # A fact for each file: its size when its lost page
 
 
 def short_files(catalog: Catalog, sizes: Mapping[str, int]) -> list[WarcFile]:
-    return [
-        file for file in catalog.warcs.all() if file.state != WarcState.DOOMED and sizes.get(file.name, 0) < file.length
-    ]
+    files = (file for file in catalog.warcs.all() if file.state != WarcState.DOOMED)
+    return [file for file in files if sizes.get(file.name, 0) < file.length]
 
 
 def describe(file: WarcFile, sizes: Mapping[str, int]) -> str:

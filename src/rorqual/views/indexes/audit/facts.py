@@ -61,9 +61,8 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
     is_outside = page.role != Role.PAGE and host_of(page.url) not in scope.roots.folders
     is_sound = page.status == 200 and page.outcome in WHOLE and not page.soft_404
     is_html = page.content_type in HTML_TYPES
-    links = (
-        page.links if is_sound and entry.reason != Reason.OUTSIDE and (page.role == Role.PAGE or not is_html) else ()
-    )
+    has_links = is_sound and entry.reason != Reason.OUTSIDE and (page.role == Role.PAGE or not is_html)
+    links = page.links if has_links else ()
     redirect = LinkKind.REDIRECT
     is_stub = any(link.kind == redirect and link.target != page.url for link in links)
     is_html_page = is_sound and is_html and page.role == Role.PAGE and is_web(page.url) and not is_stub
