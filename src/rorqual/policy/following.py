@@ -16,15 +16,22 @@ HARVESTS = (Reason.SPARQL, Reason.CKAN)  # The reasons of pages of which each yi
 _LISTED = (LinkKind.SITEMAP, LinkKind.DATA)  # What a sitemap yields, even if it is served as HTML.
 _STANDING = {Role.PROBE: 0, Role.ASSET: 1, Role.SITEMAP: 2, Role.PAGE: 3, Role.DATA: 3}
 
+# Looked up once, as every new link needs them.
+_LINK = LinkKind.LINK
+_PAGE = Role.PAGE
+_SEED = Reason.SEED
+_RENDER = Reason.RENDER
+_OUTSIDE = Reason.OUTSIDE
+
 
 def precedence(claim: Offer | Entry) -> tuple[int, int, bool, int]:
     """Of two ways to one URL the higher counts, so the result does not depend on which came first."""
-    return _STANDING[claim.role], -claim.depth, claim.reason == Reason.SEED, -claim.hops
+    return _STANDING[claim.role], -claim.depth, claim.reason == _SEED, -claim.hops
 
 
 def is_awaited(offer: Offer) -> bool:
     """Whether a page cannot be finished without it."""
-    return offer.reason == Reason.RENDER
+    return offer.reason == _RENDER
 
 
 def reason_not_to_follow(entry: Entry, capture: Capture, settings: Settings) -> Verdict | None:
@@ -38,6 +45,8 @@ def reason_not_to_follow(entry: Entry, capture: Capture, settings: Settings) -> 
 
 def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -> Offer | None:
     """The offer that a link makes, before the scope has judged it; None if it is only recorded."""
+    if link.kind == _LINK and source.role == _PAGE and source.reason != _OUTSIDE:  # Nearly all of them.
+        return _page_offer(link, source, capture, settings)
     url = link.target[:MAX_STORED_URL]
     kind = link.kind
     depth = source.depth
@@ -51,7 +60,7 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
         is_description = capture.status == 303 and source.role == Role.DATA and source.reason != Reason.SEED
         reason = Reason.SEE_OTHER if is_description else _reason_for_redirect(link, source)
         return Offer(url, source.role, reason, depth, hops, via)
-    if source.reason == Reason.OUTSIDE:
+    if source.reason == _OUTSIDE:
         return None
     is_html = capture.content_type in HTML_TYPES and not (kind in _LISTED and source.role == Role.SITEMAP)
     if source.role not in DOCUMENTS and is_html:
@@ -67,12 +76,18 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
         return offer if settings.data else None
     if kind == LinkKind.SITEMAP and link.rel:
         return Offer(url, Role.SITEMAP, kind, UNLINKED if is_html else depth, hops, via)
+    return _page_offer(link, source, capture, settings)
+
+
+def _page_offer(link: Link, source: Entry, capture: Capture, settings: Settings) -> Offer:
+    url = link.target[:MAX_STORED_URL]
+    via = url_of(source.url)
     if link.rel == "prev" and via.startswith("nntp:"):
-        return Offer(url, Role.PAGE, kind, depth, 0, via)  # The rest of a group's index.
+        return Offer(url, _PAGE, link.kind, source.depth, 0, via)  # The rest of a group's index.
     refusal = None
     if link.language and not is_wanted_language(link.language, settings.language):
         refusal = Verdict("language", f"the link says it is in {link.language}")
-    return Offer(url, Role.PAGE, kind, depth + 1, 0, via, refusal, capture.stale)
+    return Offer(url, _PAGE, link.kind, source.depth + 1, 0, via, refusal, capture.stale)
 
 
 def with_lead(offer: Offer, lead: Lead, settings: Settings) -> Offer:

@@ -14,6 +14,8 @@ URGENT = -1e18
 _LAST = 1e18
 _FARTHEST = 1e17  # For a user's ranks, which stay between the two.
 _HEAD_START = 1e6  # A seed's, as no link has scored it.
+_ASSET = Role.ASSET  # Looked up once, as every new URL needs them.
+_SITEMAP = Role.SITEMAP
 _DAMPING = 0.85
 
 
@@ -159,10 +161,10 @@ ORDERS: dict[str, Order] = {
 
 
 def rank(entry: Entry, order: Order) -> float:
-    if entry.attempts or entry.role == Role.ASSET:
+    if entry.attempts or entry.role == _ASSET:
         return URGENT
     is_twin = entry.url != url_of(entry.url)
-    return _LAST if entry.role == Role.SITEMAP or is_twin else order.rank(entry)
+    return _LAST if entry.role == _SITEMAP or is_twin else order.rank(entry)
 
 
 def linked_documents(url: str, links: Iterable[Link]) -> list[str]:

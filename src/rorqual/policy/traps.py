@@ -28,6 +28,8 @@ _NEWS_IS_WORTH = 20  # Stale suspects that one page with news makes up for.
 _MEMORY = 4000  # Entries in each of a host's tables.
 
 SUSPECT = "it may be part of a trap"
+_PAGE = Role.PAGE  # Looked up once, as every new URL needs them.
+_SITEMAP = Role.SITEMAP
 _TRUSTED = (Reason.SEED, Reason.FOLLOW, Reason.SITEMAP, Reason.FORM)
 
 # For each kind of suspect, its rule and how many may be stale. 400 is more than a year of empty days.
@@ -66,9 +68,9 @@ class TrapWatch:
 
     def judge(self, offer: Offer, now: float) -> tuple[Verdict | None, bool]:
         """For a URL that is new to this host: the refusal, if any, and whether it is suspect."""
-        if offer.role == Role.SITEMAP and self._count("sitemaps") > MAX_SITEMAPS:
+        if offer.role == _SITEMAP and self._count("sitemaps") > MAX_SITEMAPS:
             return Verdict("trap-endless", f"more than {MAX_SITEMAPS:,} sitemaps on one host"), False
-        if offer.role != Role.PAGE or offer.via is None or offer.reason in _TRUSTED:
+        if offer.role != _PAGE or offer.via is None or offer.reason in _TRUSTED:
             return None, False
         target = target_of(offer.url)
         source = target_of(offer.via)

@@ -168,8 +168,9 @@ class Frontier:
             unknown = host.not_in_memory({offer.url for offer in offers})
             stored = {entry.url: entry for entry in self._catalog.urls.find(host.state.id, host.name, unknown)}
             changed: dict[str, Entry] = {}
+            robots = Role.ROBOTS
             for offer in offers:
-                if offer.role == Role.ROBOTS:
+                if offer.role == robots:
                     host.robots.want_for_others(offer.url)
                 elif entry := self._merge(host, offer, host.in_memory(offer.url) or stored.get(offer.url)):
                     changed[entry.url] = entry

@@ -159,7 +159,7 @@ class Host:
 
     def limit_reached(self, role: Role) -> Verdict | None:
         most_pages = self.settings.max_host_pages
-        if most_pages and role != Role.ASSET and self.state.pages + self.charged_active >= most_pages:
+        if most_pages and self.state.pages + self.charged_active >= most_pages and role != Role.ASSET:
             return Verdict("host-pages", f"--max-host-pages is {most_pages}")
         most_bytes = self.settings.max_host_bytes
         if most_bytes and self.state.bytes >= most_bytes:
