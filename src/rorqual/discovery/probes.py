@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rorqual.api.collection import Collection
 from rorqual.api.crawling import crawl
-from rorqual.engine.worker.dns import MAY_PASS
+from rorqual.engine.worker.hosts.dns import MAY_PASS
 from rorqual.jobs.crawl.results import Progress, Result
 from rorqual.model.machine import cores
 from rorqual.model.records import Reading

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from rorqual.engine.job import Job
 from rorqual.engine.worker.budgets import Budgets
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.policy import sharing
 from rorqual.policy.sharing import Load
 from rorqual.store.catalog import Catalog

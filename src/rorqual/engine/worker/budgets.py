@@ -1,7 +1,7 @@
 """Limits on pages that hold across workers. A worker reserves a few pages at each commit."""
 
 from rorqual.engine.job import PAGE_CEILING, Job
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.records import Tally
 from rorqual.model.vocabulary import DOCUMENTS, Role

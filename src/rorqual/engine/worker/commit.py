@@ -5,7 +5,7 @@ import time
 
 from rorqual.engine.job import READER_ANSWERED
 from rorqual.engine.worker.balancer import Balancer
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.lease import LeaseLost
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.refill import Refill

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rorqual.engine.extensions import RULINGS
 from rorqual.engine.worker.hooks import Hooks
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
 from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdict

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from rorqual.engine.worker.host import Task
+from rorqual.engine.worker.hosts.host import Task
 from rorqual.fetch.client import Client
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from rorqual.engine.capture.reading import ExtraReader
 from rorqual.engine.worker.commit import Committer
-from rorqual.engine.worker.host import Task
+from rorqual.engine.worker.hosts.host import Task
 from rorqual.engine.worker.load import LoadMeter
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.pipeline import Pipeline

@@ -2,7 +2,7 @@
 
 from rorqual.engine.capture.reading import Captured
 from rorqual.engine.worker.hooks import Judgement
-from rorqual.engine.worker.host import Host, Task
+from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES

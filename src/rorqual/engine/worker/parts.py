@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from rorqual.engine.capture.guard import ReadGuard
 from rorqual.engine.job import Job
 from rorqual.engine.worker.budgets import Budgets
-from rorqual.engine.worker.cookies import SiteCookies
-from rorqual.engine.worker.dns import Dns
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hooks import Hooks
+from rorqual.engine.worker.hosts.cookies import SiteCookies
+from rorqual.engine.worker.hosts.dns import Dns
 from rorqual.engine.worker.lease import Lease
 from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.robots import RobotsCache

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Entry, Link, Logged, Offer, Original, RobotsFile, Seed
 from rorqual.store.archive.checker import RecordChecker

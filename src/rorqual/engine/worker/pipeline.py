@@ -8,7 +8,7 @@ from rorqual.engine.capture.decoding import Decoded, Fetched
 from rorqual.engine.capture.reading import Captured, ExtraReader
 from rorqual.engine.worker.archiver import Archived, Archiver, placed
 from rorqual.engine.worker.hooks import Answer
-from rorqual.engine.worker.host import Task
+from rorqual.engine.worker.hosts.host import Task
 from rorqual.engine.worker.outcomes import Outcomes
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.resuming import Resumer

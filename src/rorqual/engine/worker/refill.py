@@ -3,7 +3,7 @@
 import time
 
 from rorqual.engine.extensions import RULINGS
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.records import Offer
 from rorqual.model.vocabulary import Reason, Role

@@ -5,8 +5,8 @@ then does the rest of the worker see an exchange, so the archive gets one record
 """
 
 from rorqual.engine.worker.budgets import Budgets
-from rorqual.engine.worker.host import Host, Task
-from rorqual.engine.worker.partial_body import PartialBody, payload_size
+from rorqual.engine.worker.hosts.host import Host, Task
+from rorqual.engine.worker.hosts.partial_body import PartialBody, payload_size
 from rorqual.model.http import Exchange, Head
 from rorqual.model.records import Verdict
 from rorqual.policy import ranges, retries

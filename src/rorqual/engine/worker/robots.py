@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.outcomes import WHOLE

@@ -8,11 +8,11 @@ import heapq
 import math
 from collections import Counter
 
-from rorqual.engine.worker.address_slots import AddressSlots
 from rorqual.engine.worker.balancer import FEW_HOSTS
-from rorqual.engine.worker.host import Host, Task
+from rorqual.engine.worker.hosts.address_slots import AddressSlots
+from rorqual.engine.worker.hosts.host import Host, Task
+from rorqual.engine.worker.hosts.ready_hosts import RankedHosts, ReadyHosts
 from rorqual.engine.worker.parts import WorkerParts
-from rorqual.engine.worker.ready_hosts import RankedHosts, ReadyHosts
 from rorqual.engine.worker.robots import NeededFile
 from rorqual.fetch.client import Client
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for

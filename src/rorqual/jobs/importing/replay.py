@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from rorqual.engine.worker.frontier import Frontier
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.jobs.importing.timeline import UNREACHED
 from rorqual.model.outcomes import FETCHED

@@ -2,7 +2,7 @@
 
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hooks import Hooks, Judgement
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import UNLINKED, Entry, Logged, Offer

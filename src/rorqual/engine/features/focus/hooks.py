@@ -6,7 +6,7 @@ from rorqual.engine.features.focus.relevance import EXAMPLE, PAGES, Classifier
 from rorqual.engine.features.focus.topic import PROFILE
 from rorqual.engine.features.focus.wording import Wording, wording_of
 from rorqual.engine.worker.hooks import Hooks, Judgement
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.records import Capture, Entry, Lead, Link, Verdict
 from rorqual.model.request_key import url_of

@@ -3,7 +3,7 @@
 from rorqual.engine.features.forms.host_forms import HostForms, Surroundings
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hooks import Hooks, Judgement
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.model.records import Entry
 from rorqual.policy.schemes import is_web
 

@@ -7,7 +7,7 @@ from rorqual.engine.features.render.stored_pages import would_render
 from rorqual.engine.features.render.subrequests import Subrequests, answer_of
 from rorqual.engine.features.render.tabs import Tabs
 from rorqual.engine.worker.hooks import Answer, Hooks
-from rorqual.engine.worker.host import Host, Task
+from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange

@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from rorqual.engine.worker.host import Task
+from rorqual.engine.worker.hosts.host import Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.http import Head
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE

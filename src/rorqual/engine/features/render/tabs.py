@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from rorqual.engine.features.render.subrequests import Subrequest, Subrequests, reply
 from rorqual.engine.worker.hooks import Answer
-from rorqual.engine.worker.host import Task
+from rorqual.engine.worker.hosts.host import Task
 from rorqual.fetch.browser import find_chromium
 from rorqual.model.http import Exchange
 from rorqual.model.rendering import Rendering, TabResponse

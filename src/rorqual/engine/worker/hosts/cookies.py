@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rorqual.engine.job import Job
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.fetch.cookies import Jar
 from rorqual.store.catalog import Catalog
 

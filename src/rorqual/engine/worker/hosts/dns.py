@@ -1,7 +1,7 @@
 """Whether and how a host can be reached: its addresses, and the guard on them."""
 
 from rorqual.engine.job import Job
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 from rorqual.fetch.resolver import DnsAnswer, Resolver, known_answer
 from rorqual.fetch.route import ACCEPT_PAGES, Route, proxy_for, route_to
 from rorqual.model.http import without_port

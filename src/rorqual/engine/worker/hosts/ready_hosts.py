@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Callable
 
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 
 
 class ReadyHosts:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rorqual.engine.worker.host import Host
+from rorqual.engine.worker.hosts.host import Host
 
 
 class AddressSlots:

@@ -1,7 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rorqual.engine.worker.queue import HostQueue
+from rorqual.engine.worker.hosts.queue import HostQueue
 from rorqual.model.records import Entry
 
 

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from rorqual.engine.worker.partial_body import PartialBody
-from rorqual.engine.worker.queue import HostQueue
+from rorqual.engine.worker.hosts.partial_body import PartialBody
+from rorqual.engine.worker.hosts.queue import HostQueue
 from rorqual.fetch.route import Route
 from rorqual.fetch.transfer import OUT_OF_FILES, Fetch
 from rorqual.model.http import Exchange
