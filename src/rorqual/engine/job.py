@@ -7,6 +7,7 @@ from rorqual.engine.extensions import ExtensionKind, OwnCode, WatchedReader, ins
 from rorqual.model.settings import Bounds, Settings
 from rorqual.policy.order import Focused, Order
 from rorqual.policy.scope import Rule
+from rorqual.policy.urls import host_of, typed_url
 from rorqual.read.document import Reader
 from rorqual.store.storage import Location
 
@@ -52,6 +53,11 @@ class Job:
     @property
     def order(self) -> Order:
         return Focused() if self.settings.is_focused else self.own.order or order_named(self.settings.order)
+
+    @property
+    def named_hosts(self) -> set[str]:
+        """Those that the settings name to be fetched from. The address guard trusts them as it does the seeds'."""
+        return {host_of(typed_url(url)[0]) for url in self.settings.like}
 
     @property
     def has_own_code(self) -> bool:

@@ -14,7 +14,7 @@ from rorqual.store.catalog import Catalog
 FEW_HOSTS = 64  # Any worker may have so many.
 _HOSTS_AT_A_TIME = 512
 _WARMING = 1.0
-_HOSTS_A_SLOT = 12  # Enough to keep every slot busy while most hosts wait for their clocks.
+_HOSTS_PER_SLOT = 12  # Enough to keep every slot busy while most hosts wait for their clocks.
 _LINGER = 2.0  # An empty host keeps its connection this long, as more links to it may come.
 _LONG_WAIT = 5.0
 _LONG_STAY = 60.0  # After this, a host makes room if others wait for an owner. Coming back costs it a handshake.
@@ -27,7 +27,7 @@ class Balancer:
         self._job = job
         self._catalog = catalog
         self._budgets = budgets
-        self._max_hosts = max(FEW_HOSTS, _HOSTS_A_SLOT * job.concurrency)
+        self._max_hosts = max(FEW_HOSTS, _HOSTS_PER_SLOT * job.concurrency)
         self._greedy_from: float | None = None
         self._gave = 0.0
         self._announced: tuple[Load | None, float] = None, 0.0

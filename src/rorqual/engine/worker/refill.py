@@ -12,7 +12,7 @@ from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog.calls import Call
 from rorqual.store.catalog.inbox import opens_host
 
-_OFFERS_A_COMMIT = 20_000
+_OFFERS_PER_COMMIT = 20_000
 _ENTRIES_IN_MEMORY = 32_768
 # How many entries of one host's queue are held in memory.
 _LEAST_WINDOW = 16
@@ -78,7 +78,7 @@ class Refill:
         self._frontier.check([host])
 
     def _read_mail(self) -> None:
-        batches = self._catalog.inbox.read(self._parts.job.worker, _OFFERS_A_COMMIT)
+        batches = self._catalog.inbox.read(self._parts.job.worker, _OFFERS_PER_COMMIT)
         by_id = {host.state.id: host for host in self._frontier.hosts.values()} if batches else {}
         seeds: list[str] = []
         for batch in batches:

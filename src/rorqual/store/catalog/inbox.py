@@ -124,7 +124,8 @@ def opens_host(offer: Offer) -> bool:
 
 
 def _offer(fields: list[Any]) -> Offer:
-    url, role, reason, depth, hops, via, refusal, from_stale, action, since, lead = fields
+    """Mail that an earlier format left unread may lack the last fields."""
+    url, role, reason, depth, hops, via, refusal, from_stale, action, since, lead = Offer(*fields)
     refusal = refusal and Verdict(*refusal)
     action = action and ACTION_NAMED[action]
     lead = lead and Lead(*lead)

@@ -8,7 +8,7 @@ from rorqual.model.http import without_port
 from rorqual.model.records import Verdict
 from rorqual.policy import retries
 from rorqual.policy.addresses import loopback_only, may_connect, network_of
-from rorqual.policy.urls import host_of, name_of, typed_url
+from rorqual.policy.urls import name_of
 from rorqual.store.catalog import Catalog
 
 _ADDRESS_AGE = 600.0
@@ -22,8 +22,7 @@ class Dns:
         self._catalog = catalog
         self._resolver: Resolver[tuple[Host, bool]] = Resolver(job.concurrency)
         self._has_loopback_seed = any(job.settings.values_anywhere("local_port"))
-        # The user has named these, so they are trusted as seeds are.
-        self._example_hosts = {host_of(typed_url(url)[0]) for url in job.settings.like}
+        self._named_hosts = job.named_hosts
 
     @property
     def is_waiting(self) -> bool:
@@ -109,7 +108,7 @@ class Dns:
         seeds = self._catalog.seeds
         # A seed whose name was public at first must not turn private later (DNS rebinding).
         is_private_seed = host.state.network != "public" and (
-            host.name in self._example_hosts
+            host.name in self._named_hosts
             or seeds.is_given_host(host.name)
             or seeds.is_private_name(without_port(host.name))
         )

@@ -35,7 +35,7 @@ class NoteKeeper(Protocol):
 
 @dataclass(slots=True)
 class HostDns:
-    """What `dns.py` keeps for one host."""
+    """What `Dns` keeps for one host."""
 
     wanted_address: str | None  # It may be used once the host's row says the same.
     addresses: tuple[str, ...] | None = None
@@ -46,7 +46,7 @@ class HostDns:
 
 @dataclass(slots=True)
 class HostRobots:
-    """What `robots.py` keeps for one host."""
+    """What `RobotsCache` keeps for one host."""
 
     rules: dict[str, tuple[Robots, float]] = field(default_factory=dict)  # By origin, with the time they expire.
     wanted: list[str] = field(default_factory=list)  # URLs that another host's robots.txt redirects to.
