@@ -30,7 +30,7 @@ def capture(body=PAGE, status=200, fields="", *, failure=None, known=None, rende
     spool.write(body)
     head = Head(f"HTTP/1.1 {status} \r\nContent-Type: text/html\r\n{fields}\r\n".encode()) if status else None
     exchange = Exchange(URL, 1000.0, 0.5, b"", head, spool, failure, None)
-    capturer = Capturer(readers, (), ReadGuard(NoWatchdog(), set()))
+    capturer = Capturer(readers, (), ReadGuard(NoWatchdog(), set()), lambda links: bytes([len(links)]))
     return capturer.capture(Fetched(exchange, "page", Settings(), rendering), known)
 
 
@@ -41,7 +41,7 @@ def test_a_page_is_decoded_digested_and_read():
     assert (captured.capture.outcome, captured.capture.title, captured.capture.size) == ("fetched", "Krill", len(PAGE))
     assert captured.capture.digest == hashlib.sha256(PAGE).digest()
     assert captured.capture.payload_digest == hashlib.sha1(sent).digest()
-    assert captured.capture.warc is None
+    assert (captured.capture.warc, captured.capture.link_set) == (None, bytes([1]))
 
 
 @pytest.mark.parametrize(("body", "status", "stands_for"), [(PAGE, 200, None), (b"", 304, 7)])
@@ -58,7 +58,7 @@ def test_a_rendered_page_is_known_by_its_dom():
     captured = capture(rendering=Rendering(dom, "http://site.test/app/", requests=("http://site.test/api",)))
     assert captured.links == (Link("http://site.test/app/shown"), Link("http://site.test/api", "asset"))
     assert (captured.capture.url, captured.capture.title) == (URL, "Shown")
-    assert captured.capture.digest == hashlib.sha256(dom).digest()
+    assert (captured.capture.digest, captured.capture.link_set) == (hashlib.sha256(dom).digest(), bytes([2]))
 
 
 def test_the_first_thing_to_go_wrong_is_the_outcome():

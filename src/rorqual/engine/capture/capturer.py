@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 from rorqual.engine.capture.decoding import Decoded, Fetched, decode
 from rorqual.engine.capture.guard import ReadGuard
-from rorqual.engine.capture.reading import Captured, ExtraReader, Readers
+from rorqual.engine.capture.reading import UNARCHIVED, Archived, Captured, ExtraReader, KeepLinks, Readers
 from rorqual.model.records import Logged
 from rorqual.read.document import Reader
 from rorqual.read.response import bytes_to_read
 
 
 class Capturer:
-    def __init__(self, own: Sequence[Reader], extra: Sequence[ExtraReader], guard: ReadGuard) -> None:
-        self._readers = Readers(own, extra, guard)
+    def __init__(
+        self, own: Sequence[Reader], extra: Sequence[ExtraReader], guard: ReadGuard, keep_links: KeepLinks
+    ) -> None:
+        self._readers = Readers(own, extra, guard, keep_links)
 
     def capture(self, fetched: Fetched, known: Logged | None = None) -> Captured:
         """`known` is the URL's last good capture. A worker takes the two halves apart, and archives in between."""
-        return self.read(self.decode(fetched, known))
+        return self.read(self.decode(fetched, known), UNARCHIVED)
 
     def decode(self, fetched: Fetched, known: Logged | None) -> Decoded:
         head = fetched.exchange.head
@@ -26,5 +28,5 @@ class Capturer:
             limit = max(limit, reader.decoded_limit(fetched))
         return decode(fetched, known, keep=keep, limit=limit)
 
-    def read(self, decoded: Decoded) -> Captured:
-        return self._readers.read(decoded)
+    def read(self, decoded: Decoded, archived: Archived) -> Captured:
+        return self._readers.read(decoded, archived)

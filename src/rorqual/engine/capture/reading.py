@@ -1,7 +1,7 @@
 """The second half of a capture: read a decoded response for its links and facts."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rorqual.engine.capture.decoding import Decoded, Fetched
@@ -16,7 +16,26 @@ from rorqual.read.document import Document, Reader
 from rorqual.read.references import Reference
 from rorqual.read.response import read_response
 
+# Packs a document's links for the next commit, and returns the key that its capture has as `link_set`.
+KeepLinks = Callable[[Sequence[Link]], bytes | None]
+
 _UNREADABLE = Verdict("reader-error", "reading it crashed or hung a worker, more than once")
+
+
+class Archived(NamedTuple):
+    """Where a response's records are, in the fields of `Capture`."""
+
+    record_id: str | None = None
+    warc: str | None = None
+    start: int | None = None
+    length: int | None = None
+    body_warc: str | None = None
+    body_start: int | None = None
+    dom_back: int | None = None
+    screenshot_back: int | None = None
+
+
+UNARCHIVED = Archived()
 
 
 class Captured(NamedTuple):
@@ -30,11 +49,6 @@ class Captured(NamedTuple):
     @property
     def body(self) -> bytes:
         return self.document.body if self.document else b""
-
-    @property
-    def has_own_links(self) -> bool:
-        """Whether `links` are to be stored for it. The one link that a robots.txt can have is its `location`."""
-        return self.document is not None and self.document.role != Role.ROBOTS
 
 
 class ReadSoFar(NamedTuple):
@@ -58,31 +72,41 @@ class ExtraReader:
 
 
 class Readers:
-    def __init__(self, own: Sequence[Reader], extra: Sequence[ExtraReader], guard: ReadGuard) -> None:
+    def __init__(
+        self, own: Sequence[Reader], extra: Sequence[ExtraReader], guard: ReadGuard, keep_links: KeepLinks
+    ) -> None:
         self.own = own  # The user's, which are asked before ours.
         self.extra = extra
         self._guard = guard
+        self._keep_links = keep_links
 
-    def read(self, decoded: Decoded) -> Captured:
+    def read(self, decoded: Decoded, archived: Archived) -> Captured:
         fetched, capture, _, _, document = decoded
+        rendering = fetched.rendering
         if document is None:
-            return Captured(capture)
-        if fetched.rendering is None:
-            return self._read(fetched, document, capture)
-        if fetched.rendering.dom is None:
-            capture = capture._replace(outcome="render-error", detail=fetched.rendering.detail)
-            return self._read(fetched, document, capture)
-        return self._read_dom(fetched, document, capture, fetched.rendering)
+            return Captured(capture._replace(**archived._asdict()) if archived.warc else capture)
+        if rendering is None:
+            found = self._find(fetched, document)
+        elif rendering.dom is None:
+            capture = capture._replace(outcome="render-error", detail=rendering.detail)
+            found = self._find(fetched, document)
+        else:
+            return self._read_dom(decoded, document, rendering, archived)
+        return self._captured(capture, document, found, archived)
 
-    def _read(self, fetched: Fetched, document: Document, capture: Capture) -> Captured:
+    def _find(self, fetched: Fetched, document: Document) -> ReadSoFar:
         found = self._read_ordinarily(fetched, document)
         for reader in self.extra:
             found = reader.read(fetched, document, found, self._guard)
+        return found
+
+    def _captured(self, capture: Capture, document: Document, found: ReadSoFar, archived: Archived) -> Captured:
         reading, role, problem, awaits = found
         if problem is None and (capture.size or 0) > MAX_READ_SIZE and reading.links and role != Role.DATA:
             problem = Verdict("too-large-to-read", f"more than {MAX_READ_SIZE:,} bytes")
         if problem and capture.outcome == FETCHED:  # What went wrong first is what counts.
             capture = capture._replace(outcome=problem.outcome, detail=problem.detail)
+        # All in one go, as each copy of a capture takes microseconds.
         capture = capture._replace(
             role=role,
             location=redirect_target(reading.links),
@@ -94,6 +118,15 @@ class Readers:
             canonical=reading.canonical,
             robots=reading.robots or None,
             awaits=awaits,
+            link_set=None if role == Role.ROBOTS else self._keep_links(reading.links),
+            record_id=archived.record_id,
+            warc=archived.warc,
+            start=archived.start,
+            length=archived.length,
+            body_warc=archived.body_warc,
+            body_start=archived.body_start,
+            dom_back=archived.dom_back,
+            screenshot_back=archived.screenshot_back,
         )
         return Captured(capture, document, reading.links, reading.dates)
 
@@ -112,20 +145,21 @@ class Readers:
             return ReadSoFar(Reading(), role, reading)
         return ReadSoFar(reading, role, Verdict(reading.problem) if reading.problem else None)
 
-    def _read_dom(self, fetched: Fetched, document: Document, capture: Capture, rendering: Rendering) -> Captured:
+    def _read_dom(self, decoded: Decoded, document: Document, rendering: Rendering, archived: Archived) -> Captured:
         """All routes of an app have one body, so it is the DOM's digest that tells pages and versions apart."""
         assert rendering.dom is not None
         base = resolve(rendering.address) or document.url
         dom = document._replace(url=base, body=rendering.dom, media_type="text/html", charset="utf-8")
-        capture = capture._replace(outcome=FETCHED, detail=None, digest=hashlib.sha256(rendering.dom).digest())
-        captured = self._read(fetched, dom, capture)
+        capture = decoded.capture._replace(outcome=FETCHED, detail=None, digest=hashlib.sha256(rendering.dom).digest())
+        captured = self._captured(capture, dom, self._find(decoded.fetched, dom), archived)
         linker = document.linker()
         for url in rendering.routes:
             linker.add(url)
         for url in rendering.requests:
             linker.add(Reference(url, LinkKind.ASSET))
         links = tuple(dict.fromkeys((*captured.links, *linker.links)))[: document.settings.max_links]
-        capture = captured.capture._replace(detail=captured.capture.detail or rendering.detail)
+        detail = captured.capture.detail or rendering.detail
+        capture = captured.capture._replace(detail=detail, link_set=self._keep_links(links))
         return captured._replace(capture=capture, links=links)
 
 

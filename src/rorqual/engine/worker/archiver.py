@@ -1,32 +1,19 @@
 """Appending a decoded response to the worker's WARC file."""
 
 import itertools
-from typing import NamedTuple
 
 from rorqual.engine.capture.decoding import Decoded
+from rorqual.engine.capture.reading import UNARCHIVED, Archived
 from rorqual.engine.job import Job
 from rorqual.engine.worker.pending import Pending
 from rorqual.model.http import Exchange, sha1
-from rorqual.model.records import Capture, Original, Place
+from rorqual.model.records import Original, Place
 from rorqual.model.rendering import Rendering
 from rorqual.model.vocabulary import RunKind
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
 
 MIN_REVISIT_SIZE = 64  # Below this, pointing at a body takes more room than repeating it.
-
-
-class Archived(NamedTuple):
-    """Where a response's records are, in the fields of `Capture`."""
-
-    record_id: str | None = None
-    warc: str | None = None
-    start: int | None = None
-    length: int | None = None
-    body_warc: str | None = None
-    body_start: int | None = None
-    dom_back: int | None = None
-    screenshot_back: int | None = None
 
 
 class Archiver:
@@ -39,7 +26,7 @@ class Archiver:
     def archive(self, decoded: Decoded) -> Archived:
         if decoded.payload_digest:
             return self._with_body(decoded, decoded.payload_digest)
-        return self._not_modified(decoded) if decoded.is_unchanged else Archived()
+        return self._not_modified(decoded) if decoded.is_unchanged else UNARCHIVED
 
     def _with_body(self, decoded: Decoded, payload_digest: bytes) -> Archived:
         """A payload that is in the archive already becomes a revisit record."""
@@ -77,10 +64,6 @@ class Archiver:
     def _notes(self, decoded: Decoded) -> str:
         fetched = decoded.fetched
         return records.notes(fetched.role, fetched.exchange.elapsed, self._run, self._run_kind)
-
-
-def placed(capture: Capture, archived: Archived, link_set: bytes | None) -> Capture:
-    return capture._replace(link_set=link_set, **archived._asdict())
 
 
 def _conversions(exchange: Exchange, record_id: str, rendering: Rendering) -> list[bytes]:

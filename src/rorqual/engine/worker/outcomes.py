@@ -129,7 +129,9 @@ class Outcomes:
 
 
 def _deserves_retry(host: Host, entry: Entry, capture: Capture) -> bool:
+    if not retries.is_passing(capture.outcome, capture.status):
+        return False
     verdict = Verdict(capture.outcome, capture.detail)
     # A kept-alive connection that had just been closed is nobody's fault, so it always gets another try.
     most = max(host.settings.retries, verdict == RESEND_STOPPED)
-    return entry.attempts <= most and retries.is_passing(capture.outcome, capture.status) and verdict != ENDLESS
+    return entry.attempts <= most and verdict != ENDLESS

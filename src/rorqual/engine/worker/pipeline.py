@@ -5,8 +5,8 @@ from functools import partial
 
 from rorqual.engine.capture.capturer import Capturer
 from rorqual.engine.capture.decoding import Decoded, Fetched
-from rorqual.engine.capture.reading import Captured, ExtraReader
-from rorqual.engine.worker.archiver import Archived, Archiver, placed
+from rorqual.engine.capture.reading import Archived, Captured, ExtraReader
+from rorqual.engine.worker.archiver import Archiver
 from rorqual.engine.worker.hooks import Answer
 from rorqual.engine.worker.hosts.host import Task
 from rorqual.engine.worker.outcomes import Outcomes
@@ -22,7 +22,7 @@ class Pipeline:
         self._hooks = parts.hooks
         self._has_own_rules = bool(job.rules)
         self._resumer = Resumer(parts.budgets, str(parts.storage.folder.scratch), min(job.concurrency, open_files // 8))
-        self._capturer = Capturer(job.readers, readers, parts.guard)
+        self._capturer = Capturer(job.readers, readers, parts.guard, parts.pending.store_links)
         self._archiver = Archiver(job, parts.pending, parts.writer)
         self._outcomes = Outcomes(parts)
 
@@ -33,7 +33,7 @@ class Pipeline:
             if whole is None:
                 continue
             whole = self._without_secrets(task, whole)
-            if not self._is_kept_by_a_feature(task, whole):
+            if not (self._hooks and self._is_kept_by_a_feature(task, whole)):
                 answers.append(Answer(task, whole))
         self._process(answers, now)
 
@@ -62,7 +62,7 @@ class Pipeline:
         """Each step for several at a time, which keeps the step's code in the processor's cache."""
         waiting = iter(answers)
         while group := self._archive_some(waiting):
-            captures = [self._read(decoded, archived) for _, decoded, archived in group]
+            captures = [self._capturer.read(decoded, archived) for _, decoded, archived in group]
             for (task, decoded, _), captured in zip(group, captures, strict=True):
                 decoded.fetched.exchange.body.close()
                 self._judge(task, captured, now)
@@ -79,12 +79,6 @@ class Pipeline:
             if size > BLOCK:
                 break
         return group
-
-    def _read(self, decoded: Decoded, archived: Archived) -> Captured:
-        captured = self._capturer.read(decoded)
-        capture = captured.capture
-        link_set = self._parts.pending.store_links(captured.links) if captured.has_own_links else capture.link_set
-        return Captured(placed(capture, archived, link_set), captured.document, captured.links, captured.dates)
 
     def _judge(self, task: Task, captured: Captured, now: float) -> None:
         if self._has_own_rules:  # One that hangs costs the page's links, and not the crawl.

@@ -20,7 +20,7 @@ from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import Exchange
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Entry, Offer, Verdict
-from rorqual.model.request_key import RequestKey
+from rorqual.model.request_key import RequestKey, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import URGENT, is_charged
@@ -136,9 +136,8 @@ class Scheduler:
         """Start one URL, or settle it without a request."""
         if verdict := host.closed or self._limit_reached(host, entry):
             return self._settle(host, entry, verdict)
-        key = RequestKey.parse(entry.url)
-        url = key.url
-        if key.variant and not entry.attempts:
+        url = url_of(entry.url)
+        if url != entry.url and RequestKey.parse(entry.url).variant and not entry.attempts:
             first = self._frontier.entry(url)
             if first and first.outcome == QUEUED:
                 self._frontier.enqueue(host, entry, now + _TWIN_WAIT)
@@ -181,7 +180,7 @@ class Scheduler:
         return True
 
     def _is_held_back(self, host: Host, entry: Entry) -> bool:
-        return any(hooks.holds_back(host, entry) for hooks in self._hooks)
+        return bool(self._hooks) and any(hooks.holds_back(host, entry) for hooks in self._hooks)
 
     def _start_if_allowed(self, host: Host, url: str, entry: Entry, now: float) -> bool:
         origin = origin_of(url)

@@ -1,5 +1,7 @@
 """Reading an archived exchange as a crawl reads a fresh one, so that both give the same facts and links."""
 
+from functools import partial
+
 from rorqual.engine.capture.capturer import Capturer
 from rorqual.engine.capture.decoding import Fetched
 from rorqual.engine.capture.guard import ReadGuard
@@ -23,16 +25,14 @@ class ArchivedReader:
 
     def __init__(self, job: Job, storage: Storage, unreadable: set[str]) -> None:
         guard = ReadGuard(Watchdog(note_path(storage.folder.scratch, job.worker)), unreadable)
-        self._capturer = Capturer(job.readers, extra_readers(job.settings, storage), guard)
         self._settings = job.settings
         self.packed_links: dict[bytes, bytes] = {}
+        keep_links = partial(link_sets.add, packed=self.packed_links)
+        self._capturer = Capturer(job.readers, extra_readers(job.settings, storage), guard, keep_links)
 
     def read(self, exchange: Exchange, role: Role, known: Logged | None, rendering: Rendering | None) -> Capture:
         fetched = Fetched(exchange, role, self._settings.for_host(host_of(exchange.url)), rendering)
-        captured = self._capturer.capture(fetched, known)
-        if not captured.has_own_links:
-            return captured.capture
-        return captured.capture._replace(link_set=link_sets.add(captured.links, self.packed_links))
+        return self._capturer.capture(fetched, known).capture
 
 
 def likely_role(exchange: Exchange) -> Role:
