@@ -6,6 +6,8 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import NoneType
+from typing import Any
 
 from rorqual.model.errors import BusyError, StorageError
 from rorqual.store.database import Row, last_number, marks, migrations, scalar, take_numbers
@@ -65,14 +67,12 @@ class Sqlite:
         return rows
 
     def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]], conflict: str = "") -> None:
-        """The driver takes several times as long over a None as over a number, so empty columns are not bound."""
         rows = iter(rows)
         while some := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
-            by_column = list(zip(*some, strict=True))
-            is_bound = [values.count(None) < len(some) for values in by_column]
-            slots = ", ".join("?" if each else "NULL" for each in is_bound)
+            by_column = [_quick_to_bind(values) for values in zip(*some, strict=True)]
+            slots = ", ".join("NULL" if values is None else "?" for values in by_column)
             sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({slots}) {conflict}"
-            self.execute_many(sql, zip(*itertools.compress(by_column, is_bound), strict=True))
+            self.execute_many(sql, zip(*filter(None, by_column), strict=True))
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         try:
@@ -158,3 +158,13 @@ class Sqlite:
             for statement in migrations.statements(scripts[version:], migrations.SQLITE):
                 self.query(statement)
             self.query(f"PRAGMA user_version = {len(scripts)}")
+
+
+def _quick_to_bind(column: tuple[Any, ...]) -> Iterable[object] | None:
+    """The driver takes several times as long over None, a bool or bytes as over a number. None if it is all NULL."""
+    kind = type(column[0])
+    if kind not in (NoneType, bool, bytes) or set(map(type, column)) != {kind}:
+        return column
+    if kind is NoneType:
+        return None
+    return map(int if kind is bool else bytearray, column)
