@@ -16,6 +16,8 @@ from rorqual.policy.progress import ENDLESS
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.urls import origin_of, resolve
 
+_PROBED = "probe"
+
 
 class Outcomes:
     def __init__(self, parts: WorkerParts) -> None:
@@ -39,7 +41,7 @@ class Outcomes:
             # `--max-pages 1 example.org` should give a page, not a redirect to one.
             self._budgets.finish(host, counts=not (entry.reason == Reason.SEED and capture.location))
         tests_cookies = False
-        if self._closes_loop(host, entry, capture):
+        if capture.location and self._closes_loop(host, entry, capture):
             tests_cookies = self._may_test_cookies(host, entry, capture)
             if not tests_cookies:
                 capture = capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}")
@@ -52,8 +54,11 @@ class Outcomes:
         if self._run_started:
             self._revisit_changed(entry, captured.dates, self._run_started)
         if entry.role in DOCUMENTS and capture.status == 200 and is_web(entry.url):
-            self._look_for_sitemaps(host, entry)
-            self._probe_for_soft_404s(host, entry, capture)
+            origin = origin_of(entry.url)
+            if origin not in host.done_once:
+                self._look_for_sitemaps(host, entry, origin)
+            if _PROBED not in host.done_once:
+                self._probe_for_soft_404s(host, entry, capture)
         for hooks in self._hooks:
             hooks.after_outcome(host, entry, judgement)
 
@@ -70,7 +75,7 @@ class Outcomes:
 
     def _closes_loop(self, host: Host, entry: Entry, capture: Capture) -> bool:
         url = capture.location
-        if url is None or capture.outcome != FETCHED:
+        if capture.outcome != FETCHED:
             return False
         for _ in range(host.settings.max_redirects + 1):
             if url is None or url == entry.url:
@@ -107,10 +112,8 @@ class Outcomes:
                 offer = Offer(url, Role.PAGE, Reason.SITEMAP, source.depth, action=Action.REVISIT, since=since)
                 self._frontier.deliver(offer)
 
-    def _look_for_sitemaps(self, host: Host, entry: Entry) -> None:
-        origin = origin_of(entry.url)
-        if not host.is_first_time(origin):
-            return
+    def _look_for_sitemaps(self, host: Host, entry: Entry, origin: str) -> None:
+        host.done_once.add(origin)
         is_seed_host = host.name in self._frontier.scope.roots.folders
         if host.settings.scope == "any" and not host.settings.sitemaps and not is_seed_host:
             return
@@ -122,8 +125,10 @@ class Outcomes:
             self._frontier.propose(sitemap_offer(f"{origin}/sitemap.xml", entry.url))
 
     def _probe_for_soft_404s(self, host: Host, entry: Entry, capture: Capture) -> None:
-        is_html_site = entry.depth and capture.content_type in HTML_TYPES
-        if is_html_site and host.settings.soft_404s and host.is_first_time("probe"):
+        if not entry.depth or capture.content_type not in HTML_TYPES:
+            return
+        host.done_once.add(_PROBED)
+        if host.settings.soft_404s:
             folders = self._frontier.scope.roots.folders.get(host.name) if host.settings.scope == "prefix" else None
             self._frontier.propose(probe_offer(origin_of(entry.url) + min(folders or "/"), entry.url))
 

@@ -20,11 +20,12 @@ class Pipeline:
         job = parts.job
         self._parts = parts
         self._hooks = parts.hooks
-        self._has_own_rules = bool(job.rules)
+        self._redactor = parts.redactor
         self._resumer = Resumer(parts.budgets, str(parts.storage.folder.scratch), min(job.concurrency, open_files // 8))
         self._capturer = Capturer(job.readers, readers, parts.guard, parts.pending.store_links)
         self._archiver = Archiver(job, parts.pending, parts.writer)
         self._outcomes = Outcomes(parts)
+        self._judge = self._judge_watched if job.rules else self._outcomes.judge
 
     def take(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
         answers = []
@@ -32,31 +33,32 @@ class Pipeline:
             whole = self._resumer.take(task, exchange, now) if exchange.failure or task.part else exchange
             if whole is None:
                 continue
-            whole = self._without_secrets(task, whole)
-            if not (self._hooks and self._is_kept_by_a_feature(task, whole)):
+            if self._redactor:
+                whole = self._redactor.redact(whole, task.host.settings.max_decoded_size)
+            is_kept = self._hooks and any(hooks.on_response(task, whole) for hooks in self._hooks)
+            if not is_kept:
                 answers.append(Answer(task, whole))
         self._process(answers, now)
 
     def poll(self) -> None:
         """Go on with the responses that features give back."""
-        now = self._parts.lease.now
         for hooks in self._hooks:
-            for task, exchange, rendering in hooks.poll(now()):
-                if not task.host.is_released:
-                    exchange = self._without_secrets(task, exchange)  # More may have come to light meanwhile.
-                    self._process([Answer(task, exchange, rendering)], now())
-                elif task.is_paid:  # The host has moved to another worker, which fetches the page anew.
-                    self._parts.budgets.finish(task.host, counts=False)
+            for answer in hooks.poll(self._parts.lease.now()):
+                self._take_back(answer)
 
     def after_commit(self) -> None:
         self._resumer.drop_released()
 
-    def _without_secrets(self, task: Task, exchange: Exchange) -> Exchange:
-        redactor = self._parts.redactor
-        return redactor.redact(exchange, task.host.settings.max_decoded_size) if redactor else exchange
-
-    def _is_kept_by_a_feature(self, task: Task, exchange: Exchange) -> bool:
-        return any(hooks.on_response(task, exchange) for hooks in self._hooks)
+    def _take_back(self, answer: Answer) -> None:
+        task = answer.task
+        if task.host.is_released:  # The host has moved to another worker, which fetches the page anew.
+            if task.is_paid:
+                self._parts.budgets.finish(task.host, counts=False)
+            return
+        if self._redactor:  # More secrets may have come to light meanwhile.
+            exchange = self._redactor.redact(answer.exchange, task.host.settings.max_decoded_size)
+            answer = answer._replace(exchange=exchange)
+        self._process([answer], self._parts.lease.now())
 
     def _process(self, answers: list[Answer], now: float) -> None:
         """Each step for several at a time, which keeps the step's code in the processor's cache."""
@@ -80,9 +82,7 @@ class Pipeline:
                 break
         return group
 
-    def _judge(self, task: Task, captured: Captured, now: float) -> None:
-        if self._has_own_rules:  # One that hangs costs the page's links, and not the crawl.
-            judge = partial(self._outcomes.judge, task, captured, now)
-            self._parts.watchdog.run(task.url, task.host.settings.max_read_time, judge)
-        else:
-            self._outcomes.judge(task, captured, now)
+    def _judge_watched(self, task: Task, captured: Captured, now: float) -> None:
+        """A user's rule that hangs then costs the page's links, and not the crawl."""
+        judge = partial(self._outcomes.judge, task, captured, now)
+        self._parts.watchdog.run(task.url, task.host.settings.max_read_time, judge)

@@ -71,11 +71,11 @@ class Scheduler:
         """Free the host as soon as a request has ended. The response may be judged much later."""
         host = task.host
         host.finish_request(exchange, now)
-        if host.pause_if_asked(exchange, task.entry.attempts + 1 if task.entry else 1, now):
-            self._pending.commit_soon = True  # Or a successor would not know of the pause.
         self._pending.hosts[host] = None
-        if exchange.head:
-            self._budgets.count_bytes(host, len(exchange.head.raw) + exchange.body.size)
+        if head := exchange.head:
+            self._budgets.count_bytes(host, len(head.raw) + exchange.body.size)
+            if head.status >= 300 and host.pause_if_asked(head, task.entry.attempts + 1 if task.entry else 1, now):
+                self._pending.commit_soon = True  # Or a successor would not know of the pause.
         self._frontier.hosts_to_check[host] = None
         if task.address:
             # Those who waited go first, or one host would keep the address to itself.
@@ -166,7 +166,8 @@ class Scheduler:
         """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""
         if entry.attempts or entry.role == Role.ASSET:
             return True
-        if entry.rank > self._worst_affordable or self._budgets.goal_is_met or self._is_held_back(host, entry):
+        is_held_back = self._hooks and any(hooks.holds_back(host, entry) for hooks in self._hooks)
+        if is_held_back or entry.rank > self._worst_affordable or self._budgets.goal_is_met:
             self._park(host)
             return False
         binding = self._budgets.binding(host)
@@ -178,9 +179,6 @@ class Scheduler:
                 self._park(host, commit_soon=not budget.was_short)
                 return False
         return True
-
-    def _is_held_back(self, host: Host, entry: Entry) -> bool:
-        return bool(self._hooks) and any(hooks.holds_back(host, entry) for hooks in self._hooks)
 
     def _start_if_allowed(self, host: Host, url: str, entry: Entry, now: float) -> bool:
         origin = origin_of(url)

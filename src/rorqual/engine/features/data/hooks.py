@@ -37,7 +37,9 @@ class DataHooks(Hooks):
         if not (host.settings.data and entry.role in DOCUMENTS and capture.status == 200 and is_web(entry.url)):
             return
         url = f"{origin_of(entry.url)}/.well-known/void"
-        if host.is_first_time(url) and host.name in self._frontier.scope.roots.folders:
+        is_first = url not in host.done_once
+        host.done_once.add(url)
+        if is_first and host.name in self._frontier.scope.roots.folders:
             self._frontier.propose(Offer(url, Role.SITEMAP, Reason.VOID, UNLINKED, via=capture.url))
 
     def _checked_redirect(self, host: Host, entry: Entry, judgement: Judgement) -> Judgement:

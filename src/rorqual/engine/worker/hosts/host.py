@@ -8,7 +8,7 @@ from rorqual.engine.worker.hosts.partial_body import PartialBody
 from rorqual.engine.worker.hosts.queue import HostQueue
 from rorqual.fetch.route import Route
 from rorqual.fetch.transfer import OUT_OF_FILES, Fetch
-from rorqual.model.http import Exchange
+from rorqual.model.http import Exchange, Head
 from rorqual.model.records import Entry, HostState, Logged, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
@@ -73,7 +73,7 @@ class Host:
         self.saved_notes = host_notes.split(state.notes)
         self.traps = TrapWatch(self.saved_notes["traps"])
         self.note_keepers: dict[str, NoteKeeper] = {"traps": self.traps}
-        self._done_once: set[str] = set()
+        self.done_once: set[str] = set()  # What need not be done again while this worker has it.
 
         self.leased = now
         self.is_admitted = False  # Counted among the hosts that pages are taken from.
@@ -101,12 +101,6 @@ class Host:
     def not_in_memory(self, urls: set[str]) -> set[str]:
         return urls.difference(self.unsaved).difference(self.active).difference(self.queue.entries)
 
-    def is_first_time(self, what: str) -> bool:
-        """For what is worth doing once while the worker has the host."""
-        is_first = what not in self._done_once
-        self._done_once.add(what)
-        return is_first
-
     def begin_fetch(self, entry: Entry) -> None:
         self.queue.remove(entry)
         self.active[entry.url] = entry
@@ -132,11 +126,8 @@ class Host:
         if self.failures >= retries.MAX_FAILED_CONNECTIONS:
             self.closed = Verdict("host-unreachable", failure.detail)
 
-    def pause_if_asked(self, exchange: Exchange, attempts: int, now: float) -> bool:
+    def pause_if_asked(self, head: Head, attempts: int, now: float) -> bool:
         """Heed a Retry-After header or a 429. Returns whether there was one."""
-        head = exchange.head
-        if head is None or head.status < 300:
-            return False
         may_ask = head.status in REDIRECT_STATUSES or head.status in retries.PASSING_STATUSES
         pause = retry_after(head, now) if may_ask else None
         if pause is None and head.status == 429:
