@@ -13,7 +13,7 @@ from rorqual.store.storage import Location
 
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
-PARDONS = "pardons"  # Counts the times that forgotten URLs were let in again.
+READMISSIONS = "pardons"  # Counts the times that forgotten URLs were let in again.
 READER_ANSWERED = "reader_answered"  # Whether a reader that a program gave has taken any document.
 
 # A worker's exit codes.

@@ -4,7 +4,7 @@ The digests are stored. Any change in how a value is spelt here, even in the mod
 or order refers to, has a resumed crawl judge and rank all its links anew.
 """
 
-from rorqual.engine.job import PARDONS
+from rorqual.engine.job import READMISSIONS
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.policy.scope import Scope
 
@@ -20,9 +20,9 @@ def scope_has_changed(crawl: StoredCrawl, scope: Scope) -> bool:
     values = [crawl.values_of(_SCOPE), settings.is_focused, *settings.suffix]
     if settings.outside_links:
         values.append("outside-links")
-    pardons = crawl.catalog.facts.last_number(PARDONS)
+    readmissions = crawl.catalog.facts.last_number(READMISSIONS)
     rules = [fingerprint(rule) for rule in crawl.job.rules]
-    return crawl.has_changed("scope", tuple(values), pardons, rules, *sorted(scope.delegated))
+    return crawl.has_changed("scope", tuple(values), readmissions, rules, *sorted(scope.delegated))
 
 
 def order_has_changed(crawl: StoredCrawl) -> bool:

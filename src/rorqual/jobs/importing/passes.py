@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from rorqual.engine.job import PARDONS
+from rorqual.engine.job import READMISSIONS
 from rorqual.jobs.importing.pool import ImportPool
 from rorqual.jobs.importing.sources import SourceFile
 from rorqual.jobs.importing.tasks import ReadFile, ResolveRevisits, Share
@@ -20,8 +20,8 @@ _DONE = "imported "  # Facts that let an interrupted import pass over whole file
 def read_all(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) -> RecordCounts:
     counts = RecordCounts()
     # After `forget --undo`, a file that was done may have records that are wanted again.
-    pardons = catalog.facts.last_number(PARDONS)
-    left = [each for each in sources if catalog.facts.get(_DONE + each.fingerprint) != pardons]
+    readmissions = catalog.facts.last_number(READMISSIONS)
+    left = [each for each in sources if catalog.facts.get(_DONE + each.fingerprint) != readmissions]
     total = sum(each.size for each in left) or 1
     shares = {}
     for source in sorted(left, key=lambda each: -each.size):
@@ -33,7 +33,7 @@ def read_all(catalog: Catalog, pool: ImportPool, sources: Sequence[SourceFile]) 
         counts.add(found)
         shares[task.source] -= 1
         if not shares[task.source] and not found.damaged:
-            catalog.facts.set(_DONE + task.source.fingerprint, pardons)
+            catalog.facts.set(_DONE + task.source.fingerprint, readmissions)
     _resolve(Imports(catalog.database), pool, counts)
     pool.finish()
     catalog.facts.drop_starting_with(_DONE)

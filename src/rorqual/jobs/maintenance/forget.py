@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from rorqual.engine.job import PARDONS
+from rorqual.engine.job import READMISSIONS
 from rorqual.engine.supervisor.recovery import crash
 from rorqual.engine.supervisor.recovery.notes import write_note
 from rorqual.jobs.maintenance.purge import Purge
@@ -114,7 +114,7 @@ def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
         for upstream in filter(lambda each: each.collection, catalog.sources.all()):
             upstream.start_over()
             catalog.sources.save(upstream)
-        catalog.facts.take_numbers(PARDONS)
+        catalog.facts.take_numbers(READMISSIONS)
         catalog.log.mark_rewritten()  # Indexes start again, so that the links to these pages come back.
 
 
