@@ -84,7 +84,7 @@ def pytest_itemcollected(item):
 
 def _has_feature(name):
     """By a file, as git leaves a deleted folder behind if it has a __pycache__."""
-    return Path(rorqual.__file__).with_name("engine").joinpath("features", name, "__init__.py").exists()
+    return Path(rorqual.__file__).with_name("engine").joinpath("features", name, "feature.py").exists()
 
 
 def pytest_ignore_collect(collection_path):

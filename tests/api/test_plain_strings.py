@@ -73,6 +73,23 @@ def test_no_result_holds_an_enum(serve, crawl):
     assert {type(part).__name__ for part in parts} >= {"Link", "LinkRow", "LinkPeriod", "Difference", "ListedUrl"}
 
 
+def test_a_rule_a_reader_and_an_order_are_given_plain_strings(serve, crawl):
+    log = Path("types.txt").absolute()
+
+    def noting(name):
+        def note(given):
+            words = [getattr(given, field, None) for field in ("role", "reason", "action")]
+            with log.open("a") as file:
+                file.writelines(f"{name} {type(word).__name__}\n" for word in words if word)
+            return 1 if name == "order" else None
+
+        return note
+
+    site = serve({"/": links("a") + '<img src="b.png">', "/a": "a"})
+    crawl(site.url, rules=[noting("rule")], readers=[noting("reader")], order=noting("order"))
+    assert set(log.read_text().splitlines()) == {"rule str", "reader str", "order str"}
+
+
 def test_any_rel_of_a_readers_data_link_is_kept_as_the_reason(serve, crawl):
     def reader(document):
         return rorqual.Reading((rorqual.Link("/more", "data", "homemade"),))

@@ -5,6 +5,7 @@ Under Python 3.11 a member is slow to look up on its class, so a loop over links
 """
 
 from enum import StrEnum
+from typing import Any
 
 
 class _Word(StrEnum):
@@ -83,6 +84,11 @@ class RunKind(_Word):
     RECRAWL = "recrawl"
     IMPORT = "import"
     PULL = "pull"
+
+
+def plain(word: str | None) -> Any:
+    """As a user's code is given it: YAML and its like refuse a subclass of `str`."""
+    return word and str(word)
 
 
 DOCUMENTS = (Role.PAGE, Role.DATA)  # The roles that count as pages, and whose links are followed.

@@ -11,4 +11,6 @@ def split(text: str | None) -> dict[str, str]:
 
 
 def join(notes: Mapping[str, str]) -> str:
+    if unknown := notes.keys() - _SUBJECTS:
+        raise ValueError(f"notes on {min(unknown)!r} have no line; add it to _SUBJECTS in {__name__}")
     return "\n".join(notes[subject] for subject in _SUBJECTS).rstrip("\n")

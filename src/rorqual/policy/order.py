@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from rorqual.model.records import Entry, Link
 from rorqual.model.request_key import url_of
-from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role, plain
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
 URGENT = -1e18
@@ -110,6 +111,7 @@ class OwnOrder(Order):
         self.scores_links = self._order.scores_links
 
     def rank(self, entry: Entry) -> float:
+        entry = replace(entry, role=plain(entry.role), reason=plain(entry.reason))
         try:
             return max(-_FARTHEST, min(_number(self._rank(entry)), _FARTHEST))
         except (Exception, SystemExit) as error:

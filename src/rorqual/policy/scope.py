@@ -11,7 +11,7 @@ from typing import Any
 from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
 from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
-from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role, plain
 from rorqual.policy.patterns import first_match
 from rorqual.policy.schemes import branch_of, is_in_branches, is_web
 from rorqual.policy.sites import site_among
@@ -210,6 +210,7 @@ class Scope:
         return next(named, None) or self.roots.suffix_over(site_of(host))
 
     def _ask_rules(self, offer: Offer) -> Verdict | bool:
+        offer = offer._replace(role=plain(offer.role), reason=plain(offer.reason), action=plain(offer.action))
         for rule in self._rules:
             name = name_of_function(rule)
             try:

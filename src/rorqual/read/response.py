@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.records import Link, Reading
-from rorqual.model.vocabulary import LINK_KIND_NAMED, LinkKind, Role
+from rorqual.model.vocabulary import LINK_KIND_NAMED, LinkKind, Role, plain
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.schemes import is_web
 from rorqual.read import body, css, encoding
@@ -94,9 +94,10 @@ def _read_other_protocol(head: Head, document: Document) -> Reading:
 
 
 def _read_by_user_readers(readers: Sequence[Reader], document: Document) -> Reading | None:
+    given = document._replace(role=plain(document.role))
     for reader in readers:
         try:
-            if (answer := reader(document)) is not None:
+            if (answer := reader(given)) is not None:
                 return _tidied(answer, document)
         except (Exception, SystemExit) as error:
             error.add_note(f"in {getattr(reader, '__name__', type(reader).__name__)!a}")

@@ -1,6 +1,8 @@
 """A crawl that an earlier release left unfinished goes on as it was, as its rule and order still look the same."""
 
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -55,3 +57,23 @@ def test_a_rule_and_an_order_that_look_new_cost_no_page_a_second_request(serve, 
     resumed = crawl(rules=[lambda offer: False if "old" in offer.url else None], order=lambda entry: 2)
     assert resumed.result.stop_reason == "finished"
     assert sorted(site.asked) == ["/", "/a", "/b", "/c"]
+
+
+SCRIPT = """
+import enum, rorqual
+from rorqual.engine.supervisor.fingerprints import fingerprint
+
+class Side(enum.Enum):
+    NEAR = 1
+
+class Mine(rorqual.Order):
+    def rank(self, entry):
+        return entry.depth + Side.NEAR.value + {}
+
+print(fingerprint(Mine()))
+"""
+
+
+def test_a_class_of_the_script_looks_new_only_when_it_was_edited():
+    first, again, edited = (subprocess.check_output([sys.executable, "-c", SCRIPT.format(n)]) for n in (1, 1, 2))
+    assert first == again != edited

@@ -60,7 +60,10 @@ class Hooks:
         return False
 
     def on_commit(self) -> None:
-        """Inside the commit's transaction. What is kept for one host goes into `Host.note_keepers` instead."""
+        """Inside the commit's transaction. What is kept for one host goes into `Host.note_keepers` instead.
+
+        Its subject needs a line in `policy/host_notes.py`.
+        """
 
     def after_commit(self) -> None:
         """What other workers have committed can now be read."""

@@ -38,6 +38,7 @@ class Index(Protocol):
     def apply(self, build: "Build", entries: "Entries") -> None:
         """Take in these entries, in the transaction that moves the position past them.
 
+        A URL that was forgotten comes as an entry too. `entries.reader` then has no page for it, and its rows must go.
         What it writes outside its tables must be on disk when it returns, and bear being written twice.
         """
 
