@@ -59,21 +59,41 @@ def test_a_rule_and_an_order_that_look_new_cost_no_page_a_second_request(serve, 
     assert sorted(site.asked) == ["/", "/a", "/b", "/c"]
 
 
-SCRIPT = """
-import enum, rorqual
-from rorqual.engine.supervisor.fingerprints import fingerprint
+CODE = """
+import enum, functools, rorqual
 
-class Side(enum.Enum):
-    NEAR = 1
+FOLDER = "/constant/"
+
+class Skip(enum.Enum):
+    OLD = "/member/"
+
+def helper(url, folder="/default/"):
+    return folder in url or FOLDER in url or any("/nested/" + each.value in url for each in Skip)
+
+def rule(offer):
+    return helper(offer.url) or offer.url.startswith(("/tuple/", "/"))
 
 class Mine(rorqual.Order):
     def rank(self, entry):
-        return entry.depth + Side.NEAR.value + {}
-
-print(fingerprint(Mine()))
+        return rule(entry) + ("/method/" in entry.url)
+"""
+SHOW = """
+from rorqual.engine.supervisor.fingerprints import fingerprint
+print(fingerprint(Mine()), fingerprint(rule), fingerprint(functools.partial(rule)), sep="\\n")
 """
 
 
-def test_a_class_of_the_script_looks_new_only_when_it_was_edited():
-    first, again, edited = (subprocess.check_output([sys.executable, "-c", SCRIPT.format(n)]) for n in (1, 1, 2))
-    assert first == again != edited
+def fingerprints_of(code, is_imported):
+    Path("mine.py").write_text(code)
+    script = ("from mine import *" if is_imported else code) + SHOW
+    return subprocess.check_output([sys.executable, "-B", "-c", script]).splitlines()
+
+
+@pytest.mark.parametrize("is_imported", [False, True], ids=["script", "module"])
+def test_code_looks_new_only_when_it_was_edited(is_imported):
+    first = fingerprints_of(CODE, is_imported)
+    assert fingerprints_of(CODE, is_imported) == first
+    for place in ("constant", "member", "default", "nested", "tuple"):
+        edited = fingerprints_of(CODE.replace(f"/{place}/", "/edited/"), is_imported)
+        assert not set(edited) & set(first), place
+    assert fingerprints_of(CODE.replace("/method/", "/edited/"), is_imported)[0] != first[0]

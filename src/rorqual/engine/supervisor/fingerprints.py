@@ -4,9 +4,6 @@ The digests are stored. Any change in how a value is spelt here, even in the mod
 or order refers to, has a resumed crawl judge and rank all its links anew.
 """
 
-import io
-from typing import Any
-
 from rorqual.engine.job import READMISSIONS
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.policy.scope import Scope
@@ -37,26 +34,12 @@ def order_has_changed(crawl: StoredCrawl) -> bool:
 
 
 def fingerprint(function: object) -> object:
-    """Changes when the function is edited. One of a module is pickled by name, hence its code too."""
-    pickled = _pickled(function)
+    """Changes when the function is edited."""
+    from rorqual.engine.supervisor.code_pickler import pickle_with_sources  # noqa: PLC0415
+
+    pickled = pickle_with_sources(function)
     code = getattr(function, "__code__", None)
     if code is None:
         return pickled, None
     constants = [each for each in code.co_consts if isinstance(each, str | int | float | None)]
     return pickled, (code.co_code, code.co_names, constants)
-
-
-def _pickled(value: object) -> bytes:
-    import cloudpickle  # noqa: PLC0415
-
-    class Repeatable(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, part: object) -> Any:
-            reduced = super().reducer_override(part)
-            if isinstance(part, type) and reduced is not NotImplemented and len(reduced) > 2:
-                # A class of the script. The arguments that would rebuild it hold a random id.
-                return reduced[0], (part.__name__, part.__bases__), *reduced[2:]
-            return reduced
-
-    file = io.BytesIO()
-    Repeatable(file).dump(value)
-    return file.getvalue()
