@@ -98,6 +98,7 @@ class Options(TypedDict, total=False):
     user_agent: str | None
     contact: str | None
     ignore_robots: bool | None
+    ignore_nofollow: bool | None
     allow_private: bool | None
     allow_private_host: Words
     trust_seeds: bool | None

@@ -31,7 +31,8 @@ EXAMPLES = """\
 _FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".xml": "junit", ".html": "html", ".htm": "html"}
 _SHOWN_SETTINGS = {
     *("scope", "include", "exclude", "depth", "max_pages", "max_time", "delay", "host_connections", "workers"),
-    *("user_agent", "contact", "ignore_robots", "auth", "header", "cookies", "insecure", "catalog"),
+    *("user_agent", "contact", "ignore_robots", "ignore_nofollow"),
+    *("auth", "header", "cookies", "insecure", "catalog"),
 }
 
 

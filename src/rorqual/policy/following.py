@@ -36,7 +36,7 @@ def is_awaited(offer: Offer) -> bool:
 
 def reason_not_to_follow(entry: Entry, capture: Capture, settings: Settings) -> Verdict | None:
     """What about a page keeps its links from being followed. Its assets are fetched all the same."""
-    if capture.robots and "nofollow" in capture.robots and not settings.ignore_robots:
+    if capture.robots and "nofollow" in capture.robots and not (settings.ignore_robots or settings.ignore_nofollow):
         return Verdict("nofollow")
     if not is_wanted_language(capture.language, settings.language) and entry.reason != Reason.SEED:
         return Verdict("language", f"the linking page is in {capture.language}")

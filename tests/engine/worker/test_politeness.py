@@ -148,6 +148,16 @@ def test_ignoring_robots_later_picks_up_what_was_forbidden(serve, crawl):
     assert sorted(site.asked) == ["/", "/a", "/x"]
 
 
+def test_a_seed_that_says_nofollow_names_the_flag_which_still_obeys_robots(serve, crawl):
+    home = '<meta name=robots content="nofollow">' + links("a", "x")
+    site = serve(robots("User-agent: *\nDisallow: /x") | {"/": home, "/a": "a"})
+    assert crawl(site.url).result.notes == [
+        f"{site.url} says nofollow, so its links were not followed; --ignore-nofollow follows them."
+    ]
+    result = crawl(site.url, ignore_nofollow=True).result
+    assert (site.asked, result.refused, result.notes) == (["/", "/a"], {"disallowed": 1}, [])
+
+
 @pytest.mark.parametrize(
     ("meta", "header", "recorded", "followed"),
     [

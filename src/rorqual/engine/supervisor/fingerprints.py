@@ -20,6 +20,8 @@ def scope_has_changed(crawl: StoredCrawl, scope: Scope) -> bool:
     values = [crawl.values_of(_SCOPE), settings.is_focused, *settings.suffix]
     if settings.outside_links:
         values.append("outside-links")
+    if settings.ignore_nofollow or any("ignore_nofollow" in section for section in settings.sites.values()):
+        values.append(crawl.values_of(["ignore_nofollow"]))
     readmissions = crawl.catalog.facts.last_number(READMISSIONS)
     rules = [fingerprint(rule) for rule in crawl.job.rules]
     return crawl.has_changed("scope", tuple(values), readmissions, rules, *sorted(scope.delegated))

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import MEANINGS
-from rorqual.model.records import Entry
+from rorqual.model.records import Entry, Verdict
 from rorqual.model.text import plural
+from rorqual.policy.following import reason_not_to_follow
 from rorqual.policy.scope import Scope
-from rorqual.policy.urls import site_of
+from rorqual.policy.urls import host_of, site_of
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import page_outcomes_on
 
@@ -63,6 +64,18 @@ def about_seeds(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
     ]
 
 
+def about_nofollow(crawl: StoredCrawl, seeds: Sequence[str], refused: Mapping[str, int]) -> list[str]:
+    """If links were refused as nofollow, the first few seeds that say so."""
+    if not refused.get("nofollow"):
+        return []
+    ends = map(crawl.end_of_redirects, crawl.entries(seeds))
+    closed = (end.url for end in ends if _keeps_its_links(crawl, end))
+    return [
+        f"{url} says nofollow, so its links were not followed; --ignore-nofollow follows them."
+        for url in itertools.islice(closed, _SHOWN)
+    ]
+
+
 def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[str]:
     if scope.settings.scope != "prefix" or len(seeds) > 100:
         return []
@@ -87,6 +100,14 @@ def about_cookies(files: Mapping[str, Mapping[str, Sequence[str]]], now: float) 
 
 def about_joining(catalog: str) -> str:
     return f"Any machine can join with: rorqual worker --catalog {shlex.quote(catalog)}"
+
+
+def _keeps_its_links(crawl: StoredCrawl, entry: Entry) -> bool:
+    logged = crawl.catalog.captures.one(entry.capture)
+    if logged is None or not logged.capture.link_set:
+        return False
+    settings = crawl.settings.for_host(host_of(entry.url))
+    return reason_not_to_follow(entry, logged.capture, settings) == Verdict("nofollow")
 
 
 def _fate(entry: Entry) -> str:
