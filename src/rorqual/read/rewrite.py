@@ -14,6 +14,7 @@ from rorqual.policy.urls import parse, resolve, without_fragment
 from rorqual.read import css, encoding, references
 from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
+from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.html.links import html_text
 from rorqual.read.response import is_html
 
@@ -195,10 +196,10 @@ class _Rewriter:
             elif key in ("target", "formtarget") and self._in_one_window and value not in ("", "_self"):
                 changed[key] = "_top"
         if name in ("img", "source"):  # What a lazy-loading script would have done.
-            if found.get("data-src"):
-                changed["src"] = self._address(found["data-src"], is_embedded=True)
-            if found.get("data-srcset"):
-                changed["srcset"] = self._source_set(found["data-srcset"])
+            if lazy := lazy_source(found):
+                changed["src"] = self._address(lazy, is_embedded=True)
+            if lazy := lazy_source_set(found):
+                changed["srcset"] = self._source_set(lazy)
         elif name == "form" and "accept-charset" not in found:
             changed["accept-charset"] = self._encoding
         elif name == "meta" and found.get("http-equiv", "").strip().lower() == "refresh":

@@ -4,22 +4,21 @@ from collections.abc import Iterator, Mapping
 
 from rorqual.model.vocabulary import LinkKind
 from rorqual.read import css
+from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.references import Reference, label, refresh, relation, srcset
 
 _SVG_HREF = ("href", "xlink:href")
-# `data-src` is no standard, but it is where lazy-loading scripts keep the real image.
 _ASSETS = {
-    "img": ("src", "data-src"),
     "image": ("src", *_SVG_HREF),
     "script": ("src", *_SVG_HREF),
     "use": _SVG_HREF,
     "feimage": _SVG_HREF,
     "video": ("src", "poster"),
     "object": ("data",),
-    **dict.fromkeys(("audio", "source", "track", "embed"), ("src",)),
+    **dict.fromkeys(("img", "audio", "source", "track", "embed"), ("src",)),
     **dict.fromkeys(("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th"), ("background",)),
 }
-_SOURCE_SETS = {"img": ("srcset", "data-srcset"), "source": ("srcset",), "link": ("imagesrcset",)}
+_SOURCE_SETS = {"img": ("srcset",), "source": ("srcset",), "link": ("imagesrcset",)}
 
 
 def element_references(name: str, attributes: Mapping[str, str], content: str = "") -> Iterator[Reference]:
@@ -46,5 +45,10 @@ def element_references(name: str, attributes: Mapping[str, str], content: str = 
             yield Reference(source, LinkKind.ASSET)
     for attribute in _SOURCE_SETS.get(name, ()):
         yield from srcset(get(attribute, ""))
+    if name in ("img", "source"):
+        if lazy := lazy_source(attributes):
+            yield Reference(lazy, LinkKind.ASSET)
+        if lazy := lazy_source_set(attributes):
+            yield from srcset(lazy)
     if style := get("style"):
         yield from css.references(style)

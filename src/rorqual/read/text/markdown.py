@@ -1,13 +1,15 @@
 """HTML as CommonMark, with GitHub's tables and strikethrough. It reads a tree that `Survey` has marked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby, islice
 
 from selectolax.lexbor import LexborNode
 
 from rorqual.policy.urls import parse, resolve
+from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.html.tree import Tree
+from rorqual.read.references import candidates
 from rorqual.read.text.inline import Run, Style, escaped, fenced, paragraph, without_block_syntax, without_controls
 from rorqual.read.text.survey import BLOCKS, BREAK, CODE_BLOCKS, HEADINGS
 from rorqual.read.text.tables import data_rows, pipe_table
@@ -193,10 +195,18 @@ class _Writer:
 
     def _image(self, node: LexborNode, style: Style) -> None:
         get = node.attrs.get
-        source = self._links.absolute(get("data-src")) or self._links.absolute(get("src"))
+        source = next(filter(None, map(self._links.absolute, _sources_of(node.attributes))), None)
         description = without_controls(" ".join((get("alt") or "").split()))
         if "1" not in (get("width"), get("height")) and (source or description):  # Not a spacer or a tracker.
             self._runs += [(description, style._replace(image=source, code=False)), ("", style._replace(code=False))]
+
+
+def _sources_of(image: Mapping[str, str | None]) -> list[str]:
+    """Best first. Beside a lazy source, `src` is a placeholder."""
+    lazy = candidates(lazy_source_set(image) or "")
+    usual = candidates(image.get("srcset") or "")
+    sources = [lazy_source(image), *(url for url, _ in lazy[-1:]), image.get("src"), *(url for url, _ in usual[-1:])]
+    return [source for source in sources if source]
 
 
 def _is_term(node: LexborNode, tag: str) -> bool:
