@@ -41,6 +41,13 @@ def test_html(before, after):
     assert rewritten(before) == after
 
 
+@pytest.mark.parametrize(("before", "leads_on"), [("<noscript>", False), ("<noscript></noscript>", True)])
+def test_a_refresh_for_browsers_without_scripts_leads_nowhere(before, leads_on):
+    page = f"{before}<meta http-equiv=refresh content='0;url=/plain'><p>The content"
+    copy = rewrite(Document("http://a.test/", page.encode(), "text/html"), lambda url, _: url)
+    assert (copy.refresh is not None, "/plain" in copy.text) == (leads_on, leads_on)
+
+
 def test_text_and_queries_keep_their_meaning_in_any_encoding():
     page = '<meta charset="shift_jis"><a href="?q=鯨">鯨</a>'.encode("shift_jis")
     assert rewritten(page) == '<a href="/L/a.test/d/p?q=%8C~">鯨</a>'

@@ -92,6 +92,7 @@ class _Rewriter:
         self._is_xml = is_xml
         self._addresses: dict[tuple[str, bool], str | None] = {}
         self._level = 0
+        self._is_in_noscript = False
         self.refresh: Refresh | None = None
 
     def markup(self, text: str) -> str:
@@ -122,6 +123,8 @@ class _Rewriter:
             return self._declaration(token["declaration"])
         if token["comment"] or not token["close"]:
             return self._cut_out(token)
+        if token["name"].lower() == "noscript":
+            self._is_in_noscript = not token["slash"]
         if token["slash"]:
             return f"</{_PREFIXED_SCRIPT.sub(':defs', token['name'].replace('<', ''))}>"
         return self._start_tag(token[0], token["name"]) or self._cut_out(token)
@@ -203,7 +206,7 @@ class _Rewriter:
         elif name == "form" and "accept-charset" not in found:
             changed["accept-charset"] = self._encoding
         elif name == "meta" and found.get("http-equiv", "").strip().lower() == "refresh":
-            changed["content"] = self._refresh(found.get("content", ""))
+            changed["content"] = "" if self._is_in_noscript else self._refresh(found.get("content", ""))
         return changed
 
     def _source_set(self, value: str) -> str:

@@ -59,6 +59,13 @@ def found(*arguments, **options):
             ["r redirect refresh"],
         ),
         ("<meta http-equiv=refresh content='1,r'>", ["r redirect refresh"]),
+        ("<NoScript><meta http-equiv=refresh content='0;url=/no#js'></noscript>", ["/no link noscript"]),
+        ("<noscript>x</noscript><meta http-equiv=refresh content='0;url=r'>", ["r redirect refresh"]),
+        ("<!-- <noscript> --><meta http-equiv=refresh content='0;url=r'>", ["r redirect refresh"]),
+        (
+            "<meta http-equiv=refresh content=0,r><noscript><meta http-equiv=refresh content=1,r></noscript>",
+            ["r redirect refresh"],
+        ),
         ("<noscript><a href=n></a></noscript><script src=s>'<a href=no>'</script>", ["n link", "s asset"]),
         ("<!-- <a href=no> --><textarea><a href=no></textarea><p title='<a href=no>'><a href=yes>", ["yes link"]),
         ("<script><!-- <script></script> <a href=no> --></script><a href=yes>", ["yes link"]),

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rorqual.model.records import Reading
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.urls import resolve, without_fragment
 from rorqual.read import encoding
@@ -13,6 +14,7 @@ from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
 from rorqual.read.html.elements import element_references
 from rorqual.read.html.nesting import is_too_nested
+from rorqual.read.html.noscript import fallback_targets
 from rorqual.read.references import Reference, one_line
 
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
@@ -69,7 +71,8 @@ def read_html(document: Document) -> Reading:
     facts = found.facts
     base = resolve(facts["base"][0], document.url, name) if first("base") else None
     linker = document.linker(name, base)
-    linker.add_all(found.references)
+    fallbacks = fallback_targets(page) if "refresh" in facts else None
+    linker.add_all([_as_link(each, fallbacks) for each in found.references] if fallbacks else found.references)
     token = _token(document.settings.user_agent)
     directives = facts.get("meta robots", []) + facts.get(f"meta {token}", [])
     canonical = first("canonical")
@@ -86,6 +89,12 @@ def read_html(document: Document) -> Reading:
         robots=" ".join(sorted(page_directives(directives, token))) if directives else "",
         problem=problem or ("too-nested" if is_too_nested(page) else None),
     )
+
+
+def _as_link(reference: Reference | bytes, fallbacks: set[str]) -> Reference | bytes:
+    if isinstance(reference, Reference) and reference.kind == LinkKind.REDIRECT and reference.text in fallbacks:
+        return Reference(reference.text, LinkKind.LINK, "noscript")
+    return reference
 
 
 def html_text(document: Document) -> tuple[str, str]:
@@ -151,8 +160,11 @@ def _facts(name: str, attributes: dict[str, str], content: str) -> Iterable[tupl
     if name == "meta":
         if declared := encoding.meta_encoding(attributes):
             yield "encoding", declared
-        if get("http-equiv", "").lower() == "content-language":
-            yield "content-language", get("content", "").partition(",")[0]
+        pragma = get("http-equiv", "").strip().lower()
+        if pragma == "content-language":
+            yield pragma, get("content", "").partition(",")[0]
+        elif pragma == "refresh":
+            yield pragma, ""
         if "name" in attributes and "content" in attributes:
             yield "meta " + attributes["name"].strip().lower(), attributes["content"]
     elif name == "link":
