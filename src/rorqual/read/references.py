@@ -14,6 +14,7 @@ _ASSET_RELS = {
     *("manifest", "preload", "modulepreload"),
 }
 _ORIGIN_HINTS = {"dns-prefetch", "preconnect"}
+_HIDDEN_MAIL = "/cdn-cgi/l/email-protection"  # Cloudflare's stand-in for a `mailto:` link, which a script puts back.
 _BLANK = "".join(map(chr, range(0x21)))
 _REFRESH = re.compile(r"\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A)
 _CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|((?:[^,(]++|\([^)]*+\)?)*))", re.ASCII)
@@ -89,6 +90,8 @@ class Linker:
             is_of_folder = True
         else:
             link, is_of_folder = self._resolved(Reference(text, kind, rel, language))
+        if link and link.target.endswith(_HIDDEN_MAIL):
+            link = None
         if is_of_folder and len(text) < _CACHED_LENGTH and kind != _REDIRECT:
             self._known[reference] = link
             _cached += 1

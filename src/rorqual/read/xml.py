@@ -1,7 +1,7 @@
 """XML as servers really send it, as a stream of elements.
 
 No entity is ever expanded or fetched: the DOCTYPE is cut off before parsing, and any reference other
-than XML's own five is turned into plain text.
+than XML's own five is read as in HTML, or else as plain text.
 """
 
 import contextlib
@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 
 from rorqual.policy.urls import parse
 from rorqual.read import encoding
+from rorqual.read.html.tokenizer import unescape
 
 MAX_DEPTH = 200
 _MAX_TEXT = 1_000_000
@@ -19,7 +20,9 @@ _PROLOG = re.compile(
     r"""(?>[^<]++|<!--[\s\S]*?(?:-->|\Z)|<\?[^>]*+>?|<!(?>[^"'<>\[]++|"[^"]*+"|'[^']*+')*+)*+(?=<([^\s/>!?]++))"""
 )
 _START_TAG = re.compile(r"""<(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+""")
-_STRAY_AMPERSAND = re.compile(r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
+_STRAY_AMPERSAND = re.compile(
+    r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)([a-zA-Z0-9]{2,31};)?"
+)
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
@@ -63,13 +66,21 @@ def walk(text: str, url: str, visit: Visitor) -> None:
         return
     text = _FORBIDDEN.sub("", text[prolog.end() :])
     if "&" in text:
-        text = _STRAY_AMPERSAND.sub(lambda match: match[1] or "&amp;", text)
+        text = _STRAY_AMPERSAND.sub(_well_formed, text)
     target = _Target(url, visit)
     parser = etree.XMLParser(target=target, recover=True, no_network=True, load_dtd=False, huge_tree=True)  # type: ignore[call-overload]
     with contextlib.suppress(StopReading, etree.XMLSyntaxError):
         for start in range(0, len(text), _FEED):
             parser.feed(text[start : start + _FEED].encode())
         parser.close()
+
+
+def _well_formed(match: re.Match[str]) -> str:
+    section, name = match.groups("")
+    if section:
+        return section
+    characters = unescape(match[0], in_attribute=True) if name else match[0]
+    return "".join(f"&#{ord(each)};" for each in characters)
 
 
 class _Target:

@@ -66,6 +66,7 @@ def found(*arguments, **options):
             "<meta http-equiv=refresh content=0,r><noscript><meta http-equiv=refresh content=1,r></noscript>",
             ["r redirect refresh"],
         ),
+        ('<a href="/cdn-cgi/l/email-protection#6f0e2f"><a href=/cdn-cgi/l/email-protection data-cfemail=6f>', []),
         ("<noscript><a href=n></a></noscript><script src=s>'<a href=no>'</script>", ["n link", "s asset"]),
         ("<!-- <a href=no> --><textarea><a href=no></textarea><p title='<a href=no>'><a href=yes>", ["yes link"]),
         ("<script><!-- <script></script> <a href=no> --></script><a href=yes>", ["yes link"]),
