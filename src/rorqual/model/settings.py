@@ -157,7 +157,7 @@ class Settings:
     user_agent: str = option(f"Rorqual/{VERSION}", v.line, CONDUCT, "TEXT", "who the crawler says it is")
     contact: str | None = option(None, v.line, CONDUCT, "URL|EMAIL", "added to the User-Agent")
     ignore_robots: bool = option(False, v.switch, CONDUCT, None, "disregard robots.txt and nofollow")
-    ignore_nofollow: bool = option(False, v.switch, CONDUCT, None, "follow the links of nofollow pages; robots.txt holds")
+    ignore_nofollow: bool = option(False, v.switch, CONDUCT, None, "disregard nofollow, but not robots.txt")
     allow_private: bool = option(False, v.switch, CONDUCT, None, "connect to any private address")
     allow_private_host: tuple[str, ...] = option((), _HOSTS, CONDUCT, "HOST|CIDR", "connect to these ones")
     trust_seeds: bool = option(True, v.switch, CONDUCT, None, "connect to a seed's host even at a private address")

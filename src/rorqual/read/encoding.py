@@ -14,6 +14,23 @@ FALLBACK = "windows-1252"
 _MARKS = ((codecs.BOM_UTF8, UTF8), (codecs.BOM_UTF16_LE, "UTF-16LE"), (codecs.BOM_UTF16_BE, "UTF-16BE"))
 _MIXED_CASE = {"big5": "Big5", "shift_jis": "Shift_JIS", "gb18030": "gb18030"}
 _WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+# The encodings that browsers detect, by Python's names.
+_DETECTED = {
+    **{f"cp{number}": f"windows-{number}" for number in (874, *range(1250, 1259))},
+    **{f"iso8859-{number}": f"ISO-8859-{number}" for number in (2, 5, 7)},
+    "koi8-r": "KOI8-R",
+    "koi8-u": "KOI8-U",
+    "cp866": "IBM866",
+    "cp932": "Shift_JIS",
+    "euc_jis_2004": "EUC-JP",
+    "gb18030": "GBK",
+    "big5hkscs": "Big5",
+    "cp949": "EUC-KR",
+}
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+_LEAD_IN = 200  # Bytes before the first that is not ASCII, so that the sample begins with whole words.
+_SAMPLE = 32_000
+_LEAST_EVIDENCE = 4
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)["']""")
 _CONTENT_CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|(?!["'])([^\s;]*)|)""", re.I | re.A)
 
@@ -66,6 +83,22 @@ def guess(body: bytes) -> tuple[str, str]:
     except UnicodeDecodeError:
         text = ""
     return (decode(body, FALLBACK), FALLBACK) if text.isascii() else (text, UTF8)
+
+
+def detect(body: bytes) -> str:
+    """The last step of a browser's order, for a whole document. A name or a line is too short for it: use `guess`."""
+    name = guess(body)[1]
+    first = _BEYOND_ASCII.search(body) if name == FALLBACK and not body.isascii() else None
+    if first is None:
+        return name
+    sample = body[max(0, first.start() - _LEAD_IN) : first.start() + _SAMPLE]
+    # One stray byte, such as a pound sign, is no evidence of a language.
+    if len(_BEYOND_ASCII.findall(sample)) < _LEAST_EVIDENCE:
+        return FALLBACK
+    import chardet  # noqa: PLC0415
+
+    found = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False, prefer_superset=False)["encoding"]
+    return _DETECTED.get(found or "", FALLBACK)
 
 
 def as_utf8(body: bytes, name: str) -> bytes:

@@ -45,7 +45,7 @@ def text_of(document: Document) -> str:
     if is_html(document):
         return html_text(document)[0]
     name = encoding.certain_encoding(document.body, document.charset) or encoding.xml_encoding(document.body)
-    return encoding.decode(document.body, name) if name else encoding.guess(document.body)[0]
+    return encoding.decode(document.body, name or encoding.detect(document.body))
 
 
 def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()) -> Reading:

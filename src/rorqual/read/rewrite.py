@@ -26,7 +26,7 @@ SVG = "image/svg+xml"
 XHTML = "application/xhtml+xml"
 NOWHERE = "about:invalid"
 
-_PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
+_PLAIN = r'(?>[^<]++|</(?!noscript)[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
 _END_OF_RAW = rf"</(?i:script|{'|'.join(tokenizer.RAW_TEXT)})[^>]*+>?"
 _TOKEN = re.compile(rf"{_PLAIN}|{tokenizer.TOKEN}(?(raw)(?:{_END_OF_RAW})?)", re.ASCII)
 _URLS = {"href", "src", "poster", "background", "action", "formaction", "data"}
