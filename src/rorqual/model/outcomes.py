@@ -51,6 +51,7 @@ REFUSALS = {
     "no-assets": "an asset, and --no-assets is set",
     "no-forms": "a form's submission, and --forms was turned off",
     "no-sitemaps": "a sitemap, and sitemaps are off",
+    "action": "following it might change something, as a logout or delete link does; see --allow",
     "nofollow": "the page that links to it says nofollow; see --ignore-nofollow",
     "language": "it, or the page that links to it, is not in a --language asked for",
     "off-topic": "it lies behind more irrelevant pages in a row than --tunnel allows",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from rorqual.model import places
+from rorqual.model import places, secrets
 from rorqual.model import values as v
 from rorqual.model.http import without_port
 from rorqual.model.options import option, options_of
@@ -230,6 +230,10 @@ class Settings:
             overrides = {setting: value for key in keys for setting, value in self.sites[key].items()}
             self._by_sections[keys] = dataclasses.replace(self, sites={}, **overrides)
         return self._by_sections.get(keys, self)
+
+    @cached_property
+    def has_login(self) -> bool:
+        return secrets.has_login({"cookies": self.cookies, "auth": self.auth, "header": self.header})
 
     @cached_property
     def _by_sections(self) -> dict[tuple[str, ...], "Settings"]:

@@ -12,6 +12,7 @@ from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
 from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role, plain
+from rorqual.policy import actions
 from rorqual.policy.patterns import first_match
 from rorqual.policy.schemes import branch_of, is_in_branches, is_web
 from rorqual.policy.sites import site_among
@@ -29,6 +30,7 @@ WHEREVER_HOSTED = (Reason.DUMP, Reason.CONTEXT, Reason.SEE_OTHER)
 _ASKED_FOR = (Reason.SEED, Reason.FOLLOW, Reason.IMPORT)
 _PAGED = (Reason.SPARQL, Reason.CKAN, Reason.NEXT)
 _CHAINED = (Reason.ASSET, Reason.SITEMAP)
+_NEVER_ACTS = (*_ASKED_FOR, *_PAGED, Reason.FORM)  # Only search forms are submitted.
 _NEVER_TRAPS = (*_ASKED_FOR, Reason.SPARQL)
 _OUT_OF_SCOPE = Verdict("out-of-scope")
 
@@ -188,7 +190,8 @@ class Scope:
             refusal = refusal or _too_deep(offer, settings)
         else:
             refusal = self._unwanted(offer, settings) or (None if is_web(url) else self._misplaced(url, host, settings))
-        return refusal or _past_limit(offer, settings)
+        refusal = refusal or _past_limit(offer, settings)
+        return refusal or (_acting(offer, url, settings) if actions.may_act(url) else None)
 
     def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
         """The offer and its refusal. Under --outside-links, a page beyond the scope is offered as an asset."""
@@ -262,6 +265,19 @@ def _past_limit(offer: Offer, settings: Settings) -> Verdict | None:
     if settings.avoid_traps and offer.reason not in _NEVER_TRAPS:
         return endless_spelling(offer.url)
     return None
+
+
+def _acting(offer: Offer, url: str, settings: Settings) -> Verdict | None:
+    is_followed = offer.role in DOCUMENTS or offer.reason == Reason.OUTSIDE
+    if not is_followed or offer.reason in _NEVER_ACTS or not is_web(url) or first_match(settings.allow, url):
+        return None
+    is_logged_in = settings.has_login
+    if not is_logged_in and (offer.role == Role.DATA or offer.reason == Reason.SITEMAP):
+        return None  # The site lists it as content.
+    sign = actions.sign_in_url(url, is_logged_in=is_logged_in)
+    if sign is None and offer.reason != Reason.REDIRECT:  # A server signs the place that it sends us to.
+        sign = actions.sign_in_token(url, offer.via or "", is_logged_in=is_logged_in)
+    return Verdict("action", sign) if sign else None
 
 
 def is_wanted_language(tag: str | None, wanted: tuple[str, ...]) -> bool:

@@ -6,6 +6,7 @@ or order refers to, has a resumed crawl judge and rank all its links anew.
 
 from rorqual.engine.job import READMISSIONS
 from rorqual.engine.stored_crawl import StoredCrawl
+from rorqual.model.secrets import has_login
 from rorqual.policy.scope import Scope
 
 _SCOPE = (
@@ -20,6 +21,8 @@ def scope_has_changed(crawl: StoredCrawl, scope: Scope) -> bool:
     values = [crawl.values_of(_SCOPE), settings.is_focused, *settings.suffix]
     if settings.outside_links:
         values.append("outside-links")
+    if settings.has_login or any(map(has_login, settings.sites.values())):
+        values.append("login")  # More links then count as actions.
     if settings.ignore_nofollow or any("ignore_nofollow" in section for section in settings.sites.values()):
         values.append(crawl.values_of(["ignore_nofollow"]))
     readmissions = crawl.catalog.facts.last_number(READMISSIONS)

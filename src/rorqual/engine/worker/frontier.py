@@ -11,6 +11,7 @@ from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdi
 from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
+from rorqual.policy.actions import ACTS
 from rorqual.policy.following import is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import URGENT, Order, rank, shares
@@ -98,7 +99,8 @@ class Frontier:
         ordinary = LinkKind.LINK
         redirect = LinkKind.REDIRECT
         for link in links:
-            key = link.target if ignores_rel and link.kind == ordinary and not link.language else link
+            is_usual = ignores_rel and link.kind == ordinary and not link.language and ACTS not in link.rel
+            key = link.target if is_usual else link
             if key in before:
                 offered[key] = before.pop(key)
             if key in offered and offered[key] <= depth:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from rorqual.model.vocabulary import LinkKind
+from rorqual.policy import actions
 from rorqual.read import css
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.references import Reference, label, refresh, relation, srcset
@@ -25,7 +26,9 @@ def element_references(name: str, attributes: Mapping[str, str], content: str = 
     get = attributes.get
     if name in ("a", "area"):
         if href := get("href") or get("xlink:href"):
-            yield Reference(href, LinkKind.LINK, label(get("rel", "")), label(get("hreflang", "")))
+            sign = actions.sign_in_markup(attributes)
+            rel = f"{actions.ACTS}{sign} {get('rel', '')}" if sign else get("rel", "")
+            yield Reference(href, LinkKind.LINK, label(rel), label(get("hreflang", "")))
     elif name == "link":
         if href := get("href"):
             yield from relation(href, get("rel", ""), get("hreflang", ""))
