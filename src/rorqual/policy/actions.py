@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, unquote
 
 from rorqual.policy.urls import target_of
 
+# The long patterns stay strings, which `re` compiles at their first use: together they would slow every start.
 _LOGOUT = r"(?:log|sign)[ _-]?(?:out|off)|abmelden|ausloggen|deconnexion"
 _VERBS = (
     rf"{_LOGOUT}|del(?:ete)?|destroy|remove|edit|(?:up|down|un)?vote|unsub(?:scribe)?|un(?:watch|follow|like|publish)"
@@ -21,20 +22,19 @@ _WEAK_VERBS = (
     r"|(?:un)?lock|mark\w*|move|(?:un)?protect|publish|purge|rate|rename|reset|restore|revert|rollback|save|spam|submit"
     r"|subscribe|toggle|(?:un)?trash|undelete|undo|update|upload|watch"
 )
-_VERB = re.compile(_VERBS)
-_HAS_VERB = re.compile(rf"\b(?:{_VERBS})\b")
-_HAS_ANY_VERB = re.compile(rf"\b(?:{_VERBS}|{_WEAK_VERBS})\b")
-_ENDS_SESSION = re.compile(rf"(?:(?:user|account|session|do|wp|special user) ?)?(?:{_LOGOUT})")
+_HAS_VERB = rf"\b(?:{_VERBS})\b"
+_HAS_ANY_VERB = rf"\b(?:{_VERBS}|{_WEAK_VERBS})\b"
+_ENDS_SESSION = rf"(?:(?:user|account|session|do|wp|special user) ?)?(?:{_LOGOUT})"
 # Most URLs have no query and none of these, and are passed at once.
 _HINT = re.compile(r"out|off|del|destroy|remove|edit|vote|add|un[swflp]|abmelden|ausloggen|deconnexion")
 
-_COMMAND = re.compile(r"\w*action|act|do|op|cmd|command|task|mode|_?method|func(?:tion)?|fn")
-_ROUTE = re.compile(r"route|r|q|page|view|controller|title")
-_ANTI_FORGERY = re.compile(
+_COMMAND = r"\w*action|act|do|op|cmd|command|task|mode|_?method|func(?:tion)?|fn"
+_ROUTE = r"route|r|q|page|view|controller|title"
+_ANTI_FORGERY = (
     r"\w*(?:csrf|xsrf)\w*|(?:\w*(?:wp|_))?nonce|sesskey|sectok|_token"
     r"|_*(?:authenticity|form|security|logout|requestverification)_?token"
 )
-_ID = re.compile(r"\d+|[0-9a-f-]{16,}|(?=\D*\d)\w{12,}", re.IGNORECASE)
+_ID = re.compile(r"\d+|[0-9a-fA-F-]{16,}|(?=\D*\d)\w{12,}")
 _SCRIPT = re.compile(r"\.(?:php\d?|aspx?|jsp|do|action|cgi|pl|py|cfm)$")
 _FILE = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -88,25 +88,27 @@ def sign_in_url(url: str, *, is_logged_in: bool) -> str | None:
 def sign_in_token(url: str, via: str, *, is_logged_in: bool) -> str | None:
     """A token against forgery guards an action. One that the linking page's URL has too is only the session's."""
     path, _, query = target_of(url).partition("?")
+    if not query:
+        return None
     is_file = _FILE.search(path) and not _SCRIPT.search(path)  # Downloads are often signed by a `token`.
     for pair in query.split("&"):
         name, _, value = pair.partition("=")
         plain = name.lower()
-        is_token = _ANTI_FORGERY.fullmatch(plain) or (is_logged_in and plain == "token")
+        is_token = re.fullmatch(_ANTI_FORGERY, plain) or (is_logged_in and plain == "token")
         if is_token and value and not is_file and pair not in via:
             return f"it carries the token {name[:50]}"
     return None
 
 
 def _is_command(name: str, value: str, *, is_logged_in: bool) -> bool:
-    if _COMMAND.fullmatch(name.lower()):
-        return bool(_HAS_ANY_VERB.search(_words(value)))
-    if _ROUTE.fullmatch(name.lower()):  # A path in disguise, unless it is one word that may be a title or a search.
+    if re.fullmatch(_COMMAND, name.lower()):
+        return bool(re.search(_HAS_ANY_VERB, _words(value)))
+    if re.fullmatch(_ROUTE, name.lower()):  # A path in disguise, unless it is one word that may be a title or a search.
         if re.fullmatch(r"\S+[/:]\S+", value) and "//" not in value:
             return bool(_acting_segment(value, is_logged_in=is_logged_in, has_query=True))
-        return name.lower() not in ("q", "title") and bool(_ENDS_SESSION.fullmatch(_words(value)))
+        return name.lower() not in ("q", "title") and bool(re.fullmatch(_ENDS_SESSION, _words(value)))
     words = _words(name)
-    is_order = _VERB.fullmatch(words) or _VERB.fullmatch(words.partition(" ")[0])
+    is_order = re.fullmatch(_VERBS, words) or re.fullmatch(_VERBS, words.partition(" ")[0])
     return bool(is_order) and value.lower() not in ("0", "false", "no")
 
 
@@ -118,14 +120,14 @@ def _acting_segment(path: str, *, is_logged_in: bool, has_query: bool) -> str | 
         name = _SCRIPT.sub("", segment)
         is_page = name.endswith((".html", ".htm"))
         words = _words(name.rpartition(".")[0] if is_page else name)
-        if _ENDS_SESSION.fullmatch(words):
+        if re.fullmatch(_ENDS_SESSION, words):
             acts = not after and (is_logged_in or not is_page) and not _is_entry(before, segment, is_logged_in)
         elif _FILE.search(name):
             acts = False
-        elif _VERB.fullmatch(words) or (words == "add" and before and before[-1].lower() in _CARTS):
+        elif re.fullmatch(_VERBS, words) or (words == "add" and before and before[-1].lower() in _CARTS):
             acts = _has_object(before, after, segment, is_logged_in=is_logged_in, has_query=has_query)
         else:  # Two words, as in `deletePost.php?id=3` or `/settings/delete-account`.
-            is_pair = words.count(" ") == 1 and _HAS_VERB.search(words) and not after
+            is_pair = words.count(" ") == 1 and re.search(_HAS_VERB, words) and not after
             acts = bool(is_pair) and (has_query or (is_logged_in and not _is_entry(before, segment, is_logged_in)))
         if acts:
             return segment
@@ -151,7 +153,7 @@ def _is_entry(before: Sequence[str], name: str, is_logged_in: bool) -> bool:
     if folders[-1] in _LISTS or folders[-1] in _MANUALS or _is_date(folders):
         return True
     if folders[-1] in _SECTIONS:
-        return not (is_logged_in and name.islower() and _ENDS_SESSION.fullmatch(_words(name)))
+        return not (is_logged_in and name.islower() and re.fullmatch(_ENDS_SESSION, _words(name)))
     return not is_logged_in and not _MANUALS.isdisjoint(folders)
 
 
