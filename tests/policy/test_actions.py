@@ -12,7 +12,7 @@ ALWAYS = """
 /cart/add/12 /cart/add?id=12 /add-to-cart/12 /unsubscribe?email=a@site.test /unsubscribe/0123456789abcdef01
 /delete.php?id=3 /deletePost.php?id=3 /post_delete?id=3
 /?action=delete&id=1 /index.php?title=Whales&action=edit /doku.php?id=start&do=edit /w?veaction=edit /w?action=rollback
-/ucp.php?mode=logout /?task=user.logout /index.php?route=account/logout /index.php?title=Special:UserLogout /?page=logout
+/w?action=markpatrolled /ucp.php?mode=logout /?task=user.logout /index.php?route=account/logout /index.php?title=Special:UserLogout /?page=logout
 /?add-to-cart=12 /cart?remove_item=ab /list?delete=4 /?logout /story?vote=up /a?x=1;cmd=del
 /wp-admin/post.php?post=1&_wpnonce=ab12 /mod/go.php?sesskey=Ab /go?csrf_token=1 /go?authenticity_token=1
 """
@@ -27,7 +27,7 @@ NEVER = """
 /docs/commands/delete /img/12/delete.png /news/vote-count-goes-on /edit.html
 /search?q=delete /search?q=logout /index.php?title=Delete /index.php?title=Help:Edit_summary&action=history
 /?action=view /?do=search /login?next=/logout /?editor=ann /?edition=2 /?votes=12 /?edit=0 /?pageToken=abc /?announce=1
-/report.pdf?token=abc /doku.php?do=login&sectok=
+/report.pdf?token=abc /?mode=markdown /?action=market /doku.php?do=login&sectok=
 """
 
 

@@ -19,8 +19,8 @@ _VERBS = (
 # In a path these are as often nouns, such as /watch/123 and /block/456. They count only as a command's value.
 _WEAK_VERBS = (
     r"add|approve|ban|block|cancel|clear|close|create|deactivate|disable|enable|fav(?:ou?rite)?|flag|follow|like"
-    r"|(?:un)?lock|mark\w*|move|(?:un)?protect|publish|purge|rate|rename|reset|restore|revert|rollback|save|spam|submit"
-    r"|subscribe|toggle|(?:un)?trash|undelete|undo|update|upload|watch"
+    r"|(?:un)?lock|move|(?:un)?protect|publish|purge|rate|rename|reset|restore|revert|rollback|save|spam|submit"
+    r"|subscribe|toggle|(?:un)?trash|undelete|undo|update|upload|watch|mark(?:(?:as|all|read|unread|patrolled)\w*)?"
 )
 _HAS_VERB = rf"\b(?:{_VERBS})\b"
 _HAS_ANY_VERB = rf"\b(?:{_VERBS}|{_WEAK_VERBS})\b"
