@@ -152,10 +152,10 @@ class Collection(OpenCollection):
         """All RDF in the selected documents. `on_report` is told how each one went that had triples or errors."""
         from rorqual.views.pages.quads import Quads  # noqa: PLC0415
 
-        if select.pop("ok", False):  # RDF comes in every role, not only in pages.
-            select["status"] = select.get("status") or 200
+        is_ok = select.pop("ok", False)  # RDF comes in every role, not only in pages.
+        pages = (page for page in self.pages(**select) if page.has_content or not is_ok)
         quads = Quads(self._source, self._scrape_rules(), source_graphs=source_graphs, provenance=provenance)
-        return quads.of_pages(self.pages(**select), on_report)
+        return quads.of_pages(pages, on_report)
 
     def quads_at(self, url: str) -> "Iterator[Quad]":
         """The RDF in one URL's documents."""

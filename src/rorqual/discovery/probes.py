@@ -129,7 +129,7 @@ def _answer(url: str, pages: Mapping[str, Page]) -> Probe:
 
 def _target(page: Page, pages: Mapping[str, Page]) -> str | None:
     """A page that refreshes is a page itself, unless its target is one."""
-    if page.location or page.status != 200:
+    if page.location or not page.has_content:
         return page.location
     targets = (pages.get(link.target) for link in page.links if link.kind == LinkKind.REDIRECT)
     return next((target.url for target in targets if target and 0 < (target.status or 0) < 400), None)

@@ -184,4 +184,4 @@ def _is_copied(page: Page) -> bool:
 
 
 def _is_good(page: Page) -> bool:
-    return page.status == 200 and page.outcome in WHOLE and page.warc is not None
+    return page.has_content and page.outcome in WHOLE and page.warc is not None

@@ -26,11 +26,11 @@ _KINDS = {media_type: kind.upper() for kind, media_type in MEDIA_TYPES.items()}
 
 
 def soif_objects(pages: Iterable[Page]) -> Rows[bytes]:
-    """An object for each document that has status 200, is whole and may be indexed."""
+    """An object for each document that has content, is whole and may be indexed."""
     from rorqual.views.reports.feed import summary_of  # noqa: PLC0415
 
     def object_of(page: Page) -> bytes | None:
-        if page.status != 200 or page.noindex:
+        if not page.has_content or page.noindex:
             return None
         _ = page.content  # Raises for damage, which would otherwise give a summary without text.
         summary = None if page.is_partial else summary_of(page)

@@ -9,6 +9,9 @@ from rorqual.model.vocabulary import Action, LinkKind, Reason, Role
 # The depth of what only a sitemap leads to starts here, so that any path of links is shorter.
 UNLINKED = 1 << 24
 
+# A browser shows the body of any success as the page, such as a proxy's 203. But 204 and 205 have none, and 206 a part.
+CONTENT_STATUSES = frozenset(range(200, 300)) - {204, 205, 206}
+
 
 class Link(NamedTuple):
     """A reference from a document. Users make links and are given them, so `kind` may be a plain string."""
@@ -161,6 +164,10 @@ class Capture(NamedTuple):
     gatherer: str | None = None  # and where the first broker on its way pulled it from.
     dom_back: int | None = None  # How far before the end of `length` the final DOM's record starts,
     screenshot_back: int | None = None  # and the screenshot's. A purge may change what comes before them.
+
+    @property
+    def has_content(self) -> bool:
+        return self.status in CONTENT_STATUSES
 
     @property
     def payload_place(self) -> Place:

@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     markdown.add_arguments(parser)
     rdf.add_arguments(parser)
     group = parser.add_argument_group("which pages, or whose links")
-    group.add_argument("--ok", action="store_true", help="pages with status 200")
+    group.add_argument("--ok", action="store_true", help="whole pages, as with status 200")
     group.add_argument(
         "--outcome", metavar="WORD", type=str.lower, help="URLs with this outcome, refused and queued ones too"
     )

@@ -8,7 +8,7 @@ from rorqual.model.records import Capture, Logged, Verdict
 from rorqual.model.rendering import Rendering
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
-from rorqual.policy import robots, validators
+from rorqual.policy import ranges, robots, validators
 from rorqual.read import body
 from rorqual.read.document import Document
 
@@ -60,13 +60,14 @@ def _with_body(
     media_type, charset = head.media_type()
     payload_digest = sha1(exchange.body)
     may_be_shared = not failure and content.size and head.status // 100 != 3 and fetched.role != Role.ROBOTS
+    is_whole_range = head.status == 206 and not failure and not ranges.is_partial(head)
     capture = Capture(
         url=exchange.url,
         role=fetched.role,
         time=exchange.started,
         outcome=failure.outcome if failure else FETCHED,
         detail=failure.detail if failure else None,
-        status=head.status,
+        status=200 if is_whole_range else head.status,
         content_type=media_type,
         elapsed=exchange.elapsed,
         size=content.size,

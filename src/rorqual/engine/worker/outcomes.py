@@ -53,7 +53,7 @@ class Outcomes:
         self._frontier.follow(host, entry, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
         if self._run_started:
             self._revisit_changed(entry, captured.dates, self._run_started)
-        if entry.role in DOCUMENTS and capture.status == 200 and is_web(entry.url):
+        if entry.role in DOCUMENTS and capture.has_content and is_web(entry.url):
             origin = origin_of(entry.url)
             if origin not in host.done_once:
                 self._look_for_sitemaps(host, entry, origin)

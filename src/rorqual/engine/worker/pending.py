@@ -70,7 +70,7 @@ class Pending:
     def good_copy(self, entry: Entry) -> Logged | None:
         """The entry's last committed answer, if that is a page in the archive which was read without trouble."""
         logged = self._catalog.captures.last_answer(entry.capture)
-        is_good = logged and (logged.capture.status, logged.capture.outcome) == (200, FETCHED) and logged.capture.warc
+        is_good = logged and logged.capture.has_content and logged.capture.outcome == FETCHED and logged.capture.warc
         return logged if is_good else None
 
     def readable_copy(self, entry: Entry) -> Logged | None:

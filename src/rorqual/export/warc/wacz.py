@@ -41,7 +41,7 @@ def write_wacz(
             count += written is not None
             if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
                 index.add_line(_index_line(capture, written))
-                if role == Role.PAGE and capture.status == 200 and capture.content_type in HTML_TYPES:
+                if role == Role.PAGE and capture.has_content and capture.content_type in HTML_TYPES:
                     url = url_of(capture.url)
                     moment = format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))

@@ -61,7 +61,7 @@ class Replay:
                 text = b""
                 if logged.run in crawls and capture.url == robots.robots_url(origin_of(capture.url)):
                     with suppress(DamagedRecord):
-                        if (capture.status, capture.outcome) == (200, FETCHED):
+                        if capture.has_content and capture.outcome == FETCHED:
                             payload = self._archive.payload(capture)
                             text = body.beginning(self._archive.head(capture), payload, robots.MAX_SIZE)
                     agent = self._settings.for_host(host_of(capture.url)).user_agent

@@ -63,7 +63,7 @@ class Timeline:
             is_whole = capture.outcome in WHOLE or (visit.file and capture.warc)  # Even a forgotten one, in place.
             if (
                 is_whole
-                and (not visit.is_not_modified or (capture.url, capture.status) == (visit.url, 200))
+                and (not visit.is_not_modified or (capture.url == visit.url and capture.has_content))
                 and (visit.file or is_readable(capture))
             ):
                 return logged
@@ -159,7 +159,7 @@ class Timeline:
         if time:
             url = url_in(fields.get("warc-refers-to-target-uri", "")) or visit.url
             near = self._between(url, math.floor(time), math.floor(time) + 1)
-            yield from sorted(near, key=lambda each: (abs(each.capture.time - time), each.capture.status != 200))
+            yield from sorted(near, key=lambda each: (abs(each.capture.time - time), not each.capture.has_content))
         elif may_infer and visit.is_not_modified and not record_id:
             history = self._back_from(self._catalog.urls.get(visit.url), visit.time + _TICK)
             answers = (each for each in history if each.capture.time <= visit.time and is_conclusive(each.capture))
@@ -192,4 +192,4 @@ class Timeline:
 
 def _order(capture: Capture) -> tuple[float, bool, str]:
     """Many tools give whole seconds. Within one, a page counts as later than a redirect to it."""
-    return capture.time, capture.status == 200, capture.record_id or ""
+    return capture.time, capture.has_content, capture.record_id or ""

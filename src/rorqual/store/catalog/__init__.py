@@ -91,12 +91,12 @@ class Catalog:
         return Scope(settings, roots, forgotten, rules, self.sources.delegated())
 
     def answer_at(self, url: str) -> Capture | None:
-        """The stored response with status 200 at a URL, or where its redirects end."""
+        """The stored response with content at a URL, or where its redirects end."""
         for _ in range(_MAX_REDIRECTS):
             entry = self.urls.get(url)
             logged = self.captures.last_answer(entry.capture) if entry else None
             if logged is None or logged.capture.location is None:
-                return logged.capture if logged and logged.capture.status == 200 and logged.capture.warc else None
+                return logged.capture if logged and logged.capture.has_content and logged.capture.warc else None
             url = logged.capture.location
         return None
 

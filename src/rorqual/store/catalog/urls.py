@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
-from rorqual.model.records import Entry
+from rorqual.model.records import CONTENT_STATUSES, Entry
 from rorqual.model.request_key import variant_keys
 from rorqual.model.vocabulary import ROLE_NAMED
 from rorqual.policy.urls import host_of, target_of
@@ -64,8 +64,9 @@ class Urls:
         return self.where("outcome = 'queued' OR score IS NOT NULL")
 
     def pages_and_queued_submissions(self) -> Iterator[Entry]:
-        """Pages with status 200, which may hold forms, and the queued URLs that forms have made. Host by host."""
-        return entries_in(self.where("role = 'page' AND (status = 200 OR (reason = 'form' AND outcome = 'queued'))"))
+        """Pages with content, which may hold forms, and the queued URLs that forms have made. Host by host."""
+        has_content = f"status IN {tuple(CONTENT_STATUSES)}"
+        return entries_in(self.where(f"role = 'page' AND ({has_content} OR (reason = 'form' AND outcome = 'queued'))"))
 
     def where(self, condition: str, *parameters: object, host: int | None = None) -> Iterator[Batch]:
         """For `store` only, as the condition is SQL. It makes short reads, which hold up no writer."""

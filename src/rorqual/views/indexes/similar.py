@@ -196,7 +196,7 @@ def _resembling(db: sqlite3.Connection, sql: str, number: int, bins: "array[int]
 
 def _digest_of(capture: Capture | None) -> bytes | None:
     """None for what is not compared."""
-    return capture.digest if capture and capture.status == 200 and capture.size and capture.outcome in WHOLE else None
+    return capture.digest if capture and capture.has_content and capture.size and capture.outcome in WHOLE else None
 
 
 def _sketch(page: Page) -> "array[int]":

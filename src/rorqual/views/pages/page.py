@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
 from rorqual.model.outcomes import FAILURES, WHOLE
-from rorqual.model.records import UNLINKED, Capture, Content, Entry, Link, Logged, Place
+from rorqual.model.records import CONTENT_STATUSES, UNLINKED, Capture, Content, Entry, Link, Logged, Place
 from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS
@@ -168,6 +168,11 @@ class Page(PageRow):
     def noindex(self) -> bool:
         """Whether it asks, by a tag or a header, to be left out of search engines."""
         return not {"noindex", "none"}.isdisjoint((self.robots or "").split())
+
+    @property
+    def has_content(self) -> bool:
+        """Whether its status is 200, or another that stands for the whole page."""
+        return self.status in CONTENT_STATUSES
 
     @property
     def is_partial(self) -> bool:

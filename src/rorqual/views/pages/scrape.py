@@ -12,7 +12,7 @@ LINK_ATTRIBUTES = ("href", "src")
 
 def scraped(page: Page, rules: Sequence[ScrapeRule]) -> Iterator[tuple[ScrapeRule, list[str]]]:
     """Each rule that is for this page, with the values that it finds. Links are made absolute."""
-    if page.role != Role.PAGE or page.status != 200:
+    if page.role != Role.PAGE or not page.has_content:
         return
     for rule in rules:
         if first_match([rule.url], page.url):

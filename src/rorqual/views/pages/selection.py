@@ -37,7 +37,7 @@ class Selection:
         return Viewpoint(math.inf if self.at is None else self.at, self.run, shows_failures)
 
     def takes(self, page: Page) -> bool:
-        if self.ok and not (page.role == Role.PAGE and page.status == 200 and page.outcome in WHOLE):
+        if self.ok and not (page.role == Role.PAGE and page.has_content and page.outcome in WHOLE):
             return self.since is not None and page.outcome == "forgotten"
         wanted = (self.status, page.status), (self.role, page.role), (self.run, page.run), (self.change, page.change)
         if any(value is not None and value != actual for value, actual in wanted):

@@ -54,7 +54,7 @@ def summary_of(page: Page) -> Summary | None:
     if page.source or page.capture is None:
         return page.summary
     try:
-        content = page.content if page.status == 200 and not page.noindex else None
+        content = page.content if page.has_content and not page.noindex else None
     except DamagedRecord:
         content = None  # For `verify` to report.
     return Summary(
@@ -104,7 +104,7 @@ def _summary_at(source: Source, logged: Logged) -> Summary | None:
 
 
 def _replaces_lost_body(source: Source, capture: Capture, earlier: Capture) -> bool:
-    if capture.stands_for or capture.role not in DOCUMENTS or capture.status != 200:
+    if capture.stands_for or capture.role not in DOCUMENTS or not capture.has_content:
         return False
     whole = source.catalog.captures.response_of(earlier)
     if not whole.warc or whole.payload_place == capture.payload_place:

@@ -84,7 +84,7 @@ class _Replay:
         refresh = copy.refresh
         onward = refresh.url if refresh else next((to.target for to in self._page.links if to.rel == "refresh"), None)
         if onward and onward != self._page.url and copy.media_type == "text/html":
-            if refresh and refresh.is_immediate and status == 200:
+            if refresh and refresh.is_immediate and status < 300:
                 _, mark, fragment = refresh.address.partition("#")
                 status = 302
                 self._headers["Location"] = self._onward(onward) + mark + fragment

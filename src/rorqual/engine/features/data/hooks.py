@@ -34,7 +34,7 @@ class DataHooks(Hooks):
     def after_outcome(self, host: Host, entry: Entry, judgement: Judgement) -> None:
         """Ask for the VoID description. Like a sitemap it counts as no page, and its absence is no error."""
         capture = judgement.capture
-        if not (host.settings.data and entry.role in DOCUMENTS and capture.status == 200 and is_web(entry.url)):
+        if not (host.settings.data and entry.role in DOCUMENTS and capture.has_content and is_web(entry.url)):
             return
         url = f"{origin_of(entry.url)}/.well-known/void"
         is_first = url not in host.done_once

@@ -67,7 +67,7 @@ class FocusHooks(Hooks):
     def _wording_of(self, judgement: Judgement) -> Wording | None:
         capture = judgement.capture
         document = judgement.document
-        if document is None or capture.role not in DOCUMENTS or capture.status != 200:
+        if document is None or capture.role not in DOCUMENTS or not capture.has_content:
             return None
         if capture.outcome == "reader-error":
             return None

@@ -122,7 +122,7 @@ def _judge_stored(crawl: StoredCrawl, classifier: Classifier) -> Iterator[Offer]
 
 
 def _stored_wording(crawl: StoredCrawl, capture: Capture) -> Wording | None:
-    if capture.status != 200 or not capture.warc or not capture.size or capture.outcome == "reader-error":
+    if not capture.has_content or not capture.warc or not capture.size or capture.outcome == "reader-error":
         return None
     head = crawl.archive.head(capture)
     blocks = body.decode(head, crawl.archive.payload(capture))

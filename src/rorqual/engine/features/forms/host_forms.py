@@ -54,7 +54,7 @@ class HostForms:
 
     def read(self, entry: Entry, capture: Capture, links: Sequence[Link], body: bytes, around: Surroundings) -> None:
         """Take note of a URL that has its outcome: it may be a result, hold forms, or have words to try."""
-        is_html = (capture.status, capture.outcome) == (200, FETCHED) and "html" in (capture.content_type or "html")
+        is_html = capture.has_content and capture.outcome == FETCHED and "html" in (capture.content_type or "html")
         is_open = is_html and entry.role == Role.PAGE and not reason_not_to_follow(entry, capture, self._settings)
         name = capture.encoding or encoding.UTF8
         text = encoding.decode(body[:_MOST_READ], name) if is_open else ""

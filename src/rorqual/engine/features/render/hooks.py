@@ -11,7 +11,7 @@ from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange
-from rorqual.model.records import Entry, Logged
+from rorqual.model.records import CONTENT_STATUSES, Entry, Logged
 from rorqual.model.vocabulary import Role
 from rorqual.policy.order import URGENT
 from rorqual.policy.schemes import is_web
@@ -39,7 +39,7 @@ class RenderHooks(Hooks):
         settings = task.host.settings
         if not (task.entry and _may_be_rendered(task.host, task.entry) and is_web(task.url)):
             return False
-        if exchange.failure or not head or head.status != 200 or head.media_type()[0] not in HTML_TYPES:
+        if exchange.failure or not (head and head.status in CONTENT_STATUSES and head.media_type()[0] in HTML_TYPES):
             return False
         limit = min(MAX_READ_SIZE, settings.max_decoded_size)
         content = body.measure(body.decode(head, exchange.body), keep=limit, limit=limit)
@@ -53,7 +53,7 @@ class RenderHooks(Hooks):
 
     def wants_again(self, host: Host, entry: Entry) -> bool:
         """HTML that a tab has fetched is an asset, and was not rendered."""
-        is_candidate = host.settings.render != "never" and entry.role == Role.ASSET and entry.status == 200
+        is_candidate = host.settings.render != "never" and entry.role == Role.ASSET and entry.status in CONTENT_STATUSES
         capture = self._pending.capture_of(entry) if is_candidate else None
         return capture is not None and capture.content_type in HTML_TYPES
 

@@ -10,7 +10,7 @@ from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 
 def would_render(archive: ArchiveReader, capture: Capture, mode: str) -> bool:
     """It must agree with `RenderHooks.on_response`, which judges a fresh one."""
-    if mode == "never" or capture.status != 200 or capture.content_type not in HTML_TYPES:
+    if mode == "never" or not capture.has_content or capture.content_type not in HTML_TYPES:
         return False
     if not (capture.warc and is_web(capture.url)):
         return False

@@ -59,7 +59,7 @@ class Contents:
 
 def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Contents]:
     is_outside = page.role != Role.PAGE and host_of(page.url) not in scope.roots.folders
-    is_sound = page.status == 200 and page.outcome in WHOLE and not page.soft_404
+    is_sound = page.has_content and page.outcome in WHOLE and not page.soft_404
     is_html = page.content_type in HTML_TYPES
     has_links = is_sound and entry.reason != Reason.OUTSIDE and (page.role == Role.PAGE or not is_html)
     links = page.links if has_links else ()

@@ -143,8 +143,8 @@ class _Updater:
             self._soft_404s.mark(page)
             facts, contents = read_page(page, entry, self._scope)
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
-            size = (page.size or 0) if page.status == 200 else 0
-            is_page = page.role == Role.PAGE and page.status == 200 and page.outcome in WHOLE
+            size = (page.size or 0) if page.has_content else 0
+            is_page = page.role == Role.PAGE and page.has_content and page.outcome in WHOLE
         old_facts, old_depth = db.execute("SELECT facts, depth FROM nodes WHERE id = ?", (node,)).fetchone()
         depth = min(depth, old_depth)
         db.execute(

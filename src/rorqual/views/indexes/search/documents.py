@@ -86,7 +86,7 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
         return UrlState(url)
     if page.location:
         return UrlState(url, redirect=key_of(page.location))
-    if page.status not in (200, 203) or page.noindex:
+    if not page.has_content or page.noindex:
         return UrlState(url)
     version = page.capture.stands_for or page.cursor
     if version == known_version:
