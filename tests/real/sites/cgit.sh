@@ -8,7 +8,7 @@ view() { echo "$URL/$1/tree/$3"; }
 browser() {
   printf '%s\n' css=/static/cgit.css logo=/static/cgit.png favicon=/static/favicon.ico virtual-root=/ "root-title=Island Notes" \
     enable-{blame,index-links,commit-graph,log-filecount,log-linecount}=1 max-stats=year snapshots=tar.gz "scan-path=$DIR/git" >cgitrc
-  web "$DIR" "location /static/ { alias /usr/share/cgit/; } $(cgi /usr/lib/cgit/cgit.cgi "CGIT_CONFIG $DIR/cgitrc")"
+  web "$DIR" "location /static/ { alias /usr/share/cgit/; } $(guarded /usr/lib/cgit/cgit.cgi CGIT_CONFIG "$DIR/cgitrc")"
 }
 
 main "$@"

@@ -97,6 +97,13 @@ END
   wait_for curl -s --noproxy '*' -o /dev/null "$URL/"
 }
 
+# cgi PROGRAM: nginx's directives for a CGI program at the root of the site, which fcgiwrap runs.
+cgi() {
+  printf 'fastcgi_param %s; ' "SCRIPT_FILENAME $1" 'SCRIPT_NAME ""' 'PATH_INFO $uri' 'QUERY_STRING $args' 'REQUEST_METHOD $request_method' \
+    'REQUEST_URI $request_uri' 'REMOTE_ADDR $remote_addr' 'CONTENT_TYPE $content_type' 'CONTENT_LENGTH $content_length' 'GATEWAY_INTERFACE CGI/1.1'
+  echo 'fastcgi_pass app;'
+}
+
 ask() { curl -sS --noproxy '*' -b cookies.txt "$@"; }
 
 # Whether the cookies still open a private page.

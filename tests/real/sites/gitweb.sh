@@ -10,7 +10,7 @@ browser() {
   cat >gitweb.conf <<END
 \$projectroot = '$DIR/git'; \$site_name = 'Island Notes'; \$feature{blame}{default} = [1]; \$my_uri = '/'; \$base_url = '$URL/';
 END
-  web /usr/share/gitweb "location /static/ { } $(cgi /usr/share/gitweb/gitweb.cgi "GITWEB_CONFIG $DIR/gitweb.conf")"
+  web /usr/share/gitweb "location /static/ { } $(guarded /usr/share/gitweb/gitweb.cgi GITWEB_CONFIG "$DIR/gitweb.conf")"
 }
 
 main "$@"

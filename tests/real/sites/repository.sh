@@ -47,12 +47,11 @@ build() {
   browser
 }
 
-# cgi PROGRAM SETTING: nginx's directives for a browser. It has no accounts, so nginx keeps strangers out of members/.
-cgi() {
-  echo "location / {
-    set \$access \"\$cookie_member \$request_uri\"; if (\$access ~ '^(?!$PASSWORD ).*members(/|%2F)') { return 403; }
-    fastcgi_param SCRIPT_FILENAME $1; fastcgi_param $2; fastcgi_param REQUEST_METHOD \$request_method; fastcgi_param REQUEST_URI \$request_uri;
-    fastcgi_param PATH_INFO \$uri; fastcgi_param QUERY_STRING \$args; fastcgi_param GATEWAY_INTERFACE CGI/1.1; fastcgi_pass app; }"
+# guarded PROGRAM SETTING VALUE: nginx's locations for a browser. It has no accounts, so nginx keeps strangers out of members/.
+guarded() {
+  echo "location = /robots.txt { return 404; }
+    location / { set \$access \"\$cookie_member \$request_uri\"; if (\$access ~ '^(?!$PASSWORD ).*members(/|%2F)') { return 403; }
+      fastcgi_param $2 $3; $(cgi "$1") }"
 }
 
 log_in() {
