@@ -6,6 +6,8 @@ import os
 from dataclasses import dataclass
 from functools import cache
 
+from rorqual.fetch.embedding import accept_as_asset
+from rorqual.model.records import Entry
 from rorqual.model.secrets import is_harmless
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Reason, Role
@@ -34,8 +36,10 @@ class Route:
     cookie: bytes | None = None  # The user's own Cookie header, which libcurl joins with the jar's.
 
 
-def accept_for(role: Role, reason: Reason | str) -> str:
-    return _ACCEPT_BY_REASON.get(reason, _ACCEPT_RDF) if role == Role.DATA or reason == Reason.VOID else ACCEPT_PAGES
+def accept_for(entry: Entry) -> str:
+    if entry.role == Role.DATA or entry.reason == Reason.VOID:
+        return _ACCEPT_BY_REASON.get(entry.reason, _ACCEPT_RDF)
+    return accept_as_asset(entry) or ACCEPT_PAGES
 
 
 def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, accept: str = ACCEPT_PAGES) -> Route:

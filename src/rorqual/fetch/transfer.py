@@ -40,6 +40,14 @@ class Fetch(NamedTuple):
     conditions: tuple[bytes, ...] = ()  # Header lines, such as If-None-Match.
     offers_http2: bool = True
     offset: int = 0  # The bytes that have come before, if the conditions ask for the rest.
+    referer: str | None = None
+
+    @property
+    def own_headers(self) -> tuple[bytes, ...]:
+        """Those that its route does not have. A Referer that the user gave is among the route's, and prevails."""
+        if self.referer and b"\nreferer:" not in self.route.archived_headers.lower():
+            return f"Referer: {self.referer}".encode(), *self.conditions
+        return self.conditions
 
 
 class Permit(Protocol):
@@ -57,7 +65,7 @@ class Transfer:
         self._route: Route | None = None
         self._lines: list[bytes] = []
         self._has_cookies = False
-        self._had_conditions = False
+        self._own_headers: tuple[bytes, ...] = ()
         self._keep_alive = True
         self._offers_http2 = True
         self._unpin = ""
@@ -97,9 +105,10 @@ class Transfer:
         self._storage_error: OSError | None = None
         self._is_out_of_files = False
         self._lines.clear()
-        if request.route is not self._route or request.conditions or self._had_conditions:
-            handle.setopt(pycurl.HTTPHEADER, [*request.route.headers, *request.conditions])
-            self._had_conditions = bool(request.conditions)
+        own_headers = request.own_headers
+        if request.route is not self._route or own_headers != self._own_headers:
+            handle.setopt(pycurl.HTTPHEADER, [*request.route.headers, *own_headers])
+            self._own_headers = own_headers
             self._take_route(request.route)
         self._limit = request.max_size
         timeout = None if request.may_be_dump else request.route.settings.timeout
@@ -182,7 +191,7 @@ class Transfer:
                 (
                     b"GET %b HTTP/1.1" % target_of(request.url).encode(),
                     route.archived_headers,
-                    *request.conditions,
+                    *self._own_headers,
                     b"\r\n",
                 )
             ),

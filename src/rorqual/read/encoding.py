@@ -75,22 +75,34 @@ def xml_encoding(body: bytes) -> str | None:
 
 
 def guess(body: bytes) -> tuple[str, str]:
-    """Decode a text that declares nothing. Valid UTF-8 beyond ASCII is hardly ever chance."""
+    """Decode a text that declares nothing, and name its encoding."""
+    text = _as_unicode(body)
+    return (text, UTF8) if text else (decode(body, FALLBACK), FALLBACK)
+
+
+def detect(body: bytes) -> tuple[str, str]:
+    """As `guess`, but by the last step of a browser's order, for a whole document. A name or a line is too short."""
+    if text := _as_unicode(body):
+        return text, UTF8
+    name = _legacy_encoding(body)
+    return decode(body, name), name
+
+
+def _as_unicode(body: bytes) -> str | None:
+    """Valid UTF-8 beyond ASCII is hardly ever chance."""
     if body.isascii():
-        return body.decode("ascii"), FALLBACK
+        return None
     try:
         text = codecs.utf_8_decode(body, "strict", False)[0]  # A cut body may end inside a character.
     except UnicodeDecodeError:
-        text = ""
-    return (decode(body, FALLBACK), FALLBACK) if text.isascii() else (text, UTF8)
+        return None
+    return None if text.isascii() else text
 
 
-def detect(body: bytes) -> str:
-    """The last step of a browser's order, for a whole document. A name or a line is too short for it: use `guess`."""
-    name = guess(body)[1]
-    first = _BEYOND_ASCII.search(body) if name == FALLBACK and not body.isascii() else None
+def _legacy_encoding(body: bytes) -> str:
+    first = None if body.isascii() else _BEYOND_ASCII.search(body)
     if first is None:
-        return name
+        return FALLBACK
     sample = body[max(0, first.start() - _LEAD_IN) : first.start() + _SAMPLE]
     # One stray byte, such as a pound sign, is no evidence of a language.
     if len(_BEYOND_ASCII.findall(sample)) < _LEAST_EVIDENCE:

@@ -1,14 +1,14 @@
 """Choosing the reader for a response by its content, and adding what its headers say."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.records import Link, Reading
 from rorqual.model.vocabulary import LINK_KIND_NAMED, LinkKind, Role, plain
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.schemes import is_web
-from rorqual.read import body, css, encoding
+from rorqual.read import body, css, encoding, javascript
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
@@ -45,7 +45,7 @@ def text_of(document: Document) -> str:
     if is_html(document):
         return html_text(document)[0]
     name = encoding.certain_encoding(document.body, document.charset) or encoding.xml_encoding(document.body)
-    return encoding.decode(document.body, name or encoding.detect(document.body))
+    return encoding.decode(document.body, name) if name else encoding.detect(document.body)[0]
 
 
 def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()) -> Reading:
@@ -74,8 +74,12 @@ def read_body(document: Document) -> Reading:
         # Scripts that write sitemaps and feeds often leave the server's default type in place.
         listing = read_xml(document) if _LISTING.search(document.body, 0, 600) else None
         return listing or (_read_unlabelled_sitemap(document) or read_html(document))
-    if document.media_type == "text/css" or _is_unlabelled_style_sheet(document):
-        return _read_css(document)
+    if document.media_type == "text/css" or _is_unlabelled(document, ".css"):
+        text, name = css.decode(document.body, document.charset)
+        return _reading_of(css.references(text), document, name)
+    if javascript.is_script_type(document.media_type or "") or _is_unlabelled(document, ".js", ".mjs"):
+        source = document.body.decode(errors="replace")  # A module is UTF-8, whatever its label says.
+        return _reading_of(javascript.references(source), document, _text_encoding(document))
     reading = read_xml(document) if _XML_START.match(document.body, 0, 1024) else None
     if reading is None and (document.media_type or "").endswith("xml") and b"<html" in document.body[:1024]:
         return read_html(document._replace(media_type="application/xhtml+xml"))
@@ -137,17 +141,17 @@ def _read_unlabelled_sitemap(document: Document) -> Reading | None:
     return read_url_list(document) if is_sitemap and b"<" not in document.body[:1024] else None
 
 
-def _read_css(document: Document) -> Reading:
-    text, name = css.decode(document.body, document.charset)
+def _reading_of(references: Iterable[Reference], document: Document, name: str | None) -> Reading:
+    """`name` is that of its encoding."""
     linker = document.linker()
-    for reference in css.references(text):
+    for reference in references:
         linker.add(reference)
     return Reading(linker.links, encoding=name, problem="too-many-links" if linker.overflowed else None)
 
 
-def _is_unlabelled_style_sheet(document: Document) -> bool:
+def _is_unlabelled(document: Document, *endings: str) -> bool:
     is_unlabelled = document.media_type in (*_UNKNOWN_TYPES, "text/plain")
-    return is_unlabelled and document.url.partition("?")[0].endswith(".css")
+    return is_unlabelled and document.url.partition("?")[0].endswith(endings)
 
 
 def _text_encoding(document: Document) -> str | None:

@@ -16,6 +16,7 @@ from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.html.links import html_text
+from rorqual.read.html.noscript import fallback_targets
 from rorqual.read.response import is_html
 
 # Where the copy of a URL is, given whether a browser loads it without a click. None if there is none.
@@ -26,7 +27,7 @@ SVG = "image/svg+xml"
 XHTML = "application/xhtml+xml"
 NOWHERE = "about:invalid"
 
-_PLAIN = r'(?>[^<]++|</(?!noscript)[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
+_PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
 _END_OF_RAW = rf"</(?i:script|{'|'.join(tokenizer.RAW_TEXT)})[^>]*+>?"
 _TOKEN = re.compile(rf"{_PLAIN}|{tokenizer.TOKEN}(?(raw)(?:{_END_OF_RAW})?)", re.ASCII)
 _URLS = {"href", "src", "poster", "background", "action", "formaction", "data"}
@@ -92,7 +93,7 @@ class _Rewriter:
         self._is_xml = is_xml
         self._addresses: dict[tuple[str, bool], str | None] = {}
         self._level = 0
-        self._is_in_noscript = False
+        self._fallbacks: set[str] = set()
         self.refresh: Refresh | None = None
 
     def markup(self, text: str) -> str:
@@ -100,6 +101,8 @@ class _Rewriter:
             bases = tokenizer.start_tags(text.encode(errors="replace"), "base")
             declared = next((attributes["href"] for attributes in bases if "href" in attributes), "")
             self._base = resolve(declared, self._base, self._encoding) or self._base
+        if re.search("refresh", text, re.IGNORECASE):
+            self._fallbacks |= fallback_targets(text.encode(errors="replace"))
         return _TOKEN.sub(self._token, text)
 
     def style(self, text: str) -> str:
@@ -123,8 +126,6 @@ class _Rewriter:
             return self._declaration(token["declaration"])
         if token["comment"] or not token["close"]:
             return self._cut_out(token)
-        if token["name"].lower() == "noscript":
-            self._is_in_noscript = not token["slash"]
         if token["slash"]:
             return f"</{_PREFIXED_SCRIPT.sub(':defs', token['name'].replace('<', ''))}>"
         return self._start_tag(token[0], token["name"]) or self._cut_out(token)
@@ -206,7 +207,7 @@ class _Rewriter:
         elif name == "form" and "accept-charset" not in found:
             changed["accept-charset"] = self._encoding
         elif name == "meta" and found.get("http-equiv", "").strip().lower() == "refresh":
-            changed["content"] = "" if self._is_in_noscript else self._refresh(found.get("content", ""))
+            changed["content"] = self._refresh(found.get("content", ""))
         return changed
 
     def _source_set(self, value: str) -> str:
@@ -223,7 +224,7 @@ class _Rewriter:
         delay = re.match(r"\s*(\d{1,9})", content)
         for reference in references.refresh(content):
             url = resolve(reference.text, self._base, self._encoding)
-            if url and self._locate(url, True):
+            if url and without_fragment(reference.text) not in self._fallbacks and self._locate(url, True):
                 address = self._address(reference.text, is_embedded=False)
                 seconds = int(delay[1]) if delay else 0
                 if not self._level:

@@ -15,6 +15,7 @@ from rorqual.engine.worker.hosts.ready_hosts import RankedHosts, ReadyHosts
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.robots import NeededFile
 from rorqual.fetch.client import Client
+from rorqual.fetch.embedding import accept_as_asset, referer
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
 from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import Exchange
@@ -212,7 +213,7 @@ class Scheduler:
 
     def _start(self, host: Host, url: str, entry: Entry | None, now: float) -> bool:
         """Without an entry, the URL is that of a robots.txt."""
-        accept = accept_for(entry.role, entry.reason) if entry else ACCEPT_PAGES
+        accept = accept_for(entry) if entry else ACCEPT_PAGES
         route = self._dns.route(host, origin_of(url), now, accept)
         if route is None:
             if host.closed is None:
@@ -243,10 +244,18 @@ class Scheduler:
             keep_alive=address not in self._addresses.crowded,
             conditions=validators.conditions(known.capture) if known else (),
             offers_http2=host.offers_http2,
+            referer=self._referer_for(url, entry) if accept_as_asset(entry) else None,
         )
         for hooks in self._hooks:
             request = hooks.before_request(host, entry, known, request)
         return Task(host, url, entry, address, is_charged(entry), request, known)
+
+    def _referer_for(self, url: str, entry: Entry) -> str | None:
+        """After a redirect, it is still the page that asks."""
+        for _ in range(entry.hops):
+            if entry.reason == Reason.REDIRECT and entry.via:
+                entry = self._frontier.entry(entry.via) or entry
+        return referer(url, entry.via) if entry.via else None
 
     def _task_for_robots(self, host: Host, url: str, route: Route) -> Task:
         address = host.state.address

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy import actions
-from rorqual.read import css
+from rorqual.read import css, javascript
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.references import Reference, label, refresh, relation, srcset
+
+# The picture that other sites show beside a link to the page. Its name is the `rel` of its reference.
+PREVIEWS = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src")
 
 _SVG_HREF = ("href", "xlink:href")
 _ASSETS = {
@@ -41,6 +44,11 @@ def element_references(name: str, attributes: Mapping[str, str], content: str = 
     elif name == "meta":
         if get("http-equiv", "").strip().lower() == "refresh":
             yield from refresh(get("content", ""))
+        elif (named := label(get("property") or get("name", ""))) in PREVIEWS and get("content", "").strip():
+            yield Reference(attributes["content"], LinkKind.ASSET, named)
+    elif name == "script":
+        if content and "src" not in attributes:
+            yield from javascript.inline_references(get("type", ""), content)
     elif name == "style":
         yield from css.references(content)
     for attribute in _ASSETS.get(name, ()):

@@ -128,7 +128,7 @@ def _scan(document: Document) -> tuple[bytes, str, _Findings]:
     in_prolog = None if certain else encoding.xml_encoding(body)
     if document.media_type == "application/xhtml+xml":
         certain = certain or in_prolog or encoding.UTF8
-    name = certain or in_prolog or _declared_at_top(body) or encoding.detect(body)
+    name = certain or in_prolog or _declared_at_top(body) or encoding.detect(body)[1]
     page = encoding.as_utf8(body, name)
     found = _Findings(page, limit)
     declared = None if certain or name.startswith("UTF-16") else found.first("encoding") or _prescan(page)
