@@ -3,8 +3,9 @@
 import zlib
 
 
-def pdf_of(*pages, title="", trailer=""):
-    """Each page is a line of text, or the bytes of its drawing."""
+def pdf_of(*pages, title="", trailer="", actions=()):
+    """Each page is a line of text, or the bytes of its drawing. Every page has a link for each of the actions."""
+    links = "".join(f"<</Subtype/Link/Rect[0 0 9 9]/A<<{action}>>>>" for action in actions)
     font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
@@ -14,7 +15,9 @@ def pdf_of(*pages, title="", trailer=""):
     ]
     for n, page in enumerate(pages):
         drawing = zlib.compress(page if isinstance(page, bytes) else f"BT/F 9 Tf 9 99 Td({page})Tj ET".encode(), 1)
-        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]{font}/Contents {5 + 2 * n} 0 R>>")
+        objects.append(
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]{font}/Annots[{links}]/Contents {5 + 2 * n} 0 R>>"
+        )
         objects.append(f"<</Length {len(drawing)}/Filter/FlateDecode>>stream\n{drawing.decode('latin-1')}\nendstream")
     body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info 3 0 R{trailer}>>\n%%EOF".encode("latin-1")

@@ -69,7 +69,7 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
         return None  # An error page in place of an image or a sitemap.
     if kind == LinkKind.ASSET:
         return Offer(url, Role.ASSET, kind, depth, hops if source.role == Role.ASSET else 0, via)
-    if source.role == Role.ASSET:
+    if source.role == Role.ASSET and capture.content_type != "application/pdf":  # A visitor can click in that.
         return None
     if kind == LinkKind.DATA:
         # An IRI is one step further. What a source announces of itself adds no depth.

@@ -20,6 +20,7 @@ class Document(NamedTuple):
     role: Role = Role.PAGE
     settings: Settings = Settings()
     context: str | None = None  # The JSON-LD context that a Link header names.
+    pdf_links: tuple[str, ...] | None = None  # Those of a PDF file, as written. Another process has read them.
 
     def linker(self, encoding: str = "UTF-8", base: str | None = None) -> Linker:
         # An IRI is a name. But those of a page are its links, to which a template adds session ids without end.

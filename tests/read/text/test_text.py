@@ -9,8 +9,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks import layouts
 from benchmarks.markdown_cases import BASE, CASES, rendered, tidy
+from rorqual.read import pdf
 from rorqual.read.document import Document
-from rorqual.read.text import content_and_markdown, content_of, pdf, text_as_markdown
+from rorqual.read.text import content_and_markdown, content_of, text_as_markdown
 from tests.support.pdf import pdf_of
 
 pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]

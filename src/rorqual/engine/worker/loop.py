@@ -43,9 +43,11 @@ class Worker:
             if self._committer.is_due(self._now(), is_idle=is_idle, is_behind=is_behind, free_until=free_until):
                 self._commit()
             now = self._now()
-            next_request = math.inf if self._committer.is_paused else self._scheduler.start_requests(now)
+            must_wait = self._committer.is_paused or self._pipeline.pdfs.is_full
+            next_request = math.inf if must_wait else self._scheduler.start_requests(now)
             has_received = self._receive(self._timeout(next_request - now))
             self._pipeline.poll()
+            self._pipeline.take_pdfs()
             is_idle = not has_received and (len(self._client) == 0 or self._now() - now >= _TICK)
         self._leave()
 
@@ -73,8 +75,9 @@ class Worker:
 
     def _leave(self) -> None:
         deadline = time.monotonic() + _GRACE
-        while len(self._client) > 0 and time.monotonic() < deadline:
+        while (len(self._client) > 0 or self._pipeline.pdfs) and time.monotonic() < deadline:
             self._receive(_TICK)
+            self._pipeline.take_pdfs()
         for task in self._client.abort():
             task.host.clock.finish(self._now(), 0.0)
         self._committer.commit(leaving=True)

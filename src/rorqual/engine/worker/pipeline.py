@@ -5,12 +5,14 @@ from functools import partial
 
 from rorqual.engine.capture.capturer import Capturer
 from rorqual.engine.capture.decoding import Decoded, Fetched
+from rorqual.engine.capture.pdf_links import needs_pdfium
 from rorqual.engine.capture.reading import Archived, Captured, ExtraReader
 from rorqual.engine.worker.archiver import Archiver
 from rorqual.engine.worker.hooks import Answer
 from rorqual.engine.worker.hosts.host import Task
 from rorqual.engine.worker.outcomes import Outcomes
 from rorqual.engine.worker.parts import WorkerParts
+from rorqual.engine.worker.pdf_queue import PdfQueue
 from rorqual.engine.worker.resuming import Resumer
 from rorqual.model.http import BLOCK, Exchange
 
@@ -26,6 +28,7 @@ class Pipeline:
         self._archiver = Archiver(job, parts.pending, parts.writer)
         self._outcomes = Outcomes(parts)
         self._judge = self._judge_watched if job.rules else self._outcomes.judge
+        self.pdfs = PdfQueue()
 
     def take(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
         answers = []
@@ -44,19 +47,27 @@ class Pipeline:
         """Go on with the responses that features give back."""
         for hooks in self._hooks:
             for answer in hooks.poll(self._parts.lease.now()):
-                self._take_back(answer)
+                if self._is_still_ours(answer.task):
+                    self._take_back(answer)
+
+    def take_pdfs(self) -> None:
+        """Go on with the PDF files whose links have been read."""
+        for task, decoded in self.pdfs.finished():
+            if self._is_still_ours(task):
+                self._read_and_judge([(task, decoded, self._archiver.archive(decoded))], self._parts.lease.now())
 
     def after_commit(self) -> None:
         self._resumer.drop_released()
 
+    def _is_still_ours(self, task: Task) -> bool:
+        """If its host has moved to another worker, that one fetches the page anew, and the ticket is given back."""
+        if task.host.is_released and task.is_paid:
+            self._parts.budgets.finish(task.host, counts=False)
+        return not task.host.is_released
+
     def _take_back(self, answer: Answer) -> None:
-        task = answer.task
-        if task.host.is_released:  # The host has moved to another worker, which fetches the page anew.
-            if task.is_paid:
-                self._parts.budgets.finish(task.host, counts=False)
-            return
         if self._redactor:  # More secrets may have come to light meanwhile.
-            exchange = self._redactor.redact(answer.exchange, task.host.settings.max_decoded_size)
+            exchange = self._redactor.redact(answer.exchange, answer.task.host.settings.max_decoded_size)
             answer = answer._replace(exchange=exchange)
         self._process([answer], self._parts.lease.now())
 
@@ -64,10 +75,13 @@ class Pipeline:
         """Each step for several at a time, which keeps the step's code in the processor's cache."""
         waiting = iter(answers)
         while group := self._archive_some(waiting):
-            captures = [self._capturer.read(decoded, archived) for _, decoded, archived in group]
-            for (task, decoded, _), captured in zip(group, captures, strict=True):
-                decoded.fetched.exchange.body.close()
-                self._judge(task, captured, now)
+            self._read_and_judge(group, now)
+
+    def _read_and_judge(self, group: list[tuple[Task, Decoded, Archived]], now: float) -> None:
+        captures = [self._capturer.read(decoded, archived) for _, decoded, archived in group]
+        for (task, decoded, _), captured in zip(group, captures, strict=True):
+            decoded.fetched.exchange.body.close()
+            self._judge(task, captured, now)
 
     def _archive_some(self, answers: Iterator[Answer]) -> list[tuple[Task, Decoded, Archived]]:
         """As many as it is safe to hold in memory, decoded."""
@@ -76,6 +90,9 @@ class Pipeline:
         for task, exchange, rendering in answers:
             fetched = Fetched(exchange, task.role, task.host.settings, rendering)
             decoded = self._capturer.decode(fetched, task.known)
+            if needs_pdfium(decoded):
+                self.pdfs.add(task, decoded)
+                continue
             group.append((task, decoded, self._archiver.archive(decoded)))
             size += len(decoded.document.body) if decoded.document else 0
             if size > BLOCK:

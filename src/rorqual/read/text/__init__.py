@@ -7,10 +7,10 @@ This is too slow for the crawl's loop, so it is for views. Of the other packages
 from rorqual.model.records import Content
 from rorqual.read.document import Document
 from rorqual.read.protocols import has_own_form
-from rorqual.read.response import is_html
+from rorqual.read.response import is_html, is_pdf
 from rorqual.read.text.markdown import markdown_of_html, text_as_markdown
 from rorqual.read.text.page import MainContent
-from rorqual.read.text.pdf import is_pdf, pdf_content
+from rorqual.read.text.pdf import pdf_content
 from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
 from rorqual.read.text.protocols import protocol_content
 
