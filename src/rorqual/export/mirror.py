@@ -8,20 +8,24 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from rorqual.export import safe_folder
-from rorqual.export.file_names import mirror_path_for
+from rorqual.export.file_names import hashed_place, mirror_path_for, telling_ending
 from rorqual.model.errors import StorageError, UsageError
+from rorqual.model.media import ending_for, type_by_signature
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.request_key import variant_keys
 from rorqual.model.vocabulary import Role
 from rorqual.read.body import MAX_READ_SIZE
-from rorqual.read.rewrite import can_rewrite
+from rorqual.read.headers import file_name
+from rorqual.read.rewrite import CSS, SVG, can_rewrite, with_fragment
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.output.own_files import refuse_own
 from rorqual.views.pages.mementos import is_markup, rewritten
 from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.redirects import Redirect, redirect_of
 from rorqual.views.pages.selection import Selection, page_at, select_pages
 
 _LIST = ".rorqual-mirror"  # The files written. It marks the folder as a mirror, and lets the next export tidy up.
@@ -41,6 +45,20 @@ class MirrorExport:
     removed: int = 0
     damaged: list[str] = field(default_factory=list)  # URLs whose records cannot be read.
     left_alone: list[str] = field(default_factory=list)  # Paths where a link or a folder is in the way.
+
+
+class _Copy(NamedTuple):
+    """Where a URL's redirects end."""
+
+    url: str
+    path: str
+    is_chosen: bool
+    fragment: str | None  # The last that a redirect named.
+
+
+class _File(NamedTuple):
+    path: str
+    is_download: bool  # It is copied as it is, whatever its label.
 
 
 def export_mirror(source: Source, root: Path, selection: Selection, cleaned: Callable[[str], str]) -> MirrorExport:
@@ -65,6 +83,7 @@ class _Mirror:
         self._selection = selection
         self._cleaned = cleaned
         self._paths: dict[str, None] = {}
+        self._earlier: dict[tuple[str, str], str] = {}
         self._embedded: dict[str, None] = {}  # What pages need, whether or not it was selected.
         self._start_pages: dict[str, tuple[int, str, str]] = {}
         self._copy_of = lru_cache(20_000)(self._find_copy)
@@ -73,6 +92,7 @@ class _Mirror:
     def write(self) -> MirrorExport:
         listed = self._root / _LIST
         earlier = listed.read_text("utf-8", "replace").split("\n") if listed.exists() else []
+        self._earlier = {hashed_place(path): path for path in earlier}
         try:
             self._list(earlier)
             for page in select_pages(self._source, self._selection):
@@ -95,38 +115,56 @@ class _Mirror:
         page = page_at(self._source, url, at)
         return (page_at(self._source, variant_keys(url)[0], at) if page and page.role == Role.DATA else None) or page
 
-    def _find_copy(self, url: str) -> tuple[str, str, bool] | None:
-        """Where its redirects end: the URL, its file, and whether it was selected."""
+    def _find_copy(self, url: str) -> _Copy | None:
+        """A page that refreshes at once is passed too. Without its script, it would lose a link's fragment."""
+        copy = None
+        fragment = None
         for _ in range(_MAX_REDIRECTS):
             page = self._page_at(url) or self._page_at(self._cleaned(url))
-            if page and _is_good(page):
-                return page.url, self._path_of(page), self._is_chosen(page)
-            if not (page and page.location):
+            if page is None:
                 break
-            url = page.location
-        return None
+            if _is_good(page):
+                copy = _Copy(page.url, self._file_of(page).path, self._is_chosen(page), fragment)
+            redirect = _redirect_of(page)
+            if not (redirect and redirect.is_immediate):
+                break
+            url = redirect.target
+            fragment = fragment if redirect.fragment is None else redirect.fragment
+        return copy
 
-    def _path_of(self, page: Page) -> str:
+    def _file_of(self, page: Page) -> _File:
         kind = page.content_type or ("text/html" if page.encoding else None)
+        if not page.title and kind not in (CSS, SVG) and (path := self._download_path(page)):
+            return _File(path, is_download=True)
         if kind and is_markup(kind) and not (can_rewrite(kind) and (page.size or 0) <= MAX_READ_SIZE):
             kind = "text/plain"  # Not rewritten, it could run scripts.
         index = self._page_at(page.url + _START) if page.url.endswith("/") and "?" not in page.url else None
-        return "/".join(mirror_path_for(page.url, kind, has_index=bool(index and _is_good(index))))
+        steps = mirror_path_for(page.url, kind, has_index=bool(index and _is_good(index)))
+        return _File("/".join(steps), is_download=False)
+
+    def _download_path(self, page: Page) -> str | None:
+        try:
+            return _telling_path(page)
+        except DamagedRecord:  # An earlier export may have a file for it, under a name that only the record knew.
+            return self._earlier.get(hashed_place("/".join(mirror_path_for(page.url, None, proposed="any.bin"))))
 
     def _locate(self, folder: str, url: str, is_embedded: bool) -> str | None:
-        copy_url, path, is_chosen = self._copy_of(url) or ("", "", False)
-        if not path or not (is_chosen or is_embedded):
+        copy = self._copy_of(url)
+        if not copy or not (copy.is_chosen or is_embedded):
             return None if is_embedded else url
-        if not is_chosen and path not in self._paths:
-            self._embedded[copy_url] = None
-        return quote(posixpath.relpath(f"/{path}", f"/{folder}"), "/+")
+        if not copy.is_chosen and copy.path not in self._paths:
+            self._embedded[copy.url] = None
+        return with_fragment(quote(posixpath.relpath(f"/{copy.path}", f"/{folder}"), "/+"), copy.fragment)
 
     def _add(self, url: str) -> None:
         page = self._page_at(url)
-        if not (page and _is_good(page)) or (path := self._path_of(page)) in self._paths:
+        if not (page and _is_good(page)):
+            return
+        path, is_download = self._file_of(page)
+        if path in self._paths:
             return
         try:
-            copy = rewritten(page, partial(self._locate, posixpath.dirname(path)), head=_HEAD)
+            copy = None if is_download else rewritten(page, partial(self._locate, posixpath.dirname(path)), head=_HEAD)
             # A file has no header to name its encoding, and a byte-order mark overrules all else.
             is_put = self._put(path, [copy.text.encode("utf-8-sig", "replace")] if copy else page.stream())
         except DamagedRecord:
@@ -177,6 +215,24 @@ class _Mirror:
             "<style>body { font: 1rem/1.7 system-ui; max-width: 50rem; margin: 2rem auto; padding: 0 1rem }</style>"
             f"<h1>Mirror</h1>\n<ul>\n{items}</ul>\n"
         )
+
+
+def _redirect_of(page: Page) -> Redirect | None:
+    try:
+        return redirect_of(page)
+    except DamagedRecord:  # The catalog knows where a Location header leads.
+        return Redirect(page.location, None, keeps_fragment=True) if page.location else None
+
+
+def _telling_path(page: Page) -> str | None:
+    """For a file that the server names, or whose first bytes tell more than its label and its URL."""
+    proposed = file_name(page.head)
+    if proposed and telling_ending(proposed):
+        return "/".join(mirror_path_for(page.url, page.content_type, proposed=proposed))
+    if ending_for(page.content_type) and not is_markup(page.content_type):
+        return None
+    kind = type_by_signature(next(filter(None, page.stream()), b""))
+    return "/".join(mirror_path_for(page.url, kind)) if kind else None
 
 
 def _is_copied(page: Page) -> bool:

@@ -12,6 +12,28 @@ ARTICLE = "message/rfc822"
 UNKNOWN = "application/octet-stream"
 
 _PACKED = {"gzip": "application/gzip", "bzip2": "application/x-bzip2", "xz": "application/x-xz"}
+_SIGNATURES = {
+    b"%PDF-": "application/pdf",
+    b"PK\3\4": "application/zip",
+    b"\x1f\x8b": "application/gzip",
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+}
+# Common on the Web, but not in the table of every version of Python.
+_MORE_TYPES = {
+    ".gz": "application/gzip",
+    ".7z": "application/x-7z-compressed",
+    ".epub": "application/epub+zip",
+    ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+    ".odt": "application/vnd.oasis.opendocument.text",
+    ".ods": "application/vnd.oasis.opendocument.spreadsheet",
+    ".odp": "application/vnd.oasis.opendocument.presentation",
+    ".ics": "text/calendar",
+    ".webp": "image/webp",
+}
 _BINARY = re.compile(rb"[\0-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title)[\s>]", re.IGNORECASE)
 
@@ -31,6 +53,10 @@ def media_type_of(name: str, start: bytes) -> str:
     return "text/plain" if is_text else UNKNOWN
 
 
+def type_by_signature(start: bytes) -> str | None:
+    return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None)
+
+
 def type_by_name(ending: str) -> str | None:
     return _types().types_map[True].get(ending)
 
@@ -44,4 +70,7 @@ def ending_for(media_type: str | None) -> str | None:
 @cache
 def _types() -> mimetypes.MimeTypes:
     """Python's own table, since the system's differs from machine to machine."""
-    return mimetypes.MimeTypes()
+    types = mimetypes.MimeTypes()
+    for ending, kind in _MORE_TYPES.items():
+        types.add_type(kind, ending)
+    return types

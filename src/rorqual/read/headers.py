@@ -1,8 +1,8 @@
-"""The links in a response's headers: Location, Refresh and Link."""
+"""What a response's headers name: the links of Location, Refresh and Link, and a download's file."""
 
 import re
 from collections.abc import Iterator
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from rorqual.model.http import Head
 from rorqual.model.vocabulary import LinkKind
@@ -33,6 +33,15 @@ def linked(head: Head, rel: str, media_type: str | None = None) -> str | None:
         if rel in parameters.get("rel", "").lower().split() and media_type in (None, declared):
             return target
     return None
+
+
+def file_name(head: Head) -> str | None:
+    """The name that Content-Disposition proposes (RFC 6266), without any folders."""
+    found = _PARAMETER.findall(";" + (head.get("content-disposition") or ""))
+    parameters = {name.lower(): quoted or bare.strip() for name, quoted, bare in found}
+    # In a URL's spelling, which is also that of the extended form. Its bytes are nearly always UTF-8.
+    name = parameters.get("filename*", "").split("'", 2)[-1] or parameters.get("filename", "")
+    return re.split(r"[/\\]", unquote(_escaped(name)))[-1] or None
 
 
 def _links(head: Head) -> Iterator[tuple[str, dict[str, str]]]:

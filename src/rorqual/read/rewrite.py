@@ -20,6 +20,7 @@ from rorqual.read.html.noscript import fallback_targets
 from rorqual.read.response import is_html
 
 # Where the copy of a URL is, given whether a browser loads it without a click. None if there is none.
+# A fragment in the answer is that of a redirect on the way, and replaces the reference's own.
 Locate = Callable[[str, bool], str | None]
 
 CSS = "text/css"
@@ -246,7 +247,13 @@ class _Rewriter:
                 other = parse(target) or ""
                 self._addresses[key] = other if _HARMLESS.match(other) else None
         address = self._addresses[key]
-        return address + mark + quote(fragment, "%/?:@!$&'()*+,;=", errors="replace") if address else NOWHERE
+        if not address:
+            return NOWHERE
+        return with_fragment(address, fragment) if mark and "#" not in address else address
+
+
+def with_fragment(address: str, fragment: str | None) -> str:
+    return address if fragment is None else address + "#" + quote(fragment, "%/?:@!$&'()*+,;=", errors="replace")
 
 
 def _without_own_entities(text: str) -> str:

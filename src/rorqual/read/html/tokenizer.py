@@ -136,12 +136,17 @@ def parse_tag(source: str) -> tuple[str, dict[str, str], str]:
 
 def start_tags(page: bytes, name: str) -> Iterator[dict[str, str]]:
     """The attributes of each distinct start tag with this name, which is `script` or another that `scan` finds."""
+    return (attributes for attributes, _ in elements(page, name))
+
+
+def elements(page: bytes, name: str) -> Iterator[tuple[dict[str, str], str]]:
+    """As `start_tags`, each with its raw text."""
     opening = f"<{name}".encode()
     for source in scan(page):
         if source[: len(opening)].lower() == opening:
-            found, attributes, _ = parse_tag(source.decode(errors="replace"))
+            found, attributes, content = parse_tag(source.decode(errors="replace"))
             if found == name:
-                yield attributes
+                yield attributes, content
 
 
 def attribute_sources(source: str) -> Iterator[tuple[str, str]]:

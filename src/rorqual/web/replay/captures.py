@@ -14,9 +14,10 @@ from fastapi.responses import RedirectResponse, StreamingResponse
 from rorqual.model.errors import UsageError
 from rorqual.policy.urls import resolve
 from rorqual.read.encoding import encoding_named
-from rorqual.read.rewrite import Rewritten
+from rorqual.read.rewrite import Rewritten, with_fragment
 from rorqual.views.pages.mementos import is_markup, parse_timestamp, rewritten
 from rorqual.views.pages.page import Page
+from rorqual.views.pages.redirects import redirect_of
 from rorqual.web.rendering import link, render
 from rorqual.web.replay.addresses import REPLAY, Address, UrlSigner, address_of
 from rorqual.web.replay.memento import memento_headers, negotiate, original_url
@@ -66,7 +67,8 @@ class _Replay:
         if status == 206:  # Its range is the whole body, or it would be no memento.
             status = 200
         if status in _REDIRECTS and (target := page.location and resolve(page.location)):
-            self._headers["Location"] = self._onward(target)
+            redirect = redirect_of(page)
+            self._headers["Location"] = with_fragment(self._onward(target), redirect.fragment if redirect else None)
         if status in _WITHOUT_BODY:
             return Response(None, 204 if status == 304 else status, self._headers)
         copy = None if self._is_original else rewritten(page, self._locate, in_one_window=True)
