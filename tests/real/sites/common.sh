@@ -5,15 +5,19 @@ set -euo pipefail
 LOGIN=keeper PASSWORD=puffin-test-password
 SECRET="Only members may read this."
 
+packages() { echo "nginx-light curl iproute2 $PACKAGES"; }
+installed() { [ "$(dpkg-query -Wf '${db:Status-Status}\n' $(packages) 2>&1 | sort -u)" = installed ]; }
+
 install() {
-  local wanted="nginx-light curl $PACKAGES" policy=/usr/sbin/policy-rc.d
-  [ "$(dpkg-query -Wf '${db:Status-Status}\n' $wanted 2>&1 | sort -u)" = installed ] && return
+  local policy=/usr/sbin/policy-rc.d
+  installed && return
   if [ ! -e $policy ]; then # Debian starts the services that it installs, unless this file forbids it.
     printf '#!/bin/sh\nexit 101\n' >$policy && chmod +x $policy
     trap "rm $policy" EXIT
   fi
   apt-get update -qq || true # Another apt may hold the lock; the lists at hand may do.
-  DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends $wanted >/dev/null
+  DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-unsafe-io \
+    install -y -qq --no-install-recommends $(packages) >/dev/null
 }
 
 # Thirty lines of: title, topic, season, and three paragraphs, with tabs between. The same every time.
@@ -111,7 +115,7 @@ logged_in() { [[ $(ask "$(head -1 private.txt)" | sed "s/&nbsp;/ /g") == *"$SECR
 
 main() {
   case "${1:-} $#" in
-    "install 1") install ;;
+    "install 1" | "installed 1") "$1" ;;
     "serve 3")
       mkdir -p "$2" && cd "$2"
       [ -z "$(ls -A)" ] || { echo "$2 is not empty" >&2; exit 2; }
@@ -128,6 +132,6 @@ main() {
       echo "serving $URL/" >&3
       wait ;;
     "state 2" | "edit 2") cd "$2"; DIR=$PWD URL=$(cat url.txt); "$1" ;;
-    *) echo "usage: $0 install | serve DIR PORT | state DIR | edit DIR" >&2; exit 2 ;;
+    *) echo "usage: $0 install | installed | serve DIR PORT | state DIR | edit DIR" >&2; exit 2 ;;
   esac
 }
