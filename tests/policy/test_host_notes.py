@@ -4,7 +4,7 @@ from rorqual.policy import host_notes
 
 
 def test_notes_are_read_back_by_subject():
-    notes = {"traps": "", "forms": "[1]"}
+    notes = host_notes.split(None) | {"forms": "[1]"}
     assert host_notes.split(host_notes.join(notes)) == notes
 
 

@@ -24,7 +24,7 @@ def test_the_wait(delay, is_loopback, response_time, crawl_delay, wait):
     clock.start(100)
     assert clock.is_full
     clock.finish(100 + response_time, response_time)
-    clock.set_crawl_delay(crawl_delay)
+    clock.server.set_crawl_delay("a.test", crawl_delay)
     assert clock.not_before == pytest.approx(100 + response_time + wait)
 
 

@@ -79,7 +79,7 @@ def discover(
     with folder.writing():
         before = changes.load(memory)
         result = probes.send(urls, work, chosen, on_progress)
-        if result.stop_reason not in ("finished", "already-finished", "postponed"):
+        if result.stop_reason not in ("finished", "already-finished", "server-errors", "postponed"):
             return Discovery(folder.name, result.stop_reason, len(listing.names), result.remaining, listing.notes)
         settings = Settings(**{name: value for name, value in chosen.items() if name in SETTINGS})
         with probes.answers(urls, work) as answers:

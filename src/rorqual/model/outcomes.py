@@ -17,7 +17,7 @@ FAILURES = {
     "fetcher-error": "a fetcher of your own failed on it",
     "decode-error": "the body does not match its Content-Encoding",
     "robots-unavailable": "the host's robots.txt could not be had, so nothing may be fetched yet",
-    "host-unreachable": "the host stopped accepting connections",
+    "host-unreachable": "the host stopped accepting connections, or answered only with errors",
     "redirect-loop": "its redirects lead back to itself",
     "too-large": "the body is past --max-response-size or --max-decoded-size",
     "headers-too-large": "the response's headers are past their limit",

@@ -144,7 +144,7 @@ class Settings:
         "stop when less disk is free (default: 1% of the disk, at most 500 MB)", per_site=False)
 
     delay: float | None = option(None, parse_duration, PACE, "DURATION",
-        "wait between requests to a host (default: 0.5 s or twice the last response time; 0 on loopback)")
+        "wait between requests to a server (default: 0.5 s or twice the last response time; 0 on loopback)")
     host_connections: int = option(1, v.count(1, 64), PACE, "N", "requests at a time to one host")
     ip_connections: int = option(4, v.count(1, 1000), PACE, "N",
         "requests at a time to hosts that share an IP address", per_site=False)

@@ -2,7 +2,7 @@
 
 import ipaddress
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -41,6 +41,19 @@ def literal_address(name: str) -> str | None:
 def is_loopback_name(name: str) -> bool:
     address = literal_address(name)
     return address is not None and network_of(address) == "loopback"
+
+
+def shared_address(site: str, addresses: Sequence[str]) -> str | None:
+    """What a host has in common with those that must have the same owner, as they may be one server.
+
+    Behind a proxy that can only be its site. On loopback each port is usually a program of its own, so only hosts
+    that are named as one site belong together.
+    """
+    if not addresses:
+        return site
+    if any(network_of(address) != "loopback" for address in addresses):
+        return min(addresses)
+    return None if site == "localhost" or site in addresses else f"{site} at {min(addresses)}"
 
 
 def loopback_only() -> bool:

@@ -2,12 +2,19 @@
 
 from collections.abc import Mapping
 
-_SUBJECTS = ("traps", "forms")  # In the order of their lines. A new one goes last, or stored notes would be misread.
+# In the order of their lines. A new one goes last, or stored notes would be misread.
+_SUBJECTS = ("traps", "forms", "crawl-delay")
+
+CRAWL_DELAY = "Crawl-delay: "  # Starts its line, so that a query can find the few hosts that have one.
 
 
 def split(text: str | None) -> dict[str, str]:
     lines = (text or "").split("\n")
     return dict.fromkeys(_SUBJECTS, "") | dict(zip(_SUBJECTS, lines, strict=False))
+
+
+def crawl_delay_in(notes: Mapping[str, str]) -> float:
+    return float(notes["crawl-delay"].removeprefix(CRAWL_DELAY) or 0)
 
 
 def join(notes: Mapping[str, str]) -> str:

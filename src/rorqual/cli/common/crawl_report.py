@@ -14,6 +14,7 @@ from rorqual.model.units import format_duration, format_size
 _REASONS = {
     "stopped": "Stopped on request",
     "finished": "Finished",
+    "server-errors": "Ended, but mostly with errors from the server",
     "postponed": "Stopped, as the hosts that are left cannot be crawled just now",
     "interrupted": "Interrupted, with all work saved",
     "goal": "Reached its --goal of relevant pages",

@@ -11,6 +11,7 @@ from rorqual.model.records import Capture, Entry, Offer, Verdict
 from rorqual.model.units import parse_stated_date
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy import retries
+from rorqual.policy.backoff import is_server_error
 from rorqual.policy.following import probe_offer, sitemap_offer
 from rorqual.policy.progress import ENDLESS
 from rorqual.policy.schemes import is_web, may_be_endless
@@ -94,6 +95,8 @@ class Outcomes:
     def _conclude(self, host: Host, entry: Entry, judgement: Judgement, now: float) -> None:
         capture = judgement.capture
         if judgement.is_retried:
+            if _is_servers_fault(host, capture):
+                entry.attempts = max(1, entry.attempts - 1)
             self._pending.log(entry, capture)
             self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
             return
@@ -133,7 +136,14 @@ class Outcomes:
             self._frontier.propose(probe_offer(origin_of(entry.url) + min(folders or "/"), entry.url))
 
 
+def _is_servers_fault(host: Host, capture: Capture) -> bool:
+    """Such an answer uses up none of the URL's tries. It gets another, or is postponed with its host."""
+    return is_server_error(capture.status or 0) and host.clock.server.backoff.is_down
+
+
 def _deserves_retry(host: Host, entry: Entry, capture: Capture) -> bool:
+    if _is_servers_fault(host, capture):
+        return True
     if not retries.is_passing(capture.outcome, capture.status):
         return False
     verdict = Verdict(capture.outcome, capture.detail)

@@ -38,6 +38,9 @@ class Pipeline:
                 continue
             if self._redactor:
                 whole = self._redactor.redact(whole, task.host.settings.max_decoded_size)
+            if task.check:
+                whole.body.close()
+                continue
             is_kept = self._hooks and any(hooks.on_response(task, whole) for hooks in self._hooks)
             if not is_kept:
                 answers.append(Answer(task, whole))

@@ -51,7 +51,7 @@ class RobotsCache:
             url = file.location
         rules = Robots(body, host.settings.user_agent, origin)
         host.robots.rules[origin] = rules, expires
-        host.clock.set_crawl_delay(max(each.crawl_delay for each, _ in host.robots.rules.values()))
+        host.set_crawl_delay(max(each.crawl_delay for each, _ in host.robots.rules.values()))
         return rules
 
     def wanted_by_others(self, host: Host, now: float) -> NeededFile | None:
@@ -70,7 +70,7 @@ class RobotsCache:
         return is_new
 
     def take_answer(self, host: Host, capture: Capture, body: bytes, now: float) -> None:
-        host.clock.awaits_rules = False
+        host.clock.server.awaits_rules = False
         self._record(capture, body, now)
         self.rules(host, origin_of(capture.url), now)  # A Crawl-delay counts from this request on.
 

@@ -12,6 +12,7 @@ from rorqual.engine.worker.balancer import FEW_HOSTS
 from rorqual.engine.worker.hosts.address_slots import AddressSlots
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.hosts.ready_hosts import RankedHosts, ReadyHosts
+from rorqual.engine.worker.hosts.servers import Servers
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.robots import NeededFile
 from rorqual.fetch.client import Client
@@ -45,6 +46,7 @@ class Scheduler:
         self._order = parts.frontier.order
         self._ready = RankedHosts(self._rank) if self._order.compares_hosts else ReadyHosts()
         self._addresses = AddressSlots(parts.job.settings.ip_connections)
+        self._servers = Servers(parts.storage.catalog, parts.lease)
         self._parked: dict[Host, None] = {}  # Until the next commit.
         self._worst_affordable = math.inf
         self._was_full = False
@@ -77,9 +79,14 @@ class Scheduler:
             self._budgets.count_bytes(host, len(head.raw) + exchange.body.size)
             if head.status >= 300 and host.pause_if_asked(head, task.entry.attempts + 1 if task.entry else 1, now):
                 self._pending.commit_soon = True  # Or a successor would not know of the pause.
+            host.back_off(task, head, now)
+            if host.clock.server.backoff.is_given_up:
+                self._postpone_server(host, head.status)
         self._frontier.hosts_to_check[host] = None
+        # Those who waited go first, or one host would keep the server or the address to itself.
+        if waiting := self._servers.release(host):
+            self._frontier.check_first(waiting)
         if task.address:
-            # Those who waited go first, or one host would keep the address to itself.
             self._frontier.check_first(self._addresses.release(task.address))
 
     def could_use_more_hosts(self, *, is_flat_out: bool) -> bool:
@@ -89,14 +96,21 @@ class Scheduler:
 
     def after_commit(self, other_workers: int) -> None:
         hosts = self._frontier.hosts.values()
+        self._servers.regroup(hosts)
         self._frontier.check(self._parked)
         self._parked = {}
         if self._order.scores_links and self._job.bounds.max_pages and self._budgets.call:
             self._worst_affordable = self._rank_at(self._budgets.call.left)
         self._client.keep_connections(sum(host.settings.host_connections for host in hosts))
-        self._addresses.note_crowding(Counter(host.state.address for host in hosts))
+        self._addresses.note_crowding(Counter(host.capped_address for host in hosts))
         if bandwidth := self._job.settings.bandwidth:
             self._client.bandwidth = bandwidth / (1 + other_workers)
+
+    def _postpone_server(self, failed: Host, status: int) -> None:
+        hosts = [host for host in self._frontier.hosts.values() if host.clock.server is failed.clock.server]
+        for host in hosts:
+            host.closed = host.closed or Verdict("host-unreachable", f"it kept answering with status {status}")
+        self._frontier.check(hosts)
 
     def _rank(self, host: Host, now: float) -> float:
         self._frontier.admit(host)
@@ -120,18 +134,29 @@ class Scheduler:
                 return
         if not host.clock.is_full:
             self._ready.wake(host, now)
+        elif host.clock.active < host.clock.server.active:
+            self._servers.wait(host)
 
     def _take_step(self, host: Host, for_others: NeededFile | None, now: float) -> bool:
         if host.unfinished:
-            return self._ask_for_the_rest(host, now)
+            return self._send_unfinished(host, now)
         if for_others and for_others.due <= now:
             return self._start(host, for_others.url, None, now)
-        if entry := host.queue.first(now):
+        if entry := self._next_entry(host, now):
             return self._try(host, entry, now)
         self._ready.wake(host, host.queue.next_due(now))
         if host.queue.has_more_on_disk:
             self._park(host, commit_soon=not host.queue.entries)
         return False
+
+    def _next_entry(self, host: Host, now: float) -> Entry | None:
+        """After many errors, one from far off in the queue: it may be only one part of the site that is broken."""
+        backoff = host.clock.server.backoff
+        if backoff.errors and backoff.is_failing and not host.closed:
+            entry = host.queue.last_untried(now)
+            if entry and entry.rank <= self._worst_affordable and not self._budgets.has_no_page_for(host):
+                return entry
+        return host.queue.first(now)
 
     def _try(self, host: Host, entry: Entry, now: float) -> bool:
         """Start one URL, or settle it without a request."""
@@ -228,12 +253,12 @@ class Scheduler:
             host.begin_fetch(entry)
         if task.is_paid:
             self._budgets.take(host)
-        host.clock.awaits_rules = entry is None
+        host.clock.server.awaits_rules = entry is None
         self._send(task, now)
         return True
 
     def _task_for(self, host: Host, url: str, route: Route, entry: Entry) -> Task:
-        address = host.state.address
+        address = host.capped_address
         known = self._pending.readable_copy(entry) if entry.capture else None
         request = Fetch(
             url,
@@ -258,7 +283,7 @@ class Scheduler:
         return referer(url, entry.via) if entry.via else None
 
     def _task_for_robots(self, host: Host, url: str, route: Route) -> Task:
-        address = host.state.address
+        address = host.capped_address
         request = Fetch(
             url,
             route,
@@ -270,12 +295,12 @@ class Scheduler:
         )
         return Task(host, url, None, address, False, request)
 
-    def _ask_for_the_rest(self, host: Host, now: float) -> bool:
+    def _send_unfinished(self, host: Host, now: float) -> bool:
         if not self._may_send(host, now):
             return False
         task = host.unfinished.pop(0)
         request = task.request._replace(offers_http2=host.offers_http2)
-        self._send(task._replace(address=host.state.address, request=request), now)
+        self._send(task._replace(address=host.capped_address, request=request), now)
         return True
 
     def _may_send(self, host: Host, now: float) -> bool:

@@ -76,6 +76,20 @@ def about_nofollow(crawl: StoredCrawl, seeds: Sequence[str], refused: Mapping[st
     ]
 
 
+def about_postponed(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
+    """The first few hosts that were left for a later call, and why."""
+    causes: dict[str, str | None] = {}
+    for entry in catalog.urls.with_outcomes(["host-unreachable"]) if failed.get("host-unreachable") else ():
+        causes.setdefault(host_of(entry.url), entry.detail)
+        if len(causes) == _SHOWN:
+            break
+    return [f"{host} was postponed: {cause or MEANINGS['host-unreachable']}." for host, cause in causes.items()]
+
+
+def about_server_errors(errors: int, pages: int) -> str:
+    return f"{errors:,} of {plural(pages, 'page')} came with status 5xx or 429; --retry-failed tries them again."
+
+
 def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[str]:
     if scope.settings.scope != "prefix" or len(seeds) > 100:
         return []

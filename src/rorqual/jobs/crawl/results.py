@@ -38,8 +38,8 @@ class Progress:
 class Result:
     """The first five counts are those of this call; the others are the whole collection's.
 
-    `stop_reason` is finished, already-finished, postponed, max-pages, max-bytes, max-time, goal, min-free,
-    stop-condition, stopped or interrupted.
+    `stop_reason` is finished, already-finished, server-errors, postponed, max-pages, max-bytes, max-time, goal,
+    min-free, stop-condition, stopped or interrupted.
     """
 
     directory: str

@@ -36,6 +36,7 @@ class Prepared(NamedTuple):
     plan: Plan
     seeds: list[str]  # Those of this call, or else the collection's.
     missing_code: list[str]  # Earlier calls' rules and readers that this one lacks, and so it must fetch nothing.
+    last_capture: int  # Before this call.
 
 
 class Startup:
@@ -81,7 +82,7 @@ class Startup:
             inherited=without_secrets(configuration.inherited),
             notes=notes,
         )
-        return Prepared(job, preparation, plan, seeds, missing_code)
+        return Prepared(job, preparation, plan, seeds, missing_code, self._catalog.captures.last_id())
 
     def _check_seeds(self, seeds: Sequence[str]) -> None:
         if not seeds and not (self._revisits and self._catalog.runs.last()):

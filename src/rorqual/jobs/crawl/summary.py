@@ -7,7 +7,9 @@ from rorqual.jobs.crawl.results import Result
 from rorqual.jobs.crawl.startup import Prepared
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import RunKind
+from rorqual.policy.backoff import is_server_error
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.queries.reports import server_errors_after
 from rorqual.store.storage import Storage
 from rorqual.views.reports.status import Counts, changes_in, counts_of
 
@@ -22,6 +24,11 @@ def sum_up(
     run = catalog.runs.last()
     assert run is not None
     notes = _notes(catalog, prepared, counts)
+    if reason == "finished" and any(map(is_server_error, counts.statuses)):
+        errors = server_errors_after(catalog, prepared.last_capture)
+        if 2 * errors > tally.pages:
+            reason = "server-errors"
+            notes.append(advice.about_server_errors(errors, tally.pages))
     if is_recrawl:  # Its seeds may not have been due.
         got_seeds = bool(tally.pages or tally.assets or not tally.errors)
     else:
@@ -55,6 +62,7 @@ def _notes(catalog: Catalog, prepared: Prepared, counts: Counts) -> list[str]:
     notes = advice.about_seeds(crawl, seeds) or advice.about_scope(catalog, scope, seeds)
     if notes and scope.settings.suffix and scope.settings.scope == "domain":
         notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
+    notes += advice.about_postponed(catalog, counts.failed)
     notes += advice.about_nofollow(crawl, seeds, counts.refused)
     if (in_words := advice.scope_in_words(scope)) != prepared.plan.scope:
         notes.append(f"A seed redirected or was added, so the scope became {in_words}.")

@@ -23,7 +23,7 @@ from rorqual.store import settings_file
 from rorqual.store.storage import Storage
 
 _PASSES = 24  # In each period of --revisit-after.
-_GOES_ON = ("finished", "postponed", "max-time", "max-pages", "max-bytes", "goal")
+_GOES_ON = ("finished", "server-errors", "postponed", "max-time", "max-pages", "max-bytes", "goal")
 
 log = logging.getLogger("rorqual")
 

@@ -34,6 +34,14 @@ class LeasedHosts(NamedTuple):
     left_some: bool  # Hosts with work were left for other workers.
 
 
+class SavedClock(NamedTuple):
+    name: str
+    site: str
+    address: str
+    not_before: float
+    crawl_delay: float
+
+
 class Hosts:
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -97,6 +105,16 @@ class Hosts:
         held = self._db.try_locks(addresses)
         sql = "SELECT DISTINCT address FROM hosts WHERE worker IS NOT NULL AND worker <> ? AND address IN (?)"
         return held - {address for (address,) in self._db.query_among(sql, worker, among=list(held))}
+
+    def clocks(self, sites: Collection[str], now: float) -> list[SavedClock]:
+        """Of the hosts of these sites, those that must still be waited for or have a Crawl-delay."""
+        sql = (
+            "SELECT name, site, address, not_before, notes FROM hosts "
+            "LEFT JOIN host_notes ON host = id AND notes LIKE ? "
+            "WHERE address IS NOT NULL AND (not_before > ? OR notes IS NOT NULL) AND site IN (?)"
+        )
+        rows = self._db.query_among(sql, f"%\n{host_notes.CRAWL_DELAY}%", now, among=list(sites))
+        return [SavedClock._make([*row, host_notes.crawl_delay_in(host_notes.split(notes))]) for *row, notes in rows]
 
     def save(self, states: Iterable[HostState]) -> None:
         states = list(states)

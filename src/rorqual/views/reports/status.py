@@ -209,6 +209,7 @@ def waiting_for(host: HostState, now: float) -> str:
     delay = format_duration(host.delay)
     return {
         "retry-after": f"{host.name} asked for a pause: {pause} more",
+        "errors": f"{host.name} answers with errors: slowing down",
         "connection": f"{host.name} cannot be reached: trying again",
         "robots": f"{host.name}: waiting for robots.txt",
         "retries": f"{host.name}: trying {host.queued:,} again in {pause}",

@@ -7,7 +7,7 @@ from rorqual.fetch.route import ACCEPT_PAGES, Route, proxy_for, route_to
 from rorqual.model.http import without_port
 from rorqual.model.records import Verdict
 from rorqual.policy import retries
-from rorqual.policy.addresses import loopback_only, may_connect, network_of
+from rorqual.policy.addresses import loopback_only, may_connect, network_of, shared_address
 from rorqual.policy.urls import name_of
 from rorqual.store.catalog import Catalog
 
@@ -78,10 +78,8 @@ class Dns:
         host.dns.routes = {}
         host.failures = 0
         host.clock.is_loopback = bool(allowed) and all(network_of(address) == "loopback" for address in allowed)
-        if not allowed or host.clock.is_loopback:
-            host.dns.wanted_address = None
-        elif state.address not in allowed:
-            host.dns.wanted_address = min(allowed)
+        if state.address not in allowed:
+            host.dns.wanted_address = shared_address(host.site, allowed)
 
     def _fail(self, host: Host, answer: DnsAnswer, now: float) -> None:
         if host.dns.addresses:

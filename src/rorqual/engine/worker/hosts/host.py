@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from rorqual.engine.worker.hosts.partial_body import PartialBody
@@ -13,15 +14,18 @@ from rorqual.model.records import Entry, HostState, Logged, Offer, Verdict
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
 from rorqual.policy import host_notes, retries
+from rorqual.policy.backoff import is_server_error
 from rorqual.policy.order import URGENT, Order
-from rorqual.policy.politeness import Clock, retry_after
+from rorqual.policy.politeness import Clock, ServerClock, retry_after
 from rorqual.policy.robots import Robots
 from rorqual.policy.traps import TrapWatch
-from rorqual.policy.urls import site_of
+from rorqual.policy.urls import origin_of, site_of
 from rorqual.read.headers import REDIRECT_STATUSES
 
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
+_CHECKED_SIZE = 4 * 2**20  # Of a body that is only looked at.
+_PAGE = Role.PAGE
 
 
 class NoteKeeper(Protocol):
@@ -34,10 +38,22 @@ class NoteKeeper(Protocol):
 
 
 @dataclass(slots=True)
+class CrawlDelay:
+    """That of the host's own robots.txt. It is saved, as it binds the server's other hosts when this one is done."""
+
+    seconds: float
+    changed: bool = False
+
+    def notes(self) -> str:
+        self.changed = False
+        return f"{host_notes.CRAWL_DELAY}{self.seconds}" if self.seconds else ""
+
+
+@dataclass(slots=True)
 class HostDns:
     """What `Dns` keeps for one host."""
 
-    wanted_address: str | None  # It may be used once the host's row says the same.
+    wanted_address: str | None  # It may be used once the host's row says the same. See `addresses.shared_address`.
     addresses: tuple[str, ...] | None = None
     expires: float = 0.0
     is_resolving: bool = False
@@ -72,7 +88,8 @@ class Host:
 
         self.saved_notes = host_notes.split(state.notes)
         self.traps = TrapWatch(self.saved_notes["traps"])
-        self.note_keepers: dict[str, NoteKeeper] = {"traps": self.traps}
+        self._crawl_delay = CrawlDelay(host_notes.crawl_delay_in(self.saved_notes))
+        self.note_keepers: dict[str, NoteKeeper] = {"traps": self.traps, "crawl-delay": self._crawl_delay}
         self.done_once: set[str] = set()  # What need not be done again while this worker has it.
 
         self.leased = now
@@ -84,7 +101,7 @@ class Host:
         self.offers: list[Offer] = []
         self.queue = HostQueue()
         self.active: dict[str, Entry] = {}
-        self.unfinished: list[Task] = []  # For active URLs whose bodies broke off: the requests for the rest.
+        self.unfinished: list[Task] = []  # They go before the queue: requests for the rest of a body, and checks.
         self.unsaved: dict[str, Entry] = {}
         self.charged_active = 0  # Active URLs that count as pages.
         self.wake = math.inf
@@ -93,7 +110,7 @@ class Host:
         self.failures = 0  # Look-ups or connections that failed in a row.
         self.offers_http2 = True
         self.closed: Verdict | None = None  # Why nothing can be fetched from it.
-        self._paused_until = 0.0
+        self.last_good = ""  # The page that last came well.
 
     def in_memory(self, url: str) -> Entry | None:
         return self.unsaved.get(url) or self.active.get(url) or self.queue.entries.get(url)
@@ -108,6 +125,23 @@ class Host:
     def end_fetch(self, entry: Entry) -> None:
         del self.active[entry.url]
         entry.attempts += 1
+
+    def join(self, server: ServerClock) -> None:
+        """Only while it has no request under way, unless it has that server already."""
+        if server is not self.clock.server:
+            self.clock.hold_until(self.clock.not_before)
+            self.clock.server = server
+            server.set_crawl_delay(self.name, self._crawl_delay.seconds)
+
+    def set_crawl_delay(self, seconds: float) -> None:
+        self._crawl_delay.changed |= seconds != self._crawl_delay.seconds
+        self._crawl_delay.seconds = seconds
+        self.clock.server.set_crawl_delay(self.name, seconds)
+
+    @property
+    def capped_address(self) -> str | None:
+        """The address whose cap on connections binds it."""
+        return None if self.clock.is_loopback else self.state.address
 
     def start_request(self, now: float) -> None:
         self.clock.start(now)
@@ -133,14 +167,35 @@ class Host:
         if pause is None and head.status == 429:
             pause = retries.back_off(attempts + 1)
         if pause:
-            self._paused_until = now + pause
-            self.clock.hold_until(self._paused_until)
+            self.clock.server.paused_until = now + pause
+            self.clock.server.hold_until(now + pause)
         return bool(pause)
+
+    def back_off(self, task: "Task", head: Head, now: float) -> None:
+        """Let an answer slow the server's clock down, or speed it up again."""
+        backoff = self.clock.server.backoff
+        status = head.status
+        if task.check:
+            wait = backoff.note_check(status) if task.check == Check.HEALTH else 0.0
+        elif task.entry is None:
+            return  # A robots.txt that fails has rules of its own, and one that comes is often a static file.
+        elif is_server_error(status):
+            attempt = task.entry.attempts + 1
+            wait = backoff.note_error(status, attempt)
+            can_check = self.last_good.startswith(origin_of(task.url) + "/")
+            if can_check and backoff.needs_check(status, attempt, self.settings.retries):
+                self.unfinished.append(task.as_check(Check.HEALTH, self.last_good))
+        else:
+            wait = backoff.note_answer() if backoff.errors or backoff.level else 0.0
+            if status in (200, 304) and task.entry.role == _PAGE:
+                self.last_good = task.url
+        if wait:
+            self.clock.server.hold_until(now + self.clock.delay + wait)
 
     @property
     def is_busy(self) -> bool:
         """Whether it holds something that would be lost with the lease."""
-        is_failing = self.failures and self.state.queued
+        is_failing = (self.failures or self.clock.server.backoff.errors) and self.state.queued
         is_waiting = self.dns.is_resolving or self.robots.wanted or self.offers
         return bool(self.clock.active or self.active or is_waiting or is_failing)
 
@@ -185,8 +240,10 @@ class Host:
         return host_notes.join(self.saved_notes | {name: each.notes() for name, each in self.note_keepers.items()})
 
     def _waiting_for(self, now: float, due: float) -> str | None:
-        if self._paused_until > now:
+        if self.clock.server.paused_until > now:
             return "retry-after"
+        if self.clock.server.backoff.wait:
+            return "errors"
         if self.failures:
             return "connection"
         if not self.robots.rules and not self.settings.ignore_robots:
@@ -198,8 +255,14 @@ class Host:
         return "delay" if self.clock.delay else "response"
 
 
+class Check(Enum):
+    """What a page that came well is asked for again to find out. The answer is not archived."""
+
+    HEALTH = auto()  # Whether the server is down, or only some pages are broken.
+
+
 class Task(NamedTuple):
-    """A request under way: for a queued URL, or for a robots.txt if there is no entry."""
+    """A request under way: for a queued URL; or, without an entry, a check or for a robots.txt."""
 
     host: Host
     url: str
@@ -209,7 +272,13 @@ class Task(NamedTuple):
     request: Fetch
     known: Logged | None = None  # The copy that the archive has, which may turn out to be still good.
     part: PartialBody | None = None  # What has come so far, if this asks for the rest.
+    check: Check | None = None
 
     @property
     def role(self) -> Role:
         return self.entry.role if self.entry else Role.ROBOTS
+
+    def as_check(self, check: Check, url: str) -> "Task":
+        """For a URL of the same origin."""
+        request = self.request._replace(url=url, conditions=(), offset=0, max_size=_CHECKED_SIZE)
+        return Task(self.host, url, None, self.address, False, request, check=check)

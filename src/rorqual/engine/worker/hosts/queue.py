@@ -66,6 +66,10 @@ class HostQueue:
             heapq.heappop(self._ready)
         return None
 
+    def last_untried(self, now: float) -> Entry | None:
+        untried = (entry for entry in self.entries.values() if not entry.attempts and entry.due <= now)
+        return max(untried, key=lambda entry: (entry.rank, entry.sequence), default=None)
+
     def remove(self, entry: Entry) -> None:
         self.entries.pop(entry.url, None)
 

@@ -42,6 +42,15 @@ def page_outcomes_on(catalog: Catalog, host: str) -> dict[str, int]:
     return dict(catalog.database.query(sql, host))
 
 
+def server_errors_after(catalog: Catalog, capture: int) -> int:
+    """The pages whose last answer, which came after that capture, was a 5xx or a 429."""
+    sql = (
+        f"SELECT COUNT(*) FROM urls WHERE capture > ? AND role IN ('page', 'data') AND outcome IN ({literals(WHOLE)}) "
+        "AND (status BETWEEN 500 AND 599 OR status = 429)"
+    )
+    return int(scalar(catalog.database, sql, capture))
+
+
 def unanswered_urls(catalog: Catalog) -> Iterator[list[Entry]]:
     """Those whose last visit brought no response, in batches."""
     for batch in catalog.urls.where(f"outcome IN ({literals(UNANSWERED)}) AND capture IS NOT NULL"):
