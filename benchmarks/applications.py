@@ -22,6 +22,7 @@ TITLES = {
     "dokuwiki": "DokuWiki",
     "redmine": "Redmine",
     "fossil": "Fossil",
+    "shaarli": "Shaarli",
     "cgit": "cgit",
     "gitweb": "gitweb",
 }

@@ -87,14 +87,14 @@ web() {
       fastcgi_param PATH_INFO $fastcgi_path_info if_not_empty; fastcgi_param HTTP_HOST $http_host; fastcgi_pass app; }'
   if [ $# = 1 ]; then
     mkdir -p logins
-    PHP_FCGI_CHILDREN=2 php-cgi -b "$DIR/app.sock" -d session.save_path="$DIR/logins" -d sendmail_path=/bin/true &
+    PHP_FCGI_CHILDREN=2 php-cgi -b "$DIR/app.sock" -d session.save_path="$DIR/logins" -d sendmail_path=/bin/true -d error_log="$DIR/php.log" &
   fi
   cat >nginx.conf <<END
 daemon off; master_process off; pid nginx.pid; events {}
 http { include /etc/nginx/mime.types; upstream app { server unix:$DIR/app.sock; }
   $(printf '%s_temp_path tmp; ' client_body proxy fastcgi uwsgi scgi)
   log_format plain '\$status \$request_method \$request_uri \$sent_http_content_type'; access_log access.log plain;
-  server { listen ${URL#http://}; root $1; ${2:-$php} } }
+  server { listen ${URL#http://}; server_name 127.0.0.1; root $1; ${2:-$php} } }
 END
   wait_for test -S app.sock
   nginx -p "$DIR" -c nginx.conf -e error.log &
@@ -120,7 +120,7 @@ main() {
       mkdir -p "$2" && cd "$2"
       [ -z "$(ls -A)" ] || { echo "$2 is not empty" >&2; exit 2; }
       DIR=$PWD URL=http://127.0.0.1:$3 PATH=$PATH:/usr/sbin
-      trap '[ -e pages.txt ] || echo "not built: see $DIR/build.log" >&3; kill $(jobs -p) || true; wait' EXIT
+      trap '[ -e pages.txt ] || echo "not built: see $DIR/build.log" >&3; kill $(jobs -p) 2>/dev/null || true; wait' EXIT
       trap 'exit 0' TERM INT
       echo "$URL" >url.txt
       articles >articles.tsv
