@@ -38,8 +38,12 @@ small { display: block; font-size: .9rem; opacity: .8; }
 def verdict(summary: AuditSummary) -> str:
     counts = (plural(summary.errors, "error"), plural(summary.warnings, "warning"), plural(summary.notices, "notice"))
     words = f"{plural(summary.pages, 'page')}: {', '.join(counts)}."
-    if summary.unchecked:
-        words += f" {plural(summary.unchecked, 'link')} went unchecked."
+    if summary.copies:
+        words += f" Faults are not repeated for {_copies(summary.copies)}; see --rule copies."
+    if others := summary.unchecked - summary.unchecked_outside:
+        words += f" {plural(others, 'link')} went unchecked; see --rule unchecked."
+    if summary.advice:
+        words += f" {summary.advice}"
     if summary.damaged:
         words += f" {plural(summary.damaged, 'page')} could not be read from the archive; see `rorqual verify`."
     if summary.queued:
@@ -54,7 +58,7 @@ def _text(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
         if count:
             print(f"{severity} {name} ({count:,}): {meaning}", file=out)
             for found in audit.findings(name, limit=limit, pages=None if rule else _SHOWN_PAGES):
-                lines = [f"  {found.url}  {found.detail}", *(f"      {line}" for line in _pages_with(found))]
+                lines = [f"  {found.url}  {_detail(found)}", *(f"      {line}" for line in _pages_with(found))]
                 print(*map(printable, lines), sep="\n", file=out)
             print(f"  and {count - limit:,} more: see --rule {name}\n" if limit and count > limit else "", file=out)
     print(verdict(summary), file=out)
@@ -89,7 +93,7 @@ def _junit(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
         for found in audit.findings(name, pages=_PAGES_IN_DOCUMENTS):
             text = "\n".join(map(_escaped, _pages_with(found)))
             out.write(f'<testcase classname="{name}" name="{_escaped(found.url)}">')
-            out.write(f'<{tag} message="{_escaped(found.detail)}">{text}</{tag}></testcase>\n')
+            out.write(f'<{tag} message="{_escaped(_detail(found))}">{text}</{tag}></testcase>\n')
         out.write("</testsuite>\n" if count else f'<testcase classname="{name}" name="all pages"/></testsuite>\n')
     out.write("</testsuites>\n")
 
@@ -102,7 +106,7 @@ def _html(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
         out.write(f"<details{' open' if severity == 'error' and count <= _SHOWN_FINDINGS else ''}><summary>")
         out.write(f'<b class="{severity}">{plural(count, severity)}</b> · <b>{name}</b> · {meaning}</summary><ol>\n')
         for found in audit.findings(name, pages=_PAGES_IN_DOCUMENTS):
-            out.write(f"<li>{_anchor(found.url)}<small>{_escaped(found.detail)}</small>")
+            out.write(f"<li>{_anchor(found.url)}<small>{_escaped(_detail(found))}</small>")
             if found.pages not in ([], [found.url]):
                 more = found.page_count - len(found.pages)
                 items = [*map(_anchor, found.pages), *([f"and {more:,} more"] if more else [])]
@@ -125,6 +129,14 @@ WRITERS: dict[str, Callable[[Audit, TextIO, str | None, str], None]] = {
 
 def _sections(audit: Audit, rule: str | None) -> Iterator[tuple[str, str, str, int]]:
     return ((each.rule, each.severity, each.meaning, each.count) for each in audit.counts(rule))
+
+
+def _detail(found: Finding) -> str:
+    return f"{found.detail} (also on {_copies(found.copies)})" if found.copies else found.detail
+
+
+def _copies(count: int) -> str:
+    return "1 copy" if count == 1 else f"{count:,} copies"
 
 
 def _pages_with(found: Finding) -> list[str]:

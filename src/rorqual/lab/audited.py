@@ -12,6 +12,7 @@ NAME = "site.example"
 HOME = f"https://{NAME}/"
 
 _MISSING = "<!doctype html><title>Sorry</title><h1>Sorry</h1><p>We looked everywhere, and could not find that."
+_REFRESH = '<meta http-equiv="refresh" content="0; url=/guide">'
 _DECOYS = """
 <link rel="stylesheet" href="/style.css"><link rel="pingback" href="/xmlrpc"><script src="/jquery-3.7.1.js"></script>
 <script src="/jquery/1.4.1/jquery.cookie.js"></script><script>document.write("<a href='#x'></div>")</script>
@@ -82,7 +83,7 @@ class AuditedSite(Server):
             HOME + "folder/index.html": self.replies[HOME + "folder/"],
             HOME + "moved": redirect("/guide", 301),
             HOME + "merged": redirect("/guide#here", 301),
-            HOME + "stub": Reply('<meta http-equiv="refresh" content="0; url=/guide">'),
+            HOME + "stub": Reply(f"<script>location.replace('/guide' + location.hash)</script>{_REFRESH}"),
             self.outside + "robots.txt": Reply("User-agent: *\nDisallow: /closed", content_type="text/plain"),
             self.outside + "moved": redirect("/fine"),
             self.outside + "fine": Reply('<div><img src="/gone.png">' + _links("/further")),
@@ -90,7 +91,7 @@ class AuditedSite(Server):
         fragments = ("here", "old", "caf%C3%A9", "café", "50%25", "top", ":~:text=One", "here:~:text=Two", "/route")
         self._linked += [f"guide#{fragment}" for fragment in fragments]
         self._linked += ["print", "private", "folder/", "folder/index.html", "notes.txt#line=1", "moved#here"]
-        self._linked += ["merged#any", "stub#any", "mailto:a@site.example", "javascript:void(0)"]
+        self._linked += ["merged#any", "stub#here", "mailto:a@site.example", "javascript:void(0)"]
         self._linked += [self.outside + path for path in ("moved", "fine#by-script", "closed")]
 
     def _plant_in_links(self) -> None:

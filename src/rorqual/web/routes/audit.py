@@ -15,7 +15,7 @@ router = APIRouter()
 
 
 class AuditQuery(Parameters):
-    rule: Annotated[str | None, Field(description="A rule, a severity, or `unchecked`")] = None
+    rule: Annotated[str | None, Field(description="A rule, a severity, `unchecked` or `copies`")] = None
     url: Annotated[str | None, Field(description="With `rule`: one finding, whose pages are then paged")] = None
     offset: Annotated[int, Field(ge=0, le=2**40)] = 0
     limit: Annotated[int, Field(ge=1, le=1000)] = 50

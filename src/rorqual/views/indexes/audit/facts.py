@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,15 +17,23 @@ from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
+from rorqual.read import javascript
+from rorqual.read.html import tokenizer
+from rorqual.read.html.elements import PREVIEWS
+from rorqual.read.pdf import pdfium
+from rorqual.read.response import is_pdf
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
+from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, looks_of, names_the_error
 from rorqual.views.indexes.audit.tables import Way, compact_json, key_of, short_hash
 from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page
+from rorqual.views.pages.redirects import Redirect, redirect_of
 from rorqual.views.pages.text import beginning_of
 
 _SPECIAL_KINDS = (LinkKind.ASSET, LinkKind.SITEMAP, LinkKind.DATA)
 _ENDPOINTS = {"pingback", "webmention", "edituri", "hub", "authorization_endpoint", "token_endpoint", "micropub"}
+_MODULE_ENDINGS = (".js", ".mjs", ".json", ".css", ".wasm")
 
 
 class AuditFacts(NamedTuple):
@@ -35,8 +44,12 @@ class AuditFacts(NamedTuple):
     is_outside: bool
     is_seed: bool
     location: str | None
+    leads_to: str | None  # That, or where it refreshes to.
     sets_fragment: bool  # Its redirect names an anchor, which replaces the link's.
+    loses_fragment: bool
     is_soft_404: bool
+    says_missing: bool
+    has_title: bool
     is_html_page: bool
     is_indexable: bool  # It asks to be found under this URL.
     faults: dict[str, str]  # By rule.
@@ -55,36 +68,58 @@ class Contents:
     links: dict[str, int] = field(default_factory=lambda: defaultdict(int))  # The ways to each target.
     places: set[tuple[str, str]] = field(default_factory=set)  # Targets and fragments.
     anchors: bytes | None = None  # Their short hashes, or None if they are not known.
+    # As in the table of nodes.
+    original: int | None = None
+    prose: int | None = None
+    is_view: bool = False
 
 
 def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Contents]:
     is_outside = page.role != Role.PAGE and host_of(page.url) not in scope.roots.folders
     is_sound = page.has_content and page.outcome in WHOLE and not page.soft_404
-    is_html = page.content_type in HTML_TYPES
+    is_html = page.content_type in HTML_TYPES and (page.encoding is not None or not page.warc)  # It may be a PDF.
     has_links = is_sound and entry.reason != Reason.OUTSIDE and (page.role == Role.PAGE or not is_html)
-    links = page.links if has_links else ()
-    redirect = LinkKind.REDIRECT
-    is_stub = any(link.kind == redirect and link.target != page.url for link in links)
-    is_html_page = is_sound and is_html and page.role == Role.PAGE and is_web(page.url) and not is_stub
+    is_html_page = is_sound and is_html and page.role == Role.PAGE and is_web(page.url)
+    redirect = Redirect(page.location, None, keeps_fragment=True) if page.location else None
+    looks = Looks(key_of(page.digest or page.url))
+    with suppress(DamagedRecord):
+        if has_links or page.location:
+            redirect = redirect_of(page)
+        if is_html_page and page.warc and not redirect:
+            looks = looks_of(page)
+    if redirect and redirect.target in scope.forgotten:
+        redirect = None
+    if looks.says_missing and not names_the_error(page.url):
+        has_links = False
+        is_html_page = False
+    is_stub = is_html_page and redirect is not None
+    is_html_page = is_html_page and not is_stub
     is_indexable = is_html_page and not page.noindex and page.canonical in (None, page.url)
     contents = Contents()
+    if is_html_page:
+        contents.original = looks.original
+        contents.prose = looks.prose
+        contents.is_view = looks.prose is not None and claims_to_be_a_view(page)
     faults = {}
-    sets_fragment = False
-    for link in links:
+    for link in page.links if has_links else ():
         way = _way_of(link, page)
         if way and not (way == Way.SITEMAP and scope.refusal(Offer(link.target, Role.PAGE, Reason.SITEMAP, 0))):
             contents.links[link.target] |= way
-    location = page.location if page.location and page.location not in scope.forgotten else None
-    if location:
-        contents.links[location] = Way.REDIRECT.value
+    if redirect:
+        contents.links[redirect.target] |= (Way.REDIRECT if page.location else Way.REFRESH).value
+        if fragment := fragment_of(f"#{redirect.fragment or ''}"):
+            contents.places.add((redirect.target, fragment))
+    settings = scope.settings.for_host(host_of(page.url))
     with suppress(DamagedRecord):
-        if page.warc and location:
-            sets_fragment = "#" in page.headers.get("location", "")
-        elif page.warc and is_html_page:
-            faults = _inspect(page, contents, scope.settings.for_host(host_of(page.url)))
+        if page.warc and is_html_page:
+            faults = _inspect(page, contents, settings)
+        elif page.warc and is_stub:
+            contents.anchors = b"".join(map(short_hash, Inspection(page.text).anchors))
         elif page.warc and is_sound and libraries.is_script(page.url, page.content_type):
             script = beginning_of(page, libraries.MAX_SCRIPT_SIZE)
             faults = {"outdated-library": libraries.outdated(page.url, script) or ""}
+        elif page.warc and has_links and contents.links and not page.encoding and is_pdf(page.document):
+            contents.places = _places_in_pdf(page, settings)
     if is_indexable:
         faults["missing-title"] = "" if page.title else "no title, or an empty one"
         faults["missing-description"] = "" if page.description or page.source else "no description, or an empty one"
@@ -97,13 +132,17 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
         elapsed=page.elapsed,
         is_outside=is_outside,
         is_seed=entry.reason == Reason.SEED and not entry.hops,
-        location=location,
-        sets_fragment=sets_fragment,
+        location=redirect.target if redirect and page.location else None,
+        leads_to=redirect.target if redirect else None,
+        sets_fragment=redirect is not None and redirect.fragment is not None,
+        loses_fragment=redirect is not None and not redirect.keeps_fragment,
         is_soft_404=bool(page.soft_404),
+        says_missing=looks.says_missing,
+        has_title=is_html and bool(page.title),
         is_html_page=is_html_page,
         is_indexable=is_indexable,
         faults={rule: detail for rule, detail in faults.items() if detail},
-        groups=_groups(page) if is_indexable else [],
+        groups=_groups(page, looks.original, is_view=contents.is_view) if is_indexable else [],
     )
     return facts, contents
 
@@ -114,11 +153,21 @@ def _way_of(link: Link, page: Page) -> int:
         return 0
     if link.kind not in _SPECIAL_KINDS:
         return (Way.HINT if "canonical" in relations or link.target == page.url else Way.LINK).value
+    if link.rel in PREVIEWS:  # No browser loads it, so it is no mixed content.
+        return (Way.ASSET | Way.FILE).value
+    if link.rel == javascript.IMPORT:
+        return (Way.IMPORT | Way.FILE).value | _insecurity(page, link.target) if _is_sure_import(link, page) else 0
     if link.kind == LinkKind.ASSET:
         return Way.ASSET.value | _insecurity(page, link.target)
     if link.kind == LinkKind.SITEMAP:
         return (Way.SITEMAP if page.role == Role.SITEMAP and not link.rel else Way.HINT).value
     return 0
+
+
+def _is_sure_import(link: Link, page: Page) -> bool:
+    """A script that is only linked to, or that leaves out endings, may be source for a bundler which no page runs."""
+    is_run = page.role == Role.ASSET or page.content_type in HTML_TYPES
+    return is_run and link.target.partition("?")[0].endswith(_MODULE_ENDINGS)
 
 
 def _insecurity(page: Page, target: str) -> int:
@@ -144,7 +193,9 @@ def _inspect(page: Page, contents: Contents, settings: Settings) -> dict[str, st
         if fragment and target and (target != page.url or found.anchors.isdisjoint(spellings(fragment))):
             contents.places.add((target, fragment))
     for target in filter(None, map(target_of, found.loads)):
-        contents.links[target] |= Way.LOAD.value
+        contents.links[target] |= (Way.LOAD if target == page.url else Way.LOAD | Way.FILE).value
+    for target in filter(None, map(target_of, _remapped(page))):
+        contents.links[target] |= Way.REMAPPED.value
     for target in filter(None, map(target_of, found.frames)):
         contents.links[target] |= Way.LINK.value | _insecurity(page, target)
     if page.outcome == "too-large-to-read":
@@ -153,14 +204,29 @@ def _inspect(page: Page, contents: Contents, settings: Settings) -> dict[str, st
     return {"invalid-markup": "; ".join(found.markup_faults), "invalid-structured-data": "; ".join(found.data_faults)}
 
 
-def _groups(page: Page) -> list[tuple[int, int, str, str]]:
+def _remapped(page: Page) -> Iterator[str]:
+    if "importmap" in page.text:
+        for attributes, content in tokenizer.elements(page.text.encode(errors="replace"), "script"):
+            if attributes.get("type") == "importmap":
+                yield from filter(javascript.is_url, dict(javascript.import_map(content)))
+
+
+def _places_in_pdf(page: Page, settings: Settings) -> set[tuple[str, str]]:
+    """Stored links have no fragments, so the file is read again."""
+    places = set()
+    for reference in pdfium.ask(page.document.body, "links", settings.max_links).parts:
+        if (fragment := fragment_of(reference)) and (url := resolve(reference, page.url)):
+            places.add((drop_parameters(url, settings.drop_params), fragment))
+    return places
+
+
+def _groups(page: Page, original: int, *, is_view: bool) -> list[tuple[int, int, str, str]]:
     """Copies of one page share their title too, which is no second fault. Nor is a folder a copy of its index."""
-    body = key_of(page.digest or page.url)
     texts = {"duplicate-title": page.title, "duplicate-description": page.description}
     groups = [
-        (key_of(f"{rule} {host_of(page.url)} {page.language} {text}"), body, rule, text[:200])
+        (key_of(f"{rule} {host_of(page.url)} {page.language} {text}"), original, rule, text[:200])
         for rule, text in texts.items()
-        if text
+        if text and not is_view
     ]
     address = page.url.removesuffix("index.html").removesuffix("index.htm")
-    return [*groups, (body, key_of(address), "duplicate-page", "the same bytes")]
+    return [*groups, (original, key_of(address), "duplicate-page", "the same content")]

@@ -1,17 +1,22 @@
 """From facts to findings, for the URLs and the groups of duplicates that a change has touched."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, WHOLE
-from rorqual.model.records import UNLINKED
+from rorqual.model.records import UNLINKED, Offer
 from rorqual.model.text import plural
 from rorqual.model.units import format_size
+from rorqual.model.vocabulary import Reason, Role
+from rorqual.policy.scope import Scope
 from rorqual.views.indexes.audit import libraries
 from rorqual.views.indexes.audit.facts import AuditFacts, unpacked
-from rorqual.views.indexes.audit.rules import UNCHECKED
-from rorqual.views.indexes.audit.tables import Way, short_hash
+from rorqual.views.indexes.audit.folding import Row, folded
+from rorqual.views.indexes.audit.looks import names_the_error
+from rorqual.views.indexes.audit.rules import COPIES, UNCHECKED
+from rorqual.views.indexes.audit.tables import PAGE, Way, short_hash
 from rorqual.views.indexes.follow.build import writing
 from rorqual.views.pages.markup import spellings
 
@@ -25,7 +30,7 @@ _OUR_LIMITS = (*WHOLE, "too-large")
 _SPREAD = f"""
 WITH RECURSIVE behind (node) AS (
     SELECT node FROM changed UNION
-    SELECT source FROM behind CROSS JOIN links INDEXED BY redirects ON target = node AND way = {Way.REDIRECT.value})
+    SELECT source FROM behind CROSS JOIN links INDEXED BY redirects ON target = node AND way & {Way.ONWARD.value})
 INSERT OR IGNORE INTO unjudged SELECT node FROM behind UNION ALL
 SELECT source FROM changed CROSS JOIN links ON target = node WHERE way & {Way.LOAD.value}
 """
@@ -33,6 +38,10 @@ _FOLDERS = """
 INSERT OR IGNORE INTO unjudged SELECT folder.id FROM changed CROSS JOIN nodes page ON page.id = node
 CROSS JOIN nodes folder ON folder.url = substr(page.url, 1, length(page.url) - length('index.html'))
 WHERE page.url LIKE '%/index.html'
+"""
+_PLACES = f"""
+SELECT fragment, COUNT(DISTINCT {PAGE}), COUNT(*), MAX({PAGE} IS NOT ?) FROM places CROSS JOIN nodes ON id = source
+WHERE target = ? GROUP BY fragment
 """
 _WEIGHT = f"""
 SELECT TOTAL(size) FROM contents CROSS JOIN json_each(links) link CROSS JOIN nodes
@@ -45,6 +54,7 @@ class _Node(NamedTuple):
     url: str
     depth: int
     size: int
+    original: int | None
     facts: AuditFacts | None
 
 
@@ -55,6 +65,8 @@ class _Problem(NamedTuple):
     value: float = 0
     fragment: str = ""
     holders: int = 1
+    copies: int = 0
+    is_held_elsewhere: bool = False  # Of an anchor: some other page links to it.
 
 
 def has_work(db: sqlite3.Connection) -> bool:
@@ -62,15 +74,17 @@ def has_work(db: sqlite3.Connection) -> bool:
     return any(db.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in tables)
 
 
-def judge_all(db: sqlite3.Connection) -> None:
+def judge_all(db: sqlite3.Connection, scope: Scope) -> None:
     """Each step is a transaction that leaves the rest noted, so a kill loses no work."""
     while has_work(db):
         with writing(db):
             db.execute(_SPREAD)
             db.execute(_FOLDERS)
             db.execute("DELETE FROM changed")
-            for (number,) in db.execute("SELECT node FROM unjudged LIMIT ?", (_NODES_PER_COMMIT,)).fetchall():
-                _judge(db, number)
+            for _ in range(_NODES_PER_COMMIT):
+                if not (row := db.execute("SELECT node FROM unjudged LIMIT 1").fetchone()):
+                    break
+                _judge(db, row[0], scope)
             for group in db.execute("SELECT * FROM unjudged_groups LIMIT ?", (3 * _NODES_PER_COMMIT,)).fetchall():
                 _judge_group(db, *group)
 
@@ -78,41 +92,72 @@ def judge_all(db: sqlite3.Connection) -> None:
 def _judge_group(db: sqlite3.Connection, key: int, rule: str, detail: str) -> None:
     db.execute("DELETE FROM findings WHERE owner = ?", (key,))
     db.execute(
-        "INSERT INTO findings SELECT ?, 0, MIN(url), '', key, ?, 0, COUNT(*) FROM alike WHERE key = ? "
-        "GROUP BY key HAVING MIN(variant) <> MAX(variant)",
+        "INSERT INTO findings SELECT ?, 0, MIN(url), '', key, ?, 0, COUNT(DISTINCT variant), "
+        "COUNT(*) - COUNT(DISTINCT variant) FROM alike WHERE key = ? GROUP BY key HAVING MIN(variant) <> MAX(variant)",
         (rule, detail, key),
     )
     db.execute("DELETE FROM unjudged_groups WHERE key = ?", (key,))
 
 
-def _judge(db: sqlite3.Connection, number: int) -> None:
-    node = _node(db, "id", number)
-    chain = [node]
-    while (facts := chain[-1].facts) and facts.location and len(chain) <= _LONGEST_CHAIN:
-        chain.append(_node(db, "url", facts.location))
-    rows = []
-    for found in (*_of_link(chain), *_of_anchors(db, chain), *_of_page(db, node)):
-        holders = found.holders
-        if found.way:
-            sql = "SELECT COUNT(*) FROM links WHERE target = ? AND way & ?"
-            holders = db.execute(sql, (number, found.way)).fetchone()[0]
-        if holders or (node.facts and node.facts.is_seed and found.way == Way.HELD and found.rule != "redirect-chain"):
-            rows.append((found.rule, found.value, node.url, found.fragment, number, found.detail, found.way, holders))
-    db.execute("DELETE FROM findings WHERE owner = ?", (number,))
-    db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-    db.execute("DELETE FROM unjudged WHERE node = ?", (number,))
+def _judge(db: sqlite3.Connection, number: int, scope: Scope) -> None:
+    """A page is judged together with its copies."""
+    nodes = _with_copies(db, _node(db, "id", number))
+    held = []
+    own = []
+    for node in nodes:
+        chain = _chain(db, node, attrgetter("location"))
+        for found in (*_of_link(db, chain, scope), *_of_anchors(db, node), *_of_page(db, node)):
+            holders, copies = _holders(db, node, found.way) if found.way else (found.holders, found.copies)
+            is_seed = node.facts and node.facts.is_seed and found.way == Way.HELD and found.rule != "redirect-chain"
+            row = Row(
+                found.rule, found.value, node.url, found.fragment, node.id, found.detail, found.way, holders, copies
+            )
+            if not (found.way or found.is_held_elsewhere):
+                own.append(row)
+            elif holders or is_seed:
+                held.append(row)
+    if len(nodes) > 1:
+        held.append(Row(COPIES, 0, nodes[0].url, "", nodes[0].id, f"one page at {len(nodes):,} URLs", 0, len(nodes), 0))
+    numbers = [(node.id,) for node in nodes]
+    db.executemany("DELETE FROM findings WHERE owner = ?", numbers)
+    db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", folded(held, own))
+    db.executemany("DELETE FROM unjudged WHERE node = ?", numbers)
+
+
+def _with_copies(db: sqlite3.Connection, node: _Node) -> list[_Node]:
+    """First comes the one that stands for all: it asks to be found, and has the shortest URL."""
+    if node.original is None:
+        return [node]
+    others = db.execute("SELECT id FROM nodes WHERE original = ? AND id <> ?", (node.original, node.id))
+    nodes = [node, *(_node(db, "id", number) for (number,) in others.fetchall())]
+    return sorted(nodes, key=lambda each: (not (each.facts and each.facts.is_indexable), len(each.url), each.url))
+
+
+def _holders(db: sqlite3.Connection, node: _Node, way: int) -> tuple[int, int]:
+    """The pages that refer to it in that way, and their further copies."""
+    sql = f"SELECT COUNT(DISTINCT {PAGE}), COUNT(*) FROM links CROSS JOIN nodes ON id = source"
+    pages, urls = db.execute(f"{sql} WHERE target = ? AND way & ?", (node.id, way)).fetchone()
+    return pages, urls - pages
+
+
+def _chain(db: sqlite3.Connection, first: _Node, onward: Callable[[AuditFacts], str | None]) -> list[_Node]:
+    chain = [first]
+    while (facts := chain[-1].facts) and (url := onward(facts)) and len(chain) <= _LONGEST_CHAIN:
+        chain.append(_node(db, "url", url))
+    return chain
 
 
 def _node(db: sqlite3.Connection, column: str, value: object) -> _Node:
-    row = db.execute(f"SELECT id, url, depth, size, facts FROM nodes WHERE {column} = ?", (value,)).fetchone()
-    return _Node(row[0], row[1], row[2], row[3], unpacked(row[4]))
+    row = db.execute(f"SELECT id, url, depth, size, original, facts FROM nodes WHERE {column} = ?", (value,)).fetchone()
+    return _Node(row[0], row[1], row[2], row[3], row[4], unpacked(row[5]))
 
 
-def _of_link(chain: list[_Node]) -> Iterator[_Problem]:
+def _of_link(db: sqlite3.Connection, chain: list[_Node], scope: Scope) -> Iterator[_Problem]:
     """These count only if some page refers to the URL."""
     first = chain[0]
     last = chain[-1]
-    held = Way.HELD.value
+    is_remapped = _is_referred_to(db, first, Way.REMAPPED)
+    held = (Way.HELD & ~Way.IMPORT if is_remapped else Way.HELD).value
     facts = last.facts
     arrival = f"redirects to {last.url}: " if chain[1:] else ""
     if first.url.startswith("http:"):
@@ -124,8 +169,13 @@ def _of_link(chain: list[_Node]) -> Iterator[_Problem]:
         yield _Problem(failure[0], arrival + failure[1], held)
     elif any(each.facts and each.facts.is_soft_404 for each in chain):
         yield _Problem("soft-404", "answered like a URL that cannot exist", held)
+    elif facts and facts.says_missing and not names_the_error(first.url):
+        yield _Problem("soft-404", arrival + f"status {facts.status}, but it says that there is no such page", held)
     elif not facts or not facts.status:
-        yield _Problem(UNCHECKED, arrival + (facts.outcome if facts else "not fetched"), held)
+        yield _Problem(UNCHECKED, arrival + (facts.outcome if facts else _why_not_fetched(db, last, scope)), held)
+    elif facts.has_title and not is_remapped:
+        rule = "unverified-link" if facts.is_outside else "soft-404"
+        yield _Problem(rule, arrival + "an HTML page in place of a picture, style sheet or script", Way.FILE.value)
     if chain[1:] and first.facts and not first.facts.is_outside:
         yield _Problem("redirect-chain", f"{plural(len(chain) - 1, 'redirect')} to {last.url}", held, len(chain) - 1)
     if facts and facts.status:
@@ -133,7 +183,18 @@ def _of_link(chain: list[_Node]) -> Iterator[_Problem]:
     else:
         library = libraries.outdated(last.url) if libraries.is_script(last.url, None) else None
     if library:
-        yield _Problem("outdated-library", library, Way.ASSET.value)
+        yield _Problem("outdated-library", library, (Way.ASSET | Way.IMPORT).value)
+
+
+def _why_not_fetched(db: sqlite3.Connection, node: _Node, scope: Scope) -> str:
+    """A refusal leaves no mark in the log, so the scope is asked again."""
+    is_page = _is_referred_to(db, node, Way.LINK | Way.HINT | Way.REDIRECT)
+    refusal = scope.refusal(Offer(node.url, Role.PAGE, Reason.LINK, 0)) if is_page else None
+    return refusal.outcome if refusal else "not fetched"
+
+
+def _is_referred_to(db: sqlite3.Connection, node: _Node, way: Way) -> bool:
+    return bool(db.execute("SELECT 1 FROM links WHERE target = ? AND way & ? LIMIT 1", (node.id, way.value)).fetchone())
 
 
 def _failure(facts: AuditFacts) -> tuple[str, str] | None:
@@ -151,19 +212,24 @@ def _failure(facts: AuditFacts) -> tuple[str, str] | None:
     return "unverified-link" if facts.status == 429 else "broken-link", detail
 
 
-def _of_anchors(db: sqlite3.Connection, chain: list[_Node]) -> Iterator[_Problem]:
-    sql = "SELECT fragment, COUNT(*) FROM places WHERE target = ? GROUP BY fragment"
-    wanted = db.execute(sql, (chain[0].id,)).fetchall()
-    if not wanted or any(each.facts and (each.facts.sets_fragment or each.facts.is_soft_404) for each in chain):
+def _of_anchors(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:
+    wanted = db.execute(_PLACES, (node.original, node.id)).fetchall()
+    if not wanted:
         return
-    (packed,) = db.execute("SELECT anchors FROM contents WHERE node = ?", (chain[-1].id,)).fetchone() or (None,)
+    chain = _chain(db, node, lambda facts: None if facts.loses_fragment else facts.leads_to)
+    last = chain[-1]
+    if any(each.facts and (each.facts.sets_fragment or each.facts.is_soft_404) for each in chain):
+        return
+    (packed,) = db.execute("SELECT anchors FROM contents WHERE node = ?", (last.id,)).fetchone() or (None,)
     if packed is None:
         return
     anchors = {packed[start : start + 8] for start in range(0, len(packed), 8)}
-    detail = "no such id or name" + (f" on {chain[-1].url}" if chain[1:] else "")
-    for fragment, holders in wanted:
+    detail = "no such id or name" + (f" on {last.url}" if chain[1:] else "")
+    if last.facts and last.facts.leads_to:
+        detail += f"; the fragment is lost in the refresh to {last.facts.leads_to}"
+    for fragment, pages, urls, is_held_elsewhere in wanted:
         if anchors.isdisjoint(map(short_hash, spellings(fragment))):
-            yield _Problem("broken-anchor", detail, fragment=fragment, holders=holders)
+            yield _Problem("broken-anchor", detail, 0, 0, fragment, pages, urls - pages, is_held_elsewhere)
 
 
 def _of_page(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:
@@ -183,8 +249,7 @@ def _of_page(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:
 
 def _is_reached(db: sqlite3.Connection, node: _Node) -> bool:
     """A depth never grows, so it does not show that the last link to a page has gone."""
-    sql = "SELECT 1 FROM links WHERE target = ? AND way & ? LIMIT 1"
-    if node.depth < UNLINKED and db.execute(sql, (node.id, (Way.LINK | Way.REDIRECT).value)).fetchone():
+    if node.depth < UNLINKED and _is_referred_to(db, node, Way.LINK | Way.REDIRECT):
         return True
     # Links may lead to a copy, such as index.html for its folder, or one that names this page as canonical.
     index = node.url + "index.html" if node.url.endswith("/") else node.url.removesuffix("index.html")

@@ -10,7 +10,9 @@ from rorqual.model.options import option, options_of
 
 SEVERITIES = ("error", "warning", "notice")
 
-UNCHECKED = "unchecked"  # No fault, and so listed only when it is asked for.
+# These are no faults, and so are listed only when they are asked for.
+UNCHECKED = "unchecked"
+COPIES = "copies"
 
 
 class Rule(NamedTuple):
@@ -39,12 +41,18 @@ RULES = {
     "duplicate-description": Rule("notice", "Different pages have one description"),
     "deep-page": Rule("notice", "A page is many clicks from the start"),
 }
-LISTS = RULES | {UNCHECKED: Rule("notice", "Linked to but not fetched: out of scope, disallowed, nofollow or queued")}
+LISTS = RULES | {
+    UNCHECKED: Rule("notice", "Linked to but not fetched: out of scope, disallowed, nofollow or queued"),
+    COPIES: Rule("notice", "One page at several URLs, whose faults are reported once"),
+}
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`pages` hold the link, or have the fault. There are `page_count` of them, even where fewer were asked for."""
+    """`pages` hold the link, or have the fault. There are `page_count` of them, even where fewer were asked for.
+
+    `copies` counts the further URLs that show it, but are only copies of those pages.
+    """
 
     rule: str
     severity: str
@@ -52,6 +60,7 @@ class Finding:
     detail: str
     page_count: int
     pages: list[str]
+    copies: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,7 +75,8 @@ class RuleCount:
 class AuditSummary:
     """`unchecked` counts the URLs that are linked to but were not fetched, and `queued` what the crawl has left.
 
-    `damaged` counts the pages that could not be read from the archive, and so were not checked.
+    `damaged` counts the pages that could not be read from the archive, and so were not checked. `copies` counts the
+    pages that repeat another. `unchecked_outside` is the part of `unchecked` that `advice` tells how to check.
     """
 
     pages: int
@@ -77,6 +87,9 @@ class AuditSummary:
     queued: int
     rules: list[RuleCount]
     damaged: int = 0
+    copies: int = 0
+    unchecked_outside: int = 0
+    advice: str | None = None
 
     def fails(self, severity: str = "error") -> bool:
         """Whether anything is at least this grave. A page that could not be checked counts as an error."""

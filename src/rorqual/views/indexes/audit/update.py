@@ -31,7 +31,7 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-2"
+    name = "audit-3"
     schema = SCHEMA
     cache_mb = 8
 
@@ -56,7 +56,7 @@ class AuditIndex(Index):
         return not judging.has_work(build.db)
 
     def settle(self, build: Build, report: OnProgress) -> None:
-        judging.judge_all(build.db)
+        judging.judge_all(build.db, self._scope())
 
     def release(self) -> None:
         self._updater = None
@@ -95,6 +95,7 @@ class _Updater:
         self._links = _References(db, "links", "way")
         self._places = _References(db, "places", "fragment")
         self._touched: set[int] = set()  # The nodes to judge anew.
+        self._proses: set[int] = set()  # Those whose views may have another original now.
 
     def take(self, entries: Entries) -> None:
         db = self._db
@@ -112,6 +113,7 @@ class _Updater:
         for url in again:
             with entries.reading(url):
                 self._read(url, None)
+        self._match_views()
         self._links.write()
         self._places.write()
         db.executemany("INSERT OR IGNORE INTO unjudged VALUES (?)", zip(sorted(self._touched)))
@@ -145,15 +147,20 @@ class _Updater:
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
             size = (page.size or 0) if page.has_content else 0
             is_page = page.role == Role.PAGE and page.has_content and page.outcome in WHOLE
-        old_facts, old_depth = db.execute("SELECT facts, depth FROM nodes WHERE id = ?", (node,)).fetchone()
+        sql = "SELECT facts, depth, original, prose FROM nodes WHERE id = ?"
+        old_facts, old_depth, old_original, old_prose = db.execute(sql, (node,)).fetchone()
         depth = min(depth, old_depth)
         db.execute(
-            "UPDATE nodes SET depth = ?, horizon = ?, is_page = ?, size = ?, facts = ? WHERE id = ?",
-            (depth, self._horizon, is_page, size, facts and facts.packed(), node),
+            "UPDATE nodes SET depth = ?, horizon = ?, is_page = ?, size = ?, facts = ?, prose = ?, is_view = ? "
+            "WHERE id = ?",
+            (depth, self._horizon, is_page, size, facts and facts.packed(), contents.prose, contents.is_view, node),
         )
         db.execute("INSERT OR IGNORE INTO changed VALUES (?)", (node,))
         self._regroup(url, unpacked(old_facts), facts)
         self._relink(node, contents)
+        self._proses.update(filter(None, (old_prose, contents.prose)))
+        if not contents.is_view:
+            self._join_copies(node, old_original, contents.original)
         self._pass_on_depth(node, depth)
 
     def _id(self, url: str) -> int:
@@ -187,6 +194,32 @@ class _Updater:
         self._touched.update(target for target, _ in (*(links ^ old_links), *(places ^ old_places)))
         packed = (compact_json(list(each)) for each in (links, places))
         db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)", (node, *packed, contents.anchors))
+
+    def _match_views(self) -> None:
+        """A view may be read before its page, or never have one. Views of one page are then copies of each other."""
+        db = self._db
+        for prose in self._proses:
+            if views := db.execute(
+                "SELECT id, original FROM nodes WHERE prose = ? AND is_view = 1", (prose,)
+            ).fetchall():
+                sql = "SELECT original FROM nodes WHERE prose = ? AND is_view = 0 ORDER BY length(url), url LIMIT 1"
+                (original,) = db.execute(sql, (prose,)).fetchone() or (prose,)
+                for node, old in views:
+                    self._join_copies(node, old, original)
+        self._proses.clear()
+
+    def _join_copies(self, node: int, old: int | None, new: int | None) -> None:
+        """If it leaves copies or finds some, the faults that it holds are on one page more or less."""
+        db = self._db
+        if old == new:
+            return
+        sql = "SELECT id FROM nodes WHERE original = ? LIMIT 1"
+        others = db.execute(sql, (new,)).fetchall()
+        db.execute("UPDATE nodes SET original = ? WHERE id = ?", (new, node))
+        others += db.execute(sql, (old,)).fetchall()
+        if others:
+            links, places = db.execute("SELECT links, places FROM contents WHERE node = ?", (node,)).fetchone()
+            self._touched.update((row[0] for row in (*others, *json.loads(links), *json.loads(places))), [node])
 
     def _pass_on_depth(self, start: int, depth: int) -> None:
         """A shorter path to a page that was read earlier leaves no mark in the log."""

@@ -5,10 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 from rorqual.model.errors import UsageError
+from rorqual.model.text import plural
 from rorqual.policy.patterns import first_match
+from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
+from rorqual.store import settings_file
 from rorqual.store.catalog.queries.reports import queued_urls
 from rorqual.views.indexes.audit.rules import (
+    COPIES,
     LISTS,
     RULES,
     SEVERITIES,
@@ -18,21 +22,23 @@ from rorqual.views.indexes.audit.rules import (
     Finding,
     RuleCount,
 )
+from rorqual.views.indexes.audit.tables import PAGE
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.follower import Follower
 
 _ROWS = "FROM findings WHERE rule = ? AND value > ?"
-_COLUMNS = "url, fragment, owner, detail, way, holders"
+_COLUMNS = "url, fragment, owner, detail, way, holders, copies"
 
 
 class Audit:
     """The findings as they stood when it was opened. Close it, or use it in `with`."""
 
-    def __init__(self, build: Build, criteria: Criteria, queued: int) -> None:
+    def __init__(self, build: Build, criteria: Criteria, queued: int, *, checks_outside: bool) -> None:
         self.criteria = criteria
         self._build = build
         self._db = build.db
         self._queued = queued
+        self._checks_outside = checks_outside
         # Until the crawl is done, the link to a page may be yet to come.
         self._rules = [name for name in RULES if name not in criteria.ignore and not (queued and name == "orphan-page")]
         self._counts: dict[str, int] = {}
@@ -44,8 +50,22 @@ class Audit:
         errors, warnings, notices = (sum(each.count for each in rules if each.severity == s) for s in SEVERITIES)
         with self._build.errors():
             damaged = self._build.count_damaged()
-        unchecked = self._count(UNCHECKED)
-        return AuditSummary(self._pages, errors, warnings, notices, unchecked, self._queued, rules, damaged)
+            (copies,) = self._db.execute("SELECT TOTAL(holders - 1) FROM findings WHERE rule = ?", (COPIES,)).fetchone()
+        outside = 0 if self._checks_outside else self._count_outside()
+        advice = f"{plural(outside, 'outside link')} went unchecked; to check them, crawl with --outside-links."
+        return AuditSummary(
+            pages=self._pages,
+            errors=errors,
+            warnings=warnings,
+            notices=notices,
+            unchecked=self._count(UNCHECKED),
+            queued=self._queued,
+            rules=rules,
+            damaged=damaged,
+            copies=int(copies),
+            unchecked_outside=outside,
+            advice=advice if outside else None,
+        )
 
     def counts(self, rule: str | None = None) -> list[RuleCount]:
         """Of one rule, of those of one severity, or of all."""
@@ -87,8 +107,8 @@ class Audit:
     def _named(self, word: str | None) -> list[str]:
         if word is not None and word not in (*LISTS, *SEVERITIES):
             raise UsageError(f"{word[:100]!r} is not a rule or a severity; the rules are: {', '.join(LISTS)}.")
-        if word == UNCHECKED:
-            return [UNCHECKED]
+        if word in (UNCHECKED, COPIES):
+            return [word]
         return [name for name in self._rules if word in (None, name, RULES[name].severity)]
 
     def _count(self, rule: str) -> int:
@@ -103,6 +123,13 @@ class Audit:
             if rule in self.criteria.thresholds:
                 return int(self._db.execute(f"SELECT COUNT(*) {_ROWS}", (rule, self._threshold(rule))).fetchone()[0])
             return int(self._db.execute("SELECT TOTAL(number) FROM counts WHERE rule = ?", (rule,)).fetchone()[0])
+
+    def _count_outside(self) -> int:
+        if self.criteria.ignore_url:
+            return sum(is_web(each.url) and each.detail.endswith("out-of-scope") for each in self._kept(UNCHECKED, 0))
+        sql = "SELECT COUNT(*) FROM findings WHERE rule = ? AND url LIKE 'http%' AND detail LIKE '%out-of-scope'"
+        with self._build.errors():
+            return int(self._db.execute(sql, (UNCHECKED,)).fetchone()[0])
 
     def _threshold(self, rule: str) -> float:
         return self.criteria.thresholds.get(rule, -1)
@@ -132,25 +159,33 @@ class Audit:
                 is_ignored = first_match(patterns, found.url) or first_match(patterns, found.url.partition("#")[0])
                 url = None if is_ignored or (found.pages and not pages) else found.url
             if url:
-                yield Finding(rule, found.severity, url, found.detail, len(pages), pages[:most_pages])
+                yield Finding(rule, found.severity, url, found.detail, len(pages), pages[:most_pages], found.copies)
 
     def _finding(self, rule: str, row: tuple[Any, ...], limit: int | None, offset: int = 0) -> Finding:
-        url, fragment, owner, detail, way, holders = row
+        url, fragment, owner, detail, way, holders, copies = row
+        page = PAGE
         if fragment:
-            sql = "SELECT url FROM places CROSS JOIN nodes ON id = source WHERE target = ? AND fragment = ?"
+            source = "places CROSS JOIN nodes ON id = source WHERE target = ? AND fragment = ?"
             given = [owner, fragment]
         elif way:
-            sql = "SELECT url FROM links CROSS JOIN nodes ON id = source WHERE target = ? AND way & ?"
+            source = "links CROSS JOIN nodes ON id = source WHERE target = ? AND way & ?"
             given = [owner, way]
         elif owner < 0:
-            sql = "SELECT url FROM alike WHERE key = ?"
+            source = "alike WHERE key = ?"
+            given = [owner]
+            page = "variant"
+        elif rule == COPIES:
+            source = "nodes WHERE original = (SELECT original FROM nodes WHERE id = ?)"
             given = [owner]
         else:
-            sql = "SELECT ?"
-            given = [url]
+            source = "nodes WHERE id = ?"
+            given = [owner]
+        # Of a page's copies, the one with the shortest URL is named.
+        sql = f"SELECT url, MIN(length(url)) FROM {source} GROUP BY {page}" if copies else f"SELECT url FROM {source}"
         rows = self._db.execute(f"{sql} LIMIT ? OFFSET ?", (*given, -1 if limit is None else limit, offset))
-        pages = sorted(page for (page,) in rows)
-        return Finding(rule, LISTS[rule].severity, f"{url}#{fragment}" if fragment else url, detail, holders, pages)
+        pages = sorted(each[0] for each in rows)
+        address = f"{url}#{fragment}" if fragment else url
+        return Finding(rule, LISTS[rule].severity, address, detail, holders, pages, copies)
 
 
 def open_audit(
@@ -159,11 +194,12 @@ def open_audit(
     from rorqual.views.indexes.audit.update import AuditIndex  # noqa: PLC0415
 
     queued = queued_urls(follower.storage.catalog)
+    checks_outside = settings_file.settings(follower.storage.folder.settings).outside_links
 
     def attempt(builds: list[Build]) -> Audit:
         builds += follower.open(
             AuditIndex(follower.storage, scope), on_progress=lambda step: on_progress and on_progress(step.done)
         )
-        return Audit(builds[0], criteria, queued)
+        return Audit(builds[0], criteria, queued, checks_outside=checks_outside)
 
     return follower.with_retries(attempt)
