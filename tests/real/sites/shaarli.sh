@@ -39,7 +39,7 @@ log_in() { [ "$(logged_in)" = "logged in" ]; }
 state() {
   md5sum data/data/{datastore,config.json}.php
   # The filters of the list are kept in the login's session, so a link that sets one hides pages from whoever shares it.
-  ask "$URL/" | grep -c 'class="anchor"'
+  ask "$URL/" | grep -c 'class="anchor"' || true
   logged_in
 }
 
