@@ -26,6 +26,20 @@ def test_an_asset_is_asked_for_as_its_page_would(serve, crawl):
     assert f"\r\nReferer: {start}\r\n".encode() in warc_records(type="request", url=site / "photo")[0].block
 
 
+def test_a_page_may_withhold_the_referer_from_other_origins(serve, crawl):
+    other = serve(default=Reply(b"GIF89a", content_type="image/gif"))
+    routes = {
+        "/meta": f'<meta name=referrer content=no-referrer><img src="{other / "meta"}">',
+        "/header": Reply(f'<img src="{other / "header"}">', headers={"Referrer-Policy": "origin, same-origin"}),
+        "/tag": f'<img referrerpolicy=no-referrer src="{other / "tag"}"><img src="{other / "plain"}">',
+    }
+    site = serve(routes | {"/": links("meta", "header", "tag")})
+    collection = crawl(site.url)
+    sent = {target: other.request_for(target).headers.get("referer") for target in other.asked}
+    assert sent == dict.fromkeys(routes) | {"/plain": site.url}
+    assert collection.why(other / "tag").path[-1].reason == "asset"
+
+
 def test_the_users_own_headers_prevail(serve, crawl):
     site = serve({"/": "<img src=a.png>"})
     crawl(site.url, header=["Referer: http://mine.test/", "Accept: */*"])

@@ -51,6 +51,7 @@ class Reason(_Word):
     REDIRECT = "redirect"
     SITEMAP = "sitemap"
     DATA = "data"
+    NO_REFERRER = "noreferrer"  # An asset with this `rel`, which is asked for without a Referer.
 
     # A data link with this `rel` led to it.
     DUMP = "dump"

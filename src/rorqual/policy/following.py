@@ -68,7 +68,8 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     if source.role not in DOCUMENTS and is_html:
         return None  # An error page in place of an image or a sitemap.
     if kind == LinkKind.ASSET:
-        return Offer(url, Role.ASSET, kind, depth, hops if source.role == Role.ASSET else 0, via)
+        asked_as = Reason.NO_REFERRER if Reason.NO_REFERRER in link.rel else kind
+        return Offer(url, Role.ASSET, asked_as, depth, hops if source.role == Role.ASSET else 0, via)
     if source.role == Role.ASSET and capture.content_type != "application/pdf":  # A visitor can click in that.
         return None
     if kind == LinkKind.DATA:

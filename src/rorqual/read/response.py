@@ -8,7 +8,7 @@ from rorqual.model.records import Link, Reading
 from rorqual.model.vocabulary import LINK_KIND_NAMED, LinkKind, Role, plain
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.schemes import is_web
-from rorqual.read import body, css, encoding, javascript
+from rorqual.read import body, css, encoding, javascript, referrers
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
@@ -66,6 +66,8 @@ def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()
         return reading._replace(links=(), problem=None)  # An error page's links are a template's.
     if "link" in head or "refresh" in head:
         reading = _with_header_links(reading, head, document)
+    if "referrer-policy" in head and any(map(referrers.withholds, head.tokens("referrer-policy")[-1:])):
+        reading = reading._replace(links=referrers.withheld(reading.links, document.url))
     if "x-robots-tag" in head:
         directives = page_directives(head.all("x-robots-tag"), product_token(document.settings.user_agent))
         reading = reading._replace(robots=" ".join(sorted(directives.union(reading.robots.split()))))

@@ -75,6 +75,11 @@ def test_a_link_that_is_answered_as_the_probe_was_is_reported(serve, crawl, answ
     assert {path: each.rule for path, each in found(crawl(site.url), site).items()} == {"/lost": "soft-404"}
 
 
+def test_a_redirect_home_is_probed_even_if_no_link_works(serve, crawl):
+    site = serve({"/": page("Home", links("lost"))}, redirect("/"))
+    assert found(crawl(site.url), site).keys() == {"/lost"}
+
+
 def test_a_page_that_says_it_is_missing_is_reported_though_the_probe_got_404(serve, crawl):
     missing = {
         "/doku?id=lost": page("lost [Wiki]", "<h1>This topic does not exist yet</h1>"),

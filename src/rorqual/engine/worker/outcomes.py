@@ -58,8 +58,8 @@ class Outcomes:
             origin = origin_of(entry.url)
             if origin not in host.done_once:
                 self._look_for_sitemaps(host, entry, origin)
-            if _PROBED not in host.done_once:
-                self._probe_for_soft_404s(host, entry, capture)
+        if entry.role in DOCUMENTS and _PROBED not in host.done_once and _may_be_soft_404(entry, capture):
+            self._probe_for_soft_404s(host, entry)
         for hooks in self._hooks:
             hooks.after_outcome(host, entry, judgement)
 
@@ -127,9 +127,7 @@ class Outcomes:
         if not named:
             self._frontier.propose(sitemap_offer(f"{origin}/sitemap.xml", entry.url))
 
-    def _probe_for_soft_404s(self, host: Host, entry: Entry, capture: Capture) -> None:
-        if not entry.depth or capture.content_type not in HTML_TYPES:
-            return
+    def _probe_for_soft_404s(self, host: Host, entry: Entry) -> None:
         host.done_once.add(_PROBED)
         if host.settings.soft_404s:
             folders = self._frontier.scope.roots.folders.get(host.name) if host.settings.scope == "prefix" else None
@@ -139,6 +137,15 @@ class Outcomes:
 def _is_servers_fault(host: Host, capture: Capture) -> bool:
     """Such an answer uses up none of the URL's tries. It gets another, or is postponed with its host."""
     return is_server_error(capture.status or 0) and host.clock.server.backoff.is_down
+
+
+def _may_be_soft_404(entry: Entry, capture: Capture) -> bool:
+    """A page that a link led to, or a redirect back to the linking page, as to the home page."""
+    if not entry.depth or not is_web(entry.url):
+        return False
+    if capture.location:
+        return capture.location == entry.via
+    return capture.has_content and capture.content_type in HTML_TYPES
 
 
 def _deserves_retry(host: Host, entry: Entry, capture: Capture) -> bool:

@@ -280,7 +280,7 @@ class Scheduler:
         for _ in range(entry.hops):
             if entry.reason == Reason.REDIRECT and entry.via:
                 entry = self._frontier.entry(entry.via) or entry
-        return referer(url, entry.via) if entry.via else None
+        return referer(url, entry.via) if entry.via and entry.reason != Reason.NO_REFERRER else None
 
     def _task_for_robots(self, host: Host, url: str, route: Route) -> Task:
         address = host.capped_address

@@ -9,7 +9,7 @@ from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.references import Reference, label, refresh, relation, srcset
 
 # The picture that other sites show beside a link to the page. Its name is the `rel` of its reference.
-PREVIEWS = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src")
+PREVIEWS = {"og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"}
 
 _SVG_HREF = ("href", "xlink:href")
 _ASSETS = {

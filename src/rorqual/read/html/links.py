@@ -9,7 +9,7 @@ from rorqual.model.records import Reading
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.urls import resolve, without_fragment
-from rorqual.read import encoding
+from rorqual.read import encoding, referrers
 from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
 from rorqual.read.html.elements import element_references
@@ -77,9 +77,10 @@ def read_html(document: Document) -> Reading:
     directives = facts.get("meta robots", []) + facts.get(f"meta {token}", [])
     canonical = first("canonical")
     title = first("title")
+    is_withheld = "meta referrer" in facts and referrers.withholds(facts["meta referrer"][-1])
     problem = "too-many-links" if found.overflowed or linker.overflowed else None
     return Reading(
-        links=linker.links,
+        links=referrers.withheld(linker.links, document.url) if is_withheld else linker.links,
         title=title and one_line(tokenizer.unescape(title[:20_000])),
         description=one_line(first("meta description")),
         keywords=one_line(first("meta keywords")),
@@ -147,6 +148,10 @@ def _prescan(page: bytes) -> str | None:
 def _read_tag(source: bytes) -> _Tag:
     name, attributes, content = tokenizer.parse_tag(source.decode(errors="replace"))
     found = element_references(name, attributes, content)
+    if "referrerpolicy" in attributes and referrers.withholds(attributes["referrerpolicy"]):
+        found = (
+            each._replace(rel=referrers.marked(each.rel)) if each.kind == LinkKind.ASSET else each for each in found
+        )
     references = (each._replace(text=without_fragment(each.text)) if "#" in each.text else each for each in found)
     return _Tag(dict.fromkeys(references), tuple(_facts(name, attributes, content)))
 

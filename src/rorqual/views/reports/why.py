@@ -108,6 +108,8 @@ def _path(catalog: Catalog, entry: Entry) -> list[Step]:
 
 def _shown_reason(entry: Entry) -> Reason | str:
     """What a seed redirects to is a seed too, but the user did not give it."""
+    if entry.reason == Reason.NO_REFERRER:
+        return Reason.ASSET
     return Reason.REDIRECT if entry.reason == Reason.SEED and entry.via else entry.reason
 
 

@@ -153,9 +153,9 @@ def _way_of(link: Link, page: Page) -> int:
         return 0
     if link.kind not in _SPECIAL_KINDS:
         return (Way.HINT if "canonical" in relations or link.target == page.url else Way.LINK).value
-    if link.rel in PREVIEWS:  # No browser loads it, so it is no mixed content.
+    if not PREVIEWS.isdisjoint(relations):  # No browser loads it, so it is no mixed content.
         return (Way.ASSET | Way.FILE).value
-    if link.rel == javascript.IMPORT:
+    if javascript.IMPORT in relations:
         return (Way.IMPORT | Way.FILE).value | _insecurity(page, link.target) if _is_sure_import(link, page) else 0
     if link.kind == LinkKind.ASSET:
         return Way.ASSET.value | _insecurity(page, link.target)
