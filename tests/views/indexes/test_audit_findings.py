@@ -75,8 +75,8 @@ def test_a_link_that_is_answered_as_the_probe_was_is_reported(serve, crawl, answ
     assert {path: each.rule for path, each in found(crawl(site.url), site).items()} == {"/lost": "soft-404"}
 
 
-def test_a_redirect_home_is_probed_even_if_no_link_works(serve, crawl):
-    site = serve({"/": page("Home", links("lost"))}, redirect("/"))
+def test_a_redirect_home_is_reported_even_if_no_link_works_but_not_from_an_alias(serve, crawl):
+    site = serve({"/": page("Home", links("lost", "index.php", "home"))}, redirect("/"))
     assert found(crawl(site.url), site).keys() == {"/lost"}
 
 

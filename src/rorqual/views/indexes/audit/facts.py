@@ -24,7 +24,7 @@ from rorqual.read.pdf import pdfium
 from rorqual.read.response import is_pdf
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
-from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, looks_of, names_the_error
+from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, is_alias_of_folder, looks_of, names_the_error
 from rorqual.views.indexes.audit.tables import Way, compact_json, key_of, short_hash
 from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page
@@ -136,7 +136,7 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
         leads_to=redirect.target if redirect else None,
         sets_fragment=redirect is not None and redirect.fragment is not None,
         loses_fragment=redirect is not None and not redirect.keeps_fragment,
-        is_soft_404=bool(page.soft_404),
+        is_soft_404=bool(page.soft_404) and not is_alias_of_folder(page),
         says_missing=looks.says_missing,
         has_title=is_html and bool(page.title),
         is_html_page=is_html_page,

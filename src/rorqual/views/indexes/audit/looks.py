@@ -27,6 +27,7 @@ _MISSING = re.compile(
     r"|no such page|seite nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada"
     r"|pagina (?:non trovata|niet gevonden)|страница не найдена|ページが見つかりません|页面不存在)(?: (?:error|404))*"
 )
+_ALIAS = re.compile(r"(?<=/)(?:index|default|home)(?:\.\w+|/)?\Z", re.IGNORECASE)
 _NAMES_THE_ERROR = re.compile(r"(?<!\d)404(?!\d)|not.{0,3}found", re.IGNORECASE)
 
 
@@ -67,6 +68,11 @@ def claims_to_be_a_view(page: Page) -> bool:
 def names_the_error(url: str) -> bool:
     """Whoever links to `/404.html` or `/glossary/not-found` gets what they asked for."""
     return _NAMES_THE_ERROR.search(target_of(url)) is not None
+
+
+def is_alias_of_folder(page: Page) -> bool:
+    """`/index.php` rightly redirects to `/`, even on a site whose missing pages do the same."""
+    return _ALIAS.sub("", page.url) == page.location
 
 
 def _source_of(element: LexborNode) -> str:
