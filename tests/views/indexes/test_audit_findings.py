@@ -92,6 +92,7 @@ def test_a_page_that_says_it_is_missing_is_reported_though_the_probe_got_404(ser
         "/kb/7": page("Page not found", f"<h1>Page not found</h1><p>{TIDES * 4}"),
         "/kb/8": page("How to mend a page not found"),
         "/room": page("Room 404"),
+        "/list?from=808": page("Page 404"),
         "/search": page("Nothing found"),
     }
     site = serve(missing | real | {"/": page("Home", links(*missing, *real))})

@@ -21,9 +21,9 @@ _LONGEST_CONTROL = 40
 _END_OF_SENTENCE = re.compile(r"[.!?](?:\s|\Z)|\u3002")
 _TITLE_BREAK = re.compile(r"\s[-\u2013\u2014»·]\s|[|:\[\]]")
 _MISSING = re.compile(
-    r"(?:(?:error|oops|whoops|sorry|404|the|this|that|requested) )*"
+    r"(?:error )?404(?: error)?|(?:(?:error|oops|whoops|sorry|404|the|this|that|requested) )*"
     r"(?:(?:page|file|article|product|post|topic|document|content|item|resource|url) )?"
-    r"(?:404|(?:(?:was|is|could|can) ?)?(?:not|n t|t) (?:be )?found|does ?(?:not|n t) exist(?: yet)?|no longer exists"
+    r"(?:(?:(?:was|is|could|can) ?)?(?:not|n t|t) (?:be )?found|does ?(?:not|n t) exist(?: yet)?|no longer exists"
     r"|no such page|seite nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada"
     r"|pagina (?:non trovata|niet gevonden)|страница не найдена|ページが見つかりません|页面不存在)(?: (?:error|404))*"
 )
