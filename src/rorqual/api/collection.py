@@ -109,7 +109,7 @@ class Collection(OpenCollection):
         self, before: Moment | int | None = None, after: Moment | int | None = None, *, exact: bool = False
     ) -> Diff:
         """What changed between two moments or run numbers: by default, the last two runs."""
-        return Diff(self._source, self._follower(), before, after, self._known_as, exact=exact)
+        return Diff(self._source, before, after, self._known_as, exact=exact)
 
     def graph(self, *, at: Moment | None = None, hosts: bool = False) -> "Graph":
         """The graph of pages, or of hosts, with its measures. It needs the `graph` extra."""

@@ -59,4 +59,5 @@ def _line(visit: Visit) -> str:
         answer = 304
     size = "" if visit.size is None else format_size(visit.size)
     links = f"links +{visit.links_gained} -{visit.links_lost}" if visit.links_gained or visit.links_lost else ""
-    return f"  {visit.time}  run {visit.run:<4}{answer}  {visit.change or '':<10}{size:>9}  {links}".rstrip()
+    notes = "  ".join(filter(None, (links, visit.reason)))
+    return f"  {visit.time}  run {visit.run:<4}{answer}  {visit.change or '':<10}{size:>9}  {notes}".rstrip()

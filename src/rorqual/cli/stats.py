@@ -37,11 +37,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _lines(stats: Stats) -> list[str]:
     near = "" if stats.near_duplicates is None else f" and {plural(stats.near_duplicates, 'near-duplicate')}"
+    missing = f" {plural(stats.soft_404s, 'soft 404')}, marked in `export pages`." if stats.soft_404s else ""
     return [
         f"At {stats.at}: {plural(stats.pages, 'page')} and {plural(stats.assets, 'asset')}, "
         f"{format_size(stats.bytes)}, on {plural(len(stats.hosts), 'host')}.",
         f"{plural(stats.visits, 'visit')} to {plural(stats.urls, 'URL')}; {plural(stats.redirects, 'redirect')}.",
-        f"{plural(stats.duplicates, 'duplicate')} ({format_size(stats.duplicate_bytes)}){near}.",
+        f"{plural(stats.duplicates, 'duplicate')} ({format_size(stats.duplicate_bytes)}){near}.{missing}",
         f"Of {plural(stats.revisited, 'page')} visited again, {stats.changed:,} changed. Gone: {stats.gone:,}.",
         *_counts("Statuses", stats.statuses),
         *_counts("Types", stats.types),

@@ -54,7 +54,7 @@ def story(serve, crawl):
             "/": "<h1>Home</h1><p>Old news</p>" + links("a", "gone", "clock", "flaky"),
             "/a": '<html lang="de">' + links("/", AWAY),
             "/gone": links("a"),
-            "/clock": '<p>It is 10:15:00</p><img src="i.png?v=1">',
+            "/clock": '<p>Posted 5 min ago</p><img src="i.png?v=1">',
             "/flaky": links("/", "a"),
         },
         default=Reply(b"image", content_type="image/png"),
@@ -66,7 +66,7 @@ def story(serve, crawl):
         "/": "<h1>Home</h1><p>New \x1b[2Jnews</p>" + links("new", "gone", "clock", "flaky"),
         "/new": redirect("/a"),
         "/gone": Reply(links("a"), 410),
-        "/clock": '<p>It is 10:16:30</p><img src="i.png?v=2">',
+        "/clock": '<p>Posted 6 min ago</p><img src="i.png?v=2">',
         "/flaky": Reply("Sorry", 500),
     }
     rorqual.recrawl(all=True)
@@ -137,11 +137,11 @@ def check_diff(site):
     assert found(2, 1, "--only", "gone", "--only", "added") == {"gone /new", "added /gone"}
     assert found(1, 2, "--assets", "--only", "added") == {"added /new", "added /i.png?v=2"}
     assert found(2, 2) == set()
-    counts = {"added": 1, "changed": 1, "gone": 1, "gained": 2, "lost": 2}
+    counts = {"added": 1, "changed": 1, "gone": 1, "gained": 2, "lost": 2, "site": 0, "noise": 1}
     assert rows("diff", 1, 2, "--summary") == [{"before": "run 1", "after": "run 2", **counts}]
     assert "@@ -1,3 +1,3 @@\n Home\n-Old news\n+New \\x1b[2Jnews\n" in run("diff", 1, 2, "--url", site.url)
-    assert "10:16" not in run("diff", 1, 2, "--url", site / "clock")
-    assert "+<p>It is 10:16" in run("diff", 1, 2, "--url", site / "clock", "--exact")
+    assert "6 min" not in run("diff", 1, 2, "--url", site / "clock")
+    assert "+<p>Posted 6 min" in run("diff", 1, 2, "--url", site / "clock", "--exact")
 
 
 def check_graph(site):
@@ -261,12 +261,9 @@ def test_pagerank_solves_its_equation():
 
 @given(*[st.lists(st.sampled_from("abcd"), max_size=25)] * 2)
 def test_a_text_diff_turns_the_old_text_into_the_new(old, new):
-    pages = [rorqual.Page("", "page", content_type="text/plain") for _ in range(2)]
-    pages[0].text = "\n".join(old)
-    pages[1].text = "\n".join(new)
     made = []
     place = 0
-    for line in list(text_diff(*pages, ("old", "new"), exact=True))[2:]:
+    for line in text_diff(old, new):
         if line[0] == "@":
             first, length = map(int, line.split()[1][1:].split(","))
             made = made + old[place : first - bool(length)]

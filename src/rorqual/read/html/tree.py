@@ -16,7 +16,7 @@ from rorqual.read.references import one_line
 MAX_TREE_TEXT = 8_000_000  # A tree takes up to thirty times its text's size.
 
 _UNSEEN = {"script", "style", "template"}
-_INLINE = {
+INLINE = {
     *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd"),
     *("label", "mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
 }
@@ -47,7 +47,7 @@ def _text(element: LexborNode, gap: str) -> str:
         if node is None or node.is_text_node:
             parts.append(gap if node is None else node.text_content or "")
         elif node.is_element_node and (node is element or node.tag not in _UNSEEN):
-            edge = [] if node.tag in _INLINE else [None]
+            edge = [] if node.tag in INLINE else [None]
             pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
     return "".join(parts)
 

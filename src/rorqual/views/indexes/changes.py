@@ -7,69 +7,77 @@ import sqlite3
 from contextlib import suppress
 
 from rorqual.model.errors import StorageError
-from rorqual.model.http import HTML_TYPES
-from rorqual.model.records import Capture, Logged
+from rorqual.model.records import Logged
 from rorqual.model.units import parse_stated_date
-from rorqual.model.vocabulary import LinkKind
-from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.history import is_conclusive
 from rorqual.policy.revisit import Interval, change_rate
-from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.catalog import Catalog
 from rorqual.store.index_folder import locked
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.follower import Follower, OpenIndex
 from rorqual.views.indexes.follow.index import Index
 from rorqual.views.pages.history import History
-from rorqual.views.pages.noise import steady_text
-from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.noise.judge import Judge, Comparison, answers_differ
+from rorqual.views.pages.page import Source
 
-_KEEP = "INSERT OR IGNORE INTO texts VALUES (?, ?)"
+_KEEP = "INSERT OR IGNORE INTO comparisons VALUES (?, ?)"
 _LEAST_QUIET = 2.0  # A page that is made for each request gives that moment as its Last-Modified.
 
 
-class TextDigests(Index):
-    """A cache by body, which is filled on demand. It follows the log only to share what another index parses."""
+class Comparisons(Index):
+    """A cache by pair of captures, filled on demand. It follows the log only to share what another index parses."""
 
-    name = "changes-2"
-    schema = "CREATE TABLE texts (body BLOB PRIMARY KEY, text BLOB NOT NULL) WITHOUT ROWID"
+    name = "changes-3"
+    schema = "CREATE TABLE comparisons (pair BLOB PRIMARY KEY, noise TEXT) WITHOUT ROWID"
+
+    def __init__(self) -> None:
+        self._judge: Judge | None = None
 
     def apply(self, build: Build, entries: Entries) -> None:
-        captures = entries.reader.source.catalog.captures
+        source = entries.reader.source
+        self._judge = self._judge or Judge(source)
+        open_run = _open_run(source.catalog)
         for _, variants in entries.reader.pages(entries.urls()):
             for page in variants.values():
-                now = page.capture
-                if not (now and now.previous and _has_text(now) and is_present(now)) or _cached(build.db, now):
+                if not (page.capture and page.cursor and page.run) or not is_conclusive(page.capture):
                     continue
-                history = captures.histories([now.previous]).get(now.previous, [])
-                if any(is_present(each.capture) and each.capture.digest != now.digest for each in history):
-                    with suppress(DamagedRecord):
-                        build.db.execute(_KEEP, (now.digest, _steady_digest(page)))
+                newer = Logged(page.cursor, page.run, page.capture)
+                older = source.catalog.captures.last_answer(page.capture.previous)
+                if older and answers_differ(older.capture, newer.capture) and not _cached(build.db, older, newer):
+                    comparison = self._judge.judge(older, newer, page)
+                    if _is_final(comparison, newer, open_run):
+                        build.db.execute(_KEEP, (_key(older, newer), comparison.reason))
+
+    def release(self) -> None:
+        self._judge = None
 
 
 class Changes:
-    """Texts are read from the archive once, and their digests kept in `indexes/`."""
+    """Two captures are read from the archive once, and the comparison is kept in `indexes/`."""
 
     def __init__(self, follower: Follower, build: Build | None = None) -> None:
-        self._source = Source(follower.storage.catalog, follower.storage.archive)
-        self._cache = OpenIndex(follower, TextDigests(), build, catches_up=False)
+        catalog = follower.storage.catalog
+        self._judge = Judge(Source(catalog, follower.storage.archive))
+        self._open_run = _open_run(catalog)
+        self._cache = OpenIndex(follower, Comparisons(), build, catches_up=False)
 
-    def differ(self, older: Logged, newer: Logged) -> bool:
-        """For two conclusive captures of one URL: in status, target, words or anchors."""
-        old = older.capture
-        new = newer.capture
-        if (old.status, old.location) != (new.status, new.location):
-            return True
-        if old.digest == new.digest or new.location or not is_present(new):
-            return False
-        if old.link_set != new.link_set and self._anchors(old) != self._anchors(new):
-            return True
-        return self._text_digest(older) != self._text_digest(newer)
+    def noise_between(self, older: Logged, newer: Logged) -> str | None:
+        """For two answers in a row that differ: why that is no change, or None if it is one."""
+        with suppress(StorageError):  # It is only a cache.
+            if known := self._cache.ask(lambda build: _cached(build.db, older, newer)):
+                return known[0]
+        comparison = self._judge.judge(older, newer)
+        if _is_final(comparison, newer, self._open_run):
+            with suppress(StorageError):
+                self._cache.ask(lambda build: _keep(build, _key(older, newer), comparison.reason))
+        return comparison.reason
 
     def intervals(self, history: History) -> list[Interval]:
         found = []
         for newer, older in itertools.pairwise(each for each in history if is_conclusive(each.capture)):
             visit = newer.capture
-            has_changed = self.differ(older, newer)
+            has_changed = answers_differ(older.capture, visit) and not self.noise_between(older, newer)
             modified = parse_stated_date(visit.last_modified) if has_changed and visit.last_modified else None
             quiet = visit.time - modified if modified and visit.time - modified > _LEAST_QUIET else None
             length = max(0.0, visit.time - older.capture.time)  # Where the clock was set back, it tells nothing.
@@ -83,40 +91,29 @@ class Changes:
     def close(self) -> None:
         self._cache.close()
 
-    def _anchors(self, capture: Capture) -> set[str]:
-        asset = LinkKind.ASSET
-        return {link.target for link in self._source.catalog.captures.links(capture.link_set) if link.kind != asset}
 
-    def _text_digest(self, logged: Logged) -> bytes | None:
-        capture = logged.capture
-        if not _has_text(capture):
-            return capture.digest
-        with suppress(StorageError):  # It is only a cache.
-            if known := self._cache.ask(lambda build: _cached(build.db, capture)):
-                return known
-        try:
-            digest = _steady_digest(self._source.page(None, logged))
-        except DamagedRecord:
-            return capture.digest  # For `verify` to report.
-        with suppress(StorageError):
-            self._cache.ask(lambda build: _keep(build, capture, digest))
-        return digest
+def _open_run(catalog: Catalog) -> int | None:
+    run = catalog.runs.last()
+    return run.id if run and not run.finished else None
 
 
-def _has_text(capture: Capture) -> bool:
-    return not capture.source and capture.content_type in (*HTML_TYPES, "text/plain")
+def _is_final(comparison: Comparison, newer: Logged, open_run: int | None) -> bool:
+    """The rest of a run may yet show that a change was the whole site's, and a damaged record may be put back."""
+    return newer.run != open_run and comparison.is_read
 
 
-def _cached(db: sqlite3.Connection, capture: Capture) -> bytes | None:
-    rows = db.execute("SELECT text FROM texts WHERE body = ?", (capture.digest,)).fetchall()
-    return rows[0][0] if rows else None
+def _key(older: Logged, newer: Logged) -> bytes:
+    """Not by their ids, which a restored catalog gives out again."""
+    facts = [(capture.url, capture.time, capture.digest) for _, _, capture in (older, newer)]
+    return hashlib.sha256(ascii(facts).encode()).digest()[:16]
 
 
-def _keep(build: Build, capture: Capture, digest: bytes) -> None:
+def _cached(db: sqlite3.Connection, older: Logged, newer: Logged) -> tuple[str | None] | None:
+    rows = db.execute("SELECT noise FROM comparisons WHERE pair = ?", (_key(older, newer),)).fetchall()
+    return rows[0] if rows else None
+
+
+def _keep(build: Build, key: bytes, noise: str | None) -> None:
     """Not if the build is in use, nor if it was dropped: a new one must not get what was read before."""
     with suppress(OSError), locked(build.folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
-        build.db.execute(_KEEP, (capture.digest, digest))
-
-
-def _steady_digest(page: Page) -> bytes:
-    return hashlib.sha256(steady_text(page).encode(errors="replace")).digest()[:16]
+        build.db.execute(_KEEP, (key, noise))

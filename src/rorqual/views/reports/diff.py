@@ -1,9 +1,9 @@
 """What changed between two runs or moments."""
 
+import itertools
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
@@ -11,19 +11,25 @@ from rorqual.model.errors import UsageError
 from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment, parse_moment
-from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Role
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import change_of, is_present
+from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.views.indexes.changes import Changes
-from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.pages.history import History, histories
+from rorqual.views.pages.noise.edits import Edit
+from rorqual.views.pages.noise.judge import Judge, Comparison, answers_differ
+from rorqual.views.pages.noise.lines import page_lines
+from rorqual.views.pages.noise.signs import Noise
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Edge, Periods, Point, variant_histories
-from rorqual.views.reports.text_diff import text_diff
+from rorqual.views.pages.text import lines_of
+from rorqual.views.reports.text_diff import lines_diff, text_diff
 from rorqual.views.reports.visits import never_visited
 
 PAGE_CHANGES = ("added", "changed", "gone")
 LINK_CHANGES = ("gained", "lost")
+SITE = "site"
+NOISE = "noise"
 
 When = str | date | int
 
@@ -35,15 +41,16 @@ class Difference(NamedTuple):
     kind: str | None = None
     old_status: int | None = None
     new_status: int | None = None
+    reason: str | None = None  # Why it is noise, or on how many pages a site has changed.
+    text: tuple[str, ...] | None = None  # The lines that a site lost and gained.
 
 
 class Diff:
-    """Iterate over it for the differences: each page's own, and then those of its links."""
+    """Iterate over it for the differences: each page's own, then its links', and after a host's pages the site's."""
 
     def __init__(
         self,
         source: Source,
-        follower: Follower,
         before: When | None,
         after: When | None,
         known_as: Callable[[str], str],
@@ -51,7 +58,7 @@ class Diff:
         exact: bool,
     ) -> None:
         self._source = source
-        self._follower = follower
+        self._judge = Judge(source, self._answers)
         self._known_as = known_as
         self._is_exact = exact
         run = source.catalog.runs.last()
@@ -71,23 +78,34 @@ class Diff:
     def __iter__(self) -> Iterator[Difference]:
         return self.differences()
 
-    def differences(self, url: str | None = None, *, assets: bool = False) -> Iterator[Difference]:
-        """Of all pages, and `assets` if asked; or of one URL."""
-        if url is not None:
-            return self._of(self._variants(url))
+    def differences(self, url: str | None = None, *, assets: bool = False, noise: bool = False) -> Iterator[Difference]:
+        """Of all pages, and `assets` if asked; or of one URL. With `noise`, also the pages that differ only in that."""
         roles = (*DOCUMENTS, Role.ASSET) if assets else DOCUMENTS
-        return self._of(page for page in histories(self._source.catalog, self._is_enough) if page[0].role in roles)
+        pages = (page for page in histories(self._source.catalog, self._is_enough) if page[0].role in roles)
+        found = self._of(pages if url is None else self._variants(url))
+        return (each for each in found if noise or each.change != NOISE)
 
-    def text(self, url: str) -> Iterator[str]:
-        """The lines of a unified diff of one page's text; of its source, if the diff is exact."""
+    def text(self, url: str, *, noise: bool = False) -> Iterator[str]:
+        """The lines of a unified diff of one page, with its `noise` if asked; of its source, if the diff is exact."""
         for entry, history in self._variants(url):
-            older, newer = self._answers(history)
-            old = self._source.page(entry, older) if older and is_present(older.capture) else None
-            new = self._source.page(entry, newer) if newer and is_present(newer.capture) else None
             try:
-                yield from text_diff(old, new, (self.before, self.after), exact=self._is_exact)
+                hunks = list(self._hunks(entry, history, noise=noise))
             except DamagedRecord as error:
                 logging.getLogger("rorqual").warning("The text of %s cannot be compared. %s", url_of(entry.url), error)
+                continue
+            if hunks:
+                yield from (f"--- {self.before}", f"+++ {self.after}", *hunks)
+
+    def _hunks(self, entry: Entry, history: History, *, noise: bool) -> Iterator[str]:
+        older, newer = (each if each and is_present(each.capture) else None for each in self._answers(history))
+        pages = [self._source.page(entry, each) if each else None for each in (older, newer)]
+        if self._is_exact:
+            old_source, new_source = (lines_of(page, exact=True) if page else [] for page in pages)
+            return text_diff(old_source, new_source)
+        comparison = self._judge.judge(older, newer) if older and newer and not noise else Comparison()
+        old, new = comparison.lines or (page_lines(page) if page else [] for page in pages)
+        hidden = [edit for why, edit in comparison.noise if why != Noise.SITE_WIDE]
+        return lines_diff(old, new, hidden, itertools.chain(comparison.changes, *comparison.site_wide.values()))
 
     def _variants(self, url: str) -> list[tuple[Entry, History]]:
         known_as = self._known_as(url)
@@ -109,31 +127,66 @@ class Diff:
     def _of(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[Difference]:
         periods = Periods(self._source.catalog)
         unequal = ((entry, answers) for entry, history in pages if (answers := self._unequal_answers(history)))
-        with closing(Changes(self._follower)) as changes:
-            for entry, history, packed in periods.with_links(unequal):
+        for _, of_host in itertools.groupby(periods.with_links(unequal), lambda page: host_of(page[0].url)):
+            site = _SiteChanges()
+            for entry, history, packed in of_host:
                 url = url_of(entry.url)
                 older, newer = self._answers(history)
                 old = older.capture if older else None
                 new = newer.capture if newer else None
                 change = _change(old, new)
-                had = periods.edges(old, packed)
-                has = periods.edges(new, packed)
-                if change == "changed" and older and newer and not (self._is_exact or changes.differ(older, newer)):
-                    change = None
-                gained = [edge for edge in has if edge not in had]
-                lost = [edge for edge in had if edge not in has]
-                if not self._is_exact:
-                    really_gained = _without_stamps(gained, lost)
-                    lost = _without_stamps(lost, gained)
-                    gained = really_gained
+                comparison = Comparison(is_change=True)
+                if change == "changed" and older and newer and not self._is_exact:
+                    comparison = self._judge.judge(older, newer)
+                    site.add(url, comparison)
+                statuses = old and old.status, new and new.status
+                if not comparison.is_change:
+                    yield Difference(NOISE, url, None, None, *statuses, comparison.reason)
+                    continue
                 if change:
-                    yield Difference(change, url, None, None, old.status if old else None, new.status if new else None)
-                yield from (Difference("gained", url, *edge) for edge in gained)
-                yield from (Difference("lost", url, *edge) for edge in lost)
+                    yield Difference(change, url, None, None, *statuses)
+                yield from _link_differences(url, periods.edges(old, packed), periods.edges(new, packed), comparison)
+            yield from site.differences()
+
+
+class _SiteChanges:
+    """What changed alike on most of a host's pages, each as the first page had it."""
+
+    def __init__(self) -> None:
+        self._home = ""
+        self._pages = 0
+        self._edits: dict[Hashable, list[Edit]] = {}
+
+    def add(self, url: str, comparison: Comparison) -> None:
+        if comparison.site_wide:
+            self._home = self._home or f"{origin_of(url)}/"
+            self._pages += 1
+            self._edits = comparison.site_wide | self._edits
+
+    def differences(self) -> Iterator[Difference]:
+        edits = [edit for each in self._edits.values() for edit in each]
+        lines = ((sign, line) for edit in edits for sign, line in (("-", edit.old), ("+", edit.new)))
+        if text := tuple(dict.fromkeys(sign + line.text for sign, line in lines if line)):
+            reason = f"alike on {self._pages:,} pages" if self._pages > 1 else "alike on most pages"
+            yield Difference(SITE, self._home, reason=reason, text=text)
+
+
+def _link_differences(
+    url: str, had: dict[Edge, None], has: dict[Edge, None], comparison: Comparison
+) -> list[Difference]:
+    noisy = _targets(edit for _, edit in comparison.noise) - _targets(comparison.changes)
+    gained = [Difference("gained", url, *edge) for edge in has if edge not in had]
+    lost = [Difference("lost", url, *edge) for edge in had if edge not in has]
+    return [each for each in (*gained, *lost) if each.target not in noisy]
+
+
+def _targets(edits: Iterable[Edit]) -> set[str | None]:
+    return {line.url for edit in edits for line in (edit.old, edit.new) if line}
 
 
 def _facts(logged: Logged | None) -> object:
-    return logged and (logged.capture.status, logged.capture.location, logged.capture.digest, logged.capture.link_set)
+    facts = ("status", "location", "digest", "link_set", "robots", "canonical")
+    return logged and [getattr(logged.capture, name) for name in facts]
 
 
 def _change(old: Capture | None, new: Capture | None) -> str | None:
@@ -141,15 +194,8 @@ def _change(old: Capture | None, new: Capture | None) -> str | None:
         return "gone" if old and is_present(old) else None
     change = change_of(new, old)
     if change == "unchanged":
-        return None
+        return "changed" if old and answers_differ(old, new) else None
     return "added" if change == "new" else change
-
-
-def _without_stamps(edges: list[Edge], opposite: list[Edge]) -> list[Edge]:
-    """`style.css?v=2` in place of `style.css?v=1` is noise."""
-    asset = LinkKind.ASSET
-    assets = {target.partition("?")[0] for target, kind in opposite if kind == asset}
-    return [(target, kind) for target, kind in edges if kind != asset or target.partition("?")[0] not in assets]
 
 
 def _point(when: When, last_run: int) -> Point:

@@ -16,12 +16,13 @@ from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present
 from rorqual.policy.revisit import REMEMBERED_VISITS
 from rorqual.policy.urls import host_of
-from rorqual.views.indexes.changes import Changes, TextDigests
+from rorqual.views.indexes.changes import Changes, Comparisons
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.similar import Similar, SimilarIndex
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Point
+from rorqual.views.pages.soft_404 import Soft404s
 from rorqual.views.reports.visits import changes_a_day
 
 
@@ -49,6 +50,7 @@ class Stats:
     duplicates: int = 0
     duplicate_bytes: int = 0
     near_duplicates: int | None = None
+    soft_404s: int | None = None
     revisited: int = 0
     changed: int = 0
     statuses: dict[str, int] = field(default_factory=Counter)
@@ -65,8 +67,8 @@ class Stats:
 
 def stats_of(source: Source, follower: Follower, settings: Settings, at: float, *, marks: bool) -> Stats:
     with ExitStack() as stack:
-        texts, sketches = follower.open(TextDigests(), SimilarIndex()) if marks else (None, None)
-        changes = stack.enter_context(closing(Changes(follower, texts)))
+        comparisons, sketches = follower.open(Comparisons(), SimilarIndex()) if marks else (None, None)
+        changes = stack.enter_context(closing(Changes(follower, comparisons)))
         similar = stack.enter_context(closing(Similar(follower, sketches))) if marks else None
         census = _Census(source, settings, at, changes, similar)
         point = Point(at)
@@ -85,7 +87,9 @@ class _Census:
         self._changes = changes
         self._similar = similar
         self._now = time.time() if at == math.inf else at
-        self._stats = Stats(format_moment(self._now), near_duplicates=0 if similar else None)
+        self._soft_404s = Soft404s(source)
+        marked = 0 if similar else None
+        self._stats = Stats(format_moment(self._now), near_duplicates=marked, soft_404s=marked)
         self._values: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._digests: set[bytes | None] = set()
 
@@ -98,6 +102,10 @@ class _Census:
         stats.statuses[str(last.status) if answers or last.outcome == "fetched" else last.outcome] += 1
         if entry.role in DOCUMENTS:
             self._add_lives(answers)
+        if self._similar and is_present(last):
+            page = self._source.page(entry, answers[0])
+            self._soft_404s.mark(page)
+            stats.soft_404s = (stats.soft_404s or 0) + bool(page.soft_404)
         if is_present(last) and (last.status or 0) >= 300:
             stats.redirects += 1
         elif is_present(last):

@@ -1,47 +1,54 @@
-"""The difference between two versions of a page's text."""
+"""The difference between two versions of a page, as a unified diff."""
 
-import difflib
 from collections.abc import Iterable, Iterator, Sequence
 
-from rorqual.views.pages.noise import without_noise
-from rorqual.views.pages.page import Page
-from rorqual.views.pages.text import lines_of
+from rorqual.views.pages.noise.edits import Edit, Stretch, stretches
+from rorqual.views.pages.noise.lines import Line
 
 _CONTEXT = 2
-_MOST_LINES = 5000  # Matching is quadratic at worst. A longer stretch of changes is shown as replaced.
 
 
-def text_diff(old: Page | None, new: Page | None, names: tuple[str, str], *, exact: bool) -> Iterator[str]:
-    before = lines_of(old, exact=exact) if old else []
-    after = lines_of(new, exact=exact) if new else []
-    left = before if exact else list(map(without_noise, before))
-    right = after if exact else list(map(without_noise, after))
-    if left == right:
-        return
-    start = max(0, _shared(left, right) - _CONTEXT)
-    tail = max(0, _shared(left[start:][::-1], right[start:][::-1]) - 2 * _CONTEXT)
-    left = left[start : len(left) - tail]
-    right = right[start : len(right) - tail]
-    yield from (f"--- {names[0]}", f"+++ {names[1]}")
-    for hunk in _hunks(left, right):
-        yield f"@@ -{_range(start, hunk[0][1], hunk[-1][2])} +{_range(start, hunk[0][3], hunk[-1][4])} @@"
+def text_diff(old: Sequence[str], new: Sequence[str], part: str = "") -> Iterator[str]:
+    """Its hunks. `part` names them."""
+    for hunk in _hunks(stretches(old, new)):
+        yield f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@ {part}".rstrip()
         for action, old_start, old_end, new_start, new_end in hunk:
             if action != "equal":
-                yield from (f"-{line}" for line in before[start + old_start : start + old_end])
+                yield from (f"-{line}" for line in old[old_start:old_end])
             sign = " " if action == "equal" else "+"
-            yield from (sign + line for line in after[start + new_start : start + new_end])
+            yield from (sign + line for line in new[new_start:new_end])
 
 
-def _hunks(left: list[str], right: list[str]) -> Iterable[Sequence[tuple[str, int, int, int, int]]]:
-    if len(left) * len(right) > _MOST_LINES**2:
-        return [[("replace", 0, len(left), 0, len(right))]]
-    return difflib.SequenceMatcher(None, left, right).get_grouped_opcodes(_CONTEXT)
+def lines_diff(
+    old: Sequence[Line], new: Sequence[Line], hidden: Sequence[Edit], shown: Iterable[Edit]
+) -> Iterator[str]:
+    """The text first, and then the rest. A line whose edits are all `hidden` reads the same on both sides."""
+    kept = {id(line) for edit in shown for line in (edit.old, edit.new)}  # By identity, as a line may come twice.
+    updated = {id(edit.old): edit.new for edit in hidden if edit.old and id(edit.old) not in kept}
+    added = {id(edit.new) for edit in hidden if not edit.old}
+    old = list(filter(None, (updated.get(id(line), line) for line in old)))
+    new = [line for line in new if id(line) not in added]
+    for is_text, part in ((True, ""), (False, "markup")):
+        left = [line.text for line in old if line.is_text == is_text]
+        right = [line.text for line in new if line.is_text == is_text]
+        yield from text_diff(left, right, part)
 
 
-def _shared(left: list[str], right: list[str]) -> int:
-    unequal = (index for index, (one, other) in enumerate(zip(left, right, strict=False)) if one != other)
-    return next(unequal, min(len(left), len(right)))
+def _hunks(found: list[Stretch]) -> Iterator[list[Stretch]]:
+    """Stretches that differ, with the context around them."""
+    hunk: list[Stretch] = []
+    for index, stretch in enumerate(found):
+        action, old_start, old_end, new_start, new_end = stretch
+        is_last = index == len(found) - 1
+        length = old_end - old_start
+        if action != "equal" or (index and not is_last and length <= 2 * _CONTEXT):
+            hunk.append(stretch)
+            continue
+        context = min(length, _CONTEXT)
+        if index and any(each[0] != "equal" for each in hunk):
+            yield [*hunk, (action, old_start, old_start + context, new_start, new_start + context)]
+        hunk = [(action, old_end - context, old_end, new_end - context, new_end)]
 
 
-def _range(offset: int, start: int, end: int) -> str:
-    return f"{offset + start + (end > start)},{end - start}"
+def _range(start: int, end: int) -> str:
+    return f"{start + (end > start)},{end - start}"

@@ -14,6 +14,7 @@ from rorqual.policy.urls import host_of
 from rorqual.views.indexes.changes import Changes
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.pages.history import history_of
+from rorqual.views.pages.noise.judge import answers_differ
 from rorqual.views.pages.periods import Edge, Periods
 
 DAY = 86400
@@ -32,6 +33,7 @@ class Visit:
     change: str | None
     links_gained: int
     links_lost: int
+    reason: str | None = None  # Why it is noise.
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,10 @@ def page_history(follower: Follower, settings: Settings, url: str) -> PageHistor
             capture = logged.capture
             change = change_of(capture, before.capture if before else None)
             edges = held
-            if change == "changed" and before and not changes.differ(before, logged):
-                change = "noise"
+            reason = None
+            if before and change in ("changed", "unchanged") and answers_differ(before.capture, capture):
+                reason = changes.noise_between(before, logged)
+                change = "noise" if reason else "changed"
             if is_conclusive(capture):
                 before = logged
                 edges = periods.edges(capture, packed)
@@ -73,6 +77,7 @@ def page_history(follower: Follower, settings: Settings, url: str) -> PageHistor
                 change=change,
                 links_gained=len(edges.keys() - held.keys()),
                 links_lost=len(held.keys() - edges.keys()),
+                reason=reason,
             )
             visits.append(visit)
             held = edges

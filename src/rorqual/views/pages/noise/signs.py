@@ -1,0 +1,114 @@
+"""What an edit shows by itself: that it is noise, or that it could be if other fetches bear that out."""
+
+import re
+from enum import StrEnum
+
+from rorqual.views.pages.noise import times
+from rorqual.views.pages.noise.edits import Edit
+from rorqual.views.pages.noise.lines import Kind, Line
+
+
+class Noise(StrEnum):
+    """Why a difference is no change of the page."""
+
+    CLOCK = "clock"
+    AGE = "age"
+    RENDER_TIME = "render-time"
+    TOKEN = "token"
+    SAME_FILE = "same-file"
+    EVERY_FETCH = "every-fetch"
+    SITE_WIDE = "site-wide"
+    MARKUP = "markup"
+
+
+_UNSEEN = (Kind.CODE, Kind.HIDDEN)
+_TOKEN_NAME = re.compile(
+    r"(?:nonce|token|secret|[cx]srf|session|sesskey|\bsid|(?:request|req|trace|ray|correlation|sess|session).?id)"
+    r"\W{0,6}$",
+    re.IGNORECASE,
+)
+_RENDERED = re.compile(
+    r"(?:(?:generat|render|serv|process|execut|creat|load)(?:ed in|(?:ing|ion)? time)|page took)(?: about)?\W{1,3}$",
+    re.IGNORECASE,
+)
+_TIMING_NAME = re.compile(
+    r"(?:(?:response|render|server|cpu|wall|exec|execution|query)_?time|elapsed|took)(?:_?ms)?\W{1,4}$", re.IGNORECASE
+)
+_BRIEF = re.compile(r"(?:about )?(?:\d\d?[.,]\d+ ?(?:s|secs?|seconds)|[\d.,]+ ?(?:ms|milliseconds))\b", re.IGNORECASE)
+_DURATION = re.compile(r"\b(?:for|within|every|after|takes?|lasts?|to) $", re.IGNORECASE)
+_CHAIN = re.compile(r"[»\u203a>→•·]|^[^\d:]{3,30}:")
+# A site may change these on all its pages at once, and each still matters.
+_TELLING = re.compile(r"sha-?\d|md5|checksum|iban|price|[€£¥$] ?\d|\d ?[€£¥]", re.IGNORECASE)
+_SHORTEST_TOKEN = 8
+_LONG_TOKEN = 16
+
+
+def evident_noise(edit: Edit, fetches: times.Fetches) -> Noise | None:
+    was = edit.was
+    now = edit.now
+    kind = edit.line.kind
+    if "captcha" in edit.line.place.lower() and kind != Kind.RESOURCE:
+        return Noise.TOKEN
+    if not was:
+        return None
+    if times.is_time_of_fetch(was, now, fetches):
+        return Noise.CLOCK
+    if not edit.line.is_text and times.is_offset_from_fetch(was, now, fetches):
+        return Noise.CLOCK
+    if _RENDERED.search(edit.before) and _BRIEF.match(now + edit.after):
+        return Noise.RENDER_TIME
+    if kind in (*_UNSEEN, Kind.DATA) and _TIMING_NAME.search(edit.before) and now[0].isdigit():
+        return Noise.RENDER_TIME
+    is_duration = _DURATION.search(edit.before)
+    if not is_duration and times.is_same_age(was, now, fetches, stands_alone=now == edit.line.text):
+        return Noise.AGE
+    if _TOKEN_NAME.search(edit.before) and _could_be_tokens(edit) and not _is_telling(edit):
+        return Noise.TOKEN
+    if kind == Kind.HIDDEN and _looks_random(edit) and len(now) >= _LONG_TOKEN and not _is_telling(edit):
+        return Noise.TOKEN
+    return None
+
+
+def may_vary(edit: Edit) -> bool:
+    """Whether a term is noise if it is seen to differ at every fetch. A figure in the main text never is."""
+    line = edit.line
+    if not edit.was or _is_telling(edit):
+        return False
+    if line.kind in _UNSEEN:
+        return True
+    if line.is_text:
+        return not line.is_main or _looks_random(edit)
+    if line.kind == Kind.FACT or edit.before.endswith("#"):
+        return _looks_random(edit)
+    return edit.is_in_query and (line.kind == Kind.RESOURCE or not line.is_main or _looks_random(edit))
+
+
+def may_rotate(edit: Edit) -> bool:
+    """Whether it is noise if its place is seen to hold something else at every fetch, as a trail of pages does."""
+    line = edit.line
+    if line.kind not in (Kind.TEXT, Kind.LINK, Kind.PICTURE) or _is_telling(edit):
+        return False
+    is_figure = line.kind == Kind.TEXT and edit.now[:1].isdigit()
+    return line.is_list or not (line.is_main or is_figure)
+
+
+def is_like_a_trail(line: Line) -> bool:
+    """Such a list differs only on the pages that the two crawls came to by different ways, which may be few."""
+    return line.is_text and line.is_list and (not line.is_main or bool(_CHAIN.search(line.text)))
+
+
+def _is_telling(edit: Edit) -> bool:
+    return bool(_TELLING.search(edit.before[-20:] + edit.now[:40] + edit.after[:2] if edit.was else edit.line.text))
+
+
+def _could_be_tokens(edit: Edit) -> bool:
+    length = min(len(edit.was), len(edit.now))
+    are_words = all(term.isalpha() and term[1:].islower() for term in (edit.was, edit.now))
+    return length >= _LONG_TOKEN or (length >= _SHORTEST_TOKEN and not are_words)
+
+
+def _looks_random(edit: Edit) -> bool:
+    """Letters and digits take turns, as they do in no word, date or account number."""
+    both = f"{edit.was} {edit.now}"
+    turns = len(re.findall(r"\d[a-zA-Z]|[a-z][A-Z]", both))
+    return _could_be_tokens(edit) and (turns >= 2 or bool(re.fullmatch(r"0\.\d+ 0\.\d+", both)))

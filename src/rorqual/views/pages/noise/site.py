@@ -1,0 +1,77 @@
+"""What the same two fetches did to a sample of a host's pages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from rorqual.views.pages.noise.edits import Edit, shape_of
+from rorqual.views.pages.noise.lines import Kind, Line
+from rorqual.views.pages.noise.signs import Noise, is_like_a_trail, may_rotate, may_vary
+
+LEAST_PAGES = 3  # Fewer may agree by chance.
+
+Sampled = tuple[Sequence[Line], Sequence[Edit]]  # A page's lines before, and its edits that nothing explains yet.
+
+
+class Spot(NamedTuple):
+    """A part of a template: a place among its elements, or the slot for one term in lines of some shape."""
+
+    where: str
+    position: int | None = None
+
+
+class SiteEvidence:
+    """It knows the edits that most pages have in common, and the spots where most have edits of their own."""
+
+    def __init__(self, pages: Sequence[Sampled] = ()) -> None:
+        counts = Counter(key for _, edits in pages for key in set(map(_identity, edits)))
+        self._common = {key for key, count in counts.items() if count >= LEAST_PAGES and 2 * count > len(pages)}
+        ways = defaultdict[Spot, list[frozenset[Hashable]]](list)  # How a spot changed, on each page where it did.
+        for _, edits in pages:
+            for spot, way in _ways(edit for edit in edits if _identity(edit) not in self._common).items():
+                ways[spot].append(frozenset(way))
+        varied = {spot: len(each) for spot, each in ways.items() if len(set(each)) >= LEAST_PAGES}
+        having = Counter[str]()
+        for lines, _ in pages if varied else ():
+            having.update({_place(line).where for line in lines} | set(map(shape_of, lines)))
+        trails = {_place(edit.line) for _, edits in pages for edit in edits if is_like_a_trail(edit.line)}
+        self._restless = {
+            spot
+            for spot, count in varied.items()
+            if spot.position is not None or 2 * having[spot.where] > len(pages)  # A place must be the template's.
+            if spot in trails or 2 * count > having[spot.where]
+        }
+
+    def explain(self, edit: Edit) -> tuple[Noise, Hashable] | None:
+        """With a key that is the same for this change on the other pages."""
+        line = edit.line
+        if _identity(edit) in self._common:
+            return Noise.SITE_WIDE, _identity(edit)
+        if may_vary(edit) and slot_of(edit) in self._restless:
+            return Noise.SITE_WIDE if line.is_text and line.is_main else Noise.EVERY_FETCH, slot_of(edit)
+        if may_rotate(edit) and _place(line) in self._restless:
+            return Noise.SITE_WIDE, _place(line)
+        return None
+
+
+def slot_of(edit: Edit) -> Spot:
+    return Spot(edit.shape, edit.position)
+
+
+def _place(line: Line) -> Spot:
+    return Spot(f"{'main' if line.is_main else 'frame'} {line.place}")
+
+
+def _identity(edit: Edit) -> Hashable:
+    return (*slot_of(edit), edit.was, edit.now) if edit.was else (edit.new is None, edit.line.text)
+
+
+def _ways(edits: Iterable[Edit]) -> dict[Spot, set[Hashable]]:
+    ways = defaultdict[Spot, set[Hashable]](set)
+    for edit in edits:
+        if may_vary(edit):
+            ways[slot_of(edit)].add(_identity(edit))
+        # In the main text, links that lead elsewhere under the same names are no trail.
+        if may_rotate(edit) and (edit.line.kind == Kind.TEXT or not edit.line.is_main):
+            ways[_place(edit.line)].add(_identity(edit))
+    return ways
