@@ -71,6 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
             _show(number, hit)
     if not (arguments.json and hits):
         common.say(_tally(hits, arguments.offset, documents))
+        if folded := sum(hit.duplicates for hit in hits):
+            common.say(f"These stand for {plural(folded, 'duplicate')} too, which --no-fold lists.")
     return common.DONE
 
 

@@ -43,8 +43,8 @@ PAGES = {
     "/notes.txt": text("Plain notes on plankton \x1b[2J here."),
     "/minke": page(ESSAY, "Minke"),
     "/minke-copy": page(ESSAY, "Minke"),
-    "/minke-framed": f"<title>Other</title><nav><a href='/'>Home</a></nav><main>{ESSAY}</main>",
-    "/m": page("<p>The minke, set for print.</p>", head='<link rel="canonical" href="/minke">'),
+    "/minke-framed": f"<title>Minke</title><nav><a href='/'>Home</a></nav><main>{ESSAY}</main>",
+    "/m": page(f"{ESSAY}<p>Print</p>", "Minke, to print", '<link rel="canonical" href="/minke">'),
     "/meta": page("hidden", head='<meta name="robots" content="NOINDEX">'),
     "/none": page("hidden", head='<meta name="robots" content="none">'),
     "/header": text("hidden", headers={"X-Robots-Tag": "noindex"}),
@@ -230,6 +230,34 @@ def test_the_index_follows_changes_and_forgetting(serve, crawl, monkeypatch):
         other.forget(site / "e")
     assert not list(Path("crawl/indexes").rglob("index.sqlite"))
     assert sorted(found(collection, "cetacean")) == ["/a", "/d"]
+
+
+def test_only_what_agrees_in_title_text_and_pictures_is_folded(serve, crawl):
+    home = '<link rel="canonical" href="/">'
+    red = '<link rel="canonical" href="/red">'
+    mug = "<p>A stoneware mug, glazed by hand, that is safe in the dishwasher.</p>"
+    pages = {
+        "/red": page(f'{mug}<img src="/red.jpg">', "Red mug"),
+        "/red?from=menu": page(f'{mug}<img src="red.jpg">', "Red mug"),
+        "/red/print": page(mug, "Print: Red mug", red),
+        "/blue": page(f'{mug}<img src="/blue.jpg">', "Blue mug", red),
+        "/dark-red": page(f'{mug}<img src="/dark.jpg">', "Red mug", red),
+        "/plain": page(mug, "Plain mug"),
+        "/care": page("<p>How to wash a mug.</p>", "Shop", home),
+        "/history": page("<p>Who made the first mug?</p>", "Shop", home),
+    }
+    site = serve(pages | {"/": page(links(*pages), "Shop")})
+    collection = crawl(site.url, assets=False)
+
+    def folded():
+        return {hit.url.removeprefix(site.origin): hit.duplicates for hit in collection.search("mug")}
+
+    apart = dict.fromkeys(("/blue", "/dark-red", "/plain", "/care", "/history"), 0)
+    assert folded() == apart | {"/red": 2}
+    assert "2 duplicates too, which --no-fold lists" in cli("search", "mug").stderr
+    site.routes["/red"] = page("<p>This mug is sold out.</p>", "Red mug")
+    rorqual.recrawl(all=True)
+    assert folded() == apart | {"/red": 0, "/red?from=menu": 0, "/red/print": 0}
 
 
 def test_pagerank_decides_between_equals(serve, crawl):

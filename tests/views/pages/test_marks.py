@@ -101,3 +101,22 @@ def test_look_alikes_that_all_change_are_each_read_once(serve, crawl, monkeypatc
     sketch = similar._sketch
     monkeypatch.setattr(similar, "_sketch", lambda page: read.append(page.url) or sketch(page))
     assert (count_marked(), len(read)) == (11, 12)
+
+
+def test_a_page_with_a_picture_words_or_figures_of_its_own_is_no_soft_404(serve, crawl):
+    def page(picture, text=""):
+        return f'<title>Gallery</title><h1>Gallery</h1><img src="{picture}"><p>{prose("about", 200)}</p><p>{text}</p>'
+
+    routes = {
+        "/photo/7": page("/photos/7.jpg"),
+        "/film": page("blank.png") + '<video src="/film.mp4"></video>',
+        "/caption": page("blank.png", "Puffins quarrelling"),
+        "/figures": page("blank.png", "12 7 1040"),
+    }
+    site = serve(
+        routes | {"/": links(*routes, "photo/long-gone")},
+        lambda request: page("blank.png", request.target.rpartition("/")[2].replace("-", " ").title()),
+    )
+    collection = crawl(site.url, assets=False)
+    assert {path for path, mark in marks() if mark == "soft_404"} == {"photo/long-gone"}
+    assert collection.stats().soft_404s == 1

@@ -14,7 +14,7 @@ from rorqual.read.text.pdf import pdf_content
 from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
 from rorqual.read.text.protocols import protocol_content
 
-__all__ = ["content_and_markdown", "content_of", "text_as_markdown"]
+__all__ = ["content_and_markdown", "content_and_pictures", "content_of", "text_as_markdown"]
 
 
 def content_of(document: Document) -> Content | None:
@@ -26,6 +26,14 @@ def content_of(document: Document) -> Content | None:
     if page := _as_html(document):
         return MainContent(page).content()
     return plain_content(document) if is_plain(document) else None
+
+
+def content_and_pictures(document: Document) -> tuple[Content | None, tuple[str, ...]]:
+    """With the URLs of the pictures in the main text."""
+    if page := _as_html(document):
+        main = MainContent(page)
+        return main.content(), tuple(main.pictures())
+    return content_of(document), ()
 
 
 def content_and_markdown(document: Document, select: str | None = None) -> tuple[Content, str] | None:

@@ -7,13 +7,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Content
-from rorqual.policy.urls import without_fragment
+from rorqual.policy.urls import resolve, without_fragment
 from rorqual.read.document import Document
+from rorqual.read.html.lazy import lazy_source
 from rorqual.read.html.tree import Tree
 from rorqual.read.text.main_content import main_part
 from rorqual.read.text.survey import BREAK, Survey, remove, texts
 
 _MAX_LABEL = 500  # Characters of an anchor or a heading.
+_MEDIA = "img, video, audio, source, iframe, embed"
 _SPACES = re.compile("  +")  # Its literal start is found far sooner than that of ` {2,}`.
 
 
@@ -28,6 +30,7 @@ class MainContent:
         selected = _outermost(_matches(root, select)) if select else []
         body = root.body or root.root
         assert body is not None
+        self._media = [(node.parent, node.attributes) for node in body.css(_MEDIA)]  # The survey takes some out.
         self._survey = Survey(body)
         self._anchors = tuple(dict.fromkeys(self._anchor_texts(document)))
         if select:
@@ -46,6 +49,15 @@ class MainContent:
             block.insert_child(code.replace("\n", BREAK))
         text = _lines(BREAK.join(part.text() for part in self.parts))
         return Content(text, self._title or next(iter(headings), None), headings, self._anchors)
+
+    def pictures(self) -> Iterator[str]:
+        """The URLs of the pictures, films and frames that stand in it."""
+        inside = _Inside(self.parts)
+        for parent, attributes in self._media:
+            source = lazy_source(attributes) or attributes.get("src") or attributes.get("srcset")
+            is_beacon = attributes.get("width") in ("0", "1")
+            if source and not is_beacon and inside(parent):
+                yield resolve(source, self.tree.base, self.tree.encoding) or source
 
     def _anchor_texts(self, document: Document) -> Iterator[tuple[str, str]]:
         linker = document.linker(self.tree.encoding, self.tree.base)

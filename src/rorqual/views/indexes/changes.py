@@ -18,7 +18,7 @@ from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.follower import Follower, OpenIndex
 from rorqual.views.indexes.follow.index import Index
 from rorqual.views.pages.history import History
-from rorqual.views.pages.noise.judge import Judge, Comparison, answers_differ
+from rorqual.views.pages.noise.judge import Comparison, Judge, answers_differ
 from rorqual.views.pages.page import Source
 
 _KEEP = "INSERT OR IGNORE INTO comparisons VALUES (?, ?)"

@@ -21,7 +21,7 @@ from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.follower import Follower, OpenIndex
 from rorqual.views.indexes.follow.index import Index, OnProgress
 from rorqual.views.pages.page import Page
-from rorqual.views.pages.words import own_words
+from rorqual.views.pages.words import own_words, shingles_of
 
 RESEMBLANCE = 0.85
 
@@ -204,7 +204,7 @@ def _sketch(page: Page) -> "array[int]":
     words = own_words(page)
     if len(words) < _MIN_WORDS:
         return array("I")
-    shingles = map(" ".join, zip(words, words[1:], words[2:], strict=False))
+    shingles = shingles_of(words)
     least = {each % _BINS: each for each in sorted(map(zlib.crc32, map(str.encode, shingles)), reverse=True)}
     return array("I", [least.get(index, 0) for index in range(_BINS)])
 

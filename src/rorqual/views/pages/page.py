@@ -158,7 +158,7 @@ _COPIED = [name for name in PAGE_FIELDS if name in Capture._fields and name not 
 
 @dataclass
 class Page(PageRow):
-    """`capture`, `head`, `document`, `tree` and `summary` are for views, and may differ between releases."""
+    """`capture`, `head`, `document`, `tree`, `pictures` and `summary` are for views, and may change."""
 
     _source: Source | None = field(default=None, repr=False, compare=False)
     capture: Capture | None = field(default=None, repr=False, compare=False)
@@ -230,11 +230,20 @@ class Page(PageRow):
     @cached_property
     def content(self) -> Content | None:
         """The main text, with headings and anchors. None if it is not a document with text."""
-        from rorqual.read.text import content_of  # noqa: PLC0415
-
         if self.source:
             return self.summary.content if self.summary else None
-        return content_of(self.document) if self._may_have_text() else None
+        return self._content_and_pictures[0]
+
+    @property
+    def pictures(self) -> tuple[str, ...]:
+        """The URLs of those in the main text."""
+        return self._content_and_pictures[1]
+
+    @cached_property
+    def _content_and_pictures(self) -> tuple[Content | None, tuple[str, ...]]:
+        from rorqual.read.text import content_and_pictures  # noqa: PLC0415
+
+        return content_and_pictures(self.document) if self._may_have_text() else (None, ())
 
     @cached_property
     def markdown(self) -> str | None:

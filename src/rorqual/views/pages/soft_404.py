@@ -1,29 +1,25 @@
-"""Soft 404s: pages that look like what their host says about a URL that cannot exist."""
+"""Soft 404s: pages with the title, text and pictures of what their host says about a URL that cannot exist."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from rorqual.model.http import HTML_TYPES
+from rorqual.model.records import Content
 from rorqual.model.vocabulary import Role
-from rorqual.policy.urls import host_of, target_of
+from rorqual.policy.urls import folder_of, host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.queries.reports import soft_404_probe
 from rorqual.views.pages.losses import Losses
+from rorqual.views.pages.noise.times import DATE, TIME
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.words import words_of
 
-# A template is most of any page, so the words of the probe's answer must nearly all be there.
-_MAX_MISSING = 0.02
-_MAX_EXTRA = 0.1
+_MOMENT = re.compile(rf"\b{DATE}|{TIME}", re.IGNORECASE)
+_MOST_SUGGESTED = 0.1  # As a share of the words of the probe's answer.
+_MOST_IDS = 5  # A UUID has so many parts.
 _REMEMBERED_HOSTS = 10_000
-_REMEMBERED_PROBES = 500
-
-
-class _Looks(NamedTuple):
-    headings: list[list[str]]
-    words: set[str]
+_REMEMBERED_PROBES = 100
 
 
 class Soft404s:
@@ -32,7 +28,6 @@ class Soft404s:
         self._losses = losses or Losses()
         self._probe_on = lru_cache(_REMEMBERED_HOSTS)(lambda host: soft_404_probe(source.catalog, host))
         self._probe = lru_cache(_REMEMBERED_PROBES)(self._read_probe)
-        self._looks_of = lru_cache(_REMEMBERED_PROBES)(lambda number: _looks(self._read_probe(number)))
 
     def mark(self, page: Page) -> None:
         if page.role == Role.PAGE and page.status is not None and not page.source:
@@ -52,40 +47,52 @@ class Soft404s:
             return False
         if probe.location:
             return page.location == probe.location
-        if page.content_type not in HTML_TYPES or _words(page.title, page) != _words(probe.title, probe):
+        if page.content_type not in HTML_TYPES:
+            return False
+        echo = _echo_of(page, probe)
+        if _words(page.title, echo) != _words(probe.title, echo):
             return False
         try:
-            expected = self._looks_of(number)
+            expected = probe.content
         except DamagedRecord:
             self._losses.add(probe.url)
             return None
-        actual = _looks(page)
-        missing = expected.words - actual.words
-        extra = actual.words - expected.words
-        size = len(expected.words)
-        return (
-            expected.headings == actual.headings
-            and len(missing) <= _MAX_MISSING * size
-            and len(extra) <= _MAX_EXTRA * size
-        )
+        actual = page.content
+        if not (actual and expected):
+            return False
+        return _has_same_pictures(page, probe) and _has_same_text(actual, expected, echo)
 
 
-def _looks(page: Page) -> _Looks:
-    from rorqual.read.html.tree import Tree  # noqa: PLC0415
+def _has_same_pictures(page: Page, probe: Page) -> bool:
+    """No echo is allowed for here: `/photos/7.jpg` on `/photo/7` is what the page is for."""
+    ours = [picture.removeprefix(folder_of(page.url)) for picture in page.pictures]
+    theirs = [picture.removeprefix(folder_of(probe.url)) for picture in probe.pictures]
+    return page.pictures == probe.pictures or ours == theirs  # A relative one leads elsewhere in each folder.
 
-    tree = Tree(page.document)
-    headings = [_words(heading.text(), page) for heading in tree.root.css("h1")]
-    return _Looks(headings, set(_words(tree.own_text(), page)))
+
+def _has_same_text(actual: Content, expected: Content, echo: re.Pattern[str]) -> bool:
+    """But for the time, an id for the request, and a few links that are suggested instead."""
+    ours = set(_words(actual.text, echo))
+    theirs = set(_words(expected.text, echo))
+    linked = {word for _, text in (*actual.anchors, *expected.anchors) for word in words_of(text)}
+    figures = {word for word in ours ^ theirs if any(map(str.isdigit, word))}
+    words = (ours ^ theirs) - figures
+    has_own_figures = len(figures & ours) > (_MOST_IDS if figures & theirs else 0)
+    return not has_own_figures and words <= linked and len(words) <= _MOST_SUGGESTED * len(theirs)
 
 
-def _words(text: str | None, page: Page) -> list[str]:
-    """The words, without the page's own address, which error pages like to repeat, and without numbers."""
-    target = target_of(page.url)
-    path = target.partition("?")[0]
-    echoes = {
-        spell(part) for part in (page.url, target, path, path.strip("/").rpartition("/")[2]) for spell in (str, unquote)
-    }
-    cleaned = text or ""
-    if found := sorted((echo for echo in echoes if echo and echo in cleaned), key=len, reverse=True):
-        cleaned = re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, found))})(?!\w)", " ", cleaned)
-    return [word for word in words_of(cleaned) if not any(map(str.isdigit, word))]
+def _echo_of(*pages: Page) -> re.Pattern[str]:
+    """Matches their addresses, which error pages like to repeat."""
+    echoes = set[str]()
+    for page in pages:
+        target = target_of(page.url)
+        path = target.partition("?")[0]
+        name = path.strip("/").rpartition("/")[2]
+        parts = (page.url, target, path, name, re.sub("[-_+]", " ", name))
+        echoes.update(spell(part) for part in parts for spell in (str, unquote) if part)
+    longest_first = sorted(echoes, key=len, reverse=True)
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)", re.IGNORECASE)
+
+
+def _words(text: str | None, echo: re.Pattern[str]) -> list[str]:
+    return words_of(_MOMENT.sub(" ", echo.sub(" ", text or "")))

@@ -1,6 +1,7 @@
 """A page's words, for comparing it with other pages."""
 
 import re
+from collections.abc import Iterator
 
 from rorqual.views.pages.page import Page
 
@@ -9,6 +10,10 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japane
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower())
+
+
+def shingles_of(words: list[str]) -> Iterator[str]:
+    return map(" ".join, zip(words, words[1:], words[2:], strict=False))
 
 
 def own_words(page: Page) -> list[str]:

@@ -17,7 +17,7 @@ from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.noise.edits import Edit
-from rorqual.views.pages.noise.judge import Judge, Comparison, answers_differ
+from rorqual.views.pages.noise.judge import Comparison, Judge, answers_differ
 from rorqual.views.pages.noise.lines import page_lines
 from rorqual.views.pages.noise.signs import Noise
 from rorqual.views.pages.page import Source
@@ -145,7 +145,7 @@ class Diff:
                     continue
                 if change:
                     yield Difference(change, url, None, None, *statuses)
-                yield from _link_differences(url, periods.edges(old, packed), periods.edges(new, packed), comparison)
+                yield from _link_changes(url, periods.edges(old, packed), periods.edges(new, packed), comparison)
             yield from site.differences()
 
 
@@ -171,9 +171,7 @@ class _SiteChanges:
             yield Difference(SITE, self._home, reason=reason, text=text)
 
 
-def _link_differences(
-    url: str, had: dict[Edge, None], has: dict[Edge, None], comparison: Comparison
-) -> list[Difference]:
+def _link_changes(url: str, had: dict[Edge, None], has: dict[Edge, None], comparison: Comparison) -> list[Difference]:
     noisy = _targets(edit for _, edit in comparison.noise) - _targets(comparison.changes)
     gained = [Difference("gained", url, *edge) for edge in has if edge not in had]
     lost = [Difference("lost", url, *edge) for edge in had if edge not in has]

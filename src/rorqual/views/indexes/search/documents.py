@@ -16,6 +16,7 @@ from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Content, Place
 from rorqual.model.request_key import variant_keys
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Role
+from rorqual.policy.urls import origin_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.search import languages
 from rorqual.views.pages.page import Page, Source
@@ -25,7 +26,6 @@ _MOST_HEADINGS = 2000
 _LONGEST_LINE = 1000
 _LONGEST_ANCHOR = 200
 _TEXTS_PER_TARGET = 3
-_TELLING_LENGTH = 40  # A shorter main text makes no duplicate unless the title is the same too.
 _UNENDORSED = frozenset({"nofollow", "ugc", "sponsored"})
 
 
@@ -56,7 +56,8 @@ class OwnFields(NamedTuple):
 class SearchDocument(NamedTuple):
     version: int  # The capture that has the response.
     packed_fields: bytes
-    fingerprint: int  # Of the main text.
+    fingerprint: int  # Of the title, the main text and its pictures.
+    pictures: int  # A fingerprint of those alone, or 0 if it has none.
     canonical: int  # The key of its canonical URL, or else its own.
     links: dict[int, str]  # The key of each target, and the texts of the links to it, one to a line.
 
@@ -102,12 +103,13 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
     if content is None:
         return UrlState(url)
     fields = _own_fields(page, content, source.catalog.captures.response_of(page.capture).time)
-    if len(fields.text) >= _TELLING_LENGTH:
-        sameness = fields.text
-    else:
-        sameness = f"{fields.title}\n{fields.text or page.digest or url}"
+    # A mirror has the same pictures under its own name.
+    paths = [picture.removeprefix(origin_of(url)) for picture in page.pictures]
+    pictures = _hash("\n".join(paths)) if paths else 0
+    fingerprint = _hash(f"{fields.title}\n{pictures}\n{fields.text or page.digest or url}")
     canonical = key_of(page.canonical or url)
-    return UrlState(url, SearchDocument(version, fields.packed(), _hash(sameness), canonical, _links(page, content)))
+    document = SearchDocument(version, fields.packed(), fingerprint, pictures, canonical, _links(page, content))
+    return UrlState(url, document)
 
 
 def unreadable(url: str, cause: str) -> UrlState:

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from rorqual.views.indexes.follow.build import writing
+from rorqual.views.indexes.search.canonicals import is_copy
 from rorqual.views.indexes.search.documents import SearchDocument, UrlState, key_of
 
 TABLES = """
@@ -16,8 +17,8 @@ PRAGMA page_size = 16384;
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE documents (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, key INTEGER NOT NULL, version INTEGER NOT NULL,
-    fingerprint INTEGER NOT NULL, canonical INTEGER NOT NULL, kin INTEGER, prior INTEGER NOT NULL DEFAULT 0,
-    is_shared INTEGER NOT NULL DEFAULT 0, indexed_as BLOB
+    fingerprint INTEGER NOT NULL, pictures INTEGER NOT NULL, canonical INTEGER NOT NULL, kin INTEGER,
+    prior INTEGER NOT NULL DEFAULT 0, is_shared INTEGER NOT NULL DEFAULT 0, indexed_as BLOB
 );
 CREATE INDEX documents_by_key ON documents (key);
 CREATE INDEX documents_by_canonical ON documents (canonical, key <> canonical, fingerprint);
@@ -29,25 +30,29 @@ CREATE INDEX redirects_by_target ON redirects (target);
 CREATE TABLE stale (key INTEGER PRIMARY KEY);
 CREATE TABLE stale_canonicals (key INTEGER PRIMARY KEY);
 """
-# `kin` names a group of duplicates by the fingerprint of a text. Pages with one canonical URL take the fingerprint
-# of the page at that URL, or else of the first of them.
+# `kin` names a group of duplicates by a fingerprint. Of the pages with one canonical URL, the head is the page at that
+# URL, or else the first of them. Those that are copies of the head take its fingerprint.
 _SETTLE = (
     """WITH RECURSIVE ends (key) AS (
         SELECT target FROM redirects WHERE key IN stale UNION SELECT target FROM redirects JOIN ends USING (key)
     ) INSERT OR IGNORE INTO stale SELECT key FROM ends""",
-    "CREATE TEMP TABLE IF NOT EXISTS heads (key INTEGER PRIMARY KEY, kin INTEGER)",
-    "DELETE FROM temp.heads",
-    """INSERT INTO temp.heads SELECT key, COALESCE(
-        (SELECT fingerprint FROM documents WHERE key = each.key),
-        (SELECT fingerprint FROM documents WHERE canonical = each.key ORDER BY key <> canonical, fingerprint LIMIT 1)
-    ) FROM stale_canonicals each""",
-    """INSERT OR IGNORE INTO stale SELECT documents.key FROM heads CROSS JOIN documents ON canonical = heads.key
-    WHERE documents.kin IS NOT heads.kin""",
-    """UPDATE documents SET kin = (SELECT kin FROM heads WHERE heads.key = canonical)
-    WHERE canonical IN stale_canonicals""",
-    """DELETE FROM heads WHERE NOT EXISTS (SELECT 1 FROM documents WHERE kin = heads.kin LIMIT 1 OFFSET 1)""",
-    "INSERT OR IGNORE INTO stale SELECT key FROM documents WHERE kin IN (SELECT kin FROM heads) AND is_shared = 0",
-    "UPDATE documents SET is_shared = 1 WHERE kin IN (SELECT kin FROM heads) AND is_shared = 0",
+    "CREATE TEMP TABLE IF NOT EXISTS kins (id INTEGER PRIMARY KEY, kin INTEGER)",
+    "DELETE FROM temp.kins",
+    """INSERT INTO temp.kins SELECT page.id, CASE
+        WHEN page.fingerprint = head.fingerprint OR page.pictures NOT IN (0, head.pictures) THEN page.fingerprint
+        WHEN is_copy(
+            (SELECT summary FROM contents WHERE id = page.id), (SELECT summary FROM contents WHERE id = head.id)
+        ) THEN head.fingerprint ELSE page.fingerprint
+    END FROM stale_canonicals each CROSS JOIN documents head ON head.id = COALESCE(
+        (SELECT id FROM documents WHERE key = each.key),
+        (SELECT id FROM documents WHERE canonical = each.key ORDER BY key <> canonical, fingerprint LIMIT 1)
+    ) CROSS JOIN documents page ON page.canonical = each.key""",
+    """INSERT OR IGNORE INTO stale SELECT key FROM kins CROSS JOIN documents USING (id)
+    WHERE documents.kin IS NOT kins.kin""",
+    "UPDATE documents SET kin = (SELECT kin FROM kins WHERE kins.id = documents.id) WHERE id IN (SELECT id FROM kins)",
+    "DELETE FROM kins WHERE NOT EXISTS (SELECT 1 FROM documents WHERE kin = kins.kin LIMIT 1 OFFSET 1)",
+    "INSERT OR IGNORE INTO stale SELECT key FROM documents WHERE kin IN (SELECT kin FROM kins) AND is_shared = 0",
+    "UPDATE documents SET is_shared = 1 WHERE kin IN (SELECT kin FROM kins) AND is_shared = 0",
     "DELETE FROM stale_canonicals",
 )
 _ANCHORS = """
@@ -115,6 +120,7 @@ class SearchTables:
 
     def settle(self) -> None:
         """Work out what the recorded pages mean for others: those they redirect to, and their duplicates."""
+        self._db.create_function("is_copy", 2, is_copy)
         for statement in _SETTLE:
             self._db.execute(statement)
 
@@ -158,9 +164,10 @@ class SearchTables:
 
     def _put(self, url: str, key: int, document: SearchDocument, *, is_new: bool) -> int:
         number = self._one(
-            "INSERT INTO documents (url, key, version, fingerprint, canonical) VALUES (?1, ?2, ?3, ?4, ?5) "
-            "ON CONFLICT (url) DO UPDATE SET version = ?3, fingerprint = ?4, canonical = ?5 RETURNING id",
-            *(url, key, document.version, document.fingerprint, document.canonical),
+            "INSERT INTO documents (url, key, version, fingerprint, pictures, canonical) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (url) DO UPDATE "
+            "SET version = ?3, fingerprint = ?4, pictures = ?5, canonical = ?6 RETURNING id",
+            *(url, key, document.version, document.fingerprint, document.pictures, document.canonical),
         )
         has_other_targets = self._relink(number, document.links, is_new=is_new)
         targets = array("q", document.links).tobytes()
