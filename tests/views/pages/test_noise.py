@@ -123,6 +123,7 @@ REAL_CHANGES = [
     ("<select><option>S<option {}>M</select>", "", "selected"),
     ("<button {}>Buy</button>", "", "disabled"),
     ("<p {}>Sold out</p>", "", "hidden"),
+    ('<p style="{}">Sold out</p>', "color: red", "display: none"),
     ('<meta name="robots" content="{}">', "all", "noindex"),
     ('<link rel="canonical" href="{}">', "/", "/0"),
 ]
@@ -200,6 +201,9 @@ def test_a_change_to_every_page_is_reported_once_and_hides_no_other(serve, crawl
     "form",
     [
         "<main><h1>Tea</h1><p>In stock: {n}</p></main>",
+        "<main></main><article><p>In stock: {n}</p></article>",
+        '<h1>Ferry</h1><p>Departures: {n}, 1045 and later. See <a href="/">all</a></p>',
+        '<h1>Ferry</h1><p><a href="/">{n}</a></p>',
         "<h1>Tea</h1><aside>€{n}</aside>",
         "<h1>Release</h1><p>SHA-256: {token}</p>",
         "<h1>Notes</h1><p>{words}</p>",

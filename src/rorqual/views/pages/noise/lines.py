@@ -57,11 +57,13 @@ _STATES = (
 )
 _FACTS = {"robots", "googlebot", "description", "refresh"}
 _STATEMENT = re.compile(r"[^\n,;{}]+")
-_CSS_REFERENCE = re.compile(r"url\([^()]*+\)|@import[^;@]*+")
+_TELLING_STYLE = re.compile(r"url\([^()]*+\)|@import[^;@]*+|display: ?none")
 # Comments go too, even those in the escaped HTML of a feed.
 _XML_BREAK = re.compile(r"\n|(?<=>)(?=<)|<!--[^<>]*+>|&lt;!--[^<>&]*+&gt;")
 _FILE = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|cgi$)\w{2,4}$")
-_LABELLED = re.compile(r"(?P<label>[^\d:]{3,30}):(?P<list>$|.*?[,»\u203a>→•·|] )?")  # "Recently viewed: A, B"
+_LABEL = re.compile(r"[^\d:]{3,30}:")
+_UNLINKED_TRAIL = re.compile(r" [»\u203a] |^[^:]{0,20}(?:viewed|visited|trace|trail)[^:]{0,10}:", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W\d]")
 _JOINT = re.compile(r"[a-z][\dA-Z]")
 _NUMBERED = re.compile(r"\b[a-zA-Z]*+\d[a-zA-Z\d]*+")
 _LONGEST_PATH = 200
@@ -126,8 +128,10 @@ class _Walk:
         self._others: list[tuple[Kind, str, str | None]] = []
         self._linked = 0  # How much of the block's text is in links to the site's pages.
         self._size = len(tree.root.body.text()) if tree.root.body else 0
+        main = tree.root.css_first("main, [role=main]")
+        is_marked = main is not None and 20 * len(main.text()) > self._size  # A nearly empty one says nothing.
         if root := tree.root.root:
-            self._walk(root, _Block("", is_main=tree.root.css_first("main, [role=main]") is None))
+            self._walk(root, _Block("", is_main=not is_marked))
 
     def _walk(self, root: "LexborNode", block: _Block) -> None:
         from rorqual.read.html.tree import INLINE  # noqa: PLC0415
@@ -182,7 +186,7 @@ class _Walk:
         self._linked += len(text) * is_linked
 
     def _add_code(self, tag: str, code: str) -> None:
-        pattern = _CSS_REFERENCE if tag == "style" else _STATEMENT
+        pattern = _TELLING_STYLE if tag == "style" else _STATEMENT
         statements = _json_lines(code) or pattern.findall(code)
         self._others += [(Kind.CODE, f"[{tag}] {text}", None) for each in statements if (text := each.strip())]
 
@@ -206,7 +210,7 @@ class _Walk:
             if name.startswith("on") or name == "srcdoc":
                 yield Kind.CODE, f"[{name}] {value}", None
             elif name == "style":
-                yield from ((Kind.PICTURE, f"[style] {each}", None) for each in _CSS_REFERENCE.findall(value or ""))
+                yield from ((Kind.PICTURE, f"[style] {each}", None) for each in _TELLING_STYLE.findall(value or ""))
 
     def _leads_to_a_page(self, reference: str | None) -> bool:
         url = reference and resolve(reference, self._tree.base, self._tree.encoding)
@@ -214,9 +218,10 @@ class _Walk:
 
     def _end(self, block: _Block) -> None:
         text = " ".join("".join(self._words).split())
-        labelled = _LABELLED.match(text)
-        is_list = 2 * self._linked > len(text) or bool(labelled and (self._linked or labelled["list"] is not None))
-        place = f"{block.place} {labelled['label']}" if labelled else block.place
+        label = found[0] if (found := _LABEL.match(text)) else ""
+        is_linked = 2 * self._linked >= len(text) - len(label) and bool(_LETTER.search(text))
+        is_list = is_linked or bool(_UNLINKED_TRAIL.search(text))
+        place = f"{block.place} {label}"
         said = [(Kind.TEXT, text, None)] if text else []
         self.lines += [Line(*each, place, block.is_main, is_list) for each in (*said, *self._others)]
         self._words = []
