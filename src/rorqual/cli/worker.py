@@ -58,4 +58,4 @@ def run(arguments: argparse.Namespace) -> int:
         common.show(f"{ending} This machine fetched {done}.")
     if reason == "left" and not signals:  # SIGTERM is how a service is stopped, and so no failure.
         return common.INTERRUPTED
-    return common.COULD_NOT_RUN if reason == "min-free" else common.DONE
+    return common.COULD_NOT_RUN if reason in ("min-free", "login-lost") else common.DONE

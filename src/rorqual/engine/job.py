@@ -14,6 +14,7 @@ from rorqual.store.storage import Location
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
 READMISSIONS = "pardons"  # Counts the times that forgotten URLs were let in again.
+LOST_LOGIN = "lost_login"  # The last call whose login was lost, and what showed that.
 READER_ANSWERED = "reader_answered"  # Whether a reader that a program gave has taken any document.
 
 # A worker's exit codes.

@@ -3,7 +3,7 @@
 import base64
 import ipaddress
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from rorqual.fetch.embedding import accept_as_asset
@@ -34,6 +34,13 @@ class Route:
     archived_headers: bytes
     login: str | None = None  # For FTP and NNTP.
     cookie: bytes | None = None  # The user's own Cookie header, which libcurl joins with the jar's.
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.cookie) or b"\r\n".join(self.headers) != self.archived_headers
+
+    def without_credentials(self) -> "Route":
+        return replace(self, headers=self.archived_headers.split(b"\r\n"), login=None, cookie=None)
 
 
 def accept_for(entry: Entry) -> str:

@@ -64,7 +64,7 @@ class Renewing:
         self.token = GIVEN
         self.served = []
         self._pages = pages
-        self._hosts = hosts
+        self.hosts = hosts
         self._attributes = attributes
 
     def __call__(self, request):
@@ -73,8 +73,8 @@ class Renewing:
         number = int(request.target[1:] or 0)
         self.served.append(number)
         self.token = f"{TOKEN}-renewed-{len(self.served)}"
-        host = self._hosts[number % len(self._hosts)]
-        onward = f"//{host}:{request.host.rpartition(':')[2]}/{number + 1}" if host else f"/{number + 1}"
+        host = self.hosts[number % len(self.hosts)]
+        onward = f"//{host}/{number + 1}" if host else f"/{number + 1}"
         headers = {"Set-Cookie": f"sid={self.token}; Path=/; HttpOnly{self._attributes}"}
         return Reply(links(onward) if number + 1 < self._pages else "end", headers=headers)
 
@@ -229,8 +229,16 @@ def test_a_cookie_that_names_the_page_last_seen_hides_no_link(serve, crawl):
 
 
 @pytest.mark.slow
-def test_a_session_that_was_renewed_just_before_a_kill_goes_on(serve):
-    pages = Renewing(8, ("a.shop.localhost", "b.shop.localhost"), "; Domain=shop.localhost")
+@pytest.mark.parametrize(
+    ("names", "attributes", "domain"),
+    [
+        (("a.shop.localhost", "b.shop.localhost"), "; Domain=shop.localhost", ".shop.localhost\tTRUE"),
+        (("127.0.0.1", "127.0.0.1"), "", "127.0.0.1\tFALSE"),
+    ],
+    ids=["one server", "two servers, which two workers may have"],
+)
+def test_a_session_that_was_renewed_just_before_a_kill_goes_on(serve, names, attributes, domain):
+    pages = Renewing(8, attributes=attributes)
     reached = threading.Event()
 
     def page(request):
@@ -239,8 +247,9 @@ def test_a_session_that_was_renewed_just_before_a_kill_goes_on(serve):
             return Reply(fault="stall")
         return pages(request)
 
-    site = serve(default=page, name="a.shop.localhost")
-    flags = ["--cookies", cookie_file(domain=".shop.localhost\tTRUE"), "--scope", "domain", "--no-soft-404s"]
+    site, other = (serve(default=page, name=name) for name in names)
+    pages.hosts = site.host, other.host
+    flags = ["--cookies", cookie_file(domain=domain), "--scope", "domain", "--no-soft-404s"]
     with start("crawl", site.url, "--workers", 2, *flags) as process:
         has_reached = reached.wait(60)
         os.killpg(process.pid, signal.SIGKILL)

@@ -19,7 +19,8 @@ def test_a_logged_in_crawl_gets_every_document_and_follows_no_link_that_acts(ser
     pages = {"/": f'{home}<a href="{ABOUT}">Help</a>', ABOUT: "About", **{path: page(path) for path in DOCUMENTS}}
     site = serve(pages | {"/leave": Reply(status=302, headers={"Location": "/account/sign-out"})})
     collection = crawl(site.url, auth="ann:word")
-    assert sorted(site.asked) == sorted([*pages, "/leave"])
+    assert set(site.asked) == {*pages, "/leave"}
+    assert len(site.asked) == len(pages) + 3  # After the redirect, two pages show that the login still works.
     assert collection.result.refused == {"action": 42}
     assert collection.why(site / "files/3/x").detail == "the link has data-method=delete"
 

@@ -16,6 +16,7 @@ _REASONS = {
     "finished": "Finished",
     "server-errors": "Ended, but mostly with errors from the server",
     "postponed": "Stopped, as the hosts that are left cannot be crawled just now",
+    "login-lost": "Stopped, as the login is lost",
     "interrupted": "Interrupted, with all work saved",
     "goal": "Reached its --goal of relevant pages",
     "stop-condition": "Stopped by its stop condition",
@@ -42,6 +43,9 @@ def conclude(result: Result, arguments: argparse.Namespace) -> int:
         return common.INTERRUPTED
     if result.stop_reason == "min-free":
         say("rorqual: The disk has less free space than --min-free; free some and run the same command again.")
+        return common.COULD_NOT_RUN
+    if result.stop_reason == "login-lost":
+        say(f"rorqual: {result.notes[0]}")
         return common.COULD_NOT_RUN
     if result.got_seeds or result.pages:
         return common.DONE

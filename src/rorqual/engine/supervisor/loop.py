@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from rorqual.engine.job import PAGE_CEILING, Job
+from rorqual.engine.job import LOST_LOGIN, PAGE_CEILING, Job
 from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.preparation import Preparation
 from rorqual.engine.supervisor.recovery.crash import SUPERSEDED
@@ -141,6 +141,8 @@ class Supervisor:
         while True:
             if reason := self._ended_elsewhere():
                 return reason
+            if self._job.is_logged_in and catalog.facts.get(LOST_LOGIN, [0])[0] == self._call.id:
+                return "login-lost"
             self._pool.tend()
             self._keep_up()
             last_capture = catalog.captures.last_id()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from rorqual.engine.capture.capturer import Capturer
 from rorqual.engine.capture.decoding import Decoded, Fetched
@@ -9,12 +10,15 @@ from rorqual.engine.capture.pdf_links import needs_pdfium
 from rorqual.engine.capture.reading import Archived, Captured, ExtraReader
 from rorqual.engine.worker.archiver import Archiver
 from rorqual.engine.worker.hooks import Answer
-from rorqual.engine.worker.hosts.host import Task
+from rorqual.engine.worker.hosts.host import Check, Task
 from rorqual.engine.worker.outcomes import Outcomes
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.pdf_queue import PdfQueue
 from rorqual.engine.worker.resuming import Resumer
 from rorqual.model.http import BLOCK, Exchange
+
+if TYPE_CHECKING:
+    from rorqual.engine.worker.login.watch import LoginWatch
 
 
 class Pipeline:
@@ -23,6 +27,7 @@ class Pipeline:
         self._parts = parts
         self._hooks = parts.hooks
         self._redactor = parts.redactor
+        self._login = _login_watch(parts) if job.is_logged_in else None
         self._resumer = Resumer(parts.budgets, str(parts.storage.folder.scratch), min(job.concurrency, open_files // 8))
         self._capturer = Capturer(job.readers, readers, parts.guard, parts.pending.store_links)
         self._archiver = Archiver(job, parts.pending, parts.writer)
@@ -39,15 +44,20 @@ class Pipeline:
             if self._redactor:
                 whole = self._redactor.redact(whole, task.host.settings.max_decoded_size)
             if task.check:
+                if self._login and task.check == Check.LOGIN:
+                    self._login.take_check(task, whole, now)
                 whole.body.close()
                 continue
-            is_kept = self._hooks and any(hooks.on_response(task, whole) for hooks in self._hooks)
-            if not is_kept:
+            is_held = self._login and self._login.holds(task, whole, now)
+            if not is_held and not (self._hooks and self._is_kept(task, whole)):
                 answers.append(Answer(task, whole))
         self._process(answers, now)
 
     def poll(self) -> None:
-        """Go on with the responses that features give back."""
+        """Go on with the responses that the watch on the login and the features give back."""
+        for task, exchange in self._login.poll(self._parts.lease.now()) if self._login else ():
+            if self._is_still_ours(task) and not self._is_kept(task, exchange):
+                self._take_back(Answer(task, exchange))
         for hooks in self._hooks:
             for answer in hooks.poll(self._parts.lease.now()):
                 if self._is_still_ours(answer.task):
@@ -61,6 +71,9 @@ class Pipeline:
 
     def after_commit(self) -> None:
         self._resumer.drop_released()
+
+    def _is_kept(self, task: Task, exchange: Exchange) -> bool:
+        return any(hooks.on_response(task, exchange) for hooks in self._hooks)
 
     def _is_still_ours(self, task: Task) -> bool:
         """If its host has moved to another worker, that one fetches the page anew, and the ticket is given back."""
@@ -106,3 +119,9 @@ class Pipeline:
         """A user's rule that hangs then costs the page's links, and not the crawl."""
         judge = partial(self._outcomes.judge, task, captured, now)
         self._parts.watchdog.run(task.url, task.host.settings.max_read_time, judge)
+
+
+def _login_watch(parts: WorkerParts) -> "LoginWatch":
+    from rorqual.engine.worker.login.watch import LoginWatch  # noqa: PLC0415
+
+    return LoginWatch(parts)

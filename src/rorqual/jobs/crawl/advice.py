@@ -4,10 +4,12 @@ import itertools
 import shlex
 from collections.abc import Mapping, Sequence
 
+from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import Entry, Verdict
 from rorqual.model.text import plural
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.following import reason_not_to_follow
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, site_of
@@ -110,6 +112,28 @@ def about_cookies(files: Mapping[str, Mapping[str, Sequence[str]]], now: float) 
         for path, sites in files.items()
         if all(0 < int(line.split("\t")[4]) < now for lines in sites.values() for line in lines)
     ]
+
+
+def about_lost_login(catalog: Catalog) -> str:
+    _, cause = catalog.facts.get(LOST_LOGIN)
+    return f"{cause} Log in again, and run the same command with the new cookies or credentials to fetch the rest."
+
+
+def about_strangers_view(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
+    """Cookies that were dead from the start leave a public site looking whole, so this is no more than a hint."""
+    from rorqual.policy.login_signs import is_login_url, is_logout_url  # noqa: PLC0415
+
+    for seed in map(crawl.end_of_redirects, crawl.entries(seeds[:1])):
+        logged = crawl.catalog.captures.one(seed.capture)
+        links = crawl.catalog.captures.links(logged.capture.link_set) if logged else ()
+        targets = [link.target for link in links if link.kind == LinkKind.LINK]
+        has_cookies = crawl.settings.for_host(host_of(seed.url)).cookies
+        if has_cookies and any(map(is_login_url, targets)) and not any(map(is_logout_url, targets)):
+            return [
+                f"{seed.url} offers a login and no logout, so the cookies may not log in; "
+                "`rorqual recrawl --all` with new ones fetches its pages again."
+            ]
+    return []
 
 
 def about_joining(catalog: str) -> str:

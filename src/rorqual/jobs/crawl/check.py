@@ -13,7 +13,7 @@ from rorqual.jobs.crawl.configuration import Unsaved
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Progress
 from rorqual.jobs.crawl.revisits import Revisits
-from rorqual.model.errors import UsageError
+from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS
 from rorqual.policy.schemes import is_web
@@ -54,9 +54,11 @@ def crawled_afresh(
                 unsaved = unsaved._replace(sites=settings_file.read_sites(served))
             elif folder := next(filter(os.path.isdir, seeds), None):
                 raise UsageError(f"{folder} is a folder; say where it will be published with --base-url.")
-            CrawlJob(seeds, directory, options, callbacks, unsaved=unsaved).run()
-            if not is_new:
-                CrawlJob((), directory, options, callbacks, Revisits(all=True), unsaved).run()
+            result = CrawlJob(seeds, directory, options, callbacks, unsaved=unsaved).run()
+            if not is_new and result.stop_reason != "login-lost":
+                result = CrawlJob((), directory, options, callbacks, Revisits(all=True), unsaved).run()
+            if result.stop_reason == "login-lost":  # An audit of the part that came would pass for the whole.
+                raise RorqualError(result.notes[0])
         yield directory
 
 

@@ -39,7 +39,7 @@ class Result:
     """The first five counts are those of this call; the others are the whole collection's.
 
     `stop_reason` is finished, already-finished, server-errors, postponed, max-pages, max-bytes, max-time, goal,
-    min-free, stop-condition, stopped or interrupted.
+    min-free, login-lost, stop-condition, stopped or interrupted.
     """
 
     directory: str

@@ -24,6 +24,10 @@ def sum_up(
     run = catalog.runs.last()
     assert run is not None
     notes = _notes(catalog, prepared, counts)
+    if reason == "login-lost":
+        notes.insert(0, advice.about_lost_login(catalog))
+    elif prepared.job.is_logged_in:
+        notes += advice.about_strangers_view(prepared.preparation.crawl, prepared.seeds)
     if reason == "finished" and any(map(is_server_error, counts.statuses)):
         errors = server_errors_after(catalog, prepared.last_capture)
         if 2 * errors > tally.pages:

@@ -93,6 +93,16 @@ class Urls:
     def tried_on(self, name: str) -> Iterator[Entry]:
         return entries_in(self.where("capture IS NOT NULL", host=self._id_of(name)))
 
+    def pages_near(self, host: int, url: str) -> list[Entry]:
+        """The few with status 200 that come just before and after the URL, in the order of their paths."""
+        found: list[Row] = []
+        for side, order in (("<", "DESC"), (">=", "ASC")):
+            near = f"SELECT * FROM urls WHERE host = ? AND path {side} ? ORDER BY path {order} LIMIT {_BATCH_SIZE}"
+            good = f"role = 'page' AND status = 200 ORDER BY path {order} LIMIT 3"
+            sql = f"SELECT {_COLUMNS} FROM ({near}) near WHERE {good}"
+            found += self._db.query(sql, host, short_key(target_of(url)))
+        return [_entry(host_of(url), row) for row in found]
+
     def starting_with(self, prefix: str) -> Iterator[tuple[int, Entry]]:
         batches = self.where("1 = 1", host=self._id_of(host_of(prefix)))
         return (pair for batch in batches for pair in batch if pair[1].url.startswith(prefix))

@@ -24,7 +24,7 @@ from rorqual.read.headers import REDIRECT_STATUSES
 
 # What a successor waits if the owner dies before it has saved the host's Crawl-delay.
 _DELAY_WHILE_UNKNOWN = 1.0
-_CHECKED_SIZE = 4 * 2**20  # Of a body that is only looked at.
+CHECKED_SIZE = 4 * 2**20  # Of a body that is only looked at.
 _PAGE = Role.PAGE
 
 
@@ -259,6 +259,7 @@ class Check(Enum):
     """What a page that came well is asked for again to find out. The answer is not archived."""
 
     HEALTH = auto()  # Whether the server is down, or only some pages are broken.
+    LOGIN = auto()  # Whether the login is lost, or only some pages are closed to this user.
 
 
 class Task(NamedTuple):
@@ -280,5 +281,5 @@ class Task(NamedTuple):
 
     def as_check(self, check: Check, url: str) -> "Task":
         """For a URL of the same origin."""
-        request = self.request._replace(url=url, conditions=(), offset=0, max_size=_CHECKED_SIZE)
+        request = Fetch(url, self.request.route, self.request.jar, CHECKED_SIZE, keep_alive=self.request.keep_alive)
         return Task(self.host, url, None, self.address, False, request, check=check)

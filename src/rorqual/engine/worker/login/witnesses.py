@@ -1,0 +1,81 @@
+"""What a host's pages look like with the login, from this call and from the archive."""
+
+from collections import Counter, deque
+from collections.abc import Collection, Iterable
+
+from rorqual.engine.worker.hosts.host import CHECKED_SIZE, Host
+from rorqual.engine.worker.parts import WorkerParts
+from rorqual.model.http import HTML_TYPES, Head
+from rorqual.model.records import Logged, Offer
+from rorqual.model.vocabulary import Reason, Role
+from rorqual.policy import actions
+from rorqual.policy.login_inquiry import Witness, choose
+from rorqual.policy.login_signs import LoginSigns, Look, is_login_url, look_at
+from rorqual.policy.urls import host_of, origin_of, resolve
+from rorqual.read import body, headers
+from rorqual.store.archive.reader import DamagedRecord
+
+_REMEMBERED = 64
+
+
+class Witnesses:
+    """Those of one host. They outlast its lease."""
+
+    def __init__(self, parts: WorkerParts, host: Host, first_url: str) -> None:
+        self._parts = parts
+        self._recent: deque[Witness] = deque(maxlen=_REMEMBERED)
+        self._signs: Counter[LoginSigns] = Counter()
+        for witness in self._stored_near(host, first_url):
+            self.add(witness)
+
+    def __len__(self) -> int:
+        return len(self._recent)
+
+    @property
+    def usual(self) -> LoginSigns:
+        return max(self._signs, key=self._signs.__getitem__, default=LoginSigns())
+
+    def add(self, witness: Witness) -> None:
+        if witness.look.signs:
+            self._signs[witness.look.signs] += 1
+        if _may_testify(witness):
+            self._recent.append(witness)
+
+    def chosen_for(self, host: Host, url: str, suspects: Collection[str]) -> list[Witness]:
+        stored = filter(_may_testify, self._stored_near(host, url))
+        by_url = {each.look.url: each for each in (*stored, *self._recent) if each.look.url not in suspects}
+        return choose([each for each in by_url.values() if self.may_ask(host, each.look.url)], url)
+
+    def may_ask(self, host: Host, url: str) -> bool:
+        """The rules may have changed since it was fetched."""
+        if host_of(url) != host.name or self._parts.frontier.scope.refusal(Offer(url, Role.PAGE, Reason.SEED, 0)):
+            return False
+        rules = host.robots.known(origin_of(url))
+        return host.settings.ignore_robots or (rules is not None and not rules.rule_against(url))
+
+    def stored(self, logged: Logged | None) -> Witness | None:
+        if logged is None:
+            return None
+        archive = self._parts.storage.archive
+        capture = logged.capture
+        try:
+            look = look_of(capture.url, archive.head(capture), archive.payload(capture))
+        except DamagedRecord:
+            return None
+        return Witness(look, is_fresh=logged.run == self._parts.job.run)
+
+    def _stored_near(self, host: Host, url: str) -> list[Witness]:
+        entries = self._parts.storage.catalog.urls.pages_near(host.state.id, url)
+        return [witness for entry in entries if (witness := self.stored(self._parts.pending.good_copy(entry)))]
+
+
+def look_of(url: str, head: Head, payload: Iterable[bytes]) -> Look:
+    redirect = headers.location(head)
+    html = body.beginning(head, payload, CHECKED_SIZE) if head.media_type()[0] in HTML_TYPES else None
+    return look_at(url, head.status, resolve(redirect.text, url) if redirect else None, html)
+
+
+def _may_testify(witness: Witness) -> bool:
+    """A URL that acts may have been a seed, or allowed, but it is not asked for twice."""
+    url = witness.look.url
+    return not (witness.look.is_refusal or is_login_url(url) or actions.sign_in_url(url, is_logged_in=True))

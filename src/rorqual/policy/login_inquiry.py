@@ -1,0 +1,115 @@
+"""Whether the login is lost, or some pages are only closed to this user.
+
+The evidence comes from *witnesses*: pages that came well, and are asked for again.
+1. If they all come as before, and nothing else speaks against the login, it holds.
+2. Otherwise those that came are asked for without the login. If one is then turned away, the login has just opened it.
+3. If none is, nothing shows that the login works any more.
+"""
+
+import itertools
+from collections.abc import Callable, Generator, Sequence
+from typing import NamedTuple
+
+from rorqual.policy.login_signs import LoginSigns, Look, is_login_url
+
+_ENOUGH = 2  # The weight of evidence that puts the login in doubt.
+
+
+class Witness(NamedTuple):
+    look: Look  # As it came.
+    is_fresh: bool  # In this run. Since an earlier one it may well have moved or gone.
+
+
+class Question(NamedTuple):
+    url: str
+    is_anonymous: bool = False
+
+
+class Conclusion(NamedTuple):
+    lost_by: Look | None = None  # What shows that the login is lost.
+    is_proven: bool = False  # The login was seen to open a page.
+
+
+Inquiry = Generator[Question, Look | None, Conclusion]  # It is sent None where no answer came.
+
+
+def inquire(
+    witnesses: Sequence[Witness],
+    earlier: Sequence[tuple[Look, Witness]],
+    doubt: Look | None,
+    may_ask: Callable[[str], bool],
+) -> Inquiry:
+    """`earlier` has those suspects that once came well. `doubt` is one that speaks against the login by itself."""
+    turned = [(_weight(now, witness), now) for now, witness in earlier]
+    passed = []
+    for witness in witnesses:
+        now = yield Question(witness.look.url)
+        if now and (weight := _weight(now, witness)):
+            turned.append((weight, now))
+        elif now and now.is_good:
+            passed.append(Witness(now, is_fresh=True))
+    if sum(weight for weight, _ in turned) >= _ENOUGH:
+        doubt = max(turned, key=lambda each: each[0])[1]
+    if doubt is None:
+        return Conclusion()
+    for witness in passed:
+        now = yield Question(witness.look.url, is_anonymous=True)
+        if now and _weight(now, witness):
+            return Conclusion(is_proven=True)
+    if doubt.location and doubt.leads_to_login and may_ask(doubt.location):
+        now = yield Question(doubt.location)
+        # A login page may renew the session and send back. At the door, some sites lead everyone through it.
+        if now and (now.location == doubt.url or (not witnesses and _lets_in(now))):
+            return Conclusion()
+    return Conclusion(lost_by=doubt)
+
+
+def choose(candidates: Sequence[Witness], suspect: str) -> list[Witness]:
+    """Those most likely to need the login, from candidates in the order in which they came.
+
+    A public page tells nothing, unless it has offered a logout. Where none has, more are asked, from far apart.
+    """
+    nearest = sorted(candidates, key=lambda each: _shared_length(each.look.url, suspect))[::-1]
+    telling = [each for each in nearest if each.look.signs and each.look.signs.offers_logout]
+    if telling:
+        return list(dict.fromkeys([nearest[0], *telling[:2]]))[:2]
+    return list(dict.fromkeys([*nearest[:2], *candidates[:: len(candidates) // 2 + 1]]))
+
+
+def _shared_length(one: str, other: str) -> int:
+    return sum(itertools.takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _weight(now: Look, witness: Witness) -> int:
+    """How much it speaks against the login that a page which came well now looks like this."""
+    if now.status == 403:  # One page may have been closed since an earlier run.
+        return _ENOUGH if witness.is_fresh else 1
+    if now.status == 401 or now.leads_to_login:
+        return _ENOUGH
+    if now.location or now.status == 404:
+        has_turned = witness.is_fresh or (not now.location and _lacks_logout(now, witness))
+    else:
+        has_turned = now.is_good and (_lacks_logout(now, witness) or _asks_for_login(now, witness.look))
+    return _ENOUGH * has_turned
+
+
+def _lacks_logout(now: Look, witness: Witness) -> bool:
+    before = witness.look.signs
+    if not (before and before.offers_logout and now.signs) or now.signs.offers_logout:
+        return False
+    return witness.is_fresh or now.signs.says_login or now.signs.has_password_field
+
+
+def _asks_for_login(now: Look, before: Look) -> bool:
+    """An edit may bring such words too, but then the page keeps its heading."""
+    usual = (before.signs or LoginSigns())._replace(offers_logout=False)
+    if now.signs is None or not now.signs.are_worse_than(usual):
+        return False
+    has_new_form = now.signs.has_password_field and not usual.has_password_field
+    return has_new_form or now.headings != before.headings or not now.headings
+
+
+def _lets_in(login_page: Look) -> bool:
+    if login_page.location:
+        return not is_login_url(login_page.location)
+    return bool(login_page.signs and login_page.signs.offers_logout and not login_page.signs.has_password_field)

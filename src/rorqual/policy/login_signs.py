@@ -1,0 +1,91 @@
+"""What a response shows of whether its reader is logged in. These are guesses: `login_inquiry` gets the evidence."""
+
+import re
+from typing import NamedTuple
+
+_LOGIN = r"(?<![a-z])(?:(?:user)?(?:log|sign)[ _-]?(?:in|on)|anmeld(?:en|ung)|connexion)(?![a-z])"
+_LOGOUT = r"(?<![a-z])(?:(?:user)?(?:log|sign)[ _-]?(?:out|off)|abmelden|ausloggen|deconnexion)(?![a-z])"
+_LOGIN_URL = re.compile(rf"{_LOGIN}|\b(?:sso|saml2?|oauth2?|auth(?:orize|enticate)?|sessions?/new)\b")
+_LOGOUT_URL = re.compile(_LOGOUT)
+_SAYS_LOGIN = re.compile(_LOGIN)
+# A link, a form or a button. Scripts often name the address whether or not anyone is logged in.
+_OFFERS_LOGOUT = re.compile(rf"""(?:href|action)=["']?[^"'<>\s]{{0,300}}?{_LOGOUT}|>\s{{0,80}}{_LOGOUT}\s{{0,80}}<""")
+_PASSWORD_FIELD = re.compile(r"""<input\s[^<>]{0,1000}?(?<![\w-])type=["']?password""")
+_HEADING = re.compile(r"<(?:title|h1)(?:\s[^<>]{0,300})?>([^<]{0,300})")
+
+
+class LoginSigns(NamedTuple):
+    offers_logout: bool = False
+    has_password_field: bool = False
+    says_login: bool = False  # Anywhere, and it offers no logout.
+    is_headed_login: bool = False
+
+    def are_worse_than(self, usual: "LoginSigns") -> bool:
+        """Whether they look more like a stranger's. What every page has, such as a form in a sidebar, says nothing."""
+        gained = any(now and not before for now, before in zip(self[1:], usual[1:], strict=True))
+        return gained or (usual.offers_logout and not self.offers_logout)
+
+
+class Look(NamedTuple):
+    """All that matters here of one response."""
+
+    url: str
+    status: int
+    location: str | None = None
+    signs: LoginSigns | None = None  # Only HTML has them.
+    headings: str = ""
+
+    @property
+    def is_good(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def leads_to_login(self) -> bool:
+        return bool(self.location and is_login_url(self.location) and not is_login_url(self.url))
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether it plainly wants a login. The site's own login page refuses nothing."""
+        is_form = self.signs and self.signs.has_password_field and self.signs.is_headed_login
+        return self.status in (401, 403) or self.leads_to_login or bool(is_form and not is_login_url(self.url))
+
+    def is_suspect(self, usual: LoginSigns, *, is_page: bool) -> bool:
+        """Whether it might be what a stranger gets. Some sites answer one with a 404, or send them to any page."""
+        if self.location:
+            return self.status not in (301, 308) or self.leads_to_login
+        if self.status == 404:
+            return is_page and not (self.signs and self.signs.offers_logout)
+        if self.is_good and self.signs:
+            return self.signs.are_worse_than(usual if is_page else usual._replace(offers_logout=False))
+        return self.status in (401, 403)
+
+    def in_words(self) -> str:
+        if self.location:
+            return f"{self.url} redirects to {self.location.partition('?')[0]}"
+        if not self.is_good:
+            return f"{self.url} answers with status {self.status}"
+        has_form = self.signs and self.signs.has_password_field
+        return f"{self.url} shows {'a login form' if has_form else 'what a stranger sees'}"
+
+
+def look_at(url: str, status: int, location: str | None, html: bytes | None) -> Look:
+    if html is None:
+        return Look(url, status, location)
+    text = html.lower().decode("latin-1")
+    headings = " ".join(_HEADING.findall(text)[:2])
+    offers_logout = bool(_OFFERS_LOGOUT.search(text))
+    signs = LoginSigns(
+        offers_logout,
+        has_password_field=bool(_PASSWORD_FIELD.search(text)),
+        says_login=not offers_logout and bool(_SAYS_LOGIN.search(text)),
+        is_headed_login=bool(_SAYS_LOGIN.search(headings)),
+    )
+    return Look(url, status, location, signs, headings)
+
+
+def is_login_url(url: str) -> bool:
+    return bool(_LOGIN_URL.search(url.lower()))
+
+
+def is_logout_url(url: str) -> bool:
+    return bool(_LOGOUT_URL.search(url.lower()))
