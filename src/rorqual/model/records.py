@@ -74,7 +74,7 @@ class Offer(NamedTuple):
     hops: int = 0
     via: str | None = None
     refusal: Verdict | None = None
-    from_stale: bool = False  # The linking page said nothing new: see policy.traps.
+    from_stale: bool = False  # The linking page said nothing new: see policy.evidence.traps.
     action: Action | None = None
     since: float = 0.0
     lead: Lead | None = None

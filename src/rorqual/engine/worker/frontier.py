@@ -12,12 +12,12 @@ from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
 from rorqual.policy.actions import ACTS
+from rorqual.policy.evidence.traps import SUSPECT
 from rorqual.policy.following import is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import URGENT, Order, rank, shares
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.scope import Scope
-from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog, code_names
 from rorqual.store.catalog.code_names import CodeNames

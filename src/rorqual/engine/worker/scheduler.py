@@ -25,8 +25,8 @@ from rorqual.model.records import Entry, Offer, Verdict
 from rorqual.model.request_key import RequestKey, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
+from rorqual.policy.evidence.traps import SUSPECT
 from rorqual.policy.order import URGENT, is_charged
-from rorqual.policy.traps import SUSPECT
 from rorqual.policy.urls import host_of, origin_of
 
 _TWIN_WAIT = 0.5

@@ -15,10 +15,10 @@ from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
 from rorqual.policy import host_notes, retries
 from rorqual.policy.backoff import is_server_error
+from rorqual.policy.evidence.traps import TrapWatch
 from rorqual.policy.order import URGENT, Order
 from rorqual.policy.politeness import Clock, ServerClock, retry_after
 from rorqual.policy.robots import Robots
-from rorqual.policy.traps import TrapWatch
 from rorqual.policy.urls import origin_of, site_of
 from rorqual.read.headers import REDIRECT_STATUSES
 

@@ -14,7 +14,7 @@ from functools import lru_cache
 
 from rorqual.model.records import UNLINKED, Entry, Offer, Verdict
 from rorqual.model.vocabulary import Reason, Role
-from rorqual.policy.novelty import MONTHS, Novelty
+from rorqual.policy.evidence.novelty import MONTHS, Novelty
 from rorqual.policy.urls import target_of
 
 YEARS_AHEAD = 10
