@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
         ("/a;JSESSIONID=1;v=2?x=%20&gclid=1&y", "/a;v=2?x=%20&y"),
         ("/(S(abcdefghij0123456789abcd))/a", "/a"),
         ("/a?sid=7&x=utm_source=1", "/a?sid=7&x=utm_source=1"),
-        ("/a?sid=0123456789abcdef0123", "/a"),
+        ("/a?sid=0123456789abcdef0123&session_id=4", "/a?sid=0123456789abcdef0123&session_id=4"),
     ],
 )
 def test_dropping_parameters(target, clean):

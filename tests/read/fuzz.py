@@ -24,13 +24,15 @@ from rorqual.model.errors import UsageError
 from rorqual.model.http import Head
 from rorqual.model.records import Entry, Offer
 from rorqual.model.settings import DROPPED_PARAMETERS
-from rorqual.policy import spelling, traps, urls
+from rorqual.policy import spelling, urls
+from rorqual.policy.evidence import likeness, machinery, suspicions, traps
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.politeness import MAX_RETRY_AFTER, retry_after
 from rorqual.policy.robots import Robots
 from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.read.html.nesting import limit_nesting
+from rorqual.read.html.passages import passages_of
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
 from rorqual.read.response import read_response
@@ -92,8 +94,14 @@ def url(data):
         assert urls.host_of(drop_parameters(found, DROPPED_PARAMETERS)) == urls.host_of(found)
         urls.site_of(urls.host_of(found))
         spelling.endless_spelling(found)
-        traps.TrapWatch().is_stale(Entry(found, "page", "link", 1, 0, None, detail=traps.SUSPECT), data)
-        traps.TrapWatch().judge(Offer(found, "page", "link", 1, 0, found, from_stale=True), 1e9)
+        shown = passages_of(data.decode(errors="replace"))
+        entry = Entry(found, "page", "link", 1, 0, None, detail=suspicions.written(trap=True))
+        traps.TrapWatch().is_stale(entry, shown, 1e9, ())
+        traps.TrapWatch().judge(Offer(found, "page", "link", 1, 0, found, from_stale=True), 1e9, ())
+        watch = machinery.MachineryWatch()
+        watch.meet(machinery.Suspect(found, watch.subject_of(found, BASE, lambda pages: pages[0]) or BASE))
+        sample = likeness.Sample(found, 1e9, shown)
+        assert likeness.likeness(sample, sample, sample, found) != likeness.Likeness.CONTENT
 
 
 def rdf(data):

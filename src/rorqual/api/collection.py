@@ -37,7 +37,7 @@ from rorqual.views.indexes.marks import with_marks
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
 from rorqual.views.indexes.search.hits import Hits
-from rorqual.views.pages import mementos
+from rorqual.views.pages import mementos, parameters
 from rorqual.views.pages.losses import Losses, Rows, read_each
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
@@ -237,12 +237,14 @@ class Collection(OpenCollection):
 
     def export_mirror(self, folder: str | os.PathLike[str], **select: Unpack[Select]) -> MirrorExport:
         """Write the selected pages, and what they embed, as a folder to browse offline."""
-        cleaned = partial(why.cleaned, self._settings())
+        cleaned = partial(parameters.cleaned, self._catalog, self._settings())
         return export_mirror(self._source, Path(folder).expanduser(), selection_of(select), cleaned)
 
     def mementos(self, url: str) -> list[Page]:
         """A URL's stored responses, the earliest first."""
-        return mementos.mementos(self._source, typed_url(url)[0], lambda url: why.cleaned(self._settings(), url))
+        return mementos.mementos(
+            self._source, typed_url(url)[0], lambda url: parameters.cleaned(self._catalog, self._settings(), url)
+        )
 
     def memento(self, url: str, near: Moment | None = None) -> Page | None:
         """The stored response closest to a moment, before or after it. By default, the newest."""

@@ -3,6 +3,7 @@
 FETCHED = "fetched"
 QUEUED = "queued"
 PULLED = "pulled"
+MACHINERY = "machinery"
 
 FAILURES = {
     "bad-url": "the URL cannot be requested",
@@ -60,6 +61,7 @@ REFUSALS = {
     "site-pages": "its site has reached --max-site-pages",
     "site-hosts": "its site has reached --max-site-hosts",
     "crawl-hosts": "the crawl has reached --max-hosts",
+    MACHINERY: "only another view of a known page, as samples have shown; see --no-avoid-traps",
     "trap-segments": "its path or query repeats itself",
     "trap-subdomains": "its host name is one of an endless chain",
     "trap-calendar": "a page of an endless calendar",

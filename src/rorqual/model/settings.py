@@ -31,8 +31,7 @@ EXTENSIONS = "installed extensions"
 DROPPED_PARAMETERS = (
     *("utm_*", "fbclid", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "msclkid", "yclid", "twclid"),
     *("ttclid", "igshid", "mc_cid", "mc_eid", "_ga", "_gl", "_hsenc", "_hsmi", "mkt_tok", "srsltid"),
-    *("phpsessid", "jsessionid", "aspsessionid*", "sessionid", "session_id", "sessid"),
-    *("cfid", "cftoken", "oscsid", "zenid", "sid=" + "?" * 16 + "*"),
+    *("phpsessid", "jsessionid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid"),
 )
 
 _STALL_TIMEOUT = 120.0
@@ -80,7 +79,7 @@ class Settings:
     drop_params: tuple[str, ...] = option(DROPPED_PARAMETERS, v.several(v.line, commas=True), WHAT, "NAME",
         "parameters to drop from links, as globs (default: common tracking and session ones)")
     avoid_traps: bool = option(True, v.switch, WHAT, None,
-        "refuse endless calendars, filters, paths and session ids")
+        "refuse other views of known pages, and endless calendars, filters, paths and session ids")
     soft_404s: bool = option(True, v.switch, WHAT, None,
         "ask each host once for a page that cannot exist, to recognise its missing pages")
     forms: bool = option(False, v.switch, WHAT, None, "submit GET search forms, to find the pages behind them")

@@ -7,12 +7,14 @@ from dataclasses import replace
 from rorqual.model.records import Entry, Link
 from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role, plain
+from rorqual.policy.evidence import suspicions
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
 URGENT = -1e18
 # A sitemap waits until links run out: it may list far more than the scope holds.
 # A twin (see `variants`) waits too, for the answer that decides whether it is needed.
 _LAST = 1e18
+_AFTER_ALL = 2e18  # What may be machinery: see `evidence.machinery`.
 _FARTHEST = 1e17  # For a user's ranks, which stay between the two.
 _HEAD_START = 1e6  # A seed's, as no link has scored it.
 _ASSET = Role.ASSET  # Looked up once, as every new URL needs them.
@@ -165,6 +167,8 @@ ORDERS: dict[str, Order] = {
 def rank(entry: Entry, order: Order) -> float:
     if entry.attempts or entry.role == _ASSET:
         return URGENT
+    if entry.detail and suspicions.waits(entry.detail):
+        return _AFTER_ALL
     is_twin = entry.url != url_of(entry.url)
     return _LAST if entry.role == _SITEMAP or is_twin else order.rank(entry)
 

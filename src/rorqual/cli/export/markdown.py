@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace, path: Path | None, filters: dict[str, Any
         common.show_json(dataclasses.asdict(result))
     else:
         _tell(result, arguments)
-    selected = result.written + result.unchanged + result.without_text + len(result.left_alone)
+    selected = result.written + result.unchanged + result.without_text + result.views + len(result.left_alone)
     return conclude(selected, result.damaged)
 
 
@@ -40,6 +40,8 @@ def _tell(result: MarkdownExport, arguments: argparse.Namespace) -> None:
     if result.without_text:
         cause = f"no text in {arguments.select!r}" if arguments.select else "no text"
         common.say(f"Left out {plural(result.without_text, 'page')} with {cause}.")
+    if result.views:
+        common.say(f"Left out {plural(result.views, 'other view')} of known pages; see `view_of` in `export pages`.")
     what = "Left alone, as edited or not written by an export (move them away to have them renewed)"
     for line in common.some(what, result.left_alone):
         common.say(line)

@@ -10,6 +10,7 @@ from rorqual.engine.features import features_for
 from rorqual.engine.job import Job
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.engine.supervisor.fingerprints import order_has_changed, scope_has_changed
+from rorqual.engine.supervisor.relinking import relink_if_needed
 from rorqual.engine.supervisor.reopening import reopen
 from rorqual.model.records import Offer, Seed
 from rorqual.model.vocabulary import Action, Role
@@ -42,6 +43,7 @@ class Preparation:
             if is_rescoped:
                 self._catalog.hosts.forget_traps()
                 self._judge_links_anew(scope)
+            relink_if_needed(crawl, scope)
             for feature in self._features:
                 feature.prepare(crawl, is_rescoped=is_rescoped)
             reopen(crawl, seeds or self._catalog.seeds.given(), retry_failed=retry_failed, has_new_seeds=bool(added))

@@ -6,13 +6,14 @@ from rorqual.engine.extensions import RULINGS
 from rorqual.engine.worker.hooks import Hooks
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
-from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, REFUSALS
+from rorqual.engine.worker.suspects import is_merely_linked, suspicion
+from rorqual.model.outcomes import MACHINERY, NOT_ADMITTED, QUEUED, REFUSALS
 from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdict
 from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
 from rorqual.policy.actions import ACTS
-from rorqual.policy.evidence.traps import SUSPECT
+from rorqual.policy.evidence import suspicions
 from rorqual.policy.following import is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import URGENT, Order, rank, shares
@@ -194,12 +195,13 @@ class Frontier:
             self._pending.log(entry, capture or Capture(url_of(entry.url), entry.role, self._now(), *verdict))
         self._pending.touch(host, entry)
 
-    def enqueue(self, host: Host, entry: Entry, due: float = 0.0) -> None:
+    def enqueue(self, host: Host, entry: Entry, due: float = 0.0, detail: str | None = None) -> None:
+        """`detail` is what a URL that was not queued until now is suspected of."""
         if entry.outcome != QUEUED:
             host.state.queued += 1
             host.state.sequence += 1
             entry.outcome = QUEUED
-            entry.detail = None
+            entry.detail = detail
             entry.sequence = host.state.sequence
         entry.rank = rank(entry, self.order)
         entry.due = due
@@ -213,6 +215,8 @@ class Frontier:
             if offer.action not in _FOR_ADMITTED_URLS:
                 self._decide(host, offer, entry)
             return None
+        if entry.detail and offer.role == Role.PAGE and not (offer.action or offer.refusal or is_merely_linked(offer)):
+            self._vouch_for(host, entry, offer)
         is_nearer = offer.lead is not None and not offer.refusal and self._credit(host, entry, offer.lead, offer.action)
         if offer.action:
             if offer.action == Action.REPLAY:
@@ -238,6 +242,15 @@ class Frontier:
             self._pending.touch(host, entry)
             return entry if entry.status else None
         return entry if is_nearer else None
+
+    def _vouch_for(self, host: Host, entry: Entry, offer: Offer) -> None:
+        """What the user asks for, or a sitemap lists, is a page, whatever it looked like."""
+        is_view = suspicions.subject_in(entry.detail) or suspicions.view_of(entry.detail)
+        if is_view and offer.reason != Reason.REDIRECT:
+            entry.detail = None
+            self._pending.touch(host, entry)
+            if entry.outcome == QUEUED:
+                self.enqueue(host, entry, entry.due)
 
     def _asks_again(self, offer: Offer, entry: Entry) -> bool:
         if offer.action == Action.REVISIT:
@@ -274,10 +287,12 @@ class Frontier:
         """Judge an offer for a URL that is new, or was refused until now."""
         if entry and self._dropped_rules and offer.reason != Reason.SEED and self._is_refused_for_good(entry):
             return
+        if entry and entry.outcome == MACHINERY and host.settings.avoid_traps and is_merely_linked(offer):
+            return
         refusal = offer.refusal or host.limit_reached(offer.role)
         is_suspect = False
         if refusal is None and host.settings.avoid_traps and may_be_endless(offer.url):
-            refusal, is_suspect = host.traps.judge(offer, self._now())
+            refusal, is_suspect = host.traps.judge(offer, self._now(), host.session_ids.meaningful)
         if entry is None:
             entry = Entry(*offer[:6], outcome="")
         elif refusal and not _is_news(refusal, offer, entry):
@@ -289,8 +304,8 @@ class Frontier:
             if offer.lead:
                 entry.score = self.order.gather(entry.score, offer.lead.score)
                 entry.tunnel, entry.clues = offer.lead[1:]
-            self.enqueue(host, entry)
-            entry.detail = SUSPECT if is_suspect else None
+            detail = suspicion(self._catalog, host, entry, from_stale=offer.from_stale, trap=is_suspect)
+            self.enqueue(host, entry, detail=detail)
 
     def _is_refused_for_good(self, entry: Entry) -> bool:
         """By a rule that cannot be asked again."""
@@ -304,7 +319,7 @@ class Frontier:
         if refusal := self.scope.refusal(entry.as_offer()):
             self.settle(host, entry, refusal)
         else:
-            self.enqueue(host, entry)
+            self.enqueue(host, entry, detail=suspicion(self._catalog, host, entry, from_stale=False, trap=False))
 
 
 def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:

@@ -12,6 +12,9 @@ from rorqual.engine.worker.hosts.dns import Dns
 from rorqual.engine.worker.lease import Lease
 from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.robots import RobotsCache
+from rorqual.engine.worker.samples import Samples
+from rorqual.engine.worker.sampling import Sampler
+from rorqual.engine.worker.session_trials import SessionTrials
 from rorqual.policy.scope import Forgotten, Roots, Scope
 from rorqual.process.watchdog import STRIKES_OUT, Watchdog, note_path
 from rorqual.store.archive.writer import WarcWriter, describe
@@ -36,6 +39,9 @@ class WorkerParts:
         self.pending = Pending(catalog, storage.archive)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
         self.frontier = Frontier(catalog, self.pending, scope, job.order, lease.now, self.hooks, bool(job.rules))
+        self.samples = Samples(self.pending, storage.archive)
+        self.sampler = Sampler(catalog, self.pending, self.frontier, self.samples)
+        self.session_trials = SessionTrials(self.pending, self.frontier, self.samples)
         self.budgets = Budgets(job, catalog)
         self.dns = Dns(job, catalog)
         self.robots = RobotsCache(self.pending)

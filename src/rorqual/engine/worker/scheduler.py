@@ -15,6 +15,7 @@ from rorqual.engine.worker.hosts.ready_hosts import RankedHosts, ReadyHosts
 from rorqual.engine.worker.hosts.servers import Servers
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.robots import NeededFile
+from rorqual.engine.worker.samples import Turn
 from rorqual.fetch.client import Client
 from rorqual.fetch.embedding import accept_as_asset, referer
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
@@ -25,7 +26,7 @@ from rorqual.model.records import Entry, Offer, Verdict
 from rorqual.model.request_key import RequestKey, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
-from rorqual.policy.evidence.traps import SUSPECT
+from rorqual.policy.evidence import suspicions
 from rorqual.policy.order import URGENT, is_charged
 from rorqual.policy.urls import host_of, origin_of
 
@@ -43,6 +44,8 @@ class Scheduler:
         self._robots = parts.robots
         self._cookies = parts.cookies
         self._hooks = parts.hooks
+        self._sampler = parts.sampler
+        self._session_trials = parts.session_trials
         self._order = parts.frontier.order
         self._ready = RankedHosts(self._rank) if self._order.compares_hosts else ReadyHosts()
         self._addresses = AddressSlots(parts.job.settings.ip_connections)
@@ -160,7 +163,7 @@ class Scheduler:
 
     def _try(self, host: Host, entry: Entry, now: float) -> bool:
         """Start one URL, or settle it without a request."""
-        if verdict := host.closed or self._limit_reached(host, entry):
+        if verdict := host.closed or self._limit_reached(host, entry, now):
             return self._settle(host, entry, verdict)
         url = url_of(entry.url)
         if url != entry.url and RequestKey.parse(entry.url).variant and not entry.attempts:
@@ -175,18 +178,34 @@ class Scheduler:
             return True
         if not self._is_affordable(host, entry):
             return False
+        if entry.detail and (turn := self._take_suspects_turn(host, entry)) != Turn.FETCH:
+            return turn == Turn.MOVED
         if host.settings.ignore_robots:
             return self._start(host, url, entry, now)
         return self._start_if_allowed(host, url, entry, now)
 
-    def _limit_reached(self, host: Host, entry: Entry) -> Verdict | None:
+    def _limit_reached(self, host: Host, entry: Entry, now: float) -> Verdict | None:
         if entry.attempts:
             return None
         site = self._budgets.of_site(host) if entry.role != Role.ASSET else None
         if site and site.is_exhausted:
             return Verdict("site-pages", f"--max-site-pages is {site.limit}")
-        is_suspect = entry.detail == SUSPECT and host.settings.avoid_traps
-        return host.limit_reached(entry.role) or (host.traps.spent(entry.url) if is_suspect else None)
+        return host.limit_reached(entry.role) or (self._evidence_against(host, entry, now) if entry.detail else None)
+
+    def _evidence_against(self, host: Host, entry: Entry, now: float) -> Verdict | None:
+        may_be_a_trap = suspicions.is_trap(entry.detail) and host.settings.avoid_traps
+        return (
+            self._session_trials.refusal(host, entry)
+            or (host.traps.spent(entry.url, now, host.session_ids.meaningful) if may_be_a_trap else None)
+            or self._sampler.refusal(host, entry)
+        )
+
+    def _take_suspects_turn(self, host: Host, entry: Entry) -> Turn:
+        judge = self._session_trials if suspicions.parameter_in(entry.detail) else self._sampler
+        turn = judge.take_turn(host, entry)
+        if turn == Turn.AFTER_COMMIT:
+            self._park(host, commit_soon=True)
+        return turn
 
     def _is_affordable(self, host: Host, entry: Entry) -> bool:
         """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""

@@ -22,6 +22,7 @@ class MarkdownExport:
     unchanged: int = 0
     removed: int = 0
     without_text: int = 0  # Pages in which the selector matches nothing are among these.
+    views: int = 0  # Pages that are only other views of known ones.
     damaged: list[str] = field(default_factory=list)  # URLs whose records cannot be read. Their files stay.
     left_alone: list[str] = field(default_factory=list)  # Paths where something that is not ours is in the way.
 
@@ -61,6 +62,10 @@ class _Export:
         for page in select_pages(self._source, self._selection):
             path = "/".join(path_for(page.url))
             if page.outcome == "forgotten" or path in self._current:
+                continue
+            if page.view_of:
+                result.views += 1
+                self._empty.add(page.url)
                 continue
             try:
                 found = extract(page, select)

@@ -1,39 +1,48 @@
 """Traps that look just like real series, and so are judged by what they yield.
 
-A page is *stale* if it says nothing new (see `novelty`). A URL is *suspect* if it is one date reached
-from another, or a mere recombination of known filters. Suspects of one kind are fetched until too many
-of them have turned out stale, so a real series is never cut.
+A page is *stale* if it brings nothing new (see `novelty`). A URL is *suspect* if it is one date reached from another, a
+mere recombination of known filters, or has a long id and is linked from a stale page. Suspects of one kind are fetched
+until too many of them have turned out stale, so a real series is never cut.
 """
 
 import json
 import re
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from rorqual.model.passages import Passages
 from rorqual.model.records import UNLINKED, Entry, Offer, Verdict
 from rorqual.model.vocabulary import Reason, Role
+from rorqual.policy.evidence import suspicions
+from rorqual.policy.evidence.incidentals import TOKEN
 from rorqual.policy.evidence.novelty import MONTHS, Novelty
 from rorqual.policy.urls import target_of
 
 YEARS_AHEAD = 10
 EARLIEST_YEAR = 1900
-STALE_SESSIONS = 3
-STALE_IDS = 200
+EARLIEST_RECORDS = 1600
 STALE_SERIES_DEPTH = 5000
+STALE_DEEP_PAGES = 50
 STALE_PATHS = 300
 MAX_SITEMAPS = 5000
 _NEWS_IS_WORTH = 20  # Stale suspects that one page with news makes up for.
 _MEMORY = 4000  # Entries in each of a host's tables.
 
-SUSPECT = "it may be part of a trap"
 _PAGE = Role.PAGE  # Looked up once, as every new URL needs them.
 _SITEMAP = Role.SITEMAP
 _TRUSTED = (Reason.SEED, Reason.FOLLOW, Reason.SITEMAP, Reason.FORM)
 
 # For each kind of suspect, its rule and how many may be stale. 400 is more than a year of empty days.
-_KINDS = {"dates": ("trap-calendar", 400), "pairs of filters": ("trap-facets", 700), "filters": ("trap-facets", 200)}
+_KINDS = {
+    "dates": ("trap-calendar", 400),
+    "distant dates": ("trap-calendar", 30),
+    "pairs of filters": ("trap-facets", 700),
+    "filters": ("trap-facets", 200),
+    "ids": ("trap-session", 200),
+    "session ids": ("trap-session", 3),
+}
 
 _NAMED_DATE = re.compile(
     r"(?<![0-9a-z])(\d{4})-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d)"
@@ -44,9 +53,9 @@ _LIKELY_DATE = re.compile(
     rf"|[/=_-](?:(?:{MONTHS})[a-z]{{0,6}}|[0-3]?\d(?:[/_.-]|%2f)[0-3]?\d|0[1-9]|1[0-2])(?:[/_.+-]|%2[f0])(\d{{4}})(?!\d)"
     r"|[?&;]y(?:r|m)?=(\d{1,4})(?:[01]\d)?(?!\d)"
 )
+_CALENDAR = re.compile("[ck]alend|agenda")
 _CALENDAR_WORD = re.compile(r"[ck]alend|agenda|/cal\b|[?&;](?:year|month|week|day|date)\w*=")
-_TOKEN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_SESSION_NAME = re.compile(r"[?&;/](?:\w*(?:sess|token|sid|visit|nonce|csrf)\w*|s)[=/]\*", re.IGNORECASE)
+_SESSION_NAME = re.compile(r"[?&;/](\w*(?:sess|token|sid|visit|nonce|csrf)\w*|s)[=/]\*", re.IGNORECASE)
 _PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|skip|from|cursor|after|before)=", re.IGNORECASE)
 _NUMBERS = re.compile(rf"-?\d+|(?:{MONTHS})[a-z]{{0,6}}")
 
@@ -66,7 +75,7 @@ class TrapWatch:
         tables = {"texts": self._novelty.saved(), "parts": list(self._parts), "counts": list(self._counts.items())}
         return json.dumps(tables, separators=(",", ":"))
 
-    def judge(self, offer: Offer, now: float) -> tuple[Verdict | None, bool]:
+    def judge(self, offer: Offer, now: float, meaningful: Sequence[str]) -> tuple[Verdict | None, bool]:
         """For a URL that is new to this host: the refusal, if any, and whether it is suspect."""
         if offer.role == _SITEMAP and self._count("sitemaps") > MAX_SITEMAPS:
             return Verdict("trap-endless", f"more than {MAX_SITEMAPS:,} sitemaps on one host"), False
@@ -79,9 +88,8 @@ class TrapWatch:
             return self._path_combinations(target, from_stale=False), False
         is_suspect = steps_through_dates or self._recombines_filters(target, source)
         refusal = (
-            (_distant_date(target.lower(), offer.from_stale, now) if steps_through_dates else None)
-            or (self.spent(offer.url) if is_suspect else None)
-            or (self._series(target, offer.depth % UNLINKED) if offer.from_stale else None)
+            (self.spent(offer.url, now, meaningful) if is_suspect else None)
+            or self._deep_series(offer)
             or self._path_combinations(target, offer.from_stale)
         )
         # An index may say nothing new and still lead somewhere: to finer dates, or from filters to pages.
@@ -90,45 +98,53 @@ class TrapWatch:
         else:
             is_progress = "&" in source and not is_suspect and not _PAGING.search(target.partition("?")[2])
         if is_progress and refusal is None:
-            kind = "".join(_kind(source))
+            kind = "".join(_kind(source, now))
             if self._counts.get(_key(kind)):
                 self._count(kind, -1)
-        return refusal, is_suspect
+        return refusal, is_suspect or (offer.from_stale and TOKEN.search(target) is not None)
 
-    def spent(self, url: str) -> Verdict | None:
+    def spent(self, url: str, now: float, meaningful: Sequence[str]) -> Verdict | None:
         """The refusal of a suspect whose kind has stopped yielding anything."""
-        name, shape = _kind(target_of(url))
+        name, shape = _kind(target_of(url), now, meaningful)
         rule, allowance = _KINDS[name]
         if self._counts.get(_key(name + shape), 0) < allowance:
             return None
-        return Verdict(rule, f"{allowance} {name} at {shape[:200]} said nothing new")
+        return Verdict(rule, f"{allowance} {name} at {shape[:200]} brought nothing new")
 
-    def is_stale(self, entry: Entry, body: bytes) -> bool:
-        """Take note of a fetched page. Only one whose URL could be a trap's is compared with others."""
+    def watches(self, entry: Entry) -> bool:
+        """Comparing takes time, so it is only for pages whose URL could be a trap's."""
         target = target_of(entry.url)
-        is_worth_comparing = (
-            entry.detail == SUSPECT
-            or entry.depth % UNLINKED >= STALE_SERIES_DEPTH - 100
+        return bool(
+            (entry.detail and suspicions.is_trap(entry.detail))
+            or _is_deep(entry.depth + 2 * STALE_DEEP_PAGES)
             or (target.count("/") > 3 and self._counts.get(_key("paths"), 0) > STALE_PATHS)
-            or _TOKEN.search(target)
+            or TOKEN.search(target)
         )
-        if not is_worth_comparing:
-            return False
-        is_stale = not self._novelty.is_new(entry.url, body)
+
+    def is_stale(self, entry: Entry, shown: Passages, now: float, meaningful: Sequence[str]) -> bool:
+        """Take note of a fetched page that it `watches`."""
+        target = target_of(entry.url)
+        name, shape = _kind(target, now, meaningful)
+        may_be_a_list = "filters" in name and not _is_deep(entry.depth + 2 * STALE_DEEP_PAGES)
+        news = self._novelty.take(entry.url, shown, now, may_be_a_list=may_be_a_list)
         self.changed = True
-        if entry.detail == SUSPECT:
-            kind = "".join(_kind(target))
-            self._count(kind, 1 if is_stale else -min(_NEWS_IS_WORTH, self._counts.get(_key(kind), 0)))
+        if name != "distant dates":
+            is_stale = not any(news)
+        else:
+            # A calendar can work out figures for any year, and repeats its events for ever.
+            is_stale = _is_a_calendar(target.lower(), shape) or not (news.words or news.files)
+        if suspicions.is_trap(entry.detail):
+            self._weigh(name + shape, is_stale)
+        if _is_deep(entry.depth + 2 * STALE_DEEP_PAGES):
+            self._weigh("deep pages", is_stale)
         return is_stale
 
-    def _series(self, target: str, depth: int) -> Verdict | None:
-        if depth > STALE_SERIES_DEPTH:
+    def _weigh(self, kind: str, is_stale: bool) -> None:
+        self._count(kind, 1 if is_stale else -min(_NEWS_IS_WORTH, self._counts.get(_key(kind), 0)))
+
+    def _deep_series(self, offer: Offer) -> Verdict | None:
+        if offer.from_stale and _is_deep(offer.depth) and self._counts.get(_key("deep pages"), 0) >= STALE_DEEP_PAGES:
             return Verdict("trap-endless", f"more than {STALE_SERIES_DEPTH:,} links from a seed")
-        masked = _TOKEN.sub("*", target)
-        if masked != target:
-            allowance = STALE_SESSIONS if _SESSION_NAME.search(masked) else STALE_IDS
-            if self._count("token" + masked) > allowance:
-                return Verdict("trap-session", f"{masked[:200]} keeps giving the same page")
         return None
 
     def _recombines_filters(self, target: str, source: str) -> bool:
@@ -170,28 +186,42 @@ class TrapWatch:
         return count
 
 
-def _kind(target: str) -> tuple[str, str]:
-    """The name and the shape of a suspect's kind."""
+def _is_deep(depth: int) -> bool:
+    return depth % UNLINKED > STALE_SERIES_DEPTH
+
+
+def _kind(target: str, now: float, meaningful: Sequence[str] = ()) -> tuple[str, str]:
+    """The name and the shape of a suspect's kind. The `meaningful` parameters are known to be no session ids."""
     path, _, query = target.lower().partition("?")
     filters = _filters_in(query)
+    masked = TOKEN.sub("*", target)
+    session = _SESSION_NAME.search(masked)
+    if session and session[1].lower() not in meaningful and not _is_dated(target):
+        return "session ids", masked
     if _is_dated(target) and len(filters) <= 4:
         names = "&".join(sorted({each.partition("=")[0] for each in filters}))
-        return "dates", _NUMBERS.sub("N", _TOKEN.sub("*", path)) + (f"?{names}" if names else "")
+        shape = _NUMBERS.sub("N", TOKEN.sub("*", path)) + (f"?{names}" if names else "")
+        side = _distance(target.lower(), now)
+        return ("distant dates", f"{shape}, {side},") if side else ("dates", shape)
+    if masked != target and len(filters) < 2:
+        return "ids", masked
     return "pairs of filters" if len(filters) == 2 else "filters", path
 
 
-def _distant_date(target: str, from_stale: bool, now: float) -> Verdict | None:
-    """A calendar that has something new on every page still ends, far from the present."""
+def _is_a_calendar(target: str, shape: str) -> bool:
+    """Long ago, an event is history."""
+    may_be_one = _CALENDAR_WORD.search(target) or "event" in target
+    return bool(_CALENDAR.search(target) or (may_be_one and shape.endswith("ahead,")))
+
+
+def _distance(target: str, now: float) -> str | None:
+    """Whether a date lies where few sites have anything to say. Years further out may be those of another era."""
     date = _NAMED_DATE.search(target) or _LIKELY_DATE.search(target)
     year = int(date[date.lastindex or 0]) if date else 0
-    last_year = time.gmtime(now).tm_year + YEARS_AHEAD
-    is_calendar = _CALENDAR_WORD.search(target) or "event" in target
-    # Years further out may be those of another era, or no years at all.
-    if last_year < year < 2400 and (from_stale or is_calendar):
-        return Verdict("trap-calendar", f"the year {year} is more than {YEARS_AHEAD} years ahead")
-    if 1500 < year < EARLIEST_YEAR and re.search("[ck]alend|agenda|event", target):
-        return Verdict("trap-calendar", f"a calendar's page for the year {year}")
-    return None
+    if time.gmtime(now).tm_year + YEARS_AHEAD < year < 2400:
+        return f"more than {YEARS_AHEAD} years ahead"
+    earliest = EARLIEST_YEAR if _CALENDAR.search(target) else EARLIEST_RECORDS
+    return f"before {earliest}" if 1500 < year < earliest else None
 
 
 @lru_cache(maxsize=64)  # It is asked of a page for each of its links.

@@ -87,6 +87,9 @@ class Urls:
             condition += f" OR (outcome = 'fetched' AND status IN ({marks(len(or_statuses))}))"
         return entries_in(self.where(condition, *outcomes, *or_statuses))
 
+    def with_outcome_on(self, host: int, outcome: str) -> Iterator[Entry]:
+        return entries_in(self.where("outcome = ?", outcome, host=host))
+
     def tried(self) -> Iterator[list[Entry]]:
         return ([entry for _, entry in batch] for batch in self.where("capture IS NOT NULL"))
 

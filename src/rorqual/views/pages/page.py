@@ -15,6 +15,7 @@ from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy import ranges
+from rorqual.policy.evidence import suspicions
 from rorqual.policy.urls import resolve
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
@@ -101,6 +102,7 @@ class PageRow:
     duplicate_of: str | None = None
     near_duplicate_of: str | None = None
     soft_404: bool | None = None
+    view_of: str | None = None
     warc: str | None = None
     offset: int | None = None
     cursor: int | None = None
@@ -147,6 +149,7 @@ class Source:
         if entry:
             page.depth = entry.depth % UNLINKED
             page.via = entry.via
+            page.view_of = suspicions.view_of(entry.detail)
             if not logged:
                 page.outcome = entry.outcome
                 page.detail = entry.detail

@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import MEANINGS, PULLED, WHOLE
 from rorqual.model.records import UNLINKED, Entry, Offer
-from rorqual.model.settings import Settings
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.following import MAX_STORED_URL
-from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.robots import Robots, robots_url
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.page import Page
+from rorqual.views.pages.parameters import cleaned
 
 
 class Step(NamedTuple):
@@ -39,13 +38,9 @@ class Explanation:
     notes: list[str] = field(default_factory=list)
 
 
-def cleaned(settings: Settings, url: str) -> str:
-    return drop_parameters(url, settings.for_host(host_of(url)).drop_params)
-
-
 def stored_form(catalog: Catalog, scope: Scope, url: str) -> str:
     """The URL under which the crawl knows this one."""
-    return (url if catalog.urls.get(url) else cleaned(scope.settings, url))[:MAX_STORED_URL]
+    return (url if catalog.urls.get(url) else cleaned(catalog, scope.settings, url))[:MAX_STORED_URL]
 
 
 def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page | None) -> Explanation:
@@ -77,7 +72,7 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
     elif explanation.outcome == "out-of-scope" and scope.settings.suffix and scope.settings.scope == "domain":
         explanation.notes.append(f"suffix: it is not under {' or '.join(scope.settings.suffix)}")
     if known_as != url[:MAX_STORED_URL]:
-        explanation.notes.append(f"dropped-parameter: --drop-params makes it {known_as}")
+        explanation.notes.append(f"dropped-parameter: without its tracking or session parameters it is {known_as}")
     if page:
         explanation.time = page.time
         if page.source:

@@ -42,10 +42,10 @@ def test_which_iris_are_followed(serve, crawl, options, expected):
 
 
 def test_an_iri_keeps_its_parameters_unless_a_page_names_it(serve, crawl):
-    page = '<a rel="rdfs:seeAlso" href="/linked?sessionid=4"></a>'
-    site = serve({"/": turtle("<page> <urn:p> </named?sessionid=4> ."), "/page": page})
+    page = '<a rel="rdfs:seeAlso" href="/linked?jsessionid=4"></a>'
+    site = serve({"/": turtle("<page> <urn:p> </named?jsessionid=4> ."), "/page": page})
     crawl(site.url, data=True)
-    assert asked(site) == ["/", "/linked", "/named?sessionid=4", "/page"]
+    assert asked(site) == ["/", "/linked", "/named?jsessionid=4", "/page"]
 
 
 def test_a_prefixed_name_is_no_pattern_for_predicates(serve):

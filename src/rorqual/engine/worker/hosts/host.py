@@ -15,6 +15,8 @@ from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
 from rorqual.policy import host_notes, retries
 from rorqual.policy.backoff import is_server_error
+from rorqual.policy.evidence.machinery import MachineryWatch
+from rorqual.policy.evidence.session_ids import SessionIds
 from rorqual.policy.evidence.traps import TrapWatch
 from rorqual.policy.order import URGENT, Order
 from rorqual.policy.politeness import Clock, ServerClock, retry_after
@@ -79,7 +81,6 @@ class HostRobots:
 class Host:
     def __init__(self, state: HostState, settings: Settings, now: float) -> None:
         self.state = state
-        self.settings = settings
         self.name = state.name
         self.site = site_of(state.name)
         self.clock = Clock(settings, state.not_before)
@@ -89,7 +90,15 @@ class Host:
         self.saved_notes = host_notes.split(state.notes)
         self.traps = TrapWatch(self.saved_notes["traps"])
         self._crawl_delay = CrawlDelay(host_notes.crawl_delay_in(self.saved_notes))
-        self.note_keepers: dict[str, NoteKeeper] = {"traps": self.traps, "crawl-delay": self._crawl_delay}
+        self.machinery = MachineryWatch(self.saved_notes["machinery"])
+        self.session_ids = SessionIds(self.saved_notes["session ids"], settings)
+        self.settings = self.session_ids.applied_to(settings)
+        self.note_keepers: dict[str, NoteKeeper] = {
+            "traps": self.traps,
+            "crawl-delay": self._crawl_delay,
+            "machinery": self.machinery,
+            "session ids": self.session_ids,
+        }
         self.done_once: set[str] = set()  # What need not be done again while this worker has it.
 
         self.leased = now

@@ -13,7 +13,6 @@ from rorqual.model.records import Entry, Link, Offer
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import LinkKind, Reason, Role
 from rorqual.policy.addresses import is_loopback_name
-from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
@@ -28,6 +27,7 @@ from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, is_ali
 from rorqual.views.indexes.audit.tables import Way, compact_json, key_of, short_hash
 from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page
+from rorqual.views.pages.parameters import Cleaner
 from rorqual.views.pages.redirects import Redirect, redirect_of
 from rorqual.views.pages.text import beginning_of
 
@@ -74,9 +74,9 @@ class Contents:
     is_view: bool = False
 
 
-def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Contents]:
+def read_page(page: Page, entry: Entry, scope: Scope, cleaned: Cleaner) -> tuple[AuditFacts, Contents]:
     is_outside = page.role != Role.PAGE and host_of(page.url) not in scope.roots.folders
-    is_sound = page.has_content and page.outcome in WHOLE and not page.soft_404
+    is_sound = page.has_content and page.outcome in WHOLE and not (page.soft_404 or page.view_of)
     is_html = page.content_type in HTML_TYPES and (page.encoding is not None or not page.warc)  # It may be a PDF.
     has_links = is_sound and entry.reason != Reason.OUTSIDE and (page.role == Role.PAGE or not is_html)
     is_html_page = is_sound and is_html and page.role == Role.PAGE and is_web(page.url)
@@ -104,22 +104,21 @@ def read_page(page: Page, entry: Entry, scope: Scope) -> tuple[AuditFacts, Conte
     for link in page.links if has_links else ():
         way = _way_of(link, page)
         if way and not (way == Way.SITEMAP and scope.refusal(Offer(link.target, Role.PAGE, Reason.SITEMAP, 0))):
-            contents.links[link.target] |= way
+            contents.links[cleaned(link.target)] |= way
     if redirect:
         contents.links[redirect.target] |= (Way.REDIRECT if page.location else Way.REFRESH).value
         if fragment := fragment_of(f"#{redirect.fragment or ''}"):
             contents.places.add((redirect.target, fragment))
-    settings = scope.settings.for_host(host_of(page.url))
     with suppress(DamagedRecord):
         if page.warc and is_html_page:
-            faults = _inspect(page, contents, settings)
+            faults = _inspect(page, contents, cleaned)
         elif page.warc and is_stub:
             contents.anchors = b"".join(map(short_hash, Inspection(page.text).anchors))
         elif page.warc and is_sound and libraries.is_script(page.url, page.content_type):
             script = beginning_of(page, libraries.MAX_SCRIPT_SIZE)
             faults = {"outdated-library": libraries.outdated(page.url, script) or ""}
         elif page.warc and has_links and contents.links and not page.encoding and is_pdf(page.document):
-            contents.places = _places_in_pdf(page, settings)
+            contents.places = _places_in_pdf(page, scope.settings.for_host(host_of(page.url)), cleaned)
     if is_indexable:
         faults["missing-title"] = "" if page.title else "no title, or an empty one"
         faults["missing-description"] = "" if page.description or page.source else "no description, or an empty one"
@@ -176,7 +175,7 @@ def _insecurity(page: Page, target: str) -> int:
     return Way.INSECURE.value if is_mixed and not is_loopback_name(name_of(host_of(target))) else 0
 
 
-def _inspect(page: Page, contents: Contents, settings: Settings) -> dict[str, str]:
+def _inspect(page: Page, contents: Contents, cleaned: Cleaner) -> dict[str, str]:
     found = Inspection(page.text, is_xml=page.content_type != "text/html")
     base = (found.base and resolve(found.base, page.url)) or page.url
     targets: dict[str, str | None] = {}
@@ -184,7 +183,7 @@ def _inspect(page: Page, contents: Contents, settings: Settings) -> dict[str, st
     def target_of(reference: str) -> str | None:
         if (address := without_fragment(reference)) not in targets:
             url = resolve(address, base, page.encoding or "utf-8")
-            targets[address] = url if url in (None, page.url) else drop_parameters(url or "", settings.drop_params)
+            targets[address] = url if url in (None, page.url) else cleaned(url or "")
         return targets[address]
 
     for reference in found.places:
@@ -211,12 +210,12 @@ def _remapped(page: Page) -> Iterator[str]:
                 yield from filter(javascript.is_url, dict(javascript.import_map(content)))
 
 
-def _places_in_pdf(page: Page, settings: Settings) -> set[tuple[str, str]]:
+def _places_in_pdf(page: Page, settings: Settings, cleaned: Cleaner) -> set[tuple[str, str]]:
     """Stored links have no fragments, so the file is read again."""
     places = set()
     for reference in pdfium.ask(page.document.body, "links", settings.max_links).parts:
         if (fragment := fragment_of(reference)) and (url := resolve(reference, page.url)):
-            places.add((drop_parameters(url, settings.drop_params), fragment))
+            places.add((cleaned(url), fragment))
     return places
 
 

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Set
+from functools import partial
 from typing import Any
 
 from rorqual.model.outcomes import WHOLE
@@ -19,6 +20,7 @@ from rorqual.views.indexes.audit.tables import NO_PATH, SCHEMA, Way, compact_jso
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, OnProgress
+from rorqual.views.pages import parameters
 from rorqual.views.pages.history import is_tried
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.soft_404 import Soft404s
@@ -89,6 +91,7 @@ class _Updater:
         self.source = source
         self._db = db
         self._scope = scope
+        self._cleaned = partial(parameters.cleaned, source.catalog, scope.settings)
         self._horizon = horizon
         self._soft_404s = Soft404s(source)
         self._ids: dict[str, int] = {}
@@ -143,10 +146,10 @@ class _Updater:
         if entry and logged and is_tried(entry) and url not in self._scope.forgotten:
             page = self.source.page(entry, logged)
             self._soft_404s.mark(page)
-            facts, contents = read_page(page, entry, self._scope)
+            facts, contents = read_page(page, entry, self._scope, self._cleaned)
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
             size = (page.size or 0) if page.has_content else 0
-            is_page = page.role == Role.PAGE and page.has_content and page.outcome in WHOLE
+            is_page = page.role == Role.PAGE and page.has_content and page.outcome in WHOLE and not page.view_of
         sql = "SELECT facts, depth, original, prose FROM nodes WHERE id = ?"
         old_facts, old_depth, old_original, old_prose = db.execute(sql, (node,)).fetchone()
         depth = min(depth, old_depth)

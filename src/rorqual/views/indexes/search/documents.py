@@ -87,7 +87,7 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
         return UrlState(url)
     if page.location:
         return UrlState(url, redirect=key_of(page.location))
-    if not page.has_content or page.noindex:
+    if not page.has_content or page.noindex or page.view_of:
         return UrlState(url)
     version = page.capture.stands_for or page.cursor
     if version == known_version:

@@ -1,0 +1,220 @@
+"""Finding out which suspects are machinery: they are compared with their subjects, put last, and in the end refused."""
+
+from typing import NamedTuple
+
+from rorqual.engine.capture.reading import Captured
+from rorqual.engine.worker.frontier import Frontier
+from rorqual.engine.worker.hosts.host import Host
+from rorqual.engine.worker.pending import Pending
+from rorqual.engine.worker.samples import Samples, Turn, awaits_commit
+from rorqual.engine.worker.suspects import is_merely_linked
+from rorqual.model.http import HTML_TYPES
+from rorqual.model.outcomes import FETCHED, MACHINERY, QUEUED
+from rorqual.model.records import CONTENT_STATUSES, Capture, Entry, Link, Verdict
+from rorqual.model.vocabulary import LinkKind, Role
+from rorqual.policy.evidence import shapes, suspicions
+from rorqual.policy.evidence.likeness import Likeness, Sample, likeness
+from rorqual.policy.evidence.machinery import DOUBTFUL, SURE, Marks, Shape, Suspect, weight_of
+from rorqual.policy.following import reason_not_to_follow
+from rorqual.store.catalog import Catalog
+
+_LINKS_LOOKED_UP = 30
+
+
+class _Page(NamedTuple):
+    """A suspect that has been fetched."""
+
+    entry: Entry
+    subject: str
+    capture: Capture
+    sample: Sample
+    links: tuple[Link, ...]
+
+
+class Sampler:
+    def __init__(self, catalog: Catalog, pending: Pending, frontier: Frontier, samples: Samples) -> None:
+        self._catalog = catalog
+        self._pending = pending
+        self._frontier = frontier
+        self._samples = samples
+
+    def refusal(self, host: Host, entry: Entry) -> Verdict | None:
+        """A page that the collection has is visited again, whatever it is."""
+        if not (suspicions.waits(entry.detail) and host.settings.avoid_traps) or entry.capture:
+            return None
+        suspect, shape = _suspect(host, entry)
+        if not (shape and shape.is_machinery):
+            return None
+        subject = self._frontier.entry(suspect.subject)
+        if subject and subject.status in CONTENT_STATUSES and host.machinery.passes_over(shape, suspect.subject):
+            return Verdict(MACHINERY, suspicions.as_view_of(suspect.subject, shape.name))
+        return None
+
+    def take_turn(self, host: Host, entry: Entry) -> Turn:
+        suspect, shape = _suspect(host, entry)
+        if shape is None or shape.is_real:
+            return Turn.FETCH
+        subject = self._frontier.entry(suspect.subject)
+        is_early = subject is None or (subject.outcome == QUEUED and suspect.subject not in host.active)
+        if (shape.must_wait or is_early) and host.settings.avoid_traps and not suspicions.waits(entry.detail):
+            entry.detail = suspicions.written(
+                trap=suspicions.is_trap(entry.detail), subject=suspect.subject, waits=True
+            )
+            self._frontier.enqueue(host, entry)
+            return Turn.MOVED
+        compared = {suspect.subject, *(shape.sibling or ()), *(url for each in shape.unjudged for url in each)}
+        return Turn.AFTER_COMMIT if any(awaits_commit(self._frontier.entry(url)) for url in compared) else Turn.FETCH
+
+    def weigh(self, host: Host, entry: Entry, suspicion: str | None, captured: Captured) -> None:
+        """For a page that has its outcome. `suspicion` is the detail that it had while it was queued."""
+        capture = captured.capture
+        subject = suspicions.subject_in(suspicion)
+        suspect = Suspect(entry.url, subject or "")
+        shape = host.machinery.shape_of(suspect) if subject else None
+        if shape and not shape.is_real and capture.outcome == FETCHED:
+            self._weigh_sample(host, entry, suspect, shape, suspicion, captured)
+        if (source := host.machinery.behind(entry.via)) and entry.role == Role.PAGE:
+            if capture.location or (shape and not shape.is_real):
+                host.machinery.pass_through(source, entry.url)
+            elif capture.has_content:
+                was_machinery = source.is_machinery
+                host.machinery.count_find(source)
+                if was_machinery:
+                    self._take_back(host, source)
+
+    def _weigh_sample(
+        self, host: Host, entry: Entry, suspect: Suspect, shape: Shape, suspicion: str | None, captured: Captured
+    ) -> None:
+        capture = captured.capture
+        sample = None
+        weight: int | None = 0
+        if capture.location in (suspect.subject, entry.via):
+            weight = SURE
+        elif capture.has_content and (shapes.only_turns_the_page(*suspect) or not _may_be_a_view(capture)):
+            weight = None
+        elif capture.has_content and (sample := self._samples.fresh(entry, captured)):
+            page = _Page(entry, suspect.subject, capture, sample, captured.links)
+            sibling = self._stored(shape.sibling) if shape.sibling and shape.sibling.url != entry.url else None
+            if sibling:
+                weight = self._weight(page, sibling, shape, is_filter=suspicions.is_trap(suspicion))
+            else:
+                shape.sibling = suspect
+            if weight:
+                self._weigh_earlier(host, shape, page)
+        if weight is None:
+            was_machinery = shape.is_machinery
+            if sample and self._says_noindex_alone(capture, suspect.subject):
+                host.machinery.count_exception(shape, suspect)
+            else:
+                host.machinery.clear(shape)
+            if was_machinery:
+                host.machinery.count_find(shape)
+                self._take_back(host, shape)
+        elif weight:
+            barren_weight = weight if suspicions.waits(suspicion) else 0
+            if barren_weight > DOUBTFUL and self._lists_other_pages(host, entry, suspect.subject, shape, captured):
+                barren_weight = DOUBTFUL
+            host.machinery.count_view(shape, suspect, weight, barren_weight)
+            self._mark_views(host, shape)
+        else:
+            host.machinery.count_no_evidence(shape, suspect if sample else None)
+
+    def _weight(self, page: _Page, sibling: _Page, shape: Shape, *, is_filter: bool = False) -> int | None:
+        """As `weight_of` gives it."""
+        stored = self._samples.stored(self._frontier.entry(page.subject))
+        if stored is None:
+            return 0
+        found = likeness(page.sample, stored[1], sibling.sample, sibling.subject)
+        if found in (Likeness.COPY, Likeness.SAME, Likeness.REVISION) and _is_another_edition(page, shape):
+            return None
+        marks = Marks(
+            noindex=self._says_noindex_alone(page.capture, page.subject),
+            other=page.capture.canonical == page.subject
+            or shapes.gives_address_of(page.entry.url, page.subject)
+            or self._is_linked_with_nofollow(page.entry),
+        )
+        if is_filter and not any(marks) and found in (Likeness.SAME, Likeness.BLANK):
+            return 0  # Many filters find nothing, and the rule for traps is more patient with them.
+        return weight_of(found, marks, shape)
+
+    def _weigh_earlier(self, host: Host, shape: Shape, sibling: _Page) -> None:
+        """Those that were met or fetched before there was anything to go by."""
+        for suspect in host.machinery.take_unjudged(shape):
+            entry = self._frontier.entry(suspect.url)
+            if entry and entry.outcome == QUEUED:
+                if not (entry.detail or entry.url in host.active) and is_merely_linked(entry):
+                    entry.detail = suspicions.written(subject=suspect.subject)
+                    self._frontier.enqueue(host, entry, entry.due)
+            elif (page := self._stored(suspect)) and (weight := self._weight(page, sibling, shape)):
+                host.machinery.count_view(shape, suspect, weight, 0)
+
+    def _stored(self, suspect: Suspect) -> _Page | None:
+        entry = self._frontier.entry(suspect.url)
+        stored = self._samples.stored(entry)
+        return _Page(entry, suspect.subject, *stored, self._pending.links_of(stored[0])) if entry and stored else None
+
+    def _says_noindex_alone(self, capture: Capture, subject: str) -> bool:
+        of_subject = self._capture_of(subject)
+        return _says_noindex(capture) and not (of_subject and _says_noindex(of_subject))
+
+    def _is_linked_with_nofollow(self, entry: Entry) -> bool:
+        links = self._links_of(entry.via)
+        return any(link.target == entry.url and "nofollow" in link.rel.split() for link in links)
+
+    def _lists_other_pages(self, host: Host, entry: Entry, subject: str, shape: Shape, captured: Captured) -> bool:
+        """Then the next of its shape may well list a page that nothing else does."""
+        if reason_not_to_follow(entry, captured.capture, host.settings):
+            return False
+        usual = (*self._links_of(subject), *self._links_of(shape.sibling and shape.sibling.url))
+        targets = {link.target for link in captured.links if link.kind == LinkKind.LINK}
+        targets -= {subject, entry.url, *(link.target for link in usual)}
+        entries = filter(None, map(self._frontier.entry, sorted(targets)[:_LINKS_LOOKED_UP]))
+        return any(each.status in CONTENT_STATUSES and not each.detail for each in entries)
+
+    def _links_of(self, url: str | None) -> tuple[Link, ...]:
+        capture = self._capture_of(url)
+        return self._pending.links_of(capture) if capture else ()
+
+    def _capture_of(self, url: str | None) -> Capture | None:
+        entry = self._frontier.entry(url) if url else None
+        return self._pending.capture_of(entry) if entry else None
+
+    def _mark_views(self, host: Host, shape: Shape) -> None:
+        """The mark keeps them out of search, Markdown and the audit."""
+        for suspect in host.machinery.take_sure_views(shape, have_waited=host.settings.avoid_traps):
+            entry = self._frontier.entry(suspect.url)
+            if entry and entry.outcome == FETCHED and is_merely_linked(entry):
+                entry.detail = suspicions.as_view_of(suspect.subject, shape.name)
+                self._pending.touch(host, entry)
+
+    def _take_back(self, host: Host, shape: Shape) -> None:
+        """Queue again what was refused of a shape that has shown its worth after all."""
+        stored = self._catalog.urls.with_outcome_on(host.state.id, MACHINERY)
+        refused = {entry.url: entry for entry in stored} | host.unsaved
+        for entry in refused.values():
+            subject = suspicions.view_of(entry.detail)
+            if entry.outcome == MACHINERY and subject and host.machinery.shape_of(Suspect(entry.url, subject)) is shape:
+                self._frontier.enqueue(host, entry, detail=suspicions.written(subject=subject, waits=True))
+
+
+def _suspect(host: Host, entry: Entry) -> tuple[Suspect, Shape | None]:
+    suspect = Suspect(entry.url, suspicions.subject_in(entry.detail) or "")
+    return suspect, host.machinery.shape_of(suspect) if suspect.subject else None
+
+
+def _may_be_a_view(capture: Capture) -> bool:
+    """A file is wanted for its form too, unless it is text that the site itself calls no content."""
+    kind = capture.content_type or ""
+    is_text = kind == "text/plain" or kind.endswith(("json", "xml"))
+    return kind in HTML_TYPES or (is_text and _says_noindex(capture))
+
+
+def _says_noindex(capture: Capture) -> bool:
+    return not {"noindex", "none"}.isdisjoint((capture.robots or "").split())
+
+
+def _is_another_edition(page: _Page, shape: Shape) -> bool:
+    """The pages of an older manual or of a mirror link to each other, where views link back to the real pages."""
+    others = {link.target for link in page.links if link.kind == LinkKind.LINK and link.target != page.entry.url}
+    of_shape = [url for url in others if shapes.has_shape(url, shape.name) and not shapes.names(url, page.subject)]
+    return "?" not in shape.name and len(of_shape) >= 2
