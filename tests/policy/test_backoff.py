@@ -7,7 +7,7 @@ pytestmark = pytest.mark.every_python
 
 def test_the_wait_doubles_until_the_server_is_given_up():
     backoff = Backoff()
-    assert [backoff.note_error(503, 1) for _ in range(12)] == [0, 0, 0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16]
+    assert [backoff.note_error(502, 1) for _ in range(12)] == [0, 0, 0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16]
     assert not backoff.is_given_up
     backoff.note_error(503, 2)
     assert backoff.is_given_up
@@ -26,6 +26,20 @@ def test_a_server_that_fails_two_times_in_three_is_slowed_but_kept():
         backoff.note_answer()
         waits = [backoff.note_error(503, 1) for _ in range(2)]
     assert (waits, backoff.is_down) == ([1, 1], False)
+
+
+def test_a_server_that_says_it_is_busy_is_believed_sooner_and_at_any_try():
+    backoff = Backoff()
+    assert [backoff.note_error(503, attempt) for attempt in (1, 2, 3, 4)] == [0, 1 / 16, 1 / 4, 1]
+
+
+@pytest.mark.parametrize(("status", "is_failing"), [(500, False), (503, True)])
+def test_a_page_that_still_comes_clears_broken_pages_but_no_busy_server(status, is_failing):
+    backoff = Backoff()
+    for _ in range(7):
+        backoff.note_error(status, 1)
+    backoff.note_check(200)
+    assert backoff.is_failing == is_failing
 
 
 def test_broken_pages_and_their_retries_cost_no_time():

@@ -5,7 +5,7 @@ The wait doubles with each error, and halves with each good answer. A broken pag
 
 BUSY_STATUSES = (429, 503)  # These speak of the server. Any other error may be one page's own.
 
-# In errors that count. The wait is 1/16 s at the first of these, 1 s at the second, and 16 s before the third.
+# Streaks, and levels. The wait is 1/16 s at the first of these, 1 s at the second, and 16 s before the third.
 _FAILING = 4
 _DOWN = 8
 _GIVEN_UP = 13
@@ -17,9 +17,9 @@ def is_server_error(status: int) -> bool:
 
 class Backoff:
     def __init__(self) -> None:
-        self.errors = 0  # Since the last good answer.
-        self._streak = 0  # Those of them that count.
-        self.level = 0  # As the streak, but a good answer takes back only one.
+        self.errors = 0  # Since the last good answer or check.
+        self._streak = 0  # Errors in a row that count.
+        self.level = 0  # It sets the wait. A good answer ends the streak, but takes only one from this.
         self._last_error = 0
 
     @property
@@ -54,8 +54,10 @@ class Backoff:
         self._last_error = status
         counts = attempt == 1 or self.is_down
         self._streak += counts
-        self.level = max(min(self.level + counts, _DOWN), self._streak)
-        return self.wait if counts or status in BUSY_STATUSES else 0.0
+        # Under a limit on the rate, a single step would leave half of all tries failing, and some URLs would run out.
+        steps = 2 if status in BUSY_STATUSES else counts
+        self.level = max(min(self.level + steps, _DOWN), self._streak)
+        return self.wait if steps else 0.0
 
     def needs_check(self, status: int, attempt: int, retries: int) -> bool:
         """After an error: whether to ask again for a page that came well, to see if the server is to blame.
@@ -71,5 +73,8 @@ class Backoff:
         if is_server_error(status):
             self._streak = max(self._streak, _DOWN - 1)
             return self.note_error(status, 1)
+        if self._last_error in BUSY_STATUSES:  # A cache may answer for a server that is too busy for anything new.
+            self.errors = 0
+            return 0.0
         self.level = 0
         return self.note_answer()

@@ -194,6 +194,8 @@ class Host:
             can_check = self.last_good.startswith(origin_of(task.url) + "/")
             if can_check and backoff.needs_check(status, attempt, self.settings.retries):
                 self.unfinished.append(task.as_check(Check.HEALTH, self.last_good))
+        elif status == 404 and task.entry.role != _PAGE:
+            return  # The front of a server whose application is down can still tell that it has no sitemap.
         else:
             wait = backoff.note_answer() if backoff.errors or backoff.level else 0.0
             if status in (200, 304) and task.entry.role == _PAGE:
