@@ -49,6 +49,7 @@ def _cookie(line: str) -> tuple[str, str]:
     if len(fields) < 6 or any(fields[7:]):
         raise ValueError(f"it has {len(fields)} fields, not 7")
     _, subdomains, path, secure, expiry, name, value = [*fields, ""][:7]
+    path = path or "/"  # curl writes none for a cookie that was set with an empty one.
     expiry = re.sub(r"^\d{1,3}(?:[,.\s']\d{3}){2,}$", lambda grouped: re.sub(r"\D", "", grouped[0]), expiry)
     if not path.startswith("/") or secure.upper() not in ("TRUE", "FALSE"):
         raise ValueError("its path does not start with / or its secure flag is neither TRUE nor FALSE")

@@ -6,6 +6,7 @@ Nothing can be learnt here by trying, so the signs are taken on trust. A verb al
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
 from rorqual.policy.urls import target_of
@@ -25,8 +26,21 @@ _WEAK_VERBS = (
 _HAS_VERB = rf"\b(?:{_VERBS})\b"
 _HAS_ANY_VERB = rf"\b(?:{_VERBS}|{_WEAK_VERBS})\b"
 _ENDS_SESSION = rf"(?:(?:user|account|session|do|wp|special user) ?)?(?:{_LOGOUT})"
+_UPKEEP = r"(?:clear|flush|purge|reset|toggle) \w+"
+_THINGS = r"account|comment|document|entry|file|item|message|page|post|record|reply|row|thread|topic|user|all|me|this"
+# A label is a command only as a whole: "Edit distance" and "Delete a branch" are titles.
+_LABEL = (
+    rf"(?:{_LOGOUT}|(?:log|sign) me out|se d[eé]connecter|déconnexion|cerrar sesi[oó]n|terminar sessão"
+    r"|uitloggen|logga ut|wyloguj|выйти|выход|退出登录|ログアウト|로그아웃)"
+    r"|(?:delete|remove|edit|(?:up|down)?vote(?: up| down)?|unsubscribe|add to (?:cart|basket|bag|wishlist)"
+    r"|löschen|entfernen|bearbeiten|in den warenkorb|supprimer|modifier|ajouter au panier|se désabonner"
+    r"|eliminar|borrar|editar|elimina|excluir|verwijderen|usuń|удалить|删除|削除|삭제)"
+    rf"(?: (?:this |my )?(?:{_THINGS}))?"
+)
 # Most URLs have no query and none of these, and are passed at once.
-_HINT = re.compile(r"out|off|del|destroy|remove|edit|vote|add|un[swflp]|abmelden|ausloggen|deconnexion")
+_HINT = re.compile(
+    r"out|off|del|destroy|remove|edit|vote|add|un[swflp]|clear|flush|purge|reset|toggle|abmelden|ausloggen|deconnexion"
+)
 
 _COMMAND = r"\w*action|act|do|op|cmd|command|task|mode|_?method|func(?:tion)?|fn"
 _ROUTE = r"route|r|q|page|view|controller|title"
@@ -61,6 +75,22 @@ def sign_in_markup(attributes: Mapping[str, str]) -> str | None:
     if named := _ACTING_ATTRIBUTES.intersection(attributes):
         return min(named)
     return "onclick=confirm" if "confirm(" in attributes.get("onclick", "") else None
+
+
+@lru_cache(maxsize=4096)  # A site's menus have the same labels on every page.
+def command_in(label: str) -> str | None:
+    words = " ".join(re.findall(r"\w+", label.lower()))
+    return words.replace(" ", "-") if re.fullmatch(_LABEL, words) else None
+
+
+def obeys_label(url: str, command: str, *, is_logged_in: bool) -> bool:
+    """Whether a link with that label is to be believed. A URL that has the word itself is judged by its own words."""
+    path, mark, _ = unquote(target_of(url)).lower().partition("?")
+    letters = re.sub(r"[\W_]", "", unquote(target_of(url)).lower())
+    if command.partition("-")[0] in letters or not (is_logged_in or mark):
+        return False
+    *folders, name = path.strip("/").split("/")
+    return bool(name or mark) and _MANUALS.isdisjoint(folders) and not _is_entry(folders, name, is_logged_in)
 
 
 def sign_in_rel(rel: str) -> str | None:
@@ -127,7 +157,8 @@ def _acting_segment(path: str, *, is_logged_in: bool, has_query: bool) -> str | 
         elif re.fullmatch(_VERBS, words) or (words == "add" and before and before[-1].lower() in _CARTS):
             acts = _has_object(before, after, segment, is_logged_in=is_logged_in, has_query=has_query)
         else:  # Two words, as in `deletePost.php?id=3` or `/settings/delete-account`.
-            is_pair = words.count(" ") == 1 and re.search(_HAS_VERB, words) and not after
+            is_upkeep = is_logged_in and re.fullmatch(_UPKEEP, words)
+            is_pair = words.count(" ") == 1 and (is_upkeep or re.search(_HAS_VERB, words)) and not after
             acts = bool(is_pair) and (has_query or (is_logged_in and not _is_entry(before, segment, is_logged_in)))
         if acts:
             return segment

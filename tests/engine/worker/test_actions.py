@@ -34,3 +34,19 @@ def test_allow_lets_a_link_through_later(serve, crawl, markup):
     assert site.asked == ["/", "/b"]
     crawl(allow=["*/a", "*do=edit"])
     assert sorted(site.asked) == ["/", "/?do=edit", "/a", "/b"]
+
+
+@pytest.mark.parametrize("auth", ["ann:word", None])
+def test_a_label_that_is_only_a_command_is_a_sign(serve, crawl, auth):
+    acting = {"/x?m=7": "Log&nbsp;out", "/x?m=8": "<b>Löschen</b>", "/x?m=9": '<img alt="Delete this post">'}
+    about = {
+        "/?p=1": "Edit distance",
+        "/?p=2": "Delete a branch",
+        "/wiki?title=Delete": "Delete",
+        "/help/7?v=2": "Edit",
+    }
+    labels = acting | about | {"/bye": "Sign out"}
+    site = serve({"/": "<meta charset=utf-8>" + "".join(f'<a href="{k}">{v}</a>' for k, v in labels.items())}, "page")
+    collection = crawl(site.url, auth=auth, assets=False)
+    assert set(site.asked) == {"/", *about, *([] if auth else ["/bye"])}
+    assert collection.why(site / "x?m=7").detail == "the link has label=log-out"

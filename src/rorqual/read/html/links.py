@@ -12,6 +12,7 @@ from rorqual.policy.urls import resolve, without_fragment
 from rorqual.read import encoding, referrers
 from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
+from rorqual.read.html.commands import with_commands_marked
 from rorqual.read.html.elements import element_references
 from rorqual.read.html.nesting import is_too_nested
 from rorqual.read.html.noscript import fallback_targets
@@ -79,8 +80,9 @@ def read_html(document: Document) -> Reading:
     title = first("title")
     is_withheld = "meta referrer" in facts and referrers.withholds(facts["meta referrer"][-1])
     problem = "too-many-links" if found.overflowed or linker.overflowed else None
+    links = with_commands_marked(linker.links, page, linker, is_logged_in=document.settings.has_login)
     return Reading(
-        links=referrers.withheld(linker.links, document.url) if is_withheld else linker.links,
+        links=referrers.withheld(links, document.url) if is_withheld else links,
         title=title and one_line(tokenizer.unescape(title[:20_000])),
         description=one_line(first("meta description")),
         keywords=one_line(first("meta keywords")),

@@ -1,0 +1,56 @@
+"""Links whose label is a command, such as "Log out", though their address says nothing."""
+
+import re
+from collections.abc import Iterator
+
+from rorqual.model.records import Link
+from rorqual.model.vocabulary import LinkKind
+from rorqual.policy import actions
+from rorqual.read.html import tokenizer
+from rorqual.read.references import Linker
+
+# A label is short, so a search that finds no end tag soon gives up.
+_ANCHOR = rf"(<[aA](?=[{tokenizer.SPACE}])[^<>]{{6,2000}}+>)((?:[^<]{{1,300}}+|<(?!/?[aA][\s>])){{0,12}}+)</[aA]>"
+_TAG = re.compile(r"<[^<>]*+>")
+_NAMED = re.compile(r"""\b(?:title|alt|aria-label)=["']([^"'<>]{1,40})["']""")
+_LONGEST = 40
+
+
+def with_commands_marked(
+    links: tuple[Link, ...], page: bytes, linker: Linker, *, is_logged_in: bool
+) -> tuple[Link, ...]:
+    """A visitor without a login can do little harm by an address that has no query, which saves reading most pages."""
+    if not (is_logged_in or any("?" in link.target for link in links)):
+        return links
+    signs = {
+        link.target: command
+        for href, command in _labelled_as_commands(page)
+        if (link := linker.link_for(href)) and actions.obeys_label(link.target, command, is_logged_in=is_logged_in)
+    }
+    if not signs:
+        return links
+    return tuple(_marked(link, signs[link.target]) if link.target in signs else link for link in links)
+
+
+def _labelled_as_commands(page: bytes) -> Iterator[tuple[str, str]]:
+    for tag, content in dict.fromkeys(re.findall(_ANCHOR.encode(), page)):
+        inner = content.decode(errors="replace")
+        text = (_TAG.sub(" ", inner) if "<" in inner else inner).strip()
+        if len(text) > _LONGEST:
+            continue
+        source = tag.decode(errors="replace")
+        labels = [text] if text[1:].strip() else _NAMED.findall(source + inner)  # An icon has its label elsewhere.
+        command = next(filter(None, (actions.command_in(tokenizer.unescape(label)) for label in labels)), None)
+        if command and (href := _href_of(source)):
+            yield href, command
+
+
+def _href_of(source: str) -> str | None:
+    token = re.match(tokenizer.TOKEN, source)
+    return tokenizer.parse_tag(source)[1].get("href") if token and token["close"] else None
+
+
+def _marked(link: Link, command: str) -> Link:
+    if link.kind != LinkKind.LINK or actions.ACTS in link.rel:
+        return link
+    return link._replace(rel=f"{actions.ACTS}label={command} {link.rel}".strip())
