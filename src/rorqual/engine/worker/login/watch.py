@@ -29,7 +29,7 @@ _IDLE = 0.02  # A host that could have sent a request for so long has none to se
 _MANY_REFUSALS = 3
 
 
-class Suspect(NamedTuple):
+class HeldAnswer(NamedTuple):
     task: Task
     exchange: Exchange
     look: Look
@@ -41,7 +41,7 @@ class Case:
     """The answers that one host holds."""
 
     opened: float
-    held: list[Suspect] = field(default_factory=list)
+    held: list[HeldAnswer] = field(default_factory=list)
     in_a_row: int = 0
     inquiry: Inquiry | None = None
     judged: int = 0  # How many of them the inquiry is about. Later ones may have come after its witnesses.
@@ -75,7 +75,7 @@ class LoginWatch:
         look = look_of(task.url, exchange.head, exchange.body)
         if self._is_suspect(task, look):
             case = self._cases.setdefault(host, Case(now))
-            case.held.append(Suspect(task, exchange, look, task.entry.reason))
+            case.held.append(HeldAnswer(task, exchange, look, task.entry.reason))
             case.in_a_row += 1
             return True
         if self._remember(task, look) and host in self._cases:
@@ -90,7 +90,7 @@ class LoginWatch:
 
     def poll(self, now: float) -> list[tuple[Task, Exchange]]:
         """Start the inquiries that are due, and give back the answers that are cleared."""
-        cleared: list[Suspect] = []
+        cleared: list[HeldAnswer] = []
         for host, case in list(self._cases.items()):
             if host.is_released:
                 cleared += self._cases.pop(host).held
@@ -179,7 +179,7 @@ class LoginWatch:
         host.unfinished.append(task._replace(request=request))
         self._parts.frontier.check([host])
 
-    def _clear(self, host: Host, case: Case, now: float) -> list[Suspect]:
+    def _clear(self, host: Host, case: Case, now: float) -> list[HeldAnswer]:
         self._false_alarms[host.name] += self._has_long_row(host, case)
         cleared = case.held[: case.judged]
         for each in cleared:
