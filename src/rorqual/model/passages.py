@@ -13,5 +13,5 @@ class TextRun(NamedTuple):
 
 class Passages(NamedTuple):
     runs: list[TextRun]
-    pictures: list[str]  # Their addresses as written. Sound and video count too; icons do not.
+    pictures: list[str]  # Their addresses as written. Sound, video and the data of charts count too; icons do not.
     links: list[str]

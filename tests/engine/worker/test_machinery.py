@@ -138,9 +138,26 @@ def table(name):
 
 
 def photo(name):
+    return html_page(name, prose(name, 80) + f'<img src="/{name}.jpg">', [], canonical(name))
+
+
+def answer(name):
+    return html_page(name, f"{prose(name, 80)}</p><p>5 kg cost {NAMES.index(name) + 20}.49", [], canonical(name))
+
+
+def in_chinese(name):
+    letters = "".join(chr(0x4E00 + 97 * NAMES.index(name) + step) for step in range(40))
+    return html_page(name, letters, [], '<meta charset="utf-8">' + canonical(name))
+
+
+def tab(name):
     return html_page(
-        name, prose(name, 80) + f'<img src="/{name}.jpg">', [], f'<link rel="canonical" href="/wiki/{name}">'
+        name, f"{prose(name, 80)}</p><p>{prose('review') if name == NAMES[27] else ''}", ["/"], canonical(name)
     )
+
+
+def canonical(name):
+    return f'<link rel="canonical" href="/wiki/{name}">'
 
 
 def old_edition(name):
@@ -158,6 +175,9 @@ def old_edition(name):
         ("/wiki/{}/reviews", reviews),
         ("/wiki/{}?tab=figures", table),
         ("/wiki/{}?photo=2", photo),
+        ("/wiki/{}?size=5kg", answer),
+        ("/wiki/{}?part=2", in_chinese),
+        ("/wiki/{}?tab=opinions", tab),
         ("/old/{}", old_edition),
         ("/wiki/{}?page=2", lambda name: html_page(name, prose(name, 80), [], NOINDEX)),
         ("/wiki/{}?lang=cy", lambda name: html_page(name, prose(name, 80))),

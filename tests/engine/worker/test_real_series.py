@@ -37,10 +37,15 @@ def figure(path, most):
         ),
         lambda: chain([day.strftime("/comic/%Y/%m/%d") for day in DAYS], lambda path: f'<img src="/strips{path}.gif">'),
         lambda: chain([f"/paper/{day}" for day in DAYS], lambda path: f'<a href="//elsewhere.test{path}.pdf">PDF</a>'),
+        lambda: chain([f"/strip/{day}" for day in DAYS], lambda path: f'<p style="background: url({path}.png)">'),
+        lambda: chain(
+            [f"/load/{day}" for day in DAYS],
+            lambda path: f"<script>draw({[figure(path, 99 + n) for n in range(9)]})</script>",
+        ),
         lambda: chain([f"/events/{1600 + 3 * n}-06-18" for n in range(90)], prose),
         lambda: chain([f"/eclipse/{2050 + n}-06-18" for n in range(90)], prose),
     ],
-    ids=["gallery", "whole numbers", "times", "comic", "files", "history", "future"],
+    ids=["gallery", "whole numbers", "times", "comic", "files", "background", "chart", "history", "future"],
 )
 def test_a_real_series_is_crawled_whole(serve, crawl, routes):
     routes = routes()

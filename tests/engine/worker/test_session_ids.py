@@ -30,7 +30,7 @@ def test_a_parameter_that_is_named_like_a_session_id_may_tell_pages_apart(serve,
 
 @pytest.mark.slow_after_first
 @pytest.mark.parametrize(
-    ("name", "value"), [("session_id", digest), ("sessionid", str), ("sid", lambda number: digest(0))]
+    ("name", "value"), [("session_id", digest), ("sessionid", str), ("sid", lambda number: digest(0)), ("uid", digest)]
 )
 def test_a_true_session_id_does_not_multiply_a_site(serve, crawl, tmp_path, name, value):
     counter = itertools.count()
@@ -45,7 +45,7 @@ def test_a_true_session_id_does_not_multiply_a_site(serve, crawl, tmp_path, name
     collection = crawl(site.url)
     pages = {page.url for page in collection.pages(ok=True) if not page.view_of}
     assert pages == {site.url, *(site / topic[1:] for topic in TOPICS)}
-    assert len(site.asked) <= 31 + 1 + 3
+    assert len(site.asked) <= 31 + 1 + 6
     assert collection.why(site / f"topic/7?{name}={value(12345678)}").outcome in ("fetched", "trap-session")
     with collection.audit() as audit:
         assert [(found.url, found.page_count) for found in audit.findings("broken-link")] == [(site / "lost", 31)]

@@ -304,7 +304,7 @@ class Frontier:
             if offer.lead:
                 entry.score = self.order.gather(entry.score, offer.lead.score)
                 entry.tunnel, entry.clues = offer.lead[1:]
-            detail = suspicion(self._catalog, host, entry, from_stale=offer.from_stale, trap=is_suspect)
+            detail = suspicion(self._catalog, host, entry, trap=is_suspect)
             self.enqueue(host, entry, detail=detail)
 
     def _is_refused_for_good(self, entry: Entry) -> bool:
@@ -319,7 +319,7 @@ class Frontier:
         if refusal := self.scope.refusal(entry.as_offer()):
             self.settle(host, entry, refusal)
         else:
-            self.enqueue(host, entry, detail=suspicion(self._catalog, host, entry, from_stale=False, trap=False))
+            self.enqueue(host, entry, detail=suspicion(self._catalog, host, entry, trap=False))
 
 
 def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:

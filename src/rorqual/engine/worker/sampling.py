@@ -14,7 +14,7 @@ from rorqual.model.records import CONTENT_STATUSES, Capture, Entry, Link, Verdic
 from rorqual.model.vocabulary import LinkKind, Role
 from rorqual.policy.evidence import shapes, suspicions
 from rorqual.policy.evidence.likeness import Likeness, Sample, likeness
-from rorqual.policy.evidence.machinery import DOUBTFUL, SURE, Marks, Shape, Suspect, weight_of
+from rorqual.policy.evidence.machinery import DOUBTFUL, Marks, Shape, Suspect, weight_of
 from rorqual.policy.following import reason_not_to_follow
 from rorqual.store.catalog import Catalog
 
@@ -89,7 +89,7 @@ class Sampler:
         sample = None
         weight: int | None = 0
         if capture.location in (suspect.subject, entry.via):
-            weight = SURE
+            weight = weight_of(Likeness.REDIRECT, Marks(noindex=False, other=False), shape)
         elif capture.has_content and (shapes.only_turns_the_page(*suspect) or not _may_be_a_view(capture)):
             weight = None
         elif capture.has_content and (sample := self._samples.fresh(entry, captured)):
@@ -103,7 +103,7 @@ class Sampler:
                 self._weigh_earlier(host, shape, page)
         if weight is None:
             was_machinery = shape.is_machinery
-            if sample and self._says_noindex_alone(capture, suspect.subject):
+            if sample and _says_noindex(capture):
                 host.machinery.count_exception(shape, suspect)
             else:
                 host.machinery.clear(shape)
@@ -125,7 +125,9 @@ class Sampler:
         if stored is None:
             return 0
         found = likeness(page.sample, stored[1], sibling.sample, sibling.subject)
-        if found in (Likeness.COPY, Likeness.SAME, Likeness.REVISION) and _is_another_edition(page, shape):
+        if found in (Likeness.PRINT, Likeness.COPY, Likeness.SAME, Likeness.REVISION) and _is_another_edition(
+            page, shape
+        ):
             return None
         marks = Marks(
             noindex=self._says_noindex_alone(page.capture, page.subject),
@@ -135,7 +137,9 @@ class Sampler:
         )
         if is_filter and not any(marks) and found in (Likeness.SAME, Likeness.BLANK):
             return 0  # Many filters find nothing, and the rule for traps is more patient with them.
-        return weight_of(found, marks, shape)
+        weight = weight_of(found, marks, shape)
+        # Where the subject says noindex too, a page's few words of its own speak neither for the shape nor against it.
+        return 0 if weight is None and found != Likeness.CONTENT and _says_noindex(page.capture) else weight
 
     def _weigh_earlier(self, host: Host, shape: Shape, sibling: _Page) -> None:
         """Those that were met or fetched before there was anything to go by."""
@@ -145,8 +149,12 @@ class Sampler:
                 if not (entry.detail or entry.url in host.active) and is_merely_linked(entry):
                     entry.detail = suspicions.written(subject=suspect.subject)
                     self._frontier.enqueue(host, entry, entry.due)
-            elif (page := self._stored(suspect)) and (weight := self._weight(page, sibling, shape)):
+                continue
+            page = self._stored(suspect) if suspect.url != sibling.entry.url else None
+            if page and (weight := self._weight(page, sibling, shape)):
                 host.machinery.count_view(shape, suspect, weight, 0)
+            elif page:  # A later sibling may have more of its template.
+                host.machinery.keep_unjudged(shape, suspect)
 
     def _stored(self, suspect: Suspect) -> _Page | None:
         entry = self._frontier.entry(suspect.url)

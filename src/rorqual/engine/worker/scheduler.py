@@ -190,6 +190,8 @@ class Scheduler:
         site = self._budgets.of_site(host) if entry.role != Role.ASSET else None
         if site and site.is_exhausted:
             return Verdict("site-pages", f"--max-site-pages is {site.limit}")
+        if host.session_ids.renewed:
+            self._session_trials.reconsider(host, entry)
         return host.limit_reached(entry.role) or (self._evidence_against(host, entry, now) if entry.detail else None)
 
     def _evidence_against(self, host: Host, entry: Entry, now: float) -> Verdict | None:

@@ -5,6 +5,7 @@ from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.samples import Samples, Turn, awaits_commit
+from rorqual.engine.worker.suspects import is_merely_linked
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, QUEUED
 from rorqual.model.records import Capture, Entry, Verdict
@@ -20,6 +21,11 @@ class SessionTrials:
         self._pending = pending
         self._frontier = frontier
         self._samples = samples
+
+    def reconsider(self, host: Host, entry: Entry) -> None:
+        """For a URL that may have been queued before its parameter became suspect."""
+        if is_merely_linked(entry) and (name := host.session_ids.suspect_in(entry.url)):
+            entry.detail = suspicions.written(trap=suspicions.is_trap(entry.detail), parameter=name)
 
     def refusal(self, host: Host, entry: Entry) -> Verdict | None:
         """A URL with what has turned out to be a session id makes way for the one without."""

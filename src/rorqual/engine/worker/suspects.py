@@ -22,13 +22,13 @@ def is_merely_linked(claim: Offer | Entry) -> bool:
     return claim.role == _PAGE and (claim.reason == _LINK or (claim.reason == _SITEMAP and 1 < claim.depth < UNLINKED))
 
 
-def suspicion(catalog: Catalog, host: Host, entry: Entry, *, from_stale: bool, trap: bool) -> str | None:
+def suspicion(catalog: Catalog, host: Host, entry: Entry, *, trap: bool) -> str | None:
     """The detail for a URL that is about to be queued."""
     url = entry.url
     via = entry.via
     if via is None or not ("=" in url or shapes.may_name(url, via)) or not (is_merely_linked(entry) and is_web(url)):
         return suspicions.written(trap=True) if trap else None
-    if parameter := host.session_ids.suspect_in(url, via, from_stale=from_stale):
+    if parameter := host.session_ids.meet(url, via):
         return suspicions.written(trap=trap, parameter=parameter)
     subject = host.machinery.subject_of(url, via, partial(_first_page, catalog, host))
     shape = host.machinery.meet(Suspect(url, subject)) if subject and subject != url else None

@@ -26,10 +26,13 @@ class Sample(NamedTuple):
 
 
 class Likeness(Enum):
+    REDIRECT = "a redirect to the subject, or to the page that links to it"
+    PRINT = "the subject's text, without its menus"
     COPY = "the subject's text, and no more"
     SAME = "the subject's text, which its sibling has too"
     BLANK = "nothing but the template"
     REVISION = "mostly the subject's text"
+    ROWS = "a list of links, with their dates and remarks"
     PARTICULARS = "a few words, dates and figures of its own"
     CONTENT = "text, figures or pictures of its own"
 
@@ -38,6 +41,7 @@ class _Text:
     def __init__(self, sample: Sample, left_out: set[str]) -> None:
         self.phrases: set[Phrase] = set()  # Outside links.
         self.prose: set[Phrase] = set()
+        self.unlisted: set[Phrase] = set()  # In blocks without links.
         self.all_phrases: set[Phrase] = set()
         self.words: set[str] = set()
         self.figures: set[str] = set()  # Outside lists of links.
@@ -54,6 +58,7 @@ class _Text:
             if len(links) < _ROW_OF_LINKS and sum(map(str.isalpha, words)) >= _SENTENCE:
                 self.prose.update(phrase for phrase in phrases if "".join(phrase).isalpha())
             if not links:
+                self.unlisted |= phrases
                 self.figures.update(filter(str.isdecimal, words))
 
 
@@ -75,14 +80,16 @@ def likeness(sample: Sample, subject: Sample, sibling: Sample, siblings_subject:
         repeats_subject = subject.url == siblings_subject
     has_new_figure = any(map(str.isdecimal, _words_in(new) - original.words))
     if repeats_subject and len(new) <= _REMARK and not (new_words or has_new_figure):
-        return Likeness.COPY if len(own - new) >= _PROSE else Likeness.SAME
+        if len(own - new) < _PROSE:
+            return Likeness.SAME
+        return Likeness.PRINT if 3 * len(sample.passages.links) < len(subject.passages.links) else Likeness.COPY
     if not own:
         return Likeness.BLANK
     if len(page.figures - original.words - template.words) >= _TABLE:
         return Likeness.CONTENT
     new_prose = len(new & page.prose)
     if new_prose < _PROSE:
-        return Likeness.PARTICULARS
+        return Likeness.PARTICULARS if own & page.unlisted else Likeness.ROWS
     return Likeness.REVISION if new_prose < len(own - new) else Likeness.CONTENT
 
 

@@ -9,6 +9,7 @@ A URL that is a variant of a known page is a *suspect*, and is compared with tha
 """
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
@@ -16,9 +17,9 @@ from typing import Any, NamedTuple
 from rorqual.policy.evidence import shapes
 from rorqual.policy.evidence.likeness import Likeness
 
-SURE = 7  # The weight of a sample that leaves no doubt.
+SURE = 14  # The weight of a sample that leaves no doubt.
 DOUBTFUL = 1  # That of one which may be empty by chance, as the reviews of most products are.
-_ENOUGH = 20
+_ENOUGH = 40
 _FIRST_INTERVAL = 8
 _SUBJECTS = 3  # With so many, a shape is something that pages have, and no series of pages under one path.
 _SERIES = 5  # So many variants of one subject get a sample of their own, as they may be a series of pages.
@@ -26,6 +27,12 @@ _FEW_VALUES = 12
 _MOST_WITHOUT_EVIDENCE = 30
 _MOST_UNJUDGED = 6
 _MEMORY = 500  # Entries in each of a host's tables.
+
+# A shape's words only decide how many samples it takes.
+_NAMES_A_VIEW = re.compile(
+    r"print|druck|impr|sort|order|reply|quote|share|login|amp\b|mobile|skin|theme|highlight|format"
+)
+_NAMES_CONTENT = re.compile(r"tab=|review|comment|answer|question|discuss|talk|full|photo|gallery|video|file|attach")
 
 # Of these URLs, the first that is a page, or is queued as one; a view stands for its subject.
 FindPage = Callable[[Sequence[str]], str | None]
@@ -103,7 +110,8 @@ class MachineryWatch:
     def subject_of(self, url: str, via: str, find_page: FindPage) -> str | None:
         """The known page that the URL is a variant of."""
         if "?" not in url:
-            return find_page([via]) if shapes.names(url, via) and shapes.may_be_a_view(url) else None
+            is_download = not shapes.may_be_a_view(url) and shapes.may_be_a_view(via)  # A wiki has `File:Map.png`.
+            return find_page([via]) if shapes.names(url, via) and not is_download else None
         if not shapes.may_be_a_view(url):
             return None
         named = [via] if shapes.names(url, via) else []
@@ -166,9 +174,13 @@ class MachineryWatch:
         """Comparing costs time, so a shape that never shows anything is left alone in the end."""
         shape.without_evidence += 1
         shape.is_real |= shape.without_evidence > _MOST_WITHOUT_EVIDENCE and not shape.views
-        if page and page not in shape.unjudged and len(shape.unjudged) < _MOST_UNJUDGED:
-            shape.unjudged.append(page)
+        if page:
+            self.keep_unjudged(shape, page)
         self.changed = True
+
+    def keep_unjudged(self, shape: Shape, page: Suspect) -> None:
+        if page not in shape.unjudged and len(shape.unjudged) < _MOST_UNJUDGED:
+            shape.unjudged.append(page)
 
     def take_unjudged(self, shape: Shape) -> list[Suspect]:
         taken = shape.unjudged
@@ -177,7 +189,7 @@ class MachineryWatch:
 
     def take_sure_views(self, shape: Shape, *, have_waited: bool) -> list[Suspect]:
         """A list that is the way to other pages is no mere view. Only samples that have waited can show that."""
-        leads_nowhere = shape.is_machinery or (shape.barren > SURE and shape.needed == _ENOUGH)
+        leads_nowhere = shape.is_machinery or (shape.barren > SURE + DOUBTFUL and shape.needed == _ENOUGH)
         if shape.views < _ENOUGH or (have_waited and not leads_nowhere):
             return []
         taken = shape.unmarked
@@ -189,6 +201,7 @@ class MachineryWatch:
         shape.exceptions += 1
         shape.is_real = shape.exceptions > 1 + shape.views // SURE
         shape.sibling = page
+        self.keep_unjudged(shape, page)
         self.changed = True
 
     def clear(self, shape: Shape) -> None:
@@ -245,14 +258,16 @@ class MachineryWatch:
 
 def weight_of(likeness: Likeness, marks: Marks, shape: Shape) -> int | None:
     """How surely a sample is a view: 0 if that cannot be told yet, and None if it is a page in its own right."""
-    is_marked = any(marks)
-    if likeness in (Likeness.COPY, Likeness.SAME):
-        return SURE
+    words = shape.name.lower()
+    is_plausible = any(marks) or not shape.is_widespread or likeness == Likeness.PRINT
+    is_sure = marks.noindex or _NAMES_A_VIEW.search(words) or (is_plausible and not _NAMES_CONTENT.search(words))
+    if likeness in (Likeness.REDIRECT, Likeness.PRINT, Likeness.COPY, Likeness.SAME):
+        return SURE if is_sure else DOUBTFUL
     if likeness == Likeness.BLANK:
-        return SURE if is_marked else DOUBTFUL
-    if (likeness == Likeness.PARTICULARS and is_marked) or (likeness == Likeness.REVISION and marks.noindex):
+        return SURE if is_sure and any(marks) else DOUBTFUL
+    if likeness != Likeness.CONTENT and (marks.noindex or (marks.other and likeness == Likeness.ROWS)):
         # The short documents of a members' area look the same, but they are all under one path.
-        return SURE if shape.is_widespread else 0
+        return (SURE if is_sure else DOUBTFUL) if shape.is_widespread else 0
     return None
 
 

@@ -13,11 +13,12 @@ from rorqual.policy.evidence.shapes import parameters_of
 from rorqual.policy.parameters import drop_parameters
 
 _TRIALS = 3
+_LINKS = 5
 _LONG = 16
 _MEMORY = 100
 
 _NAMED = re.compile(r"[?&;](?:(sess(?:ion)?[_-]?id|session)=[^&;]|(sid)=[^&;]{16})", re.IGNORECASE)
-_LIKELY_NAME = re.compile(r"\w{0,20}(?:sess|sid|visit)[\w-]{0,20}|s", re.IGNORECASE)  # Suspect on a stale page.
+_NAME = re.compile(r"[\w-]{1,50}")
 
 
 class SessionIds:
@@ -28,6 +29,8 @@ class SessionIds:
         saved = json.loads(notes) if notes and self._is_wanted else {}
         self.dropped: tuple[str, ...] = tuple(saved.get("dropped", ()))  # In the form of --drop-params.
         self.meaningful: list[str] = saved.get("meaningful", [])
+        self.renewed: list[str] = saved.get("renewed", [])
+        self._handed_out: dict[str, tuple[str, int, int]] = {}  # The last token, its links, and pages that gave one.
         self._agreed: dict[str, list[str]] = saved.get("agreed", {})  # The pages that were the same without it.
         self._listed: tuple[str, str] = "", ""  # The last linking page and page linked to,
         self._times_listed = 0  # and how many values in a row it was given.
@@ -35,28 +38,51 @@ class SessionIds:
 
     def notes(self) -> str:
         self.changed = False
-        tables = {"dropped": self.dropped, "meaningful": self.meaningful, "agreed": self._agreed}
+        tables = {
+            "dropped": self.dropped,
+            "meaningful": self.meaningful,
+            "renewed": self.renewed,
+            "agreed": self._agreed,
+        }
         return json.dumps(tables, separators=(",", ":")) if any(tables.values()) else ""
 
     def applied_to(self, settings: Settings) -> Settings:
         return replace(settings, drop_params=DROPPED_PARAMETERS + self.dropped) if self.dropped else settings
 
-    def suspect_in(self, url: str, via: str, *, from_stale: bool) -> str | None:
+    def meet(self, url: str, via: str) -> str | None:
         """For a URL that is new to this host: the parameter that may be a session id."""
-        if not self._is_wanted:
+        if not self._is_wanted or "=" not in url:
             return None
-        if named := _NAMED.search(url):
-            suspects = [named[1] or named[2]]
-        elif from_stale:
-            pairs = (pair.partition("=") for pair in parameters_of(url))
-            suspects = [name for name, _, value in pairs if TOKEN.fullmatch(value) and _LIKELY_NAME.fullmatch(name)]
-        else:
-            return None
-        name = next((each.lower() for each in suspects if self.is_open(each.lower())), None)
-        if name and self._is_listed(via, without(url, name)):
+        self._watch_tokens(url, via)
+        name = self.suspect_in(url)
+        if name and name not in self.renewed and self._is_listed(via, without(url, name)):
             self.clear(name)
             return None
         return name
+
+    def suspect_in(self, url: str) -> str | None:
+        named = _NAMED.search(url)
+        suspects = [(named[1] or named[2]).lower()] if named else []
+        if self.renewed:
+            suspects += [name for name, _ in _tokens_in(url) if name in self.renewed]
+        return next(filter(self.is_open, suspects), None)
+
+    def _watch_tokens(self, url: str, via: str) -> None:
+        """Whatever its name, a token is suspect if page after page puts a new one on its links."""
+        for name, value in _tokens_in(url):
+            if (
+                name in self.renewed
+                or value in via
+                or (name not in self._handed_out and len(self._handed_out) > _MEMORY)
+            ):
+                continue
+            last, links, pages = self._handed_out.get(name, ("", 0, 0))
+            links = links + 1 if value == last else 1
+            pages += links == _LINKS
+            self._handed_out[name] = value, links, pages
+            if pages == _TRIALS:
+                self.renewed.append(name)
+                self.changed = True
 
     def is_open(self, name: str) -> bool:
         return name not in self.meaningful and len(self.meaningful) + len(self._agreed) < _MEMORY
@@ -86,7 +112,14 @@ class SessionIds:
 
 
 def may_have_one(url: str) -> bool:
-    return any(_LIKELY_NAME.fullmatch(pair.partition("=")[0]) for pair in parameters_of(url))
+    return bool(_NAMED.search(url) or _tokens_in(url))
+
+
+def _tokens_in(url: str) -> list[tuple[str, str]]:
+    if not TOKEN.search(url.partition("?")[2]):
+        return []
+    pairs = (pair.partition("=") for pair in parameters_of(url))
+    return [(name.lower(), value) for name, _, value in pairs if TOKEN.fullmatch(value) and _NAME.fullmatch(name)]
 
 
 def without(url: str, name: str) -> str:

@@ -8,6 +8,9 @@ from rorqual.read.html.tokenizer import TOKEN, parse_tag, unescape
 
 _READ = 400_000  # Characters.
 _ICON_SIZE = 100  # Pixels. Avatars and counters' dots are smaller.
+_DRAWN = {"path", "polyline"}
+_DRAWING = re.compile(r"""url\([^()]*+\)|\b(?:d|points)=["'][^"']{200,}+""")  # A shorter line is an icon's.
+_CHART_DATA = re.compile(r"\[(?:\s*+-?[\d.]++\s*+,){5,}+")
 _ICON = re.compile(r"icons?/|avatars?\b|emoji|smil(?:ie|ey)s?/")
 _CONTROLS = {"a", "button", "select"}
 _MEDIA = {"img", "audio", "video", "source", "embed", "object", "iframe"}
@@ -36,6 +39,8 @@ def passages_of(page: str) -> Passages:
                 is_control = not token["slash"] and (name != "a" or _add_link(found, token[0]))
             elif name in _MEDIA and not token["slash"]:
                 _add_picture(found, token[0])
+            if name in _DRAWN or "url(" in token["attributes"]:
+                found.pictures.extend(_DRAWING.findall(token["attributes"]))
     _add_run(found, page[end:], block, is_control)
     return found
 
@@ -51,6 +56,8 @@ def _add_raw_element(found: Passages, source: str, block: int) -> None:
         _add_run(found, parse_tag(source)[2], block, is_control=False)
     elif opening == "<iframe":
         _add_picture(found, source)
+    elif opening == "<script":
+        found.pictures.extend(_CHART_DATA.findall(source))
 
 
 def _add_link(found: Passages, source: str) -> bool:
