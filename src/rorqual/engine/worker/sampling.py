@@ -129,8 +129,9 @@ class Sampler:
             page, shape
         ):
             return None
+        shape.has_own_noindex |= _says_noindex(page.capture) and not _says_noindex(stored[0])
         marks = Marks(
-            noindex=self._says_noindex_alone(page.capture, page.subject),
+            noindex=shape.has_own_noindex and _says_noindex(page.capture),
             other=page.capture.canonical == page.subject
             or shapes.gives_address_of(page.entry.url, page.subject)
             or self._is_linked_with_nofollow(page.entry),
@@ -138,7 +139,7 @@ class Sampler:
         if is_filter and not any(marks) and found in (Likeness.SAME, Likeness.BLANK):
             return 0  # Many filters find nothing, and the rule for traps is more patient with them.
         weight = weight_of(found, marks, shape)
-        # Where the subject says noindex too, a page's few words of its own speak neither for the shape nor against it.
+        # Where all subjects say noindex too, a page's few words of its own speak neither for the shape nor against it.
         return 0 if weight is None and found != Likeness.CONTENT and _says_noindex(page.capture) else weight
 
     def _weigh_earlier(self, host: Host, shape: Shape, sibling: _Page) -> None:
@@ -161,10 +162,6 @@ class Sampler:
         stored = self._samples.stored(entry)
         return _Page(entry, suspect.subject, *stored, self._pending.links_of(stored[0])) if entry and stored else None
 
-    def _says_noindex_alone(self, capture: Capture, subject: str) -> bool:
-        of_subject = self._capture_of(subject)
-        return _says_noindex(capture) and not (of_subject and _says_noindex(of_subject))
-
     def _is_linked_with_nofollow(self, entry: Entry) -> bool:
         links = self._links_of(entry.via)
         return any(link.target == entry.url and "nofollow" in link.rel.split() for link in links)
@@ -180,16 +177,16 @@ class Sampler:
         return any(each.status in CONTENT_STATUSES and not each.detail for each in entries)
 
     def _links_of(self, url: str | None) -> tuple[Link, ...]:
-        capture = self._capture_of(url)
-        return self._pending.links_of(capture) if capture else ()
-
-    def _capture_of(self, url: str | None) -> Capture | None:
         entry = self._frontier.entry(url) if url else None
-        return self._pending.capture_of(entry) if entry else None
+        capture = self._pending.capture_of(entry) if entry else None
+        return self._pending.links_of(capture) if capture else ()
 
     def _mark_views(self, host: Host, shape: Shape) -> None:
         """The mark keeps them out of search, Markdown and the audit."""
-        for suspect in host.machinery.take_sure_views(shape, have_waited=host.settings.avoid_traps):
+        views = host.machinery.take_sure_views(shape, have_waited=host.settings.avoid_traps)
+        if shape.is_machinery and shape.has_own_noindex:  # The first samples had too little to be compared with.
+            views += [each for each in shape.unjudged if (page := self._stored(each)) and _says_noindex(page.capture)]
+        for suspect in views:
             entry = self._frontier.entry(suspect.url)
             if entry and entry.outcome == FETCHED and is_merely_linked(entry):
                 entry.detail = suspicions.as_view_of(suspect.subject, shape.name)

@@ -44,7 +44,7 @@ class Suspect(NamedTuple):
 
 
 class Marks(NamedTuple):
-    """What the site says of a suspect. A mark that the subject has too does not count."""
+    """What the site says of a suspect. A `noindex` that all subjects have too does not count."""
 
     noindex: bool
     other: bool  # A canonical link to the subject, or `rel=nofollow` on the link to the suspect.
@@ -59,6 +59,7 @@ class Shape:
     unjudged: list[Suspect] = field(default_factory=list)  # Fetched before there was anything to go by.
     unmarked: list[Suspect] = field(default_factory=list)  # Views, while they are too few to be sure.
     without_evidence: int = 0
+    has_own_noindex: bool = False  # One of its pages says so, where its subject does not.
     exceptions: int = 0
     views: int = 0  # The weight of the samples that were views,
     barren: int = 0  # and of those that waited, since the last that led to a page.
