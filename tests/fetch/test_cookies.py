@@ -28,6 +28,11 @@ def test_a_files_domains_are_spelt_as_in_requests(written, domain):
     assert read_cookie_file("jar") == {domain.lstrip("."): [cookie("id", domain)]}
 
 
+def test_an_empty_path_is_the_root():
+    Path("jar").write_text("#HttpOnly_shop.test\tFALSE\t\tFALSE\t0\tid\t7\n")
+    assert read_cookie_file("jar") == {"shop.test": ["#HttpOnly_shop.test\tFALSE\t/\tFALSE\t0\tid\t7"]}
+
+
 def test_a_domain_that_is_none_is_refused():
     Path("jar").write_text(cookie("id", "[:"))
     with pytest.raises(rorqual.UsageError, match="line 1: its domain"):

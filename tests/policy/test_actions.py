@@ -2,6 +2,7 @@ import pytest
 
 from rorqual.model.records import Offer, Seed
 from rorqual.model.settings import Settings
+from rorqual.policy.actions import sign_in_markup
 from rorqual.policy.scope import Roots, Scope
 
 SITE = "http://site.test"
@@ -15,10 +16,21 @@ ALWAYS = """
 /w?action=markpatrolled /ucp.php?mode=logout /?task=user.logout /index.php?route=account/logout /index.php?title=Special:UserLogout /?page=logout
 /?add-to-cart=12 /cart?remove_item=ab /list?delete=4 /?logout /story?vote=up /a?x=1;cmd=del
 /wp-admin/post.php?post=1&_wpnonce=ab12 /mod/go.php?sesskey=Ab /go?csrf_token=1 /go?authenticity_token=1
+/index.php?main_page=logoff /index.php?mylogout= /index.php?/auth/logout /logout;jsessionid=AB12 /auth/end_session
+/index.php?action=deletemsg;topic=4.0 /pages/removepage.action?pageId=5 /editpost.php?pid=5 /z?form_key=AbCd
+/cart?add=1&id_product=5 /cart.php?a=add /cart/clear /cart/change?line=1 /addtocart.aspx?sku=AB1 /basket/add/blue-shirt
+/addproducttocart/catalog/5/1 /shop?action=buy_now /?act=rm&id=5 /posts/2024/delete /polls/12/vote /api/deleteUser/5 /news/deleteItem/5
+/skins?skin=xekri /?setlang=de /?useskin=vector /?theme=dark /set-language/de /switch-currency?to=EUR
+/rows-per-page?n=20 /inbox/unread-only
 """
 WHEN_LOGGED_IN = """
 /unsubscribe /delete /settings/delete-account /logout.html /blog/logout /docs/my-report/delete /edit/Whales
-/flag/bookmark/1?token=abc
+/flag/bookmark/1?token=abc /j_spring_security_logout /logout_page.php /exit.php /app-editpage.php?page=Home /session/destroy
+/item/5/trash /orders/5/cancel /users/5/ban /users/ann/ban /user/ban/5 /issues/5/close /closeIssue.jspa?id=5
+/rate.php?id=5&stars=1 /lists/optout?u=55 /notifications/mark_all_read /admin?approve=5 /list?what=delete /profile-edit
+/x?atl_token=BXYZ-1234-abcd%7C0123456789abcdef /y?my_post_key=0123456789abcdef0123 /notes/visibility/private /?currency=EUR
+/issues/new?issue%5Btracker_id%5D=1 /issues/5/time_entries/new /issues/5/copy /index.php/Special:MovePage/Whales /wikiedit?name=A
+/elections/vote/2024 /bills/hr12/vote /man/1/delete /rollcall.php?vote=112 /tags/delete?id=3
 """
 NEVER = """
 / /about /layout /checkout /office /models /editorial /editor/12 /voters/12 /address/12 /credits /watch/12 /block/12
@@ -28,12 +40,18 @@ NEVER = """
 /search?q=delete /search?q=logout /index.php?title=Delete /index.php?title=Help:Edit_summary&action=history
 /?action=view /?do=search /login?next=/logout /?editor=ann /?edition=2 /?votes=12 /?edit=0 /?pageToken=abc /?announce=1
 /report.pdf?token=abc /?mode=markdown /?action=market /doku.php?do=login&sectok=
+/docs/cli/logout.html /docs/Web/HTTP/Methods/DELETE /collections/summer-edit /the-edit/12 /docs/api/window/close
+/man.cgi?cmd=delete /word.php?word=logout /catalogoffers /help/how-to-log-out /wiki/Single_logout /wiki/EditPage /exit
+/deleted/5 /editors/5 /posts/5/closed /posts/5/close-to-home /2024/05/close /watch.php?id=5 /loans?rate=5 /cart /bags/clear
+/list?pageToken=0123456789abcdef0123 /view?documentKey=0123456789abcdef0123 /quote?base_token=ETH /login?logoutURL=/bye
+/collections/new /collections/new?page=2 /members-only /blog/set-theme /?theme=health /?style=casual /?set_id=4 /public/private
+/embed/a?autoplay=0&loop=0&theme=dark /viewform?formkey=0123456789abcdef0123 /search/label/trash /news/vote-count/12
 """
 
 
-def refusal(target, *, via="/", reason="link", **options):
+def refusal(target, *, via="/", reason="link", role="page", **options):
     scope = Scope(Settings(**options), Roots([Seed(f"{SITE}/")]))
-    return scope.refusal(Offer(SITE + target, "page", reason, 1, via=SITE + via))
+    return scope.refusal(Offer(SITE + target, role, reason, 1, via=SITE + via))
 
 
 @pytest.mark.parametrize(
@@ -65,3 +83,31 @@ def test_what_the_user_asks_for_is_let_through():
 def test_a_token_that_every_url_carries_is_the_sessions():
     assert refusal("/b?token=1f", via="/a?token=1f", auth="ann:word") is None
     assert refusal("/b?token=2e", via="/a?token=1f", auth="ann:word").outcome == "action"
+
+
+def test_a_picture_may_not_end_the_session():
+    targets = ("/logout", "/icons/logout.svg", "/thumbs/5/edit")
+    assert [each for each in targets if refusal(each, role="asset", reason="asset", auth="ann:word")] == ["/logout"]
+
+
+def test_a_sitemap_vouches_for_all_but_a_logout_or_a_token():
+    targets = ("/news/2024/vote", "/docs/api/users/delete", "/account/sign-out", "/?mylogout=", "/go?sesskey=Ab")
+    refused = [target for target in targets if refusal(target, reason="sitemap", auth="ann:word")]
+    assert refused == ["/account/sign-out", "/?mylogout=", "/go?sesskey=Ab"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "sign"),
+    [
+        ("data-hx-delete", "/a", "data-hx-delete"),
+        ("data-ajax-method", "POST", "data-ajax-method=post"),
+        ("wire:confirm", "Sure?", "wire:confirm"),
+        ("onclick", "return confirmDelete()", "onclick=confirm"),
+        ("onclick", "track('confirmation')", None),
+        ("data-ajax-method", "GET", None),
+        ("data-type", "post", None),
+        ("data-remote", "true", None),  # Also how a list's next page is loaded.
+    ],
+)
+def test_markup_of_any_framework_is_read(name, value, sign):
+    assert sign_in_markup({"href": "/a", name: value}) == sign

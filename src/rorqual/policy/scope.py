@@ -191,7 +191,7 @@ class Scope:
         else:
             refusal = self._unwanted(offer, settings) or (None if is_web(url) else self._misplaced(url, host, settings))
         refusal = refusal or _past_limit(offer, settings)
-        return refusal or (_acting(offer, url, settings) if actions.may_act(url) else None)
+        return refusal or (_acting(offer, url, settings) if settings.has_login or actions.may_act(url) else None)
 
     def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
         """The offer and its refusal. Under --outside-links, a page beyond the scope is offered as an asset."""
@@ -269,12 +269,15 @@ def _past_limit(offer: Offer, settings: Settings) -> Verdict | None:
 
 def _acting(offer: Offer, url: str, settings: Settings) -> Verdict | None:
     is_followed = offer.role in DOCUMENTS or offer.reason == Reason.OUTSIDE
-    if not is_followed or offer.reason in _NEVER_ACTS or not is_web(url) or first_match(settings.allow, url):
-        return None
     is_logged_in = settings.has_login
+    if not (is_followed or (is_logged_in and actions.names_logout(url))):  # A picture's address may be a logout too.
+        return None
+    if offer.reason in _NEVER_ACTS or not is_web(url) or first_match(settings.allow, url):
+        return None
     if not is_logged_in and (offer.role == Role.DATA or offer.reason == Reason.SITEMAP):
         return None  # The site lists it as content.
-    sign = actions.sign_in_url(url, is_logged_in=is_logged_in)
+    is_listed = offer.reason == Reason.SITEMAP and not actions.names_logout(url)
+    sign = None if is_listed else actions.sign_in_url(url, is_logged_in=is_logged_in)
     if sign is None and offer.reason != Reason.REDIRECT:  # A server signs the place that it sends us to.
         sign = actions.sign_in_token(url, offer.via or "", is_logged_in=is_logged_in)
     return Verdict("action", sign) if sign else None

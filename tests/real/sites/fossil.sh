@@ -46,7 +46,6 @@ build() {
 
 log_in() {
   ask -c cookies.txt -e "$URL/login" "$URL/login" -d "u=$LOGIN&p=$PASSWORD&remember=1&in=Login"
-  sed -i 's|FALSE\t\t|FALSE\t/\t|' cookies.txt # At the root of a site, Fossil gives its cookie an empty path.
   [ "$(logged_in)" = "logged in" ]
 }
 

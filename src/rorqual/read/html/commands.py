@@ -6,11 +6,16 @@ from collections.abc import Iterator
 from rorqual.model.records import Link
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy import actions
+from rorqual.policy.action_words import LABEL_STARTS
 from rorqual.read.html import tokenizer
 from rorqual.read.references import Linker
 
+# Nearly every anchor is passed over within the search, since its text starts as no command does.
+_OTHER_TEXT = rf"(?:\s++|<(?!/?[aA][\s>])[^<>]{{1,300}}+>){{0,12}}+(?!(?i:{LABEL_STARTS}))\w{{3}}"
 # A label is short, so a search that finds no end tag soon gives up.
-_ANCHOR = rf"(<[aA](?=[{tokenizer.SPACE}])[^<>]{{6,2000}}+>)((?:[^<]{{1,300}}+|<(?!/?[aA][\s>])){{0,12}}+)</[aA]>"
+_CONTENT = rf"(?!{_OTHER_TEXT})((?:[^<]{{1,300}}+|<(?!/?[aA][\s>])){{0,12}}+)</[aA]>"
+_ANCHOR = rf"(<[aA][{tokenizer.SPACE}][^<>]{{5,2000}}+>){_CONTENT}".encode()
+_ANCHOR_WITH_QUERY = rf"(<[aA][{tokenizer.SPACE}][^<>?]{{5,2000}}+\?[^<>]{{0,2000}}+>){_CONTENT}".encode()
 _TAG = re.compile(r"<[^<>]*+>")
 _NAMED = re.compile(r"""\b(?:title|alt|aria-label)=["']([^"'<>]{1,40})["']""")
 _LONGEST = 40
@@ -24,7 +29,7 @@ def with_commands_marked(
         return links
     signs = {
         link.target: command
-        for href, command in _labelled_as_commands(page)
+        for href, command in _labelled_as_commands(page, _ANCHOR if is_logged_in else _ANCHOR_WITH_QUERY)
         if (link := linker.link_for(href)) and actions.obeys_label(link.target, command, is_logged_in=is_logged_in)
     }
     if not signs:
@@ -32,8 +37,8 @@ def with_commands_marked(
     return tuple(_marked(link, signs[link.target]) if link.target in signs else link for link in links)
 
 
-def _labelled_as_commands(page: bytes) -> Iterator[tuple[str, str]]:
-    for tag, content in dict.fromkeys(re.findall(_ANCHOR.encode(), page)):
+def _labelled_as_commands(page: bytes, anchor: bytes) -> Iterator[tuple[str, str]]:
+    for tag, content in dict.fromkeys(re.findall(anchor, page)):
         inner = content.decode(errors="replace")
         text = (_TAG.sub(" ", inner) if "<" in inner else inner).strip()
         if len(text) > _LONGEST:
