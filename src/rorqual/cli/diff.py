@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         subject = "Pages and assets" if arguments.assets else "Pages"
         common.show(f"From {diff.before} to {diff.after}. {subject}: {pages}. Links: {links}.")
         if counts[SITE]:
-            common.show(f"{plural(counts[SITE], 'site')} changed alike on most pages; --only site shows how.")
+            common.show(f"{plural(counts[SITE], 'site')} changed on most pages; --only site shows how.")
         if counts[NOISE]:
             common.show(f"{plural(counts[NOISE], 'other page')} differed only in noise; --only noise tells why.")
         if not counts.total():

@@ -86,11 +86,18 @@ def test_a_page_that_says_it_is_missing_is_reported_though_the_probe_got_404(ser
         "/item?id=9": page("Oops! Page not found | Shop", "<p>Try the search."),
         "/item?id=8": page("Shop", "<h1>That product can&rsquo;t be found.</h1>"),
         "/old": redirect("/404.html"),
+        "/shop/1": page("Shop", "<h1>Shop</h1><p>Sorry, this product does not exist."),
+        "/shop/2": page("Магазин", "<p>Такого товара нет."),
+        "/shop/3": page("Shop", "<p>We could not locate that. Try:</p>" + f"<p><a href=/room>{WINDS}</a>" * 4),
+        "/shop/4": page("Not Found", "<h1>Not Found</h1><p>The URL is unknown on this server."),
     }
     real = {
         "/404.html": page("404"),
         "/kb/7": page("Page not found", f"<h1>Page not found</h1><p>{TIDES * 4}"),
         "/kb/8": page("How to mend a page not found"),
+        "/album": page("Not Found", "<h1>Not Found</h1><p>Our second album, out on vinyl in March."),
+        "/kb/9": page("E12", "<h1>E12</h1><p>File not found. Check the path."),
+        "/kb/10": page("E13", "<p>If this file does not exist, it is made."),
         "/room": page("Room 404"),
         "/list?from=808": page("Page 404"),
         "/search": page("Nothing found"),
@@ -99,6 +106,14 @@ def test_a_page_that_says_it_is_missing_is_reported_though_the_probe_got_404(ser
     assert {path: each.rule for path, each in found(crawl(site.url), site).items()} == dict.fromkeys(
         missing, "soft-404"
     )
+
+
+def test_pages_that_differ_only_in_a_film_or_a_background_are_no_copies(serve, crawl):
+    bodies = ['<video src="/{}.mp4"></video>', '<div style="background: url(/{}.png)"></div>']
+    pages = {f"/{name}{number}": page("Shop", body.format(name)) for number, body in enumerate(bodies) for name in "ab"}
+    site = serve(pages | {"/copy": pages["/a0"], "/": page("Home", links(*pages, "copy"))})
+    copies = found(crawl(site.url, assets=False), site, "copies")
+    assert {path: each.detail for path, each in copies.items()} == {"/a0": "one page at 2 URLs"}
 
 
 def test_previews_modules_and_pdfs_are_checked_but_guesses_are_not(serve, crawl):

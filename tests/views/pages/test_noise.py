@@ -11,6 +11,7 @@ import pytest
 
 import rorqual
 from rorqual.lab import Reply
+from rorqual.lab.messages import redirect
 from rorqual.lab.words import prose
 from rorqual.views.pages.noise.edits import edits_between
 from rorqual.views.pages.noise.lines import Kind, Line
@@ -40,6 +41,10 @@ def reasons(one, other, gap):
         ("at 1772359200", "at 1772359207", 7, "clock"),
         ("at 20260301100000", "at 20260301100007", 7, "clock"),
         ("posted 5 minutes ago", "posted an hour ago", HOUR, "age"),
+        ("posted 3 minutes ago", "posted 5 minutes ago", 1, "age"),
+        ("posted 3 minutes ago", "posted 2 hours ago", 1, "age"),
+        ("posted 2 years ago", "posted 3 years ago", DAY, "age"),
+        ("Created in 0.12 seconds with 12 queries.", "Created in 0.31 seconds with 13 queries.", 1, "render-time"),
         ("posted just now", "posted 1 hour, 5 minutes ago", HOUR, "age"),
         ("posted 6 days ago", "posted Feb 23, 2026", DAY, "age"),
         ("Today, 9:15", "Yesterday, 9:15", DAY, "age"),
@@ -52,6 +57,7 @@ def reasons(one, other, gap):
         ("hace 5 minutos", "hace 2 días", 2 * DAY, "age"),
         ("5 минут назад", "2 часа назад", 2 * HOUR, "age"),
         ("更新于3分钟前", "更新于1小时前", HOUR, "age"),
+        ('&lt;p data-secret="N6xKljqzvz"&gt;', '&lt;p data-secret="G0MrxsEMAw"&gt;', 1, "token"),
         ("Rendered in 0.021 s", "Rendered in 0.3 s", 1, "render-time"),
         ("This page was generated in about 0.003s by", "This page was generated in about 0.01s by", 1, "render-time"),
         ("Request ID: 0f8fad5b-d9cb-469f-a165-70867728950e", f"Request ID: {uuid.UUID(int=7 << 120)}", 1, "token"),
@@ -85,6 +91,10 @@ def test_noise_shows_by_itself(one, other, gap, reason):
         ("Last backup 9 days ago", "Last backup 5 minutes ago"),
         ("Served in 20 minutes", "Served in 35 minutes"),
         ("Call 1772350000", "Call 1772350002"),
+        ("opened 3 years ago", "opened 2 years ago"),
+        ("The report is generated in 0.52 s.", "The report is generated in 9.80 s."),
+        ("Session ID: 8834-AX72-99KD-1203", "Session ID: 1902-BQ55-31ZZ-7781"),
+        ("Public API token: pk9f8a7d6c5b4a3928170a", "Public API token: pk11b2c3d4e5f6a7b8c9d0"),
         ("Token: Ethereum", "Token: Polkadot"),
         ("Licence 0f8fad5b-d9cb-469f-a165-70867728950e", "Licence 7c9e6679-7425-40de-944b-e07fc1f90ae7"),
     ],
@@ -124,6 +134,14 @@ REAL_CHANGES = [
     ("<button {}>Buy</button>", "", "disabled"),
     ("<p {}>Sold out</p>", "", "hidden"),
     ('<p style="{}">Sold out</p>', "color: red", "display: none"),
+    ("<p>Opened {} years ago", "2", "3"),
+    ('<input type="hidden" name="hosted_button_id" value="{}">', "8KJH3G5F6D7S9A2Q4W1E", "Z1X2C3V4B5N6M7L8K9J0"),
+    ("<p>{}", "Concert on Friday", "<del>Concert on Friday</del>"),
+    ("<p>Dose {}", "10<sup>3</sup>", "103"),
+    ('<p>Database <i aria-label="{}"></i>', "Up", "Down"),
+    ('<p>Database <i class="{}"></i>', "tick", "cross"),
+    ('<p>Due <time datetime="{}"></time>', "2031-03-01", "2031-01-05"),
+    ("<div data-page='{{\"price\": {}}}'></div>", "10", "99"),
     ('<meta name="robots" content="{}">', "all", "noindex"),
     ('<link rel="canonical" href="{}">', "/", "/0"),
 ]
@@ -205,6 +223,10 @@ def test_a_change_to_every_page_is_reported_once_and_hides_no_other(serve, crawl
         '<h1>Ferry</h1><p>Departures: {n}, 1045 and later. See <a href="/">all</a></p>',
         '<h1>Ferry</h1><p><a href="/">{n}</a></p>',
         "<h1>Tea</h1><aside>€{n}</aside>",
+        "<h1>Tea</h1><aside>Pris: {n} kr</aside>",
+        "<h1>Tea</h1><aside>Cena: {n},00 zł</aside>",
+        "<meta charset=utf-8><h1>Tea</h1><aside>価格 {n}円</aside>",
+        '<h1>Teas</h1><ul><li><a href="/a">Green</a> {n} left<li><a href="/b">Black</a> none left</ul>',
         "<h1>Release</h1><p>SHA-256: {token}</p>",
         "<h1>Notes</h1><p>{words}</p>",
         '<h1>Release</h1><p><a href="/{n}.zip">tea-{n}.zip</a></p>',
@@ -220,6 +242,92 @@ def test_what_is_a_pages_own_is_a_change_even_on_all_pages_at_every_fetch(serve,
     for _ in range(3):
         rorqual.recrawl(all=True)
     assert [visit.change for visit in collection.history(site / "a").visits] == ["new", *["changed"] * 3]
+
+
+def diff_of(serve, crawl, page, count=8):
+    """The site, after a crawl and a recrawl. `page` takes a page's number and that of the run, from 0."""
+    routes = {f"/{number}": [page(number, 0), page(number, 1)] for number in range(count)}
+    site = serve(routes | {"/": links(*routes)}, default="")
+    crawl(site.url, avoid_traps=False)
+    rorqual.recrawl(all=True)
+    return site
+
+
+def test_a_state_that_moves_to_other_text_is_a_change(serve, crawl):
+    versions = [
+        ("<p>Booking is open<p hidden>Sold out", "<p hidden>Booking is open<p>Sold out"),
+        ('<p>Open<p style="display:none">Shut', '<p style="display:none">Open<p>Shut'),
+        ("<select><option selected>S<option>M</select>", "<select><option>S<option selected>M</select>"),
+        ("<table><tr><td>open<td></table>", "<table><tr><td><td>open</table>"),
+    ]
+    site = diff_of(serve, crawl, lambda number, run: versions[number][run], len(versions))
+    assert urls(site, "--only", "changed") == {"/0", "/1", "/2", "/3"}
+
+
+def test_a_new_deadline_in_every_sidebar_is_a_change_of_each_page(serve, crawl):
+    site = diff_of(serve, crawl, lambda number, run: f"<p>Job<aside>Apply by 2031-0{3 + run}-1{number}</aside>")
+    assert len(urls(site, "--only", "changed")) == 8
+
+
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<aside>Call the seller: 0171 {n}</aside>",
+        "<p>Time: 0.{n}s | Queries: {few} | Memory: 2.{n} MiB",
+        "<p>Page générée en 0.{n} secondes",
+        "<p>Page: <b>{n}ms</b> Template: <b>{few}ms</b>",
+    ],
+)
+def test_text_of_the_template_that_differs_on_all_pages_is_reported_once(serve, crawl, form):
+    def page(number, run):
+        return f"<p>{prose(str(number))}</p>" + form.format(n=100 + 7 * number + run, few=12 + run * (number == 2))
+
+    diff_of(serve, crawl, page)
+    (row,) = rows(cli("diff", "--json"))
+    assert (row["change"], row["reason"]) == ("site", "on 8 pages, not all alike")
+
+
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize(
+    "form",
+    [
+        '<li><a href="/{0}">Tea {0}</a> from the hills, {1} EUR</li>',
+        '<div class="card"><a href="/{0}"><img src="/{0}.png"></a><h3>Tea {0}</h3><p>€{1}</p></div>',
+        '<a href="/{0}"><h3>Tea {0}</h3><p>€{1}</p></a>',
+    ],
+)
+def test_random_suggestions_are_no_change_but_a_new_price_or_another_list_is(serve, crawl, form):
+    def teasers(heading, numbers, rise=0):
+        return f"<h2>{heading}</h2><ul>{''.join(form.format(each, 10 + each + rise) for each in numbers)}</ul>"
+
+    def page(number, run):
+        if number == 0:
+            return teasers("You may also like", [1, 2, 3], rise=run)
+        parts = teasers("Parts", [5, 6 + run]) if number == 1 else ""
+        drawn = random.Random(2 * number + run).sample(range(12), 3)
+        return f"<p>{prose(str(number))}</p>{parts}{teasers('You may also like', drawn)}"
+
+    site = diff_of(serve, crawl, page, 12)
+    assert urls(site, "--only", "changed") == {"/0", "/1"}
+
+
+def test_a_redirect_is_random_by_its_name_or_its_history_if_it_leads_to_known_pages(serve, crawl):
+    drawn = [redirect(f"/{name}", 302) for name in "abcd"]
+    routes = {
+        "/random": drawn,
+        "/lucky": drawn,
+        "/current": drawn[:2],
+        "/random-notes": [redirect(f"/{name}", 301) for name in "ab"],
+        "/latest": [redirect(f"/release/{number}", 302) for number in range(4)],
+    }
+    site = serve(routes | {"/": links(*routes, *"abcd")}, default=lambda request: prose(request.target))
+    crawl(site.url)
+    rorqual.recrawl(all=True)
+    assert urls(site, "--only", "changed") == set(routes) - {"/random"}
+    for _ in range(2):
+        rorqual.recrawl(all=True)
+    assert (urls(site, "--only", "changed"), urls(site, "--only", "noise")) == ({"/latest"}, {"/random", "/lucky"})
 
 
 def test_a_trail_may_differ_on_few_pages_but_lists_that_gain_links_have_changed(serve, crawl):

@@ -20,6 +20,7 @@ from rorqual.views.pages.noise.edits import Edit
 from rorqual.views.pages.noise.judge import Comparison, Judge, answers_differ
 from rorqual.views.pages.noise.lines import page_lines
 from rorqual.views.pages.noise.signs import Noise
+from rorqual.views.pages.noise.site import Spot
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Edge, Periods, Point, variant_histories
 from rorqual.views.pages.text import lines_of
@@ -150,7 +151,7 @@ class Diff:
 
 
 class _SiteChanges:
-    """What changed alike on most of a host's pages, each as the first page had it."""
+    """What changed on most of a host's pages, each as the first page had it."""
 
     def __init__(self) -> None:
         self._home = ""
@@ -167,7 +168,9 @@ class _SiteChanges:
         edits = [edit for each in self._edits.values() for edit in each]
         lines = ((sign, line) for edit in edits for sign, line in (("-", edit.old), ("+", edit.new)))
         if text := tuple(dict.fromkeys(sign + line.text for sign, line in lines if line)):
-            reason = f"alike on {self._pages:,} pages" if self._pages > 1 else "alike on most pages"
+            pages = f"{self._pages:,} pages" if self._pages > 1 else "most pages"
+            is_alike = not any(isinstance(key, Spot) for key in self._edits)
+            reason = f"alike on {pages}" if is_alike else f"on {pages}, not all alike"
             yield Difference(SITE, self._home, reason=reason, text=text)
 
 

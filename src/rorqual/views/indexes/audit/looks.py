@@ -9,24 +9,18 @@ from rorqual.policy.urls import target_of
 from rorqual.read.html.lazy import lazy_source
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.survey import remove
+from rorqual.views.indexes.audit.excuses import says_missing
 from rorqual.views.indexes.audit.tables import key_of
 from rorqual.views.pages.page import Page
 
 _ENOUGH_TEXT = 100  # Characters. Less may well be shared by different pages.
-_LONGEST_EXCUSE = 600  # With more text, a page is about the error.
+_LONGEST_EXCUSE = 600  # With more text, apart from links that it suggests, a page is about the error.
 _SHORTEST_PARAGRAPH = 50
 _MEDIA = "img, video, audio, source, iframe, embed, object"
 _PRINT = re.compile(r"(?<![a-z])print(?:able|view|er)?(?![a-z])", re.IGNORECASE)
 _LONGEST_CONTROL = 40
 _END_OF_SENTENCE = re.compile(r"[.!?](?:\s|\Z)|\u3002")
-_TITLE_BREAK = re.compile(r"\s[-\u2013\u2014»·]\s|[|:\[\]]")
-_MISSING = re.compile(
-    r"(?:error )?404(?: error)?|(?:(?:error|oops|whoops|sorry|404|the|this|that|requested) )*"
-    r"(?:(?:page|file|article|product|post|topic|document|content|item|resource|url) )?"
-    r"(?:(?:(?:was|is|could|can) ?)?(?:not|n t|t) (?:be )?found|does ?(?:not|n t) exist(?: yet)?|no longer exists"
-    r"|no such page|seite nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada"
-    r"|pagina (?:non trovata|niet gevonden)|страница не найдена|ページが見つかりません|页面不存在)(?: (?:error|404))*"
-)
+_BACKGROUND = re.compile(r"url\([^()]*+\)")
 _ALIAS = re.compile(r"(?<=/)(?:index|default|home)(?:\.\w+|/)?\Z", re.IGNORECASE)
 _NAMES_THE_ERROR = re.compile(r"(?<!\d)404(?!\d)|not.{0,3}found", re.IGNORECASE)
 
@@ -41,6 +35,9 @@ def looks_of(page: Page) -> Looks:
     main = MainContent(page.document)
     (part,) = main.parts
     media = [_source_of(element) for element in part.css(_MEDIA)]
+    # Films are no longer in the part. Only their names count, as a copy may be in another folder.
+    media += [url.rpartition("/")[2] for url in main.pictures()]
+    media += [url for element in part.css("[style]") for url in _BACKGROUND.findall(element.attrs.get("style") or "")]
     headline = next((" ".join(each.text().split()) for each in part.css("h1")), "")
     targets = []
     for link in reversed(part.css("a[href]")):  # An inner one goes before the one around it.
@@ -49,15 +46,16 @@ def looks_of(page: Page) -> Looks:
             remove(link)  # The link to a print view is not in that view.
         else:
             targets.append(address.partition("?")[0])
-    text = main.content().text
+    content = main.content()
+    text = content.text
     # A print view often has a title of its own, and no description.
     names = [headline or page.title] if len(text) >= _ENOUGH_TEXT else [page.title, page.description, targets]
-    labels = (headline, *_TITLE_BREAK.split(page.title or ""))
-    says_missing = len(text) <= _LONGEST_EXCUSE and any(map(_means_missing, labels))
+    linked = sum(len(link.text().strip()) for link in part.css("a[href]:not(a a)"))
+    is_missing = len(text) - linked <= _LONGEST_EXCUSE and says_missing(page.title or "", headline, content)
     paragraphs = "\n".join(line for line in text.split("\n") if len(line) >= _SHORTEST_PARAGRAPH and _is_prose(line))
     has_prose = len(paragraphs) >= max(_ENOUGH_TEXT, len(text) / 2)
     prose = key_of(repr((paragraphs, media, headline))) if has_prose else None
-    return Looks(key_of(repr((text, media, names))), says_missing, prose)
+    return Looks(key_of(repr((text, media, names))), is_missing, prose)
 
 
 def claims_to_be_a_view(page: Page) -> bool:
@@ -83,7 +81,3 @@ def _source_of(element: LexborNode) -> str:
 def _is_prose(line: str) -> bool:
     """A line such as `Last modified: 2026/11/10 by keeper` ends no sentence."""
     return _END_OF_SENTENCE.search(line) is not None
-
-
-def _means_missing(label: str) -> bool:
-    return _MISSING.fullmatch(" ".join(re.findall(r"\w+", label[:100].lower()))) is not None

@@ -33,7 +33,7 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-3"
+    name = "audit-4"
     schema = SCHEMA
     cache_mb = 8
 

@@ -2,10 +2,11 @@
 
 import difflib
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from rorqual.views.pages.noise.lines import Line
+from rorqual.views.pages.noise.lines import Line, Teaser
 from rorqual.views.pages.noise.times import AGE, DATE, TIME
 
 Stretch = tuple[str, int, int, int, int]  # As difflib gives it: an action, and a range on each side.
@@ -29,6 +30,7 @@ class Edit(NamedTuple):
     after: str = ""  # and after it.
     shape: str = ""  # The line without its figures and replaced terms, which is the same on pages of one template.
     position: int = 0  # Of the term.
+    is_swap: bool = False  # Of teasers that came, went or moved as a whole.
 
     @property
     def line(self) -> Line:
@@ -42,6 +44,22 @@ class Edit(NamedTuple):
 
 
 def edits_between(old: Sequence[Line], new: Sequence[Line]) -> Iterator[Edit]:
+    had = _teasers(old)
+    has = _teasers(new)
+    whole = {teaser for teaser, texts in (had | has).items() if had.get(teaser, texts) == texts}
+    for edit in _edits(old, new):
+        yield edit._replace(is_swap=all(line.teaser in whole for line in (edit.old, edit.new) if line))
+
+
+def _teasers(lines: Sequence[Line]) -> dict[Teaser, set[str]]:
+    texts = defaultdict[Teaser, set[str]](set)
+    for line in lines:
+        if line.teaser and line.is_text:
+            texts[line.teaser].add(_timeless(line.text))
+    return texts
+
+
+def _edits(old: Sequence[Line], new: Sequence[Line]) -> Iterator[Edit]:
     # Text is matched apart from the rest, so that a link that comes or goes cannot throw it out of step.
     for is_text in (True, False):
         left = [line for line in old if line.is_text == is_text]

@@ -2,16 +2,18 @@
 
 import heapq
 import itertools
+import re
 import zlib
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from urllib.parse import unquote
 
 from rorqual.model.records import Capture, Logged
 from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_conclusive, is_present
-from rorqual.policy.urls import host_of
+from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.history import History, history_of
 from rorqual.views.pages.noise.edits import Edit, edits_between
@@ -30,6 +32,8 @@ _CANDIDATES = 400  # so many are drawn,
 _SAMPLE = 40  # and so many of those that a run visited are compared.
 _LONGEST_HISTORY = 200
 _EARLIER_FETCHES = 2
+_TEMPORARY = (302, 303, 307)
+_RANDOM = re.compile(r"random|zuf[aä]ll|hasard|al[eé]at[oó]|casual[ei]|willekeurig|losow|случайн|随机", re.IGNORECASE)
 
 
 @dataclass
@@ -75,6 +79,9 @@ class Judge:
         except DamagedRecord:
             return Comparison(is_change=True, is_read=False)
         comparison = Comparison(lines=(old, new))
+        if self._is_random_redirect(older, newer):
+            comparison.noise = [(Noise.RANDOM, edit) for edit in edits_between(old, new)]
+            return comparison
         earlier = lru_cache(1)(lambda: self._always_replaced(older))
         for edit in edits_between(old, new):
             why = self._explain(edit, older, newer)
@@ -111,6 +118,19 @@ class Judge:
             if digest and digest == self._digest_of(edit.new.url, newer.run):
                 return Noise.SAME_FILE
         return None
+
+    def _is_random_redirect(self, older: Logged, newer: Logged) -> bool:
+        """One to the latest release leads to a page that is new, and one that was set by hand then stays."""
+        old = older.capture
+        new = newer.capture
+        if new.status not in _TEMPORARY or old.location == new.location:
+            return False
+        if not (self._digest_of(new.location, older.run) and self._digest_of(old.location, newer.run)):
+            return False
+        before = self._source.catalog.captures.last_answer(old.previous)
+        earliest = before and self._source.catalog.captures.last_answer(before.capture.previous)
+        targets = {each.capture.location for each in (earliest, before, older, newer) if each} - {None}
+        return len(targets) > _EARLIER_FETCHES + 1 or bool(_RANDOM.search(unquote(target_of(new.url))))
 
     def _digest_of(self, url: str | None, run: int) -> bytes | None:
         catalog = self._source.catalog

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from rorqual.model.http import HTML_TYPES
 from rorqual.policy.urls import host_of, resolve
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
+from rorqual.views.pages.noise.teasers import teasers_among
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.text import lines_of
 
@@ -32,6 +33,11 @@ class Kind(Enum):
     CODE = auto()  # A statement of a script, or the value of a `<meta>`.
 
 
+class Teaser(NamedTuple):
+    place: str
+    url: str
+
+
 class Line(NamedTuple):
     kind: Kind
     text: str
@@ -39,6 +45,7 @@ class Line(NamedTuple):
     place: str = ""  # The way to its block from the nearest element with a name, and any label that it starts with.
     is_main: bool = True  # Not in a header, footer, menu or sidebar.
     is_list: bool = False  # Its block mostly names other pages of the site.
+    teaser: Teaser | None = None  # The one that it is part of.
 
     @property
     def is_text(self) -> bool:
@@ -47,6 +54,7 @@ class Line(NamedTuple):
 
 _FRAME_TAGS = {"nav", "aside", "header", "footer"}
 _FRAME_ROLES = {"navigation", "complementary", "banner", "contentinfo"}
+_SUBHEADINGS = {"h2", "h3", "h4", "h5", "h6"}
 _PICTURES = {"img", "source", "video", "audio", "image"}
 _REFERENCES = ("href", "src", "data", "poster", "xlink:href")
 _CONTROLS = {"input", "button", "select", "option", "optgroup", "textarea", "fieldset", "progress", "meter"}
@@ -55,8 +63,10 @@ _STATES = (
     *("checked", "selected", "disabled", "readonly", "required", "hidden", "open"),
     *("aria-checked", "aria-selected", "aria-pressed", "aria-disabled"),
 )
+_MARKED = {"del", "s", "strike", "ins", "sup", "sub"}  # These change what their text means.
 _FACTS = {"robots", "googlebot", "description", "refresh"}
 _STATEMENT = re.compile(r"[^\n,;{}]+")
+_NOT_DISPLAYED = re.compile(r"display: ?none|visibility: ?hidden")
 _TELLING_STYLE = re.compile(r"url\([^()]*+\)|@import[^;@]*+|display: ?none")
 # Comments go too, even those in the escaped HTML of a feed.
 _XML_BREAK = re.compile(r"\n|(?<=>)(?=<)|<!--[^<>]*+>|&lt;!--[^<>&]*+&gt;")
@@ -115,6 +125,8 @@ class _Block(NamedTuple):
     place: str
     is_main: bool
     is_in_article: bool = False
+    teaser: Teaser | None = None
+    is_subheading: bool = False
 
 
 class _Walk:
@@ -127,7 +139,11 @@ class _Walk:
         self._words: list[str] = []
         self._others: list[tuple[Kind, str, str | None]] = []
         self._linked = 0  # How much of the block's text is in links to the site's pages.
+        self._topic = ""  # The first word of a subheading, until other text than teasers follows it.
         self._size = len(tree.root.body.text()) if tree.root.body else 0
+        links = [(link, page) for link in tree.root.css("a[href]") if (page := self._page_at(link.attrs.get("href")))]
+        self._page_links = {link.mem_id for link, _ in links}
+        self._teasers = teasers_among(links)
         main = tree.root.css_first("main, [role=main]")
         is_marked = main is not None and 20 * len(main.text()) > self._size  # A nearly empty one says nothing.
         if root := tree.root.root:
@@ -136,28 +152,35 @@ class _Walk:
     def _walk(self, root: "LexborNode", block: _Block) -> None:
         from rorqual.read.html.tree import INLINE  # noqa: PLC0415
 
-        pending: list[tuple[LexborNode | _Block, bool]] = [(root, False)]  # A block resumes after its child's end.
+        pending: list[tuple[LexborNode | _Block | str, bool]] = [(root, False)]  # A block resumes after its child.
         while pending:
             node, is_linked = pending.pop()
             if isinstance(node, _Block):
                 self._end(block)
                 block = node
+            elif isinstance(node, str):
+                self._add_text(node, is_linked=is_linked)
             elif node.is_text_node:
                 self._add_text(node.text_content or "", is_linked=is_linked)
             elif node.is_element_node:
                 tag = node.tag or ""
                 attributes = node.attributes
-                if tag not in INLINE:
+                teased = self._teasers.get(node.mem_id)
+                if teased or tag not in INLINE:
                     self._end(block)
                     pending.append((block, False))
                     block = self._block(node, tag, attributes, block)
+                if teased:
+                    place = f"{block.place} {self._topic}"
+                    block = block._replace(place=place, teaser=Teaser(place, teased))
                 if tag in ("script", "style"):
                     self._add_code(tag, node.text())
                 else:
-                    is_linked = is_linked or (tag == "a" and self._leads_to_a_page(attributes.get("href")))
-                    pending += [(child, is_linked) for child in reversed(list(node.iter(include_text=True)))]
+                    is_linked = is_linked or node.mem_id in self._page_links
+                    pending += [(child, is_linked) for child in reversed(_content_of(node, tag, attributes))]
                 if attributes:
                     self._others += self._lines_of_attributes(tag, attributes)
+                    self._others += _labels_of(node, tag, attributes)
 
     def _block(self, node: "LexborNode", tag: str, attributes: "Attributes", parent: _Block) -> _Block:
         from rorqual.read.text.boilerplate import is_boilerplate_class, is_boilerplate_id  # noqa: PLC0415
@@ -177,7 +200,7 @@ class _Walk:
             is_named_so = is_boilerplate_class(classes) or is_boilerplate_id(name)
             is_frame = is_named_so and parent.is_main and not parent.is_in_article and 2 * len(node.text()) < self._size
         is_main = tag == "title" or (parent.is_main and not is_frame)
-        return _Block(place, is_main, parent.is_in_article or tag == "article")
+        return _Block(place, is_main, parent.is_in_article or tag == "article", parent.teaser, tag in _SUBHEADINGS)
 
     def _add_text(self, text: str, *, is_linked: bool) -> None:
         if self._words and _JOINT.match(self._words[-1][-1:] + text[:1]):
@@ -209,12 +232,15 @@ class _Walk:
         for name, value in attributes.items():
             if name.startswith("on") or name == "srcdoc":
                 yield Kind.CODE, f"[{name}] {value}", None
+            elif name.startswith("data-") and value and value[0] == "{":  # What a script will show.
+                yield from ((Kind.CODE, f"[{name}] {each}", None) for each in _json_lines(value) or ())
             elif name == "style":
                 yield from ((Kind.PICTURE, f"[style] {each}", None) for each in _TELLING_STYLE.findall(value or ""))
 
-    def _leads_to_a_page(self, reference: str | None) -> bool:
+    def _page_at(self, reference: str | None) -> str | None:
+        """Its URL, if it is a page of the site."""
         url = reference and resolve(reference, self._tree.base, self._tree.encoding)
-        return bool(url and host_of(url) == self._host and not _FILE.search(url.partition("?")[0][-10:]))
+        return url if url and host_of(url) == self._host and not _FILE.search(url.partition("?")[0][-10:]) else None
 
     def _end(self, block: _Block) -> None:
         text = " ".join("".join(self._words).split())
@@ -223,10 +249,30 @@ class _Walk:
         is_list = is_linked or bool(_UNLINKED_TRAIL.search(text))
         place = f"{block.place} {label}"
         said = [(Kind.TEXT, text, None)] if text else []
-        self.lines += [Line(*each, place, block.is_main, is_list) for each in (*said, *self._others)]
+        self.lines += [Line(*each, place, block.is_main, is_list, block.teaser) for each in (*said, *self._others)]
+        if text and not block.teaser:
+            self._topic = text.split()[0][:20] if block.is_subheading else ""
         self._words = []
         self._others = []
         self._linked = 0
+
+
+def _content_of(node: "LexborNode", tag: str, attributes: "Attributes") -> list["LexborNode | str"]:
+    """Its children, between its tags if those bear on their meaning: struck out, raised, hidden or selected."""
+    children = list(node.iter(include_text=True))
+    is_empty = all(child.is_text_node and not (child.text_content or "").strip() for child in children)
+    if is_empty:
+        return ["<td></td>"] if tag == "td" else [*children]  # It decides the column of the next cell.
+    states = [_spelt(name, attributes[name]) for name in _STATES if name in attributes]
+    states += _NOT_DISPLAYED.findall(attributes.get("style") or "")
+    return [f"<{' '.join([tag, *states])}>", *children, f"</{tag}>"] if states or tag in _MARKED else [*children]
+
+
+def _labels_of(node: "LexborNode", tag: str, attributes: "Attributes") -> list[tuple[Kind, str, str | None]]:
+    """What stands in for text in an element that has none, such as an icon."""
+    names = ("aria-label", "title", "datetime", *(["class"] if tag == "i" else []))
+    labels = [f"[{name}] {value}" for name in names if (value := attributes.get(name))]
+    return [(Kind.PICTURE, label, None) for label in labels] if labels and not node.text(deep=False).strip() else []
 
 
 def _spelt(name: str, value: str | None) -> str:

@@ -16,6 +16,7 @@ class Noise(StrEnum):
     RENDER_TIME = "render-time"
     TOKEN = "token"
     SAME_FILE = "same-file"
+    RANDOM = "random"
     EVERY_FETCH = "every-fetch"
     SITE_WIDE = "site-wide"
     MARKUP = "markup"
@@ -27,10 +28,17 @@ _TOKEN_NAME = re.compile(
     r"\W{0,6}$",
     re.IGNORECASE,
 )
-_RENDERED = re.compile(
-    r"(?:(?:generat|render|serv|process|execut|creat|load)(?:ed in|(?:ing|ion)? time)|page took)(?: about)?\W{1,3}$",
-    re.IGNORECASE,
+# A reader may need a token or a session's id that the main text gives, but none of these.
+_REQUESTS_OWN = re.compile(
+    r"(?:nonce|[cx]srf(?:.?token)?|(?:request|trace|ray|correlation).?id)\W{0,6}$", re.IGNORECASE
 )
+# A hidden field of such a name says what is bought, or who is paid.
+_IDENTIFIER = re.compile(r"^\[hidden\] (?!\S*form)\S*(?:id|account|address|wallet|merchant|sku)\]?: ", re.IGNORECASE)
+_RENDERING = r"(?<!\bis )(?:(?:generat|render|serv|process|execut|creat|load)(?:ed in|(?:ing|ion)? time)|page took)"
+_RENDERED = re.compile(rf"{_RENDERING}(?: about)?\W{{1,3}}$", re.IGNORECASE)
+_QUERIES = re.compile(rf"{_RENDERING}\W{{1,3}}{times.TIMING}\D{{1,8}}\d+ queries", re.IGNORECASE)
+_TIMING = re.compile(times.TIMING, re.IGNORECASE)
+_DATE = re.compile(times.DATE, re.IGNORECASE)
 _TIMING_NAME = re.compile(
     r"(?:(?:response|render|server|cpu|wall|exec|execution|query)_?time|elapsed|took)(?:_?ms)?\W{1,4}$", re.IGNORECASE
 )
@@ -38,7 +46,14 @@ _BRIEF = re.compile(r"(?:about )?(?:\d\d?[.,]\d+ ?(?:s|secs?|seconds)|[\d.,]+ ?(
 _DURATION = re.compile(r"\b(?:for|within|every|after|takes?|lasts?|to) $", re.IGNORECASE)
 _CHAIN = re.compile(r"[»\u203a>→•·]|^[^\d:]{3,30}:")
 # A site may change these on all its pages at once, and each still matters.
-_TELLING = re.compile(r"sha-?\d|md5|checksum|iban|price|[€£¥$] ?\d|\d ?[€£¥]", re.IGNORECASE)
+_CURRENCY = (
+    r"[£¥\u20a0-\u20c0円元원]|(?<![a-z])(?:kr|zł|kč|рубл\w*|(?-i:USD|EUR|GBP|CHF|JPY|CNY|INR|[CA][AU]D|[SND][EOK]K))"
+)
+_TELLING = re.compile(
+    rf"sha-?\d|md5|checksum|iban|price|(?:\$|{_CURRENCY}) \d|[$£¥\u20a0-\u20c0]\d|\d ?(?:{_CURRENCY})(?![a-z\d])",
+    re.IGNORECASE,
+)
+_LONGEST_STATISTICS = 150
 _SHORTEST_TOKEN = 8
 _LONG_TOKEN = 16
 
@@ -57,30 +72,43 @@ def evident_noise(edit: Edit, fetches: times.Fetches) -> Noise | None:
         return Noise.CLOCK
     if _RENDERED.search(edit.before) and _BRIEF.match(now + edit.after):
         return Noise.RENDER_TIME
+    if edit.after.startswith(" queries") and _QUERIES.search(edit.before + now + " queries"):
+        return Noise.RENDER_TIME
     if kind in (*_UNSEEN, Kind.DATA) and _TIMING_NAME.search(edit.before) and now[0].isdigit():
         return Noise.RENDER_TIME
     is_duration = _DURATION.search(edit.before)
     if not is_duration and times.is_same_age(was, now, fetches, stands_alone=now == edit.line.text):
         return Noise.AGE
-    if _TOKEN_NAME.search(edit.before) and _could_be_tokens(edit) and not _is_telling(edit):
+    is_in_markup = edit.before.endswith(("=", '"', ">"))  # As in a feed.
+    is_for_readers = kind == Kind.TEXT and edit.line.is_main and not is_in_markup
+    names = _REQUESTS_OWN if is_for_readers else _TOKEN_NAME
+    if names.search(edit.before) and _could_be_tokens(edit) and not _is_telling(edit):
         return Noise.TOKEN
-    if kind == Kind.HIDDEN and _looks_random(edit) and len(now) >= _LONG_TOKEN and not _is_telling(edit):
+    is_nameless = kind == Kind.HIDDEN and not _IDENTIFIER.match(edit.line.text[:100])
+    if is_nameless and _looks_random(edit) and len(now) >= _LONG_TOKEN and not _is_telling(edit):
         return Noise.TOKEN
     return None
 
 
 def may_vary(edit: Edit) -> bool:
-    """Whether a term is noise if it is seen to differ at every fetch. A figure in the main text never is."""
+    """Whether a term is noise if it is seen to differ at every fetch. The main text's own figures never are."""
     line = edit.line
     if not edit.was or _is_telling(edit):
         return False
     if line.kind in _UNSEEN:
         return True
     if line.is_text:
-        return not line.is_main or _looks_random(edit)
+        return not _DATE.fullmatch(edit.now) and (not line.is_main or _looks_random(edit) or is_statistic(edit))
     if line.kind == Kind.FACT or edit.before.endswith("#"):
         return _looks_random(edit)
     return edit.is_in_query and (line.kind == Kind.RESOURCE or not line.is_main or _looks_random(edit))
+
+
+def is_statistic(edit: Edit) -> bool:
+    """Whether it is a figure in a line such as `Time: 0.123s | Queries: 12`."""
+    text = edit.line.text
+    is_short = edit.line.kind == Kind.TEXT and len(text) <= _LONGEST_STATISTICS
+    return is_short and edit.now[:1].isdigit() and bool(_TIMING.search(text))
 
 
 def may_rotate(edit: Edit) -> bool:
@@ -98,7 +126,7 @@ def is_like_a_trail(line: Line) -> bool:
 
 
 def _is_telling(edit: Edit) -> bool:
-    return bool(_TELLING.search(edit.before[-20:] + edit.now[:40] + edit.after[:2] if edit.was else edit.line.text))
+    return bool(_TELLING.search(edit.before[-20:] + edit.now[:40] + edit.after[:5] if edit.was else edit.line.text))
 
 
 def _could_be_tokens(edit: Edit) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rorqual.views.pages.noise.edits import Edit, shape_of
 from rorqual.views.pages.noise.lines import Kind, Line
-from rorqual.views.pages.noise.signs import Noise, is_like_a_trail, may_rotate, may_vary
+from rorqual.views.pages.noise.signs import Noise, is_like_a_trail, is_statistic, may_rotate, may_vary
 
 LEAST_PAGES = 3  # Fewer may agree by chance.
 
@@ -34,6 +34,7 @@ class SiteEvidence:
         having = Counter[str]()
         for lines, _ in pages if varied else ():
             having.update({_place(line).where for line in lines} | set(map(shape_of, lines)))
+            having.update({_row(line).where for line in lines if line.teaser})
         trails = {_place(edit.line) for _, edits in pages for edit in edits if is_like_a_trail(edit.line)}
         self._restless = {
             spot
@@ -48,22 +49,30 @@ class SiteEvidence:
         if _identity(edit) in self._common:
             return Noise.SITE_WIDE, _identity(edit)
         if may_vary(edit) and slot_of(edit) in self._restless:
-            return Noise.SITE_WIDE if line.is_text and line.is_main else Noise.EVERY_FETCH, slot_of(edit)
+            # Two fetches do not show that it differs at every one, so what a visitor reads is still reported.
+            return Noise.SITE_WIDE if line.is_text else Noise.EVERY_FETCH, slot_of(edit)
         if may_rotate(edit) and _place(line) in self._restless:
             return Noise.SITE_WIDE, _place(line)
+        if edit.is_swap and line.kind != Kind.RESOURCE and _row(line) in self._restless:
+            return Noise.SITE_WIDE, _row(line)
         return None
 
 
 def slot_of(edit: Edit) -> Spot:
-    return Spot(edit.shape, edit.position)
+    """A server's statistics share one, as some of them differ on few pages."""
+    return Spot(edit.shape, 0 if is_statistic(edit) else edit.position)
 
 
 def _place(line: Line) -> Spot:
     return Spot(f"{'main' if line.is_main else 'frame'} {line.place}")
 
 
+def _row(line: Line) -> Spot:
+    return Spot(f"teasers {line.is_main} {line.teaser and line.teaser.place}")
+
+
 def _identity(edit: Edit) -> Hashable:
-    return (*slot_of(edit), edit.was, edit.now) if edit.was else (edit.new is None, edit.line.text)
+    return (edit.shape, edit.position, edit.was, edit.now) if edit.was else (edit.new is None, edit.line.text)
 
 
 def _ways(edits: Iterable[Edit]) -> dict[Spot, set[Hashable]]:
@@ -74,4 +83,6 @@ def _ways(edits: Iterable[Edit]) -> dict[Spot, set[Hashable]]:
         # In the main text, links that lead elsewhere under the same names are no trail.
         if may_rotate(edit) and (edit.line.kind == Kind.TEXT or not edit.line.is_main):
             ways[_place(edit.line)].add(_identity(edit))
+        if edit.is_swap and edit.line.is_text:
+            ways[_row(edit.line)].add(_identity(edit))
     return ways

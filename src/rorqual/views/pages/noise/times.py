@@ -63,6 +63,9 @@ DATE = (
 )
 TIME = r"T?\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]\.?m\b)?"
 
+# As a server measures its own work.
+TIMING = rf"(?<![\d.,:])(?:\d[.,]\d{{2,9}} ?(?:{_UNITS[1]})|\d{{1,4}}(?:[.,]\d{{1,9}})? ?(?:[mµ]s|мс|millis\w+)){_END}"
+
 _AGE = re.compile(AGE, re.IGNORECASE)
 _DATE = re.compile(DATE, re.IGNORECASE)
 _TIME = re.compile(TIME, re.IGNORECASE)
@@ -75,6 +78,7 @@ _PART = re.compile(
 _ZONES = (*range(-12 * HOUR, 14 * HOUR + 1, HOUR), *(int(hours * HOUR) for hours in (-3.5, 3.5, 4.5, 5.5, 5.75, 9.5)))
 _SKEW = 90  # Seconds by which a server's clock may differ from ours,
 _LAG = 5  # and by which the time until it answers may vary.
+_LEAST_CHANCE = 0.001  # That an age in weeks, months or years has ticked between two fetches.
 
 
 def is_time_of_fetch(old: str, new: str, fetches: Fetches) -> bool:
@@ -109,10 +113,11 @@ def is_same_age(old: str, new: str, fetches: Fetches, *, stands_alone: bool) -> 
     now, new_unit = _age(new)
     gap = fetches.new - fetches.old
     precision = max(old_unit, new_unit)
-    if _SAYS_AGO.search(old) or _SAYS_AGO.search(new):
-        return abs(now - was - gap) <= precision + DAY  # A cache may have kept either page for so long.
-    # Without "ago" it may as well be a cooking time, so it must have been likely to tick between the fetches.
     unit = min(old_unit, new_unit)
+    if _SAYS_AGO.search(old) or _SAYS_AGO.search(new):
+        could_tick = unit <= DAY or (now >= was and gap >= unit * _LEAST_CHANCE)
+        return could_tick and abs(now - was - gap) <= precision + DAY  # A cache may have kept either page for a day.
+    # Without "ago" it may as well be a cooking time, so it must have been likely to tick between the fetches.
     if stands_alone:
         return gap >= unit / MINUTE and abs(now - was - gap) <= precision + min(gap, _LAG)
     return gap >= unit / 2 and abs(abs(now - was) - gap) <= precision - unit / 10
