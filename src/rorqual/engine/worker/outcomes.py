@@ -7,7 +7,6 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, QUEUED
-from rorqual.model.passages import Passages
 from rorqual.model.records import Capture, Entry, Offer, Verdict
 from rorqual.model.units import parse_stated_date
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
@@ -30,9 +29,7 @@ class Outcomes:
         self._robots = parts.robots
         self._cookies = parts.cookies
         self._hooks = parts.hooks
-        self._samples = parts.samples
-        self._sampler = parts.sampler
-        self._session_trials = parts.session_trials
+        self._parts = parts
 
     def judge(self, task: Task, captured: Captured, now: float) -> None:
         host = task.host
@@ -56,8 +53,7 @@ class Outcomes:
         suspicion = entry.detail
         self._conclude(host, entry, judgement, now)
         if (suspicion or host.machinery.has_leads) and entry.outcome != QUEUED:
-            self._session_trials.weigh(host, entry, suspicion, captured)
-            self._sampler.weigh(host, entry, suspicion, captured)
+            self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known
         self._frontier.follow(host, entry, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
         if self._run_started:
@@ -80,11 +76,7 @@ class Outcomes:
         is_readable = entry.role == Role.PAGE and capture.status and (captured.links or entry.detail)
         if not (is_readable and host.traps.watches(entry) and host.settings.avoid_traps and may_be_endless(entry.url)):
             return capture
-        is_file = capture.has_content and not (captured.links or capture.content_type in HTML_TYPES)
-        sample = None if is_file else self._samples.fresh(entry, captured)
-        shown = sample.passages if sample else Passages([], [str(capture.digest)] if is_file else [], [])
-        is_stale = host.traps.is_stale(entry, shown, capture.time, host.session_ids.meaningful)
-        return capture._replace(stale=True) if is_stale else capture
+        return capture._replace(stale=True) if self._parts.evidence.is_stale(host, entry, captured) else capture
 
     def _closes_loop(self, host: Host, entry: Entry, capture: Capture) -> bool:
         url = capture.location

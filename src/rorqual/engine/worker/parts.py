@@ -1,5 +1,6 @@
 """What the steps of a worker's loop share, and what a feature's hooks are given."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rorqual.engine.capture.guard import ReadGuard
@@ -12,9 +13,6 @@ from rorqual.engine.worker.hosts.dns import Dns
 from rorqual.engine.worker.lease import Lease
 from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.robots import RobotsCache
-from rorqual.engine.worker.samples import Samples
-from rorqual.engine.worker.sampling import Sampler
-from rorqual.engine.worker.session_trials import SessionTrials
 from rorqual.policy.scope import Forgotten, Roots, Scope
 from rorqual.process.watchdog import STRIKES_OUT, Watchdog, note_path
 from rorqual.store.archive.writer import WarcWriter, describe
@@ -23,6 +21,7 @@ from rorqual.store.storage import Storage
 
 if TYPE_CHECKING:
     from rorqual.engine.logins.redactor import Redactor
+    from rorqual.engine.worker.evidence.gatherer import Evidence
 
 
 class WorkerParts:
@@ -39,9 +38,6 @@ class WorkerParts:
         self.pending = Pending(catalog, storage.archive)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
         self.frontier = Frontier(catalog, self.pending, scope, job.order, lease.now, self.hooks, bool(job.rules))
-        self.samples = Samples(self.pending, storage.archive)
-        self.sampler = Sampler(catalog, self.pending, self.frontier, self.samples)
-        self.session_trials = SessionTrials(self.pending, self.frontier, self.samples)
         self.budgets = Budgets(job, catalog)
         self.dns = Dns(job, catalog)
         self.robots = RobotsCache(self.pending)
@@ -52,6 +48,13 @@ class WorkerParts:
         )
         self.watchdog = Watchdog(note_path(storage.folder.scratch, job.worker))
         self.guard = ReadGuard(self.watchdog, catalog.workers.struck_out(STRIKES_OUT))
+
+    @cached_property
+    def evidence(self) -> "Evidence":
+        """Loaded at the first suspect, which a static site never has."""
+        from rorqual.engine.worker.evidence.gatherer import Evidence  # noqa: PLC0415
+
+        return Evidence(self.storage, self.pending, self.frontier)
 
 
 def _redactor(job: Job, folder: Folder) -> "Redactor":

@@ -15,7 +15,7 @@ from rorqual.engine.worker.hosts.ready_hosts import RankedHosts, ReadyHosts
 from rorqual.engine.worker.hosts.servers import Servers
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.robots import NeededFile
-from rorqual.engine.worker.samples import Turn
+from rorqual.engine.worker.suspects import Turn
 from rorqual.fetch.client import Client
 from rorqual.fetch.embedding import accept_as_asset, referer
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
@@ -26,7 +26,6 @@ from rorqual.model.records import Entry, Offer, Verdict
 from rorqual.model.request_key import RequestKey, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
-from rorqual.policy.evidence import suspicions
 from rorqual.policy.order import URGENT, is_charged
 from rorqual.policy.urls import host_of, origin_of
 
@@ -44,8 +43,7 @@ class Scheduler:
         self._robots = parts.robots
         self._cookies = parts.cookies
         self._hooks = parts.hooks
-        self._sampler = parts.sampler
-        self._session_trials = parts.session_trials
+        self._parts = parts
         self._order = parts.frontier.order
         self._ready = RankedHosts(self._rank) if self._order.compares_hosts else ReadyHosts()
         self._addresses = AddressSlots(parts.job.settings.ip_connections)
@@ -190,21 +188,13 @@ class Scheduler:
         site = self._budgets.of_site(host) if entry.role != Role.ASSET else None
         if site and site.is_exhausted:
             return Verdict("site-pages", f"--max-site-pages is {site.limit}")
-        if host.session_ids.renewed:
-            self._session_trials.reconsider(host, entry)
-        return host.limit_reached(entry.role) or (self._evidence_against(host, entry, now) if entry.detail else None)
-
-    def _evidence_against(self, host: Host, entry: Entry, now: float) -> Verdict | None:
-        may_be_a_trap = suspicions.is_trap(entry.detail) and host.settings.avoid_traps
-        return (
-            self._session_trials.refusal(host, entry)
-            or (host.traps.spent(entry.url, now, host.session_ids.meaningful) if may_be_a_trap else None)
-            or self._sampler.refusal(host, entry)
+        is_suspect = entry.detail or host.session_ids.renewed
+        return host.limit_reached(entry.role) or (
+            self._parts.evidence.refusal(host, entry, now) if is_suspect else None
         )
 
     def _take_suspects_turn(self, host: Host, entry: Entry) -> Turn:
-        judge = self._session_trials if suspicions.parameter_in(entry.detail) else self._sampler
-        turn = judge.take_turn(host, entry)
+        turn = self._parts.evidence.take_turn(host, entry)
         if turn == Turn.AFTER_COMMIT:
             self._park(host, commit_soon=True)
         return turn

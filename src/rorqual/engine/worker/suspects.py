@@ -1,6 +1,7 @@
-"""Picking out the new URLs that may be machinery, or may carry a session id. `sampling` then finds out."""
+"""Picking out the new URLs that may be machinery, or may carry a session id. `evidence` then finds out."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import partial
 
 from rorqual.engine.worker.hosts.host import Host
@@ -15,6 +16,14 @@ from rorqual.store.catalog import Catalog
 _PAGE = Role.PAGE  # Looked up once, as every new URL needs them.
 _LINK = Reason.LINK
 _SITEMAP = Reason.SITEMAP
+
+
+class Turn(Enum):
+    """What becomes of a suspect at the front of the queue."""
+
+    FETCH = auto()
+    MOVED = auto()  # Another URL is at the front now.
+    AFTER_COMMIT = auto()
 
 
 def is_merely_linked(claim: Offer | Entry) -> bool:

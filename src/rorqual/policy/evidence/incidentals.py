@@ -6,11 +6,11 @@ from collections import Counter
 from urllib.parse import unquote_plus
 
 from rorqual.model.passages import Passages
+from rorqual.policy.evidence.shapes import TOKEN
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, so each letter stands for a word.
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[^\W{_UNSPACED}]+|\w")
-TOKEN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 _CLOCK = re.compile(r"(?<![\d:])\d\d?:(\d\d)(?::\d\d(?:\.\d+)?)?(?!\d)")
 _DURATION = re.compile(r"\b(?:in|about|took|time:?) ?\d+(?:[.,]\d+ ?(?:s|secs?|seconds)|(?:[.,]\d+)? ?ms)\b")

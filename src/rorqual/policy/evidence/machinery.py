@@ -9,13 +9,11 @@ A URL that is a variant of a known page is a *suspect*, and is compared with tha
 """
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from rorqual.policy.evidence import shapes
-from rorqual.policy.evidence.likeness import Likeness
 
 SURE = 14  # The weight of a sample that leaves no doubt.
 DOUBTFUL = 1  # That of one which may be empty by chance, as the reviews of most products are.
@@ -28,11 +26,6 @@ _MOST_WITHOUT_EVIDENCE = 30
 _MOST_UNJUDGED = 6
 _MEMORY = 500  # Entries in each of a host's tables.
 
-# A shape's words only decide how many samples it takes.
-_NAMES_A_VIEW = re.compile(
-    r"print|druck|impr|sort|order|reply|quote|share|login|amp\b|mobile|skin|theme|highlight|format"
-)
-_NAMES_CONTENT = re.compile(r"tab=|review|comment|answer|question|discuss|talk|full|photo|gallery|video|file|attach")
 
 # Of these URLs, the first that is a page, or is queued as one; a view stands for its subject.
 FindPage = Callable[[Sequence[str]], str | None]
@@ -41,13 +34,6 @@ FindPage = Callable[[Sequence[str]], str | None]
 class Suspect(NamedTuple):
     url: str
     subject: str
-
-
-class Marks(NamedTuple):
-    """What the site says of a suspect. A `noindex` that all subjects have too does not count."""
-
-    noindex: bool
-    other: bool  # A canonical link to the subject, or `rel=nofollow` on the link to the suspect.
 
 
 @dataclass
@@ -255,21 +241,6 @@ class MachineryWatch:
         path = url.partition("?")[0]
         pairs = (pair.partition("=") for pair in shapes.parameters_of(url))
         return [value.join(home) for name, _, value in pairs if (home := self._homes.get(f"{path}?{name}"))]
-
-
-def weight_of(likeness: Likeness, marks: Marks, shape: Shape) -> int | None:
-    """How surely a sample is a view: 0 if that cannot be told yet, and None if it is a page in its own right."""
-    words = shape.name.lower()
-    is_plausible = any(marks) or not shape.is_widespread or likeness == Likeness.PRINT
-    is_sure = marks.noindex or _NAMES_A_VIEW.search(words) or (is_plausible and not _NAMES_CONTENT.search(words))
-    if likeness in (Likeness.REDIRECT, Likeness.PRINT, Likeness.COPY, Likeness.SAME):
-        return SURE if is_sure else DOUBTFUL
-    if likeness == Likeness.BLANK:
-        return SURE if is_sure and any(marks) else DOUBTFUL
-    if likeness != Likeness.CONTENT and (marks.noindex or (marks.other and likeness == Likeness.ROWS)):
-        # The short documents of a members' area look the same, but they are all under one path.
-        return (SURE if is_sure else DOUBTFUL) if shape.is_widespread else 0
-    return None
 
 
 def _shape_from(saved: dict[str, Any]) -> Shape:

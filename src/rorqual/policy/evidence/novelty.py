@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from rorqual.model.passages import Passages, TextRun
 from rorqual.policy.evidence.incidentals import WORD, pictures_of, without_the_moment, words_of_url
-
-MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+from rorqual.policy.evidence.shapes import MONTHS
 
 _BITS = 1 << 17
 _MOST_BITS_SET = _BITS // 5  # Past this too much would seem known, so the memory starts afresh.

@@ -8,8 +8,7 @@ import re
 from dataclasses import replace
 
 from rorqual.model.settings import DROPPED_PARAMETERS, Settings
-from rorqual.policy.evidence.incidentals import TOKEN
-from rorqual.policy.evidence.shapes import parameters_of
+from rorqual.policy.evidence.shapes import TOKEN, parameters_of
 from rorqual.policy.parameters import drop_parameters
 
 _TRIALS = 3

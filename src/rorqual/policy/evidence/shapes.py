@@ -10,6 +10,9 @@ from urllib.parse import unquote, unquote_plus
 
 from rorqual.policy.urls import target_of
 
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+TOKEN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
 _MOST_PARAMETERS = 8
 _PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|skip|first)=\d+$|(?:from|cursor|after|before)=", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"/(?:page|p)[/_-]?\d+/?$", re.IGNORECASE)

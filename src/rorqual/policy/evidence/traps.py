@@ -11,14 +11,17 @@ import time
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from rorqual.model.passages import Passages
 from rorqual.model.records import UNLINKED, Entry, Offer, Verdict
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.evidence import suspicions
-from rorqual.policy.evidence.incidentals import TOKEN
-from rorqual.policy.evidence.novelty import MONTHS, Novelty
+from rorqual.policy.evidence.shapes import MONTHS, TOKEN
 from rorqual.policy.urls import target_of
+
+if TYPE_CHECKING:
+    from rorqual.model.passages import Passages
+    from rorqual.policy.evidence.novelty import Novelty
 
 YEARS_AHEAD = 10
 EARLIEST_YEAR = 1900
@@ -65,14 +68,16 @@ class TrapWatch:
 
     def __init__(self, notes: str | None = None) -> None:
         saved = json.loads(notes) if notes else {}
-        self._novelty = Novelty(saved.get("texts"))
+        self._saved_texts: str | None = saved.get("texts")
+        self._novelty: Novelty | None = None  # Most hosts never need it.
         self._parts: dict[int, None] = dict.fromkeys(saved.get("parts", ()))
         self._counts: dict[int, int] = dict(saved.get("counts", ()))
         self.changed = False
 
     def notes(self) -> str:
         self.changed = False
-        tables = {"texts": self._novelty.saved(), "parts": list(self._parts), "counts": list(self._counts.items())}
+        texts = self._novelty.saved() if self._novelty else self._saved_texts
+        tables = {"texts": texts, "parts": list(self._parts), "counts": list(self._counts.items())}
         return json.dumps(tables, separators=(",", ":"))
 
     def judge(self, offer: Offer, now: float, meaningful: Sequence[str]) -> tuple[Verdict | None, bool]:
@@ -121,8 +126,11 @@ class TrapWatch:
             or TOKEN.search(target)
         )
 
-    def is_stale(self, entry: Entry, shown: Passages, now: float, meaningful: Sequence[str]) -> bool:
+    def is_stale(self, entry: Entry, shown: "Passages", now: float, meaningful: Sequence[str]) -> bool:
         """Take note of a fetched page that it `watches`."""
+        from rorqual.policy.evidence.novelty import Novelty  # noqa: PLC0415
+
+        self._novelty = self._novelty or Novelty(self._saved_texts)
         target = target_of(entry.url)
         name, shape = _kind(target, now, meaningful)
         may_be_a_list = "filters" in name and not _is_deep(entry.depth + 2 * STALE_DEEP_PAGES)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 
 from rorqual.model.records import Link
 from rorqual.model.vocabulary import LinkKind
@@ -18,6 +19,7 @@ _ANCHOR = rf"(<[aA][{tokenizer.SPACE}][^<>]{{5,2000}}+>){_CONTENT}".encode()
 _ANCHOR_WITH_QUERY = rf"(<[aA][{tokenizer.SPACE}][^<>?]{{5,2000}}+\?[^<>]{{0,2000}}+>){_CONTENT}".encode()
 _TAG = re.compile(r"<[^<>]*+>")
 _NAMED = re.compile(r"""\b(?:title|alt|aria-label)=["']([^"'<>]{1,40})["']""")
+_TARGET = attrgetter("target")
 _LONGEST = 40
 
 
@@ -25,7 +27,7 @@ def with_commands_marked(
     links: tuple[Link, ...], page: bytes, linker: Linker, *, is_logged_in: bool
 ) -> tuple[Link, ...]:
     """A visitor without a login can do little harm by an address that has no query, which saves reading most pages."""
-    if not (is_logged_in or any("?" in link.target for link in links)):
+    if not (is_logged_in or "?" in "".join(map(_TARGET, links))):
         return links
     signs = {
         link.target: command

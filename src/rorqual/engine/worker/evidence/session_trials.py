@@ -1,11 +1,11 @@
 """Finding out whether a parameter is a session id, by fetching a few URLs without it too."""
 
 from rorqual.engine.capture.reading import Captured
+from rorqual.engine.worker.evidence.samples import Samples, awaits_commit
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
-from rorqual.engine.worker.samples import Samples, Turn, awaits_commit
-from rorqual.engine.worker.suspects import is_merely_linked
+from rorqual.engine.worker.suspects import Turn, is_merely_linked
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, QUEUED
 from rorqual.model.records import Capture, Entry, Verdict
@@ -54,7 +54,6 @@ class SessionTrials:
         return Turn.AFTER_COMMIT if url in host.active or awaits_commit(bare) else Turn.FETCH
 
     def weigh(self, host: Host, entry: Entry, suspicion: str | None, captured: Captured) -> None:
-        """For a page that has its outcome. `suspicion` is the detail that it had while it was queued."""
         name = suspicions.parameter_in(suspicion)
         if not (name and host.session_ids.is_open(name) and entry.outcome == FETCHED and captured.capture.has_content):
             return

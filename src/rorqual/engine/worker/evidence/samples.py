@@ -1,6 +1,5 @@
 """Fetched pages in the form in which they are compared. Earlier ones are read back from the archive."""
 
-from enum import Enum, auto
 from functools import lru_cache
 
 from rorqual.engine.capture.reading import Captured
@@ -16,14 +15,6 @@ from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 
 _READ = 400_000
 _REMEMBERED = 8
-
-
-class Turn(Enum):
-    """What becomes of a suspect at the front of the queue."""
-
-    FETCH = auto()
-    MOVED = auto()  # Another URL is at the front now.
-    AFTER_COMMIT = auto()
 
 
 class Samples:

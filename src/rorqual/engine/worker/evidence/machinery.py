@@ -3,18 +3,19 @@
 from typing import NamedTuple
 
 from rorqual.engine.capture.reading import Captured
+from rorqual.engine.worker.evidence.samples import Samples, awaits_commit
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
-from rorqual.engine.worker.samples import Samples, Turn, awaits_commit
-from rorqual.engine.worker.suspects import is_merely_linked
+from rorqual.engine.worker.suspects import Turn, is_merely_linked
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, MACHINERY, QUEUED
 from rorqual.model.records import CONTENT_STATUSES, Capture, Entry, Link, Verdict
 from rorqual.model.vocabulary import LinkKind, Role
 from rorqual.policy.evidence import shapes, suspicions
 from rorqual.policy.evidence.likeness import Likeness, Sample, likeness
-from rorqual.policy.evidence.machinery import DOUBTFUL, Marks, Shape, Suspect, weight_of
+from rorqual.policy.evidence.machinery import DOUBTFUL, Shape, Suspect
+from rorqual.policy.evidence.weights import Marks, weight_of
 from rorqual.policy.following import reason_not_to_follow
 from rorqual.store.catalog import Catalog
 
@@ -66,7 +67,6 @@ class Sampler:
         return Turn.AFTER_COMMIT if any(awaits_commit(self._frontier.entry(url)) for url in compared) else Turn.FETCH
 
     def weigh(self, host: Host, entry: Entry, suspicion: str | None, captured: Captured) -> None:
-        """For a page that has its outcome. `suspicion` is the detail that it had while it was queued."""
         capture = captured.capture
         subject = suspicions.subject_in(suspicion)
         suspect = Suspect(entry.url, subject or "")
