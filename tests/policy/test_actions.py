@@ -111,3 +111,16 @@ def test_a_sitemap_vouches_for_all_but_a_logout_or_a_token():
 )
 def test_markup_of_any_framework_is_read(name, value, sign):
     assert sign_in_markup({"href": "/a", name: value}) == sign
+
+
+@pytest.mark.parametrize(
+    ("path", "acts"),
+    [
+        ("/help/how-to/log-out", False),
+        ("/docs/api/users/delete", False),
+        ("/guides/7/delete", True),
+        ("/docs/a/delete", True),
+    ],
+)
+def test_a_manual_may_have_verbs_at_any_depth_even_behind_a_login(path, acts):
+    assert bool(sign_in_url(f"http://h{path}", is_logged_in=True)) == acts

@@ -243,8 +243,14 @@ def _is_entry(before: Sequence[str], name: str, is_logged_in: bool) -> bool:
         return True
     if folders[-1] in known.SECTIONS:
         return not (is_logged_in and name.islower() and re.fullmatch(known.ENDS_SESSION, _words(name)))
-    is_no_route = name.endswith(_PAGES) or name.isupper()
+    is_no_route = name.endswith(_PAGES) or name.isupper() or _is_in_a_manual(folders)
     return (is_no_route or not is_logged_in) and not known.MANUALS.isdisjoint(folders)
+
+
+def _is_in_a_manual(folders: Sequence[str]) -> bool:
+    """Beyond doubt: `/docs/` alone may be where an application keeps its documents, and `/guides/7/` is an object."""
+    is_named = folders[0] in known.MANUALS - known.DOCS or (folders[0] in known.DOCS and "api" in folders)
+    return is_named and not any(map(_ID.fullmatch, folders))
 
 
 def _is_date(folders: Sequence[str]) -> bool:
