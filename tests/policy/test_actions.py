@@ -2,7 +2,7 @@ import pytest
 
 from rorqual.model.records import Offer, Seed
 from rorqual.model.settings import Settings
-from rorqual.policy.actions import sign_in_markup
+from rorqual.policy.actions import sign_in_markup, sign_in_url
 from rorqual.policy.scope import Roots, Scope
 
 SITE = "http://site.test"

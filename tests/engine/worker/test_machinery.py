@@ -54,6 +54,7 @@ def asked(site, word):
     [
         ("/index.php?title={}&action=history", history),
         ("/wiki/{}/history", history),
+        ("/wiki/{}?%00%1B%0A=1", history),
         ("/print/{}", printed),
         ("/wiki/{}?format=print", printed),
         ("/wiki/{}?revision=7", revision),
@@ -74,6 +75,7 @@ def test_views_are_sampled_and_then_refused_and_kept_out_of_the_results(serve, c
         url: views[url] for url in sampled
     }
     assert f"another view of {views[min(refused)]}" in cli("why", min(refused)).stdout
+    assert collection.why(min(refused)).detail.isprintable()
 
     assert not sampled & {hit.url for hit in collection.search(prose(NAMES[0]).split()[0], limit=100)}
     exported = collection.export_markdown(tmp_path / "markdown")

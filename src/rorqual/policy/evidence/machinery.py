@@ -10,7 +10,7 @@ A URL that is a variant of a known page is a *suspect*, and is compared with tha
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from rorqual.policy.evidence import shapes
@@ -24,6 +24,7 @@ _SERIES = 5  # So many variants of one subject get a sample of their own, as the
 _FEW_VALUES = 12
 _MOST_WITHOUT_EVIDENCE = 30
 _MOST_UNJUDGED = 6
+_RARE_SHAPES = 128
 _MEMORY = 500  # Entries in each of a host's tables.
 
 
@@ -89,7 +90,7 @@ class MachineryWatch:
         if not self._shapes:
             return ""
         shapes = [
-            {"name": each.name, "is_real": True} if each.is_real else asdict(each) for each in self._shapes.values()
+            {"name": each.name, "is_real": True} if each.is_real else vars(each) for each in self._shapes.values()
         ]
         tables = {"shapes": shapes, "values": self._values, "homes": self._homes, "leads": self._leads}
         return json.dumps(tables, separators=(",", ":"))
@@ -117,7 +118,7 @@ class MachineryWatch:
         if shape is None:
             earlier = self._rare.pop(name, [])
             if "?" not in name and len({each.subject for each in (*earlier, suspect)}) < _SUBJECTS:
-                _remember(self._rare, name, [*earlier, suspect][-_SUBJECTS:])
+                _remember(self._rare, name, [*earlier, suspect][-_SUBJECTS:], _RARE_SHAPES)
                 return None
             shape = Shape(name, subjects=list({each.subject: None for each in earlier}), unjudged=earlier)
             _remember(self._shapes, name, shape)
@@ -251,8 +252,8 @@ def _shape_from(saved: dict[str, Any]) -> Shape:
     return shape
 
 
-def _remember(table: dict[str, Any], key: str, value: object) -> None:
+def _remember(table: dict[str, Any], key: str, value: object, most: int = _MEMORY) -> None:
     """The oldest entry makes room, which errs towards fetching."""
     table[key] = value
-    if len(table) > _MEMORY:
+    if len(table) > most:
         del table[next(iter(table))]

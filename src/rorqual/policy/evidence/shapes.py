@@ -106,7 +106,7 @@ def shape_of(url: str, subject: str, is_one_of_few: Callable[[str, str], bool]) 
     pairs = set()
     for pair in parameters_of(url)[:_MOST_PARAMETERS]:
         name, _, value = pair.partition("=")
-        name = _DIGIT.sub("", unquote(name)[:30]).replace(" ", "+")
+        name = re.sub(r"[^A-Za-z_.\[\]-]", "", unquote(name)[:30])  # Numbered fields are one, and it will be printed.
         is_word = _PLAIN_WORD.fullmatch(value) and _plain(value) not in of_subject and is_one_of_few(name, value)
         pairs.add(f"{name}={value if is_word else '*'}")
     return "/" + "/".join(shown[:_MOST_PARAMETERS]) + ("?" + "&".join(sorted(pairs)) if pairs else "")
