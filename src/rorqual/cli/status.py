@@ -46,7 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
         *(_worker_lines(status.workers) if status.state == "running" or is_shared else ()),
         *common.count_lines(status.statuses, status.failed, status.refused, status.directory),
     )
-    if status.state in ("stopped", "interrupted"):
+    if status.state == "stopped" and status.stop_reason == "server-errors":
+        common.show(f"Try those pages again with: {common.command('crawl', status.directory)} --retry-failed")
+    elif status.state in ("stopped", "interrupted"):
         common.show(f"Resume with: {common.command(_RESUMED_BY.get(status.kind, status.kind), status.directory)}")
     return common.DONE
 

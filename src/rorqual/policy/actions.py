@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
+from rorqual.model.records import Verdict
 from rorqual.policy import action_words as known
 from rorqual.policy.urls import target_of
 
@@ -29,6 +30,7 @@ _PAGES = (".html", ".htm")
 _ACTING_ATTRIBUTES = ("confirm", "hx-post", "hx-put", "hx-patch", "hx-delete")  # After any framework's prefix.
 _TELLING_ATTRIBUTES = (*_ACTING_ATTRIBUTES, "-method", "onclick")
 ACTS = "acts:"  # In a link's `rel`, before the sign that its markup gave.
+ENDS_LOGIN = Verdict("action", "the login was lost right after it, twice")  # For a logout that had no sign.
 
 Parameters = Sequence[tuple[str, str]]
 

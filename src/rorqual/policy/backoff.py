@@ -9,6 +9,7 @@ BUSY_STATUSES = (429, 503)  # These speak of the server. Any other error may be 
 _FAILING = 4
 _DOWN = 8
 _GIVEN_UP = 13
+_WAIT_WHEN_DOWN = 1.0
 
 
 def is_server_error(status: int) -> bool:
@@ -25,7 +26,7 @@ class Backoff:
     @property
     def wait(self) -> float:
         """To be added to the delay."""
-        return 2.0 ** (self.level - _DOWN) if _FAILING <= self.level < _GIVEN_UP else 0.0
+        return _WAIT_WHEN_DOWN * 2.0 ** (self.level - _DOWN) if _FAILING <= self.level < _GIVEN_UP else 0.0
 
     @property
     def is_failing(self) -> bool:

@@ -1,6 +1,7 @@
 """Whether the login is lost, or some pages are only closed to this user.
 
 The evidence comes from *witnesses*: pages that came well, and are asked for again.
+One has *turned* if it is now refused, or gives the very answer that other URLs give, whatever that says.
 1. If they all come as before, and nothing else speaks against the login, it holds.
 2. Otherwise those that came are asked for without the login. If one is then turned away, the login has just opened it.
 3. If none is, nothing shows that the login works any more.
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from rorqual.policy.login_signs import LoginSigns, Look, is_login_url
 
 _ENOUGH = 2  # The weight of evidence that puts the login in doubt.
+_MOVED_OR_GONE = (301, 308, 404, 410)
 
 
 class Witness(NamedTuple):
@@ -35,26 +37,34 @@ Inquiry = Generator[Question, Look | None, Conclusion]  # It is sent None where 
 
 def inquire(
     witnesses: Sequence[Witness],
-    earlier: Sequence[tuple[Look, Witness]],
+    suspects: Sequence[tuple[Look, Witness | None]],
     doubt: Look | None,
     may_ask: Callable[[str], bool],
 ) -> Inquiry:
-    """`earlier` has those suspects that once came well. `doubt` is one that speaks against the login by itself."""
-    turned = [(_weight(now, witness), now) for now, witness in earlier]
-    passed = []
+    """Each suspect comes with its good copy, if it has one. `doubt` is one that speaks against the login by itself."""
+    asked = []
     for witness in witnesses:
-        now = yield Question(witness.look.url)
-        if now and (weight := _weight(now, witness)):
+        if now := (yield Question(witness.look.url)):
+            asked.append((now, witness))
+    answers = [*asked, *suspects]
+    turned = []
+    passed = []
+    for now, witness in asked:
+        if weight := _ENOUGH * _has_joined(now, witness, answers) or _weight(now, witness):
             turned.append((weight, now))
-        elif now and now.is_good:
+        elif now.is_good:
             passed.append(Witness(now, is_fresh=True))
+    for now, before in suspects:
+        if before:  # While other pages come well, a few may simply have been withdrawn with the same notice.
+            has_joined = not passed and _has_joined(now, before, answers)
+            turned.append((_ENOUGH * has_joined or _weight(now, before), now))
     if sum(weight for weight, _ in turned) >= _ENOUGH:
         doubt = max(turned, key=lambda each: each[0])[1]
     if doubt is None:
         return Conclusion()
     for witness in passed:
         now = yield Question(witness.look.url, is_anonymous=True)
-        if now and _weight(now, witness):
+        if now and (_weight(now, witness) or _has_joined(now, witness, answers) or _is_other_page(now, witness.look)):
             return Conclusion(is_proven=True)
     if doubt.location and doubt.leads_to_login and may_ask(doubt.location):
         now = yield Question(doubt.location)
@@ -78,6 +88,21 @@ def choose(candidates: Sequence[Witness], suspect: str) -> list[Witness]:
 
 def _shared_length(one: str, other: str) -> int:
     return sum(itertools.takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _has_joined(now: Look, witness: Witness, answers: Sequence[tuple[Look, Witness | None]]) -> bool:
+    """Whether a page that came well has given up its own answer for one that other URLs give."""
+    before = witness.look
+    if now.answer == before.answer or (now.status in _MOVED_OR_GONE and not witness.is_fresh):
+        return False
+    alike = [earlier for other, earlier in answers if now.repeats(other)]
+    # Two addresses of one page change together, so the others must have been different, or this one be replaced.
+    were_different = any(earlier and earlier.look.answer != before.answer for earlier in alike)
+    return were_different or (witness.is_fresh and bool(alike) and _is_other_page(now, before))
+
+
+def _is_other_page(now: Look, before: Look) -> bool:
+    return now.answer is not None and (now.status, now.headings) != (before.status, before.headings)
 
 
 def _weight(now: Look, witness: Witness) -> int:

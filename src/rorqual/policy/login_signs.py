@@ -1,7 +1,11 @@
 """What a response shows of whether its reader is logged in. These are guesses: `login_inquiry` gets the evidence."""
 
+import itertools
 import re
 from typing import NamedTuple
+
+from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.urls import target_of
 
 _LOGIN = r"(?<![a-z])(?:(?:user)?(?:log|sign)[ _-]?(?:in|on)|anmeld(?:en|ung)|connexion)(?![a-z])"
 _LOGOUT = r"(?<![a-z])(?:(?:user)?(?:log|sign)[ _-]?(?:out|off)|abmelden|ausloggen|deconnexion)(?![a-z])"
@@ -12,6 +16,9 @@ _SAYS_LOGIN = re.compile(_LOGIN)
 _OFFERS_LOGOUT = re.compile(rf"""(?:href|action)=["']?[^"'<>\s]{{0,300}}?{_LOGOUT}|>\s{{0,80}}{_LOGOUT}\s{{0,80}}<""")
 _PASSWORD_FIELD = re.compile(r"""<input\s[^<>]{0,1000}?(?<![\w-])type=["']?password""")
 _HEADING = re.compile(r"<(?:title|h1)(?:\s[^<>]{0,300})?>([^<]{0,300})")
+_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<[^<>]*>", re.DOTALL)
+_LINKED_PATH = re.compile(r"""(?:href|src)=["']?([^"'<>\s?#]*)""")
+_STAMP = re.compile(r"\d[:.]\d|\d[\w-]{7}|[\w-]{7}\d")  # In a time, or in a request's id.
 
 
 class LoginSigns(NamedTuple):
@@ -34,6 +41,20 @@ class Look(NamedTuple):
     location: str | None = None
     signs: LoginSigns | None = None  # Only HTML has them.
     headings: str = ""
+    wording: int | None = None  # A hash of its text.
+
+    @property
+    def answer(self) -> tuple[int, str | int] | None:
+        """What is compared with other URLs' answers. None for a file, and for a failure that may pass."""
+        if self.location:
+            return self.status, self.location.partition("?")[0]
+        if self.is_client_error:
+            return self.status, ""
+        return (self.status, self.wording) if self.is_good and self.wording is not None else None
+
+    @property
+    def is_client_error(self) -> bool:
+        return 400 <= self.status < 500 and self.status not in PASSING_STATUSES
 
     @property
     def is_good(self) -> bool:
@@ -49,6 +70,9 @@ class Look(NamedTuple):
         is_form = self.signs and self.signs.has_password_field and self.signs.is_headed_login
         return self.status in (401, 403) or self.leads_to_login or bool(is_form and not is_login_url(self.url))
 
+    def repeats(self, other: "Look") -> bool:
+        return self.url != other.url and self.answer is not None and self.answer == other.answer
+
     def is_suspect(self, usual: LoginSigns, *, is_page: bool) -> bool:
         """Whether it might be what a stranger gets. Some sites answer one with a 404, or send them to any page."""
         if self.location:
@@ -57,7 +81,7 @@ class Look(NamedTuple):
             return is_page and not (self.signs and self.signs.offers_logout)
         if self.is_good and self.signs:
             return self.signs.are_worse_than(usual if is_page else usual._replace(offers_logout=False))
-        return self.status in (401, 403)
+        return self.is_client_error
 
     def in_words(self) -> str:
         if self.location:
@@ -80,7 +104,15 @@ def look_at(url: str, status: int, location: str | None, html: bytes | None) -> 
         says_login=not offers_logout and bool(_SAYS_LOGIN.search(text)),
         is_headed_login=bool(_SAYS_LOGIN.search(headings)),
     )
-    return Look(url, status, location, signs, headings)
+    return Look(url, status, location, signs, headings, wording_of(url, text, headings))
+
+
+def wording_of(url: str, text: str, headings: str = "") -> int:
+    """The same for two notices that differ only in a time, an id, or the address that they repeat."""
+    text = text.lower()
+    found = [*_MARKUP.sub(" ", text).split(), *_LINKED_PATH.findall(text)]
+    words = " ".join(found).replace(target_of(url).lower(), "/").split()
+    return hash((headings, *itertools.filterfalse(_STAMP.search, words)))
 
 
 def is_login_url(url: str) -> bool:

@@ -15,6 +15,7 @@ URGENT = -1e18
 # A twin (see `variants`) waits too, for the answer that decides whether it is needed.
 _LAST = 1e18
 _AFTER_ALL = 2e18  # What may be machinery: see `evidence.machinery`.
+DEFERRED = 3e18  # From here on, what may be a logout: see `worker/login/logouts`.
 _FARTHEST = 1e17  # For a user's ranks, which stay between the two.
 _HEAD_START = 1e6  # A seed's, as no link has scored it.
 _ASSET = Role.ASSET  # Looked up once, as every new URL needs them.

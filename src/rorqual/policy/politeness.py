@@ -112,6 +112,13 @@ class Clock:
             self._not_before = moment
 
 
+def meant_status(head: Head) -> int:
+    """A refusal that says when to come back, or that the quota is spent, is a 429 by another number."""
+    is_refusal = 400 <= head.status < 500 and head.status not in (404, 410)
+    is_spent = head.status == 403 and head.get("x-ratelimit-remaining") == "0"
+    return 429 if is_spent or (is_refusal and head.get("retry-after")) else head.status
+
+
 def retry_after(head: Head, now: float) -> float | None:
     """The seconds that a Retry-After header asks for, capped."""
     value = head.get("retry-after")

@@ -1,5 +1,6 @@
 """A lost login stops the crawl and leaves no trace among the pages. What only looks like one does not."""
 
+import itertools
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,11 @@ STRANGERS_GET = {
     "404": Reply("No such page", 404),
     "the form": Reply(FORM),
     "a notice": Reply("<title>Permission denied</title>Please log in."),
+    "440": Reply("Login Time-out", 440),
+    "400": Reply("Invalid session", 400),
+    "a notice in other words": Reply("<title>Сеанс истёк</title><input type=email>"),
+    "a notice in plain text": text("expired"),
+    "a redirect for good": Reply(status=301, headers={"Location": "/portail"}),
 }
 
 
@@ -80,11 +86,12 @@ def test_the_command_exits_3_with_the_cause_and_the_remedy(serve):
     site = serve(default=Members(STRANGERS_GET["a redirect"], lasts=3))
     done = cli("crawl", site.url, "--header", "Cookie: sid=first", expect=3)
     assert f"rorqual: The login to {site.host} does not work: {site / 'docs/'}" in done.stderr
-    assert f" redirects to {site / 'login'}. Log in again, and run the same command" in done.stderr
+    assert f" redirects to {site / 'login'}. It was lost at {site / 'docs/3'}, " in done.stderr
+    assert "Log in again, and run the same command" in done.stderr
 
 
 @pytest.mark.slow_after_first
-@pytest.mark.parametrize("refusal", ["a redirect", "403", "the form", "a notice"])
+@pytest.mark.parametrize("refusal", ["a redirect", "403", "the form", "a notice", "440", "a notice in other words"])
 def test_in_a_recrawl_the_last_good_copy_remains_the_page(serve, crawl, refusal):
     members = Members(STRANGERS_GET[refusal])
     site = serve(default=members)
@@ -137,6 +144,88 @@ def test_a_file_that_a_stranger_gets_less_of_is_no_change(serve, crawl):
     members.lasts = 0
     result = rorqual.recrawl("crawl", all=True, workers=1)
     assert (result.stop_reason, result.changes["changed"]) == ("login-lost", 0)
+
+
+def test_a_notice_may_repeat_the_address_and_give_an_id(serve, crawl):
+    def page(request):
+        members.refusal = f"<title>Oops</title>No {request.target} for you (request {next(numbers)})"
+        return members(request)
+
+    numbers = itertools.count(10**9)
+    members = Members(None, lasts=8)
+    result = crawl(serve(default=page).url, cookies=cookies(), soft_404s=False).result
+    assert (result.stop_reason, archived_documents()) == ("login-lost", [True] * 8)
+
+
+@pytest.mark.slow
+def test_pages_that_are_alike_or_change_alike_stop_nothing(serve, crawl):
+    members = Members(None)
+    members.home = [*members.home, "/a", "/a/index"]
+    empty = dict.fromkeys(DOCUMENTS[10:], "<title>Shelf</title>Nothing here yet")
+    site = serve(empty | dict.fromkeys(["/a", "/a/index"], "<title>Old</title>"), default=members)
+    assert len(ok_urls(crawl(site.url, cookies=cookies(), soft_404s=False))) == 25
+    site.routes |= dict.fromkeys(["/a", "/a/index"], "<title>New</title>")
+    site.routes |= dict.fromkeys(DOCUMENTS[3:6], "<title>Sold out</title>")
+    result = rorqual.recrawl("crawl", all=True, workers=1)
+    assert (result.stop_reason, result.changes["changed"]) == ("finished", 5)
+
+
+def with_unsigned_logout(serve, place):
+    def leave(_):
+        members.lasts = 0
+        return members.refusal
+
+    members = Members(STRANGERS_GET["a redirect"], extra=links("/tschuess"), is_all_private=True)
+    members.home = [*DOCUMENTS[:place], "/tschuess", *DOCUMENTS[place:]]
+    return members, serve({"/tschuess": leave}, default=members)
+
+
+@pytest.mark.on_both
+def test_a_logout_without_a_sign_is_named_and_the_next_login_gets_the_rest(serve, crawl):
+    members, site = with_unsigned_logout(serve, 0)
+    assert f"It was lost at {site / 'tschuess'}" in crawl(site.url, cookies=cookies()).result.notes[0]
+    collection = crawl(site.url, cookies=members.log_in())
+    assert (collection.result.stop_reason, archived_documents()) == ("finished", [True] * 20)
+    assert collection.why(site / "tschuess").outcome == "action"
+    assert f"{site / 'tschuess'} ends the login, so it is no longer followed." in collection.result.notes
+    assert rorqual.recrawl("crawl", all=True, workers=1, cookies=members.log_in()).stop_reason == "finished"
+    assert site.asked.count("/tschuess") == 2
+    crawl(site.url, cookies=members.log_in(), allow=["*/tschuess"])
+    assert site.asked.count("/tschuess") == 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("place", "losses"), [(10, 2), (20, 1)])
+def test_a_logout_that_could_be_a_session_running_out_is_tried_on_a_new_one(serve, crawl, place, losses):
+    members, site = with_unsigned_logout(serve, place)
+    for _ in range(losses):
+        assert crawl(site.url, cookies=members.log_in()).result.stop_reason == "login-lost"
+    assert archived_documents() == [True] * 20
+    collection = crawl(site.url, cookies=members.log_in())
+    assert (collection.result.stop_reason, collection.result.refused) == ("finished", {"action": 1})
+
+
+@pytest.mark.slow
+def test_sessions_that_run_out_twice_at_the_same_page_lose_no_page(serve, crawl):
+    members = Members(STRANGERS_GET["a redirect"], lasts=10)
+    site = serve(default=members)
+    crawl(site.url, cookies=cookies())
+    members.log_in()
+    members.lasts = 9
+    for _ in range(2):  # The second time, the cookies are dead from the start.
+        assert crawl(site.url, cookies=cookies(members.session)).result.stop_reason == "login-lost"
+    assert len(ok_urls(crawl(site.url, cookies=members.log_in()))) == 23
+
+
+@pytest.mark.slow
+def test_a_403_that_says_when_to_come_back_is_a_rate_limit(serve, crawl):
+    answers = ["page", Reply("Slow down", 403, headers={"Retry-After": "1"}), "page"]
+    site = serve({"/docs/5": answers}, default=Members(None))
+    crawl(site.url, cookies=cookies(), soft_404s=False)
+    result = rorqual.recrawl("crawl", all=True, workers=1)
+    assert (result.stop_reason, result.statuses, result.changes["changed"]) == ("finished", {200: 23}, 0)
+    [(refusal, following)] = [pair for pair in itertools.pairwise(site.log) if pair[0].status == 403]
+    assert following.started - refusal.ended >= 1
 
 
 def test_check_gives_no_verdict_on_half_a_site(serve):

@@ -11,7 +11,7 @@ ABOUT = "/blog/how-to-delete-a-branch"
 def test_a_logged_in_crawl_gets_every_document_and_follows_no_link_that_acts(serve, crawl):
     def page(path):
         return (
-            f'<a href="/logout">Leave</a><a href="{path}/x" data-method="delete">Bin</a>'
+            f'<h1>{path}</h1><a href="/logout">Leave</a><a href="{path}/x" data-method="delete">Bin</a>'
             f'<a href="{path}?action=delete&token=f00">Bin</a><a href="/leave">Leave</a>'
         )
 

@@ -1,6 +1,7 @@
 """A server that answers with errors is spared, and a site with broken pages is not taken for one."""
 
 import itertools
+import os
 
 import pytest
 
@@ -20,7 +21,10 @@ def failing(status, first, last=1000):
 
 
 @pytest.mark.slow
-def test_a_host_that_keeps_failing_is_slowed_and_postponed_and_loses_no_page(serve, crawl):
+def test_a_host_that_keeps_failing_is_slowed_and_postponed_and_loses_no_page(serve, crawl, tmp_path, monkeypatch):
+    # The workers wait a sixteenth as long. The policy's own tests pin the true waits.
+    (tmp_path / "sitecustomize.py").write_text("from rorqual.policy import backoff\nbackoff._WAIT_WHEN_DOWN /= 16\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     site = serve(default=failing(503, 11))
     said = cli("crawl", site.url, "--no-sitemaps", "--no-soft-404s").stdout
     assert "Finished" not in said
@@ -28,7 +32,7 @@ def test_a_host_that_keeps_failing_is_slowed_and_postponed_and_loses_no_page(ser
     errors = [hit for hit in site.log if hit.status == 503]
     assert len(errors) == 13
     waits = [later.started - hit.ended for hit, later in itertools.pairwise(errors)]
-    assert all(wait >= 2**step / 16 for step, wait in enumerate(waits[3:]))
+    assert all(wait >= 2**step / 16 / 16 for step, wait in enumerate(waits[3:]))
     site.default = "page"
     collection = crawl()
     assert (collection.result.stop_reason, collection.result.statuses) == ("finished", {200: 41})
@@ -56,3 +60,6 @@ def test_a_crawl_that_mostly_met_errors_does_not_say_finished(serve):
     said = cli("crawl", site.url, "--retries=0", "--no-soft-404s").stdout
     assert said.startswith("Ended, but mostly with errors from the server")
     assert "2 of 3 pages came with status 5xx or 429; --retry-failed tries them again." in said
+    status = cli("status").stdout
+    assert "stopped (server-errors)" in status
+    assert "--retry-failed" in status

@@ -12,11 +12,12 @@ from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdi
 from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
-from rorqual.policy.actions import ACTS
+from rorqual.policy.actions import ACTS, ENDS_LOGIN
 from rorqual.policy.evidence import suspicions
 from rorqual.policy.following import is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
-from rorqual.policy.order import URGENT, Order, rank, shares
+from rorqual.policy.order import DEFERRED, URGENT, Order, rank, shares
+from rorqual.policy.patterns import first_match
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of
@@ -203,7 +204,9 @@ class Frontier:
             entry.outcome = QUEUED
             entry.detail = detail
             entry.sequence = host.state.sequence
-        entry.rank = rank(entry, self.order)
+            entry.rank = 0
+        if entry.rank < DEFERRED:
+            entry.rank = rank(entry, self.order)
         entry.due = due
         if entry.url not in host.active:
             host.queue.put(entry)
@@ -289,6 +292,8 @@ class Frontier:
             return
         if entry and entry.outcome == MACHINERY and host.settings.avoid_traps and is_merely_linked(offer):
             return
+        if entry and entry.detail == ENDS_LOGIN.detail and not _is_insisted_on(host, offer):
+            return
         refusal = offer.refusal or host.limit_reached(offer.role)
         is_suspect = False
         if refusal is None and host.settings.avoid_traps and may_be_endless(offer.url):
@@ -320,6 +325,10 @@ class Frontier:
             self.settle(host, entry, refusal)
         else:
             self.enqueue(host, entry, detail=suspicion(self._catalog, host, entry, trap=False))
+
+
+def _is_insisted_on(host: Host, offer: Offer) -> bool:
+    return offer.reason == Reason.SEED or bool(first_match(host.settings.allow, offer.url))
 
 
 def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:

@@ -47,11 +47,16 @@ class Outcomes:
             tests_cookies = self._may_test_cookies(host, entry, capture)
             if not tests_cookies:
                 capture = capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}")
-        judgement = Judgement(capture, captured.links, captured.document, _deserves_retry(host, entry, capture))
+        status = capture.status
+        if entry.url in host.rate_limited:
+            host.rate_limited.remove(entry.url)
+            status = 429
+        is_retried = _deserves_retry(host, entry, capture, status)
+        judgement = Judgement(capture, captured.links, captured.document, is_retried)
         for hooks in self._hooks:
             judgement = hooks.on_capture(host, entry, judgement)
         suspicion = entry.detail
-        self._conclude(host, entry, judgement, now)
+        self._conclude(host, entry, judgement, status, now)
         if (suspicion or host.machinery.has_leads) and entry.outcome != QUEUED:
             self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known
@@ -96,10 +101,10 @@ class Outcomes:
         target = entry if capture.location == entry.url else self._frontier.entry(capture.location)
         return bool(target and target.attempts < 2 and self._cookies.jar(host).lines())
 
-    def _conclude(self, host: Host, entry: Entry, judgement: Judgement, now: float) -> None:
+    def _conclude(self, host: Host, entry: Entry, judgement: Judgement, status: int | None, now: float) -> None:
         capture = judgement.capture
         if judgement.is_retried:
-            if _is_servers_fault(host, capture):
+            if _is_servers_fault(host, status):
                 entry.attempts = max(1, entry.attempts - 1)
             self._pending.log(entry, capture)
             self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
@@ -138,9 +143,9 @@ class Outcomes:
             self._frontier.propose(probe_offer(origin_of(entry.url) + min(folders or "/"), entry.url))
 
 
-def _is_servers_fault(host: Host, capture: Capture) -> bool:
+def _is_servers_fault(host: Host, status: int | None) -> bool:
     """Such an answer uses up none of the URL's tries. It gets another, or is postponed with its host."""
-    return is_server_error(capture.status or 0) and host.clock.server.backoff.is_down
+    return is_server_error(status or 0) and host.clock.server.backoff.is_down
 
 
 def _may_be_soft_404(entry: Entry, capture: Capture) -> bool:
@@ -152,10 +157,10 @@ def _may_be_soft_404(entry: Entry, capture: Capture) -> bool:
     return capture.has_content and capture.content_type in HTML_TYPES
 
 
-def _deserves_retry(host: Host, entry: Entry, capture: Capture) -> bool:
-    if _is_servers_fault(host, capture):
+def _deserves_retry(host: Host, entry: Entry, capture: Capture, status: int | None) -> bool:
+    if _is_servers_fault(host, status):
         return True
-    if not retries.is_passing(capture.outcome, capture.status):
+    if not retries.is_passing(capture.outcome, status):
         return False
     verdict = Verdict(capture.outcome, capture.detail)
     # A kept-alive connection that had just been closed is nobody's fault, so it always gets another try.

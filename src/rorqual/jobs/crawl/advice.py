@@ -10,6 +10,7 @@ from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import Entry, Verdict
 from rorqual.model.text import plural
 from rorqual.model.vocabulary import LinkKind
+from rorqual.policy.actions import ENDS_LOGIN
 from rorqual.policy.following import reason_not_to_follow
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, site_of
@@ -117,6 +118,14 @@ def about_cookies(files: Mapping[str, Mapping[str, Sequence[str]]], now: float) 
 def about_lost_login(catalog: Catalog) -> str:
     _, cause = catalog.facts.get(LOST_LOGIN)
     return f"{cause} Log in again, and run the same command with the new cookies or credentials to fetch the rest."
+
+
+def about_logouts(catalog: Catalog) -> list[str]:
+    return [
+        f"{entry.url} ends the login, so it is no longer followed."
+        for entry in catalog.urls.with_outcomes([ENDS_LOGIN.outcome], ())
+        if entry.detail == ENDS_LOGIN.detail
+    ]
 
 
 def about_strangers_view(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:

@@ -28,10 +28,13 @@ def sum_up(
         notes.insert(0, advice.about_lost_login(catalog))
     elif prepared.job.is_logged_in:
         notes += advice.about_strangers_view(prepared.preparation.crawl, prepared.seeds)
+    if prepared.job.is_logged_in:
+        notes += advice.about_logouts(catalog)
     if reason == "finished" and any(map(is_server_error, counts.statuses)):
         errors = server_errors_after(catalog, prepared.last_capture)
         if 2 * errors > tally.pages:
             reason = "server-errors"
+            catalog.runs.mark(run.id, reason, run.finished)
             notes.append(advice.about_server_errors(errors, tally.pages))
     if is_recrawl:  # Its seeds may not have been due.
         got_seeds = bool(tally.pages or tally.assets or not tally.errors)

@@ -164,7 +164,7 @@ def state_of(storage: Storage, workers: Sequence[WorkerStatus]) -> str:
         call = catalog.calls.last()
         return "paused" if call and call.is_paused and not call.stop_reason else "running"
     run = catalog.runs.last()
-    if run and run.finished:
+    if run and run.finished and run.stop_reason != "server-errors":
         return "finished"
     return "stopped" if run and run.stop_reason not in (None, "interrupted") else "interrupted"
 

@@ -19,7 +19,7 @@ from rorqual.policy.evidence.machinery import MachineryWatch
 from rorqual.policy.evidence.session_ids import SessionIds
 from rorqual.policy.evidence.traps import TrapWatch
 from rorqual.policy.order import URGENT, Order
-from rorqual.policy.politeness import Clock, ServerClock, retry_after
+from rorqual.policy.politeness import Clock, ServerClock, meant_status, retry_after
 from rorqual.policy.robots import Robots
 from rorqual.policy.urls import origin_of, site_of
 from rorqual.read.headers import REDIRECT_STATUSES
@@ -120,6 +120,7 @@ class Host:
         self.offers_http2 = True
         self.closed: Verdict | None = None  # Why nothing can be fetched from it.
         self.last_good = ""  # The page that last came well.
+        self.rate_limited: set[str] = set()  # URLs whose answer, yet to be judged, is a 429 by another number.
 
     def in_memory(self, url: str) -> Entry | None:
         return self.unsaved.get(url) or self.active.get(url) or self.queue.entries.get(url)
@@ -171,9 +172,10 @@ class Host:
 
     def pause_if_asked(self, head: Head, attempts: int, now: float) -> bool:
         """Heed a Retry-After header or a 429. Returns whether there was one."""
-        may_ask = head.status in REDIRECT_STATUSES or head.status in retries.PASSING_STATUSES
+        status = meant_status(head)
+        may_ask = status in REDIRECT_STATUSES or status in retries.PASSING_STATUSES
         pause = retry_after(head, now) if may_ask else None
-        if pause is None and head.status == 429:
+        if pause is None and status == 429:
             pause = retries.back_off(attempts + 1)
         if pause:
             self.clock.server.paused_until = now + pause
@@ -183,12 +185,14 @@ class Host:
     def back_off(self, task: "Task", head: Head, now: float) -> None:
         """Let an answer slow the server's clock down, or speed it up again."""
         backoff = self.clock.server.backoff
-        status = head.status
+        status = head.status if head.status < 400 else meant_status(head)
         if task.check:
             wait = backoff.note_check(status) if task.check == Check.HEALTH else 0.0
         elif task.entry is None:
             return  # A robots.txt that fails has rules of its own, and one that comes is often a static file.
         elif is_server_error(status):
+            if status != head.status:
+                self.rate_limited.add(task.entry.url)
             attempt = task.entry.attempts + 1
             wait = backoff.note_error(status, attempt)
             can_check = self.last_good.startswith(origin_of(task.url) + "/")

@@ -1,7 +1,8 @@
 """Holding back the answers that a stranger might get, until an inquiry has judged them.
 
 Their URLs stay queued meanwhile. If the login works, the answers go on their way. If it is lost they are never
-archived, and the supervisor ends the call.
+archived, and the supervisor ends the call. A host's latest answer waits too, but only for the next one: a notice
+in unknown words shows itself by being repeated.
 """
 
 from collections import Counter
@@ -11,11 +12,12 @@ from typing import NamedTuple
 
 from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.worker.hosts.host import Check, Host, Task
+from rorqual.engine.worker.login.logouts import Logouts, fetch_again, is_deferred
 from rorqual.engine.worker.login.witnesses import Witnesses, look_of
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.cookies import Jar
 from rorqual.model.http import Exchange
-from rorqual.model.vocabulary import DOCUMENTS, Reason
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy.login_inquiry import Conclusion, Inquiry, Question, Witness, inquire
 from rorqual.policy.login_signs import LoginSigns, Look
 from rorqual.policy.schemes import is_web
@@ -51,8 +53,12 @@ class Case:
         """Whether to wait for no more suspects."""
         if len(self.held) >= _MOST_HELD or now > self.opened + _LONGEST_HOLD:
             return True
-        is_idle = not (host.queue.entries or host.offers) or now > host.clock.not_before + _IDLE
-        return (is_idle and not host.clock.active) or any(each.reason == Reason.RENDER for each in self.held)
+        return _is_idle(host, now) or any(each.reason == Reason.RENDER or is_deferred(each.task) for each in self.held)
+
+
+def _is_idle(host: Host, now: float) -> bool:
+    has_none_to_send = not (host.queue.entries or host.offers) or now > host.clock.not_before + _IDLE
+    return has_none_to_send and not host.clock.active
 
 
 class LoginWatch:
@@ -60,7 +66,10 @@ class LoginWatch:
         self._parts = parts
         self._job = parts.job
         self._cases: dict[Host, Case] = {}
+        self._latest: dict[Host, HeldAnswer] = {}
+        self._cleared: list[HeldAnswer] = []
         # By the hosts' names.
+        self._logouts: dict[str, Logouts] = {}
         self._witnesses: dict[str, Witnesses] = {}
         self._false_alarms: Counter[str] = Counter()
         self._proven: set[str] = set()  # The login has been seen to open a page there.
@@ -72,15 +81,24 @@ class LoginWatch:
         host = task.host
         if host.name not in self._witnesses:
             self._witnesses[host.name] = Witnesses(self._parts, host, task.url)
+            self._logouts[host.name] = Logouts(self._parts, host.name)
         look = look_of(task.url, exchange.head, exchange.body)
-        if self._is_suspect(task, look):
-            case = self._cases.setdefault(host, Case(now))
-            case.held.append(HeldAnswer(task, exchange, look, task.entry.reason))
-            case.in_a_row += 1
-            return True
-        if self._remember(task, look) and host in self._cases:
-            self._cases[host].in_a_row = 0
-        return False
+        if task.role in (Role.SITEMAP, Role.PROBE):  # Many sites answer any unknown address with one of their pages.
+            look = look._replace(wording=None)
+        answer = HeldAnswer(task, exchange, look, task.entry.reason)
+        if latest := self._latest.pop(host, None):
+            if look.repeats(latest.look):
+                self._hold(latest, now)
+            else:
+                self._let_pass(latest)
+        if self._is_suspect(task, look) or self._is_repeated(host, look):
+            self._hold(answer, now)
+        elif look.answer and not look.is_client_error and answer.reason != Reason.RENDER:
+            self._latest[host] = answer
+        else:
+            self._note_passing(answer)
+            return False
+        return True
 
     def take_check(self, task: Task, exchange: Exchange, now: float) -> None:
         if task.host in self._cases:
@@ -90,7 +108,10 @@ class LoginWatch:
 
     def poll(self, now: float) -> list[tuple[Task, Exchange]]:
         """Start the inquiries that are due, and give back the answers that are cleared."""
-        cleared: list[HeldAnswer] = []
+        for host in [host for host in self._latest if host.is_released or _is_idle(host, now)]:
+            self._let_pass(self._latest.pop(host))
+        cleared = self._cleared
+        self._cleared = []
         for host, case in list(self._cases.items()):
             if host.is_released:
                 cleared += self._cases.pop(host).held
@@ -100,6 +121,24 @@ class LoginWatch:
             if case.conclusion and not case.conclusion.lost_by:
                 cleared += self._clear(host, case, now)
         return [(each.task, each.exchange) for each in cleared]
+
+    def _hold(self, answer: HeldAnswer, now: float) -> None:
+        case = self._cases.setdefault(answer.task.host, Case(now))
+        case.held.append(answer)
+        case.in_a_row += 1
+
+    def _let_pass(self, answer: HeldAnswer) -> None:
+        self._cleared.append(answer)
+        self._note_passing(answer)
+
+    def _note_passing(self, answer: HeldAnswer) -> None:
+        if self._remember(answer.task, answer.look) and (case := self._cases.get(answer.task.host)):
+            case.in_a_row = 0
+
+    def _is_repeated(self, host: Host, look: Look) -> bool:
+        held = self._cases[host].held if host in self._cases else []
+        is_held = not look.is_client_error and any(look.repeats(each.look) for each in held)
+        return is_held or bool(self._witnesses[host.name].repeated_by(look))
 
     def _sends_login(self, task: Task) -> bool:
         host = task.host
@@ -114,7 +153,9 @@ class LoginWatch:
         if task.known and is_page and look.is_good:
             if usual.offers_logout and not signs.offers_logout:
                 return True  # A feed shows no sign, and a stranger's would pass for a change.
-            if (signs.says_login or signs.has_password_field) and (before := witnesses.stored(task.known)):
+            if look.signs and (before := witnesses.stored(task.known)):
+                if look.headings != before.look.headings:
+                    return True
                 usual = before.look.signs or usual
         return look.is_suspect(usual, is_page=is_page)
 
@@ -123,6 +164,7 @@ class LoginWatch:
         is_good = look.is_good and task.role in DOCUMENTS
         if is_good:
             self._witnesses[task.host.name].add(Witness(look, is_fresh=True))
+            self._logouts[task.host.name].note_page(look.url)
         return is_good
 
     def _has_long_row(self, host: Host, case: Case) -> bool:
@@ -133,7 +175,9 @@ class LoginWatch:
         refusals = [each for each in case.held if each.look.is_refusal and each.task.role in DOCUMENTS]
         first = (refusals or case.held)[0].look
         chosen = witnesses.chosen_for(host, first.url, {each.look.url for each in case.held})
-        earlier = [(each.look, before) for each in case.held if (before := witnesses.stored(each.task.known))]
+        if any(is_deferred(each.task) for each in case.held):  # The page before shows if the login worked until then.
+            chosen = list(dict.fromkeys([*witnesses.latest(host), *chosen]))
+        suspects = [(each.look, witnesses.stored(each.task.known)) for each in case.held]
         case.judged = len(case.held)
         # A login that has never worked leaves no witness that turns. It shows at the seed, or at most of the pages.
         is_doubted = False
@@ -144,7 +188,7 @@ class LoginWatch:
                 is_doubted = len(refusals) > len(witnesses)
             elif len(refusals) >= _MANY_REFUSALS:
                 case.judged = 0  # It is too early to tell, so they stay whatever the witnesses say.
-        case.inquiry = inquire(chosen, earlier, first if is_doubted else None, partial(witnesses.may_ask, host))
+        case.inquiry = inquire(chosen, suspects, first if is_doubted else None, partial(witnesses.may_ask, host))
         self._go_on(host, None, now)
 
     def _may_never_have_worked(self, host: Host) -> bool:
@@ -192,6 +236,18 @@ class LoginWatch:
 
     def _give_up(self, host: Host, evidence: Look, now: float) -> None:
         """The case stays open, so what the host holds is left to a later call."""
-        host.clock.hold_until(now + 1)  # By then the supervisor has stopped this worker.
+        case = self._cases[host]
+        first = case.held[-case.in_a_row].task  # Those before the row may only be closed to this user.
+        logouts = self._logouts[host.name]
         cause = f"The login to {host.name} does not work: {evidence.in_words()}."
+        if not logouts.blame(first, evidence.url):
+            logouts.defer(host, [each.task for each in case.held], evidence.url)
+            if is_deferred(first) and first.url != evidence.url:
+                cause += f" It was lost at {first.url}, which is left until last in case it logs out."
+        elif not host.state.queued:
+            del self._cases[host]
+            return
+        for url in self._witnesses[host.name].repeated_by(evidence):  # It passed for a page, as it was the first.
+            fetch_again(self._parts, url)
+        host.clock.hold_until(now + 1)  # By then the supervisor has stopped this worker.
         self._parts.storage.catalog.facts.set(LOST_LOGIN, [self._job.call, cause])

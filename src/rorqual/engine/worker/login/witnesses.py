@@ -10,12 +10,15 @@ from rorqual.model.records import Logged, Offer
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy import actions
 from rorqual.policy.login_inquiry import Witness, choose
-from rorqual.policy.login_signs import LoginSigns, Look, is_login_url, look_at
+from rorqual.policy.login_signs import LoginSigns, Look, is_login_url, look_at, wording_of
+from rorqual.policy.politeness import meant_status
 from rorqual.policy.urls import host_of, origin_of, resolve
 from rorqual.read import body, headers
 from rorqual.store.archive.reader import DamagedRecord
 
 _REMEMBERED = 64
+_NOTICE_TYPES = ("text/plain", "application/json")
+_NOTICE_SIZE = 4096
 
 
 class Witnesses:
@@ -41,8 +44,16 @@ class Witnesses:
         if _may_testify(witness):
             self._recent.append(witness)
 
+    def repeated_by(self, look: Look) -> list[str]:
+        """The URLs of those that gave the same answer."""
+        return [each.look.url for each in self._recent if each.look.wording == look.wording and look.repeats(each.look)]
+
+    def latest(self, host: Host) -> list[Witness]:
+        return [each for each in list(self._recent)[-1:] if self.may_ask(host, each.look.url)]
+
     def chosen_for(self, host: Host, url: str, suspects: Collection[str]) -> list[Witness]:
-        stored = filter(_may_testify, self._stored_near(host, url))
+        places = dict.fromkeys([url, min(suspects), max(suspects)])  # Its own neighbours may all be suspects too.
+        stored = [each for place in places for each in self._stored_near(host, place) if _may_testify(each)]
         by_url = {each.look.url: each for each in (*stored, *self._recent) if each.look.url not in suspects}
         return choose([each for each in by_url.values() if self.may_ask(host, each.look.url)], url)
 
@@ -71,8 +82,12 @@ class Witnesses:
 
 def look_of(url: str, head: Head, payload: Iterable[bytes]) -> Look:
     redirect = headers.location(head)
-    html = body.beginning(head, payload, CHECKED_SIZE) if head.media_type()[0] in HTML_TYPES else None
-    return look_at(url, head.status, resolve(redirect.text, url) if redirect else None, html)
+    media_type = head.media_type()[0]
+    html = body.beginning(head, payload, CHECKED_SIZE) if media_type in HTML_TYPES else None
+    look = look_at(url, meant_status(head), resolve(redirect.text, url) if redirect else None, html)
+    if media_type in _NOTICE_TYPES:
+        return look._replace(wording=wording_of(url, body.beginning(head, payload, _NOTICE_SIZE).decode("latin-1")))
+    return look
 
 
 def _may_testify(witness: Witness) -> bool:
