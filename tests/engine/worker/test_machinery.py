@@ -131,6 +131,16 @@ def late_list(name):
     return html_page("More", "", [f"/deep/{NAMES.index(name)}"] if NAMES.index(name) > 6 else [], NOINDEX)
 
 
+def sparse_list(name):
+    return html_page("More", "", [f"/deep/{NAMES.index(name)}"] if NAMES.index(name) % 12 == 11 else [], NOINDEX)
+
+
+def card(name):
+    return html_page(
+        name, f"<dl><dt>Phone<dd>0171 {7919 * NAMES.index(name)}<dt>Lives<dd>{prose(name[::-1], 3)}</dl>", [], NOINDEX
+    )
+
+
 def reviews(name):
     return html_page("Reviews", prose((name, "review")) if NAMES.index(name) % 12 == 11 else "None yet.")
 
@@ -173,7 +183,9 @@ def old_edition(name):
     [
         ("/wiki/{}?view=all", list_of_one),
         ("/wiki/{}?view=all", late_list),
+        ("/wiki/{}?list=papers", sparse_list),
         ("/members/{}", notes),
+        ("/wiki/{}/contact", card),
         ("/wiki/{}/reviews", reviews),
         ("/wiki/{}?tab=figures", table),
         ("/wiki/{}?photo=2", photo),
@@ -192,7 +204,7 @@ def test_real_pages_that_look_like_views_are_all_fetched(serve, crawl, spelling,
     site = serve(routes, default=lambda request: prose(request.target))
     assert crawl(site.url, assets=False).result.refused.keys() <= {"no-assets"}
     assert set(site.asked) >= routes.keys()
-    assert len(asked(site, "/deep/")) == {list_of_one: 40, late_list: 33}.get(page, 0)
+    assert len(asked(site, "/deep/")) == {list_of_one: 40, late_list: 33, sparse_list: 3}.get(page, 0)
 
 
 def test_noindex_means_nothing_where_all_pages_say_it(serve, crawl):

@@ -42,10 +42,11 @@ def figure(path, most):
             [f"/load/{day}" for day in DAYS],
             lambda path: f"<script>draw({[figure(path, 99 + n) for n in range(9)]})</script>",
         ),
+        lambda: chain([f"/tides/{2040 + n}-06-18" for n in range(90)], lambda path: f"{figure(path, 900)} cm"),
         lambda: chain([f"/events/{1600 + 3 * n}-06-18" for n in range(90)], prose),
         lambda: chain([f"/eclipse/{2050 + n}-06-18" for n in range(90)], prose),
     ],
-    ids=["gallery", "whole numbers", "times", "comic", "files", "background", "chart", "history", "future"],
+    ids=["gallery", "whole numbers", "times", "comic", "files", "background", "chart", "tides", "history", "future"],
 )
 def test_a_real_series_is_crawled_whole(serve, crawl, routes):
     routes = routes()

@@ -129,7 +129,11 @@ def test_other_spellings_of_the_same_traps_end_too(serve, crawl, entrance, page,
 
 @pytest.mark.slow
 def test_a_series_that_never_says_anything_new_ends_in_the_end(serve, crawl):
-    site = serve(default=lambda request: links(f"/n{int(re.sub(r'[^0-9]', '', request.target) or 0) + 1}"))
+    def page(request):
+        number = int(re.sub(r"[^0-9]", "", request.target) or 0)
+        return f"<p>Showing {20 * number + 1} to {20 * number + 20} of 60</p>" + links(f"/n{number + 1}")
+
+    site = serve(default=page)
     assert crawl(site.url, soft_404s=False, max_pages=6000).result.refused == {"trap-endless": 1}
 
 

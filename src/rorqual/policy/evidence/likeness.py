@@ -4,11 +4,13 @@ It is compared with its subject, and with a *sibling*: another page of its shape
 """
 
 import itertools
+import re
 from enum import Enum
 from typing import NamedTuple
 
 from rorqual.model.passages import Passages
 from rorqual.policy.evidence.incidentals import WORD, pictures_of, without_the_moment, words_of_url
+from rorqual.policy.evidence.shapes import MONTHS
 
 _SENTENCE = 6  # Words.
 _ROW_OF_LINKS = 3  # A block with so many is a row of a list, whatever else it says.
@@ -33,7 +35,8 @@ class Likeness(Enum):
     BLANK = "nothing but the template"
     REVISION = "mostly the subject's text"
     ROWS = "a list of links, with their dates and remarks"
-    PARTICULARS = "a few words, dates and figures of its own"
+    FIGURES = "a few dates and figures of its own"
+    PARTICULARS = "a few words of its own"
     CONTENT = "text, figures or pictures of its own"
 
 
@@ -89,7 +92,10 @@ def likeness(sample: Sample, subject: Sample, sibling: Sample, siblings_subject:
         return Likeness.CONTENT
     new_prose = len(new & page.prose)
     if new_prose < _PROSE:
-        return Likeness.PARTICULARS if own & page.unlisted else Likeness.ROWS
+        if own.isdisjoint(page.unlisted):
+            return Likeness.ROWS
+        has_words = any(word.isalpha() and not re.match(MONTHS, word) for word in _words_in(new) & new_words)
+        return Likeness.PARTICULARS if has_words else Likeness.FIGURES
     return Likeness.REVISION if new_prose < len(own - new) else Likeness.CONTENT
 
 

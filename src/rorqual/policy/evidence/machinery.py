@@ -47,6 +47,7 @@ class Shape:
     unmarked: list[Suspect] = field(default_factory=list)  # Views, while they are too few to be sure.
     without_evidence: int = 0
     has_own_noindex: bool = False  # One of its pages says so, where its subject does not.
+    is_list: bool = False  # One of its pages lists others, so the next may list one that nothing else does.
     exceptions: int = 0
     views: int = 0  # The weight of the samples that were views,
     barren: int = 0  # and of those that waited, since the last that led to a page.

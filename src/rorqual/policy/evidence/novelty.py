@@ -30,6 +30,7 @@ class News(NamedTuple):
     words: bool
     figures: bool
     files: bool  # Pictures, or links to downloads.
+    only_counts_on: bool  # Its figures have grown by as much as the last page's had, as in "Showing 81 to 100".
 
 
 class Novelty:
@@ -38,6 +39,8 @@ class Novelty:
     def __init__(self, saved: str | None = None) -> None:
         self._bits = bytearray(zlib.decompress(base64.b85decode(saved))) if saved else bytearray()
         self._last_figures = ""
+        self._last_numbers: list[int] = []
+        self._last_steps: list[int] = []
 
     def saved(self) -> str | None:
         return base64.b85encode(zlib.compress(self._bits, 1)).decode() if self._bits else None
@@ -57,7 +60,16 @@ class Novelty:
             of_page = " ".join(figures.values())
             facts = [f"{self._last_figures}, {of_page}"] if of_page else []
             self._last_figures = of_page[:200]
-        return News(self._add_all(words), self._add_all(facts), self._add_all(list(files)))
+        counts_on = self._counts_on(" ".join(figures.values()))
+        return News(self._add_all(words), self._add_all(facts), self._add_all(list(files)), counts_on)
+
+    def _counts_on(self, figures: str) -> bool:
+        numbers = [int(each) for each in re.findall(r"\d{1,18}", re.sub("[.,]", "", figures[:200]))]
+        steps = [now - last for now, last in zip(numbers, self._last_numbers, strict=False)]
+        is_steady = steps == self._last_steps
+        self._last_numbers = numbers
+        self._last_steps = steps
+        return is_steady
 
     def _add_all(self, texts: list[str]) -> bool:
         has_new = False

@@ -27,6 +27,7 @@ YEARS_AHEAD = 10
 EARLIEST_YEAR = 1900
 EARLIEST_RECORDS = 1600
 STALE_SERIES_DEPTH = 5000
+DISTANT_FIGURES = 2000
 STALE_DEEP_PAGES = 50
 STALE_PATHS = 300
 MAX_SITEMAPS = 5000
@@ -136,11 +137,12 @@ class TrapWatch:
         may_be_a_list = "filters" in name and not _is_deep(entry.depth + 2 * STALE_DEEP_PAGES)
         news = self._novelty.take(entry.url, shown, now, may_be_a_list=may_be_a_list)
         self.changed = True
-        if name != "distant dates":
-            is_stale = not any(news)
-        else:
-            # A calendar can work out figures for any year, and repeats its events for ever.
-            is_stale = _is_a_calendar(target.lower(), shape) or not (news.words or news.files)
+        has_figures = news.figures and not (news.only_counts_on and _is_deep(entry.depth + 2 * STALE_DEEP_PAGES))
+        is_stale = not (news.words or news.files or has_figures)
+        if name == "distant dates":
+            # A calendar repeats its events for ever, and figures can be worked out for any year.
+            is_overlong = not (news.words or news.files) and self._count(f"figures {shape}") > DISTANT_FIGURES
+            is_stale = is_stale or is_overlong or _is_a_calendar(target.lower(), shape)
         if suspicions.is_trap(entry.detail):
             self._weigh(name + shape, is_stale)
         if _is_deep(entry.depth + 2 * STALE_DEEP_PAGES):

@@ -1,5 +1,6 @@
 """Finding out which suspects are machinery: they are compared with their subjects, put last, and in the end refused."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from rorqual.engine.capture.reading import Captured
@@ -17,9 +18,11 @@ from rorqual.policy.evidence.likeness import Likeness, Sample, likeness
 from rorqual.policy.evidence.machinery import DOUBTFUL, Shape, Suspect
 from rorqual.policy.evidence.weights import Marks, weight_of
 from rorqual.policy.following import reason_not_to_follow
+from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 
 _LINKS_LOOKED_UP = 30
+_WITH_THE_SUBJECTS_TEXT = (Likeness.PRINT, Likeness.COPY, Likeness.SAME, Likeness.REVISION)
 
 
 class _Page(NamedTuple):
@@ -64,7 +67,8 @@ class Sampler:
             self._frontier.enqueue(host, entry)
             return Turn.MOVED
         compared = {suspect.subject, *(shape.sibling or ()), *(url for each in shape.unjudged for url in each)}
-        return Turn.AFTER_COMMIT if any(awaits_commit(self._frontier.entry(url)) for url in compared) else Turn.FETCH
+        is_unread = any(url in host.active or awaits_commit(self._frontier.entry(url)) for url in compared)
+        return Turn.AFTER_COMMIT if is_unread else Turn.FETCH
 
     def weigh(self, host: Host, entry: Entry, suspicion: str | None, captured: Captured) -> None:
         capture = captured.capture
@@ -89,7 +93,7 @@ class Sampler:
         sample = None
         weight: int | None = 0
         if capture.location in (suspect.subject, entry.via):
-            weight = weight_of(Likeness.REDIRECT, Marks(noindex=False, other=False), shape)
+            weight = weight_of(Likeness.REDIRECT, Marks(), shape)
         elif capture.has_content and (shapes.only_turns_the_page(*suspect) or not _may_be_a_view(capture)):
             weight = None
         elif capture.has_content and (sample := self._samples.fresh(entry, captured)):
@@ -99,6 +103,8 @@ class Sampler:
                 weight = self._weight(page, sibling, shape, is_filter=suspicions.is_trap(suspicion))
             else:
                 shape.sibling = suspect
+            if sibling and weight and not shape.is_list:
+                shape.is_list = self._lists_others(host, page, sibling) or self._lists_others(host, sibling, page)
             if weight:
                 self._weigh_earlier(host, shape, page)
         if weight is None:
@@ -111,10 +117,8 @@ class Sampler:
                 host.machinery.count_find(shape)
                 self._take_back(host, shape)
         elif weight:
-            barren_weight = weight if suspicions.waits(suspicion) else 0
-            if barren_weight > DOUBTFUL and self._lists_other_pages(host, entry, suspect.subject, shape, captured):
-                barren_weight = DOUBTFUL
-            host.machinery.count_view(shape, suspect, weight, barren_weight)
+            barren_weight = DOUBTFUL if shape.is_list else weight
+            host.machinery.count_view(shape, suspect, weight, barren_weight if suspicions.waits(suspicion) else 0)
             self._mark_views(host, shape)
         else:
             host.machinery.count_no_evidence(shape, suspect if sample else None)
@@ -125,22 +129,21 @@ class Sampler:
         if stored is None:
             return 0
         found = likeness(page.sample, stored[1], sibling.sample, sibling.subject)
-        if found in (Likeness.PRINT, Likeness.COPY, Likeness.SAME, Likeness.REVISION) and _is_another_edition(
-            page, shape
-        ):
+        if found in _WITH_THE_SUBJECTS_TEXT and _is_another_edition(page, shape):
             return None
         shape.has_own_noindex |= _says_noindex(page.capture) and not _says_noindex(stored[0])
         marks = Marks(
             noindex=shape.has_own_noindex and _says_noindex(page.capture),
-            other=page.capture.canonical == page.subject
-            or shapes.gives_address_of(page.entry.url, page.subject)
-            or self._is_linked_with_nofollow(page.entry),
+            nofollow="nofollow" in (page.capture.robots or ""),
+            returns=shapes.gives_address_of(page.entry.url, page.subject),
+            other=page.capture.canonical == page.subject or self._is_linked_with_nofollow(page.entry),
         )
         if is_filter and not any(marks) and found in (Likeness.SAME, Likeness.BLANK):
             return 0  # Many filters find nothing, and the rule for traps is more patient with them.
         weight = weight_of(found, marks, shape)
         # Where all subjects say noindex too, a page's few words of its own speak neither for the shape nor against it.
-        return 0 if weight is None and found != Likeness.CONTENT and _says_noindex(page.capture) else weight
+        is_moot = found != Likeness.CONTENT and _says_noindex(page.capture) and not marks.noindex
+        return 0 if weight is None and is_moot else weight
 
     def _weigh_earlier(self, host: Host, shape: Shape, sibling: _Page) -> None:
         """Those that were met or fetched before there was anything to go by."""
@@ -166,15 +169,17 @@ class Sampler:
         links = self._links_of(entry.via)
         return any(link.target == entry.url and "nofollow" in link.rel.split() for link in links)
 
-    def _lists_other_pages(self, host: Host, entry: Entry, subject: str, shape: Shape, captured: Captured) -> bool:
-        """Then the next of its shape may well list a page that nothing else does."""
-        if reason_not_to_follow(entry, captured.capture, host.settings):
+    def _lists_others(self, host: Host, page: _Page, sibling: _Page) -> bool:
+        """Whether it leads to pages that neither its subject nor its template links to."""
+        if reason_not_to_follow(page.entry, page.capture, host.settings):
             return False
-        usual = (*self._links_of(subject), *self._links_of(shape.sibling and shape.sibling.url))
-        targets = {link.target for link in captured.links if link.kind == LinkKind.LINK}
-        targets -= {subject, entry.url, *(link.target for link in usual)}
-        entries = filter(None, map(self._frontier.entry, sorted(targets)[:_LINKS_LOOKED_UP]))
-        return any(each.status in CONTENT_STATUSES and not each.detail for each in entries)
+        usual = {link.target for link in (*self._links_of(page.subject), *sibling.links)}
+        targets = {link.target for link in page.links if link.kind == LinkKind.LINK and not link.rel} - usual
+        others = (url for url in sorted(targets) if url != page.subject and not shapes.names(url, page.subject))
+        entries = map(
+            self._frontier.entry, islice((url for url in others if host_of(url) == host.name), _LINKS_LOOKED_UP)
+        )
+        return any(each is None or (each.outcome in (QUEUED, FETCHED) and not each.detail) for each in entries)
 
     def _links_of(self, url: str | None) -> tuple[Link, ...]:
         entry = self._frontier.entry(url) if url else None
