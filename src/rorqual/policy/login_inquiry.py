@@ -4,13 +4,15 @@ The evidence comes from *witnesses*: pages that came well, and are asked for aga
 One has *turned* if it is now refused, or gives the very answer that other URLs give, whatever that says.
 1. If they all come as before, and nothing else speaks against the login, it holds.
 2. Otherwise those that came are asked for without the login. If one is then turned away, the login has just opened it.
-3. If none is, nothing shows that the login works any more.
+3. If none is, the answer in doubt may still be a member's: a page that was withdrawn, or has moved.
+4. If a stranger gets it too, nothing shows that the login works any more.
 """
 
 import itertools
 from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
+from rorqual.policy import actions
 from rorqual.policy.login_signs import LoginSigns, Look, is_login_url
 
 _ENOUGH = 2  # The weight of evidence that puts the login in doubt.
@@ -66,6 +68,8 @@ def inquire(
         now = yield Question(witness.look.url, is_anonymous=True)
         if now and (_weight(now, witness) or _has_joined(now, witness, answers) or _is_other_page(now, witness.look)):
             return Conclusion(is_proven=True)
+    if (yield from _is_for_members(doubt, [before for now, before in answers if now is doubt], may_ask)):
+        return Conclusion(is_proven=True)
     if doubt.location and doubt.leads_to_login and may_ask(doubt.location):
         now = yield Question(doubt.location)
         # A login page may renew the session and send back. At the door, some sites lead everyone through it.
@@ -74,13 +78,48 @@ def inquire(
     return Conclusion(lost_by=doubt)
 
 
+def _is_for_members(
+    doubt: Look, copies: Sequence[Witness | None], may_ask: Callable[[str], bool]
+) -> Generator[Question, Look | None, bool]:
+    """Whether a stranger gets something else. That counts only for an answer with no sign of a lost login.
+
+    Some sites have one notice for a session that has run out, and another for a visitor who brings none.
+    """
+    if not (doubt.offers_logout or _may_be_content(doubt, copies)):
+        return False
+    if may_ask(doubt.url):
+        stranger = yield Question(doubt.url, is_anonymous=True)
+        if stranger is None or stranger.has_failed:
+            return doubt.offers_logout
+        if _treatment(stranger) != _treatment(doubt):
+            return True
+    if not (doubt.location and may_ask(doubt.location)) or actions.sign_in_url(doubt.location, is_logged_in=True):
+        return False
+    target = yield Question(doubt.location)  # A page that has moved has done so for everyone.
+    return bool(target and target.offers_logout and not target.is_refusal)
+
+
+def _may_be_content(now: Look, copies: Sequence[Witness | None]) -> bool:
+    if now.is_refusal or (now.is_client_error and now.status not in _MOVED_OR_GONE):
+        return False
+    if not (now.is_good and now.signs):
+        return True
+    usual = next((each.look.signs for each in copies if each and each.look.signs), LoginSigns())
+    return not now.signs.are_worse_than(usual)
+
+
+def _treatment(look: Look) -> tuple[int, str, bool, bool]:
+    """What differs between a member and a stranger, and not between two requests."""
+    return look.status, (look.location or "").partition("?")[0], look.offers_logout, look.is_refusal
+
+
 def choose(candidates: Sequence[Witness], suspect: str) -> list[Witness]:
     """Those most likely to need the login, from candidates in the order in which they came.
 
     A public page tells nothing, unless it has offered a logout. Where none has, more are asked, from far apart.
     """
     nearest = sorted(candidates, key=lambda each: _shared_length(each.look.url, suspect))[::-1]
-    telling = [each for each in nearest if each.look.signs and each.look.signs.offers_logout]
+    telling = [each for each in nearest if each.look.offers_logout]
     if telling:
         return list(dict.fromkeys([nearest[0], *telling[:2]]))[:2]
     return list(dict.fromkeys([*nearest[:2], *candidates[:: len(candidates) // 2 + 1]]))
@@ -94,6 +133,8 @@ def _has_joined(now: Look, witness: Witness, answers: Sequence[tuple[Look, Witne
     """Whether a page that came well has given up its own answer for one that other URLs give."""
     before = witness.look
     if now.answer == before.answer or (now.status in _MOVED_OR_GONE and not witness.is_fresh):
+        return False
+    if now.offers_logout and not _is_other_page(now, before):  # Only a part has changed, such as "recently seen".
         return False
     alike = [earlier for other, earlier in answers if now.repeats(other)]
     # Two addresses of one page change together, so the others must have been different, or this one be replaced.

@@ -18,7 +18,7 @@ _PASSWORD_FIELD = re.compile(r"""<input\s[^<>]{0,1000}?(?<![\w-])type=["']?passw
 _HEADING = re.compile(r"<(?:title|h1)(?:\s[^<>]{0,300})?>([^<]{0,300})")
 _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<[^<>]*>", re.DOTALL)
 _LINKED_PATH = re.compile(r"""(?:href|src)=["']?([^"'<>\s?#]*)""")
-_STAMP = re.compile(r"\d[:.]\d|\d[\w-]{7}|[\w-]{7}\d")  # In a time, or in a request's id.
+_STAMP = re.compile(r"\d")  # In a time, a request's id or a reference number.
 
 
 class LoginSigns(NamedTuple):
@@ -61,6 +61,14 @@ class Look(NamedTuple):
         return 200 <= self.status < 300
 
     @property
+    def has_failed(self) -> bool:
+        return self.status >= 400 and not self.is_client_error
+
+    @property
+    def offers_logout(self) -> bool:
+        return bool(self.signs and self.signs.offers_logout)
+
+    @property
     def leads_to_login(self) -> bool:
         return bool(self.location and is_login_url(self.location) and not is_login_url(self.url))
 
@@ -78,7 +86,7 @@ class Look(NamedTuple):
         if self.location:
             return self.status not in (301, 308) or self.leads_to_login
         if self.status == 404:
-            return is_page and not (self.signs and self.signs.offers_logout)
+            return is_page and not self.offers_logout
         if self.is_good and self.signs:
             return self.signs.are_worse_than(usual if is_page else usual._replace(offers_logout=False))
         return self.is_client_error
@@ -108,7 +116,7 @@ def look_at(url: str, status: int, location: str | None, html: bytes | None) -> 
 
 
 def wording_of(url: str, text: str, headings: str = "") -> int:
-    """The same for two notices that differ only in a time, an id, or the address that they repeat."""
+    """The same for two notices that differ only in a time, a number, or the address that they repeat."""
     text = text.lower()
     found = [*_MARKUP.sub(" ", text).split(), *_LINKED_PATH.findall(text)]
     words = " ".join(found).replace(target_of(url).lower(), "/").split()

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.on_both_if_asked
 DOCUMENTS = [f"/docs/{number}" for number in range(20)]
 FIELD = '<form method=post><input name=user><input type="password" name=word></form>'
 FORM = f"<title>Log in</title>{FIELD}"
+LOGOUT = links("/logout")
 STRANGERS_GET = {
     "a redirect": redirect("/login?next=/docs"),
     "a redirect to anywhere": redirect("/portail"),
@@ -146,12 +147,14 @@ def test_a_file_that_a_stranger_gets_less_of_is_no_change(serve, crawl):
     assert (result.stop_reason, result.changes["changed"]) == ("login-lost", 0)
 
 
-def test_a_notice_may_repeat_the_address_and_give_an_id(serve, crawl):
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize("first_id", [10**9, 7])
+def test_a_notice_may_repeat_the_address_and_give_an_id(serve, crawl, first_id):
     def page(request):
         members.refusal = f"<title>Oops</title>No {request.target} for you (request {next(numbers)})"
         return members(request)
 
-    numbers = itertools.count(10**9)
+    numbers = itertools.count(first_id)
     members = Members(None, lasts=8)
     result = crawl(serve(default=page).url, cookies=cookies(), soft_404s=False).result
     assert (result.stop_reason, archived_documents()) == ("login-lost", [True] * 8)
@@ -168,6 +171,51 @@ def test_pages_that_are_alike_or_change_alike_stop_nothing(serve, crawl):
     site.routes |= dict.fromkeys(DOCUMENTS[3:6], "<title>Sold out</title>")
     result = rorqual.recrawl("crawl", all=True, workers=1)
     assert (result.stop_reason, result.changes["changed"]) == ("finished", 5)
+
+
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize(
+    ("answer", "extra"),
+    [("<title>Archived</title>", ""), (f"<title>Archived</title>{LOGOUT}", LOGOUT), (redirect("/"), "")],
+    ids=["a notice", "a notice with a logout link", "a redirect"],
+)
+def test_a_section_that_is_withdrawn_for_members_is_a_change(serve, crawl, answer, extra):
+    members = Members(STRANGERS_GET["a redirect"], extra=extra)
+    site = serve(default=members)
+    crawl(site.url, cookies=cookies(), soft_404s=False)
+    site.routes = dict.fromkeys(DOCUMENTS, lambda request: answer if request.headers.get("cookie") else members.refusal)
+    result = rorqual.recrawl("crawl", all=True, workers=1)
+    assert (result.stop_reason, result.changes["changed"]) == ("finished", 20)
+
+
+@pytest.mark.slow
+def test_a_section_that_has_moved_for_everyone_is_a_change(serve, crawl):
+    site = serve(default=Members(STRANGERS_GET["a redirect"], extra=LOGOUT))
+    crawl(site.url, cookies=cookies(), soft_404s=False)
+    site.routes = dict.fromkeys(DOCUMENTS, redirect("/"))
+    result = rorqual.recrawl("crawl", all=True, workers=1)
+    assert (result.stop_reason, result.changes["changed"]) == ("finished", 20)
+
+
+@pytest.mark.slow
+def test_a_notice_of_expiry_need_not_be_what_a_visitor_without_cookies_gets(serve, crawl):
+    def page(request):
+        return members(request) if request.headers.get("cookie") else redirect("/login")
+
+    members = Members(STRANGERS_GET["a notice in other words"], lasts=8, extra=LOGOUT, is_all_private=True)
+    result = crawl(serve(default=page).url, cookies=cookies(), soft_404s=False).result
+    assert (result.stop_reason, archived_documents()) == ("login-lost", [True] * 8)
+
+
+def test_addresses_of_one_page_whose_sidebar_changes_stop_nothing(serve, crawl):
+    def project(_):
+        return f"<title>Project</title>Recently seen: {next(recent, 'all')}{LOGOUT}"
+
+    recent = iter(["one", "two", "three"])
+    members = Members(STRANGERS_GET["a redirect"], extra=LOGOUT)
+    members.home = [f"/project?jump={letter}" for letter in "abcdefgh"]
+    site = serve(dict.fromkeys(members.home, project), default=members)
+    assert crawl(site.url, cookies=cookies(), soft_404s=False).result.stop_reason == "finished"
 
 
 def with_unsigned_logout(serve, place):
