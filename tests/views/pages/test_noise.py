@@ -144,6 +144,15 @@ REAL_CHANGES = [
     ("<div data-page='{{\"price\": {}}}'></div>", "10", "99"),
     ('<meta name="robots" content="{}">', "all", "noindex"),
     ('<link rel="canonical" href="{}">', "/", "/0"),
+    (
+        "<input type=hidden name=to value={}>",
+        "1BoatSLRHtKNngkdXEeobR76b53LETtpyT",
+        "3J98t1WpEZ73CNmQviecrnyiWrnqRhWNLy",
+    ),
+    ("<pre>if x:\n  a()\n{}</pre>", "b()", "  b()"),
+    ('<span data-price="{}"></span>', "10", "99"),
+    ('<div role="progressbar" aria-valuenow="{}"></div>', "1", "9"),
+    ('<script src="/a.js" integrity="{}"></script>', "sha256-9f86d081884c7d65", "sha256-60303ae22b998861"),
 ]
 
 
@@ -177,7 +186,11 @@ def urls(site, *arguments):
 
 @pytest.mark.slow
 def test_among_much_noise_every_real_change_is_reported_and_shown(serve, crawl):
-    site = serve({}, default=lambda request: Reply(request.target, content_type="text/plain"))
+    def asset(request):
+        is_fixed = request.target.startswith(("/pixel.gif", "/stats.js"))
+        return Reply("same" if is_fixed else request.target, content_type="text/plain")
+
+    site = serve({}, default=asset)
     pages = {f"/{number}": form.format(old) for number, (form, old, _) in enumerate(REAL_CHANGES)}
     noisy(site, pages)
     collection = crawl(site.url, avoid_traps=False)
@@ -262,6 +275,41 @@ def test_a_state_that_moves_to_other_text_is_a_change(serve, crawl):
     ]
     site = diff_of(serve, crawl, lambda number, run: versions[number][run], len(versions))
     assert urls(site, "--only", "changed") == {"/0", "/1", "/2", "/3"}
+
+
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize(
+    ("form", "changes"),
+    [
+        ('<img src="/photo?r={token}">', ["changed"] * 4),  # The bytes differ.
+        ('<script src="http://127.0.0.1:9/w.js?account={n}"></script>', ["changed"] * 4),
+        ('<iframe src="http://127.0.0.1:9/embed?v={token}"></iframe>', ["changed"] * 4),
+        ('<script src="http://127.0.0.1:9/w.js?rand={n}"></script>', []),
+        ('<input type="hidden" name="payee" value="{n}1234567">', ["site"]),
+        ("<script>show({{cost: {n}}})</script>", ["site"]),
+        ('<script>show({{k: "{token}"}})</script>', []),
+    ],
+)
+def test_an_unseen_value_that_differs_on_all_pages_is_silent_only_if_it_means_nothing(serve, crawl, form, changes):
+    def page(request):
+        return form.format(n=100 + 10 * int(request.target[1:]) + request.attempt, token=token())
+
+    routes = {f"/{number}": page for number in range(4)}
+    site = serve(routes | {"/": links(*routes)}, default=lambda request: Reply(token(), content_type="image/png"))
+    collection = crawl(site.url, avoid_traps=False, exclude=["*:9/*"])
+    rorqual.recrawl(all=True)
+    diff = collection.diff()
+    assert [each.change for each in diff if not each.target] == changes
+    assert bool(list(diff.text(site / "1"))) == bool(changes)
+
+
+def test_indentation_in_plain_text_and_a_session_in_data_are_changes(serve, crawl):
+    def page(number, run):
+        if number:
+            return Reply(json.dumps({"session_id": token()}), content_type="application/json")
+        return Reply(f"a:\n  b: 1\n{'  ' * run}c: 2", content_type="text/plain")
+
+    assert urls(diff_of(serve, crawl, page, 2)) == {"/0", "/1"}
 
 
 def test_a_new_deadline_in_every_sidebar_is_a_change_of_each_page(serve, crawl):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from rorqual.views.pages.noise.lines import Line, Teaser
+from rorqual.views.pages.noise.lines import Kind, Line, Teaser
 from rorqual.views.pages.noise.times import AGE, DATE, TIME
 
 Stretch = tuple[str, int, int, int, int]  # As difflib gives it: an action, and a range on each side.
@@ -31,6 +31,7 @@ class Edit(NamedTuple):
     shape: str = ""  # The line without its figures and replaced terms, which is the same on pages of one template.
     position: int = 0  # Of the term.
     is_swap: bool = False  # Of teasers that came, went or moved as a whole.
+    is_same_file: bool | None = None  # Of an asset with a new query. None if the crawl cannot tell.
 
     @property
     def line(self) -> Line:
@@ -41,6 +42,10 @@ class Edit(NamedTuple):
     @property
     def is_in_query(self) -> bool:
         return bool(self.was) and self.before.endswith(("=", "?"))
+
+    @property
+    def is_of_asset(self) -> bool:
+        return self.line.kind in (Kind.PICTURE, Kind.RESOURCE)
 
 
 def edits_between(old: Sequence[Line], new: Sequence[Line]) -> Iterator[Edit]:
@@ -124,7 +129,7 @@ def _timeless(text: str) -> str:
 def _replacements(old: Line, new: Line) -> list[Edit]:
     left = list(_TERM.finditer(old.text))
     right = list(_TERM.finditer(new.text))
-    if old.kind != new.kind or len(left) != len(right):
+    if old.kind != new.kind or len(left) != len(right) or _indent(old) != _indent(new):
         return [Edit(old, None), Edit(None, new)]
     pairs = list(zip(left, right, strict=True))
     shape = " ".join(_masked(was) if was[0] == now[0] else "#" for was, now in pairs)
@@ -135,6 +140,10 @@ def _replacements(old: Line, new: Line) -> list[Edit]:
         if was[0] != now[0]
         for start, end in [now.span()]
     ]
+
+
+def _indent(line: Line) -> str:
+    return line.text.removesuffix(line.text.lstrip())
 
 
 def _masked(term: re.Match[str]) -> str:

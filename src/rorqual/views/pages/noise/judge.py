@@ -4,12 +4,13 @@ import heapq
 import itertools
 import re
 import zlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import unquote
 
+from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture, Logged
 from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_conclusive, is_present
@@ -17,7 +18,7 @@ from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.history import History, history_of
 from rorqual.views.pages.noise.edits import Edit, edits_between
-from rorqual.views.pages.noise.lines import Kind, Line, page_lines
+from rorqual.views.pages.noise.lines import Line, page_lines
 from rorqual.views.pages.noise.signs import Noise, evident_noise, may_vary
 from rorqual.views.pages.noise.site import LEAST_PAGES, Sampled, SiteEvidence, Spot, slot_of
 from rorqual.views.pages.noise.times import Fetches
@@ -83,8 +84,8 @@ class Judge:
             comparison.noise = [(Noise.RANDOM, edit) for edit in edits_between(old, new)]
             return comparison
         earlier = lru_cache(1)(lambda: self._always_replaced(older))
-        for edit in edits_between(old, new):
-            why = self._explain(edit, older, newer)
+        for edit in self._edits(older, newer):
+            why = _explain(edit, older, newer)
             if not why and (found := self._evidence_for(newer).explain(edit)):
                 why, key = found
                 if why == Noise.SITE_WIDE:
@@ -110,14 +111,13 @@ class Judge:
         capture = newer.capture
         return self._evidence(host_of(capture.url), capture.content_type, None if self._pair_in else newer.run)
 
-    def _explain(self, edit: Edit, older: Logged, newer: Logged) -> Noise | None:
-        if why := evident_noise(edit, Fetches(older.capture.time, newer.capture.time)):
-            return why
-        if edit.old and edit.new and edit.is_in_query and edit.line.kind in (Kind.PICTURE, Kind.RESOURCE):
-            digest = self._digest_of(edit.old.url, older.run)
-            if digest and digest == self._digest_of(edit.new.url, newer.run):
-                return Noise.SAME_FILE
-        return None
+    def _edits(self, older: Logged, newer: Logged) -> Iterator[Edit]:
+        for edit in edits_between(self._lines_of(older), self._lines_of(newer)):
+            if edit.old and edit.new and edit.is_in_query and edit.is_of_asset:
+                files = self._content_at(edit.old.url, older.run), self._content_at(edit.new.url, newer.run)
+                yield edit._replace(is_same_file=_is_same_file(*files))
+            else:
+                yield edit
 
     def _is_random_redirect(self, older: Logged, newer: Logged) -> bool:
         """One to the latest release leads to a page that is new, and one that was set by hand then stays."""
@@ -125,18 +125,18 @@ class Judge:
         new = newer.capture
         if new.status not in _TEMPORARY or old.location == new.location:
             return False
-        if not (self._digest_of(new.location, older.run) and self._digest_of(old.location, newer.run)):
+        if not (self._content_at(new.location, older.run) and self._content_at(old.location, newer.run)):
             return False
         before = self._source.catalog.captures.last_answer(old.previous)
         earliest = before and self._source.catalog.captures.last_answer(before.capture.previous)
         targets = {each.capture.location for each in (earliest, before, older, newer) if each} - {None}
         return len(targets) > _EARLIER_FETCHES + 1 or bool(_RANDOM.search(unquote(target_of(new.url))))
 
-    def _digest_of(self, url: str | None, run: int) -> bytes | None:
+    def _content_at(self, url: str | None, run: int) -> Capture | None:
         catalog = self._source.catalog
         point = Point(run=run)
         answer = point.answer(history_of(catalog, catalog.urls.get(url), point.is_enough)) if url else None
-        return answer.capture.digest if answer and answer.capture.has_content else None
+        return answer.capture if answer and answer.capture.has_content else None
 
     def _always_replaced(self, logged: Logged) -> set[Spot]:
         """The slots whose terms were replaced at each of the last fetches up to this one."""
@@ -175,9 +175,21 @@ class Judge:
             with suppress(DamagedRecord):
                 lines = self._lines_of(older)
                 is_same = not answers_differ(older.capture, newer.capture)
-                edits = () if is_same else edits_between(lines, self._lines_of(newer))
-                sample.append((lines, [edit for edit in edits if not self._explain(edit, older, newer)]))
+                edits = () if is_same else self._edits(older, newer)
+                sample.append((lines, [edit for edit in edits if not _explain(edit, older, newer)]))
         return SiteEvidence(sample)
+
+
+def _explain(edit: Edit, older: Logged, newer: Logged) -> Noise | None:
+    return evident_noise(edit, Fetches(older.capture.time, newer.capture.time))
+
+
+def _is_same_file(old: Capture | None, new: Capture | None) -> bool | None:
+    if not (old and new and old.digest):
+        return None
+    if old.digest == new.digest:
+        return True
+    return None if new.content_type in HTML_TYPES else False  # A frame's bytes may differ by noise of its own.
 
 
 def _is_comparable(old: Capture, new: Capture) -> bool:

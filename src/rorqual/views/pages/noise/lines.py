@@ -58,10 +58,12 @@ _SUBHEADINGS = {"h2", "h3", "h4", "h5", "h6"}
 _PICTURES = {"img", "source", "video", "audio", "image"}
 _REFERENCES = ("href", "src", "data", "poster", "xlink:href")
 _CONTROLS = {"input", "button", "select", "option", "optgroup", "textarea", "fieldset", "progress", "meter"}
-_VALUES = {"form": ("method", "action")} | dict.fromkeys(_CONTROLS, ("type", "name", "value", "max", "formaction"))
+_VALUES: dict[str, tuple[str, ...]] = {"form": ("method", "action")}
+_VALUES |= dict.fromkeys(_CONTROLS, ("type", "name", "value", "max", "formaction"))
+_VALUES |= dict.fromkeys(("script", "link"), ("integrity",))
 _STATES = (
     *("checked", "selected", "disabled", "readonly", "required", "hidden", "open"),
-    *("aria-checked", "aria-selected", "aria-pressed", "aria-disabled"),
+    *("aria-checked", "aria-selected", "aria-pressed", "aria-disabled", "aria-valuenow"),
 )
 _MARKED = {"del", "s", "strike", "ins", "sup", "sub"}  # These change what their text means.
 _FACTS = {"robots", "googlebot", "description", "refresh"}
@@ -76,6 +78,7 @@ _UNLINKED_TRAIL = re.compile(r" [»\u203a] |^[^:]{0,20}(?:viewed|visited|trace|t
 _LETTER = re.compile(r"[^\W\d]")
 _JOINT = re.compile(r"[a-z][\dA-Z]")
 _NUMBERED = re.compile(r"\b[a-zA-Z]*+\d[a-zA-Z\d]*+")
+_QUANTITY = re.compile(r"-?\d{1,5}(?:[.,]\d{1,2})?")  # A longer number is more often an id or a time.
 _LONGEST_PATH = 200
 
 
@@ -127,6 +130,7 @@ class _Block(NamedTuple):
     is_in_article: bool = False
     teaser: Teaser | None = None
     is_subheading: bool = False
+    is_preformatted: bool = False
 
 
 class _Walk:
@@ -200,7 +204,9 @@ class _Walk:
             is_named_so = is_boilerplate_class(classes) or is_boilerplate_id(name)
             is_frame = is_named_so and parent.is_main and not parent.is_in_article and 2 * len(node.text()) < self._size
         is_main = tag == "title" or (parent.is_main and not is_frame)
-        return _Block(place, is_main, parent.is_in_article or tag == "article", parent.teaser, tag in _SUBHEADINGS)
+        is_in_article = parent.is_in_article or tag == "article"
+        is_preformatted = parent.is_preformatted or tag == "pre"
+        return _Block(place, is_main, is_in_article, parent.teaser, tag in _SUBHEADINGS, is_preformatted)
 
     def _add_text(self, text: str, *, is_linked: bool) -> None:
         if self._words and _JOINT.match(self._words[-1][-1:] + text[:1]):
@@ -230,7 +236,7 @@ class _Walk:
         if alt := get("alt"):
             yield Kind.PICTURE, f"[alt] {alt}", None
         for name, value in attributes.items():
-            if name.startswith("on") or name == "srcdoc":
+            if name.startswith("on") or name == "srcdoc" or _is_quantity(name, value or ""):
                 yield Kind.CODE, f"[{name}] {value}", None
             elif name.startswith("data-") and value and value[0] == "{":  # What a script will show.
                 yield from ((Kind.CODE, f"[{name}] {each}", None) for each in _json_lines(value) or ())
@@ -248,7 +254,8 @@ class _Walk:
         is_linked = 2 * self._linked >= len(text) - len(label) and bool(_LETTER.search(text))
         is_list = is_linked or bool(_UNLINKED_TRAIL.search(text))
         place = f"{block.place} {label}"
-        said = [(Kind.TEXT, text, None)] if text else []
+        rows = "".join(self._words).splitlines() if block.is_preformatted else [text]
+        said = [(Kind.TEXT, row.rstrip(), None) for row in rows if row.strip()]
         self.lines += [Line(*each, place, block.is_main, is_list, block.teaser) for each in (*said, *self._others)]
         if text and not block.teaser:
             self._topic = text.split()[0][:20] if block.is_subheading else ""
@@ -273,6 +280,10 @@ def _labels_of(node: "LexborNode", tag: str, attributes: "Attributes") -> list[t
     names = ("aria-label", "title", "datetime", *(["class"] if tag == "i" else []))
     labels = [f"[{name}] {value}" for name in names if (value := attributes.get(name))]
     return [(Kind.PICTURE, label, None) for label in labels] if labels and not node.text(deep=False).strip() else []
+
+
+def _is_quantity(name: str, value: str) -> bool:
+    return name.startswith("data-") and ("price" in name or bool(_QUANTITY.fullmatch(value)))
 
 
 def _spelt(name: str, value: str | None) -> str:

@@ -32,6 +32,15 @@ _TOKEN_NAME = re.compile(
 _REQUESTS_OWN = re.compile(
     r"(?:nonce|[cx]srf(?:.?token)?|(?:request|trace|ray|correlation).?id)\W{0,6}$", re.IGNORECASE
 )
+# In data, a session may be a talk or a lesson.
+_SESSION = re.compile(r"session(?:.?id)?\W{0,6}$", re.IGNORECASE)
+# These parameters get past a cache or sign a request. Any other may choose the file.
+_CACHE_BUSTER = re.compile(
+    r"(?:\?|\.(?:js|css)\?v(?:er)?=|[?&](?:_+|[rtz]|ts|cb|ord|rnd|rand(?:om)?|time(?:stamp)?|sig|hmac"
+    r"|[\w-]*(?:cache|bust|signature|expires)\w*)=)$",
+    re.IGNORECASE,
+)
+_WALLET = re.compile(r"(?=.*[A-Z])[13][1-9A-HJ-NP-Za-km-z]{25,34}|bc1[a-z\d]{39,59}|0x[\da-fA-F]{40}")
 # A hidden field of such a name says what is bought, or who is paid.
 _IDENTIFIER = re.compile(r"^\[hidden\] (?!\S*form)\S*(?:id|account|address|wallet|merchant|sku)\]?: ", re.IGNORECASE)
 _RENDERING = r"(?<!\bis )(?:(?:generat|render|serv|process|execut|creat|load)(?:ed in|(?:ing|ion)? time)|page took)"
@@ -64,6 +73,10 @@ def evident_noise(edit: Edit, fetches: times.Fetches) -> Noise | None:
     kind = edit.line.kind
     if "captcha" in edit.line.place.lower() and kind != Kind.RESOURCE:
         return Noise.TOKEN
+    if edit.is_same_file:
+        return Noise.SAME_FILE
+    if edit.is_same_file is False:
+        return Noise.TOKEN if kind == Kind.PICTURE and "captcha" in edit.line.text.lower() else None
     if not was:
         return None
     if times.is_time_of_fetch(was, now, fetches):
@@ -82,7 +95,8 @@ def evident_noise(edit: Edit, fetches: times.Fetches) -> Noise | None:
     is_in_markup = edit.before.endswith(("=", '"', ">"))  # As in a feed.
     is_for_readers = kind == Kind.TEXT and edit.line.is_main and not is_in_markup
     names = _REQUESTS_OWN if is_for_readers else _TOKEN_NAME
-    if names.search(edit.before) and _could_be_tokens(edit) and not _is_telling(edit):
+    is_named = names.search(edit.before) and not (kind == Kind.DATA and _SESSION.search(edit.before))
+    if is_named and _could_be_tokens(edit) and not _is_telling(edit):
         return Noise.TOKEN
     is_nameless = kind == Kind.HIDDEN and not _IDENTIFIER.match(edit.line.text[:100])
     if is_nameless and _looks_random(edit) and len(now) >= _LONG_TOKEN and not _is_telling(edit):
@@ -93,7 +107,7 @@ def evident_noise(edit: Edit, fetches: times.Fetches) -> Noise | None:
 def may_vary(edit: Edit) -> bool:
     """Whether a term is noise if it is seen to differ at every fetch. The main text's own figures never are."""
     line = edit.line
-    if not edit.was or _is_telling(edit):
+    if not edit.was or _is_telling(edit) or edit.is_same_file is False:
         return False
     if line.kind in _UNSEEN:
         return True
@@ -101,7 +115,16 @@ def may_vary(edit: Edit) -> bool:
         return not _DATE.fullmatch(edit.now) and (not line.is_main or _looks_random(edit) or is_statistic(edit))
     if line.kind == Kind.FACT or edit.before.endswith("#"):
         return _looks_random(edit)
-    return edit.is_in_query and (line.kind == Kind.RESOURCE or not line.is_main or _looks_random(edit))
+    if edit.is_of_asset:
+        return bool(_CACHE_BUSTER.search(edit.before))
+    return edit.is_in_query and (not line.is_main or _looks_random(edit))
+
+
+def is_meaningless(edit: Edit) -> bool:
+    """Whether a term that `may_vary` is not worth a mention, unlike text, or a figure that may be a price."""
+    if edit.line.is_text or _IDENTIFIER.match(edit.line.text[:100]):
+        return False
+    return edit.is_of_asset or _looks_random(edit)
 
 
 def is_statistic(edit: Edit) -> bool:
@@ -126,6 +149,8 @@ def is_like_a_trail(line: Line) -> bool:
 
 
 def _is_telling(edit: Edit) -> bool:
+    if _WALLET.fullmatch(edit.was) and _WALLET.fullmatch(edit.now):
+        return True
     return bool(_TELLING.search(edit.before[-20:] + edit.now[:40] + edit.after[:5] if edit.was else edit.line.text))
 
 

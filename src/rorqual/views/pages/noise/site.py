@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rorqual.views.pages.noise.edits import Edit, shape_of
 from rorqual.views.pages.noise.lines import Kind, Line
-from rorqual.views.pages.noise.signs import Noise, is_like_a_trail, is_statistic, may_rotate, may_vary
+from rorqual.views.pages.noise.signs import Noise, is_like_a_trail, is_meaningless, is_statistic, may_rotate, may_vary
 
 LEAST_PAGES = 3  # Fewer may agree by chance.
 
@@ -42,6 +42,9 @@ class SiteEvidence:
             if spot.position is not None or 2 * having[spot.where] > len(pages)  # A place must be the template's.
             if spot in trails or 2 * count > having[spot.where]
         }
+        # By the majority, as a short token now and then looks like a number.
+        votes = Counter((slot_of(edit), is_meaningless(edit)) for _, edits in pages for edit in edits if edit.was)
+        self._meaningless = {slot for slot in self._restless if votes[slot, True] > votes[slot, False]}
 
     def explain(self, edit: Edit) -> tuple[Noise, Hashable] | None:
         """With a key that is the same for this change on the other pages."""
@@ -49,8 +52,8 @@ class SiteEvidence:
         if _identity(edit) in self._common:
             return Noise.SITE_WIDE, _identity(edit)
         if may_vary(edit) and slot_of(edit) in self._restless:
-            # Two fetches do not show that it differs at every one, so what a visitor reads is still reported.
-            return Noise.SITE_WIDE if line.is_text else Noise.EVERY_FETCH, slot_of(edit)
+            # Two fetches do not show that it differs at every one, so what may mean something is still reported.
+            return Noise.EVERY_FETCH if slot_of(edit) in self._meaningless else Noise.SITE_WIDE, slot_of(edit)
         if may_rotate(edit) and _place(line) in self._restless:
             return Noise.SITE_WIDE, _place(line)
         if edit.is_swap and line.kind != Kind.RESOURCE and _row(line) in self._restless:
