@@ -58,6 +58,7 @@ def reasons(one, other, gap):
         ("5 минут назад", "2 часа назад", 2 * HOUR, "age"),
         ("更新于3分钟前", "更新于1小时前", HOUR, "age"),
         ('&lt;p data-secret="N6xKljqzvz"&gt;', '&lt;p data-secret="G0MrxsEMAw"&gt;', 1, "token"),
+        ("Nonce: q7Lw2ZkT9xVb4NcR8yHs", "Nonce: u3Kp8Md5Wz1JfQ6tBn0X", 1, "token"),
         ("Rendered in 0.021 s", "Rendered in 0.3 s", 1, "render-time"),
         ("This page was generated in about 0.003s by", "This page was generated in about 0.01s by", 1, "render-time"),
         ("Request ID: 0f8fad5b-d9cb-469f-a165-70867728950e", f"Request ID: {uuid.UUID(int=7 << 120)}", 1, "token"),

@@ -151,7 +151,9 @@ def is_like_a_trail(line: Line) -> bool:
 def _is_telling(edit: Edit) -> bool:
     if _WALLET.fullmatch(edit.was) and _WALLET.fullmatch(edit.now):
         return True
-    return bool(_TELLING.search(edit.before[-20:] + edit.now[:40] + edit.after[:5] if edit.was else edit.line.text))
+    # A long token may spell "md5" by chance, so only its start counts, as in "sha256-".
+    term = edit.now[:4] if len(edit.now) >= _LONG_TOKEN and _looks_random(edit) else edit.now[:40]
+    return bool(_TELLING.search(edit.before[-20:] + term + edit.after[:5] if edit.was else edit.line.text))
 
 
 def _could_be_tokens(edit: Edit) -> bool:
