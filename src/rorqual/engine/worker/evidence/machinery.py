@@ -100,11 +100,9 @@ class Sampler:
             page = _Page(entry, suspect.subject, capture, sample, captured.links)
             sibling = self._stored(shape.sibling) if shape.sibling and shape.sibling.url != entry.url else None
             if sibling:
-                weight = self._weight(page, sibling, shape, is_filter=suspicions.is_trap(suspicion))
+                weight = self._weight(host, page, sibling, shape, is_filter=suspicions.is_trap(suspicion))
             else:
                 shape.sibling = suspect
-            if sibling and weight and not shape.is_list:
-                shape.is_list = self._lists_others(host, page, sibling) or self._lists_others(host, sibling, page)
             if weight:
                 self._weigh_earlier(host, shape, page)
         if weight is None:
@@ -123,7 +121,7 @@ class Sampler:
         else:
             host.machinery.count_no_evidence(shape, suspect if sample else None)
 
-    def _weight(self, page: _Page, sibling: _Page, shape: Shape, *, is_filter: bool = False) -> int | None:
+    def _weight(self, host: Host, page: _Page, sibling: _Page, shape: Shape, *, is_filter: bool = False) -> int | None:
         """As `weight_of` gives it."""
         stored = self._samples.stored(self._frontier.entry(page.subject))
         if stored is None:
@@ -131,6 +129,8 @@ class Sampler:
         found = likeness(page.sample, stored[1], sibling.sample, sibling.subject)
         if found in _WITH_THE_SUBJECTS_TEXT and _is_another_edition(page, shape):
             return None
+        if found not in (Likeness.PRINT, Likeness.COPY, Likeness.REVISION) and not shape.is_list:
+            shape.is_list = self._lists_others(host, page, sibling)
         shape.has_own_noindex |= _says_noindex(page.capture) and not _says_noindex(stored[0])
         marks = Marks(
             noindex=shape.has_own_noindex and _says_noindex(page.capture),
@@ -155,7 +155,7 @@ class Sampler:
                     self._frontier.enqueue(host, entry, entry.due)
                 continue
             page = self._stored(suspect) if suspect.url != sibling.entry.url else None
-            if page and (weight := self._weight(page, sibling, shape)):
+            if page and (weight := self._weight(host, page, sibling, shape)):
                 host.machinery.count_view(shape, suspect, weight, 0)
             elif page:  # A later sibling may have more of its template.
                 host.machinery.keep_unjudged(shape, suspect)
