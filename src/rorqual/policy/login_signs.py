@@ -19,6 +19,8 @@ _HEADING = re.compile(r"<(?:title|h1)(?:\s[^<>]{0,300})?>([^<]{0,300})")
 _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<[^<>]*>", re.DOTALL)
 _LINKED_PATH = re.compile(r"""(?:href|src)=["']?([^"'<>\s?#]*)""")
 _STAMP = re.compile(r"\d")  # In a time, a request's id or a reference number.
+_LONG_ID = re.compile(r"\d[\w-]{7}|[\w-]{7}\d")
+_AS_LETTERS = str.maketrans("0123456789", "abcdefghij")  # So that they are no stamp.
 
 
 class LoginSigns(NamedTuple):
@@ -118,8 +120,11 @@ def look_at(url: str, status: int, location: str | None, html: bytes | None) -> 
 def wording_of(url: str, text: str, headings: str = "") -> int:
     """The same for two notices that differ only in a time, a number, or the address that they repeat."""
     text = text.lower()
-    found = [*_MARKUP.sub(" ", text).split(), *_LINKED_PATH.findall(text)]
-    words = " ".join(found).replace(target_of(url).lower(), "/").split()
+    address = target_of(url).lower()
+    words = _MARKUP.sub(" ", text).replace(address, "/").split()
+    # Pages of a series may differ only in the numbers of those that they link to.
+    paths = [path.replace(address, "/") for path in _LINKED_PATH.findall(text)]
+    words += [path.translate(_AS_LETTERS) for path in paths if not _LONG_ID.search(path)]
     return hash((headings, *itertools.filterfalse(_STAMP.search, words)))
 
 
