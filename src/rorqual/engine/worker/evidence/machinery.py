@@ -117,9 +117,10 @@ class Sampler:
         elif weight:
             barren_weight = DOUBTFUL if shape.is_list else weight
             host.machinery.count_view(shape, suspect, weight, barren_weight if suspicions.waits(suspicion) else 0)
-            self._mark_views(host, shape)
         else:
             host.machinery.count_no_evidence(shape, suspect if sample else None)
+        if weight is not None:
+            self._mark_views(host, shape)
 
     def _weight(self, host: Host, page: _Page, sibling: _Page, shape: Shape, *, is_filter: bool = False) -> int | None:
         """As `weight_of` gives it."""
@@ -182,15 +183,18 @@ class Sampler:
         return any(each is None or (each.outcome in (QUEUED, FETCHED) and not each.detail) for each in entries)
 
     def _links_of(self, url: str | None) -> tuple[Link, ...]:
-        entry = self._frontier.entry(url) if url else None
-        capture = self._pending.capture_of(entry) if entry else None
+        capture = self._capture_of(url)
         return self._pending.links_of(capture) if capture else ()
+
+    def _capture_of(self, url: str | None) -> Capture | None:
+        entry = self._frontier.entry(url) if url else None
+        return self._pending.capture_of(entry) if entry else None
 
     def _mark_views(self, host: Host, shape: Shape) -> None:
         """The mark keeps them out of search, Markdown and the audit."""
         views = host.machinery.take_sure_views(shape, have_waited=host.settings.avoid_traps)
-        if shape.is_machinery and shape.has_own_noindex:  # The first samples had too little to be compared with.
-            views += [each for each in shape.unjudged if (page := self._stored(each)) and _says_noindex(page.capture)]
+        if shape.is_machinery and shape.has_own_noindex:  # Some samples had too little to be compared with.
+            views += [each for each in shape.unjudged if _says_noindex(self._capture_of(each.url))]
         for suspect in views:
             entry = self._frontier.entry(suspect.url)
             if entry and entry.outcome == FETCHED and is_merely_linked(entry):
@@ -219,8 +223,8 @@ def _may_be_a_view(capture: Capture) -> bool:
     return kind in HTML_TYPES or (is_text and _says_noindex(capture))
 
 
-def _says_noindex(capture: Capture) -> bool:
-    return not {"noindex", "none"}.isdisjoint((capture.robots or "").split())
+def _says_noindex(capture: Capture | None) -> bool:
+    return capture is not None and not {"noindex", "none"}.isdisjoint((capture.robots or "").split())
 
 
 def _is_another_edition(page: _Page, shape: Shape) -> bool:
