@@ -29,6 +29,14 @@ def url_of(key: str) -> str:
     return key.partition("#")[0]
 
 
+def key_after_redirect(key: str, status: int, location: str) -> str:
+    """Where a request goes on. Only a 307 or a 308 keeps the method and the body (RFC 9110, 15.4)."""
+    asked = RequestKey.parse(key)
+    if status in (307, 308) and asked.method != "GET":
+        return str(asked._replace(url=location))
+    return location
+
+
 def variant_keys(url: str) -> list[str]:
     """The keys that a GET of this URL may have besides the URL itself. That of the page comes first."""
     return [str(RequestKey(url, variant)) for variant in DOCUMENTS]

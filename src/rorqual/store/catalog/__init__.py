@@ -21,6 +21,7 @@ from rorqual.store.catalog.hosts import Hosts
 from rorqual.store.catalog.inbox import Inbox
 from rorqual.store.catalog.items import Items
 from rorqual.store.catalog.log import Log
+from rorqual.store.catalog.requests import Requests
 from rorqual.store.catalog.robots import RobotsFiles
 from rorqual.store.catalog.runs import Runs
 from rorqual.store.catalog.seeds import Seeds
@@ -54,6 +55,7 @@ class Catalog:
         self.hosts = Hosts(database)
         self.inbox = Inbox(database, self.hosts, self.facts)
         self.urls = Urls(database)
+        self.requests = Requests(database)
         self.captures = Captures(database)
         self.log = Log(database, self.facts)
         self.warcs = Warcs(database, self.facts)

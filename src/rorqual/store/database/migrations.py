@@ -124,7 +124,11 @@ CREATE INDEX claims_by_host ON claims (source, host);
 CREATE INDEX claims_by_round ON claims (source, round)
 """
 
-MIGRATIONS = (_VERSION_1, _VERSION_2)
+_VERSION_3 = """
+CREATE TABLE requests (name BLOB PRIMARY KEY, url TEXT NOT NULL, headers TEXT NOT NULL, body BLOB NOT NULL)
+"""
+
+MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 
 
 class NoCollection(StorageError):
