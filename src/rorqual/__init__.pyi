@@ -58,7 +58,7 @@ from rorqual.views.indexes.overview.view import Overview as Overview
 from rorqual.views.indexes.rdf.result_table import Table as Table
 from rorqual.views.indexes.search.hits import Hit as Hit
 from rorqual.views.indexes.search.hits import Hits as Hits
-from rorqual.views.pages.page import Element as Element
+from rorqual.views.pages.element import Element as Element
 from rorqual.views.pages.page import Page as Page
 from rorqual.views.pages.periods import LinkPeriod as LinkPeriod
 from rorqual.views.pages.selection import LinkRow as LinkRow
