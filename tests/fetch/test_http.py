@@ -11,8 +11,8 @@ import trustme
 from rorqual.engine.worker.lease import Lease
 from rorqual.fetch.client import Client
 from rorqual.fetch.cookies import Jar
+from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import route_to
-from rorqual.fetch.transfer import Fetch
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import origin_of
 from tests.helpers import raw

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import pycurl
 
-from rorqual.fetch.transfer import Fetch, Permit, Transfer
+from rorqual.fetch.request import Fetch
+from rorqual.fetch.transfer import Permit, Transfer
 from rorqual.model.http import BLOCK, Exchange
 from rorqual.policy.schemes import WEB
 
@@ -102,7 +103,12 @@ class Client(Generic[T]):
             self._pay(self.bandwidth)
         left, succeeded, failed = multi.info_read(_AT_A_TIME)
         self.is_behind = left > 0
-        ended = [self._finish(handle, 0, "") for handle in succeeded] + [self._finish(*each) for each in failed]
+        ended = [self._finish(handle, 0, "") for handle in succeeded]
+        for handle, code, message in failed:
+            if self._active[handle][0].met_old_connection:
+                self._start_over(handle)
+            else:
+                ended.append(self._finish(handle, code, message))
         if now - self._last_check > _BETWEEN_CHECKS and not left:
             ended += self._end_the_overdue(now)
         return ended + runner.ended() if runner else ended
@@ -113,6 +119,11 @@ class Client(Generic[T]):
         self._multi.close()
         self._active.clear()
         return tags + (self._runner.abort() if self._runner else [])
+
+    def _start_over(self, handle: pycurl.Curl) -> None:
+        self._multi.remove_handle(handle)
+        self._active[handle][0].connect_anew()
+        self._multi.add_handle(handle)
 
     def _end_the_overdue(self, now: float) -> list[tuple[T, Exchange]]:
         excused = max(self._held_back, now - self._last_check - _LONGEST_TURN)

@@ -3,16 +3,17 @@
 import errno
 import socket
 from http import HTTPStatus
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import pycurl
 
-from rorqual.fetch.cookies import Jar
 from rorqual.fetch.curl import new_handle, system_certificates
 from rorqual.fetch.failures import failure_of
+from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import Route
-from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
+from rorqual.model.http import END_OF_HEAD, SAFE_METHODS, Exchange, Head, Spool
 from rorqual.model.records import Verdict
+from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.addresses import loopback_only, network_of
 from rorqual.policy.patterns import takes_media_type
 from rorqual.policy.progress import TransferWatch
@@ -27,27 +28,6 @@ ONLY_A_PART = Verdict("truncated", "the server sent only a range of the body")
 _ABORT = -1
 _BUFFER_SIZE = 1 << 18
 NEVER_DUMPS = ("text/html", "image/", "audio/", "video/")
-
-
-class Fetch(NamedTuple):
-    url: str
-    route: Route
-    jar: Jar
-    max_size: int
-    any_media_type: bool = False
-    keep_alive: bool = True
-    may_be_dump: bool = False
-    conditions: tuple[bytes, ...] = ()  # Header lines, such as If-None-Match.
-    offers_http2: bool = True
-    offset: int = 0  # The bytes that have come before, if the conditions ask for the rest.
-    referer: str | None = None
-
-    @property
-    def own_headers(self) -> tuple[bytes, ...]:
-        """Those that its route does not have. A Referer that the user gave is among the route's, and prevails."""
-        if self.referer and b"\nreferer:" not in self.route.archived_headers.lower():
-            return f"Referer: {self.referer}".encode(), *self.conditions
-        return self.conditions
 
 
 class Permit(Protocol):
@@ -66,6 +46,7 @@ class Transfer:
         self._lines: list[bytes] = []
         self._has_cookies = False
         self._own_headers: tuple[bytes, ...] = ()
+        self._is_plain = True
         self._keep_alive = True
         self._offers_http2 = True
         self._unpin = ""
@@ -104,9 +85,17 @@ class Transfer:
         self._progress: TransferWatch | None = None
         self._storage_error: OSError | None = None
         self._is_out_of_files = False
+        self._needs_new_connection = False
+        self.met_old_connection = False
         self._lines.clear()
         own_headers = request.own_headers
-        if request.route is not self._route or own_headers != self._own_headers:
+        keep_alive = request.keep_alive
+        if not self._is_plain:
+            self._become_plain()
+        if request.spec:
+            self._take_spec(request, request.spec)
+            keep_alive = keep_alive and not self._needs_new_connection
+        elif request.route is not self._route or own_headers != self._own_headers:
             handle.setopt(pycurl.HTTPHEADER, [*request.route.headers, *own_headers])
             self._own_headers = own_headers
             self._take_route(request.route)
@@ -115,9 +104,9 @@ class Transfer:
         if timeout != self._timeout:
             self._timeout = timeout
             handle.setopt(pycurl.TIMEOUT_MS, max(1, int(request.route.settings.longest_wait * 1000)) if timeout else 0)
-        if request.keep_alive != self._keep_alive:
-            self._keep_alive = request.keep_alive
-            handle.setopt(pycurl.FORBID_REUSE, not request.keep_alive)
+        if keep_alive != self._keep_alive:
+            self._keep_alive = keep_alive
+            handle.setopt(pycurl.FORBID_REUSE, not keep_alive)
         if request.offers_http2 != self._offers_http2:
             self._offers_http2 = request.offers_http2
             version = pycurl.CURL_HTTP_VERSION_2TLS if request.offers_http2 else pycurl.CURL_HTTP_VERSION_1_1
@@ -139,6 +128,12 @@ class Transfer:
         self._has_cookies = bool(self._cookies_before)
         for line in self._cookies_before:
             handle.setopt(pycurl.COOKIELIST, line.encode("latin-1"))
+
+    def connect_anew(self) -> None:
+        """Make ready to start again, after `met_old_connection`."""
+        self.met_old_connection = False
+        self._needs_new_connection = False
+        self.handle.setopt(pycurl.FRESH_CONNECT, True)
 
     def read_little(self, bandwidth: float) -> None:
         """Use a small buffer. libcurl fills it many times at one go, and all transfers then pause to make up for it."""
@@ -187,20 +182,38 @@ class Transfer:
             request.url,
             self._started,
             self.handle.getinfo(pycurl.TOTAL_TIME),
-            b"\r\n".join(
-                (
-                    b"GET %b HTTP/1.1" % target_of(request.url).encode(),
-                    route.archived_headers,
-                    *self._own_headers,
-                    b"\r\n",
-                )
-            ),
+            request.as_archived(),
             head,
             body,
             failure,
             None if route.proxy else self._address,
             "h2" if is_http2 else "http/1.1",
+            0,
+            self._address is not None,
         )
+
+    def _take_spec(self, request: Fetch, spec: RequestSpec) -> None:
+        handle = self.handle
+        self._is_plain = False
+        self._needs_new_connection = spec.method not in SAFE_METHODS
+        self._take_route(request.route)
+        handle.setopt(pycurl.HTTPHEADER, request.header_lines())
+        handle.setopt(pycurl.COOKIE, request.cookie())
+        if spec.method == "HEAD":
+            handle.setopt(pycurl.NOBODY, True)
+            return
+        if request.has_body:
+            handle.setopt(pycurl.POSTFIELDS, spec.body)
+        handle.setopt(pycurl.CUSTOMREQUEST, spec.method)
+
+    def _become_plain(self) -> None:
+        handle = self.handle
+        self._is_plain = True
+        self._route = None  # Its headers have been replaced.
+        handle.setopt(pycurl.POSTFIELDS, b"")
+        handle.setopt(pycurl.HTTPGET, True)
+        handle.setopt(pycurl.FRESH_CONNECT, False)
+        handle.unsetopt(pycurl.CUSTOMREQUEST)
 
     def _take_route(self, route: Route) -> None:
         handle = self.handle
@@ -222,6 +235,7 @@ class Transfer:
         """The last line of the guard: whatever libcurl made of the URL, it connects only where we allowed."""
         family, kind, protocol, (address, *_) = target
         route = self._request.route
+        self._needs_new_connection = False
         if loopback_only() and network_of(address) != "loopback":
             return pycurl.SOCKET_BAD
         if not route.proxy and _packed(address) not in map(_packed, route.addresses):
@@ -241,6 +255,11 @@ class Transfer:
         # And a worker that was paused since it began the request may no longer own the host.
         if self._address is not None or not self._permit.is_valid():
             self._stopped = RESEND_STOPPED
+            return pycurl.PREREQFUNC_ABORT
+        if self._needs_new_connection:
+            # The server may be closing it just now, and nobody could tell whether the request had arrived. This
+            # closes it, where simply asking for a new one would leave the server with two.
+            self.met_old_connection = True
             return pycurl.PREREQFUNC_ABORT
         self._address = address
         self._lines.clear()  # A proxy's answer to CONNECT.

@@ -12,6 +12,7 @@ from rorqual.model.records import Verdict
 
 BLOCK = 1 << 20
 HTML_TYPES = ("text/html", "application/xhtml+xml")
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # Any other may change something (RFC 9110, 9.2.1).
 END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 _STATUS = re.compile(r"HTTP/\S+\s+(\d{3})", re.IGNORECASE)
@@ -147,10 +148,11 @@ class Exchange(NamedTuple):
     url: str
     started: float
     elapsed: float
-    request: bytes  # Without credentials.
+    request: bytes  # Its head, without credentials, and its body.
     head: Head | None
     body: Spool
     failure: Verdict | None = None
     address: str | None = None
     protocol: str = "http/1.1"
     assembled_from: int = 0  # So many responses, if head and body are not simply those of one.
+    was_sent: bool = True  # False if the server surely saw nothing of the request.

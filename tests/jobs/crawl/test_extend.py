@@ -12,8 +12,8 @@ import rorqual
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.protocols import own
 from rorqual.fetch.protocols.runner import Runner
+from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import route_to
-from rorqual.fetch.transfer import Fetch
 from rorqual.model.settings import Settings
 from rorqual.policy.order import OwnOrder
 from tests.helpers import cli, links, outcomes, rows, wait_until

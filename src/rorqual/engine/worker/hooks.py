@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from rorqual.engine.worker.hosts.host import Host, Task
-from rorqual.fetch.transfer import Fetch
+from rorqual.fetch.request import Fetch
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Entry, Lead, Link, Logged
 from rorqual.model.rendering import Rendering

@@ -18,8 +18,8 @@ from rorqual.engine.worker.robots import NeededFile
 from rorqual.engine.worker.suspects import Turn
 from rorqual.fetch.client import Client
 from rorqual.fetch.embedding import accept_as_asset, referer
+from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
-from rorqual.fetch.transfer import Fetch
 from rorqual.model.http import Exchange
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Entry, Offer, Verdict

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from rorqual.fetch.protocols.wire import Failure, Wire
-from rorqual.fetch.transfer import CONNECT_TIMEOUT, NEVER_DUMPS, Fetch, Permit
+from rorqual.fetch.request import Fetch
+from rorqual.fetch.transfer import CONNECT_TIMEOUT, NEVER_DUMPS, Permit
 from rorqual.model.http import Head, Spool, stand_in_head
 from rorqual.policy.patterns import takes_media_type
 from rorqual.policy.progress import TransferWatch

@@ -15,7 +15,8 @@ from rorqual.fetch.protocols.ftp import Ftp
 from rorqual.fetch.protocols.gopher import Gopher
 from rorqual.fetch.protocols.nntp import Nntp
 from rorqual.fetch.protocols.wire import Failure, Wire
-from rorqual.fetch.transfer import RESEND_STOPPED, Fetch, Permit
+from rorqual.fetch.request import Fetch
+from rorqual.fetch.transfer import RESEND_STOPPED, Permit
 from rorqual.model.http import Exchange
 from rorqual.model.records import Verdict
 from rorqual.policy.schemes import PORTS

@@ -3,7 +3,7 @@
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hooks import Hooks, Judgement
 from rorqual.engine.worker.hosts.host import Host
-from rorqual.fetch.transfer import Fetch
+from rorqual.fetch.request import Fetch
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import UNLINKED, Entry, Logged, Offer
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role

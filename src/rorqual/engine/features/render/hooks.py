@@ -9,7 +9,7 @@ from rorqual.engine.features.render.tabs import Tabs
 from rorqual.engine.worker.hooks import Answer, Hooks
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
-from rorqual.fetch.transfer import Fetch
+from rorqual.fetch.request import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.records import CONTENT_STATUSES, Entry, Logged
 from rorqual.model.vocabulary import Role

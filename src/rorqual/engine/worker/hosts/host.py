@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 
 from rorqual.engine.worker.hosts.partial_body import PartialBody
 from rorqual.engine.worker.hosts.queue import HostQueue
+from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import Route
-from rorqual.fetch.transfer import OUT_OF_FILES, Fetch
+from rorqual.fetch.transfer import OUT_OF_FILES
 from rorqual.model.http import Exchange, Head
 from rorqual.model.records import Entry, HostState, Logged, Offer, Verdict
 from rorqual.model.settings import Settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rorqual.fetch.transfer import Fetch
+from rorqual.fetch.request import Fetch
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.policy import ranges
 from rorqual.read.body import dechunk
