@@ -1,8 +1,8 @@
 import pytest
 
-from rorqual.fetch.embedding import referer
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
+from rorqual.policy.referrer import referer
 from tests.helpers import links, warc_records
 
 

@@ -2,8 +2,6 @@
 
 from rorqual.model.records import Entry
 from rorqual.model.vocabulary import Reason, Role
-from rorqual.policy.schemes import is_web
-from rorqual.policy.urls import origin_of
 
 # No newer format is named, or `photo.jpg` would be archived as WebP.
 _ACCEPT_PICTURE = "image/*,*/*;q=0.8"
@@ -13,7 +11,6 @@ _ACCEPT_BY_ENDING = {
     "css": "text/css,*/*;q=0.1",
 }
 _ACCEPT_ANY_ASSET = "image/*,text/css,*/*;q=0.8"
-_LONGEST_REFERER = 4096
 
 
 def accept_as_asset(entry: Entry) -> str | None:
@@ -22,11 +19,3 @@ def accept_as_asset(entry: Entry) -> str | None:
     if entry.role == Role.ASSET:
         return None if entry.reason == Reason.OUTSIDE else accept or _ACCEPT_ANY_ASSET
     return accept if accept is _ACCEPT_PICTURE and entry.role == Role.PAGE and entry.depth else None
-
-
-def referer(url: str, page: str) -> str | None:
-    """By strict-origin-when-cross-origin, the default of the Referrer Policy standard."""
-    if not is_web(page) or (page.startswith("https:") and not url.startswith("https:")):
-        return None
-    origin = origin_of(page)
-    return page if origin == origin_of(url) and len(page) <= _LONGEST_REFERER else origin + "/"

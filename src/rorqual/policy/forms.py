@@ -1,11 +1,9 @@
 """A form, and the URL that a browser asks for when it is submitted (HTML, "Form submission")."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
-from urllib.parse import quote_plus
 
-from rorqual.model.text import codec_for
+from rorqual.policy.form_encoding import FormEntry, urlencoded
 
 MAX_OPTIONS = 1000
 
@@ -49,15 +47,10 @@ class Signs(NamedTuple):
 
 def submission(form: Form, choices: Choices) -> str | None:
     """None if a required field is empty, as a browser would then send nothing."""
-    pairs = []
+    entries = []
     for index, field in enumerate(form.fields):
         values = [choices[index]] if index in choices else field.values
         if field.is_required and not any(values):
             return None
-        pairs += [f"{_encoded(field.name, form.encoding)}={_encoded(value, form.encoding)}" for value in values]
-    return f"{choices.get(ACTION, form.action).partition('?')[0]}?{'&'.join(pairs)}"
-
-
-def _encoded(text: str, encoding: str) -> str:
-    data = codec_for(encoding).encode(re.sub(r"\r\n?|\n", "\r\n", text), "xmlcharrefreplace")[0]
-    return quote_plus(data, safe="*").replace("~", "%7E")
+        entries += [FormEntry(field.name, value) for value in values]
+    return f"{choices.get(ACTION, form.action).partition('?')[0]}?{urlencoded(entries, form.encoding)}"

@@ -17,7 +17,7 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.robots import NeededFile
 from rorqual.engine.worker.suspects import Turn
 from rorqual.fetch.client import Client
-from rorqual.fetch.embedding import accept_as_asset, referer
+from rorqual.fetch.embedding import accept_as_asset
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
 from rorqual.model.http import Exchange
@@ -27,6 +27,7 @@ from rorqual.model.request_key import RequestKey, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import URGENT, is_charged
+from rorqual.policy.referrer import referer
 from rorqual.policy.urls import host_of, origin_of
 
 _TWIN_WAIT = 0.5

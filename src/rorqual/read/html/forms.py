@@ -11,8 +11,18 @@ from functools import cached_property
 
 from rorqual.policy.forms import MAX_OPTIONS, Field, Form, Signs
 from rorqual.policy.urls import resolve
-from rorqual.read import encoding
 from rorqual.read.html import tokenizer
+from rorqual.read.html.controls import (
+    BUTTONS,
+    SUBMITTERS,
+    Option,
+    collapsed,
+    form_encoding,
+    kind_of,
+    selected,
+    typed_value,
+    whole,
+)
 from rorqual.read.html.tokenizer import ATTRIBUTES, CLOSE, END_OF_NAME, RAW_TEXT, TAG_NAME, TOKEN
 
 MAX_FORMS = 100  # On one page.
@@ -38,10 +48,6 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese are taken in pa
 _WORD = rf"[{_UNSPACED}]{{2}}|[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[\u0900-\u0963]){{2,29}}"
 _PICTURED = re.compile(r"""(?:(?:alt|title|class|src)=["']|<title\b[^<>]*+>)([^"'<]*)""", re.IGNORECASE)
 _DESCRIBING = ("id", "name", "class", "role", "title", "aria-label", "alt", "placeholder", "onsubmit", "onclick")
-_INPUT_TYPES = {
-    *("hidden", "search", "tel", "url", "email", "password", "date", "month", "week", "time", "datetime-local"),
-    *("number", "range", "color", "checkbox", "radio", "file", "submit", "image", "reset", "button"),
-}
 
 
 @dataclass
@@ -57,16 +63,11 @@ class _Element:
 
     @property
     def kind(self) -> str:
-        named = self.get("type").lower()
-        if self.tag == "button":
-            return named if named in ("reset", "button") else "submit"
-        if self.tag == "input":
-            return named if named in _INPUT_TYPES else "text"
-        return self.tag
+        return kind_of(self.tag, self.attributes)
 
     @property
     def text(self) -> str:
-        return re.sub(r"[\t\n\f\r ]+", " ", tokenizer.unescape(_MARKUP.sub(_text_after, self.content))).strip(" ")
+        return collapsed(tokenizer.unescape(_MARKUP.sub(_text_after, self.content)))
 
     @cached_property
     def options(self) -> list[str]:
@@ -181,7 +182,7 @@ def forms_in(text: str, url: str, page_encoding: str) -> list[tuple[Form, Signs]
     room = MAX_PAGE_CONTROLS
     base = (resolve(page.base, url, page_encoding) if page.base else None) or url
     for element in page.forms[:MAX_FORMS]:
-        submitter = next((each for each in element.children if each.kind in ("submit", "image")), None)
+        submitter = next((each for each in element.children if each.kind in SUBMITTERS), None)
         if len(element.children) > min(MAX_CONTROLS, room) or (submitter and submitter.is_disabled):
             continue
         room -= len(element.children)
@@ -189,7 +190,7 @@ def forms_in(text: str, url: str, page_encoding: str) -> list[tuple[Form, Signs]
         written = overrides.get("formaction", element.get("action"))
         method = overrides.get("formmethod", element.get("method")).strip().lower() or "get"
         if action := resolve(written, base, page_encoding) if written else url:
-            name = _encoding(element, page_encoding)
+            name = form_encoding(element.attributes, page_encoding)
             is_self_addressed = action.partition("?")[0] == url.partition("?")[0]
             form = Form(action, method, name, _fields(page, element, submitter, name), is_self_addressed)
             found.append((form, _signs(element)))
@@ -215,13 +216,6 @@ def _text_after(markup: re.Match[str]) -> str:
     return markup["text"]
 
 
-def _encoding(form: _Element, page_encoding: str) -> str:
-    name = page_encoding
-    if "accept-charset" in form.attributes:
-        name = next(filter(None, map(encoding.encoding_named, form.get("accept-charset").split())), encoding.UTF8)
-    return encoding.UTF8 if name in ("UTF-16LE", "UTF-16BE", "replacement") else name
-
-
 def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset: str) -> list[Field]:
     fields: list[Field] = []
     groups: dict[tuple[str, str], Field] = {}
@@ -233,7 +227,7 @@ def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset
             fields += [Field(f"{name}.{axis}" if name else axis, kind, ["0"], []) for axis in "xy"]
         elif control is submitter and name:
             fields.append(Field(name, kind, [control.get("value", "Submit" if control.tag == "input" else "")], []))
-        elif not name or control.is_disabled or kind in ("submit", "image", "reset", "button", "label", "legend"):
+        elif not name or control.is_disabled or kind in (*BUTTONS, "label", "legend"):
             continue
         elif kind in ("radio", "checkbox"):
             if (kind, name) not in groups:
@@ -261,25 +255,20 @@ def _fields(page: _FormPage, form: _Element, submitter: _Element | None, charset
 def _typed(control: _Element, suggestions: _Element | None) -> Field:
     name = control.get("name")
     kind = control.kind
-    value = re.sub("[\r\n]", "", control.get("value"))
+    value = typed_value(kind, control.attributes)
     if "readonly" in control.attributes:
         return Field(name, "fixed", [value], [])
     options = list(suggestions.options) if suggestions and suggestions.tag == "datalist" else []
-    least = _whole(control.get("min"))
-    most = _whole(control.get("max"))
+    least = whole(control.get("min"))
+    most = whole(control.get("max"))
     if kind == "range":
         least = least or 0
         most = 100 if most is None else most
-        value = value or str((least + most + 1) // 2)
     if kind in ("number", "range") and least is not None and most is not None:
-        numbers = range(least, most + 1, max(1, _whole(control.get("step")) or 1))
+        numbers = range(least, most + 1, max(1, whole(control.get("step")) or 1))
         options = options or (list(map(str, numbers)) if len(numbers) <= _MAX_RANGE else [])
-    lengths = _whole(control.get("minlength")) or 0, _whole(control.get("maxlength")) or 100
+    lengths = whole(control.get("minlength")) or 0, whole(control.get("maxlength")) or 100
     return Field(name, kind, [value], options, "required" in control.attributes, *lengths)
-
-
-def _whole(text: str) -> int | None:
-    return int(text) if re.fullmatch("-?[0-9]{1,9}", text) else None
 
 
 def _value(option: _Element) -> str:
@@ -287,18 +276,15 @@ def _value(option: _Element) -> str:
 
 
 def _selected(select: _Element) -> list[str]:
-    chosen = [option for option in select.children if "selected" in option.attributes]
-    if "multiple" not in select.attributes:
-        is_drop_down = (_whole(select.get("size")) or 1) <= 1
-        chosen = chosen[-1:] or [option for option in select.children if is_drop_down and not option.is_disabled][:1]
-    return [_value(option) for option in chosen if not option.is_disabled]
+    options = [Option(_value(each), "", "selected" in each.attributes, each.is_disabled) for each in select.children]
+    return selected(select.attributes, options)
 
 
 def _signs(form: _Element) -> Signs:
     signs = Signs([], [], [form.description, *(name for name in form.attributes if name.startswith("data-"))], [])
     for control in form.children:
         kind = control.kind
-        if kind in ("submit", "image"):
+        if kind in SUBMITTERS:
             pictures = _PICTURED.findall(control.content)
             said = [control.get(name)[:200] for name in ("value", "formaction", "src")]
             signs.buttons.append(" ".join([control.text, *said, control.description, *pictures]))

@@ -3,11 +3,13 @@
 import html
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
+from rorqual.read.html.form_owners import controls_by_form
 from rorqual.read.html.links import html_text
 from rorqual.read.html.nesting import limit_nesting
 from rorqual.read.html.tokenizer import ATTRIBUTES, SPACE, TAG_NAME
@@ -27,6 +29,10 @@ _EMPTY_OR_CDATA = re.compile(
 
 Attributes = dict[str, str | None]  # One that is written without a value has None.
 Element = tuple[LexborNode, Attributes]
+
+
+def attributes_of(element: LexborNode) -> dict[str, str]:
+    return {name: value or "" for name, value in element.attributes.items()}
 
 
 def readable_text(element: LexborNode) -> str:
@@ -66,11 +72,22 @@ class Tree:
         self.size = len(text)
         if document.media_type == "application/xhtml+xml":
             text = _EMPTY_OR_CDATA.sub(_as_html, text)
-        self.root = LexborHTMLParser(limit_nesting(text), options=LexborDocumentOptions.WO_EVENTS)
+        self._source = limit_nesting(text)
+        self.root = LexborHTMLParser(self._source, options=LexborDocumentOptions.WO_EVENTS)
         declared = next((each for each in self.root.tags("base") if "href" in each.attrs), None)
         base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None
         self.base = base or document.url
         self._document = document
+
+    @cached_property
+    def form_controls(self) -> dict[int, list[LexborNode]]:
+        """The controls of each form, by the form's `mem_id`."""
+        return controls_by_form(self.root, self._source)
+
+    @cached_property
+    def labels(self) -> dict[str, LexborNode]:
+        """The first `label` that is for each id."""
+        return {name: label for label in reversed(self.root.css("label[for]")) if (name := label.attrs.get("for"))}
 
     def anchor_texts(self) -> Iterator[tuple[str, str]]:
         """The target and the text of each anchor that has one. An image's `alt` stands in for text."""
