@@ -186,6 +186,7 @@ def described_classes(collection, site):
         "Collection.cdx()[]": [next(iter(collection.cdx(SITE))), "reference/archives.md#the-cdx-api `fl`"],
         "Collection.diff()": [collection.diff(), row("diff(")],
         "Collection.diff()[]": [next(iter(collection.diff(1, 3))), DIFF],
+        "Collection.export_items()": [collection.export_items("items.csv"), row("export_items(")],
         "Collection.export_markdown()": [collection.export_markdown("markdown"), MARKDOWN],
         "Collection.export_mirror()": [collection.export_mirror("mirror"), DAMAGED],
         "Collection.export_warc()": [collection.export_warc("all.warc.gz"), DAMAGED],

@@ -17,6 +17,7 @@ from rorqual.discovery import Site as Site
 from rorqual.discovery import discover as discover
 from rorqual.export.markdown.pages import MarkdownExport as MarkdownExport
 from rorqual.export.mirror import MirrorExport as MirrorExport
+from rorqual.export.tables.collected import RowExport as RowExport
 from rorqual.export.warc.files import Exported as Exported
 from rorqual.fetch.protocols.own import Request as Request
 from rorqual.fetch.protocols.own import Response as Response

@@ -12,7 +12,7 @@ import trustme
 
 import rorqual
 from rorqual.discovery import read_listing
-from rorqual.export.rows import write_rows
+from rorqual.export.rows import write_csv
 from rorqual.fetch.resolver import look_up
 from rorqual.jobs.crawl.seed_lists import parse_seeds
 from rorqual.lab import Reply
@@ -98,7 +98,7 @@ def test_a_zone_without_an_origin():
 def test_no_title_adds_or_changes_a_seed(title):
     urls = ["http://a.test/a,b", "http://a.test/;c|d"]
     out = io.StringIO()
-    write_rows([{"url": url, "title": " ".join(title.split())} for url in urls], ("url", "title"), out, "csv")
+    write_csv([{"url": url, "title": " ".join(title.split())} for url in urls], ("url", "title"), out)
     assert parse_seeds(out.getvalue(), "seeds") == urls
 
 
@@ -194,6 +194,17 @@ def test_sites_are_found_folded_written_and_compared(serve, crawl):
         **dict.fromkeys(map(web.url, ["two.test", "www.only.test", "clock.test"]), "gone"),
     }
     assert web.url("one.test") in parse_seeds(again.stdout, "seeds")
+
+
+@pytest.mark.slow
+def test_the_seed_list_has_the_format_of_its_name(serve):
+    web = Web(serve)
+    web.fronts["a.test"] = page("A", "apples")
+    flags = "--http-port", web.port, "--https-port", 0, "--allow-private", "-o", "seeds.json"
+    with dnsmasq(["a.test"]) as server:
+        done = cli("discover", "--dns-server", server, *flags, stdin="a.test")
+    assert json.loads(Path("seeds.json").read_text()) == [{"url": web.url("a.test"), "title": "A"}]
+    assert "--seeds" not in done.stdout
 
 
 @pytest.mark.slow

@@ -14,6 +14,8 @@ from rorqual.api.selection import Moment, Select, instant, moment, selection_of
 from rorqual.export.markdown.pages import MarkdownExport, export_markdown
 from rorqual.export.mirror import MirrorExport, export_mirror
 from rorqual.export.soif import soif_objects
+from rorqual.export.tables.collected import RowExport, export_dicts, export_links, export_pages
+from rorqual.export.tables.row_file import RowFile, row_file
 from rorqual.export.warc.files import Exported, export_wacz, export_warc
 from rorqual.jobs.crawl.ping import ping
 from rorqual.jobs.crawl.steering import Steering
@@ -227,6 +229,39 @@ class Collection(OpenCollection):
         """Bring the search index up to date, as each search does. Returns how many documents it holds."""
         return self._search_view().catch_up(on_progress)
 
+    def export_items(self, file: str | os.PathLike[str], *, format: str | None = None) -> RowExport:
+        """Write the items as the file's name says: .csv, .jsonl or .json, each also with .gz, or .parquet."""
+        to = self._row_file(file, format)
+        return export_dicts(self.items(), to)
+
+    def export_records(
+        self, file: str | os.PathLike[str], *, format: str | None = None, **select: Unpack[Select]
+    ) -> RowExport:
+        """Write what `records` gives, in the formats of `export_items`."""
+        to = self._row_file(file, format)
+        return export_dicts(self.records(**select), to)
+
+    def export_pages(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        text: bool = False,
+        select: str | None = None,
+        marks: bool = True,
+        **pages: Unpack[Select],
+    ) -> RowExport:
+        """Write a row for each page. `text` adds its main text and Markdown, from where the CSS of `select` says."""
+        to = self._row_file(file, format)
+        return export_pages(self.pages(marks=marks, **pages), to, text=text, select=select)
+
+    def export_links(
+        self, file: str | os.PathLike[str], *, format: str | None = None, text: bool = False, **select: Unpack[Select]
+    ) -> RowExport:
+        """Write what `links` gives, in the formats of `export_items`."""
+        to = self._row_file(file, format)
+        return export_links(self.links(text=text, **select), to, text=text)
+
     def export_warc(self, target: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
         """Write the selected pages' captures to a .warc.gz file, or to a folder of them. Each stands alone."""
         return export_warc(self._storage, target, selection_of(select), self._settings())
@@ -313,6 +348,9 @@ class Collection(OpenCollection):
         if self._search:
             self._search.close()
         super().close()
+
+    def _row_file(self, file: str | os.PathLike[str], format: str | None) -> RowFile:
+        return row_file(Path(file).expanduser(), format, self._folder, option="`format`")
 
     def _follower(self) -> Follower:
         return Follower(self._storage)

@@ -13,13 +13,13 @@ from rorqual.api.collection import Collection
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
 from rorqual.cli.common.crawl_flags import add_option, options_of
-from rorqual.cli.common.output import output
+from rorqual.cli.common.output import warn_if_misnamed
 from rorqual.export.audit import WRITERS, verdict
+from rorqual.export.tables.row_file import ENDINGS, row_file
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS
 from rorqual.store.folder import DEFAULT, Folder
-from rorqual.store.output.drafts import checked
 from rorqual.views.indexes.audit.rules import CRITERIA, LISTS, SEVERITIES
 from rorqual.views.indexes.audit.view import Audit
 
@@ -28,7 +28,7 @@ EXAMPLES = """\
   rorqual check public --base-url https://example.org/ --no-outside-links -o audit.xml -o audit.html
   rorqual check -d sites --fail-on warning --ignore slow-page --ignore-url '*/old/*'"""
 
-_FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".xml": "junit", ".html": "html", ".htm": "html"}
+_ENDINGS = {".txt": "text", ".xml": "junit", ".html": "html", ".htm": "html", **ENDINGS}
 _SHOWN_SETTINGS = {
     *("scope", "include", "exclude", "depth", "max_pages", "max_time", "delay", "host_connections", "workers"),
     *("user_agent", "contact", "ignore_robots", "ignore_nofollow"),
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help="write a report here too: .txt, .json, .csv, .xml (JUnit) or .html; may be repeated",
+        help="write a report here too: .txt, .json, .csv, .jsonl, .parquet, .xml (JUnit) or .html; may be repeated",
     )
     parser.add_argument(
         "--fail-on", choices=(*SEVERITIES, "never"), default="error", help="what makes it exit 1 (default: error)"
@@ -73,23 +73,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source = Folder(arguments.dir or DEFAULT)
-    files = {checked(path, source): _format_of(path, arguments.format) for path in arguments.output}
-    shown = _shown_format(arguments)
+    files = [row_file(path, arguments.format, source, endings=_ENDINGS, default=None) for path in arguments.output]
+    shown = row_file(None, _shown_format(arguments), source, endings=_ENDINGS)
     with ExitStack() as stack:
         audit = _audit(arguments, stack)
         summary = audit.summary()
-        for path, format in files.items():
-            with output(path) as out:
-                WRITERS[format](audit, out, arguments.rule, arguments.fail_on)
-        with output(None) as out:
-            WRITERS[shown](audit, out, arguments.rule, arguments.fail_on)
+        for to in (*files, shown):
+            with to.open() as out:
+                WRITERS[to.format](audit, out, arguments.rule, arguments.fail_on)
+            warn_if_misnamed(to)
         if not summary.pages:
             first = next(audit.findings("error", pages=0), None) or next(audit.findings("unchecked", pages=0), None)
             cause = f" ({first.url}: {first.detail})" if first else ""
             remedy = "see that the folder has an index.html" if arguments.base_url else "give a URL that answers"
             common.say(f"rorqual: There are no pages to check{cause}; {remedy}.")
             return common.COULD_NOT_RUN
-    if shown != "text" and not arguments.quiet:
+    if shown.format != "text" and not arguments.quiet:
         common.say(verdict(summary))
     return common.FINDINGS if summary.fails(arguments.fail_on) else common.DONE
 
@@ -114,11 +113,3 @@ def _shown_format(arguments: argparse.Namespace) -> str:
     if arguments.json:
         return "json"
     return arguments.format if arguments.format and not arguments.output else "text"
-
-
-def _format_of(path: Path, chosen: str | None) -> str:
-    if not chosen and path.suffix.lower() not in _FORMATS:
-        raise UsageError(
-            f"Cannot tell the format of {path}; end it with one of {', '.join(_FORMATS)}, or give --format."
-        )
-    return chosen or _FORMATS[path.suffix.lower()]

@@ -15,20 +15,24 @@ from rorqual import discovery
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
 from rorqual.cli.common.crawl_flags import add_option
-from rorqual.cli.common.output import output
+from rorqual.cli.common.output import warn_if_misnamed
 from rorqual.discovery import Discovery
-from rorqual.export.rows import to_json, write_rows
+from rorqual.export.rows import to_json
+from rorqual.export.tables.columns import Scalar
+from rorqual.export.tables.row_file import ENDINGS, FORMATS, RowFile, row_file
+from rorqual.export.tables.writing import write_rows
 from rorqual.jobs.crawl.results import Interrupted
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import decode_file, plural, read_file
 from rorqual.store.folder import Folder
-from rorqual.store.output.own_files import refuse_own
 
 EXAMPLES = """\
   rorqual discover domains.txt -o seeds.csv --contact you@example.org
   dig @ns1.example.org example.org axfr | rorqual discover - --dns-server 10.0.0.53 --allow-private"""
 
+_COLUMNS = {"url": Scalar.TEXT, "title": Scalar.TEXT}
+_ENDINGS = ENDINGS | {".txt": "csv"}
 _MEANINGS = MEANINGS | {
     "dns-unavailable": "the DNS server failed, refused or did not answer",
     "private-address": "at a private address, which takes --allow-private or --allow-private-host",
@@ -39,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE [options]"
     parser.add_argument("file", nargs="?", metavar="FILE", help="a list of domains or a zone file; - is standard input")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="the seed list (default: standard output)")
+    parser.add_argument("--format", choices=FORMATS, type=str.lower, help="default: by the ending of -o, or csv")
     parser.add_argument(
         "-d", "--dir", default=discovery.DEFAULT, help="where sites are remembered (default: ./discovery)"
     )
@@ -53,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     target = None if str(arguments.output) == "-" else arguments.output
     _check(target, arguments.file, Folder(arguments.dir))
+    to = row_file(target, arguments.format, Folder(arguments.dir), endings=_ENDINGS, default="csv")
     listing = _listing(arguments)
     for note in listing.notes:
         common.say(note, level="warning")
@@ -65,15 +71,16 @@ def run(arguments: argparse.Namespace) -> int:
         return common.INTERRUPTED
     has_result = bool(found.sites or found.gone)
     if has_result and (target or not arguments.json):
-        with output(target) as out:
-            write_rows(({"url": site.url, "title": site.title} for site in found.sites), ("url", "title"), out, "csv")
+        with to.open() as out:
+            write_rows(({"url": site.url, "title": site.title} for site in found.sites), _COLUMNS, out, to.format)
+        warn_if_misnamed(to)
     if arguments.json:
         print(to_json(dataclasses.asdict(found)))
     if found.stop_reason != "finished":
         left = plural(found.remaining, "probe")
         common.say(f"Stopped at --{found.stop_reason} with {left} left, and wrote no seeds; the same command goes on.")
         return common.DONE if found.stop_reason == "max-time" else common.COULD_NOT_RUN
-    for line in _report(found, target):
+    for line in _report(found, to):
         if target and not arguments.json:
             common.show(line)
         else:
@@ -85,12 +92,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _check(target: Path | None, file: str | None, folder: Folder) -> None:
     """Before the probes, which may take hours."""
-    if target:
-        refuse_own(target, folder)
     if target and target.resolve() == (folder.path / discovery.MEMORY).resolve():
         raise UsageError(f"{target} is where the sites are remembered; write the seeds to another file.")
-    if target and (target.is_dir() or not target.parent.is_dir()):
-        raise UsageError(f"Cannot write {target}; name a file in a folder that exists.")
     if target and file and target.is_file() and target.resolve() == Path(file).resolve():
         raise UsageError(f"{target} is the list of names; write the seeds to another file.")
 
@@ -104,7 +107,7 @@ def _listing(arguments: argparse.Namespace) -> discovery.NameList:
     return discovery.read_listing(text, "Standard input", arguments.origin)
 
 
-def _report(found: Discovery, target: Path | None) -> list[str]:
+def _report(found: Discovery, to: RowFile) -> list[str]:
     changed = [] if found.is_first else [site for site in (*found.sites, *found.gone) if site.change != "unchanged"]
     lines = [
         f"{site.change:<13}{site.url}  {site.title or ''}".rstrip() + (f"  ({site.detail})" if site.detail else "")
@@ -119,6 +122,6 @@ def _report(found: Discovery, target: Path | None) -> list[str]:
     for fate, names in found.missed.items():
         meaning = f": {_MEANINGS[fate]}" if fate in _MEANINGS else ""
         lines.append(f"  {len(names):>9,}  {fate}{meaning} ({names[0]}{', ...' if names[1:] else ''})")
-    if target and found.sites:
-        lines.append(f"Next: rorqual crawl --seeds {shlex.quote(str(target))}")
+    if to.path and found.sites and to.format == "csv" and not to.is_gzipped:
+        lines.append(f"Next: rorqual crawl --seeds {shlex.quote(str(to.path))}")
     return lines

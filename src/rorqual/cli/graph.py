@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rorqual.cli import common
-from rorqual.cli.common.output import conclude, output
+from rorqual.cli.common.output import conclude, warn_if_misnamed
+from rorqual.export.tables.row_file import ENDINGS, FORMATS, RowFile, row_file
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.store.folder import Folder
-from rorqual.store.output.own_files import refuse_own
 
 if TYPE_CHECKING:
     from rorqual.views.reports.graph import Graph
@@ -26,7 +26,7 @@ EXAMPLES = """\
   rorqual graph -o edges.parquet
   rorqual graph --nodes -o ranks.csv"""
 
-_FORMATS = ("graphml", "csv", "parquet", "jsonl")
+_ENDINGS = {".graphml": "graphml", **ENDINGS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,47 +34,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--at", metavar="TIME", help="as it was then: ISO 8601, in UTC unless it names a zone")
     parser.add_argument("--top", metavar="N", type=int, help="show the N of highest PageRank (default: 10)")
     parser.add_argument("-o", "--output", metavar="FILE", help="export the graph to this file")
-    parser.add_argument("--format", choices=_FORMATS, type=str.lower, help="default: by FILE's ending")
+    parser.add_argument(
+        "--format", choices=("graphml", *FORMATS), type=str.lower, help="default: by FILE's ending, which may add .gz"
+    )
     parser.add_argument("--nodes", action="store_true", help="export the nodes and their measures, not the edges")
     common.add_collection(parser)
     common.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path = Path(arguments.output) if arguments.output not in (None, "-") else None
-    if path:
-        refuse_own(path, Folder(arguments.dir))
-    format = _format(arguments, path)
-    if arguments.top is not None and (format or not 0 <= arguments.top <= sys.maxsize):
-        raise UsageError("An export is whole, so it takes no --top." if format else "--top takes a count, such as 20.")
+    to = _row_file(arguments)
+    if arguments.top is not None and (to or not 0 <= arguments.top <= sys.maxsize):
+        raise UsageError("An export is whole, so it takes no --top." if to else "--top takes a count, such as 20.")
     with common.collection(arguments) as collection:
-        if format is None:
+        if to is None:
             _show(collection.graph(at=arguments.at, hosts=arguments.hosts), arguments)
             return common.DONE
         from rorqual.export.graph import write_graph  # noqa: PLC0415
 
-        with output(path) as out:
+        with to.open() as out:
             graph = collection.graph(at=arguments.at, hosts=arguments.hosts)
-            count = write_graph(graph, out, format, nodes=arguments.nodes)
-    if path and arguments.nodes and format != "graphml":
-        common.say(f"Wrote {plural(count, 'node')} to {path}.")
-    elif path:
+            count = write_graph(graph, out, to.format, nodes=arguments.nodes)
+    if to.path and arguments.nodes and to.format != "graphml":
+        common.say(f"Wrote {plural(count, 'node')} to {to.path}.")
+    elif to.path:
         times = "" if arguments.at else ", past ones too; `--at now` leaves those out"
-        common.say(f"Wrote {plural(count, 'edge')} to {path}{times}.")
+        common.say(f"Wrote {plural(count, 'edge')} to {to.path}{times}.")
+    warn_if_misnamed(to)
     return conclude(count, ())
 
 
-def _format(arguments: argparse.Namespace, path: Path | None) -> str | None:
+def _row_file(arguments: argparse.Namespace) -> RowFile | None:
     """None if there is no export."""
     if not (arguments.output or arguments.format or arguments.nodes):
         return None
-    ending = path.suffix.lower()[1:] if path else "jsonl"
-    format: str = arguments.format or ("jsonl" if arguments.json else ending)
-    if format not in _FORMATS:
-        raise UsageError(f"The name {path} does not tell the format; add --format with one of {', '.join(_FORMATS)}.")
-    if format == "parquet" and path is None and sys.stdout.isatty():
-        raise UsageError("Parquet is not text; name a file with -o.")
-    return format
+    path = Path(arguments.output) if arguments.output not in (None, "-") else None
+    format = arguments.format or ("jsonl" if arguments.json else None)
+    return row_file(path, format, Folder(arguments.dir), endings=_ENDINGS)
 
 
 def _show(graph: "Graph", arguments: argparse.Namespace) -> None:

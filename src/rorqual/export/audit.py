@@ -1,16 +1,20 @@
-"""An audit as text, JSON, CSV, JUnit XML or one HTML file. Each is written as the findings are read."""
+"""An audit as text, JSON, a table, JUnit XML or one HTML file. Each is written as the findings are read."""
 
 import dataclasses
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TextIO
 
-from rorqual.export.rows import to_json, write_rows
+from rorqual.export.rows import to_json
+from rorqual.export.tables.columns import Scalar
+from rorqual.export.tables.writing import write_rows
 from rorqual.model.text import plural, printable
 from rorqual.views.indexes.audit.rules import AuditSummary, Finding, is_at_least
 from rorqual.views.indexes.audit.view import Audit
 
+_COLUMNS = dict.fromkeys(("rule", "severity", "url", "detail", "page"), Scalar.TEXT)
 _SHOWN_FINDINGS = 20
 _SHOWN_PAGES = 3
 _PAGES_IN_DOCUMENTS = 100
@@ -73,9 +77,13 @@ def _json(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
     out.write("]}\n")
 
 
-def _csv(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
-    rows = (vars(found) | {"page": page} for found in audit.findings(rule) for page in found.pages or [""])
-    write_rows(rows, ("rule", "severity", "url", "detail", "page"), out, "csv")
+def _table(format: str, audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
+    rows = (
+        {"rule": found.rule, "severity": found.severity, "url": found.url, "detail": found.detail, "page": page or None}
+        for found in audit.findings(rule)
+        for page in found.pages or [""]
+    )
+    write_rows(rows, _COLUMNS, out, format)
 
 
 def _junit(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
@@ -121,7 +129,7 @@ def _html(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
 WRITERS: dict[str, Callable[[Audit, TextIO, str | None, str], None]] = {
     "text": _text,
     "json": _json,
-    "csv": _csv,
+    **{format: partial(_table, format) for format in ("csv", "jsonl", "parquet")},
     "junit": _junit,
     "html": _html,
 }

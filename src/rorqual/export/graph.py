@@ -1,29 +1,25 @@
 """A graph as GraphML, and its edges or nodes as a table. All of them stream."""
 
-import itertools
-from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
-from typing import Any, BinaryIO, TextIO
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TextIO
 from xml.sax.saxutils import quoteattr
 
-from rorqual.export.rows import write_rows
-from rorqual.model.extras import extra
+from rorqual.export.tables.columns import columns_of
+from rorqual.export.tables.writing import write_rows
 from rorqual.model.text import printable
 from rorqual.views.pages.periods import LinkPeriod
 from rorqual.views.reports.graph import Graph, GraphNode
-
-_ROWS_A_GROUP = 50_000
 
 
 def write_graph(graph: Graph, out: TextIO, format: str, *, nodes: bool = False) -> int:
     """Returns the number of edges written, or of `nodes`."""
     if format == "graphml":
         return _graphml(graph, out)
-    if format == "parquet":
-        return _parquet(graph, out.buffer, nodes)
     if nodes:
-        return write_rows(map(GraphNode._asdict, graph.nodes()), GraphNode._fields, out, format)
-    return write_rows(map(LinkPeriod.as_dict, graph.edges()), LinkPeriod._fields, out, format)
+        return write_rows(map(GraphNode._asdict, graph.nodes()), columns_of(GraphNode), out, format)
+    columns = columns_of(LinkPeriod, since=datetime, until=datetime)
+    return write_rows(map(LinkPeriod.as_dict, graph.edges()), columns, out, format)
 
 
 def _graphml(graph: Graph, out: TextIO) -> int:
@@ -53,29 +49,3 @@ def _id(name: str) -> str:
 def _data(row: Mapping[str, object], skipped: int) -> str:
     """The values are numbers, times and our own words."""
     return "".join(f'<data key="{key}">{value}</data>' for key, value in [*row.items()][skipped:] if value is not None)
-
-
-def _parquet(graph: Graph, out: BinaryIO, nodes: bool) -> int:
-    with extra("graph", "Parquet"):
-        import pyarrow as pa  # noqa: PLC0415
-        from pyarrow import parquet  # noqa: PLC0415
-
-    rows: Iterator[tuple[Any, ...]]
-    if nodes:
-        types = [pa.string(), pa.int64(), pa.float64(), *[pa.int64()] * 4]
-        rows = graph.nodes()
-        schema = pa.schema(zip(GraphNode._fields, types, strict=True))
-    else:
-        types = [*[pa.string()] * 3, *[pa.timestamp("ms", "UTC")] * 2]
-        rows = ((*edge[:3], _moment(edge.since), _moment(edge.until)) for edge in graph.edges())
-        schema = pa.schema(zip(LinkPeriod._fields, types, strict=True))
-    count = 0
-    with parquet.ParquetWriter(out, schema, compression="zstd") as writer:
-        while some := list(itertools.islice(rows, _ROWS_A_GROUP)):
-            writer.write_table(pa.table([*zip(*some, strict=True)], schema=schema))
-            count += len(some)
-    return count
-
-
-def _moment(time: float | None) -> datetime | None:
-    return None if time is None else datetime.fromtimestamp(time, UTC)

@@ -1,18 +1,20 @@
-"""Rows as JSON Lines or CSV. Crawled text stays text, in a terminal and in a spreadsheet."""
+"""Rows as JSON Lines, JSON or CSV. Crawled text stays text, in a terminal and in a spreadsheet."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TextIO
+from typing import Any, TextIO
 
 from rorqual.model.text import printable
 
-FORMATS = ("jsonl", "csv")
+Row = Mapping[str, Any]
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_FORMULA = re.compile(r"[\s\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[+-](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+# Spreadsheets may split at semicolons too, and would run the end of `a;=1+1`. The csv module cannot quote for that.
+_NEEDS_QUOTES = re.compile('[",;\n]')
 
 
 def to_json(value: object) -> str:
@@ -22,22 +24,52 @@ def to_json(value: object) -> str:
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def write_rows(rows: Iterable[Mapping[str, object]], fields: Sequence[str], out: TextIO, format: str) -> int:
-    """Returns the number of rows. `fields` are the columns of a CSV file."""
+def write_jsonl(rows: Iterable[Row], out: TextIO) -> int:
+    """Like the other writers, it returns the number of rows."""
     count = 0
-    table = csv.writer(out)
-    if format == "csv" and fields:
-        table.writerow(map(_cell, fields))
-    for count, row in enumerate(rows, 1):  # noqa: B007 - it is the result
-        if format == "csv":
-            table.writerow(_cell(row.get(name)) for name in fields)
-        else:
-            out.write(to_json(row) + "\n")
+    for row in rows:
+        out.write(to_json(row) + "\n")
+        count += 1
     return count
+
+
+def write_json(rows: Iterable[Row], out: TextIO) -> int:
+    count = 0
+    out.write("[")
+    for row in rows:
+        out.write((",\n" if count else "\n") + to_json(row))
+        count += 1
+    out.write("\n]\n" if count else "]\n")
+    return count
+
+
+def write_csv(rows: Iterable[Row], columns: Sequence[str], out: TextIO) -> int:
+    count = 0
+    if columns:
+        out.write(_line(distinct([_cell(name) for name in columns])))
+    for row in rows:
+        out.write(_line(_cell(row.get(name)) for name in columns))
+        count += 1
+    return count
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Two keys may be spelt alike once they are made harmless, and a reader would keep only one of the columns."""
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken[name] = None
+    return list(taken)
 
 
 def _cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else to_json(value)
     text = "\n".join(map(printable, value.split("\n")))
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _line(cells: Iterable[str]) -> str:
+    line = ",".join('"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell for cell in cells)
+    return (line or '""') + "\r\n"  # Readers skip a blank line.

@@ -5,7 +5,7 @@ from typing import TextIO
 
 from pyoxigraph import QueryBoolean, QueryResultsFormat, QuerySolution, QuerySolutions, QueryTriples
 
-from rorqual.export.rows import to_json, write_rows
+from rorqual.export.rows import to_json, write_csv
 from rorqual.model.text import printable
 
 
@@ -20,7 +20,7 @@ def write_answer(answer: QuerySolutions | QueryBoolean | QueryTriples, out: Text
         print(to_json(bool(answer)), file=out)
     elif format == "csv":
         names = [variable.value for variable in answer.variables]
-        write_rows((_values(row, names) for row in answer), names, out, "csv")
+        write_csv((_values(row, names) for row in answer), names, out)
     else:
         print(*answer.variables, sep="\t", file=out)
         for row in answer:

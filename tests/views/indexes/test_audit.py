@@ -75,7 +75,7 @@ def test_reports_and_pages_agree_and_keep_crawled_text_as_text(faulty, served):
     with collection.audit() as audit:
         summary = audit.summary()
         found = list(audit.findings())
-        reports = {format: report(audit, format) for format in WRITERS}
+        reports = {format: report(audit, format) for format in WRITERS if format != "parquet"}
     assert json.loads(reports["json"])["findings"] == list(map(vars, found))
     rows = list(csv.DictReader(io.StringIO(reports["csv"])))
     assert len(rows) == sum(each.page_count for each in found)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from rorqual.cli import common
+from rorqual.export.tables.row_file import RowFile
 from rorqual.model.text import plural
 from rorqual.store.output.drafts import draft_of
 
@@ -18,6 +19,11 @@ def output(path: Path | None) -> Iterator[TextIO]:
         return
     with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
+
+
+def warn_if_misnamed(to: RowFile) -> None:
+    if to.is_misnamed:
+        common.say(f"{to.path} holds {to.format}, as was asked, though its name says otherwise.", level="warning")
 
 
 def conclude(count: int, damaged: Sequence[str]) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 
 from rorqual.cli import common
 from rorqual.cli.export import copies, markdown, rdf, rows, screenshots, soif
-from rorqual.export.rows import FORMATS
+from rorqual.export.tables.row_file import FORMATS
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
 from rorqual.model.vocabulary import ROLE_NAMED
@@ -21,6 +21,7 @@ from rorqual.store.output.own_files import refuse_own
 
 EXAMPLES = """\
   rorqual export pages --ok -o pages.csv
+  rorqual export items -o items.parquet
   rorqual export pages --outcome timeout
   rorqual export pages --ok --text
   rorqual export markdown -o docs --select main --prune
@@ -38,7 +39,7 @@ _ONLY_FOR = {
     **dict.fromkeys(("source_graphs", "provenance", "report", "to"), ("rdf",)),
 }
 _FORMATS: dict[str, Sequence[str]] = {
-    **dict.fromkeys(("pages", "links", "items", "records"), FORMATS),
+    **dict.fromkeys(("pages", "links", "items", "records"), tuple(FORMATS)),
     "rdf": tuple(rdf.FORMATS),
     "soif": (),
 }
@@ -54,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format",
         choices=(*FORMATS, *rdf.FORMATS),
         type=str.lower,
-        help="default: by FILE's ending, else jsonl, or nquads for rdf",
+        help="default: by FILE's ending, which may add .gz; without one jsonl, or nquads for rdf",
     )
     parser.add_argument("--json", action="store_const", const="jsonl", dest="format", help="same as --format jsonl")
     parser.add_argument("--text", action="store_true", help="add a page's main text and Markdown, or a link's text")

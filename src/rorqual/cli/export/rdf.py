@@ -3,17 +3,21 @@
 import argparse
 import dataclasses
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
 from rorqual.cli.common.output import conclude, output
 from rorqual.export import rdf
-from rorqual.export.rows import to_json
+from rorqual.export.tables.columns import columns_of
+from rorqual.export.tables.row_file import row_file
+from rorqual.export.tables.writing import RowSpool, spooling, write_rows
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
 from rorqual.read.rdf.report import Report
+from rorqual.store.folder import Folder
 
 FORMATS = rdf.FORMATS
 
@@ -40,13 +44,13 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     loaded = triple_store.Loaded()
     with common.collection(arguments) as collection, ExitStack() as files:
         out = files.enter_context(output(path))
-        reports = files.enter_context(output(arguments.report)) if arguments.report else None
+        reports = files.enter_context(_reporting(arguments)) if arguments.report else None
 
         def on_report(report: Report) -> None:
             totals.update(documents=1, triples=report.triples, faulty=bool(report.errors))
             totals.update(truncated=report.truncated, damaged=report.damaged)
             if reports:
-                reports.write(to_json(dataclasses.asdict(report)) + "\n")
+                reports.add(dataclasses.asdict(report))
             rank = totals["truncated" if report.truncated else "faulty"]
             if report.damaged or (report.errors and rank <= _FAULTS_SHOWN):
                 cut = ", and it was not read to its end" if report.truncated else ""
@@ -71,3 +75,11 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     if totals["truncated"]:
         common.say(f"The export is partial: {plural(totals['truncated'], 'document')} could not be read to the end.")
     return common.FINDINGS if totals["damaged"] or loaded.refused else conclude(totals["documents"], ())
+
+
+@contextmanager
+def _reporting(arguments: argparse.Namespace) -> Iterator[RowSpool]:
+    to = row_file(arguments.report, None, Folder(arguments.dir), option=None)  # --format is that of the triples.
+    with to.open() as out, spooling() as reports:
+        yield reports
+        write_rows(reports, columns_of(Report), out, to.format)
