@@ -31,6 +31,7 @@ from rorqual.jobs.importing.archives import Imported as Imported
 from rorqual.jobs.maintenance.copy import Copied as Copied
 from rorqual.jobs.maintenance.forget import Removal as Removal
 from rorqual.jobs.maintenance.verify import Verification as Verification
+from rorqual.jobs.scraping.offline import Scraped as Scraped
 from rorqual.model.errors import BusyError as BusyError
 from rorqual.model.errors import FormatError as FormatError
 from rorqual.model.errors import RorqualError as RorqualError
@@ -66,6 +67,7 @@ from rorqual.views.pages.selection import LinkRow as LinkRow
 from rorqual.views.reports.activity import Activity as Activity
 from rorqual.views.reports.cdx import CdxRow as CdxRow
 from rorqual.views.reports.diff import Difference as Difference
+from rorqual.views.reports.failed_calls import Failure as Failure
 from rorqual.views.reports.stats import Stats as Stats
 from rorqual.views.reports.status import SourceStatus as SourceStatus
 from rorqual.views.reports.status import Status as Status

@@ -22,6 +22,8 @@ from rorqual.jobs.crawl.steering import Steering
 from rorqual.jobs.maintenance.copy import Copied, copy
 from rorqual.jobs.maintenance.forget import Removal, forget, unforget
 from rorqual.jobs.maintenance.verify import Verification, verify
+from rorqual.jobs.scraping.offline import Scraped, scrape
+from rorqual.jobs.scraping.options import MAX_CALLBACKS, CallOptions, OnError
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.scraping import ScrapeRule
@@ -41,7 +43,7 @@ from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.views.pages import mementos, parameters
 from rorqual.views.pages.losses import Losses, Rows, read_each
-from rorqual.views.pages.page import Page
+from rorqual.views.pages.page import Callback, Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
 from rorqual.views.pages.scrape import record_of
 from rorqual.views.pages.selection import LinkRow, link_rows, page_at, select_pages, variants_at
@@ -49,6 +51,7 @@ from rorqual.views.reports import why
 from rorqual.views.reports.activity import Activity, activity_of
 from rorqual.views.reports.cdx import CdxRow, cdx_rows
 from rorqual.views.reports.diff import Diff
+from rorqual.views.reports.failed_calls import Failure, failures_of
 from rorqual.views.reports.stats import Stats, stats_of
 from rorqual.views.reports.status import SourceStatus, Status, sources_of, status_of
 from rorqual.views.reports.visits import PageHistory, page_history
@@ -133,8 +136,16 @@ class Collection(OpenCollection):
         return Overview(self._follower, catches_up=catch_up)
 
     def items(self) -> Iterator[dict[str, Any]]:
-        """What `on_page` callbacks have returned."""
+        """What callbacks have returned."""
         return map(json.loads, self._catalog.items)
+
+    def failures(self) -> Iterator[Failure]:
+        """The pages on which a callback raised an error that `on_error="skip"` went past."""
+        return failures_of(self._catalog)
+
+    def scrape(self, on_page: Callback, *, on_error: OnError = "raise", max_callbacks: int = MAX_CALLBACKS) -> Scraped:
+        """Run callbacks over the archive as a crawl would, with no request, and replace the items in one step."""
+        return scrape(self._storage, self._scope(), on_page, CallOptions(on_error, max_callbacks))
 
     def records(self, **select: Unpack[Select]) -> Rows[dict[str, Any]]:
         """What the `[[scrape]]` rules of rorqual.toml find: one record for each page where they find anything."""

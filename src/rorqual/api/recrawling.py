@@ -10,6 +10,7 @@ from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Plan, Progress, Result
 from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.jobs.crawl.watch import Watch
+from rorqual.jobs.scraping.options import CallOptions, OnError
 from rorqual.model import values
 from rorqual.model.errors import UsageError
 from rorqual.policy.hours import Hours
@@ -20,7 +21,7 @@ from rorqual.store.storage import Storage
 
 if TYPE_CHECKING:
     from rorqual.fetch.protocols.own import Fetcher
-    from rorqual.jobs.crawl.callback import OnPage
+    from rorqual.views.pages.page import Callback
 
 
 def recrawl(
@@ -30,7 +31,8 @@ def recrawl(
     budget: int | None = None,
     watch: bool = False,
     hours: str | None = None,
-    on_page: "OnPage | None" = None,
+    on_page: "Callback | None" = None,
+    on_error: OnError = "raise",
     stop: Callable[[Progress], object] | None = None,
     on_start: Callable[[Plan], object] | None = None,
     on_progress: Callable[[Progress], object] | None = None,
@@ -53,7 +55,7 @@ def recrawl(
         raise UsageError("--all visits every page, so it takes no --budget; --max-pages bounds one call of it.")
     if hours and not watch:
         raise UsageError("--hours goes with --watch.")
-    callbacks = Callbacks(on_page, stop, on_start, on_progress, rules, readers, fetchers)
+    callbacks = Callbacks(on_page, stop, on_start, on_progress, rules, readers, fetchers, CallOptions(on_error))
     if not watch:
         return CrawlJob((), directory, options, callbacks, Revisits(all, budget)).run()
     with Storage.find(DEFAULT if directory is None else directory, options.get("catalog")) as storage:

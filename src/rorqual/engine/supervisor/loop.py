@@ -38,6 +38,9 @@ class Observer(Protocol):
     def observe(self, tally: Tally, own_workers: set[int]) -> bool:
         """Do a short spell of work, and tell whether all that was committed before it has been seen."""
 
+    def unseen(self, last_capture: int) -> int:
+        """At most how many of the pages up to that capture it has yet to start on."""
+
     def wants_stop(self) -> bool: ...
 
     def during_outage(self, error: UnavailableError) -> None: ...
@@ -145,16 +148,16 @@ class Supervisor:
                 return "login-lost"
             self._pool.tend()
             self._keep_up()
+            tally = catalog.workers.total()  # First, so that it counts no page past this capture.
             last_capture = catalog.captures.last_id()
-            tally = catalog.workers.total()
             has_seen_all = observer.observe(tally, self._pool.workers)
             if observer.wants_stop():
                 return "stop-condition"
             if self._deadline and time.monotonic() >= self._deadline:
                 return "max-time"
+            self._raise_ceiling(tally.spent - observer.unseen(last_capture))
             if has_seen_all:
                 break
-        self._raise_ceiling(tally.spent)
         if self._lacks_space():
             return "min-free"
         if self._call.is_paced and not self._leads:  # Only the callback's side knows what is yet to come.
@@ -229,7 +232,7 @@ class Supervisor:
 
     def _raise_ceiling(self, pages_seen: int) -> None:
         ceiling = pages_seen + max(_LEAD, pages_seen // 10)
-        if self._job.is_paced and self._leads and ceiling != self._ceiling:
+        if self._job.is_paced and self._leads and ceiling > self._ceiling:
             self._catalog.facts.set(PAGE_CEILING, ceiling)
             self._ceiling = ceiling
 

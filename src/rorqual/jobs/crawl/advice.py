@@ -145,6 +145,21 @@ def about_strangers_view(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
     return []
 
 
+def about_callbacks(catalog: Catalog, *, is_idle: bool) -> list[str]:
+    notes = []
+    if is_idle and next(catalog.captures.documents_after(0), None):
+        notes.append(
+            "The callback was given no page, as this crawl has finished and its pages were handed over before; "
+            "Collection.scrape(on_page) runs it again over the archive, and recrawl() fetches the pages anew."
+        )
+    if failures := catalog.items.count_failures():
+        notes.append(
+            f"A callback failed on {plural(failures, 'page')}; Collection.failures() has the tracebacks, and "
+            "Collection.scrape(on_page) or retry_failed=True runs it again."
+        )
+    return notes
+
+
 def about_joining(catalog: str) -> str:
     return f"Any machine can join with: rorqual worker --catalog {shlex.quote(catalog)}"
 

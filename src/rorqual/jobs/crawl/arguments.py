@@ -9,6 +9,7 @@ from rorqual.engine.extensions import OwnCode
 from rorqual.jobs.crawl import ordering, suffixes, user_code
 from rorqual.jobs.crawl.configuration import Configuration, Unsaved, configure
 from rorqual.jobs.crawl.results import Plan, Progress
+from rorqual.jobs.scraping.options import CallOptions
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Bounds, Settings
@@ -21,20 +22,23 @@ from rorqual.store.folder import DEFAULT, Folder
 
 if TYPE_CHECKING:
     from rorqual.fetch.protocols.own import Fetcher
-    from rorqual.jobs.crawl.callback import OnPage
+    from rorqual.jobs.scraping.calling import Caller
+    from rorqual.views.pages.page import Callback
 
 
 @dataclass
 class Callbacks:
     """The caller's functions."""
 
-    on_page: "OnPage | None" = None
+    on_page: "Callback | None" = None
     stop: Callable[[Progress], object] | None = None
     on_start: Callable[[Plan], object] | None = None
     on_progress: Callable[[Progress], object] | None = None
     rules: Sequence[Rule] = ()
     readers: Sequence[Reader] = ()
     fetchers: "Mapping[str, Fetcher] | None" = None
+    call_options: CallOptions = field(default_factory=CallOptions)
+    caller: "Caller | None" = None  # If they are not to be called in the thread of the crawl.
     is_cancelled: Callable[[], bool] = field(default=lambda: False)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from rorqual.jobs.crawl.arguments import Callbacks
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Result
+from rorqual.jobs.scraping.loop_caller import LoopCaller
 
 
 async def crawl_beside_loop(
@@ -24,7 +25,7 @@ async def crawl_beside_loop(
     cancelled = threading.Event()
     callbacks = dataclasses.replace(
         callbacks,
-        on_page=callbacks.on_page and _on_loop(callbacks.on_page, loop, cancelled),
+        caller=LoopCaller(loop, callbacks.call_options.max_callbacks),
         stop=callbacks.stop and _on_loop(callbacks.stop, loop, cancelled),
         on_start=callbacks.on_start and _on_loop(callbacks.on_start, loop, cancelled),
         on_progress=callbacks.on_progress and _on_loop(callbacks.on_progress, loop, cancelled),
@@ -46,10 +47,6 @@ def _on_loop(
 
     async def call(argument: object) -> object:
         result = callback(argument)
-        if inspect.isasyncgen(result):
-            return [item async for item in result]
-        if inspect.isgenerator(result):  # Its body would otherwise run in the crawl's thread.
-            return list(result)
         return await result if inspect.isawaitable(result) else result
 
     def wait(argument: object) -> object:

@@ -26,8 +26,8 @@ from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
 
 if TYPE_CHECKING:
-    from rorqual.jobs.crawl.callback import CallbackRunner
     from rorqual.jobs.crawl.revisits import Revisits
+    from rorqual.jobs.scraping.runner import CallbackRunner
 
 log = logging.getLogger("rorqual")
 
@@ -83,7 +83,7 @@ class CrawlJob:
 
         def result(reason: str) -> Result:
             is_recrawl = self._revisits is not None
-            return sum_up(storage, prepared, reason, started=started, items=observer.items, is_recrawl=is_recrawl)
+            return sum_up(storage, prepared, reason, callback, started=started, is_recrawl=is_recrawl)
 
         run = catalog.runs.last()
         has_work = prepared.preparation.reconsider() or catalog.hosts.has_work(urgent_only=False)
@@ -101,6 +101,11 @@ class CrawlJob:
                 catalog.runs.mark(job.run, "interrupted")
                 raise Interrupted(result("interrupted")) from None
             raise
+        finally:
+            if callback:
+                callback.cancel()
+        if callback:
+            callback.finish()
         return result(reason)
 
     def _connect_to_ray(self) -> Callable[[Job], WorkerPool] | None:
@@ -111,11 +116,14 @@ class CrawlJob:
         return ray_workers.connect(self._arguments.ray_address)
 
     def _callback_runner(self, storage: Storage, preparation: Preparation) -> "CallbackRunner | None":
-        if not self._callbacks.on_page:
+        callbacks = self._callbacks
+        if not callbacks.on_page:
             return None
-        from rorqual.jobs.crawl.callback import CallbackRunner  # noqa: PLC0415
+        from rorqual.jobs.scraping.resuming import take_up  # noqa: PLC0415
 
-        return CallbackRunner(storage, preparation.crawl.scope(), self._callbacks.on_page)
+        scope = preparation.crawl.scope()
+        options = callbacks.call_options
+        return take_up(storage, scope, callbacks.on_page, callbacks.caller, options, self._arguments.retry_failed)
 
 
 def _open_call(storage: Storage, job: Job) -> calls.Call:

@@ -13,7 +13,7 @@ from rorqual.store.catalog.workers import WorkerState
 from rorqual.views.reports.status import WorkerStatus, waiting_for, workers_of
 
 if TYPE_CHECKING:
-    from rorqual.jobs.crawl.callback import CallbackRunner
+    from rorqual.jobs.scraping.runner import CallbackRunner
 
 _REFRESH = 0.25
 _LONG_SILENCE = 10.0
@@ -57,6 +57,9 @@ class CrawlObserver:
         if self._callback is None or self._has_stopped:
             return True
         return self._callback.advance(lambda: self.wants_stop() or self._is_cancelled())
+
+    def unseen(self, last_capture: int) -> int:
+        return self._callback.unseen(last_capture) if self._callback else 0
 
     def wants_stop(self) -> bool:
         self._has_stopped = self._has_stopped or bool(self._stop and self._stop(self._progress()))

@@ -51,6 +51,7 @@ class Result:
     bytes: int
     errors: int
     items: int
+    failures: int  # The calls of callbacks that raised an error and were skipped.
     total_pages: int
     statuses: dict[int, int]
     failed: dict[str, int]

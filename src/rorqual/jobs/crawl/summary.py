@@ -1,6 +1,8 @@
 """Summing up a crawl that has stopped: its counts, and advice on what it did not get."""
 
+import logging
 import time
+from typing import TYPE_CHECKING
 
 from rorqual.jobs.crawl import advice, suffixes, user_code
 from rorqual.jobs.crawl.results import Result
@@ -13,9 +15,20 @@ from rorqual.store.catalog.queries.reports import server_errors_after
 from rorqual.store.storage import Storage
 from rorqual.views.reports.status import Counts, changes_in, counts_of
 
+if TYPE_CHECKING:
+    from rorqual.jobs.scraping.runner import CallbackRunner
+
+log = logging.getLogger("rorqual")
+
 
 def sum_up(
-    storage: Storage, prepared: Prepared, reason: str, *, started: float, items: int, is_recrawl: bool
+    storage: Storage,
+    prepared: Prepared,
+    reason: str,
+    callback: "CallbackRunner | None",
+    *,
+    started: float,
+    is_recrawl: bool,
 ) -> Result:
     """`started` is a time of the monotonic clock."""
     catalog = storage.catalog
@@ -36,6 +49,11 @@ def sum_up(
             reason = "server-errors"
             catalog.runs.mark(run.id, reason, run.finished)
             notes.append(advice.about_server_errors(errors, tally.pages))
+    if callback:
+        is_idle = not (callback.calls or is_recrawl) and reason.endswith("finished")
+        for note in advice.about_callbacks(catalog, is_idle=is_idle):
+            log.warning("%s", note, extra={"event": "callbacks"})  # A script seldom looks at the result.
+            notes.append(note)
     if is_recrawl:  # Its seeds may not have been due.
         got_seeds = bool(tally.pages or tally.assets or not tally.errors)
     else:
@@ -49,7 +67,8 @@ def sum_up(
         assets=tally.assets,
         bytes=tally.bytes,
         errors=tally.errors,
-        items=items,
+        items=callback.items if callback else 0,
+        failures=catalog.items.count_failures(),
         total_pages=counts.pages,
         statuses=counts.statuses,
         failed=counts.failed,

@@ -1,7 +1,7 @@
 """Removing pages from every view, and keeping them out."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import url_of
+from rorqual.model.wants import Want
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
@@ -93,14 +94,22 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
         catalog.captures.replace(map(_blanked, found))
         roles = {each.capture.url: each.capture.role for each in found}
         for url in roles:
-            catalog.items.replace(url, ())
             catalog.robots.drop(url)
+        _forget_scraped(catalog, gone, roles)
         tombstones = [Capture(url, role, now, "forgotten", _TOMBSTONE) for url, role in roles.items()]
         catalog.captures.append(run.id if run else 1, tombstones, {})
         catalog.claims.forget(gone)
         catalog.log.mark_rewritten()
         drop_unused_links(catalog)
     return len(roles)
+
+
+def _forget_scraped(catalog: Catalog, gone: Forgotten, stored: Iterable[str]) -> None:
+    """The pages' items, and those of the calls that only they asked for, whose contexts came from them."""
+    keys = {key for key in (*stored, *catalog.items.requests(), *catalog.wants.requests()) if url_of(key) in gone}
+    calls = [*map(Want.of, keys), *catalog.wants.delete(list(keys))]
+    catalog.wants.replace_made({want.id: () for want in calls})
+    catalog.items.delete([*calls, *catalog.wants.drop_orphans()])
 
 
 def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
 from rorqual.model.extras import extra
-from rorqual.model.records import Capture
+from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.settings import Settings
 from rorqual.policy.scope import Forgotten, Roots, Rule, Scope
 from rorqual.store.catalog.calls import Calls
@@ -28,6 +28,7 @@ from rorqual.store.catalog.seeds import Seeds
 from rorqual.store.catalog.sources import Claims, Sources
 from rorqual.store.catalog.tombstones import Tombstones
 from rorqual.store.catalog.urls import Urls
+from rorqual.store.catalog.wants import Wants
 from rorqual.store.catalog.warcs import WarcFile, Warcs
 from rorqual.store.catalog.workers import Workers
 from rorqual.store.database import Database
@@ -61,6 +62,7 @@ class Catalog:
         self.warcs = Warcs(database, self.facts)
         self.robots = RobotsFiles(database)
         self.cookies = Cookies(database)
+        self.wants = Wants(database)
         self.items = Items(database)
         self.focus_counts = FocusCounts(database)
         self.sources = Sources(database)
@@ -101,6 +103,19 @@ class Catalog:
                 return logged.capture if logged and logged.capture.has_content and logged.capture.warc else None
             url = logged.capture.location
         return None
+
+    def answered_by(self, batch: Sequence[Logged]) -> dict[int, Entry]:
+        """For each capture that is still the last answer to its request, that request's row. A failure is none."""
+        entries = self.urls.get_many(logged.capture.url for logged in batch)
+        found = {}
+        for logged in batch:
+            entry = entries.get(logged.capture.url)
+            if entry and entry.capture != logged.id:
+                answer = self.captures.last_answer(entry.capture)
+                entry = entry if answer and answer.id == logged.id else None
+            if entry := entry or self.urls.of_capture(logged.capture.url, logged.id):
+                found[logged.id] = entry
+        return found
 
     def move_times_back(self, seconds: float) -> None:
         """Shift the stored times that decide when the next request may go, after the clock was set back."""

@@ -85,10 +85,10 @@ class Captures:
         return self.where("id <= ?", until, after=cursor)
 
     def documents_after(self, cursor: int) -> Iterator[Logged]:
-        """Pages and data that this collection fetched whole, with a status of success."""
+        """Pages and data that this collection fetched whole, with a status of success or a redirect."""
         is_document = (
-            "status BETWEEN 200 AND 299 AND status <> 206 AND role IN ('page', 'data') "
-            f"AND outcome IN {WHOLE} AND source IS NULL"
+            "(status BETWEEN 200 AND 299 OR location IS NOT NULL) AND status < 400 AND status <> 206 "
+            f"AND role IN ('page', 'data') AND outcome IN {WHOLE} AND source IS NULL"
         )
         return self.where(is_document, after=cursor)
 

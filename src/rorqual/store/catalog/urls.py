@@ -33,6 +33,17 @@ class Urls:
         name = host_of(url)
         return next((entry for entry in self.find(self._id_of(name), name, [url]) if entry.url == url), None)
 
+    def get_many(self, urls: Iterable[str]) -> dict[str, Entry]:
+        by_host: dict[str, set[str]] = {}
+        for url in urls:
+            by_host.setdefault(host_of(url), set()).add(url)
+        return {
+            entry.url: entry
+            for name, wanted in by_host.items()
+            for entry in self.find(self._id_of(name), name, wanted)
+            if entry.url in wanted
+        }
+
     def of_capture(self, url: str, capture: int) -> Entry | None:
         """The row, of the URL or of its twin, whose latest capture this is."""
         entries = map(self.get, [url, *variant_keys(url)])

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from rorqual.model.http import Head
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.records import CONTENT_STATUSES, UNLINKED, Capture, Content, Entry, Link, Logged, Place
 from rorqual.model.request_key import url_of
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy import ranges
@@ -24,12 +25,16 @@ from rorqual.read.response import bytes_to_read, is_html, text_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.element import Element, select
+from rorqual.views.pages.requests import Fields, request_for, with_headers
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from rorqual.model.summary import Summary
     from rorqual.read.html.tree import Tree
+
+
+Callback = Callable[["Page"], object]
 
 
 @dataclass
@@ -123,7 +128,10 @@ class Page(PageRow):
 
     _source: Source | None = field(default=None, repr=False, compare=False)
     capture: Capture | None = field(default=None, repr=False, compare=False)
-    _follow: Callable[[str], None] | None = field(default=None, repr=False, compare=False)
+    context: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    _ask: "Callable[[RequestSpec, Callback | None, object], None] | None" = field(
+        default=None, repr=False, compare=False
+    )
 
     @property
     def noindex(self) -> bool:
@@ -236,14 +244,55 @@ class Page(PageRow):
         tree = self.tree
         return resolve(reference, tree.base, tree.encoding) if tree else resolve(reference, self.url)
 
-    def follow(self, target: str | Element | Link | None) -> None:
-        """Queue a URL, or an element's `href` or `src`, whatever the scope. None does nothing."""
-        if self._follow is None:
-            raise UsageError("Only a page that a crawl hands to its callback can follow links.")
+    def follow(
+        self,
+        target: str | Element | Link | None,
+        callback: "Callback | None" = None,
+        *,
+        context: Mapping[str, Any] | None = None,
+        method: str | None = None,
+        form: Fields | None = None,
+        json: object = None,
+        body: str | bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """Ask for a URL, or an element's `href` or `src`, whatever the scope. None does nothing.
+
+        `callback`, by default `on_page`, gets the answer, with `context` as its `page.context`.
+        """
+        ask = self._asker()
         if isinstance(target, Element):
             target = target.get("href") or target.get("src")
-        if url := target and self.resolve(target.target if isinstance(target, Link) else target):
-            self._follow(url)
+        elif isinstance(target, Link):
+            target = target.target
+        elif not isinstance(target, str | None):
+            raise UsageError(f"page.follow takes one URL or element, not a {type(target).__name__}; call it for each.")
+        if url := target and self.resolve(target):
+            ask(request_for(url, method, form, json, body, headers), callback, context)
+
+    def submit(
+        self,
+        form: str | Element,
+        fields: Mapping[str, object] | None = None,
+        callback: "Callback | None" = None,
+        *,
+        context: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """Send a form as a browser would, with `fields` filled in. `form` is an element or a CSS selector."""
+        from rorqual.read.html.submission import fill_form  # noqa: PLC0415
+
+        ask = self._asker()
+        element = self.css_first(form) if isinstance(form, str) else form
+        if not isinstance(element, Element) or self.tree is None:
+            raise UsageError(f"There is no form {form!r} on {self.url}; give a form's element or its CSS selector.")
+        spec = fill_form(element._node, self.tree, self.url, fields or {})
+        ask(with_headers(spec, headers), callback, context)
+
+    def _asker(self) -> "Callable[[RequestSpec, Callback | None, object], None]":
+        if self._ask is None:
+            raise UsageError("Only a page that a crawl or Collection.scrape hands to a callback can make requests.")
+        return self._ask
 
     @cached_property
     def summary(self) -> "Summary | None":

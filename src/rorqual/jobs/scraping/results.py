@@ -1,0 +1,143 @@
+"""Committing what callbacks gave: their items, the wants and requests that they made, and how far they have come."""
+
+import traceback
+from collections.abc import Iterable, Sequence
+
+from rorqual.jobs.scraping.agenda import goes_to_on_page, is_a_page
+from rorqual.jobs.scraping.calling import Harvest
+from rorqual.model.records import Entry, Offer
+from rorqual.model.request_key import url_of
+from rorqual.model.vocabulary import Reason, Role
+from rorqual.model.wants import Want
+from rorqual.policy.scope import Scope
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.items import FailedCall
+from rorqual.store.catalog.wants import WantRow, WantState
+
+CURSOR = "callback_cursor"
+HAS_ORPHANS = "callback_orphans"  # A fact: a call has given up a want, which may now have no maker.
+
+
+class Results:
+    """Offline, no request is made: a want without an answer is left for the next crawl."""
+
+    def __init__(self, catalog: Catalog, scope: Scope, *, is_offline: bool) -> None:
+        self._catalog = catalog
+        self._scope = scope
+        self._is_offline = is_offline
+
+    def commit(self, harvests: Sequence[Harvest], cursor: int, position: int) -> None:
+        """`position` is how far the log has been handed out, so a page before it will not come by itself."""
+        catalog = self._catalog
+        whole = [harvest for harvest in harvests if harvest.error is None]
+        failed = {each.visit.want: _failure(each.visit.want, each.error) for each in harvests if each.error}
+        with catalog.transaction():
+            catalog.items.replace({harvest.visit.want: harvest.items for harvest in whole})
+            catalog.items.add_failures(list(failed.values()))
+            catalog.wants.settle([harvest.visit.want.id for harvest in harvests if harvest.visit.is_asked_for])
+            self._add_wants(whole, position)
+            catalog.requests.put(spec for harvest in whole for spec in harvest.wants.values() if spec)
+            if not self._is_offline:
+                self._post(offer for harvest in whole for offer in _offers(harvest))
+            catalog.facts.set(CURSOR, cursor)
+
+    def ask_for(self, rows: Sequence[WantRow]) -> None:
+        """Due wants whose pages are not at hand."""
+        with self._catalog.transaction():
+            self._catalog.wants.settle([row.want.id for row in rows])
+            if not self._is_offline:
+                self._post(map(offer_for, rows))
+
+    def drop_orphans(self) -> None:
+        catalog = self._catalog
+        if catalog.facts.get(HAS_ORPHANS):
+            with catalog.transaction():
+                catalog.items.delete(catalog.wants.drop_orphans())
+                catalog.wants.delete_needless()
+                catalog.facts.set(HAS_ORPHANS, False)
+
+    def _post(self, offers: Iterable[Offer]) -> None:
+        judged = [offer._replace(refusal=self._scope.refusal(offer)) for offer in offers]
+        self._catalog.inbox.post(judged, self._scope.settings)
+
+    def _add_wants(self, harvests: Sequence[Harvest], position: int) -> None:
+        catalog = self._catalog
+        made = {want.id: want for harvest in harvests for want in harvest.wants}
+        living = catalog.wants.living(list(made))
+        entries = catalog.urls.get_many(want.url for want in made.values() if want.id not in living)
+        passed = {key: entry for key, entry in entries.items() if self._is_passed(entry, position)}
+        rows = []
+        for harvest in harvests:
+            self._drop_circles(harvest, [want for want in harvest.wants if want.url in passed], living)
+            for want in harvest.wants:
+                if want.id not in living:
+                    rows += self._rows_for(want, harvest, passed.get(want.url), living)
+        catalog.wants.add(rows)
+        by_maker = {each.visit.want.id: [want.id for want in each.wants if not want.is_plain] for each in harvests}
+        if catalog.wants.replace_made(by_maker):
+            catalog.facts.set(HAS_ORPHANS, True)
+
+    def _is_passed(self, entry: Entry, position: int) -> bool:
+        answer = self._catalog.captures.last_answer(entry.capture)
+        return answer is not None and answer.id <= position
+
+    def _drop_circles(self, harvest: Harvest, repeated: Sequence[Want], living: set[bytes]) -> None:
+        """A context that counts its steps is always new, so pages that link to each other would be called for ever."""
+        maker = harvest.visit.want
+        suspects = [want for want in repeated if not want.is_plain and want.id not in living]
+        lineage = self._catalog.wants.lineage(maker.id) if suspects and not maker.is_plain else ()
+        for want in suspects:
+            if (want.url, want.callback) in lineage:
+                del harvest.wants[want]
+
+    def _rows_for(self, want: Want, harvest: Harvest, passed: Entry | None, living: set[bytes]) -> list[WantRow]:
+        """`passed` is the want's page, if the log has gone past it. What is returned is added to `living`."""
+        offer = _offer(want, harvest)
+        maker = None if harvest.visit.want.is_plain else harvest.visit.want.id
+        row = WantRow(want, WantState.DUE if passed else WantState.SETTLED, offer.via, offer.depth, maker)
+        rows = [row]
+        plain = Want.of(want.url)
+        if passed and plain.id not in living and self._went_to_on_page(passed):
+            # It keeps that call, so that a recrawl gives the same items.
+            kept = WantRow(plain, WantState.SETTLED, passed.via, passed.depth)
+            rows = [kept] if want.is_plain else [kept, row]
+        living.update(each.want.id for each in rows)
+        return rows
+
+    def _went_to_on_page(self, entry: Entry) -> bool:
+        """Without a want that says so."""
+        wants = self._catalog.wants
+        state = wants.state_of(Want.of(entry.url).id)
+        if state not in (None, WantState.DROPPED):
+            return False
+        if not goes_to_on_page(entry, has_wants=wants.has_any_of(entry.url), had_plain_want=state is not None):
+            return False
+        answer = self._catalog.captures.last_answer(entry.capture)
+        return answer is not None and is_a_page(answer)
+
+
+def offer_for(row: WantRow) -> Offer:
+    return Offer(row.want.url, Role.PAGE, Reason.FOLLOW, row.depth, 0, row.via)
+
+
+def _offer(want: Want, harvest: Harvest) -> Offer:
+    entry = harvest.visit.entry
+    if harvest.wants[want] is None:
+        return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth, entry.hops + 1, url_of(entry.url))
+    return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth + 1, 0, url_of(entry.url))
+
+
+def _offers(harvest: Harvest) -> Iterable[Offer]:
+    """After a redirect, only the worker knows whether a body may go on."""
+    wants = (want for want, spec in harvest.wants.items() if spec or want.url == url_of(want.url))
+    return {want.url: _offer(want, harvest) for want in wants}.values()
+
+
+def _failure(want: Want, error: BaseException) -> FailedCall:
+    summary = "".join(traceback.format_exception_only(error)).partition("\n")[0]
+    whole = "".join(traceback.format_exception(error))
+    return FailedCall(want, _storable(summary), _storable(whole))
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,196 @@
+"""Handing pages to callbacks, in the caller's own process, so that `on_page` can be any closure.
+
+It follows the log from a cursor. What a call yields and asks for is committed with the cursor, so after a crash a
+page may be handed over again, but its items are kept once.
+"""
+
+import json
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+
+from rorqual.jobs.scraping.agenda import Agenda
+from rorqual.jobs.scraping.callback_names import CallbackNames
+from rorqual.jobs.scraping.calling import Caller, Harvest, Visit
+from rorqual.jobs.scraping.json_values import context_as_json
+from rorqual.jobs.scraping.results import CURSOR, HAS_ORPHANS, Results
+from rorqual.model.errors import UnavailableError
+from rorqual.model.request_key import key_after_redirect, url_of
+from rorqual.model.request_spec import RequestSpec
+from rorqual.model.text import printable
+from rorqual.model.wants import Want
+from rorqual.policy.following import MAX_STORED_URL
+from rorqual.policy.parameters import drop_parameters
+from rorqual.policy.scope import Scope
+from rorqual.store.storage import Storage
+from rorqual.views.pages.page import Callback, Source
+
+_TIME_SLICE = 0.1  # Seconds, after which the supervisor gets a turn.
+_PATIENCE = 0.005  # For a call that runs elsewhere, while new pages may be waiting.
+_LOGGED_FAILURES = 3
+
+log = logging.getLogger("rorqual")
+
+
+class CallbackRunner:
+    def __init__(
+        self,
+        storage: Storage,
+        scope: Scope,
+        on_page: Callback,
+        caller: Caller,
+        *,
+        skips_errors: bool,
+        is_offline: bool = False,
+    ) -> None:
+        self._catalog = storage.catalog
+        self._source = Source(storage.catalog, storage.archive)
+        self._dropped_parameters = scope.settings.drop_params
+        self._names = CallbackNames(on_page)
+        self._caller = caller
+        self._skips_errors = skips_errors
+        self._is_offline = is_offline
+        self._results = Results(storage.catalog, scope, is_offline=is_offline)
+        self._committed = self._catalog.facts.get(CURSOR, 0)
+        self._agenda = Agenda(storage.catalog, self._committed)
+        self._under_way = deque[tuple[Harvest, Future[list[str]]]]()
+        self._done: list[Harvest] = []
+        self._early_commit = 0.0  # From then on, a request is worth a commit of its own.
+        self._has_started_all = False
+        self.calls = 0
+        self.items = 0
+        self.failures = 0
+
+    def has_backlog(self) -> bool:
+        catalog = self._catalog
+        has_pages = next(catalog.captures.documents_after(self._committed), None)
+        return bool(has_pages or catalog.wants.due(1) or catalog.facts.get(HAS_ORPHANS))
+
+    def unseen(self, last_capture: int) -> int:
+        """The captures up to that one whose calls have not been started. Not all need be pages."""
+        return 0 if self._has_started_all else max(0, last_capture - self._agenda.position)
+
+    def advance(self, should_pause: Callable[[], bool]) -> bool:
+        """Hand over pages for a short time, and tell whether that was all of them."""
+        try:
+            try:
+                return self._advance(should_pause)
+            finally:
+                self._commit()
+        except UnavailableError:
+            self.cancel()
+            self._done = []
+            self._agenda = Agenda(self._catalog, self._committed)
+            raise
+
+    def cancel(self) -> None:
+        """End the calls that are under way. The next crawl makes them again."""
+        while self._under_way:
+            self._under_way.pop()[1].cancel()
+
+    def finish(self) -> None:
+        self._results.drop_orphans()
+
+    def _advance(self, should_pause: Callable[[], bool]) -> bool:
+        deadline = time.monotonic() + _TIME_SLICE
+        while True:
+            while len(self._under_way) < self._caller.window and self._start_next():
+                pass
+            if not self._under_way:
+                return True
+            future = self._under_way[0][1]
+            if not future.done() and not wait([future], _PATIENCE).done:
+                return False
+            self._collect()
+            if should_pause() or time.monotonic() > deadline:
+                return False
+
+    def _start_next(self) -> bool:
+        visit = self._next_visit()
+        self._has_started_all = visit is None
+        if visit is None or self._awaits_referrer(visit):
+            return False
+        harvest = Harvest(visit)
+        self._under_way.append((harvest, self._start(harvest)))
+        self._agenda.take()
+        return True
+
+    def _next_visit(self) -> Visit | None:
+        agenda = self._agenda
+        while (visit := agenda.peek()) is None:
+            self._commit()
+            if unserved := agenda.read_due({harvest.visit.want.id for harvest, _ in self._under_way}):
+                self._results.ask_for(unserved)
+            elif agenda.peek() is None and not agenda.read_log():
+                return None
+        return visit
+
+    def _awaits_referrer(self, visit: Visit) -> bool:
+        """The call for the page that led to it may yet ask for it, and then it is not for `on_page`."""
+        via = visit.entry.via
+        return not visit.is_asked_for and any(url_of(each.visit.entry.url) == via for each, _ in self._under_way)
+
+    def _start(self, harvest: Harvest) -> "Future[list[str]]":
+        want, entry, logged, *_ = harvest.visit
+        capture = logged.capture
+        if capture.location and (capture.status or 0) >= 300:
+            key = key_after_redirect(entry.url, capture.status or 0, capture.location)
+            harvest.wants[Want.of(key, want.callback, want.context)] = None
+            passed_on = Future[list[str]]()
+            passed_on.set_result([])
+            return passed_on
+        page = self._source.page(entry, logged)
+        page.context = json.loads(want.context) if want.context else {}
+        page._ask = partial(self._ask, harvest)
+        self.calls += 1
+        return self._caller.start(self._names.find(want.callback), page)
+
+    def _ask(self, harvest: Harvest, spec: RequestSpec, callback: Callback | None, context: object) -> None:
+        name = self._names.name_of(callback)
+        if callback:
+            self._caller.check(callback)
+        spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
+        harvest.wants[Want.of(spec.key, name, context_as_json(context))] = spec
+
+    def _collect(self) -> None:
+        harvest, future = self._under_way[0]
+        if future.cancelled():
+            raise KeyboardInterrupt
+        if error := future.exception():
+            self._fail(harvest, error)
+        else:
+            harvest.items = future.result()
+            self._agenda.note(harvest.wants)
+        self._under_way.popleft()
+        self._done.append(harvest)
+        if harvest.wants and time.monotonic() >= self._early_commit:  # The workers may have nothing else to fetch.
+            self._commit()
+
+    def _fail(self, harvest: Harvest, error: BaseException) -> None:
+        want = harvest.visit.want
+        url = url_of(want.url)
+        if isinstance(error, UnavailableError) or not isinstance(error, Exception):
+            raise error
+        if not self._skips_errors:
+            then = "the stored items are unchanged" if self._is_offline else "the next crawl gives it that page again"
+            error.add_note(f"The callback was given {url}; {then}.")
+            raise error
+        harvest.error = error
+        self.failures += 1
+        if self.failures <= _LOGGED_FAILURES:
+            failure = printable(f"{self._names.shown(want.callback)} failed on {url}: {error!r}")
+            log.warning("%s", failure, extra={"event": "callback-failed"})
+
+    def _commit(self) -> None:
+        cursor = self._under_way[0][0].visit.cursor if self._under_way else self._agenda.cursor
+        if not self._done and cursor == self._committed:
+            return
+        began = time.monotonic()
+        self._results.commit(self._done, cursor, self._agenda.position)
+        self.items += sum(len(harvest.items) for harvest in self._done)
+        self._done = []
+        self._committed = cursor
+        self._early_commit = time.monotonic() + 4 * (time.monotonic() - began)

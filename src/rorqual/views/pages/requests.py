@@ -1,0 +1,99 @@
+"""From the arguments of `page.follow` to a request."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from rorqual.model.errors import UsageError
+from rorqual.model.request_spec import RequestSpec
+from rorqual.policy.schemes import is_web
+from rorqual.policy.urls import resolve
+
+Fields = Mapping[str, Any] | Iterable[tuple[str, Any]]
+
+MAX_BODY = 16 << 20
+METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
+
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_FRAMING_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "expect")
+
+
+def request_for(
+    url: str,
+    method: str | None,
+    form: Fields | None,
+    document: object,
+    body: str | bytes | None,
+    headers: Mapping[str, str] | None,
+) -> RequestSpec:
+    """`document` is what is to be sent as JSON."""
+    bodies = sum(each is not None for each in (form, document, body))
+    if not (bodies or method or headers):
+        return RequestSpec(url)
+    method = str(method or ("POST" if bodies else "GET")).upper()
+    if bodies > 1:
+        raise UsageError("A request has one body; give only one of form=, json= and body=.")
+    if method not in METHODS:
+        raise UsageError(f"{method!r} is not one of the methods {', '.join(METHODS)}.")
+    if method in ("GET", "HEAD") and form is not None:
+        query = _form_encoded(form)
+        url = resolve(f"{url}{'&' if '?' in url else '?'}{query}", url) or url if query else url
+        form = None
+    elif method in ("GET", "HEAD") and bodies:
+        raise UsageError(f"A {method} has no body; leave out method=, and it is a POST.")
+    content, media_type = _content(form, document, body)
+    own = (("Content-Type", media_type),) if media_type else ()
+    return with_headers(RequestSpec(url, method, content, own), headers)
+
+
+def with_headers(spec: RequestSpec, headers: Mapping[str, str] | None) -> RequestSpec:
+    """The finished request. The user's headers replace any of the same names."""
+    spec = spec._replace(headers=_merged(spec.headers, headers or {}))
+    if not spec.is_plain and not is_web(spec.url):
+        raise UsageError(f"{spec.url} is not an http or https URL, so it takes no method, body or headers.")
+    if len(spec.body) > MAX_BODY:
+        raise UsageError(f"A request's body may have {MAX_BODY:,} bytes, and this one has {len(spec.body):,}.")
+    return spec
+
+
+def _content(form: Fields | None, document: object, body: str | bytes | None) -> tuple[bytes, str | None]:
+    try:
+        if form is not None:
+            return _form_encoded(form).encode(), "application/x-www-form-urlencoded"
+        if document is not None:
+            return json.dumps(document, separators=(",", ":"), allow_nan=False).encode(), "application/json"
+        if isinstance(body, str):
+            return body.encode(), "text/plain;charset=UTF-8"
+        return bytes(memoryview(body or b"")), "application/octet-stream" if body else None
+    except (TypeError, ValueError, RecursionError) as error:
+        raise UsageError(f"The request's body cannot be sent: {error}.") from None
+
+
+def _form_encoded(form: Fields) -> str:
+    """A list is the field several times, and None leaves it out."""
+    try:
+        pairs = [(name, value) for name, value in (form.items() if isinstance(form, Mapping) else form)]
+    except (TypeError, ValueError):
+        raise UsageError("form= takes a dict or pairs of names and values; body= sends text as it is.") from None
+    fields = [(name, each) for name, value in pairs for each in (value if isinstance(value, list | tuple) else [value])]
+    if name := next((name for name, value in fields if isinstance(value, Mapping | list | tuple | set)), None):
+        raise UsageError(f"The field {name!r} of form= is nested, which a form cannot be; use json=.")
+    return urlencode([(name, value) for name, value in fields if value is not None], errors="replace")
+
+
+def _merged(own: Iterable[tuple[str, str]], given: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    if not isinstance(given, Mapping):
+        raise UsageError("headers= takes a dict of names and values.")
+    headers = {name.lower(): (name, value) for name, value in own}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if not _HEADER_NAME.fullmatch(str(name)) or _CONTROL.search(str(value)):
+            raise UsageError(f"The header {name!r} has a line break, or another character that a header cannot have.")
+        if name.lower() in _FRAMING_HEADERS:
+            raise UsageError(f"The header {name} belongs to the connection; leave it out.")
+        headers[name.lower()] = (name, str(value))
+    return tuple(headers.values())

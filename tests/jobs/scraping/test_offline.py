@@ -1,0 +1,110 @@
+"""`Collection.scrape`."""
+
+import asyncio
+
+import pytest
+
+import rorqual
+from rorqual.lab import Reply
+from rorqual.lab.messages import redirect
+from tests.support import shop
+from tests.support.shop import ITEMS, ROUTES, item_page, items_of
+
+
+def shout(page):
+    return {"name": page.context["name"].upper()}
+
+
+def with_reviews(page):
+    page.follow(f"/reviews/{page.context['name']}", shout, context=page.context)
+
+
+def fail_on_ling(page):
+    if page.context["name"] == "ling":
+        assert items_of(rorqual.Collection()) == ITEMS  # A reader sees nothing of what has been done so far.
+        raise KeyError("fin")
+    return shout(page)
+
+
+async def later(page):
+    await asyncio.sleep(0)
+    return shout(page)
+
+
+@pytest.mark.on_both
+@pytest.mark.parametrize("scope", ["page", "prefix"])
+def test_a_fixed_scraper_runs_again_with_no_request(serve, crawl, caplog, scope):
+    site = serve(ROUTES | {"/item/hake": redirect("/item/moved/hake")}, default=item_page)
+    collection = crawl(site.url, on_page=shop.parse, scope=scope)
+    requests = len(site.log)
+
+    def fixed(page):
+        shop.follow_rows(page, shout)
+
+    again = crawl(on_page=shop.parse).result
+    assert (again.stop_reason, again.items) == ("already-finished", 0)
+    assert "Collection.scrape" in again.notes[-1] and again.notes[-1] in caplog.text
+    assert collection.scrape(fixed) == rorqual.Scraped(pages=6, items=4, failures=0, missing=[])
+    assert items_of(collection) == [{"name": item["name"].upper()} for item in ITEMS]
+    assert crawl(on_page=fixed).result.stop_reason == "already-finished"
+    collection.scrape(shop.parse)
+    assert (items_of(collection), len(site.log)) == (ITEMS, requests)
+
+
+@pytest.mark.on_both
+def test_a_failure_leaves_the_items_as_they_were(serve, crawl):
+    collection = crawl(serve(ROUTES, default=item_page).url, on_page=shop.parse, scope="page")
+    with pytest.raises(KeyError, match="fin"):
+        collection.scrape(lambda page: shop.follow_rows(page, fail_on_ling))
+    assert items_of(collection) == ITEMS
+    scraped = collection.scrape(lambda page: shop.follow_rows(page, fail_on_ling), on_error="skip")
+    assert (scraped.items, scraped.failures) == (3, 1)
+
+
+@pytest.mark.on_both
+def test_what_the_archive_lacks_is_reported_and_the_next_crawl_fetches_only_that(serve, crawl):
+    site = serve(ROUTES, default=item_page)
+    collection = crawl(site.url, on_page=shop.parse, scope="page", exclude="*/reviews/hake")
+    before = len(site.asked)
+
+    def parse(page):
+        shop.follow_rows(page, with_reviews)
+
+    collection.scrape(lambda page: page.follow("/never", form={"order": 1}))
+    lacking = ["/reviews/cod", "/reviews/codling", "/reviews/ling"]
+    assert sorted(collection.scrape(parse).missing) == [site.origin + path for path in lacking]
+    assert (list(collection.items()), len(site.asked)) == ([], before)
+    assert [item["name"] for item in items_of(crawl(on_page=parse))] == ["COD", "CODLING", "LING"]
+    assert sorted(site.asked[before:]) == lacking
+
+
+def test_it_gives_what_a_new_crawl_would(serve, crawl):
+    site = serve(ROUTES, default=item_page)
+
+    def every_page(page):
+        return {"name": page.url.removeprefix(site.origin)}
+
+    whole = crawl(site.url, "whole", on_page=shop.parse)
+    whole.scrape(every_page)
+    assert [item["name"] for item in items_of(whole)] == ["/", "/2", "/item/cod", "/item/hake", "/item/ling"]
+    led = crawl(site.url, "led", on_page=shop.parse, scope="page")
+    led.scrape(every_page)
+    assert items_of(led) == [{"name": "/"}]
+
+
+def test_it_scrapes_a_crawl_that_had_no_callback_and_a_site_that_has_since_failed(serve, crawl):
+    site = serve(ROUTES, default=item_page)
+    collection = crawl(site.url, retries=0)
+    site.routes = {"/2": Reply(fault="reset"), "/item/cod": Reply(status=503)} | {"/": ROUTES["/"]}
+    rorqual.recrawl(all=True)
+    assert collection.scrape(lambda page: shop.follow_rows(page, shop.detail)).missing == []
+    assert items_of(collection) == ITEMS
+
+
+def test_async_callbacks_need_no_loop_of_the_callers(serve, crawl):
+    collection = crawl(serve(ROUTES, default=item_page).url)
+
+    async def cell():
+        return collection.scrape(lambda page: shop.follow_rows(page, later))
+
+    assert asyncio.run(cell()).items == 4
