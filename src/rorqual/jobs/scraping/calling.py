@@ -31,7 +31,11 @@ class Harvest:
 
     visit: Visit
     items: list[str] = field(default_factory=list)
-    wants: dict[Want, RequestSpec | None] = field(default_factory=dict)  # With no request after a redirect.
+    wants: dict[Want, None] = field(default_factory=dict)
+    is_redirect: bool = False  # Then the one want is the visit's own, at the new place.
+    requests: list[RequestSpec] = field(default_factory=list)
+    gists: dict[str, bytes] = field(default_factory=dict)  # By request; see `resubmissions`.
+    keys_by_gist: dict[bytes, list[str]] = field(default_factory=dict)
     error: BaseException | None = None
 
 

@@ -36,7 +36,7 @@ class Results:
             catalog.items.add_failures(list(failed.values()))
             catalog.wants.settle([harvest.visit.want.id for harvest in harvests if harvest.visit.is_asked_for])
             self._add_wants(whole, position)
-            catalog.requests.put(spec for harvest in whole for spec in harvest.wants.values() if spec)
+            catalog.requests.put(spec for harvest in whole for spec in harvest.requests)
             if not self._is_offline:
                 self._post(offer for harvest in whole for offer in _offers(harvest))
             catalog.facts.set(CURSOR, cursor)
@@ -94,7 +94,8 @@ class Results:
         """`passed` is the want's page, if the log has gone past it. What is returned is added to `living`."""
         offer = _offer(want, harvest)
         maker = None if harvest.visit.want.is_plain else harvest.visit.want.id
-        row = WantRow(want, WantState.DUE if passed else WantState.SETTLED, offer.via, offer.depth, maker)
+        state = WantState.DUE if passed else WantState.SETTLED
+        row = WantRow(want, state, offer.via, offer.depth, maker, harvest.gists.get(want.url))
         rows = [row]
         plain = Want.of(want.url)
         if passed and plain.id not in living and self._went_to_on_page(passed):
@@ -122,14 +123,16 @@ def offer_for(row: WantRow) -> Offer:
 
 def _offer(want: Want, harvest: Harvest) -> Offer:
     entry = harvest.visit.entry
-    if harvest.wants[want] is None:
+    if harvest.is_redirect:
         return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth, entry.hops + 1, url_of(entry.url))
     return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth + 1, 0, url_of(entry.url))
 
 
 def _offers(harvest: Harvest) -> Iterable[Offer]:
-    """After a redirect, only the worker knows whether a body may go on."""
-    wants = (want for want, spec in harvest.wants.items() if spec or want.url == url_of(want.url))
+    """A callback's requests for itself, as for a list's next page, go first: they bring the work that comes after."""
+    wants = sorted(harvest.wants, key=lambda want: want.callback != harvest.visit.want.callback)
+    if harvest.is_redirect:  # Only the worker knows whether a body may go on to the new place.
+        wants = [want for want in wants if want.url == url_of(want.url)]
     return {want.url: _offer(want, harvest) for want in wants}.values()
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
 
+from rorqual.jobs.scraping import resubmissions
 from rorqual.jobs.scraping.agenda import Agenda
 from rorqual.jobs.scraping.callback_names import CallbackNames
 from rorqual.jobs.scraping.calling import Caller, Harvest, Visit
@@ -26,7 +27,7 @@ from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.scope import Scope
 from rorqual.store.storage import Storage
-from rorqual.views.pages.page import Callback, Source
+from rorqual.views.pages.page import Callback, Page, Source
 
 _TIME_SLICE = 0.1  # Seconds, after which the supervisor gets a turn.
 _PATIENCE = 0.005  # For a call that runs elsewhere, while new pages may be waiting.
@@ -139,6 +140,7 @@ class CallbackRunner:
         if capture.location and (capture.status or 0) >= 300:
             key = key_after_redirect(entry.url, capture.status or 0, capture.location)
             harvest.wants[Want.of(key, want.callback, want.context)] = None
+            harvest.is_redirect = True
             passed_on = Future[list[str]]()
             passed_on.set_result([])
             return passed_on
@@ -148,12 +150,15 @@ class CallbackRunner:
         self.calls += 1
         return self._caller.start(self._names.find(want.callback), page)
 
-    def _ask(self, harvest: Harvest, spec: RequestSpec, callback: Callback | None, context: object) -> None:
+    def _ask(self, harvest: Harvest, page: Page, spec: RequestSpec, callback: Callback | None, context: object) -> None:
         name = self._names.name_of(callback)
         if callback:
             self._caller.check(callback)
         spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
-        harvest.wants[Want.of(spec.key, name, context_as_json(context))] = spec
+        key = resubmissions.key_for(spec, page, harvest, self._catalog) if spec.body else spec.key
+        harvest.wants[Want.of(key, name, context_as_json(context))] = None
+        if not spec.is_plain and key == spec.key:
+            harvest.requests.append(spec)
 
     def _collect(self) -> None:
         harvest, future = self._under_way[0]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rorqual.model.wants import Want
 from rorqual.store.database import Database, Row, scalar
 
-_COLUMNS = "name, url, callback, context, state, via, depth, maker"
+_COLUMNS = "name, url, callback, context, state, via, depth, maker, gist"
 _NOT_PLAIN = "(callback <> '' OR context <> '')"
 
 
@@ -28,6 +28,7 @@ class WantRow(NamedTuple):
     via: str | None
     depth: int
     maker: bytes | None = None  # The first that asked for it.
+    gist: bytes | None = None  # Of a POST: what stays the same when its form has a new token.
 
 
 class Wants:
@@ -37,7 +38,7 @@ class Wants:
     def add(self, rows: Sequence[WantRow]) -> None:
         """Each takes the place of any with its id."""
         self._db.query_among("DELETE FROM wants WHERE name IN (?)", among=[row.want.id for row in rows])
-        values = ((*want, int(state), via, depth, maker) for want, state, via, depth, maker in rows)
+        values = ((*row.want, int(row.state), *row[2:]) for row in rows)
         self._db.insert("wants", _COLUMNS.split(", "), values)
 
     def living(self, ids: Sequence[bytes]) -> set[bytes]:
@@ -54,6 +55,10 @@ class Wants:
     def state_of(self, want: bytes) -> WantState | None:
         state = scalar(self._db, "SELECT state FROM wants WHERE name = ?", want)
         return None if state is None else WantState(state)
+
+    def request_with_gist(self, gist: bytes) -> str | None:
+        rows = self._db.query("SELECT id, url FROM wants WHERE gist = ?", gist)
+        return max(rows)[1] if rows else None
 
     def has_any_of(self, key: str) -> bool:
         return bool(self._db.query("SELECT 1 FROM wants WHERE url = ? LIMIT 1", key))

@@ -127,10 +127,11 @@ CREATE INDEX claims_by_round ON claims (source, round)
 _VERSION_3 = """
 CREATE TABLE wants (
     id INTEGER PRIMARY KEY, name BLOB NOT NULL UNIQUE, url TEXT NOT NULL, callback TEXT NOT NULL, context TEXT NOT NULL,
-    state INTEGER NOT NULL, via TEXT, depth INTEGER NOT NULL, maker BLOB
+    state INTEGER NOT NULL, via TEXT, depth INTEGER NOT NULL, maker BLOB, gist BLOB
 );
 CREATE INDEX wants_by_url ON wants USING hash (url);
 CREATE INDEX wants_due ON wants (id) WHERE state = 1;
+CREATE INDEX wants_by_gist ON wants (gist) WHERE gist IS NOT NULL;
 CREATE TABLE want_makers (maker BLOB, want BLOB, PRIMARY KEY (maker, want)) WITHOUT ROWID;
 CREATE TABLE failed_calls (
     id INTEGER PRIMARY KEY, name BLOB NOT NULL UNIQUE, url TEXT NOT NULL, callback TEXT NOT NULL, context TEXT NOT NULL,

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 
 Callback = Callable[["Page"], object]
+Ask = Callable[["Page", RequestSpec, Callback | None, object], None]  # The last is the context.
 
 
 @dataclass
@@ -129,9 +130,7 @@ class Page(PageRow):
     _source: Source | None = field(default=None, repr=False, compare=False)
     capture: Capture | None = field(default=None, repr=False, compare=False)
     context: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
-    _ask: "Callable[[RequestSpec, Callback | None, object], None] | None" = field(
-        default=None, repr=False, compare=False
-    )
+    _ask: "Ask | None" = field(default=None, repr=False, compare=False)
 
     @property
     def noindex(self) -> bool:
@@ -268,7 +267,7 @@ class Page(PageRow):
         elif not isinstance(target, str | None):
             raise UsageError(f"page.follow takes one URL or element, not a {type(target).__name__}; call it for each.")
         if url := target and self.resolve(target):
-            ask(request_for(url, method, form, json, body, headers), callback, context)
+            ask(self, request_for(url, method, form, json, body, headers), callback, context)
 
     def submit(
         self,
@@ -287,9 +286,9 @@ class Page(PageRow):
         if not isinstance(element, Element) or self.tree is None:
             raise UsageError(f"There is no form {form!r} on {self.url}; give a form's element or its CSS selector.")
         spec = fill_form(element._node, self.tree, self.url, fields or {})
-        ask(with_headers(spec, headers), callback, context)
+        ask(self, with_headers(spec, headers), callback, context)
 
-    def _asker(self) -> "Callable[[RequestSpec, Callback | None, object], None]":
+    def _asker(self) -> Ask:
         if self._ask is None:
             raise UsageError("Only a page that a crawl or Collection.scrape hands to a callback can make requests.")
         return self._ask
