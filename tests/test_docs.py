@@ -22,6 +22,7 @@ import rorqual
 from rorqual.api.options import Options
 from rorqual.cli import COMMANDS
 from rorqual.cli.common import Parser
+from rorqual.lab import Reply
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.settings import CALL_BOUNDS, DROPPED_PARAMETERS, SETTINGS, SITE_SETTINGS
 from rorqual.store import settings_file
@@ -36,6 +37,12 @@ LANGUAGES = ("sh", "python", "toml")
 # These install, run the tests or the benchmarks, or need Docker or other people's servers. They are checked instead.
 NOT_RUN = ("make ", "pip install ", "python -m ", "$ ")
 FEATURES = {"--data": "data", "--forms": "forms", "--like": "focus", "--render": "render", "--topic": "focus"}
+
+SHOP = {
+    "/shop/": "<li class=product><a href=cod>Cod</a><b class=price>4</b></li><form id=search method=post action=find><input name=q></form>",
+    "/shop/cod": "<h1>Cod</h1>",
+    "/api/stock": Reply('{"cod": 3}', content_type="application/json"),
+}
 
 
 def name_of(page):
@@ -96,7 +103,7 @@ def with_its_features(page):
 @pytest.mark.slow_after_first
 @pytest.mark.parametrize("page", [with_its_features(page) for page in PAGES if examples_of(page)], ids=name_of)
 def test_examples_run(page, serve, closing, request):
-    site = serve({"/docs/": "<h1>Docs</h1><li>One</li>" + links("old.html")}, default="page")
+    site = serve({"/docs/": "<h1>Docs</h1><li>One</li>" + links("old.html"), **SHOP}, default="page")
     Path("key.txt").write_text("key")
     Path("cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t1\n")
     stand_ins = {"https://example.org/": site.url}

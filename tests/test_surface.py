@@ -217,7 +217,9 @@ def described_classes(collection, site):
         "lab.Lab": [Lab, LAB],
         "Offer": [rorqual.Offer, f"{OWN_CODE} | Rule"],
         "Order": [rorqual.Order, OWN_ORDER],
-        "Page": [rorqual.Page, PAGE_ROW, PAGE, "reference/python.md#crawling page.follow"],
+        "Page": [rorqual.Page, PAGE_ROW, PAGE, "reference/callbacks.md#asking-for-a-page"],
+        "CallbackFailure": [rorqual.CallbackFailure, "reference/callbacks.md#errors `Collection.failures()`"],
+        "Scraped": [rorqual.Scraped, "reference/callbacks.md#from-the-archive"],
         "Pulled": [rorqual.Pulled, PULLED],
         "Request": [rorqual.Request, f"{OWN_FETCHER} | `Request`"],
         "Response": [rorqual.Response, f"{OWN_FETCHER} | `Response`"],
@@ -225,7 +227,7 @@ def described_classes(collection, site):
 
 
 def test_python_names(pinned, stored, serve):
-    lines = python.of_module(rorqual, "reference/python.md", "extend.md")
+    lines = python.of_module(rorqual, "reference/python.md", "reference/callbacks.md", "extend.md")
     lines |= python.of_module(rorqual.lab, LAB)
     lines |= python.of_module(rorqual.lab.audited, "reference/lab.md AuditedSite")
     lines |= python.of_module(rorqual.web, "reference/server.md#in-your-own-server")

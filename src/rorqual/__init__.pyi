@@ -67,7 +67,7 @@ from rorqual.views.pages.selection import LinkRow as LinkRow
 from rorqual.views.reports.activity import Activity as Activity
 from rorqual.views.reports.cdx import CdxRow as CdxRow
 from rorqual.views.reports.diff import Difference as Difference
-from rorqual.views.reports.failed_calls import Failure as Failure
+from rorqual.views.reports.failed_calls import CallbackFailure as CallbackFailure
 from rorqual.views.reports.stats import Stats as Stats
 from rorqual.views.reports.status import SourceStatus as SourceStatus
 from rorqual.views.reports.status import Status as Status

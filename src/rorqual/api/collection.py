@@ -51,7 +51,7 @@ from rorqual.views.reports import why
 from rorqual.views.reports.activity import Activity, activity_of
 from rorqual.views.reports.cdx import CdxRow, cdx_rows
 from rorqual.views.reports.diff import Diff
-from rorqual.views.reports.failed_calls import Failure, failures_of
+from rorqual.views.reports.failed_calls import CallbackFailure, failures_of
 from rorqual.views.reports.stats import Stats, stats_of
 from rorqual.views.reports.status import SourceStatus, Status, sources_of, status_of
 from rorqual.views.reports.visits import PageHistory, page_history
@@ -139,7 +139,7 @@ class Collection(OpenCollection):
         """What callbacks have returned."""
         return map(json.loads, self._catalog.items)
 
-    def failures(self) -> Iterator[Failure]:
+    def failures(self) -> Iterator[CallbackFailure]:
         """The pages on which a callback raised an error that `on_error="skip"` went past."""
         return failures_of(self._catalog)
 

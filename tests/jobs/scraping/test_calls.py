@@ -1,11 +1,12 @@
 """Callbacks that fail, and callbacks that run side by side."""
 
 import asyncio
+import json
 
 import pytest
 
 import rorqual
-from tests.helpers import links
+from tests.helpers import in_process, links
 from tests.support import shop
 from tests.support.shop import ITEMS, ROUTES, item_page, items_of
 
@@ -37,6 +38,8 @@ def test_skipped_pages_are_listed_and_can_be_run_again(serve, crawl, monkeypatch
     assert of_list[:5] == (site / "2", "GET", "on_page", {}, "LookupError")
     assert of_item[:4] == (site / "item/hake", "GET", "fragile", {"name": "hake", "price": 5})
     assert "in fragile" in of_item.traceback and "ValueError: no fin" in of_item.traceback
+
+    assert of_item._asdict() in map(json.loads, in_process("export", "failures").splitlines())
 
     BROKEN.clear()
     assert crawl(on_page=parse).result.stop_reason == "already-finished"

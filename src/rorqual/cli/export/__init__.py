@@ -39,7 +39,7 @@ _ONLY_FOR = {
     **dict.fromkeys(("source_graphs", "provenance", "report", "to"), ("rdf",)),
 }
 _FORMATS: dict[str, Sequence[str]] = {
-    **dict.fromkeys(("pages", "links", "items", "records"), tuple(FORMATS)),
+    **dict.fromkeys(("pages", "links", "items", "failures", "records"), tuple(FORMATS)),
     "rdf": tuple(rdf.FORMATS),
     "soif": (),
 }
@@ -118,7 +118,7 @@ def _cursor(text: str) -> int:
 _KINDS: dict[str, Callable[[argparse.Namespace, Path | None, dict[str, Any]], int]] = {
     "pages": rows.run,
     "markdown": markdown.run,
-    **dict.fromkeys(("links", "items", "records"), rows.run),
+    **dict.fromkeys(("links", "items", "failures", "records"), rows.run),
     "rdf": rdf.run,
     **dict.fromkeys(copies.KINDS, copies.run),
     "soif": soif.run,

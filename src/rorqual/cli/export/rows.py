@@ -1,4 +1,4 @@
-"""`export pages`, `links`, `items` and `records`."""
+"""`export pages`, `links`, `items`, `failures` and `records`."""
 
 import argparse
 from pathlib import Path
@@ -14,8 +14,10 @@ from rorqual.store.folder import Folder
 
 
 def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]) -> int:
-    if arguments.what == "items" and any(value is not None and value is not False for value in select.values()):
-        raise UsageError("Items cannot be filtered; export them all.")
+    if arguments.what in ("items", "failures") and any(
+        value is not None and value is not False for value in select.values()
+    ):
+        raise UsageError(f"{arguments.what.title()} cannot be filtered; export them all.")
     to = row_file(path, arguments.format, Folder(arguments.dir))
     with common.collection(arguments) as collection:
         if arguments.what == "pages":
@@ -25,6 +27,8 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
             result = export_links(collection.links(text=arguments.text, **select), to, text=arguments.text)
         elif arguments.what == "items":
             result = export_dicts(collection.items(), to)
+        elif arguments.what == "failures":
+            result = export_dicts((failure._asdict() for failure in collection.failures()), to)
         else:
             result = export_dicts(collection.records(**select), to)
     if path:

@@ -4,7 +4,7 @@ import itertools
 from collections import deque
 from collections.abc import Collection, Iterable
 
-from rorqual.jobs.scraping.calling import Visit
+from rorqual.jobs.scraping.calling import Delivery
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import Reason
 from rorqual.model.wants import Want
@@ -17,45 +17,45 @@ _BATCH = 200
 class Agenda:
     def __init__(self, catalog: Catalog, cursor: int) -> None:
         self._catalog = catalog
-        self._visits = deque[Visit]()
+        self._deliveries = deque[Delivery]()
         self._pages = deque[tuple[Entry, Logged, list[WantRow]]]()  # Read ahead from the log.
         # The requests that have got wants since then, plain ones and others.
         self._followed: set[str] = set()
         self._claimed: set[str] = set()
-        self.position = cursor  # The last capture whose visits have been listed.
+        self.position = cursor  # The last capture whose deliveries have been listed.
 
     @property
     def cursor(self) -> int:
-        """Up to here, all visits have been taken."""
-        return self._visits[0].cursor if self._visits else self.position
+        """Up to here, all deliveries have been taken."""
+        return self._deliveries[0].cursor if self._deliveries else self.position
 
-    def peek(self) -> Visit | None:
+    def peek(self) -> Delivery | None:
         """None if what was read is used up. Then commit the wants that were made, and `read_on`."""
-        while self._pages and not self._visits:
+        while self._pages and not self._deliveries:
             entry, logged, rows = self._pages.popleft()
-            visits = _visits_of(entry, logged, rows)
-            lacks_plain = entry.url in self._followed and not any(visit.want.is_plain for visit in visits)
+            deliveries = _deliveries_of(entry, logged, rows)
+            lacks_plain = entry.url in self._followed and not any(delivery.want.is_plain for delivery in deliveries)
             if lacks_plain or entry.url in self._claimed:
                 self._pages.clear()
             else:
-                self._visits += visits
+                self._deliveries += deliveries
                 self.position = logged.id
-        return self._visits[0] if self._visits else None
+        return self._deliveries[0] if self._deliveries else None
 
-    def take(self) -> Visit:
-        return self._visits.popleft()
+    def take(self) -> Delivery:
+        return self._deliveries.popleft()
 
     def note(self, wants: Iterable[Want]) -> None:
         """These have been made, and may not be committed yet."""
         for want in wants:
             (self._followed if want.is_plain else self._claimed).add(want.url)
-        if self._visits and not self._visits[0].is_asked_for and self._visits[0].entry.url in self._claimed:
-            self.position = self._visits[0].cursor  # It was listed for `on_page`, and has waited for this.
-            self._visits.clear()
+        if self._deliveries and not self._deliveries[0].is_asked_for and self._deliveries[0].entry.url in self._claimed:
+            self.position = self._deliveries[0].cursor  # It was listed for `on_page`, and has waited for this.
+            self._deliveries.clear()
             self._pages.clear()
 
     def read_due(self, under_way: Collection[bytes]) -> list[WantRow]:
-        """List the visits of due wants, and return those that have no page to visit."""
+        """List the deliveries of due wants, and return those that have no page to deliver."""
         rows = [row for row in self._catalog.wants.due(_BATCH + len(under_way)) if row.want.id not in under_way]
         entries = self._catalog.urls.get_many(row.want.url for row in rows)
         unserved = []
@@ -63,7 +63,7 @@ class Agenda:
             entry = entries.get(row.want.url)
             logged = entry and self._catalog.captures.last_answer(entry.capture)
             if entry and logged and logged.id <= self.position and _is_for_callbacks(logged):
-                self._visits.append(Visit(row.want, entry, logged, self.position))
+                self._deliveries.append(Delivery(row.want, entry, logged, self.position))
             else:
                 unserved.append(row)
         return unserved
@@ -93,13 +93,13 @@ def _is_for_callbacks(logged: Logged) -> bool:
     return capture.source is None and (is_a_page(logged) or bool(capture.location))
 
 
-def _visits_of(entry: Entry, logged: Logged, rows: list[WantRow]) -> list[Visit]:
-    visits = [Visit(row.want, entry, logged, logged.id - 1) for row in rows if row.state != WantState.DROPPED]
-    if any(visit.want.is_plain for visit in visits) or not is_a_page(logged):
-        return visits
+def _deliveries_of(entry: Entry, logged: Logged, rows: list[WantRow]) -> list[Delivery]:
+    deliveries = [Delivery(row.want, entry, logged, logged.id - 1) for row in rows if row.state != WantState.DROPPED]
+    if any(delivery.want.is_plain for delivery in deliveries) or not is_a_page(logged):
+        return deliveries
     if goes_to_on_page(entry, has_wants=bool(rows), had_plain_want=any(row.want.is_plain for row in rows)):
-        visits.insert(0, Visit(Want.of(entry.url), entry, logged, logged.id - 1, is_asked_for=False))
-    return visits
+        deliveries.insert(0, Delivery(Want.of(entry.url), entry, logged, logged.id - 1, is_asked_for=False))
+    return deliveries
 
 
 def is_a_page(logged: Logged) -> bool:

@@ -15,24 +15,24 @@ from rorqual.views.pages.page import Callback, Page
 NEEDS_LOOP = "An async callback needs `await rorqual.crawl_async(...)`."
 
 
-class Visit(NamedTuple):
+class Delivery(NamedTuple):
     """A want, with the answer to its request."""
 
     want: Want
     entry: Entry
     logged: Logged
-    cursor: int  # Where the log must be taken up again if this visit is not committed.
+    cursor: int  # Where the log must be taken up again if this delivery is not committed.
     is_asked_for: bool = True  # By a callback, and not only found by the crawl.
 
 
 @dataclass
 class Harvest:
-    """What a visit gave. It is committed whole or not at all."""
+    """What a delivery gave. It is committed whole or not at all."""
 
-    visit: Visit
+    delivery: Delivery
     items: list[str] = field(default_factory=list)
     wants: dict[Want, None] = field(default_factory=dict)
-    is_redirect: bool = False  # Then the one want is the visit's own, at the new place.
+    is_redirect: bool = False  # Then the one want is the delivery's own, at the new place.
     requests: list[RequestSpec] = field(default_factory=list)
     gists: dict[str, bytes] = field(default_factory=dict)  # By request; see `resubmissions`.
     keys_by_gist: dict[bytes, list[str]] = field(default_factory=dict)

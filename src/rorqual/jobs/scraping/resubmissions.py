@@ -26,7 +26,7 @@ def key_for(spec: RequestSpec, page: Page, harvest: Harvest, catalog: Catalog) -
     alike = harvest.keys_by_gist.setdefault(gist, [])  # Forms that differ only in their tokens are told apart by order.
     if key not in alike:
         alike.append(key)
-    name = hashlib.blake2b(b"%b %d %b" % (harvest.visit.want.id, alike.index(key), gist), digest_size=16).digest()
+    name = hashlib.blake2b(b"%b %d %b" % (harvest.delivery.want.id, alike.index(key), gist), digest_size=16).digest()
     earlier = catalog.wants.request_with_gist(name)
     entry = catalog.urls.get(earlier) if earlier else None
     if earlier and not (entry and 400 <= (entry.status or 0) < 500):

@@ -30,11 +30,11 @@ class Results:
         """`position` is how far the log has been handed out, so a page before it will not come by itself."""
         catalog = self._catalog
         whole = [harvest for harvest in harvests if harvest.error is None]
-        failed = {each.visit.want: _failure(each.visit.want, each.error) for each in harvests if each.error}
+        failed = {each.delivery.want: _failure(each.delivery.want, each.error) for each in harvests if each.error}
         with catalog.transaction():
-            catalog.items.replace({harvest.visit.want: harvest.items for harvest in whole})
+            catalog.items.replace({harvest.delivery.want: harvest.items for harvest in whole})
             catalog.items.add_failures(list(failed.values()))
-            catalog.wants.settle([harvest.visit.want.id for harvest in harvests if harvest.visit.is_asked_for])
+            catalog.wants.settle([harvest.delivery.want.id for harvest in harvests if harvest.delivery.is_asked_for])
             self._add_wants(whole, position)
             catalog.requests.put(spec for harvest in whole for spec in harvest.requests)
             if not self._is_offline:
@@ -73,7 +73,7 @@ class Results:
                 if want.id not in living:
                     rows += self._rows_for(want, harvest, passed.get(want.url), living)
         catalog.wants.add(rows)
-        by_maker = {each.visit.want.id: [want.id for want in each.wants if not want.is_plain] for each in harvests}
+        by_maker = {each.delivery.want.id: [want.id for want in each.wants if not want.is_plain] for each in harvests}
         if catalog.wants.replace_made(by_maker):
             catalog.facts.set(HAS_ORPHANS, True)
 
@@ -83,7 +83,7 @@ class Results:
 
     def _drop_circles(self, harvest: Harvest, repeated: Sequence[Want], living: set[bytes]) -> None:
         """A context that counts its steps is always new, so pages that link to each other would be called for ever."""
-        maker = harvest.visit.want
+        maker = harvest.delivery.want
         suspects = [want for want in repeated if not want.is_plain and want.id not in living]
         lineage = self._catalog.wants.lineage(maker.id) if suspects and not maker.is_plain else ()
         for want in suspects:
@@ -93,7 +93,7 @@ class Results:
     def _rows_for(self, want: Want, harvest: Harvest, passed: Entry | None, living: set[bytes]) -> list[WantRow]:
         """`passed` is the want's page, if the log has gone past it. What is returned is added to `living`."""
         offer = _offer(want, harvest)
-        maker = None if harvest.visit.want.is_plain else harvest.visit.want.id
+        maker = None if harvest.delivery.want.is_plain else harvest.delivery.want.id
         state = WantState.DUE if passed else WantState.SETTLED
         row = WantRow(want, state, offer.via, offer.depth, maker, harvest.gists.get(want.url))
         rows = [row]
@@ -122,7 +122,7 @@ def offer_for(row: WantRow) -> Offer:
 
 
 def _offer(want: Want, harvest: Harvest) -> Offer:
-    entry = harvest.visit.entry
+    entry = harvest.delivery.entry
     if harvest.is_redirect:
         return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth, entry.hops + 1, url_of(entry.url))
     return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth + 1, 0, url_of(entry.url))
@@ -130,7 +130,7 @@ def _offer(want: Want, harvest: Harvest) -> Offer:
 
 def _offers(harvest: Harvest) -> Iterable[Offer]:
     """A callback's requests for itself, as for a list's next page, go first: they bring the work that comes after."""
-    wants = sorted(harvest.wants, key=lambda want: want.callback != harvest.visit.want.callback)
+    wants = sorted(harvest.wants, key=lambda want: want.callback != harvest.delivery.want.callback)
     if harvest.is_redirect:  # Only the worker knows whether a body may go on to the new place.
         wants = [want for want in wants if want.url == url_of(want.url)]
     return {want.url: _offer(want, harvest) for want in wants}.values()

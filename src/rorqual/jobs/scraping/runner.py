@@ -15,7 +15,7 @@ from functools import partial
 from rorqual.jobs.scraping import resubmissions
 from rorqual.jobs.scraping.agenda import Agenda
 from rorqual.jobs.scraping.callback_names import CallbackNames
-from rorqual.jobs.scraping.calling import Caller, Harvest, Visit
+from rorqual.jobs.scraping.calling import Caller, Delivery, Harvest
 from rorqual.jobs.scraping.json_values import context_as_json
 from rorqual.jobs.scraping.results import CURSOR, HAS_ORPHANS, Results
 from rorqual.model.errors import UnavailableError
@@ -110,32 +110,32 @@ class CallbackRunner:
                 return False
 
     def _start_next(self) -> bool:
-        visit = self._next_visit()
-        self._has_started_all = visit is None
-        if visit is None or self._awaits_referrer(visit):
+        delivery = self._next_delivery()
+        self._has_started_all = delivery is None
+        if delivery is None or self._awaits_referrer(delivery):
             return False
-        harvest = Harvest(visit)
+        harvest = Harvest(delivery)
         self._under_way.append((harvest, self._start(harvest)))
         self._agenda.take()
         return True
 
-    def _next_visit(self) -> Visit | None:
+    def _next_delivery(self) -> Delivery | None:
         agenda = self._agenda
-        while (visit := agenda.peek()) is None:
+        while (delivery := agenda.peek()) is None:
             self._commit()
-            if unserved := agenda.read_due({harvest.visit.want.id for harvest, _ in self._under_way}):
+            if unserved := agenda.read_due({harvest.delivery.want.id for harvest, _ in self._under_way}):
                 self._results.ask_for(unserved)
             elif agenda.peek() is None and not agenda.read_log():
                 return None
-        return visit
+        return delivery
 
-    def _awaits_referrer(self, visit: Visit) -> bool:
+    def _awaits_referrer(self, delivery: Delivery) -> bool:
         """The call for the page that led to it may yet ask for it, and then it is not for `on_page`."""
-        via = visit.entry.via
-        return not visit.is_asked_for and any(url_of(each.visit.entry.url) == via for each, _ in self._under_way)
+        via = delivery.entry.via
+        return not delivery.is_asked_for and any(url_of(each.delivery.entry.url) == via for each, _ in self._under_way)
 
     def _start(self, harvest: Harvest) -> "Future[list[str]]":
-        want, entry, logged, *_ = harvest.visit
+        want, entry, logged, *_ = harvest.delivery
         capture = logged.capture
         if capture.location and (capture.status or 0) >= 300:
             key = key_after_redirect(entry.url, capture.status or 0, capture.location)
@@ -175,7 +175,7 @@ class CallbackRunner:
             self._commit()
 
     def _fail(self, harvest: Harvest, error: BaseException) -> None:
-        want = harvest.visit.want
+        want = harvest.delivery.want
         url = url_of(want.url)
         if isinstance(error, UnavailableError) or not isinstance(error, Exception):
             raise error
@@ -190,7 +190,7 @@ class CallbackRunner:
             log.warning("%s", failure, extra={"event": "callback-failed"})
 
     def _commit(self) -> None:
-        cursor = self._under_way[0][0].visit.cursor if self._under_way else self._agenda.cursor
+        cursor = self._under_way[0][0].delivery.cursor if self._under_way else self._agenda.cursor
         if not self._done and cursor == self._committed:
             return
         began = time.monotonic()

@@ -8,7 +8,7 @@ from rorqual.model.request_key import RequestKey
 from rorqual.store.catalog import Catalog
 
 
-class Failure(NamedTuple):
+class CallbackFailure(NamedTuple):
     url: str
     method: str
     callback: str
@@ -17,9 +17,9 @@ class Failure(NamedTuple):
     traceback: str
 
 
-def failures_of(catalog: Catalog) -> Iterator[Failure]:
+def failures_of(catalog: Catalog) -> Iterator[CallbackFailure]:
     for want, error, traceback in catalog.items.failures():
         key = RequestKey.parse(want.url)
-        yield Failure(
+        yield CallbackFailure(
             key.url, key.method, want.callback or "on_page", json.loads(want.context or "{}"), error, traceback
         )
