@@ -12,10 +12,11 @@ from pathlib import Path
 ORIGIN = "http://127.0.0.1:8090"
 
 
-def replayed(address):
+def replayed(address, *post):
     """As for a client that knows no coding but gzip."""
     try:
-        response = urllib.request.urlopen(f"{ORIGIN}/test/{address}")
+        body, headers = (post[1].encode("latin-1"), {"Content-Type": post[0]}) if post else (None, {})
+        response = urllib.request.urlopen(urllib.request.Request(f"{ORIGIN}/test/{address}", body, headers))
     except urllib.error.HTTPError as error:
         response = error
     with response:
@@ -36,6 +37,9 @@ try:
             break
         except OSError:
             time.sleep(0.1)
+    if urls[0].endswith(".json"):  # A list of POSTs, each a URL, a media type and a body.
+        print(json.dumps([replayed(f"2999id_/{url}", *post) for url, *post in json.loads(Path(urls[0]).read_text())]))
+        sys.exit()
     print(json.dumps({url: [replayed(f"{when}/{url}") for when in ("1999id_", "2999id_", "2999mp_")] for url in urls}))
 finally:
     server.terminate()

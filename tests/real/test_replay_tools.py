@@ -1,6 +1,7 @@
 """Our exports and keys, judged by pywb, its `surt` library, and wabac.js, the engine of ReplayWeb.page."""
 
 import base64
+import contextlib
 import gzip
 import hashlib
 import io
@@ -20,10 +21,12 @@ from warcio.archiveiterator import ArchiveIterator
 
 import rorqual
 from rorqual.lab import Reply
+from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.surt import surt
 from rorqual.policy.urls import resolve
-from tests.helpers import Site, in_namespace, links, raw
+from tests.helpers import Site, in_namespace, links, raw, warc_files
 from tests.support.browser import chromium
+from tests.support.posting import FormSite, queue
 
 pytestmark = pytest.mark.slow
 
@@ -172,8 +175,8 @@ LOAD = """async name => {
         worker.postMessage({msg_type: "addColl", name: "test", file: {sourceUrl: location.origin + "/" + name}});
     });
 }"""
-REPLAY = """async address => {
-    const response = await fetch("/w/test/" + address);
+REPLAY = """async ([address, type, body]) => {
+    const response = await fetch("/w/test/" + address, type && {method: "POST", headers: {"Content-Type": type}, body});
     return [response.status, response.headers.get("content-type").split(";")[0], await response.text()];
 }"""
 
@@ -190,23 +193,89 @@ def in_ranges(content):
     return answer
 
 
+@contextlib.contextmanager
+def wabac(serve, file):
+    """A tab in which it has loaded the file."""
+    worker = Reply(Path(WABAC_SW).read_bytes(), content_type="text/javascript")
+    viewer = serve({"/": "<title>Viewer</title>", "/sw.js": worker, f"/{file.name}": in_ranges(file.read_bytes())})
+    with chromium() as browser:
+        tab = browser.new_page()
+        tab.goto(viewer.url)
+        tab.evaluate(LOAD, file.name)
+        yield tab
+
+
 @pytest.mark.skipif(not WABAC_SW, reason="set WABAC_SW to dist/sw.js of the npm package @webrecorder/wabac")
 @pytest.mark.parametrize("name", ["site.wacz", "site.warc.gz"])
 def test_wabac_replays_every_page_as_itself(exported, serve, name):
     folder, pages = exported
-    worker = Reply(Path(WABAC_SW).read_bytes(), content_type="text/javascript")
-    viewer = serve(
-        {"/": "<title>Viewer</title>", "/sw.js": worker, f"/{name}": in_ranges((folder / name).read_bytes())}
-    )
-    with chromium() as browser:
-        tab = browser.new_page()
-        tab.goto(viewer.url)
-        tab.evaluate(LOAD, name)
+    with wabac(serve, folder / name) as tab:
         for when in ("1999", "2999", "2999"):  # It answers from its cache the second time.
             for url, page in pages.items():
-                status, media_type, text = tab.evaluate(REPLAY, f"{when}mp_/{url}")
+                status, media_type, text = tab.evaluate(REPLAY, [f"{when}mp_/{url}"])
                 assert [status, media_type] == page[:2], url
                 assert text.endswith(page[2]), url
+
+
+def multipart(value):
+    parts = [("a", value), ("b", "two words")]
+    lines = "".join(f'--X\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{text}\r\n' for name, text in parts)
+    return "multipart/form-data; boundary=X", f"{lines}--X--\r\n"
+
+
+BODIES = [
+    *(
+        ("application/x-www-form-urlencoded", f"q={each}&n=1")
+        for each in ("a", "a+b", "%C3%A9%26", "a%0D%0Ab", "%5B%5D")
+    ),
+    *(("application/json", json.dumps({"a": [each, {"a": "x y"}]})) for each in (1, 2.0, 2.5, True, None, "é&{'\n")),
+    *map(multipart, "12"),
+    *(("text/plain", each) for each in ('{"a": 7}', "one")),
+    *(("application/octet-stream", each) for each in ("\0\1", "\0\2")),
+]
+
+
+@pytest.fixture(scope="module")
+def posted(tmp_path_factory):
+    """A folder with a crawl and its exports; and for each request to one URL, its answer. The GET is among them."""
+    folder = tmp_path_factory.mktemp("posted")
+
+    def answer(seen):
+        return page_about("nothing" if seen.body in (b"", b"one") else hashlib.sha256(seen.body).hexdigest())
+
+    with FormSite({"/": links("/find?x=1"), "/find?x=1": answer}) as site:
+        url = site / "find?x=1"
+        rorqual.crawl(site.url, folder / "crawl", workers=1, max_pages=1)
+        specs = [RequestSpec(url, "POST", body.encode(), (("Content-Type", kind),)) for kind, body in BODIES]
+        queue(specs, folder / "crawl")
+        rorqual.crawl(site.url, folder / "crawl", workers=1)
+    with rorqual.Collection(folder / "crawl") as collection:
+        collection.export_warc(folder / "site.warc.gz")
+        collection.export_wacz(folder / "site.wacz")
+    (folder / "own.warc.gz").write_bytes(b"".join(path.read_bytes() for path in warc_files(folder / "crawl")))
+    answers = {(url, *each): answer(spec) for each, spec in zip(BODIES, specs, strict=True)}
+    return folder, answers | {(url,): page_about("nothing")}
+
+
+@needs_pywb
+def test_pywb_finds_each_post_and_keys_it_as_we_do(posted):
+    folder, answers = posted
+    Path("posts.json").write_text(json.dumps(list(answers)))
+    script = Path(__file__).with_name("replay_export.py")
+    done = in_namespace(f"ip link set lo up; {PYWB_PYTHON} {script} {folder}/own.warc.gz posts.json", "--net")
+    assert [text for *_, text in json.loads(done.stdout)] == list(answers.values())
+    theirs = [line.split()[0] for line in Path("collections/test/indexes/index.cdxj").read_text().splitlines()]
+    with zipfile.ZipFile(folder / "site.wacz") as package:
+        assert [line.split()[0] for line in package.read("indexes/index.cdx").decode().splitlines()] == theirs
+
+
+@pytest.mark.skipif(not WABAC_SW, reason="set WABAC_SW to dist/sw.js of the npm package @webrecorder/wabac")
+@pytest.mark.parametrize("name", ["site.wacz", "site.warc.gz"])
+def test_wabac_finds_each_post(posted, serve, name):
+    folder, answers = posted
+    with wabac(serve, folder / name) as tab:
+        texts = {request: tab.evaluate(REPLAY, [f"2999id_/{request[0]}", *request[1:]])[2] for request in answers}
+    assert texts == answers
 
 
 def odd_urls():

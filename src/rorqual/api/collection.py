@@ -46,7 +46,7 @@ from rorqual.views.pages.losses import Losses, Rows, read_each
 from rorqual.views.pages.page import Callback, Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
 from rorqual.views.pages.scrape import record_of
-from rorqual.views.pages.selection import LinkRow, link_rows, page_at, select_pages, variants_at
+from rorqual.views.pages.selection import LinkRow, link_rows, page_or_follow_up, select_pages, variants_at
 from rorqual.views.reports import why
 from rorqual.views.reports.activity import Activity, activity_of
 from rorqual.views.reports.cdx import CdxRow, cdx_rows
@@ -78,7 +78,7 @@ class Collection(OpenCollection):
 
     def page(self, url: str, *, marks: bool = False, at: Moment | None = None) -> Page | None:
         """A URL's last answer, now or `at` a moment, or else its last attempt. None if it had not been tried."""
-        page = page_at(self._source, self._known_as(url), instant(at))
+        page = page_or_follow_up(self._source, self._known_as(url), instant(at))
         if page and marks:
             [page] = with_marks(self._source, self._follower, [page])
         return page

@@ -21,7 +21,7 @@ EXAMPLES = """\
 
 _SKIPPED = {
     "not-http": "whose target is no URL of a scheme that can be crawled",
-    "not-get": "with the answer to a request other than GET",
+    "not-get": "with the answer to a CONNECT, or to a request of over 64 MiB",
     "forgotten": "of forgotten URLs",
 }
 

@@ -236,7 +236,7 @@ def _telling_path(page: Page) -> str | None:
 
 
 def _is_copied(page: Page) -> bool:
-    return _is_good(page) and page.role in (Role.PAGE, Role.ASSET, Role.DATA)
+    return _is_good(page) and page.role in (Role.PAGE, Role.ASSET, Role.DATA) and not page.is_custom
 
 
 def _is_good(page: Page) -> bool:

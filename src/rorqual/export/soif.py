@@ -36,7 +36,7 @@ def soif_objects(pages: Iterable[Page]) -> Rows[bytes]:
         summary = None if page.is_partial else summary_of(page)
         return _object(summary) if summary else None
 
-    return read_each((page for page in pages if page.role in DOCUMENTS), object_of)
+    return read_each((page for page in pages if page.role in DOCUMENTS and not page.is_custom), object_of)
 
 
 @contextlib.contextmanager

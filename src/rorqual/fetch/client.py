@@ -113,6 +113,10 @@ class Client(Generic[T]):
             ended += self._end_the_overdue(now)
         return ended + runner.ended() if runner else ended
 
+    def not_yet_sent(self) -> list[T]:
+        """The tags of the HTTP requests that still wait for a connection."""
+        return [tag for transfer, tag in self._active.values() if not transfer.was_sent]
+
     def abort(self) -> list[T]:
         """Drop every connection, and return the tags of the requests that were cut off."""
         tags = [tag for _, tag in self._active.values()]

@@ -11,8 +11,9 @@ from rorqual.fetch.curl import new_handle, system_certificates
 from rorqual.fetch.failures import failure_of
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import Route
-from rorqual.model.http import END_OF_HEAD, SAFE_METHODS, Exchange, Head, Spool
+from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
 from rorqual.model.records import Verdict
+from rorqual.model.request_key import SAFE_METHODS
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.addresses import loopback_only, network_of
 from rorqual.policy.patterns import takes_media_type
@@ -73,6 +74,10 @@ class Transfer:
     @property
     def received(self) -> int:
         return self._body.size + sum(map(len, self._lines))
+
+    @property
+    def was_sent(self) -> bool:
+        return self._address is not None
 
     def prepare(self, request: Fetch, now: float, in_memory: int) -> None:
         handle = self.handle
@@ -164,11 +169,10 @@ class Transfer:
         head = self._head or self._parse_head()
         failure = self._stopped
         if failure is None and code:
-            was_sent = self._address is not None
             by_proxy = bool(route.proxy)
             if code == pycurl.E_COULDNT_CONNECT and self._is_out_of_files:
                 message = OUT_OF_FILES
-            failure = failure_of(code, message, was_sent=was_sent, has_head=bool(head), by_proxy=by_proxy)
+            failure = failure_of(code, message, was_sent=self.was_sent, has_head=bool(head), by_proxy=by_proxy)
         elif failure is None:
             failure = _flaw(head, bool(route.proxy), has_body=bool(self._body.size))
         self._has_cookies = self._has_cookies or head is None or "set-cookie" in head or bool(code)

@@ -12,7 +12,6 @@ from rorqual.model.records import Verdict
 
 BLOCK = 1 << 20
 HTML_TYPES = ("text/html", "application/xhtml+xml")
-SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # Any other may change something (RFC 9110, 9.2.1).
 END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 _STATUS = re.compile(r"HTTP/\S+\s+(\d{3})", re.IGNORECASE)

@@ -4,6 +4,8 @@ FETCHED = "fetched"
 QUEUED = "queued"
 PULLED = "pulled"
 MACHINERY = "machinery"
+MAYBE_SENT = "maybe-sent"
+BODY_WITHHELD = "body-withheld"
 
 FAILURES = {
     "bad-url": "the URL cannot be requested",
@@ -13,6 +15,7 @@ FAILURES = {
     "proxy-error": "the proxy could not be reached, or refused the request",
     "timeout": "the response did not arrive in time",
     "disconnected": "the connection closed before a response came",
+    MAYBE_SENT: "a POST or the like got no answer but may have arrived, so only --retry-failed sends it again",
     "truncated": "the response ended before it was complete",
     "protocol-error": "the response was not valid in its protocol",
     "fetcher-error": "a fetcher of your own failed on it",
@@ -36,6 +39,7 @@ WITHHELD = {
     "no-archive": "the article asks not to be archived",
     "private-address": "it is at a private address; see --allow-private-host",
     "media-type": "its media type is left out by --accept or --reject",
+    BODY_WITHHELD: "its body holds a password and was redirected to another origin, or is not in the catalog",
     "too-many-redirects": "it lies past --max-redirects",
     "url-too-long": "it is longer than --max-url-length",
 }

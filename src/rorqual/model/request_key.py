@@ -1,21 +1,35 @@
-"""What is fetched. The text of a key is what rows and offers have as their `url`."""
+"""What is fetched. The text of a key is what rows and offers have as their `url`.
 
+    https://example.org/a                     a plain GET
+    https://example.org/a#data                its twin (see `policy.variants`)
+    https://example.org/a# POST 5d41402a...   another method, or a body
+    https://example.org/a#after-9f86d0... GET where such a request was redirected to
+
+The last two are *custom*. Their captures have the whole key as their `url` too, so that nothing that goes by URL
+takes them for the URL's page.
+"""
+
+import hashlib
 from typing import NamedTuple
 
 from rorqual.model.vocabulary import DOCUMENTS
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # Any other may change something (RFC 9110, 9.2.1).
+
+AFTER = "after-"
 
 
 class RequestKey(NamedTuple):
     """A plain GET's key is its URL. Any other has a fragment, which no URL in a collection has."""
 
     url: str
-    variant: str = ""  # A role, where one URL is asked for both as a page and as data.
+    variant: str = ""  # A role, where one URL is asked for both as a page and as data; or the request that led here.
     method: str = "GET"
     body_digest: str = ""
 
     def __str__(self) -> str:
-        if self.method != "GET" or self.body_digest:
-            return f"{self.url}#{self.variant} {self.method} {self.body_digest}"
+        if self.method != "GET" or self.body_digest or self.variant.startswith(AFTER):
+            return f"{self.url}#{self.variant} {self.method} {self.body_digest}".rstrip()
         return f"{self.url}#{self.variant}" if self.variant else self.url
 
     @classmethod
@@ -29,12 +43,40 @@ def url_of(key: str) -> str:
     return key.partition("#")[0]
 
 
+def method_of(key: str) -> str:
+    return RequestKey.parse(key).method if " " in key else "GET"
+
+
+def is_custom(key: str) -> bool:
+    """Whether its answer is not simply the page at its URL. No URL has a space."""
+    return " " in key
+
+
+def is_unsafe(key: str) -> bool:
+    return method_of(key) not in SAFE_METHODS
+
+
+def is_follow_up(key: str) -> bool:
+    """Whether it is the GET that a redirect made of a custom request."""
+    return f"#{AFTER}" in key
+
+
+def captured_as(key: str) -> str:
+    """The `url` of its captures."""
+    return key if " " in key else url_of(key)
+
+
 def key_after_redirect(key: str, status: int, location: str) -> str:
-    """Where a request goes on. Only a 307 or a 308 keeps the method and the body (RFC 9110, 15.4)."""
+    """Where a request goes on. Only a 307 or a 308 keeps the method and the body (RFC 9110, 15.4).
+
+    Two POSTs may lead to one URL, which answers each from the session. So the GET has a key of its own.
+    """
+    if not is_custom(key) or not location.startswith(("http:", "https:")):
+        return location
     asked = RequestKey.parse(key)
-    if status in (307, 308) and asked.method != "GET":
+    if asked.method == "HEAD" or (status in (307, 308) and not is_follow_up(key)):
         return str(asked._replace(url=location))
-    return location
+    return str(RequestKey(location, AFTER + hashlib.sha256(key.encode()).hexdigest()[:32]))
 
 
 def variant_keys(url: str) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import UNLINKED, Capture, Entry, Lead, Link, Offer, Verdict
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import is_custom, key_after_redirect, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role
 from rorqual.policy.actions import sign_in_rel
@@ -57,6 +57,9 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     if source.role == Role.PROBE:
         return None
     if kind == LinkKind.REDIRECT and (source.role in DOCUMENTS or not link.rel):
+        if is_custom(source.url) and not link.rel:
+            key = key_after_redirect(source.url, capture.status or 0, url)
+            return Offer(key, source.role, _reason_for_redirect(link, source), depth, hops, source.url)
         if source.reason == Reason.SPARQL and "query=" in url:
             return Offer(url, source.role, Reason.SPARQL, depth, hops, via)  # The harvest goes on there.
         is_description = capture.status == 303 and source.role == Role.DATA and source.reason != Reason.SEED

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from rorqual.model.records import Entry, Link
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role, plain
 from rorqual.policy.evidence import suspicions
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
 URGENT = -1e18
+AT_ONCE = -2e18  # Where a POST was redirected to. The answer may be in the session, until the next request.
 # A sitemap waits until links run out: it may list far more than the scope holds.
 # A twin (see `variants`) waits too, for the answer that decides whether it is needed.
 _LAST = 1e18
@@ -166,11 +167,14 @@ ORDERS: dict[str, Order] = {
 
 
 def rank(entry: Entry, order: Order) -> float:
+    has_fragment = "#" in entry.url
+    if has_fragment and entry.hops and is_custom(entry.url):
+        return AT_ONCE
     if entry.attempts or entry.role == _ASSET:
         return URGENT
     if entry.detail and suspicions.waits(entry.detail):
         return _AFTER_ALL
-    is_twin = entry.url != url_of(entry.url)
+    is_twin = has_fragment and not is_custom(entry.url)
     return _LAST if entry.role == _SITEMAP or is_twin else order.rank(entry)
 
 
@@ -191,5 +195,5 @@ def shares(order: Order, url: str, score: float | None, links: tuple[Link, ...])
 
 
 def is_charged(entry: Entry) -> bool:
-    """Whether fetching it now counts as a page. A retry was paid for by the first try."""
-    return entry.role in DOCUMENTS and not entry.attempts
+    """Whether fetching it now counts as a page. A retry was paid for by the first try, a redirect by its POST."""
+    return entry.role in DOCUMENTS and not entry.attempts and entry.rank != AT_ONCE

@@ -190,7 +190,7 @@ class Scope:
             refusal = refusal or _too_deep(offer, settings)
         else:
             refusal = self._unwanted(offer, settings) or (None if is_web(url) else self._misplaced(url, host, settings))
-        refusal = refusal or _past_limit(offer, settings)
+        refusal = refusal or _past_limit(offer, url, settings)
         return refusal or (_acting(offer, url, settings) if settings.has_login or actions.may_act(url) else None)
 
     def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
@@ -255,15 +255,15 @@ def _too_deep(offer: Offer, settings: Settings) -> Verdict | None:
     return None
 
 
-def _past_limit(offer: Offer, settings: Settings) -> Verdict | None:
-    if len(offer.url) > settings.max_url_length:
-        return Verdict("url-too-long", f"{len(offer.url):,} characters")
+def _past_limit(offer: Offer, url: str, settings: Settings) -> Verdict | None:
+    if len(url) > settings.max_url_length:
+        return Verdict("url-too-long", f"{len(url):,} characters")
     # Style sheets and sitemap indexes can chain without end too, and add no depth either.
     is_redirect = offer.reason not in _CHAINED
     if offer.hops > (settings.max_redirects if is_redirect else max(settings.max_redirects, 20)):
         return Verdict("too-many-redirects", f"{offer.hops} steps in a row")
     if settings.avoid_traps and offer.reason not in _NEVER_TRAPS:
-        return endless_spelling(offer.url)
+        return endless_spelling(url)
     return None
 
 

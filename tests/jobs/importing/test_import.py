@@ -161,7 +161,7 @@ def test_odd_messages_are_read_for_what_they_are():
         record("resource", html("ok"), type="resource"),
         record("h2", b"GET /h2 HTTP/2\r\nAuthorization: secret\r\nAccept: */*\r\n\r\n", 2021, "request"),
         record("h2", blocks["h2"], 2021),
-        record("form", b"POST /form HTTP/1.1\r\n\r\n", type="request"),
+        record("form", b"CONNECT old.example:443 HTTP/1.1\r\n\r\n", type="request"),
         page("form", "thanks"),
         record("dns:old.example", b"127.0.0.1"),
     ]

@@ -6,6 +6,8 @@ from rorqual.model.http import BLOCK, Exchange, Head, sha1
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Logged, Verdict
 from rorqual.model.rendering import Rendering
+from rorqual.model.request_key import method_of
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
 from rorqual.policy import ranges, robots, validators
@@ -20,6 +22,8 @@ class Fetched(NamedTuple):
     role: Role
     settings: Settings  # Those of its host.
     rendering: Rendering | None = None  # What it came to in a browser.
+    spec: RequestSpec | None = None  # Unless it was a plain GET.
+    key: str | None = None  # Of a custom request.
 
 
 class Decoded(NamedTuple):
@@ -42,8 +46,11 @@ def decode(fetched: Fetched, known: Logged | None, *, keep: int, limit: int) -> 
     if fetched.role == Role.ROBOTS:
         limit = 2 * robots.MAX_SIZE
         keep = limit
+    is_bodiless = fetched.key and method_of(fetched.key) == "HEAD"  # Its head describes a body that was not sent.
     # What was not compressed has only the limit on responses to keep.
-    content = body.measure(body.decode(head, exchange.body), keep=keep, limit=max(limit, exchange.body.size))
+    content = body.measure(
+        () if is_bodiless else body.decode(head, exchange.body), keep=keep, limit=max(limit, exchange.body.size)
+    )
     if content.failure and content.failure.outcome == "too-large":
         content = content._replace(start=content.start[:BLOCK])  # Most likely a bomb, so little of it is read.
     if content.ends_early and not failure and head.length() is None and "transfer-encoding" not in head:
@@ -60,9 +67,11 @@ def _with_body(
     media_type, charset = head.media_type()
     payload_digest = sha1(exchange.body)
     may_be_shared = not failure and content.size and head.status // 100 != 3 and fetched.role != Role.ROBOTS
+    if fetched.key and method_of(fetched.key) != "GET":  # pywb looks for a revisit's original among the GETs.
+        may_be_shared = False
     is_whole_range = head.status == 206 and not failure and not ranges.is_partial(head)
     capture = Capture(
-        url=exchange.url,
+        url=fetched.key or exchange.url,
         role=fetched.role,
         time=exchange.started,
         outcome=failure.outcome if failure else FETCHED,
@@ -91,7 +100,7 @@ def _without_body(fetched: Fetched) -> Decoded:
     head = exchange.head
     assert exchange.failure is not None
     capture = Capture(
-        url=exchange.url,
+        url=fetched.key or exchange.url,
         role=fetched.role,
         time=exchange.started,
         outcome=exchange.failure.outcome,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture, Entry, Offer
+from rorqual.model.request_key import url_of
 from rorqual.model.settings import DROPPED_PARAMETERS
 from rorqual.model.vocabulary import Role
 from rorqual.policy.following import offer_for, reason_not_to_follow
@@ -40,7 +41,7 @@ def _offers_not_made(crawl: StoredCrawl, scope: Scope, entry: Entry, capture: Ca
     start = body.beginning(head, crawl.archive.payload(capture), body.MAX_READ_SIZE)
     stored = set(crawl.catalog.captures.links(capture.link_set))
     blocked = reason_not_to_follow(entry, capture, settings)
-    for link in read_body(Document(capture.url, start, *head.media_type(), Role.PAGE, settings)).links:
+    for link in read_body(Document(url_of(capture.url), start, *head.media_type(), Role.PAGE, settings)).links:
         if link not in stored and (offer := offer_for(link, entry, capture, settings)):
             offer, refusal = scope.placed(offer)
             yield offer._replace(refusal=refusal or offer.refusal or (blocked if offer.role != Role.ASSET else None))

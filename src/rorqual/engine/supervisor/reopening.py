@@ -1,16 +1,18 @@
 """Which failed URLs a new call tries again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.outcomes import FAILURES, POSTPONED
+from rorqual.model.outcomes import FAILURES, POSTPONED, WHOLE
 from rorqual.model.records import Entry
-from rorqual.model.vocabulary import Action
+from rorqual.model.request_key import is_unsafe
+from rorqual.model.vocabulary import Action, Reason
 from rorqual.policy.following import HARVESTS, leads_on_harvest
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import origin_of
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.requests import name_of_request
 
 # The outcomes that are worth another try when one of these settings has changed.
 _REOPENED_BY = {
@@ -40,8 +42,25 @@ def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_
         outcomes.update(POSTPONED)
     if outcomes:
         failed = catalog.urls.with_outcomes(sorted(outcomes), _RETRIED_STATUSES if retry_failed else ())
+        if retry_failed:
+            _allow_resending(catalog, catalog.urls.queued_custom())  # A kill may have left some in doubt.
+            failed = _with_resending(catalog, failed)
         crawl.post(entry.as_offer(Action.RETRY) for entry in failed if not _has_successor(catalog, entry))
     _retry_seeds_if_none_answered(crawl, seeds)
+
+
+def _with_resending(catalog: Catalog, failed: Iterable[Entry]) -> Iterator[Entry]:
+    """A POST is not sent again merely because its whole answer was hard to read, nor if it was imported."""
+    for entry in failed:
+        if is_unsafe(entry.url):
+            if (entry.outcome in WHOLE and entry.status not in _RETRIED_STATUSES) or entry.reason == Reason.IMPORT:
+                continue
+            _allow_resending(catalog, [entry])
+        yield entry
+
+
+def _allow_resending(catalog: Catalog, entries: Iterable[Entry]) -> None:
+    catalog.requests.mark_unsent(name_of_request(entry.url) for entry in entries)
 
 
 def _retry_seeds_if_none_answered(crawl: StoredCrawl, seeds: Sequence[str]) -> None:

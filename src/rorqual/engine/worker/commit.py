@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from contextlib import nullcontext
 
 from rorqual.engine.job import READER_ANSWERED
 from rorqual.engine.worker.balancer import Balancer
@@ -12,6 +13,7 @@ from rorqual.engine.worker.refill import Refill
 from rorqual.engine.worker.write_lock import WriteLock
 from rorqual.model.records import Tally
 from rorqual.store.archive import records
+from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import code_names
 
 _INTERVAL = 0.25  # The most work that a crash makes us repeat, unless commits are slow.
@@ -101,12 +103,15 @@ class Committer:
         if self._unnoted_code and self._unnoted_code.version and pending.has_work:
             self._parts.writer.append(records.metadata(time.time(), [self._unnoted_code.as_note()]))
             self._unnoted_code = None
+        if leaving := pending.about_to_leave():  # Or a rebuilt catalog would send those again that got no answer.
+            self._parts.writer.append(records.metadata(time.time(), [(NoteKind.SENT, name.hex()) for name in leaving]))
         extents = self._parts.writer.sync()  # First, or the catalog could name bytes that a power cut loses.
         if not (pending.has_work or released or extents):
             pending.clear()
             return released
         mail = catalog.inbox.address(pending.outbox, self._job.settings)
-        with catalog.transaction():
+        durability = catalog.file.through_power_cuts() if leaving and catalog.file else nullcontext()
+        with durability, catalog.transaction():
             now = self._hold_lease()
             released = released | self._claim_addresses()
             for host in released:

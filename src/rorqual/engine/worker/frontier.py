@@ -7,9 +7,9 @@ from rorqual.engine.worker.hooks import Hooks
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.suspects import is_merely_linked, suspicion
-from rorqual.model.outcomes import MACHINERY, NOT_ADMITTED, QUEUED, REFUSALS
+from rorqual.model.outcomes import MACHINERY, MAYBE_SENT, NOT_ADMITTED, POSTPONED, QUEUED, REFUSALS
 from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdict
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import captured_as, is_custom, is_follow_up, is_unsafe, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
 from rorqual.policy.actions import ACTS, ENDS_LOGIN
@@ -193,7 +193,7 @@ class Frontier:
         entry.outcome, entry.detail = verdict
         entry.due = 0.0
         if verdict.outcome not in REFUSALS:
-            self._pending.log(entry, capture or Capture(url_of(entry.url), entry.role, self._now(), *verdict))
+            self._pending.log(entry, capture or Capture(captured_as(entry.url), entry.role, self._now(), *verdict))
         self._pending.touch(host, entry)
 
     def enqueue(self, host: Host, entry: Entry, due: float = 0.0, detail: str | None = None) -> None:
@@ -226,12 +226,14 @@ class Frontier:
                 return entry
             if offer.action == Action.SCORE:
                 return None
-            if entry.outcome != QUEUED and self._asks_again(offer, entry):
+            if entry.outcome != QUEUED and self._asks_again(offer, entry) and self._may_repeat(entry):
                 self._try_anew(host, entry, afresh=offer.action != Action.AGAIN)
-        elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS):
+        elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS) and not is_custom(entry.url):
             host.offers += [variants.twin_of(offer), offer._replace(role=entry.role, lead=None)]
         elif is_awaited(offer) and entry.outcome == QUEUED and entry.role != Role.ASSET:
-            if entry.url not in host.active:  # Whatever waits for it cannot wait for its turn as a page.
+            if (
+                entry.url not in host.active and entry.rank > URGENT
+            ):  # Whatever waits for it cannot wait for its turn as a page.
                 entry.rank = URGENT
                 host.queue.put(entry)
                 self._pending.touch(host, entry)
@@ -259,6 +261,15 @@ class Frontier:
         if offer.action == Action.REVISIT:
             return self._is_due(entry, offer.since)
         return offer.action == Action.RETRY or 300 <= (entry.status or 0) < 400
+
+    def _may_repeat(self, entry: Entry) -> bool:
+        """An unsafe request whose answer was lost passes, for the scheduler to give it its outcome."""
+        if is_unsafe(entry.url):
+            return not ((entry.status or entry.outcome == MAYBE_SENT) and self._pending.is_sent(entry.url))
+        if is_follow_up(entry.url) and entry.outcome not in POSTPONED:
+            # Where several POSTs have led to one URL, it now has the answer to the last.
+            return all(each.url == entry.url for each in self._catalog.urls.follow_ups_at(url_of(entry.url)))
+        return True
 
     def _is_due(self, entry: Entry, since: float) -> bool:
         """The log tells what this run has tried. A date is only asked of a capture whose own can be true."""
@@ -294,9 +305,10 @@ class Frontier:
             return
         if entry and entry.detail == ENDS_LOGIN.detail and not _is_insisted_on(host, offer):
             return
-        refusal = offer.refusal or host.limit_reached(offer.role)
+        is_plain = " " not in offer.url  # As `is_custom`, without the cost of a call.
+        refusal = offer.refusal or (host.limit_reached(offer.role) if is_plain else None)
         is_suspect = False
-        if refusal is None and host.settings.avoid_traps and may_be_endless(offer.url):
+        if refusal is None and is_plain and host.settings.avoid_traps and may_be_endless(offer.url):
             refusal, is_suspect = host.traps.judge(offer, self._now(), host.session_ids.meaningful)
         if entry is None:
             entry = Entry(*offer[:6], outcome="")

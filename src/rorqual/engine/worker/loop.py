@@ -78,6 +78,7 @@ class Worker:
         while (len(self._client) > 0 or self._pipeline.pdfs) and time.monotonic() < deadline:
             self._receive(_TICK)
             self._pipeline.take_pdfs()
+        self._scheduler.unsafe.before_leaving(self._client.not_yet_sent())
         for task in self._client.abort():
             task.host.clock.finish(self._now(), 0.0)
         self._committer.commit(leaving=True)

@@ -6,14 +6,18 @@ from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.outcomes import FETCHED, QUEUED
+from rorqual.model.outcomes import FETCHED, MAYBE_SENT, QUEUED
 from rorqual.model.records import Capture, Entry, Offer, Verdict
+from rorqual.model.request_key import SAFE_METHODS, is_custom, is_unsafe, key_after_redirect, url_of
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import parse_stated_date
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy import retries
 from rorqual.policy.backoff import is_server_error
-from rorqual.policy.following import probe_offer, sitemap_offer
+from rorqual.policy.following import MAX_STORED_URL, probe_offer, sitemap_offer
+from rorqual.policy.order import AT_ONCE
 from rorqual.policy.progress import ENDLESS
+from rorqual.policy.redirects import spec_after_redirect
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.urls import origin_of, resolve
 
@@ -52,12 +56,16 @@ class Outcomes:
             host.rate_limited.remove(entry.url)
             status = 429
         is_retried = _deserves_retry(host, entry, capture, status)
+        if spec := task.request.spec:
+            self._pass_on(host, entry, spec, capture)
+            if spec.method not in SAFE_METHODS and self._has_left(host, entry, capture):
+                is_retried = False
         judgement = Judgement(capture, captured.links, captured.document, is_retried)
         for hooks in self._hooks:
             judgement = hooks.on_capture(host, entry, judgement)
         suspicion = entry.detail
         self._conclude(host, entry, judgement, status, now)
-        if (suspicion or host.machinery.has_leads) and entry.outcome != QUEUED:
+        if (suspicion or host.machinery.has_leads) and entry.outcome != QUEUED and not is_custom(entry.url):
             self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known
         self._frontier.follow(host, entry, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
@@ -72,6 +80,30 @@ class Outcomes:
         for hooks in self._hooks:
             hooks.after_outcome(host, entry, judgement)
 
+    def _pass_on(self, host: Host, entry: Entry, spec: RequestSpec, capture: Capture) -> None:
+        """Give a redirect's target what it needs of the body and the headers."""
+        if not (capture.location and is_web(capture.location)):
+            return
+        key = _target_of(entry, capture)
+        following = spec_after_redirect(spec, key)
+        if following is None or following.is_plain:
+            return
+        if known := self._pending.spec_of(key):
+            following = following._replace(headers=tuple((dict(known.headers) | dict(following.headers)).items()))
+        self._pending.specs[key] = following
+        host.has_gets_with_headers |= not is_custom(key)
+
+    def _has_left(self, host: Host, entry: Entry, capture: Capture) -> bool:
+        """Of an unsafe request. One that has not may be sent again."""
+        if capture.location:
+            host.answers_directly = ""
+        elif capture.has_content and host.answers_directly != "":
+            host.answers_directly = url_of(entry.url)
+        has_left = capture.status is not None or capture.outcome == MAYBE_SENT
+        if not has_left:
+            self._pending.sent[entry.url] = False
+        return has_left
+
     def _marked_if_stale(self, task: Task, entry: Entry, captured: Captured) -> Capture:
         """A stale page says nothing that its host has not said before, which is a sign of a trap."""
         capture = captured.capture
@@ -81,10 +113,11 @@ class Outcomes:
         is_readable = entry.role == Role.PAGE and capture.status and (captured.links or entry.detail)
         if not (is_readable and host.traps.watches(entry) and host.settings.avoid_traps and may_be_endless(entry.url)):
             return capture
-        return capture._replace(stale=True) if self._parts.evidence.is_stale(host, entry, captured) else capture
+        is_stale = not is_custom(entry.url) and self._parts.evidence.is_stale(host, entry, captured)
+        return capture._replace(stale=True) if is_stale else capture
 
     def _closes_loop(self, host: Host, entry: Entry, capture: Capture) -> bool:
-        url = capture.location
+        url: str | None = _target_of(entry, capture)
         if capture.outcome != FETCHED:
             return False
         for _ in range(host.settings.max_redirects + 1):
@@ -92,13 +125,15 @@ class Outcomes:
                 break
             known = self._frontier.entry(url)
             earlier = self._pending.capture_of(known) if known and (known.status or 0) // 100 == 3 else None
-            url = earlier.location if earlier else None
+            url = _target_of(known, earlier) if known and earlier and earlier.location else None
         return url == entry.url
 
     def _may_test_cookies(self, host: Host, entry: Entry, capture: Capture) -> bool:
         """A site may set a cookie and redirect back, to see whether the cookie is sent."""
-        assert capture.location is not None
-        target = entry if capture.location == entry.url else self._frontier.entry(capture.location)
+        key = _target_of(entry, capture)
+        if is_unsafe(key):
+            return False
+        target = entry if key == entry.url else self._frontier.entry(key)
         return bool(target and target.attempts < 2 and self._cookies.jar(host).lines())
 
     def _conclude(self, host: Host, entry: Entry, judgement: Judgement, status: int | None, now: float) -> None:
@@ -107,7 +142,11 @@ class Outcomes:
             if _is_servers_fault(host, status):
                 entry.attempts = max(1, entry.attempts - 1)
             self._pending.log(entry, capture)
-            self._frontier.enqueue(host, entry, now + retries.back_off(entry.attempts))
+            due = now + retries.back_off(entry.attempts)
+            if entry.rank == AT_ONCE:  # The whole host waits, or the next POST would replace the answer.
+                host.clock.hold_until(due)
+                due = 0.0
+            self._frontier.enqueue(host, entry, due)
             return
         verdict = Verdict(capture.outcome, capture.detail)
         if verdict.outcome in ("connect-error", "proxy-error") and host.is_outage(verdict):
@@ -134,13 +173,19 @@ class Outcomes:
         for url in named:
             self._frontier.propose(sitemap_offer(url, f"{origin}/robots.txt"))
         if not named:
-            self._frontier.propose(sitemap_offer(f"{origin}/sitemap.xml", entry.url))
+            self._frontier.propose(sitemap_offer(f"{origin}/sitemap.xml", url_of(entry.url)))
 
     def _probe_for_soft_404s(self, host: Host, entry: Entry) -> None:
         host.done_once.add(_PROBED)
         if host.settings.soft_404s:
             folders = self._frontier.scope.roots.folders.get(host.name) if host.settings.scope == "prefix" else None
             self._frontier.propose(probe_offer(origin_of(entry.url) + min(folders or "/"), entry.url))
+
+
+def _target_of(entry: Entry, capture: Capture) -> str:
+    """The key at which a redirect goes on."""
+    assert capture.location is not None
+    return key_after_redirect(entry.url, capture.status or 0, capture.location[:MAX_STORED_URL])
 
 
 def _is_servers_fault(host: Host, status: int | None) -> bool:
@@ -150,7 +195,7 @@ def _is_servers_fault(host: Host, status: int | None) -> bool:
 
 def _may_be_soft_404(entry: Entry, capture: Capture) -> bool:
     """A page that a link led to, or a redirect back to the linking page, as to the home page."""
-    if not entry.depth or not is_web(entry.url):
+    if not entry.depth or not is_web(entry.url) or is_custom(entry.url):
         return False
     if capture.location:
         return capture.location == entry.via

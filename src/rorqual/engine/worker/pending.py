@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Entry, Link, Logged, Offer, Original, RobotsFile, Seed
+from rorqual.model.request_spec import RequestSpec
 from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog, link_sets
+from rorqual.store.catalog.requests import name_of_request
 
 
 class Pending:
@@ -20,6 +22,8 @@ class Pending:
         self.hosts: dict[Host, None] = {}
         self.outbox: list[Offer] = []
         self.seeds: list[Seed] = []
+        self.specs: dict[str, RequestSpec] = {}  # Of the requests that redirects have made.
+        self.sent: dict[str, bool] = {}  # By key: the unsafe requests that are about to leave, or never did.
         self.inbox_rows: list[int] = []
         self.originals: dict[tuple[bytes, bytes], Original] = {}
         self.commit_soon = False  # Something waits for this commit.
@@ -85,6 +89,16 @@ class Pending:
         packed = self._link_sets.get(capture.link_set or b"")
         return link_sets.unpack(packed) if packed else self._catalog.captures.links(capture.link_set)
 
+    def spec_of(self, key: str) -> RequestSpec | None:
+        return self.specs.get(key) or self._catalog.requests.get(key)
+
+    def is_sent(self, key: str) -> bool:
+        """Whether this unsafe request may have left."""
+        return self.sent[key] if key in self.sent else self._catalog.requests.is_sent(key)
+
+    def about_to_leave(self) -> list[bytes]:
+        return [name_of_request(key) for key, is_sent in self.sent.items() if is_sent]
+
     def robots_file(self, url: str) -> RobotsFile | None:
         return self._robots[url][0] if url in self._robots else self._catalog.robots.get(url)
 
@@ -106,5 +120,9 @@ class Pending:
         catalog.urls.save(unsaved, with_scores=with_scores)
         for host in self.hosts:
             host.unsaved = {}
+        if self.specs or self.sent:
+            catalog.requests.put(self.specs.values())
+            catalog.requests.mark_sent(self.about_to_leave())
+            catalog.requests.mark_unsent(name_of_request(key) for key, is_sent in self.sent.items() if not is_sent)
         catalog.seeds.add(self.seeds)
         catalog.inbox.delete(self.inbox_rows)

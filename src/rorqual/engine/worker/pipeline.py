@@ -15,7 +15,9 @@ from rorqual.engine.worker.outcomes import Outcomes
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.pdf_queue import PdfQueue
 from rorqual.engine.worker.resuming import Resumer
+from rorqual.engine.worker.unsafe import with_doubt
 from rorqual.model.http import BLOCK, Exchange
+from rorqual.model.request_key import SAFE_METHODS
 
 if TYPE_CHECKING:
     from rorqual.engine.worker.login.watch import LoginWatch
@@ -38,7 +40,7 @@ class Pipeline:
     def take(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
         answers = []
         for task, exchange in finished:
-            whole = self._resumer.take(task, exchange, now) if exchange.failure or task.part else exchange
+            whole = self._after_failure(task, exchange, now) if exchange.failure or task.part else exchange
             if whole is None:
                 continue
             if self._redactor:
@@ -48,7 +50,7 @@ class Pipeline:
                     self._login.take_check(task, whole, now)
                 whole.body.close()
                 continue
-            is_held = self._login and self._login.holds(task, whole, now)
+            is_held = self._login and not task.custom_key and self._login.holds(task, whole, now)
             if not is_held and not (self._hooks and self._is_kept(task, whole)):
                 answers.append(Answer(task, whole))
         self._process(answers, now)
@@ -71,6 +73,12 @@ class Pipeline:
 
     def after_commit(self) -> None:
         self._resumer.drop_released()
+
+    def _after_failure(self, task: Task, exchange: Exchange, now: float) -> Exchange | None:
+        spec = task.request.spec
+        if spec is None or spec.method == "GET":
+            return self._resumer.take(task, exchange, now)
+        return exchange if spec.method in SAFE_METHODS else with_doubt(exchange)
 
     def _is_kept(self, task: Task, exchange: Exchange) -> bool:
         return any(hooks.on_response(task, exchange) for hooks in self._hooks)
@@ -105,6 +113,8 @@ class Pipeline:
         size = 0
         for task, exchange, rendering in answers:
             fetched = Fetched(exchange, task.role, task.host.settings, rendering)
+            if task.request.spec:
+                fetched = fetched._replace(spec=task.request.spec, key=task.custom_key)
             decoded = self._capturer.decode(fetched, task.known)
             if needs_pdfium(decoded):
                 self.pdfs.add(task, decoded)

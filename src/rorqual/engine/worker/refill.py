@@ -37,6 +37,7 @@ class Refill:
         excludes_more = excluded != self._frontier.scope.excluded
         self._frontier.scope.excluded = excluded
         self._take_hosts(fresh)
+        self._look_for_headers(fresh)
         self._fill_queues(now, anew=excludes_more)
         self._read_mail()
         return call
@@ -54,6 +55,12 @@ class Refill:
             host.clock.hold_until(host.clock.not_before + self._parts.lease.slack)
             self._frontier.hosts[host.name] = host
             self._parts.cookies.refresh(host)
+
+    def _look_for_headers(self, hosts: list[Host]) -> None:
+        """Only on a host where some GET has headers does each GET take a look-up."""
+        by_id = {host.state.id: host for host in hosts if not host.has_gets_with_headers}
+        for number in self._catalog.requests.hosts_with_headers(by_id) if by_id else ():
+            by_id[number].has_gets_with_headers = True
 
     def _fill_queues(self, now: float, *, anew: bool) -> None:
         hosts = self._frontier.hosts
@@ -89,6 +96,7 @@ class Refill:
             self._parts.cookies.refresh(host)
             self._frontier.check([host])
             self._parts.pending.inbox_rows.append(batch.id)
+        self._look_for_headers([by_id[batch.host] for batch in batches])
         if seeds:  # A rebuild finds them there.
             self._parts.writer.append(records.metadata(time.time(), [(NoteKind.SEED, url) for url in seeds]))
 

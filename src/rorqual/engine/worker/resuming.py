@@ -76,7 +76,8 @@ class Resumer:
     def _may_ask(self, task: Task, head: Head) -> bool:
         if task.entry is None or not ranges.strong_validator(head) or head.tokens("accept-ranges") == ["none"]:
             return False
-        if any(line.lower().startswith(b"range:") for line in task.request.route.headers):
+        request = task.request._replace(conditions=())
+        if any(line.lower().startswith(b"range:") for line in request.header_lines()):
             return False  # The user wants just that part.
         if sum(len(host.unfinished) for host in self._hosts) >= self._most_waiting:
             return False

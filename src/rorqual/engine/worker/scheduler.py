@@ -16,17 +16,19 @@ from rorqual.engine.worker.hosts.servers import Servers
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.robots import NeededFile
 from rorqual.engine.worker.suspects import Turn
+from rorqual.engine.worker.unsafe import UnsafeRequests
 from rorqual.fetch.client import Client
 from rorqual.fetch.embedding import accept_as_asset
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
 from rorqual.model.http import Exchange
-from rorqual.model.outcomes import QUEUED
-from rorqual.model.records import Entry, Offer, Verdict
-from rorqual.model.request_key import RequestKey, url_of
+from rorqual.model.outcomes import BODY_WITHHELD, QUEUED
+from rorqual.model.records import Entry, Logged, Offer, Verdict
+from rorqual.model.request_key import SAFE_METHODS, RequestKey, is_custom, is_follow_up, is_unsafe, url_of
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
-from rorqual.policy.order import URGENT, is_charged
+from rorqual.policy.order import AT_ONCE, URGENT, is_charged
 from rorqual.policy.referrer import referer
 from rorqual.policy.urls import host_of, origin_of
 
@@ -49,6 +51,7 @@ class Scheduler:
         self._ready = RankedHosts(self._rank) if self._order.compares_hosts else ReadyHosts()
         self._addresses = AddressSlots(parts.job.settings.ip_connections)
         self._servers = Servers(parts.storage.catalog, parts.lease)
+        self.unsafe = UnsafeRequests(parts)
         self._parked: dict[Host, None] = {}  # Until the next commit.
         self._worst_affordable = math.inf
         self._was_full = False
@@ -98,6 +101,7 @@ class Scheduler:
 
     def after_commit(self, other_workers: int) -> None:
         hosts = self._frontier.hosts.values()
+        self.unsafe.after_commit()
         self._servers.regroup(hosts)
         self._frontier.check(self._parked)
         self._parked = {}
@@ -144,6 +148,11 @@ class Scheduler:
             return self._send_unfinished(host, now)
         if for_others and for_others.due <= now:
             return self._start(host, for_others.url, None, now)
+        if host.kept_for:
+            if host.kept_for in host.active:
+                self._park(host)
+                return False
+            host.kept_for = None
         if entry := self._next_entry(host, now):
             return self._try(host, entry, now)
         self._ready.wake(host, host.queue.next_due(now))
@@ -154,7 +163,7 @@ class Scheduler:
     def _next_entry(self, host: Host, now: float) -> Entry | None:
         """After many errors, one from far off in the queue: it may be only one part of the site that is broken."""
         backoff = host.clock.server.backoff
-        if backoff.errors and backoff.is_failing and not host.closed:
+        if backoff.errors and backoff.is_failing and not host.closed and host.queue.first_rank(now) != AT_ONCE:
             entry = host.queue.last_untried(now)
             if entry and entry.rank <= self._worst_affordable and not self._budgets.has_no_page_for(host):
                 return entry
@@ -162,10 +171,13 @@ class Scheduler:
 
     def _try(self, host: Host, entry: Entry, now: float) -> bool:
         """Start one URL, or settle it without a request."""
+        url = url_of(entry.url)
+        has_fragment = url != entry.url
+        if has_fragment and is_unsafe(entry.url) and (verdict := self.unsafe.objection(entry)):
+            return self._settle(host, entry, verdict)
         if verdict := host.closed or self._limit_reached(host, entry, now):
             return self._settle(host, entry, verdict)
-        url = url_of(entry.url)
-        if url != entry.url and RequestKey.parse(entry.url).variant and not entry.attempts:
+        if has_fragment and not is_custom(entry.url) and not entry.attempts:
             first = self._frontier.entry(url)
             if first and first.outcome == QUEUED:
                 self._frontier.enqueue(host, entry, now + _TWIN_WAIT)
@@ -184,12 +196,12 @@ class Scheduler:
         return self._start_if_allowed(host, url, entry, now)
 
     def _limit_reached(self, host: Host, entry: Entry, now: float) -> Verdict | None:
-        if entry.attempts:
+        if entry.attempts or entry.rank == AT_ONCE:
             return None
         site = self._budgets.of_site(host) if entry.role != Role.ASSET else None
         if site and site.is_exhausted:
             return Verdict("site-pages", f"--max-site-pages is {site.limit}")
-        is_suspect = entry.detail or host.session_ids.renewed
+        is_suspect = (entry.detail or host.session_ids.renewed) and not is_custom(entry.url)
         return host.limit_reached(entry.role) or (
             self._parts.evidence.refusal(host, entry, now) if is_suspect else None
         )
@@ -202,7 +214,7 @@ class Scheduler:
 
     def _is_affordable(self, host: Host, entry: Entry) -> bool:
         """A page takes a ticket. A sitemap or a probe takes none, but is pointless once pages run out."""
-        if entry.attempts or entry.role == Role.ASSET:
+        if entry.attempts or entry.role == Role.ASSET or entry.rank == AT_ONCE:
             return True
         is_held_back = self._hooks and any(hooks.holds_back(host, entry) for hooks in self._hooks)
         if is_held_back or entry.rank > self._worst_affordable or self._budgets.goal_is_met:
@@ -260,18 +272,40 @@ class Scheduler:
             return host.closed is not None
         if not self._may_send(host, now):
             return False
-        task = self._task_for(host, url, route, entry) if entry else self._task_for_robots(host, url, route)
-        if entry:
-            host.begin_fetch(entry)
-        if task.is_paid:
-            self._budgets.take(host)
         host.clock.server.awaits_rules = entry is None
+        if entry is None:
+            task = self._task_for_robots(host, url, route)
+        elif " " in entry.url:  # As `is_custom`, without the cost of a call.
+            return self._start_custom(host, url, route, entry, now)
+        else:
+            spec = self._pending.spec_of(url) if host.has_gets_with_headers else None
+            known = self._pending.readable_copy(entry) if entry.capture else None
+            task = self._begin(host, url, route, entry, known, spec)
         self._send(task, now)
         return True
 
-    def _task_for(self, host: Host, url: str, route: Route, entry: Entry) -> Task:
+    def _start_custom(self, host: Host, url: str, route: Route, entry: Entry, now: float) -> bool:
+        """It has no known copy, so it is never conditional."""
+        key = RequestKey.parse(entry.url)
+        goes_freely = key.method in SAFE_METHODS and not is_follow_up(entry.url)
+        if not (goes_freely or self.unsafe.may_start(host, entry)):
+            return False
+        spec = self._pending.spec_of(entry.url)
+        if spec is None and (key.body_digest or key.method not in SAFE_METHODS):
+            return self._settle(host, entry, Verdict(BODY_WITHHELD))
+        task = self._begin(host, url, route, entry, None, spec or RequestSpec(url, key.method, variant=key.variant))
+        if not goes_freely:
+            self.unsafe.keep_host_for(host, entry)
+        if key.method in SAFE_METHODS:
+            self._send(task, now)
+        else:
+            self.unsafe.mark(task)
+        return True
+
+    def _begin(
+        self, host: Host, url: str, route: Route, entry: Entry, known: Logged | None, spec: RequestSpec | None
+    ) -> Task:
         address = host.capped_address
-        known = self._pending.readable_copy(entry) if entry.capture else None
         request = Fetch(
             url,
             route,
@@ -282,17 +316,22 @@ class Scheduler:
             conditions=validators.conditions(known.capture) if known else (),
             offers_http2=host.offers_http2,
             referer=self._referer_for(url, entry) if accept_as_asset(entry) else None,
+            spec=spec,
         )
         for hooks in self._hooks:
             request = hooks.before_request(host, entry, known, request)
-        return Task(host, url, entry, address, is_charged(entry), request, known)
+        is_paid = is_charged(entry)
+        host.begin_fetch(entry)
+        if is_paid:
+            self._budgets.take(host)
+        return Task(host, url, entry, address, is_paid, request, known)
 
     def _referer_for(self, url: str, entry: Entry) -> str | None:
         """After a redirect, it is still the page that asks."""
         for _ in range(entry.hops):
             if entry.reason == Reason.REDIRECT and entry.via:
                 entry = self._frontier.entry(entry.via) or entry
-        return referer(url, entry.via) if entry.via and entry.reason != Reason.NO_REFERRER else None
+        return referer(url, url_of(entry.via)) if entry.via and entry.reason != Reason.NO_REFERRER else None
 
     def _task_for_robots(self, host: Host, url: str, route: Route) -> Task:
         address = host.capped_address

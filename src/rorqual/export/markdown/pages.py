@@ -61,7 +61,7 @@ class _Export:
         result = self.result
         for page in select_pages(self._source, self._selection):
             path = "/".join(path_for(page.url))
-            if page.outcome == "forgotten" or path in self._current:
+            if page.outcome == "forgotten" or page.is_custom or path in self._current:
                 continue
             if page.view_of:
                 result.views += 1

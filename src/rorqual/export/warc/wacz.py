@@ -14,13 +14,15 @@ from rorqual.export.warc.writer import WarcExport, Written
 from rorqual.model.http import BLOCK, HTML_TYPES, Spool
 from rorqual.model.records import Capture
 from rorqual.model.request_key import url_of
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import format_moment
 from rorqual.model.version import VERSION
 from rorqual.model.vocabulary import Role
-from rorqual.policy.surt import surt
+from rorqual.policy.cdx_query import body_as_query, cdx_key
 from rorqual.store.scratch import scratch
 from rorqual.store.storage import Storage
 from rorqual.views.pages.losses import Losses
+from rorqual.views.reports.cdx import indexed_request
 
 _WARC = "data.warc.gz"
 _PAGES_HEAD = {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}
@@ -40,8 +42,14 @@ def write_wacz(
             written = export.add(capture, role)
             count += written is not None
             if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
-                index.add_line(_index_line(capture, written))
-                if role == Role.PAGE and capture.has_content and capture.content_type in HTML_TYPES:
+                request = indexed_request(storage.archive, capture)
+                index.add_line(_index_line(capture, request, written))
+                if (
+                    role == Role.PAGE
+                    and request.method == "GET"
+                    and capture.has_content
+                    and capture.content_type in HTML_TYPES
+                ):
                     url = url_of(capture.url)
                     moment = format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))
@@ -56,10 +64,9 @@ def write_wacz(
     return count
 
 
-def _index_line(capture: Capture, written: Written) -> bytes:
-    url = url_of(capture.url)
+def _index_line(capture: Capture, request: RequestSpec, written: Written) -> bytes:
     facts = {
-        "url": url,
+        "url": request.url,
         "mime": "warc/revisit" if written.is_revisit else capture.content_type or "unk",
         "status": str(capture.status),
         "digest": written.digest,
@@ -67,9 +74,11 @@ def _index_line(capture: Capture, written: Written) -> bytes:
         "offset": str(written.offset),
         "filename": _WARC,
     }
+    if request.method != "GET":
+        facts |= {"method": request.method, "requestBody": body_as_query(request, for_wabac=True)}
     # wabac.js finds a revisit's original by its WARC-Refers-To-Date, so the index needs the milliseconds too.
     timestamp = re.sub(r"\D", "", format_moment(capture.time))
-    return f"{surt(url)} {timestamp} ".encode() + _line(facts)
+    return f"{cdx_key(request)} {timestamp} ".encode() + _line(facts)
 
 
 def _describe(package: zipfile.ZipFile, resources: list[dict[str, object]]) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
 from rorqual.model.records import Capture, Entry, Offer
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import is_follow_up, is_unsafe, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration
@@ -46,6 +46,8 @@ class Revisits:
         with closing(Changes(Follower(storage))) as changes:
             for entry, history in histories(storage.catalog, self._is_enough):
                 if entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
+                    continue
+                if is_unsafe(entry.url) or is_follow_up(entry.url):
                     continue
                 offer = entry.as_offer(Action.REVISIT)._replace(since=now)
                 last = history[0].capture

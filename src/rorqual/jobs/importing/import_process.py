@@ -25,7 +25,7 @@ from rorqual.store.storage import Storage
 from rorqual.store.unfinished import REBUILD
 
 _VISITS = ("response", "resource", "revisit")
-_OTHER_METHODS = (b"POST ", b"HEAD ", b"PUT ", b"OPTIONS ", b"DELETE ", b"PATCH ", b"CONNECT ")
+_LARGEST_REQUEST = 64 * 2**20  # It is held in memory.
 
 
 class TaskRunner(NamedTuple):
@@ -48,9 +48,11 @@ class TaskRunner(NamedTuple):
                 for note in notes:
                     if note.kind == NoteKind.OWN_CODE:
                         code_names.restore(self.storage.catalog.database, note.name)
+                    elif note.kind == NoteKind.SENT:
+                        self.intake.note_sent(bytes.fromhex(note.name))
             elif (url := url_in(record.fields.get("warc-target-uri", ""))) is None:
                 of_file.skipped["not-http"] += 1
-            elif request and next(iter(request.block), b"").startswith(_OTHER_METHODS):
+            elif request and _is_unusable(request) and not source.is_own:
                 of_file.skipped["not-get"] += 1
             elif url in self.removals.forgotten and not source.is_own:
                 of_file.skipped["forgotten"] += 1
@@ -90,6 +92,10 @@ class TaskRunner(NamedTuple):
                         later_records.note_torn(self.storage.catalog, source.path, found.offset, source.size)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
             counts.note(source.name, Damage(0, f"it cannot be unpacked ({error})"))
+
+
+def _is_unusable(request: ArchiveRecord) -> bool:
+    return request.block.size > _LARGEST_REQUEST or next(iter(request.block), b"").startswith(b"CONNECT ")
 
 
 def serve(parent: Parent[RecordCounts | str, Any]) -> None:

@@ -16,10 +16,13 @@ from rorqual.jobs.importing.visits import ArchivedVisit
 from rorqual.model.http import Exchange, Head, Spool, sha1
 from rorqual.model.records import Capture, Logged, Original, Place
 from rorqual.model.rendering import Rendering
+from rorqual.model.request_key import is_unsafe
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import ROLE_NAMED, Reason, Role, RunKind
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.catalog.imports import Imports, key_of
+from rorqual.store.catalog.requests import name_of_request
 from rorqual.store.storage import Storage
 
 _RUN = re.compile(r"([1-9]\d{0,8}) (crawl|recrawl|import)")
@@ -50,12 +53,12 @@ class Intake:
 
     def take(self, visit: ArchivedVisit) -> None:
         key = key_of(visit.record_id, visit.url, visit.time)
-        known = self._timeline.capture_of(visit.url, visit.time, visit.record_id)
+        known = self._timeline.capture_of(visit.key, visit.time, visit.record_id)
         if key in self._arrivals or not self._is_wanted(visit, known):
             return
         if visit.file and self._removals.cover(visit.url, visit.time, visit.file):
             # As `forget` leaves it: only where its bytes are, for a purge.
-            blank = Capture(visit.url, Role.PAGE, visit.time, "forgotten", record_id=visit.record_id)
+            blank = Capture(visit.key, Role.PAGE, visit.time, "forgotten", record_id=visit.record_id)
             self._arrivals[key] = Arrival(_in_place(blank, visit), self._run_of(visit)[0], Role.PAGE, "")
         elif visit.needs_original:
             self._put_off.append((key, visit.url, visit.as_text()))
@@ -63,9 +66,12 @@ class Intake:
             self._keep(key, self._arrival(visit, None, known), known)
         self._commit_if_due()
 
+    def note_sent(self, name: bytes) -> None:
+        self._sent.add(name)
+
     def resolve(self, key: bytes, visit: ArchivedVisit, *, may_infer: bool) -> None:
         """Take a revisit that has waited, if its original has come."""
-        known = self._timeline.capture_of(visit.url, visit.time, visit.record_id)
+        known = self._timeline.capture_of(visit.key, visit.time, visit.record_id)
         if visit.url in self._removals.forgotten or not self._is_wanted(visit, known):
             self._resolved.append(key)
         elif original := self._timeline.original_of(visit, may_infer=may_infer, is_readable=self._mending.has_response):
@@ -91,6 +97,8 @@ class Intake:
             if self._mending.pending:
                 catalog.captures.add_links(self._reader.packed_links)
                 self._mending.save()
+            catalog.requests.put(self._specs)
+            catalog.requests.mark_sent(self._sent)
             self._imports.put_off(self._put_off)
             self._imports.stop_waiting(self._resolved)
         self._begin()
@@ -110,6 +118,8 @@ class Intake:
         self._originals: dict[tuple[bytes, bytes], Original] = {}
         self._put_off: list[tuple[bytes, str, str]] = []
         self._resolved: list[bytes] = []
+        self._specs: list[RequestSpec] = []
+        self._sent: set[bytes] = set()
         self._runs: dict[int, tuple[RunKind, float]] = {}
         self._reader.packed_links.clear()
         self._due = time.monotonic() + _INTERVAL
@@ -134,17 +144,25 @@ class Intake:
 
     def _arrival(self, visit: ArchivedVisit, original: Logged | None, known: Logged | None) -> Arrival:
         exchange = visit.exchange()
+        key = visit.key
         run, kind = self._mending.run_of(known) if known else self._run_of(visit)
         stated = visit.fields.get(records.ROLE.lower(), "")
-        role = ROLE_NAMED.get(stated) or likely_role(exchange)
-        capture = self._reader.read(exchange, role, original if visit.is_not_modified else None, self._rendering(visit))
+        role = ROLE_NAMED.get(stated) or likely_role(exchange, key)
+        capture = self._reader.read(
+            exchange, key, role, original if visit.is_not_modified else None, self._rendering(visit)
+        )
         capture = capture._replace(record_id=visit.record_id, elapsed=exchange.elapsed or None)
         if visit.file:
             capture = _in_place(capture, visit)
             if original and not visit.is_not_modified:
                 capture = capture._replace(body_warc=original.capture.warc, body_start=original.capture.start)
         else:
-            capture = self._archived(capture, exchange, records.notes(role, exchange.elapsed, run, kind))
+            notes = records.notes(role, exchange.elapsed, run, kind) + records.request_notes(key)
+            capture = self._archived(capture, exchange, notes)
+        if is_unsafe(key):
+            self.note_sent(name_of_request(key))
+        if kind != RunKind.IMPORT and (spec := visit.own_spec()):
+            self._specs.append(spec)
         reason = Reason.LINK if role == Role.PAGE else Reason(role)
         if kind == RunKind.IMPORT:
             reason = Reason.IMPORT

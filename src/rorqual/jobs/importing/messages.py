@@ -75,7 +75,9 @@ def with_codings_of(original: Head, head: Head) -> Head:
 
 
 def without_credentials(request: bytes) -> bytes:
-    return _CREDENTIALS.sub(b"", request)
+    end = END_OF_HEAD.search(request)
+    cut = end.end() if end else len(request)
+    return _CREDENTIALS.sub(b"", request[:cut]) + request[cut:]
 
 
 def _is_chunked(start: bytes, size: int) -> bool:

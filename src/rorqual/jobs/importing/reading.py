@@ -10,6 +10,7 @@ from rorqual.engine.job import Job
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Logged
 from rorqual.model.rendering import Rendering
+from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import Role
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import host_of, origin_of
@@ -30,14 +31,17 @@ class ArchivedReader:
         keep_links = partial(link_sets.add, packed=self.packed_links)
         self._capturer = Capturer(job.readers, extra_readers(job.settings, storage), guard, keep_links)
 
-    def read(self, exchange: Exchange, role: Role, known: Logged | None, rendering: Rendering | None) -> Capture:
-        fetched = Fetched(exchange, role, self._settings.for_host(host_of(exchange.url)), rendering)
+    def read(
+        self, exchange: Exchange, key: str, role: Role, known: Logged | None, rendering: Rendering | None
+    ) -> Capture:
+        settings = self._settings.for_host(host_of(exchange.url))
+        fetched = Fetched(exchange, role, settings, rendering, key=key if is_custom(key) else None)
         return self._capturer.capture(fetched, known).capture
 
 
-def likely_role(exchange: Exchange) -> Role:
+def likely_role(exchange: Exchange, key: str) -> Role:
     """Other tools do not say why they fetched a URL."""
-    if exchange.url == robots_url(origin_of(exchange.url)):
+    if key == robots_url(origin_of(exchange.url)):
         return Role.ROBOTS
     media_type = (exchange.head.media_type()[0] if exchange.head else None) or ""
     is_asset = media_type.startswith(_ASSET_TYPES) or media_type.endswith(("javascript", "ecmascript"))

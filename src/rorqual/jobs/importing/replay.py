@@ -11,7 +11,7 @@ from rorqual.engine.worker.pending import Pending
 from rorqual.jobs.importing.timeline import UNREACHED
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Logged, Offer
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import captured_as, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Action, RunKind
 from rorqual.policy import robots
@@ -89,7 +89,7 @@ class Replay:
                     if origin_of(url) == origin and (rule := rules.rule_against(url)):
                         entry.outcome = "disallowed"
                         entry.detail = rule
-                        capture = Capture(url, entry.role, logged.capture.time, entry.outcome, rule)
+                        capture = Capture(captured_as(entry.url), entry.role, logged.capture.time, entry.outcome, rule)
                         entry.capture = catalog.captures.append(logged.run, [capture], {})[0]
                 catalog.urls.save(page)
         catalog.hosts.recount(state.id)

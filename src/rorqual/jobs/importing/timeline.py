@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rorqual.jobs.importing.visits import ArchivedVisit, record_id_in, time_in, url_in
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
 from rorqual.model.records import UNLINKED, Capture, Entry, Logged, RobotsFile
+from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.urls import host_of
@@ -63,7 +64,7 @@ class Timeline:
             is_whole = capture.outcome in WHOLE or (visit.file and capture.warc)  # Even a forgotten one, in place.
             if (
                 is_whole
-                and (not visit.is_not_modified or (capture.url == visit.url and capture.has_content))
+                and (not visit.is_not_modified or (capture.url == visit.key and capture.has_content))
                 and (visit.file or is_readable(capture))
             ):
                 return logged
@@ -106,7 +107,7 @@ class Timeline:
     def _row_for(self, arrival: Arrival, rows: dict[str, Entry]) -> Entry:
         key = arrival.capture.url
         role = arrival.role
-        if (entry := rows.get(key)) and entry.capture and {entry.role, role} == set(DOCUMENTS):
+        if (entry := rows.get(key)) and entry.capture and {entry.role, role} == set(DOCUMENTS) and not is_custom(key):
             key = f"{key}#{role}"
             entry = rows.get(key) or self._catalog.urls.get(key)
         if entry is None or (entry.outcome in NOT_ADMITTED and not entry.capture):
@@ -161,7 +162,7 @@ class Timeline:
             near = self._between(url, math.floor(time), math.floor(time) + 1)
             yield from sorted(near, key=lambda each: (abs(each.capture.time - time), not each.capture.has_content))
         elif may_infer and visit.is_not_modified and not record_id:
-            history = self._back_from(self._catalog.urls.get(visit.url), visit.time + _TICK)
+            history = self._back_from(self._catalog.urls.get(visit.key), visit.time + _TICK)
             answers = (each for each in history if each.capture.time <= visit.time and is_conclusive(each.capture))
             last = next(answers, None)
             etag = validator(visit.head, "etag") if visit.head else None

@@ -14,6 +14,8 @@ from typing import NamedTuple, Self
 from rorqual.jobs.importing import messages
 from rorqual.model.http import Exchange, Head, Spool, sha1
 from rorqual.model.records import Verdict
+from rorqual.model.request_key import RequestKey
+from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import LONGEST_HOST, host_of, resolve
@@ -23,6 +25,7 @@ from rorqual.store.archive import records
 MOST_PROBLEMS = 20
 
 _CLOCK_ERROR = timedelta(days=1)  # An imported capture from further in the future would stand for its URL until then.
+_STATED_KEY = re.compile("(?:(after-[0-9a-f]{32}) )?([A-Z][A-Z-]{0,30})(?: ([0-9a-f]{32}))?")
 _FAILURES = {reason: outcome for outcome, reason in records.TRUNCATIONS.items()}
 
 
@@ -75,6 +78,26 @@ class ArchivedVisit(NamedTuple):
     @property
     def stated_digest(self) -> bytes | None:
         return digest_in(self.fields.get("warc-payload-digest", ""))
+
+    @property
+    def key(self) -> str:
+        """Our own records state it, as it cannot be told from a redacted body, or from a GET after a POST."""
+        if stated := _STATED_KEY.fullmatch(self.fields.get(records.REQUEST.lower(), "")):
+            return str(RequestKey(self.url, *stated.groups("")))
+        if self.request.startswith(b"GET ") or not is_web(self.url):
+            return self.url
+        spec = RequestSpec.parse(self.url, self.request)
+        return self.url if spec.method == "GET" else spec.key
+
+    def own_spec(self) -> RequestSpec | None:
+        """What a crawl of ours was given for this request, unless the archive lacks some of its body."""
+        names = self.fields.get(records.OWN_HEADERS.lower(), "").lower().split(", ")
+        if not (names[0] or records.REQUEST.lower() in self.fields):
+            return None
+        sent = RequestSpec.parse(self.url, self.request)
+        headers = tuple(header for header in sent.headers if header[0].lower() in names)
+        spec = sent._replace(headers=headers, variant=RequestKey.parse(self.key).variant)
+        return spec if spec.key == self.key else None
 
     def exchange(self) -> Exchange:
         assert self.head is not None
@@ -178,7 +201,7 @@ def visit_of(
     if record_id is None:  # The same at every import, or the second would add it again.
         digest = sha1(record.block, f"{url} {time}".encode())
         record_id = f"<{uuid.UUID(bytes=digest[:16], version=5).urn}>"
-    sent = messages.without_credentials(next(iter(request.block), b"")) if request else b""
+    sent = messages.without_credentials(b"".join(request.block)) if request else b""
     return ArchivedVisit(url, time, record_id, fields, head, payload, sent, None, record.start, (request or record).end)
 
 

@@ -90,7 +90,7 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
         starts = [name.removesuffix(AND_ALL_UNDER) for name in names]
         lowest = min(starts)
         highest = max(start + "\x7f" for start in starts)
-        found = [each for each in captures_between(catalog, lowest, highest) if each.capture.url in gone]
+        found = [each for each in captures_between(catalog, lowest, highest) if url_of(each.capture.url) in gone]
         catalog.captures.replace(map(_blanked, found))
         roles = {each.capture.url: each.capture.role for each in found}
         for url in roles:
@@ -99,6 +99,7 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
         tombstones = [Capture(url, role, now, "forgotten", _TOMBSTONE) for url, role in roles.items()]
         catalog.captures.append(run.id if run else 1, tombstones, {})
         catalog.claims.forget(gone)
+        catalog.requests.forget(gone)
         catalog.log.mark_rewritten()
         drop_unused_links(catalog)
     return len(roles)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from rorqual.model.request_key import url_of
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.records import labelled
 from rorqual.store.catalog.queries.maintenance import capture_ids_by_file
@@ -95,16 +96,16 @@ def _check_file(
             result.captures += 1
             found = sound.get(capture.start or 0)
             if found is None or found.record_id != capture.record_id:
-                yield f"no sound record for {capture.url} at offset {capture.start}"
+                yield f"no sound record for {url_of(capture.url)} at offset {capture.start}"
             for back in filter(None, () if capture.stands_for else (capture.dom_back, capture.screenshot_back)):
                 offset = (capture.start or 0) + (capture.length or 0) - back
                 found = sound.get(offset)
                 if found is None or found.refers_to != capture.record_id:
-                    yield f"no sound rendering of {capture.url} at offset {offset}"
+                    yield f"no sound rendering of {url_of(capture.url)} at offset {offset}"
         if capture.body_warc == file.name:
             found = sound.get(capture.body_start or 0)
             if found is None or found.payload_digest != labelled(capture.payload_digest or b""):
-                yield f"no sound body for {capture.url} at offset {capture.body_start}"
+                yield f"no sound body for {url_of(capture.url)} at offset {capture.body_start}"
 
 
 def _check_digests(record: Record) -> None:

@@ -123,6 +123,16 @@ class ArchiveReader:
         with self.record_at(capture.payload_place) as record:
             yield from record.http_message()[1]
 
+    def request(self, capture: Capture) -> bytes:
+        """The request's head and body, as they are stored after the response. Not every capture has them."""
+        assert capture.warc is not None and capture.start is not None
+        with self._file_at(Place(capture.warc, capture.start)) as file:
+            for _ in Record(file, capture.warc).block():
+                pass
+            if file.tell() >= capture.start + (capture.length or 0):
+                return b""
+            return b"".join(Record(file, capture.warc).block())
+
     def dom(self, capture: Capture) -> bytes | None:
         """The final DOM in UTF-8, if the page was rendered."""
         return self._conversion(capture, capture.dom_back)

@@ -8,6 +8,7 @@ from isal import isal_zlib
 
 from rorqual.model.http import BLOCK, Exchange, Head, sha1, stand_in_head
 from rorqual.model.records import Original
+from rorqual.model.request_key import is_custom, url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import Role, RunKind
 from rorqual.policy.schemes import is_web
@@ -19,6 +20,8 @@ NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modif
 ROLE = "Rorqual-Role"
 RUN = "Rorqual-Run"
 ELAPSED = "Rorqual-Elapsed"
+REQUEST = "Rorqual-Request"  # The fragment of a custom request's key.
+OWN_HEADERS = "Rorqual-Own-Headers"  # The names of those that were given for this request.
 REDACTED = "Rorqual-Redacted"  # The header fields, and `body` or `trailers`, from which a secret was taken out.
 
 # The number of responses, ranges among them, that were put together to make this one.
@@ -42,6 +45,7 @@ class NoteKind(StrEnum):
     FORGET = "forget"
     UNFORGET = "unforget"
     OWN_CODE = "own-code"  # The names of the user's rules and readers.
+    SENT = "sent"  # The name of an unsafe request that is about to leave.
     CLOCK_SET_BACK = "clock-set-back"  # The captures after it are later, whatever their dates say.
     EARLIER_FILES = "earlier-files"  # Whether they were all sealed.
 
@@ -194,11 +198,17 @@ def notes(role: Role, elapsed: float, run: int, kind: RunKind) -> str:
     return f"{ROLE}: {role}\r\n{RUN}: {run} {kind}\r\n" + (f"{ELAPSED}: {elapsed:f}\r\n" if elapsed else "")
 
 
+def request_notes(key: str, own_headers: Iterable[str] = ()) -> str:
+    names = ", ".join(name for name in own_headers if name.isascii() and name.isprintable())
+    fields = {REQUEST: key.partition("#")[2].strip() if is_custom(key) else "", OWN_HEADERS: names}
+    return "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value)
+
+
 def referring_to(original: Original, profile: str = REVISIT_PROFILE) -> str:
     cut = "WARC-Truncated: length\r\n" if profile == REVISIT_PROFILE else ""  # That profile demands it.
     return (
         f"{cut}WARC-Profile: {profile}\r\nWARC-Refers-To: {original.record_id}\r\n"
-        f"WARC-Refers-To-Target-URI: {original.url}\r\nWARC-Refers-To-Date: {format_moment(original.time)}\r\n"
+        f"WARC-Refers-To-Target-URI: {url_of(original.url)}\r\nWARC-Refers-To-Date: {format_moment(original.time)}\r\n"
     )
 
 

@@ -5,10 +5,10 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.model.records import CONTENT_STATUSES, Entry
-from rorqual.model.request_key import variant_keys
+from rorqual.model.request_key import AFTER, is_custom, variant_keys
 from rorqual.model.vocabulary import ROLE_NAMED
 from rorqual.policy.urls import host_of, target_of
-from rorqual.store.database import Database, Row, marks, scalar, short_key
+from rorqual.store.database import LONGEST_KEY, Database, Row, marks, scalar, short_key
 
 _FIELDS = [field.name for field in dataclasses.fields(Entry)][1:]
 _NAMES = ["host", "scheme", "path", "long_path", *_FIELDS]
@@ -49,6 +49,21 @@ class Urls:
         entries = map(self.get, [url, *variant_keys(url)])
         return next((entry for entry in entries if entry and entry.capture == capture), None)
 
+    def custom_at(self, url: str, variant: str = "") -> Iterator[Entry]:
+        """The rows of the URL's custom requests, such as POSTs; or of those whose variant starts so."""
+        start = f"{target_of(url)}#{variant}"[:LONGEST_KEY]
+        batches = self.where("path < ?", start + "\x7f", host=self._id_of(host_of(url)), first_path=start)
+        return (
+            entry for entry in entries_in(batches) if is_custom(entry.url) and entry.url.startswith(f"{url}#{variant}")
+        )
+
+    def follow_ups_at(self, url: str) -> Iterator[Entry]:
+        """The URL's GETs that POSTs were redirected to."""
+        return self.custom_at(url, AFTER)
+
+    def queued_custom(self) -> Iterator[Entry]:
+        return entries_in(self.where("outcome = 'queued' AND COALESCE(long_path, path) LIKE ?", "% %"))
+
     def queue(self, host: int, name: str, limit: int) -> list[Entry]:
         sql = f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND outcome = 'queued' ORDER BY rank, sequence LIMIT ?"
         return [_entry(name, row) for row in self._db.query(sql, host, limit)]
@@ -79,9 +94,11 @@ class Urls:
         has_content = f"status IN {tuple(CONTENT_STATUSES)}"
         return entries_in(self.where(f"role = 'page' AND ({has_content} OR (reason = 'form' AND outcome = 'queued'))"))
 
-    def where(self, condition: str, *parameters: object, host: int | None = None) -> Iterator[Batch]:
+    def where(
+        self, condition: str, *parameters: object, host: int | None = None, first_path: str = ""
+    ) -> Iterator[Batch]:
         """For `store` only, as the condition is SQL. It makes short reads, which hold up no writer."""
-        after: Row = (host or 0, "", "")
+        after: Row = (host or 0, first_path, "")
         past = "(host, path, scheme) > (?, ?, ?)" if host is None else "host = ? AND (path, scheme) > (?, ?)"
         while rows := self._db.query(
             f"SELECT host, (SELECT name FROM hosts WHERE id = host), {_COLUMNS} FROM urls "
@@ -115,7 +132,7 @@ class Urls:
             good = f"role = 'page' AND status = 200 ORDER BY path {order} LIMIT 3"
             sql = f"SELECT {_COLUMNS} FROM ({near}) near WHERE {good}"
             found += self._db.query(sql, host, short_key(target_of(url)))
-        return [_entry(host_of(url), row) for row in found]
+        return [entry for row in found if not is_custom((entry := _entry(host_of(url), row)).url)]
 
     def starting_with(self, prefix: str) -> Iterator[tuple[int, Entry]]:
         batches = self.where("1 = 1", host=self._id_of(host_of(prefix)))

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 Row = tuple[Any, ...]
 
-_LONGEST_KEY = 600  # Characters. PostgreSQL refuses an index entry of over 2,704 bytes.
+LONGEST_KEY = 600  # Characters. PostgreSQL refuses an index entry of over 2,704 bytes.
 
 
 class Database(Protocol):
@@ -103,6 +103,6 @@ def literals(values: Iterable[str | int]) -> str:
 
 def short_key(text: str) -> str:
     """The text itself, unless it is too long for an index."""
-    if len(text) <= _LONGEST_KEY:
+    if len(text) <= LONGEST_KEY:
         return text
-    return f"{text[:_LONGEST_KEY]} {hashlib.sha256(text.encode()).hexdigest()}"
+    return f"{text[:LONGEST_KEY]} {hashlib.sha256(text.encode()).hexdigest()}"

@@ -139,7 +139,12 @@ CREATE TABLE failed_calls (
 );
 ALTER TABLE items ADD COLUMN want BLOB;
 CREATE INDEX items_by_want ON items (want) WHERE want IS NOT NULL;
-CREATE TABLE requests (name BLOB PRIMARY KEY, url TEXT NOT NULL, headers TEXT NOT NULL, body BLOB NOT NULL)
+CREATE TABLE sent (name BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE requests (
+    name BLOB PRIMARY KEY, url TEXT NOT NULL, host TEXT, headers TEXT NOT NULL, secrets TEXT NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE INDEX requests_by_host ON requests (host) WHERE host IS NOT NULL
 """
 
 MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)

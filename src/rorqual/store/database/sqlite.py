@@ -53,6 +53,15 @@ class Sqlite:
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA cache_size = -32000")  # Enough for all that one commit changes.
 
+    @contextmanager
+    def through_power_cuts(self) -> Iterator[None]:
+        """Around a transaction of a worker's that must not be lost."""
+        self.query("PRAGMA synchronous = FULL")
+        try:
+            yield
+        finally:
+            self.tune_for_a_worker()
+
     def query(self, sql: str, *parameters: object) -> list[Row]:
         try:
             return self._connection.execute(sql, parameters).fetchall()

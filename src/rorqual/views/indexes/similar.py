@@ -61,7 +61,7 @@ class Similar:
             "(SELECT url FROM pages WHERE id = p.near) "
             "FROM pages p INDEXED BY pages_by_url WHERE url = ? AND digest = ?"
         )
-        key = page.url, _digest_of(page.capture)
+        key = page.url, None if page.is_custom else _digest_of(page.capture)
         for same, near in self._index.ask(lambda build: build.db.execute(sql, key).fetchall()):
             page.duplicate_of = None if same == page.url else same
             page.near_duplicate_of = None if near == page.url else near

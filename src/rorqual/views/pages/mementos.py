@@ -46,6 +46,9 @@ def stored(catalog: Catalog, url: str) -> list[Logged]:
     history = [each for each in history if each.capture.warc] or history_of(catalog, catalog.urls.get(url))
     if not history and (robots := catalog.captures.one(catalog.robots.capture_of(url))):
         history = [robots]
+    if not history:
+        found = catalog.captures.get([entry.capture or 0 for entry in catalog.urls.follow_ups_at(url)])
+        history = sorted(found.values(), key=lambda each: -each.capture.time)
     return [each for each in reversed(history) if each.capture.warc and each.capture.status]
 
 

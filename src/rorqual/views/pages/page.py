@@ -11,7 +11,7 @@ from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.records import CONTENT_STATUSES, UNLINKED, Capture, Content, Entry, Link, Logged, Place
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import is_custom, method_of, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS
@@ -75,6 +75,7 @@ class PageRow:
     source: str | None = None
     gatherer: str | None = None
     rendered: bool = False
+    method: str = "GET"
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PAGE_FIELDS}
@@ -97,6 +98,8 @@ class Source:
         # What answered decides between page and data, whichever was asked for.
         role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
         page = Page(url_of(known.url), str(role), change=change, _source=self)
+        if is_custom(known.url):
+            page.method = method_of(known.url)
         if logged:
             capture = logged.capture
             page.cursor = logged.id
@@ -112,7 +115,7 @@ class Source:
             page.digest = f"sha256:{capture.digest.hex()}" if capture.digest else None
         if entry:
             page.depth = entry.depth % UNLINKED
-            page.via = entry.via
+            page.via = entry.via and url_of(entry.via)
             page.view_of = suspicions.view_of(entry.detail)
             if not logged:
                 page.outcome = entry.outcome
@@ -120,7 +123,7 @@ class Source:
         return page
 
 
-_COPIED = [name for name in PAGE_FIELDS if name in Capture._fields and name not in ("role", "time", "digest")]
+_COPIED = [name for name in PAGE_FIELDS if name in Capture._fields and name not in ("url", "role", "time", "digest")]
 
 
 @dataclass
@@ -136,6 +139,11 @@ class Page(PageRow):
     def noindex(self) -> bool:
         """Whether it asks, by a tag or a header, to be left out of search engines."""
         return not {"noindex", "none"}.isdisjoint((self.robots or "").split())
+
+    @property
+    def is_custom(self) -> bool:
+        """Whether it answers a POST or the like, and so is not the page at its URL."""
+        return is_custom(self.capture.url) if self.capture else self.method != "GET"
 
     @property
     def has_content(self) -> bool:

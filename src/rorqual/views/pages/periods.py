@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from rorqual.model.records import Capture, Entry, Logged
-from rorqual.model.request_key import url_of, variant_keys
+from rorqual.model.request_key import is_custom, url_of, variant_keys
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_conclusive
@@ -88,7 +88,7 @@ class Periods:
 
     def with_links(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[tuple[Entry, History, Packed]]:
         """Adds the link sets, read for many pages at once."""
-        wanted = (page for page in pages if page[0].role != Role.PROBE)
+        wanted = (page for page in pages if page[0].role != Role.PROBE and not is_custom(page[0].url))
         while some := list(itertools.islice(wanted, _PAGES_PER_READ)):
             packed = self._catalog.captures.packed_links(
                 logged.capture.link_set for _, history in some for logged in history

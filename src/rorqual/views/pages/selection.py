@@ -72,6 +72,14 @@ def page_at(source: Source, url: str, at: float = math.inf) -> Page | None:
     return source.page(None, logged) if logged and viewpoint.version([logged]) else None
 
 
+def page_or_follow_up(source: Source, url: str, at: float = math.inf) -> Page | None:
+    """Where only POSTs have led to a URL, the latest answer stands for it."""
+    if page := page_at(source, url, at):
+        return page
+    pages = filter(None, (page_at(source, entry.url, at) for entry in source.catalog.urls.follow_ups_at(url)))
+    return max(pages, key=lambda page: page.time or "", default=None)
+
+
 def variants_at(source: Source, url: str) -> list[Page]:
     """The URL's page, and its twin if both its HTML and its RDF were fetched."""
     return [page for key in (url, *variant_keys(url)) if (page := page_at(source, key))]
@@ -97,7 +105,7 @@ def _link_rows(source: Source, selection: Selection, with_text: bool, losses: Lo
     forgotten = Forgotten(source.catalog.tombstones.names())
     ordinary = LinkKind.LINK
     for page in select_pages(source, selection):
-        links = dict.fromkeys(link[:3] for link in page.links) if page.role != Role.PROBE else {}
+        links = dict.fromkeys(link[:3] for link in page.links) if page.role != Role.PROBE and not page.is_custom else {}
         texts = {}
         if with_text and links:
             with losses.noting(page.url):

@@ -30,7 +30,7 @@ class Soft404s:
         self._probe = lru_cache(_REMEMBERED_PROBES)(self._read_probe)
 
     def mark(self, page: Page) -> None:
-        if page.role == Role.PAGE and page.status is not None and not page.source:
+        if page.role == Role.PAGE and page.status is not None and not (page.source or page.is_custom):
             page.soft_404 = None
             with self._losses.noting(page.url):
                 page.soft_404 = self._resembles_probe(page)

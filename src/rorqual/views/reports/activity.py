@@ -4,6 +4,7 @@ import bisect
 from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import FAILURES
+from rorqual.model.request_key import url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import RunKind
 from rorqual.store.catalog import Catalog
@@ -104,5 +105,7 @@ def _errors(catalog: Catalog) -> list[Trouble]:
     newest: dict[str, Trouble] = {}
     for _, _, each in latest_errors(catalog, 10 * _SHOWN, _SEARCHED):
         detail = each.detail or FAILURES.get(each.outcome)
-        newest.setdefault(each.url, Trouble(each.url, format_moment(each.time), each.outcome, each.status, detail))
+        newest.setdefault(
+            each.url, Trouble(url_of(each.url), format_moment(each.time), each.outcome, each.status, detail)
+        )
     return list(newest.values())[:_SHOWN]

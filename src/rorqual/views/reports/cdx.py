@@ -1,20 +1,22 @@
 """The index of captures that web archives share: a line for each, in the order of SURT keys."""
 
 import base64
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
-from rorqual.model.records import Capture, Place
-from rorqual.model.request_key import url_of, variant_keys
+from rorqual.model.records import Capture, Entry, Place
+from rorqual.model.request_key import is_custom, method_of, url_of, variant_keys
+from rorqual.model.request_spec import RequestSpec
+from rorqual.policy.cdx_query import METHOD_PARAMETER, cdx_key
 from rorqual.policy.surt import WWW, surt
 from rorqual.policy.urls import host_of, name_of, target_of, typed_url
-from rorqual.store.archive.reader import DamagedRecord
-from rorqual.store.catalog import Catalog
+from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 from rorqual.store.catalog.queries.reports import hosts_containing
-from rorqual.views.pages.history import is_tried
+from rorqual.views.pages.history import history_of, is_tried
 from rorqual.views.pages.mementos import timestamp_of
 from rorqual.views.pages.page import Source
 
@@ -46,13 +48,33 @@ def cdx_rows(source: Source, pattern: str, match: str | None, *, reverse: bool) 
     if match not in (None, *MATCHES):
         raise UsageError(f"{str(match)[:40]!r} is no way to match; these are: {', '.join(MATCHES)}.")
     url = typed_url(pattern)[0]
-    catalog = source.catalog
-    heads = _exact(catalog, url) if match in (None, "exact") else _under(catalog, url, match)
+    heads = _exact(source, url) if match in (None, "exact") else _under(source, url, match)
     return _rows(source, sorted(heads, reverse=reverse), reverse)
 
 
-def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
+def indexed_request(archive: ArchiveReader, capture: Capture) -> RequestSpec:
+    """As much of a capture's request as its key in an index takes."""
+    request = RequestSpec(url_of(capture.url), method_of(capture.url))
+    if request.method != "GET" and capture.warc:
+        with suppress(DamagedRecord):
+            return RequestSpec.parse(request.url, archive.request(capture))._replace(method=request.method)
+    return request
+
+
+def _keyed(source: Source, entry: Entry) -> Iterator[tuple[str, int]]:
+    """Nothing, if it has no response."""
+    if not (entry.capture and is_tried(entry)):
+        return
+    if not is_custom(entry.url):
+        yield surt(url_of(entry.url)), entry.capture
+    elif stored := next((each for each in history_of(source.catalog, entry) if each.capture.warc), None):
+        yield cdx_key(indexed_request(source.archive, stored.capture)), entry.capture
+
+
+def _exact(source: Source, wanted: str) -> set[tuple[str, int]]:
     """The spellings that have rows of their own but the same key, as far as they can be guessed."""
+    catalog = source.catalog
+    url, *of_body = re.split(f"[?&]{METHOD_PARAMETER}=", wanted, maxsplit=1)
     host = WWW.sub("", host_of(url))
     path, mark, query = target_of(url).partition("?")
     spellings = {url} | {
@@ -63,13 +85,17 @@ def _exact(catalog: Catalog, url: str) -> set[tuple[str, int]]:
     }
     heads = set()
     for spelling in spellings:
-        entries = map(catalog.urls.get, (spelling, *variant_keys(spelling)))
-        found = [entry.capture for entry in entries if entry and is_tried(entry)]
-        heads |= {(surt(spelling), head) for head in found or [catalog.robots.capture_of(spelling)] if head}
-    return heads
+        custom = catalog.urls.custom_at(spelling) if of_body else catalog.urls.follow_ups_at(spelling)
+        entries = chain(filter(None, map(catalog.urls.get, (spelling, *variant_keys(spelling)))), custom)
+        found = {each for entry in entries for each in _keyed(source, entry)}
+        if not found and (robots := catalog.robots.capture_of(spelling)):
+            found = {(surt(spelling), robots)}
+        heads |= found
+    return {each for each in heads if each[0] == surt(wanted)} if of_body else heads
 
 
-def _under(catalog: Catalog, url: str, match: str | None) -> Iterator[tuple[str, int]]:
+def _under(source: Source, url: str, match: str | None) -> Iterator[tuple[str, int]]:
+    catalog = source.catalog
     site, _, path = surt(url).partition(")")
     name = WWW.sub("", name_of(host_of(url)))
     folder = f"{site}){path.rstrip('/')}/" if url.endswith("/") and "?" not in url else None
@@ -80,8 +106,8 @@ def _under(catalog: Catalog, url: str, match: str | None) -> Iterator[tuple[str,
         for entry in catalog.urls.tried_on(host):
             key = surt(url_of(entry.url))
             is_under = f"{key.partition('?')[0]}/".startswith(folder) if folder else key.startswith(f"{site}){path}")
-            if entry.capture and is_tried(entry) and (is_under or match != "prefix"):
-                yield key, entry.capture
+            if is_under or match != "prefix":
+                yield from _keyed(source, entry)
 
 
 def _rows(source: Source, heads: list[tuple[str, int]], reverse: bool) -> Iterator[CdxRow]:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from rorqual.model.records import Capture, Logged
+from rorqual.model.request_key import is_custom
 from rorqual.model.summary import FEED_VERSION, MAX_TEXT, FeedHead, Summary, moment_of
 from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy.history import is_conclusive, is_same
@@ -76,6 +77,9 @@ def _log(source: Source, since: int, last: int) -> Iterator[tuple[Logged, bool]]
         earlier = captures.get([each.capture.previous for each in some if each.capture.previous])
         for logged in some:
             capture = logged.capture
+            if is_custom(capture.url):
+                yield logged, False
+                continue
             before = earlier.get(logged.capture.previous or 0)
             if before and not is_conclusive(before.capture):
                 before = captures.last_answer(before.id)

@@ -1,10 +1,12 @@
 """Why a URL was or was not fetched."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
-from rorqual.model.outcomes import MEANINGS, PULLED, WHOLE
+from rorqual.model.outcomes import FAILURES, MEANINGS, PULLED, WHOLE
 from rorqual.model.records import UNLINKED, Entry, Offer
+from rorqual.model.request_key import is_follow_up, key_after_redirect, method_of, url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.following import MAX_STORED_URL
@@ -14,6 +16,8 @@ from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.parameters import cleaned
+
+_MOST_CUSTOM = 10
 
 
 class Step(NamedTuple):
@@ -44,7 +48,12 @@ def stored_form(catalog: Catalog, scope: Scope, url: str) -> str:
 
 
 def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page | None) -> Explanation:
+    custom = list(islice(catalog.urls.custom_at(known_as), _MOST_CUSTOM + 1))
     entry = catalog.urls.get(known_as)
+    if page and page.capture and page.is_custom:
+        entry = catalog.urls.get(page.capture.url)
+    elif custom and not (entry or page):
+        entry = next((each for each in custom if each.outcome in FAILURES), custom[0])
     if known_as in scope.forgotten:
         return Explanation(url, "forgotten", MEANINGS["forgotten"])
     refusal = scope.refusal(Offer(known_as, Role.PAGE, Reason.LINK, 0)) if scope.delegated else None
@@ -67,6 +76,9 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation.notes += _prospects(catalog, scope, known_as)
     if entry and entry.reason == Reason.FORM and len(explanation.path) > 1:
         explanation.notes.append(f"form: the one on {explanation.path[-2].url} that submits to {url.partition('?')[0]}")
+    explanation.notes += map(_about_custom, custom[:_MOST_CUSTOM])
+    if custom[_MOST_CUSTOM:]:
+        explanation.notes.append("there are more such requests; `rorqual export pages` lists them with their method")
     if suffix := scope.suffix_over(host_of(known_as)):
         explanation.notes.append(f"suffix: the scope takes every site under {suffix}")
     elif explanation.outcome == "out-of-scope" and scope.settings.suffix and scope.settings.scope == "domain":
@@ -88,17 +100,23 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
     return explanation
 
 
+def _about_custom(entry: Entry) -> str:
+    request = f"the GET after a redirect from {url_of(entry.via or 'a POST')}" if is_follow_up(entry.url) else ""
+    facts = ", ".join(str(fact) for fact in (entry.status, entry.detail) if fact)
+    return f"{request or f'a {method_of(entry.url)} to it'}: {entry.outcome}" + (f" ({facts})" if facts else "")
+
+
 def _path(catalog: Catalog, entry: Entry) -> list[Step]:
     steps = {entry.url: _shown_reason(entry)}
     while entry.via and entry.via not in steps:
         via = entry.via
-        parent = catalog.urls.get(entry.via)
+        parent = catalog.urls.get(via) or next(catalog.urls.custom_at(via), None)
         if parent is None or parent.outcome == "forgotten":
             steps["(a forgotten page)" if parent else via] = Reason.LINK if parent else Reason.ROBOTS
             break
         entry = parent
         steps[via] = _shown_reason(entry)
-    return [Step(url, str(reason)) for url, reason in reversed(steps.items())]
+    return [Step(url_of(url), str(reason)) for url, reason in reversed(steps.items())]
 
 
 def _shown_reason(entry: Entry) -> Reason | str:
@@ -130,16 +148,22 @@ def _marks(page: Page) -> list[str]:
 
 
 def _redirects(catalog: Catalog, page: Page) -> list[str]:
-    chain = {page.url}
-    location = page.location
+    asked = page.capture.url if page.capture else page.url
+    chain = {asked}
+    location = page.location and key_after_redirect(asked, page.status or 0, page.location)
     last = None
     while location and location not in chain:
         chain.add(location)
         last = catalog.urls.get(location)
         logged = catalog.captures.one(last.capture) if last else None
-        location = logged.capture.location if logged else None
+        capture = logged.capture if logged else None
+        location = (
+            key_after_redirect(location, capture.status or 0, capture.location)
+            if capture and capture.location
+            else None
+        )
     if location:
-        return [f"redirect-loop: it redirects to {page.location}, and that leads back to {location}"]
-    if last and last.url != page.location:
-        return [f"it redirects to {page.location}, and in the end to {last.url} ({last.outcome})"]
+        return [f"redirect-loop: it redirects to {page.location}, and that leads back to {url_of(location)}"]
+    if last and url_of(last.url) != page.location:
+        return [f"it redirects to {page.location}, and in the end to {url_of(last.url)} ({last.outcome})"]
     return [f"it redirects to {page.location} ({last.outcome if last else 'not followed'})"] if page.location else []

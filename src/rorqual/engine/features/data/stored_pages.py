@@ -6,6 +6,7 @@ from functools import partial
 from rorqual.engine.features.data.reader import awaits_context, stored_contexts
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.records import Capture, Entry, Link, Logged, Reading
+from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind
 from rorqual.policy.urls import host_of
 from rorqual.read import body
@@ -50,7 +51,7 @@ def _links_now(
     except DamagedRecord:
         return old  # For `verify` to report.
     settings = crawl.settings.for_host(host_of(capture.url))
-    document = Document(capture.url, start, *head.media_type(), entry.role, settings, linked_context(head))
+    document = Document(url_of(capture.url), start, *head.media_type(), entry.role, settings, linked_context(head))
     ordinary = Reading(tuple(link for link in old if link.kind != LinkKind.DATA))
     stream = partial(body.decode, head, crawl.archive.payload(capture))
     return read_data(head, document, stream, capture.size or 0, ordinary, contexts).reading.links

@@ -13,6 +13,7 @@ from rorqual.engine.features.forms.probing import Attempt, Probing, add_words
 from rorqual.engine.features.forms.safety import is_harmless, objection
 from rorqual.model.outcomes import FETCHED, NOT_ADMITTED, QUEUED
 from rorqual.model.records import Capture, Entry, Link, Offer
+from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import LinkKind, Reason, Role
 from rorqual.policy.following import reason_not_to_follow
@@ -67,7 +68,7 @@ class HostForms:
                 self.changed = True
                 if self._hear(probing, attempt, entry, capture, targets, around) and probing.wants_words:
                     add_words(probing.words, _typable(text))
-        for form, signs in forms_in(text, capture.url, name):
+        for form, signs in forms_in(text, url_of(capture.url), name):
             if objection(form, signs) is None:
                 self._meet(form, entry, targets, text, is_result=is_result)
         is_wanted = (each.wants_words and self._has_budget(each) for each in self._forms.values())

@@ -12,6 +12,7 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.request import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.records import CONTENT_STATUSES, Entry, Logged
+from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import Role
 from rorqual.policy.order import URGENT
 from rorqual.policy.schemes import is_web
@@ -54,7 +55,7 @@ class RenderHooks(Hooks):
     def wants_again(self, host: Host, entry: Entry) -> bool:
         """HTML that a tab has fetched is an asset, and was not rendered."""
         is_candidate = host.settings.render != "never" and entry.role == Role.ASSET and entry.status in CONTENT_STATUSES
-        capture = self._pending.capture_of(entry) if is_candidate else None
+        capture = self._pending.capture_of(entry) if is_candidate and not is_custom(entry.url) else None
         return capture is not None and capture.content_type in HTML_TYPES
 
     def after_commit(self) -> None:
@@ -65,4 +66,4 @@ class RenderHooks(Hooks):
 
 
 def _may_be_rendered(host: Host, entry: Entry) -> bool:
-    return host.settings.render != "never" and entry.role == Role.PAGE
+    return host.settings.render != "never" and entry.role == Role.PAGE and not is_custom(entry.url)

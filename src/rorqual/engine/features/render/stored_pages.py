@@ -2,6 +2,7 @@
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture
+from rorqual.model.request_key import is_custom
 from rorqual.policy.schemes import is_web
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
@@ -12,7 +13,7 @@ def would_render(archive: ArchiveReader, capture: Capture, mode: str) -> bool:
     """It must agree with `RenderHooks.on_response`, which judges a fresh one."""
     if mode == "never" or not capture.has_content or capture.content_type not in HTML_TYPES:
         return False
-    if not (capture.warc and is_web(capture.url)):
+    if not (capture.warc and is_web(capture.url)) or is_custom(capture.url):
         return False
     if mode == "always":
         return True

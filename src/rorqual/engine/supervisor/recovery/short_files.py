@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from rorqual.model.errors import StorageError
 from rorqual.model.records import Entry, Logged
-from rorqual.model.request_key import variant_keys
+from rorqual.model.request_key import is_unsafe, variant_keys
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
 from rorqual.model.vocabulary import Action, Role
@@ -47,7 +47,9 @@ def requeue_lost_pages(catalog: Catalog, sizes: Mapping[str, int]) -> list[str]:
             else:
                 continue
             catalog.inbox.post((entry.as_offer(Action.RETRY) for entry in entries), Settings())
-        notes.append(f"{describe(file, sizes)}: {plural(len(entries), 'lost URL')} will be fetched again.")
+        unsafe = sum(is_unsafe(entry.url) for entry in entries)
+        note = f"{describe(file, sizes)}: {plural(len(entries) - unsafe, 'lost URL')} will be fetched again"
+        notes.append(f"{note}, but not {plural(unsafe, 'POST')}." if unsafe else f"{note}.")
     return notes
 
 

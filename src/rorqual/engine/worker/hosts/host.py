@@ -12,6 +12,7 @@ from rorqual.fetch.route import Route
 from rorqual.fetch.transfer import OUT_OF_FILES
 from rorqual.model.http import Exchange, Head
 from rorqual.model.records import Entry, HostState, Logged, Offer, Verdict
+from rorqual.model.request_key import is_custom
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
 from rorqual.policy import host_notes, retries
@@ -111,9 +112,12 @@ class Host:
         self.offers: list[Offer] = []
         self.queue = HostQueue()
         self.active: dict[str, Entry] = {}
-        self.unfinished: list[Task] = []  # They go before the queue: requests for the rest of a body, and checks.
+        self.unfinished: list[Task] = []  # They go before the queue: the rest of a body, checks, and marked POSTs.
         self.unsaved: dict[str, Entry] = {}
         self.charged_active = 0  # Active URLs that count as pages.
+        self.has_gets_with_headers = False
+        self.kept_for: str | None = None  # While this request is active, no other starts: see `worker.unsafe`.
+        self.answers_directly: str | None = None  # A URL whose POSTs need not go alone. Empty after any redirect.
         self.wake = math.inf
         self.last_request = 0.0
 
@@ -203,7 +207,7 @@ class Host:
             return  # The front of a server whose application is down can still tell that it has no sitemap.
         else:
             wait = backoff.note_answer() if backoff.errors or backoff.level else 0.0
-            if status in (200, 304) and task.entry.role == _PAGE:
+            if status in (200, 304) and task.entry.role == _PAGE and not task.request.spec:
                 self.last_good = task.url
         if wait:
             self.clock.server.hold_until(now + self.clock.delay + wait)
@@ -294,6 +298,10 @@ class Task(NamedTuple):
     @property
     def role(self) -> Role:
         return self.entry.role if self.entry else Role.ROBOTS
+
+    @property
+    def custom_key(self) -> str | None:
+        return self.entry.url if self.entry and is_custom(self.entry.url) else None
 
     def as_check(self, check: Check, url: str) -> "Task":
         """For a URL of the same origin."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import UNLINKED, Logged
+from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
@@ -108,7 +109,7 @@ class _Updater:
             role = logged.capture.role
             if role == Role.PROBE:
                 again |= dict.fromkeys(self._read_before(logged))
-            elif role != Role.ROBOTS:
+            elif role != Role.ROBOTS and not is_custom(url):
                 is_read = db.execute("SELECT 1 FROM nodes WHERE url = ? AND horizon >= ?", (url, logged.id)).fetchone()
                 if not is_read:
                     with entries.reading(url):

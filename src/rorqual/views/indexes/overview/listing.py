@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import method_of, url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import CHANGES
@@ -62,6 +62,7 @@ class ListedUrl:
     size: int | None
     elapsed: float | None
     time: str | None
+    method: str
 
 
 @dataclass(frozen=True)
@@ -142,5 +143,7 @@ def _listed(catalog: Catalog, rows: list[Any]) -> list[ListedUrl]:
         last = captures[number].capture if number in captures else None
         facts = (last.title, last.content_type, last.size, last.elapsed) if last else (None, None, None, None)
         time = format_moment(last.time) if last else None
-        found.append(ListedUrl(url_of(url), role, outcome, status, detail, via, *facts, time))
+        found.append(
+            ListedUrl(url_of(url), role, outcome, status, detail, via and url_of(via), *facts, time, method_of(url))
+        )
     return found

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Any
 
 from rorqual.model.records import Entry
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import captured_as, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.store.catalog import Catalog
@@ -83,7 +83,7 @@ class _Batch:
         places = {url: place for place, url in enumerate(named)}
         for url, number in list(named.items()):
             rows = self._db.execute("SELECT * FROM urls WHERE url BETWEEN ? AND ?", (url, f"{url}#~")).fetchall()
-            rows = [row for row in rows if url_of(row[1]) == url]  # With its twin.
+            rows = [row for row in rows if captured_as(row[1]) == url]  # With its twin.
             if rows and all(row[2] >= number for row in rows):
                 del named[url]
                 continue
@@ -96,7 +96,7 @@ class _Batch:
                     CountedFacts(*facts), [CountedVisit(*each) for each in self._db.execute(sql, (row_id,))], -1
                 )
         found = [each for each in histories_of(self._catalog, iter(sorted(named))) if each[0].role != Role.PROBE]
-        found.sort(key=lambda each: places[url_of(each[0].url)])
+        found.sort(key=lambda each: places[captured_as(each[0].url)])
         last = max([self._db.execute("SELECT MAX(id) FROM urls").fetchone()[0] or 0, *ids.values()])
         for entry, history in found:
             if history and history[0].capture.outcome != "forgotten":
