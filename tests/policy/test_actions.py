@@ -8,7 +8,7 @@ from rorqual.policy.scope import Roots, Scope
 SITE = "http://site.test"
 
 ALWAYS = """
-/logout /account/sign-out /users/sign_out/ /Account/LogOff /logout.php /api/logout /wiki/Special:UserLogout
+/logout /account/sign-out /users/sign_out/ /Account/LogOff /logout.php /Logout.ASPX /api/logout /wiki/Special:UserLogout
 /posts/12/delete /posts/delete/12 /docs/7/edit /posts/my-first/edit /wiki/Whales/_edit /vote/12/up /item/3/upvote
 /cart/add/12 /cart/add?id=12 /add-to-cart/12 /unsubscribe?email=a@site.test /unsubscribe/0123456789abcdef01
 /delete.php?id=3 /deletePost.php?id=3 /post_delete?id=3

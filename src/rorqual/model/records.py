@@ -170,6 +170,10 @@ class Capture(NamedTuple):
         return self.status in CONTENT_STATUSES
 
     @property
+    def noindex(self) -> bool:
+        return not {"noindex", "none"}.isdisjoint((self.robots or "").split())
+
+    @property
     def payload_place(self) -> Place:
         """Its own record, or the one that it revisits. After a 304, ask the capture that it stands for."""
         if self.body_warc:

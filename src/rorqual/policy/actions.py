@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, unquote
 
 from rorqual.model.records import Verdict
 from rorqual.policy import action_words as known
+from rorqual.policy.url_words import SCRIPT_ENDING
 from rorqual.policy.urls import target_of
 
 # Most URLs have no query and none of these, and are passed at once. The fewer first letters, the quicker the search,
@@ -22,7 +23,6 @@ _HINT = re.compile(
 _ID = re.compile(r"\d+|[0-9a-fA-F-]{16,}|(?=\D*\d)\w{12,}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _RANDOM = re.compile(r"(?=\D*\d)\S{16,}")
-_SCRIPT = re.compile(r"\.(?:php\d?|aspx?|jspa?|do|action|cgi|pl|py|cfm)$")
 _FILE = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PAGES = (".html", ".htm")
@@ -88,7 +88,7 @@ def sign_in_url(url: str, *, is_logged_in: bool) -> str | None:
     parameters = parse_qsl(query.replace(";", "&"), keep_blank_values=True)
     if segment := _acting_segment(path, is_logged_in, has_query=_names_an_object(parameters)):
         return f"its path says {segment[:100]}"
-    script = _words(_SCRIPT.sub("", path.rstrip("/").rpartition("/")[2]))
+    script = _words(SCRIPT_ENDING.sub("", path.rstrip("/").rpartition("/")[2]))
     if is_logged_in and script == "new" and _is_blank_form(path, parameters):
         return "its path says new"
     is_brief = len(parameters) <= 2  # Among more, a theme is an option of some embedded widget.
@@ -101,7 +101,7 @@ def sign_in_url(url: str, *, is_logged_in: bool) -> str | None:
 def sign_in_token(url: str, via: str, *, is_logged_in: bool) -> str | None:
     """A token against forgery guards an action. One that the linking page's URL has too is only the session's."""
     path, _, query = target_of(url).partition("?")
-    if not query or (_FILE.search(path) and not _SCRIPT.search(path)):  # Downloads are often signed by a `token`.
+    if not query or (_FILE.search(path) and not SCRIPT_ENDING.search(path)):  # Downloads are often signed by a `token`.
         return None
     for pair in query.replace(";", "&").split("&"):
         name, _, value = pair.partition("=")
@@ -162,11 +162,11 @@ def _may_be_verb(segment: str) -> bool:
 
 
 def _acts(before: list[str], segment: str, after: list[str], is_logged_in: bool, has_query: bool) -> bool:
-    name = _SCRIPT.sub("", re.sub(r"^\w+:(?=(?:[A-Z][a-z]+){2}$)", "", segment))  # A namespace may come first.
+    name = SCRIPT_ENDING.sub("", re.sub(r"^\w+:(?=(?:[A-Z][a-z]+){2}$)", "", segment))  # A namespace may come first.
     words = _words(re.sub(r"\.html?$", "", name))
     folder = _words(before[-1]) if before else ""
     is_entry = _is_entry(before, segment, is_logged_in)
-    is_script = bool(_SCRIPT.search(segment))
+    is_script = bool(SCRIPT_ENDING.search(segment))
     is_identifier = is_script or "-" not in name  # As opposed to a title's slug.
     if re.fullmatch(known.ENDS_SESSION, words) and not after:
         return not is_entry and (is_logged_in or not name.endswith(_PAGES))

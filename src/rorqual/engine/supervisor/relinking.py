@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from rorqual.engine.stored_body import read_start
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture, Entry, Offer
@@ -12,7 +13,6 @@ from rorqual.model.vocabulary import Role
 from rorqual.policy.following import offer_for, reason_not_to_follow
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of
-from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.store.archive.reader import DamagedRecord
 
@@ -37,8 +37,7 @@ def _offers_not_made(crawl: StoredCrawl, scope: Scope, entry: Entry, capture: Ca
     from rorqual.read.response import read_body  # noqa: PLC0415
 
     settings = crawl.settings.for_host(host_of(entry.url))
-    head = crawl.archive.head(capture)
-    start = body.beginning(head, crawl.archive.payload(capture), body.MAX_READ_SIZE)
+    head, start = read_start(crawl.archive, capture)
     stored = set(crawl.catalog.captures.links(capture.link_set))
     blocked = reason_not_to_follow(entry, capture, settings)
     for link in read_body(Document(url_of(capture.url), start, *head.media_type(), Role.PAGE, settings)).links:

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
+from rorqual.policy.url_words import PAGE_CURSORS, PAGE_NUMBERS, SCRIPT_ENDING
 from rorqual.policy.urls import target_of
 
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 TOKEN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 _MOST_PARAMETERS = 8
-_PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|skip|first)=\d+$|(?:from|cursor|after|before)=", re.IGNORECASE)
+_PAGING = re.compile(rf"(?:{PAGE_NUMBERS}|first)=\d+$|(?:{PAGE_CURSORS}|from|before)=", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"/(?:page|p)[/_-]?\d+/?$", re.IGNORECASE)
 _DATE = re.compile(r"(?:\w*(?:year|month|week|day|date)|[ymd])=\d|\w+=(?:19|20)\d\d-\d", re.IGNORECASE)
 _LANGUAGE = re.compile(r"(?:^|[?&;])(?:lang|language|locale|hl)=", re.IGNORECASE)
-_SCRIPT = re.compile(r"\.(?:php\d?|aspx?|jsp|do|action|cgi|pl|py|cfm)$", re.IGNORECASE)
 _PAGE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php\d?|aspx?|jsp)$", re.IGNORECASE)
 _FILE = re.compile(r"\.(?:[a-z][a-z0-9]{1,4}|7z)$", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z_-]{1,24}")
@@ -33,7 +33,9 @@ def parameters_of(url: str) -> list[str]:
 def may_be_a_view(url: str) -> bool:
     """A download is wanted for itself, and so is a translation, however much of it is still untranslated."""
     path = url.partition("?")[0]
-    is_download = "?" not in url and _FILE.search(path) and not (_PAGE_ENDING.search(path) or _SCRIPT.search(path))
+    is_download = (
+        "?" not in url and _FILE.search(path) and not (_PAGE_ENDING.search(path) or SCRIPT_ENDING.search(path))
+    )
     return not is_download and not (_LANGUAGE.search(url) and len(parameters_of(url)) == 1)
 
 
@@ -100,7 +102,7 @@ def shape_of(url: str, subject: str, is_one_of_few: Callable[[str, str], bool]) 
     for place, segment in enumerate(segments):
         is_folder = place == 0 and len(segments) > 1 and _plain(segment) != _plain(name_of_page(subject))
         is_variable = is_subjects_name or (not is_script and _plain(_PAGE_ENDING.sub("", segment)) in of_subject)
-        is_kept = _SCRIPT.search(segment) or (not _DIGIT.search(segment) and (is_folder or not is_variable))
+        is_kept = SCRIPT_ENDING.search(segment) or (not _DIGIT.search(segment) and (is_folder or not is_variable))
         if is_kept or shown[-1:] != ["*"]:
             shown.append(segment[:50] if is_kept else "*")
     pairs = set()

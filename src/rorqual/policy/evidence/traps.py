@@ -17,6 +17,7 @@ from rorqual.model.records import UNLINKED, Entry, Offer, Verdict
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.evidence import suspicions
 from rorqual.policy.evidence.shapes import MONTHS, TOKEN
+from rorqual.policy.url_words import PAGE_CURSORS, PAGE_NUMBERS
 from rorqual.policy.urls import target_of
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ _LIKELY_DATE = re.compile(
 _CALENDAR = re.compile("[ck]alend|agenda")
 _CALENDAR_WORD = re.compile(r"[ck]alend|agenda|/cal\b|[?&;](?:year|month|week|day|date)\w*=")
 _SESSION_NAME = re.compile(r"[?&;/](\w*(?:sess|token|sid|visit|nonce|csrf)\w*|s)[=/]\*", re.IGNORECASE)
-_PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|skip|from|cursor|after|before)=", re.IGNORECASE)
+_PAGING = re.compile(f"(?:{PAGE_NUMBERS}|{PAGE_CURSORS}|from|before)=", re.IGNORECASE)
 _NUMBERS = re.compile(rf"-?\d+|(?:{MONTHS})[a-z]{{0,6}}")
 
 

@@ -138,7 +138,7 @@ class Page(PageRow):
     @property
     def noindex(self) -> bool:
         """Whether it asks, by a tag or a header, to be left out of search engines."""
-        return not {"noindex", "none"}.isdisjoint((self.robots or "").split())
+        return self.capture is not None and self.capture.noindex
 
     @property
     def is_custom(self) -> bool:

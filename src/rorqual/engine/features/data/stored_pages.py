@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import partial
 
 from rorqual.engine.features.data.reader import awaits_context, stored_contexts
+from rorqual.engine.stored_body import read_start
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.records import Capture, Entry, Link, Logged, Reading
 from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind
 from rorqual.policy.urls import host_of
 from rorqual.read import body
-from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.data import read_data
 from rorqual.read.document import Document
 from rorqual.read.rdf.contexts import linked_context
@@ -46,8 +46,7 @@ def _links_now(
     crawl: StoredCrawl, entry: Entry, capture: Capture, old: tuple[Link, ...], contexts: Contexts
 ) -> tuple[Link, ...]:
     try:
-        head = crawl.archive.head(capture)
-        start = body.beginning(head, crawl.archive.payload(capture), MAX_READ_SIZE)
+        head, start = read_start(crawl.archive, capture)
     except DamagedRecord:
         return old  # For `verify` to report.
     settings = crawl.settings.for_host(host_of(capture.url))

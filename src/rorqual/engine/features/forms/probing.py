@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 from rorqual.policy.forms import ACTION, MAX_OPTIONS, Choices, Field, Form, submission
+from rorqual.policy.url_words import PAGE_CURSORS, PAGE_NUMBERS
 
 # Submissions in a row that bring nothing new, after which a trial ends.
 DRY_OPTIONS = 8  # Unless the input has brought something: then all its options are tried.
@@ -27,7 +28,7 @@ _MAX_SEEN = 4000
 _MAX_PARENTS = 200
 _MAX_TRIALS = 300
 
-_PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|skip|cursor|after|seite|pagina)=", re.IGNORECASE)
+_PAGING = re.compile(f"(?:{PAGE_NUMBERS}|{PAGE_CURSORS}|seite|pagina)=", re.IGNORECASE)
 
 
 @dataclass

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from rorqual.engine.features.forms.host_forms import HostForms, Surroundings
+from rorqual.engine.stored_body import read_start
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Entry, HostState, Offer
@@ -14,8 +15,6 @@ from rorqual.policy import host_notes
 from rorqual.policy.robots import Robots, robots_url
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of
-from rorqual.read import body
-from rorqual.read.body import MAX_READ_SIZE
 from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 from rorqual.store.catalog import Catalog
 
@@ -56,7 +55,7 @@ def _take_up(
         if logged and logged.capture.warc and "html" in (logged.capture.content_type or ""):
             capture = catalog.captures.response_of(logged.capture)
             with contextlib.suppress(DamagedRecord):  # For `verify` to report.
-                start = body.beginning(archive.head(capture), archive.payload(capture), MAX_READ_SIZE)
+                _, start = read_start(archive, capture)
                 forms.read(entry, capture, catalog.captures.links(capture.link_set), start, around)
     offers = [*reopened.values(), *forms.offers(around)]
     state.notes = host_notes.join(notes | {"forms": forms.notes()})

@@ -1,11 +1,10 @@
 """Whether a stored response is one that would go to a tab."""
 
+from rorqual.engine.stored_body import read_start
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture
 from rorqual.model.request_key import is_custom
 from rorqual.policy.schemes import is_web
-from rorqual.read import body
-from rorqual.read.body import MAX_READ_SIZE
 from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 
 
@@ -20,6 +19,7 @@ def would_render(archive: ArchiveReader, capture: Capture, mode: str) -> bool:
     from rorqual.engine.features.render.shell import looks_empty  # noqa: PLC0415
 
     try:
-        return looks_empty(body.beginning(archive.head(capture), archive.payload(capture), MAX_READ_SIZE))
+        _, start = read_start(archive, capture)
     except DamagedRecord:
         return False
+    return looks_empty(start)

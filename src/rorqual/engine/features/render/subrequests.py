@@ -3,6 +3,7 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 
+from rorqual.engine.stored_body import read_start
 from rorqual.engine.worker.hosts.host import Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.http import Head
@@ -14,7 +15,6 @@ from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import host_of, resolve, site_of
-from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.store.archive.reader import DamagedRecord
 
@@ -88,8 +88,7 @@ class Subrequests:
         if (capture.size or 0) > MAX_READ_SIZE:
             return None
         try:
-            head = self._archive.head(capture)
-            return answer_of(head, body.beginning(head, self._archive.payload(capture), MAX_READ_SIZE))
+            return answer_of(*read_start(self._archive, capture))
         except DamagedRecord:
             return None
 

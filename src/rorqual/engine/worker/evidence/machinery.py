@@ -107,7 +107,7 @@ class Sampler:
                 self._weigh_earlier(host, shape, page)
         if weight is None:
             was_machinery = shape.is_machinery
-            if sample and _says_noindex(capture):
+            if sample and capture.noindex:
                 host.machinery.count_exception(shape, suspect)
             else:
                 host.machinery.clear(shape)
@@ -132,9 +132,9 @@ class Sampler:
             return None
         if found not in (Likeness.PRINT, Likeness.COPY, Likeness.REVISION) and not shape.is_list:
             shape.is_list = self._lists_others(host, page, sibling)
-        shape.has_own_noindex |= _says_noindex(page.capture) and not _says_noindex(stored[0])
+        shape.has_own_noindex |= page.capture.noindex and not stored[0].noindex
         marks = Marks(
-            noindex=shape.has_own_noindex and _says_noindex(page.capture),
+            noindex=shape.has_own_noindex and page.capture.noindex,
             nofollow="nofollow" in (page.capture.robots or ""),
             returns=shapes.gives_address_of(page.entry.url, page.subject),
             other=page.capture.canonical == page.subject or self._is_linked_with_nofollow(page.entry),
@@ -143,7 +143,7 @@ class Sampler:
             return 0  # Many filters find nothing, and the rule for traps is more patient with them.
         weight = weight_of(found, marks, shape)
         # Where all subjects say noindex too, a page's few words of its own speak neither for the shape nor against it.
-        is_moot = found != Likeness.CONTENT and _says_noindex(page.capture) and not marks.noindex
+        is_moot = found != Likeness.CONTENT and page.capture.noindex and not marks.noindex
         return 0 if weight is None and is_moot else weight
 
     def _weigh_earlier(self, host: Host, shape: Shape, sibling: _Page) -> None:
@@ -194,7 +194,7 @@ class Sampler:
         """The mark keeps them out of search, Markdown and the audit."""
         views = host.machinery.take_sure_views(shape, have_waited=host.settings.avoid_traps)
         if shape.is_machinery and shape.has_own_noindex:  # Some samples had too little to be compared with.
-            views += [each for each in shape.unjudged if _says_noindex(self._capture_of(each.url))]
+            views += [each for each in shape.unjudged if (capture := self._capture_of(each.url)) and capture.noindex]
         for suspect in views:
             entry = self._frontier.entry(suspect.url)
             if entry and entry.outcome == FETCHED and is_merely_linked(entry):
@@ -220,11 +220,7 @@ def _may_be_a_view(capture: Capture) -> bool:
     """A file is wanted for its form too, unless it is text that the site itself calls no content."""
     kind = capture.content_type or ""
     is_text = kind == "text/plain" or kind.endswith(("json", "xml"))
-    return kind in HTML_TYPES or (is_text and _says_noindex(capture))
-
-
-def _says_noindex(capture: Capture | None) -> bool:
-    return capture is not None and not {"noindex", "none"}.isdisjoint((capture.robots or "").split())
+    return kind in HTML_TYPES or (is_text and capture.noindex)
 
 
 def _is_another_edition(page: _Page, shape: Shape) -> bool:

@@ -3,11 +3,11 @@
 from functools import lru_cache
 
 from rorqual.engine.capture.reading import Captured
+from rorqual.engine.stored_body import read_start
 from rorqual.engine.worker.pending import Pending
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry
 from rorqual.policy.evidence.likeness import Sample
-from rorqual.read import body
 from rorqual.read.document import Document
 from rorqual.read.html.passages import passages_of
 from rorqual.read.response import text_of
@@ -40,8 +40,7 @@ class Samples:
         try:
             if (dom := self._archive.dom(capture)) is not None:
                 return _sample(capture, Document(capture.url, dom, "text/html", "utf-8"))
-            head = self._archive.head(capture)
-            start = body.beginning(head, self._archive.payload(capture), _READ)
+            head, start = read_start(self._archive, capture, _READ)
         except DamagedRecord:  # For `verify` to report.
             return None
         return _sample(capture, Document(capture.url, start, *head.media_type()))
