@@ -28,8 +28,10 @@ HTML = soup(
     *("=", '"', "'", ">", "<", " ", "\n", " /x", "-", "!", "w", "&amp;", "&copy", "&#x41", "&#0;", "&#128;", "&notit;"),
     *("<!--", "-->", "--!>", "<!", "<?", "</", "<![CDATA[", "<!doctype ", "<div>", '<p title="', "</p ", "<span "),
     *("<script>", "</script>", "</SCRIPT ", "<style>", "</style>", "<title>", "</title>", "<textarea>", "</textarea>"),
+    *('<img alt="a" src="j" width="1"/>', '<img src="k&amp;">', '<img src="l"', ' src="m"', '<img class="c"'),
     *("<xmp>", "</xmp>", "<noscript>", "<iframe>", "</iframe>", "<plaintext>", "<abbr href=no>", "<br/>", "<b>"),
 )
+URL_OF = {"a": "href", "img": "src"}
 
 
 def scanned_in_python(page):
@@ -43,11 +45,12 @@ def test_the_scanner_finds_the_links_that_a_full_parser_does(html):
     ours = set()
     tags = [tag for tag in scanned_in_python(html.encode()) if tag]
     for tag in map(bytes.decode, tags):
-        name, attributes, _ = tokenizer.parse_tag(tag) if tag[0] == "<" else ("a", {"href": tag[1:]}, "")
-        if name == "a" and "href" in attributes:
-            ours.add(attributes["href"].partition("#")[0])
-    nodes = LexborHTMLParser("<body>" + html).css("a[href]")
-    assert ours == {(node.attributes["href"] or "").partition("#")[0] for node in nodes}
+        plain = ("a", {"href": tag[1:]}, "") if tag[0] == '"' else ("img", {"src": tag[2:]}, "")
+        name, attributes, _ = tokenizer.parse_tag(tag) if tag[0] == "<" else plain
+        if URL_OF.get(name) in attributes:
+            ours.add((name, attributes[URL_OF[name]].partition("#")[0]))
+    nodes = LexborHTMLParser("<body>" + html).css("a[href], img[src]")
+    assert ours == {(node.tag, (node.attributes[URL_OF[node.tag]] or "").partition("#")[0]) for node in nodes}
     assert tokenizer._in_machine_code() and [tag for tag in tokenizer.scan(html.encode()) if tag] == tags
 
 

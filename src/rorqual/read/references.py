@@ -22,6 +22,7 @@ _WHITE_SPACE = re.compile(r"[\t\n\f\r][\t\n\f\r ]*+| [\t\n\f\r ]++")
 _CACHED_LINKS = 40_000
 _CACHED_LENGTH = 300
 _LINK = LinkKind.LINK  # Looked up once, as every link needs them.
+_ASSET = LinkKind.ASSET
 _REDIRECT = LinkKind.REDIRECT
 
 # Pages of one folder mostly share their links, and resolving is the slowest step of reading.
@@ -62,7 +63,7 @@ class Linker:
         self.add_all((reference,))
 
     def add_all(self, references: Collection[Reference | str | bytes]) -> None:
-        """Bytes are a plain anchor, as `tokenizer.scan` gives it."""
+        """Bytes are a plain anchor or picture, as `tokenizer.scan` gives it."""
         known = self._known
         links = self._links
         most = self._limit + 1
@@ -80,8 +81,12 @@ class Linker:
         if isinstance(reference, tuple):
             text, kind, rel, language = reference
         else:
-            text = reference if isinstance(reference, str) else reference[1:].decode(errors="replace")
             kind = _LINK
+            if isinstance(reference, str):
+                text = reference
+            else:
+                mark, _, text = reference.decode(errors="replace").partition('"')
+                kind = _ASSET if mark else _LINK
             rel = ""
             language = ""
         link: Link | None

@@ -20,9 +20,10 @@ from rorqual.read.references import Reference, one_line
 
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
 _CACHED_LENGTH = 400
+_CACHED_CODE_LENGTH = 100_000
 _UP_TO_CHARSET = re.compile(rb"(?>.*?charset)[^>]*+>", re.DOTALL)
 _RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(tokenizer.RAW_TEXT)})".encode(), re.IGNORECASE)
-_QUOTE_MARK = ord('"')
+_BRACKET = ord("<")
 
 
 class _Tag(NamedTuple):
@@ -34,7 +35,7 @@ class _Findings:
     """A page's references in order, and every value that it gives for each fact."""
 
     def __init__(self, page: bytes, limit: int) -> None:
-        self.references: dict[Any, None] = {}  # Each a Reference, or a plain anchor as it was scanned.
+        self.references: dict[Any, None] = {}  # Each a Reference, or a plain anchor or picture as it was scanned.
         self.facts: dict[str, list[str]] = {}
         self.overflowed = False
         self._limit = 2 * limit  # Several references can lead to one link.
@@ -50,10 +51,10 @@ class _Findings:
         for source in tokenizer.scan(page):
             if not source:
                 continue
-            if source[0] == _QUOTE_MARK:
+            if source[0] != _BRACKET:
                 references[source] = None
             else:
-                of_tag, stated = _remembered_tag(source) if len(source) < _CACHED_LENGTH else _read_tag(source)
+                of_tag, stated = _remembered_tag(source) if len(source) < _CACHED_LENGTH else _long_tag(source)
                 references |= of_tag
                 for name, value in stated:
                     if name == "srcdoc":
@@ -159,7 +160,14 @@ def _read_tag(source: bytes) -> _Tag:
 
 
 _remembered_tag = lru_cache(maxsize=8192)(_read_tag)
+_remembered_long_tag = lru_cache(maxsize=64)(_read_tag)
 _token = lru_cache(maxsize=16)(product_token)
+
+
+def _long_tag(source: bytes) -> _Tag:
+    """A site's pages mostly have the same style sheets and scripts inline."""
+    is_likely_shared = source.startswith((b"<style", b"<script")) and len(source) < _CACHED_CODE_LENGTH
+    return _remembered_long_tag(source) if is_likely_shared else _read_tag(source)
 
 
 def _facts(name: str, attributes: dict[str, str], content: str) -> Iterable[tuple[str, str]]:

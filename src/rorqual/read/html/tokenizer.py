@@ -82,8 +82,10 @@ _UNWANTED = (
 _PASSED_OVER = "[^<]*+" + _many(rf"<(?:{'|'.join(_UNWANTED)})[^<]*+")
 # Without the fragment, a blank before it would be at the end, where a URL parser strips it.
 _PLAIN_ANCHOR = rf'<a{_USUAL_ATTRIBUTES} href=("[^"#&\0]*+)(?:(?<![\x01- ])#[^"]*+)?"{_USUAL_ATTRIBUTES}>'
+_PICTURE_ATTRIBUTES = _many(r' (?>alt|class|title|id|width|height|loading|decoding|align|border|role)="[^"]*+"')
+_PLAIN_PICTURE = rf'<img{_PICTURE_ATTRIBUTES} src(="[^"#&\0]*+)"{_PICTURE_ATTRIBUTES} ?/?>'
 _OTHER_TAG = rf"(?!<(?i:plaintext){END_OF_NAME})<{TAG_NAME}{ATTRIBUTES}{CLOSE}"
-_NEXT = rf"{_PASSED_OVER}(?:{_PLAIN_ANCHOR}|({RAW_ELEMENT}|{_OTHER_TAG})|[\s\S]*+)".encode()
+_NEXT = rf"{_PASSED_OVER}(?:{_PLAIN_ANCHOR}|{_PLAIN_PICTURE}|({RAW_ELEMENT}|{_OTHER_TAG})|[\s\S]*+)".encode()
 _AT_ONCE = 1 << 20  # A longer page is scanned tag by tag, so that its reader can stop at a limit.
 
 _START_TAG = re.compile(rf"<([^{SPACE}/>]*+)({ATTRIBUTES}){CLOSE}")
@@ -94,14 +96,14 @@ _REFERENCE = re.compile(r"&(?:#0*(\d{1,8})\d*;?|#[xX]([0-9a-fA-F]++);?|([a-zA-Z0
 def scan(page: bytes) -> Iterable[bytes]:
     """Each distinct tag in order, and perhaps an empty string.
 
-    A plain anchor is given as a quote mark and its href without the fragment. Any other start tag is given as its
-    source, with its content if that is raw text.
+    A plain anchor is given as a quote mark and its href without the fragment, and a plain picture as `="` and its src.
+    Any other start tag is given as its source, with its content if that is raw text.
     """
     if len(page) >= _AT_ONCE:
-        return (match[1] or match[2] or b"" for match in _in_python().finditer(page))
+        return (match[1] or match[2] or match[3] or b"" for match in _in_python().finditer(page))
     if (compiled := _in_machine_code()) and b"\0" not in page:
         try:
-            return dict.fromkeys(compiled.sub(b"$1$2\0", page).split(b"\0"))
+            return dict.fromkeys(compiled.sub(b"$1$2$3\0", page).split(b"\0"))
         except Exception:  # PCRE2 has limits on steps and stack, where Python's engine has none.
             pass
     return dict.fromkeys(map(b"".join, _in_python().findall(page)))
@@ -135,7 +137,7 @@ def parse_tag(source: str) -> tuple[str, dict[str, str], str]:
 
 
 def start_tags(page: bytes, name: str) -> Iterator[dict[str, str]]:
-    """The attributes of each distinct start tag with this name, which is `script` or another that `scan` finds."""
+    """The attributes of each distinct start tag with this name: `script`, or another that `scan` gives whole."""
     return (attributes for attributes, _ in elements(page, name))
 
 
