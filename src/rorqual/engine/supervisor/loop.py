@@ -14,6 +14,7 @@ from typing import Protocol
 from rorqual.engine.job import LOST_LOGIN, PAGE_CEILING, Job
 from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.preparation import Preparation
+from rorqual.engine.supervisor.quick_commits import quick_commit
 from rorqual.engine.supervisor.recovery.crash import SUPERSEDED
 from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
@@ -23,6 +24,8 @@ from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 
 _TICK = 0.02
+_ALERT_TICK = 0.001
+_ALERT_TIME = 0.1  # After the last new pages. A slow crawl should not keep a processor awake.
 _SHARED_TICK = 0.1
 _HOUSEKEEPING_TICK = 0.25
 _LONGEST_RETRY = 5.0
@@ -91,6 +94,7 @@ class Supervisor:
         self._next_enquiry = now
         self._leader_seen = now
         self._ceiling = 0
+        self._alert_until = 0.0
         self._has_closed = False
 
     def run(self) -> str:
@@ -135,7 +139,16 @@ class Supervisor:
                 log.warning("The catalog and the archive answer again.", extra={"event": "available"})
             if answer:
                 return answer
+            self._rest()
+
+    def _rest(self) -> None:
+        """Workers may be waiting for what a callback makes of their last pages, so their commit ends the rest."""
+        if not (self._job.is_paced and self._leads and time.monotonic() < self._alert_until):
             time.sleep(self._tick)
+            return
+        deadline = time.monotonic() + self._tick
+        while not self._catalog.database.has_changed() and time.monotonic() < deadline:
+            time.sleep(_ALERT_TICK)
 
     def _check(self) -> str | None:
         catalog = self._catalog
@@ -233,8 +246,10 @@ class Supervisor:
     def _raise_ceiling(self, pages_seen: int) -> None:
         ceiling = pages_seen + max(_LEAD, pages_seen // 10)
         if self._job.is_paced and self._leads and ceiling > self._ceiling:
-            self._catalog.facts.set(PAGE_CEILING, ceiling)
+            with quick_commit(self._storage):
+                self._catalog.facts.set(PAGE_CEILING, ceiling)
             self._ceiling = ceiling
+            self._alert_until = time.monotonic() + _ALERT_TIME
 
     def _lacks_space(self) -> bool:
         storage = self._storage

@@ -18,6 +18,7 @@ from rorqual.fetch.client import Client
 from rorqual.model.machine import raise_file_limit
 
 _TICK = 0.02
+_ALERT_TIME = 0.1  # After a response, in which a callback may well ask for more.
 _GRACE = 1.0  # For requests under way when the crawl stops.
 
 
@@ -32,6 +33,7 @@ class Worker:
         self._pipeline = Pipeline(parts, readers, open_files)
         self._committer = Committer(parts)
         self._load = LoadMeter(self._client)
+        self._alert_until = 0.0
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         is_idle = True
@@ -54,7 +56,10 @@ class Worker:
     def _timeout(self, until_next_request: float) -> float:
         pending = self._parts.pending
         awaits_commit = pending.commit_soon or (pending.has_work and len(self._client) == 0)
-        return min(until_next_request, 0.001 if awaits_commit else _TICK)
+        awaits_callback = (
+            self._parts.job.is_paced and until_next_request == math.inf and self._now() < self._alert_until
+        )
+        return min(until_next_request, 0.001 if awaits_commit or awaits_callback else _TICK)
 
     def _receive(self, timeout: float) -> bool:
         finished = self._client.wait(timeout)
@@ -62,6 +67,8 @@ class Worker:
         for task, exchange in finished:
             self._scheduler.finish(task, exchange, now)
         self._pipeline.take(finished, now)
+        if finished:
+            self._alert_until = now + _ALERT_TIME
         return bool(finished)
 
     def _commit(self) -> None:

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterable, Sequence
 
+from rorqual.engine.supervisor.quick_commits import quick_commit
 from rorqual.jobs.scraping.agenda import goes_to_on_page, is_a_page
 from rorqual.jobs.scraping.calling import Harvest
 from rorqual.model.records import Entry, Offer
@@ -10,9 +11,9 @@ from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.model.wants import Want
 from rorqual.policy.scope import Scope
-from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.items import FailedCall
 from rorqual.store.catalog.wants import WantRow, WantState
+from rorqual.store.storage import Storage
 
 CURSOR = "callback_cursor"
 HAS_ORPHANS = "callback_orphans"  # A fact: a call has given up a want, which may now have no maker.
@@ -21,8 +22,9 @@ HAS_ORPHANS = "callback_orphans"  # A fact: a call has given up a want, which ma
 class Results:
     """Offline, no request is made: a want without an answer is left for the next crawl."""
 
-    def __init__(self, catalog: Catalog, scope: Scope, *, is_offline: bool) -> None:
-        self._catalog = catalog
+    def __init__(self, storage: Storage, scope: Scope, *, is_offline: bool) -> None:
+        self._storage = storage
+        self._catalog = storage.catalog
         self._scope = scope
         self._is_offline = is_offline
 
@@ -31,7 +33,7 @@ class Results:
         catalog = self._catalog
         whole = [harvest for harvest in harvests if harvest.error is None]
         failed = {each.delivery.want: _failure(each.delivery.want, each.error) for each in harvests if each.error}
-        with catalog.transaction():
+        with quick_commit(self._storage):
             catalog.items.replace({harvest.delivery.want: harvest.items for harvest in whole})
             catalog.items.add_failures(list(failed.values()))
             catalog.wants.settle([harvest.delivery.want.id for harvest in harvests if harvest.delivery.is_asked_for])
@@ -43,7 +45,7 @@ class Results:
 
     def ask_for(self, rows: Sequence[WantRow]) -> None:
         """Due wants whose pages are not at hand."""
-        with self._catalog.transaction():
+        with quick_commit(self._storage):
             self._catalog.wants.settle([row.want.id for row in rows])
             if not self._is_offline:
                 self._post(map(offer_for, rows))

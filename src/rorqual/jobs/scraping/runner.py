@@ -54,7 +54,7 @@ class CallbackRunner:
         self._caller = caller
         self._skips_errors = skips_errors
         self._is_offline = is_offline
-        self._results = Results(storage.catalog, scope, is_offline=is_offline)
+        self._results = Results(storage, scope, is_offline=is_offline)
         self._committed = self._catalog.facts.get(CURSOR, 0)
         self._agenda = Agenda(storage.catalog, self._committed)
         self._under_way = deque[tuple[Harvest, Future[list[str]]]]()

@@ -103,6 +103,18 @@ class Sqlite:
                 self._connection.rollback()
 
     @contextmanager
+    def without_waiting_for_the_disk(self) -> Iterator[None]:
+        """A power cut may undo the commits in this block, each whole, until a later one has been made to last."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.query("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            self.query("PRAGMA synchronous = FULL")
+
+    @contextmanager
     def snapshot(self) -> Iterator[None]:
         self.query("BEGIN")
         try:
