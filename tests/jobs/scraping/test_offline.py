@@ -28,6 +28,7 @@ def fail_on_ling(page):
 
 async def later(page):
     await asyncio.sleep(0)
+    assert page.links  # This reads the catalog, from another thread.
     return shout(page)
 
 
@@ -101,6 +102,7 @@ def test_it_scrapes_a_crawl_that_had_no_callback_and_a_site_that_has_since_faile
     assert items_of(collection) == ITEMS
 
 
+@pytest.mark.on_both
 def test_async_callbacks_need_no_loop_of_the_callers(serve, crawl):
     collection = crawl(serve(ROUTES, default=item_page).url)
 

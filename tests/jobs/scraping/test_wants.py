@@ -44,6 +44,23 @@ def test_a_context_goes_along_redirects_and_to_a_page_that_is_stored_already(ser
     assert sorted(site.asked) == ["/", "/home", "/new", "/old", "/older"]
 
 
+def test_a_callback_gets_what_the_crawl_fetches_as_an_asset_or_a_sitemap(serve, crawl):
+    sitemap = Reply("<urlset></urlset>", content_type="application/xml")
+    site = serve(
+        {"/": "<img src=a.png>", "/a.png": Reply(b"\x89PNG", content_type="image/png"), "/sitemap.xml": sitemap}
+    )
+
+    def parse(page):
+        page.follow(page.css_first("img"), echo, context={"name": "picture"})
+        page.follow("/sitemap.xml", echo, context={"name": "sitemap"})
+
+    collection = crawl(site.url, on_page=parse)
+    expected = [{"url": site / "a.png", "name": "picture"}, {"url": site / "sitemap.xml", "name": "sitemap"}]
+    assert items_of(collection) == expected
+    collection.scrape(parse)
+    assert items_of(collection) == expected
+
+
 def test_a_page_that_is_wanted_both_ways_gets_both_calls(serve, crawl):
     site = serve({"/": "home"}, default="page")
 
@@ -60,6 +77,7 @@ def test_a_page_that_is_wanted_both_ways_gets_both_calls(serve, crawl):
     assert names == ["a", "b", site.url, site / "a", site / "b"]
 
 
+@pytest.mark.on_both
 def test_a_context_that_counts_its_steps_ends_on_pages_that_link_to_each_other(serve, crawl):
     site = serve({"/": links("1"), "/1": links("2"), "/2": links("1", "2", "3"), "/3": links("2")})
 

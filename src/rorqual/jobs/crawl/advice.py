@@ -9,7 +9,7 @@ from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.records import Entry, Verdict
 from rorqual.model.text import plural
-from rorqual.model.vocabulary import LinkKind
+from rorqual.model.vocabulary import DOCUMENTS, LinkKind
 from rorqual.policy.actions import ENDS_LOGIN
 from rorqual.policy.following import reason_not_to_follow
 from rorqual.policy.scope import Scope
@@ -147,7 +147,7 @@ def about_strangers_view(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
 
 def about_callbacks(catalog: Catalog, *, is_idle: bool) -> list[str]:
     notes = []
-    if is_idle and next(catalog.captures.documents_after(0), None):
+    if is_idle and any(each.capture.role in DOCUMENTS for each in catalog.captures.successes_after(0)):
         notes.append(
             "The callback was given no page, as this crawl has finished and its pages were handed over before; "
             "Collection.scrape(on_page) runs it again over the archive, and recrawl() fetches the pages anew."

@@ -2,11 +2,11 @@
 
 import itertools
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from rorqual.jobs.scraping.calling import Delivery
-from rorqual.model.records import Entry, Logged
-from rorqual.model.vocabulary import Reason
+from rorqual.model.records import Capture, Entry, Logged
+from rorqual.model.vocabulary import DOCUMENTS, Reason
 from rorqual.model.wants import Want
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.wants import WantRow, WantState
@@ -70,8 +70,12 @@ class Agenda:
 
     def read_log(self) -> bool:
         """Returns whether there was more."""
-        batch = list(itertools.islice(self._catalog.captures.documents_after(self.position), _BATCH))
-        entries = self._catalog.answered_by(batch)
+        batch = list(itertools.islice(self._catalog.captures.successes_after(self.position), _BATCH))
+        # A callback may ask for a picture or a sitemap, which the crawl has fetched as such.
+        others = self._catalog.wants.of_requests(
+            [each.capture.url for each in batch if each.capture.role not in DOCUMENTS]
+        )
+        entries = self._catalog.answered_by([each for each in batch if _may_be_wanted(each, others)])
         rows = self._catalog.wants.of_requests([entry.url for entry in entries.values()])
         self._followed.clear()
         self._claimed.clear()
@@ -90,7 +94,7 @@ def goes_to_on_page(entry: Entry, *, has_wants: bool, had_plain_want: bool) -> b
 
 def _is_for_callbacks(logged: Logged) -> bool:
     capture = logged.capture
-    return capture.source is None and (is_a_page(logged) or bool(capture.location))
+    return capture.source is None and (_is_success(capture) or bool(capture.location))
 
 
 def _deliveries_of(entry: Entry, logged: Logged, rows: list[WantRow]) -> list[Delivery]:
@@ -102,5 +106,13 @@ def _deliveries_of(entry: Entry, logged: Logged, rows: list[WantRow]) -> list[De
     return deliveries
 
 
+def _may_be_wanted(logged: Logged, wanted: Container[str]) -> bool:
+    return logged.capture.role in DOCUMENTS or logged.capture.url in wanted
+
+
 def is_a_page(logged: Logged) -> bool:
-    return 200 <= (logged.capture.status or 0) < 300
+    return logged.capture.role in DOCUMENTS and _is_success(logged.capture)
+
+
+def _is_success(capture: Capture) -> bool:
+    return 200 <= (capture.status or 0) < 300

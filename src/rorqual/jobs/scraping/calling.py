@@ -36,6 +36,7 @@ class Harvest:
     requests: list[RequestSpec] = field(default_factory=list)
     gists: dict[str, bytes] = field(default_factory=dict)  # By request; see `resubmissions`.
     keys_by_gist: dict[bytes, list[str]] = field(default_factory=dict)
+    is_closed: bool = False
     error: BaseException | None = None
 
 

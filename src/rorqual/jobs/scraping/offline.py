@@ -18,7 +18,7 @@ from rorqual.policy.scope import Scope
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.wants import WantRow, WantState
 from rorqual.store.storage import Storage
-from rorqual.views.pages.page import Callback
+from rorqual.views.pages.page import Callback, Source
 
 log = logging.getLogger("rorqual")
 
@@ -31,15 +31,21 @@ class Scraped:
     missing: list[str]  # The requests that the archive lacks: a URL, or a method and a URL.
 
 
-def scrape(storage: Storage, scope: Scope, on_page: Callback, options: CallOptions) -> Scraped:
-    """All in one transaction, so that readers see the old items until the end, and a failure changes nothing."""
-    catalog = storage.catalog
-    with storage.writing(), ExitStack() as stack, catalog.transaction():
+def scrape(reader: Storage, scope: Scope, on_page: Callback, options: CallOptions) -> Scraped:
+    """All in one transaction, so that readers see the old items until the end, and a failure changes nothing.
+
+    That has a connection of its own, since it would keep callbacks in other threads from reading.
+    """
+    source = Source(reader.catalog, reader.archive)
+    with Storage(reader.location) as storage, storage.writing(), storage.catalog.transaction(), ExitStack() as stack:
+        catalog = storage.catalog
         catalog.items.clear()
         catalog.wants.drop_all()
         catalog.facts.set(CURSOR, 0)
         caller = AnyCaller(stack, options.max_callbacks)
-        runner = CallbackRunner(storage, scope, on_page, caller, skips_errors=options.skips_errors, is_offline=True)
+        runner = CallbackRunner(
+            storage, scope, on_page, caller, skips_errors=options.skips_errors, offline_source=source
+        )
         stack.callback(runner.cancel)
         _run(runner)
         _give_back_to_on_page(catalog)

@@ -18,7 +18,7 @@ from rorqual.jobs.scraping.callback_names import CallbackNames
 from rorqual.jobs.scraping.calling import Caller, Delivery, Harvest
 from rorqual.jobs.scraping.json_values import context_as_json
 from rorqual.jobs.scraping.results import CURSOR, HAS_ORPHANS, Results
-from rorqual.model.errors import UnavailableError
+from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.request_key import key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.text import printable
@@ -45,16 +45,16 @@ class CallbackRunner:
         caller: Caller,
         *,
         skips_errors: bool,
-        is_offline: bool = False,
+        offline_source: Source | None = None,
     ) -> None:
         self._catalog = storage.catalog
-        self._source = Source(storage.catalog, storage.archive)
+        self._source = offline_source or Source(storage.catalog, storage.archive)
         self._dropped_parameters = scope.settings.drop_params
         self._names = CallbackNames(on_page)
         self._caller = caller
         self._skips_errors = skips_errors
-        self._is_offline = is_offline
-        self._results = Results(storage, scope, is_offline=is_offline)
+        self._is_offline = offline_source is not None
+        self._results = Results(storage, scope, is_offline=self._is_offline)
         self._committed = self._catalog.facts.get(CURSOR, 0)
         self._agenda = Agenda(storage.catalog, self._committed)
         self._under_way = deque[tuple[Harvest, Future[list[str]]]]()
@@ -67,7 +67,7 @@ class CallbackRunner:
 
     def has_backlog(self) -> bool:
         catalog = self._catalog
-        has_pages = next(catalog.captures.documents_after(self._committed), None)
+        has_pages = next(catalog.captures.successes_after(self._committed), None)
         return bool(has_pages or catalog.wants.due(1) or catalog.facts.get(HAS_ORPHANS))
 
     def unseen(self, last_capture: int) -> int:
@@ -151,6 +151,8 @@ class CallbackRunner:
         return self._caller.start(self._names.find(want.callback), page)
 
     def _ask(self, harvest: Harvest, page: Page, spec: RequestSpec, callback: Callback | None, context: object) -> None:
+        if harvest.is_closed:
+            raise UsageError(f"The callback for {page.url} has returned, so that page can make no more requests.")
         name = self._names.name_of(callback)
         if callback:
             self._caller.check(callback)
@@ -169,8 +171,9 @@ class CallbackRunner:
         else:
             harvest.items = future.result()
             self._agenda.note(harvest.wants)
+        harvest.is_closed = True
+        self._done.append(harvest)  # First, or Ctrl-C between the two would move the cursor past it.
         self._under_way.popleft()
-        self._done.append(harvest)
         if harvest.wants and time.monotonic() >= self._early_commit:  # The workers may have nothing else to fetch.
             self._commit()
 

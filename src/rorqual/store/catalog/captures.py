@@ -84,13 +84,10 @@ class Captures:
             return self.where("1 = 1", after=cursor)
         return self.where("id <= ?", until, after=cursor)
 
-    def documents_after(self, cursor: int) -> Iterator[Logged]:
-        """Pages and data that this collection fetched whole, with a status of success or a redirect."""
-        is_document = (
-            "(status BETWEEN 200 AND 299 OR location IS NOT NULL) AND status < 400 AND status <> 206 "
-            f"AND role IN ('page', 'data') AND outcome IN {WHOLE} AND source IS NULL"
-        )
-        return self.where(is_document, after=cursor)
+    def successes_after(self, cursor: int) -> Iterator[Logged]:
+        """What this collection fetched whole, with a status of success or a redirect."""
+        is_success = "(status BETWEEN 200 AND 299 OR location IS NOT NULL) AND status < 400 AND status <> 206"
+        return self.where(f"{is_success} AND outcome IN {WHOLE} AND source IS NULL", after=cursor)
 
     def answered(self) -> Iterator[Logged]:
         """Those with a response, of whatever status."""
