@@ -17,6 +17,11 @@ MACHINERY = {
     "wordpress": r"[?&](replytocom|redirect_to)=",
     "dokuwiki": r"[?&](do|rev)=",
 }
+LOGIN_PAGES = {
+    "mediawiki": "index.php?title=Special:UserLogin",
+    "wordpress": "wp-login.php",
+    "dokuwiki": "doku.php?do=login",
+}
 
 
 @pytest.fixture(params=MACHINERY)
@@ -69,7 +74,10 @@ def test_a_visitor_gets_the_real_pages_and_their_changes_and_little_else(site, s
 def test_an_administrator_gets_the_private_pages_and_changes_nothing(site):
     before = site.state()
     assert before[-1] == "logged in"
-    site.rorqual("crawl", URL, "--cookies", site.cookies)
+    login = ["--login", URL + LOGIN_PAGES[site.name], "--auth"]
+    with pytest.raises(RuntimeError, match=r'was refused.* \(".*password.*"\)'):
+        site.rorqual("crawl", URL, *login, "keeper:wrong")
+    site.rorqual("crawl", URL, *login, "keeper:puffin-test-password")
     assert site.state() == before
     assert private_pages_missed(site, Path("crawl")) == []
     assert not_fetched(site.pages, site.requests()) == []

@@ -104,6 +104,8 @@ class Options(TypedDict, total=False):
     trust_seeds: bool | None
 
     auth: str | None
+    login: str | None
+    login_field: Words | dict[str, str]
     header: Words | dict[str, str]
     credential_hosts: Words
     cookies: File

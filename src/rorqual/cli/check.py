@@ -32,7 +32,7 @@ _ENDINGS = {".txt": "text", ".xml": "junit", ".html": "html", ".htm": "html", **
 _SHOWN_SETTINGS = {
     *("scope", "include", "exclude", "depth", "max_pages", "max_time", "delay", "host_connections", "workers"),
     *("user_agent", "contact", "ignore_robots", "ignore_nofollow"),
-    *("auth", "header", "cookies", "insecure", "catalog"),
+    *("auth", "login", "login_field", "header", "cookies", "insecure", "catalog"),
 }
 
 

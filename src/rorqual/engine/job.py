@@ -14,7 +14,7 @@ from rorqual.store.storage import Location
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
 READMISSIONS = "pardons"  # Counts the times that forgotten URLs were let in again.
-LOST_LOGIN = "lost_login"  # The last call whose login was lost, and what showed that.
+LOST_LOGIN = "lost_login"  # The last call whose login was lost or refused, with the cause and the remedy.
 READER_ANSWERED = "reader_answered"  # Whether a reader that a program gave has taken any document.
 
 # A worker's exit codes.
@@ -58,7 +58,8 @@ class Job:
     @property
     def named_hosts(self) -> set[str]:
         """Those that the settings name to be fetched from. The address guard trusts them as it does the seeds'."""
-        return {host_of(typed_url(url)[0]) for url in self.settings.like}
+        urls = [*self.settings.like, *filter(None, self.settings.values_anywhere("login"))]
+        return {host_of(typed_url(url)[0]) for url in urls}
 
     @property
     def has_own_code(self) -> bool:

@@ -77,19 +77,24 @@ def route_to(origin: str, addresses: tuple[str, ...], collection: Settings, acce
         headers=[header for header in headers if header not in cookies],
         cookie=b"; ".join(header.partition(b":")[2].strip() for header in cookies) or None,
         archived_headers=b"\r\n".join(headers[: len(public)]),
-        login=settings.auth if settings.auth is not collection.auth or _is_trusted(origin, collection) else None,
+        login=_auth_for(origin, settings, collection),
     )
 
 
 def _credentials(origin: str, settings: Settings, collection: Settings) -> list[str]:
     """Those of a site's own section, and the collection's if they were given for this host."""
-    is_trusted = _is_trusted(origin, collection)
     headers = []
-    if is_trusted or settings.header is not collection.header:
+    if _is_trusted(origin, collection) or settings.header is not collection.header:
         headers = [header for header in settings.header if not is_harmless(header)]
-    if settings.auth and (is_trusted or settings.auth is not collection.auth):
-        headers.append(f"Authorization: Basic {base64.b64encode(settings.auth.encode()).decode()}")
+    if auth := _auth_for(origin, settings, collection):
+        headers.append(f"Authorization: Basic {base64.b64encode(auth.encode()).decode()}")
     return headers
+
+
+def _auth_for(origin: str, settings: Settings, collection: Settings) -> str | None:
+    """With --login, the password goes into that form and nowhere else."""
+    is_meant = settings.auth is not collection.auth or _is_trusted(origin, collection)
+    return settings.auth if is_meant and not settings.login else None
 
 
 def _is_trusted(origin: str, collection: Settings) -> bool:

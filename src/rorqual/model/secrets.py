@@ -16,12 +16,20 @@ _HARMLESS_HEADERS = {
     *("accept", "accept-language", "accept-encoding", "user-agent"),
     *("from", "referer", "dnt", "cache-control", "pragma"),
 }
+_SECRET_FIELD = re.compile(
+    r"pass|pwd|pw\b|pin|otp|2fa|mfa|code|token|secret|key|answer|captcha|auth(?!or)", re.IGNORECASE
+)
 _PROXY_PASSWORD = re.compile(r"^((?:\w+://)?).*@")
 
 
 def is_harmless(header: str) -> bool:
     """Whether a header may be saved, archived and sent to any host. Any other may be a credential."""
     return header.partition(":")[0].lower() in _HARMLESS_HEADERS
+
+
+def is_secret_field(field: str) -> bool:
+    """Of --login-field. Others, such as a domain or a language, are saved."""
+    return bool(_SECRET_FIELD.search(field.partition("=")[0]))
 
 
 def has_credentials(values: Mapping[str, Any]) -> bool:
@@ -43,6 +51,8 @@ def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     safe |= {name: places.without_password(safe[name]) for name in PLACES if safe.get(name)}
     if "header" in safe:
         safe["header"] = tuple(map(_safe_header, safe["header"]))
+    if "login_field" in safe:
+        safe["login_field"] = tuple(map(_safe_field, safe["login_field"]))
     return safe
 
 
@@ -67,6 +77,11 @@ def reveal(value: str, flag: str) -> str:
 def _safe_header(header: str) -> str:
     name, _, value = header.partition(": ")
     return header if is_harmless(header) or is_source(value) else f"{name}: {NOT_SAVED}"
+
+
+def _safe_field(field: str) -> str:
+    name, _, value = field.partition("=")
+    return f"{name}={NOT_SAVED}" if is_secret_field(field) and not is_source(value) else field
 
 
 def is_source(value: str) -> bool:

@@ -162,7 +162,10 @@ class Settings:
     trust_seeds: bool = option(True, v.switch, CONDUCT, None, "connect to a seed's host even at a private address")
 
     auth: str | None = option(None, v.secret, ACCESS, "USER:PASSWORD",
-        "basic authentication for the seeds' hosts; or env:NAME, or file:PATH", secret=True)
+        "for --login, or else basic authentication for the seeds' hosts; or env:NAME, or file:PATH", secret=True)
+    login: str | None = option(None, v.line, ACCESS, "URL", "log in by the form on this page, with --auth")
+    login_field: tuple[str, ...] = option((), v.form_fields, ACCESS, "NAME=VALUE",
+        "another field of the login form; VALUE may be env:NAME or file:PATH", secret=True)
     header: tuple[str, ...] = option((), v.several(v.header), ACCESS, "'NAME: VALUE'",
         "a request header for the seeds' hosts; VALUE may be env:NAME or file:PATH", secret=True)
     credential_hosts: tuple[str, ...] = option((), v.several(v.line, commas=True), ACCESS, "HOST",

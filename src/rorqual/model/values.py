@@ -191,6 +191,19 @@ def header(value: object) -> str:
     return f"{match[1]}: {secret(match[2])}"
 
 
+def form_fields(value: object) -> object:
+    if isinstance(value, dict):
+        value = [f"{name}={text}" for name, text in value.items()]
+    return several(_form_field)(value)
+
+
+def _form_field(value: object) -> str:
+    name, equals, text = line(value).partition("=")
+    if not (name and equals):
+        raise ValueError("is not NAME=VALUE")
+    return f"{name}={text and secret(text)}"
+
+
 def secret(value: object) -> str:
     """A credential, or where it comes from: `env:NAME` or `file:PATH`."""
     text = line(value)

@@ -32,6 +32,7 @@ class Question(NamedTuple):
 class Conclusion(NamedTuple):
     lost_by: Look | None = None  # What shows that the login is lost.
     is_proven: bool = False  # The login was seen to open a page.
+    proof: Witness | None = None  # That page, if it can be asked for again.
 
 
 Inquiry = Generator[Question, Look | None, Conclusion]  # It is sent None where no answer came.
@@ -67,7 +68,7 @@ def inquire(
     for witness in passed:
         now = yield Question(witness.look.url, is_anonymous=True)
         if now and (_weight(now, witness) or _has_joined(now, witness, answers) or _is_other_page(now, witness.look)):
-            return Conclusion(is_proven=True)
+            return Conclusion(is_proven=True, proof=witness)
     if (yield from _is_for_members(doubt, [before for now, before in answers if now is doubt], may_ask)):
         return Conclusion(is_proven=True)
     if doubt.location and doubt.leads_to_login and may_ask(doubt.location):

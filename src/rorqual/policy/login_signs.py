@@ -44,6 +44,7 @@ class Look(NamedTuple):
     signs: LoginSigns | None = None  # Only HTML has them.
     headings: str = ""
     wording: int | None = None  # A hash of its text.
+    is_door: bool = False  # It shows, or redirects to, the very form that the crawl has logged in by.
 
     @property
     def answer(self) -> tuple[int, str | int] | None:
@@ -72,13 +73,21 @@ class Look(NamedTuple):
 
     @property
     def leads_to_login(self) -> bool:
-        return bool(self.location and is_login_url(self.location) and not is_login_url(self.url))
+        return bool(self.location and (self.is_door or is_login_url(self.location)) and not is_login_url(self.url))
 
     @property
     def is_refusal(self) -> bool:
         """Whether it plainly wants a login. The site's own login page refuses nothing."""
-        is_form = self.signs and self.signs.has_password_field and self.signs.is_headed_login
+        is_form = self.signs and self.signs.has_password_field and (self.is_door or self.signs.is_headed_login)
         return self.status in (401, 403) or self.leads_to_login or bool(is_form and not is_login_url(self.url))
+
+    def beside(self, door: "Look") -> "Look":
+        """`door` is the page of the login form, whatever that is called."""
+        if self.url.partition("?")[0] == door.url:
+            return self
+        if self.location:
+            return self._replace(is_door=door.url in (self.location, self.location.partition("?")[0]))
+        return self._replace(is_door=self.headings == door.headings and not self.offers_logout)
 
     def repeats(self, other: "Look") -> bool:
         return self.url != other.url and self.answer is not None and self.answer == other.answer

@@ -12,7 +12,7 @@ from html.entities import html5
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from rorqual.model.secrets import is_harmless
+from rorqual.model.secrets import is_harmless, is_secret_field
 from rorqual.model.settings import Settings
 
 _SHORTEST = 5
@@ -96,12 +96,28 @@ def secret_named(name: str, value: str, *, is_guarded: bool, source: str | None 
             yield Secret(part, is_token=True, source=source and f"{source} part {number}")
 
 
+def token_of(name: str, value: str) -> Secret | None:
+    """The value of a login form's hidden field, if it is a token and not a setting or a page's name."""
+    name = re.sub("(?i)(?:nonce|tok)$", "token", name)
+    secrets = secret_named(name, value.encode().decode("latin-1"), is_guarded=any(map(str.isdigit, value)))
+    return next((secret for secret in secrets if secret.is_token), None)
+
+
+def without_values(text: str, values: Iterable[str]) -> str:
+    """For a message that quotes a server."""
+    for value in sorted(set(filter(None, values)), key=len, reverse=True):
+        text = text.replace(value, "(redacted)")
+    return text
+
+
 def given_secrets(settings: Settings) -> Iterator[Secret]:
-    """Those of --auth, --header and --proxy, here and in each site's section."""
-    everywhere = {"auth": settings.auth, "header": settings.header, "proxy": settings.proxy}
-    for site, section in [("", everywhere), *settings.sites.items()]:
+    """Those of --auth, --login-field, --header and --proxy, here and in each site's section."""
+    for site, section in [("", vars(settings)), *settings.sites.items()]:
         if auth := section.get("auth"):
             yield from _of_login(auth, f"{site} auth")
+        for field in filter(is_secret_field, section.get("login_field", ())):
+            name, _, value = field.encode().decode("latin-1").partition("=")
+            yield from secret_named("secret", value, is_guarded=True, source=f"{site} field {name}")
         if login := (section.get("proxy") or "").rpartition("@")[0].split("://", 1)[-1]:
             yield from _of_login(unquote(login), f"{site} proxy")
         for header in section.get("header", ()):

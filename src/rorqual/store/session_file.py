@@ -10,7 +10,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rorqual.model.errors import StorageError
 from rorqual.store.folder import storage_error
@@ -21,8 +21,17 @@ PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS cookies (site, name, line, PRIMARY KEY (site, name)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS marks (mark PRIMARY KEY, meaning UNIQUE);
 CREATE TABLE IF NOT EXISTS logins (name PRIMARY KEY, digest);
+CREATE TABLE IF NOT EXISTS form_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, url UNIQUE, evidence);
+CREATE TABLE IF NOT EXISTS secrets (site, name, value, PRIMARY KEY (site, name)) WITHOUT ROWID;
 """
 _ROUNDS = 100_000  # Of the hash of a password, to make guessing slow.
+
+
+class FormSession(NamedTuple):
+    """One that a login by form has opened in this call."""
+
+    id: int
+    evidence: int
 
 
 class SessionFile:
@@ -57,6 +66,25 @@ class SessionFile:
     def meaning_of(self, mark: str) -> str | None:
         return next((meaning for (meaning,) in self._query("SELECT meaning FROM marks WHERE mark = ?", mark)), None)
 
+    def keep_secrets(self, site: str, by_name: Mapping[str, str]) -> None:
+        """Values that are no cookies, and that the site's pages may repeat."""
+        for name, value in by_name.items():
+            self._query("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?)", site, name, value)
+
+    def secrets_of(self, site: str) -> dict[str, str]:
+        return dict(self._query("SELECT name, value FROM secrets WHERE site = ?", site))
+
+    def form_session(self, url: str) -> FormSession | None:
+        return next(
+            map(FormSession._make, self._query("SELECT id, evidence FROM form_sessions WHERE url = ?", url)), None
+        )
+
+    def begin_form_session(self, url: str, evidence: int) -> None:
+        self._query("INSERT OR REPLACE INTO form_sessions (url, evidence) VALUES (?, ?)", url, int(evidence))
+
+    def end_form_session(self, session: FormSession) -> None:
+        self._query("DELETE FROM form_sessions WHERE id = ?", session.id)
+
     def log_in(self, cookie_files: object, credentials: object) -> None:
         """Another login than the last discards the cookies, or the old session would hide the new one."""
         known = dict(self._query("SELECT name, digest FROM logins"))
@@ -69,6 +97,7 @@ class SessionFile:
         with self._errors(), self._db:
             if any(known.get(name, digest) != digest for name, digest in digests.items()):
                 self._db.execute("DELETE FROM cookies")
+            self._db.execute("DELETE FROM form_sessions")  # Nobody knows whether the last call's has lasted.
             self._db.executemany("INSERT OR REPLACE INTO logins VALUES (?, ?)", digests.items())
 
     def adopt(self, rows: list[tuple[Any, ...]], digest_of_cookie_files: str | None) -> None:

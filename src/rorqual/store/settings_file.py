@@ -113,7 +113,10 @@ def read_sites(sections: object) -> dict[str, dict[str, Any]]:
     if not isinstance(sections, Mapping) or not all(isinstance(each, Mapping) for each in sections.values()):
         raise UsageError('the settings for a site go in a section such as [site."example.org"].')
     for name, values in sections.items():
-        if any(isinstance(value, Mapping) and key.lower() != "header" for key, value in values.items()):
+        if any(
+            isinstance(value, Mapping) and option_name(key) not in ("header", "login_field")
+            for key, value in values.items()
+        ):
             raise UsageError(f'put the name in quotes, as in [site."{name}.{next(iter(values))}"].')
         _refuse(values, SETTINGS.keys() - SITE_SETTINGS, "is for the whole collection; put it above the sections")
         sites[host_of(typed_url(name.removeprefix("*."))[0])] = read_options(SITE_SETTINGS, values)

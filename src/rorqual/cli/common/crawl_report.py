@@ -75,7 +75,7 @@ def summary(result: Result) -> list[str]:
         f"({format_size(result.bytes)}) in {format_duration(result.elapsed)}.",
         *([f"Run {result.run} has found {changes}."] if changes else []),
         *count_lines(result.statuses, result.failed, result.refused, directory),
-        *result.notes,
+        *result.notes[result.stop_reason == "login-lost" :],  # Then the first is the error.
     ]
     if result.remaining:
         lines.append(f"{plural(result.remaining, 'URL')} left to fetch: run the same command again to resume.")

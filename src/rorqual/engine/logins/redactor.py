@@ -4,17 +4,18 @@ import codecs
 import itertools
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from rorqual.engine.job import Job
 from rorqual.engine.logins.session import Session
-from rorqual.model.http import Exchange, Head, Spool
+from rorqual.model.http import HTML_TYPES, Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy import redaction
 from rorqual.policy.redaction import SPELLINGS, Secret
 from rorqual.policy.schemes import is_web
 from rorqual.read import body
+from rorqual.read.html.tokenizer import parse_tag
 from rorqual.read.streams import peek
 from rorqual.store.archive.records import RedactedHead
 from rorqual.store.folder import Folder
@@ -24,6 +25,9 @@ _DIGESTS = ("content-md5", "digest", "content-digest", "repr-digest")  # They wo
 _LAST_CHUNK = re.compile(rb"(?:^|\n)0+(?:;[^\n]*)?\r?\n")
 _TRAILER_ROOM = 400_000  # libcurl takes no more fields than fit in this.
 _MOST_INFLATION = 100
+_SEARCHED_FOR_FIELDS = 4 * 2**20
+_MOST_FIELDS = 20
+_INPUT = re.compile(r"<input\s[^<>]{1,2000}>", re.IGNORECASE)
 _LONGEST_ESCAPE = 10  # Bytes that stand for one character.
 _SIGNS = re.compile("[^A-Za-z0-9]")
 # By byte-order mark or by label.
@@ -51,6 +55,8 @@ class Redactor:
         trailers = _trailers(head, exchange.body) if head else ""
         handed_out = list(redaction.secrets_in(fields + trailers, session.credential_fields))
         secrets = session.secrets_for(exchange.url, handed_out)
+        if head and head.media_type()[0] in HTML_TYPES and (token_fields := session.token_fields(exchange.url)):
+            secrets += _tokens_in(body.beginning(head, exchange.body, _SEARCHED_FOR_FIELDS), token_fields)
         if failure := exchange.failure:
             exchange = exchange._replace(failure=_without_secrets(failure, secrets))
         # Beyond the Web, only a refusal answers the login. The rest is files, and names that must be sent back.
@@ -131,6 +137,13 @@ class _Marker:
         return [token for token in likely if redaction.pattern_of(token).search(data)]
 
 
+def _tokens_in(page: bytes, names: Collection[str]) -> list[Secret]:
+    """Many sites write a new token into each form, and any of them goes with the session."""
+    fields = (parse_tag(tag[0])[1] for tag in _INPUT.finditer(page.decode("latin-1")))
+    tokens = (redaction.token_of(each["name"], each.get("value", "")) for each in fields if each.get("name") in names)
+    return list(dict.fromkeys(filter(None, tokens)))[:_MOST_FIELDS]
+
+
 def _search(head: Head, content: Iterator[bytes], marker: _Marker) -> tuple[str | None, bool]:
     """A codec to search it in, if it is text, and whether it holds a token. A change would break other files."""
     start, content = peek(content, 1024)
@@ -168,7 +181,5 @@ def _trailers(head: Head, payload: Spool) -> str:
 
 def _without_secrets(failure: Verdict, secrets: Iterable[Secret]) -> Verdict:
     """Its detail may quote the server."""
-    detail = failure.detail
-    for value in sorted({secret.value for secret in secrets}, key=len, reverse=True):
-        detail = detail and detail.replace(value, "(redacted)")
+    detail = failure.detail and redaction.without_values(failure.detail, (secret.value for secret in secrets))
     return failure._replace(detail=detail)

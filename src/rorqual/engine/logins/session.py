@@ -6,7 +6,7 @@ sent. The site sees what it would see from a browser, and the catalog and the ar
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
@@ -54,12 +54,17 @@ class Session:
         secrets = [
             *handed_out,
             *_secrets_of(self.file.of_site(site)),
+            *(Secret(value, is_token=True) for value in self.file.secrets_of(site).values()),
             *(secret for known_to, secret in self._recent if known_to == site),
             *filter(None, (self._secret_of(mark[1]) for mark in _MARK.finditer(url))),
             *self._given_cookies.get(site, ()),
             *self._given,
         ]
         return [secret for secret in secrets if secret.value not in self._public]
+
+    def token_fields(self, url: str) -> Collection[str]:
+        """The names of the hidden fields in which this site's login form has had a token."""
+        return self.file.secrets_of(site_of(host_of(url))).keys()
 
     def mark(self, secret: Secret, spelling: int) -> str:
         return f"redacted{self.file.mark_for(_meaning(secret))}{spelling}"

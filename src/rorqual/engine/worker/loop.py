@@ -6,6 +6,7 @@ A response goes one way: fetched (`scheduler`), archived, read and judged (`pipe
 import math
 import time
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from rorqual.engine.capture.reading import ExtraReader
 from rorqual.engine.worker.commit import Committer
@@ -16,6 +17,9 @@ from rorqual.engine.worker.pipeline import Pipeline
 from rorqual.engine.worker.scheduler import Scheduler
 from rorqual.fetch.client import Client
 from rorqual.model.machine import raise_file_limit
+
+if TYPE_CHECKING:
+    from rorqual.engine.worker.login.watch import LoginWatch
 
 _TICK = 0.02
 _ALERT_TIME = 0.1  # After a response, in which a callback may well ask for more.
@@ -29,8 +33,9 @@ class Worker:
         self._parts = parts
         self._now = parts.lease.now
         self._client: Client[Task] = Client(connections, str(parts.storage.folder.scratch), parts.lease)
-        self._scheduler = Scheduler(parts, self._client)
-        self._pipeline = Pipeline(parts, readers, open_files)
+        login = _login_watch(parts) if parts.job.is_logged_in else None
+        self._scheduler = Scheduler(parts, self._client, login.forms if login else None)
+        self._pipeline = Pipeline(parts, readers, login, open_files)
         self._committer = Committer(parts)
         self._load = LoadMeter(self._client)
         self._alert_until = 0.0
@@ -91,3 +96,9 @@ class Worker:
         self._committer.commit(leaving=True)
         for hooks in self._parts.hooks:
             hooks.close()
+
+
+def _login_watch(parts: WorkerParts) -> "LoginWatch":
+    from rorqual.engine.worker.login.watch import LoginWatch  # noqa: PLC0415
+
+    return LoginWatch(parts)

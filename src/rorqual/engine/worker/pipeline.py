@@ -24,12 +24,14 @@ if TYPE_CHECKING:
 
 
 class Pipeline:
-    def __init__(self, parts: WorkerParts, readers: Sequence[ExtraReader], open_files: int) -> None:
+    def __init__(
+        self, parts: WorkerParts, readers: Sequence[ExtraReader], login: "LoginWatch | None", open_files: int
+    ) -> None:
         job = parts.job
         self._parts = parts
         self._hooks = parts.hooks
         self._redactor = parts.redactor
-        self._login = _login_watch(parts) if job.is_logged_in else None
+        self._login = login
         self._resumer = Resumer(parts.budgets, str(parts.storage.folder.scratch), min(job.concurrency, open_files // 8))
         self._capturer = Capturer(job.readers, readers, parts.guard, parts.pending.store_links)
         self._archiver = Archiver(job, parts.pending, parts.writer)
@@ -40,6 +42,8 @@ class Pipeline:
     def take(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
         answers = []
         for task, exchange in finished:
+            if self._login and task.check and self._login.takes_step(task, exchange, now):  # It needs the tokens.
+                continue
             whole = self._after_failure(task, exchange, now) if exchange.failure or task.part else exchange
             if whole is None:
                 continue
@@ -50,7 +54,7 @@ class Pipeline:
                     self._login.take_check(task, whole, now)
                 whole.body.close()
                 continue
-            is_held = self._login and not task.custom_key and self._login.holds(task, whole, now)
+            is_held = self._login and self._login.holds(task, whole, now)
             if not is_held and not (self._hooks and self._is_kept(task, whole)):
                 answers.append(Answer(task, whole))
         self._process(answers, now)
@@ -129,9 +133,3 @@ class Pipeline:
         """A user's rule that hangs then costs the page's links, and not the crawl."""
         judge = partial(self._outcomes.judge, task, captured, now)
         self._parts.watchdog.run(task.url, task.host.settings.max_read_time, judge)
-
-
-def _login_watch(parts: WorkerParts) -> "LoginWatch":
-    from rorqual.engine.worker.login.watch import LoginWatch  # noqa: PLC0415
-
-    return LoginWatch(parts)

@@ -7,6 +7,7 @@ a look-up or a request that it waits for has ended.
 import heapq
 import math
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from rorqual.engine.worker.balancer import FEW_HOSTS
 from rorqual.engine.worker.hosts.address_slots import AddressSlots
@@ -32,13 +33,17 @@ from rorqual.policy.order import AT_ONCE, URGENT, is_charged
 from rorqual.policy.referrer import referer
 from rorqual.policy.urls import host_of, origin_of
 
+if TYPE_CHECKING:
+    from rorqual.engine.worker.login.form_logins import FormLogins
+
 _TWIN_WAIT = 0.5
 
 
 class Scheduler:
-    def __init__(self, parts: WorkerParts, client: Client[Task]) -> None:
+    def __init__(self, parts: WorkerParts, client: Client[Task], logins: "FormLogins | None") -> None:
         self._job = parts.job
         self._client = client
+        self._logins = logins
         self._frontier = parts.frontier
         self._pending = parts.pending
         self._budgets = parts.budgets
@@ -270,6 +275,8 @@ class Scheduler:
             elif entry is None:
                 self._robots.take_failure(host, url, host.closed, now)
             return host.closed is not None
+        if self._logins and not self._logins.lets_send(host, is_robots=entry is None):
+            return False
         if not self._may_send(host, now):
             return False
         host.clock.server.awaits_rules = entry is None

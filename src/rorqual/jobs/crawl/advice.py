@@ -116,8 +116,7 @@ def about_cookies(files: Mapping[str, Mapping[str, Sequence[str]]], now: float) 
 
 
 def about_lost_login(catalog: Catalog) -> str:
-    _, cause = catalog.facts.get(LOST_LOGIN)
-    return f"{cause} Log in again, and run the same command with the new cookies or credentials to fetch the rest."
+    return str(catalog.facts.get(LOST_LOGIN)[1])
 
 
 def about_logouts(catalog: Catalog) -> list[str]:

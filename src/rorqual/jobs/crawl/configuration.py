@@ -10,7 +10,8 @@ from rorqual.fetch.cookie_file import read_cookie_file
 from rorqual.model.errors import UsageError
 from rorqual.model.secrets import has_credentials, has_login, is_harmless, reveal
 from rorqual.model.settings import SETTINGS, Settings
-from rorqual.policy.urls import origin_of
+from rorqual.policy.schemes import is_web
+from rorqual.policy.urls import origin_of, typed_url
 from rorqual.store import settings_file
 from rorqual.store.folder import Folder
 from rorqual.store.session_file import SessionFile
@@ -59,6 +60,8 @@ def configure(
     """Nothing is written yet, so that a call with a mistake in it changes nothing."""
     saved, saved_sites = settings_file.load(folder.settings)
     given = dict(given)
+    for section in (given, *given_sites.values()):
+        _tidy_login(section)
     unsaved = unsaved or Unsaved()
     values = {**unsaved.defaults, **saved, **given}
     is_new = has_credentials(given) or not values.get("credential_hosts")
@@ -68,12 +71,14 @@ def configure(
         values["credential_hosts"] = origins
     sites = {name: saved_sites.get(name, {}) | given_sites.get(name, {}) for name in {*saved_sites, *given_sites}}
     sites |= {name: sites.get(name, {}) | section for name, section in unsaved.sites.items()}
-    settings = Settings(**_revealed(values), sites={name: _revealed(each) for name, each in sites.items()})
+    settings = Settings(**_revealed(values), sites={name: _revealed(_own_login(each)) for name, each in sites.items()})
 
     sections = [values, *sites.values()]
     for path in {section.get("ca_file") for section in sections} - {None}:
         if not Path(str(path)).is_file():
             raise UsageError(f"--ca-file: there is no file {path}.")
+    if given.get("login_field") and not settings.login:
+        raise UsageError("--login-field is for the form that --login names; add --login URL.")
     if settings.renders_anywhere:
         find_chromium(settings.chromium)
     elif given.get("screenshots"):
@@ -87,8 +92,28 @@ def configure(
     return Configuration(settings, cookies, inherited, changes, dict(given_sites))
 
 
+def _tidy_login(values: dict[str, Any]) -> None:
+    if values.get("login"):
+        values["login"], has_password = typed_url(values["login"])
+        if has_password:
+            raise UsageError("--login is saved with the settings, so it cannot carry a password; use --auth.")
+        if not is_web(values["login"]):
+            raise UsageError("--login is the http or https URL of a page with a login form.")
+
+
+def _own_login(section: dict[str, Any]) -> dict[str, Any]:
+    """A site's own password must not go into the form of the collection's login."""
+    return {"login": None, "login_field": ()} | section if "auth" in section else section
+
+
 def _revealed(values: Mapping[str, Any]) -> dict[str, Any]:
     revealed = dict(values)
+    _tidy_login(revealed)
+    if values.get("login") and not values.get("auth"):
+        raise UsageError("--login needs --auth USER:PASSWORD beside it; to go on without a login, say '--login none'.")
+    if values.get("login"):
+        fields = (field.partition("=") for field in values.get("login_field", ()))
+        revealed["login_field"] = tuple(f"{name}={reveal(value, '--login-field')}" for name, _, value in fields)
     if values.get("auth"):
         revealed["auth"] = reveal(values["auth"], "--auth")
         if ":" not in revealed["auth"]:

@@ -14,7 +14,7 @@ from rorqual.engine.supervisor.housekeeping import Housekeeping
 from rorqual.engine.supervisor.local_pool import LocalPool
 from rorqual.engine.supervisor.loop import Supervisor
 from rorqual.engine.supervisor.recovery.crash import SUPERSEDED
-from rorqual.jobs.crawl import user_code
+from rorqual.jobs.crawl import advice, user_code
 from rorqual.jobs.crawl.configuration import configure
 from rorqual.jobs.crawl.observer import CrawlObserver
 from rorqual.jobs.crawl.results import Progress, Shift
@@ -136,6 +136,8 @@ def supervise(
         try:
             reason = Supervisor(job, call, storage, housekeeping, pool, observer, leads=False).run()
             observer.refresh(pool.workers)
+            if reason == "login-lost":
+                log.warning("%s", advice.about_lost_login(storage.catalog), extra={"event": "login-lost"})
             return reason
         finally:
             tallies |= pool.tallies

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rorqual.jobs.crawl import advice, suffixes, user_code
 from rorqual.jobs.crawl.results import Result
 from rorqual.jobs.crawl.startup import Prepared
+from rorqual.model.errors import RorqualError
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import RunKind
 from rorqual.policy.backoff import is_server_error
@@ -38,6 +39,8 @@ def sum_up(
     assert run is not None
     notes = _notes(catalog, prepared, counts)
     if reason == "login-lost":
+        if any(prepared.job.settings.values_anywhere("login")) and not (tally.pages or tally.assets):
+            raise RorqualError(advice.about_lost_login(catalog))
         notes.insert(0, advice.about_lost_login(catalog))
     elif prepared.job.is_logged_in:
         notes += advice.about_strangers_view(prepared.preparation.crawl, prepared.seeds)

@@ -107,6 +107,7 @@ class Host:
         self.is_admitted = False  # Counted among the hosts that pages are taken from.
         self.is_leaving = False  # For another worker, once its requests have ended.
         self.is_released = False
+        self.is_logging_in = False  # Its next owner would have to send the password again.
 
         # A URL is offered, queued, active, and then unsaved until the next commit.
         self.offers: list[Offer] = []
@@ -216,7 +217,7 @@ class Host:
     def is_busy(self) -> bool:
         """Whether it holds something that would be lost with the lease."""
         is_failing = (self.failures or self.clock.server.backoff.errors) and self.state.queued
-        is_waiting = self.dns.is_resolving or self.robots.wanted or self.offers
+        is_waiting = self.dns.is_resolving or self.robots.wanted or self.offers or self.is_logging_in
         return bool(self.clock.active or self.active or is_waiting or is_failing)
 
     def is_outage(self, failure: Verdict) -> bool:
@@ -280,6 +281,7 @@ class Check(Enum):
 
     HEALTH = auto()  # Whether the server is down, or only some pages are broken.
     LOGIN = auto()  # Whether the login is lost, or only some pages are closed to this user.
+    LOGGING_IN = auto()  # No page that came well, but a step of a login by form.
 
 
 class Task(NamedTuple):

@@ -1,88 +1,83 @@
 """Holding back the answers that a stranger might get, until an inquiry has judged them.
 
 Their URLs stay queued meanwhile. If the login works, the answers go on their way. If it is lost they are never
-archived, and the supervisor ends the call. A host's latest answer waits too, but only for the next one: a notice
-in unknown words shows itself by being repeated.
+archived: the crawl logs in again if it has a form to do so, and otherwise the supervisor ends the call. A host's latest
+answer waits too, but only for the next one: a notice in unknown words shows itself by being repeated.
 """
 
-from collections import Counter
-from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.worker.hosts.host import Check, Host, Task
-from rorqual.engine.worker.login.logouts import Logouts, fetch_again, is_deferred
+from rorqual.engine.worker.login.case import Case, HeldAnswer, is_idle
+from rorqual.engine.worker.login.logouts import Logouts, fetch_again, is_deferred, queue_again
+from rorqual.engine.worker.login.renewals import Renewals
 from rorqual.engine.worker.login.witnesses import Witnesses, look_of
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.cookies import Jar
-from rorqual.model.http import Exchange
+from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
-from rorqual.policy.login_inquiry import Conclusion, Inquiry, Question, Witness, inquire
+from rorqual.policy.login_inquiry import Question, Witness, inquire
 from rorqual.policy.login_signs import LoginSigns, Look
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import origin_of, site_of
 
+if TYPE_CHECKING:
+    from rorqual.engine.worker.login.form_logins import FormLogins
+
 # An inquiry costs a few requests, so a host's suspects are judged together.
 _IN_A_ROW = 4  # Twice as many after each false alarm.
-_MOST_HELD = 32
-_LONGEST_HOLD = 30.0
-_IDLE = 0.02  # A host that could have sent a request for so long has none to send.
 _MANY_REFUSALS = 3
 
 
-class HeldAnswer(NamedTuple):
-    task: Task
-    exchange: Exchange
-    look: Look
-    reason: Reason | str
-
-
 @dataclass
-class Case:
-    """The answers that one host holds."""
+class HostRecord:
+    """What is known of one host. It outlasts its lease."""
 
-    opened: float
-    held: list[HeldAnswer] = field(default_factory=list)
-    in_a_row: int = 0
-    inquiry: Inquiry | None = None
-    judged: int = 0  # How many of them the inquiry is about. Later ones may have come after its witnesses.
-    conclusion: Conclusion | None = None
-
-    def is_complete(self, host: Host, now: float) -> bool:
-        """Whether to wait for no more suspects."""
-        if len(self.held) >= _MOST_HELD or now > self.opened + _LONGEST_HOLD:
-            return True
-        return _is_idle(host, now) or any(each.reason == Reason.RENDER or is_deferred(each.task) for each in self.held)
-
-
-def _is_idle(host: Host, now: float) -> bool:
-    has_none_to_send = not (host.queue.entries or host.offers) or now > host.clock.not_before + _IDLE
-    return has_none_to_send and not host.clock.active
+    witnesses: Witnesses
+    logouts: Logouts
+    renewals: Renewals
+    false_alarms: int = 0
+    is_proven: bool = False  # The login has been seen to open a page there.
+    proof: Witness | None = None
 
 
 class LoginWatch:
     def __init__(self, parts: WorkerParts) -> None:
         self._parts = parts
         self._job = parts.job
+        self.forms = _form_logins(parts) if any(parts.job.settings.values_anywhere("login")) else None
         self._cases: dict[Host, Case] = {}
         self._latest: dict[Host, HeldAnswer] = {}
+        self._last_poll = 0.0  # Hosts have had their turn since then, however slow the loop is.
         self._cleared: list[HeldAnswer] = []
-        # By the hosts' names.
-        self._logouts: dict[str, Logouts] = {}
-        self._witnesses: dict[str, Witnesses] = {}
-        self._false_alarms: Counter[str] = Counter()
-        self._proven: set[str] = set()  # The login has been seen to open a page there.
+        self._records: dict[str, HostRecord] = {}  # By the hosts' names.
+
+    def takes_step(self, task: Task, exchange: Exchange, now: float) -> bool:
+        """Whether this is the answer to a step of a login, which goes no further."""
+        if not (self.forms and task.check == Check.LOGGING_IN):
+            return False
+        self.forms.take(task.host, exchange, now)
+        exchange.body.close()
+        return True
 
     def holds(self, task: Task, exchange: Exchange, now: float) -> bool:
         """True keeps the answer out of the archive until `poll` gives it back."""
-        if task.entry is None or exchange.head is None or not self._sends_login(task):
+        if exchange.head is None or not self._sends_login(task):
             return False
         host = task.host
-        if host.name not in self._witnesses:
-            self._witnesses[host.name] = Witnesses(self._parts, host, task.url)
-            self._logouts[host.name] = Logouts(self._parts, host.name)
-        look = look_of(task.url, exchange.head, exchange.body)
+        forms = self._forms_of(host)
+        if task.entry is None:
+            return bool(forms and forms.needs_login_for_robots(host, look_of(task.url, exchange.head, exchange.body)))
+        look = self._look_of(task, exchange.head, exchange.body)
+        if host.name not in self._records:
+            parts = self._parts
+            self._records[host.name] = HostRecord(
+                Witnesses(parts, host, task.url), Logouts(parts, host.name), Renewals(parts)
+            )
+        if task.custom_key:
+            return bool(forms) and self._holds_custom(HeldAnswer(task, exchange, look, task.entry.reason), now)
         if task.role in (Role.SITEMAP, Role.PROBE):  # Many sites answer any unknown address with one of their pages.
             look = look._replace(wording=None)
         answer = HeldAnswer(task, exchange, look, task.entry.reason)
@@ -102,25 +97,48 @@ class LoginWatch:
 
     def take_check(self, task: Task, exchange: Exchange, now: float) -> None:
         if task.host in self._cases:
-            look = look_of(task.url, exchange.head, exchange.body) if exchange.head else None
+            look = self._look_of(task, exchange.head, exchange.body) if exchange.head else None
             is_cut_short = look and look.signs and exchange.failure  # Its logout link may be in the rest.
             self._go_on(task.host, None if is_cut_short else look, now)
 
     def poll(self, now: float) -> list[tuple[Task, Exchange]]:
         """Start the inquiries that are due, and give back the answers that are cleared."""
-        for host in [host for host in self._latest if host.is_released or _is_idle(host, now)]:
+        for host in [host for host in self._latest if host.is_released or is_idle(host, self._last_poll)]:
             self._let_pass(self._latest.pop(host))
+        self._last_poll = now
         cleared = self._cleared
         self._cleared = []
         for host, case in list(self._cases.items()):
             if host.is_released:
                 cleared += self._cases.pop(host).held
-                continue
-            if case.inquiry is None and (self._has_long_row(host, case) or case.is_complete(host, now)):
+            elif self.forms and self.forms.is_stale(host):  # Witnesses asked with a new session would tell nothing.
+                if not host.clock.active:
+                    self._ask_again(host)
+            elif case.inquiry is None and self._is_due(host, case, now):
                 self._open_inquiry(host, case, now)
-            if case.conclusion and not case.conclusion.lost_by:
+            elif case.conclusion and not case.conclusion.lost_by:
                 cleared += self._clear(host, case, now)
+        if self.forms:
+            self.forms.poll(now)
         return [(each.task, each.exchange) for each in cleared]
+
+    def _forms_of(self, host: Host) -> "FormLogins | None":
+        return self.forms if self.forms and self.forms.covers(host) else None
+
+    def _look_of(self, task: Task, head: Head, payload: Spool) -> Look:
+        look = look_of(task.url, head, payload)
+        forms = self._forms_of(task.host)
+        return look.beside(forms.door(task.host)) if forms else look
+
+    def _holds_custom(self, answer: HeldAnswer, now: float) -> bool:
+        """A POST's answer is often a redirect, or the same as another's, so only plain signs count."""
+        signs = answer.look.signs
+        is_strangers = signs and signs.says_login and signs.are_worse_than(self._usual_signs(answer.task.host))
+        if not (answer.look.is_refusal or is_strangers):
+            self._note_passing(answer)
+            return False
+        self._hold(answer, now)
+        return True
 
     def _hold(self, answer: HeldAnswer, now: float) -> None:
         case = self._cases.setdefault(answer.task.host, Case(now))
@@ -138,16 +156,16 @@ class LoginWatch:
     def _is_repeated(self, host: Host, look: Look) -> bool:
         held = self._cases[host].held if host in self._cases else []
         is_held = not look.is_client_error and any(look.repeats(each.look) for each in held)
-        return is_held or bool(self._witnesses[host.name].repeated_by(look))
+        return is_held or bool(self._records[host.name].witnesses.repeated_by(look))
 
     def _sends_login(self, task: Task) -> bool:
         host = task.host
         has_cookies = host.site in self._job.cookies.get(host.settings.cookies or "", ())
-        return (has_cookies or task.request.route.has_credentials) and is_web(task.url)
+        return bool(has_cookies or task.request.route.has_credentials or self._forms_of(host)) and is_web(task.url)
 
     def _is_suspect(self, task: Task, look: Look) -> bool:
-        witnesses = self._witnesses[task.host.name]
-        usual = witnesses.usual
+        witnesses = self._records[task.host.name].witnesses
+        usual = self._usual_signs(task.host)
         signs = look.signs or LoginSigns()
         is_page = task.role in DOCUMENTS
         if task.known and is_page and look.is_good:
@@ -157,57 +175,94 @@ class LoginWatch:
                 if look.headings != before.look.headings:
                     return True
                 usual = before.look.signs or usual
-        return look.is_suspect(usual, is_page=is_page)
+        is_login_page = self.forms and task.url == self.forms.door(task.host).url and look.is_good
+        if is_login_page and task.entry and task.entry.reason != Reason.SEED:
+            return False
+        if look.is_suspect(usual, is_page=is_page):
+            return True
+        may_be_notice = is_page and look.answer and not look.offers_logout and task.request.spec is None
+        return bool(may_be_notice and self._records[task.host.name].renewals.wants_last_check(task))
+
+    def _usual_signs(self, host: Host) -> LoginSigns:
+        """Until a page has come, the one that the login led to shows them."""
+        witnesses = self._records[host.name].witnesses
+        landing = self.forms.landing(host) if self.forms and not witnesses else None
+        return (landing and landing.look.signs) or witnesses.usual
 
     def _remember(self, task: Task, look: Look) -> bool:
         """Returns whether it is a page that came well."""
-        is_good = look.is_good and task.role in DOCUMENTS
+        record = self._records[task.host.name]
+        is_good = look.is_good and task.role in DOCUMENTS and task.request.spec is None
         if is_good:
-            self._witnesses[task.host.name].add(Witness(look, is_fresh=True))
-            self._logouts[task.host.name].note_page(look.url)
+            record.witnesses.add(Witness(look, is_fresh=True))
+            record.logouts.note_page(look.url)
+        if self._forms_of(task.host):
+            record.renewals.note_answer(task, is_good_page=is_good)
         return is_good
 
     def _has_long_row(self, host: Host, case: Case) -> bool:
-        return case.in_a_row >= _IN_A_ROW << self._false_alarms[host.name]
+        return case.in_a_row >= _IN_A_ROW << self._records[host.name].false_alarms
+
+    def _is_due(self, host: Host, case: Case, now: float) -> bool:
+        may_log_out = any(map(self._records[host.name].renewals.has_ended_a_session, case.tasks))
+        return may_log_out or self._has_long_row(host, case) or case.is_complete(host, now)
 
     def _open_inquiry(self, host: Host, case: Case, now: float) -> None:
-        witnesses = self._witnesses[host.name]
-        refusals = [each for each in case.held if each.look.is_refusal and each.task.role in DOCUMENTS]
-        first = (refusals or case.held)[0].look
+        record = self._records[host.name]
+        witnesses = record.witnesses
+        first = (case.refusals or case.held)[0].look
         chosen = witnesses.chosen_for(host, first.url, {each.look.url for each in case.held})
-        if any(is_deferred(each.task) for each in case.held):  # The page before shows if the login worked until then.
-            chosen = list(dict.fromkeys([*witnesses.latest(host), *chosen]))
-        suspects = [(each.look, witnesses.stored(each.task.known)) for each in case.held]
+        if any(map(is_deferred, case.tasks)):  # The page before shows if the login worked until then.
+            chosen = [*witnesses.latest(host), *chosen]
         case.judged = len(case.held)
-        # A login that has never worked leaves no witness that turns. It shows at the seed, or at most of the pages.
-        is_doubted = False
-        if refusals and self._may_never_have_worked(host):
-            if not chosen:
-                is_doubted = any(each.reason == Reason.SEED for each in refusals)
-            elif len(refusals) >= _MANY_REFUSALS and case.is_complete(host, now):
-                is_doubted = len(refusals) > len(witnesses)
-            elif len(refusals) >= _MANY_REFUSALS:
-                case.judged = 0  # It is too early to tell, so they stay whatever the witnesses say.
-        case.inquiry = inquire(chosen, suspects, first if is_doubted else None, partial(witnesses.may_ask, host))
+        forms = self._forms_of(host)
+        if forms and not _offer_logout(chosen):  # They may all be public.
+            chosen += filter(None, [record.proof or forms.landing(host)])
+        if not case.refusals:
+            is_doubted = False
+        elif forms:
+            is_seed_host = host.name in self._parts.frontier.scope.roots.folders
+            can_wait = not any(task.custom_key for task in case.tasks)
+            is_unproven = is_seed_host and can_wait and not (record.proof or _offer_logout(chosen))
+            is_doubted = is_unproven and record.renewals.doubts(first.url, forms.evidence(host))
+        else:
+            is_doubted = self._may_never_have_worked(host, case, now, has_witnesses=bool(chosen))
+        case.doubt = first if is_doubted else None
+        suspects = [(each.look, witnesses.stored(each.task.known)) for each in case.held]
+        chosen = list({each.look.url: each for each in chosen}.values())
+        posted_to = {task.url for task in case.tasks if task.custom_key}  # A GET of these would be another request.
+        case.inquiry = inquire(
+            chosen, suspects, case.doubt, lambda url: url not in posted_to and witnesses.may_ask(host, url)
+        )
         self._go_on(host, None, now)
 
-    def _may_never_have_worked(self, host: Host) -> bool:
-        """Among the seeds of many sites, one that refuses everything must not end the crawl."""
-        if host.name in self._proven or self._witnesses[host.name].usual.offers_logout:
+    def _may_never_have_worked(self, host: Host, case: Case, now: float, *, has_witnesses: bool) -> bool:
+        """Such a login leaves no witness that turns. It shows at the seed, or at most of the pages."""
+        refusals = case.refusals
+        record = self._records[host.name]
+        if record.is_proven or record.witnesses.usual.offers_logout:
             return False
-        return all(site_of(seed_host) == host.site for seed_host in self._parts.frontier.scope.roots.folders)
+        if any(site_of(seed_host) != host.site for seed_host in self._parts.frontier.scope.roots.folders):
+            return False  # Among the seeds of many sites, one that refuses everything must not end the crawl.
+        if not has_witnesses:
+            return any(each.reason == Reason.SEED for each in refusals)
+        if len(refusals) >= _MANY_REFUSALS and not case.is_complete(host, now):
+            case.judged = 0  # It is too early to tell, so they stay whatever the witnesses say.
+            return False
+        return len(refusals) >= _MANY_REFUSALS and len(refusals) > len(record.witnesses)
 
     def _go_on(self, host: Host, answer: Look | None, now: float) -> None:
         case = self._cases[host]
+        record = self._records[host.name]
         assert case.inquiry is not None
         try:
             question = case.inquiry.send(answer)
         except StopIteration as end:
             case.conclusion = end.value
-            if end.value.is_proven:
-                self._proven.add(host.name)
+            record.is_proven |= end.value.is_proven
+            record.proof = end.value.proof or record.proof
             if end.value.lost_by:
-                self._give_up(host, end.value.lost_by, now)
+                self._after_loss(host, end.value.lost_by, now)
         else:
             self._ask(case.held[0].task.as_check(Check.LOGIN, question.url), question, now)
 
@@ -224,7 +279,7 @@ class LoginWatch:
         self._parts.frontier.check([host])
 
     def _clear(self, host: Host, case: Case, now: float) -> list[HeldAnswer]:
-        self._false_alarms[host.name] += self._has_long_row(host, case)
+        self._records[host.name].false_alarms += self._has_long_row(host, case)
         cleared = case.held[: case.judged]
         for each in cleared:
             self._remember(each.task, each.look)
@@ -234,20 +289,41 @@ class LoginWatch:
             del self._cases[host]
         return cleared
 
-    def _give_up(self, host: Host, evidence: Look, now: float) -> None:
-        """The case stays open, so what the host holds is left to a later call."""
+    def _after_loss(self, host: Host, evidence: Look, now: float) -> None:
         case = self._cases[host]
-        first = case.held[-case.in_a_row].task  # Those before the row may only be closed to this user.
-        logouts = self._logouts[host.name]
-        cause = f"The login to {host.name} does not work: {evidence.in_words()}."
-        if not logouts.blame(first, evidence.url):
-            logouts.defer(host, [each.task for each in case.held], evidence.url)
-            if is_deferred(first) and first.url != evidence.url:
-                cause += f" It was lost at {first.url}, which is left until last in case it logs out."
-        elif not host.state.queued:
-            del self._cases[host]
+        record = self._records[host.name]
+        forms = self._forms_of(host)
+        if forms and forms.is_stale(host):
             return
-        for url in self._witnesses[host.name].repeated_by(evidence):  # It passed for a page, as it was the first.
+        for url in record.witnesses.repeated_by(evidence):  # It passed for a page, as it was the first.
             fetch_again(self._parts, url)
-        host.clock.hold_until(now + 1)  # By then the supervisor has stopped this worker.
-        self._parts.storage.catalog.facts.set(LOST_LOGIN, [self._job.call, cause])
+        if forms is None:
+            error = record.logouts.after_loss(case.first_in_row, case.tasks, evidence)
+            if error is None:
+                del self._cases[host]
+        elif record.renewals.postpones(case, evidence):
+            self._ask_again(host)
+            return
+        elif not (error := record.renewals.after_loss(case, evidence, forms.evidence(host))):
+            forms.end_session(host)
+        if error:  # The case stays open, so what the host holds is left to a later call.
+            host.clock.hold_until(now + 1)  # By then the supervisor has stopped this worker.
+            self._parts.storage.catalog.facts.set(LOST_LOGIN, [self._job.call, error])
+
+    def _ask_again(self, host: Host) -> None:
+        """Drop what the host holds, and put those URLs back into its queue."""
+        host.unfinished = [task for task in host.unfinished if task.check != Check.LOGIN]
+        for answer in self._cases.pop(host).held:
+            answer.exchange.body.close()
+            queue_again(self._parts, answer.task)
+        self._parts.frontier.check([host])
+
+
+def _offer_logout(witnesses: list[Witness]) -> bool:
+    return any(each.look.offers_logout for each in witnesses)
+
+
+def _form_logins(parts: WorkerParts) -> "FormLogins":
+    from rorqual.engine.worker.login.form_logins import FormLogins  # noqa: PLC0415
+
+    return FormLogins(parts)

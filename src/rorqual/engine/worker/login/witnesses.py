@@ -41,7 +41,7 @@ class Witnesses:
     def add(self, witness: Witness) -> None:
         if witness.look.signs:
             self._signs[witness.look.signs] += 1
-        if _may_testify(witness):
+        if may_testify(witness):
             self._recent.append(witness)
 
     def repeated_by(self, look: Look) -> list[str]:
@@ -53,16 +53,13 @@ class Witnesses:
 
     def chosen_for(self, host: Host, url: str, suspects: Collection[str]) -> list[Witness]:
         places = dict.fromkeys([url, min(suspects), max(suspects)])  # Its own neighbours may all be suspects too.
-        stored = [each for place in places for each in self._stored_near(host, place) if _may_testify(each)]
+        stored = [each for place in places for each in self._stored_near(host, place) if may_testify(each)]
         by_url = {each.look.url: each for each in (*stored, *self._recent) if each.look.url not in suspects}
         return choose([each for each in by_url.values() if self.may_ask(host, each.look.url)], url)
 
     def may_ask(self, host: Host, url: str) -> bool:
         """The rules may have changed since it was fetched."""
-        if host_of(url) != host.name or self._parts.frontier.scope.refusal(Offer(url, Role.PAGE, Reason.SEED, 0)):
-            return False
-        rules = host.robots.known(origin_of(url))
-        return host.settings.ignore_robots or (rules is not None and not rules.rule_against(url))
+        return may_visit(host, url) and not self._parts.frontier.scope.refusal(Offer(url, Role.PAGE, Reason.SEED, 0))
 
     def stored(self, logged: Logged | None) -> Witness | None:
         if logged is None:
@@ -80,6 +77,14 @@ class Witnesses:
         return [witness for entry in entries if (witness := self.stored(self._parts.pending.good_copy(entry)))]
 
 
+def may_visit(host: Host, url: str) -> bool:
+    """Whether it is this host's, and its robots.txt is known to allow it."""
+    if host_of(url) != host.name:
+        return False
+    rules = host.robots.known(origin_of(url))
+    return host.settings.ignore_robots or (rules is not None and not rules.rule_against(url))
+
+
 def look_of(url: str, head: Head, payload: Iterable[bytes]) -> Look:
     redirect = headers.location(head)
     media_type = head.media_type()[0]
@@ -90,7 +95,7 @@ def look_of(url: str, head: Head, payload: Iterable[bytes]) -> Look:
     return look
 
 
-def _may_testify(witness: Witness) -> bool:
+def may_testify(witness: Witness) -> bool:
     """A URL that acts may have been a seed, or allowed, but it is not asked for twice."""
     url = witness.look.url
     return not (witness.look.is_refusal or is_login_url(url) or actions.sign_in_url(url, is_logged_in=True))
