@@ -6,11 +6,16 @@ than XML's own five is read as in HTML, or else as plain text.
 
 import contextlib
 import re
+import sys
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from rorqual.policy.urls import parse
 from rorqual.read import encoding
 from rorqual.read.html.tokenizer import unescape
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element
 
 MAX_DEPTH = 200
 _MAX_TEXT = 1_000_000
@@ -21,9 +26,10 @@ _PROLOG = re.compile(
 )
 _START_TAG = re.compile(r"""<(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+""")
 _STRAY_AMPERSAND = re.compile(
-    r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)([a-zA-Z0-9]{2,31};)?"
+    r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#3[2-9]|#[1-9][0-9]{2,3});)"
+    r"(?:([a-zA-Z0-9]{2,31};)|#([0-9]{1,12}|x[0-9a-fA-F]{1,12});)?"
 )
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
@@ -61,12 +67,7 @@ def walk(text: str, url: str, visit: Visitor) -> None:
     """Visit each element as it ends, or as the text does. Errors cost only the broken part."""
     from lxml import etree  # noqa: PLC0415
 
-    prolog = _PROLOG.match(text, 0, 100_000)
-    if prolog is None:
-        return
-    text = _FORBIDDEN.sub("", text[prolog.end() :])
-    if "&" in text:
-        text = _STRAY_AMPERSAND.sub(_well_formed, text)
+    text = _tidied(text)
     target = _Target(url, visit)
     parser = etree.XMLParser(target=target, recover=True, no_network=True, load_dtd=False, huge_tree=True)  # type: ignore[call-overload]
     with contextlib.suppress(StopReading, etree.XMLSyntaxError):
@@ -75,10 +76,31 @@ def walk(text: str, url: str, visit: Visitor) -> None:
         parser.close()
 
 
+def parsed(text: str) -> "_Element | None":
+    """The root of the whole tree. lxml ends it where elements nest over 2,048 deep."""
+    from lxml import etree  # noqa: PLC0415
+
+    parser = etree.XMLParser(recover=True, no_network=True, load_dtd=False, huge_tree=True, collect_ids=False)
+    try:
+        return etree.fromstring(_tidied(text).encode(), parser)
+    except etree.XMLSyntaxError:
+        return None
+
+
+def _tidied(text: str) -> str:
+    """From the root's start tag on, without the characters and the references that would stop a parser."""
+    prolog = _PROLOG.match(text, 0, 100_000)
+    text = _FORBIDDEN.sub("", text[prolog.end() :]) if prolog else ""
+    return _STRAY_AMPERSAND.sub(_well_formed, text) if "&" in text else text
+
+
 def _well_formed(match: re.Match[str]) -> str:
-    section, name = match.groups("")
+    section, name, number = match.groups("")
     if section:
         return section
+    if number:
+        code = int(number[1:], 16) if number[0] == "x" else int(number)
+        return match[0] if code <= sys.maxunicode and not _FORBIDDEN.match(chr(code)) else ""
     characters = unescape(match[0], in_attribute=True) if name else match[0]
     return "".join(f"&#{ord(each)};" for each in characters)
 

@@ -48,8 +48,11 @@ class Control:
     def label(self) -> str:
         if self.kind in BUTTONS:
             return readable_text(self.node) or self.attributes.get("alt") or self.value
-        label = self._tree.labels.get(self.node.id or "") or around(self.node, "label")
-        return readable_text(label) if label else ""
+        if text := self._tree.labels.get(self.node.id or ""):
+            return text
+        label = around(self.node, "label")
+        labelled = label and label.css_first("input:not([type=hidden])")
+        return readable_text(label) if label and labelled and labelled.mem_id == self.node.mem_id else ""
 
     @cached_property
     def options(self) -> list[Option]:
@@ -58,14 +61,9 @@ class Control:
         is_checked = "checked" in self.attributes
         return [Option(self.value, self.label, is_checked, self.is_disabled)] if self.kind in _CHOICES else []
 
-    @cached_property
+    @property
     def is_disabled(self) -> bool:
-        inner = self.node
-        while outer := inner.parent:
-            if outer.tag == "fieldset" and "disabled" in outer.attrs and not _is_first_legend(inner):
-                return True
-            inner = outer
-        return "disabled" in self.attributes
+        return "disabled" in self.attributes or self.node.mem_id in self._tree.disabled_by_fieldsets
 
     @property
     def direction(self) -> str:
@@ -135,7 +133,7 @@ def _filled(group: list[Control], given: object) -> dict[Control, list[str]]:
     group = [each for each in group if not each.is_disabled or each.kind in _CHOICES] or group
     choices = [each for each in group if each.kind in _CHOICES]
     # Frameworks pair a checkbox with a hidden input, which is sent whether the box is checked or not.
-    kept = [each for each in group if each.kind in BUTTONS or (choices and each.kind == "hidden")]
+    kept = {each for each in group if each.kind in BUTTONS or (choices and each.kind == "hidden")}
     values = {each: [each.value] if each in kept else [] for each in group}
     boxes = [each for each in choices if each.kind == "checkbox"]
     if isinstance(given, bool) and boxes:
@@ -191,12 +189,3 @@ def _option(node: LexborNode) -> Option:
     group = node.parent
     is_disabled = "disabled" in attributes or bool(group and group.tag == "optgroup" and "disabled" in group.attrs)
     return Option(attributes.get("value", text), attributes.get("label") or text, "selected" in attributes, is_disabled)
-
-
-def _is_first_legend(node: LexborNode) -> bool:
-    if node.tag != "legend":
-        return False
-    earlier = node.prev
-    while earlier and earlier.tag != "legend":
-        earlier = earlier.prev
-    return earlier is None

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -18,6 +18,8 @@ from rorqual.read.references import one_line
 MAX_TREE_TEXT = 8_000_000  # A tree takes up to thirty times its text's size.
 
 _UNSEEN = {"script", "style", "template"}
+_SOURCES = {"script", "style"}
+_PREFORMATTED = {"pre", "textarea", "listing", "plaintext", "xmp"}
 INLINE = {
     *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd"),
     *("label", "mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
@@ -45,15 +47,55 @@ def readable_lines(element: LexborNode) -> list[str]:
     return [" ".join(words) for block in _text(element, "\0").split("\0") if (words := block.split())]
 
 
-def _text(element: LexborNode, gap: str) -> str:
+def spaced_text(element: LexborNode, *, is_in_pre: bool = False) -> str:
+    """As `readable_text`, but preformatted text keeps its white space, on lines of its own."""
+    tag = element.tag
+    if tag in _SOURCES:
+        return element.text()
+    if is_in_pre or tag in _PREFORMATTED:
+        return _preformatted(element)
+    child = element.first_child
+    if child and child.is_text_node and not child.next:  # Most values that are scraped are such leaves.
+        return " ".join(child.text().split())
+    passages = _text(element, " ", _PREFORMATTED).split("\0")
+    passages[::2] = [" ".join(each.split()) for each in passages[::2]]
+    lines = list(filter(None, passages))
+    return "\n".join([each.removesuffix("\n") for each in lines[:-1]] + lines[-1:])
+
+
+def _text(element: LexborNode, gap: str, preformatted: Container[str | None] = ()) -> str:
+    """The text of a `preformatted` element is between two NULs, which no tree has."""
+    parts = []
+    pending = [(element.iter(include_text=True), "")]  # The rest of each open element, and what ends it.
+    while pending:
+        for node in pending[-1][0]:
+            if node.is_text_node:
+                parts.append(node.text_content or "")
+            elif (tag := node.tag) in preformatted:
+                parts.append(f"\0{_preformatted(node)}\0")
+            elif node.is_element_node and tag not in _UNSEEN:
+                edge = "" if tag in INLINE else gap
+                parts.append(edge)
+                pending.append((node.iter(include_text=True), edge))
+                break
+        else:
+            parts.append(pending.pop()[1])
+    return "".join(parts)
+
+
+def _preformatted(element: LexborNode) -> str:
+    """Some highlighters end each line with a `br`, or put it into a block, where others write a line break."""
     parts: list[str] = []
-    pending: list[LexborNode | None] = [element]  # None marks the end of a block.
+    pending: list[LexborNode | None] = [element]  # None is the edge of a block.
     while pending:
         node = pending.pop()
-        if node is None or node.is_text_node:
-            parts.append(gap if node is None else node.text_content or "")
-        elif node.is_element_node and (node is element or node.tag not in _UNSEEN):
-            edge = [] if node.tag in INLINE else [None]
+        if node is None:
+            if parts and not parts[-1].endswith("\n"):
+                parts.append("\n")
+        elif node.is_text_node or node.tag == "br":
+            parts.append(node.text_content or "\n")
+        elif node.tag not in _UNSEEN:
+            edge = [None] if node is not element and node.tag in ("div", "p", "li", "tr") else []
             pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
     return "".join(parts)
 
@@ -80,14 +122,26 @@ class Tree:
         self._document = document
 
     @cached_property
+    def tag_count(self) -> int:
+        """At least the number of its tags."""
+        return self._source.count("<")
+
+    @cached_property
     def form_controls(self) -> dict[int, list[LexborNode]]:
         """The controls of each form, by the form's `mem_id`."""
         return controls_by_form(self.root, self._source)
 
     @cached_property
-    def labels(self) -> dict[str, LexborNode]:
-        """The first `label` that is for each id."""
-        return {name: label for label in reversed(self.root.css("label[for]")) if (name := label.attrs.get("for"))}
+    def labels(self) -> dict[str, str]:
+        """The text of the first `label` that is for each id."""
+        found = reversed(self.root.css("label[for]"))
+        return {name: readable_text(label) for label in found if (name := label.attrs.get("for"))}
+
+    @cached_property
+    def disabled_by_fieldsets(self) -> set[int]:
+        """The `mem_id` of each element in a disabled fieldset, outside its first legend."""
+        parts = self.root.css("fieldset[disabled] > :not(legend:first-of-type)")
+        return {node.mem_id for part in parts for node in part.traverse()}
 
     def anchor_texts(self) -> Iterator[tuple[str, str]]:
         """The target and the text of each anchor that has one. An image's `alt` stands in for text."""

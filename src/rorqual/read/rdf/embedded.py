@@ -8,7 +8,8 @@ from pyoxigraph import Quad
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from rorqual.read.document import Document
-from rorqual.read.html import tokenizer
+from rorqual.read.html import items, tokenizer
+from rorqual.read.html.json_ld import json_ld_texts
 from rorqual.read.html.links import html_text
 from rorqual.read.html.nesting import limit_nesting
 from rorqual.read.html.tree import MAX_TREE_TEXT, Element
@@ -39,8 +40,6 @@ _SELF_CLOSED = re.compile(
     rf"<(?!(?:{'|'.join(tokenizer.VOID)}){tokenizer.END_OF_NAME})([\w:.-]++){tokenizer.END_OF_NAME}"
     rf"{tokenizer.ATTRIBUTES}[{tokenizer.SPACE}]*+/>"
 )
-_SCRIPT_OPENING = re.compile(r"\s*+(?:<!--|(?://|/\*)?\s*+<!\[CDATA\[(?:\s*+\*/)?)")
-_SCRIPT_CLOSING = re.compile(r"(?://|/\*)? ?(?:-->|\]\]>)(?: ?\*/)?$")
 
 
 def embedded_quads(document: Document, contexts: Contexts, report: Report) -> Iterator[Iterator[Quad]]:
@@ -67,19 +66,21 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
         text = _tidied(text, is_xhtml)
         root = _tree(text)
     # One walk of the tree serves all syntaxes, and Python sees only the elements that may say something.
-    wanted = {"base": True, "script[type]": has_json, rdfa.SELECTOR: has_rdfa, microdata.SELECTOR: has_items}
+    wanted = {"base": True, "script[type]": has_json, rdfa.SELECTOR: has_rdfa, items.SELECTOR: has_items}
     nodes = root.css(",".join(selector for selector in wanted if wanted[selector]))
     elements = [(node, node.attributes) for node in {node.mem_id: node for node in nodes}.values()]
     base = _base(elements, document.url)
     if has_json:
-        blocks = (json_quads(script, base, contexts, report, is_labelled=True) for script in _scripts(elements))
+        blocks = (json_quads(script, base, contexts, report, is_labelled=True) for script in json_ld_texts(elements))
         yield itertools.chain.from_iterable(blocks)
     if has_rdfa:
         is_1_0 = version.endswith(b"1.0")
         reader = rdfa.Rdfa(document.url, base, report, is_1_0=is_1_0, is_xhtml1=version.startswith(b"xhtml"))
         yield _guarded("rdfa", lambda: reader.quads(elements), report)
     if has_items:
-        yield _guarded("microdata", lambda: microdata.Microdata(root, base, report).quads(elements), report)
+        yield _guarded(
+            "microdata", lambda: microdata.Microdata(items.Items(root, elements), base, report).quads(), report
+        )
     if has_classes:
         yield _guarded("microformats", lambda: microformat_quads(text, document.url), report)
     if is_dataset:
@@ -141,16 +142,6 @@ def _with_end_tags(text: str) -> str:
 def _base(elements: list[Element], url: str) -> str:
     declared = next((attrs["href"] or "" for node, attrs in elements if "href" in attrs and node.tag == "base"), None)
     return ((declared is not None and terms.iri_or_none(terms.join(url, declared))) or terms.iri(url)).value
-
-
-def _scripts(elements: list[Element]) -> Iterator[str]:
-    for node, attrs in elements:
-        kind = attrs.get("type")
-        if kind and kind.partition(";")[0].strip().lower() == "application/ld+json" and node.tag == "script":
-            text = node.text().rstrip()
-            opening = _SCRIPT_OPENING.match(text)
-            closing = _SCRIPT_CLOSING.search(text, max(0, len(text) - 9))
-            yield text[opening.end() if opening else 0 : closing.start() if closing else None]
 
 
 def _guarded(syntax: str, read: Callable[[], Iterator[Quad]], report: Report) -> Iterator[Quad]:

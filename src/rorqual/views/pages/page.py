@@ -24,7 +24,7 @@ from rorqual.read.document import Document
 from rorqual.read.response import bytes_to_read, is_html, text_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
-from rorqual.views.pages.element import Element, select
+from rorqual.views.pages.element import Element, Selectable
 from rorqual.views.pages.requests import Fields, request_for, with_headers
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
     from rorqual.model.summary import Summary
     from rorqual.read.html.tree import Tree
+    from rorqual.read.selecting.dom import Dom
 
 
 Callback = Callable[["Page"], object]
@@ -127,7 +128,7 @@ _COPIED = [name for name in PAGE_FIELDS if name in Capture._fields and name not 
 
 
 @dataclass
-class Page(PageRow):
+class Page(PageRow, Selectable):
     """`capture`, `head`, `document`, `tree`, `pictures` and `summary` are for views, and may change."""
 
     _source: Source | None = field(default=None, repr=False, compare=False)
@@ -238,13 +239,12 @@ class Page(PageRow):
     def links(self) -> tuple[Link, ...]:
         return self._source.catalog.captures.links(self.capture.link_set) if self._source and self.capture else ()
 
-    def css(self, selector: str) -> list[Element]:
-        """The elements that match. A page that is not HTML, or not whole, has none."""
-        root = self.tree.root.root if not self.is_partial and self.tree else None
-        return select(root, selector) if root else []
+    @cached_property
+    def structured(self) -> dict[str, Any]:
+        """Its "json-ld" and "microdata", each a list of dictionaries, and its "opengraph", which is one."""
+        from rorqual.read.selecting.structured import data_in  # noqa: PLC0415
 
-    def css_first(self, selector: str) -> Element | None:
-        return next(iter(self.css(selector)), None)
+        return data_in(None if self.is_partial else self.tree)
 
     def resolve(self, reference: str) -> str | None:
         """The absolute URL for a reference on this page, or None if it is not one that can be crawled."""
@@ -329,6 +329,17 @@ class Page(PageRow):
 
         is_xml = (self.content_type or "").endswith("xml")
         return Tree(self.document) if self.warc and (is_xml or (self.encoding and is_html(self.document))) else None
+
+    @cached_property
+    def _dom(self) -> "Dom | None":
+        from rorqual.read.selecting.dom import HtmlDom, xml_dom  # noqa: PLC0415
+
+        if not self._may_have_text():
+            return None
+        return xml_dom(self.document) or (HtmlDom(self.tree) if self.tree else None)
+
+    def _scope(self) -> "tuple[Dom | None, None]":
+        return self._dom, None
 
     def _may_have_text(self) -> bool:
         return bool(self.warc and bytes_to_read(self.content_type, False)) and not self.is_partial

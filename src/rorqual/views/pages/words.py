@@ -20,4 +20,5 @@ def own_words(page: Page) -> list[str]:
     """Without those of its menus and footers."""
     words = words_of(page.tree.own_text()) if page.tree else []
     del page.tree  # `own_text` has pruned it, so whoever needs it next must parse the page again.
+    vars(page).pop("_dom", None)
     return words
