@@ -211,7 +211,7 @@ def described_classes(collection, site):
         "BackgroundCrawl": [rorqual.BackgroundCrawl, "reference/python.md#crawling `BackgroundCrawl("],
         "Collection": [rorqual.Collection, f"{READING} | `"],
         "Document": [rorqual.Document, f"{OWN_CODE} | Reader"],
-        "Element": [rorqual.Element, f"{PAGE} | `css("],
+        "Element": [rorqual.Element, "reference/python.md#elements"],
         "Entry": [rorqual.Entry, f"{OWN_ORDER} a plain function", f"{OWN_CODE} | Rule"],
         "Interrupted": [rorqual.Interrupted, "reference/python.md#crawling Ctrl-C"],
         "lab.Lab": [Lab, LAB],
