@@ -14,7 +14,7 @@ from tests.helpers import cli, links
 
 LIBRARIES = """asyncio cloudpickle dns email fastapi importlib.metadata jinja2 lxml pydantic pyoxigraph rich selectolax
 tantivy tomlkit warcio"""
-OUR_OWN = """api.collection jobs.crawl.callback jobs.crawl.revisits cli.export jobs.importing fetch.protocols lab
+OUR_OWN = """api.collection jobs.scraping.runner jobs.crawl.revisits cli.export jobs.importing fetch.protocols lab
 views.pages.page web"""
 
 

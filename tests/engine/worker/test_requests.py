@@ -130,6 +130,21 @@ def test_only_retry_failed_repeats_a_post_that_may_have_arrived(site, send, craw
     assert sorted(site.posted) == [b"broken", b"busy", b"cut", b"dropped"]
 
 
+def test_a_watch_retries_a_failed_post_only_once(site, send):
+    site.routes["/a"] = DROP
+    send(post(site / "a", "1"))
+    passes = []
+
+    def count(result):
+        passes.append(result)
+        if len(passes) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rorqual.recrawl("crawl", watch=True, all=True, revisit_after=0.1, retry_failed=True, on_pass=count, workers=1)
+    assert site.posted == [b"1", b"1"]
+
+
 def test_a_post_that_never_left_is_tried_again(site, send, crawl, closing):
     with FormSite() as gone:
         port = gone.server_port
@@ -217,19 +232,22 @@ def test_posts_go_side_by_side_where_there_is_no_session(site, send):
 @pytest.mark.parametrize(
     ("ending", "storage"), [(signal.SIGINT, "embedded"), (signal.SIGKILL, "cluster")], indirect=["storage"]
 )
-def test_a_stop_leaves_only_the_post_under_way_in_doubt(site, send, crawl, ending, storage):
+def test_a_stop_leaves_only_the_post_under_way_in_doubt(site, send, crawl, closing, ending, storage):
     released = threading.Event()
+    slow = closing(FormSite({"/b": lambda seen: str(released.wait(2.5))}))
     site.routes["/a"] = lambda seen: "ok" if seen.body != b"1" or released.wait(30) else DROP
     send(host_connections=1)
-    queue([post(site / "a", str(n)) for n in range(4)])
+    queue([post(slow / "b", "b"), *(post(site / "a", str(n)) for n in range(4))])
     with start("crawl", site.url, "--workers", 1) as process:
-        wait_until(lambda: b"1" in site.posted)
+        wait_until(lambda: b"1" in site.posted and slow.posted)
         os.killpg(process.pid, ending)
         process.communicate()
     released.set()
     collection = crawl(site.url)
-    assert site.posted == [b"0", b"1", b"2", b"3"]
-    assert Counter(each[2] for each in results(collection)) == {"fetched": 3, "maybe-sent": 1}
+    assert site.posted + slow.posted == [b"0", b"1", b"2", b"3", b"b"]
+    in_doubt = 1 if ending == signal.SIGINT else 2
+    assert Counter(each[2] for each in results(collection)) == {"fetched": 5 - in_doubt, "maybe-sent": in_doubt}
+    assert any("may have arrived" in note for note in collection.result.notes)
 
 
 @pytest.mark.slow

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _TICK = 0.02
 _ALERT_TIME = 0.1  # After a response, in which a callback may well ask for more.
 _GRACE = 1.0  # For requests under way when the crawl stops.
+_GRACE_FOR_POSTS = 5.0  # One that is cut off cannot simply be sent again.
 
 
 class Worker:
@@ -86,8 +87,10 @@ class Worker:
         self._scheduler.after_commit(self._committer.other_workers_with_hosts())
 
     def _leave(self) -> None:
-        deadline = time.monotonic() + _GRACE
-        while (len(self._client) > 0 or self._pipeline.pdfs) and time.monotonic() < deadline:
+        began = time.monotonic()
+        while len(self._client) > 0 or self._pipeline.pdfs:
+            if time.monotonic() - began > (_GRACE_FOR_POSTS if self._scheduler.unsafe.are_under_way() else _GRACE):
+                break
             self._receive(_TICK)
             self._pipeline.take_pdfs()
         self._scheduler.unsafe.before_leaving(self._client.not_yet_sent())

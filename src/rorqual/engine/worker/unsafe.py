@@ -58,6 +58,10 @@ class UnsafeRequests:
                 self._parts.frontier.check([host])
         self._marked = {}
 
+    def are_under_way(self) -> bool:
+        busy = (host for host in self._parts.frontier.hosts.values() if host.clock.active)
+        return any(is_unsafe(key) for host in busy for key in host.active)
+
     def before_leaving(self, never_sent: list[Task]) -> None:
         """Those that have not left stay queued. The others will get no answer."""
         for host in self._parts.frontier.hosts.values():

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.outcomes import MEANINGS
+from rorqual.model.outcomes import MAYBE_SENT, MEANINGS
 from rorqual.model.records import Entry, Verdict
 from rorqual.model.text import plural
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind
@@ -87,6 +87,15 @@ def about_postponed(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
         if len(causes) == _SHOWN:
             break
     return [f"{host} was postponed: {cause or MEANINGS['host-unreachable']}." for host, cause in causes.items()]
+
+
+def about_posts_in_doubt(failed: Mapping[str, int]) -> list[str]:
+    if not (count := failed.get(MAYBE_SENT)):
+        return []
+    return [
+        f"{plural(count, 'POST')} got no answer but may have arrived; "
+        f"`rorqual export pages --outcome {MAYBE_SENT}` lists such requests, and --retry-failed sends them again."
+    ]
 
 
 def about_server_errors(errors: int, pages: int) -> str:

@@ -92,6 +92,7 @@ def _notes(catalog: Catalog, prepared: Prepared, counts: Counts) -> list[str]:
     if notes and scope.settings.suffix and scope.settings.scope == "domain":
         notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
     notes += advice.about_postponed(catalog, counts.failed)
+    notes += advice.about_posts_in_doubt(counts.failed)
     notes += advice.about_nofollow(crawl, seeds, counts.refused)
     if (in_words := advice.scope_in_words(scope)) != prepared.plan.scope:
         notes.append(f"A seed redirected or was added, so the scope became {in_words}.")

@@ -66,6 +66,7 @@ class Watch:
                 revisits = Revisits(budget=0) if is_ping else Revisits(all, allowed)
                 bound = {"max_time": max(0.001, closes - began)} if closes < math.inf else {}
                 result = CrawlJob((), self._directory, self._options | bound, self._callbacks, revisits).run()
+                self._options.pop("retry_failed", None)  # Or each pass would send the POSTs that failed in the last.
                 credit -= revisits.budget or 0
                 if on_pass:
                     on_pass(result)

@@ -1,7 +1,7 @@
 """Why a URL was or was not fetched."""
 
+from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, MEANINGS, PULLED, WHOLE
@@ -16,8 +16,6 @@ from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.parameters import cleaned
-
-_MOST_CUSTOM = 10
 
 
 class Step(NamedTuple):
@@ -48,12 +46,11 @@ def stored_form(catalog: Catalog, scope: Scope, url: str) -> str:
 
 
 def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page | None) -> Explanation:
-    custom = list(islice(catalog.urls.custom_at(known_as), _MOST_CUSTOM + 1))
     entry = catalog.urls.get(known_as)
     if page and page.capture and page.is_custom:
         entry = catalog.urls.get(page.capture.url)
-    elif custom and not (entry or page):
-        entry = next((each for each in custom if each.outcome in FAILURES), custom[0])
+    elif not (entry or page):
+        entry = max(catalog.urls.custom_at(known_as), key=lambda each: each.outcome in FAILURES, default=None)
     if known_as in scope.forgotten:
         return Explanation(url, "forgotten", MEANINGS["forgotten"])
     refusal = scope.refusal(Offer(known_as, Role.PAGE, Reason.LINK, 0)) if scope.delegated else None
@@ -76,9 +73,8 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation.notes += _prospects(catalog, scope, known_as)
     if entry and entry.reason == Reason.FORM and len(explanation.path) > 1:
         explanation.notes.append(f"form: the one on {explanation.path[-2].url} that submits to {url.partition('?')[0]}")
-    explanation.notes += map(_about_custom, custom[:_MOST_CUSTOM])
-    if custom[_MOST_CUSTOM:]:
-        explanation.notes.append("there are more such requests; `rorqual export pages` lists them with their method")
+    custom = Counter(map(_about_custom, catalog.urls.custom_at(known_as)))
+    explanation.notes += [note if count == 1 else f"{note}, {count:,} times" for note, count in custom.items()]
     if suffix := scope.suffix_over(host_of(known_as)):
         explanation.notes.append(f"suffix: the scope takes every site under {suffix}")
     elif explanation.outcome == "out-of-scope" and scope.settings.suffix and scope.settings.scope == "domain":
@@ -101,9 +97,8 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
 
 
 def _about_custom(entry: Entry) -> str:
-    request = f"the GET after a redirect from {url_of(entry.via or 'a POST')}" if is_follow_up(entry.url) else ""
-    facts = ", ".join(str(fact) for fact in (entry.status, entry.detail) if fact)
-    return f"{request or f'a {method_of(entry.url)} to it'}: {entry.outcome}" + (f" ({facts})" if facts else "")
+    request = "a GET after a POST's redirect" if is_follow_up(entry.url) else f"a {method_of(entry.url)} to it"
+    return f"{request}: {entry.outcome}" + (f" with status {entry.status}" if entry.status else "")
 
 
 def _path(catalog: Catalog, entry: Entry) -> list[Step]:
