@@ -28,6 +28,7 @@ class Fetch(NamedTuple):
     offset: int = 0  # The bytes that have come before, if the conditions ask for the rest.
     referer: str | None = None
     spec: RequestSpec | None = None  # The method, the body, and headers that replace the route's of the same names.
+    revealed: RequestSpec | None = None  # What is sent in its place, with the secrets that the archive must not get.
 
     @property
     def own_headers(self) -> tuple[bytes, ...]:

@@ -82,6 +82,8 @@ class Transfer:
     def prepare(self, request: Fetch, now: float, in_memory: int) -> None:
         handle = self.handle
         self._request = request
+        if request.revealed:
+            request = request._replace(url=request.revealed.url, spec=request.revealed)
         self._started = now
         self._body = Spool(self._spool_folder, in_memory)
         self._head: Head | None = None

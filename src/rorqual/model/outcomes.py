@@ -39,7 +39,7 @@ WITHHELD = {
     "no-archive": "the article asks not to be archived",
     "private-address": "it is at a private address; see --allow-private-host",
     "media-type": "its media type is left out by --accept or --reject",
-    BODY_WITHHELD: "its body holds a password and was redirected to another origin, or is not in the catalog",
+    BODY_WITHHELD: "its password was redirected to another origin, or its body or its secrets are not on this machine",
     "too-many-redirects": "it lies past --max-redirects",
     "url-too-long": "it is longer than --max-url-length",
 }

@@ -17,6 +17,9 @@ class RequestSpec(NamedTuple):
     headers: tuple[tuple[str, str], ...] = ()  # With the body's Content-Type. They are no part of the key.
     secrets: tuple[str, ...] = ()  # Values in the body that must not be kept, such as a password field's.
     variant: str = ""  # As in `RequestKey`.
+    # While it has its secrets: the body without them, or the URL if they are in its query.
+    public_body: bytes = b""
+    public_url: str = ""
 
     @classmethod
     def parse(cls, url: str, message: bytes) -> "RequestSpec":
@@ -36,4 +39,4 @@ class RequestSpec(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether its URL says all."""
-        return self.method == "GET" and not self.body and not self.headers
+        return self.method == "GET" and not (self.body or self.headers or self.secrets)

@@ -31,6 +31,8 @@ _NAMES_SECRET = re.compile(
 )
 _SUGGESTS_A_CHOICE = re.compile(r"last|recent|view|seen|current|active|select|project|commit|rev|version|build|cart")
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]{8,}", re.ASCII)
+_JSON_STRING = re.compile(r'"([\w-]{1,60})"\s{0,20}:\s{0,20}"([^"\s]{8,4000})"', re.ASCII)
+_MOST_JSON_STRINGS = 200
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _PIECE = re.compile(rf"[\w-]{{{_LONG_TOKEN},}}", re.ASCII)
 _WORD = re.compile(r"[a-z]{1,15}\d{0,4}|[A-Z][a-z]{1,14}\d{0,4}|[A-Z]{1,5}\d{0,4}|\d{0,6}")
@@ -94,6 +96,22 @@ def secret_named(name: str, value: str, *, is_guarded: bool, source: str | None 
     for number, part in enumerate(parts):
         if part != value or not is_token:
             yield Secret(part, is_token=True, source=source and f"{source} part {number}")
+
+
+def secrets_of_password(password: str, source: str | None = None) -> Iterator[Secret]:
+    """A long one is no chance phrase of a page, whatever it is made of."""
+    value = password.encode(errors="replace").decode("latin-1")
+    for secret in secret_named("password", value, is_guarded=True, source=source):
+        yield secret._replace(
+            is_token=secret.is_token or len(secret.value) >= _LONG_TOKEN or _is_opaque(value.replace(" ", ""))
+        )
+
+
+def tokens_in_json(text: str) -> Iterator[Secret]:
+    """Those that an API hands out for a password."""
+    for name, value in _JSON_STRING.findall(text)[:_MOST_JSON_STRINGS]:
+        if _NAMES_SECRET.search(name.lower()) or _JWT.fullmatch(value):
+            yield from secret_named(name, value.replace("\\/", "/"), is_guarded=True)
 
 
 def token_of(name: str, value: str) -> Secret | None:
@@ -231,8 +249,9 @@ def _of_field(name: str, value: str, source: str | None) -> Iterator[Secret]:
 
 def _of_login(login: str, source: str) -> Iterator[Secret]:
     encoded = base64.b64encode(login.encode()).decode()
+    password = login.partition(":")[2]
     login = login.encode().decode("latin-1")
     yield Secret(encoded, len(encoded) >= _SHORTEST_TOKEN, f"{source} encoded")
-    if password := login.partition(":")[2]:
+    if password:
         yield Secret(login, len(login) >= _SHORTEST_TOKEN, source)
-        yield from secret_named("password", password, is_guarded=True, source=f"{source} password")
+        yield from secrets_of_password(password, f"{source} password")

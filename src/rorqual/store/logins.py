@@ -15,6 +15,7 @@ from rorqual.store.folder import Folder, storage_errors
 from rorqual.store.session_file import SessionFile
 
 LOGGED_IN = "logged_in"  # A fact: false while the catalog may still hold traces of cookies, and then true.
+HAS_EARLY_COOKIES = "early_cookies"  # A fact: the archive has cookies from before a callback logged in.
 OLD_DIGEST = "digest of cookies"  # A fact of format 2, which would confirm a guess at the user's cookie file.
 
 
@@ -39,6 +40,8 @@ def secure(folder: Folder, catalog: Catalog, archive: Path | None, *, logs_in: b
         return True
     # A session from before the login is dropped: it is in the archive as sent, and the login might promote it.
     if was_logged_in:
+        if folder.cookies.exists() and catalog.cookies.all():
+            catalog.facts.set(HAS_EARLY_COOKIES, True)
         adopt_cookies(catalog, folder)
     with catalog.transaction():
         catalog.cookies.clear()

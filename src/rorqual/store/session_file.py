@@ -22,6 +22,8 @@ CREATE TABLE IF NOT EXISTS cookies (site, name, line, PRIMARY KEY (site, name)) 
 CREATE TABLE IF NOT EXISTS marks (mark PRIMARY KEY, meaning UNIQUE);
 CREATE TABLE IF NOT EXISTS logins (name PRIMARY KEY, digest);
 CREATE TABLE IF NOT EXISTS form_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, url UNIQUE, evidence);
+CREATE TABLE IF NOT EXISTS withheld (name PRIMARY KEY, kind, number, url, body, secrets);
+CREATE INDEX IF NOT EXISTS withheld_by_kind ON withheld (kind, secrets);
 CREATE TABLE IF NOT EXISTS secrets (site, name, value, PRIMARY KEY (site, name)) WITHOUT ROWID;
 """
 _ROUNDS = 100_000  # Of the hash of a password, to make guessing slow.
@@ -32,6 +34,14 @@ class FormSession(NamedTuple):
 
     id: int
     evidence: int
+
+
+class Withheld(NamedTuple):
+    """A callback's request, as it is to be sent."""
+
+    url: str
+    body: bytes
+    secrets: str  # A list in JSON.
 
 
 class SessionFile:
@@ -73,6 +83,19 @@ class SessionFile:
 
     def secrets_of(self, site: str) -> dict[str, str]:
         return dict(self._query("SELECT name, value FROM secrets WHERE site = ?", site))
+
+    def number_of(self, kind: str, request: Withheld) -> int:
+        """Among the requests of one kind, which differ only in their secrets."""
+        known = self._query("SELECT number FROM withheld WHERE kind = ? AND secrets = ?", kind, request.secrets)
+        return int((known or self._query("SELECT COUNT(*) + 1 FROM withheld WHERE kind = ?", kind))[0][0])
+
+    def withhold(self, name: str, kind: str, number: int, request: Withheld) -> None:
+        self._query("INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?, ?)", name, kind, number, *request)
+
+    def withheld(self, name: str) -> Withheld | None:
+        return next(
+            map(Withheld._make, self._query("SELECT url, body, secrets FROM withheld WHERE name = ?", name)), None
+        )
 
     def form_session(self, url: str) -> FormSession | None:
         return next(

@@ -9,11 +9,12 @@ from contextlib import suppress
 
 from rorqual.engine.job import Job
 from rorqual.engine.logins.session import Session
-from rorqual.model.http import HTML_TYPES, Exchange, Head, Spool
+from rorqual.model.http import BLOCK, HTML_TYPES, Exchange, Head, Spool
 from rorqual.model.records import Verdict
 from rorqual.policy import redaction
 from rorqual.policy.redaction import SPELLINGS, Secret
 from rorqual.policy.schemes import is_web
+from rorqual.policy.withholding import WITHHELD
 from rorqual.read import body
 from rorqual.read.html.tokenizer import parse_tag
 from rorqual.read.streams import peek
@@ -54,6 +55,8 @@ class Redactor:
         fields = head.raw.decode("latin-1") if head else ""
         trailers = _trailers(head, exchange.body) if head else ""
         handed_out = list(redaction.secrets_in(fields + trailers, session.credential_fields))
+        if head and WITHHELD.encode() in exchange.request and (head.media_type()[0] or "").endswith("json"):
+            handed_out += redaction.tokens_in_json(body.beginning(head, exchange.body, BLOCK).decode("latin-1"))
         secrets = session.secrets_for(exchange.url, handed_out)
         if head and head.media_type()[0] in HTML_TYPES and (token_fields := session.token_fields(exchange.url)):
             secrets += _tokens_in(body.beginning(head, exchange.body, _SEARCHED_FOR_FIELDS), token_fields)

@@ -4,21 +4,24 @@ Where a page repeats a token, a *mark* is stored in its place. A link may need t
 sent. The site sees what it would see from a browser, and the catalog and the archive see only the mark.
 """
 
+import json
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from rorqual.fetch.cookie_file import HTTP_ONLY
 from rorqual.fetch.cookies import Jar
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.secrets import is_harmless
 from rorqual.model.settings import Settings
-from rorqual.policy.redaction import SPELLINGS, Secret, given_secrets, secret_named
+from rorqual.policy.redaction import SPELLINGS, Secret, given_secrets, secret_named, secrets_in, secrets_of_password
 from rorqual.policy.urls import host_of, site_of
+from rorqual.policy.withholding import MARK, has_marks, is_credential_header, is_withheld, name_of_withheld
 from rorqual.store.session_file import SessionFile
 
-_MARK = re.compile(rf"redacted([0-9a-f]{{15}})([0-{len(SPELLINGS) - 1}])")
 _RECENT = 64  # A token that was just replaced may still work, and a page under way may still show it.
 _FIT_FOR_A_URL = "!$%&'()*+,/:;=?@[]|"
 
@@ -56,7 +59,7 @@ class Session:
             *_secrets_of(self.file.of_site(site)),
             *(Secret(value, is_token=True) for value in self.file.secrets_of(site).values()),
             *(secret for known_to, secret in self._recent if known_to == site),
-            *filter(None, (self._secret_of(mark[1]) for mark in _MARK.finditer(url))),
+            *filter(None, (self._secret_of(mark[1]) for mark in MARK.finditer(url))),
             *self._given_cookies.get(site, ()),
             *self._given,
         ]
@@ -70,11 +73,38 @@ class Session:
         return f"redacted{self.file.mark_for(_meaning(secret))}{spelling}"
 
     def without_marks(self, url: str) -> str:
-        return _MARK.sub(self._value_of, url)
+        return self._unmarked(url, lambda value: quote(value, _FIT_FOR_A_URL, "latin-1"))
 
-    def _value_of(self, mark: re.Match[str]) -> str:
-        secret = self._secret_of(mark[1])
-        return quote(SPELLINGS[int(mark[2])](secret.value), _FIT_FOR_A_URL, "latin-1") if secret else mark[0]
+    def revealed(self, spec: RequestSpec) -> RequestSpec | None:
+        """A callback's request as it is to be sent. None if this machine does not have its secrets."""
+        secrets: list[Secret] = []
+        if is_withheld(spec):
+            real = self.file.withheld(name_of_withheld(spec))
+            if real is None:
+                return None
+            spec = spec._replace(body=real.body) if spec.body else spec._replace(url=real.url)
+            secrets += (secret for password in json.loads(real.secrets) for secret in secrets_of_password(password))
+        headers = tuple((name, self._header(value)) for name, value in spec.headers)
+        lines = (f"{name}: {value}\n" for name, value in headers if is_credential_header(name))
+        secrets += secrets_in("".join(lines), {name.lower() for name, _ in headers})
+        self.remember(site_of(host_of(spec.url)), secrets)  # The answer may repeat them.
+        media_type = next((value for name, value in headers if name.lower() == "content-type"), "")
+        body = self._unmarked(spec.body.decode("latin-1"), partial(_in_body, media_type))
+        spec = spec._replace(headers=headers, body=body.encode("latin-1"))
+        return None if has_marks(spec) else spec
+
+    def _header(self, value: str) -> str:
+        """One that a callback gave may hold the mark of a token that it found in a page."""
+        mark = MARK.fullmatch(value)
+        meaning = (mark and self.file.meaning_of(mark[1])) or ""
+        return self._unmarked(meaning.removeprefix("header ") if meaning.startswith("header ") else value, str)
+
+    def _unmarked(self, text: str, escape: Callable[[str], str]) -> str:
+        def value_of(mark: re.Match[str]) -> str:
+            secret = self._secret_of(mark[1]) if int(mark[2]) < len(SPELLINGS) else None
+            return escape(SPELLINGS[int(mark[2])](secret.value)) if secret else mark[0]
+
+        return MARK.sub(value_of, text)
 
     def _secret_of(self, mark: str) -> Secret | None:
         meaning = self.file.meaning_of(mark) or ""
@@ -104,6 +134,12 @@ class _SessionJar(Jar):
 
     def as_sent(self, url: str) -> str:
         return self._session.without_marks(url)
+
+
+def _in_body(media_type: str, value: str) -> str:
+    if "urlencoded" in media_type:
+        return quote_plus(value, encoding="latin-1")
+    return json.dumps(value, ensure_ascii=False)[1:-1] if "json" in media_type else value
 
 
 def _secrets_of(lines: Iterable[str], *, is_given: bool = False) -> Iterator[Secret]:

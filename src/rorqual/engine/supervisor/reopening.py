@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.outcomes import FAILURES, POSTPONED, WHOLE
+from rorqual.model.outcomes import BODY_WITHHELD, FAILURES, POSTPONED, WHOLE
 from rorqual.model.records import Entry
 from rorqual.model.request_key import is_unsafe
 from rorqual.model.vocabulary import Action, Reason
@@ -37,7 +37,7 @@ def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_
         outcomes.add("private-address")  # A seed's host may be private.
     if retry_failed:
         catalog.workers.pardon()
-        outcomes.update(FAILURES)
+        outcomes.update(FAILURES, [BODY_WITHHELD])
     elif catalog.urls.postponed_pages():
         outcomes.update(POSTPONED)
     if outcomes:

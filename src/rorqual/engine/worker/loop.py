@@ -81,6 +81,7 @@ class Worker:
         load = self._load.since_last_time()
         has_slots = self._scheduler.could_use_more_hosts(is_flat_out=load.is_flat_out)
         self._committer.commit(has_slots=has_slots, has_cpu=load.has_cpu)
+        self._parts.notice_login()
         self._pipeline.after_commit()
         for hooks in self._parts.hooks:
             hooks.after_commit()

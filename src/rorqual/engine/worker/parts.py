@@ -13,7 +13,9 @@ from rorqual.engine.worker.hosts.dns import Dns
 from rorqual.engine.worker.lease import Lease
 from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.robots import RobotsCache
+from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.scope import Forgotten, Roots, Scope
+from rorqual.policy.withholding import has_marks, is_withheld
 from rorqual.process.watchdog import STRIKES_OUT, Watchdog, note_path
 from rorqual.store.archive.writer import WarcWriter, describe
 from rorqual.store.folder import Folder
@@ -48,6 +50,19 @@ class WorkerParts:
         )
         self.watchdog = Watchdog(note_path(storage.folder.scratch, job.worker))
         self.guard = ReadGuard(self.watchdog, catalog.workers.struck_out(STRIKES_OUT))
+
+    def notice_login(self) -> None:
+        """A callback that gives a password or a credential makes the crawl a logged-in one half way."""
+        if self.redactor is None and self.job.is_paced and self.storage.folder.cookies.exists():
+            self.redactor = _redactor(self.job, self.storage.folder)
+            self.cookies.move_to(self.redactor.session)
+
+    def revealed(self, spec: RequestSpec) -> RequestSpec | None:
+        """The request with its secrets, or None if they are not here."""
+        if not (is_withheld(spec) or has_marks(spec)):
+            return spec
+        self.notice_login()
+        return self.redactor.session.revealed(spec) if self.redactor else None
 
     @cached_property
     def evidence(self) -> "Evidence":

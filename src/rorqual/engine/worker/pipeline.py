@@ -30,7 +30,6 @@ class Pipeline:
         job = parts.job
         self._parts = parts
         self._hooks = parts.hooks
-        self._redactor = parts.redactor
         self._login = login
         self._resumer = Resumer(parts.budgets, str(parts.storage.folder.scratch), min(job.concurrency, open_files // 8))
         self._capturer = Capturer(job.readers, readers, parts.guard, parts.pending.store_links)
@@ -47,8 +46,8 @@ class Pipeline:
             whole = self._after_failure(task, exchange, now) if exchange.failure or task.part else exchange
             if whole is None:
                 continue
-            if self._redactor:
-                whole = self._redactor.redact(whole, task.host.settings.max_decoded_size)
+            if redactor := self._parts.redactor:
+                whole = redactor.redact(whole, task.host.settings.max_decoded_size)
             if task.check:
                 if self._login and task.check == Check.LOGIN:
                     self._login.take_check(task, whole, now)
@@ -94,8 +93,8 @@ class Pipeline:
         return not task.host.is_released
 
     def _take_back(self, answer: Answer) -> None:
-        if self._redactor:  # More secrets may have come to light meanwhile.
-            exchange = self._redactor.redact(answer.exchange, answer.task.host.settings.max_decoded_size)
+        if redactor := self._parts.redactor:  # More secrets may have come to light meanwhile.
+            exchange = redactor.redact(answer.exchange, answer.task.host.settings.max_decoded_size)
             answer = answer._replace(exchange=exchange)
         self._process([answer], self._parts.lease.now())
 

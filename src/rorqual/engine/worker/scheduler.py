@@ -287,7 +287,10 @@ class Scheduler:
         else:
             spec = self._pending.spec_of(url) if host.has_gets_with_headers else None
             known = self._pending.readable_copy(entry) if entry.capture else None
-            task = self._begin(host, url, route, entry, known, spec)
+            revealed = spec and self._parts.revealed(spec)
+            if spec and not revealed:
+                return self._settle(host, entry, Verdict(BODY_WITHHELD))
+            task = self._begin(host, url, route, entry, known, spec, revealed)
         self._send(task, now)
         return True
 
@@ -298,9 +301,12 @@ class Scheduler:
         if not (goes_freely or self.unsafe.may_start(host, entry)):
             return False
         spec = self._pending.spec_of(entry.url)
-        if spec is None and (key.body_digest or key.method not in SAFE_METHODS):
+        if spec is None and key.method in SAFE_METHODS and not key.body_digest:
+            spec = RequestSpec(url, key.method, variant=key.variant)
+        revealed = spec and self._parts.revealed(spec)
+        if not revealed:
             return self._settle(host, entry, Verdict(BODY_WITHHELD))
-        task = self._begin(host, url, route, entry, None, spec or RequestSpec(url, key.method, variant=key.variant))
+        task = self._begin(host, url, route, entry, None, spec, revealed)
         if not goes_freely:
             self.unsafe.keep_host_for(host, entry)
         if key.method in SAFE_METHODS:
@@ -310,7 +316,14 @@ class Scheduler:
         return True
 
     def _begin(
-        self, host: Host, url: str, route: Route, entry: Entry, known: Logged | None, spec: RequestSpec | None
+        self,
+        host: Host,
+        url: str,
+        route: Route,
+        entry: Entry,
+        known: Logged | None,
+        spec: RequestSpec | None,
+        revealed: RequestSpec | None,
     ) -> Task:
         address = host.capped_address
         request = Fetch(
@@ -324,6 +337,7 @@ class Scheduler:
             offers_http2=host.offers_http2,
             referer=self._referer_for(url, entry) if accept_as_asset(entry) else None,
             spec=spec,
+            revealed=revealed,
         )
         for hooks in self._hooks:
             request = hooks.before_request(host, entry, known, request)

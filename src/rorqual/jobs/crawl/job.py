@@ -58,7 +58,12 @@ class CrawlJob:
                 prepared = Startup(storage, self._arguments, self._revisits).prepare()
             if self._callbacks.on_start:
                 self._callbacks.on_start(prepared.plan)
-            return self._crawl(storage, lock, prepared, ray_pool_for, started)
+            result = self._crawl(storage, lock, prepared, ray_pool_for, started)
+            if self._callbacks.on_page and storage.folder.cookies.exists():
+                from rorqual.jobs.maintenance.late_login import remove_early_cookies  # noqa: PLC0415
+
+                remove_early_cookies(storage)
+            return result
 
     def run_until_cancelled(self) -> Result:
         """For a thread of its own, where being interrupted is one more way to end."""

@@ -16,6 +16,7 @@ from rorqual.jobs.scraping import resubmissions
 from rorqual.jobs.scraping.agenda import Agenda
 from rorqual.jobs.scraping.callback_names import CallbackNames
 from rorqual.jobs.scraping.calling import Caller, Delivery, Harvest
+from rorqual.jobs.scraping.credentials import Credentials
 from rorqual.jobs.scraping.json_values import context_as_json
 from rorqual.jobs.scraping.results import CURSOR, HAS_ORPHANS, Results
 from rorqual.model.errors import UnavailableError, UsageError
@@ -50,6 +51,7 @@ class CallbackRunner:
         self._catalog = storage.catalog
         self._source = offline_source or Source(storage.catalog, storage.archive)
         self._dropped_parameters = scope.settings.drop_params
+        self._credentials = Credentials(storage.folder)
         self._names = CallbackNames(on_page)
         self._caller = caller
         self._skips_errors = skips_errors
@@ -157,6 +159,8 @@ class CallbackRunner:
         if callback:
             self._caller.check(callback)
         spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
+        if not spec.is_plain:
+            spec = self._credentials.set_aside(spec)
         key = resubmissions.key_for(spec, page, harvest, self._catalog) if spec.body else spec.key
         harvest.wants[Want.of(key, name, context_as_json(context))] = None
         if not spec.is_plain and key == spec.key:

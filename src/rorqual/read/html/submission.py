@@ -10,6 +10,7 @@ from rorqual.policy.form_encoding import encode_form, urlencoded
 from rorqual.policy.referrer import referer
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import origin_of, resolve, without_login
+from rorqual.policy.withholding import WITHHELD, is_password_field
 from rorqual.read import referrers
 from rorqual.read.html.controls import SUBMITTERS, form_encoding
 from rorqual.read.html.filling import Control, entry_list
@@ -37,15 +38,20 @@ def fill_form(form: LexborNode, tree: Tree, page_url: str, fields: Mapping[str, 
     charset = form_encoding(attributes, tree.encoding)
     entries = entry_list(controls, submitter, fields, charset)
     passwords = {each.name for each in controls if each.kind == "password"}
-    secrets = tuple(dict.fromkeys(each.value for each in entries if each.name in passwords and each.value))
+    passwords |= {name for name, value in fields.items() if is_password_field(name) and not isinstance(value, bool)}
+    secrets = tuple(each.value for each in entries if each.name in passwords and each.value)
+    public = [each._replace(value=WITHHELD) if each.name in passwords and each.value else each for each in entries]
     told = _referer(url, page_url, attributes, tree)
     headers = (("Referer", told),) if told else ()
     if method != "post":
-        url = f"{url.partition('?')[0]}?{urlencoded(entries, charset)}"
-        return RequestSpec(url, headers=headers, secrets=secrets)
-    content_type, body = encode_form(entries, setting("enctype").lower(), charset)
+        start = f"{url.partition('?')[0]}?"
+        spec = RequestSpec(start + urlencoded(entries, charset), headers=headers, secrets=secrets)
+        return spec._replace(public_url=start + urlencoded(public, charset)) if secrets else spec
+    enctype = setting("enctype").lower()
+    content_type, body = encode_form(entries, enctype, charset)
     origin = origin_of(page_url) if told else "null"
-    return RequestSpec(url, "POST", body, (("Content-Type", content_type), ("Origin", origin), *headers), secrets)
+    spec = RequestSpec(url, "POST", body, (("Content-Type", content_type), ("Origin", origin), *headers), secrets)
+    return spec._replace(public_body=encode_form(public, enctype, charset)[1]) if secrets else spec
 
 
 def _form_for(element: LexborNode, tree: Tree) -> LexborNode:

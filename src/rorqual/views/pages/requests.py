@@ -10,6 +10,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import resolve
+from rorqual.policy.withholding import WITHHELD, is_password_field
 
 Fields = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
@@ -38,15 +39,44 @@ def request_for(
         raise UsageError("A request has one body; give only one of form=, json= and body=.")
     if method not in METHODS:
         raise UsageError(f"{method!r} is not one of the methods {', '.join(METHODS)}.")
-    if method in ("GET", "HEAD") and form is not None:
-        query = _form_encoded(form)
-        url = resolve(f"{url}{'&' if '?' in url else '?'}{query}", url) or url if query else url
-        form = None
-    elif method in ("GET", "HEAD") and bodies:
+    if method in ("GET", "HEAD") and bodies and form is None:
         raise UsageError(f"A {method} has no body; leave out method=, and it is a POST.")
-    content, media_type = _content(form, document, body)
-    own = (("Content-Type", media_type),) if media_type else ()
-    return with_headers(RequestSpec(url, method, content, own), headers)
+    fields = None if form is None else _fields_of(form)
+    spec = _request(url, method, fields, document, body)
+    secrets: list[str] = []
+    public_fields = fields and [(name, _withheld(value, name, secrets)) for name, value in fields]
+    try:
+        public_document = _withheld(document, "", secrets)
+    except RecursionError:
+        raise UsageError("The request's body cannot be sent: it is nested too deeply.") from None
+    if secrets:
+        public = _request(url, method, public_fields, public_document, None)
+        spec = spec._replace(
+            secrets=tuple(secrets), public_body=public.body, public_url="" if public.body else public.url
+        )
+    return with_headers(spec, headers)
+
+
+def _request(
+    url: str, method: str, fields: list[tuple[str, Any]] | None, document: object, body: str | bytes | None
+) -> RequestSpec:
+    if method in ("GET", "HEAD") and fields is not None:
+        query = urlencode(fields, errors="replace")
+        return RequestSpec(resolve(f"{url}{'&' if '?' in url else '?'}{query}", url) or url if query else url, method)
+    content, media_type = _content(fields, document, body)
+    return RequestSpec(url, method, content, (("Content-Type", media_type),) if media_type else ())
+
+
+def _withheld(value: object, name: object, secrets: list[str]) -> object:
+    """A field's value without the passwords in it, which are added to `secrets`."""
+    if isinstance(value, dict):
+        return {key: _withheld(each, key, secrets) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_withheld(each, name, secrets) for each in value]
+    if value in (None, "") or isinstance(value, bool) or not is_password_field(name):
+        return value
+    secrets.append(str(value))
+    return WITHHELD
 
 
 def with_headers(spec: RequestSpec, headers: Mapping[str, str] | None) -> RequestSpec:
@@ -59,10 +89,12 @@ def with_headers(spec: RequestSpec, headers: Mapping[str, str] | None) -> Reques
     return spec
 
 
-def _content(form: Fields | None, document: object, body: str | bytes | None) -> tuple[bytes, str | None]:
+def _content(
+    fields: list[tuple[str, Any]] | None, document: object, body: str | bytes | None
+) -> tuple[bytes, str | None]:
     try:
-        if form is not None:
-            return _form_encoded(form).encode(), "application/x-www-form-urlencoded"
+        if fields is not None:
+            return urlencode(fields, errors="replace").encode(), "application/x-www-form-urlencoded"
         if document is not None:
             return json.dumps(document, separators=(",", ":"), allow_nan=False).encode(), "application/json"
         if isinstance(body, str):
@@ -72,7 +104,7 @@ def _content(form: Fields | None, document: object, body: str | bytes | None) ->
         raise UsageError(f"The request's body cannot be sent: {error}.") from None
 
 
-def _form_encoded(form: Fields) -> str:
+def _fields_of(form: Fields) -> list[tuple[str, Any]]:
     """A list is the field several times, and None leaves it out."""
     try:
         pairs = [(name, value) for name, value in (form.items() if isinstance(form, Mapping) else form)]
@@ -81,7 +113,7 @@ def _form_encoded(form: Fields) -> str:
     fields = [(name, each) for name, value in pairs for each in (value if isinstance(value, list | tuple) else [value])]
     if name := next((name for name, value in fields if isinstance(value, Mapping | list | tuple | set)), None):
         raise UsageError(f"The field {name!r} of form= is nested, which a form cannot be; use json=.")
-    return urlencode([(name, value) for name, value in fields if value is not None], errors="replace")
+    return [(name, value) for name, value in fields if value is not None]
 
 
 def _merged(own: Iterable[tuple[str, str]], given: Mapping[str, str]) -> tuple[tuple[str, str], ...]:

@@ -40,5 +40,13 @@ class SiteCookies:
                 self._catalog.cookies.save(site, jar.changes)
                 jar.changes = {}
 
+    def move_to(self, session: "Session") -> None:
+        """A callback is about to log in, and its form may need the cookies that it came with."""
+        session.file.adopt(self._catalog.cookies.all(), None)
+        for site, jar in self._jars.items():
+            session.file.save(site, jar.changes)
+        self._session = session
+        self._jars = {}
+
     def forget(self, site: str) -> None:
         self._jars.pop(site, None)
