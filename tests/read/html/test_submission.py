@@ -24,6 +24,7 @@ FORMS = [
     "<form id=f action=/a><button formaction=/b formmethod=post formenctype=multipart/form-data name=b value=1>",
     "<form id=f><input type=image name=map><input name=a></form>",
     "<form id=f><input type=image><input type=reset name=r></form>",
+    "<meta name=referrer content=origin><form id=f method=post></form>",
     "<meta name=referrer content=no-referrer><form id=f method=post></form>",
     "<meta name=referrer content=same-origin><form id=f method=post></form>",
     "<meta name=referrer content=same-origin><form id=f method=post action=//127.0.0.1:9></form>",

@@ -26,7 +26,7 @@ _SPELLINGS = {
 }
 
 
-class Option(NamedTuple):
+class SelectOption(NamedTuple):
     value: str
     label: str
     is_selected: bool
@@ -52,7 +52,7 @@ def form_encoding(form: Mapping[str, str], page_encoding: str) -> str:
     return encoding.UTF8 if name in ("UTF-16LE", "UTF-16BE", "replacement") else name
 
 
-def selected(select: Mapping[str, str], options: list[Option]) -> list[str]:
+def selected(select: Mapping[str, str], options: list[SelectOption]) -> list[str]:
     """What a `select` with these attributes sends if it is left alone."""
     chosen = [option for option in options if option.is_selected]
     if "multiple" not in select:

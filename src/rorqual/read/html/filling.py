@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from rorqual.model.errors import UsageError
 from rorqual.policy.form_encoding import FormEntry
-from rorqual.read.html.controls import BUTTONS, Option, collapsed, kind_of, selected, typed_value
+from rorqual.read.html.controls import BUTTONS, SelectOption, collapsed, kind_of, selected, typed_value
 from rorqual.read.html.form_owners import around
 from rorqual.read.html.tree import Tree, attributes_of, readable_text
 
@@ -55,11 +55,11 @@ class Control:
         return readable_text(label) if label and labelled and labelled.mem_id == self.node.mem_id else ""
 
     @cached_property
-    def options(self) -> list[Option]:
+    def options(self) -> list[SelectOption]:
         if self.kind == "select":
             return [_option(each) for each in self.node.css("option")]
         is_checked = "checked" in self.attributes
-        return [Option(self.value, self.label, is_checked, self.is_disabled)] if self.kind in _CHOICES else []
+        return [SelectOption(self.value, self.label, is_checked, self.is_disabled)] if self.kind in _CHOICES else []
 
     @property
     def is_disabled(self) -> bool:
@@ -183,9 +183,11 @@ def _folded(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
-def _option(node: LexborNode) -> Option:
+def _option(node: LexborNode) -> SelectOption:
     attributes = attributes_of(node)
     text = collapsed(node.text())
     group = node.parent
     is_disabled = "disabled" in attributes or bool(group and group.tag == "optgroup" and "disabled" in group.attrs)
-    return Option(attributes.get("value", text), attributes.get("label") or text, "selected" in attributes, is_disabled)
+    return SelectOption(
+        attributes.get("value", text), attributes.get("label") or text, "selected" in attributes, is_disabled
+    )

@@ -15,7 +15,7 @@ from rorqual.read.html import tokenizer
 from rorqual.read.html.controls import (
     BUTTONS,
     SUBMITTERS,
-    Option,
+    SelectOption,
     collapsed,
     form_encoding,
     kind_of,
@@ -276,7 +276,9 @@ def _value(option: _Element) -> str:
 
 
 def _selected(select: _Element) -> list[str]:
-    options = [Option(_value(each), "", "selected" in each.attributes, each.is_disabled) for each in select.children]
+    options = [
+        SelectOption(_value(each), "", "selected" in each.attributes, each.is_disabled) for each in select.children
+    ]
     return selected(select.attributes, options)
 
 

@@ -106,7 +106,9 @@ def _action(written: str, tree: Tree, page_url: str) -> str:
 
 
 def _referer(url: str, page_url: str, form: Mapping[str, str], tree: Tree) -> str | None:
+    """A policy that would tell another site more than the default does is taken for the default."""
     stated = [each.attrs.get("content") or "" for each in tree.root.css("meta[name=referrer i]")]
     policy = stated[-1].strip().lower() if stated else ""
     is_allowed = origin_of(url) == origin_of(page_url) if policy == "same-origin" else not referrers.withholds(policy)
-    return referer(url, page_url) if is_allowed and "noreferrer" not in form.get("rel", "").lower().split() else None
+    told = f"{origin_of(page_url)}/" if policy in ("origin", "strict-origin") else page_url
+    return referer(url, told) if is_allowed and "noreferrer" not in form.get("rel", "").lower().split() else None
