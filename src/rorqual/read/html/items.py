@@ -17,7 +17,7 @@ LINK_ATTRIBUTES = {
 }
 
 
-class Items:
+class PageItems:
     def __init__(self, root: LexborNode, elements: list[Element]) -> None:
         """`elements` are in the page's order, and include all that match `SELECTOR`."""
         self.outermost = [(node, attrs) for node, attrs in elements if "itemscope" in attrs and "itemprop" not in attrs]

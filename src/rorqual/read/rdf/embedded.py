@@ -79,7 +79,7 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
         yield _guarded("rdfa", lambda: reader.quads(elements), report)
     if has_items:
         yield _guarded(
-            "microdata", lambda: microdata.Microdata(items.Items(root, elements), base, report).quads(), report
+            "microdata", lambda: microdata.Microdata(items.PageItems(root, elements), base, report).quads(), report
         )
     if has_classes:
         yield _guarded("microformats", lambda: microformat_quads(text, document.url), report)

@@ -7,7 +7,7 @@ from typing import Any
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from selectolax.lexbor import LexborNode
 
-from rorqual.read.html.items import LINK_ATTRIBUTES, Items, Nearest, words
+from rorqual.read.html.items import LINK_ATTRIBUTES, Nearest, PageItems, words
 from rorqual.read.html.tree import Attributes, Element
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.rdfa_names import customary
@@ -22,7 +22,7 @@ _NUMBERS = {
 
 
 class Microdata:
-    def __init__(self, items: Items, base: str, report: Report) -> None:
+    def __init__(self, items: PageItems, base: str, report: Report) -> None:
         self._items = items
         self._base = base
         self._report = report

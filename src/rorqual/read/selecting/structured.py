@@ -11,7 +11,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from rorqual.policy.urls import parse
-from rorqual.read.html.items import LINK_ATTRIBUTES, SELECTOR, Items, words
+from rorqual.read.html.items import LINK_ATTRIBUTES, SELECTOR, PageItems, words
 from rorqual.read.html.json_ld import json_ld_texts
 from rorqual.read.html.tree import Attributes, Tree, spaced_text
 
@@ -102,7 +102,7 @@ class _Microdata:
     """Items in the shape of JSON-LD, so that one scraper reads both."""
 
     def __init__(self, root: LexborNode, tree: Tree) -> None:
-        self._items = Items(root, [(node, node.attributes) for node in dict.fromkeys(root.css(SELECTOR))])
+        self._items = PageItems(root, [(node, node.attributes) for node in dict.fromkeys(root.css(SELECTOR))])
         self._base = tree.base
         self._steps_left = _FREE_STEPS + tree.size // _SIZE_A_STEP
         self._read: set[int] = set()
