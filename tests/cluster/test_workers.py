@@ -13,6 +13,7 @@ import rorqual
 from benchmarks.manuals import free_port
 from rorqual.lab import conduct_of
 from tests.helpers import assert_archive_is_valid, cli, in_namespace, ok_urls, start, wait_until
+from tests.support.club import AUTH, PASSWORD, Club
 
 
 @pytest.fixture
@@ -168,6 +169,18 @@ def test_a_worker_takes_the_crawls_login_from_its_own_environment(serve, lead, j
     assert ("the variable LOGIN" in refused.communicate()[1], refused.returncode) == (True, 3)
     assert (result(join())["pages"], result(leader)["pages"]) == (1, 1)
     assert site.request_for("/").headers["authorization"] == "Basic YW5uOndvcmQ="
+
+
+def test_machines_log_in_by_the_form_and_try_a_wrong_password_once_in_all(closing, lead, join, monkeypatch):
+    site = closing(Club(password="another", lasts=5))
+    monkeypatch.setenv("LOGIN", AUTH)
+    leader = lead(site.url, "--login", site.door, "--auth", "env:LOGIN")
+    worker = join("--workers", 2)
+    for process in (worker, leader):
+        assert ("was refused" in process.communicate()[1], process.returncode, len(site.tries)) == (True, 3, 1)
+    site.password = PASSWORD
+    leader = lead(site.url)
+    assert (result(join())["stop_reason"], result(leader)["statuses"]) == ("finished", {"200": 14})
 
 
 @pytest.mark.timeout(600)

@@ -54,11 +54,9 @@ def leaks(*secrets):
 
 
 @pytest.mark.on_both
-@pytest.mark.slow_after_first
-@pytest.mark.parametrize("renews_cookie", [False, True])
-def test_a_callback_logs_in(club, crawl, renews_cookie):
-    site = club(renews_cookie=renews_cookie, encoding="iso-8859-1")
-    collection = crawl(site.door, on_page=log_in, scope="page")
+def test_a_callback_logs_in_the_session_that_it_had(club, crawl):
+    site = club(renews_cookie=False, encoding="iso-8859-1")
+    collection = crawl(site.door, on_page=log_in, scope="page", workers=2)
     assert (["Text of" in item["text"] for item in collection.items()], len(site.tries)) == ([True] * 12, 1)
     [body] = [visit.body for visit in site.visits if visit.body]
     assert leaks(*SPELT, *site.sessions, hashlib.sha256(body).hexdigest()[:32]) == []

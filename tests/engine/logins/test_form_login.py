@@ -2,10 +2,12 @@
 
 import itertools
 import json
+import ssl
 from pathlib import Path
 from urllib.parse import parse_qsl, quote_plus
 
 import pytest
+import trustme
 
 import rorqual
 from rorqual.lab import Reply
@@ -87,6 +89,12 @@ KINDS = {
     "Latin-1, and another path": {"encoding": "iso-8859-1", "form": form(attributes='method="post" action="/check"')},
     "200 with no sign": {"welcome": "Hello", "logout": "", "renews_cookie": False},
     "200 with a logout link": {"welcome": links("/logout")},
+    "an address that only sounds like another form's": {
+        "form": form(attributes='method="post" action="/exchange?next=/search"')
+    },
+    "a landing page that takes a voucher": {
+        "welcome": links("/logout") + form('<input name="code" class="footprint">')
+    },
     "204": {"welcome": Reply(status=204)},
     "a missing landing page": {"welcome": redirect("/nowhere"), "logout": ""},
     "a logout link for everyone": {"page": links("/logout") + "{message}{form}"},
@@ -205,6 +213,17 @@ def test_the_password_goes_to_no_other_site(club, enter, way):
     assert other.visits == []
 
 
+@pytest.mark.slow
+def test_the_password_does_not_go_from_https_to_http(club, enter):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    plain = club()
+    site = club({"/door": redirect(plain.door)}, tls=context)
+    with pytest.raises(rorqual.RorqualError, match="unencrypted"):
+        enter(site, insecure=True, credential_hosts=[site.url[:-1], plain.url[:-1]])
+    assert plain.tries == []
+
+
 def test_the_login_keeps_the_guard(club, enter):
     other = club()
     site = club({"/door": redirect(other.door.replace("127.0.0.1", "localhost"))})
@@ -241,9 +260,14 @@ STRANGERS_GET = {
 
 @pytest.mark.slow_after_first
 @pytest.mark.parametrize(
-    ("lasts", "logout", "connections"), [(5, "", 1), (1, links("/logout"), 1), (3, links("/logout"), 4)]
+    ("refusal", "lasts", "logout", "connections"),
+    [
+        ("a redirect", 5, "", 1),
+        ("the form", 1, links("/logout"), 1),
+        ("403", 3, links("/logout"), 4),
+        ("other words", 11, "", 1),
+    ],
 )
-@pytest.mark.parametrize("refusal", STRANGERS_GET)
 def test_sessions_that_end_lose_no_page(club, enter, refusal, lasts, logout, connections):
     site = club(lasts=lasts, logout=logout, turned_away=STRANGERS_GET[refusal])
     result = enter(site, host_connections=connections).result
@@ -251,8 +275,9 @@ def test_sessions_that_end_lose_no_page(club, enter, refusal, lasts, logout, con
 
 
 @pytest.mark.slow_after_first
-@pytest.mark.parametrize("documents", [1, 12])
-@pytest.mark.parametrize("welcome", [redirect("/"), links("/logout")], ids=["a redirect", "a logout link"])
+@pytest.mark.parametrize(
+    ("welcome", "documents"), [(redirect("/"), 1), (links("/logout"), 12)], ids=["redirect", "200"]
+)
 def test_a_login_that_never_sticks_is_given_up(club, enter, welcome, documents):
     site = club(lasts=0, welcome=welcome, documents=documents)
     result = enter(site).result

@@ -24,12 +24,13 @@ _DESCRIBING = ("id", "name", "class", "action", "formaction", "role", "aria-labe
 _LOGS_IN = re.compile(r"(?:log|sign)[ _-]?(?:in|on)|session|anmeld|einlog|connexion|connecter|iniciar|entrar|acced")
 _GOES_ON = re.compile(r"next|continue|weiter|suivant|continuar|siguiente")
 _DOES_OTHER = re.compile(
-    r"sign[ _-]?up|regist|join|create|enrol|inscri|subscri|newsletter|search|forgot|lost|reset|recover|change|cancel"
-    r"|delete"
+    r"sign[ _-]?up|regist(?!ry)|inscri|subscri|newsletter|forgot"
+    r"|(?<![a-z])(?:join|create|enrol|search|lost|reset|recover|change|cancel|delete)"
 )
+_SEARCHES = re.compile(r"(?<!re)search")
 _NAMES_USER = re.compile(r"user|login|mail|account|identi|benutzer|nick|uid")
 _NAMES_CODE = re.compile(
-    r"one-time-code|otp|2fa|mfa|(?:two|second).?factor|(?:verif|auth|security|sms)\w*.?code|^code\b"
+    r"one.time|(?<![a-z])t?otp|2fa|mfa|(?:two|second).?factor|(?:verif|auth|security|sms)\w*.?code"
 )
 _IS_UNSEEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _CAPTCHAS = ".g-recaptcha, .h-captcha, .cf-turnstile, .frc-captcha, altcha-widget, [data-sitekey]"
@@ -101,11 +102,16 @@ class LoginForm:
         return "onsubmit" in self._node.attrs or bool(self._button and "onclick" in self._button.attributes)
 
     @property
-    def code_field(self) -> str | None:
-        """The name of its one field, if that is for a second factor."""
+    def only_field(self) -> str | None:
+        """The name of the one field that it asks for, if that is no password."""
         typed = [each for each in self._controls if _is_to_fill(each)]
-        is_code = len(typed) == 1 and _NAMES_CODE.search(f"{typed[0].name.lower()} {_description(typed[0].node)}")
-        return typed[0].name if is_code else None
+        return typed[0].name if len(typed) == 1 and typed[0].kind != "password" else None
+
+    @property
+    def asks_for_code(self) -> bool:
+        """For a second factor. A field that is only called "code" may as well take a voucher."""
+        fields = [each for each in self._controls if each.name == self.only_field]
+        return any(_NAMES_CODE.search(f"{_description(each.node)} {each.label.lower()}") for each in fields)
 
     def request(self, fields: Mapping[str, str]) -> RequestSpec:
         names_button = any(each.name in fields for each in self._buttons())
@@ -127,7 +133,7 @@ class LoginForm:
         end = self._blanks.index(self.password) if self.password else len(self._blanks)
         before = [each for each in reversed(self._blanks[:end]) if each.kind in _TYPED and each.name]
         after = [each for each in self._blanks[end:] if each.kind in _TYPED and each.name and _names_user(each)]
-        candidates = [each for each in before + after if "search" not in _description(each.node)]
+        candidates = [each for each in before + after if not _SEARCHES.search(_description(each.node))]
         return max(
             candidates, key=lambda each: ("username" in _description(each.node), _names_user(each)), default=None
         )
@@ -198,7 +204,7 @@ def _is_to_fill(control: Control) -> bool:
 
 
 def _description(node: LexborNode) -> str:
-    return " ".join((node.attrs.get(name) or "")[:200] for name in _DESCRIBING).lower()
+    return " ".join((node.attrs.get(name) or "").partition("?")[0][:200] for name in _DESCRIBING).lower()
 
 
 def _words_on(button: Control) -> str:

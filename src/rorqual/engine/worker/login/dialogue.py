@@ -108,12 +108,12 @@ class Dialogue:
 
     def _is_further_step(self, form: LoginForm) -> bool:
         """Whether it asks for a --login-field that the login form did not."""
-        return form.password is None and bool(form.code_field) and form.code_field in self._fields.keys() - self._sent
+        return form.only_field in self._fields.keys() - self._sent
 
     def _submit(self, form: LoginForm) -> Generator[LoginStep, Shown, Shown]:
         # A field that no form has goes with the password, as if a script had added it.
         fields = {name: value for name, value in self._fields.items() if form.password or name in form.names}
-        if form.user and form.user.name != form.code_field:
+        if form.user:
             fields[form.user.name] = self._user
         if form.password:
             fields[form.password.name] = self._password
@@ -195,7 +195,7 @@ class Dialogue:
     def _check_answer(self, answer: Shown, before: Shown, *, is_direct: bool) -> None:
         """A page that a login only leads to may be missing, broken or closed to this user, and the login be good."""
         look = answer.look
-        if code := next(filter(None, (each.code_field for each in answer.page.forms)), None):
+        if code := next((each.only_field for each in answer.page.forms if each.asks_for_code), None):
             if code in self._fields:
                 raise self._refusal(answer, before)
             raise LoginFailed(f"The login at {self._url} asks for a second code ({code}); {_USE_COOKIES}.")

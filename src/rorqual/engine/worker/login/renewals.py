@@ -11,6 +11,7 @@ from rorqual.engine.worker.hosts.host import Task
 from rorqual.engine.worker.login import logouts
 from rorqual.engine.worker.login.case import Case
 from rorqual.engine.worker.parts import WorkerParts
+from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy.login_rules import LoginEvidence
 from rorqual.policy.login_signs import Look
 
@@ -55,10 +56,12 @@ class Renewals:
         return task.url in self._lost_at
 
     def wants_last_check(self, task: Task) -> bool:
-        """No later answer can repeat the last one. In a chain of pages each is the last, so only a few are checked."""
-        is_wanted = task.host.state.queued == 1 and self._last_page and not self.has_ended_a_session(task)
-        self._last_checks += bool(is_wanted)
-        return bool(is_wanted) and self._last_checks <= _MOST_LAST_CHECKS
+        """No later answer can repeat the last page. In a chain of pages each is the last, so only a few are checked."""
+        if self._last_page is None or self._last_checks >= _MOST_LAST_CHECKS or self.has_ended_a_session(task):
+            return False
+        is_last = not any(entry.role in DOCUMENTS for entry in task.host.queue.entries.values())
+        self._last_checks += is_last
+        return is_last
 
     def doubts(self, url: str, evidence: LoginEvidence) -> bool:
         """Whether this URL's refusal speaks against a login that no page is known to need."""
@@ -87,7 +90,8 @@ class Renewals:
             return f"The login to {host} has opened no page: {shown_by.in_words()}; check --auth and --login."
         self._fruitless = 0 if self._session.new_url else self._fruitless + 1
         self._session = _Yield()
-        if self._fruitless < _MOST_FRUITLESS:
+        is_out_of_the_way = first.url in self._lost_at_once and logouts.is_deferred(first)
+        if self._fruitless < _MOST_FRUITLESS + is_out_of_the_way:
             return None
         return (
             f"The login to {host} does not last: right after it, {shown_by.in_words()}; check in a browser that "
