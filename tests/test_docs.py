@@ -41,6 +41,8 @@ FEATURES = {"--data": "data", "--forms": "forms", "--like": "focus", "--render":
 SHOP = {
     "/shop/": "<li class=product><a href=cod>Cod</a><b class=price>4</b></li><form id=search method=post action=find><input name=q></form>",
     "/shop/cod": "<h1>Cod</h1>",
+    "/login": "<form method=post action=session><input name=user><input type=password name=word></form>",
+    "/session": Reply("Welcome", headers={"Set-Cookie": "id=2"}),
     "/api/stock": Reply('{"cod": 3}', content_type="application/json"),
 }
 
