@@ -166,16 +166,21 @@ def noisy(site, pages):
     parts = {"phone": "555 0100", "script": "/site.js"}
 
     def respond(request):
-        trail = [hit.target for hit in site.log if hit.target in pages][-3:] + random.sample(sorted(pages), 2)
+        chance = random.Random(f"{request.target} {request.attempt}")
+
+        def token(size=12):
+            return chance.randbytes(size).hex()
+
+        trail = [hit.target for hit in site.log if hit.target in pages][-3:] + chance.sample(sorted(pages), 2)
         crumbs = " » ".join(f'<a href="{path}">Page {path[1:]}</a>' for path in trail)
-        return f"""<head><meta name="csrf-token" content="{base64.b64encode(random.randbytes(32)).decode()}">
+        return f"""<head><meta name="csrf-token" content="{base64.b64encode(chance.randbytes(32)).decode()}">
             <script src="{parts["script"]}"></script><script src="/stats.js?_={int(time.time() * 1000)}"></script>
-            <script nonce="{token()}">var state = {{k: "{token()}", n: {random.randrange(10**6)}}}</script></head>
+            <script nonce="{token()}">var state = {{k: "{token()}", n: {chance.randrange(10**6)}}}</script></head>
             <div class="trail">{crumbs}</div><div id="w{token(3)}" data-r="{token()}">{pages[request.target]}</div>
-            <p>{prose(request.target, 20)}</p><p>Seen {request.attempt + 2} minutes ago. Ref {uuid.uuid4()}</p>
+            <p>{prose(request.target, 20)}</p><p>Seen {request.attempt + 2} minutes ago. Ref {uuid.UUID(bytes=chance.randbytes(16), version=4)}</p>
             <form name="form-{token(4)}"><input name="x{token()}"><pre class="captcha">{prose(token(), 2)}</pre></form>
-            <input type="hidden" name="f" value="{token()}"><img src="/pixel.gif?r={random.random()}">
-            <footer>Call {parts["phone"]}. {random.randrange(999)} queries at {datetime.now():%H:%M:%S}.</footer>"""
+            <input type="hidden" name="f" value="{token()}"><img src="/pixel.gif?r={chance.random()}">
+            <footer>Call {parts["phone"]}. {chance.randrange(999)} queries at {datetime.now():%H:%M:%S}.</footer>"""
 
     site.routes |= dict.fromkeys(pages, respond) | {"/": links(*pages)}
     return parts
