@@ -15,6 +15,7 @@ from rorqual.engine.worker.lease import ClusterLease, Lease, LeaseLost
 from rorqual.engine.worker.loop import Worker
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.errors import RorqualError, UnavailableError
+from rorqual.model.machine import keep_freed_memory
 from rorqual.process.channel import Disconnected
 from rorqual.process.parent import Parent
 from rorqual.process.watchdog import is_watching
@@ -41,6 +42,7 @@ def main(supervisor: Parent[str, Job]) -> None:
             parts = WorkerParts(job, storage, lease)
             parts.hooks += hooks_for(parts)
             worker = Worker(parts, extra_readers(job.settings, storage))
+            keep_freed_memory()
             gc.freeze()
             gc.set_threshold(100_000, 20, 20)  # The loop makes many objects and next to no cycles.
             worker.run(stop.is_set)

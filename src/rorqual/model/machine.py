@@ -10,6 +10,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def keep_freed_memory() -> None:
+    """Have glibc keep a few megabytes that were freed, which it does once it has seen a block of that size go.
+
+    Otherwise it returns each page's tree to the system, and getting that memory back takes longer than the parsing.
+    """
+    bytes(4 << 20)
+
+
 def raise_file_limit() -> int:
     """Raise the limit on open files as far as is useful and allowed, and return it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -1,5 +1,6 @@
 """From a body as sent to its content: chunks joined, compression undone, in bounded memory."""
 
+import contextlib
 import hashlib
 import re
 import sys
@@ -57,7 +58,20 @@ def measure(blocks: Iterable[bytes], *, keep: int, limit: int) -> DecodedBody:
 
 def beginning(head: Head, payload: Iterable[bytes], size: int) -> bytes:
     """At most `size` bytes of the decoded body."""
-    return measure(decode(head, payload), keep=size, limit=size).start
+    return first_bytes(decode(head, payload), size)
+
+
+def first_bytes(blocks: Iterable[bytes], size: int) -> bytes:
+    """What came before an error in decoding still counts."""
+    kept = []
+    room = size
+    with contextlib.suppress(DecodeError):
+        for block in blocks:
+            kept.append(block[:room])
+            room -= len(block)
+            if room < 0:
+                break
+    return b"".join(kept)
 
 
 def decode(head: Head, payload: Iterable[bytes]) -> Blocks:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from rorqual.model.machine import keep_freed_memory
 from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
 from rorqual.read.html.form_owners import controls_by_form
@@ -28,6 +29,8 @@ _EMPTY_OR_CDATA = re.compile(
     rf"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(?!br\b)({TAG_NAME}){ATTRIBUTES}([{SPACE}]*+/>)?", re.DOTALL | re.ASCII
 )
 
+
+keep_freed_memory()
 
 Attributes = dict[str, str | None]  # One that is written without a value has None.
 Element = tuple[LexborNode, Attributes]

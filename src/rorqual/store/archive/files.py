@@ -75,7 +75,7 @@ class FolderFiles:
             return None
 
     def open(self, name: str) -> IO[bytes]:
-        return (self._folder / name).open("rb")
+        return open(f"{self._folder}/{name}", "rb")  # noqa: PTH123  A Path costs more than the opening.
 
     def append_to(self, name: str) -> Appender:
         return _FileAppender(self._folder / name)

@@ -320,7 +320,7 @@ class Page(PageRow, Selectable):
         source, capture = self._stored()
         if (dom := source.archive.dom(capture)) is not None:
             return Document(self.url, dom, "text/html", "utf-8")
-        start = body.measure(self.stream(partial=True), keep=MAX_READ_SIZE, limit=MAX_READ_SIZE).start
+        start = body.first_bytes(self.stream(partial=True), MAX_READ_SIZE)
         return Document(self.url, start, *self.head.media_type())
 
     @cached_property
