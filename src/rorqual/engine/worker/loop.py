@@ -16,7 +16,9 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.pipeline import Pipeline
 from rorqual.engine.worker.scheduler import Scheduler
 from rorqual.fetch.client import Client
+from rorqual.model.http import Exchange
 from rorqual.model.machine import raise_file_limit
+from rorqual.model.vocabulary import Reason
 
 if TYPE_CHECKING:
     from rorqual.engine.worker.login.watch import LoginWatch
@@ -40,6 +42,7 @@ class Worker:
         self._committer = Committer(parts)
         self._load = LoadMeter(self._client)
         self._alert_until = 0.0
+        self._deepest = 0
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         is_idle = True
@@ -62,9 +65,7 @@ class Worker:
     def _timeout(self, until_next_request: float) -> float:
         pending = self._parts.pending
         awaits_commit = pending.commit_soon or (pending.has_work and len(self._client) == 0)
-        awaits_callback = (
-            self._parts.job.is_paced and until_next_request == math.inf and self._now() < self._alert_until
-        )
+        awaits_callback = until_next_request == math.inf and self._now() < self._alert_until
         return min(until_next_request, 0.001 if awaits_commit or awaits_callback else _TICK)
 
     def _receive(self, timeout: float) -> bool:
@@ -73,9 +74,17 @@ class Worker:
         for task, exchange in finished:
             self._scheduler.finish(task, exchange, now)
         self._pipeline.take(finished, now)
-        if finished:
-            self._alert_until = now + _ALERT_TIME
+        if finished and self._parts.job.is_paced:
+            self._keep_callback_busy(finished, now)
         return bool(finished)
+
+    def _keep_callback_busy(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
+        """The first page of a new depth may be a list's next one. Seen at once, it brings work before ours runs out."""
+        self._alert_until = now + _ALERT_TIME
+        depths = [task.entry.depth for task, _ in finished if task.entry and task.entry.reason == Reason.FOLLOW]
+        if (deepest := max(depths, default=0)) > self._deepest:
+            self._deepest = deepest
+            self._parts.pending.commit_soon = True
 
     def _commit(self) -> None:
         load = self._load.since_last_time()

@@ -11,18 +11,17 @@ from rorqual.model.wants import Want
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.wants import WantRow, WantState
 
-_BATCH = 200
+_BATCH = 500
 
 
 class Agenda:
     def __init__(self, catalog: Catalog, cursor: int) -> None:
         self._catalog = catalog
         self._deliveries = deque[Delivery]()
-        self._pages = deque[tuple[Entry, Logged, list[WantRow]]]()  # Read ahead from the log.
-        # The requests that have got wants since then, plain ones and others.
-        self._followed: set[str] = set()
-        self._claimed: set[str] = set()
-        self.position = cursor  # The last capture whose deliveries have been listed.
+        self._pages = deque[tuple[Entry, Logged]]()  # Read ahead from the log.
+        self._listed: dict[str, list[Delivery]] = {}  # Those of each of these pages.
+        self._outdated: set[str] = set()  # The pages that have got wants since then.
+        self.position = cursor  # The last capture of which any delivery has been taken.
 
     @property
     def cursor(self) -> int:
@@ -30,29 +29,27 @@ class Agenda:
         return self._deliveries[0].cursor if self._deliveries else self.position
 
     def peek(self) -> Delivery | None:
-        """None if what was read is used up. Then commit the wants that were made, and `read_on`."""
-        while self._pages and not self._deliveries:
-            entry, logged, rows = self._pages.popleft()
-            deliveries = _deliveries_of(entry, logged, rows)
-            lacks_plain = entry.url in self._followed and not any(delivery.want.is_plain for delivery in deliveries)
-            if lacks_plain or entry.url in self._claimed:
-                self._pages.clear()
-            else:
-                self._deliveries += deliveries
-                self.position = logged.id
-        return self._deliveries[0] if self._deliveries else None
+        """None if more must be read. The wants that were made must be committed first."""
+        if self._deliveries:
+            return self._deliveries[0]
+        while self._pages and (key := self._pages[0][0].url) not in self._outdated:
+            if self._listed[key]:
+                return self._listed[key][0]
+            self._pass_page()
+        return None
 
-    def take(self) -> Delivery:
-        return self._deliveries.popleft()
+    def take(self) -> None:
+        """What `peek` gave."""
+        if not self._deliveries:
+            self._pass_page()
+        self._deliveries.popleft()
 
     def note(self, wants: Iterable[Want]) -> None:
         """These have been made, and may not be committed yet."""
         for want in wants:
-            (self._followed if want.is_plain else self._claimed).add(want.url)
-        if self._deliveries and not self._deliveries[0].is_asked_for and self._deliveries[0].entry.url in self._claimed:
-            self.position = self._deliveries[0].cursor  # It was listed for `on_page`, and has waited for this.
-            self._deliveries.clear()
-            self._pages.clear()
+            listed = self._listed.get(want.url)
+            if listed is not None and not any(delivery.want == want for delivery in listed):
+                self._outdated.add(want.url)
 
     def read_due(self, under_way: Collection[bytes]) -> list[WantRow]:
         """List the deliveries of due wants, and return those that have no page to deliver."""
@@ -70,21 +67,31 @@ class Agenda:
 
     def read_log(self) -> bool:
         """Returns whether there was more."""
+        if self._pages:
+            self._list([(entry, logged) for entry, logged in self._pages if entry.url in self._outdated])
+            return True
         batch = list(itertools.islice(self._catalog.captures.successes_after(self.position), _BATCH))
         # A callback may ask for a picture or a sitemap, which the crawl has fetched as such.
-        others = self._catalog.wants.of_requests(
-            [each.capture.url for each in batch if each.capture.role not in DOCUMENTS]
-        )
-        entries = self._catalog.answered_by([each for each in batch if _may_be_wanted(each, others)])
-        rows = self._catalog.wants.of_requests([entry.url for entry in entries.values()])
-        self._followed.clear()
-        self._claimed.clear()
-        for logged in batch:
-            if entry := entries.get(logged.id):
-                self._pages.append((entry, logged, rows.get(entry.url, [])))
+        others = [each.capture.url for each in batch if each.capture.role not in DOCUMENTS]
+        wanted = self._catalog.wants.of_requests(others)
+        entries = self._catalog.answered_by([each for each in batch if _may_be_wanted(each, wanted)])
+        by_key = {entry.url: (entry, logged) for logged in batch if (entry := entries.get(logged.id))}
+        self._pages += sorted(by_key.values(), key=lambda page: page[1].id)
+        self._list(self._pages)
         if batch and not self._pages:
             self.position = batch[-1].id
         return bool(batch)
+
+    def _list(self, pages: Collection[tuple[Entry, Logged]]) -> None:
+        rows = self._catalog.wants.of_requests([entry.url for entry, _ in pages])
+        for entry, logged in pages:
+            self._listed[entry.url] = _deliveries_of(entry, logged, rows.get(entry.url, []))
+        self._outdated.clear()
+
+    def _pass_page(self) -> None:
+        entry, logged = self._pages.popleft()
+        self._deliveries += self._listed.pop(entry.url)
+        self.position = logged.id
 
 
 def goes_to_on_page(entry: Entry, *, has_wants: bool, had_plain_want: bool) -> bool:

@@ -18,6 +18,7 @@ from rorqual.views.pages.page import Callback
 class CallbackNames:
     def __init__(self, on_page: Callback) -> None:
         self._on_page = on_page
+        self._last = (on_page, ON_PAGE)
         inner: object = on_page
         while isinstance(inner, partial):
             inner = inner.func
@@ -28,12 +29,15 @@ class CallbackNames:
     def name_of(self, callback: Callback | None) -> str:
         if callback is None or callback == self._on_page:
             return ON_PAGE
+        if callback == self._last[0]:  # A list's rows all have the same.
+            return self._last[1]
         if not callable(callback):
             raise UsageError(f"callback= takes the function itself, not {callback!r}.")
         own_name = getattr(callback, "__qualname__", "")
         module = getattr(callback, "__module__", "")
         for name in (f"self.{getattr(callback, '__name__', '')}", own_name, f"{module}:{own_name}"):
             if self._lookup(name) == callback:
+                self._last = (callback, name)
                 return name
         raise UsageError(
             f"The callback {name_of_function(callback)} could not be found again when the crawl is resumed; define it "

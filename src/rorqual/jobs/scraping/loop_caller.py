@@ -49,7 +49,6 @@ class AnyCaller:
             self._caller = LoopCaller(self._stack.enter_context(_own_loop()), self._most)
 
     def start(self, callback: Callback, page: Page) -> "Future[list[str]]":
-        self.check(callback)
         return self._caller.start(callback, page)
 
 

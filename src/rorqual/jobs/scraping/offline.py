@@ -43,6 +43,7 @@ def scrape(reader: Storage, scope: Scope, on_page: Callback, options: CallOption
         catalog.wants.drop_all()
         catalog.facts.set(CURSOR, 0)
         caller = AnyCaller(stack, options.max_callbacks)
+        caller.check(on_page)
         runner = CallbackRunner(
             storage, scope, on_page, caller, skips_errors=options.skips_errors, offline_source=source
         )

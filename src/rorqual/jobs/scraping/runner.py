@@ -54,6 +54,7 @@ class CallbackRunner:
         self._credentials = Credentials(storage.folder)
         self._names = CallbackNames(on_page)
         self._caller = caller
+        self._checked: set[str] = set()  # The names of callbacks that the caller can run.
         self._skips_errors = skips_errors
         self._is_offline = offline_source is not None
         self._results = Results(storage, scope, is_offline=self._is_offline)
@@ -156,8 +157,9 @@ class CallbackRunner:
         if harvest.is_closed:
             raise UsageError(f"The callback for {page.url} has returned, so that page can make no more requests.")
         name = self._names.name_of(callback)
-        if callback:
+        if callback and name not in self._checked:
             self._caller.check(callback)
+            self._checked.add(name)
         spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
         if not spec.is_plain:
             spec = self._credentials.set_aside(spec)
