@@ -7,7 +7,7 @@ server that has renewed a session may no longer take the old one.
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,8 +22,8 @@ CREATE TABLE IF NOT EXISTS cookies (site, name, line, PRIMARY KEY (site, name)) 
 CREATE TABLE IF NOT EXISTS marks (mark PRIMARY KEY, meaning UNIQUE);
 CREATE TABLE IF NOT EXISTS logins (name PRIMARY KEY, digest);
 CREATE TABLE IF NOT EXISTS form_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, url UNIQUE, evidence);
-CREATE TABLE IF NOT EXISTS withheld (name PRIMARY KEY, kind, number, url, body, secrets);
-CREATE INDEX IF NOT EXISTS withheld_by_kind ON withheld (kind, secrets);
+CREATE TABLE IF NOT EXISTS withheld (name PRIMARY KEY, kind, digest, number, url, body, secrets);
+CREATE INDEX IF NOT EXISTS withheld_by_kind ON withheld (kind, digest);
 CREATE TABLE IF NOT EXISTS secrets (site, name, value, PRIMARY KEY (site, name)) WITHOUT ROWID;
 """
 _ROUNDS = 100_000  # Of the hash of a password, to make guessing slow.
@@ -84,18 +84,30 @@ class SessionFile:
     def secrets_of(self, site: str) -> dict[str, str]:
         return dict(self._query("SELECT name, value FROM secrets WHERE site = ?", site))
 
-    def number_of(self, kind: str, request: Withheld) -> int:
+    def slow_digest(self, secret: str) -> bytes:
+        """It tells one secret from another when neither is kept."""
+        self._query("INSERT OR IGNORE INTO logins VALUES ('salt', ?)", os.urandom(16))
+        [(salt,)] = self._query("SELECT digest FROM logins WHERE name = 'salt'")
+        return hashlib.pbkdf2_hmac("sha256", secret.encode(), salt, _ROUNDS)
+
+    def number_of(self, kind: str, digest: bytes) -> int:
         """Among the requests of one kind, which differ only in their secrets."""
-        known = self._query("SELECT number FROM withheld WHERE kind = ? AND secrets = ?", kind, request.secrets)
+        known = self._query("SELECT number FROM withheld WHERE kind = ? AND digest = ?", kind, digest)
         return int((known or self._query("SELECT COUNT(*) + 1 FROM withheld WHERE kind = ?", kind))[0][0])
 
-    def withhold(self, name: str, kind: str, number: int, request: Withheld) -> None:
-        self._query("INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?, ?)", name, kind, number, *request)
+    def withhold(self, name: str, kind: str, digest: bytes, number: int, request: Withheld) -> None:
+        sql = "INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._query(sql, name, kind, digest, number, *request)
 
     def withheld(self, name: str) -> Withheld | None:
-        return next(
-            map(Withheld._make, self._query("SELECT url, body, secrets FROM withheld WHERE name = ?", name)), None
-        )
+        rows = self._query("SELECT url, body, secrets FROM withheld WHERE name = ? AND url IS NOT NULL", name)
+        return next(map(Withheld._make, rows), None)
+
+    def erase_withheld(self, needed: Container[str]) -> None:
+        """Their numbers stay, so that the same request has the same key when a callback makes it again."""
+        names = [row for row in self._query("SELECT name FROM withheld WHERE url IS NOT NULL") if row[0] not in needed]
+        with self._errors(), self._db:
+            self._db.executemany("UPDATE withheld SET url = NULL, body = NULL, secrets = NULL WHERE name = ?", names)
 
     def form_session(self, url: str) -> FormSession | None:
         return next(
@@ -111,11 +123,9 @@ class SessionFile:
     def log_in(self, cookie_files: object, credentials: object) -> None:
         """Another login than the last discards the cookies, or the old session would hide the new one."""
         known = dict(self._query("SELECT name, digest FROM logins"))
-        salt = known.get("salt") or os.urandom(16)
         digests = {
-            "salt": salt,
             "cookies": hashlib.sha256(ascii((cookie_files,)).encode()).hexdigest()[:32],
-            "credentials": hashlib.pbkdf2_hmac("sha256", ascii(credentials).encode(), salt, _ROUNDS),
+            "credentials": self.slow_digest(ascii(credentials)),
         }
         with self._errors(), self._db:
             if any(known.get(name, digest) != digest for name, digest in digests.items()):

@@ -61,6 +61,8 @@ def test_a_callback_logs_in_the_session_that_it_had(club, crawl):
     [body] = [visit.body for visit in site.visits if visit.body]
     assert leaks(*SPELT, *site.sessions, hashlib.sha256(body).hexdigest()[:32]) == []
     assert stat.S_IMODE(Path("crawl").stat().st_mode) == 0o700
+    assert collection.scrape(log_in).missing == []
+    assert not any(spelling.encode() in Path("crawl/cookies.sqlite").read_bytes() for spelling in SPELT)
     assert_archive_is_valid()
 
 

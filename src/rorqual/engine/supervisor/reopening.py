@@ -49,11 +49,16 @@ def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_
     _retry_seeds_if_none_answered(crawl, seeds)
 
 
+def has_final_answer(entry: Entry) -> bool:
+    """Then not even --retry-failed sends a POST again."""
+    return entry.outcome in WHOLE and entry.status not in _RETRIED_STATUSES
+
+
 def _with_resending(catalog: Catalog, failed: Iterable[Entry]) -> Iterator[Entry]:
     """A POST is not sent again merely because its whole answer was hard to read, nor if it was imported."""
     for entry in failed:
         if is_unsafe(entry.url):
-            if (entry.outcome in WHOLE and entry.status not in _RETRIED_STATUSES) or entry.reason == Reason.IMPORT:
+            if has_final_answer(entry) or entry.reason == Reason.IMPORT:
                 continue
             _allow_resending(catalog, [entry])
         yield entry

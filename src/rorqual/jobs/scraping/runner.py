@@ -97,6 +97,7 @@ class CallbackRunner:
 
     def finish(self) -> None:
         self._results.drop_orphans()
+        self._credentials.erase_spent(self._catalog)
 
     def _advance(self, should_pause: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + _TIME_SLICE

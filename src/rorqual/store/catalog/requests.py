@@ -33,6 +33,10 @@ class Requests:
             return RequestSpec(url, method, body, pairs, tuple(json.loads(secrets)), variant)
         return None
 
+    def with_secrets(self) -> list[RequestSpec]:
+        keys = self._db.query("SELECT url FROM requests WHERE secrets <> '[]'")
+        return [spec for (key,) in keys if (spec := self.get(key))]
+
     def hosts_with_headers(self, hosts: Iterable[int]) -> set[int]:
         """Those on which some GET has headers, although its key is just its URL."""
         sql = "SELECT id FROM hosts WHERE id IN (?) AND EXISTS (SELECT 1 FROM requests WHERE host = hosts.name)"
