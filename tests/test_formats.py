@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import rorqual
-from tests.formats.make import EXPORTS, SITE
+from tests.formats.make import EXPORTS, SHOP, SITE, on_page
 from tests.helpers import ROOT, in_process, warc_records
 
 pytestmark = pytest.mark.every_python
@@ -50,7 +50,7 @@ def assert_exports_are_kept(stored, *flags):
         assert then, f"{path.name} is empty"
         if path.suffix == ".jsonl":
             then = rows_of(then)
-            now = [{field: row[field] for field in then[0]} for row in rows_of(now)]
+            now = [{field: row[field] for field in kept} for kept, row in zip(then, rows_of(now), strict=True)]
         assert now == then, path.name
 
 
@@ -102,6 +102,21 @@ def test_it_resumes(stored, serve):
     headers = site.request_for("/new-3").headers
     assert (headers["user-agent"], headers["cookie"]) == ("Keeper/1", "visitor=1")
     in_process("verify")
+
+
+def test_its_scraper_goes_on_and_runs_again(stored, serve):
+    site = serve(default="<title>Resumed</title>")
+    items = sorted(kept_rows(stored, "items.jsonl"), key=str)
+    with rorqual.Collection() as collection:
+        scraped = collection.scrape(on_page, on_error="skip")
+        assert (sorted(collection.items(), key=str), scraped.missing) == (items, [])
+        if int(stored.name) >= 3:
+            site.routes["/"] = collection.page(SHOP).text.replace("first-token", "second-token")
+            options = {"local_port": site.ports[0], "sites": {"app.test:18080": {"render": "never"}}}
+            rorqual.crawl(on_page=on_page, **options)  # The stored recrawl is unfinished.
+            rorqual.recrawl(all=True, on_page=on_page, on_error="skip", **options)
+            assert site.request_for("/item").headers["x-shelf"] == "2"
+            assert "/find" not in site.asked and {"title": "Found", "by": "form"} in collection.items()
 
 
 def test_it_holds_each_kind_of_record_and_nothing_of_a_machine(stored):

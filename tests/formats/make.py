@@ -1,7 +1,6 @@
 """`python -m tests.formats.make` stores a collection in the format of the Rorqual that it imports, and its exports.
 
-It is run once for each format, and what it wrote is never changed. With an older release on PYTHONPATH, it leaves
-out what that release could not do. It needs Chromium.
+It is run once for each format, and what it wrote is never changed. It needs Chromium.
 """
 
 import gzip
@@ -22,11 +21,12 @@ from rorqual.lab import Reply, Server
 from rorqual.lab.messages import NOT_FOUND, html_page, redirect
 from rorqual.store.database.migrations import MIGRATIONS
 
+ROOT = Path(__file__).parents[2]
 RORQUAL = [sys.executable, "-m", "rorqual"]
 WEB_PORT = 18080
 GOPHER_PORT = 18070
 FEED_PORT = 18081
-SITE, APP, ELSEWHERE = (f"http://{name}.test:{WEB_PORT}/" for name in ("site", "app", "elsewhere"))
+SITE, APP, SHOP, ELSEWHERE = (f"http://{name}.test:{WEB_PORT}/" for name in ("site", "app", "shop", "elsewhere"))
 LOCAL = ["--resolve", "*.test:127.0.0.1", "--workers", "1"]
 EXPORTS = {
     "pages.jsonl": "export pages",
@@ -36,6 +36,7 @@ EXPORTS = {
     "out-of-scope.jsonl": "export pages --outcome out-of-scope",
     "links.jsonl": "export links --text",
     "items.jsonl": "export items",
+    "failures.jsonl": "export failures",
     "rdf.nq": "export rdf",
 }
 
@@ -67,6 +68,10 @@ _PAGES = {
     SITE + "packed": Reply(gzip.compress(b"<title>Packed</title><p>Plankton, compressed."), headers={"Content-Encoding": "gzip"}),
     SITE + "data.ttl": Reply('<#fin> <http://vocabulary.test/name> "Fin whale"@en .', content_type="text/turtle"),
     APP: Reply("<title>App</title><body><script>document.body.append('Narwhal, from a script.')</script>"),
+    SHOP: Reply("<title>Shop</title><form method=post action=find><input type=hidden name=csrf value=first-token><input name=q></form>"),
+    SHOP + "find": redirect("/found", 303),
+    SHOP + "found": html_page("Found", "Sei, in answer to a form."),
+    SHOP + "item": html_page("Item", "Bowhead, with a context."),
     ELSEWHERE: html_page("Elsewhere", "Humpback songs, gathered by a collaborator."),
 }  # fmt: skip
 
@@ -104,6 +109,18 @@ def gopher_server():
             server.shutdown()
 
 
+def on_page(page):
+    if page.url == SHOP:
+        page.submit("form", {"q": "sei"}, callback=detail, context={"by": "form"})
+        page.follow("item", callback=detail, context={"by": "link"}, headers={"X-Shelf": "2"})
+        page.follow("item", callback=detail)
+    return {"title": page.title} if page.url == SITE else None
+
+
+def detail(page):
+    return {"title": page.title, "by": page.context["by"]}  # It fails without a context.
+
+
 def run(*words):
     return subprocess.run([*RORQUAL, *words], check=True, stdout=subprocess.PIPE).stdout
 
@@ -121,17 +138,17 @@ def pull_a_summary():
 def fill():
     web = Web()
     with Server(web, first_port=WEB_PORT), gopher_server() as note:
-        seeds = [SITE, note, APP]
+        seeds = [SITE, note, APP, SHOP]
         sites = {
             f"site.test:{WEB_PORT}": {"exclude": ["*.iso"], "user_agent": "Keeper/1"},
             f"app.test:{WEB_PORT}": {"render": "always", "screenshots": True},
         }
         options = {"resolve": "*.test:127.0.0.1", "workers": 1, "retries": 0, "sites": sites}
-        rorqual.crawl(seeds, on_page=lambda page: {"title": page.title} if page.url == SITE else None, **options)
+        rorqual.crawl(seeds, on_page=on_page, on_error="skip", **options)
         run("forget", SITE + "secret")
         pull_a_summary()
         web.is_edited = True
-        run("recrawl", "--all", "--max-pages", str(11 + len(seeds)))
+        run("recrawl", "--all", "--max-pages", str(12 + len(seeds)))
     run("ping", SITE + "twin-1")  # It waits in the inbox.
 
 
@@ -147,6 +164,7 @@ def tidy(catalog):
     """Without this machine's name and paths, and in small pages, as most tables have few rows."""
     with closing(sqlite3.connect(catalog, isolation_level=None)) as database:
         database.execute("UPDATE workers SET machine = 'machine.test', home = 'machine.test'")
+        database.execute("UPDATE failed_calls SET traceback = replace(traceback, ?, '')", [f"{ROOT}/"])
         database.executescript(
             "PRAGMA journal_mode = DELETE; PRAGMA page_size = 1024; VACUUM; PRAGMA journal_mode = WAL"
         )
