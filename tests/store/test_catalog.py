@@ -11,6 +11,7 @@ from rorqual import FormatError, StorageError
 from rorqual.model.records import Capture, Entry, Link, Offer, RobotsFile, Seed
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Action, Reason, Role, RunKind
+from rorqual.model.wants import Want
 from rorqual.store.catalog import FORMAT_VERSION, Catalog, link_sets
 from rorqual.store.catalog.calls import Call
 from rorqual.store.catalog.warcs import WarcState
@@ -114,7 +115,7 @@ def test_keys_of_any_length_are_kept_apart_and_come_back_whole(catalog, count):
     catalog.tombstones.add(url, 0)
     catalog.workers.strike(url, 9)
     catalog.robots.save([(RobotsFile(url, 0), None)])
-    catalog.items.replace(url, ["{}"])
+    catalog.items.replace({Want.of(url): ["{}"]})
     catalog.cookies.save("test", {noise: url})
     kept = catalog.seeds.given(), catalog.tombstones.names(), [*catalog.workers.struck_out(9)]
     assert (*kept, [catalog.robots.get(url).url], catalog.cookies.of_site("test")) == ([urls[1]],) * 5

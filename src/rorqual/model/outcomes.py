@@ -4,6 +4,7 @@ FETCHED = "fetched"
 QUEUED = "queued"
 PULLED = "pulled"
 MACHINERY = "machinery"
+SESSION_ENDED = "session-ended"
 MAYBE_SENT = "maybe-sent"
 BODY_WITHHELD = "body-withheld"
 
@@ -75,6 +76,7 @@ REFUSALS = {
     "custom-rule": "refused by a rule of your own",
     "rule-error": "a rule of your own raised an error on it",
     "same-variant": "its HTML and its RDF were both wanted, but the server has one answer for both",
+    SESSION_ENDED: "it belonged to a session of --login that has ended, by its token or as the result of a POST",
     "forgotten": "removed by `rorqual forget`",
 }
 

@@ -17,6 +17,8 @@ class RequestSpec(NamedTuple):
     headers: tuple[tuple[str, str], ...] = ()  # With the body's Content-Type. They are no part of the key.
     secrets: tuple[str, ...] = ()  # Values in the body that must not be kept, such as a password field's.
     variant: str = ""  # As in `RequestKey`.
+    # When the answer came that it belongs with: the page that gave it a token, or the POST that redirected to it.
+    depends_on: float | None = None
     # While it has its secrets: the body without them, or the URL if they are in its query.
     public_body: bytes = b""
     public_url: str = ""
@@ -39,4 +41,4 @@ class RequestSpec(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether its URL says all."""
-        return self.method == "GET" and not (self.body or self.headers or self.secrets)
+        return self.method == "GET" and not (self.body or self.headers or self.secrets or self.depends_on)

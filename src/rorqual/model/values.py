@@ -206,6 +206,8 @@ def _form_field(value: object) -> str:
 
 def secret(value: object) -> str:
     """A credential, or where it comes from: `env:NAME` or `file:PATH`."""
+    if isinstance(value, tuple | list):
+        raise ValueError('is not one text; write a user and a password as "USER:PASSWORD"')
     text = line(value)
     return f"file:{path(text[5:])}" if text.startswith("file:") else text
 

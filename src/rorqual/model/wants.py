@@ -3,6 +3,8 @@
 import hashlib
 from typing import NamedTuple
 
+from rorqual.model.request_key import is_custom
+
 ON_PAGE = ""  # The stored name of the crawl's own callback.
 
 
@@ -23,3 +25,8 @@ class Want(NamedTuple):
     def is_plain(self) -> bool:
         """Whether it is the call that a page gets when the crawl finds it by itself."""
         return not (self.callback or self.context)
+
+    @property
+    def needs_maker(self) -> bool:
+        """Whether it lasts only while a call asks for it. A plain GET stays in the crawl, and so its call stays."""
+        return not self.is_plain or is_custom(self.url)

@@ -21,8 +21,8 @@ PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS cookies (site, name, line, PRIMARY KEY (site, name)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS marks (mark PRIMARY KEY, meaning UNIQUE);
 CREATE TABLE IF NOT EXISTS logins (name PRIMARY KEY, digest);
-CREATE TABLE IF NOT EXISTS form_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, url UNIQUE, evidence);
-CREATE TABLE IF NOT EXISTS withheld (name PRIMARY KEY, kind, digest, number, url, body, secrets);
+CREATE TABLE IF NOT EXISTS form_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, url UNIQUE, evidence, began);
+CREATE TABLE IF NOT EXISTS withheld (name PRIMARY KEY, kind, digest, number, page, url, body, secrets);
 CREATE INDEX IF NOT EXISTS withheld_by_kind ON withheld (kind, digest);
 CREATE TABLE IF NOT EXISTS secrets (site, name, value, PRIMARY KEY (site, name)) WITHOUT ROWID;
 """
@@ -34,6 +34,7 @@ class FormSession(NamedTuple):
 
     id: int
     evidence: int
+    began: float
 
 
 class Withheld(NamedTuple):
@@ -95,13 +96,18 @@ class SessionFile:
         known = self._query("SELECT number FROM withheld WHERE kind = ? AND digest = ?", kind, digest)
         return int((known or self._query("SELECT COUNT(*) + 1 FROM withheld WHERE kind = ?", kind))[0][0])
 
-    def withhold(self, name: str, kind: str, digest: bytes, number: int, request: Withheld) -> None:
-        sql = "INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?, ?, ?)"
-        self._query(sql, name, kind, digest, number, *request)
+    def withhold(self, name: str, kind: str, digest: bytes, number: int, page: str, request: Withheld) -> None:
+        sql = "INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        self._query(sql, name, kind, digest, number, page, *request)
 
     def withheld(self, name: str) -> Withheld | None:
         rows = self._query("SELECT url, body, secrets FROM withheld WHERE name = ? AND url IS NOT NULL", name)
         return next(map(Withheld._make, rows), None)
+
+    def login_page(self, origin: str) -> str | None:
+        """The page from which a callback has sent a password there, in an earlier call."""
+        sql = "SELECT page FROM withheld WHERE url IS NULL AND name > ? AND name < ? LIMIT 1"
+        return next((page for (page,) in self._query(sql, f"{origin} ", f"{origin}!")), None)
 
     def erase_withheld(self, needed: Container[str]) -> None:
         """Their numbers stay, so that the same request has the same key when a callback makes it again."""
@@ -111,11 +117,13 @@ class SessionFile:
 
     def form_session(self, url: str) -> FormSession | None:
         return next(
-            map(FormSession._make, self._query("SELECT id, evidence FROM form_sessions WHERE url = ?", url)), None
+            map(FormSession._make, self._query("SELECT id, evidence, began FROM form_sessions WHERE url = ?", url)),
+            None,
         )
 
-    def begin_form_session(self, url: str, evidence: int) -> None:
-        self._query("INSERT OR REPLACE INTO form_sessions (url, evidence) VALUES (?, ?)", url, int(evidence))
+    def begin_form_session(self, url: str, evidence: int, now: float) -> None:
+        sql = "INSERT OR REPLACE INTO form_sessions (url, evidence, began) VALUES (?, ?, ?)"
+        self._query(sql, url, int(evidence), now)
 
     def end_form_session(self, session: FormSession) -> None:
         self._query("DELETE FROM form_sessions WHERE id = ?", session.id)

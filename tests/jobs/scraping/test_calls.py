@@ -83,6 +83,16 @@ def test_async_callbacks_run_side_by_side_up_to_a_number(serve, options, most):
     assert (asyncio.run(main()).items, max(counts)) == (61, most)
 
 
+def test_a_cancelled_task_is_the_callbacks_failure(serve):
+    async def parse(page):
+        task = asyncio.create_task(asyncio.sleep(1))
+        task.cancel()
+        await task
+
+    result = asyncio.run(rorqual.crawl_async(serve({"/": "page"}).url, on_page=parse, on_error="skip", workers=1))
+    assert (result.stop_reason, result.failures) == ("finished", 1)
+
+
 async def slow_list(page):
     assert page.css_first("ul"), "on_page was given a detail page"
     await asyncio.sleep(0.3)  # Meanwhile the workers fetch the pages that it links to.

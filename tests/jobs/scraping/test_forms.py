@@ -74,6 +74,46 @@ def test_a_form_that_was_refused_is_sent_with_its_new_token(closing, crawl):
     assert [item["receipt"] for item in items_of(collection)] == ["order 3", "order 4"]
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<form method=post action='/next?_wpnonce={}'>",
+        "<form method=post action=/next><input type=hidden name=javax.faces.ViewState value={}>",
+        "<form method=post action=/next><input type=hidden name=page_token value={}>",
+    ],
+)
+def test_tokens_of_other_frameworks(closing, crawl, form):
+    tokens = itertools.count(1000)
+    site = closing(FormSite({"/": lambda request: form.format(next(tokens))}))
+
+    def ask(page):
+        if not page.depth:
+            page.submit("form")
+
+    site.routes |= dict.fromkeys(["/next", "/next?_wpnonce=1000"], "sent")
+    crawl(site.url, on_page=ask, scope="page")
+    rorqual.recrawl(all=True, on_page=ask)
+    assert len(site.posted) == 1
+
+
+def test_the_items_of_a_post_that_is_no_longer_made_go(closing, crawl):
+    editions = itertools.count()
+    site = closing(FormSite({"/": lambda request: str(next(editions)), "/rows": lambda request: request.body.decode()}))
+
+    def rows(page):
+        return {"rows": page.text} if page.depth else page.follow("/rows", form={"edition": page.text})
+
+    collection = crawl(site.url, on_page=rows, scope="page")
+    rorqual.recrawl(all=True, on_page=rows)
+    assert list(collection.items()) == [{"rows": "edition=1"}]
+
+
+def test_a_postback_presses_no_button(closing, crawl):
+    site = closing(FormSite({"/": "<form method=post action=/next><input type=submit name=delete></form>"}))
+    crawl(site.url, on_page=lambda page: page.submit("form", {"__EVENTTARGET": "next"}), scope="page")
+    assert site.posted == [b"__EVENTTARGET=next"]
+
+
 def test_what_follow_sends(closing, crawl):
     site = closing(FormSite())
 

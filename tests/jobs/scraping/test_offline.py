@@ -1,6 +1,7 @@
 """`Collection.scrape`."""
 
 import asyncio
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
 from tests.support import shop
+from tests.support.posting import FormSite
 from tests.support.shop import ITEMS, ROUTES, item_page, items_of
 
 
@@ -77,6 +79,49 @@ def test_what_the_archive_lacks_is_reported_and_the_next_crawl_fetches_only_that
     assert (list(collection.items()), len(site.asked)) == ([], before)
     assert [item["name"] for item in items_of(crawl(on_page=parse))] == ["COD", "CODLING", "LING"]
     assert sorted(site.asked[before:]) == lacking
+
+
+@pytest.mark.parametrize("most", [1, 2])  # The requests are in the mail, or in the queue.
+def test_the_requests_of_the_earlier_program_are_taken_back(closing, crawl, most):
+    site = closing(FormSite())
+
+    def wrong(page):
+        for number in range(3):
+            page.follow(f"/old/{number}")
+            page.follow("/order", form={"number": number})
+
+    def fixed(page):
+        page.follow("/new")
+
+    collection = crawl(site.url, on_page=wrong, scope="page", max_pages=most)
+    collection.scrape(fixed)
+    result = crawl(on_page=fixed).result
+    assert [each.target for each in site.asked][most - 1 :] == ["/new"]
+    assert result.notes == [
+        f"1 request of callbacks got no page, such as {site / 'new'}: the server answered with status 404."
+    ]
+
+
+def test_it_is_right_after_a_recrawl_and_a_rebuild(serve, crawl, closing):
+    site = serve(ROUTES, default=item_page)
+    crawl(site.url, on_page=shop.parse, scope="page").close()
+    with rorqual.Collection() as collection:
+        collection.ping(site.url, site / "2")
+    rorqual.crawl()  # The lists are now later in the log than their pages.
+    Path("crawl/catalog.sqlite").unlink()
+    rorqual.rebuild_catalog("crawl", workers=1)
+    collection = closing(rorqual.Collection())
+    collection.scrape(shop.parse)
+    assert items_of(collection) == ITEMS
+
+
+def test_a_page_that_has_left_its_list_does_not_go_to_on_page(serve, crawl):
+    site = serve(ROUTES, default=item_page)
+    collection = crawl(site.url, on_page=shop.parse)
+    site.routes["/2"] = shop.listing()
+    rorqual.recrawl(all=True, on_page=shop.parse)
+    collection.scrape(shop.parse)
+    assert items_of(collection) == [ITEMS[0], ITEMS[2]]
 
 
 def test_it_gives_what_a_new_crawl_would(serve, crawl):

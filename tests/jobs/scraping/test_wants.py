@@ -104,12 +104,30 @@ def test_a_recrawl_replaces_the_items_of_rows_that_have_changed_or_gone(serve, c
     assert items_of(collection) == ITEMS
 
 
+@pytest.mark.parametrize("scope", ["page", "prefix"])
+def test_a_page_that_has_gone_loses_its_items(serve, crawl, scope):
+    site = serve(ROUTES, default=item_page)
+
+    def parse(page):
+        shop.parse(page)
+        return {"name": page.url}
+
+    collection = crawl(site.url, on_page=parse, scope=scope)
+    site.routes |= {"/item/hake": Reply(status=410), "/2": Reply(status=404)}
+    rorqual.recrawl(all=True, on_page=parse)
+    assert items_of(collection) == [ITEMS[0], {"name": site.url}]
+    collection.scrape(parse)
+    assert items_of(collection) == [ITEMS[0], {"name": site.url}]
+
+
 def test_forgetting_a_page_takes_the_items_and_contexts_that_came_from_it(serve, crawl):
     site = serve(ROUTES, default=item_page)
     collection = crawl(site.url, on_page=shop.parse, scope="page")
     collection.forget(site / "2", site / "item/hake", purge=True)
     assert items_of(collection) == ITEMS[:1]
     assert b"codling" not in everything_stored()
+    collection.unforget(site / "2", site / "item/hake")
+    assert items_of(crawl(on_page=shop.parse)) == ITEMS
 
 
 class Scraper:
@@ -118,6 +136,23 @@ class Scraper:
 
     def detail(self, page):
         return {**page.context, "title": page.css_first("h1").text}
+
+    def parse_privately(self, page):
+        page.follow("/", self.__echo, context={"name": "private"})
+        page.follow("/", bound_echo, context={"name": "partial"})
+
+    def __echo(self, page):
+        return page.context
+
+
+bound_echo = partial(echo)
+
+
+def test_a_private_method_and_a_partial_with_a_name_can_be_callbacks(one_page):
+    one_page.scrape(Scraper().parse_privately)
+    assert [item["name"] for item in one_page.items()] == ["private", "partial"]
+    with pytest.raises(rorqual.UsageError, match="on_page takes a function"):
+        one_page.scrape(Scraper())
 
 
 def test_a_method_is_found_again_on_the_next_calls_object(serve, crawl):

@@ -26,7 +26,7 @@ def warn_if_misnamed(to: RowFile) -> None:
         common.say(f"{to.path} holds {to.format}, as was asked, though its name says otherwise.", level="warning")
 
 
-def conclude(count: int, damaged: Sequence[str]) -> int:
+def conclude(count: int, damaged: Sequence[str], nothing: str = "Nothing was selected.") -> int:
     """Name each URL that damage has cost, or say that the export is empty. Returns the exit code."""
     for url in damaged:
         common.say(f"Damaged in the archive: {url}", level="warning")
@@ -37,5 +37,5 @@ def conclude(count: int, damaged: Sequence[str]) -> int:
         )
         return common.FINDINGS
     if not count:
-        common.say("Nothing was selected.", level="warning")
+        common.say(nothing, level="warning")
     return common.DONE

@@ -35,4 +35,6 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
         packing = " in gzip" if to.is_gzipped else ""
         common.say(f"Wrote {plural(result.rows, 'row')} to {path}, as {FORMATS[to.format]}{packing}.")
     warn_if_misnamed(to)
+    if arguments.what in ("items", "failures"):
+        return conclude(result.rows, result.damaged, f"No callback has left any {arguments.what} in this collection.")
     return conclude(result.rows, result.damaged)

@@ -24,6 +24,7 @@ class Fetched(NamedTuple):
     rendering: Rendering | None = None  # What it came to in a browser.
     spec: RequestSpec | None = None  # Unless it was a plain GET.
     key: str | None = None  # Of a custom request.
+    is_asked_for: bool = False  # By a callback.
 
 
 class Decoded(NamedTuple):

@@ -30,7 +30,7 @@ class Archiver:
 
     def _with_body(self, decoded: Decoded, payload_digest: bytes) -> Archived:
         """A payload that is in the archive already becomes a revisit record."""
-        exchange, _, settings, rendering, _, _ = decoded.fetched
+        exchange, _, settings, rendering, *_ = decoded.fetched
         capture = decoded.capture
         is_worth_sharing = (capture.size or 0) >= MIN_REVISIT_SIZE or decoded.is_unchanged
         digest = capture.digest if capture.payload_digest and settings.dedupe and is_worth_sharing else None
@@ -66,7 +66,7 @@ class Archiver:
         notes = records.notes(fetched.role, fetched.exchange.elapsed, self._run, self._run_kind)
         if fetched.spec:
             notes += records.request_notes(decoded.capture.url, (name for name, _ in fetched.spec.headers))
-        return notes
+        return f"{notes}{records.ASKED_FOR}: yes\r\n" if fetched.is_asked_for else notes
 
 
 def _conversions(exchange: Exchange, record_id: str, rendering: Rendering) -> list[bytes]:

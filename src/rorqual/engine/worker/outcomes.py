@@ -8,7 +8,7 @@ from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, MAYBE_SENT, QUEUED
 from rorqual.model.records import Capture, Entry, Offer, Verdict
-from rorqual.model.request_key import SAFE_METHODS, is_custom, is_unsafe, key_after_redirect, url_of
+from rorqual.model.request_key import SAFE_METHODS, is_custom, is_follow_up, is_unsafe, key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import parse_stated_date
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
@@ -86,6 +86,8 @@ class Outcomes:
             return
         key = _target_of(entry, capture)
         following = spec_after_redirect(spec, key)
+        if following and is_follow_up(key) and host.settings.login:
+            following = following._replace(depends_on=capture.time)
         if following is None or following.is_plain:
             return
         if known := self._pending.spec_of(key):

@@ -18,9 +18,12 @@ from rorqual.engine.worker.resuming import Resumer
 from rorqual.engine.worker.unsafe import with_doubt
 from rorqual.model.http import BLOCK, Exchange
 from rorqual.model.request_key import SAFE_METHODS
+from rorqual.model.vocabulary import Reason
 
 if TYPE_CHECKING:
     from rorqual.engine.worker.login.watch import LoginWatch
+
+_FOLLOW = Reason.FOLLOW  # Looked up once, as every response needs it.
 
 
 class Pipeline:
@@ -115,9 +118,10 @@ class Pipeline:
         group = []
         size = 0
         for task, exchange, rendering in answers:
-            fetched = Fetched(exchange, task.role, task.host.settings, rendering)
-            if task.request.spec:
-                fetched = fetched._replace(spec=task.request.spec, key=task.custom_key)
+            spec = task.request.spec
+            is_asked_for = task.entry is not None and task.entry.reason == _FOLLOW
+            key = task.custom_key if spec else None
+            fetched = Fetched(exchange, task.role, task.host.settings, rendering, spec, key, is_asked_for)
             decoded = self._capturer.decode(fetched, task.known)
             if needs_pdfium(decoded):
                 self.pdfs.add(task, decoded)

@@ -23,7 +23,7 @@ from rorqual.fetch.embedding import accept_as_asset
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
 from rorqual.model.http import Exchange
-from rorqual.model.outcomes import BODY_WITHHELD, QUEUED
+from rorqual.model.outcomes import BODY_WITHHELD, QUEUED, SESSION_ENDED
 from rorqual.model.records import Entry, Logged, Offer, Verdict
 from rorqual.model.request_key import SAFE_METHODS, RequestKey, is_custom, is_follow_up, is_unsafe, url_of
 from rorqual.model.request_spec import RequestSpec
@@ -303,6 +303,8 @@ class Scheduler:
         spec = self._pending.spec_of(entry.url)
         if spec is None and key.method in SAFE_METHODS and not key.body_digest:
             spec = RequestSpec(url, key.method, variant=key.variant)
+        if spec and self._logins and self._logins.outlived_session(host, entry, spec):
+            return self._settle(host, entry, Verdict(SESSION_ENDED))
         revealed = spec and self._parts.revealed(spec)
         if not revealed:
             return self._settle(host, entry, Verdict(BODY_WITHHELD))

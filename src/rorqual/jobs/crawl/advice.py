@@ -8,14 +8,15 @@ from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import MAYBE_SENT, MEANINGS
 from rorqual.model.records import Entry, Verdict
-from rorqual.model.text import plural
+from rorqual.model.request_key import url_of
+from rorqual.model.text import plural, printable
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind
 from rorqual.policy.actions import ENDS_LOGIN
 from rorqual.policy.following import reason_not_to_follow
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, site_of
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.queries.reports import page_outcomes_on
+from rorqual.store.catalog.queries.reports import failed_follows_after, page_outcomes_on
 
 _SHOWN = 3
 
@@ -153,12 +154,16 @@ def about_strangers_view(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
     return []
 
 
-def about_callbacks(catalog: Catalog, *, is_idle: bool) -> list[str]:
+def about_callbacks(catalog: Catalog, last_capture: int, *, is_idle: bool) -> list[str]:
+    """`last_capture` is the one before this call."""
     notes = []
-    if is_idle and any(each.capture.role in DOCUMENTS for each in catalog.captures.successes_after(0)):
+    if failed := failed_follows_after(catalog, last_capture):
+        example = f"{url_of(failed[0].url)}: {_fate(failed[0])}"
+        notes.append(f"{plural(len(failed), 'request')} of callbacks got no page, such as {printable(example)}.")
+    if is_idle and not failed and any(each.capture.role in DOCUMENTS for each in catalog.captures.answers_after(0)):
         notes.append(
             "The callback was given no page, as this crawl has finished and its pages were handed over before; "
-            "Collection.scrape(on_page) runs it again over the archive, and recrawl() fetches the pages anew."
+            "Collection.scrape(on_page) runs it again over the archive, and a crawl after that makes its new requests."
         )
     if failures := catalog.items.count_failures():
         notes.append(

@@ -54,7 +54,7 @@ def sum_up(
             notes.append(advice.about_server_errors(errors, tally.pages))
     if callback:
         is_idle = not (callback.calls or is_recrawl) and reason.endswith("finished")
-        for note in advice.about_callbacks(catalog, is_idle=is_idle):
+        for note in advice.about_callbacks(catalog, prepared.last_capture, is_idle=is_idle):
             log.warning("%s", note, extra={"event": "callbacks"})  # A script seldom looks at the result.
             notes.append(note)
     if is_recrawl:  # Its seeds may not have been due.

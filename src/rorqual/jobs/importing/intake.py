@@ -166,6 +166,8 @@ class Intake:
         reason = Reason.LINK if role == Role.PAGE else Reason(role)
         if kind == RunKind.IMPORT:
             reason = Reason.IMPORT
+        elif records.ASKED_FOR.lower() in visit.fields:
+            reason = Reason.FOLLOW
         return Arrival(capture, run, role, reason, None if original else visit.stated_digest)
 
     def _rendering(self, visit: ArchivedVisit) -> Rendering | None:

@@ -20,6 +20,7 @@ from rorqual.store import settings_file
 from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.maintenance import captures_between, drop_unused_links
+from rorqual.store.catalog.wants import WantState
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
 from rorqual.views.reports import why
@@ -108,7 +109,8 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
 def _forget_scraped(catalog: Catalog, gone: Forgotten, stored: Iterable[str]) -> None:
     """The pages' items, and those of the calls that only they asked for, whose contexts came from them."""
     keys = {key for key in (*stored, *catalog.items.requests(), *catalog.wants.requests()) if url_of(key) in gone}
-    calls = [*map(Want.of, keys), *catalog.wants.delete(list(keys))]
+    wants = [row.want for rows in catalog.wants.of_requests(list(keys)).values() for row in rows]
+    calls = [*map(Want.of, keys), *wants]
     catalog.wants.replace_made({want.id: () for want in calls})
     catalog.items.delete([*calls, *catalog.wants.drop_orphans()])
 
@@ -125,6 +127,10 @@ def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
             upstream.start_over()
             catalog.sources.save(upstream)
         catalog.facts.take_numbers(READMISSIONS)
+        restored = Forgotten(names)
+        wanted = catalog.wants.of_requests([key for key in catalog.wants.requests() if url_of(key) in restored])
+        living = [row.want.id for rows in wanted.values() for row in rows if row.state.is_living]
+        catalog.wants.set_state(living, WantState.MISSING)
         catalog.log.mark_rewritten()  # Indexes start again, so that the links to these pages come back.
 
 

@@ -14,6 +14,7 @@ from rorqual.jobs.maintenance.log_order import LogOrder
 from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import RunKind
+from rorqual.model.wants import Want
 from rorqual.read.archives import ArchiveRecord, read_archive
 from rorqual.store import settings_file
 from rorqual.store.archive.files import Files
@@ -21,6 +22,7 @@ from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
 from rorqual.store.catalog.queries.maintenance import last_capture_times
+from rorqual.store.catalog.wants import WantRow, WantState
 from rorqual.store.catalog.warcs import OWN_NAME, in_log_order, number_of
 from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import DamagedCatalog, Folder, storage_errors
@@ -134,6 +136,9 @@ def _finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None
         imports = Imports(catalog.database)
         imports.stop_waiting([key for key, _, _ in imports.waiting()])
         clock_jumps.note_time(catalog)
+        # Who wanted these is lost, but they must not go to `on_page` unasked.
+        for batch in catalog.urls.asked_for():
+            catalog.wants.add([WantRow(Want.of(entry.url), WantState.DROPPED, None, 0) for _, entry in batch])
 
 
 def _notes(storage: Storage, sources: Sequence[SourceFile]) -> Iterator[Note]:

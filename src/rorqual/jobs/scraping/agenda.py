@@ -6,10 +6,11 @@ from collections.abc import Collection, Container, Iterable
 
 from rorqual.jobs.scraping.calling import Delivery
 from rorqual.model.records import Capture, Entry, Logged
+from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import DOCUMENTS, Reason
 from rorqual.model.wants import Want
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.wants import WantRow, WantState
+from rorqual.store.catalog.wants import WantRow
 
 _BATCH = 500
 
@@ -70,7 +71,7 @@ class Agenda:
         if self._pages:
             self._list([(entry, logged) for entry, logged in self._pages if entry.url in self._outdated])
             return True
-        batch = list(itertools.islice(self._catalog.captures.successes_after(self.position), _BATCH))
+        batch = list(itertools.islice(self._catalog.captures.answers_after(self.position), _BATCH))
         # A callback may ask for a picture or a sitemap, which the crawl has fetched as such.
         others = [each.capture.url for each in batch if each.capture.role not in DOCUMENTS]
         wanted = self._catalog.wants.of_requests(others)
@@ -96,6 +97,8 @@ class Agenda:
 
 def goes_to_on_page(entry: Entry, *, has_wants: bool, had_plain_want: bool) -> bool:
     """Unasked. A page that is meant for another callback does not, as the crawl may find it by a link as well."""
+    if is_custom(entry.url):
+        return False
     return not has_wants or entry.reason == Reason.SEED or (had_plain_want and entry.reason != Reason.FOLLOW)
 
 
@@ -105,8 +108,9 @@ def _is_for_callbacks(logged: Logged) -> bool:
 
 
 def _deliveries_of(entry: Entry, logged: Logged, rows: list[WantRow]) -> list[Delivery]:
-    deliveries = [Delivery(row.want, entry, logged, logged.id - 1) for row in rows if row.state != WantState.DROPPED]
-    if any(delivery.want.is_plain for delivery in deliveries) or not is_a_page(logged):
+    deliveries = [Delivery(row.want, entry, logged, logged.id - 1) for row in rows if row.state.is_living]
+    may_have_had_items = logged.capture.role in DOCUMENTS and logged.capture.previous
+    if any(delivery.want.is_plain for delivery in deliveries) or not (is_a_page(logged) or may_have_had_items):
         return deliveries
     if goes_to_on_page(entry, has_wants=bool(rows), had_plain_want=any(row.want.is_plain for row in rows)):
         deliveries.insert(0, Delivery(Want.of(entry.url), entry, logged, logged.id - 1, is_asked_for=False))

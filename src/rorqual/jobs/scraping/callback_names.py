@@ -6,6 +6,7 @@ and `shop:detail` is in another module. No name imports anything, as a collectio
 
 import inspect
 import sys
+from collections.abc import Iterator
 from functools import partial, reduce
 from typing import Any
 
@@ -17,6 +18,8 @@ from rorqual.views.pages.page import Callback
 
 class CallbackNames:
     def __init__(self, on_page: Callback) -> None:
+        if not callable(on_page):
+            raise UsageError(f"on_page takes a function or a method, such as spider.parse, not {on_page!r}.")
         self._on_page = on_page
         self._last = (on_page, ON_PAGE)
         inner: object = on_page
@@ -33,9 +36,7 @@ class CallbackNames:
             return self._last[1]
         if not callable(callback):
             raise UsageError(f"callback= takes the function itself, not {callback!r}.")
-        own_name = getattr(callback, "__qualname__", "")
-        module = getattr(callback, "__module__", "")
-        for name in (f"self.{getattr(callback, '__name__', '')}", own_name, f"{module}:{own_name}"):
+        for name in self._candidates(callback):
             if self._lookup(name) == callback:
                 self._last = (callback, name)
                 return name
@@ -56,6 +57,18 @@ class CallbackNames:
 
     def shown(self, name: str) -> str:
         return name or name_of_function(self._on_page)
+
+    def _candidates(self, callback: Callback) -> Iterator[str]:
+        """Its own name, then any that it is bound to: it may be private, a `partial`, or decorated without `wraps`."""
+        own_name = getattr(callback, "__qualname__", "")
+        yield from (f"self.{getattr(callback, '__name__', '')}", own_name)
+        yield f"{getattr(callback, '__module__', '')}:{own_name}"
+        function = getattr(callback, "__func__", callback)
+        for kind in type(self._owner).__mro__:
+            yield from (f"self.{name}" for name, value in vars(kind).items() if value is function)
+        # A lambda in a global may be a loop's variable, which is another function at each turn.
+        if getattr(callback, "__name__", "") != "<lambda>":
+            yield from (name for name, value in list(self._globals.items()) if value is callback)
 
     def _lookup(self, name: str) -> Any:
         module, _, path = name.rpartition(":")

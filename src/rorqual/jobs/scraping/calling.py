@@ -33,7 +33,7 @@ class Harvest:
     items: list[str] = field(default_factory=list)
     wants: dict[Want, None] = field(default_factory=dict)
     is_redirect: bool = False  # Then the one want is the delivery's own, at the new place.
-    requests: list[RequestSpec] = field(default_factory=list)
+    requests: dict[str, RequestSpec] = field(default_factory=dict)
     gists: dict[str, bytes] = field(default_factory=dict)  # By request; see `resubmissions`.
     keys_by_gist: dict[bytes, list[str]] = field(default_factory=dict)
     is_closed: bool = False

@@ -25,14 +25,14 @@ class Credentials:
         self._digest_of = lru_cache(256)(self._digest)
         self._mark_for = lru_cache(256)(self._save_value)
 
-    def set_aside(self, spec: RequestSpec) -> RequestSpec:
+    def set_aside(self, spec: RequestSpec, page_url: str) -> RequestSpec:
         """The request as it may be stored."""
         headers = tuple(
             (name, self._mark_for(value) if value and is_credential_header(name) else value)
             for name, value in spec.headers
         )
         spec = spec._replace(headers=headers)
-        return self._withhold(spec) if spec.secrets else spec
+        return self._withhold(spec, page_url) if spec.secrets else spec
 
     def erase_spent(self, catalog: Catalog) -> None:
         """A password is kept only while its request may yet be sent."""
@@ -43,7 +43,7 @@ class Credentials:
             with self._file() as file:
                 file.erase_withheld(needed)
 
-    def _withhold(self, spec: RequestSpec) -> RequestSpec:
+    def _withhold(self, spec: RequestSpec, page_url: str) -> RequestSpec:
         """Requests that differ only in their passwords are told apart by a number, in the order in which they came."""
         real = Withheld(spec.url, spec.body, json.dumps(spec.secrets))
         url = spec.public_url or spec.url
@@ -54,7 +54,7 @@ class Credentials:
             numbered = f"{WITHHELD}-{number}"
             body = first.body.replace(WITHHELD.encode(), numbered.encode())
             public = first._replace(url=url.replace(WITHHELD, numbered), body=body)
-            file.withhold(name_of_withheld(public), name_of_withheld(first), digest, number, real)
+            file.withhold(name_of_withheld(public), name_of_withheld(first), digest, number, page_url, real)
         return public
 
     def _digest(self, secrets: str) -> bytes:

@@ -25,11 +25,20 @@ class LoopCaller:
         return asyncio.run_coroutine_threadsafe(self._call(callback, page), self._loop)
 
     async def _call(self, callback: Callback, page: Page) -> list[str]:
-        async with self._slots:
-            returned = callback(page)
-            if inspect.isasyncgen(returned):  # Each is stored as it is yielded, as the callback may change it later.
-                return [text async for item in returned for text in items_in([item])]
-            return list(items_in(await returned if inspect.isawaitable(returned) else returned))
+        try:
+            async with self._slots:
+                return await _items_of(callback(page))
+        except asyncio.CancelledError as error:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            raise RuntimeError("The callback awaited something that had been cancelled.") from error
+
+
+async def _items_of(returned: object) -> list[str]:
+    if inspect.isasyncgen(returned):  # Each is stored as it is yielded, as the callback may change it later.
+        return [text async for item in returned for text in items_in([item])]
+    return list(items_in(await returned if inspect.isawaitable(returned) else returned))
 
 
 class AnyCaller:

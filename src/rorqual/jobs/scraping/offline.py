@@ -10,6 +10,7 @@ from rorqual.jobs.scraping.loop_caller import AnyCaller
 from rorqual.jobs.scraping.options import CallOptions
 from rorqual.jobs.scraping.results import CURSOR, offer_for
 from rorqual.jobs.scraping.runner import CallbackRunner
+from rorqual.jobs.scraping.withdrawal import withdraw
 from rorqual.model.request_key import RequestKey
 from rorqual.model.text import plural
 from rorqual.model.vocabulary import Reason
@@ -19,6 +20,10 @@ from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.wants import WantRow, WantState
 from rorqual.store.storage import Storage
 from rorqual.views.pages.page import Callback, Source
+
+_REMEDY = (
+    "a crawl with this callback makes the new ones, retry_failed=True those that failed, and why(url) tells of each."
+)
 
 log = logging.getLogger("rorqual")
 
@@ -52,11 +57,12 @@ def scrape(reader: Storage, scope: Scope, on_page: Callback, options: CallOption
         _give_back_to_on_page(catalog)
         _run(runner)
         runner.finish()
+        withdraw(catalog, {row.want.url for row in catalog.wants.in_state(WantState.DROPPED)})
         catalog.wants.delete_needless()
         scraped = Scraped(runner.calls, catalog.items.count(), runner.failures, _mark_missing(catalog, scope))
     if scraped.missing:
         lack = f"The archive lacks {plural(len(scraped.missing), 'request')}, such as {scraped.missing[0]}"
-        log.warning("%s; a crawl with this callback makes them.", lack, extra={"event": "missing-requests"})
+        log.warning("%s; %s", lack, _REMEDY, extra={"event": "missing-requests"})
     return scraped
 
 
@@ -74,7 +80,7 @@ def _give_back_to_on_page(catalog: Catalog) -> None:
             WantRow(Want.of(key), WantState.DUE, entry.via, entry.depth)
             for key, entry in catalog.urls.get_many(keys).items()
             if entry.reason not in (Reason.FOLLOW, Reason.SEED)
-            and all(row.state == WantState.DROPPED and not row.want.is_plain for row in rows[key])
+            and not any(row.state.is_living or row.want.is_plain for row in rows[key])
         ]
         catalog.wants.add(unwanted)
 

@@ -1,13 +1,16 @@
 """Committing what callbacks gave: their items, the wants and requests that they made, and how far they have come."""
 
+import logging
 import traceback
 from collections.abc import Iterable, Sequence
 
 from rorqual.engine.supervisor.quick_commits import quick_commit
 from rorqual.jobs.scraping.agenda import goes_to_on_page, is_a_page
 from rorqual.jobs.scraping.calling import Harvest
+from rorqual.jobs.scraping.withdrawal import withdraw
 from rorqual.model.records import Entry, Offer
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import is_unsafe, url_of
+from rorqual.model.text import printable
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.model.wants import Want
 from rorqual.policy.scope import Scope
@@ -17,6 +20,11 @@ from rorqual.store.storage import Storage
 
 CURSOR = "callback_cursor"
 HAS_ORPHANS = "callback_orphans"  # A fact: a call has given up a want, which may now have no maker.
+_REPEATED_POST = (
+    "A callback asked again for the POST to %s that led to it, which is sent once; add a field that differs."
+)
+
+log = logging.getLogger("rorqual")
 
 
 class Results:
@@ -38,7 +46,7 @@ class Results:
             catalog.items.add_failures(list(failed.values()))
             catalog.wants.settle([harvest.delivery.want.id for harvest in harvests if harvest.delivery.is_asked_for])
             self._add_wants(whole, position)
-            catalog.requests.put(spec for harvest in whole for spec in harvest.requests)
+            catalog.requests.put(spec for harvest in whole for spec in harvest.requests.values())
             if not self._is_offline:
                 self._post(offer for harvest in whole for offer in _offers(harvest))
             catalog.facts.set(CURSOR, cursor)
@@ -54,7 +62,9 @@ class Results:
         catalog = self._catalog
         if catalog.facts.get(HAS_ORPHANS):
             with catalog.transaction():
-                catalog.items.delete(catalog.wants.drop_orphans())
+                orphans = catalog.wants.drop_orphans()
+                catalog.items.delete(orphans)
+                withdraw(catalog, {want.url for want in orphans})
                 catalog.wants.delete_needless()
                 catalog.facts.set(HAS_ORPHANS, False)
 
@@ -75,7 +85,7 @@ class Results:
                 if want.id not in living:
                     rows += self._rows_for(want, harvest, passed.get(want.url), living)
         catalog.wants.add(rows)
-        by_maker = {each.delivery.want.id: [want.id for want in each.wants if not want.is_plain] for each in harvests}
+        by_maker = {each.delivery.want.id: [want.id for want in each.wants if want.needs_maker] for each in harvests}
         if catalog.wants.replace_made(by_maker):
             catalog.facts.set(HAS_ORPHANS, True)
 
@@ -91,6 +101,8 @@ class Results:
         for want in suspects:
             if (want.url, want.callback) in lineage:
                 del harvest.wants[want]
+                if is_unsafe(want.url):
+                    log.warning(_REPEATED_POST, printable(url_of(want.url)), extra={"event": "repeated-request"})
 
     def _rows_for(self, want: Want, harvest: Harvest, passed: Entry | None, living: set[bytes]) -> list[WantRow]:
         """`passed` is the want's page, if the log has gone past it. What is returned is added to `living`."""
@@ -111,7 +123,7 @@ class Results:
         """Without a want that says so."""
         wants = self._catalog.wants
         state = wants.state_of(Want.of(entry.url).id)
-        if state not in (None, WantState.DROPPED):
+        if state is not None and state.is_living:
             return False
         if not goes_to_on_page(entry, has_wants=wants.has_any_of(entry.url), had_plain_want=state is not None):
             return False

@@ -20,7 +20,7 @@ from rorqual.jobs.scraping.credentials import Credentials
 from rorqual.jobs.scraping.json_values import context_as_json
 from rorqual.jobs.scraping.results import CURSOR, HAS_ORPHANS, Results
 from rorqual.model.errors import UnavailableError, UsageError
-from rorqual.model.request_key import key_after_redirect, url_of
+from rorqual.model.request_key import SAFE_METHODS, key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.text import printable
 from rorqual.model.wants import Want
@@ -33,6 +33,8 @@ from rorqual.views.pages.page import Callback, Page, Source
 _TIME_SLICE = 0.1  # Seconds, after which the supervisor gets a turn.
 _PATIENCE = 0.005  # For a call that runs elsewhere, while new pages may be waiting.
 _LOGGED_FAILURES = 3
+_OTHER_HEADERS = "%s was asked for with different headers, but is fetched once; add a parameter that differs."
+_STORED_CONTEXT = "Its context is stored as %s; if that is wrong, run Collection.scrape(on_page), and then the crawl."
 
 log = logging.getLogger("rorqual")
 
@@ -70,7 +72,7 @@ class CallbackRunner:
 
     def has_backlog(self) -> bool:
         catalog = self._catalog
-        has_pages = next(catalog.captures.successes_after(self._committed), None)
+        has_pages = next(catalog.captures.answers_after(self._committed), None)
         return bool(has_pages or catalog.wants.due(1) or catalog.facts.get(HAS_ORPHANS))
 
     def unseen(self, last_capture: int) -> int:
@@ -141,13 +143,15 @@ class CallbackRunner:
     def _start(self, harvest: Harvest) -> "Future[list[str]]":
         want, entry, logged, *_ = harvest.delivery
         capture = logged.capture
-        if capture.location and (capture.status or 0) >= 300:
-            key = key_after_redirect(entry.url, capture.status or 0, capture.location)
-            harvest.wants[Want.of(key, want.callback, want.context)] = None
-            harvest.is_redirect = True
-            passed_on = Future[list[str]]()
-            passed_on.set_result([])
-            return passed_on
+        status = capture.status or 0
+        if status >= 300:  # No callback gets it, and any items of an earlier answer go.
+            if capture.location and status < 400 and harvest.delivery.is_asked_for:
+                key = key_after_redirect(entry.url, status, capture.location)
+                harvest.wants[Want.of(key, want.callback, want.context)] = None
+                harvest.is_redirect = True
+            nothing = Future[list[str]]()
+            nothing.set_result([])
+            return nothing
         page = self._source.page(entry, logged)
         page.context = json.loads(want.context) if want.context else {}
         page._ask = partial(self._ask, harvest)
@@ -163,11 +167,15 @@ class CallbackRunner:
             self._checked.add(name)
         spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
         if not spec.is_plain:
-            spec = self._credentials.set_aside(spec)
-        key = resubmissions.key_for(spec, page, harvest, self._catalog) if spec.body else spec.key
+            spec = self._credentials.set_aside(spec, page.url)
+        key = spec.key
+        if spec.method not in SAFE_METHODS:
+            key, spec = resubmissions.prepared(spec, page, harvest, self._catalog)
         harvest.wants[Want.of(key, name, context_as_json(context))] = None
         if not spec.is_plain and key == spec.key:
-            harvest.requests.append(spec)
+            first = harvest.requests.setdefault(key, spec)
+            if first.headers != spec.headers:
+                log.warning(_OTHER_HEADERS, printable(spec.url), extra={"event": "repeated-request"})
 
     def _collect(self) -> None:
         harvest, future = self._under_way[0]
@@ -192,6 +200,8 @@ class CallbackRunner:
         if not self._skips_errors:
             then = "the stored items are unchanged" if self._is_offline else "the next crawl gives it that page again"
             error.add_note(f"The callback was given {url}; {then}.")
+            if want.context and not self._is_offline:
+                error.add_note(_STORED_CONTEXT % want.context[:300])
             raise error
         harvest.error = error
         self.failures += 1

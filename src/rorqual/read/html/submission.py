@@ -91,6 +91,8 @@ def _press(
     for button in buttons:
         if any(fields.get(name) is not None and fields[name] is not False for name in button.names - other_names):
             return button, fields
+    if fields.get("__EVENTTARGET"):  # ASP.NET's links post back by a script, which presses no button.
+        return None, fields
     # The next button is no stand-in for a disabled one: it may be "Delete".
     return (buttons[0] if buttons and not buttons[0].is_disabled else None), fields
 

@@ -20,6 +20,7 @@ NOT_MODIFIED_PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modif
 ROLE = "Rorqual-Role"
 RUN = "Rorqual-Run"
 ELAPSED = "Rorqual-Elapsed"
+ASKED_FOR = "Rorqual-Asked-For"  # By a callback: the crawl did not find it by itself.
 REQUEST = "Rorqual-Request"  # The fragment of a custom request's key.
 OWN_HEADERS = "Rorqual-Own-Headers"  # The names of those that were given for this request.
 REDACTED = "Rorqual-Redacted"  # The header fields, and `body` or `trailers`, from which a secret was taken out.

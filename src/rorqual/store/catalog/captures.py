@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture, Link, Logged, Original, Place
 from rorqual.model.vocabulary import ROLE_NAMED
-from rorqual.policy.history import is_conclusive
+from rorqual.policy.history import GONE_STATUSES, is_conclusive
 from rorqual.store.catalog import link_sets
 from rorqual.store.database import Database, Row, scalar
 
@@ -84,10 +84,11 @@ class Captures:
             return self.where("1 = 1", after=cursor)
         return self.where("id <= ?", until, after=cursor)
 
-    def successes_after(self, cursor: int) -> Iterator[Logged]:
-        """What this collection fetched whole, with a status of success or a redirect."""
+    def answers_after(self, cursor: int) -> Iterator[Logged]:
+        """What this collection fetched whole: with a status of success, a redirect, or word that a page has gone."""
         is_success = "(status BETWEEN 200 AND 299 OR location IS NOT NULL) AND status < 400 AND status <> 206"
-        return self.where(f"{is_success} AND outcome IN {WHOLE} AND source IS NULL", after=cursor)
+        has_gone = f"status IN {GONE_STATUSES} AND previous IS NOT NULL"
+        return self.where(f"({is_success} OR {has_gone}) AND outcome IN {WHOLE} AND source IS NULL", after=cursor)
 
     def answered(self) -> Iterator[Logged]:
         """Those with a response, of whatever status."""

@@ -5,7 +5,7 @@ Any process may insert. Only the owner deletes, in the commit that takes the off
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rorqual.model.records import Lead, Offer, Verdict
@@ -76,6 +76,18 @@ class Inbox:
 
     def delete(self, ids: Sequence[int]) -> None:
         self._db.query_among("DELETE FROM inbox WHERE id IN (?)", among=ids)
+
+    def withdraw(self, is_unwanted: Callable[[Offer], bool]) -> None:
+        """Take offers out of the mail, while no worker runs."""
+        for number, text in self._db.query("SELECT id, offers FROM inbox"):
+            offers = list(map(_offer, json.loads(text)))
+            kept = [offer for offer in offers if not is_unwanted(offer)]
+            if not kept:
+                self.delete([number])
+            elif len(kept) < len(offers):
+                self._db.query(
+                    "UPDATE inbox SET size = ?, offers = ? WHERE id = ?", len(kept), json.dumps(kept), number
+                )
 
     def has_mail(self) -> bool:
         return bool(self._db.query("SELECT 1 FROM inbox LIMIT 1"))

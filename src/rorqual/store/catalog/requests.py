@@ -12,7 +12,7 @@ from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.urls import host_of
 from rorqual.store.database import Database, Row
 
-_COLUMNS = ("name", "url", "host", "headers", "body", "secrets")
+_COLUMNS = ("name", "url", "host", "headers", "body", "secrets", "depends_on")
 
 
 class Requests:
@@ -23,14 +23,15 @@ class Requests:
         """In the transaction that posts their offers. Of two with one key, the later headers count."""
         by_key = {spec.key: spec for spec in specs if not spec.is_plain}
         rows = sorted(_row(key, spec) for key, spec in by_key.items())  # So that no two writers wait for each other.
-        self._db.insert("requests", _COLUMNS, rows, "ON CONFLICT (name) DO UPDATE SET headers = excluded.headers")
+        conflict = "ON CONFLICT (name) DO UPDATE SET headers = excluded.headers, depends_on = excluded.depends_on"
+        self._db.insert("requests", _COLUMNS, rows, conflict)
 
     def get(self, key: str) -> RequestSpec | None:
         url, variant, method, _ = RequestKey.parse(key)
-        sql = "SELECT headers, body, secrets FROM requests WHERE name = ?"
-        for headers, body, secrets in self._db.query(sql, name_of_request(key)):
+        sql = "SELECT headers, body, secrets, depends_on FROM requests WHERE name = ?"
+        for headers, body, secrets, depends_on in self._db.query(sql, name_of_request(key)):
             pairs = tuple(map(tuple, json.loads(headers)))
-            return RequestSpec(url, method, body, pairs, tuple(json.loads(secrets)), variant)
+            return RequestSpec(url, method, body, pairs, tuple(json.loads(secrets)), variant, depends_on)
         return None
 
     def with_secrets(self) -> list[RequestSpec]:
@@ -63,4 +64,12 @@ def name_of_request(key: str) -> bytes:
 
 def _row(key: str, spec: RequestSpec) -> Row:
     host = None if is_custom(key) else host_of(key)
-    return name_of_request(key), key, host, json.dumps(spec.headers), spec.body, json.dumps(spec.secrets)
+    return (
+        name_of_request(key),
+        key,
+        host,
+        json.dumps(spec.headers),
+        spec.body,
+        json.dumps(spec.secrets),
+        spec.depends_on,
+    )

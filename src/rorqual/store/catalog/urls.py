@@ -86,6 +86,10 @@ class Urls:
     def all(self) -> Iterator[Batch]:
         return self.where("1 = 1")
 
+    def asked_for(self) -> Iterator[Batch]:
+        """By callbacks."""
+        return self.where("reason = 'follow'")
+
     def queued_or_scored(self) -> Iterator[Batch]:
         return self.where("outcome = 'queued' OR score IS NOT NULL")
 

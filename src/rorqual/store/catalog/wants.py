@@ -1,7 +1,7 @@
 """The calls that callbacks have asked for, and which call asked for each.
 
-A plain want has no makers and lasts. Any other lasts while a chain of makers leads to it from a plain call, so a row
-that has left a list takes its item with it.
+A plain want of a GET has no makers and lasts. Any other lasts while a chain of makers leads to it from such a call, so
+a row that has left a list takes its item with it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,14 +12,25 @@ from rorqual.model.wants import Want
 from rorqual.store.database import Database, Row, scalar
 
 _COLUMNS = "name, url, callback, context, state, via, depth, maker, gist"
-_NOT_PLAIN = "(callback <> '' OR context <> '')"
+_NEEDS_MAKER = "(callback <> '' OR context <> '' OR url LIKE '% %')"  # As `Want.needs_maker`.
+# A context came from a page, which may have been forgotten.
+_BLANKED = "via = NULL, context = CASE context WHEN '' THEN '' ELSE '{}' END"
 
 
 class WantState(IntEnum):
     SETTLED = 0  # It has been called, or will be when the log brings its page.
     DUE = 1  # The log has gone past its page, or its request is yet to be made.
     MISSING = 2  # An offline run found no answer. The next crawl asks for it.
-    DROPPED = 3  # Nobody wants it any more. Its row keeps the page from going to `on_page` instead.
+    # Nobody wants these any more. Their rows keep the page from going to `on_page` instead.
+    DROPPED = 3  # The program has changed.
+    ORPHANED = 4  # The site has changed.
+
+    @property
+    def is_living(self) -> bool:
+        return self < WantState.DROPPED
+
+
+_LIVING = f"state < {WantState.DROPPED}"
 
 
 class WantRow(NamedTuple):
@@ -42,7 +53,7 @@ class Wants:
         self._db.insert("wants", _COLUMNS.split(", "), values)
 
     def living(self, ids: Sequence[bytes]) -> set[bytes]:
-        sql = f"SELECT name FROM wants WHERE state <> {WantState.DROPPED} AND name IN (?)"
+        sql = f"SELECT name FROM wants WHERE {_LIVING} AND name IN (?)"
         return {name for (name,) in self._db.query_among(sql, among=ids)}
 
     def of_requests(self, keys: Sequence[str]) -> dict[str, list[WantRow]]:
@@ -85,17 +96,12 @@ class Wants:
         self._db.query(f"UPDATE wants SET state = {WantState.DUE} WHERE state = {WantState.MISSING}")
 
     def callbacks(self) -> list[str]:
-        sql = f"SELECT DISTINCT callback FROM wants WHERE callback <> '' AND state <> {WantState.DROPPED}"
+        sql = f"SELECT DISTINCT callback FROM wants WHERE callback <> '' AND {_LIVING}"
         return [name for (name,) in self._db.query(sql)]
 
     def requests(self) -> list[str]:
         """The requests that are wanted, and the pages that have asked for any."""
         return [key for (key,) in self._db.query("SELECT url FROM wants UNION SELECT via FROM wants WHERE via > ''")]
-
-    def delete(self, keys: Sequence[str]) -> list[Want]:
-        """All wants of these requests."""
-        sql = "DELETE FROM wants WHERE url IN (?) RETURNING name, url, callback, context"
-        return [Want(*row) for row in self._db.query_among(sql, among=keys)]
 
     def lineage(self, want: bytes) -> set[tuple[str, str]]:
         """The request and the callback of this want, of its first maker, and so on."""
@@ -118,25 +124,23 @@ class Wants:
         """Drop, and return, those that no chain of makers leads to."""
         sql = (
             "WITH RECURSIVE wanted AS (SELECT want FROM want_makers m WHERE NOT EXISTS "
-            f"(SELECT 1 FROM wants WHERE name = m.maker AND {_NOT_PLAIN}) "
+            f"(SELECT 1 FROM wants WHERE name = m.maker AND {_NEEDS_MAKER}) "
             "UNION SELECT m.want FROM wanted w JOIN want_makers m ON m.maker = w.want) "
-            f"SELECT name FROM wants WHERE {_NOT_PLAIN} AND state <> {WantState.DROPPED} EXCEPT SELECT want FROM wanted"
+            f"SELECT name FROM wants WHERE {_NEEDS_MAKER} AND {_LIVING} EXCEPT SELECT want FROM wanted"
         )
         ids = [name for (name,) in self._db.query(sql)]
         self._db.query_among("DELETE FROM want_makers WHERE maker IN (?)", among=ids)
-        # The context came from a page, which may have been forgotten.
-        sql = f"UPDATE wants SET state = {WantState.DROPPED}, context = '{{}}', via = NULL WHERE name IN (?)"
+        sql = f"UPDATE wants SET state = {WantState.ORPHANED}, {_BLANKED} WHERE name IN (?)"
         return [Want(*row) for row in self._db.query_among(f"{sql} RETURNING name, url, callback, context", among=ids)]
 
     def drop_all(self) -> None:
         self._db.query("DELETE FROM want_makers")
-        self._db.query(f"UPDATE wants SET state = {WantState.DROPPED}, context = '{{}}' WHERE context <> ''")
-        self._db.query(f"UPDATE wants SET state = {WantState.DROPPED}, via = NULL")
+        self._db.query(f"UPDATE wants SET state = {WantState.DROPPED}, {_BLANKED} WHERE {_LIVING}")
 
     def delete_needless(self) -> None:
         """One row is enough to keep a page from `on_page`, and a context may be new at every recrawl."""
         self._db.query(
-            f"DELETE FROM wants WHERE state = {WantState.DROPPED} AND {_NOT_PLAIN} "
+            f"DELETE FROM wants WHERE NOT {_LIVING} AND {_NEEDS_MAKER} "
             "AND EXISTS (SELECT 1 FROM wants later WHERE later.url = wants.url AND later.id > wants.id)"
         )
 

@@ -142,7 +142,7 @@ CREATE INDEX items_by_want ON items (want) WHERE want IS NOT NULL;
 CREATE TABLE sent (name BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE requests (
     name BLOB PRIMARY KEY, url TEXT NOT NULL, host TEXT, headers TEXT NOT NULL, secrets TEXT NOT NULL,
-    body BLOB NOT NULL
+    body BLOB NOT NULL, depends_on REAL
 );
 CREATE INDEX requests_by_host ON requests (host) WHERE host IS NOT NULL
 """

@@ -66,6 +66,8 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation = Explanation(url, entry.outcome, MEANINGS[entry.outcome], entry.detail, entry.status)
         explanation.depth = entry.depth % UNLINKED
         explanation.path = _path(catalog, entry)
+        if not page and (last := catalog.captures.one(entry.capture)):
+            explanation.time = format_moment(last.capture.time)
     elif page:
         explanation = Explanation(url, page.outcome, MEANINGS[page.outcome], page.detail, page.status)
     else:

@@ -24,7 +24,7 @@ def page(served: TheServed, url: str, at: str | None = None) -> PageRow:
     with served.collection() as collection:
         if found := collection.page(url, at=at):
             return PageRow(**found.as_dict())
-    raise HTTPException(404, "That URL has not been tried; /api/why tells why not.")
+    raise HTTPException(404, "No GET of that URL has been tried; /api/why tells what became of it.")
 
 
 @router.get("/why")

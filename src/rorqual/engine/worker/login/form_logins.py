@@ -11,9 +11,13 @@ from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.login.attempt import LoginAttempt
 from rorqual.engine.worker.login.dialogue import Dialogue, LoginFailed
+from rorqual.engine.worker.login.logouts import fetch_again
 from rorqual.engine.worker.login.witnesses import may_testify
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.http import Exchange
+from rorqual.model.records import Entry
+from rorqual.model.request_key import is_follow_up
+from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.login_inquiry import Witness
 from rorqual.policy.login_rules import LoginEvidence, needs_session
 from rorqual.policy.login_signs import Look
@@ -64,6 +68,18 @@ class FormLogins:
     def is_stale(self, host: Host) -> bool:
         """Whether the session that the host has been using is known to be over."""
         return host.name in self._sessions and self._sessions[host.name] != self._file.form_session(_url(host))
+
+    def outlived_session(self, host: Host, entry: Entry, spec: RequestSpec) -> bool:
+        """Whether the request belongs with an answer to an earlier session, and would get a wrong one in this.
+
+        A form's page is then fetched again, so that its callback can make the request with the new token.
+        """
+        session = self._sessions.get(host.name)
+        if not (session and spec.depends_on and spec.depends_on < session.began):
+            return False
+        if entry.via and not is_follow_up(entry.url):
+            fetch_again(self._parts, entry.via)
+        return True
 
     def evidence(self, host: Host) -> LoginEvidence:
         return LoginEvidence(self._sessions[host.name].evidence)
@@ -119,7 +135,7 @@ class FormLogins:
             self._file.save(site, jar.changes)
         for site in {host.site, *dialogue.jars}:
             self._file.keep_secrets(site, {name: token.value for name, token in dialogue.tokens.items()})
-        self._file.begin_form_session(_url(host), attempt.evidence)
+        self._file.begin_form_session(_url(host), attempt.evidence, self._parts.lease.now())
         self._dialogues[_url(host)] = dialogue
         self._end_attempt(host)
 

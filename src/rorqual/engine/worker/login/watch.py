@@ -6,6 +6,7 @@ answer waits too, but only for the next one: a notice in unknown words shows its
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from rorqual.engine.job import LOST_LOGIN
@@ -48,6 +49,8 @@ class LoginWatch:
         self._parts = parts
         self._job = parts.job
         self.forms = _form_logins(parts) if any(parts.job.settings.values_anywhere("login")) else None
+        assert parts.redactor is not None
+        self._callbacks_door = cache(parts.redactor.session.file.login_page)
         self._cases: dict[Host, Case] = {}
         self._latest: dict[Host, HeldAnswer] = {}
         self._last_poll = 0.0  # Hosts have had their turn since then, however slow the loop is.
@@ -127,8 +130,10 @@ class LoginWatch:
 
     def _look_of(self, task: Task, head: Head, payload: Spool) -> Look:
         look = look_of(task.url, head, payload)
-        forms = self._forms_of(task.host)
-        return look.beside(forms.door(task.host)) if forms else look
+        if forms := self._forms_of(task.host):
+            return look.beside(forms.door(task.host))
+        door = self._callbacks_door(origin_of(task.url))
+        return look.beside(Look(door, 200, headings="unknown")) if door and look.location else look
 
     def _holds_custom(self, answer: HeldAnswer, now: float) -> bool:
         """A POST's answer is often a redirect, or the same as another's, so only plain signs count."""
@@ -161,7 +166,8 @@ class LoginWatch:
     def _sends_login(self, task: Task) -> bool:
         host = task.host
         has_cookies = host.site in self._job.cookies.get(host.settings.cookies or "", ())
-        return bool(has_cookies or task.request.route.has_credentials or self._forms_of(host)) and is_web(task.url)
+        has_login = has_cookies or task.request.route.has_credentials or self._forms_of(host)
+        return is_web(task.url) and bool(has_login or self._callbacks_door(origin_of(task.url)))
 
     def _is_suspect(self, task: Task, look: Look) -> bool:
         witnesses = self._records[task.host.name].witnesses

@@ -8,6 +8,7 @@ from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, logged_of
+from rorqual.store.catalog.urls import entries_in
 from rorqual.store.database import literals, scalar
 
 UNANSWERED = tuple(sorted({*FAILURES, *WITHHELD} - set(WHOLE)))  # The outcomes of a visit that brought no response.
@@ -40,6 +41,12 @@ def page_outcomes_on(catalog: Catalog, host: str) -> dict[str, int]:
         "AND role = 'page' AND reason <> 'sitemap' GROUP BY outcome"
     )
     return dict(catalog.database.query(sql, host))
+
+
+def failed_follows_after(catalog: Catalog, capture: int) -> list[Entry]:
+    """What callbacks asked for, and got an error or no answer after that capture."""
+    condition = f"reason = 'follow' AND capture > ? AND (status >= 400 OR outcome IN ({literals(UNANSWERED)}))"
+    return list(entries_in(catalog.urls.where(condition, capture)))
 
 
 def server_errors_after(catalog: Catalog, capture: int) -> int:
