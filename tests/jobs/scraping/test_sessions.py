@@ -74,6 +74,7 @@ def test_a_new_session_does_not_answer_for_the_post_of_an_old_one(club, crawl):
     assert [page.url for page in collection.pages(outcome="session-ended") if page.method == "GET"] == [
         club.url + "result"
     ]
+    assert "session-ended" in collection.result.notes[-1]
 
 
 def log_in(page):
@@ -85,3 +86,9 @@ def test_a_recrawl_keeps_the_items_when_a_callbacks_login_is_lost(club, crawl):
     club.sessions.clear()
     assert rorqual.recrawl(all=True, on_page=log_in).stop_reason == "login-lost"
     assert results_in(collection) == ["0", "1", "2"]
+
+
+def test_a_recrawl_sends_a_corrected_password(club, crawl):
+    collection = crawl(club.door, on_page=lambda page: page.submit("form", {"word": "no"}, parse), scope="page")
+    rorqual.recrawl(all=True, on_page=log_in)
+    assert (results_in(collection), len(club.tries)) == (["0", "1", "2"], 2)

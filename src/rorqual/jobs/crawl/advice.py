@@ -160,7 +160,7 @@ def about_callbacks(catalog: Catalog, last_capture: int, *, is_idle: bool) -> li
     if failed := failed_follows_after(catalog, last_capture):
         example = f"{url_of(failed[0].url)}: {_fate(failed[0])}"
         notes.append(f"{plural(len(failed), 'request')} of callbacks got no page, such as {printable(example)}.")
-    if is_idle and not failed and any(each.capture.role in DOCUMENTS for each in catalog.captures.answers_after(0)):
+    if is_idle and any(each.capture.role in DOCUMENTS for each in catalog.captures.answers_after(0)):
         notes.append(
             "The callback was given no page, as this crawl has finished and its pages were handed over before; "
             "Collection.scrape(on_page) runs it again over the archive, and a crawl after that makes its new requests."

@@ -53,7 +53,7 @@ def sum_up(
             catalog.runs.mark(run.id, reason, run.finished)
             notes.append(advice.about_server_errors(errors, tally.pages))
     if callback:
-        is_idle = not (callback.calls or is_recrawl) and reason.endswith("finished")
+        is_idle = not (callback.calls or tally.pages or tally.errors or is_recrawl) and reason.endswith("finished")
         for note in advice.about_callbacks(catalog, prepared.last_capture, is_idle=is_idle):
             log.warning("%s", note, extra={"event": "callbacks"})  # A script seldom looks at the result.
             notes.append(note)

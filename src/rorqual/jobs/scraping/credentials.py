@@ -34,6 +34,10 @@ class Credentials:
         spec = spec._replace(headers=headers)
         return self._withhold(spec, page_url) if spec.secrets else spec
 
+    def digest_of(self, spec: RequestSpec) -> bytes:
+        """It tells the request's passwords from others, and is no help in guessing them. Empty if it has none."""
+        return self._digest_of(json.dumps(spec.secrets)) if spec.secrets else b""
+
     def erase_spent(self, catalog: Catalog) -> None:
         """A password is kept only while its request may yet be sent."""
         if self._folder.cookies.exists():
@@ -48,7 +52,7 @@ class Credentials:
         real = Withheld(spec.url, spec.body, json.dumps(spec.secrets))
         url = spec.public_url or spec.url
         first = RequestSpec(url, spec.method, spec.public_body, spec.headers, (WITHHELD,))
-        digest = self._digest_of(real.secrets)
+        digest = self.digest_of(spec)
         with self._file() as file:
             number = file.number_of(name_of_withheld(first), digest)
             numbered = f"{WITHHELD}-{number}"

@@ -22,14 +22,20 @@ _TOKEN_NAME = re.compile(
 _SHORTEST_TOKEN = 4
 
 
-def prepared(spec: RequestSpec, page: Page, harvest: Harvest, catalog: Catalog) -> tuple[str, RequestSpec]:
-    """The key is that of the same call's earlier request, unless that one failed for what may be its stale token."""
+def prepared(
+    spec: RequestSpec, passwords: bytes, page: Page, harvest: Harvest, catalog: Catalog
+) -> tuple[str, RequestSpec]:
+    """The key is that of the same call's earlier request, unless that one failed for what may be its stale token.
+
+    `passwords` is a digest of those that were taken out of it.
+    """
     key = spec.key
     gist = _gist(spec, page)
     if gist is None:
         return key, spec
     if page.capture and not page.is_custom:  # Only such a page can be fetched again for a new token.
         spec = spec._replace(depends_on=page.capture.time)
+    gist += passwords
     alike = harvest.keys_by_gist.setdefault(gist, [])  # Forms that differ only in their tokens are told apart by order.
     if key not in alike:
         alike.append(key)

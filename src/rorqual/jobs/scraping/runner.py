@@ -166,11 +166,12 @@ class CallbackRunner:
             self._caller.check(callback)
             self._checked.add(name)
         spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
+        passwords = self._credentials.digest_of(spec)
         if not spec.is_plain:
             spec = self._credentials.set_aside(spec, page.url)
         key = spec.key
         if spec.method not in SAFE_METHODS:
-            key, spec = resubmissions.prepared(spec, page, harvest, self._catalog)
+            key, spec = resubmissions.prepared(spec, passwords, page, harvest, self._catalog)
         harvest.wants[Want.of(key, name, context_as_json(context))] = None
         if not spec.is_plain and key == spec.key:
             first = harvest.requests.setdefault(key, spec)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rorqual.model.outcomes import FAILURES, WHOLE, WITHHELD
+from rorqual.model.outcomes import FAILURES, SESSION_ENDED, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
+from rorqual.model.request_key import is_follow_up
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, logged_of
@@ -44,9 +45,10 @@ def page_outcomes_on(catalog: Catalog, host: str) -> dict[str, int]:
 
 
 def failed_follows_after(catalog: Catalog, capture: int) -> list[Entry]:
-    """What callbacks asked for, and got an error or no answer after that capture."""
-    condition = f"reason = 'follow' AND capture > ? AND (status >= 400 OR outcome IN ({literals(UNANSWERED)}))"
-    return list(entries_in(catalog.urls.where(condition, capture)))
+    """What callbacks asked for, and got an error or no answer after that capture; and results lost with a session."""
+    has_failed = f"capture > ? AND (status >= 400 OR outcome IN ({literals(UNANSWERED)}))"
+    batches = catalog.urls.where(f"reason = 'follow' AND (({has_failed}) OR outcome = ?)", capture, SESSION_ENDED)
+    return [entry for entry in entries_in(batches) if entry.outcome != SESSION_ENDED or is_follow_up(entry.url)]
 
 
 def server_errors_after(catalog: Catalog, capture: int) -> int:
