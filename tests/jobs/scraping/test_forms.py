@@ -52,7 +52,12 @@ def test_each_submission_gets_its_own_answer_live_and_from_the_archive(closing, 
     assert [parse_qsl(body.decode()) for body in desk.orders] == [[*fields, ("fish", fish)] for fish in desk.rows]
     expected = [{"name": "cod", "receipt": "order 1"}, {"name": "hake", "receipt": "order 2"}]
     assert items_of(collection) == expected
-    assert (collection.scrape(parse).missing, items_of(collection), len(desk.orders)) == ([], expected, 2)
+
+    async def later(page):
+        parse(page)
+
+    for on_page in (parse, later):
+        assert (collection.scrape(on_page).missing, items_of(collection), len(desk.orders)) == ([], expected, 2)
 
 
 @pytest.mark.parametrize("enctype", ["application/x-www-form-urlencoded", "multipart/form-data"])

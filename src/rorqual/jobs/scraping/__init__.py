@@ -1,4 +1,5 @@
 """Handing pages to the user's callbacks, in the caller's process: during a crawl, or again from the archive.
 
-`agenda` says which call is next, `calling` makes it, and `results` commits what it gave. `runner` turns the three.
+`agenda` says which call is next, `calling` makes it, `asking` takes its requests, and `results` commits what it gave.
+`runner` drives them.
 """

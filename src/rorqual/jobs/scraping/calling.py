@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from rorqual.jobs.scraping.json_values import items_in
+from rorqual.jobs.scraping.resubmissions import Resubmissions
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Entry, Logged
 from rorqual.model.request_spec import RequestSpec
@@ -34,8 +35,7 @@ class Harvest:
     wants: dict[Want, None] = field(default_factory=dict)
     is_redirect: bool = False  # Then the one want is the delivery's own, at the new place.
     requests: dict[str, RequestSpec] = field(default_factory=dict)
-    gists: dict[str, bytes] = field(default_factory=dict)  # By request; see `resubmissions`.
-    keys_by_gist: dict[bytes, list[str]] = field(default_factory=dict)
+    resubmissions: Resubmissions | None = None  # Once it has made a POST.
     is_closed: bool = False
     error: BaseException | None = None
 

@@ -7,9 +7,9 @@ import hashlib
 import re
 from urllib.parse import unquote, unquote_to_bytes
 
-from rorqual.jobs.scraping.calling import Harvest
 from rorqual.model.outcomes import SESSION_ENDED
 from rorqual.model.request_spec import RequestSpec
+from rorqual.model.wants import Want
 from rorqual.policy.action_words import ANTI_FORGERY, SECRET
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.page import Page
@@ -22,60 +22,62 @@ _TOKEN_NAME = re.compile(
 _SHORTEST_TOKEN = 4
 
 
-def prepared(
-    spec: RequestSpec, passwords: bytes, page: Page, harvest: Harvest, catalog: Catalog
-) -> tuple[str, RequestSpec]:
-    """The key is that of the same call's earlier request, unless that one failed for what may be its stale token.
+class Resubmissions:
+    """Those of one call. A request's *gist* is what is left of it without the tokens that the page gave it."""
 
-    `passwords` is a digest of those that were taken out of it.
-    """
-    key = spec.key
-    gist = _gist(spec, page)
-    if gist is None:
-        return key, spec
-    if page.capture and not page.is_custom:  # Only such a page can be fetched again for a new token.
-        spec = spec._replace(depends_on=page.capture.time)
-    gist += passwords
-    alike = harvest.keys_by_gist.setdefault(gist, [])  # Forms that differ only in their tokens are told apart by order.
-    if key not in alike:
-        alike.append(key)
-    name = hashlib.blake2b(b"%b %d %b" % (harvest.delivery.want.id, alike.index(key), gist), digest_size=16).digest()
-    earlier = catalog.wants.request_with_gist(name)
-    entry = catalog.urls.get(earlier) if earlier else None
-    if earlier and not (entry and (400 <= (entry.status or 0) < 500 or entry.outcome == SESSION_ENDED)):
-        key = earlier
-    harvest.gists[key] = name
-    return key, spec
+    def __init__(self, catalog: Catalog, page: Page, maker: Want) -> None:
+        self._catalog = catalog
+        self._maker = maker
+        holders = page.css("input[type=hidden i][name], meta[name]")
+        values = {each.get("value") or each.get("content") or "" for each in holders if _is_token(each["name"])}
+        tokens = (value.encode(errors="replace") for value in values if len(value) >= _SHORTEST_TOKEN)
+        self._tokens = sorted(tokens, key=len, reverse=True)
+        queries = (each["action"].partition("#")[0].partition("?")[2] for each in page.css("form[action]"))
+        parameters = (unquote(parameter) for query in queries for parameter in query.split("&"))
+        self._token_parameters = {each for each in parameters if _is_token(each.partition("=")[0])}
+        # Only the page at a URL can be fetched again for a new token.
+        self._fetched = page.capture.time if page.capture and not page.is_custom else None
+        self._alike: dict[bytes, dict[str, int]] = {}  # Forms that differ only in their tokens are told apart by order.
+        self.gists: dict[str, bytes] = {}  # By the request's key.
 
+    def prepare(self, spec: RequestSpec, passwords: bytes) -> tuple[str, RequestSpec]:
+        """The key is that of the same call's earlier request, unless that failed for what may be its stale token.
 
-def _gist(spec: RequestSpec, page: Page) -> bytes | None:
-    """The request without the tokens that the page gave it. None if it has no token."""
-    media_type = next((value for name, value in spec.headers if name.lower() == "content-type"), "")
-    is_form = media_type.startswith("application/x-www-form-urlencoded")
-    body = unquote_to_bytes(spec.body.replace(b"+", b" ")) if is_form else spec.body
-    sent = body + "\n".join(value for _, value in spec.headers).encode(errors="replace")
-    tokens = [token for token in _tokens_of(page) if token.encode(errors="replace") in sent]
-    url = _without_tokens(spec.url, page)
-    if not tokens and url == spec.url:
-        return None
-    for text in (*tokens, media_type.partition("boundary=")[2]):
-        body = body.replace(text.encode(errors="replace"), b"") if text else body
-    return spec._replace(url=url, body=body).key.encode()
+        `passwords` is a digest of those that were taken out of it.
+        """
+        key = spec.key
+        stripped = self._without_tokens(spec)
+        if stripped is None:
+            return key, spec
+        likeness = stripped.key.encode() + passwords
+        alike = self._alike.setdefault(likeness, {})
+        place = alike.setdefault(key, len(alike))
+        gist = hashlib.blake2b(b"%b %d %b" % (self._maker.id, place, likeness), digest_size=16).digest()
+        earlier = self._catalog.wants.request_with_gist(gist)
+        if earlier and not self._was_refused(earlier):
+            key = earlier
+        self.gists[key] = gist
+        return key, spec._replace(depends_on=self._fetched)
+
+    def _was_refused(self, key: str) -> bool:
+        entry = self._catalog.urls.get(key)
+        return entry is not None and (400 <= (entry.status or 0) < 500 or entry.outcome == SESSION_ENDED)
+
+    def _without_tokens(self, spec: RequestSpec) -> RequestSpec | None:
+        """None if it has none."""
+        media_type = next((value for name, value in spec.headers if name.lower() == "content-type"), "")
+        is_form = media_type.startswith("application/x-www-form-urlencoded")
+        body = unquote_to_bytes(spec.body.replace(b"+", b" ")) if is_form else spec.body
+        sent = body + "\n".join(value for _, value in spec.headers).encode(errors="replace")
+        tokens = [token for token in self._tokens if token in sent]
+        start, mark, query = spec.url.partition("?")
+        url = start + mark + "&".join(each for each in query.split("&") if unquote(each) not in self._token_parameters)
+        if not tokens and url == spec.url:
+            return None
+        for text in filter(None, [*tokens, media_type.partition("boundary=")[2].encode()]):
+            body = body.replace(text, b"")
+        return spec._replace(url=url, body=body)
 
 
 def _is_token(name: str) -> bool:
     return len(name) < 200 and bool(_TOKEN_NAME.fullmatch(name.replace("-", "_")))
-
-
-def _without_tokens(url: str, page: Page) -> str:
-    """Those that a form's action has in its query."""
-    start, mark, query = url.partition("?")
-    actions = unquote(" ".join(each["action"] for each in page.css("form[action]"))) if query else ""
-    kept = (each for each in query.split("&") if not (_is_token(each.partition("=")[0]) and unquote(each) in actions))
-    return start + mark + "&".join(kept)
-
-
-def _tokens_of(page: Page) -> list[str]:
-    holders = page.css("input[type=hidden i][name], meta[name]")
-    values = (each.get("value") or each.get("content") or "" for each in holders if _is_token(each["name"]))
-    return sorted({value for value in values if len(value) >= _SHORTEST_TOKEN}, key=len, reverse=True)

@@ -109,7 +109,8 @@ class Results:
         offer = _offer(want, harvest)
         maker = None if harvest.delivery.want.is_plain else harvest.delivery.want.id
         state = WantState.DUE if passed else WantState.SETTLED
-        row = WantRow(want, state, offer.via, offer.depth, maker, harvest.gists.get(want.url))
+        gist = harvest.resubmissions.gists.get(want.url) if harvest.resubmissions else None
+        row = WantRow(want, state, offer.via, offer.depth, maker, gist)
         rows = [row]
         plain = Want.of(want.url)
         if passed and plain.id not in living and self._went_to_on_page(passed):

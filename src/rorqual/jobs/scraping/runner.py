@@ -12,28 +12,23 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
 
-from rorqual.jobs.scraping import resubmissions
 from rorqual.jobs.scraping.agenda import Agenda
+from rorqual.jobs.scraping.asking import Asker
 from rorqual.jobs.scraping.callback_names import CallbackNames
 from rorqual.jobs.scraping.calling import Caller, Delivery, Harvest
 from rorqual.jobs.scraping.credentials import Credentials
-from rorqual.jobs.scraping.json_values import context_as_json
 from rorqual.jobs.scraping.results import CURSOR, HAS_ORPHANS, Results
-from rorqual.model.errors import UnavailableError, UsageError
-from rorqual.model.request_key import SAFE_METHODS, key_after_redirect, url_of
-from rorqual.model.request_spec import RequestSpec
+from rorqual.model.errors import UnavailableError
+from rorqual.model.request_key import key_after_redirect, url_of
 from rorqual.model.text import printable
 from rorqual.model.wants import Want
-from rorqual.policy.following import MAX_STORED_URL
-from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.scope import Scope
 from rorqual.store.storage import Storage
-from rorqual.views.pages.page import Callback, Page, Source
+from rorqual.views.pages.page import Callback, Source
 
 _TIME_SLICE = 0.1  # Seconds, after which the supervisor gets a turn.
 _PATIENCE = 0.005  # For a call that runs elsewhere, while new pages may be waiting.
 _LOGGED_FAILURES = 3
-_OTHER_HEADERS = "%s was asked for with different headers, but is fetched once; add a parameter that differs."
 _STORED_CONTEXT = "Its context is stored as %s; if that is wrong, run Collection.scrape(on_page), and then the crawl."
 
 log = logging.getLogger("rorqual")
@@ -52,11 +47,10 @@ class CallbackRunner:
     ) -> None:
         self._catalog = storage.catalog
         self._source = offline_source or Source(storage.catalog, storage.archive)
-        self._dropped_parameters = scope.settings.drop_params
         self._credentials = Credentials(storage.folder)
         self._names = CallbackNames(on_page)
         self._caller = caller
-        self._checked: set[str] = set()  # The names of callbacks that the caller can run.
+        self._asker = Asker(self._source.catalog, scope.settings, self._names, caller, self._credentials)
         self._skips_errors = skips_errors
         self._is_offline = offline_source is not None
         self._results = Results(storage, scope, is_offline=self._is_offline)
@@ -154,29 +148,9 @@ class CallbackRunner:
             return nothing
         page = self._source.page(entry, logged)
         page.context = json.loads(want.context) if want.context else {}
-        page._ask = partial(self._ask, harvest)
+        page._ask = partial(self._asker.ask, harvest)
         self.calls += 1
         return self._caller.start(self._names.find(want.callback), page)
-
-    def _ask(self, harvest: Harvest, page: Page, spec: RequestSpec, callback: Callback | None, context: object) -> None:
-        if harvest.is_closed:
-            raise UsageError(f"The callback for {page.url} has returned, so that page can make no more requests.")
-        name = self._names.name_of(callback)
-        if callback and name not in self._checked:
-            self._caller.check(callback)
-            self._checked.add(name)
-        spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
-        passwords = self._credentials.digest_of(spec)
-        if not spec.is_plain:
-            spec = self._credentials.set_aside(spec, page.url)
-        key = spec.key
-        if spec.method not in SAFE_METHODS:
-            key, spec = resubmissions.prepared(spec, passwords, page, harvest, self._catalog)
-        harvest.wants[Want.of(key, name, context_as_json(context))] = None
-        if not spec.is_plain and key == spec.key:
-            first = harvest.requests.setdefault(key, spec)
-            if first.headers != spec.headers:
-                log.warning(_OTHER_HEADERS, printable(spec.url), extra={"event": "repeated-request"})
 
     def _collect(self) -> None:
         harvest, future = self._under_way[0]
