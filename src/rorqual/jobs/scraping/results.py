@@ -1,6 +1,7 @@
 """Committing what callbacks gave: their items, the wants and requests that they made, and how far they have come."""
 
 import logging
+import math
 import traceback
 from collections.abc import Iterable, Sequence
 
@@ -20,6 +21,7 @@ from rorqual.store.storage import Storage
 
 CURSOR = "callback_cursor"
 HAS_ORPHANS = "callback_orphans"  # A fact: a call has given up a want, which may now have no maker.
+_REMEMBERED = 70_000
 _REPEATED_POST = (
     "A callback asked again for the POST to %s that led to it, which is sent once; add a field that differs."
 )
@@ -35,11 +37,15 @@ class Results:
         self._catalog = storage.catalog
         self._scope = scope
         self._is_offline = is_offline
+        self._followed: dict[
+            Want, int
+        ] = {}  # The least depth from which each has been committed. Most links are menus.
 
     def commit(self, harvests: Sequence[Harvest], cursor: int, position: int) -> None:
         """`position` is how far the log has been handed out, so a page before it will not come by itself."""
         catalog = self._catalog
         whole = [harvest for harvest in harvests if harvest.error is None]
+        followed = self._drop_repeats(whole)
         failed = {each.delivery.want: _failure(each.delivery.want, each.error) for each in harvests if each.error}
         with quick_commit(self._storage):
             catalog.items.replace({harvest.delivery.want: harvest.items for harvest in whole})
@@ -50,6 +56,9 @@ class Results:
             if not self._is_offline:
                 self._post(offer for harvest in whole for offer in _offers(harvest))
             catalog.facts.set(CURSOR, cursor)
+        if len(self._followed) > _REMEMBERED:
+            self._followed.clear()
+        self._followed |= followed
 
     def ask_for(self, rows: Sequence[WantRow]) -> None:
         """Due wants whose pages are not at hand."""
@@ -67,6 +76,18 @@ class Results:
                 withdraw(catalog, {want.url for want in orphans})
                 catalog.wants.delete_needless()
                 catalog.facts.set(HAS_ORPHANS, False)
+
+    def _drop_repeats(self, harvests: Sequence[Harvest]) -> dict[Want, int]:
+        """Leave out the plain GETs that would change nothing. Returns the others, each with its page's depth."""
+        followed: dict[Want, int] = {}
+        for harvest in harvests:
+            depth = harvest.delivery.entry.depth
+            for want in list(harvest.wants):
+                if min(followed.get(want, math.inf), self._followed.get(want, math.inf)) <= depth:
+                    del harvest.wants[want]
+                elif not (want.needs_maker or harvest.is_redirect or want.url in harvest.requests):
+                    followed[want] = depth
+        return followed
 
     def _post(self, offers: Iterable[Offer]) -> None:
         judged = [offer._replace(refusal=self._scope.refusal(offer)) for offer in offers]
