@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Unpack
 
 from rorqual.api.options import Options
@@ -10,7 +11,7 @@ from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Plan, Progress, Result
 from rorqual.jobs.crawl.revisits import Revisits
 from rorqual.jobs.crawl.watch import Watch
-from rorqual.jobs.scraping.options import CallOptions, OnError
+from rorqual.jobs.scraping.options import MAX_CALLBACKS, CallOptions, OnError
 from rorqual.model import values
 from rorqual.model.errors import UsageError
 from rorqual.policy.hours import Hours
@@ -56,8 +57,13 @@ def recrawl(
     if hours and not watch:
         raise UsageError("--hours goes with --watch.")
     callbacks = Callbacks(on_page, stop, on_start, on_progress, rules, readers, fetchers, CallOptions(on_error))
-    if not watch:
-        return CrawlJob((), directory, options, callbacks, Revisits(all, budget)).run()
-    with Storage.find(DEFAULT if directory is None else directory, options.get("catalog")) as storage:
+    with ExitStack() as stack:
+        if on_page:
+            from rorqual.jobs.scraping.loop_caller import AnyCaller  # noqa: PLC0415
+
+            callbacks.caller = AnyCaller(stack, MAX_CALLBACKS)
+        if not watch:
+            return CrawlJob((), directory, options, callbacks, Revisits(all, budget)).run()
+        storage = stack.enter_context(Storage.find(DEFAULT if directory is None else directory, options.get("catalog")))
         allowed_hours = Hours.parse(hours) if hours else None
         return Watch(storage, directory, options, callbacks, allowed_hours).run(all, budget, on_pass)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from rorqual.model.records import Entry, Link
-from rorqual.model.request_key import is_custom
+from rorqual.model.request_key import is_custom, is_unsafe
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role, plain
 from rorqual.policy.evidence import suspicions
 
 # What --max-pages does not count goes first, so that a bounded crawl leaves its pages complete.
+_SOON = -5e17  # A POST, whose token may not last until all pages before it have been fetched.
 URGENT = -1e18
 AT_ONCE = -2e18  # Where a POST was redirected to. The answer may be in the session, until the next request.
 # A sitemap waits until links run out: it may list far more than the scope holds.
@@ -174,6 +175,8 @@ def rank(entry: Entry, order: Order) -> float:
         return URGENT
     if entry.detail and suspicions.waits(entry.detail):
         return _AFTER_ALL
+    if has_fragment and is_unsafe(entry.url):
+        return _SOON
     is_twin = has_fragment and not is_custom(entry.url)
     return _LAST if entry.role == _SITEMAP or is_twin else order.rank(entry)
 

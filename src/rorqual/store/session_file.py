@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS cookies (site, name, line, PRIMARY KEY (site, name)) 
 CREATE TABLE IF NOT EXISTS marks (mark PRIMARY KEY, meaning UNIQUE);
 CREATE TABLE IF NOT EXISTS logins (name PRIMARY KEY, digest);
 CREATE TABLE IF NOT EXISTS form_sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, url UNIQUE, evidence, began);
+CREATE TABLE IF NOT EXISTS earlier_sessions (url PRIMARY KEY, began);
 CREATE TABLE IF NOT EXISTS withheld (name PRIMARY KEY, kind, digest, number, page, url, body, secrets);
 CREATE INDEX IF NOT EXISTS withheld_by_kind ON withheld (kind, digest);
 CREATE TABLE IF NOT EXISTS secrets (site, name, value, PRIMARY KEY (site, name)) WITHOUT ROWID;
@@ -121,9 +122,14 @@ class SessionFile:
             None,
         )
 
-    def begin_form_session(self, url: str, evidence: int, now: float) -> None:
+    def earlier_session(self, url: str) -> float | None:
+        """When the last call's began, unless another has begun since."""
+        return next((began for (began,) in self._query("SELECT began FROM earlier_sessions WHERE url = ?", url)), None)
+
+    def begin_form_session(self, url: str, evidence: int, began: float) -> None:
         sql = "INSERT OR REPLACE INTO form_sessions (url, evidence, began) VALUES (?, ?, ?)"
-        self._query(sql, url, int(evidence), now)
+        self._query(sql, url, int(evidence), began)
+        self._query("DELETE FROM earlier_sessions WHERE url = ?", url)
 
     def end_form_session(self, session: FormSession) -> None:
         self._query("DELETE FROM form_sessions WHERE id = ?", session.id)
@@ -136,9 +142,12 @@ class SessionFile:
             "credentials": self.slow_digest(ascii(credentials)),
         }
         with self._errors(), self._db:
+            # Nobody knows yet whether the last call's have lasted.
+            self._db.execute("INSERT OR REPLACE INTO earlier_sessions SELECT url, began FROM form_sessions")
+            self._db.execute("DELETE FROM form_sessions")
             if any(known.get(name, digest) != digest for name, digest in digests.items()):
                 self._db.execute("DELETE FROM cookies")
-            self._db.execute("DELETE FROM form_sessions")  # Nobody knows whether the last call's has lasted.
+                self._db.execute("DELETE FROM earlier_sessions")
             self._db.executemany("INSERT OR REPLACE INTO logins VALUES (?, ?)", digests.items())
 
     def adopt(self, rows: list[tuple[Any, ...]], digest_of_cookie_files: str | None) -> None:

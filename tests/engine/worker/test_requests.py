@@ -166,7 +166,7 @@ def test_each_post_gets_its_own_answer_from_a_shared_redirect_target(site, send)
     specs = [spec for n in "123" for spec in (post(site / "search", n), RequestSpec(site / f"other{n}"))]
     collection = send(*specs, host_connections=8)
     steps = "".join(each.target[1] for each in site.asked)
-    assert steps == "r" + "swwro" + "swro" + "swro"
+    assert steps == "r" + "swwr" + "swr" + "swr" + "ooo"
     assert titles_at(collection, site / "results") == ["1", "2", "3", "None"]
     assert collection.page(site / "results").title == "None"
     assert not {"content-type", "content-length"} & site.asked[2].headers.keys()

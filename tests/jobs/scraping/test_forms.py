@@ -101,6 +101,23 @@ def test_tokens_of_other_frameworks(closing, crawl, form):
     assert len(site.posted) == 1
 
 
+def send_carried_token(page):
+    page.follow("/order", form={"t": page.context["csrf"]})
+
+
+def test_a_token_that_is_carried_in_the_context(closing, crawl):
+    tokens = itertools.count(1000)
+    site = closing(FormSite({"/": lambda request: f"<p>{next(tokens)}", "/item": "item", "/order": "sent"}))
+
+    def carry(page):
+        if not page.depth:
+            page.follow("/item", send_carried_token, context={"csrf": page.css_first("p").text})
+
+    crawl(site.url, on_page=carry, scope="page")
+    rorqual.recrawl(all=True, on_page=carry)
+    assert site.posted == [b"t=1000"]
+
+
 def test_the_items_of_a_post_that_is_no_longer_made_go(closing, crawl):
     editions = itertools.count()
     site = closing(FormSite({"/": lambda request: str(next(editions)), "/rows": lambda request: request.body.decode()}))

@@ -102,6 +102,16 @@ def test_the_requests_of_the_earlier_program_are_taken_back(closing, crawl, most
     ]
 
 
+def test_it_gives_a_callback_the_pictures_that_were_archived_as_assets(serve, crawl):
+    pages = {f"/{number or ''}": f"<img src=/{number}.png><a href=/{number + 1}>on</a>" for number in range(4)}
+    collection = crawl(serve(pages, default=Reply("picture", content_type="image/png")).url)
+
+    def parse(page):
+        page.follow(page.css_first("img"), shout, context={"name": page.url})
+
+    assert collection.scrape(parse).items == 4
+
+
 def test_it_is_right_after_a_recrawl_and_a_rebuild(serve, crawl, closing):
     site = serve(ROUTES, default=item_page)
     crawl(site.url, on_page=shop.parse, scope="page").close()
@@ -155,3 +165,4 @@ def test_async_callbacks_need_no_loop_of_the_callers(serve, crawl):
         return collection.scrape(lambda page: shop.follow_rows(page, later))
 
     assert asyncio.run(cell()).items == 4
+    assert rorqual.recrawl(all=True, on_page=lambda page: shop.follow_rows(page, later)).items == 4

@@ -59,12 +59,16 @@ def results_in(collection):
 
 
 @pytest.mark.on_both
-def test_a_resume_gets_the_forms_again_for_its_new_session(club, crawl):
+@pytest.mark.parametrize("has_lasted", [True, False])
+def test_a_resume_keeps_its_session_or_gets_the_forms_again(club, crawl, has_lasted):
     crawl(club.url, on_page=parse, scope="page", login=club.door, auth=AUTH, max_pages=5)
-    assert club.asked == ["0"]
+    assert len(club.asked) < 3
+    if not has_lasted:
+        club.sessions.clear()
     collection = crawl(on_page=parse, auth=AUTH)
     assert (results_in(collection), sorted(club.asked)) == (["0", "1", "2"], ["0", "1", "2"])
-    assert sum(visit.target == "/ask" for visit in club.visits) == 3
+    assert (sum(visit.target == "/ask" for visit in club.visits), len(club.tries)) == (3, 1 if has_lasted else 2)
+    assert collection.result.notes == []
 
 
 def test_a_new_session_does_not_answer_for_the_post_of_an_old_one(club, crawl):

@@ -16,7 +16,7 @@ from rorqual.model.outcomes import MAYBE_SENT
 from rorqual.model.records import Entry, Verdict
 from rorqual.model.request_key import is_unsafe, url_of
 
-_CUT_OFF = Verdict(MAYBE_SENT, "the crawl stopped before its answer was saved")
+_CUT_OFF = Verdict(MAYBE_SENT, "it was about to be sent or had been, and no answer is stored")
 
 
 class UnsafeRequests:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Iterable
 
 from rorqual.jobs.scraping.calling import Delivery
 from rorqual.model.records import Capture, Entry, Logged
@@ -72,10 +72,7 @@ class Agenda:
             self._list([(entry, logged) for entry, logged in self._pages if entry.url in self._outdated])
             return True
         batch = list(itertools.islice(self._catalog.captures.answers_after(self.position), _BATCH))
-        # A callback may ask for a picture or a sitemap, which the crawl has fetched as such.
-        others = [each.capture.url for each in batch if each.capture.role not in DOCUMENTS]
-        wanted = self._catalog.wants.of_requests(others)
-        entries = self._catalog.answered_by([each for each in batch if _may_be_wanted(each, wanted)])
+        entries = self._catalog.answered_by(batch)  # Assets too, as a callback may yet ask for one.
         by_key = {entry.url: (entry, logged) for logged in batch if (entry := entries.get(logged.id))}
         self._pages += sorted(by_key.values(), key=lambda page: page[1].id)
         self._list(self._pages)
@@ -115,10 +112,6 @@ def _deliveries_of(entry: Entry, logged: Logged, rows: list[WantRow]) -> list[De
     if goes_to_on_page(entry, has_wants=bool(rows), had_plain_want=any(row.want.is_plain for row in rows)):
         deliveries.insert(0, Delivery(Want.of(entry.url), entry, logged, logged.id - 1, is_asked_for=False))
     return deliveries
-
-
-def _may_be_wanted(logged: Logged, wanted: Container[str]) -> bool:
-    return logged.capture.role in DOCUMENTS or logged.capture.url in wanted
 
 
 def is_a_page(logged: Logged) -> bool:

@@ -4,6 +4,7 @@ A recrawl gets the form with a fresh token, so the callback makes a body that di
 """
 
 import hashlib
+import json
 import re
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -19,6 +20,7 @@ _TOKEN_NAME = re.compile(
     r"|.*form_?(?:build_id|key|hash)|.*(?:start|edit)time",
     re.IGNORECASE,
 )
+_OF_A_SESSION = re.compile(ANTI_FORGERY, re.IGNORECASE)
 _SHORTEST_TOKEN = 4
 
 
@@ -27,16 +29,22 @@ class Resubmissions:
 
     def __init__(self, catalog: Catalog, page: Page, maker: Want) -> None:
         self._catalog = catalog
-        self._maker = maker
         holders = page.css("input[type=hidden i][name], meta[name]")
         values = {each.get("value") or each.get("content") or "" for each in holders if _is_token(each["name"])}
+        # A token may have come from an earlier page, in the context. The call is then the same without it.
+        context = json.loads(maker.context or "{}")
+        carried = {name: value for name, value in context.items() if isinstance(value, str) and _is_token(name)}
+        rest = {name: value for name, value in context.items() if name not in carried}
+        self._maker = Want.of(maker.url, maker.callback, json.dumps(rest))
+        values.update(carried.values())
         tokens = (value.encode(errors="replace") for value in values if len(value) >= _SHORTEST_TOKEN)
         self._tokens = sorted(tokens, key=len, reverse=True)
         queries = (each["action"].partition("#")[0].partition("?")[2] for each in page.css("form[action]"))
         parameters = (unquote(parameter) for query in queries for parameter in query.split("&"))
         self._token_parameters = {each for each in parameters if _is_token(each.partition("=")[0])}
-        # Only the page at a URL can be fetched again for a new token.
-        self._fetched = page.capture.time if page.capture and not page.is_custom else None
+        # The answer to a POST cannot be fetched again, so it is held to its session only by a token that surely is.
+        is_bound = not page.is_custom or any(_OF_A_SESSION.fullmatch(each["name"]) for each in holders)
+        self._fetched = page.capture.time if page.capture and is_bound else None
         self._alike: dict[bytes, dict[str, int]] = {}  # Forms that differ only in their tokens are told apart by order.
         self.gists: dict[str, bytes] = {}  # By the request's key.
 

@@ -4,6 +4,7 @@ from rorqual.jobs.scraping.callback_names import CallbackNames
 from rorqual.jobs.scraping.calling import Caller, DirectCaller
 from rorqual.jobs.scraping.options import CallOptions
 from rorqual.jobs.scraping.runner import CallbackRunner
+from rorqual.model.wants import ON_PAGE
 from rorqual.policy.scope import Scope
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.wants import WantRow, WantState
@@ -17,7 +18,7 @@ def take_up(
     """It raises, before any request, if a stored name leads to nothing that can be called."""
     caller = caller or DirectCaller()
     names = CallbackNames(on_page)
-    for name in storage.catalog.wants.callbacks():
+    for name in (ON_PAGE, *storage.catalog.wants.callbacks()):
         caller.check(names.find(name))
     _make_due(storage.catalog, retry_failed)
     return CallbackRunner(storage, scope, on_page, caller, skips_errors=options.skips_errors)

@@ -19,7 +19,7 @@ from rorqual.read.html.login_page import LoginPage
 class LoginAttempt:
     """Any of its methods may raise `LoginFailed`."""
 
-    def __init__(self, parts: WorkerParts, host: Host) -> None:
+    def __init__(self, parts: WorkerParts, host: Host, earlier_cookies: list[str]) -> None:
         settings = host.settings
         self._parts = parts
         self._host = host
@@ -28,7 +28,7 @@ class LoginAttempt:
         seeds = (url for url in parts.storage.catalog.seeds.given() if host_of(url) == host.name)
         seed = next(filter(self._may_visit, seeds), None)
         self.dialogue = Dialogue(settings, parts.job.cookies.get(settings.cookies or "", {}), seed, self._may_visit)
-        self._steps = self.dialogue.run()
+        self._steps = self.dialogue.run(earlier_cookies)
         self._step: LoginStep = next(self._steps)
         self._is_sent = False
         self._failures = 0

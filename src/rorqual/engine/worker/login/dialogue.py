@@ -65,9 +65,15 @@ class Dialogue:
         self.jars: dict[str, Jar] = {}
         self.tokens: dict[str, Secret] = {}  # Those of the forms, by the names of their fields.
         self.door = Look(settings.login, 200)  # The page of the form.
+        self.is_resumed = False  # The last call's session goes on.
         self.landing: Look | None = None  # A page that was opened with the new session.
 
-    def run(self) -> Generator[LoginStep, Shown, LoginEvidence]:
+    def run(self, earlier_cookies: list[str]) -> Generator[LoginStep, Shown, LoginEvidence]:
+        """`earlier_cookies` are those of the seed's site, if the last call has left a session."""
+        if earlier_cookies and (yield from self._has_lasted(earlier_cookies)):
+            self.is_resumed = True
+            self.door = self.door._replace(headings="unknown")
+            return LoginEvidence.SHOWN
         shown = yield from self._open(self._url)
         if shown.page.form is None and shown.look.offers_logout and self._given:
             return LoginEvidence.SHOWN  # The user's cookies are logged in already.
@@ -90,6 +96,23 @@ class Dialogue:
         values = [line.rpartition("\t")[2] for line in self._cookies()] + [each.value for each in self.tokens.values()]
         values += [each.value for each in redaction.given_secrets(self._settings)]
         return printable(redaction.without_values(text, [self._password, *(each for each in values if len(each) > 4)]))
+
+    def _has_lasted(self, cookies: list[str]) -> Generator[LoginStep, Shown, bool]:
+        """Queued forms have that session's tokens, so it is kept if the seed plainly takes the crawl for a member."""
+        if self._seed is None:
+            return False
+        jar = Jar(cookies)
+        member = yield LoginStep(RequestSpec(self._seed), jar)
+        signs = member.look.signs
+        if not (member.look.is_good and signs) or member.page.form or (signs.says_login and not signs.offers_logout):
+            return False
+        stranger = yield LoginStep(RequestSpec(self._seed), Jar())
+        is_closed = stranger.look.beside(self.door).is_refusal
+        if not (is_closed or (signs.offers_logout and stranger.look.is_good and not stranger.look.offers_logout)):
+            return False
+        self.jars[site_of(host_of(self._seed))] = jar
+        self.landing = member.look
+        return True
 
     def _form_on(self, shown: Shown) -> LoginForm:
         page = shown.page

@@ -114,7 +114,8 @@ class FormLogins:
                 host.clock.hold_until(now + host.clock.delay)  # The login may have come here on another's clock.
                 self._stop_waiting(host)
             elif self._take_turn(host):
-                self._attempts[host] = LoginAttempt(self._parts, host)
+                cookies = self._file.of_site(host.site) if self._file.earlier_session(_url(host)) else []
+                self._attempts[host] = LoginAttempt(self._parts, host, cookies)
                 host.is_logging_in = True
 
     def _is_new(self, host: Host) -> bool:
@@ -135,7 +136,8 @@ class FormLogins:
             self._file.save(site, jar.changes)
         for site in {host.site, *dialogue.jars}:
             self._file.keep_secrets(site, {name: token.value for name, token in dialogue.tokens.items()})
-        self._file.begin_form_session(_url(host), attempt.evidence, self._parts.lease.now())
+        earlier = self._file.earlier_session(_url(host)) if dialogue.is_resumed else None
+        self._file.begin_form_session(_url(host), attempt.evidence, earlier or self._parts.lease.now())
         self._dialogues[_url(host)] = dialogue
         self._end_attempt(host)
 

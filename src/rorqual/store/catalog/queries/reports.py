@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, SESSION_ENDED, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
-from rorqual.model.request_key import is_follow_up
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, logged_of
@@ -45,10 +44,14 @@ def page_outcomes_on(catalog: Catalog, host: str) -> dict[str, int]:
 
 
 def failed_follows_after(catalog: Catalog, capture: int) -> list[Entry]:
-    """What callbacks asked for, and got an error or no answer after that capture; and results lost with a session."""
+    """What callbacks asked for, and got an error or no answer after that capture; and what a session's end has cost."""
     has_failed = f"capture > ? AND (status >= 400 OR outcome IN ({literals(UNANSWERED)}))"
     batches = catalog.urls.where(f"reason = 'follow' AND (({has_failed}) OR outcome = ?)", capture, SESSION_ENDED)
-    return [entry for entry in entries_in(batches) if entry.outcome != SESSION_ENDED or is_follow_up(entry.url)]
+    found = list(entries_in(batches))
+    wants = catalog.wants.of_requests([entry.url for entry in found if entry.outcome == SESSION_ENDED])
+    # A form that was made anew with a fresh token has left its first request unwanted.
+    replaced = {key for key, rows in wants.items() if not any(row.state.is_living for row in rows)}
+    return [entry for entry in found if entry.url not in replaced]
 
 
 def server_errors_after(catalog: Catalog, capture: int) -> int:
