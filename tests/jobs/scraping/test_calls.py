@@ -83,6 +83,12 @@ def test_async_callbacks_run_side_by_side_up_to_a_number(serve, options, most):
     assert (asyncio.run(main()).items, max(counts)) == (61, most)
 
 
+def test_a_stop_condition_sees_each_item_at_once(serve, crawl):
+    site = serve({"/": links(*range(20))}, default="page")
+    crawl(site.url)
+    assert len(list(crawl(on_page=lambda page: {}, stop=lambda progress: progress.items >= 3).items())) == 3
+
+
 def test_a_cancelled_task_is_the_callbacks_failure(serve):
     async def parse(page):
         task = asyncio.create_task(asyncio.sleep(1))

@@ -82,6 +82,7 @@ class CallbackRunner:
                 self._commit()
         except UnavailableError:
             self.cancel()
+            self.items -= sum(len(harvest.items) for harvest in self._done)
             self._done = []
             self._agenda = Agenda(self._catalog, self._committed)
             raise
@@ -160,6 +161,7 @@ class CallbackRunner:
             self._fail(harvest, error)
         else:
             harvest.items = future.result()
+            self.items += len(harvest.items)
             self._agenda.note(harvest.wants)
         harvest.is_closed = True
         self._done.append(harvest)  # First, or Ctrl-C between the two would move the cursor past it.
@@ -190,7 +192,6 @@ class CallbackRunner:
             return
         began = time.monotonic()
         self._results.commit(self._done, cursor, self._agenda.position)
-        self.items += sum(len(harvest.items) for harvest in self._done)
         self._done = []
         self._committed = cursor
         self._early_commit = time.monotonic() + 4 * (time.monotonic() - began)
