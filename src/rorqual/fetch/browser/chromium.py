@@ -12,7 +12,8 @@ from concurrent.futures import Future
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from rorqual.fetch.browser.tab import Tab, TabJob, first_line
+from rorqual.fetch.browser.interception import TabJob
+from rorqual.fetch.browser.tab import Tab, first_line
 from rorqual.model.errors import RorqualError
 from rorqual.model.rendering import Rendering
 

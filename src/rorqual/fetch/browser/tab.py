@@ -1,20 +1,13 @@
 """One page in a profile of its own: load it, scroll, and take its DOM. Every request is answered from outside."""
 
 import asyncio
-import contextlib
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import NamedTuple
 
-from playwright.async_api import Browser, BrowserContext, Error, Page, Route
+from playwright.async_api import Browser, BrowserContext, Page
 
-from rorqual.model.rendering import Rendering, TabResponse
-from rorqual.model.settings import Settings
-
-MAX_REQUESTS = 500
+from rorqual.fetch.browser.interception import MAX_REQUESTS, MAX_ROUTES, Interceptor, TabJob
+from rorqual.model.rendering import Rendering
 
 _MAX_DOM = 50 * 2**20
-_MAX_ROUTES = 1000
 _WIDTH = 1280
 _HEIGHT = 800
 _MAX_SHOT_HEIGHT = 8000
@@ -22,8 +15,6 @@ _STEP = 0.1
 _QUIET_STEPS = 5
 _RESTLESS_STEPS = 50  # A page that keeps changing without a request is an animation.
 _STEP_TIMEOUT = 15.0  # For a step that runs none of the page's own code.
-_NEEDED = ("script", "stylesheet", "xhr", "fetch")
-_SEEN = ("image", "font")
 
 _PRELUDE = """(() => {
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"])
@@ -57,25 +48,13 @@ _TAKE = """([size, routes]) => [
 _REWIND = "() => { scrollTo({top: 0, behavior: 'instant'}); return document.documentElement.scrollHeight }"
 
 
-class TabJob(NamedTuple):
-    url: str
-    response: TabResponse
-    settings: Settings
-    ask: Callable[[str], Future[TabResponse | None]]  # None refuses the request.
-
-
 class Tab:
     def __init__(self, job: TabJob) -> None:
         self._job = job
         self._settings = job.settings
-        self._kinds = _NEEDED + _SEEN if job.settings.screenshots else _NEEDED
+        self._interceptor = Interceptor(job)
         self._context: BrowserContext | None = None
-        self._is_opened = False
         self._has_crashed = False
-        self._routes: dict[str, None] = {}
-        self._requests: dict[str, None] = {}
-        self._asked = 0
-        self._waiting = 0
 
     async def render(self, browser: Browser) -> Rendering:
         try:
@@ -84,16 +63,18 @@ class Tab:
             if page.url == "about:blank":
                 raise TimeoutError
             timeout = _STEP_TIMEOUT if is_settled else min(_STEP_TIMEOUT, self._settings.render_timeout)
-            dom, pushed = await asyncio.wait_for(page.evaluate(_TAKE, [_MAX_DOM, _MAX_ROUTES]), timeout)
-            routes = (*self._routes, *(route for route in pushed[:_MAX_ROUTES] if isinstance(route, str)))
-            rendering = Rendering(dom[:_MAX_DOM].encode(errors="replace"), page.url, routes, tuple(self._requests))
+            dom, pushed = await asyncio.wait_for(page.evaluate(_TAKE, [_MAX_DOM, MAX_ROUTES]), timeout)
+            routes = (*self._interceptor.routes, *(route for route in pushed[:MAX_ROUTES] if isinstance(route, str)))
+            rendering = Rendering(
+                dom[:_MAX_DOM].encode(errors="replace"), page.url, routes, tuple(self._interceptor.requests)
+            )
         except TimeoutError:
             return Rendering(detail=f"the tab hung; --render-timeout is {self._settings.render_timeout:g} s")
         except Exception as error:  # A page can redefine all that we call in it.
             return Rendering(detail="the tab crashed" if self._has_crashed else f"the tab failed: {first_line(error)}")
         if not is_settled:
             rendering = rendering._replace(detail="it was still busy at --render-timeout")
-        elif self._asked > MAX_REQUESTS:
+        elif self._interceptor.asked > MAX_REQUESTS:
             rendering = rendering._replace(detail=f"its requests past {MAX_REQUESTS} were refused")
         return await self._with_screenshot(page, rendering) if self._settings.screenshots else rendering
 
@@ -115,7 +96,7 @@ class Tab:
         )
         self._context = context
         await context.add_init_script(_PRELUDE)
-        await context.route(lambda _: True, self._intercept)
+        await context.route(lambda _: True, self._interceptor.intercept)
         page = await context.new_page()
         page.on("crash", self._note_crash)
         return page
@@ -130,7 +111,7 @@ class Tab:
         try:
             while left > 0 and not running.done():
                 await asyncio.wait([running], timeout=_STEP)
-                if not self._waiting:
+                if not self._interceptor.waiting:
                     left -= _STEP
             return running.done() and running.result()
         finally:
@@ -153,10 +134,10 @@ class Tab:
         asked = 0
         while quiet < _QUIET_STEPS and restless < _RESTLESS_STEPS:
             await asyncio.sleep(_STEP)
-            if self._waiting or asked != min(self._asked, MAX_REQUESTS):
+            if self._interceptor.waiting or asked != min(self._interceptor.asked, MAX_REQUESTS):
                 quiet = 0
                 restless = 0
-                asked = min(self._asked, MAX_REQUESTS)
+                asked = min(self._interceptor.asked, MAX_REQUESTS)
             else:
                 before = shape
                 shape = await page.evaluate(_SHAPE)
@@ -171,37 +152,6 @@ class Tab:
         except Exception:
             return rendering._replace(detail=rendering.detail or "no screenshot could be taken")
         return rendering._replace(screenshot=image)
-
-    async def _intercept(self, route: Route) -> None:
-        with contextlib.suppress(Error):  # The tab may have closed.
-            if answer := await self._answer(route):
-                with contextlib.suppress(Error):  # Chromium refuses some heads that libcurl takes.
-                    return await route.fulfill(status=answer.status, headers=answer.headers, body=answer.body)
-            await route.abort("aborted")  # Any other reason puts an error page in the place of a page that leaves.
-        return None
-
-    async def _answer(self, route: Route) -> TabResponse | None:
-        request = route.request
-        if request.method != "GET":
-            return None
-        if request.is_navigation_request():
-            if not self._is_opened:
-                self._is_opened = True
-                return self._job.response
-            if len(self._routes) < _MAX_ROUTES:
-                self._routes[request.url] = None  # Frames, pop-ups and moves are pages, each for its own tab.
-            return None
-        if request.resource_type not in self._kinds:
-            return None
-        self._asked += 1
-        if self._asked > MAX_REQUESTS:
-            return None
-        self._requests[request.url] = None
-        self._waiting += 1
-        try:
-            return await asyncio.wrap_future(self._job.ask(request.url))
-        finally:
-            self._waiting -= 1
 
 
 def first_line(error: Exception) -> str:

@@ -75,7 +75,7 @@ class Tabs:
 
     def _start(self, tab: _Tab) -> None:
         from rorqual.fetch.browser.chromium import Chromium  # noqa: PLC0415
-        from rorqual.fetch.browser.tab import TabJob  # noqa: PLC0415
+        from rorqual.fetch.browser.interception import TabJob  # noqa: PLC0415
 
         self._chromium = self._chromium or Chromium(find_chromium(self._settings.chromium))
         task = tab.task
