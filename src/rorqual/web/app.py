@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rorqual.model.version import VERSION
@@ -59,9 +60,20 @@ def create_app(
     for kind in ERRORS:
         app.add_exception_handler(kind, error_response)
     app.add_middleware(_head_as_get)
-    app.add_middleware(GZipMiddleware, compresslevel=6)
+    app.add_middleware(_compressed)
     app.add_middleware(Guard, token=token, signer=signer)
     return app
+
+
+def _compressed(app: ASGIApp) -> ASGIApp:
+    """A range counts the bytes as they are sent, so the answer to one must not be compressed."""
+    compressing = GZipMiddleware(app, compresslevel=6)
+
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        has_range = scope["type"] == "http" and "range" in Headers(scope=scope)
+        await (app if has_range else compressing)(scope, receive, send)
+
+    return call
 
 
 def _head_as_get(app: ASGIApp) -> ASGIApp:

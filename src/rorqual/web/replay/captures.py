@@ -5,7 +5,6 @@ No archived header is passed on. Those that matter are written anew, from what t
 
 import html
 import re
-from collections import deque
 from itertools import chain, islice
 
 from fastapi import APIRouter, Request, Response
@@ -20,6 +19,7 @@ from rorqual.views.pages.page import Page
 from rorqual.views.pages.redirects import redirect_of
 from rorqual.web.rendering import link, render
 from rorqual.web.replay.addresses import REPLAY, Address, UrlSigner, address_of
+from rorqual.web.replay.byte_ranges import requested_range, sliced
 from rorqual.web.replay.memento import memento_headers, negotiate, original_url
 from rorqual.web.served import TheServed
 
@@ -107,10 +107,19 @@ class _Replay:
         charset = f"; charset={label}" if encoding_named(label) and re.fullmatch(r"[\w.:-]+", label or "") else ""
         headers["Content-Type"] = (kind or "application/octet-stream") + charset
         # Damage shows only at a record's end, and must be told before the status is sent.
-        deque(page.stream(partial=True), maxlen=0)
+        size = sum(map(len, page.stream(partial=True)))
+        part = range(size)
+        if status == 200:
+            headers["Accept-Ranges"] = "bytes"
+            if asked := requested_range(self._request, size):
+                part = asked
+                status = 206
+                headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
+        headers["Content-Length"] = str(len(part))
         blocks = page.stream(partial=True)  # Of partial captures, only redirects are mementos.
         first = list(islice(blocks, 1))  # Opens the record now, before another request gets this collection.
-        return StreamingResponse(chain(first, blocks) if self._request.method == "GET" else (), status, headers)
+        body = sliced(chain(first, blocks), part) if self._request.method == "GET" else ()
+        return StreamingResponse(body, status, headers)
 
 
 def _is_navigation(request: Request) -> bool:
