@@ -40,6 +40,7 @@ ODD_NAMES = [
     "..%2f..%2fout",
     "n" * 700,
 ]
+LONG = b"<title>&lt;/title>&lt;i></title><a href=#end>down</a><p style='height: 300vh'><p id=end>end"
 HOSTILE = {"Set-Cookie": "a=1", "Content-Security-Policy": "script-src *", "Link": "<//b.localhost>; rel=preconnect"}
 
 
@@ -65,6 +66,7 @@ def archive(tmp_path_factory):
             ("moved", 2020, 301, b"", {"Location": "/i.svg"}),
             ("i.svg", 2020, 200, PICTURE, {"Content-Type": "image/svg+xml"}),
             ("soon", 2020, 200, b"<meta http-equiv=refresh content='0;url=a#b'>", {"Refresh": f"9;url={live.url}"}),
+            ("long", 2020, 200, LONG, {}),
             ("news", 2020, 200, b"old", {}),
             ("news", 2022, 200, b"new", {}),
             ("news", 2024, 503, b"down", {}),
@@ -115,6 +117,30 @@ def test_every_capture_is_sandboxed_and_loses_its_headers(archive, address):
     assert not [name for name in ("Set-Cookie", "Refresh", "Access-Control-Allow-Origin") if name in headers]
     assert "preconnect" not in headers["Link"]
     assert (ask(url, Sec_Fetch_Mode="navigate").headers.get_content_type() == "text/plain") == ("id_" in address)
+
+
+@pytest.mark.parametrize("window", [{"Sec_Fetch_Dest": "document"}, {"Upgrade_Insecure_Requests": "1"}])
+def test_a_window_gets_a_banner_at_the_address_of_the_capture(archive, window):
+    def at(address):
+        return ask(f"{archive.url}replay/{address}", **window)
+
+    exact = f"20220101000000/{SITE}news"
+    for address in (f"2021/{SITE}news", "20220101000000/https://site.localhost/news?utm_source=x"):
+        assert at(address).headers["Location"] == f"/replay/{exact}"
+    answer = at(exact)
+    assert (answer.status, answer.headers["Memento-Datetime"]) == (200, "Sat, 01 Jan 2022 00:00:00 GMT")
+    assert f'rel="prev" href="/replay/20200101000000/{SITE}news"'.encode() in answer.body
+    assert b'rel="next"' not in answer.body  # The address of the 503 would lead back here.
+    assert at(f"2020/{SITE}soon").headers["Location"] == f"/replay/2020/{SITE}a#b"
+    assert at(f"2019id_/{SITE}news").body == b"old"
+    assert b"<i>" not in at(f"20200101000000/{SITE}long").body
+    assert {at(f"20200101000000/{SITE}{name}").status for name in ODD_NAMES} == {200}
+
+
+def test_a_frame_opened_as_a_window_leads_back_to_the_banner(archive):
+    framed = f"{archive.url}replay/20200101000000if_/{SITE}news"
+    assert ask(framed, Sec_Fetch_Dest="iframe").body == ask(framed, Upgrade_Insecure_Requests="1").body == b"old"
+    assert ask(framed, Sec_Fetch_Dest="document").headers["Location"] == f"/replay/20200101000000/{SITE}news"
 
 
 def test_other_routes_refuse_what_a_sandboxed_page_sends(archive):
@@ -263,6 +289,10 @@ def test_a_mirror_keeps_to_its_own_folder(archive):
     assert [*Path("outside").iterdir()] == [Path("outside/mine")]
 
 
+def shown(page):
+    return page.wait_for_selector("iframe").content_frame()
+
+
 def assert_looks_right(page):
     assert page.title() == page.inner_text("h1") == "Café"
     assert page.evaluate("getComputedStyle(document.querySelector('h1')).color") == "rgb(1, 2, 3)"
@@ -275,17 +305,34 @@ def test_a_browser_shows_the_page_behind_a_token_and_stays_in_the_archive(archiv
     with serving(archive.directory, token="secret") as url, contextlib.closing(browser.new_page()) as page:
         page.goto(f"{url.replace('//', '//any:secret@')}cdx?url={SITE}")  # The browser keeps it, as after a prompt.
         page.goto(f"{url}replay/2020/{SITE}")
-        assert_looks_right(page)
-        assert page.evaluate("origin") == "null"
-        with page.expect_navigation():
-            page.click("button")
-        assert page.title() == "q?x=1"
+        assert_looks_right(shown(page))
+        assert shown(page).evaluate("origin") == "null"
+        shown(page).click("button")
+        page.wait_for_url(f"{url}replay/20200101000000/{SITE}q?x=1")
+        assert shown(page).title() == "q?x=1"
         page.go_back()
         with page.expect_navigation():
-            page.click("#out")
+            shown(page).click("#out")
         assert page.inner_text("h1") == "Not in the archive"
         page.goto(f"{url}replay/2020id_/{SITE}")
     assert not archive.live.log
+
+
+@pytest.mark.slow
+def test_a_browser_steps_through_captures_and_finds_a_fragment(archive, browser):
+    with contextlib.closing(browser.new_page()) as page:
+        page.goto(f"{archive.url}replay/2019/{SITE}news")
+        assert page.inner_text("#banner b") == "2020-01-01 00:00:00"
+        assert page.get_attribute("#live", "href") == SITE + "news"
+        assert shown(page).inner_text("body") == "old"
+        page.click("[rel=next]")
+        page.wait_for_url(f"{archive.url}replay/20220101000000/{SITE}news")
+        assert shown(page).inner_text("body") == "new"
+        page.goto(f"{archive.url}replay/2020/{SITE}long#end")
+        shown(page).wait_for_selector("#end:target")
+        page.goto(f"{archive.url}replay/2020/{SITE}long")
+        shown(page).click("a")
+        shown(page).wait_for_selector("#end:target")
 
 
 @pytest.mark.slow
@@ -323,10 +370,9 @@ with manuals.nginx(pathlib.Path.cwd() / "nginx", ["{host}"]):
     with contextlib.closing(browser.new_page()) as page:
         page.on("request", lambda request: requests.append(request.url))
         page.goto(f"{url}replay/2999/{first}")
-        with page.expect_navigation():
-            page.click("a[accesskey=N]")
-        assert page.url == f"{url}replay/2999/{second}"
-        assert page.evaluate(looks) == expected
+        shown(page).click("a[accesskey=N]")
+        page.wait_for_url(f"{url}replay/*/{second}")
+        assert shown(page).evaluate(looks) == expected
         assert len(set(expected)) > 5
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
-    assert [each for each in requests if not each.startswith(f"{url}replay/")] == []
+        assert shown(page).evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert [each for each in requests if not each.startswith((f"{url}replay/", f"{url}static/"))] == []

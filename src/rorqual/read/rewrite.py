@@ -198,8 +198,10 @@ class _Rewriter:
                 changed[key] = self.style(value)
             elif key == "srcdoc":
                 changed[key] = self._inline_frame(value)
-            elif key in ("target", "formtarget") and self._in_one_window and value not in ("", "_self"):
-                changed[key] = "_top"
+            elif key in ("target", "formtarget") and self._in_one_window:
+                changed[key] = None
+        if self._in_one_window and _leaves_the_page(name, found):
+            changed["target"] = "_top"
         if name in ("img", "source"):  # What a lazy-loading script would have done.
             if lazy := lazy_source(found):
                 changed["src"] = self._address(lazy, is_embedded=True)
@@ -263,6 +265,11 @@ def _without_own_entities(text: str) -> str:
     values = dict(_PLAIN_ENTITY.findall(subset[1]))
     rest = re.sub(r"&([\w.-]++);", lambda name: values.get(name[1], name[0]), text[subset.end() :], count=100_000)
     return text[: subset.start()] + rest
+
+
+def _leaves_the_page(name: str, found: dict[str, str]) -> bool:
+    href = found.get("href", found.get("xlink:href", "#"))
+    return name == "form" or (name in ("a", "area") and not href.lstrip().startswith("#"))
 
 
 def _rels(found: dict[str, str]) -> set[str]:

@@ -42,9 +42,9 @@ def link(path: str, **query: object) -> str:
     return f"{path}?{given}" if given else path
 
 
-def replay_link(url: str, time: str) -> str:
+def replay_link(url: str, time: str, modifier: str = "") -> str:
     """The archived copy from a moment in ISO 8601."""
-    return f"/replay/{re.sub(r'[^0-9]', '', time)[:14]}/{url}"
+    return f"/replay/{re.sub(r'[^0-9]', '', time)[:14]}{modifier}/{url}"
 
 
 def _marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:

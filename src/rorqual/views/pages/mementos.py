@@ -79,11 +79,27 @@ def closest(pages: list[Page], moment: float | None) -> Page | None:
     """To the second, and the later of two. A failure or a redirect to itself counts only if there is nothing else."""
 
     def distance(page: Page) -> tuple[bool, float]:
-        assert page.capture is not None
-        is_last_resort = not is_conclusive(page.capture) or page.location == page.url
-        return is_last_resort, 0 if moment is None else abs(int(page.capture.time) - int(moment))
+        return _is_last_resort(page), 0 if moment is None else abs(_second(page) - int(moment))
 
     return min(reversed(pages), key=distance, default=None)
+
+
+def neighbours(pages: list[Page], shown: Page) -> tuple[Page | None, Page | None]:
+    """The one before and the one after, of those that an address can name and that do not lead elsewhere."""
+    others = [page for page in pages if _is_last_resort(page) == _is_last_resort(shown) and not page.location]
+    earlier = [page for page in others if _second(page) < _second(shown)]
+    later = [page for page in others if _second(page) > _second(shown)]
+    return max(earlier, key=_second, default=None), min(later, key=_second, default=None)
+
+
+def _is_last_resort(page: Page) -> bool:
+    assert page.capture is not None
+    return not is_conclusive(page.capture) or page.location == page.url
+
+
+def _second(page: Page) -> int:
+    assert page.capture is not None
+    return int(page.capture.time)
 
 
 def rewritten(page: Page, locate: Locate, *, head: str = "", in_one_window: bool = False) -> Rewritten | None:

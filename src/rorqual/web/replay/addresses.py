@@ -13,6 +13,7 @@ from urllib.parse import unquote_to_bytes
 from starlette.types import Scope
 
 REPLAY = "/replay/"
+FRAMED = "if_"  # The modifier for a capture in the frame under the banner.
 
 _ADDRESS = re.compile(rf"{REPLAY}(?:([0-9]+|\*)([a-z]{{2}}_)?(?:~([0-9a-f]{{32}}))?/)?(.*)", re.DOTALL)
 

@@ -14,13 +14,14 @@ from rorqual.model.errors import UsageError
 from rorqual.policy.urls import resolve
 from rorqual.read.encoding import encoding_named
 from rorqual.read.rewrite import Rewritten, with_fragment
-from rorqual.views.pages.mementos import is_markup, parse_timestamp, rewritten
+from rorqual.views.pages.mementos import closest, is_markup, parse_timestamp, rewritten
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.redirects import redirect_of
 from rorqual.web.rendering import link, render
 from rorqual.web.replay.addresses import REPLAY, Address, UrlSigner, address_of
 from rorqual.web.replay.byte_ranges import requested_range, sliced
 from rorqual.web.replay.memento import memento_headers, negotiate, original_url
+from rorqual.web.replay.shell import is_for_a_window, shell
 from rorqual.web.served import TheServed
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -43,15 +44,17 @@ def replay(served: TheServed, request: Request, address: str) -> Response:
     if asked.timestamp == "*":
         return RedirectResponse(link("/page", url=url), 302)
     with served.collection() as collection:
-        page = collection.memento(url, parse_timestamp(asked.timestamp))
+        captures = collection.mementos(url)
+        page = closest(captures, parse_timestamp(asked.timestamp).timestamp())
         if page is None:
             return render(request, "not_archived.html", 404, url=url, known=collection.page(url))
-        return _Replay(request, asked, page).response()
+        return _Replay(request, asked, page).response(captures)
 
 
 class _Replay:
     def __init__(self, request: Request, asked: Address, page: Page) -> None:
         self._request = request
+        self._asked = asked
         self._page = page
         self._timestamp = asked.timestamp or ""
         self._signer: UrlSigner = request.app.state.signer
@@ -61,7 +64,7 @@ class _Replay:
         if self._is_signed:
             self._headers["Access-Control-Allow-Origin"] = "*"
 
-    def response(self) -> Response:
+    def response(self, captures: list[Page]) -> Response:
         page = self._page
         status = page.status if page.status and 200 <= page.status <= 599 else 502
         if status == 206:  # Its range is the whole body, or it would be no memento.
@@ -69,10 +72,14 @@ class _Replay:
         if status in _REDIRECTS and (target := page.location and resolve(page.location)):
             redirect = redirect_of(page)
             self._headers["Location"] = with_fragment(self._onward(target), redirect.fragment if redirect else None)
-        if status in _WITHOUT_BODY:
+        is_empty = status in _WITHOUT_BODY
+        copy = None if self._is_original or is_empty else rewritten(page, self._locate, in_one_window=True)
+        response = self._rewritten(copy, status) if copy else None
+        if "Location" not in self._headers and is_for_a_window(self._request, self._asked):
+            return shell(self._request, self._asked, page, captures, 200 if is_empty else status)
+        if is_empty:
             return Response(None, 204 if status == 304 else status, self._headers)
-        copy = None if self._is_original else rewritten(page, self._locate, in_one_window=True)
-        return self._rewritten(copy, status) if copy else self._as_stored(status)
+        return response or self._as_stored(status)
 
     def _locate(self, url: str, is_embedded: bool) -> str:
         return self._signer.address(self._timestamp, url) if is_embedded else f"{REPLAY}{self._timestamp}/{url}"
