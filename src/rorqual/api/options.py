@@ -58,6 +58,7 @@ class Options(TypedDict, total=False):
 
     render: Literal["never", "auto", "always"] | None
     chromium: File
+    chromium_sandbox: bool | None
     screenshots: bool | None
     render_timeout: Duration
     max_scrolls: int | None

@@ -104,6 +104,8 @@ class Settings:
         "run pages in Chromium; auto: those that look empty without scripts")
     chromium: str | None = option(None, v.path, BROWSER, "PATH", "the browser (default: the one on the PATH)",
         per_site=False)
+    chromium_sandbox: bool = option(True, v.switch, BROWSER, None,
+        "confine pages to Chromium's sandbox, or refuse to run them", per_site=False)
     screenshots: bool = option(False, v.switch, BROWSER, None, "keep a picture of each rendered page")
     render_timeout: float = option(30.0, v.positive_duration, BROWSER, "DURATION",
         "time for one tab, apart from its waits for the crawl")

@@ -5,12 +5,13 @@ It is held by pipes, and ends when they close, however the worker dies.
 
 import asyncio
 import contextlib
-import logging
 import os
+import re
 import threading
 from concurrent.futures import Future
+from pathlib import Path
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from playwright.async_api import Browser, Playwright, async_playwright
 
 from rorqual.fetch.browser.interception import TabJob
 from rorqual.fetch.browser.tab import Tab, first_line
@@ -30,11 +31,17 @@ _NO_NETWORK = [
 ]
 _LEAN = ["--disable-gpu", "--js-flags=--max-old-space-size=1024"]
 _CLOSE_TIMEOUT = 10.0
+_AS_NOBODY = Path(__file__).with_name("as_nobody.sh")
+_HARMLESS_VARIABLE = re.compile(
+    r"PATH|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|LD_LIBRARY_PATH|FONTCONFIG_\w+|CHROME_DEVEL_SANDBOX"
+)
+_COMPLAINT = re.compile(r"\[err\] (?:\[.*?\] )?(.*(?:sandbox|namespace|setpriv|denied).*)")  # In Playwright's log.
 
 
 class Chromium:
-    def __init__(self, program: str) -> None:
+    def __init__(self, program: str, *, has_sandbox: bool) -> None:
         self._program = program
+        self._has_sandbox = has_sandbox
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
@@ -70,26 +77,35 @@ class Chromium:
                     self._playwright = await async_playwright().start()
                     self._browser = await self._launch(self._playwright)
                 except Exception as error:  # Playwright raises plain ones when its driver fails.
-                    cause = first_line(error)
-                    raise RorqualError(f"{self._program} did not start ({cause}); try another --chromium.") from None
+                    raise self._refusal(error) from None
             return self._browser
 
     async def _launch(self, playwright: Playwright) -> Browser:
-        async def launch(*, is_sandboxed: bool) -> Browser:
-            return await playwright.chromium.launch(
-                executable_path=self._program,
-                args=[*_NO_NETWORK, *_LEAN],
-                chromium_sandbox=is_sandboxed,
-                handle_sigint=False,
-            )
+        program = self._program
+        environment: dict[str, str | float | bool] | None = None
+        if self._has_sandbox and os.geteuid() == 0:
+            # Root's environment may hold keys, which are not for `nobody` to read.
+            environment = {name: value for name, value in os.environ.items() if _HARMLESS_VARIABLE.fullmatch(name)}
+            environment["RORQUAL_CHROMIUM"] = str(Path(program).absolute())
+            program = str(_AS_NOBODY)
+        return await playwright.chromium.launch(
+            executable_path=program,
+            args=[*_NO_NETWORK, *_LEAN],
+            env=environment,
+            chromium_sandbox=self._has_sandbox,
+            handle_sigint=False,
+        )
 
-        if os.geteuid():  # Chromium has no sandbox for root.
-            with contextlib.suppress(Error):
-                return await launch(is_sandboxed=True)
-        browser = await launch(is_sandboxed=False)
-        if os.geteuid():
-            logging.getLogger("rorqual").warning("Chromium's sandbox does not work here, so pages run without it.")
-        return browser
+    def _refusal(self, error: Exception) -> RorqualError:
+        complaint = _COMPLAINT.search(str(error))
+        cause = first_line(Exception(complaint[1]) if complaint else error)
+        if not self._has_sandbox:
+            return RorqualError(f"{self._program} did not start ({cause}); try another --chromium.")
+        user = " as the user nobody" if os.geteuid() == 0 else ""
+        return RorqualError(
+            f"{self._program} did not start in its sandbox{user} ({cause}); allow user namespaces, "
+            "try another --chromium, or, for sites that you trust, say --no-chromium-sandbox."
+        )
 
     async def _close(self, only: Browser | None = None) -> None:
         async with self._starting:

@@ -77,7 +77,9 @@ class Tabs:
         from rorqual.fetch.browser.chromium import Chromium  # noqa: PLC0415
         from rorqual.fetch.browser.interception import TabJob  # noqa: PLC0415
 
-        self._chromium = self._chromium or Chromium(find_chromium(self._settings.chromium))
+        self._chromium = self._chromium or Chromium(
+            find_chromium(self._settings.chromium), has_sandbox=self._settings.chromium_sandbox
+        )
         task = tab.task
         job = TabJob(task.url, self._subrequests.held[task.url], task.host.settings, partial(_ask, tab))
         self._open[self._chromium.render(job)] = tab
