@@ -13,7 +13,6 @@ from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import Route
 from rorqual.model.http import END_OF_HEAD, Exchange, Head, Spool
 from rorqual.model.records import Verdict
-from rorqual.model.request_key import SAFE_METHODS
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.addresses import loopback_only, network_of
 from rorqual.policy.patterns import takes_media_type
@@ -201,7 +200,7 @@ class Transfer:
     def _take_spec(self, request: Fetch, spec: RequestSpec) -> None:
         handle = self.handle
         self._is_plain = False
-        self._needs_new_connection = spec.method not in SAFE_METHODS
+        self._needs_new_connection = spec.is_unsafe
         self._take_route(request.route)
         handle.setopt(pycurl.HTTPHEADER, request.header_lines())
         handle.setopt(pycurl.COOKIE, request.cookie())

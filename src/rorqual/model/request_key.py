@@ -4,8 +4,9 @@
     https://example.org/a#data                its twin (see `policy.variants`)
     https://example.org/a# POST 5d41402a...   another method, or a body
     https://example.org/a#after-9f86d0... GET where such a request was redirected to
+    https://example.org/a#read-2c26b4... POST 5d41402a...   a tab's request that only reads, by its headers and body
 
-The last two are *custom*. Their captures have the whole key as their `url` too, so that nothing that goes by URL
+The last three are *custom*. Their captures have the whole key as their `url` too, so that nothing that goes by URL
 takes them for the URL's page.
 """
 
@@ -17,6 +18,7 @@ from rorqual.model.vocabulary import DOCUMENTS
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # Any other may change something (RFC 9110, 9.2.1).
 
 AFTER = "after-"
+READ = "read-"
 
 
 class RequestKey(NamedTuple):
@@ -28,7 +30,7 @@ class RequestKey(NamedTuple):
     body_digest: str = ""
 
     def __str__(self) -> str:
-        if self.method != "GET" or self.body_digest or self.variant.startswith(AFTER):
+        if self.method != "GET" or self.body_digest or self.variant.startswith((AFTER, READ)):
             return f"{self.url}#{self.variant} {self.method} {self.body_digest}".rstrip()
         return f"{self.url}#{self.variant}" if self.variant else self.url
 
@@ -53,7 +55,12 @@ def is_custom(key: str) -> bool:
 
 
 def is_unsafe(key: str) -> bool:
-    return method_of(key) not in SAFE_METHODS
+    return method_of(key) not in SAFE_METHODS and not is_read(key)
+
+
+def is_read(key: str) -> bool:
+    """Whether a tab made it. Then it changes nothing, whatever its method."""
+    return f"#{READ}" in key
 
 
 def is_follow_up(key: str) -> bool:
@@ -76,6 +83,8 @@ def key_after_redirect(key: str, status: int, location: str) -> str:
     asked = RequestKey.parse(key)
     if asked.method == "HEAD" or (status in (307, 308) and not is_follow_up(key)):
         return str(asked._replace(url=location))
+    if is_read(key):
+        return str(RequestKey(location, asked.variant))
     return str(RequestKey(location, AFTER + hashlib.sha256(key.encode()).hexdigest()[:32]))
 
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from rorqual.model.http import END_OF_HEAD
-from rorqual.model.request_key import RequestKey
+from rorqual.model.request_key import READ, SAFE_METHODS, RequestKey
 
 _METHOD = re.compile("[A-Z][A-Z-]{0,30}")
 
@@ -37,6 +37,10 @@ class RequestSpec(NamedTuple):
     def key(self) -> str:
         digest = hashlib.sha256(self.body).hexdigest()[:32] if self.body else ""
         return str(RequestKey(self.url, self.variant, self.method, digest))
+
+    @property
+    def is_unsafe(self) -> bool:
+        return self.method not in SAFE_METHODS and not self.variant.startswith(READ)
 
     @property
     def is_plain(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from rorqual.model.records import Entry, Link
-from rorqual.model.request_key import is_custom, is_unsafe
+from rorqual.model.request_key import is_custom, is_read, is_unsafe
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role, plain
 from rorqual.policy.evidence import suspicions
 
@@ -169,7 +169,7 @@ ORDERS: dict[str, Order] = {
 
 def rank(entry: Entry, order: Order) -> float:
     has_fragment = "#" in entry.url
-    if has_fragment and entry.hops and is_custom(entry.url):
+    if has_fragment and entry.hops and is_custom(entry.url) and not is_read(entry.url):
         return AT_ONCE
     if entry.attempts or entry.role == _ASSET:
         return URGENT

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import BODY_WITHHELD, FAILURES, POSTPONED, WHOLE
 from rorqual.model.records import Entry
-from rorqual.model.request_key import is_unsafe
-from rorqual.model.vocabulary import Action, Reason
+from rorqual.model.request_key import is_read, is_unsafe
+from rorqual.model.vocabulary import Action, Reason, Role
 from rorqual.policy.following import HARVESTS, leads_on_harvest
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.robots import robots_url
@@ -44,7 +44,7 @@ def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_
         failed = catalog.urls.with_outcomes(sorted(outcomes), _RETRIED_STATUSES if retry_failed else ())
         if retry_failed:
             _allow_resending(catalog, catalog.urls.queued_custom())  # A kill may have left some in doubt.
-            failed = _with_resending(catalog, failed)
+            failed = _with_their_pages(catalog, _with_resending(catalog, failed))
         crawl.post(entry.as_offer(Action.RETRY) for entry in failed if not _has_successor(catalog, entry))
     _retry_seeds_if_none_answered(crawl, seeds)
 
@@ -62,6 +62,18 @@ def _with_resending(catalog: Catalog, failed: Iterable[Entry]) -> Iterator[Entry
                 continue
             _allow_resending(catalog, [entry])
         yield entry
+
+
+def _with_their_pages(catalog: Catalog, failed: Iterable[Entry]) -> Iterator[Entry]:
+    """A page that was rendered without some answer is rendered again. Its tab makes its reads anew."""
+    pages = set()
+    for entry in failed:
+        if not is_read(entry.url):
+            yield entry
+        page = catalog.urls.get(entry.via) if entry.via and entry.reason == Reason.RENDER else None
+        if page and page.role == Role.PAGE and page.url not in pages:
+            pages.add(page.url)
+            yield page
 
 
 def _allow_resending(catalog: Catalog, entries: Iterable[Entry]) -> None:

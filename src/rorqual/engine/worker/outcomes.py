@@ -8,7 +8,7 @@ from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, MAYBE_SENT, QUEUED
 from rorqual.model.records import Capture, Entry, Offer, Verdict
-from rorqual.model.request_key import SAFE_METHODS, is_custom, is_follow_up, is_unsafe, key_after_redirect, url_of
+from rorqual.model.request_key import is_custom, is_follow_up, is_unsafe, key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import parse_stated_date
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
@@ -58,7 +58,7 @@ class Outcomes:
         is_retried = _deserves_retry(host, entry, capture, status)
         if spec := task.request.spec:
             self._pass_on(host, entry, spec, capture)
-            if spec.method not in SAFE_METHODS and self._has_left(host, entry, capture):
+            if spec.is_unsafe and self._has_left(host, entry, capture):
                 is_retried = False
         judgement = Judgement(capture, captured.links, captured.document, is_retried)
         for hooks in self._hooks:

@@ -7,6 +7,7 @@ from rorqual.engine.capture.guard import ReadGuard
 from rorqual.engine.job import Job
 from rorqual.engine.worker.budgets import Budgets
 from rorqual.engine.worker.frontier import Frontier
+from rorqual.engine.worker.held_headers import HeldHeaders
 from rorqual.engine.worker.hooks import Hooks
 from rorqual.engine.worker.hosts.cookies import SiteCookies
 from rorqual.engine.worker.hosts.dns import Dns
@@ -44,6 +45,7 @@ class WorkerParts:
         self.dns = Dns(job, catalog)
         self.robots = RobotsCache(self.pending)
         self.redactor = _redactor(job, storage.folder) if job.is_logged_in else None
+        self.held_headers = HeldHeaders(storage.folder.scratch)
         self.cookies = SiteCookies(job, catalog, self.redactor.session if self.redactor else None)
         self.writer = WarcWriter(
             storage.files, lambda: catalog.warcs.claim(job.worker), settings.warc_size, describe(settings)
@@ -59,10 +61,11 @@ class WorkerParts:
 
     def revealed(self, spec: RequestSpec) -> RequestSpec | None:
         """The request with its secrets, or None if they are not here."""
-        if not (is_withheld(spec) or has_marks(spec)):
-            return spec
+        whole = self.held_headers.revealed(spec)
+        if whole is None or not (is_withheld(whole) or has_marks(whole)):
+            return whole
         self.notice_login()
-        return self.redactor.session.revealed(spec) if self.redactor else None
+        return self.redactor.session.revealed(whole) if self.redactor else None
 
     @cached_property
     def evidence(self) -> "Evidence":

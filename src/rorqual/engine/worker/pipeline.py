@@ -17,7 +17,6 @@ from rorqual.engine.worker.pdf_queue import PdfQueue
 from rorqual.engine.worker.resuming import Resumer
 from rorqual.engine.worker.unsafe import with_doubt
 from rorqual.model.http import BLOCK, Exchange
-from rorqual.model.request_key import SAFE_METHODS
 from rorqual.model.vocabulary import Reason
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ class Pipeline:
         spec = task.request.spec
         if spec is None or spec.method == "GET":
             return self._resumer.take(task, exchange, now)
-        return exchange if spec.method in SAFE_METHODS else with_doubt(exchange)
+        return with_doubt(exchange) if spec.is_unsafe else exchange
 
     def _is_kept(self, task: Task, exchange: Exchange) -> bool:
         return any(hooks.on_response(task, exchange) for hooks in self._hooks)

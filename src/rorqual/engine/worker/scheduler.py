@@ -31,6 +31,7 @@ from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy import robots, validators, variants
 from rorqual.policy.order import AT_ONCE, URGENT, is_charged
 from rorqual.policy.referrer import referer
+from rorqual.policy.tab_headers import is_from_tab
 from rorqual.policy.urls import host_of, origin_of
 
 if TYPE_CHECKING:
@@ -285,7 +286,7 @@ class Scheduler:
         elif " " in entry.url:  # As `is_custom`, without the cost of a call.
             return self._start_custom(host, url, route, entry, now)
         else:
-            spec = self._pending.spec_of(url) if host.has_gets_with_headers else None
+            spec = self._spec_of_get(host, url, entry) if host.has_gets_with_headers else None
             known = self._pending.readable_copy(entry) if entry.capture else None
             revealed = spec and self._parts.revealed(spec)
             if spec and not revealed:
@@ -294,10 +295,16 @@ class Scheduler:
         self._send(task, now)
         return True
 
+    def _spec_of_get(self, host: Host, url: str, entry: Entry) -> RequestSpec | None:
+        """A page is asked for as a visitor would, although a script has asked for its URL in another way."""
+        spec = self._pending.spec_of(url)
+        is_visited = entry.role != Role.ASSET and entry.reason != Reason.FOLLOW
+        return None if is_visited and is_from_tab(spec) and self._parts.job.settings.renders_anywhere else spec
+
     def _start_custom(self, host: Host, url: str, route: Route, entry: Entry, now: float) -> bool:
         """It has no known copy, so it is never conditional."""
         key = RequestKey.parse(entry.url)
-        goes_freely = key.method in SAFE_METHODS and not is_follow_up(entry.url)
+        goes_freely = not (is_unsafe(entry.url) or is_follow_up(entry.url))
         if not (goes_freely or self.unsafe.may_start(host, entry)):
             return False
         spec = self._pending.spec_of(entry.url)
@@ -311,10 +318,10 @@ class Scheduler:
         task = self._begin(host, url, route, entry, None, spec, revealed)
         if not goes_freely:
             self.unsafe.keep_host_for(host, entry)
-        if key.method in SAFE_METHODS:
-            self._send(task, now)
-        else:
+        if is_unsafe(entry.url):
             self.unsafe.mark(task)
+        else:
+            self._send(task, now)
         return True
 
     def _begin(

@@ -6,15 +6,17 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from playwright.async_api import Error, Route
+from playwright.async_api import Error, Request, Route
 
 from rorqual.model.rendering import TabResponse
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.settings import Settings
 
 MAX_REQUESTS = 500
 MAX_ROUTES = 1000
 
-_NEEDED = ("script", "stylesheet", "xhr", "fetch")
+_SCRIPTED = ("xhr", "fetch")
+_NEEDED = ("script", "stylesheet", *_SCRIPTED)
 _SEEN = ("image", "font")
 
 
@@ -22,7 +24,7 @@ class TabJob(NamedTuple):
     url: str
     response: TabResponse
     settings: Settings
-    ask: Callable[[str], Future[TabResponse | None]]  # None refuses the request.
+    ask: Callable[[RequestSpec], Future[TabResponse | None]]  # None refuses the request.
 
 
 class Interceptor:
@@ -45,7 +47,7 @@ class Interceptor:
 
     async def _answer(self, route: Route) -> TabResponse | None:
         request = route.request
-        if request.method != "GET":
+        if request.method != "GET" and not (request.method == "POST" and request.resource_type in _SCRIPTED):
             return None
         if request.is_navigation_request():
             if not self._is_opened:
@@ -59,9 +61,17 @@ class Interceptor:
         self.asked += 1
         if self.asked > MAX_REQUESTS:
             return None
-        self.requests[request.url] = None
+        if request.method == "GET":  # These become the page's links.
+            self.requests[request.url] = None
         self.waiting += 1
         try:
-            return await asyncio.wrap_future(self._job.ask(request.url))
+            return await asyncio.wrap_future(self._job.ask(_spec_of(request)))
         finally:
             self.waiting -= 1
+
+
+def _spec_of(request: Request) -> RequestSpec:
+    """Where no script sets the headers, only the origin tells a server anything that the crawl does not."""
+    is_scripted = request.resource_type in _SCRIPTED
+    headers = tuple(each for each in request.headers.items() if is_scripted or each[0] == "origin")
+    return RequestSpec(request.url, request.method, request.post_data_buffer or b"", headers)

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
 from rorqual.model.records import Capture, Entry, Offer
-from rorqual.model.request_key import is_follow_up, is_unsafe, url_of
+from rorqual.model.request_key import is_follow_up, is_read, is_unsafe, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration
 from rorqual.model.vocabulary import Action, Role
 from rorqual.policy import revisit
+from rorqual.policy.tab_headers import has_held
 from rorqual.policy.urls import host_of
 from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.storage import Storage
@@ -47,7 +48,7 @@ class Revisits:
             for entry, history in histories(storage.catalog, self._is_enough):
                 if entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
                     continue
-                if is_unsafe(entry.url) or is_follow_up(entry.url):
+                if is_unsafe(entry.url) or is_follow_up(entry.url) or _is_left_to_tabs(storage, settings, entry):
                     continue
                 offer = entry.as_offer(Action.REVISIT)._replace(since=now)
                 last = history[0].capture
@@ -103,6 +104,12 @@ def _waited(visited: float, now: float, rate: float) -> float:
     if visited > now + _CLOCK_SLACK:
         return max(visited - now, revisit.half_life(rate))
     return max(0.0, now - visited)
+
+
+def _is_left_to_tabs(storage: Storage, settings: Settings, entry: Entry) -> bool:
+    """Its page asks for it when it is rendered, if it still needs it, and with the credentials of the day."""
+    may_have_held = entry.role == Role.ASSET and settings.renders_anywhere
+    return is_read(entry.url) or (may_have_held and has_held(storage.catalog.requests.get(entry.url)))
 
 
 def _is_listing(entry: Entry, capture: Capture) -> bool:

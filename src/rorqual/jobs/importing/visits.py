@@ -25,7 +25,7 @@ from rorqual.store.archive import records
 MOST_PROBLEMS = 20
 
 _CLOCK_ERROR = timedelta(days=1)  # An imported capture from further in the future would stand for its URL until then.
-_STATED_KEY = re.compile("(?:(after-[0-9a-f]{32}) )?([A-Z][A-Z-]{0,30})(?: ([0-9a-f]{32}))?")
+_STATED_KEY = re.compile("(?:(after-[0-9a-f]{32}|read-[0-9a-f]{16}) )?([A-Z][A-Z-]{0,30})(?: ([0-9a-f]{32}))?")
 _FAILURES = {reason: outcome for outcome, reason in records.TRUNCATIONS.items()}
 
 

@@ -13,9 +13,11 @@ from rorqual.fetch.request import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.records import CONTENT_STATUSES, Entry, Logged
 from rorqual.model.request_key import is_custom
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import Role
 from rorqual.policy.order import URGENT
 from rorqual.policy.schemes import is_web
+from rorqual.policy.tab_headers import is_from_tab
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
 
@@ -24,6 +26,7 @@ class RenderHooks(Hooks):
     def __init__(self, parts: WorkerParts) -> None:
         self._archive = parts.storage.archive
         self._pending = parts.pending
+        self._held_headers = parts.held_headers
         self._tabs = Tabs(parts.job.settings, Subrequests(parts))
 
     def holds_back(self, host: Host, entry: Entry) -> bool:
@@ -33,6 +36,8 @@ class RenderHooks(Hooks):
     def before_request(self, host: Host, entry: Entry, known: Logged | None, request: Fetch) -> Fetch:
         if known and entry.role == Role.PAGE and would_render(self._archive, known.capture, host.settings.render):
             return request._replace(conditions=())  # A 304 would tell nothing of what its scripts show now.
+        if entry.role == Role.ASSET and is_from_tab(request.spec):
+            return _with_users_headers(request)
         return request
 
     def on_response(self, task: Task, exchange: Exchange) -> bool:
@@ -53,16 +58,29 @@ class RenderHooks(Hooks):
         return self._tabs.finished(now)
 
     def wants_again(self, host: Host, entry: Entry) -> bool:
-        """HTML that a tab has fetched is an asset, and was not rendered."""
+        """HTML that a tab has fetched is an asset, and was not rendered. With its headers, a tab may get no page."""
         is_candidate = host.settings.render != "never" and entry.role == Role.ASSET and entry.status in CONTENT_STATUSES
         capture = self._pending.capture_of(entry) if is_candidate and not is_custom(entry.url) else None
-        return capture is not None and capture.content_type in HTML_TYPES
+        if capture is None:
+            return False
+        return capture.content_type in HTML_TYPES or is_from_tab(self._pending.spec_of(entry.url))
 
     def after_commit(self) -> None:
         self._tabs.has_news = True
 
     def close(self) -> None:
         self._tabs.close()
+        self._held_headers.close()
+
+
+def _with_users_headers(request: Fetch) -> Fetch:
+    """A header that the user gave, such as a real token, prevails over a script's."""
+    given = {line.partition(b":")[0].decode().lower() for line in request.route.headers} - {"accept"}
+
+    def yielding(spec: RequestSpec | None) -> RequestSpec | None:
+        return spec and spec._replace(headers=tuple(each for each in spec.headers if each[0] not in given))
+
+    return request._replace(spec=yielding(request.spec), revealed=yielding(request.revealed))
 
 
 def _may_be_rendered(host: Host, entry: Entry) -> bool:

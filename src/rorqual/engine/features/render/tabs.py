@@ -17,6 +17,7 @@ from rorqual.engine.worker.hosts.host import Task
 from rorqual.fetch.browser import find_chromium
 from rorqual.model.http import Exchange
 from rorqual.model.rendering import Rendering, TabResponse
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.settings import Settings
 
 if TYPE_CHECKING:
@@ -91,14 +92,14 @@ class Tabs:
             tab.wants = [want for want in tab.wants if not self._subrequests.serve(want)]
         if not tab.wants or len(tab.wants) < before:
             tab.last_served = now
-        tab.wants += [want for want in fresh if not self._subrequests.serve(want)]
+        tab.wants += [want for want in fresh if not self._subrequests.admit(want)]
         if tab.wants and now - tab.last_served > tab.task.host.settings.longest_wait + tab.task.host.clock.delay:
-            tab.unanswered = tab.wants[0].url
+            tab.unanswered = tab.wants[0].request.url
             while tab.wants:
                 reply(tab.wants.pop(), None)
 
 
-def _ask(tab: _Tab, url: str) -> Future[TabResponse | None]:
-    want = Subrequest(tab.task, url, Future())
+def _ask(tab: _Tab, request: RequestSpec) -> Future[TabResponse | None]:
+    want = Subrequest(tab.task, request, Future())
     tab.asked.append(want)
     return want.reply
