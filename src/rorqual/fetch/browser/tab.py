@@ -1,10 +1,13 @@
 """One page in a profile of its own: load it, scroll, and take its DOM. Every request is answered from outside."""
 
 import asyncio
+import re
+from pathlib import Path
 
-from playwright.async_api import Browser, BrowserContext, Page
+from playwright.async_api import Browser, BrowserContext, CDPSession, Page
 
 from rorqual.fetch.browser.interception import MAX_REQUESTS, MAX_ROUTES, Interceptor, TabJob
+from rorqual.fetch.browser.settling import Settling
 from rorqual.model.rendering import Rendering
 
 _MAX_DOM = 50 * 2**20
@@ -12,8 +15,8 @@ _WIDTH = 1280
 _HEIGHT = 800
 _MAX_SHOT_HEIGHT = 8000
 _STEP = 0.1
-_QUIET_STEPS = 5
-_RESTLESS_STEPS = 50  # A page that keeps changing without a request is an animation.
+_QUIET_LOOKS = 3
+_MAX_SCREENS = 200
 _STEP_TIMEOUT = 15.0  # For a step that runs none of the page's own code.
 
 _PRELUDE = """(() => {
@@ -29,22 +32,13 @@ _PRELUDE = """(() => {
     };
   }
 })()"""
-_SHAPE = "() => [document.getElementsByTagName('*').length, document.documentElement.textContent.length]"
-# An app often scrolls a panel, and not the window.
-_SCROLL = """() => {
-  let moved = false;
-  for (const element of document.querySelectorAll("*")) {
-    if (element.clientHeight < 200 || element.scrollHeight <= element.clientHeight) continue;
-    const before = element.scrollTop;
-    element.scrollTo({top: element.scrollHeight, behavior: "instant"});
-    moved ||= element.scrollTop > before;
-  }
-  return moved;
+_WATCHERS = "".join(Path(__file__).with_name(name).read_text() for name in ("dom.js", "pending.js", "scrolling.js"))
+_TAKE = """([size, routes]) => {
+  __rorqualScrolling.collect();
+  const html = __rorqualDom.write(document.documentElement).slice(0, size).toWellFormed();
+  return [(document.doctype ? "<!DOCTYPE html>" : "") + html, [...window.__rorqualRoutes].slice(0, routes)];
 }"""
-_TAKE = """([size, routes]) => [
-  (document.doctype ? "<!DOCTYPE html>" : "") + document.documentElement.outerHTML.slice(0, size).toWellFormed(),
-  [...window.__rorqualRoutes].slice(0, routes),
-]"""
+_CLOSED_ROOT = re.compile(rb"shadowrootmode\s*=\s*[\"']?closed", re.IGNORECASE)
 _REWIND = "() => { scrollTo({top: 0, behavior: 'instant'}); return document.documentElement.scrollHeight }"
 
 
@@ -55,6 +49,7 @@ class Tab:
         self._interceptor = Interceptor(job)
         self._context: BrowserContext | None = None
         self._has_crashed = False
+        self._has_skipped_rows = False
 
     async def render(self, browser: Browser) -> Rendering:
         try:
@@ -76,6 +71,8 @@ class Tab:
             rendering = rendering._replace(detail="it was still busy at --render-timeout")
         elif self._interceptor.asked > MAX_REQUESTS:
             rendering = rendering._replace(detail=f"its requests past {MAX_REQUESTS} were refused")
+        elif self._has_skipped_rows:
+            rendering = rendering._replace(detail=f"a list's rows past {_MAX_SCREENS} screens were skipped")
         return await self._with_screenshot(page, rendering) if self._settings.screenshots else rendering
 
     async def close(self) -> bool:
@@ -96,6 +93,7 @@ class Tab:
         )
         self._context = context
         await context.add_init_script(_PRELUDE)
+        await context.add_init_script(_WATCHERS)
         await context.route(lambda _: True, self._interceptor.intercept)
         page = await context.new_page()
         page.on("crash", self._note_crash)
@@ -118,31 +116,28 @@ class Tab:
             running.cancel()
 
     async def _run(self, page: Page) -> bool:
+        session = await page.context.new_cdp_session(page)
+        settling = Settling(page, self._interceptor)
+        await settling.watch(session)
         await page.goto(self._job.url, wait_until="commit", timeout=0)
-        await self._settle(page)
-        for _ in range(self._settings.max_scrolls):
-            if not await page.evaluate(_SCROLL):
-                break
-            await self._settle(page)
+        await settling.wait(_QUIET_LOOKS)
+        if _CLOSED_ROOT.search(self._job.response.body):
+            await _reveal_closed_roots(session)
+        await self._scroll(page, settling)
         return True
 
-    async def _settle(self, page: Page) -> None:
-        """Wait until no request is open and the DOM has stopped changing."""
-        quiet = 0
-        restless = 0
-        shape = None
-        asked = 0
-        while quiet < _QUIET_STEPS and restless < _RESTLESS_STEPS:
-            await asyncio.sleep(_STEP)
-            if self._interceptor.waiting or asked != min(self._interceptor.asked, MAX_REQUESTS):
-                quiet = 0
-                restless = 0
-                asked = min(self._interceptor.asked, MAX_REQUESTS)
-            else:
-                before = shape
-                shape = await page.evaluate(_SHAPE)
-                quiet = quiet + 1 if shape == before else 0
-                restless += 1
+    async def _scroll(self, page: Page, settling: Settling) -> None:
+        ends = 0
+        screens = 0
+        while ends < self._settings.max_scrolls:
+            is_hurried = screens >= _MAX_SCREENS
+            step = await page.evaluate("isHurried => __rorqualScrolling.step(isHurried)", is_hurried)
+            if not step["hasMoved"]:
+                break
+            screens += 1
+            ends += step["isAtEnd"] or is_hurried
+            self._has_skipped_rows |= step["skipsRows"]
+            await settling.wait(_QUIET_LOOKS if step["isAtEnd"] else 1)
 
     async def _with_screenshot(self, page: Page, rendering: Rendering) -> Rendering:
         try:
@@ -152,6 +147,19 @@ class Tab:
         except Exception:
             return rendering._replace(detail=rendering.detail or "no screenshot could be taken")
         return rendering._replace(screenshot=image)
+
+
+async def _reveal_closed_roots(session: CDPSession) -> None:
+    """No script sees a closed shadow root that the parser made."""
+    await session.send("DOM.enable")
+    for node in (await session.send("DOM.getFlattenedDocument", {"depth": -1, "pierce": True}))["nodes"]:
+        for root in node.get("shadowRoots", ()):
+            if root["shadowRootType"] == "closed":
+                found = await session.send("DOM.resolveNode", {"backendNodeId": root["backendNodeId"]})
+                keep = "function () { __rorqualDom.keepRoot(this) }"
+                call = {"objectId": found["object"]["objectId"], "functionDeclaration": keep}
+                await session.send("Runtime.callFunctionOn", call)
+    await session.send("DOM.disable")
 
 
 def first_line(error: Exception) -> str:

@@ -13,6 +13,7 @@ from rorqual.read.document import Document
 from rorqual.read.html.form_owners import controls_by_form
 from rorqual.read.html.links import html_text
 from rorqual.read.html.nesting import limit_nesting
+from rorqual.read.html.shadow import flatten
 from rorqual.read.html.tokenizer import ATTRIBUTES, SPACE, TAG_NAME
 from rorqual.read.references import one_line
 
@@ -117,7 +118,7 @@ class Tree:
         self.size = len(text)
         if document.media_type == "application/xhtml+xml":
             text = _EMPTY_OR_CDATA.sub(_as_html, text)
-        self._source = limit_nesting(text)
+        self._source = limit_nesting(flatten(text))
         self.root = LexborHTMLParser(self._source, options=LexborDocumentOptions.WO_EVENTS)
         declared = next((each for each in self.root.tags("base") if "href" in each.attrs), None)
         base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None

@@ -1,0 +1,103 @@
+// Runs before the page's scripts, and writes the DOM as HTML, with all that `outerHTML` leaves out. It changes nothing.
+(() => {
+  const { Comment, Element, Map, Set, Text } = window; // A page may use these names for its own.
+  const MOST_REPEATED = 1_000_000; // Each instance of a component has the same styles, which would crowd out the text.
+  const closedRoots = new WeakMap();
+  const lostRows = new WeakMap(); // The HTML of the rows that each list has removed from its start.
+  const inert = document.implementation.createHTMLDocument(""); // A copy made here runs and loads nothing.
+  const OPAQUE = new Set(["script", "noscript", "template", "iframe", "noembed", "noframes", "xmp"]);
+  const keepRoot = (root) => void closedRoots.set(root.host, root);
+  const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+
+  Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
+    apply(original, host, values) {
+      const root = original.apply(host, values);
+      keepRoot(root);
+      return root;
+    },
+  });
+
+  function roots() {
+    const found = document.documentElement ? [document.documentElement] : [];
+    for (const root of found)
+      for (const element of root.querySelectorAll("*")) if (rootOf(element)) found.push(rootOf(element));
+    return found;
+  }
+
+  const rulesOf = (sheet) => [...sheet.cssRules].map((rule) => rule.cssText).join("\n").replace(/<\/(?=style)/gi, "<\\/");
+
+  // The source is kept unless a script has changed the rules, as it has what only other browsers understand.
+  function styleText(element) {
+    const parsed = new CSSStyleSheet();
+    parsed.replaceSync(element.textContent);
+    const own = { cssRules: [...element.sheet.cssRules].filter((rule) => !(rule instanceof CSSImportRule)) };
+    return rulesOf(parsed) === rulesOf(own) ? element.innerHTML : rulesOf(element.sheet);
+  }
+
+  function adoptedStyle(sheet) {
+    const style = inert.createElement("style");
+    if (sheet.media.length) style.media = sheet.media.mediaText;
+    style.textContent = rulesOf(sheet);
+    return style.outerHTML;
+  }
+
+  // Gives the function that writes a style, unless it is one repeat too many.
+  function styleWriter() {
+    const written = new Map();
+    let repeated = 0;
+    return (key, make) => {
+      if (!written.has(key)) return written.set(key, make()).get(key);
+      repeated += written.get(key).length;
+      return repeated > MOST_REPEATED ? "" : written.get(key);
+    };
+  }
+
+  function write(top, styled = styleWriter()) {
+    const adoptedStyles = (root) =>
+      root.adoptedStyleSheets.map((sheet) => (sheet.disabled ? "" : styled(sheet, () => adoptedStyle(sheet)))).join("");
+    const parts = [];
+    const pending = [top]; // Nodes, and HTML that is ready. A page can nest deeper than the call stack.
+    const pushChildren = (parent) => {
+      for (const child of [...parent.childNodes].reverse()) pending.push(child);
+      pending.push((lostRows.get(parent) ?? []).join(""));
+    };
+    while (pending.length) {
+      const node = pending.pop();
+      if (typeof node === "string") parts.push(node);
+      else if (node instanceof Text) parts.push(node.data.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"));
+      else if (node instanceof Comment) parts.push(`<!--${node.data}-->`);
+      else if (!(node instanceof Element)) continue;
+      else if (OPAQUE.has(node.localName) || (node.localName === "style" && !node.sheet)) parts.push(node.outerHTML);
+      else {
+        const tags = inert.importNode(node).outerHTML;
+        const cut = tags.length - (/<\/[^<>"]+>$/.exec(tags)?.[0].length ?? 0); // A void element has no end tag.
+        parts.push(tags.slice(0, cut));
+        pending.push(tags.slice(cut));
+        if (node instanceof HTMLStyleElement) {
+          const text = styleText(node);
+          pending.push(styled(text, () => text));
+          continue;
+        }
+        if (node === document.body) pending.push(adoptedStyles(document)); // They come last in the cascade.
+        pushChildren(node);
+        const root = rootOf(node);
+        if (root) {
+          pending.push("</template>", adoptedStyles(root));
+          pushChildren(root);
+          pending.push(`<template shadowrootmode="${root.mode}">`);
+        }
+      }
+    }
+    return parts.join("");
+  }
+
+  const rowStyles = styleWriter();
+  const writeRow = (row) => write(row, rowStyles);
+
+  function keepRow(list, html) {
+    if (!lostRows.has(list)) lostRows.set(list, []);
+    lostRows.get(list).push(html);
+  }
+
+  Object.defineProperty(window, "__rorqualDom", { value: { roots, rootOf, keepRoot, keepRow, write, writeRow } });
+})();
