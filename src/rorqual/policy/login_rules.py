@@ -18,7 +18,7 @@ class LoginEvidence(IntEnum):
 def may_get_password(url: str, settings: Settings) -> bool:
     """The site of --login, and the hosts that were named for credentials. Another port is another site."""
     host = host_of(url)
-    return _site_and_port(host) == _site_and_port(host_of(settings.login or "")) or host in _named_hosts(settings)
+    return _site_and_port(host) == _site_and_port(host_of(settings.login or "")) or host in named_hosts(settings)
 
 
 def needs_session(host: str, collection: Settings) -> bool:
@@ -26,12 +26,12 @@ def needs_session(host: str, collection: Settings) -> bool:
     login = collection.for_host(host).login
     if login is None or login != collection.login:
         return login is not None
-    named = set(map(site_of, _named_hosts(collection)))
+    named = set(map(site_of, named_hosts(collection)))
     own = site_of(host_of(login))
     return site_of(host) in ({own} if own in named or not named else named)
 
 
-def _named_hosts(settings: Settings) -> set[str]:
+def named_hosts(settings: Settings) -> set[str]:
     return {host_of(f"{each}/") if "://" in each else each for each in settings.credential_hosts}
 
 

@@ -142,3 +142,17 @@ def test_posts_that_only_read_answer_the_tab_with_current_data_and_no_other_leav
     assert queries(api)[3:] == both * 2
     assert queries(site) == ["salt"] * 3
     assert {each.method for each in api.asked if each.target == "/graphql"} == {"POST"}
+
+
+def test_another_sites_page_reads_nothing_that_was_fetched_with_the_login(serve, crawl):
+    def private(request):
+        allowed = {"Access-Control-Allow-Origin": request.headers.get("origin", "*")}
+        return text(request.headers.get("cookie", ""), headers=allowed)
+
+    reader = 'show("read", await get("{}"))'
+    member = serve({"/me": private}, name="localhost")
+    member.routes["/"] = app(reader.format(member / "me"))
+    stranger = serve({"/": app(reader.format(member / "me"))})
+    Path("cookies.txt").write_text("localhost\tFALSE\t/\tFALSE\t0\tcolour\tblue\n")
+    collection = crawl([member.url, stranger.url], render="always", cookies="cookies.txt")
+    assert [shown(collection, site.url)["read"] for site in (member, stranger)] == ["colour=blue", "refused"]

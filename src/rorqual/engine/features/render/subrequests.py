@@ -12,8 +12,10 @@ from rorqual.model.records import Capture, Entry, Offer
 from rorqual.model.rendering import TabResponse
 from rorqual.model.request_key import is_read, key_after_redirect
 from rorqual.model.request_spec import RequestSpec
+from rorqual.model.secrets import has_login
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy.following import MAX_STORED_URL
+from rorqual.policy.login_rules import named_hosts
 from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.reads import lacks_query_text, only_reads
 from rorqual.policy.redirects import spec_after_redirect
@@ -50,6 +52,7 @@ class Subrequests:
         self._catalog = parts.storage.catalog
         self._archive = parts.storage.archive
         self._frontier = parts.frontier
+        self._job = parts.job
         self._pending = parts.pending
         self._budgets = parts.budgets
         self._held_headers = parts.held_headers
@@ -97,7 +100,7 @@ class Subrequests:
             if capture.outcome not in WHOLE or not capture.warc:
                 break
             if capture.location is None:
-                return reply(want, self._stored(capture))
+                return reply(want, None if self._is_private(want) else self._stored(capture))
             if not _redirect(want, capture.status or 0, capture.location):
                 break
         return reply(want, None)
@@ -152,6 +155,17 @@ class Subrequests:
         call = self._budgets.call
         is_spent = self._budgets.goal_is_met or bool(call and call.left <= 0)
         return is_spent and entry.role in DOCUMENTS
+
+    def _is_private(self, want: Subrequest) -> bool:
+        """Whether it was fetched with the user's login, for another site's page. A browser would have sent none."""
+        job = self._job
+        host = host_of(want.request.url)
+        site = site_of(host)
+        if not job.is_logged_in or site == want.task.host.site:
+            return False
+        hosts = [*self._frontier.scope.roots.folders, *named_hosts(job.settings)]
+        has_cookies = any(site in sites for sites in job.cookies.values())
+        return has_cookies or site in map(site_of, hosts) or has_login(job.settings.sites.get(host, {}))
 
     def _stored(self, capture: Capture) -> TabResponse | None:
         if (capture.size or 0) > MAX_READ_SIZE:
