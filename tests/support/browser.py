@@ -30,3 +30,20 @@ def chromium():
             yield browser
         finally:
             browser.close()
+
+
+def chromium_options(*more):
+    """With WebRTC over UDP, which a test of leaks needs. It is aimed only at the test's own ports."""
+    program = shutil.which("chromium") or pytest.skip("needs Chromium on the PATH, such as Debian's chromium")
+    flags = [flag for flag in _LOOPBACK_ONLY if "webrtc" not in flag]
+    return {"executable_path": program, "args": [*flags, "--allow-loopback-in-peer-connection", *more]}
+
+
+@contextmanager
+def chromium_with_profile(folder):
+    """A `BrowserContext` like a user's own. A private one would hide leaks, as it opens no connection ahead of need."""
+    from playwright.sync_api import sync_playwright
+
+    options = chromium_options()
+    with sync_playwright() as playwright, playwright.chromium.launch_persistent_context(folder, **options) as context:
+        yield context

@@ -5,6 +5,7 @@ import re
 import typing
 
 from fastapi.routing import iter_route_contexts
+from starlette.routing import Host
 
 from tests.surface import docs
 
@@ -65,7 +66,8 @@ def keys_in(value, shown, path=""):
 def of_routes(app):
     """Those whose path is shown, with the parameters that a section shows beside it, or beside the page of that name."""
     lines = {}
-    for route in iter_route_contexts(app.routes):  # The pages are not in the OpenAPI description.
+    routes = [route for route in app.routes if not isinstance(route, Host)]  # Only replay itself names those hosts.
+    for route in iter_route_contexts(routes):  # The pages are not in the OpenAPI description.
         path = route.path.partition("{")[0]
         parameters = list(_parameters(dependant)) if (dependant := getattr(route, "dependant", None)) else []
         endings = [word for place, _, field in parameters if place == "path" for word in _words_of(field.annotation)]

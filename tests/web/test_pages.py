@@ -64,7 +64,8 @@ def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, se
     wait_until(lambda: tab.reload() and site.url in tab.inner_text("#links_in"))
 
     tab.click("text=Archived copy")
-    assert "Krill" in tab.inner_text("body") and tab.evaluate("window.hacked") is None
+    assert "Krill" in tab.frame_locator("iframe").locator("p").inner_text()
+    assert [frame.evaluate("window.hacked") for frame in tab.frames] == [None, None]
     tab.goto(url + "audit")
     tab.click("main a:has-text('broken')")
     tab.wait_for_selector(f"main :text('{site / 'gone'}')")

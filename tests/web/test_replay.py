@@ -367,7 +367,8 @@ with manuals.nginx(pathlib.Path.cwd() / "nginx", ["{host}"]):
         original.goto((manuals.MANUALS["python"] / "tutorial/interpreter.html").as_uri())
         expected = original.evaluate(looks)
     url = served()
-    with contextlib.closing(browser.new_page()) as page:
+    # Behind a proxy its scripts stay off, as they were in the original.
+    with contextlib.closing(browser.new_page(extra_http_headers={"Via": "1.1 proxy"})) as page:
         page.on("request", lambda request: requests.append(request.url))
         page.goto(f"{url}replay/2999/{first}")
         shown(page).click("a[accesskey=N]")

@@ -296,6 +296,12 @@ class Collection(OpenCollection):
         """The stored response closest to a moment, before or after it. By default, the newest."""
         return mementos.closest(self.mementos(url), None if near is None else moment(near))
 
+    def answers(self, url: str, post: bytes | None = None) -> list[Page]:
+        """The stored responses to a POST with this body, or else to a script's GET that is kept apart from the page."""
+        return mementos.answers(
+            self._source, typed_url(url)[0], post, lambda url: parameters.cleaned(self._catalog, self._settings(), url)
+        )
+
     def cdx(self, url: str, *, match: str | None = None, reverse: bool = False) -> Iterator[CdxRow]:
         """Stored responses, by SURT key and time. `match` is `exact`, `prefix`, `host` or `domain`."""
         return cdx_rows(self._source, url, match, reverse=reverse)

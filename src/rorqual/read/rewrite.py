@@ -38,7 +38,7 @@ _KEPT_RELS = {"stylesheet", "icon", "alternate", "shortcut", "canonical", "next"
 _KEPT_PRAGMAS = {"", "content-language", "default-style", "refresh"}
 _HARMLESS = re.compile(r"(?:mailto|tel|about):")
 _TAG_IN_STYLE = re.compile(r"<(?=[a-zA-Z/?]|!(?!--|\[CDATA\[))")
-_PROLOG = re.compile(r"(?:\s*+<\?xml[^>]*+>)?+(?:\s*+<!doctype[^>]*+>)?+", re.IGNORECASE)
+_PROLOG = re.compile(r"(?:\s*+<\?xml[^>]*+>)?+(?:(?:\s|<!--(?s:.*?)-->)*+<!doctype[^>]*+>)?+", re.IGNORECASE)
 _SUBSET = re.compile(r"<!DOCTYPE[^\[>]{0,500}+\[([^\]]*+)\]\s*+>")
 _PLAIN_ENTITY = re.compile(r"""<!ENTITY\s++([\w.-]++)\s++"([^"'<&]{0,200}+)\"""")
 _PREFIXED_SCRIPT = re.compile(r":script$")
@@ -69,7 +69,7 @@ def rewrite(document: Document, locate: Locate, *, head: str = "", in_one_window
     if kind == CSS:
         text, name = css.decode(body, document.charset)
         text = re.sub(r'\A@charset "[^"]*+";', "", text)
-        return Rewritten(_Rewriter(document.url, name, locate, in_one_window).style(text), CSS)
+        return Rewritten(Rewriter(document.url, name, locate, in_one_window).style(text), CSS)
     if kind == SVG:
         name = encoding.certain_encoding(body, document.charset) or encoding.xml_encoding(body) or encoding.UTF8
         text = encoding.decode(body, name)
@@ -77,15 +77,19 @@ def rewrite(document: Document, locate: Locate, *, head: str = "", in_one_window
         text, name = html_text(document)
     else:
         return None
-    rewriter = _Rewriter(document.url, name, locate, in_one_window, is_xml=kind in (SVG, XHTML))
+    rewriter = Rewriter(document.url, name, locate, in_one_window, is_xml=kind in (SVG, XHTML))
     text = rewriter.markup(_without_own_entities(text) if kind in (SVG, XHTML) else text)
     if kind in (SVG, XHTML):
         return Rewritten(text, kind or "", rewriter.refresh)
+    return Rewritten(with_head(text, head), "text/html", rewriter.refresh)
+
+
+def with_head(text: str, head: str) -> str:
     top = prolog.end() if (prolog := _PROLOG.match(text)) else 0
-    return Rewritten(text[:top] + head + text[top:], "text/html", rewriter.refresh)
+    return text[:top] + head + text[top:]
 
 
-class _Rewriter:
+class Rewriter:
     def __init__(self, url: str, encoding: str, locate: Locate, in_one_window: bool, *, is_xml: bool = False) -> None:
         self._base = url
         self._encoding = encoding

@@ -4,10 +4,11 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers
+from starlette.routing import Host
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rorqual.model.version import VERSION
@@ -16,7 +17,7 @@ from rorqual.web import pages
 from rorqual.web.crawl_control import CrawlControl
 from rorqual.web.errors import ERRORS, ErrorBody, error_response
 from rorqual.web.guard import Guard
-from rorqual.web.replay import captures, cdx, memento
+from rorqual.web.replay import captures, cdx, isolation, memento, running, shell
 from rorqual.web.replay.addresses import REPLAY, UrlSigner
 from rorqual.web.routes import audit, crawl, federation, overview, page, search, sparql
 from rorqual.web.served import Served
@@ -53,16 +54,32 @@ def create_app(
     app.state.served = served
     app.state.control = control
     app.state.signer = signer
+    app.state.has_token = bool(token)
+    app.state.replayed_origins = {}  # By the label in their hosts' names.
+    static = StaticFiles(packages=[("rorqual.web", "static")])
+    if not token:
+        # These come first, and answer for every path of their hosts.
+        app.host(isolation.FRAME_HOST, running.router)
+        app.host(isolation.SHELL_HOST, _shell_routes(static))
+        app.router.routes.sort(key=lambda route: not isinstance(route, Host))
     for module in (crawl, page, search, overview, audit, sparql, federation, captures, memento, cdx):
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
-    app.mount("/static", StaticFiles(packages=[("rorqual.web", "static")]))
+    app.mount("/static", static)
     for kind in ERRORS:
         app.add_exception_handler(kind, error_response)
     app.add_middleware(_head_as_get)
     app.add_middleware(_compressed)
     app.add_middleware(Guard, token=token, signer=signer)
     return app
+
+
+def _shell_routes(static: StaticFiles) -> APIRouter:
+    router = APIRouter()
+    router.mount("/static", static)
+    router.include_router(captures.router)
+    router.include_router(shell.router)
+    return router
 
 
 def _compressed(app: ASGIApp) -> ASGIApp:

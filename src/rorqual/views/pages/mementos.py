@@ -8,9 +8,12 @@ from datetime import UTC, datetime
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Logged
-from rorqual.model.request_key import variant_keys
+from rorqual.model.request_key import RequestKey, is_follow_up, variant_keys
+from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.history import is_conclusive
 from rorqual.read.body import MAX_READ_SIZE
+from rorqual.read.document import Document
+from rorqual.read.html.links import html_text
 from rorqual.read.rewrite import Locate, Rewritten, can_rewrite, rewrite
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import history_of
@@ -64,6 +67,19 @@ def mementos(source: Source, url: str, cleaned: Callable[[str], str]) -> list[Pa
     return []
 
 
+def answers(source: Source, url: str, post: bytes | None, cleaned: Callable[[str], str]) -> list[Page]:
+    """To a POST with this body, or else to a GET with headers of its own, whatever the headers were."""
+    asked = RequestKey.parse(RequestSpec(url, "GET" if post is None else "POST", post or b"").key)
+    found: list[Logged] = []
+    for spelling in dict.fromkeys([url, cleaned(url)]):
+        for entry in source.catalog.urls.custom_at(spelling):
+            if RequestKey.parse(entry.url)._replace(url=url, variant="") == asked and not is_follow_up(entry.url):
+                found += history_of(source.catalog, entry)
+    found.sort(key=lambda each: each.capture.time)
+    pages = (source.page(None, each) for each in found if each.capture.warc and each.capture.status)
+    return [page for page in pages if page.location or not page.is_partial]
+
+
 def _spellings(url: str, cleaned: Callable[[str], str]) -> Iterator[str]:
     yield url
     clean = cleaned(url)
@@ -107,6 +123,15 @@ def rewritten(page: Page, locate: Locate, *, head: str = "", in_one_window: bool
     if not can_rewrite(page.content_type) or (page.size or 0) > MAX_READ_SIZE:
         return None
     return rewrite(page.document, locate, head=head, in_one_window=in_one_window)
+
+
+def scripted_source(page: Page) -> tuple[str, str] | None:
+    """The HTML as its server sent it, and its encoding. None unless it has scripts, and is no set of frames."""
+    if page.content_type != "text/html" or not page.url.startswith("http") or (page.size or 0) > MAX_READ_SIZE:
+        return None
+    text, encoding = html_text(Document(page.url, b"".join(page.stream(partial=True)), *page.head.media_type()))
+    has_scripts = re.search(r"<script(?![^<>]*?/(?:ld\+)?json)|\son(?:click|load)=", text, re.IGNORECASE)
+    return (text, encoding) if has_scripts and not re.search("<frameset", text, re.IGNORECASE) else None
 
 
 def is_markup(media_type: str | None) -> bool:

@@ -1,4 +1,5 @@
 """The archive as a web archive serves it: replay of captures, Memento and the CDX API.
 
-It only reads, through the Python API. Archived bytes leave from here alone, always inside the sandbox of `captures`.
+It only reads, through the Python API. Archived bytes leave from here alone, always inside a sandbox: that of
+`captures`, with no scripts, or that of `isolation`.
 """

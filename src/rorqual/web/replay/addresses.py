@@ -14,6 +14,7 @@ from starlette.types import Scope
 
 REPLAY = "/replay/"
 FRAMED = "if_"  # The modifier for a capture in the frame under the banner.
+NO_SCRIPTS = "ns_"  # The modifier for a banner over a page whose scripts are to stay off.
 
 _ADDRESS = re.compile(rf"{REPLAY}(?:([0-9]+|\*)([a-z]{{2}}_)?(?:~([0-9a-f]{{32}}))?/)?(.*)", re.DOTALL)
 

@@ -5,27 +5,23 @@ No archived header is passed on. Those that matter are written anew, from what t
 
 import html
 import re
-from itertools import chain, islice
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import RedirectResponse, StreamingResponse
+from fastapi.responses import RedirectResponse
 
 from rorqual.model.errors import UsageError
 from rorqual.policy.urls import resolve
-from rorqual.read.encoding import encoding_named
 from rorqual.read.rewrite import Rewritten, with_fragment
-from rorqual.views.pages.mementos import closest, is_markup, parse_timestamp, rewritten
+from rorqual.views.pages.mementos import closest, parse_timestamp, rewritten
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.redirects import redirect_of
 from rorqual.web.rendering import link, render
 from rorqual.web.replay.addresses import REPLAY, Address, UrlSigner, address_of
-from rorqual.web.replay.byte_ranges import requested_range, sliced
 from rorqual.web.replay.memento import memento_headers, negotiate, original_url
 from rorqual.web.replay.shell import is_for_a_window, shell
+from rorqual.web.replay.stored import REDIRECTS, WITHOUT_BODY, as_stored, replayed_status
 from rorqual.web.served import TheServed
 
-_REDIRECTS = (301, 302, 303, 307, 308)
-_WITHOUT_BODY = (204, 205, 304)
 _IN_CSP = re.compile(r"[a-zA-Z0-9.-]+(?::[0-9]+)?")
 
 router = APIRouter()
@@ -66,20 +62,16 @@ class _Replay:
 
     def response(self, captures: list[Page]) -> Response:
         page = self._page
-        status = page.status if page.status and 200 <= page.status <= 599 else 502
-        if status == 206:  # Its range is the whole body, or it would be no memento.
-            status = 200
-        if status in _REDIRECTS and (target := page.location and resolve(page.location)):
+        status = replayed_status(page)
+        if status in REDIRECTS and (target := page.location and resolve(page.location)):
             redirect = redirect_of(page)
             self._headers["Location"] = with_fragment(self._onward(target), redirect.fragment if redirect else None)
-        is_empty = status in _WITHOUT_BODY
+        is_empty = status in WITHOUT_BODY
         copy = None if self._is_original or is_empty else rewritten(page, self._locate, in_one_window=True)
         response = self._rewritten(copy, status) if copy else None
         if "Location" not in self._headers and is_for_a_window(self._request, self._asked):
             return shell(self._request, self._asked, page, captures, 200 if is_empty else status)
-        if is_empty:
-            return Response(None, 204 if status == 304 else status, self._headers)
-        return response or self._as_stored(status)
+        return response or as_stored(self._request, page, status, self._headers)
 
     def _locate(self, url: str, is_embedded: bool) -> str:
         return self._signer.address(self._timestamp, url) if is_embedded else f"{REPLAY}{self._timestamp}/{url}"
@@ -100,38 +92,6 @@ class _Replay:
             address = html.escape(self._locate(onward, False))
             text += f'<p>This page leads on to <a href="{address}">{html.escape(onward)}</a>.</p>'
         return Response(text.encode(errors="replace"), status, self._headers, f"{copy.media_type}; charset=utf-8")
-
-    def _as_stored(self, status: int) -> Response:
-        page = self._page
-        headers = self._headers
-        kind, label = page.head.media_type()
-        if _is_navigation(self._request):
-            if is_markup(kind):  # Its links and connection hints lead to the live Web.
-                kind = "text/plain"
-                label = page.encoding or label
-            elif kind == "application/pdf":  # A browser's viewer does not start in a sandbox.
-                headers["Content-Disposition"] = "attachment"
-        charset = f"; charset={label}" if encoding_named(label) and re.fullmatch(r"[\w.:-]+", label or "") else ""
-        headers["Content-Type"] = (kind or "application/octet-stream") + charset
-        # Damage shows only at a record's end, and must be told before the status is sent.
-        size = sum(map(len, page.stream(partial=True)))
-        part = range(size)
-        if status == 200:
-            headers["Accept-Ranges"] = "bytes"
-            if asked := requested_range(self._request, size):
-                part = asked
-                status = 206
-                headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
-        headers["Content-Length"] = str(len(part))
-        blocks = page.stream(partial=True)  # Of partial captures, only redirects are mementos.
-        first = list(islice(blocks, 1))  # Opens the record now, before another request gets this collection.
-        body = sliced(chain(first, blocks), part) if self._request.method == "GET" else ()
-        return StreamingResponse(body, status, headers)
-
-
-def _is_navigation(request: Request) -> bool:
-    """Browsers send the first header only to localhost and over TLS."""
-    return request.headers.get("sec-fetch-mode") == "navigate" or "upgrade-insecure-requests" in request.headers
 
 
 def _sandbox(request: Request) -> dict[str, str]:

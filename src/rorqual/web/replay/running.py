@@ -1,0 +1,117 @@
+"""The host of a frame, where an archived origin runs its scripts. `isolation` has what holds them in.
+
+Its own URLs keep their paths. Those of other origins are under /.rorqual/, so that it needs no other host.
+"""
+
+import html
+import json
+import re
+from functools import cache
+from importlib.resources import files
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from rorqual.policy.urls import origin_of, resolve
+from rorqual.read.body import MAX_READ_SIZE
+from rorqual.read.rewrite import CSS
+from rorqual.read.rewrite_hosts import move_page, move_script
+from rorqual.views.pages.mementos import closest, parse_timestamp, rewritten, scripted_source
+from rorqual.views.pages.page import Page
+from rorqual.web.replay import isolation
+from rorqual.web.replay.addresses import FRAMED, REPLAY, target_of_request
+from rorqual.web.replay.memento import original_url
+from rorqual.web.replay.stored import REDIRECTS, as_stored, replayed_status
+from rorqual.web.served import Served, TheServed
+
+_ELSEWHERE = "/.rorqual/"
+
+router = APIRouter()
+
+
+@router.api_route("/{path:path}", methods=["GET", "HEAD", "POST"])
+async def run(served: TheServed, request: Request) -> Response:
+    origin = request.app.state.replayed_origins.get(request.path_params["label"])
+    if origin is None:
+        raise HTTPException(404, "This site has not been opened since the server started; open it under /replay/.")
+    # A service worker could answer in our place, with no policy.
+    if "service-worker" in request.headers:
+        raise HTTPException(403, "An archived page may not install a service worker.")
+    if request.headers.get("sec-fetch-site") == "cross-site" and request.headers.get("sec-fetch-dest") != "document":
+        raise HTTPException(403, "A page of another site may not load this.")
+    post = await request.body() if request.method == "POST" else None
+    return await run_in_threadpool(_Frame(request, origin).response, served, post)
+
+
+class _Frame:
+    def __init__(self, request: Request, origin: str) -> None:
+        self._request = request
+        self._origin = origin
+        self._timestamp = f"{request.path_params['timestamp']:014}"
+        self._shell = isolation.shell_origin(request, origin + "/")
+        self._here = isolation.frame_origin(self._shell, self._timestamp)
+        self._headers = isolation.frame_headers(self._shell)
+
+    def response(self, served: Served, post: bytes | None) -> Response:
+        target = target_of_request(self._request.scope)
+        is_foreign = target.startswith(_ELSEWHERE)
+        url = original_url(target.removeprefix(_ELSEWHERE) if is_foreign else self._origin + target)
+        destination = self._request.headers.get("sec-fetch-dest")
+        if destination == "document":  # Without the shell around it, a script could send its window anywhere.
+            return RedirectResponse(f"{self._shell}{REPLAY}{self._timestamp}/{url}", 303, self._headers)
+        with served.collection() as collection:
+            moment = parse_timestamp(self._timestamp).timestamp()
+            page = closest(collection.mementos(url), moment) if post is None else None
+            # One URL may give a page to a window, and data to a script.
+            if page is None or (destination == "empty" and page.content_type == "text/html"):
+                page = closest(collection.answers(url, post), moment) or page
+            if page and page.status in REDIRECTS and (onward := page.location and resolve(page.location)):
+                return RedirectResponse(self._move(onward), page.status, self._headers)
+            if destination == "iframe":
+                return self._document(
+                    url, page if page and origin_of(page.url) == self._origin and not is_foreign else None
+                )
+            if page is None:
+                return Response(None, 404, self._headers)
+            return self._resource(page, destination)
+
+    def _document(self, url: str, page: Page | None) -> Response:
+        """What cannot run here is handed to the shell, which shows it in its own way."""
+        source = scripted_source(page) if page else None
+        if page is None or source is None:
+            return HTMLResponse(self._shim(url, leave=True), 200, self._headers)
+        text, encoding = source
+        text = move_page(text, page.url, encoding, self._move, self._move_frame, head=self._shim(page.url))
+        return HTMLResponse(text.encode(errors="replace"), replayed_status(page), self._headers)
+
+    def _resource(self, page: Page, destination: str | None) -> Response:
+        status = replayed_status(page)
+        if status == 200 and destination == "style" and page.content_type == CSS:
+            if copy := rewritten(page, lambda url, _: self._move(url)):
+                return Response(copy.text.encode(errors="replace"), status, self._headers, CSS)
+        elif status == 200 and destination in ("script", "worker") and (page.size or 0) <= MAX_READ_SIZE:
+            # Latin-1 keeps every byte, whatever the encoding is. Browsers run scripts of many a wrong type.
+            text = move_script(page.body.decode("latin-1"), page.url, self._move)
+            label = page.head.media_type()[1] or ""
+            charset = f"; charset={label}" if re.fullmatch(r"[\w.:-]+", label, re.ASCII) else ""
+            kind = "application/json" if page.content_type == "application/json" else "text/javascript"
+            return Response(text.encode("latin-1"), status, self._headers | {"Content-Type": kind + charset})
+        return as_stored(self._request, page, status, self._headers)
+
+    def _move(self, url: str) -> str:
+        is_own = origin_of(url) == self._origin
+        return self._here + (url.removeprefix(self._origin) if is_own else _ELSEWHERE + url)
+
+    def _move_frame(self, url: str) -> str:
+        return f"{self._shell}{REPLAY}{self._timestamp}{FRAMED}/{url}"
+
+    def _shim(self, url: str, *, leave: bool = False) -> str:
+        facts = {"url": url, "leave": leave, "shell": self._shell, "frames": self._move_frame("")}
+        facts |= {"origin": self._origin, "elsewhere": _ELSEWHERE}
+        return f'<script data-replay="{html.escape(json.dumps(facts))}">{_shim_source()}</script>'
+
+
+@cache
+def _shim_source() -> str:
+    return (files("rorqual.web") / "static" / "shim.js").read_text()
