@@ -5,5 +5,6 @@ function showFragment() {
   frame.contentWindow.location.replace(frame.src + (location.hash || "#"));
 }
 
-if (location.hash) showFragment();
+// Not sooner, or two navigations of the frame would race.
+addEventListener("load", () => location.hash && showFragment());
 addEventListener("popstate", showFragment);
