@@ -39,6 +39,10 @@ class RequestSpec(NamedTuple):
         return str(RequestKey(self.url, self.variant, self.method, digest))
 
     @property
+    def content_type(self) -> str:
+        return next((value for name, value in self.headers if name.lower() == "content-type"), "")
+
+    @property
     def is_unsafe(self) -> bool:
         return self.method not in SAFE_METHODS and not self.variant.startswith(READ)
 

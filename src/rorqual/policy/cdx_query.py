@@ -32,8 +32,7 @@ def cdx_key(request: RequestSpec) -> str:
 
 def body_as_query(request: RequestSpec, *, for_wabac: bool = False) -> str:
     """wabac.js takes a form as it was sent, and makes nothing of text that is not JSON."""
-    content_type = next((value for name, value in request.headers if name.lower() == "content-type"), "")
-    media_type = content_type.partition(";")[0].strip().lower()
+    media_type = request.content_type.partition(";")[0].strip().lower()
     body = request.body
     is_json_or_nothing = media_type == "application/json" or (for_wabac and media_type == "text/plain")
     query = "" if is_json_or_nothing or not body else None
@@ -43,7 +42,7 @@ def body_as_query(request: RequestSpec, *, for_wabac: bool = False) -> str:
         elif media_type in ("application/json", "text/plain"):
             query = urlencode(list(_numbered(_leaves(json.loads(body), ""))))
         elif media_type.startswith("multipart/"):
-            query = urlencode(list(_parts(content_type, body)))
+            query = urlencode(list(_parts(request.content_type, body)))
     if query is None:
         query = f"__wb_post_data={base64.b64encode(body[:_LONGEST]).decode()}"
     return (_ESCAPE.sub(_as_wabac_asks, query) if for_wabac else query)[:_LONGEST]

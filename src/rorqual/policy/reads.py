@@ -76,8 +76,7 @@ def _messages(spec: RequestSpec) -> list[dict[str, Any]]:
     """The JSON objects of a body, whatever its type is said to be: one, a batch, or one a line. None of any other."""
     if len(spec.body) > MAX_BODY:
         return []
-    media_type = next((value for name, value in spec.headers if name.lower() == "content-type"), "")
-    media_type = media_type.partition(";")[0].strip().lower()
+    media_type = spec.content_type.partition(";")[0].strip().lower()
     try:
         text = spec.body.decode()
         if media_type == "application/graphql":

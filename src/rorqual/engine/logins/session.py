@@ -88,9 +88,9 @@ class Session:
         lines = (f"{name}: {value}\n" for name, value in headers if is_credential_header(name))
         secrets += secrets_in("".join(lines), {name.lower() for name, _ in headers})
         self.remember(site_of(host_of(spec.url)), secrets)  # The answer may repeat them.
-        media_type = next((value for name, value in headers if name.lower() == "content-type"), "")
-        body = self._unmarked(spec.body.decode("latin-1"), partial(_in_body, media_type))
-        spec = spec._replace(headers=headers, body=body.encode("latin-1"))
+        spec = spec._replace(headers=headers)
+        body = self._unmarked(spec.body.decode("latin-1"), partial(_in_body, spec.content_type))
+        spec = spec._replace(body=body.encode("latin-1"))
         return None if has_marks(spec) else spec
 
     def _header(self, value: str) -> str:

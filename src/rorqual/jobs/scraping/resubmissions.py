@@ -73,8 +73,7 @@ class Resubmissions:
 
     def _without_tokens(self, spec: RequestSpec) -> RequestSpec | None:
         """None if it has none."""
-        media_type = next((value for name, value in spec.headers if name.lower() == "content-type"), "")
-        is_form = media_type.startswith("application/x-www-form-urlencoded")
+        is_form = spec.content_type.startswith("application/x-www-form-urlencoded")
         body = unquote_to_bytes(spec.body.replace(b"+", b" ")) if is_form else spec.body
         sent = body + "\n".join(value for _, value in spec.headers).encode(errors="replace")
         tokens = [token for token in self._tokens if token in sent]
@@ -82,7 +81,7 @@ class Resubmissions:
         url = start + mark + "&".join(each for each in query.split("&") if unquote(each) not in self._token_parameters)
         if not tokens and url == spec.url:
             return None
-        for text in filter(None, [*tokens, media_type.partition("boundary=")[2].encode()]):
+        for text in filter(None, [*tokens, spec.content_type.partition("boundary=")[2].encode()]):
             body = body.replace(text, b"")
         return spec._replace(url=url, body=body)
 

@@ -37,9 +37,8 @@ class Results:
         self._catalog = storage.catalog
         self._scope = scope
         self._is_offline = is_offline
-        self._followed: dict[
-            Want, int
-        ] = {}  # The least depth from which each has been committed. Most links are menus.
+        # The least depth from which each has been committed. Most links are menus.
+        self._followed: dict[Want, int] = {}
 
     def commit(self, harvests: Sequence[Harvest], cursor: int, position: int) -> None:
         """`position` is how far the log has been handed out, so a page before it will not come by itself."""

@@ -89,6 +89,7 @@ class Wants:
         self._db.query_among("UPDATE wants SET state = ? WHERE name IN (?)", int(state), among=ids)
 
     def settle(self, ids: Sequence[bytes]) -> None:
+        # `+ 0` has SQLite look the rows up by name, and not go through all that are due.
         sql = f"UPDATE wants SET state = {WantState.SETTLED} WHERE state + 0 = {WantState.DUE} AND name IN (?)"
         self._db.query_among(sql, among=ids)
 
