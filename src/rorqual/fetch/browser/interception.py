@@ -25,12 +25,15 @@ class TabJob(NamedTuple):
     response: TabResponse
     settings: Settings
     ask: Callable[[RequestSpec], Future[TabResponse | None]]  # None refuses the request.
+    loads_all: bool = False  # Pictures, fonts, audio and video too.
 
 
 class Interceptor:
     def __init__(self, job: TabJob) -> None:
         self._job = job
-        self._kinds = _NEEDED + _SEEN if job.settings.screenshots else _NEEDED
+        self._kinds: tuple[str, ...] = _NEEDED + _SEEN if job.settings.screenshots else _NEEDED
+        if job.loads_all:
+            self._kinds = (*_NEEDED, *_SEEN, "media")
         self._is_opened = False
         self.routes: dict[str, None] = {}
         self.requests: dict[str, None] = {}
