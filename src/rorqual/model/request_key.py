@@ -2,12 +2,13 @@
 
     https://example.org/a                     a plain GET
     https://example.org/a#data                its twin (see `policy.variants`)
+    https://example.org/a#/guide              the same GET, for a route of the app there (see `policy.routes`)
     https://example.org/a# POST 5d41402a...   another method, or a body
     https://example.org/a#after-9f86d0... GET where such a request was redirected to
     https://example.org/a#read-2c26b4... POST 5d41402a...   a tab's request that only reads, by its headers and body
 
 The last three are *custom*. Their captures have the whole key as their `url` too, so that nothing that goes by URL
-takes them for the URL's page.
+takes them for the URL's page. So have those of a route, whose key is also its address in a browser.
 """
 
 import hashlib
@@ -45,6 +46,15 @@ def url_of(key: str) -> str:
     return key.partition("#")[0]
 
 
+def is_route(key: str) -> bool:
+    return "#/" in key or "#!" in key
+
+
+def address_of(key: str) -> str:
+    """What a browser's address bar would show: the URL, with the route if it has one."""
+    return key if "#" not in key or is_route(key) else url_of(key)
+
+
 def method_of(key: str) -> str:
     return RequestKey.parse(key).method if " " in key else "GET"
 
@@ -70,7 +80,7 @@ def is_follow_up(key: str) -> bool:
 
 def captured_as(key: str) -> str:
     """The `url` of its captures."""
-    return key if " " in key else url_of(key)
+    return key if " " in key else address_of(key)
 
 
 def key_after_redirect(key: str, status: int, location: str) -> str:

@@ -12,7 +12,7 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.request import Fetch
 from rorqual.model.http import HTML_TYPES, Exchange
 from rorqual.model.records import CONTENT_STATUSES, Entry, Logged
-from rorqual.model.request_key import is_custom
+from rorqual.model.request_key import is_custom, is_route
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import Role
 from rorqual.policy.order import URGENT
@@ -26,6 +26,7 @@ class RenderHooks(Hooks):
     def __init__(self, parts: WorkerParts) -> None:
         self._archive = parts.storage.archive
         self._pending = parts.pending
+        self._frontier = parts.frontier
         self._held_headers = parts.held_headers
         self._tabs = Tabs(parts.job.settings, Subrequests(parts))
 
@@ -49,7 +50,9 @@ class RenderHooks(Hooks):
             return False
         limit = min(MAX_READ_SIZE, settings.max_decoded_size)
         content = body.measure(body.decode(head, exchange.body), keep=limit, limit=limit)
-        if content.failure or (settings.render == "auto" and not looks_empty(content.start)):
+        if content.failure:
+            return False
+        if settings.render == "auto" and not (self._needs_tab(task.entry) or looks_empty(content.start)):
             return False
         self._tabs.add(task, exchange, answer_of(head, content.start))
         return True
@@ -72,6 +75,14 @@ class RenderHooks(Hooks):
         self._tabs.close()
         self._held_headers.close()
 
+    def _needs_tab(self, entry: Entry) -> bool:
+        """Only a script draws a route. A probe is rendered like the page that it is to be compared with."""
+        if is_route(entry.url):
+            return True
+        page = self._frontier.entry(entry.via) if entry.role == Role.PROBE and entry.via else None
+        capture = page and self._pending.capture_of(page)
+        return bool(capture and capture.dom_back)
+
 
 def _with_users_headers(request: Fetch) -> Fetch:
     """A header that the user gave, such as a real token, prevails over a script's."""
@@ -84,4 +95,4 @@ def _with_users_headers(request: Fetch) -> Fetch:
 
 
 def _may_be_rendered(host: Host, entry: Entry) -> bool:
-    return host.settings.render != "never" and entry.role == Role.PAGE and not is_custom(entry.url)
+    return host.settings.render != "never" and entry.role in (Role.PAGE, Role.PROBE) and not is_custom(entry.url)

@@ -3,7 +3,7 @@
 from rorqual.engine.stored_body import read_start
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture
-from rorqual.model.request_key import is_custom
+from rorqual.model.request_key import is_custom, is_route
 from rorqual.policy.schemes import is_web
 from rorqual.store.archive.reader import ArchiveReader, DamagedRecord
 
@@ -14,7 +14,7 @@ def would_render(archive: ArchiveReader, capture: Capture, mode: str) -> bool:
         return False
     if not (capture.warc and is_web(capture.url)) or is_custom(capture.url):
         return False
-    if mode == "always":
+    if mode == "always" or is_route(capture.url):
         return True
     from rorqual.engine.features.render.shell import looks_empty  # noqa: PLC0415
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 class _Tab:
     task: Task
     exchange: Exchange
+    page: TabResponse
     last_served: float = 0.0
     asked: deque[Subrequest] = field(default_factory=deque)  # Filled by the browser's thread.
     wants: list[Subrequest] = field(default_factory=list)
@@ -48,8 +49,8 @@ class Tabs:
         return len(self._waiting) >= self._settings.tabs
 
     def add(self, task: Task, exchange: Exchange, page: TabResponse) -> None:
-        self._subrequests.held[task.url] = page
-        self._waiting.append(_Tab(task, exchange))
+        self._subrequests.held[task.address_in_tab] = page
+        self._waiting.append(_Tab(task, exchange, page))
 
     def finished(self, now: float) -> Iterator[Answer]:
         """Open tabs and serve them, and give the pages that are done. It never waits."""
@@ -60,7 +61,7 @@ class Tabs:
                 self._serve(tab, now, has_news)
                 continue
             del self._open[future]
-            self._subrequests.held.pop(tab.task.url, None)
+            self._subrequests.held.pop(tab.task.address_in_tab, None)
             rendering = future.result()
             if tab.unanswered and not rendering.detail:
                 rendering = rendering._replace(detail=f"rendered without {tab.unanswered[:200]}, which was slow")
@@ -82,7 +83,7 @@ class Tabs:
             find_chromium(self._settings.chromium), has_sandbox=self._settings.chromium_sandbox
         )
         task = tab.task
-        job = TabJob(task.url, self._subrequests.held[task.url], task.host.settings, partial(_ask, tab))
+        job = TabJob(task.address_in_tab, tab.page, task.host.settings, partial(_ask, tab))
         self._open[self._chromium.render(job)] = tab
 
     def _serve(self, tab: _Tab, now: float, has_news: bool) -> None:

@@ -12,7 +12,7 @@ from rorqual.fetch.route import Route
 from rorqual.fetch.transfer import OUT_OF_FILES
 from rorqual.model.http import Exchange, Head
 from rorqual.model.records import Entry, HostState, Logged, Offer, Verdict
-from rorqual.model.request_key import is_custom
+from rorqual.model.request_key import address_of, is_custom
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
 from rorqual.policy import host_notes, retries
@@ -304,6 +304,10 @@ class Task(NamedTuple):
     @property
     def custom_key(self) -> str | None:
         return self.entry.url if self.entry and is_custom(self.entry.url) else None
+
+    @property
+    def address_in_tab(self) -> str:
+        return address_of(self.entry.url) if self.entry else self.url
 
     def as_check(self, check: Check, url: str) -> "Task":
         """For a URL of the same origin."""
