@@ -302,6 +302,14 @@ class Collection(OpenCollection):
             self._source, typed_url(url)[0], post, lambda url: parameters.cleaned(self._catalog, self._settings(), url)
         )
 
+    def answer_to(
+        self, url: str, post: bytes | None = None, *, near: Moment | None = None, as_data: bool = False
+    ) -> Page | None:
+        """The stored response that a replayed page gets for a request. `as_data` is for one by `fetch` or XHR."""
+        cleaned = partial(parameters.cleaned, self._catalog, self._settings())
+        when = None if near is None else moment(near)
+        return mementos.answer_to(self._source, typed_url(url)[0], post, when, cleaned, as_data=as_data)
+
     def cdx(self, url: str, *, match: str | None = None, reverse: bool = False) -> Iterator[CdxRow]:
         """Stored responses, by SURT key and time. `match` is `exact`, `prefix`, `host` or `domain`."""
         return cdx_rows(self._source, url, match, reverse=reverse)

@@ -80,6 +80,17 @@ def answers(source: Source, url: str, post: bytes | None, cleaned: Callable[[str
     return [page for page in pages if page.location or not page.is_partial]
 
 
+def answer_to(
+    source: Source, url: str, post: bytes | None, moment: float | None, cleaned: Callable[[str], str], *, as_data: bool
+) -> Page | None:
+    """What a replayed page's request gets. `as_data` is for one by `fetch` or XHR. Redirects are not followed."""
+    page = closest(mementos(source, url, cleaned), moment) if post is None else None
+    # One URL may give a page to a window, and data to a script.
+    if page is None or (as_data and page.content_type == "text/html"):
+        return closest(answers(source, url, post, cleaned), moment) or page
+    return page
+
+
 def _spellings(url: str, cleaned: Callable[[str], str]) -> Iterator[str]:
     yield url
     clean = cleaned(url)

@@ -17,7 +17,7 @@ from rorqual.policy.urls import origin_of, resolve
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rewrite import CSS
 from rorqual.read.rewrite_hosts import move_page, move_script
-from rorqual.views.pages.mementos import closest, parse_timestamp, rewritten, scripted_source
+from rorqual.views.pages.mementos import parse_timestamp, rewritten, scripted_source
 from rorqual.views.pages.page import Page
 from rorqual.web.replay import isolation
 from rorqual.web.replay.addresses import FRAMED, REPLAY, target_of_request
@@ -61,11 +61,8 @@ class _Frame:
         if destination == "document":  # Without the shell around it, a script could send its window anywhere.
             return RedirectResponse(f"{self._shell}{REPLAY}{self._timestamp}/{url}", 303, self._headers)
         with served.collection() as collection:
-            moment = parse_timestamp(self._timestamp).timestamp()
-            page = closest(collection.mementos(url), moment) if post is None else None
-            # One URL may give a page to a window, and data to a script.
-            if page is None or (destination == "empty" and page.content_type == "text/html"):
-                page = closest(collection.answers(url, post), moment) or page
+            moment = parse_timestamp(self._timestamp)
+            page = collection.answer_to(url, post, near=moment, as_data=destination == "empty")
             if page and page.status in REDIRECTS and (onward := page.location and resolve(page.location)):
                 return RedirectResponse(self._move(onward), page.status, self._headers)
             if destination == "iframe":
