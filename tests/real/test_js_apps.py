@@ -10,6 +10,7 @@ import pytest
 
 import rorqual
 from tests.helpers import in_namespace
+from tests.real.js_apps_replay import use_from_the_archive
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +41,7 @@ def apps():
     return json.loads(Path("urls.json").read_text()), requests
 
 
-def test_a_capture_holds_what_each_app_draws_and_nothing_acts(apps, closing, subtests):
+def test_a_capture_holds_what_each_app_draws_and_nothing_acts(apps, closing, serve, subtests):
     urls, requests = apps
     collection = closing(rorqual.Collection("crawl"))
     for name, truth in TRUTH.items():
@@ -58,6 +59,9 @@ def test_a_capture_holds_what_each_app_draws_and_nothing_acts(apps, closing, sub
         page = collection.page(urls["shoelace"])
         assert page.css_first("station-note sl-card .card p").text.startswith("A pilot boards")
         assert page.css_first("sl-button a").text == "Sea charts"
+
+    # In this test, since another might run in another process, and so crawl again.
+    use_from_the_archive(collection, urls, TRUTH, serve, subtests)
 
 
 def is_forbidden(request, app, rule):

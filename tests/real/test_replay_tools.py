@@ -28,6 +28,7 @@ from rorqual.policy.urls import resolve
 from tests.helpers import Site, in_namespace, links, raw, warc_files
 from tests.support.browser import chromium
 from tests.support.posting import FormSite, queue
+from tests.support.wabac import WABAC_SW, WITHOUT_WABAC, load_in_wabac
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +38,6 @@ else:
     from backports import zstd
 
 PYWB_PYTHON = os.environ.get("PYWB_PYTHON")
-WABAC_SW = os.environ.get("WABAC_SW")
 needs_pywb = pytest.mark.skipif(not PYWB_PYTHON, reason="set PYWB_PYTHON to a Python that has pywb")
 
 CODINGS = {
@@ -166,47 +166,21 @@ def test_pywb_replays_every_page_as_itself(exported):
         assert page[2] in rewritten[2], url
 
 
-LOAD = """async name => {
-    await navigator.serviceWorker.register("sw.js");
-    const worker = (await navigator.serviceWorker.ready).active;
-    if (!navigator.serviceWorker.controller)
-        await new Promise(done => navigator.serviceWorker.addEventListener("controllerchange", done));
-    await new Promise((done, fail) => {
-        navigator.serviceWorker.onmessage = ({data}) => data.error ? fail(data.error) : data.msg_type == "collAdded" && done();
-        worker.postMessage({msg_type: "addColl", name: "test", file: {sourceUrl: location.origin + "/" + name}});
-    });
-}"""
 REPLAY = """async ([address, type, body]) => {
     const response = await fetch("/w/test/" + address, type && {method: "POST", headers: {"Content-Type": type}, body});
     return [response.status, response.headers.get("content-type").split(";")[0], await response.text()];
 }"""
 
 
-def in_ranges(content):
-    def answer(request):
-        first, _, last = request.headers.get("range", "").removeprefix("bytes=").partition("-")
-        if not first:
-            return Reply(content, content_type="application/octet-stream")
-        part = content[int(first) : int(last or len(content)) + 1]
-        headers = {"Content-Range": f"bytes {first}-{int(first) + len(part) - 1}/{len(content)}"}
-        return Reply(part, status=206, content_type="application/octet-stream", headers=headers)
-
-    return answer
-
-
 @contextlib.contextmanager
 def wabac(serve, file):
-    """A tab in which it has loaded the file."""
-    worker = Reply(Path(WABAC_SW).read_bytes(), content_type="text/javascript")
-    viewer = serve({"/": "<title>Viewer</title>", "/sw.js": worker, f"/{file.name}": in_ranges(file.read_bytes())})
     with chromium() as browser:
         tab = browser.new_page()
-        tab.goto(viewer.url)
-        tab.evaluate(LOAD, file.name)
+        load_in_wabac(tab, serve, file)
         yield tab
 
 
-@pytest.mark.skipif(not WABAC_SW, reason="set WABAC_SW to dist/sw.js of the npm package @webrecorder/wabac")
+@pytest.mark.skipif(not WABAC_SW, reason=WITHOUT_WABAC)
 @pytest.mark.parametrize("name", ["site.wacz", "site.warc.gz"])
 def test_wabac_replays_every_page_as_itself(exported, serve, name):
     folder, pages = exported
@@ -270,7 +244,7 @@ def test_pywb_finds_each_post_and_keys_it_as_we_do(posted):
         assert [line.split()[0] for line in package.read("indexes/index.cdx").decode().splitlines()] == theirs
 
 
-@pytest.mark.skipif(not WABAC_SW, reason="set WABAC_SW to dist/sw.js of the npm package @webrecorder/wabac")
+@pytest.mark.skipif(not WABAC_SW, reason=WITHOUT_WABAC)
 @pytest.mark.parametrize("name", ["site.wacz", "site.warc.gz"])
 def test_wabac_finds_each_post(posted, serve, name):
     folder, answers = posted
