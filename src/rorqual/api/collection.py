@@ -21,7 +21,7 @@ from rorqual.jobs.crawl.ping import ping
 from rorqual.jobs.crawl.steering import Steering
 from rorqual.jobs.maintenance.copy import Copied, copy
 from rorqual.jobs.maintenance.forget import Removal, forget, unforget
-from rorqual.jobs.maintenance.verify import Verification, verify
+from rorqual.jobs.maintenance.verify import Verification, verify, verify_with_replay
 from rorqual.jobs.scraping.offline import Scraped, scrape
 from rorqual.jobs.scraping.options import MAX_CALLBACKS, CallOptions, OnError
 from rorqual.model.errors import UsageError
@@ -340,9 +340,20 @@ class Collection(OpenCollection):
         """Pause, resume, stop or add to the crawl that is running."""
         return Steering(self._storage)
 
-    def verify(self) -> Verification:
-        """Check every record of the archive against its digests and the catalog."""
+    def verify(
+        self,
+        *,
+        replay: bool = False,
+        chromium: str | os.PathLike[str] | None = None,
+        chromium_sandbox: bool | None = None,
+        on_progress: Callable[[int], object] | None = None,
+    ) -> Verification:
+        """Check every record. `replay` opens each page in Chromium too, and tells `on_progress` how many so far."""
+        given = {"chromium": chromium, "chromium_sandbox": chromium_sandbox}
+        browser = read_options(SETTINGS, {name: value for name, value in given.items() if value is not None})
         with storage_errors(self._folder):
+            if replay:
+                return verify_with_replay(self._storage, dataclasses.replace(self._settings(), **browser), on_progress)
             return verify(self._storage)
 
     def forget(self, *urls: str, prefix: bool = False, purge: bool = False) -> Removal:

@@ -31,6 +31,7 @@ _NOT_OF_A_SEARCH = (
     rf"(?:{_COMMANDS}|event|subscribe|notify|log|clicked)(?: .+)?|{action_words.COMMAND}|(?:e ?)?mail|message|timestamp"
     r"|track|(?:results?|hits?) count|(?:num|total) results|(?:anonymous|distinct) id"
 )
+_PIXELS = rf"{_REPORTS}|pixel|px|ping|hit|impression|utm|piwik|matomo|tr"
 _PERSISTED_IDS = {"id", "documentId", "doc_id", "queryId"}
 _GRAPHQL_FIELDS = {"query", "variables", "operationName", "extensions", *_PERSISTED_IDS}
 
@@ -53,6 +54,16 @@ def only_reads(spec: RequestSpec) -> bool:
         return True
     is_search = _has(_SEARCH, path.rpartition("/")[2]) or re.search(_SEARCH_PATH, path)
     return bool(is_search) and all(map(_may_be_search, messages))
+
+
+def is_pixel(spec: RequestSpec) -> bool:
+    """Whether it is a beacon in the guise of a picture. A crawl's tabs load no such picture, and so never send it."""
+    parts = urlsplit(spec.url)
+    name, _, ending = parts.path.rstrip("/").rpartition("/")[2].partition(".")
+    if spec.headers or not (ending in ("", "gif", "php") or (ending == "png" and parts.query)):
+        return False
+    names = (name, (parts.hostname or "").partition(".")[0]) if parts.query else (name,)
+    return any(re.fullmatch(_PIXELS, _words(each)) for each in names)
 
 
 def lacks_query_text(spec: RequestSpec) -> bool:

@@ -68,7 +68,7 @@ def _with_their_pages(catalog: Catalog, failed: Iterable[Entry]) -> Iterator[Ent
     """A page that was rendered without some answer is rendered again. Its tab makes its reads anew."""
     pages = set()
     for entry in failed:
-        if not is_read(entry.url):
+        if not is_read(entry.url) or entry.reason == Reason.ASSET:  # No tab asks for one that `verify` missed.
             yield entry
         page = catalog.urls.get(entry.via) if entry.via and entry.reason == Reason.RENDER else None
         if page and page.role == Role.PAGE and page.url not in pages:

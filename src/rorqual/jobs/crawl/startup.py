@@ -12,6 +12,7 @@ from rorqual.engine.supervisor.recovery import crash
 from rorqual.jobs.crawl import advice, suffixes, user_code
 from rorqual.jobs.crawl.arguments import CrawlArguments
 from rorqual.jobs.crawl.configuration import Configuration
+from rorqual.jobs.crawl.owed import queue_owed
 from rorqual.jobs.crawl.results import Plan
 from rorqual.model.errors import UsageError
 from rorqual.model.secrets import without_secrets
@@ -73,6 +74,8 @@ class Startup:
             if not missing_code:
                 user_code.remember(self._catalog, self._arguments.own_code, job.settings)
                 preparation.prepare(self._arguments.seeds, retry_failed=self._arguments.retry_failed)
+            if self._arguments.retry_failed:
+                notes += queue_owed(preparation.crawl)
             notes += self._queue_revisits(preparation, job.settings, run, is_new_run=not resumed)
         plan = Plan(
             run=run.id,

@@ -19,6 +19,7 @@ from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
 from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.owed import Owed
 from rorqual.store.catalog.queries.maintenance import captures_between, drop_unused_links
 from rorqual.store.catalog.wants import WantState
 from rorqual.store.folder import storage_errors
@@ -101,6 +102,7 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
         catalog.captures.append(run.id if run else 1, tombstones, {})
         catalog.claims.forget(gone)
         catalog.requests.forget(gone)
+        Owed(catalog.database).forget(gone)
         catalog.log.mark_rewritten()
         drop_unused_links(catalog)
     return len(roles)

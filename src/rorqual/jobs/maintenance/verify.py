@@ -2,11 +2,14 @@
 
 import hashlib
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from rorqual.fetch.browser import find_chromium
+from rorqual.jobs.maintenance.replaying.results import ReplayCheck
 from rorqual.model.request_key import url_of
+from rorqual.model.settings import Settings
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.records import labelled
 from rorqual.store.catalog.queries.maintenance import capture_ids_by_file
@@ -32,10 +35,11 @@ class Verification:
     captures: int = 0
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    replay: ReplayCheck | None = None
 
     @property
     def ok(self) -> bool:
-        return not self.problems
+        return not self.problems and not (self.replay and self.replay.findings)
 
 
 def verify(storage: Storage) -> Verification:
@@ -56,6 +60,19 @@ def verify(storage: Storage) -> Verification:
     result.problems += [f"{name}: the catalog has captures in it, but not the file" for name in unknown]
     strangers = sorted(sizes.keys() - known)
     result.notes += [f"{name} is not in the catalog, and was not checked" for name in strangers]
+    return result
+
+
+def verify_with_replay(
+    storage: Storage, settings: Settings, on_progress: Callable[[int], object] | None
+) -> Verification:
+    program = find_chromium(settings.chromium)  # Before hours of checking, and before the import of what needs it.
+    from rorqual.jobs.maintenance.replaying.check import ReplayChecker  # noqa: PLC0415
+
+    checker = ReplayChecker(storage, settings, program, on_progress)
+    result = verify(storage)
+    result.replay = checker.run()
+    result.notes += checker.notes
     return result
 
 
