@@ -156,6 +156,23 @@ def test_modules_fetch_posts_and_links_work(server, tab):
 
 
 @pytest.mark.slow
+def test_a_route_with_a_capture_of_its_own_is_named_and_outlasts_a_reload(server, tab):
+    tab.goto(f"{server}replay/2020/{APP}")
+    frame = shown(tab, "#ready")
+    frame.evaluate("sessionStorage.kept = 1; history.pushState(null, '', '/second')")
+    tab.wait_for_url(f"**/replay/20210101000000/{APP}second")
+    assert (tab.inner_text("#banner b"), tab.get_attribute("#live", "href")) == ("2021-01-01 00:00:00", APP + "second")
+    for script in ("history.back()", "history.pushState(null, '', '/data')"):  # Data is no page.
+        frame.evaluate(script)
+        tab.wait_for_url(f"**/replay/20200101000000/{APP}")
+        frame.evaluate("history.pushState(null, '', '/second')")
+        tab.wait_for_url(f"**/replay/20210101000000/{APP}second")
+    tab.reload()
+    assert shown(tab, "#second").evaluate("sessionStorage.kept") == "1"
+    assert tab.inner_text("#banner b") == "2021-01-01 00:00:00"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("is_guarded", [True, False])
 def test_storage_is_kept_for_one_origin_alone(server, tab, monkeypatch, is_guarded):
     if not is_guarded:

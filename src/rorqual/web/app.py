@@ -17,7 +17,7 @@ from rorqual.web import pages
 from rorqual.web.crawl_control import CrawlControl
 from rorqual.web.errors import ERRORS, ErrorBody, error_response
 from rorqual.web.guard import Guard
-from rorqual.web.replay import captures, cdx, isolation, memento, running, shell
+from rorqual.web.replay import banner, captures, cdx, isolation, memento, running, shell
 from rorqual.web.replay.addresses import REPLAY, UrlSigner
 from rorqual.web.routes import audit, crawl, federation, overview, page, search, sparql
 from rorqual.web.served import Served
@@ -62,7 +62,7 @@ def create_app(
         app.host(isolation.FRAME_HOST, running.router)
         app.host(isolation.SHELL_HOST, _shell_routes(static))
         app.router.routes.sort(key=lambda route: not isinstance(route, Host))
-    for module in (crawl, page, search, overview, audit, sparql, federation, captures, memento, cdx):
+    for module in (crawl, page, search, overview, audit, sparql, federation, captures, banner, memento, cdx):
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", static)
@@ -78,6 +78,7 @@ def _shell_routes(static: StaticFiles) -> APIRouter:
     router = APIRouter()
     router.mount("/static", static)
     router.include_router(captures.router)
+    router.include_router(banner.router)
     router.include_router(shell.router)
     return router
 

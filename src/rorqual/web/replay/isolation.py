@@ -57,6 +57,11 @@ def frame_origin(shell: str, timestamp: str) -> str:
     return shell.replace("//", f"//{timestamp}.")
 
 
+def frame_sources(shell: str) -> str:
+    """What a shell's frame may show, and so where a script may send it. `shell` is empty if none is to run."""
+    return f"'self' {frame_origin(shell, '*')}".rstrip()
+
+
 def frame_headers(shell: str) -> dict[str, str]:
     """For every answer on a frame's host: a worker obeys the headers of its own script, and not its page's."""
     # No frame of its own origin: an error page of the HTTP server has no policy, and a script could act through it.

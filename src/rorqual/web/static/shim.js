@@ -4,7 +4,10 @@
   document.currentScript.remove();
 
   const shell = parent;
-  const report = () => shell.postMessage({ url: facts.url, hash: location.hash, leave: facts.leave }, facts.shell);
+  function report() {
+    const current = facts.origin + location.pathname + location.search;
+    shell.postMessage({ loaded: facts.url, current, hash: location.hash, leave: facts.leave }, facts.shell);
+  }
   report();
   navigation.addEventListener("currententrychange", report);
   addEventListener("message", (event) => {
