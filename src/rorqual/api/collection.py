@@ -28,6 +28,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.settings import SETTINGS
+from rorqual.policy.routes import typed_address
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
 from rorqual.store.folder import Folder, storage_errors
@@ -45,6 +46,7 @@ from rorqual.views.pages import mementos, parameters
 from rorqual.views.pages.losses import Losses, Rows, read_each
 from rorqual.views.pages.page import Callback, Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
+from rorqual.views.pages.route_links import page_behind
 from rorqual.views.pages.scrape import record_of
 from rorqual.views.pages.selection import LinkRow, link_rows, page_or_follow_up, select_pages, variants_at
 from rorqual.views.reports import why
@@ -104,7 +106,7 @@ class Collection(OpenCollection):
 
     def link_history(self, source: str, target: str) -> list[LinkPeriod]:
         """Each period in which one page linked to another, the earliest first."""
-        return Periods(self._catalog).between(self._known_as(source), typed_url(target)[0])
+        return Periods(self._catalog).between(self._known_as(source), page_behind(self._catalog, typed_address(target)))
 
     def history(self, url: str) -> PageHistory:
         """A URL's visits, the earliest first, and how often it changes."""
@@ -330,10 +332,11 @@ class Collection(OpenCollection):
 
     def why(self, url: str, *, marks: bool = True) -> why.Explanation:
         """The path from a seed to a URL, or the rule that refused it."""
-        url = typed_url(url)[0]
+        url = typed_address(url)
         scope = self._scope()
         known_as = why.stored_form(self._catalog, scope, url)
-        return why.explain(self._catalog, scope, url, known_as, self.page(known_as, marks=marks))
+        page = self.page(known_as, marks=marks)
+        return why.explain(self._catalog, scope, url, known_as, page if page and page.url == known_as else None)
 
     @property
     def steering(self) -> Steering:

@@ -6,8 +6,8 @@ from typing import Self
 
 from rorqual.model.options import read_options
 from rorqual.model.settings import SETTINGS, Settings
+from rorqual.policy.routes import typed_address
 from rorqual.policy.scope import Scope
-from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
 from rorqual.store.catalog import Catalog
 from rorqual.store.folder import DEFAULT
@@ -67,7 +67,7 @@ class OpenCollection:
         return f"Collection({self._folder.name!r})"
 
     def _known_as(self, url: str) -> str:
-        return why.stored_form(self._catalog, self._scope(), typed_url(url)[0])
+        return why.stored_page(self._catalog, self._scope(), typed_address(url))
 
     def _settings(self) -> Settings:
         return settings_file.settings(self._folder.settings)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rorqual.engine.job import Job
 from rorqual.model.records import Entry, Offer
+from rorqual.model.request_key import url_of
 from rorqual.policy.scope import Scope
 from rorqual.store.storage import Storage
 
@@ -33,7 +34,7 @@ class StoredCrawl:
         return posted
 
     def entries(self, urls: Iterable[str]) -> Iterator[Entry]:
-        return filter(None, map(self.catalog.urls.get, urls))
+        return filter(None, (self.catalog.urls.get(url_of(url)) for url in urls))
 
     def end_of_redirects(self, entry: Entry) -> Entry:
         seen = {entry.url}

@@ -16,7 +16,7 @@ from rorqual.export.file_names import hashed_place, mirror_path_for, telling_end
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.media import ending_for, type_by_signature
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.request_key import variant_keys
+from rorqual.model.request_key import is_route, variant_keys
 from rorqual.model.vocabulary import Role
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.headers import file_name
@@ -236,7 +236,11 @@ def _telling_path(page: Page) -> str | None:
 
 
 def _is_copied(page: Page) -> bool:
-    return _is_good(page) and page.role in (Role.PAGE, Role.ASSET, Role.DATA) and not page.is_custom
+    return (
+        _is_good(page)
+        and page.role in (Role.PAGE, Role.ASSET, Role.DATA)
+        and not (page.is_custom or is_route(page.url))
+    )
 
 
 def _is_good(page: Page) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import UNLINKED, Capture, Entry, Lead, Link, Offer, Verdict
-from rorqual.model.request_key import is_custom, key_after_redirect, url_of
+from rorqual.model.request_key import address_of, is_custom, is_route, key_after_redirect, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role
 from rorqual.policy.actions import sign_in_rel
@@ -13,6 +13,7 @@ from rorqual.policy.scope import WHEREVER_HOSTED, is_wanted_language
 from rorqual.policy.urls import host_of, site_of
 
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
+PROBE_NAME = "rorqual-no-such-page"
 HARVESTS = (Reason.SPARQL, Reason.CKAN)  # The reasons of pages of which each yields the next.
 
 _LISTED = (LinkKind.SITEMAP, LinkKind.DATA)  # What a sitemap yields, even if it is served as HTML.
@@ -53,7 +54,7 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     kind = link.kind
     depth = source.depth
     hops = source.hops + 1
-    via = url_of(source.url)
+    via = address_of(source.url)
     if source.role == Role.PROBE:
         return None
     if kind == LinkKind.REDIRECT and (source.role in DOCUMENTS or not link.rel):
@@ -87,7 +88,7 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
 
 def _page_offer(link: Link, source: Entry, capture: Capture, settings: Settings) -> Offer:
     url = link.target[:MAX_STORED_URL]
-    via = url_of(source.url)
+    via = address_of(source.url)
     if link.rel == "prev" and via.startswith("nntp:"):
         return Offer(url, _PAGE, link.kind, source.depth, 0, via)  # The rest of a group's index.
     refusal = None
@@ -114,7 +115,8 @@ def _reason_for_redirect(link: Link, source: Entry) -> Reason | str:
 
 def seed_offers(url: str, settings: Settings) -> list[Offer]:
     roles = (Role.DATA, Role.PAGE) if settings.for_host(host_of(url)).data else (Role.PAGE,)
-    return [Offer(url, role, Reason.SEED, 0) for role in roles]
+    offers = [Offer(url_of(url), role, Reason.SEED, 0) for role in roles]
+    return [*offers, Offer(url, Role.PAGE, Reason.SEED, 0)] if is_route(url) else offers
 
 
 def sitemap_offer(url: str, via: str) -> Offer:
@@ -128,4 +130,4 @@ def leads_on_harvest(link: Link) -> bool:
 def probe_offer(folder: str, via: str) -> Offer:
     """A URL that cannot exist: how the host answers it shows what its missing pages look like."""
     name = hashlib.sha256(folder.encode()).hexdigest()[:12]
-    return Offer(f"{folder}rorqual-no-such-page-{name}", Role.PROBE, Reason.PROBE, 2, 0, via)
+    return Offer(f"{folder}{PROBE_NAME}-{name}", Role.PROBE, Reason.PROBE, 2, 0, via)

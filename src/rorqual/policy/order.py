@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from rorqual.model.records import Entry, Link
-from rorqual.model.request_key import is_custom, is_read, is_unsafe
+from rorqual.model.request_key import is_custom, is_read, is_route, is_unsafe
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role, plain
 from rorqual.policy.evidence import suspicions
 
@@ -177,7 +177,7 @@ def rank(entry: Entry, order: Order) -> float:
         return _AFTER_ALL
     if has_fragment and is_unsafe(entry.url):
         return _SOON
-    is_twin = has_fragment and not is_custom(entry.url)
+    is_twin = has_fragment and not (is_custom(entry.url) or is_route(entry.url))
     return _LAST if entry.role == _SITEMAP or is_twin else order.rank(entry)
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from rorqual.policy.urls import origin_of
 
 _COOKIELESS_SESSION = re.compile(r"/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)")  # ASP.NET: /(S(...))/page
+_ANY_ROOT = "http://host/"
 _PATH_PARAMETER = re.compile(r";([^;/=]+=[^;/]*)")
 
 
@@ -17,6 +18,9 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
     """
     if not names or not ("=" in url or "(" in url):
         return url
+    if "#" in url:  # A route has a query of its own.
+        app, _, route = url.partition("#")
+        return f"{drop_parameters(app, names)}#{drop_parameters(_ANY_ROOT + route, names).removeprefix(_ANY_ROOT)}"
     is_dropped = _matcher(names).match
     origin = origin_of(url)
     path, mark, query = url[len(origin) :].partition("?")

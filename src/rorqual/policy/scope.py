@@ -9,10 +9,10 @@ from functools import cache, partial
 from typing import Any
 
 from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import is_route, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role, plain
-from rorqual.policy import actions
+from rorqual.policy import actions, routes
 from rorqual.policy.patterns import first_match
 from rorqual.policy.schemes import branch_of, is_in_branches, is_web
 from rorqual.policy.sites import site_among
@@ -55,7 +55,8 @@ class Roots:
             self.add(seed)
 
     def add(self, seed: Seed) -> None:
-        url, via = seed
+        url = url_of(seed.url)
+        via = seed.via
         if via is None and target_of(url) == "/":
             self._front_pages.add(name_of(host_of(url)).rstrip("."))
         if url in self._folder_for:
@@ -147,8 +148,9 @@ class Forgotten:
     def __bool__(self) -> bool:
         return bool(self._names)
 
-    def __contains__(self, url: object) -> bool:
-        return url in self._names or str(url).startswith(self._prefixes)
+    def __contains__(self, key: object) -> bool:
+        """A URL takes its routes and its other requests with it."""
+        return key in self._names or url_of(str(key)) in self._names or str(key).startswith(self._prefixes)
 
 
 class Scope:
@@ -171,11 +173,12 @@ class Scope:
     def refusal(self, offer: Offer) -> Verdict | None:
         """Why the offer is refused, or None if it is accepted."""
         url = url_of(offer.url)
+        route = offer.url if url != offer.url and is_route(offer.url) else None
         host = host_of(url)
         settings = self.settings.for_host(host)
-        if self.forgotten and url in self.forgotten:
+        if self.forgotten and offer.url in self.forgotten:
             return Verdict("forgotten")
-        if (patterns := settings.exclude + self.excluded) and (pattern := first_match(patterns, url)):
+        if (patterns := settings.exclude + self.excluded) and (pattern := _first_match(patterns, url, route)):
             return Verdict("excluded", pattern)
         if self.delegated and (site := site_among(host, self.delegated)):
             return Verdict("delegated", f"{site}, by {self.delegated[site]}")
@@ -186,11 +189,13 @@ class Scope:
             is_placed = ruling or offer.reason in _ASKED_FOR or offer.reason in WHEREVER_HOSTED
             # An endpoint or a portal that was in scope is harvested whole.
             is_placed = is_placed or (offer.reason in _PAGED and host == host_of(offer.via or url))
-            refusal = None if is_placed else self._misplaced(url, host, settings)
+            refusal = None if is_placed else self._misplaced(url, host, settings, route)
             refusal = refusal or _too_deep(offer, settings)
         else:
             refusal = self._unwanted(offer, settings) or (None if is_web(url) else self._misplaced(url, host, settings))
         refusal = refusal or _past_limit(offer, url, settings)
+        if route:
+            refusal = refusal or _refusal_of_route(offer, settings)
         return refusal or (_acting(offer, url, settings) if settings.has_login or actions.may_act(url) else None)
 
     def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
@@ -224,12 +229,12 @@ class Scope:
                 return True if answer else Verdict("custom-rule", name)
         return False
 
-    def _misplaced(self, url: str, host: str, settings: Settings) -> Verdict | None:
-        if settings.allow and first_match(settings.allow, url):
+    def _misplaced(self, url: str, host: str, settings: Settings, route: str | None = None) -> Verdict | None:
+        if settings.allow and _first_match(settings.allow, url, route):
             return None
         if not self.roots.contain(url, host, settings.scope) and not (settings.suffix and self.suffix_over(host)):
             return _OUT_OF_SCOPE
-        if settings.include and not first_match(settings.include, url):
+        if settings.include and not _first_match(settings.include, url, route):
             return Verdict("not-included")
         return None
 
@@ -243,6 +248,19 @@ class Scope:
         if offer.role == Role.SITEMAP and offer.depth >= UNLINKED and not settings.wants_sitemaps:
             return Verdict("no-sitemaps")
         return None
+
+
+def _first_match(patterns: Sequence[str], url: str, route: str | None) -> str | None:
+    """A pattern for a URL holds for its routes too."""
+    return first_match(patterns, url) or (route and first_match(patterns, route))
+
+
+def _refusal_of_route(offer: Offer, settings: Settings) -> Verdict | None:
+    """Its script may do what its path says, as a server would."""
+    url = routes.as_path(offer.url)
+    refusal = _past_limit(offer, url, settings)
+    is_allowed = _first_match(settings.allow, url_of(offer.url), offer.url)
+    return refusal or (None if is_allowed else _acting(offer, url, settings))
 
 
 def _too_deep(offer: Offer, settings: Settings) -> Verdict | None:

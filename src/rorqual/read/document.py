@@ -21,12 +21,15 @@ class Document(NamedTuple):
     settings: Settings = Settings()
     context: str | None = None  # The JSON-LD context that a Link header names.
     pdf_links: tuple[str, ...] | None = None  # Those of a PDF file, as written. Another process has read them.
+    is_rendered: bool = False  # The body is a tab's DOM.
 
     def linker(self, encoding: str = "UTF-8", base: str | None = None) -> Linker:
         # An IRI is a name. But those of a page are its links, to which a template adds session ids without end.
         settings = self.settings
         keeps_iris = self.media_type not in HTML_TYPES
-        return Linker(base or self.url, encoding, settings.drop_params, settings.max_links, keeps_iris=keeps_iris)
+        linker = Linker(base or self.url, encoding, settings.drop_params, settings.max_links, keeps_iris=keeps_iris)
+        linker.is_rendered = self.is_rendered
+        return linker
 
 
 # A reader returns None for a document that is not its kind.

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from rorqual.model.records import Link
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.parameters import drop_parameters
+from rorqual.policy.routes import route_in
+from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import folder_of, resolve, resolve_plain
 
 _ASSET_RELS = {
@@ -49,6 +51,7 @@ class Linker:
         self._folder = folder_of(base)
         self._known = _known_in(self._folder, encoding, dropped, keeps_iris)
         self._links: dict[Link | None, None] = {None: None}
+        self.is_rendered = False  # Only then can a link lead to a route of the document itself.
 
     @property
     def links(self) -> tuple[Link, ...]:
@@ -106,16 +109,25 @@ class Linker:
         """The link, and whether it is the same for all pages of the folder."""
         text, kind, rel, language = reference
         start = text.lstrip(_BLANK)
+        is_to_page = kind == _LINK or (kind == LinkKind.SITEMAP and not rel)
+        route = route_in(text) if is_to_page and "#" in text else ""
         if not start or start[0] == "#":
-            return None, True  # A place in the same document.
+            if route and self.is_rendered:
+                return Link(self._base + self._cleaned(route), kind, rel, language), False
+            return None, not route  # A place in the same document.
         target = resolve(text, self._base, self._encoding)
         if target and ("=" in target or "(" in target) and not (self._keeps_iris and kind == LinkKind.DATA):
             clean = drop_parameters(target, self._dropped)
             # A server that redirects a page to itself plus a session id will answer in no other way.
             target = target if kind == LinkKind.REDIRECT and clean == self._base else clean
+        if route and target and is_web(target):
+            target += self._cleaned(route)
         # `?page=2` and `http:?page=2` depend on more of the base than its folder.
         depends_on_page = start[0] == "?" or (":" in start and "/" not in start.partition("?")[0].partition("#")[0])
         return Link(target, kind, rel, language) if target else None, not depends_on_page
+
+    def _cleaned(self, route: str) -> str:
+        return route_in(drop_parameters(self._folder + route, self._dropped))
 
 
 def _known_in(folder: str, encoding: str, dropped: tuple[str, ...], keeps_iris: bool) -> dict[object, Link | None]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.records import Link, Reading
+from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import LINK_KIND_NAMED, LinkKind, Role, plain
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.schemes import is_web
@@ -174,6 +175,6 @@ def _with_header_links(reading: Reading, head: Head, document: Document) -> Read
     linker = document.linker()
     for reference in header_references(head):
         linker.add(reference)
-    canonical = next((link.target for link in linker.links if "canonical" in link.rel.split()), None)
+    canonical = next((url_of(link.target) for link in linker.links if "canonical" in link.rel.split()), None)
     links = tuple(dict.fromkeys((*linker.links, *reading.links)))
     return reading._replace(links=links, canonical=reading.canonical or canonical)

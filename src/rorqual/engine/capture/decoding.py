@@ -23,7 +23,7 @@ class Fetched(NamedTuple):
     settings: Settings  # Those of its host.
     rendering: Rendering | None = None  # What it came to in a browser.
     spec: RequestSpec | None = None  # Unless it was a plain GET.
-    key: str | None = None  # Of a custom request.
+    key: str | None = None  # Of a custom request or a route.
     is_asked_for: bool = False  # By a callback.
 
 

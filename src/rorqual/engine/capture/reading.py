@@ -9,10 +9,13 @@ from rorqual.engine.capture.guard import ReadGuard
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Link, Reading, Verdict
 from rorqual.model.rendering import Rendering
+from rorqual.model.request_key import is_route, url_of
 from rorqual.model.vocabulary import LinkKind, Role
+from rorqual.policy.routes import route_in
 from rorqual.policy.urls import resolve
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document, Reader
+from rorqual.read.html.places import without_own_headings
 from rorqual.read.references import Reference
 from rorqual.read.response import read_response
 
@@ -149,7 +152,7 @@ class Readers:
         """All routes of an app have one body, so it is the DOM's digest that tells pages and versions apart."""
         assert rendering.dom is not None
         base = resolve(rendering.address) or document.url
-        dom = document._replace(url=base, body=rendering.dom, media_type="text/html", charset="utf-8")
+        dom = document._replace(url=base, body=rendering.dom, media_type="text/html", charset="utf-8", is_rendered=True)
         capture = decoded.capture._replace(outcome=FETCHED, detail=None, digest=hashlib.sha256(rendering.dom).digest())
         captured = self._captured(capture, dom, self._find(decoded.fetched, dom), archived)
         linker = document.linker()
@@ -157,10 +160,24 @@ class Readers:
             linker.add(url)
         for url in rendering.requests:
             linker.add(Reference(url, LinkKind.ASSET))
-        links = tuple(dict.fromkeys((*captured.links, *linker.links)))[: document.settings.max_links]
-        detail = captured.capture.detail or rendering.detail
-        capture = captured.capture._replace(detail=detail, link_set=self._keep_links(links))
+        address = base + route_in(rendering.address)
+        links = tuple(dict.fromkeys((*captured.links, *linker.links)))
+        links = without_own_headings(links, address, rendering.dom)[: document.settings.max_links]
+        capture = captured.capture
+        capture = capture._replace(
+            detail=capture.detail or rendering.detail,
+            canonical=_canonical(capture, address),
+            link_set=self._keep_links(links),
+        )
         return captured._replace(capture=capture, links=links)
+
+
+def _canonical(capture: Capture, address: str) -> str | None:
+    """Of a rendered page, whose tab ended at `address`."""
+    if capture.role == Role.PROBE:
+        return address  # Where an app sends those who ask for what it lacks is a real page.
+    # All routes have their app's head, and a canonical URL has no fragment.
+    return None if is_route(capture.url) and capture.canonical == url_of(capture.url) else capture.canonical
 
 
 def redirect_target(links: tuple[Link, ...]) -> str | None:

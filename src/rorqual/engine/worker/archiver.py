@@ -10,6 +10,8 @@ from rorqual.model.http import Exchange, sha1
 from rorqual.model.records import Original, Place
 from rorqual.model.rendering import Rendering
 from rorqual.model.vocabulary import RunKind
+from rorqual.policy.following import MAX_STORED_URL
+from rorqual.policy.routes import resolve_address
 from rorqual.store.archive import records
 from rorqual.store.archive.writer import WarcWriter
 
@@ -66,6 +68,11 @@ class Archiver:
         notes = records.notes(fetched.role, fetched.exchange.elapsed, self._run, self._run_kind)
         if fetched.spec:
             notes += records.request_notes(decoded.capture.url, (name for name, _ in fetched.spec.headers))
+        elif fetched.key:
+            notes += records.request_notes(fetched.key)
+        address = fetched.rendering and resolve_address(fetched.rendering.address)
+        if address and address != decoded.capture.url:
+            notes += f"{records.ADDRESS}: {address[:MAX_STORED_URL]}\r\n"
         return f"{notes}{records.ASKED_FOR}: yes\r\n" if fetched.is_asked_for else notes
 
 

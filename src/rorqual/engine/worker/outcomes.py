@@ -8,13 +8,13 @@ from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, MAYBE_SENT, QUEUED
 from rorqual.model.records import Capture, Entry, Offer, Verdict
-from rorqual.model.request_key import is_custom, is_follow_up, is_unsafe, key_after_redirect, url_of
+from rorqual.model.request_key import is_custom, is_follow_up, is_route, is_unsafe, key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import parse_stated_date
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
-from rorqual.policy import retries
+from rorqual.policy import retries, routes
 from rorqual.policy.backoff import is_server_error
-from rorqual.policy.following import MAX_STORED_URL, probe_offer, sitemap_offer
+from rorqual.policy.following import MAX_STORED_URL, PROBE_NAME, probe_offer, sitemap_offer
 from rorqual.policy.order import AT_ONCE
 from rorqual.policy.progress import ENDLESS
 from rorqual.policy.redirects import spec_after_redirect
@@ -69,6 +69,8 @@ class Outcomes:
             self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known
         self._frontier.follow(host, entry, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
+        if capture.dom_back or capture.location or capture.outcome == "render-error":
+            self._after_rendering_or_redirect(host, entry, capture)
         if self._run_started:
             self._revisit_changed(entry, captured.dates, self._run_started)
         if entry.role in DOCUMENTS and capture.has_content and is_web(entry.url):
@@ -79,6 +81,16 @@ class Outcomes:
             self._probe_for_soft_404s(host, entry)
         for hooks in self._hooks:
             hooks.after_outcome(host, entry, judgement)
+
+    def _after_rendering_or_redirect(self, host: Host, entry: Entry, capture: Capture) -> None:
+        if entry.role != Role.PAGE or entry.outcome == QUEUED or is_custom(entry.url):
+            return
+        self._frontier.take_up_routes(host, entry.url)
+        if is_route(entry.url) and capture.dom_back and entry.depth and host.settings.soft_404s:
+            root = routes.root_of(entry.url)
+            if root not in host.done_once:  # Each app has its own way to draw a route that it lacks.
+                host.done_once.add(root)
+                self._frontier.propose(probe_offer(root, entry.url))
 
     def _pass_on(self, host: Host, entry: Entry, spec: RequestSpec, capture: Capture) -> None:
         """Give a redirect's target what it needs of the body and the headers."""
@@ -154,6 +166,8 @@ class Outcomes:
         if verdict.outcome in ("connect-error", "proxy-error") and host.is_outage(verdict):
             verdict = verdict._replace(outcome="host-unreachable")
             capture = capture._replace(outcome=verdict.outcome)
+        if status and status >= 400 and entry.reason == Reason.RENDER and PROBE_NAME in entry.url:
+            entry.role = Role.PROBE  # The probe's tab has asked for its content, and the lack of that is no error.
         self._frontier.settle(host, entry, verdict, capture)
         self._budgets.count(entry.role, capture.outcome, capture.status)
 
@@ -197,7 +211,7 @@ def _is_servers_fault(host: Host, status: int | None) -> bool:
 
 def _may_be_soft_404(entry: Entry, capture: Capture) -> bool:
     """A page that a link led to, or a redirect back to the linking page, as to the home page."""
-    if not entry.depth or not is_web(entry.url) or is_custom(entry.url):
+    if not entry.depth or not is_web(entry.url) or is_custom(entry.url) or is_route(entry.url):
         return False
     if capture.location:
         return capture.location == entry.via

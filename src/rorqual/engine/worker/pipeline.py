@@ -1,7 +1,7 @@
 """The way of a response through a worker: it is archived, read and judged, and then awaits the next commit."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from rorqual.engine.capture.capturer import Capturer
@@ -17,10 +17,12 @@ from rorqual.engine.worker.pdf_queue import PdfQueue
 from rorqual.engine.worker.resuming import Resumer
 from rorqual.engine.worker.unsafe import with_doubt
 from rorqual.model.http import BLOCK, Exchange
+from rorqual.model.request_key import captured_as, is_route
 from rorqual.model.vocabulary import Reason
 
 if TYPE_CHECKING:
     from rorqual.engine.worker.login.watch import LoginWatch
+    from rorqual.engine.worker.route_pages import RoutePages
 
 _FOLLOW = Reason.FOLLOW  # Looked up once, as every response needs it.
 
@@ -38,6 +40,7 @@ class Pipeline:
         self._archiver = Archiver(job, parts.pending, parts.writer)
         self._outcomes = Outcomes(parts)
         self._judge = self._judge_watched if job.rules else self._outcomes.judge
+        self._uncommitted_doms: dict[str, bytes] = {}  # By key. They cannot be read back from the archive yet.
         self.pdfs = PdfQueue()
 
     def take(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
@@ -78,6 +81,13 @@ class Pipeline:
 
     def after_commit(self) -> None:
         self._resumer.drop_released()
+        self._uncommitted_doms.clear()
+
+    @cached_property
+    def _routes(self) -> "RoutePages":
+        from rorqual.engine.worker.route_pages import RoutePages  # noqa: PLC0415
+
+        return RoutePages(self._parts, self._uncommitted_doms)
 
     def _after_failure(self, task: Task, exchange: Exchange, now: float) -> Exchange | None:
         spec = task.request.spec
@@ -116,10 +126,15 @@ class Pipeline:
         """As many as it is safe to hold in memory, decoded."""
         group = []
         size = 0
-        for task, exchange, rendering in answers:
+        for answer in answers:
+            task, exchange, rendering = answer
+            key = captured_as(task.entry.url) if task.entry and "#" in task.entry.url else None
+            if key and is_route(key) and self._routes.absorbs(answer):
+                continue
+            if rendering and rendering.dom:
+                self._uncommitted_doms[key or task.url] = rendering.dom
             spec = task.request.spec
             is_asked_for = task.entry is not None and task.entry.reason == _FOLLOW
-            key = task.custom_key if spec else None
             fetched = Fetched(exchange, task.role, task.host.settings, rendering, spec, key, is_asked_for)
             decoded = self._capturer.decode(fetched, task.known)
             if needs_pdfium(decoded):

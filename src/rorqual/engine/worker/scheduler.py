@@ -25,10 +25,10 @@ from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
 from rorqual.model.http import Exchange
 from rorqual.model.outcomes import BODY_WITHHELD, QUEUED, SESSION_ENDED
 from rorqual.model.records import Entry, Logged, Offer, Verdict
-from rorqual.model.request_key import SAFE_METHODS, RequestKey, is_custom, is_follow_up, is_unsafe, url_of
+from rorqual.model.request_key import SAFE_METHODS, RequestKey, is_custom, is_follow_up, is_route, is_unsafe, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
-from rorqual.policy import robots, validators, variants
+from rorqual.policy import robots, routes, validators, variants
 from rorqual.policy.order import AT_ONCE, URGENT, is_charged
 from rorqual.policy.referrer import referer
 from rorqual.policy.tab_headers import is_from_tab
@@ -183,7 +183,9 @@ class Scheduler:
             return self._settle(host, entry, verdict)
         if verdict := host.closed or self._limit_reached(host, entry, now):
             return self._settle(host, entry, verdict)
-        if has_fragment and not is_custom(entry.url) and not entry.attempts:
+        if has_fragment and host.settings.render == "never" and is_route(entry.url):
+            return self._settle(host, entry, Verdict(routes.SAME_PAGE, url))
+        if has_fragment and not (is_custom(entry.url) or is_route(entry.url) or entry.attempts):
             first = self._frontier.entry(url)
             if first and first.outcome == QUEUED:
                 self._frontier.enqueue(host, entry, now + _TWIN_WAIT)

@@ -7,6 +7,7 @@ from functools import partial
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import CONTENT_STATUSES, UNLINKED, Entry, Offer
+from rorqual.model.request_key import is_route
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.evidence import shapes, suspicions
 from rorqual.policy.evidence.machinery import Suspect
@@ -37,6 +38,8 @@ def suspicion(catalog: Catalog, host: Host, entry: Entry, *, trap: bool) -> str 
     via = entry.via
     if via is None or not ("=" in url or shapes.may_name(url, via)) or not (is_merely_linked(entry) and is_web(url)):
         return suspicions.written(trap=True) if trap else None
+    if is_route(url):  # No server makes its views or reads its session ids.
+        return suspicions.written(trap=trap)
     if parameter := host.session_ids.meet(url, via):
         return suspicions.written(trap=trap, parameter=parameter)
     subject = host.machinery.subject_of(url, via, partial(_first_page, catalog, host))

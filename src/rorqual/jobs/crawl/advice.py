@@ -8,7 +8,7 @@ from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.stored_crawl import StoredCrawl
 from rorqual.model.outcomes import MAYBE_SENT, MEANINGS
 from rorqual.model.records import Entry, Verdict
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.model.text import plural, printable
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind
 from rorqual.policy.actions import ENDS_LOGIN
@@ -158,7 +158,7 @@ def about_callbacks(catalog: Catalog, last_capture: int, *, is_idle: bool) -> li
     """`last_capture` is the one before this call."""
     notes = []
     if failed := failed_follows_after(catalog, last_capture):
-        example = f"{url_of(failed[0].url)}: {_fate(failed[0])}"
+        example = f"{address_of(failed[0].url)}: {_fate(failed[0])}"
         notes.append(f"{plural(len(failed), 'request')} of callbacks got no page, such as {printable(example)}.")
     if is_idle and any(each.capture.role in DOCUMENTS for each in catalog.captures.answers_after(0)):
         notes.append(

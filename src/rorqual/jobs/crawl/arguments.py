@@ -13,6 +13,7 @@ from rorqual.jobs.scraping.options import CallOptions
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS, Bounds, Settings
+from rorqual.policy.routes import route_in
 from rorqual.policy.schemes import admit_schemes
 from rorqual.policy.scope import Rule
 from rorqual.policy.urls import origin_of, typed_url
@@ -89,7 +90,7 @@ def read_arguments(
     words, given_suffixes = suffixes.split(words, given, saved)
     admit_schemes([*(saved | given).get("fetcher", ()), *own_code.fetchers])  # Or a seed with one would be refused.
     ordering.tidy_examples(given)
-    typed = dict(map(typed_url, words))
+    typed = {url + route_in(word): login for word, (url, login) in zip(words, map(typed_url, words), strict=True)}
     _take_credentials(given, {url: login for url, login in typed.items() if login})
     return CrawlArguments(
         folder=folder,

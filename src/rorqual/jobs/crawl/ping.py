@@ -6,8 +6,8 @@ from rorqual.engine.extensions import RULINGS
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
 from rorqual.model.records import UNLINKED, Offer
 from rorqual.model.vocabulary import Action, Reason, Role
+from rorqual.policy.routes import typed_address
 from rorqual.policy.scope import Scope
-from rorqual.policy.urls import typed_url
 from rorqual.store.catalog import Catalog
 from rorqual.views.reports import why
 
@@ -16,8 +16,8 @@ def ping(catalog: Catalog, scope: Scope, urls: Iterable[str]) -> dict[str, str]:
     """For each URL, `queued` or the outcome that refuses it."""
     outcomes = {}
     offers = []
-    for url, _ in map(typed_url, urls):
-        known_as = why.stored_form(catalog, scope, url)
+    for url in map(typed_address, urls):
+        known_as = why.stored_page(catalog, scope, url)
         entry = catalog.urls.get(known_as)
         if entry is None:
             offer = Offer(known_as, Role.PAGE, Reason.PING, UNLINKED + 1)

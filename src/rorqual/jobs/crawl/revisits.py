@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED
 from rorqual.model.records import Capture, Entry, Offer
-from rorqual.model.request_key import is_follow_up, is_read, is_unsafe, url_of
+from rorqual.model.request_key import address_of, is_follow_up, is_read, is_unsafe
 from rorqual.model.settings import Settings
 from rorqual.model.text import plural
 from rorqual.model.units import format_duration
@@ -65,7 +65,7 @@ class Revisits:
                 )
                 waited = _waited(last.time, now, rate)
                 if self.budget is not None:
-                    worth = policy(rate, waited, quality.get(url_of(entry.url), quality.get("", 1.0)))
+                    worth = policy(rate, waited, quality.get(address_of(entry.url), quality.get("", 1.0)))
                     if len(best) < self.budget:
                         heapq.heappush(best, (worth, entry.url, offer))
                     else:

@@ -8,6 +8,7 @@ from rorqual.model.options import read_options
 from rorqual.model.records import Seed
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.policy.following import seed_offers
+from rorqual.policy.routes import typed_address
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
 from rorqual.store.catalog.calls import Call
@@ -73,7 +74,7 @@ class Steering:
 
 
 def urls_without_logins(seeds: Iterable[str]) -> list[str]:
-    typed = dict(map(typed_url, seeds))
+    typed = {typed_address(seed): typed_url(seed)[1] for seed in seeds}
     if any(typed.values()):
         raise UsageError("A seed with a login needs `rorqual crawl`, which keeps the login out of the collection.")
     return list(typed)

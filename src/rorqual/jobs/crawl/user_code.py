@@ -8,7 +8,7 @@ from rorqual.engine.extensions import RULINGS, ExtensionKind, OwnCode, check_fun
 from rorqual.engine.job import READER_ANSWERED
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.model.settings import SETTINGS, Settings
 from rorqual.model.text import plural
 from rorqual.policy.order import Order, OwnOrder
@@ -122,6 +122,6 @@ def notes(catalog: Catalog, counts: Mapping[str, int]) -> list[str]:
         outcome = f"{kind}-error"
         if outcome in counts and (first := next(catalog.urls.with_outcomes([outcome]), None)):
             found.append(
-                f"A {kind} failed on {plural(counts[outcome], 'URL')}, such as {url_of(first.url)}: {first.detail}."
+                f"A {kind} failed on {plural(counts[outcome], 'URL')}, such as {address_of(first.url)}: {first.detail}."
             )
     return found

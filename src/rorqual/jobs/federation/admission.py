@@ -7,7 +7,8 @@ from rorqual.model.summary import MAX_TEXT, Summary, moment_of
 from rorqual.model.vocabulary import LINK_KIND_NAMED, Role
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.history import is_conclusive
-from rorqual.policy.urls import LONGEST_HOST, host_of, resolve
+from rorqual.policy.routes import resolve_address
+from rorqual.policy.urls import LONGEST_HOST, host_of
 from rorqual.store.catalog import link_sets
 
 _FACTS = (
@@ -61,5 +62,5 @@ def _url(text: str) -> str | None:
 
 @lru_cache(maxsize=20_000)
 def _resolved(text: str) -> str | None:
-    url = resolve(text)
+    url = resolve_address(text)
     return url if url and len(url) < MAX_STORED_URL and len(host_of(url)) <= LONGEST_HOST else None

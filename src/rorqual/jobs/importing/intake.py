@@ -174,7 +174,7 @@ class Intake:
         if not (visit.file and visit.conversions):
             return None
         with self._storage.archive.record_at(Place(visit.file, visit.conversions[0])) as record:
-            return Rendering(b"".join(record.block()), visit.url)
+            return Rendering(b"".join(record.block()), visit.fields.get(records.ADDRESS.lower()) or visit.key)
 
     def _run_of(self, visit: ArchivedVisit) -> tuple[int, RunKind]:
         run = self._job.run

@@ -10,7 +10,7 @@ from rorqual.engine.job import Job
 from rorqual.model.http import Exchange
 from rorqual.model.records import Capture, Logged
 from rorqual.model.rendering import Rendering
-from rorqual.model.request_key import is_custom
+from rorqual.model.request_key import captured_as
 from rorqual.model.vocabulary import Role
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import host_of, origin_of
@@ -35,7 +35,7 @@ class ArchivedReader:
         self, exchange: Exchange, key: str, role: Role, known: Logged | None, rendering: Rendering | None
     ) -> Capture:
         settings = self._settings.for_host(host_of(exchange.url))
-        fetched = Fetched(exchange, role, settings, rendering, key=key if is_custom(key) else None)
+        fetched = Fetched(exchange, role, settings, rendering, key=captured_as(key))
         return self._capturer.capture(fetched, known).capture
 
 

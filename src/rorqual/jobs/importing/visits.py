@@ -14,9 +14,10 @@ from typing import NamedTuple, Self
 from rorqual.jobs.importing import messages
 from rorqual.model.http import Exchange, Head, Spool, sha1
 from rorqual.model.records import Verdict
-from rorqual.model.request_key import RequestKey
+from rorqual.model.request_key import RequestKey, is_route
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.following import MAX_STORED_URL
+from rorqual.policy.routes import route_in
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import LONGEST_HOST, host_of, resolve
 from rorqual.read.archives import ArchiveRecord, Damage
@@ -82,7 +83,10 @@ class ArchivedVisit(NamedTuple):
     @property
     def key(self) -> str:
         """Our own records state it, as it cannot be told from a redacted body, or from a GET after a POST."""
-        if stated := _STATED_KEY.fullmatch(self.fields.get(records.REQUEST.lower(), "")):
+        note = self.fields.get(records.REQUEST.lower(), "")
+        if route := route_in(f"#{note[:MAX_STORED_URL]}"):
+            return self.url + route
+        if stated := _STATED_KEY.fullmatch(note):
             return str(RequestKey(self.url, *stated.groups("")))
         if self.request.startswith(b"GET ") or not is_web(self.url):
             return self.url
@@ -92,7 +96,7 @@ class ArchivedVisit(NamedTuple):
     def own_spec(self) -> RequestSpec | None:
         """What a crawl of ours was given for this request, unless the archive lacks some of its body."""
         names = self.fields.get(records.OWN_HEADERS.lower(), "").lower().split(", ")
-        if not (names[0] or records.REQUEST.lower() in self.fields):
+        if not (names[0] or records.REQUEST.lower() in self.fields) or is_route(self.key):
             return None
         sent = RequestSpec.parse(self.url, self.request)
         headers = tuple(header for header in sent.headers if header[0].lower() in names)

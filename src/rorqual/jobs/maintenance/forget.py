@@ -12,10 +12,9 @@ from rorqual.jobs.maintenance.purge import Purge
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry, Logged
-from rorqual.model.request_key import url_of
 from rorqual.model.wants import Want
+from rorqual.policy.routes import typed_address
 from rorqual.policy.scope import AND_ALL_UNDER, Forgotten
-from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
 from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
@@ -58,7 +57,7 @@ def _tombstone_names(storage: Storage, urls: Sequence[str], prefix: bool) -> lis
     catalog = storage.catalog
     scope = catalog.scope(settings_file.settings(storage.folder.settings))
     names = []
-    for url, _ in map(typed_url, urls):
+    for url in map(typed_address, urls):
         if url.endswith("/*") and "?" not in url and not catalog.urls.get(url):
             names.append(url[:-1] + AND_ALL_UNDER)
         elif prefix:
@@ -92,7 +91,7 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
         starts = [name.removesuffix(AND_ALL_UNDER) for name in names]
         lowest = min(starts)
         highest = max(start + "\x7f" for start in starts)
-        found = [each for each in captures_between(catalog, lowest, highest) if url_of(each.capture.url) in gone]
+        found = [each for each in captures_between(catalog, lowest, highest) if each.capture.url in gone]
         catalog.captures.replace(map(_blanked, found))
         roles = {each.capture.url: each.capture.role for each in found}
         for url in roles:
@@ -110,7 +109,7 @@ def remove_pages(storage: Storage, names: Sequence[str]) -> int:
 
 def _forget_scraped(catalog: Catalog, gone: Forgotten, stored: Iterable[str]) -> None:
     """The pages' items, and those of the calls that only they asked for, whose contexts came from them."""
-    keys = {key for key in (*stored, *catalog.items.requests(), *catalog.wants.requests()) if url_of(key) in gone}
+    keys = {key for key in (*stored, *catalog.items.requests(), *catalog.wants.requests()) if key in gone}
     wants = [row.want for rows in catalog.wants.of_requests(list(keys)).values() for row in rows]
     calls = [*map(Want.of, keys), *wants]
     catalog.wants.replace_made({want.id: () for want in calls})
@@ -130,7 +129,7 @@ def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
             catalog.sources.save(upstream)
         catalog.facts.take_numbers(READMISSIONS)
         restored = Forgotten(names)
-        wanted = catalog.wants.of_requests([key for key in catalog.wants.requests() if url_of(key) in restored])
+        wanted = catalog.wants.of_requests([key for key in catalog.wants.requests() if key in restored])
         living = [row.want.id for rows in wanted.values() for row in rows if row.state.is_living]
         catalog.wants.set_state(living, WantState.MISSING)
         catalog.log.mark_rewritten()  # Indexes start again, so that the links to these pages come back.
@@ -139,7 +138,7 @@ def _remove_tombstones(storage: Storage, names: Sequence[str]) -> None:
 def _forget_rows(catalog: Catalog, name: str, gone: Forgotten) -> None:
     was_queued = set()
     for host, entry in catalog.urls.starting_with(name.removesuffix(AND_ALL_UNDER)):
-        if url_of(entry.url) in gone:
+        if entry.url in gone:
             if entry.outcome == QUEUED:
                 was_queued.add(host)
             catalog.urls.save([(host, Entry(*entry.as_offer()[:6], outcome="forgotten"))])

@@ -10,7 +10,7 @@ from rorqual.jobs.scraping.agenda import goes_to_on_page, is_a_page
 from rorqual.jobs.scraping.calling import Harvest
 from rorqual.jobs.scraping.withdrawal import withdraw
 from rorqual.model.records import Entry, Offer
-from rorqual.model.request_key import is_unsafe, url_of
+from rorqual.model.request_key import address_of, is_unsafe
 from rorqual.model.text import printable
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.model.wants import Want
@@ -122,7 +122,7 @@ class Results:
             if (want.url, want.callback) in lineage:
                 del harvest.wants[want]
                 if is_unsafe(want.url):
-                    log.warning(_REPEATED_POST, printable(url_of(want.url)), extra={"event": "repeated-request"})
+                    log.warning(_REPEATED_POST, printable(address_of(want.url)), extra={"event": "repeated-request"})
 
     def _rows_for(self, want: Want, harvest: Harvest, passed: Entry | None, living: set[bytes]) -> list[WantRow]:
         """`passed` is the want's page, if the log has gone past it. What is returned is added to `living`."""
@@ -159,15 +159,15 @@ def offer_for(row: WantRow) -> Offer:
 def _offer(want: Want, harvest: Harvest) -> Offer:
     entry = harvest.delivery.entry
     if harvest.is_redirect:
-        return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth, entry.hops + 1, url_of(entry.url))
-    return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth + 1, 0, url_of(entry.url))
+        return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth, entry.hops + 1, address_of(entry.url))
+    return Offer(want.url, Role.PAGE, Reason.FOLLOW, entry.depth + 1, 0, address_of(entry.url))
 
 
 def _offers(harvest: Harvest) -> Iterable[Offer]:
     """A callback's requests for itself, as for a list's next page, go first: they bring the work that comes after."""
     wants = sorted(harvest.wants, key=lambda want: want.callback != harvest.delivery.want.callback)
     if harvest.is_redirect:  # Only the worker knows whether a body may go on to the new place.
-        wants = [want for want in wants if want.url == url_of(want.url)]
+        wants = [want for want in wants if want.url == address_of(want.url)]
     return {want.url: _offer(want, harvest) for want in wants}.values()
 
 

@@ -19,7 +19,7 @@ from rorqual.jobs.scraping.calling import Caller, Delivery, Harvest
 from rorqual.jobs.scraping.credentials import Credentials
 from rorqual.jobs.scraping.results import CURSOR, HAS_ORPHANS, Results
 from rorqual.model.errors import UnavailableError
-from rorqual.model.request_key import key_after_redirect, url_of
+from rorqual.model.request_key import address_of, key_after_redirect
 from rorqual.model.text import printable
 from rorqual.model.wants import Want
 from rorqual.policy.scope import Scope
@@ -133,7 +133,9 @@ class CallbackRunner:
     def _awaits_referrer(self, delivery: Delivery) -> bool:
         """The call for the page that led to it may yet ask for it, and then it is not for `on_page`."""
         via = delivery.entry.via
-        return not delivery.is_asked_for and any(url_of(each.delivery.entry.url) == via for each, _ in self._under_way)
+        return not delivery.is_asked_for and any(
+            address_of(each.delivery.entry.url) == via for each, _ in self._under_way
+        )
 
     def _start(self, harvest: Harvest) -> "Future[list[str]]":
         want, entry, logged, *_ = harvest.delivery
@@ -171,7 +173,7 @@ class CallbackRunner:
 
     def _fail(self, harvest: Harvest, error: BaseException) -> None:
         want = harvest.delivery.want
-        url = url_of(want.url)
+        url = address_of(want.url)
         if isinstance(error, UnavailableError) or not isinstance(error, Exception):
             raise error
         if not self._skips_errors:

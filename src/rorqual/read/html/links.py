@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rorqual.model.records import Reading
+from rorqual.model.request_key import is_route
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.urls import resolve, without_fragment
@@ -155,8 +156,13 @@ def _read_tag(source: bytes) -> _Tag:
         found = (
             each._replace(rel=referrers.marked(each.rel)) if each.kind == LinkKind.ASSET else each for each in found
         )
-    references = (each._replace(text=without_fragment(each.text)) if "#" in each.text else each for each in found)
-    return _Tag(dict.fromkeys(references), tuple(_facts(name, attributes, content)))
+    return _Tag(dict.fromkeys(map(_without_place, found)), tuple(_facts(name, attributes, content)))
+
+
+def _without_place(reference: Reference) -> Reference:
+    """The references to the places in one page are then one."""
+    has_place = "#" in reference.text and not is_route(reference.text)
+    return reference._replace(text=without_fragment(reference.text)) if has_place else reference
 
 
 _remembered_tag = lru_cache(maxsize=8192)(_read_tag)

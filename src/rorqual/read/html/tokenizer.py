@@ -80,8 +80,8 @@ _UNWANTED = (
     r"(?![a-zA-Z])",
 )
 _PASSED_OVER = "[^<]*+" + _many(rf"<(?:{'|'.join(_UNWANTED)})[^<]*+")
-# Without the fragment, a blank before it would be at the end, where a URL parser strips it.
-_PLAIN_ANCHOR = rf'<a{_USUAL_ATTRIBUTES} href=("[^"#&\0]*+)(?:(?<![\x01- ])#[^"]*+)?"{_USUAL_ATTRIBUTES}>'
+# Without the fragment, a blank before it would be at the end, where a URL parser strips it. A route is kept.
+_PLAIN_ANCHOR = rf'<a{_USUAL_ATTRIBUTES} href=("[^"#&\0]*+)(?:(?<![\x01- ])#(?![/!])[^"]*+)?"{_USUAL_ATTRIBUTES}>'
 _PICTURE_ATTRIBUTES = _many(r' (?>alt|class|title|id|width|height|loading|decoding|align|border|role)="[^"]*+"')
 _PLAIN_PICTURE = rf'<img{_PICTURE_ATTRIBUTES} src(="[^"#&\0]*+)"{_PICTURE_ATTRIBUTES} ?/?>'
 _OTHER_TAG = rf"(?!<(?i:plaintext){END_OF_NAME})<{TAG_NAME}{ATTRIBUTES}{CLOSE}"

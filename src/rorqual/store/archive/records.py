@@ -8,7 +8,7 @@ from isal import isal_zlib
 
 from rorqual.model.http import BLOCK, Exchange, Head, sha1, stand_in_head
 from rorqual.model.records import Original
-from rorqual.model.request_key import is_custom, url_of
+from rorqual.model.request_key import is_custom, is_route, url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import Role, RunKind
 from rorqual.policy.schemes import is_web
@@ -21,7 +21,8 @@ ROLE = "Rorqual-Role"
 RUN = "Rorqual-Run"
 ELAPSED = "Rorqual-Elapsed"
 ASKED_FOR = "Rorqual-Asked-For"  # By a callback: the crawl did not find it by itself.
-REQUEST = "Rorqual-Request"  # The fragment of a custom request's key.
+REQUEST = "Rorqual-Request"  # The fragment of the key of a custom request or a route.
+ADDRESS = "Rorqual-Address"  # Where its tab ended, if not where it was opened.
 OWN_HEADERS = "Rorqual-Own-Headers"  # The names of those that were given for this request.
 REDACTED = "Rorqual-Redacted"  # The header fields, and `body` or `trailers`, from which a secret was taken out.
 
@@ -201,7 +202,7 @@ def notes(role: Role, elapsed: float, run: int, kind: RunKind) -> str:
 
 def request_notes(key: str, own_headers: Iterable[str] = ()) -> str:
     names = ", ".join(name for name in own_headers if name.isascii() and name.isprintable())
-    fields = {REQUEST: key.partition("#")[2].strip() if is_custom(key) else "", OWN_HEADERS: names}
+    fields = {REQUEST: key.partition("#")[2].strip() if is_custom(key) or is_route(key) else "", OWN_HEADERS: names}
     return "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value)
 
 

@@ -51,11 +51,14 @@ class Urls:
 
     def custom_at(self, url: str, variant: str = "") -> Iterator[Entry]:
         """The rows of the URL's custom requests, such as POSTs; or of those whose variant starts so."""
-        start = f"{target_of(url)}#{variant}"[:LONGEST_KEY]
-        batches = self.where("path < ?", start + "\x7f", host=self._id_of(host_of(url)), first_path=start)
-        return (
-            entry for entry in entries_in(batches) if is_custom(entry.url) and entry.url.startswith(f"{url}#{variant}")
-        )
+        entries = self.starting_at(self._id_of(host_of(url)), f"{url}#{variant}")
+        return (entry for entry in entries if is_custom(entry.url))
+
+    def starting_at(self, host: int, key: str) -> Iterator[Entry]:
+        """The rows whose keys start so, found without going through the host's others."""
+        start = target_of(key)[:LONGEST_KEY]
+        batches = self.where("path < ?", start + "\x7f", host=host, first_path=start)
+        return (entry for entry in entries_in(batches) if entry.url.startswith(key))
 
     def follow_ups_at(self, url: str) -> Iterator[Entry]:
         """The URL's GETs that POSTs were redirected to."""

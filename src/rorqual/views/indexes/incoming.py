@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 
 from rorqual.model.records import Logged
+from rorqual.model.request_key import url_of
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
@@ -59,4 +60,5 @@ def _add(catalog: Catalog, db: sqlite3.Connection, captures: list[Logged]) -> No
 
 
 def _key(url: str) -> int:
-    return zlib.crc32(url.encode()) - 2**31  # Signed, it takes four bytes.
+    """A route counts as its URL here, as it may turn out to be no page."""
+    return zlib.crc32(url_of(url).encode()) - 2**31  # Signed, it takes four bytes.

@@ -11,7 +11,7 @@ from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import Head
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.records import CONTENT_STATUSES, UNLINKED, Capture, Content, Entry, Link, Logged, Place
-from rorqual.model.request_key import is_custom, method_of, url_of
+from rorqual.model.request_key import address_of, is_custom, method_of, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS
@@ -26,6 +26,7 @@ from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.element import Element, Selectable
 from rorqual.views.pages.requests import Fields, request_for, with_headers
+from rorqual.views.pages.route_links import to_pages
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -98,7 +99,7 @@ class Source:
         assert known
         # What answered decides between page and data, whichever was asked for.
         role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
-        page = Page(url_of(known.url), str(role), change=change, _source=self)
+        page = Page(address_of(known.url), str(role), change=change, _source=self)
         if is_custom(known.url):
             page.method = method_of(known.url)
         if logged:
@@ -116,7 +117,7 @@ class Source:
             page.digest = f"sha256:{capture.digest.hex()}" if capture.digest else None
         if entry:
             page.depth = entry.depth % UNLINKED
-            page.via = entry.via and url_of(entry.via)
+            page.via = entry.via and address_of(entry.via)
             page.view_of = suspicions.view_of(entry.detail)
             if not logged:
                 page.outcome = entry.outcome
@@ -129,7 +130,7 @@ _COPIED = [name for name in PAGE_FIELDS if name in Capture._fields and name not 
 
 @dataclass
 class Page(PageRow, Selectable):
-    """`capture`, `head`, `document`, `tree`, `pictures` and `summary` are for views, and may change."""
+    """`capture`, `head`, `document`, `tree`, `pictures`, `stored_links` and `summary` are for views, and may change."""
 
     _source: Source | None = field(default=None, repr=False, compare=False)
     capture: Capture | None = field(default=None, repr=False, compare=False)
@@ -237,6 +238,11 @@ class Page(PageRow, Selectable):
 
     @cached_property
     def links(self) -> tuple[Link, ...]:
+        return to_pages(self._source.catalog, self.stored_links) if self._source else ()
+
+    @cached_property
+    def stored_links(self) -> tuple[Link, ...]:
+        """As the page had them, with routes that may have turned out to be no pages."""
         return self._source.catalog.captures.links(self.capture.link_set) if self._source and self.capture else ()
 
     @cached_property
@@ -293,7 +299,7 @@ class Page(PageRow, Selectable):
         element = self.css_first(form) if isinstance(form, str) else form
         if not isinstance(element, Element) or self.tree is None:
             raise UsageError(f"There is no form {form!r} on {self.url}; give a form's element or its CSS selector.")
-        spec = fill_form(element._node, self.tree, self.url, fields or {})
+        spec = fill_form(element._node, self.tree, url_of(self.url), fields or {})
         ask(self, with_headers(spec, headers), callback, context)
 
     def _asker(self) -> Ask:
@@ -319,9 +325,9 @@ class Page(PageRow, Selectable):
     def document(self) -> Document:
         source, capture = self._stored()
         if (dom := source.archive.dom(capture)) is not None:
-            return Document(self.url, dom, "text/html", "utf-8")
+            return Document(url_of(self.url), dom, "text/html", "utf-8", is_rendered=True)
         start = body.first_bytes(self.stream(partial=True), MAX_READ_SIZE)
-        return Document(self.url, start, *self.head.media_type())
+        return Document(url_of(self.url), start, *self.head.media_type())
 
     @cached_property
     def tree(self) -> "Tree | None":

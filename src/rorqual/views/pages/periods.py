@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from rorqual.model.records import Capture, Entry, Logged
-from rorqual.model.request_key import is_custom, url_of, variant_keys
+from rorqual.model.request_key import address_of, is_custom, variant_keys
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.scope import Forgotten
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.views.pages.history import History, history_of
+from rorqual.views.pages.route_links import to_pages
 
 Edge = tuple[str, str]  # A link's target and kind.
 Packed = Mapping[bytes, bytes]
@@ -74,7 +75,7 @@ class Periods:
     def of(self, pages: Iterable[tuple[Entry, History]], target: str | None = None) -> Iterator[LinkPeriod]:
         """Every period of these pages' links, or of those to one target."""
         for entry, history, packed in self.with_links(pages):
-            source = url_of(entry.url)
+            source = address_of(entry.url)
             held = dict[Edge, float]()
             last = None
             for _, _, capture in reversed(history):
@@ -98,7 +99,7 @@ class Periods:
     def edges(self, capture: Capture | None, packed: Packed, target: str | None = None) -> dict[Edge, None]:
         """In the page's order, each once."""
         found = packed.get(capture.link_set or b"") if capture else None
-        links = link_sets.unpack(found) if found else ()
+        links = to_pages(self._catalog, link_sets.unpack(found)) if found else ()
         if target or self.hides_some:
             links = tuple(link for link in links if target in (None, link.target) and link.target not in self.forgotten)
         return {link[:2]: None for link in links}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
-from rorqual.model.request_key import url_of, variant_keys
+from rorqual.model.request_key import address_of, variant_keys
 from rorqual.model.vocabulary import LinkKind, Role
 from rorqual.policy.history import WITHDRAWN, change_of, is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
@@ -15,6 +15,7 @@ from rorqual.policy.urls import host_of, name_of
 from rorqual.views.pages.history import Viewpoint, histories, histories_of, history_of, is_tried
 from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.route_links import page_behind
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def current_variants(source: Source, urls: Iterable[str]) -> dict[str, dict[str,
     found = dict[str, dict[str, Page]]()
     for entry, history in histories_of(source.catalog, iter(urls), viewpoint.is_enough):
         if version := viewpoint.version(history):
-            found.setdefault(url_of(entry.url), {})[entry.url] = source.page(entry, *version)
+            found.setdefault(address_of(entry.url), {})[entry.url] = source.page(entry, *version)
     return found
 
 
@@ -109,7 +110,7 @@ def _link_rows(source: Source, selection: Selection, with_text: bool, losses: Lo
         texts = {}
         if with_text and links:
             with losses.noting(page.url):
-                texts = dict(reversed(_anchors(page)))
+                texts = {page_behind(source.catalog, target): text for target, text in reversed(_anchors(page))}
         for target, kind, rel in links:
             if target not in forgotten:
                 yield LinkRow(page.url, target, kind, rel or None, texts.get(target) if kind == ordinary else None)

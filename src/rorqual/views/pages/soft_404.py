@@ -5,14 +5,18 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.records import Content
+from rorqual.model.records import CONTENT_STATUSES, Content
+from rorqual.model.request_key import is_route, url_of
 from rorqual.model.vocabulary import Role
+from rorqual.policy.following import probe_offer
+from rorqual.policy.routes import as_path, root_of
 from rorqual.policy.urls import folder_of, host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.queries.reports import soft_404_probe
 from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.noise.times import DATE, TIME
 from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.selection import page_at
 from rorqual.views.pages.words import words_of
 
 _MOMENT = re.compile(rf"\b{DATE}|{TIME}", re.IGNORECASE)
@@ -27,6 +31,8 @@ class Soft404s:
         self._source = source
         self._losses = losses or Losses()
         self._probe_on = lru_cache(_REMEMBERED_HOSTS)(lambda host: soft_404_probe(source.catalog, host))
+        self._probe_under = lru_cache(_REMEMBERED_HOSTS)(self._find_probe_under)
+        self._shows_front_page = lru_cache(_REMEMBERED_PROBES)(self._is_like_front_page)
         self._probe = lru_cache(_REMEMBERED_PROBES)(self._read_probe)
 
     def mark(self, page: Page) -> None:
@@ -38,11 +44,29 @@ class Soft404s:
     def _read_probe(self, number: int) -> Page:
         return self._source.page(None, self._source.catalog.captures.one(number))
 
+    def _find_probe_under(self, root: str) -> int | None:
+        entry = self._source.catalog.urls.get(probe_offer(root, "").url)
+        return entry.capture if entry and entry.status in CONTENT_STATUSES else None
+
+    def _is_like_front_page(self, number: int) -> bool:
+        probe = self._probe(number)
+        front = page_at(self._source, url_of(probe.url) if is_route(probe.url) else folder_of(probe.url))
+        return bool(front and front.rendered and self._resembles(front, probe))
+
     def _resembles_probe(self, page: Page) -> bool | None:
         # Some sites answer every unknown URL with their home page, which itself is real.
-        if not page.depth or target_of(page.url) == "/" or not (number := self._probe_on(host_of(page.url))):
+        if not page.depth or target_of(page.url) == "/":
+            return False
+        number = self._probe_under(root_of(page.url)) if is_route(page.url) else self._probe_on(host_of(page.url))
+        if not number:
             return False
         probe = self._probe(number)
+        # A router may answer what it lacks with a real page: the one that it moves to, or its front page.
+        if probe.rendered and (page.url == probe.canonical or self._shows_front_page(number)):
+            return False
+        return self._resembles(page, probe)
+
+    def _resembles(self, page: Page, probe: Page) -> bool | None:
         if page.status != probe.status:
             return False
         if probe.location:
@@ -85,7 +109,7 @@ def _echo_of(*pages: Page) -> re.Pattern[str]:
     """Matches their addresses, which error pages like to repeat."""
     echoes = set[str]()
     for page in pages:
-        target = target_of(page.url)
+        target = target_of(as_path(page.url) if is_route(page.url) else page.url)
         path = target.partition("?")[0]
         name = path.strip("/").rpartition("/")[2]
         parts = (page.url, target, path, name, re.sub("[-_+]", " ", name))

@@ -4,7 +4,7 @@ import bisect
 from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import FAILURES
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import RunKind
 from rorqual.store.catalog import Catalog
@@ -106,6 +106,6 @@ def _errors(catalog: Catalog) -> list[Trouble]:
     for _, _, each in latest_errors(catalog, 10 * _SHOWN, _SEARCHED):
         detail = each.detail or FAILURES.get(each.outcome)
         newest.setdefault(
-            each.url, Trouble(url_of(each.url), format_moment(each.time), each.outcome, each.status, detail)
+            each.url, Trouble(address_of(each.url), format_moment(each.time), each.outcome, each.status, detail)
         )
     return list(newest.values())[:_SHOWN]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Capture, Entry, Place
-from rorqual.model.request_key import is_custom, method_of, url_of, variant_keys
+from rorqual.model.request_key import is_custom, is_route, method_of, url_of, variant_keys
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.cdx_query import METHOD_PARAMETER, cdx_key
 from rorqual.policy.surt import WWW, surt
@@ -62,8 +62,8 @@ def indexed_request(archive: ArchiveReader, capture: Capture) -> RequestSpec:
 
 
 def _keyed(source: Source, entry: Entry) -> Iterator[tuple[str, int]]:
-    """Nothing, if it has no response."""
-    if not (entry.capture and is_tried(entry)):
+    """Nothing, if it has no response. Nor for a route, whose response only repeats that of its URL."""
+    if not (entry.capture and is_tried(entry)) or is_route(entry.url):
         return
     if not is_custom(entry.url):
         yield surt(url_of(entry.url)), entry.capture

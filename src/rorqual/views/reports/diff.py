@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Capture, Entry, Logged
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import change_of, is_present
@@ -92,7 +92,9 @@ class Diff:
             try:
                 hunks = list(self._hunks(entry, history, noise=noise))
             except DamagedRecord as error:
-                logging.getLogger("rorqual").warning("The text of %s cannot be compared. %s", url_of(entry.url), error)
+                logging.getLogger("rorqual").warning(
+                    "The text of %s cannot be compared. %s", address_of(entry.url), error
+                )
                 continue
             if hunks:
                 yield from (f"--- {self.before}", f"+++ {self.after}", *hunks)
@@ -131,7 +133,7 @@ class Diff:
         for _, of_host in itertools.groupby(periods.with_links(unequal), lambda page: host_of(page[0].url)):
             site = _SiteChanges()
             for entry, history, packed in of_host:
-                url = url_of(entry.url)
+                url = address_of(entry.url)
                 older, newer = self._answers(history)
                 old = older.capture if older else None
                 new = newer.capture if newer else None

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rorqual.model.extras import extra
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.policy.history import is_present
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
@@ -126,7 +126,7 @@ class Graph:
         answers = ((entry, point.answer(history)) for entry, history in histories(self._catalog, point.is_enough))
         present = ((entry, [answer]) for entry, answer in answers if answer and is_present(answer.capture))
         for entry, [answer], packed in periods.with_links(present):
-            name = url_of(entry.url)
+            name = address_of(entry.url)
             is_page = entry.role in DOCUMENTS and name == entry.url
             linked = [target for target, kind in periods.edges(answer.capture, packed) if kind in EDGE_KINDS]
             if not is_page and not linked:

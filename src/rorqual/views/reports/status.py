@@ -9,6 +9,7 @@ from rorqual.model.records import HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
 from rorqual.policy.history import CHANGES, is_conclusive
+from rorqual.policy.routes import SAME_PAGE
 from rorqual.policy.variants import SAME_VARIANT
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.catalog.queries.reports import UNANSWERED, unanswered_urls, url_counts
@@ -97,7 +98,7 @@ def counts_of(catalog: Catalog) -> Counts:
             fetched[role] += count
         if outcome in (PULLED, "delegated") and status:
             fetched[role] += count
-        if role not in (*DOCUMENTS, Role.ASSET) or outcome in (QUEUED, SAME_VARIANT, PULLED):
+        if role not in (*DOCUMENTS, Role.ASSET) or outcome in (QUEUED, SAME_PAGE, SAME_VARIANT, PULLED):
             continue
         if outcome in WHOLE and status:
             fetched[role] += count

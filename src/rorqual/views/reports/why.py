@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, MEANINGS, PULLED, WHOLE
 from rorqual.model.records import UNLINKED, Entry, Offer
-from rorqual.model.request_key import is_follow_up, key_after_redirect, method_of, url_of
+from rorqual.model.request_key import address_of, is_follow_up, is_route, key_after_redirect, method_of, url_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy.following import MAX_STORED_URL
@@ -16,6 +16,7 @@ from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.parameters import cleaned
+from rorqual.views.pages.route_links import is_rendered, page_behind
 
 
 class Step(NamedTuple):
@@ -42,7 +43,16 @@ class Explanation:
 
 def stored_form(catalog: Catalog, scope: Scope, url: str) -> str:
     """The URL under which the crawl knows this one."""
-    return (url if catalog.urls.get(url) else cleaned(catalog, scope.settings, url))[:MAX_STORED_URL]
+    known_as = (url if catalog.urls.get(url) else cleaned(catalog, scope.settings, url))[:MAX_STORED_URL]
+    app = url_of(known_as)
+    is_mere_fragment = app != known_as and not catalog.urls.get(known_as) and catalog.urls.get(app)
+    return app if is_mere_fragment and not is_rendered(catalog, app) else known_as
+
+
+def stored_page(catalog: Catalog, scope: Scope, address: str) -> str:
+    """As `stored_form`, but a route that is no page gives way to the page that it comes to."""
+    known_as = stored_form(catalog, scope, address)
+    return page_behind(catalog, known_as) if is_route(known_as) and catalog.urls.get(known_as) else known_as
 
 
 def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page | None) -> Explanation:
@@ -81,7 +91,7 @@ def explain(catalog: Catalog, scope: Scope, url: str, known_as: str, page: Page 
         explanation.notes.append(f"suffix: the scope takes every site under {suffix}")
     elif explanation.outcome == "out-of-scope" and scope.settings.suffix and scope.settings.scope == "domain":
         explanation.notes.append(f"suffix: it is not under {' or '.join(scope.settings.suffix)}")
-    if known_as != url[:MAX_STORED_URL]:
+    if known_as not in (url[:MAX_STORED_URL], url_of(url)):
         explanation.notes.append(f"dropped-parameter: without its tracking or session parameters it is {known_as}")
     if page:
         explanation.time = page.time
@@ -113,7 +123,7 @@ def _path(catalog: Catalog, entry: Entry) -> list[Step]:
             break
         entry = parent
         steps[via] = _shown_reason(entry)
-    return [Step(url_of(url), str(reason)) for url, reason in reversed(steps.items())]
+    return [Step(address_of(url), str(reason)) for url, reason in reversed(steps.items())]
 
 
 def _shown_reason(entry: Entry) -> Reason | str:
@@ -160,7 +170,7 @@ def _redirects(catalog: Catalog, page: Page) -> list[str]:
             else None
         )
     if location:
-        return [f"redirect-loop: it redirects to {page.location}, and that leads back to {url_of(location)}"]
-    if last and url_of(last.url) != page.location:
-        return [f"it redirects to {page.location}, and in the end to {url_of(last.url)} ({last.outcome})"]
+        return [f"redirect-loop: it redirects to {page.location}, and that leads back to {address_of(location)}"]
+    if last and address_of(last.url) != page.location:
+        return [f"it redirects to {page.location}, and in the end to {address_of(last.url)} ({last.outcome})"]
     return [f"it redirects to {page.location} ({last.outcome if last else 'not followed'})"] if page.location else []

@@ -9,7 +9,7 @@ from rorqual.engine.worker.hooks import Hooks, Judgement
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.records import Capture, Entry, Lead, Link, Verdict
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.model.vocabulary import DOCUMENTS
 
 _GROWTH = 1.2  # Other workers' counts are read when the crawl has grown by this much.
@@ -42,7 +42,9 @@ class FocusHooks(Hooks):
     def leads(self, source: Entry, capture: Capture, links: tuple[Link, ...]) -> Mapping[str, Lead]:
         if capture.location:
             return {capture.location: Lead(source.score or 0.0, source.tunnel, source.clues)}
-        return self._classifier.leads(url_of(source.url), links, source.tunnel or 0, capture.relevance, self._wording)
+        return self._classifier.leads(
+            address_of(source.url), links, source.tunnel or 0, capture.relevance, self._wording
+        )
 
     def after_outcome(self, host: Host, entry: Entry, judgement: Judgement) -> None:
         self._wording = None

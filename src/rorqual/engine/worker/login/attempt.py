@@ -8,6 +8,7 @@ from rorqual.fetch.request import Fetch
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import Exchange
 from rorqual.model.records import HostState
+from rorqual.model.request_key import url_of
 from rorqual.policy import retries
 from rorqual.policy.login_rules import LoginEvidence
 from rorqual.policy.urls import host_of, origin_of
@@ -25,7 +26,7 @@ class LoginAttempt:
         self._host = host
         self._others: dict[str, Host] = {}  # Hosts that the login leads to, for their addresses and delays.
         self._field_names = [field.partition("=")[0] for field in settings.login_field]
-        seeds = (url for url in parts.storage.catalog.seeds.given() if host_of(url) == host.name)
+        seeds = (url_of(url) for url in parts.storage.catalog.seeds.given() if host_of(url) == host.name)
         seed = next(filter(self._may_visit, seeds), None)
         self.dialogue = Dialogue(settings, parts.job.cookies.get(settings.cookies or "", {}), seed, self._may_visit)
         self._steps = self.dialogue.run(earlier_cookies)

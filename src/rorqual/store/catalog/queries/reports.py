@@ -78,9 +78,10 @@ def soft_404_probe(catalog: Catalog, host: str) -> int | None:
     """The id of the host's answer to a URL that cannot exist, unless that answer had an error's status."""
     sql = (
         "SELECT MAX(captures.id) FROM urls JOIN captures ON captures.id = urls.capture "
-        "WHERE host = (SELECT id FROM hosts WHERE name = ?) AND urls.role = 'probe' AND urls.status < 400"
+        "WHERE host = (SELECT id FROM hosts WHERE name = ?) AND urls.role = 'probe' AND urls.status < 400 "
+        "AND COALESCE(long_path, path) NOT LIKE ?"
     )
-    number: int | None = scalar(catalog.database, sql, host)
+    number: int | None = scalar(catalog.database, sql, host, "%#%")  # That of an app's routes is another.
     return number
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Entry, Link, Offer
+from rorqual.model.request_key import is_route, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import LinkKind, Reason, Role
 from rorqual.policy.addresses import is_loopback_name
@@ -101,10 +102,12 @@ def read_page(page: Page, entry: Entry, scope: Scope, cleaned: Cleaner) -> tuple
         contents.prose = looks.prose
         contents.is_view = looks.prose is not None and claims_to_be_a_view(page)
     faults = {}
-    for link in page.links if has_links else ():
+    for link in page.stored_links if has_links else ():
         way = _way_of(link, page)
         if way and not (way == Way.SITEMAP and scope.refusal(Offer(link.target, Role.PAGE, Reason.SITEMAP, 0))):
             contents.links[cleaned(link.target)] |= way
+            if is_route(link.target) and url_of(link.target) != url_of(page.url):  # The route may be no page.
+                contents.links[cleaned(url_of(link.target))] |= way
     if redirect:
         contents.links[redirect.target] |= (Way.REDIRECT if page.location else Way.REFRESH).value
         if fragment := fragment_of(f"#{redirect.fragment or ''}"):
@@ -189,6 +192,8 @@ def _inspect(page: Page, contents: Contents, cleaned: Cleaner) -> dict[str, str]
     for reference in found.places:
         fragment = fragment_of(reference)
         target = target_of(reference)
+        if target == url_of(page.url) and reference.lstrip().startswith("#"):
+            target = page.url  # With its route.
         if fragment and target and (target != page.url or found.anchors.isdisjoint(spellings(fragment))):
             contents.places.add((target, fragment))
     for target in filter(None, map(target_of, found.loads)):

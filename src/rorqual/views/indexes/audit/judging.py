@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.records import UNLINKED, Offer
+from rorqual.model.request_key import is_route
 from rorqual.model.text import plural
 from rorqual.model.units import format_size
 from rorqual.model.vocabulary import Reason, Role
@@ -22,6 +23,7 @@ from rorqual.views.pages.markup import spellings
 
 _NODES_PER_COMMIT = 5000
 _LONGEST_CHAIN = 20  # Browsers give up here.
+_NOT_FETCHED = "not fetched"
 _GONE_STATUSES = (404, 410)
 _GONE_OUTCOMES = ("bad-url", "dns-error", "connect-error", "tls-error")
 _OUR_LIMITS = (*WHOLE, "too-large")
@@ -172,7 +174,9 @@ def _of_link(db: sqlite3.Connection, chain: list[_Node], scope: Scope) -> Iterat
     elif facts and facts.says_missing and not names_the_error(first.url):
         yield _Problem("soft-404", arrival + f"status {facts.status}, but it says that there is no such page", held)
     elif not facts or not facts.status:
-        yield _Problem(UNCHECKED, arrival + (facts.outcome if facts else _why_not_fetched(db, last, scope)), held)
+        why = facts.outcome if facts else _why_not_fetched(db, last, scope)
+        if not (is_route(last.url) and why in (_NOT_FETCHED, "out-of-scope")):  # The link to its URL is judged too.
+            yield _Problem(UNCHECKED, arrival + why, held)
     elif facts.has_title and not is_remapped:
         rule = "unverified-link" if facts.is_outside else "soft-404"
         yield _Problem(rule, arrival + "an HTML page in place of a picture, style sheet or script", Way.FILE.value)
@@ -190,7 +194,7 @@ def _why_not_fetched(db: sqlite3.Connection, node: _Node, scope: Scope) -> str:
     """A refusal leaves no mark in the log, so the scope is asked again."""
     is_page = _is_referred_to(db, node, Way.LINK | Way.HINT | Way.REDIRECT)
     refusal = scope.refusal(Offer(node.url, Role.PAGE, Reason.LINK, 0)) if is_page else None
-    return refusal.outcome if refusal else "not fetched"
+    return refusal.outcome if refusal else _NOT_FETCHED
 
 
 def _is_referred_to(db: sqlite3.Connection, node: _Node, way: Way) -> bool:

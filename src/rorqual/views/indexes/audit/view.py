@@ -87,7 +87,10 @@ class Audit:
     def finding(self, rule: str, url: str, *, offset: int = 0, limit: int | None = None) -> Finding | None:
         """One finding, with a part of its pages."""
         self._named(rule)
-        address, _, fragment = url.partition("#")
+        address, _, fragment = url.rpartition("#")
+        if not address or fragment.startswith(("/", "!")):  # A route is a part of the address.
+            address = url
+            fragment = ""
         # Only a rule with a threshold orders by value. The others are found by their key.
         where = "owner = (SELECT id FROM nodes WHERE url = ?2)" if rule in self.criteria.thresholds else "value = 0"
         sql = f"SELECT {_COLUMNS} FROM findings WHERE rule = ?1 AND url = ?2 AND fragment = ?3 AND {where}"

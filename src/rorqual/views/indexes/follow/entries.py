@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rorqual.model.records import Logged, Place
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.store.archive.reader import ArchiveReader, DamagedRecord, Record
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.follow.build import Build
@@ -72,7 +72,7 @@ class Entries:
 
     def urls(self, among: Iterable[Logged] | None = None) -> list[str]:
         """Those that may have changed, each once."""
-        named = (url_of(each.capture.url) for each in (self.logged if among is None else among))
+        named = (address_of(each.capture.url) for each in (self.logged if among is None else among))
         return list(dict.fromkeys([*self.again, *named]))
 
     @contextmanager

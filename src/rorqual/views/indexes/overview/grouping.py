@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.urls import folder_of
 from rorqual.store.catalog import link_sets
@@ -37,7 +38,7 @@ def read_versions(text: str | None) -> list[GraphVersion]:
 
 def groups_of(url: str) -> tuple[str, ...]:
     """Those that hold it, its host first."""
-    return _groups(folder_of(url))
+    return _groups(folder_of(url_of(url)))
 
 
 def stop_of(time: float, anchor: float) -> int:
@@ -53,6 +54,7 @@ def stop_of(time: float, anchor: float) -> int:
 def targets_of(version: GraphVersion, packed: Packed, periods: Periods) -> set[str]:
     found = packed.get(bytes.fromhex(version.link_set))
     targets = {link.target for link in link_sets.unpack(found) if link.kind in _EDGE_KINDS} if found else set()
+    targets.update([url_of(target) for target in targets if "#" in target])  # A route may be no page.
     return {target for target in targets if target not in periods.forgotten} if periods.hides_some else targets
 
 

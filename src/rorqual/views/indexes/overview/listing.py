@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import MEANINGS
-from rorqual.model.request_key import method_of, url_of
+from rorqual.model.request_key import address_of, method_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import CHANGES
@@ -144,6 +144,8 @@ def _listed(catalog: Catalog, rows: list[Any]) -> list[ListedUrl]:
         facts = (last.title, last.content_type, last.size, last.elapsed) if last else (None, None, None, None)
         time = format_moment(last.time) if last else None
         found.append(
-            ListedUrl(url_of(url), role, outcome, status, detail, via and url_of(via), *facts, time, method_of(url))
+            ListedUrl(
+                address_of(url), role, outcome, status, detail, via and address_of(via), *facts, time, method_of(url)
+            )
         )
     return found

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Any
 
 from rorqual.model.records import Entry
-from rorqual.model.request_key import captured_as, url_of
+from rorqual.model.request_key import address_of, captured_as
 from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.store.catalog import Catalog
@@ -110,7 +110,7 @@ class _Batch:
     def _save(self, row_id: int, entry: Entry, history: History) -> list[GraphVersion]:
         facts = facts_of(entry, history)
         visits = visits_of(entry, history)
-        versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == url_of(entry.url) else []
+        versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == address_of(entry.url) else []
         in_graph = (groups_of(entry.url)[-1], json.dumps(versions)) if versions else (None, None)
         self._db.execute(_SAVE, (row_id, entry.url, self._seen, *in_graph, *facts))
         self._db.executemany("INSERT INTO visits VALUES (?, ?, ?, ?)", [(row_id, *each) for each in visits])
