@@ -12,7 +12,7 @@ from warcio.warcwriter import WARCWriter
 
 import rorqual
 from rorqual.lab import Reply
-from rorqual.web.replay import isolation, shell
+from rorqual.web.replay import isolation
 from tests.helpers import ask, serving
 from tests.support.browser import chromium_options, chromium_with_profile
 
@@ -81,6 +81,13 @@ WAYS_OFF_THE_PAGE = {
         {{urls: ['stun:LIVE', 'turn:LIVE?transport=tcp'], username: 'a', credential: 'b'}}]}});
         peer.createDataChannel('a'); peer.setLocalDescription()""",
 }
+# Each guard; the ways that it holds; and the guards that hold those too, and so would hide its absence.
+GUARDS = [
+    ("frame's policy", WAYS_OUT.keys() - {"preconnect", "window"}, ["allowlist"]),
+    ("shell's policy", {"itself", "click", "form", "refresh"}, ["allowlist", "frame's policy"]),
+    ("sandbox", {"window", "top"}, ["allowlist"]),
+    ("allowlist", {"preconnect", "itself", "webrtc"}, []),
+]
 
 
 @pytest.fixture(scope="module")
@@ -205,60 +212,103 @@ def test_what_a_tab_asked_for_is_found_again(serve, crawl, served):
     assert ask(server, Host=host, Sec_Fetch_Dest="empty").json == {"a": 1}
 
 
-def remove_the_guards(monkeypatch):
-    render = shell.render
+def remove(monkeypatch, *guards):
+    frame_headers = isolation.frame_headers
 
-    def without_policy(*given, **named):
-        response = render(*given, **named)
-        response.headers["Content-Security-Policy"] = "frame-src *"
-        return response
+    def fewer_headers(shell):
+        headers = frame_headers(shell)
+        if "frame's policy" in guards:  # Its first directive is the sandbox.
+            headers["Content-Security-Policy"] = headers["Content-Security-Policy"].partition(";")[0]
+        if "allowlist" in guards:
+            del headers["Connection-Allowlist"]
+        return headers
 
-    monkeypatch.setattr(shell, "render", without_policy)
-    monkeypatch.setattr(isolation, "frame_headers", lambda shell: {"Content-Security-Policy": "base-uri *"})
-    monkeypatch.setattr(isolation, "SANDBOX", isolation.SANDBOX + " allow-popups allow-top-navigation")
+    monkeypatch.setattr(isolation, "frame_headers", fewer_headers)
+    if "shell's policy" in guards:
+        monkeypatch.setattr(isolation, "frame_sources", lambda shell: "*")
+    if "sandbox" in guards:
+        monkeypatch.setattr(isolation, "SANDBOX", isolation.SANDBOX + " allow-popups allow-top-navigation")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("is_guarded", [True, False])
-def test_no_way_leads_to_the_live_web(server, profile, monkeypatch, is_guarded):
+def leaks(server, profile, ways, *, seconds, needs_request=False):
+    """Those of the ways that reach their port in that time: with a connection, or only with a request on it."""
     from playwright.sync_api import Error
 
-    if not is_guarded:
-        remove_the_guards(monkeypatch)
-    ports = {}
+    on_one_page = {name: code for name, code in WAYS_OUT.items() if name in ways}
+    alone = [{name: UNSHIMMED + code} for name, code in WAYS_OFF_THE_PAGE.items() if name in ways]
+    listeners = {}
+    receivers = {}
     with contextlib.ExitStack() as stack:
-        for ways in (WAYS_OUT, *({name: UNSHIMMED + code} for name, code in WAYS_OFF_THE_PAGE.items())):
+        for scripts in filter(None, [on_one_page, *alone]):
             tab = stack.enter_context(contextlib.closing(profile.new_page()))
             tab.goto(f"{server}replay/2021/{APP}second")
             frame = shown(tab, "#second")
-            for name, code in ways.items():
+            for name, code in scripts.items():
                 tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-                ports[tcp] = name
-                live = f"127.0.0.1:{tcp.getsockname()[1]}"
+                (listeners if needs_request else receivers)[tcp] = name
                 if name == "webrtc":
                     udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
                     udp.bind(tcp.getsockname())
-                    ports[udp] = "stun"
+                    receivers[udp] = "stun"
+                code = code.replace("LIVE", f"127.0.0.1:{tcp.getsockname()[1]}")
                 with contextlib.suppress(Error):  # Chromium ends a page that tries WebRTC against the header.
-                    frame.evaluate("code => { setTimeout(() => eval(code)) }", code.replace("LIVE", live))
-        for _ in range(15 if is_guarded else 300):
+                    frame.evaluate("code => { setTimeout(() => eval(code)) }", code)
+        for _ in range(seconds * 10):
             profile.pages[0].wait_for_timeout(100)
-            reached = {ports[each] for each in select.select(list(ports), [], [], 0)[0]}
-            if len(reached) == len(ports):
+            for listener in readable(listeners):
+                receivers[stack.enter_context(listener.accept()[0])] = listeners[listener]
+            ready = [each for each in readable(receivers) if not needs_request or each.recv(1, socket.MSG_PEEK)]
+            reached = {receivers[each] for each in ready}
+            if reached == {*listeners.values(), *receivers.values()}:
                 break
-    assert reached == (set() if is_guarded else set(ports.values()))
+    return reached
+
+
+def readable(sockets):
+    return select.select(list(sockets), [], [], 0)[0]
+
+
+@pytest.mark.slow
+def test_no_way_leads_to_the_live_web(server, profile):
+    ways = WAYS_OUT.keys() | WAYS_OFF_THE_PAGE.keys()
+    assert ways == {way for _, held, _ in GUARDS for way in held}
+    assert leaks(server, profile, ways, seconds=2) == set()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("guard", "ways", "others"), GUARDS, ids=[each[0] for each in GUARDS])
+def test_each_guard_holds_its_ways_and_they_leak_without_it(server, profile, monkeypatch, guard, ways, others):
+    # Without the allowlist, Chromium connects even for a navigation that it then blocks.
+    needs_request = "allowlist" in others
+    if others:  # With all guards, the test above has shown it.
+        remove(monkeypatch, *others)
+        assert leaks(server, profile, ways, seconds=1, needs_request=needs_request) == set()
+    remove(monkeypatch, guard)
+    expected = ways | {"stun"} if "webrtc" in ways else ways
+    assert leaks(server, profile, ways, seconds=20, needs_request=needs_request) == expected
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_guarded", [True, False])
 def test_a_script_cannot_send_to_the_dashboard(server, tab, monkeypatch, is_guarded):
     if not is_guarded:
-        remove_the_guards(monkeypatch)
+        remove(monkeypatch, "frame's policy", "allowlist")
     tab.goto(f"{server}replay/2021/{APP}second")
     frame = shown(tab, "#second")
     code = f"url => {BLANK}.fetch(url, {{mode: 'no-cors'}}).then(() => true, () => false)"
     assert frame.evaluate(code, server + "api/status") != is_guarded
     assert frame.evaluate("fetch('/api/openapi.json').then(answer => answer.status)") == 404
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_guarded", [True, False])
+def test_a_script_cannot_install_a_service_worker(server, tab, monkeypatch, is_guarded):
+    if not is_guarded:
+        monkeypatch.setattr(isolation, "refusal", lambda request: None)
+    tab.goto(f"{server}replay/2021/{APP}second")
+    code = f"""Object.getOwnPropertyDescriptor({BLANK}.Navigator.prototype, 'serviceWorker').get.call(navigator)
+        .register('/worker.js', {{scope: '/unused/'}}).then(() => true, () => false)"""
+    assert shown(tab, "#second").evaluate(code) != is_guarded
 
 
 @pytest.mark.slow

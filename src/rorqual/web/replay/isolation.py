@@ -39,6 +39,16 @@ def why_no_scripts(request: Request) -> str | None:
     return None
 
 
+def refusal(request: Request) -> str | None:
+    """Why a frame's host does not answer."""
+    # A service worker could answer in our place, with no policy.
+    if "service-worker" in request.headers:
+        return "An archived page may not install a service worker."
+    if request.headers.get("sec-fetch-site") == "cross-site" and request.headers.get("sec-fetch-dest") != "document":
+        return "A page of another site may not load this."
+    return None
+
+
 def label_of(url: str) -> str:
     """A host name has no room for the origin itself."""
     return hashlib.sha256(origin_of(url).encode()).hexdigest()[:32]

@@ -35,11 +35,8 @@ async def run(served: TheServed, request: Request) -> Response:
     origin = request.app.state.replayed_origins.get(request.path_params["label"])
     if origin is None:
         raise HTTPException(404, "This site has not been opened since the server started; open it under /replay/.")
-    # A service worker could answer in our place, with no policy.
-    if "service-worker" in request.headers:
-        raise HTTPException(403, "An archived page may not install a service worker.")
-    if request.headers.get("sec-fetch-site") == "cross-site" and request.headers.get("sec-fetch-dest") != "document":
-        raise HTTPException(403, "A page of another site may not load this.")
+    if refusal := isolation.refusal(request):
+        raise HTTPException(403, refusal)
     post = await request.body() if request.method == "POST" else None
     return await run_in_threadpool(_Frame(request, origin).response, served, post)
 
