@@ -31,6 +31,6 @@ def use_from_the_archive(collection, urls, truths, serve, subtests):
 def use(tab, name, truth):
     app = tab.frame_locator("iframe")
     app.get_by_text(truth["phrases"][0]).first.wait_for()
-    if name not in ("docsify", "shop"):  # What their clicks bring is not captured.
+    if name != "shop":  # What its click brings is not captured.
         app.get_by_text(truth["replay"]["click"]).first.click()
         app.get_by_text(truth["replay"]["shows"]).first.wait_for()

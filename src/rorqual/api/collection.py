@@ -289,9 +289,9 @@ class Collection(OpenCollection):
         return export_mirror(self._source, Path(folder).expanduser(), selection_of(select), cleaned)
 
     def mementos(self, url: str) -> list[Page]:
-        """A URL's stored responses, the earliest first."""
+        """A URL's stored responses, or those of its hash route if that is a page. The earliest comes first."""
         return mementos.mementos(
-            self._source, typed_url(url)[0], lambda url: parameters.cleaned(self._catalog, self._settings(), url)
+            self._source, typed_address(url), lambda url: parameters.cleaned(self._catalog, self._settings(), url)
         )
 
     def memento(self, url: str, near: Moment | None = None) -> Page | None:

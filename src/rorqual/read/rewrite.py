@@ -188,6 +188,8 @@ class Rewriter:
         """New values, and None for the attributes to leave out."""
         is_link = name in ("a", "area") or (name == "link" and not {"stylesheet", "icon"} & _rels(found))
         changed: dict[str, str | None] = {}
+        if self._in_one_window and is_link and found.get("href", "").startswith(("#/", "#!")):
+            found = found | {"href": self._base + found["href"]}  # A hash route is another capture.
         for key, value in found.items():
             local = key.rpartition(":")[2]
             if key in _DROPPED or key.startswith("on") or (name == "base" and key == "href") or "<" in key:

@@ -13,7 +13,7 @@ from pathlib import Path
 from rorqual.export.warc.writer import WarcExport, Written
 from rorqual.model.http import BLOCK, HTML_TYPES, Spool
 from rorqual.model.records import Capture
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import address_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import format_moment
 from rorqual.model.version import VERSION
@@ -50,7 +50,7 @@ def write_wacz(
                     and capture.has_content
                     and capture.content_type in HTML_TYPES
                 ):
-                    url = url_of(capture.url)
+                    url = address_of(capture.url)
                     moment = format_moment(capture.time)
                     pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))
         warc.seek(0)

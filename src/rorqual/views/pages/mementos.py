@@ -18,6 +18,7 @@ from rorqual.read.rewrite import Locate, Rewritten, can_rewrite, rewrite
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import history_of
 from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.route_links import page_behind
 
 
 def timestamp_of(moment: float) -> str:
@@ -57,7 +58,7 @@ def stored(catalog: Catalog, url: str) -> list[Logged]:
 
 def mementos(source: Source, url: str, cleaned: Callable[[str], str]) -> list[Page]:
     """Of the URL, or else of the nearest spelling that has any. `cleaned` drops what the crawl would have dropped."""
-    for spelling in _spellings(url, cleaned):
+    for spelling in _spellings(page_behind(source.catalog, url), cleaned):
         found = stored(source.catalog, spelling)
         # Another spelling that only redirects to this one would lead round in a circle.
         pages = [source.page(None, each) for each in found if spelling == url or each.capture.location != url]

@@ -27,7 +27,7 @@ def banner(served: TheServed, request: Request, timestamp: str, url: str) -> Res
     label = request.path_params.get("label")
     if page is None or label not in (None, isolation.label_of(url)):
         raise HTTPException(404, "This site has no capture of that URL.")
-    return render(request, "banner.html", **in_banner(page, captures), runs=label is not None)
+    return render(request, "banner.html", **in_banner(page, captures), runs=label is not None, why_not=None)
 
 
 def in_banner(page: Page, captures: list[Page]) -> dict[str, Any]:

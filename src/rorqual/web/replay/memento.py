@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 
+from rorqual.policy.routes import typed_address
 from rorqual.policy.urls import typed_url
 from rorqual.views.pages.page import Page
 from rorqual.web.rendering import replay_link
@@ -76,7 +77,7 @@ def original_url(text: str) -> str:
     """Proxies may have merged the two slashes, and clients may have escaped the whole."""
     if re.match(r"[a-z]+%3A%2F%2F", text, re.IGNORECASE):
         text = unquote(text)
-    return typed_url(re.sub(r"^([a-z]+):/(?!/)", r"\1://", text))[0]
+    return typed_address(re.sub(r"^([a-z]+):/(?!/)", r"\1://", text))
 
 
 def _url_after(prefix: str, request: Request) -> str:

@@ -39,7 +39,7 @@ def shell(request: Request, asked: Address, page: Page, captures: list[Page], st
     runs = has_scripts and not why_not
     host = isolation.shell_origin(request, page.url) if runs else ""
     # Only the browser knows whether a hash route is meant, and that has captures at times of its own.
-    has_routes = any(is_route(link.target) for link in page.links)
+    has_routes = any(is_route(link.target) for link in page.stored_links)
     near = asked.timestamp if has_routes and asked.timestamp else _timestamp(page)
     if not _names(asked, near, modifier, page.url) or (runs and host != f"http://{request.url.netloc.lower()}"):
         address = host + replay_link(page.url, near, modifier)

@@ -74,7 +74,7 @@ def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closi
         assert [hit.url for hit in collection.search("ladle")] == [f"{app}#/item?id=8"]
         assert len(collection.history(guide).visits) == 1
     with subtests.test("the URL's own capture"):
-        assert [page.url for page in collection.mementos(guide)] == [app]
+        assert [page.url for url in (app, guide) for page in collection.mementos(url)] == [app, guide]
         assert [row.url for row in collection.cdx(app, match="prefix") if row.url != site / "app"] == [app]
     with subtests.test("exports"):
         assert collection.export_markdown("markdown").written == len(expected)
