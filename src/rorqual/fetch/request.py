@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.route import Route
+from rorqual.model.http import FRAMING_HEADERS
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.urls import target_of
 
 _WITH_BODY = ("POST", "PUT", "PATCH")  # Servers want a Content-Length of these even if it is 0.
-# They say where a request goes and where it ends, which is not left to its author.
-_FRAMING = (b"host", b"content-length", b"transfer-encoding", b"expect", b"connection", b"upgrade")
 _LINE_BREAK = re.compile(r"[\r\n\0]")
 
 
@@ -65,7 +64,7 @@ class Fetch(NamedTuple):
     def _with_spec(self, lines: Iterable[bytes]) -> list[bytes]:
         headers = self.spec.headers if self.spec else ()
         given = [_LINE_BREAK.sub(" ", f"{name}: {value.strip()}").encode() for name, value in headers]
-        given = [line for line in given if _name(line) not in _FRAMING]
+        given = [line for line in given if _name(line).decode() not in FRAMING_HEADERS]
         replaced = set(map(_name, given))
         return [line for line in lines if _name(line) not in replaced] + given
 

@@ -9,13 +9,12 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from rorqual.model.http import CONTROL_CHARACTER, FRAMING_HEADERS
 from rorqual.model.units import parse_duration, parse_size
 
 Parser = Callable[[object], object]
 
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+)\s*:\s*(\S.*)")
-_FRAMING_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade", "te"}
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -74,7 +73,7 @@ def choice(*words: str) -> Parser:
 
 
 def line(value: object) -> str:
-    if not isinstance(value, str) or not value.strip() or _CONTROL.search(value):
+    if not isinstance(value, str) or not value.strip() or CONTROL_CHARACTER.search(value):
         raise ValueError("is not one line of text")
     return value.strip()
 
@@ -186,7 +185,7 @@ def header(value: object) -> str:
     match = _HEADER.fullmatch(line(value))
     if not match:
         raise ValueError("is not 'Name: value'")
-    if match[1].lower() in _FRAMING_HEADERS:
+    if match[1].lower() in FRAMING_HEADERS - {"expect"}:  # Saved settings may have that one.
         raise ValueError(f"sets {match[1]}, which belongs to the connection")
     return f"{match[1]}: {secret(match[2])}"
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from rorqual.model.errors import UsageError
+from rorqual.model.http import CONTROL_CHARACTER, FRAMING_HEADERS
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import resolve
@@ -18,8 +19,6 @@ MAX_BODY = 16 << 20
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
-_FRAMING_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "expect")
 
 
 def request_for(
@@ -123,9 +122,9 @@ def _merged(own: Iterable[tuple[str, str]], given: Mapping[str, str]) -> tuple[t
     for name, value in given.items():
         if value is None:
             continue
-        if not _HEADER_NAME.fullmatch(str(name)) or _CONTROL.search(str(value)):
+        if not _HEADER_NAME.fullmatch(str(name)) or CONTROL_CHARACTER.search(str(value)):
             raise UsageError(f"The header {name!r} has a line break, or another character that a header cannot have.")
-        if name.lower() in _FRAMING_HEADERS:
+        if name.lower() in FRAMING_HEADERS:
             raise UsageError(f"The header {name} belongs to the connection; leave it out.")
         headers[name.lower()] = (name, str(value))
     return tuple(headers.values())
