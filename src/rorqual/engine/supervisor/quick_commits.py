@@ -15,7 +15,7 @@ def quick_commit(storage: Storage) -> Iterator[None]:
         with storage.catalog.transaction():
             yield
         return
-    with closing(WriteLock(storage.folder.scratch)) as write_lock, file.without_waiting_for_the_disk():
+    with closing(WriteLock(storage.folder.scratch)) as write_lock, file.commits(are_durable=False):
         write_lock.take(waits=True)
         with file.transaction():
             yield

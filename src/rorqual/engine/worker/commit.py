@@ -110,7 +110,7 @@ class Committer:
             pending.clear()
             return released
         mail = catalog.inbox.address(pending.outbox, self._job.settings)
-        durability = catalog.file.through_power_cuts() if leaving and catalog.file else nullcontext()
+        durability = catalog.file.commits(are_durable=True) if leaving and catalog.file else nullcontext()
         with durability, catalog.transaction():
             now = self._hold_lease()
             released = released | self._claim_addresses()

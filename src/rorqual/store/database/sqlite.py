@@ -54,13 +54,17 @@ class Sqlite:
         self.query("PRAGMA cache_size = -32000")  # Enough for all that one commit changes.
 
     @contextmanager
-    def through_power_cuts(self) -> Iterator[None]:
-        """Around a transaction of a worker's that must not be lost."""
-        self.query("PRAGMA synchronous = FULL")
+    def commits(self, *, are_durable: bool) -> Iterator[None]:
+        """A power cut may undo those that are not durable, each whole, until a later one has waited for the disk."""
+        if self._connection.in_transaction:  # SQLite allows no change there.
+            yield
+            return
+        usual = scalar(self, "PRAGMA synchronous")
+        self.query(f"PRAGMA synchronous = {'FULL' if are_durable else 'NORMAL'}")
         try:
             yield
         finally:
-            self.tune_for_a_worker()
+            self.query(f"PRAGMA synchronous = {usual}")
 
     def query(self, sql: str, *parameters: object) -> list[Row]:
         try:
@@ -101,18 +105,6 @@ class Sqlite:
         finally:
             if self._connection.in_transaction:
                 self._connection.rollback()
-
-    @contextmanager
-    def without_waiting_for_the_disk(self) -> Iterator[None]:
-        """A power cut may undo the commits in this block, each whole, until a later one has been made to last."""
-        if self._connection.in_transaction:
-            yield
-            return
-        self.query("PRAGMA synchronous = NORMAL")
-        try:
-            yield
-        finally:
-            self.query("PRAGMA synchronous = FULL")
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
