@@ -4,12 +4,13 @@ import logging
 import math
 import traceback
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from rorqual.engine.supervisor.quick_commits import quick_commit
 from rorqual.jobs.scraping.agenda import goes_to_on_page, is_a_page
 from rorqual.jobs.scraping.calling import Harvest
 from rorqual.jobs.scraping.withdrawal import withdraw
-from rorqual.model.records import Entry, Offer
+from rorqual.model.records import Entry, Logged, Offer
 from rorqual.model.request_key import address_of, is_unsafe
 from rorqual.model.text import printable
 from rorqual.model.vocabulary import Reason, Role
@@ -27,6 +28,13 @@ _REPEATED_POST = (
 )
 
 log = logging.getLogger("rorqual")
+
+
+class _PassedPage(NamedTuple):
+    """One that the log has gone past."""
+
+    entry: Entry
+    answer: Logged
 
 
 class Results:
@@ -97,7 +105,7 @@ class Results:
         made = {want.id: want for harvest in harvests for want in harvest.wants}
         living = catalog.wants.living(list(made))
         entries = catalog.urls.get_many(want.url for want in made.values() if want.id not in living)
-        passed = {key: entry for key, entry in entries.items() if self._is_passed(entry, position)}
+        passed = {key: page for key, entry in entries.items() if (page := self._passed(entry, position))}
         rows = []
         for harvest in harvests:
             self._drop_circles(harvest, [want for want in harvest.wants if want.url in passed], living)
@@ -109,9 +117,9 @@ class Results:
         if catalog.wants.replace_made(by_maker):
             catalog.facts.set(HAS_ORPHANS, True)
 
-    def _is_passed(self, entry: Entry, position: int) -> bool:
+    def _passed(self, entry: Entry, position: int) -> _PassedPage | None:
         answer = self._catalog.captures.last_answer(entry.capture)
-        return answer is not None and answer.id <= position
+        return _PassedPage(entry, answer) if answer and answer.id <= position else None
 
     def _drop_circles(self, harvest: Harvest, repeated: Sequence[Want], living: set[bytes]) -> None:
         """A context that counts its steps is always new, so pages that link to each other would be called for ever."""
@@ -124,7 +132,7 @@ class Results:
                 if is_unsafe(want.url):
                     log.warning(_REPEATED_POST, printable(address_of(want.url)), extra={"event": "repeated-request"})
 
-    def _rows_for(self, want: Want, harvest: Harvest, passed: Entry | None, living: set[bytes]) -> list[WantRow]:
+    def _rows_for(self, want: Want, harvest: Harvest, passed: _PassedPage | None, living: set[bytes]) -> list[WantRow]:
         """`passed` is the want's page, if the log has gone past it. What is returned is added to `living`."""
         offer = _offer(want, harvest)
         maker = None if harvest.delivery.want.is_plain else harvest.delivery.want.id
@@ -133,14 +141,14 @@ class Results:
         row = WantRow(want, state, offer.via, offer.depth, maker, gist)
         rows = [row]
         plain = Want.of(want.url)
-        if passed and plain.id not in living and self._went_to_on_page(passed):
+        if passed and plain.id not in living and self._went_to_on_page(*passed):
             # It keeps that call, so that a recrawl gives the same items.
-            kept = WantRow(plain, WantState.SETTLED, passed.via, passed.depth)
+            kept = WantRow(plain, WantState.SETTLED, passed.entry.via, passed.entry.depth)
             rows = [kept] if want.is_plain else [kept, row]
         living.update(each.want.id for each in rows)
         return rows
 
-    def _went_to_on_page(self, entry: Entry) -> bool:
+    def _went_to_on_page(self, entry: Entry, answer: Logged) -> bool:
         """Without a want that says so."""
         wants = self._catalog.wants
         state = wants.state_of(Want.of(entry.url).id)
@@ -148,8 +156,7 @@ class Results:
             return False
         if not goes_to_on_page(entry, has_wants=wants.has_any_of(entry.url), had_plain_want=state is not None):
             return False
-        answer = self._catalog.captures.last_answer(entry.capture)
-        return answer is not None and is_a_page(answer)
+        return is_a_page(answer)
 
 
 def offer_for(row: WantRow) -> Offer:
