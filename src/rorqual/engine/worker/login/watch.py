@@ -5,43 +5,31 @@ archived: the crawl logs in again if it has a form to do so, and otherwise the s
 answer waits too, but only for the next one: a notice in unknown words shows itself by being repeated.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.worker.hosts.host import Check, Host, Task
 from rorqual.engine.worker.login.case import Case, HeldAnswer, is_idle
-from rorqual.engine.worker.login.logouts import Logouts, fetch_again, is_deferred, queue_again
+from rorqual.engine.worker.login.host_record import HostRecord
+from rorqual.engine.worker.login.inquiries import open_inquiry
+from rorqual.engine.worker.login.logouts import Logouts, fetch_again, queue_again
 from rorqual.engine.worker.login.renewals import Renewals
 from rorqual.engine.worker.login.witnesses import Witnesses, look_of
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.cookies import Jar
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
-from rorqual.policy.login_inquiry import Question, Witness, inquire
+from rorqual.policy.login_inquiry import Question, Witness
 from rorqual.policy.login_signs import LoginSigns, Look
 from rorqual.policy.schemes import is_web
-from rorqual.policy.urls import origin_of, site_of
+from rorqual.policy.urls import origin_of
 
 if TYPE_CHECKING:
     from rorqual.engine.worker.login.form_logins import FormLogins
 
 # An inquiry costs a few requests, so a host's suspects are judged together.
 _IN_A_ROW = 4  # Twice as many after each false alarm.
-_MANY_REFUSALS = 3
-
-
-@dataclass
-class HostRecord:
-    """What is known of one host. It outlasts its lease."""
-
-    witnesses: Witnesses
-    logouts: Logouts
-    renewals: Renewals
-    false_alarms: int = 0
-    is_proven: bool = False  # The login has been seen to open a page there.
-    proof: Witness | None = None
 
 
 class LoginWatch:
@@ -118,7 +106,9 @@ class LoginWatch:
                 if not host.clock.active:
                     self._ask_again(host)
             elif case.inquiry is None and self._is_due(host, case, now):
-                self._open_inquiry(host, case, now)
+                roots = self._parts.frontier.scope.roots
+                open_inquiry(host, case, self._records[host.name], self._forms_of(host), roots, now)
+                self._go_on(host, None, now)
             elif case.conclusion and not case.conclusion.lost_by:
                 cleared += self._clear(host, case, now)
         if self.forms:
@@ -213,50 +203,6 @@ class LoginWatch:
         may_log_out = any(map(self._records[host.name].renewals.has_ended_a_session, case.tasks))
         return may_log_out or self._has_long_row(host, case) or case.is_complete(host, now)
 
-    def _open_inquiry(self, host: Host, case: Case, now: float) -> None:
-        record = self._records[host.name]
-        witnesses = record.witnesses
-        first = (case.refusals or case.held)[0].look
-        chosen = witnesses.chosen_for(host, first.url, {each.look.url for each in case.held})
-        if any(map(is_deferred, case.tasks)):  # The page before shows if the login worked until then.
-            chosen = [*witnesses.latest(host), *chosen]
-        case.judged = len(case.held)
-        forms = self._forms_of(host)
-        if forms and not _offer_logout(chosen):  # They may all be public.
-            chosen += filter(None, [record.proof or forms.landing(host)])
-        if not case.refusals:
-            is_doubted = False
-        elif forms:
-            is_seed_host = host.name in self._parts.frontier.scope.roots.folders
-            can_wait = not any(task.custom_key for task in case.tasks)
-            is_unproven = is_seed_host and can_wait and not (record.proof or _offer_logout(chosen))
-            is_doubted = is_unproven and record.renewals.doubts(first.url, forms.evidence(host))
-        else:
-            is_doubted = self._may_never_have_worked(host, case, now, has_witnesses=bool(chosen))
-        case.doubt = first if is_doubted else None
-        suspects = [(each.look, witnesses.stored(each.task.known)) for each in case.held]
-        chosen = list({each.look.url: each for each in chosen}.values())
-        posted_to = {task.url for task in case.tasks if task.custom_key}  # A GET of these would be another request.
-        case.inquiry = inquire(
-            chosen, suspects, case.doubt, lambda url: url not in posted_to and witnesses.may_ask(host, url)
-        )
-        self._go_on(host, None, now)
-
-    def _may_never_have_worked(self, host: Host, case: Case, now: float, *, has_witnesses: bool) -> bool:
-        """Such a login leaves no witness that turns. It shows at the seed, or at most of the pages."""
-        refusals = case.refusals
-        record = self._records[host.name]
-        if record.is_proven or record.witnesses.usual.offers_logout:
-            return False
-        if any(site_of(seed_host) != host.site for seed_host in self._parts.frontier.scope.roots.folders):
-            return False  # Among the seeds of many sites, one that refuses everything must not end the crawl.
-        if not has_witnesses:
-            return any(each.reason == Reason.SEED for each in refusals)
-        if len(refusals) >= _MANY_REFUSALS and not case.is_complete(host, now):
-            case.judged = 0  # It is too early to tell, so they stay whatever the witnesses say.
-            return False
-        return len(refusals) >= _MANY_REFUSALS and len(refusals) > len(record.witnesses)
-
     def _go_on(self, host: Host, answer: Look | None, now: float) -> None:
         case = self._cases[host]
         record = self._records[host.name]
@@ -323,10 +269,6 @@ class LoginWatch:
             answer.exchange.body.close()
             queue_again(self._parts, answer.task)
         self._parts.frontier.check([host])
-
-
-def _offer_logout(witnesses: list[Witness]) -> bool:
-    return any(each.look.offers_logout for each in witnesses)
 
 
 def _form_logins(parts: WorkerParts) -> "FormLogins":
