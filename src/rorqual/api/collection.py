@@ -1,4 +1,4 @@
-"""Reading a collection and looking after it, whether or not a crawl is running in it."""
+"""Reading a collection, whether or not a crawl is running in it."""
 
 import dataclasses
 import json
@@ -9,30 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from rorqual.api.opened import OpenCollection
 from rorqual.api.selection import Moment, Select, instant, moment, selection_of
+from rorqual.api.upkeep import CollectionUpkeep
 from rorqual.export.markdown.pages import MarkdownExport, export_markdown
 from rorqual.export.mirror import MirrorExport, export_mirror
 from rorqual.export.soif import soif_objects
 from rorqual.export.tables.collected import RowExport, export_dicts, export_links, export_pages
 from rorqual.export.tables.row_file import RowFile, row_file
 from rorqual.export.warc.files import Exported, export_wacz, export_warc
-from rorqual.jobs.crawl.ping import ping
-from rorqual.jobs.crawl.steering import Steering
-from rorqual.jobs.maintenance.copy import Copied, copy
-from rorqual.jobs.maintenance.forget import Removal, forget, unforget
-from rorqual.jobs.maintenance.verify import Verification, verify, verify_with_replay
 from rorqual.jobs.scraping.offline import Scraped, scrape
 from rorqual.jobs.scraping.options import MAX_CALLBACKS, CallOptions, OnError
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
 from rorqual.model.scraping import ScrapeRule
-from rorqual.model.settings import SETTINGS
 from rorqual.policy.routes import typed_address
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
-from rorqual.store.folder import Folder, storage_errors
-from rorqual.store.storage import Location
 from rorqual.views.indexes.audit.rules import CRITERIA, Criteria, Faults
 from rorqual.views.indexes.audit.view import Audit, open_audit
 from rorqual.views.indexes.follow.follower import Follower
@@ -68,7 +60,7 @@ if TYPE_CHECKING:
     from rorqual.views.reports.graph import Graph
 
 
-class Collection(OpenCollection):
+class Collection(CollectionUpkeep):
     """What can be asked of a collection. Each answer comes from a view of its log."""
 
     _search: "SearchView | None" = None
@@ -337,51 +329,6 @@ class Collection(OpenCollection):
         known_as = why.stored_form(self._catalog, scope, url)
         page = self.page(known_as, marks=marks)
         return why.explain(self._catalog, scope, url, known_as, page if page and page.url == known_as else None)
-
-    @property
-    def steering(self) -> Steering:
-        """Pause, resume, stop or add to the crawl that is running."""
-        return Steering(self._storage)
-
-    def verify(
-        self,
-        *,
-        replay: bool = False,
-        chromium: str | os.PathLike[str] | None = None,
-        chromium_sandbox: bool | None = None,
-        on_progress: Callable[[int], object] | None = None,
-    ) -> Verification:
-        """Check every record. `replay` opens each page in Chromium too, and tells `on_progress` how many so far."""
-        given = {"chromium": chromium, "chromium_sandbox": chromium_sandbox}
-        browser = read_options(SETTINGS, {name: value for name, value in given.items() if value is not None})
-        with storage_errors(self._folder):
-            if replay:
-                return verify_with_replay(self._storage, dataclasses.replace(self._settings(), **browser), on_progress)
-            return verify(self._storage)
-
-    def forget(self, *urls: str, prefix: bool = False, purge: bool = False) -> Removal:
-        """Remove pages from every view and keep them out. `FOLDER/*` is a prefix too."""
-        return forget(self._storage, urls, prefix=prefix, purge=purge)
-
-    def unforget(self, *urls: str, prefix: bool = False) -> None:
-        """Let the next crawl fetch these again."""
-        unforget(self._storage, urls, prefix=prefix)
-
-    def ping(self, *urls: str) -> dict[str, str]:
-        """Have these visited soon, by whatever crawl is running or runs next. Gives `queued`, or why not."""
-        return ping(self._catalog, self._scope(), urls)
-
-    def copy(
-        self,
-        directory: str | os.PathLike[str],
-        *,
-        catalog: str | None = None,
-        archive: str | os.PathLike[str] | None = None,
-    ) -> Copied:
-        """Make a new collection in `directory`, with its catalog and archive there too unless they are given."""
-        places = read_options(SETTINGS, {"catalog": catalog, "archive": archive})
-        with storage_errors(Folder(directory)):
-            return copy(self._storage, Location(os.fspath(directory), **places))
 
     def close(self) -> None:
         if self._search:
