@@ -67,14 +67,16 @@ class ArchivedAnswers:
             spec = spec._replace(variant=variant_of(spec))
         for hops in range(_MAX_REDIRECTS):
             post = None if spec.method == "GET" else spec.body
-            page = mementos.answer_to(self._source, spec.url, post, opened.moment, self._cleaned, as_data=is_scripted)
-            if page is None or page.capture is None or not is_conclusive(page.capture):
-                return self._miss(opened, spec, hops, is_frame)
-            if not page.location:
-                try:
+            try:
+                page = mementos.answer_to(
+                    self._source, spec.url, post, opened.moment, self._cleaned, as_data=is_scripted
+                )
+                if page is None or page.capture is None or not is_conclusive(page.capture):
+                    return self._miss(opened, spec, hops, is_frame)
+                if not page.location:
                     return self._stored(opened, page, is_moved=hops > 0)
-                except (DamagedRecord, DecodeError):
-                    return self._miss(opened, spec, hops, is_frame, is_damaged=True)
+            except (DamagedRecord, DecodeError):
+                return self._miss(opened, spec, hops, is_frame, is_damaged=True)
             url = _web_url(page.location)
             following = url and spec_after_redirect(spec, key_after_redirect(spec.key, page.status or 0, url))
             if not following:
