@@ -9,7 +9,6 @@ from urllib.parse import quote, unquote
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 
 from rorqual.policy.routes import typed_address
-from rorqual.policy.urls import typed_url
 from rorqual.views.pages.page import Page
 from rorqual.web.rendering import replay_link
 from rorqual.web.replay.addresses import target_of_request
