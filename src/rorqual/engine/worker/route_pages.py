@@ -13,7 +13,7 @@ from rorqual.model.vocabulary import Reason, Role
 from rorqual.policy import routes
 from rorqual.read.document import Document
 from rorqual.read.html.passages import passages_of
-from rorqual.read.html.places import places_in
+from rorqual.read.html.places import may_name_a_place
 from rorqual.store.archive.reader import DamagedRecord
 
 _COMPARED_SIZE = 400_000  # Passages end there, and two pages may differ further on.
@@ -51,8 +51,8 @@ class RoutePages:
         dom = answer.rendering.dom
         if dom is None or entry.status or entry.reason == Reason.SEED:
             return None
-        parent, value = routes.parent_of(entry.url) or (app, "")
-        if self._frontier.entry(parent) is None and value in places_in(dom):
+        parent, _ = routes.parent_of(entry.url) or (app, "")
+        if self._frontier.entry(parent) is None and may_name_a_place(entry.url, dom):
             offer = entry.as_offer()._replace(url=parent)
             if not self._frontier.scope.refusal(offer):
                 self._frontier.deliver(offer)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 
 from rorqual.model.outcomes import FAILURES, WHOLE
+from rorqual.model.request_key import is_route
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.vocabulary import Role
 from rorqual.policy.following import leads_on_harvest
@@ -128,6 +129,8 @@ def may_hold_rdf(page: Page) -> bool:
     """Also true of a page that should have held some, so that its loss is reported."""
     if harvest_page(page.url):
         return page.outcome in FAILURES or _is_stored(page)
+    if is_route(page.url):
+        return False  # Triples come from the response, which is its app's.
     is_media = page.role != Role.DATA and (page.content_type or "").startswith(_NEVER_RDF)
     return _is_stored(page) and page.role not in (Role.ROBOTS, Role.PROBE) and not is_media
 

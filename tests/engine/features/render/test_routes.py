@@ -16,14 +16,14 @@ from tests.helpers import links, text
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
 
 VIEWS = {
-    "/": links("#/guide", "#!/faq", "#/home", "#/", "#!", "#", "#/item?id=7", "#/item?id=8", "#/nope", "#/logout")
+    "/": links("#/guide", "#!/faq", "#/home", "#/", "#!", "#", "#/item?id=7", "#/item?id=ladle", "#/nope", "#/logout")
     + links("#/item/3/delete", "#/private", "#/loop/a"),
     "/guide": '<h2 id="setup">Setup</h2><p>Screw the gauge to the quay.</p><p id="note">Mind the tide.</p>'
     + links("#/guide?id=setup", "#/guide?at=note", "#/guide#setup", "#/deep?id=steps", "#note", "#lost"),
     "/faq": "<p>Answers about gauges.</p>",
     "/deep": '<h2 id="steps">Steps</h2><p>Only a link to its heading leads here.</p>',
-    "/item?id=7": "<p>A kettle.</p>",
-    "/item?id=8": "<p>A ladle.</p>",
+    "/item?id=7": '<h1 id="7">A kettle.</h1>',
+    "/item?id=ladle": '<h1 id="ladle">A ladle.</h1>' + links("#/item?id=7"),
     "/listed": "<p>Only a static page links here.</p>",
     "/seeded": "<p>No link leads here.</p>",
 }
@@ -45,7 +45,7 @@ def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closi
     site = serve({**STATIC, "/app": Reply(status=301, headers={"Location": "/app/"}), "/app/": APP})
     app = site / "app/"
     collection = crawl([site.url, f"{app}#/seeded"], render="auto", exclude=["*#/private"])
-    routes = ["#/guide", "#!/faq", "#/deep", "#/item?id=7", "#/item?id=8", "#/listed", "#/seeded", "#/nope"]
+    routes = ["#/guide", "#!/faq", "#/deep", "#/item?id=7", "#/item?id=ladle", "#/listed", "#/seeded", "#/nope"]
     routes += ["#/loop/a", "#/loop/a/a", "#/loop/a/a/a"]
     expected = sorted([site.url, site / "plain", app, *(app + route for route in routes)])
     guide = f"{app}#/guide"
@@ -71,7 +71,7 @@ def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closi
         assert [step.url for step in collection.why(f"{app}#/deep").path][-3:] == [app, guide, f"{app}#/deep"]
         assert guide in [node.node for node in collection.graph().nodes() if node.pages]
     with subtests.test("search and history"):
-        assert [hit.url for hit in collection.search("ladle")] == [f"{app}#/item?id=8"]
+        assert [hit.url for hit in collection.search("ladle")] == [f"{app}#/item?id=ladle"]
         assert len(collection.history(guide).visits) == 1
     with subtests.test("the URL's own capture"):
         assert [page.url for url in (app, guide) for page in collection.mementos(url)] == [app, guide]
@@ -102,7 +102,7 @@ def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closi
     with subtests.test("forget"):
         assert collection.forget(guide, purge=True).forgotten == 1
         assert guide not in [page.url for page in collection.pages(ok=True)]
-        assert "A ladle" in collection.page(f"{app}#/item?id=8").content.text
+        assert "A ladle" in collection.page(f"{app}#/item?id=ladle").content.text
         assert collection.page(app).rendered
 
 
