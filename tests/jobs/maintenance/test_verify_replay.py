@@ -59,7 +59,9 @@ def test_what_is_missing_is_listed_and_fetched_by_retry_failed_alone(closing, cr
         "/api/data": redirect(302, "/api/moved"),
         "/api/moved": text("data"),
         "POST /graphql": text("tides"),
-        "/first.js": typed("await fetch('/sec' + 'ond')", "text/javascript"),
+        "/first.js": redirect(302, "/v2/first.js"),
+        "/v2/first.js": typed("import './part.js'", "text/javascript"),
+        "/v2/part.js": typed("await fetch('/sec' + 'ond')", "text/javascript"),
         "/second": text("more"),
     }
     site = closing(FormSite(routes))
@@ -82,7 +84,8 @@ def test_what_is_missing_is_listed_and_fetched_by_retry_failed_alone(closing, cr
     crawl()
     assert asked_since(site, before) == []
     crawl(retry_failed=True)
-    assert asked_since(site, before) == ["GET /api/data", "GET /api/moved", "GET /first.js", "POST /graphql"]
+    paths = ["api/data", "api/moved", "first.js", "v2/first.js", "v2/part.js"]
+    assert asked_since(site, before) == [*(f"GET /{path}" for path in paths), "POST /graphql"]
     assert site.posted == [QUERY.encode()]
     assert [each.headers.get("x-client") for each in site.asked if "/api/" in each.target] == ["web", "web"]
     assert collection.page(site / "first.js").role == "asset"

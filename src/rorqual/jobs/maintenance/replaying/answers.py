@@ -1,5 +1,6 @@
 """Answering a tab's requests as replay does, and noting those that the archive has no answer to."""
 
+import re
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -34,6 +35,7 @@ _MAX_REDIRECTS = 20  # As in browsers.
 _MAX_FRAMES = 100
 _NOT_FOUND = TabResponse(404, {}, b"")
 _ALLOWED_ORIGIN = "access-control-allow-origin"
+_RELATIVE_IMPORT = re.compile(rb"""(\b(?:from|import\s*+\(?)\s*+["'])(\.{0,2}/[^"'\\\0- \x7f-\xff]*+)(?=["'])""")
 _CODE_AND_FONTS = ("script", "css", "font", "woff", "wasm")
 
 
@@ -111,11 +113,7 @@ class ArchivedAnswers:
         is_foreign = site != site_of(host_of(opened.page.url))
         if (page.size or 0) > MAX_READ_SIZE or (is_foreign and site in self._private_sites):
             return None
-        response = response_of(page)
-        # The tab knows nothing of the redirect, and would look for the sheet's files beside its first address.
-        if is_moved and page.content_type == CSS and (copy := mementos.rewritten(page, lambda url, _: url)):
-            headers = {"content-type": f"{CSS}; charset=utf-8"}
-            response = TabResponse(response.status, headers, copy.text.encode(errors="replace"))
+        response = _with_absolute_references(page) if is_moved else response_of(page)
         # Many servers allow an origin only if they are told one, and an asset is fetched without.
         is_readable = not is_foreign or any(word in (page.content_type or "") for word in _CODE_AND_FONTS)
         reader = origin_of(opened.page.url)
@@ -143,6 +141,20 @@ def response_of(page: Page) -> TabResponse:
     body = b"".join(page.stream())
     headers = {name: value for name, value in page.headers.items() if name == "content-type"}
     return TabResponse(200 if page.status == 206 else page.status or 200, headers, body)
+
+
+def _with_absolute_references(page: Page) -> TabResponse:
+    """The tab sees no redirect, and would look for a sheet's or a module's files beside its first address."""
+    response = response_of(page)
+    if page.content_type == CSS and (copy := mementos.rewritten(page, lambda url, _: url)):
+        headers = {"content-type": f"{CSS}; charset=utf-8"}
+        return TabResponse(response.status, headers, copy.text.encode(errors="replace"))
+    if (page.content_type or "").endswith("script"):
+        body = _RELATIVE_IMPORT.sub(
+            lambda found: found[1] + (resolve(found[2].decode(), page.url) or "").encode(), response.body
+        )
+        return response._replace(body=body)
+    return response
 
 
 def _web_url(reference: str) -> str | None:
