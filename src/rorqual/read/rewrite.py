@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
-from rorqual.policy.urls import parse, resolve, without_fragment
-from rorqual.read import css, encoding, references
+from rorqual.policy.urls import origin_of, parse, resolve, without_fragment
+from rorqual.read import css, encoding, references, rewrite_svg
 from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
@@ -22,6 +22,7 @@ from rorqual.read.response import is_html
 # Where the copy of a URL is, given whether a browser loads it without a click. None if there is none.
 # A fragment in the answer is that of a redirect on the way, and replaces the reference's own.
 Locate = Callable[[str, bool], str | None]
+Load = Callable[[str], Document | None]  # The stored file at a URL.
 
 CSS = "text/css"
 SVG = "image/svg+xml"
@@ -43,6 +44,9 @@ _SUBSET = re.compile(r"<!DOCTYPE[^\[>]{0,500}+\[([^\]]*+)\]\s*+>")
 _PLAIN_ENTITY = re.compile(r"""<!ENTITY\s++([\w.-]++)\s++"([^"'<&]{0,200}+)\"""")
 _PREFIXED_SCRIPT = re.compile(r":script$")
 _MAX_INLINE_FRAMES = 3
+_MAX_SPRITES = 500
+_MAX_SPRITE_BYTES = 10**7  # Of all that one page takes in.
+_OUT_OF_SIGHT = '<div aria-hidden="true" style="position:absolute;width:0;height:0;overflow:hidden">{}</div>'
 
 
 class Refresh(NamedTuple):
@@ -62,8 +66,13 @@ def can_rewrite(media_type: str | None) -> bool:
     return media_type in (None, "text/html", XHTML, SVG, CSS)
 
 
-def rewrite(document: Document, locate: Locate, *, head: str = "", in_one_window: bool = False) -> Rewritten | None:
-    """None if it is not of a kind that has references. `head` is put at the top of an HTML page."""
+def rewrite(
+    document: Document, locate: Locate, *, head: str = "", in_one_window: bool = False, load: Load | None = None
+) -> Rewritten | None:
+    """None if it is not of a kind that has references. `head` is put at the top of an HTML page.
+
+    With `load`, the SVG files whose elements an HTML page uses are put at its end.
+    """
     body = document.body
     kind = document.media_type
     if kind == CSS:
@@ -71,17 +80,25 @@ def rewrite(document: Document, locate: Locate, *, head: str = "", in_one_window
         text = re.sub(r'\A@charset "[^"]*+";', "", text)
         return Rewritten(Rewriter(document.url, name, locate, in_one_window).style(text), CSS)
     if kind == SVG:
-        name = encoding.certain_encoding(body, document.charset) or encoding.xml_encoding(body) or encoding.UTF8
-        text = encoding.decode(body, name)
+        text, name = _svg_text(document)
     elif is_html(document):
         text, name = html_text(document)
     else:
         return None
-    rewriter = Rewriter(document.url, name, locate, in_one_window, is_xml=kind in (SVG, XHTML))
-    text = rewriter.markup(_without_own_entities(text) if kind in (SVG, XHTML) else text)
-    if kind in (SVG, XHTML):
+    is_xml = kind in (SVG, XHTML)
+    rewriter = Rewriter(document.url, name, locate, in_one_window, is_xml=is_xml, load=None if is_xml else load)
+    text = rewriter.markup(_without_own_entities(text) if is_xml else text)
+    if is_xml:
         return Rewritten(text, kind or "", rewriter.refresh)
+    if rewriter.sprites:
+        text += _OUT_OF_SIGHT.format("".join(rewriter.sprites))
     return Rewritten(with_head(text, head), "text/html", rewriter.refresh)
+
+
+def _svg_text(document: Document) -> tuple[str, str]:
+    body = document.body
+    name = encoding.certain_encoding(body, document.charset) or encoding.xml_encoding(body) or encoding.UTF8
+    return encoding.decode(body, name), name
 
 
 def with_head(text: str, head: str) -> str:
@@ -90,8 +107,24 @@ def with_head(text: str, head: str) -> str:
 
 
 class Rewriter:
-    def __init__(self, url: str, encoding: str, locate: Locate, in_one_window: bool, *, is_xml: bool = False) -> None:
+    def __init__(
+        self,
+        url: str,
+        encoding: str,
+        locate: Locate,
+        in_one_window: bool,
+        *,
+        is_xml: bool = False,
+        load: Load | None = None,
+    ) -> None:
+        self._url = url
         self._base = url
+        self._load = load
+        self._prefixes: dict[str, str | None] = {
+            url: ""
+        }  # What the ids of each file begin with here. None if it is not here.
+        self._sprite_bytes = 0
+        self.sprites: list[str] = []
         self._encoding = encoding
         self._locate = locate
         self._in_one_window = in_one_window
@@ -115,12 +148,39 @@ class Rewriter:
         parts = []
         done = 0
         for start, end, is_bare, reference in css.located(text):
-            address = self._address(reference.text, is_embedded=True)
+            is_paint = rewrite_svg.BEFORE_PAINT.search(text, max(0, start - 40), start)
+            address = (is_paint and self._element(reference.text)) or self._address(reference.text, is_embedded=True)
             if address != reference.text:
                 escaped = re.sub(r"""["\\<>&\n]""", lambda mark: f"\\{ord(mark[0]):x} ", address)
                 parts += [text[done:start], f'"{escaped}")' if is_bare else f'"{escaped}"']
                 done = end
         return "".join([*parts, text[done:]])
+
+    def _sheet(self, text: str) -> str:
+        return self.style(text)
+
+    def _element(self, reference: str) -> str | None:
+        """A reference to an element by its file, as one within this page. None if that file cannot be taken in."""
+        target, mark, fragment = reference.strip().partition("#")
+        url = resolve(target, self._base, self._encoding) if target else self._url
+        if not mark or not url:
+            return None
+        if url not in self._prefixes:
+            self._prefixes[url] = self._take_in(url)
+        prefix = self._prefixes[url]
+        return None if prefix is None else f"#{prefix}{fragment}"
+
+    def _take_in(self, url: str) -> str | None:
+        has_room = len(self._prefixes) <= _MAX_SPRITES and self._sprite_bytes < _MAX_SPRITE_BYTES
+        is_own = url.startswith(origin_of(self._url) + "/")
+        sprite = self._load(url) if self._load and has_room and is_own and not self._level else None
+        if sprite is None or sprite.media_type != SVG:
+            return None
+        self._sprite_bytes += len(sprite.body)
+        prefix = f"sprite-{len(self.sprites)}-"
+        text = _without_own_entities(_svg_text(sprite)[0])
+        self.sprites.append(_Sprite(url, self._locate, prefix).markup(text))
+        return prefix
 
     def _token(self, token: re.Match[str]) -> str:
         if token.lastgroup is None:
@@ -156,7 +216,7 @@ class Rewriter:
             return "<!---->"
         start = self._start_tag(source[: len(source) - len(content)], name, is_closed=False)
         if name == "style":
-            content = _TAG_IN_STYLE.sub(r"\\3c ", self.style(content.replace("<!--", "    ")))
+            content = _TAG_IN_STYLE.sub(r"\\3c ", self._sheet(content.replace("<!--", "    ")))
         elif name in ("title", "textarea"):
             content = content.replace("<", "&lt;")
         elif name == "xmp":
@@ -171,6 +231,8 @@ class Rewriter:
         if "<" in spelt or name == "script" or _is_unwanted(name, found):
             bare = f"<{_PREFIXED_SCRIPT.sub(':defs', spelt)}{'/' * source.endswith('/>')}>"
             return bare if self._is_xml and "<" not in spelt else ""  # In XML an end tag may follow.
+        if not self._is_xml and (picture := rewrite_svg.as_picture(name, found)):
+            return _TOKEN.sub(self._token, picture)
         changed = self._changes(name, found)
         if not changed and "<" not in source[1:] and (is_closed or not source.endswith("/>")):
             return source
@@ -194,6 +256,10 @@ class Rewriter:
             local = key.rpartition(":")[2]
             if key in _DROPPED or key.startswith("on") or (name == "base" and key == "href") or "<" in key:
                 changed[key] = None
+            elif name == "use" and local == "href":
+                changed[key] = self._element(value) or self._address(value, is_embedded=True)
+            elif key in rewrite_svg.PAINTS and "url(" in value:
+                changed[key] = self.style(f"fill:{value}").removeprefix("fill:")
             elif local in _URLS and not key.startswith("xmlns") and (key != "data" or name == "object"):
                 changed[key] = self._address(value, is_embedded=not is_link and not local.endswith("action"))
             elif key == "attributename" and value.strip().endswith("href"):  # An animation can set a link.
@@ -258,6 +324,25 @@ class Rewriter:
         if not address:
             return NOWHERE
         return with_fragment(address, fragment) if mark and "#" not in address else address
+
+
+class _Sprite(Rewriter):
+    """An SVG file as part of a page, whose ids and styles it must not disturb."""
+
+    def __init__(self, url: str, locate: Locate, prefix: str) -> None:
+        super().__init__(url, encoding.UTF8, locate, False)
+        self._prefix = prefix
+        self._prefixes[url] = prefix
+
+    def _sheet(self, text: str) -> str:
+        return rewrite_svg.scoped(self.style(text), self._prefix)
+
+    def _changes(self, name: str, found: dict[str, str]) -> dict[str, str | None]:
+        own_id = {"id": self._prefix + found["id"]} if "id" in found else {}
+        return super()._changes(name, found) | own_id | {rewrite_svg.MARK: self._prefix}
+
+    def _address(self, reference: str, *, is_embedded: bool) -> str:
+        return self._element(reference) or super()._address(reference, is_embedded=is_embedded)
 
 
 def with_fragment(address: str, fragment: str | None) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from rorqual.policy.urls import resolve
-from rorqual.read import references
+from rorqual.read import references, rewrite_svg
 from rorqual.read.html import tokenizer
 from rorqual.read.rewrite import NOWHERE, Rewriter, with_head
 
@@ -42,6 +42,8 @@ class _Mover:
         if not token["raw"] and (token["slash"] or not token["close"] or not token["attributes"]):
             return token[0]
         name, found, content = tokenizer.parse_tag(token[0])
+        if picture := rewrite_svg.as_picture(name, found):
+            return _TOKEN.sub(self.token, picture)
         start = token[0].removesuffix(content)
         if changed := self._changes(name, found):
             kept = [text for key, text in tokenizer.attribute_sources(start) if key not in changed]
@@ -68,7 +70,7 @@ class _Mover:
             elif key in ("srcset", "imagesrcset") and "//" in value:
                 each = references.candidates(value)
                 changed[key] = ", ".join(f"{self._address(url, self._move)} {size}".strip() for url, size in each)
-            elif key == "style":
+            elif key == "style" or key in rewrite_svg.PAINTS:
                 changed[key] = self._style(value)
             elif key == "integrity":  # It is that of the bytes before they were rewritten.
                 changed[key] = ""

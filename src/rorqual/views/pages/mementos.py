@@ -5,20 +5,28 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import partial
+from itertools import islice
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Logged
-from rorqual.model.request_key import RequestKey, is_follow_up, variant_keys
+from rorqual.model.request_key import RequestKey, is_follow_up, url_of, variant_keys
 from rorqual.model.request_spec import RequestSpec
+from rorqual.policy import cache_busters
 from rorqual.policy.history import is_conclusive
-from rorqual.read.body import MAX_READ_SIZE
+from rorqual.policy.urls import host_of
+from rorqual.read.body import MAX_READ_SIZE, DecodeError
 from rorqual.read.document import Document
 from rorqual.read.html.links import html_text
-from rorqual.read.rewrite import Locate, Rewritten, can_rewrite, rewrite
+from rorqual.read.rewrite import SVG, Locate, Rewritten, can_rewrite, rewrite
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import history_of
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.route_links import page_behind
+
+_MAX_ALIKE = 10_000  # URLs of one path that are searched for a request with a cache-buster.
+_MAX_BUSTED = 100  # POSTs of many bodies may be among them.
 
 
 def timestamp_of(moment: float) -> str:
@@ -85,11 +93,34 @@ def answer_to(
     source: Source, url: str, post: bytes | None, moment: float | None, cleaned: Callable[[str], str], *, as_data: bool
 ) -> Page | None:
     """What a replayed page's request gets. `as_data` is for one by `fetch` or XHR. Redirects are not followed."""
-    page = closest(mementos(source, url, cleaned), moment) if post is None else None
-    # One URL may give a page to a window, and data to a script.
-    if page is None or (as_data and page.content_type == "text/html"):
-        return closest(answers(source, url, post, cleaned), moment) or page
-    return page
+
+    def exactly(url: str) -> Page | None:
+        page = closest(mementos(source, url, cleaned), moment) if post is None else None
+        # One URL may give a page to a window, and data to a script.
+        if page is None or (as_data and page.content_type == "text/html"):
+            return closest(answers(source, url, post, cleaned), moment) or page
+        return page
+
+    return exactly(url) or closest(
+        list(filter(None, map(exactly, _busted(source.catalog, cleaned(url), moment)))), moment
+    )
+
+
+def _busted(catalog: Catalog, url: str, moment: float | None) -> list[str]:
+    """A few fetched URLs that differ from this one only in cache-busters: those closest in time."""
+    path, _, query = url.partition("?")
+    host = catalog.hosts.get(host_of(url)) if cache_busters.may_have_one(query) else None
+    if host is None:
+        return []
+    alike = catalog.urls.starting_at(host.id, f"{path}?{cache_busters.stable_start(query)}")
+    numbers = [
+        entry.capture for entry in (catalog.urls.get(path), *islice(alike, _MAX_ALIKE)) if entry and entry.capture
+    ]
+    found = {}
+    for _, _, capture in catalog.captures.get(numbers).values():
+        if cache_busters.is_same_request(query, url_of(capture.url).partition("?")[2], capture.time):
+            found[url_of(capture.url)] = -capture.time if moment is None else abs(capture.time - moment)
+    return sorted(found, key=found.__getitem__)[:_MAX_BUSTED]
 
 
 def _spellings(url: str, cleaned: Callable[[str], str]) -> Iterator[str]:
@@ -134,7 +165,18 @@ def rewritten(page: Page, locate: Locate, *, head: str = "", in_one_window: bool
     """None for what has no references to rewrite, or is too large to hold in memory."""
     if not can_rewrite(page.content_type) or (page.size or 0) > MAX_READ_SIZE:
         return None
-    return rewrite(page.document, locate, head=head, in_one_window=in_one_window)
+    return rewrite(page.document, locate, head=head, in_one_window=in_one_window, load=partial(_sprite_of, page))
+
+
+def _sprite_of(page: Page, url: str) -> Document | None:
+    source, capture = page._stored()
+    sprite = closest(mementos(source, url, str), capture.time)
+    if sprite is None or sprite.status != 200 or sprite.content_type != SVG or (sprite.size or 0) > MAX_READ_SIZE:
+        return None
+    try:
+        return sprite.document
+    except (DamagedRecord, DecodeError):  # The page is still worth showing.
+        return None
 
 
 def scripted_source(page: Page) -> tuple[str, str] | None:

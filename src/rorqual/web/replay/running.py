@@ -8,12 +8,15 @@ import json
 import re
 from functools import cache
 from importlib.resources import files
+from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from rorqual.policy.urls import origin_of, resolve
+from rorqual.model.vocabulary import LinkKind
+from rorqual.policy.schemes import is_web
+from rorqual.policy.urls import host_of, origin_of, resolve
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.rewrite import CSS
 from rorqual.read.rewrite_hosts import move_page, move_script
@@ -26,6 +29,8 @@ from rorqual.web.replay.stored import REDIRECTS, as_stored, replayed_status
 from rorqual.web.served import Served, TheServed
 
 _ELSEWHERE = "/.rorqual/"
+# APIs tell of further results in these.
+_FOR_SCRIPTS = re.compile(r"link|[a-z-]*(?:total|count|page|pagination|cursor|next)[a-z-]*")
 
 router = APIRouter()
 
@@ -54,6 +59,9 @@ class _Frame:
         target = target_of_request(self._request.scope)
         is_foreign = target.startswith(_ELSEWHERE)
         url = original_url(target.removeprefix(_ELSEWHERE) if is_foreign else self._origin + target)
+        path, mark, query = url.partition("?")
+        url = path + mark + self._as_archived(query)
+        post = post and self._as_archived(post.decode("latin-1")).encode("latin-1")
         destination = self._request.headers.get("sec-fetch-dest")
         if destination == "document":  # Without the shell around it, a script could send its window anywhere.
             return RedirectResponse(f"{self._shell}{REPLAY}{self._timestamp}/{url}", 303, self._headers)
@@ -76,7 +84,9 @@ class _Frame:
         if page is None or source is None:
             return HTMLResponse(self._shim(url, leave=True), 200, self._headers)
         text, encoding = source
-        text = move_page(text, page.url, encoding, self._move, self._move_frame, head=self._shim(page.url))
+        text = move_page(
+            text, page.url, encoding, self._move, self._move_frame, head=self._import_map(page) + self._shim(page.url)
+        )
         return HTMLResponse(text.encode(errors="replace"), replayed_status(page), self._headers)
 
     def _resource(self, page: Page, destination: str | None) -> Response:
@@ -91,7 +101,15 @@ class _Frame:
             charset = f"; charset={label}" if re.fullmatch(r"[\w.:-]+", label, re.ASCII) else ""
             kind = "application/json" if page.content_type == "application/json" else "text/javascript"
             return Response(text.encode("latin-1"), status, self._headers | {"Content-Type": kind + charset})
-        return as_stored(self._request, page, status, self._headers)
+        headers = _fields_for_scripts(page) if destination == "empty" else {}
+        return as_stored(self._request, page, status, headers | self._headers)
+
+    def _as_archived(self, text: str) -> str:
+        """A script that puts `location` into a request has put in this host, where the capture has the original."""
+        hosts = (self._here.removeprefix("http://"), host_of(self._origin + "/"))
+        for here, there in ((self._here + _ELSEWHERE, ""), (self._here, self._origin), hosts):
+            text = text.replace(here, there).replace(quote(here, safe=""), quote(there, safe=""))
+        return text
 
     def _move(self, url: str) -> str:
         is_own = origin_of(url) == self._origin
@@ -100,10 +118,22 @@ class _Frame:
     def _move_frame(self, url: str) -> str:
         return f"{self._shell}{REPLAY}{self._timestamp}{FRAMED}/{url}"
 
+    def _import_map(self, page: Page) -> str:
+        """For an `import()` of a URL that a script has put together, as bundlers do for their chunks."""
+        used = (link.target for link in page.stored_links if link.kind == LinkKind.ASSET and is_web(link.target))
+        roots = {origin_of(url) + "/" for url in (page.url, *used)}
+        imports = json.dumps({"imports": {root: self._move(root) for root in sorted(roots)}})
+        return '<script type="importmap">' + imports.replace("<", r"\u003c") + "</script>"
+
     def _shim(self, url: str, *, leave: bool = False) -> str:
         facts = {"url": url, "leave": leave, "shell": self._shell, "frames": self._move_frame("")}
         facts |= {"origin": self._origin, "elsewhere": _ELSEWHERE}
         return f'<script data-replay="{html.escape(json.dumps(facts))}">{_shim_source()}</script>'
+
+
+def _fields_for_scripts(page: Page) -> dict[str, str]:
+    fields = page.head.as_dict().items()
+    return {name: value for name, value in fields if _FOR_SCRIPTS.fullmatch(name) and re.fullmatch("[ -~]+", value)}
 
 
 @cache

@@ -2,6 +2,7 @@
 (() => {
   const facts = JSON.parse(document.currentScript.dataset.replay);
   document.currentScript.remove();
+  document.querySelector("script[type=importmap]")?.remove(); // Ours. It stays in force.
 
   const shell = parent;
   function report() {
@@ -26,6 +27,13 @@
   function move(reference) {
     const url = parse(reference);
     if (!url || url.origin === location.origin) return reference;
+    // It was made from `location`, with another port or a name in front.
+    if (url.hostname.endsWith(location.hostname)) {
+      const original = new URL(facts.origin);
+      url.hostname = url.hostname.replace(location.hostname, original.hostname);
+      if (url.port === location.port) url.port = original.port;
+      if (url.protocol === location.protocol) url.protocol = original.protocol;
+    }
     return location.origin + (url.origin === facts.origin ? pathOf(url) : facts.elsewhere + url.href);
   }
 
@@ -36,11 +44,15 @@
     return facts.frames + (path.startsWith(facts.elsewhere) ? path.slice(facts.elsewhere.length) : facts.origin + path);
   }
 
+  const moveInStyle = (text) => String(text).replace(/(?<=(?:url\(\s*["']?|@import\s*["']))(?:https?:)?\/\/[^\s"')]+/gi, move);
+  const moveInTag = (tag) => tag.replace(/(?<=\s(?:src|href)\s*=\s*["']?)(?:https?:)?\/\/[^\s"'>]+/gi, move);
+
   function attribute(element, name, value) {
     if (name === "integrity") return "";
     if (name === "srcset") return String(value).replace(/(?<=^|[\s,])(?:https?:)?\/\/\S+/g, move);
     if (name === "src" && element instanceof HTMLIFrameElement) return moveFrame(value);
-    return ["src", "href", "action", "poster"].includes(name) ? move(value) : value;
+    if (name === "style") return moveInStyle(value);
+    return ["src", "href", "xlink:href", "action", "poster"].includes(name) ? move(value) : value;
   }
 
   function wrap(owner, name, change) {
@@ -56,6 +68,12 @@
   wrap(XMLHttpRequest.prototype, "open", moveAt(1));
   for (const name of ["pushState", "replaceState"]) wrap(History.prototype, name, moveAt(2));
   wrap(Element.prototype, "setAttribute", ([name, value], element) => [name, attribute(element, name, value)]);
+  wrap(Element.prototype, "setAttributeNS", ([space, name, value], element) => [space, name, attribute(element, name, value)]);
+  wrap(Document.prototype, "write", (given) => [given.join("").replace(/<(?:script|link)\s[^>]*>/gi, moveInTag)]);
+  for (const name of ["insertRule", "replace", "replaceSync"]) {
+    wrap(CSSStyleSheet.prototype, name, ([text, ...rest]) => [moveInStyle(text), ...rest]);
+  }
+  wrap(window, "FontFace", (given) => given.map((each, at) => (at === 1 && typeof each === "string" ? moveInStyle(each) : each)));
 
   for (const kind of ["Anchor", "Form", "IFrame", "Image", "Link", "Media", "Script", "Source", "Track", "Video"]) {
     const prototype = window[`HTML${kind}Element`].prototype;
@@ -70,13 +88,35 @@
     }
   }
 
-  // Markup that a script wrote has passed none of the above.
-  new MutationObserver(() => {
-    for (const element of document.querySelectorAll("img[src*='//'], iframe[src]")) {
-      const written = element.getAttribute("src");
-      if (attribute(element, "src", written) !== written) element.src = written;
+  // Markup and styles that a script wrote have passed none of the above.
+  const WRITTEN = ":is(img, source, video, audio)[src*='//'], [srcset*='//'], [poster*='//'], :is(link, use, image)[*|href*='//'], [style*='//'], iframe[src], style";
+
+  function mend(element) {
+    for (const each of element.attributes) {
+      const moved = each.name === "integrity" ? each.value : attribute(element, each.name, each.value);
+      if (moved !== each.value) each.value = moved;
     }
-  }).observe(document, { childList: true, subtree: true });
+    if (element.localName !== "style") return;
+    for (const text of element.childNodes) {
+      if (text.data && moveInStyle(text.data) !== text.data) text.data = moveInStyle(text.data);
+    }
+  }
+
+  const observer = new MutationObserver((changes) => {
+    for (const { target, addedNodes } of changes) {
+      for (const node of [target, ...addedNodes]) if (node.matches?.(WRITTEN)) mend(node);
+      for (const node of addedNodes) node.querySelectorAll?.(WRITTEN).forEach(mend);
+    }
+  });
+  const watch = (root) => observer.observe(root, { childList: true, subtree: true, attributeFilter: ["style"] });
+  watch(document);
+  Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
+    apply(original, self, given) {
+      const root = Reflect.apply(original, self, given);
+      watch(root);
+      return root;
+    },
+  });
 
   navigation.addEventListener("navigate", (event) => {
     const address = move(event.destination.url);

@@ -1,0 +1,54 @@
+"""Parameters whose only use is to get past caches. A replayed script gives them values that no capture has."""
+
+import re
+
+_NAME = re.compile(
+    r"_|(?:no[-_]?cache|cache[-_]?bust(?:er)?|bust|prevent[-_]?cache|rnd|rand)|_(?:t|ts|dc|cb)", re.IGNORECASE
+)
+_RANDOM = re.compile(r"0\.[0-9]{10,}")  # As `Math.random()` spells it.
+_CLOCK = re.compile(r"[0-9]{10}(?:[0-9]{3})?")  # Seconds or milliseconds.
+_LONGEST_WAIT = 3600  # From a script's request until the crawl has made it.
+
+
+def is_same_request(asked: str, captured: str, captured_at: float) -> bool:
+    """Whether two queries differ only in cache-busters.
+
+    `t=1699999` may name a thread and `before=1699999999` a page of a list. So a number counts only if it was the time
+    of the capture, and the script now gives one that is no earlier.
+    """
+    ours, theirs = (_parameters(query) for query in (asked, captured))
+    return len(ours) == len(theirs) and all(
+        name == old_name and (value == old or _is_later_reading(value, old, captured_at))
+        for (name, value), (old_name, old) in zip(ours, theirs, strict=True)
+    )
+
+
+def may_have_one(query: str) -> bool:
+    pairs = map(_name_and_value, query.split("&"))
+    return any(_is_surely_one(name, value) or _CLOCK.fullmatch(value) for name, value in pairs)
+
+
+def stable_start(query: str) -> str:
+    """What comes before the first parameter that may be one."""
+    parts = query.split("&")
+    first = next((at for at, part in enumerate(parts) if may_have_one(part)), len(parts))
+    return "&".join(parts[:first])
+
+
+def _parameters(query: str) -> list[tuple[str, str]]:
+    return [pair for pair in map(_name_and_value, filter(None, query.split("&"))) if not _is_surely_one(*pair)]
+
+
+def _name_and_value(parameter: str) -> tuple[str, str]:
+    name, mark, value = parameter.partition("=")
+    return (name, value) if mark else ("", name)
+
+
+def _is_surely_one(name: str, value: str) -> bool:
+    return bool(_NAME.fullmatch(name) or _RANDOM.fullmatch(value))
+
+
+def _is_later_reading(value: str, old: str, captured_at: float) -> bool:
+    if not (_CLOCK.fullmatch(value) and _CLOCK.fullmatch(old)):
+        return False
+    return abs(int(old[:10]) - captured_at) <= _LONGEST_WAIT and int(value[:10]) >= int(old[:10])
