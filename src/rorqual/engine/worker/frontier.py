@@ -233,6 +233,8 @@ class Frontier:
 
     def take_up_routes(self, host: Host, page: str) -> None:
         """Judge anew the routes that came to this page, or waited for it, now that it has an outcome."""
+        if not (host.has_routes or host.had_owner):
+            return
         start = page if is_route(page) else f"{page}#"
         entries = {entry.url: entry for entry in self._catalog.urls.starting_at(host.state.id, start)}
         if host.has_routes:

@@ -129,10 +129,6 @@ class Pipeline:
         for answer in answers:
             task, exchange, rendering = answer
             key = captured_as(task.entry.url) if task.entry and "#" in task.entry.url else None
-            if key and is_route(key) and self._routes.absorbs(answer):
-                continue
-            if rendering and rendering.dom:
-                self._uncommitted_doms[key or task.url] = rendering.dom
             spec = task.request.spec
             is_asked_for = task.entry is not None and task.entry.reason == _FOLLOW
             fetched = Fetched(exchange, task.role, task.host.settings, rendering, spec, key, is_asked_for)
@@ -140,6 +136,10 @@ class Pipeline:
             if needs_pdfium(decoded):
                 self.pdfs.add(task, decoded)
                 continue
+            if key and is_route(key) and self._routes.absorbs(answer):
+                continue
+            if rendering and rendering.dom:
+                self._uncommitted_doms[key or task.url] = rendering.dom
             group.append((task, decoded, self._archiver.archive(decoded)))
             size += len(decoded.document.body) if decoded.document else 0
             if size > BLOCK:

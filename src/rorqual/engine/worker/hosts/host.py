@@ -118,6 +118,7 @@ class Host:
         self.charged_active = 0  # Active URLs that count as pages.
         self.has_gets_with_headers = False
         self.has_routes = False  # Whether this worker has set any aside.
+        self.had_owner = state.sequence > 0  # Who may have done so too.
         self.kept_for: str | None = None  # While this request is active, no other starts: see `worker.unsafe`.
         self.answers_directly: str | None = None  # A URL whose POSTs need not go alone. Empty after any redirect.
         self.wake = math.inf
