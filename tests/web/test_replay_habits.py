@@ -1,5 +1,7 @@
 """What frameworks and bundlers do, in a page that is crawled, and then replayed with its servers gone."""
 
+import re
+
 import pytest
 
 from rorqual.lab import Reply
@@ -10,6 +12,8 @@ HABITS = {
     "jQuery's cache-buster": "return await text(`/data?id=1&_=${Date.now()}`) == 'one'",
     "a clock first": "return await text(`/data?t=${Date.now()}&id=2`) == 'two'",
     "a bare random number": "return await text(`CDN/data?${Math.random()}`) == 'far'",
+    "JSONP": """const name = `jQuery${Math.random()}`.replace('.', '');
+        return new Promise((done) => { window[name] = done; add('script').src = `CDN/find?callback=${name}&q=1` })""",
     "location.origin": "return await text(location.origin + '/data?id=1') == 'one'",
     "location in a query": "return await text(`/data?id=2&from=${encodeURIComponent(location.href)}`) == 'two'",
     "another port": "return await text(`${location.protocol}//${location.hostname}:PORT/data`) == 'far'",
@@ -46,6 +50,8 @@ def test_the_habits_of_frameworks_work_in_replay(serve, crawl, served, browser):
         return Reply(text, content_type=kind, headers={"Access-Control-Allow-Origin": "*", "X-Total-Count": "2"})
 
     def on_cdn(request):
+        if name := re.search(r"callback=(\w+)", request.target):
+            return reply(f"{name[1]}(true)", "text/javascript")
         if ".svg" in request.target:
             return reply('<svg xmlns="http://www.w3.org/2000/svg"/>', "image/svg+xml")
         return reply("far", "text/plain")
@@ -78,6 +84,8 @@ def test_the_habits_of_frameworks_work_in_replay(serve, crawl, served, browser):
         ("v=1800000000000", "v=1700000000000", True),
         ("1800000000", "1699999990", True),
         ("a=2&_=1700001", "a=1&_=1699999", False),
+        ("callback=showBooks", "callback=showMaps", False),
+        ("callback=jQuery1_2&_=3", "", False),  # That answer is plain JSON.
         ("t=1700001", "t=1699999", False),  # Threads of a forum.
         ("before=1699999000", "before=1700000000", False),  # The next page of a list.
         ("id=1800000000", "id=1600000000", False),

@@ -7,6 +7,10 @@ _NAME = re.compile(
 )
 _RANDOM = re.compile(r"0\.[0-9]{10,}")  # As `Math.random()` spells it.
 _CLOCK = re.compile(r"[0-9]{10}(?:[0-9]{3})?")  # Seconds or milliseconds.
+# The name that a library has made up for one JSONP answer, such as `jQuery3710_1699999` or `__jp0`.
+_CALLBACK = re.compile(
+    r"(?:\A|[?&])(?i:(?:json)?callback|jsonp|cb)=((?=[\w.]{0,99}[0-9])[\w.]{4,100})(?:&|\Z)", re.ASCII
+)
 _LONGEST_WAIT = 3600  # From a script's request until the crawl has made it.
 
 
@@ -18,14 +22,15 @@ def is_same_request(asked: str, captured: str, captured_at: float) -> bool:
     """
     ours, theirs = (_parameters(query) for query in (asked, captured))
     return len(ours) == len(theirs) and all(
-        name == old_name and (value == old or _is_later_reading(value, old, captured_at))
+        name == old_name
+        and (value == old or _are_callbacks(name, value, old) or _is_later_reading(value, old, captured_at))
         for (name, value), (old_name, old) in zip(ours, theirs, strict=True)
     )
 
 
 def may_have_one(query: str) -> bool:
     pairs = map(_name_and_value, query.split("&"))
-    return any(_is_surely_one(name, value) or _CLOCK.fullmatch(value) for name, value in pairs)
+    return has_callback(query) or any(_is_surely_one(name, value) or _CLOCK.fullmatch(value) for name, value in pairs)
 
 
 def stable_start(query: str) -> str:
@@ -33,6 +38,16 @@ def stable_start(query: str) -> str:
     parts = query.split("&")
     first = next((at for at, part in enumerate(parts) if may_have_one(part)), len(parts))
     return "&".join(parts[:first])
+
+
+def has_callback(url: str) -> bool:
+    return bool(_CALLBACK.search(url))
+
+
+def with_callback(script: str, asked: str, captured: str) -> str:
+    """A JSONP answer to the captured URL, as an answer to the one that is asked for."""
+    new, old = (_CALLBACK.search(url) for url in (asked, captured))
+    return script.replace(old[1], new[1]) if new and old else script
 
 
 def _parameters(query: str) -> list[tuple[str, str]]:
@@ -46,6 +61,10 @@ def _name_and_value(parameter: str) -> tuple[str, str]:
 
 def _is_surely_one(name: str, value: str) -> bool:
     return bool(_NAME.fullmatch(name) or _RANDOM.fullmatch(value))
+
+
+def _are_callbacks(name: str, *values: str) -> bool:
+    return all(has_callback(f"{name}={value}") for value in values)
 
 
 def _is_later_reading(value: str, old: str, captured_at: float) -> bool:

@@ -15,6 +15,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from rorqual.model.vocabulary import LinkKind
+from rorqual.policy.cache_busters import has_callback, with_callback
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import host_of, origin_of, resolve
 from rorqual.read.body import MAX_READ_SIZE
@@ -76,7 +77,7 @@ class _Frame:
                 )
             if page is None:
                 return Response(None, 404, self._headers)
-            return self._resource(page, destination)
+            return self._resource(url, page, destination)
 
     def _document(self, url: str, page: Page | None) -> Response:
         """What cannot run here is handed to the shell, which shows it in its own way."""
@@ -89,14 +90,17 @@ class _Frame:
         )
         return HTMLResponse(text.encode(errors="replace"), replayed_status(page), self._headers)
 
-    def _resource(self, page: Page, destination: str | None) -> Response:
+    def _resource(self, url: str, page: Page, destination: str | None) -> Response:
         status = replayed_status(page)
+        # jQuery takes any URL here for its own origin's, and so loads JSONP by XHR.
+        is_script = destination in ("script", "worker") or (url != page.url and has_callback(url))
         if status == 200 and destination == "style" and page.content_type == CSS:
-            if copy := rewritten(page, lambda url, _: self._move(url)):
+            if copy := rewritten(page, lambda target, _: self._move(target)):
                 return Response(copy.text.encode(errors="replace"), status, self._headers, CSS)
-        elif status == 200 and destination in ("script", "worker") and (page.size or 0) <= MAX_READ_SIZE:
+        elif status == 200 and is_script and (page.size or 0) <= MAX_READ_SIZE:
             # Latin-1 keeps every byte, whatever the encoding is. Browsers run scripts of many a wrong type.
             text = move_script(page.body.decode("latin-1"), page.url, self._move)
+            text = with_callback(text, url, page.url)
             label = page.head.media_type()[1] or ""
             charset = f"; charset={label}" if re.fullmatch(r"[\w.:-]+", label, re.ASCII) else ""
             kind = "application/json" if page.content_type == "application/json" else "text/javascript"
