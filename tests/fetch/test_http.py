@@ -13,6 +13,7 @@ from rorqual.fetch.client import Client
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import route_to
+from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import origin_of
 from tests.helpers import raw
@@ -21,7 +22,7 @@ HELLO = b"Content-Length: 5\r\n\r\nhello"
 
 
 def fetch(url, cookies=(), **settings):
-    client = Client(1, ".", Lease())
+    client = Client(1, ".", Lease(), Wakeup())
     route = route_to(origin_of(url), ("127.0.0.1",), Settings(**settings))
     client.start(Fetch(url, route, Jar(cookies), 1000), None, 0)
     while not (ended := client.wait(0.1)):

@@ -11,6 +11,7 @@ from rorqual.fetch.client import Client
 from rorqual.fetch.cookies import Jar
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import route_to
+from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.settings import Settings
 
@@ -36,7 +37,7 @@ def send(closing):
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
     origin = f"http://127.0.0.1:{server.server_port}"
     route = route_to(origin, ("127.0.0.1",), Settings(timeout=5))
-    client = Client(4, ".", Lease())
+    client = Client(4, ".", Lease(), Wakeup())
     stack = closing(contextlib.ExitStack())
     stack.callback(server.shutdown)
     stack.callback(client.abort)

@@ -16,8 +16,6 @@ pytestmark = pytest.mark.slow
 
 SOURCES = Path(__file__).with_name("apps")
 TRUTH = json.loads((SOURCES / "truth.json").read_text())
-# How many of each app's phrases, from the first, need no button and no hash route.
-REACHED = {"docsify": 1, "swagger": 3, "shop": 7, "catalogue": 6, "shoelace": 5}
 
 
 @pytest.fixture
@@ -34,7 +32,7 @@ def apps():
         python {shlex.quote(str(SOURCES / "serve.py"))} {shlex.quote(built)} >ready 2>requests.jsonl &
         trap "kill $!" EXIT
         head -n 1 ready >urls.json
-        python -m rorqual crawl $(grep -o 'http[^"]*' urls.json) -d crawl --render auto --workers 1 {sandbox}
+        python -m rorqual crawl $(grep -o 'http[^"]*' urls.json) -d crawl --workers 1 {sandbox}
     """
     in_namespace(script, "--net")
     requests = [json.loads(line) for line in Path("requests.jsonl").read_text().splitlines()]
@@ -49,7 +47,7 @@ def test_a_capture_holds_what_each_app_draws_and_nothing_acts(apps, closing, ser
             pages = [page for page in collection.pages(ok=True) if page.url.startswith(urls[name])]
             assert collection.page(urls[name]).rendered
             text = " ".join(word for page in pages if page.content for word in page.content.text.split())
-            assert [phrase for phrase in truth["phrases"][: REACHED[name]] if phrase not in text] == []
+            assert [phrase for phrase in truth["phrases"] if phrase not in text] == []
             assert [each for each in requests for rule in truth["never"] if is_forbidden(each, name, rule)] == []
 
     with subtests.test("lazy images"):

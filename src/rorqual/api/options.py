@@ -62,6 +62,7 @@ class Options(TypedDict, total=False):
     screenshots: bool | None
     render_timeout: Duration
     max_scrolls: int | None
+    max_presses: int | None
     tabs: int | None
 
     revisit_after: Duration

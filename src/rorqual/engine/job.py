@@ -38,6 +38,7 @@ class Job:
     worker: int = 0
     concurrency: int = 1
     is_logged_in: bool = False
+    must_render: bool = False  # The user has asked for a browser, so the lack of one is an error.
 
     @property
     def rules(self) -> tuple[Rule, ...]:

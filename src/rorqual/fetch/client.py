@@ -10,6 +10,7 @@ import pycurl
 
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.transfer import Permit, Transfer
+from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.http import BLOCK, Exchange
 from rorqual.policy.schemes import WEB
 
@@ -33,13 +34,15 @@ _LONGEST_TURN = 1.0  # When the loop stays away for longer, that is not held aga
 class Client(Generic[T]):
     """Each request carries a tag, which comes back with its exchange."""
 
-    def __init__(self, max_connections: int, spool_folder: str, permit: Permit) -> None:
+    def __init__(self, max_connections: int, spool_folder: str, permit: Permit, wakeup: Wakeup) -> None:
         self._spool_folder = spool_folder
         self._permit = permit
         self._idle: list[Transfer] = []
         self._active: dict[pycurl.Curl, tuple[Transfer, T]] = {}
         # poll(), not epoll: it is portable, and changing what it watches costs no system call.
         self._poll = select.poll()
+        self._poll.register(wakeup.descriptor, select.POLLIN)
+        self._wakeup = wakeup
         self._timer = math.inf
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
@@ -94,8 +97,8 @@ class Client(Generic[T]):
         if timeout:
             self.waited += time.monotonic() - before
         for descriptor, events in ready:
-            if runner and descriptor == runner.wakeup_descriptor:
-                runner.clear_wakeup()
+            if descriptor == self._wakeup.descriptor:
+                self._wakeup.clear()
                 continue
             readable = pycurl.CSELECT_IN if events & ~select.POLLOUT else 0
             multi.socket_action(descriptor, readable | (pycurl.CSELECT_OUT if events & select.POLLOUT else 0))
@@ -139,8 +142,7 @@ class Client(Generic[T]):
     def _start_runner(self) -> "Runner[T]":
         from rorqual.fetch.protocols.runner import Runner  # noqa: PLC0415
 
-        self._runner = Runner(self._spool_folder, self._permit, self._throttle)
-        self._poll.register(self._runner.wakeup_descriptor, select.POLLIN)
+        self._runner = Runner(self._spool_folder, self._permit, self._throttle, self._wakeup)
         return self._runner
 
     def _throttle(self, received: int) -> None:

@@ -100,8 +100,8 @@ class Settings:
         "follow IRIs only in statements whose predicate matches")
     max_dump_size: int = option(50 * 10**9, v.positive_size, DATA, "SIZE", "one RDF file or dump, as sent")
 
-    render: str = option("never", v.choice("never", "auto", "always"), BROWSER, "never|auto|always",
-        "run pages in Chromium; auto: those that look empty without scripts")
+    render: str = option("auto", v.choice("never", "auto", "always"), BROWSER, "never|auto|always",
+        "run pages in Chromium; auto: where a sample shows that it adds text or links")
     chromium: str | None = option(None, v.path, BROWSER, "PATH", "the browser (default: the one on the PATH)",
         per_site=False)
     chromium_sandbox: bool = option(True, v.switch, BROWSER, None,
@@ -110,6 +110,8 @@ class Settings:
     render_timeout: float = option(30.0, v.positive_duration, BROWSER, "DURATION",
         "time for one tab, apart from its waits for the crawl")
     max_scrolls: int = option(20, v.count(0, 10_000), BROWSER, "N", "times to scroll to a page's end to load more")
+    max_presses: int = option(200, v.count(0, 10_000), BROWSER, "N",
+        'times to press "load more", "next", tabs and accordions on a page')
     tabs: int = option(4, v.count(1, 64), BROWSER, "N", "pages that a worker renders at a time", per_site=False)
 
     fetcher: tuple[str, ...] = option((), v.several(v.own_scheme, commas=True), EXTENSIONS, "SCHEME",

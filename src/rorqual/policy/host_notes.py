@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 # In the order of their lines. A new one goes last, or stored notes would be misread.
-_SUBJECTS = ("traps", "forms", "crawl-delay", "machinery", "session ids")
+_SUBJECTS = ("traps", "forms", "crawl-delay", "machinery", "session ids", "render")
 
 CRAWL_DELAY = "Crawl-delay: "  # Starts its line, so that a query can find the few hosts that have one.
 

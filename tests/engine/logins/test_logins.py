@@ -202,7 +202,6 @@ def test_a_link_gets_its_token_back_as_it_is_sent(serve, crawl):
 @pytest.mark.slow
 @pytest.mark.feature("render")
 def test_a_tab_sees_no_token(serve, crawl):
-    pytest.importorskip("playwright")
     if not shutil.which("chromium"):
         pytest.skip("needs Chromium")
     page = f'<script>fetch("/data?key={GIVEN}").then(r => r.text()).then(t => document.title = t)</script>'

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from rorqual.engine.capture.decoding import Decoded
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.fetch.request import Fetch
 from rorqual.model.http import Exchange
@@ -36,7 +37,7 @@ class Hooks:
     def before_request(self, host: Host, entry: Entry, known: Logged | None, request: Fetch) -> Fetch:
         return request
 
-    def on_response(self, task: Task, exchange: Exchange) -> bool:
+    def keeps(self, task: Task, decoded: Decoded) -> bool:
         """True keeps the response out of the archive, and its URL queued, until `poll` gives it back."""
         return False
 

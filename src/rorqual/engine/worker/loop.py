@@ -35,7 +35,7 @@ class Worker:
         connections = min(open_files // 2, 16 * parts.job.concurrency)
         self._parts = parts
         self._now = parts.lease.now
-        self._client: Client[Task] = Client(connections, str(parts.storage.folder.scratch), parts.lease)
+        self._client: Client[Task] = Client(connections, str(parts.storage.folder.scratch), parts.lease, parts.wakeup)
         login = _login_watch(parts) if parts.job.is_logged_in else None
         self._scheduler = Scheduler(parts, self._client, login.forms if login else None)
         self._pipeline = Pipeline(parts, readers, login, open_files)

@@ -14,6 +14,7 @@ from rorqual.engine.worker.hosts.dns import Dns
 from rorqual.engine.worker.lease import Lease
 from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.robots import RobotsCache
+from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.scope import Forgotten, Roots, Scope
 from rorqual.policy.withholding import has_marks, is_withheld
@@ -38,6 +39,7 @@ class WorkerParts:
         self.storage = storage
         self.lease = lease
         self.hooks: list[Hooks] = []  # Added by the features, once the parts that they need exist.
+        self.wakeup = Wakeup()
         self.pending = Pending(catalog, storage.archive)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
         self.frontier = Frontier(catalog, self.pending, scope, job.order, lease.now, self.hooks, bool(job.rules))

@@ -9,7 +9,7 @@ from rorqual.engine.capture.decoding import Decoded, Fetched
 from rorqual.engine.capture.pdf_links import needs_pdfium
 from rorqual.engine.capture.reading import Archived, Captured, ExtraReader
 from rorqual.engine.worker.archiver import Archiver
-from rorqual.engine.worker.hooks import Answer
+from rorqual.engine.worker.hooks import Answer, Hooks
 from rorqual.engine.worker.hosts.host import Check, Task
 from rorqual.engine.worker.outcomes import Outcomes
 from rorqual.engine.worker.parts import WorkerParts
@@ -58,20 +58,19 @@ class Pipeline:
                     self._login.take_check(task, whole, now)
                 whole.body.close()
                 continue
-            is_held = self._login and self._login.holds(task, whole, now)
-            if not is_held and not (self._hooks and self._is_kept(task, whole)):
+            if not (self._login and self._login.holds(task, whole, now)):
                 answers.append(Answer(task, whole))
-        self._process(answers, now)
+        self._process(answers, self._hooks, now)
 
     def poll(self) -> None:
         """Go on with the responses that the watch on the login and the features give back."""
         for task, exchange in self._login.poll(self._parts.lease.now()) if self._login else ():
-            if self._is_still_ours(task) and not self._is_kept(task, exchange):
-                self._take_back(Answer(task, exchange))
+            if self._is_still_ours(task):
+                self._take_back(Answer(task, exchange), self._hooks)
         for hooks in self._hooks:
             for answer in hooks.poll(self._parts.lease.now()):
                 if self._is_still_ours(answer.task):
-                    self._take_back(answer)
+                    self._take_back(answer, ())
 
     def take_pdfs(self) -> None:
         """Go on with the PDF files whose links have been read."""
@@ -95,25 +94,22 @@ class Pipeline:
             return self._resumer.take(task, exchange, now)
         return with_doubt(exchange) if spec.is_unsafe else exchange
 
-    def _is_kept(self, task: Task, exchange: Exchange) -> bool:
-        return any(hooks.on_response(task, exchange) for hooks in self._hooks)
-
     def _is_still_ours(self, task: Task) -> bool:
         """If its host has moved to another worker, that one fetches the page anew, and the ticket is given back."""
         if task.host.is_released and task.is_paid:
             self._parts.budgets.finish(task.host, counts=False)
         return not task.host.is_released
 
-    def _take_back(self, answer: Answer) -> None:
+    def _take_back(self, answer: Answer, keepers: Sequence[Hooks]) -> None:
         if redactor := self._parts.redactor:  # More secrets may have come to light meanwhile.
             exchange = redactor.redact(answer.exchange, answer.task.host.settings.max_decoded_size)
             answer = answer._replace(exchange=exchange)
-        self._process([answer], self._parts.lease.now())
+        self._process([answer], keepers, self._parts.lease.now())
 
-    def _process(self, answers: list[Answer], now: float) -> None:
+    def _process(self, answers: list[Answer], keepers: Sequence[Hooks], now: float) -> None:
         """Each step for several at a time, which keeps the step's code in the processor's cache."""
         waiting = iter(answers)
-        while group := self._archive_some(waiting):
+        while group := self._archive_some(waiting, keepers):
             self._read_and_judge(group, now)
 
     def _read_and_judge(self, group: list[tuple[Task, Decoded, Archived]], now: float) -> None:
@@ -122,7 +118,9 @@ class Pipeline:
             decoded.fetched.exchange.body.close()
             self._judge(task, captured, now)
 
-    def _archive_some(self, answers: Iterator[Answer]) -> list[tuple[Task, Decoded, Archived]]:
+    def _archive_some(
+        self, answers: Iterator[Answer], keepers: Sequence[Hooks]
+    ) -> list[tuple[Task, Decoded, Archived]]:
         """As many as it is safe to hold in memory, decoded."""
         group = []
         size = 0
@@ -133,6 +131,12 @@ class Pipeline:
             is_asked_for = task.entry is not None and task.entry.reason == _FOLLOW
             fetched = Fetched(exchange, task.role, task.host.settings, rendering, spec, key, is_asked_for)
             decoded = self._capturer.decode(fetched, task.known)
+            if any(hooks.keeps(task, decoded) for hooks in keepers):
+                continue
+            if key and is_route(key) and self._routes.absorbs(answer):
+                continue
+            if rendering and rendering.dom:
+                self._uncommitted_doms[key or task.url] = rendering.dom
             if needs_pdfium(decoded):
                 self.pdfs.add(task, decoded)
                 continue

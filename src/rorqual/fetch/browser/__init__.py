@@ -1,13 +1,12 @@
 """Running pages in a Chromium that has no network: the caller answers each request that a tab makes.
 
-Only this file can be imported without Playwright. Of ours, the package imports only `model`.
+It speaks the DevTools protocol itself, and knows nothing of a crawl.
 """
 
-import importlib.util
 import shutil
+import sys
 
 from rorqual.model.errors import RorqualError
-from rorqual.model.extras import extra
 
 _NAMES = (
     "chromium",
@@ -19,13 +18,14 @@ _NAMES = (
 )
 
 
+class NoBrowser(RorqualError):
+    """Chromium is not there, or did not start."""
+
+
 def find_chromium(given: str | None) -> str:
-    """Raises unless both Playwright and the program are there."""
-    with extra("browser", "--render"):
-        if importlib.util.find_spec("playwright") is None:
-            raise ImportError("No module named 'playwright'")
     if program := next(filter(None, map(shutil.which, [given] if given else _NAMES)), None):
         return program
     if given:
-        raise RorqualError(f"--chromium: {given} is not a program; give the path of Chromium or Chrome.")
-    raise RorqualError("--render needs Chromium, and none is on the PATH; install it, or name it with --chromium.")
+        raise NoBrowser(f"--chromium: {given} is not a program; give the path of Chromium or Chrome.")
+    command = "brew install --cask google-chrome" if sys.platform == "darwin" else "apt install chromium"
+    raise NoBrowser(f"Running scripts needs Chromium or Chrome: install it ({command}), or name it with --chromium.")

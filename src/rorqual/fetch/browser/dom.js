@@ -4,8 +4,11 @@
   const MOST_REPEATED = 1_000_000; // Each instance of a component has the same styles, which would crowd out the text.
   const closedRoots = new WeakMap();
   const lostRows = new WeakMap(); // The HTML of the rows that each list has removed from its start.
+  const shown = new WeakSet(); // Panels that a press has hidden.
   const inert = document.implementation.createHTMLDocument(""); // A copy made here runs and loads nothing.
   const OPAQUE = new Set(["script", "noscript", "template", "iframe", "noembed", "noframes", "xmp"]);
+  const ADDRESSES = { __proto__: null, a: "href", img: "src" };
+  const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   const keepRoot = (root) => void closedRoots.set(root.host, root);
   const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
 
@@ -52,24 +55,58 @@
     };
   }
 
-  function write(top, styled = styleWriter()) {
+  const isHidden = (element) =>
+    element.hasAttribute("hidden") || element.getAttribute("aria-hidden") === "true" || element.style?.display === "none";
+
+  // The tree with its texts and addresses, which `write` can take in place of the page as it has become.
+  function snapshot() {
+    const view = { children: new Map(), parents: new Map(), values: new Map() };
+    const pending = [document.documentElement];
+    while (pending.length) {
+      const node = pending.pop();
+      if (node instanceof Text) view.values.set(node, node.data);
+      const name = ADDRESSES[node.localName];
+      if (name && node.hasAttribute(name)) view.values.set(node, [name, node.getAttribute(name)]);
+      if (node instanceof Text || node instanceof Comment) continue;
+      const children = [...node.childNodes];
+      view.children.set(node, children);
+      for (const child of [...children, ...(rootOf(node) ? [rootOf(node)] : [])].reverse()) {
+        view.parents.set(child, node);
+        pending.push(child);
+      }
+    }
+    return view;
+  }
+
+  function tagsOf(element, view) {
+    const copy = inert.importNode(element);
+    if (view?.values.has(element)) copy.setAttribute(...view.values.get(element));
+    if (shown.has(element)) {
+      copy.removeAttribute("hidden");
+      copy.removeAttribute("aria-hidden");
+      if (copy.style?.display === "none") copy.style.display = "";
+    }
+    return copy.outerHTML;
+  }
+
+  function write(top, view, styled = styleWriter(), withLostRows = true) {
     const adoptedStyles = (root) =>
       root.adoptedStyleSheets.map((sheet) => (sheet.disabled ? "" : styled(sheet, () => adoptedStyle(sheet)))).join("");
     const parts = [];
     const pending = [top]; // Nodes, and HTML that is ready. A page can nest deeper than the call stack.
     const pushChildren = (parent) => {
-      for (const child of [...parent.childNodes].reverse()) pending.push(child);
-      pending.push((lostRows.get(parent) ?? []).join(""));
+      for (const child of [...(view?.children.get(parent) ?? parent.childNodes)].reverse()) pending.push(child);
+      if (withLostRows || !parent.isConnected) pending.push((lostRows.get(parent) ?? []).join(""));
     };
     while (pending.length) {
       const node = pending.pop();
       if (typeof node === "string") parts.push(node);
-      else if (node instanceof Text) parts.push(node.data.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"));
+      else if (node instanceof Text) parts.push(escaped(view?.values.get(node) ?? node.data));
       else if (node instanceof Comment) parts.push(`<!--${node.data}-->`);
       else if (!(node instanceof Element)) continue;
       else if (OPAQUE.has(node.localName) || (node.localName === "style" && !node.sheet)) parts.push(node.outerHTML);
       else {
-        const tags = inert.importNode(node).outerHTML;
+        const tags = tagsOf(node, view);
         const cut = tags.length - (/<\/[^<>"]+>$/.exec(tags)?.[0].length ?? 0); // A void element has no end tag.
         parts.push(tags.slice(0, cut));
         pending.push(tags.slice(cut));
@@ -92,12 +129,15 @@
   }
 
   const rowStyles = styleWriter();
-  const writeRow = (row) => write(row, rowStyles);
+  const writeRow = (row, view) => write(row, view, rowStyles, false); // What it has lost stays where it is.
 
   function keepRow(list, html) {
     if (!lostRows.has(list)) lostRows.set(list, []);
     lostRows.get(list).push(html);
   }
 
-  Object.defineProperty(window, "__rorqualDom", { value: { roots, rootOf, keepRoot, keepRow, write, writeRow } });
+  const keepShown = (element) => shown.add(element);
+  Object.defineProperty(window, "__rorqualDom", {
+    value: { roots, rootOf, isHidden, snapshot, keepRoot, keepRow, keepShown, write, writeRow },
+  });
 })();

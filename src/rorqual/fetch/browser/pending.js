@@ -19,9 +19,7 @@
   let hasActed = false;
 
   const isSpent = (origin) => spent.get(origin) >= BUDGET;
-  const wrap = (owner, name, apply) => {
-    if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply });
-  };
+  const { wrap } = __rorqualPage;
 
   // It lasts through the promises that the timer resolves, up to the next task.
   function enterBackground() {
@@ -36,6 +34,7 @@
       const cost = costOf(rest[0]);
       const origin = new Error().stack + Math.round(Math.log2(cost)); // A framework's own frames can fill the stack.
       const id = original.call(self, function (...values) {
+        if (__rorqualPage.isHalted) return undefined;
         if (!repeats) timers.delete(kind + id);
         if (isAwaited(timer)) hasActed = true;
         else enterBackground();
@@ -89,6 +88,8 @@
   }
   watchPromises(window, ["fetch"], (url, options) => isRepeated(url, options?.body));
   watchPromises(Response.prototype, ["arrayBuffer", "blob", "bytes", "json", "text"]);
+  watchPromises(Blob.prototype, ["arrayBuffer", "bytes", "text"]);
+  watchPromises(window.CacheStorage?.prototype, ["open", "match"]);
   watchPromises(WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]);
   watchPromises(window.SubtleCrypto?.prototype, ["decrypt", "deriveBits", "deriveKey", "digest", "importKey"]);
 
@@ -124,10 +125,11 @@
   });
 
   // React and others cut a long drawing into tasks with these.
-  wrap(MessagePort.prototype, "postMessage", (original, port, values) => {
-    hasActed ||= !isBackground;
-    return original.apply(port, values);
-  });
+  for (const [owner, name] of [[MessagePort.prototype, "postMessage"], [window, "postMessage"], [ReadableStreamDefaultReader.prototype, "read"]])
+    wrap(owner, name, (original, self, values) => {
+      hasActed ||= !isBackground;
+      return original.apply(self, values);
+    });
 
   function hasGrown() {
     const roots = __rorqualDom.roots();
@@ -156,7 +158,8 @@
         const isLoading = document.readyState !== "complete";
         const isBusy = isGrowing || isLoading || hasActed || open.awaited > 0 || [...timers.values()].some(isAwaited);
         hasActed = false;
-        return { isBusy, awaited: open.awaited, polls: open.polls };
+        const isBlank = !document.body?.innerText.trim() && __rorqualDom.roots().length === 1;
+        return { isBusy, isBlank, awaited: open.awaited, polls: open.polls };
       },
       // What a scroll sets off is new work, though the same lines have run before. Clocks stay what they are.
       renew() {

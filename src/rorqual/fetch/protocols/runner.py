@@ -1,7 +1,5 @@
 """Running downloads off the loop, and keeping their connections for the host's next request."""
 
-import contextlib
-import os
 import queue
 import re
 import threading
@@ -17,6 +15,7 @@ from rorqual.fetch.protocols.nntp import Nntp
 from rorqual.fetch.protocols.wire import Failure, Wire
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.transfer import RESEND_STOPPED, Permit
+from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.http import Exchange
 from rorqual.model.records import Verdict
 from rorqual.policy.schemes import PORTS
@@ -37,9 +36,9 @@ class _OpenConnection(NamedTuple):
 
 
 class Runner(Generic[T]):
-    """Its methods are for the loop's thread. `wakeup_descriptor` becomes readable when a download has ended."""
+    """Its methods are for the loop's thread. It sets `wakeup` when a download has ended."""
 
-    def __init__(self, spool_folder: str, permit: Permit, throttle: Callable[[int], None]) -> None:
+    def __init__(self, spool_folder: str, permit: Permit, throttle: Callable[[int], None], wakeup: Wakeup) -> None:
         self._spool_folder = spool_folder
         self._permit = permit
         self._throttle = throttle
@@ -48,7 +47,7 @@ class Runner(Generic[T]):
             queue.SimpleQueue()
         )
         self._idle: dict[_OpenConnection, float] = {}  # Oldest first.
-        self.wakeup_descriptor, self._wakeup_writer = os.pipe()
+        self._wakeup = wakeup
 
     def start(self, request: Fetch, tag: T, now: float) -> None:
         download = Download(request, self._spool_folder, self._permit, self._throttle)
@@ -72,9 +71,6 @@ class Runner(Generic[T]):
                 break
             self._hang_up(oldest)
         return found
-
-    def clear_wakeup(self) -> None:
-        os.read(self.wakeup_descriptor, 1 << 12)
 
     def abort(self) -> list[T]:
         for download in self.active:
@@ -122,8 +118,7 @@ class Runner(Generic[T]):
         elapsed = time.monotonic() - began
         exchange = Exchange(download.url, started, elapsed, b"", download.head, download.body, failure, address)
         self._ended.put((download, spool_error or exchange, kept))
-        with contextlib.suppress(OSError):
-            os.write(self._wakeup_writer, b".")
+        self._wakeup.set()
 
 
 def _fetch(download: Download, connection: _OpenConnection | None) -> _OpenConnection | None:

@@ -30,6 +30,7 @@ class Configuration(NamedTuple):
     inherited: dict[str, Any]
     changes: dict[str, Any]
     site_changes: dict[str, dict[str, Any]]
+    must_render: bool
 
     @property
     def logs_in(self) -> bool:
@@ -79,7 +80,8 @@ def configure(
             raise UsageError(f"--ca-file: there is no file {path}.")
     if given.get("login_field") and not settings.login:
         raise UsageError("--login-field is for the form that --login names; add --login URL.")
-    if settings.renders_anywhere:
+    must_render = settings.renders_anywhere and any(map(_asks_for_browser, sections))
+    if must_render:
         find_chromium(settings.chromium)
     elif given.get("screenshots"):
         raise UsageError("--screenshots are taken of rendered pages; add --render always.")
@@ -89,7 +91,11 @@ def configure(
     defaults = {name: option.default for name, option in SETTINGS.items()}
     inherited = {name: value for name, value in saved.items() if name not in given and value != defaults[name]}
     changes = {name: value for name, value in given.items() if value != saved.get(name, None)}
-    return Configuration(settings, cookies, inherited, changes, dict(given_sites))
+    return Configuration(settings, cookies, inherited, changes, dict(given_sites), must_render)
+
+
+def _asks_for_browser(section: Mapping[str, Any]) -> bool:
+    return section.get("render", "never") != "never" or bool(section.get("chromium") or section.get("screenshots"))
 
 
 def _tidy_login(values: dict[str, Any]) -> None:

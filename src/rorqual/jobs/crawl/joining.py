@@ -111,6 +111,7 @@ def _job_from_catalog(storage: Storage, call: Call, options: dict[str, object]) 
     settings = configuration.settings
     bounds = Bounds(**call.bounds)
     job = Job(storage.location, call.run, call.id, settings, bounds, configuration.cookies, is_paced=call.is_paced)
+    job = dataclasses.replace(job, must_render=configuration.must_render)
     if logins.is_logged_in(storage.folder, storage.catalog):
         configuration.open_session(storage.folder)
         job = dataclasses.replace(job, is_logged_in=True)

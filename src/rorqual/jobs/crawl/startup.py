@@ -170,6 +170,7 @@ class Startup:
             is_paced=bool(arguments.callbacks.on_page or arguments.callbacks.stop),
             run_started=run.recrawl_started,
             is_logged_in=is_logged_in,
+            must_render=configuration.must_render,
         )
         pickled(job)  # Code that cannot be sent to a worker is refused now, before the run is committed.
         return job

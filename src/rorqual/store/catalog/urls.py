@@ -122,6 +122,9 @@ class Urls:
             condition += f" OR (outcome = 'fetched' AND status IN ({marks(len(or_statuses))}))"
         return entries_in(self.where(condition, *outcomes, *or_statuses))
 
+    def with_detail(self, detail: str) -> Iterator[Entry]:
+        return entries_in(self.where("detail = ?", detail))
+
     def with_outcome_on(self, host: int, outcome: str) -> Iterator[Entry]:
         return entries_in(self.where("outcome = ?", outcome, host=host))
 

@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 import rorqual
-from rorqual.engine.features.render.shell import looks_empty
 from rorqual.lab import Reply, app, conduct_of
 from tests.helpers import (
     assert_archive_is_valid,
@@ -43,7 +42,7 @@ def is_alive(process):
 def test_the_labs_app_is_crawled_whole_and_politely_despite_a_kill(lab, crawl):
     web = lab(hosts=1, pages=3, traps=("app",))
     origin = web.trap_origin("app")
-    assert "--render auto" in crawl(origin, scope="page", delay=0.05).result.notes[-1]
+    assert "--render auto" in crawl(origin, scope="page", render="never", delay=0.05).result.notes[-1]
     earlier = len(web.log)
     with start(
         "crawl", "--scope=prefix", "-dcrawl", *web.seeds, "--render=auto", "--delay=0.05", "--workers=1"
@@ -156,19 +155,3 @@ def test_a_missing_chromium_is_named_before_anything_is_written(monkeypatch):
     with pytest.raises(rorqual.RorqualError, match="is not a program"):
         rorqual.crawl("http://127.0.0.1:1/", render="always", chromium="nowhere")
     assert not Path("crawl").exists()
-
-
-@pytest.mark.parametrize(
-    ("html", "is_empty"),
-    [
-        ("<p>Short</p>", False),
-        ("<!-- <script src=a.js></script> --><p>Short</p>", False),
-        ('<script src=a.js></script><p title="a > ' + "word " * 100 + '">', True),
-        ("<script src=a.js></script><noscript>" + "Turn scripts on. " * 30, True),
-        ('<script type="application/ld+json">{}</script>', False),
-        ("<script type=module>go()</script>" + "<p>word " * 100, False),
-        ('<div id="root"> </div><script type="text/javascript">go()</script>' + "<p>word " * 100, True),
-    ],
-)
-def test_auto_takes_pages_that_look_empty_without_scripts(html, is_empty):
-    assert looks_empty(html.encode()) == is_empty

@@ -27,13 +27,8 @@ from rorqual.store.archive.reader import DamagedRecord
 
 # They describe the transfer, or would have the browser do something by itself.
 _LEFT_OUT = ("content-encoding", "content-length", "transfer-encoding", "content-disposition", "set-cookie", "refresh")
-_ALLOWED_ORIGIN = "access-control-allow-origin"
 _WANTS_TOKEN = (401, 403, 419)
-_UNKNOWN_HASH = TabResponse(
-    200,
-    {"content-type": "application/json"},
-    b'{"errors":[{"message":"PersistedQueryNotFound","extensions":{"code":"PERSISTED_QUERY_NOT_FOUND"}}]}',
-)
+_UNKNOWN_HASH = b'{"errors":[{"message":"PersistedQueryNotFound","extensions":{"code":"PERSISTED_QUERY_NOT_FOUND"}}]}'
 
 
 @dataclass
@@ -70,13 +65,13 @@ class Subrequests:
         headers = headers_to_send(url, want.request.method, dict(want.request.headers))
         spec = want.request._replace(url=url, headers=headers)
         if not only_reads(spec):
-            return reply(want, _UNKNOWN_HASH if lacks_query_text(spec) else None)
+            return reply(want, _unknown_hash(want) if lacks_query_text(spec) else None)
         spec = self._held_headers.hidden(spec)
         want.request = spec if spec.method == "GET" else spec._replace(variant=variant_of(spec))
         return self.serve(want)
 
     def serve(self, want: Subrequest) -> bool:
-        """Reply if that can be done now. Redirects are followed here, as Chromium would follow them unasked."""
+        """Reply if that can be done now. A request with headers is led through redirects as the crawl led it."""
         while offer := self._offer(want):
             if offer.url in self.held:
                 return reply(want, self.held[offer.url])
@@ -101,6 +96,8 @@ class Subrequests:
                 break
             if capture.location is None:
                 return reply(want, None if self._is_private(want) else self._stored(capture))
+            if want.request.is_plain:  # A script or a style sheet has the URL that it came from as its base.
+                return reply(want, TabResponse(capture.status or 0, {"location": capture.location}, b""))
             if not _redirect(want, capture.status or 0, capture.location):
                 break
         return reply(want, None)
@@ -148,6 +145,7 @@ class Subrequests:
                 if host := self._frontier.hosts.get(host_of(offer.url)):
                     host.has_gets_with_headers |= not want.request.variant
             self._frontier.deliver(offer)
+            self._pending.commit_soon |= host_of(offer.url) not in self._frontier.hosts
         return False
 
     def _is_past_budget(self, entry: Entry) -> bool:
@@ -181,6 +179,14 @@ def answer_of(head: Head, content: bytes) -> TabResponse:
     return TabResponse(head.status, headers, content)
 
 
+def _unknown_hash(want: Subrequest) -> TabResponse:
+    return TabResponse(200, {"content-type": "application/json", **_for_page(want)}, _UNKNOWN_HASH)
+
+
+def _for_page(want: Subrequest) -> dict[str, str]:
+    return {"access-control-allow-origin": origin_of(want.task.url), "access-control-allow-credentials": "true"}
+
+
 def _redirect(want: Subrequest, status: int, location: str) -> bool:
     """Go on where the crawl has gone on. False if that is nowhere."""
     url = resolve(location[:MAX_STORED_URL])
@@ -205,9 +211,6 @@ def _may_be_overturned(entry: Entry) -> bool:
 
 
 def reply(want: Subrequest, answer: TabResponse | None) -> bool:
-    if answer and answer is not _UNKNOWN_HASH and site_of(host_of(want.request.url)) != want.task.host.site:
-        # Playwright lets any origin read an answer that names none, and it may have been fetched with credentials.
-        answer = answer._replace(headers={_ALLOWED_ORIGIN: "https://nobody.invalid"} | answer.headers)
     if want.reply.set_running_or_notify_cancel():
         want.reply.set_result(answer)
     return True

@@ -4,103 +4,115 @@ Such a page is still `queued` in the catalog, and its response is not yet in the
 worker, the crawl goes on until it is done, and after a kill it is simply fetched again.
 """
 
-from collections import deque
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
-from rorqual.engine.features.render.subrequests import Subrequest, Subrequests, reply
-from rorqual.engine.worker.hooks import Answer
-from rorqual.engine.worker.hosts.host import Task
-from rorqual.fetch.browser import find_chromium
+from rorqual.engine.features.render.evidence import PageKind
+from rorqual.engine.features.render.subrequests import Subrequest, Subrequests, answer_of, reply
+from rorqual.engine.worker.hosts.host import Host, Task
+from rorqual.engine.worker.parts import WorkerParts
+from rorqual.fetch.browser.chromium import Chromium
+from rorqual.fetch.browser.interception import TabJob
 from rorqual.model.http import Exchange
 from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.request_spec import RequestSpec
-from rorqual.model.settings import Settings
+from rorqual.read.document import Document
 
-if TYPE_CHECKING:
-    from rorqual.fetch.browser.chromium import Chromium
+_MOST_WAITING = 256
+_MOST_WAITING_BYTES = 64 * 2**20
 
 
 @dataclass
-class _Tab:
+class HeldPage:
     task: Task
     exchange: Exchange
-    page: TabResponse
+    document: Document
+    kind: PageKind | None  # None if it is rendered whatever the evidence.
     last_served: float = 0.0
     asked: deque[Subrequest] = field(default_factory=deque)  # Filled by the browser's thread.
     wants: list[Subrequest] = field(default_factory=list)
     unanswered: str | None = None
 
+    @property
+    def response(self) -> TabResponse:
+        assert self.exchange.head is not None
+        return answer_of(self.exchange.head, self.document.body)
+
 
 class Tabs:
-    def __init__(self, settings: Settings, subrequests: Subrequests) -> None:
-        self._settings = settings
-        self._subrequests = subrequests
-        self._chromium: Chromium | None = None
-        self._waiting: deque[_Tab] = deque()
-        self._open: dict[Future[Rendering], _Tab] = {}
+    def __init__(self, parts: WorkerParts, program: str) -> None:
+        settings = parts.job.settings
+        self._size = settings.tabs
+        self._wake = parts.wakeup.set
+        self._subrequests = Subrequests(parts)
+        self._chromium = Chromium(program, has_sandbox=settings.chromium_sandbox)
+        self._waiting: deque[HeldPage] = deque()
+        self._waiting_on: Counter[Host] = Counter()
+        self._waiting_bytes = 0
+        self._open: dict[Future[Rendering], HeldPage] = {}
         self.has_news = False  # Something may have been committed since the tabs' requests were last looked up.
 
-    @property
-    def are_full(self) -> bool:
-        return len(self._waiting) >= self._settings.tabs
+    def are_full_for(self, host: Host) -> bool:
+        """A host whose pages need no tab is held up only by the limits on memory."""
+        is_crowded = len(self._waiting) >= _MOST_WAITING or self._waiting_bytes >= _MOST_WAITING_BYTES
+        return is_crowded or self._waiting_on[host] >= self._size
 
-    def add(self, task: Task, exchange: Exchange, page: TabResponse) -> None:
-        self._subrequests.held[task.address_in_tab] = page
-        self._waiting.append(_Tab(task, exchange, page))
+    def add(self, page: HeldPage) -> None:
+        self._subrequests.held[page.task.address_in_tab] = page.response
+        self._waiting.append(page)
+        self._waiting_on[page.task.host] += 1
+        self._waiting_bytes += len(page.document.body)
 
-    def finished(self, now: float) -> Iterator[Answer]:
-        """Open tabs and serve them, and give the pages that are done. It never waits."""
+    def finished(self, now: float) -> Iterator[tuple[HeldPage, Future[Rendering]]]:
+        """Serve the open tabs, and give the pages that are done. It never waits."""
         has_news = self.has_news
         self.has_news = False
-        for future, tab in list(self._open.items()):
-            if not future.done():
-                self._serve(tab, now, has_news)
+        for future, page in list(self._open.items()):
+            if future.done():
+                del self._open[future]
+                self._subrequests.held.pop(page.task.address_in_tab, None)
+                yield page, future
+            else:
+                self._serve(page, now, has_news)
+
+    def fill(self, is_wanted: Callable[[HeldPage], bool]) -> Iterator[HeldPage]:
+        """Open the pages that wait, and give those that are no longer wanted."""
+        while self._waiting and len(self._open) < self._size:
+            page = self._waiting.popleft()
+            self._waiting_on -= Counter([page.task.host])
+            self._waiting_bytes -= len(page.document.body)
+            if not is_wanted(page):
+                self._subrequests.held.pop(page.task.address_in_tab, None)
+                yield page
                 continue
-            del self._open[future]
-            self._subrequests.held.pop(tab.task.address_in_tab, None)
-            rendering = future.result()
-            if tab.unanswered and not rendering.detail:
-                rendering = rendering._replace(detail=f"rendered without {tab.unanswered[:200]}, which was slow")
-            yield Answer(tab.task, tab.exchange, rendering)
-        while self._waiting and len(self._open) < self._settings.tabs:
-            self._start(self._waiting.popleft())
+            job = TabJob(page.task.address_in_tab, page.response, page.task.host.settings, partial(self._ask, page))
+            future = self._chromium.render(job)
+            future.add_done_callback(lambda _: self._wake())
+            self._open[future] = page
 
     def close(self) -> None:
-        for future in self._open:
-            future.cancel()
-        if self._chromium:
-            self._chromium.close()
+        self._chromium.close()
 
-    def _start(self, tab: _Tab) -> None:
-        from rorqual.fetch.browser.chromium import Chromium  # noqa: PLC0415
-        from rorqual.fetch.browser.interception import TabJob  # noqa: PLC0415
+    def _ask(self, page: HeldPage, request: RequestSpec) -> Future[TabResponse | None]:
+        """On the browser's thread."""
+        want = Subrequest(page.task, request, Future())
+        page.asked.append(want)
+        self._wake()
+        return want.reply
 
-        self._chromium = self._chromium or Chromium(
-            find_chromium(self._settings.chromium), has_sandbox=self._settings.chromium_sandbox
-        )
-        task = tab.task
-        job = TabJob(task.address_in_tab, tab.page, task.host.settings, partial(_ask, tab))
-        self._open[self._chromium.render(job)] = tab
-
-    def _serve(self, tab: _Tab, now: float, has_news: bool) -> None:
-        fresh = [tab.asked.popleft() for _ in range(len(tab.asked))]
-        before = len(tab.wants)
+    def _serve(self, page: HeldPage, now: float, has_news: bool) -> None:
+        fresh = [page.asked.popleft() for _ in range(len(page.asked))]
+        before = len(page.wants)
         if has_news:
-            tab.wants = [want for want in tab.wants if not self._subrequests.serve(want)]
-        if not tab.wants or len(tab.wants) < before:
-            tab.last_served = now
-        tab.wants += [want for want in fresh if not self._subrequests.admit(want)]
-        if tab.wants and now - tab.last_served > tab.task.host.settings.longest_wait + tab.task.host.clock.delay:
-            tab.unanswered = tab.wants[0].request.url
-            while tab.wants:
-                reply(tab.wants.pop(), None)
-
-
-def _ask(tab: _Tab, request: RequestSpec) -> Future[TabResponse | None]:
-    want = Subrequest(tab.task, request, Future())
-    tab.asked.append(want)
-    return want.reply
+            page.wants = [want for want in page.wants if not self._subrequests.serve(want)]
+        if not page.wants or len(page.wants) < before:
+            page.last_served = now
+        page.wants += [want for want in fresh if not self._subrequests.admit(want)]
+        host = page.task.host
+        if page.wants and now - page.last_served > host.settings.longest_wait + host.clock.delay:
+            page.unanswered = page.wants[0].request.url
+            while page.wants:
+                reply(page.wants.pop(), None)

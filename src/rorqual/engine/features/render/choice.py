@@ -1,0 +1,65 @@
+"""Which pages go to a tab, and which renderings are kept."""
+
+from rorqual.engine.features.render.evidence import PageKind, RenderEvidence
+from rorqual.engine.features.render.signs import looks_empty, template_of
+from rorqual.engine.worker.hosts.host import Host, Task
+from rorqual.engine.worker.parts import WorkerParts
+from rorqual.model.records import Verdict
+from rorqual.model.rendering import Rendering
+from rorqual.model.request_key import is_route
+from rorqual.model.vocabulary import Role
+from rorqual.read.document import Document
+
+
+class Choice:
+    def __init__(self, parts: WorkerParts) -> None:
+        self._frontier = parts.frontier
+        self._pending = parts.pending
+        self._guard = parts.guard
+
+    def is_forced(self, task: Task, html: bytes) -> bool:
+        """Whether it is rendered whatever the evidence on its kind."""
+        entry = task.entry
+        assert entry is not None
+        if task.host.settings.render == "always" or is_route(entry.url):  # Only a script draws a route.
+            return True
+        if entry.role == Role.PROBE:  # It is compared with the page that led to it.
+            page = self._frontier.entry(entry.via) if entry.via else None
+            capture = page and self._pending.capture_of(page)
+            return bool(capture and capture.dom_back)
+        # Or the page would seem to have changed.
+        return bool(task.known and task.known.capture.dom_back and template_of(html))
+
+    def kind_of(self, task: Task, html: bytes) -> PageKind | None:
+        """None unless it is to be tried in a tab."""
+        return _evidence_of(task.host).kind_to_try(task.url, html) if task.role == Role.PAGE else None
+
+    def is_still_wanted(self, host: Host, kind: PageKind) -> bool:
+        """The samples before it may have decided while it waited."""
+        return kind.is_retrial or _evidence_of(host).wants(kind)
+
+    def is_shell(self, task: Task, html: bytes) -> bool:
+        return task.role == Role.PAGE and looks_empty(html)
+
+    def weigh(self, host: Host, kind: PageKind, sent: Document, rendering: Rendering) -> Rendering | None:
+        """A sample that adds nothing is stored like the other pages of its kind. One that failed proves nothing."""
+        from rorqual.engine.features.render.gain import gain_of  # noqa: PLC0415
+
+        evidence = _evidence_of(host)
+        if evidence.is_certain(kind):
+            return rendering
+        gain = self._guard.run(sent, lambda: gain_of(sent, rendering)) if rendering.dom is not None else None
+        if gain is None or isinstance(gain, Verdict):
+            if not kind.is_shell:  # Or a site that hangs its tabs would cost --render-timeout for every page.
+                evidence.learn(kind, set())
+            return rendering if kind.is_shell or gain else None
+        evidence.learn(kind, gain.own)
+        return rendering if gain.is_any or rendering.screenshot else None
+
+
+def _evidence_of(host: Host) -> RenderEvidence:
+    evidence = host.note_keepers.get("render")
+    if not isinstance(evidence, RenderEvidence):
+        evidence = RenderEvidence(host.saved_notes["render"])
+        host.note_keepers["render"] = evidence
+    return evidence

@@ -1,0 +1,136 @@
+"""Signs, in a page as it was sent, that its scripts may add to it. They only choose which pages are tried."""
+
+import re
+
+from rorqual.policy.pressing import Clickable, Purpose, purpose_of
+from rorqual.read.html import tokenizer
+
+MOUNT = "mount"  # An empty place for a framework to fill.
+NO_TEXT = "no text"
+SHELL_SIGNS = frozenset((MOUNT, NO_TEXT))
+
+_ENOUGH_TEXT = 200
+_MOST_READ = 2 << 20
+_HEAD = 4096
+_MOST_OF_A_SORT = 50
+_UNSEEN = ("noscript", "template", "svg")
+_DATA_TYPE = re.compile(r"(?!module|\w+/(?:x-)?(?:java|ecma)script)\w", re.IGNORECASE)  # Such a script never runs.
+_SCRIPT = re.compile(rb"""<script(?:[^>]{0,300}?src=["']?([^"'?>\s]*+)|[^>]{0,300}+>\s*+([^<]{0,60}+))""")
+_SEARCH_PAGE = re.compile(r"/search(?:\.\w+|/)?$")
+
+# The patterns below are matched in lower case.
+_EMPTY_MOUNTS = (  # Apart, as a pattern that starts with a fixed text is many times quicker.
+    re.compile(rb" id=[\"']?(?:root|app|__next|__nuxt)(?=[\"'\s>])[^<>]{0,200}+>\s*+</"),
+    re.compile(rb"<app-root[^<>]{0,200}+>\s*+</"),
+)
+_EMPTY_PLACE = re.compile(
+    rb"<(div|p|ul|ol|tbody|table|main|section|article|[a-z]++-[a-z-]++)(\s[^<>]{0,500}+)?>\s*+</\1>"
+)
+_NAME = re.compile(rb"""\s(?:id=["']?([\w-]+)|(data-(?:src|url|api|endpoint|component|react\w*|widget)))""")
+_DECORATION = re.compile(
+    rb"(?<![a-z])(?:ads?|gpt|dfp|adv\w+|banner|cookies?|consent|fb|modal|overlay|popup|backdrop|search\w*|top|anchor"
+    rb"|toc|icon|clear\w*|spacer|progress\w*|share|social|toast|tooltip)(?![a-z])"
+)
+_PATTERNS = {
+    "placeholder": rb">\s*+(?:loading|please wait|wird geladen|chargement|cargando|caricamento)"
+    rb"(?:[^<]{0,30}(?:\.\.\.|\xe2\x80\xa6|&hellip;)|\s*+</div)",
+    "busy": rb"aria-busy=[\"']?true",
+    "binding": rb" (?:v-(?:for|cloak)|ng-(?:app|view|repeat)|x-(?:for|init)|hx-get|data-hx-get)[\s=>]",
+    "route": rb"href=[\"']#!?/\w",
+    "plea": rb"<noscript>(?:[^<]{0,100}+<(?!/)){0,3}?[^<]{0,200}javascript",
+}
+_BUTTON = re.compile(rb"<button[^<>]*+>\s*+(?:<[^/>][^<>]*+>\s*+){0,4}+([^<]{1,60}+)<")
+_INLINE_SCRIPT = re.compile(rb"<script(?![^>]{0,200}json)[^<>]*+>((?:[^<]++|<(?!/script))*+)")
+_DRAWS = re.compile(
+    rb"fetch\(|xmlhttprequest|\$\.(?:ajax|get)|axios|document\.write|innerhtml|insertadjacent|attachshadow|insertrule"
+    rb"|(?:textcontent|innertext)\s*+\+?=[^=]|createelement\(.(?!script|link|iframe|style)|import[\s(]|\.(?:html|append)\("
+)
+_COMPONENT = re.compile(rb"</[a-z]++-[a-z-]++>")
+
+
+def template_of(html: bytes) -> bytes:
+    """The same for pages that have the same scripts, and empty for one that has none. It is quick enough for all."""
+    if html.find(b"<SCRIPT", 0, _HEAD) >= 0:
+        html = html.lower()
+    scripts = []
+    start = 0
+    while (end := html.find(b"</script", start, _MOST_READ)) >= 0:  # Twice as quick as a search by a pattern.
+        opening = html.rfind(b"<script", start, end)
+        if script := opening >= 0 and _SCRIPT.match(html, opening, end):
+            scripts.append(b"\n" + (script[1] or b"").rpartition(b"/")[2] + (script[2] or b""))
+        start = end + 1
+    return b"".join(scripts).translate(None, b"0123456789")
+
+
+def looks_empty(html: bytes) -> bool:
+    """Whether it has a script, and either next to no text or an empty place for a framework to fill."""
+    html = html[:_MOST_READ].lower()
+    return _has_script(html) and bool(_shell_signs(html))
+
+
+def signs_in(url: str, html: bytes) -> frozenset[str]:
+    html = html[:_MOST_READ].lower()
+    if not _has_script(html):
+        return frozenset()
+    if signs := _shell_signs(html):
+        return frozenset(signs)
+    if _SEARCH_PAGE.search(url):  # It has nothing to show until something is typed.
+        return frozenset()
+    signs = [name for name, pattern in _PATTERNS.items() if re.search(pattern, html)]
+    signs += _empty_places(html)
+    if any(map(_offers_more, _BUTTON.findall(html)[:_MOST_OF_A_SORT])):
+        signs.append("button")
+    if any(map(_DRAWS.search, _INLINE_SCRIPT.findall(html))):
+        signs.append("drawing")
+    if _COMPONENT.search(html):
+        signs.append("component")
+    return frozenset(signs)
+
+
+def _has_script(html: bytes) -> bool:
+    scripts = tokenizer.start_tags(html, "script") if b"<script" in html else ()
+    return not all(_DATA_TYPE.match(script.get("type", "")) for script in scripts)
+
+
+def _shell_signs(html: bytes) -> list[str]:
+    if any(pattern.search(html) for pattern in _EMPTY_MOUNTS):
+        return [MOUNT]
+    return [] if _has_text(html.decode("latin-1")) else [NO_TEXT]
+
+
+def _empty_places(html: bytes) -> list[str]:
+    """An empty `div` or `p` is a spacer unless it is named."""
+    places = []
+    for tag, attributes in _EMPTY_PLACE.findall(html)[: 10 * _MOST_OF_A_SORT]:
+        named = _NAME.search(attributes)
+        if (named or tag not in (b"div", b"p")) and not _DECORATION.search(tag + attributes):
+            name = (named[1] or named[2]) if named else tag
+            places.append("#" + name.translate(None, b"0123456789").decode())
+    return places
+
+
+def _offers_more(label: bytes) -> bool:
+    return purpose_of(Clickable(label.decode(errors="replace"), {})) in (Purpose.MORE, Purpose.NEXT)
+
+
+def _has_text(html: str) -> bool:
+    """Whether enough bytes, other than white space, are there for a visitor to read."""
+    size = 0
+    position = 0
+    unseen = None  # The name of the element that we are in, if its text is not shown.
+    for token in re.finditer(tokenizer.TOKEN, html, re.ASCII):
+        if unseen is None:
+            size += _size(html[position : token.start()])
+            if size >= _ENOUGH_TEXT:
+                return True
+        position = token.end()
+        name = (token["name"] or "").lower()
+        if token["slash"] and name == unseen:
+            unseen = None
+        elif not token["slash"] and unseen is None and name in _UNSEEN:
+            unseen = name
+    return unseen is None and size + _size(html[position:]) >= _ENOUGH_TEXT
+
+
+def _size(text: str) -> int:
+    return sum(map(len, text.encode("latin-1").split()))

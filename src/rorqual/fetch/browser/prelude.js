@@ -1,0 +1,43 @@
+// Runs before the page's scripts. It makes a used tab look new, and notes where the page goes and whether it stores.
+(() => {
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) delete window[name];
+  delete Navigator.prototype.serviceWorker;
+
+  // Now, as the last page may have written while it was unloaded. A sandboxed page has no storage.
+  if (window === top && origin !== "null") {
+    localStorage.clear();
+    sessionStorage.clear();
+    window.name = "";
+  }
+
+  const wrap = (owner, name, apply) => {
+    if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply });
+  };
+
+  const routes = new Set();
+  for (const name of ["pushState", "replaceState"])
+    wrap(History.prototype, name, (original, self, values) => {
+      original.apply(self, values);
+      routes.add(location.href);
+    });
+
+  let hasStored = false;
+  const stores = [[IDBFactory, "open"], [window.CacheStorage, "open"], [window.StorageManager, "getDirectory"]];
+  for (const [kind, name] of stores)
+    wrap(kind?.prototype, name, (original, self, values) => {
+      hasStored = true;
+      return original.apply(self, values);
+    });
+
+  const page = {
+    wrap,
+    routes,
+    isHalted: false,
+    // The page stays in its tab until the next comes. Its timers must cost nothing meanwhile.
+    halt() {
+      page.isHalted = true;
+      return { hasStored: hasStored || origin === "null" || document.cookie !== "" };
+    },
+  };
+  Object.defineProperty(window, "__rorqualPage", { value: page });
+})();

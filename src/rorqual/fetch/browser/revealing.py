@@ -1,0 +1,74 @@
+"""Bringing out what a page shows only when it is scrolled, or when a control is pressed."""
+
+from rorqual.fetch.browser.devtools import DevToolsSession
+from rorqual.fetch.browser.interception import Interceptor
+from rorqual.fetch.browser.settling import Settling
+from rorqual.model.settings import Settings
+from rorqual.policy.pressing import REPEATED, Clickable, Purpose, purpose_of
+
+_QUIET_LOOKS = 2
+_MAX_SCREENS = 200
+
+
+class Revealing:
+    def __init__(
+        self, session: DevToolsSession, interceptor: Interceptor, settling: Settling, settings: Settings
+    ) -> None:
+        self._session = session
+        self._interceptor = interceptor
+        self._settling = settling
+        self._settings = settings
+        self._screens = 0
+        self._ends = 0
+        self._waiting: dict[int, Purpose] = {}  # The controls to press, by their numbers in the page.
+        self.detail: str | None = None  # What a limit has left out.
+
+    async def scroll(self) -> None:
+        while self._ends < self._settings.max_scrolls:
+            is_hurried = self._screens >= _MAX_SCREENS
+            step = await self._session.evaluate("isHurried => __rorqualScrolling.step(isHurried)", is_hurried)
+            if not step["hasMoved"]:
+                break
+            self._screens += 1
+            self._ends += step["isAtEnd"] or is_hurried
+            if step["skipsRows"]:
+                self.detail = f"a list's rows past {_MAX_SCREENS} screens were skipped"
+            await self._settling.wait(_QUIET_LOOKS if step["isAtEnd"] else 1)
+
+    async def press(self) -> None:
+        """What adds to the page goes before what replaces a part of it, whose controls would be lost."""
+        for _ in range(self._settings.max_presses):
+            await self._find_controls()
+            if not self._waiting:
+                return
+            number = min(self._waiting, key=self._waiting.__getitem__)
+            purpose = self._waiting.pop(number)
+            if await self._reveals(number, purpose):
+                if purpose in REPEATED:
+                    self._waiting[number] = purpose
+                await self._scroll_again()
+        if self._waiting:
+            self.detail = f"its controls past --max-presses {self._settings.max_presses} were not pressed"
+
+    async def _find_controls(self) -> None:
+        for number, facts in await self._session.evaluate("() => __rorqualPressing.newControls()"):
+            if purpose := purpose_of(Clickable(**facts)):
+                self._waiting[number] = purpose
+
+    async def _reveals(self, number: int, purpose: Purpose) -> bool:
+        self._interceptor.has_pressed = True
+        self._interceptor.is_guessing = purpose == Purpose.UNSTATED
+        if not await self._session.evaluate("number => __rorqualPressing.press(number)", number):
+            return False
+        await self._settling.wait(_QUIET_LOOKS)
+        outcome = await self._session.evaluate("() => __rorqualPressing.outcome()")
+        if outcome["goesBack"]:
+            await self._settling.wait(_QUIET_LOOKS)
+        return bool(outcome["hasRevealed"])
+
+    async def _scroll_again(self) -> None:
+        """For the lazy images of what came. A list that a button extends is no endless feed."""
+        if self._ends < self._settings.max_scrolls:
+            ends = self._ends
+            await self.scroll()
+            self._ends = max(ends, self._ends - 1)
