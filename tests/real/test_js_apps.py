@@ -50,6 +50,11 @@ def test_a_capture_holds_what_each_app_draws_and_nothing_acts(apps, closing, ser
             assert [phrase for phrase in truth["phrases"] if phrase not in text] == []
             assert [each for each in requests for rule in truth["never"] if is_forbidden(each, name, rule)] == []
 
+    with subtests.test("each hash route is one page"):
+        assert (
+            len([page for page in collection.pages(ok=True, role="page") if page.url.startswith(urls["docsify"])]) == 9
+        )
+
     with subtests.test("lazy images"):
         assert "/pictures/rope-ladder.svg" in [request["path"] for request in requests]
 

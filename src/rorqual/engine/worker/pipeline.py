@@ -140,10 +140,6 @@ class Pipeline:
             if needs_pdfium(decoded):
                 self.pdfs.add(task, decoded)
                 continue
-            if key and is_route(key) and self._routes.absorbs(answer):
-                continue
-            if rendering and rendering.dom:
-                self._uncommitted_doms[key or task.url] = rendering.dom
             group.append((task, decoded, self._archiver.archive(decoded)))
             size += len(decoded.document.body) if decoded.document else 0
             if size > BLOCK:

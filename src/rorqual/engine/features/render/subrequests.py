@@ -109,7 +109,7 @@ class Subrequests:
             return None
         if not want.request.variant and not self._may_go_by_url(want):
             want.request = want.request._replace(variant=variant_of(want.request))
-        offer = Offer(want.request.key, Role.ASSET, Reason.RENDER, page.depth, want.hops, want.task.url)
+        offer = Offer(want.request.key, Role.ASSET, Reason.RENDER, page.depth, want.hops, want.task.address_in_tab)
         return None if self._frontier.scope.refusal(offer) else offer
 
     def _may_go_by_url(self, want: Subrequest) -> bool:
@@ -119,7 +119,7 @@ class Subrequests:
             return not has_held(stored)
         entry = self._frontier.entry(want.request.url)
         is_taken = entry is not None and entry.outcome not in NOT_ADMITTED
-        if entry and is_taken and entry.role != Role.ASSET:
+        if entry and is_taken and entry.role not in (Role.ASSET, Role.PROBE):
             return False
         if stored:
             return variant_of(stored) == variant_of(want.request)
