@@ -8,6 +8,7 @@
   const LEAST_COST = 20;
   const FRAME_COST = 200;
   const REPEATS = 3;
+  const FEW_ELEMENTS = 200;
   const { Promise, Set, scheduler, setTimeout, clearTimeout, requestAnimationFrame } = window; // A page may replace these.
   const spent = new Map(); // By the stack that set the timer.
   const fired = new Set(); // The stacks whose timers have run since the last look.
@@ -158,7 +159,7 @@
         const isLoading = document.readyState !== "complete";
         const isBusy = isGrowing || isLoading || hasActed || open.awaited > 0 || [...timers.values()].some(isAwaited);
         hasActed = false;
-        const isBlank = !document.body?.innerText.trim() && __rorqualDom.roots().length === 1;
+        const isBlank = largest.elements < FEW_ELEMENTS && __rorqualDom.roots().length === 1 && !document.body?.innerText.trim();
         return { isBusy, isBlank, awaited: open.awaited, polls: open.polls };
       },
       // What a scroll sets off is new work, though the same lines have run before. Clocks stay what they are.

@@ -56,8 +56,12 @@
   }
 
   function newControls() {
-    const found = roots().flatMap((root) => [...root.querySelectorAll("*")].filter((each) => !described.has(each) && isControl(each) && isUsable(each)));
-    found.forEach((element) => described.add(element));
+    const fresh = roots().flatMap((root) => [...root.querySelectorAll("*")].filter((each) => !described.has(each)));
+    const candidates = new Set(fresh.filter(isControl));
+    // One that is hidden or disabled may be of use later.
+    const found = [...candidates].filter((each) => isUsable(each));
+    for (const element of fresh) if (!candidates.has(element)) described.add(element);
+    for (const element of found) described.add(element);
     return found.map((element) => [controls.push(element) - 1, factsOf(element)]);
   }
 

@@ -1,6 +1,5 @@
 """Answering a tab's requests as replay does, and noting those that the archive has no answer to."""
 
-import re
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -23,7 +22,6 @@ from rorqual.policy.tab_headers import headers_to_send, variant_of
 from rorqual.policy.urls import host_of, origin_of, resolve, site_of
 from rorqual.read.body import MAX_READ_SIZE, DecodeError
 from rorqual.read.html.tree import Tree
-from rorqual.read.rewrite import CSS
 from rorqual.store import logins
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog.owed import OwedRequest
@@ -35,7 +33,6 @@ _MAX_REDIRECTS = 20  # As in browsers.
 _MAX_FRAMES = 100
 _NOT_FOUND = TabResponse(404, {}, b"")
 _ALLOWED_ORIGIN = "access-control-allow-origin"
-_RELATIVE_IMPORT = re.compile(rb"""(\b(?:from|import\s*+\(?)\s*+["'])(\.{0,2}/[^"'\\\0- \x7f-\xff]*+)(?=["'])""")
 _CODE_AND_FONTS = ("script", "css", "font", "woff", "wasm")
 
 
@@ -59,7 +56,7 @@ class ArchivedAnswers:
         self._gaps = Gaps(storage.catalog, scope)
 
     def answer(self, opened: OpenPage, request: RequestSpec, *, is_frame: bool = False) -> TabResponse | None:
-        """None refuses the request. Redirects are followed here, as a tab would follow them unasked."""
+        """None refuses the request. One with headers is led through redirects as the crawl led it."""
         url = _web_url(request.url)
         if url is None:
             return None
@@ -76,9 +73,11 @@ class ArchivedAnswers:
                 if page is None or page.capture is None or not is_conclusive(page.capture):
                     return self._miss(opened, spec, hops, is_frame)
                 if not page.location:
-                    return self._stored(opened, page, is_moved=hops > 0)
+                    return self._stored(opened, page)
             except (DamagedRecord, DecodeError):
                 return self._miss(opened, spec, hops, is_frame, is_damaged=True)
+            if spec.is_plain and not is_frame:  # A script or a style sheet has the URL that it came from as its base.
+                return TabResponse(page.status or 0, {"location": page.location}, b"")
             url = _web_url(page.location)
             following = url and spec_after_redirect(spec, key_after_redirect(spec.key, page.status or 0, url))
             if not following:
@@ -107,13 +106,13 @@ class ArchivedAnswers:
                 opened.owed.append(owed)
         return _NOT_FOUND
 
-    def _stored(self, opened: OpenPage, page: Page, *, is_moved: bool) -> TabResponse | None:
+    def _stored(self, opened: OpenPage, page: Page) -> TabResponse | None:
         """What a script reads, it can put into a request that is fetched later. So it reads no more than in a crawl."""
         site = site_of(host_of(page.url))
         is_foreign = site != site_of(host_of(opened.page.url))
         if (page.size or 0) > MAX_READ_SIZE or (is_foreign and site in self._private_sites):
             return None
-        response = _with_absolute_references(page) if is_moved else response_of(page)
+        response = response_of(page)
         # Many servers allow an origin only if they are told one, and an asset is fetched without.
         is_readable = not is_foreign or any(word in (page.content_type or "") for word in _CODE_AND_FONTS)
         reader = origin_of(opened.page.url)
@@ -141,20 +140,6 @@ def response_of(page: Page) -> TabResponse:
     body = b"".join(page.stream())
     headers = {name: value for name, value in page.headers.items() if name == "content-type"}
     return TabResponse(200 if page.status == 206 else page.status or 200, headers, body)
-
-
-def _with_absolute_references(page: Page) -> TabResponse:
-    """The tab sees no redirect, and would look for a sheet's or a module's files beside its first address."""
-    response = response_of(page)
-    if page.content_type == CSS and (copy := mementos.rewritten(page, lambda url, _: url)):
-        headers = {"content-type": f"{CSS}; charset=utf-8"}
-        return TabResponse(response.status, headers, copy.text.encode(errors="replace"))
-    if (page.content_type or "").endswith("script"):
-        body = _RELATIVE_IMPORT.sub(
-            lambda found: found[1] + (resolve(found[2].decode(), page.url) or "").encode(), response.body
-        )
-        return response._replace(body=body)
-    return response
 
 
 def _web_url(reference: str) -> str | None:
