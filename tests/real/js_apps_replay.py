@@ -15,7 +15,7 @@ def use_from_the_archive(collection, urls, truths, serve, subtests):
         for name, truth in truths.items():
             with subtests.test(f"{name} in replay"):
                 tab.goto(f"{server}replay/2999/{urls[name]}")
-                use(tab, name, truth)
+                use(tab, truth)
 
         with subtests.test("wabac.js"):
             if not WABAC_SW:
@@ -25,12 +25,11 @@ def use_from_the_archive(collection, urls, truths, serve, subtests):
             for name, truth in truths.items():
                 with subtests.test(f"{name} in wabac.js"):
                     tab.set_content(f'<iframe width=1200 height=700 src="/w/test/2999mp_/{urls[name]}"></iframe>')
-                    use(tab, name, truth)
+                    use(tab, truth)
 
 
-def use(tab, name, truth):
+def use(tab, truth):
     app = tab.frame_locator("iframe")
     app.get_by_text(truth["phrases"][0]).first.wait_for()
-    if name != "shop":  # What its click brings is not captured.
-        app.get_by_text(truth["replay"]["click"]).first.click()
-        app.get_by_text(truth["replay"]["shows"]).first.wait_for()
+    app.get_by_text(truth["replay"]["click"]).first.click()
+    app.get_by_text(truth["replay"]["shows"]).first.wait_for()
