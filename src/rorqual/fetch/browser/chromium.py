@@ -41,16 +41,19 @@ class Chromium:
         self._loop.close()
 
     async def _render(self, job: TabJob) -> Rendering:
-        for _ in range(2):  # A browser that dies takes innocent tabs with it.
+        """A browser that dies takes innocent tabs with it, and a page can spoil its tab for the next."""
+        for is_second_try in (False, True):
             process = await self._running()
-            tab = await self._tab_for(job, process)
-            rendering = await PageVisit(tab, job).render()
+            tab = Tab(process.devtools, job) if is_second_try else await self._tab_for(job, process)
+            visit = PageVisit(tab, job)
+            rendering = await visit.render()
             if tab.is_reusable:
                 self._idle.append(tab)
                 break
             if not await tab.close():
                 await self._close(process)
-            if process is self._process or rendering.dom is not None:
+            may_be_innocent = process is not self._process or (tab.pages > 1 and not visit.has_opened)
+            if rendering.dom is not None or not may_be_innocent:
                 break
         return rendering
 

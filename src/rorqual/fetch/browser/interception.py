@@ -30,8 +30,9 @@ class TabJob(NamedTuple):
 
 
 class Interceptor:
-    def __init__(self, session: DevToolsSession, job: TabJob) -> None:
+    def __init__(self, session: DevToolsSession, job: TabJob, frame: str) -> None:
         self._session = session
+        self._frame = frame
         self._job = job
         self._kinds: tuple[str, ...] = _NEEDED + _SEEN if job.settings.screenshots else _NEEDED
         if job.loads_all:
@@ -72,7 +73,7 @@ class Interceptor:
     async def _reply(self, paused: Message) -> None:
         name = paused["requestId"]
         try:
-            if answer := await self._answer(paused["request"], paused["resourceType"]):
+            if answer := await self._answer(paused):
                 await self._session.call("Fetch.fulfillRequest", requestId=name, **_fulfilment(answer))
                 return
         except BrowserError:
@@ -80,11 +81,13 @@ class Interceptor:
         # Any other reason puts an error page in the place of a page that leaves.
         self._session.tell("Fetch.failRequest", requestId=name, errorReason="Aborted")
 
-    async def _answer(self, request: Message, kind: str) -> TabResponse | None:
+    async def _answer(self, paused: Message) -> TabResponse | None:
+        request = paused["request"]
+        kind = paused["resourceType"]
         url = request["url"] + request.get("urlFragment", "")
         method = request["method"]
         headers = {name.lower(): value for name, value in request["headers"].items()}
-        if kind == "Document" and not self._is_opened and method == "GET":
+        if kind == "Document" and not self._is_opened and paused["frameId"] == self._frame:
             self._is_opened = True
             return self._job.response
         if self._is_closed or not self._is_opened:

@@ -22,12 +22,20 @@
     });
 
   let hasStored = false;
-  const stores = [[IDBFactory, "open"], [window.CacheStorage, "open"], [window.StorageManager, "getDirectory"]];
+  const stores = [[IDBFactory, "open"], [window.CacheStorage, "open"], [window.StorageManager, "getDirectory"], [window.CookieStore, "set"]];
   for (const [kind, name] of stores)
     wrap(kind?.prototype, name, (original, self, values) => {
       hasStored = true;
       return original.apply(self, values);
     });
+
+  const cookie = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
+  Object.defineProperty(Document.prototype, "cookie", {
+    set(value) {
+      hasStored = true;
+      cookie.set.call(this, value);
+    },
+  });
 
   const page = {
     wrap,
@@ -36,7 +44,7 @@
     // The page stays in its tab until the next comes. Its timers must cost nothing meanwhile.
     halt() {
       page.isHalted = true;
-      return { hasStored: hasStored || origin === "null" || document.cookie !== "" };
+      return { hasStored };
     },
   };
   Object.defineProperty(window, "__rorqualPage", { value: page });

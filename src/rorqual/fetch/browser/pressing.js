@@ -1,11 +1,12 @@
 // Runs before the page's scripts. It finds the controls, presses those that it is told to, and keeps what a press takes away.
 (() => {
-  const { Array, Map, MouseEvent, PointerEvent, Set, Text, WeakSet } = window; // A page may use these names for its own.
+  const { Array, Map, MouseEvent, PointerEvent, Set, Text, WeakSet, navigation } = window; // A page may use these names for its own.
   const { keepRow, keepShown, isHidden, roots, rootOf, snapshot, write, writeRow } = __rorqualDom;
   const CONTROL = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
   const ROW = "li, tr, p, dt, dd, h1, h2, h3, h4, h5, h6, pre, article, section, figure, div";
   const LONGEST_LABEL = 200;
   const LONGEST_COUNTER = 40;
+  const LONGEST_PLACEHOLDER = 40; // A `details` with more has its content already.
   const LEAST_LIST = 3;
   const controls = [];
   const described = new WeakSet();
@@ -23,6 +24,7 @@
   const isUsable = (element) => element.isConnected && !element.matches(":disabled, [aria-disabled=true]") && element.checkVisibility();
 
   function isControl(element) {
+    if (element.localName === "summary") return textOf(element.parentElement ?? element).length < textOf(element).length + LONGEST_PLACEHOLDER;
     if (element.matches(CONTROL)) return !isLink(element);
     // Many an app makes a button of any element, and shows that only by the cursor.
     return element.matches("div, span, li, dt, h2, h3, h4") && isPointed(element) && !isPointed(parentOf(element)) && !around(element, CONTROL) && !element.querySelector(CONTROL);
@@ -82,7 +84,7 @@
     __rorqualScrolling.collect();
     __rorqualPending.renew();
     const view = snapshot();
-    before = { control, view, address: location.href, entries: history.length, routes: new Set(__rorqualPage.routes) };
+    before = { control, view, address: location.href, entry: navigation.currentEntry?.key, routes: new Set(__rorqualPage.routes) };
     before.shown = [...view.children.keys()].filter((node) => node.nodeType === 1 && !isHidden(node));
     for (const atom of atomsOf(view).values()) seen.add(atom);
     const options = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse", isPrimary: true };
@@ -126,7 +128,7 @@
       // It is another page now, which gets its own tab. The other controls may lead to more.
       frozen ??= write(document.documentElement, before.view);
       __rorqualPage.routes.add(location.href);
-      const goesBack = history.length > before.entries;
+      const goesBack = navigation.currentEntry?.key !== before.entry;
       if (goesBack) history.back();
       return { hasRevealed: false, goesBack };
     }

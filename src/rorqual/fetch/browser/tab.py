@@ -14,7 +14,7 @@ _MOST_PAGES = 200  # A renderer's memory grows with each.
 _CLOSE_TIMEOUT = 15.0
 _SCRIPTS = ("prelude.js", "dom.js", "pending.js", "scrolling.js", "pressing.js")
 _WATCHERS = "".join(Path(__file__).with_name(name).read_text() for name in _SCRIPTS)
-_STORAGE = "cookies,indexeddb,cache_storage,file_systems,storage_buckets"
+_STORAGE = "indexeddb,cache_storage,file_systems,storage_buckets"
 
 
 class Tab:
@@ -24,12 +24,14 @@ class Tab:
         self._user_agent = job.settings.user_agent
         self._profile: str | None = None
         self._session: DevToolsSession | None = None
-        self._pages = 0
+        self.frame = ""
+        self.pages = 0
+        self._has_stored = False
         self._address: str | None = None  # Of the page that it has shown to the end.
 
     @property
     def is_reusable(self) -> bool:
-        return bool(self._address and self._session and not self._session.fate) and self._pages < _MOST_PAGES
+        return bool(self._address and self._session and not self._session.fate) and self.pages < _MOST_PAGES
 
     def suits(self, job: TabJob) -> bool:
         return self.is_reusable and (origin_of(job.url), job.settings.user_agent) == (self._origin, self._user_agent)
@@ -37,19 +39,20 @@ class Tab:
     async def ready_for(self, url: str) -> DevToolsSession:
         last = self._address
         self._address = None
-        self._pages += 1
+        self.pages += 1
         if self._session is None or last is None:
             return await self._open()
+        if self._has_stored:
+            await self._session.call("Network.clearBrowserCookies")
+            await self._session.call("Storage.clearDataForOrigin", origin=self._origin, storageTypes=_STORAGE)
         if "#" in url and url.partition("#")[0] == last.partition("#")[0]:  # That would only scroll the last page.
             await self._session.call("Page.navigate", url="about:blank")
         return self._session
 
     def leave(self, address: str, *, has_stored: bool) -> None:
         """Its page has ended well, and been halted."""
-        assert self._session is not None
         self._address = address
-        if has_stored:
-            self._session.tell("Storage.clearDataForOrigin", origin=self._origin, storageTypes=_STORAGE)
+        self._has_stored = has_stored
 
     async def close(self) -> bool:
         """False if the browser no longer answers."""
@@ -67,7 +70,8 @@ class Tab:
         self._profile = (await browser.call("Target.createBrowserContext"))["browserContextId"]
         browser.tell("Browser.setDownloadBehavior", behavior="deny", browserContextId=self._profile)
         target = await browser.call("Target.createTarget", url="about:blank", browserContextId=self._profile)
-        attached = await browser.call("Target.attachToTarget", targetId=target["targetId"], flatten=True)
+        self.frame = target["targetId"]
+        attached = await browser.call("Target.attachToTarget", targetId=self.frame, flatten=True)
         session = self._devtools.session(attached["sessionId"])
         self._session = session
         session.handlers["Inspector.targetCrashed"] = lambda _: session.end("it crashed")

@@ -34,13 +34,14 @@ class PageVisit:
         self._tab = tab
         self._job = job
         self._settings = job.settings
+        self.has_opened = False  # Until then, the tab shows the page before.
         self._screenshot: bytes | None = None
         self._has_tried_screenshot = not job.settings.screenshots
 
     async def render(self) -> Rendering:
         try:
             session = await asyncio.wait_for(self._tab.ready_for(self._job.url), 4 * _STEP_TIMEOUT)
-            interceptor = Interceptor(session, self._job)
+            interceptor = Interceptor(session, self._job, self._tab.frame)
             try:
                 return await self._render(session, interceptor)
             finally:
@@ -55,10 +56,12 @@ class PageVisit:
         settling = Settling(session, interceptor)
         revealing = Revealing(session, interceptor, settling, self._settings)
         is_settled = await self._within_limit(self._run(session, settling, revealing), interceptor)
+        if not self.has_opened:
+            raise TimeoutError
         timeout = _STEP_TIMEOUT if is_settled else min(_STEP_TIMEOUT, self._settings.render_timeout)
         taken = await asyncio.wait_for(session.evaluate(_TAKE, _MAX_DOM, MAX_ROUTES), timeout)
         if not taken["location"].startswith("http"):
-            raise TimeoutError
+            raise BrowserError("its page went away")
         await self._take_screenshot(session)
         detail = revealing.detail
         if not is_settled:
@@ -92,6 +95,7 @@ class PageVisit:
     async def _run(self, session: DevToolsSession, settling: Settling, revealing: Revealing) -> None:
         if failure := (await session.call("Page.navigate", url=self._job.url)).get("errorText"):
             raise BrowserError(failure)
+        self.has_opened = True
         await settling.wait(_QUIET_LOOKS)
         if _CLOSED_ROOT.search(self._job.response.body):
             await _reveal_closed_roots(session)

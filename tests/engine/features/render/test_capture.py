@@ -50,6 +50,35 @@ LIST = """<!doctype html><div id=panel style="height: 400px; overflow: auto">
     })()</script>"""
 
 
+STORES = """<p id=out></p><script type=module>
+    const found = [document.cookie, localStorage.length, sessionStorage.length, (await indexedDB.databases()).length, name];
+    out.textContent = found.join("|");
+    document.cookie = "seen=1; path=/"; sessionStorage.seen = name = "1"; indexedDB.open("seen");
+    onpagehide = () => localStorage.seen = 1;
+    onbeforeunload = () => { while (location.pathname === "/2"); };
+    alert("Hello")</script>"""
+
+
+def test_a_page_finds_nothing_of_the_last_one_in_its_tab(serve, crawl):
+    pages = {f"/{number}": STORES for number in range(5)}
+    site = serve({"/": links(*pages), **pages})
+    collection = crawl(site.url, tabs=1, render_timeout=4, soft_404s=False)
+    assert [collection.page(site.origin + path).css_first("#out").text for path in pages] == ["|0|0|0|"] * 5
+
+
+def test_a_redirected_module_imports_from_where_it_came(serve, crawl):
+    routes = {
+        "/latest.js": Reply(status=302, headers={"Location": "/v2/main.js"}),
+        "/v2/main.js": Reply(
+            "out.textContent = (await import('./' + 'words.js')).words", content_type="text/javascript"
+        ),
+        "/v2/words.js": Reply("export const words = 'Came'", content_type="text/javascript"),
+    }
+    site = serve({"/": "<p id=out></p><script type=module src=/latest.js></script>", **routes})
+    assert crawl(site.url).page(site.url).css_first("#out").text == "Came"
+    assert sorted(site.asked) == ["/", *routes]
+
+
 def test_a_tab_waits_for_what_is_pending_and_takes_all_that_was_shown(serve, crawl, subtests):
     pages = {path: f"<p id=out>Loading</p><script>{SHOW} {code}</script>" for path, code in LATE.items()}
     pages |= {"/shadow": SHADOW, "/lazy": LAZY, "/feed": FEED, "/removed": LIST % "row()", "/reused": LIST % "old"}
