@@ -2,13 +2,15 @@
 
 import itertools
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from rorqual.jobs.scraping.calling import Delivery
+from rorqual.jobs.scraping.route_wants import Move, RouteWants
 from rorqual.model.records import Capture, Entry, Logged
-from rorqual.model.request_key import is_custom
-from rorqual.model.vocabulary import DOCUMENTS, Reason
+from rorqual.model.request_key import is_custom, is_route, url_of
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.model.wants import Want
+from rorqual.policy.routes import SAME_PAGE
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.wants import WantRow
 
@@ -16,8 +18,9 @@ _BATCH = 500
 
 
 class Agenda:
-    def __init__(self, catalog: Catalog, cursor: int) -> None:
+    def __init__(self, catalog: Catalog, cursor: int, *, is_offline: bool) -> None:
         self._catalog = catalog
+        self._routes = RouteWants(catalog, is_offline=is_offline)
         self._deliveries = deque[Delivery]()
         self._pages = deque[tuple[Entry, Logged]]()  # Read ahead from the log.
         self._listed: dict[str, list[Delivery]] = {}  # Those of each of these pages.
@@ -45,9 +48,12 @@ class Agenda:
             self._pass_page()
         self._deliveries.popleft()
 
-    def note(self, wants: Iterable[Want]) -> None:
+    def note(self, wants: Collection[Want]) -> None:
         """These have been made, and may not be committed yet."""
+        self._routes.note(wants)
         for want in wants:
+            if is_route(want.url) and url_of(want.url) in self._listed:
+                self._outdated.add(url_of(want.url))
             listed = self._listed.get(want.url)
             if listed is not None and not any(delivery.want == want for delivery in listed):
                 self._outdated.add(want.url)
@@ -80,10 +86,16 @@ class Agenda:
             self.position = batch[-1].id
         return bool(batch)
 
+    def read_routes(self) -> bool:
+        """List the wants of routes that come to other pages, and tell whether there were any."""
+        self._deliveries += (_delivery_of(row, move, self.position) for row, move in self._routes.take_moved())
+        return bool(self._deliveries)
+
     def _list(self, pages: Collection[tuple[Entry, Logged]]) -> None:
         rows = self._catalog.wants.of_requests([entry.url for entry, _ in pages])
         for entry, logged in pages:
-            self._listed[entry.url] = _deliveries_of(entry, logged, rows.get(entry.url, []))
+            moves = [_delivery_of(*each, logged.id - 1) for each in self._routes.redirected_by(entry.url, logged)]
+            self._listed[entry.url] = _deliveries_of(entry, logged, rows.get(entry.url, [])) + moves
         self._outdated.clear()
 
     def _pass_page(self) -> None:
@@ -95,6 +107,8 @@ class Agenda:
 def goes_to_on_page(entry: Entry, *, has_wants: bool, had_plain_want: bool) -> bool:
     """Unasked. A page that is meant for another callback does not, as the crawl may find it by a link as well."""
     if is_custom(entry.url):
+        return False
+    if entry.reason == Reason.FOLLOW and is_route(entry.url):  # Where a router has sent a want, which is on its way.
         return False
     return not has_wants or entry.reason == Reason.SEED or (had_plain_want and entry.reason != Reason.FOLLOW)
 
@@ -112,6 +126,11 @@ def _deliveries_of(entry: Entry, logged: Logged, rows: list[WantRow]) -> list[De
     if goes_to_on_page(entry, has_wants=bool(rows), had_plain_want=any(row.want.is_plain for row in rows)):
         deliveries.insert(0, Delivery(Want.of(entry.url), entry, logged, logged.id - 1, is_asked_for=False))
     return deliveries
+
+
+def _delivery_of(row: WantRow, move: Move, cursor: int) -> Delivery:
+    entry = Entry(row.want.url, Role.PAGE, Reason.FOLLOW, row.depth, 0, row.via, outcome=SAME_PAGE)
+    return Delivery(row.want, entry, move.answer_of_app, cursor, moved_to=move.key)
 
 
 def is_a_page(logged: Logged) -> bool:

@@ -8,7 +8,7 @@ from rorqual.jobs.scraping.credentials import Credentials
 from rorqual.jobs.scraping.json_values import context_as_json
 from rorqual.jobs.scraping.resubmissions import Resubmissions
 from rorqual.model.errors import UsageError
-from rorqual.model.request_key import SAFE_METHODS
+from rorqual.model.request_key import SAFE_METHODS, is_route, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.settings import Settings
 from rorqual.model.text import printable
@@ -44,8 +44,11 @@ class Asker:
             self._caller.check(callback)
             self._checked.add(name)
         stored_context = context_as_json(context)
-        spec = spec._replace(url=drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL])
+        address = drop_parameters(spec.url, self._dropped_parameters)[:MAX_STORED_URL]
+        spec = spec._replace(url=url_of(address))
         key = spec.url if spec.is_plain else self._add_request(harvest, page, spec)
+        if key == spec.url and is_route(address):
+            key = address  # Its URL's headers hold for it too.
         harvest.wants[Want.of(key, name, stored_context)] = None
 
     def _add_request(self, harvest: Harvest, page: Page, spec: RequestSpec) -> str:

@@ -24,6 +24,7 @@ class Delivery(NamedTuple):
     logged: Logged
     cursor: int  # Where the log must be taken up again if this delivery is not committed.
     is_asked_for: bool = True  # By a callback, and not only found by the crawl.
+    moved_to: str | None = None  # The page that a route comes to. The answer is then that of its app.
 
 
 @dataclass

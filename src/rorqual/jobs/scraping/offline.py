@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from rorqual.jobs.scraping.loop_caller import AnyCaller
 from rorqual.jobs.scraping.options import CallOptions
 from rorqual.jobs.scraping.results import CURSOR, offer_for
+from rorqual.jobs.scraping.route_wants import moves_of
 from rorqual.jobs.scraping.runner import CallbackRunner
 from rorqual.jobs.scraping.withdrawal import withdraw
-from rorqual.model.request_key import RequestKey
+from rorqual.model.request_key import RequestKey, address_of, is_route
 from rorqual.model.text import plural
 from rorqual.model.vocabulary import Reason
 from rorqual.model.wants import Want
@@ -90,11 +91,13 @@ def _mark_missing(catalog: Catalog, scope: Scope) -> list[str]:
     for rows in _in_batches(catalog.wants.in_state(WantState.SETTLED)):
         entries = catalog.urls.get_many(row.want.url for row in rows)
         answered = {key for key, entry in entries.items() if catalog.captures.last_answer(entry.capture)}
+        moves = moves_of(catalog, [row.want.url for row in rows if is_route(row.want.url)])
+        answered.update(key for key, move in moves.items() if move)
         lacking = [row for row in rows if row.want.url not in answered and not scope.refusal(offer_for(row))]
         catalog.wants.set_state([row.want.id for row in lacking], WantState.MISSING)
         missing |= dict.fromkeys(row.want.url for row in lacking)
     keys = map(RequestKey.parse, missing)
-    return [key.url if key.method == "GET" else f"{key.method} {key.url}" for key in keys]
+    return [address_of(str(key)) if key.method == "GET" else f"{key.method} {key.url}" for key in keys]
 
 
 def _in_batches(rows: Iterator[WantRow]) -> Iterator[list[WantRow]]:

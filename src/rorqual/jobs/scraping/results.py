@@ -3,7 +3,7 @@
 import logging
 import math
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rorqual.engine.supervisor.quick_commits import quick_commit
@@ -11,7 +11,7 @@ from rorqual.jobs.scraping.agenda import goes_to_on_page, is_a_page
 from rorqual.jobs.scraping.calling import Harvest
 from rorqual.jobs.scraping.withdrawal import withdraw
 from rorqual.model.records import Entry, Logged, Offer
-from rorqual.model.request_key import address_of, is_unsafe
+from rorqual.model.request_key import address_of, is_route, is_unsafe, url_of
 from rorqual.model.text import printable
 from rorqual.model.vocabulary import Reason, Role
 from rorqual.model.wants import Want
@@ -97,7 +97,7 @@ class Results:
         return followed
 
     def _post(self, offers: Iterable[Offer]) -> None:
-        judged = [offer._replace(refusal=self._scope.refusal(offer)) for offer in offers]
+        judged = [offer._replace(refusal=self._scope.refusal(offer)) for offer in _with_apps(offers)]
         self._catalog.inbox.post(judged, self._scope.settings)
 
     def _add_wants(self, harvests: Sequence[Harvest], position: int) -> None:
@@ -113,9 +113,18 @@ class Results:
                 if want.id not in living:
                     rows += self._rows_for(want, harvest, passed.get(want.url), living)
         catalog.wants.add(rows)
+        self._keep_apps_from_on_page(rows, position)
         by_maker = {each.delivery.want.id: [want.id for want in each.wants if want.needs_maker] for each in harvests}
         if catalog.wants.replace_made(by_maker):
             catalog.facts.set(HAS_ORPHANS, True)
+
+    def _keep_apps_from_on_page(self, rows: Sequence[WantRow], position: int) -> None:
+        """An app is fetched for its route's sake, and may turn out to be the page that was asked for."""
+        catalog = self._catalog
+        for app, row in {url_of(row.want.url): row for row in rows if is_route(row.want.url)}.items():
+            entry = catalog.urls.get(app)
+            if not (catalog.wants.has_any_of(app) or (entry and self._passed(entry, position))):
+                catalog.wants.add([WantRow(Want.of(app, row.want.callback), WantState.ORPHANED, None, row.depth)])
 
     def _passed(self, entry: Entry, position: int) -> _PassedPage | None:
         answer = self._catalog.captures.last_answer(entry.capture)
@@ -161,6 +170,14 @@ class Results:
 
 def offer_for(row: WantRow) -> Offer:
     return Offer(row.want.url, Role.PAGE, Reason.FOLLOW, row.depth, 0, row.via)
+
+
+def _with_apps(offers: Iterable[Offer]) -> Iterator[Offer]:
+    """A route gets its tab only once its app has had one."""
+    for offer in offers:
+        if is_route(offer.url):
+            yield offer._replace(url=url_of(offer.url))
+        yield offer
 
 
 def _offer(want: Want, harvest: Harvest) -> Offer:

@@ -55,7 +55,7 @@ class CallbackRunner:
         self._is_offline = offline_source is not None
         self._results = Results(storage, scope, is_offline=self._is_offline)
         self._committed = self._catalog.facts.get(CURSOR, 0)
-        self._agenda = Agenda(storage.catalog, self._committed)
+        self._agenda = Agenda(storage.catalog, self._committed, is_offline=self._is_offline)
         self._under_way = deque[tuple[Harvest, Future[list[str]]]]()
         self._done: list[Harvest] = []
         self._early_commit = 0.0  # From then on, a request is worth a commit of its own.
@@ -84,7 +84,7 @@ class CallbackRunner:
             self.cancel()
             self.items -= sum(len(harvest.items) for harvest in self._done)
             self._done = []
-            self._agenda = Agenda(self._catalog, self._committed)
+            self._agenda = Agenda(self._catalog, self._committed, is_offline=self._is_offline)
             raise
 
     def cancel(self) -> None:
@@ -126,7 +126,7 @@ class CallbackRunner:
             self._commit()
             if unserved := agenda.read_due({harvest.delivery.want.id for harvest, _ in self._under_way}):
                 self._results.ask_for(unserved)
-            elif agenda.peek() is None and not agenda.read_log():
+            elif agenda.peek() is None and not (agenda.read_log() or agenda.read_routes()):
                 return None
         return delivery
 
@@ -134,16 +134,19 @@ class CallbackRunner:
         """The call for the page that led to it may yet ask for it, and then it is not for `on_page`."""
         via = delivery.entry.via
         return not delivery.is_asked_for and any(
-            address_of(each.delivery.entry.url) == via for each, _ in self._under_way
+            via in (address_of(each.delivery.entry.url), each.delivery.logged.capture.url)
+            for each, _ in self._under_way
         )
 
     def _start(self, harvest: Harvest) -> "Future[list[str]]":
         want, entry, logged, *_ = harvest.delivery
         capture = logged.capture
         status = capture.status or 0
-        if status >= 300:  # No callback gets it, and any items of an earlier answer go.
-            if capture.location and status < 400 and harvest.delivery.is_asked_for:
+        key = harvest.delivery.moved_to
+        if key or status >= 300:  # No callback gets it, and any items of an earlier answer go.
+            if not key and capture.location and status < 400 and harvest.delivery.is_asked_for:
                 key = key_after_redirect(entry.url, status, capture.location)
+            if key:
                 harvest.wants[Want.of(key, want.callback, want.context)] = None
                 harvest.is_redirect = True
             nothing = Future[list[str]]()

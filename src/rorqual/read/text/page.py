@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Content
+from rorqual.model.request_key import is_route
 from rorqual.policy.urls import resolve, without_fragment
 from rorqual.read.document import Document
 from rorqual.read.html.lazy import lazy_source
@@ -61,9 +62,9 @@ class MainContent:
 
     def _anchor_texts(self, document: Document) -> Iterator[tuple[str, str]]:
         linker = document.linker(self.tree.encoding, self.tree.base)
-        leaving = [each for each in self._survey.anchors if each[1][0] != "#"]
+        leaving = [each for each in self._survey.anchors if each[1][0] != "#" or is_route(each[1])]
         for (anchor, text), (_, href) in zip(texts(node for node, _ in leaving), leaving, strict=False):
-            if link := linker.remembered_link(without_fragment(href)):
+            if link := linker.remembered_link(href if is_route(href) else without_fragment(href)):
                 if not text and (described := anchor.css_first("[alt]")):
                     text = " ".join((described.attrs.get("alt") or "").split())
                 if text:

@@ -100,6 +100,10 @@ class Wants:
         sql = f"SELECT DISTINCT callback FROM wants WHERE callback <> '' AND {_LIVING}"
         return [name for (name,) in self._db.query(sql)]
 
+    def routes(self) -> list[str]:
+        sql = f"SELECT DISTINCT url FROM wants WHERE (url LIKE ? OR url LIKE ?) AND {_LIVING}"
+        return [key for (key,) in self._db.query(sql, "%#/%", "%#!%")]
+
     def requests(self) -> list[str]:
         """The requests that are wanted, and the pages that have asked for any."""
         return [key for (key,) in self._db.query("SELECT url FROM wants UNION SELECT via FROM wants WHERE via > ''")]

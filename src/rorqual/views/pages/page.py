@@ -17,6 +17,8 @@ from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy import ranges
 from rorqual.policy.evidence import suspicions
+from rorqual.policy.routes import route_in
+from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import resolve
 from rorqual.read import body
 from rorqual.read.body import MAX_READ_SIZE
@@ -26,7 +28,7 @@ from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.element import Element, Selectable
 from rorqual.views.pages.requests import Fields, request_for, with_headers
-from rorqual.views.pages.route_links import to_pages
+from rorqual.views.pages.route_links import anchors_to_pages, to_pages
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -221,7 +223,10 @@ class Page(PageRow, Selectable):
     def _content_and_pictures(self) -> tuple[Content | None, tuple[str, ...]]:
         from rorqual.read.text import content_and_pictures  # noqa: PLC0415
 
-        return content_and_pictures(self.document) if self._may_have_text() else (None, ())
+        content, pictures = content_and_pictures(self.document) if self._may_have_text() else (None, ())
+        if content and self._source:
+            content = content._replace(anchors=anchors_to_pages(self._source.catalog, content.anchors))
+        return content, pictures
 
     @cached_property
     def markdown(self) -> str | None:
@@ -253,9 +258,13 @@ class Page(PageRow, Selectable):
         return data_in(None if self.is_partial else self.tree)
 
     def resolve(self, reference: str) -> str | None:
-        """The absolute URL for a reference on this page, or None if it is not one that can be crawled."""
+        """The absolute URL for a reference on this page, or None if it is not one that can be crawled.
+
+        On a rendered page it keeps a hash route.
+        """
         tree = self.tree
-        return resolve(reference, tree.base, tree.encoding) if tree else resolve(reference, self.url)
+        url = resolve(reference, tree.base, tree.encoding) if tree else resolve(reference, self.url)
+        return url + route_in(reference) if url and self.rendered and is_web(url) else url
 
     def follow(
         self,
@@ -280,8 +289,10 @@ class Page(PageRow, Selectable):
             target = target.target
         elif not isinstance(target, str | None):
             raise UsageError(f"page.follow takes one URL or element, not a {type(target).__name__}; call it for each.")
-        if url := target and self.resolve(target):
-            ask(self, request_for(url, method, form, json, body, headers), callback, context)
+        if target and (url := self.resolve(target)):
+            spec = request_for(url_of(url), method, form, json, body, headers)
+            route = route_in(target) if spec.method == "GET" and is_web(url) else ""
+            ask(self, spec._replace(url=spec.url + route), callback, context)
 
     def submit(
         self,
