@@ -16,16 +16,18 @@ from rorqual.export.file_names import hashed_place, mirror_path_for, telling_end
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.media import ending_for, type_by_signature
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.request_key import is_route, variant_keys
+from rorqual.model.request_key import variant_keys
 from rorqual.model.vocabulary import Role
+from rorqual.policy.routes import parent_of, route_in
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.headers import file_name
-from rorqual.read.rewrite import CSS, SVG, can_rewrite, with_fragment
+from rorqual.read.rewrite import CSS, SVG, Rewritten, can_rewrite, with_fragment
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.output.own_files import refuse_own
 from rorqual.views.pages.mementos import is_markup, rewritten
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.redirects import Redirect, redirect_of
+from rorqual.views.pages.route_links import page_behind
 from rorqual.views.pages.selection import Selection, page_at, select_pages
 
 _LIST = ".rorqual-mirror"  # The files written. It marks the folder as a mirror, and lets the next export tidy up.
@@ -53,6 +55,7 @@ class _Copy(NamedTuple):
     url: str
     path: str
     is_chosen: bool
+    is_rendered: bool
     fragment: str | None  # The last that a redirect named.
 
 
@@ -87,6 +90,7 @@ class _Mirror:
         self._embedded: dict[str, None] = {}  # What pages need, whether or not it was selected.
         self._start_pages: dict[str, tuple[int, str, str]] = {}
         self._copy_of = lru_cache(20_000)(self._find_copy)
+        self._copy_of_route = lru_cache(20_000)(self._find_copy_of_route)
         self._result = MirrorExport(str(root / _START))
 
     def write(self) -> MirrorExport:
@@ -124,13 +128,32 @@ class _Mirror:
             if page is None:
                 break
             if _is_good(page):
-                copy = _Copy(page.url, self._file_of(page).path, self._is_chosen(page), fragment)
+                copy = _Copy(page.url, self._file_of(page).path, self._is_chosen(page), page.rendered, fragment)
             redirect = _redirect_of(page)
             if not (redirect and redirect.is_immediate):
                 break
             url = redirect.target
             fragment = fragment if redirect.fragment is None else redirect.fragment
         return copy
+
+    def _find_copy_of_route(self, address: str) -> _Copy | None:
+        """No script scrolls to the place that a route names, so that becomes the fragment."""
+        url, _, fragment = address.partition("#")
+        app = self._copy_of(url)
+        if app is None or app.fragment is not None:
+            return app
+        if not app.is_rendered:
+            return app._replace(fragment=fragment)
+        catalog = self._source.catalog
+        key = app.url + route_in(address)
+        key = key if catalog.urls.get(key) else self._cleaned(key)
+        page = page_behind(catalog, key)
+        place = fragment.partition("#")[2]
+        parent = parent_of(key)
+        if parent and page == page_behind(catalog, parent[0]):
+            place = place or parent[1]
+        copy = self._copy_of(page)
+        return copy and copy._replace(fragment=place or None)
 
     def _file_of(self, page: Page) -> _File:
         kind = page.content_type or ("text/html" if page.encoding else None)
@@ -150,11 +173,21 @@ class _Mirror:
 
     def _locate(self, folder: str, url: str, is_embedded: bool) -> str | None:
         copy = self._copy_of(url)
+        if copy and copy.fragment and copy.fragment.startswith(("/", "!")):  # A redirect has named a route.
+            copy = self._copy_of_route(f"{copy.url}#{copy.fragment}") or copy
         if not copy or not (copy.is_chosen or is_embedded):
             return None if is_embedded else url
         if not copy.is_chosen and copy.path not in self._paths:
             self._embedded[copy.url] = None
-        return with_fragment(quote(posixpath.relpath(f"/{copy.path}", f"/{folder}"), "/+"), copy.fragment)
+        return _relative(copy, folder)
+
+    def _locate_route(self, folder: str, address: str) -> str:
+        copy = self._copy_of_route(address)
+        return _relative(copy, folder) if copy and copy.is_chosen else address
+
+    def _rewritten(self, page: Page, folder: str) -> Rewritten | None:
+        locate_route = partial(self._locate_route, folder)
+        return rewritten(page, partial(self._locate, folder), head=_HEAD, locate_route=locate_route)
 
     def _add(self, url: str) -> None:
         page = self._page_at(url)
@@ -164,7 +197,7 @@ class _Mirror:
         if path in self._paths:
             return
         try:
-            copy = None if is_download else rewritten(page, partial(self._locate, posixpath.dirname(path)), head=_HEAD)
+            copy = None if is_download else self._rewritten(page, posixpath.dirname(path))
             # A file has no header to name its encoding, and a byte-order mark overrules all else.
             is_put = self._put(path, [copy.text.encode("utf-8-sig", "replace")] if copy else page.stream())
         except DamagedRecord:
@@ -217,6 +250,10 @@ class _Mirror:
         )
 
 
+def _relative(copy: _Copy, folder: str) -> str:
+    return with_fragment(quote(posixpath.relpath(f"/{copy.path}", f"/{folder}"), "/+"), copy.fragment)
+
+
 def _redirect_of(page: Page) -> Redirect | None:
     try:
         return redirect_of(page)
@@ -236,11 +273,7 @@ def _telling_path(page: Page) -> str | None:
 
 
 def _is_copied(page: Page) -> bool:
-    return (
-        _is_good(page)
-        and page.role in (Role.PAGE, Role.ASSET, Role.DATA)
-        and not (page.is_custom or is_route(page.url))
-    )
+    return _is_good(page) and page.role in (Role.PAGE, Role.ASSET, Role.DATA) and not page.is_custom
 
 
 def _is_good(page: Page) -> bool:

@@ -22,6 +22,7 @@ from rorqual.read.response import is_html
 # Where the copy of a URL is, given whether a browser loads it without a click. None if there is none.
 # A fragment in the answer is that of a redirect on the way, and replaces the reference's own.
 Locate = Callable[[str, bool], str | None]
+LocateRoute = Callable[[str], str]  # Where a link leads whose fragment starts as a hash route does.
 Load = Callable[[str], Document | None]  # The stored file at a URL.
 
 CSS = "text/css"
@@ -67,7 +68,13 @@ def can_rewrite(media_type: str | None) -> bool:
 
 
 def rewrite(
-    document: Document, locate: Locate, *, head: str = "", in_one_window: bool = False, load: Load | None = None
+    document: Document,
+    locate: Locate,
+    *,
+    head: str = "",
+    in_one_window: bool = False,
+    load: Load | None = None,
+    locate_route: LocateRoute | None = None,
 ) -> Rewritten | None:
     """None if it is not of a kind that has references. `head` is put at the top of an HTML page.
 
@@ -86,7 +93,15 @@ def rewrite(
     else:
         return None
     is_xml = kind in (SVG, XHTML)
-    rewriter = Rewriter(document.url, name, locate, in_one_window, is_xml=is_xml, load=None if is_xml else load)
+    rewriter = Rewriter(
+        document.url,
+        name,
+        locate,
+        in_one_window,
+        is_xml=is_xml,
+        load=None if is_xml else load,
+        locate_route=locate_route,
+    )
     text = rewriter.markup(_without_own_entities(text) if is_xml else text)
     if is_xml:
         return Rewritten(text, kind or "", rewriter.refresh)
@@ -116,6 +131,7 @@ class Rewriter:
         *,
         is_xml: bool = False,
         load: Load | None = None,
+        locate_route: LocateRoute | None = None,
     ) -> None:
         self._url = url
         self._base = url
@@ -127,6 +143,7 @@ class Rewriter:
         self.sprites: list[str] = []
         self._encoding = encoding
         self._locate = locate
+        self._locate_route = locate_route
         self._in_one_window = in_one_window
         self._is_xml = is_xml
         self._addresses: dict[tuple[str, bool], str | None] = {}
@@ -311,6 +328,10 @@ class Rewriter:
         written = reference.strip("\t\n\f\r ")
         target = without_fragment(written)
         _, mark, fragment = written.partition("#")
+        if self._locate_route and not is_embedded and fragment.startswith(("/", "!")):
+            app = resolve(target, self._base, self._encoding) if target else self._base
+            if app:
+                return self._locate_route(f"{app}#{fragment}")
         if not target or (target[:5].lower() == "data:" and is_embedded and _is_inert(target)):
             return reference
         key = target, is_embedded

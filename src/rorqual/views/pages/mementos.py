@@ -18,7 +18,7 @@ from rorqual.policy.urls import host_of
 from rorqual.read.body import MAX_READ_SIZE, DecodeError
 from rorqual.read.document import Document
 from rorqual.read.html.links import html_text
-from rorqual.read.rewrite import SVG, Locate, Rewritten, can_rewrite, rewrite
+from rorqual.read.rewrite import SVG, Locate, LocateRoute, Rewritten, can_rewrite, rewrite
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import history_of
@@ -161,11 +161,14 @@ def _second(page: Page) -> int:
     return int(page.capture.time)
 
 
-def rewritten(page: Page, locate: Locate, *, head: str = "", in_one_window: bool = False) -> Rewritten | None:
+def rewritten(
+    page: Page, locate: Locate, *, head: str = "", in_one_window: bool = False, locate_route: LocateRoute | None = None
+) -> Rewritten | None:
     """None for what has no references to rewrite, or is too large to hold in memory."""
     if not can_rewrite(page.content_type) or (page.size or 0) > MAX_READ_SIZE:
         return None
-    return rewrite(page.document, locate, head=head, in_one_window=in_one_window, load=partial(_sprite_of, page))
+    load = partial(_sprite_of, page)
+    return rewrite(page.document, locate, head=head, in_one_window=in_one_window, load=load, locate_route=locate_route)
 
 
 def _sprite_of(page: Page, url: str) -> Document | None:
