@@ -76,7 +76,7 @@ REFUSALS = {
     "custom-rule": "refused by a rule of your own",
     "rule-error": "a rule of your own raised an error on it",
     "same-variant": "its HTML and its RDF were both wanted, but the server has one answer for both",
-    "same-page": "a hash route that shows nothing but the page in its detail, or whose URL was not rendered",
+    "same-page": "a hash route that shows or is redirected to the page in its detail, or whose URL was not rendered",
     SESSION_ENDED: "it belonged to a session of --login that has ended, by its token or as the result of a POST",
     "forgotten": "removed by `rorqual forget`",
 }

@@ -32,6 +32,11 @@ def precedence(claim: Offer | Entry) -> tuple[int, int, bool, int]:
     return _STANDING[claim.role], -claim.depth, claim.reason == _SEED, -claim.hops
 
 
+def adopt(entry: Entry, offer: Offer) -> None:
+    """Give a row the way to it that an offer tells of."""
+    entry.role, entry.reason, entry.depth, entry.hops, entry.via = offer[1:6]
+
+
 def is_awaited(offer: Offer) -> bool:
     """Whether a page cannot be finished without it."""
     return offer.reason == _RENDER

@@ -52,6 +52,19 @@ def parent_of(key: str) -> tuple[str, str] | None:
     return app + route_in(f"#{route[:cut]}"), unquote(route[cut:].partition("=")[2])
 
 
+def have_one_path(key: str, other: str) -> bool:
+    return as_path(key).partition("?")[0] == as_path(other).partition("?")[0]
+
+
+def is_redirect(key: str, address: str) -> bool:
+    """Whether a tab that was opened at a route, and has ended at this address, was sent to another of the app's.
+
+    A router may keep its state in the query, which is then new in every tab. An address without a route may show
+    something else when it is opened afresh, or be unknown to the server.
+    """
+    return is_route(address) and url_of(address) == url_of(key) and not have_one_path(key, address)
+
+
 def root_of(key: str) -> str:
     """The address under which the other routes of its app lie."""
     return url_of(key) + ("#!/" if "#!" in key else "#/")

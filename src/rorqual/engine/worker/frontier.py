@@ -6,15 +6,16 @@ from rorqual.engine.extensions import RULINGS
 from rorqual.engine.worker.hooks import Hooks
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
+from rorqual.engine.worker.route_rows import RouteRows
 from rorqual.engine.worker.suspects import is_merely_linked, suspicion
 from rorqual.model.outcomes import MACHINERY, MAYBE_SENT, NOT_ADMITTED, POSTPONED, QUEUED, REFUSALS
 from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdict
 from rorqual.model.request_key import captured_as, is_custom, is_follow_up, is_route, is_unsafe, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
-from rorqual.policy import routes, variants
+from rorqual.policy import variants
 from rorqual.policy.actions import ACTS, ENDS_LOGIN
 from rorqual.policy.evidence import suspicions
-from rorqual.policy.following import MAX_STORED_URL, is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
+from rorqual.policy.following import adopt, is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import DEFERRED, URGENT, Order, rank, shares
 from rorqual.policy.patterns import first_match
@@ -47,6 +48,7 @@ class Frontier:
         self._pending = pending
         self.scope = scope
         self.order = order
+        self.routes = RouteRows(self, catalog, pending)
         self._hooks = hooks
         self._has_own_rules = has_own_rules
         # The least depth of a page that has offered each link. Most links are a site's menus.
@@ -126,20 +128,9 @@ class Frontier:
                 credited.add((offer.url, offer.role))
                 offer = with_lead(offer, lead, host.settings)
             if "#" in link.target:
-                self._offer_route(offer, refusal, blocked)
+                self.routes.offer(offer, refusal, blocked)
             else:
                 self.deliver(offer._replace(refusal=refusal) if refusal else offer)
-
-    def _offer_route(self, offer: Offer, refusal: Verdict | None, blocked: Verdict | None) -> None:
-        """A link to a route is one to its app too. If the app is not wanted as a page, it is no more than that."""
-        app = offer._replace(url=url_of(offer.url))
-        of_app = None
-        if refusal:
-            app, of_app = self.scope.placed(app)
-            app = app._replace(refusal=of_app or app.refusal or blocked)
-        self.deliver(app)
-        if app.role == Role.PAGE and not of_app:
-            self.deliver(offer._replace(refusal=refusal or offer.refusal))
 
     def _leads(self, source: Entry, capture: Capture, links: tuple[Link, ...], *, is_first: bool) -> Mapping[str, Lead]:
         for hooks in self._hooks:
@@ -226,39 +217,6 @@ class Frontier:
             host.queue.put(entry)
         self._pending.touch(host, entry)
 
-    def set_aside(self, host: Host, entry: Entry, verdict: Verdict) -> None:
-        """Give a route the outcome `same-page`, from which `take_up_routes` may bring it back."""
-        host.has_routes = True
-        self.settle(host, entry, verdict)
-
-    def take_up_routes(self, host: Host, page: str) -> None:
-        """Judge anew the routes that came to this page, or waited for it, now that it has an outcome."""
-        if not (host.has_routes or host.had_owner):
-            return
-        start = page if is_route(page) else f"{page}#"
-        entries = {entry.url: entry for entry in self._catalog.urls.starting_at(host.state.id, start)}
-        if host.has_routes:
-            entries |= host.unsaved
-        for entry in entries.values():
-            if (entry.outcome, entry.detail) == (routes.SAME_PAGE, page):
-                entry.attempts = 0
-                self._pending.touch(host, entry)
-                self.propose(entry.as_offer())
-
-    def _page_for_route(self, offer: Offer) -> str | None:
-        """The page that a route comes to for now, if it cannot have a tab yet."""
-        url = url_of(offer.url)
-        app = self.entry(url)
-        capture = self._pending.capture_of(app) if app and app.role == Role.PAGE else None
-        if capture and capture.location and is_web(capture.location):  # A browser takes the fragment along.
-            moved = capture.location + offer.url.removeprefix(url)
-            self.propose(offer._replace(url=moved[:MAX_STORED_URL], hops=offer.hops + 1, via=offer.via or offer.url))
-        if not (capture and capture.dom_back):
-            return url
-        parent = routes.parent_of(offer.url)
-        known = self.entry(parent[0]) if parent else None
-        return known.url if known and known.outcome == QUEUED else None
-
     def _merge(self, host: Host, offer: Offer, entry: Entry | None) -> Entry | None:
         """Returns the entry if its stored links must be offered anew."""
         if entry is None or (entry.outcome in NOT_ADMITTED and entry.outcome != variants.SAME_VARIANT):
@@ -288,7 +246,7 @@ class Frontier:
             if offer.role == Role.PAGE and any(hooks.wants_again(host, entry) for hooks in self._hooks):
                 entry.attempts = 0
                 self.enqueue(host, entry)
-            _adopt(entry, offer)
+            adopt(entry, offer)
             if entry.outcome == QUEUED:
                 self.enqueue(host, entry, entry.due)
             self._pending.touch(host, entry)
@@ -352,7 +310,12 @@ class Frontier:
             return
         if entry and entry.detail == ENDS_LOGIN.detail and not _is_insisted_on(host, offer):
             return
-        if "#" in offer.url and is_route(offer.url) and offer.role == Role.PAGE and self._holds(host, offer, entry):
+        if (
+            "#" in offer.url
+            and is_route(offer.url)
+            and offer.role == Role.PAGE
+            and self.routes.holds(host, offer, entry)
+        ):
             return
         is_plain = " " not in offer.url  # As `is_custom`, without the cost of a call.
         refusal = offer.refusal or (host.limit_reached(offer.role) if is_plain else None)
@@ -363,7 +326,7 @@ class Frontier:
             entry = Entry(*offer[:6], outcome="")
         elif refusal and not _is_news(refusal, offer, entry):
             return
-        _adopt(entry, offer)
+        adopt(entry, offer)
         if refusal:
             self.settle(host, entry, refusal)
         else:
@@ -372,19 +335,6 @@ class Frontier:
                 entry.tunnel, entry.clues = offer.lead[1:]
             detail = suspicion(self._catalog, host, entry, trap=is_suspect)
             self.enqueue(host, entry, detail=detail)
-
-    def _holds(self, host: Host, offer: Offer, entry: Entry | None) -> bool:
-        """Whether the offer of a route must stay out of the queue."""
-        is_set_aside = entry is not None and entry.outcome == routes.SAME_PAGE
-        if entry and is_set_aside and (offer.refusal or (entry.attempts and offer.reason != Reason.SEED)):
-            return True  # One that has been tried has shown what it is.
-        page = None if offer.refusal else self._page_for_route(offer)
-        if page:
-            entry = entry or Entry(*offer[:6], outcome="")
-            if precedence(offer) > precedence(entry):
-                _adopt(entry, offer)
-            self.set_aside(host, entry, Verdict(routes.SAME_PAGE, page))
-        return page is not None
 
     def _is_refused_for_good(self, entry: Entry) -> bool:
         """By a rule that cannot be asked again."""
@@ -410,7 +360,3 @@ def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:
     if precedence(offer) == precedence(entry):
         return refusal != (entry.outcome, entry.detail)
     return precedence(offer) > precedence(entry)
-
-
-def _adopt(entry: Entry, offer: Offer) -> None:
-    entry.role, entry.reason, entry.depth, entry.hops, entry.via = offer[1:6]

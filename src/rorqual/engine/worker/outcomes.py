@@ -44,8 +44,8 @@ class Outcomes:
         host.end_fetch(entry)
         capture = self._marked_if_stale(task, entry, captured)
         if task.is_paid:
-            # `--max-pages 1 example.org` should give a page, not a redirect to one.
-            self._budgets.finish(host, counts=not (entry.reason == Reason.SEED and capture.location))
+            is_on_the_way = entry.reason == Reason.SEED and self._leads_to_seed(host, entry, capture)
+            self._budgets.finish(host, counts=not is_on_the_way)
         tests_cookies = False
         if capture.location and self._closes_loop(host, entry, capture):
             tests_cookies = self._may_test_cookies(host, entry, capture)
@@ -82,10 +82,18 @@ class Outcomes:
         for hooks in self._hooks:
             hooks.after_outcome(host, entry, judgement)
 
+    def _leads_to_seed(self, host: Host, seed: Entry, capture: Capture) -> bool:
+        """`--max-pages 1` should give the page that was asked for, not a redirect to it or the app of its route."""
+        waiting = self._frontier.routes.waiting_for(host, seed.url) if capture.dom_back else ()
+        return bool(capture.location) or any(route.reason == Reason.SEED for route in waiting)
+
     def _after_rendering_or_redirect(self, host: Host, entry: Entry, capture: Capture) -> None:
+        rows = self._frontier.routes
+        if entry.role == Role.PROBE and capture.canonical and routes.is_redirect(entry.url, capture.canonical):
+            rows.take_up(host, rows.sent_to(host, capture.canonical))  # They turn out to be routes that the app lacks.
         if entry.role != Role.PAGE or entry.outcome == QUEUED or is_custom(entry.url):
             return
-        self._frontier.take_up_routes(host, entry.url)
+        rows.take_up(host, rows.waiting_for(host, entry.url))
         if is_route(entry.url) and capture.dom_back and entry.depth and host.settings.soft_404s:
             root = routes.root_of(entry.url)
             if root not in host.done_once:  # Each app has its own way to draw a route that it lacks.

@@ -1,9 +1,10 @@
 """Hash routes: which are pages, and how every view names them."""
 
 import json
+import re
 import shutil
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urljoin, urlsplit
 from urllib.request import urlopen
 
 import pytest
@@ -13,13 +14,16 @@ import rorqual
 from rorqual.lab import Reply
 from tests.helpers import links, text
 
+pytestmark = pytest.mark.on_both_if_asked
 needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
 
 VIEWS = {
     "/": links("#/guide", "#!/faq", "#/home", "#/", "#!", "#", "#/item?id=7", "#/item?id=ladle", "#/nope", "#/logout")
-    + links("#/item/3/delete", "#/private", "#/loop/a"),
+    + links("#/item/3/delete", "#/private", "#/loop/a", "#/old")
+    + '<a href="#/item?id=7">Samovar</a>',
     "/guide": '<h2 id="setup">Setup</h2><p>Screw the gauge to the quay.</p><p id="note">Mind the tide.</p>'
     + links("#/guide?id=setup", "#/guide?at=note", "#/guide#setup", "#/deep?id=steps", "#note", "#lost"),
+    "/about": "<p>Only the router leads here.</p>",
     "/faq": "<p>Answers about gauges.</p>",
     "/deep": '<h2 id="steps">Steps</h2><p>Only a link to its heading leads here.</p>',
     "/item?id=7": '<h1 id="7">A kettle.</h1>',
@@ -29,6 +33,7 @@ VIEWS = {
 }
 APP = """<!doctype html><title>App</title><link rel=canonical href=/app/><main id=app></main><script>
     const views = VIEWS;
+    if (location.hash === "#/old") history.replaceState(0, "", "#/about");
     const route = location.hash.replace(/^#!?/, "").split("#")[0].replace(/^(\\/home)?$/, "/");
     const loop = route.startsWith("/loop/") && `<p>Depth ${route.length}</p><a href="#${route}/a">Down</a>`;
     const view = views[route] || views[route.split("?")[0]] || loop;
@@ -39,6 +44,18 @@ PROSE = "<p>" + "An ordinary page, with enough words of its own. " * 9
 STATIC = {"/": PROSE + links("/app#/listed", "/plain#/x", "/plain#!y", "#/z"), "/plain": PROSE + "Plain"}
 
 
+def links_in_file(file):
+    return [urljoin(file.as_uri(), href) for href in re.findall('<a href="([^"]*)"', file.read_text())]
+
+
+def file_at(url):
+    return Path(unquote(urlsplit(url).path))
+
+
+def opened(url):
+    return file_at(url).read_text()
+
+
 @pytest.mark.slow
 @needs_chromium
 def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closing, subtests):
@@ -46,7 +63,7 @@ def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closi
     app = site / "app/"
     collection = crawl([site.url, f"{app}#/seeded"], render="auto", exclude=["*#/private"])
     routes = ["#/guide", "#!/faq", "#/deep", "#/item?id=7", "#/item?id=ladle", "#/listed", "#/seeded", "#/nope"]
-    routes += ["#/loop/a", "#/loop/a/a", "#/loop/a/a/a"]
+    routes += ["#/loop/a", "#/loop/a/a", "#/loop/a/a/a", "#/about"]
     expected = sorted([site.url, site / "plain", app, *(app + route for route in routes)])
     guide = f"{app}#/guide"
 
@@ -69,17 +86,33 @@ def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closi
         assert {link.target for link in collection.page(site.url).links} == {site / "app", site / "plain"}
         assert [each.source for each in collection.links_in(f"{app}#/deep")] == [guide]
         assert [step.url for step in collection.why(f"{app}#/deep").path][-3:] == [app, guide, f"{app}#/deep"]
+        assert collection.why(f"{app}#/old").detail == f"{app}#/about"
+        assert [each.source for each in collection.links_in(f"{app}#/about")] == [app]
         assert guide in [node.node for node in collection.graph().nodes() if node.pages]
     with subtests.test("search and history"):
         assert [hit.url for hit in collection.search("ladle")] == [f"{app}#/item?id=ladle"]
         assert len(collection.history(guide).visits) == 1
+    with subtests.test("anchor text"):
+        assert f"{app}#/item?id=7" in [hit.url for hit in collection.search("samovar")]
+        texts = {row.target: row.text for row in collection.links(text=True) if row.source == app}
+        assert texts[guide] == texts[f"{app}#/about"] == "link"
     with subtests.test("the URL's own capture"):
         assert [page.url for url in (app, guide) for page in collection.mementos(url)] == [app, guide]
         assert [row.url for row in collection.cdx(app, match="prefix") if row.url != site / "app"] == [app]
     with subtests.test("exports"):
         assert collection.export_markdown("markdown").written == len(expected)
+    with subtests.test("mirror"):
         collection.export_mirror("mirror")
-        assert len(list(Path("mirror").glob("*/**/*.html"))) == 3
+        assert len(list(Path("mirror").glob("*/**/*.html"))) == len(expected)
+        [front] = Path("mirror").resolve().glob("*/app/index.html")
+        of_guide, faq, home, root, *_, old, kettle = links_in_file(front)
+        assert home == root == front.as_uri()
+        assert ["Answers" in opened(faq), "the router" in opened(old), "kettle" in opened(kettle)] == [True] * 3
+        *places, deep, _, _ = links_in_file(file_at(of_guide))
+        assert places == [f"{of_guide}#setup", f"{of_guide}#note", f"{of_guide}#setup"]
+        assert deep.endswith("#steps")
+        assert "its heading" in opened(deep)
+        assert "a static page" in opened(links_in_file(front.parent.parent / "index.html")[0])
     with subtests.test("audit"):
         audit = closing(collection.audit())
         assert [each.url for each in audit.findings("soft-404")] == [f"{app}#/nope"]
@@ -94,11 +127,12 @@ def test_each_route_that_shows_something_is_one_page(serve, served, crawl, closi
             targets = [record.rec_headers.get_header("WARC-Target-URI", "") for record in ArchiveIterator(file)]
         assert app in targets
         assert [target for target in targets if "#" in target] == []
-    with subtests.test("rebuild"):
-        shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*"))
-        rorqual.rebuild_catalog("rebuilt", workers=1)
-        collection = closing(rorqual.Collection("rebuilt"))
-        check_pages(collection)
+    if Path("crawl/catalog.sqlite").exists():  # A copy of the folder would share a catalog in PostgreSQL.
+        with subtests.test("rebuild"):
+            shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*"))
+            rorqual.rebuild_catalog("rebuilt", workers=1)
+            collection = closing(rorqual.Collection("rebuilt"))
+            check_pages(collection)
     with subtests.test("forget"):
         assert collection.forget(guide, purge=True).forgotten == 1
         assert guide not in [page.url for page in collection.pages(ok=True)]
@@ -117,6 +151,70 @@ def test_a_recrawl_tells_which_route_has_changed(serve, crawl):
     site.routes["/a.txt"] = text("Low water")
     rorqual.recrawl("crawl", all=True, workers=1)
     assert [each.url for each in collection.diff() if "txt" not in each.url] == [site / "#/a"]
+
+
+def shown(page):
+    yield {"asked": page.context["asked"], "got": page.url, "title": page.title}
+
+
+def follow_all(page):
+    yield {"asked": "", "got": page.url, "title": page.title}
+    for anchor in page.css("a.wanted"):
+        page.follow(anchor, callback=shown, context={"asked": anchor.get("href")})
+    if page.depth == 0:
+        page.follow("/app/#/seeded", callback=shown, context={"asked": "headers"}, headers={"X-Key": "7"})
+
+
+@pytest.mark.slow
+@needs_chromium
+def test_a_callback_gets_the_page_that_a_route_comes_to(serve, crawl):
+    wanted = {
+        "/app#/listed": ("app/#/listed", "App /listed"),
+        "/app/#/old": ("app/#/about", "App /about"),
+        "/app/#/home": ("app/", "App /"),
+        "/moved#/x": ("plain", None),
+        "#/z": ("", None),
+    }
+    front = PROSE + "".join(f'<a class=wanted href="{href}">link</a>' for href in wanted)
+    redirects = {"/app": "/app/", "/moved": "/again", "/again": "/plain"}
+    redirects = {path: Reply(status=301, headers={"Location": to}) for path, to in redirects.items()}
+    site = serve({**STATIC, **redirects, "/": front, "/app/": APP})
+    wanted |= {"": ("", None), "headers": ("app/#/seeded", "App /seeded")}
+    expected = sorted((asked, site / path, title) for asked, (path, title) in wanted.items())
+
+    def items():
+        return sorted((item["asked"], item["got"], item["title"]) for item in collection.items())
+
+    collection = crawl(site.url, on_page=follow_all, scope="page")
+    assert items() == expected
+    assert {each.headers.get("x-key") for each in site.requests if each.target == "/app/"} == {"7"}
+    assert collection.scrape(follow_all).missing == []
+    assert items() == expected
+
+
+@pytest.mark.slow
+@needs_chromium
+@pytest.mark.parametrize(("bound", "route"), [({"max_pages": 1}, "guide"), ({"scope": "page"}, "old")])
+def test_a_crawl_of_one_page_gives_the_route_that_was_asked_for(serve, crawl, bound, route):
+    site = serve({"/": APP})
+    collection = crawl(site / f"#/{route}", **bound)
+    page = site / ("#/about" if route == "old" else "#/guide")
+    assert [each.url for each in collection.pages(ok=True)] == [site.url, page]
+    assert collection.page(site / f"#/{route}").url == page
+
+
+@pytest.mark.slow
+@needs_chromium
+@pytest.mark.parametrize(("fallback", "has_probe"), [("#/oops", True), ("#/404", False)])
+def test_a_route_that_is_sent_to_the_error_page_is_reported(serve, crawl, closing, fallback, has_probe):
+    views = {"": links("#/nope", "#/old"), "#/new": "<p>Screw the gauge to the quay.", fallback: "<h1>Page not found"}
+    app = f"""<title>App</title><main id=app></main><script>const views = {json.dumps(views)};
+        if (!views[location.hash]) location.replace(location.hash == "#/old" ? "#/new" : "{fallback}");
+        app.innerHTML = views[location.hash]</script>"""
+    site = serve({"/": app})
+    collection = crawl(site.url, sitemaps=False, soft_404s=has_probe)
+    assert [each.url for each in closing(collection.audit()).findings("soft-404")] == [site / "#/nope"]
+    assert collection.why(site / "#/old").detail == site / "#/new"
 
 
 def test_without_rendering_a_route_is_only_a_link_to_its_url(serve, crawl, closing):

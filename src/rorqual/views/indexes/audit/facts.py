@@ -14,6 +14,7 @@ from rorqual.model.request_key import is_route, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import LinkKind, Reason, Role
 from rorqual.policy.addresses import is_loopback_name
+from rorqual.policy.error_pages import names_the_error
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
@@ -24,7 +25,7 @@ from rorqual.read.pdf import pdfium
 from rorqual.read.response import is_pdf
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
-from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, is_alias_of_folder, looks_of, names_the_error
+from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, is_alias_of_folder, looks_of
 from rorqual.views.indexes.audit.tables import Way, compact_json, key_of, short_hash
 from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page

@@ -11,11 +11,11 @@ from rorqual.model.request_key import is_route
 from rorqual.model.text import plural
 from rorqual.model.units import format_size
 from rorqual.model.vocabulary import Reason, Role
+from rorqual.policy.error_pages import names_the_error
 from rorqual.policy.scope import Scope
 from rorqual.views.indexes.audit import libraries
 from rorqual.views.indexes.audit.facts import AuditFacts, unpacked
 from rorqual.views.indexes.audit.folding import Row, folded
-from rorqual.views.indexes.audit.looks import names_the_error
 from rorqual.views.indexes.audit.rules import COPIES, UNCHECKED
 from rorqual.views.indexes.audit.tables import PAGE, Way, short_hash
 from rorqual.views.indexes.follow.build import writing

@@ -22,7 +22,6 @@ _LONGEST_CONTROL = 40
 _END_OF_SENTENCE = re.compile(r"[.!?](?:\s|\Z)|\u3002")
 _BACKGROUND = re.compile(r"url\([^()]*+\)")
 _ALIAS = re.compile(r"(?<=/)(?:index|default|home)(?:\.\w+|/)?\Z", re.IGNORECASE)
-_NAMES_THE_ERROR = re.compile(r"(?<!\d)404(?!\d)|not.{0,3}found", re.IGNORECASE)
 
 
 class Looks(NamedTuple):
@@ -61,11 +60,6 @@ def looks_of(page: Page) -> Looks:
 def claims_to_be_a_view(page: Page) -> bool:
     """Of another page. If their prose bears that out, it may lack a table of contents or a footer and be a copy."""
     return page.canonical not in (None, page.url) or _PRINT.search(target_of(page.url)) is not None
-
-
-def names_the_error(url: str) -> bool:
-    """Whoever links to `/404.html` or `/glossary/not-found` gets what they asked for."""
-    return _NAMES_THE_ERROR.search(target_of(url)) is not None
 
 
 def is_alias_of_folder(page: Page) -> bool:
