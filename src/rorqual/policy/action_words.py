@@ -71,6 +71,7 @@ SECTIONS = {"wiki", "blog", "news", "articles", "topics"}  # An application may 
 _LOGOUT_LABELS = (
     r"log ?(?:out|off)|sign ?(?:out|off)|log me out|sign me out|abmelden|ausloggen|se d[eé]connecter|deconnexion"
     r"|déconnexion|cerrar sesi[oó]n|terminar sessão|uitloggen|logga ut|wyloguj|выйти|выход|退出登录|ログアウト|로그아웃"
+    r"|kirjaudu ulos|logg ut|log ud|odhlásit(?: se)?|kijelentkezés|disconnetti|登出|注销"
 )
 _VERB_LABELS = (
     r"delete|remove|edit|vote(?: up| down)?|upvote|downvote|unsubscribe|add to (?:cart|basket|bag|wishlist)"

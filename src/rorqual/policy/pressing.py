@@ -1,7 +1,4 @@
-"""Which of a page's controls only reveal, and so may be pressed. In doubt, a control is left alone.
-
-The patterns are matched against lower-case words with a space between them.
-"""
+"""Which of a page's controls only reveal, and so may be pressed. In doubt, a control is left alone."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,47 +7,28 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from rorqual.model.request_spec import RequestSpec
-from rorqual.policy import action_words, actions
+from rorqual.policy import actions
+from rorqual.policy import press_words as known
+from rorqual.policy.action_words import VERBS
 
-_MORE = (
-    r"more|older|earlier|further|additional|remaining|the rest|expand(?: all)?|(?:show|see|view|load|display) .+"
-    r"|(?:continue|keep) reading|read on|details|mehr|weitere\w*|ältere|weiterlesen|\w+ anzeigen|plus|davantage"
-    r"|la suite|afficher .+|más|mais|ver tod[oa]s?|altr[io]|di più|meer|mer|fler|flere|lisää|więcej|více|další|több"
-    r"|daha fazla|ещ[её]|больше|більше|показать .+"
-)
-_MORE_UNSPACED = r"更多|展开|展開|もっと|さらに|続きを|더 ?보기|المزيد"
-_NEXT = (
-    r"next(?: page| \d+)?(?: (?:results|items|posts|rows|slide))?|go to next (?:page|slide)|weiter"
-    r"|nächste\w*(?: seite)?|(?:page )?suivante?s?|(?:página )?siguiente|próxim[ao](?: página)?"
-    r"|(?:pagina )?successiv[ao]|volgende(?: pagina)?|nästa|neste|næste|seuraava|następna|далее"
-    r"|следующая(?: страница)?|下一页|下一頁|次へ|次のページ|다음"
-)
-_ARROWS = ("›", ">", "→", "⟩", "❯")  # noqa: RUF001
-_ACTS = (
-    rf"{action_words.ANY_VERB}|buy|order|pay|check ?out|book|reserve|donate|send|post|share|report|apply|confirm|accept"
-    r"|agree|allow|decline|register|join|(?:log|sign) ?(?:in|up|on)|download|print|export|import|install|run|execute"
-    r"|start|stop|empty|archive|claim|redeem|bid|invite|request|try|upgrade|sync|retry|refresh|reload"
-    r"|\w*kaufen|\w*bestellen|löschen|entfernen|senden|speichern|anmelden|abonnieren|hinzufügen|acheter|commander"
-    r"|supprimer|ajouter|envoyer|comprar|eliminar|añadir|agregar|adicionar|enviar|acquista|aggiungi|kopen|toevoegen"
-)
-_FOLDS = r"accordion|collaps\w+|disclosure|expand\w*|faq|spoiler"
-_TABS = r"tabs?|tablinks?|tablist"
-_TOGGLE_ATTRIBUTES = ("data-toggle", "data-bs-toggle")
-_LONGEST_ORDER = 4  # In words. A longer label that starts with a verb is a heading.
-_LONGEST_PLEA = 7
+_NAMING_ATTRIBUTES = ("class", "id", "data-toggle", "data-bs-toggle")
+_LONGEST_ORDER = 7  # In words. A longer label is a heading, whatever verbs it has.
 
 
 class Purpose(IntEnum):
     """In the order of pressing."""
 
     FOLD = 1  # An accordion's heading.
-    MORE = 2
-    UNSTATED = 3  # A lone button after a list. It may only ask for more of what the page has read.
-    NEXT = 4
-    TAB = 5
+    DOUBTFUL = 2  # It is marked as a fold or a tab, but its label may be a command.
+    MORE = 3
+    UNSTATED = 4  # A lone button after a list.
+    NEXT = 5
+    NUMBER = 6  # Of a list's page.
+    TAB = 7
 
 
 REPEATED = (Purpose.MORE, Purpose.UNSTATED, Purpose.NEXT)  # For as long as they bring something new.
+GUESSED = (Purpose.DOUBTFUL, Purpose.UNSTATED, Purpose.NUMBER)  # They may only ask for more of what the page has read.
 
 
 class Clickable(NamedTuple):
@@ -63,42 +41,45 @@ class Clickable(NamedTuple):
     is_in_form: bool = False
     is_in_dialog: bool = False
     is_in_menu_bar: bool = False
+    is_in_heading: bool = False
     follows_list: bool = False
+    is_in_pager: bool = False  # A row of numbers after a list.
 
 
 def purpose_of(control: Clickable) -> Purpose | None:
     attributes = control.attributes
-    labels = [
-        label
-        for text in (control.text, attributes.get("aria-label"), attributes.get("title"))
-        if (label := _words(text))
-    ]
-    if control.submits or control.is_in_dialog or actions.sign_in_markup(attributes) or _changes_a_choice(control):
+    texts = (control.text, attributes.get("aria-label", ""), attributes.get("title", ""))
+    labels = [label for label in map(_words, texts) if label]
+    orders = " . ".join(label for label in labels if not _is_heading(label))
+    names = [_words_of_name(name) for key in _NAMING_ATTRIBUTES for name in attributes.get(key, "").split()]
+    if _acts(control, labels, names) or (_has(known.CHANGES, orders) and not _heads_a_part(control, orders)):
         return None
-    if any(map(_is_order, labels)):
+    has_verb = _has(f"{known.CHANGES}|{known.MAY_CHANGE}", orders)
+    if attributes.get("aria-expanded") == "true":
         return None
-    names = _words(re.sub("(?<=[a-z])(?=[A-Z])", " ", f"{attributes.get('class', '')} {attributes.get('id', '')}"))
-    names += " " + " ".join(attributes.get(name, "") for name in _TOGGLE_ATTRIBUTES)
-    if attributes.get("role") == "tab":
-        return Purpose.TAB
-    if "aria-expanded" in attributes:
-        return Purpose.FOLD if attributes["aria-expanded"] == "false" else None
-    if any(_has(_ACTS, label) and not _is_heading(label) for label in labels) or _has(action_words.VERBS, names):
+    if part := _marked_part(control, names):
+        return Purpose.DOUBTFUL if has_verb else part
+    if has_verb or _is_any(known.JUMPS, labels):
         return None
-    if not control.is_in_form and _says_next(control.text, labels, names):
-        return Purpose.NEXT
-    if any(map(_says_more, labels)) or _has("(?:load|show|see|view) ?more", names):
+    if any(map(_says_more, labels)) or _is_any(r".*(?:load|show|see|view) ?more.*", names):
         return Purpose.MORE
-    if _has(_FOLDS, f"{names} {_words(control.context)}") and not control.is_in_form:
-        return Purpose.FOLD if _has(_FOLDS, names) or any(map(_is_heading, labels)) else Purpose.UNSTATED
-    if _has(f"{_TABS}|pill", names) or _has(_TABS, _words(control.context)[:40]):
-        return Purpose.TAB if _has(f"{_TABS}|pill", names) else Purpose.UNSTATED
-    return Purpose.UNSTATED if control.follows_list and labels and not control.is_in_form else None
+    if control.is_in_form:
+        return None
+    if _is_any(known.NEXT, labels) or (not labels and (control.text in known.ARROWS or _has("next", " ".join(names)))):
+        return Purpose.NEXT
+    if control.text.isdecimal():
+        return Purpose.NUMBER if control.is_in_pager else None
+    if _has("accordion|faq|tabs", _words_of_name(control.context)):
+        return Purpose.DOUBTFUL
+    return Purpose.UNSTATED if control.follows_list and labels else None
 
 
 def may_follow_press(request: RequestSpec, earlier: Sequence[RequestSpec] | None) -> bool:
     """Whether a request may leave after a press. With `earlier`, only if it is like one of those."""
-    if request.url.startswith("http") and actions.sign_in_url(request.url, is_logged_in=True):
+    if not request.url.startswith("http") or actions.sign_in_url(request.url, is_logged_in=True):
+        return False
+    name = urlsplit(request.url).path.rstrip("/").rpartition("/")[2]
+    if re.fullmatch(known.CHANGES, _words_of_name(name)):
         return False
     return earlier is None or _kind_of(request) in map(_kind_of, earlier)
 
@@ -119,30 +100,46 @@ def _changes_a_choice(control: Clickable) -> bool:
     return popup != "false" and not (control.is_in_menu_bar and popup in ("true", "menu"))
 
 
-def _is_order(label: str) -> bool:
-    is_brief = len(label.split()) <= _LONGEST_ORDER
-    return bool(actions.command_in(label) or (is_brief and re.match(rf"(?:{action_words.VERBS}|buy)\b", label)))
+def _acts(control: Clickable, labels: Sequence[str], names: Sequence[str]) -> bool:
+    """By the signs of a link that acts, or by being a part of a form or a dialog."""
+    if control.submits or control.is_in_dialog or actions.sign_in_markup(control.attributes):
+        return True
+    return _changes_a_choice(control) or any(map(actions.command_in, labels)) or _has(VERBS, " . ".join(names))
+
+
+def _heads_a_part(control: Clickable, orders: str) -> bool:
+    """As "Delete an account" does among questions, or "DELETE /bookings" in the manual of an API."""
+    return "aria-expanded" in control.attributes and (control.is_in_heading or "/" in control.text) and " " in orders
+
+
+def _marked_part(control: Clickable, names: Sequence[str]) -> Purpose | None:
+    if control.attributes.get("role") == "tab" or _is_any(known.TAB, names):
+        return Purpose.TAB
+    return Purpose.FOLD if "aria-expanded" in control.attributes or _is_any(known.FOLD, names) else None
 
 
 def _is_heading(label: str) -> bool:
-    return len(label.split()) > _LONGEST_PLEA or bool(
-        re.match(r"(?:how|what|why|when|where|who|can|do|does|is) ", label)
-    )
-
-
-def _says_next(text: str, labels: Sequence[str], names: str) -> bool:
-    return any(re.fullmatch(_NEXT, label) for label in labels) or (
-        not labels and (text in _ARROWS or _has("next", names))
-    )
+    is_question = re.match(r"(?:how|what|why|when|where|who|can|do|does|is) ", label)
+    return bool(is_question) or len(label.split()) > _LONGEST_ORDER
 
 
 def _says_more(label: str) -> bool:
-    return not _is_heading(label) and (_has(_MORE, label) or re.search(_MORE_UNSPACED, label) is not None)
+    """An unknown word before "more" may be any verb."""
+    pattern = rf"(?:{known.SHOWS}) .+|(?:(?:{known.FETCHES}) )*(?:{known.MORE})\b.*|{known.MORE_UNSPACED}"
+    return not _is_heading(label) and re.fullmatch(pattern, label) is not None
+
+
+def _is_any(pattern: str, texts: Sequence[str]) -> bool:
+    return any(re.fullmatch(pattern, text) for text in texts)
 
 
 def _has(pattern: str, words: str) -> bool:
     return re.search(rf"\b(?:{pattern})\b", words) is not None
 
 
-def _words(text: str | None) -> str:
-    return " ".join(re.findall(r"[^\W_]+", (text or "").lower()))
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+def _words_of_name(name: str) -> str:
+    return _words(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))

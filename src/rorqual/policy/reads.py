@@ -41,7 +41,9 @@ def only_reads(spec: RequestSpec) -> bool:
     if _hides_a_write(spec, parts.query):
         return False
     if spec.method != "POST":
-        return spec.method == "GET"
+        return spec.method == "GET" and not (
+            actions.may_act(spec.url) and actions.sign_in_url(spec.url, is_logged_in=False)
+        )
     path = unquote(parts.path).rstrip("/")
     if _has(_WRITES, path) or _has(_REPORTS, (parts.hostname or "").partition(".")[0]):
         return False

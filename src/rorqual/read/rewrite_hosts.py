@@ -17,6 +17,11 @@ Move = Callable[[str], str]  # From a URL to the address of its copy.
 _TOKEN = re.compile(tokenizer.TOKEN, re.ASCII)
 _ABSOLUTE = re.compile(r"\s*+(?:https?:)?//", re.IGNORECASE)
 _IMPORT = re.compile(r"""(\b(?:from|import\s*+\(?)\s*+["'])((?:https?:/)?/[^"'\\\0- \x7f-\U0010ffff]*+)(?=["'])""")
+# A page that finds itself in a frame may hide, or try to leave it.
+_TOP = re.compile(
+    r"(?<![\w.$])(?:window\.)?top(?=\.location\b|\s*+[!=]==?\s*+(?:self|window)\b(?!\.(?!self)))"
+    r"|(?P<comparison>(?<![\w.$])(?:window\.self|self|window)\s*+[!=]==?\s*+)(?:window\.)?top\b(?!\.)"
+)
 _IN_IMPORT_MAP = re.compile(r'(")((?:https?:)?//[^"\s\\]*+)(?=")')
 _IN_REFRESH = re.compile(r"""(=\s*+["']?)((?:https?:)?//[^"'\s]*+)""")
 _URLS = {"href", "xlink:href", "src", "poster", "background", "action", "formaction"}
@@ -24,7 +29,7 @@ _URLS = {"href", "xlink:href", "src", "poster", "background", "action", "formact
 
 def move_script(text: str, url: str, move: Move) -> str:
     """No script can intercept an `import`, so those are changed beforehand."""
-    return _Mover(url, "utf-8", move, move).matches(_IMPORT, text)
+    return _Mover(url, "utf-8", move, move).script(text)
 
 
 def move_page(text: str, url: str, encoding: str, move: Move, move_frame: Move, *, head: str) -> str:
@@ -54,8 +59,12 @@ class _Mover:
         elif name == "script" and found.get("type") == "importmap":
             content = self.matches(_IN_IMPORT_MAP, content)
         elif name == "script":
-            content = self.matches(_IMPORT, content)
+            content = self.script(content)
         return start + content
+
+    def script(self, text: str) -> str:
+        text = _TOP.sub(lambda match: (match["comparison"] or "") + "window.self", text)
+        return self.matches(_IMPORT, text)
 
     def matches(self, pattern: re.Pattern[str], text: str) -> str:
         return pattern.sub(lambda match: match[1] + self._address(match[2], self._move), text)

@@ -11,6 +11,7 @@ from rorqual.model.records import Capture, Link, Reading, Verdict
 from rorqual.model.rendering import Rendering
 from rorqual.model.request_key import is_route, url_of
 from rorqual.model.vocabulary import LinkKind, Role
+from rorqual.policy import cache_busters
 from rorqual.policy.routes import route_in
 from rorqual.policy.urls import resolve
 from rorqual.read.body import MAX_READ_SIZE
@@ -159,7 +160,8 @@ class Readers:
         for url in rendering.routes:
             linker.add(url)
         for url in rendering.requests:
-            linker.add(Reference(url, LinkKind.ASSET))
+            if not cache_busters.may_have_one(url.partition("?")[2]):  # It would be another link at every visit.
+                linker.add(Reference(url, LinkKind.ASSET))
         address = base + route_in(rendering.address)
         links = tuple(dict.fromkeys((*captured.links, *linker.links)))
         links = without_own_headings(links, address, rendering.dom)[: document.settings.max_links]

@@ -11,7 +11,11 @@ Message = dict[str, Any]
 
 
 class BrowserError(Exception):
-    """A command was refused, a script threw, or the tab or the browser is gone."""
+    """A command was refused, or the tab or the browser is gone."""
+
+
+class ScriptError(BrowserError):
+    """One of our scripts threw in the page."""
 
 
 class DevTools:
@@ -79,7 +83,7 @@ class DevToolsSession:
         expression = f"({function})(...{json.dumps(values)})"
         answer = await self.call("Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
         if "exceptionDetails" in answer:
-            raise BrowserError(answer["result"].get("description", "a script threw"))
+            raise ScriptError(answer["result"].get("description", "a script threw"))
         return answer["result"].get("value")
 
     def receive(self, message: Message) -> None:

@@ -1,12 +1,13 @@
 // Runs before the page's scripts, and writes the DOM as HTML, with all that `outerHTML` leaves out. It changes nothing.
 (() => {
-  const { Comment, Element, Map, Set, Text } = window; // A page may use these names for its own.
+  const { Comment, Element, Map, Node, Set, Text } = window; // A page may use these names for its own.
   const MOST_REPEATED = 1_000_000; // Each instance of a component has the same styles, which would crowd out the text.
   const closedRoots = new WeakMap();
   const lostRows = new WeakMap(); // The HTML of the rows that each list has removed from its start.
   const shown = new WeakSet(); // Panels that a press has hidden.
   const inert = document.implementation.createHTMLDocument(""); // A copy made here runs and loads nothing.
   const OPAQUE = new Set(["script", "noscript", "template", "iframe", "noembed", "noframes", "xmp"]);
+  const childNodes = Object.getOwnPropertyDescriptor(Node.prototype, "childNodes").get; // A form's own may be a field.
   const ADDRESSES = { __proto__: null, a: "href", img: "src" };
   const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   const keepRoot = (root) => void closedRoots.set(root.host, root);
@@ -68,7 +69,7 @@
       const name = ADDRESSES[node.localName];
       if (name && node.hasAttribute(name)) view.values.set(node, [name, node.getAttribute(name)]);
       if (node instanceof Text || node instanceof Comment) continue;
-      const children = [...node.childNodes];
+      const children = [...childNodes.call(node)];
       view.children.set(node, children);
       for (const child of [...children, ...(rootOf(node) ? [rootOf(node)] : [])].reverse()) {
         view.parents.set(child, node);
@@ -95,7 +96,7 @@
     const parts = [];
     const pending = [top]; // Nodes, and HTML that is ready. A page can nest deeper than the call stack.
     const pushChildren = (parent) => {
-      for (const child of [...(view?.children.get(parent) ?? parent.childNodes)].reverse()) pending.push(child);
+      for (const child of [...(view?.children.get(parent) ?? childNodes.call(parent))].reverse()) pending.push(child);
       if (withLostRows || !parent.isConnected) pending.push((lostRows.get(parent) ?? []).join(""));
     };
     while (pending.length) {

@@ -3,7 +3,7 @@
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) delete window[name];
   delete Navigator.prototype.serviceWorker;
 
-  // Now, as the last page may have written while it was unloaded. A sandboxed page has no storage.
+  // A sandboxed page has no storage.
   if (window === top && origin !== "null") {
     localStorage.clear();
     sessionStorage.clear();
@@ -33,9 +33,13 @@
   Object.defineProperty(Document.prototype, "cookie", {
     set(value) {
       hasStored = true;
-      cookie.set.call(this, value);
+      if (!page.isHalted) cookie.set.call(this, value);
     },
   });
+
+  // A page that has been taken must not store anything as it goes, nor hold up the next.
+  for (const type of ["beforeunload", "pagehide", "unload", "visibilitychange"])
+    addEventListener(type, (event) => page.isHalted && event.stopImmediatePropagation(), true);
 
   const page = {
     wrap,

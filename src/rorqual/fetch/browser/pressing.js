@@ -1,6 +1,6 @@
 // Runs before the page's scripts. It finds the controls, presses those that it is told to, and keeps what a press takes away.
 (() => {
-  const { Array, Map, MouseEvent, PointerEvent, Set, Text, WeakSet, navigation } = window; // A page may use these names for its own.
+  const { Element, Map, MouseEvent, PointerEvent, Set, Text, WeakSet, navigation } = window; // A page may use these names for its own.
   const { keepRow, keepShown, isHidden, roots, rootOf, snapshot, write, writeRow } = __rorqualDom;
   const CONTROL = "button, a, summary, input[type=button], [role=button], [role=tab], [aria-expanded], [onclick]";
   const ROW = "li, tr, p, dt, dd, h1, h2, h3, h4, h5, h6, pre, article, section, figure, div";
@@ -12,10 +12,14 @@
   const described = new WeakSet();
   const seen = new Set(); // Every text, link and picture that the page has shown.
   const kept = new Set(); // Those of them that it has lost.
+  const taken = []; // The rows that presses have removed or reused.
   let before = null; // The page as it was before the last press.
   let home = null; // Its address before the first.
-  let frozen = null; // Its HTML, once a press has turned it into another page.
+  let frozen = null; // The page as it was before a press turned it into another.
 
+  // A form's own `children` may be a field of that name.
+  const children = Object.getOwnPropertyDescriptor(Element.prototype, "children").get;
+  const childrenOf = (element) => (element ? [...children.call(element)] : []);
   const parentOf = (node) => node.parentElement ?? node.getRootNode().host;
   const around = (element, selector) => element && (element.closest(selector) ?? around(element.getRootNode().host, selector));
   const textOf = (element) => (element.textContent.trim() || (element.getRootNode().host?.textContent ?? "")).replace(/\s+/g, " ").trim();
@@ -30,16 +34,24 @@
     return element.matches("div, span, li, dt, h2, h3, h4") && isPointed(element) && !isPointed(parentOf(element)) && !around(element, CONTROL) && !element.querySelector(CONTROL);
   }
 
-  // Whether it stands alone, right after a run of like elements.
-  function followsList(control) {
-    let element = control;
+  // Whether it comes right after a run of like elements.
+  function followsList(element) {
     for (let level = 0; level < 3 && !element.previousElementSibling && element.parentElement; level++) element = element.parentElement;
-    if (element.querySelectorAll(CONTROL).length > 1 || element.nextElementSibling?.matches(CONTROL)) return false;
     const isList = (rows) => rows.length >= LEAST_LIST && rows.slice(-LEAST_LIST).every((row) => row.localName === rows.at(-1).localName && !row.matches("button"));
-    const siblings = [...(element.parentElement?.children ?? [])];
+    const siblings = childrenOf(element.parentElement);
     let list = element.previousElementSibling;
-    while (list && list.children.length > 0 && list.children.length < LEAST_LIST) list = list.lastElementChild;
-    return isList(siblings.slice(0, siblings.indexOf(element))) || isList([...(list?.children ?? [])]);
+    while (childrenOf(list).length > 0 && childrenOf(list).length < LEAST_LIST) list = childrenOf(list).at(-1);
+    return isList(siblings.slice(0, siblings.indexOf(element))) || isList(childrenOf(list));
+  }
+
+  function standsAlone(control) {
+    const wrapper = childrenOf(control.parentElement).length === 1 ? control.parentElement : control;
+    return ![wrapper.previousElementSibling, wrapper.nextElementSibling].some((each) => each?.matches(CONTROL) || (wrapper !== control && each?.localName === wrapper.localName && each.querySelector(`:scope > :is(${CONTROL}):only-child`)));
+  }
+
+  function isInPager(control) {
+    const row = [control.parentElement, control.parentElement?.parentElement].find((each) => each && /1\s*2/.test(each.textContent));
+    return Boolean(row) && (followsList(row) || followsList(childrenOf(row).find((each) => each.matches(CONTROL)) ?? row) || Boolean(around(row, "[class*=pag i], [aria-label*=pag i]")));
   }
 
   function factsOf(element) {
@@ -53,7 +65,9 @@
       is_in_form: Boolean(around(element, "form")),
       is_in_dialog: Boolean(around(element, "dialog, [role=dialog], [role=alertdialog], [role=menu]")),
       is_in_menu_bar: Boolean(around(element, "nav, header, [role=navigation]")),
-      follows_list: followsList(element),
+      is_in_heading: Boolean(around(element, "h1, h2, h3, h4, h5, h6, dt, summary")),
+      follows_list: standsAlone(element) && followsList(element),
+      is_in_pager: /^\d+$/.test(textOf(element)) && isInPager(element),
     };
   }
 
@@ -109,14 +123,15 @@
     const { view, control } = before;
     const isOfControl = (node) => node && (node === control || isOfControl(view.parents.get(node)));
     const lost = [...atomsOf(view)].filter(([node, atom]) => !present.has(atom) && !kept.has(atom) && !isOfControl(node));
-    const rows = new Map(lost.map(([node, atom]) => [rowOf(node, view), atom]).filter(([row]) => row));
+    const rows = Map.groupBy(lost, ([node]) => rowOf(node, view));
+    rows.delete(undefined);
     const isInside = (node) => node && (rows.has(node) || isInside(view.parents.get(node)));
     const shapes = new Set([...present].map(shapeOf));
     // A line such as "Showing 10 of 50" stays where it is, and is the only one there that changes.
     const isCounter = (row) =>
-      row.isConnected && textOf(row).length < LONGEST_COUNTER && shapes.has(shapeOf(rows.get(row))) && !isBeside(row, rows);
+      row.isConnected && textOf(row).length < LONGEST_COUNTER && rows.get(row).every(([, atom]) => shapes.has(shapeOf(atom))) && !isBeside(row, rows);
     for (const [, atom] of lost) kept.add(atom);
-    return [...rows.keys()].filter((row) => !isInside(view.parents.get(row)) && !isCounter(row));
+    return [...rows].filter(([row]) => !isInside(view.parents.get(row)) && !isCounter(row));
   }
 
   function outcome() {
@@ -124,18 +139,26 @@
     const hasRevealed = [...present].some((atom) => !seen.has(atom));
     const rows = lostRows(present);
     const hasMoved = location.href.replace(/#[\w-]*$/, "") !== before.address.replace(/#[\w-]*$/, "");
-    if (hasMoved && rows.length) {
+    if (hasMoved && (rows.length || (frozen && hasRevealed))) {
       // It is another page now, which gets its own tab. The other controls may lead to more.
-      frozen ??= write(document.documentElement, before.view);
+      frozen ??= before.view;
       __rorqualPage.routes.add(location.href);
       const goesBack = navigation.currentEntry?.key !== before.entry;
       if (goesBack) history.back();
       return { hasRevealed: false, goesBack };
     }
+    if (frozen) return { hasRevealed: false, goesBack: false };
     for (const route of __rorqualPage.routes) if (!before.routes.has(route)) __rorqualPage.routes.delete(route);
-    for (const row of rows) keepRow(before.view.parents.get(row), writeRow(row, before.view));
+    for (const [row, atoms] of rows) taken.push({ list: before.view.parents.get(row), html: writeRow(row, before.view), atoms });
     before.shown.filter(isHidden).forEach(keepShown);
     return { hasRevealed, goesBack: false };
+  }
+
+  // A row that a later press has brought back is not written twice.
+  function writeAll() {
+    const present = new Set(taken.length ? atomsOf(frozen ?? snapshot()).values() : []);
+    for (const { list, html, atoms } of taken.splice(0)) if (atoms.some(([, atom]) => !present.has(atom))) keepRow(list, html);
+    return write(document.documentElement, frozen);
   }
 
   // No press may send a form, not even by GET.
@@ -144,6 +167,6 @@
     __rorqualPage.wrap(HTMLFormElement.prototype, name, (original, form, values) => (home ? undefined : original.apply(form, values)));
 
   Object.defineProperty(window, "__rorqualPressing", {
-    value: { newControls, press, outcome, address: () => home ?? location.href, write: () => frozen ?? write(document.documentElement) },
+    value: { newControls, press, outcome, address: () => home ?? location.href, write: writeAll },
   });
 })();

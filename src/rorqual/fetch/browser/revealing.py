@@ -4,10 +4,10 @@ from rorqual.fetch.browser.devtools import DevToolsSession
 from rorqual.fetch.browser.interception import Interceptor
 from rorqual.fetch.browser.settling import Settling
 from rorqual.model.settings import Settings
-from rorqual.policy.pressing import REPEATED, Clickable, Purpose, purpose_of
+from rorqual.policy.pressing import GUESSED, REPEATED, Clickable, Purpose, purpose_of
 
 _QUIET_LOOKS = 2
-_MAX_SCREENS = 200
+_MAX_SCREENS = 250
 
 
 class Revealing:
@@ -21,6 +21,8 @@ class Revealing:
         self._screens = 0
         self._ends = 0
         self._waiting: dict[int, Purpose] = {}  # The controls to press, by their numbers in the page.
+        self._numbers: set[str] = set()
+        self._has_turned_pages = False
         self.detail: str | None = None  # What a limit has left out.
 
     async def scroll(self) -> None:
@@ -46,18 +48,31 @@ class Revealing:
             if await self._reveals(number, purpose):
                 if purpose in REPEATED:
                     self._waiting[number] = purpose
+                if purpose == Purpose.NEXT:
+                    self._leave_out_numbers()
                 await self._scroll_again()
         if self._waiting:
             self.detail = f"its controls past --max-presses {self._settings.max_presses} were not pressed"
 
     async def _find_controls(self) -> None:
         for number, facts in await self._session.evaluate("() => __rorqualPressing.newControls()"):
-            if purpose := purpose_of(Clickable(**facts)):
+            control = Clickable(**facts)
+            purpose = purpose_of(control)
+            if purpose == Purpose.NUMBER:  # A pager is often drawn anew for each page.
+                if self._has_turned_pages or control.text in self._numbers:
+                    continue
+                self._numbers.add(control.text)
+            if purpose:
                 self._waiting[number] = purpose
+
+    def _leave_out_numbers(self) -> None:
+        """They would only lead to pages that "next" has shown."""
+        self._has_turned_pages = True
+        self._waiting = {number: purpose for number, purpose in self._waiting.items() if purpose != Purpose.NUMBER}
 
     async def _reveals(self, number: int, purpose: Purpose) -> bool:
         self._interceptor.has_pressed = True
-        self._interceptor.is_guessing = purpose == Purpose.UNSTATED
+        self._interceptor.is_guessing = purpose in GUESSED
         if not await self._session.evaluate("number => __rorqualPressing.press(number)", number):
             return False
         await self._settling.wait(_QUIET_LOOKS)

@@ -3,6 +3,7 @@
 (() => {
   const LEAST_PANEL = 200;
   const SHORT_PAGE = 40; // In screens. One that is longer, and removes no rows, is crossed in this many steps.
+  const STRIDE = 0.8; // In screens. A list may misjudge which of its rows are in view.
   const SCREENS_BEHIND = 4; // A list holds on to some rows that are out of view.
   const { Map, Set } = window; // A page may use these names for its own.
   const { rootOf, roots, keepRow, writeRow } = __rorqualDom;
@@ -74,7 +75,7 @@
 
   function strideOf(panel) {
     const isPlain = panel.scrollTop > 2 * SCREENS_BEHIND * panel.clientHeight && !losesRows.has(panel);
-    return Math.max(panel.clientHeight, isPlain ? panel.scrollHeight / SHORT_PAGE : 0);
+    return Math.max(STRIDE * panel.clientHeight, isPlain ? panel.scrollHeight / SHORT_PAGE : 0);
   }
 
   // The last step must have settled.

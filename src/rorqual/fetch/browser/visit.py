@@ -5,7 +5,7 @@ import base64
 import re
 from collections.abc import Coroutine
 
-from rorqual.fetch.browser.devtools import BrowserError, DevToolsSession
+from rorqual.fetch.browser.devtools import BrowserError, DevToolsSession, ScriptError
 from rorqual.fetch.browser.interception import MAX_REQUESTS, MAX_ROUTES, Interceptor, TabJob
 from rorqual.fetch.browser.process import first_line
 from rorqual.fetch.browser.revealing import Revealing
@@ -17,6 +17,7 @@ _MAX_DOM = 50 * 2**20
 _MAX_SHOT_HEIGHT = 8000
 _STEP = 0.1
 _QUIET_LOOKS = 2
+_PLAIN_WAIT = 1.0
 _STEP_TIMEOUT = 15.0  # For a step that runs none of the page's own code.
 
 _TAKE = """(size, most) => {
@@ -44,12 +45,14 @@ class PageVisit:
             interceptor = Interceptor(session, self._job, self._tab.frame)
             try:
                 return await self._render(session, interceptor)
+            except (ScriptError, TypeError, ValueError, LookupError, AttributeError):
+                # A page can redefine all that we call in it.
+                return await asyncio.wait_for(self._take_plainly(session, interceptor), self._settings.render_timeout)
             finally:
                 interceptor.close()
         except TimeoutError:
             return Rendering(detail=f"the tab hung; --render-timeout is {self._settings.render_timeout:g} s")
-        except (BrowserError, TypeError, ValueError, LookupError, AttributeError) as error:
-            # A page can redefine all that we call in it.
+        except BrowserError as error:
             return Rendering(detail=f"the tab failed: {first_line(str(error))}")
 
     async def _render(self, session: DevToolsSession, interceptor: Interceptor) -> Rendering:
@@ -75,6 +78,16 @@ class PageVisit:
         if is_settled:
             self._tab.leave(taken["location"], has_stored=bool(taken["hasStored"]))
         return Rendering(dom, str(taken["address"]), routes, tuple(interceptor.requests), self._screenshot, detail)
+
+    async def _take_plainly(self, session: DevToolsSession, interceptor: Interceptor) -> Rendering:
+        await asyncio.sleep(_PLAIN_WAIT)
+        while interceptor.waiting:
+            await asyncio.sleep(_PLAIN_WAIT)
+        root = (await session.call("DOM.getDocument", depth=0))["root"]
+        html = (await session.call("DOM.getOuterHTML", nodeId=root["nodeId"]))["outerHTML"]
+        dom = html[:_MAX_DOM].encode(errors="replace")
+        detail = "its scripts replace what a tab relies on, so it was taken as it stood"
+        return Rendering(dom, root["documentURL"], tuple(interceptor.routes), tuple(interceptor.requests), None, detail)
 
     async def _within_limit(self, work: Coroutine[None, None, None], interceptor: Interceptor) -> bool:
         """The time that a tab waits for the crawl is not its own: a host's delay may be long."""

@@ -126,6 +126,12 @@
   });
 
   // The sandbox opens no other window.
+  window.open = new Proxy(window.open, {
+    apply(original, self, given) {
+      const isWanted = given[0] && navigator.userActivation.isActive && window.event?.type === "click";
+      return isWanted ? (location.assign(move(given[0])) ?? null) : Reflect.apply(original, self, given);
+    },
+  });
   function stayHere(event) {
     const element = event.composedPath().find((each) => each.matches?.("a, area, form"));
     if (element?.hasAttribute("target") || document.querySelector("base[target]")) element?.setAttribute("target", "_self");

@@ -50,15 +50,19 @@ def test_a_kind_of_page_is_rendered_for_as_long_as_that_adds_something(serve, cr
     }
     folders = {"blog": "notice", "shop": "prices", "idle": "site"}
     for folder, name in folders.items():
-        for number in range(20):
+        for number in range(12):
             routes[f"/{folder}/{number}"] = f"{PROSE}<div id=slot></div><script src=/{name}.js></script>"
-    site = serve({"/": links(*(path for path in routes if not path.endswith(".js"))), **routes})
+    talk = "fetch('/said' + location.pathname).then(answer => answer.text()).then(words => slot.textContent = words)"
+    routes |= {f"/talk/{number}": f"{PROSE}<div id=slot></div><script>{talk}</script>" for number in range(7)}
+    said = {f"/said/talk/{number}": text(f"Comment {number}" * (number > 4)) for number in range(7)}
+    site = serve({"/": links(*(path for path in routes if not path.endswith(".js"))), **routes, **said})
     collection = crawl(site.url, tabs=1)
 
     found = rendered(collection)
-    assert {each for each in found if each.startswith("shop")} == {f"shop/{number}" for number in range(20)}
-    assert "Costs 1999 shillings" in collection.page(site / "shop/19").text
+    assert {each for each in found if each.startswith("shop")} == {f"shop/{number}" for number in range(12)}
+    assert "Costs 1199 shillings" in collection.page(site / "shop/11").text
     assert 1 <= sum(each.startswith("blog") for each in found) <= 7
+    assert "Comment 6" in collection.page(site / "talk/6").text
     assert not any(each.startswith("idle") for each in found)
     assert len(site.asked) == len(set(site.asked))
 
@@ -107,7 +111,7 @@ def test_a_kind_that_was_given_up_is_tried_at_widening_intervals_even_after_a_re
     for number in range(5000):
         if kind := evidence.kind_to_try(f"http://a.test/{number}", f"{PROSE}<ul></ul>{SCRIPT}".encode()):
             tried.append(number)
-            evidence.learn(kind, set())
+            evidence.learn(kind, set(), set())
         if number == 10:
             evidence = RenderEvidence(evidence.notes())
     assert tried[:3] == [0, 1, 2]
@@ -119,6 +123,9 @@ def test_a_kind_that_was_given_up_is_tried_at_widening_intervals_even_after_a_re
     ("markup", "has_sign"),
     [
         ("<div id=reviews>\n</div>", True),
+        ("Price: <span class='big price'></span>", True),
+        ("<div class=comments></div>", True),
+        ("<span class=icon-list></span><span id=comments></span><span></span>", False),
         ("<table><tbody></tbody></table>", True),
         ("<p>Loading reviews…</p>", True),
         ("<BUTTON><b>Load more</b></BUTTON>", True),

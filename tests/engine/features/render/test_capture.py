@@ -17,6 +17,7 @@ LATE = {
     "/worker": """const worker = new Worker(URL.createObjectURL(new Blob(
         ["onmessage = () => setTimeout(() => postMessage('Came'), 1000)"])));
         worker.onmessage = event => show(event.data); worker.postMessage(0)""",
+    "/builtins": "setTimeout(() => show('Came'), 200); Array.prototype.map = JSON.stringify = null",
     "/clock": """show('Came'); setInterval(() => document.title = Date.now(), 100);
         (function draw(time) { out.style.opacity = Math.sin(time); requestAnimationFrame(draw) })(0)""",
     "/poll": "show('Came'); (async () => { for (;;) { await fetch('/came?' + Date.now()); await sleep(500) } })()",
@@ -35,7 +36,7 @@ SHADOW = """<main><p>Before <x-open><b slot=second>two</b>one</x-open> after.</p
 LAZY = """<!doctype html><div style="height: 3000px"></div><img width=9 height=9><div style="height: 3000px"></div><script>
     new IntersectionObserver(([seen]) => { if (seen.isIntersecting) seen.target.src = "/lazy" + ".png" })
         .observe(document.images[0])</script>"""
-FEED = """<!doctype html><form><input name=children></form><script>var scheduler = 0; class Comment {}
+FEED = """<!doctype html><form><input name=children><input name=childNodes><button>Go</button></form><script>var scheduler = 0; class Comment {}
     const more = () => document.body.insertAdjacentHTML("beforeend", "<p style='height: 1000px'>A &amp;lt; B</p>");
     (onscroll = () => { while (document.body.scrollHeight < scrollY + 2000) more() })()</script>"""
 LIST = """<!doctype html><div id=panel style="height: 400px; overflow: auto">
@@ -54,7 +55,7 @@ STORES = """<p id=out></p><script type=module>
     const found = [document.cookie, localStorage.length, sessionStorage.length, (await indexedDB.databases()).length, name];
     out.textContent = found.join("|");
     document.cookie = "seen=1; path=/"; sessionStorage.seen = name = "1"; indexedDB.open("seen");
-    onpagehide = () => localStorage.seen = 1;
+    onpagehide = () => { localStorage.seen = 1; document.cookie = "left=1" };
     onbeforeunload = () => { while (location.pathname === "/2"); };
     alert("Hello")</script>"""
 
@@ -89,7 +90,8 @@ def test_a_tab_waits_for_what_is_pending_and_takes_all_that_was_shown(serve, cra
     for path in LATE:
         with subtests.test(path):
             page = collection.page(site.origin + path)
-            assert (page.css_first("#out").text, page.detail) == ("Came", None)
+            assert page.css_first("#out").text == "Came"
+            assert (page.detail is None) == (path != "/builtins")
     with subtests.test("a poll is not waited out"):
         assert sum(target.startswith("/came?") for target in site.asked) < 20
     with subtests.test("shadow DOM"):

@@ -22,7 +22,9 @@ EXTEND = """const more = async () => {
 }; button.onclick = more; more()"""
 TURN = """const turn = () => { %s; at += 3; button.disabled = at >= 9; count.textContent = at + " of 9" };
     list.innerHTML = rows("Row", 0); button.onclick = turn; turn()"""
+NUMBERED = "const go = number => list.innerHTML = rows('Row', 3 * (at = number) - 3); go(1);"
 ACTING = [
+    "<button aria-expanded=false>Follow</button>",
     "<button>Delete</button>",
     "<button>Add more to cart</button>",
     "<button>Subscribe for more</button>",
@@ -49,6 +51,17 @@ PAGES = {
     "/reused": page(
         "<ul id=list></ul><p id=count></p><button id=button aria-label='Go to next page'>→</button>",
         TURN % "[...list.children].forEach((row, n) => row.firstChild.data = `Row ${at + n}`)",
+    ),
+    "/numbers": page(
+        "<ul id=list></ul><div><button>1</button><button>2</button><button>3</button></div>",
+        NUMBERED + "for (const each of document.querySelectorAll('button')) each.onclick = () => go(+each.textContent)",
+    ),
+    "/pager": page(
+        "<ul id=list></ul><ul class=pagination>"
+        + "".join(f"<li><button>{label}</button>" for label in ("1", "2", "3", "Next", "Last"))
+        + "</ul>",
+        NUMBERED
+        + "onclick = ({target: {textContent: label}}) => go(Math.min(3, +label || (label == 'Next' ? at + 1 : 3)))",
     ),
     "/tabs": page(
         "<button role=tab>Alpha</button><button role=tab>Beta</button><button role=tab>Gamma</button><div id=panel></div>",
@@ -79,7 +92,8 @@ PAGES = {
     "/sly": page(
         "<button id=one>Show more</button><button id=two>See all</button><form id=form action=/sent></form>"
         "<div><ul><li>a<li>b<li>c</ul><button id=three>Zap</button></div>",
-        """one.onclick = () => { fetch("/cart/add?id=3"); fetch("/items", {method: "POST", body: "{}"}); form.submit() };
+        """fetch("/posts/12/delete");
+        one.onclick = () => { fetch("/cart/add?id=3"); fetch("/items", {method: "POST", body: "{}"}); form.submit() };
         two.onclick = () => confirm("Sure?") && fetch("/confirmed");
         three.onclick = () => { fetch("/zap"); location = "/zapped" }""",
     ),
@@ -100,9 +114,9 @@ def test_what_reveals_is_pressed_and_kept_and_what_acts_is_not(serve, crawl, sub
     def shown(path, selector):
         return [each.text for each in collection.page(site.origin + path).css(selector)]
 
-    for path in ("/more", "/unstated", "/span", "/replaced", "/reused"):
+    for path in ("/more", "/unstated", "/span", "/replaced", "/reused", "/numbers", "/pager"):
         with subtests.test(path):
-            assert shown(path, "li") == [f"Row {n}" for n in range(9)]
+            assert shown(path, "#list li") == [f"Row {n}" for n in range(9)]
     with subtests.test("a counter is not kept"):
         assert shown("/reused", "p") == ["9 of 9"]
     with subtests.test("tabs"):
@@ -133,7 +147,14 @@ def test_what_reveals_is_pressed_and_kept_and_what_acts_is_not(serve, crawl, sub
         (">", {}, Purpose.NEXT),
         ("Reviews", {"data-bs-toggle": "tab"}, Purpose.TAB),
         ("Shipping", {"class": "accordion"}, Purpose.FOLD),
-        ("DELETE /bookings/{id} Cancel a booking", {"aria-expanded": "false"}, Purpose.FOLD),
+        ("DELETE /bookings/{id} Cancel a booking", {"aria-expanded": "false"}, Purpose.DOUBTFUL),
+        ("Archive", {"aria-expanded": "false"}, Purpose.DOUBTFUL),
+        ("Cancel subscription", {"aria-expanded": "false"}, None),
+        ("Kirjaudu ulos", {"role": "tab"}, None),
+        ("Polish", {"class": "accordion-action"}, None),
+        ("Get more credits", {}, None),
+        ("Купить ещё", {}, None),
+        ("Hoard more", {}, None),
         ("Shipping", {"aria-expanded": "true"}, None),
         ("Delete account", {"aria-expanded": "false"}, None),
         ("Buy more", {}, None),
@@ -156,6 +177,7 @@ def test_a_controls_purpose_is_told_by_its_label_and_markup(label, attributes, p
         ("/api?op=list&page=2", True),
         ("/api?op=list&after=Yz9x", True),
         ("/api?op=wipe&page=1", False),
+        ("/api/subscribe?op=list", False),
         ("/other?op=list&page=2", False),
     ],
 )

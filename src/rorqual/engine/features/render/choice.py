@@ -34,9 +34,16 @@ class Choice:
         """None unless it is to be tried in a tab."""
         return _evidence_of(task.host).kind_to_try(task.url, html) if task.role == Role.PAGE else None
 
-    def is_still_wanted(self, host: Host, kind: PageKind) -> bool:
-        """The samples before it may have decided while it waited."""
-        return kind.is_retrial or _evidence_of(host).wants(kind)
+    def takes_turn(self, host: Host, kind: PageKind) -> bool | None:
+        """Whether a page that has waited is still to be rendered. None while samples in tabs may change that."""
+        evidence = _evidence_of(host)
+        if kind.is_retrial or evidence.wants(kind):
+            evidence.in_tabs[kind.name] += 1
+            return True
+        return None if evidence.in_tabs[kind.name] else False
+
+    def end_turn(self, host: Host, kind: PageKind) -> None:
+        _evidence_of(host).in_tabs[kind.name] -= 1
 
     def is_shell(self, task: Task, html: bytes) -> bool:
         return task.role == Role.PAGE and looks_empty(html)
@@ -51,9 +58,9 @@ class Choice:
         gain = self._guard.run(sent, lambda: gain_of(sent, rendering)) if rendering.dom is not None else None
         if gain is None or isinstance(gain, Verdict):
             if not kind.is_shell:  # Or a site that hangs its tabs would cost --render-timeout for every page.
-                evidence.learn(kind, set())
+                evidence.learn(kind, set(), set())
             return rendering if kind.is_shell or gain else None
-        evidence.learn(kind, gain.own)
+        evidence.learn(kind, gain.own, gain.data)
         return rendering if gain.is_any or rendering.screenshot else None
 
 

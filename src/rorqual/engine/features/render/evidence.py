@@ -5,12 +5,14 @@ Pages are of one kind if they lie at the same depth under one top folder, and ha
 
 import hashlib
 import json
+from collections import Counter
 from dataclasses import astuple, dataclass
 
 from rorqual.engine.features.render.signs import MOUNT, SHELL_SIGNS, signs_in, template_of
 from rorqual.policy.urls import target_of
 
 _SAMPLES = 3  # In a row that add nothing, before a kind is given up. Each that added something earns as many again.
+_EXCUSES = 9  # For samples that asked for data of their own and showed none, like a post without comments.
 _SAMPLES_OF_HOST = 12  # The same for all its kinds together.
 _FIRST_RETRIAL = 32  # Pages with signs that are passed over, after which one more is tried. The interval then doubles.
 _MOST_KINDS = 200
@@ -37,6 +39,7 @@ class SampleCounts:
     gains: int = 0
     misses: int = 0  # Since the last gain.
     passed: int = 0
+    excused: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class RenderEvidence:
         self._counts = {name: SampleCounts(*counts) for name, counts in saved.items()}
         self._groups: dict[tuple[str, int, int], PageGroup] = {}
         self._pages = 0
+        self.in_tabs: Counter[str] = Counter()  # By kind. Its other pages wait for what these will show.
         self._added: set[int] = set()  # The hashes of all that scripts have added to its pages.
         self.changed = False
 
@@ -81,7 +85,7 @@ class RenderEvidence:
         if name not in self._counts and len(self._counts) >= _MOST_KINDS:
             name = _digest(sorted(signs & SHELL_SIGNS))
         kind = PageKind(name, signs, group)
-        if self.wants(kind):
+        if self.wants(kind) or self.in_tabs[name]:
             group.is_promising = True
             return kind
         return PageKind(name, signs, group, is_retrial=True) if self._is_time_for_retrial(kind) else None
@@ -95,15 +99,19 @@ class RenderEvidence:
         is_spared = counts.gains or kind.is_shell or self._counts_of("").misses < _SAMPLES_OF_HOST
         return self.is_certain(kind) or bool(is_spared and counts.misses < _SAMPLES * (1 + counts.gains))
 
-    def learn(self, kind: PageKind, added: set[str]) -> None:
+    def learn(self, kind: PageKind, added: set[str], data: set[str]) -> None:
         """What scripts add to every page, such as a menu or a notice about cookies, is a gain only once."""
         hashes = set(map(hash, added))
         is_gain = bool(hashes if kind.is_shell else hashes - self._added)
+        asked = set(map(hash, data))
+        own = self._counts_of(kind.name)
+        is_excused = not is_gain and bool(asked - self._added) and own.excused < _EXCUSES
+        own.excused += is_excused
         if len(self._added) < _MOST_REMEMBERED:
-            self._added |= hashes
-        for counts in (self._counts_of(kind.name), self._counts_of("")):
+            self._added |= hashes | asked
+        for counts in (own, self._counts_of("")):
             counts.gains += is_gain
-            counts.misses = 0 if is_gain else counts.misses + 1
+            counts.misses = 0 if is_gain else counts.misses + (not is_excused)
         kind.group.has_gained |= is_gain
         self.changed = True
 

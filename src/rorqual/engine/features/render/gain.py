@@ -17,6 +17,7 @@ _CLOCK = re.compile(r"\d+:\d\d(?::\d\d)?(?: ?[ap]m)?|\w+ \w+ ago\b", re.IGNORECA
 
 class Gain(NamedTuple):
     own: set[str]  # Lines with a word that the page lacked, and links within its site.
+    data: set[str]  # What its scripts have asked its site for. Another page may get more from that.
     is_any: bool  # Other sites' links and files count here. Adverts and trackers bring new ones every time.
 
 
@@ -36,7 +37,8 @@ def gain_of(sent: Document, rendering: Rendering) -> Gain:
     fetched = set(rendering.requests)  # A script that loads another has shown nothing yet.
     own = {link.target for link in links if site_of(host_of(link.target)) == site and link.target not in fetched}
     own |= {link.target for link in links if link.kind == LinkKind.ASSET and _is_picture(link.target)}
-    return Gain(lines | own, bool(lines or links or fetched - known))
+    data = {url for url in fetched - known if site_of(host_of(url)) == site}
+    return Gain(lines | own, data, bool(lines or links or fetched - known))
 
 
 def _lines(document: Document) -> list[str]:

@@ -80,7 +80,7 @@ class RenderHooks(Hooks):
             return
         for page, future in self._tabs.finished(now):
             yield Answer(page.task, page.exchange, self._rendering_of(page, future))
-        for page in self._tabs.fill(self._is_still_wanted):
+        for page in self._tabs.fill(self._takes_turn):
             if self._no_browser:
                 self._go_without(page.task, page.document)
             yield Answer(page.task, page.exchange)
@@ -136,10 +136,12 @@ class RenderHooks(Hooks):
             self._tabs = Tabs(self._parts, program)
         return None if self._no_browser else self._tabs
 
-    def _is_still_wanted(self, page: HeldPage) -> bool:
-        return not self._no_browser and (page.kind is None or self._choice.is_still_wanted(page.task.host, page.kind))
+    def _takes_turn(self, page: HeldPage) -> bool | None:
+        return not self._no_browser and (page.kind is None or self._choice.takes_turn(page.task.host, page.kind))
 
     def _rendering_of(self, page: HeldPage, future: Future[Rendering]) -> Rendering | None:
+        if page.kind:
+            self._choice.end_turn(page.task.host, page.kind)
         try:
             rendering = future.result()
         except NoBrowser as error:

@@ -24,9 +24,13 @@ _EMPTY_MOUNTS = (  # Apart, as a pattern that starts with a fixed text is many t
     re.compile(rb"<app-root[^<>]{0,200}+>\s*+</"),
 )
 _EMPTY_PLACE = re.compile(
-    rb"<(div|p|ul|ol|tbody|table|main|section|article|[a-z]++-[a-z-]++)(\s[^<>]{0,500}+)?>\s*+</\1>"
+    rb"<(div|p|span|td|ul|ol|tbody|table|main|section|article|[a-z]++-[a-z-]++)(\s[^<>]{0,500}+)?>\s*+</\1>"
 )
-_NAME = re.compile(rb"""\s(?:id=["']?([\w-]+)|(data-(?:src|url|api|endpoint|component|react\w*|widget)))""")
+_NAME = re.compile(rb"""\s(?:id=["']?[\w-]+|data-(?:src|url|api|endpoint|component|react|widget))""")
+_CONTENT = re.compile(
+    rb"""class=["']?[^"'<>]{0,100}?(?<![a-z])(?:price|stock|availability|comments|reviews|results|products|items"""
+    rb"|posts|feed|list|related|skeleton|spinner|loader|loading)(?![a-z])"
+)
 _DECORATION = re.compile(
     rb"(?<![a-z])(?:ads?|gpt|dfp|adv\w+|banner|cookies?|consent|fb|modal|overlay|popup|backdrop|search\w*|top|anchor"
     rb"|toc|icon|clear\w*|spacer|progress\w*|share|social|toast|tooltip)(?![a-z])"
@@ -99,13 +103,14 @@ def _shell_signs(html: bytes) -> list[str]:
 
 
 def _empty_places(html: bytes) -> list[str]:
-    """An empty `div` or `p` is a spacer unless it is named."""
+    """An empty list is one. Other elements may be spacers or anchors, so their names must tell."""
     places = []
-    for tag, attributes in _EMPTY_PLACE.findall(html)[: 10 * _MOST_OF_A_SORT]:
-        named = _NAME.search(attributes)
-        if (named or tag not in (b"div", b"p")) and not _DECORATION.search(tag + attributes):
-            name = (named[1] or named[2]) if named else tag
-            places.append("#" + name.translate(None, b"0123456789").decode())
+    for tag, attributes in list(dict.fromkeys(_EMPTY_PLACE.findall(html)))[: 20 * _MOST_OF_A_SORT]:
+        if _DECORATION.search(tag + attributes):
+            continue
+        named = _CONTENT.search(attributes) or (tag in (b"div", b"p") and _NAME.search(attributes))
+        if named or tag not in (b"div", b"p", b"span", b"td"):
+            places.append("#" + (named[0] if named else tag).translate(None, b"0123456789").decode())
     return places
 
 

@@ -78,13 +78,16 @@ class Tabs:
             else:
                 self._serve(page, now, has_news)
 
-    def fill(self, is_wanted: Callable[[HeldPage], bool]) -> Iterator[HeldPage]:
-        """Open the pages that wait, and give those that are no longer wanted."""
+    def fill(self, takes_turn: Callable[[HeldPage], bool | None]) -> Iterator[HeldPage]:
+        """Open the pages that wait, and give those that are no longer wanted. None means that it is too soon to say."""
         while self._waiting and len(self._open) < self._size:
+            is_wanted = takes_turn(self._waiting[0])
+            if is_wanted is None:
+                return
             page = self._waiting.popleft()
             self._waiting_on -= Counter([page.task.host])
             self._waiting_bytes -= len(page.document.body)
-            if not is_wanted(page):
+            if not is_wanted:
                 self._subrequests.held.pop(page.task.address_in_tab, None)
                 yield page
                 continue
