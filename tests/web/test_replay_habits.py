@@ -20,6 +20,7 @@ HABITS = {
     "a count in a header": "return (await fetch('/data?id=1')).headers.get('X-Total-Count') == 2",
     "a chunk under publicPath": "return (await import(['CDN', 'chunk.js'].join('/'))).default == 'chunk'",
     "a chunk by an absolute URL": "return (await import(['SITE', 'chunk.js'].join('/'))).default == 'chunk'",
+    "a guard against frames": "return top === self && window.self == window.top && top.location.pathname == '/'",
     "document.write": "return window.written",
     "a picture in a shadow root": """const root = add('p').attachShadow({mode: 'closed'});
         root.innerHTML = '<img src="CDN/shadow.svg">';

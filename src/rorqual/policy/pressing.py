@@ -76,7 +76,7 @@ def purpose_of(control: Clickable) -> Purpose | None:
 
 def may_follow_press(request: RequestSpec, earlier: Sequence[RequestSpec] | None) -> bool:
     """Whether a request may leave after a press. With `earlier`, only if it is like one of those."""
-    if not request.url.startswith("http") or actions.sign_in_url(request.url, is_logged_in=True):
+    if actions.sign_in_url(request.url, is_logged_in=True):
         return False
     name = urlsplit(request.url).path.rstrip("/").rpartition("/")[2]
     if re.fullmatch(known.CHANGES, _words_of_name(name)):

@@ -133,7 +133,7 @@ def test_previews_modules_and_pdfs_are_checked_but_guesses_are_not(serve, crawl)
             "/a.pdf": Reply(pdf_of("Text", actions=actions)),
         }
     )
-    collection = crawl(site.url)
+    collection = crawl(site.url, render="never")
     assert {path: (each.rule, each.pages) for path, each in found(collection, site).items()} == {
         "/card.png": ("broken-link", [site.url]),
         "/html.png": ("soft-404", [site.url]),

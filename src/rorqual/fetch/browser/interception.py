@@ -11,6 +11,7 @@ from rorqual.model.rendering import TabResponse
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.settings import Settings
 from rorqual.policy.pressing import may_follow_press
+from rorqual.policy.reads import only_reads
 
 MAX_REQUESTS = 500
 MAX_ROUTES = 1000
@@ -104,6 +105,8 @@ class Interceptor:
         sent = tuple(each for each in headers.items() if kind in _SCRIPTED or each[0] == "origin")
         body = b"".join(base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
         spec = RequestSpec(request["url"], method, body, sent)
+        if not spec.url.startswith("http"):
+            return None
         if self.has_pressed and not may_follow_press(spec, self._reads if self.is_guessing else None):
             return None
         return await self._ask(spec, kind)
@@ -114,7 +117,7 @@ class Interceptor:
             return None
         if kind in _SCRIPTED:
             self._reads.append(spec)
-        if spec.method == "GET":  # These become the page's links.
+        if spec.method == "GET" and only_reads(spec):  # These become the page's links, which the crawl follows.
             self.requests[spec.url] = None
         self.waiting += 1
         try:

@@ -9,7 +9,7 @@
   const { rootOf, roots, keepRow, writeRow } = __rorqualDom;
   const ends = new Map(); // Where each panel ended as this pass began. A feed grows before its end is reached.
   const losesRows = new WeakSet();
-  const watched = []; // The rows that the last step left behind, for each panel.
+  const watched = []; // The rows that were in view or just behind it before the last step, for each panel.
   let isObserved = false;
 
   // Where no script can notice scrolling, one jump does.
@@ -102,8 +102,7 @@
       hasMoved = true;
       isAtEnd &&= panel.scrollTop + panel.clientHeight >= Math.min(ends.get(panel), panel.scrollHeight) - 1;
       skipsRows ||= isHurried && losesRows.has(panel);
-      const passed = rows.filter((row) => row.top < moved);
-      watched.push({ panel, rows: passed.map((row) => ({ ...row, html: writeRow(row.element) })) });
+      watched.push({ panel, rows: rows.map((row) => ({ ...row, html: writeRow(row.element) })) });
     }
     if (isAtEnd) ends.clear();
     return { hasMoved, isAtEnd, skipsRows };

@@ -13,7 +13,7 @@ _BOILERPLATE = re.compile(
 )
 _SITE_HEADER = re.compile(r"(?:site|global|top|main)?[-_]?(?:header|banner)", re.IGNORECASE)
 # `has-sidebar` describes the layout, and `tag-cookies` the article.
-_DESCRIBING = {"has", "no", "with", "without", "is", "tag", "category", "language", "lang", "highlight"}
+_DESCRIBING = {"has", "no", "with", "without", "empty", "is", "tag", "category", "language", "lang", "highlight"}
 _LAYOUT = {
     *("site", "page", "main", "top", "bottom", "left", "right", "side", "sub", "global", "primary", "secondary"),
     *("bar", "banner", "box", "area", "wrap", "wrapper", "container", "notice", "links", "posts", "sdk", "thread"),
