@@ -42,6 +42,8 @@ _UNWANTED_FEATURES = (
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),  # A page is opened at the address that was fetched.
     *("BackForwardCache", "PaintHolding", "SpareRendererForSitePerProcess", "MediaRouter", "OptimizationHints"),
     "RenderDocument",  # It builds a tab's frame anew for each page.
+    # Even with no window to see, these draw parts of one in a renderer of their own.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIReloadButton", "InitialWebUI", "PreloadTopChromeWebUI"),
 )
 _LEAN = (
     "--disable-gpu",
