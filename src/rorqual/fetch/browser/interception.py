@@ -20,6 +20,7 @@ _SCRIPTED = ("XHR", "Fetch")
 _NEEDED = ("Script", "Stylesheet", *_SCRIPTED)
 _SEEN = ("Image", "Font")
 _LOADED_BY_BROWSER = ("Script", "Stylesheet")
+_LASTING = {"cache-control": "max-age=31536000, immutable"}
 
 
 class TabJob(NamedTuple):
@@ -109,7 +110,10 @@ class Interceptor:
             return None
         if self.has_pressed and not may_follow_press(spec, self._reads if self.is_guessing else None):
             return None
-        return await self._ask(spec, kind)
+        answer = await self._ask(spec, kind)
+        if answer and answer.status == 200 and kind in _LOADED_BY_BROWSER:  # The next page would get the same.
+            return answer._replace(headers=answer.headers | _LASTING)
+        return answer
 
     async def _ask(self, spec: RequestSpec, kind: str) -> TabResponse | None:
         self.asked += 1

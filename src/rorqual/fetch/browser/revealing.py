@@ -35,7 +35,7 @@ class Revealing:
             self._ends += step["isAtEnd"] or is_hurried
             if step["skipsRows"]:
                 self.detail = f"a list's rows past {_MAX_SCREENS} screens were skipped"
-            await self._settling.wait(_QUIET_LOOKS if step["isAtEnd"] else 1)
+            await self._settling.wait(_QUIET_LOOKS if step["isAtEnd"] and step["isWatched"] else 1)
 
     async def press(self) -> None:
         """What adds to the page goes before what replaces a part of it, whose controls would be lost."""

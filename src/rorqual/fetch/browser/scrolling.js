@@ -90,6 +90,7 @@
     let hasMoved = false;
     let isAtEnd = true;
     let skipsRows = false;
+    let isWatched = false;
     for (const panel of panels()) {
       const before = panel.scrollTop;
       if (!ends.has(panel)) ends.set(panel, panel.scrollHeight);
@@ -100,12 +101,13 @@
       const moved = panel.scrollTop - before;
       if (moved <= 0) continue;
       hasMoved = true;
+      isWatched ||= Boolean(isNoticed(panel));
       isAtEnd &&= panel.scrollTop + panel.clientHeight >= Math.min(ends.get(panel), panel.scrollHeight) - 1;
       skipsRows ||= isHurried && losesRows.has(panel);
       watched.push({ panel, rows: rows.map((row) => ({ ...row, html: writeRow(row.element) })) });
     }
     if (isAtEnd) ends.clear();
-    return { hasMoved, isAtEnd, skipsRows };
+    return { hasMoved, isAtEnd, isWatched, skipsRows };
   }
 
   Object.defineProperty(window, "__rorqualScrolling", { value: { step, collect } });
