@@ -37,10 +37,15 @@ class Choice:
     def takes_turn(self, host: Host, kind: PageKind) -> bool | None:
         """Whether a page that has waited is still to be rendered. None while samples in tabs may change that."""
         evidence = _evidence_of(host)
-        if kind.is_retrial or evidence.wants(kind):
-            evidence.in_tabs[kind.name] += 1
-            return True
-        return None if evidence.in_tabs[kind.name] else False
+        is_wanted = kind.is_retrial or evidence.wants(kind)
+        # A doubtful kind's samples share one tab, as a new one costs more than they do.
+        if evidence.in_tabs[kind.name] and not (is_wanted and evidence.is_likely(kind)):
+            return None
+        evidence.in_tabs[kind.name] += is_wanted
+        return is_wanted
+
+    def is_doubtful(self, host: Host, kind: PageKind | None) -> bool:
+        return kind is not None and not _evidence_of(host).is_likely(kind)
 
     def end_turn(self, host: Host, kind: PageKind) -> None:
         _evidence_of(host).in_tabs[kind.name] -= 1

@@ -19,7 +19,7 @@ _MOST_KINDS = 200
 _MOST_REMEMBERED = 20_000
 
 # Looking for signs costs about what reading a page does.
-_LOOKS_AT_HOST = 32
+_FIRST_BYTES = 10**6  # Of a host's pages, which are all looked at.
 _LOOKS_AT_GROUP = 2
 _LOOK_INTERVAL = 64
 
@@ -59,7 +59,7 @@ class RenderEvidence:
         saved = json.loads(notes or "{}")
         self._counts = {name: SampleCounts(*counts) for name, counts in saved.items()}
         self._groups: dict[tuple[str, int, int], PageGroup] = {}
-        self._pages = 0
+        self._bytes = 0
         self.in_tabs: Counter[str] = Counter()  # By kind. Its other pages wait for what these will show.
         self._added: set[int] = set()  # The hashes of all that scripts have added to its pages.
         self.changed = False
@@ -94,9 +94,12 @@ class RenderEvidence:
         """A shell that scripts have filled once is empty without them, whatever they draw in it now."""
         return MOUNT in kind.signs or (kind.is_shell and self._counts_of(kind.name).gains > 0)
 
+    def is_likely(self, kind: PageKind) -> bool:
+        return kind.is_shell or self._counts_of(kind.name).gains > 0
+
     def wants(self, kind: PageKind) -> bool:
         counts = self._counts_of(kind.name)
-        is_spared = counts.gains or kind.is_shell or self._counts_of("").misses < _SAMPLES_OF_HOST
+        is_spared = self.is_likely(kind) or self._counts_of("").misses < _SAMPLES_OF_HOST
         return self.is_certain(kind) or bool(is_spared and counts.misses < _SAMPLES * (1 + counts.gains))
 
     def learn(self, kind: PageKind, added: set[str], data: set[str]) -> None:
@@ -127,9 +130,9 @@ class RenderEvidence:
         return self._counts.setdefault(name, SampleCounts())
 
     def _is_worth_a_look(self, group: PageGroup, size: int) -> bool:
-        self._pages += 1
+        self._bytes += size
         group.pages += 1
-        is_early = self._pages <= _LOOKS_AT_HOST or group.pages <= _LOOKS_AT_GROUP
+        is_early = self._bytes <= _FIRST_BYTES or group.pages <= _LOOKS_AT_GROUP
         if is_early or group.is_promising or 2 * size < group.smallest or group.pages % _LOOK_INTERVAL == 0:
             group.smallest = min(size, group.smallest or size)
             return True

@@ -72,7 +72,7 @@ class RenderHooks(Hooks):
             return False
         from rorqual.engine.features.render.tabs import HeldPage  # noqa: PLC0415
 
-        tabs.add(HeldPage(task, decoded.fetched.exchange, document, kind))
+        tabs.add(HeldPage(task, decoded.fetched.exchange, document, kind, self._choice.is_doubtful(task.host, kind)))
         return True
 
     def poll(self, now: float) -> Iterator[Answer]:

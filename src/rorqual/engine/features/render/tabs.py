@@ -21,20 +21,26 @@ from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.request_spec import RequestSpec
 from rorqual.read.document import Document
 
+_WEIGHT = 16  # Of a page that is likely to need a tab, against a doubtful one.
 _MOST_WAITING = 256
 _MOST_WAITING_BYTES = 64 * 2**20
 
 
-@dataclass
+@dataclass(eq=False)
 class HeldPage:
     task: Task
     exchange: Exchange
     document: Document
     kind: PageKind | None  # None if it is rendered whatever the evidence.
+    is_doubtful: bool  # Most such pages turn out to need no tab.
     last_served: float = 0.0
     asked: deque[Subrequest] = field(default_factory=deque)  # Filled by the browser's thread.
     wants: list[Subrequest] = field(default_factory=list)
     unanswered: str | None = None
+
+    @property
+    def weight(self) -> int:
+        return 1 if self.is_doubtful else _WEIGHT
 
     @property
     def response(self) -> TabResponse:
@@ -49,7 +55,7 @@ class Tabs:
         self._wake = parts.wakeup.set
         self._subrequests = Subrequests(parts)
         self._chromium = Chromium(program, has_sandbox=settings.chromium_sandbox)
-        self._waiting: deque[HeldPage] = deque()
+        self._waiting: list[HeldPage] = []
         self._waiting_on: Counter[Host] = Counter()
         self._waiting_bytes = 0
         self._open: dict[Future[Rendering], HeldPage] = {}
@@ -58,12 +64,12 @@ class Tabs:
     def are_full_for(self, host: Host) -> bool:
         """A host whose pages need no tab is held up only by the limits on memory."""
         is_crowded = len(self._waiting) >= _MOST_WAITING or self._waiting_bytes >= _MOST_WAITING_BYTES
-        return is_crowded or self._waiting_on[host] >= self._size
+        return is_crowded or self._waiting_on[host] >= _WEIGHT * self._size
 
     def add(self, page: HeldPage) -> None:
         self._subrequests.held[page.task.address_in_tab] = page.response
         self._waiting.append(page)
-        self._waiting_on[page.task.host] += 1
+        self._waiting_on[page.task.host] += page.weight
         self._waiting_bytes += len(page.document.body)
 
     def finished(self, now: float) -> Iterator[tuple[HeldPage, Future[Rendering]]]:
@@ -80,12 +86,14 @@ class Tabs:
 
     def fill(self, takes_turn: Callable[[HeldPage], bool | None]) -> Iterator[HeldPage]:
         """Open the pages that wait, and give those that are no longer wanted. None means that it is too soon to say."""
-        while self._waiting and len(self._open) < self._size:
-            is_wanted = takes_turn(self._waiting[0])
-            if is_wanted is None:
+        for page in list(self._waiting):
+            if len(self._open) >= self._size:
                 return
-            page = self._waiting.popleft()
-            self._waiting_on -= Counter([page.task.host])
+            is_wanted = takes_turn(page)
+            if is_wanted is None:
+                continue
+            self._waiting.remove(page)
+            self._waiting_on -= Counter({page.task.host: page.weight})
             self._waiting_bytes -= len(page.document.body)
             if not is_wanted:
                 self._subrequests.held.pop(page.task.address_in_tab, None)
