@@ -1,6 +1,7 @@
 """Which pages are rendered with no flag."""
 
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -114,9 +115,10 @@ def test_a_kind_that_was_given_up_is_tried_at_widening_intervals_even_after_a_re
             evidence.learn(kind, set(), set())
         if number == 10:
             evidence = RenderEvidence(evidence.notes())
-    assert tried[:3] == [0, 1, 2]
-    assert 4 <= len(tried) <= 6
-    assert tried[3] > 32
+    gaps = [later - earlier for earlier, later in pairwise(tried)]
+    assert gaps[:3] == [1, 1, 32]
+    assert gaps == sorted(gaps)
+    assert len(tried) < 12
 
 
 @pytest.mark.parametrize(

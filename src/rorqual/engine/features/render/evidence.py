@@ -19,7 +19,7 @@ _MOST_KINDS = 200
 _MOST_REMEMBERED = 20_000
 
 # Looking for signs costs about what reading a page does.
-_FIRST_BYTES = 10**6  # Of a host's pages, which are all looked at.
+_FIRST_BYTES = 500_000  # Of a host's pages, which are all looked at.
 _LOOKS_AT_GROUP = 2
 _LOOK_INTERVAL = 64
 

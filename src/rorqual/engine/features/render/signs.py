@@ -74,12 +74,13 @@ def looks_empty(html: bytes) -> bool:
 
 def signs_in(url: str, html: bytes) -> frozenset[str]:
     html = html[:_MOST_READ].lower()
-    if not _has_script(html):
-        return frozenset()
-    if signs := _shell_signs(html):
-        return frozenset(signs)
-    if _SEARCH_PAGE.search(url):  # It has nothing to show until something is typed.
-        return frozenset()
+    signs = _shell_signs(html)
+    if not signs and not _SEARCH_PAGE.search(url):  # That has nothing to show until something is typed.
+        signs = _signs_beside_text(html)
+    return frozenset(signs if signs and _has_script(html) else ())
+
+
+def _signs_beside_text(html: bytes) -> list[str]:
     signs = [name for name, pattern in _PATTERNS.items() if re.search(pattern, html)]
     signs += _empty_places(html)
     if any(map(_offers_more, _BUTTON.findall(html)[:_MOST_OF_A_SORT])):
@@ -88,7 +89,7 @@ def signs_in(url: str, html: bytes) -> frozenset[str]:
         signs.append("drawing")
     if _COMPONENT.search(html):
         signs.append("component")
-    return frozenset(signs)
+    return signs
 
 
 def _has_script(html: bytes) -> bool:
