@@ -21,6 +21,9 @@ HABITS = {
     "a chunk under publicPath": "return (await import(['CDN', 'chunk.js'].join('/'))).default == 'chunk'",
     "a chunk by an absolute URL": "return (await import(['SITE', 'chunk.js'].join('/'))).default == 'chunk'",
     "a guard against frames": "return top === self && window.self == window.top && top.location.pathname == '/'",
+    "a persisted query": """const ask = async (more) => (await fetch('/graphql', {method: 'POST', body: JSON.stringify(
+            {operationName: 'Shelf', extensions: {persistedQuery: {sha256Hash: 'ab'}}, ...more})})).text();
+        return (await ask()).includes('PersistedQueryNotFound') && await ask({query: '{ shelf }'}) == 'two'""",
     "document.write": "return window.written",
     "a picture in a shadow root": """const root = add('p').attachShadow({mode: 'closed'});
         root.innerHTML = '<img src="CDN/shadow.svg">';

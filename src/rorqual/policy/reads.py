@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from rorqual.model.rendering import TabResponse
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy import action_words, actions, graphql
+from rorqual.policy.urls import origin_of
 from rorqual.policy.withholding import is_password_field
 
 MAX_BODY = 128 * 1024
@@ -31,6 +33,7 @@ _NOT_OF_A_SEARCH = (
     rf"(?:{_COMMANDS}|event|subscribe|notify|log|clicked)(?: .+)?|{action_words.COMMAND}|(?:e ?)?mail|message|timestamp"
     r"|track|(?:results?|hits?) count|(?:num|total) results|(?:anonymous|distinct) id"
 )
+_BEACONS = r"beacon|collect|pixel|telemetry|impression|piwik|matomo"  # No data is called so, unlike `events`.
 _PIXELS = rf"{_REPORTS}|pixel|px|ping|hit|impression|utm|piwik|matomo|tr"
 _PERSISTED_IDS = {"id", "documentId", "doc_id", "queryId"}
 _GRAPHQL_FIELDS = {"query", "variables", "operationName", "extensions", *_PERSISTED_IDS}
@@ -40,11 +43,12 @@ def only_reads(spec: RequestSpec) -> bool:
     parts = urlsplit(spec.url)
     if _hides_a_write(spec, parts.query):
         return False
-    if spec.method != "POST":
-        return spec.method == "GET" and not (
-            actions.may_act(spec.url) and actions.sign_in_url(spec.url, is_logged_in=False)
-        )
     path = unquote(parts.path).rstrip("/")
+    if spec.method == "GET":
+        is_beacon = parts.query and re.fullmatch(_BEACONS, path.rpartition("/")[2].removesuffix(".php"))
+        return not (is_beacon or (actions.may_act(spec.url) and actions.sign_in_url(spec.url, is_logged_in=False)))
+    if spec.method != "POST":
+        return False
     if _has(_WRITES, path) or _has(_REPORTS, (parts.hostname or "").partition(".")[0]):
         return False
     if actions.sign_in_url(spec.url, is_logged_in=True):
@@ -59,7 +63,7 @@ def only_reads(spec: RequestSpec) -> bool:
 
 
 def is_pixel(spec: RequestSpec) -> bool:
-    """Whether it is a beacon in the guise of a picture. A crawl's tabs load no such picture, and so never send it."""
+    """Whether it is a beacon in the guise of a picture."""
     parts = urlsplit(spec.url)
     name, _, ending = parts.path.rstrip("/").rpartition("/")[2].partition(".")
     if spec.headers or not (ending in ("", "gif", "php") or (ending == "png" and parts.query)):
@@ -72,6 +76,13 @@ def lacks_query_text(spec: RequestSpec) -> bool:
     """Whether it is an automatic persisted query, whose client sends the text if the hash is said to be unknown."""
     messages = _messages(spec) if spec.body.startswith(b"{") else []
     return len(messages) == 1 and _has_hash(messages[0]) and not messages[0].get("query")
+
+
+def unknown_hash(page: str) -> TabResponse:
+    """The answer to such a query that makes the page's client send the text."""
+    error = {"message": "PersistedQueryNotFound", "extensions": {"code": "PERSISTED_QUERY_NOT_FOUND"}}
+    headers = {"access-control-allow-origin": origin_of(page), "access-control-allow-credentials": "true"}
+    return TabResponse(200, {"content-type": "application/json", **headers}, json.dumps({"errors": [error]}).encode())
 
 
 def _hides_a_write(spec: RequestSpec, query: str) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from rorqual.model.rendering import TabResponse
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.settings import Settings
 from rorqual.policy.pressing import may_follow_press
-from rorqual.policy.reads import only_reads
+from rorqual.policy.reads import is_pixel, only_reads
 
 MAX_REQUESTS = 500
 MAX_ROUTES = 1000
@@ -21,6 +21,12 @@ _NEEDED = ("Script", "Stylesheet", *_SCRIPTED)
 _SEEN = ("Image", "Font")
 _LOADED_BY_BROWSER = ("Script", "Stylesheet")
 _LASTING = {"cache-control": "max-age=31536000, immutable"}
+# A page may show a picture only once it has loaded, or put another in the place of one that fails.
+_BLANK_PICTURE = TabResponse(
+    200,
+    {"content-type": "image/svg+xml", "access-control-allow-origin": "*"},
+    b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>',
+)
 
 
 class TabJob(NamedTuple):
@@ -29,6 +35,7 @@ class TabJob(NamedTuple):
     settings: Settings
     ask: Callable[[RequestSpec], Future[TabResponse | None]]  # None refuses the request.
     loads_all: bool = False  # Pictures, fonts, audio and video too.
+    cookies: Sequence[str] = ()  # Those that its scripts may read, as lines of the Netscape format.
 
 
 class Interceptor:
@@ -89,6 +96,8 @@ class Interceptor:
         url = request["url"] + request.get("urlFragment", "")
         method = request["method"]
         headers = {name.lower(): value for name, value in request["headers"].items()}
+        if kind == "Other" and headers.get("accept") == "*/*" and "sec-purpose" not in headers:
+            kind = "Script"  # A worker's. The others of that kind are icons and prefetches.
         if kind == "Document" and not self._is_opened and paused["frameId"] == self._frame:
             self._is_opened = True
             return self._job.response
@@ -100,6 +109,8 @@ class Interceptor:
             return None
         if kind == "Document":
             self._note_route(url)
+        if kind == "Image" and (kind not in self._kinds or is_pixel(RequestSpec(request["url"]))):
+            return _BLANK_PICTURE
         if kind not in self._kinds or headers.get("accept") == "text/event-stream":
             return None
         # Where no script sets the headers, only the origin tells a server anything that the crawl does not.

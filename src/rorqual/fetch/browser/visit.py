@@ -4,8 +4,9 @@ import asyncio
 import base64
 import re
 from collections.abc import Coroutine
+from contextlib import suppress
 
-from rorqual.fetch.browser.devtools import BrowserError, DevToolsSession, ScriptError
+from rorqual.fetch.browser.devtools import BrowserError, DevToolsSession, Message, ScriptError
 from rorqual.fetch.browser.interception import MAX_REQUESTS, MAX_ROUTES, Interceptor, TabJob
 from rorqual.fetch.browser.process import first_line
 from rorqual.fetch.browser.revealing import Revealing
@@ -76,7 +77,7 @@ class PageVisit:
         routes = (*interceptor.routes, *(route for route in taken["routes"][:MAX_ROUTES] if isinstance(route, str)))
         dom = taken["html"][:_MAX_DOM].encode(errors="replace")
         if is_settled:
-            self._tab.leave(taken["location"], has_stored=bool(taken["hasStored"]))
+            self._tab.leave(taken["location"], has_stored=bool(taken["hasStored"] or self._job.cookies))
         return Rendering(dom, str(taken["address"]), routes, tuple(interceptor.requests), self._screenshot, detail)
 
     async def _take_plainly(self, session: DevToolsSession, interceptor: Interceptor) -> Rendering:
@@ -106,6 +107,9 @@ class PageVisit:
             running.cancel()
 
     async def _run(self, session: DevToolsSession, settling: Settling, revealing: Revealing) -> None:
+        for line in self._job.cookies:
+            with suppress(BrowserError):  # Chromium refuses some that libcurl takes.
+                await session.call("Network.setCookie", **_cookie_in(line))
         if failure := (await session.call("Page.navigate", url=self._job.url)).get("errorText"):
             raise BrowserError(failure)
         self.has_opened = True
@@ -128,6 +132,11 @@ class PageVisit:
         except (BrowserError, TimeoutError, TypeError):
             self._screenshot = None
         self._has_tried_screenshot = True
+
+
+def _cookie_in(line: str) -> Message:
+    domain, _, path, secure, _, name, *value = line.split("\t")
+    return {"name": name, "value": "".join(value), "domain": domain, "path": path, "secure": secure == "TRUE"}
 
 
 async def _reveal_closed_roots(session: DevToolsSession) -> None:

@@ -14,8 +14,10 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.cache_busters import has_callback, with_callback
+from rorqual.policy.reads import lacks_query_text, unknown_hash
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import host_of, origin_of, resolve
 from rorqual.read.body import MAX_READ_SIZE
@@ -75,6 +77,8 @@ class _Frame:
                 return self._document(
                     url, page if page and origin_of(page.url) == self._origin and not is_foreign else None
                 )
+            if page is None and post and lacks_query_text(RequestSpec(url, "POST", post)):
+                return Response(unknown_hash(url).body, 200, self._headers, "application/json")
             if page is None:
                 return Response(None, 404, self._headers)
             return self._resource(url, page, destination)

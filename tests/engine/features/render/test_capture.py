@@ -67,6 +67,28 @@ def test_a_page_finds_nothing_of_the_last_one_in_its_tab(serve, crawl):
     assert [collection.page(site.origin + path).css_first("#out").text for path in pages] == ["|0|0|0|"] * 5
 
 
+def test_a_page_gets_its_cookies_its_worker_and_a_picture_that_loads(serve, crawl):
+    page = """<p id=out></p><p id=far></p><img src=/photo.png onerror="this.remove()"><script>
+        out.textContent = document.cookie;
+        Object.assign(new Worker("/work.js"), {onmessage: event => far.textContent = event.data}).postMessage(0);
+        const picture = Object.assign(new Image(), {src: "/face" + ".png", onload: () => document.body.append(picture)});
+        new Image().src = "/pixel" + ".gif?id=1"; fetch("/collect?id=1")</script>"""
+    work = Reply(
+        "onmessage = async () => postMessage(await (await fetch('/came')).text())", content_type="text/javascript"
+    )
+    routes = {
+        "/": Reply(status=302, headers={"Location": "/next", "Set-Cookie": "session=1; HttpOnly"}),
+        "/next": Reply(page, headers={"Set-Cookie": "csrftoken=abc"}),
+        "/work.js": work,
+        "/came": text("Came"),
+    }
+    site = serve(routes)
+    stored = crawl(site.url).page(site / "next")
+    assert [each.text for each in stored.css("p")] == ["csrftoken=abc", "Came"]
+    assert len(stored.css("img")) == 2
+    assert set(site.asked) == {*routes, "/photo.png", "/face.png"}
+
+
 def test_a_redirected_module_imports_from_where_it_came(serve, crawl):
     routes = {
         "/latest.js": Reply(status=302, headers={"Location": "/v2/main.js"}),

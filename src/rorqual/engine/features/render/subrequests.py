@@ -17,7 +17,7 @@ from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.login_rules import named_hosts
 from rorqual.policy.parameters import drop_parameters
-from rorqual.policy.reads import lacks_query_text, only_reads
+from rorqual.policy.reads import lacks_query_text, only_reads, unknown_hash
 from rorqual.policy.redirects import spec_after_redirect
 from rorqual.policy.schemes import is_web
 from rorqual.policy.tab_headers import has_held, headers_to_send, variant_of
@@ -28,7 +28,6 @@ from rorqual.store.archive.reader import DamagedRecord
 # They describe the transfer, or would have the browser do something by itself.
 _LEFT_OUT = ("content-encoding", "content-length", "transfer-encoding", "content-disposition", "set-cookie", "refresh")
 _WANTS_TOKEN = (401, 403, 419)
-_UNKNOWN_HASH = b'{"errors":[{"message":"PersistedQueryNotFound","extensions":{"code":"PERSISTED_QUERY_NOT_FOUND"}}]}'
 
 
 @dataclass
@@ -65,7 +64,7 @@ class Subrequests:
         headers = headers_to_send(url, want.request.method, dict(want.request.headers))
         spec = want.request._replace(url=url, headers=headers)
         if not only_reads(spec):
-            return reply(want, _unknown_hash(want) if lacks_query_text(spec) else None)
+            return reply(want, unknown_hash(want.task.url) if lacks_query_text(spec) else None)
         spec = self._held_headers.hidden(spec)
         want.request = spec if spec.method == "GET" else spec._replace(variant=variant_of(spec))
         return self.serve(want)
@@ -177,14 +176,6 @@ class Subrequests:
 def answer_of(head: Head, content: bytes) -> TabResponse:
     headers = {name: value for name, value in head.as_dict().items() if name not in _LEFT_OUT}
     return TabResponse(head.status, headers, content)
-
-
-def _unknown_hash(want: Subrequest) -> TabResponse:
-    return TabResponse(200, {"content-type": "application/json", **_for_page(want)}, _UNKNOWN_HASH)
-
-
-def _for_page(want: Subrequest) -> dict[str, str]:
-    return {"access-control-allow-origin": origin_of(want.task.url), "access-control-allow-credentials": "true"}
 
 
 def _redirect(want: Subrequest, status: int, location: str) -> bool:

@@ -16,6 +16,7 @@ from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.browser.chromium import Chromium
 from rorqual.fetch.browser.interception import TabJob
+from rorqual.fetch.cookie_file import HTTP_ONLY
 from rorqual.model.http import Exchange
 from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.request_spec import RequestSpec
@@ -51,6 +52,7 @@ class HeldPage:
 class Tabs:
     def __init__(self, parts: WorkerParts, program: str) -> None:
         settings = parts.job.settings
+        self._parts = parts
         self._size = settings.tabs
         self._wake = parts.wakeup.set
         self._subrequests = Subrequests(parts)
@@ -100,12 +102,18 @@ class Tabs:
                 yield page
                 continue
             job = TabJob(page.task.address_in_tab, page.response, page.task.host.settings, partial(self._ask, page))
-            future = self._chromium.render(job)
+            future = self._chromium.render(job._replace(cookies=self._cookies_for(page.task.host)))
             future.add_done_callback(lambda _: self._wake())
             self._open[future] = page
 
     def close(self) -> None:
         self._chromium.close()
+
+    def _cookies_for(self, host: Host) -> list[str]:
+        """A script may have to repeat one in a header. But it could write a login's into the page."""
+        if self._parts.redactor:
+            return []
+        return [line for line in self._parts.cookies.jar(host).lines() if not line.startswith(HTTP_ONLY)]
 
     def _ask(self, page: HeldPage, request: RequestSpec) -> Future[TabResponse | None]:
         """On the browser's thread."""

@@ -14,7 +14,7 @@ from rorqual.model.secrets import has_login
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.login_rules import named_hosts
-from rorqual.policy.reads import only_reads
+from rorqual.policy.reads import lacks_query_text, only_reads, unknown_hash
 from rorqual.policy.redirects import spec_after_redirect
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
@@ -96,7 +96,7 @@ class ArchivedAnswers:
         self, opened: OpenPage, spec: RequestSpec, hops: int, is_frame: bool, *, is_damaged: bool = False
     ) -> TabResponse | None:
         if not only_reads(spec):
-            return None
+            return unknown_hash(opened.page.url) if lacks_query_text(spec) else None
         spec = self._gaps.keyed(spec._replace(url=self._cleaned(spec.url)))
         now = self._storage.catalog.database.now()
         owed = OwedRequest(spec, opened.page.url, opened.page.depth or 0, hops, now, is_frame)
