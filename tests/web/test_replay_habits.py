@@ -20,7 +20,7 @@ HABITS = {
     "a count in a header": "return (await fetch('/data?id=1')).headers.get('X-Total-Count') == 2",
     "a chunk under publicPath": "return (await import(['CDN', 'chunk.js'].join('/'))).default == 'chunk'",
     "a chunk by an absolute URL": "return (await import(['SITE', 'chunk.js'].join('/'))).default == 'chunk'",
-    "a guard against frames": "return top === self && window.self == window.top && top.location.pathname == '/'",
+    "a guard against frames": "return top === self && window.parent == window && self == window.top && top.location.pathname == '/'",
     "a persisted query": """const ask = async (more) => (await fetch('/graphql', {method: 'POST', body: JSON.stringify(
             {operationName: 'Shelf', extensions: {persistedQuery: {sha256Hash: 'ab'}}, ...more})})).text();
         return (await ask()).includes('PersistedQueryNotFound') && await ask({query: '{ shelf }'}) == 'two'""",

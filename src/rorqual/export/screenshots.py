@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rorqual.export import safe_folder
+from rorqual.model.vocabulary import Role
 from rorqual.views.pages.losses import Rows, read_each
 from rorqual.views.pages.page import Page
 
@@ -24,7 +25,7 @@ def save_screenshot(folder: Path, url: str, image: bytes) -> Path:
 
 
 def _screenshot_of(page: Page) -> tuple[str, bytes] | None:
-    image = page.screenshot
+    image = page.screenshot if page.role != Role.PROBE else None
     return (page.url, image) if image else None
 
 

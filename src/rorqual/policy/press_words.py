@@ -31,6 +31,7 @@ CHANGES = (
     rf"{action_words.VERBS}|(?:un)?approve|(?:un)?ban|cancel|clear|(?:de)?activate|disable|enable|follow|like|publish"
     r"|purge|reject|reset|revoke|submit|subscribe|suspend|buy|purchase|pay|check ?out|reserve|donate|send|confirm"
     r"|accept|agree|decline|register|join|(?:log|sign) ?(?:in|up|on)|redeem|invite|renew|reboot|restart|shut ?down"
+    r"|leave|(?:un)?star|rsvp|(?:un)?block|(?:un)?mute|mark (?:all|as)|suivre|seguir|segui|folgen|フォロー\w*|关注"
     r"|\w*kaufen|\w*bestellen|löschen|entfernen|senden|speichern|anmelden|abonnieren|hinzufügen|kündigen|acheter"
     r"|commander|supprimer|ajouter|envoyer|s abonner|comprar|eliminar|añadir|agregar|adicionar|enviar|suscribirse"
     r"|acquista|aggiungi|kopen|toevoegen|köp|osta|kup|купить|заказать|добавить|отправить|подписаться|购买|購入|구매"

@@ -42,6 +42,7 @@ class Clickable(NamedTuple):
     is_in_dialog: bool = False
     is_in_menu_bar: bool = False
     is_in_heading: bool = False
+    has_panel: bool = False  # It names one, or one that is hidden or empty comes after it.
     follows_list: bool = False
     is_in_pager: bool = False  # A row of numbers after a list.
 
@@ -115,7 +116,13 @@ def _heads_a_part(control: Clickable, orders: str) -> bool:
 def _marked_part(control: Clickable, names: Sequence[str]) -> Purpose | None:
     if control.attributes.get("role") == "tab" or _is_any(known.TAB, names):
         return Purpose.TAB
-    return Purpose.FOLD if "aria-expanded" in control.attributes or _is_any(known.FOLD, names) else None
+    if _is_any(known.FOLD, names):
+        return Purpose.FOLD
+    if "aria-expanded" not in control.attributes:
+        return None
+    # A button that acts has that attribute too, if it opens a notice.
+    is_fold = control.has_panel or control.is_in_heading or control.is_in_menu_bar or _is_heading(_words(control.text))
+    return Purpose.FOLD if is_fold else Purpose.DOUBTFUL
 
 
 def _is_heading(label: str) -> bool:

@@ -33,6 +33,7 @@ _SUGGESTS_A_CHOICE = re.compile(r"last|recent|view|seen|current|active|select|pr
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]{8,}", re.ASCII)
 _JSON_STRING = re.compile(r'"([\w-]{1,60})"\s{0,20}:\s{0,20}"([^"\s]{8,4000})"', re.ASCII)
 _MOST_JSON_STRINGS = 200
+_NAMES_ACCESS = re.compile(r"(?:access|refresh|id|auth|bearer|session)[_-]?token", re.IGNORECASE)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _PIECE = re.compile(rf"[\w-]{{{_LONG_TOKEN},}}", re.ASCII)
 _WORD = re.compile(r"[a-z]{1,15}\d{0,4}|[A-Z][a-z]{1,14}\d{0,4}|[A-Z]{1,5}\d{0,4}|\d{0,6}")
@@ -107,10 +108,11 @@ def secrets_of_password(password: str, source: str | None = None) -> Iterator[Se
         )
 
 
-def tokens_in_json(text: str) -> Iterator[Secret]:
-    """Those that an API hands out for a password."""
+def tokens_in_json(text: str, *, answers_password: bool) -> Iterator[Secret]:
+    """Those that an API hands out. In any other answer, only an unmistakable name or form tells one from data."""
     for name, value in _JSON_STRING.findall(text)[:_MOST_JSON_STRINGS]:
-        if _NAMES_SECRET.search(name.lower()) or _JWT.fullmatch(value):
+        is_named = _NAMES_SECRET.search(name.lower()) if answers_password else _NAMES_ACCESS.fullmatch(name)
+        if is_named or _JWT.fullmatch(value):
             yield from secret_named(name, value.replace("\\/", "/"), is_guarded=True)
 
 

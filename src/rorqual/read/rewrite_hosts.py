@@ -18,9 +18,10 @@ _TOKEN = re.compile(tokenizer.TOKEN, re.ASCII)
 _ABSOLUTE = re.compile(r"\s*+(?:https?:)?//", re.IGNORECASE)
 _IMPORT = re.compile(r"""(\b(?:from|import\s*+\(?)\s*+["'])((?:https?:/)?/[^"'\\\0- \x7f-\U0010ffff]*+)(?=["'])""")
 # A page that finds itself in a frame may hide, or try to leave it.
+_ABOVE = r"(?:(?:window\.)?top|window\.parent)"
 _TOP = re.compile(
-    r"(?<![\w.$])(?:window\.)?top(?=\.location\b|\s*+[!=]==?\s*+(?:self|window)\b(?!\.(?!self)))"
-    r"|(?P<comparison>(?<![\w.$])(?:window\.self|self|window)\s*+[!=]==?\s*+)(?:window\.)?top\b(?!\.)"
+    rf"(?<![\w.$]){_ABOVE}(?=\.location\b|\s*+[!=]==?\s*+(?:self|window)\b(?!\.(?!self)))"
+    rf"|(?P<comparison>(?<![\w.$])(?:window\.self|self|window)\s*+[!=]==?\s*+){_ABOVE}\b(?!\.)"
 )
 _IN_IMPORT_MAP = re.compile(r'(")((?:https?:)?//[^"\s\\]*+)(?=")')
 _IN_REFRESH = re.compile(r"""(=\s*+["']?)((?:https?:)?//[^"'\s]*+)""")

@@ -211,6 +211,28 @@ def test_a_tab_sees_no_token(serve, crawl):
     assert holders() == []
 
 
+@pytest.mark.slow
+@pytest.mark.feature("render")
+def test_an_app_sends_its_tokens_and_none_is_archived(serve, crawl):
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
+    bearer = f"{TOKEN}9f8a7b6c5d4e3f2a"
+    guard = f"{TOKEN}1b2c3d4e5f6a7b8c"
+    page = """<script type=module>const {access_token} = await (await fetch("/grant")).json();
+        const headers = {Authorization: "Bearer " + access_token, "X-XSRF-Token": document.cookie.split("=")[1]};
+        document.title = await (await fetch("/data", {headers})).text()</script>"""
+
+    def data(request):
+        sent = request.headers["authorization"], request.headers["x-xsrf-token"]
+        return text("Open" if sent == (f"Bearer {bearer}", f"{guard}=") else "Closed")
+
+    grant = Reply(f'{{"access_token": "{bearer}"}}', content_type="application/json")
+    home = Reply(page, headers={"Set-Cookie": f"XSRF-TOKEN={guard}%3D"})
+    site = serve({"/": home, "/grant": grant, "/data": data})
+    assert crawl(site.url, cookies=cookie_file()).page(site.url).title == "Open"
+    assert holders() == SESSION_FILE
+
+
 def test_the_password_of_a_proxy_that_cannot_be_used_is_not_quoted(serve):
     site = serve()
     done = cli("crawl", site.url, "--retries", 0, env={"http_proxy": f"odd://ann:{TOKEN}@{site.host}"}, expect=3)

@@ -55,8 +55,9 @@ class Redactor:
         fields = head.raw.decode("latin-1") if head else ""
         trailers = _trailers(head, exchange.body) if head else ""
         handed_out = list(redaction.secrets_in(fields + trailers, session.credential_fields))
-        if head and WITHHELD.encode() in exchange.request and (head.media_type()[0] or "").endswith("json"):
-            handed_out += redaction.tokens_in_json(body.beginning(head, exchange.body, BLOCK).decode("latin-1"))
+        if head and (head.media_type()[0] or "").endswith("json"):
+            start = body.beginning(head, exchange.body, BLOCK).decode("latin-1")
+            handed_out += redaction.tokens_in_json(start, answers_password=WITHHELD.encode() in exchange.request)
         secrets = session.secrets_for(exchange.url, handed_out)
         if head and head.media_type()[0] in HTML_TYPES and (token_fields := session.token_fields(exchange.url)):
             secrets += _tokens_in(body.beginning(head, exchange.body, _SEARCHED_FOR_FIELDS), token_fields)

@@ -4,6 +4,7 @@
   const MOST_REPEATED = 1_000_000; // Each instance of a component has the same styles, which would crowd out the text.
   const closedRoots = new WeakMap();
   const lostRows = new WeakMap(); // The HTML of the rows that each list has removed from its start.
+  const rowsAfter = new WeakMap(); // And of those that stood after an element.
   const shown = new WeakSet(); // Panels that a press has hidden.
   const inert = document.implementation.createHTMLDocument(""); // A copy made here runs and loads nothing.
   const OPAQUE = new Set(["script", "noscript", "template", "iframe", "noembed", "noframes", "xmp"]);
@@ -96,7 +97,8 @@
     const parts = [];
     const pending = [top]; // Nodes, and HTML that is ready. A page can nest deeper than the call stack.
     const pushChildren = (parent) => {
-      for (const child of [...(view?.children.get(parent) ?? childNodes.call(parent))].reverse()) pending.push(child);
+      for (const child of [...(view?.children.get(parent) ?? childNodes.call(parent))].reverse())
+        pending.push((rowsAfter.get(child) ?? []).join(""), child);
       if (withLostRows || !parent.isConnected) pending.push((lostRows.get(parent) ?? []).join(""));
     };
     while (pending.length) {
@@ -132,9 +134,10 @@
   const rowStyles = styleWriter();
   const writeRow = (row, view) => write(row, view, rowStyles, false); // What it has lost stays where it is.
 
-  function keepRow(list, html) {
-    if (!lostRows.has(list)) lostRows.set(list, []);
-    lostRows.get(list).push(html);
+  function keepRow(list, html, after) {
+    const [rows, place] = after ? [rowsAfter, after] : [lostRows, list];
+    if (!rows.has(place)) rows.set(place, []);
+    rows.get(place).push(html);
   }
 
   const keepShown = (element) => shown.add(element);

@@ -54,6 +54,12 @@
     return Boolean(row) && (followsList(row) || followsList(childrenOf(row).find((each) => each.matches(CONTROL)) ?? row) || Boolean(around(row, "[class*=pag i], [aria-label*=pag i]")));
   }
 
+  function hasPanel(control) {
+    const next = control.nextElementSibling ?? control.parentElement?.nextElementSibling;
+    const isShut = next && !next.matches(`${CONTROL}, script, style, br, hr`) && (!next.checkVisibility() || !next.textContent.trim());
+    return control.matches("[aria-controls], [data-bs-target], [data-target]") || Boolean(isShut);
+  }
+
   function factsOf(element) {
     const attributes = Object.fromEntries([...element.attributes].map(({ name, value }) => [name, value.slice(0, LONGEST_LABEL)]));
     if (element.localName === "summary") attributes["aria-expanded"] = String(Boolean(element.parentElement?.open));
@@ -66,6 +72,7 @@
       is_in_dialog: Boolean(around(element, "dialog, [role=dialog], [role=alertdialog], [role=menu]")),
       is_in_menu_bar: Boolean(around(element, "nav, header, [role=navigation]")),
       is_in_heading: Boolean(around(element, "h1, h2, h3, h4, h5, h6, dt, summary")),
+      has_panel: hasPanel(element),
       follows_list: standsAlone(element) && followsList(element),
       is_in_pager: /^\d+$/.test(textOf(element)) && isInPager(element),
     };
@@ -149,7 +156,10 @@
     }
     if (frozen) return { hasRevealed: false, goesBack: false };
     for (const route of __rorqualPage.routes) if (!before.routes.has(route)) __rorqualPage.routes.delete(route);
-    for (const [row, atoms] of rows) taken.push({ list: before.view.parents.get(row), html: writeRow(row, before.view), atoms });
+    for (const [row, atoms] of rows) {
+      const list = before.view.parents.get(row);
+      taken.push({ row, list, siblings: before.view.children.get(list), html: writeRow(row, before.view), atoms });
+    }
     before.shown.filter(isHidden).forEach(keepShown);
     return { hasRevealed, goesBack: false };
   }
@@ -157,7 +167,11 @@
   // A row that a later press has brought back is not written twice.
   function writeAll() {
     const present = new Set(taken.length ? atomsOf(frozen ?? snapshot()).values() : []);
-    for (const { list, html, atoms } of taken.splice(0)) if (atoms.some(([, atom]) => !present.has(atom))) keepRow(list, html);
+    const rows = new Set(taken.map(({ row }) => row));
+    for (const { row, list, siblings, html, atoms } of taken.splice(0)) {
+      const stays = (node) => node.nodeType === 1 && node.parentNode === list && !rows.has(node);
+      if (atoms.some(([, atom]) => !present.has(atom))) keepRow(list, html, siblings.slice(0, siblings.indexOf(row)).findLast(stays));
+    }
     return write(document.documentElement, frozen);
   }
 

@@ -69,6 +69,10 @@ PAGES = {
         for (const tab of document.querySelectorAll("button")) tab.onmousedown = () =>
             panel.innerHTML = `<p>About ${tab.textContent}</p>`""",
     ),
+    "/panel": page(
+        "<h1>Top</h1><button role=tab>Alpha</button><button role=tab>Beta</button><p id=panel></p><p>End</p>",
+        "panel.innerText = 'About Alpha'; onclick = event => panel.innerText = 'About ' + event.target.textContent",
+    ),
     "/folds": page(
         "<div><button aria-expanded=false>How do I delete my account?</button><p hidden></p></div>"
         "<div><button aria-expanded=false>Tides</button><p hidden></p></div>"
@@ -91,11 +95,11 @@ PAGES = {
     ),
     "/sly": page(
         "<button id=one>Show more</button><button id=two>See all</button><form id=form action=/sent></form>"
-        "<div><ul><li>a<li>b<li>c</ul><button id=three>Zap</button></div>",
+        "<div><ul><li>a<li>b<li>c</ul><button id=three>Zap</button></div><button id=four aria-expanded=false>Zing</button>",
         """fetch("/posts/12/delete");
         one.onclick = () => { fetch("/cart/add?id=3"); fetch("/items", {method: "POST", body: "{}"}); form.submit() };
         two.onclick = () => confirm("Sure?") && fetch("/confirmed");
-        three.onclick = () => { fetch("/zap"); location = "/zapped" }""",
+        three.onclick = four.onclick = () => { fetch("/zap"); location = "/zapped" }""",
     ),
     "/endless": page(
         "<ul id=list></ul><button id=button>More</button>",
@@ -121,6 +125,7 @@ def test_what_reveals_is_pressed_and_kept_and_what_acts_is_not(serve, crawl, sub
         assert shown("/reused", "p") == ["9 of 9"]
     with subtests.test("tabs"):
         assert shown("/tabs", "p") == ["About Alpha", "About Beta", "About Gamma"]
+        assert shown("/panel", "h1, p") == ["Top", "About Alpha", "About Beta", "End"]
     with subtests.test("an accordion that opens one fold at a time"):
         assert all(f"Answer {n}" in collection.page(site / "folds").content.text for n in range(3))
     with subtests.test("a press that leads to another page"):

@@ -10,13 +10,13 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 
+from rorqual.engine.features.render.cookies import readable_cookies
 from rorqual.engine.features.render.evidence import PageKind
 from rorqual.engine.features.render.subrequests import Subrequest, Subrequests, answer_of, reply
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.browser.chromium import Chromium
 from rorqual.fetch.browser.interception import TabJob
-from rorqual.fetch.cookie_file import HTTP_ONLY
 from rorqual.model.http import Exchange
 from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.request_spec import RequestSpec
@@ -102,18 +102,12 @@ class Tabs:
                 yield page
                 continue
             job = TabJob(page.task.address_in_tab, page.response, page.task.host.settings, partial(self._ask, page))
-            future = self._chromium.render(job._replace(cookies=self._cookies_for(page.task.host)))
+            future = self._chromium.render(job._replace(cookies=readable_cookies(self._parts, page.task.host)))
             future.add_done_callback(lambda _: self._wake())
             self._open[future] = page
 
     def close(self) -> None:
         self._chromium.close()
-
-    def _cookies_for(self, host: Host) -> list[str]:
-        """A script may have to repeat one in a header. But it could write a login's into the page."""
-        if self._parts.redactor:
-            return []
-        return [line for line in self._parts.cookies.jar(host).lines() if not line.startswith(HTTP_ONLY)]
 
     def _ask(self, page: HeldPage, request: RequestSpec) -> Future[TabResponse | None]:
         """On the browser's thread."""
