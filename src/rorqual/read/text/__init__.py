@@ -13,8 +13,9 @@ from rorqual.read.text.page import MainContent
 from rorqual.read.text.pdf import pdf_content
 from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
 from rorqual.read.text.protocols import protocol_content
+from rorqual.read.text.sections import Section, sections_of_html, sections_of_markdown
 
-__all__ = ["content_and_markdown", "content_and_pictures", "content_of", "text_as_markdown"]
+__all__ = ["content_and_markdown", "content_and_pictures", "content_of", "sections_of", "text_as_markdown"]
 
 
 def content_of(document: Document) -> Content | None:
@@ -47,6 +48,14 @@ def content_and_markdown(document: Document, select: str | None = None) -> tuple
         return None
     is_file = is_plain(document) and not is_pdf(document) and not has_own_form(document.url)
     return content, plain_markdown(document) if is_file else text_as_markdown(content.text)
+
+
+def sections_of(document: Document, address: str, select: str | None = None) -> list[Section]:
+    """`address` is the document's URL, with its hash route if it has one."""
+    if page := _as_html(document):
+        return sections_of_html(MainContent(page, select), address)
+    found = content_and_markdown(document)
+    return sections_of_markdown(found[1], address) if found else []
 
 
 def _as_html(document: Document) -> Document | None:

@@ -30,11 +30,16 @@ _NO_LANGUAGE = ("default", "none", "text", "plaintext")
 
 
 def markdown_of_html(tree: Tree, parts: Iterable[LexborNode]) -> str:
+    return "\n\n".join(blocks_of_html(tree, parts)[0])
+
+
+def blocks_of_html(tree: Tree, parts: Iterable[LexborNode]) -> tuple[list[str], dict[int, LexborNode]]:
+    """With the elements of those blocks that are headings, by their index."""
     writer = _Writer(_Links(tree))
     for part in parts:
         writer.element(part, Style(), 0)
         writer.end_paragraph()
-    return "\n\n".join(writer.blocks)
+    return writer.blocks, writer.headings
 
 
 def text_as_markdown(text: str) -> str:
@@ -71,6 +76,7 @@ class _Writer:
 
     def __init__(self, links: _Links, indents: int = 0, *, is_flat: bool = False) -> None:
         self.blocks: list[str] = []
+        self.headings: dict[int, LexborNode] = {}
         self._runs: list[Run] = []
         self._links = links
         self._indents = indents
@@ -130,6 +136,7 @@ class _Writer:
             self._children(node, style, depth)
         elif tag in HEADINGS:
             if text := self._flat(node, style._replace(strong=False), depth, " "):
+                self.headings[len(self.blocks)] = node
                 self.blocks.append("#" * int(tag[1]) + re.sub(" (#+)$", r" \\\1", f" {text}"))
         elif tag == "hr":
             self.blocks.append("***")

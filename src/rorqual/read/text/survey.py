@@ -70,7 +70,7 @@ class Survey:
                 if href := attributes.get("href"):
                     self.anchors.append((node, href))
                     if "#" in href and _is_beside_the_text(node, href):
-                        not_text.append(node)
+                        not_text.append(node.first_child or node)  # The link may hold its heading's id.
                 continue
             if tag in _PLAIN_BLOCKS:
                 node.insert_before(b"\0")
