@@ -20,7 +20,7 @@ class Document(NamedTuple):
     role: Role = Role.PAGE
     settings: Settings = Settings()
     context: str | None = None  # The JSON-LD context that a Link header names.
-    pdf_links: tuple[str, ...] | None = None  # Those of a PDF file, as written. Another process has read them.
+    file_links: tuple[str, ...] | None = None  # A PDF's or an office document's, which another process has read.
     is_rendered: bool = False  # The body is a tab's DOM.
 
     def linker(self, encoding: str = "UTF-8", base: str | None = None) -> Linker:

@@ -26,7 +26,6 @@ _HTML_START = re.compile(
     re.IGNORECASE,
 )
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff|\0<")
-_PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d")
 _LISTING = re.compile(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]")
 
 
@@ -40,12 +39,6 @@ def is_html(document: Document) -> bool:
     if document.media_type in _UNKNOWN_TYPES:
         return bool(_HTML_START.match(document.body, 0, 1445))
     return document.media_type in HTML_TYPES
-
-
-def is_pdf(document: Document) -> bool:
-    """Whatever its label says. Only if that says PDF may something come before the file's mark."""
-    is_labelled = (document.media_type or "").endswith("pdf")
-    return bool(_PDF_START.match(document.body, 0, 1024)) or (is_labelled and b"%PDF-" in document.body[:1024])
 
 
 def text_of(document: Document) -> str:
@@ -80,8 +73,8 @@ def read_response(head: Head, document: Document, readers: Sequence[Reader] = ()
 def read_body(document: Document) -> Reading:
     if document.body.startswith(body.GZIP_MAGIC):
         return _read_compressed(document)
-    if document.pdf_links is not None:
-        return _reading_of(map(Reference, document.pdf_links), document, None)
+    if document.file_links is not None:
+        return _reading_of(map(Reference, document.file_links), document, None)
     if is_html(document):
         # Scripts that write sitemaps and feeds often leave the server's default type in place.
         listing = read_xml(document) if _LISTING.search(document.body, 0, 600) else None

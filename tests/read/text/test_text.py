@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks import layouts
 from benchmarks.markdown_cases import BASE, CASES, rendered, tidy
-from rorqual.read import pdf
 from rorqual.read.document import Document
+from rorqual.read.files import reader
 from rorqual.read.text import content_and_markdown, content_of, text_as_markdown
 from tests.support.pdf import pdf_of
 
@@ -161,10 +161,10 @@ def test_a_bad_pdf_costs_only_itself(monkeypatch):
     for body in (b"%PDF-1.4\nnothing", pdf_of("Cut")[:60], pdf_of("Secret", trailer=lock)):
         assert content_of(document(body, "application/pdf")) is None
     with monkeypatch.context() as patch:
-        patch.setattr(pdf, "MAX_SECONDS", 0.2)
+        patch.setattr(reader, "MAX_SECONDS", 0.2)
         slow = content_of(document(pdf_of("First", b"BT/F 9 Tf(a)Tj ET " * 3_000_000, "Last")))
         assert slow is None or slow.text in ("", "First")
-    monkeypatch.setattr(pdf, "MAX_PAGES", 2)
+    monkeypatch.setattr(reader, "MAX_PAGES", 2)
     assert content_of(document(pdf_of("a", "b", "c"))).text == "a\nb"
 
 

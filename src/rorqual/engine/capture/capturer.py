@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rorqual.engine.capture.decoding import Decoded, Fetched, decode
+from rorqual.engine.capture.file_links import needs_file_reader, with_file_links
 from rorqual.engine.capture.guard import ReadGuard
-from rorqual.engine.capture.pdf_links import needs_pdfium, with_pdf_links
 from rorqual.engine.capture.reading import UNARCHIVED, Archived, Captured, ExtraReader, KeepLinks, Readers
 from rorqual.model.records import Logged
 from rorqual.read.document import Reader
@@ -20,7 +20,7 @@ class Capturer:
     def capture(self, fetched: Fetched, known: Logged | None = None) -> Captured:
         """`known` is the URL's last good capture. A worker takes the two halves apart, and archives in between."""
         decoded = self.decode(fetched, known)
-        return self.read(with_pdf_links(decoded) if needs_pdfium(decoded) else decoded, UNARCHIVED)
+        return self.read(with_file_links(decoded) if needs_file_reader(decoded) else decoded, UNARCHIVED)
 
     def decode(self, fetched: Fetched, known: Logged | None) -> Decoded:
         head = fetched.exchange.head

@@ -54,11 +54,11 @@ class Worker:
             if self._committer.is_due(self._now(), is_idle=is_idle, is_behind=is_behind, free_until=free_until):
                 self._commit()
             now = self._now()
-            must_wait = self._committer.is_paused or self._pipeline.pdfs.is_full
+            must_wait = self._committer.is_paused or self._pipeline.files.is_full
             next_request = math.inf if must_wait else self._scheduler.start_requests(now)
             has_received = self._receive(self._timeout(next_request - now))
             self._pipeline.poll()
-            self._pipeline.take_pdfs()
+            self._pipeline.take_files()
             is_idle = not has_received and (len(self._client) == 0 or self._now() - now >= _TICK)
         self._leave()
 
@@ -98,11 +98,11 @@ class Worker:
 
     def _leave(self) -> None:
         began = time.monotonic()
-        while len(self._client) > 0 or self._pipeline.pdfs:
+        while len(self._client) > 0 or self._pipeline.files:
             if time.monotonic() - began > (_GRACE_FOR_POSTS if self._scheduler.unsafe.are_under_way() else _GRACE):
                 break
             self._receive(_TICK)
-            self._pipeline.take_pdfs()
+            self._pipeline.take_files()
         self._scheduler.unsafe.before_leaving(self._client.not_yet_sent())
         for task in self._client.abort():
             task.host.clock.finish(self._now(), 0.0)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from rorqual.engine.capture.capturer import Capturer
 from rorqual.engine.capture.decoding import Decoded, Fetched
-from rorqual.engine.capture.pdf_links import needs_pdfium
+from rorqual.engine.capture.file_links import needs_file_reader
 from rorqual.engine.capture.reading import Archived, Captured, ExtraReader
 from rorqual.engine.worker.archiver import Archiver
+from rorqual.engine.worker.file_queue import FileQueue
 from rorqual.engine.worker.hooks import Answer, Hooks
 from rorqual.engine.worker.hosts.host import Check, Task
 from rorqual.engine.worker.outcomes import Outcomes
 from rorqual.engine.worker.parts import WorkerParts
-from rorqual.engine.worker.pdf_queue import PdfQueue
 from rorqual.engine.worker.resuming import Resumer
 from rorqual.engine.worker.unsafe import with_doubt
 from rorqual.model.http import BLOCK, Exchange
@@ -41,7 +41,7 @@ class Pipeline:
         self._outcomes = Outcomes(parts)
         self._judge = self._judge_watched if job.rules else self._outcomes.judge
         self._uncommitted_doms: dict[str, bytes] = {}  # By key. They cannot be read back from the archive yet.
-        self.pdfs = PdfQueue()
+        self.files = FileQueue()
 
     def take(self, finished: list[tuple[Task, Exchange]], now: float) -> None:
         answers = []
@@ -72,9 +72,9 @@ class Pipeline:
                 if self._is_still_ours(answer.task):
                     self._take_back(answer, ())
 
-    def take_pdfs(self) -> None:
-        """Go on with the PDF files whose links have been read."""
-        for task, decoded in self.pdfs.finished():
+    def take_files(self) -> None:
+        """Go on with the files whose links have been read."""
+        for task, decoded in self.files.finished():
             if self._is_still_ours(task):
                 self._read_and_judge([(task, decoded, self._archiver.archive(decoded))], self._parts.lease.now())
 
@@ -137,8 +137,8 @@ class Pipeline:
                 continue
             if rendering and rendering.dom:
                 self._uncommitted_doms[key or task.url] = rendering.dom
-            if needs_pdfium(decoded):
-                self.pdfs.add(task, decoded)
+            if needs_file_reader(decoded):
+                self.files.add(task, decoded)
                 continue
             group.append((task, decoded, self._archiver.archive(decoded)))
             size += len(decoded.document.body) if decoded.document else 0

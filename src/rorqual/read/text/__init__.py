@@ -1,14 +1,18 @@
-"""A document's main text, and the same as Markdown: of HTML, PDF, plain text, listings and news articles.
+"""A document's main text, and the same as Markdown: of HTML, PDF, office documents, plain text, listings and news.
 
-This is too slow for the crawl's loop, so it is for views. Of the other packages of `read`, it imports `html` and
-`protocols`.
+This is too slow for the crawl's loop, so it is for views. Of the other packages of `read`, it imports `files`,
+`html` and `protocols`.
 """
+
+import re
 
 from rorqual.model.records import Content
 from rorqual.read.document import Document
+from rorqual.read.files.kinds import is_office, is_pdf
 from rorqual.read.protocols import has_own_form
-from rorqual.read.response import is_html, is_pdf
+from rorqual.read.response import is_html
 from rorqual.read.text.markdown import markdown_of_html, text_as_markdown
+from rorqual.read.text.office import office_content, office_content_and_markdown
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.pdf import pdf_content
 from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
@@ -17,6 +21,8 @@ from rorqual.read.text.sections import Section, sections_of_html, sections_of_ma
 
 __all__ = ["content_and_markdown", "content_and_pictures", "content_of", "sections_of", "text_as_markdown"]
 
+_FILE_LABEL = re.compile(r"pdf$|msword|ms-excel|ms-powerpoint|officedocument|opendocument|epub")
+
 
 def content_of(document: Document) -> Content | None:
     """None for a document that is not made of words, or cannot be read."""
@@ -24,6 +30,8 @@ def content_of(document: Document) -> Content | None:
         return protocol_content(document)
     if is_pdf(document):
         return pdf_content(document)
+    if is_office(document):
+        return office_content(document)
     if page := _as_html(document):
         return MainContent(page).content()
     return plain_content(document) if is_plain(document) else None
@@ -43,6 +51,8 @@ def content_and_markdown(document: Document, select: str | None = None) -> tuple
         main = MainContent(page, select)
         markdown = markdown_of_html(main.tree, main.parts)
         return (main.content(), markdown) if main.parts else None
+    if is_office(document):
+        return office_content_and_markdown(document)
     content = content_of(document)
     if content is None:
         return None
@@ -61,11 +71,11 @@ def sections_of(document: Document, address: str, select: str | None = None) -> 
 def _as_html(document: Document) -> Document | None:
     """The document with its true type, if that is HTML. A login page may answer for a PDF, under the PDF's label."""
     kind = document.media_type or ""
-    if is_pdf(document) or has_own_form(document.url):
+    if is_pdf(document) or is_office(document) or has_own_form(document.url):
         return None
     if is_html(document):
         return document
     if kind in ("application/xml", "text/xml") and b"<html" in document.body[:1024]:
         return document._replace(media_type="application/xhtml+xml")
     unlabelled = document._replace(media_type=None)
-    return unlabelled if (kind in UNLABELLED or kind.endswith("pdf")) and is_html(unlabelled) else None
+    return unlabelled if (kind in UNLABELLED or _FILE_LABEL.search(kind)) and is_html(unlabelled) else None

@@ -19,10 +19,10 @@ from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of, name_of, resolve, without_fragment
 from rorqual.read import javascript
+from rorqual.read.files.kinds import is_office, is_pdf
+from rorqual.read.files.reader import read_file
 from rorqual.read.html import tokenizer
 from rorqual.read.html.elements import PREVIEWS
-from rorqual.read.pdf import pdfium
-from rorqual.read.response import is_pdf
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
 from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, is_alias_of_folder, looks_of
@@ -121,8 +121,8 @@ def read_page(page: Page, entry: Entry, scope: Scope, cleaned: Cleaner) -> tuple
         elif page.warc and is_sound and libraries.is_script(page.url, page.content_type):
             script = beginning_of(page, libraries.MAX_SCRIPT_SIZE)
             faults = {"outdated-library": libraries.outdated(page.url, script) or ""}
-        elif page.warc and has_links and contents.links and not page.encoding and is_pdf(page.document):
-            contents.places = _places_in_pdf(page, scope.settings.for_host(host_of(page.url)), cleaned)
+        elif page.warc and has_links and contents.links and not page.encoding and _is_file(page):
+            contents.places = _places_in_file(page, scope.settings.for_host(host_of(page.url)), cleaned)
     if is_indexable:
         faults["missing-title"] = "" if page.title else "no title, or an empty one"
         faults["missing-description"] = "" if page.description or page.source else "no description, or an empty one"
@@ -216,10 +216,14 @@ def _remapped(page: Page) -> Iterator[str]:
                 yield from filter(javascript.is_url, dict(javascript.import_map(content)))
 
 
-def _places_in_pdf(page: Page, settings: Settings, cleaned: Cleaner) -> set[tuple[str, str]]:
+def _is_file(page: Page) -> bool:
+    return is_pdf(page.document) or is_office(page.document)
+
+
+def _places_in_file(page: Page, settings: Settings, cleaned: Cleaner) -> set[tuple[str, str]]:
     """Stored links have no fragments, so the file is read again."""
     places = set()
-    for reference in pdfium.ask(page.document.body, "links", settings.max_links).parts:
+    for reference in read_file(page.document, "links", settings.max_links).parts:
         if (fragment := fragment_of(reference)) and (url := resolve(reference, page.url)):
             places.add((cleaned(url), fragment))
     return places

@@ -1,4 +1,4 @@
-"""PDF files that wait for their links. A thread waits for PDFium, so that the loop need not.
+"""PDF files and office documents that wait for their links. A thread waits for the reader, so that the loop need not.
 
 Meanwhile a file is not archived and its URL stays queued, so a kill loses nothing.
 """
@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rorqual.engine.capture.decoding import Decoded
-from rorqual.engine.capture.pdf_links import with_pdf_links
+from rorqual.engine.capture.file_links import with_file_links
 from rorqual.engine.worker.hosts.host import Task
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _MOST_FILES = 64  # Each may hold a file open.
 _MOST_BYTES = 100_000_000
 
 
-class PdfQueue:
+class FileQueue:
     def __init__(self) -> None:
         self._waiting: deque[tuple[Task, int, Future[Decoded]]] = deque()
         self._size = 0
@@ -34,7 +34,7 @@ class PdfQueue:
     def add(self, task: Task, decoded: Decoded) -> None:
         size = decoded.capture.size or 0
         self._size += size
-        self._waiting.append((task, size, self._thread.submit(with_pdf_links, decoded)))
+        self._waiting.append((task, size, self._thread.submit(with_file_links, decoded)))
 
     def finished(self) -> Iterator[tuple[Task, Decoded]]:
         while self._waiting and self._waiting[0][2].done():

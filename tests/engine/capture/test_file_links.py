@@ -2,11 +2,11 @@ from pathlib import Path
 
 import rorqual
 from rorqual.engine.capture.decoding import Decoded
-from rorqual.engine.capture.pdf_links import with_pdf_links
+from rorqual.engine.capture.file_links import with_file_links
 from rorqual.lab import Reply
 from rorqual.model.records import Capture
-from rorqual.read import pdf
 from rorqual.read.document import Document
+from rorqual.read.files import reader
 from tests.helpers import links, outcomes, warc_files
 from tests.support.pdf import pdf_of
 
@@ -51,10 +51,10 @@ def test_more_pdfs_than_may_wait_are_all_read(serve, crawl):
 def test_a_pdf_that_hangs_costs_only_its_own_links(monkeypatch):
     def read(*pages):
         document = Document("http://site.test/a.pdf", pdf_of(*pages, actions=["/S/URI/URI(b)"]))
-        decoded = with_pdf_links(Decoded(None, Capture(document.url, "page", 0, "fetched"), document=document))
-        return decoded.capture.outcome, decoded.document.pdf_links
+        decoded = with_file_links(Decoded(None, Capture(document.url, "page", 0, "fetched"), document=document))
+        return decoded.capture.outcome, decoded.document.file_links
 
     with monkeypatch.context() as patch:
-        patch.setattr(pdf, "MAX_SECONDS", 0.05)
+        patch.setattr(reader, "MAX_SECONDS", 0.05)
         assert read(b"BT/F 9 Tf(a)Tj ET " * 3_000_000) == ("reader-error", ())
     assert read("Quick") == ("fetched", ("b",))
