@@ -5,6 +5,7 @@ from rorqual.api.checking import check as check
 from rorqual.api.collection import Collection as Collection
 from rorqual.api.crawling import crawl as crawl
 from rorqual.api.crawling import crawl_async as crawl_async
+from rorqual.api.getting import get as get
 from rorqual.api.importing import import_archives as import_archives
 from rorqual.api.importing import rebuild_catalog as rebuild_catalog
 from rorqual.api.pulling import drop_source as drop_source
@@ -15,6 +16,8 @@ from rorqual.api.working import work as work
 from rorqual.discovery import Discovery as Discovery
 from rorqual.discovery import Site as Site
 from rorqual.discovery import discover as discover
+from rorqual.export.chunks.pages import Chunk as Chunk
+from rorqual.export.llms import LlmsExport as LlmsExport
 from rorqual.export.markdown.pages import MarkdownExport as MarkdownExport
 from rorqual.export.mirror import MirrorExport as MirrorExport
 from rorqual.export.tables.collected import RowExport as RowExport
@@ -27,6 +30,7 @@ from rorqual.jobs.crawl.results import Progress as Progress
 from rorqual.jobs.crawl.results import Result as Result
 from rorqual.jobs.crawl.results import Shift as Shift
 from rorqual.jobs.federation.pulled import Pulled as Pulled
+from rorqual.jobs.getting.page_text import PageText as PageText
 from rorqual.jobs.importing.archives import Imported as Imported
 from rorqual.jobs.maintenance.copy import Copied as Copied
 from rorqual.jobs.maintenance.forget import Removal as Removal

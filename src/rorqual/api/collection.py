@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from rorqual.api.selection import Moment, Select, instant, moment, selection_of
 from rorqual.api.upkeep import CollectionUpkeep
+from rorqual.export.chunks import MAX_CHARS
 from rorqual.export.markdown.pages import MarkdownExport, export_markdown
 from rorqual.export.mirror import MirrorExport, export_mirror
 from rorqual.export.soif import soif_objects
@@ -53,6 +54,8 @@ from rorqual.views.reports.visits import PageHistory, page_history
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
+    from rorqual.export.chunks.pages import Chunk
+    from rorqual.export.llms import LlmsExport
     from rorqual.views.indexes.rdf.query_process import Answer
     from rorqual.views.indexes.rdf.store import RdfStore, Serialised
     from rorqual.views.indexes.search.view import SearchView
@@ -313,6 +316,22 @@ class Collection(CollectionUpkeep):
     ) -> MarkdownExport:
         """A file for each page. `select` is CSS for the content; `prune` removes the files of pages that are gone."""
         return export_markdown(self._source, Path(folder).expanduser(), selection_of(pages), select=select, prune=prune)
+
+    def chunks(
+        self, *, max_chars: int = MAX_CHARS, select: str | None = None, **pages: Unpack[Select]
+    ) -> "Rows[Chunk]":
+        """The pages' Markdown, cut at headings. With `since`, the chunks to add and to delete after that cursor."""
+        from rorqual.export.chunks.changes import chunk_rows  # noqa: PLC0415
+
+        return chunk_rows(self._source, selection_of(pages), max_chars, select)
+
+    def export_llms(
+        self, folder: str | os.PathLike[str], *, select: str | None = None, **pages: Unpack[Select]
+    ) -> "LlmsExport":
+        """Write llms.txt, which lists the selected pages, and llms-full.txt, which has their Markdown."""
+        from rorqual.export.llms import export_llms  # noqa: PLC0415
+
+        return export_llms(self._source, Path(folder).expanduser(), selection_of(pages), select)
 
     def status(self) -> Status:
         """Where the crawl stands, with its counts."""

@@ -21,6 +21,7 @@ from rorqual.model.version import VERSION
 
 COMMANDS = {
     "crawl": "start, extend or resume a crawl",
+    "get": "print one page or file as Markdown",
     "discover": "find the sites behind a list of domains or a DNS zone",
     "recrawl": "visit again the pages that are due",
     "import": "add WARC, ARC, WACZ and SOIF files, or rebuild a lost catalog",
@@ -91,7 +92,7 @@ def run(arguments: list[str]) -> int:
 
 def _head_start(command: str) -> contextlib.AbstractContextManager[None]:
     """Imports are most of a short crawl, so its first worker loads while this process does."""
-    if command not in ("crawl", "recrawl"):
+    if command not in ("crawl", "recrawl", "get"):
         return contextlib.nullcontext()
     from rorqual.process.child import start_early  # noqa: PLC0415
 

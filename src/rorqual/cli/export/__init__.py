@@ -1,4 +1,4 @@
-"""Write out pages, Markdown, links, RDF, the items of a callback, or scraped records. It works while a crawl runs."""
+"""Write out pages, Markdown, chunks, llms.txt, links, RDF, items or scraped records. It works while a crawl runs."""
 
 # The docstring is the command's --help. Each kind of export has a file here, for its flags and messages, and a line in
 # `_KINDS`. The formats themselves are in `rorqual.export`.
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.export import copies, markdown, rdf, rows, screenshots, soif
+from rorqual.cli.export import chunks, copies, llms, markdown, rdf, rows, screenshots, soif
 from rorqual.export.tables.row_file import FORMATS
 from rorqual.model.errors import UsageError
 from rorqual.model.options import flag_name
@@ -25,6 +25,8 @@ EXAMPLES = """\
   rorqual export pages --outcome timeout
   rorqual export pages --ok --text
   rorqual export markdown -o docs --select main --prune
+  rorqual export chunks --max-chars 1000 --since 0
+  rorqual export llms -o public
   rorqual export links --text
   rorqual export warc --site example.org -o site.warc.gz
   rorqual export wacz -o site.wacz
@@ -34,12 +36,13 @@ EXAMPLES = """\
 _FILTERS = ("ok", "outcome", "status", "role", "run", "site", "shard", "since", "at", "change")
 _ONLY_FOR = {
     "text": ("pages", "links"),
-    "select": ("markdown", "pages"),
+    "select": ("markdown", "chunks", "llms", "pages"),
+    "max_chars": ("chunks",),
     "prune": ("markdown",),
     **dict.fromkeys(("source_graphs", "provenance", "report", "to"), ("rdf",)),
 }
 _FORMATS: dict[str, Sequence[str]] = {
-    **dict.fromkeys(("pages", "links", "items", "failures", "records"), tuple(FORMATS)),
+    **dict.fromkeys(("pages", "chunks", "links", "items", "failures", "records"), tuple(FORMATS)),
     "rdf": tuple(rdf.FORMATS),
     "soif": (),
 }
@@ -49,7 +52,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=_KINDS)
     common.add_collection(parser)
     parser.add_argument(
-        "-o", "--output", metavar="FILE", help="write here, not to standard output; for markdown or mirror, a folder"
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="write here, not to standard output; for markdown, llms or mirror, a folder",
     )
     parser.add_argument(
         "--format",
@@ -61,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--text", action="store_true", help="add a page's main text and Markdown, or a link's text")
     common.add_marks(parser)
     markdown.add_arguments(parser)
+    chunks.add_arguments(parser)
     rdf.add_arguments(parser)
     group = parser.add_argument_group("which pages, or whose links")
     group.add_argument("--ok", action="store_true", help="whole pages, as with status 200")
@@ -118,6 +125,8 @@ def _cursor(text: str) -> int:
 _KINDS: dict[str, Callable[[argparse.Namespace, Path | None, dict[str, Any]], int]] = {
     "pages": rows.run,
     "markdown": markdown.run,
+    "chunks": chunks.run,
+    "llms": llms.run,
     **dict.fromkeys(("links", "items", "failures", "records"), rows.run),
     "rdf": rdf.run,
     **dict.fromkeys(copies.KINDS, copies.run),

@@ -1,6 +1,5 @@
 """Which pages get a Markdown file, and which files are pruned."""
 
-import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,11 +33,9 @@ def export_markdown(
     refuse_own(root)
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is a file; name a folder for the Markdown files.")
-    if not (selection.status or selection.outcome or selection.role):
-        selection = dataclasses.replace(selection, ok=True)
     try:
         root.mkdir(parents=True, exist_ok=True)
-        export = _Export(source, MarkdownFolder(root), selection)
+        export = _Export(source, MarkdownFolder(root), selection.for_text())
         export.write(select)
         if prune:
             export.prune(select)

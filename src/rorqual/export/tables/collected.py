@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rorqual.export.rows import Row
 from rorqual.export.tables.columns import Columns, Scalar, columns_of
@@ -13,6 +13,9 @@ from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, PageRow
 from rorqual.views.pages.selection import LinkRow
 from rorqual.views.pages.text import TEXT_FIELDS, check_selector, row_with_text
+
+if TYPE_CHECKING:
+    from rorqual.export.chunks.pages import Chunk
 
 
 class RowExport(NamedTuple):
@@ -37,6 +40,11 @@ def export_links(links: Rows[LinkRow], to: RowFile, *, text: bool) -> RowExport:
         del columns["text"]
     count = _write((dict(zip(columns, link, strict=False)) for link in links), columns, to)
     return RowExport(count, links.damaged)
+
+
+def export_chunks(chunks: "Rows[Chunk]", to: RowFile) -> RowExport:
+    count = _write(({**chunk._asdict(), "headings": list(chunk.headings)} for chunk in chunks), None, to)
+    return RowExport(count, chunks.damaged)
 
 
 def export_dicts(rows: Iterator[Row], to: RowFile) -> RowExport:

@@ -63,7 +63,7 @@ def about_seeds(crawl: StoredCrawl, seeds: Sequence[str]) -> list[str]:
         if len(ends) < _SHOWN:
             ends.append((seed, end))
     return [
-        f"No page came from {seed.url}{f', which leads to {end.url}' if end is not seed else ''}: {_fate(end)}."
+        f"No page came from {seed.url}{f', which leads to {end.url}' if end is not seed else ''}: {fate(end)}."
         for seed, end in ends
     ]
 
@@ -158,7 +158,7 @@ def about_callbacks(catalog: Catalog, last_capture: int, *, is_idle: bool) -> li
     """`last_capture` is the one before this call."""
     notes = []
     if failed := failed_follows_after(catalog, last_capture):
-        example = f"{address_of(failed[0].url)}: {_fate(failed[0])}"
+        example = f"{address_of(failed[0].url)}: {fate(failed[0])}"
         notes.append(f"{plural(len(failed), 'request')} of callbacks got no page, such as {printable(example)}.")
     if is_idle and any(each.capture.role in DOCUMENTS for each in catalog.captures.answers_after(0)):
         notes.append(
@@ -185,7 +185,7 @@ def _keeps_its_links(crawl: StoredCrawl, entry: Entry) -> bool:
     return reason_not_to_follow(entry, logged.capture, settings) == Verdict("nofollow")
 
 
-def _fate(entry: Entry) -> str:
+def fate(entry: Entry) -> str:
     if entry.outcome == "fetched":
         return f"the server answered with status {entry.status}"
     return f"{entry.outcome}, {MEANINGS[entry.outcome]}" + (f" ({entry.detail})" if entry.detail else "")

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
@@ -36,6 +36,10 @@ class Selection:
         """Whoever asks for an outcome or a status is counting attempts."""
         shows_failures = bool(self.outcome or (self.status and self.status != 200))
         return Viewpoint(math.inf if self.at is None else self.at, self.run, shows_failures)
+
+    def for_text(self) -> "Selection":
+        """An export of text takes only whole pages, unless others are asked for."""
+        return self if self.status or self.outcome or self.role else replace(self, ok=True)
 
     def takes(self, page: Page) -> bool:
         if self.ok and not (page.role == Role.PAGE and page.has_content and page.outcome in WHOLE):

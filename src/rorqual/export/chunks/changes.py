@@ -1,0 +1,116 @@
+"""A collection's chunks: all of them, or what to add and delete since a cursor.
+
+Nothing is kept between exports. The chunks that a page had at the cursor are made again from the archive.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+
+from rorqual.export.chunks.pages import Chunk, chunks_of
+from rorqual.model.errors import UsageError
+from rorqual.model.records import Entry
+from rorqual.model.request_key import address_of, is_custom
+from rorqual.policy.history import is_same
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views.pages.history import History, history_of
+from rorqual.views.pages.losses import Losses, Rows
+from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.selection import Selection, select_pages
+from rorqual.views.pages.text import check_selector
+
+
+def chunk_rows(source: Source, selection: Selection, max_chars: int, select: str | None) -> Rows[Chunk]:
+    if not isinstance(max_chars, int) or max_chars < 1:
+        raise UsageError(f"--max-chars is a whole number from 1 up, such as 2000, not {max_chars!r}.")
+    check_selector(select)
+    export = _Chunker(source, selection.for_text(), max_chars, select)
+    return Rows(export.everything() if selection.since is None else export.since(selection.since), export.losses)
+
+
+class _Chunker:
+    """Every row's cursor is the log's end at the start. What a running crawl adds is left for the next export."""
+
+    def __init__(self, source: Source, selection: Selection, max_chars: int, select: str | None) -> None:
+        self._source = source
+        self._selection = dataclasses.replace(selection, since=None)
+        self._max_chars = max_chars
+        self._select = select
+        self._end = source.catalog.captures.last_id()
+        self.losses = Losses()
+        if (selection.since or 0) > self._end:
+            raise UsageError(f"This collection has no cursor {selection.since}; start again with --since 0.")
+
+    def everything(self) -> Iterator[Chunk]:
+        for page in select_pages(self._source, self._selection):
+            is_late = (page.cursor or 0) > self._end
+            with self.losses.noting(page.url):
+                if not (page.view_of or page.is_custom):
+                    yield from self._changes(page.url, 0, False) if is_late else self._chunks(page)
+
+    def since(self, cursor: int) -> Iterator[Chunk]:
+        was_removed: dict[str, bool] = {}
+        for logged in self._source.catalog.captures.after(cursor, until=self._end):
+            capture = logged.capture
+            if not is_custom(capture.url):
+                is_tombstone = cursor > 0 and capture.outcome == "forgotten" and capture.warc is None
+                was_removed[capture.url] = is_tombstone or was_removed.get(capture.url, False)
+        for key, is_reset in was_removed.items():
+            with self.losses.noting(address_of(key)):
+                yield from self._changes(key, cursor, is_reset)
+
+    def _changes(self, key: str, cursor: int, is_reset: bool) -> Iterator[Chunk]:
+        catalog = self._source.catalog
+        entry = catalog.urls.get(key)
+        is_enough = self._selection.viewpoint.is_enough
+        history = history_of(catalog, entry, lambda so_far: is_enough(_up_to(cursor, so_far)))
+        now = self._page(entry, _up_to(self._end, history))
+        then = self._page(entry, _up_to(cursor, history))
+        if now and now.view_of:
+            now = None
+        if now and then and not is_reset and _is_unchanged(now, then):
+            return
+        new = self._chunks(now) if now else []
+        old = None if is_reset else self._earlier_chunks(then)
+        if old is None:
+            yield self._deletion(None, address_of(key), address_of(key))
+        kept = {chunk.id for chunk in new}
+        yield from (self._deletion(each.id, each.url, each.page) for each in old or () if each.id not in kept)
+        known = set(old or ())
+        yield from (chunk for chunk in new if chunk not in known)
+
+    def _page(self, entry: Entry | None, history: History) -> Page | None:
+        version = self._selection.viewpoint.version(history)
+        page = self._source.page(entry, *version) if version else None
+        return (
+            page if page and self._selection.outcome in (None, page.outcome) and self._selection.takes(page) else None
+        )
+
+    def _earlier_chunks(self, page: Page | None) -> list[Chunk] | None:
+        """None if its text can no longer be had. Of a pulled page, only the newest is kept."""
+        if page is None:
+            return []
+        try:
+            return None if page.source else self._chunks(page)
+        except DamagedRecord:
+            return None
+
+    def _chunks(self, page: Page) -> list[Chunk]:
+        return chunks_of(page, self._max_chars, self._select, self._end)
+
+    def _deletion(self, name: str | None, url: str, page: str) -> Chunk:
+        return Chunk(name, url, None, (), None, page, "delete", self._end)
+
+
+def _up_to(cursor: int, history: History) -> History:
+    return [each for each in history if each.id <= cursor]
+
+
+def _is_unchanged(now: Page, then: Page) -> bool:
+    """The same response may be drawn differently by its scripts."""
+    assert now.capture
+    assert then.capture
+    is_alike = is_same(now.capture, then.capture) and (now.content_type, now.encoding) == (
+        then.content_type,
+        then.encoding,
+    )
+    return now.cursor == then.cursor or (is_alike and not (now.rendered or then.rendered))
