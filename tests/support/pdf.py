@@ -6,7 +6,9 @@ import zlib
 def pdf_of(*pages, title="", trailer="", actions=()):
     """Each page is a line of text, or the bytes of its drawing. Every page has a link for each of the actions."""
     links = "".join(f"<</Subtype/Link/Rect[0 0 9 9]/A<<{action}>>>>" for action in actions)
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    faces = {"F": "Helvetica", "B": "Helvetica-Bold", "M": "Courier"}
+    fonts = "".join(f"/{name}<</Type/Font/Subtype/Type1/BaseFont/{face}>>" for name, face in faces.items())
+    font = f"/Resources<</Font<<{fonts}>>>>"
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",

@@ -1,6 +1,6 @@
 """The process that runs PDFium, which is not thread-safe.
 
-Of a file it sends each link, or else the title and the bookmarks and then each page's text.
+Of a file it sends each link, or else the title and the bookmarks and then each page's lines.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
+from rorqual.read.files.pdf_lines import PageLines
 from rorqual.read.files.serving import FileQuestion, serve
 
 _MAX_BOOKMARKS = 5000
@@ -29,10 +30,10 @@ def text_in(body: bytes, question: FileQuestion) -> Iterator[object]:
         yield {"title": title, "headings": headings}
         for number in range(min(len(pdf), question.max_pages)):
             with contextlib.suppress(pypdfium2.PdfiumError), contextlib.closing(pdf[number]) as page:
-                text = page.get_textpage().get_text_range()[:max_text]
-                yield text
-                max_text -= len(text)
-                if not max_text:
+                lines = list(PageLines(page.get_textpage()).up_to(max_text))
+                yield lines
+                max_text -= sum(len(text) + 1 for text, *_ in lines)
+                if max_text <= 0:
                     return
 
 

@@ -14,7 +14,7 @@ from rorqual.read.response import is_html
 from rorqual.read.text.markdown import markdown_of_html, text_as_markdown
 from rorqual.read.text.office import office_content, office_content_and_markdown
 from rorqual.read.text.page import MainContent
-from rorqual.read.text.pdf import pdf_content
+from rorqual.read.text.pdf import pdf_content_and_markdown
 from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
 from rorqual.read.text.protocols import protocol_content
 from rorqual.read.text.sections import Section, sections_of_html, sections_of_markdown
@@ -29,7 +29,8 @@ def content_of(document: Document) -> Content | None:
     if has_own_form(document.url):
         return protocol_content(document)
     if is_pdf(document):
-        return pdf_content(document)
+        found = pdf_content_and_markdown(document)
+        return found[0] if found else None
     if is_office(document):
         return office_content(document)
     if page := _as_html(document):
@@ -51,12 +52,14 @@ def content_and_markdown(document: Document, select: str | None = None) -> tuple
         main = MainContent(page, select)
         markdown = markdown_of_html(main.tree, main.parts)
         return (main.content(), markdown) if main.parts else None
+    if is_pdf(document) and not has_own_form(document.url):
+        return pdf_content_and_markdown(document)
     if is_office(document):
         return office_content_and_markdown(document)
     content = content_of(document)
     if content is None:
         return None
-    is_file = is_plain(document) and not is_pdf(document) and not has_own_form(document.url)
+    is_file = is_plain(document) and not has_own_form(document.url)
     return content, plain_markdown(document) if is_file else text_as_markdown(content.text)
 
 
