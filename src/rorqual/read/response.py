@@ -15,7 +15,7 @@ from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
 from rorqual.read.html.links import html_text, read_html
 from rorqual.read.references import Reference, label, one_line
-from rorqual.read.sitemaps import read_url_list, read_xml
+from rorqual.read.sitemaps import read_llms_txt, read_url_list, read_xml
 
 _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
 _NEVER_READ = ("image/", "audio/", "video/", "font/")
@@ -142,6 +142,8 @@ def _read_compressed(document: Document) -> Reading:
 
 
 def _read_unlabelled_sitemap(document: Document) -> Reading | None:
+    if document.url.partition("?")[0].endswith("/llms.txt"):  # Many sites answer any unknown address with a page.
+        return None if document.body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") else read_llms_txt(document)
     is_sitemap = document.role == Role.SITEMAP or "sitemap" in document.url.rpartition("/")[2].lower()
     return read_url_list(document) if is_sitemap and b"<" not in document.body[:1024] else None
 

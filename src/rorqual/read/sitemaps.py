@@ -1,17 +1,23 @@
-"""Documents that list URLs: sitemaps, sitemap indexes, RSS and Atom feeds; and SVG's references."""
+"""Documents that list URLs: sitemaps, sitemap indexes, llms.txt, RSS and Atom feeds; and SVG's references."""
 
 import re
 from collections.abc import Iterable, Mapping
 
 from rorqual.model.records import Reading
 from rorqual.model.vocabulary import LinkKind, Reason
-from rorqual.policy.urls import parse
+from rorqual.policy.urls import parse, resolve
 from rorqual.read import xml
 from rorqual.read.document import Document
 from rorqual.read.html.elements import element_references
 from rorqual.read.references import Linker, Reference, label, one_line
 
 _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+# A Markdown link. Its text and its target may each hold one pair of brackets.
+_MARKDOWN_LINK = re.compile(
+    r"(?<![!\\])\[(?:\\.|[^][\\\n]|\[[^][\n]*+\])*+\]\( *+(?:<([^<>\n]++)>|((?:\\.|[^\s()\\]|\([^\s()]*+\))++))"
+)
+_FENCED_CODE = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
+_BASE_URL = re.compile(r"^Base URL: *(https?://\S+)", re.MULTILINE)
 _EXTENSIONS = ("image", "video", "news", "pagemap")
 
 
@@ -59,6 +65,17 @@ def read_url_list(document: Document) -> Reading | None:
     for line in re.finditer(r"[^\r\n]+", text):
         if _ABSOLUTE_URL.fullmatch(url := line[0].strip()):
             linker.add(Reference(url, LinkKind.SITEMAP))
+    return Reading(linker.links, encoding=encoding, problem="too-many-links" if linker.overflowed else None)
+
+
+def read_llms_txt(document: Document) -> Reading:
+    """A site's list of its pages for language models, in Markdown (llmstxt.org)."""
+    text, encoding = xml.decode(document.body, document.charset)
+    text = _FENCED_CODE.sub("", text)
+    base = _BASE_URL.search(text.partition("\n## ")[0])
+    linker = document.linker(base=base and resolve(base[1].removesuffix("/") + "/"))
+    for link in _MARKDOWN_LINK.finditer(text):
+        linker.add(Reference(re.sub(r"\\([^\w\s]|_)", r"\1", link[1] or link[2]), LinkKind.SITEMAP))
     return Reading(linker.links, encoding=encoding, problem="too-many-links" if linker.overflowed else None)
 
 

@@ -45,6 +45,18 @@ def test_the_usual_place_is_tried(serve, crawl, options, found):
     assert site.asked.count("/orphan") == 1
 
 
+def test_llms_txt_is_read_like_a_sitemap(serve, crawl):
+    site = serve({"/": links("llms.txt")}, default="page")
+    site.routes["/llms.txt"] = text(
+        "# Site\r\n\r\n> A <b>site</b> ![logo](logo.png)\n\n```\n[example](code)\n```\n## Docs\n\n"
+        f'- [One [new]]({site / "one"}): notes\n- [Two](/two_(2) "Title")\n* [Three](<three 3>)\n'
+        "- [Away](http://other.test/)\n"
+    )
+    collection = crawl(site.url)
+    assert sorted(site.asked) == ["/", "/llms.txt", "/one", "/three%203", "/two_(2)"]
+    assert collection.why("http://other.test/").outcome == "out-of-scope"
+
+
 def test_a_sitemap_does_not_shorten_a_linked_pages_depth(serve, crawl):
     site = serve({"/": links("a"), "/a": links("b")}, default="page")
     site.routes["/sitemap.xml"] = urlset(site / "b", site / "orphan")
