@@ -1,4 +1,7 @@
-"""pandoc made each `samples/report.*` from `report.md`. XlsxWriter made `counts.xlsx`, and LibreOffice the others from that."""
+"""pandoc made each `samples/report.*` from `report.md`. XlsxWriter made `counts.xlsx`, and LibreOffice the others from that.
+
+msoffcrypto-tool made `locked.docx`.
+"""
 
 import io
 import zipfile
@@ -141,6 +144,7 @@ def test_documents_are_followed_checked_exported_and_found(serve, crawl):
         "counts": changed("counts.xlsx", {"xl/worksheets/_rels/sheet1.xml.rels": link}),
         "cut": sample("report.docx")[:300],
         "locked": bytes(locked),
+        "encrypted": sample("locked.docx"),
         "bomb": changed("report.docx", {"word/document.xml": b" " * 3_000_000}),
         "plain.zip": zipped({"a.txt": "a"}),
     }
@@ -152,7 +156,7 @@ def test_documents_are_followed_checked_exported_and_found(serve, crawl):
     assert {name: (page.outcome, page.detail) for name, page in pages.items()} == {
         **dict.fromkeys(("report", "counts", "plain.zip"), ("fetched", None)),
         "cut": ("fetched", "the document is damaged or cut off"),
-        "locked": ("fetched", "the document needs a password"),
+        **dict.fromkeys(("locked", "encrypted"), ("fetched", "the document needs a password")),
         "bomb": ("reader-error", "the document unpacks to more than 2,000,000 bytes"),
     }
     exported = {row["url"]: row for row in rows(cli("export", "pages", "--text"))}

@@ -3,12 +3,17 @@
 from rorqual.engine.capture.decoding import Decoded
 from rorqual.model.errors import RorqualError
 from rorqual.model.outcomes import FETCHED
+from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.files.kinds import is_office, is_pdf
 
 
 def needs_file_reader(decoded: Decoded) -> bool:
     document = decoded.document
-    return document is not None and (is_pdf(document) or is_office(document)) and decoded.capture.has_content
+    if document is None:
+        return False
+    # Only the beginning of a larger one is at hand, which would pass for a damaged file.
+    is_file = is_pdf(document) or (is_office(document) and (decoded.capture.size or 0) <= MAX_READ_SIZE)
+    return is_file and decoded.capture.has_content
 
 
 def with_file_links(decoded: Decoded) -> Decoded:

@@ -12,6 +12,8 @@ from rorqual.read.files.office_html import HtmlWriter
 from rorqual.read.files.office_package import DAMAGED, LOCKED, OfficePackage
 from rorqual.read.files.serving import FileQuestion, UnreadableFile, serve
 
+_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")  # It hides what kind of document it holds.
+
 
 def text_in(body: bytes, question: FileQuestion) -> Iterator[str]:
     package = OfficePackage(body, question.max_unpacked)
@@ -46,6 +48,8 @@ def _parsed(body: bytes, package: OfficePackage) -> anydoc.Document | None:
     try:
         return anydoc.to_document(body)
     except anydoc.UnsupportedError:
+        if _ENCRYPTED_STREAM in body:
+            raise UnreadableFile(LOCKED) from None
         return None
     except anydoc.EncryptedError:
         raise UnreadableFile(LOCKED) from None
