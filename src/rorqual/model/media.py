@@ -20,10 +20,7 @@ _SIGNATURES = {
     b"\xff\xd8\xff": "image/jpeg",
     b"GIF8": "image/gif",
 }
-# Common on the Web, but not in the table of every version of Python.
-_MORE_TYPES = {
-    ".gz": "application/gzip",
-    ".7z": "application/x-7z-compressed",
+OFFICE_TYPES = {
     ".epub": "application/epub+zip",
     ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -31,6 +28,12 @@ _MORE_TYPES = {
     ".odt": "application/vnd.oasis.opendocument.text",
     ".ods": "application/vnd.oasis.opendocument.spreadsheet",
     ".odp": "application/vnd.oasis.opendocument.presentation",
+}
+# Common on the Web, but not in the table of every version of Python.
+_MORE_TYPES = {
+    ".gz": "application/gzip",
+    ".7z": "application/x-7z-compressed",
+    **OFFICE_TYPES,
     ".ics": "text/calendar",
     ".webp": "image/webp",
 }

@@ -149,6 +149,7 @@ def test_documents_are_followed_checked_exported_and_found(serve, crawl):
         "plain.zip": zipped({"a.txt": "a"}),
     }
     routes = {f"/{name}": Reply(body, content_type="application/octet-stream") for name, body in files.items()}
+    routes["/report"] = Reply(files["report"], content_type="application/vnd.oasis.opendocument.text")
     site = serve({"/": links(*files), "/fish.html": "Herring", "/from-cell": "Tally", **routes})
     collection = crawl(site.url, max_decoded_size=2_000_000)
     assert sorted(site.asked) == sorted([*site.routes, "/fin"])
@@ -161,6 +162,6 @@ def test_documents_are_followed_checked_exported_and_found(serve, crawl):
     }
     exported = {row["url"]: row for row in rows(cli("export", "pages", "--text"))}
     assert (exported[site / "counts"]["title"], exported[site / "cut"]["text"]) == ("Counts", None)
-    assert [(hit.url, hit.title) for hit in collection.search("pygmy")] == [(site / "report", "Whale report")]
+    assert [(hit.url, hit.title) for hit in collection.search("pygmy type:odt")] == [(site / "report", "Whale report")]
     broken = collection.audit().findings(rule="broken-link")
     assert [(finding.url, finding.pages) for finding in broken] == [(site / "fin", [site / "report"])]

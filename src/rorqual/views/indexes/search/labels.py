@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rorqual.model.media import OFFICE_TYPES
 from rorqual.policy.urls import host_of, name_of, parse
 from rorqual.views.indexes.search.languages import tag_of
 
@@ -11,6 +12,10 @@ _TYPE_NAMES = {
     "application/xhtml+xml": ("html", "xhtml"),
     "text/plain": ("text", "txt"),
     "text/markdown": ("md",),
+    "application/msword": ("doc",),
+    "application/vnd.ms-excel": ("xls",),
+    "application/vnd.ms-powerpoint": ("ppt",),
+    **{kind: (ending[1:],) for ending, kind in OFFICE_TYPES.items()},
 }
 _MOST_LEVELS = 20
 _EXTENSION = re.compile(r"\.([a-z0-9]{1,8})$")
