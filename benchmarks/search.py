@@ -21,7 +21,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 import rorqual
-from benchmarks import known_item, manuals
+from benchmarks import known_item, manuals, questions
 from benchmarks.confinement import confine
 from benchmarks.measure import measure
 
@@ -126,6 +126,9 @@ def scale(folder, documents, sites):
         latency("Entries of the manual's index", collection, queries)
         latency("The same as phrases", collection, [f'"{query}"' for query in queries])
         latency("The same on one site", collection, [f"{query} site:site7.example" for query in queries])
+        latency("The same with a slip", collection, [query[:2] + query[3:] for query in queries])
+        halves = questions.questions("postgresql").values()
+        latency("Plain questions", collection, [question for half in halves for question in half])
 
 
 def main():

@@ -110,6 +110,7 @@ OUTPUTS = {
 ANSWERS = {
     "activity": ["reference/server.md#the-json-api `/api/activity`"],
     "audit": [REPORTS],
+    "complete?q=kr": ["reference/server.md#the-json-api /api/complete"],
     "feed": ["reference/federation.md#the-feed"],
     "graph": [],
     f"history?url={SITE}edited": [HISTORY],

@@ -41,6 +41,14 @@ def url(folder):
         yield url
 
 
+def test_search_corrects_and_completes(url):
+    assert ask(f"{url}api/search?q=kirll").json["corrected"] == "krill"
+    assert b'<strong class="text">krill</strong>' in ask(f"{url}search?q=kirll").body
+    assert b'role="correction" searchTerms="krill"' in ask(f"{url}api/search?q=kirll&format=atom").body
+    assert ask(f"{url}api/complete?q=blue+kri").json == {"completions": ["blue krill"]}
+    assert ask(f"{url}api/complete?q={quote(ODD)}").status == 200
+
+
 def test_search_answers_in_json_and_as_opensearch_describes(url, site):
     found = ask(f"{url}api/search?q=krill&limit=1").json
     assert (found["total"], len(found["hits"])) == (2, 1) and {"url", "title", "score", "snippet"} <= {

@@ -233,6 +233,10 @@ class Collection(CollectionUpkeep):
         request = request_for(query, limit, offset, fold, (start, end), site=site, type=type, lang=language)
         return self._search_view().search(request)
 
+    def complete(self, query: str) -> list[str]:
+        """The query with its last word completed from the collection's own words, in up to 8 ways."""
+        return self._search_view().complete(query)
+
     def index(self, on_progress: OnProgress | None = None) -> int:
         """Bring the search index up to date, as each search does. Returns how many documents it holds."""
         return self._search_view().catch_up(on_progress)

@@ -1,8 +1,8 @@
 """Search the text of the collection's pages.
 
-All words must occur. There are also "phrases", OR, NOT or -word, (brackets), and
-site:, title:, type:, lang:, after: and before:. The first search builds the
-index in indexes/; later ones add only what is new.
+Ask a question, or give keywords that must all occur. There are also "phrases",
+OR, NOT or -word, (brackets), and site:, title:, type:, lang:, after: and before:.
+The first search builds the index in indexes/; later ones add only what is new.
 """
 
 import argparse
@@ -62,11 +62,13 @@ def run(arguments: argparse.Namespace) -> int:
             return common.DONE
         paging = {name: getattr(arguments, name) for name in ("limit", "offset", "fold")}
         hits = collection.search(" ".join(arguments.words), **paging, **filters)
+    if hits.corrected:
+        common.say(f"Searched for `{hits.corrected}` instead. A word in quotes is never corrected.")
     if hits.relaxed:
-        common.say("No page has all of these words; these have some.")
+        common.say("These pages may have only some of the words.")
     for number, hit in enumerate(hits, arguments.offset + 1):
         if arguments.json:
-            common.show_json(hit.as_dict())
+            common.show_json(hit.as_dict() | ({"corrected": hits.corrected} if hits.corrected else {}))
         else:
             _show(number, hit)
     if not (arguments.json and hits):
@@ -87,7 +89,9 @@ def _show(number: int, hit: Hit) -> None:
         notes.append(f"from {hit.gatherer or hit.source}")
     if hit.duplicates:
         notes.append(plural(hit.duplicates, "duplicate"))
-    common.show(f"{number}. {hit.title or hit.url}", f"   {hit.url}" + (f"  ({', '.join(notes)})" if notes else ""))
+    common.show(
+        f"{number}. {hit.title or hit.url}", f"   {hit.section_url}" + (f"  ({', '.join(notes)})" if notes else "")
+    )
     is_styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     line = ""
     done = 0

@@ -13,6 +13,7 @@ from rorqual.read.protocols import has_own_form
 from rorqual.read.response import is_html
 from rorqual.read.text.markdown import markdown_of_html, text_as_markdown
 from rorqual.read.text.office import office_content, office_content_and_markdown
+from rorqual.read.text.outline import outline_of
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.pdf import pdf_content_and_markdown
 from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
@@ -38,12 +39,12 @@ def content_of(document: Document) -> Content | None:
     return plain_content(document) if is_plain(document) else None
 
 
-def content_and_pictures(document: Document) -> tuple[Content | None, tuple[str, ...]]:
-    """With the URLs of the pictures in the main text."""
+def content_and_pictures(document: Document) -> tuple[Content | None, tuple[str, ...], tuple[tuple[str, str], ...]]:
+    """With the URLs of the pictures in the main text, and its outline."""
     if page := _as_html(document):
         main = MainContent(page)
-        return main.content(), tuple(main.pictures())
-    return content_of(document), ()
+        return main.content(), tuple(main.pictures()), tuple(outline_of(main))
+    return content_of(document), (), ()
 
 
 def content_and_markdown(document: Document, select: str | None = None) -> tuple[Content, str] | None:

@@ -219,14 +219,19 @@ class Page(PageRow, Selectable):
         """The URLs of those in the main text."""
         return self._content_and_pictures[1]
 
+    @property
+    def outline(self) -> tuple[tuple[str, str], ...]:
+        """The headings of an HTML page's main text, each with the fragment that leads to it."""
+        return self._content_and_pictures[2]
+
     @cached_property
-    def _content_and_pictures(self) -> tuple[Content | None, tuple[str, ...]]:
+    def _content_and_pictures(self) -> tuple[Content | None, tuple[str, ...], tuple[tuple[str, str], ...]]:
         from rorqual.read.text import content_and_pictures  # noqa: PLC0415
 
-        content, pictures = content_and_pictures(self.document) if self._may_have_text() else (None, ())
+        content, pictures, outline = content_and_pictures(self.document) if self._may_have_text() else (None, (), ())
         if content and self._source:
             content = content._replace(anchors=anchors_to_pages(self._source.catalog, content.anchors))
-        return content, pictures
+        return content, pictures, outline
 
     @cached_property
     def markdown(self) -> str | None:

@@ -10,6 +10,7 @@ from lxml import etree
 from lxml.builder import ElementMaker
 from pydantic import Field
 
+from rorqual.api.collection import Collection
 from rorqual.model.units import format_moment
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.web.parameters import Parameters
@@ -47,9 +48,18 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
     if asked.format == "atom":
         return _xml(_atom(hits, asked, str(request.url)), "application/atom+xml")
     rows = [hit.as_dict() for hit in hits]
-    return JSONResponse(
-        {"query": asked.q, "total": hits.total, "relaxed": hits.relaxed, "offset": asked.offset, "hits": rows}
-    )
+    facts = {"query": asked.q, "corrected": hits.corrected, "total": hits.total, "relaxed": hits.relaxed}
+    return JSONResponse(facts | {"offset": asked.offset, "hits": rows})
+
+
+@router.get("/api/complete", response_class=JSONResponse)
+def complete(served: TheServed, q: str = "") -> Response:
+    """`q` with its last word completed. There are no `completions` while the index is being built."""
+    completions = []
+    if served.is_caught_up("search", Collection.index):
+        with served.collection() as collection:
+            completions = collection.complete(q)
+    return JSONResponse({"completions": completions})
 
 
 @router.get("/opensearch.xml", response_class=Response)
@@ -78,7 +88,7 @@ def _atom(hits: Hits, asked: Search, url: str) -> etree._Element:
         atom.entry(
             atom.id(hit.url),
             atom.title(_text(hit.title or hit.url)),
-            atom.link(href=hit.url),
+            atom.link(href=hit.section_url),
             atom.updated(hit.time or now),
             atom.summary(_text(hit.snippet)),
         )
@@ -93,6 +103,7 @@ def _atom(hits: Hits, asked: Search, url: str) -> etree._Element:
         opensearch.startIndex(str(asked.offset)),
         opensearch.itemsPerPage(str(asked.limit)),
         opensearch.Query(role="request", searchTerms=_text(asked.q)),
+        *([opensearch.Query(role="correction", searchTerms=_text(hits.corrected))] if hits.corrected else []),
         *entries,
     )
 

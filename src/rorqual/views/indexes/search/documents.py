@@ -5,7 +5,8 @@ import json
 import logging
 import unicodedata
 import zlib
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -14,7 +15,7 @@ from isal import isal_zlib
 from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Content, Place
-from rorqual.model.request_key import variant_keys
+from rorqual.model.request_key import is_route, variant_keys
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Role
 from rorqual.policy.urls import origin_of
 from rorqual.store.archive.reader import DamagedRecord
@@ -42,6 +43,7 @@ class OwnFields(NamedTuple):
     language: str | None
     source: str | None
     gatherer: str | None
+    sections: list[tuple[int, int, str]]  # Where each heading starts and ends in the text, and its fragment.
     text: str
 
     def packed(self) -> bytes:
@@ -124,8 +126,29 @@ def _own_fields(page: Page, content: Content, time: float) -> OwnFields:
     keywords = _line(page.keywords)
     headings = [_valid(heading[:_LONGEST_LINE]) for heading in content.headings[:_MOST_HEADINGS]]
     language = page.language if languages.tag_of(page.language) else languages.guess(text or title or "")
+    outline = page.outline or [(heading, "") for heading in headings]
+    # A router may take anything after its route for another route.
+    sections = _sections(text, [(heading, "") for heading, _ in outline] if is_route(page.url) else outline)
     facts = time, page.content_type, language, page.source, page.gatherer
-    return OwnFields(page.url, title or None, headings, description, keywords, *facts, text)
+    return OwnFields(page.url, title or None, headings, description, keywords, *facts, sections, text)
+
+
+def _sections(text: str, outline: Sequence[tuple[str, str]]) -> list[tuple[int, int, str]]:
+    """Headings are looked for from the end, because a table of contents has the same lines before them."""
+    outline = [(unicodedata.normalize("NFC", heading), fragment) for heading, fragment in outline]
+    starts: dict[str, list[int]] = {heading: [] for heading, _ in outline}
+    end = 0
+    for line in text.split("\n") if outline else ():
+        if line in starts:
+            starts[line].append(end)
+        end += len(line) + 1
+    sections = []
+    for heading, fragment in reversed(outline):
+        places = starts[heading]
+        if earlier := bisect_left(places, end):
+            end = places[earlier - 1]
+            sections.append((end, end + len(heading), fragment))
+    return sections[::-1]
 
 
 def _links(page: Page, content: Content) -> dict[int, str]:

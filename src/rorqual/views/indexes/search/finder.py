@@ -1,5 +1,8 @@
 """Answering a query from one state of the index, with duplicates folded."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from tantivy import DocAddress, Query, Searcher
@@ -8,18 +11,23 @@ from rorqual.model.errors import UsageError
 from rorqual.model.units import format_moment
 from rorqual.views.indexes.search import languages, queries, schema, syntax
 from rorqual.views.indexes.search.hits import Hit, Hits
+from rorqual.views.indexes.search.questions import question_in
 from rorqual.views.indexes.search.snippets import Snippets
+from rorqual.views.indexes.search.spelling import Speller
 
 _FIRST_LOOK = 400
 _COUNTED_EXACTLY = 2000
+_LONGEST_HEADING = 500
 
 
 class SearchRequest(NamedTuple):
+    query: str
     tree: syntax.Node | None
     filters: tuple[syntax.Node, ...]
     limit: int
     offset: int
     fold: bool
+    boost: str = "boost"  # The field that scales each score.
 
 
 class _Match(NamedTuple):
@@ -47,7 +55,7 @@ def request_for(
     if period != (None, None):
         nodes.append(syntax.Period(*period))
     tree = syntax.parse(query)
-    return SearchRequest(tree, tuple(nodes) if tree or not query.strip() else (), limit, offset, fold)
+    return SearchRequest(query, tree, tuple(nodes) if tree or not query.strip() else (), limit, offset, fold)
 
 
 class Finder:
@@ -56,12 +64,25 @@ class Finder:
         self.documents = searcher.num_docs
         self._stemmers = sorted(name.partition(":")[2] for name, _ in searcher.terms_with_prefix("labels", "stemmer:"))
         self._has_duplicates = searcher.doc_freq("labels", schema.SHARED) > 0
+        self.speller = Speller(searcher, self._stemmers)
 
     def find(self, request: SearchRequest) -> Hits:
+        if request.tree and (corrected := self.speller.corrected(request.query, request.tree)):
+            hits = self._answer(request._replace(tree=syntax.parse(corrected)))
+            if hits.total:
+                return replace(hits, corrected=corrected)
+        return self._answer(request)
+
+    def _answer(self, request: SearchRequest) -> Hits:
+        if request.tree and (question := question_in(request.tree, self._stemmers)):
+            stemmed_by = partial(question.query, self._searcher, request.filters)
+            query = queries.query_for(request.tree, self._stemmers, stemmed_by)
+            hits = self._hits(request._replace(boost="question_boost"), query, question.telling)
+            return replace(hits, relaxed=hits.total > 0)
         hits = self._find(request, request.tree)
         if not hits.total and request.tree and (looser := queries.relaxed(request.tree)):
             hits = self._find(request, looser)
-            return Hits(hits.hits, hits.total, relaxed=hits.total > 0)
+            return replace(hits, relaxed=hits.total > 0)
         return hits
 
     def _find(self, request: SearchRequest, typed: syntax.Node | None) -> Hits:
@@ -69,24 +90,26 @@ class Finder:
         if not parts or not self.documents:
             return Hits()
         tree = syntax.All(parts) if len(parts) > 1 else parts[0]
-        query = queries.query_for(tree, self._stemmers)
+        return self._hits(request, queries.query_for(tree, self._stemmers), syntax.words_in(tree))
+
+    def _hits(self, request: SearchRequest, query: Query, wanted: Iterable[syntax.Words]) -> Hits:
         end = request.offset + request.limit
         if request.fold and self._has_duplicates:
-            matches, total = self._folded(query, end)
+            matches, total = self._folded(query, end, request.boost)
         else:
-            matches, total = self._best(query, end)
-        snippets = Snippets([words.text for words in syntax.words_in(tree)])
+            matches, total = self._best(query, end, request.boost)
+        snippets = Snippets([words.text for words in wanted])
         return Hits(tuple(self._hit(query, match, snippets) for match in matches[request.offset : end]), total)
 
-    def _best(self, query: Query, limit: int) -> tuple[list[_Match], int]:
+    def _best(self, query: Query, limit: int, boost: str) -> tuple[list[_Match], int]:
         """Equal scores are in the order of the index, so a longer list starts with the shorter."""
-        result = self._searcher.search(query, max(1, min(limit, self.documents)), weight_by_field="boost")
+        result = self._searcher.search(query, max(1, min(limit, self.documents)), weight_by_field=boost)
         return [_Match(*hit) for hit in result.hits], result.count  # type: ignore[attr-defined]
 
-    def _folded(self, query: Query, wanted: int) -> tuple[list[_Match], int]:
+    def _folded(self, query: Query, wanted: int, boost: str) -> tuple[list[_Match], int]:
         limit = max(_FIRST_LOOK, 2 * wanted)
         while True:
-            matches, count = self._best(query, limit)
+            matches, count = self._best(query, limit, boost)
             kins = self._searcher.fast_field_values("kin", [match.address for match in matches])
             firsts = dict(zip(reversed(kins), reversed(matches), strict=True))
             best = [firsts[kin]._replace(kin=int(kin or 0)) for kin in dict.fromkeys(kins)]
@@ -116,8 +139,8 @@ class Finder:
             address = result.hits[0][1]
             duplicates = result.count - 1  # type: ignore[attr-defined]
         page = schema.fields_in(self._searcher.doc(address))
-        snippet, highlights = snippets.of(
-            page.text, page.description, languages.stemmer_for(languages.tag_of(page.language))
-        )
+        snippet, highlights, section = snippets.of(page, languages.stemmer_for(languages.tag_of(page.language)))
+        start, end, fragment = section or (0, 0, "")
+        place = page.text[start:end][:_LONGEST_HEADING] or None, page.url + fragment
         facts = format_moment(page.time), page.content_type, page.language, page.source, page.gatherer
-        return Hit(page.url, page.title, round(match.score, 4), snippet, highlights, *facts, duplicates)
+        return Hit(page.url, page.title, round(match.score, 4), snippet, highlights, *facts, duplicates, *place)

@@ -19,6 +19,8 @@ class Hit:
     source: str | None
     gatherer: str | None
     duplicates: int  # How many other matching pages are folded into this one.
+    section: str | None  # The heading above the snippet.
+    section_url: str  # `url`, with the fragment that leads there if the page has one.
 
     def as_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self) | {"highlights": list(map(list, self.highlights))}
@@ -30,7 +32,8 @@ class Hits(Sequence[Hit]):
 
     hits: tuple[Hit, ...] = ()
     total: int = 0  # On all pages. An estimate if thousands match and duplicates are among them.
-    relaxed: bool = False  # No page had all the words, so these have some.
+    relaxed: bool = False  # A hit need not have all the words: no page had them, or the query is a question.
+    corrected: str | None = None  # The query that these answer, if a misspelt word was replaced.
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...

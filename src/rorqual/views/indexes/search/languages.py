@@ -23,6 +23,15 @@ _SCRIPTS = (
     ("el", "[\u0370-\u03ff]", 0.4), ("ar", "[\u0620-\u064a]", 0.4), ("ta", "[\u0b80-\u0bff]", 0.4),
     ("th", "[\u0e00-\u0e7f]", 0.4), ("ru", "[\u0410-\u044f]", 0.4),
 )  # fmt: skip
+# tantivy's list for English has 33 words, and none of those that questions are made of.
+_ENGLISH_STOP_WORDS = frozenset(re.findall(r"\w+", """
+    a about after all also am an and another any are aren as at be because been before being both but by can cannot
+    could d did didn do does doesn doing don each else every for from had has have he her here him his how i if in into
+    is isn it its just ll lot lots m many may me might more most much must my no nor not of on one only or other our
+    out over own please re s she should so some someone something such t than that the their them then there these
+    they this those to too up us ve very was we were what when whenever where whether which while who whom whose why
+    will with without won would you your
+"""))  # fmt: skip
 _TAG = re.compile(r"(?!und\b|zxx\b|mul\b)[a-z]{2,3}(?:-[a-z0-9]{1,8})*\b")
 _SAMPLE = 1200
 _LONGEST_STOP_WORD = 6
@@ -36,6 +45,15 @@ def tag_of(declared: str | None) -> str | None:
 
 def stemmer_for(tag: str | None) -> str:
     return _STEMMERS.get(tag.partition("-")[0], NO_STEMMER) if tag else "english"
+
+
+def is_stop_word(word: str, stemmer: str) -> bool:
+    """`what's` is one, as both its parts are."""
+    parts = re.findall(r"[\w+#]+", word.lower())
+    if stemmer == "english":
+        return _ENGLISH_STOP_WORDS.issuperset(parts)
+    tags = [tag for tag, name in _WITH_STOP_WORDS.items() if name == stemmer]
+    return any(not any(map(_stop_filter(tag).analyze, parts)) for tag in tags)
 
 
 def guess(text: str) -> str | None:

@@ -1,7 +1,7 @@
 """From a query's tree to tantivy's queries."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from tantivy import FieldType, Occur, Query
 
@@ -15,17 +15,17 @@ _ADDRESS_SCORE = 100.0  # The page at a typed URL comes before those that mentio
 _LONGEST_UNSPACED_WORD = 3
 
 
-def query_for(tree: Node, stemmers: Sequence[str]) -> Query:
-    """Each document meets the words as its own language stems them."""
+def query_for(tree: Node, stemmers: Sequence[str], stemmed_by: Callable[[str], Query] | None = None) -> Query:
+    """Each document meets the words as its own language stems them. `stemmed_by` replaces the ranking of keywords."""
     texts = [words.text for words in words_in(tree, negated=True)]
     alike: dict[object, list[str]] = {}
     for stemmer in stemmers:
         alike.setdefault(tuple(tuple(terms_of(text, stemmer)) for text in texts), []).append(stemmer)
     queries = []
     for same in alike.values():
-        query = _ranked(tree, same[0])
-        queries.append(within(query, _any(label(f"stemmer:{each}") for each in same)) if len(alike) > 1 else query)
-    return _any(queries)
+        query = stemmed_by(same[0]) if stemmed_by else _ranked(tree, same[0])
+        queries.append(within(query, any_of(label(f"stemmer:{each}") for each in same)) if len(alike) > 1 else query)
+    return any_of(queries)
 
 
 def relaxed(tree: Node) -> Node | None:
@@ -55,47 +55,47 @@ def _pieces(words: Words) -> list[Words]:
 
 
 def _ranked(tree: Node, stemmer: str) -> Query:
-    query = _query(tree, stemmer)
+    query = matching(tree, stemmer)
     wanted = list(words_in(tree))
     if not wanted:  # Then the prior alone gives the order.
         return Query.const_score_query(query, 1.0)
     if len(wanted) == 1:
         return query
-    in_a_row = _in_fields([term for words in wanted for term in terms_of(words.text, stemmer)], schema.NEARNESS)
+    in_a_row = in_fields([term for words in wanted for term in terms_of(words.text, stemmer)], schema.NEARNESS)
     return Query.boolean_query([(Occur.Must, query), (Occur.Should, in_a_row)])
 
 
-def _query(node: Node, stemmer: str) -> Query:
+def matching(node: Node, stemmer: str) -> Query:
     match node:
         case Words(text, in_title):
-            query = _in_fields(terms_of(text, stemmer), {"title": 1.0} if in_title else schema.WEIGHTS)
+            query = in_fields(terms_of(text, stemmer), {"title": 1.0} if in_title else schema.WEIGHTS)
             if in_title or " " in text or not ("." in text or "://" in text):
                 return query
-            return _any([query, Query.const_score_query(label(wanted_labels("url", text)[0]), _ADDRESS_SCORE)])
+            return any_of([query, Query.const_score_query(label(wanted_labels("url", text)[0]), _ADDRESS_SCORE)])
         case Filter(kind, value):
             return Query.const_score_query(within(*map(label, wanted_labels(kind, value))), 0.0)
         case Period(after, before):
             period = Query.range_query(SCHEMA, "time", FieldType.Float, after, before, include_lower=after is None)
             return Query.const_score_query(period, 0.0)
         case Some(parts):
-            return _any(_query(part, stemmer) for part in parts)
+            return any_of(matching(part, stemmer) for part in parts)
     parts = node.parts if isinstance(node, All) else (node,)
-    musts = [_query(part, stemmer) for part in parts if not isinstance(part, Not)]
+    musts = [matching(part, stemmer) for part in parts if not isinstance(part, Not)]
     clauses = [(Occur.Must, each) for each in musts or [Query.const_score_query(Query.all_query(), 0.0)]]
     return Query.boolean_query(
-        clauses + [(Occur.MustNot, _query(part.part, stemmer)) for part in parts if isinstance(part, Not)]
+        clauses + [(Occur.MustNot, matching(part.part, stemmer)) for part in parts if isinstance(part, Not)]
     )
 
 
-def _in_fields(terms: Sequence[str], weights: dict[str, float]) -> Query:
+def in_fields(terms: Sequence[str], weights: dict[str, float]) -> Query:
     def in_field(name: str) -> Query:
         if len(terms) == 1:
             return Query.term_query(SCHEMA, name, terms[0], "freq")
         return Query.phrase_query(SCHEMA, name, list(terms[:MOST_TERMS]))
 
-    return _any(Query.boost_query(in_field(name), weight) for name, weight in weights.items() if terms)
+    return any_of(Query.boost_query(in_field(name), weight) for name, weight in weights.items() if terms)
 
 
-def _any(queries: Iterable[Query]) -> Query:
+def any_of(queries: Iterable[Query]) -> Query:
     some = list(queries)
     return some[0] if len(some) == 1 else Query.boolean_query([(Occur.Should, each) for each in some])

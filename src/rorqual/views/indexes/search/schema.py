@@ -15,6 +15,14 @@ from rorqual.views.indexes.search.words import Vocabulary
 # their titles in their text, and would do a little better with less for title and anchors; other pages would not.
 WEIGHTS = {"title": 1.5, "headings": 0.6, "description": 0.8, "keywords": 0.6, "body": 1.0, "anchors": 0.5}
 NEARNESS = {"title": 0.5, "headings": 0.5, "body": 0.5, "anchors": 0.3}  # For a query's words in a row.
+# Chosen on the tuning half of benchmarks/questions.py. A word of a question is seldom the title's own term.
+QUESTION_WEIGHTS = {"title": 0.15, "headings": 0.3, "description": 0.3, "keywords": 0.3, "body": 1.0, "anchors": 0.15}
+NEIGHBOURS = 2, 0.8  # For two telling words that follow each other in it: the most words between them, and the weight.
+PAIRS = 8, 0.5  # The same for any two.
+# BM25 favours short pages, but a stub or a table of contents answers no question. So length counts, up to a point.
+_STUB = 100  # Characters.
+_AMPLE = 10_000
+_LENGTH_POWER = 0.1
 PRIOR_STEP = 0.02  # What twice the PageRank adds to a score, as a share of it.
 
 SHARED = "shared"  # The label of documents that may have duplicates.
@@ -24,12 +32,14 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in WEIGHTS:  # They are given terms, as one field holds many languages.
         builder.add_text_field(name, tokenizer_name="whitespace")
+    builder.add_text_field("spellings", tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field("labels", tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("key", indexed=True)
     builder.add_integer_field("kin", indexed=True, fast=True)
     builder.add_integer_field("preference", fast=True)
     builder.add_float_field("time", fast=True)
     builder.add_float_field("boost", fast=True)
+    builder.add_float_field("question_boost", fast=True)
     builder.add_bytes_field("facts", stored=True)
     builder.add_bytes_field("text", stored=True)
     return builder.build()
@@ -54,6 +64,8 @@ def entry(
     ):
         for text in filter(None, texts):
             document.add_text(name, stems.of(text))
+    for text in filter(None, (fields.title, fields.description, fields.keywords, fields.text)):
+        document.add_text("spellings", vocabulary.spellings.of(text))
     labels = {*labels_of(fields.url, fields.content_type, fields.language), f"stemmer:{stemmer}"}
     if row.is_shared:
         labels.add(SHARED)
@@ -63,7 +75,10 @@ def entry(
     document.add_integer("kin", row.kin)
     document.add_integer("preference", _preference(key, row, fields.url))
     document.add_float("time", fields.time)
-    document.add_float("boost", 2 ** (1 + PRIOR_STEP * row.prior) - 2)  # tantivy multiplies by log2(2 + boost).
+    prior = 1 + PRIOR_STEP * row.prior
+    substance = (min(max(len(fields.text), _STUB), _AMPLE) / _STUB) ** _LENGTH_POWER
+    document.add_float("boost", 2**prior - 2)  # tantivy multiplies by log2(2 + boost).
+    document.add_float("question_boost", 2 ** (prior * substance) - 2)
     document.add_bytes("facts", json.dumps(fields._replace(headings=[], keywords=None)[:-1]).encode())
     document.add_bytes("text", fields.text.encode())
     return document

@@ -6,9 +6,11 @@ Stemming a whole text would take too long, so a pattern finds the words that sta
 import itertools
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rorqual.views.indexes.search.documents import OwnFields
 from rorqual.views.indexes.search.words import NO_STEMMER, SIGNS, UNSPACED, terms_of
 
 LENGTH = 220
@@ -23,6 +25,7 @@ _DOUBLE = re.compile("(?<=s)s|(?<=[ao])e|(?<=f)[fil]")  # The second half of wha
 _SPACES = re.compile(r"\s+")
 
 Spans = tuple[tuple[int, int], ...]
+_Section = tuple[int, int, str]
 
 
 class _Occurrence(NamedTuple):
@@ -51,13 +54,17 @@ class Snippets:
         self._patterns: dict[str, list[tuple[re.Pattern[str], list[str]]]] = {}
         self._terms: dict[tuple[str, str], list[str]] = {}
 
-    def of(self, text: str, description: str | None, stemmer: str) -> tuple[str, Spans]:
-        text = text[:_MOST_SEARCHED]
+    def of(self, page: OwnFields, stemmer: str) -> tuple[str, Spans, _Section | None]:
+        """The snippet, the places of the wanted words in it, and the section that they are in."""
+        text = page.text[:_MOST_SEARCHED]
+        sections = page.sections
         found = self._find(text, stemmer)
-        if not found and description:
-            text = description
+        if not found and page.description:
+            text = page.description
+            sections = []
             found = self._find(text, stemmer)
-        start, end = _passage(text, found)
+        best, section = _best_run(found, sections)
+        start, end = _passage(text, best)
         snippet = "…" if start else ""
         spans = list[tuple[int, int]]()
         done = start
@@ -68,7 +75,8 @@ class Snippets:
                 snippet += _SPACES.sub(" ", text[max(done, each.start) : each.end])
                 spans.append((first, len(snippet)))
                 done = each.end
-        return snippet + _SPACES.sub(" ", text[done:end]).rstrip() + ("…" if end < len(text) else ""), tuple(spans)
+        snippet += _SPACES.sub(" ", text[done:end]).rstrip() + ("…" if end < len(text) else "")
+        return snippet, tuple(spans), section
 
     def _find(self, text: str, stemmer: str) -> list[_Occurrence]:
         if stemmer not in self._patterns:
@@ -110,19 +118,29 @@ def _word_pattern(word: str, stem: str) -> str:
     return re.escape(_DOUBLE.split(start)[0]) + r"[a-z0-9\xad]{0,130}"
 
 
-def _passage(text: str, found: Sequence[_Occurrence]) -> tuple[int, int]:
-    """The earliest with the most of the wanted words, cut at spaces where there are any."""
+def _best_run(found: Sequence[_Occurrence], sections: Sequence[_Section]) -> tuple[list[_Occurrence], _Section | None]:
+    """The earliest that fits a snippet and has the most of the wanted words. Of equals, one in a heading wins."""
+    starts = [start for start, _, _ in sections]
+    numbers = [bisect_right(starts, each.start) for each in found]
+    best: tuple[list[_Occurrence], _Section | None] = [], None
+    most = 0, 0
+    for index, (each, number) in enumerate(zip(found, numbers, strict=True)):
+        section = sections[number - 1] if number else None
+        following = found[index + 1 : min(index + 12, bisect_right(numbers, number))]
+        run = [each, *(other for other in following if other.end <= each.start + LENGTH - _LEAD)]
+        in_heading = {other.wanted for other in run if section and other.start < section[1]}
+        if (worth := (len({other.wanted for other in run}), len(in_heading))) > most:
+            best = run, section
+            most = worth
+    return best
+
+
+def _passage(text: str, run: Sequence[_Occurrence]) -> tuple[int, int]:
+    """Cut at spaces where there are any."""
     if len(text) <= LENGTH:
         return 0, len(text)
-    first = 0
-    last = 0
-    most = 0
-    for index, each in enumerate(found):
-        near = [other for other in found[index : index + 12] if other.end <= each.start + LENGTH - _LEAD] or [each]
-        if (count := len({other.wanted for other in near})) > most:
-            first = each.start
-            last = max(other.end for other in near)
-            most = count
+    first = run[0].start if run else 0
+    last = max((each.end for each in run), default=0)
     start = max(0, first - _LEAD)
     if start:
         start = text.rfind("\n", start, first) + 1 or text.find(" ", start, first) + 1 or start

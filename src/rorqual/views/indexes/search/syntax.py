@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from rorqual.model.units import parse_moment
@@ -71,7 +71,7 @@ _Token = Node | _Bracket | str
 
 def parse(typed: str) -> Node | None:
     """OR binds tighter than AND, as in web search: `a b OR c` needs `a`."""
-    tokens = deque(_tokens(_QUOTES.sub('"', _NOISE.sub(" ", typed[:MOST_CHARACTERS]))))
+    tokens = deque(_tokens(_cleaned(typed)))
     if tokens and all(token in _OPERATORS[:3] for token in tokens):
         return Words(" ".join(map(str, tokens)))
     return _all(tokens, in_title=False)
@@ -86,6 +86,22 @@ def words_in(node: Node, *, negated: bool = False) -> Iterator[Words]:
             yield from words_in(part, negated=negated)
     elif isinstance(node, Not) and negated:
         yield from words_in(node.part, negated=True)
+
+
+def with_words_replaced(typed: str, changes: Mapping[str, str]) -> str:
+    """Phrases, filters and words with a minus stay as they are."""
+
+    def replaced(match: re.Match[str]) -> str:
+        word = match["word"]
+        if word not in changes or match["minus"] or (match[2] or "").lower() in _FILTERS:
+            return match[0]
+        return match[0].removesuffix(word) + changes[word]
+
+    return _TOKEN.sub(replaced, _cleaned(typed)).strip()
+
+
+def _cleaned(typed: str) -> str:
+    return _QUOTES.sub('"', _NOISE.sub(" ", typed[:MOST_CHARACTERS]))
 
 
 def _tokens(text: str) -> Iterator[_Token]:

@@ -51,6 +51,9 @@ class SearchView:
 
         return self._using(find, None)
 
+    def complete(self, query: str) -> list[str]:
+        return self._using(lambda view: view.finder.speller.completions(query), None)
+
     def catch_up(self, on_progress: OnProgress | None = None) -> int:
         return self._using(lambda view: view.finder.documents, on_progress)
 

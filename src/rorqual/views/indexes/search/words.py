@@ -14,6 +14,7 @@ SIGNS = {"++": "plusplus", "#": "sharp"}  # So that C, C++ and C# are three word
 _SIGNED = re.compile(r"(?<=[a-z])\+\+(?![a-z])|(?<=\b[a-z])#(?![a-z0-9])")
 # The breve of й stays, as Russian endings depend on it.
 _ACCENTS = re.compile("(?<!\u0438)\u0306|[\u0300-\u0305\u0307-\u036f\u00ad\u200c\u200d\u064b-\u0652]")
+_SPELT = re.compile(r"(?<!\w)(?!\d)\w{3,40}(?!\w)")
 _LONGEST_TERM = 130
 _LONGEST_REMEMBERED = 40
 _MOST_REMEMBERED = 200_000
@@ -48,11 +49,27 @@ class Stems(dict[str, str]):
         return terms
 
 
+class Spellings(dict[str, str]):
+    """Words as they are written, in lower case. A stem is no word to offer."""
+
+    def of(self, text: str) -> str:
+        return " ".join(map(self.__getitem__, set(text.split())))
+
+    def __missing__(self, word: str) -> str:
+        spellings = " ".join(_SPELT.findall(UNSPACED.sub(" ", word.lower().replace("\xad", ""))))
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        if len(word) <= _LONGEST_REMEMBERED:
+            self[word] = spellings
+        return spellings
+
+
 class Vocabulary:
     """The stems of all languages, in bounded memory."""
 
     def __init__(self) -> None:
         self._known: dict[str, Stems] = {}
+        self.spellings = Spellings()
 
     def stems(self, stemmer: str) -> Stems:
         if sum(map(len, self._known.values())) > _MOST_REMEMBERED:

@@ -1,0 +1,23 @@
+"""The headings of a page's main text with the fragments that lead to them, at far less cost than its sections."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from rorqual.read.text.page import MainContent
+from rorqual.read.text.sections import anchor_of, url_with_anchor
+from rorqual.read.text.survey import texts
+
+_MAX_HEADINGS = 2000
+
+
+def outline_of(main: MainContent) -> Iterator[tuple[str, str]]:
+    """A heading without an anchor has the fragment of the one that it is under, or an empty one."""
+    path = [(0, "")]
+    headings = (node for part in main.parts for node in part.css("h1, h2, h3, h4, h5, h6"))
+    for node, text in texts(islice(headings, _MAX_HEADINGS)):
+        if text:
+            level = int((node.tag or "")[1])
+            path = [each for each in path if each[0] < level]
+            fragment = url_with_anchor("", anchor_of(node)) or path[-1][1]
+            path.append((level, fragment))
+            yield text, fragment

@@ -1,0 +1,93 @@
+"""A query in plain language. Its answer seldom has all its words, so the telling ones and their nearness decide."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tantivy import Occur, Query, Searcher
+
+from rorqual.views.indexes.search import languages, queries, schema
+from rorqual.views.indexes.search.syntax import All, Node, Words, words_in
+from rorqual.views.indexes.search.words import NO_STEMMER, UNSPACED, terms_of
+
+_FEWEST_WORDS = 4  # Fewer, as in `point in time`, are keywords, unless they start like a question.
+_ASKING = frozenset({"how", "what", "why", "where", "which", "who", "when"})
+_VAGUE = frozenset(
+    terms_of("best find get give happen know let make need put see take tell thing use want way", "english")
+)
+_VAGUE_WEIGHT = 0.5
+_MOST_PAIRED = 8
+# These bound the time in a large index. The commonest words and pairs are left out first, as they tell the least.
+_MOST_MATCHES = 150_000
+_MOST_PAIR_MATCHES = 30_000
+
+
+class _Term(NamedTuple):
+    stems: list[str]  # `pg_dump` has two.
+    pages: int  # How many have it, at most.
+    weight: float  # 0 for a stop word.
+
+
+class PlainQuestion(NamedTuple):
+    words: tuple[Words, ...]
+    telling: tuple[Words, ...]
+    conditions: tuple[Node, ...]  # Filters and exclusions, which hold as in any query.
+
+    def query(self, searcher: Searcher, filters: Sequence[Node], stemmer: str) -> Query:
+        terms = [self._term(searcher, words, stemmer) for words in self.words]
+        rarest = sorted((term for term in terms if term.weight), key=lambda term: (-term.weight, term.pages))
+        spent = itertools.accumulate(term.pages for term in rarest)
+        wanted = [term for term, total in zip(rarest, spent, strict=True) if total <= max(_MOST_MATCHES, term.pages)]
+        some = queries.any_of(
+            Query.boost_query(queries.in_fields(term.stems, schema.QUESTION_WEIGHTS), term.weight) for term in wanted
+        )
+        phrases = sorted(_phrases(terms), key=lambda phrase: phrase[0])
+        spent = itertools.accumulate(pages for pages, _ in phrases)
+        near = [phrase for (_, phrase), total in zip(phrases, spent, strict=True) if total <= _MOST_PAIR_MATCHES]
+        query = Query.boolean_query([(Occur.Must, some), *((Occur.Should, phrase) for phrase in near)])
+        conditions = (*self.conditions, *filters)
+        return queries.within(query, queries.matching(All(conditions), stemmer)) if conditions else query
+
+    def _term(self, searcher: Searcher, words: Words, stemmer: str) -> _Term:
+        stems = terms_of(words.text, stemmer)
+        pages = min((searcher.doc_freq("body", stem) for stem in stems), default=0)
+        if words not in self.telling:
+            return _Term(stems, pages, 0.0)
+        return _Term(stems, pages, _VAGUE_WEIGHT if _VAGUE.issuperset(stems) else 1.0)
+
+
+def question_in(tree: Node | None, stemmers: Sequence[str]) -> PlainQuestion | None:
+    """None for keywords, and for a query that asks for something exactly, by quotes, `title:`, AND, OR or brackets."""
+    if not isinstance(tree, All) or tree.is_explicit:
+        return None
+    words = tuple(part for part in tree.parts if isinstance(part, Words) and not (part.is_quoted or part.in_title))
+    conditions = tuple(part for part in tree.parts if part not in words)
+    if not words or any(words_in(All(conditions))) or any(UNSPACED.search(each.text) for each in words):
+        return None
+    if len(words) < _FEWEST_WORDS and words[0].text.lower() not in _ASKING:
+        return None
+    # Capitals among small letters mark a name, such as WHERE or IT.
+    is_shouted = all(each.text.isupper() for each in words)
+    plain = [
+        each for each in words if is_shouted or not each.text.isupper() or len(terms_of(each.text, NO_STEMMER)[0]) == 1
+    ]
+    by_language = ([each for each in plain if languages.is_stop_word(each.text, stemmer)] for stemmer in stemmers)
+    stop_words = max(by_language, key=len, default=[])
+    telling = tuple(each for each in words if each not in stop_words)
+    return PlainQuestion(words, telling, conditions) if stop_words and telling else None
+
+
+def _phrases(terms: Sequence[_Term]) -> Iterator[tuple[int, Query]]:
+    """Each comes with the most pages that it has to be looked for in."""
+
+    def phrase(parts: Sequence[_Term], slop: int, weight: float) -> tuple[int, Query]:
+        stems: list[str | tuple[int, str]] = [stem for part in parts for stem in part.stems]
+        query = Query.phrase_query(schema.SCHEMA, "body", stems, slop)
+        return min(part.pages for part in parts), Query.boost_query(query, weight)
+
+    terms = [term for term in terms if term.stems]
+    if len(terms) > 1:
+        yield phrase(terms, 0, 1.0)  # It may be a pasted title or error message.
+    telling = [term for term in terms if term.weight == 1][:_MOST_PAIRED]
+    yield from (phrase(pair, *schema.NEIGHBOURS) for pair in itertools.pairwise(telling))
+    yield from (phrase(pair, *schema.PAIRS) for pair in itertools.combinations(telling, 2))
