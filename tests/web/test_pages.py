@@ -18,6 +18,21 @@ def post(url, **orders):
 
 
 @pytest.mark.slow
+def test_the_search_box_completes_words_and_a_hit_links_to_its_section(browser, serve, crawl, served):
+    site = serve({"/": "<h1>Whales</h1><h2 id=diet>Diet</h2><p>Krill, and more krill."})
+    crawl(site.url).index()
+    tab = browser.new_page()
+    tab.goto(f"{served()}search")
+    tab.locator("main [name=q]").press_sequentially("more kr")
+    tab.locator("main option[value='more krill']").wait_for(state="attached")
+    assert tab.evaluate("document.querySelector('main [name=q]').list.options.length") == 1
+    tab.keyboard.type("lil\n")
+    assert "more krill" in tab.inner_text("#corrected")
+    assert tab.get_attribute("text=§ Diet", "href").endswith(f"/{site.url}#diet")
+    tab.close()
+
+
+@pytest.mark.slow
 @pytest.mark.lowest_versions
 def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, served):
     text = html.escape(HOSTILE)

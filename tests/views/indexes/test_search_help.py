@@ -13,6 +13,7 @@ GUIDE = f"""
     <section id="food & drink"><h2>Feeding</h2><p>Baleen strains the krill.</p>{FILLER}
     <h3>At night</h3><p>Lanternfish rise.</p>{FILLER}</section>
     <h2><a name="routes"></a>Migration</h2><p>They swim to the tropics.</p>{FILLER}
+    <h2 id="more">Filler words, and more</h2>
     <h2>Notes</h2><p>Barnacles cling.</p>"""
 PAGES = {
     "/guide": page(GUIDE, "Guide"),
@@ -104,6 +105,7 @@ def test_words_of_pages_that_are_gone_or_forgotten_are_not_offered(serve, crawl)
         ("lanternfish", "At night", "#food%20&%20drink"),
         ("migration", "Migration", "#routes"),
         ("do they swim to the tropics", "Migration", "#routes"),
+        ("words -plankton", "Filler words, and more", "#more"),
         ("barnacles", "Notes", ""),
         ("plankton", None, ""),
     ],

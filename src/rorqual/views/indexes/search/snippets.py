@@ -20,6 +20,7 @@ _MOST_SEARCHED = 300_000
 _MOST_TRIED = 300
 _MOST_FOUND = 25
 _MOST_WANTED = 20
+_MOST_HEADINGS = 200
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _DOUBLE = re.compile("(?<=s)s|(?<=[ao])e|(?<=f)[fil]")  # The second half of what may be one letter in the text.
 _SPACES = re.compile(r"\s+")
@@ -58,11 +59,11 @@ class Snippets:
         """The snippet, the places of the wanted words in it, and the section that they are in."""
         text = page.text[:_MOST_SEARCHED]
         sections = page.sections
-        found = self._find(text, stemmer)
+        found = self._find(text, stemmer, sections)
         if not found and page.description:
             text = page.description
             sections = []
-            found = self._find(text, stemmer)
+            found = self._find(text, stemmer, sections)
         best, section = _best_run(found, sections)
         start, end = _passage(text, best)
         snippet = "…" if start else ""
@@ -78,14 +79,16 @@ class Snippets:
         snippet += _SPACES.sub(" ", text[done:end]).rstrip() + ("…" if end < len(text) else "")
         return snippet, tuple(spans), section
 
-    def _find(self, text: str, stemmer: str) -> list[_Occurrence]:
+    def _find(self, text: str, stemmer: str, sections: Sequence[_Section]) -> list[_Occurrence]:
         if stemmer not in self._patterns:
             self._patterns[stemmer] = [(_pattern(each, stemmer), terms_of(each, stemmer)) for each in self._wanted]
         plain = (text if text.isascii() else _BEYOND_ASCII.sub(lambda run: run[0].translate(_PLAIN), text)).lower()
 
-        def places(pattern: re.Pattern[str], terms: list[str]) -> Iterator[tuple[int, int]]:
-            for match in itertools.islice(pattern.finditer(plain), _MOST_TRIED):
+        def places(pattern: re.Pattern[str], terms: list[str], first: int, last: int) -> Iterator[tuple[int, int]]:
+            for match in itertools.islice(pattern.finditer(plain, first, last + LENGTH), _MOST_TRIED):
                 start, end = match.span()
+                if start >= last:
+                    return
                 key = text[start:end], stemmer
                 if key not in self._terms:
                     self._terms[key] = terms_of(*key)
@@ -93,11 +96,16 @@ class Snippets:
                 if self._terms[key] == terms and not (start and edge.isalnum() and not UNSPACED.search(edge)):
                     yield start, end
 
-        return sorted(
-            _Occurrence(*place, number)
-            for number, each in enumerate(self._patterns[stemmer])
-            for place in itertools.islice(places(*each), _MOST_FOUND)
-        )
+        patterns = self._patterns[stemmer]
+        found = [list(itertools.islice(places(*each, 0, len(plain)), _MOST_FOUND)) for each in patterns]
+        # A common word uses up its number early in the text, so it is looked for again where it would count most.
+        rarest = min((spans for spans in found if 0 < len(spans) < _MOST_FOUND), key=len, default=[])
+        likely = [(max(0, start - _LEAD), end + _LEAD) for start, end in rarest]
+        likely += [(start, end) for start, end, _ in sections[:_MOST_HEADINGS]]
+        for each, spans in zip(patterns, found, strict=True):
+            if len(spans) == _MOST_FOUND:
+                spans.extend([place for span in likely if span[1] > spans[-1][1] for place in places(*each, *span)])
+        return sorted({_Occurrence(*place, number) for number, spans in enumerate(found) for place in spans})
 
 
 def _pattern(text: str, stemmer: str) -> re.Pattern[str]:
