@@ -1,6 +1,6 @@
 """Main text, Markdown and PDF text: quality and CPU time, beside whichever other libraries are installed.
 
-    python -m benchmarks.text [text] [markdown] [pdf] [speed] [--pages N]
+    python -m benchmarks.text [text] [real] [markdown] [pdf] [speed] [--pages N]
 
 The others: trafilatura resiliparse readability-lxml justext html-to-markdown markdownify html2text pypdf pdfminer.six.
 The sites: Debian's postgresql-doc-15, python3.11-doc, valgrind, libxslt1-dev and libffi-dev, and Node.js with npm.
@@ -11,8 +11,11 @@ import contextlib
 import gzip
 import importlib
 import io
+import json
+import lzma
 import random
 import re
+import runpy
 import sys
 import time
 import unicodedata
@@ -29,6 +32,7 @@ from rorqual.read.document import Document
 from rorqual.read.html.tree import readable_text
 from rorqual.read.text import content_and_markdown, content_of
 
+REAL_PAGES = Path(__file__).parents[2] / "shared/real-pages"
 DOC = Path("/usr/share/doc")
 # Where each site's generator puts the content, and what within that is navigation.
 SITES = {
@@ -156,6 +160,36 @@ def compare_text(count):
         row(name, *(score for score, _ in trials), f"{trials[0][1]:.2f}")
 
 
+def real_pages():
+    for name in ("articles", "snippets"):
+        with lzma.open(REAL_PAGES / f"{name}.jsonl.xz", "rt") as file:
+            yield from map(json.loads, file)
+
+
+def real_scores(pages, texts):
+    """Of the articles and of the other pages, by the scorer that comes with them."""
+    score = runpy.run_path(str(REAL_PAGES / "score.py"))
+    for name, scorer in score["SETS"].items():
+        precision, recall = scorer([page for page in pages if ("text" in page["truth"]) == (name == "articles")], texts)
+        yield f"{score['f1'](precision, recall):.3f} ({precision:.3f} / {recall:.3f})"
+
+
+def compare_real(_):
+    """Rorqual's model was trained on these. `benchmarks.train_text` scores it on pages that it has not seen."""
+    pages = list(real_pages())
+    tools = dict(installed({name: EXTRACTORS[name] for name in EXTRACTORS if name not in ("readability", "justext")}))
+    texts = {name: {} for name in tools}
+    seconds = Counter()
+    for page in pages:
+        for name, run in tools.items():
+            started = time.process_time()
+            texts[name][page["id"]] = run(page["html"])
+            seconds[name] += time.process_time() - started
+    row("F1 (precision / recall)", "articles", "mixed pages", "ms a page")
+    for name in tools:
+        row(name, *real_scores(pages, texts[name]), f"{1000 * seconds[name] / len(pages):.1f}")
+
+
 def compare_markdown(count):
     cases = markdown_cases.CASES.values()
     pages = site_pages("PostgreSQL", count)
@@ -190,7 +224,13 @@ def speed(_):
 
 
 if __name__ == "__main__":
-    parts = {"text": compare_text, "markdown": compare_markdown, "pdf": compare_pdf, "speed": speed}
+    parts = {
+        "text": compare_text,
+        "real": compare_real,
+        "markdown": compare_markdown,
+        "pdf": compare_pdf,
+        "speed": speed,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--pages", type=int, default=30, help="of each site")

@@ -118,8 +118,8 @@ class Tree:
         self.size = len(text)
         if document.media_type == "application/xhtml+xml":
             text = _EMPTY_OR_CDATA.sub(_as_html, text)
-        self._source = limit_nesting(flatten(text))
-        self.root = LexborHTMLParser(self._source, options=LexborDocumentOptions.WO_EVENTS)
+        self.source = limit_nesting(flatten(text))
+        self.root = LexborHTMLParser(self.source, options=LexborDocumentOptions.WO_EVENTS)
         declared = next((each for each in self.root.tags("base") if "href" in each.attrs), None)
         base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None
         self.base = base or document.url
@@ -128,12 +128,12 @@ class Tree:
     @cached_property
     def tag_count(self) -> int:
         """At least the number of its tags."""
-        return self._source.count("<")
+        return self.source.count("<")
 
     @cached_property
     def form_controls(self) -> dict[int, list[LexborNode]]:
         """The controls of each form, by the form's `mem_id`."""
-        return controls_by_form(self.root, self._source)
+        return controls_by_form(self.root, self.source)
 
     @cached_property
     def labels(self) -> dict[str, str]:

@@ -18,6 +18,7 @@ class Style(NamedTuple):
     struck: bool = False
     code: bool = False
     image: str | None = None
+    formula: bool = False
 
 
 Run = tuple[str, Style]  # The only white space in its text is spaces, and line feeds for line breaks.
@@ -81,13 +82,21 @@ def _can_border(outside: str, inside: str) -> bool:
 
 def _spans(runs: list[Run]) -> str:
     pieces = []
-    for (is_code, image), group in groupby(runs, lambda run: run[1][4:]):
+    for (is_code, image, is_formula), group in groupby(runs, lambda run: run[1][4:]):
         text = "".join(run[0] for run in group)
         if image:
             pieces.append(f"![{escaped(text.strip())}]({_target(str(image))})")
+        elif is_formula:
+            pieces.append(_formula(text))
         else:
             pieces.append("\n".join(map(_code, text.split("\n"))) if is_code else escaped(text))
     return "".join(pieces)
+
+
+def _formula(tex: str) -> str:
+    """To a reader of plain Markdown it is text, in which nothing may become a tag, a link or code."""
+    safe = re.sub(r"(?<!\\)\$", r"\\$", tex).replace("<", r"\lt ").replace("`", "'")
+    return "$" + re.sub(r"\](?=[(\[:])", "] ", safe).strip() + "$" if tex.strip() else ""
 
 
 def _code(text: str) -> str:

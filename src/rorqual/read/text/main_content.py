@@ -9,18 +9,20 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from rorqual.read.text.survey import BREAK, HEADINGS, Survey, remove, texts
+from rorqual.read.text.survey import BREAK, HEADINGS, Inside, Survey, remove, texts
 
 _CONTAINERS = frozenset(("div", "section", "article", "center", "form", "font", "span", "table", "tbody", "tr", "td"))
 _PROSE = HEADINGS | {"p", "pre", "dl", "blockquote"}
 _SECTIONS = frozenset(("article", "section", "main", "blockquote", "figure"))
 _NOTE = re.compile("note|admonition|callout|warning|tip|topic|caution|example")
+_DISCUSSION = re.compile("comment|respond|disqus|related|recommended", re.IGNORECASE)
 _LEGAL = re.compile(r"©|\(c\) ?\d{4}|copyright (?:\(c\) )?\d{4}|all rights reserved|powered by", re.IGNORECASE)
 _CONSENT = re.compile(r"\b(?:accept|agree|consent|got it)\b", re.IGNORECASE)
 _MAX_LEVELS = 24  # Each level, and each wrapper that is spared, costs a pass over the text.
 _MAX_CHILDREN = 200  # More are items or paragraphs, not parts of a layout.
 _LINK_WEIGHT = 0.25
 _MENU_LINK_SHARE = 0.55  # The share of a menu's text that is in links, at the least.
+_WORDS_OF_SUMMARY = 4  # A button that unfolds something, and has as many, says what that is.
 _BARE = 40  # Bytes. With no more than this beside it, a menu is what the page is for.
 _TITLE_BLOCK = 300  # Bytes. A list of links after no more than this is a table of contents.
 
@@ -39,17 +41,25 @@ class _Part(NamedTuple):
 def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
     """The element that holds the content, with everything else taken out of it."""
     marked = [main for main in survey.mains[:_MAX_LEVELS] if "hidden" not in main.attrs and _size(main)]
-    if len(marked) > 1:
-        top = max(marked, key=_size)
-    elif marked:
-        top = marked[0]
-    else:
+    top = max(marked, key=_size) if len(marked) > 1 else next(iter(marked), body)
+    if marked and _lacks_the_lead(top, survey):
+        marked = []
         top = body
     headline = _headline(survey, top, title)
     _drop_boilerplate(top, survey, headline)
     if not marked:
         _drop_menus(top, headline if headline and _is_within(headline, top) else None)
     return top
+
+
+def _lacks_the_lead(main: LexborNode, survey: Survey) -> bool:
+    """Whether a heading and some prose stand outside the page's main part, and in no menu or banner."""
+    if main.css_first("h1") is not None:
+        return False
+    is_elsewhere = Inside([main, *survey.suspects])
+    outside = [(node, tag) for node, tag, _ in survey.blocks if tag in ("h1", "h2", "p") and not is_elsewhere(node)]
+    has_prose = any(tag == "p" and _size(node) >= _BARE for node, tag in outside)
+    return has_prose and any(tag != "p" for _, tag in outside)
 
 
 def _is_within(node: LexborNode, top: LexborNode) -> bool:
@@ -124,7 +134,9 @@ def _drop_boilerplate(top: LexborNode, survey: Survey, headline: LexborNode | No
             if node.mem_id in around_headline:
                 is_content = node.tag not in ("header", "nav") or 2 * part.linked < size
             else:
-                is_content = not headline and part.weight > 0.7 * weight and 2 * part.linked < size
+                is_content = (
+                    not (headline and _is_discussion(node)) and part.weight > 0.7 * weight and 2 * part.linked < size
+                )
             if is_content or whole - size < _BARE:
                 spared += 1
                 if spared > _MAX_LEVELS:
@@ -141,6 +153,10 @@ def _drop_boilerplate(top: LexborNode, survey: Survey, headline: LexborNode | No
     if sum(map(_size, dropped.values())) < whole:
         for node in dropped.values():
             remove(node)
+
+
+def _is_discussion(node: LexborNode) -> bool:
+    return bool(_DISCUSSION.search(f"{node.attrs.get('class')} {node.attrs.get('id')}")) or node.css_first("p") is None
 
 
 def _place(node: LexborNode | None, places: dict[int, tuple[bool, bool]]) -> tuple[bool, bool]:
@@ -169,7 +185,9 @@ def _belongs(node: LexborNode, is_in_section: bool) -> bool:
     if tag == "footer":
         return parent is not None and parent.tag in ("blockquote", "figure")
     if tag == "button":
-        return "aria-expanded" in node.attrs and parent is not None and (parent.tag in HEADINGS or parent.tag == "dt")
+        is_heading = parent is not None and (parent.tag in HEADINGS or parent.tag == "dt")
+        is_summary = len(node.text().replace(BREAK, " ").split()) >= _WORDS_OF_SUMMARY
+        return "aria-expanded" in node.attrs and (is_heading or is_summary)
     if tag == "header" or get("class") == "header":
         return is_in_section
     if (name := get("id")) and get("class") in (None, "section"):

@@ -10,6 +10,7 @@ from rorqual.policy.urls import parse, resolve
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.html.tree import Tree
 from rorqual.read.references import candidates
+from rorqual.read.text.formulas import FORMULA
 from rorqual.read.text.inline import Run, Style, escaped, fenced, paragraph, without_block_syntax, without_controls
 from rorqual.read.text.survey import BLOCKS, BREAK, CODE_BLOCKS, HEADINGS
 from rorqual.read.text.tables import data_rows, pipe_table
@@ -94,6 +95,8 @@ class _Writer:
             self.end_paragraph()
         elif tag == "br":
             self._runs.append(("\n", Style(style.link)))
+        elif tag == FORMULA:
+            self._runs.append((without_controls(_WHITE_SPACE.sub(" ", node.text())), style._replace(formula=True)))
         elif tag == "img":
             self._image(node, style)
         else:

@@ -12,10 +12,14 @@ from rorqual.policy.urls import resolve, without_fragment
 from rorqual.read.document import Document
 from rorqual.read.html.lazy import lazy_source
 from rorqual.read.html.tree import Tree
+from rorqual.read.text.article import Article, ArticleModel, cut_to_article, trained_model
+from rorqual.read.text.genre import Genre, genre_of
 from rorqual.read.text.main_content import main_part
-from rorqual.read.text.survey import BREAK, Survey, remove, texts
+from rorqual.read.text.mending import mend
+from rorqual.read.text.survey import BREAK, Inside, Survey, remove, texts
 
 _MAX_LABEL = 500  # Characters of an anchor or a heading.
+_MOST_BLOCKS = 20_000  # A page with more is no article.
 _MEDIA = "img, video, audio, source, iframe, embed"
 _SPACES = re.compile("  +")  # Its literal start is found far sooner than that of ` {2,}`.
 
@@ -23,42 +27,51 @@ _SPACES = re.compile("  +")  # Its literal start is found far sooner than that o
 class MainContent:
     """`parts` are the elements that hold the content: those that `select` names, or else the one that we find."""
 
-    def __init__(self, document: Document, select: str | None = None) -> None:
+    def __init__(self, document: Document, select: str | None = None, model: ArticleModel | None = None) -> None:
         self.tree = Tree(document)
         root = self.tree.root
-        title = next(iter(root.head.css("title")), None) if root.head else None
-        self._title = " ".join(title.text()[:2000].split()) if title else ""
+        self._title = title_of(self.tree)
+        mend(root, self.tree.source)
         selected = _outermost(_matches(root, select)) if select else []
         body = root.body or root.root
         assert body is not None
         self._media = [(node.parent, node.attributes) for node in body.css(_MEDIA)]  # The survey takes some out.
         self._survey = Survey(body)
         self._anchors = tuple(dict.fromkeys(self._anchor_texts(document)))
+        self._article = None if select else self._cut_to_article(body, model)
         if select:
             self.parts = [node for node in selected if node.tag not in ("script", "style")]
         else:
-            self.parts = [main_part(body, self._survey, self._title)]
+            self.parts = [body if self._article else main_part(body, self._survey, self._title)]
 
     def content(self) -> Content:
-        """This turns blocks of code into plain lines, so make Markdown first."""
-        inside = _Inside(self.parts)
+        """This turns code into plain lines and drops a headline that is the title, so make Markdown first."""
+        inside = Inside(self.parts)
         headings = tuple(text[:_MAX_LABEL] for _, text in texts(filter(inside, self._survey.headings)) if text)
         for block in _outermost(list(filter(inside, self._survey.code_blocks))):
             code = block.text()
             while child := block.first_child:
                 remove(child)
             block.insert_child(code.replace("\n", BREAK))
+        if self._article and self._article.headline:
+            remove(self._article.headline)
         text = _lines(BREAK.join(part.text() for part in self.parts))
         return Content(text, self._title or next(iter(headings), None), headings, self._anchors)
 
     def pictures(self) -> Iterator[str]:
         """The URLs of the pictures, films and frames that stand in it."""
-        inside = _Inside(self.parts)
+        inside = Inside(self.parts)
         for parent, attributes in self._media:
             source = lazy_source(attributes) or attributes.get("src") or attributes.get("srcset")
             is_beacon = attributes.get("width") in ("0", "1")
             if source and not is_beacon and inside(parent):
                 yield resolve(source, self.tree.base, self.tree.encoding) or source
+
+    def _cut_to_article(self, body: LexborNode, model: ArticleModel | None) -> Article | None:
+        genre = genre_of(self.tree, self._survey)
+        if genre == Genre.OTHER or len(self._survey.blocks) > _MOST_BLOCKS:
+            return None
+        return cut_to_article(body, self._survey, self._title, genre, model or trained_model())
 
     def _anchor_texts(self, document: Document) -> Iterator[tuple[str, str]]:
         linker = document.linker(self.tree.encoding, self.tree.base)
@@ -69,6 +82,11 @@ class MainContent:
                     text = " ".join((described.attrs.get("alt") or "").split())
                 if text:
                     yield link.target, text[:_MAX_LABEL]
+
+
+def title_of(tree: Tree) -> str:
+    title = next(iter(tree.root.head.css("title")), None) if tree.root.head else None
+    return " ".join(title.text()[:2000].split()) if title else ""
 
 
 def _lines(marked: str) -> str:
@@ -89,22 +107,6 @@ def _matches(top: LexborHTMLParser, selector: str) -> list[LexborNode]:
         raise UsageError(f"{selector[:200]!r} is not a CSS selector; write one like 'main' or 'div.content'.") from None
 
 
-class _Inside:
-    """Whether a node is in one of some elements. Answers are remembered, so depth costs nothing."""
-
-    def __init__(self, tops: list[LexborNode]) -> None:
-        self._known = {top.mem_id: True for top in tops}
-
-    def __call__(self, node: LexborNode | None) -> bool:
-        path = []
-        while node is not None and node.mem_id not in self._known:
-            path.append(node.mem_id)
-            node = node.parent
-        answer = node is not None and self._known[node.mem_id]
-        self._known.update(dict.fromkeys(path, answer))
-        return answer
-
-
 def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
-    inside = _Inside(nodes)
+    inside = Inside(nodes)
     return list({node.mem_id: node for node in nodes if not inside(node.parent)}.values())

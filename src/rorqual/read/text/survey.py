@@ -23,7 +23,7 @@ BLOCKS = frozenset((
 
 _NOT_TEXT = frozenset((
     "script", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "datalist", "textarea", "video",
-    "audio", "canvas", "title", "rp", "annotation-xml",
+    "audio", "canvas", "title", "rp", "rt", "annotation-xml",
 ))  # fmt: skip
 _SEPARATORS = {"td": b" ", "th": b" ", "button": b" ", "br": b"\0", "hr": b"\0", "tr": b"\0"}
 _PLAIN_BLOCKS = BLOCKS - HEADINGS - CODE_BLOCKS - set(_SEPARATORS)
@@ -36,6 +36,7 @@ _NAMED = frozenset(("div", "section", "ul", "ol", "table", "td", "p", "form", "c
 _ROLE_AND_VISIBILITY = frozenset(("role", "hidden", "aria-hidden", "style"))
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FOLDED = re.compile(r"panel|\btabs?\b|accordion|collaps|answer|region")  # One click shows these.
+_WITH_PERMALINKS = HEADINGS | {"dt"}
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "", "\u200b"))
 
 
@@ -63,6 +64,8 @@ class Survey:
         self.mains: list[LexborNode] = []
         self.suspects: list[LexborNode] = []  # Those whose markup says that they are not the content.
         self.code_blocks: list[LexborNode] = []
+        self.blocks: list[tuple[LexborNode, str, dict[str, str | None]]] = []  # With their tags and attributes.
+        self.permalinks = 0
         not_text = []
         for node, tag in [(node, tag) for node in top.traverse() if (tag := _NOTED[node.tag_id])]:
             if tag == "a" or tag == "area":
@@ -70,6 +73,7 @@ class Survey:
                 if href := attributes.get("href"):
                     self.anchors.append((node, href))
                     if "#" in href and _is_beside_the_text(node, href):
+                        self.permalinks += node.parent is not None and node.parent.tag in _WITH_PERMALINKS
                         not_text.append(node.first_child or node)  # The link may hold its heading's id.
                 continue
             if tag in _PLAIN_BLOCKS:
@@ -85,6 +89,8 @@ class Survey:
                 node.insert_after(b"\0")
                 (self.headings if tag in HEADINGS else self.code_blocks).append(node)
             attributes = node.attributes
+            if tag != "br" and tag != "hr":
+                self.blocks.append((node, tag, attributes))
             if tag in _BOILERPLATE_TAGS:
                 self.suspects.append(node)
             elif tag == "main" or ("role" in attributes and attributes["role"] == "main"):
@@ -93,6 +99,22 @@ class Survey:
                 self.suspects.append(node)
         for node in not_text:
             remove(node)
+
+
+class Inside:
+    """Whether a node is in one of some elements. Answers are remembered, so depth costs nothing."""
+
+    def __init__(self, tops: list[LexborNode]) -> None:
+        self._known = {top.mem_id: True for top in tops}
+
+    def __call__(self, node: LexborNode | None) -> bool:
+        path = []
+        while node is not None and node.mem_id not in self._known:
+            path.append(node.mem_id)
+            node = node.parent
+        answer = node is not None and self._known[node.mem_id]
+        self._known.update(dict.fromkeys(path, answer))
+        return answer
 
 
 def remove(node: LexborNode) -> None:

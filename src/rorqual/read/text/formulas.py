@@ -1,0 +1,42 @@
+"""MathML as TeX. Its text alone would read `x2` for a square, and `12` for a half."""
+
+from selectolax.lexbor import LexborNode
+
+FORMULA = "x-formula"  # The element that holds the TeX in its place.
+
+_MAX_DEPTH = 60
+_SHAPES = {
+    "mfrac": r"\frac{{{}}}{{{}}}",
+    "mroot": r"\sqrt[{1}]{{{0}}}",
+    **dict.fromkeys(("msup", "mover"), "{}^{{{}}}"),
+    **dict.fromkeys(("msub", "munder"), "{}_{{{}}}"),
+    **dict.fromkeys(("msubsup", "munderover"), "{}_{{{}}}^{{{}}}"),
+}
+_AROUND = {
+    "msqrt": (r"\sqrt{", "", "}"),
+    "mfenced": ("(", ", ", ")"),
+    "mtable": (r"\begin{matrix}", r" \\ ", r"\end{matrix}"),
+    "mtr": ("", " & ", ""),
+}
+_SPECIAL = str.maketrans({sign: "\\" + sign for sign in "{}%#&$_"} | dict.fromkeys("\u2061\u2062\u2063", ""))
+
+
+def tex_of(math: LexborNode) -> str:
+    source = math.css_first('annotation[encoding*="tex" i]')
+    return " ".join((source.text() if source else math.attrs.get("alttext") or _written(math, 0)).split())
+
+
+def _written(node: LexborNode, depth: int) -> str:
+    tag = node.tag or ""
+    if tag in ("annotation", "annotation-xml", "mphantom"):
+        return ""
+    children = [child for child in node.iter() if child.is_element_node] if depth < _MAX_DEPTH else []
+    if not children:
+        text = node.text().strip().translate(_SPECIAL)
+        return rf"\text{{{text}}}" if tag == "mtext" else text
+    parts = [_written(child, depth + 1) for child in children]
+    if tag in _SHAPES and len(parts) == 2 + tag.endswith(("subsup", "underover")):
+        is_compound = tag not in ("mfrac", "mroot") and len(parts[0]) > 1
+        return _SHAPES[tag].format(f"{{{parts[0]}}}" if is_compound else parts[0], *parts[1:])
+    start, between, end = _AROUND.get(tag, ("", "", ""))
+    return start + between.join(parts) + end

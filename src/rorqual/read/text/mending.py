@@ -1,0 +1,53 @@
+"""Changes to a tree that bring its text nearer to what a reader sees."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from rorqual.read.text.formulas import FORMULA, tex_of
+
+_FOR_EDITORS = ".mw-editsection, .editsection, .viewcode-link"
+_DRAWN_FORMULAS = ".katex-html, mjx-math, .mwe-math-fallback-image-inline, .mwe-math-fallback-image-display"
+
+
+def mend(root: LexborHTMLParser, source: str) -> None:
+    """A look at the source is many times quicker than a search of the tree."""
+    if "editsection" in source or "viewcode-link" in source:
+        _remove_all(root, _FOR_EDITORS)
+    if 'hidden id="S:' in source or 'hidden="" id="S:' in source:
+        _put_streamed_in_place(root)
+    if formulas := root.tags("math"):
+        _remove_all(root, _DRAWN_FORMULAS)
+        for math in formulas:
+            _replace_formula(root, math)
+
+
+def _remove_all(root: LexborHTMLParser, selector: str) -> None:
+    for node in root.css(selector):
+        node.decompose(recursive=False)
+
+
+def _replace_formula(root: LexborHTMLParser, math: LexborNode) -> None:
+    if math.parent is not None:
+        formula = root.create_node(FORMULA)
+        formula.insert_child(tex_of(math))
+        math.insert_before(formula)
+        math.decompose(recursive=False)
+
+
+def _put_streamed_in_place(root: LexborHTMLParser) -> None:
+    """React sends what was slow at the page's end, hidden, for a script to swap with its placeholder."""
+    places = {node.attrs.get("id"): node for node in root.css('template[id^="B:"], template[id^="P:"]')}
+    for part in root.css('[hidden][id^="S:"]'):
+        del part.attrs["hidden"]
+        number = (part.attrs.get("id") or "")[1:]
+        place = places.pop(f"B{number}", None)
+        while place and (fallback := place.next) and not fallback.is_comment_node:
+            fallback.decompose(recursive=False)
+        place = place or places.pop(f"P{number}", None)
+        if place and not _holds(part, place):
+            place.insert_before(part, move=True)
+
+
+def _holds(outer: LexborNode, node: LexborNode | None) -> bool:
+    while node is not None and node.mem_id != outer.mem_id:
+        node = node.parent
+    return node is not None

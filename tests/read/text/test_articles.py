@@ -1,0 +1,106 @@
+"""The main text of articles, which a model finds, and of the pages that only look like them."""
+
+import pytest
+
+from benchmarks import text as benchmark
+from benchmarks.markdown_cases import rendered
+from rorqual.read.text import content_and_markdown, content_and_pictures, content_of
+from tests.read.text.test_text import document
+
+STORY = [
+    "Fin whales came back to the firth this spring, for the first time since the station began to count them.",
+    "Eleven were seen from the headland in a single afternoon, the warden said on Monday, and more may follow.",
+    "The herring have recovered, and the water is two degrees warmer than it was when the counts began.",
+    "Nobody knows yet whether the animals will stay, or whether they were only passing on their way north.",
+]
+PROSE = "".join(f"<p>{sentence}</p>" for sentence in STORY)
+MENUS = "".join(
+    f'<div class="part-{name}"><a href="/{name}">Section {name}</a></div>' for name in "abcdefghijklmnopqrst"
+)
+TEASERS = "".join(f'<div class=tile><h3><a href="/{n}">Seals counted on skerry {n}</a></h3></div>' for n in range(6))
+AUTHOR = (
+    '<div class="author-bio"><p>Follow our reporter for more stories like this, or write to the newsroom.</p></div>'
+)
+
+
+def page(content, head='<meta property="og:type" content="article">'):
+    return document(f"<title>Whales return - Firth Post</title>{head}<body>{MENUS}{content}{TEASERS}")
+
+
+def test_an_article_keeps_its_code_tables_and_pictures_and_loses_what_is_around_it():
+    table = "<table><tr><th>Day<th>Seen" + "".join(f"<tr><td>{day}<td>{day * 3}" for day in range(1, 5)) + "</table>"
+    inner = f"{PROSE}<pre>count(firth)</pre><figure><img src=/blow.jpg></figure>{table}{PROSE}"
+    article = page(f'<div class=x><h1>Whales return</h1><div class="entry-content">{inner}</div>{AUTHOR}</div>')
+    content, markdown = content_and_markdown(article)
+    assert content.text.split("\n") == [*STORY, "count(firth)", "Day Seen", "1 3", "2 6", "3 9", "4 12", *STORY]
+    assert content.headings == ("Whales return",)
+    assert markdown.startswith("# Whales return\n")
+    assert content_and_pictures(article)[1] == ("http://site.test/blow.jpg",)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '<meta property="og:type" content="product">',
+        '<script type="application/ld+json">{"@type": "DiscussionForumPosting"}</script>',
+        '<meta name="generator" content="mkdocs-1.6">',
+    ],
+)
+def test_products_forums_and_manuals_are_not_cut_down_to_their_prose(head):
+    main = f"<main><h1>Brass compass</h1><div>£12</div>{PROSE}<div class=comment><b>Ann</b> Thanks!</div></main>"
+    assert content_of(page(main, head)).text.split("\n") == ["Brass compass", "£12", *STORY, "Ann Thanks!"]
+
+
+def test_the_model_holds_its_score_on_the_real_articles():
+    if not benchmark.REAL_PAGES.is_dir():
+        pytest.skip("needs ../shared/real-pages")
+    pages = list(benchmark.real_pages())[:120]
+    texts = {each["id"]: content_of(benchmark.document(each["html"])).text for each in pages}
+    assert float(next(benchmark.real_scores(pages, texts)).split()[0]) > 0.96
+
+
+HALF = "<mfrac><mn>1</mn><mn>2</mn></mfrac><msup><mi>x</mi><mn>2</mn></msup>"
+TEX = r"\frac12 x^2"
+ANNOTATED = f'<math><semantics><mrow>{HALF}</mrow><annotation encoding="application/x-tex">{TEX}</annotation></semantics></math>'
+
+
+@pytest.mark.parametrize(
+    ("markup", "tex"),
+    [
+        (f"<math>{HALF}</math>", r"\frac{1}{2}x^{2}"),
+        ("<math><mroot><mi>a</mi><mn>3</mn></mroot><msqrt><mi>b</mi></msqrt></math>", r"\sqrt[3]{a}\sqrt{b}"),
+        (ANNOTATED, TEX),
+        (f'<span class=katex>{ANNOTATED}<span class="katex-html" aria-hidden=true>21x2</span></span>', TEX),
+    ],
+)
+def test_a_formula_is_there_once_as_tex(markup, tex):
+    content, markdown = content_and_markdown(document(f"<p>So {markup} holds"))
+    assert (content.text, markdown) == (f"So {tex} holds", f"So ${tex}$ holds")
+
+
+def test_a_formula_stays_text():
+    markdown = content_and_markdown(document('<p><math alttext="$<img src=x>[a](/b)`c`"></math>'))[1]
+    assert not any(tag in rendered(markdown) for tag in ("<img", "<a", "<code"))
+
+
+@pytest.mark.parametrize(
+    ("markup", "lines"),
+    [
+        ("<p><ruby>鯨<rt>くじら</rt></ruby>が戻る", ["鯨が戻る"]),
+        ("<h2>Tides<span class=mw-editsection>[<a href=/e>edit</a>]</span></h2>", ["Tides"]),
+        (
+            '<main><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--><p>End</p></main>'
+            '<div hidden id="S:0"><p>Came late</p></div>',
+            ["Came late", "End"],
+        ),
+        (f'<h1>Whales</h1><div class="sticky-sidebar-relative">{PROSE}</div><p>{STORY[0][:50]}', ["Whales", *STORY, STORY[0][:50].strip()]),
+        (f"<main><p>Welcome</p></main><article><h1>Whales</h1>{PROSE}</article>", ["Welcome", "Whales", *STORY]),
+        (
+            f"<h2>Ferries</h2><p>{STORY[0]}</p><main><button aria-expanded=false>GET /sailings List the sailings</button>"
+            "<button>Try it out now</button></main>",
+            ["Ferries", STORY[0], "GET /sailings List the sailings"],
+        ),
+    ],
+)  # fmt: skip
+def test_the_text_is_what_a_reader_sees(markup, lines):
+    assert content_of(document(markup)).text.split("\n") == lines
