@@ -26,7 +26,7 @@ from benchmarks.text import all_text, document, real_pages, real_scores
 from rorqual.read.html.tree import Tree
 from rorqual.read.text import article
 from rorqual.read.text.blocks import blocks_of
-from rorqual.read.text.features import FirstModel, Layout, name_terms, own_terms
+from rorqual.read.text.features import FirstModel, ProseMap, name_terms, own_terms
 from rorqual.read.text.main_content import main_part
 from rorqual.read.text.mending import mend
 from rorqual.read.text.page import MainContent, title_of
@@ -174,7 +174,7 @@ def prepare(rows):
 
 def cross_validate(examples, firsts):
     for each in examples:
-        layout = Layout(each.blocks, FirstModel(**firsts[each.fold]).scores(each.blocks), each.title)
+        layout = ProseMap(each.blocks, FirstModel(**firsts[each.fold]).scores(each.blocks), each.title)
         each.places = article.doubtful_places(layout)
         each.features = [layout.features(place) for place in each.places]
     texts = {}

@@ -39,6 +39,7 @@ class Job:
     concurrency: int = 1
     is_logged_in: bool = False
     must_render: bool = False  # The user has asked for a browser, so the lack of one is an error.
+    is_for_text: bool = False  # It keeps no assets, but is to render all that needs it.
 
     @property
     def rules(self) -> tuple[Rule, ...]:

@@ -14,6 +14,7 @@ from rorqual.fetch.protocols import own
 from rorqual.fetch.protocols.runner import Runner
 from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import route_to
+from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.settings import Settings
 from rorqual.policy.order import OwnOrder
 from tests.helpers import cli, links, outcomes, rows, wait_until
@@ -128,7 +129,7 @@ class Permit:
 
 def exchange_of(fetcher, url="trial://localhost/", timeout=60, conditions=()):
     own.install({"trial": fetcher})
-    runner = Runner(".", Permit(), lambda _: None)
+    runner = Runner(".", Permit(), lambda _: None, Wakeup())
     route = route_to(url[:-1], ("127.0.0.1",), Settings(timeout=timeout))
     runner.start(Fetch(url, route, Jar(()), 100, conditions=conditions), None, 0.0)
     return wait_until(runner.ended)[0][1]

@@ -22,6 +22,7 @@ class Unsaved(NamedTuple):
 
     defaults: Mapping[str, Any] = {}
     sites: Mapping[str, dict[str, Any]] = {}
+    is_for_text: bool = False  # As in `Job`.
 
 
 class Configuration(NamedTuple):
@@ -31,6 +32,7 @@ class Configuration(NamedTuple):
     changes: dict[str, Any]
     site_changes: dict[str, dict[str, Any]]
     must_render: bool
+    is_for_text: bool
 
     @property
     def logs_in(self) -> bool:
@@ -91,7 +93,7 @@ def configure(
     defaults = {name: option.default for name, option in SETTINGS.items()}
     inherited = {name: value for name, value in saved.items() if name not in given and value != defaults[name]}
     changes = {name: value for name, value in given.items() if value != saved.get(name, None)}
-    return Configuration(settings, cookies, inherited, changes, dict(given_sites), must_render)
+    return Configuration(settings, cookies, inherited, changes, dict(given_sites), must_render, unsaved.is_for_text)
 
 
 def _asks_for_browser(section: Mapping[str, Any]) -> bool:

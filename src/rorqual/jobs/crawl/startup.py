@@ -171,6 +171,7 @@ class Startup:
             run_started=run.recrawl_started,
             is_logged_in=is_logged_in,
             must_render=configuration.must_render,
+            is_for_text=configuration.is_for_text,
         )
         pickled(job)  # Code that cannot be sent to a worker is refused now, before the run is committed.
         return job

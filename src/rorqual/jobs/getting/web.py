@@ -10,6 +10,7 @@ from typing import Any
 
 from rorqual.jobs.crawl.advice import fate
 from rorqual.jobs.crawl.arguments import Callbacks
+from rorqual.jobs.crawl.configuration import Unsaved
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Progress, Result
 from rorqual.jobs.getting.page_text import PageText, no_text
@@ -45,9 +46,9 @@ _ONE_PAGE = {"scope": "page", "depth": 0, "assets": False, "sitemaps": False, "s
 
 def text_of_url(url: str, select: str | None, options: Mapping[str, Any]) -> PageText:
     with _cleanup_before_signals(), tempfile.TemporaryDirectory(prefix="rorqual-get-") as directory:
-        result = CrawlJob(
-            url, directory, {**GET_DEFAULTS, **options, **_ONE_PAGE}, Callbacks(on_progress=_WaitNotice())
-        ).run()
+        settings = {**GET_DEFAULTS, **options, **_ONE_PAGE}
+        callbacks = Callbacks(on_progress=_WaitNotice())
+        result = CrawlJob(url, directory, settings, callbacks, unsaved=Unsaved(is_for_text=True)).run()
         with Storage.find(directory, None) as storage:
             page = _last_page(storage, typed_address(url), result)
             found = extract(page, select)

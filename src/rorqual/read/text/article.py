@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborNode
 
 from rorqual.read.text.blocks import TextBlock, blocks_of
-from rorqual.read.text.features import FirstModel, Layout
+from rorqual.read.text.features import FirstModel, ProseMap
 from rorqual.read.text.genre import Genre
 from rorqual.read.text.survey import BREAK, CODE_BLOCKS, Survey, remove
 
@@ -48,7 +48,7 @@ def trained_model() -> ArticleModel:
     return ArticleModel(**json.loads(MODEL_FILE.read_bytes()))
 
 
-def doubtful_places(layout: Layout) -> list[int]:
+def doubtful_places(layout: ProseMap) -> list[int]:
     pairs = enumerate(zip(layout.texts, layout.chances, strict=True))
     return [place for place, (block, chance) in pairs if chance >= _LEAST_CHANCE or layout.is_in_core(block)]
 
@@ -63,7 +63,7 @@ def cut_to_article(body: LexborNode, survey: Survey, title: str, genre: Genre, m
     scores = model.first.scores(blocks)
     if not scores:
         return None
-    layout = Layout(blocks, scores, title)
+    layout = ProseMap(blocks, scores, title)
     places = doubtful_places(layout)
     kept = {layout.texts[place] for place in places if model.judge(layout.features(place)) > _LEAST_LOG_ODDS}
     size = sum(len(block.text) for block in kept)
@@ -83,7 +83,7 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def _structures(blocks: list[TextBlock], layout: Layout, kept: set[TextBlock]) -> Iterator[TextBlock]:
+def _structures(blocks: list[TextBlock], layout: ProseMap, kept: set[TextBlock]) -> Iterator[TextBlock]:
     """The code, tables and pictures in the article. They are no prose, which is all that the model knows."""
     places = [place for place, block in enumerate(blocks) if block in kept]
     whole: set[TextBlock | None] = set()
@@ -105,7 +105,7 @@ def _shows_picture(block: TextBlock) -> bool:
     return any(node.is_element_node and node.css_first("img") is not None for node in nodes)
 
 
-def _is_data_table(table: TextBlock, layout: Layout) -> bool:
+def _is_data_table(table: TextBlock, layout: ProseMap) -> bool:
     """As opposed to one that lays the page out."""
     _, _, linked_share, cells = layout.of_box(table)
     return cells >= _LEAST_CELLS and linked_share < 0.6 and table.node.css_first("td table, td h1, td h2, form") is None

@@ -72,7 +72,7 @@ class FirstModel:
         return list(map(sum, zip([0.0] * (1 + _NEAR_LEVELS), *known, strict=True)))
 
 
-class Layout:
+class ProseMap:
     """Where a page's likely prose is, by the first model."""
 
     def __init__(

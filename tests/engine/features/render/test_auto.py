@@ -77,7 +77,10 @@ def test_a_site_with_no_sign_of_need_starts_no_browser(serve, crawl, broken_brow
     assert crawl(site.url, chromium_sandbox=False).result.notes == []
     assert not broken_browser.exists()
 
-    crawl(serve({"/": SHELL}).url, "app", chromium_sandbox=False)
+    crawl(serve({"/": f"{PROSE}<ul></ul>{SCRIPT}"}).url, "bare", assets=False, chromium_sandbox=False)
+    assert not broken_browser.exists()
+
+    crawl(serve({"/": SHELL}).url, "app", assets=False, chromium_sandbox=False)
     assert broken_browser.exists()
 
 

@@ -15,6 +15,7 @@ class Choice:
     def __init__(self, parts: WorkerParts) -> None:
         self._frontier = parts.frontier
         self._pending = parts.pending
+        self._job = parts.job
         self._guard = parts.guard
 
     def is_forced(self, task: Task, html: bytes) -> bool:
@@ -32,7 +33,11 @@ class Choice:
 
     def kind_of(self, task: Task, html: bytes) -> PageKind | None:
         """None unless it is to be tried in a tab."""
-        return _evidence_of(task.host).kind_to_try(task.url, html) if task.role == Role.PAGE else None
+        if task.role != Role.PAGE:
+            return None
+        # A tab fetches scripts and styles. A crawl that wants none does so only where it would otherwise get nothing.
+        only_apps = not (task.host.settings.wants_assets or self._job.must_render or self._job.is_for_text)
+        return _evidence_of(task.host).kind_to_try(task.url, html, only_apps=only_apps)
 
     def takes_turn(self, host: Host, kind: PageKind) -> bool | None:
         """Whether a page that has waited is still to be rendered. None while samples in tabs may change that."""

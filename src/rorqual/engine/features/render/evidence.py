@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from dataclasses import astuple, dataclass
 
-from rorqual.engine.features.render.signs import MOUNT, SHELL_SIGNS, signs_in, template_of
+from rorqual.engine.features.render.signs import APP_SIGNS, MOUNT, SHELL_SIGNS, signs_in, template_of
 from rorqual.policy.urls import target_of
 
 _SAMPLES = 3  # In a row that add nothing, before a kind is given up. Each that added something earns as many again.
@@ -68,7 +68,7 @@ class RenderEvidence:
         self.changed = False
         return json.dumps({name: astuple(counts) for name, counts in self._counts.items()}, separators=(",", ":"))
 
-    def kind_to_try(self, url: str, html: bytes) -> PageKind | None:
+    def kind_to_try(self, url: str, html: bytes, *, only_apps: bool = False) -> PageKind | None:
         """None if it has no sign of needing a browser, or its kind has been given up."""
         template = template_of(html)
         if not template:
@@ -79,7 +79,7 @@ class RenderEvidence:
             self._groups.clear()
         group = self._groups.setdefault((folder, len(rest), hash(template)), PageGroup())
         signs = signs_in(url, html) if self._is_worth_a_look(group, len(html)) else None
-        if not signs:
+        if not signs or (only_apps and signs.isdisjoint(APP_SIGNS)):
             return None
         name = _digest(folder, len(rest), template, sorted(signs))
         if name not in self._counts and len(self._counts) >= _MOST_KINDS:

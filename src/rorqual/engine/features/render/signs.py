@@ -7,6 +7,8 @@ from rorqual.read.html import tokenizer
 
 MOUNT = "mount"  # An empty place for a framework to fill.
 NO_TEXT = "no text"
+PLACE = "place"  # Any empty element to fill, in a page with no text.
+APP_SIGNS = frozenset((MOUNT, PLACE))
 SHELL_SIGNS = frozenset((MOUNT, NO_TEXT))
 
 _ENOUGH_TEXT = 200
@@ -100,7 +102,9 @@ def _has_script(html: bytes) -> bool:
 def _shell_signs(html: bytes) -> list[str]:
     if any(pattern.search(html) for pattern in _EMPTY_MOUNTS):
         return [MOUNT]
-    return [] if _has_text(html.decode("latin-1")) else [NO_TEXT]
+    if _has_text(html.decode("latin-1")):
+        return []
+    return [NO_TEXT, PLACE] if _empty_places(html) else [NO_TEXT]
 
 
 def _empty_places(html: bytes) -> list[str]:
