@@ -124,6 +124,14 @@ def test_a_kind_that_was_given_up_is_tried_at_widening_intervals_even_after_a_re
     assert len(tried) < 12
 
 
+def test_a_page_marked_noindex_is_no_sample_unless_all_are_marked():
+    plain = f"{PROSE}<ul></ul>{SCRIPT}".encode()
+    marked = b'<meta name="robots" content="noindex,nofollow">' + plain
+    evidence = RenderEvidence("")
+    tried = [evidence.kind_to_try("http://a.test/", html) is not None for html in (marked, plain, marked)]
+    assert tried == [True, True, False]
+
+
 @pytest.mark.parametrize(
     ("markup", "has_sign"),
     [

@@ -8,6 +8,7 @@ from rorqual.model.records import Verdict
 from rorqual.model.rendering import Rendering
 from rorqual.model.request_key import is_route
 from rorqual.model.vocabulary import Role
+from rorqual.policy.evidence import suspicions
 from rorqual.read.document import Document
 
 
@@ -37,7 +38,12 @@ class Choice:
             return None
         # A tab fetches scripts and styles. A crawl that wants none does so only where it would otherwise get nothing.
         only_apps = not (task.host.settings.wants_assets or self._job.must_render or self._job.is_for_text)
-        return _evidence_of(task.host).kind_to_try(task.url, html, only_apps=only_apps)
+        evidence = _evidence_of(task.host)
+        kind = evidence.kind_to_try(task.url, html, only_apps=only_apps)
+        # What may be only a view of another page is no sample: its scripts add controls, which would pass for content.
+        is_suspect = task.entry is not None and suspicions.subject_in(task.entry.detail)
+        is_stored = task.known is not None  # As a sample, it would seem to have changed.
+        return None if kind and (is_suspect or is_stored) and not evidence.is_likely(kind) else kind
 
     def takes_turn(self, host: Host, kind: PageKind) -> bool | None:
         """Whether a page that has waited is still to be rendered. None while samples in tabs may change that."""
@@ -71,7 +77,8 @@ class Choice:
                 evidence.learn(kind, set(), set())
             return rendering if kind.is_shell or gain else None
         evidence.learn(kind, gain.own, gain.data)
-        return rendering if gain.is_any or rendering.screenshot else None
+        is_worth_keeping = gain.own or rendering.screenshot or (kind.is_shell and gain.is_any)
+        return rendering if is_worth_keeping else None
 
 
 def _evidence_of(host: Host) -> RenderEvidence:

@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from dataclasses import astuple, dataclass
 
-from rorqual.engine.features.render.signs import APP_SIGNS, MOUNT, SHELL_SIGNS, signs_in, template_of
+from rorqual.engine.features.render.signs import APP_SIGNS, MOUNT, SHELL_SIGNS, is_noindex, signs_in, template_of
 from rorqual.policy.urls import target_of
 
 _SAMPLES = 3  # In a row that add nothing, before a kind is given up. Each that added something earns as many again.
@@ -60,6 +60,7 @@ class RenderEvidence:
         self._counts = {name: SampleCounts(*counts) for name, counts in saved.items()}
         self._groups: dict[tuple[str, int, int], PageGroup] = {}
         self._bytes = 0
+        self._has_unmarked_page = False
         self.in_tabs: Counter[str] = Counter()  # By kind. Its other pages wait for what these will show.
         self._added: set[int] = set()  # The hashes of all that scripts have added to its pages.
         self.changed = False
@@ -78,7 +79,13 @@ class RenderEvidence:
         if len(self._groups) > _MOST_REMEMBERED:
             self._groups.clear()
         group = self._groups.setdefault((folder, len(rest), hash(template)), PageGroup())
-        signs = signs_in(url, html) if self._is_worth_a_look(group, len(html)) else None
+        if not self._is_worth_a_look(group, len(html)):
+            return None
+        # The site says that it is no content, like a history or a login form. That means nothing if all pages say so.
+        is_marked = is_noindex(html)
+        self._has_unmarked_page |= not is_marked
+        only_apps |= is_marked and self._has_unmarked_page
+        signs = signs_in(url, html)
         if not signs or (only_apps and signs.isdisjoint(APP_SIGNS)):
             return None
         name = _digest(folder, len(rest), template, sorted(signs))
@@ -107,12 +114,12 @@ class RenderEvidence:
         hashes = set(map(hash, added))
         is_gain = bool(hashes if kind.is_shell else hashes - self._added)
         asked = set(map(hash, data))
-        own = self._counts_of(kind.name)
-        is_excused = not is_gain and bool(asked - self._added) and own.excused < _EXCUSES
-        own.excused += is_excused
+        of_host = self._counts_of("")
+        is_excused = not is_gain and bool(asked - self._added) and of_host.excused < _EXCUSES
+        of_host.excused = 0 if is_gain else of_host.excused + is_excused
         if len(self._added) < _MOST_REMEMBERED:
             self._added |= hashes | asked
-        for counts in (own, self._counts_of("")):
+        for counts in (self._counts_of(kind.name), of_host):
             counts.gains += is_gain
             counts.misses = 0 if is_gain else counts.misses + (not is_excused)
         kind.group.has_gained |= is_gain

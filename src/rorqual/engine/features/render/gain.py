@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from rorqual.model.records import Link
 from rorqual.model.rendering import Rendering
 from rorqual.model.request_key import is_route
 from rorqual.model.vocabulary import LinkKind
@@ -12,11 +13,13 @@ from rorqual.read.html.tree import Tree, readable_lines
 from rorqual.read.response import read_body
 
 _WORD = re.compile(r"\w+")
+_PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".avif")
+_OTHER_MEDIA = (".svg", ".gif", ".mp3", ".mp4", ".ogg", ".webm")
 _CLOCK = re.compile(r"\d+:\d\d(?::\d\d)?(?: ?[ap]m)?|\w+ \w+ ago\b", re.IGNORECASE)
 
 
 class Gain(NamedTuple):
-    own: set[str]  # Lines with a word that the page lacked, and links within its site.
+    own: set[str]  # Lines with a word that the page lacked, links within its site, and pictures.
     data: set[str]  # What its scripts have asked its site for. Another page may get more from that.
     is_any: bool  # Other sites' links and files count here. Adverts and trackers bring new ones every time.
 
@@ -34,9 +37,9 @@ def gain_of(sent: Document, rendering: Rendering) -> Gain:
     known = {sent.url, *(link.target for link in read_body(sent).links if not is_route(link.target))}
     links = [link for link in (*read_body(dom).links, *linker.links) if link.target not in known]
     site = site_of(host_of(sent.url))
-    fetched = set(rendering.requests)  # A script that loads another has shown nothing yet.
-    own = {link.target for link in links if site_of(host_of(link.target)) == site and link.target not in fetched}
-    own |= {link.target for link in links if link.kind == LinkKind.ASSET and _is_picture(link.target)}
+    fetched = set(rendering.requests)
+    # A script that loads another, or a style sheet with icons, has shown nothing yet.
+    own = {link.target for link in links if _is_shown(link, site)}
     data = {url for url in fetched - known if site_of(host_of(url)) == site}
     return Gain(lines | own, data, bool(lines or links or fetched - known))
 
@@ -46,6 +49,10 @@ def _lines(document: Document) -> list[str]:
     return [_CLOCK.sub("", line).lower() for line in readable_lines(root)] if root else []
 
 
-def _is_picture(url: str) -> bool:
-    """Sites keep theirs on any host. A tracker's is a GIF, or has no such ending."""
-    return url.partition("?")[0].lower().endswith((".jpg", ".jpeg", ".png", ".webp", ".avif"))
+def _is_shown(link: Link, site: str) -> bool:
+    """Sites keep their pictures on any host. A tracker's is a GIF, or has no such ending."""
+    is_own = site_of(host_of(link.target)) == site
+    if link.kind != LinkKind.ASSET:
+        return is_own
+    path = link.target.partition("?")[0].lower()
+    return path.endswith(_PHOTOS) or (is_own and path.endswith(_OTHER_MEDIA))

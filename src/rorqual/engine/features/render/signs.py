@@ -14,6 +14,7 @@ SHELL_SIGNS = frozenset((MOUNT, NO_TEXT))
 _ENOUGH_TEXT = 200
 _MOST_READ = 2 << 20
 _HEAD = 4096
+_LONG_HEAD = 50_000
 _MOST_OF_A_SORT = 50
 _UNSEEN = ("noscript", "template", "svg")
 _DATA_TYPE = re.compile(r"(?!module|\w+/(?:x-)?(?:java|ecma)script)\w", re.IGNORECASE)  # Such a script never runs.
@@ -51,6 +52,7 @@ _DRAWS = re.compile(
     rb"fetch\(|xmlhttprequest|\$\.(?:ajax|get)|axios|document\.write|innerhtml|insertadjacent|attachshadow|insertrule"
     rb"|(?:textcontent|innertext)\s*+\+?=[^=]|createelement\(.(?!script|link|iframe|style)|import[\s(]|\.(?:html|append)\("
 )
+_NOINDEX = re.compile(rb"<meta(?=[^<>]{0,200}robots)[^<>]{0,200}noindex")
 _COMPONENT = re.compile(rb"</[a-z]++-[a-z-]++>")
 
 
@@ -80,6 +82,10 @@ def signs_in(url: str, html: bytes) -> frozenset[str]:
     if not signs and not _SEARCH_PAGE.search(url):  # That has nothing to show until something is typed.
         signs = _signs_beside_text(html)
     return frozenset(signs if signs and _has_script(html) else ())
+
+
+def is_noindex(html: bytes) -> bool:
+    return _NOINDEX.search(html[:_LONG_HEAD].lower()) is not None
 
 
 def _signs_beside_text(html: bytes) -> list[str]:

@@ -22,7 +22,6 @@ from rorqual.model.rendering import Rendering, TabResponse
 from rorqual.model.request_spec import RequestSpec
 from rorqual.read.document import Document
 
-_WEIGHT = 16  # Of a page that is likely to need a tab, against a doubtful one.
 _MOST_WAITING = 256
 _MOST_WAITING_BYTES = 64 * 2**20
 
@@ -40,10 +39,6 @@ class HeldPage:
     unanswered: str | None = None
 
     @property
-    def weight(self) -> int:
-        return 1 if self.is_doubtful else _WEIGHT
-
-    @property
     def response(self) -> TabResponse:
         assert self.exchange.head is not None
         return answer_of(self.exchange.head, self.document.body)
@@ -59,6 +54,7 @@ class Tabs:
         self._chromium = Chromium(program, has_sandbox=settings.chromium_sandbox)
         self._waiting: list[HeldPage] = []
         self._waiting_on: Counter[Host] = Counter()
+        self._with_samples_waiting: Counter[Host] = Counter()
         self._waiting_bytes = 0
         self._open: dict[Future[Rendering], HeldPage] = {}
         self.has_news = False  # Something may have been committed since the tabs' requests were last looked up.
@@ -66,12 +62,16 @@ class Tabs:
     def are_full_for(self, host: Host) -> bool:
         """A host whose pages need no tab is held up only by the limits on memory."""
         is_crowded = len(self._waiting) >= _MOST_WAITING or self._waiting_bytes >= _MOST_WAITING_BYTES
-        return is_crowded or self._waiting_on[host] >= _WEIGHT * self._size
+        # Pages that overtook a sample would be read out of order, and evidence on machinery depends on the order.
+        is_sampling = any(page.is_doubtful and page.task.host is host for page in self._open.values())
+        return is_crowded or is_sampling or self._waiting_on[host] >= self._size or host in self._with_samples_waiting
 
     def add(self, page: HeldPage) -> None:
         self._subrequests.held[page.task.address_in_tab] = page.response
         self._waiting.append(page)
-        self._waiting_on[page.task.host] += page.weight
+        self._waiting_on[page.task.host] += 1
+        if page.is_doubtful:
+            self._with_samples_waiting[page.task.host] += 1
         self._waiting_bytes += len(page.document.body)
 
     def finished(self, now: float) -> Iterator[tuple[HeldPage, Future[Rendering]]]:
@@ -95,7 +95,8 @@ class Tabs:
             if is_wanted is None:
                 continue
             self._waiting.remove(page)
-            self._waiting_on -= Counter({page.task.host: page.weight})
+            self._waiting_on -= Counter([page.task.host])
+            self._with_samples_waiting -= Counter({page.task.host: int(page.is_doubtful)})
             self._waiting_bytes -= len(page.document.body)
             if not is_wanted:
                 self._subrequests.held.pop(page.task.address_in_tab, None)
