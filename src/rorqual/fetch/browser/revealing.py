@@ -2,11 +2,10 @@
 
 from rorqual.fetch.browser.devtools import DevToolsSession
 from rorqual.fetch.browser.interception import Interceptor
-from rorqual.fetch.browser.settling import Settling
+from rorqual.fetch.browser.settling import QUIET_LOOKS, Settling
 from rorqual.model.settings import Settings
 from rorqual.policy.pressing import GUESSED, REPEATED, Clickable, Purpose, purpose_of
 
-_QUIET_LOOKS = 2
 _MAX_SCREENS = 250
 
 
@@ -35,7 +34,7 @@ class Revealing:
             self._ends += step["isAtEnd"] or is_hurried
             if step["skipsRows"]:
                 self.detail = f"a list's rows past {_MAX_SCREENS} screens were skipped"
-            await self._settling.wait(_QUIET_LOOKS if step["isAtEnd"] and step["isWatched"] else 1)
+            await self._settling.wait(QUIET_LOOKS if step["isAtEnd"] and step["isWatched"] else 1)
 
     async def press(self) -> None:
         """What adds to the page goes before what replaces a part of it, whose controls would be lost."""
@@ -75,10 +74,10 @@ class Revealing:
         self._interceptor.is_guessing = purpose in GUESSED
         if not await self._session.evaluate("number => __rorqualPressing.press(number)", number):
             return False
-        await self._settling.wait(_QUIET_LOOKS)
+        await self._settling.wait(QUIET_LOOKS)
         outcome = await self._session.evaluate("() => __rorqualPressing.outcome()")
         if outcome["goesBack"]:
-            await self._settling.wait(_QUIET_LOOKS)
+            await self._settling.wait(QUIET_LOOKS)
         return bool(outcome["hasRevealed"])
 
     async def _scroll_again(self) -> None:

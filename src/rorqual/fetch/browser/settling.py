@@ -5,6 +5,7 @@ import asyncio
 from rorqual.fetch.browser.devtools import DevToolsSession
 from rorqual.fetch.browser.interception import Interceptor
 
+QUIET_LOOKS = 2
 _PAUSE = 0.05
 _RESTLESS_LOOKS = 150  # More than the longest timer that `pending.js` waits for takes.
 _LOOKS_AT_BLANK = 10  # A page that shows nothing may be waiting for something that we cannot see.

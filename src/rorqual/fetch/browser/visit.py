@@ -10,14 +10,13 @@ from rorqual.fetch.browser.devtools import BrowserError, DevToolsSession, Messag
 from rorqual.fetch.browser.interception import MAX_REQUESTS, MAX_ROUTES, Interceptor, TabJob
 from rorqual.fetch.browser.process import first_line
 from rorqual.fetch.browser.revealing import Revealing
-from rorqual.fetch.browser.settling import Settling
+from rorqual.fetch.browser.settling import QUIET_LOOKS, Settling
 from rorqual.fetch.browser.tab import HEIGHT, WIDTH, Tab
 from rorqual.model.rendering import Rendering
 
 _MAX_DOM = 50 * 2**20
 _MAX_SHOT_HEIGHT = 8000
 _STEP = 0.1
-_QUIET_LOOKS = 2
 _PLAIN_WAIT = 1.0
 _STEP_TIMEOUT = 15.0  # For a step that runs none of the page's own code.
 
@@ -113,7 +112,7 @@ class PageVisit:
         if failure := (await session.call("Page.navigate", url=self._job.url)).get("errorText"):
             raise BrowserError(failure)
         self.has_opened = True
-        await settling.wait(_QUIET_LOOKS)
+        await settling.wait(QUIET_LOOKS)
         if _CLOSED_ROOT.search(self._job.response.body):
             await _reveal_closed_roots(session)
         await revealing.scroll()

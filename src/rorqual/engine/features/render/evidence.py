@@ -12,8 +12,8 @@ from rorqual.engine.features.render.signs import APP_SIGNS, MOUNT, SHELL_SIGNS, 
 from rorqual.policy.urls import target_of
 
 _SAMPLES = 3  # In a row that add nothing, before a kind is given up. Each that added something earns as many again.
-_EXCUSES = 9  # For samples that asked for data of their own and showed none, like a post without comments.
 _SAMPLES_OF_HOST = 12  # The same for all its kinds together.
+_EXCUSES = 9  # For samples that asked for data of their own and showed none, like a post without comments.
 _FIRST_RETRIAL = 32  # Pages with signs that are passed over, after which one more is tried. The interval then doubles.
 _MOST_KINDS = 200
 _MOST_REMEMBERED = 20_000
