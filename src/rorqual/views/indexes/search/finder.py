@@ -30,7 +30,7 @@ class SearchRequest(NamedTuple):
     boost: str = "boost"  # The field that scales each score.
 
 
-class _Match(NamedTuple):
+class ScoredPage(NamedTuple):
     score: float
     address: DocAddress
     kin: int | None = None
@@ -65,6 +65,10 @@ class Finder:
         self._stemmers = sorted(name.partition(":")[2] for name, _ in searcher.terms_with_prefix("labels", "stemmer:"))
         self._has_duplicates = searcher.doc_freq("labels", schema.SHARED) > 0
         self.speller = Speller(searcher, self._stemmers)
+
+    @property
+    def searcher(self) -> Searcher:
+        return self._searcher
 
     def find(self, request: SearchRequest) -> Hits:
         if request.tree and (corrected := self.speller.corrected(request.query, request.tree)):
@@ -101,12 +105,12 @@ class Finder:
         snippets = Snippets([words.text for words in wanted])
         return Hits(tuple(self._hit(query, match, snippets) for match in matches[request.offset : end]), total)
 
-    def _best(self, query: Query, limit: int, boost: str) -> tuple[list[_Match], int]:
+    def _best(self, query: Query, limit: int, boost: str) -> tuple[list[ScoredPage], int]:
         """Equal scores are in the order of the index, so a longer list starts with the shorter."""
         result = self._searcher.search(query, max(1, min(limit, self.documents)), weight_by_field=boost)
-        return [_Match(*hit) for hit in result.hits], result.count  # type: ignore[attr-defined]
+        return [ScoredPage(*hit) for hit in result.hits], result.count  # type: ignore[attr-defined]
 
-    def _folded(self, query: Query, wanted: int, boost: str) -> tuple[list[_Match], int]:
+    def _folded(self, query: Query, wanted: int, boost: str) -> tuple[list[ScoredPage], int]:
         limit = max(_FIRST_LOOK, 2 * wanted)
         while True:
             matches, count = self._best(query, limit, boost)
@@ -130,7 +134,7 @@ class Finder:
         )
         return max(0, round(counts["all"]["value"] - counts["distinct"]["value"]))
 
-    def _hit(self, query: Query, match: _Match, snippets: Snippets) -> Hit:
+    def _hit(self, query: Query, match: ScoredPage, snippets: Snippets) -> Hit:
         address = match.address
         duplicates = 0
         if match.kin is not None and self._searcher.doc_freq("kin", match.kin) > 1:

@@ -34,7 +34,7 @@ def _schema() -> tantivy.Schema:
         builder.add_text_field(name, tokenizer_name="whitespace")
     builder.add_text_field("spellings", tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field("labels", tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("key", indexed=True)
+    builder.add_integer_field("key", indexed=True, fast=True)
     builder.add_integer_field("kin", indexed=True, fast=True)
     builder.add_integer_field("preference", fast=True)
     builder.add_float_field("time", fast=True)

@@ -5,7 +5,7 @@ import os
 import re
 import string
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from tantivy import Query, Searcher
 
@@ -26,14 +26,17 @@ class Speller:
         self._searcher = searcher
         self._stemmers = stemmers
 
-    def corrected(self, query: str, tree: syntax.Node) -> str | None:
-        """The query with each word that no page has replaced by the nearest, or None if nothing changes."""
+    def corrected(self, query: str, tree: syntax.Node, is_word: Callable[[str], bool] | None = None) -> str | None:
+        """The query with each word that no page has replaced by the nearest, or None if nothing changes.
+
+        `is_word` tells which of them are right all the same.
+        """
         typed = dict.fromkeys(words.text for words in syntax.words_in(tree) if not words.is_quoted)
         unknown = [match for match in map(_CORRECTABLE.fullmatch, typed) if match and not self._is_known(match[1])]
         changes = {
             match[0]: nearest + match[2]
             for match in unknown[:_MOST_CORRECTED]
-            if (nearest := self._nearest(match[1].lower()))
+            if not (is_word and is_word(match[1])) and (nearest := self._nearest(match[1].lower()))
         }
         return syntax.with_words_replaced(query, changes) if changes else None
 

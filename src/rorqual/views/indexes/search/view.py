@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
+from tantivy import Searcher
+
 from rorqual.model.errors import RorqualError
 from rorqual.model.text import plural
 from rorqual.store.catalog.log import Position
@@ -40,10 +42,11 @@ class SearchView:
         self._lock = threading.RLock()
         self._open: _Open | None = None
 
-    def search(self, request: SearchRequest) -> Hits:
+    def search(self, request: SearchRequest, finder_for: Callable[[Searcher], Finder] | None = None) -> Hits:
         def find(view: _Open) -> Hits:
             try:
-                return view.finder.find(request)
+                finder = finder_for(view.finder.searcher) if finder_for else view.finder
+                return finder.find(request)
             except BaseException as error:
                 if may_be_damage(error) and is_intact(view.build.folder):  # The query is at fault, so keep the index.
                     raise RorqualError(f"The query cannot be answered ({error}); try a simpler one.") from error
