@@ -43,6 +43,7 @@ class OwnFields(NamedTuple):
     language: str | None
     source: str | None
     gatherer: str | None
+    link_share: float  # How much of the text is lines that are nothing but a link.
     sections: list[tuple[int, int, str]]  # Where each heading starts and ends in the text, and its fragment.
     text: str
 
@@ -129,8 +130,14 @@ def _own_fields(page: Page, content: Content, time: float) -> OwnFields:
     outline = page.outline or [(heading, "") for heading in headings]
     # A router may take anything after its route for another route.
     sections = _sections(text, [(heading, "") for heading, _ in outline] if is_route(page.url) else outline)
-    facts = time, page.content_type, language, page.source, page.gatherer
+    facts = time, page.content_type, language, page.source, page.gatherer, _link_share(text, content)
     return OwnFields(page.url, title or None, headings, description, keywords, *facts, sections, text)
+
+
+def _link_share(text: str, content: Content) -> float:
+    anchors = {anchor for _, anchor in content.anchors}
+    linked = sum(len(line) for line in text.split("\n") if line in anchors)
+    return round(linked / max(1, len(text)), 2)
 
 
 def _sections(text: str, outline: Sequence[tuple[str, str]]) -> list[tuple[int, int, str]]:

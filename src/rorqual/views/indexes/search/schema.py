@@ -19,10 +19,11 @@ NEARNESS = {"title": 0.5, "headings": 0.5, "body": 0.5, "anchors": 0.3}  # For a
 QUESTION_WEIGHTS = {"title": 0.15, "headings": 0.3, "description": 0.3, "keywords": 0.3, "body": 1.0, "anchors": 0.15}
 NEIGHBOURS = 2, 0.8  # For two telling words that follow each other in it: the most words between them, and the weight.
 PAIRS = 8, 0.5  # The same for any two.
-# BM25 favours short pages, but a stub or a table of contents answers no question. So length counts, up to a point.
+# BM25 favours short pages, but a stub answers no question. So length counts, up to a point.
 _STUB = 100  # Characters.
 _AMPLE = 10_000
 _LENGTH_POWER = 0.1
+_PROSE_GAIN = 4  # Over a page of nothing but links: a table of contents has every word, and no answer.
 PRIOR_STEP = 0.02  # What twice the PageRank adds to a score, as a share of it.
 
 SHARED = "shared"  # The label of documents that may have duplicates.
@@ -77,7 +78,8 @@ def entry(
     document.add_float("time", fields.time)
     prior = 1 + PRIOR_STEP * row.prior
     substance = (min(max(len(fields.text), _STUB), _AMPLE) / _STUB) ** _LENGTH_POWER
-    document.add_float("boost", 2**prior - 2)  # tantivy multiplies by log2(2 + boost).
+    substance *= 1 + _PROSE_GAIN * (1 - fields.link_share)
+    document.add_float("boost", 2**prior - 2)  # tantivy multiplies by log2(2 + boost), and by 1 at least.
     document.add_float("question_boost", 2 ** (prior * substance) - 2)
     document.add_bytes("facts", json.dumps(fields._replace(headings=[], keywords=None)[:-1]).encode())
     document.add_bytes("text", fields.text.encode())
