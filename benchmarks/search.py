@@ -3,7 +3,8 @@
 python -m benchmarks.search [--only rate|scale] [--documents N] [--sites N] [--keep DIR]
 
 `rate` indexes the PostgreSQL manual on 16 hosts, text extraction included. `scale` makes pages of paragraphs drawn
-from that manual, so that words are as common or as rare as in real text, and asks the entries of the manual's index.
+from that manual, so that words are as common or as rare as in real text, and asks the entries of the manual's index
+and plain questions, as written and misspelt. If `--keep` names the folder of an earlier `scale`, it only asks again.
 """
 
 import argparse
@@ -101,42 +102,64 @@ class Web:
         path.unlink()
 
 
-def latency(title, collection, queries):
+def latency(title, ask, queries):
     times = []
+    cpu_times = []
     for query in queries:
         started = time.perf_counter()
-        collection.search(query)
+        cpu_started = time.process_time()
+        ask(query)
+        cpu_times.append(1000 * (time.process_time() - cpu_started))
         times.append(1000 * (time.perf_counter() - started))
     cuts = statistics.quantiles(times, n=100)
-    print(f"{title}: median {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms", flush=True)
+    cpu = statistics.quantiles(cpu_times, n=100)[94]
+    print(
+        f"{title}: median {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms ({cpu:.1f} of CPU), p99 {cuts[98]:.1f} ms",
+        flush=True,
+    )
+
+
+def misspelt(query, slips=1):
+    """Its longest word loses letters, from the third on."""
+    word = max(query.split(), key=len)
+    return query.replace(word, word[:2] + word[2 + slips :], 1)
+
+
+def build(folder, documents, sites):
+    web = Web(documents, sites)
+    web.add_to(folder, range(documents), 1)
+    index(f"{sites:,} sites", folder, documents)
+    changed = random.Random(1).sample(range(documents), documents // 100)
+    web.add_to(folder, changed, 2)
+    index("A change of 1%", folder, len(changed))
+    with rorqual.Collection(folder) as collection:
+        assert collection.index() == documents and collection.search("edition2").total == len(changed)
 
 
 def scale(folder, documents, sites):
-    web = Web(documents, sites)
-    folder = folder / "web"
-    chance = random.Random(1)
-    web.add_to(folder, range(documents), 1)
-    index(f"{sites:,} sites", folder, documents)
-    changed = chance.sample(range(documents), documents // 100)
-    web.add_to(folder, changed, 2)
-    index("A change of 1%", folder, len(changed))
-    queries = chance.sample(sorted(known_item.entries()["test"]), QUERIES)
+    if not folder.exists():
+        build(folder, documents, sites)
+    entries = random.Random(1).sample(sorted(known_item.entries()["test"]), QUERIES)
+    asked = [question for half in questions.questions("postgresql").values() for question in half]
     with rorqual.Collection(folder) as collection:
-        assert collection.index() == documents and collection.search("edition2").total == len(changed)
-        latency("Entries of the manual's index", collection, queries)
-        latency("The same as phrases", collection, [f'"{query}"' for query in queries])
-        latency("The same on one site", collection, [f"{query} site:site7.example" for query in queries])
-        latency("The same with a slip", collection, [query[:2] + query[3:] for query in queries])
-        halves = questions.questions("postgresql").values()
-        latency("Plain questions", collection, [question for half in halves for question in half])
+        print(f"Asked of {collection.index():,} pages")
+        search = collection.search
+        latency("Entries of the manual's index", search, entries)
+        latency("The same as phrases", search, [f'"{entry}"' for entry in entries])
+        latency("The same on one site", search, [f"{entry} site:site7.example" for entry in entries])
+        latency("The same with a slip", search, map(misspelt, entries))
+        latency("The same with two slips", search, [misspelt(entry, 2) for entry in entries])
+        latency("Completing their first three letters", collection.complete, [entry[:3] for entry in entries])
+        latency("Plain questions", search, asked)
+        latency("The same with a slip", search, map(misspelt, asked))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("rate", "scale"))
-    parser.add_argument("--documents", type=int, default=175_000)
+    parser.add_argument("--documents", type=int, default=200_000)
     parser.add_argument("--sites", type=int, default=1050)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the collections in this new folder")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the collections in this folder")
     arguments = parser.parse_args()
     if arguments.only != "scale":
         confine()
@@ -146,7 +169,7 @@ def main():
         if arguments.only != "scale":
             rate(folder)
         if arguments.only != "rate":
-            scale(folder, arguments.documents, arguments.sites)
+            scale(folder / "web", arguments.documents, arguments.sites)
 
 
 if __name__ == "__main__":
