@@ -58,6 +58,22 @@ def test_keywords_quotes_and_operators_stay_strict(crawled):
     assert found(crawled, "how do whales AND krill hold their breath") == []
 
 
+def test_a_question_must_meet_its_phrases_and_operators(crawled):
+    assert found(crawled, 'how can whales "hold their breath" under water') == ["/dive"]
+    assert found(crawled, 'what\'s a "breath of wind"') == ["/apart"]
+    assert found(crawled, "why do whales need krill OR plankton") == ["/apart", "/guide"]
+    assert found(crawled, "where do they swim (the tropics)") == found(crawled, "what is title:guide") == ["/guide"]
+    assert found(crawled, 'how can whales "hold the breath"') == []
+
+
+def test_a_table_of_contents_comes_after_the_answer(serve, crawl):
+    titles = [f"Whales sleep in {place}" for place in ("bays", "pods", "winter", "shifts")]
+    contents = "".join(f'<li><a href="/{number}">{title}</a>' for number, title in enumerate(titles))
+    site = serve({"/": page(f"<ul>{contents}</ul>"), "/answer": page("<p>Whales sleep with one eye open.</p>")})
+    collection = crawl([site.url, site / "answer"])
+    assert found(collection, "how do whales sleep") == ["/answer", "/"]
+
+
 def test_a_large_index_leaves_out_the_commonest_words(crawled, monkeypatch):
     monkeypatch.setattr("rorqual.views.indexes.search.questions._MOST_MATCHES", 0)
     monkeypatch.setattr("rorqual.views.indexes.search.questions._MOST_PAIR_MATCHES", 0)
@@ -69,6 +85,8 @@ CORRECTIONS = {
     "lanterfisch": "lanternfish", "planx": "plane", "dive_dpeth": "dive_depth", "häuserm": "häusern",
     "окиане": "океане", "title:giude -plankon": "title:guide -plankon",
     "how do whales hold their braeth": "how do whales hold their breath",
+    "baleen-strians": "baleen-strains", "whales.hodl.their": "whales.hold.their", "plankon't": None,
+    "krill OR a.test/plankon": None, "krill OR after:plankon": None,
     "planet": None, "planets": None, '"plankon"': None, "krill NOT plankon": None, "plan3": None, "xylophone": None,
     "plankon AND krill": None, "site:plankon": None, "whose": None,
 }  # fmt: skip

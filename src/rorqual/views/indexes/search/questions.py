@@ -1,6 +1,7 @@
 """A query in plain language. Its answer seldom has all its words, so the telling ones and their nearness decide."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from rorqual.views.indexes.search.syntax import All, Node, Words, words_in
 from rorqual.views.indexes.search.words import NO_STEMMER, UNSPACED, terms_of
 
 _FEWEST_WORDS = 4  # Fewer, as in `point in time`, are keywords, unless they start like a question.
-_ASKING = frozenset({"how", "what", "why", "where", "which", "who", "when"})
+_ASKING = re.compile("(?i)(how|what|why|where|which|who|when)(['\u2019]s)?")
 _VAGUE = frozenset(
     terms_of("best find get give happen know let make need put see take tell thing use want way", "english")
 )
@@ -31,7 +32,7 @@ class _Term(NamedTuple):
 class PlainQuestion(NamedTuple):
     words: tuple[Words, ...]
     telling: tuple[Words, ...]
-    conditions: tuple[Node, ...]  # Filters and exclusions, which hold as in any query.
+    conditions: tuple[Node, ...]  # Phrases, operators and filters, which hold as in any query.
 
     def query(self, searcher: Searcher, filters: Sequence[Node], stemmer: str) -> Query:
         terms = [self._term(searcher, words, stemmer) for words in self.words]
@@ -57,19 +58,21 @@ class PlainQuestion(NamedTuple):
 
 
 def question_in(tree: Node | None, stemmers: Sequence[str]) -> PlainQuestion | None:
-    """None for keywords, and for a query that asks for something exactly, by quotes, `title:`, AND, OR or brackets."""
+    """None for keywords. A query that asks for something exactly is keywords too, unless it starts like a question."""
     if not isinstance(tree, All) or tree.is_explicit:
         return None
-    words = tuple(part for part in tree.parts if isinstance(part, Words) and not (part.is_quoted or part.in_title))
-    conditions = tuple(part for part in tree.parts if part not in words)
-    if not words or any(words_in(All(conditions))) or any(UNSPACED.search(each.text) for each in words):
+    words = tuple(words_in(tree))
+    loose = [each for each in words if not (each.is_quoted or each.in_title)]
+    conditions = tuple(part for part in tree.parts if part not in loose)
+    if not loose or any(UNSPACED.search(each.text) for each in loose):
         return None
-    if len(words) < _FEWEST_WORDS and words[0].text.lower() not in _ASKING:
+    is_asked = words[0] in loose and words[0] in tree.parts and _ASKING.fullmatch(words[0].text)
+    if not is_asked and (len(words) < _FEWEST_WORDS or any(words_in(All(conditions)))):
         return None
     # Capitals among small letters mark a name, such as WHERE or IT.
-    is_shouted = all(each.text.isupper() for each in words)
+    is_shouted = all(each.text.isupper() for each in loose)
     plain = [
-        each for each in words if is_shouted or not each.text.isupper() or len(terms_of(each.text, NO_STEMMER)[0]) == 1
+        each for each in loose if is_shouted or not each.text.isupper() or len(terms_of(each.text, NO_STEMMER)[0]) == 1
     ]
     by_language = ([each for each in plain if languages.is_stop_word(each.text, stemmer)] for stemmer in stemmers)
     stop_words = max(by_language, key=len, default=[])

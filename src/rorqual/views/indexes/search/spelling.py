@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from tantivy import Query, Searcher
 
 from rorqual.views.indexes.search import languages, schema, syntax
+from rorqual.views.indexes.search.labels import wanted_labels
 from rorqual.views.indexes.search.words import UNSPACED, terms_of
 
-_CORRECTABLE = re.compile(r"([^\W\d]{4,40})([?!.,;:]*)")  # A shorter word, or one with digits, is near too many others.
+_CORRECTABLE = re.compile(r"[^\W\d]{4,40}")  # A shorter word, or one with digits, is near too many others.
+_BETWEEN_WORDS = re.compile(r"([-?!.,;:]+)")  # As in `foreign-key` and `os.path.join`.
 _LAST_WORD = re.compile(r"(?<!\w)\w{2,40}\Z")
 _IN_FILTER = re.compile(r"(?i)(?<!\w)(site|(file)?type|lang|language|after|before): ?\S*\Z")
 _TWO_SLIPS_FROM = 8  # Letters.
@@ -31,14 +33,13 @@ class Speller:
 
         `is_word` tells which of them are right all the same.
         """
-        typed = dict.fromkeys(words.text for words in syntax.words_in(tree) if not words.is_quoted)
-        unknown = [match for match in map(_CORRECTABLE.fullmatch, typed) if match and not self._is_known(match[1])]
-        changes = {
-            match[0]: nearest + match[2]
-            for match in unknown[:_MOST_CORRECTED]
-            if not (is_word and is_word(match[1])) and (nearest := self._nearest(match[1].lower()))
-        }
-        return syntax.with_words_replaced(query, changes) if changes else None
+        typed = [each.text for each in syntax.words_in(tree) if not (each.is_quoted or self._is_address(each.text))]
+        pieces = {text: _BETWEEN_WORDS.split(text) for text in typed if " " not in text}
+        words = dict.fromkeys(filter(_CORRECTABLE.fullmatch, itertools.chain(*pieces.values())))
+        unknown = [word for word in words if not (self._is_known(word) or (is_word and is_word(word)))]
+        better = {word: nearest for word in unknown[:_MOST_CORRECTED] if (nearest := self._nearest(word.lower()))}
+        changes = {text: "".join(better.get(each, each) for each in parts) for text, parts in pieces.items()}
+        return syntax.with_words_replaced(query, changes) if better else None
 
     def completions(self, query: str) -> list[str]:
         """The query with its last word completed, the commonest first."""
@@ -50,6 +51,11 @@ class Speller:
         words = self._searcher.terms_with_prefix("spellings", start, limit=4 * _MOST_COMPLETIONS)
         live = (word for word, _ in words if self._is_live(word))
         return [query + word.removeprefix(start) for word in itertools.islice(live, _MOST_COMPLETIONS)]
+
+    def _is_address(self, text: str) -> bool:
+        """With a letter changed, it would be another's."""
+        is_home_page = "." in text and self._searcher.doc_freq("labels", wanted_labels("url", text)[0]) > 0
+        return is_home_page or "/" in text or "@" in text
 
     def _is_known(self, word: str) -> bool:
         if UNSPACED.search(word) or any(languages.is_stop_word(word, stemmer) for stemmer in self._stemmers):
