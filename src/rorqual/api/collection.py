@@ -35,6 +35,7 @@ from rorqual.views.indexes.marks import with_marks
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
 from rorqual.views.indexes.search.hits import Hits
+from rorqual.views.indexes.semantic.choice import ready_model
 from rorqual.views.pages import mementos, parameters
 from rorqual.views.pages.losses import Losses, Rows, read_each
 from rorqual.views.pages.page import Callback, Page
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from rorqual.views.indexes.rdf.query_process import Answer
     from rorqual.views.indexes.rdf.store import RdfStore, Serialised
     from rorqual.views.indexes.search.view import SearchView
+    from rorqual.views.indexes.semantic.view import SemanticView
     from rorqual.views.pages.quads import OnReport
     from rorqual.views.reports.graph import Graph
 
@@ -67,6 +69,7 @@ class Collection(CollectionUpkeep):
     """What can be asked of a collection. Each answer comes from a view of its log."""
 
     _search: "SearchView | None" = None
+    _semantic: "SemanticView | None" = None
 
     def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Rows[Page]:
         """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
@@ -224,22 +227,41 @@ class Collection(CollectionUpkeep):
         after: Moment | None = None,
         before: Moment | None = None,
         fold: bool = True,
+        semantic: bool = False,
+        model: str | os.PathLike[str] | None = None,
     ) -> Hits:
-        """Any text is a valid query. The index catches up first. `fold` shows duplicates as one hit."""
+        """Any text is a valid query. The index catches up first. `fold` shows duplicates as one hit.
+
+        `semantic` searches by meaning too, with the collection's `model`, which is downloaded if need be.
+        """
         from rorqual.views.indexes.search.finder import request_for  # noqa: PLC0415
 
         start = moment(after) if after else None
         end = moment(before) if before else None
         request = request_for(query, limit, offset, fold, (start, end), site=site, type=type, lang=language)
+        if _is_semantic(semantic, model):
+            return self._semantic_view().search(request, model)
         return self._search_view().search(request)
 
     def complete(self, query: str) -> list[str]:
         """The query with its last word completed from the collection's own words, in up to 8 ways."""
         return self._search_view().complete(query)
 
-    def index(self, on_progress: OnProgress | None = None) -> int:
+    def index(
+        self,
+        on_progress: OnProgress | None = None,
+        *,
+        semantic: bool = False,
+        model: str | os.PathLike[str] | None = None,
+    ) -> int:
         """Bring the search index up to date, as each search does. Returns how many documents it holds."""
+        if _is_semantic(semantic, model):
+            return self._semantic_view().catch_up(model, on_progress)
         return self._search_view().catch_up(on_progress)
+
+    def semantic_model(self) -> str | None:
+        """The model that its semantic index was built with. None if there is none, or the model's files are gone."""
+        return ready_model(self._folder)
 
     def export_items(self, file: str | os.PathLike[str], *, format: str | None = None) -> RowExport:
         """Write the items as the file's name says: .csv, .jsonl or .json, each also with .gz, or .parquet."""
@@ -356,6 +378,7 @@ class Collection(CollectionUpkeep):
     def close(self) -> None:
         if self._search:
             self._search.close()
+        self._semantic = None
         super().close()
 
     def _row_file(self, file: str | os.PathLike[str], format: str | None) -> RowFile:
@@ -378,5 +401,20 @@ class Collection(CollectionUpkeep):
                 self._search = SearchView(follower)
             return self._search
 
+    def _semantic_view(self) -> "SemanticView":
+        from rorqual.views.indexes.semantic.view import SemanticView  # noqa: PLC0415
+
+        words = self._search_view()
+        with self._opening:
+            if self._semantic is None or self._semantic.words is not words:
+                self._semantic = SemanticView(words)
+            return self._semantic
+
     def _scrape_rules(self) -> tuple[ScrapeRule, ...]:
         return settings_file.scrape_rules(self._folder.settings)
+
+
+def _is_semantic(semantic: bool, model: object) -> bool:
+    if model is not None and not semantic:
+        raise UsageError("A model is only for search by meaning; add --semantic, or `semantic=True` in Python.")
+    return semantic

@@ -3,6 +3,7 @@
 Ask a question, or give keywords that must all occur. There are also "phrases",
 OR, NOT or -word, (brackets), and site:, title:, type:, lang:, after: and before:.
 The first search builds the index in indexes/; later ones add only what is new.
+--semantic also finds pages that say it in other words. Its first use downloads a model.
 """
 
 import argparse
@@ -15,15 +16,23 @@ from rorqual.cli import common
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural, printable
 from rorqual.views.indexes.search.hits import Hit, Hits
+from rorqual.views.indexes.semantic.choice import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from rorqual.views.indexes.follow.index import IndexProgress
 
 EXAMPLES = """\
   rorqual search vacuum full
-  rorqual search '"write-ahead log" site:example.org -title:release' --limit 20 --json"""
+  rorqual search '"write-ahead log" site:example.org -title:release' --limit 20 --json
+  rorqual search --semantic how do I undo part of a transaction"""
 
 _REPORT_EVERY = 2.0
+_COUNTED = {
+    "reading": "captures",
+    "indexing": "URLs, fetched or linked to",
+    "embedding": "captures",
+    "linking": "files",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +46,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--before", metavar="TIME", help="only pages fetched up to this")
     parser.add_argument(
         "--fold", action=argparse.BooleanOptionalAction, default=True, help="show duplicates as one hit (default: yes)"
+    )
+    parser.add_argument("--semantic", action="store_true", help="search by meaning too; needs the `semantic` extra")
+    parser.add_argument(
+        "--model",
+        metavar="NAME|DIR",
+        help=f"the model for --semantic, on Hugging Face or in a folder (default: the last used, or {DEFAULT_MODEL})",
     )
     parser.add_argument("--index", action="store_true", help="only bring the index up to date")
     common.add_collection(parser)
@@ -52,8 +67,9 @@ def run(arguments: argparse.Namespace) -> int:
     filters = {name: getattr(arguments, name) for name in ("site", "type", "language", "after", "before")}
     if arguments.index == bool(arguments.words or any(filters.values())):
         raise UsageError("Give either words to search for or --index; see `rorqual search --help`.")
+    meaning = {"semantic": arguments.semantic, "model": arguments.model}
     with common.collection(arguments) as collection:
-        documents = collection.index(common.now_and_then(_in_words, _REPORT_EVERY))
+        documents = collection.index(common.now_and_then(_in_words, _REPORT_EVERY), **meaning)
         if arguments.index:
             if arguments.json:
                 common.show_json({"documents": documents})
@@ -61,10 +77,10 @@ def run(arguments: argparse.Namespace) -> int:
                 common.show(f"The index holds {plural(documents, 'document')}.")
             return common.DONE
         paging = {name: getattr(arguments, name) for name in ("limit", "offset", "fold")}
-        hits = collection.search(" ".join(arguments.words), **paging, **filters)
+        hits = collection.search(" ".join(arguments.words), **paging, **filters, **meaning)
     if hits.corrected:
         common.say(f"Searched for `{hits.corrected}` instead. A word in quotes is never corrected.")
-    if hits.relaxed:
+    if hits.relaxed and not arguments.semantic:
         common.say("These pages may have only some of the words.")
     for number, hit in enumerate(hits, arguments.offset + 1):
         if arguments.json:
@@ -79,7 +95,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _in_words(progress: "IndexProgress") -> str:
-    counted = "captures" if progress.stage == "reading" else "URLs, fetched or linked to"
+    counted = _COUNTED[progress.stage]
     return f"Updating the search index: {progress.stage}, {progress.done:,} of {progress.total:,} {counted}"
 
 

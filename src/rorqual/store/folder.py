@@ -28,6 +28,7 @@ class Folder:
         self.cookies = self.path / "cookies.sqlite"  # Only a logged-in crawl has it.
         self.archive = self.path / "archive"
         self.indexes = self.path / "indexes"
+        self.model_choice = self.path / "semantic.json"  # Only one that has been searched by meaning has it.
         self.scratch = self.path / ".rorqual-tmp"
         self._writer_lock = self.path / ".writer.lock"
         self._workers_lock = self.path / ".workers.lock"

@@ -16,7 +16,7 @@ from rorqual.model.errors import StorageError
 _OTHERS = 0o077
 # A collection may share its folder with files of the user's, as under `-d .`, and those are not ours to change.
 _OURS = (
-    *("rorqual.toml*", "catalog.sqlite*", "cookies.sqlite*", "archive", "indexes"),
+    *("rorqual.toml*", "catalog.sqlite*", "cookies.sqlite*", "semantic.json", "archive", "indexes"),
     *("rorqual-*.warc.gz", ".rorqual-*", ".writer.lock", ".workers.lock", ".last-commit"),
 )
 

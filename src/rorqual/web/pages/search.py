@@ -4,11 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from rorqual.api.collection import Collection
 from rorqual.model.errors import UsageError
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.web.rendering import link, render
-from rorqual.web.routes.search import Search
+from rorqual.web.routes.search import Search, offers_meaning
 from rorqual.web.served import TheServed
 
 router = APIRouter()
@@ -19,10 +18,10 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
     given = asked.model_dump(exclude_defaults=True, exclude={"offset", "format"})
     hits = Hits()
     problem = None
-    if given.keys() - {"limit", "fold"}:
-        if not served.is_caught_up("search", Collection.index):
-            return render(request, "preparing.html", what="The search index")
+    if given.keys() - {"limit", "fold", "semantic"}:
         try:
+            if not asked.is_ready(served):
+                return render(request, "preparing.html", what="The search index")
             hits = asked.run(served)
         except UsageError as error:
             problem = str(error)
@@ -33,6 +32,7 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
         400 if problem else 200,
         asked=asked,
         given=given,
+        offers_meaning=offers_meaning(served),
         hits=hits,
         problem=problem,
         previous=link("/search", **given, offset=max(0, asked.offset - asked.limit)) if asked.offset else None,

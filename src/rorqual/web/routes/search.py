@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,6 +12,7 @@ from lxml.builder import ElementMaker
 from pydantic import Field
 
 from rorqual.api.collection import Collection
+from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.units import format_moment
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.web.parameters import Parameters
@@ -18,6 +20,7 @@ from rorqual.web.served import Served, TheServed
 
 router = APIRouter()
 
+_PATIENCE = 30.0  # Seconds. Embedding a backlog may take hours, and each request that waits holds a thread.
 _ATOM = "http://www.w3.org/2005/Atom"
 _OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
 _DESCRIPTION = "application/opensearchdescription+xml"
@@ -34,16 +37,32 @@ class Search(Parameters):
     after: str | None = None
     before: str | None = None
     fold: bool = True
+    semantic: bool = False
     format: Literal["json", "atom"] = "json"
+
+    def is_ready(self, served: Served, patience: float = 2.0) -> bool:
+        """Whether its index has caught up. A request never starts a download, nor the first build with a model."""
+        if not self.semantic:
+            return served.is_caught_up("search", Collection.index, patience)
+        if not offers_meaning(served):
+            raise UsageError("Search by meaning is not set up; run `rorqual search --semantic --index` first.")
+        return served.is_caught_up("semantic", partial(Collection.index, semantic=True), patience)
 
     def run(self, served: Served) -> Hits:
         with served.collection() as collection:
             return collection.search(self.q, **self.model_dump(exclude={"q", "format"}))
 
 
+def offers_meaning(served: Served) -> bool:
+    with served.collection() as collection:
+        return collection.semantic_model() is not None
+
+
 @router.get("/api/search", response_class=JSONResponse)
 def search(served: TheServed, request: Request, asked: Annotated[Search, Query()]) -> Response:
     """The best pages for `q`, and the `total` that match."""
+    if asked.semantic and not asked.is_ready(served, _PATIENCE):
+        raise UnavailableError("The semantic index is catching up with the crawl; ask again later.")
     hits = asked.run(served)
     if asked.format == "atom":
         return _xml(_atom(hits, asked, str(request.url)), "application/atom+xml")

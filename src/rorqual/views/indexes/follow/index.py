@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class IndexProgress(NamedTuple):
-    """`stage` is `reading` (captures of the log) or `indexing` (URLs)."""
+    """`stage` is `reading` or `embedding` (captures of the log), `indexing` (URLs) or `linking` (files of vectors)."""
 
     stage: str
     done: int
