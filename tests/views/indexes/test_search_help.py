@@ -10,10 +10,12 @@ from tests.views.indexes.test_search import found, page
 FILLER = f"<p>{'Filler words go on. ' * 30}</p>"
 GUIDE = f"""
     <h1>Guide</h1><p>Migration</p>{FILLER}
-    <section id="food & drink"><h2>Feeding</h2><p>Baleen strains the krill.</p>{FILLER}
+    <section id="food & drink"><h2>Feeding</h2><div class="note"><h3>Note</h3><p>Mind the teeth.</p></div>
+    <p>Baleen strains the krill.</p>{FILLER}
     <h3>At night</h3><p>Lanternfish rise.</p>{FILLER}</section>
     <h2><a name="routes"></a>Migration</h2><p>They swim to the tropics.</p>{FILLER}
     <h2 id="more">Filler words, and more</h2>
+    <div class="note" id="scars"><h2>Scars</h2><p>Tusks leave them.</p></div>
     <h2>Notes</h2><p>Barnacles cling.</p>"""
 PAGES = {
     "/guide": page(GUIDE, "Guide"),
@@ -124,6 +126,9 @@ def test_words_of_pages_that_are_gone_or_forgotten_are_not_offered(serve, crawl)
         ("migration", "Migration", "#routes"),
         ("do they swim to the tropics", "Migration", "#routes"),
         ("words -plankton", "Filler words, and more", "#more"),
+        ("teeth", "Feeding", "#food%20&%20drink"),
+        ("barnacles filler go", "Notes", ""),
+        ("tusks", "Scars", "#scars"),
         ("barnacles", "Notes", ""),
         ("plankton", None, ""),
     ],

@@ -4,9 +4,11 @@ Stemming a whole text would take too long, so a pattern finds the words that sta
 """
 
 import itertools
+import math
 import os
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,6 +23,8 @@ _MOST_TRIED = 300
 _MOST_FOUND = 25
 _MOST_WANTED = 20
 _MOST_HEADINGS = 200
+_RARITY = 0.5  # A word that the page has four times as often tells half as much about the place.
+_IN_HEADING = 2
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _DOUBLE = re.compile("(?<=s)s|(?<=[ao])e|(?<=f)[fil]")  # The second half of what may be one letter in the text.
 _SPACES = re.compile(r"\s+")
@@ -127,17 +131,20 @@ def _word_pattern(word: str, stem: str) -> str:
 
 
 def _best_run(found: Sequence[_Occurrence], sections: Sequence[_Section]) -> tuple[list[_Occurrence], _Section | None]:
-    """The earliest that fits a snippet and has the most of the wanted words. Of equals, one in a heading wins."""
+    """The earliest that fits a snippet and has the most of the wanted words. Rare ones and headings count more."""
+    weights = {wanted: count**-_RARITY for wanted, count in Counter(each.wanted for each in found).items()}
     starts = [start for start, _, _ in sections]
     numbers = [bisect_right(starts, each.start) for each in found]
     best: tuple[list[_Occurrence], _Section | None] = [], None
-    most = 0, 0
+    most = 0.0
     for index, (each, number) in enumerate(zip(found, numbers, strict=True)):
         section = sections[number - 1] if number else None
         following = found[index + 1 : min(index + 12, bisect_right(numbers, number))]
         run = [each, *(other for other in following if other.end <= each.start + LENGTH - _LEAD)]
         in_heading = {other.wanted for other in run if section and other.start < section[1]}
-        if (worth := (len({other.wanted for other in run}), len(in_heading))) > most:
+        shown = {other.wanted for other in run}
+        worth = math.fsum(weights[wanted] * (_IN_HEADING if wanted in in_heading else 1) for wanted in shown)
+        if worth > most:
             best = run, section
             most = worth
     return best
