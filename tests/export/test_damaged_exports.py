@@ -208,7 +208,7 @@ def test_records_summaries_and_marks_go_on_past_damage(site, capsys):
         assert site / "copy" in Path("out").read_text()
         assert (site / "tagged" in Path("out").read_text()) == (kind != "records")  # In SOIF, as the target of a link.
         assert f"{{ {site / 'tagged'}" not in Path("out").read_text()
-    assert named_by(capsys, "pages", "-o out --no-marks") == set()
+    assert named_by(capsys, "pages", "-o out --no-marks") == {site / "tagged"}
     with rorqual.Collection() as collection:
         for rows in (
             collection.records(),

@@ -1,6 +1,6 @@
 """Which answers are one site. An address or a CNAME in common is never enough: virtual hosts share both."""
 
-import dataclasses
+import copy
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -101,7 +101,7 @@ def _join_alike(groups: _Groups, pages: Sequence[Page]) -> None:
 
 def _words(page: Page) -> set[str]:
     """Without the host's own name, and without numbers and tokens, which change with each request."""
-    page = dataclasses.replace(page)  # A copy, so that its body and tree are not kept.
+    page = copy.copy(page)  # A copy, so that its body and tree are not kept.
     try:
         body = page.css_first("body")
         text = body.text if body else page.text

@@ -5,7 +5,7 @@ import io
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -164,6 +164,9 @@ class Storage:
         return IndexFolder(self.folder.indexes, self.catalog)
 
     def close(self) -> None:
+        if "archive" in vars(self) and self.location.archive is None and not self.catalog.server:
+            with suppress(StorageError):
+                _ = self.files  # Pages that were handed out read their descriptions from there, also after this.
         self.catalog.close()
 
     def own_files(self) -> dict[str, int]:

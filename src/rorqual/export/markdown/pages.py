@@ -14,6 +14,8 @@ from rorqual.views.pages.page import Source
 from rorqual.views.pages.selection import Selection, page_at, select_pages
 from rorqual.views.pages.text import check_selector, extract
 
+_FRONT_MATTER = ("author", "published", "modified", "description", "image", "language")
+
 
 @dataclass
 class MarkdownExport:
@@ -76,7 +78,7 @@ class _Export:
                 continue
             self._current.add(path)
             self._has_html |= page.content_type in HTML_TYPES and page.warc is not None
-            facts = {"title": found.title, "description": page.description, "language": page.language}
+            facts = {"title": found.title} | {name: getattr(page, name) for name in _FRONT_MATTER}
             outcome = self._folder.put(page.url, file_for(page.url, facts, found.markdown))
             if outcome == "written":
                 result.written += 1

@@ -17,6 +17,7 @@ from rorqual.policy.urls import resolve
 from rorqual.read.body import MAX_READ_SIZE
 from rorqual.read.document import Document
 from rorqual.read.html.links import read_html
+from rorqual.read.metadata import metadata_of
 from rorqual.read.response import is_html
 from rorqual.read.text import content_and_markdown
 
@@ -46,10 +47,15 @@ def text_of_file(path: Path, select: str | None) -> PageText:
         raise no_text(str(path), select)
     content, markdown = found
     reading = read_html(document) if is_html(document) else Reading()
+    metadata = metadata_of(document)
     return PageText(
         url=document.url,
         title=reading.title or content.title,
-        description=reading.description,
+        description=metadata.get("description"),
+        author=metadata.get("author"),
+        published=metadata.get("published"),
+        modified=metadata.get("modified"),
+        image=metadata.get("image"),
         language=reading.language,
         content_type=document.media_type,
         rendered=False,

@@ -13,6 +13,10 @@ class PageText:
     url: str
     title: str | None
     description: str | None
+    author: str | None
+    published: str | None
+    modified: str | None
+    image: str | None
     language: str | None
     content_type: str | None
     rendered: bool

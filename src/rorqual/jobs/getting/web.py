@@ -52,6 +52,7 @@ def text_of_url(url: str, select: str | None, options: Mapping[str, Any]) -> Pag
         with Storage.find(directory, None) as storage:
             page = _last_page(storage, typed_address(url), result)
             found = extract(page, select)
+            metadata = page.metadata
     if not (found and found.markdown):
         raise RorqualError(result.notes[0]) if result.notes and not select else no_text(page.url, select)
     for note in result.notes:  # Such as that the page needed a browser, and there was none.
@@ -62,6 +63,10 @@ def text_of_url(url: str, select: str | None, options: Mapping[str, Any]) -> Pag
         url=page.url,
         title=found.title,
         description=page.description,
+        author=metadata.get("author"),
+        published=metadata.get("published"),
+        modified=metadata.get("modified"),
+        image=metadata.get("image"),
         language=page.language,
         content_type=page.content_type,
         rendered=page.rendered,

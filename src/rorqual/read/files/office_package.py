@@ -1,4 +1,4 @@
-"""What a document's ZIP package says beside its text: its unpacked size, its title and its hyperlinks."""
+"""What a document's ZIP package says beside its text: its unpacked size, title, properties and hyperlinks."""
 
 import io
 import zipfile
@@ -18,6 +18,12 @@ LOCKED = "the document needs a password"
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 _TITLE = "{http://purl.org/dc/elements/1.1/}title"
+# In OpenDocument, Dublin Core's `creator` and `date` are those of the last change.
+_PROPERTIES = {
+    "docProps/core.xml": {"author": "creator", "published": "created", "modified": "modified"},
+    "meta.xml": {"author": "initial-creator", "published": "creation-date", "modified": "date"},
+    ".opf": {"author": "creator", "published": "date", "modified": "meta[@property='dcterms:modified']"},
+}
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _MAX_COPIED_CELLS = 500_000
 _ENCRYPTED = 1  # An entry's flag.
@@ -44,6 +50,15 @@ class OfficePackage:
                 for element in self._elements(entry, _TITLE):
                     return (element.text or "")[:2000]
         return ""
+
+    def properties(self) -> Iterator[tuple[str, str]]:
+        for entry in self._entries:
+            if tags := _PROPERTIES.get(".opf" if entry.filename.endswith(".opf") else entry.filename):
+                root = next(self._elements(entry, "*"), None)
+                for name, path in tags.items():
+                    texts = [] if root is None else [found.text or "" for found in root.iterfind(f".//{{*}}{path}")]
+                    yield name, ";".join(texts if name == "author" else texts[:1])[:2000]
+                return
 
     def hyperlinks(self) -> Iterator[str]:
         for entry in self._entries:

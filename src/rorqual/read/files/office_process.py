@@ -1,4 +1,4 @@
-"""The process that runs anydoc on office documents and e-books. It sends each link, or else the text as HTML.
+"""The process that runs anydoc on office documents and e-books. It sends links, properties or the text as HTML.
 
 Of anydoc only `to_document` and `format_from_bytes` are used, which work on the bytes alone.
 """
@@ -42,6 +42,10 @@ def links_in(body: bytes, question: FileQuestion) -> Iterator[str]:
             writer.links.clear()
 
 
+def properties_in(body: bytes, question: FileQuestion) -> Iterator[tuple[str, str]]:
+    return OfficePackage(body, question.max_unpacked).properties()
+
+
 def _parsed(body: bytes, package: OfficePackage) -> anydoc.Document | None:
     """None for other things in the same containers, such as installers."""
     package.check_repeats()
@@ -60,4 +64,4 @@ def _parsed(body: bytes, package: OfficePackage) -> anydoc.Document | None:
 
 
 if __name__ == "__main__":
-    serve(text_in, links_in)
+    serve(text_in, links_in, properties_in)

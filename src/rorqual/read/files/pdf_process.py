@@ -1,6 +1,6 @@
 """The process that runs PDFium, which is not thread-safe.
 
-Of a file it sends each link, or else the title and the bookmarks and then each page's lines.
+Of a file it sends each link, or each property, or else the title and the bookmarks and then each page's lines.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ from rorqual.read.files.pdf_lines import PageLines
 from rorqual.read.files.serving import FileQuestion, serve
 
 _MAX_BOOKMARKS = 5000
+_PROPERTIES = {"author": "Author", "published": "CreationDate", "modified": "ModDate"}
 
 
 def text_in(body: bytes, question: FileQuestion) -> Iterator[object]:
@@ -44,6 +45,13 @@ def links_in(body: bytes, question: FileQuestion) -> Iterator[str]:
                 yield from _targets(pdf, page)
 
 
+def properties_in(body: bytes, question: FileQuestion) -> Iterator[tuple[str, str]]:
+    with contextlib.suppress(pypdfium2.PdfiumError), contextlib.closing(pypdfium2.PdfDocument(body)) as pdf:
+        for name, key in _PROPERTIES.items():
+            with contextlib.suppress(UnicodeError):
+                yield name, pdf.get_metadata_value(key)[:2000]
+
+
 def _targets(pdf: Any, page: Any) -> Iterator[str]:
     """Of the link annotations that lead out of the file: to a URI, or to a place in another PDF."""
     position = ctypes.c_int(0)
@@ -66,4 +74,4 @@ def _string(fill: Callable[[object, int], int]) -> str:
 
 
 if __name__ == "__main__":
-    serve(text_in, links_in)
+    serve(text_in, links_in, properties_in)

@@ -76,7 +76,7 @@ _PDF = _FileReader("rorqual.read.files.pdf_process", "PDF files", "pypdfium2")
 _OFFICE = _FileReader("rorqual.read.files.office_process", "documents", "firecrawl-anydoc")
 
 
-def read_file(document: Document, wanted: Literal["text", "links"], most: int) -> FileAnswers:
-    """At most so many characters or links of a PDF file or an office document."""
+def read_file(document: Document, wanted: Literal["text", "links", "properties"], most: int) -> FileAnswers:
+    """At most so many characters or links of a PDF file or an office document, or its properties as named pairs."""
     question = FileQuestion(wanted, most, MAX_SECONDS, MAX_PAGES, document.settings.max_decoded_size)
     return (_PDF if is_pdf(document) else _OFFICE).ask(question, document.body)

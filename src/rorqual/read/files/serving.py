@@ -15,7 +15,7 @@ _LONGEST_LINK = 60_001  # Past what --max-url-length can be.
 
 
 class FileQuestion(NamedTuple):
-    wanted: str  # "text" or "links".
+    wanted: str  # "text", "links" or "properties".
     most: int  # Characters or links.
     seconds: float
     max_pages: int
@@ -32,7 +32,9 @@ class UnreadableFile(Exception):
 
 
 def serve(
-    text_in: Callable[[bytes, FileQuestion], Iterable[object]], links_in: Callable[[bytes, FileQuestion], Iterable[str]]
+    text_in: Callable[[bytes, FileQuestion], Iterable[object]],
+    links_in: Callable[[bytes, FileQuestion], Iterable[str]],
+    properties_in: Callable[[bytes, FileQuestion], Iterable[tuple[str, str]]],
 ) -> None:
     with Parent[object, Any](JSON) as parent:
         limit_memory(MAX_MEMORY)
@@ -45,6 +47,8 @@ def serve(
                 with time_limit(question.seconds):
                     if question.wanted == "links":
                         parts: Iterable[object] = islice(_distinct(links_in(body, question)), question.most)
+                    elif question.wanted == "properties":
+                        parts = properties_in(body, question)
                     else:
                         parts = text_in(body, question)
                     for part in parts:

@@ -86,7 +86,7 @@ def read_html(document: Document) -> Reading:
     return Reading(
         links=referrers.withheld(links, document.url) if is_withheld else links,
         title=title and one_line(tokenizer.unescape(title[:20_000])),
-        description=one_line(first("meta description")),
+        description=next(filter(None, map(one_line, facts.get("meta description", ()))), None),
         keywords=one_line(first("meta keywords")),
         language=one_line(first("language") or first("content-language"), 50),
         canonical=canonical and resolve(canonical, base or document.url, name),

@@ -1,18 +1,15 @@
 """A page's JSON-LD, microdata and Open Graph, as plain dictionaries."""
 
 import contextlib
-import html
-import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from rorqual.policy.urls import parse
 from rorqual.read.html.items import LINK_ATTRIBUTES, SELECTOR, PageItems, words
-from rorqual.read.html.json_ld import json_ld_texts
+from rorqual.read.html.json_ld import json_ld_nodes
 from rorqual.read.html.tree import Attributes, Tree, spaced_text
 
 MAX_ITEM_DEPTH = 50
@@ -22,15 +19,6 @@ _SIZE_A_STEP = 4
 _MARKUP_A_STEP = 20
 
 _OPEN_GRAPH = ("og", "article", "book", "music", "product", "profile", "video")
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # Pages put raw line breaks into strings.
-_COMMENT = r"/\*.*?(?:\*/|\Z)|//[^\n]*+"
-_STRING = r'"(?>[^"\\]++|\\.)*+"?'
-_COMMENT_OR_STRING = re.compile(rf"({_STRING})|{_COMMENT}|<!--|-->", re.DOTALL)
-_COMMA_OR_STRING = re.compile(rf"({_STRING})|,(?=\s*+[,\]}}])", re.DOTALL)
-# A headline often has quotes of its own. One ends the string only if what follows it could follow a string.
-_LOOSE_STRING = re.compile(r""""((?>[^"\\]++|\\.|"(?!\s*+(?:[:}\]]|,\s*+["{\[]|\Z)))*+)"?""", re.DOTALL)
-_ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(\'?)')
-_BETWEEN_VALUES = re.compile(r"[\s,;\ufeff]*+")
 _SCHEMA_ORG = re.compile(r"(https?://(?:www\.)?schema\.org)/(\w+)/?")
 
 
@@ -38,51 +26,11 @@ def data_in(tree: Tree | None) -> dict[str, Any]:
     if tree is None:
         return {"json-ld": [], "microdata": [], "opengraph": {}}
     root = tree.root.root
-    scripts = ((node, node.attributes) for node in tree.root.tags("script"))
     return {
-        "json-ld": [node for text in json_ld_texts(scripts) for node in _nodes(_json_values(text))],
+        "json-ld": json_ld_nodes(tree),
         "microdata": _Microdata(root, tree).items() if root and root.css_first("[itemscope]") else [],
         "opengraph": _open_graph(tree),
     }
-
-
-def _json_values(text: str) -> list[Any]:
-    """JSON as templates write it: with comments, spare commas, wrong or missing escapes, or several values in a row."""
-    with contextlib.suppress(ValueError, RecursionError):
-        return [_DECODER.decode(text)]
-    if '"' not in text:
-        text = html.unescape(text)
-    text = _COMMA_OR_STRING.sub(r"\1", _COMMENT_OR_STRING.sub(r"\1", text))
-    text = _ESCAPE.sub(lambda escape: escape[1] or escape[2] or "\\\\", text)
-    return _leading_values(text) or _leading_values(_LOOSE_STRING.sub(_with_quotes_escaped, text))
-
-
-def _with_quotes_escaped(string: re.Match[str]) -> str:
-    return '"' + re.sub(r'(\\.)|"', lambda found: found[1] or '\\"', string[1]) + '"'
-
-
-def _leading_values(text: str) -> list[Any]:
-    values = []
-    position = 0
-    with contextlib.suppress(ValueError, RecursionError):
-        while gap := _BETWEEN_VALUES.match(text, position):
-            value, position = _DECODER.raw_decode(text, gap.end())
-            values.append(value)
-    return values
-
-
-def _nodes(values: list[Any]) -> Iterator[dict[str, Any]]:
-    """Lists and `@graph` are only wrapping, which differs from site to site."""
-    pending: list[tuple[Any, dict[str, Any]]] = [(values, {})]
-    while pending:
-        value, context = pending.pop()
-        if isinstance(value, list):
-            pending += [(each, context) for each in reversed(value)]
-        elif isinstance(value, dict):
-            node = context | value
-            pending.append((node.pop("@graph", None), {"@context": node["@context"]} if "@context" in node else {}))
-            if node.keys() - {"@context", "@id"}:
-                yield node
 
 
 def _open_graph(tree: Tree) -> dict[str, Any]:

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rorqual.model.errors import StorageError, UsageError
-from rorqual.model.http import Head
+from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.records import CONTENT_STATUSES, UNLINKED, Capture, Content, Entry, Link, Logged, Place
 from rorqual.model.request_key import address_of, is_custom, method_of, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.units import format_moment
-from rorqual.model.vocabulary import DOCUMENTS
+from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy import ranges
 from rorqual.policy.evidence import suspicions
 from rorqual.policy.routes import route_in
@@ -59,7 +59,7 @@ class PageRow:
     size: int | None = None
     digest: str | None = None
     title: str | None = None
-    description: str | None = None
+    description: str | None = field(default=None, repr=False, compare=False)
     keywords: str | None = None
     language: str | None = None
     canonical: str | None = None
@@ -80,6 +80,11 @@ class PageRow:
     gatherer: str | None = None
     rendered: bool = False
     method: str = "GET"
+    # A page reads these from the archive, as it may its description. Printing or comparing it must not.
+    author: str | None = field(default=None, repr=False, compare=False)
+    published: str | None = field(default=None, repr=False, compare=False)
+    modified: str | None = field(default=None, repr=False, compare=False)
+    image: str | None = field(default=None, repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PAGE_FIELDS}
@@ -112,6 +117,7 @@ class Source:
             for name in _COPIED:
                 setattr(page, name, getattr(capture, name))
             response = self.catalog.captures.response_of(capture) if capture.stands_for else capture
+            page._response = response
             page.time = format_moment(capture.time)
             page.warc = response.warc
             page.offset = response.start
@@ -130,12 +136,32 @@ class Source:
 _COPIED = [name for name in PAGE_FIELDS if name in Capture._fields and name not in ("url", "role", "time", "digest")]
 
 
+class _FromBody:
+    """A field that is read from the body when it is wanted, unless the catalog has it."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, page: "Page", value: str | None) -> None:
+        vars(page)[self._name] = value
+
+    def __get__(self, page: "Page | None", owner: type) -> str | None:
+        return (vars(page)[self._name] or page._read_field(self._name)) if page else None
+
+
 @dataclass
 class Page(PageRow, Selectable):
-    """`capture`, `head`, `document`, `tree`, `pictures`, `stored_links` and `summary` are for views, and may change."""
+    """What the docs do not show, such as `capture`, `document`, `tree` and `metadata`, is for views, and may change."""
+
+    description = _FromBody()
+    author = _FromBody()
+    published = _FromBody()
+    modified = _FromBody()
+    image = _FromBody()
 
     _source: Source | None = field(default=None, repr=False, compare=False)
     capture: Capture | None = field(default=None, repr=False, compare=False)
+    _response: Capture | None = field(default=None, repr=False, compare=False)  # The capture that has the record.
     context: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _ask: "Ask | None" = field(default=None, repr=False, compare=False)
 
@@ -178,7 +204,7 @@ class Page(PageRow, Selectable):
         if not partial:
             self._refuse_a_part()
         source, capture = self._stored()
-        whole = source.catalog.captures.response_of(capture)
+        whole = self._response or capture
         remaining = capture.size or 0
         with source.archive.record_at(Place(whole.warc or "", whole.start or 0)) as record:
             raw, payload = record.http_message()
@@ -262,6 +288,35 @@ class Page(PageRow, Selectable):
 
         return data_in(None if self.is_partial else self.tree)
 
+    @cached_property
+    def metadata(self) -> dict[str, str | None]:
+        """The fields that come from the body. Unlike them, it raises for a damaged record."""
+        if not self._may_have_metadata():
+            return {}
+        from rorqual.read.metadata import metadata_of  # noqa: PLC0415
+
+        return metadata_of(self._passing_document())
+
+    @cached_property
+    def _description_in_body(self) -> str | None:
+        """Search and the feed want only this, which takes less work."""
+        if not (self.encoding and self._may_have_metadata()):
+            return None
+        from rorqual.read.metadata import description_of  # noqa: PLC0415
+
+        return description_of(self._passing_document())
+
+    def _read_field(self, name: str) -> str | None:
+        try:
+            is_alone = name == "description" and "metadata" not in vars(self)
+            return self._description_in_body if is_alone else self.metadata.get(name)
+        except StorageError:
+            return None
+
+    def _may_have_metadata(self) -> bool:
+        is_other_text = self.encoding and self.content_type not in (*HTML_TYPES, None)
+        return self.role == Role.PAGE and self.has_content and not is_other_text and self._may_have_text()
+
     def resolve(self, reference: str) -> str | None:
         """The absolute URL for a reference on this page, or None if it is not one that can be crawled.
 
@@ -339,8 +394,15 @@ class Page(PageRow, Selectable):
 
     @cached_property
     def document(self) -> Document:
+        return self._passing_document()
+
+    def _passing_document(self) -> Document:
+        """It is not kept, so a list of pages stays small when their fields are read."""
+        if "document" in vars(self):
+            return self.document
         source, capture = self._stored()
-        if (dom := source.archive.dom(capture)) is not None:
+        whole = (self._response or capture)._replace(dom_back=capture.dom_back)  # The catalog may be closed by now.
+        if (dom := source.archive.dom(whole)) is not None:
             return Document(url_of(self.url), dom, "text/html", "utf-8", is_rendered=True)
         start = body.first_bytes(self.stream(partial=True), MAX_READ_SIZE)
         return Document(url_of(self.url), start, *self.head.media_type())

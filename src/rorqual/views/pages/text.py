@@ -41,11 +41,17 @@ def extract(page: Page, select: str | None = None) -> Extract | None:
     return Extract(page.title or content.title, content.text, markdown)
 
 
+def row_of(page: Page, losses: Losses) -> dict[str, Any]:
+    with losses.noting(page.url):
+        _ = page.metadata  # The fields themselves would hide damage.
+    return page.as_dict()
+
+
 def row_with_text(page: Page, select: str | None, losses: Losses) -> dict[str, Any]:
     found = None
     with losses.noting(page.url):
         found = extract(page, select)
-    return page.as_dict() | (found._asdict() if found else dict.fromkeys(TEXT_FIELDS))
+    return row_of(page, losses) | (found._asdict() if found else dict.fromkeys(TEXT_FIELDS))
 
 
 def lines_of(page: Page, *, exact: bool) -> list[str]:

@@ -25,7 +25,13 @@ from rorqual.read.html import tokenizer
 from rorqual.read.html.elements import PREVIEWS
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
-from rorqual.views.indexes.audit.looks import Looks, claims_to_be_a_view, is_alias_of_folder, looks_of
+from rorqual.views.indexes.audit.looks import (
+    Looks,
+    claims_to_be_a_view,
+    is_alias_of_folder,
+    looks_of,
+    tagged_description,
+)
 from rorqual.views.indexes.audit.tables import Way, compact_json, key_of, short_hash
 from rorqual.views.pages.markup import Inspection, fragment_of, spellings
 from rorqual.views.pages.page import Page
@@ -125,7 +131,9 @@ def read_page(page: Page, entry: Entry, scope: Scope, cleaned: Cleaner) -> tuple
             contents.places = _places_in_file(page, scope.settings.for_host(host_of(page.url)), cleaned)
     if is_indexable:
         faults["missing-title"] = "" if page.title else "no title, or an empty one"
-        faults["missing-description"] = "" if page.description or page.source else "no description, or an empty one"
+        faults["missing-description"] = (
+            "" if page.source or tagged_description(page) else "no description, or an empty one"
+        )
     contents.links = {url: way for url, way in contents.links.items() if url not in scope.forgotten}
     contents.places = {place for place in contents.places if place[0] not in scope.forgotten}
     facts = AuditFacts(
@@ -231,7 +239,7 @@ def _places_in_file(page: Page, settings: Settings, cleaned: Cleaner) -> set[tup
 
 def _groups(page: Page, original: int, *, is_view: bool) -> list[tuple[int, int, str, str]]:
     """Copies of one page share their title too, which is no second fault. Nor is a folder a copy of its index."""
-    texts = {"duplicate-title": page.title, "duplicate-description": page.description}
+    texts = {"duplicate-title": page.title, "duplicate-description": tagged_description(page)}
     groups = [
         (key_of(f"{rule} {host_of(page.url)} {page.language} {text}"), original, rule, text[:200])
         for rule, text in texts.items()

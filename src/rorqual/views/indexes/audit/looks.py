@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from rorqual.policy.urls import target_of
 from rorqual.read.html.lazy import lazy_source
+from rorqual.read.html.links import read_html
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.survey import remove
 from rorqual.views.indexes.audit.excuses import says_missing
@@ -48,13 +49,20 @@ def looks_of(page: Page) -> Looks:
     content = main.content()
     text = content.text
     # A print view often has a title of its own, and no description.
-    names = [headline or page.title] if len(text) >= _ENOUGH_TEXT else [page.title, page.description, targets]
+    names = [headline or page.title] if len(text) >= _ENOUGH_TEXT else [page.title, tagged_description(page), targets]
     linked = sum(len(link.text().strip()) for link in part.css("a[href]:not(a a)"))
     is_missing = len(text) - linked <= _LONGEST_EXCUSE and says_missing(page.title or "", headline, content)
     paragraphs = "\n".join(line for line in text.split("\n") if len(line) >= _SHORTEST_PARAGRAPH and _is_prose(line))
     has_prose = len(paragraphs) >= max(_ENOUGH_TEXT, len(text) / 2)
     prose = key_of(repr((paragraphs, media, headline))) if has_prose else None
     return Looks(key_of(repr((text, media, names))), is_missing, prose)
+
+
+def tagged_description(page: Page) -> str | None:
+    """That of its meta tag, which Open Graph does not make up for."""
+    stored = page.capture.description if page.capture else None
+    # An earlier release stored none if the first of several tags was empty.
+    return read_html(page.document).description if page.description and not stored else stored
 
 
 def claims_to_be_a_view(page: Page) -> bool:
