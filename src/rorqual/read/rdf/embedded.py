@@ -15,7 +15,7 @@ from rorqual.read.html.nesting import limit_nesting
 from rorqual.read.html.tree import MAX_TREE_TEXT, Element
 from rorqual.read.rdf import ckan_dcat, microdata, rdfa, terms
 from rorqual.read.rdf.inlining import Contexts
-from rorqual.read.rdf.json import json_quads
+from rorqual.read.rdf.json import script_quads
 from rorqual.read.rdf.microformats import microformat_quads
 from rorqual.read.rdf.report import Report
 
@@ -71,7 +71,7 @@ def embedded_quads(document: Document, contexts: Contexts, report: Report) -> It
     elements = [(node, node.attributes) for node in {node.mem_id: node for node in nodes}.values()]
     base = _base(elements, document.url)
     if has_json:
-        blocks = (json_quads(script, base, contexts, report, is_labelled=True) for script in json_ld_texts(elements))
+        blocks = (script_quads(script, base, contexts, report) for script in json_ld_texts(elements))
         yield itertools.chain.from_iterable(blocks)
     if has_rdfa:
         is_1_0 = version.endswith(b"1.0")

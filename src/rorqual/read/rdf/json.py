@@ -6,6 +6,7 @@ from typing import Any
 
 from pyoxigraph import Quad, RdfFormat, Triple, parse
 
+from rorqual.read.html.json_ld import json_values
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.inlining import Contexts, Inliner
 from rorqual.read.rdf.report import Report
@@ -21,6 +22,25 @@ def json_quads(
     """`linked` is a context from outside the text. `is_labelled` means that it is said to be JSON-LD."""
     try:
         value = json.loads(text, strict=False)  # Pages put raw line breaks into strings.
+    except (ValueError, RecursionError) as error:
+        report.cut_short(f"bad JSON: {error}")
+        return iter(())
+    return _quads(value, base, contexts, report, linked, is_labelled=is_labelled)
+
+
+def script_quads(text: str, base: str, contexts: Contexts, report: Report) -> Iterator[Quad]:
+    """Of a page's script, whose JSON a template may have spoilt."""
+    values, is_whole = json_values(text)
+    if not (values and is_whole):
+        yield from json_quads(text, base, contexts, report, is_labelled=True)  # It reports the fault.
+    for value in values:
+        yield from _quads(value, base, contexts, report, None, is_labelled=True)
+
+
+def _quads(
+    value: Any, base: str, contexts: Contexts, report: Report, linked: str | None, *, is_labelled: bool
+) -> Iterator[Quad]:
+    try:
         if _is_rdf_json(value):
             return _rdf_json(value, report)
         if not linked and not _is_json_ld(value, is_labelled):

@@ -1,5 +1,5 @@
-"""Respelling valid RDF/XML that Oxigraph refuses: entities in single quotes, attributes without a namespace, and a
-relative `xml:base`.
+"""Respelling RDF/XML that Oxigraph refuses: entities in single quotes, attributes without a namespace, a relative
+`xml:base`, and blank nodes whose labels are no XML names.
 """
 
 import itertools
@@ -10,6 +10,7 @@ from rorqual.read.rdf.terms import RDF, join
 from rorqual.read.streams import Blocks, after
 
 _MAX_TOKEN = 16 * 2**20
+_LONGEST_CUT_TAG = 2**16
 _SINGLE_QUOTED = re.compile(rb"(<!ENTITY\s++[^\s>]++\s++)'([^']*+)'")
 _SIGN = re.compile(rb"""\s(?:about|ID|resource|parseType)\s*+=\s*+["']""")
 _RELATIVE_BASE = re.compile(rb"""\sxml:base\s*+=\s*+["'](?!&|[a-zA-Z][\w+.-]*+:)""")
@@ -19,6 +20,10 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ATTRIBUTE = re.compile(rb"""(?<=\s)([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
+_ODD_NODE_ID = re.compile(rb""":nodeID\s*+=\s*+["'](?![A-Za-z_][\w-]*+["'])""")
+_MARKUP = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<(?:[^"'<>]++|"[^"<]*+"|'[^'<]*+')*+""", re.DOTALL
+)
 _UNQUALIFIED = (b"about", b"ID", b"resource", b"parseType", b"type")  # As RDF/XML's section 6.1.4 allows.
 
 
@@ -31,12 +36,36 @@ def respelt(prolog: bytes, blocks: Blocks, base: str) -> Blocks:
             lambda found: b'%b"%b"' % (found[1], found[2].replace(b'"', b"&quot;")), prolog[:end]
         )
         blocks = itertools.chain([start], after(end, blocks))
+    blocks = _with_node_names(blocks)
     if _RELATIVE_BASE.search(prolog):
         blocks = _by_token(blocks, _Bases(base).token)
     if not _SIGN.search(prolog):
         return blocks
     declared = _PREFIX.search(prolog)
     return _by_token(blocks, _Qualifier(declared[1] if declared else None).token)
+
+
+def _with_node_names(blocks: Blocks) -> Blocks:
+    """The first such label may come anywhere, so each block is searched, with a tag that it cuts left for the next."""
+    pending = b""
+    for block in blocks:
+        pending += block
+        cut = pending.rfind(b"<", -_LONGEST_CUT_TAG)
+        end = len(pending) if cut < 0 or b">" in pending[cut:] else cut
+        yield _renamed(pending[:end])
+        pending = pending[end:]
+    yield _renamed(pending)
+
+
+def _renamed(text: bytes) -> bytes:
+    def in_markup(markup: re.Match[bytes]) -> bytes:
+        return markup[0] if markup[0].startswith(b"<!") else _ATTRIBUTE.sub(in_attribute, markup[0])
+
+    def in_attribute(found: re.Match[bytes]) -> bytes:
+        is_odd = _ODD_NODE_ID.search(found[0]) and found[1].endswith(b":nodeID")
+        return b'%b="label-%b"' % (found[1], found[2][1:-1].hex().encode()) if is_odd else found[0]
+
+    return _MARKUP.sub(in_markup, text) if _ODD_NODE_ID.search(text) else text
 
 
 def _by_token(blocks: Blocks, respell: Callable[[bytes], bytes]) -> Blocks:
