@@ -1,6 +1,8 @@
 """The records of a crawl, from a link found to a capture kept."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED
@@ -44,13 +46,23 @@ class Verdict(NamedTuple):
     detail: str | None = None
 
 
-class Content(NamedTuple):
+Anchors = tuple[tuple[str, str], ...]  # The targets and texts of links.
+
+
+@dataclass(frozen=True)
+class Content:
     """What a document says: all that a search index needs, and what a summary carries to a broker."""
 
     text: str  # The main text, a block to a line.
     title: str | None = None
     headings: tuple[str, ...] = ()
-    anchors: tuple[tuple[str, str], ...] = ()  # The targets and texts of links.
+    # Most readers of a text never ask for its anchors, whose targets are slow to resolve.
+    find_anchors: Callable[[], Anchors] = field(default=tuple, compare=False, repr=False)
+    links_to_routes: bool = field(default=False, compare=False, repr=False)
+
+    @cached_property
+    def anchors(self) -> Anchors:
+        return self.find_anchors()
 
 
 class Lead(NamedTuple):

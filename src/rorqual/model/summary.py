@@ -1,6 +1,7 @@
 """What one collection tells another about a URL: a line of the feed."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
@@ -46,7 +47,8 @@ class Summary(BaseModel):
 
     @property
     def content(self) -> Content | None:
-        return None if self.text is None else Content(self.text, self.title, (*self.headings,), (*self.anchors,))
+        anchors = partial(tuple, self.anchors)
+        return None if self.text is None else Content(self.text, self.title, tuple(self.headings), anchors)
 
     def line(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks import layouts
 from benchmarks.markdown_cases import BASE, CASES, rendered, tidy
+from rorqual.model.records import Content
 from rorqual.read.document import Document
 from rorqual.read.files import reader
 from rorqual.read.text import content_and_markdown, content_of, text_as_markdown
@@ -39,7 +40,7 @@ def test_anchors_are_of_the_whole_page_and_headings_of_its_content():
     content = content_of(document("""<title>A  page</title><base href="/b/"><nav><h2>Menu</h2><a href="x#top"><img alt="Logo"></a></nav>
         <main><h1>Head<a href="#h">¶</a></h1><p>un<b>break</b>able<br>next</p><a href="y"><div>one</div><div>two</div></a>
         <script>no</script><pre>a\n  b</pre><table><tr><td>c<td>d</table></main>"""))  # fmt: skip
-    assert content == (
+    assert (content.text, content.title, content.headings, content.anchors) == (
         "Head\nunbreakable\nnext\none\ntwo\na\nb\nc d",
         "A page",
         ("Head",),
@@ -142,7 +143,7 @@ def test_text_files_in_any_encoding(codec, label):
 def test_kinds_of_file():
     notes = "# Notes\n\n```\n# no\n```\n## Two"
     for each in (document(notes, "text/markdown"), document(notes, "application/octet-stream", url="http://h/a.md")):
-        assert content_and_markdown(each) == ((notes, "Notes", ("Notes", "Two"), ()), notes)
+        assert content_and_markdown(each) == (Content(notes, "Notes", ("Notes", "Two")), notes)
     assert content_and_markdown(document("a,b", "text/csv"))[1] == "```csv\na,b\n```"
     assert content_of(document("<html><p>Log in", "application/pdf")).text == "Log in"
     for body, media_type in (("a{}", "text/css"), ("{}", "application/json"), (b"PK\3\4\0\0", "text/plain")):

@@ -1,86 +1,102 @@
-"""A page as a tree of blocks, each with the text that is in it and in no block below it."""
+"""A page as its runs of text, and the tree of the blocks that they stand in.
 
-from dataclasses import dataclass, field
+The tree is built upwards from the text, so elements without any cost nothing.
+"""
 
 from selectolax.lexbor import LexborNode
 
-from rorqual.read.text.survey import BREAK, Survey
+from rorqual.read.text.survey import BLOCKS, NOT_TEXT, TagNames, is_hidden
 
-_LEAST_MENU = 5  # Links.
-_LONGEST_MENU_ITEM = 30  # Characters for each, on average.
+_LISTS = ("ul", "ol")
+# A list is kept or dropped whole. Most of a page's elements are items of menus.
+_BOXES = (BLOCKS | {"td", "th", "button"}) - {"li", "tr"}
+_TAGS = TagNames({*_BOXES, *NOT_TEXT, "a"})
+_ORDINARY = frozenset(("class", "id"))
 
 
-@dataclass(slots=True, eq=False)
 class TextBlock:
-    node: LexborNode
-    tag: str
-    names: str  # Its classes, id, role and the like.
-    parent: "TextBlock | None"
-    depth: int = 0
-    text: str = ""
-    linked: int = 0  # Characters of `text` that are in links.
-    links: int = 0
-    is_in_link: bool = False
-    is_suspect: bool = False
-    loose: list[LexborNode] = field(default_factory=list)  # Its own nodes, if there are blocks beside them.
-    has_blocks: bool = False
-    is_menu: bool = False  # It is taken as one text. Most of a page's blocks are in such.
+    __slots__ = ("count", "depth", "linked", "mass", "names", "node", "parent", "size", "tag")
+
+    def __init__(self, node: LexborNode, tag: str, names: str, parent: "TextBlock | None") -> None:
+        self.node = node
+        self.tag = tag
+        self.names = names  # Its classes, id, role and the like.
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        # `ProseMap` adds these up from all the runs in it and below.
+        self.count = self.size = self.linked = 0
+        self.mass = 0.0
 
 
-def blocks_of(body: LexborNode, survey: Survey) -> list[TextBlock]:
-    """In the page's order, so each comes after its parent. The first is the body."""
-    root = TextBlock(body, "body", "", None)
-    blocks = [root]
-    owners = {body.mem_id: root}  # Of blocks, and of the inline elements around them.
-    suspects = {node.mem_id for node in survey.suspects}
-    anchors = {node.mem_id for node, _ in survey.anchors}
-    wrappers: list[tuple[LexborNode, TextBlock]] = []
-    for node, tag, attributes in survey.blocks:
-        parent, between = _owner_of(node, owners)
-        if parent is None:
+class BlockText:
+    """Text that no other block's text interrupts."""
+
+    __slots__ = ("block", "linked", "nodes", "text")
+
+    def __init__(self, block: TextBlock, node: LexborNode, text: str, linked: int) -> None:
+        self.block = block
+        self.nodes = [node]
+        self.text = text  # With a space between those of its nodes. It is for the model, not for readers.
+        self.linked = linked  # How many of its characters are in links.
+
+
+_Place = tuple[TextBlock | None, bool]  # The block that an element's text belongs to, and whether it is in a link.
+
+
+def read_blocks(body: LexborNode) -> tuple[list[TextBlock], list[BlockText]]:
+    """Both are in the page's order, so each block comes after its parent. The first is the body."""
+    blocks = [TextBlock(body, "body", "", None)]
+    places: dict[int, _Place] = {body.mem_id: (blocks[0], False)}
+    runs: list[BlockText] = []
+    rest: dict[BlockText, list[str]] = {}  # The texts of runs that have several.
+    current = None
+    for node in body.traverse(include_text=True, skip_empty=True):
+        text = node.text_content
+        if not text or not (text := text.strip()) or (parent := node.parent) is None:
             continue
-        if parent.is_menu:
-            owners[node.mem_id] = parent
+        block, is_linked = places.get(parent.mem_id) or _enter(parent, places, blocks)
+        if block is None:
             continue
-        get = attributes.get
-        names = f"{get('class') or ''} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
-        block = TextBlock(node, tag, names[:300], parent, parent.depth + 1, is_suspect=node.mem_id in suspects)
-        block.is_in_link = parent.is_in_link or (node.parent is not None and node.parent.mem_id in anchors)
-        block.is_menu = tag in ("nav", "ul", "footer") and _is_menu(node)
-        parent.has_blocks = True
-        for inline in between:
-            owners[inline.mem_id] = parent
-            wrappers.append((inline, parent))
-        owners[node.mem_id] = block
-        blocks.append(block)
-    for holder, block in [*((block.node, block) for block in blocks if block.has_blocks), *wrappers]:
-        block.loose += [child for child in holder.iter(include_text=True) if child.mem_id not in owners]
-    for block in blocks:
-        text = "".join([node.text() or "" for node in block.loose]) if block.has_blocks else block.node.text()
-        block.text = " ".join(text.replace(BREAK, " ").split())
-    _count_links(survey, owners)
-    return blocks
+        if block is not current:
+            runs.append(BlockText(block, node, text, is_linked and len(text)))
+            current = block
+            continue
+        run = runs[-1]
+        run.nodes.append(node)
+        if is_linked:
+            run.linked += len(text) + 1
+        rest.setdefault(run, [run.text]).append(text)
+    for run, parts in rest.items():
+        run.text = " ".join(parts)
+    return blocks, runs
 
 
-def _owner_of(node: LexborNode, owners: dict[int, TextBlock]) -> tuple[TextBlock | None, list[LexborNode]]:
-    """With the inline elements on the way to it. None for a node that has been taken out of the page."""
-    between = []
-    above = node.parent
-    while above is not None and (owner := owners.get(above.mem_id)) is None:
-        between.append(above)
-        above = above.parent
-    return (None if above is None else owner), between
+def _enter(element: LexborNode, places: dict[int, _Place], blocks: list[TextBlock]) -> _Place:
+    """Notes the place of an element, and of those around it that are new too."""
+    path = [element]
+    while (above := path[-1].parent) is not None and above.mem_id not in places:
+        path.append(above)
+    place = (None, False) if above is None else places[above.mem_id]
+    for node in reversed(path):
+        tag = _TAGS[node.tag_id]
+        if tag and (parent := place[0]):
+            if tag == "a":
+                place = parent, place[1] or "href" in node.attrs
+            elif tag in NOT_TEXT:
+                place = None, False
+            elif not (tag in _LISTS and parent.tag in _LISTS):
+                blocks.append(TextBlock(node, tag, _names_of(node), parent))
+                place = blocks[-1], place[1]
+        places[node.mem_id] = place
+    return place
 
 
-def _is_menu(node: LexborNode) -> bool:
-    links = node.css("a")
-    size = len("".join(node.text().replace(BREAK, "").split())) if len(links) >= _LEAST_MENU else 0
-    return 0 < size < _LONGEST_MENU_ITEM * len(links) and node.css_first("p, h1, article, table, pre") is None
-
-
-def _count_links(survey: Survey, owners: dict[int, TextBlock]) -> None:
-    for node, _ in survey.anchors:
-        block = None if node.mem_id in owners else _owner_of(node, owners)[0]
-        if block and block.linked < len(block.text):
-            block.links += 1
-            block.linked = min(len(block.text), block.linked + len(" ".join(node.text().split())))
+def _names_of(node: LexborNode) -> str:
+    attributes = node.attributes
+    if not attributes:
+        return ""
+    get = attributes.get
+    names = f"{get('class') or ''} {get('id') or ''}"[:300]
+    if _ORDINARY.issuperset(attributes):
+        return names
+    return f"{names} {get('role') or ''} {get('itemprop') or ''} {'undisplayed' * is_hidden(attributes)}"[:400]

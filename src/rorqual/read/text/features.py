@@ -1,216 +1,202 @@
-"""What the model of an article knows of each block: first its words, and then its place among the others."""
+"""What the second model of an article knows of each run of text: its place among the others."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, takewhile
 
-from rorqual.read.text.blocks import TextBlock
+from rorqual.read.text.blocks import BlockText, TextBlock
+from rorqual.read.text.survey import HEADINGS
+from rorqual.read.text.wording import STOPS, Score
 
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_WORD = re.compile(r"[^\W\d]+|[©|@»›→]|\d{4}")  # noqa: RUF001
-_STOPS = tuple('.!?…。！？"”“’)»')  # noqa: RUF001
-_TAGS = {"p": 1, "li": 2, "td": 3, "th": 3, "h1": 4, "h2": 5, "h3": 6, "h4": 7, "h5": 7, "h6": 7, "figcaption": 8}
-_AROUND = ("article", "main", "li", "table", "blockquote", "figure", "form", "header", "aside")
-_NEAR_LEVELS = 3
-_FIRST_WORDS = 12
+_WORD = re.compile(r"\w+")
+_TAGS = {"p": 1, "ul": 2, "ol": 2, "td": 3, "th": 3, "h1": 4, "h2": 5, "h3": 6, "h4": 7, "h5": 7, "h6": 7}
+_TAGS |= {"figcaption": 8, "button": 9}
+_AROUND = {"article": 1, "ul": 2, "ol": 2, "table": 4, "figure": 8, "aside": 16, "footer": 16, "nav": 16}
+_MOST_MASS = 1500  # Of one run.
+_START = 40  # Characters by which a text is known again.
+_NO_NEIGHBOUR = (-1, -1, -1, -1)
 
-
-@lru_cache(maxsize=8192)
-def name_words(tag: str, names: str) -> frozenset[str]:
-    return frozenset([f"<{tag}>", *(word.lower() for word in _NAME_WORD.findall(names))])
-
-
-def own_terms(block: TextBlock) -> set[str]:
-    """Those of its text. The first model adds up their weights, and those of the names of the elements around it."""
-    text = block.text
-    size = min(len(text).bit_length(), 10)
-    share = 5 if block.is_in_link else 4 * block.linked // len(text)
-    words = _WORD.findall(text[:120].lower())[:_FIRST_WORDS]
-    kind = "short " if size < 8 else "long "
-    return {f"size {size} {share}", f"end {size} {text.endswith(_STOPS)}", *(kind + word for word in words)}
-
-
-def name_terms(block: TextBlock) -> Iterator[tuple[str, str]]:
-    """For training. `FirstModel.scores` gives the sum of the same, with no work for each level."""
-    above: TextBlock | None = block
-    level = 0
-    while above:
-        for word in name_words(above.tag, above.names):
-            yield "all", word
-            if level < _NEAR_LEVELS:
-                yield str(level), word
-        above = above.parent
-        level += 1
-
-
-class FirstModel:
-    def __init__(self, weights: Mapping[str, Mapping[str, float]], bias: float) -> None:
-        self._text = weights["text"]
-        levels = [weights[kind] for kind in ("all", *map(str, range(_NEAR_LEVELS)))]
-        self._names = {word: [level.get(word, 0.0) for level in levels] for word in set().union(*levels)}
-        self._bias = bias
-        self._of_element = lru_cache(8192)(self._weigh_element)
-
-    def scores(self, blocks: Sequence[TextBlock]) -> dict[TextBlock, tuple[float, float, float]]:
-        """For each block with text, log odds: by its words, by the names near it, and by all the names above it."""
-        found = {}
-        carried: dict[TextBlock | None, tuple[float, float, float]] = {None: (self._bias, 0.0, 0.0)}
-        weight_of = self._text.get
-        for block in blocks:
-            anywhere, own, as_parent, as_grandparent = self._of_element(block.tag, block.names)
-            above, from_near, from_parent = carried[block.parent]
-            carried[block] = above + anywhere, as_parent + from_parent, as_grandparent
-            if block.text:
-                words = sum([weight_of(term, 0.0) for term in own_terms(block)])
-                found[block] = words, own + from_near, above + anywhere
-        return found
-
-    def _weigh_element(self, tag: str, names: str) -> list[float]:
-        known = filter(None, map(self._names.get, name_words(tag, names)))
-        return list(map(sum, zip([0.0] * (1 + _NEAR_LEVELS), *known, strict=True)))
+# Where a block branches off the way to the core, whether it is in the core, the bits of the elements around it, and
+# the nearest of those with other text too.
+_Path = tuple[TextBlock, bool, int, TextBlock]
 
 
 class ProseMap:
-    """Where a page's likely prose is, by the first model."""
+    """Where a page's likely prose is, by the first model. A run's `mass` is its size times its chance of being that."""
 
     def __init__(
-        self, blocks: Sequence[TextBlock], scores: Mapping[TextBlock, tuple[float, float, float]], title: str
+        self, blocks: Sequence[TextBlock], runs: Sequence[BlockText], scores: Sequence[Score], title: str, summary: str
     ) -> None:
-        self.texts = list(scores)
+        self.blocks = blocks
+        self.runs = runs
+        self.chances = [1 / (1 + math.exp(-total)) if total > -30 else 0.0 for total in map(sum, scores)]
         self._scores = scores
-        self.chances = [1 / (1 + math.exp(-max(-30, sum(score)))) for score in scores.values()]
-        self._mass = dict.fromkeys(blocks, 0.0)  # Characters of likely prose, in it and below.
-        self._size = dict.fromkeys(blocks, 0)
-        self._linked = dict.fromkeys(blocks, 0)
-        self._count = dict.fromkeys(blocks, 0)
-        self._kinds = Counter[tuple[str, str, int]]()
-        self._before = [0.0]  # The mass before each text.
-        for block, chance in zip(self.texts, self.chances, strict=True):
-            size = len(block.text)
-            linked = size if block.is_in_link else block.linked
-            mass = chance * min(size - linked, 1500)
-            self._mass[block] = mass
-            self._size[block] = size
-            self._linked[block] = linked
-            self._count[block] = 1
-            self._kinds[_kind_of(block)] += round(mass)
-            self._before.append(self._before[-1] + mass)
-        self.whole = self._before[-1] + 1
-        for block in reversed(blocks):
-            if parent := block.parent:
-                self._mass[parent] += self._mass[block]
-                self._size[parent] += self._size[block]
-                self._linked[parent] += self._linked[block]
-                self._count[parent] += self._count[block]
+        self._summary = summary
+        self._kinds: dict[tuple[str, str, int], float] = {}
+        masses = self._add_up(blocks)
+        self._before = list(accumulate(masses, initial=0.0))  # The mass before each run.
+        self._whole = self._before[-1] + 1
+        self._repeats = Counter([run.text for run in runs])
         self._title = set(_WORD.findall(title.lower()))
-        self._likeness = [self._likeness_to_title(block) for block in self.texts]
-        self.headline = max(range(len(self.texts)), key=self._claim_to_be_headline)
-        self.core = max(blocks, key=self._claim_to_be_core)
-        self._trace(blocks)
+        self.headline, self._likeness = self._find_headline()
+        self._core = _core_of(blocks)
+        self.spine = set(_self_and_ancestors(self._core))
+        self._paths = self._trace(blocks)
+        self._best = scores[masses.index(max(masses))]
+        self._headings = list(accumulate((place * (run.block.tag in HEADINGS) for place, run in enumerate(runs)), max))
 
     def features(self, place: int) -> list[float]:
-        block = self.texts[place]
-        text = block.text
+        run = self.runs[place]
+        block = run.block
+        text = run.text
         size = len(text)
-        branch, in_core, around, suspects, box = self._paths[block]
-        outer = self._paths[box.parent or box][4]
-        fork = branch.parent or branch
+        whole = self._whole
+        chances = self.chances
+        before = self._before
+        branch, in_core, around, box = self._paths[block]
+        outer = self._paths[box.parent or box][3]
+        words, near, above = self._scores[place]
+        heading = self._headings[place]
         return [
-            self.chances[place],
-            *self._scores[block],
+            chances[place],
+            words,
+            near,
+            above,
+            near - self._best[1],
+            above - self._best[2],
             size,
-            1.0 if block.is_in_link else block.linked / size,
-            block.links,
-            text.endswith(_STOPS),
-            text.endswith(("...", "…", "…]")),
-            text.endswith(":"),
-            text.isupper(),
+            run.linked / size,
+            size / len(run.nodes),
+            text.count(","),
+            text.endswith(STOPS),
+            self._repeats[text],
+            size > _START and text[:_START] in self._summary,
             _TAGS.get(block.tag, 0),
-            block.has_blocks,
-            self._likeness[place],
             place - self.headline,
-            (self._before[place] - self._before[self.headline]) / self.whole,
-            self._before[place] / self.whole,
-            self.whole - self._before[place + 1],
-            self.whole,
-            self._kinds[_kind_of(block)] / self.whole,
+            self._likeness,
+            (before[place] - before[self.headline]) / whole,
+            before[place] / whole,
+            whole - before[place + 1],
+            whole,
+            self._kinds.get(_kind_of(block), 0.0) / whole,
             in_core,
-            block.depth - self.core.depth,
+            block.depth - self._core.depth,
             block.depth - branch.depth,
-            self.core.depth - fork.depth,
-            suspects,
-            *[around >> bit & 1 for bit in range(len(_AROUND))],
-            *self.of_box(box),
-            *self.of_box(outer),
-            *self.of_box(branch),
+            self._core.depth - branch.depth,
+            place - heading,
+            self._scores[heading][0],
+            chances[heading],
+            around & 1,
+            around & 2,
+            around & 4,
+            around & 8,
+            around & 16,
+            *self._of_box(box),
+            *self._of_box(outer),
+            *self._of_box(branch),
             *self._of_neighbour(place - 1, branch),
             *self._of_neighbour(place + 1, branch),
-            sum(self.chances[max(0, place - 4) : place]) / 4,
-            sum(self.chances[place + 1 : place + 5]) / 4,
+            sum(chances[max(0, place - 4) : place]),
+            sum(chances[place + 1 : place + 5]),
         ]
 
     def is_in_core(self, block: TextBlock) -> bool:
         return self._paths[block][1]
 
-    def is_furniture(self, block: TextBlock) -> bool:
-        """Whether its markup, or that of an element around it, says so. What holds the core cannot be."""
-        return self._paths[block][3] > 0
+    def way_from_spine(self, block: TextBlock) -> Iterator[TextBlock]:
+        """The block and those around it that do not hold the core."""
+        return takewhile(lambda each: each not in self.spine, _self_and_ancestors(block))
 
     @property
     def has_headline(self) -> bool:
-        block = self.texts[self.headline]
-        is_early = self._before[self.headline] < self.whole / 2
-        return is_early and (self._likeness[self.headline] > 0.4 or (block.tag == "h1" and not block.linked))
+        run = self.runs[self.headline]
+        is_early = self._before[self.headline] < self._whole / 2
+        return is_early and (self.repeats_title or (run.block.tag == "h1" and not run.linked))
 
-    def _trace(self, blocks: Sequence[TextBlock]) -> None:
-        """For each block: where it branches off the way to the core, and the nearest element with other text too."""
-        spine = set()
-        above: TextBlock | None = self.core
-        while above:
-            spine.add(above)
-            above = above.parent
+    @property
+    def repeats_title(self) -> bool:
+        """Whether the headline does."""
+        return self._likeness > 0.4
+
+    def _add_up(self, blocks: Sequence[TextBlock]) -> list[float]:
+        """Gives each block its figures, and returns the mass of each run."""
+        masses = []
+        for run, chance in zip(self.runs, self.chances, strict=True):
+            block = run.block
+            size = len(run.text)
+            mass = chance * (size - run.linked if size < _MOST_MASS else _MOST_MASS * (1 - run.linked / size))
+            masses.append(mass)
+            block.mass += mass
+            block.size += size
+            block.linked += run.linked
+            block.count += 1
+            if mass > 1:
+                kind = _kind_of(block)
+                self._kinds[kind] = self._kinds.get(kind, 0.0) + mass
+        for block in reversed(blocks):
+            if parent := block.parent:
+                parent.mass += block.mass
+                parent.size += block.size
+                parent.linked += block.linked
+                parent.count += block.count
+        return masses
+
+    def _trace(self, blocks: Sequence[TextBlock]) -> dict[TextBlock, _Path]:
+        core = self._core
+        spine = self.spine
         root = blocks[0]
-        self._paths = {root: (root, root is self.core, 0, 0, root)}
-        for block in blocks[1:]:
-            parent = block.parent or root
-            branch, in_core, around, suspects, box = self._paths[parent]
-            if block.tag in _AROUND:
-                around |= 1 << _AROUND.index(block.tag)
-            self._paths[block] = (
-                block if parent in spine else branch,
-                in_core or block is self.core,
-                around,
-                suspects + (block.is_suspect and block not in spine),
-                parent if self._count[parent] > self._count[block] else box,
-            )
+        paths = {root: (root, root is core, 0, root)}
+        for block in blocks:
+            if parent := block.parent:
+                branch, in_core, around, box = paths[parent]
+                paths[block] = (
+                    block if parent in spine else branch,
+                    in_core or block is core,
+                    around | _AROUND.get(block.tag, 0),
+                    parent if parent.count > block.count else box,
+                )
+        return paths
 
-    def of_box(self, box: TextBlock) -> tuple[float, ...]:
-        size = self._size[box] or 1
-        return self._mass[box] / self.whole, self._mass[box] / size, self._linked[box] / size, self._count[box]
+    def _of_box(self, box: TextBlock) -> tuple[float, ...]:
+        return box.mass / self._whole, box.mass / box.size, box.linked / box.size, box.count
 
     def _of_neighbour(self, place: int, branch: TextBlock) -> tuple[float, ...]:
-        if not 0 <= place < len(self.texts):
-            return -1, -1, -1, -1
-        block = self.texts[place]
-        return self.chances[place], len(block.text), _TAGS.get(block.tag, 0), self._paths[block][0] is branch
+        if not 0 <= place < len(self.runs):
+            return _NO_NEIGHBOUR
+        run = self.runs[place]
+        return self.chances[place], len(run.text), _TAGS.get(run.block.tag, 0), self._paths[run.block][0] is branch
 
-    def _likeness_to_title(self, block: TextBlock) -> float:
-        if not (self._title and 8 < len(block.text) < 250) or (block.tag == "li" and block.linked):
-            return 0.0
-        words = set(_WORD.findall(block.text.lower()))
-        return len(words & self._title) / len(words | self._title)
+    def _find_headline(self) -> tuple[int, float]:
+        """Its place, and how like the title it is. It comes before most of the prose."""
+        best = (0, 0.0)
+        best_claim = 0.0
+        for place, run in enumerate(self.runs):
+            if self._before[place] > 0.7 * self._whole:
+                break
+            tag = run.block.tag
+            if not 8 < len(run.text) < 250 or (run.linked and tag not in HEADINGS):
+                continue
+            words = set(_WORD.findall(run.text.lower()))
+            likeness = len(words & self._title) / (len(words | self._title) or 1)
+            claim = likeness + 0.3 * (tag == "h1") + 0.1 * (tag == "h2") - 0.2 * self._before[place] / self._whole
+            if claim > best_claim:
+                best = place, likeness
+                best_claim = claim
+        return best
 
-    def _claim_to_be_headline(self, place: int) -> float:
-        block = self.texts[place]
-        is_early = self._before[place] < self.whole / 2
-        return self._likeness[place] + 0.3 * (block.tag == "h1") + 0.1 * (block.tag == "h2") + 0.2 * is_early
 
-    def _claim_to_be_core(self, block: TextBlock) -> tuple[float, int]:
-        """The best balance of prose against other text."""
-        mass = self._mass[block]
-        return (mass - 0.25 * (self._size[block] - mass) if block.has_blocks or mass > 500 else -math.inf), block.depth
+def _self_and_ancestors(block: TextBlock | None) -> Iterator[TextBlock]:
+    while block:
+        yield block
+        block = block.parent
+
+
+def _core_of(blocks: Sequence[TextBlock]) -> TextBlock:
+    """The block with the best balance of prose against other text. Of several that hold the same, the innermost."""
+    holders = [block for block in reversed(blocks) if block.count > 1 or block.mass > 500]
+    return max(holders, key=lambda block: 5 * block.mass - block.size, default=blocks[0])
 
 
 def _kind_of(block: TextBlock) -> tuple[str, str, int]:

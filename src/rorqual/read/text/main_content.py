@@ -42,7 +42,7 @@ def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
     """The element that holds the content, with everything else taken out of it."""
     marked = [main for main in survey.mains[:_MAX_LEVELS] if "hidden" not in main.attrs and _size(main)]
     top = max(marked, key=_size) if len(marked) > 1 else next(iter(marked), body)
-    if marked and _lacks_the_lead(top, survey):
+    if marked and _lacks_the_lead(top, body, survey):
         marked = []
         top = body
     headline = _headline(survey, top, title)
@@ -52,12 +52,12 @@ def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
     return top
 
 
-def _lacks_the_lead(main: LexborNode, survey: Survey) -> bool:
+def _lacks_the_lead(main: LexborNode, body: LexborNode, survey: Survey) -> bool:
     """Whether a heading and some prose stand outside the page's main part, and in no menu or banner."""
     if main.css_first("h1") is not None:
         return False
     is_elsewhere = Inside([main, *survey.suspects])
-    outside = [(node, tag) for node, tag, _ in survey.blocks if tag in ("h1", "h2", "p") and not is_elsewhere(node)]
+    outside = [(node, node.tag) for node in body.css("h1, h2, p") if not is_elsewhere(node)]
     has_prose = any(tag == "p" and _size(node) >= _BARE for node, tag in outside)
     return has_prose and any(tag != "p" for _, tag in outside)
 

@@ -5,15 +5,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from rorqual.read.text.formulas import FORMULA, tex_of
 
 _FOR_EDITORS = ".mw-editsection, .editsection, .viewcode-link"
+_STREAMED = '[hidden][id^="S:"]'
 _DRAWN_FORMULAS = ".katex-html, mjx-math, .mwe-math-fallback-image-inline, .mwe-math-fallback-image-display"
 
 
-def mend(root: LexborHTMLParser, source: str) -> None:
-    """A look at the source is many times quicker than a search of the tree."""
-    if "editsection" in source or "viewcode-link" in source:
-        _remove_all(root, _FOR_EDITORS)
-    if 'hidden id="S:' in source or 'hidden="" id="S:' in source:
-        _put_streamed_in_place(root)
+def mend(root: LexborHTMLParser) -> None:
+    if root.css_first(f"{_FOR_EDITORS}, {_STREAMED}, math") is None:
+        return
+    _remove_all(root, _FOR_EDITORS)
+    _put_streamed_in_place(root)
     if formulas := root.tags("math"):
         _remove_all(root, _DRAWN_FORMULAS)
         for math in formulas:
@@ -36,7 +36,7 @@ def _replace_formula(root: LexborHTMLParser, math: LexborNode) -> None:
 def _put_streamed_in_place(root: LexborHTMLParser) -> None:
     """React sends what was slow at the page's end, hidden, for a script to swap with its placeholder."""
     places = {node.attrs.get("id"): node for node in root.css('template[id^="B:"], template[id^="P:"]')}
-    for part in root.css('[hidden][id^="S:"]'):
+    for part in root.css(_STREAMED):
         del part.attrs["hidden"]
         number = (part.attrs.get("id") or "")[1:]
         place = places.pop(f"B{number}", None)

@@ -1,6 +1,7 @@
 """The text of office documents and e-books, by way of HTML."""
 
 import logging
+from dataclasses import replace
 
 from rorqual.model.records import Content
 from rorqual.read.document import Document
@@ -40,4 +41,4 @@ def _whole(document: Document) -> MainContent | None:
 
 def _content(main: MainContent) -> Content:
     content = main.content()
-    return content._replace(title=real_title(content.title) or real_title(next(iter(content.headings), None)))
+    return replace(content, title=real_title(content.title) or real_title(next(iter(content.headings), None)))

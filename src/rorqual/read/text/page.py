@@ -7,19 +7,23 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Content
-from rorqual.model.request_key import is_route
-from rorqual.policy.urls import resolve, without_fragment
+from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
 from rorqual.read.html.lazy import lazy_source
 from rorqual.read.html.tree import Tree
-from rorqual.read.text.article import Article, ArticleModel, cut_to_article, trained_model
-from rorqual.read.text.genre import Genre, genre_of
+from rorqual.read.text.anchors import WrittenAnchors
+from rorqual.read.text.article import ArticleModel, trained_model
+from rorqual.read.text.blocks import read_blocks
+from rorqual.read.text.cutting import Article, cut_to_article
+from rorqual.read.text.features import ProseMap
+from rorqual.read.text.genre import Genre, SelfDescription, is_cluttered, self_description
 from rorqual.read.text.main_content import main_part
 from rorqual.read.text.mending import mend
 from rorqual.read.text.survey import BREAK, Inside, Survey, remove, texts
 
-_MAX_LABEL = 500  # Characters of an anchor or a heading.
-_MOST_BLOCKS = 20_000  # A page with more is no article.
+_MAX_LABEL = 500  # Characters of a heading.
+_MOST_TAGS = 100_000  # A page with more is no article.
+_UNREAD = "script, style, svg, rt, rp"  # What is no text, and may stand in a link.
 _MEDIA = "img, video, audio, source, iframe, embed"
 _SPACES = re.compile("  +")  # Its literal start is found far sooner than that of ` {2,}`.
 
@@ -31,14 +35,17 @@ class MainContent:
         self.tree = Tree(document)
         root = self.tree.root
         self._title = title_of(self.tree)
-        mend(root, self.tree.source)
+        mend(root)
         selected = _outermost(_matches(root, select)) if select else []
         body = root.body or root.root
         assert body is not None
+        described = SelfDescription(Genre.OTHER) if select else self_description(self.tree)
+        for node in body.css(_UNREAD):
+            remove(node)
+        self._anchors = WrittenAnchors(body, self.tree, document)
+        self._article = self._cut_to_article(body, described, model)
         self._media = [(node.parent, node.attributes) for node in body.css(_MEDIA)]  # The survey takes some out.
         self._survey = Survey(body)
-        self._anchors = tuple(dict.fromkeys(self._anchor_texts(document)))
-        self._article = None if select else self._cut_to_article(body, model)
         if select:
             self.parts = [node for node in selected if node.tag not in ("script", "style")]
         else:
@@ -56,7 +63,8 @@ class MainContent:
         if self._article and self._article.headline:
             remove(self._article.headline)
         text = _lines(BREAK.join(part.text() for part in self.parts))
-        return Content(text, self._title or next(iter(headings), None), headings, self._anchors)
+        title = self._title or next(iter(headings), None)
+        return Content(text, title, headings, self._anchors.resolved, self._anchors.has_routes)
 
     def pictures(self) -> Iterator[str]:
         """The URLs of the pictures, films and frames that stand in it."""
@@ -67,21 +75,18 @@ class MainContent:
             if source and not is_beacon and inside(parent):
                 yield resolve(source, self.tree.base, self.tree.encoding) or source
 
-    def _cut_to_article(self, body: LexborNode, model: ArticleModel | None) -> Article | None:
-        genre = genre_of(self.tree, self._survey)
-        if genre == Genre.OTHER or len(self._survey.blocks) > _MOST_BLOCKS:
+    def _cut_to_article(
+        self, body: LexborNode, described: SelfDescription, model: ArticleModel | None
+    ) -> Article | None:
+        genre, summary = described
+        if genre == Genre.OTHER or (self.tree.size > 3 * _MOST_TAGS and self.tree.tag_count > _MOST_TAGS):
             return None
-        return cut_to_article(body, self._survey, self._title, genre, model or trained_model())
-
-    def _anchor_texts(self, document: Document) -> Iterator[tuple[str, str]]:
-        linker = document.linker(self.tree.encoding, self.tree.base)
-        leaving = [each for each in self._survey.anchors if each[1][0] != "#" or is_route(each[1])]
-        for (anchor, text), (_, href) in zip(texts(node for node, _ in leaving), leaving, strict=False):
-            if link := linker.remembered_link(href if is_route(href) else without_fragment(href)):
-                if not text and (described := anchor.css_first("[alt]")):
-                    text = " ".join((described.attrs.get("alt") or "").split())
-                if text:
-                    yield link.target, text[:_MAX_LABEL]
+        blocks, runs = read_blocks(body)
+        if not is_cluttered(blocks, genre):
+            return None
+        model = model or trained_model()
+        layout = ProseMap(blocks, runs, model.first.scores(blocks, runs), self._title, summary)
+        return cut_to_article(layout, genre, model)
 
 
 def title_of(tree: Tree) -> str:

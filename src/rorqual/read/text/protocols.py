@@ -1,5 +1,7 @@
 """The text of FTP listings, gopher menus, and news."""
 
+from functools import partial
+
 from rorqual.model.records import Content
 from rorqual.policy.schemes import is_index
 from rorqual.read.document import Document
@@ -23,7 +25,7 @@ def _listing_content(document: Document) -> Content:
         texts.append(text)
         if target and len(anchors) < document.settings.max_links and (link := linker.link_for(target)):
             anchors.append((link.target, text))
-    return Content("\n".join(texts), one_line(listing.title), (), tuple(anchors))
+    return Content("\n".join(texts), one_line(listing.title), (), partial(tuple, anchors))
 
 
 def _article_content(document: Document) -> Content:

@@ -21,7 +21,7 @@ BLOCKS = frozenset((
     "legend", "li", "main", "menu", "nav", "noscript", "ol", "p", "search", "section", "summary", "table", "tr", "ul",
 ))  # fmt: skip
 
-_NOT_TEXT = frozenset((
+NOT_TEXT = frozenset((
     "script", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "datalist", "textarea", "video",
     "audio", "canvas", "title", "rp", "rt", "annotation-xml",
 ))  # fmt: skip
@@ -36,11 +36,10 @@ _NAMED = frozenset(("div", "section", "ul", "ol", "table", "td", "p", "form", "c
 _ROLE_AND_VISIBILITY = frozenset(("role", "hidden", "aria-hidden", "style"))
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FOLDED = re.compile(r"panel|\btabs?\b|accordion|collaps|answer|region")  # One click shows these.
-_WITH_PERMALINKS = HEADINGS | {"dt"}
 _PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "", "\u200b"))
 
 
-class _NamesById(dict[int, str]):
+class TagNames(dict[int, str]):
     """Asking a node for its tag's number is twice as quick as asking for its name."""
 
     def __init__(self, names: set[str]) -> None:
@@ -52,36 +51,30 @@ class _NamesById(dict[int, str]):
         return ""
 
 
-_NOTED = _NamesById({*BLOCKS, *_NOT_TEXT, *_SEPARATORS, "a", "area"})
+_NOTED = TagNames({*BLOCKS, *NOT_TEXT, *_SEPARATORS, "a"})
 
 
 class Survey:
     """Each list is in the page's order. What is never text, such as scripts, is taken out of the tree."""
 
     def __init__(self, top: LexborNode) -> None:
-        self.anchors: list[tuple[LexborNode, str]] = []
         self.headings: list[LexborNode] = []
         self.mains: list[LexborNode] = []
         self.suspects: list[LexborNode] = []  # Those whose markup says that they are not the content.
         self.code_blocks: list[LexborNode] = []
-        self.blocks: list[tuple[LexborNode, str, dict[str, str | None]]] = []  # With their tags and attributes.
-        self.permalinks = 0
         not_text = []
         for node, tag in [(node, tag) for node in top.traverse() if (tag := _NOTED[node.tag_id])]:
-            if tag == "a" or tag == "area":
-                attributes = node.attributes
-                if href := attributes.get("href"):
-                    self.anchors.append((node, href))
-                    if "#" in href and _is_beside_the_text(node, href):
-                        self.permalinks += node.parent is not None and node.parent.tag in _WITH_PERMALINKS
-                        not_text.append(node.first_child or node)  # The link may hold its heading's id.
+            if tag == "a":
+                href = node.attrs.get("href") or ""
+                if "#" in href and is_beside_the_text(node, href):
+                    not_text.append(node.first_child or node)  # The link may hold its heading's id.
                 continue
             if tag in _PLAIN_BLOCKS:
                 node.insert_before(b"\0")
                 node.insert_after(b"\0")
             elif tag in _SEPARATORS:
                 node.insert_before(_SEPARATORS[tag])
-            elif tag in _NOT_TEXT:
+            elif tag in NOT_TEXT:
                 not_text.append(node)
                 continue
             else:
@@ -89,8 +82,6 @@ class Survey:
                 node.insert_after(b"\0")
                 (self.headings if tag in HEADINGS else self.code_blocks).append(node)
             attributes = node.attributes
-            if tag != "br" and tag != "hr":
-                self.blocks.append((node, tag, attributes))
             if tag in _BOILERPLATE_TAGS:
                 self.suspects.append(node)
             elif tag == "main" or ("role" in attributes and attributes["role"] == "main"):
@@ -142,16 +133,18 @@ def _is_suspect(tag: str, attributes: dict[str, str | None]) -> bool:
             return True
     if _ROLE_AND_VISIBILITY.isdisjoint(attributes):
         return False
-    role = get("role")
-    if role in _BOILERPLATE_ROLES:
-        return True
-    is_hidden = get("hidden", "until-found") != "until-found" or get("aria-hidden") == "true"
-    if not is_hidden and not _NOT_DISPLAYED.search(get("style") or ""):
+    return get("role") in _BOILERPLATE_ROLES or is_hidden(attributes)
+
+
+def is_hidden(attributes: dict[str, str | None]) -> bool:
+    get = attributes.get
+    is_marked = get("hidden", "until-found") != "until-found" or get("aria-hidden") == "true"
+    if not is_marked and not ((style := get("style")) and _NOT_DISPLAYED.search(style)):
         return False
-    return not _FOLDED.search(f"{role} {get('class')}")
+    return not _FOLDED.search(f"{get('role')} {get('class')}")
 
 
-def _is_beside_the_text(anchor: LexborNode, href: str) -> bool:
+def is_beside_the_text(anchor: LexborNode, href: str) -> bool:
     """A heading's permalink, or a link that skips the menus."""
     first = anchor.first_child
     if first is None or first.next is not None:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from rorqual.model.errors import StorageError, UsageError
@@ -255,8 +255,9 @@ class Page(PageRow, Selectable):
         from rorqual.read.text import content_and_pictures  # noqa: PLC0415
 
         content, pictures, outline = content_and_pictures(self.document) if self._may_have_text() else (None, (), ())
-        if content and self._source:
-            content = content._replace(anchors=anchors_to_pages(self._source.catalog, content.anchors))
+        if content and self._source and content.links_to_routes:
+            anchors = anchors_to_pages(self._source.catalog, content.anchors)
+            content = dataclasses.replace(content, find_anchors=partial(tuple, anchors))
         return content, pictures, outline
 
     @cached_property

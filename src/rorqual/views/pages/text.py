@@ -34,7 +34,7 @@ def extract(page: Page, select: str | None = None) -> Extract | None:
     if page.warc:
         found = content_and_markdown(page.document, select) if bytes_to_read(page.content_type, False) else None
     else:
-        found = page.content and (page.content, page.markdown or "")
+        found = (page.content, page.markdown or "") if page.content else None
     if not found:
         return None
     content, markdown = found

@@ -1,0 +1,57 @@
+"""The texts of a page's links."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from rorqual.model.records import Anchors
+from rorqual.model.request_key import is_route
+from rorqual.policy.urls import without_fragment
+from rorqual.read.document import Document
+from rorqual.read.html.tree import MAX_TREE_TEXT, Tree
+
+_MAX_LABEL = 500  # Characters.
+_MOST_WRAPPERS = 30  # Elements in a link before its picture.
+_WITH_BLOCKS = "a:has(div, p, br, li, td, h1, h2, h3, h4, h5, h6, figcaption, header, footer, button)"
+
+
+class WrittenAnchors:
+    """It keeps neither the tree nor the body, so a `Content` stays small."""
+
+    def __init__(self, body: LexborNode, tree: Tree, document: Document) -> None:
+        self._written = list(_written(body))
+        self._document = document._replace(body=b"")
+        self._encoding = tree.encoding
+        self._base = tree.base
+        self.has_routes = is_route(" ".join([href for href, _ in self._written]))
+
+    def resolved(self) -> Anchors:
+        linker = self._document.linker(self._encoding, self._base)
+        found: dict[tuple[str, str], None] = {}
+        for href, spaced in self._written:
+            text = " ".join(spaced.split())
+            target = href if is_route(href) else without_fragment(href)
+            if text and target and (link := linker.remembered_link(target)):
+                found[link.target, text[:_MAX_LABEL]] = None
+        return tuple(found)
+
+
+def _alt_text(anchor: LexborNode) -> str:
+    for node in islice(anchor.traverse(), _MOST_WRAPPERS):
+        if node.tag in ("img", "area"):
+            return node.attrs.get("alt") or ""
+    return ""
+
+
+def _written(body: LexborNode) -> Iterator[tuple[str, str]]:
+    with_blocks = {node.mem_id for node in body.css(_WITH_BLOCKS)}
+    allowance = 2 * MAX_TREE_TEXT  # Links may nest so that the same text comes again and again.
+    for anchor in body.css("a[href], area[href]"):
+        text = anchor.text(separator=" ") if anchor.mem_id in with_blocks else anchor.text()
+        if not text or text.isspace():
+            text = _alt_text(anchor)
+        allowance -= len(text)
+        if allowance < 0:
+            return
+        yield anchor.attrs.get("href") or "", text[:4000]
