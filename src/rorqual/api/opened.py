@@ -26,6 +26,7 @@ class OpenCollection:
         self._folder = self._open_storage.folder
         self._catalog_identity = self._folder.catalog_identity()
         self._is_closed = False
+        self._last_source: Source | None = None
         self._opening = threading.RLock()  # Threads may share a collection, and must not each open its parts.
 
     def is_replaced(self) -> bool:
@@ -55,7 +56,10 @@ class OpenCollection:
     @property
     def _source(self) -> Source:
         storage = self._storage
-        return Source(storage.catalog, storage.archive)
+        # It is kept for what it has learnt about each site.
+        if self._last_source is None or self._last_source.catalog is not storage.catalog:
+            self._last_source = Source(storage.catalog, storage.archive)
+        return self._last_source
 
     def __enter__(self) -> Self:
         return self

@@ -51,6 +51,41 @@ def test_products_forums_and_manuals_are_not_cut_down_to_their_prose(head):
     assert content_of(page(main, head)).text.split("\n") == ["Brass compass", "£12", *STORY, "Ann Thanks!"]
 
 
+POSTS = "".join(
+    f'<div class="post bg{n % 2}"><div class=profile><a href=/u{n}>Skipper {n}</a><div>Posts: {n}4</div></div>'
+    f"<div class=postbody><div class=when>Tue {n}:15</div><div class=content>{text}</div></div></div>"
+    for n, text in enumerate([*STORY, "Thanks!", "Same here, off the point."])
+)
+CARDS = "".join(
+    f"<div class=card><h2><a href=/{n}>Count of whales in the firth, {n}</a></h2><div class=where>North quay</div></div>"
+    for n in range(1990, 2020)
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "head", "kept"),
+    [
+        (f"<div class=topic>{POSTS}</div>", "", ["Skipper 0", STORY[0], "Thanks!"]),
+        (f"<div class=topic>{POSTS}</div>", '<meta property="og:type" content="article">', ["Skipper 5", "Thanks!"]),
+        (f"<div class=item><div class=Price>£12</div><div class=stock>2 left</div>{PROSE}</div>", "", ["£12", "2 left"]),
+        (f"<div class=all><p>{STORY[0]}<p>{STORY[1]}</p>{CARDS}</div>", "", ["Count of whales in the firth, 2019"]),
+    ],
+    ids=["a thread", "a thread that calls itself an article", "a product", "a list with an introduction"],
+)  # fmt: skip
+def test_nor_are_those_that_do_not_say_what_they_are(content, head, kept):
+    assert set(kept) <= set(content_of(page(content, head)).text.split("\n"))
+
+
+def test_an_article_keeps_a_picture_whose_caption_goes_but_none_from_beside_it():
+    figure = '<div class="wp-caption"><img src=/blow.jpg><div class="credit">Photo: the warden</div></div>'
+    inner = f'<div class="entry-content">{PROSE}{figure}{PROSE.replace("the", "our")}</div>'
+    content, pictures, _ = content_and_pictures(
+        page(f"<img src=/logo.png><h1>Whales return</h1>{inner}<img src=/ad.png>")
+    )
+    assert "Photo" not in content.text
+    assert pictures == ("http://site.test/blow.jpg",)
+
+
 def test_the_model_holds_its_score_on_the_real_articles():
     if not benchmark.REAL_PAGES.is_dir():
         pytest.skip("needs ../shared/real-pages")

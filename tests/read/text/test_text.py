@@ -148,7 +148,7 @@ def test_kinds_of_file():
     assert content_of(document("<html><p>Log in", "application/pdf")).text == "Log in"
     for body, media_type in (("a{}", "text/css"), ("{}", "application/json"), (b"PK\3\4\0\0", "text/plain")):
         assert content_of(document(body, media_type)) is None
-    assert content_of(document("")) == content_of(document("<frameset><frame src=a>")) == ("", None, (), ())
+    assert content_of(document("")) == content_of(document("<frameset><frame src=a>")) == Content("")
 
 
 @pytest.mark.parametrize("media_type", ["application/pdf", "application/octet-stream", "text/html", "text/plain", None])

@@ -10,11 +10,14 @@ from rorqual.export.chunks.pages import Chunk, chunks_of
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Entry
 from rorqual.model.request_key import address_of, is_custom
+from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_same
+from rorqual.policy.urls import host_of
 from rorqual.store.archive.reader import DamagedRecord
-from rorqual.views.pages.history import History, history_of
+from rorqual.views.pages.history import History, history_of, up_to
 from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, Source
+from rorqual.views.pages.repeats import Lines, Repeats
 from rorqual.views.pages.selection import Selection, select_pages
 from rorqual.views.pages.text import check_selector
 
@@ -36,6 +39,8 @@ class _Chunker:
         self._max_chars = max_chars
         self._select = select
         self._end = source.catalog.captures.last_id()
+        self._now = source.repeats(self._end)
+        self._then = source.repeats(selection.since or 0)
         self.losses = Losses()
         if (selection.since or 0) > self._end:
             raise UsageError(f"This collection has no cursor {selection.since}; start again with --since 0.")
@@ -45,7 +50,7 @@ class _Chunker:
             is_late = (page.cursor or 0) > self._end
             with self.losses.noting(page.url):
                 if not (page.view_of or page.is_custom):
-                    yield from self._changes(page.url, 0, False) if is_late else self._chunks(page)
+                    yield from self._changes(page.url, 0, False) if is_late else self._chunks(page, self._now)
 
     def since(self, cursor: int) -> Iterator[Chunk]:
         was_removed: dict[str, bool] = {}
@@ -54,22 +59,42 @@ class _Chunker:
             if not is_custom(capture.url):
                 is_tombstone = cursor > 0 and capture.outcome == "forgotten" and capture.warc is None
                 was_removed[capture.url] = is_tombstone or was_removed.get(capture.url, False)
+        if cursor and not self._select:
+            was_removed |= self._beside(was_removed)
         for key, is_reset in was_removed.items():
             with self.losses.noting(address_of(key)):
                 yield from self._changes(key, cursor, is_reset)
+
+    def _beside(self, was_removed: dict[str, bool]) -> dict[str, bool]:
+        """Pages whose text may have changed because their site now repeats other lines, with whether to reset them.
+
+        A forgotten page may have been a sample, and then what was repeated can no longer be known.
+        """
+        found = {}
+        with_losses = {host_of(key) for key, is_removed in was_removed.items() if is_removed}
+        for host in dict.fromkeys(map(host_of, was_removed)):
+            for entry in self._source.catalog.urls.tried_on(host):
+                if entry.role == Role.PAGE and not is_custom(entry.url):
+                    now = self._now.around(entry.url)
+                    then = self._then.around(entry.url)
+                    if host in with_losses and (now or then):
+                        found[entry.url] = True
+                    elif now != then:
+                        found[entry.url] = was_removed.get(entry.url, False)
+        return found
 
     def _changes(self, key: str, cursor: int, is_reset: bool) -> Iterator[Chunk]:
         catalog = self._source.catalog
         entry = catalog.urls.get(key)
         is_enough = self._selection.viewpoint.is_enough
-        history = history_of(catalog, entry, lambda so_far: is_enough(_up_to(cursor, so_far)))
-        now = self._page(entry, _up_to(self._end, history))
-        then = self._page(entry, _up_to(cursor, history))
+        history = history_of(catalog, entry, lambda so_far: is_enough(up_to(cursor, so_far)))
+        now = self._page(entry, up_to(self._end, history))
+        then = self._page(entry, up_to(cursor, history))
         if now and now.view_of:
             now = None
-        if now and then and not is_reset and _is_unchanged(now, then):
+        if now and then and not is_reset and _is_unchanged(now, then) and self._has_same_repeats(now):
             return
-        new = self._chunks(now) if now else []
+        new = self._chunks(now, self._now) if now else []
         old = None if is_reset else self._earlier_chunks(then)
         if old is None:
             yield self._deletion(None, address_of(key), address_of(key))
@@ -90,19 +115,21 @@ class _Chunker:
         if page is None:
             return []
         try:
-            return None if page.source else self._chunks(page)
+            return None if page.source else self._chunks(page, self._then)
         except DamagedRecord:
             return None
 
-    def _chunks(self, page: Page) -> list[Chunk]:
-        return chunks_of(page, self._max_chars, self._select, self._end)
+    def _chunks(self, page: Page, repeats: Repeats) -> list[Chunk]:
+        return chunks_of(page, self._max_chars, self._select, self._repeats(page, repeats), self._end)
+
+    def _has_same_repeats(self, page: Page) -> bool:
+        return self._repeats(page, self._now) == self._repeats(page, self._then)
+
+    def _repeats(self, page: Page, repeats: Repeats) -> Lines:
+        return Lines() if self._select else repeats.around(page.url)
 
     def _deletion(self, name: str | None, url: str, page: str) -> Chunk:
         return Chunk(name, url, None, (), None, page, "delete", self._end)
-
-
-def _up_to(cursor: int, history: History) -> History:
-    return [each for each in history if each.id <= cursor]
 
 
 def _is_unchanged(now: Page, then: Page) -> bool:

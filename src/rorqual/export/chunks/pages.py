@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from rorqual.export.chunks.cutting import cut
@@ -24,15 +24,15 @@ class Chunk(NamedTuple):
     cursor: int
 
 
-def chunks_of(page: Page, max_chars: int, select: str | None, cursor: int) -> list[Chunk]:
-    sections = list(_without_bare_headings(sections_of_page(page, select)))
+def chunks_of(page: Page, max_chars: int, select: str | None, repeats: Set[str], cursor: int) -> list[Chunk]:
+    sections = list(_without_bare_headings(sections_of_page(page, select, repeats)))
     title = page.title or next((section.headings[0] for section in sections if section.headings), None)
-    repeats = Counter[str]()
+    seen = Counter[str]()
     chunks = []
     for section in sections:
         for text in cut(section.blocks, max_chars):
-            repeats[text] += 1
-            name = hashlib.sha256(f"{page.url}\n{repeats[text]}\n{text}".encode(errors="replace")).hexdigest()[:32]
+            seen[text] += 1
+            name = hashlib.sha256(f"{page.url}\n{seen[text]}\n{text}".encode(errors="replace")).hexdigest()[:32]
             chunks.append(Chunk(name, section.url, title, section.headings, text, page.url, "add", cursor))
     return chunks
 

@@ -5,6 +5,7 @@ This is too slow for the crawl's loop, so it is for views. Of the other packages
 """
 
 import re
+from collections.abc import Set
 
 from rorqual.model.records import Content
 from rorqual.read.document import Document
@@ -25,7 +26,7 @@ __all__ = ["content_and_markdown", "content_and_pictures", "content_of", "sectio
 _FILE_LABEL = re.compile(r"pdf$|msword|ms-excel|ms-powerpoint|officedocument|opendocument|epub")
 
 
-def content_of(document: Document) -> Content | None:
+def content_of(document: Document, repeats: Set[str] = frozenset()) -> Content | None:
     """None for a document that is not made of words, or cannot be read."""
     if has_own_form(document.url):
         return protocol_content(document)
@@ -35,7 +36,7 @@ def content_of(document: Document) -> Content | None:
     if is_office(document):
         return office_content(document)
     if page := _as_html(document):
-        return MainContent(page).content()
+        return MainContent(page, None, repeats).content()
     return plain_content(document) if is_plain(document) else None
 
 
@@ -47,10 +48,12 @@ def content_and_pictures(document: Document) -> tuple[Content | None, tuple[str,
     return content_of(document), (), ()
 
 
-def content_and_markdown(document: Document, select: str | None = None) -> tuple[Content, str] | None:
+def content_and_markdown(
+    document: Document, select: str | None = None, repeats: Set[str] = frozenset()
+) -> tuple[Content, str] | None:
     """`select` names the content of an HTML page; None if it matches nothing. Other documents are taken whole."""
     if page := _as_html(document):
-        main = MainContent(page, select)
+        main = MainContent(page, select, repeats)
         markdown = markdown_of_html(main.tree, main.parts)
         return (main.content(), markdown) if main.parts else None
     if is_pdf(document) and not has_own_form(document.url):
@@ -64,10 +67,12 @@ def content_and_markdown(document: Document, select: str | None = None) -> tuple
     return content, plain_markdown(document) if is_file else text_as_markdown(content.text)
 
 
-def sections_of(document: Document, address: str, select: str | None = None) -> list[Section]:
+def sections_of(
+    document: Document, address: str, select: str | None = None, repeats: Set[str] = frozenset()
+) -> list[Section]:
     """`address` is the document's URL, with its hash route if it has one."""
     if page := _as_html(document):
-        return sections_of_html(MainContent(page, select), address)
+        return sections_of_html(MainContent(page, select, repeats), address)
     found = content_and_markdown(document)
     return sections_of_markdown(found[1], address) if found else []
 

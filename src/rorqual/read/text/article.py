@@ -17,6 +17,8 @@ MODEL_FILE = Path(__file__).with_name("article_model.json")
 
 _LEAST_CHANCE = 0.03  # By the first model, of a run outside the core that is worth a second look.
 _LEAST_LOG_ODDS = 0.3
+_FIRST_TREES = 14
+_SURE = 1.8  # Log odds from the first trees that the others seldom overturn.
 
 # A leaf's value; or a feature's number, a limit, and the trees for up to the limit and beyond it.
 DecisionTree = float | list[Any]
@@ -25,11 +27,25 @@ DecisionTree = float | list[Any]
 class ArticleModel:
     def __init__(self, first: dict[str, Any], trees: Sequence[DecisionTree]) -> None:
         self.first = FirstModel(**first)
-        # As one expression they run several times as fast as a walk through lists.
-        self._judge: Callable[[list[float]], float] = eval("lambda x: " + "+".join(map(_as_code, trees)))
+        self._first_trees = _compiled(trees[:_FIRST_TREES])
+        self._other_trees = _compiled(trees[_FIRST_TREES:])
 
     def places_in_article(self, layout: ProseMap) -> list[int]:
-        return [place for place in doubtful_places(layout) if self._judge(layout.features(place)) > _LEAST_LOG_ODDS]
+        places = []
+        for place in doubtful_places(layout):
+            features = layout.features(place)
+            log_odds = self._first_trees(features)
+            if abs(log_odds) < _SURE:
+                log_odds += self._other_trees(features)
+            if log_odds > _LEAST_LOG_ODDS:
+                places.append(place)
+        return places
+
+
+def _compiled(trees: Sequence[DecisionTree]) -> Callable[[list[float]], float]:
+    """As one expression they run several times as fast as a walk through lists."""
+    judge: Callable[[list[float]], float] = eval("lambda x: " + "+".join(map(_as_code, trees)))
+    return judge
 
 
 def _as_code(tree: DecisionTree) -> str:

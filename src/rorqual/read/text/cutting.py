@@ -15,6 +15,7 @@ from rorqual.read.text.survey import CODE_BLOCKS, remove
 _LEAST_ARTICLE = 150  # Characters.
 _LEAST_SHARE = 0.25  # Of the text of a page that does not say what it is. With less it may be a list or a thread.
 _LEAST_CELLS = 6
+_MENU_ITEM = 20  # Characters, on average.
 _MOST_CAPTIONS = 3  # Runs of text beside a picture.
 _FURNITURE = frozenset(("nav", "aside", "footer", "header", "dialog", "button", "noscript"))
 
@@ -30,7 +31,9 @@ def cut_to_article(layout: ProseMap, genre: Genre, model: ArticleModel) -> Artic
     size = sum(len(runs[place].text) for place in places)
     if size < _LEAST_ARTICLE:
         return None
-    if genre == Genre.UNKNOWN and (_is_small_part(size, layout) or is_one_of_many(layout, places)):
+    if genre == Genre.UNKNOWN and _is_small_part(size, layout):
+        return None
+    if genre != Genre.ARTICLE and is_one_of_many(layout, places):
         return None
     kept = {*places, *_structures(layout, places[0], places[-1])}
     headline = runs[layout.headline] if layout.has_headline else None
@@ -42,11 +45,15 @@ def cut_to_article(layout: ProseMap, genre: Genre, model: ArticleModel) -> Artic
 
 
 def _is_small_part(size: int, layout: ProseMap) -> bool:
-    body = layout.blocks[0]
-    if size >= _LEAST_SHARE * (body.size - body.linked):
+    if size >= _LEAST_SHARE * layout.blocks[0].size:
         return False
     furniture = _within([block for block in layout.blocks if _is_furniture(block, layout)], layout.blocks)
-    return size < _LEAST_SHARE * sum(len(run.text) - run.linked for run in layout.runs if run.block not in furniture)
+    rest = [run for run in layout.runs if run.block not in furniture and not _is_menu(run)]
+    return size < _LEAST_SHARE * sum(len(run.text) for run in rest)
+
+
+def _is_menu(run: BlockText) -> bool:
+    return 2 * run.linked > len(run.text) and len(run.nodes) > 1 and len(run.text) < _MENU_ITEM * len(run.nodes)
 
 
 def _is_furniture(block: TextBlock, layout: ProseMap) -> bool:

@@ -1,7 +1,7 @@
 """Which pages are for the model of an article. Manuals, forums, products, lists and plain pages are left to rules."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from rorqual.read.html.tree import Tree
-from rorqual.read.text.blocks import TextBlock
+from rorqual.read.text.blocks import BlockText, TextBlock
 from rorqual.read.text.features import ProseMap
 from rorqual.read.text.survey import is_beside_the_text
 
@@ -23,18 +23,21 @@ _TYPE = re.compile(r'"@type"\s*+:\s*+\[?\s*+"(\w+)')
 _NO_ARTICLES = frozenset(("Product", "ProductGroup", "DiscussionForumPosting", "QAPage", "APIReference"))
 _ARTICLE_TYPE = re.compile(r"Article$|BlogPosting|Recipe|Report")
 _FORUM = re.compile(r"forum|phpbb|viewtopic|thread|discussion|single-product|product-(?:page|detail)", re.IGNORECASE)
+_FOR_SALE = '[class*="price" i], [itemprop="price"], form[action*="cart" i], form[action*="basket" i]'
+_LONGEST_LABEL = 150  # Characters.
 _LEAST_PEERS = 3
 _LEAST_PARTS = 3  # Runs of text in a post or an item: its author or title, its date or price, and its words.
 
 
 class Genre(Enum):
     ARTICLE = auto()  # It says so itself.
+    LIKELY_ARTICLE = auto()  # It says so only in Open Graph, as many sites do of every page.
     UNKNOWN = auto()
     OTHER = auto()
 
 
-# Different sets of names. The rules do as well on a page with fewer.
-_LEAST_CLUTTER = {Genre.ARTICLE: 8, Genre.UNKNOWN: 16}
+# Different names. The rules do as well on a page with fewer.
+_LEAST_CLUTTER = {Genre.ARTICLE: 7, Genre.LIKELY_ARTICLE: 7, Genre.UNKNOWN: 14}
 
 
 class SelfDescription(NamedTuple):
@@ -60,10 +63,15 @@ def self_description(tree: Tree) -> SelfDescription:
     if len(root.tags("pre")) >= _MUCH_CODE or sum(map(_is_permalink, root.css(_PERMALINKS))) >= _MUCH_CODE:
         return SelfDescription(Genre.OTHER)
     types = {name for node in root.css('[itemtype], script[type*="ld+json"]') for name in _types_of(node)}
-    is_article = any(map(_ARTICLE_TYPE.search, types))
-    if types & _NO_ARTICLES and not is_article:
-        return SelfDescription(Genre.OTHER)
-    return SelfDescription(Genre.ARTICLE if is_article or "article" in declared else Genre.UNKNOWN, summary)
+    if any(map(_ARTICLE_TYPE.search, types)) or "article:published_time" in declared:
+        genre = Genre.ARTICLE
+    elif types & _NO_ARTICLES:
+        genre = Genre.OTHER
+    elif "article" in declared:
+        genre = Genre.LIKELY_ARTICLE
+    else:
+        genre = Genre.OTHER if root.css_first(_FOR_SALE) else Genre.UNKNOWN
+    return SelfDescription(genre, summary)
 
 
 def _is_permalink(anchor: LexborNode) -> bool:
@@ -77,11 +85,18 @@ def _types_of(node: LexborNode) -> list[str]:
 
 
 def is_cluttered(blocks: Sequence[TextBlock], genre: Genre) -> bool:
-    return len({block.names for block in blocks}) >= _LEAST_CLUTTER[genre]
+    """The ids of divisions count, as older layouts use them. Those of headings and the like are mere anchors."""
+    return (
+        len({block.names if block.tag == "div" else _first_class(block) for block in blocks}) >= _LEAST_CLUTTER[genre]
+    )
+
+
+def _first_class(block: TextBlock) -> str:
+    return block.names.partition(" ")[0]
 
 
 def is_one_of_many(layout: ProseMap, places: Sequence[int]) -> bool:
-    """Whether the supposed article lies in the posts of a thread or the items of a list, and lacks much of them."""
+    """Whether the supposed article lies in the posts of a thread, or in the items of a list."""
     kept: dict[TextBlock, int] = defaultdict(int)
     for place in places:
         kept[layout.runs[place].block] += len(layout.runs[place].text)
@@ -89,17 +104,28 @@ def is_one_of_many(layout: ProseMap, places: Sequence[int]) -> bool:
     for block in reversed(layout.blocks):
         if block.parent and block in kept:
             kept[block.parent] += kept[block]
-        if block.count >= _LEAST_PARTS and block.names.strip():
-            peers[block.depth, block.tag, block.names.split()[0]].append(block)
+        if block.count >= _LEAST_PARTS:
+            peers[block.depth, block.tag, _first_class(block)].append(block)
     for group in peers.values():
-        if len(group) >= _LEAST_PEERS and _are_alike(group):
-            taken = sum(kept.get(block, 0) for block in group)
-            if 2 * taken > kept[layout.blocks[0]]:
-                return True
+        is_bulk = len(group) >= _LEAST_PEERS and 2 * sum(kept.get(block, 0) for block in group) > kept[layout.blocks[0]]
+        if is_bulk and _are_posts(group, layout):
+            return True
     return False
 
 
-def _are_alike(group: Sequence[TextBlock]) -> bool:
-    """The rows of a layout share a class too, but one of them has nearly all the text."""
+def _are_posts(group: Sequence[TextBlock], layout: ProseMap) -> bool:
+    """An article's sections are alike too, but open with a heading or a paragraph, not with a name or a link."""
+    openings: dict[TextBlock, BlockText] = {}
+    for run in layout.runs:
+        block: TextBlock | None = run.block
+        while block and block not in openings:
+            openings[block] = run
+            block = block.parent
+    labels = Counter(_first_class(run.block) for run in map(openings.__getitem__, group) if _is_label(run))
     sizes = [block.size - block.linked for block in group]
-    return max(sizes) < 0.6 * sum(sizes)
+    is_layout = max(sizes) > 0.8 * sum(sizes)  # Its rows share a class, but one has nearly all the text.
+    return max(labels.values(), default=0) >= 0.75 * len(group) and not is_layout
+
+
+def _is_label(run: BlockText) -> bool:
+    return len(run.text) < _LONGEST_LABEL and (bool(run.linked) or run.block.tag not in ("h2", "h3", "figcaption"))

@@ -1,7 +1,7 @@
 """The main text of an HTML page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -19,6 +19,7 @@ from rorqual.read.text.features import ProseMap
 from rorqual.read.text.genre import Genre, SelfDescription, is_cluttered, self_description
 from rorqual.read.text.main_content import main_part
 from rorqual.read.text.mending import mend
+from rorqual.read.text.repeated import drop_repeated
 from rorqual.read.text.survey import BREAK, Inside, Survey, remove, texts
 
 _MAX_LABEL = 500  # Characters of a heading.
@@ -29,9 +30,18 @@ _SPACES = re.compile("  +")  # Its literal start is found far sooner than that o
 
 
 class MainContent:
-    """`parts` are the elements that hold the content: those that `select` names, or else the one that we find."""
+    """`parts` are the elements that hold the content: those that `select` names, or else the one that we find.
 
-    def __init__(self, document: Document, select: str | None = None, model: ArticleModel | None = None) -> None:
+    `repeats` are the lines that most pages of its site have.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        select: str | None = None,
+        repeats: Set[str] = frozenset(),
+        model: ArticleModel | None = None,
+    ) -> None:
         self.tree = Tree(document)
         root = self.tree.root
         self._title = title_of(self.tree)
@@ -50,6 +60,8 @@ class MainContent:
             self.parts = [node for node in selected if node.tag not in ("script", "style")]
         else:
             self.parts = [body if self._article else main_part(body, self._survey, self._title)]
+            if repeats:
+                drop_repeated(self.parts[0], repeats, is_article=self._article is not None)
 
     def content(self) -> Content:
         """This turns code into plain lines and drops a headline that is the title, so make Markdown first."""

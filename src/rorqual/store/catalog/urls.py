@@ -102,14 +102,19 @@ class Urls:
         return entries_in(self.where(f"role = 'page' AND ({has_content} OR (reason = 'form' AND outcome = 'queued'))"))
 
     def where(
-        self, condition: str, *parameters: object, host: int | None = None, first_path: str = ""
+        self,
+        condition: str,
+        *parameters: object,
+        host: int | None = None,
+        first_path: str = "",
+        size: int = _BATCH_SIZE,
     ) -> Iterator[Batch]:
         """For `store` only, as the condition is SQL. It makes short reads, which hold up no writer."""
         after: Row = (host or 0, first_path, "")
         past = "(host, path, scheme) > (?, ?, ?)" if host is None else "host = ? AND (path, scheme) > (?, ?)"
         while rows := self._db.query(
             f"SELECT host, (SELECT name FROM hosts WHERE id = host), {_COLUMNS} FROM urls "
-            f"WHERE {past} AND ({condition}) ORDER BY host, path, scheme LIMIT {_BATCH_SIZE}",
+            f"WHERE {past} AND ({condition}) ORDER BY host, path, scheme LIMIT {size}",
             *after,
             *parameters,
         ):
@@ -133,6 +138,13 @@ class Urls:
 
     def tried_on(self, name: str) -> Iterator[Entry]:
         return entries_in(self.where("capture IS NOT NULL", host=self._id_of(name)))
+
+    def pages_under(self, name: str, folder: str, size: int) -> Iterator[list[Entry]]:
+        """The pages that were tried in a folder and below it, by path, in batches of that size."""
+        condition = "path < ? AND role = 'page' AND capture IS NOT NULL"
+        first = short_key(folder)
+        batches = self.where(condition, f"{first[:-1]}0", host=self._id_of(name), first_path=first, size=size)
+        return ([entry for _, entry in batch] for batch in batches)
 
     def pages_near(self, host: int, url: str) -> list[Entry]:
         """The few with status 200 that come just before and after the URL, in the order of their paths."""

@@ -58,6 +58,10 @@ def history_of(catalog: Catalog, entry: Entry | None, is_enough: Callable[[Histo
     return catalog.captures.histories([head], is_enough).get(head, []) if head else []
 
 
+def up_to(cursor: int, history: History) -> History:
+    return [each for each in history if each.id <= cursor]
+
+
 class Viewpoint(NamedTuple):
     """Which of a URL's captures stands for it."""
 

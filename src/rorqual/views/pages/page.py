@@ -4,7 +4,7 @@ import dataclasses
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from rorqual.model.errors import StorageError, UsageError
@@ -27,6 +27,7 @@ from rorqual.read.response import bytes_to_read, is_html, text_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.element import Element, Selectable
+from rorqual.views.pages.repeats import Lines, Repeats
 from rorqual.views.pages.requests import Fields, request_for, with_headers
 from rorqual.views.pages.route_links import anchors_to_pages, to_pages
 
@@ -37,6 +38,9 @@ if TYPE_CHECKING:
     from rorqual.read.html.tree import Tree
     from rorqual.read.selecting.dom import Dom
 
+
+_REMEMBERED_SAMPLES = 64
+_LONGEST_SAMPLE = 500_000  # Characters.
 
 Callback = Callable[["Page"], object]
 Ask = Callable[["Page", RequestSpec, Callback | None, object], None]  # The last is the context.
@@ -99,6 +103,25 @@ class Source:
 
     catalog: Catalog
     archive: ArchiveReader
+    _repeats: Repeats | None = field(default=None, repr=False, compare=False)
+
+    def repeats(self, end: int | None = None) -> Repeats:
+        """What its sites repeat, now or at a cursor."""
+        end = self.catalog.captures.last_id() if end is None else end
+        if self._repeats is None or self._repeats.end != end:
+            self._repeats = Repeats(self.catalog, self._own_text, end)
+        return self._repeats
+
+    @cached_property
+    def _own_text(self) -> Callable[[Logged], str]:
+        """A running crawl moves the log's end again and again, but seldom changes the samples."""
+
+        @lru_cache(_REMEMBERED_SAMPLES)
+        def text_of(logged: Logged) -> str:
+            content = self.page(None, logged).own_content
+            return content.text if content and len(content.text) <= _LONGEST_SAMPLE else ""
+
+        return text_of
 
     def page(self, entry: Entry | None, logged: Logged | None, change: str | None = None) -> "Page":
         """The page for a URL's row, one of its captures, or both."""
@@ -236,6 +259,20 @@ class Page(PageRow, Selectable):
     @cached_property
     def content(self) -> Content | None:
         """The main text, with headings and anchors. None if it is not a document with text."""
+        from rorqual.read.text import content_of  # noqa: PLC0415
+
+        repeats = self.repeats
+        return self._with_pages_behind_routes(content_of(self.document, repeats)) if repeats else self.own_content
+
+    @property
+    def repeats(self) -> Lines:
+        """The lines that most pages of its site have. A callback gets none, or its result would depend on its turn."""
+        is_html = self.content_type in HTML_TYPES and self._may_have_text()
+        return self._source.repeats().around(self.url) if self._source and is_html and not self._ask else Lines()
+
+    @property
+    def own_content(self) -> Content | None:
+        """By this page alone. That is for indexes and comparisons, which must not depend on when they were made."""
         if self.source:
             return self.summary.content if self.summary else None
         return self._content_and_pictures[0]
@@ -255,10 +292,13 @@ class Page(PageRow, Selectable):
         from rorqual.read.text import content_and_pictures  # noqa: PLC0415
 
         content, pictures, outline = content_and_pictures(self.document) if self._may_have_text() else (None, (), ())
-        if content and self._source and content.links_to_routes:
-            anchors = anchors_to_pages(self._source.catalog, content.anchors)
-            content = dataclasses.replace(content, find_anchors=partial(tuple, anchors))
-        return content, pictures, outline
+        return self._with_pages_behind_routes(content), pictures, outline
+
+    def _with_pages_behind_routes(self, content: Content | None) -> Content | None:
+        if not (content and self._source and content.links_to_routes):
+            return content
+        anchors = anchors_to_pages(self._source.catalog, content.anchors)
+        return dataclasses.replace(content, find_anchors=partial(tuple, anchors))
 
     @cached_property
     def markdown(self) -> str | None:
@@ -267,7 +307,7 @@ class Page(PageRow, Selectable):
 
         if self.source:
             return text_as_markdown(self.content.text) if self.content else None
-        found = content_and_markdown(self.document) if self._may_have_text() else None
+        found = content_and_markdown(self.document, None, self.repeats) if self._may_have_text() else None
         return found[1] if found else None
 
     def json(self) -> Any:

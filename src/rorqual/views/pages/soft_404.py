@@ -77,11 +77,11 @@ class Soft404s:
         if _words(page.title, echo) != _words(probe.title, echo):
             return False
         try:
-            expected = probe.content
+            expected = probe.own_content
         except DamagedRecord:
             self._losses.add(probe.url)
             return None
-        actual = page.content
+        actual = page.own_content
         if not (actual and expected):
             return False
         return _has_same_pictures(page, probe) and _has_same_text(actual, expected, echo)

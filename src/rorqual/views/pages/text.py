@@ -32,7 +32,9 @@ def extract(page: Page, select: str | None = None) -> Extract | None:
     if page.is_partial:
         return None
     if page.warc:
-        found = content_and_markdown(page.document, select) if bytes_to_read(page.content_type, False) else None
+        if not bytes_to_read(page.content_type, False):
+            return None
+        found = content_and_markdown(page.document, select, frozenset() if select else page.repeats)
     else:
         found = (page.content, page.markdown or "") if page.content else None
     if not found:

@@ -96,7 +96,7 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
     if version == known_version:
         return UrlState(url, is_unchanged=True)
     try:
-        content = page.content
+        content = page.own_content
     except DamagedRecord:
         return UrlState(url)
     except StorageError:

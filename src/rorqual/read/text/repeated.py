@@ -1,0 +1,78 @@
+"""Dropping from a page's main content the lines that most pages of its site have too."""
+
+from collections.abc import Container, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from rorqual.read.text.survey import BREAK, Inside, remove
+
+_PROSE = 60  # Bytes. A shorter line may be a label or a value, such as `In stock`, which is true of this page too.
+_ALWAYS_SMALL = 1500  # Bytes. More may be an article that is shown again above each page of its comments.
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_DATA = "pre, dl, table:has(th), table:not(:has(p, div, br))"
+
+
+class _PageLine(NamedTuple):
+    nodes: list[LexborNode]
+    size: int
+    is_repeated: bool
+    is_heading: bool
+    is_link: bool
+
+    @property
+    def is_prose(self) -> bool:
+        return self.size >= _PROSE and not self.is_heading
+
+
+def is_long(line: str) -> bool:
+    return len(line.encode(errors="replace")) >= _PROSE
+
+
+def drop_repeated(top: LexborNode, repeats: Container[str], *, is_article: bool) -> None:
+    """A page keeps everything unless it has prose of its own: it may be the one that the others quote."""
+    lines = list(_lines(top, repeats))
+    own = [place for place, line in enumerate(lines) if line.is_prose and not line.is_repeated]
+    if not own:
+        return
+    dropped: list[_PageLine] = []
+    for is_repeated, group in groupby(range(len(lines)), lambda place: lines[place].is_repeated):
+        places = list(group)
+        run = [lines[place] for place in places]
+        if is_repeated and (is_article or not own[0] < places[0] < own[-1]):
+            dropped += _furniture(run)
+        elif is_repeated and all(line.is_prose for line in run) and lines[places[0] - 1].is_prose:
+            dropped += run  # It interrupts the text. Under a heading, it would be what that section has to say.
+    if sum(line.size for line in dropped) <= max(_ALWAYS_SMALL, sum(lines[place].size for place in own)):
+        for line in dropped:
+            for node in line.nodes:
+                remove(node)
+
+
+def _furniture(run: Sequence[_PageLine]) -> Iterator[_PageLine]:
+    """Its prose and links, and each heading that only those are under."""
+    is_all_gone = False
+    for line in reversed(run):
+        if line.is_heading:
+            if is_all_gone:
+                yield line
+        elif line.is_prose or line.is_link:
+            is_all_gone = is_all_gone or line is run[-1] or line.is_prose
+            yield line
+        else:
+            is_all_gone = False
+
+
+def _lines(top: LexborNode, repeats: Container[str]) -> Iterator[_PageLine]:
+    is_heading = Inside(top.css(_HEADINGS))
+    is_data = Inside(top.css(_DATA))
+    is_link = Inside(top.css("a[href]"))
+    texts = [node for node in top.traverse(include_text=True) if node.is_text_node]
+    for is_break, group in groupby(texts, lambda node: node.text_content == BREAK):
+        nodes = list(group)
+        text = " ".join("".join([node.text_content or "" for node in nodes]).split())
+        if text and not is_break:
+            words = [node for node in nodes if (node.text_content or "").strip(" \t\n|·•,")] or nodes
+            is_repeated = text in repeats and not is_data(words[0])
+            yield _PageLine(nodes, len(text.encode()), is_repeated, is_heading(words[0]), all(map(is_link, words)))
