@@ -47,7 +47,8 @@ def test_a_menu():
 
 def test_articles_are_decoded():
     def content(article):
-        return content_of(Document("nntp://h/a@b", article))[:2]
+        found = content_of(Document("nntp://h/a@b", article))
+        return found.text, found.title
 
     mixed = (
         b"Subject: Re: =?ISO-8859-1?Q?Gr=FC?=\r\n =?utf-8?b?w59l?= all\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n"

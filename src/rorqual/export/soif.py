@@ -32,7 +32,7 @@ def soif_objects(pages: Iterable[Page]) -> Rows[bytes]:
     def object_of(page: Page) -> bytes | None:
         if not page.has_content or page.noindex:
             return None
-        _ = page.own_content  # Raises for damage, which would otherwise give a summary without text.
+        _ = page.content  # Raises for damage, which would otherwise give a summary without text.
         summary = None if page.is_partial else summary_of(page)
         return _object(summary) if summary else None
 

@@ -75,4 +75,6 @@ def _lines(top: LexborNode, repeats: Container[str]) -> Iterator[_PageLine]:
         if text and not is_break:
             words = [node for node in nodes if (node.text_content or "").strip(" \t\n|·•,")] or nodes
             is_repeated = text in repeats and not is_data(words[0])
-            yield _PageLine(nodes, len(text.encode()), is_repeated, is_heading(words[0]), all(map(is_link, words)))
+            # A single word, such as `Download`, is the same on each page but leads elsewhere.
+            is_appeal = " " in text and all(map(is_link, words))
+            yield _PageLine(nodes, len(text.encode()), is_repeated, is_heading(words[0]), is_appeal)

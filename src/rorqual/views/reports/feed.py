@@ -55,7 +55,7 @@ def summary_of(page: Page) -> Summary | None:
     if page.source or page.capture is None:
         return page.summary
     try:
-        content = page.own_content if page.has_content and not page.noindex else None
+        content = page.content if page.has_content and not page.noindex else None
     except DamagedRecord:
         content = None  # For `verify` to report.
     return Summary(
