@@ -76,10 +76,16 @@ def test_a_table_of_contents_comes_after_the_answer(serve, crawl):
     assert found(collection, "how do whales sleep") == ["/answer", "/"]
 
 
-def test_a_large_index_leaves_out_the_commonest_words(crawled, monkeypatch):
+@pytest.mark.parametrize("rescored", [1, 100])
+def test_in_a_large_index_the_rarest_words_choose_and_all_give_the_order(crawled, monkeypatch, rescored):
+    question = "do whales hold their breath"
+    scores = [(hit.url, pytest.approx(hit.score, abs=0.001)) for hit in crawled.search(question)]
+    monkeypatch.setattr("rorqual.views.indexes.search.finder._MOST_RESCORED", rescored)
     monkeypatch.setattr("rorqual.views.indexes.search.questions._MOST_MATCHES", 0)
     monkeypatch.setattr("rorqual.views.indexes.search.questions._MOST_PAIR_MATCHES", 0)
     assert found(crawled, "do whales snorkel for an hour") == ["/dive"]
+    assert [(hit.url, hit.score) for hit in crawled.search(question, limit=rescored)] == scores[:rescored]
+    assert [found(crawled, question, limit=1, offset=offset) for offset in (0, 1)] == [["/dive"], ["/apart"]]
 
 
 CORRECTIONS = {

@@ -11,11 +11,12 @@ from rorqual.model.errors import UsageError
 from rorqual.model.units import format_moment
 from rorqual.views.indexes.search import languages, queries, schema, syntax
 from rorqual.views.indexes.search.hits import Hit, Hits
-from rorqual.views.indexes.search.questions import question_in
+from rorqual.views.indexes.search.questions import PlainQuestion, question_in
 from rorqual.views.indexes.search.snippets import Snippets
 from rorqual.views.indexes.search.spelling import Speller
 
 _FIRST_LOOK = 400
+_MOST_RESCORED = 100
 _COUNTED_EXACTLY = 2000
 _LONGEST_HEADING = 500
 
@@ -27,7 +28,6 @@ class SearchRequest(NamedTuple):
     limit: int
     offset: int
     fold: bool
-    boost: str = "boost"  # The field that scales each score.
 
 
 class ScoredPage(NamedTuple):
@@ -79,10 +79,7 @@ class Finder:
 
     def _answer(self, request: SearchRequest) -> Hits:
         if request.tree and (question := question_in(request.tree, self._stemmers)):
-            stemmed_by = partial(question.query, self._searcher, request.filters)
-            query = queries.query_for(request.tree, self._stemmers, stemmed_by)
-            hits = self._hits(request._replace(boost="question_boost"), query, question.telling)
-            return replace(hits, relaxed=hits.total > 0)
+            return self._ask(request, request.tree, question)
         hits = self._find(request, request.tree)
         if not hits.total and request.tree and (looser := queries.relaxed(request.tree)):
             hits = self._find(request, looser)
@@ -94,16 +91,45 @@ class Finder:
         if not parts or not self.documents:
             return Hits()
         tree = syntax.All(parts) if len(parts) > 1 else parts[0]
-        return self._hits(request, queries.query_for(tree, self._stemmers), syntax.words_in(tree))
+        query = queries.query_for(tree, self._stemmers)
+        matches, total = self._matches(query, request.offset + request.limit, request.fold, "boost")
+        return Hits(self._shown(request, query, matches, syntax.words_in(tree)), total)
 
-    def _hits(self, request: SearchRequest, query: Query, wanted: Iterable[syntax.Words]) -> Hits:
-        end = request.offset + request.limit
-        if request.fold and self._has_duplicates:
-            matches, total = self._folded(query, end, request.boost)
-        else:
-            matches, total = self._best(query, end, request.boost)
+    def _ask(self, request: SearchRequest, tree: syntax.Node, question: PlainQuestion) -> Hits:
+        """The rarer words choose the best pages, and all the words give their order."""
+        query = queries.query_for(tree, self._stemmers, partial(question.query, self._searcher, request.filters))
+        wanted = max(_MOST_RESCORED, request.offset + request.limit)
+        matches, total = self._matches(query, wanted, request.fold, "question_boost")
+        matches[:_MOST_RESCORED] = self._rescored(matches[:_MOST_RESCORED], tree, question)
+        return Hits(self._shown(request, query, matches, question.telling), total, relaxed=total > 0)
+
+    def _rescored(self, matches: list[ScoredPage], tree: syntax.Node, question: PlainQuestion) -> list[ScoredPage]:
+        """Scores only rise, so these stay ahead of the other matches."""
+        keys = self._keys(matches)
+        pages = Query.term_set_query(schema.SCHEMA, "key", keys)
+        remainder = queries.query_for(tree, self._stemmers, partial(question.remainder, self._searcher, pages))
+        found, _ = self._best(remainder, len(keys), "question_boost")
+        gains = {key: match.score for key, match in zip(self._keys(found), found, strict=True)}
+        rescored = (
+            each._replace(score=each.score + gains.get(key, 0)) for key, each in zip(keys, matches, strict=True)
+        )
+        return sorted(rescored, key=lambda match: -match.score)
+
+    def _keys(self, matches: Iterable[ScoredPage]) -> list[int | float | None]:
+        return self._searcher.fast_field_values("key", [match.address for match in matches])
+
+    def _shown(
+        self, request: SearchRequest, query: Query, matches: list[ScoredPage], wanted: Iterable[syntax.Words]
+    ) -> tuple[Hit, ...]:
         snippets = Snippets([words.text for words in wanted])
-        return Hits(tuple(self._hit(query, match, snippets) for match in matches[request.offset : end]), total)
+        shown = matches[request.offset : request.offset + request.limit]
+        return tuple(self._hit(query, match, snippets) for match in shown)
+
+    def _matches(self, query: Query, wanted: int, fold: bool, boost: str) -> tuple[list[ScoredPage], int]:
+        """`boost` is the field that scales each score."""
+        if fold and self._has_duplicates:
+            return self._folded(query, wanted, boost)
+        return self._best(query, wanted, boost)
 
     def _best(self, query: Query, limit: int, boost: str) -> tuple[list[ScoredPage], int]:
         """Equal scores are in the order of the index, so a longer list starts with the shorter."""

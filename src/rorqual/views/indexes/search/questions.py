@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ _VAGUE = frozenset(
 )
 _VAGUE_WEIGHT = 0.5
 _MOST_PAIRED = 8
-# These bound the time in a large index. The commonest words and pairs are left out first, as they tell the least.
+# These bound the time in a large index. The commonest words and pairs are put off first, as they tell the least.
 _MOST_MATCHES = 150_000
 _MOST_PAIR_MATCHES = 30_000
 
@@ -29,25 +30,43 @@ class _Term(NamedTuple):
     weight: float  # 0 for a stop word.
 
 
+class _Clause(NamedTuple):
+    pages: int  # The most that it has to be looked for in.
+    query: Query
+
+
+class _Clauses(NamedTuple):
+    afforded: list[Query]
+    left_out: list[Query]
+
+
 class PlainQuestion(NamedTuple):
     words: tuple[Words, ...]
     telling: tuple[Words, ...]
     conditions: tuple[Node, ...]  # Phrases, operators and filters, which hold as in any query.
 
     def query(self, searcher: Searcher, filters: Sequence[Node], stemmer: str) -> Query:
-        terms = [self._term(searcher, words, stemmer) for words in self.words]
-        rarest = sorted((term for term in terms if term.weight), key=lambda term: (-term.weight, term.pages))
-        spent = itertools.accumulate(term.pages for term in rarest)
-        wanted = [term for term, total in zip(rarest, spent, strict=True) if total <= max(_MOST_MATCHES, term.pages)]
-        some = queries.any_of(
-            Query.boost_query(queries.in_fields(term.stems, schema.QUESTION_WEIGHTS), term.weight) for term in wanted
-        )
-        phrases = sorted(_phrases(terms), key=lambda phrase: phrase[0])
-        spent = itertools.accumulate(pages for pages, _ in phrases)
-        near = [phrase for (_, phrase), total in zip(phrases, spent, strict=True) if total <= _MOST_PAIR_MATCHES]
-        query = Query.boolean_query([(Occur.Must, some), *((Occur.Should, phrase) for phrase in near)])
+        """For all pages. In a large index, it has only the rarer words and pairs."""
+        words, phrases = self._clauses(searcher, stemmer)
+        some = queries.any_of(words.afforded)
+        query = Query.boolean_query([(Occur.Must, some), *((Occur.Should, phrase) for phrase in phrases.afforded)])
         conditions = (*self.conditions, *filters)
         return queries.within(query, queries.matching(All(conditions), stemmer)) if conditions else query
+
+    def remainder(self, searcher: Searcher, pages: Query, stemmer: str) -> Query:
+        """What `query` leaves out of the score, for a few pages."""
+        words, phrases = self._clauses(searcher, stemmer)
+        query = Query.const_score_query(pages, 0.0)
+        for clause in *words.left_out, *phrases.left_out:  # One by one, as tantivy would run a union over all pages.
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Should, clause)])
+        return query
+
+    def _clauses(self, searcher: Searcher, stemmer: str) -> tuple[_Clauses, _Clauses]:
+        terms = [self._term(searcher, words, stemmer) for words in self.words]
+        rarest = sorted((term for term in terms if term.weight), key=lambda term: (-term.weight, term.pages))
+        fewest = next((term.pages for term in rarest if term.pages), 0)  # One word that some page has must stay.
+        words = _divided([_in_fields(term) for term in rarest], max(_MOST_MATCHES, fewest))
+        return words, _divided(sorted(_phrases(terms), key=lambda clause: clause.pages), _MOST_PAIR_MATCHES)
 
     def _term(self, searcher: Searcher, words: Words, stemmer: str) -> _Term:
         stems = terms_of(words.text, stemmer)
@@ -80,13 +99,20 @@ def question_in(tree: Node | None, stemmers: Sequence[str]) -> PlainQuestion | N
     return PlainQuestion(words, telling, conditions) if stop_words and telling else None
 
 
-def _phrases(terms: Sequence[_Term]) -> Iterator[tuple[int, Query]]:
-    """Each comes with the most pages that it has to be looked for in."""
+def _divided(clauses: Sequence[_Clause], most_pages: int) -> _Clauses:
+    count = bisect_right(list(itertools.accumulate(each.pages for each in clauses)), most_pages)
+    return _Clauses([each.query for each in clauses[:count]], [each.query for each in clauses[count:]])
 
-    def phrase(parts: Sequence[_Term], slop: int, weight: float) -> tuple[int, Query]:
+
+def _in_fields(term: _Term) -> _Clause:
+    return _Clause(term.pages, Query.boost_query(queries.in_fields(term.stems, schema.QUESTION_WEIGHTS), term.weight))
+
+
+def _phrases(terms: Sequence[_Term]) -> Iterator[_Clause]:
+    def phrase(parts: Sequence[_Term], slop: int, weight: float) -> _Clause:
         stems: list[str | tuple[int, str]] = [stem for part in parts for stem in part.stems]
         query = Query.phrase_query(schema.SCHEMA, "body", stems, slop)
-        return min(part.pages for part in parts), Query.boost_query(query, weight)
+        return _Clause(min(part.pages for part in parts), Query.boost_query(query, weight))
 
     terms = [term for term in terms if term.stems]
     if len(terms) > 1:
