@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote
 
 from rorqual.model.records import Verdict
 from rorqual.policy import action_words as known
-from rorqual.policy.url_words import SCRIPT_ENDING
+from rorqual.policy.url_words import SCRIPT_ENDING, has_word
 from rorqual.policy.urls import target_of
 
 # Most URLs have no query and none of these, and are passed at once. The fewer first letters, the quicker the search,
@@ -79,7 +79,7 @@ def may_act(url: str) -> bool:
 def names_logout(url: str) -> bool:
     """Whether the word is there at all, which is less than a sign."""
     words = " ".join(_WORD.findall(unquote(target_of(url))))
-    return _has(known.ENDS_SESSION, words.lower())
+    return has_word(known.ENDS_SESSION, words.lower())
 
 
 def sign_in_url(url: str, *, is_logged_in: bool) -> str | None:
@@ -117,7 +117,7 @@ def _is_command(script: str, name: str, value: str, is_logged_in: bool) -> bool:
     plain = name.lower()
     if re.fullmatch(known.COMMAND, plain):
         is_looked_up = script in known.MANUALS and plain.startswith(("cmd", "command", "func"))
-        return not is_looked_up and _has(known.ANY_VERB, _words(value))
+        return not is_looked_up and has_word(known.ANY_VERB, _words(value))
     route = value if re.fullmatch(known.ROUTE, plain) else "" if value else name
     if re.fullmatch(r"\S+", route) and re.search(r"[/:]", route) and "//" not in route:  # A path in disguise.
         return bool(_acting_segment(route, is_logged_in, has_query=True))
@@ -158,7 +158,7 @@ def _acting_segment(path: str, is_logged_in: bool, *, has_query: bool) -> str | 
 @lru_cache(maxsize=4096)  # Most segments are the same few folders.
 def _may_be_verb(segment: str) -> bool:
     verbs = (known.ANY_VERB, known.ENDS_SESSION, known.CART_VERBS, known.UPKEEP, known.SWITCH, known.LIST_SWITCH)
-    return _has("|".join((*verbs, "exit|private|public")), _words(segment))
+    return has_word("|".join((*verbs, "exit|private|public")), _words(segment))
 
 
 def _acts(before: list[str], segment: str, after: list[str], is_logged_in: bool, has_query: bool) -> bool:
@@ -187,7 +187,7 @@ def _acts(before: list[str], segment: str, after: list[str], is_logged_in: bool,
         return (has_id and (is_logged_in or is_identifier)) if after else (is_logged_in or has_query)
     if not is_logged_in:
         return False
-    if is_identifier and _has(known.LOGOUT, words):
+    if is_identifier and has_word(known.LOGOUT, words):
         return not after
     if is_script and re.fullmatch(rf"exit|\w+ (?:{known.VERBS}) (?:{known.THINGS})", words):
         return True
@@ -203,7 +203,7 @@ def _is_pair(words: str, is_identifier: bool) -> bool:
         return False
     if second in ("edit", "vote") and not is_identifier:
         return bool(re.fullmatch(known.THINGS, first))
-    return _has(known.VERBS, words)
+    return has_word(known.VERBS, words)
 
 
 def _has_object(before: list[str], verb: str, after: list[str], is_logged_in: bool, has_query: bool) -> bool:
@@ -265,10 +265,6 @@ def _names_an_object(parameters: Parameters) -> bool:
         for name, value in parameters
         if name not in ("page", "v")
     )
-
-
-def _has(pattern: str, words: str) -> bool:
-    return re.search(rf"\b(?:{pattern})\b", words) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from rorqual.model.request_spec import RequestSpec
 from rorqual.policy import actions
 from rorqual.policy import press_words as known
 from rorqual.policy.action_words import VERBS
+from rorqual.policy.url_words import has_word
 
 _NAMING_ATTRIBUTES = ("class", "id", "data-toggle", "data-bs-toggle")
 _LONGEST_ORDER = 7  # In words. A longer label is a heading, whatever verbs it has.
@@ -53,9 +54,9 @@ def purpose_of(control: Clickable) -> Purpose | None:
     labels = [label for label in map(_words, texts) if label]
     orders = " . ".join(label for label in labels if not _is_heading(label))
     names = [_words_of_name(name) for key in _NAMING_ATTRIBUTES for name in attributes.get(key, "").split()]
-    if _acts(control, labels, names) or (_has(known.CHANGES, orders) and not _heads_a_part(control, orders)):
+    if _acts(control, labels, names) or (has_word(known.CHANGES, orders) and not _heads_a_part(control, orders)):
         return None
-    has_verb = _has(f"{known.CHANGES}|{known.MAY_CHANGE}", orders)
+    has_verb = has_word(f"{known.CHANGES}|{known.MAY_CHANGE}", orders)
     if attributes.get("aria-expanded") == "true":
         return None
     if part := _marked_part(control, names):
@@ -66,11 +67,13 @@ def purpose_of(control: Clickable) -> Purpose | None:
         return Purpose.MORE
     if control.is_in_form:
         return None
-    if _is_any(known.NEXT, labels) or (not labels and (control.text in known.ARROWS or _has("next", " ".join(names)))):
+    if _is_any(known.NEXT, labels) or (
+        not labels and (control.text in known.ARROWS or has_word("next", " ".join(names)))
+    ):
         return Purpose.NEXT
     if control.text.isdecimal():
         return Purpose.NUMBER if control.is_in_pager else None
-    if _has("accordion|faq|tabs", _words_of_name(control.context)):
+    if has_word("accordion|faq|tabs", _words_of_name(control.context)):
         return Purpose.DOUBTFUL
     return Purpose.UNSTATED if control.follows_list and labels else None
 
@@ -105,7 +108,7 @@ def _acts(control: Clickable, labels: Sequence[str], names: Sequence[str]) -> bo
     """By the signs of a link that acts, or by being a part of a form or a dialog."""
     if control.submits or control.is_in_dialog or actions.sign_in_markup(control.attributes):
         return True
-    return _changes_a_choice(control) or any(map(actions.command_in, labels)) or _has(VERBS, " . ".join(names))
+    return _changes_a_choice(control) or any(map(actions.command_in, labels)) or has_word(VERBS, " . ".join(names))
 
 
 def _heads_a_part(control: Clickable, orders: str) -> bool:
@@ -138,10 +141,6 @@ def _says_more(label: str) -> bool:
 
 def _is_any(pattern: str, texts: Sequence[str]) -> bool:
     return any(re.fullmatch(pattern, text) for text in texts)
-
-
-def _has(pattern: str, words: str) -> bool:
-    return re.search(rf"\b(?:{pattern})\b", words) is not None
 
 
 def _words(text: str) -> str:

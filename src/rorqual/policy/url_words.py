@@ -1,4 +1,4 @@
-"""Parts of URLs that several rules must know alike."""
+"""Parts of URLs and labels that several rules must know alike."""
 
 import re
 
@@ -7,3 +7,7 @@ SCRIPT_ENDING = re.compile(r"\.(?:php\d?|aspx?|jspa?|do|action|cgi|pl|py|cfm)$",
 # trust, since `from` is a date in a form.
 PAGE_NUMBERS = r"\w*page\w*|p|pg|start|offset|skip"
 PAGE_CURSORS = "cursor|after"
+
+
+def has_word(pattern: str, words: str) -> bool:
+    return re.search(rf"\b(?:{pattern})\b", words) is not None

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from rorqual.read.text.fences import FENCE, closes, up_to_closing
+
 _PARAGRAPH = "\n\n"
-_FENCE = re.compile(r"((?:[ >]|[-+*] |\d{1,9}[.)] )*+)(`{3,}+(?!.*`)|~{3,}+)")  # In a list or a quote too.
+_FENCE = re.compile(rf"((?:[ >]|[-+*] |\d{{1,9}}[.)] )*+)({FENCE})")  # In a list or a quote too.
 _TABLE_HEAD = re.compile(r"\|.*\n\|[-:| ]+(?=\n)")
 _HEADING = re.compile(r"#{1,6} ")
 # Each keeps the space before what follows. Sentences come first, then words.
@@ -58,7 +60,7 @@ class _Pieces:
             is_whole = fence or text.lstrip(" >").startswith("|") or gap != _PARAGRAPH
             if is_whole and len(text) <= self._limit:
                 self.add(gap, text)
-            elif fence and len(lines) > 2 and _closes(fence[2], lines[-1]):
+            elif fence and len(lines) > 2 and closes(fence[2], lines[-1]):
                 self._add_code(lines)
             else:
                 self._add_prose(gap, text)
@@ -103,18 +105,8 @@ def _lines_and_code(block: str) -> Iterator[list[str]]:
     """Each line alone, but those of fenced code together."""
     lines = iter(block.split("\n"))
     for first in lines:
-        group = [first]
-        if fence := _FENCE.match(first):
-            for line in lines:
-                group.append(line)
-                if _closes(fence[2], line):
-                    break
-        yield group
-
-
-def _closes(fence: str, line: str) -> bool:
-    marks = line.strip(" >")
-    return marks.startswith(fence) and not marks.strip(fence[0])
+        fence = _FENCE.match(first)
+        yield [first, *up_to_closing(fence[2], lines)] if fence else [first]
 
 
 def _slices(text: str, width: int) -> list[str]:

@@ -10,13 +10,13 @@ from selectolax.lexbor import LexborNode
 
 from rorqual.model.request_key import is_route, url_of
 from rorqual.policy.routes import route_in
+from rorqual.read.text.fences import FENCE, up_to_closing
 from rorqual.read.text.inline import without_controls
 from rorqual.read.text.markdown import blocks_of_html
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.survey import BREAK, HEADINGS
 
-FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,}+)")
-
+_FENCE = re.compile(rf" {{0,3}}({FENCE})")
 _MAX_LABEL = 500  # Characters of a heading or an anchor.
 _MAX_STEPS = 24  # Nodes looked at in and before a heading.
 _WHOLE_PAGE = ("body", "html", "main")
@@ -135,7 +135,7 @@ def _blocks(markdown: str) -> Iterator[str]:
     lines = iter(markdown.split("\n"))
     paragraph: list[str] = []
     for line in lines:
-        fence = FENCE.match(line)
+        fence = _FENCE.match(line)
         if line.strip() and not fence and not _HEADING.match(line):
             paragraph.append(line)
             continue
@@ -148,11 +148,3 @@ def _blocks(markdown: str) -> Iterator[str]:
             yield line
     if paragraph:
         yield "\n".join(paragraph)
-
-
-def up_to_closing(fence: str, lines: Iterator[str]) -> Iterator[str]:
-    """The lines of a block of code after its first, with the fence that closes it."""
-    for line in lines:
-        yield line
-        if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
-            return
