@@ -10,9 +10,11 @@ text. Its other runs are model-labelled: by whichever of three extractors does b
 import argparse
 import json
 import logging
+import random
 import re
 import zlib
 from collections import Counter, defaultdict
+from copy import copy as shallow_copy
 from urllib.parse import urlsplit
 
 import lightgbm
@@ -38,6 +40,8 @@ from rorqual.read.text.wording import FirstModel, terms_of
 FOLDS = 5
 LEAST_SITES = 5  # That have a term, so that no weight is a rule for one site.
 WEIGHT_OF_PASSAGE = 20
+WEIGHT_OF_MISNAMED = 0.3
+MISLEADING = ("sidebar", "comments", "footer", "related", "widget", "ad", "caption", "teaser", "social", "menu", "meta")
 TREES = {"num_leaves": 16, "learning_rate": 0.15, "min_data_in_leaf": 40, "feature_fraction": 0.4, "lambda_l2": 20}
 ROUNDS = 60
 USUAL_RUNS = 50  # Doubtful ones on a page. A longer page counts for less than its length, as its runs are much alike.
@@ -90,6 +94,7 @@ def extracts_of(html):
 class Example:
     def __init__(self, row):
         self.row = row
+        self.importance = 1
         self.site = (urlsplit(row["url"]).hostname or row["id"]).removeprefix("www.")
         self.fold = zlib.crc32(self.site.encode()) % FOLDS
         tree = Tree(document(row["html"]))
@@ -186,7 +191,7 @@ def train_first(examples):
 def weights_for_trees(example):
     weights = example.weights[example.places]
     share = min(1, USUAL_RUNS / (len(weights) or 1)) ** 0.6 * (2 if "text" in example.row["truth"] else 1)
-    return weights * np.where(weights >= 0.4 * WEIGHT_OF_PASSAGE, 1, share)
+    return example.importance * weights * np.where(weights >= 0.4 * WEIGHT_OF_PASSAGE, 1, share)
 
 
 def train_trees(examples):
@@ -214,18 +219,42 @@ def prepare(rows):
     return examples, firsts
 
 
-def cross_validate(examples, firsts):
+def misnamed(example):
+    """A copy whose article is in an element with a misleading class, which must not cost a page its body."""
+    chance = random.Random(example.row["id"])
+    copy = shallow_copy(example)
+    tree = Tree(document(example.row["html"]))
+    mend(tree.root)
+    copy.blocks, copy.texts = read_blocks(tree.root.body or tree.root.root)
+    wanted = Counter()
+    for run, label in zip(copy.texts, example.labels, strict=True):
+        block = run.block
+        while block:
+            wanted[block] += label * len(run.text)
+            block = block.parent
+    holders = [block for block in copy.blocks if wanted[block] >= 0.6 * wanted[copy.blocks[0]]]
+    chance.choice(holders[-3:]).names += f" {chance.choice(MISLEADING)}"
+    copy.importance = WEIGHT_OF_MISNAMED
+    return copy
+
+
+def with_features(examples, firsts):
     models = [FirstModel(**first) for first in firsts]
+    examples = examples + list(map(misnamed, examples))
     for each in examples:
         scores = models[each.fold].scores(each.blocks, each.texts)
         layout = ProseMap(each.blocks, each.texts, scores, each.title, each.summary)
         each.places = article.doubtful_places(layout)
         each.features = [layout.features(place) for place in each.places]
+    return examples
+
+
+def cross_validate(examples, firsts):
     texts = {}
     for fold in range(FOLDS):
         model = article.ArticleModel(firsts[fold], train_trees([each for each in examples if each.fold != fold]))
         for each in examples:
-            if each.fold == fold:
+            if each.fold == fold and each.row["id"] not in texts:
                 texts[each.row["id"]] = MainContent(document(each.row["html"]), model=model).content().text
     return texts
 
@@ -237,10 +266,11 @@ def main():
     logging.disable()
     rows = list(real_pages())
     examples, firsts = prepare(rows)
-    articles, mixed = real_scores(rows, cross_validate(examples, firsts))
+    for_trees = with_features(examples, firsts)
+    articles, mixed = real_scores(rows, cross_validate(for_trees, firsts))
     print(f"F1 (precision / recall) on sites that the model has not seen: articles {articles}, mixed pages {mixed}")
     if arguments.write:
-        model = {"first": train_first(examples), "trees": train_trees(examples)}
+        model = {"first": train_first(examples), "trees": train_trees(for_trees)}
         article.MODEL_FILE.write_text(json.dumps(model, ensure_ascii=False, separators=(",", ":")) + "\n")
 
 

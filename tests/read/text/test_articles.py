@@ -86,6 +86,13 @@ def test_an_article_keeps_a_picture_whose_caption_goes_but_none_from_beside_it()
     assert pictures == ("http://site.test/blow.jpg",)
 
 
+@pytest.mark.parametrize("word", ["sidebar", "comments", "footer", "ad-wrap", "related", "modal", "share-bar"])
+def test_one_word_in_a_class_does_not_cost_an_article_its_body(word):
+    story = f'<div class="text {word}">{PROSE}</div>'
+    for content in (f"<h1>Whales return</h1>{story}{AUTHOR}", f"<div class={word}><h1>Whales return</h1>{PROSE}</div>"):
+        assert set(STORY) <= set(content_of(page(content)).text.split("\n"))
+
+
 def test_the_model_holds_its_score_on_the_real_articles():
     if not benchmark.REAL_PAGES.is_dir():
         pytest.skip("needs ../shared/real-pages")
