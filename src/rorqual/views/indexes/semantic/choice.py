@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rorqual.store import privacy
 from rorqual.store.folder import Folder
-from rorqual.views.indexes.semantic.layout import is_whole
+from rorqual.views.indexes.semantic.layout import has_model
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -30,7 +30,7 @@ def saved_choice(folder: Folder) -> ModelChoice | None:
 def ready_model(folder: Folder) -> str | None:
     """The name of the one that can be used without a download or a first build."""
     choice = saved_choice(folder)
-    return choice.name if choice and choice.is_built and is_whole(Path(choice.folder)) else None
+    return choice.name if choice and choice.is_built and has_model(Path(choice.folder)) else None
 
 
 def save_choice(folder: Folder, choice: ModelChoice) -> bool:

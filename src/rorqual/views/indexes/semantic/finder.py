@@ -23,7 +23,7 @@ from rorqual.views.indexes.semantic.nearness import Nearness
 
 MOST_HITS = 200
 # What the best match of words adds, where meaning gives from 0 to 1. Chosen on the tuning half of the benchmarks.
-_QUESTION_WEIGHT = 0.6
+_QUESTION_WEIGHT = 0.5
 _KEYWORD_WEIGHT = 1.5
 _EXACT = 10.0  # This puts a page before all that are only near.
 _ALL_COMPARED = 1000  # If the conditions leave no more pages than this, the graphs are not needed.

@@ -39,13 +39,13 @@ class ModelLayout(NamedTuple):
     has_dense_layer: bool  # After the pooling.
 
 
+def has_model(folder: Path) -> bool:
+    return os.access(folder / TOKENIZER, os.R_OK) and any(os.access(folder / graph, os.R_OK) for graph in GRAPHS)
+
+
 def is_whole(folder: Path) -> bool:
     """Another program may have downloaded only some of its files."""
-
-    def has(name: str) -> bool:
-        return os.access(folder / name, os.R_OK)
-
-    return has(TOKENIZER) and any(map(has, GRAPHS)) and (has(_POOLING) or not has("modules.json"))
+    return has_model(folder) and ((folder / _POOLING).exists() or not (folder / "modules.json").exists())
 
 
 def no_graph(name: str) -> UsageError:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rorqual.views.indexes.search.documents import OwnFields
 
-MOST_PASSAGES = 64  # Of one page, which bounds what a huge one costs.
+MOST_PASSAGES = 256  # Of one page, which bounds what a huge one costs.
 _LENGTH = 600  # Characters. A small model blurs a longer text.
 _LONGEST_NAME = 100
 _BREAKS = ("\n", ". ", " ")

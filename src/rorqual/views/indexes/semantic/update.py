@@ -22,7 +22,7 @@ class SemanticIndex(Index):
     name = "semantic-1"
     schema = TABLES
     cache_mb = 16
-    entries_per_commit = 10
+    entries_per_commit = 5
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder

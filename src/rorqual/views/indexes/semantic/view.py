@@ -87,12 +87,12 @@ class SemanticView:
     def _choose(self, model: Model) -> ModelChoice:
         known = self._unsaved or saved_choice(self._folder)
         name = _name_of(model) if model is not None else known.name if known else DEFAULT_MODEL
-        if known and known.name == name and layout.is_whole(Path(known.folder)):
+        if known and known.name == name and layout.has_model(Path(known.folder)):
             return known
         if Path(name).is_absolute():
             if not os.path.isdir(name):  # noqa: PTH112 - a Path raises if the name is too long
                 raise UsageError(f"There is no folder {name}; give --model a model's folder or its Hugging Face name.")
-            return known if known and known.name == name else ModelChoice(name, name)
+            return ModelChoice(name, name)
         from rorqual.views.indexes.semantic import hub  # noqa: PLC0415
 
         return ModelChoice(name, str((hub.cached(name) or hub.download(name)).absolute()))
