@@ -81,13 +81,14 @@ class SemanticFinder(Finder):
     def _by_words(self, request: SearchRequest, tree: syntax.Node, wanted: list[syntax.Words]) -> _ByWords:
         def best(typed: syntax.Node) -> list[_Candidate]:
             query = queries.query_for(syntax.All((typed, *request.filters)), self._stemmers)
-            return self._candidates(query, MOST_HITS, "boost")
+            return self._candidates(query, MOST_HITS)
 
         names = [words for words in wanted if _NAME.search(words.text)]
         weight = _KEYWORD_WEIGHT if names else _QUESTION_WEIGHT  # A model makes little of a name.
         if question := question_in(tree, self._stemmers):
             query = queries.query_for(tree, self._stemmers, partial(question.query, self._searcher, request.filters))
-            return _ByWords(self._candidates(query, MOST_HITS, "question_boost"), weight)
+            pages, _ = self._best(query, MOST_HITS, "question_boost")
+            return _ByWords(self._identified(self._rescored(pages, tree, question)), weight)
         if found := best(tree):
             is_name = len(wanted) == 1 or names == wanted
             return _ByWords(found, _KEYWORD_WEIGHT, len(found) if is_name else 1)
@@ -98,21 +99,22 @@ class SemanticFinder(Finder):
         """Their scores are yet to be worked out."""
         _, count = self._best(allowed, 1, "boost")
         if count <= _ALL_COMPARED:
-            return self._candidates(allowed, count, "boost")
+            return self._candidates(allowed, count)
         found: list[_Candidate] = []
         for keys in nearness.rings():
             near = queries.within(Query.term_set_query(schema.SCHEMA, "key", keys), allowed)
-            found += self._candidates(near, len(keys), "boost")
+            found += self._candidates(near, len(keys))
             if len({each.page.kin if fold else each.key for each in found}) >= MOST_HITS:
                 break
         return found
 
-    def _candidates(self, query: Query, limit: int, boost: str) -> list[_Candidate]:
-        pages, _ = self._best(query, limit, boost)
-        addresses = [page.address for page in pages]
-        keys = self._searcher.fast_field_values("key", addresses)
-        kins = self._searcher.fast_field_values("kin", addresses)
-        rows = zip(keys, kins, pages, strict=True)
+    def _candidates(self, query: Query, limit: int) -> list[_Candidate]:
+        pages, _ = self._best(query, limit, "boost")
+        return self._identified(pages)
+
+    def _identified(self, pages: Sequence[ScoredPage]) -> list[_Candidate]:
+        kins = self._searcher.fast_field_values("kin", [page.address for page in pages])
+        rows = zip(self._keys(pages), kins, pages, strict=True)
         return [_Candidate(int(key or 0), page._replace(kin=int(kin or 0))) for key, kin, page in rows]
 
     def _is_stop_word(self, words: syntax.Words) -> bool:
