@@ -21,4 +21,4 @@ def test_search_beats_plain_bm25(tmp_path, closing):
     theirs = known_item.score(lambda query: baseline.search(query, depth=10), queries)
     assert ours[0] > theirs[0] > 0.5 and ours[1] > theirs[1]
     asked = questions.questions("postgresql")["test"]
-    assert questions.answered(collection, asked) >= len(asked) / 2
+    assert questions.answered(collection, asked) >= 0.65 * len(asked)
