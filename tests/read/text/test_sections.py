@@ -30,6 +30,13 @@ def test_a_section_has_the_anchor_at_its_heading(markup, fragment):
     assert (last.headings, last.url, last.blocks) == (("One", "Two"), URL + fragment, ["## Two", "Second."])
 
 
+def test_a_section_goes_on_after_a_note_in_it():
+    (section,) = sections_of(
+        html("<h2 id=a>Locks</h2><div class=note><h3>Note</h3><p>Mind.</p></div><p>More.</p>"), URL
+    )
+    assert (section.headings, section.blocks) == (("Locks",), ["## Locks", "### Note", "Mind.", "More."])
+
+
 def test_sections_make_up_the_markdown():
     page = html("<p>Lead.</p><h1>A</h1><h3>B <code>b</code></h3><pre># code\n\nmore</pre><h2>C</h2><p>End.</p>")
     sections = sections_of(page, URL)

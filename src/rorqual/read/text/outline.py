@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from selectolax.lexbor import LexborNode
-
 from rorqual.read.text.page import MainContent
-from rorqual.read.text.sections import anchor_of, url_with_anchor
+from rorqual.read.text.sections import anchor_of, is_callout_title, url_with_anchor
 from rorqual.read.text.survey import texts
 
 _MAX_HEADINGS = 2000
-_CALLOUTS = frozenset({"admonition", "alert", "callout", "caution", "important", "note", "tip", "warning"})
 
 
 def outline_of(main: MainContent) -> Iterator[tuple[str, str]]:
@@ -18,15 +15,9 @@ def outline_of(main: MainContent) -> Iterator[tuple[str, str]]:
     path = [(0, "")]
     headings = (node for part in main.parts for node in part.css("h1, h2, h3, h4, h5, h6"))
     for node, text in texts(islice(headings, _MAX_HEADINGS)):
-        if text and not _is_callout_title(node):
+        if text and not is_callout_title(node):
             level = int((node.tag or "")[1])
             path = [each for each in path if each[0] < level]
             fragment = url_with_anchor("", anchor_of(node)) or path[-1][1]
             path.append((level, fragment))
             yield text, fragment
-
-
-def _is_callout_title(heading: LexborNode) -> bool:
-    """The section around a note goes on after it. A box with an anchor may be a real section with such a class."""
-    classes = (heading.parent and heading.parent.attrs.get("class")) or ""
-    return not _CALLOUTS.isdisjoint(classes.split()) and not anchor_of(heading)

@@ -20,6 +20,7 @@ _FENCE = re.compile(rf" {{0,3}}({FENCE})")
 _MAX_LABEL = 500  # Characters of a heading or an anchor.
 _MAX_STEPS = 24  # Nodes looked at in and before a heading.
 _WHOLE_PAGE = ("body", "html", "main")
+_CALLOUTS = frozenset({"admonition", "alert", "callout", "caution", "important", "note", "tip", "warning"})
 _IN_FRAGMENT = "!$&'()*+,;=:@/?"
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINED = re.compile(r"(\w.*)\n(?:(=+)|--+) *")
@@ -45,7 +46,7 @@ class _Heading(NamedTuple):
 def sections_of_html(main: MainContent, address: str) -> list[Section]:
     """`address` is the page's URL, with its hash route if it has one. Call this before `main.content()`."""
     blocks, nodes = blocks_of_html(main.tree, main.parts)
-    headings = {index: _html_heading(node, address) for index, node in nodes.items()}
+    headings = {index: _html_heading(node, address) for index, node in nodes.items() if not is_callout_title(node)}
     return _sections(((block, headings.get(index)) for index, block in enumerate(blocks)), address)
 
 
@@ -68,6 +69,12 @@ def anchor_of(heading: LexborNode) -> str | None:
             return name
         node = before
     return None
+
+
+def is_callout_title(heading: LexborNode) -> bool:
+    """The section around a note goes on after it. A box with an anchor may be a real section with such a class."""
+    classes = (heading.parent and heading.parent.attrs.get("class")) or ""
+    return not _CALLOUTS.isdisjoint(classes.split()) and not anchor_of(heading)
 
 
 def url_with_anchor(address: str, anchor: str | None) -> str:
