@@ -27,7 +27,7 @@ from rorqual.store import settings_file
 
 ROOT = Path(__file__).parent.parent
 RORQUAL = [sys.executable, "-m", "rorqual"]
-HOUSEKEEPING = ("/robots.txt", "/sitemap.xml")
+HOUSEKEEPING = ("/robots.txt", "/sitemap.xml", "/llms.txt")
 
 
 class Site(Server):

@@ -64,8 +64,8 @@ def test_seeds_from_arguments_a_file_and_standard_input(serve):
 def test_a_crawl_tells_its_scope_its_end_and_what_it_inherits(site):
     first = cli("crawl", site / "docs/", "--max-pages", 1, "--retries", 1, "--no-assets", "--json")
     assert f"Scope prefix: {site.host}/docs/; no assets" in first.stderr
-    # What remains is one page and the sitemap.
-    assert [rows(first)[0][name] for name in ("pages", "stop_reason", "remaining", "run")] == [1, "max-pages", 2, 1]
+    # What remains is one page, the sitemap and llms.txt.
+    assert [rows(first)[0][name] for name in ("pages", "stop_reason", "remaining", "run")] == [1, "max-pages", 3, 1]
     second = cli("crawl", site / "docs/")
     assert "--no-assets" in second.stderr
     assert "--retries 1" in second.stderr

@@ -31,7 +31,7 @@ class TrapSite(NamedTuple):
     has_articles: bool = True
 
     def respond(self, request: Request) -> Reply:
-        if request.target in ("/robots.txt", "/sitemap.xml"):
+        if request.target in ("/robots.txt", "/sitemap.xml", "/llms.txt"):
             return NOT_FOUND
         if reply := self.answer(request):
             return reply

@@ -14,6 +14,7 @@ from rorqual.policy.urls import host_of, site_of
 
 MAX_STORED_URL = 60_001  # One more than --max-url-length can be.
 PROBE_NAME = "rorqual-no-such-page"
+LLMS_TXT = "/llms.txt"
 HARVESTS = (Reason.SPARQL, Reason.CKAN)  # The reasons of pages of which each yields the next.
 
 _LISTED = (LinkKind.SITEMAP, LinkKind.DATA)  # What a sitemap yields, even if it is served as HTML.
@@ -62,6 +63,8 @@ def offer_for(link: Link, source: Entry, capture: Capture, settings: Settings) -
     via = address_of(source.url)
     if source.role == Role.PROBE:
         return None
+    if kind == LinkKind.REDIRECT and is_llms_probe(source) and not url.endswith(LLMS_TXT):
+        return None  # To the home page or a login page, in place of a 404.
     if kind == LinkKind.REDIRECT and (source.role in DOCUMENTS or not link.rel):
         if is_custom(source.url) and not link.rel:
             key = key_after_redirect(source.url, capture.status or 0, url)
@@ -126,6 +129,11 @@ def seed_offers(url: str, settings: Settings) -> list[Offer]:
 
 def sitemap_offer(url: str, via: str) -> Offer:
     return Offer(url, Role.SITEMAP, Reason.SITEMAP, UNLINKED, 0, via)
+
+
+def is_llms_probe(entry: Entry) -> bool:
+    """Few sites have the file, so no answer but the file itself is worth another request."""
+    return entry.role == Role.SITEMAP and entry.url.endswith(LLMS_TXT)
 
 
 def leads_on_harvest(link: Link) -> bool:

@@ -28,7 +28,12 @@ def test_sitemaps_named_by_robots_txt_through_indexes_text_and_compression(serve
     collection = crawl(site.url)
     assert sorted(site.asked) == ["/", "/a.xml.gz", "/index", "/one", "/three", "/two"]
     assert (cdn.asked, "/sitemap.xml" in [hit.target for hit in site.log]) == (["/b"], False)
-    assert {page.url for page in collection.pages(role="sitemap")} == {site / "index", site / "a.xml.gz", cdn / "b"}
+    assert {page.url for page in collection.pages(role="sitemap")} == {
+        site / "index",
+        site / "a.xml.gz",
+        cdn / "b",
+        site / "llms.txt",
+    }
     assert {link.kind for link in collection.links(role="sitemap")} == {"sitemap"}
 
 
@@ -45,16 +50,50 @@ def test_the_usual_place_is_tried(serve, crawl, options, found):
     assert site.asked.count("/orphan") == 1
 
 
-def test_llms_txt_is_read_like_a_sitemap(serve, crawl):
-    site = serve({"/": links("llms.txt")}, default="page")
+def targets(site):
+    return [hit.target for hit in site.log]
+
+
+@pytest.mark.parametrize("home", ["home", links("llms.txt")])
+def test_llms_txt_is_read_like_a_sitemap(serve, crawl, home):
+    site = serve({"/": home}, default="page")
     site.routes["/llms.txt"] = text(
         "# Site\r\n\r\n> A <b>site</b> ![logo](logo.png)\n\n```\n[example](code)\n```\n## Docs\n\n"
         f'- [One [new]]({site / "one"}): notes\n- [Two](/two_(2) "Title")\n* [Three](<three 3>)\n'
         "- [Away](http://other.test/)\n"
     )
     collection = crawl(site.url)
-    assert sorted(site.asked) == ["/", "/llms.txt", "/one", "/three%203", "/two_(2)"]
+    assert sorted(site.asked) == ["/", "/one", "/three%203", "/two_(2)"]
+    assert targets(site).count("/llms.txt") == 1
     assert collection.why("http://other.test/").outcome == "out-of-scope"
+
+
+@pytest.mark.parametrize(
+    ("options", "robots"), [({"sitemaps": False}, ""), ({"depth": 1}, ""), ({}, "User-agent: *\nDisallow: /llms")]
+)
+def test_llms_txt_is_asked_for_only_where_a_sitemap_would_be(serve, crawl, options, robots):
+    site = serve({"/": "home", "/robots.txt": text(robots), "/llms.txt": text("[One](/one)")})
+    crawl(site.url, **options)
+    assert "/llms.txt" not in targets(site)
+
+
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Reply("<title>Home</title><a href=/no>[x](/no)</a>"),
+        Reply(status=302, headers={"Location": "/login"}),
+        *(Reply("No", status=status) for status in (401, 404, 500, 503)),
+    ],
+)
+def test_the_lack_of_an_llms_txt_costs_one_request_and_is_no_fault(serve, crawl, answer):
+    home = '<!doctype html><title>Home</title><meta name=description content="Ours">Welcome'
+    site = serve({"/": home, "/llms.txt": answer})
+    collection = crawl(site.url, header=["Authorization: Bearer 0123456789abcdef"])
+    assert sorted(targets(site)) == ["/", "/llms.txt", "/robots.txt", "/sitemap.xml"]
+    assert (collection.result.pages, collection.result.errors) == (1, 0)
+    assert [page.url for page in collection.pages(role="page")] == [site.url]
+    assert list(collection.audit().findings()) == []
 
 
 def test_a_sitemap_does_not_shorten_a_linked_pages_depth(serve, crawl):

@@ -14,7 +14,7 @@ from rorqual.model.units import parse_stated_date
 from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy import retries, routes
 from rorqual.policy.backoff import is_server_error
-from rorqual.policy.following import MAX_STORED_URL, PROBE_NAME, probe_offer, sitemap_offer
+from rorqual.policy.following import LLMS_TXT, MAX_STORED_URL, PROBE_NAME, is_llms_probe, probe_offer, sitemap_offer
 from rorqual.policy.order import AT_ONCE
 from rorqual.policy.progress import ENDLESS
 from rorqual.policy.redirects import spec_after_redirect
@@ -198,6 +198,7 @@ class Outcomes:
             self._frontier.propose(sitemap_offer(url, f"{origin}/robots.txt"))
         if not named:
             self._frontier.propose(sitemap_offer(f"{origin}/sitemap.xml", url_of(entry.url)))
+        self._frontier.propose(sitemap_offer(origin + LLMS_TXT, url_of(entry.url)))
 
     def _probe_for_soft_404s(self, host: Host, entry: Entry) -> None:
         host.done_once.add(_PROBED)
@@ -227,6 +228,8 @@ def _may_be_soft_404(entry: Entry, capture: Capture) -> bool:
 
 
 def _deserves_retry(host: Host, entry: Entry, capture: Capture, status: int | None) -> bool:
+    if (status or 0) >= 500 and is_llms_probe(entry):
+        return False
     if _is_servers_fault(host, status):
         return True
     if not retries.is_passing(capture.outcome, status):

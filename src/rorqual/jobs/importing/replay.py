@@ -15,7 +15,7 @@ from rorqual.model.request_key import captured_as, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Action, RunKind
 from rorqual.policy import robots
-from rorqual.policy.following import probe_offer, seed_offers, sitemap_offer
+from rorqual.policy.following import LLMS_TXT, probe_offer, seed_offers, sitemap_offer
 from rorqual.policy.order import ORDERS
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import folder_of, host_of, origin_of, resolve
@@ -68,12 +68,14 @@ class Replay:
                     yield logged, robots.Robots(text, agent, capture.url)
 
     def _sitemaps(self) -> Iterator[Offer]:
-        """Those that robots.txt names, or else the usual one."""
+        """Those that robots.txt names, or else the usual one; and llms.txt, if the crawl asked for it."""
         for logged, rules in self._robots_files():
             via = logged.capture.url
             if is_web(via) and host_of(via) in self._scope.roots.folders:
                 named = (resolve(each, via) for each in rules.sitemaps or ["/sitemap.xml"])
                 yield from (sitemap_offer(url, via) for url in named if url)
+                if self._catalog.urls.get(listing := origin_of(via) + LLMS_TXT):
+                    yield sitemap_offer(listing, via)
 
     def _settle_disallowed(self, logged: Logged, rules: robots.Robots) -> None:
         """They left no record, and would make a finished crawl look unfinished."""

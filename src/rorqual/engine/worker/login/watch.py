@@ -20,6 +20,7 @@ from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.cookies import Jar
 from rorqual.model.http import Exchange, Head, Spool
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
+from rorqual.policy.following import is_llms_probe
 from rorqual.policy.login_inquiry import Question, Witness
 from rorqual.policy.login_signs import LoginSigns, Look
 from rorqual.policy.schemes import is_web
@@ -57,6 +58,8 @@ class LoginWatch:
         """True keeps the answer out of the archive until `poll` gives it back."""
         if exchange.head is None or not self._sends_login(task):
             return False
+        if task.entry and is_llms_probe(task.entry):
+            return False  # Its refusal says nothing of the session, and would repeat that of the sitemap.
         host = task.host
         forms = self._forms_of(host)
         if task.entry is None:
