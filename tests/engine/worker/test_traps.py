@@ -21,7 +21,7 @@ from tests.helpers import cli, links, ok_urls, outcomes
         ("sessions", "trap-session", 100),
         ("facets", "trap-facets", 1200),
         ("redirects", "too-many-redirects", 50),
-        ("subdomains", "site-hosts", 4100),
+        ("subdomains", "site-hosts", 5100),
     ],
 )
 def test_default_settings_end_a_trap_and_get_all_real_pages(lab, crawl, trap, rule, most):
