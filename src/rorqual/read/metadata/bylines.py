@@ -35,6 +35,7 @@ _CHANGE = re.compile(
 _PUBLICATION = re.compile(r"publi|posted|veröffentlicht|erstellt")
 _OCCASION = re.compile(r"event|start|end-?date|dtend|expir|deadline|current|today|when|termin")
 _LAST_CHANGE = re.compile(r"ast (?:updated?|modified|edited|changed|revised)(?: on)?:?((?:<[^<>]{0,200}+>|[^<]){0,60})")
+_DIGIT = re.compile(r"\d")
 _BYLINE = re.compile(rf"(?:^|[|·•] ?|\d,? )(?i:{BY}) ?(.+)")
 _PARTICLES = {"and", "und", "et", "y", "e", "&", "de", "van", "von", "der", "den", "da", "di", "du", "la", "bin", "al"}
 
@@ -133,21 +134,17 @@ class Bylines:
     @cached_property
     def _lines(self) -> list[str]:
         """The short lines between the headline and the text, and then the one above the headline."""
-        lines = [""]
-        for node in islice(_following(self._vicinity.headline), _MOST_STEPS):
-            if node is None or not (node.is_text_node or node.tag in INLINE):
-                if lines[-1].strip():
-                    lines.append("")
-                if node is not None and node.tag in ("ol", "table", "pre", "h2", "h3") and len(lines) > 2:
+        lines = []
+        paragraphs = 0
+        for nodes in islice(_lines_after(self._vicinity.headline), _MOST_LINES):
+            line = _joined(nodes)
+            if len(line) > LONGEST:
+                paragraphs += 1
+                if paragraphs > 1:  # The first may be a standfirst.
                     break
-            elif node.is_text_node and self._vicinity.distance(node) is not None:
-                lines[-1] += node.text_content or ""
-            if len(lines) > _MOST_LINES:
-                break
-        tidied = [" ".join(line.split()) for line in lines]
-        paragraphs = [number for number, line in enumerate(tidied) if len(line) > LONGEST]
-        below = tidied[: paragraphs[1]] if len(paragraphs) > 1 else tidied  # The first may be a standfirst.
-        return [line for line in (*below, self._line_above()) if len(line) <= LONGEST]
+            elif _DIGIT.search(line) or _BYLINE.search(line):  # Most have neither, and need no closer look.
+                lines.append(_joined([node for node in nodes if self._vicinity.distance(node) is not None]))
+        return [*lines, self._line_above()]
 
     def _line_above(self) -> str:
         node = self._vicinity.headline
@@ -228,6 +225,28 @@ def _block_around(node: LexborNode) -> LexborNode:
     while (parent := node.parent) and (parent.tag in INLINE or parent.tag in ("p", "li", "td")):
         node = parent
     return node.parent if node.parent and _short_text(node.parent) is not None else node
+
+
+def _joined(nodes: list[LexborNode]) -> str:
+    return " ".join("".join([node.text_content or "" for node in nodes]).split())
+
+
+def _lines_after(headline: LexborNode | None) -> Iterator[list[LexborNode]]:
+    """The text nodes of each, up to the first subheading, table or listing that is not right below it."""
+    line: list[LexborNode] = []
+    count = 0
+    for node in islice(_following(headline), _MOST_STEPS):
+        if node is not None and node.is_text_node:
+            if line or (node.text_content or "").strip():
+                line.append(node)
+        elif node is None or node.tag not in INLINE:
+            if line:
+                yield line
+                line = []
+                count += 1
+            if count > 1 and node is not None and node.tag in ("ol", "table", "pre", "h2", "h3"):
+                return
+    yield line
 
 
 def _following(node: LexborNode | None) -> Iterator[LexborNode | None]:

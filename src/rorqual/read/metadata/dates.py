@@ -36,6 +36,7 @@ _ZONES = {
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o)?"
 _NAME = r"(?P<name>[^\W\d_][^\s\d.,/-]{1,14})\.?"
 _YEAR = r"(?P<year>\d{4})(?!\d)"
+_ANY_YEAR = re.compile(_YEAR)
 _GAP = r"(?:\.? (?:de |del |of )?|[./-]|, ?)"
 _SPELLINGS = [
     re.compile(rf"(?<!\d){spelling}")
@@ -85,6 +86,8 @@ def iso_date(value: str, language: str = "") -> str | None:
 
 def find_date(text: str, language: str) -> FoundDate | None:
     """The first whole date in a text."""
+    if not _ANY_YEAR.search(text):
+        return None
     matches = (match for spelling in _SPELLINGS for match in spelling.finditer(text))
     for match in sorted(matches, key=re.Match.start):
         if day := _day(match, language):

@@ -12,6 +12,7 @@ from rorqual.read.metadata.identity import PageIdentity
 _MOST_HEADINGS = 200
 _MOST_TEXT = 10_000
 _COST_OF_A_NODE = 25
+_NAMING = {"class", "id", "itemprop", "property", "rel"}
 _ASIDES = {"aside", "nav", "blockquote", "figure", "form", "template", "dialog"}
 _ASIDE_NAME = re.compile(
     r"(?<![a-z])(?<!has-)(?<!with-)(?<!no-)(?<!tag-)(?<!category-)"
@@ -106,8 +107,7 @@ def is_of_a_party(node: LexborNode) -> bool:
 
 
 def names_of(node: LexborNode) -> str:
-    get = node.attributes.get
-    return " ".join(get(name) or "" for name in ("class", "id", "itemprop", "property", "rel")).lower()
+    return " ".join([value for name, value in node.attributes.items() if value and name in _NAMING]).lower()
 
 
 def _upwards(node: LexborNode | None) -> Iterator[LexborNode]:
