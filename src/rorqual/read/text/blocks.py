@@ -7,10 +7,12 @@ from selectolax.lexbor import LexborNode
 
 from rorqual.read.text.survey import BLOCKS, NOT_TEXT, TagNames, is_hidden
 
-_LISTS = ("ul", "ol")
 # A list is kept or dropped whole. Most of a page's elements are items of menus.
 _BOXES = (BLOCKS | {"td", "th", "button"}) - {"li", "tr"}
 _TAGS = TagNames({*_BOXES, *NOT_TEXT, "a"})
+# What each of these takes in, and is judged together with. A heading or an article may be in a menu that was left open.
+_MERGED = dict.fromkeys(("ul", "ol"), frozenset(("ul", "ol")))
+_MERGED |= dict.fromkeys(("nav", "footer"), _BOXES - {"main", "article", "h1", "p", "pre"})
 _ORDINARY = frozenset(("class", "id"))
 
 
@@ -74,9 +76,12 @@ def read_blocks(body: LexborNode) -> tuple[list[TextBlock], list[BlockText]]:
 def _enter(element: LexborNode, places: dict[int, _Place], blocks: list[TextBlock]) -> _Place:
     """Notes the place of an element, and of those around it that are new too."""
     path = [element]
-    while (above := path[-1].parent) is not None and above.mem_id not in places:
+    above = element.parent
+    while above is not None and (place := places.get(above.mem_id)) is None:
         path.append(above)
-    place = (None, False) if above is None else places[above.mem_id]
+        above = above.parent
+    if above is None or place is None:
+        return None, False
     for node in reversed(path):
         tag = _TAGS[node.tag_id]
         if tag and (parent := place[0]):
@@ -84,7 +89,7 @@ def _enter(element: LexborNode, places: dict[int, _Place], blocks: list[TextBloc
                 place = parent, place[1] or "href" in node.attrs
             elif tag in NOT_TEXT:
                 place = None, False
-            elif not (tag in _LISTS and parent.tag in _LISTS):
+            elif tag not in _MERGED.get(parent.tag, ()):
                 blocks.append(TextBlock(node, tag, _names_of(node), parent))
                 place = blocks[-1], place[1]
         places[node.mem_id] = place

@@ -16,6 +16,7 @@ _TAGS |= {"figcaption": 8, "button": 9}
 _AROUND = {"article": 1, "ul": 2, "ol": 2, "table": 4, "figure": 8, "aside": 16, "footer": 16, "nav": 16}
 _MOST_MASS = 1500  # Of one run.
 _START = 40  # Characters by which a text is known again.
+_SURE_HEADLINE = 0.8
 _NO_NEIGHBOUR = (-1, -1, -1, -1)
 
 # Where a block branches off the way to the core, whether it is in the core, the bits of the elements around it, and
@@ -176,7 +177,7 @@ class ProseMap:
             if self._before[place] > 0.7 * self._whole:
                 break
             tag = run.block.tag
-            if not 8 < len(run.text) < 250 or (run.linked and tag not in HEADINGS):
+            if not 8 < len(run.text) < 250 or (tag not in HEADINGS and (run.linked or best_claim > _SURE_HEADLINE)):
                 continue
             words = set(_WORD.findall(run.text.lower()))
             likeness = len(words & self._title) / (len(words | self._title) or 1)

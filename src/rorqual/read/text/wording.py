@@ -74,7 +74,7 @@ def _name_words(tag: str, names: str) -> set[str]:
 
 
 def _words_of(text: str) -> list[str]:
-    return text[:_SHORT].lower().split()[:_FIRST_WORDS]
+    return text[:_SHORT].lower().split(None, _FIRST_WORDS)[:_FIRST_WORDS]
 
 
 def _shape_of(run: BlockText) -> str:
