@@ -17,21 +17,18 @@ from rorqual.engine.worker.hosts.servers import Servers
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.robots import NeededFile
 from rorqual.engine.worker.suspects import Turn
+from rorqual.engine.worker.tasks import TaskMaker
 from rorqual.engine.worker.unsafe import UnsafeRequests
 from rorqual.fetch.client import Client
-from rorqual.fetch.embedding import accept_as_asset
-from rorqual.fetch.request import Fetch
 from rorqual.fetch.route import ACCEPT_PAGES, Route, accept_for
 from rorqual.model.http import Exchange
 from rorqual.model.outcomes import BODY_WITHHELD, QUEUED, SESSION_ENDED
-from rorqual.model.records import Entry, Logged, Offer, Verdict
+from rorqual.model.records import Entry, Offer, Verdict
 from rorqual.model.request_key import SAFE_METHODS, RequestKey, is_custom, is_follow_up, is_route, is_unsafe, url_of
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
-from rorqual.policy import robots, routes, validators, variants
+from rorqual.policy import routes, variants
 from rorqual.policy.order import AT_ONCE, URGENT, is_charged
-from rorqual.policy.referrer import referer
-from rorqual.policy.tab_headers import is_from_tab
 from rorqual.policy.urls import host_of, origin_of
 
 if TYPE_CHECKING:
@@ -50,12 +47,12 @@ class Scheduler:
         self._budgets = parts.budgets
         self._dns = parts.dns
         self._robots = parts.robots
-        self._cookies = parts.cookies
         self._hooks = parts.hooks
         self._parts = parts
         self._order = parts.frontier.order
         self._ready = RankedHosts(self._rank) if self._order.compares_hosts else ReadyHosts()
         self._addresses = AddressSlots(parts.job.settings.ip_connections)
+        self._tasks = TaskMaker(parts, self._addresses)
         self._servers = Servers(parts.storage.catalog, parts.lease)
         self.unsafe = UnsafeRequests(parts)
         self._parked: dict[Host, None] = {}  # Until the next commit.
@@ -284,24 +281,18 @@ class Scheduler:
             return False
         host.clock.server.awaits_rules = entry is None
         if entry is None:
-            task = self._task_for_robots(host, url, route)
+            task = self._tasks.for_robots(host, url, route)
         elif " " in entry.url:  # As `is_custom`, without the cost of a call.
             return self._start_custom(host, url, route, entry, now)
         else:
-            spec = self._spec_of_get(host, url, entry) if host.has_gets_with_headers else None
+            spec = self._tasks.spec_of_get(host, url, entry) if host.has_gets_with_headers else None
             known = self._pending.readable_copy(entry) if entry.capture else None
             revealed = spec and self._parts.revealed(spec)
             if spec and not revealed:
                 return self._settle(host, entry, Verdict(BODY_WITHHELD))
-            task = self._begin(host, url, route, entry, known, spec, revealed)
+            task = self._tasks.begin(host, url, route, entry, known, spec, revealed)
         self._send(task, now)
         return True
-
-    def _spec_of_get(self, host: Host, url: str, entry: Entry) -> RequestSpec | None:
-        """A page is asked for as a visitor would, although a script has asked for its URL in another way."""
-        spec = self._pending.spec_of(url)
-        is_visited = entry.role != Role.ASSET and entry.reason != Reason.FOLLOW
-        return None if is_visited and is_from_tab(spec) and self._parts.job.settings.renders_anywhere else spec
 
     def _start_custom(self, host: Host, url: str, route: Route, entry: Entry, now: float) -> bool:
         """It has no known copy, so it is never conditional."""
@@ -317,7 +308,7 @@ class Scheduler:
         revealed = spec and self._parts.revealed(spec)
         if not revealed:
             return self._settle(host, entry, Verdict(BODY_WITHHELD))
-        task = self._begin(host, url, route, entry, None, spec, revealed)
+        task = self._tasks.begin(host, url, route, entry, None, spec, revealed)
         if not goes_freely:
             self.unsafe.keep_host_for(host, entry)
         if is_unsafe(entry.url):
@@ -325,58 +316,6 @@ class Scheduler:
         else:
             self._send(task, now)
         return True
-
-    def _begin(
-        self,
-        host: Host,
-        url: str,
-        route: Route,
-        entry: Entry,
-        known: Logged | None,
-        spec: RequestSpec | None,
-        revealed: RequestSpec | None,
-    ) -> Task:
-        address = host.capped_address
-        request = Fetch(
-            url,
-            route,
-            self._cookies.jar(host),
-            host.settings.max_response_size,
-            any_media_type=entry.role in (Role.SITEMAP, Role.PROBE),
-            keep_alive=address not in self._addresses.crowded,
-            conditions=validators.conditions(known.capture) if known else (),
-            offers_http2=host.offers_http2,
-            referer=self._referer_for(url, entry) if accept_as_asset(entry) else None,
-            spec=spec,
-            revealed=revealed,
-        )
-        for hooks in self._hooks:
-            request = hooks.before_request(host, entry, known, request)
-        is_paid = is_charged(entry)
-        host.begin_fetch(entry)
-        if is_paid:
-            self._budgets.take(host)
-        return Task(host, url, entry, address, is_paid, request, known)
-
-    def _referer_for(self, url: str, entry: Entry) -> str | None:
-        """After a redirect, it is still the page that asks."""
-        for _ in range(entry.hops):
-            if entry.reason == Reason.REDIRECT and entry.via:
-                entry = self._frontier.entry(entry.via) or entry
-        return referer(url, url_of(entry.via)) if entry.via and entry.reason != Reason.NO_REFERRER else None
-
-    def _task_for_robots(self, host: Host, url: str, route: Route) -> Task:
-        address = host.capped_address
-        request = Fetch(
-            url,
-            route,
-            self._cookies.jar(host),
-            2 * robots.MAX_SIZE,
-            any_media_type=True,
-            keep_alive=address not in self._addresses.crowded,
-            offers_http2=host.offers_http2,
-        )
-        return Task(host, url, None, address, False, request)
 
     def _send_unfinished(self, host: Host, now: float) -> bool:
         if not self._may_send(host, now):
