@@ -10,6 +10,7 @@ from rorqual.model.records import Content
 
 FEED_VERSION = 1
 MAX_TEXT = 2_000_000  # Characters.
+METADATA = ("author", "published", "modified", "image")  # The catalog has no place for these.
 MAX_PATH = 32  # Collections that a summary may pass through.
 
 # PostgreSQL takes no NUL, and no fact needs more room.
@@ -40,6 +41,10 @@ class Summary(BaseModel):
     language: Fact | None = None
     canonical: Fact | None = None
     robots: Fact | None = None
+    author: Fact | None = None
+    published: Fact | None = None
+    modified: Fact | None = None
+    image: Fact | None = None
     text: str | None = None
     headings: list[str] = []
     links: list[tuple[str, str, str]] = []  # Target, kind and rel.
@@ -49,6 +54,10 @@ class Summary(BaseModel):
     def content(self) -> Content | None:
         anchors = partial(tuple, self.anchors)
         return None if self.text is None else Content(self.text, self.title, tuple(self.headings), anchors)
+
+    @property
+    def metadata(self) -> dict[str, str | None]:
+        return {name: getattr(self, name) for name in METADATA}
 
     def line(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()

@@ -64,6 +64,16 @@ def titles(directory="broker"):
         return {page.url: page.title for page in collection.pages(ok=True)}
 
 
+def test_a_pulled_page_keeps_its_author_dates_and_image(serve, crawl, served):
+    tags = {"author": "Harbour Office", "article:published_time": "2024-03-05", "og:image": "/quay.jpg"}
+    site = serve({"/": "".join(f'<meta name="{name}" content="{value}">' for name, value in tags.items()) + "<p>Tides"})
+    crawl(site.url, "gatherer", assets=False)
+    pull(served("gatherer"), "broker")
+    with rorqual.Collection("broker") as broker:
+        page = broker.page(site.url)
+        assert (page.author, page.published, page.image) == ("Harbour Office", "2024-03-05", site / "quay.jpg")
+
+
 @pytest.mark.on_both
 def test_two_levels_of_brokers_hold_what_one_crawl_would_as_the_web_changes(crawl, served, closing):
     web = closing(ChangingWeb(pages=120, hosts=1, change=0.1))

@@ -8,6 +8,7 @@ from rorqual.model.vocabulary import LINK_KIND_NAMED, Role
 from rorqual.policy.following import MAX_STORED_URL
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.routes import resolve_address
+from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import LONGEST_HOST, host_of
 from rorqual.store.catalog import link_sets
 
@@ -26,12 +27,14 @@ def admitted(summary: Summary, source: str, now: float) -> Summary | None:
         return None
     if not summary.deleted and not is_conclusive(Capture(url, Role.PAGE, 0, "fetched", None, summary.status)):
         return None
+    image = _url(summary.image) if summary.image else None
     tidy = {
         "url": url,
         # A capture from the future would beat every other for ever.
         "time": moment_of(now if time > now + _CLOCK_SLACK else time),
         "gatherer": summary.gatherer or source,
         "location": _url(summary.location) if summary.location else None,
+        "image": image if image and is_web(image) else None,
         "text": summary.text and summary.text[:MAX_TEXT],
         "links": [
             (target, kind, " ".join(rel.split()))

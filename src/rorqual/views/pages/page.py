@@ -332,6 +332,8 @@ class Page(PageRow, Selectable):
     @cached_property
     def metadata(self) -> dict[str, str | None]:
         """The fields that come from the body. Unlike them, it raises for a damaged record."""
+        if self.source:
+            return self.summary.metadata if self.summary else {}
         if not self._may_have_metadata():
             return {}
         from rorqual.read.metadata import metadata_of  # noqa: PLC0415
@@ -340,7 +342,7 @@ class Page(PageRow, Selectable):
 
     @cached_property
     def _description_in_body(self) -> str | None:
-        """Search and the feed want only this, which takes less work."""
+        """Search wants only this, which takes less work."""
         if not (self.encoding and self._may_have_metadata()):
             return None
         from rorqual.read.metadata import description_of  # noqa: PLC0415

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rorqual.model.records import Capture, Logged
 from rorqual.model.request_key import is_custom
-from rorqual.model.summary import FEED_VERSION, MAX_TEXT, FeedHead, Summary, moment_of
+from rorqual.model.summary import FEED_VERSION, MAX_TEXT, METADATA, FeedHead, Summary, moment_of
 from rorqual.model.vocabulary import DOCUMENTS
 from rorqual.policy.history import is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
@@ -65,7 +65,7 @@ def summary_of(page: Page) -> Summary | None:
         headings=list(content.headings) if content else [],
         links=list(dict.fromkeys(link[:3] for link in page.links)),
         anchors=list(dict.fromkeys(content.anchors)) if content else [],
-        **{name: getattr(page, name) for name in _FACTS},
+        **{name: getattr(page, name) for name in (*METADATA, *_FACTS)},
     )
 
 
