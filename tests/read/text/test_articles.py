@@ -62,6 +62,21 @@ CARDS = "".join(
 )
 
 
+def entries(count):
+    return "".join(
+        f'<article class="post-{n} hentry" itemtype="https://schema.org/BlogPosting"><header class=entry-header>'
+        f"<h2 class=entry-title><a href=/{n}>Note {n}</a></h2><div class=meta>{n} May</div></header>"
+        f"<div class=entry-content><p>{STORY[n]}</p></div></article>"
+        for n in range(count)
+    )
+
+
+def test_a_headline_of_one_short_word_is_found():
+    story = f'<div class=x><h1>Whales</h1><div class="entry-content">{PROSE}</div>{AUTHOR}</div>'
+    content, markdown = content_and_markdown(page(story))
+    assert (content.text.split("\n"), markdown[:9]) == (STORY, "# Whales\n")
+
+
 @pytest.mark.parametrize(
     ("content", "head", "kept"),
     [
@@ -69,8 +84,10 @@ CARDS = "".join(
         (f"<div class=topic>{POSTS}</div>", '<meta property="og:type" content="article">', ["Skipper 5", "Thanks!"]),
         (f"<div class=item><div class=Price>£12</div><div class=stock>2 left</div>{PROSE}</div>", "", ["£12", "2 left"]),
         (f"<div class=all><p>{STORY[0]}<p>{STORY[1]}</p>{CARDS}</div>", "", ["Count of whales in the firth, 2019"]),
+        (f"<h1>Birds</h1><div class=all>{entries(4)}</div>", "", ["Note 0", "Note 3", "3 May", STORY[3]]),
+        (f"<h1>Birds</h1><div class=all>{entries(2)}</div>", "", ["Note 0", "Note 1", STORY[1]]),
     ],
-    ids=["a thread", "a thread that calls itself an article", "a product", "a list with an introduction"],
+    ids=["a thread", "a thread that calls itself an article", "a product", "a list with an introduction", "four posts", "two posts"],
 )  # fmt: skip
 def test_nor_are_those_that_do_not_say_what_they_are(content, head, kept):
     assert set(kept) <= set(content_of(page(content, head)).text.split("\n"))

@@ -9,7 +9,7 @@ _BOILERPLATE = re.compile(
     r"|(?:site|page)?footer|sidebar|breadcrumbs?|crumbs|masthead|topbar|toolbar|pagination|pager|skip(?:link)?"
     r"|cookies?(?:bar|banner|notice|consent)?|consent|gdpr|onetrust|newsletter|subscribe|popup|modal"
     r"|share|sharing|sharedaddy|social|related|recommended|trending|promo|sponsored|ads?|advert(?:isement)?s?"
-    r"|comments|respond|disqus|copyright|colophon|editsection|noprint|linenos"
+    r"|comments|respond|disqus|copyright|colophon|editsection|noprint|printfooter|linenos"
 )
 _SITE_HEADER = re.compile(r"(?:site|global|top|main)?[-_]?(?:header|banner)", re.IGNORECASE)
 # `has-sidebar` describes the layout, and `tag-cookies` the article.

@@ -10,12 +10,13 @@ from rorqual.read.text.blocks import BlockText, TextBlock
 from rorqual.read.text.boilerplate import is_boilerplate_class
 from rorqual.read.text.features import ProseMap
 from rorqual.read.text.genre import Genre, is_one_of_many
-from rorqual.read.text.survey import CODE_BLOCKS, remove
+from rorqual.read.text.survey import CODE_BLOCKS, HEADINGS, remove
 
 _LEAST_ARTICLE = 150  # Characters.
 _LEAST_SHARE = 0.25  # Of the text of a page that does not say what it is. With less it may be a list or a thread.
 _LEAST_CELLS = 6
 _MENU_ITEM = 20  # Characters, on average.
+_MOST_BYLINES = 4  # Runs of text from a heading to what it names.
 _MOST_CAPTIONS = 3  # Runs of text beside a picture.
 _FURNITURE = frozenset(("nav", "aside", "footer", "header", "dialog", "button", "noscript"))
 
@@ -36,6 +37,7 @@ def cut_to_article(layout: ProseMap, genre: Genre, model: ArticleModel) -> Artic
     if genre != Genre.ARTICLE and is_one_of_many(layout, places):
         return None
     kept = {*places, *_structures(layout, places[0], places[-1])}
+    kept.update(list(_headings_over(kept, layout)))
     headline = runs[layout.headline] if layout.has_headline else None
     if headline:
         kept.add(layout.headline)
@@ -82,6 +84,21 @@ def _structures(layout: ProseMap, first: int, last: int) -> Iterator[int]:
         top = owners.get(run.block)
         if top and (first < place < last or (top.tag != "blockquote" and layout.is_in_core(top))):
             yield place
+
+
+def _headings_over(kept: set[int], layout: ProseMap) -> Iterator[int]:
+    """Those right above what is kept, and those that name an `article` of it, such as one of two posts."""
+    runs = layout.runs
+    for place in range(max(0, min(kept) - _MOST_BYLINES), max(kept)):
+        block = runs[place].block
+        if block.tag in HEADINGS and place not in kept and place != layout.headline:
+            way = list(layout.way_from_spine(block))
+            opens_post = any(each.tag == "article" for each in way)
+            reach = _MOST_BYLINES if opens_post else 1
+            below = next((each for each in range(place + 1, place + 1 + reach) if each in kept), None)
+            is_in_place = opens_post or (place > min(kept) and not runs[place].linked)
+            if below and is_in_place and not any(is_boilerplate_class(each.names) for each in way[1:]):
+                yield place
 
 
 def _is_structure(block: TextBlock, layout: ProseMap) -> bool:

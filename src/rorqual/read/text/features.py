@@ -119,7 +119,9 @@ class ProseMap:
     @property
     def repeats_title(self) -> bool:
         """Whether the headline does."""
-        return self._likeness > 0.4
+        words = _WORD.findall(self.runs[self.headline].text.lower())
+        is_heading = self.runs[self.headline].block.tag in HEADINGS
+        return self._likeness > 0.4 or (is_heading and self._title.issuperset(words))
 
     def _add_up(self, blocks: Sequence[TextBlock]) -> list[float]:
         """Gives each block its figures, and returns the mass of each run."""
@@ -177,7 +179,8 @@ class ProseMap:
             if self._before[place] > 0.7 * self._whole:
                 break
             tag = run.block.tag
-            if not 8 < len(run.text) < 250 or (tag not in HEADINGS and (run.linked or best_claim > _SURE_HEADLINE)):
+            may_be = tag in HEADINGS or (len(run.text) > 8 and not run.linked and best_claim <= _SURE_HEADLINE)
+            if not may_be or len(run.text) >= 250:
                 continue
             words = set(_WORD.findall(run.text.lower()))
             likeness = len(words & self._title) / (len(words | self._title) or 1)

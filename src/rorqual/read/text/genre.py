@@ -31,7 +31,7 @@ _LEAST_PARTS = 3  # Runs of text in a post or an item: its author or title, its 
 
 class Genre(Enum):
     ARTICLE = auto()  # It says so itself.
-    LIKELY_ARTICLE = auto()  # It says so only in Open Graph, as many sites do of every page.
+    LIKELY_ARTICLE = auto()  # It has several, or says so only in Open Graph, as many sites do of every page.
     UNKNOWN = auto()
     OTHER = auto()
 
@@ -62,10 +62,13 @@ def self_description(tree: Tree) -> SelfDescription:
         return SelfDescription(Genre.OTHER)
     if len(root.tags("pre")) >= _MUCH_CODE or sum(map(_is_permalink, root.css(_PERMALINKS))) >= _MUCH_CODE:
         return SelfDescription(Genre.OTHER)
-    types = {name for node in root.css('[itemtype], script[type*="ld+json"]') for name in _types_of(node)}
-    if any(map(_ARTICLE_TYPE.search, types)) or "article:published_time" in declared:
+    types = [name for node in root.css('[itemtype], script[type*="ld+json"]') for name in _types_of(node)]
+    articles = sum(1 for name in types if _ARTICLE_TYPE.search(name))
+    if articles >= _LEAST_PEERS:
+        genre = Genre.LIKELY_ARTICLE
+    elif articles or "article:published_time" in declared:
         genre = Genre.ARTICLE
-    elif types & _NO_ARTICLES:
+    elif not _NO_ARTICLES.isdisjoint(types):
         genre = Genre.OTHER
     elif "article" in declared:
         genre = Genre.LIKELY_ARTICLE
@@ -92,7 +95,8 @@ def is_cluttered(blocks: Sequence[TextBlock], genre: Genre) -> bool:
 
 
 def _first_class(block: TextBlock) -> str:
-    return block.names.partition(" ")[0]
+    """Without a number at its end, as in `post-17`."""
+    return block.names.partition(" ")[0].rstrip("0123456789")
 
 
 def is_one_of_many(layout: ProseMap, places: Sequence[int]) -> bool:
