@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from rorqual.model.records import Reading
 from rorqual.model.vocabulary import LinkKind, Reason
@@ -15,6 +16,10 @@ _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
 # A Markdown link. Its text and its target may each hold one pair of brackets.
 _MARKDOWN_LINK = re.compile(
     r"(?<![!\\])\[(?:\\.|[^][\\\n]|\[[^][\n]*+\])*+\]\( *+(?:<([^<>\n]++)>|((?:\\.|[^\s()\\]|\([^\s()]*+\))++))"
+)
+# The definition of a reference, or an address that starts a line or an item.
+_LINK_ON_ITS_OWN = re.compile(
+    r"^ *+(?:\[[^]^\n]++\]: *+<?([^\s<>]++)|(?:[-*+] ++)?<?(https?://[^\s<>]*[^\s<>:,.]))", re.MULTILINE
 )
 _FENCED_CODE = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
 _BASE_URL = re.compile(r"^Base URL: *(https?://\S+)", re.MULTILINE)
@@ -74,7 +79,7 @@ def read_llms_txt(document: Document) -> Reading:
     text = _FENCED_CODE.sub("", text)
     base = _BASE_URL.search(text.partition("\n## ")[0])
     linker = document.linker(base=base and resolve(base[1].removesuffix("/") + "/"))
-    for link in _MARKDOWN_LINK.finditer(text):
+    for link in chain(_MARKDOWN_LINK.finditer(text), _LINK_ON_ITS_OWN.finditer(text)):
         linker.add(Reference(re.sub(r"\\([^\w\s]|_)", r"\1", link[1] or link[2]), LinkKind.SITEMAP))
     return Reading(linker.links, encoding=encoding, problem="too-many-links" if linker.overflowed else None)
 

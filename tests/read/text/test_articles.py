@@ -110,6 +110,28 @@ def test_one_word_in_a_class_does_not_cost_an_article_its_body(word):
         assert set(STORY) <= set(content_of(page(content)).text.split("\n"))
 
 
+@pytest.mark.parametrize(
+    ("markup", "kept"),
+    [
+        (
+            '<div class=accordion><div class=accordion-item><h2><button aria-expanded=false>Do boats sail?</button></h2>'
+            '<div class="accordion-collapse collapse"><div>Only in summer.</div></div></div></div>',
+            ["Do boats sail?", "Only in summer."],
+        ),
+        (f"<details><summary>Is it far?</summary><p>{STORY[0]}</p></details>", ["Is it far?"]),
+        ("<section class=recipe__ingredients><h2>Take</h2><ul><li>200g of <a href=/f>oats</a><li>2 eggs</ul></section>", ["Take", "2 eggs"]),
+        (f'<h2><a href="https://shop.test/">1. Brass compass</a></h2>{PROSE}<ul><li>Light</ul>', ["1. Brass compass", "Light"]),
+        (f"<section id=cookies><h2>Cookies</h2>{PROSE}</section>", ["Cookies"]),
+        ('<div class="math display">\\[ x = 1 \\]</div>', ["\\[ x = 1 \\]"]),
+        ("<div class=footnotes><ol><li><p>See the log of 1999.</ol></div>", ["See the log of 1999."]),
+    ],
+    ids=["accordion", "details", "ingredients", "linked heading", "heading named like a banner", "formula", "footnotes"],
+)  # fmt: skip
+def test_an_article_keeps_what_is_no_prose(markup, kept):
+    article = page(f'<main><h1>Whales return</h1><div class="entry-content">{PROSE}{markup}</div></main>')
+    assert set(kept) <= set(content_of(article).text.split("\n"))
+
+
 def test_the_model_holds_its_score_on_the_real_articles():
     if not benchmark.REAL_PAGES.is_dir():
         pytest.skip("needs ../shared/real-pages")
@@ -135,6 +157,18 @@ ANNOTATED = f'<math><semantics><mrow>{HALF}</mrow><annotation encoding="applicat
 def test_a_formula_is_there_once_as_tex(markup, tex):
     content, markdown = content_and_markdown(document(f"<p>So {markup} holds"))
     assert (content.text, markdown) == (f"So {tex} holds", f"So ${tex}$ holds")
+
+
+@pytest.mark.parametrize(
+    ("markup", "markdown"),
+    [
+        (r"So \(a_i * b\) and $$\alpha$$ and \[ x = 1 \]", r"So $a_i * b$ and $\alpha$ and $x = 1$"),
+        (r'So <span class=MathJax_Preview>x2</span><script type="math/tex; mode=display">x^2</script>', "So $x^2$"),
+        (r"From $$ to $$, and <code>\(a_1\)</code>", r"From $$ to $$, and `\(a_1\)`"),
+    ],
+)
+def test_tex_that_is_left_for_a_script_is_not_escaped(markup, markdown):
+    assert content_and_markdown(document(f"<p>{markup}"))[1] == markdown
 
 
 def test_a_formula_stays_text():

@@ -140,6 +140,18 @@ def test_text_files_in_any_encoding(codec, label):
     assert (content.text, text) == ("café  <b>\n```", "````\ncafé  <b>\n```\n````")
 
 
+def test_front_matter_gives_a_markdown_file_its_title():
+    content, markdown = content_and_markdown(
+        document('---\ntitle: "Tides"\nlang: en\n---\n\nHigh at six.', "text/markdown")
+    )
+    assert (content.title, markdown) == ("Tides", "High at six.")
+
+
+def test_a_damaged_pdf_is_named_as_such(caplog):
+    assert content_of(document(b"%PDF-1.7 cut off", "application/pdf")) is None
+    assert "the PDF is damaged" in caplog.text
+
+
 def test_kinds_of_file():
     notes = "# Notes\n\n```\n# no\n```\n## Two"
     for each in (document(notes, "text/markdown"), document(notes, "application/octet-stream", url="http://h/a.md")):

@@ -56,12 +56,14 @@ def test_an_appeal_on_every_page_goes_from_each_export_of_text(serve, crawl, tmp
         (lambda n: f"<p>{story(n)}<h2>Access</h2><p>{CAUTION}<h2>Result</h2><p>{story(n, 'last')}", ["Access", CAUTION, "Result"]),
         (lambda n: f"<p>{story(n)}<h2>Example</h2><pre>{CAUTION}</pre>", ["Example", CAUTION]),
         (lambda n: f"<p>{story(n)}<table><tr><th>key<td>{CAUTION}</table><dl><dt>key<dd>{CAUTION}</dl>", [f"key {CAUTION}", CAUTION]),
+        (lambda n: f"<h2>Method</h2><ol><li>{CAUTION}<li>{story(n)}</ol><ul><li>{APPEAL}<li>{n}</ul>", ["Method", CAUTION, APPEAL]),
+        (lambda n: f"<h2>Notes</h2><p>{APPEAL}<p>{story(n)}", ["Notes"]),
         (lambda n: f"<p>{story(n)}<p>£12<p>In stock", ["£12", "In stock"]),
         (lambda n: f"<h1>Compass, size {n}</h1><p>{APPEAL}", [APPEAL]),
         (lambda n: "".join(f"<p>{story(part, 'long')}" for part in range(100, 120)) + f"<p>{story(n)}", [story(100, "long")]),
         (lambda n: f"<p>{story(n)}<p>{APPEAL if n < 3 else ''}", [APPEAL]),
     ],
-    ids=["a section", "code", "data", "values", "variants", "an article above its comments", "a few pages"],
+    ids=["a section", "code", "data", "steps", "a heading over more", "values", "variants", "an article above its comments", "a few pages"],
 )  # fmt: skip
 def test_content_that_other_pages_have_too_stays(serve, crawl, template, kept):
     site = serve(site_of(template))
@@ -96,7 +98,11 @@ def test_chunks_since_a_cursor_follow_what_the_site_comes_to_repeat(serve, crawl
     collection = crawl(site.url, max_pages=100)
     assert APPEAL not in catch_up(collection)
     collection.forget(site / "2")
+    assert [(chunk.action, chunk.page) for chunk in collection.chunks(since=cursor)] == [("delete", site / "2")]
     assert story(2) not in catch_up(collection)
+    for page in "013":
+        collection.forget(site / page)
+    assert APPEAL in catch_up(collection)
 
 
 def test_a_callback_gets_each_page_by_itself(serve, crawl):

@@ -4,11 +4,12 @@ Nothing is kept between exports. The chunks that a page had at the cursor are ma
 """
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterator
 
 from rorqual.export.chunks.pages import Chunk, chunks_of
 from rorqual.model.errors import UsageError
-from rorqual.model.records import Entry
+from rorqual.model.records import CONTENT_STATUSES, Entry
 from rorqual.model.request_key import address_of, is_custom
 from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_same
@@ -68,19 +69,18 @@ class _Chunker:
     def _beside(self, was_removed: dict[str, bool]) -> dict[str, bool]:
         """Pages whose text may have changed because their site now repeats other lines, with whether to reset them.
 
-        A forgotten page may have been a sample, and then what was repeated can no longer be known.
+        A forgotten page may have been a sample. Where that could matter, what was repeated can no longer be known.
         """
         found = {}
-        with_losses = {host_of(key) for key, is_removed in was_removed.items() if is_removed}
+        lost = Counter(host_of(key) for key, is_removed in was_removed.items() if is_removed)
         for host in dict.fromkeys(map(host_of, was_removed)):
             for entry in self._source.catalog.urls.tried_on(host):
-                if entry.role == Role.PAGE and not is_custom(entry.url):
-                    now = self._now.around(entry.url)
-                    then = self._then.around(entry.url)
-                    if host in with_losses and (now or then):
-                        found[entry.url] = True
-                    elif now != then:
-                        found[entry.url] = was_removed.get(entry.url, False)
+                if entry.role != Role.PAGE or is_custom(entry.url):
+                    continue
+                if entry.status in CONTENT_STATUSES and not self._then.is_firm(entry.url, lost[host]):
+                    found[entry.url] = True
+                elif self._now.around(entry.url) != self._then.around(entry.url):
+                    found[entry.url] = was_removed.get(entry.url, False)
         return found
 
     def _changes(self, key: str, cursor: int, is_reset: bool) -> Iterator[Chunk]:

@@ -30,5 +30,5 @@ class PageText:
 def no_text(name: str, select: str | None) -> RorqualError:
     if select:
         return RorqualError(f"{printable(name)} has no text in {select!r}; try without --select.")
-    cause = "it is empty, damaged, locked, only pictures, or no HTML, PDF, office or text file"
+    cause = "it is empty, damaged, locked, too large, only pictures, or no HTML, PDF, office or text file"
     return RorqualError(f"{printable(name)} has no text; {cause}.")

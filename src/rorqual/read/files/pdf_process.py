@@ -14,7 +14,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from rorqual.read.files.pdf_lines import PageLines
-from rorqual.read.files.serving import FileQuestion, serve
+from rorqual.read.files.serving import FileQuestion, UnreadableFile, serve
 
 _MAX_BOOKMARKS = 5000
 _PROPERTIES = {"author": "Author", "published": "CreationDate", "modified": "ModDate"}
@@ -22,7 +22,7 @@ _PROPERTIES = {"author": "Author", "published": "CreationDate", "modified": "Mod
 
 def text_in(body: bytes, question: FileQuestion) -> Iterator[object]:
     max_text = question.most
-    with contextlib.suppress(pypdfium2.PdfiumError), contextlib.closing(pypdfium2.PdfDocument(body)) as pdf:
+    with contextlib.suppress(pypdfium2.PdfiumError), contextlib.closing(_opened(body)) as pdf:
         title = ""
         headings = []
         with contextlib.suppress(UnicodeError):
@@ -36,6 +36,14 @@ def text_in(body: bytes, question: FileQuestion) -> Iterator[object]:
                 max_text -= sum(len(text) + 1 for text, *_ in lines)
                 if max_text <= 0:
                     return
+
+
+def _opened(body: bytes) -> Any:
+    try:
+        return pypdfium2.PdfDocument(body)
+    except pypdfium2.PdfiumError as error:
+        is_locked = error.err_code == raw.FPDF_ERR_PASSWORD
+        raise UnreadableFile("the PDF needs a password" if is_locked else "the PDF is damaged") from None
 
 
 def links_in(body: bytes, question: FileQuestion) -> Iterator[str]:

@@ -20,7 +20,8 @@ _ADDRESS = re.compile(r"[(<]?(?<![\w.+-])(?:(?:https?:)?//|www\.|mailto:|[\w.+-]
 _TAIL = re.compile(r" [|·•–—/-] |[|·•]|,? (?:on|am|le|el|updated|published|posted)\b(?: |:|$)|,? \d", re.IGNORECASE)  # noqa: RUF001
 _NO_NAME = re.compile(
     r"/.*|\S+/\S+/\S*|.*[{}<>=].*|[\W\d_]*|[\da-f-]{16,}|admin\w*|author|autor|publisher|user|owner|unknown|anonymous|null|none"
-    r"|undefined|n/a|by|von|about|super user|(?:microsoft office|windows) user",
+    r"|undefined|n/a|by|von|about|super user|(?:microsoft office|windows) user"
+    r"|python-\w+|openpyxl|apache poi",
     re.IGNORECASE,
 )
 

@@ -106,6 +106,9 @@ class ProseMap:
     def is_in_core(self, block: TextBlock) -> bool:
         return self._paths[block][1]
 
+    def score_of_words(self, place: int) -> float:
+        return self._scores[place][0]
+
     def way_from_spine(self, block: TextBlock) -> Iterator[TextBlock]:
         """The block and those around it that do not hold the core."""
         return takewhile(lambda each: each not in self.spine, _self_and_ancestors(block))

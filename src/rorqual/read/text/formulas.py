@@ -1,10 +1,17 @@
-"""MathML as TeX. Its text alone would read `x2` for a square, and `12` for a half."""
+"""Formulas as TeX. The text of MathML alone would read `x2` for a square, and `12` for a half."""
+
+import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
 FORMULA = "x-formula"  # The element that holds the TeX in its place.
 
 _MAX_DEPTH = 60
+# As MathJax and KaTeX find it. Single dollars are far more often prices.
+_DELIMITED = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,2000}?)\\\]|\$\$(.{1,2000}?)\$\$")
+_SIGN_OF_TEX = re.compile(r"\\[a-zA-Z]|[_^=+<>]|^ *\w *$")
+_MOST_OPENINGS = 500
 _SHAPES = {
     "mfrac": r"\frac{{{}}}{{{}}}",
     "mroot": r"\sqrt[{1}]{{{0}}}",
@@ -24,6 +31,19 @@ _SPECIAL = str.maketrans({sign: "\\" + sign for sign in "{}%#&$_"} | dict.fromke
 def tex_of(math: LexborNode) -> str:
     source = math.css_first('annotation[encoding*="tex" i]')
     return " ".join((source.text() if source else math.attrs.get("alttext") or _written(math, 0)).split())
+
+
+def split_at_tex(text: str) -> Iterator[tuple[str, bool]]:
+    """The pieces of a text that a script would set as formulas, and those between, with which they are."""
+    done = 0
+    openings = text.count("\\(") + text.count("\\[") + text.count("$$")
+    for found in _DELIMITED.finditer(text) if 0 < openings <= _MOST_OPENINGS else ():
+        tex = found[found.lastindex or 0]
+        if _SIGN_OF_TEX.search(tex):
+            yield text[done : found.start()], False
+            yield tex, True
+            done = found.end()
+    yield text[done:], False
 
 
 def _written(node: LexborNode, depth: int) -> str:

@@ -10,7 +10,7 @@ from rorqual.policy.urls import parse, resolve
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.html.tree import Tree
 from rorqual.read.references import candidates
-from rorqual.read.text.formulas import FORMULA
+from rorqual.read.text.formulas import FORMULA, split_at_tex
 from rorqual.read.text.inline import Run, Style, escaped, fenced, paragraph, without_block_syntax, without_controls
 from rorqual.read.text.survey import BLOCKS, BREAK, CODE_BLOCKS, HEADINGS
 from rorqual.read.text.tables import data_rows, pipe_table
@@ -129,7 +129,11 @@ class _Writer:
     def _text(self, node: LexborNode, style: Style) -> None:
         text = node.text_content
         if text and text != BREAK and (self._runs or not text.isspace()):
-            self._runs.append((without_controls(_WHITE_SPACE.sub(" ", text)), style))
+            text = without_controls(_WHITE_SPACE.sub(" ", text))
+            if style.code or not ("\\" in text or "$$" in text):
+                self._runs.append((text, style))
+            else:
+                self._runs += [(piece, style._replace(formula=is_tex)) for piece, is_tex in split_at_tex(text)]
 
     def _block(self, node: LexborNode, tag: str, style: Style, depth: int) -> None:
         can_indent = self._indents < _MAX_INDENTS

@@ -6,18 +6,24 @@ from rorqual.read.text.formulas import FORMULA, tex_of
 
 _FOR_EDITORS = ".mw-editsection, .editsection, .viewcode-link"
 _STREAMED = '[hidden][id^="S:"]'
+_TEX_SCRIPTS = 'script[type^="math/tex"]'
+_DRAWN_BY_MATHJAX = ".MathJax_Preview, span.MathJax, .MathJax_Display, .MathJax_SVG, .MathJax_CHTML"
 _DRAWN_FORMULAS = ".katex-html, mjx-math, .mwe-math-fallback-image-inline, .mwe-math-fallback-image-display"
 
 
 def mend(root: LexborHTMLParser) -> None:
-    if root.css_first(f"{_FOR_EDITORS}, {_STREAMED}, math") is None:
+    if root.css_first(f"{_FOR_EDITORS}, {_STREAMED}, {_TEX_SCRIPTS}, math") is None:
         return
     _remove_all(root, _FOR_EDITORS)
     _put_streamed_in_place(root)
     if formulas := root.tags("math"):
         _remove_all(root, _DRAWN_FORMULAS)
         for math in formulas:
-            _replace_formula(root, math)
+            _replace_formula(root, math, tex_of(math))
+    elif scripts := root.css(_TEX_SCRIPTS):  # Where MathJax has made MathML of them, that is enough.
+        _remove_all(root, _DRAWN_BY_MATHJAX)
+        for script in scripts:
+            _replace_formula(root, script, " ".join(script.text().split()))
 
 
 def _remove_all(root: LexborHTMLParser, selector: str) -> None:
@@ -25,10 +31,10 @@ def _remove_all(root: LexborHTMLParser, selector: str) -> None:
         node.decompose(recursive=False)
 
 
-def _replace_formula(root: LexborHTMLParser, math: LexborNode) -> None:
+def _replace_formula(root: LexborHTMLParser, math: LexborNode, tex: str) -> None:
     if math.parent is not None:
         formula = root.create_node(FORMULA)
-        formula.insert_child(tex_of(math))
+        formula.insert_child(tex)
         math.insert_before(formula)
         math.decompose(recursive=False)
 

@@ -14,6 +14,8 @@ _NOT_FOR_READING = re.compile(r"text/(?:x-)?(?:css|javascript|ecmascript|xml|tur
 _TEXT_ENDINGS = (".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv", "/readme")
 _BINARY = re.compile("[\0-\x06\x10-\x19\x1c-\x1f]")
 _HEADING_OR_CODE = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#{1,6} +(\S.*)", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"--- *\n[\w-]+:.*\n(?:.*\n)*?--- *\n+")
+_TITLE = re.compile(r"^title: *([^\s>|].*)", re.MULTILINE)
 _LANGUAGES = {"text/csv": "csv", "text/tab-separated-values": "tsv"}
 
 
@@ -29,21 +31,27 @@ def is_plain(document: Document) -> bool:
 
 
 def plain_content(document: Document) -> Content:
-    text = _text(document)
+    text, title = _text_and_title(document)
     found = _HEADING_OR_CODE.findall(text) if _is_markdown(document) else []
     headings = tuple(heading[:500].rstrip("# ") for _, heading in found if heading)
-    return Content(text, next(iter(headings), None), headings)
+    return Content(text, title or next(iter(headings), None), headings)
 
 
 def plain_markdown(document: Document) -> str:
     """A fence keeps the file's columns and line breaks, and keeps its text from being read as markup."""
-    text = _text(document)
+    text, _ = _text_and_title(document)
     return text if _is_markdown(document) or not text else fenced(text, _LANGUAGES.get(document.media_type or "", ""))
 
 
-def _text(document: Document) -> str:
+def _text_and_title(document: Document) -> tuple[str, str | None]:
+    """A Markdown file's front matter is about the text, and no part of it."""
     text = re.sub("\r\n?|[\f\v\x85]", "\n", text_of(document)[:MAX_TREE_TEXT])
-    return without_controls(text).rstrip().lstrip("\n")
+    text = without_controls(text).rstrip().lstrip("\n")
+    front = _FRONT_MATTER.match(text, 0, 20_000) if _is_markdown(document) else None
+    if front is None:
+        return text, None
+    title = _TITLE.search(front[0])
+    return text[front.end() :], title and title[1].strip(" '\"")[:500]
 
 
 def _is_markdown(document: Document) -> bool:

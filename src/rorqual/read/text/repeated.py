@@ -11,7 +11,7 @@ from rorqual.read.text.survey import BREAK, Inside, remove
 _PROSE = 60  # Bytes. A shorter line may be a label or a value, such as `In stock`, which is true of this page too.
 _ALWAYS_SMALL = 1500  # Bytes. More may be an article that is shown again above each page of its comments.
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_DATA = "pre, dl, table:has(th), table:not(:has(p, div, br))"
+_DATA = "pre, dl, ol, table:has(th), table:not(:has(p, div, br))"
 
 
 class _PageLine(NamedTuple):
@@ -41,7 +41,8 @@ def drop_repeated(top: LexborNode, repeats: Container[str], *, is_article: bool)
         places = list(group)
         run = [lines[place] for place in places]
         if is_repeated and (is_article or not own[0] < places[0] < own[-1]):
-            dropped += _furniture(run)
+            following = lines[places[-1] + 1 : places[-1] + 2]
+            dropped += _furniture(run, is_closed=all(line.is_heading for line in following))
         elif is_repeated and all(line.is_prose for line in run) and lines[places[0] - 1].is_prose:
             dropped += run  # It interrupts the text. Under a heading, it would be what that section has to say.
     if sum(line.size for line in dropped) <= max(_ALWAYS_SMALL, sum(lines[place].size for place in own)):
@@ -50,23 +51,27 @@ def drop_repeated(top: LexborNode, repeats: Container[str], *, is_article: bool)
                 remove(node)
 
 
-def _furniture(run: Sequence[_PageLine]) -> Iterator[_PageLine]:
-    """Its prose and links, and each heading that only those are under."""
-    is_all_gone = False
+def _furniture(run: Sequence[_PageLine], *, is_closed: bool) -> Iterator[_PageLine]:
+    """Its prose and links, and each heading that only those are under. Unless `is_closed`, its last section goes on."""
+    keeps_nothing = is_closed
+    drops_something = False
     for line in reversed(run):
         if line.is_heading:
-            if is_all_gone:
+            if keeps_nothing and drops_something:
                 yield line
+            keeps_nothing = True
+            drops_something = False
         elif line.is_prose or line.is_link:
-            is_all_gone = is_all_gone or line is run[-1] or line.is_prose
+            drops_something = True
             yield line
         else:
-            is_all_gone = False
+            keeps_nothing = False
 
 
 def _lines(top: LexborNode, repeats: Container[str]) -> Iterator[_PageLine]:
     is_heading = Inside(top.css(_HEADINGS))
     is_data = Inside(top.css(_DATA))
+    is_item = Inside(top.css("ul"))
     is_link = Inside(top.css("a[href]"))
     texts = [node for node in top.traverse(include_text=True) if node.is_text_node]
     for is_break, group in groupby(texts, lambda node: node.text_content == BREAK):
@@ -74,7 +79,7 @@ def _lines(top: LexborNode, repeats: Container[str]) -> Iterator[_PageLine]:
         text = " ".join("".join([node.text_content or "" for node in nodes]).split())
         if text and not is_break:
             words = [node for node in nodes if (node.text_content or "").strip(" \t\n|·•,")] or nodes
-            is_repeated = text in repeats and not is_data(words[0])
             # A single word, such as `Download`, is the same on each page but leads elsewhere.
             is_appeal = " " in text and all(map(is_link, words))
+            is_repeated = text in repeats and not is_data(words[0]) and (is_appeal or not is_item(words[0]))
             yield _PageLine(nodes, len(text.encode()), is_repeated, is_heading(words[0]), is_appeal)

@@ -1,10 +1,12 @@
 """The lines that a site repeats from page to page, as a sample of its stored pages shows."""
 
+import math
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from rorqual.model.errors import StorageError
 from rorqual.model.http import HTML_TYPES
@@ -28,6 +30,11 @@ _REMEMBERED = 1000
 Lines = frozenset[str]
 
 
+class _Repeated(NamedTuple):
+    lines: Lines = Lines()
+    margin: float = math.inf  # With fewer samples than this changed, the lines would be the same.
+
+
 class Repeats:
     """As the collection was at the cursor `end`. `text_of` gives a capture's main text, by that page alone."""
 
@@ -39,19 +46,26 @@ class Repeats:
 
     def around(self, url: str) -> Lines:
         """Those of its top folder, such as `/blog/`, which may have a template of its own."""
+        return self._of(url).lines
+
+    def is_firm(self, url: str, lost_pages: int) -> bool:
+        """Whether they were the same while the site had so many pages more, any of which may have been a sample."""
+        return lost_pages < self._of(url).margin
+
+    def _of(self, url: str) -> _Repeated:
         folder, slash, _ = target_of(url).partition("?")[0][1:].partition("/")
         return self._in_folder(host_of(url), f"/{folder}/" if slash else "/")
 
-    def _find(self, host: str, folder: str) -> Lines:
+    def _find(self, host: str, folder: str) -> _Repeated:
         candidates = list(islice(self._pages_in(host, folder), _CANDIDATES))
         if folder != "/" and len(candidates) < _LEAST_FOLDER:
             return self._in_folder(host, "/")
-        if len(candidates) < _LEAST_WITNESSES:
-            return Lines()
+        if len(candidates) < _LEAST_WITNESSES - 1:
+            return _Repeated()
         candidates.sort(key=lambda logged: zlib.crc32(target_of(logged.capture.url).encode()))
         samples = self._lines_of(candidates[:_FIRST_SAMPLES])
         if sum(map(len, samples)) == len(Lines().union(*samples)):
-            return Lines()
+            return _Repeated()
         return _common(samples + self._lines_of(candidates[_FIRST_SAMPLES:_SAMPLES]))
 
     def _pages_in(self, host: str, folder: str) -> Iterator[Logged]:
@@ -86,7 +100,7 @@ def _is_whole_page(logged: Logged) -> bool:
     return is_whole and capture.content_type in HTML_TYPES and capture.warc is not None
 
 
-def _common(samples: list[Lines]) -> Lines:
+def _common(samples: list[Lines]) -> _Repeated:
     """Copies of one page are no evidence, so a witness must have a long line that no other sample has."""
     from rorqual.read.text.repeated import is_long  # noqa: PLC0415
 
@@ -94,4 +108,7 @@ def _common(samples: list[Lines]) -> Lines:
     witnesses = [lines for lines in samples if any(counts[line] == 1 and is_long(line) for line in lines)]
     least = max(_LEAST_WITNESSES, len(witnesses) / 2)
     counts = Counter(line for lines in witnesses for line in lines)
-    return Lines(line for line, count in counts.items() if count >= least)
+    lines = Lines(line for line, count in counts.items() if count >= least)
+    # One that falls short by 1 is repeated after one change, and one that just suffices is then no longer.
+    gaps = (count - least + 1 if count >= least else least - count for count in counts.values() if count > 1)
+    return _Repeated(lines, min(gaps, default=math.inf))

@@ -4,6 +4,8 @@ A PDF only says where its letters are. `margins` drops running heads, `paragraph
 `writing` tells what each group is.
 """
 
+import logging
+
 from rorqual.model.records import Content
 from rorqual.read.document import Document
 from rorqual.read.files.reader import read_file
@@ -14,11 +16,15 @@ from rorqual.read.text.pdf.paragraphs import paragraphs_of
 from rorqual.read.text.pdf.writing import PdfWriter
 from rorqual.read.text.titles import real_title
 
+log = logging.getLogger(__name__)
+
 
 def pdf_content_and_markdown(document: Document) -> tuple[Content, str] | None:
     """None if the file is damaged or needs a password. Past a limit, the text is that of the pages before."""
-    answers = read_file(document, "text", MAX_TREE_TEXT).parts
+    answers, refusal = read_file(document, "text", MAX_TREE_TEXT)
     if not answers:
+        if refusal:
+            log.warning("%s has no text, as %s.", document.url, refusal.reason)
         return None
     facts, *printed = answers
     pages = [

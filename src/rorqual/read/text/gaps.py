@@ -1,0 +1,139 @@
+"""Filling the gaps in an article. The model knows prose, and is unsure of code, lists, questions and headings."""
+
+import re
+from collections.abc import Iterator, Set
+from functools import lru_cache
+
+from rorqual.read.text.blocks import BlockText, TextBlock
+from rorqual.read.text.boilerplate import is_boilerplate_class
+from rorqual.read.text.features import ProseMap
+from rorqual.read.text.formulas import FORMULA
+from rorqual.read.text.survey import CODE_BLOCKS, HEADINGS
+
+_FURNITURE = frozenset(("nav", "aside", "footer", "header", "dialog", "button", "noscript"))
+_UNITS = CODE_BLOCKS | {"table", "blockquote", "details"}
+_UNIT_NAME = re.compile(
+    r"accordion|faq|ingredient|instruction|recipe-(?:card|container)|footnote|endnote"
+    r"|math(?<![a-z]math)|equation|tab-?pane"
+)
+_DESCRIBING = re.compile(r"(?:tag|category|has)-\S*")
+_ASIDE_NAME = re.compile(
+    r"caption|credit|photo|image|img|media|video|gallery|author|byline|date|meta|undisplayed", re.I
+)
+_LEAST_CELLS = 6
+_MOST_LINKED = 0.6  # As a share of a unit's text.
+_MOST_BYLINES = 4  # Runs of text from a heading to what it names.
+_LEAST_WORDS = -0.8  # The first model's log odds for a text that is plain, and no appeal or credit.
+
+
+def without_gaps(places: list[int], layout: ProseMap) -> set[int]:
+    kept = {*places, *_units(places[0], places[-1], layout)}
+    holders = holders_of(kept, layout)
+    kept.update(list(_plain_between(kept, holders, layout)))
+    kept.update(list(_headings_over(kept, holders, layout)))
+    return kept
+
+
+def holders_of(kept: Set[int], layout: ProseMap) -> set[TextBlock]:
+    holders: set[TextBlock] = set()
+    for place in kept:
+        block: TextBlock | None = layout.runs[place].block
+        while block and block not in holders:
+            holders.add(block)
+            block = block.parent
+    return holders
+
+
+def is_furniture(block: TextBlock, layout: ProseMap) -> bool:
+    """Whether its markup says so. What holds the core cannot be."""
+    return block not in layout.spine and (block.tag in _FURNITURE or is_boilerplate_class(block.names))
+
+
+def _units(first: int, last: int, layout: ProseMap) -> Iterator[int]:
+    """What is kept whole: code, a table, a quotation, a list of ingredients, questions that unfold, footnotes."""
+    owners: dict[TextBlock | None, TextBlock] = {}
+    for block in layout.blocks:
+        if unit := owners.get(block.parent):
+            if unit.tag in _UNITS or not is_boilerplate_class(block.names):
+                owners[block] = unit
+        elif (block.tag in _UNITS or _names_unit(block.names)) and _is_unit(block, layout):
+            owners[block] = block
+    for place, run in enumerate(layout.runs if owners else ()):
+        unit = owners.get(run.block)
+        if unit and (first < place < last or (unit.tag != "blockquote" and _is_near(unit, layout))):
+            yield place
+
+
+@lru_cache(maxsize=4096)
+def _names_unit(names: str) -> bool:
+    """A post's `category-faq` says what it is about. The first search is quick, and clears nearly all names."""
+    names = names.lower()
+    return bool(_UNIT_NAME.search(names)) and bool(_UNIT_NAME.search(_DESCRIBING.sub("", names)))
+
+
+def _is_unit(block: TextBlock, layout: ProseMap) -> bool:
+    if block.tag not in (*CODE_BLOCKS, "blockquote") and block.linked >= _MOST_LINKED * block.size:
+        return False
+    if block.tag == "table":
+        if block.count < _LEAST_CELLS or block.node.css_first("td table, td h1, td h2, form") is not None:
+            return False
+    elif block in layout.spine and block.node.css_first("h1, nav, footer") is not None:
+        return False  # It is the page, named after what it is about.
+    return not any(is_furniture(each, layout) for each in layout.way_from_spine(block))
+
+
+def _is_near(unit: TextBlock, layout: ProseMap) -> bool:
+    """In the core, or with it in the page's `main` or `article`."""
+    if layout.is_in_core(unit) or unit in layout.spine:
+        return True
+    *_, branch = layout.way_from_spine(unit)
+    fork = branch.parent
+    while fork and fork.tag not in ("main", "article"):
+        fork = fork.parent
+    return fork is not None and unit.tag != "table"
+
+
+def _plain_between(kept: set[int], holders: set[TextBlock], layout: ProseMap) -> Iterator[int]:
+    """Text that stands right beside the prose stays unless something speaks against it."""
+    runs = layout.runs
+    homes = {runs[place].block.parent for place in kept if runs[place].block.tag == "p"}
+    last = max(kept)
+    for place in range(min(kept), min(last + 2, len(runs))):
+        run = runs[place]
+        block = run.block
+        if place in kept or 2 * run.linked > len(run.text) or block.tag in HEADINGS:
+            continue
+        is_beside = block in homes or (block.parent in homes and block.tag in ("p", "ul", "ol", "dl"))
+        is_list = block.tag in ("ul", "ol") and not run.linked
+        is_plain = is_list or layout.score_of_words(place) > _LEAST_WORDS or _is_formula(run)
+        if is_beside and is_plain and (block in holders or not _is_aside(block, layout)) and (place < last or is_list):
+            yield place
+
+
+def _is_formula(run: BlockText) -> bool:
+    parent = run.nodes[0].parent
+    return parent is not None and parent.tag == FORMULA
+
+
+def _is_aside(block: TextBlock, layout: ProseMap) -> bool:
+    return is_furniture(block, layout) or _ASIDE_NAME.search(block.names) is not None
+
+
+def _headings_over(kept: set[int], holders: set[TextBlock], layout: ProseMap) -> Iterator[int]:
+    """Those right above what is kept, and those that name an `article` of it, such as one of two posts."""
+    runs = layout.runs
+    first = min(kept)
+    for place in range(max(0, first - _MOST_BYLINES), max(kept)):
+        run = runs[place]
+        if run.block.tag not in HEADINGS or place in kept or place == layout.headline:
+            continue
+        way = list(layout.way_from_spine(run.block))
+        if any(each not in holders and is_boilerplate_class(each.names) for each in way[1:]):
+            continue
+        if any(each.tag == "article" for each in way):
+            is_over = not kept.isdisjoint(range(place + 1, place + 1 + _MOST_BYLINES))
+        else:
+            is_pointer = bool(run.linked) and (run.block.parent not in holders or ":" in run.text[:25])
+            is_over = place > first and place + 1 in kept and not is_pointer
+        if is_over:
+            yield place
