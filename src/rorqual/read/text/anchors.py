@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 
 from selectolax.lexbor import LexborNode
 
@@ -24,7 +25,7 @@ class WrittenAnchors:
         self._document = document._replace(body=b"")
         self._encoding = tree.encoding
         self._base = tree.base
-        self.has_routes = is_route(" ".join([href for href, _ in self._written]))
+        self.has_routes = is_route(" ".join(map(itemgetter(0), self._written)))
 
     def resolved(self) -> Anchors:
         linker = self._document.linker(self._encoding, self._base)

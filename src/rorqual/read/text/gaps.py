@@ -1,8 +1,7 @@
 """Filling the gaps in an article. The model knows prose, and is unsure of code, lists, questions and headings."""
 
 import re
-from collections.abc import Iterator, Set
-from functools import lru_cache
+from collections.abc import Iterator, Sequence, Set
 
 from rorqual.read.text.blocks import BlockText, TextBlock
 from rorqual.read.text.boilerplate import is_boilerplate_class
@@ -12,11 +11,11 @@ from rorqual.read.text.survey import CODE_BLOCKS, HEADINGS
 
 _FURNITURE = frozenset(("nav", "aside", "footer", "header", "dialog", "button", "noscript"))
 _UNITS = CODE_BLOCKS | {"table", "blockquote", "details"}
-_UNIT_NAME = re.compile(
-    r"accordion|faq|ingredient|instruction|recipe-(?:card|container)|footnote|endnote"
-    r"|math(?<![a-z]math)|equation|tab-?pane"
+_UNIT_WORDS = (
+    *("accordion", "faq", "tab-pane", "tabpanel", "footnote", "endnote", "math", "equation"),
+    *("ingredient", "instruction", "recipe-card", "recipe-container"),
 )
-_DESCRIBING = re.compile(r"(?:tag|category|has)-\S*")
+_DESCRIBING = re.compile(r"(?:tag|category|has)-\S*|aftermath")  # These say what a post is about.
 _ASIDE_NAME = re.compile(
     r"caption|credit|photo|image|img|media|video|gallery|author|byline|date|meta|undisplayed", re.I
 )
@@ -51,12 +50,13 @@ def is_furniture(block: TextBlock, layout: ProseMap) -> bool:
 
 def _units(first: int, last: int, layout: ProseMap) -> Iterator[int]:
     """What is kept whole: code, a table, a quotation, a list of ingredients, questions that unfold, footnotes."""
+    names = _names_of_units(layout.blocks)
     owners: dict[TextBlock | None, TextBlock] = {}
     for block in layout.blocks:
         if unit := owners.get(block.parent):
             if unit.tag in _UNITS or not is_boilerplate_class(block.names):
                 owners[block] = unit
-        elif (block.tag in _UNITS or _names_unit(block.names)) and _is_unit(block, layout):
+        elif (block.tag in _UNITS or block.names in names) and _is_unit(block, layout):
             owners[block] = block
     for place, run in enumerate(layout.runs if owners else ()):
         unit = owners.get(run.block)
@@ -64,11 +64,13 @@ def _units(first: int, last: int, layout: ProseMap) -> Iterator[int]:
             yield place
 
 
-@lru_cache(maxsize=4096)
-def _names_unit(names: str) -> bool:
-    """A post's `category-faq` says what it is about. The first search is quick, and clears nearly all names."""
-    names = names.lower()
-    return bool(_UNIT_NAME.search(names)) and bool(_UNIT_NAME.search(_DESCRIBING.sub("", names)))
+def _names_of_units(blocks: Sequence[TextBlock]) -> set[str]:
+    """One look at all the names clears most pages."""
+    every = {block.names for block in blocks}
+    joined = " ".join(every).lower()
+    words = [word for word in _UNIT_WORDS if word in joined]
+    named = (names for word in words for names in every if word in names.lower())
+    return {names for names in named if any(word in _DESCRIBING.sub("", names.lower()) for word in words)}
 
 
 def _is_unit(block: TextBlock, layout: ProseMap) -> bool:
