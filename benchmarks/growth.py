@@ -1,6 +1,6 @@
 """How the time and memory of each command grow from a collection to one ten times as large.
 
-python -m benchmarks.growth [--pages N] [--shape sites|one-site|one-page-sites|identical] [--keep DIR]
+python -m benchmarks.growth [--pages N] [--shape sites|one-site|one-page-sites|identical] [--only TEXT] [--keep DIR]
 
 Each command also runs on a collection of 20 pages. That time counts as start-up, and is subtracted for the ratio.
 Every command starts without `indexes/`, so it pays for the whole of its view.
@@ -103,7 +103,7 @@ def cost_of(collection, *arguments):
     return cost
 
 
-def costs_at(scratch, pages, shape):
+def costs_at(scratch, pages, shape, only):
     scratch.mkdir(parents=True)
     web = Web(pages, shape)
     collection = scratch / "crawl"
@@ -112,7 +112,7 @@ def costs_at(scratch, pages, shape):
         files = web.write(scratch / f"run{run}", run)
         costs[title] = cost_of(collection, "import", files)
         shutil.rmtree(files)
-    for command in COMMANDS:
+    for command in (each for each in COMMANDS if each.startswith(only)):
         arguments = [word.format(scratch=scratch) for word in command.split()]
         costs[command.partition(" -o")[0].partition(" --json")[0]] = cost_of(collection, *arguments)
     print(f"Measured {pages:,} pages.", file=sys.stderr)
@@ -127,6 +127,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pages", type=int, default=4000, metavar="N", help="of the smaller collection")
     parser.add_argument("--shape", choices=SHAPES, default="sites")
+    parser.add_argument("--only", metavar="TEXT", default="", help="measure only the commands whose names start so")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the collections in this new folder")
     arguments = parser.parse_args()
     if arguments.pages <= START_UP_PAGES:
@@ -135,7 +136,8 @@ def main():
     large = FACTOR * small
     sizes = (START_UP_PAGES, small, large)
     with tempfile.TemporaryDirectory() as scratch:
-        found = [costs_at(Path(arguments.keep or scratch, str(pages)), pages, arguments.shape) for pages in sizes]
+        root = Path(arguments.keep or scratch)
+        found = [costs_at(root / str(pages), pages, arguments.shape, arguments.only) for pages in sizes]
     print(f"Two runs over {SHAPES[arguments.shape]}. Ratios are without start-up: the time on {START_UP_PAGES} pages.")
     print(f"\n| command | start-up, s | {small:,} pages, s | {large:,} pages, s | ratio | ratio of CPU ", end="")
     print(f"| {small:,} pages, MB | {large:,} pages, MB |\n{'|---' * 8}|")

@@ -124,8 +124,9 @@ def test_one_word_in_a_class_does_not_cost_an_article_its_body(word):
         (f"<section id=cookies><h2>Cookies</h2>{PROSE}</section>", ["Cookies"]),
         ('<div class="math display">\\[ x = 1 \\]</div>', ["\\[ x = 1 \\]"]),
         ("<div class=footnotes><ol><li><p>See the log of 1999.</ol></div>", ["See the log of 1999."]),
+        (f"<aside class=note><p>Tides differ.</p></aside>{PROSE}", ["Tides differ."]),
     ],
-    ids=["accordion", "details", "ingredients", "linked heading", "heading named like a banner", "formula", "footnotes"],
+    ids=["accordion", "details", "ingredients", "linked heading", "heading named like a banner", "formula", "footnotes", "a note"],
 )  # fmt: skip
 def test_an_article_keeps_what_is_no_prose(markup, kept):
     article = page(f'<main><h1>Whales return</h1><div class="entry-content">{PROSE}{markup}</div></main>')

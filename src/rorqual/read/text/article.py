@@ -33,6 +33,9 @@ class ArticleModel:
     def places_in_article(self, layout: ProseMap) -> list[int]:
         places = []
         for place in doubtful_places(layout):
+            if layout.is_amid_prose(place):
+                places.append(place)
+                continue
             features = layout.features(place)
             log_odds = self._first_trees(features)
             if abs(log_odds) < _SURE:

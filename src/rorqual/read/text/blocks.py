@@ -5,14 +5,15 @@ The tree is built upwards from the text, so elements without any cost nothing.
 
 from selectolax.lexbor import LexborNode
 
-from rorqual.read.text.survey import BLOCKS, NOT_TEXT, TagNames, is_hidden
+from rorqual.read.text.survey import BLOCKS, HEADINGS, NOT_TEXT, TagNames, is_hidden
 
 # A list is kept or dropped whole. Most of a page's elements are items of menus.
 _BOXES = (BLOCKS | {"td", "th", "button"}) - {"li", "tr"}
 _TAGS = TagNames({*_BOXES, *NOT_TEXT, "a"})
 # What each of these takes in, and is judged together with. A heading or an article may be in a menu that was left open.
 _MERGED = dict.fromkeys(("ul", "ol"), frozenset(("ul", "ol")))
-_MERGED |= dict.fromkeys(("nav", "footer"), _BOXES - {"main", "article", "h1", "p", "pre"})
+_MERGED |= dict.fromkeys(("nav", "footer", "aside"), _BOXES - {"main", "article", "h1", "p", "pre"})
+_MERGED["header"] = _MERGED["nav"] - HEADINGS - {"figure", "figcaption", "nav"}
 _ORDINARY = frozenset(("class", "id"))
 
 

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+NOTE = re.compile("note|admonition|callout|warning|tip|topic|caution|example")  # An `aside` so named is content.
+
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BOILERPLATE = re.compile(
     r"(?:top|main|site|side|sub|global|left|right|page)?(?:nav(?:igation|bar|header|footer|links?|box)?|menu(?:bar)?)s?"

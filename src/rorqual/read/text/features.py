@@ -16,6 +16,7 @@ _TAGS |= {"figcaption": 8, "button": 9}
 _AROUND = {"article": 1, "ul": 2, "ol": 2, "table": 4, "figure": 8, "aside": 16, "footer": 16, "nav": 16}
 _MOST_MASS = 1500  # Of one run.
 _START = 40  # Characters by which a text is known again.
+_PLAIN_PROSE = 0.85
 _SURE_HEADLINE = 0.8
 _NO_NEIGHBOUR = (-1, -1, -1, -1)
 
@@ -105,6 +106,11 @@ class ProseMap:
 
     def is_in_core(self, block: TextBlock) -> bool:
         return self._paths[block][1]
+
+    def is_amid_prose(self, place: int) -> bool:
+        """Whether it and its neighbours are so plainly the core's paragraphs that the trees need not be asked."""
+        near = self.chances[place - 1 : place + 2]
+        return len(near) == 3 and min(near) > _PLAIN_PROSE and self.runs[place].block.parent is self._core
 
     def score_of_words(self, place: int) -> float:
         return self._scores[place][0]

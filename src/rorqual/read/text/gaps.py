@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 
 from rorqual.read.text.blocks import BlockText, TextBlock
-from rorqual.read.text.boilerplate import is_boilerplate_class
+from rorqual.read.text.boilerplate import NOTE, is_boilerplate_class
 from rorqual.read.text.features import ProseMap
 from rorqual.read.text.formulas import FORMULA
 from rorqual.read.text.survey import CODE_BLOCKS, HEADINGS
@@ -12,7 +12,7 @@ from rorqual.read.text.survey import CODE_BLOCKS, HEADINGS
 _FURNITURE = frozenset(("nav", "aside", "footer", "header", "dialog", "button", "noscript"))
 _UNITS = CODE_BLOCKS | {"table", "blockquote", "details"}
 _UNIT_WORDS = (
-    *("accordion", "faq", "tab-pane", "tabpanel", "footnote", "endnote", "math", "equation"),
+    *("accordion", "faq", "tab-pane", "tabpanel", "footnote", "endnote", "math", "equation", "admonition"),
     *("ingredient", "instruction", "recipe-card", "recipe-container"),
 )
 _DESCRIBING = re.compile(r"(?:tag|category|has)-\S*|aftermath")  # These say what a post is about.
@@ -45,7 +45,13 @@ def holders_of(kept: Set[int], layout: ProseMap) -> set[TextBlock]:
 
 def is_furniture(block: TextBlock, layout: ProseMap) -> bool:
     """Whether its markup says so. What holds the core cannot be."""
-    return block not in layout.spine and (block.tag in _FURNITURE or is_boilerplate_class(block.names))
+    if block in layout.spine or _is_note(block):
+        return False
+    return block.tag in _FURNITURE or is_boilerplate_class(block.names)
+
+
+def _is_note(block: TextBlock) -> bool:
+    return block.tag == "aside" and NOTE.search(block.names) is not None
 
 
 def _units(first: int, last: int, layout: ProseMap) -> Iterator[int]:
@@ -56,7 +62,7 @@ def _units(first: int, last: int, layout: ProseMap) -> Iterator[int]:
         if unit := owners.get(block.parent):
             if unit.tag in _UNITS or not is_boilerplate_class(block.names):
                 owners[block] = unit
-        elif (block.tag in _UNITS or block.names in names) and _is_unit(block, layout):
+        elif (block.tag in _UNITS or block.names in names or _is_note(block)) and _is_unit(block, layout):
             owners[block] = block
     for place, run in enumerate(layout.runs if owners else ()):
         unit = owners.get(run.block)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from rorqual.read.text.boilerplate import NOTE
 from rorqual.read.text.survey import BREAK, HEADINGS, Inside, Survey, remove, texts
 
 _CONTAINERS = frozenset(("div", "section", "article", "center", "form", "font", "span", "table", "tbody", "tr", "td"))
 _PROSE = HEADINGS | {"p", "pre", "dl", "blockquote"}
 _SECTIONS = frozenset(("article", "section", "main", "blockquote", "figure"))
-_NOTE = re.compile("note|admonition|callout|warning|tip|topic|caution|example")
 _DISCUSSION = re.compile("comment|respond|disqus|related|recommended", re.IGNORECASE)
 _LEGAL = re.compile(r"©|\(c\) ?\d{4}|copyright (?:\(c\) )?\d{4}|all rights reserved|powered by", re.IGNORECASE)
 _CONSENT = re.compile(r"\b(?:accept|agree|consent|got it)\b", re.IGNORECASE)
@@ -179,7 +179,7 @@ def _belongs(node: LexborNode, is_in_section: bool) -> bool:
     get = node.attributes.get
     parent = node.parent
     if tag == "aside":
-        return bool(_NOTE.search(f"{get('class')} {get('role')}"))
+        return bool(NOTE.search(f"{get('class')} {get('role')}"))
     if tag == "td":
         return node.css_first("a[href], pre") is None  # A column of figures may be called `share`.
     if tag == "footer":

@@ -261,8 +261,9 @@ class Page(PageRow, Selectable):
         """The main text, with headings and anchors. None if it is not a document with text."""
         from rorqual.read.text import content_of  # noqa: PLC0415
 
-        repeats = self.repeats
-        return self._with_pages_behind_routes(content_of(self.document, repeats)) if repeats else self.own_content
+        if self.source or not self._may_have_text():
+            return self.own_content
+        return self._with_pages_behind_routes(content_of(self.document, self.repeats))
 
     @property
     def repeats(self) -> Lines:
