@@ -17,9 +17,10 @@ _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _MARKDOWN_LINK = re.compile(
     r"(?<![!\\])\[(?:\\.|[^][\\\n]|\[[^][\n]*+\])*+\]\( *+(?:<([^<>\n]++)>|((?:\\.|[^\s()\\]|\([^\s()]*+\))++))"
 )
-# The definition of a reference, or an address that starts a line or an item.
-_LINK_ON_ITS_OWN = re.compile(
-    r"^ *+(?:\[[^]^\n]++\]: *+<?([^\s<>]++)|(?:[-*+] ++)?<?(https?://[^\s<>]*[^\s<>:,.]))", re.MULTILINE
+_IMAGE = re.compile(r"!\[[^]\n]{0,500}+\]\([^)\n]{0,2000}+\)")
+# The definition of a reference, or an address in the text.
+_OTHER_LINK = re.compile(
+    r"^ *+\[[^]^\n]++\]: *+<?([^\s<>]++)|(https?://[^\s<>()*`]*[^\s<>()*`:,.;!?'\"])", re.MULTILINE
 )
 _FENCED_CODE = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
 _BASE_URL = re.compile(r"^Base URL: *(https?://\S+)", re.MULTILINE)
@@ -79,7 +80,8 @@ def read_llms_txt(document: Document) -> Reading:
     text = _FENCED_CODE.sub("", text)
     base = _BASE_URL.search(text.partition("\n## ")[0])
     linker = document.linker(base=base and resolve(base[1].removesuffix("/") + "/"))
-    for link in chain(_MARKDOWN_LINK.finditer(text), _LINK_ON_ITS_OWN.finditer(text)):
+    rest = _BASE_URL.sub("", _MARKDOWN_LINK.sub(" ", _IMAGE.sub(" ", text)))
+    for link in chain(_MARKDOWN_LINK.finditer(text), _OTHER_LINK.finditer(rest)):
         linker.add(Reference(re.sub(r"\\([^\w\s]|_)", r"\1", link[1] or link[2]), LinkKind.SITEMAP))
     return Reading(linker.links, encoding=encoding, problem="too-many-links" if linker.overflowed else None)
 

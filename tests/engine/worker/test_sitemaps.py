@@ -60,7 +60,7 @@ def test_llms_txt_is_read_like_a_sitemap(serve, crawl, home):
     site.routes["/llms.txt"] = text(
         "# Site\r\n\r\n> A <b>site</b> ![logo](logo.png)\n\n```\n[example](code)\n```\n## Docs\n\n"
         f'- [One [new]]({site / "one"}): notes\n- [Two](/two_(2) "Title")\n* [Three](<three 3>)\n'
-        f"- [Away](http://other.test/)\n- {site / 'four'}: bare\n- [Five][5]\n\n[5]: /five\n"
+        f"- [Away](http://other.test/)\n1. Four: **{site / 'four'}**.\n- [Five][5]\n\n[5]: /five\n"
     )
     collection = crawl(site.url)
     assert sorted(site.asked) == ["/", "/five", "/four", "/one", "/three%203", "/two_(2)"]

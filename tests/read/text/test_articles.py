@@ -125,12 +125,30 @@ def test_one_word_in_a_class_does_not_cost_an_article_its_body(word):
         ('<div class="math display">\\[ x = 1 \\]</div>', ["\\[ x = 1 \\]"]),
         ("<div class=footnotes><ol><li><p>See the log of 1999.</ol></div>", ["See the log of 1999."]),
         (f"<aside class=note><p>Tides differ.</p></aside>{PROSE}", ["Tides differ."]),
+        (
+            "".join(f"<div class=tab><label>Is pier {n} open?</label><div>Only at {n}.</div></div>" for n in range(3)),
+            ["Is pier 0 open?", "Only at 0.", "Is pier 2 open?", "Only at 2."],
+        ),
+        (f"<h3>You will need</h3><ul><li><a href=/s>2 eggs</a><li><a href=/s>Salt</a></ul>{PROSE}", ["You will need", "Salt"]),
     ],
-    ids=["accordion", "details", "ingredients", "linked heading", "heading named like a banner", "formula", "footnotes", "a note"],
+    ids=["accordion", "details", "ingredients", "linked heading", "heading named like a banner", "formula", "footnotes", "a note", "questions", "linked ingredients"],
 )  # fmt: skip
 def test_an_article_keeps_what_is_no_prose(markup, kept):
     article = page(f'<main><h1>Whales return</h1><div class="entry-content">{PROSE}{markup}</div></main>')
     assert set(kept) <= set(content_of(article).text.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("body", "markup", "lines"),
+    [
+        ("", "<button>Is it far?</button><div hidden>No.</div><button>Print</button>", ["Is it far?", "No."]),
+        ("", "<div>Is it far?</div><nav><p>No.</p></nav><p>Lost?</p><nav><a href=/>Home</a></nav>", ["Is it far?", "No.", "Lost?"]),
+        ("<body class=node-type-forum>", "<section id=comments><p>Try the other pump.</p></section>", ["Try the other pump."]),
+        ("<body class=tag-forum>", "<section id=comments><p>Try the other pump.</p></section>", []),
+    ],
+)  # fmt: skip
+def test_answers_and_replies_are_content_whatever_holds_them(body, markup, lines):
+    assert content_of(document(f"{body}<main>{PROSE}{markup}</main>")).text.split("\n") == [*STORY, *lines]
 
 
 def test_the_model_holds_its_score_on_the_real_articles():
@@ -165,6 +183,7 @@ def test_a_formula_is_there_once_as_tex(markup, tex):
     [
         (r"So \(a_i * b\) and $$\alpha$$ and \[ x = 1 \]", r"So $a_i * b$ and $\alpha$ and $x = 1$"),
         (r'So <span class=MathJax_Preview>x2</span><script type="math/tex; mode=display">x^2</script>', "So $x^2$"),
+        (r"\begin{align}a \\ b_1\end{align}", r"$\begin{align}a \\ b_1\end{align}$"),
         (r"From $$ to $$, and <code>\(a_1\)</code>", r"From $$ to $$, and `\(a_1\)`"),
     ],
 )

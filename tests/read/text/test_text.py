@@ -140,10 +140,12 @@ def test_text_files_in_any_encoding(codec, label):
     assert (content.text, text) == ("café  <b>\n```", "````\ncafé  <b>\n```\n````")
 
 
-def test_front_matter_gives_a_markdown_file_its_title():
-    content, markdown = content_and_markdown(
-        document('---\ntitle: "Tides"\nlang: en\n---\n\nHigh at six.', "text/markdown")
-    )
+@pytest.mark.parametrize(
+    "front",
+    ['---\ntitle: "Tides"\nlang: en\n---', "---\n# A note\ntitle: >-\n  Tides\n---", "+++\ntitle = 'Tides'\n+++"],
+)
+def test_front_matter_gives_a_markdown_file_its_title(front):
+    content, markdown = content_and_markdown(document(f"{front}\n\nHigh at six.", "text/markdown"))
     assert (content.title, markdown) == ("Tides", "High at six.")
 
 

@@ -57,7 +57,7 @@ def test_an_appeal_on_every_page_goes_from_each_export_of_text(serve, crawl, tmp
         (lambda n: f"<p>{story(n)}<h2>Example</h2><pre>{CAUTION}</pre>", ["Example", CAUTION]),
         (lambda n: f"<p>{story(n)}<table><tr><th>key<td>{CAUTION}</table><dl><dt>key<dd>{CAUTION}</dl>", [f"key {CAUTION}", CAUTION]),
         (lambda n: f"<h2>Method</h2><ol><li>{CAUTION}<li>{story(n)}</ol><ul><li>{APPEAL}<li>{n}</ul>", ["Method", CAUTION, APPEAL]),
-        (lambda n: f"<h2>Notes</h2><p>{APPEAL}<p>{story(n)}", ["Notes"]),
+        (lambda n: f"<h2>Notes</h2><p>{APPEAL}<p>{story(n)}", ["Notes", APPEAL]),
         (lambda n: f"<p>{story(n)}<p>£12<p>In stock", ["£12", "In stock"]),
         (lambda n: f"<h1>Compass, size {n}</h1><p>{APPEAL}", [APPEAL]),
         (lambda n: "".join(f"<p>{story(part, 'long')}" for part in range(100, 120)) + f"<p>{story(n)}", [story(100, "long")]),

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 NOTE = re.compile("note|admonition|callout|warning|tip|topic|caution|example")  # An `aside` so named is content.
+DESCRIBING = re.compile(r"(?:tag|category|has)-\S*|aftermath")  # Such classes say what a post is about.
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BOILERPLATE = re.compile(
@@ -15,11 +16,12 @@ _BOILERPLATE = re.compile(
 )
 _SITE_HEADER = re.compile(r"(?:site|global|top|main)?[-_]?(?:header|banner)", re.IGNORECASE)
 # `has-sidebar` describes the layout, and `tag-cookies` the article.
-_DESCRIBING = {"has", "no", "with", "without", "empty", "is", "tag", "category", "language", "lang", "highlight"}
+_DESCRIBING_WORDS = {"has", "no", "with", "without", "empty", "is", "tag", "category", "language", "lang", "highlight"}
 _LAYOUT = {
     *("site", "page", "main", "top", "bottom", "left", "right", "side", "sub", "global", "primary", "secondary"),
     *("bar", "banner", "box", "area", "wrap", "wrapper", "container", "notice", "links", "posts", "sdk", "thread"),
 }
+_LONGEST_QUESTION = 160
 _FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
 
 
@@ -30,7 +32,12 @@ def is_boilerplate_class(classes: str) -> bool:
         if name in _FOR_SCREEN_READERS or _SITE_HEADER.fullmatch(name):
             return True
         # A colon or a bracket marks a utility class, such as `md:pl-[--sidebar-width]`.
-        if ":" not in name and "[" not in name and _DESCRIBING.isdisjoint(words) and any(map(_is_boilerplate, words)):
+        if (
+            ":" not in name
+            and "[" not in name
+            and _DESCRIBING_WORDS.isdisjoint(words)
+            and any(map(_is_boilerplate, words))
+        ):
             return True
     return False
 
@@ -40,6 +47,10 @@ def is_boilerplate_id(name: str) -> bool:
     """Ids are often made from headings, like `cookie-objects`, so every word must be about layout."""
     words = [word for word in _words(name) if word not in _LAYOUT]
     return bool(_SITE_HEADER.fullmatch(name)) or (bool(words) and all(map(_is_boilerplate, words)))
+
+
+def is_question(text: str) -> bool:
+    return len(text) < _LONGEST_QUESTION and text.endswith(("?", "\uff1f", "\u061f"))
 
 
 def _words(name: str) -> list[str]:

@@ -17,6 +17,7 @@ _AROUND = {"article": 1, "ul": 2, "ol": 2, "table": 4, "figure": 8, "aside": 16,
 _MOST_MASS = 1500  # Of one run.
 _START = 40  # Characters by which a text is known again.
 _PLAIN_PROSE = 0.85
+_SMALL_CORE = 4  # Runs of text. Such a core may be only an introduction.
 _SURE_HEADLINE = 0.8
 _NO_NEIGHBOUR = (-1, -1, -1, -1)
 
@@ -106,6 +107,16 @@ class ProseMap:
 
     def is_in_core(self, block: TextBlock) -> bool:
         return self._paths[block][1]
+
+    def is_near_core(self, block: TextBlock) -> bool:
+        """In it, or in an element right beside it."""
+        branch, in_core, _, _ = self._paths[block]
+        return in_core or (branch.parent is self._core.parent and self._core.count < _SMALL_CORE)
+
+    def following_in_box(self, place: int, end: int) -> list[int]:
+        """The places after a run and before `end`, as far as they share the nearest element with other text too."""
+        box = self._paths[self.runs[place].block][3]
+        return list(takewhile(lambda each: box in _self_and_ancestors(self.runs[each].block), range(place + 1, end)))
 
     def is_amid_prose(self, place: int) -> bool:
         """Whether it and its neighbours are so plainly the core's paragraphs that the trees need not be asked."""

@@ -9,7 +9,10 @@ FORMULA = "x-formula"  # The element that holds the TeX in its place.
 
 _MAX_DEPTH = 60
 # As MathJax and KaTeX find it. Single dollars are far more often prices.
-_DELIMITED = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,2000}?)\\\]|\$\$(.{1,2000}?)\$\$")
+_DELIMITED = re.compile(
+    r"\\\((.{1,2000}?)\\\)|\\\[(.{1,2000}?)\\\]|\$\$(.{1,2000}?)\$\$"
+    r"|(\\begin\{(?P<kind>(?:equation|align|gather|multline|eqnarray)\*?)\}.{1,2000}?\\end\{(?P=kind)\})"
+)
 _SIGN_OF_TEX = re.compile(r"\\[a-zA-Z]|[_^=+<>]|^ *\w *$")
 _MOST_OPENINGS = 500
 _SHAPES = {
@@ -36,7 +39,7 @@ def tex_of(math: LexborNode) -> str:
 def split_at_tex(text: str) -> Iterator[tuple[str, bool]]:
     """The pieces of a text that a script would set as formulas, and those between, with which they are."""
     done = 0
-    openings = text.count("\\(") + text.count("\\[") + text.count("$$")
+    openings = text.count("\\(") + text.count("\\[") + text.count("$$") + text.count("\\begin{")
     for found in _DELIMITED.finditer(text) if 0 < openings <= _MOST_OPENINGS else ():
         tex = found[found.lastindex or 0]
         if _SIGN_OF_TEX.search(tex):

@@ -1,10 +1,11 @@
 """Filling the gaps in an article. The model knows prose, and is unsure of code, lists, questions and headings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 
 from rorqual.read.text.blocks import BlockText, TextBlock
-from rorqual.read.text.boilerplate import NOTE, is_boilerplate_class
+from rorqual.read.text.boilerplate import DESCRIBING, NOTE, is_boilerplate_class, is_question
 from rorqual.read.text.features import ProseMap
 from rorqual.read.text.formulas import FORMULA
 from rorqual.read.text.survey import CODE_BLOCKS, HEADINGS
@@ -15,10 +16,14 @@ _UNIT_WORDS = (
     *("accordion", "faq", "tab-pane", "tabpanel", "footnote", "endnote", "math", "equation", "admonition"),
     *("ingredient", "instruction", "recipe-card", "recipe-container"),
 )
-_DESCRIBING = re.compile(r"(?:tag|category|has)-\S*|aftermath")  # These say what a post is about.
 _ASIDE_NAME = re.compile(
     r"caption|credit|photo|image|img|media|video|gallery|author|byline|date|meta|undisplayed", re.I
 )
+_PART = re.compile(
+    r"(?:ingr[eé]dient\w*|zutaten|składniki|you(?: will|.ll) need|pros|cons|references|footnotes|notes):?",
+    re.IGNORECASE,
+)
+_LONGEST_SECTION = 60  # Runs of text.
 _LEAST_CELLS = 6
 _MOST_LINKED = 0.6  # As a share of a unit's text.
 _MOST_BYLINES = 4  # Runs of text from a heading to what it names.
@@ -27,6 +32,7 @@ _LEAST_WORDS = -0.8  # The first model's log odds for a text that is plain, and 
 
 def without_gaps(places: list[int], layout: ProseMap) -> set[int]:
     kept = {*places, *_units(places[0], places[-1], layout)}
+    kept.update(_sections(places[0], places[-1], layout))
     holders = holders_of(kept, layout)
     kept.update(list(_plain_between(kept, holders, layout)))
     kept.update(list(_headings_over(kept, holders, layout)))
@@ -51,7 +57,7 @@ def is_furniture(block: TextBlock, layout: ProseMap) -> bool:
 
 
 def _is_note(block: TextBlock) -> bool:
-    return block.tag == "aside" and NOTE.search(block.names) is not None
+    return block.tag in ("aside", "footer") and NOTE.search(block.names) is not None
 
 
 def _units(first: int, last: int, layout: ProseMap) -> Iterator[int]:
@@ -76,7 +82,7 @@ def _names_of_units(blocks: Sequence[TextBlock]) -> set[str]:
     joined = " ".join(every).lower()
     words = [word for word in _UNIT_WORDS if word in joined]
     named = (names for word in words for names in every if word in names.lower())
-    return {names for names in named if any(word in _DESCRIBING.sub("", names.lower()) for word in words)}
+    return {names for names in named if any(word in DESCRIBING.sub("", names.lower()) for word in words)}
 
 
 def _is_unit(block: TextBlock, layout: ProseMap) -> bool:
@@ -99,6 +105,35 @@ def _is_near(unit: TextBlock, layout: ProseMap) -> bool:
     while fork and fork.tag not in ("main", "article"):
         fork = fork.parent
     return fork is not None and unit.tag != "table"
+
+
+def _sections(first: int, last: int, layout: ProseMap) -> Iterator[int]:
+    """Questions with their answers, and what stands under a heading such as `Ingredients`."""
+    runs = layout.runs
+    start = min(first, layout.headline) if layout.has_headline else first
+    openers = [
+        place
+        for place in range(start, len(runs))
+        if (runs[place].block.tag in HEADINGS or is_question(runs[place].text)) and place != layout.headline
+    ]
+    near = [place for place in openers if place < last or layout.is_near_core(runs[place].block)]
+    questions = [place for place in near if is_question(runs[place].text) and _is_in_the_open(place, layout)]
+    depths = Counter(runs[place].block.depth for place in questions)
+    wanted = {place for place in questions if depths[runs[place].block.depth] > 1}
+    wanted |= {place for place in near if _PART.fullmatch(runs[place].text)}
+    for place, end in zip(openers, [*openers[1:], len(runs)], strict=False):
+        if place in wanted:
+            below = layout.following_in_box(place, min(end, place + _LONGEST_SECTION))
+            if below and (
+                place not in questions or not any(2 * runs[each].linked > len(runs[each].text) for each in below)
+            ):
+                yield from (place, *below)
+
+
+def _is_in_the_open(place: int, layout: ProseMap) -> bool:
+    """A question's own element may be a button, but those around it must be no furniture."""
+    run = layout.runs[place]
+    return not any(is_furniture(each, layout) for each in layout.way_from_spine(run.block.parent or run.block))
 
 
 def _plain_between(kept: set[int], holders: set[TextBlock], layout: ProseMap) -> Iterator[int]:
@@ -142,6 +177,6 @@ def _headings_over(kept: set[int], holders: set[TextBlock], layout: ProseMap) ->
             is_over = not kept.isdisjoint(range(place + 1, place + 1 + _MOST_BYLINES))
         else:
             is_pointer = bool(run.linked) and (run.block.parent not in holders or ":" in run.text[:25])
-            is_over = place > first and place + 1 in kept and not is_pointer
+            is_over = place > min(first, layout.headline) and place + 1 in kept and not is_pointer
         if is_over:
             yield place

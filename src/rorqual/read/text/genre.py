@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from rorqual.read.html.tree import Tree
 from rorqual.read.text.blocks import BlockText, TextBlock
+from rorqual.read.text.boilerplate import DESCRIBING
 from rorqual.read.text.features import ProseMap
 from rorqual.read.text.survey import is_beside_the_text
 
@@ -20,9 +21,11 @@ _MANUALS = re.compile(
     r"|rustdoc|mdbook|wiki|discourse|vbulletin|product"
 )
 _TYPE = re.compile(r'"@type"\s*+:\s*+\[?\s*+"(\w+)')
-_NO_ARTICLES = frozenset(("Product", "ProductGroup", "DiscussionForumPosting", "QAPage", "APIReference"))
+_NO_ARTICLES = frozenset(("Product", "ProductGroup", "APIReference"))
+_THREADS = frozenset(("DiscussionForumPosting", "QAPage"))
 _ARTICLE_TYPE = re.compile(r"Article$|BlogPosting|Recipe|Report")
-_FORUM = re.compile(r"forum|phpbb|viewtopic|thread|discussion|single-product|product-(?:page|detail)", re.IGNORECASE)
+_FORUM = re.compile(r"forum|phpbb|viewtopic|thread|discussion", re.IGNORECASE)
+_PRODUCT = re.compile(r"single-product|product-(?:page|detail)", re.IGNORECASE)
 _FOR_SALE = '[class*="price" i], [itemprop="price"], form[action*="cart" i], form[action*="basket" i]'
 _LONGEST_LABEL = 150  # Characters.
 _LEAST_PEERS = 3
@@ -33,6 +36,7 @@ class Genre(Enum):
     ARTICLE = auto()  # It says so itself.
     LIKELY_ARTICLE = auto()  # It has several, or says so only in Open Graph, as many sites do of every page.
     UNKNOWN = auto()
+    THREAD = auto()
     OTHER = auto()
 
 
@@ -57,13 +61,15 @@ def self_description(tree: Tree) -> SelfDescription:
             declared += f" {name} {get('content')}"[:200]
         elif name.endswith("escription") and len(summary) < 2000:
             summary += (get("content") or "")[:1000]
-    body = root.body.attributes if root.body else {}
-    if _MANUALS.search(declared.lower()) or _FORUM.search(f"{body.get('class')} {body.get('id')}"):
+    body = " ".join(filter(None, root.body.attributes.values()))[:2000] if root.body else ""
+    types = [name for node in root.css('[itemtype], script[type*="ld+json"]') for name in _types_of(node)]
+    articles = sum(1 for name in types if _ARTICLE_TYPE.search(name))
+    if _FORUM.search(DESCRIBING.sub("", body)) or (not articles and not _THREADS.isdisjoint(types)):
+        return SelfDescription(Genre.THREAD)
+    if _MANUALS.search(declared.lower()) or _PRODUCT.search(body):
         return SelfDescription(Genre.OTHER)
     if len(root.tags("pre")) >= _MUCH_CODE or sum(map(_is_permalink, root.css(_PERMALINKS))) >= _MUCH_CODE:
         return SelfDescription(Genre.OTHER)
-    types = [name for node in root.css('[itemtype], script[type*="ld+json"]') for name in _types_of(node)]
-    articles = sum(1 for name in types if _ARTICLE_TYPE.search(name))
     if articles >= _LEAST_PEERS:
         genre = Genre.LIKELY_ARTICLE
     elif articles or "article:published_time" in declared:

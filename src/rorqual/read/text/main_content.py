@@ -5,11 +5,12 @@ down the tree, and drop the menus beside that path. In doubt text stays: a searc
 """
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from rorqual.read.text.boilerplate import NOTE
+from rorqual.read.text.boilerplate import NOTE, is_question
 from rorqual.read.text.survey import BREAK, HEADINGS, Inside, Survey, remove, texts
 
 _CONTAINERS = frozenset(("div", "section", "article", "center", "form", "font", "span", "table", "tbody", "tr", "td"))
@@ -23,6 +24,7 @@ _MAX_CHILDREN = 200  # More are items or paragraphs, not parts of a layout.
 _LINK_WEIGHT = 0.25
 _MENU_LINK_SHARE = 0.55  # The share of a menu's text that is in links, at the least.
 _WORDS_OF_SUMMARY = 4  # A button that unfolds something, and has as many, says what that is.
+_MOST_IN_QUESTION = 40  # Nodes.
 _BARE = 40  # Bytes. With no more than this beside it, a menu is what the page is for.
 _TITLE_BLOCK = 300  # Bytes. A list of links after no more than this is a table of contents.
 
@@ -38,8 +40,10 @@ class _Part(NamedTuple):
         return self.size - (1 - _LINK_WEIGHT) * self.linked
 
 
-def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
+def main_part(body: LexborNode, survey: Survey, title: str, *, is_thread: bool = False) -> LexborNode:
     """The element that holds the content, with everything else taken out of it."""
+    if is_thread:  # Its replies may be called comments.
+        survey.suspects = [node for node in survey.suspects if not _is_named_comment(node)]
     marked = [main for main in survey.mains[:_MAX_LEVELS] if "hidden" not in main.attrs and _size(main)]
     top = max(marked, key=_size) if len(marked) > 1 else next(iter(marked), body)
     if marked and _lacks_the_lead(top, body, survey):
@@ -50,6 +54,10 @@ def main_part(body: LexborNode, survey: Survey, title: str) -> LexborNode:
     if not marked:
         _drop_menus(top, headline if headline and _is_within(headline, top) else None)
     return top
+
+
+def _is_named_comment(node: LexborNode) -> bool:
+    return node.tag != "form" and "comment" in f"{node.attrs.get('class')} {node.attrs.get('id')}".lower()
 
 
 def _lacks_the_lead(main: LexborNode, body: LexborNode, survey: Survey) -> bool:
@@ -178,12 +186,14 @@ def _belongs(node: LexborNode, is_in_section: bool) -> bool:
     tag = node.tag
     get = node.attributes.get
     parent = node.parent
+    if tag != "aside" and _is_question_or_answer(node):
+        return True
     if tag == "aside":
         return bool(NOTE.search(f"{get('class')} {get('role')}"))
     if tag == "td":
         return node.css_first("a[href], pre") is None  # A column of figures may be called `share`.
     if tag == "footer":
-        return parent is not None and parent.tag in ("blockquote", "figure")
+        return "footnote" in (get("class") or "") or (parent is not None and parent.tag in ("blockquote", "figure"))
     if tag == "button":
         is_heading = parent is not None and (parent.tag in HEADINGS or parent.tag == "dt")
         is_summary = len(node.text().replace(BREAK, " ").split()) >= _WORDS_OF_SUMMARY
@@ -195,6 +205,20 @@ def _belongs(node: LexborNode, is_in_section: bool) -> bool:
         is_named_by_heading = first and first.tag in HEADINGS and name.replace("-", " ") in first.text().lower()
         return bool(is_named_by_heading) and (tag == "section" or get("class") == "section")
     return False
+
+
+def _is_question_or_answer(node: LexborNode) -> bool:
+    """On a help page, a question may be a button, and its answer hidden or in a `nav`."""
+    before = node.prev
+    while before is not None and before.is_text_node and not (before.text_content or "").strip(f"{BREAK} \t\n"):
+        before = before.prev
+    asking = node if node.tag == "button" else before
+    if asking is None or not asking.is_element_node or (asking is before and node.css_first("form, button, input")):
+        return False
+    text = "".join(each.text_content or "" for each in islice(asking.traverse(include_text=True), _MOST_IN_QUESTION))
+    return is_question(text.replace(BREAK, " ").strip()) and (
+        asking is node or 2 * _measured(node).linked < _size(node)
+    )
 
 
 def _drop_menus(top: LexborNode, headline: LexborNode | None) -> None:

@@ -59,7 +59,8 @@ class MainContent:
         if select:
             self.parts = [node for node in selected if node.tag not in ("script", "style")]
         else:
-            self.parts = [body if self._article else main_part(body, self._survey, self._title)]
+            is_thread = described.genre == Genre.THREAD
+            self.parts = [body if self._article else main_part(body, self._survey, self._title, is_thread=is_thread)]
             if repeats:
                 drop_repeated(self.parts[0], repeats, is_article=self._article is not None)
 
@@ -91,7 +92,9 @@ class MainContent:
         self, body: LexborNode, described: SelfDescription, model: ArticleModel | None
     ) -> Article | None:
         genre, summary = described
-        if genre == Genre.OTHER or (self.tree.size > 3 * _MOST_TAGS and self.tree.tag_count > _MOST_TAGS):
+        if genre in (Genre.OTHER, Genre.THREAD) or (
+            self.tree.size > 3 * _MOST_TAGS and self.tree.tag_count > _MOST_TAGS
+        ):
             return None
         blocks, runs = read_blocks(body)
         if not is_cluttered(blocks, genre):

@@ -14,8 +14,8 @@ _NOT_FOR_READING = re.compile(r"text/(?:x-)?(?:css|javascript|ecmascript|xml|tur
 _TEXT_ENDINGS = (".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv", "/readme")
 _BINARY = re.compile("[\0-\x06\x10-\x19\x1c-\x1f]")
 _HEADING_OR_CODE = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#{1,6} +(\S.*)", re.MULTILINE)
-_FRONT_MATTER = re.compile(r"--- *\n[\w-]+:.*\n(?:.*\n)*?--- *\n+")
-_TITLE = re.compile(r"^title: *([^\s>|].*)", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(?:#.*\n|\n)*+[\w-]+ *[:=].*\n(?:.*\n)*?\1 *\n+")  # YAML or TOML.
+_TITLE = re.compile(r"^title *[:=] *(?:[>|][-+]? *\n +)?(\S.*)", re.MULTILINE)
 _LANGUAGES = {"text/csv": "csv", "text/tab-separated-values": "tsv"}
 
 

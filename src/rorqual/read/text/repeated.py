@@ -1,6 +1,6 @@
 """Dropping from a page's main content the lines that most pages of its site have too."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -36,13 +36,16 @@ def drop_repeated(top: LexborNode, repeats: Container[str], *, is_article: bool)
     own = [place for place, line in enumerate(lines) if line.is_prose and not line.is_repeated]
     if not own:
         return
+    first_heading = next((place for place, line in enumerate(lines) if line.is_heading), 0)
     dropped: list[_PageLine] = []
     for is_repeated, group in groupby(range(len(lines)), lambda place: lines[place].is_repeated):
         places = list(group)
         run = [lines[place] for place in places]
         if is_repeated and (is_article or not own[0] < places[0] < own[-1]):
             following = lines[places[-1] + 1 : places[-1] + 2]
-            dropped += _furniture(run, is_closed=all(line.is_heading for line in following))
+            opens_section = places[0] > first_heading + 1 and lines[places[0] - 1].is_heading
+            gone = _furniture(run, is_closed=all(line.is_heading for line in following))
+            dropped += _without_openings(gone, run, opens_section=opens_section)
         elif is_repeated and all(line.is_prose for line in run) and lines[places[0] - 1].is_prose:
             dropped += run  # It interrupts the text. Under a heading, it would be what that section has to say.
     if sum(line.size for line in dropped) <= max(_ALWAYS_SMALL, sum(lines[place].size for place in own)):
@@ -66,6 +69,13 @@ def _furniture(run: Sequence[_PageLine], *, is_closed: bool) -> Iterator[_PageLi
             yield line
         else:
             keeps_nothing = False
+
+
+def _without_openings(gone: Iterable[_PageLine], run: Sequence[_PageLine], *, opens_section: bool) -> list[_PageLine]:
+    """What a heading that stays has right under it is what that section has to say, such as a recipe's first step."""
+    going = {id(line) for line in gone}
+    is_under_heading = [opens_section, *(line.is_heading and id(line) not in going for line in run)]
+    return [line for line, is_first in zip(run, is_under_heading, strict=False) if id(line) in going and not is_first]
 
 
 def _lines(top: LexborNode, repeats: Container[str]) -> Iterator[_PageLine]:

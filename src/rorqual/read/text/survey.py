@@ -25,7 +25,7 @@ NOT_TEXT = frozenset((
     "script", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "datalist", "textarea", "video",
     "audio", "canvas", "title", "rp", "rt", "annotation-xml",
 ))  # fmt: skip
-_SEPARATORS = {"td": b" ", "th": b" ", "button": b" ", "br": b"\0", "hr": b"\0", "tr": b"\0"}
+_SEPARATORS = {"td": b" ", "th": b" ", "button": b" ", "label": b" ", "br": b"\0", "hr": b"\0", "tr": b"\0"}
 _PLAIN_BLOCKS = BLOCKS - HEADINGS - CODE_BLOCKS - set(_SEPARATORS)
 _BOILERPLATE_TAGS = frozenset(("nav", "aside", "footer", "header", "dialog", "search", "noscript", "button"))
 _BOILERPLATE_ROLES = frozenset((
