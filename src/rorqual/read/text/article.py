@@ -16,7 +16,7 @@ from rorqual.read.text.wording import FirstModel
 MODEL_FILE = Path(__file__).with_name("article_model.json")
 
 _LEAST_CHANCE = 0.05  # By the first model, of a run outside the core that is worth a second look.
-_LEAST_LOG_ODDS = 0.3
+_LEAST_LOG_ODDS = 0.5
 _FIRST_TREES = 14
 _SURE = 1.8  # Log odds from the first trees that the others seldom overturn.
 

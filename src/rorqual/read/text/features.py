@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 
 from rorqual.read.text.blocks import BlockText, TextBlock
 from rorqual.read.text.survey import HEADINGS
@@ -18,6 +18,7 @@ _MOST_MASS = 1500  # Of one run.
 _START = 40  # Characters by which a text is known again.
 _PLAIN_PROSE = 0.85
 _SMALL_CORE = 4  # Runs of text. Such a core may be only an introduction.
+_MOST_LEVELS = 20  # That are looked at above a block, or a deep page would take quadratic time.
 _SURE_HEADLINE = 0.8
 _NO_NEIGHBOUR = (-1, -1, -1, -1)
 
@@ -116,7 +117,11 @@ class ProseMap:
     def following_in_box(self, place: int, end: int) -> list[int]:
         """The places after a run and before `end`, as far as they share the nearest element with other text too."""
         box = self._paths[self.runs[place].block][3]
-        return list(takewhile(lambda each: box in _self_and_ancestors(self.runs[each].block), range(place + 1, end)))
+
+        def is_in_box(other: int) -> bool:
+            return box in islice(_self_and_ancestors(self.runs[other].block), _MOST_LEVELS)
+
+        return list(takewhile(is_in_box, range(place + 1, end)))
 
     def is_amid_prose(self, place: int) -> bool:
         """Whether it and its neighbours are so plainly the core's paragraphs that the trees need not be asked."""
@@ -128,7 +133,7 @@ class ProseMap:
 
     def way_from_spine(self, block: TextBlock) -> Iterator[TextBlock]:
         """The block and those around it that do not hold the core."""
-        return takewhile(lambda each: each not in self.spine, _self_and_ancestors(block))
+        return takewhile(lambda each: each not in self.spine, islice(_self_and_ancestors(block), _MOST_LEVELS))
 
     @property
     def has_headline(self) -> bool:

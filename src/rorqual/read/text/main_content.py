@@ -15,6 +15,7 @@ from rorqual.read.text.survey import BREAK, HEADINGS, Inside, Survey, remove, te
 
 _CONTAINERS = frozenset(("div", "section", "article", "center", "form", "font", "span", "table", "tbody", "tr", "td"))
 _PROSE = HEADINGS | {"p", "pre", "dl", "blockquote"}
+_CONTROLS = frozenset(("form", "button", "input"))
 _SECTIONS = frozenset(("article", "section", "main", "blockquote", "figure"))
 _DISCUSSION = re.compile("comment|respond|disqus|related|recommended", re.IGNORECASE)
 _LEGAL = re.compile(r"©|\(c\) ?\d{4}|copyright (?:\(c\) )?\d{4}|all rights reserved|powered by", re.IGNORECASE)
@@ -24,7 +25,7 @@ _MAX_CHILDREN = 200  # More are items or paragraphs, not parts of a layout.
 _LINK_WEIGHT = 0.25
 _MENU_LINK_SHARE = 0.55  # The share of a menu's text that is in links, at the least.
 _WORDS_OF_SUMMARY = 4  # A button that unfolds something, and has as many, says what that is.
-_MOST_IN_QUESTION = 40  # Nodes.
+_MOST_IN_QUESTION = 40  # Nodes that are looked at, in a question or its answer.
 _BARE = 40  # Bytes. With no more than this beside it, a menu is what the page is for.
 _TITLE_BLOCK = 300  # Bytes. A list of links after no more than this is a table of contents.
 
@@ -213,12 +214,15 @@ def _is_question_or_answer(node: LexborNode) -> bool:
     while before is not None and before.is_text_node and not (before.text_content or "").strip(f"{BREAK} \t\n"):
         before = before.prev
     asking = node if node.tag == "button" else before
-    if asking is None or not asking.is_element_node or (asking is before and node.css_first("form, button, input")):
+    if asking is None or not asking.is_element_node:
         return False
     text = "".join(each.text_content or "" for each in islice(asking.traverse(include_text=True), _MOST_IN_QUESTION))
-    return is_question(text.replace(BREAK, " ").strip()) and (
-        asking is node or 2 * _measured(node).linked < _size(node)
-    )
+    if not is_question(text.replace(BREAK, " ").strip()):
+        return False
+    inner = list(islice(node.traverse(), _MOST_IN_QUESTION))
+    links = sum(each.tag == "a" for each in inner)
+    is_prose = links <= sum(each.tag == "p" for each in inner) and not any(each.tag in _CONTROLS for each in inner)
+    return asking is node or is_prose
 
 
 def _drop_menus(top: LexborNode, headline: LexborNode | None) -> None:
