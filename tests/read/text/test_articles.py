@@ -103,7 +103,9 @@ def test_an_article_keeps_a_picture_whose_caption_goes_but_none_from_beside_it()
     assert pictures == ("http://site.test/blow.jpg",)
 
 
-@pytest.mark.parametrize("word", ["sidebar", "comments", "footer", "ad-wrap", "related", "modal", "share-bar"])
+@pytest.mark.parametrize(
+    "word", ["sidebar", "comments", "footer", "ad-wrap", "related", "modal", "share-bar", "footer-push"]
+)
 def test_one_word_in_a_class_does_not_cost_an_article_its_body(word):
     story = f'<div class="text {word}">{PROSE}</div>'
     for content in (f"<h1>Whales return</h1>{story}{AUTHOR}", f"<div class={word}><h1>Whales return</h1>{PROSE}</div>"):
@@ -130,8 +132,9 @@ def test_one_word_in_a_class_does_not_cost_an_article_its_body(word):
             ["Is pier 0 open?", "Only at 0.", "Is pier 2 open?", "Only at 2."],
         ),
         (f"<h3>You will need</h3><ul><li><a href=/s>2 eggs</a><li><a href=/s>Salt</a></ul>{PROSE}", ["You will need", "Salt"]),
+        ("<aside class=recipe-sidebar><h3>Take</h3><ul><li>2 eggs<li>Salt</ul></aside>", ["Take", "2 eggs"]),
     ],
-    ids=["accordion", "details", "ingredients", "linked heading", "heading named like a banner", "formula", "footnotes", "a note", "questions", "linked ingredients"],
+    ids=["accordion", "details", "ingredients", "linked heading", "heading named like a banner", "formula", "footnotes", "a note", "questions", "linked ingredients", "ingredients aside"],
 )  # fmt: skip
 def test_an_article_keeps_what_is_no_prose(markup, kept):
     article = page(f'<main><h1>Whales return</h1><div class="entry-content">{PROSE}{markup}</div></main>')

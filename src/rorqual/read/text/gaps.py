@@ -35,6 +35,7 @@ def without_gaps(places: list[int], layout: ProseMap) -> set[int]:
     kept.update(_sections(places[0], places[-1], layout))
     holders = holders_of(kept, layout)
     kept.update(list(_plain_between(kept, holders, layout)))
+    kept.update(list(_misnamed(kept, layout)))
     kept.update(list(_headings_over(kept, holders, layout)))
     return kept
 
@@ -57,7 +58,7 @@ def is_furniture(block: TextBlock, layout: ProseMap) -> bool:
 
 
 def _is_note(block: TextBlock) -> bool:
-    return block.tag in ("aside", "footer") and NOTE.search(block.names) is not None
+    return block.tag in ("aside", "footer") and bool(NOTE.search(block.names) or "recipe" in block.names)
 
 
 def _units(first: int, last: int, layout: ProseMap) -> Iterator[int]:
@@ -150,6 +151,18 @@ def _plain_between(kept: set[int], holders: set[TextBlock], layout: ProseMap) ->
         is_list = block.tag in ("ul", "ol") and not run.linked
         is_plain = is_list or layout.score_of_words(place) > _LEAST_WORDS or _is_formula(run)
         if is_beside and is_plain and (block in holders or not _is_aside(block, layout)) and (place < last or is_list):
+            yield place
+
+
+def _misnamed(kept: set[int], layout: ProseMap) -> Iterator[int]:
+    """If most of an element's paragraphs are the article, its class has misled the model about the others."""
+    counts = Counter(layout.runs[place].block.parent for place in kept if layout.runs[place].block.tag == "p")
+    homes = {
+        home for home, count in counts.items() if home and 2 * count > home.count and is_boilerplate_class(home.names)
+    }
+    for place, run in enumerate(layout.runs if homes else ()):
+        is_plain = not run.linked and layout.score_of_words(place) > 0
+        if is_plain and run.block.tag == "p" and run.block.parent in homes and not run.block.names.strip():
             yield place
 
 
