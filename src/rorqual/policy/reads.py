@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from rorqual.model.rendering import TabResponse
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy import action_words, actions, graphql
+from rorqual.policy.url_words import has_word
 from rorqual.policy.urls import origin_of
 from rorqual.policy.withholding import is_password_field
 
@@ -159,7 +160,7 @@ def _may_be_search(message: dict[str, Any]) -> bool:
 
 
 def _has(pattern: str, text: str) -> bool:
-    return re.search(rf"\b(?:{pattern})\b", _words(text)) is not None
+    return has_word(pattern, _words(text))
 
 
 def _words(text: str) -> str:

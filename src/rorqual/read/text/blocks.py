@@ -42,6 +42,10 @@ class BlockText:
         self.text = text  # With a space between those of its nodes. It is for the model, not for readers.
         self.linked = linked  # How many of its characters are in links.
 
+    @property
+    def is_mostly_links(self) -> bool:
+        return 2 * self.linked > len(self.text)
+
 
 _Place = tuple[TextBlock | None, bool]  # The block that an element's text belongs to, and whether it is in a link.
 

@@ -51,7 +51,7 @@ def _is_small_part(size: int, layout: ProseMap) -> bool:
 
 
 def _is_menu(run: BlockText) -> bool:
-    return 2 * run.linked > len(run.text) and len(run.nodes) > 1 and len(run.text) < _MENU_ITEM * len(run.nodes)
+    return run.is_mostly_links and len(run.nodes) > 1 and len(run.text) < _MENU_ITEM * len(run.nodes)
 
 
 def _within(tops: Sequence[TextBlock], blocks: Sequence[TextBlock]) -> set[TextBlock]:

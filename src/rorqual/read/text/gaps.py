@@ -125,9 +125,7 @@ def _sections(first: int, last: int, layout: ProseMap) -> Iterator[int]:
     for place, end in zip(openers, [*openers[1:], len(runs)], strict=False):
         if place in wanted:
             below = layout.following_in_box(place, min(end, place + _LONGEST_SECTION))
-            if below and (
-                place not in questions or not any(2 * runs[each].linked > len(runs[each].text) for each in below)
-            ):
+            if below and (place not in questions or not any(runs[each].is_mostly_links for each in below)):
                 yield from (place, *below)
 
 
@@ -140,12 +138,12 @@ def _is_in_the_open(place: int, layout: ProseMap) -> bool:
 def _plain_between(kept: set[int], holders: set[TextBlock], layout: ProseMap) -> Iterator[int]:
     """Text that stands right beside the prose stays unless something speaks against it."""
     runs = layout.runs
-    homes = {runs[place].block.parent for place in kept if runs[place].block.tag == "p"}
+    homes = _homes_of_paragraphs(kept, layout)
     last = max(kept)
     for place in range(min(kept), min(last + 2, len(runs))):
         run = runs[place]
         block = run.block
-        if place in kept or 2 * run.linked > len(run.text) or block.tag in HEADINGS:
+        if place in kept or run.is_mostly_links or block.tag in HEADINGS:
             continue
         is_beside = block in homes or (block.parent in homes and block.tag in ("p", "ul", "ol", "dl"))
         is_list = block.tag in ("ul", "ol") and not run.linked
@@ -156,7 +154,7 @@ def _plain_between(kept: set[int], holders: set[TextBlock], layout: ProseMap) ->
 
 def _misnamed(kept: set[int], layout: ProseMap) -> Iterator[int]:
     """If most of an element's paragraphs are the article, its class has misled the model about the others."""
-    counts = Counter(layout.runs[place].block.parent for place in kept if layout.runs[place].block.tag == "p")
+    counts = _homes_of_paragraphs(kept, layout)
     homes = {
         home for home, count in counts.items() if home and 2 * count > home.count and is_boilerplate_class(home.names)
     }
@@ -164,6 +162,11 @@ def _misnamed(kept: set[int], layout: ProseMap) -> Iterator[int]:
         is_plain = not run.linked and layout.score_of_words(place) > 0
         if is_plain and run.block.tag == "p" and run.block.parent in homes and not run.block.names.strip():
             yield place
+
+
+def _homes_of_paragraphs(kept: set[int], layout: ProseMap) -> Counter[TextBlock | None]:
+    blocks = (layout.runs[place].block for place in kept)
+    return Counter(block.parent for block in blocks if block.tag == "p")
 
 
 def _is_formula(run: BlockText) -> bool:

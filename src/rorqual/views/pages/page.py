@@ -115,10 +115,11 @@ class Source:
     @cached_property
     def _own_text(self) -> Callable[[Logged], str]:
         """A running crawl moves the log's end again and again, but seldom changes the samples."""
+        from rorqual.read.text import content_of  # noqa: PLC0415
 
         @lru_cache(_REMEMBERED_SAMPLES)
         def text_of(logged: Logged) -> str:
-            content = self.page(None, logged).own_content
+            content = content_of(self.page(None, logged).document)
             return content.text if content and len(content.text) <= _LONGEST_SAMPLE else ""
 
         return text_of
