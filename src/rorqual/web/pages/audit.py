@@ -22,7 +22,6 @@ def audit(request: Request, asked: Annotated[AuditQuery, Query()], served: TheSe
         criteria = opened.criteria
         chosen = opened.counts(asked.rule) if asked.rule else []
     here = partial(link, "/audit", **asked.thresholds)
-    part = partial(here, rule=asked.rule, url=asked.url, limit=asked.limit)
     return render(
         request,
         "audit.html",
@@ -31,6 +30,4 @@ def audit(request: Request, asked: Annotated[AuditQuery, Query()], served: TheSe
         criteria=criteria,
         chosen=chosen,
         here=here,
-        previous=part(offset=max(asked.offset - asked.limit, 0)) if asked.offset else None,
-        next=part(offset=asked.offset + asked.limit) if asked.offset + asked.limit < found.total else None,
     )

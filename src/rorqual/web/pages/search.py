@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from rorqual.model.errors import UsageError
 from rorqual.views.indexes.search.hits import Hits
-from rorqual.web.rendering import link, render
+from rorqual.web.rendering import render
 from rorqual.web.routes.search import Search, offers_meaning
 from rorqual.web.served import TheServed
 
@@ -25,7 +25,6 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
             hits = asked.run(served)
         except UsageError as error:
             problem = str(error)
-    shown = asked.offset + len(hits)
     return render(
         request,
         "search.html",
@@ -35,6 +34,4 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
         offers_meaning=offers_meaning(served),
         hits=hits,
         problem=problem,
-        previous=link("/search", **given, offset=max(0, asked.offset - asked.limit)) if asked.offset else None,
-        next=link("/search", **given, offset=shown) if hits and shown < hits.total else None,
     )

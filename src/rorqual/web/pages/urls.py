@@ -18,11 +18,7 @@ router = APIRouter()
 def urls(served: TheServed, request: Request, asked: Annotated[UrlsQuery, Query()]) -> Response:
     filters = asked.filters()
 
-    def starting_at(offset: int) -> str:
-        return link("/urls", **asked.model_dump(exclude_defaults=True) | {"offset": offset or None})
-
     def show(found: UrlList, lag: int) -> Response:
-        end = asked.offset + asked.limit
         return render(
             request,
             "urls.html",
@@ -31,8 +27,8 @@ def urls(served: TheServed, request: Request, asked: Annotated[UrlsQuery, Query(
             filters=filters,
             without={name: link("/urls", **filters | {name: None}) for name in filters},
             meanings=MEANINGS,
-            previous=starting_at(max(0, min(asked.offset, found.total) - asked.limit)) if asked.offset else None,
-            next=starting_at(end) if end < found.total else None,
+            query=asked.model_dump(exclude_defaults=True),
+            limit=asked.limit,
         )
 
     if needs_view(filters):
