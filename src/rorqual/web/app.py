@@ -21,6 +21,7 @@ from rorqual.web.replay import banner, captures, cdx, isolation, memento, runnin
 from rorqual.web.replay.addresses import REPLAY, UrlSigner
 from rorqual.web.routes import audit, crawl, federation, overview, page, search, sparql
 from rorqual.web.served import Served
+from rorqual.web.streaming import COMPRESSED, IS_HEAD
 
 
 def create_app(
@@ -89,7 +90,8 @@ def _compressed(app: ASGIApp) -> ASGIApp:
 
     async def call(scope: Scope, receive: Receive, send: Send) -> None:
         has_range = scope["type"] == "http" and "range" in Headers(scope=scope)
-        await (app if has_range else compressing)(scope, receive, send)
+        is_packed = "/download/" in scope.get("path", "") and scope["path"].endswith(COMPRESSED)
+        await (app if has_range or is_packed else compressing)(scope, receive, send)
 
     return call
 
@@ -102,6 +104,6 @@ def _head_as_get(app: ASGIApp) -> ASGIApp:
 
     async def call(scope: Scope, receive: Receive, send: Send) -> None:
         is_head = scope.get("method") == "HEAD" and not scope["path"].startswith(REPLAY)
-        await app({**scope, "method": "GET"} if is_head else scope, receive, send)
+        await app({**scope, "method": "GET", IS_HEAD: True} if is_head else scope, receive, send)
 
     return call
