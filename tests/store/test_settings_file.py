@@ -44,7 +44,7 @@ def test_saving_keeps_comments_and_sections():
         ("max_links = 1\nmax-links = 2", "set twice"),
         ("[site.a.test]\ndelay = 1", r'\[site\."a\.test"\]'),
         ('[site."a.test"]\nworkers = 1', "workers.*whole collection"),
-        ('exclude = ["/private/", "*.png"]', "'/private/' can never match"),
+        ('exclude = [".pdf", "*.png"]', "'.pdf' can never match"),
         ("a = " + "[" * 5000, "not valid TOML"),
     ],
     ids=range(9),

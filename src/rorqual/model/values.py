@@ -15,6 +15,8 @@ from rorqual.model.units import parse_duration, parse_size
 Parser = Callable[[object], object]
 
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+)\s*:\s*(\S.*)")
+# An ending such as `.pdf`, a part of a query, or a character of a regular expression or a shell.
+_NO_START = re.compile(r"""\.\w+\*?$|\??[\w-]+=|[#&=^'"\\(]""")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -97,20 +99,26 @@ def path(value: object) -> str:
 
 
 def pattern(value: object) -> str:
-    text = f"re:{value.pattern}" if isinstance(value, re.Pattern) else line(value)
+    text = (
+        f"re:{value.pattern}"
+        if isinstance(value, re.Pattern)
+        else line(value.strip() if isinstance(value, str) else value)
+    )
     if text.startswith("re:"):
         try:
             re.compile(text[3:])
         except (re.error, RecursionError, OverflowError) as error:
             raise ValueError(f"is not a regular expression ({error})") from None
-    elif not re.match(r"[*?]|[a-zA-Z]+[*?:]", text):
-        raise ValueError(f"can never match, because a pattern covers the whole URL; try '*{text.rstrip('*')}*'")
+    elif _NO_START.match(text):
+        raise ValueError(f"can never match, as no address or folder starts so; try '*{text.rstrip('*')}*'")
     return text
 
 
 def predicate_pattern(value: object) -> str:
     """Takes an IRI in Turtle's angle brackets too. A prefixed name would pass for an IRI, and match nothing."""
     text = pattern(re.sub(r"^<(.*)>$", r"\1", line(value)) if isinstance(value, str) else value)
+    if not re.match(r"[*?]|[a-zA-Z]+[*?:]", text):
+        raise ValueError(f"can never match, because a pattern covers the whole IRI; try '*{text.rstrip('*')}*'")
     if name := re.fullmatch(r"(?!(?:re|https?|urn|tag|info):)[\w-]+:([\w*.-]+)", text):
         example = f"; try '*{name[1]}'" if name[1].strip("*") else ""
         raise ValueError(f"is a prefixed name, but a pattern covers the whole IRI{example}")

@@ -8,7 +8,7 @@ from rorqual.model.request_key import address_of, is_custom, is_route, key_after
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role
 from rorqual.policy.actions import sign_in_rel
-from rorqual.policy.patterns import first_match
+from rorqual.policy.patterns import first_exact_match
 from rorqual.policy.scope import WHEREVER_HOSTED, is_wanted_language
 from rorqual.policy.urls import host_of, site_of
 
@@ -102,7 +102,7 @@ def _page_offer(link: Link, source: Entry, capture: Capture, settings: Settings)
     refusal = None
     if link.language and not is_wanted_language(link.language, settings.language):
         refusal = Verdict("language", f"the link says it is in {link.language}")
-    elif link.rel and (sign := sign_in_rel(link.rel)) and not first_match(settings.allow, url):
+    elif link.rel and (sign := sign_in_rel(link.rel)) and not first_exact_match(settings.allow, url):
         refusal = Verdict("action", sign)
     return Offer(url, _PAGE, link.kind, source.depth + 1, 0, via, refusal, capture.stale)
 

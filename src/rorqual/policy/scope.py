@@ -13,7 +13,7 @@ from rorqual.model.request_key import is_route, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role, plain
 from rorqual.policy import actions, routes
-from rorqual.policy.patterns import first_match
+from rorqual.policy.patterns import first_exact_match, first_match
 from rorqual.policy.schemes import branch_of, is_in_branches, is_web
 from rorqual.policy.sites import site_among
 from rorqual.policy.spelling import endless_spelling
@@ -259,7 +259,7 @@ def _refusal_of_route(offer: Offer, settings: Settings) -> Verdict | None:
     """Its script may do what its path says, as a server would."""
     url = routes.as_path(offer.url)
     refusal = _past_limit(offer, url, settings)
-    is_allowed = _first_match(settings.allow, url_of(offer.url), offer.url)
+    is_allowed = any(first_exact_match(settings.allow, each) for each in (url_of(offer.url), offer.url))
     return refusal or (None if is_allowed else _acting(offer, url, settings))
 
 
@@ -290,7 +290,7 @@ def _acting(offer: Offer, url: str, settings: Settings) -> Verdict | None:
     is_logged_in = settings.has_login
     if not (is_followed or (is_logged_in and actions.names_logout(url))):  # A picture's address may be a logout too.
         return None
-    if offer.reason in _NEVER_ACTS or not is_web(url) or first_match(settings.allow, url):
+    if offer.reason in _NEVER_ACTS or not is_web(url) or first_exact_match(settings.allow, url):
         return None
     if not is_logged_in and (offer.role == Role.DATA or offer.reason == Reason.SITEMAP):
         return None  # The site lists it as content.

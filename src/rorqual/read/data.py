@@ -9,7 +9,7 @@ from rorqual.model.http import Head
 from rorqual.model.records import Link, Reading, Verdict
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import LinkKind, Reason
-from rorqual.policy.patterns import first_match
+from rorqual.policy.patterns import first_exact_match
 from rorqual.policy.urls import resolve, target_of
 from rorqual.read.document import Document
 from rorqual.read.rdf import ckan, sparql
@@ -121,7 +121,7 @@ def _references(quads: Iterator[Quad], settings: Settings, url: str) -> Iterator
                 targets = sparql.first_pages(_endpoint(predicate.value, value.value, url))
             yield from (Reference(target, kind, rel) for target in targets)
             continue
-        if settings.only_predicates and not first_match(settings.only_predicates, predicate.value):
+        if settings.only_predicates and not first_exact_match(settings.only_predicates, predicate.value):
             continue
         wanted: list[object] = [subject] if subject != last_subject else []
         if settings.follow_predicates:

@@ -18,7 +18,7 @@ from rorqual.policy.evidence import suspicions
 from rorqual.policy.following import adopt, is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import DEFERRED, URGENT, Order, rank, shares
-from rorqual.policy.patterns import first_match
+from rorqual.policy.patterns import first_exact_match
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import host_of
@@ -352,7 +352,7 @@ class Frontier:
 
 
 def _is_insisted_on(host: Host, offer: Offer) -> bool:
-    return offer.reason == Reason.SEED or bool(first_match(host.settings.allow, offer.url))
+    return offer.reason == Reason.SEED or bool(first_exact_match(host.settings.allow, offer.url))
 
 
 def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.vocabulary import Role
-from rorqual.policy.patterns import first_match
+from rorqual.policy.patterns import first_exact_match
 from rorqual.views.pages.page import Page
 
 LINK_ATTRIBUTES = ("href", "src")
@@ -15,7 +15,7 @@ def scraped(page: Page, rules: Sequence[ScrapeRule]) -> Iterator[tuple[ScrapeRul
     if page.role != Role.PAGE or not page.has_content:
         return
     for rule in rules:
-        if first_match([rule.url], page.url):
+        if first_exact_match([rule.url], page.url):
             attribute = rule.attribute and rule.attribute.lower()
             found = (element.get(attribute) if attribute else element.text for element in page.css(rule.select))
             values = [value for value in found if value is not None][: None if rule.all else 1]
