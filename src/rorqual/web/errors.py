@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from rorqual.model.errors import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.store.database.migrations import NoCollection
 from rorqual.web.rendering import render
+from rorqual.web.wording import plain
 
 ERRORS = (RorqualError, RequestValidationError, HTTPException)
 
@@ -47,7 +48,7 @@ def error_response(request: Request, error: Exception) -> Response:
         return JSONResponse({"error": message}, status, headers)
     if isinstance(error, NoCollection):
         message = "Nothing has been crawled here yet; the first page starts a crawl."
-    page = render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=message)
+    page = render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=plain(message))
     page.headers.update(headers)
     return page
 

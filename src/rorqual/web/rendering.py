@@ -14,6 +14,7 @@ from markupsafe import Markup
 from rorqual.model.text import plural, printable
 from rorqual.model.units import format_duration, format_size
 from rorqual.model.version import VERSION
+from rorqual.web.wording import plain
 
 # Should some text ever get past the escaping, it can still run no script and load nothing.
 _POLICY = (
@@ -78,4 +79,5 @@ _TEMPLATES.filters.update(
     moment=_moment,
     marked=_marked,
     printable=printable,
+    plain=plain,
 )

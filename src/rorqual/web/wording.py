@@ -64,13 +64,17 @@ _PHRASES = {
     "for basic authentication say --login none": "leave the login page empty in Settings",
     "give --login the page that asks for the password": "in Settings, give the page that asks for the password; ",
     "give --login a page": "in Settings, give a login page",
+    " USER:PASSWORD beside it; to go on without a login, say '--login none'": "; give one in Settings",
+    ", so name its folder with -d": "",
     "give a URL to start from": "add a seed to start from",
     ", or name another collection with -d": "",
     ", or name one with -d": "",
     "run the same command again": "resume the crawl",
-    "install it (apt install chromium), or name it with --chromium": "install it, or turn scripts off in Settings",
-    "install it (brew install --cask google-chrome), or name it with --chromium": "install it",
-    "try another --chromium": "turn scripts off in Settings; ",
+    " (apt install chromium)": "",
+    " (brew install --cask google-chrome)": "",
+    "or name it with --chromium": "or turn scripts off in Settings",
+    "; try another --chromium": "; turn scripts off in Settings",
+    ", try another --chromium": ", or turn scripts off in Settings; ",
 }
 _NOUNS = {
     "depth": "the depth limit",
@@ -90,7 +94,7 @@ _NOUNS = {
 }
 _SETTINGS = {flag_name(name) for name in SETTINGS | CALL_BOUNDS}
 
-_QUOTED = r"""\b[a-z][a-z0-9+]{1,15}://\S*[^\s;.,]|(?<!\w)'(?!--|-d )[^']{0,500}'|"[^"]{0,500}\""""
+_QUOTED = r"""\b[a-z][a-z0-9+]{1,15}://\S*[^\s;.,]|(?<!\w)'[^']{0,500}'|"[^"]{0,500}\""""
 _TOKEN = re.compile(
     f"(?P<quoted>{_QUOTED})"
     f"|(?P<phrase>{'|'.join(map(re.escape, sorted(_PHRASES, key=len, reverse=True)))})"
