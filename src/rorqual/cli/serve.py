@@ -1,4 +1,4 @@
-"""Offer a collection over HTTP: pages for a browser, replay, a JSON API, SPARQL, and the feed for `rorqual pull`.
+"""Offer collections over HTTP: a dashboard, replay, a JSON API, SPARQL, and the feed for `rorqual pull`.
 
 It works while a crawl or a pull runs.
 """
@@ -9,7 +9,9 @@ import socket
 import sys
 
 import uvicorn
+from fastapi import FastAPI
 
+from rorqual.api.collection import Collection
 from rorqual.cli import common
 from rorqual.model import values
 from rorqual.model.errors import RorqualError, UsageError
@@ -17,10 +19,12 @@ from rorqual.model.options import Option, read_options
 from rorqual.model.secrets import reveal
 from rorqual.policy.addresses import check_loopback_only, is_loopback_name
 from rorqual.store.database.migrations import NoCollection
-from rorqual.web import create_app
+from rorqual.store.folder import DEFAULT
+from rorqual.web import create_app, create_workspace_app
 
 EXAMPLES = """\
-  rorqual serve --port 8080
+  rorqual serve --workspace sites
+  rorqual serve -d crawl --port 8081
   RORQUAL_TOKEN=... rorqual serve --host 0.0.0.0"""
 
 _OPTIONS = {
@@ -33,6 +37,8 @@ _OPTIONS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_collection(parser)
+    parser.set_defaults(dir=None)
+    parser.add_argument("--workspace", metavar="DIR", help="or all the collections in this folder, and new ones")
     for name, option in _OPTIONS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", metavar=option.metavar, help=option.help)
     parser.add_argument("--json", action="store_true", help="print the address as JSON")
@@ -45,17 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not token and not is_loopback_name(host):
         raise UsageError(f"Anyone could read the collection at {host}, so it needs --token, or RORQUAL_TOKEN.")
     check_loopback_only(host)
-    try:
-        common.collection(arguments).close()
-        greeting = f"Serving {arguments.dir}"
-    except NoCollection:
-        greeting = f"There is no collection in {arguments.dir} yet, but a crawl can be started at that address"
-    app = create_app(
-        arguments.dir,
-        catalog=arguments.catalog,
-        token=reveal(token, "--token") if token else None,
-        query_timeout=given["query_timeout"],
-    )
+    secret = reveal(token, "--token") if token else None
+    app, greeting = _application(arguments, secret, given["query_timeout"])
     with _listener(host, given["port"]) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         if arguments.json:
@@ -70,6 +67,22 @@ def run(arguments: argparse.Namespace) -> int:
         except KeyboardInterrupt:
             return common.INTERRUPTED
     return common.DONE
+
+
+def _application(arguments: argparse.Namespace, token: str | None, query_timeout: float) -> tuple[FastAPI, str]:
+    """With what to say of it."""
+    if arguments.workspace is not None:
+        if arguments.dir or arguments.catalog:
+            raise UsageError("--workspace serves every collection in its folder, so it takes no -d or --catalog.")
+        app = create_workspace_app(arguments.workspace, token=token, query_timeout=query_timeout)
+        return app, f"Serving the collections in {arguments.workspace}"
+    directory = arguments.dir or DEFAULT
+    app = create_app(directory, catalog=arguments.catalog, token=token, query_timeout=query_timeout)
+    try:
+        Collection(directory, catalog=arguments.catalog).close()
+    except NoCollection:
+        return app, f"There is no collection in {directory} yet, but a crawl can be started at that address"
+    return app, f"Serving {directory}"
 
 
 def _listener(host: str, port: int) -> socket.socket:

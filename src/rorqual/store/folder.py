@@ -14,6 +14,10 @@ from rorqual.store import privacy
 
 DEFAULT = "crawl"
 
+_MARKS = (".rorqual-*", ".last-commit", ".unfinished", ".workers.lock", ".writer.lock")
+# What shows a folder to be a collection comes late, so that one which is deleted by halves can still be found.
+_OWN = ("indexes", "archive", "semantic.json", "cookies.sqlite*", "catalog.sqlite*", "rorqual.toml", *_MARKS)
+
 
 class DamagedCatalog(StorageError):
     pass
@@ -63,6 +67,16 @@ class Folder:
     def catalog_identity(self) -> int | None:
         """No other file gets this number while the catalog is open."""
         return self.catalog.stat().st_ino if self.catalog.exists() else None
+
+    def is_collection(self) -> bool:
+        return self.catalog.exists() or self.settings.exists()
+
+    def is_empty(self) -> bool:
+        """But for what a crawl that could not start leaves behind. Raises OSError if there is no such folder."""
+        return all(any(map(path.match, _MARKS)) for path in self.path.iterdir())
+
+    def own_paths(self) -> list[Path]:
+        return [path for pattern in _OWN for path in self.path.glob(pattern)]
 
     def has_own_warcs(self) -> bool:
         return any(self.archive.glob("rorqual-*.warc.gz"))

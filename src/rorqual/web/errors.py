@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from rorqual.model.errors import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.store.database.migrations import NoCollection
+from rorqual.web.mounting import own_path
 from rorqual.web.rendering import render
 from rorqual.web.wording import plain
 
@@ -44,7 +45,7 @@ class ErrorBody(BaseModel):
 def error_response(request: Request, error: Exception) -> Response:
     status, message, headers = _describe(request, error)
     message = message.encode(errors="replace").decode()
-    if "text/html" not in request.headers.get("accept", "") or request.url.path.startswith(("/api/", "/sparql")):
+    if "text/html" not in request.headers.get("accept", "") or own_path(request.scope).startswith(("/api/", "/sparql")):
         return JSONResponse({"error": message}, status, headers)
     if isinstance(error, NoCollection):
         message = "Nothing has been crawled here yet; the first page starts a crawl."
@@ -63,7 +64,7 @@ def _describe(request: Request, error: Exception) -> tuple[int, str, Mapping[str
     if not isinstance(error, HTTPException):
         return status_of(error), str(error), {}
     message = error.detail
-    path = request.url.path[:200]
+    path = own_path(request.scope)[:200]
     # The framework's own errors say no more than their status does.
     if message == HTTPStatus.NOT_FOUND.phrase:
         message = f"There is nothing at {path}; {_ROUTES} lists the routes."

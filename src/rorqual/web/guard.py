@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from rorqual.policy.addresses import is_loopback_name
 from rorqual.policy.urls import name_of
 from rorqual.web.replay.addresses import UrlSigner, address_of
-from rorqual.web.replay.isolation import is_frame_host
+from rorqual.web.replay.isolation import frame_label
 
 MAX_BODY = 10**6
 
@@ -64,7 +64,7 @@ class Guard:
             return JSONResponse({"error": "Without --token, this server answers only as localhost."}, 403)
         if scope["method"] not in ("GET", "HEAD") and _is_from_another_site(headers, host):
             return JSONResponse({"error": "A page of another site may not send this request."}, 403)
-        is_shells_frame = not self._token and is_frame_host(host) and headers.get("sec-fetch-site") == "same-site"
+        is_shells_frame = not self._token and frame_label(host) and headers.get("sec-fetch-site") == "same-site"
         if not replayed and not is_shells_frame and _is_embedded_elsewhere(headers):
             return JSONResponse({"error": "An archived page, or a page of another site, may not load this."}, 403)
         return None

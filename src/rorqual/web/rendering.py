@@ -14,6 +14,7 @@ from markupsafe import Markup
 from rorqual.model.text import plural, printable
 from rorqual.model.units import format_duration, format_size
 from rorqual.model.version import VERSION
+from rorqual.web.mounting import own_path, root
 from rorqual.web.wording import plain
 
 # Should some text ever get past the escaping, it can still run no script and load nothing.
@@ -32,7 +33,7 @@ _MENU = {
 
 
 def render(request: Request, template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
-    page = _TEMPLATES.get_template(template).render(request=request, **values)
+    page = _TEMPLATES.get_template(template).render(request=request, own_path=own_path(request.scope), **values)
     headers = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-store"}
     return HTMLResponse(page.encode(errors="replace"), status_code, headers)
 
@@ -40,12 +41,12 @@ def render(request: Request, template: str, status_code: int = 200, **values: An
 def link(path: str, **query: object) -> str:
     """One of our own addresses. What is None or empty is left out."""
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, errors="replace")
-    return f"{path}?{given}" if given else path
+    return root() + (f"{path}?{given}" if given else path)
 
 
 def replay_link(url: str, time: str, modifier: str = "") -> str:
     """The archived copy from a moment in ISO 8601."""
-    return f"/replay/{re.sub(r'[^0-9]', '', time)[:14]}{modifier}/{url}"
+    return f"{root()}/replay/{re.sub(r'[^0-9]', '', time)[:14]}{modifier}/{url}"
 
 
 def _marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:

@@ -12,6 +12,8 @@ from urllib.parse import unquote_to_bytes
 
 from starlette.types import Scope
 
+from rorqual.web.mounting import root, target_of_request
+
 REPLAY = "/replay/"
 FRAMED = "if_"  # The modifier for a capture in the frame under the banner.
 NO_SCRIPTS = "ns_"  # The modifier for a banner over a page whose scripts are to stay off.
@@ -26,12 +28,6 @@ class Address(NamedTuple):
     url: str
 
 
-def target_of_request(scope: Scope) -> str:
-    """The path and query as they were sent. Decoded, `%2F` and `/` would be one."""
-    query = scope["query_string"]
-    return bytes(scope["raw_path"] + (b"?" + query if query else b"")).decode(errors="replace")
-
-
 def address_of(scope: Scope) -> Address | None:
     parts = _ADDRESS.fullmatch(target_of_request(scope))
     return Address(*parts.groups()) if parts else None
@@ -43,7 +39,7 @@ class UrlSigner:
         self._key = secrets.token_bytes(32)
 
     def address(self, timestamp: str, url: str) -> str:
-        return f"{REPLAY}{timestamp}~{self._signature(timestamp, url)}/{url}"
+        return f"{root()}{REPLAY}{timestamp}~{self._signature(timestamp, url)}/{url}"
 
     def is_signed(self, address: Address | None) -> bool:
         if not (address and address.timestamp and address.signature) or address.modifier:

@@ -74,10 +74,12 @@ class _Replay:
         return response or as_stored(self._request, page, status, self._headers)
 
     def _locate(self, url: str, is_embedded: bool) -> str:
-        return self._signer.address(self._timestamp, url) if is_embedded else f"{REPLAY}{self._timestamp}/{url}"
+        return self._signer.address(self._timestamp, url) if is_embedded else link(f"{REPLAY}{self._timestamp}/{url}")
 
     def _onward(self, url: str) -> str:
-        return f"{REPLAY}{self._timestamp}id_/{url}" if self._is_original else self._locate(url, self._is_signed)
+        if self._is_original:
+            return link(f"{REPLAY}{self._timestamp}id_/{url}")
+        return self._locate(url, self._is_signed)
 
     def _rewritten(self, copy: Rewritten, status: int) -> Response:
         """A sandbox lets no page refresh itself, so that becomes a redirect, or a link."""
@@ -97,7 +99,7 @@ class _Replay:
 def _sandbox(request: Request) -> dict[str, str]:
     host = request.headers.get("host", "")
     # A policy cannot name an IPv6 address. The guard then keeps the page from the other routes.
-    archive = f"http://{host}{REPLAY} https://{host}{REPLAY}" if _IN_CSP.fullmatch(host) else "'self'"
+    archive = f"http://{host}{link(REPLAY)} https://{host}{link(REPLAY)}" if _IN_CSP.fullmatch(host) else "'self'"
     policy = (
         "sandbox allow-forms allow-downloads allow-top-navigation-by-user-activation; default-src 'none'; "
         f"style-src {archive} 'unsafe-inline' data:; img-src {archive} data:; font-src {archive} data:; "

@@ -12,6 +12,7 @@ import re
 from fastapi import Request
 
 from rorqual.policy.urls import origin_of
+from rorqual.web.mounting import root
 
 SHELL_HOST = "replay-{label}.localhost"
 FRAME_HOST = "{timestamp:int}." + SHELL_HOST
@@ -21,8 +22,10 @@ _FIRST_CHROMIUM = 156  # The first in which each way out was tried.
 _OF_A_PROXY = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto")
 
 
-def is_frame_host(host: str) -> bool:
-    return bool(re.fullmatch(r"[0-9]{14}\.replay-[0-9a-f]{32}\.localhost(?::[0-9]+)?", host))
+def frame_label(host: str) -> str | None:
+    """None unless this is a frame's host."""
+    found = re.fullmatch(r"[0-9]{14}\.replay-([0-9a-f]{32})\.localhost(?::[0-9]+)?", host)
+    return found[1] if found else None
 
 
 def why_no_scripts(request: Request) -> str | None:
@@ -50,8 +53,8 @@ def refusal(request: Request) -> str | None:
 
 
 def label_of(url: str) -> str:
-    """A host name has no room for the origin itself."""
-    return hashlib.sha256(origin_of(url).encode()).hexdigest()[:32]
+    """A host name has no room for the origin itself. Two collections of one origin get two labels."""
+    return hashlib.sha256((root() + origin_of(url)).encode()).hexdigest()[:32]
 
 
 def local_origin(request: Request, name: str) -> str:
@@ -77,7 +80,7 @@ def frame_headers(shell: str) -> dict[str, str]:
     # No frame of its own origin: an error page of the HTTP server has no policy, and a script could act through it.
     policy = (
         f"sandbox {SANDBOX}; default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; object-src 'none'; "
-        f"form-action 'self'; frame-src {shell}/replay/; frame-ancestors {shell}"
+        f"form-action 'self'; frame-src {shell}{root()}/replay/; frame-ancestors {shell}"
     )
     return {
         "Content-Security-Policy": policy,

@@ -10,8 +10,8 @@ from fastapi import APIRouter, Header, HTTPException, Request, Response
 
 from rorqual.policy.routes import typed_address
 from rorqual.views.pages.page import Page
+from rorqual.web.mounting import absolute, root, target_of_request
 from rorqual.web.rendering import replay_link
-from rorqual.web.replay.addresses import target_of_request
 from rorqual.web.served import Served, TheServed
 
 LINK_FORMAT = "application/link-format"
@@ -96,7 +96,7 @@ def _http_date(time: datetime) -> str:
 
 
 def _relations(request: Request, url: str, timemap: str = "timemap") -> list[str]:
-    here = _origin(request)
+    here = _escaped(absolute(request, root()))
     url = _escaped(url)
     return [
         f'<{url}>; rel="original"',
@@ -106,11 +106,7 @@ def _relations(request: Request, url: str, timemap: str = "timemap") -> list[str
 
 
 def _address(request: Request, url: str, time: datetime) -> str:
-    return _origin(request) + _escaped(replay_link(url, time.isoformat()))
-
-
-def _origin(request: Request) -> str:
-    return _escaped(str(request.base_url).rstrip("/"))
+    return _escaped(absolute(request, replay_link(url, time.isoformat())))
 
 
 def _escaped(url: str) -> str:

@@ -25,8 +25,9 @@ from rorqual.read.rewrite import CSS
 from rorqual.read.rewrite_hosts import move_page, move_script
 from rorqual.views.pages.mementos import parse_timestamp, rewritten, scripted_source
 from rorqual.views.pages.page import Page
+from rorqual.web.mounting import root, target_of_request
 from rorqual.web.replay import isolation
-from rorqual.web.replay.addresses import FRAMED, REPLAY, target_of_request
+from rorqual.web.replay.addresses import FRAMED, REPLAY
 from rorqual.web.replay.memento import original_url
 from rorqual.web.replay.stored import REDIRECTS, as_stored, replayed_status
 from rorqual.web.served import Served, TheServed
@@ -55,6 +56,7 @@ class _Frame:
         self._origin = origin
         self._timestamp = f"{request.path_params['timestamp']:014}"
         self._shell = isolation.shell_origin(request, origin + "/")
+        self._replay = f"{self._shell}{root()}{REPLAY}{self._timestamp}"
         self._here = isolation.frame_origin(self._shell, self._timestamp)
         self._headers = isolation.frame_headers(self._shell)
 
@@ -67,7 +69,7 @@ class _Frame:
         post = post and self._as_archived(post.decode("latin-1")).encode("latin-1")
         destination = self._request.headers.get("sec-fetch-dest")
         if destination == "document":  # Without the shell around it, a script could send its window anywhere.
-            return RedirectResponse(f"{self._shell}{REPLAY}{self._timestamp}/{url}", 303, self._headers)
+            return RedirectResponse(f"{self._replay}/{url}", 303, self._headers)
         with served.collection() as collection:
             moment = parse_timestamp(self._timestamp)
             page = collection.answer_to(url, post, near=moment, as_data=destination == "empty")
@@ -124,7 +126,7 @@ class _Frame:
         return self._here + (url.removeprefix(self._origin) if is_own else _ELSEWHERE + url)
 
     def _move_frame(self, url: str) -> str:
-        return f"{self._shell}{REPLAY}{self._timestamp}{FRAMED}/{url}"
+        return f"{self._replay}{FRAMED}/{url}"
 
     def _import_map(self, page: Page) -> str:
         """For an `import()` of a URL that a script has put together, as bundlers do for their chunks."""

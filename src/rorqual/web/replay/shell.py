@@ -9,9 +9,10 @@ from rorqual.model.request_key import is_route
 from rorqual.policy.urls import origin_of, target_of
 from rorqual.views.pages.mementos import scripted_source, timestamp_of
 from rorqual.views.pages.page import Page
-from rorqual.web.rendering import render, replay_link
+from rorqual.web.mounting import target_of_request
+from rorqual.web.rendering import link, render, replay_link
 from rorqual.web.replay import isolation
-from rorqual.web.replay.addresses import FRAMED, NO_SCRIPTS, Address, target_of_request
+from rorqual.web.replay.addresses import FRAMED, NO_SCRIPTS, Address
 from rorqual.web.replay.banner import in_banner
 from rorqual.web.replay.memento import memento_headers, original_url
 
@@ -77,7 +78,7 @@ def probe(request: Request) -> Response:
 @router.get("/{path:path}")
 def dashboard(request: Request) -> Response:
     """This host shares its site with archived scripts, so the dashboard is not here."""
-    return RedirectResponse(isolation.local_origin(request, "localhost") + target_of_request(request.scope), 302)
+    return RedirectResponse(isolation.local_origin(request, "localhost") + link(target_of_request(request.scope)), 302)
 
 
 def _names(asked: Address, timestamp: str, modifier: str, url: str) -> bool:

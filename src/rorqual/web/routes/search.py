@@ -15,7 +15,9 @@ from rorqual.api.collection import Collection
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.units import format_moment
 from rorqual.views.indexes.search.hits import Hits
+from rorqual.web.mounting import absolute
 from rorqual.web.parameters import Parameters
+from rorqual.web.rendering import link
 from rorqual.web.served import Served, TheServed
 
 router = APIRouter()
@@ -85,7 +87,7 @@ def complete(served: TheServed, q: str = "") -> Response:
 def description(request: Request) -> Response:
     """The OpenSearch description."""
     make = ElementMaker(namespace=_OPENSEARCH, nsmap={None: _OPENSEARCH})
-    base = _text(str(request.base_url))
+    base = _text(absolute(request, link("/")))
     template = f"{base}api/search?q={{searchTerms}}&offset={{startIndex?}}&limit={{count?}}"
     document = make.OpenSearchDescription(
         make.ShortName("Rorqual"),

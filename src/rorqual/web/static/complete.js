@@ -1,7 +1,7 @@
 // Each search box offers the collection's own words, through the browser's list of suggestions.
 "use strict";
 
-for (const [number, box] of document.querySelectorAll("form[action='/search'] [name=q]").entries()) {
+for (const [number, box] of document.querySelectorAll("form[action$='/search'] [name=q]").entries()) {
   const list = Object.assign(document.createElement("datalist"), { id: `completions-${number}` });
   box.after(list);
   box.setAttribute("list", list.id);
@@ -15,7 +15,7 @@ for (const [number, box] of document.querySelectorAll("form[action='/search'] [n
 
 async function complete(box, list) {
   const q = box.value;
-  const response = await fetch(`${location.origin}/api/complete?${new URLSearchParams({ q })}`).catch(() => null);
+  const response = await fetch(`${location.origin}${document.body.dataset.root}/api/complete?${new URLSearchParams({ q })}`).catch(() => null);
   const completions = response?.ok ? (await response.json()).completions : [];
   // An answer that comes late is for what the box no longer holds.
   if (box.value === q) list.replaceChildren(...completions.map((each) => new Option("", each)));

@@ -1,6 +1,6 @@
 // Starts an archived page, and keeps the banner and the address true to what its frame shows.
 const frame = document.querySelector("iframe");
-const { url: opened, path, sandbox, modifier } = frame.dataset;
+const { root, url: opened, path, sandbox, modifier } = frame.dataset;
 const banner = () => document.querySelector("#banner");
 const isRoute = (hash) => /^#[/!]/.test(hash);
 
@@ -10,7 +10,7 @@ let turn = 0;
 const banners = new Map([[opened, banner()]]);
 
 async function fetchBanner(url) {
-  const answer = await fetch(`/banner/${timestamp}/${encodeURIComponent(url)}`).catch(() => null);
+  const answer = await fetch(`${root}/banner/${timestamp}/${encodeURIComponent(url)}`).catch(() => null);
   return answer?.ok ? new DOMParser().parseFromString(await answer.text(), "text/html").querySelector("#banner") : null;
 }
 
@@ -30,7 +30,7 @@ async function nameCapture(loaded, current, hash) {
   banner().replaceWith(found);
   const { url, timestamp: captured, title } = found.dataset;
   document.title = `${title} · Rorqual`;
-  const address = `/replay/${captured}${modifier}/${url.split("#")[0]}${hash}`;
+  const address = `${root}/replay/${captured}${modifier}/${url.split("#")[0]}${hash}`;
   history.replaceState({ timestamp: frameOrigin && timestamp }, "", address);
   return true;
 }
@@ -59,7 +59,7 @@ async function runScripts() {
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== frame.contentWindow || origin !== frameOrigin || !/^https?:\/\//.test(data?.loaded)) return;
     const hash = /^#/.test(data.hash) ? data.hash : "";
-    if (data.leave) location.replace(`/replay/${timestamp}/${encodeURIComponent(data.loaded)}${hash}`);
+    if (data.leave) location.replace(`${root}/replay/${timestamp}/${encodeURIComponent(data.loaded)}${hash}`);
     else nameCapture(data.loaded, String(data.current), hash);
   });
   // An entry with no state is one whose fragment the user typed.
