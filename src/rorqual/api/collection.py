@@ -48,6 +48,7 @@ from rorqual.views.reports.activity import Activity, activity_of
 from rorqual.views.reports.cdx import CdxRow, cdx_rows
 from rorqual.views.reports.diff import Diff
 from rorqual.views.reports.failed_calls import CallbackFailure, failures_of
+from rorqual.views.reports.run_changes import RunChanges
 from rorqual.views.reports.stats import Stats, stats_of
 from rorqual.views.reports.status import SourceStatus, Status, sources_of, status_of
 from rorqual.views.reports.visits import PageHistory, page_history
@@ -115,6 +116,10 @@ class Collection(CollectionUpkeep):
     ) -> Diff:
         """What changed between two moments or run numbers: by default, the last two runs."""
         return Diff(self._source, before, after, self._known_as, exact=exact)
+
+    def changes(self, before: int | None = None, after: int | None = None, *, catch_up: bool = True) -> RunChanges:
+        """What `diff` finds between two runs, kept to page through. Without `catch_up` it may lag behind the log."""
+        return RunChanges(self._follower, self._known_as, before, after, catches_up=catch_up)
 
     def graph(self, *, at: Moment | None = None, hosts: bool = False) -> "Graph":
         """The graph of pages, or of hosts, with its measures. It needs the `graph` extra."""

@@ -10,7 +10,7 @@ from rorqual.store.folder import DEFAULT
 from rorqual.web import pages
 from rorqual.web.crawl_control import CrawlControl
 from rorqual.web.replay import banner, captures, cdx, memento, running
-from rorqual.web.routes import audit, crawl, federation, overview, page, search, sparql
+from rorqual.web.routes import audit, changes, crawl, federation, overview, page, search, sparql
 from rorqual.web.served import Served
 from rorqual.web.shared_app import guarded_app
 
@@ -28,7 +28,7 @@ def create_app(
     app.state.served = served
     app.state.control = CrawlControl(served)
     app.state.replayed_origins = {}  # By the label in their hosts' names.
-    for module in (crawl, page, search, overview, audit, sparql, federation, captures, banner, memento, cdx):
+    for module in (crawl, page, search, overview, changes, audit, sparql, federation, captures, banner, memento, cdx):
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
     return app

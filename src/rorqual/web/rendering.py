@@ -25,6 +25,7 @@ _POLICY = (
 _MENU = {
     "/": "Crawl",
     "/search": "Search",
+    "/changes": "Changes",
     "/graph": "Graph",
     "/stats": "Statistics",
     "/audit": "Audit",

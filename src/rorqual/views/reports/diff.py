@@ -18,13 +18,13 @@ from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.noise.edits import Edit
 from rorqual.views.pages.noise.judge import Comparison, Judge, answers_differ
-from rorqual.views.pages.noise.lines import page_lines
+from rorqual.views.pages.noise.lines import Line, page_lines
 from rorqual.views.pages.noise.signs import Noise
 from rorqual.views.pages.noise.site import Spot
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Edge, Periods, Point, variant_histories
 from rorqual.views.pages.text import lines_of
-from rorqual.views.reports.text_diff import lines_diff, text_diff
+from rorqual.views.reports.text_diff import lines_diff, text_diff, without_noise
 from rorqual.views.reports.visits import never_visited
 
 PAGE_CHANGES = ("added", "changed", "gone")
@@ -99,16 +99,27 @@ class Diff:
             if hunks:
                 yield from (f"--- {self.before}", f"+++ {self.after}", *hunks)
 
-    def _hunks(self, entry: Entry, history: History, *, noise: bool) -> Iterator[str]:
-        older, newer = (each if each and is_present(each.capture) else None for each in self._answers(history))
-        pages = [self._source.page(entry, each) if each else None for each in (older, newer)]
-        if self._is_exact:
-            old_source, new_source = (lines_of(page, exact=True) if page else [] for page in pages)
-            return text_diff(old_source, new_source)
+    def answers(self, url: str) -> tuple[Logged | None, Logged | None]:
+        """The two captures of a page that are compared. Where it has a twin, those of the first that differ."""
+        pairs = [self._answers(history) for _, history in self._variants(url)]
+        return next((pair for pair in pairs if _facts(pair[0]) != _facts(pair[1])), pairs[0])
+
+    def lines(self, older: Logged | None, newer: Logged | None, *, noise: bool) -> tuple[list[Line], list[Line]]:
+        """What two answers say. Unless `noise` is asked for, they differ only where the page has changed."""
+        older, newer = (each if each and is_present(each.capture) else None for each in (older, newer))
         comparison = self._judge.judge(older, newer) if older and newer and not noise else Comparison()
+        pages = (self._source.page(None, each) if each else None for each in (older, newer))
         old, new = comparison.lines or (page_lines(page) if page else [] for page in pages)
         hidden = [edit for why, edit in comparison.noise if why != Noise.SITE_WIDE]
-        return lines_diff(old, new, hidden, itertools.chain(comparison.changes, *comparison.site_wide.values()))
+        return without_noise(old, new, hidden, itertools.chain(comparison.changes, *comparison.site_wide.values()))
+
+    def _hunks(self, entry: Entry, history: History, *, noise: bool) -> Iterator[str]:
+        answers = self._answers(history)
+        if not self._is_exact:
+            return lines_diff(*self.lines(*answers, noise=noise))
+        pages = [self._source.page(entry, each) if each and is_present(each.capture) else None for each in answers]
+        old_source, new_source = (lines_of(page, exact=True) if page else [] for page in pages)
+        return text_diff(old_source, new_source)
 
     def _variants(self, url: str) -> list[tuple[Entry, History]]:
         known_as = self._known_as(url)

@@ -19,15 +19,19 @@ def text_diff(old: Sequence[str], new: Sequence[str], part: str = "") -> Iterato
             yield from (sign + line for line in new[new_start:new_end])
 
 
-def lines_diff(
+def without_noise(
     old: Sequence[Line], new: Sequence[Line], hidden: Sequence[Edit], shown: Iterable[Edit]
-) -> Iterator[str]:
-    """The text first, and then the rest. A line whose edits are all `hidden` reads the same on both sides."""
+) -> tuple[list[Line], list[Line]]:
+    """A line whose edits are all `hidden` then reads the same on both sides."""
     kept = {id(line) for edit in shown for line in (edit.old, edit.new)}  # By identity, as a line may come twice.
     updated = {id(edit.old): edit.new for edit in hidden if edit.old and id(edit.old) not in kept}
     added = {id(edit.new) for edit in hidden if not edit.old}
-    old = list(filter(None, (updated.get(id(line), line) for line in old)))
-    new = [line for line in new if id(line) not in added]
+    left = list(filter(None, (updated.get(id(line), line) for line in old)))
+    return left, [line for line in new if id(line) not in added]
+
+
+def lines_diff(old: Sequence[Line], new: Sequence[Line]) -> Iterator[str]:
+    """The text first, and then the rest."""
     for is_text, part in ((True, ""), (False, "markup")):
         left = [line.text for line in old if line.is_text == is_text]
         right = [line.text for line in new if line.is_text == is_text]

@@ -1,0 +1,148 @@
+"""What changed between two runs, to page through. Every answer is `Diff`'s, which an index keeps."""
+
+import itertools
+import json
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rorqual.model.errors import UsageError
+from rorqual.model.records import Logged
+from rorqual.model.units import format_moment
+from rorqual.store.storage import Storage
+from rorqual.views.indexes.diffs import DiffFilter, DiffIndex, RunPair, counts_of
+from rorqual.views.indexes.follow.follower import Follower
+from rorqual.views.indexes.kept import KeptAnswers, check_window
+from rorqual.views.pages.page import Source
+from rorqual.views.reports.diff import LINK_CHANGES, NOISE, PAGE_CHANGES, SITE, Diff, Difference
+from rorqual.views.reports.side_by_side import LinePair, side_by_side
+
+COUNTED = (*PAGE_CHANGES, *LINK_CHANGES, SITE, NOISE)
+MAX_ROWS = 1000
+
+
+class RunChoice(NamedTuple):
+    run: int
+    kind: str
+    started: str
+
+
+@dataclass(frozen=True)
+class ChangeList:
+    """`counts` are of all the differences, and `total` of those that were asked for."""
+
+    before: int
+    after: int
+    counts: dict[str, int]
+    total: int
+    offset: int
+    differences: list[Difference]
+
+
+class PageCopy(NamedTuple):
+    time: str
+    status: int | None
+    is_stored: bool
+
+
+@dataclass(frozen=True)
+class PageSides:
+    """`change` is None if the page is the same. `text` and `markup` each end after `MAX_ROWS` rows and one more."""
+
+    url: str
+    change: str | None
+    reason: str | None
+    old: PageCopy | None
+    new: PageCopy | None
+    text: list[LinePair]
+    markup: list[LinePair]
+
+
+class RunChanges(KeptAnswers):
+    """By default of the last two runs. Run 0 is the empty collection."""
+
+    def __init__(
+        self,
+        follower: Callable[[], Follower],
+        known_as: Callable[[str], str],
+        before: int | None,
+        after: int | None,
+        *,
+        catches_up: bool,
+    ) -> None:
+        super().__init__(follower, catches_up=catches_up)
+        self._known_as = known_as
+        runs = follower().storage.catalog.runs.all()
+        self.runs = [RunChoice(run.id, str(run.kind), format_moment(run.started)) for run in runs]
+        last = runs[-1].id if runs else 0
+        after = last if after is None else after
+        self.pair = RunPair(max(0, after - 1) if before is None else before, after)
+        if not all(0 <= run <= last for run in self.pair):
+            raise UsageError(f"There is no such run; choose among those up to run {last}.")
+
+    def listed(self, change: str | None = None, *, contains: str = "", offset: int = 0, limit: int = 100) -> ChangeList:
+        """One kind of difference, or else the pages that were added, changed or gone."""
+        check_window(offset, limit)
+        wanted = self._filter(change, contains)
+
+        def read(db: sqlite3.Connection) -> ChangeList:
+            counts = dict.fromkeys(COUNTED, 0) | (counts_of(db, self.pair) or {})
+            rows = db.execute(*wanted.statement(offset, limit))
+            return ChangeList(*self.pair, counts, wanted.count(db), offset, list(map(_difference, rows)))
+
+        return self._ask(read)
+
+    def differences(self, change: str | None = None, *, contains: str = "") -> Iterator[Difference]:
+        """All that `listed` pages through."""
+        return map(_difference, self._stream(*self._filter(change, contains).statement()))
+
+    def sides(self, url: str, *, whole: bool = False) -> PageSides:
+        """One page before and after. Noise is shown only where nothing else differs."""
+        storage = self._follower().storage
+        diff = self._diff(Source(storage.catalog, storage.archive))
+        own = next((each for each in diff.differences(url, noise=True) if each.change in (*PAGE_CHANGES, NOISE)), None)
+        change, reason = (own.change, own.reason) if own else (None, None)
+        older, newer = diff.answers(url)
+        sides = diff.lines(older, newer, noise=change == NOISE)
+        text = [[line.text for line in side if line.is_text] for side in sides]
+        markup = [[line.text for line in side if not line.is_text] for side in sides]
+        return PageSides(
+            self._known_as(url),
+            change,
+            reason,
+            _copy(older),
+            _copy(newer),
+            _rows(*text, whole=whole),
+            _rows(*markup, whole=False) if markup[0] != markup[1] else [],
+        )
+
+    def _filter(self, change: str | None, contains: str) -> DiffFilter:
+        if change not in (None, *COUNTED):
+            raise UsageError(f"`change` must be one of {', '.join(COUNTED)}.")
+        return DiffFilter(self.pair, [change] if change else PAGE_CHANGES, contains.strip())
+
+    def _diff(self, source: Source) -> Diff:
+        return Diff(source, *self.pair, self._known_as, exact=False)
+
+    def _index(self, storage: Storage) -> DiffIndex:
+        return DiffIndex(storage, self.pair, lambda source: self._diff(source).differences(noise=True))
+
+    def _is_there(self, db: sqlite3.Connection) -> bool:
+        return counts_of(db, self.pair) is not None
+
+
+def _difference(row: Sequence[Any]) -> Difference:
+    found = Difference._make(row)
+    return found._replace(text=tuple(json.loads(row[-1]))) if found.text else found
+
+
+def _copy(logged: Logged | None) -> PageCopy | None:
+    if logged is None:
+        return None
+    capture = logged.capture
+    return PageCopy(format_moment(capture.time), capture.status, bool(capture.warc))
+
+
+def _rows(old: Sequence[str], new: Sequence[str], *, whole: bool) -> list[LinePair]:
+    return list(itertools.islice(side_by_side(old, new, whole=whole), MAX_ROWS + 1))
