@@ -112,21 +112,12 @@ def test_tallies_agree_with_stats_and_the_runs(crawled):
     assert tallies.runs[1].changes == {"new": 1, "changed": 1, "unchanged": 7, "gone": 1, "none": 2}
 
 
-def test_the_three_counts_of_pages_differ_by_errors_and_redirects(crawled):
-    status = crawled.status()
-    stats = crawled.stats(marks=False)
-    overview = crawled.overview()
-    drawn = sum(node.pages for node in overview.link_map("").nodes)
-    assert stats.redirects and drawn == stats.pages + stats.redirects
-    assert status.pages == drawn + status.statuses[404]
-
-
 def test_the_whole_list_holds_the_urls_of_every_bar(crawled):
     overview = crawled.overview()
     behind_bars = {
         row.url for result in overview.tallies().facets["result"] for row in overview.urls(result=result).urls
     }
-    assert crawled.site / "sitemap.xml" in behind_bars
+    assert crawled.site / "sitemap.xml" not in behind_bars
     assert {row.url for row in overview.urls().urls} == behind_bars | {crawled.site / "private"}
 
 

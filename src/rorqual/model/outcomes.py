@@ -106,3 +106,10 @@ MEANINGS = {
 
 # Nothing was asked of the server for these, so every later call tries them again.
 POSTPONED = ("robots-unavailable", "host-unreachable")
+
+# Not had, and nothing stands for it either.
+LEFT_OUT = tuple(word for word in WITHHELD | REFUSALS if word not in (PULLED, "same-variant", "same-page"))
+
+
+def is_failure(outcome: str, status: int | None) -> bool:
+    return outcome in FAILURES or (outcome == FETCHED and (status or 0) >= 400)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rorqual.model.outcomes import REFUSALS
-from rorqual.model.records import Entry, Logged
+from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import variant_keys
 from rorqual.policy.history import change_of, is_conclusive
 from rorqual.policy.urls import host_of
@@ -56,6 +56,11 @@ def histories_of(
 def history_of(catalog: Catalog, entry: Entry | None, is_enough: Callable[[History], bool] | None = None) -> History:
     head = entry.capture if entry and is_tried(entry) else None
     return catalog.captures.histories([head], is_enough).get(head, []) if head else []
+
+
+def last_answer(history: History) -> Capture:
+    """Or the latest attempt, if there never was an answer."""
+    return next((each for each in history if is_conclusive(each.capture)), history[0]).capture
 
 
 def up_to(cursor: int, history: History) -> History:

@@ -1,6 +1,8 @@
 """What a crawl is doing now. It costs the same whatever the collection's size."""
 
 import bisect
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rorqual.model.outcomes import FAILURES
@@ -11,13 +13,15 @@ from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import capture_times, latest_errors, run_and_time_from
 from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
-from rorqual.views.reports.status import state_of, waiting_for, workers_of
+from rorqual.views.pages.guesses import is_guess
+from rorqual.views.reports.status import HOSTS_SHOWN, state_of, waiting_for, workers_of
 
 STEPS = 60
 
 _SPANS = (60, 300, 900, 3600)  # Seconds.
 _SAMPLE = 3000
-_SHOWN = 10
+_ERRORS_SHOWN = 10
+_CANDIDATES = 300
 _SEARCHED = 20_000
 
 
@@ -34,7 +38,7 @@ class Rate:
 class BusyHost:
     name: str
     queued: int
-    pages: int
+    requests: int  # For pages, as the limits count them.
     waiting: str
 
 
@@ -69,13 +73,14 @@ def activity_of(storage: Storage) -> Activity:
     is_live = state in ("running", "paused")
     hosts = [
         BusyHost(host.name, host.queued, host.pages, waiting_for(host, now).removeprefix(host.name).lstrip(": "))
-        for host in catalog.hosts.slowest(_SHOWN)
+        for host in catalog.hosts.slowest(HOSTS_SHOWN)
     ]
     working = sum(each.state == WorkerState.WORKING for each in workers) * is_live
     rate = _rate(catalog, now if is_live else None)
     call = catalog.calls.last()
     bounds = {name: value for name, value in call.bounds.items() if value} if call else {}
-    return Activity(state, *catalog.hosts.queue_size(), working, rate, hosts, _errors(catalog), bounds)
+    errors = list(itertools.islice(_errors(catalog), _ERRORS_SHOWN))
+    return Activity(state, *catalog.hosts.queue_size(), working, rate, hosts, errors, bounds)
 
 
 def _rate(catalog: Catalog, now: float | None) -> Rate:
@@ -101,11 +106,9 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
     return Rate(format_moment(end), step, [round(value, 2) for value in values])
 
 
-def _errors(catalog: Catalog) -> list[Trouble]:
-    newest: dict[str, Trouble] = {}
-    for _, _, each in latest_errors(catalog, 10 * _SHOWN, _SEARCHED):
-        detail = each.detail or FAILURES.get(each.outcome)
-        newest.setdefault(
-            each.url, Trouble(address_of(each.url), format_moment(each.time), each.outcome, each.status, detail)
-        )
-    return list(newest.values())[:_SHOWN]
+def _errors(catalog: Catalog) -> Iterator[Trouble]:
+    for number, _, each in latest_errors(catalog, _CANDIDATES, _SEARCHED):
+        entry = catalog.urls.of_capture(each.url, number)
+        if entry and not is_guess(catalog, entry):
+            detail = each.detail or FAILURES.get(each.outcome)
+            yield Trouble(address_of(each.url), format_moment(each.time), each.outcome, each.status, detail)

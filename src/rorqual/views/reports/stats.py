@@ -12,14 +12,15 @@ from typing import NamedTuple
 from rorqual.model.records import UNLINKED, Entry
 from rorqual.model.settings import Settings
 from rorqual.model.units import format_moment, parse_stated_date
-from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present
+from rorqual.model.vocabulary import DOCUMENTS
+from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present, kind_of
 from rorqual.policy.revisit import REMEMBERED_VISITS
 from rorqual.policy.urls import host_of
 from rorqual.views.indexes.changes import Changes, Comparisons
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.similar import Similar, SimilarIndex
-from rorqual.views.pages.history import History, histories
+from rorqual.views.pages.guesses import is_miss
+from rorqual.views.pages.history import History, histories, last_answer
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Point
 from rorqual.views.pages.soft_404 import Soft404s
@@ -73,7 +74,8 @@ def stats_of(source: Source, follower: Follower, settings: Settings, at: float, 
         census = _Census(source, settings, at, changes, similar)
         point = Point(at)
         for entry, history in histories(source.catalog):
-            if entry.role != Role.PROBE and (seen := [each for each in history if point.has_seen(each.capture.time)]):
+            seen = [each for each in history if point.has_seen(each.capture.time)]
+            if seen and not is_miss(source.catalog, entry, last_answer(seen)):
                 census.add(entry, seen)
         return census.result()
 
@@ -106,13 +108,14 @@ class _Census:
             page = self._source.page(entry, answers[0])
             self._soft_404s.mark(page)
             stats.soft_404s = (stats.soft_404s or 0) + bool(page.soft_404)
-        if is_present(last) and (last.status or 0) >= 300:
+        kind = kind_of(entry.role, last.status or 0) if answers else None
+        if kind == "redirect":
             stats.redirects += 1
-        elif is_present(last):
+        elif kind:
             stats.bytes += last.size or 0
             stats.types[last.content_type or "unknown"] += 1
-            stats.assets += entry.role == Role.ASSET
-            if entry.role in DOCUMENTS:
+            stats.assets += kind == "asset"
+            if kind == "page":
                 self._add_page(entry, answers)
 
     def result(self) -> Stats:

@@ -1,29 +1,32 @@
 """Where a crawl stands."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rorqual.model.outcomes import FAILURES, PULLED, QUEUED, WHOLE
+from rorqual.model.outcomes import FAILURES, LEFT_OUT, WHOLE, is_failure
 from rorqual.model.records import HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
-from rorqual.policy.history import CHANGES, is_conclusive
-from rorqual.policy.routes import SAME_PAGE
-from rorqual.policy.variants import SAME_VARIANT
+from rorqual.policy.history import CHANGES, kind_of
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
-from rorqual.store.catalog.queries.reports import UNANSWERED, unanswered_urls, url_counts
+from rorqual.store.catalog.queries.reports import UrlCount, last_answers, url_counts
 from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
+from rorqual.views.pages.guesses import broken_sitemaps
 from rorqual.views.pages.history import Viewpoint, histories
+
+HOSTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Counts:
-    """What a collection holds. Pages and assets are those whose response came, here or at a source."""
+    """What a collection holds. Pages, assets and redirects go by the last answer, and errors by the latest visit."""
 
     pages: int
     assets: int
+    redirects: int
+    errors: int
     statuses: dict[int, int]
     failed: dict[str, int]
     refused: dict[str, int]
@@ -71,6 +74,8 @@ class Status:
     seeds: int
     pages: int
     assets: int
+    redirects: int
+    errors: int
     items: int
     statuses: dict[int, int]
     failed: dict[str, int]
@@ -84,35 +89,31 @@ class Status:
     workers: list[WorkerStatus]
     sources: list[SourceStatus]
     kind: str  # Of the run: crawl, recrawl, import or pull.
+    host_pages: dict[str, int]  # Of the hosts whose queues will take longest.
 
 
 def counts_of(catalog: Catalog) -> Counts:
-    fetched: Counter[Role] = Counter()
     statuses: Counter[int] = Counter()
     failed: Counter[str] = Counter()
     refused: Counter[str] = Counter()
-    run = catalog.runs.last()
-    has_history = run is not None and run.id > 1
-    for role, outcome, status, count in url_counts(catalog):
-        if has_history and outcome == QUEUED and status and status < 500:  # It waits for a revisit.
-            fetched[role] += count
-        if outcome in (PULLED, "delegated") and status:
-            fetched[role] += count
-        if role not in (*DOCUMENTS, Role.ASSET) or outcome in (QUEUED, SAME_PAGE, SAME_VARIANT, PULLED):
-            continue
+    errors = 0
+    counted = [each for each in url_counts(catalog) if each.role in (*DOCUMENTS, Role.ASSET)]
+    counted += [UrlCount(entry.role, entry.outcome, entry.status, 1) for entry in broken_sitemaps(catalog)]
+    for _, outcome, status, count in counted:
+        errors += count * is_failure(outcome, status)
         if outcome in WHOLE and status:
-            fetched[role] += count
             statuses[status] += count
         if outcome in FAILURES:
             failed[outcome] += count
-        elif outcome not in WHOLE:
+        elif outcome in LEFT_OUT:
             refused[outcome] += count
-    if has_history and not {*failed, *refused}.isdisjoint(UNANSWERED):  # A page counts even if its last revisit failed.
-        fetched.update(_roles_answered_earlier(catalog))
+    kinds = _kinds(catalog)
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     return Counts(
-        fetched[Role.PAGE] + fetched[Role.DATA],
-        fetched[Role.ASSET],
+        kinds["page"],
+        kinds["asset"],
+        kinds["redirect"],
+        errors,
         dict(sorted(statuses.items())),
         dict(failed.most_common()),
         dict(refused.most_common()),
@@ -120,11 +121,11 @@ def counts_of(catalog: Catalog) -> Counts:
     )
 
 
-def _roles_answered_earlier(catalog: Catalog) -> Iterator[Role]:
-    for entries in unanswered_urls(catalog):
-        roles = {entry.capture or 0: entry.role for entry in entries}
-        found = catalog.captures.histories(list(roles), lambda so_far: is_conclusive(so_far[-1].capture))
-        yield from (roles[head] for head, history in found.items() if is_conclusive(history[-1].capture))
+def _kinds(catalog: Catalog, host: int | None = None) -> Counter[str | None]:
+    kinds = Counter[str | None]()
+    for role, status, count in last_answers(catalog, host):
+        kinds[kind_of(role, status)] += count
+    return kinds
 
 
 def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
@@ -199,6 +200,7 @@ def status_of(storage: Storage) -> Status:
         workers=workers,
         kind=(run.kind if run else RunKind.CRAWL).value,
         sources=sources_of(catalog),
+        host_pages={host.name: _kinds(catalog, host.id)["page"] for host in catalog.hosts.slowest(HOSTS_SHOWN)},
         **vars(counts),
     )
 

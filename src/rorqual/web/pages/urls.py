@@ -1,10 +1,11 @@
 """The URLs behind a count."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 from fastapi import APIRouter, Query, Request, Response
 
 from rorqual.model.outcomes import MEANINGS
+from rorqual.views.indexes.overview.filters import Sort, UrlFilter
 from rorqual.views.indexes.overview.listing import UrlList, needs_view
 from rorqual.web.pages.overview import overview_page
 from rorqual.web.rendering import link, render
@@ -31,7 +32,7 @@ def urls(served: TheServed, request: Request, asked: Annotated[UrlsQuery, Query(
             limit=asked.limit,
         )
 
-    if needs_view(filters):
+    if needs_view(cast(UrlFilter, filters), Sort.parse(asked.sort)):
         return overview_page(served, request, asked.run_on, show)
     with served.collection() as collection:
         return show(asked.run_on(collection.overview()), 0)

@@ -19,7 +19,12 @@ class _Filters(Parameters):
     model_config = ConfigDict(extra="forbid")  # A misspelt filter would give the wrong list without a word.
 
 
-class UrlsQuery(_Filters):
+class UrlFilters(_Filters):
+    """Which URLs are in view. Whatever acts on them takes these."""
+
+    q: str | None = None
+    failed: bool = False
+    left_out: bool = False
     role: str | None = None
     status: int | None = None
     outcome: str | None = None
@@ -33,14 +38,23 @@ class UrlsQuery(_Filters):
     speed: str | None = None
     run: int | None = None
     change: str | None = None
+
+    def filters(self) -> dict[str, Any]:
+        """As keywords for `Overview`, and for a link."""
+        given = self.model_dump(exclude_defaults=True, include=set(UrlFilters.model_fields))
+        return {name: 1 if value is True else value for name, value in given.items()}
+
+
+class SortedUrls(UrlFilters):
+    sort: str | None = None
+
+
+class UrlsQuery(SortedUrls):
     offset: int = 0
     limit: int = 100
 
-    def filters(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True, exclude={"offset", "limit"})
-
     def run_on(self, overview: Overview) -> UrlList:
-        return overview.urls(offset=self.offset, limit=self.limit, **self.filters())
+        return overview.urls(offset=self.offset, limit=self.limit, sort=self.sort, **self.filters())
 
 
 class GraphQuery(_Filters):

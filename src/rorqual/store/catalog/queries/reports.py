@@ -3,15 +3,26 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rorqual.model.outcomes import FAILURES, SESSION_ENDED, WHOLE, WITHHELD
+from rorqual.model.outcomes import FAILURES, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
+from rorqual.policy.history import SAYING_LITTLE
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, logged_of
 from rorqual.store.catalog.urls import entries_in
 from rorqual.store.database import literals, scalar
 
 UNANSWERED = tuple(sorted({*FAILURES, *WITHHELD} - set(WHOLE)))  # The outcomes of a visit that brought no response.
+
+# `is_failure`, `is_tried` and `is_conclusive`, as SQL.
+HAS_FAILED = (
+    f"((outcome = 'fetched' AND status >= 400) OR (outcome <> 'fetched' AND outcome IN ({literals(FAILURES)})))"
+)
+IS_TRIED = f"capture IS NOT NULL AND (COALESCE(status, 0) > 0 OR outcome NOT IN ({literals(REFUSALS)}))"
+_IS_CONCLUSIVE = (
+    f"outcome IN ({literals(WHOLE)}) AND COALESCE(status, 500) < 500 "
+    f"AND status NOT IN ({literals(sorted(SAYING_LITTLE))})"
+)
 
 
 class UrlCount(NamedTuple):
@@ -28,6 +39,24 @@ def url_counts(catalog: Catalog) -> list[UrlCount]:
         "GROUP BY role, outcome, status"
     )
     return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
+
+
+def last_answers(catalog: Catalog, host: int | None = None) -> list[tuple[Role, int, int]]:
+    """How many URLs of each role have each status as their last answer, which a later failure does not hide."""
+    rows = "urls WHERE" if host is None else f"urls WHERE host = {host:d} AND"
+    sql = (
+        "WITH RECURSIVE chain (wanted_as, number) AS ("
+        f"SELECT role, capture FROM {rows} NOT ({_IS_CONCLUSIVE}) AND {IS_TRIED} UNION ALL "
+        f"SELECT wanted_as, previous FROM chain JOIN captures ON id = number WHERE NOT ({_IS_CONCLUSIVE})) "
+        "SELECT wanted_as, status, COUNT(*) FROM chain JOIN captures ON id = number "
+        f"WHERE {_IS_CONCLUSIVE} GROUP BY wanted_as, status UNION ALL "
+        f"SELECT role, status, COUNT(*) FROM {rows} {_IS_CONCLUSIVE} AND capture IS NOT NULL GROUP BY role, status"
+    )
+    return [(ROLE_NAMED[role], status, count) for role, status, count in catalog.database.query(sql)]
+
+
+def failed_sitemaps(catalog: Catalog) -> Iterator[Entry]:
+    return entries_in(catalog.urls.where(f"role = 'sitemap' AND capture IS NOT NULL AND {HAS_FAILED}"))
 
 
 def queued_urls(catalog: Catalog) -> int:
@@ -63,12 +92,6 @@ def server_errors_after(catalog: Catalog, capture: int) -> int:
     return int(scalar(catalog.database, sql, capture))
 
 
-def unanswered_urls(catalog: Catalog) -> Iterator[list[Entry]]:
-    """Those whose last visit brought no response, in batches."""
-    for batch in catalog.urls.where(f"outcome IN ({literals(UNANSWERED)}) AND capture IS NOT NULL"):
-        yield [entry for _, entry in batch]
-
-
 def hosts_containing(catalog: Catalog, text: str) -> list[str]:
     """The names that contain the text, and perhaps a few more, as `_` stands for any character."""
     return [name for (name,) in catalog.database.query("SELECT name FROM hosts WHERE name LIKE ?", f"%{text}%")]
@@ -86,12 +109,14 @@ def soft_404_probe(catalog: Catalog, host: str) -> int | None:
 
 
 def latest_errors(catalog: Catalog, limit: int, among: int) -> list[Logged]:
-    """The newest failures and error statuses, `among` so many captures at the end of the log."""
+    """The newest failures that no other visit has followed, `among` so many captures at the end of the log."""
     sql = (
-        f"SELECT {COLUMNS} FROM captures WHERE id > ? AND role IN ('page', 'asset', 'data') AND source IS NULL "
-        f"AND (status >= 400 OR outcome IN ({literals(FAILURES)})) ORDER BY id DESC LIMIT ?"
+        f"SELECT {COLUMNS} FROM captures WHERE id > ? AND role IN ('page', 'asset', 'data', 'sitemap') "
+        f"AND source IS NULL AND {HAS_FAILED} "
+        "AND id NOT IN (SELECT previous FROM captures WHERE id > ? AND previous IS NOT NULL) ORDER BY id DESC LIMIT ?"
     )
-    return list(map(logged_of, catalog.database.query(sql, catalog.captures.last_id() - among, limit)))
+    first = catalog.captures.last_id() - among
+    return list(map(logged_of, catalog.database.query(sql, first, first, limit)))
 
 
 def run_and_time_from(catalog: Catalog, number: int) -> tuple[int, float] | None:

@@ -4,12 +4,14 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
-from rorqual.model.records import UNLINKED, Entry
+from rorqual.model.records import UNLINKED, Capture, Entry
+from rorqual.model.request_key import address_of
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.history import is_conclusive, kind_of
 from rorqual.policy.urls import host_of
-from rorqual.views.pages.history import History, Viewpoint
+from rorqual.views.pages.history import History, Viewpoint, last_answer
 
 SIZES = ("0-1kB", "1-3kB", "3-10kB", "10-30kB", "30-100kB", "100-300kB", "300kB-1MB", "1-3MB", "3MB+")
 SPEEDS = ("0-10ms", "10-30ms", "30-100ms", "100-300ms", "300ms-1s", "1-3s", "3-10s", "10s+")
@@ -23,11 +25,9 @@ _SPEED_BOUNDS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 class CountedFacts(NamedTuple):
     """A facet is None where the URL does not count in it."""
 
-    capture: int
+    capture: int  # The latest.
     site: str
     role: str
-    outcome: str
-    status: int | None
     bytes: int
     result: str
     kind: str | None
@@ -36,6 +36,13 @@ class CountedFacts(NamedTuple):
     size: str | None
     language: str | None
     speed: str | None
+    # The table of URLs sorts and searches by these.
+    distance: int
+    content_type: str | None
+    length: int | None
+    elapsed: float | None
+    time: float
+    words: str
 
     def counted(self) -> Iterator[tuple[str, str]]:
         yield from ((facet, value) for facet in FACETS if (value := getattr(self, facet)) is not None)
@@ -50,30 +57,37 @@ class CountedVisit(NamedTuple):
 
 
 def facts_of(entry: Entry, history: History) -> CountedFacts:
-    number, _, last = next((each for each in history if is_conclusive(each.capture)), history[0])
-    is_redirect = is_present(last) and (last.status or 0) >= 300
-    has_body = is_present(last) and not is_redirect
-    is_page = has_body and entry.role in DOCUMENTS
-    kind = None
-    if is_redirect:
-        kind = "redirect"
-    elif has_body:
-        kind = "page" if is_page else str(entry.role)
+    last = last_answer(history)
+    kind = kind_after(entry, last)
+    has_body = kind not in (None, "redirect")
+    is_page = kind == "page"
     return CountedFacts(
-        number,
+        history[0].id,
         host_of(entry.url),
         str(entry.role),
-        last.outcome,
-        last.status,
         bytes=(last.size or 0) if has_body else 0,
-        result=str(last.status) if is_conclusive(last) or last.outcome == "fetched" else last.outcome,
+        result=result_of(last),
         kind=kind,
         type=(last.content_type or "unknown") if has_body else None,
         depth=depth_name(entry.depth) if is_page else None,
         size=SIZES[bisect_right(_SIZE_BOUNDS, last.size or 0)] if is_page else None,
         language=(last.language or "unknown").lower() if is_page else None,
         speed=SPEEDS[bisect_right(_SPEED_BOUNDS, last.elapsed)] if last.status and last.elapsed is not None else None,
+        distance=min(entry.depth, UNLINKED),
+        content_type=last.content_type,
+        length=last.size,
+        elapsed=last.elapsed,
+        time=last.time,
+        words=f"{unquote(address_of(entry.url))}\n{last.title or ''}".casefold(),
     )
+
+
+def kind_after(entry: Entry, last: Capture) -> str | None:
+    return kind_of(entry.role, last.status or 0) if is_conclusive(last) else None
+
+
+def result_of(last: Capture) -> str:
+    return str(last.status) if is_conclusive(last) or last.outcome == "fetched" else last.outcome
 
 
 def depth_name(depth: int) -> str:

@@ -1,68 +1,36 @@
-"""The URLs behind a count. Those of `status` come from the catalog, and those of the tallies from the view."""
+"""Which URLs meet some filters, and in what order.
+
+The index knows what was answered. Only the catalog knows what waits or was left out, which leaves no trace in the log.
+So a list is made of two: the URLs that were tried, from the index, and the others, from the catalog.
+"""
 
 import sqlite3
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, Protocol
+from urllib.parse import unquote
 
-from rorqual.model.errors import UsageError
-from rorqual.model.outcomes import MEANINGS
-from rorqual.model.request_key import address_of, method_of
-from rorqual.model.units import format_moment
+from rorqual.model.records import UNLINKED
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import CHANGES
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.queries.url_list import RowFilter, count_urls, select_urls
-from rorqual.store.database import literals, marks
-from rorqual.views.indexes.overview.facts import FACETS, NO_PAGE, SIZES, SPEEDS
+from rorqual.store.catalog.queries.url_list import SORT_KEYS, RowFilter, count_urls, latest_captures, select_urls
+from rorqual.store.database import Row, literals
+from rorqual.views.indexes.overview.filters import Sort, UrlFilter
+from rorqual.views.indexes.overview.rows import ListedUrl
+from rorqual.views.pages.guesses import broken_sitemaps
 
-MAX_LIMIT = 1000
-
-_CHOICES = {
-    "role": ("page", "asset", "data", "sitemap", "robots"),
-    "kind": ("page", "asset", "redirect", "sitemap", "robots"),
-    "outcome": tuple(MEANINGS),
-    "change": (*CHANGES, NO_PAGE),
-    "size": SIZES,
-    "speed": SPEEDS,
+_OF_STATE = {"status", "outcome", "failed", "left_out"}
+_OF_ANSWER = {"result", "kind", "type", "size", "language", "speed"}
+_OF_VISIT = {"run", "change"}
+_COLUMNS = {
+    None: "id",
+    "url": "''",
+    "result": "result",
+    "type": "content_type",
+    "size": "length",
+    "depth": "distance",
+    "speed": "elapsed",
+    "time": "time",
 }
-_LARGEST = 2**31 - 1
-
-
-class UrlFilter(TypedDict, total=False):
-    """docs/reference/server.md gives the meaning of each."""
-
-    role: str
-    status: int
-    outcome: str
-    site: str
-    result: str
-    kind: str
-    type: str
-    depth: str
-    size: str
-    language: str
-    speed: str
-    run: int
-    change: str
-
-
-@dataclass(frozen=True)
-class ListedUrl:
-    """`via` led to it, and `detail` says what exactly led to its outcome. What is unknown is None."""
-
-    url: str
-    role: str
-    outcome: str
-    status: int | None
-    detail: str | None
-    via: str | None
-    title: str | None
-    content_type: str | None
-    size: int | None
-    elapsed: float | None
-    time: str | None
-    method: str
 
 
 @dataclass(frozen=True)
@@ -72,80 +40,145 @@ class UrlList:
     urls: list[ListedUrl]
 
 
-def check(wanted: UrlFilter, offset: int, limit: int) -> None:
-    if offset < 0 or offset > _LARGEST or not 1 <= limit <= MAX_LIMIT:
-        raise UsageError(f"`offset` must be from 0 to {_LARGEST:,}, and `limit` from 1 to {MAX_LIMIT:,}.")
-    for name, value in wanted.items():
-        if name not in UrlFilter.__annotations__:
-            raise UsageError(f"{name!r} is not a filter; these are: {', '.join(UrlFilter.__annotations__)}.")
-        if name in _CHOICES and value not in _CHOICES[name]:
-            raise UsageError(f"`{name}` cannot be {str(value)[:100]!r}; use one of: {', '.join(_CHOICES[name])}.")
-        if name in ("status", "run") and not (isinstance(value, int) and 0 <= value <= _LARGEST):
-            raise UsageError(f"`{name}` must be a number from 0 to {_LARGEST:,}.")
-        if name == "site" and not str(value).isprintable():
-            raise UsageError("`site` must be a host, such as example.org or localhost:8000.")
+class Listing(Protocol):
+    total: int
+
+    def part(self, offset: int, limit: int) -> list[Row]:
+        """Sort keys, each with the key of a URL's row."""
 
 
-def needs_view(wanted: Iterable[str]) -> bool:
-    return any(name in (*FACETS, "run", "change") for name in wanted)
+def needs_view(wanted: UrlFilter, sort: Sort) -> bool:
+    given = _given(wanted)
+    return not (given & _OF_STATE and given <= {*_OF_STATE, "role", "site"} and sort.column in (None, "url", "depth"))
 
 
-def from_catalog(catalog: Catalog, wanted: UrlFilter, offset: int, limit: int) -> UrlList:
-    host = wanted["site"].lower() if "site" in wanted else None
-    row_filter = RowFilter(host, wanted.get("role"), wanted.get("outcome"), wanted.get("status"))
-    rows = select_urls(catalog, row_filter, offset, limit)
-    is_last = len(rows) < limit and (rows or not offset)
-    total = offset + len(rows) if is_last else count_urls(catalog, row_filter)
-    return UrlList(total, offset, _listed(catalog, rows))
+def from_catalog(catalog: Catalog, wanted: UrlFilter, sort: Sort) -> Listing:
+    return _InCatalog(catalog, _row_filter(catalog, wanted), sort)
 
 
-def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, offset: int, limit: int) -> UrlList:
-    given: dict[str, Any] = {name: value for name, value in wanted.items() if name != "role"}
-    conditions = [f"{name} = :{name}" for name in given if name != "change" or "run" in given]
-    if "change" in given and "run" not in given:
-        conditions.append("id IN (SELECT id FROM visits WHERE change = :change)")
+def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, sort: Sort) -> Listing:
+    row_filter = _row_filter(catalog, wanted)
+    tried = _InIndex(catalog, db, wanted, row_filter, sort)
+    if _given(wanted) & {*_OF_ANSWER, *_OF_VISIT} or _implied(wanted):
+        return tried
+    untried = _InCatalog(catalog, row_filter._replace(untried=True, text=wanted.get("q", "").strip()), sort)
+    return _Both(tried, untried, sort)
+
+
+class _InCatalog:
+    def __init__(self, catalog: Catalog, wanted: RowFilter, sort: Sort) -> None:
+        self._catalog = catalog
+        self._wanted = wanted
+        self._sort = sort
+        self.total = count_urls(catalog, wanted)
+
+    def part(self, offset: int, limit: int) -> list[Row]:
+        if limit <= 0 or offset >= self.total:
+            return []
+        return select_urls(self._catalog, self._wanted, *self._sort, offset, limit)
+
+
+class _InIndex:
+    def __init__(
+        self, catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, row_filter: RowFilter, sort: Sort
+    ) -> None:
+        self._db = db
+        self._sort = sort
+        self._values: dict[str, Any] = {
+            **wanted,
+            "site": row_filter.host,
+            "depth": row_filter.depth,
+            "q": unquote(wanted.get("q", "")).strip().casefold(),
+        }
+        conditions = _conditions(wanted)
+        if row_filter.asks_state:
+            db.create_function("is_in_state", 1, latest_captures(catalog, row_filter).__contains__)
+            conditions.append("is_in_state(capture)")
+        self._matching = f"FROM urls WHERE {' AND '.join(conditions) or 1}"
+        self.total: int = db.execute(f"SELECT COUNT(*) {self._matching}", self._values).fetchone()[0]
+
+    def part(self, offset: int, limit: int) -> list[Row]:
+        limit = min(limit, self.total - offset)
+        if limit <= 0:
+            return []
+        # Sorting takes time by the rows that come before the last one wanted, so start from the nearer end.
+        is_reversed = offset > self.total // 2
+        if is_reversed:
+            offset = self.total - offset - limit
+        direction = "DESC" if self._sort.is_descending != is_reversed else "ASC"
+        key = _COLUMNS[self._sort.column]
+        tie = "url" if self._sort.column in SORT_KEYS else "id"
+        order = f"{tie} {direction}"
+        if self._sort.column not in (None, "url"):
+            order = f"{key} {direction} NULLS {'FIRST' if is_reversed else 'LAST'}, {order}"
+        sql = f"SELECT {key}, url {self._matching} ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}"
+        rows = self._db.execute(sql, self._values).fetchall()
+        return rows[::-1] if is_reversed else rows
+
+
+class _Both:
+    def __init__(self, tried: Listing, untried: Listing, sort: Sort) -> None:
+        self._tried = tried
+        self._untried = untried
+        self._sort = sort
+        self.total = tried.total + untried.total
+
+    def part(self, offset: int, limit: int) -> list[Row]:
+        if self._sort.column not in SORT_KEYS:  # The untried have no such value, so they come last.
+            rows = self._tried.part(offset, limit)
+            return rows + self._untried.part(max(0, offset - self._tried.total), limit - len(rows))
+        rows = []
+        start = offset
+        for one, other in ((self._tried, self._untried), (self._untried, self._tried)):
+            skipped = max(0, offset - other.total)  # These are before the offset even if all the others come first.
+            rows += one.part(skipped, offset + limit - skipped)
+            start -= skipped
+        return sorted(rows, reverse=self._sort.is_descending)[start : start + limit]
+
+
+def _given(wanted: UrlFilter) -> set[str]:
+    return {name for name, value in wanted.items() if value or name not in ("failed", "left_out")}
+
+
+def _implied(wanted: UrlFilter) -> list[str]:
+    """Where nothing else says what became of the URLs, a depth is that of pages, and a role that of what is there."""
+    given = _given(wanted)
+    if given & {*_OF_STATE, *_OF_ANSWER}:
+        return []
+    if "role" in given:
+        return [] if given & _OF_VISIT else ["kind <> 'redirect'"]
+    return ["kind = 'page'"] if "depth" in given else []
+
+
+def _conditions(wanted: UrlFilter) -> list[str]:
+    conditions = [f"{name} = :{name}" for name in wanted if name in (*_OF_ANSWER, "site")]
+    if of_visit := [f"{name} = :{name}" for name in wanted if name in _OF_VISIT]:
+        conditions.append(f"EXISTS (SELECT 1 FROM visits WHERE visits.id = urls.id AND {' AND '.join(of_visit)})")
     if "role" in wanted:
-        roles = DOCUMENTS if wanted["role"] == Role.PAGE else [wanted["role"]]
-        conditions.append(f"role IN ({literals(roles)})")
-    tables = "visits CROSS JOIN urls USING (id)" if "run" in given else "urls"
-    matching = f"FROM {tables} WHERE {' AND '.join(conditions)}"
-    if (total := _tallied(db, wanted)) is None:
-        total = db.execute(f"SELECT COUNT(*) {matching}", given).fetchone()[0]
-    limit = max(0, min(limit, total - offset))  # So the scan ends at the last row that fits.
-    columns = "url, NULL, role, outcome, status, NULL, capture"
-    rows = db.execute(f"SELECT {columns} {matching} ORDER BY id LIMIT {limit:d} OFFSET {offset:d}", given).fetchall()
-    return UrlList(total, offset, _listed(catalog, rows))
+        conditions.append(f"role IN ({literals(DOCUMENTS if wanted['role'] == Role.PAGE else [wanted['role']])})")
+    if "depth" in wanted:
+        conditions.append("distance = :depth")
+    if "q" in wanted:
+        conditions.append("instr(words, :q)")
+    return conditions + _implied(wanted)
 
 
-def _tallied(db: sqlite3.Connection, wanted: UrlFilter) -> int | None:
-    """The total, if it is one that the view keeps."""
-    values: list[object]
-    if wanted.keys() in ({"run"}, {"run", "change"}):
-        changes = [wanted["change"]] if "change" in wanted else _CHOICES["change"]
-        facet = "run"
-        values = [f"{wanted['run']} {change}" for change in changes]
-    elif wanted.keys() == {"site", "kind"} and wanted["kind"] == "page":
-        facet = "site"
-        values = [wanted["site"]]
-    elif len(wanted) == 1 and wanted.keys() <= {*FACETS}:
-        [facet] = wanted
-        values = [*wanted.values()]
-    else:
-        return None
-    sql = f"SELECT TOTAL(count) FROM counts WHERE facet = ? AND value IN ({marks(len(values))})"
-    return int(db.execute(sql, (facet, *values)).fetchone()[0])
+def _row_filter(catalog: Catalog, wanted: UrlFilter) -> RowFilter:
+    row_filter = RowFilter(
+        wanted["site"].strip().lower() if "site" in wanted else None,
+        wanted.get("role"),
+        wanted.get("outcome"),
+        wanted.get("status"),
+        bool(wanted.get("failed")),
+        bool(wanted.get("left_out")),
+        _distance(str(wanted["depth"])) if "depth" in wanted else None,
+    )
+    if not row_filter.asks_state:
+        return row_filter
+    return row_filter._replace(sitemaps=[entry.capture or 0 for entry in broken_sitemaps(catalog)])
 
 
-def _listed(catalog: Catalog, rows: list[Any]) -> list[ListedUrl]:
-    captures = catalog.captures.get([row[-1] for row in rows if row[-1]])
-    found = []
-    for url, via, role, outcome, status, detail, number in rows:
-        last = captures[number].capture if number in captures else None
-        facts = (last.title, last.content_type, last.size, last.elapsed) if last else (None, None, None, None)
-        time = format_moment(last.time) if last else None
-        found.append(
-            ListedUrl(
-                address_of(url), role, outcome, status, detail, via and address_of(via), *facts, time, method_of(url)
-            )
-        )
-    return found
+def _distance(depth: str) -> int:
+    if depth == "unlinked":
+        return UNLINKED
+    return int(depth) if depth.isdecimal() and len(depth) < 8 else -1

@@ -6,9 +6,9 @@ import sqlite3
 from collections import Counter
 from typing import Any
 
-from rorqual.model.records import Entry
+from rorqual.model.records import UNLINKED, Entry
 from rorqual.model.request_key import address_of, captured_as
-from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
+from rorqual.model.vocabulary import DOCUMENTS, RunKind
 from rorqual.policy.history import is_conclusive, is_present
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import run_and_time_from
@@ -26,7 +26,8 @@ from rorqual.views.indexes.overview.grouping import (
     targets_of,
 )
 from rorqual.views.indexes.overview.tables import SCHEMA
-from rorqual.views.pages.history import History, histories_of
+from rorqual.views.pages.guesses import is_miss
+from rorqual.views.pages.history import History, histories_of, last_answer
 from rorqual.views.pages.periods import Periods
 
 _ADD = "INSERT INTO {} VALUES ({}) ON CONFLICT DO UPDATE SET count = count + excluded.count"
@@ -34,7 +35,7 @@ _SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(CountedFacts._field
 
 
 class OverviewIndex(Index):
-    name = "overview-2"
+    name = "overview-4"
     schema = SCHEMA
     cache_mb = 64
     entries_per_commit = 10_000
@@ -95,11 +96,15 @@ class _Batch:
                 self._count(
                     CountedFacts(*facts), [CountedVisit(*each) for each in self._db.execute(sql, (row_id,))], -1
                 )
-        found = [each for each in histories_of(self._catalog, iter(sorted(named))) if each[0].role != Role.PROBE]
+        found = list(histories_of(self._catalog, iter(sorted(named))))
         found.sort(key=lambda each: places[captured_as(each[0].url)])
         last = max([self._db.execute("SELECT MAX(id) FROM urls").fetchone()[0] or 0, *ids.values()])
         for entry, history in found:
-            if history and history[0].capture.outcome != "forgotten":
+            if (
+                history
+                and history[0].capture.outcome != "forgotten"
+                and not is_miss(self._catalog, entry, last_answer(history))
+            ):
                 if entry.url not in ids:
                     last += 1
                     ids[entry.url] = last
@@ -182,11 +187,13 @@ def _settle_depths(catalog: Catalog, db: sqlite3.Connection) -> None:
     counts = Counter[tuple[str, str]]()
     for entries in catalog.urls.tried():
         for entry in entries:
-            depth = depth_name(entry.depth)
-            sql = "SELECT id, depth FROM urls WHERE url = ? AND depth <> ?"
-            for row_id, old in db.execute(sql, (entry.url, depth)).fetchall():
-                db.execute("UPDATE urls SET depth = ? WHERE id = ?", (depth, row_id))
-                counts.update({("depth", old): -1, ("depth", depth): 1})
+            distance = min(entry.depth, UNLINKED)
+            sql = "SELECT id, depth FROM urls WHERE url = ? AND distance <> ?"
+            for row_id, old in db.execute(sql, (entry.url, distance)).fetchall():
+                depth = old and depth_name(distance)
+                db.execute("UPDATE urls SET depth = ?, distance = ? WHERE id = ?", (depth, distance, row_id))
+                if depth:
+                    counts.update({("depth", old): -1, ("depth", depth): 1})
     _add(db, "counts", counts)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
 from typing import TypeVar, Unpack
 
@@ -11,9 +11,11 @@ from rorqual.model.units import parse_moment
 from rorqual.store.catalog import Catalog
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.follower import Follower
-from rorqual.views.indexes.overview import listing
+from rorqual.views.indexes.overview import filters, listing
+from rorqual.views.indexes.overview.filters import Sort, UrlFilter
 from rorqual.views.indexes.overview.link_map import LinkMap, link_map_of
-from rorqual.views.indexes.overview.listing import UrlFilter, UrlList
+from rorqual.views.indexes.overview.listing import Listing, UrlList
+from rorqual.views.indexes.overview.rows import ListedUrl, rows_of
 from rorqual.views.indexes.overview.tallies import Tallies, tallies_of
 from rorqual.views.indexes.overview.update import OverviewIndex
 
@@ -30,12 +32,21 @@ class Overview:
     def tallies(self) -> Tallies:
         return self._ask(tallies_of)
 
-    def urls(self, *, offset: int = 0, limit: int = 100, **wanted: Unpack[UrlFilter]) -> UrlList:
-        """The URLs behind a count of `tallies` or of `Collection.status`."""
-        listing.check(wanted, offset, limit)
-        if not listing.needs_view(wanted):
-            return listing.from_catalog(self._follower().storage.catalog, wanted, offset, limit)
-        return self._ask(lambda catalog, db: listing.from_view(catalog, db, wanted, offset, limit))
+    def urls(
+        self, *, offset: int = 0, limit: int = 100, sort: str | None = None, **wanted: Unpack[UrlFilter]
+    ) -> UrlList:
+        """Some of the URLs that meet the filters, such as those behind a count of `tallies` or `Collection.status`."""
+        filters.check_range(offset, limit)
+        total, keys = self._select(wanted, sort, offset, limit)
+        return UrlList(total, offset, list(rows_of(self._follower().storage.catalog, keys)))
+
+    def all_urls(self, *, sort: str | None = None, **wanted: Unpack[UrlFilter]) -> Iterator[ListedUrl]:
+        """All that meet the filters at the call. Their rows are read as they are asked for."""
+        return rows_of(self._follower().storage.catalog, self.keys(sort=sort, **wanted))
+
+    def keys(self, *, sort: str | None = None, **wanted: Unpack[UrlFilter]) -> list[str]:
+        """Only the keys of their rows, which is much quicker. That of a plain GET is its URL."""
+        return self._select(wanted, sort, 0, None)[1]
 
     def link_map(
         self, within: str | None = None, *, at: str | date | None = None, step: int | None = None, offset: int = 0
@@ -60,6 +71,17 @@ class Overview:
             return None
         reached = follower.ask(OverviewIndex(catalog), Build.position, catches_up=False).entry
         return catalog.captures.last_id() - reached if reached else None
+
+    def _select(self, wanted: UrlFilter, sort: str | None, offset: int, limit: int | None) -> tuple[int, list[str]]:
+        filters.check(wanted)
+        order = Sort.parse(sort)
+
+        def read(found: Listing) -> tuple[int, list[str]]:
+            return found.total, [key for _, key in found.part(offset, limit or found.total)]
+
+        if not listing.needs_view(wanted, order):
+            return read(listing.from_catalog(self._follower().storage.catalog, wanted, order))
+        return self._ask(lambda catalog, db: read(listing.from_view(catalog, db, wanted, order)))
 
     def _ask(self, job: Callable[[Catalog, sqlite3.Connection], T]) -> T:
         follower = self._follower()
