@@ -56,8 +56,8 @@ from rorqual.views.indexes.audit.view import Audit as Audit
 from rorqual.views.indexes.overview.link_map import LinkMap as LinkMap
 from rorqual.views.indexes.overview.link_map import MapEdge as MapEdge
 from rorqual.views.indexes.overview.link_map import MapNode as MapNode
-from rorqual.views.indexes.overview.listing import ListedUrl as ListedUrl
 from rorqual.views.indexes.overview.listing import UrlList as UrlList
+from rorqual.views.indexes.overview.rows import ListedUrl as ListedUrl
 from rorqual.views.indexes.overview.tallies import RunTally as RunTally
 from rorqual.views.indexes.overview.tallies import Tallies as Tallies
 from rorqual.views.indexes.overview.view import Overview as Overview

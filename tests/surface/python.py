@@ -59,7 +59,7 @@ def _set_by(constructor):
 
 def _shown_parameters():
     """The docs say that a function takes its command's flags as keywords."""
-    return docs.words_in(*PAGES, "reference/server.md#statistics-and-their-urls | `") | {
+    return docs.words_in(*PAGES, "reference/server.md#the-table-of-urls | `") | {
         flag[2:].replace("-", "_") for flag in docs.flags()
     }
 

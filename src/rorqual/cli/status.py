@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     common.show(
         f"Run {status.run or 1} in {status.directory} {state}.",
         f"It started at {status.started}, from {plural(status.seeds, 'seed')}.",
-        f"{plural(status.pages, 'page')}, {plural(status.assets, 'asset')}{items}; {status.remaining:,} left to fetch.",
+        f"{plural(status.pages, 'page')}, {plural(status.assets, 'asset')}, {plural(status.redirects, 'redirect')}, "
+        f"{plural(status.errors, 'error')}{items}; {status.remaining:,} left to fetch.",
         f"Archive: {format_size(status.archive_bytes)} in {plural(status.archive_files, 'WARC file')}{elsewhere}.",
         *(f"  {line}" for line in status.waiting),
         *(f"Source {common.source_line(source)}." for source in status.sources),
@@ -60,6 +61,6 @@ def _worker_lines(workers: list[WorkerStatus]) -> list[str]:
         state = each.state
         if state == WorkerState.WORKING:
             state += f", {plural(each.hosts, 'host')}, seen {format_duration(max(0, each.silent_for))} ago"
-        done = f"{plural(each.pages, 'page')}, {format_size(each.bytes)}, {plural(each.errors, 'error')}"
-        lines.append(f"  {each.id:>4}  {where}: {state}; {done}")
+        done = f"{plural(each.pages + each.assets, 'URL')} fetched, {format_size(each.bytes)}"
+        lines.append(f"  {each.id:>4}  {where}: {state}; {done}, {plural(each.errors, 'error')}")
     return lines

@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     reason = shift.stop_reason
     ending = _ENDINGS.get(reason, f"The crawl has stopped ({reason}); `rorqual crawl --catalog URL` resumes it.")
-    done = f"{plural(shift.pages, 'page')} and {plural(shift.assets, 'asset')} ({format_size(shift.bytes)})"
+    done = f"{plural(shift.pages + shift.assets, 'URL')} ({format_size(shift.bytes)})"
     monitoring.report_end(f"{ending} This machine fetched {done}.", dataclasses.asdict(shift))
     if arguments.json:
         common.show_json(dataclasses.asdict(shift))

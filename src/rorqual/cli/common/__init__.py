@@ -127,7 +127,7 @@ def some(what: str, names: Sequence[str]) -> list[str]:
 def source_line(source: "SourceStatus") -> str:
     limit = f", only {' '.join(source.sites)}" if source.sites else ""
     when = f"pulled at {source.pulled}" if source.pulled else "not yet pulled to its end"
-    return f"{source.name}: {plural(source.pages, 'page')}, {when}{limit}{', delegated' * source.delegated}"
+    return f"{source.name}: {plural(source.pages, 'URL')}, {when}{limit}{', delegated' * source.delegated}"
 
 
 def count_lines(

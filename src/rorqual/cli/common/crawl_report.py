@@ -71,7 +71,7 @@ def summary(result: Result) -> list[str]:
     changes = ", ".join(f"{count:,} {change}" for change, count in result.changes.items())
     reason = _REASONS.get(result.stop_reason, f"Stopped at --{result.stop_reason}")
     lines = [
-        f"{reason}: {plural(result.pages, 'page')} and {plural(result.assets, 'asset')} "
+        f"{reason}: {plural(result.pages + result.assets, 'URL')} fetched "
         f"({format_size(result.bytes)}) in {format_duration(result.elapsed)}.",
         *([f"Run {result.run} has found {changes}."] if changes else []),
         *count_lines(result.statuses, result.failed, result.refused, directory),

@@ -16,8 +16,8 @@ with extra("cluster", "--metrics"):
     from prometheus_client.registry import Collector
 
 _COUNTERS = {
-    "pages": "Pages fetched by this command's workers",
-    "assets": "Assets fetched by this command's workers",
+    "pages": "Answers to requests for pages, redirects and errors among them, for this command's workers",
+    "assets": "Answers to requests for assets, for this command's workers",
     "bytes": "Bytes received by this command's workers",
     "errors": "URLs that failed, or gave an error status, for this command's workers",
 }
@@ -44,7 +44,7 @@ class _Metrics(Collector):
         gauges = {
             "hosts": ("Hosts that this command's workers own", sum(worker.hosts for worker in own)),
             "storage_up": ("Whether the catalog and the archive answer this command", now.outage is None),
-            "crawl_pages": ("Pages fetched by all workers in this call", now.pages),
+            "crawl_pages": ("Answers to requests for pages, for all workers in this call", now.pages),
             "crawl_queued_urls": ("URLs in all queues", now.queued),
             "crawl_queued_hosts": ("Hosts with a queue", now.hosts),
             "crawl_workers": ("Workers on all machines", working),

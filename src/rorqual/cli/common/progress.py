@@ -25,13 +25,14 @@ class _Display:
     def __call__(self, progress: Progress) -> None:
         if progress.elapsed < _FIRST:
             return
-        then, pages_then = self._recent[0]
+        then, fetched_then = self._recent[0]
         now = progress.elapsed
-        self._recent.append((now, progress.pages))
-        rate = (progress.pages - pages_then) / (now - then)
+        fetched = progress.pages + progress.assets
+        self._recent.append((now, fetched))
+        rate = (fetched - fetched_then) / (now - then)
         line = (
-            f"{format_duration(now)}: {plural(progress.pages, 'page')} ({rate:,.{rate < 100:d}f}/s), "
-            f"{plural(progress.assets, 'asset')}, {format_size(progress.bytes)}, "
+            f"{format_duration(now)}: {plural(fetched, 'URL')} fetched ({rate:,.{rate < 100:d}f}/s), "
+            f"{format_size(progress.bytes)}, "
             f"{progress.queued:,} queued on {plural(progress.hosts, 'host')}, {plural(progress.errors, 'error')}"
         )
         if sys.stderr.isatty() and not common.logs_json:

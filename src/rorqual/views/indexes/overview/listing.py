@@ -40,7 +40,7 @@ class UrlList:
     urls: list[ListedUrl]
 
 
-class Listing(Protocol):
+class SortedKeys(Protocol):
     total: int
 
     def part(self, offset: int, limit: int) -> list[Row]:
@@ -52,11 +52,11 @@ def needs_view(wanted: UrlFilter, sort: Sort) -> bool:
     return not (given & _OF_STATE and given <= {*_OF_STATE, "role", "site"} and sort.column in (None, "url", "depth"))
 
 
-def from_catalog(catalog: Catalog, wanted: UrlFilter, sort: Sort) -> Listing:
+def from_catalog(catalog: Catalog, wanted: UrlFilter, sort: Sort) -> SortedKeys:
     return _InCatalog(catalog, _row_filter(catalog, wanted), sort)
 
 
-def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, sort: Sort) -> Listing:
+def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, sort: Sort) -> SortedKeys:
     row_filter = _row_filter(catalog, wanted)
     tried = _InIndex(catalog, db, wanted, row_filter, sort)
     if _given(wanted) & {*_OF_ANSWER, *_OF_VISIT} or _implied(wanted):
@@ -117,7 +117,7 @@ class _InIndex:
 
 
 class _Both:
-    def __init__(self, tried: Listing, untried: Listing, sort: Sort) -> None:
+    def __init__(self, tried: SortedKeys, untried: SortedKeys, sort: Sort) -> None:
         self._tried = tried
         self._untried = untried
         self._sort = sort

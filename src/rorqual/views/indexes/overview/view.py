@@ -14,7 +14,7 @@ from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.overview import filters, listing
 from rorqual.views.indexes.overview.filters import Sort, UrlFilter
 from rorqual.views.indexes.overview.link_map import LinkMap, link_map_of
-from rorqual.views.indexes.overview.listing import Listing, UrlList
+from rorqual.views.indexes.overview.listing import SortedKeys, UrlList
 from rorqual.views.indexes.overview.rows import ListedUrl, rows_of
 from rorqual.views.indexes.overview.tallies import Tallies, tallies_of
 from rorqual.views.indexes.overview.update import OverviewIndex
@@ -76,7 +76,7 @@ class Overview:
         filters.check(wanted)
         order = Sort.parse(sort)
 
-        def read(found: Listing) -> tuple[int, list[str]]:
+        def read(found: SortedKeys) -> tuple[int, list[str]]:
             return found.total, [key for _, key in found.part(offset, limit or found.total)]
 
         if not listing.needs_view(wanted, order):
