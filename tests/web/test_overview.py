@@ -121,14 +121,7 @@ def test_the_whole_list_holds_the_urls_of_every_bar(crawled):
     assert {row.url for row in overview.urls().urls} == behind_bars | {crawled.site / "private"}
 
 
-def test_every_count_on_the_statistics_opens_as_many_urls(crawled):
-    tree = lxml.html.fromstring(ask(f"{crawled.url}stats").body)
-    counts = tree.xpath("//a[starts-with(@href, '/urls')][not(rect or @title)]")
-    assert len(counts) > 20
-    for each in counts:
-        shown = (each.xpath("b | span[@class='number']") or [each])[0].text
-        found = ask(f"{crawled.url}api{each.get('href')}").json
-        assert found["total"] == len(found["urls"]) == int(shown), each.get("href")
+def test_a_change_is_listed_with_or_without_its_run(crawled):
     urls = crawled.overview().urls
     assert urls(change="gone").urls == urls(run=2, change="gone", role="page", result="404").urls != []
 

@@ -24,6 +24,7 @@ _POLICY = (
 )
 _MENU = {
     "/": "Crawl",
+    "/urls": "URLs",
     "/search": "Search",
     "/changes": "Changes",
     "/graph": "Graph",

@@ -26,9 +26,13 @@ def overview_page(
             response = show(ask(overview), lag)
             response.background = BackgroundTask(served.is_caught_up, "overview", _catch_up, 0)
             return response
-        if not served.is_caught_up("overview", _catch_up):
+        if not is_counted(served):
             return render(request, "preparing.html", what="The overview")
         return show(ask(overview), 0)
+
+
+def is_counted(served: Served, patience: float = 2.0) -> bool:
+    return served.is_caught_up("overview", _catch_up, patience)
 
 
 def _catch_up(collection: Collection) -> None:

@@ -7,13 +7,14 @@ from fastapi import APIRouter, Request, Response
 from rorqual.views.indexes.overview.tallies import Tallies
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.web.pages.overview import overview_page
+from rorqual.web.pages.url_choices import CHANGE_NAMES, in_words
 from rorqual.web.rendering import link, render
 from rorqual.web.served import TheServed
 
 router = APIRouter()
 
 _PLOTS = {
-    "result": ("Statuses", "each URL's last answer, or else its failure"),
+    "result": ("Results", "each URL's last answer, or else its failure"),
     "type": ("Media types", "of all that is there"),
     "depth": ("Depths", "of pages, in links from a seed"),
     "size": ("Sizes", "of pages, decoded"),
@@ -32,6 +33,7 @@ class Bar(NamedTuple):
 
 
 class BarPlot(NamedTuple):
+    facet: str
     title: str
     note: str
     bars: list[Bar]
@@ -44,7 +46,9 @@ def stats(served: TheServed, request: Request) -> Response:
         plots = [_plot(tallies, facet) for facet in _PLOTS]
         runs = tallies.runs[::-1][:_RUNS_SHOWN]
         most = max((sum(run.changes.values()) for run in runs), default=0)
-        return render(request, "stats.html", tallies=tallies, lag=lag, plots=plots, runs=runs, most=most or 1)
+        return render(
+            request, "stats.html", tallies=tallies, lag=lag, plots=plots, runs=runs, most=most or 1, names=CHANGE_NAMES
+        )
 
     return overview_page(served, request, Overview.tallies, show)
 
@@ -52,11 +56,11 @@ def stats(served: TheServed, request: Request) -> Response:
 def _plot(tallies: Tallies, facet: str) -> BarPlot:
     bars = [
         Bar(
-            value,
+            in_words(facet, value),
             count,
             link("/urls", **{facet: value}, kind="page" if facet == "site" else None),
             {"1": "good", "2": "good", "3": "warn"}.get(value[0], "bad") if facet == "result" else "",
         )
         for value, count in tallies.facets[facet].items()
     ]
-    return BarPlot(*_PLOTS[facet], bars, tallies.distinct[facet] - len(bars))
+    return BarPlot(facet, *_PLOTS[facet], bars, tallies.distinct[facet] - len(bars))
