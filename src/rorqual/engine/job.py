@@ -13,7 +13,7 @@ from rorqual.store.storage import Location
 
 # The catalog's facts that supervisor and workers share.
 PAGE_CEILING = "page_ceiling"
-READMISSIONS = "pardons"  # Counts the times that forgotten URLs were let in again.
+READMISSIONS = "pardons"  # Counts the times that URLs may have been let in again, as forgotten ones are.
 LOST_LOGIN = "lost_login"  # The last call whose login was lost or refused, with the cause and the remedy.
 READER_ANSWERED = "reader_answered"  # Whether a reader that a program gave has taken any document.
 

@@ -51,7 +51,7 @@ def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     safe |= {name: places.without_password(safe[name]) for name in PLACES if safe.get(name)}
     if "header" in safe:
         safe["header"] = tuple(map(_safe_header, safe["header"]))
-    if "login_field" in safe:
+    if safe.get("login_field"):
         safe["login_field"] = tuple(map(_safe_field, safe["login_field"]))
     return safe
 

@@ -30,6 +30,11 @@ def first_match(patterns: Iterable[str], url: str) -> str | None:
     return None
 
 
+def matcher(pattern: str) -> Matcher:
+    """As `first_match` reads the pattern."""
+    return _compile(pattern, True)
+
+
 def first_exact_match(patterns: Iterable[str], url: str) -> str | None:
     """For where a folder must not stand for what is in it."""
     for pattern in patterns:

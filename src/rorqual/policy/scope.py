@@ -94,6 +94,9 @@ class Roots:
         if not folders[folder]:
             del folders[folder]
 
+    def has_seed(self, url: str) -> bool:
+        return url in self._folder_for
+
     def contain(self, url: str, host: str, scope: str) -> bool:
         if scope == "prefix" and not is_web(url):
             return is_in_branches(url, self.branches.get(host, {}))
@@ -161,6 +164,7 @@ class Scope:
         forgotten: Container[str] = (),
         rules: Sequence[Rule] = (),
         delegated: Mapping[str, str] | None = None,
+        removed: Sequence[Seed] = (),
     ) -> None:
         """`delegated` gives, for each site that a source gathers, the source's name."""
         self.delegated = dict.fromkeys(settings.delegate, "--delegate") | dict(delegated or {})
@@ -169,6 +173,7 @@ class Scope:
         self.forgotten = forgotten
         self.excluded: tuple[str, ...] = ()  # Patterns that were added while the crawl ran.
         self._rules = rules
+        self._removed = Roots(removed) if removed else None
 
     def refusal(self, offer: Offer) -> Verdict | None:
         """Why the offer is refused, or None if it is accepted."""
@@ -180,6 +185,8 @@ class Scope:
             return Verdict("forgotten")
         if (patterns := settings.exclude + self.excluded) and (pattern := _first_match(patterns, url, route)):
             return Verdict("excluded", pattern)
+        if self._removed and self.is_left_behind(offer):
+            return _OUT_OF_SCOPE
         if self.delegated and (site := site_among(host, self.delegated)):
             return Verdict("delegated", f"{site}, by {self.delegated[site]}")
         ruling = self._ask_rules(offer) if self._rules and offer.reason != Reason.SEED else None
@@ -197,6 +204,25 @@ class Scope:
         if route:
             refusal = refusal or _refusal_of_route(offer, settings)
         return refusal or (_acting(offer, url, settings) if settings.has_login or actions.may_act(url) else None)
+
+    def is_left_behind(self, offer: Offer) -> bool:
+        """Whether it belongs to a seed that was removed, and to no other. An asset goes with its page."""
+        if self._removed is None or offer.reason in (Reason.FOLLOW, Reason.OUTSIDE):
+            return False
+        url = url_of(offer.via if offer.role == Role.ASSET and offer.via else offer.url)
+        host = host_of(url)
+        settings = self.settings.for_host(host)
+        if offer.role == Role.ASSET and offer.hops:
+            return False  # A style sheet or a redirect led to it, which may serve any page.
+        if offer.role == Role.SITEMAP:
+            return host in self._removed.folders and host not in self.roots.folders
+        if (
+            self.roots.has_seed(url)
+            or self.roots.contain(url, host, settings.scope)
+            or first_match(settings.allow, url)
+        ):
+            return False
+        return self._removed.has_seed(url) or self._removed.contain(url, host, settings.scope)
 
     def placed(self, offer: Offer) -> tuple[Offer, Verdict | None]:
         """The offer and its refusal. Under --outside-links, a page beyond the scope is offered as an asset."""

@@ -33,6 +33,8 @@ class Folder:
         self.archive = self.path / "archive"
         self.indexes = self.path / "indexes"
         self.model_choice = self.path / "semantic.json"  # Only one that has been searched by meaning has it.
+        self.dashboard = self.path / "dashboard.json"
+        self.kept_login = self.path / "login.secret"  # Only if the dashboard was asked to keep a password.
         self.scratch = self.path / ".rorqual-tmp"
         self._writer_lock = self.path / ".writer.lock"
         self._workers_lock = self.path / ".workers.lock"

@@ -18,6 +18,7 @@ _OTHERS = 0o077
 _OURS = (
     *("rorqual.toml*", "catalog.sqlite*", "cookies.sqlite*", "semantic.json", "archive", "indexes"),
     *("rorqual-*.warc.gz", ".rorqual-*", ".writer.lock", ".workers.lock", ".last-commit"),
+    *("dashboard.json", "login.secret"),
 )
 
 

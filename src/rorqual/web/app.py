@@ -35,7 +35,7 @@ def create_app(
 
 
 def start_app(app: FastAPI) -> None:
-    pass
+    app.state.control.start()
 
 
 def close_app(app: FastAPI) -> None:

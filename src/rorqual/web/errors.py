@@ -7,14 +7,14 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from rorqual.model.errors import BusyError, RorqualError, TimeLimitError, UnavailableError, UsageError
 from rorqual.store.database.migrations import NoCollection
 from rorqual.web.mounting import own_path
-from rorqual.web.rendering import render
+from rorqual.web.rendering import link, render
 from rorqual.web.wording import plain
 
 ERRORS = (RorqualError, RequestValidationError, HTTPException)
@@ -47,6 +47,8 @@ def error_response(request: Request, error: Exception) -> Response:
     message = message.encode(errors="replace").decode()
     if "text/html" not in request.headers.get("accept", "") or own_path(request.scope).startswith(("/api/", "/sparql")):
         return JSONResponse({"error": message}, status, headers)
+    if status == HTTPStatus.METHOD_NOT_ALLOWED and request.method == "GET":  # A form's address, from the history.
+        return RedirectResponse(link("/"), 303, headers)
     if isinstance(error, NoCollection):
         message = "Nothing has been crawled here yet; the first page starts a crawl."
     page = render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=plain(message))

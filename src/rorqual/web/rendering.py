@@ -31,6 +31,7 @@ _MENU = {
     "/stats": "Statistics",
     "/audit": "Audit",
     "/query": "SPARQL",
+    "/settings": "Settings",
 }
 
 

@@ -17,7 +17,7 @@ from rorqual.policy.actions import ACTS, ENDS_LOGIN
 from rorqual.policy.evidence import suspicions
 from rorqual.policy.following import adopt, is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
 from rorqual.policy.history import is_conclusive
-from rorqual.policy.order import DEFERRED, URGENT, Order, rank, shares
+from rorqual.policy.order import DEFERRED, URGENT, DepthFirst, Order, rank, shares
 from rorqual.policy.patterns import first_exact_match
 from rorqual.policy.schemes import is_web, may_be_endless
 from rorqual.policy.scope import Scope
@@ -201,14 +201,16 @@ class Frontier:
             self._pending.log(entry, capture or Capture(captured_as(entry.url), entry.role, self._now(), *verdict))
         self._pending.touch(host, entry)
 
-    def enqueue(self, host: Host, entry: Entry, due: float = 0.0, detail: str | None = None) -> None:
+    def enqueue(
+        self, host: Host, entry: Entry, due: float = 0.0, detail: str | None = None, *, keeps_place: bool = False
+    ) -> None:
         """`detail` is what a URL that was not queued until now is suspected of."""
         if entry.outcome != QUEUED:
             host.state.queued += 1
             host.state.sequence += 1
             entry.outcome = QUEUED
             entry.detail = detail
-            entry.sequence = host.state.sequence
+            entry.sequence = (keeps_place and entry.sequence) or host.state.sequence
             entry.rank = 0
         if entry.rank < DEFERRED:
             entry.rank = rank(entry, self.order)
@@ -232,7 +234,7 @@ class Frontier:
             if offer.action == Action.SCORE:
                 return None
             if entry.outcome != QUEUED and self._asks_again(offer, entry) and self._may_repeat(entry):
-                self._try_anew(host, entry, afresh=offer.action != Action.AGAIN)
+                self._try_anew(host, entry, offer.action)
         elif offer.refusal is None and {offer.role, entry.role} == set(DOCUMENTS) and not is_custom(entry.url):
             host.offers += [variants.twin_of(offer), offer._replace(role=entry.role, lead=None)]
         elif is_awaited(offer) and entry.outcome == QUEUED and entry.role != Role.ASSET:
@@ -340,15 +342,18 @@ class Frontier:
         """By a rule that cannot be asked again."""
         return entry.outcome in RULINGS and code_names.rule_behind(entry.detail) in self._dropped_rules
 
-    def _try_anew(self, host: Host, entry: Entry, *, afresh: bool) -> None:
-        if afresh:
+    def _try_anew(self, host: Host, entry: Entry, action: Action) -> None:
+        if action != Action.AGAIN:
             if entry.role in DOCUMENTS and entry.attempts and host.state.pages:
                 host.state.pages -= 1  # It will be counted again.
             entry.attempts = 0
         if refusal := self.scope.refusal(entry.as_offer()):
             self.settle(host, entry, refusal)
         else:
-            self.enqueue(host, entry, detail=suspicion(self._catalog, host, entry, trap=False))
+            # In its old place, a revisit comes before what a bound has left in the queue.
+            keeps_place = action == Action.REVISIT and not isinstance(self.order, DepthFirst)
+            detail = suspicion(self._catalog, host, entry, trap=False)
+            self.enqueue(host, entry, detail=detail, keeps_place=keeps_place)
 
 
 def _is_insisted_on(host: Host, offer: Offer) -> bool:

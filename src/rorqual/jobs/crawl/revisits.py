@@ -44,6 +44,7 @@ class Revisits:
         policy = revisit.POLICIES[settings.policy]
         quality = self._qualities(source, settings)
         checker = RecordChecker(storage.archive)
+        scope = storage.catalog.scope(settings)
         with closing(Changes(Follower(storage))) as changes:
             for entry, history in histories(storage.catalog, self._is_enough):
                 if entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
@@ -51,6 +52,8 @@ class Revisits:
                 if is_unsafe(entry.url) or is_follow_up(entry.url) or _is_left_to_tabs(storage, settings, entry):
                     continue
                 offer = entry.as_offer(Action.REVISIT)._replace(since=now)
+                if scope.is_left_behind(offer):  # Its row keeps what the last visit found.
+                    continue
                 last = history[0].capture
                 if entry.role == Role.PROBE:  # It is asked once, unless its answer is lost.
                     if last.warc and not checker.has_response(storage.catalog.captures.response_of(last)):

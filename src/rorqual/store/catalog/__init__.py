@@ -92,7 +92,7 @@ class Catalog:
     def scope(self, settings: Settings, rules: Sequence[Rule] = ()) -> Scope:
         roots = Roots(self.seeds.after())
         forgotten = Forgotten(self.tombstones.names())
-        return Scope(settings, roots, forgotten, rules, self.sources.delegated())
+        return Scope(settings, roots, forgotten, rules, self.sources.delegated(), self.seeds.removed())
 
     def answer_at(self, url: str) -> Capture | None:
         """The stored response with content at a URL, or where its redirects end."""

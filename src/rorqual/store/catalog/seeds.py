@@ -7,6 +7,8 @@ from rorqual.policy.urls import LONGEST_HOST, host_of
 from rorqual.store.catalog.facts import Facts
 from rorqual.store.database import Database, scalar
 
+_REMOVED = "removed_seeds"  # A fact: for each seed that was removed, the seeds that its redirects had made.
+
 
 class Seeds:
     def __init__(self, database: Database, facts: Facts) -> None:
@@ -20,6 +22,7 @@ class Seeds:
             return []
         with self._db.transaction():
             self._db.lock("seeds")
+            seeds = [*seeds, *self._restore(seeds)]
             urls = [seed.url for seed in seeds]
             known: dict[str, str | None] = dict(
                 self._db.query_among("SELECT url, via FROM seeds WHERE url IN (?)", among=urls)
@@ -34,6 +37,42 @@ class Seeds:
             rows = [(number, seed.url, host_of(seed.url)[:LONGEST_HOST], seed.via) for number, seed in numbered]
             self._db.insert("seeds", ("id", "url", "host", "via"), rows)
         return list(added.values())
+
+    def remove(self, url: str) -> bool:
+        """With the seeds that its redirects have made. False if the user has given no such seed."""
+        with self._db.transaction():
+            self._db.lock("seeds")
+            redirects = self.with_redirects().get(url)
+            if redirects is None:
+                return False
+            self._db.execute_many("DELETE FROM seeds WHERE url = ?", [(url,), *((each.url,) for each in redirects)])
+            self._facts.set(_REMOVED, self._facts.get(_REMOVED, {}) | {url: redirects})
+        return True
+
+    def removed(self) -> list[Seed]:
+        removed = self._facts.get(_REMOVED, {})
+        return [Seed(*seed) for url, redirects in removed.items() for seed in [[url], *redirects]]
+
+    def with_redirects(self) -> dict[str, list[Seed]]:
+        """For each seed that was given, those that it has led to."""
+        found: dict[str, list[Seed]] = {}
+        chain_of: dict[str | None, list[Seed]] = {}
+        for seed in self.after():
+            if seed.via is None:
+                found[seed.url] = []
+                chain_of[seed.url] = found[seed.url]
+            elif seed.via in chain_of:
+                chain_of[seed.via].append(seed)
+                chain_of[seed.url] = chain_of[seed.via]
+        return found
+
+    def _restore(self, seeds: Sequence[Seed]) -> list[Seed]:
+        """The redirects of those that were once removed. They will not be fetched again to find them."""
+        removed = self._facts.get(_REMOVED, {})
+        again = dict.fromkeys(seed.url for seed in seeds if seed.via is None and seed.url in removed)
+        if again:
+            self._facts.set(_REMOVED, {url: redirects for url, redirects in removed.items() if url not in again})
+        return [Seed(*seed) for url in again for seed in removed[url]]
 
     def after(self, version: int = 0) -> list[Seed]:
         return [Seed(*row) for row in self._db.query("SELECT url, via FROM seeds WHERE id > ? ORDER BY id", version)]

@@ -89,6 +89,14 @@ class Urls:
     def all(self) -> Iterator[Batch]:
         return self.where("1 = 1")
 
+    def addresses(self, limit: int) -> list[str]:
+        """Without our own probes, and what was forgotten."""
+        sql = (
+            "SELECT scheme || '://' || name || COALESCE(long_path, path) FROM urls JOIN hosts ON hosts.id = host "
+            "WHERE role <> 'probe' AND outcome <> 'forgotten' AND path NOT LIKE ? LIMIT ?"
+        )
+        return [url for (url,) in self._db.query(sql, "% %", limit)]
+
     def asked_for(self) -> Iterator[Batch]:
         """By callbacks."""
         return self.where("reason = 'follow'")

@@ -14,7 +14,7 @@ from rorqual.store.folder import Folder
 
 # What a collection keeps in its folder. SQLite's journals and a damaged catalog add to the end of a name.
 _IN_FOLDER = re.compile(
-    r"(catalog|cookies)\.sqlite([-.].*)?|rorqual\.toml|semantic\.json|archive|indexes"
+    r"(catalog|cookies)\.sqlite([-.].*)?|rorqual\.toml|(semantic|dashboard)\.json|login\.secret|archive|indexes"
     r"|\.(writer|workers)\.lock|\.(rorqual-tmp|unfinished|last-commit)",
     re.IGNORECASE,  # Some file systems ignore case.
 )

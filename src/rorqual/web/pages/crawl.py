@@ -8,15 +8,20 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from rorqual.api.collection import Collection
-from rorqual.model.errors import BusyError, UsageError
+from rorqual.jobs.crawl.steering import urls_without_logins
+from rorqual.model.errors import RorqualError
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.text import plural
-from rorqual.model.units import format_duration, format_size
+from rorqual.model.units import format_duration, format_moment, format_size
+from rorqual.store import dashboard_file
 from rorqual.store.database.migrations import NoCollection
 from rorqual.views.reports.status import Status
-from rorqual.web.crawl_control import CrawlAction, CrawlControl, CrawlRequest, TheControl
-from rorqual.web.rendering import render
+from rorqual.web.crawl_control import Button, CrawlRequest, TheControl
+from rorqual.web.pages.settings import Typed, login_in, question_about
+from rorqual.web.rendering import link, render
+from rorqual.web.saved_settings import FIELDS, as_typed
 from rorqual.web.served import Served, TheServed
+from rorqual.web.wording import STOP_REASONS
 
 _BOUNDS: dict[str, Callable[[Any], str]] = {
     "max_pages": lambda count: plural(count, "page"),
@@ -28,6 +33,7 @@ _BOUNDS: dict[str, Callable[[Any], str]] = {
 router = APIRouter()
 
 _COUNTING_PATIENCE = 0.1  # After that, a large collection's counts are those of the last look.
+_FOCUS = "#control"  # A browser gives the focus to the button that a fragment names.
 
 
 class RatePlot(NamedTuple):
@@ -37,43 +43,63 @@ class RatePlot(NamedTuple):
     points: str
 
 
+class StartForm(CrawlRequest):
+    user: str = ""
+    password: str = ""
+    login: str = ""
+    keep: str = ""
+    confirmed: str = ""
+
+
 @router.get("/")
-def live(served: TheServed, control: TheControl, request: Request) -> Response:
-    return _page(served, control, request, CrawlRequest())
+def live(served: TheServed, control: TheControl, request: Request, draft: str = "") -> Response:
+    sent = control.drafts.get(draft)
+    values = control.settings.values()
+    try:
+        with served.collection() as collection:
+            # First, so that a button never names a later call than the state that it was drawn for.
+            call = collection.steering.call_number()
+            activity = collection.activity()
+    except NoCollection:
+        fields = as_typed(values) | {"exclude": "\n".join(values.get("exclude", ()))} | dict(sent.typed)
+        return render(request, "start.html", directory=served.directory, draft=sent, fields=fields)
+    next_recrawl = dashboard_file.load(control.settings.folder).next_recrawl
+    return render(
+        request,
+        "crawl.html",
+        activity=activity,
+        call=call,
+        status=_status(served, request),
+        plot=_plot(activity.rate.values),
+        problem=sent.problem,
+        notes=control.notes(),
+        limits=_limits(values),
+        has_new_settings=control.settings.is_newer_than_crawl(),
+        next_recrawl=format_moment(next_recrawl) if next_recrawl else None,
+        meanings=MEANINGS,
+        stop_reasons=STOP_REASONS,
+    )
 
 
 @router.post("/crawl")
-def submit(
-    served: TheServed, control: TheControl, request: Request, wanted: Annotated[CrawlRequest, Form()]
-) -> Response:
+def submit(control: TheControl, wanted: Annotated[StartForm, Form()], typed: Typed) -> Response:
+    login = login_in(typed) if wanted.user or wanted.password or wanted.login else None
     try:
-        control.submit(wanted)
-    except (UsageError, BusyError) as error:
-        return _page(served, control, request, wanted, str(error))
-    return RedirectResponse("/", 303)
+        if question := question_about(control, urls_without_logins(wanted.seeds), typed, "/crawl"):
+            return question
+        control.submit_form(wanted, login, [name for name in FIELDS if name in typed and not typed[name].strip()])
+    except RorqualError as error:
+        return RedirectResponse(link("/", draft=control.drafts.keep("start", typed, error)), 303)
+    return RedirectResponse(link("/"), 303)
 
 
-@router.post("/crawl/{action}")
-def steer(served: TheServed, control: TheControl, request: Request, action: CrawlAction) -> Response:
+@router.post("/crawl/{button}")
+def steer(control: TheControl, button: Button, call: Annotated[int | None, Form()] = None) -> Response:
     try:
-        control.act(action)
-    except (UsageError, BusyError) as error:
-        return _page(served, control, request, CrawlRequest(), str(error))
-    return RedirectResponse("/", 303)
-
-
-def _page(
-    served: Served, control: CrawlControl, request: Request, typed: CrawlRequest, problem: str | None = None
-) -> Response:
-    shown: dict[str, Any] = {"typed": typed, "problem": problem, "status_code": 400 if problem else 200}
-    try:
-        with served.collection() as collection:
-            activity = collection.activity()
-    except NoCollection:
-        return render(request, "start.html", directory=served.directory, **shown)
-    shown |= {"activity": activity, "plot": _plot(activity.rate.values), "notes": control.notes()}
-    shown["limits"] = _limits(activity.bounds)
-    return render(request, "crawl.html", status=_status(served, request), meanings=MEANINGS, **shown)
+        control.press(button, call)
+    except RorqualError as error:
+        return RedirectResponse(link("/", draft=control.drafts.keep(button, {}, error)) + _FOCUS, 303)
+    return RedirectResponse(link("/") + _FOCUS, 303)
 
 
 def _status(served: Served, request: Request) -> Status | None:

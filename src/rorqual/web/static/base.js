@@ -4,29 +4,45 @@
 addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, textarea, select") && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
-    document.querySelector("[name=q]").focus();
+    document.querySelector("[name=q]")?.focus();
   }
 });
 
+// By the second click of a double click, another button may be in the place of the first.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
+});
+
+const viewOf = (page) => page.querySelector("[data-view]")?.dataset.view;
+
 async function refresh() {
-  if (!document.hidden) {
-    const response = await fetch(location.origin + "/").catch(() => null);
-    const fresh = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html");
-    document.getElementById("offline").hidden = Boolean(fresh);
-    for (const part of fresh ? document.querySelectorAll("[data-live]") : []) {
-      const next = fresh.getElementById(part.id);
-      if (next && next.innerHTML !== part.innerHTML) replace(part, next);
-    }
+  const response = await fetch(location.origin + location.pathname + location.search).catch(() => null);
+  const text = response?.ok && (await response.text().catch(() => null));
+  const fresh = text && new DOMParser().parseFromString(text, "text/html");
+  document.getElementById("offline")?.toggleAttribute("hidden", Boolean(fresh));
+  // The start page becomes the crawl's page, for one.
+  if (fresh && viewOf(fresh) !== viewOf(document)) return location.replace(location.pathname);
+  for (const part of fresh ? document.querySelectorAll("[data-live]") : []) {
+    const next = fresh.getElementById(part.id);
+    if (next && next.innerHTML !== part.innerHTML) replace(part, next);
   }
-  setTimeout(refresh, 1000);
+  refreshLater();
 }
 
-// The keyboard's focus stays on the same link or button.
+// A hidden tab waits until it is looked at.
+function refreshLater() {
+  const whenShown = () => (document.hidden ? addEventListener("visibilitychange", whenShown, { once: true }) : refresh());
+  setTimeout(whenShown, 1000);
+}
+
+// The keyboard's focus stays on the same link or button, or goes to the button that has taken its place.
 function replace(part, next) {
-  const key = (element) => element.getAttribute("href") ?? element.getAttribute("formaction");
+  const key = (element) => element.id || (element.getAttribute("href") ?? element.getAttribute("formaction"));
   const focused = part.contains(document.activeElement) && key(document.activeElement);
   part.replaceChildren(...next.childNodes);
-  if (focused) [...part.querySelectorAll("a, button")].find((each) => key(each) === focused)?.focus({ preventScroll: true });
+  if (!focused) return;
+  const same = [...part.querySelectorAll("a, button")].find((each) => key(each) === focused);
+  (same ?? part.querySelector("button"))?.focus({ preventScroll: true });
 }
 
-if (document.querySelector("[data-live]")) setTimeout(refresh, 1000);
+if (document.querySelector("[data-live], [data-view]")) refreshLater();
