@@ -14,8 +14,11 @@ SAYING_LITTLE = PASSING_STATUSES | {206}
 
 def is_conclusive(capture: Capture) -> bool:
     """Whether it tells what the page is. A failure does not, so it hides no earlier answer."""
-    status = capture.status
-    return capture.outcome in WHOLE and status is not None and status < 500 and status not in SAYING_LITTLE
+    return is_answer(capture.outcome, capture.status)
+
+
+def is_answer(outcome: str, status: int | None) -> bool:
+    return outcome in WHOLE and status is not None and status < 500 and status not in SAYING_LITTLE
 
 
 def is_present(capture: Capture) -> bool:

@@ -8,9 +8,9 @@ from rorqual.model.outcomes import FAILURES, LEFT_OUT, WHOLE, is_failure
 from rorqual.model.records import HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
-from rorqual.policy.history import CHANGES, kind_of
+from rorqual.policy.history import CHANGES, is_answer, kind_of
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
-from rorqual.store.catalog.queries.reports import UrlCount, last_answers, url_counts
+from rorqual.store.catalog.queries.reports import UrlCount, earlier_answers, url_counts
 from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 from rorqual.views.pages.guesses import broken_sitemaps
@@ -107,7 +107,7 @@ def counts_of(catalog: Catalog) -> Counts:
             failed[outcome] += count
         elif outcome in LEFT_OUT:
             refused[outcome] += count
-    kinds = _kinds(catalog)
+    kinds = _kinds(counted + earlier_answers(catalog))
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     return Counts(
         kinds["page"],
@@ -121,11 +121,16 @@ def counts_of(catalog: Catalog) -> Counts:
     )
 
 
-def _kinds(catalog: Catalog, host: int | None = None) -> Counter[str | None]:
+def _kinds(counts: list[UrlCount]) -> Counter[str | None]:
     kinds = Counter[str | None]()
-    for role, status, count in last_answers(catalog, host):
-        kinds[kind_of(role, status)] += count
+    for role, outcome, status, count in counts:
+        if status and is_answer(outcome, status):
+            kinds[kind_of(role, status)] += count
     return kinds
+
+
+def _pages_on(catalog: Catalog, host: int) -> int:
+    return _kinds(url_counts(catalog, host) + earlier_answers(catalog, host))["page"]
 
 
 def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
@@ -200,7 +205,7 @@ def status_of(storage: Storage) -> Status:
         workers=workers,
         kind=(run.kind if run else RunKind.CRAWL).value,
         sources=sources_of(catalog),
-        host_pages={host.name: _kinds(catalog, host.id)["page"] for host in catalog.hosts.slowest(HOSTS_SHOWN)},
+        host_pages={host.name: _pages_on(catalog, host.id) for host in catalog.hosts.slowest(HOSTS_SHOWN)},
         **vars(counts),
     )
 

@@ -32,27 +32,29 @@ class UrlCount(NamedTuple):
     urls: int
 
 
-def url_counts(catalog: Catalog) -> list[UrlCount]:
-    """Queued URLs that have no status are left out: they are most rows, and grouping rows is what takes the time."""
+def url_counts(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
+    """Queued URLs are left out: they are most rows, and grouping rows is what takes the time."""
     sql = (
-        "SELECT role, outcome, status, COUNT(*) FROM urls WHERE outcome <> 'queued' OR status > 0 "
+        f"SELECT role, outcome, status, COUNT(*) FROM urls WHERE {_on(host)} AND outcome <> 'queued' "
         "GROUP BY role, outcome, status"
     )
     return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
 
 
-def last_answers(catalog: Catalog, host: int | None = None) -> list[tuple[Role, int, int]]:
-    """How many URLs of each role have each status as their last answer, which a later failure does not hide."""
-    rows = "urls WHERE" if host is None else f"urls WHERE host = {host:d} AND"
+def earlier_answers(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
+    """The last answers of the URLs whose rows show none, as they have failed since or wait for another visit."""
     sql = (
         "WITH RECURSIVE chain (wanted_as, number) AS ("
-        f"SELECT role, capture FROM {rows} NOT ({_IS_CONCLUSIVE}) AND {IS_TRIED} UNION ALL "
+        f"SELECT role, capture FROM urls WHERE {_on(host)} AND {IS_TRIED} AND NOT ({_IS_CONCLUSIVE}) UNION ALL "
         f"SELECT wanted_as, previous FROM chain JOIN captures ON id = number WHERE NOT ({_IS_CONCLUSIVE})) "
-        "SELECT wanted_as, status, COUNT(*) FROM chain JOIN captures ON id = number "
-        f"WHERE {_IS_CONCLUSIVE} GROUP BY wanted_as, status UNION ALL "
-        f"SELECT role, status, COUNT(*) FROM {rows} {_IS_CONCLUSIVE} AND capture IS NOT NULL GROUP BY role, status"
+        "SELECT wanted_as, outcome, status, COUNT(*) FROM chain JOIN captures ON id = number "
+        f"WHERE {_IS_CONCLUSIVE} GROUP BY wanted_as, outcome, status"
     )
-    return [(ROLE_NAMED[role], status, count) for role, status, count in catalog.database.query(sql)]
+    return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
+
+
+def _on(host: int | None) -> str:
+    return "1 = 1" if host is None else f"host = {host:d}"
 
 
 def failed_sitemaps(catalog: Catalog) -> Iterator[Entry]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import unquote
 
+from rorqual.model.outcomes import FAILURES
 from rorqual.model.records import UNLINKED
 from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.store.catalog import Catalog
@@ -59,7 +60,7 @@ def from_catalog(catalog: Catalog, wanted: UrlFilter, sort: Sort) -> SortedKeys:
 def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, sort: Sort) -> SortedKeys:
     row_filter = _row_filter(catalog, wanted)
     tried = _InIndex(catalog, db, wanted, row_filter, sort)
-    if _given(wanted) & {*_OF_ANSWER, *_OF_VISIT} or _implied(wanted):
+    if _given(wanted) & {*_OF_ANSWER, *_OF_VISIT, "status"} or _implied(wanted):
         return tried
     untried = _InCatalog(catalog, row_filter._replace(untried=True, text=wanted.get("q", "").strip()), sort)
     return _Both(tried, untried, sort)
@@ -84,7 +85,7 @@ class _InIndex:
     ) -> None:
         self._db = db
         self._sort = sort
-        self._values: dict[str, Any] = {
+        values: dict[str, Any] = {
             **wanted,
             "site": row_filter.host,
             "depth": row_filter.depth,
@@ -94,26 +95,30 @@ class _InIndex:
         if row_filter.asks_state:
             db.create_function("is_in_state", 1, latest_captures(catalog, row_filter).__contains__)
             conditions.append("is_in_state(capture)")
-        self._matching = f"FROM urls WHERE {' AND '.join(conditions) or 1}"
-        self.total: int = db.execute(f"SELECT COUNT(*) {self._matching}", self._values).fetchone()[0]
+        self._is_filtered = bool(conditions)
+        if not conditions:
+            self.total: int = db.execute("SELECT COUNT(*) FROM urls").fetchone()[0]
+            return
+        # One scan finds the rows, and a sort's own index then orders them without reading them again.
+        db.execute("PRAGMA cache_size = -2000")  # Filling a large cache takes longer than the scan.
+        db.execute("CREATE TEMP TABLE chosen (id INTEGER PRIMARY KEY)")
+        tables = "visits CROSS JOIN urls USING (id)" if wanted.keys() & _OF_VISIT else "urls"
+        sql = f"INSERT OR IGNORE INTO chosen SELECT id FROM {tables} WHERE {' AND '.join(conditions)}"
+        self.total = db.execute(sql, values).rowcount
 
     def part(self, offset: int, limit: int) -> list[Row]:
-        limit = min(limit, self.total - offset)
-        if limit <= 0:
+        if limit <= 0 or offset >= self.total:
             return []
-        # Sorting takes time by the rows that come before the last one wanted, so start from the nearer end.
-        is_reversed = offset > self.total // 2
-        if is_reversed:
-            offset = self.total - offset - limit
-        direction = "DESC" if self._sort.is_descending != is_reversed else "ASC"
-        key = _COLUMNS[self._sort.column]
-        tie = "url" if self._sort.column in SORT_KEYS else "id"
-        order = f"{tie} {direction}"
-        if self._sort.column not in (None, "url"):
-            order = f"{key} {direction} NULLS {'FIRST' if is_reversed else 'LAST'}, {order}"
-        sql = f"SELECT {key}, url {self._matching} ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}"
-        rows = self._db.execute(sql, self._values).fetchall()
-        return rows[::-1] if is_reversed else rows
+        column = self._sort.column
+        direction = "DESC" if self._sort.is_descending else "ASC"
+        key = _COLUMNS[column]
+        order = f"{'url' if column in SORT_KEYS else 'id'} {direction}"
+        if column not in (None, "url"):
+            order = f"{key} {direction} NULLS LAST, {order}"
+        # The plus keeps the planner from going by id and sorting afterwards.
+        condition = f"{'+' if column else ''}id IN chosen" if self._is_filtered else "1"
+        sql = f"SELECT {key}, url FROM urls WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
+        return self._db.execute(sql, (limit, offset)).fetchall()
 
 
 class _Both:
@@ -151,9 +156,7 @@ def _implied(wanted: UrlFilter) -> list[str]:
 
 
 def _conditions(wanted: UrlFilter) -> list[str]:
-    conditions = [f"{name} = :{name}" for name in wanted if name in (*_OF_ANSWER, "site")]
-    if of_visit := [f"{name} = :{name}" for name in wanted if name in _OF_VISIT]:
-        conditions.append(f"EXISTS (SELECT 1 FROM visits WHERE visits.id = urls.id AND {' AND '.join(of_visit)})")
+    conditions = [f"{name} = :{name}" for name in wanted if name in (*_OF_ANSWER, *_OF_VISIT, "site")]
     if "role" in wanted:
         conditions.append(f"role IN ({literals(DOCUMENTS if wanted['role'] == Role.PAGE else [wanted['role']])})")
     if "depth" in wanted:
@@ -173,7 +176,7 @@ def _row_filter(catalog: Catalog, wanted: UrlFilter) -> RowFilter:
         bool(wanted.get("left_out")),
         _distance(str(wanted["depth"])) if "depth" in wanted else None,
     )
-    if not row_filter.asks_state:
+    if not (row_filter.failed or row_filter.outcome in FAILURES or (row_filter.status or 0) >= 400):
         return row_filter
     return row_filter._replace(sitemaps=[entry.capture or 0 for entry in broken_sitemaps(catalog)])
 

@@ -12,6 +12,12 @@ CREATE TABLE urls (
     distance INTEGER, content_type TEXT, length INTEGER, elapsed REAL, time REAL, words TEXT
 );
 CREATE INDEX urls_by_folder ON urls (folder) WHERE folder IS NOT NULL;
+CREATE INDEX urls_by_result ON urls (result, url);
+CREATE INDEX urls_by_distance ON urls (distance, url);
+CREATE INDEX urls_by_type ON urls (content_type);
+CREATE INDEX urls_by_length ON urls (length);
+CREATE INDEX urls_by_elapsed ON urls (elapsed);
+CREATE INDEX urls_by_time ON urls (time);
 CREATE TABLE visits (
     id INTEGER, run INTEGER, change TEXT, captures INTEGER, PRIMARY KEY (id, run)
 ) WITHOUT ROWID;
