@@ -193,6 +193,7 @@ def test_any_order_pages_through_all_rows_once(crawled, sort):
         ({"q": "\0"}, []),
         ({"failed": True, "kind": "page"}, ["deep"]),
         ({"failed": True, "depth": "1", "q": "s"}, ["lost", "reset"]),
+        ({"failed": True, "type": "text/html", "q": "lost"}, ["lost"]),
         ({"depth": "unlinked"}, ["orphan"]),
         ({"status": 404, "role": "asset"}, ["no.png"]),
         ({"run": 2, "change": "gone"}, ["b"]),

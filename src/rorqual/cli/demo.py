@@ -38,7 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
         result = _crawl([arguments.url], directory, max_pages=25)
     else:
         with Lab(_SPEC) as lab:
-            common.say(f"Serving a synthetic web of {len(lab.seeds)} hosts on loopback, with robots rules and traps.")
+            common.say(
+                f"Serving a synthetic web of {plural(len(lab.seeds), 'host')} on loopback, with robots rules and traps."
+            )
             result = _crawl(lab.seeds, directory, proxy="direct")
         score = _score(lab, directory)
     if arguments.json:

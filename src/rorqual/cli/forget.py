@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             removal = collection.forget(*arguments.urls, prefix=arguments.prefix, purge=arguments.purge)
             result = removal._asdict()
-            lines = [f"Forgot {plural(removal.forgotten, 'stored page')}; later crawls keep them out."]
+            lines = [f"Forgot {plural(removal.forgotten, 'stored page')}; later crawls keep out what was forgotten."]
             if arguments.purge:
                 lines.append(f"Purged the bytes of {plural(removal.purged, 'capture')}.")
             elif removal.forgotten:

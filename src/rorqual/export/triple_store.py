@@ -13,6 +13,7 @@ from rorqual.fetch.simple_client import RequestFailed, SimpleClient
 from rorqual.model.errors import RorqualError
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.secrets import reveal
+from rorqual.model.text import plural
 from rorqual.policy.addresses import is_loopback_name, loopback_only
 from rorqual.policy.urls import host_of, name_of, typed_url
 
@@ -98,7 +99,7 @@ class _Store:
             self._answers_in_html = True
 
     def _failure(self, problem: str) -> RorqualError:
-        return RorqualError(f"{self._url} took {self.loaded.sent:,} triples and then failed: {problem}")
+        return RorqualError(f"{self._url} took {plural(self.loaded.sent, 'triple')} and then failed: {problem}")
 
     def _send(self, update: str) -> _StoreError | None:
         try:

@@ -4,7 +4,7 @@ import csv
 import re
 
 from rorqual.model.errors import UsageError
-from rorqual.model.text import read_file
+from rorqual.model.text import plural, read_file
 from rorqual.policy.urls import host_of, name_of, parse, site_of
 
 HTTP_ONLY = "#HttpOnly_"
@@ -47,7 +47,7 @@ def _cookie(line: str) -> tuple[str, str]:
         fields = line.split(None, 6) if start[3][0] == " " else line.split(start[3])
     fields = [field.strip() for field in fields]
     if len(fields) < 6 or any(fields[7:]):
-        raise ValueError(f"it has {len(fields)} fields, not 7")
+        raise ValueError(f"it has {plural(len(fields), 'field')}, not 7")
     _, subdomains, path, secure, expiry, name, value = [*fields, ""][:7]
     path = path or "/"  # curl writes none for a cookie that was set with an empty one.
     expiry = re.sub(r"^\d{1,3}(?:[,.\s']\d{3}){2,}$", lambda grouped: re.sub(r"\D", "", grouped[0]), expiry)

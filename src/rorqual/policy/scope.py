@@ -11,6 +11,7 @@ from typing import Any
 from rorqual.model.records import UNLINKED, Offer, Seed, Verdict
 from rorqual.model.request_key import is_route, url_of
 from rorqual.model.settings import Settings
+from rorqual.model.text import plural
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role, plain
 from rorqual.policy import actions, routes
 from rorqual.policy.patterns import first_exact_match, first_match
@@ -305,7 +306,7 @@ def _past_limit(offer: Offer, url: str, settings: Settings) -> Verdict | None:
     # Style sheets and sitemap indexes can chain without end too, and add no depth either.
     is_redirect = offer.reason not in _CHAINED
     if offer.hops > (settings.max_redirects if is_redirect else max(settings.max_redirects, 20)):
-        return Verdict("too-many-redirects", f"{offer.hops} steps in a row")
+        return Verdict("too-many-redirects", f"{plural(offer.hops, 'step')} in a row")
     if settings.avoid_traps and offer.reason not in _NEVER_TRAPS:
         return endless_spelling(url)
     return None

@@ -59,7 +59,7 @@ def test_a_crawl_that_mostly_met_errors_does_not_say_finished(serve):
     site = serve({"/": links("a", "b")}, default=Reply(status=500))
     said = cli("crawl", site.url, "--retries=0", "--no-soft-404s").stdout
     assert said.startswith("Ended, but mostly with errors from the server")
-    assert "2 of 3 pages came with status 5xx or 429; --retry-failed tries them again." in said
+    assert "2 of 3 URLs came with status 5xx or 429; --retry-failed tries them again." in said
     status = cli("status").stdout
     assert "stopped (server-errors)" in status
     assert "--retry-failed" in status

@@ -100,7 +100,7 @@ def about_posts_in_doubt(failed: Mapping[str, int]) -> list[str]:
 
 
 def about_server_errors(errors: int, pages: int) -> str:
-    return f"{errors:,} of {plural(pages, 'page')} came with status 5xx or 429; --retry-failed tries them again."
+    return f"{errors:,} of {plural(pages, 'URL')} came with status 5xx or 429; --retry-failed tries them again."
 
 
 def about_scope(catalog: Catalog, scope: Scope, seeds: Sequence[str]) -> list[str]:

@@ -85,7 +85,7 @@ class Revisits:
         if self.chosen == self.known or self.budget is not None:
             return f"Visiting {self.chosen:,} of {plural(self.known, 'known URL')} again."
         return (
-            f"{self.chosen:,} of {plural(self.known, 'known URL')} are due, and the next in "
+            f"{self.chosen:,} of {plural(self.known, 'known URL')} {'is' if self.chosen == 1 else 'are'} due, and the next in "
             f"{format_duration(self.next_due - now)}; --all visits every one."
         )
 

@@ -10,6 +10,7 @@ from rorqual.fetch.browser import find_chromium
 from rorqual.jobs.maintenance.replaying.results import ReplayCheck
 from rorqual.model.request_key import url_of
 from rorqual.model.settings import Settings
+from rorqual.model.text import plural
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.archive.records import labelled
 from rorqual.store.catalog.queries.maintenance import capture_ids_by_file
@@ -88,9 +89,9 @@ def _check_file(
     if size < file.length:
         yield f"it has {size:,} of its {file.length:,} bytes; put it back, or crawl again to fetch the lost pages"
     elif size > file.length and file.state == WarcState.SEALED:
-        yield f"{size - file.length:,} bytes follow its last whole record"
+        yield f"its last whole record is followed by {plural(size - file.length, 'byte')}"
     elif size > file.length:
-        result.notes.append(f"{file.name} has {size - file.length:,} bytes not yet committed, and not checked")
+        result.notes.append(f"{file.name} has {plural(size - file.length, 'byte')} not yet committed, and not checked")
     captures = sorted(storage.catalog.captures.get(ids).values())
     starts = sorted({each.capture.start or 0 for each in captures if each.capture.warc == file.name})
     sound: dict[int, _Names] = {}

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from rorqual.model.http import Head
 from rorqual.model.records import Link
+from rorqual.model.text import plural
 from rorqual.model.vocabulary import LinkKind, Reason
 from rorqual.policy.retries import PASSING_STATUSES
 from rorqual.policy.urls import origin_of, target_of
@@ -68,7 +69,7 @@ class SearchPage(NamedTuple):
         if self.start + given >= count:
             return None, None
         if not given:
-            return None, f"the portal counts {count:,} datasets, and gives none past the first {self.start:,}"
+            return None, f"the portal counts {plural(count, 'dataset')}, and gives none past the first {self.start:,}"
         # A few large datasets should not slow the rest of the harvest, at one Crawl-delay a page.
         has_room = 10 * self.rows < PAGE_SIZE and 20 * len(body) < MAX_READ_SIZE
         return SearchPage(self.root, 10 * self.rows if has_room else self.rows, self.start + given), None

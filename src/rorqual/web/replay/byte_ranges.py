@@ -27,7 +27,7 @@ def requested_range(request: Request, size: int) -> range | None:
     else:
         return None
     if not part:
-        problem = f"The range holds none of the body's {size:,} bytes; ask within 0-{size - 1}."
+        problem = f"The range holds none of the body's {plural(size, 'byte')}; ask within 0-{size - 1}."
         raise HTTPException(416, problem, {"Content-Range": f"bytes */{size}"})
     return part
 

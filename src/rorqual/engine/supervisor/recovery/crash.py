@@ -58,9 +58,7 @@ def _retire_earlier_workers(storage: Storage, housekeeping: Housekeeping, takes_
             housekeeping.retire(worker.id)
     housekeeping.retire_the_overdue()
     if (living := catalog.workers.living()) and not takes_over:
-        raise BusyError(
-            f"{storage.name} is busy with {plural(len(living), 'worker')}; wait for the crawl, or stop them."
-        )
+        raise BusyError(f"{storage.name} is busy with {plural(len(living), 'worker')}; wait for the crawl, or stop it.")
     if call := catalog.calls.last():
         catalog.calls.close(call.id, SUPERSEDED if takes_over else "interrupted")
     if living:

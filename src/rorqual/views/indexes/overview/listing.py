@@ -156,7 +156,10 @@ def _implied(wanted: UrlFilter) -> list[str]:
 
 
 def _conditions(wanted: UrlFilter) -> list[str]:
-    conditions = [f"{name} = :{name}" for name in wanted if name in (*_OF_ANSWER, *_OF_VISIT, "site")]
+    columns = {name: name for name in wanted if name in (*_OF_ANSWER, *_OF_VISIT, "site")}
+    if "type" in wanted and _given(wanted) & {*_OF_STATE, "result", "kind"}:
+        columns["type"] = "COALESCE(type, content_type)"  # An error or a redirect has one too.
+    conditions = [f"{column} = :{name}" for name, column in columns.items()]
     if "role" in wanted:
         conditions.append(f"role IN ({literals(DOCUMENTS if wanted['role'] == Role.PAGE else [wanted['role']])})")
     if "depth" in wanted:
