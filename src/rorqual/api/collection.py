@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from rorqual.export.chunks import MAX_CHARS
 from rorqual.export.markdown.pages import MarkdownExport, export_markdown
 from rorqual.export.mirror import MirrorExport, export_mirror
 from rorqual.export.soif import soif_objects
+from rorqual.export.streams import StreamedExports
 from rorqual.export.tables.collected import RowExport, export_dicts, export_links, export_pages
 from rorqual.export.tables.row_file import RowFile, row_file
 from rorqual.export.warc.files import Exported, export_wacz, export_warc
@@ -22,10 +23,12 @@ from rorqual.jobs.scraping.offline import Scraped, scrape
 from rorqual.jobs.scraping.options import MAX_CALLBACKS, CallOptions, OnError
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
+from rorqual.model.request_key import address_of
 from rorqual.model.scraping import ScrapeRule
 from rorqual.policy.routes import typed_address
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
+from rorqual.store.scratch import ScratchSet
 from rorqual.views.indexes.audit.rules import CRITERIA, Criteria, Faults
 from rorqual.views.indexes.audit.view import Audit, open_audit
 from rorqual.views.indexes.follow.follower import Follower
@@ -140,9 +143,10 @@ class Collection(CollectionUpkeep):
         """Counts, the URLs behind them and the grouped graph. Without `catch_up` they may lag behind the log."""
         return Overview(self._follower, catches_up=catch_up)
 
-    def items(self) -> Iterator[dict[str, Any]]:
-        """What callbacks have returned."""
-        return map(json.loads, self._catalog.items)
+    def items(self, *, among: Container[str] | None = None) -> Iterator[dict[str, Any]]:
+        """What callbacks have returned: for all pages, or for those `among` some URLs."""
+        rows = self._catalog.items.with_requests()
+        return (json.loads(item) for key, item in rows if among is None or address_of(key) in among)
 
     def failures(self) -> Iterator[CallbackFailure]:
         """The pages on which a callback raised an error that `on_error="skip"` went past."""
@@ -313,6 +317,10 @@ class Collection(CollectionUpkeep):
         """Write the selected pages, and what they embed, as a folder to browse offline."""
         cleaned = partial(parameters.cleaned, self._catalog, self._settings())
         return export_mirror(self._source, Path(folder).expanduser(), selection_of(select), cleaned)
+
+    def streamed(self, among: ScratchSet | None = None) -> StreamedExports:
+        """The archives and the folders above, each written to one stream."""
+        return StreamedExports(self._storage, self._settings(), among)
 
     def mementos(self, url: str) -> list[Page]:
         """A URL's stored responses, or those of its hash route if that is a page. The earliest comes first."""

@@ -1,6 +1,7 @@
 """Which pages, and as of when: checking the filters that a collection's methods share."""
 
 import math
+from collections.abc import Container
 from datetime import date
 from typing import Any, TypedDict
 
@@ -27,6 +28,7 @@ class Select(TypedDict, total=False):
     since: int | None
     at: Moment | None
     change: str | None
+    among: Container[str] | None  # Only these URLs.
 
 
 def selection_of(select: Select) -> Selection:

@@ -39,33 +39,38 @@ small { display: block; font-size: .9rem; opacity: .8; }
 """
 
 
-def verdict(summary: AuditSummary) -> str:
+def verdict(summary: AuditSummary, *, names_flags: bool = True) -> str:
     counts = (plural(summary.errors, "error"), plural(summary.warnings, "warning"), plural(summary.notices, "notice"))
-    words = f"{plural(summary.pages, 'page')}: {', '.join(counts)}."
+    sentences = [f"{plural(summary.pages, 'page')}: {', '.join(counts)}."]
+
+    def add(fact: str, remedy: str) -> None:
+        sentences.append(f"{fact}; {remedy}." if names_flags else f"{fact}.")
+
     if summary.copies:
-        words += f" Faults are not repeated for {_copies(summary.copies)}; see --rule copies."
+        add(f"Faults are not repeated for {_copies(summary.copies)}", "see --rule copies")
     if others := summary.unchecked - summary.unchecked_outside:
-        words += f" {plural(others, 'link')} went unchecked; see --rule unchecked."
+        add(f"{plural(others, 'link')} went unchecked", "see --rule unchecked")
     if summary.advice:
-        words += f" {summary.advice}"
+        add(*summary.advice.removesuffix(".").split("; "))
     if summary.damaged:
-        words += f" {plural(summary.damaged, 'page')} could not be read from the archive; see `rorqual verify`."
+        add(f"{plural(summary.damaged, 'page')} could not be read from the archive", "see `rorqual verify`")
     if summary.queued:
-        words += f" The crawl has {plural(summary.queued, 'URL')} left, so orphans were not looked for."
-    return words
+        sentences.append(f"The crawl has {plural(summary.queued, 'URL')} left, so orphans were not looked for.")
+    return " ".join(sentences)
 
 
-def _text(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
+def _text(audit: Audit, out: TextIO, rule: str | None, fail_on: str, *, is_download: bool = False) -> None:
     summary = audit.summary()
-    limit = None if rule else _SHOWN_FINDINGS
+    is_whole = is_download or rule
+    limit = None if is_whole else _SHOWN_FINDINGS
     for name, severity, meaning, count in _sections(audit, rule):
         if count:
             print(f"{severity} {name} ({count:,}): {meaning}", file=out)
-            for found in audit.findings(name, limit=limit, pages=None if rule else _SHOWN_PAGES):
+            for found in audit.findings(name, limit=limit, pages=None if is_whole else _SHOWN_PAGES):
                 lines = [f"  {found.url}  {_detail(found)}", *(f"      {line}" for line in _pages_with(found))]
                 print(*map(printable, lines), sep="\n", file=out)
             print(f"  and {count - limit:,} more: see --rule {name}\n" if limit and count > limit else "", file=out)
-    print(verdict(summary), file=out)
+    print(verdict(summary, names_flags=not is_download), file=out)
 
 
 def _json(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
@@ -107,7 +112,7 @@ def _junit(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
 
 
 def _html(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
-    out.write(f"{_HTML_HEAD}<p>{verdict(audit.summary())}</p>\n")
+    out.write(f"{_HTML_HEAD}<p>{verdict(audit.summary(), names_flags=False)}</p>\n")
     for name, severity, meaning, count in _sections(audit, rule):
         if not count:
             continue
@@ -133,6 +138,8 @@ WRITERS: dict[str, Callable[[Audit, TextIO, str | None, str], None]] = {
     "junit": _junit,
     "html": _html,
 }
+# Whoever downloads the text cannot ask for the rest of it.
+DOWNLOAD_WRITERS = WRITERS | {"text": partial(_text, is_download=True)}
 
 
 def _sections(audit: Audit, rule: str | None) -> Iterator[tuple[str, str, str, int]]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 
 from rorqual.export import safe_folder
@@ -45,11 +45,10 @@ def export_llms(source: Source, root: Path, selection: Selection, select: str | 
         raise UsageError(f"{root} is a file; name a folder for llms.txt and llms-full.txt.")
     if selection.since is not None:
         raise UsageError("llms.txt lists a whole site, so it cannot go with --since.")
-    pages = select_pages(source, selection.for_text())
-    found = sorted((bool(page.depth), page.url) for page in pages if not page.is_custom)  # The seeds come first.
+    found = _in_order(source, selection)
     losses = Losses()
     listed: list[_Listed] = []
-    wanted = _worth_listing(source, (url for _, url in found), selection.viewpoint.at, losses)
+    wanted = _worth_listing(source, found, selection.viewpoint.at, losses)
     texts = _full_texts(wanted, select, listed, losses)
     if first := next(texts, None):
         try:
@@ -62,6 +61,22 @@ def export_llms(source: Source, root: Path, selection: Selection, select: str | 
                 f"Cannot write to {root}: {error.strerror}; mend that, or name another folder."
             ) from None
     return LlmsExport(len(listed), len(found) - len(listed), losses.urls)
+
+
+def write_llms(source: Source, out: IO[bytes], selection: Selection, losses: Losses, *, full: bool) -> None:
+    """One of the two files. It is empty if no page has text."""
+    listed: list[_Listed] = []
+    wanted = _worth_listing(source, _in_order(source, selection), selection.viewpoint.at, losses)
+    for text in _encoded(_full_texts(wanted, None, listed, losses)):
+        out.write(text if full else b"")  # Even an empty write finds out that the reader has gone.
+    if listed and not full:
+        out.writelines(_encoded(_index(listed)))
+
+
+def _in_order(source: Source, selection: Selection) -> list[str]:
+    """The seeds come first."""
+    pages = select_pages(source, selection.for_text())
+    return [url for _, url in sorted((bool(page.depth), page.url) for page in pages if not page.is_custom)]
 
 
 def _worth_listing(source: Source, urls: Iterable[str], at: float, losses: Losses) -> Iterator[Page]:

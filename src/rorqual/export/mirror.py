@@ -1,9 +1,11 @@
 """Pages as a folder that a browser opens offline. Links are relative, and nothing runs or loads from elsewhere."""
 
+import abc
 import contextlib
 import html
 import math
 import posixpath
+import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -13,6 +15,7 @@ from urllib.parse import quote
 
 from rorqual.export import safe_folder
 from rorqual.export.file_names import hashed_place, mirror_path_for, telling_ending
+from rorqual.export.zip_stream import add_file
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.media import ending_for, type_by_signature
 from rorqual.model.outcomes import WHOLE
@@ -74,15 +77,20 @@ def export_mirror(source: Source, root: Path, selection: Selection, cleaned: Cal
         if root.exists() and not (root / _LIST).is_file() and (not root.is_dir() or any(root.iterdir())):
             raise UsageError(f"{root} holds something other than a mirror; name a new or empty folder.")
         root.mkdir(parents=True, exist_ok=True)
-        return _Mirror(source, root, selection, cleaned).write()
+        return _FolderMirror(source, selection, cleaned, root).write()
     except OSError as error:
         raise StorageError(f"Cannot write to {root}: {error.strerror}; mend that, or name another folder.") from None
 
 
-class _Mirror:
-    def __init__(self, source: Source, root: Path, selection: Selection, cleaned: Callable[[str], str]) -> None:
+def zip_mirror(
+    source: Source, package: zipfile.ZipFile, selection: Selection, cleaned: Callable[[str], str]
+) -> MirrorExport:
+    return _ZipMirror(source, selection, cleaned, package).write()
+
+
+class _Mirror(abc.ABC):
+    def __init__(self, source: Source, selection: Selection, cleaned: Callable[[str], str]) -> None:
         self._source = source
-        self._root = root
         self._selection = selection
         self._cleaned = cleaned
         self._paths: dict[str, None] = {}
@@ -91,25 +99,24 @@ class _Mirror:
         self._start_pages: dict[str, tuple[int, str, str]] = {}
         self._copy_of = lru_cache(20_000)(self._find_copy)
         self._copy_of_route = lru_cache(20_000)(self._find_copy_of_route)
-        self._result = MirrorExport(str(root / _START))
+        self._result = MirrorExport(_START)
 
     def write(self) -> MirrorExport:
-        listed = self._root / _LIST
-        earlier = listed.read_text("utf-8", "replace").split("\n") if listed.exists() else []
-        self._earlier = {hashed_place(path): path for path in earlier}
-        try:
-            self._list(earlier)
-            for page in select_pages(self._source, self._selection):
-                if self._is_chosen(page):
-                    self._add(page.url)
-            while self._embedded:
-                self._add(self._embedded.popitem()[0])
-            self._put(_START, [self._start_page().encode(errors="replace")])
-            self._remove(path for path in earlier if path not in self._paths)
-            earlier = []
-        finally:
-            self._list([*earlier, *self._paths])
+        for page in select_pages(self._source, self._selection):
+            if self._is_chosen(page):
+                self._add(page.url)
+        while self._embedded:
+            self._add(self._embedded.popitem()[0])
+        self._paths[_START] = None
+        self._put(_START, [self._start_page().encode(errors="replace")])
         return self._result
+
+    @abc.abstractmethod
+    def _put(self, path: str, blocks: Iterable[bytes]) -> bool:
+        """False if something is in the way."""
+
+    def _has_earlier(self, path: str) -> bool:
+        return False
 
     def _is_chosen(self, page: Page) -> bool:
         return _is_copied(page) and self._selection.takes(page)
@@ -196,14 +203,14 @@ class _Mirror:
         path, is_download = self._file_of(page)
         if path in self._paths:
             return
+        self._paths[path] = None
         try:
             copy = None if is_download else self._rewritten(page, posixpath.dirname(path))
             # A file has no header to name its encoding, and a byte-order mark overrules all else.
             is_put = self._put(path, [copy.text.encode("utf-8-sig", "replace")] if copy else page.stream())
         except DamagedRecord:
             self._result.damaged.append(url)
-            self._paths[path] = None  # An earlier export's file is better than none, so it stays.
-            is_put = (self._root / path).is_file()
+            is_put = self._has_earlier(path)  # An earlier export's file is better than none, so it stays.
         else:
             self._result.written += is_put
         if is_put and page.role == Role.PAGE:
@@ -213,9 +220,55 @@ class _Mirror:
                 self._start_pages[path] = candidate
             self._start_pages[site] = min(candidate, self._start_pages.get(site, candidate))
 
+    def _start_page(self) -> str:
+        items = "".join(
+            f'<li><a href="{quote(path, "/+")}">{html.escape(title)}</a> <small>{html.escape(path)}</small></li>\n'
+            for _, path, title in sorted(set(self._start_pages.values()))
+        )
+        return (
+            f'<!doctype html>{_HEAD}<meta name="viewport" content="width=device-width">'
+            '<meta name="color-scheme" content="light dark"><title>Mirror</title>'
+            "<style>body { font: 1rem/1.7 system-ui; max-width: 50rem; margin: 2rem auto; padding: 0 1rem }</style>"
+            f"<h1>Mirror</h1>\n<ul>\n{items}</ul>\n"
+        )
+
+
+class _ZipMirror(_Mirror):
+    def __init__(
+        self, source: Source, selection: Selection, cleaned: Callable[[str], str], package: zipfile.ZipFile
+    ) -> None:
+        super().__init__(source, selection, cleaned)
+        self._package = package
+
+    def _put(self, path: str, blocks: Iterable[bytes]) -> bool:
+        add_file(self._package, path, blocks)
+        return True
+
+
+class _FolderMirror(_Mirror):
+    def __init__(self, source: Source, selection: Selection, cleaned: Callable[[str], str], root: Path) -> None:
+        super().__init__(source, selection, cleaned)
+        self._root = root
+        self._result.start = str(root / _START)
+
+    def write(self) -> MirrorExport:
+        listed = self._root / _LIST
+        earlier = listed.read_text("utf-8", "replace").split("\n") if listed.exists() else []
+        self._earlier = {hashed_place(path): path for path in earlier}
+        try:
+            self._list(earlier)
+            super().write()
+            self._remove(path for path in earlier if path not in self._paths)
+            earlier = []
+        finally:
+            self._list([*earlier, *self._paths])
+        return self._result
+
+    def _has_earlier(self, path: str) -> bool:
+        return (self._root / path).is_file()
+
     def _put(self, path: str, blocks: Iterable[bytes]) -> bool:
         *folders, name = path.split("/")
-        self._paths[path] = None
         try:
             with safe_folder.opened(self._root, folders) as folder:
                 safe_folder.replace(name, folder, blocks)
@@ -236,18 +289,6 @@ class _Mirror:
     def _list(self, paths: Iterable[str]) -> None:
         with safe_folder.opened(self._root, ()) as folder:
             safe_folder.replace(_LIST, folder, (f"{path}\n".encode() for path in paths if path))
-
-    def _start_page(self) -> str:
-        items = "".join(
-            f'<li><a href="{quote(path, "/+")}">{html.escape(title)}</a> <small>{html.escape(path)}</small></li>\n'
-            for _, path, title in sorted(set(self._start_pages.values()))
-        )
-        return (
-            f'<!doctype html>{_HEAD}<meta name="viewport" content="width=device-width">'
-            '<meta name="color-scheme" content="light dark"><title>Mirror</title>'
-            "<style>body { font: 1rem/1.7 system-ui; max-width: 50rem; margin: 2rem auto; padding: 0 1rem }</style>"
-            f"<h1>Mirror</h1>\n<ul>\n{items}</ul>\n"
-        )
 
 
 def _relative(copy: _Copy, folder: str) -> str:

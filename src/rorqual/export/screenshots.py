@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from rorqual.export import safe_folder
+from rorqual.export.zip_stream import add_file
 from rorqual.model.vocabulary import Role
 from rorqual.views.pages.losses import Rows, read_each
 from rorqual.views.pages.page import Page
@@ -22,6 +24,11 @@ def save_screenshot(folder: Path, url: str, image: bytes) -> Path:
     with safe_folder.opened(folder, ()) as descriptor:
         safe_folder.replace(name, descriptor, [image])
     return folder / name
+
+
+def zip_screenshots(shots: Iterable[tuple[str, bytes]], package: zipfile.ZipFile) -> None:
+    for url, image in shots:
+        add_file(package, _file_name(url), [image])
 
 
 def _screenshot_of(page: Page) -> tuple[str, bytes] | None:

@@ -2,7 +2,7 @@
 
 import marshal
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from rorqual.model.errors import StorageError
@@ -32,10 +32,45 @@ class Scratch:
         return (line for (line,) in self._db.execute("SELECT line FROM lines ORDER BY line"))
 
 
+class ScratchSet:
+    """Texts, in the order in which they came."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+        connection.execute("CREATE TABLE members (id INTEGER PRIMARY KEY, text TEXT UNIQUE)")
+
+    def __contains__(self, text: object) -> bool:
+        return self._db.execute("SELECT 1 FROM members WHERE text = ?", [text]).fetchone() is not None
+
+    def update(self, texts: Iterable[str]) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO members (text) VALUES (?)", zip(texts))
+
+    def batches(self) -> Iterator[list[str]]:
+        """What is added meanwhile comes too."""
+        after = 0
+        while rows := self._db.execute("SELECT * FROM members WHERE id > ? ORDER BY id LIMIT 300", [after]).fetchall():
+            yield [text for _, text in rows]
+            after = rows[-1][0]
+
+
 @contextmanager
 def scratch() -> Iterator[Scratch]:
+    with _nameless_database() as connection:
+        yield Scratch(connection)
+
+
+@contextmanager
+def scratch_set(texts: Iterable[str] = ()) -> Iterator[ScratchSet]:
+    with _nameless_database() as connection:
+        members = ScratchSet(connection)
+        members.update(texts)
+        yield members
+
+
+@contextmanager
+def _nameless_database() -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect("")) as connection:
-            yield Scratch(connection)
+            yield connection
     except sqlite3.Error as error:
         raise StorageError(f"Cannot use a temporary file ({error}); check that its disk has room.") from error

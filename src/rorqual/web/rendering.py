@@ -30,6 +30,7 @@ _MENU = {
     "/graph": "Graph",
     "/stats": "Statistics",
     "/audit": "Audit",
+    "/downloads": "Downloads",
     "/query": "SPARQL",
     "/settings": "Settings",
 }

@@ -30,11 +30,13 @@ IS_HEAD = "rorqual.is_head"  # In the scope of a HEAD request, which routes see 
 _MEDIA_TYPES = {
     ".csv": "text/csv; charset=utf-8",
     ".gz": "application/gzip",
+    ".html": "text/html; charset=utf-8",
     ".json": "application/json",
-    ".jsonl": "application/x-ndjson",
+    ".jsonl": "application/jsonl",
     ".parquet": "application/vnd.apache.parquet",
     ".txt": "text/plain; charset=utf-8",
     ".wacz": "application/wacz",
+    ".xml": "application/xml",
     ".zip": "application/zip",
 }
 _CHUNK = 2**16

@@ -1,10 +1,13 @@
 """Which pages get a Markdown file, and which files are pruned."""
 
+import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rorqual.export.file_names import path_for
 from rorqual.export.markdown.folder import MarkdownFolder, file_for
+from rorqual.export.zip_stream import add_file
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.policy.scope import Forgotten
@@ -37,26 +40,35 @@ def export_markdown(
         raise UsageError(f"{root} is a file; name a folder for the Markdown files.")
     try:
         root.mkdir(parents=True, exist_ok=True)
-        export = _Export(source, MarkdownFolder(root), selection.for_text())
-        export.write(select)
+        folder = MarkdownFolder(root)
+        export = _Export(source, selection.for_text())
+        export.write(folder, select)
         if prune:
-            export.prune(select)
+            export.prune(folder, select)
     except OSError as error:
         raise StorageError(f"Cannot write to {root}: {error.strerror}; mend that, or name another folder.") from None
     return export.result
 
 
+def zip_markdown(source: Source, package: zipfile.ZipFile, selection: Selection) -> MarkdownExport:
+    export = _Export(source, selection.for_text())
+    for _, path, content in export.files(None):
+        add_file(package, path, [content])
+        export.result.written += 1
+    return export.result
+
+
 class _Export:
-    def __init__(self, source: Source, folder: MarkdownFolder, selection: Selection) -> None:
+    def __init__(self, source: Source, selection: Selection) -> None:
         self._source = source
-        self._folder = folder
         self._selection = selection
         self._current: set[str] = set()
         self._empty: set[str] = set()
         self._has_html = False  # Whether an HTML page gave text, which shows that the selector is no mistake.
         self.result = MarkdownExport()
 
-    def write(self, select: str | None) -> None:
+    def files(self, select: str | None) -> Iterator[tuple[str, str, bytes]]:
+        """The URL, the path and the content of each."""
         result = self.result
         for page in select_pages(self._source, self._selection):
             path = "/".join(path_for(page.url))
@@ -79,7 +91,12 @@ class _Export:
             self._current.add(path)
             self._has_html |= page.content_type in HTML_TYPES and page.warc is not None
             facts = {"title": found.title} | {name: getattr(page, name) for name in _FRONT_MATTER}
-            outcome = self._folder.put(page.url, file_for(page.url, facts, found.markdown))
+            yield page.url, path, file_for(page.url, facts, found.markdown)
+
+    def write(self, folder: MarkdownFolder, select: str | None) -> None:
+        result = self.result
+        for url, path, content in self.files(select):
+            outcome = folder.put(url, content)
             if outcome == "written":
                 result.written += 1
             elif outcome == "unchanged":
@@ -87,7 +104,7 @@ class _Export:
             else:
                 result.left_alone.append(path)
 
-    def prune(self, select: str | None) -> None:
+    def prune(self, folder: MarkdownFolder, select: str | None) -> None:
         """A live page that was merely not selected keeps its file, so sites and shards can share a folder.
 
         An export that found no text may be a mistake: a wrong collection, moment or selector. Then a file goes only if
@@ -97,14 +114,14 @@ class _Export:
         forgotten = Forgotten(self._source.catalog.tombstones.names())
         is_doubtful = len(self._current) == len(self.result.damaged)
         empty = set() if select and not self._has_html else self._empty
-        for url, is_intact in list(self._folder.others(self._current)):
+        for url, is_intact in list(folder.others(self._current)):
             if url not in empty and url not in forgotten:
                 page = page_at(self._source, url, self._selection.viewpoint.at)
                 is_kept = is_live(page) if page else is_doubtful
                 if is_kept:
                     continue
             if is_intact:
-                self._folder.remove(url)
+                folder.remove(url)
                 self.result.removed += 1
             else:
                 self.result.left_alone.append("/".join(path_for(url)))

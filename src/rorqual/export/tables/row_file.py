@@ -24,12 +24,13 @@ class RowFile(NamedTuple):
     format: str
     is_gzipped: bool = False
     is_misnamed: bool = False  # Its ending is that of another format.
+    stream: TextIO | None = None  # In place of standard output.
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         """The file takes the place of an earlier one only when it is whole."""
         if self.path is None:
-            yield sys.stdout
+            yield self.stream or sys.stdout
             return
         with (
             draft_of(self.path) as draft,

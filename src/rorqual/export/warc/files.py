@@ -49,7 +49,7 @@ def export_warc(storage: Storage, target: str | os.PathLike[str], selection: Sel
     def write(captures: _Captures, name: str, draft: Path) -> int:
         count = 0
         with draft.open("wb") as out, scratch() as memory:
-            export = WarcExport(storage, out, name, _about(settings), memory, losses)
+            export = WarcExport(storage, out, name, about(settings), memory, losses)
             for capture, role in captures:
                 count += export.add(capture, role) is not None
                 if is_folder and count and export.size >= settings.warc_size:
@@ -77,7 +77,12 @@ def export_wacz(storage: Storage, target: str | os.PathLike[str], selection: Sel
         raise UsageError(f"Readers know a package by its ending; name a file like {path.stem or 'site'}.wacz.")
     captures = selected_captures(Source(storage.catalog, storage.archive), selection)
     losses = Losses()
-    return _to_file(path, lambda draft: write_wacz(storage, captures, draft, _about(settings), losses), losses)
+
+    def write(draft: Path) -> int:
+        with draft.open("wb") as out:
+            return write_wacz(storage, captures, out, about(settings), losses)
+
+    return _to_file(path, write, losses)
 
 
 def _to_file(path: Path, write: Callable[[Path], int], losses: Losses) -> Exported:
@@ -114,6 +119,6 @@ def _prepare_folder(path: Path) -> None:
         file.unlink()
 
 
-def _about(settings: Settings) -> dict[str, str]:
+def about(settings: Settings) -> dict[str, str]:
     """How it was crawled is not known of imported captures."""
     return {name: value for name, value in describe(settings).items() if name in ("software", "format", "conformsTo")}

@@ -3,15 +3,14 @@
 import hashlib
 import json
 import re
-import tempfile
 import time
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from pathlib import Path
+from typing import IO, Self, cast
 
 from rorqual.export.warc.writer import WarcExport, Written
-from rorqual.model.http import BLOCK, HTML_TYPES, Spool
+from rorqual.export.zip_stream import member_for
+from rorqual.model.http import HTML_TYPES, Spool
 from rorqual.model.records import Capture
 from rorqual.model.request_key import address_of
 from rorqual.model.request_spec import RequestSpec
@@ -25,43 +24,74 @@ from rorqual.views.pages.losses import Losses
 from rorqual.views.reports.cdx import indexed_request
 
 _WARC = "data.warc.gz"
+_ANY_SIZE = 2**32
 _PAGES_HEAD = {"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}
 
 
 def write_wacz(
-    storage: Storage, captures: Iterable[tuple[Capture, Role]], path: Path, about: Mapping[str, str], losses: Losses
+    storage: Storage, captures: Iterable[tuple[Capture, Role]], out: IO[bytes], about: Mapping[str, str], losses: Losses
 ) -> int:
-    """Returns how many captures it holds."""
+    """Returns how many captures it holds. `out` need not be able to seek."""
     pages = Spool()
     count = 0
     pages.write(_line(_PAGES_HEAD))
     # The index is sorted on disk.
-    with tempfile.TemporaryFile(dir=path.parent) as warc, scratch() as index:
-        export = WarcExport(storage, warc, _WARC, about, index, losses)
-        for capture, role in captures:
-            written = export.add(capture, role)
-            count += written is not None
-            if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
-                request = indexed_request(storage.archive, capture)
-                index.add_line(_index_line(capture, request, written))
-                if (
-                    role == Role.PAGE
-                    and request.method == "GET"
-                    and capture.has_content
-                    and capture.content_type in HTML_TYPES
-                ):
-                    url = address_of(capture.url)
-                    moment = format_moment(capture.time)
-                    pages.write(_line({"id": str(count), "url": url, "ts": moment, "title": capture.title or url}))
-        warc.seek(0)
-        with zipfile.ZipFile(path, "w") as package:
-            resources = [
-                _add(package, f"archive/{_WARC}", iter(partial(warc.read, BLOCK), b""), export.size),
-                _add(package, "indexes/index.cdx", index.sorted_lines(), count * 10_000),
-                _add(package, "pages/pages.jsonl", iter(pages), pages.size),
-            ]
-            _describe(package, resources)
+    with zipfile.ZipFile(out, "w") as package, scratch() as index:
+        with _Resource(package, f"archive/{_WARC}", _ANY_SIZE) as warc:
+            export = WarcExport(storage, cast(IO[bytes], warc), _WARC, about, index, losses)
+            for capture, role in captures:
+                written = export.add(capture, role)
+                count += written is not None
+                if written and not written.is_cut:  # A reader would replay a part as if it were the whole.
+                    request = indexed_request(storage.archive, capture)
+                    index.add_line(_index_line(capture, request, written))
+                    if role == Role.PAGE and request.method == "GET" and _is_html(capture):
+                        pages.write(_page_line(capture, count))
+        resources = [
+            warc.description(),
+            _add(package, "indexes/index.cdx", index.sorted_lines(), count * 10_000),
+            _add(package, "pages/pages.jsonl", iter(pages), pages.size),
+        ]
+        _describe(package, resources)
     return count
+
+
+class _Resource:
+    """A file of the package while it is written, with its checksum."""
+
+    def __init__(self, package: zipfile.ZipFile, path: str, at_most: int) -> None:
+        member = member_for(path)
+        if path.endswith(".gz"):  # It is stored as it is, so that a reader can fetch one record by its range.
+            member.compress_type = zipfile.ZIP_STORED
+        member.file_size = at_most  # The size decides on ZIP64.
+        self._path = path
+        self._out = package.open(member, "w")
+        self._digest = hashlib.sha256()
+        self._size = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._out.close()
+
+    def write(self, block: bytes) -> int:
+        self._digest.update(block)
+        self._size += len(block)
+        return self._out.write(block)
+
+    def description(self) -> dict[str, object]:
+        name = self._path.rpartition("/")[2]
+        return {"name": name, "path": self._path, "hash": f"sha256:{self._digest.hexdigest()}", "bytes": self._size}
+
+
+def _is_html(capture: Capture) -> bool:
+    return capture.has_content and capture.content_type in HTML_TYPES
+
+
+def _page_line(capture: Capture, number: int) -> bytes:
+    url = address_of(capture.url)
+    return _line({"id": str(number), "url": url, "ts": format_moment(capture.time), "title": capture.title or url})
 
 
 def _index_line(capture: Capture, request: RequestSpec, written: Written) -> bytes:
@@ -94,18 +124,10 @@ def _describe(package: zipfile.ZipFile, resources: list[dict[str, object]]) -> N
 
 
 def _add(package: zipfile.ZipFile, path: str, blocks: Iterator[bytes], at_most: int = 0) -> dict[str, object]:
-    """The WARC file is stored as it is, so that a reader can fetch one record by its range."""
-    member = zipfile.ZipInfo(path, time.gmtime()[:6])
-    member.compress_type = zipfile.ZIP_STORED if path.endswith(".gz") else zipfile.ZIP_DEFLATED
-    member.external_attr = 0o644 << 16
-    member.file_size = at_most  # The size decides on ZIP64.
-    digest = hashlib.sha256()
-    size = 0
-    with package.open(member, "w") as out:
+    with _Resource(package, path, at_most) as resource:
         for block in blocks:
-            digest.update(block)
-            size += out.write(block)
-    return {"name": path.rpartition("/")[2], "path": path, "hash": f"sha256:{digest.hexdigest()}", "bytes": size}
+            resource.write(block)
+    return resource.description()
 
 
 def _line(value: Mapping[str, object]) -> bytes:

@@ -44,7 +44,7 @@ def selected_captures(source: Source, selection: Selection) -> Iterator[tuple[Ca
         for logged in catalog.captures.get(ids).values()
         if not is_tried(catalog.urls.get(logged.capture.url))
     )
-    for found in (histories(catalog), robots):
+    for found in (histories(catalog, among=selection.among), robots):
         for entry, history in found:
             version = viewpoint.version(history)
             page = source.page(entry, *version) if version else None

@@ -40,9 +40,12 @@ class Items:
         return int(scalar(self._db, "SELECT COUNT(*) FROM items"))
 
     def __iter__(self) -> Iterator[str]:
+        return (item for _, item in self.with_requests())
+
+    def with_requests(self) -> Iterator[tuple[str, str]]:
         after = 0
-        while rows := self._db.query("SELECT id, item FROM items WHERE id > ? ORDER BY id LIMIT 500", after):
-            yield from (item for _, item in rows)
+        while rows := self._db.query("SELECT id, url, item FROM items WHERE id > ? ORDER BY id LIMIT 500", after):
+            yield from ((key, item) for _, key, item in rows)
             after = rows[-1][0]
 
     def add_failures(self, failures: Sequence[FailedCall]) -> None:

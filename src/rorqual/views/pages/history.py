@@ -2,12 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
 from rorqual.model.outcomes import REFUSALS
 from rorqual.model.records import Capture, Entry, Logged
-from rorqual.model.request_key import variant_keys
+from rorqual.model.request_key import address_of, variant_keys
 from rorqual.policy.history import change_of, is_conclusive
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
@@ -26,10 +26,12 @@ def is_tried(entry: Entry | None) -> bool:
     return entry is not None and entry.capture is not None and (bool(entry.status) or entry.outcome not in REFUSALS)
 
 
-def histories(catalog: Catalog, is_enough: Callable[[History], bool] | None = None) -> Iterator[tuple[Entry, History]]:
+def histories(
+    catalog: Catalog, is_enough: Callable[[History], bool] | None = None, among: Container[str] | None = None
+) -> Iterator[tuple[Entry, History]]:
     """Of every URL tried, in flat memory; whole, or back to where `is_enough`."""
     for entries in catalog.urls.tried():
-        tried = list(filter(is_tried, entries))
+        tried = [entry for entry in entries if is_tried(entry) and (among is None or address_of(entry.url) in among)]
         found = catalog.captures.histories([entry.capture or 0 for entry in tried], is_enough)
         yield from ((entry, history) for entry in tried if (history := found.get(entry.capture or 0)))
 

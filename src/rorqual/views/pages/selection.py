@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Selection:
     since: int | None = None
     at: float | None = None
     change: str | None = None
+    among: Container[str] | None = None
 
     @property
     def viewpoint(self) -> Viewpoint:
@@ -48,6 +49,8 @@ class Selection:
         if any(value is not None and value != actual for value, actual in wanted):
             return False
         if self.shard and zlib.crc32(page.url.encode()) % self.shard[1] != self.shard[0]:
+            return False
+        if self.among is not None and page.url not in self.among:
             return False
         host = host_of(page.url)
         return not self.site or host == self.site or f".{name_of(host)}".endswith(f".{self.site}")
@@ -134,7 +137,7 @@ def _current(source: Source, selection: Selection) -> Iterator[Page]:
         if outcome != "forgotten":
             yield from (source.page(entry, None) for entry in catalog.urls.with_outcomes([outcome]))
         return
-    for entry, history in histories(catalog, viewpoint.is_enough):
+    for entry, history in histories(catalog, viewpoint.is_enough, selection.among):
         if version := viewpoint.version(history):
             yield source.page(entry, *version)
     for ids in catalog.robots.captures():

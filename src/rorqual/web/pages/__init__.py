@@ -5,8 +5,8 @@ Pages share their queries with `routes`. The menu is in web/rendering.py.
 
 from fastapi import APIRouter
 
-from rorqual.web.pages import audit, changes, crawl, graph, page, query, search, settings, stats, urls
+from rorqual.web.pages import audit, changes, crawl, downloads, graph, page, query, search, settings, stats, urls
 
 router = APIRouter()
-for module in (crawl, search, page, urls, stats, changes, graph, audit, query, settings):
+for module in (crawl, search, page, urls, stats, changes, graph, audit, query, settings, downloads):
     router.include_router(module.router)
