@@ -36,6 +36,7 @@ from rorqual.views.indexes.follow.index import OnProgress
 from rorqual.views.indexes.incoming import links_in
 from rorqual.views.indexes.marks import with_marks
 from rorqual.views.indexes.overview.view import Overview
+from rorqual.views.indexes.ranks.view import Ranks
 from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.views.indexes.semantic.choice import ready_model
@@ -129,6 +130,10 @@ class Collection(CollectionUpkeep):
         from rorqual.views.reports.graph import Graph  # noqa: PLC0415
 
         return Graph(self._catalog, None if at is None else moment(at), hosts=hosts)
+
+    def ranks(self, *, catch_up: bool = True) -> Ranks:
+        """The most linked pages, PageRank, orphans and paths. Without `catch_up` they may lag behind the log."""
+        return Ranks(self._follower, self._known_as, catches_up=catch_up)
 
     def stats(self, *, at: Moment | None = None, marks: bool = True) -> Stats:
         """`marks` counts near-duplicates too, which reads new pages once."""

@@ -88,5 +88,5 @@ def _show(graph: "Graph", arguments: argparse.Namespace) -> None:
         f"{'PageRank':>10}{'in':>9}{'out':>9}",
     )
     for node in top:
-        note = "" if node.pages else "  (only linked to)"
+        note = "" if node.pages else "  (no page, but leads on)" if node.out_degree else "  (only linked to)"
         common.show(f"{node.pagerank:>10.6f}{node.in_degree:>9,}{node.out_degree:>9,}  {node.node}{note}")

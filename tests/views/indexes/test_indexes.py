@@ -29,7 +29,7 @@ from tests.helpers import ask, cli, in_namespace, in_process, links, serving, te
 from tests.views.indexes.answers import TRIPLES, served_answers
 
 STORY = " ".join(f"word{chr(97 + n % 26)}{chr(97 + n // 26)}" for n in range(300))
-INDEXES = {"audit", "changes", "incoming", "overview", "rdf", "search", "similar"}
+INDEXES = {"audit", "changes", "diffs", "incoming", "overview", "ranks", "rdf", "search", "similar"}
 
 
 def article(name):
@@ -61,6 +61,8 @@ def answers(collection, site):
         "incoming": [each.source for each in collection.links_in(site / "hub")],
         "similar": [(each.url, each.duplicate_of, each.near_duplicate_of) for each in collection.pages(marks=True)],
         "overview": (collection.overview().tallies(), collection.overview().urls(kind="page").total),
+        "ranks": (collection.ranks().counts(), [each.url for each in collection.ranks().pages("linked")]),
+        "diffs": collection.changes(0).listed(),
         "audit": findings,
         "stats": (stats.pages, stats.near_duplicates, stats.changed),
     }
@@ -285,6 +287,8 @@ def test_a_purge_defeats_all_who_are_catching_up(site, monkeypatch):
         lambda each: each.stats(),
         lambda each: each.overview().urls(kind="page"),
         lambda each: each.audit().close(),
+        lambda each: each.ranks().listed("linked"),
+        lambda each: each.changes(0).listed(),
     ]
     monkeypatch.setattr(CatchUp, "_commit", commit_late)
     with ThreadPoolExecutor(len(questions)) as threads:

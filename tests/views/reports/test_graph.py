@@ -151,7 +151,7 @@ def check_graph(site):
     assert [graph["top"][0][name] for name in ("node", "in_degree", "out_degree")] == [site / "a", 3, 2]
     assert sum(node["pagerank"] for node in graph["top"]) == pytest.approx(1)
     (hosts,) = rows("graph", "--hosts")
-    assert [(node["node"], node["pages"]) for node in hosts["top"]] == [("127.0.0.1:9", 0), (site.host, 5)]
+    assert [(node["node"], node["pages"]) for node in hosts["top"]] == [("127.0.0.1:9", 0), (site.host, 4)]
     assert rows("graph", "--at", "2001")[0]["nodes"] == 0
     assert "(only linked to)" in run("graph")
 

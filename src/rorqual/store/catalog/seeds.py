@@ -84,6 +84,9 @@ class Seeds:
         """It rises with each seed that is added. `after` gives those that came since."""
         return self._facts.last_number("seeds")
 
+    def count(self) -> int:
+        return int(scalar(self._db, "SELECT COUNT(*) FROM seeds"))
+
     def is_given_host(self, name: str) -> bool:
         return bool(self._db.query("SELECT 1 FROM seeds WHERE host = ? AND via IS NULL LIMIT 1", name))
 

@@ -2,16 +2,15 @@
 
 import json
 import sqlite3
-import string
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from rorqual.store.database import marks
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.follow.build import Build, writing
 from rorqual.views.indexes.follow.entries import Entries, PageReader
 from rorqual.views.indexes.follow.index import Index, OnProgress
+from rorqual.views.indexes.kept import as_in_urls
 from rorqual.views.pages.page import Source
 
 _PAIRS_KEPT = 12
@@ -91,9 +90,7 @@ class DiffFilter(NamedTuple):
         )
         if not self.contains:
             return rows, [*self.pair, *self.changes]
-        # Stored URLs are percent-encoded, and people type what their browser shows.
-        typed = quote(self.contains, safe=string.punctuation, errors="replace").lower()
-        return f"{rows} AND instr(lower(url), ?)", [*self.pair, *self.changes, typed]
+        return f"{rows} AND instr(lower(url), ?)", [*self.pair, *self.changes, as_in_urls(self.contains)]
 
 
 def counts_of(db: sqlite3.Connection, pair: RunPair) -> dict[str, int] | None:

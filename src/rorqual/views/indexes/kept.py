@@ -1,10 +1,12 @@
 """Answers that can only be worked out whole, such as ranks. An index keeps the last ones until it has newer."""
 
 import sqlite3
+import string
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
+from urllib.parse import quote
 
 from rorqual.model.errors import UsageError
 from rorqual.store.storage import Storage
@@ -83,3 +85,8 @@ class KeptAnswers(ABC):
 def check_window(offset: int, limit: int) -> None:
     if not (0 <= offset < 2**31 and 1 <= limit <= MAX_LIMIT):
         raise UsageError(f"`offset` must be from 0 up, and `limit` from 1 to {MAX_LIMIT:,}.")
+
+
+def as_in_urls(typed: str) -> str:
+    """In lower case. Stored URLs are percent-encoded, and people type what their browser shows."""
+    return quote(typed, safe=string.punctuation, errors="replace").lower()

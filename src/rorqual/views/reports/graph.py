@@ -8,30 +8,27 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rorqual.model.extras import extra
-from rorqual.model.request_key import address_of
-from rorqual.policy.history import is_present
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import histories
 from rorqual.views.pages.page import Source
-from rorqual.views.pages.periods import LinkPeriod, Periods, Point
+from rorqual.views.pages.page_links import EDGE_KINDS, PageLinks
+from rorqual.views.pages.periods import LinkPeriod, Periods
 
 with extra("graph", "The link graph"):
     import numpy as np
     from scipy import sparse
 
-from rorqual.model.vocabulary import DOCUMENTS, LinkKind
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.pagerank import pagerank_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-EDGE_KINDS = (LinkKind.LINK, LinkKind.REDIRECT)
-
 
 class GraphNode(NamedTuple):
     node: str  # A URL or a host.
-    pages: int  # How many were there: 0 for what is only linked to.
+    pages: int  # How many were there: 0 for a redirect, and for what is only linked to.
     pagerank: float
     in_degree: int
     out_degree: int
@@ -61,11 +58,13 @@ class Graph:
         sources = array("i")
         targets = array("i")
         pages = array("i")
-        for name, is_page, linked in self._neighbours():
+        links = PageLinks(catalog, at)
+        for name, is_page, linked in self._neighbours(links):
             number = numbers.setdefault(name, len(numbers))
             pages.extend([number] * is_page)
             sources.extend([number] * len(linked))
             targets.extend([numbers.setdefault(target, len(numbers)) for target in linked])
+        self._custom_pages = links.custom_pages
         self.names = list(numbers)
         size = len(numbers)
         del numbers
@@ -86,7 +85,7 @@ class Graph:
         return GraphSummary(
             nodes=len(self.names),
             edges=int(self.matrix.nnz),
-            pages=int(self._pages.sum()),
+            pages=int(self._pages.sum()) + self._custom_pages,
             components=int(weak.max(initial=-1)) + 1,
             largest_component=int((weak == 0).sum()),
             strong_components=int(strong.max(initial=-1)) + 1,
@@ -120,21 +119,13 @@ class Graph:
         places: NDArray[np.int64] = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
         return places
 
-    def _neighbours(self) -> Iterator[tuple[str, bool, list[str]]]:
-        point = Point(math.inf if self._at is None else self._at)
-        periods = Periods(self._catalog)
-        answers = ((entry, point.answer(history)) for entry, history in histories(self._catalog, point.is_enough))
-        present = ((entry, [answer]) for entry, answer in answers if answer and is_present(answer.capture))
-        for entry, [answer], packed in periods.with_links(present):
-            name = address_of(entry.url)
-            is_page = entry.role in DOCUMENTS and name == entry.url
-            linked = [target for target, kind in periods.edges(answer.capture, packed) if kind in EDGE_KINDS]
-            if not is_page and not linked:
-                continue
+    def _neighbours(self, links: PageLinks) -> Iterator[tuple[str, bool, list[str]]]:
+        for url, is_page, _, targets in links:
             if self._of_hosts:
-                name = host_of(name)
-                linked = [host for host in dict.fromkeys(map(host_of, linked)) if host != name]
-            yield name, is_page, linked
+                name = host_of(url)
+                yield name, is_page, [host for host in dict.fromkeys(map(host_of, targets)) if host != name]
+            else:
+                yield url, is_page, targets
 
 
 def page_ranks(source: Source, at: float | None = None) -> dict[str, float]:

@@ -31,8 +31,6 @@ class Dot(NamedTuple):
     y: float
     radius: float
     side: int  # 1 on the right, -1 on the left.
-    links_in: int
-    links_out: int
     leads_to: list[str]  # The labels of the three that it links to most.
 
 
@@ -61,18 +59,18 @@ def drawing_of(found: LinkMap) -> Drawing:
         links_in[edge.target] += edge.links
         links_out[edge.source] += edge.links
     names = {node.name: _name(node, found.within) for node in nodes}
-    largest = max((node.pages_ever for node in nodes), default=1)
+    largest = max((node.urls_ever for node in nodes), default=1)
     dots = []
     for number, node in enumerate(nodes):
         side, line = (-1, number) if number < lines else (1, number - lines)
         down = (2 * line + 1) / lines - 1
         x = WIDTH / 2 + side * _RING * math.sqrt(1 - 0.9 * down**2)
         y = height / 2 + down * (height / 2 - _MARGIN)
-        radius = 5 if node.kind == "page" else 5 + 8 * math.sqrt(node.pages / largest)
+        radius = 5 if node.kind == "page" else 5 + 8 * math.sqrt(min(1, node.pages / largest))
         name = names[node.name]
         leads_to = [_cut(names[each]) for each in [e.target for e in found.edges if e.source == node.name][:3]]
         place = round(x, 1), round(y, 1), round(radius, 1)
-        dots.append(Dot(node, name, _cut(name), *place, side, links_in[node.name], links_out[node.name], leads_to))
+        dots.append(Dot(node, name, _cut(name), *place, side, leads_to))
     numbers = {node.name: number for number, node in enumerate(nodes)}
     heaviest = max((edge.links for edge in found.edges), default=1)
     arrows = []

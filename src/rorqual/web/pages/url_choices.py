@@ -28,6 +28,7 @@ QUICK: dict[str, dict[str, Any]] = {
 _KINDS = {"page": "Pages", "asset": "Assets", "redirect": "Redirects", "sitemap": "Sitemaps"}
 _MENUS = {"kind": "Kind", "result": "Result", "type": "Type", "depth": "Depth", "run": "Run", "change": "Change"}
 _WITHOUT_A_FIELD = {
+    "within": "In the folder",
     "role": "Asked for as",
     "status": "Latest answer",
     "outcome": "What became of it",

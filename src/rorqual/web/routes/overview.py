@@ -29,6 +29,7 @@ class UrlFilters(_Filters):
     status: int | None = None
     outcome: str | None = None
     site: str | None = None
+    within: str | None = None
     result: str | None = None
     kind: str | None = None
     type: str | None = None

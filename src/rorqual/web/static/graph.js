@@ -9,7 +9,7 @@ async function followSlider() {
   if (isLoading) return;
   isLoading = true;
   const step = timeForm.elements.step.value;
-  const address = `${location.origin}/graph?${new URLSearchParams(new FormData(timeForm))}`;
+  const address = `${timeForm.action}?${new URLSearchParams(new FormData(timeForm))}`;
   const text = await fetch(address).then((response) => response.text()).catch(() => "");
   const fresh = new DOMParser().parseFromString(text, "text/html");
   isLoading = false;

@@ -32,6 +32,7 @@ class UrlFilter(TypedDict, total=False):
     failed: bool
     left_out: bool
     site: str
+    within: str
     result: str
     kind: str
     type: str
@@ -71,5 +72,7 @@ def check(wanted: UrlFilter) -> None:
             raise UsageError(f"`{name}` must be a number from 0 to {_LARGEST:,}.")
         if name == "site" and not str(value).isprintable():
             raise UsageError("`site` must be a host, such as example.org or localhost:8000.")
+        if name == "within" and not str(value).isprintable():
+            raise UsageError("`within` must be a host or a folder, such as example.org/docs/.")
         if name == "q" and len(str(value)) > _LONGEST_TEXT:
             raise UsageError(f"The text to look for has over {_LONGEST_TEXT:,} characters; give a part of it.")

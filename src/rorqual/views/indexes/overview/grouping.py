@@ -12,14 +12,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rorqual.model.request_key import url_of
-from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.urls import folder_of
 from rorqual.store.catalog import link_sets
+from rorqual.views.pages.page_links import EDGE_KINDS
 from rorqual.views.pages.periods import Packed, Periods
 
 MAX_LEVELS = 12  # Deeper folders are not told apart.
 
-_EDGE_KINDS = (LinkKind.LINK, LinkKind.REDIRECT)
 _FINEST_MS = 16
 _STOPS_PER_DOUBLING = 8
 
@@ -28,7 +27,7 @@ class GraphVersion(NamedTuple):
     """What a page was in the graph from one stop on."""
 
     stop: int
-    is_present: bool
+    kind: str  # `page` or `redirect`; empty while it was not there.
     link_set: str  # In hex; empty without links.
 
 
@@ -39,6 +38,11 @@ def read_versions(text: str | None) -> list[GraphVersion]:
 def groups_of(url: str) -> tuple[str, ...]:
     """Those that hold it, its host first."""
     return _groups(folder_of(url_of(url)))
+
+
+def group_named(text: str) -> str:
+    host, _, path = text.strip().split("://", 1)[-1].partition("/")
+    return f"{host.lower()}/{path}".removesuffix("/") + "/" if host else ""
 
 
 def stop_of(time: float, anchor: float) -> int:
@@ -53,7 +57,7 @@ def stop_of(time: float, anchor: float) -> int:
 
 def targets_of(version: GraphVersion, packed: Packed, periods: Periods) -> set[str]:
     found = packed.get(bytes.fromhex(version.link_set))
-    targets = {link.target for link in link_sets.unpack(found) if link.kind in _EDGE_KINDS} if found else set()
+    targets = {link.target for link in link_sets.unpack(found) if link.kind in EDGE_KINDS} if found else set()
     targets.update([url_of(target) for target in targets if "#" in target])  # A route may be no page.
     return {target for target in targets if target not in periods.forgotten} if periods.hides_some else targets
 

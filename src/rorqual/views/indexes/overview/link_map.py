@@ -9,7 +9,7 @@ from rorqual.model.errors import UsageError
 from rorqual.model.units import format_moment
 from rorqual.store.catalog import Catalog
 from rorqual.store.database import marks
-from rorqual.views.indexes.overview.grouping import GraphVersion, groups_of, read_versions, targets_of
+from rorqual.views.indexes.overview.grouping import GraphVersion, group_named, groups_of, read_versions, targets_of
 from rorqual.views.pages.periods import Periods, Point
 
 MAX_NODES = 36
@@ -17,12 +17,21 @@ MAX_NODES = 36
 
 @dataclass(frozen=True)
 class MapNode:
-    """`name` is a page's URL, or a group to ask for `within`. `pages` were there at the time, redirects included."""
+    """`name` is a URL, or a group to ask for `within`. Its `pages` and `redirects` were there at the time."""
 
     name: str
     kind: Literal["host", "folder", "page"]
     pages: int
-    pages_ever: int
+    redirects: int
+    urls_ever: int  # Those that were a page or a redirect at any time.
+
+    @property
+    def is_there(self) -> bool:
+        return bool(self.pages or self.redirects)
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.kind == "page" and bool(self.redirects)
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,7 @@ def link_map_of(
         step = max((number for number, each in enumerate(stops, 1) if Point(at).has_seen(each[1])), default=0)
     step = min(step, len(stops))
     stop, time, run = stops[step - 1] if step else (-(2**62), None, None)
-    within = _first_fork(db) if within is None else _group_named(within)
+    within = _first_fork(db) if within is None else group_named(within)
     groups, pages = _member_counts(db, within)
     if within and not groups + pages:
         raise UsageError(
@@ -74,18 +83,13 @@ def link_map_of(
     sql = "SELECT url, versions FROM urls WHERE folder = ? ORDER BY id LIMIT ? OFFSET ?"
     rows = db.execute(sql, (within, MAX_NODES - len(nodes), offset - first)).fetchall()
     then = {url: _version_at(versions, stop) for url, versions in rows}
-    nodes += [MapNode(url, "page", int(version.is_present), 1) for url, version in then.items()]
-    present = [node.name for node in nodes if node.pages]
+    nodes += [MapNode(url, "page", int(it.kind == "page"), int(it.kind == "redirect"), 1) for url, it in then.items()]
+    present = [node.name for node in nodes if node.is_there]
     links = _links_of_groups(db, present, stop) + _links_of_pages(catalog, then, within, set(present))
     edges = [MapEdge(*pair, count) for pair, count in sorted(links.items(), key=lambda item: (-item[1], item[0]))]
     runs = {each[2]: number for number, each in enumerate(stops, 1)}
     moment = None if time is None else format_moment(time)
     return LinkMap(within, groups + pages, offset, step, len(stops), moment, run, runs, nodes, edges)
-
-
-def _group_named(text: str) -> str:
-    host, _, path = text.strip().split("://", 1)[-1].partition("/")
-    return f"{host.lower()}/{path}".removesuffix("/") + "/" if host else ""
 
 
 def _member_counts(db: sqlite3.Connection, group: str) -> tuple[int, int]:
@@ -107,18 +111,17 @@ def _groups_among(first_members: int, groups: int, pages: int) -> int:
 
 
 def _group_nodes(db: sqlite3.Connection, parent: str, stop: int, offset: int, limit: int) -> list[MapNode]:
+    size = "(SELECT COALESCE(SUM(count), 0) FROM sizes WHERE name = shown.name AND kind = ? AND stop <= ?)"
     rows = db.execute(
-        "SELECT name, (SELECT TOTAL(count) FROM sizes WHERE name = shown.name AND stop <= ?), count FROM (SELECT name, "
-        "count FROM groups WHERE parent = ? AND count > 0 ORDER BY count DESC, name LIMIT ? OFFSET ?) shown",
-        (stop, parent, limit, offset),
+        f"SELECT name, {size}, {size}, count FROM (SELECT name, count FROM groups "
+        "WHERE parent = ? AND count > 0 ORDER BY count DESC, name LIMIT ? OFFSET ?) shown",
+        ("page", stop, "redirect", stop, parent, limit, offset),
     )
-    return [MapNode(name, "folder" if parent else "host", int(pages), ever) for name, pages, ever in rows]
+    return [MapNode(name, "folder" if parent else "host", *counts) for name, *counts in rows]
 
 
 def _version_at(versions: str, stop: int) -> GraphVersion:
-    return next(
-        (each for each in reversed(read_versions(versions)) if each.stop <= stop), GraphVersion(stop, False, "")
-    )
+    return next((each for each in reversed(read_versions(versions)) if each.stop <= stop), GraphVersion(stop, "", ""))
 
 
 def _links_of_groups(db: sqlite3.Connection, names: list[str], stop: int) -> Counter[tuple[str, str]]:

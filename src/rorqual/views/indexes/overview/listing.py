@@ -16,6 +16,7 @@ from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.url_list import SORT_KEYS, RowFilter, count_urls, latest_captures, select_urls
 from rorqual.store.database import Row, literals
 from rorqual.views.indexes.overview.filters import Sort, UrlFilter
+from rorqual.views.indexes.overview.grouping import group_named
 from rorqual.views.indexes.overview.rows import ListedUrl
 from rorqual.views.pages.guesses import broken_sitemaps
 
@@ -60,7 +61,7 @@ def from_catalog(catalog: Catalog, wanted: UrlFilter, sort: Sort) -> SortedKeys:
 def from_view(catalog: Catalog, db: sqlite3.Connection, wanted: UrlFilter, sort: Sort) -> SortedKeys:
     row_filter = _row_filter(catalog, wanted)
     tried = _InIndex(catalog, db, wanted, row_filter, sort)
-    if _given(wanted) & {*_OF_ANSWER, *_OF_VISIT, "status"} or _implied(wanted):
+    if _given(wanted) & {*_OF_ANSWER, *_OF_VISIT, "status", "within"} or _implied(wanted):
         return tried
     untried = _InCatalog(catalog, row_filter._replace(untried=True, text=wanted.get("q", "").strip()), sort)
     return _Both(tried, untried, sort)
@@ -88,6 +89,7 @@ class _InIndex:
         values: dict[str, Any] = {
             **wanted,
             "site": row_filter.host,
+            "within": group_named(wanted.get("within", "")),
             "depth": row_filter.depth,
             "q": unquote(wanted.get("q", "")).strip().casefold(),
         }
@@ -164,6 +166,8 @@ def _conditions(wanted: UrlFilter) -> list[str]:
         conditions.append(f"role IN ({literals(DOCUMENTS if wanted['role'] == Role.PAGE else [wanted['role']])})")
     if "depth" in wanted:
         conditions.append("distance = :depth")
+    if "within" in wanted:
+        conditions.append("substr(url, instr(url, '://') + 3, length(:within)) = :within")
     if "q" in wanted:
         conditions.append("instr(words, :q)")
     return conditions + _implied(wanted)

@@ -25,7 +25,7 @@ CREATE TABLE counts (facet TEXT, value TEXT, count INTEGER, PRIMARY KEY (facet, 
 CREATE TABLE anchors (run INTEGER PRIMARY KEY, time REAL);
 CREATE TABLE stops (stop INTEGER PRIMARY KEY, time REAL, run INTEGER);
 CREATE TABLE groups (parent TEXT, name TEXT, count INTEGER, PRIMARY KEY (parent, name)) WITHOUT ROWID;
-CREATE TABLE sizes (name TEXT, stop INTEGER, count INTEGER, PRIMARY KEY (name, stop)) WITHOUT ROWID;
+CREATE TABLE sizes (name TEXT, kind TEXT, stop INTEGER, count INTEGER, PRIMARY KEY (name, kind, stop)) WITHOUT ROWID;
 CREATE TABLE edges (
     source TEXT, target TEXT, stop INTEGER, count INTEGER, PRIMARY KEY (source, target, stop)
 ) WITHOUT ROWID;

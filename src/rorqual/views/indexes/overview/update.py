@@ -73,7 +73,7 @@ class _Batch:
         self._stops: dict[int, tuple[float, int]] = {}
         self._counts = Counter[tuple[str, str]]()
         self._groups = Counter[tuple[str, str]]()
-        self._sizes = Counter[tuple[str, int]]()
+        self._sizes = Counter[tuple[str, str, int]]()
         self._edges = Counter[tuple[str, str, int]]()
 
     def take(self, named: dict[str, int]) -> None:
@@ -115,8 +115,9 @@ class _Batch:
     def _save(self, row_id: int, entry: Entry, history: History) -> list[GraphVersion]:
         facts = facts_of(entry, history)
         visits = visits_of(entry, history)
-        versions = self._versions(history) if entry.role in DOCUMENTS and entry.url == address_of(entry.url) else []
-        in_graph = (groups_of(entry.url)[-1], json.dumps(versions)) if versions else (None, None)
+        is_node = _is_node(entry.url)
+        versions = self._versions(history, has_links=is_node) if entry.role in DOCUMENTS else []
+        in_graph = (groups_of(entry.url)[-1] if is_node else None, json.dumps(versions)) if versions else (None, None)
         self._db.execute(_SAVE, (row_id, entry.url, self._seen, *in_graph, *facts))
         self._db.executemany("INSERT INTO visits VALUES (?, ?, ?, ?)", [(row_id, *each) for each in visits])
         self._count(facts, visits, 1)
@@ -130,11 +131,13 @@ class _Batch:
             self._counts["run", f"{run} {change}"] += sign
             self._counts["run", f"{run} captures"] += sign * captures
 
-    def _versions(self, history: History) -> list[GraphVersion]:
+    def _versions(self, history: History, *, has_links: bool) -> list[GraphVersion]:
         versions = []
-        last = GraphVersion(-(2**62), False, "")
+        last = GraphVersion(-(2**62), "", "")
         for _, run, capture in reversed(history):
-            state = (True, (capture.link_set or b"").hex()) if is_present(capture) else (False, "")
+            kind = "page" if (capture.status or 0) < 300 else "redirect"
+            link_set = capture.link_set.hex() if capture.link_set and has_links else ""
+            state = (kind, link_set) if is_present(capture) else ("", "")
             if is_conclusive(capture) and state != last[1:]:
                 stop = max(last.stop, stop_of(capture.time, self._anchors.setdefault(run, capture.time)))
                 self._stops[stop] = max(self._stops.get(stop, (capture.time, run)), (capture.time, run))
@@ -147,7 +150,7 @@ class _Batch:
         for url in before | after:
             old = before.get(url, [])
             new = after.get(url, [])
-            if bool(old) != bool(new):
+            if bool(old) != bool(new) and _is_node(url):
                 for pair in itertools.pairwise(("", *groups_of(url))):
                     self._groups[pair] += 1 if new else -1
             if old != new:
@@ -165,8 +168,8 @@ class _Batch:
                 if following:
                     steps.append((following.stop, -sign))
                 for stop, step in steps:
-                    for group in groups_of(url):
-                        self._sizes[group, stop] += step * version.is_present
+                    for group in groups_of(url) if version.kind else ():
+                        self._sizes[group, version.kind, stop] += step
                     for (source, target), count in edges.items():
                         self._edges[source, target, stop] += step * count
 
@@ -180,6 +183,11 @@ class _Batch:
             "INSERT INTO stops VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET time = MAX(time, excluded.time)",
             [(stop, *last) for stop, last in self._stops.items()],
         )
+
+
+def _is_node(key: str) -> bool:
+    """A twin and the answer to a custom request count among their folder's pages, but are not drawn."""
+    return key == address_of(key)
 
 
 def _settle_depths(catalog: Catalog, db: sqlite3.Connection) -> None:
