@@ -182,7 +182,7 @@ def ask(url, body=None, method=None, **headers):
         )
         response = connection.getresponse()
         response.body = response.read()
-    if response.headers.get_content_type().endswith("json") and "content-encoding" not in response.headers:
+    if response.headers.get_content_type().endswith(("/json", "+json")) and "content-encoding" not in response.headers:
         response.json = json.loads(response.body or "null")
     return response
 

@@ -203,13 +203,13 @@ def test_each_form_of_query_makes_a_table(crawled):
     assert "error" in table("DROP ALL")
 
 
-def test_the_examples_and_the_links_of_results_are_sound_queries(crawled):
+def test_the_examples_are_sound_queries(crawled):
     tree = lxml.html.fromstring(ask(f"{crawled.url}query?query=SELECT+*+%7B?s+?p+?o%7D").body)
     found = []
     for href in tree.xpath("//main//a[starts-with(@href, '/query?')]/@href"):
         with crawled.query(parse_qs(href)["/query?query"][0]) as rows:
             found.append(len(list(rows)))
-    assert found == [1, 0, 1, 1, 1, 1, 1]  # It has no classes.
+    assert found == [1, 0, 1, 1, 1]  # It has no classes.
 
 
 @pytest.mark.slow
@@ -243,7 +243,7 @@ def test_the_pages_in_a_browser(crawled, browser):
     tab.goto("/query")
     tab.locator("textarea").press("Control+Enter")
     assert_shows(HOSTILE)
-    assert tab.locator("tbody a").first.get_attribute("href").startswith("/query?")
+    assert tab.locator("tbody a").first.get_attribute("href").startswith("/triples?")
     tab.locator("textarea").fill(HOSTILE)
     tab.get_by_role("button", name="Run").click()
     tab.get_by_role("alert").wait_for()

@@ -28,7 +28,7 @@ def test_the_search_box_completes_words_and_a_hit_links_to_its_section(browser, 
     assert tab.evaluate("document.querySelector('main [name=q]').list.options.length") == 1
     tab.keyboard.type("lil\n")
     assert "more krill" in tab.inner_text("#corrected")
-    assert tab.get_attribute("text=§ Diet", "href").endswith(f"/{site.url}#diet")
+    assert tab.get_attribute(".hits h2 a", "href").endswith(f"/{site.url}#diet") and "§ Diet" in tab.inner_text(".hits")
     tab.close()
 
 
@@ -69,11 +69,13 @@ def test_from_an_empty_folder_to_a_search_and_a_pages_history(browser, serve, se
     tab.keyboard.press("/")
     tab.keyboard.type("krill\n")
     assert tab.inner_text(".hits mark") == "Krill" and tab.inner_text(".hits h2") == HOSTILE
-    assert tab.get_attribute("text=Archived copy", "href").startswith("/replay/20")
+    assert tab.get_attribute(".hits h2 a", "href").startswith("/replay/20")
     assert_is_text_and_fits()
-    tab.click(".hits h2 a")
+    tab.click("text=About this page")
     assert tab.inner_text("h1") == HOSTILE and "<script>" in tab.inner_text("#triples")
-    assert tab.inner_text(".removed").endswith("swim") and tab.inner_text(".added").endswith("drift")
+    tab.click("text=What changed")
+    assert "swim" in tab.inner_text("main") and "drift" in tab.inner_text("main")
+    tab.go_back()
     assert tab.locator("#captures .badge").count() == 2 and site.url in tab.inner_text("#why")
     assert_is_text_and_fits()
     wait_until(lambda: tab.reload() and site.url in tab.inner_text("#links_in"))

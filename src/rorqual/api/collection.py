@@ -33,12 +33,12 @@ from rorqual.views.indexes.audit.rules import CRITERIA, Criteria, Faults
 from rorqual.views.indexes.audit.view import Audit, open_audit
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.follow.index import OnProgress
-from rorqual.views.indexes.incoming import links_in
+from rorqual.views.indexes.incoming import SomeLinks, links_in, some_links_in
 from rorqual.views.indexes.marks import with_marks
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.views.indexes.ranks.view import Ranks
-from rorqual.views.indexes.rdf.result_table import ACCEPT, Table, table_of
-from rorqual.views.indexes.search.hits import Hits
+from rorqual.views.indexes.rdf.result_table import SomeTriples, Table
+from rorqual.views.indexes.search.hits import Hit, Hits
 from rorqual.views.indexes.semantic.choice import ready_model
 from rorqual.views.pages import mementos, parameters
 from rorqual.views.pages.losses import Losses, Rows, read_each
@@ -55,10 +55,11 @@ from rorqual.views.reports.failed_calls import CallbackFailure, failures_of
 from rorqual.views.reports.run_changes import RunChanges
 from rorqual.views.reports.stats import Stats, stats_of
 from rorqual.views.reports.status import SourceStatus, Status, sources_of, status_of
+from rorqual.views.reports.typed_urls import url_meant
 from rorqual.views.reports.visits import PageHistory, page_history
 
 if TYPE_CHECKING:
-    from pyoxigraph import Quad
+    from pyoxigraph import Quad, Triple
 
     from rorqual.export.chunks.pages import Chunk
     from rorqual.export.llms import LlmsExport
@@ -68,6 +69,8 @@ if TYPE_CHECKING:
     from rorqual.views.indexes.semantic.view import SemanticView
     from rorqual.views.pages.quads import OnReport
     from rorqual.views.reports.graph import Graph
+
+_FIRST_HITS = 200  # A search by meaning has no more.
 
 
 class Collection(CollectionUpkeep):
@@ -106,6 +109,10 @@ class Collection(CollectionUpkeep):
     def links_in(self, url: str, *, at: Moment | None = None) -> Iterator[LinkPeriod]:
         """The links that lead to a URL, whether or not it was fetched."""
         return links_in(self._follower(), self._known_as(url), instant(at))
+
+    def some_links_in(self, url: str, offset: int, limit: int) -> SomeLinks:
+        """A part of the links that lead to a URL, with their number. It is quick however many there are."""
+        return some_links_in(self._follower(), self._known_as(url), offset, limit)
 
     def link_history(self, source: str, target: str) -> list[LinkPeriod]:
         """Each period in which one page linked to another, the earliest first."""
@@ -212,8 +219,20 @@ class Collection(CollectionUpkeep):
 
     def sparql_table(self, query: str, *, time_limit: float = 30.0) -> Table:
         """The first 500 rows of what `sparql` answers, as text."""
-        table = table_of(*self.sparql(query, time_limit=time_limit, accept=ACCEPT), query)
+        table = self._rdf_store().table(query, time_limit)
         return dataclasses.replace(table, partial_documents=len(self.partial_documents()))
+
+    def sparql_download(self, query: str, *, time_limit: float = 30.0) -> AbstractContextManager[Any]:
+        """As `query`, but in a process of its own, which ends if it gives nothing more for `time_limit`."""
+        return self._rdf_store().download(query, time_limit)
+
+    def triples_about(self, term: str) -> "Iterator[Triple]":
+        """Those that have an IRI or a blank node (`_:label`) in them, and those of the document that it names."""
+        return self._rdf_store().triples_about(term)
+
+    def some_triples_about(self, term: str, offset: int, limit: int) -> SomeTriples:
+        """A part of `triples_about` as text, with their number."""
+        return self._rdf_store().some_triples_about(term, offset, limit)
 
     def feed(self, since: int = 0, *, limit: int = 1000, check: str | None = None) -> bytes:
         """One part of what `pull` reads: JSON Lines, the first of which has the `cursor` and `check` to go on with."""
@@ -256,6 +275,28 @@ class Collection(CollectionUpkeep):
         if _is_semantic(semantic, model):
             return self._semantic_view().search(request, model)
         return self._search_view().search(request)
+
+    def all_hits(
+        self,
+        query: str,
+        *,
+        after: Moment | None = None,
+        before: Moment | None = None,
+        language: str | None = None,
+        fold: bool = True,
+        semantic: bool = False,
+        **filters: str | None,
+    ) -> Iterator[Hit]:
+        """Every hit of a `search`, the best first."""
+        from rorqual.views.indexes.search.finder import request_for  # noqa: PLC0415
+
+        period = moment(after) if after else None, moment(before) if before else None
+        request = request_for(query, _FIRST_HITS, 0, fold, period, lang=language, **filters)
+        return iter(self._semantic_view().search(request, None)) if semantic else self._search_view().all_hits(request)
+
+    def url_meant(self, text: str) -> str | None:
+        """The URL that a person means by a text, in the collection's spelling. None if it is words to search for."""
+        return url_meant(self._catalog, self._scope(), text)
 
     def complete(self, query: str) -> list[str]:
         """The query with its last word completed from the collection's own words, in up to 8 ways."""

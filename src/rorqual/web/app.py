@@ -10,7 +10,19 @@ from rorqual.store.folder import DEFAULT
 from rorqual.web import pages
 from rorqual.web.crawl_control import CrawlControl
 from rorqual.web.replay import banner, captures, cdx, memento, running
-from rorqual.web.routes import audit, changes, crawl, downloads, federation, graph, overview, page, search, sparql
+from rorqual.web.routes import (
+    audit,
+    changes,
+    crawl,
+    downloads,
+    federation,
+    graph,
+    overview,
+    page,
+    search,
+    sparql,
+    triples,
+)
 from rorqual.web.served import Served
 from rorqual.web.shared_app import guarded_app
 
@@ -29,7 +41,7 @@ def create_app(
     app.state.control = CrawlControl(served)
     app.state.lacking = {}  # By the name of a download: how many damaged records it met the last time.
     app.state.replayed_origins = {}  # By the label in their hosts' names.
-    api = (crawl, page, search, overview, changes, graph, audit, sparql, federation)
+    api = (crawl, page, search, overview, changes, graph, audit, sparql, triples, federation)
     for module in (*api, captures, banner, memento, cdx):
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)

@@ -140,7 +140,7 @@ def test_kinds_of_query_and_of_output(site, crawl):
     assert cli("query", "-", "--format", "csv", stdin=title).stdout == "t,none\n'=Home \\x1b,\n"
     assert cli("query", f"ASK FROM <{site / 'a'}> {{ ?s <urn:from> ?o }}").stdout == "false\n"
     assert cli("query", "CONSTRUCT WHERE { ?s <urn:from> ?o }").stdout == "<urn:s> <urn:from> <urn:dump> .\n"
-    assert "not a SPARQL query" in cli("query", "DELETE WHERE { ?s ?p ?o }", expect=2).stderr
+    assert "read only" in cli("query", "DELETE WHERE { ?s ?p ?o }", expect=2).stderr
     cli("query", 'PREFIX service: <urn:service#> ASK { ?service service:service "SERVICE" } # SERVICE')
 
 

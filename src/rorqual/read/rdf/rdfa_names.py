@@ -70,6 +70,7 @@ _CUSTOMARY_PREFIXES = {
     "geo": f"{_W3}2003/01/geo/wgs84_pos#",
     "sioct": "http://rdfs.org/sioc/types#",
 }
+WELL_KNOWN = _CUSTOMARY_PREFIXES | PREFIXES
 _CORE_TERMS = {"describedby": f"{_W3}2007/05/powder-s#describedby", "license": f"{XHV}license", "role": f"{XHV}role"}
 _XHTML_TERMS = {
     name.lower(): XHV + name

@@ -5,12 +5,14 @@ targets by a short hash, and take captures in any order.
 """
 
 import itertools
+import math
 import sqlite3
 import zlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from rorqual.model.records import Logged
-from rorqual.model.request_key import url_of
+from rorqual.model.request_key import is_route, url_of
 from rorqual.store.catalog import Catalog, link_sets
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
@@ -20,6 +22,15 @@ from rorqual.views.pages.history import histories_of
 from rorqual.views.pages.periods import LinkPeriod, Periods
 
 _ROWS_PER_SORT = 250_000
+_COUNTED_EXACTLY = 500  # Each page's history must be read for that.
+
+
+class SomeLinks(NamedTuple):
+    """Unless it `is_exact`, `total` counts the pages that may ever have linked, and `links` has ended ones too."""
+
+    links: list[LinkPeriod]
+    total: int
+    is_exact: bool
 
 
 class IncomingIndex(Index):
@@ -38,6 +49,22 @@ def links_in(follower: Follower, url: str, at: float) -> Iterator[LinkPeriod]:
     sql = "SELECT url FROM links JOIN sources ON id = source WHERE target = ? ORDER BY url"
     sources = follower.ask(IncomingIndex(), lambda build: [row[0] for row in build.db.execute(sql, (_key(url),))])
     yield from (each for each in Periods(catalog).of(histories_of(catalog, iter(sources)), url) if each.holds(at))
+
+
+def some_links_in(follower: Follower, url: str, offset: int, limit: int) -> SomeLinks:
+    def look(build: Build) -> tuple[int, list[str]]:
+        (count,) = build.db.execute("SELECT COUNT(*) FROM links WHERE target = ?", (_key(url),)).fetchone()
+        part = "SELECT source FROM links WHERE target = ? ORDER BY source LIMIT ? OFFSET ?"
+        rows = build.db.execute(f"SELECT url FROM sources WHERE id IN ({part})", (_key(url), limit, offset))
+        return count, [row[0] for row in rows]
+
+    count, sources = follower.ask(IncomingIndex(), look)
+    if count <= _COUNTED_EXACTLY or is_route(url):  # All routes of an application share one key.
+        links = list(links_in(follower, url, math.inf))
+        return SomeLinks(links[offset : offset + limit], len(links), is_exact=True)
+    catalog = follower.storage.catalog
+    latest = {each.source: each for each in Periods(catalog).of(histories_of(catalog, iter(sources)), url)}
+    return SomeLinks(list(latest.values()), count, is_exact=False)
 
 
 def _add(catalog: Catalog, db: sqlite3.Connection, captures: list[Logged]) -> None:

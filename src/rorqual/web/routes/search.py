@@ -1,7 +1,9 @@
 """Search for programs: JSON, and OpenSearch 1.1 with results in Atom."""
 
+import dataclasses
 import re
 import time
+from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Literal
 
@@ -12,17 +14,20 @@ from lxml.builder import ElementMaker
 from pydantic import Field
 
 from rorqual.api.collection import Collection
+from rorqual.export.rows import Row
 from rorqual.model.errors import UnavailableError, UsageError
 from rorqual.model.units import format_moment
-from rorqual.views.indexes.search.hits import Hits
+from rorqual.views.indexes.search.hits import Hit, Hits
 from rorqual.web.mounting import absolute
 from rorqual.web.parameters import Parameters
 from rorqual.web.rendering import link
 from rorqual.web.served import Served, TheServed
+from rorqual.web.streaming import rows_attachment
 
 router = APIRouter()
 
 _PATIENCE = 30.0  # Seconds. Embedding a backlog may take hours, and each request that waits holds a thread.
+_COLUMNS = [field.name for field in dataclasses.fields(Hit) if field.name != "highlights"]
 _ATOM = "http://www.w3.org/2005/Atom"
 _OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
 _DESCRIPTION = "application/opensearchdescription+xml"
@@ -50,6 +55,10 @@ class Search(Parameters):
             raise UsageError("Search by meaning is not set up; run `rorqual search --semantic --index` first.")
         return served.is_caught_up("semantic", partial(Collection.index, semantic=True), patience)
 
+    def wait_for_meaning(self, served: Served) -> None:
+        if self.semantic and not self.is_ready(served, _PATIENCE):
+            raise UnavailableError("The semantic index is catching up with the crawl; ask again later.")
+
     def run(self, served: Served) -> Hits:
         with served.collection() as collection:
             return collection.search(self.q, **self.model_dump(exclude={"q", "format"}))
@@ -63,14 +72,26 @@ def offers_meaning(served: Served) -> bool:
 @router.get("/api/search", response_class=JSONResponse)
 def search(served: TheServed, request: Request, asked: Annotated[Search, Query()]) -> Response:
     """The best pages for `q`, and the `total` that match."""
-    if asked.semantic and not asked.is_ready(served, _PATIENCE):
-        raise UnavailableError("The semantic index is catching up with the crawl; ask again later.")
+    asked.wait_for_meaning(served)
     hits = asked.run(served)
     if asked.format == "atom":
         return _xml(_atom(hits, asked, str(request.url)), "application/atom+xml")
     rows = [hit.as_dict() for hit in hits]
     facts = {"query": asked.q, "corrected": hits.corrected, "total": hits.total, "relaxed": hits.relaxed}
     return JSONResponse(facts | {"offset": asked.offset, "hits": rows})
+
+
+@router.get("/download/search.csv", response_class=Response)
+@router.get("/download/search.jsonl", response_class=Response)
+def download(served: TheServed, request: Request, asked: Annotated[Search, Query()]) -> Response:
+    """All hits of a search, the best first."""
+    asked.wait_for_meaning(served)
+    options = asked.model_dump(exclude={"q", "format", "limit", "offset"})
+
+    def rows(collection: Collection) -> Iterator[Row]:
+        return map(Hit.as_dict, collection.all_hits(asked.q, **options))
+
+    return rows_attachment(served, request.url.path.rpartition("/")[2], rows, _COLUMNS, heavy=True)
 
 
 @router.get("/api/complete", response_class=JSONResponse)

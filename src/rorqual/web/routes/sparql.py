@@ -40,8 +40,10 @@ async def sparql(served: TheServed, request: Request) -> Response:
     if request.method == "GET" and not request.scope["query_string"]:
         return _description(str(request.url), accept)
     if "update" in fields:
-        raise HTTPException(403, "This endpoint is read-only.")
-    if len(fields.get("query", ())) != 1:
+        raise HTTPException(403, "The collection is read only, so it takes no update; send a query.")
+    if "query" not in fields:
+        raise UsageError("The query is empty or missing; give it as `query`.")
+    if len(fields["query"]) > 1:
         raise UsageError("Give one `query`.")
 
     def answer() -> Response:

@@ -1,6 +1,7 @@
 """Answering one query. As a program, it does so in a process that can be ended: Oxigraph cannot be interrupted."""
 
 import io
+import signal
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -23,10 +24,12 @@ from rorqual.process.parent import Parent, limit_memory, time_limit
 from rorqual.views.indexes.rdf import query_text
 
 Answer = QuerySolutions | QueryBoolean | QueryTriples
-Reply = dict[str, str]  # Either a "refusal", or the "media_type" of the bytes that follow.
+# A "refusal" at any time, or the "media_type" of one more chunk, whose bytes follow. The last chunk is empty.
+Reply = dict[str, str]
 
 MAX_ANSWER = 100 * 10**6
 MAX_MEMORY = 4 * 10**9
+_CHUNK = 2**16
 
 
 def answer(store: Store, sparql: str, graphs: Sequence[str] = (), named: Sequence[str] = ()) -> Answer:
@@ -59,29 +62,54 @@ def _nodes(graphs: Sequence[str]) -> list[Any]:
         raise UsageError(f"A graph is named by its whole IRI, such as a document's URL: {error}.") from None
 
 
-class _Bounded(io.BytesIO):
+class _Sender(io.RawIOBase):
+    """A download may have any length, and wait for its reader. So its time limit is for each chunk."""
+
+    def __init__(self, parent: Parent[Reply, dict[str, Any]], seconds: float, is_download: bool) -> None:
+        self.media_type = ""
+        self._parent = parent
+        self._seconds = seconds
+        self._is_download = is_download
+        self._held = bytearray()
+        self._size = 0
+
     def write(self, data: Any) -> int:
-        if self.tell() > MAX_ANSWER:
+        self._size += len(data)
+        if self._size > MAX_ANSWER and not self._is_download:
             raise UsageError(f"The answer is longer than {MAX_ANSWER // 10**6} MB; page it with LIMIT and OFFSET.")
-        return super().write(data)
+        self._held += data
+        if len(self._held) >= _CHUNK:
+            self._send()
+        return len(data)
+
+    def finish(self) -> None:
+        if self._held:
+            self._send()
+        self._send()
+
+    def _send(self) -> None:
+        left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+        self._parent.send({"media_type": self.media_type})
+        self._parent.send_bytes(bytes(self._held))
+        self._held.clear()
+        signal.setitimer(signal.ITIMER_REAL, self._seconds if self._is_download else left)
 
 
-def _serialised(path: str, sparql: str, accept: list[str], graphs: list[str], named: list[str]) -> tuple[str, bytes]:
-    """The media type, and the answer."""
+def _write(out: _Sender, path: str, sparql: str, accept: list[str], graphs: list[str], named: list[str]) -> None:
     query_text.check(sparql)
     found: Any = answer(Store.read_only(path), sparql, graphs, named)
-    out = _Bounded()
     kind: Any = RdfFormat if isinstance(found, QueryTriples) else QueryResultsFormat
     wanted = (kind.from_media_type(each) for each in accept if each not in ("text/html", "text/plain"))
     format = next(filter(None, wanted), RdfFormat.TURTLE if kind is RdfFormat else QueryResultsFormat.JSON)
+    out.media_type = format.media_type
     if format == RdfFormat.RDF_XML:
         _write_rdf_xml(found, out)
     else:
         found.serialize(out, format)
-    return format.media_type, out.getvalue()
+    out.finish()
 
 
-def _write_rdf_xml(triples: QueryTriples, out: _Bounded) -> None:
+def _write_rdf_xml(triples: QueryTriples, out: _Sender) -> None:
     from rorqual.views.indexes.rdf import rdf_xml  # noqa: PLC0415
 
     def checked() -> Iterator[Triple]:
@@ -97,15 +125,14 @@ def _write_rdf_xml(triples: QueryTriples, out: _Bounded) -> None:
 def _serve(parent: Parent[Reply, dict[str, Any]]) -> None:
     request = parent.receive()
     limit_memory(MAX_MEMORY, heap_only=True)
-    with time_limit(request.pop("time_limit")):
+    seconds = request.pop("time_limit")
+    out = _Sender(parent, seconds, request.pop("is_download"))
+    with time_limit(seconds):
         try:
-            media_type, body = _serialised(**request)
+            _write(out, **request)
         except (ValueError, RuntimeError, SyntaxError) as error:
             message = str(error) if isinstance(error, UsageError) else f"The query cannot be answered: {error}"
             parent.send({"refusal": message.encode(errors="replace").decode()})
-        else:
-            parent.send({"media_type": media_type})
-            parent.send_bytes(body)
 
 
 if __name__ == "__main__":

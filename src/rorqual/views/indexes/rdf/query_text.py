@@ -5,13 +5,20 @@ import itertools
 import re
 import secrets
 import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from pyoxigraph import Store
 
 from rorqual.model.errors import UsageError
-from rorqual.read.rdf.rdfa_names import PREFIXES
+from rorqual.read.rdf.rdfa_names import WELL_KNOWN
 
 MAX_NESTING = 200
+
+_EXAMPLE = "SELECT * WHERE { ?s ?p ?o } LIMIT 10"
+_EMPTY = f"The query is empty; try {_EXAMPLE}."
+_READ_ONLY = "The query cannot run: it is an update, and the collection is read only; use SELECT, ASK or CONSTRUCT."
+_MOST_PREFIXES = 5
 
 _IRI = r"<[^<>\"\s]*+>"
 # Where a word is no syntax: IRIs, strings, comments and escaped characters.
@@ -20,10 +27,16 @@ _QUOTED = re.compile(
     re.DOTALL,
 )
 _TOKEN = re.compile(rf"(?:(?!#)(?:{_QUOTED.pattern})|[^\s#{{}}(),;])+|#[^\n\r]*+|\S", re.DOTALL)
+_PREFIXED = re.compile(r"(?<![\w?$:%-])((?:[^\W\d_][\w.-]{0,200}+)?):((?:[\w:%-]|\.(?=[\w:%-]))*+)")
 _GAP = " " * 24 + "\n"  # Wider than any keyword.
 _PROLOGUE = re.compile(rf"(?i)(?:\s*+(?:base|prefix\s*+[\w.-]*+:)\s*+{_IRI})*+\s*+")
 _UPDATE = re.compile(r"(?i)(?:insert|delete|load|clear|drop|create|add|move|copy|with)\b")
 _FROM = re.compile(rf"(?i)(?<![\w?$:@.-])from(?:\s++|(?=<))(named(?:\s++|(?=<)))?(?:{_IRI}|[\w.-]*+:[\w.:%-]*+)")
+
+
+class WrittenIri(NamedTuple):
+    iri: str
+    start: int  # Where its beginning is written, which for a prefixed name is in the declaration.
 
 
 def check(sparql: str) -> None:
@@ -33,14 +46,16 @@ def check(sparql: str) -> None:
         raise UsageError(f"The query's brackets nest more than {MAX_NESTING} deep; simplify it.")
     if _syntax_error(sparql) is None:
         return
-    if mistake := _common_mistake(_bare(sparql)):
-        raise UsageError(f"That is not a SPARQL query: {mistake}.")
+    if all(token[0].startswith("#") for token in _TOKEN.finditer(sparql)):
+        raise UsageError(_EMPTY.replace("is empty", "is empty but for comments") if sparql.strip() else _EMPTY)
+    if mistake := _common_mistake(sparql):
+        raise UsageError(mistake)
     if re.search(r"(?i)(?<![\w?$:-])service\b(?!:)", _bare(sparql)):
         raise UsageError("A query cannot use SERVICE, as it reads the collection only.")
     problem = _where_it_fails(sparql)
     if re.search("service", sparql, re.IGNORECASE):
         raise UsageError(f"A query cannot use SERVICE, as it reads the collection only. If it has none: {problem}")
-    raise UsageError(f"That is not a SPARQL query: {problem}")
+    raise UsageError(f"The query has a mistake: {problem}")
 
 
 def merging_clauses(sparql: str) -> tuple[str, str] | None:
@@ -51,6 +66,19 @@ def merging_clauses(sparql: str) -> tuple[str, str] | None:
     if prologue and sum(not clause[1] for clause in clauses) > 1:
         return sparql[: prologue.end()], "\n".join(sparql[slice(*clause.span())] for clause in clauses)
     return None
+
+
+def iris_in(sparql: str) -> Iterator[WrittenIri]:
+    """Each IRI of a sound query, whether written out or prefixed."""
+    bare = _bare(sparql)
+    declarations = {each[1]: each.span(2) for each in re.finditer(rf"(?i)\bprefix\s*+([\w.-]*+):\s*+({_IRI})", bare)}
+    prologue = _PROLOGUE.match(bare)
+    start = prologue.end() if prologue else 0
+    for iri in re.compile(_IRI).finditer(bare, start):
+        yield WrittenIri(sparql[iri.start() + 1 : iri.end() - 1], iri.start() + 1)
+    for name in _PREFIXED.finditer(bare, start):
+        if span := declarations.get(name[1]):
+            yield WrittenIri(sparql[span[0] + 1 : span[1] - 1] + name[2], span[0] + 1)
 
 
 def _bare(sparql: str) -> str:
@@ -64,26 +92,40 @@ def _bare(sparql: str) -> str:
     return _QUOTED.sub(blank, sparql)
 
 
-def _common_mistake(bare: str) -> str | None:
+def _common_mistake(sparql: str) -> str | None:
+    bare = _bare(sparql)
     if odd := re.search(r"[^\S \t\r\n]|[\u200b\u2060\ufeff“”‘’]", bare):  # noqa: RUF001
         name = unicodedata.name(odd[0], "control character").lower()
         line = bare.count("\n", 0, odd.start()) + 1
-        return f"line {line} has a {name} (U+{ord(odd[0]):04X}), as text from a web page may; retype it"
+        return f"The query's line {line} has a {name} (U+{ord(odd[0]):04X}), as text from a web page may; retype it."
     prologue = _PROLOGUE.match(bare)
     if prologue and _UPDATE.match(bare, prologue.end()):
-        return "it is an update, and the collection can only be read, with SELECT, ASK, CONSTRUCT or DESCRIBE"
-    declared = re.findall(r"(?i)\bprefix\s*+([\w.-]*+):", bare)
-    for prefix in re.findall(r"(?<![\w?$:.%-])((?:[^\W\d_][\w.-]*+)?):", bare):
-        if prefix not in declared and not prefix.lower().startswith("service"):
-            return f"the prefix {prefix}: is not declared; start with PREFIX {prefix}: <{PREFIXES.get(prefix, 'IRI')}>"
-    return None
+        return _READ_ONLY
+    if prologue and prologue.end() == len(bare) and bare.strip():
+        return f"The query has only declarations; go on with a question, such as {_EXAMPLE}."
+    if url := re.search(r"(?<![\w:])https?://", bare):
+        line = bare.count("\n", 0, url.start()) + 1
+        word = sparql[url.start() :].split()[0][:80]
+        return f"The query has a mistake: in line {line}, `{word}` needs < and > around it."
+    declared = set(re.findall(r"(?i)\bprefix\s*+([\w.-]*+):", bare))
+    used = dict.fromkeys(name[1] for name in _PREFIXED.finditer(bare))
+    # The keyword needs no space after it.
+    missing = [prefix for prefix in used if not {prefix, re.sub(r"(?i)^service", "", prefix)} & declared]
+    return _undeclared(missing[:_MOST_PREFIXES]) if missing else None
+
+
+def _undeclared(prefixes: list[str]) -> str:
+    names = " and ".join(f"{prefix[:40]}:" for prefix in prefixes)
+    lines = " ".join(
+        f"PREFIX {prefix[:40]}: <{WELL_KNOWN.get(prefix, 'the IRI that it stands for')}>" for prefix in prefixes
+    )
+    subject = f"prefix {names} is" if len(prefixes) == 1 else f"prefixes {names} are"
+    return f"The {subject} not declared; start the query with {lines}."
 
 
 def _where_it_fails(sparql: str) -> str:
     """Oxigraph names the furthest place that it tried, which may be words later. So each token gets a wide line."""
     tokens = [token for token in _TOKEN.finditer(sparql) if not token[0].startswith("#")]
-    if not tokens:
-        return "it is empty; try SELECT * WHERE { ?s ?p ?o } LIMIT 10."
     error = _syntax_error("".join(token[0] + _GAP for token in tokens)) or ""
     if "variable that is unbound" in error:
         return "it selects a variable that it neither groups by nor aggregates; add that to GROUP BY."

@@ -7,19 +7,16 @@ import fcntl
 import itertools
 import logging
 import re
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from typing import NamedTuple, TypeVar
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
 
-from pyoxigraph import NamedNode, Quad, Store
+from pyoxigraph import NamedNode, Quad, Store, Triple
 
 from rorqual.model.errors import RorqualError, TimeLimitError, UsageError
 from rorqual.model.scraping import ScrapeRule
 from rorqual.model.text import plural, printable
-from rorqual.model.units import format_duration
-from rorqual.process.channel import JSON, Disconnected
-from rorqual.process.child import Child
 from rorqual.read.rdf import terms
 from rorqual.read.rdf.report import Report
 from rorqual.store.index_folder import locked
@@ -27,8 +24,10 @@ from rorqual.views.indexes.follow.build import Build, DamagedIndex
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.follower import Follower, may_be_damage
 from rorqual.views.indexes.follow.index import Index
-from rorqual.views.indexes.rdf import query_text
-from rorqual.views.indexes.rdf.query_process import Answer, Reply, answer
+from rorqual.views.indexes.rdf import about, other_scheme, query_text
+from rorqual.views.indexes.rdf.apart import AnswerBody, answer_apart
+from rorqual.views.indexes.rdf.query_process import Answer, answer
+from rorqual.views.indexes.rdf.result_table import SomeTriples, Table, parsed, table_of
 from rorqual.views.pages.quads import Quads, may_hold_rdf
 
 _BATCH = 100_000  # Even, so that a triple reaches both of its graphs at once.
@@ -122,7 +121,7 @@ class RdfStore:
         """The answer is valid inside the `with` block. Until that ends, the view takes in nothing new."""
         query_text.check(sparql)
         try:
-            with self._using(lambda build: _answered(build, sparql)) as found:
+            with self._using(lambda build: _asked(build, lambda store: answer(store, sparql))) as found:
                 yield found
         except RuntimeError as error:
             # Rows are computed as they are read, so this may come from the caller's block, as may its own errors.
@@ -132,15 +131,49 @@ class RdfStore:
 
     def query_apart(self, sparql: str, time_limit: float, **protocol: Sequence[str]) -> Serialised:
         """In a process of its own, for queries from strangers."""
+        return self._read_apart(lambda body: Serialised(body.media_type, body.read()), sparql, time_limit, **protocol)
 
-        def run(build: Build) -> Serialised | RorqualError:
-            request: dict[str, object] = {"path": _path_of(build), "sparql": sparql, **protocol}
-            result = _ask_child(request, time_limit)
-            if isinstance(result, RorqualError):
+    def table(self, sparql: str, time_limit: float) -> Table:
+        def first_rows(query: str) -> Table:
+            return self._read_apart(lambda body: table_of(parsed(body.media_type, body), query), query, time_limit)
+
+        table = first_rows(sparql)
+        if table.is_empty():
+            mended, is_needed = self._ask(lambda store: other_scheme.mend(store, sparql))
+            with suppress(UsageError, TimeLimitError):
+                if mended and (is_needed or not first_rows(mended.query).is_empty()):
+                    return replace(table, mended=mended)
+        return table
+
+    @contextmanager
+    def download(self, sparql: str, time_limit: float) -> Iterator[Any]:
+        """The whole answer, `parsed` as it comes. It is never tried again, as a part of it may have been used."""
+        with self._using(_path_of) as path, answer_apart(path, sparql, time_limit, is_download=True) as body:
+            yield parsed(body.media_type, body)
+
+    def some_triples_about(self, term: str, offset: int, limit: int) -> SomeTriples:
+        node = about.node_named(term)
+        return self._ask(lambda store: about.some(store, node, offset, limit))
+
+    def triples_about(self, term: str) -> Iterator[Triple]:
+        node = about.node_named(term)
+        with self._using(_opened) as store:
+            yield from about.every(store, node)
+
+    def _ask(self, question: Callable[[Store], T]) -> T:
+        with self._using(lambda build: _asked(build, question)) as found:
+            return found
+
+    def _read_apart(self, read: Callable[[AnswerBody], T], sparql: str, time_limit: float, **protocol: Any) -> T:
+        def run(build: Build) -> T | RorqualError:
+            try:
+                with answer_apart(_path_of(build), sparql, time_limit, **protocol) as body:
+                    return read(body)
+            except RorqualError as error:
                 _opened(build)  # The fault may be the store's.
-                if _DAMAGE.match(str(result)):
-                    raise DamagedIndex(str(result))
-            return result
+                if _DAMAGE.match(str(error)):
+                    raise DamagedIndex(str(error)) from None
+                return error
 
         with self._using(run) as result:
             if isinstance(result, RorqualError):
@@ -169,21 +202,6 @@ class RdfStore:
                 raise build.discarded(error) from error
 
 
-def _ask_child(request: dict[str, object], time_limit: float) -> Serialised | RorqualError:
-    with Child[dict[str, object], Reply]("rorqual.views.indexes.rdf.query_process", JSON, quiet=True) as child:
-        child.send({**request, "time_limit": time_limit})
-        try:
-            reply = child.receive()
-            if "refusal" in reply:
-                return UsageError(reply["refusal"])
-            return Serialised(reply["media_type"], child.receive_bytes())
-        except Disconnected:
-            code = child.wait()
-    if code == -signal.SIGALRM:
-        return TimeLimitError(f"The query was ended at its time limit of {format_duration(time_limit)}; narrow it.")
-    return UsageError("The query needs more memory, or nests deeper, than a query may; simplify it.")
-
-
 def _path_of(build: Build) -> str:
     return str(build.folder / "store")
 
@@ -198,9 +216,9 @@ def _opened(build: Build) -> Store:
         raise
 
 
-def _answered(build: Build, sparql: str) -> Answer:
+def _asked(build: Build, question: Callable[[Store], T]) -> T:
     try:
-        return answer(_opened(build), sparql)
+        return question(_opened(build))
     except (RuntimeError, OSError) as error:
         if _DAMAGE.match(str(error)):
             raise DamagedIndex(error) from error

@@ -1,6 +1,6 @@
 """Answering a query from one state of the index, with duplicates folded."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -19,6 +19,7 @@ _FIRST_LOOK = 400
 _MOST_RESCORED = 100
 _COUNTED_EXACTLY = 2000
 _LONGEST_HEADING = 500
+_LONGEST_PART = 10_000
 
 
 class SearchRequest(NamedTuple):
@@ -76,6 +77,13 @@ class Finder:
             if hits.total:
                 return replace(hits, corrected=corrected)
         return self._answer(request)
+
+    def all_hits(self, request: SearchRequest) -> Iterator[Hit]:
+        """From `request.offset` on. Each part ranks all before it again, so the parts grow."""
+        while hits := self.find(request):
+            yield from hits
+            offset = request.offset + len(hits)
+            request = request._replace(offset=offset, limit=min(offset, _LONGEST_PART))
 
     def _answer(self, request: SearchRequest) -> Hits:
         if request.tree and (question := question_in(request.tree, self._stemmers)):

@@ -3,7 +3,7 @@
 import fcntl
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
@@ -18,7 +18,7 @@ from rorqual.views.indexes.follow.follower import Follower, may_be_damage
 from rorqual.views.indexes.follow.index import OnProgress
 from rorqual.views.indexes.search.checksums import is_intact
 from rorqual.views.indexes.search.finder import Finder, SearchRequest
-from rorqual.views.indexes.search.hits import Hits
+from rorqual.views.indexes.search.hits import Hit, Hits
 from rorqual.views.indexes.search.update import SearchIndex, open_index
 
 _LEFT_OUT = "Searches leave out %s whose WARC file is missing or damaged; `rorqual verify` names the files."
@@ -53,6 +53,10 @@ class SearchView:
                 raise
 
         return self._using(find, None)
+
+    def all_hits(self, request: SearchRequest) -> Iterator[Hit]:
+        """From one state of the index, so that a crawl beside it makes none come twice or not at all."""
+        return self._using(lambda view: view.finder.all_hits(request), None)
 
     def complete(self, query: str) -> list[str]:
         return self._using(lambda view: view.finder.speller.completions(query), None)
