@@ -84,8 +84,9 @@ class Revisits:
     def in_words(self, now: float) -> str:
         if self.chosen == self.known or self.budget is not None:
             return f"Visiting {self.chosen:,} of {plural(self.known, 'known URL')} again."
+        verb = "is" if self.chosen == 1 else "are"
         return (
-            f"{self.chosen:,} of {plural(self.known, 'known URL')} {'is' if self.chosen == 1 else 'are'} due, and the next in "
+            f"{self.chosen:,} of {plural(self.known, 'known URL')} {verb} due, and the next in "
             f"{format_duration(self.next_due - now)}; --all visits every one."
         )
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from fastapi import HTTPException, Request
 
+from rorqual.model.text import plural
+
 # Python refuses to read a number of thousands of digits.
 _ONE_RANGE = re.compile(r"bytes=[ \t,]*+([0-9]{0,100})-([0-9]{0,100})[ \t,]*+", re.IGNORECASE)
 
