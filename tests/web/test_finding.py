@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from http.client import IncompleteRead
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
@@ -189,6 +190,16 @@ def test_an_answer_that_is_cut_says_so_and_downloads_whole(web):
 def test_the_first_rows_of_an_endless_answer_are_shown(web):
     endless = "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
     assert words(tree(web, "query", query=endless), "h2") == "The first 500 rows"
+
+
+def test_a_query_that_stalls_after_its_first_rows_is_never_taken_for_whole(web, served):
+    slow = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
+    first = f"SELECT ('{'x' * 2000}' AS ?text) {{ ?s ?p ?o }} LIMIT 200"
+    stalled = f"SELECT * {{ {{ {first} }} UNION {{ {slow} }} }}"
+    web = SimpleNamespace(url=served(web.folder, query_timeout=1))
+    assert "time limit" in words(tree(web, "query", query=stalled), "#error")
+    with pytest.raises(IncompleteRead):
+        get(web, "download/answer.csv", query=stalled)
 
 
 @pytest.mark.parametrize(

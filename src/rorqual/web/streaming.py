@@ -8,6 +8,7 @@ import io
 import logging
 import re
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -90,6 +91,8 @@ class Attachment(Response):
                 self._write(collection, cast(BinaryIO, pipe))
             pipe.finish()
         except BaseException as error:
+            # Oxigraph's objects must be dropped on the thread that made them.
+            traceback.clear_frames(error.__traceback__)
             pipe.post(error)
         finally:
             _OPEN.release()

@@ -7,6 +7,7 @@ import fcntl
 import itertools
 import logging
 import re
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
@@ -170,6 +171,8 @@ class RdfStore:
                 with answer_apart(_path_of(build), sparql, time_limit, **protocol) as body:
                     return read(body)
             except RorqualError as error:
+                # Oxigraph's objects must be dropped on the thread that made them.
+                traceback.clear_frames(error.__traceback__)
                 _opened(build)  # The fault may be the store's.
                 if _DAMAGE.match(str(error)):
                     raise DamagedIndex(str(error)) from None
