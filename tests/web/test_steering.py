@@ -1,12 +1,12 @@
 """Steering a crawl and changing its settings, by the dashboard's forms."""
 
 import base64
+import contextlib
 import html
 import itertools
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode, urljoin
@@ -18,6 +18,7 @@ from rorqual.lab import Reply
 from rorqual.policy.schedule import next_time
 from rorqual.web import create_app
 from tests.helpers import ask, everything_stored, links, ok_urls, serving, wait_until
+from tests.support.club import PASSWORD, USER, Club
 
 
 @pytest.fixture(autouse=True)
@@ -135,6 +136,34 @@ def test_a_second_site_is_asked_about_and_a_removed_seed_is_left_alone(serve, se
     assert other.asked[-1] == "/docs/b"
 
 
+@pytest.mark.slow
+def test_a_new_seed_may_redirect_to_one_that_was_removed(serve, served, crawl):
+    site = serve({"/": ["one", links("a")]}, default="page")
+    short = serve({"/": Reply(status=301, headers={"Location": site.url})})
+    crawl(site.url)
+    url = served()
+    send(url, "settings/seeds/remove", seed=site.url)
+    run(url, "crawl", seeds=short.url, confirmed="yes")
+    run(url, "crawl/recrawl")
+    assert site.asked[-1] == "/a"
+
+
+@pytest.mark.slow
+def test_a_crawl_from_elsewhere_is_taken_over_only_by_resume(serve, served):
+    site = serve({"/": links(*range(500))}, default="page")
+    elsewhere = rorqual.BackgroundCrawl(site.url, "crawl", delay=0.5, max_pages=20)
+    try:
+        url = served()
+        wait_until(lambda: site.asked)
+        assert "started elsewhere" in send(url, "settings/crawling", delay="0") and not elsewhere.outcome.done()
+        send(url, "crawl/pause")
+        run(url, "crawl/resume")
+        assert elsewhere.outcome.result(60).pages < len(site.asked) == 20
+    finally:
+        elsewhere.cancel()
+
+
+@pytest.mark.slow
 def test_a_password_is_taken_as_typed_and_goes_to_its_own_site_alone(serve, monkeypatch):
     monkeypatch.setenv("KRILL", "not this")
     wanted = "Basic " + base64.b64encode(b"ann:env:KRILL").decode()
@@ -159,6 +188,25 @@ def test_a_password_is_taken_as_typed_and_goes_to_its_own_site_alone(serve, monk
     assert b"KRILL" not in everything_stored() and "auth" not in Path("crawl/rorqual.toml").read_text()
 
 
+@pytest.mark.slow
+def test_a_refused_login_says_so_and_is_mended_in_the_settings(closing, served):
+    club = closing(Club())
+    url = served()
+    run(url, "crawl", seeds=club.url, user=USER, password="wrong", login=club.door)
+    wait_until(lambda: "check the login in Settings" in text_at(url))
+    assert PASSWORD not in send(url, "settings/login", user=USER, password=PASSWORD, login=club.door)
+    run(url, "crawl/resume")
+    assert len(club.tries) == 2 and ask(url + "api/status").json["pages"] > club.documents
+
+
+def test_a_crawl_that_got_nothing_says_what_can_be_done(serve, served):
+    site = serve({"/robots.txt": Reply("User-agent: *\nDisallow: /")})
+    url = served()
+    run(url, "crawl", seeds=site.host)
+    wait_until(lambda: "asks crawlers to stay out" in text_at(url))
+    assert site.asked == []
+
+
 @pytest.mark.parametrize(
     ("path", "fields", "said"),
     [
@@ -180,7 +228,7 @@ def test_a_schedule_outlasts_the_server_and_makes_up_for_missed_recrawls_once(se
     site = serve({"/": "one"})
     collection = crawl(site.url)
     week_ago = time.time() - 7.5 * 86400
-    with closing(create_app("crawl").state.control) as control:
+    with contextlib.closing(create_app("crawl").state.control) as control:
         control.timetable.set("daily", week_ago)
         control.timetable.run_if_due(week_ago + 86399)
     assert site.asked == ["/"]

@@ -210,6 +210,8 @@ class Scope:
         """Whether it belongs to a seed that was removed, and to no other. An asset goes with its page."""
         if self._removed is None or offer.reason in (Reason.FOLLOW, Reason.OUTSIDE):
             return False
+        if offer.reason == Reason.SEED and offer.via and self.roots.has_seed(offer.via):
+            return False  # Another seed redirects there.
         url = url_of(offer.via if offer.role == Role.ASSET and offer.via else offer.url)
         host = host_of(url)
         settings = self.settings.for_host(host)

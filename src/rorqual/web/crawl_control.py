@@ -75,6 +75,7 @@ class CrawlControl:
         self._served = served
         self._lock = threading.RLock()
         self._crawl: BackgroundCrawl | None = None
+        self._call = 0  # The number of the last that started here.
         self._used: Counter[str] = Counter()  # Of the limits, before the crawl was started again for new settings.
         self._trouble: str | None = None  # Why the last scheduled recrawl did not start.
         self.settings = SavedSettings(served)
@@ -197,6 +198,9 @@ class CrawlControl:
         outcome = self._crawl.outcome if self._crawl else None
         if outcome is None or not outcome.done():
             return []
+        with self.settings.steering() as steering:
+            if steering is None or steering.call_number() != self._call:  # Another has run since.
+                return []
         return [str(outcome.exception())] if outcome.exception() else outcome.result().notes
 
     @property
@@ -260,8 +264,8 @@ class CrawlControl:
             steering = collection.steering
             # It cannot be steered until it has opened its call, and a second press would find the collection busy.
             _wait_until(lambda: crawl.outcome.done() or steering.call_number() != last_call, _STOPPING_TIME)
-            call = steering.call_number()
-        dashboard_file.update(self.settings.folder, limits=limits, limits_call=call, changed_in_call=-1)
+            self._call = steering.call_number()
+        dashboard_file.update(self.settings.folder, limits=limits, limits_call=self._call, changed_in_call=-1)
 
 
 def _wait_until(condition: Callable[[], bool], patience: float) -> None:

@@ -1,5 +1,6 @@
 """The settings of a collection: listing, changing and removing them."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
@@ -86,7 +87,7 @@ def crawling(control: TheControl, typed: Typed) -> Response:
 
     def save_and_resume() -> Effect:
         save()
-        control.press("resume", int(typed["resume"]) if typed["resume"][:9].isdecimal() else None)
+        control.press("resume", int(typed["resume"]) if re.fullmatch("[0-9]{1,18}", typed["resume"]) else None)
         return Effect.NOW
 
     return _saving(control, "crawling", typed, save_and_resume if "resume" in typed else save)
