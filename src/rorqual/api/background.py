@@ -4,14 +4,19 @@ import os
 import threading
 from collections.abc import Iterable
 from concurrent.futures import wait
-from typing import Unpack
+from typing import Literal, Unpack
 
 from rorqual.api.options import Options
 from rorqual.jobs.crawl.background import start_in_thread
 
+AuditRun = Literal["again", "outside"]
+
 
 class BackgroundCrawl:
-    """Starts `crawl`, or `recrawl` of every page. What keeps it from starting is raised here."""
+    """Starts `crawl`, or `recrawl` of every page. What keeps it from starting is raised here.
+
+    `audit` gives this call alone the settings of `check`. With "outside" it checks outside links, whatever is saved.
+    """
 
     def __init__(
         self,
@@ -19,10 +24,11 @@ class BackgroundCrawl:
         directory: str | os.PathLike[str] | None = None,
         *,
         recrawl: bool = False,
+        audit: AuditRun | None = None,
         **options: Unpack[Options],
     ) -> None:
         self._cancelled = threading.Event()
-        self.outcome = start_in_thread(seeds, directory, options, self._cancelled, recrawl=recrawl)
+        self.outcome = start_in_thread(seeds, directory, options, self._cancelled, recrawl=recrawl, audit=audit)
 
     def cancel(self) -> None:
         """Save and stop, as Ctrl-C does."""

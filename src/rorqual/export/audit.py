@@ -46,6 +46,9 @@ def verdict(summary: AuditSummary, *, names_flags: bool = True) -> str:
     def add(fact: str, remedy: str) -> None:
         sentences.append(f"{fact}; {remedy}." if names_flags else f"{fact}.")
 
+    if summary.unanswered:
+        down = f"The site was down for {plural(summary.unanswered, 'URL')}, so the last good copies were checked"
+        add(down, "see --rule unanswered")
     if summary.copies:
         add(f"Faults are not repeated for {_copies(summary.copies)}", "see --rule copies")
     if others := summary.unchecked - summary.unchecked_outside:
@@ -94,7 +97,12 @@ def _table(format: str, audit: Audit, out: TextIO, rule: str | None, fail_on: st
 def _junit(audit: Audit, out: TextIO, rule: str | None, fail_on: str) -> None:
     """A suite for each rule. What is not grave enough to fail is skipped, and a rule that finds nothing passes."""
     out.write('<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="rorqual check">\n')
-    if not audit.summary().pages:
+    summary = audit.summary()
+    if summary.unanswered and is_at_least("error", fail_on):
+        out.write('<testsuite name="site" tests="1" failures="1" errors="0"><testcase classname="site" name="answers">')
+        out.write(f'<failure message="The site was down for {plural(summary.unanswered, "URL")}."/>')
+        out.write("</testcase></testsuite>\n")
+    if not summary.pages:
         out.write('<testsuite name="crawl" tests="1" failures="1" errors="0"><testcase classname="crawl" name="pages">')
         out.write('<failure message="There are no pages to check."/></testcase></testsuite>\n')
     for name, severity, _, count in _sections(audit, rule):

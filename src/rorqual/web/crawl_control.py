@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from rorqual.api.background import BackgroundCrawl
+from rorqual.api.background import AuditRun, BackgroundCrawl
 from rorqual.jobs.crawl.steering import Steering, urls_without_logins
 from rorqual.model.errors import BusyError, RorqualError, UsageError
 from rorqual.store import dashboard_file
@@ -78,6 +78,7 @@ class CrawlControl:
         self._call = 0  # The number of the last that started here.
         self._used: Counter[str] = Counter()  # Of the limits, before the crawl was started again for new settings.
         self._trouble: str | None = None  # Why the last scheduled recrawl did not start.
+        self._audit: AuditRun | None = None  # What the last crawl that started here was for.
         self.settings = SavedSettings(served)
         self.drafts = Drafts()
         self.timetable = Timetable(self.settings.folder, self._lock, self._recrawl_on_schedule)
@@ -155,6 +156,13 @@ class CrawlControl:
             elif not is_repeat:
                 self._start([], recrawl=button == "recrawl", retry_failed=button == "retry")
 
+    def audit(self, run: AuditRun, seen_call: int | None) -> None:
+        """Crawl for the audit: every page again, or only the outside links. A crawl that is running stands for it."""
+        with self._lock, self._served.collection() as collection:
+            steering = collection.steering
+            if not steering.is_running and seen_call in (None, steering.call_number()):
+                self._start([], recrawl=run == "again", audit=run)
+
     def change(self, values: Mapping[str, Any]) -> Effect:
         with self._lock:
             if changes := self.settings.differing(values):
@@ -224,12 +232,13 @@ class CrawlControl:
     def _restart(self, steering: Steering) -> None:
         self.settings.crawl_options()  # What would keep it from starting must not stop it.
         used = self._used if self._runs_here else Counter()
+        audit = self._audit if self._runs_here else None
         with suppress(UsageError):  # It has just ended by itself.
             steering.stop()
         _wait_until(lambda: not steering.is_busy, _STOPPING_TIME)
         used.update(steering.used_of_bounds())
         if all(used[name] < limit for name, limit in self.settings.limits().items()):
-            self._start([], used=used)
+            self._start([], used=used, audit=audit)
 
     def _recrawl_on_schedule(self) -> None:
         """A crawl that is running or paused stands for it."""
@@ -243,7 +252,13 @@ class CrawlControl:
             self._trouble = f"The scheduled recrawl did not start. {error}"
 
     def _start(
-        self, seeds: list[str], *, recrawl: bool = False, retry_failed: bool = False, used: Counter[str] | None = None
+        self,
+        seeds: list[str],
+        *,
+        recrawl: bool = False,
+        retry_failed: bool = False,
+        used: Counter[str] | None = None,
+        audit: AuditRun | None = None,
     ) -> None:
         used = used or Counter()
         limits = self.settings.limits()
@@ -256,9 +271,12 @@ class CrawlControl:
                 )
             if earlier and not earlier.is_running:  # One that was just stopped is still saving.
                 _wait_until(lambda: not earlier.is_busy, _STOPPING_TIME if self._runs_here else _PAGE_PATIENCE)
-        crawl = BackgroundCrawl(seeds, self._served.directory, recrawl=recrawl, retry_failed=retry_failed, **options)
+        crawl = BackgroundCrawl(
+            seeds, self._served.directory, recrawl=recrawl, audit=audit, retry_failed=retry_failed, **options
+        )
         self._crawl = crawl
         self._used = used
+        self._audit = audit
         self._trouble = None
         with self._served.collection() as collection:
             steering = collection.steering

@@ -90,7 +90,7 @@ def test_reports_and_pages_agree_and_keep_crawled_text_as_text(faulty, served):
         page = LexborHTMLParser(ask(url + row.attrs["href"][1:]).body)
         assert len(page.css(".findings > li")) == int(row.css_first(".number").text())
         assert not page.css("main script")
-    assert LexborHTMLParser(ask(url + "audit?rule=error&limit=2&offset=2").body).css("[rel=prev] + [rel=next]")
+    assert LexborHTMLParser(ask(url + "audit?rule=error&limit=2&offset=2").body).css("[rel=prev] ~ [rel=next]")
     twins = ask(f"{url}api/audit?rule=duplicate-page&url={HOME}duplicate-page&offset=1").json
     assert (twins["total"], twins["findings"][0]["pages"]) == (2, [HOME + "duplicate-page-too"])
     wrong = ("rule=no", "slow=soon", "offset=-1", "rule=soft-404&url=x")

@@ -174,7 +174,7 @@ def test_the_report_says_that_outside_links_were_not_checked(serve, crawl, serve
     report = json.loads(in_process("check", "--json"))
     assert (report["unchecked"], report["unchecked_outside"], report["advice"]) == (4, 2, advice)
     assert advice in in_process("check")
-    assert advice in ask(served() + "audit").body.decode()
+    assert "2 outside links</a> went unchecked" in ask(served() + "audit").body.decode()
     assert "1 outside link went" in in_process("check", "--ignore-url", "*/a")
 
     crawl(outside_links=True)

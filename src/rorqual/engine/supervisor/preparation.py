@@ -17,6 +17,7 @@ from rorqual.model.vocabulary import Action, Role
 from rorqual.policy.following import seed_offers
 from rorqual.policy.order import PartialPageRank
 from rorqual.policy.scope import Scope
+from rorqual.store.catalog.facts import CHECKS_OUTSIDE
 from rorqual.store.storage import Storage
 
 _RECONSIDERED = "reconsidered_seeds"  # A fact: the version of the seeds by which refused URLs were last judged.
@@ -35,6 +36,7 @@ class Preparation:
         crawl = self.crawl
         with self._catalog.transaction():
             added = self._catalog.seeds.add([Seed(url) for url in seeds])
+            self._catalog.facts.set(CHECKS_OUTSIDE, crawl.settings.outside_links or None)
             scope = crawl.scope()
             is_rescoped = scope_has_changed(crawl, scope)
             urls = self._catalog.seeds.given() if is_rescoped else [seed.url for seed in added]

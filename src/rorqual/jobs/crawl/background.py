@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from rorqual.jobs.crawl.arguments import Callbacks
+from rorqual.jobs.crawl.check import AUDITS
 from rorqual.jobs.crawl.job import CrawlJob
 from rorqual.jobs.crawl.results import Plan, Result
 from rorqual.jobs.crawl.revisits import Revisits
@@ -19,12 +20,14 @@ def start_in_thread(
     cancelled: threading.Event,
     *,
     recrawl: bool,
+    audit: str | None,
 ) -> Future[Result]:
     """Returns once the crawl has started. What keeps it from starting is raised here."""
     started = Future[Plan]()
     outcome = Future[Result]()
     callbacks = Callbacks(on_start=started.set_result, is_cancelled=cancelled.is_set)
-    job = CrawlJob(seeds, directory, options, callbacks, Revisits(all=True) if recrawl else None)
+    unsaved = AUDITS[audit] if audit else None
+    job = CrawlJob(seeds, directory, options, callbacks, Revisits(all=True) if recrawl else None, unsaved)
 
     def run() -> None:
         try:

@@ -25,6 +25,12 @@ from rorqual.store.folder import Folder
 _DEFAULTS = {"stall_timeout": 30, "retries": 1, "max_response_size": "50MB"}
 _HOOKS = ("on_page", "stop", "on_start", "rules", "readers", "fetchers")
 
+# For a collection that is kept for more than its audit, and whose later crawls must stay as they were.
+AUDITS = {
+    "again": Unsaved(read_options(SETTINGS, _DEFAULTS | {"outside_links": True})),
+    "outside": Unsaved(read_options(SETTINGS, _DEFAULTS), overrides={"outside_links": True}),
+}
+
 
 @contextmanager
 def crawled_afresh(

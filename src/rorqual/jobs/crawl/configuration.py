@@ -23,6 +23,7 @@ class Unsaved(NamedTuple):
     defaults: Mapping[str, Any] = {}
     sites: Mapping[str, dict[str, Any]] = {}
     is_for_text: bool = False  # As in `Job`.
+    overrides: Mapping[str, Any] = {}  # These go before the saved ones too.
 
 
 class Configuration(NamedTuple):
@@ -66,7 +67,7 @@ def configure(
     for section in (given, *given_sites.values()):
         _tidy_login(section)
     unsaved = unsaved or Unsaved()
-    values = {**unsaved.defaults, **saved, **given}
+    values = {**unsaved.defaults, **saved, **given, **unsaved.overrides}
     is_new = has_credentials(given) or not values.get("credential_hosts")
     if has_credentials(values) and is_new and "credential_hosts" not in given:
         origins = tuple(dict.fromkeys(map(origin_of, seeds)))

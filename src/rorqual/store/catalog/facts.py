@@ -5,6 +5,8 @@ from typing import Any
 
 from rorqual.store.database import Database, last_number, scalar, take_numbers
 
+CHECKS_OUTSIDE = "checks_outside"  # Whether the last call checked outside links, which it may have done unsaved.
+
 
 class Facts:
     def __init__(self, database: Database) -> None:

@@ -21,7 +21,7 @@ _FORMATS = {"txt": "text", "xml": "junit", **{name: name for name in ("html", "c
 
 
 class AuditChoices(Parameters):
-    rule: Annotated[str | None, Field(description="A rule, a severity, `unchecked` or `copies`")] = None
+    rule: Annotated[str | None, Field(description="A rule, a severity, `unchecked`, `copies` or `unanswered`")] = None
     deep: str | None = None
     slow: str | None = None
     heavy: str | None = None

@@ -25,6 +25,7 @@ from rorqual.read.html import tokenizer
 from rorqual.read.html.elements import PREVIEWS
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.indexes.audit import libraries
+from rorqual.views.indexes.audit.lapses import Lapse
 from rorqual.views.indexes.audit.looks import (
     Looks,
     claims_to_be_a_view,
@@ -62,13 +63,21 @@ class AuditFacts(NamedTuple):
     is_indexable: bool  # It asks to be found under this URL.
     faults: dict[str, str]  # By rule.
     groups: list[tuple[int, int, str, str]]  # Key, variant, rule and detail: a group with two variants is a fault.
+    lapse: Lapse | None = None  # If set, all the rest is of the last answer before it.
 
     def packed(self) -> str:
         return compact_json(self)
 
 
 def unpacked(text: str | None) -> AuditFacts | None:
-    return AuditFacts(*json.loads(text)) if text else None
+    if not text:
+        return None
+    facts = AuditFacts(*json.loads(text))
+    return facts._replace(lapse=Lapse(*facts.lapse)) if facts.lapse else facts
+
+
+def is_outside_of(scope: Scope, url: str, role: str) -> bool:
+    return role != Role.PAGE and host_of(url) not in scope.roots.folders
 
 
 @dataclass
@@ -83,7 +92,7 @@ class Contents:
 
 
 def read_page(page: Page, entry: Entry, scope: Scope, cleaned: Cleaner) -> tuple[AuditFacts, Contents]:
-    is_outside = page.role != Role.PAGE and host_of(page.url) not in scope.roots.folders
+    is_outside = is_outside_of(scope, page.url, page.role)
     is_sound = page.has_content and page.outcome in WHOLE and not (page.soft_404 or page.view_of)
     is_html = page.content_type in HTML_TYPES and (page.encoding is not None or not page.warc)  # It may be a PDF.
     has_links = is_sound and entry.reason != Reason.OUTSIDE and (page.role == Role.PAGE or not is_html)

@@ -16,7 +16,8 @@ from rorqual.policy.scope import Scope
 from rorqual.views.indexes.audit import libraries
 from rorqual.views.indexes.audit.facts import AuditFacts, unpacked
 from rorqual.views.indexes.audit.folding import Row, folded
-from rorqual.views.indexes.audit.rules import COPIES, UNCHECKED
+from rorqual.views.indexes.audit.lapses import Lapse, is_outage
+from rorqual.views.indexes.audit.rules import COPIES, UNANSWERED, UNCHECKED
 from rorqual.views.indexes.audit.tables import PAGE, Way, short_hash
 from rorqual.views.indexes.follow.build import writing
 from rorqual.views.pages.markup import spellings
@@ -118,6 +119,8 @@ def _judge(db: sqlite3.Connection, number: int, scope: Scope) -> None:
                 own.append(row)
             elif holders or is_seed:
                 held.append(row)
+        if node.facts and node.facts.lapse and (node.facts.status or 0) < 400:
+            held.append(Row(UNANSWERED, 0, node.url, "", node.id, _in_words(node.facts.lapse), 0, 1, 0))
     if len(nodes) > 1:
         held.append(Row(COPIES, 0, nodes[0].url, "", nodes[0].id, f"one page at {len(nodes):,} URLs", 0, len(nodes), 0))
     numbers = [(node.id,) for node in nodes]
@@ -151,7 +154,13 @@ def _chain(db: sqlite3.Connection, first: _Node, onward: Callable[[AuditFacts], 
 
 def _node(db: sqlite3.Connection, column: str, value: object) -> _Node:
     row = db.execute(f"SELECT id, url, depth, size, original, facts FROM nodes WHERE {column} = ?", (value,)).fetchone()
-    return _Node(row[0], row[1], row[2], row[3], row[4], unpacked(row[5]))
+    facts = unpacked(row[5])
+    if facts and (lapse := facts.lapse) and not is_outage(db, row[1], lapse):
+        # The links to it are broken: a visitor would not get the good copy.
+        facts = facts._replace(
+            outcome=lapse.outcome, detail=lapse.detail, status=lapse.status, location=None, lapse=None
+        )
+    return _Node(row[0], row[1], row[2], row[3], row[4], facts)
 
 
 def _of_link(db: sqlite3.Connection, chain: list[_Node], scope: Scope) -> Iterator[_Problem]:
@@ -214,6 +223,12 @@ def _failure(facts: AuditFacts) -> tuple[str, str] | None:
     if facts.is_outside:
         return "broken-outside-link" if is_gone else "unverified-link", detail
     return "unverified-link" if facts.status == 429 else "broken-link", detail
+
+
+def _in_words(lapse: Lapse) -> str:
+    if (lapse.status or 0) >= 400:
+        return f"status {lapse.status}"
+    return lapse.outcome + (f" ({lapse.detail})" if lapse.detail else "")
 
 
 def _of_anchors(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:

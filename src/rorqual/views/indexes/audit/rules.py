@@ -13,6 +13,7 @@ SEVERITIES = ("error", "warning", "notice")
 # These are no faults, and so are listed only when they are asked for.
 UNCHECKED = "unchecked"
 COPIES = "copies"
+UNANSWERED = "unanswered"
 
 
 class Rule(NamedTuple):
@@ -44,6 +45,7 @@ RULES = {
 LISTS = RULES | {
     UNCHECKED: Rule("notice", "Linked to but not fetched: out of scope, disallowed, nofollow or queued"),
     COPIES: Rule("notice", "One page at several URLs, whose faults are reported once"),
+    UNANSWERED: Rule("notice", "Its site was down at the last visit, so its last good copy was checked"),
 }
 
 
@@ -77,6 +79,7 @@ class AuditSummary:
 
     `damaged` counts the pages that could not be read from the archive, and so were not checked. `copies` counts the
     pages that repeat another. `unchecked_outside` is the part of `unchecked` that `advice` tells how to check.
+    `unanswered` counts the URLs whose site was down at the last visit, and whose last good copies were checked.
     """
 
     pages: int
@@ -90,10 +93,11 @@ class AuditSummary:
     copies: int = 0
     unchecked_outside: int = 0
     advice: str | None = None
+    unanswered: int = 0
 
     def fails(self, severity: str = "error") -> bool:
-        """Whether anything is at least this grave. A page that could not be checked counts as an error."""
-        if self.damaged and is_at_least("error", severity):
+        """Whether anything is at least this grave. A page that could not be checked as it is now counts as an error."""
+        if (self.damaged or self.unanswered) and is_at_least("error", severity):
             return True
         return any(each.count and is_at_least(each.severity, severity) for each in self.rules)
 

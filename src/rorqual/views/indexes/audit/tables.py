@@ -54,6 +54,9 @@ CREATE TRIGGER found AFTER INSERT ON findings WHEN NEW.value = 0
     BEGIN INSERT INTO counts VALUES (NEW.rule, 1) ON CONFLICT (rule) DO UPDATE SET number = number + 1; END;
 CREATE TRIGGER mended AFTER DELETE ON findings WHEN OLD.value = 0
     BEGIN UPDATE counts SET number = number - 1 WHERE rule = OLD.rule; END;
+CREATE TABLE lapses (node INTEGER PRIMARY KEY, host TEXT, run INTEGER);
+CREATE INDEX lapses_of_visit ON lapses (host, run);
+CREATE TABLE answered (host TEXT, run INTEGER, PRIMARY KEY (host, run)) WITHOUT ROWID;
 CREATE TABLE changed (node INTEGER PRIMARY KEY);
 CREATE TABLE unjudged (node INTEGER PRIMARY KEY);
 CREATE TABLE unjudged_groups (key INTEGER PRIMARY KEY, rule TEXT, detail TEXT);

@@ -7,16 +7,16 @@ from collections.abc import Callable, Set
 from functools import partial
 from typing import Any
 
-from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import UNLINKED, Logged
 from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import DOCUMENTS, Role
+from rorqual.policy.history import is_conclusive, kind_of
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store import settings_file
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.audit import judging
-from rorqual.views.indexes.audit.facts import AuditFacts, Contents, read_page, unpacked
+from rorqual.views.indexes.audit import judging, lapses
+from rorqual.views.indexes.audit.facts import AuditFacts, Contents, is_outside_of, read_page, unpacked
 from rorqual.views.indexes.audit.tables import NO_PATH, SCHEMA, Way, compact_json
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
@@ -34,7 +34,7 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-4"
+    name = "audit-5"
     schema = SCHEMA
     cache_mb = 8
 
@@ -117,6 +117,7 @@ class _Updater:
         for url in again:
             with entries.reading(url):
                 self._read(url, None)
+        lapses.note_answers(db, entries.logged)
         self._match_views()
         self._links.write()
         self._places.write()
@@ -132,7 +133,7 @@ class _Updater:
         return [url for (url,) in self._db.execute(sql, (origin + "/", origin + "0", probe.id - 1))]
 
     def _read(self, url: str, logged: Logged | None) -> None:
-        """The last attempt counts, even one that failed: a visitor would not get the good copy."""
+        """Of another site the last attempt counts, even one that failed: a visitor would not get the good copy."""
         db = self._db
         catalog = self.source.catalog
         node = self._id(url)
@@ -145,12 +146,16 @@ class _Updater:
         size = 0
         is_page = False
         if entry and logged and is_tried(entry) and url not in self._scope.forgotten:
+            lapse = None
+            if not is_outside_of(self._scope, url, entry.role):
+                logged, lapse = lapses.last_answer(catalog, entry, logged)
             page = self.source.page(entry, logged)
             self._soft_404s.mark(page)
             facts, contents = read_page(page, entry, self._scope, self._cleaned)
+            facts = facts._replace(lapse=lapse)
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
             size = (page.size or 0) if page.has_content else 0
-            is_page = page.role == Role.PAGE and page.has_content and page.outcome in WHOLE and not page.view_of
+            is_page = is_conclusive(logged.capture) and kind_of(Role(page.role), page.status or 0) == "page"
         sql = "SELECT facts, depth, original, prose FROM nodes WHERE id = ?"
         old_facts, old_depth, old_original, old_prose = db.execute(sql, (node,)).fetchone()
         depth = min(depth, old_depth)
@@ -160,6 +165,7 @@ class _Updater:
             (depth, self._horizon, is_page, size, facts and facts.packed(), contents.prose, contents.is_view, node),
         )
         db.execute("INSERT OR IGNORE INTO changed VALUES (?)", (node,))
+        lapses.note_lapse(db, node, url, facts.lapse if facts else None)
         self._regroup(url, unpacked(old_facts), facts)
         self._relink(node, contents)
         self._proses.update(filter(None, (old_prose, contents.prose)))

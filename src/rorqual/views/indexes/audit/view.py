@@ -10,12 +10,14 @@ from rorqual.policy.patterns import first_match
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
 from rorqual.store import settings_file
+from rorqual.store.catalog.facts import CHECKS_OUTSIDE
 from rorqual.store.catalog.queries.reports import queued_urls
 from rorqual.views.indexes.audit.rules import (
     COPIES,
     LISTS,
     RULES,
     SEVERITIES,
+    UNANSWERED,
     UNCHECKED,
     AuditSummary,
     Criteria,
@@ -65,6 +67,7 @@ class Audit:
             copies=int(copies),
             unchecked_outside=outside,
             advice=advice if outside else None,
+            unanswered=self._count(UNANSWERED),
         )
 
     def counts(self, rule: str | None = None) -> list[RuleCount]:
@@ -110,7 +113,7 @@ class Audit:
     def _named(self, word: str | None) -> list[str]:
         if word is not None and word not in (*LISTS, *SEVERITIES):
             raise UsageError(f"{word[:100]!r} is not a rule or a severity; the rules are: {', '.join(LISTS)}.")
-        if word in (UNCHECKED, COPIES):
+        if word in (UNCHECKED, COPIES, UNANSWERED):
             return [word]
         return [name for name in self._rules if word in (None, name, RULES[name].severity)]
 
@@ -197,7 +200,8 @@ def open_audit(
     from rorqual.views.indexes.audit.update import AuditIndex  # noqa: PLC0415
 
     queued = queued_urls(follower.storage.catalog)
-    checks_outside = settings_file.settings(follower.storage.folder.settings).outside_links
+    is_saved = settings_file.settings(follower.storage.folder.settings).outside_links
+    checks_outside = not queued and bool(is_saved or follower.storage.catalog.facts.get(CHECKS_OUTSIDE))
 
     def attempt(builds: list[Build]) -> Audit:
         builds += follower.open(

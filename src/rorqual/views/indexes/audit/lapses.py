@@ -1,0 +1,59 @@
+"""A URL that answered once, but not at its last visit. That is its own fault, unless its whole site was down."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rorqual.model.outcomes import POSTPONED
+from rorqual.model.records import Capture, Entry, Logged
+from rorqual.model.vocabulary import Role
+from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.urls import host_of
+from rorqual.store.catalog import Catalog
+from rorqual.views.pages.history import history_of
+
+_OF_THE_SITE = (*POSTPONED, "dns-error", "connect-error", "tls-error", "proxy-error")
+_OF_EITHER = ("timeout", "disconnected", "truncated", "protocol-error")
+
+
+class Lapse(NamedTuple):
+    outcome: str
+    detail: str | None
+    status: int | None
+    run: int
+
+
+def last_answer(catalog: Catalog, entry: Entry, last: Logged) -> tuple[Logged, Lapse | None]:
+    """The capture to audit, and the failure that it stands in for."""
+    capture = last.capture
+    if _may_be_an_outage(capture):
+        for each in history_of(catalog, entry, lambda so_far: is_conclusive(so_far[-1].capture)):
+            if is_conclusive(each.capture):
+                return each, Lapse(capture.outcome, capture.detail, capture.status, last.run)
+    return last, None
+
+
+def note_lapse(db: sqlite3.Connection, node: int, url: str, lapse: Lapse | None) -> None:
+    if lapse:
+        db.execute("INSERT OR REPLACE INTO lapses VALUES (?, ?, ?)", (node, host_of(url), lapse.run))
+    else:
+        db.execute("DELETE FROM lapses WHERE node = ?", (node,))
+
+
+def note_answers(db: sqlite3.Connection, log: Iterable[Logged]) -> None:
+    """One page that came shows that its site was up, so the failures of that run are judged anew."""
+    pages = (each for each in log if each.capture.role == Role.PAGE and is_present(each.capture))
+    for visit in {(host_of(each.capture.url), each.run) for each in pages}:
+        if db.execute("INSERT OR IGNORE INTO answered VALUES (?, ?)", visit).rowcount:
+            db.execute("INSERT OR IGNORE INTO changed SELECT node FROM lapses WHERE host = ? AND run = ?", visit)
+
+
+def is_outage(db: sqlite3.Connection, url: str, lapse: Lapse) -> bool:
+    sql = "SELECT 1 FROM answered WHERE host = ? AND run = ?"
+    return lapse.outcome in _OF_THE_SITE or not db.execute(sql, (host_of(url), lapse.run)).fetchone()
+
+
+def _may_be_an_outage(capture: Capture) -> bool:
+    status = capture.status or 0
+    return capture.outcome in (*_OF_THE_SITE, *_OF_EITHER) or status >= 500 or status in PASSING_STATUSES
