@@ -14,7 +14,9 @@ import pytest
 import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.words import prose
+from rorqual.views.pages.noise.lines import Kind, Line
 from rorqual.views.reports.side_by_side import side_by_side
+from rorqual.views.reports.text_diff import HiddenLines, Sides
 from tests.helpers import Site, ask, in_process, links, serving
 
 NAMES = ("price", "clock", "gone", "locked", "one", "two", "three", "caf%C3%A9")
@@ -90,7 +92,8 @@ def test_a_page_has_its_changed_words_marked_and_no_noise(site):
     page = tree(f"{site.server}changes", url=site / "price")
     assert page.xpath("//td[contains(@class, 'before')]/mark/text()")[0] == "three pounds"
     assert page.xpath("//td[contains(@class, 'after')]/mark/text()")[0] == "four <script>alert(1)</script>"
-    assert "5 min" not in page.text_content() and "Row b" not in page.text_content()
+    assert page.xpath("//td[contains(., 'min ago')][not(mark)]/text()") == ["Posted 5 min ago", "Posted 6 min ago"]
+    assert "Row b" not in page.text_content()
     assert "Row b" in tree(f"{site.server}changes", url=site / "price", whole=1).text_content()
     copies = page.xpath("//a[starts-with(., 'Archived copy')]/@href")
     with rorqual.Collection(site.folder) as collection:
@@ -103,9 +106,20 @@ def test_a_page_has_its_changed_words_marked_and_no_noise(site):
         assert set(marked) == {f"differs {side}"}
 
 
+def test_a_page_is_the_same_with_and_without_a_kept_comparison(site):
+    shutil.copytree(site.folder, "crawl", ignore=shutil.ignore_patterns("indexes"))
+    with rorqual.Collection("crawl") as collection:
+        changes = collection.changes()
+        judged = [changes.sides(site / name) for name in (*NAMES, "new")]
+        changes.catch_up()
+        assert [changes.sides(site / name) for name in (*NAMES, "new")] == judged
+    assert [each.change for each in judged[:3]] == ["changed", "noise", "gone"]
+
+
 def test_text_without_spaces_is_marked_by_the_character():
-    [(old, new, _)] = side_by_side(["今日は晴れです"], ["今日は雨です"], whole=True)
-    assert (old.spans, new.spans) == ([(3, 5)], [(3, 4)])
+    sides = Sides.of([Line(Kind.TEXT, "今日は晴れです")], [Line(Kind.TEXT, "今日は雨です")], HiddenLines())
+    [row] = side_by_side(sides, whole=True)
+    assert (row.old.spans, row.new.spans) == ([(3, 5)], [(3, 4)])
 
 
 @pytest.mark.parametrize(

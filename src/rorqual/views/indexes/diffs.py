@@ -24,12 +24,13 @@ class RunPair(NamedTuple):
 
 
 class DiffIndex(Index):
-    """It settles on one pair of runs, whose rows `compare` gives."""
+    """It settles on one pair of runs, whose rows `compare` gives. Only those of pages have `hidden` lines."""
 
-    name = "diffs-1"
+    name = "diffs-2"
     schema = f"""
     CREATE TABLE pairs (id INTEGER PRIMARY KEY, before, after, is_current, counts, UNIQUE (before, after));
-    CREATE TABLE differences (pair INTEGER, {_COLUMNS});
+    CREATE TABLE differences (pair INTEGER, {_COLUMNS}, hidden);
+    CREATE INDEX pages_by_url ON differences (pair, url) WHERE hidden IS NOT NULL;
     CREATE INDEX differences_by_change ON differences (pair, change);
     """
     cache_mb = 16
@@ -60,8 +61,8 @@ class DiffIndex(Index):
             db.execute(f"DELETE FROM pairs WHERE id <= ({oldest_kept})", (_PAIRS_KEPT - 1,))
             db.execute("DELETE FROM differences WHERE pair NOT IN (SELECT id FROM pairs)")
             number = db.execute("INSERT INTO pairs VALUES (NULL, ?, ?, 1, NULL)", self._pair).lastrowid
-            rows = ((number, *row, text and json.dumps(text)) for *row, text in self._compare(reader.source))
-            db.executemany("INSERT INTO differences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            rows = ((number, *row) for row in self._compare(reader.source))
+            db.executemany("INSERT INTO differences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             counts = db.execute("SELECT change, COUNT(*) FROM differences WHERE pair = ? GROUP BY change", (number,))
             db.execute("UPDATE pairs SET counts = ? WHERE id = ?", (json.dumps(dict(counts)), number))
             # A page that could not be read counts as changed, so the runs are compared again once it can be.
@@ -97,3 +98,12 @@ def counts_of(db: sqlite3.Connection, pair: RunPair) -> dict[str, int] | None:
     """None if the runs have not been compared."""
     rows = db.execute(f"SELECT counts FROM pairs WHERE {_OF_PAIR}", pair).fetchall()
     return json.loads(rows[0][0]) if rows else None
+
+
+def verdict_on(db: sqlite3.Connection, pair: RunPair, url: str) -> tuple[str | None, str | None, str | None]:
+    """A page's change, reason and hidden lines; none of them if it is the same."""
+    sql = (
+        "SELECT change, reason, hidden FROM differences "
+        f"WHERE pair = (SELECT id FROM pairs WHERE {_OF_PAIR}) AND url = ? AND hidden IS NOT NULL"
+    )
+    return db.execute(sql, (*pair, url)).fetchone() or (None, None, None)

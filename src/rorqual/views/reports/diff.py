@@ -18,13 +18,12 @@ from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.noise.edits import Edit
 from rorqual.views.pages.noise.judge import Comparison, Judge, answers_differ
-from rorqual.views.pages.noise.lines import Line, page_lines
-from rorqual.views.pages.noise.signs import Noise
+from rorqual.views.pages.noise.lines import page_lines
 from rorqual.views.pages.noise.site import Spot
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Edge, Periods, Point, variant_histories
 from rorqual.views.pages.text import lines_of
-from rorqual.views.reports.text_diff import lines_diff, text_diff, without_noise
+from rorqual.views.reports.text_diff import HiddenLines, Sides, hidden_lines, lines_diff, text_diff
 from rorqual.views.reports.visits import never_visited
 
 PAGE_CHANGES = ("added", "changed", "gone")
@@ -81,10 +80,13 @@ class Diff:
 
     def differences(self, url: str | None = None, *, assets: bool = False, noise: bool = False) -> Iterator[Difference]:
         """Of all pages, and `assets` if asked; or of one URL. With `noise`, also the pages that differ only in that."""
+        return (each for each, _ in self.judged(url, assets=assets) if noise or each.change != NOISE)
+
+    def judged(self, url: str | None = None, *, assets: bool = False) -> Iterator[tuple[Difference, Comparison | None]]:
+        """Every difference, noise too. A page's own comes with the comparison that it rests on."""
         roles = (*DOCUMENTS, Role.ASSET) if assets else DOCUMENTS
         pages = (page for page in histories(self._source.catalog, self._is_enough) if page[0].role in roles)
-        found = self._of(pages if url is None else self._variants(url))
-        return (each for each in found if noise or each.change != NOISE)
+        return self._of(pages if url is None else self._variants(url))
 
     def text(self, url: str, *, noise: bool = False) -> Iterator[str]:
         """The lines of a unified diff of one page, with its `noise` if asked; of its source, if the diff is exact."""
@@ -104,19 +106,18 @@ class Diff:
         pairs = [self._answers(history) for _, history in self._variants(url)]
         return next((pair for pair in pairs if _facts(pair[0]) != _facts(pair[1])), pairs[0])
 
-    def lines(self, older: Logged | None, newer: Logged | None, *, noise: bool) -> tuple[list[Line], list[Line]]:
-        """What two answers say. Unless `noise` is asked for, they differ only where the page has changed."""
+    def sides(self, older: Logged | None, newer: Logged | None, hidden: HiddenLines | None = None) -> Sides:
+        """What two answers say. Unless it is told which lines are `hidden`, it judges which are noise."""
         older, newer = (each if each and is_present(each.capture) else None for each in (older, newer))
-        comparison = self._judge.judge(older, newer) if older and newer and not noise else Comparison()
+        comparison = self._judge.judge(older, newer) if older and newer and hidden is None else Comparison()
         pages = (self._source.page(None, each) if each else None for each in (older, newer))
         old, new = comparison.lines or (page_lines(page) if page else [] for page in pages)
-        hidden = [edit for why, edit in comparison.noise if why != Noise.SITE_WIDE]
-        return without_noise(old, new, hidden, itertools.chain(comparison.changes, *comparison.site_wide.values()))
+        return Sides.of(old, new, hidden or hidden_lines(comparison))
 
     def _hunks(self, entry: Entry, history: History, *, noise: bool) -> Iterator[str]:
         answers = self._answers(history)
         if not self._is_exact:
-            return lines_diff(*self.lines(*answers, noise=noise))
+            return lines_diff(self.sides(*answers, HiddenLines() if noise else None))
         pages = [self._source.page(entry, each) if each and is_present(each.capture) else None for each in answers]
         old_source, new_source = (lines_of(page, exact=True) if page else [] for page in pages)
         return text_diff(old_source, new_source)
@@ -138,7 +139,7 @@ class Diff:
         older, newer = self._answers(history)
         return [each for each in history if each is older or each is newer] if _facts(older) != _facts(newer) else []
 
-    def _of(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[Difference]:
+    def _of(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[tuple[Difference, Comparison | None]]:
         periods = Periods(self._source.catalog)
         unequal = ((entry, answers) for entry, history in pages if (answers := self._unequal_answers(history)))
         for _, of_host in itertools.groupby(periods.with_links(unequal), lambda page: host_of(page[0].url)):
@@ -155,12 +156,13 @@ class Diff:
                     site.add(url, comparison)
                 statuses = old and old.status, new and new.status
                 if not comparison.is_change:
-                    yield Difference(NOISE, url, None, None, *statuses, comparison.reason)
+                    yield Difference(NOISE, url, None, None, *statuses, comparison.reason), comparison
                     continue
                 if change:
-                    yield Difference(change, url, None, None, *statuses)
-                yield from _link_changes(url, periods.edges(old, packed), periods.edges(new, packed), comparison)
-            yield from site.differences()
+                    yield Difference(change, url, None, None, *statuses), comparison
+                links = _link_changes(url, periods.edges(old, packed), periods.edges(new, packed), comparison)
+                yield from ((each, None) for each in links)
+            yield from ((each, None) for each in site.differences())
 
 
 class _SiteChanges:

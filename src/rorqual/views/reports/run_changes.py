@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import operator
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,12 +12,14 @@ from rorqual.model.errors import UsageError
 from rorqual.model.records import Logged
 from rorqual.model.units import format_moment
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.diffs import DiffFilter, DiffIndex, RunPair, counts_of
+from rorqual.views.indexes.diffs import DiffFilter, DiffIndex, RunPair, counts_of, verdict_on
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.kept import KeptAnswers, check_window
+from rorqual.views.pages.noise.judge import Comparison
 from rorqual.views.pages.page import Source
 from rorqual.views.reports.diff import LINK_CHANGES, NOISE, PAGE_CHANGES, SITE, Diff, Difference
 from rorqual.views.reports.side_by_side import LinePair, side_by_side
+from rorqual.views.reports.text_diff import HiddenLines, Sides, hidden_lines
 
 COUNTED = (*PAGE_CHANGES, *LINK_CHANGES, SITE, NOISE)
 MAX_ROWS = 1000
@@ -101,21 +104,29 @@ class RunChanges(KeptAnswers):
         """One page before and after. Noise is shown only where nothing else differs."""
         storage = self._follower().storage
         diff = self._diff(Source(storage.catalog, storage.archive))
-        own = next((each for each in diff.differences(url, noise=True) if each.change in (*PAGE_CHANGES, NOISE)), None)
-        change, reason = (own.change, own.reason) if own else (None, None)
         older, newer = diff.answers(url)
-        sides = diff.lines(older, newer, noise=change == NOISE)
-        text = [[line.text for line in side if line.is_text] for side in sides]
-        markup = [[line.text for line in side if not line.is_text] for side in sides]
+        url = self._known_as(url)
+        change, reason, hidden = self._verdict_on(diff, url)
+        sides = diff.sides(older, newer, HiddenLines(*json.loads(hidden)) if hidden else HiddenLines())
+        markup = sides.part(is_text=False)
         return PageSides(
-            self._known_as(url),
+            url,
             change,
             reason,
             _copy(older),
             _copy(newer),
-            _rows(*text, whole=whole),
-            _rows(*markup, whole=False) if markup[0] != markup[1] else [],
+            _rows(sides.part(is_text=True), whole=whole),
+            _rows(markup, whole=False) if operator.ne(*markup.compared()) else [],
         )
+
+    def _verdict_on(self, diff: Diff, url: str) -> tuple[str | None, str | None, str | None]:
+        """Judging one page reads a sample of its site, but that is still far less than comparing all."""
+        if self.freshness().is_current:
+            return self._ask(lambda db: verdict_on(db, self.pair, url))
+        for each, comparison in diff.judged(url):
+            if comparison:
+                return each.change, each.reason, _hidden(comparison)
+        return None, None, None
 
     def _filter(self, change: str | None, contains: str) -> DiffFilter:
         if change not in (None, *COUNTED):
@@ -126,10 +137,18 @@ class RunChanges(KeptAnswers):
         return Diff(source, *self.pair, self._known_as, exact=False)
 
     def _index(self, storage: Storage) -> DiffIndex:
-        return DiffIndex(storage, self.pair, lambda source: self._diff(source).differences(noise=True))
+        return DiffIndex(storage, self.pair, lambda source: itertools.starmap(_row, self._diff(source).judged()))
 
     def _is_there(self, db: sqlite3.Connection) -> bool:
         return counts_of(db, self.pair) is not None
+
+
+def _row(found: Difference, comparison: Comparison | None) -> Sequence[Any]:
+    return *found[:-1], found.text and json.dumps(found.text), comparison and _hidden(comparison)
+
+
+def _hidden(comparison: Comparison) -> str:
+    return json.dumps(hidden_lines(comparison) if comparison.is_change else HiddenLines())
 
 
 def _difference(row: Sequence[Any]) -> Difference:
@@ -144,5 +163,5 @@ def _copy(logged: Logged | None) -> PageCopy | None:
     return PageCopy(format_moment(capture.time), capture.status, bool(capture.warc))
 
 
-def _rows(old: Sequence[str], new: Sequence[str], *, whole: bool) -> list[LinePair]:
-    return list(itertools.islice(side_by_side(old, new, whole=whole), MAX_ROWS + 1))
+def _rows(sides: Sides, *, whole: bool) -> list[LinePair]:
+    return list(itertools.islice(side_by_side(sides, whole=whole), MAX_ROWS + 1))

@@ -1,11 +1,12 @@
 """Two versions of a page in two columns, with the words that differ."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate, starmap, zip_longest
 from typing import NamedTuple
 
 from rorqual.views.pages.noise.edits import stretches
+from rorqual.views.reports.text_diff import Sides
 
 # Chinese and Japanese have no spaces, so each of their characters stands alone.
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+|\s+|.", re.DOTALL)
@@ -23,20 +24,23 @@ class LinePair(NamedTuple):
 
     old: MarkedLine | None
     new: MarkedLine | None
+    is_same: bool = False  # But for noise.
     skipped: int = 0
 
 
-def side_by_side(old: Sequence[str], new: Sequence[str], *, whole: bool) -> Iterator[LinePair]:
-    """Unless the `whole` is asked for, only a few equal lines are kept around those that differ."""
-    for action, old_start, old_end, new_start, new_end in stretches(old, new):
+def side_by_side(sides: Sides, *, whole: bool) -> Iterator[LinePair]:
+    """Noise is not marked. Unless the `whole` is asked for, only a few equal lines stay around the others."""
+    old, new = ([line.text for line, _ in side] for side in sides)
+    for action, old_start, old_end, new_start, new_end in stretches(*sides.compared()):
+        pairs = zip_longest(old[old_start:old_end], new[new_start:new_end])
         if action != "equal":
-            yield from starmap(_pair, zip_longest(old[old_start:old_end], new[new_start:new_end]))
+            yield from starmap(_pair, pairs)
             continue
-        rows = [LinePair(MarkedLine(line, []), MarkedLine(line, [])) for line in old[old_start:old_end]]
+        rows = [LinePair(MarkedLine(left, []), MarkedLine(right, []), is_same=True) for left, right in pairs]
         head = _CONTEXT if old_start or new_start else 0
         tail = _CONTEXT if old_end < len(old) or new_end < len(new) else 0
         if not whole and (skipped := len(rows) - head - tail) > 1:
-            rows[head : head + skipped] = [LinePair(None, None, skipped)]
+            rows[head : head + skipped] = [LinePair(None, None, skipped=skipped)]
         yield from rows
 
 

@@ -1,9 +1,13 @@
 """The difference between two versions of a page, as a unified diff."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from rorqual.views.pages.noise.edits import Edit, Stretch, stretches
+from rorqual.views.pages.noise.edits import Stretch, stretches
+from rorqual.views.pages.noise.judge import Comparison
 from rorqual.views.pages.noise.lines import Line
+from rorqual.views.pages.noise.signs import Noise
 
 _CONTEXT = 2
 
@@ -19,23 +23,51 @@ def text_diff(old: Sequence[str], new: Sequence[str], part: str = "") -> Iterato
             yield from (sign + line for line in new[new_start:new_end])
 
 
-def without_noise(
-    old: Sequence[Line], new: Sequence[Line], hidden: Sequence[Edit], shown: Iterable[Edit]
-) -> tuple[list[Line], list[Line]]:
-    """A line whose edits are all `hidden` then reads the same on both sides."""
+class HiddenLines(NamedTuple):
+    """The lines in which two versions differ only by noise, by their places."""
+
+    old: Sequence[tuple[int, str | None]] = ()  # Each with what it has become, if it is still there.
+    new: Sequence[int] = ()  # Those that have come.
+
+
+class Sides(NamedTuple):
+    """Each line of two versions, with the text that it is compared by."""
+
+    old: list[tuple[Line, str]]
+    new: list[tuple[Line, str]]
+
+    @classmethod
+    def of(cls, old: Sequence[Line], new: Sequence[Line], hidden: HiddenLines) -> "Sides":
+        updated = dict(hidden.old)
+        added = set(hidden.new)
+        left = [(line, text) for place, line in enumerate(old) if (text := updated.get(place, line.text)) is not None]
+        return cls(left, [(line, line.text) for place, line in enumerate(new) if place not in added])
+
+    def part(self, *, is_text: bool) -> "Sides":
+        return Sides(*([each for each in side if each[0].is_text == is_text] for side in self))
+
+    def compared(self) -> tuple[list[str], list[str]]:
+        return [text for _, text in self.old], [text for _, text in self.new]
+
+
+def hidden_lines(comparison: Comparison) -> HiddenLines:
+    """Those whose edits are all noise. What changed on the whole site is shown."""
+    old, new = comparison.lines or ([], [])
+    hidden = [edit for why, edit in comparison.noise if why != Noise.SITE_WIDE]
+    shown = itertools.chain(comparison.changes, *comparison.site_wide.values())
     kept = {id(line) for edit in shown for line in (edit.old, edit.new)}  # By identity, as a line may come twice.
-    updated = {id(edit.old): edit.new for edit in hidden if edit.old and id(edit.old) not in kept}
+    updated = {id(edit.old): edit.new and edit.new.text for edit in hidden if edit.old and id(edit.old) not in kept}
     added = {id(edit.new) for edit in hidden if not edit.old}
-    left = list(filter(None, (updated.get(id(line), line) for line in old)))
-    return left, [line for line in new if id(line) not in added]
+    return HiddenLines(
+        [(place, updated[id(line)]) for place, line in enumerate(old) if id(line) in updated],
+        [place for place, line in enumerate(new) if id(line) in added],
+    )
 
 
-def lines_diff(old: Sequence[Line], new: Sequence[Line]) -> Iterator[str]:
+def lines_diff(sides: Sides) -> Iterator[str]:
     """The text first, and then the rest."""
     for is_text, part in ((True, ""), (False, "markup")):
-        left = [line.text for line in old if line.is_text == is_text]
-        right = [line.text for line in new if line.is_text == is_text]
-        yield from text_diff(left, right, part)
+        yield from text_diff(*sides.part(is_text=is_text).compared(), part)
 
 
 def _hunks(found: list[Stretch]) -> Iterator[list[Stretch]]:
