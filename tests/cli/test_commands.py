@@ -74,7 +74,8 @@ def test_a_crawl_tells_its_scope_its_end_and_what_it_inherits(site):
     asked = len(site.log)
     assert re.search(r"already finished at 20\d\d-.*recrawl", cli("crawl", site / "docs/").stdout, re.DOTALL)
     assert len(site.log) == asked
-    assert rows(cli("status", "--json"))[0].items() >= {"state": "finished", "pages": 3, "remaining": 0}.items()
+    [status] = rows(cli("status", "--json"))
+    assert [status[name] for name in ("state", "pages", "errors", "remaining")] == ["finished", 2, 1, 0]
 
 
 def test_a_wider_scope_is_suggested(serve):
@@ -228,4 +229,4 @@ def test_a_bound_that_is_spent_on_earlier_seeds_is_no_failure(serve):
     site = serve({"/": links("a")}, default="page")
     cli("crawl", site.url, "--max-pages", 1)
     cli("forget", site.url)
-    assert "1 page and" in cli("crawl", "--max-pages", 1).stdout
+    assert "1 URL fetched" in cli("crawl", "--max-pages", 1).stdout

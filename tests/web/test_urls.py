@@ -79,6 +79,8 @@ def assert_one_meaning(collection):
     for kind in ("page", "asset", "redirect"):
         counts = {getattr(status, f"{kind}s"), getattr(stats, f"{kind}s"), overview.urls(kind=kind).total}
         assert counts == {overview.tallies().facets["kind"].get(kind, 0)}, kind
+    drawn = sum(node.pages for node in overview.link_map("").nodes)
+    assert status.pages == drawn == collection.ranks().counts().pages == collection.graph().summary().pages
     assert overview.tallies().facets["result"] == stats.statuses
     assert status.errors == overview.urls(failed=True).total == overview.urls(failed=True, sort="size").total
     assert status.errors == sum(row.failed for row in overview.all_urls())
