@@ -76,6 +76,7 @@ def test_outside_links_are_checked_from_the_page_and_by_no_later_crawl(serve, cr
     url = served()
     before = ask(f"{url}audit").body.decode()
     assert "3 outside links</a> went unchecked" in before and "notice good" not in before and "--" not in before
+    assert "broken-outside-link" not in before
 
     after = press(url, "outside")
     assert "broken-outside-link</b>" in after and "Check outside links" not in after

@@ -146,7 +146,7 @@ def test_filters_keep_the_pages_in_view_and_what_those_need(url):
 
 def test_each_button_of_the_page_gives_a_file_with_the_filters_in_view(url):
     page = ask(f"{url}downloads?q=shop&kind=page&sort=url").body.decode()
-    assert "<b>1 URL</b>" in page
+    assert "<b>1 URL</b>" in page and "Text in the URL or title: shop" in page
     offered = [html.unescape(each) for each in re.findall(r'href="/download/([^"]+)"', page)]
     assert {each.partition("?")[0] for each in offered} >= {name for name in EXPORTS if "failures" not in name}
     for each in offered:

@@ -4,6 +4,7 @@ import http.client
 import itertools
 import threading
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -17,6 +18,7 @@ from tests.helpers import Site, ask, serving, wait_until
 pytestmark = pytest.mark.lowest_versions
 
 written = []
+preparing = threading.Barrier(4)
 
 
 def endless(collection, out):
@@ -42,6 +44,8 @@ def trial(name: str, served: TheServed):
         )
     if name == "packed.wacz":
         return Attachment(served, name, lambda _, out: out.write(b"x" * 9999))
+    if name == "waiting":
+        return Attachment(served, name, wrong, heavy=True, prepare=lambda _: preparing.wait(60))
     return Attachment(served, name, globals()[name], heavy=True)
 
 
@@ -90,3 +94,12 @@ def test_a_writer_runs_only_for_a_client_that_reads(url):
     for answer in stalled:
         answer.close()
     wait_until(lambda: not is_writing())
+
+
+def test_downloads_that_wait_for_an_index_keep_no_other_waiting(url):
+    with ThreadPoolExecutor() as pool:
+        waiting = [pool.submit(ask, f"{url}waiting") for _ in range(3)]
+        wait_until(lambda: preparing.n_waiting == 3)
+        assert ask(f"{url}wrong").status == 400
+        preparing.wait(60)
+    assert [each.result().status for each in waiting] == [400] * 3

@@ -55,14 +55,23 @@ class Attachment(Response):
 
     An error within the first 64 KiB is answered as any other is. A later one breaks the connection, so that no client
     takes the part for the whole. Only two `heavy` writers work at a time, and none counts while its client is behind.
+    Nor does `prepare`, which is for waiting until an index has caught up.
     """
 
     def __init__(
-        self, served: Served, name: str, write: Writer, *, media_type: str | None = None, heavy: bool = False
+        self,
+        served: Served,
+        name: str,
+        write: Writer,
+        *,
+        media_type: str | None = None,
+        heavy: bool = False,
+        prepare: Callable[[Collection], object] | None = None,
     ) -> None:
         self._served = served
         self._write = write
         self._is_heavy = heavy
+        self._prepare = prepare
         self.status_code = 200
         self.background = None
         self.media_type = media_type or _MEDIA_TYPES.get(Path(name).suffix, "application/octet-stream")
@@ -87,8 +96,11 @@ class Attachment(Response):
 
     def _produce(self, pipe: "_Pipe") -> None:
         try:
-            with pipe.turn(), Collection(self._served.directory, catalog=self._served.catalog) as collection:
-                self._write(collection, cast(BinaryIO, pipe))
+            with Collection(self._served.directory, catalog=self._served.catalog) as collection:
+                if self._prepare:
+                    self._prepare(collection)
+                with pipe.turn():
+                    self._write(collection, cast(BinaryIO, pipe))
             pipe.finish()
         except BaseException as error:
             # Oxigraph's objects must be dropped on the thread that made them.

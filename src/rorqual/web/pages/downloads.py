@@ -11,6 +11,7 @@ from rorqual.views.indexes.overview.listing import needs_view
 from rorqual.views.indexes.overview.view import Overview
 from rorqual.web.exports import has_parquet
 from rorqual.web.pages.overview import overview_page
+from rorqual.web.pages.url_choices import all_filters
 from rorqual.web.rendering import render
 from rorqual.web.routes.overview import SortedUrls
 from rorqual.web.served import TheServed
@@ -34,6 +35,7 @@ def downloads(request: Request, asked: Annotated[SortedUrls, Query()], served: T
             total=total,
             lag=lag,
             filters=filters,
+            worded=all_filters(filters),
             sort=asked.sort,
             scraped=scraped,
             has_parquet=has_parquet(),

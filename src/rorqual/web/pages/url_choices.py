@@ -62,6 +62,13 @@ def menus_of(filters: dict[str, Any], tallies: Tallies | None) -> list[FilterMen
     return menus
 
 
+def all_filters(filters: dict[str, Any]) -> dict[str, str]:
+    """For a page that has no form for them."""
+    labels = {"q": "Text in the URL or title", "site": "Host", **_MENUS}
+    worded = {name: f"{labels.get(name, name)}: {in_words(name, str(value))}" for name, value in filters.items()}
+    return worded | other_filters(filters) | ({"failed": "Only failures"} if "failed" in filters else {})
+
+
 def other_filters(filters: dict[str, Any]) -> dict[str, str]:
     """Those that a count or a plot has set, and that the form has no field for."""
     return {

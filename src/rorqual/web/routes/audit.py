@@ -72,9 +72,13 @@ def download(ending: str, asked: Annotated[AuditChoices, Query()], served: TheSe
         raise HTTPException(404, f"The audit cannot be had as {ending[:20]!r}; its formats are {', '.join(_FORMATS)}.")
     check_format(ending)
 
+    def catch_up(collection: Collection) -> None:
+        collection.audit(**asked.thresholds).close()
+
     def write(collection: Collection, out: BinaryIO) -> None:
         with collection.audit(**asked.thresholds) as opened, as_text(out) as text:
             opened.counts(asked.rule)  # A wrong rule is refused before anything is written.
             DOWNLOAD_WRITERS[_FORMATS[ending]](opened, text, asked.rule, "error")
 
-    return Attachment(served, f"audit-{asked.rule}.{ending}" if asked.rule else f"audit.{ending}", write, heavy=True)
+    name = f"audit-{asked.rule}.{ending}" if asked.rule else f"audit.{ending}"
+    return Attachment(served, name, write, heavy=True, prepare=catch_up)

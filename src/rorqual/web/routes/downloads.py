@@ -24,9 +24,15 @@ def download(name: str, asked: Annotated[SortedUrls, Query()], request: Request,
     filters = asked.filters()
     lacking: dict[str, int] = request.app.state.lacking
 
+    def catch_up(collection: Collection) -> None:
+        if filters:
+            collection.overview().urls(limit=1, **filters)
+        if name.startswith("pages"):
+            next(collection.pages(marks=True), None)
+
     def write(collection: Collection, out: BinaryIO) -> None:
         urls = map(address_of, collection.overview().keys(**filters)) if filters else None
         with nullcontext() if urls is None else scratch_set(urls) as among:
             lacking[name] = len(EXPORTS[name](collection, among, out))
 
-    return Attachment(served, name, write, heavy=True)
+    return Attachment(served, name, write, heavy=True, prepare=catch_up)
