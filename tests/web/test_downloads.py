@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import threading
 import zipfile
@@ -202,3 +203,18 @@ def test_the_page_tells_of_a_download_that_met_damage(serve, crawl, served):
     url = served()
     assert len(unzipped(get(url, "mirror.zip"))) == 2
     assert b"mirror.zip lacks the content of 1 URL" in ask(f"{url}downloads").body
+
+
+@pytest.mark.slow
+@pytest.mark.feature("render")
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
+def test_a_rendered_page_has_its_screenshot_and_what_its_scripts_asked_for(serve, crawl, served):
+    script = "<script>fetch('/' + 'stock'); fetch('/price?_=' + Date.now())</script>"
+    routes = {"/": "<p>Home" + links("shop"), "/shop": f"<p>Krill{script}"}
+    site = serve(routes, default=Reply("{}", content_type="application/json"))
+    crawl(site.url, render="always", screenshots=True)
+    url = served()
+    in_process("export", "screenshots", "-o", "shots")
+    assert unzipped(get(url, "screenshots.zip")) == files_in("shots") != {}
+    paths = paths_in(get(url, "archive.warc.gz?q=shop"))
+    assert {path.partition("?")[0] for path in paths} == {"/shop", "/stock", "/price"}
