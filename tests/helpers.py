@@ -154,12 +154,13 @@ def start(*arguments, **options):
 
 
 @contextlib.contextmanager
-def serving(directory, **options):
+def serving(directory, is_workspace=False, **options):
     import uvicorn
 
-    from rorqual.web import create_app
+    from rorqual.web import create_app, create_workspace_app
 
-    config = uvicorn.Config(create_app(directory, **options), log_config=None, ws="none", timeout_graceful_shutdown=1)
+    app = (create_workspace_app if is_workspace else create_app)(directory, **options)
+    config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

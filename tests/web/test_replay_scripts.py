@@ -3,6 +3,7 @@
 import contextlib
 import io
 import select
+import shutil
 import socket
 from urllib.parse import urlsplit
 
@@ -138,7 +139,11 @@ def shown(tab, selector):
 
 
 @pytest.mark.slow
-def test_modules_fetch_posts_and_links_work(server, tab):
+@pytest.mark.parametrize("is_in_workspace", [False, True])
+def test_modules_fetch_posts_and_links_work(server, tab, folder, served, is_in_workspace):
+    if is_in_workspace:
+        shutil.copytree(folder, "sites/Café; 1")
+        server = served("sites", is_workspace=True) + "c/Caf%C3%A9%3B%201/"
     tab.goto(f"{server}replay/2020/{APP}#start")
     frame = shown(tab, "#ready")
     assert frame.inner_text("h1") == "café,data,first,second,404"
@@ -159,7 +164,7 @@ def test_modules_fetch_posts_and_links_work(server, tab):
     tab.wait_for_selector("text=as you turned them off")
     assert shown(tab, "h1").inner_text("h1") == "Loading"
     tab.click("text=All captures")
-    tab.wait_for_url("http://localhost:*/page?*")
+    tab.wait_for_url(f"http://localhost:*{urlsplit(server).path}page?*")
 
 
 @pytest.mark.slow
