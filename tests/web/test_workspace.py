@@ -84,7 +84,7 @@ def test_a_second_site_is_kept_apart_and_each_order_can_be_given_twice(url, serv
 def test_a_running_crawl_is_not_renamed_and_is_stopped_by_its_deletion(url, serve):
     site = serve({"/": links(*map(str, range(50)))}, default="<p>More")
     send(url, "/", name="slow")
-    send(url, "/c/slow/crawl", seeds=site.url, delay="5s")
+    send(url, "/c/slow/crawl", seeds=site.url, delay="5s", user="ann", password="sesame", keep="on")
     assert "stop it" in alert(rename(url, "slow", "quick")) and listed(url)["slow"][0] == "running"
     assert delete(url, "slow").status == 303 and not Path("sites/slow").exists()
 

@@ -10,13 +10,9 @@ from pathlib import Path
 from typing import IO
 
 from rorqual.model.errors import BusyError, StorageError
-from rorqual.store import privacy
+from rorqual.store import layout, privacy
 
 DEFAULT = "crawl"
-
-_MARKS = (".rorqual-*", ".last-commit", ".unfinished", ".workers.lock", ".writer.lock")
-# What shows a folder to be a collection comes late, so that one which is deleted by halves can still be found.
-_OWN = ("indexes", "archive", "semantic.json", "cookies.sqlite*", "catalog.sqlite*", "rorqual.toml", *_MARKS)
 
 
 class DamagedCatalog(StorageError):
@@ -75,10 +71,10 @@ class Folder:
 
     def is_empty(self) -> bool:
         """But for what a crawl that could not start leaves behind. Raises OSError if there is no such folder."""
-        return all(any(map(path.match, _MARKS)) for path in self.path.iterdir())
+        return all(layout.is_among(path.name, layout.TRACES) for path in self.path.iterdir())
 
     def own_paths(self) -> list[Path]:
-        return [path for pattern in _OWN for path in self.path.glob(pattern)]
+        return [path for pattern in layout.OWN for path in self.path.glob(pattern)]
 
     def has_own_warcs(self) -> bool:
         return any(self.archive.glob("rorqual-*.warc.gz"))

@@ -12,14 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from rorqual.model.errors import StorageError
+from rorqual.store import layout
 
 _OTHERS = 0o077
-# A collection may share its folder with files of the user's, as under `-d .`, and those are not ours to change.
-_OURS = (
-    *("rorqual.toml*", "catalog.sqlite*", "cookies.sqlite*", "semantic.json", "archive", "indexes"),
-    *("rorqual-*.warc.gz", ".rorqual-*", ".writer.lock", ".workers.lock", ".last-commit"),
-    *("dashboard.json", "login.secret"),
-)
+_OURS = (*layout.OWN, "rorqual.toml*", "rorqual-*.warc.gz")  # With an editor's backup, and an archive's own files.
 
 
 def is_private(folder: Path) -> bool:

@@ -8,16 +8,10 @@ from pathlib import Path
 
 from rorqual.model import places
 from rorqual.model.errors import UsageError
-from rorqual.store import settings_file
+from rorqual.store import layout, settings_file
 from rorqual.store.archive.reader import DamagedRecord, Record
 from rorqual.store.folder import Folder
 
-# What a collection keeps in its folder. SQLite's journals and a damaged catalog add to the end of a name.
-_IN_FOLDER = re.compile(
-    r"(catalog|cookies)\.sqlite([-.].*)?|rorqual\.toml|(semantic|dashboard)\.json|login\.secret|archive|indexes"
-    r"|\.(writer|workers)\.lock|\.(rorqual-tmp|unfinished|last-commit)",
-    re.IGNORECASE,  # Some file systems ignore case.
-)
 _SIGNS = ("rorqual.toml", "catalog.sqlite", ".writer.lock", ".unfinished")
 _WARC = re.compile(r"rorqual-\d{14}-\d{5,}-[0-9a-f]{6}\.warc\.gz", re.IGNORECASE)
 _SQLITE_MAGIC = (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")  # A database, and its -wal.
@@ -36,7 +30,11 @@ def is_own(path: Path) -> bool:
 
 
 def _is_in_collection(path: Path) -> bool:
-    return any(_IN_FOLDER.fullmatch(step.name) and _is_collection(step.parent) for step in (path, *path.parents))
+    return any(_has_own_name(step) and _is_collection(step.parent) for step in (path, *path.parents))
+
+
+def _has_own_name(path: Path) -> bool:
+    return layout.is_among(path.name, layout.OWN)
 
 
 def _is_collection(folder: Path) -> bool:
@@ -82,7 +80,7 @@ def _belongs_to(source: Folder, path: Path) -> bool:
 
 def _places_of(source: Folder) -> Iterator[Path]:
     yield from (source.settings, source.catalog, source.archive, source.indexes)  # A crawl may be about to make them.
-    yield from (path for path in source.path.glob("*") if _IN_FOLDER.fullmatch(path.name))
+    yield from (path for path in source.path.glob("*") if _has_own_name(path))
     archive = settings_file.places(source.settings).get("archive")
     # With `--archive .` the folder is not the archive's alone.
     if archive and not places.is_bucket(archive) and not _real(source.path).is_relative_to(_real(Path(archive))):
