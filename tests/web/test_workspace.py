@@ -132,7 +132,7 @@ def test_no_link_or_form_leads_out_of_its_collection(url):
             continue
         seen.add(kind)
         answer = wait_until(
-            lambda a=address: b"One moment" not in (got := ask(url + a, Accept="text/html")).body and got
+            lambda a=address: b"data-catching-up" not in (got := ask(url + a, Accept="text/html")).body and got
         )
         assert answer.status < 400, address
         found = re.findall(r'\b(href|src|action|formaction)="([^"#]+)', answer.body.decode(errors="replace"))
