@@ -5,6 +5,7 @@ With SCREENSHOTS set to a folder, a picture of each page is left there.
 
 import csv
 import os
+import pprint
 import re
 import zipfile
 from pathlib import Path
@@ -96,7 +97,7 @@ def test_the_everyday_jobs(browser, served, closing, screen):
     tab.goto(served("sites", is_workspace=True))
     tab.get_by_label("Name of a new collection").fill("Harbour news")
     press("Create", click_count=2)
-    tab.get_by_label("Seeds").fill(site.url)
+    tab.get_by_label("Seeds:").fill(site.url)
     tab.get_by_label("Stop after pages").fill("10")
     press("Start the crawl", click_count=2)
     wait_for_state("stopped")
@@ -171,6 +172,9 @@ def addresses(tmp_path_factory):
         "long-page": home + quote(LONG),
         "excluded-page": home + "shop/",
         "side-by-side": f"/c/news/changes?url={quote(site / 'news/0')}",
+        "ranks": "/c/news/graph/pagerank",
+        "path": f"/c/news/graph/path?url={quote(site / LONG)}",
+        "triples": "/c/news/triples?about=urn:story2",
         "findings": "/c/news/audit?rule=broken-link",
         "answer": "/c/news/query?query=" + quote("SELECT * { ?s ?p ?o }"),
         "wrong-query": "/c/news/query?query=" + quote("SELECT * { ?s foaf:name ?o }"),
@@ -201,7 +205,7 @@ def test_every_page_is_accessible_fits_and_needs_no_terminal(browser, addresses,
             faults[name] = found
         if folder := os.environ.get("SCREENSHOTS"):
             tab.screenshot(path=Path(folder, f"{screen}-{name}.png"), full_page=True)
-    assert faults == {}
+    assert not faults, pprint.pformat(faults, width=200)
     opened(tab, addresses["crawl"])
     in_menu = tab.locator("header nav a").evaluate_all("links => links.map((link) => link.href)")
     assert set(in_menu) <= set(addresses.values())

@@ -14,6 +14,7 @@ addEventListener("click", (event) => {
 });
 
 const viewOf = (page) => page.querySelector("[data-view]")?.dataset.view;
+const isBehind = (page) => page.querySelector("p[data-catching-up]");
 
 async function refresh() {
   const response = await fetch(location.origin + location.pathname + location.search).catch(() => null);
@@ -22,6 +23,9 @@ async function refresh() {
   document.getElementById("offline")?.toggleAttribute("hidden", Boolean(fresh));
   // The start page becomes the crawl's page, for one.
   if (fresh && viewOf(fresh) !== viewOf(document)) return location.replace(location.pathname);
+  // Not while a form is being filled in, which a reload would empty.
+  const hasCaughtUp = fresh && isBehind(document) && !isBehind(fresh);
+  if (hasCaughtUp && !document.activeElement.matches("input, select, textarea")) return location.reload();
   for (const part of fresh ? document.querySelectorAll("[data-live]") : []) {
     const next = fresh.getElementById(part.id);
     if (next && next.innerHTML !== part.innerHTML) replace(part, next);
@@ -45,4 +49,4 @@ function replace(part, next) {
   (same ?? part.querySelector("button"))?.focus({ preventScroll: true });
 }
 
-if (document.querySelector("[data-live], [data-view]")) refreshLater();
+if (document.querySelector("[data-live], [data-view]") || isBehind(document)) refreshLater();

@@ -11,7 +11,7 @@ from rorqual.store.workspace_folder import LONGEST_NAME
 from rorqual.web.errors import status_of
 from rorqual.web.rendering import render
 from rorqual.web.workspace.members import TheWorkspace, Workspace
-from rorqual.web.workspace.summaries import Summary
+from rorqual.web.workspace.summaries import CollectionSummary
 
 COLLECTIONS = "/c/"
 
@@ -23,7 +23,7 @@ Typed = Annotated[str, Form()]
 
 
 @router.get("/api/collections")
-def collections(workspace: TheWorkspace) -> list[Summary]:
+def collections(workspace: TheWorkspace) -> list[CollectionSummary]:
     """Each has its own routes under `/c/NAME/`, which `/c/NAME/api/openapi.json` lists."""
     return _summaries(workspace, None)
 
@@ -81,7 +81,7 @@ def address_of_collection(name: str) -> str:
     return f"{COLLECTIONS}{quote(name)}/"
 
 
-def _summaries(workspace: Workspace, patience: float | None) -> list[Summary]:
+def _summaries(workspace: Workspace, patience: float | None) -> list[CollectionSummary]:
     found = map(workspace.folder.find, workspace.folder.names())
     return workspace.summaries.of([folder for folder in found if folder], patience)
 

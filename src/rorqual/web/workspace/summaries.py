@@ -13,7 +13,7 @@ from rorqual.store.folder import Folder
 
 
 @dataclass(frozen=True)
-class Summary:
+class CollectionSummary:
     """`state` is as in `Status`, or else empty, unreadable (see `problem`), or counting if it is not known yet."""
 
     name: str
@@ -27,10 +27,10 @@ class Summary:
 @dataclass
 class _Count:
     stamp: object
-    job: Future[Summary]
-    earlier: Summary
+    job: Future[CollectionSummary]
+    earlier: CollectionSummary
 
-    def summary(self) -> Summary:
+    def summary(self) -> CollectionSummary:
         return self.job.result() if self.job.done() else self.earlier
 
 
@@ -40,7 +40,7 @@ class Summaries:
         self._counts: dict[str, _Count] = {}
         self._starting = threading.Lock()
 
-    def of(self, folders: Sequence[Folder], patience: float | None) -> list[Summary]:
+    def of(self, folders: Sequence[Folder], patience: float | None) -> list[CollectionSummary]:
         """One that is not counted within so many seconds is as it was at the last look."""
         with self._starting:
             self._counts = {folder.path.name: self._count(folder) for folder in folders}
@@ -57,7 +57,7 @@ class Summaries:
         last = self._counts.get(name)
         if last and (not last.job.done() or (stamp and stamp == last.stamp and not last.summary().problem)):
             return last
-        earlier = last.summary() if last else Summary(name, "counting")
+        earlier = last.summary() if last else CollectionSummary(name, "counting")
         return _Count(stamp, self._pool.submit(_summary_of, folder), earlier)
 
 
@@ -74,13 +74,13 @@ def _stamp_of(folder: Folder) -> object:
     return sorted(stamp)
 
 
-def _summary_of(folder: Folder) -> Summary:
+def _summary_of(folder: Folder) -> CollectionSummary:
     name = folder.path.name
     try:
         with Collection(folder.path) as collection:
             status = collection.status()
     except NoCollection:
-        return Summary(name, "empty")
+        return CollectionSummary(name, "empty")
     except RorqualError as error:
-        return Summary(name, "unreadable", problem=str(error))
-    return Summary(name, status.state, status.pages, status.archive_bytes, status.finished or status.started)
+        return CollectionSummary(name, "unreadable", problem=str(error))
+    return CollectionSummary(name, status.state, status.pages, status.archive_bytes, status.finished or status.started)
