@@ -30,7 +30,8 @@ LONG = "news/" + "a-very-long-address-with-no-place-to-break".replace("-", "") *
 SERIOUS = """async () => (await axe.run({iframes: false})).violations
     .filter((each) => ["serious", "critical"].includes(each.impact))
     .map((each) => `${each.id}: ${each.nodes[0].html.slice(0, 150)}`)"""
-CUT_OFF = """() => [...document.querySelectorAll("body :not(svg *, option, .skip, input, textarea, select)")].filter((each) =>
+# The drawn graph has room at its sides for labels, which a phone leaves out with that room.
+CUT_OFF = """() => [...document.querySelectorAll("body :not(#drawing, #drawing *, svg *, option, .skip, input, textarea, select)")].filter((each) =>
     each.getBoundingClientRect().right > document.documentElement.clientWidth + 1
     || (each.scrollWidth > each.clientWidth + 1 && getComputedStyle(each).overflowX !== "visible")
 ).slice(0, 3).map((each) => "cut off: " + each.outerHTML.slice(0, 150))"""
@@ -129,7 +130,7 @@ def test_the_everyday_jobs(browser, served, closing, screen):
     wait_for_state("finished")
     go("Changes")
     tab.locator("main a[href*='/changes?'][href*='news%2F0']").first.click()
-    assert [tab.inner_text(mark).strip(" .") for mark in ("del", "ins")] == ["Oban", "Mallaig"]
+    assert [tab.inner_text(f"td.{side} mark") for side in ("before", "after")] == ["Oban", "Mallaig"]
 
     tab.get_by_label("Search", exact=True).fill("mallaig")
     tab.keyboard.press("Enter")

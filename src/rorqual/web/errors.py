@@ -49,9 +49,10 @@ def error_response(request: Request, error: Exception) -> Response:
         return JSONResponse({"error": message}, status, headers)
     if status == HTTPStatus.METHOD_NOT_ALLOWED and request.method == "GET":  # A form's address, from the history.
         return RedirectResponse(link("/"), 303, headers)
-    if isinstance(error, NoCollection):
-        message = "Nothing has been crawled here yet; the first page starts a crawl."
-    page = render(request, "error.html", status, heading=HTTPStatus(status).phrase, message=plain(message))
+    is_fault = not isinstance(error, NoCollection)
+    heading = HTTPStatus(status).phrase if is_fault else "Nothing here yet"
+    message = plain(message) if is_fault else "Nothing has been crawled here yet; the Crawl page starts a crawl."
+    page = render(request, "error.html", status, heading=heading, message=message, is_fault=is_fault)
     page.headers.update(headers)
     return page
 

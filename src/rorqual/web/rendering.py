@@ -37,7 +37,8 @@ _MENU = {
 
 
 def render(request: Request, template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
-    page = _TEMPLATES.get_template(template).render(request=request, own_path=own_path(request.scope), **values)
+    place = {"own_path": own_path(request.scope), "has_collection": hasattr(request.app.state, "served")}
+    page = _TEMPLATES.get_template(template).render(request=request, **place, **values)
     headers = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-store"}
     return HTMLResponse(page.encode(errors="replace"), status_code, headers)
 
