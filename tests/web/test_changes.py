@@ -85,6 +85,7 @@ def test_the_list_is_paged_filtered_and_downloaded_whole(site):
     rows = csv.DictReader(io.StringIO(ask(site.server + download[1:]).body.decode()))
     assert [(row["change"], row["url"]) for row in rows] == wanted
     assert tree(f"{site.server}changes", contains="CAFé").xpath("//td/a/text()") == [site / "caf%C3%A9"]
+    assert tree(f"{site.server}changes", contains="pr_ce").xpath("//td/a") == []
     assert pages[0].xpath("//ins/text()") == ["Closed for the winter"]
 
 

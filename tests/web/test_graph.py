@@ -171,6 +171,13 @@ def _post(page):
         page.follow("/find/it", form={"q": "tea"})
 
 
+def test_an_import_starts_at_its_home_page(site):
+    in_process("export", "warc", "-d", site.folder, "-o", "all.warc.gz")
+    in_process("import", "all.warc.gz", "--workers", 1)
+    with rorqual.Collection() as collection:
+        assert (collection.ranks().path(site / "far").clicks, collection.ranks().counts().orphans) == (2, 3)
+
+
 def test_the_answers_need_no_extra(site):
     shutil.copytree(site.folder, "crawl", ignore=shutil.ignore_patterns("indexes"))
     script = "import sys, rorqual; sys.modules['numpy'] = None; print(rorqual.Collection().ranks().counts().orphans)"

@@ -1,6 +1,7 @@
 """The differences between two runs, kept for the pairs of runs that were last compared."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -91,7 +92,9 @@ class DiffFilter(NamedTuple):
         )
         if not self.contains:
             return rows, [*self.pair, *self.changes]
-        return f"{rows} AND instr(lower(url), ?)", [*self.pair, *self.changes, as_in_urls(self.contains)]
+        # LIKE ignores case without making a copy of each URL.
+        pattern = re.sub(r"[%_!]", r"!\g<0>", as_in_urls(self.contains))
+        return f"{rows} AND url LIKE ? ESCAPE '!'", [*self.pair, *self.changes, f"%{pattern}%"]
 
 
 def counts_of(db: sqlite3.Connection, pair: RunPair) -> dict[str, int] | None:

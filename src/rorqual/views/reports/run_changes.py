@@ -24,6 +24,8 @@ from rorqual.views.reports.text_diff import HiddenLines, Sides, hidden_lines
 COUNTED = (*PAGE_CHANGES, *LINK_CHANGES, SITE, NOISE)
 MAX_ROWS = 1000
 
+_LONGEST_TEXT = 2000
+
 
 class RunChoice(NamedTuple):
     run: int
@@ -131,6 +133,8 @@ class RunChanges(KeptAnswers):
     def _filter(self, change: str | None, contains: str) -> DiffFilter:
         if change not in (None, *COUNTED):
             raise UsageError(f"`change` must be one of {', '.join(COUNTED)}.")
+        if len(contains) > _LONGEST_TEXT:
+            raise UsageError(f"The text to look for has over {_LONGEST_TEXT:,} characters; give a part of it.")
         return DiffFilter(self.pair, [change] if change else PAGE_CHANGES, contains.strip())
 
     def _diff(self, source: Source) -> Diff:

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 
+from rorqual.policy.urls import target_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.indexes.overview.grouping import groups_of
 from rorqual.views.pages.page_links import PageLinks
@@ -38,6 +39,8 @@ class MeasuredGraph:
         self.pages += links.custom_pages
         self.urls = list(numbers)
         self.seeds = [numbers[seed.url] for seed in catalog.seeds.after() if seed.url in numbers]
+        if not self.seeds:  # An import has none, and a visitor would start at a site's home page.
+            self.seeds = [node for node in targets if target_of(self.urls[node]) == "/"]
         self.targets = [targets.get(node, ()) for node in range(len(numbers))]
         self.sources = [array("i") for _ in numbers]
         for node, found_there in enumerate(self.targets):
