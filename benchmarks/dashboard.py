@@ -30,9 +30,9 @@ DECIDING = {"sort", "order", "kind", "failed", "view", "rule", "change"}
 
 
 def build(folder, pages):
-    """Two runs, between which a twentieth of the pages change."""
+    """Two runs. The first is stopped early and leaves some pages to the second, so that they differ."""
     with Lab(Spec(hosts=HOSTS, pages=pages // HOSTS)) as lab:
-        rorqual.crawl(lab.seeds, folder, render="never")
+        rorqual.crawl(lab.seeds, folder, render="never", max_pages=pages * 11 // 10)
         rorqual.recrawl(folder, all=True)
 
 
