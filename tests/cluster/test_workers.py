@@ -82,7 +82,7 @@ def test_a_late_worker_gets_its_share_and_nothing_is_fetched_twice(lab, lead, jo
     whole = result(leader, 130)
     stayed = result(second)
     assert (left["stop_reason"], stayed["stop_reason"]) == ("left", "interrupted")
-    assert left["pages"] + stayed["pages"] == whole["pages"] == whole["total_pages"]
+    assert left["pages"] + stayed["pages"] == whole["pages"] == sum(whole["statuses"].values()) - whole["assets"]
     assert len(web.log) == len({hit.url for hit in web.log})
     assert conduct_of(web.log).smallest_gap >= 0.1
     assert len({hit.connection for hit in web.log}) <= 3 * 12, "hosts move to and fro"
