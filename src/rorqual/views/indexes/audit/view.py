@@ -169,29 +169,40 @@ class Audit:
 
     def _finding(self, rule: str, row: tuple[Any, ...], limit: int | None, offset: int = 0) -> Finding:
         url, fragment, owner, detail, way, holders, copies = row
-        page = PAGE
+        part = (-1 if limit is None else limit, offset)
         if fragment:
-            source = "places CROSS JOIN nodes ON id = source WHERE target = ? AND fragment = ?"
-            given = [owner, fragment]
+            pages = self._holders("places", "target = ? AND fragment = ?", (owner, fragment), part, copies)
         elif way:
-            source = "links CROSS JOIN nodes ON id = source WHERE target = ? AND way & ?"
-            given = [owner, way]
-        elif owner < 0:
-            source = "alike WHERE key = ?"
-            given = [owner]
-            page = "variant"
-        elif rule == COPIES:
-            source = "nodes WHERE original = (SELECT original FROM nodes WHERE id = ?)"
-            given = [owner]
+            pages = self._holders("links", "target = ? AND way & ?", (owner, way), part, copies)
         else:
-            source = "nodes WHERE id = ?"
-            given = [owner]
-        # Of a page's copies, the one with the shortest URL is named.
-        sql = f"SELECT url, MIN(length(url)) FROM {source} GROUP BY {page}" if copies else f"SELECT url FROM {source}"
-        rows = self._db.execute(f"{sql} LIMIT ? OFFSET ?", (*given, -1 if limit is None else limit, offset))
-        pages = sorted(each[0] for each in rows)
+            pages = self._members(rule, owner, part, copies)
         address = f"{url}#{fragment}" if fragment else url
-        return Finding(rule, LISTS[rule].severity, address, detail, holders, pages, copies)
+        return Finding(rule, LISTS[rule].severity, address, detail, holders, sorted(pages), copies)
+
+    def _holders(self, table: str, where: str, given: tuple[Any, Any], part: tuple[int, int], copies: int) -> list[str]:
+        """Of a page's copies, the one with the shortest URL is named."""
+        source = f"{table} CROSS JOIN nodes ON id = source WHERE {where} LIMIT ? OFFSET ?"
+        if not copies:
+            return [url for (url,) in self._db.execute(f"SELECT url FROM {source}", (*given, *part))]
+        # Grouping would read all who hold a link that is on every page, even to name three.
+        pages = self._db.execute(f"SELECT DISTINCT {PAGE} FROM {source}", (*given, *part)).fetchall()
+        shortest = (
+            f"SELECT url FROM nodes CROSS JOIN {table} ON id = source WHERE (original = ? OR id = ?) AND {where} "
+            "ORDER BY length(url), id LIMIT 1"
+        )
+        return [self._db.execute(shortest, (page, page, *given)).fetchone()[0] for (page,) in pages]
+
+    def _members(self, rule: str, owner: int, part: tuple[int, int], copies: int) -> list[str]:
+        """The duplicates, the copies, or the one page that a finding is about."""
+        if owner < 0 and copies:
+            sql = "SELECT url, MIN(length(url)) FROM alike WHERE key = ? GROUP BY variant"
+        elif owner < 0:
+            sql = "SELECT url FROM alike WHERE key = ?"
+        elif rule == COPIES:
+            sql = "SELECT url FROM nodes WHERE original = (SELECT original FROM nodes WHERE id = ?)"
+        else:
+            sql = "SELECT url FROM nodes WHERE id = ?"
+        return [row[0] for row in self._db.execute(f"{sql} LIMIT ? OFFSET ?", (owner, *part))]
 
 
 def open_audit(
