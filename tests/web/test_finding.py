@@ -117,7 +117,7 @@ def test_hits_are_numbered_lead_to_the_copy_and_download_whole(web):
 @pytest.mark.parametrize(
     ("path", "told"),
     [
-        ("p/1", "Why it was fetched A whole response came."),
+        ("p/1", "Why it was fetched The crawl reached it by the steps below."),
         ("shop/a", "Why it was not fetched Matches an exclusion (*/shop/*)."),
         ("docs/deep", "Why it was not fetched Deeper than the depth limit"),
         ("cut", "Why it could not be fetched The response was not valid"),
