@@ -71,7 +71,7 @@ def untidy_site():
 
 def opened(tab, url):
     tab.goto(url)
-    tab.locator("[data-catching-up]").wait_for(state="detached")
+    tab.locator("[data-catching-up]").first.wait_for(state="detached")
 
 
 def downloaded(tab, label):

@@ -266,3 +266,38 @@ def test_the_focus_stays_on_the_controls_and_a_second_tab_follows(browser, serve
         for each in (tab, second):
             each.wait_for_selector("button:text-is('Resume'):focus")
         assert tab.reload().status == 200 and tab.inner_text("#state") == "stopped"
+
+
+def test_saving_in_one_tab_does_not_undo_another(served):
+    url = served()
+    in_old_tab = dict(re.findall(r'name="(shown_\w+)" value="(.*?)"', text_at(f"{url}settings")))
+    unedited = in_old_tab | {name.removeprefix("shown_"): text for name, text in in_old_tab.items()}
+    send(url, "settings/crawling", max_pages="50", scope="host")
+    page = send(url, "settings/crawling", **unedited | {"contact": "me@example.org"})
+    for name, text in {"max_pages": "50", "scope": "host", "contact": "me@example.org"}.items():
+        assert f'name="shown_{name}" value="{text}"' in page
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "shown"),
+    [
+        ("max_pages", "1 000 pages", 'value="1000"'),
+        ("max_pages", "1.000", "is not a whole number"),
+        ("delay", "0,500", 'value="0.5 s"'),
+        ("delay", "1,000 ms", 'value="1 s"'),
+        ("max_bytes", "1,5 GB", 'value="1.5 GB"'),
+        ("max_bytes", "2", "2 has no unit; write it like 2 MB"),
+    ],
+)
+def test_amounts_as_people_type_them(served, name, typed, shown):
+    assert shown in send(served(), "settings/crawling", **{name: typed})
+
+
+def test_addresses_as_people_paste_them(served, serve):
+    site = serve(default="<p>Krill")
+    url = served()
+    send(url, "crawl", seeds=f"{site / 'a,b'}, <{site / 'c d'}> {site / '100%25'}")
+    wait_until(lambda: ask(f"{url}api/status").json["state"] == "finished")
+    assert sorted(site.asked) == ["/100%25", "/a,b", "/c%20d"]
+    assert ask(f"{url}api/urls?kind=page&site={site.url}").json["total"] == 3
+    assert ask(f"{url}search?{urlencode({'q': site / '100%'})}").headers["Location"].endswith("100%2525")

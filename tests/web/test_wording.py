@@ -9,7 +9,7 @@ import pytest
 import rorqual
 from rorqual.web.wording import plain
 
-FLAG_OR_COMMAND = re.compile(r"(?<![\w-])--[a-z]|`rorqual| -d\b")
+FLAG_OR_COMMAND = re.compile(r"(?<![\w-])--[a-z]|`rorqual| -d\b|run the same command")
 
 
 def sentences():
@@ -49,6 +49,7 @@ def test_no_sentence_of_the_layers_below_keeps_a_flag_or_a_command():
             'It failed ("no; try --help"); check --login.',
             'It failed ("no; try --help"); check the login page in Settings.',
         ),
+        ("No page came from it: timeout, the response was late.", "No page came from it: the response was late."),
         ("*--depth*", "*--depth*"),
         (None, ""),
     ],

@@ -75,6 +75,7 @@ def test_a_second_site_is_kept_apart_and_each_order_can_be_given_twice(url, serv
     assert [ask(f"{url}{root}api/search?q=otters").json["total"] for root in ("/c/River%20bank/", ROOT)] == [1, 0]
     assert [rename(url, "River bank", "river Bank").status for _ in range(2)] == [303, 303]
     assert "renamed or deleted" in ask(f"{url}/c/River%20bank/api/status").json["error"]
+    assert "renamed or deleted" in alert(send(url, "/c/River%20bank/settings/crawling", delay="1"))
     assert ask(f"{url}/c/river%20Bank").headers["Location"] == "/c/river%20Bank/"
     assert ask(f"{url}/c/river%20Bank/replay/2999id_/{site.url}").body == b"<p>Otters"
     assert [delete(url, "river Bank").status for _ in range(2)] == [303, 303]

@@ -4,7 +4,6 @@ A crawl reads its settings as it starts. So one that runs here is stopped and st
 what is left of its limits. Saving a setting never starts a crawl that was not running.
 """
 
-import re
 import threading
 import time
 from collections import Counter
@@ -25,6 +24,7 @@ from rorqual.web.drafts import Drafts
 from rorqual.web.saved_settings import FIELDS, Login, SavedSettings, read_fields, read_patterns
 from rorqual.web.served import Served
 from rorqual.web.timetable import Timetable
+from rorqual.web.typed import addresses_in, lines_of
 
 CrawlAction = Literal["pause", "resume", "stop", "recrawl"]
 Button = Literal[CrawlAction, "retry"]
@@ -32,10 +32,6 @@ Lines = Annotated[list[str], Field(max_length=10_000)]
 
 _STOPPING_TIME = 60.0
 _PAGE_PATIENCE = 3.0
-
-
-def lines_of(text: str) -> list[str]:
-    return [line for each in re.split("[\r\n]+", text) if (line := each.strip())]
 
 
 class Effect(StrEnum):
@@ -64,6 +60,11 @@ class CrawlRequest(BaseModel):
     @classmethod
     def _one_to_a_line(cls, texts: list[str]) -> list[str]:
         return [line for text in texts for line in lines_of(text)]
+
+    @field_validator("seeds")
+    @classmethod
+    def _one_address_each(cls, lines: list[str]) -> list[str]:
+        return addresses_in(lines)
 
     def settings(self) -> dict[str, Any]:
         given = self.model_dump(include=set(FIELDS))

@@ -1,5 +1,6 @@
 """The settings that the dashboard shows: checking what was typed, and keeping it, even before the first crawl."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from rorqual.fetch.browser import find_chromium
 from rorqual.jobs.crawl.steering import Steering
 from rorqual.model.errors import UsageError
 from rorqual.model.http import CONTROL_CHARACTER
-from rorqual.model.options import read_options
+from rorqual.model.options import flag_name, read_options
 from rorqual.model.secrets import NOT_SAVED, has_credentials, is_source
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS
 from rorqual.model.units import format_duration, format_size, parse_duration, parse_size
@@ -19,8 +20,11 @@ from rorqual.store import dashboard_file, privacy, settings_file
 from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import Folder, storage_errors
 from rorqual.web.served import Served
+from rorqual.web.typed import plain_amount
 
 FIELDS = ("scope", "depth", "max_pages", "max_bytes", "max_time", "delay", "render", "contact")
+
+_AMOUNTS = ("depth", "max_pages", "max_bytes", "max_time", "delay")
 
 
 class Login(NamedTuple):
@@ -31,9 +35,13 @@ class Login(NamedTuple):
     is_kept: bool = False
 
 
-def read_fields(typed: Mapping[str, Any]) -> dict[str, Any]:
+def read_fields(typed: Mapping[str, str]) -> dict[str, Any]:
     """None stands for an empty field and for a default: a `render` that is saved as auto would demand a browser."""
     options = SETTINGS | CALL_BOUNDS
+    typed = {name: plain_amount(text) if name in _AMOUNTS else text for name, text in typed.items()}
+    for name, example in (("max_bytes", "MB"), ("max_time", "h")):
+        if re.fullmatch(r"[\d.]+", number := typed.get(name, "")):
+            raise UsageError(f"{flag_name(name)}: {number[:20]} has no unit; write it like {number[:20]} {example}.")
     values = read_options(options, {name: value or None for name, value in typed.items()})
     if values.get("render") == "always":
         find_chromium(None)

@@ -7,6 +7,7 @@ quotations in them, which are crawled or typed text.
 import re
 
 from rorqual.model.options import flag_name
+from rorqual.model.outcomes import MEANINGS
 from rorqual.model.settings import CALL_BOUNDS, SETTINGS
 
 # The settings that the dashboard has, by the labels of their fields.
@@ -70,6 +71,9 @@ _PHRASES = {
     ", or name another collection with -d": "",
     ", or name one with -d": "",
     "run the same command again": "resume the crawl",
+    ", and run the same command with the new cookies or credentials": " in Settings, and resume the crawl",
+    # A sentence gives an outcome by its name and its meaning, of which the second is enough.
+    **{f": {outcome}, ": ": " for outcome in MEANINGS},
     " (apt install chromium)": "",
     " (brew install --cask google-chrome)": "",
     "or name it with --chromium": "or turn scripts off in Settings",

@@ -31,7 +31,10 @@ def url_meant(catalog: Catalog, scope: Scope, text: str) -> str | None:
         url = typed_address(text)
     except UsageError:
         return None
-    spellings = [stored_form(catalog, scope, each) for each in _spellings(url)]
+    escaped = re.sub(r"%(?![0-9a-fA-F]{2})", "%25", url)  # A browser shows `%25` as `%`.
+    spellings = [
+        stored_form(catalog, scope, each) for form in dict.fromkeys([url, escaped]) for each in _spellings(form)
+    ]
     known = list(filter(None, map(catalog.urls.get, spellings)))
     if has_scheme and known and known[0].url == spellings[0]:
         return spellings[0]

@@ -13,9 +13,10 @@ from rorqual.jobs.crawl.steering import urls_without_logins
 from rorqual.model.errors import RorqualError, UsageError
 from rorqual.model.units import format_moment
 from rorqual.store import dashboard_file
-from rorqual.web.crawl_control import CrawlControl, Effect, TheControl, lines_of
+from rorqual.web.crawl_control import CrawlControl, Effect, TheControl
 from rorqual.web.rendering import link, render
 from rorqual.web.saved_settings import FIELDS, Login, as_typed, read_fields, read_patterns, site_name
+from rorqual.web.typed import addresses_in, lines_of
 
 _MOST_LINES = 10_000
 _MOST_PATTERNS = 200
@@ -63,6 +64,7 @@ def settings(
         draft=sent,
         saved={form: _EFFECTS.get(saved)},
         fields=as_typed(values) | (dict(sent.typed) if sent.form == "crawling" else {}),
+        saved_fields=as_typed(values),
         seeds=seeds,
         shown_seeds=range(len(seeds))[first : first + _SEEDS_SHOWN],
         seeds_at_once=_SEEDS_SHOWN,
@@ -83,7 +85,9 @@ def settings(
 @router.post("/crawling")
 def crawling(control: TheControl, typed: Typed) -> Response:
     def save() -> Effect:
-        return control.change(read_fields({name: typed[name].strip() for name in FIELDS if name in typed}))
+        # A field that was left as it was shown must not undo what another tab has saved since.
+        edited = (name for name in FIELDS if name in typed and typed[name] != typed.get(f"shown_{name}"))
+        return control.change(read_fields({name: typed[name].strip() for name in edited}))
 
     def save_and_resume() -> Effect:
         save()
@@ -96,7 +100,7 @@ def crawling(control: TheControl, typed: Typed) -> Response:
 @router.post("/seeds")
 def add_seeds(control: TheControl, typed: Typed) -> Response:
     def save() -> Effect | Response:
-        seeds = urls_without_logins(_lines(typed, "seeds", "the address of a page", _MOST_LINES))
+        seeds = urls_without_logins(addresses_in(_lines(typed, "seeds", "the address of a page", _MOST_LINES)))
         with control.settings.steering() as steering:
             if steering is None:
                 raise UsageError("There is no crawl here yet; give its first seeds on the Crawl page.")
@@ -115,7 +119,7 @@ def second_site(control: TheControl, request: Request, draft: str = "") -> Respo
     sent = control.drafts.get(draft)
     if not sent.form.startswith("/") or sent.problem:
         return RedirectResponse(link("/settings"), 303)
-    seeds = urls_without_logins(lines_of(sent.typed["seeds"]))
+    seeds = urls_without_logins(addresses_in(lines_of(sent.typed["seeds"])))
     own = _sites(control)
     return render(
         request,
@@ -169,7 +173,7 @@ def login_in(typed: Mapping[str, str]) -> Login:
 def question_about(control: CrawlControl, seeds: list[str], typed: Mapping[str, str], action: str) -> Response | None:
     """The way to the question, if a seed is of a site that the collection does not have. `action` takes the answer."""
     own = _sites(control)
-    if own is None or typed.get("confirmed") or own.issuperset(map(site_name, seeds)):
+    if not own or typed.get("confirmed") or own.issuperset(map(site_name, seeds)):
         return None
     return RedirectResponse(link("/settings/second-site", draft=control.drafts.keep(action, typed)), 303)
 

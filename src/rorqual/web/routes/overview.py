@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import ConfigDict
+from pydantic import ConfigDict, field_validator
 
 from rorqual.views.indexes.overview.link_map import LinkMap
 from rorqual.views.indexes.overview.listing import UrlList
@@ -39,6 +39,11 @@ class UrlFilters(_Filters):
     speed: str | None = None
     run: int | None = None
     change: str | None = None
+
+    @field_validator("site")
+    @classmethod
+    def _host_of_a_url(cls, text: str | None) -> str | None:
+        return text and text.strip().split("://", 1)[-1].partition("/")[0]
 
     def filters(self) -> dict[str, Any]:
         """As keywords for `Overview`, and for a link."""

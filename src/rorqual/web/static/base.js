@@ -13,8 +13,16 @@ addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
 });
 
+// Sending one form would drop what was typed into another.
+const edited = new Set();
+addEventListener("input", ({ target }) => target.form?.method === "post" && edited.add(target.form));
+addEventListener("submit", (event) => {
+  const hasOthers = [...edited].some((form) => form !== event.target && form.isConnected);
+  if (hasOthers && !confirm("What you typed elsewhere on this page is not saved. Go on without it?")) event.preventDefault();
+});
+
 const viewOf = (page) => page.querySelector("[data-view]")?.dataset.view;
-const isBehind = (page) => page.querySelector("p[data-catching-up]");
+const isBehind = (page) => page.querySelector("[data-catching-up]");
 
 async function refresh() {
   const response = await fetch(location.origin + location.pathname + location.search).catch(() => null);

@@ -69,7 +69,7 @@ def delete(workspace: TheWorkspace, request: Request, name: str) -> Response:
     return RedirectResponse("/", 303)
 
 
-@router.get(COLLECTIONS + "{name:path}", include_in_schema=False)
+@router.api_route(COLLECTIONS + "{name:path}", methods=["GET", "POST"], include_in_schema=False)
 def unknown(workspace: TheWorkspace, name: str) -> Response:
     """What reaches this has no collection to go to, or lacks the slash after its name."""
     if workspace.folder.find(name):
@@ -94,7 +94,6 @@ def _listing(workspace: Workspace, request: Request, typed: str = "", error: Exc
         collections=_summaries(workspace, _PATIENCE),
         address_of=address_of_collection,
         directory=workspace.folder.path,
-        longest=LONGEST_NAME,
         typed=typed,
         problem=error,
     )
@@ -112,7 +111,6 @@ def _form(
         status_of(error) if error else 200,
         collection=summary,
         address=address_of_collection(name),
-        longest=LONGEST_NAME,
         typed=typed,
         problem=error,
     )
