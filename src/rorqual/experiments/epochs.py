@@ -57,7 +57,7 @@ def crawl_epochs(web: ChangingWeb, folder: Path, epochs: int) -> Iterator[Epoch]
 def stored(collection: Collection, at: datetime) -> list[Snapshot]:
     """The graph as it was, read in three ways: by its arrays, by its edges' periods, and by the pages' links."""
     graph = collection.graph(at=at)
-    pages = frozenset(node.node for node in graph.nodes() if node.pages)
+    pages = frozenset(node.node for node in graph.nodes() if node.pages or node.out_degree)  # With redirects.
     pairs = zip(*graph.matrix.nonzero(), strict=True)
     return [
         Snapshot(pages, frozenset((graph.names[source], graph.names[target]) for source, target in pairs)),

@@ -81,7 +81,8 @@ def test_views_are_sampled_and_then_refused_and_kept_out_of_the_results(serve, c
     exported = collection.export_markdown(tmp_path / "markdown")
     assert (exported.written, exported.views) == (41, len(sampled))
     with collection.audit() as audit:
-        assert audit.summary().pages == 41
+        summary = audit.summary()
+    assert (summary.pages, summary.notices) == (41 + len(sampled), 41)  # Views are counted, but not judged.
 
 
 def test_sortings_of_one_list_are_refused(serve, crawl):
