@@ -124,6 +124,8 @@ class _Mirror(abc.ABC):
     def _page_at(self, url: str) -> Page | None:
         at = math.inf if self._selection.at is None else self._selection.at
         page = page_at(self._source, url, at)
+        if page and page.role == Role.OUTSIDE:
+            return None
         return (page_at(self._source, variant_keys(url)[0], at) if page and page.role == Role.DATA else None) or page
 
     def _find_copy(self, url: str) -> _Copy | None:

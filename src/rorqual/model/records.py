@@ -10,6 +10,7 @@ from rorqual.model.vocabulary import Action, LinkKind, Reason, Role
 
 # The depth of what only a sitemap leads to starts here, so that any path of links is shorter.
 UNLINKED = 1 << 24
+UNREACHED = 2 * UNLINKED  # The depth of a crawled URL in a rebuilt catalog, until a path to it is found.
 
 # A browser shows the body of any success as the page, such as a proxy's 203. But 204 and 205 have none, and 206 a part.
 CONTENT_STATUSES = frozenset(range(200, 300)) - {204, 205, 206}
@@ -113,6 +114,16 @@ class Entry:
     score: float | None = None  # What the order has gathered for it, such as a count of links.
     tunnel: int | None = None  # In a focused crawl: the fewest irrelevant pages in a row that lead to it,
     clues: str | None = None  # and what was noticed about its most promising link.
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is wanted only to check a link that leaves the scope, and so is no part of the site."""
+        return self.reason == Reason.OUTSIDE
+
+    @property
+    def shown_role(self) -> Role:
+        """An outside link is fetched as an asset is, but no view takes it for one."""
+        return Role.OUTSIDE if self.is_outside else self.role
 
     def as_offer(self, action: Action | None = None) -> Offer:
         return Offer(self.url, self.role, self.reason, self.depth, self.hops, self.via, action=action)

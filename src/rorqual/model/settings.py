@@ -85,7 +85,7 @@ class Settings:
     forms: bool = option(False, v.switch, WHAT, None, "submit GET search forms, to find the pages behind them")
     max_submissions: int = option(500, v.count(1, 100_000), WHAT, "N", "submissions of one form, with --forms")
     outside_links: bool = option(False, v.switch, WHAT, None,
-        "fetch each link that leaves the scope once, as an asset, and go no further", per_site=False)
+        "fetch each link that leaves the scope once, for the audit, and go no further", per_site=False)
     topic: str | None = option(None, v.line, FOCUS, "WORDS",
         "follow first the links that promise pages about these words", per_site=False)
     like: tuple[str, ...] = option((), v.several(v.line), FOCUS, "URL",

@@ -23,6 +23,7 @@ class Role(_Word):
     SITEMAP = "sitemap"
     PROBE = "probe"  # A URL that cannot exist, to see what the host's missing pages look like.
     DATA = "data"  # RDF, a dump, or a page of results.
+    OUTSIDE = "outside"  # Never stored: see `Entry.shown_role`.
 
 
 class LinkKind(_Word):
@@ -92,6 +93,7 @@ def plain(word: str | None) -> Any:
     return word and str(word)
 
 
+UNREAD = (Role.PROBE, Role.OUTSIDE)  # Only their answers matter: what they link to or state is not the site's.
 DOCUMENTS = (Role.PAGE, Role.DATA)  # The roles that count as pages, and whose links are followed.
 
 # For where every row or link passes: `Role(text)` takes many times as long.

@@ -3,7 +3,7 @@
 import hashlib
 
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.records import UNLINKED, Capture, Entry, Lead, Link, Offer, Verdict
+from rorqual.model.records import UNLINKED, UNREACHED, Capture, Entry, Lead, Link, Offer, Verdict
 from rorqual.model.request_key import address_of, is_custom, is_route, key_after_redirect, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Reason, Role
@@ -18,7 +18,7 @@ LLMS_TXT = "/llms.txt"
 HARVESTS = (Reason.SPARQL, Reason.CKAN)  # The reasons of pages of which each yields the next.
 
 _LISTED = (LinkKind.SITEMAP, LinkKind.DATA)  # What a sitemap yields, even if it is served as HTML.
-_STANDING = {Role.PROBE: 0, Role.ASSET: 1, Role.SITEMAP: 2, Role.PAGE: 3, Role.DATA: 3}
+_STANDING = {Role.PROBE: 0, Role.OUTSIDE: 1, Role.ASSET: 2, Role.SITEMAP: 3, Role.PAGE: 4, Role.DATA: 4}
 
 # Looked up once, as every new link needs them.
 _LINK = LinkKind.LINK
@@ -30,12 +30,21 @@ _OUTSIDE = Reason.OUTSIDE
 
 def precedence(claim: Offer | Entry) -> tuple[int, int, bool, int]:
     """Of two ways to one URL the higher counts, so the result does not depend on which came first."""
-    return _STANDING[claim.role], -claim.depth, claim.reason == _SEED, -claim.hops
+    is_unneeded = claim.reason == _OUTSIDE or (claim.depth >= UNREACHED and claim.role == Role.ASSET)
+    role = Role.OUTSIDE if is_unneeded else claim.role
+    return _STANDING[role], -claim.depth, claim.reason == _SEED, -claim.hops
 
 
 def adopt(entry: Entry, offer: Offer) -> None:
     """Give a row the way to it that an offer tells of."""
     entry.role, entry.reason, entry.depth, entry.hops, entry.via = offer[1:6]
+
+
+def is_recovered_check(offer: Offer, entry: Entry) -> bool:
+    """The archive calls a checked outside link an asset. A rebuild knows an `UNREACHED` one by a mere link to it."""
+    is_linked = offer.reason == _OUTSIDE or (offer.role == _PAGE and offer.reason != Reason.SITEMAP)
+    is_out_of_scope = offer.refusal is not None and offer.refusal.outcome == "out-of-scope"
+    return is_linked and is_out_of_scope and entry.shown_role == Role.ASSET
 
 
 def is_awaited(offer: Offer) -> bool:

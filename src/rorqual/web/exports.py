@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from rorqual.api.collection import Collection
 from rorqual.export import rdf
-from rorqual.export.tables.collected import RowExport, export_chunks, export_dicts, export_links, export_pages
+from rorqual.export.tables.collected import (
+    RowExport,
+    export_chunks,
+    export_dicts,
+    export_failures,
+    export_links,
+    export_pages,
+)
 from rorqual.export.tables.row_file import FORMATS, RowFile
 from rorqual.model.errors import UsageError
 from rorqual.store.scratch import ScratchSet
@@ -34,7 +41,7 @@ def _links(collection: Collection, among: Among, to: RowFile, *, text: bool = Fa
 
 
 def _failures(collection: Collection, among: Among, to: RowFile) -> RowExport:
-    return export_dicts((each._asdict() for each in collection.failures() if among is None or each.url in among), to)
+    return export_failures((each for each in collection.failures() if among is None or each.url in among), to)
 
 
 def _table(write: _Table, format: str, collection: Collection, among: Among, out: BinaryIO) -> list[str]:

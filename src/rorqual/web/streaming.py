@@ -133,6 +133,7 @@ def rows_attachment(
     columns: Sequence[str] = (),
     *,
     heavy: bool = False,
+    prepare: Callable[[Collection], object] | None = None,
 ) -> Attachment:
     """As the ending of `name` says: .jsonl, .json, or .csv, which needs the `columns`."""
 
@@ -145,7 +146,7 @@ def rows_attachment(
             else:
                 write_jsonl(rows(collection), text)
 
-    return Attachment(served, name, write, heavy=heavy)
+    return Attachment(served, name, write, heavy=heavy, prepare=prepare)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 from rorqual.cli import common
 from rorqual.cli.common.output import conclude, warn_if_misnamed
-from rorqual.export.tables.collected import export_dicts, export_links, export_pages
+from rorqual.export.tables.collected import export_dicts, export_failures, export_links, export_pages
 from rorqual.export.tables.row_file import FORMATS, row_file
 from rorqual.model.errors import UsageError
 from rorqual.model.text import plural
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
         elif arguments.what == "items":
             result = export_dicts(collection.items(), to)
         elif arguments.what == "failures":
-            result = export_dicts((failure._asdict() for failure in collection.failures()), to)
+            result = export_failures(collection.failures(), to)
         else:
             result = export_dicts(collection.records(**select), to)
     if path:

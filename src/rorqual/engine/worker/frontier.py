@@ -9,13 +9,21 @@ from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.route_rows import RouteRows
 from rorqual.engine.worker.suspects import is_merely_linked, suspicion
 from rorqual.model.outcomes import MACHINERY, MAYBE_SENT, NOT_ADMITTED, POSTPONED, QUEUED, REFUSALS
-from rorqual.model.records import Capture, Entry, Lead, Link, Offer, Seed, Verdict
+from rorqual.model.records import UNREACHED, Capture, Entry, Lead, Link, Offer, Seed, Verdict
 from rorqual.model.request_key import captured_as, is_custom, is_follow_up, is_route, is_unsafe, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
 from rorqual.policy.actions import ACTS, ENDS_LOGIN
 from rorqual.policy.evidence import suspicions
-from rorqual.policy.following import adopt, is_awaited, offer_for, precedence, reason_not_to_follow, with_lead
+from rorqual.policy.following import (
+    adopt,
+    is_awaited,
+    is_recovered_check,
+    offer_for,
+    precedence,
+    reason_not_to_follow,
+    with_lead,
+)
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.order import DEFERRED, URGENT, DepthFirst, Order, rank, shares
 from rorqual.policy.patterns import first_exact_match
@@ -245,7 +253,7 @@ class Frontier:
                 host.queue.put(entry)
                 self._pending.touch(host, entry)
         elif offer.refusal is None and precedence(offer) > precedence(entry):
-            if offer.role == Role.PAGE and any(hooks.wants_again(host, entry) for hooks in self._hooks):
+            if offer.role == Role.PAGE and self._needs_another_visit(host, entry):
                 entry.attempts = 0
                 self.enqueue(host, entry)
             adopt(entry, offer)
@@ -253,7 +261,16 @@ class Frontier:
                 self.enqueue(host, entry, entry.due)
             self._pending.touch(host, entry)
             return entry if entry.status else None
+        elif entry.depth >= UNREACHED and is_recovered_check(offer, entry):
+            adopt(entry, offer._replace(role=Role.ASSET, reason=Reason.OUTSIDE))
+            self._pending.touch(host, entry)
+            return entry if entry.status else None
         return entry if is_nearer else None
+
+    def _needs_another_visit(self, host: Host, entry: Entry) -> bool:
+        """Now that it is a page. The indexes have passed over an outside link, and learn only from the log."""
+        was_checked = entry.is_outside and entry.outcome != QUEUED and entry.capture is not None
+        return was_checked or any(hooks.wants_again(host, entry) for hooks in self._hooks)
 
     def _vouch_for(self, host: Host, entry: Entry, offer: Offer) -> None:
         """What the user asks for, or a sitemap lists, is a page, whatever it looked like."""
@@ -362,6 +379,8 @@ def _is_insisted_on(host: Host, offer: Offer) -> bool:
 
 def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:
     """A refused URL's row tells of the best way to it, and of the last reason on that way."""
+    if entry.status and (offer.role != entry.role or entry.is_outside) and entry.role not in DOCUMENTS:
+        return False  # What is stored was fetched as something else, and a link that is refused cannot make it a page.
     if precedence(offer) == precedence(entry):
         return refusal != (entry.outcome, entry.detail)
     return precedence(offer) > precedence(entry)

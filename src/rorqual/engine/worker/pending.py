@@ -6,6 +6,7 @@ from rorqual.engine.worker.hosts.host import Host
 from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture, Entry, Link, Logged, Offer, Original, RobotsFile, Seed
 from rorqual.model.request_spec import RequestSpec
+from rorqual.model.vocabulary import Role
 from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog, link_sets
@@ -80,6 +81,8 @@ class Pending:
     def readable_copy(self, entry: Entry) -> Logged | None:
         """The good copy, if the archive still has it. Otherwise the page must be fetched whole."""
         copy = self.good_copy(entry)
+        if copy and copy.capture.role == Role.ASSET and entry.role == Role.PAGE:
+            return None  # It has become a page since, and the indexes would pass over a mere repeat.
         return copy if copy and self._checker.has_response(self.response_of(copy.capture)) else None
 
     def response_of(self, capture: Capture) -> Capture:

@@ -1,6 +1,6 @@
 """A collection's pages, links, items and records as tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +13,7 @@ from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, PageRow
 from rorqual.views.pages.selection import LinkRow
 from rorqual.views.pages.text import TEXT_FIELDS, check_selector, row_of, row_with_text
+from rorqual.views.reports.failed_calls import CallbackFailure
 
 if TYPE_CHECKING:
     from rorqual.export.chunks.pages import Chunk
@@ -43,8 +44,16 @@ def export_links(links: Rows[LinkRow], to: RowFile, *, text: bool) -> RowExport:
 
 
 def export_chunks(chunks: "Rows[Chunk]", to: RowFile) -> RowExport:
-    count = _write(({**chunk._asdict(), "headings": list(chunk.headings)} for chunk in chunks), None, to)
+    from rorqual.export.chunks.pages import Chunk  # noqa: PLC0415
+
+    columns = columns_of(Chunk, headings=list[str])
+    count = _write(({**chunk._asdict(), "headings": list(chunk.headings)} for chunk in chunks), columns, to)
     return RowExport(count, chunks.damaged)
+
+
+def export_failures(failures: Iterable[CallbackFailure], to: RowFile) -> RowExport:
+    columns = columns_of(CallbackFailure) if to.format == "csv" else None  # In Parquet, a context has the user's types.
+    return RowExport(_write(map(CallbackFailure._asdict, failures), columns, to), [])
 
 
 def export_dicts(rows: Iterator[Row], to: RowFile) -> RowExport:

@@ -49,6 +49,8 @@ class Revisits:
             for entry, history in histories(storage.catalog, self._is_enough):
                 if entry.outcome == QUEUED or entry.outcome in NOT_ADMITTED:
                     continue
+                if entry.is_outside and not settings.outside_links:  # Its row keeps what the last check found.
+                    continue
                 if is_unsafe(entry.url) or is_follow_up(entry.url) or _is_left_to_tabs(storage, settings, entry):
                     continue
                 offer = entry.as_offer(Action.REVISIT)._replace(since=now)

@@ -8,9 +8,8 @@ from itertools import islice
 from rorqual.engine.worker.frontier import Frontier
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.pending import Pending
-from rorqual.jobs.importing.timeline import UNREACHED
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import Capture, Logged, Offer
+from rorqual.model.records import UNREACHED, Capture, Logged, Offer
 from rorqual.model.request_key import captured_as, url_of
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Action, RunKind
@@ -72,10 +71,11 @@ class Replay:
         for logged, rules in self._robots_files():
             via = logged.capture.url
             if is_web(via) and host_of(via) in self._scope.roots.folders:
+                home = origin_of(via) + "/"  # What is only guessed at is not named by robots.txt.
                 named = (resolve(each, via) for each in rules.sitemaps or ["/sitemap.xml"])
-                yield from (sitemap_offer(url, via) for url in named if url)
+                yield from (sitemap_offer(url, via if rules.sitemaps else home) for url in named if url)
                 if self._catalog.urls.get(listing := origin_of(via) + LLMS_TXT):
-                    yield sitemap_offer(listing, via)
+                    yield sitemap_offer(listing, home)
 
     def _settle_disallowed(self, logged: Logged, rules: robots.Robots) -> None:
         """They left no record, and would make a finished crawl look unfinished."""

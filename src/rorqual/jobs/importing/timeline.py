@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rorqual.jobs.importing.visits import ArchivedVisit, record_id_in, time_in, url_in
 from rorqual.model.outcomes import NOT_ADMITTED, QUEUED, WHOLE
-from rorqual.model.records import UNLINKED, Capture, Entry, Logged, RobotsFile
+from rorqual.model.records import UNLINKED, UNREACHED, Capture, Entry, Logged, RobotsFile
 from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy.history import is_conclusive
@@ -16,8 +16,6 @@ from rorqual.policy.validators import validator
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports, key_of
 from rorqual.store.catalog.queries.importing import captures_with_payload, robots_captures
-
-UNREACHED = 2 * UNLINKED  # The depth of a crawled URL in a rebuilt catalog, until a path to it is found.
 
 _TICK = 0.002  # Records have their time to the millisecond, and a crawl's captures more exactly.
 

@@ -76,7 +76,7 @@ class Similar:
 
 
 class SimilarIndex(Index):
-    name = "similar-2"
+    name = "similar-3"
     schema = _SCHEMA
     cache_mb = 4
     entries_per_commit = _PAGES_PER_COMMIT
@@ -92,7 +92,8 @@ class SimilarIndex(Index):
             and not db.execute(is_seen, (each.capture.url, each.id)).fetchone()
         ]
         for url, variants in entries.reader.pages(entries.urls(news)):
-            current = {digest: page for page in variants.values() if (digest := _digest_of(page.capture))}
+            compared = (page for page in variants.values() if page.role != Role.OUTSIDE)
+            current = {digest: page for page in compared if (digest := _digest_of(page.capture))}
             _update_rows(db, entries.reader.source.catalog, url, current)
             with entries.reading(url):
                 for digest, page in current.items():

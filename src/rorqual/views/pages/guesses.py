@@ -1,8 +1,9 @@
 """What the crawl asks for of its own accord. If the site lacks it, that is no error of the site, and is not counted."""
 
 from rorqual.model.http import HTML_TYPES
+from rorqual.model.outcomes import is_failure
 from rorqual.model.records import Capture, Entry
-from rorqual.model.vocabulary import Reason, Role
+from rorqual.model.vocabulary import DOCUMENTS, Reason, Role
 from rorqual.policy.following import LLMS_TXT
 from rorqual.policy.history import is_present
 from rorqual.policy.urls import target_of
@@ -26,6 +27,13 @@ def is_miss(catalog: Catalog, entry: Entry, last: Capture) -> bool:
     """Whether it is a guess whose last answer was not the file. Some sites answer every URL with a page."""
     is_found = is_present(last) and last.has_content and last.content_type not in HTML_TYPES
     return entry.role == Role.PROBE or (not is_found and is_guess(catalog, entry))
+
+
+def has_counted_result(entry: Entry, last: Capture) -> bool:
+    """Whether a URL that is no miss counts under its status. A sitemap does only when it is broken."""
+    return entry.shown_role in (*DOCUMENTS, Role.ASSET) or (
+        entry.role == Role.SITEMAP and is_failure(last.outcome, last.status)
+    )
 
 
 def broken_sitemaps(catalog: Catalog) -> list[Entry]:

@@ -130,6 +130,8 @@ class Source:
         assert known
         # What answered decides between page and data, whichever was asked for.
         role = logged.capture.role if logged and {known.role, logged.capture.role} <= set(DOCUMENTS) else known.role
+        if entry and entry.is_outside:
+            role = Role.OUTSIDE
         page = Page(address_of(known.url), str(role), change=change, _source=self)
         if is_custom(known.url):
             page.method = method_of(known.url)

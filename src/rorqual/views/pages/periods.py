@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import address_of, is_custom, variant_keys
 from rorqual.model.units import format_moment
-from rorqual.model.vocabulary import Role
+from rorqual.model.vocabulary import UNREAD
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.scope import Forgotten
 from rorqual.store.catalog import Catalog, link_sets
@@ -89,7 +89,7 @@ class Periods:
 
     def with_links(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[tuple[Entry, History, Packed]]:
         """Adds the link sets, read for many pages at once."""
-        wanted = (page for page in pages if page[0].role != Role.PROBE and not is_custom(page[0].url))
+        wanted = (page for page in pages if page[0].shown_role not in UNREAD and not is_custom(page[0].url))
         while some := list(itertools.islice(wanted, _PAGES_PER_READ)):
             packed = self._catalog.captures.packed_links(
                 logged.capture.link_set for _, history in some for logged in history

@@ -10,7 +10,7 @@ from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, Triple
 from rorqual.model.outcomes import FAILURES, WHOLE
 from rorqual.model.request_key import is_route
 from rorqual.model.scraping import ScrapeRule
-from rorqual.model.vocabulary import Role
+from rorqual.model.vocabulary import UNREAD, Role
 from rorqual.policy.following import leads_on_harvest
 from rorqual.read.body import DecodeError
 from rorqual.read.data import harvest_page
@@ -132,7 +132,7 @@ def may_hold_rdf(page: Page) -> bool:
     if is_route(page.url):
         return False  # Triples come from the response, which is its app's.
     is_media = page.role != Role.DATA and (page.content_type or "").startswith(_NEVER_RDF)
-    return _is_stored(page) and page.role not in (Role.ROBOTS, Role.PROBE) and not is_media
+    return _is_stored(page) and page.role not in (Role.ROBOTS, *UNREAD) and not is_media
 
 
 def _is_stored(page: Page) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rorqual.model.outcomes import QUEUED, REFUSALS, WHOLE
 from rorqual.model.request_key import address_of, variant_keys
-from rorqual.model.vocabulary import LinkKind, Role
+from rorqual.model.vocabulary import UNREAD, LinkKind, Role
 from rorqual.policy.history import WITHDRAWN, change_of, is_conclusive, is_same
 from rorqual.policy.scope import Forgotten
 from rorqual.policy.urls import host_of, name_of
@@ -31,6 +31,7 @@ class Selection:
     at: float | None = None
     change: str | None = None
     among: Container[str] | None = None
+    skips_outside: bool = False
 
     @property
     def viewpoint(self) -> Viewpoint:
@@ -40,11 +41,15 @@ class Selection:
 
     def for_text(self) -> "Selection":
         """An export of text takes only whole pages, unless others are asked for."""
-        return self if self.status or self.outcome or self.role else replace(self, ok=True)
+        if self.role:
+            return self
+        return replace(self, skips_outside=True) if self.status or self.outcome else replace(self, ok=True)
 
     def takes(self, page: Page) -> bool:
         if self.ok and not (page.role == Role.PAGE and page.has_content and page.outcome in WHOLE):
             return self.since is not None and page.outcome == "forgotten"
+        if self.skips_outside and page.role == Role.OUTSIDE:
+            return False
         wanted = (self.status, page.status), (self.role, page.role), (self.run, page.run), (self.change, page.change)
         if any(value is not None and value != actual for value, actual in wanted):
             return False
@@ -113,7 +118,7 @@ def _link_rows(source: Source, selection: Selection, with_text: bool, losses: Lo
     forgotten = Forgotten(source.catalog.tombstones.names())
     ordinary = LinkKind.LINK
     for page in select_pages(source, selection):
-        links = dict.fromkeys(link[:3] for link in page.links) if page.role != Role.PROBE and not page.is_custom else {}
+        links = dict.fromkeys(link[:3] for link in page.links) if page.role not in UNREAD and not page.is_custom else {}
         texts = {}
         if with_text and links:
             with losses.noting(page.url):

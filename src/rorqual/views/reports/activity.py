@@ -109,6 +109,6 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
 def _errors(catalog: Catalog) -> Iterator[Trouble]:
     for number, _, each in latest_errors(catalog, _CANDIDATES, _SEARCHED):
         entry = catalog.urls.of_capture(each.url, number)
-        if entry and not is_guess(catalog, entry):
+        if entry and not entry.is_outside and not is_guess(catalog, entry):
             detail = each.detail or FAILURES.get(each.outcome)
             yield Trouble(address_of(each.url), format_moment(each.time), each.outcome, each.status, detail)

@@ -85,7 +85,7 @@ class Diff:
     def judged(self, url: str | None = None, *, assets: bool = False) -> Iterator[tuple[Difference, Comparison | None]]:
         """Every difference, noise too. A page's own comes with the comparison that it rests on."""
         roles = (*DOCUMENTS, Role.ASSET) if assets else DOCUMENTS
-        pages = (page for page in histories(self._source.catalog, self._is_enough) if page[0].role in roles)
+        pages = (page for page in histories(self._source.catalog, self._is_enough) if page[0].shown_role in roles)
         return self._of(pages if url is None else self._variants(url))
 
     def text(self, url: str, *, noise: bool = False) -> Iterator[str]:

@@ -19,7 +19,7 @@ from rorqual.policy.urls import host_of
 from rorqual.views.indexes.changes import Changes, Comparisons
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.similar import Similar, SimilarIndex
-from rorqual.views.pages.guesses import is_miss
+from rorqual.views.pages.guesses import has_counted_result, is_miss
 from rorqual.views.pages.history import History, histories, last_answer
 from rorqual.views.pages.page import Source
 from rorqual.views.pages.periods import Point
@@ -75,7 +75,7 @@ def stats_of(source: Source, follower: Follower, settings: Settings, at: float, 
         point = Point(at)
         for entry, history in histories(source.catalog):
             seen = [each for each in history if point.has_seen(each.capture.time)]
-            if seen and not is_miss(source.catalog, entry, last_answer(seen)):
+            if seen and not entry.is_outside and not is_miss(source.catalog, entry, last_answer(seen)):
                 census.add(entry, seen)
         return census.result()
 
@@ -101,7 +101,8 @@ class _Census:
         last = (answers or history)[0].capture
         stats.urls += 1
         stats.visits += len(history)
-        stats.statuses[str(last.status) if answers or last.outcome == "fetched" else last.outcome] += 1
+        if has_counted_result(entry, last):
+            stats.statuses[str(last.status) if answers or last.outcome == "fetched" else last.outcome] += 1
         if entry.role in DOCUMENTS:
             self._add_lives(answers)
         if self._similar and is_present(last):

@@ -138,7 +138,7 @@ def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
     viewpoint = Viewpoint(run=run)
     found = Counter[str | None]()
     for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or viewpoint.is_enough(so_far)):
-        if entry.role in (*DOCUMENTS, Role.ASSET) and (version := viewpoint.version(history)):
+        if entry.shown_role in (*DOCUMENTS, Role.ASSET) and (version := viewpoint.version(history)):
             found[version.change] += 1
     return {change: found[change] for change in CHANGES}
 

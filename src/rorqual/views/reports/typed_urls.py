@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import REFUSALS
 from rorqual.model.records import Entry
-from rorqual.model.vocabulary import Reason
 from rorqual.policy.routes import typed_address
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
@@ -56,7 +55,7 @@ def url_meant(catalog: Catalog, scope: Scope, text: str) -> str | None:
 
 
 def _is_crawled(entry: Entry) -> bool:
-    return entry.reason != Reason.OUTSIDE and (entry.outcome not in REFUSALS or bool(entry.status))
+    return not entry.is_outside and (entry.outcome not in REFUSALS or bool(entry.status))
 
 
 def _spellings(url: str) -> Iterator[str]:

@@ -25,7 +25,13 @@ QUICK: dict[str, dict[str, Any]] = {
     "Left out": {"left_out": 1},
 }
 
-_KINDS = {"page": "Pages", "asset": "Assets", "redirect": "Redirects", "sitemap": "Sitemaps"}
+_KINDS = {
+    "page": "Pages",
+    "asset": "Assets",
+    "redirect": "Redirects",
+    "sitemap": "Sitemaps",
+    "outside": "Checked outside links",
+}
 _MENUS = {"kind": "Kind", "result": "Result", "type": "Type", "depth": "Depth", "run": "Run", "change": "Change"}
 _WITHOUT_A_FIELD = {
     "within": "In the folder",

@@ -76,4 +76,7 @@ def _download(served: Served, asked: SortedUrls, ending: Literal["csv", "jsonl"]
     def rows(collection: Collection) -> Iterator[Row]:
         return map(vars, collection.overview().all_urls(sort=asked.sort, **asked.filters()))
 
-    return rows_attachment(served, f"urls.{ending}", rows, _FIELDS, heavy=True)
+    def catch_up(collection: Collection) -> None:
+        collection.overview().urls(limit=1, sort=asked.sort, **asked.filters())
+
+    return rows_attachment(served, f"urls.{ending}", rows, _FIELDS, heavy=True, prepare=catch_up)

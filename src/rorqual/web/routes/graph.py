@@ -62,7 +62,10 @@ def download_list(served: TheServed, name: ListName) -> Response:
     def rows(collection: Collection) -> Iterator[dict[str, Any]]:
         return map(vars, collection.ranks().pages(name))
 
-    return rows_attachment(served, f"graph-{name}.csv", rows, list(RankedPage.__annotations__))
+    def catch_up(collection: Collection) -> None:
+        collection.ranks().catch_up()
+
+    return rows_attachment(served, f"graph-{name}.csv", rows, list(RankedPage.__annotations__), prepare=catch_up)
 
 
 @router.get("/download/graph.{format}")

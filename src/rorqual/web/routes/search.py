@@ -91,7 +91,11 @@ def download(served: TheServed, request: Request, asked: Annotated[Search, Query
     def rows(collection: Collection) -> Iterator[Row]:
         return map(Hit.as_dict, collection.all_hits(asked.q, **options))
 
-    return rows_attachment(served, request.url.path.rpartition("/")[2], rows, _COLUMNS, heavy=True)
+    def catch_up(collection: Collection) -> None:
+        collection.index(semantic=asked.semantic)
+
+    name = request.url.path.rpartition("/")[2]
+    return rows_attachment(served, name, rows, _COLUMNS, heavy=True, prepare=catch_up)
 
 
 @router.get("/api/complete", response_class=JSONResponse)

@@ -27,13 +27,14 @@ def answer(served: TheServed, request: Request, query: str = "") -> Response:
         with collection.sparql_download(query, time_limit=served.query_timeout) as found:
             stream_answer(found, query, out, name.rpartition(".")[2])
 
-    return Attachment(served, name, write, media_type=_N_TRIPLES if name.endswith(".nt") else None, heavy=True)
+    media_type = _N_TRIPLES if name.endswith(".nt") else None
+    return Attachment(served, name, write, media_type=media_type, heavy=True, prepare=_catch_up)
 
 
 @router.get("/triples.nt", response_class=Response)
 def about_a_term(served: TheServed, about: str) -> Response:
     """All triples `about` an IRI or a blank node."""
-    return _n_triples(served, "triples.nt", lambda collection: collection.triples_about(about))
+    return _n_triples(served, "triples.nt", lambda collection: collection.triples_about(about), _catch_up)
 
 
 @router.get("/page-triples.nt", response_class=Response)
@@ -42,9 +43,18 @@ def of_a_page(served: TheServed, url: str) -> Response:
     return _n_triples(served, "page-triples.nt", lambda collection: (quad.triple for quad in collection.quads_at(url)))
 
 
-def _n_triples(served: Served, name: str, triples: Callable[[Collection], Iterable[object]]) -> Response:
+def _catch_up(collection: Collection) -> None:
+    collection.partial_documents()
+
+
+def _n_triples(
+    served: Served,
+    name: str,
+    triples: Callable[[Collection], Iterable[object]],
+    prepare: Callable[[Collection], object] | None = None,
+) -> Response:
     def write(collection: Collection, out: BinaryIO) -> None:
         for triple in triples(collection):
             out.write(f"{triple} .\n".encode())
 
-    return Attachment(served, name, write, media_type=_N_TRIPLES, heavy=True)
+    return Attachment(served, name, write, media_type=_N_TRIPLES, heavy=True, prepare=prepare)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rorqual.model.outcomes import FAILURES, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
+from rorqual.model.outcomes import FAILURES, LEFT_OUT, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.policy.history import SAYING_LITTLE
@@ -19,6 +19,8 @@ HAS_FAILED = (
     f"((outcome = 'fetched' AND status >= 400) OR (outcome <> 'fetched' AND outcome IN ({literals(FAILURES)})))"
 )
 IS_TRIED = f"capture IS NOT NULL AND (COALESCE(status, 0) > 0 OR outcome NOT IN ({literals(REFUSALS)}))"
+# What became of an outside link is a matter for the audit, unless it was left out.
+IS_COUNTED = f"(reason <> 'outside' OR outcome IN ({literals(LEFT_OUT)}))"
 _IS_CONCLUSIVE = (
     f"outcome IN ({literals(WHOLE)}) AND COALESCE(status, 500) < 500 "
     f"AND status NOT IN ({literals(sorted(SAYING_LITTLE))})"
@@ -36,7 +38,7 @@ def url_counts(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
     """Queued URLs are left out: they are most rows, and grouping rows is what takes the time."""
     sql = (
         f"SELECT role, outcome, status, COUNT(*) FROM urls WHERE {_on(host)} AND outcome <> 'queued' "
-        "GROUP BY role, outcome, status"
+        f"AND {IS_COUNTED} GROUP BY role, outcome, status"
     )
     return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
 
@@ -45,7 +47,8 @@ def earlier_answers(catalog: Catalog, host: int | None = None) -> list[UrlCount]
     """The last answers of the URLs whose rows show none, as they have failed since or wait for another visit."""
     sql = (
         "WITH RECURSIVE chain (wanted_as, number) AS ("
-        f"SELECT role, capture FROM urls WHERE {_on(host)} AND {IS_TRIED} AND NOT ({_IS_CONCLUSIVE}) UNION ALL "
+        f"SELECT role, capture FROM urls WHERE {_on(host)} AND reason <> 'outside' "
+        f"AND {IS_TRIED} AND NOT ({_IS_CONCLUSIVE}) UNION ALL "
         f"SELECT wanted_as, previous FROM chain JOIN captures ON id = number WHERE NOT ({_IS_CONCLUSIVE})) "
         "SELECT wanted_as, outcome, status, COUNT(*) FROM chain JOIN captures ON id = number "
         f"WHERE {_IS_CONCLUSIVE} GROUP BY wanted_as, outcome, status"

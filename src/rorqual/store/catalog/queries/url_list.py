@@ -8,7 +8,7 @@ from rorqual.model.outcomes import LEFT_OUT, QUEUED, WHOLE
 from rorqual.model.records import UNLINKED
 from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.queries.reports import HAS_FAILED, IS_TRIED
+from rorqual.store.catalog.queries.reports import HAS_FAILED, IS_COUNTED, IS_TRIED
 from rorqual.store.database import Row, literals, marks, scalar
 
 _URL = "scheme || '://' || (SELECT name FROM hosts WHERE id = host) || COALESCE(long_path, path)"
@@ -78,12 +78,16 @@ def _condition(wanted: RowFilter) -> tuple[str, list[object]]:
         conditions.append(HAS_FAILED)
     if wanted.left_out:
         conditions.append(f"outcome IN ({literals(LEFT_OUT)})")
-    if wanted.role is not None:
+    if wanted.role == Role.OUTSIDE:
+        conditions.append("reason = 'outside'")
+    elif wanted.role is not None:
         roles = DOCUMENTS if wanted.role == Role.PAGE else [wanted.role]
-        conditions.append(f"role IN ({marks(len(roles))})")
+        conditions.append(f"role IN ({marks(len(roles))}) AND reason <> 'outside'")
         values.extend(roles)
     if wanted.outcome != QUEUED:
         conditions.append(_is_of_the_site(wanted))
+        if wanted.asks_state and wanted.role != Role.OUTSIDE:
+            conditions.append(IS_COUNTED)
     if wanted.text:
         conditions.append(f"LOWER({_URL}) LIKE ? ESCAPE '!'")
         spelt = quote(wanted.text, safe="%/:?#[]@!$&'()*+,;=|^", errors="replace").lower()

@@ -11,6 +11,7 @@ from rorqual.model.request_key import address_of
 from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.history import is_conclusive, kind_of
 from rorqual.policy.urls import host_of
+from rorqual.views.pages.guesses import has_counted_result
 from rorqual.views.pages.history import History, Viewpoint, last_answer
 
 SIZES = ("0-1kB", "1-3kB", "3-10kB", "10-30kB", "30-100kB", "100-300kB", "300kB-1MB", "1-3MB", "3MB+")
@@ -30,6 +31,7 @@ class CountedFacts(NamedTuple):
     role: str
     bytes: int
     result: str
+    is_result_counted: bool
     kind: str | None
     type: str | None
     depth: str | None
@@ -45,7 +47,11 @@ class CountedFacts(NamedTuple):
     words: str
 
     def counted(self) -> Iterator[tuple[str, str]]:
-        yield from ((facet, value) for facet in FACETS if (value := getattr(self, facet)) is not None)
+        for facet in FACETS:
+            if (value := getattr(self, facet)) is not None and (facet != "result" or self.is_result_counted):
+                yield facet, value
+        if self.role != Role.OUTSIDE:
+            yield "tried", "urls"
         if self.kind == "page":
             yield "site", self.site
 
@@ -59,20 +65,22 @@ class CountedVisit(NamedTuple):
 def facts_of(entry: Entry, history: History) -> CountedFacts:
     last = last_answer(history)
     kind = kind_after(entry, last)
-    has_body = kind not in (None, "redirect")
+    has_body = kind not in (None, "redirect", "outside")
+    is_timed = last.status and not entry.is_outside
     is_page = kind == "page"
     return CountedFacts(
         history[0].id,
         host_of(entry.url),
-        str(entry.role),
+        str(entry.shown_role),
         bytes=(last.size or 0) if has_body else 0,
         result=result_of(last),
+        is_result_counted=has_counted_result(entry, last),
         kind=kind,
         type=(last.content_type or "unknown") if has_body else None,
         depth=depth_name(entry.depth) if is_page else None,
         size=SIZES[bisect_right(_SIZE_BOUNDS, last.size or 0)] if is_page else None,
         language=(last.language or "unknown").lower() if is_page else None,
-        speed=SPEEDS[bisect_right(_SPEED_BOUNDS, last.elapsed)] if last.status and last.elapsed is not None else None,
+        speed=SPEEDS[bisect_right(_SPEED_BOUNDS, last.elapsed)] if is_timed and last.elapsed is not None else None,
         distance=min(entry.depth, UNLINKED),
         content_type=last.content_type,
         length=last.size,
@@ -83,6 +91,8 @@ def facts_of(entry: Entry, history: History) -> CountedFacts:
 
 
 def kind_after(entry: Entry, last: Capture) -> str | None:
+    if entry.is_outside:
+        return "outside"
     return kind_of(entry.role, last.status or 0) if is_conclusive(last) else None
 
 
@@ -95,7 +105,7 @@ def depth_name(depth: int) -> str:
 
 
 def visits_of(entry: Entry, history: History) -> list[CountedVisit]:
-    if entry.role not in (*DOCUMENTS, Role.ASSET):
+    if entry.shown_role not in (*DOCUMENTS, Role.ASSET):
         return []
     newest = {each.run: index for index, each in reversed(list(enumerate(history)))}
     visits = []

@@ -10,8 +10,8 @@ from rorqual.views.indexes.overview.facts import NO_PAGE, SIZES, SPEEDS
 MAX_LIMIT = 1000
 SORTS = ("url", "result", "type", "size", "depth", "speed", "time")
 CHOICES = {
-    "role": ("page", "asset", "data", "sitemap", "robots"),
-    "kind": ("page", "asset", "redirect", "sitemap", "robots"),
+    "role": ("page", "asset", "data", "sitemap", "robots", "outside"),
+    "kind": ("page", "asset", "redirect", "sitemap", "robots", "outside"),
     "outcome": tuple(MEANINGS),
     "change": (*CHANGES, NO_PAGE),
     "size": SIZES,

@@ -162,6 +162,8 @@ def _conditions(wanted: UrlFilter) -> list[str]:
     if "type" in wanted and _given(wanted) & {*_OF_STATE, "result", "kind"}:
         columns["type"] = "COALESCE(type, content_type)"  # An error or a redirect has one too.
     conditions = [f"{column} = :{name}" for name, column in columns.items()]
+    if "result" in wanted and not wanted.keys() & {"kind", "role"}:
+        conditions.append("is_result_counted")
     if "role" in wanted:
         conditions.append(f"role IN ({literals(DOCUMENTS if wanted['role'] == Role.PAGE else [wanted['role']])})")
     if "depth" in wanted:
@@ -176,7 +178,7 @@ def _conditions(wanted: UrlFilter) -> list[str]:
 def _row_filter(catalog: Catalog, wanted: UrlFilter) -> RowFilter:
     row_filter = RowFilter(
         wanted["site"].strip().lower() if "site" in wanted else None,
-        wanted.get("role"),
+        wanted.get("role", "outside" if wanted.get("kind") == "outside" else None),
         wanted.get("outcome"),
         wanted.get("status"),
         bool(wanted.get("failed")),

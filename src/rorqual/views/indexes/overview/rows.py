@@ -64,7 +64,7 @@ def _row(catalog: Catalog, entry: Entry, history: History | None) -> ListedUrl:
         address_of(entry.url),
         result_of(last) if last else entry.outcome,
         kind_after(entry, last) if last else None,
-        str(entry.role),
+        str(entry.shown_role),
         entry.outcome,
         entry.status,
         is_failure(entry.outcome, entry.status) and not is_guess(catalog, entry),

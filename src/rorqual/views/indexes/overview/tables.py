@@ -8,7 +8,8 @@ INSERT INTO settled VALUES (0);
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, seen INTEGER, folder TEXT, versions TEXT,
     capture INTEGER, site TEXT, role TEXT, bytes INTEGER,
-    result TEXT, kind TEXT, type TEXT, depth TEXT, size TEXT, language TEXT, speed TEXT,
+    result TEXT, is_result_counted INTEGER,
+    kind TEXT, type TEXT, depth TEXT, size TEXT, language TEXT, speed TEXT,
     distance INTEGER, content_type TEXT, length INTEGER, elapsed REAL, time REAL, words TEXT
 );
 CREATE INDEX urls_by_folder ON urls (folder) WHERE folder IS NOT NULL;

@@ -58,4 +58,4 @@ def tallies_of(catalog: Catalog, db: sqlite3.Connection) -> Tallies:
     totals = {row[0]: row[1] for row in sums}
     distinct = {row[0]: row[2] for row in sums}
     kinds = {facet: distinct.get(facet, 0) for facet in facets}
-    return Tallies(totals.get("result", 0), totals.get("total", 0), facets, kinds, runs)
+    return Tallies(totals.get("tried", 0), totals.get("total", 0), facets, kinds, runs)

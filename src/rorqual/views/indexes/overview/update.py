@@ -30,12 +30,13 @@ from rorqual.views.pages.guesses import is_miss
 from rorqual.views.pages.history import History, histories_of, last_answer
 from rorqual.views.pages.periods import Periods
 
+_UNSEEN = 2**62  # Later than any capture, so that a URL is counted anew.
 _ADD = "INSERT INTO {} VALUES ({}) ON CONFLICT DO UPDATE SET count = count + excluded.count"
 _SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(CountedFacts._fields)))})"
 
 
 class OverviewIndex(Index):
-    name = "overview-5"
+    name = "overview-7"
     schema = SCHEMA
     cache_mb = 64
     entries_per_commit = 10_000
@@ -55,7 +56,7 @@ class OverviewIndex(Index):
     def settle(self, build: Build, report: OnProgress) -> None:
         with writing(build.db):
             if any(run.kind in (RunKind.CRAWL, RunKind.RECRAWL) for run in self._runs_since_settled(build)):
-                _settle_depths(self._catalog, build.db)
+                _settle_ways(self._catalog, build.db)
             build.db.execute("UPDATE settled SET entry = ?", (build.position().entry,))
 
     def _runs_since_settled(self, build: Build) -> list[Run]:
@@ -190,18 +191,23 @@ def _is_node(key: str) -> bool:
     return key == address_of(key)
 
 
-def _settle_depths(catalog: Catalog, db: sqlite3.Connection) -> None:
-    """A shorter path to a page leaves no trace in the log, so depths are read anew once a call has ended."""
+def _settle_ways(catalog: Catalog, db: sqlite3.Connection) -> None:
+    """A better way to a URL leaves no trace in the log, so roles and depths are read anew once a call has ended."""
     counts = Counter[tuple[str, str]]()
     for entries in catalog.urls.tried():
+        recast = {}
         for entry in entries:
             distance = min(entry.depth, UNLINKED)
-            sql = "SELECT id, depth FROM urls WHERE url = ? AND distance <> ?"
-            for row_id, old in db.execute(sql, (entry.url, distance)).fetchall():
+            sql = "SELECT id, depth, role FROM urls WHERE url = ? AND (distance <> ? OR role <> ?)"
+            for row_id, old, role in db.execute(sql, (entry.url, distance, str(entry.shown_role))).fetchall():
+                if role != entry.shown_role:
+                    recast[captured_as(entry.url)] = _UNSEEN
                 depth = old and depth_name(distance)
                 db.execute("UPDATE urls SET depth = ?, distance = ? WHERE id = ?", (depth, distance, row_id))
                 if depth:
                     counts.update({("depth", old): -1, ("depth", depth): 1})
+        if recast:
+            _Batch(catalog, db).take(recast)
     _add(db, "counts", counts)
 
 

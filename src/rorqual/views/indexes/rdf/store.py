@@ -44,7 +44,7 @@ class Serialised(NamedTuple):
 
 
 class RdfIndex(Index):
-    name = "rdf-3"
+    name = "rdf-4"
     # A document that awaits a JSON-LD context is read again with each catching up, as that may have come.
     schema = """
     CREATE TABLE partial (url TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
