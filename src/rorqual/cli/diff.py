@@ -4,12 +4,13 @@ T1 and T2 are run numbers or moments. With one, it is compared with now; with no
 """
 
 import argparse
+import logging
 from collections import Counter
 
 from rorqual.cli import common
 from rorqual.model.text import plural
 from rorqual.model.vocabulary import LinkKind
-from rorqual.views.reports.diff import LINK_CHANGES, NOISE, PAGE_CHANGES, SITE, Difference
+from rorqual.views.reports.diff import LINK_CHANGES, NOISE, PAGE_CHANGES, SITE, UNANSWERED, UNVISITED, Difference
 
 EXAMPLES = """\
   rorqual diff
@@ -19,6 +20,7 @@ EXAMPLES = """\
 
 _CHANGES = (*PAGE_CHANGES, *LINK_CHANGES, SITE)
 _COUNTED = (*_CHANGES, NOISE)
+_UNSEEN = {UNANSWERED: "gave no answer, or shut the crawler out", UNVISITED: "had no visit in between"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
                 has_text = arguments.url and each.change in (*PAGE_CHANGES, NOISE)
                 text = tuple(diff.text(arguments.url, noise=each.change == NOISE)) if has_text else each.text
                 _show(each._replace(text=text), arguments.json)
+        unseen = Counter(each.change for each in diff.unseen(arguments.url))
+    notes = [f"{plural(count, 'page')} {_UNSEEN[name]}: not compared." for name, count in sorted(unseen.items())]
     if not arguments.json:
         pages, links = (", ".join(f"{counts[name]:,} {name}" for name in each) for each in (PAGE_CHANGES, LINK_CHANGES))
         subject = "Pages and assets" if arguments.assets else "Pages"
@@ -52,10 +56,14 @@ def run(arguments: argparse.Namespace) -> int:
             common.show(f"{plural(counts[SITE], 'site')} changed on most pages; --only site shows how.")
         if counts[NOISE]:
             common.show(f"{plural(counts[NOISE], 'other page')} differed only in noise; --only noise tells why.")
+        for note in notes:
+            common.show(note)
         if not counts.total():
             common.show("`diff T1 T2` compares other times.")
     elif arguments.summary:
         common.show_json({"before": diff.before, "after": diff.after, **counts})
+    if arguments.json and notes:
+        logging.getLogger("rorqual").warning("%s", " ".join(notes))
     return common.DONE
 
 

@@ -3,17 +3,17 @@
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 
 CHANGES = ("new", "changed", "unchanged", "gone")
 GONE_STATUSES = (404, 410)
 WITHDRAWN = "withdrawn by its source"  # The detail of the tombstone that a pulled page leaves in the log.
 
-SAYING_LITTLE = PASSING_STATUSES | {206}
+SAYING_LITTLE = PASSING_STATUSES | DENIED_STATUSES | {206}
 
 
 def is_conclusive(capture: Capture) -> bool:
-    """Whether it tells what the page is. A failure does not, so it hides no earlier answer."""
+    """Whether it tells what the page is. A failure or a denial does not, so it hides no earlier answer."""
     return is_answer(capture.outcome, capture.status)
 
 

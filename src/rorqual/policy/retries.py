@@ -1,6 +1,7 @@
 """Which failures are worth another try, and when."""
 
 PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+DENIED_STATUSES = frozenset({401, 403, 407})  # They tell who may ask, and nothing of the page.
 PASSING_FAILURES = frozenset({"connect-error", "proxy-error", "timeout", "disconnected", "truncated"})
 
 # After this many failed connections in a row the host is left for a later call, so that an outage

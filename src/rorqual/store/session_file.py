@@ -134,8 +134,8 @@ class SessionFile:
     def end_form_session(self, session: FormSession) -> None:
         self._query("DELETE FROM form_sessions WHERE id = ?", session.id)
 
-    def log_in(self, cookie_files: object, credentials: object) -> None:
-        """Another login than the last discards the cookies, or the old session would hide the new one."""
+    def log_in(self, cookie_files: object, credentials: object) -> bool:
+        """Returns whether the login is new. That discards the cookies, or the old session would hide it."""
         known = dict(self._query("SELECT name, digest FROM logins"))
         digests = {
             "cookies": hashlib.sha256(ascii((cookie_files,)).encode()).hexdigest()[:32],
@@ -149,6 +149,7 @@ class SessionFile:
                 self._db.execute("DELETE FROM cookies")
                 self._db.execute("DELETE FROM earlier_sessions")
             self._db.executemany("INSERT OR REPLACE INTO logins VALUES (?, ?)", digests.items())
+        return not digests.items() <= known.items()
 
     def adopt(self, rows: list[tuple[Any, ...]], digest_of_cookie_files: str | None) -> None:
         """Take over the cookies that format 2 kept in the catalog."""

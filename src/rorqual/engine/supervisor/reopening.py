@@ -8,7 +8,7 @@ from rorqual.model.records import Entry
 from rorqual.model.request_key import is_read, is_unsafe
 from rorqual.model.vocabulary import Action, Reason, Role
 from rorqual.policy.following import HARVESTS, leads_on_harvest
-from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 from rorqual.policy.robots import robots_url
 from rorqual.policy.urls import origin_of
 from rorqual.store.catalog import Catalog
@@ -24,7 +24,7 @@ _REOPENED_BY = {
     "too-many-links": ("max_links",),
     "tls-error": ("ca_file", "insecure"),
 }
-_RETRIED_STATUSES = (401, 403, 407, *PASSING_STATUSES, 501, *range(505, 512))
+_RETRIED_STATUSES = (*DENIED_STATUSES, *PASSING_STATUSES, 501, *range(505, 512))
 
 
 def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_new_seeds: bool) -> None:
@@ -47,6 +47,14 @@ def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_
             failed = _with_their_pages(catalog, _with_resending(catalog, failed))
         crawl.post(entry.as_offer(Action.RETRY) for entry in failed if not _has_successor(catalog, entry))
     _retry_seeds_if_none_answered(crawl, seeds)
+
+
+def retry_denied(crawl: StoredCrawl) -> None:
+    """Another login may get what the last did not. No POST is sent again for that."""
+    catalog = crawl.catalog
+    denied = (entry for entry in catalog.urls.with_statuses(sorted(DENIED_STATUSES)) if not is_unsafe(entry.url))
+    wanted = (entry for entry in _with_their_pages(catalog, denied) if not _has_successor(catalog, entry))
+    crawl.post(entry.as_offer(Action.RETRY) for entry in wanted)
 
 
 def has_final_answer(entry: Entry) -> bool:

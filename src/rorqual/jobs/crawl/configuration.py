@@ -39,15 +39,15 @@ class Configuration(NamedTuple):
     def logs_in(self) -> bool:
         return any(map(has_login, [vars(self.settings), *self.settings.sites.values()]))
 
-    def open_session(self, folder: Folder) -> None:
-        """Keep the cookies of the last call, unless this one has another login or none."""
+    def open_session(self, folder: Folder) -> bool:
+        """Keep the cookies of the last call, unless this one has another login or none. Returns whether it has."""
         credentials = [
             (site, section.get("auth"), [header for header in section.get("header", ()) if not is_harmless(header)])
             for site, section in [("", vars(self.settings)), *sorted(self.settings.sites.items())]
             if has_credentials(section)
         ]
         with closing(SessionFile(folder.cookies)) as file:
-            file.log_in(self.cookies, credentials)
+            return file.log_in(self.cookies, credentials)
 
     def save(self, folder: Folder) -> None:
         if self.changes or self.site_changes or not folder.settings.exists():

@@ -9,6 +9,7 @@ from rorqual.engine.job import Job
 from rorqual.engine.supervisor.local_pool import pickled
 from rorqual.engine.supervisor.preparation import Preparation
 from rorqual.engine.supervisor.recovery import crash
+from rorqual.engine.supervisor.reopening import retry_denied
 from rorqual.jobs.crawl import advice, suffixes, user_code
 from rorqual.jobs.crawl.arguments import CrawlArguments
 from rorqual.jobs.crawl.configuration import Configuration
@@ -61,7 +62,9 @@ class Startup:
             log.warning("%s", warning, extra={"event": "cookies-expired"})
 
         self._storage.prepare_archive()
-        is_logged_in = self._log_in(configuration)
+        archive = self._storage.files.path
+        is_logged_in = logins.secure(self._folder, self._catalog, archive, logs_in=configuration.logs_in)
+        is_new_session = is_logged_in and configuration.open_session(self._folder)
         notes = crash.after_crash(self._storage, takes_over=True)
         configuration.save(self._folder)
         self._storage.publish()
@@ -76,6 +79,8 @@ class Startup:
                 preparation.prepare(self._arguments.seeds, retry_failed=self._arguments.retry_failed)
             if self._arguments.retry_failed:
                 notes += queue_owed(preparation.crawl)
+            elif is_new_session and configuration.logs_in:
+                retry_denied(preparation.crawl)
             notes += self._queue_revisits(preparation, job.settings, run, is_new_run=not resumed)
         plan = Plan(
             run=run.id,
@@ -134,14 +139,6 @@ class Startup:
         has_code = any(arguments.own_code) or arguments.callbacks.on_page
         asks_for_more = has_new_settings or has_new_seeds or has_code or arguments.retry_failed
         return not (asks_for_more or catalog.hosts.has_work(urgent_only=False) or catalog.urls.postponed_pages())
-
-    def _log_in(self, configuration: Configuration) -> bool:
-        """Returns whether this crawl, or an earlier one in the collection, logs in."""
-        archive = self._storage.files.path
-        is_logged_in = logins.secure(self._folder, self._catalog, archive, logs_in=configuration.logs_in)
-        if is_logged_in:
-            configuration.open_session(self._folder)
-        return is_logged_in
 
     def _run_to_resume(self) -> Run | None:
         """A recrawl that has made its revisits is over, even if a bound left new links for later."""

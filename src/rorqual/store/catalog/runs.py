@@ -14,6 +14,10 @@ class Run(NamedTuple):
     kind: RunKind
 
     @property
+    def is_complete(self) -> bool:
+        return bool(self.finished) and self.stop_reason != "server-errors"
+
+    @property
     def recrawl_started(self) -> float | None:
         return self.started if self.kind == RunKind.RECRAWL else None
 

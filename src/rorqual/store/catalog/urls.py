@@ -135,6 +135,9 @@ class Urls:
             condition += f" OR (outcome = 'fetched' AND status IN ({marks(len(or_statuses))}))"
         return entries_in(self.where(condition, *outcomes, *or_statuses))
 
+    def with_statuses(self, statuses: Sequence[int]) -> Iterator[Entry]:
+        return entries_in(self.where(f"outcome = 'fetched' AND status IN ({marks(len(statuses))})", *statuses))
+
     def with_detail(self, detail: str) -> Iterator[Entry]:
         return entries_in(self.where("detail = ?", detail))
 

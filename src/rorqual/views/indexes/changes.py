@@ -28,7 +28,7 @@ _LEAST_QUIET = 2.0  # A page that is made for each request gives that moment as 
 class Comparisons(Index):
     """A cache by pair of captures, filled on demand. It follows the log only to share what another index parses."""
 
-    name = "changes-5"
+    name = "changes-6"
     schema = "CREATE TABLE comparisons (pair BLOB PRIMARY KEY, noise TEXT) WITHOUT ROWID"
 
     def __init__(self) -> None:

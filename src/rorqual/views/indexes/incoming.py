@@ -34,7 +34,7 @@ class SomeLinks(NamedTuple):
 
 
 class IncomingIndex(Index):
-    name = "incoming-2"
+    name = "incoming-3"
     schema = """
     CREATE TABLE sources (id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, link_set BLOB);
     CREATE TABLE links (target INTEGER, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;

@@ -33,6 +33,9 @@ class Point(NamedTuple):
     def answer(self, history: History) -> Logged | None:
         return next(filter(self._takes, history), None)
 
+    def known(self, history: History) -> History:
+        return list(filter(self._knows, history))
+
     def is_enough(self, history: History) -> bool:
         return self._takes(history[-1])
 
@@ -40,7 +43,10 @@ class Point(NamedTuple):
         return time < self.at + 0.001  # Exported times are cut to the millisecond.
 
     def _takes(self, logged: Logged) -> bool:
-        return logged.run <= self.run and self.has_seen(logged.capture.time) and is_conclusive(logged.capture)
+        return self._knows(logged) and is_conclusive(logged.capture)
+
+    def _knows(self, logged: Logged) -> bool:
+        return logged.run <= self.run and self.has_seen(logged.capture.time)
 
 
 class LinkPeriod(NamedTuple):

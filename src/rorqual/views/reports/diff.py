@@ -12,9 +12,11 @@ from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import change_of, is_present
+from rorqual.policy.history import change_of, is_present, kind_of
+from rorqual.policy.retries import DENIED_STATUSES
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views.pages.denials import Denials
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.noise.edits import Edit
 from rorqual.views.pages.noise.judge import Comparison, Judge, answers_differ
@@ -30,6 +32,9 @@ PAGE_CHANGES = ("added", "changed", "gone")
 LINK_CHANGES = ("gained", "lost")
 SITE = "site"
 NOISE = "noise"
+UNANSWERED = "unanswered"
+UNVISITED = "unvisited"
+UNSEEN = (UNANSWERED, UNVISITED)
 
 When = str | date | int
 
@@ -61,6 +66,7 @@ class Diff:
         self._judge = Judge(source, self._answers)
         self._known_as = known_as
         self._is_exact = exact
+        self._denials = Denials(source.catalog)
         run = source.catalog.runs.last()
         last = run.id if run else 0
         if before is None:
@@ -87,6 +93,18 @@ class Diff:
         roles = (*DOCUMENTS, Role.ASSET) if assets else DOCUMENTS
         pages = (page for page in histories(self._source.catalog, self._is_enough) if page[0].shown_role in roles)
         return self._of(pages if url is None else self._variants(url))
+
+    def unseen(self, url: str | None = None) -> Iterator[Difference]:
+        """The pages that could not be compared, as they gave no answer between the two times or were not visited."""
+        if self._before == self._after:
+            return
+        pages = histories(self._source.catalog, self._is_enough) if url is None else self._variants(url)
+        for entry, history in pages:
+            older, newer = self._answers(history)
+            if older is None or older is not newer or kind_of(entry.shown_role, older.capture.status or 0) != "page":
+                continue
+            was_visited = len(self._before.known(history)) != len(self._after.known(history))
+            yield Difference(UNANSWERED if was_visited else UNVISITED, address_of(entry.url))
 
     def text(self, url: str, *, noise: bool = False) -> Iterator[str]:
         """The lines of a unified diff of one page, with its `noise` if asked; of its source, if the diff is exact."""
@@ -132,7 +150,8 @@ class Diff:
         return self._before.is_enough(history) and self._after.answer(history) is not None
 
     def _answers(self, history: History) -> tuple[Logged | None, Logged | None]:
-        return self._before.answer(history), self._after.answer(history)
+        last_word = self._denials.last_word
+        return last_word(self._before.known(history)), last_word(self._after.known(history))
 
     def _unequal_answers(self, history: History) -> History:
         """The two that are compared, in the history's order, or none if they say the same."""
@@ -208,6 +227,8 @@ def _facts(logged: Logged | None) -> object:
 def _change(old: Capture | None, new: Capture | None) -> str | None:
     if new is None:  # The later of the two was named first.
         return "gone" if old and is_present(old) else None
+    if new.status in DENIED_STATUSES:
+        return "changed" if old and is_present(old) else None
     change = change_of(new, old)
     if change == "unchanged":
         return "changed" if old and answers_differ(old, new) else None

@@ -17,7 +17,7 @@ from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.kept import KeptAnswers, check_window
 from rorqual.views.pages.noise.judge import Comparison
 from rorqual.views.pages.page import Source
-from rorqual.views.reports.diff import LINK_CHANGES, NOISE, PAGE_CHANGES, SITE, Diff, Difference
+from rorqual.views.reports.diff import LINK_CHANGES, NOISE, PAGE_CHANGES, SITE, UNSEEN, Diff, Difference
 from rorqual.views.reports.side_by_side import LinePair, side_by_side
 from rorqual.views.reports.text_diff import HiddenLines, Sides, hidden_lines
 
@@ -31,11 +31,12 @@ class RunChoice(NamedTuple):
     run: int
     kind: str
     started: str
+    is_complete: bool
 
 
 @dataclass(frozen=True)
 class ChangeList:
-    """`counts` are of all the differences, and `total` of those that were asked for."""
+    """`counts` are of all the differences, and `total` of those that were asked for. `unseen` were not compared."""
 
     before: int
     after: int
@@ -43,6 +44,7 @@ class ChangeList:
     total: int
     offset: int
     differences: list[Difference]
+    unseen: dict[str, int]
 
 
 class PageCopy(NamedTuple):
@@ -79,7 +81,7 @@ class RunChanges(KeptAnswers):
         super().__init__(follower, catches_up=catches_up)
         self._known_as = known_as
         runs = follower().storage.catalog.runs.all()
-        self.runs = [RunChoice(run.id, str(run.kind), format_moment(run.started)) for run in runs]
+        self.runs = [RunChoice(run.id, str(run.kind), format_moment(run.started), run.is_complete) for run in runs]
         last = runs[-1].id if runs else 0
         after = last if after is None else after
         self.pair = RunPair(max(0, after - 1) if before is None else before, after)
@@ -92,9 +94,10 @@ class RunChanges(KeptAnswers):
         wanted = self._filter(change, contains)
 
         def read(db: sqlite3.Connection) -> ChangeList:
-            counts = dict.fromkeys(COUNTED, 0) | (counts_of(db, self.pair) or {})
+            counts = dict.fromkeys((*COUNTED, *UNSEEN), 0) | (counts_of(db, self.pair) or {})
+            unseen = {name: counts.pop(name) for name in UNSEEN}
             rows = db.execute(*wanted.statement(offset, limit))
-            return ChangeList(*self.pair, counts, wanted.count(db), offset, list(map(_difference, rows)))
+            return ChangeList(*self.pair, counts, wanted.count(db), offset, list(map(_difference, rows)), unseen)
 
         return self._ask(read)
 
@@ -131,8 +134,8 @@ class RunChanges(KeptAnswers):
         return None, None, None
 
     def _filter(self, change: str | None, contains: str) -> DiffFilter:
-        if change not in (None, *COUNTED):
-            raise UsageError(f"`change` must be one of {', '.join(COUNTED)}.")
+        if change not in (None, *COUNTED, *UNSEEN):
+            raise UsageError(f"`change` must be one of {', '.join((*COUNTED, *UNSEEN))}.")
         if len(contains) > _LONGEST_TEXT:
             raise UsageError(f"The text to look for has over {_LONGEST_TEXT:,} characters; give a part of it.")
         return DiffFilter(self.pair, [change] if change else PAGE_CHANGES, contains.strip())
@@ -141,7 +144,12 @@ class RunChanges(KeptAnswers):
         return Diff(source, *self.pair, self._known_as, exact=False)
 
     def _index(self, storage: Storage) -> DiffIndex:
-        return DiffIndex(storage, self.pair, lambda source: itertools.starmap(_row, self._diff(source).judged()))
+        return DiffIndex(storage, self.pair, self._compare)
+
+    def _compare(self, source: Source) -> Iterator[Sequence[Any]]:
+        diff = self._diff(source)
+        yield from itertools.starmap(_row, diff.judged())
+        yield from (_row(each, None) for each in diff.unseen())
 
     def _is_there(self, db: sqlite3.Connection) -> bool:
         return counts_of(db, self.pair) is not None

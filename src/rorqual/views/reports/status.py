@@ -13,6 +13,7 @@ from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.catalog.queries.reports import UrlCount, earlier_answers, url_counts
 from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
+from rorqual.views.pages.denials import Denials
 from rorqual.views.pages.guesses import broken_sitemaps
 from rorqual.views.pages.history import Viewpoint, histories
 
@@ -136,10 +137,11 @@ def _pages_on(catalog: Catalog, host: int) -> int:
 def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
     """What a run found of the pages and assets that it visited."""
     viewpoint = Viewpoint(run=run)
+    denials = Denials(catalog)
     found = Counter[str | None]()
     for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or viewpoint.is_enough(so_far)):
         if entry.shown_role in (*DOCUMENTS, Role.ASSET) and (version := viewpoint.version(history)):
-            found[version.change] += 1
+            found["changed" if denials.became_private(history, run) else version.change] += 1
     return {change: found[change] for change in CHANGES}
 
 
@@ -171,7 +173,7 @@ def state_of(storage: Storage, workers: Sequence[WorkerStatus]) -> str:
         call = catalog.calls.last()
         return "paused" if call and call.is_paused and not call.stop_reason else "running"
     run = catalog.runs.last()
-    if run and run.finished and run.stop_reason != "server-errors":
+    if run and run.is_complete:
         return "finished"
     return "stopped" if run and run.stop_reason not in (None, "interrupted") else "interrupted"
 

@@ -1,4 +1,4 @@
-"""A URL that answered once, but not at its last visit. That is its own fault, unless its whole site was down."""
+"""A URL that answered once, but not at its last visit. That is its own fault, unless its whole site failed."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from rorqual.model.outcomes import POSTPONED
 from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_conclusive, is_present
-from rorqual.policy.retries import PASSING_STATUSES
+from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import history_of
@@ -56,4 +56,6 @@ def is_outage(db: sqlite3.Connection, url: str, lapse: Lapse) -> bool:
 
 def _may_be_an_outage(capture: Capture) -> bool:
     status = capture.status or 0
-    return capture.outcome in (*_OF_THE_SITE, *_OF_EITHER) or status >= 500 or status in PASSING_STATUSES
+    return (
+        capture.outcome in (*_OF_THE_SITE, *_OF_EITHER) or status >= 500 or status in PASSING_STATUSES | DENIED_STATUSES
+    )

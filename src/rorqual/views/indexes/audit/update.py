@@ -34,7 +34,7 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-5"
+    name = "audit-6"
     schema = SCHEMA
     cache_mb = 8
 

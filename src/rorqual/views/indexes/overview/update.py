@@ -36,7 +36,7 @@ _SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(CountedFacts._field
 
 
 class OverviewIndex(Index):
-    name = "overview-7"
+    name = "overview-8"
     schema = SCHEMA
     cache_mb = 64
     entries_per_commit = 10_000

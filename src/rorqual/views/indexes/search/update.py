@@ -27,7 +27,7 @@ _RANKED_AGAIN_AT = 0.1  # The share of documents that came, went or changed thei
 
 
 class SearchIndex(Index):
-    name = "search-6"
+    name = "search-7"
     schema = TABLES
     cache_mb = 48
     entries_per_commit = 2000

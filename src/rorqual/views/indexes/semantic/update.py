@@ -19,7 +19,7 @@ from rorqual.views.indexes.semantic.tables import TABLES, VectorTables
 
 
 class SemanticIndex(Index):
-    name = "semantic-1"
+    name = "semantic-2"
     schema = TABLES
     cache_mb = 16
     entries_per_commit = 5
