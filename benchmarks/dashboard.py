@@ -21,7 +21,7 @@ import rorqual
 from rorqual.lab import Lab, Spec
 
 HOSTS = 20
-ROUNDS = 5
+ROUNDS = 3
 TARGET = 0.3
 # What only a form leads to.
 TYPED = ["/search?q=page", "/urls?q=7", "/query?query=" + quote("SELECT * { ?s ?p ?o } LIMIT 50")]

@@ -301,3 +301,8 @@ def test_addresses_as_people_paste_them(served, serve):
     assert sorted(site.asked) == ["/100%25", "/a,b", "/c%20d"]
     assert ask(f"{url}api/urls?kind=page&site={site.url}").json["total"] == 3
     assert ask(f"{url}search?{urlencode({'q': site / '100%'})}").headers["Location"].endswith("100%2525")
+    page = send(url, "settings/exclusions", exclude='"/shop/", /a,b; *.pdf', confirmed="yes")
+    assert re.findall(r'name="pattern" value="(.*?)"', page) == ["/shop/", "/a,b", "*.pdf"]
+    assert f"by the form at {site / 'in.php'}" in send(url, "settings/login", user="a", password="b", login="/in.php")
+    send(url, "settings/schedule", interval="weekly")
+    assert "next recrawl is due" in send(url, "settings/schedule", interval="never", shown_interval="never")

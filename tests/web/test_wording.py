@@ -49,7 +49,7 @@ def test_no_sentence_of_the_layers_below_keeps_a_flag_or_a_command():
             'It failed ("no; try --help"); check --login.',
             'It failed ("no; try --help"); check the login page in Settings.',
         ),
-        ("No page came from it: timeout, the response was late.", "No page came from it: the response was late."),
+        ("Nothing from http://a.test/: timeout, it was late.", "Nothing from http://a.test/: it was late."),
         ("*--depth*", "*--depth*"),
         (None, ""),
     ],

@@ -2,10 +2,13 @@
 
 import base64
 import html
+import http.client
 import json
+import os
 import re
 import shutil
 import signal
+import urllib.request
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -88,6 +91,26 @@ def test_a_running_crawl_is_not_renamed_and_is_stopped_by_its_deletion(url, serv
     send(url, "/c/slow/crawl", seeds=site.url, delay="5s", user="ann", password="sesame", keep="on")
     assert "stop it" in alert(rename(url, "slow", "quick")) and listed(url)["slow"][0] == "running"
     assert delete(url, "slow").status == 303 and not Path("sites/slow").exists()
+
+
+def test_an_old_question_does_not_delete_what_has_taken_the_name(url):
+    send(url, "/", name="one")
+    seen = re.search(r'name="seen" value="(.+?)"', ask(f"{url}/delete?name=one").body.decode())[1]
+    rename(url, "one", "uno")
+    rename(url, NAME, "one")
+    refused = send(url, "/delete?name=one", seen=seen)
+    assert "has changed" in alert(refused) and "Nothing has been crawled" not in refused.body.decode()
+    assert send(url, "/delete?name=uno", seen=seen).status == 303 and list(listed(url)) == ["one"]
+
+
+def test_a_download_is_whole_or_broken_whatever_becomes_of_its_collection(url, serve, crawl):
+    pictures = {f"/{number}": Reply(os.urandom(6 * 10**6), content_type="image/png") for number in range(4)}
+    crawl(serve({"/": "".join(f"<img src={path}>" for path in pictures)} | pictures).url, "sites/big")
+    with urllib.request.urlopen(f"{url}/c/big/download/archive.warc.gz") as download:
+        assert "download" in alert(rename(url, "big", "large")) and "download" in alert(delete(url, "big"))
+        Path("sites/big").rename("sites/large")
+        with pytest.raises(http.client.IncompleteRead):
+            download.read()
 
 
 def test_what_is_no_collection_is_neither_listed_nor_deleted(url, crawled):

@@ -66,6 +66,13 @@ class Folder:
         """No other file gets this number while the catalog is open."""
         return self.catalog.stat().st_ino if self.catalog.exists() else None
 
+    def identity(self) -> str:
+        """It changes if another folder takes this one's name, or a catalog is made or replaced in it."""
+        try:
+            return f"{self.path.stat().st_ino}-{self.catalog_identity()}"
+        except OSError:
+            return ""
+
     def is_collection(self) -> bool:
         return self.catalog.exists() or self.settings.exists()
 

@@ -24,7 +24,7 @@ from rorqual.web.drafts import Drafts
 from rorqual.web.saved_settings import FIELDS, Login, SavedSettings, read_fields, read_patterns
 from rorqual.web.served import Served
 from rorqual.web.timetable import Timetable
-from rorqual.web.typed import addresses_in, lines_of
+from rorqual.web.typed import addresses_in, lines_of, patterns_in
 
 CrawlAction = Literal["pause", "resume", "stop", "recrawl"]
 Button = Literal[CrawlAction, "retry"]
@@ -65,6 +65,11 @@ class CrawlRequest(BaseModel):
     @classmethod
     def _one_address_each(cls, lines: list[str]) -> list[str]:
         return addresses_in(lines)
+
+    @field_validator("exclude")
+    @classmethod
+    def _one_pattern_each(cls, lines: list[str]) -> list[str]:
+        return patterns_in(lines)
 
     def settings(self) -> dict[str, Any]:
         given = self.model_dump(include=set(FIELDS))

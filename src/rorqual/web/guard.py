@@ -17,6 +17,10 @@ from rorqual.web.replay.isolation import frame_label
 MAX_BODY = 10**6
 
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="Rorqual: any user name, and the token as password"'}
+_NEEDS_TOKEN = (
+    "This server needs its token. In a browser, reload and give it as the password, with any user name. "
+    "A program sends `Authorization: Bearer TOKEN`."
+)
 _ON_EVERY_ANSWER = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -58,7 +62,7 @@ class Guard:
         if self._token:
             has_token = hmac.compare_digest(_offered_token(headers), self._token.encode())
             if not has_token and not self._signer.is_signed(replayed):
-                return JSONResponse({"error": "Send the token: `Authorization: Bearer TOKEN`."}, 401, _CHALLENGE)
+                return JSONResponse({"error": _NEEDS_TOKEN}, 401, _CHALLENGE)
         # A site can point its own name at 127.0.0.1, and then read whatever answers to that name.
         elif not _is_loopback_host(host) or not is_loopback_name((scope.get("client") or ["localhost"])[0]):
             return JSONResponse({"error": "Without --token, this server answers only as localhost."}, 403)

@@ -123,13 +123,13 @@ class SavedSettings:
 
     def set_login(self, login: Login) -> None:
         auth = _auth_of(login)
-        page = _login_page(login.page) if login.page.strip() else None
         with self.steering() as steering:
             seeds = steering.seeds_with_redirects() if steering else {}
         urls = [url for seed, ends in seeds.items() if login.site in ("", site_name(seed)) for url in (seed, *ends)]
         sites = {site_name(seed) for seed in seeds if login.site in ("", site_name(seed))}
         if seeds and len(sites) != 1:
             raise UsageError("This collection has several sites; choose the one that the login is for.")
+        page = _login_page(login.page.strip(), urls) if login.page.strip() else None
         origins = tuple(dict.fromkeys(origin for url in urls if site_name(url) in sites for origin in _origins(url)))
         self.save({"auth": NOT_SAVED, "login": page, "credential_hosts": origins or None} | _no_fields_unless(page))
         self._auth = auth
@@ -176,7 +176,11 @@ def _auth_of(login: Login) -> str:
     return auth
 
 
-def _login_page(typed: str) -> str:
+def _login_page(typed: str, urls_of_site: Sequence[str]) -> str:
+    if re.match("/(?!/)", typed):
+        if not urls_of_site:
+            raise UsageError("Give the whole address of the login page, like https://example.org/login.")
+        typed = origin_of(urls_of_site[-1]) + typed
     url, has_password = typed_url(typed)
     if has_password or not is_web(url):
         raise UsageError("The login page is the http or https address of a page with a login form, with no password.")

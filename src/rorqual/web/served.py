@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 
 from rorqual.api.collection import Collection
 from rorqual.model.errors import StorageError
+from rorqual.store.folder import Folder
 
 _KEPT_OPEN = 4
 
@@ -20,6 +21,7 @@ class Served:
         self.directory = directory
         self.catalog = catalog
         self.query_timeout = query_timeout
+        self.downloads: set[Collection] = set()
         self._idle: list[Collection] = []
         self._jobs: dict[str, Future[None]] = {}
         # Views whose last job outlasted its request. Beside a fast crawl every job would, so a late one counts too.
@@ -41,6 +43,19 @@ class Served:
                 self._idle.append(collection)
             else:
                 collection.close()
+
+    @contextmanager
+    def for_download(self) -> Iterator[Collection]:
+        """One of its own. If its folder goes meanwhile, its records would pass for damaged and be left out."""
+        with Collection(self.directory, catalog=self.catalog) as collection:
+            self.downloads.add(collection)
+            identity = Folder(self.directory).identity()
+            try:
+                yield collection
+            finally:
+                self.downloads.discard(collection)
+            if Folder(self.directory).identity() != identity:
+                raise StorageError("The collection was moved or replaced during the download; download it again.")
 
     def is_caught_up(self, view: str, catch_up: Callable[[Collection], object], patience: float = 2.0) -> bool:
         """Have a view catch up, and wait a little for that. If it takes longer, it goes on after the request."""

@@ -96,7 +96,7 @@ class Attachment(Response):
 
     def _produce(self, pipe: "_Pipe") -> None:
         try:
-            with Collection(self._served.directory, catalog=self._served.catalog) as collection:
+            with self._served.for_download() as collection:
                 if self._prepare:
                     self._prepare(collection)
                 with pipe.turn():

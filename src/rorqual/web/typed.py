@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 # A URL may hold a comma or a space, but not one of these and then another URL's start.
 _BETWEEN_ADDRESSES = re.compile(r"[,;]?\s+(?=<?(?:https?://|www\.))", re.IGNORECASE)
+_BETWEEN_PATTERNS = re.compile(r"""[,;]\s+(?=["'“]?(?:[/*]|https?://))""")
+_QUOTED = re.compile(r"""["'“](.+)["'”]""")
 _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[,'\s]\d{3})+(?!\d)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
@@ -17,6 +19,12 @@ def addresses_in(lines: Iterable[str]) -> list[str]:
     """Several may share a line, and mail programs put each in angle brackets."""
     parts = (part for line in lines for part in _BETWEEN_ADDRESSES.split(line))
     return [part[1:-1] if part.startswith("<") and part.endswith(">") else part for part in parts]
+
+
+def patterns_in(lines: Iterable[str]) -> list[str]:
+    """Several may share a line, each perhaps in quotes. A regular expression is taken as it is."""
+    parts = (part for line in lines for part in ([line] if line.startswith("re:") else _BETWEEN_PATTERNS.split(line)))
+    return [quoted[1] if (quoted := _QUOTED.fullmatch(part)) else part for part in parts]
 
 
 def plain_amount(text: str) -> str:

@@ -98,7 +98,7 @@ _NOUNS = {
 }
 _SETTINGS = {flag_name(name) for name in SETTINGS | CALL_BOUNDS}
 
-_QUOTED = r"""\b[a-z][a-z0-9+]{1,15}://\S*[^\s;.,]|(?<!\w)'[^']{0,500}'|"[^"]{0,500}\""""
+_QUOTED = r"""\b[a-z][a-z0-9+]{1,15}://\S*[^\s:;.,]|(?<!\w)'[^']{0,500}'|"[^"]{0,500}\""""
 _TOKEN = re.compile(
     f"(?P<quoted>{_QUOTED})"
     f"|(?P<phrase>{'|'.join(map(re.escape, sorted(_PHRASES, key=len, reverse=True)))})"

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rorqual.model.outcomes import FAILURES
+from rorqual.model.outcomes import FAILURES, QUEUED
 from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment
 from rorqual.model.vocabulary import RunKind
@@ -79,7 +79,7 @@ def activity_of(storage: Storage) -> Activity:
     rate = _rate(catalog, now if is_live else None)
     call = catalog.calls.last()
     bounds = {name: value for name, value in call.bounds.items() if value} if call else {}
-    errors = list(itertools.islice(_errors(catalog), _ERRORS_SHOWN))
+    errors = list(itertools.islice(_errors(catalog, is_live=is_live), _ERRORS_SHOWN))
     return Activity(state, *catalog.hosts.queue_size(), working, rate, hosts, errors, bounds)
 
 
@@ -106,9 +106,11 @@ def _rate(catalog: Catalog, now: float | None) -> Rate:
     return Rate(format_moment(end), step, [round(value, 2) for value in values])
 
 
-def _errors(catalog: Catalog) -> Iterator[Trouble]:
+def _errors(catalog: Catalog, *, is_live: bool) -> Iterator[Trouble]:
     for number, _, each in latest_errors(catalog, _CANDIDATES, _SEARCHED):
         entry = catalog.urls.of_capture(each.url, number)
-        if entry and not entry.is_outside and not is_guess(catalog, entry):
+        # A stopped crawl counts a URL that waits for another try as queued, and not as an error.
+        is_counted = entry and (is_live or entry.outcome != QUEUED)
+        if entry and is_counted and not entry.is_outside and not is_guess(catalog, entry):
             detail = each.detail or FAILURES.get(each.outcome)
             yield Trouble(address_of(each.url), format_moment(each.time), each.outcome, each.status, detail)

@@ -16,7 +16,7 @@ from rorqual.store import dashboard_file
 from rorqual.web.crawl_control import CrawlControl, Effect, TheControl
 from rorqual.web.rendering import link, render
 from rorqual.web.saved_settings import FIELDS, Login, as_typed, read_fields, read_patterns, site_name
-from rorqual.web.typed import addresses_in, lines_of
+from rorqual.web.typed import addresses_in, lines_of, patterns_in
 
 _MOST_LINES = 10_000
 _MOST_PATTERNS = 200
@@ -47,7 +47,7 @@ def settings(
     values = control.settings.values()
     choices = dashboard_file.load(control.settings.folder)
     is_previewed = sent.form == "exclusions" and not sent.problem
-    patterns = read_patterns(lines_of(sent.typed["exclude"])) if is_previewed else ()
+    patterns = read_patterns(patterns_in(lines_of(sent.typed["exclude"]))) if is_previewed else ()
     with control.settings.steering() as steering:
         seeds = steering.seeds() if steering else []
         preview = steering.preview(patterns) if steering and patterns else exclusions.preview(None, patterns)
@@ -134,7 +134,7 @@ def second_site(control: TheControl, request: Request, draft: str = "") -> Respo
 @router.post("/exclusions")
 def add_exclusions(control: TheControl, typed: Typed) -> Response:
     def save() -> Effect | Response:
-        patterns = read_patterns(_lines(typed, "exclude", "a folder or a pattern", _MOST_PATTERNS))
+        patterns = read_patterns(patterns_in(_lines(typed, "exclude", "a folder or a pattern", _MOST_PATTERNS)))
         return control.add((), patterns) if "confirmed" in typed else _back(control, "exclusions", typed)
 
     return _saving(control, "exclusions", typed, save)
@@ -158,7 +158,8 @@ def remove_login(control: TheControl) -> Response:
 @router.post("/schedule")
 def schedule(control: TheControl, typed: Typed) -> Response:
     def save() -> str:
-        control.timetable.set(typed.get("interval", ""), time.time())
+        if typed.get("interval", "") != typed.get("shown_interval"):
+            control.timetable.set(typed.get("interval", ""), time.time())
         control.start()
         return "schedule"
 

@@ -26,6 +26,7 @@ const isBehind = (page) => page.querySelector("[data-catching-up]");
 
 async function refresh() {
   const response = await fetch(location.origin + location.pathname + location.search).catch(() => null);
+  if (response?.status === 404) return location.reload(); // It says that the collection was renamed or deleted.
   const text = response?.ok && (await response.text().catch(() => null));
   const fresh = text && new DOMParser().parseFromString(text, "text/html");
   document.getElementById("offline")?.toggleAttribute("hidden", Boolean(fresh));

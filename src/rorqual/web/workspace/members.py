@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, FastAPI, Request
 
+from rorqual.model.errors import BusyError
 from rorqual.store.workspace_folder import WorkspaceFolder, tidy_name
 from rorqual.web.app import close_app, start_app
 from rorqual.web.workspace.summaries import Summaries
@@ -56,6 +57,7 @@ class Workspace:
             folder = self.folder.find(name)
             if folder is None or new_name == name:
                 return
+            self._check_is_not_downloading(name)
             self.folder.check_renaming(folder, new_name)  # First, as closing would stop its crawl.
             self._close(name)
             try:
@@ -63,10 +65,13 @@ class Workspace:
             finally:
                 self.start()
 
-    def delete(self, name: str) -> None:
-        """A crawl that this server runs in it is stopped."""
+    def delete(self, name: str, seen: str) -> None:
+        """A crawl that this server runs in it is stopped. `seen` is the folder's identity when the user was asked."""
         with self._changing:
             if folder := self.folder.find(name):
+                if seen and seen != folder.identity():
+                    raise BusyError("This collection has changed since you were asked; see what it holds now.")
+                self._check_is_not_downloading(name)
                 self._close(name)
                 try:
                     self.folder.delete(folder)
@@ -78,6 +83,10 @@ class Workspace:
             for name in list(self._apps):
                 self._close(name)
         self.summaries.close()
+
+    def _check_is_not_downloading(self, name: str) -> None:
+        if name in self._apps and self._apps[name].state.served.downloads:
+            raise BusyError("A download of this collection is under way; wait for it to end, or cancel it.")
 
     def _close(self, name: str) -> None:
         if app := self._apps.pop(name, None):

@@ -61,9 +61,9 @@ def ask_if_sure(workspace: TheWorkspace, request: Request, name: str) -> Respons
 
 
 @router.post("/delete", include_in_schema=False)
-def delete(workspace: TheWorkspace, request: Request, name: str) -> Response:
+def delete(workspace: TheWorkspace, request: Request, name: str, seen: Typed = "") -> Response:
     try:
-        workspace.delete(name)
+        workspace.delete(name, seen)
     except RorqualError as error:
         return _form(workspace, request, "delete.html", name, error=error)
     return RedirectResponse("/", 303)
@@ -102,6 +102,8 @@ def _listing(workspace: Workspace, request: Request, typed: str = "", error: Exc
 def _form(
     workspace: Workspace, request: Request, template: str, name: str, typed: str = "", error: Exception | None = None
 ) -> Response:
+    folder = workspace.folder.find(name)
+    identity = folder.identity() if folder else ""  # First, so that it is never newer than what is shown.
     summary = next((each for each in _summaries(workspace, _PATIENCE) if each.name == name), None)
     if summary is None:
         raise _not_here(name)
@@ -110,6 +112,7 @@ def _form(
         template,
         status_of(error) if error else 200,
         collection=summary,
+        identity=identity,
         address=address_of_collection(name),
         typed=typed,
         problem=error,

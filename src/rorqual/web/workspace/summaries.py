@@ -26,6 +26,7 @@ class CollectionSummary:
 
 @dataclass
 class _Count:
+    identity: str
     stamp: object
     job: Future[CollectionSummary]
     earlier: CollectionSummary
@@ -55,10 +56,13 @@ class Summaries:
         name = folder.path.name
         stamp = _stamp_of(folder)
         last = self._counts.get(name)
+        identity = folder.identity()
+        if last and last.identity != identity:
+            last = None
         if last and (not last.job.done() or (stamp and stamp == last.stamp and not last.summary().problem)):
             return last
         earlier = last.summary() if last else CollectionSummary(name, "counting")
-        return _Count(stamp, self._pool.submit(_summary_of, folder), earlier)
+        return _Count(identity, stamp, self._pool.submit(_summary_of, folder), earlier)
 
 
 def _stamp_of(folder: Folder) -> object:
