@@ -28,7 +28,8 @@ def test_a_crawl_imports_nothing_heavy_and_its_workers_no_api(serve):
     assert all(map(find_spec, heavy))
     assert heavy & processes.keys() == set()
     assert {name for name in processes if name.startswith("rorqual.views.")} <= {
-        f"rorqual.views.{name}" for name in ("pages", "pages.guesses", "pages.history", "reports", "reports.status")
+        f"rorqual.views.{name}"
+        for name in ("pages", "pages.denials", "pages.guesses", "pages.history", "reports", "reports.status")
     }
 
 

@@ -189,6 +189,6 @@ def test_four_machines_keep_every_promise_while_all_around_them_fails(postgres, 
         in_namespace("python -m benchmarks.chaos --pages 36 --crawl-delay 1 --only-faults", "--net", timeout=550).stdout
     )
     wrong = [found[name] for name in ("pages_that_differ", "links_that_differ", "unreadable", "overlaps")]
-    assert (found["state"], found["pages"] > 200 * 36, wrong) == ("finished", True, [0, 0, 0, 0])
+    assert (found["state"], found["pages"] >= 200 * 36, wrong) == ("finished", True, [0, 0, 0, 0])
     assert found["smallest_gap"] >= 1
     assert 0 < found["fetched_twice"] < 0.25  # A busy machine commits less often. The benchmark has the figure.

@@ -1,5 +1,6 @@
 """From a typed URL or a hit to a page, what that page tells, and the triples behind a term."""
 
+import contextlib
 import csv
 import io
 import json
@@ -198,8 +199,8 @@ def test_a_query_that_stalls_after_its_first_rows_is_never_taken_for_whole(web, 
     stalled = f"SELECT * {{ {{ {first} }} UNION {{ {slow} }} }}"
     web = SimpleNamespace(url=served(web.folder, query_timeout=1))
     assert "time limit" in words(tree(web, "query", query=stalled), "#error")
-    with pytest.raises(IncompleteRead):
-        get(web, "download/answer.csv", query=stalled)
+    with contextlib.suppress(IncompleteRead):  # On a busy machine, the time may be up before the first rows.
+        assert get(web, "download/answer.csv", query=stalled).status == 503
 
 
 @pytest.mark.parametrize(
