@@ -1,5 +1,6 @@
-FROM python:3.13-slim AS build
-COPY pyproject.toml constraints.txt README.md LICENSE /source/
+# This image has the compiler for the kernel, which the slim one lacks.
+FROM python:3.13 AS build
+COPY pyproject.toml hatch_build.py constraints.txt README.md LICENSE /source/
 COPY src /source/src
 RUN python -m venv /opt/rorqual \
     && /opt/rorqual/bin/pip install --no-cache-dir --only-binary :all: --constraint /source/constraints.txt '/source[cluster]'

@@ -6,6 +6,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null)))
 VENV ?= .venv
 BIN = $(VENV)/bin
+KERNEL = $(wildcard src/rorqual/read/kernel/*.[ch])
 
 .PHONY: demo test test-all pin lint benchmark
 
@@ -35,6 +36,6 @@ $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Rorqual needs Python 3.11 or later; name one with PYTHON=..."; exit 1; }
 	"$(PYTHON)" -m venv $(VENV)
 
-$(VENV)/.base $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.base $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt $(KERNEL) | $(BIN)/pip
 	$(BIN)/pip install --quiet $(if $(CI),--no-compile) --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
 	@touch $@

@@ -13,11 +13,14 @@ from pathlib import Path
 OURS = "rorqual"
 NAMES = {
     OURS: "Rorqual",
-    "rorqual[fast]": "with fast",
+    "pure Python": "pure",
     "scrapy": "Scrapy",
     "crawlee": "Crawlee",
     "postgresql": "PostgreSQL manual",
     "python": "Python manual",
+    "real": "Real pages",
+    "scripts": "with inline scripts",
+    "once": "each once",
     "tls": "over TLS",
     "h2": "over TLS and HTTP/2",
 }

@@ -14,7 +14,6 @@ OURS = Path(__file__).parent.parent
 def compare(course, other, rounds):
     """For each round, this checkout's figures and the other's. They take turns to go first."""
     with tempfile.TemporaryDirectory() as folder, race.serve(course, scratch := Path(folder)) as log:
-        race.hide_the_extra(scratch)
 
         def run(checkout):
             return race.run_once("rorqual", course, log, scratch, source=checkout / "src")

@@ -11,8 +11,6 @@ import contextlib
 import gzip
 import importlib
 import io
-import json
-import lzma
 import random
 import re
 import runpy
@@ -28,11 +26,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks import layouts, markdown_cases
 from benchmarks.manuals import MANUALS
+from benchmarks.real_pages import FOLDER as REAL_PAGES
+from benchmarks.real_pages import real_pages
 from rorqual.read.document import Document
 from rorqual.read.html.tree import readable_text
 from rorqual.read.text import content_and_markdown, content_of
 
-REAL_PAGES = Path(__file__).parents[2] / "shared/real-pages"
 DOC = Path("/usr/share/doc")
 # Where each site's generator puts the content, and what within that is navigation.
 SITES = {
@@ -158,12 +157,6 @@ def compare_text(count):
         run(sets["layouts"][0][0])
         trials = [trial(run, cases) for cases in sets.values()]
         row(name, *(score for score, _ in trials), f"{trials[0][1]:.2f}")
-
-
-def real_pages():
-    for name in ("articles", "snippets"):
-        with lzma.open(REAL_PAGES / f"{name}.jsonl.xz", "rt") as file:
-            yield from map(json.loads, file)
 
 
 def real_scores(pages, texts):

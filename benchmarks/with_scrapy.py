@@ -1,6 +1,10 @@
-"""Scrapy's entry in the race: it follows links and takes each title, and stores nothing."""
+"""Scrapy's entry in the race: it follows links and takes each title, and stores nothing.
+
+It takes a file of seeds, and perhaps a pattern for the links to follow.
+"""
 
 import sys
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from scrapy import Request, Spider
@@ -11,8 +15,8 @@ from scrapy.linkextractors import LinkExtractor
 
 class Manual(Spider):
     name = "manual"
-    start_urls = sys.argv[1:]
-    links = LinkExtractor(allow_domains=[urlsplit(url).netloc for url in start_urls])
+    start_urls = Path(sys.argv[1]).read_text().split()
+    links = LinkExtractor(allow=sys.argv[2:], allow_domains={urlsplit(url).netloc for url in start_urls})
 
     async def start(self):
         for url in self.start_urls:

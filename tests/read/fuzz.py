@@ -13,7 +13,13 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["rorqual"]):
-        for module in ("api.seeds", "fetch.cookie_file", "read.rdf.quads", "policy.scope", "store.settings_file"):
+        for module in (
+            "jobs.crawl.seed_lists",
+            "fetch.cookie_file",
+            "read.rdf.quads",
+            "policy.scope",
+            "store.settings_file",
+        ):
             importlib.import_module(f"rorqual.{module}")
 
 from pyoxigraph import RdfFormat, parse
@@ -38,6 +44,7 @@ from rorqual.read.rdf.report import Report
 from rorqual.read.response import read_response
 from rorqual.store import settings_file
 from rorqual.store.catalog import link_sets
+from tests.read import kernel_checks
 
 BASE = "http://site.test/a/b"
 
@@ -134,6 +141,7 @@ def user_files(data):
 
 
 TARGETS = {
+    "kernel": kernel_checks.check_all,
     "html": document(b"text/html"),
     "nesting": nesting,
     "css": document(b"text/css"),
@@ -191,6 +199,7 @@ WORDS = [
         "charset=",
         "Mon, 01 Jan 2024 00:00:00",
     ),
+    *("<a href=", "<img src=", " srcset=", " rel=", " style=", "<link href=", "<meta name=", "../", "import(", "#/"),
     *("TRUE", "url,", "delay = ", "[site.", "exclude = [", "header = ", "depth = ", "max-bytes", "sep="),
 ]
 

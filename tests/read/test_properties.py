@@ -2,7 +2,6 @@
 
 import gzip
 import zlib
-from unittest import mock
 
 import brotli
 import pytest
@@ -34,16 +33,11 @@ HTML = soup(
 URL_OF = {"a": "href", "img": "src"}
 
 
-def scanned_in_python(page):
-    with mock.patch.object(tokenizer, "_in_machine_code", lambda: None):
-        return list(tokenizer.scan(page))
-
-
 @settings(max_examples=3000)
 @given(HTML)
 def test_the_scanner_finds_the_links_that_a_full_parser_does(html):
     ours = set()
-    tags = [tag for tag in scanned_in_python(html.encode()) if tag]
+    tags = [tag for tag in tokenizer.scan(html.encode()) if tag]
     for tag in map(bytes.decode, tags):
         plain = ("a", {"href": tag[1:]}, "") if tag[0] == '"' else ("img", {"src": tag[2:]}, "")
         name, attributes, _ = tokenizer.parse_tag(tag) if tag[0] == "<" else plain
@@ -51,15 +45,6 @@ def test_the_scanner_finds_the_links_that_a_full_parser_does(html):
             ours.add((name, attributes[URL_OF[name]].partition("#")[0]))
     nodes = LexborHTMLParser("<body>" + html).css("a[href], img[src]")
     assert ours == {(node.tag, (node.attributes[URL_OF[node.tag]] or "").partition("#")[0]) for node in nodes}
-    assert tokenizer._in_machine_code() and [tag for tag in tokenizer.scan(html.encode()) if tag] == tags
-
-
-@pytest.mark.parametrize(
-    "unit", [b"<!-- - ", b"<script><!--<script>-", b"<p a b ", b"<a href=x>\0", b"<a href=\xff>$1"]
-)
-def test_both_engines_agree_on_a_page_that_strains_them(unit):
-    page = b"<a href=first>" + unit * (1_000_000 // len(unit)) + b'--></script></script><a href="last">'
-    assert [tag for tag in tokenizer.scan(page) if tag] == [tag for tag in scanned_in_python(page) if tag]
 
 
 @pytest.mark.slow
@@ -149,6 +134,9 @@ def test_taming_bounds_the_tree():
 
 @pytest.mark.slow
 @settings(max_examples=2000)
-@given(st.sampled_from(sorted(TARGETS)), st.one_of(st.binary(), st.one_of(HTML, CSS, st.text()).map(str.encode)))
+@given(
+    st.sampled_from(sorted(TARGETS.keys() - {"kernel"})),
+    st.one_of(st.binary(), st.one_of(HTML, CSS, st.text()).map(str.encode)),
+)
 def test_no_input_breaks_a_parser(name, data):
     TARGETS[name](data)

@@ -79,7 +79,7 @@ def run(arguments: list[str]) -> int:
             description="A polite, fast, crash-safe crawler.",
             epilog="example:\n  rorqual crawl https://example.org/docs/ --max-pages 100",
         )
-        overview.add_argument("--version", action="version", version=f"rorqual {VERSION}")
+        overview.add_argument("--version", action="version", version=f"rorqual {VERSION}, {_way_to_links()}")
         commands = overview.add_subparsers(title="commands", metavar="COMMAND")
         for name, summary in COMMANDS.items():
             commands.add_parser(name, help=summary)
@@ -119,3 +119,8 @@ def _load(command: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _way_to_links() -> str:
+    kernel = importlib.import_module("rorqual.read.kernel")
+    return "with its compiled kernel" if kernel.is_in_use else "in pure Python"

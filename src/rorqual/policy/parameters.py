@@ -18,6 +18,8 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
     """
     if not names or not ("=" in url or "(" in url):
         return url
+    if "(" not in url and not _suspect(names).search(url):
+        return url
     if "#" in url:  # A route has a query of its own.
         app, _, route = url.partition("#")
         return f"{drop_parameters(app, names)}#{drop_parameters(_ANY_ROOT + route, names).removeprefix(_ANY_ROOT)}"
@@ -32,6 +34,13 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
     if len(kept) == len(pairs):
         return path + mark + query
     return f"{path}?{'&'.join(kept)}" if any(kept) else path
+
+
+@lru_cache(maxsize=64)
+def _suspect(names: tuple[str, ...]) -> re.Pattern[str]:
+    """Finds what might be one of them, which is far quicker than taking a URL apart."""
+    starts = (re.escape(re.split(r"[*?=]", name)[0]) for name in names)
+    return re.compile(f"[?&;](?i:{'|'.join(starts)})")
 
 
 @lru_cache(maxsize=64)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rorqual.model.vocabulary import LinkKind
-from rorqual.read import encoding
+from rorqual.read import encoding, kernel
 from rorqual.read.references import Reference
 
 _SPACE = r"[ \t\n]"
@@ -39,12 +39,15 @@ def decode(body: bytes, label: str | None) -> tuple[str, str]:
 
 
 def references(text: str) -> Iterator[Reference]:
-    if _MAY_HOLD_URLS.search(text):
+    urls = kernel.native.css_urls(preprocess(text).encode(errors="replace")) if kernel.is_in_use else None
+    if urls is not None:
+        yield from (_reference(url, is_imported) for url, is_imported in urls)
+    elif _MAY_HOLD_URLS.search(text):
         yield from (found[3] for found in located(preprocess(text)))
 
 
 def preprocess(text: str) -> str:
-    return re.sub(r"\r\n?|\f", "\n", text).replace("\0", "\ufffd")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n").replace("\0", "\ufffd")
 
 
 def located(text: str) -> Iterator[tuple[int, int, bool, Reference]]:
@@ -77,8 +80,11 @@ def located(text: str) -> Iterator[tuple[int, int, bool, Reference]]:
         elif (calls[-1] if calls else at_rule == "@import") and not (token["broken"] or token["broken_too"]):
             url = token["double"] or token["single"]
         if url and at_rule != "@namespace":
-            reference = Reference(_unescape(url), LinkKind.ASSET, "stylesheet" if at_rule == "@import" else "")
-            yield (bare or token).start(), position, bare is not None, reference
+            yield (bare or token).start(), position, bare is not None, _reference(url, at_rule == "@import")
+
+
+def _reference(url: str, is_imported: bool) -> Reference:
+    return Reference(_unescape(url), LinkKind.ASSET, "stylesheet" if is_imported else "")
 
 
 def _unescape(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from rorqual.model.records import Link
@@ -10,6 +11,7 @@ from rorqual.policy.parameters import drop_parameters
 from rorqual.policy.routes import route_in
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import folder_of, resolve, resolve_plain
+from rorqual.read import kernel
 
 _ASSET_RELS = {
     *("stylesheet", "icon", "apple-touch-icon", "apple-touch-icon-precomposed", "mask-icon"),
@@ -26,6 +28,7 @@ _CACHED_LENGTH = 300
 _LINK = LinkKind.LINK  # Looked up once, as every link needs them.
 _ASSET = LinkKind.ASSET
 _REDIRECT = LinkKind.REDIRECT
+_KINDS = _LINK, _ASSET, Link
 
 # Pages of one folder mostly share their links, and resolving is the slowest step of reading.
 _folders: dict[tuple[str, str, tuple[str, ...], bool], dict[object, Link | None]] = {}
@@ -63,10 +66,18 @@ class Linker:
 
     def add(self, reference: Reference | str) -> None:
         """A string stands for a plain link."""
-        self.add_all((reference,))
+        self._add_in_python((reference,))
 
     def add_all(self, references: Collection[Reference | str | bytes]) -> None:
         """Bytes are a plain anchor or picture, as `tokenizer.scan` gives it."""
+        if not kernel.is_in_use:
+            self._add_in_python(references)
+            return
+        folder = self._folder.encode() if self._folder.isascii() else b""
+        cleaned = partial(drop_parameters, names=self._dropped)
+        kernel.native.add_links(self._links, self._limit + 1, references, folder, _KINDS, cleaned, self.remembered_link)
+
+    def _add_in_python(self, references: Collection[Reference | str | bytes]) -> None:
         known = self._known
         links = self._links
         most = self._limit + 1
@@ -76,7 +87,7 @@ class Linker:
             elif len(links) <= most:
                 links[self.link_for(reference)] = None
 
-    def remembered_link(self, reference: str) -> Link | None:
+    def remembered_link(self, reference: Reference | str) -> Link | None:
         return self._known.get(reference) or self.link_for(reference)
 
     def link_for(self, reference: Reference | str | bytes) -> Link | None:
@@ -145,16 +156,17 @@ def _known_in(folder: str, encoding: str, dropped: tuple[str, ...], keeps_iris: 
 
 def relation(text: str, rel: str, language: str = "") -> list[Reference]:
     """The reference of a `link` element or a Link header. Its relation decides its kind."""
+    kind = kind_of_relation(rel)
+    return [Reference(text, kind, label(rel), label(language))] if kind else []
+
+
+def kind_of_relation(rel: str) -> LinkKind | None:
     words = rel.lower().split()
     if words and _ORIGIN_HINTS.issuperset(words):
-        return []
+        return None
     if _ASSET_RELS.intersection(words):
-        kind = LinkKind.ASSET
-    elif "sitemap" in words:
-        kind = LinkKind.SITEMAP
-    else:
-        kind = LinkKind.LINK
-    return [Reference(text, kind, label(rel), label(language))]
+        return LinkKind.ASSET
+    return LinkKind.SITEMAP if "sitemap" in words else LinkKind.LINK
 
 
 def refresh(content: str) -> list[Reference]:

@@ -1,7 +1,7 @@
 """The links and facts of an HTML page, in one pass."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,14 +10,14 @@ from rorqual.model.request_key import is_route
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.robots import page_directives, product_token
 from rorqual.policy.urls import resolve, without_fragment
-from rorqual.read import encoding, referrers
+from rorqual.read import encoding, kernel, referrers
 from rorqual.read.document import Document
 from rorqual.read.html import tokenizer
 from rorqual.read.html.commands import with_commands_marked
 from rorqual.read.html.elements import element_references
 from rorqual.read.html.nesting import is_too_nested
 from rorqual.read.html.noscript import fallback_targets
-from rorqual.read.references import Reference, one_line
+from rorqual.read.references import Reference, kind_of_relation, label, one_line
 
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
 _CACHED_LENGTH = 400
@@ -25,6 +25,8 @@ _CACHED_CODE_LENGTH = 100_000
 _UP_TO_CHARSET = re.compile(rb"(?>.*?charset)[^>]*+>", re.DOTALL)
 _RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(tokenizer.RAW_TEXT)})".encode(), re.IGNORECASE)
 _BRACKET = ord("<")
+_AT_A_TIME = 20_000  # So that the reader of a huge page can stop at its limit.
+_KERNEL_RULES = LinkKind.LINK, LinkKind.ASSET, lru_cache(maxsize=256)(label), lru_cache(maxsize=256)(kind_of_relation)
 
 
 class _Tag(NamedTuple):
@@ -36,7 +38,7 @@ class _Findings:
     """A page's references in order, and every value that it gives for each fact."""
 
     def __init__(self, page: bytes, limit: int) -> None:
-        self.references: dict[Any, None] = {}  # Each a Reference, or a plain anchor or picture as it was scanned.
+        self.references: dict[Any, None] = {}  # Each as a Reference, or a plain anchor or picture as scanned.
         self.facts: dict[str, list[str]] = {}
         self.overflowed = False
         self._limit = 2 * limit  # Several references can lead to one link.
@@ -49,7 +51,7 @@ class _Findings:
         references = self.references
         facts = self.facts
         limit = self._limit
-        for source in tokenizer.scan(page):
+        for source in _scan_natively(page) if kernel.is_in_use else tokenizer.scan(page):
             if not source:
                 continue
             if source[0] != _BRACKET:
@@ -66,6 +68,13 @@ class _Findings:
             if len(references) > limit:
                 self.overflowed = True
                 return
+
+
+def _scan_natively(page: bytes) -> Iterator[Any]:
+    position = 0
+    while position < len(page):
+        found, position = kernel.native.scan_html(page, position, _AT_A_TIME, _KERNEL_RULES)
+        yield from found
 
 
 def read_html(document: Document) -> Reading:

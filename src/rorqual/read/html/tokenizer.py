@@ -6,13 +6,12 @@ in XHTML and SVG.
 
 `TOKEN` matches any one piece of markup. A loop in Python over every tag is slow, so its users put an alternative in
 front of it that passes over the common tags that they have no use for. `scan` takes that furthest, for the crawl's
-links: it runs on UTF-8 bytes, in Python's engine or, four times as fast, in PCRE2 if that is installed.
+links where `read/kernel` is not compiled. It runs on UTF-8 bytes.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
 
 _SCANNED = (
     *("a", "area", "audio", "base", "embed", "feimage", "frame", "html", "image", "img", "input"),
@@ -67,7 +66,7 @@ _COMMON = "span|code|p|li|div|t[dhr]|d[tdl]|em|ul|h[1-6]|pre|strong|br|b|i|ol|hr
 _USUAL_ATTRIBUTES = _many(r' (?>class|title|id|align|width|colspan|accesskey|role|target|aria-[a-z]++)="[^"]*+"')
 _SPECIAL_NAME = rf"(?i:{'|'.join((*_SCANNED, *RAW_TEXT, 'script', 'plaintext'))}){END_OF_NAME}"
 _ATTRIBUTES_WITHOUT_URLS = _many(
-    rf"""[{SPACE}/]*+(?>(?!(?i:style|background)[{SPACE}=]){_NAME}{_VALUE}|style="[^"(&]*+")"""
+    rf"""[{SPACE}/]*+(?>(?!(?i:style|background)[{SPACE}=]){_NAME}{_VALUE}|style="[^"(&@]*+")"""
 )
 # Each follows a `<`, so that the engine can rule most of them out by their first character.
 _UNWANTED = (
@@ -100,30 +99,13 @@ def scan(page: bytes) -> Iterable[bytes]:
     Any other start tag is given as its source, with its content if that is raw text.
     """
     if len(page) >= _AT_ONCE:
-        return (match[1] or match[2] or match[3] or b"" for match in _in_python().finditer(page))
-    if (compiled := _in_machine_code()) and b"\0" not in page:
-        try:
-            return dict.fromkeys(compiled.sub(b"$1$2$3\0", page).split(b"\0"))
-        except Exception:  # PCRE2 has limits on steps and stack, where Python's engine has none.
-            pass
-    return dict.fromkeys(map(b"".join, _in_python().findall(page)))
+        return (match[1] or match[2] or match[3] or b"" for match in _scanner().finditer(page))
+    return dict.fromkeys(map(b"".join, _scanner().findall(page)))
 
 
 @cache
-def _in_python() -> re.Pattern[bytes]:
+def _scanner() -> re.Pattern[bytes]:
     return re.compile(_NEXT)
-
-
-@cache
-def _in_machine_code() -> Any:
-    try:
-        import pcre2  # noqa: PLC0415
-    except ImportError:
-        return None
-    try:
-        return pcre2.compile(_NEXT, pcre2.ASCII)
-    except pcre2.LibraryError:  # Some systems forbid code that is made at run time.
-        return None
 
 
 def parse_tag(source: str) -> tuple[str, dict[str, str], str]:
@@ -132,8 +114,13 @@ def parse_tag(source: str) -> tuple[str, dict[str, str], str]:
     assert tag is not None
     attributes: dict[str, str] = {}
     for name, double, single, bare in _ATTRIBUTE.findall(tag[2]):
-        attributes.setdefault(name.lower(), unescape(double or single or bare, in_attribute=True))
-    return tag[1].lower(), attributes, source[tag.end() :]
+        attributes.setdefault(_lower(name), unescape(double or single or bare, in_attribute=True))
+    return _lower(tag[1]), attributes, source[tag.end() :]
+
+
+def _lower(name: str) -> str:
+    """Only ASCII letters, or the Kelvin sign would become a `k`."""
+    return name.lower() if name.isascii() else "".join(each.lower() if each.isascii() else each for each in name)
 
 
 def start_tags(page: bytes, name: str) -> Iterator[dict[str, str]]:

@@ -1,0 +1,12 @@
+#include "kernel.h"
+
+static PyMethodDef functions[] = {
+    {"scan_html", scan_html, METH_VARARGS, NULL},
+    {"css_urls", css_urls, METH_VARARGS, NULL},
+    {"add_links", add_links, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__native(void) { return PyModuleDef_Init(&module); }

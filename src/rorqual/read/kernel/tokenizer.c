@@ -1,0 +1,120 @@
+#include "tokenizer.h"
+
+static bool ends_name(char c) { return (unsigned char)c <= '>' && (is_space(c) || c == '/' || c == '>'); }
+
+static const char *after_spaces(Span text) {
+    while (text.at < text.end && is_space(*text.at)) text.at++;
+    return text.at;
+}
+
+static const char *after(Span text, char c) {
+    const char *found = find(text, c);
+    return found + (found < text.end);
+}
+
+bool next_attribute(Span *text, Span *name, Span *value) {
+    const char *at = text->at;
+    const char *end = text->end;
+    while (at < end && (is_space(*at) || *at == '/')) at++;
+    text->at = at;
+    if (at == end || *at == '>') return false;
+    name->at = at++;
+    while (at < end && !ends_name(*at) && *at != '=') at++;
+    name->end = at;
+    *value = (Span){at, at};
+    const char *equals = after_spaces((Span){at, end});
+    if (equals < end && *equals == '=') {
+        at = after_spaces((Span){equals + 1, end});
+        if (at < end && (*at == '"' || *at == '\'')) {
+            *value = (Span){at + 1, find((Span){at + 1, end}, *at)};
+            at = value->end + (value->end < end);
+        } else {
+            value->at = at;
+            while (at < end && !is_space(*at) && *at != '>') at++;
+            value->end = at;
+        }
+    }
+    text->at = at;
+    return true;
+}
+
+/* From the first letter of its name to its `>`, or else to the end. */
+static const char *read_tag(Span text, Tag *tag) {
+    Span name, value;
+    tag->name.at = text.at;
+    while (text.at < text.end && !ends_name(*text.at)) text.at++;
+    tag->name.end = text.at;
+    while (next_attribute(&text, &name, &value)) continue;
+    tag->attributes = (Span){tag->name.end, text.at};
+    return text.at;
+}
+
+/* `text` begins after the `<!--`. */
+static const char *after_comment(Span text) {
+    if (starts(text, ">") || starts(text, "->")) return after(text, '>');
+    for (; (text.at = find(text, '-')) < text.end; text.at++)
+        if (starts(text, "-->") || starts(text, "--!>")) return after(text, '>');
+    return text.end;
+}
+
+/* `opening` is such as `</script`. */
+static bool is_tag(Span text, const char *opening) {
+    return starts(text, opening) && length(text) > (Py_ssize_t)strlen(opening) && ends_name(text.at[strlen(opening)]);
+}
+
+static const char *end_of_raw_text(Span text, const char *end_tag) {
+    while ((text.at = find(text, '<')) < text.end && !is_tag(text, end_tag)) text.at++;
+    return text.at;
+}
+
+/* Inside `<!--`, a `<script>` makes the next `</script>` part of the text (HTML, 13.2.5.20 to 13.2.5.31). */
+static const char *end_of_script(Span text) {
+    enum { PLAIN, ESCAPED, DOUBLY_ESCAPED } state = PLAIN;
+    for (; (text.at = state == PLAIN ? find(text, '<') : text.at) < text.end; text.at++) {
+        if (is_tag(text, "</script")) {
+            if (state != DOUBLY_ESCAPED) break;
+            state = ESCAPED;
+        } else if (state == PLAIN) {
+            state = starts(text, "<!--") ? ESCAPED : PLAIN;
+        } else if (starts(text, "-->")) {
+            state = PLAIN;
+        } else if (is_tag(text, "<script")) {
+            state = DOUBLY_ESCAPED;
+        }
+    }
+    return text.at;
+}
+
+static const char *end_of_content(Span name, Span text) {
+    static const char *const END_TAGS[] = {"</iframe",   "</noembed", "</noframes", "</style",
+                                           "</textarea", "</title",   "</xmp"};
+    if (length(name) < 3 || !is_one_of(lower(*name.at), "instx")) return text.at;
+    if (is(name, "script")) return end_of_script(text);
+    for (size_t i = 0; i < sizeof END_TAGS / sizeof *END_TAGS; i++)
+        if (is(name, END_TAGS[i] + 2)) return end_of_raw_text(text, END_TAGS[i]);
+    return text.at;
+}
+
+bool next_tag(Span *page, Tag *tag) {
+    while ((page->at = find(*page, '<')) < page->end) {
+        const char *opening = page->at++;
+        Span rest = *page;
+        if (!length(rest)) break;
+        if (is_letter(*rest.at)) {
+            const char *close = read_tag(rest, tag);
+            if (close == page->end || is(tag->name, "plaintext")) break;
+            page->at = close[-1] == '/' ? close + 1 : end_of_content(tag->name, from(rest, close + 1));
+            tag->content = (Span){close + 1, page->at};
+            tag->source = (Span){opening, page->at};
+            return true;
+        }
+        if (*rest.at == '/' && length(rest) > 1 && is_letter(rest.at[1]))
+            page->at = read_tag(from(rest, rest.at + 1), tag);
+        else if (starts(rest, "!--"))
+            page->at = after_comment(from(rest, rest.at + 3));
+        else if (is_one_of(*rest.at, "!?/"))
+            page->at = after(rest, '>');
+    }
+    page->at = page->end;
+    return false;
+}

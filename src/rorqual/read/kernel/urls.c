@@ -1,0 +1,137 @@
+/* From references to links, where the URL standard changes nothing of their spelling. Python resolves the others. */
+#include "kernel.h"
+
+#define LONGEST 2000
+
+typedef struct {
+    Span folder;
+    Span origin; /* With the slash after it. */
+    Span scheme; /* With its colon. */
+} Base;
+
+static bool is_plain_host(Span host) {
+    const char *last_label = host.at;
+    for (const char *at = host.at; at < host.end; at++) {
+        if (*at == '.') last_label = at + 1;
+        else if (!is_digit(*at) && *at != '-' && (*at < 'a' || *at > 'z')) return false;
+    }
+    /* A host that ends in a number is an IP address, and one in Punycode must be checked. */
+    return length(host) < 200 && last_label < host.end && is_letter(*last_label) && !contains(host, "xn--");
+}
+
+/* A path that follows a slash, with its query. */
+static bool is_plain_target(Span target) {
+    const char *query = find(target, '?');
+    for (const char *at = target.at; at < target.end; at++) {
+        if (is_alphanumeric(*at) || *at == '/' || *at == '-' || *at == '_') continue;
+        if (!is_one_of(*at, at < query ? ".~!$&'()*+,;=:@%[]" : ".~!$&()*+,;=:@%[]?{}|^")) return false;
+        bool begins_segment = at < query && (at == target.at || at[-1] == '/');
+        if (begins_segment && (*at == '.' || starts(from(target, at), "%2"))) return false;
+    }
+    return true;
+}
+
+static char *copied(char *out, Span text) { return (char *)memcpy(out, text.at, length(text)) + length(text); }
+
+/* Writes the URL to `out`, and returns where it ends; or NULL if the reference is not plain. */
+static char *resolve(const Base *base, Span text, char *out) {
+    Span start = base->folder;
+    if (!length(text) || length(text) + length(start) > LONGEST || *text.at == '?') return NULL;
+    Py_ssize_t slashes = starts_exactly(text, "https://") ? 8 : starts_exactly(text, "http://") ? 7 : 2 * starts(text, "//");
+    if (length(text) >= length(base->origin) && !memcmp(text.at, base->origin.at, length(base->origin))) {
+        start = base->origin;
+        text.at += length(start);
+    } else if (slashes) {
+        Span host = {text.at + slashes, find(from(text, text.at + slashes), '/')};
+        host.end = find(host, '?');
+        if (!is_plain_host(host)) return NULL;
+        if (slashes == 2) out = copied(out, base->scheme);
+        out = copied(out, (Span){text.at, host.end});
+        start = (Span){base->origin.end - 1, base->origin.end};
+        text.at = host.end + starts(from(text, host.end), "/");
+    } else if (*text.at == '/') {
+        start = base->origin;
+        text.at++;
+    } else {
+        if (has((Span){text.at, find(text, '/')}, ':')) return NULL;
+        for (; starts(text, "./") || starts(text, "../"); text.at = find(text, '/') + 1) {
+            if (text.at[1] != '.' || start.end == base->origin.end) continue;
+            do start.end--;
+            while (start.end[-1] != '/');
+        }
+    }
+    return is_plain_target(text) ? copied(copied(out, start), text) : NULL;
+}
+
+static bool read_base(Span folder, Base *base) {
+    if (!(starts_exactly(folder, "http://") || starts_exactly(folder, "https://")) || !ends(folder, "/")) return false;
+    const char *colon = find(folder, ':');
+    const char *root = find(from(folder, colon + 3), '/');
+    if (root == folder.end) return false;
+    *base = (Base){folder, {folder.at, root + 1}, {folder.at, colon + 1}};
+    return true;
+}
+
+typedef struct {
+    Base base;
+    PyObject *link;
+    PyObject *asset;
+    PyObject *type;
+    PyObject *cleaned;
+    PyObject *resolved;
+} Linker;
+
+static PyObject *new_link(const Linker *linker, Span url, PyObject *reference) {
+    PyObject *target = decoded(url);
+    if (target && (has(url, '=') || has(url, '('))) {
+        PyObject *clean = PyObject_CallFunctionObjArgs(linker->cleaned, target, NULL);
+        Py_DECREF(target);
+        target = clean;
+    }
+    if (!target) return NULL;
+    /* A named tuple's own constructor is in Python, and would cost more than all the rest. */
+    newfunc new_tuple = (newfunc)PyType_GetSlot(&PyTuple_Type, Py_tp_new);
+    PyObject *fields = Py_BuildValue("((NOOO))", target, PyTuple_GetItem(reference, 1), PyTuple_GetItem(reference, 2),
+                                     PyTuple_GetItem(reference, 3));
+    PyObject *link = fields ? new_tuple((PyTypeObject *)linker->type, fields, NULL) : NULL;
+    Py_XDECREF(fields);
+    return link;
+}
+
+static PyObject *link_for(const Linker *linker, bool has_base, PyObject *reference) {
+    bool is_whole = has_base && PyTuple_Check(reference) && PyTuple_Size(reference) == 4;
+    PyObject *kind = is_whole ? PyTuple_GetItem(reference, 1) : NULL;
+    if (kind == linker->link || kind == linker->asset) {
+        Py_ssize_t size;
+        char url[LONGEST + 8];
+        const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(reference, 0), &size);
+        if (!text) PyErr_Clear();
+        char *end = text ? resolve(&linker->base, (Span){text, text + size}, url) : NULL;
+        /* Cloudflare's stand-in for a `mailto:` link is left to Python. */
+        if (end && !contains((Span){url, end}, "/cdn-cgi/")) return new_link(linker, (Span){url, end}, reference);
+    }
+    return PyObject_CallFunctionObjArgs(linker->resolved, reference, NULL);
+}
+
+PyObject *add_links(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *links, *references, *reference;
+    const char *folder;
+    Py_ssize_t size, most;
+    Linker linker;
+    if (!PyArg_ParseTuple(arguments, "O!nOy#(OOO!)OO", &PyDict_Type, &links, &most, &references, &folder, &size,
+                          &linker.link, &linker.asset, &PyType_Type, &linker.type, &linker.cleaned, &linker.resolved))
+        return NULL;
+    if (!PyType_IsSubtype((PyTypeObject *)linker.type, &PyTuple_Type))
+        return PyErr_Format(PyExc_TypeError, "a link is a tuple");
+    bool has_base = read_base((Span){folder, folder + size}, &linker.base);
+    PyObject *each = PyObject_GetIter(references);
+    while (each && PyDict_Size(links) <= most && (reference = PyIter_Next(each))) {
+        PyObject *link = link_for(&linker, has_base, reference);
+        bool is_added = link && PyDict_SetItem(links, link, Py_None) == 0;
+        Py_DECREF(reference);
+        Py_XDECREF(link);
+        if (!is_added) break;
+    }
+    Py_XDECREF(each);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}

@@ -1,0 +1,58 @@
+"""What must hold of the kernel for any input. The property tests and the fuzzer both call these."""
+
+import ctypes
+from unittest import mock
+
+from rorqual.model.settings import Settings
+from rorqual.read import css, kernel, references
+from rorqual.read.document import Document
+from rorqual.read.html import links
+
+BASES = ("http://site.test/a/b/c.html?d", "https://127.0.0.1:8443/", "ftp://site.test/pub/")
+SETTINGS = Settings(drop_params=("utm_*", "jsessionid", "aspsessionid*"))
+
+
+def both_ways(read):
+    """With the kernel and without. Neither may find the other's answers in a cache."""
+    answers = []
+    for is_in_use in (True, False):
+        links._remembered_tag.cache_clear()
+        links._remembered_long_tag.cache_clear()
+        links._declared_in.cache_clear()
+        references._folders.clear()
+        with mock.patch.object(kernel, "is_in_use", is_in_use):
+            answers.append(read())
+    return answers
+
+
+def check_page(page, url=BASES[0]):
+    compiled, pure = both_ways(lambda: links.read_html(Document(url, page, "text/html", "utf-8", settings=SETTINGS)))
+    assert compiled == pure
+    return compiled
+
+
+def check_style(text):
+    compiled, pure = both_ways(lambda: list(css.references(text)))
+    assert compiled == pure
+
+
+def check_reference(text, base):
+    def read():
+        linker = Document(base, b"", "text/html", settings=SETTINGS).linker()
+        linker.add_all([references.Reference(text)])
+        return linker.links
+
+    compiled, pure = both_ways(read)
+    assert compiled == pure
+
+
+def check_all(data):
+    # Python's own bytes end in a spare NUL, which would hide a read of one too many from a sanitizer.
+    exact = (ctypes.c_char * len(data)).from_buffer_copy(data)
+    kernel.native.scan_html(exact, 0, 1000, links._KERNEL_RULES)
+    kernel.native.css_urls(exact)
+    text = data.decode(errors="replace")
+    check_page(data)
+    check_style(text)
+    for base in BASES:
+        check_reference(text, base)

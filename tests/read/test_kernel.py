@@ -1,0 +1,103 @@
+"""The compiled kernel finds the links that Python does."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import real_pages
+from rorqual.read import kernel
+from tests.helpers import cli
+from tests.read.kernel_checks import BASES, check_page, check_reference, check_style
+
+pytestmark = pytest.mark.skipif(not kernel.is_in_use, reason="needs an install that was made with a C compiler")
+
+
+def soup(pieces, size, *more):
+    return st.lists(st.sampled_from([*pieces.split(), *more]), max_size=size).map("".join)
+
+
+URLS = soup(
+    "http:// https:// HTTP: // / / . .. ../ ./ %2e %2E a b.c B 0x7f 1 : :80 @ - _ ~ xn-- ? & = ; ' ^ | { [ \\ é # #/ #! "
+    "site.test 127.0.0.1:8443 utm_x=1 ;jsessionid=2 (S(aaaaaaaaaaaaaaaaaa)) /cdn-cgi/l/email-protection data:i mailto:",
+    8,
+    *" \n\0",
+)
+STYLES = soup(
+    r"""url( URL( u\72l( url(x) url('y') image-set( -webkit-image-set( @import @namespace @\69mport ) ( " ' \ /* */ ; { }
+    a - # @ é \41 \123456 , : b.png""",
+    14,
+    *" \n\r\t\0",
+)
+VALUES = st.one_of(
+    URLS,
+    STYLES,
+    soup(
+        "&amp; &#38; &#038; &copy &copy= &utm_ &# &#x41 & a b.png , 2x ( ) # #/ post confirm( canonical stylesheet NoFollow "
+        "preconnect sitemap robots description og:image og:title refresh 0;url=r image importmap module no-referrer",
+        5,
+        *" \v",
+    ),
+)
+ATTRIBUTE_NAMES = (
+    "href href HREF src src srcset rel hreflang type name property content style onclick data-onclick xlink:href "
+    "background poster data srcdoc imagesrcset referrerpolicy charset http-equiv lang class data-src data-srcset "
+    "data-lazy-src data-lazy-srcset data-original data-original-set data-method data-confirm hx-post bac\u212aground"
+)
+NAMES = st.sampled_from(ATTRIBUTE_NAMES.split())
+ATTRIBUTES = st.builds(
+    lambda name, form, value: form.format(name, value),
+    NAMES,
+    st.sampled_from([' {}="{}"'] * 4 + [" {} = '{}'", "/{}={}", " {}"]),
+    VALUES,
+)
+ELEMENTS = "a a A area img img source link script meta style title html base svg use div td iframe video input object"
+TAGS = st.builds("<{}{}>".format, st.sampled_from(ELEMENTS.split()), st.lists(ATTRIBUTES, max_size=4).map("".join))
+MARKUP = soup(
+    """< > </ <! <? <!-- --> --!> - = " ' / <script> <script/> </script> </SCRIPT/ </style> </title> </iframe> <textarea>
+    </textarea> <plaintext> <noscript> import from ( "./m.js" '/n.js' `http://o/` /* // {"imports":{"a":"/b"}} <a/href=z>""",
+    6,
+    " ",
+)
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.one_of(TAGS, TAGS, MARKUP, STYLES), max_size=6).map("".join))
+def test_any_page(html):
+    check_page(html.encode())
+
+
+@settings(max_examples=1000)
+@given(STYLES)
+def test_any_style_sheet(text):
+    check_style(text)
+
+
+@settings(max_examples=1500)
+@given(URLS, st.sampled_from(BASES))
+def test_any_reference(text, base):
+    check_reference(text, base)
+
+
+@pytest.mark.every_python
+@pytest.mark.parametrize(
+    "unit", [b"<!-- - ", b"<script><!--<script>-", b"<p a b ", b"<a href=x>\0", b"<a href=\xff>", b"<style>url(((("]
+)
+def test_a_page_that_strains_them(unit):
+    page = b"<a href=first>" + unit * (100_000 // len(unit)) + b'--></script></script></style><a href="last">'
+    assert check_page(page).links[0].target.endswith("/first")
+
+
+def test_a_page_with_more_links_than_the_kernel_gives_at_a_time():
+    assert len(check_page(b"".join(b'<a href="%d">' % number for number in range(25_000))).links) == 25_000
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not real_pages.FOLDER.is_dir(), reason="needs ../shared/real-pages")
+def test_real_pages():
+    found = [check_page(page["html"].encode(), "https://site.test/a/").links for page in real_pages.real_pages()]
+    assert sum(map(len, found)) > 90_000
+
+
+def test_the_version_says_which_runs():
+    assert "compiled kernel" in cli("--version").stdout
+    assert "pure Python" in cli("--version", env={"RORQUAL_PURE_PYTHON": "1"}).stdout
