@@ -12,7 +12,8 @@ from pathlib import Path
 if __name__ == "__main__":
     import atheris
 
-    with atheris.instrument_imports(include=["rorqual"]):
+    # For the kernel, only the coverage of its C steers the search.
+    with atheris.instrument_imports(include=["none" if sys.argv[1] == "kernel" else "rorqual"]):
         for module in (
             "jobs.crawl.seed_lists",
             "fetch.cookie_file",

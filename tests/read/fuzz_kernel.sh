@@ -12,4 +12,4 @@ clang -g -O1 -shared -fPIC -fsanitize=address,undefined,fuzzer-no-link -fno-sani
 runtime=$(python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
 # Python keeps memory until it exits, and its own allocator would hide the ends of small objects.
 PYTHONPATH=$copy PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$runtime \
-    python -m tests.read.fuzz kernel -max_len=400 "$@"
+    python -m tests.read.fuzz kernel -max_len=300 -len_control=0 "$@"

@@ -6,7 +6,8 @@ from unittest import mock
 from rorqual.model.settings import Settings
 from rorqual.read import css, kernel, references
 from rorqual.read.document import Document
-from rorqual.read.html import links
+from rorqual.read.html import links, tokenizer
+from rorqual.read.html.visible import has_text
 
 BASES = ("http://site.test/a/b/c.html?d", "https://127.0.0.1:8443/", "ftp://site.test/pub/")
 SETTINGS = Settings(drop_params=("utm_*", "jsessionid", "aspsessionid*"))
@@ -26,9 +27,14 @@ def both_ways(read):
 
 
 def check_page(page, url=BASES[0]):
-    compiled, pure = both_ways(lambda: links.read_html(Document(url, page, "text/html", "utf-8", settings=SETTINGS)))
+    def read():
+        tags = [list(tokenizer.elements(page, name)) for name in ("script", "base", "meta")]
+        texts = [has_text(page, enough) for enough in (1, 2, 5, 20, 200)]
+        return links.read_html(Document(url, page, "text/html", "utf-8", settings=SETTINGS)), tags, texts
+
+    compiled, pure = both_ways(read)
     assert compiled == pure
-    return compiled
+    return compiled[0]
 
 
 def check_style(text):
@@ -51,6 +57,8 @@ def check_all(data):
     exact = (ctypes.c_char * len(data)).from_buffer_copy(data)
     kernel.native.scan_html(exact, 0, 1000, links._KERNEL_RULES)
     kernel.native.css_urls(exact)
+    kernel.native.tags_named(exact, "script")
+    kernel.native.has_text(exact, 200)
     text = data.decode(errors="replace")
     check_page(data)
     check_style(text)

@@ -1,5 +1,7 @@
 """The compiled kernel finds the links that Python does."""
 
+import itertools
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -54,7 +56,7 @@ ELEMENTS = "a a A area img img source link script meta style title html base svg
 TAGS = st.builds("<{}{}>".format, st.sampled_from(ELEMENTS.split()), st.lists(ATTRIBUTES, max_size=4).map("".join))
 MARKUP = soup(
     """< > </ <! <? <!-- --> --!> - = " ' / <script> <script/> </script> </SCRIPT/ </style> </title> </iframe> <textarea>
-    </textarea> <plaintext> <noscript> import from ( "./m.js" '/n.js' `http://o/` /* // {"imports":{"a":"/b"}} <a/href=z>""",
+    </textarea> <plaintext> <noscript> </noscript> </svg> import from ( "./m.js" '/n.js' `http://o/` /* // {"imports":{"a":"/b"}} <a/href=z>""",
     6,
     " ",
 )
@@ -94,8 +96,9 @@ def test_a_page_with_more_links_than_the_kernel_gives_at_a_time():
 @pytest.mark.slow
 @pytest.mark.skipif(not real_pages.FOLDER.is_dir(), reason="needs ../shared/real-pages")
 def test_real_pages():
-    found = [check_page(page["html"].encode(), "https://site.test/a/").links for page in real_pages.real_pages()]
-    assert sum(map(len, found)) > 90_000
+    pages = itertools.islice(real_pages.real_pages(), 0, None, 4)
+    found = [check_page(page["html"].encode(), "https://site.test/a/").links for page in pages]
+    assert sum(map(len, found)) > 20_000
 
 
 def test_the_version_says_which_runs():

@@ -10,6 +10,7 @@ from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.lease import LeaseLost
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.refill import Refill
+from rorqual.engine.worker.refusals import store_refusals
 from rorqual.engine.worker.write_lock import WriteLock
 from rorqual.model.records import Tally
 from rorqual.store.archive import records
@@ -120,7 +121,7 @@ class Committer:
             pending.write(self._job.run, with_scores=order.scores_links)
             for hooks in self._parts.hooks:
                 hooks.on_commit()
-            catalog.inbox.send(mail)
+            catalog.inbox.send(mail if catalog.server else store_refusals(catalog, mail))
             catalog.hosts.save(host.snapshot(now, order) for host in released.union(pending.hosts))
             self._parts.cookies.save(pending.hosts)
             self._report()

@@ -13,6 +13,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from rorqual.read import kernel
+
 _SCANNED = (
     *("a", "area", "audio", "base", "embed", "feimage", "frame", "html", "image", "img", "input"),
     *("link", "meta", "object", "source", "svg", "track", "use", "video"),
@@ -131,7 +133,7 @@ def start_tags(page: bytes, name: str) -> Iterator[dict[str, str]]:
 def elements(page: bytes, name: str) -> Iterator[tuple[dict[str, str], str]]:
     """As `start_tags`, each with its raw text."""
     opening = f"<{name}".encode()
-    for source in scan(page):
+    for source in kernel.native.tags_named(page, name) if kernel.is_in_use else scan(page):
         if source[: len(opening)].lower() == opening:
             found, attributes, content = parse_tag(source.decode(errors="replace"))
             if found == name:

@@ -8,6 +8,8 @@ def scan_html(
 ) -> tuple[dict[Any, None], int]:
     """Up to about `most` references, as tuples, and tags that it leaves to Python, as bytes; and where it stopped."""
 
+def tags_named(page: bytes, name: str, /) -> dict[bytes, None]: ...
+def has_text(page: bytes, enough: int, /) -> bool: ...
 def css_urls(sheet: bytes, /) -> list[tuple[str, bool]] | None:
     """Each URL as it is written, and whether it is imported. None if Python must read the sheet."""
 

@@ -15,6 +15,8 @@ typedef struct {
 PyObject *scan_html(PyObject *module, PyObject *arguments);
 PyObject *css_urls(PyObject *module, PyObject *arguments);
 PyObject *add_links(PyObject *module, PyObject *arguments);
+PyObject *tags_named(PyObject *module, PyObject *arguments);
+PyObject *has_text(PyObject *module, PyObject *arguments);
 
 static inline Py_ssize_t length(Span text) { return text.end - text.at; }
 static inline char lower(char c) { return c >= 'A' && c <= 'Z' ? c + 32 : c; }

@@ -4,6 +4,8 @@ static PyMethodDef functions[] = {
     {"scan_html", scan_html, METH_VARARGS, NULL},
     {"css_urls", css_urls, METH_VARARGS, NULL},
     {"add_links", add_links, METH_VARARGS, NULL},
+    {"tags_named", tags_named, METH_VARARGS, NULL},
+    {"has_text", has_text, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

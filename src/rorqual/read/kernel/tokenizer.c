@@ -95,26 +95,31 @@ static const char *end_of_content(Span name, Span text) {
     return text.at;
 }
 
-bool next_tag(Span *page, Tag *tag) {
+bool next_token(Span *page, Tag *token) {
     while ((page->at = find(*page, '<')) < page->end) {
-        const char *opening = page->at++;
-        Span rest = *page;
-        if (!length(rest)) break;
-        if (is_letter(*rest.at)) {
-            const char *close = read_tag(rest, tag);
-            if (close == page->end || is(tag->name, "plaintext")) break;
-            page->at = close[-1] == '/' ? close + 1 : end_of_content(tag->name, from(rest, close + 1));
-            tag->content = (Span){close + 1, page->at};
-            tag->source = (Span){opening, page->at};
-            return true;
+        Span rest = from(*page, ++page->at);
+        if (!length(rest) || !(is_letter(*rest.at) || *rest.at == '/' || *rest.at == '!' || *rest.at == '?')) continue;
+        token->name = (Span){rest.at, rest.at};
+        token->is_end = *rest.at == '/' && length(rest) > 1 && is_letter(rest.at[1]);
+        token->is_closed = false;
+        if (token->is_end || is_letter(*rest.at)) {
+            const char *close = read_tag(from(rest, rest.at + token->is_end), token);
+            token->is_closed = close < rest.end;
+            token->content.at = page->at = close + token->is_closed;
+            if (token->is_closed && !token->is_end && close[-1] != '/') page->at = end_of_content(token->name, *page);
+            token->content.end = page->at;
+        } else {
+            page->at = starts(rest, "!--") ? after_comment(from(rest, rest.at + 3)) : after(rest, '>');
         }
-        if (*rest.at == '/' && length(rest) > 1 && is_letter(rest.at[1]))
-            page->at = read_tag(from(rest, rest.at + 1), tag);
-        else if (starts(rest, "!--"))
-            page->at = after_comment(from(rest, rest.at + 3));
-        else if (is_one_of(*rest.at, "!?/"))
-            page->at = after(rest, '>');
+        token->source = (Span){rest.at - 1, page->at};
+        return true;
     }
+    return false;
+}
+
+bool next_tag(Span *page, Tag *tag) {
+    while (next_token(page, tag) && (tag->is_end || !is(tag->name, "plaintext")))
+        if (tag->is_closed && !tag->is_end) return true;
     page->at = page->end;
     return false;
 }

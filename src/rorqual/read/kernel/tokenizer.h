@@ -1,15 +1,18 @@
-/* From a page's bytes to its start tags. The twin of the patterns in read/html/tokenizer.py. */
+/* From a page's bytes to its tags. The twin of the patterns in read/html/tokenizer.py. */
 #pragma once
 
 #include "kernel.h"
 
 typedef struct {
     Span source; /* With the content. */
-    Span name;
+    Span name; /* Empty for a comment or a declaration. */
     Span attributes;
     Span content; /* Its raw text, if it is of a kind that has any. */
+    bool is_end;
+    bool is_closed;
 } Tag;
 
-/* Both move the span past what they have read, and return false at its end. */
-bool next_tag(Span *page, Tag *tag);
+/* These move the span past what they have read, and return false at its end. */
+bool next_token(Span *page, Tag *token);
+bool next_tag(Span *page, Tag *tag); /* Only start tags, and none after `<plaintext>`. */
 bool next_attribute(Span *attributes, Span *name, Span *value);

@@ -59,6 +59,12 @@ class Hosts:
             ids.update(self.ids_of(new))
         return ids
 
+    def unowned(self, hosts: Sequence[int]) -> dict[int, str]:
+        """Those of the hosts that no worker has and that have no mail, with their names."""
+        has_mail = "EXISTS (SELECT 1 FROM inbox WHERE host = hosts.id)"
+        sql = f"SELECT id, name FROM hosts WHERE worker IS NULL AND NOT {has_mail} AND id IN (?)"
+        return dict(self._db.query_among(sql, among=hosts))
+
     def get(self, name: str) -> HostState | None:
         return next((HostState(*row) for row in self._db.query(f"{_SELECT} WHERE name = ?", name)), None)
 

@@ -82,10 +82,11 @@ class RenderEvidence:
         if not self._is_worth_a_look(group, len(html)):
             return None
         # The site says that it is no content, like a history or a login form. That means nothing if all pages say so.
-        is_marked = is_noindex(html)
-        self._has_unmarked_page |= not is_marked
-        only_apps |= is_marked and self._has_unmarked_page
-        signs = signs_in(url, html)
+        if not only_apps:
+            is_marked = is_noindex(html)
+            self._has_unmarked_page |= not is_marked
+            only_apps = is_marked and self._has_unmarked_page
+        signs = signs_in(url, html, only_shells=only_apps)
         if not signs or (only_apps and signs.isdisjoint(APP_SIGNS)):
             return None
         name = _digest(folder, len(rest), template, sorted(signs))

@@ -4,6 +4,7 @@ import re
 
 from rorqual.policy.pressing import Clickable, Purpose, purpose_of
 from rorqual.read.html import tokenizer
+from rorqual.read.html.visible import has_text
 
 MOUNT = "mount"  # An empty place for a framework to fill.
 NO_TEXT = "no text"
@@ -16,16 +17,14 @@ _MOST_READ = 2 << 20
 _HEAD = 4096
 _LONG_HEAD = 50_000
 _MOST_OF_A_SORT = 50
-_UNSEEN = ("noscript", "template", "svg")
 _DATA_TYPE = re.compile(r"(?!module|\w+/(?:x-)?(?:java|ecma)script)\w", re.IGNORECASE)  # Such a script never runs.
 _SCRIPT = re.compile(rb"""<script(?:[^>]{0,300}?src=["']?([^"'?>\s]*+)|[^>]{0,300}+>\s*+([^<]{0,60}+))""")
 _SEARCH_PAGE = re.compile(r"/search(?:\.\w+|/)?$")
 
 # The patterns below are matched in lower case.
-_EMPTY_MOUNTS = (  # Apart, as a pattern that starts with a fixed text is many times quicker.
-    re.compile(rb" id=[\"']?(?:root|app|__next|__nuxt)(?=[\"'\s>])[^<>]{0,200}+>\s*+</"),
-    re.compile(rb"<app-root[^<>]{0,200}+>\s*+</"),
-)
+# It starts with its rarest character, which is what the search looks for.
+_EMPTY_MOUNT = re.compile(rb"=(?<= id=)[\"']?(?:root|app|__next|__nuxt)(?=[\"'\s>])[^<>]{0,200}+>\s*+</")
+_EMPTY_APP_ROOT = re.compile(rb"<app-root[^<>]{0,200}+>\s*+</")
 _EMPTY_PLACE = re.compile(
     rb"<(div|p|span|td|ul|ol|tbody|table|main|section|article|[a-z]++-[a-z-]++)(\s[^<>]{0,500}+)?>\s*+</\1>"
 )
@@ -76,10 +75,10 @@ def looks_empty(html: bytes) -> bool:
     return _has_script(html) and bool(_shell_signs(html))
 
 
-def signs_in(url: str, html: bytes) -> frozenset[str]:
+def signs_in(url: str, html: bytes, *, only_shells: bool = False) -> frozenset[str]:
     html = html[:_MOST_READ].lower()
     signs = _shell_signs(html)
-    if not signs and not _SEARCH_PAGE.search(url):  # That has nothing to show until something is typed.
+    if not (signs or only_shells or _SEARCH_PAGE.search(url)):  # That has nothing to show until something is typed.
         signs = _signs_beside_text(html)
     return frozenset(signs if signs and _has_script(html) else ())
 
@@ -106,9 +105,9 @@ def _has_script(html: bytes) -> bool:
 
 
 def _shell_signs(html: bytes) -> list[str]:
-    if any(pattern.search(html) for pattern in _EMPTY_MOUNTS):
+    if _EMPTY_MOUNT.search(html) or (b"<app-root" in html and _EMPTY_APP_ROOT.search(html)):
         return [MOUNT]
-    if _has_text(html.decode("latin-1")):
+    if has_text(html, _ENOUGH_TEXT):
         return []
     return [NO_TEXT, PLACE] if _empty_places(html) else [NO_TEXT]
 
@@ -127,26 +126,3 @@ def _empty_places(html: bytes) -> list[str]:
 
 def _offers_more(label: bytes) -> bool:
     return purpose_of(Clickable(label.decode(errors="replace"), {})) in (Purpose.MORE, Purpose.NEXT)
-
-
-def _has_text(html: str) -> bool:
-    """Whether enough bytes, other than white space, are there for a visitor to read."""
-    size = 0
-    position = 0
-    unseen = None  # The name of the element that we are in, if its text is not shown.
-    for token in re.finditer(tokenizer.TOKEN, html, re.ASCII):
-        if unseen is None:
-            size += _size(html[position : token.start()])
-            if size >= _ENOUGH_TEXT:
-                return True
-        position = token.end()
-        name = (token["name"] or "").lower()
-        if token["slash"] and name == unseen:
-            unseen = None
-        elif not token["slash"] and unseen is None and name in _UNSEEN:
-            unseen = name
-    return unseen is None and size + _size(html[position:]) >= _ENOUGH_TEXT
-
-
-def _size(text: str) -> int:
-    return sum(map(len, text.encode("latin-1").split()))

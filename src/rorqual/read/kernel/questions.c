@@ -1,0 +1,46 @@
+/* Two quick questions about a page, which would otherwise take Python through all of its markup. */
+#include "tokenizer.h"
+
+PyObject *tags_named(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *bytes, *name;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "y#s", &bytes, &size, &name)) return NULL;
+    Span page = {bytes, bytes + size};
+    Tag tag;
+    PyObject *found = PyDict_New();
+    while (found && next_tag(&page, &tag)) {
+        if (!is(tag.name, name)) continue;
+        PyObject *source = PyBytes_FromStringAndSize(tag.source.at, length(tag.source));
+        if (!source || PyDict_SetItem(found, source, Py_None)) Py_CLEAR(found);
+        Py_XDECREF(source);
+    }
+    return found;
+}
+
+static Py_ssize_t size_of(Span text) {
+    Py_ssize_t size = 0;
+    for (; text.at < text.end; text.at++) size += !is_space(*text.at) && *text.at != '\v';
+    return size;
+}
+
+/* The name of an element whose text is not shown, or else NULL. */
+static const char *unseen_kind(Span name) {
+    return is(name, "noscript") ? "noscript" : is(name, "template") ? "template" : is(name, "svg") ? "svg" : NULL;
+}
+
+/* The twin of `has_text` in read/html/visible.py. */
+PyObject *has_text(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *bytes, *unseen = NULL;
+    Py_ssize_t size, wanted;
+    if (!PyArg_ParseTuple(arguments, "y#n", &bytes, &size, &wanted)) return NULL;
+    Span page = {bytes, bytes + size};
+    Tag token;
+    for (bool has_more = true; has_more && wanted > 0;) {
+        const char *start = page.at;
+        has_more = next_token(&page, &token);
+        if (!unseen) wanted -= size_of((Span){start, has_more ? token.source.at : page.end});
+        if (has_more && token.is_end && unseen && is(token.name, unseen)) unseen = NULL;
+        else if (has_more && !token.is_end && !unseen) unseen = unseen_kind(token.name);
+    }
+    return PyBool_FromLong(wanted <= 0);
+}
