@@ -11,6 +11,7 @@ def confine(network=None, name_server=None):
     """Run this program anew in such a namespace, and return there. All of `network` is on its loopback interface."""
     if not (shutil.which("unshare") and (ip := shutil.which("ip") or shutil.which("ip", path="/usr/sbin"))):
         sys.exit("This needs a network namespace: run it on Linux, with util-linux and iproute2.")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each process would compile its modules anew.
     if "BENCHMARK_IS_CONFINED" not in os.environ:
         unshare = ["unshare", "--net", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
         os.execvpe(

@@ -14,7 +14,7 @@ def read(body, url):
     hashlib.sha1(body).digest()
     hashlib.sha256(body).digest()
     tree = LexborHTMLParser(body)
-    references = {node.attrs[name] for name in ("href", "src") for node in tree.css(f"[{name}]")}
+    references = {node.attrs.get(name) for name in ("href", "src") for node in tree.css(f"[{name}]")}
     for reference in filter(None, references):
         try:
             ada_url.join_url(url, reference)

@@ -99,6 +99,7 @@ def run_once(name, course, log, scratch, source=None):
     shutil.rmtree(folder)
     lines = manuals.take_log(log)
     is_from_disk = site == "real" and name == "bare loop"
+    assert not (is_from_disk and cost.exit_code), "no log tells whether it read them all"
     pages = seeds if is_from_disk else set(manuals.pages_in(lines))
     return {
         "hosts": len(hosts),

@@ -59,6 +59,7 @@ def check_all(data):
     kernel.native.css_urls(exact)
     kernel.native.tags_named(exact, "script")
     kernel.native.has_text(exact, 200)
+    kernel.native.anchors_with_query(exact)
     text = data.decode(errors="replace")
     check_page(data)
     check_style(text)

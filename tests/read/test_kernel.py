@@ -56,9 +56,11 @@ ELEMENTS = "a a A area img img source link script meta style title html base svg
 TAGS = st.builds("<{}{}>".format, st.sampled_from(ELEMENTS.split()), st.lists(ATTRIBUTES, max_size=4).map("".join))
 MARKUP = soup(
     """< > </ <! <? <!-- --> --!> - = " ' / <script> <script/> </script> </SCRIPT/ </style> </title> </iframe> <textarea>
-    </textarea> <plaintext> <noscript> </noscript> </svg> import from ( "./m.js" '/n.js' `http://o/` /* // {"imports":{"a":"/b"}} <a/href=z>""",
+    </textarea> <plaintext> <noscript> </noscript> </svg> import from ( "./m.js" '/n.js' `http://o/` /* // {"imports":{"a":"/b"}} <a/href=z>
+    ? Delete</a>""",
     6,
     " ",
+    '<a href="/do?id=1">',
 )
 
 

@@ -8,6 +8,7 @@ from rorqual.model.records import Link
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy import actions
 from rorqual.policy.action_words import LABEL_STARTS
+from rorqual.read import kernel
 from rorqual.read.html import tokenizer
 from rorqual.read.references import Linker
 
@@ -40,7 +41,7 @@ def with_commands_marked(
 
 
 def _labelled_as_commands(page: bytes, anchor: bytes) -> Iterator[tuple[str, str]]:
-    for tag, content in dict.fromkeys(re.findall(anchor, page)):
+    for tag, content in dict.fromkeys(_anchors_in(page, anchor)):
         inner = content.decode(errors="replace")
         text = (_TAG.sub(" ", inner) if "<" in inner else inner).strip()
         if len(text) > _LONGEST:
@@ -50,6 +51,13 @@ def _labelled_as_commands(page: bytes, anchor: bytes) -> Iterator[tuple[str, str
         command = next(filter(None, (actions.command_in(tokenizer.unescape(label)) for label in labels)), None)
         if command and (href := _href_of(source)):
             yield href, command
+
+
+def _anchors_in(page: bytes, anchor: bytes) -> list[tuple[bytes, ...]]:
+    if not kernel.is_in_use or anchor is not _ANCHOR_WITH_QUERY:
+        return re.findall(anchor, page)
+    match_at = re.compile(anchor).match
+    return [found.groups() for place in kernel.native.anchors_with_query(page) if (found := match_at(page, place))]
 
 
 def _href_of(source: str) -> str | None:

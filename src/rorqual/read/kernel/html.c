@@ -77,7 +77,7 @@ static int attribute_named(Span name) {
 
 /* As `sign_in_markup` in policy/actions.py might find. */
 static bool may_act(Span name) {
-    return ends(name, "confirm") || ends(name, "-method") || ends(name, "onclick") || contains(name, "hx-");
+    return ends(name, "confirm") || ends(name, "-method") || ends(name, "onclick") || (has(name, '-') && contains(name, "hx-"));
 }
 
 static bool may_ask(Span script) {
@@ -264,10 +264,12 @@ static bool script_may_import(const Tag *tag, const Attributes *attributes) {
 
 static bool read_element(Scan *scan, const Tag *tag) {
     Span name = tag->name;
+    bool matters_by_name = length(tag->content) || is(name, "svg") || is(name, "html") || is(name, "title");
     bool is_anchor = is(name, "a") || is(name, "area");
     bool is_first_svg = !scan->has_svg && is(name, "svg");
     Attributes attributes;
     read_attributes(tag->attributes, is_anchor, &attributes);
+    if (!attributes.present && !matters_by_name) return true; /* As most do, like `<div class="a">`. */
     Span style = value_of(&attributes, STYLE);
     unsigned unusual = attributes.present & FOR_PYTHON;
     scan->has_svg |= is_first_svg;

@@ -16,6 +16,7 @@ PyObject *scan_html(PyObject *module, PyObject *arguments);
 PyObject *css_urls(PyObject *module, PyObject *arguments);
 PyObject *add_links(PyObject *module, PyObject *arguments);
 PyObject *tags_named(PyObject *module, PyObject *arguments);
+PyObject *anchors_with_query(PyObject *module, PyObject *arguments);
 PyObject *has_text(PyObject *module, PyObject *arguments);
 
 static inline Py_ssize_t length(Span text) { return text.end - text.at; }
@@ -29,7 +30,10 @@ static inline Span from(Span text, const char *at) { return (Span){at, text.end}
 
 /* The first place of a character, or else the end. */
 static inline const char *find(Span text, char c) {
-    const char *found = length(text) ? memchr(text.at, c, length(text)) : NULL;
+    /* It is often among the first few, and then a call would cost more than the search. */
+    for (int tries = 0; tries < 4 && text.at < text.end; tries++, text.at++)
+        if (*text.at == c) return text.at;
+    const char *found = length(text) > 0 ? memchr(text.at, c, length(text)) : NULL;
     return found ? found : text.end;
 }
 

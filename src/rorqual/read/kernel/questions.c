@@ -1,4 +1,4 @@
-/* Two quick questions about a page, which would otherwise take Python through all of its markup. */
+/* Quick questions about a page, which would otherwise take Python through all of its markup. */
 #include "tokenizer.h"
 
 PyObject *tags_named(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -43,4 +43,23 @@ PyObject *has_text(PyObject *Py_UNUSED(module), PyObject *arguments) {
         else if (has_more && !token.is_end && !unseen) unseen = unseen_kind(token.name);
     }
     return PyBool_FromLong(wanted <= 0);
+}
+
+/* Where each `<a ` begins that has a `?` before the next bracket. Only there can `_ANCHOR_WITH_QUERY` match. */
+PyObject *anchors_with_query(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *bytes;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size)) return NULL;
+    PyObject *places = PyList_New(0);
+    for (Span page = {bytes, bytes + size}; places && (page.at = find(page, '?')) < page.end;) {
+        const char *opening = page.at;
+        while (opening > bytes && *opening != '<' && *opening != '>') opening--;
+        if (starts(from(page, opening), "<a") && is_space(opening[2])) {
+            PyObject *place = PyLong_FromSsize_t(opening - bytes);
+            if (!place || PyList_Append(places, place)) Py_CLEAR(places);
+            Py_XDECREF(place);
+        }
+        while (page.at < page.end && *page.at != '<' && *page.at != '>') page.at++;
+    }
+    return places;
 }

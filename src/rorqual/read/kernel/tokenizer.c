@@ -1,6 +1,9 @@
 #include "tokenizer.h"
 
-static bool ends_name(char c) { return (unsigned char)c <= '>' && (is_space(c) || c == '/' || c == '>'); }
+static bool ends_name(char c) {
+    static const bool ENDS[256] = {[' '] = 1, ['\n'] = 1, ['\t'] = 1, ['\r'] = 1, ['\f'] = 1, ['/'] = 1, ['>'] = 1};
+    return ENDS[(unsigned char)c];
+}
 
 static const char *after_spaces(Span text) {
     while (text.at < text.end && is_space(*text.at)) text.at++;
@@ -44,7 +47,7 @@ static const char *read_tag(Span text, Tag *tag) {
     tag->name.at = text.at;
     while (text.at < text.end && !ends_name(*text.at)) text.at++;
     tag->name.end = text.at;
-    while (next_attribute(&text, &name, &value)) continue;
+    while (text.at < text.end && *text.at != '>' && next_attribute(&text, &name, &value)) continue;
     tag->attributes = (Span){tag->name.end, text.at};
     return text.at;
 }
@@ -88,7 +91,7 @@ static const char *end_of_script(Span text) {
 static const char *end_of_content(Span name, Span text) {
     static const char *const END_TAGS[] = {"</iframe",   "</noembed", "</noframes", "</style",
                                            "</textarea", "</title",   "</xmp"};
-    if (length(name) < 3 || !is_one_of(lower(*name.at), "instx")) return text.at;
+    if (length(name) < 5 && !is(name, "xmp")) return text.at;
     if (is(name, "script")) return end_of_script(text);
     for (size_t i = 0; i < sizeof END_TAGS / sizeof *END_TAGS; i++)
         if (is(name, END_TAGS[i] + 2)) return end_of_raw_text(text, END_TAGS[i]);
