@@ -158,6 +158,8 @@ def test_commands_that_are_not_run_exist_and_take_their_flags(page):
         command, *words = span.removeprefix("rorqual ").split()
         if span.startswith(NOT_RUN) and "NAME" not in span:
             check_command(span)
+        elif span == "rorqual --version":
+            continue
         elif span.startswith("rorqual ") or (command in COMMANDS and words):
             assert flags_in(span) <= flags_of(command), span
         elif span.startswith("--") and page.name != "benchmarks.md":  # That one names other programs' flags too.

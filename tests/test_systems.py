@@ -24,7 +24,8 @@ for found in pkgutil.walk_packages(rorqual.__path__, "rorqual.", onerror=importl
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert len(done.stdout.split()) == len([*Path(rorqual.__file__).parent.rglob("*.py")]) - 1
+    modules = [path for path in Path(rorqual.__file__).parent.rglob("*") if path.suffix in (".py", ".so")]
+    assert len(done.stdout.split()) == len(modules) - 1
 
 
 def test_a_crawl_is_killed_resumed_and_searched_without_what_only_linux_has(lab, tmp_path):
