@@ -2,7 +2,7 @@
 
 Pages of the real manuals get the markup that a publishing system adds. Each is then read for its links, and from its
 bytes to its quads. A crawl meets a page once, so each round starts with every cache empty, on both sides. Both are
-measured in the base install, which has only Python's `re`, and with PCRE2. They take turns, and the times are CPU time.
+measured in pure Python and with the compiled kernel. They take turns, and the times are CPU time.
 """
 
 import argparse
@@ -18,9 +18,8 @@ from typing import NamedTuple
 from unittest import mock
 
 from benchmarks.manuals import MANUALS, PACKAGES
-from rorqual.read import references
+from rorqual.read import kernel, references
 from rorqual.read.document import Document
-from rorqual.read.html import tokenizer
 from rorqual.read.html.links import read_html
 from rorqual.read.rdf.quads import quads_of
 from rorqual.read.rdf.report import Report
@@ -182,9 +181,9 @@ def main():
     arguments = parser.parse_args()
     if not all(folder.is_dir() for folder in MANUALS.values()):
         sys.exit(f"The manuals are missing: apt-get install {PACKAGES}")
-    engines = {"re": mock.patch.object(tokenizer, "_in_machine_code", lambda: None)}
-    if tokenizer._in_machine_code():
-        engines["PCRE2"] = contextlib.nullcontext()
+    engines = {"Python": mock.patch.object(kernel, "is_in_use", False)}
+    if kernel.is_in_use:
+        engines["kernel"] = contextlib.nullcontext()
     columns = "".join(f" {name}: links, ms | triples, ms | times |" for name in engines)
     print(f"| manual | markup | triples a page |{columns}\n|---|---|---|{'---|---|---|' * len(engines)}")
     for manual in MANUALS:

@@ -13,7 +13,6 @@ from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 
 import pytest
-from fastapi.routing import iter_route_contexts
 from starlette.routing import Host
 
 import rorqual
@@ -181,6 +180,8 @@ def test_programs_get_addresses_within_the_collection(url, crawled):
 
 
 def every_route():
+    from fastapi.routing import iter_route_contexts  # The oldest FastAPI that we support lacks it.
+
     for root, app in (("", create_workspace_app("sites")), (ROOT[:-1], create_app())):
         for route in iter_route_contexts([each for each in app.routes if not isinstance(each, Host)]):
             for method in set(route.methods or ["GET"]) - {"HEAD"}:
