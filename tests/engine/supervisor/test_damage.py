@@ -53,6 +53,7 @@ def test_neither_a_new_url_nor_an_import_leans_on_a_damaged_twin(serve, crawl):
     crawl(site / "imported", "other", scope="page").export_warc("other.warc.gz")
     collection = crawl(site / "first", scope="page")
     mishaps.damage_record(collection.page(site / "first"))
+    collection.close()  # Reading SQLite's files drops this process's locks on them.
     shutil.copytree("crawl", "second")
     assert crawl(site / "new").body(site / "new").decode() == prose("same", 60)
     rorqual.import_archives("other.warc.gz", "second", workers=1)
