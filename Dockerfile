@@ -1,5 +1,5 @@
-# This image has the compiler for the kernel, which the slim one lacks.
 FROM python:3.13 AS build
+# This image has the compiler for the kernel, which the slim one lacks.
 COPY pyproject.toml hatch_build.py constraints.txt README.md LICENSE /source/
 COPY src /source/src
 RUN python -m venv /opt/rorqual \
