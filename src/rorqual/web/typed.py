@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 # A URL may hold a comma or a space, but not one of these and then another URL's start.
-_BETWEEN_ADDRESSES = re.compile(r"[,;]?\s+(?=<?(?:https?://|www\.))", re.IGNORECASE)
+# A run of spaces is tried only from its first, or a long one would take quadratic time.
+_BETWEEN_ADDRESSES = re.compile(r"[,;]?(?<!\s)\s++(?=<?(?:https?://|www\.))", re.IGNORECASE)
 _BETWEEN_PATTERNS = re.compile(r"""[,;]\s+(?=["'“]?(?:[/*]|https?://))""")
 _QUOTED = re.compile(r"""["'“](.+)["'”]""")
 _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[,'\s]\d{3})+(?!\d)")
