@@ -26,8 +26,9 @@ class WorkspaceFolder:
         if Folder(self.path).catalog.exists():
             raise UsageError(f"{path} is a collection; a workspace is a folder with collections in it.")
 
-    def names(self) -> list[str]:
-        return sorted((path.name for path in self.path.glob("*") if self.find(path.name)), key=str.casefold)
+    def collections(self) -> list[Folder]:
+        names = sorted((path.name for path in self.path.glob("*")), key=str.casefold)
+        return [folder for folder in map(self.find, names) if folder]
 
     def find(self, name: str) -> Folder | None:
         """The one way from a name to a path. A symbolic link could lead out of the workspace."""

@@ -5,11 +5,6 @@ static bool is_name_character(char c) { return is_alphanumeric(c) || c == '-' ||
 static bool is_hexadecimal(char c) { return is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'f'); }
 static bool is_escape(Span css) { return length(css) > 1 && css.at[0] == '\\' && css.at[1] != '\n'; }
 
-static const char *after_spaces(Span css) {
-    while (css.at < css.end && is_space(*css.at)) css.at++;
-    return css.at;
-}
-
 /* After the character that `css` begins with, or after the escape. */
 static const char *after_one(Span css) {
     if (*css.at != '\\' || length(css) == 1) return css.at + 1;

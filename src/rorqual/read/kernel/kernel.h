@@ -28,6 +28,11 @@ static inline bool is_space(char c) { return c == ' ' || c == '\n' || c == '\t' 
 static inline bool is_one_of(char c, const char *characters) { return c && strchr(characters, c); }
 static inline Span from(Span text, const char *at) { return (Span){at, text.end}; }
 
+static inline const char *after_spaces(Span text) {
+    while (text.at < text.end && is_space(*text.at)) text.at++;
+    return text.at;
+}
+
 /* The first place of a character, or else the end. */
 static inline const char *find(Span text, char c) {
     /* It is often among the first few, and then a call would cost more than the search. */

@@ -5,11 +5,6 @@ static bool ends_name(char c) {
     return ENDS[(unsigned char)c];
 }
 
-static const char *after_spaces(Span text) {
-    while (text.at < text.end && is_space(*text.at)) text.at++;
-    return text.at;
-}
-
 static const char *after(Span text, char c) {
     const char *found = find(text, c);
     return found + (found < text.end);

@@ -45,6 +45,7 @@ def settings(
 ) -> Response:
     sent = control.drafts.get(draft)
     values = control.settings.values()
+    saved_fields = as_typed(values)
     choices = dashboard_file.load(control.settings.folder)
     is_previewed = sent.form == "exclusions" and not sent.problem
     patterns = read_patterns(patterns_in(lines_of(sent.typed["exclude"]))) if is_previewed else ()
@@ -63,8 +64,8 @@ def settings(
         "settings.html",
         draft=sent,
         saved={form: _EFFECTS.get(saved)},
-        fields=as_typed(values) | (dict(sent.typed) if sent.form == "crawling" else {}),
-        saved_fields=as_typed(values),
+        fields=saved_fields | (dict(sent.typed) if sent.form == "crawling" else {}),
+        saved_fields=saved_fields,
         seeds=seeds,
         shown_seeds=range(len(seeds))[first : first + _SEEDS_SHOWN],
         seeds_at_once=_SEEDS_SHOWN,
@@ -127,7 +128,7 @@ def second_site(control: TheControl, request: Request, draft: str = "") -> Respo
         draft=sent,
         own=sorted(own or ()),
         others=sorted(set(map(site_name, seeds)) - (own or set())),
-        has_workspace=getattr(request.app.state, "workspace", None) is not None,
+        has_workspace=request.app.state.workspace is not None,
     )
 
 

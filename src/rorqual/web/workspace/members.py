@@ -25,8 +25,8 @@ class Workspace:
 
     def start(self) -> None:
         """A scheduled recrawl must not wait for somebody to open its collection."""
-        for name in self.folder.names():
-            self.app_of(name)
+        for folder in self.folder.collections():
+            self.app_of(folder.path.name)
 
     def app_of(self, name: str) -> FastAPI | None:
         if (app := self._apps.get(name)) and self.folder.find(name):

@@ -82,8 +82,7 @@ def address_of_collection(name: str) -> str:
 
 
 def _summaries(workspace: Workspace, patience: float | None) -> list[CollectionSummary]:
-    found = map(workspace.folder.find, workspace.folder.names())
-    return workspace.summaries.of([folder for folder in found if folder], patience)
+    return workspace.summaries.of(workspace.folder.collections(), patience)
 
 
 def _listing(workspace: Workspace, request: Request, typed: str = "", error: Exception | None = None) -> Response:
