@@ -71,7 +71,7 @@ static PyObject *collect(Span css, bool *calls, PyObject *urls) {
             bool is_plain;
             Span name = read_name(&css, &is_plain);
             bool is_call = starts(css, "(");
-            if (!is_plain && (is_call || c == '@')) Py_RETURN_NONE;
+            if (!is_plain && (is_call || c == '@')) return Py_NewRef(Py_None);
             if (c == '@') rule = is(name, "@import") ? IMPORT : is(name, "@namespace") ? NAMESPACE : OTHER;
             if (!is_call) continue;
             css.at++;
@@ -102,12 +102,11 @@ static PyObject *collect(Span css, bool *calls, PyObject *urls) {
 }
 
 PyObject *css_urls(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *bytes;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size)) return NULL;
-    bool *calls = PyMem_Malloc(size + 1);
+    Span sheet;
+    if (!PyArg_ParseTuple(arguments, "O&", as_span, &sheet)) return NULL;
+    bool *calls = PyMem_Malloc(length(sheet) + 1);
     PyObject *urls = calls ? PyList_New(0) : PyErr_NoMemory();
-    PyObject *result = urls ? collect((Span){bytes, bytes + size}, calls, urls) : NULL;
+    PyObject *result = urls ? collect(sheet, calls, urls) : NULL;
     Py_XDECREF(urls);
     PyMem_Free(calls);
     return result;

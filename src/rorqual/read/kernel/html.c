@@ -299,14 +299,15 @@ static bool read_element(Scan *scan, const Tag *tag) {
 }
 
 PyObject *scan_html(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *bytes;
-    Py_ssize_t size, start, most;
+    Span page;
+    Py_ssize_t start, most;
     Scan scan = {0};
-    if (!PyArg_ParseTuple(arguments, "y#nn(OOOO)", &bytes, &size, &start, &most, &scan.link, &scan.asset, &scan.label,
+    if (!PyArg_ParseTuple(arguments, "O&nn(OOOO)", as_span, &page, &start, &most, &scan.link, &scan.asset, &scan.label,
                           &scan.kind_of_relation))
         return NULL;
-    if (start < 0 || start > size) return PyErr_Format(PyExc_ValueError, "the start is outside the page");
-    Span page = {bytes + start, bytes + size};
+    if (start < 0 || start > length(page)) return PyErr_Format(PyExc_ValueError, "the start is outside the page");
+    const char *bytes = page.at;
+    page.at += start;
     Tag tag;
     scan.found = PyDict_New();
     scan.empty = PyUnicode_FromString("");

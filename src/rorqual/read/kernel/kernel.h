@@ -2,10 +2,12 @@
 #pragma once
 
 #define Py_LIMITED_API 0x030B0000 /* One build serves every Python from 3.11 on. */
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdbool.h>
 #include <string.h>
+
+/* From 3.12 on, the headers' version of this takes no reference, and 3.11 would in the end free None. */
+#undef Py_RETURN_NONE
 
 typedef struct {
     const char *at;
@@ -69,6 +71,15 @@ static inline bool contains(Span text, const char *word) {
     for (; text.at < text.end; text.at++)
         if (starts(text, word)) return true;
     return false;
+}
+
+/* For the format `O&`. With the headers of 3.13, `y#` fails on every older Python. */
+static inline int as_span(PyObject *bytes, void *span) {
+    char *start;
+    Py_ssize_t size;
+    if (PyBytes_AsStringAndSize(bytes, &start, &size)) return 0;
+    *(Span *)span = (Span){start, start + size};
+    return 1;
 }
 
 static inline PyObject *decoded(Span text) { return PyUnicode_DecodeUTF8(text.at, length(text), "replace"); }

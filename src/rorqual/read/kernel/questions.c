@@ -2,10 +2,9 @@
 #include "tokenizer.h"
 
 PyObject *tags_named(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *bytes, *name;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "y#s", &bytes, &size, &name)) return NULL;
-    Span page = {bytes, bytes + size};
+    Span page;
+    const char *name;
+    if (!PyArg_ParseTuple(arguments, "O&s", as_span, &page, &name)) return NULL;
     Tag tag;
     PyObject *found = PyDict_New();
     while (found && next_tag(&page, &tag)) {
@@ -30,10 +29,10 @@ static const char *unseen_kind(Span name) {
 
 /* The twin of `has_text` in read/html/visible.py. */
 PyObject *has_text(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *bytes, *unseen = NULL;
-    Py_ssize_t size, wanted;
-    if (!PyArg_ParseTuple(arguments, "y#n", &bytes, &size, &wanted)) return NULL;
-    Span page = {bytes, bytes + size};
+    Span page;
+    Py_ssize_t wanted;
+    if (!PyArg_ParseTuple(arguments, "O&n", as_span, &page, &wanted)) return NULL;
+    const char *unseen = NULL;
     Tag token;
     for (bool has_more = true; has_more && wanted > 0;) {
         const char *start = page.at;
@@ -47,11 +46,11 @@ PyObject *has_text(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 /* Where each `<a ` begins that has a `?` before the next bracket. Only there can `_ANCHOR_WITH_QUERY` match. */
 PyObject *anchors_with_query(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *bytes;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size)) return NULL;
+    Span page;
+    if (!PyArg_ParseTuple(arguments, "O&", as_span, &page)) return NULL;
+    const char *bytes = page.at;
     PyObject *places = PyList_New(0);
-    for (Span page = {bytes, bytes + size}; places && (page.at = find(page, '?')) < page.end;) {
+    while (places && (page.at = find(page, '?')) < page.end) {
         const char *opening = page.at;
         while (opening > bytes && *opening != '<' && *opening != '>') opening--;
         if (starts(from(page, opening), "<a") && is_space(opening[2])) {

@@ -115,15 +115,15 @@ static PyObject *link_for(const Linker *linker, bool has_base, PyObject *referen
 
 PyObject *add_links(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *links, *references, *reference;
-    const char *folder;
-    Py_ssize_t size, most;
+    Span folder;
+    Py_ssize_t most;
     Linker linker;
-    if (!PyArg_ParseTuple(arguments, "O!nOy#(OOO!)OO", &PyDict_Type, &links, &most, &references, &folder, &size,
+    if (!PyArg_ParseTuple(arguments, "O!nOO&(OOO!)OO", &PyDict_Type, &links, &most, &references, as_span, &folder,
                           &linker.link, &linker.asset, &PyType_Type, &linker.type, &linker.cleaned, &linker.resolved))
         return NULL;
     if (!PyType_IsSubtype((PyTypeObject *)linker.type, &PyTuple_Type))
         return PyErr_Format(PyExc_TypeError, "a link is a tuple");
-    bool has_base = read_base((Span){folder, folder + size}, &linker.base);
+    bool has_base = read_base(folder, &linker.base);
     PyObject *each = PyObject_GetIter(references);
     while (each && PyDict_Size(links) <= most && (reference = PyIter_Next(each))) {
         PyObject *link = link_for(&linker, has_base, reference);
