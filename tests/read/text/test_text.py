@@ -12,7 +12,8 @@ from benchmarks.markdown_cases import BASE, CASES, rendered, tidy
 from rorqual.model.records import Content
 from rorqual.read.document import Document
 from rorqual.read.files import reader
-from rorqual.read.text import content_and_markdown, content_of, text_as_markdown
+from rorqual.read.metadata import metadata_of
+from rorqual.read.text import content_and_markdown, content_of, html_tree, main_content, text_as_markdown
 from tests.support.pdf import pdf_of
 
 pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
@@ -187,3 +188,20 @@ def test_pdfs_in_threads():
     with ThreadPoolExecutor(8) as pool:
         found = pool.map(lambda n: content_of(document(pdf_of(f"File {n}"))).text, range(40))
         assert list(found) == [f"File {n}" for n in range(40)]
+
+
+def test_one_tree_gives_all_that_separate_ones_do():
+    appeal = "Subscribe to our letter, and get all the news of the bay before anybody else does."
+    page = document(
+        '<title>Krill</title><meta name="author" content="Ada"><h1>Krill</h1>'
+        "<p>A rorqual takes in its own weight of water at one gulp, and strains the krill from it.</p>"
+        f"<pre>open()<br><br><b>close</b>()\nswallow()</pre><p>{appeal}</p>"
+    )
+    tree = html_tree(page)
+    assert metadata_of(page, tree) == metadata_of(page)
+    main = main_content(page, tree=tree)
+    assert main.content().text == content_of(page).text
+    assert main.markdown() == content_and_markdown(page)[1]
+    main.drop_repeated({appeal})
+    assert main.markdown().endswith("```\nopen()\n\nclose()\nswallow()\n```")
+    assert main.content().text.endswith("\nopen()\nclose()\nswallow()")

@@ -55,9 +55,9 @@ def may_have_description(document: Document) -> bool:
 
 
 class HtmlMetadata:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, tree: Tree | None) -> None:
         self._url = document.url
-        self._tree = Tree(document)
+        self._tree = tree or Tree(document)
         self._tags: dict[str, list[str]] = defaultdict(list)
         for node in self._tree.root.css("meta[content], link[rel=canonical], link[rel=image_src]"):
             get = node.attributes.get

@@ -2,6 +2,9 @@
 
 This is too slow for the crawl's loop, so it is for views. Of the other packages of `read`, it imports `files`,
 `html` and `protocols`.
+
+One parse can serve all who read an HTML page: `html_tree` makes the tree, and `main_content` comes last, as it prunes
+it. So does each function here that is given a `tree`.
 """
 
 import re
@@ -10,9 +13,10 @@ from collections.abc import Set
 from rorqual.model.records import Content
 from rorqual.read.document import Document
 from rorqual.read.files.kinds import is_office, is_pdf
+from rorqual.read.html.tree import Tree
 from rorqual.read.protocols import has_own_form
 from rorqual.read.response import is_html
-from rorqual.read.text.markdown import markdown_of_html, text_as_markdown
+from rorqual.read.text.markdown import text_as_markdown
 from rorqual.read.text.office import office_content, office_content_and_markdown
 from rorqual.read.text.outline import outline_of
 from rorqual.read.text.page import MainContent
@@ -21,12 +25,34 @@ from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_m
 from rorqual.read.text.protocols import protocol_content
 from rorqual.read.text.sections import Section, sections_of_html, sections_of_markdown
 
-__all__ = ["content_and_markdown", "content_and_pictures", "content_of", "sections_of", "text_as_markdown"]
+__all__ = [
+    "content_and_markdown",
+    "content_and_pictures",
+    "content_of",
+    "html_tree",
+    "main_content",
+    "sections_of",
+    "text_as_markdown",
+]
 
 _FILE_LABEL = re.compile(r"pdf$|msword|ms-excel|ms-powerpoint|officedocument|opendocument|epub")
 
 
-def content_of(document: Document, repeats: Set[str] = frozenset()) -> Content | None:
+def html_tree(document: Document) -> Tree | None:
+    """None unless the document is HTML, whatever its label says."""
+    page = _as_html(document)
+    return Tree(page) if page else None
+
+
+def main_content(
+    document: Document, select: str | None = None, repeats: Set[str] = frozenset(), tree: Tree | None = None
+) -> MainContent | None:
+    """None unless the document is HTML."""
+    page = _as_html(document)
+    return MainContent(page, select, repeats, tree=tree) if page else None
+
+
+def content_of(document: Document, repeats: Set[str] = frozenset(), tree: Tree | None = None) -> Content | None:
     """None for a document that is not made of words, or cannot be read."""
     if has_own_form(document.url):
         return protocol_content(document)
@@ -35,27 +61,26 @@ def content_of(document: Document, repeats: Set[str] = frozenset()) -> Content |
         return found[0] if found else None
     if is_office(document):
         return office_content(document)
-    if page := _as_html(document):
-        return MainContent(page, None, repeats).content()
+    if main := main_content(document, None, repeats, tree):
+        return main.content()
     return plain_content(document) if is_plain(document) else None
 
 
-def content_and_pictures(document: Document) -> tuple[Content | None, tuple[str, ...], tuple[tuple[str, str], ...]]:
+def content_and_pictures(
+    document: Document, tree: Tree | None = None
+) -> tuple[Content | None, tuple[str, ...], tuple[tuple[str, str], ...]]:
     """With the URLs of the pictures in the main text, and its outline."""
-    if page := _as_html(document):
-        main = MainContent(page)
+    if main := main_content(document, tree=tree):
         return main.content(), tuple(main.pictures()), tuple(outline_of(main))
     return content_of(document), (), ()
 
 
 def content_and_markdown(
-    document: Document, select: str | None = None, repeats: Set[str] = frozenset()
+    document: Document, select: str | None = None, repeats: Set[str] = frozenset(), tree: Tree | None = None
 ) -> tuple[Content, str] | None:
     """`select` names the content of an HTML page; None if it matches nothing. Other documents are taken whole."""
-    if page := _as_html(document):
-        main = MainContent(page, select, repeats)
-        markdown = markdown_of_html(main.tree, main.parts)
-        return (main.content(), markdown) if main.parts else None
+    if main := main_content(document, select, repeats, tree):
+        return (main.content(), main.markdown()) if main.parts else None
     if is_pdf(document) and not has_own_form(document.url):
         return pdf_content_and_markdown(document)
     if is_office(document):
@@ -71,8 +96,8 @@ def sections_of(
     document: Document, address: str, select: str | None = None, repeats: Set[str] = frozenset()
 ) -> list[Section]:
     """`address` is the document's URL, with its hash route if it has one."""
-    if page := _as_html(document):
-        return sections_of_html(MainContent(page, select, repeats), address)
+    if main := main_content(document, select, repeats):
+        return sections_of_html(main, address)
     found = content_and_markdown(document)
     return sections_of_markdown(found[1], address) if found else []
 

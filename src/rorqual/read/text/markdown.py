@@ -198,8 +198,6 @@ class _Writer:
         return ("\n" if is_tight else "\n\n").join(self.blocks)
 
     def _code(self, node: LexborNode, style: Style) -> None:
-        for line_break in node.css("br"):
-            line_break.insert_before("\n")
         code = node.text().replace("\r", "\n").strip(BREAK)
         code = without_controls(re.sub("(?<![\0\n])\0++(?!\n)", "\n", code)).removesuffix("\n")
         if self._is_flat:

@@ -13,7 +13,8 @@ _MAX_HEADINGS = 2000
 def outline_of(main: MainContent) -> Iterator[tuple[str, str]]:
     """A heading without an anchor has the fragment of the one that it is under, or an empty one."""
     path = [(0, "")]
-    headings = (node for part in main.parts for node in part.css("h1, h2, h3, h4, h5, h6"))
+    title = main.repeated_title and main.repeated_title.mem_id
+    headings = (node for part in main.parts for node in part.css("h1, h2, h3, h4, h5, h6") if node.mem_id != title)
     for node, text in texts(islice(headings, _MAX_HEADINGS)):
         if text and not is_callout_title(node):
             level = int((node.tag or "")[1])

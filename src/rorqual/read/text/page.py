@@ -18,9 +18,10 @@ from rorqual.read.text.cutting import Article, cut_to_article
 from rorqual.read.text.features import ProseMap
 from rorqual.read.text.genre import Genre, SelfDescription, is_cluttered, self_description
 from rorqual.read.text.main_content import main_part
+from rorqual.read.text.markdown import markdown_of_html
 from rorqual.read.text.mending import mend
 from rorqual.read.text.repeated import drop_repeated
-from rorqual.read.text.survey import BREAK, Inside, Survey, remove, texts
+from rorqual.read.text.survey import BREAK, Inside, Survey, outermost, remove, texts
 
 _MAX_LABEL = 500  # Characters of a heading.
 _MOST_TAGS = 100_000  # A page with more is no article.
@@ -32,7 +33,8 @@ _SPACES = re.compile("  +")  # Its literal start is found far sooner than that o
 class MainContent:
     """`parts` are the elements that hold the content: those that `select` names, or else the one that we find.
 
-    `repeats` are the lines that most pages of its site have.
+    `repeats` are the lines that most pages of its site have. A `tree` that is given is pruned, so read all else from it
+    first. After that only `drop_repeated` changes it.
     """
 
     def __init__(
@@ -41,12 +43,13 @@ class MainContent:
         select: str | None = None,
         repeats: Set[str] = frozenset(),
         model: ArticleModel | None = None,
+        tree: Tree | None = None,
     ) -> None:
-        self.tree = Tree(document)
+        self.tree = tree or Tree(document)
         root = self.tree.root
         self._title = title_of(self.tree)
         mend(root)
-        selected = _outermost(_matches(root, select)) if select else []
+        selected = outermost(_matches(root, select)) if select else []
         body = root.body or root.root
         assert body is not None
         described = SelfDescription(Genre.OTHER) if select else self_description(self.tree)
@@ -61,21 +64,30 @@ class MainContent:
         else:
             is_thread = described.genre == Genre.THREAD
             self.parts = [body if self._article else main_part(body, self._survey, self._title, is_thread=is_thread)]
-            if repeats:
-                drop_repeated(self.parts[0], repeats, is_article=self._article is not None)
+            self.drop_repeated(repeats)
+
+    @property
+    def repeated_title(self) -> LexborNode | None:
+        """An article's headline, if it says much the same as the page's title."""
+        return self._article.headline if self._article else None
+
+    def drop_repeated(self, repeats: Set[str]) -> None:
+        """For a caller that wants the page's own text first."""
+        if repeats:
+            drop_repeated(self.parts[0], repeats, is_article=self._article is not None)
+
+    def markdown(self) -> str:
+        return markdown_of_html(self.tree, self.parts)
 
     def content(self) -> Content:
-        """This turns code into plain lines and drops a headline that is the title, so make Markdown first."""
+        """Code keeps its lines, and a headline that repeats the title is left out."""
         inside = Inside(self.parts)
         headings = tuple(text[:_MAX_LABEL] for _, text in texts(filter(inside, self._survey.headings)) if text)
-        for block in _outermost(list(filter(inside, self._survey.code_blocks))):
-            code = block.text()
-            while child := block.first_child:
-                remove(child)
-            block.insert_child(code.replace("\n", BREAK))
-        if self._article and self._article.headline:
-            remove(self._article.headline)
-        text = _lines(BREAK.join(part.text() for part in self.parts))
+        code_blocks = outermost(list(filter(inside, self._survey.code_blocks)))
+        stand_ins = {block: block.text().replace("\n", BREAK) for block in code_blocks}
+        if self.repeated_title:
+            stand_ins[self.repeated_title] = ""
+        text = _lines(_text_with(stand_ins, self.parts))
         title = self._title or next(iter(headings), None)
         return Content(text, title, headings, self._anchors.resolved, self._anchors.has_routes)
 
@@ -109,6 +121,21 @@ def title_of(tree: Tree) -> str:
     return " ".join(title.text()[:2000].split()) if title else ""
 
 
+def _text_with(stand_ins: dict[LexborNode, str], parts: list[LexborNode]) -> str:
+    """The text of the parts, as if some elements had other text. They are taken out, and then put back."""
+    swapped = []
+    for node, text in stand_ins.items():
+        if node.parent is not None:
+            node.insert_before(text)
+            swapped.append((node.prev, node))
+            remove(node)
+    whole = BREAK.join([stand_ins.get(part) or part.text() for part in parts])
+    for stand_in, node in reversed(swapped):
+        assert stand_in is not None
+        stand_in.replace_with(node, move=True)
+    return whole
+
+
 def _lines(marked: str) -> str:
     """A few passes over the whole text are much quicker than splitting it into words."""
     for space in "\n\t\r\f\xa0":
@@ -125,8 +152,3 @@ def _matches(top: LexborHTMLParser, selector: str) -> list[LexborNode]:
         return top.css(selector)
     except (SelectolaxError, UnicodeError):
         raise UsageError(f"{selector[:200]!r} is not a CSS selector; write one like 'main' or 'div.content'.") from None
-
-
-def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
-    inside = Inside(nodes)
-    return list({node.mem_id: node for node in nodes if not inside(node.parent)}.values())

@@ -44,7 +44,7 @@ class _Heading(NamedTuple):
 
 
 def sections_of_html(main: MainContent, address: str) -> list[Section]:
-    """`address` is the page's URL, with its hash route if it has one. Call this before `main.content()`."""
+    """`address` is the page's URL, with its hash route if it has one."""
     blocks, nodes = blocks_of_html(main.tree, main.parts)
     headings = {index: _html_heading(node, address) for index, node in nodes.items() if not is_callout_title(node)}
     return _sections(((block, headings.get(index)) for index, block in enumerate(blocks)), address)

@@ -90,6 +90,9 @@ class Survey:
                 self.suspects.append(node)
         for node in not_text:
             remove(node)
+        for block in outermost(self.code_blocks):
+            for line_break in block.css("br"):
+                line_break.insert_before(b"\n")  # Unlike other breaks, two of these leave an empty line.
 
 
 class Inside:
@@ -106,6 +109,11 @@ class Inside:
         answer = node is not None and self._known[node.mem_id]
         self._known.update(dict.fromkeys(path, answer))
         return answer
+
+
+def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    inside = Inside(nodes)
+    return list({node.mem_id: node for node in nodes if not inside(node.parent)}.values())
 
 
 def remove(node: LexborNode) -> None:
