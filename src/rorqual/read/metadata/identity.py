@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from urllib.parse import unquote
 
 from rorqual.policy.urls import resolve, target_of
 
 _LONGEST_TITLE = 500
+_NO_LETTERS = re.compile(r"\W+")
 
 
 class PageIdentity:
     def __init__(self, base: str, addresses: Iterable[str], titles: Iterable[str]) -> None:
         self._base = base
-        self._places = set(map(self._place, addresses))
-        self._titles = list(map(_letters, titles))
+        self._addresses = addresses
+        self._titles = titles
 
     def is_at(self, reference: str) -> bool:
         return reference.startswith("#") or self._place(reference) in self._places
@@ -21,7 +23,15 @@ class PageIdentity:
     def is_named(self, headline: str) -> bool:
         """A title is mostly the headline and the site's name."""
         letters = _letters(headline)
-        return bool(letters) and any(letters in title and 3 * len(letters) > len(title) for title in self._titles)
+        return bool(letters) and any(letters in title and 3 * len(letters) > len(title) for title in self._names)
+
+    @cached_property
+    def _places(self) -> set[str]:
+        return set(map(self._place, self._addresses))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(map(_letters, self._titles))
 
     def _place(self, reference: str) -> str:
         """Without the host, which differs on a mirror or a staging site."""
@@ -30,4 +40,4 @@ class PageIdentity:
 
 
 def _letters(title: str) -> str:
-    return re.sub(r"\W", "", title[:_LONGEST_TITLE]).casefold()
+    return _NO_LETTERS.sub("", title[:_LONGEST_TITLE]).casefold()

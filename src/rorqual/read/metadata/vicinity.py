@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, filterfalse
 
 from selectolax.lexbor import LexborNode
 
@@ -26,17 +27,16 @@ _PARTY_TYPE = re.compile(r"(?:Person|Organization|Business|Brand)\b")
 class Vicinity:
     def __init__(self, tree: Tree, page: PageIdentity) -> None:
         self._page = page
-        self._headings = list(filter(is_small, tree.root.css("h1, h2, h3, h4")[:_MOST_HEADINGS]))
+        self._tree = tree
         self._places: dict[int, int | None] = {}
 
     @cached_property
     def headline(self) -> LexborNode | None:
         """A logo is often an `h1` too, and leads to the home page."""
-        own = [each for each in self._headings if not self._leads_away(each)]
-        named = [each for each in own if self._page.is_named(each.text())]
-        first = [each for each in own if each.tag == "h1" and each.text(strip=True)]
+        named = [each for each in self._headings if self._page.is_named(each.text())]
         named.sort(key=lambda each: (each.tag != "h1", -len(each.text(strip=True))))
-        return next(iter(named or first), None)
+        others = (each for each in self._headings if each.tag == "h1" and each.text(strip=True))
+        return next(filterfalse(self._leads_away, chain(named, others)), None)
 
     def distance(self, node: LexborNode) -> int | None:
         """The levels from the headline up to the element that holds both. None if it speaks of something else."""
@@ -57,6 +57,10 @@ class Vicinity:
                 break
         self._places |= dict.fromkeys(passed, distance)
         return None if node.is_element_node and _ASIDE_NAME.search(names_of(node)) else distance
+
+    @cached_property
+    def _headings(self) -> list[LexborNode]:
+        return list(filter(is_small, self._tree.root.css("h1, h2, h3, h4")[:_MOST_HEADINGS]))
 
     @cached_property
     def _around_headline(self) -> dict[int, int]:

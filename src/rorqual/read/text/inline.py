@@ -1,51 +1,70 @@
 """Markdown within a paragraph: links, emphasis and code, and text that must not be mistaken for them."""
 
 import re
+from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import NamedTuple
 
+from rorqual.read.text.formulas import split_at_tex
+
+# A style is a sum of these. Numbers are many times cheaper to derive and compare than records.
+PLAIN = 0
+CODE = 1
+TEX = 2
+WRITTEN = 4  # It is Markdown already.
+STRONG = 8
+EMPHASISED = 16
+STRUCK = 32
+LINK = 64  # Times the link's number.
+_KINDS = CODE | TEX | WRITTEN
+_MARKS = STRONG | EMPHASISED | STRUCK
+
+LINE_BREAK = "\ud800"  # No page's text has a surrogate, and it is not collapsed with the white space.
+
+_SIGNS = re.compile(r"[\\`*\[\]~<&_]")  # Looking for these is far quicker than for the syntax itself.
 _SYNTAX = re.compile(r"[\\`*\[\]~]|<(?! )|&(?=#?\w+;|#?\w*$)|_(?:(?![^\W_])|(?<![^\W_]_))")
 _BLOCK_START = re.compile(r"^(?:(\d{1,9})(?=[.)](?: |$))|(?=[>|]|#+(?: |$)|\+(?: |$)|-(?![^ :|-])|=+ *$|:-))", re.M)
+_SIGNS_IN_TARGET = re.compile(r"[ <>`\\()&]")
 _IN_TARGET = re.compile(r"[\\()]|&(?=#?\w+;)")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
-_SPACES = re.compile(" {2,}")
+_CONTROLS_BUT_NUL = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f]")
+_SPACES = re.compile("  +")
+
+Run = tuple[str, int]  # A text without NUL, and its style.
 
 
-class Style(NamedTuple):
-    link: str | None = None
-    strong: bool = False
-    emphasised: bool = False
-    struck: bool = False
-    code: bool = False
-    image: str | None = None
-    formula: bool = False
+def paragraph(runs: list[Run], target_of: Callable[[int], str | None]) -> str:
+    """Lines are separated by a bare line feed. `target_of` gives a link's target by its number."""
+    joined, styles = _joined(runs)
+    if "\\" in joined or "$$" in joined:
+        joined, styles = _joined(list(_with_tex(runs)))
+    tidy = _CONTROLS_BUT_NUL.sub("", " ".join(joined.split())).replace(LINE_BREAK, "\n")
+    if styles == [PLAIN]:
+        text = escaped(tidy[1:-1])
+    else:
+        spans = [_WRITERS[style & _KINDS](text) for text, style in zip(tidy[1:-1].split("\0"), styles, strict=True)]
+        text = "".join(spans) if max(styles) <= _KINDS else _linked(spans, styles, target_of)
+    if "  " in text:
+        text = _SPACES.sub(" ", text)
+    text = text.strip()
+    return "\n".join(map(str.strip, text.split("\n"))) if "\n" in text else text
 
 
-Run = tuple[str, Style]  # The only white space in its text is spaces, and line feeds for line breaks.
+def image(description: str, url: str) -> str:
+    return f"![{escaped(description.strip())}]({as_target(url)})"
 
 
-def paragraph(runs: list[Run]) -> str:
-    """Lines are separated by a bare line feed."""
-    pieces = [""]
-    for link, group in groupby(runs, lambda run: run[1].link):
-        text = _emphasised(list(group))
-        if link and text.strip():
-            before, core, after = _edges(text)
-            if not before and pieces[-1].endswith("!"):
-                pieces[-1] = pieces[-1][:-1] + "\\!"
-            core = core.replace("\n", " ")
-            text = f"{before}[{core}]({_target(link)}){after}"
-        if text:
-            pieces.append(text)
-    return "\n".join(line.strip() for line in _SPACES.sub(" ", "".join(pieces)).strip().split("\n"))
+def as_target(url: str) -> str:
+    if not _SIGNS_IN_TARGET.search(url):
+        return url
+    return _IN_TARGET.sub(_with_backslash, re.sub("[ <>`]", lambda match: f"%{ord(match[0]):X}", url))
 
 
 def escaped(text: str) -> str:
-    return _SYNTAX.sub(r"\\\g<0>", text)
+    return _SYNTAX.sub(_with_backslash, text) if _SIGNS.search(text) else text
 
 
 def without_block_syntax(lines: str) -> str:
-    return _BLOCK_START.sub(r"\1\\", lines)
+    return _BLOCK_START.sub(r"\1\\", lines) if "\n" in lines or _BLOCK_START.match(lines) else lines
 
 
 def without_controls(text: str) -> str:
@@ -57,17 +76,66 @@ def fenced(code: str, language: str = "") -> str:
     return f"{fence}{language}\n{code}\n{fence}"
 
 
-def _emphasised(runs: list[Run]) -> str:
-    spans = [(marks, _spans(list(group))) for marks, group in groupby(runs, lambda run: run[1][1:4])]
+def _joined(runs: list[Run]) -> tuple[str, list[int]]:
+    """One text, so that it is tidied at one go, with a NUL around each span of one style. And the spans' styles."""
+    pieces = []
+    styles = []
+    last = None
+    for text, style in runs:
+        if style != last:
+            pieces.append("\0")
+            styles.append(style)
+            last = style
+        pieces.append(text)
+    pieces.append("\0")
+    return "".join(pieces), styles
+
+
+def _with_tex(runs: list[Run]) -> Iterator[Run]:
+    for text, style in runs:
+        if style & _KINDS:
+            yield text, style
+        else:
+            tidy = without_controls(re.sub(r"\s+", " ", text))
+            yield from ((piece, style | TEX * is_tex) for piece, is_tex in split_at_tex(tidy))
+
+
+def _linked(spans: list[str], styles: list[int], target_of: Callable[[int], str | None]) -> str:
+    pieces = [""]
+    start = 0
+    link = styles[0] // LINK
+    marks = 0
+    for end, style in enumerate([*styles, -LINK]):  # The last is like no other, and so ends the last stretch.
+        if style // LINK != link:
+            text = _emphasised(spans[start:end], styles[start:end]) if marks else "".join(spans[start:end])
+            if link and text.strip() and (target := target_of(link)):
+                before, core, after = _edges(text)
+                if not before and pieces[-1].endswith("!"):
+                    pieces[-1] = pieces[-1][:-1] + "\\!"
+                core = core.replace("\n", " ")
+                text = f"{before}[{core}]({target}){after}"
+            if text:
+                pieces.append(text)
+            start = end
+            link = style // LINK
+            marks = 0
+        marks |= style & _MARKS
+    return "".join(pieces)
+
+
+def _emphasised(spans: list[str], styles: list[int]) -> str:
+    rest = iter(spans)
+    groups = groupby([style & _MARKS for style in styles])
+    stretches = [(marks, "".join([next(rest) for _ in group])) for marks, group in groups]
     pieces = [" "]
-    for index, ((strong, emphasised, struck), text) in enumerate(spans):
-        if (strong or emphasised or struck) and text.strip():
+    for index, (marks, text) in enumerate(stretches):
+        if marks and text.strip():
             before, core, after = _edges(text)
             core = core.replace("\n", " ")
-            stars = "*" * (2 * bool(strong) + bool(emphasised))
-            marked = f"{stars}~~{core}~~{stars}" if struck else f"{stars}{core}{stars}"
-            inner = "~" if struck and stars else core
-            following = after or (spans[index + 1][1] if index + 1 < len(spans) else "") or " "
+            stars = "**" * bool(marks & STRONG) + "*" * bool(marks & EMPHASISED)
+            marked = f"{stars}~~{core}~~{stars}" if marks & STRUCK else f"{stars}{core}{stars}"
+            inner = "~" if marks & STRUCK and stars else core
+            following = after or (stretches[index + 1][1] if index + 1 < len(stretches) else "") or " "
             if _can_border((before or pieces[-1])[-1], inner[0]) and _can_border(following[0], inner[-1]):
                 text = before + marked + after
         if text:
@@ -80,19 +148,6 @@ def _can_border(outside: str, inside: str) -> bool:
     return outside not in "*~" and (inside.isalnum() or outside.isspace() or outside in ".,;:!?()'\"-/\\“”‘’—")  # noqa: RUF001
 
 
-def _spans(runs: list[Run]) -> str:
-    pieces = []
-    for (is_code, image, is_formula), group in groupby(runs, lambda run: run[1][4:]):
-        text = "".join(run[0] for run in group)
-        if image:
-            pieces.append(f"![{escaped(text.strip())}]({_target(str(image))})")
-        elif is_formula:
-            pieces.append(_formula(text))
-        else:
-            pieces.append("\n".join(map(_code, text.split("\n"))) if is_code else escaped(text))
-    return "".join(pieces)
-
-
 def _formula(tex: str) -> str:
     """To a reader of plain Markdown it is text, in which nothing may become a tag, a link or code."""
     safe = re.sub(r"(?<!\\)\$", r"\\$", tex).replace("<", r"\lt ").replace("`", "'")
@@ -100,6 +155,10 @@ def _formula(tex: str) -> str:
 
 
 def _code(text: str) -> str:
+    if "\n" in text:
+        return "\n".join(map(_code, text.split("\n")))
+    if text and "`" not in text and text == text.strip():
+        return f"`{text}`"
     before, core, after = _edges(text)
     ticks = "`" * (_most_backticks(core) + 1)
     padding = " " * ("`" in (core[:1], core[-1:]))
@@ -116,5 +175,8 @@ def _most_backticks(text: str) -> int:
     return max(map(len, re.findall("`+", text))) if "`" in text else 0
 
 
-def _target(url: str) -> str:
-    return _IN_TARGET.sub(r"\\\g<0>", re.sub("[ <>`]", lambda match: f"%{ord(match[0]):X}", url))
+def _with_backslash(sign: re.Match[str]) -> str:
+    return "\\" + sign[0]
+
+
+_WRITERS: dict[int, Callable[[str], str]] = {PLAIN: escaped, CODE: _code, TEX: _formula, WRITTEN: str}

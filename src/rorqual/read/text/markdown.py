@@ -1,31 +1,53 @@
 """HTML as CommonMark, with GitHub's tables and strikethrough. It reads a tree that `Survey` has marked."""
 
 import re
-from collections.abc import Iterable, Mapping
-from itertools import groupby, islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from rorqual.policy.schemes import WEB
 from rorqual.policy.urls import parse, resolve
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.html.tree import Tree
 from rorqual.read.references import candidates
-from rorqual.read.text.formulas import FORMULA, split_at_tex
-from rorqual.read.text.inline import Run, Style, escaped, fenced, paragraph, without_block_syntax, without_controls
+from rorqual.read.text.formulas import FORMULA
+from rorqual.read.text.inline import (
+    CODE,
+    EMPHASISED,
+    LINE_BREAK,
+    LINK,
+    PLAIN,
+    STRONG,
+    STRUCK,
+    TEX,
+    WRITTEN,
+    Run,
+    as_target,
+    escaped,
+    fenced,
+    image,
+    paragraph,
+    without_block_syntax,
+    without_controls,
+)
 from rorqual.read.text.survey import BLOCKS, BREAK, CODE_BLOCKS, HEADINGS
 from rorqual.read.text.tables import data_rows, pipe_table
 
 _MAX_DEPTH = 120  # Elements. What lies deeper is written as plain paragraphs.
 _MAX_INDENTS = 8  # Lists and quotes. Those within are not indented further.
+_BOXES = BLOCKS | {"td", "th"}
 _LISTS = ("ul", "ol", "menu", "dir")
 _STYLES = {
-    **dict.fromkeys(("b", "strong"), "strong"),
-    **dict.fromkeys(("i", "em", "cite", "dfn", "var"), "emphasised"),
-    **dict.fromkeys(("s", "del", "strike"), "struck"),
-    **dict.fromkeys(("code", "kbd", "samp", "tt"), "code"),
+    **dict.fromkeys(("b", "strong"), STRONG),
+    **dict.fromkeys(("i", "em", "cite", "dfn", "var"), EMPHASISED),
+    **dict.fromkeys(("s", "del", "strike"), STRUCK),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
 }
+_WITH_RULES = {*_BOXES, *_STYLES, "a", "br", "img", "sup", FORMULA}
+_BLOCKS_WITH_RULES = {*CODE_BLOCKS, *HEADINGS, *_LISTS, "hr", "blockquote", "table", "dt", "summary"}
 _OTHER_SCHEMES = ("mailto:", "tel:", "ftp:", "gopher:", "news:", "nntp:")
-_WHITE_SPACE = re.compile(r"\s{2,}|[^\S ]")
+_POWER = re.compile(r"[-+\u2212]?\d+|\w")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]{1,30})")
 _NO_LANGUAGE = ("default", "none", "text", "plaintext")
 
@@ -38,7 +60,7 @@ def blocks_of_html(tree: Tree, parts: Iterable[LexborNode]) -> tuple[list[str], 
     """With the elements of those blocks that are headings, by their index."""
     writer = _Writer(_Links(tree))
     for part in parts:
-        writer.element(part, Style(), 0)
+        writer.element(part, PLAIN, 0)
         writer.end_paragraph()
     return writer.blocks, writer.headings
 
@@ -55,21 +77,38 @@ class _Links:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._room = 100_000 + 20 * tree.size
+        self._targets = [""]  # By their numbers. Zero is no link.
+        self._by_url: dict[str | None, int] = {None: 0}
+        self._by_reference: dict[str, int] = {}
 
-    def absolute(self, reference: str | None) -> str | None:
+    def number(self, reference: str) -> int:
+        """References to the same URL have the same one."""
+        if reference not in self._by_reference:
+            url = self.absolute(reference)
+            if url and url not in self._by_url:
+                self._by_url[url] = len(self._targets)
+                self._targets.append(as_target(url))
+            self._by_reference[reference] = self._by_url[url]
+        return self._by_reference[reference]
+
+    def target(self, number: int) -> str | None:
+        """Each use takes room."""
+        target = self._targets[number]
+        self._room -= len(target)
+        return target if self._room >= 0 else None
+
+    def absolute(self, reference: str) -> str | None:
         """None for scripts and inline data."""
         base = self._tree.base
         self._room -= len(base)
-        if not reference or not reference.strip() or self._room < 0:
+        if not reference.strip() or self._room < 0:
             return None
         whole = parse(reference, base) or ""
+        if whole.startswith(WEB) and "@" not in whole and reference.isascii():
+            return whole  # It has no credentials to drop, and no query in the page's encoding.
         if url := resolve(reference, base, self._tree.encoding):
             return url + "".join(whole.partition("#")[1:])
         return whole if whole.startswith(_OTHER_SCHEMES) else None
-
-    def fitted(self, runs: list[Run]) -> list[Run]:
-        self._room -= sum(len(link) for link, _ in groupby(style.link for _, style in runs) if link)
-        return runs if self._room >= 0 else [(text, style._replace(link=None)) for text, style in runs]
 
 
 class _Writer:
@@ -85,66 +124,76 @@ class _Writer:
         self._last_list = (-1, "")  # Where it ended, and its marker.
         self._lists: set[int] = set()  # The blocks that may follow a paragraph without an empty line.
 
-    def element(self, node: LexborNode, style: Style, depth: int) -> None:
-        tag = node.tag or ""
+    def element(self, node: LexborNode, style: int, depth: int) -> None:
+        tag = node.tag
         if depth > _MAX_DEPTH:
-            self._runs.append((without_controls(_WHITE_SPACE.sub(" ", node.text()).replace(BREAK, "\n")), style))
-        elif tag in BLOCKS or tag in ("td", "th"):
-            self.end_paragraph()
-            self._block(node, tag, style._replace(strong=True) if _is_term(node, tag) else style, depth)
-            self.end_paragraph()
+            self._runs.append((node.text().replace(BREAK, LINE_BREAK), style))
+        elif tag not in _WITH_RULES:
+            self._children(node, style, depth)
+        elif tag in _BOXES:
+            if self._runs:
+                self.end_paragraph()
+            if tag in _BLOCKS_WITH_RULES:
+                self._block(node, tag, style | STRONG if _is_term(node, tag) else style, depth)
+            else:
+                self._children(node, style, depth)
+            if self._runs:
+                self.end_paragraph()
+        elif tag in _STYLES:
+            self._children(node, style if style & CODE else style | _STYLES[tag], depth)
+        elif tag == "a":
+            self._children(node, self._style_in_link(node, style), depth)
         elif tag == "br":
-            self._runs.append(("\n", Style(style.link)))
-        elif tag == FORMULA:
-            self._runs.append((without_controls(_WHITE_SPACE.sub(" ", node.text())), style._replace(formula=True)))
+            self._runs.append((LINE_BREAK, style - style % LINK))
         elif tag == "img":
-            self._image(node, style)
-        else:
-            if tag == "a":
-                href = node.attrs.get("href") or ""
-                is_permalink = href.startswith("#") and node.parent is not None and node.parent.tag in HEADINGS
-                style = style._replace(link=None if is_permalink else self._links.absolute(href) or style.link)
-            elif tag in _STYLES and not style.code:
-                style = style._replace(**{_STYLES[tag]: True})  # type: ignore[arg-type]
-            elif tag == "sup" and not style.link and re.fullmatch(r"[-+\u2212]?\d+|\w", node.text(deep=False)):
+            self._image(node, style & ~CODE)
+        elif tag == "sup":
+            if style < LINK and _POWER.fullmatch(node.text(deep=False)):
                 self._runs.append(("^", style))  # Or a million would read as 106.
             self._children(node, style, depth)
+        else:
+            self._runs.append((node.text().replace(BREAK, ""), style & ~CODE | TEX))
 
     def end_paragraph(self) -> None:
         if not self._runs:
             return
-        runs = self._runs
-        self._runs = []
-        for lines in re.split(r"\n{2,}", paragraph(self._links.fitted(runs))):
-            if lines:
+        text = paragraph(self._runs, self._links.target)
+        self._runs.clear()
+        if "\n" in text:
+            for lines in re.split(r"\n{2,}", text):
                 self.blocks.append(lines if self._is_flat else without_block_syntax(lines).replace("\n", "  \n"))
+        elif text:
+            self.blocks.append(text if self._is_flat else without_block_syntax(text))
 
-    def _children(self, node: LexborNode, style: Style, depth: int) -> None:
-        for child in node.iter(include_text=True):
-            if child.is_element_node:
-                self.element(child, style, depth + 1)
-            else:
-                self._text(child, style)
+    def _children(self, node: LexborNode, style: int, depth: int) -> None:
+        self._write(node.iter(include_text=True), style, depth + 1)
 
-    def _text(self, node: LexborNode, style: Style) -> None:
-        text = node.text_content
-        if text and text != BREAK and (self._runs or not text.isspace()):
-            text = without_controls(_WHITE_SPACE.sub(" ", text))
-            if style.code or not ("\\" in text or "$$" in text):
-                self._runs.append((text, style))
-            else:
-                self._runs += [(piece, style._replace(formula=is_tex)) for piece, is_tex in split_at_tex(text)]
+    def _write(self, nodes: Iterable[LexborNode], style: int, depth: int) -> None:
+        runs = self._runs
+        for node in nodes:
+            text = node.text_content
+            if not text:
+                self.element(node, style, depth)
+            elif text != BREAK and (runs or not text.isspace()):
+                runs.append((text, style))
 
-    def _block(self, node: LexborNode, tag: str, style: Style, depth: int) -> None:
+    def _style_in_link(self, anchor: LexborNode, style: int) -> int:
+        href = anchor.attributes.get("href") or ""
+        if href.startswith("#") and (parent := anchor.parent) and parent.tag in HEADINGS:
+            return style % LINK  # A heading's link to itself leads nowhere.
+        number = self._links.number(href)
+        return style % LINK + number * LINK if number else style
+
+    def _block(self, node: LexborNode, tag: str, style: int, depth: int) -> None:
         can_indent = self._indents < _MAX_INDENTS
         if tag in CODE_BLOCKS:
             self._code(node, style)
         elif self._is_flat:
             self._children(node, style, depth)
         elif tag in HEADINGS:
-            if text := self._flat(node, style._replace(strong=False), depth, " "):
+            if text := self._flat(node, style & ~STRONG, depth, " "):
                 self.headings[len(self.blocks)] = node
-                self.blocks.append("#" * int(tag[1]) + re.sub(" (#+)$", r" \\\1", f" {text}"))
+                self.blocks.append("#" * int(tag[1]) + re.sub(" (?=#+$)", lambda _: " \\", f" {text}"))
         elif tag == "hr":
             self.blocks.append("***")
         elif tag in _LISTS and can_indent:
@@ -158,27 +207,24 @@ class _Writer:
         elif tag == "table" and (rows := data_rows(node)):
             for caption in (child for child in node.iter() if child.tag == "caption"):
                 self.element(caption, style, depth + 1)
-            if table := pipe_table(rows, lambda cell: self._flat(cell, style, depth + 3, "<br>")):
+            if table := pipe_table(node, rows, lambda cell: self._flat(cell, style, depth + 3, "<br>")):
                 self.blocks.append(table)
         else:
             self._children(node, style, depth)
 
-    def _flat(self, node: LexborNode, style: Style, depth: int, separator: str) -> str:
+    def _flat(self, node: LexborNode, style: int, depth: int, separator: str) -> str:
         inner = _Writer(self._links, is_flat=True)
         inner._children(node, style, depth)
         inner.end_paragraph()
         return "\n".join(inner.blocks).replace("\n", separator)
 
-    def _list(self, node: LexborNode, style: Style, depth: int) -> None:
-        items: list[_Writer] = []
+    def _list(self, node: LexborNode, style: int, depth: int) -> None:
+        items: list[list[LexborNode]] = [[]]
         for child in node.iter(include_text=True):
-            if child.tag == "li" or not items:  # Anything between items belongs to the one before.
-                items.append(_Writer(self._links, self._indents + 1))
-            if child.is_element_node:
-                items[-1].element(child, style, depth + 1)
-            else:
-                items[-1]._text(child, style)
-        texts = [text for item in items if (text := item._as_item())]
+            if child.tag == "li":  # Anything between items belongs to the one before.
+                items.append([])
+            items[-1].append(child)
+        texts = [text for item in items if (text := self._item(item, style, depth + 1))]
         if not texts:
             return
         start = node.attrs.get("start") or ""
@@ -192,33 +238,43 @@ class _Writer:
         self.blocks.append(gap.join(map(_indented, texts, markers, (" " * len(marker) for marker in markers))))
         self._last_list = len(self.blocks), sign
 
-    def _as_item(self) -> str:
-        self.end_paragraph()
-        is_tight = len(self.blocks) == 2 and 1 in self._lists and not self.blocks[0].startswith("|")
-        return ("\n" if is_tight else "\n\n").join(self.blocks)
+    def _item(self, nodes: list[LexborNode], style: int, depth: int) -> str:
+        inner = _Writer(self._links, self._indents + 1)
+        inner._write(nodes, style, depth)
+        inner.end_paragraph()
+        is_tight = len(inner.blocks) == 2 and 1 in inner._lists and not inner.blocks[0].startswith("|")
+        return ("\n" if is_tight else "\n\n").join(inner.blocks)
 
-    def _code(self, node: LexborNode, style: Style) -> None:
+    def _code(self, node: LexborNode, style: int) -> None:
         code = node.text().replace("\r", "\n").strip(BREAK)
-        code = without_controls(re.sub("(?<![\0\n])\0++(?!\n)", "\n", code)).removesuffix("\n")
+        if BREAK in code:
+            code = re.sub("(?<![\0\n])\0++(?!\n)", "\n", code)
+        code = without_controls(code).removesuffix("\n")
         if self._is_flat:
-            self._runs.append((code.replace("\t", " "), style._replace(code=True)))
+            self._runs.append((code.replace("\n", LINE_BREAK), style | CODE))
         elif code.strip():
             self.blocks.append(fenced(code, _language(node)))
 
-    def _image(self, node: LexborNode, style: Style) -> None:
-        get = node.attrs.get
-        source = next(filter(None, map(self._links.absolute, _sources_of(node.attributes))), None)
+    def _image(self, node: LexborNode, style: int) -> None:
+        attributes = node.attributes
+        get = attributes.get
+        if "1" in (get("width"), get("height")):  # It is a spacer or a tracker.
+            return
         description = without_controls(" ".join((get("alt") or "").split()))
-        if "1" not in (get("width"), get("height")) and (source or description):  # Not a spacer or a tracker.
-            self._runs += [(description, style._replace(image=source, code=False)), ("", style._replace(code=False))]
+        if source := next(filter(None, map(self._links.absolute, _sources_of(attributes))), None):
+            self._runs.append((image(description, source), style | WRITTEN))
+        elif description:
+            self._runs.append((description, style))
 
 
-def _sources_of(image: Mapping[str, str | None]) -> list[str]:
+def _sources_of(attributes: Mapping[str, str | None]) -> Iterator[str]:
     """Best first. Beside a lazy source, `src` is a placeholder."""
-    lazy = candidates(lazy_source_set(image) or "")
-    usual = candidates(image.get("srcset") or "")
-    sources = [lazy_source(image), *(url for url, _ in lazy[-1:]), image.get("src"), *(url for url, _ in usual[-1:])]
-    return [source for source in sources if source]
+    lazy = (lazy_source(attributes), lazy_source_set(attributes))
+    for source, source_set in (lazy, (attributes.get("src"), attributes.get("srcset"))):
+        if source:
+            yield source
+        if source_set:
+            yield from (url for url, _ in candidates(source_set)[-1:])
 
 
 def _is_term(node: LexborNode, tag: str) -> bool:
@@ -227,6 +283,8 @@ def _is_term(node: LexborNode, tag: str) -> bool:
 
 
 def _indented(text: str, first: str, rest: str) -> str:
+    if "\n" not in text:
+        return first + text
     head, *lines = text.split("\n")
     return "\n".join([first + head, *(rest + line if line else rest.rstrip() for line in lines)])
 
@@ -235,7 +293,7 @@ def _language(block: LexborNode) -> str:
     """Highlighters name it on the code, on the block, or on a wrapper."""
     inner = next((child for child in block.iter() if child.tag == "code"), None)
     for node in filter(None, (inner, block, block.parent, block.parent and block.parent.parent)):
-        get = node.attrs.get
+        get = node.attributes.get
         named = get("data-language") or get("data-lang")
         if match := _LANGUAGE.search(f"language-{named}" if named else (get("class") or "")[:300]):
             return "" if match[1] in _NO_LANGUAGE else match[1]

@@ -1,15 +1,16 @@
 """Dropping from a page's main content the lines that most pages of its site have too."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import groupby
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from rorqual.read.text.survey import BREAK, Inside, remove
+from rorqual.read.text.survey import BREAK, Inside, outermost, remove
 
 _PROSE = 60  # Bytes. A shorter line may be a label or a value, such as `In stock`, which is true of this page too.
 _ALWAYS_SMALL = 1500  # Bytes. More may be an article that is shown again above each page of its comments.
+_BETWEEN_LINKS = " \t\n|·•,"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _DATA = "pre, dl, ol, table:has(th), table:not(:has(p, div, br))"
 
@@ -19,7 +20,7 @@ class _PageLine(NamedTuple):
     size: int
     is_repeated: bool
     is_heading: bool
-    is_link: bool
+    is_link: bool  # This is known only of a line that the site repeats.
 
     @property
     def is_prose(self) -> bool:
@@ -30,8 +31,10 @@ def is_long(line: str) -> bool:
     return len(line.encode(errors="replace")) >= _PROSE
 
 
-def drop_repeated(top: LexborNode, repeats: Container[str], *, is_article: bool) -> None:
+def drop_repeated(top: LexborNode, repeats: Set[str], *, is_article: bool) -> None:
     """A page keeps everything unless it has prose of its own: it may be the one that the others quote."""
+    if not _may_lose_a_line(top, repeats):
+        return
     lines = list(_lines(top, repeats))
     own = [place for place, line in enumerate(lines) if line.is_prose and not line.is_repeated]
     if not own:
@@ -78,18 +81,41 @@ def _without_openings(gone: Iterable[_PageLine], run: Sequence[_PageLine], *, op
     return [line for line, is_first in zip(run, is_under_heading, strict=False) if id(line) in going and not is_first]
 
 
-def _lines(top: LexborNode, repeats: Container[str]) -> Iterator[_PageLine]:
-    is_heading = Inside(top.css(_HEADINGS))
+def _may_lose_a_line(top: LexborNode, repeats: Set[str]) -> bool:
+    """Only prose and links of several words go, and their headings with them. Many sites repeat only labels."""
+    telling = {line for line in repeats if " " in line or is_long(line)}
+    return bool(telling) and not telling.isdisjoint([" ".join(line.split()) for line in top.text().split(BREAK)])
+
+
+def _lines(top: LexborNode, repeats: Set[str]) -> Iterator[_PageLine]:
+    in_headings = {node for heading in outermost(top.css(_HEADINGS)) for node in heading.traverse(include_text=True)}
     is_data = Inside(top.css(_DATA))
     is_item = Inside(top.css("ul"))
     is_link = Inside(top.css("a[href]"))
-    texts = [node for node in top.traverse(include_text=True) if node.is_text_node]
-    for is_break, group in groupby(texts, lambda node: node.text_content == BREAK):
-        nodes = list(group)
-        text = " ".join("".join([node.text_content or "" for node in nodes]).split())
-        if text and not is_break:
-            words = [node for node in nodes if (node.text_content or "").strip(" \t\n|·•,")] or nodes
+    for nodes, pieces in _between_breaks(top):
+        if not (text := " ".join("".join(pieces).split())):
+            continue
+        is_repeated = is_appeal = False
+        if text in repeats:
+            words = [node for node, piece in zip(nodes, pieces, strict=True) if piece.strip(_BETWEEN_LINKS)] or nodes
             # A single word, such as `Download`, is the same on each page but leads elsewhere.
             is_appeal = " " in text and all(map(is_link, words))
-            is_repeated = text in repeats and not is_data(words[0]) and (is_appeal or not is_item(words[0]))
-            yield _PageLine(nodes, len(text.encode()), is_repeated, is_heading(words[0]), is_appeal)
+            is_repeated = not is_data(words[0]) and (is_appeal or not is_item(words[0]))
+        yield _PageLine(nodes, len(text.encode()), is_repeated, nodes[0] in in_headings, is_appeal)
+
+
+def _between_breaks(top: LexborNode) -> Iterator[tuple[list[LexborNode], list[str]]]:
+    """The text nodes of each line, and their texts."""
+    nodes: list[LexborNode] = []
+    pieces: list[str] = []
+    for node in top.traverse(include_text=True):
+        if not (piece := node.text_content):
+            continue
+        if piece != BREAK:
+            nodes.append(node)
+            pieces.append(piece)
+        elif nodes:
+            yield nodes, pieces
+            nodes = []
+            pieces = []
+    yield nodes, pieces

@@ -17,9 +17,9 @@ def data_rows(table: LexborNode) -> Rows | None:
     """The cells of each row. None if the table is better read as one block after another."""
     inner_tags = set()
     for node in islice(table.traverse(), 1, None):
-        if node.tag == "table":
+        if (tag := node.tag) == "table":
             return None
-        inner_tags.add(node.tag)
+        inner_tags.add(tag)
     groups = [group for name in ("thead", "tbody", "tfoot") for group in table.iter() if group.tag == name]
     rows = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for group in groups for row in group.iter()]
     rows = [row for row in rows if row]
@@ -31,10 +31,11 @@ def data_rows(table: LexborNode) -> Rows | None:
     return None if len(rows) < 2 or inner_tags & _PAGE_PARTS or holds_prose else rows
 
 
-def pipe_table(rows: Rows, text_of: Callable[[LexborNode], str]) -> str:
+def pipe_table(table: LexborNode, rows: Rows, text_of: Callable[[LexborNode], str]) -> str:
     """Markdown has no spans, so a cell's text goes in the first of its places. Nor has it tables without a header."""
     room = 1000 + 10 * sum(map(len, rows))  # Spans and padding must not blow a small page up.
-    places = _places(rows, room) or [list(row) for row in rows]
+    has_spans = table.css_first("[colspan], [rowspan]") is not None
+    places = (has_spans and _places(rows, room)) or rows
     grid = [[text_of(cell).replace("|", "\\|") if cell else "" for cell in row] for row in places]
     if not any(map(any, grid)):
         return ""
@@ -57,19 +58,21 @@ def _places(rows: Rows, room: int) -> list[list[LexborNode | None]]:
         for cell in row:
             while (y, len(line)) in taken:
                 line.append(None)
-            across = _span(cell, "colspan") or 1
-            down = min(_span(cell, "rowspan") or len(rows), len(rows) - y)
+            get = cell.attributes.get
+            across = _span(get("colspan")) or 1
+            down = min(_span(get("rowspan")) or len(rows), len(rows) - y)
             room -= across * down
             if room < 0:
                 return []
-            taken.update((y + dy, len(line) + dx) for dy in range(1, down) for dx in range(across))
+            if down > 1:
+                taken.update((y + dy, len(line) + dx) for dy in range(1, down) for dx in range(across))
             line += [cell, *[None] * (across - 1)]
         grid.append(line)
     return grid
 
 
-def _span(cell: LexborNode, name: str) -> int:
-    value = (cell.attrs.get(name) or "").strip()
+def _span(written: str | None) -> int:
+    value = (written or "").strip()
     return int(value) if value.isdecimal() and len(value) < 6 else 1
 
 
