@@ -209,7 +209,8 @@ def test_the_reference_has_each_settings_default_and_says_which_are_not_for_one_
 def test_every_outcome_field_and_dropped_parameter_is_documented():
     fields = [field.name for field in dataclasses.fields(PageRow)]
     assert [word for word in (*MEANINGS, *fields, *rorqual.LinkRow._fields) if f"`{word}`" not in REFERENCE] == []
-    assert [name for name in DROPPED_PARAMETERS if f"`{name}`" not in (ROOT / "docs/limits.md").read_text()] == []
+    traps = (ROOT / "docs/reference/traps.md").read_text()
+    assert [name for name in DROPPED_PARAMETERS if f"`{name}`" not in traps] == []
 
 
 def test_the_functions_in_the_python_tables_exist_and_take_their_keywords():

@@ -48,7 +48,7 @@ STATS = "reference/history.md#stats"
 HITS = "reference/search.md#hits"
 REPORTS = "reference/audit.md#reports"
 IMPORTED = "reference/archives.md#importing `--json`"
-MARKDOWN = "reference/search.md#the-markdown-folder `--json`"
+MARKDOWN = "reference/text.md#the-markdown-folder `--json`"
 DAMAGED = "reference/archives.md#exporting-a-damaged-archive In Python"
 EXAMPLE = f"{READING} import rorqual"
 OWN_CODE = "extend.md#changing-what-the-crawl-does"
@@ -67,7 +67,7 @@ OUTPUTS = {
     "export links --text": ["", LINK_ROW],
     "export markdown": ["-o markdown", MARKDOWN],
     "export mirror": ["-o mirror"],
-    "export screenshots": ["-o screenshots", "reference/finding-pages.md#what-is-stored a line of JSON"],
+    "export screenshots": ["-o screenshots", "reference/javascript.md#what-is-stored a line of JSON"],
     "export wacz": ["-o all.wacz"],
     "export warc": ["-o all.warc.gz"],
     "links": [f"{SITE}same", LINKS],
@@ -184,7 +184,7 @@ def described_classes(collection, site):
         "Collection.audit()": [audit, "reference/python.md#crawling `check(", EXAMPLE],
         "Collection.audit().summary()": [summary, REPORTS, f"{READING} audit.summary()"],
         "Collection.audit().findings()[]": [finding, REPORTS],
-        "Collection.cdx()[]": [next(iter(collection.cdx(SITE))), "reference/archives.md#the-cdx-api `fl`"],
+        "Collection.cdx()[]": [next(iter(collection.cdx(SITE))), "reference/replay.md#the-cdx-api `fl`"],
         "Collection.diff()": [collection.diff(), row("diff(")],
         "Collection.diff()[]": [next(iter(collection.diff(1, 3))), DIFF],
         "Collection.export_items()": [collection.export_items("items.csv"), row("export_items(")],
