@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from functools import cached_property
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -15,7 +15,6 @@ from rorqual.read.html.links import html_text
 from rorqual.read.html.nesting import limit_nesting
 from rorqual.read.html.shadow import flatten
 from rorqual.read.html.tokenizer import ATTRIBUTES, SPACE, TAG_NAME
-from rorqual.read.references import one_line
 
 MAX_TREE_TEXT = 8_000_000  # A tree takes up to thirty times its text's size.
 
@@ -123,7 +122,7 @@ class Tree:
         declared = next((each for each in self.root.tags("base") if "href" in each.attrs), None)
         base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None
         self.base = base or document.url
-        self._document = document
+        self.document = document
 
     @cached_property
     def tag_count(self) -> int:
@@ -146,17 +145,6 @@ class Tree:
         """The `mem_id` of each element in a disabled fieldset, outside its first legend."""
         parts = self.root.css("fieldset[disabled] > :not(legend:first-of-type)")
         return {node.mem_id for part in parts for node in part.traverse()}
-
-    def anchor_texts(self) -> Iterator[tuple[str, str]]:
-        """The target and the text of each anchor that has one. An image's `alt` stands in for text."""
-        linker = self._document.linker(self.encoding, self.base)
-        for anchor in self.root.css("a[href], area[href]"):
-            link = linker.link_for(anchor.attrs.get("href") or "")
-            text = one_line(readable_text(anchor), 500)
-            if not text and (described := anchor.css_first("[alt]")):
-                text = one_line(described.attrs.get("alt"), 500)
-            if link and text:
-                yield link.target, text
 
     def own_text(self) -> str:
         """The body's words, without menus and footers unless there is nothing else. This prunes the tree."""

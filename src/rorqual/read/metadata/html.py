@@ -62,16 +62,16 @@ class HtmlMetadata:
         for node in self._tree.root.css("meta[content], link[rel=canonical], link[rel=image_src]"):
             get = node.attributes.get
             naming = ("rel",) if node.tag == "link" else ("name", "property", "http-equiv")
-            names = " ".join(get(each) or "" for each in naming)
+            names = " ".join(filter(None, map(get, naming)))
             if value := (get("content") or get("href") or "").strip():
                 for name in names.lower().replace(".", ":").split():
-                    self._tags[_DUBLIN_CORE.sub("dc:", name)].append(value)
+                    self._tags[_DUBLIN_CORE.sub("dc:", name) if name.startswith("dct") else name].append(value)
 
     def description(self) -> str | None:
         return next(filter(None, map(one_line, self._descriptions())), None)
 
     def author(self) -> str | None:
-        return next(filter(None, map(authors, self._authors())), None)
+        return next(filter(None, map(authors, filter(None, self._authors()))), None)
 
     def published(self) -> str | None:
         return self._first_date(self._publications())
@@ -123,7 +123,7 @@ class HtmlMetadata:
         yield from self._bylines.images()
 
     def _meta(self, *names: str) -> Iterator[str]:
-        return (value for name in names for value in self._tags[name])
+        return (value for name in filter(self._tags.__contains__, names) for value in self._tags[name])
 
     def _first_date(self, values: Iterable[str]) -> str | None:
         return next(filter(None, (iso_date(value, self._language) for value in values)), None)
@@ -137,7 +137,8 @@ class HtmlMetadata:
 
     @cached_property
     def _identity(self) -> PageIdentity:
-        titles = [*(each.text() for each in self._tree.root.tags("title")[:1]), *self._tags["og:title"][:1]]
+        title = self._tree.root.css_first("title")
+        titles = [title.text() if title else "", *self._tags["og:title"][:1]]
         addresses = [self._url, *self._tags["canonical"][:1], *self._tags["og:url"][:1]]
         return PageIdentity(self._tree.base, addresses, titles)
 

@@ -9,20 +9,19 @@ from selectolax.lexbor import LexborNode
 from rorqual.model.records import Anchors
 from rorqual.model.request_key import is_route
 from rorqual.policy.urls import without_fragment
-from rorqual.read.document import Document
 from rorqual.read.html.tree import MAX_TREE_TEXT, Tree
 
 _MAX_LABEL = 500  # Characters.
 _MOST_WRAPPERS = 30  # Elements in a link before its picture.
-_WITH_BLOCKS = "a:has(div, p, br, li, td, h1, h2, h3, h4, h5, h6, figcaption, header, footer, button)"
+_WITH_BLOCKS = "a:has(div, p, br, li, td, h1, h2, h3, h4, h5, h6, figcaption, header, footer, button, svg)"
 
 
 class WrittenAnchors:
     """It keeps neither the tree nor the body, so a `Content` stays small."""
 
-    def __init__(self, body: LexborNode, tree: Tree, document: Document) -> None:
+    def __init__(self, body: LexborNode, tree: Tree) -> None:
         self._written = list(_written(body))
-        self._document = document._replace(body=b"")
+        self._document = tree.document._replace(body=b"")
         self._encoding = tree.encoding
         self._base = tree.base
         self.has_routes = is_route(" ".join(map(itemgetter(0), self._written)))
@@ -30,12 +29,18 @@ class WrittenAnchors:
     def resolved(self) -> Anchors:
         linker = self._document.linker(self._encoding, self._base)
         found: dict[tuple[str, str], None] = {}
-        for href, spaced in self._written:
+        for href, spaced in dict.fromkeys(self._written):
             text = " ".join(spaced.split())
-            target = href if is_route(href) else without_fragment(href)
+            target = without_fragment(href) if "#" in href and not is_route(href) else href
             if text and target and (link := linker.remembered_link(target)):
                 found[link.target, text[:_MAX_LABEL]] = None
         return tuple(found)
+
+
+def anchors_of(tree: Tree) -> Anchors:
+    """For a caller that wants nothing else of the page. This prunes the tree."""
+    tree.root.strip_tags(["script", "style"])
+    return WrittenAnchors(tree.root.body, tree).resolved() if tree.root.body else ()
 
 
 def _alt_text(anchor: LexborNode) -> str:
@@ -49,10 +54,10 @@ def _written(body: LexborNode) -> Iterator[tuple[str, str]]:
     with_blocks = {node.mem_id for node in body.css(_WITH_BLOCKS)}
     allowance = 2 * MAX_TREE_TEXT  # Links may nest so that the same text comes again and again.
     for anchor in body.css("a[href], area[href]"):
-        text = anchor.text(separator=" ") if anchor.mem_id in with_blocks else anchor.text()
+        text = anchor.text(separator=" ") if anchor.mem_id in with_blocks else anchor.text_lexbor()
         if not text or text.isspace():
             text = _alt_text(anchor)
         allowance -= len(text)
         if allowance < 0:
             return
-        yield anchor.attrs.get("href") or "", text[:4000]
+        yield anchor.attrs["href"] or "", text[:4000]

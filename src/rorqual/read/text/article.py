@@ -5,6 +5,7 @@ decision trees then judge each doubtful run by its place.
 """
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -36,18 +37,21 @@ class ArticleModel:
             if layout.is_amid_prose(place):
                 places.append(place)
                 continue
-            features = layout.features(place)
-            log_odds = self._first_trees(features)
+            features = list(map(float, layout.features(place)))  # Python compares two floats soonest.
+            log_odds = self._first_trees(*features)
             if abs(log_odds) < _SURE:
-                log_odds += self._other_trees(features)
+                log_odds += self._other_trees(*features)
             if log_odds > _LEAST_LOG_ODDS:
                 places.append(place)
         return places
 
 
-def _compiled(trees: Sequence[DecisionTree]) -> Callable[[list[float]], float]:
+def _compiled(trees: Sequence[DecisionTree]) -> Callable[..., float]:
     """As one expression they run several times as fast as a walk through lists."""
-    judge: Callable[[list[float]], float] = eval("lambda x: " + "+".join(map(_as_code, trees)))
+    total = "+".join(map(_as_code, trees))
+    last = max(map(int, re.findall(r"x(\d+)", total)), default=0)
+    names = ", ".join(f"x{feature}" for feature in range(last + 1))
+    judge: Callable[..., float] = eval(f"lambda {names}, *_: {total}")
     return judge
 
 
@@ -55,7 +59,7 @@ def _as_code(tree: DecisionTree) -> str:
     if not isinstance(tree, list):
         return f"({float(tree)})"
     feature, limit, low, high = tree
-    return f"({_as_code(low)} if x[{int(feature)}] <= {float(limit)} else {_as_code(high)})"
+    return f"({_as_code(low)} if x{int(feature)} <= {float(limit)} else {_as_code(high)})"
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby
 
 from rorqual.read.text.formulas import split_at_tex
 
@@ -37,7 +36,7 @@ def paragraph(runs: list[Run], target_of: Callable[[int], str | None]) -> str:
     joined, styles = _joined(runs)
     if "\\" in joined or "$$" in joined:
         joined, styles = _joined(list(_with_tex(runs)))
-    tidy = _CONTROLS_BUT_NUL.sub("", " ".join(joined.split())).replace(LINE_BREAK, "\n")
+    tidy = _tidy(joined)
     if styles == [PLAIN]:
         text = escaped(tidy[1:-1])
     else:
@@ -91,6 +90,14 @@ def _joined(runs: list[Run]) -> tuple[str, list[int]]:
     return "".join(pieces), styles
 
 
+def _tidy(text: str) -> str:
+    """Without controls, and with plain spaces for white space. Most texts have neither, and so need no splitting."""
+    text = text.replace("\n", " ")
+    if text.replace("\0", " ").isprintable():
+        return text
+    return _CONTROLS_BUT_NUL.sub("", " ".join(text.split())).replace(LINE_BREAK, "\n")
+
+
 def _with_tex(runs: list[Run]) -> Iterator[Run]:
     for text, style in runs:
         if style & _KINDS:
@@ -102,31 +109,34 @@ def _with_tex(runs: list[Run]) -> Iterator[Run]:
 
 def _linked(spans: list[str], styles: list[int], target_of: Callable[[int], str | None]) -> str:
     pieces = [""]
-    start = 0
-    link = styles[0] // LINK
-    marks = 0
-    for end, style in enumerate([*styles, -LINK]):  # The last is like no other, and so ends the last stretch.
-        if style // LINK != link:
-            text = _emphasised(spans[start:end], styles[start:end]) if marks else "".join(spans[start:end])
-            if link and text.strip() and (target := target_of(link)):
-                before, core, after = _edges(text)
-                if not before and pieces[-1].endswith("!"):
-                    pieces[-1] = pieces[-1][:-1] + "\\!"
-                core = core.replace("\n", " ")
-                text = f"{before}[{core}]({target}){after}"
-            if text:
-                pieces.append(text)
-            start = end
-            link = style // LINK
-            marks = 0
-        marks |= style & _MARKS
+    stretches = []  # Those of the present link, each with its marks.
+    stretch = ""
+    last = styles[0]
+    for span, style in zip([*spans, ""], [*styles, -LINK], strict=True):  # No style is like the one at the end.
+        if style | _KINDS != last | _KINDS:
+            stretches.append((last & _MARKS, stretch))
+            if style // LINK != last // LINK:
+                text = _emphasised(stretches) if len(stretches) > 1 or last & _MARKS else stretch
+                if last >= LINK and text.strip() and (target := target_of(last // LINK)):
+                    text = _link(text, target)
+                    if text[0] == "[" and pieces[-1].endswith("!"):
+                        pieces[-1] = pieces[-1][:-1] + "\\!"
+                if text:
+                    pieces.append(text)
+                stretches = []
+            stretch = ""
+            last = style
+        stretch += span
     return "".join(pieces)
 
 
-def _emphasised(spans: list[str], styles: list[int]) -> str:
-    rest = iter(spans)
-    groups = groupby([style & _MARKS for style in styles])
-    stretches = [(marks, "".join([next(rest) for _ in group])) for marks, group in groups]
+def _link(text: str, target: str) -> str:
+    before, core, after = _edges(text)
+    core = core.replace("\n", " ")
+    return f"{before}[{core}]({target}){after}"
+
+
+def _emphasised(stretches: list[tuple[int, str]]) -> str:
     pieces = [" "]
     for index, (marks, text) in enumerate(stretches):
         if marks and text.strip():
@@ -166,8 +176,10 @@ def _code(text: str) -> str:
 
 
 def _edges(text: str) -> tuple[str, str, str]:
-    start = len(text) - len(text.lstrip())
     core = text.strip()
+    if core == text:
+        return "", core, ""
+    start = len(text) - len(text.lstrip())
     return text[:start], core, text[start + len(core) :]
 
 

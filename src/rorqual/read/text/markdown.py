@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
 
-from rorqual.policy.schemes import WEB
-from rorqual.policy.urls import parse, resolve
 from rorqual.read.html.lazy import lazy_source, lazy_source_set
 from rorqual.read.html.tree import Tree
 from rorqual.read.references import candidates
@@ -23,7 +22,6 @@ from rorqual.read.text.inline import (
     TEX,
     WRITTEN,
     Run,
-    as_target,
     escaped,
     fenced,
     image,
@@ -31,6 +29,7 @@ from rorqual.read.text.inline import (
     without_block_syntax,
     without_controls,
 )
+from rorqual.read.text.link_targets import LinkTargets
 from rorqual.read.text.survey import BLOCKS, BREAK, CODE_BLOCKS, HEADINGS
 from rorqual.read.text.tables import data_rows, pipe_table
 
@@ -44,9 +43,9 @@ _STYLES = {
     **dict.fromkeys(("s", "del", "strike"), STRUCK),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
 }
-_WITH_RULES = {*_BOXES, *_STYLES, "a", "br", "img", "sup", FORMULA}
+_INLINE_WITH_RULES = {"a", "br", "img", "sup", FORMULA}
 _BLOCKS_WITH_RULES = {*CODE_BLOCKS, *HEADINGS, *_LISTS, "hr", "blockquote", "table", "dt", "summary"}
-_OTHER_SCHEMES = ("mailto:", "tel:", "ftp:", "gopher:", "news:", "nntp:")
+_TAG = attrgetter("tag")
 _POWER = re.compile(r"[-+\u2212]?\d+|\w")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]{1,30})")
 _NO_LANGUAGE = ("default", "none", "text", "plaintext")
@@ -58,9 +57,9 @@ def markdown_of_html(tree: Tree, parts: Iterable[LexborNode]) -> str:
 
 def blocks_of_html(tree: Tree, parts: Iterable[LexborNode]) -> tuple[list[str], dict[int, LexborNode]]:
     """With the elements of those blocks that are headings, by their index."""
-    writer = _Writer(_Links(tree))
+    writer = _Writer(LinkTargets(tree))
     for part in parts:
-        writer.element(part, PLAIN, 0)
+        writer.write([part], PLAIN, 0)
         writer.end_paragraph()
     return writer.blocks, writer.headings
 
@@ -71,50 +70,10 @@ def text_as_markdown(text: str) -> str:
     return "\n\n".join(without_block_syntax(escaped(line)) for line in lines)
 
 
-class _Links:
-    """One long URL can be on every line of a small page, so there is only so much room for URLs."""
-
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._room = 100_000 + 20 * tree.size
-        self._targets = [""]  # By their numbers. Zero is no link.
-        self._by_url: dict[str | None, int] = {None: 0}
-        self._by_reference: dict[str, int] = {}
-
-    def number(self, reference: str) -> int:
-        """References to the same URL have the same one."""
-        if reference not in self._by_reference:
-            url = self.absolute(reference)
-            if url and url not in self._by_url:
-                self._by_url[url] = len(self._targets)
-                self._targets.append(as_target(url))
-            self._by_reference[reference] = self._by_url[url]
-        return self._by_reference[reference]
-
-    def target(self, number: int) -> str | None:
-        """Each use takes room."""
-        target = self._targets[number]
-        self._room -= len(target)
-        return target if self._room >= 0 else None
-
-    def absolute(self, reference: str) -> str | None:
-        """None for scripts and inline data."""
-        base = self._tree.base
-        self._room -= len(base)
-        if not reference.strip() or self._room < 0:
-            return None
-        whole = parse(reference, base) or ""
-        if whole.startswith(WEB) and "@" not in whole and reference.isascii():
-            return whole  # It has no credentials to drop, and no query in the page's encoding.
-        if url := resolve(reference, base, self._tree.encoding):
-            return url + "".join(whole.partition("#")[1:])
-        return whole if whole.startswith(_OTHER_SCHEMES) else None
-
-
 class _Writer:
     """Collects the blocks of one container. Where `is_flat`, as in a heading or a cell, there are only lines."""
 
-    def __init__(self, links: _Links, indents: int = 0, *, is_flat: bool = False) -> None:
+    def __init__(self, links: LinkTargets, indents: int = 0, *, is_flat: bool = False) -> None:
         self.blocks: list[str] = []
         self.headings: dict[int, LexborNode] = {}
         self._runs: list[Run] = []
@@ -124,35 +83,30 @@ class _Writer:
         self._last_list = (-1, "")  # Where it ended, and its marker.
         self._lists: set[int] = set()  # The blocks that may follow a paragraph without an empty line.
 
-    def element(self, node: LexborNode, style: int, depth: int) -> None:
-        tag = node.tag
-        if depth > _MAX_DEPTH:
-            self._runs.append((node.text().replace(BREAK, LINE_BREAK), style))
-        elif tag not in _WITH_RULES:
-            self._children(node, style, depth)
-        elif tag in _BOXES:
-            if self._runs:
-                self.end_paragraph()
-            if tag in _BLOCKS_WITH_RULES:
-                self._block(node, tag, style | STRONG if _is_term(node, tag) else style, depth)
+    def write(self, nodes: Iterable[LexborNode], style: int, depth: int) -> None:
+        """This runs for every node, so the commonest come first, and cost no further call."""
+        runs = self._runs
+        for node in nodes:
+            if text := node.text_content:
+                if text != BREAK and (runs or not text.isspace()):
+                    runs.append((text, style))
+            elif depth > _MAX_DEPTH:
+                runs.append((node.text().replace(BREAK, LINE_BREAK), style))
+            elif (tag := node.tag) in _BOXES:
+                if runs:
+                    self.end_paragraph()
+                if tag in _BLOCKS_WITH_RULES:
+                    self._block(node, tag, style | STRONG if _is_term(node, tag) else style, depth)
+                else:
+                    self.write(node.iter(include_text=True), style, depth + 1)
+                if runs:
+                    self.end_paragraph()
+            elif tag in _STYLES and not style & CODE:
+                self.write(node.iter(include_text=True), style | _STYLES[tag], depth + 1)
+            elif tag in _INLINE_WITH_RULES:
+                self._inline(node, tag, style, depth)
             else:
-                self._children(node, style, depth)
-            if self._runs:
-                self.end_paragraph()
-        elif tag in _STYLES:
-            self._children(node, style if style & CODE else style | _STYLES[tag], depth)
-        elif tag == "a":
-            self._children(node, self._style_in_link(node, style), depth)
-        elif tag == "br":
-            self._runs.append((LINE_BREAK, style - style % LINK))
-        elif tag == "img":
-            self._image(node, style & ~CODE)
-        elif tag == "sup":
-            if style < LINK and _POWER.fullmatch(node.text(deep=False)):
-                self._runs.append(("^", style))  # Or a million would read as 106.
-            self._children(node, style, depth)
-        else:
-            self._runs.append((node.text().replace(BREAK, ""), style & ~CODE | TEX))
+                self.write(node.iter(include_text=True), style, depth + 1)
 
     def end_paragraph(self) -> None:
         if not self._runs:
@@ -166,16 +120,21 @@ class _Writer:
             self.blocks.append(text if self._is_flat else without_block_syntax(text))
 
     def _children(self, node: LexborNode, style: int, depth: int) -> None:
-        self._write(node.iter(include_text=True), style, depth + 1)
+        self.write(node.iter(include_text=True), style, depth + 1)
 
-    def _write(self, nodes: Iterable[LexborNode], style: int, depth: int) -> None:
-        runs = self._runs
-        for node in nodes:
-            text = node.text_content
-            if not text:
-                self.element(node, style, depth)
-            elif text != BREAK and (runs or not text.isspace()):
-                runs.append((text, style))
+    def _inline(self, node: LexborNode, tag: str, style: int, depth: int) -> None:
+        if tag == "a":
+            self._children(node, self._style_in_link(node, style), depth)
+        elif tag == "br":
+            self._runs.append((LINE_BREAK, style - style % LINK))
+        elif tag == "img":
+            self._image(node, style & ~CODE)
+        elif tag == FORMULA:
+            self._runs.append((node.text().replace(BREAK, ""), style & ~CODE | TEX))
+        else:
+            if style < LINK and _POWER.fullmatch(node.text(deep=False)):
+                self._runs.append(("^", style))  # Or a million would read as 106.
+            self._children(node, style, depth)
 
     def _style_in_link(self, anchor: LexborNode, style: int) -> int:
         href = anchor.attributes.get("href") or ""
@@ -193,7 +152,7 @@ class _Writer:
         elif tag in HEADINGS:
             if text := self._flat(node, style & ~STRONG, depth, " "):
                 self.headings[len(self.blocks)] = node
-                self.blocks.append("#" * int(tag[1]) + re.sub(" (?=#+$)", lambda _: " \\", f" {text}"))
+                self.blocks.append(_heading(int(tag[1]), text))
         elif tag == "hr":
             self.blocks.append("***")
         elif tag in _LISTS and can_indent:
@@ -205,8 +164,7 @@ class _Writer:
             if inner.blocks:
                 self.blocks.append(_indented("\n\n".join(inner.blocks), "> ", "> "))
         elif tag == "table" and (rows := data_rows(node)):
-            for caption in (child for child in node.iter() if child.tag == "caption"):
-                self.element(caption, style, depth + 1)
+            self.write([child for child in node.iter() if child.tag == "caption"], style, depth + 1)
             if table := pipe_table(node, rows, lambda cell: self._flat(cell, style, depth + 3, "<br>")):
                 self.blocks.append(table)
         else:
@@ -240,7 +198,7 @@ class _Writer:
 
     def _item(self, nodes: list[LexborNode], style: int, depth: int) -> str:
         inner = _Writer(self._links, self._indents + 1)
-        inner._write(nodes, style, depth)
+        inner.write(nodes, style, depth)
         inner.end_paragraph()
         is_tight = len(inner.blocks) == 2 and 1 in inner._lists and not inner.blocks[0].startswith("|")
         return ("\n" if is_tight else "\n\n").join(inner.blocks)
@@ -267,6 +225,12 @@ class _Writer:
             self._runs.append((description, style))
 
 
+def _heading(level: int, text: str) -> str:
+    """Signs at its end would be taken to close it."""
+    line = f" {text}"
+    return "#" * level + (re.sub(" (#+)$", r" \\\1", line) if text.endswith("#") else line)
+
+
 def _sources_of(attributes: Mapping[str, str | None]) -> Iterator[str]:
     """Best first. Beside a lazy source, `src` is a placeholder."""
     lazy = (lazy_source(attributes), lazy_source_set(attributes))
@@ -279,7 +243,7 @@ def _sources_of(attributes: Mapping[str, str | None]) -> Iterator[str]:
 
 def _is_term(node: LexborNode, tag: str) -> bool:
     """Markdown has no lists of definitions, so terms are bold, unless they bring their own styles."""
-    return tag in ("dt", "summary") and not any(each.tag in _STYLES for each in islice(node.traverse(), 50))
+    return tag in ("dt", "summary") and _STYLES.keys().isdisjoint(map(_TAG, islice(node.traverse(), 50)))
 
 
 def _indented(text: str, first: str, rest: str) -> str:

@@ -5,7 +5,6 @@ from itertools import islice
 
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.sections import anchor_of, is_callout_title, url_with_anchor
-from rorqual.read.text.survey import texts
 
 _MAX_HEADINGS = 2000
 
@@ -14,9 +13,8 @@ def outline_of(main: MainContent) -> Iterator[tuple[str, str]]:
     """A heading without an anchor has the fragment of the one that it is under, or an empty one."""
     path = [(0, "")]
     title = main.repeated_title and main.repeated_title.mem_id
-    headings = (node for part in main.parts for node in part.css("h1, h2, h3, h4, h5, h6") if node.mem_id != title)
-    for node, text in texts(islice(headings, _MAX_HEADINGS)):
-        if text and not is_callout_title(node):
+    for node, text in islice(main.headings(), _MAX_HEADINGS):
+        if node.mem_id != title and not is_callout_title(node):
             level = int((node.tag or "")[1])
             path = [each for each in path if each[0] < level]
             fragment = url_with_anchor("", anchor_of(node)) or path[-1][1]

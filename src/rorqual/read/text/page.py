@@ -26,7 +26,6 @@ from rorqual.read.text.survey import BREAK, Inside, Survey, outermost, remove, t
 _MAX_LABEL = 500  # Characters of a heading.
 _MOST_TAGS = 100_000  # A page with more is no article.
 _UNREAD = "script, style, svg, rt, rp"  # What is no text, and may stand in a link.
-_MEDIA = "img, video, audio, source, iframe, embed"
 _SPACES = re.compile("  +")  # Its literal start is found far sooner than that of ` {2,}`.
 
 
@@ -55,9 +54,8 @@ class MainContent:
         described = SelfDescription(Genre.OTHER) if select else self_description(self.tree)
         for node in body.css(_UNREAD):
             remove(node)
-        self._anchors = WrittenAnchors(body, self.tree, document)
+        self._anchors = WrittenAnchors(body, self.tree)
         self._article = self._cut_to_article(body, described, model)
-        self._media = [(node.parent, node.attributes) for node in body.css(_MEDIA)]  # The survey takes some out.
         self._survey = Survey(body)
         if select:
             self.parts = [node for node in selected if node.tag not in ("script", "style")]
@@ -79,11 +77,14 @@ class MainContent:
     def markdown(self) -> str:
         return markdown_of_html(self.tree, self.parts)
 
+    def headings(self) -> Iterator[tuple[LexborNode, str]]:
+        """Those that have a text, with it."""
+        return ((node, text) for node, text in texts(filter(Inside(self.parts), self._survey.headings)) if text)
+
     def content(self) -> Content:
         """Code keeps its lines, and a headline that repeats the title is left out."""
-        inside = Inside(self.parts)
-        headings = tuple(text[:_MAX_LABEL] for _, text in texts(filter(inside, self._survey.headings)) if text)
-        code_blocks = outermost(list(filter(inside, self._survey.code_blocks)))
+        headings = tuple(text[:_MAX_LABEL] for _, text in self.headings())
+        code_blocks = outermost(list(filter(Inside(self.parts), self._survey.code_blocks)))
         stand_ins = {block: block.text().replace("\n", BREAK) for block in code_blocks}
         if self.repeated_title:
             stand_ins[self.repeated_title] = ""
@@ -94,10 +95,13 @@ class MainContent:
     def pictures(self) -> Iterator[str]:
         """The URLs of the pictures, films and frames that stand in it."""
         inside = Inside(self.parts)
-        for parent, attributes in self._media:
+        for parent, node in self._survey.media:
+            if not inside(parent):
+                continue
+            attributes = node.attributes
             source = lazy_source(attributes) or attributes.get("src") or attributes.get("srcset")
             is_beacon = attributes.get("width") in ("0", "1")
-            if source and not is_beacon and inside(parent):
+            if source and not is_beacon:
                 yield resolve(source, self.tree.base, self.tree.encoding) or source
 
     def _cut_to_article(

@@ -84,7 +84,11 @@ def _without_openings(gone: Iterable[_PageLine], run: Sequence[_PageLine], *, op
 def _may_lose_a_line(top: LexborNode, repeats: Set[str]) -> bool:
     """Only prose and links of several words go, and their headings with them. Many sites repeat only labels."""
     telling = {line for line in repeats if " " in line or is_long(line)}
-    return bool(telling) and not telling.isdisjoint([" ".join(line.split()) for line in top.text().split(BREAK)])
+    if not telling:
+        return False
+    openings = {line.partition(" ")[0] for line in telling}
+    lines = filter(str.strip, top.text().split(BREAK))
+    return any(" ".join(line.split()) in telling for line in lines if line.split(None, 1)[0] in openings)
 
 
 def _lines(top: LexborNode, repeats: Set[str]) -> Iterator[_PageLine]:

@@ -22,6 +22,7 @@ _MAX_STEPS = 24  # Nodes looked at in and before a heading.
 _WHOLE_PAGE = ("body", "html", "main")
 _CALLOUTS = frozenset({"admonition", "alert", "callout", "caution", "important", "note", "tip", "warning"})
 _IN_FRAGMENT = "!$&'()*+,;=:@/?"
+_PLAIN_ANCHOR = re.compile(r"[\w.-]+", re.ASCII)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINED = re.compile(r"(\w.*)\n(?:(=+)|--+) *")
 _INLINE_SYNTAX = re.compile(r"\\([^\w\s]|_)|`+([^`]*)`+|\]\((?:\\.|[^\\()\s])*\)|!?\[|\*+|~~")
@@ -73,7 +74,8 @@ def anchor_of(heading: LexborNode) -> str | None:
 
 def is_callout_title(heading: LexborNode) -> bool:
     """The section around a note goes on after it. A box with an anchor may be a real section with such a class."""
-    classes = (heading.parent and heading.parent.attrs.get("class")) or ""
+    parent = heading.parent
+    classes = (parent and parent.attributes.get("class")) or ""
     return not _CALLOUTS.isdisjoint(classes.split()) and not anchor_of(heading)
 
 
@@ -81,6 +83,8 @@ def url_with_anchor(address: str, anchor: str | None) -> str:
     """A hash route stays as it is, since a router may take anything more for another route."""
     if not anchor or is_route(address):
         return address
+    if _PLAIN_ANCHOR.fullmatch(anchor):
+        return f"{address}#{anchor}"
     return f"{address}#{quote(anchor[0], safe='')}{quote(anchor[1:], safe=_IN_FRAGMENT)}"  # `#/` would begin a route.
 
 
@@ -114,7 +118,7 @@ def _place_in_route(heading: LexborNode, address: str, anchor: str | None) -> st
 def _name_of(node: LexborNode) -> str | None:
     if not node.is_element_node:
         return None
-    name = node.attrs.get("id") or (node.attrs.get("name") if node.tag == "a" else None)
+    name = node.id or (node.attributes.get("name") if node.tag == "a" else None)
     return name if name and len(name) <= _MAX_LABEL else None
 
 

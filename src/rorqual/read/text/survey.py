@@ -4,7 +4,7 @@ With the breaks in the tree, lexbor can gather any element's text by itself, man
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -26,6 +26,7 @@ NOT_TEXT = frozenset((
     "audio", "canvas", "title", "rp", "rt", "annotation-xml",
 ))  # fmt: skip
 _SEPARATORS = {"td": b" ", "th": b" ", "button": b" ", "label": b" ", "br": b"\0", "hr": b"\0", "tr": b"\0"}
+_MEDIA = frozenset(("img", "video", "audio", "source", "iframe", "embed"))
 _PLAIN_BLOCKS = BLOCKS - HEADINGS - CODE_BLOCKS - set(_SEPARATORS)
 _BOILERPLATE_TAGS = frozenset(("nav", "aside", "footer", "header", "dialog", "search", "noscript", "button"))
 _BOILERPLATE_ROLES = frozenset((
@@ -51,7 +52,17 @@ class TagNames(dict[int, str]):
         return ""
 
 
-_NOTED = TagNames({*BLOCKS, *NOT_TEXT, *_SEPARATORS, "a"})
+_NOTED = TagNames({*BLOCKS, *NOT_TEXT, *_SEPARATORS, *_MEDIA, "a"})
+
+
+def _for_bytes(method: Callable[..., None]) -> Callable[[LexborNode, bytes], None]:
+    """Cython spends half of each call on choosing the version for the argument's type, unless we choose."""
+    versions: dict[str, Callable[..., None]] = getattr(method, "__signatures__", {})
+    return versions.get("bytes", method)
+
+
+_insert_before = _for_bytes(LexborNode.insert_before)
+_insert_after = _for_bytes(LexborNode.insert_after)
 
 
 class Survey:
@@ -62,37 +73,45 @@ class Survey:
         self.mains: list[LexborNode] = []
         self.suspects: list[LexborNode] = []  # Those whose markup says that they are not the content.
         self.code_blocks: list[LexborNode] = []
+        self.media: list[tuple[LexborNode | None, LexborNode]] = []  # With their parents, as some are taken out.
         not_text = []
+        line_breaks = []
         for node, tag in [(node, tag) for node in top.traverse() if (tag := _NOTED[node.tag_id])]:
-            if tag == "a":
-                href = node.attrs.get("href") or ""
+            if tag in _PLAIN_BLOCKS:
+                _insert_before(node, b"\0")
+                _insert_after(node, b"\0")
+            elif tag == "a":
+                href = node.attributes.get("href") or ""
                 if "#" in href and is_beside_the_text(node, href):
                     not_text.append(node.first_child or node)  # The link may hold its heading's id.
                 continue
-            if tag in _PLAIN_BLOCKS:
-                node.insert_before(b"\0")
-                node.insert_after(b"\0")
             elif tag in _SEPARATORS:
-                node.insert_before(_SEPARATORS[tag])
-            elif tag in NOT_TEXT:
-                not_text.append(node)
-                continue
-            else:
-                node.insert_before(b"\0")
-                node.insert_after(b"\0")
+                _insert_before(node, _SEPARATORS[tag])
+                if tag == "br":
+                    line_breaks.append(node)
+            elif tag in BLOCKS:
+                _insert_before(node, b"\0")
+                _insert_after(node, b"\0")
                 (self.headings if tag in HEADINGS else self.code_blocks).append(node)
-            attributes = node.attributes
+            else:
+                if tag in _MEDIA:
+                    self.media.append((node.parent, node))
+                if tag in NOT_TEXT:
+                    not_text.append(node)
+                continue
             if tag in _BOILERPLATE_TAGS:
                 self.suspects.append(node)
-            elif tag == "main" or ("role" in attributes and attributes["role"] == "main"):
+            elif tag == "main":
                 self.mains.append(node)
-            elif attributes and _is_suspect(tag, attributes):
-                self.suspects.append(node)
+            elif attributes := node.attributes:
+                if attributes.get("role") == "main":
+                    self.mains.append(node)
+                elif _is_suspect(tag, attributes):
+                    self.suspects.append(node)
         for node in not_text:
             remove(node)
-        for block in outermost(self.code_blocks):
-            for line_break in block.css("br"):
-                line_break.insert_before(b"\n")  # Unlike other breaks, two of these leave an empty line.
+        for node in filter(Inside(self.code_blocks), line_breaks if self.code_blocks else ()):
+            _insert_before(node, b"\n")  # Unlike other breaks, two of these leave an empty line.
 
 
 class Inside:
@@ -102,12 +121,17 @@ class Inside:
         self._known = {top.mem_id: True for top in tops}
 
     def __call__(self, node: LexborNode | None) -> bool:
+        known = self._known
         path = []
-        while node is not None and node.mem_id not in self._known:
-            path.append(node.mem_id)
+        answer = False
+        while node is not None:
+            if (key := node.mem_id) in known:
+                answer = known[key]
+                break
+            path.append(key)
             node = node.parent
-        answer = node is not None and self._known[node.mem_id]
-        self._known.update(dict.fromkeys(path, answer))
+        for key in path:
+            known[key] = answer
         return answer
 
 

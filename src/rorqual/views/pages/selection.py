@@ -131,7 +131,9 @@ def _link_rows(source: Source, selection: Selection, with_text: bool, losses: Lo
 def _anchors(page: Page) -> Sequence[tuple[str, str]]:
     if page.source:
         return page.content.anchors if page.content else ()
-    return list(page.tree.anchor_texts()) if page.tree else ()
+    from rorqual.read.text.anchors import anchors_of  # noqa: PLC0415
+
+    return anchors_of(page.tree) if page.tree else ()
 
 
 def _current(source: Source, selection: Selection) -> Iterator[Page]:
