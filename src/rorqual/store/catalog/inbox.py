@@ -17,6 +17,8 @@ from rorqual.store.catalog.hosts import Hosts
 from rorqual.store.database import Database
 
 _OFFERS_PER_BATCH = 500
+_USUAL_FIELDS = Offer._fields.index("refusal")
+_USUAL_REST = tuple(Offer._field_defaults[name] for name in Offer._fields[_USUAL_FIELDS:])
 
 
 class OfferBatch(NamedTuple):
@@ -59,7 +61,7 @@ class Inbox:
             for host, mail in by_host.items()
             for start in range(0, len(mail), _OFFERS_PER_BATCH)
         )
-        self._db.insert("inbox", ("host", "size", "offers"), ((host, len(p), json.dumps(p)) for host, p in parts))
+        self._db.insert("inbox", ("host", "size", "offers"), ((host, len(p), _text(p)) for host, p in parts))
 
     def read(self, worker: int, limit: int) -> list[OfferBatch]:
         """Batches for the worker's hosts, up to about `limit` offers."""
@@ -85,9 +87,7 @@ class Inbox:
             if not kept:
                 self.delete([number])
             elif len(kept) < len(offers):
-                self._db.query(
-                    "UPDATE inbox SET size = ?, offers = ? WHERE id = ?", len(kept), json.dumps(kept), number
-                )
+                self._db.query("UPDATE inbox SET size = ?, offers = ? WHERE id = ?", len(kept), _text(kept), number)
 
     def has_mail(self) -> bool:
         return bool(self._db.query("SELECT 1 FROM inbox LIMIT 1"))
@@ -135,8 +135,14 @@ def opens_host(offer: Offer) -> bool:
     return offer.role in DOCUMENTS and not offer.refusal and not offer.action
 
 
+def _text(offers: list[Offer]) -> str:
+    return json.dumps([offer[:_USUAL_FIELDS] if offer[_USUAL_FIELDS:] == _USUAL_REST else offer for offer in offers])
+
+
 def _offer(fields: list[Any]) -> Offer:
-    """Mail that an earlier format left unread may lack the last fields."""
+    """The last fields may be missing, and then have their defaults."""
+    if len(fields) == _USUAL_FIELDS:
+        return Offer(fields[0], ROLE_NAMED[fields[1]], *fields[2:])
     url, role, reason, depth, hops, via, refusal, from_stale, action, since, lead = Offer(*fields)
     refusal = refusal and Verdict(*refusal)
     action = action and ACTION_NAMED[action]

@@ -25,7 +25,7 @@ class Urls:
 
     def find(self, host: int, name: str, urls: Iterable[str]) -> Iterator[Entry]:
         """The rows for these URLs of one host, and any for the same paths under another scheme."""
-        paths = [short_key(target_of(url)) for url in urls]
+        paths = sorted([short_key(target_of(url)) for url in urls])  # PostgreSQL is slower to sort them.
         rows = self._db.query_among(f"SELECT {_COLUMNS} FROM urls WHERE host = ? AND path IN (?)", host, among=paths)
         return (_entry(name, row) for row in rows)
 
@@ -191,11 +191,16 @@ def entries_in(batches: Iterable[Batch]) -> Iterator[Entry]:
 
 
 def _entry(name: str, row: Row) -> Entry:
-    origin = f"{row[0]}://{name}"
-    entry = Entry(origin + row[1], ROLE_NAMED[row[2]], *row[3:])
-    if entry.via and entry.via[0] == "/":
-        entry.via = origin + entry.via
-    return entry
+    (
+        scheme, path, role, reason, depth, hops, via,
+        outcome, detail, rank, sequence, attempts, due, status, capture, score, tunnel, clues,
+    ) = row  # fmt: skip
+    if via and via[0] == "/":
+        via = f"{scheme}://{name}{via}"
+    return Entry(
+        f"{scheme}://{name}{path}", ROLE_NAMED[role], reason, depth, hops, via,
+        outcome, detail, rank, sequence, attempts, due, status, capture, score, tunnel, clues,
+    )  # fmt: skip
 
 
 def _scored_row(host: int, entry: Entry) -> Row:

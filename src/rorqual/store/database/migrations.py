@@ -2,6 +2,7 @@
 
 Scripts are in SQLite's dialect with a few of PostgreSQL's words, and each database respells what it does not know.
 Text of any length gets a hash index, as PostgreSQL's ordinary index refuses long entries.
+A large `toast_tuple_target` keeps it from compressing rows that are short-lived, or compressed already.
 """
 
 import re
@@ -144,7 +145,9 @@ CREATE TABLE requests (
     name BLOB PRIMARY KEY, url TEXT NOT NULL, host TEXT, headers TEXT NOT NULL, secrets TEXT NOT NULL,
     body BLOB NOT NULL, depends_on REAL
 );
-CREATE INDEX requests_by_host ON requests (host) WHERE host IS NOT NULL
+CREATE INDEX requests_by_host ON requests (host) WHERE host IS NOT NULL;
+ALTER TABLE inbox SET (toast_tuple_target = 8160);
+ALTER TABLE link_sets SET (toast_tuple_target = 8160)
 """
 
 MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)

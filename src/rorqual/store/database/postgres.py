@@ -13,10 +13,12 @@ import psycopg
 from rorqual.model import places
 from rorqual.model.errors import BusyError, StorageError
 from rorqual.store.database import Row, marks, migrations, scalar
+from rorqual.store.database.postgres_arrays import array_literal
 from rorqual.store.database.postgres_session import HangDetector, connect, explained
 
-_LEAST_TO_COPY = 24  # Fewer rows go quicker in one round trip than in the three of a staged COPY.
-_MOST_TO_COPY = 20_000
+_LEAST_IN_BULK = 8  # Fewer rows go quicker one by one.
+_MOST_IN_BULK = 20_000
+_LONGEST_ARRAYS = 50_000_000  # Characters. The server takes no message of over 1 GB.
 _LOCK_BUCKETS = 4096  # Keeps the locks on addresses within what a stock server has room for.
 _LONGEST_TIMEOUT = 2**31 - 1  # Milliseconds.
 _WRITER = -1
@@ -42,6 +44,7 @@ class Postgres:
         self._in_transaction = False
         self._is_writer = False
         self._session = {"application_name": "rorqual"}
+        self._types: dict[str, dict[str, str]] = {}  # Of each table's columns.
         self._connection: psycopg.Connection | None = None
         self._hang_detector = HangDetector(self._url)
         try:
@@ -54,8 +57,10 @@ class Postgres:
         return self._query(sql, parameters, binary=False)
 
     def query_among(self, sql: str, *parameters: object, among: Sequence[object]) -> list[Row]:
+        if not among:
+            return []
         # These bring most of the rows, and numbers are quicker to send and to read as they are stored.
-        return self._query(sql.replace("IN (?)", "= ANY(?)"), (*parameters, list(among)), binary=True) if among else []
+        return self._query(sql.replace("IN (?)", "= ANY(?)"), (*parameters, array_literal(among)), binary=True)
 
     def _query(self, sql: str, parameters: Sequence[object], *, binary: bool) -> list[Row]:
         with self._cursor() as cursor:
@@ -70,24 +75,36 @@ class Postgres:
     def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]], conflict: str = "") -> None:
         rest = iter(rows)
         with self.transaction():
-            while some := list(itertools.islice(rest, _MOST_TO_COPY)):  # Making a row may take a query.
-                self._insert(table, ", ".join(columns), some, conflict)
+            while some := list(itertools.islice(rest, _MOST_IN_BULK)):  # Making a row may take a query.
+                self._insert(table, columns, some, conflict)
 
-    def _insert(self, table: str, names: str, rows: list[Sequence[object]], conflict: str) -> None:
-        if len(rows) < _LEAST_TO_COPY:
-            self.execute_many(f"INSERT INTO {table} ({names}) VALUES ({marks(len(rows[0]))}) {conflict}", rows)
-            return
-        # COPY knows no conflicts, so such rows pass through a table of this session's own.
-        target = f"staged_{table}" if conflict else table
-        with self._cursor() as cursor:
-            if conflict:
-                cursor.execute(f"CREATE TEMP TABLE IF NOT EXISTS {target} AS SELECT * FROM {table} LIMIT 0")
-            with cursor.copy(f"COPY {target} ({names}) FROM STDIN") as copy:
+    def _insert(self, table: str, columns: Sequence[str], rows: list[Sequence[object]], conflict: str) -> None:
+        names = ", ".join(columns)
+        if len(rows) < _LEAST_IN_BULK:
+            self.execute_many(f"INSERT INTO {table} ({names}) VALUES ({marks(len(columns))}) {conflict}", rows)
+        elif conflict:  # COPY knows no conflicts.
+            types = self._types_in(table)
+            arrays = ", ".join(f"unnest(?::{types[column]}[])" for column in columns)
+            self._execute_by_column(f"INSERT INTO {table} ({names}) SELECT {arrays} {conflict}", rows)
+        else:
+            with self._cursor() as cursor, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(_storable(row))
-            if conflict:
-                move = f"INSERT INTO {table} ({names}) SELECT {names} FROM {target} {conflict}"
-                cursor.execute(f"{move}; TRUNCATE {target}")
+
+    def _execute_by_column(self, sql: str, rows: list[Sequence[object]]) -> None:
+        arrays = [array_literal(column) for column in zip(*rows, strict=True)]
+        if len(rows) == 1 or sum(map(len, arrays)) <= _LONGEST_ARRAYS:
+            self.query(sql, *arrays)
+            return
+        del arrays
+        self._execute_by_column(sql, rows[: len(rows) // 2])
+        self._execute_by_column(sql, rows[len(rows) // 2 :])
+
+    def _types_in(self, table: str) -> dict[str, str]:
+        if table not in self._types:
+            sql = "SELECT attname::text, atttypid::regtype::text FROM pg_attribute WHERE attrelid = ?::regclass"
+            self._types[table] = dict(self.query(sql, table))
+        return self._types[table]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

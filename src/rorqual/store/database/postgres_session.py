@@ -45,6 +45,12 @@ _SERVER = {
     "enable_bitmapscan": "off",
     "jit": "off",
 }
+# URLs land all over an index, so whole pages are most of the write-ahead log, and they shrink to a third.
+# Only a superuser may ask for it, and a choice that the server's owner has made stands.
+_COMPRESS_LOG = (
+    "SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'wal_compression' AND source = 'default' "
+    "AND 'lz4' = ANY(enumvals) AND current_setting('is_superuser') = 'on'"
+)
 
 
 def connect(url: str, session: Mapping[str, str]) -> psycopg.Connection:
@@ -74,6 +80,7 @@ def connect(url: str, session: Mapping[str, str]) -> psycopg.Connection:
         "WHERE current_setting(name, true) IS NOT NULL"  # Older servers lack some.
     )
     connection.execute(sql, [list(settings), list(settings.values())])
+    connection.execute(_COMPRESS_LOG)
     return connection
 
 
