@@ -7,6 +7,8 @@ from rorqual.model.settings import Settings
 from rorqual.read import css, kernel, references
 from rorqual.read.document import Document
 from rorqual.read.html import links, tokenizer
+from rorqual.read.html.glances import has_any, template_of
+from rorqual.read.html.nesting import most_unclosed
 from rorqual.read.html.visible import has_text
 
 BASES = ("http://site.test/a/b/c.html?d", "https://127.0.0.1:8443/", "ftp://site.test/pub/")
@@ -30,7 +32,8 @@ def check_page(page, url=BASES[0]):
     def read():
         tags = [list(tokenizer.elements(page, name)) for name in ("script", "base", "meta")]
         texts = [has_text(page, enough) for enough in (1, 2, 5, 20, 200)]
-        return links.read_html(Document(url, page, "text/html", "utf-8", settings=SETTINGS)), tags, texts
+        glances = template_of(page), most_unclosed(page), has_any(page, b" href=", (b"a", b'"/'))
+        return links.read_html(Document(url, page, "text/html", "utf-8", settings=SETTINGS)), tags, texts, glances
 
     compiled, pure = both_ways(read)
     assert compiled == pure
@@ -55,10 +58,13 @@ def check_reference(text, base):
 def check_all(data):
     # Python's own bytes end in a spare NUL, which would hide a read of one too many from a sanitizer.
     exact = (ctypes.c_char * len(data)).from_buffer_copy(data)
-    kernel.native.scan_html(exact, 0, 1000, links._KERNEL_RULES)
+    kernel.native.scan_html(exact, {}, 1000, {}, len, links._KERNEL_RULES)
     kernel.native.css_urls(exact)
     kernel.native.tags_named(exact, "script")
     kernel.native.has_text(exact, 200)
+    kernel.native.has_any(exact, b" id=", (b"app",))
+    kernel.native.most_unclosed(exact)
+    kernel.native.script_marks(exact)
     kernel.native.anchors_with_query(exact)
     text = data.decode(errors="replace")
     check_page(data)

@@ -26,24 +26,26 @@ URLS = soup(
 )
 STYLES = soup(
     r"""url( URL( u\72l( url(x) url('y') image-set( -webkit-image-set( @import @namespace @\69mport ) ( " ' \ /* */ ; { }
-    a - # @ é \41 \123456 , : b.png""",
+    a - # @ é &amp; &#38; data:i \41 \123456 , : b.png""",
     14,
-    *" \n\r\t\0",
+    *" \n\r\f\t\0",
+    "\r\n",
 )
 VALUES = st.one_of(
     URLS,
     STYLES,
     soup(
         "&amp; &#38; &#038; &copy &copy= &utm_ &# &#x41 & a b.png , 2x ( ) # #/ post confirm( canonical stylesheet NoFollow "
-        "preconnect sitemap robots description og:image og:title refresh 0;url=r image importmap module no-referrer",
+        "preconnect sitemap robots description Keywords referrer OG:image twitter:image og:image og:title refresh 0;url=r image importmap module no-referrer",
         5,
         *" \v",
     ),
 )
 ATTRIBUTE_NAMES = (
     "href href HREF src src srcset rel hreflang type name property content style onclick data-onclick xlink:href "
-    "background poster data srcdoc imagesrcset referrerpolicy charset http-equiv lang class data-src data-srcset "
-    "data-lazy-src data-lazy-srcset data-original data-original-set data-method data-confirm hx-post bac\u212aground"
+    "background poster data srcdoc imagesrcset referrerpolicy charset http-equiv lang class class data-src data-srcset "
+    "data-lazy-src data-lazy-srcset data-original data-original-set data-method data-confirm hx-post bac\u212aground "
+    "data-lazy data-lazy-type data-echo"
 )
 NAMES = st.sampled_from(ATTRIBUTE_NAMES.split())
 ATTRIBUTES = st.builds(
@@ -54,6 +56,13 @@ ATTRIBUTES = st.builds(
 )
 ELEMENTS = "a a A area img img source link script meta style title html base svg use div td iframe video input object"
 TAGS = st.builds("<{}{}>".format, st.sampled_from(ELEMENTS.split()), st.lists(ATTRIBUTES, max_size=4).map("".join))
+METAS = st.builds(
+    '<meta {}="{}" content="{}">'.format,
+    st.sampled_from(["name", "property"]),
+    soup("description Keywords robots referrer og:image twitter:image :url", 2, " "),
+    VALUES,
+)
+SHEETS = st.builds(str.format, st.sampled_from(["<style>{}</style>", '<a href=z style="{}">']), STYLES)
 MARKUP = soup(
     """< > </ <! <? <!-- --> --!> - = " ' / <script> <script/> </script> </SCRIPT/ </style> </title> </iframe> <textarea>
     </textarea> <plaintext> <noscript> </noscript> </svg> import from ( "./m.js" '/n.js' `http://o/` /* // {"imports":{"a":"/b"}} <a/href=z>
@@ -65,7 +74,7 @@ MARKUP = soup(
 
 
 @settings(max_examples=1500)
-@given(st.lists(st.one_of(TAGS, TAGS, MARKUP, STYLES), max_size=6).map("".join))
+@given(st.lists(st.one_of(TAGS, TAGS, TAGS, METAS, SHEETS, MARKUP, STYLES), max_size=6).map("".join))
 def test_any_page(html):
     check_page(html.encode())
 
@@ -89,10 +98,6 @@ def test_any_reference(text, base):
 def test_a_page_that_strains_them(unit):
     page = b"<a href=first>" + unit * (100_000 // len(unit)) + b'--></script></script></style><a href="last">'
     assert check_page(page).links[0].target.endswith("/first")
-
-
-def test_a_page_with_more_links_than_the_kernel_gives_at_a_time():
-    assert len(check_page(b"".join(b'<a href="%d">' % number for number in range(25_000))).links) == 25_000
 
 
 @pytest.mark.slow

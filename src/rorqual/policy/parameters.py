@@ -37,9 +37,15 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
 
 
 @lru_cache(maxsize=64)
+def starts_of(names: tuple[str, ...]) -> tuple[bytes, ...]:
+    """How a parameter that is to be dropped begins, in lower case."""
+    return tuple(re.split(r"[^!-~]|[*?=]", name)[0].lower().encode() for name in names)
+
+
+@lru_cache(maxsize=64)
 def _suspect(names: tuple[str, ...]) -> re.Pattern[str]:
     """Finds what might be one of them, which is far quicker than taking a URL apart."""
-    starts = (re.escape(re.split(r"[*?=]", name)[0]) for name in names)
+    starts = (re.escape(start.decode()) for start in starts_of(names))
     return re.compile(f"[?&;](?i:{'|'.join(starts)})")
 
 

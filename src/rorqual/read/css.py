@@ -39,9 +39,9 @@ def decode(body: bytes, label: str | None) -> tuple[str, str]:
 
 
 def references(text: str) -> Iterator[Reference]:
-    urls = kernel.native.css_urls(preprocess(text).encode(errors="replace")) if kernel.is_in_use else None
+    urls = kernel.native.css_urls(text.encode(errors="replace")) if kernel.is_in_use else None
     if urls is not None:
-        yield from (_reference(url, is_imported) for url, is_imported in urls)
+        yield from (_reference(preprocess(url), is_imported) for url, is_imported in urls)
     elif _MAY_HOLD_URLS.search(text):
         yield from (found[3] for found in located(preprocess(text)))
 

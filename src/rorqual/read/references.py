@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rorqual.model.records import Link
 from rorqual.model.vocabulary import LinkKind
-from rorqual.policy.parameters import drop_parameters
+from rorqual.policy.parameters import drop_parameters, starts_of
 from rorqual.policy.routes import route_in
 from rorqual.policy.schemes import is_web
 from rorqual.policy.urls import folder_of, resolve, resolve_plain
@@ -75,7 +75,9 @@ class Linker:
             return
         folder = self._folder.encode() if self._folder.isascii() else b""
         cleaned = partial(drop_parameters, names=self._dropped)
-        kernel.native.add_links(self._links, self._limit + 1, references, folder, _KINDS, cleaned, self.remembered_link)
+        starts = starts_of(self._dropped)
+        most = self._limit + 1
+        kernel.native.add_links(self._links, most, references, folder, _KINDS, starts, cleaned, self.remembered_link)
 
     def _add_in_python(self, references: Collection[Reference | str | bytes]) -> None:
         known = self._known

@@ -17,9 +17,10 @@ _OTHER_TEXT = rf"(?:\s++|<(?!/?[aA][\s>])[^<>]{{1,300}}+>){{0,12}}+(?!(?i:{LABEL
 # A label is short, so a search that finds no end tag soon gives up.
 _CONTENT = rf"(?!{_OTHER_TEXT})((?:[^<]{{1,300}}+|<(?!/?[aA][\s>])){{0,12}}+)</[aA]>"
 _ANCHOR = rf"(<[aA][{tokenizer.SPACE}][^<>]{{5,2000}}+>){_CONTENT}".encode()
-_ANCHOR_WITH_QUERY = rf"(<[aA][{tokenizer.SPACE}][^<>?]{{5,2000}}+\?[^<>]{{0,2000}}+>){_CONTENT}".encode()
+_TAG_WITH_QUERY = rf"<[aA][{tokenizer.SPACE}][^<>?]{{5,2000}}+\?[^<>]{{0,2000}}+>"
+_ANCHOR_WITH_QUERY = f"({_TAG_WITH_QUERY}){_CONTENT}".encode()
 _TAG = re.compile(r"<[^<>]*+>")
-_NAMED = re.compile(r"""\b(?:title|alt|aria-label)=["']([^"'<>]{1,40})["']""")
+_NAMED = re.compile(r"""=(?:(?<=\btitle=)|(?<=\balt=)|(?<=\baria-label=))["']([^"'<>]{1,40})["']""")
 _TARGET = attrgetter("target")
 _LONGEST = 40
 
@@ -56,8 +57,9 @@ def _labelled_as_commands(page: bytes, anchor: bytes) -> Iterator[tuple[str, str
 def _anchors_in(page: bytes, anchor: bytes) -> list[tuple[bytes, ...]]:
     if not kernel.is_in_use or anchor is not _ANCHOR_WITH_QUERY:
         return re.findall(anchor, page)
-    match_at = re.compile(anchor).match
-    return [found.groups() for place in kernel.native.anchors_with_query(page) if (found := match_at(page, place))]
+    content_at = re.compile(_CONTENT.encode()).match
+    tags = kernel.native.anchors_with_query(page)
+    return [(page[start:end], content[1]) for start, end in tags if (content := content_at(page, end))]
 
 
 def _href_of(source: str) -> str | None:

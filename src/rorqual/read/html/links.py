@@ -1,8 +1,8 @@
 """The links and facts of an HTML page, in one pass."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from rorqual.model.records import Reading
@@ -17,7 +17,7 @@ from rorqual.read.html.commands import with_commands_marked
 from rorqual.read.html.elements import element_references
 from rorqual.read.html.nesting import is_too_nested
 from rorqual.read.html.noscript import fallback_targets
-from rorqual.read.references import Reference, kind_of_relation, label, one_line
+from rorqual.read.references import Reference, kind_of_relation, label, one_line, refresh
 
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
 _CACHED_LENGTH = 400
@@ -25,7 +25,6 @@ _CACHED_CODE_LENGTH = 100_000
 _UP_TO_CHARSET = re.compile(rb"(?>.*?charset)[^>]*+>", re.DOTALL)
 _RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(tokenizer.RAW_TEXT)})".encode(), re.IGNORECASE)
 _BRACKET = ord("<")
-_AT_A_TIME = 20_000  # So that the reader of a huge page can stop at its limit.
 _KERNEL_RULES = LinkKind.LINK, LinkKind.ASSET, lru_cache(maxsize=256)(label), lru_cache(maxsize=256)(kind_of_relation)
 
 
@@ -40,41 +39,37 @@ class _Findings:
     def __init__(self, page: bytes, limit: int) -> None:
         self.references: dict[Any, None] = {}  # Each as a Reference, or a plain anchor or picture as scanned.
         self.facts: dict[str, list[str]] = {}
-        self.overflowed = False
         self._limit = 2 * limit  # Several references can lead to one link.
-        self._collect(page, 0)
+        self._collect(page, self.facts, 0)
+        self.overflowed = len(self.references) > self._limit
 
     def first(self, name: str) -> str | None:
         return self.facts[name][0] if name in self.facts else None
 
-    def _collect(self, page: bytes, level: int) -> None:
+    def _collect(self, page: bytes, facts: dict[str, list[str]], level: int) -> None:
         references = self.references
-        facts = self.facts
         limit = self._limit
-        for source in _scan_natively(page) if kernel.is_in_use else tokenizer.scan(page):
-            if not source:
-                continue
-            if source[0] != _BRACKET:
-                references[source] = None
+        add_tag = partial(self._add_tag, facts, level)
+        if kernel.is_in_use:
+            kernel.native.scan_html(page, references, limit, facts, add_tag, _KERNEL_RULES)
+            return
+        for source in filter(None, tokenizer.scan(page)):
+            if source[0] == _BRACKET:
+                add_tag(source)
             else:
-                of_tag, stated = _remembered_tag(source) if len(source) < _CACHED_LENGTH else _long_tag(source)
-                references |= of_tag
-                for name, value in stated:
-                    if name == "srcdoc":
-                        if level < _MAX_INLINE_FRAMES:
-                            self._collect(value.encode(errors="replace"), level + 1)
-                    elif not level and not (name == "title" and "svg" in facts):
-                        facts.setdefault(name, []).append(value)
+                references[source] = None
             if len(references) > limit:
-                self.overflowed = True
                 return
 
-
-def _scan_natively(page: bytes) -> Iterator[Any]:
-    position = 0
-    while position < len(page):
-        found, position = kernel.native.scan_html(page, position, _AT_A_TIME, _KERNEL_RULES)
-        yield from found
+    def _add_tag(self, facts: dict[str, list[str]], level: int, source: bytes) -> None:
+        references, stated = _remembered_tag(source) if len(source) < _CACHED_LENGTH else _long_tag(source)
+        self.references |= references
+        for name, value in stated:
+            if name == "srcdoc":
+                if level < _MAX_INLINE_FRAMES:
+                    self._collect(value.encode(errors="replace"), {}, level + 1)  # Its facts are not the page's.
+            elif not (name == "title" and "svg" in facts):
+                facts.setdefault(name, []).append(value)
 
 
 def read_html(document: Document) -> Reading:
@@ -193,7 +188,7 @@ def _facts(name: str, attributes: dict[str, str], content: str) -> Iterable[tupl
         pragma = get("http-equiv", "").strip().lower()
         if pragma == "content-language":
             yield pragma, get("content", "").partition(",")[0]
-        elif pragma == "refresh":
+        elif pragma == "refresh" and refresh(get("content", "")):
             yield pragma, ""
         if "name" in attributes and "content" in attributes:
             yield "meta " + attributes["name"].strip().lower(), attributes["content"]

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from rorqual.read import kernel
 from rorqual.read.html.tokenizer import TOKEN
 
 MAX_DEPTH = 5000
@@ -46,15 +47,20 @@ _NEXT_TAG = rf"[^<]*+(?>(?>{_PASSED_OVER})[^<]*+)*+(?P<token>{TOKEN}|<|\Z)"
 
 def is_too_nested(page: bytes) -> bool:
     """Each check is slower than the one before, and clears most of the pages that are left."""
-    if len(page) < 3 * MAX_DEPTH:
+    if len(page) < 3 * MAX_DEPTH or most_unclosed(page) <= MAX_DEPTH:
         return False
-    windows = range(0, len(page), _WINDOW)
-    brackets = [page.count(b"<", start, start + _WINDOW) for start in windows]
-    if sum(brackets) <= MAX_DEPTH:
-        return False
-    ends = (page.count(b"</", start, start + _WINDOW + 1) for start in windows)
-    unclosed = itertools.accumulate(tags - 2 * closing for tags, closing in zip(brackets, ends, strict=True))
-    return max(unclosed) > MAX_DEPTH and any(depth > MAX_DEPTH for _, _, depth, _ in _openings(page.decode("latin-1")))
+    return any(depth > MAX_DEPTH for _, _, depth, _ in _openings(page.decode("latin-1")))
+
+
+def most_unclosed(page: bytes) -> int:
+    """By how much other brackets outnumber those of end tags at most, looking after each few kilobytes."""
+    if kernel.is_in_use:
+        return kernel.native.most_unclosed(page)
+    steps = (
+        page.count(b"<", start, start + _WINDOW) - 2 * page.count(b"</", start, start + _WINDOW + 1)
+        for start in range(0, len(page), _WINDOW)
+    )
+    return max(itertools.accumulate(steps, initial=0))
 
 
 def limit_nesting(text: str) -> str:

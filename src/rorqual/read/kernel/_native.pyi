@@ -4,13 +4,22 @@ from typing import Any
 from rorqual.model.records import Link
 
 def scan_html(
-    page: bytes, start: int, most: int, rules: tuple[str, str, Callable[[str], str], Callable[[str], str | None]], /
-) -> tuple[dict[Any, None], int]:
-    """Up to about `most` references, as tuples, and tags that it leaves to Python, as bytes; and where it stopped."""
+    page: bytes,
+    references: dict[Any, None],
+    most: int,
+    facts: dict[str, list[str]],
+    hand_over: Callable[[bytes], None],
+    rules: tuple[str, str, Callable[[str], str], Callable[[str], str | None]],
+    /,
+) -> None:
+    """Add references, as tuples, until there are over `most`. Each distinct tag that it cannot read is handed over."""
 
 def tags_named(page: bytes, name: str, /) -> dict[bytes, None]: ...
 def has_text(page: bytes, enough: int, /) -> bool: ...
-def anchors_with_query(page: bytes, /) -> list[int]: ...
+def has_any(page: bytes, start: bytes, endings: tuple[bytes, ...], /) -> bool: ...
+def most_unclosed(page: bytes, /) -> int: ...
+def script_marks(page: bytes, /) -> list[bytes]: ...
+def anchors_with_query(page: bytes, /) -> list[tuple[int, int]]: ...
 def css_urls(sheet: bytes, /) -> list[tuple[str, bool]] | None:
     """Each URL as it is written, and whether it is imported. None if Python must read the sheet."""
 
@@ -20,8 +29,9 @@ def add_links(
     references: Iterable[Any],
     folder: bytes,
     kinds: tuple[str, str, type[Link]],
+    dropped: tuple[bytes, ...],
     cleaned: Callable[[str], str],
     resolved: Callable[[Any], Link | None],
     /,
 ) -> None:
-    """It asks `cleaned` about a URL that may have parameters, and `resolved` about a reference that is not plain."""
+    """`cleaned` gets a URL with a parameter that starts as in `dropped`, `resolved` a reference that is not plain."""

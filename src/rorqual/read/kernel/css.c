@@ -1,17 +1,18 @@
-/* The URLs in a style sheet. The twin of `located` in read/css.py, which takes a sheet that escapes a keyword. */
+/* The URLs in a style sheet. The twin of `located` in read/css.py, which takes one with an escaped keyword or a NUL. */
 #include "kernel.h"
 
 static bool is_name_character(char c) { return is_alphanumeric(c) || c == '-' || c == '_' || (signed char)c < 0; }
 static bool is_hexadecimal(char c) { return is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'f'); }
-static bool is_escape(Span css) { return length(css) > 1 && css.at[0] == '\\' && css.at[1] != '\n'; }
+static bool is_newline(char c) { return c == '\n' || c == '\r' || c == '\f'; }
+static bool is_escape(Span css) { return length(css) > 1 && css.at[0] == '\\' && !is_newline(css.at[1]); }
 
 /* After the character that `css` begins with, or after the escape. */
 static const char *after_one(Span css) {
     if (*css.at != '\\' || length(css) == 1) return css.at + 1;
     const char *at = css.at + 1;
-    if (!is_hexadecimal(*at)) return at + 1;
     while (at < css.end && at - css.at <= 6 && is_hexadecimal(*at)) at++;
-    return at + (at < css.end && is_space(*at));
+    if (starts(from(css, at), "\r\n")) return at + 2;
+    return at + (at == css.at + 1 || (at < css.end && is_space(*at)));
 }
 
 static const char *after_comment(Span css) {
@@ -24,8 +25,8 @@ static const char *after_comment(Span css) {
 static Span read_string(Span *css) {
     char quote = *css->at++;
     Span string = *css;
-    while (css->at < css->end && *css->at != quote && *css->at != '\n') css->at = after_one(*css);
-    string.end = starts(*css, "\n") ? string.at : css->at;
+    while (css->at < css->end && *css->at != quote && !is_newline(*css->at)) css->at = after_one(*css);
+    string.end = css->at < css->end && is_newline(*css->at) ? string.at : css->at;
     css->at += css->at < css->end;
     return string;
 }
@@ -60,18 +61,31 @@ static bool begins_name(Span css) {
     return length(css) && (is_name_character(*css.at) || is_escape(css));
 }
 
+/* Outside an at-rule, only a bracket, a string, a comment or an escape can matter, with the name that it follows. */
+static const char *next_that_may_matter(Span css) {
+    const char *at = css.at;
+    for (int index = BLOCK; index == BLOCK && css.end - at > BLOCK; at += index) {
+        Block block = block_at(at);
+        index = first_of((block == '(') | (block == ')') | (block == '"') | (block == '\'') | (block == '/') |
+                         (block == '@') | (block == '\\'));
+    }
+    while (at > css.at && is_name_character(at[-1])) at--;
+    return at - (at > css.at && at[-1] == '#');
+}
+
 /* `calls` has room for a flag for each open bracket: whether a string in it is a URL. */
-static PyObject *collect(Span css, bool *calls, PyObject *urls) {
+static bool collect(Span css, bool *calls, bool (*take)(void *, Span, bool), void *taker) {
     enum { OTHER, IMPORT, NAMESPACE } rule = OTHER;
     size_t depth = 0;
     while (css.at < css.end) {
+        if (rule == OTHER) css.at = next_that_may_matter(css);
         Span url = {css.at, css.at};
         char c = *css.at;
         if (begins_name(css)) {
             bool is_plain;
             Span name = read_name(&css, &is_plain);
             bool is_call = starts(css, "(");
-            if (!is_plain && (is_call || c == '@')) return Py_NewRef(Py_None);
+            if (!is_plain && (is_call || c == '@')) return false;
             if (c == '@') rule = is(name, "@import") ? IMPORT : is(name, "@namespace") ? NAMESPACE : OTHER;
             if (!is_call) continue;
             css.at++;
@@ -91,23 +105,34 @@ static PyObject *collect(Span css, bool *calls, PyObject *urls) {
             if (c == ')' && depth) depth--;
             if (c == ';' || c == '{' || c == '}') rule = OTHER;
         }
-        if (length(url) && rule != NAMESPACE) {
-            PyObject *found = Py_BuildValue("NO", decoded(url), rule == IMPORT ? Py_True : Py_False);
-            bool is_added = found && PyList_Append(urls, found) == 0;
-            Py_XDECREF(found);
-            if (!is_added) return NULL;
-        }
+        if (length(url) && rule != NAMESPACE && !take(taker, url, rule == IMPORT)) return false;
     }
-    return Py_NewRef(urls);
+    return true;
+}
+
+bool read_css(Span sheet, bool (*take)(void *, Span, bool), void *taker) {
+    if (!(has(sheet, '\\') || contains(sheet, "url(") || contains(sheet, "@import") || contains(sheet, "image-set(")))
+        return true;
+    if (has(sheet, '\0')) return false;
+    bool *calls = PyMem_Malloc(length(sheet));
+    if (!calls) PyErr_NoMemory();
+    bool is_read = calls && collect(sheet, calls, take, taker);
+    PyMem_Free(calls);
+    return is_read;
+}
+
+static bool append_url(void *urls, Span url, bool is_imported) {
+    PyObject *found = Py_BuildValue("NO", decoded(url), is_imported ? Py_True : Py_False);
+    bool is_added = found && PyList_Append(urls, found) == 0;
+    Py_XDECREF(found);
+    return is_added;
 }
 
 PyObject *css_urls(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Span sheet;
     if (!PyArg_ParseTuple(arguments, "O&", as_span, &sheet)) return NULL;
-    bool *calls = PyMem_Malloc(length(sheet) + 1);
-    PyObject *urls = calls ? PyList_New(0) : PyErr_NoMemory();
-    PyObject *result = urls ? collect(sheet, calls, urls) : NULL;
+    PyObject *urls = PyList_New(0);
+    if (urls && read_css(sheet, append_url, urls)) return urls;
     Py_XDECREF(urls);
-    PyMem_Free(calls);
-    return result;
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }

@@ -1,4 +1,4 @@
-/* The references of the commonest tags, as read/html/elements.py finds them.
+/* The references and facts of the commonest tags, as read/html/elements.py and read/html/links.py find them.
  *
  * Each tag is either read here in full, or handed to Python as its source. Whatever is rare or in doubt is handed over.
  */
@@ -6,8 +6,8 @@
 
 enum {
     HREF, SRC, SRCSET, REL, HREFLANG, TYPE, NAME, PROPERTY,
-    DATA_SRC, DATA_SRCSET, DATA_LAZY_SRCSET, DATA_ORIGINAL_SET,
-    STYLE, ONCLICK,
+    DATA_SRC, DATA_LAZY_SRC, DATA_ORIGINAL, DATA_SRCSET, DATA_LAZY_SRCSET, DATA_ORIGINAL_SET,
+    STYLE, ONCLICK, CONTENT,
     /* Any of these hands a tag over. */
     XLINK_HREF, BACKGROUND, POSTER, DATA, SRCDOC, IMAGESRCSET, REFERRERPOLICY, CHARSET, HTTP_EQUIV,
     OTHER_LAZY, ACTING,
@@ -23,7 +23,10 @@ typedef struct {
 } Attributes;
 
 typedef struct {
-    PyObject *found; /* A dictionary, for its order. */
+    PyObject *references; /* A dictionary, for its order. */
+    PyObject *facts;
+    PyObject *hand_over;
+    PyObject *handed_over;
     PyObject *link;
     PyObject *asset;
     PyObject *label;
@@ -38,6 +41,7 @@ static int attribute_named(Span name) {
     case 'c':
         if (is(name, "class")) return KNOWN;
         if (is(name, "charset")) return CHARSET;
+        if (is(name, "content")) return CONTENT;
         break;
     case 'd':
         if (is(name, "data")) return DATA;
@@ -45,7 +49,9 @@ static int attribute_named(Span name) {
         if (is(name, "data-srcset")) return DATA_SRCSET;
         if (is(name, "data-lazy-srcset")) return DATA_LAZY_SRCSET;
         if (is(name, "data-original-set")) return DATA_ORIGINAL_SET;
-        if (starts(name, "data-lazy") || is(name, "data-original") || is(name, "data-echo")) return OTHER_LAZY;
+        if (is(name, "data-lazy-src")) return DATA_LAZY_SRC;
+        if (is(name, "data-original")) return DATA_ORIGINAL;
+        if (is(name, "data-lazy") || is(name, "data-lazyload") || is(name, "data-echo")) return OTHER_LAZY;
         break;
     case 'h':
         if (is(name, "href")) return HREF;
@@ -104,18 +110,10 @@ static Span value_of(const Attributes *attributes, int which) {
     return attributes->present & BIT(which) ? attributes->values[which] : (Span){nothing, nothing};
 }
 
-static bool css_may_refer(Span css) {
-    if (has(css, '\\') || has(css, '@')) return true;
-    for (const char *at = css.at; (at = find(from(css, at), '(')) < css.end; at++)
-        if (ends((Span){css.at, at}, "url") || ends((Span){css.at, at}, "image-set")) return true;
-    return false;
-}
-
 /* Whether `word` comes before a comment or a quoted URL, as `_HINTS` in read/javascript.py asks. */
-static bool precedes_specifier(Span script, const char *word, size_t rare_letter) {
-    for (const char *at = script.at; (at = find(from(script, at), word[rare_letter])) < script.end; at++) {
-        if (at - script.at < (Py_ssize_t)rare_letter || !starts_exactly(from(script, at - rare_letter), word)) continue;
-        const char *next = at - rare_letter + strlen(word);
+static inline bool precedes_specifier(Span script, const char *word) {
+    for (; (script.at = search(script, word)) < script.end; script.at++) {
+        const char *next = script.at + strlen(word);
         while (next < script.end && ((signed char)*next <= ' ' || *next == '(')) next++;
         if (script.end - next < 2) break;
         if (*next == '/' ? is_one_of(next[1], "/*") : is_one_of(*next, "\"'`") && is_one_of(next[1], "./h")) return true;
@@ -160,10 +158,17 @@ static PyObject *unescaped(Span value) {
     return text;
 }
 
-/* These return false if Python has raised an exception. `add` takes over the reference to `item`. */
-static bool add(Scan *scan, PyObject *item) {
-    bool is_added = item && PyDict_SetItem(scan->found, item, Py_None) == 0;
-    Py_XDECREF(item);
+/* From here on, false means that the tag is for Python, or that Python has raised an exception.
+ * What a tag has added by then does no harm, as Python adds the same in the same order.
+ */
+
+/* It takes over the references to `name` and `value`. */
+static bool add_fact(Scan *scan, PyObject *name, PyObject *value) {
+    PyObject *values = name && value ? PyObject_CallMethod(scan->facts, "setdefault", "O[]", name) : NULL;
+    bool is_added = values && PyList_Append(values, value) == 0;
+    Py_XDECREF(values);
+    Py_XDECREF(name);
+    Py_XDECREF(value);
     return is_added;
 }
 
@@ -187,12 +192,25 @@ static bool add_reference(Scan *scan, Span url, PyObject *kind, PyObject *rel, P
     url = without_place(url);
     if (!length(url) || is_never_fetched(url)) return true;
     PyObject *text = unescaped(url);
-    bool is_added = text && add(scan, PyTuple_Pack(4, text, kind, rel, language));
+    PyObject *reference = text ? PyTuple_Pack(4, text, kind, rel, language) : NULL;
+    bool is_added = reference && PyDict_SetItem(scan->references, reference, Py_None) == 0;
+    Py_XDECREF(reference);
     Py_XDECREF(text);
     return is_added;
 }
 
 static bool add_asset(Scan *scan, Span url) { return add_reference(scan, url, scan->asset, scan->empty, scan->empty); }
+
+/* A style sheet has escapes of its own, and none of HTML's. */
+static bool add_css_url(void *taker, Span url, bool is_imported) {
+    Scan *scan = taker;
+    if (is_never_fetched(url)) return true;
+    if (has(url, '\\') || contains(url, "&#") || contains(url, "&amp;")) return false;
+    PyObject *rel = PyUnicode_FromString(is_imported ? "stylesheet" : "");
+    bool is_added = rel && add_reference(scan, url, scan->asset, rel, scan->empty);
+    Py_XDECREF(rel);
+    return is_added;
+}
 
 static bool add_source_set(Scan *scan, Span set) {
     while (set.at < set.end) {
@@ -230,17 +248,30 @@ static bool add_link(Scan *scan, const Attributes *attributes, PyObject *kind) {
 }
 
 static bool add_relation(Scan *scan, const Attributes *attributes) {
-    PyObject *kind = call_with(scan->kind_of_relation, value_of(attributes, REL));
+    Span rel = value_of(attributes, REL);
+    Span href = value_of(attributes, HREF);
+    if (contains(rel, "canonical") && length(href)) {
+        if (!is(rel, "canonical") || !add_fact(scan, PyUnicode_FromString("canonical"), unescaped(href))) return false;
+    }
+    PyObject *kind = call_with(scan->kind_of_relation, rel);
     bool is_added = kind && (kind == Py_None || add_link(scan, attributes, kind));
     Py_XDECREF(kind);
     return is_added;
 }
 
+static int first_with_value(const Attributes *attributes, int first, int last) {
+    while (first < last && !length(value_of(attributes, first))) first++;
+    return first;
+}
+
 static bool add_picture(Scan *scan, const Attributes *attributes) {
-    int lazy_set = DATA_SRCSET;
-    while (lazy_set < DATA_ORIGINAL_SET && !length(value_of(attributes, lazy_set))) lazy_set++;
+    int which = first_with_value(attributes, DATA_SRC, DATA_ORIGINAL);
+    Span lazy = value_of(attributes, which);
+    Span lazy_set = value_of(attributes, first_with_value(attributes, DATA_SRCSET, DATA_ORIGINAL_SET));
+    bool is_url = starts_exactly(lazy, "https:") || starts_exactly(lazy, "http:") || starts(lazy, "/");
+    if (length(lazy) && which != DATA_SRC && !is_url) return false;
     return add_asset(scan, value_of(attributes, SRC)) && add_source_set(scan, value_of(attributes, SRCSET)) &&
-           add_asset(scan, value_of(attributes, DATA_SRC)) && add_source_set(scan, value_of(attributes, lazy_set));
+           add_asset(scan, lazy) && add_source_set(scan, lazy_set);
 }
 
 static bool are_simple(const Attributes *attributes) {
@@ -249,72 +280,108 @@ static bool are_simple(const Attributes *attributes) {
     return true;
 }
 
-/* A name with a colon, such as `og:title`, states none of the facts that a crawl keeps. */
-static bool meta_may_matter(const Attributes *attributes) {
+/* Whether it is a name that Python would not have to tidy. */
+static bool is_tidy(Span name) {
+    for (const char *at = name.at; at < name.end; at++)
+        if (*at <= ' ' || *at > '~' || *at == '&' || *at != lower(*at)) return false;
+    return length(name) < 100;
+}
+
+static bool add_preview(Scan *scan, Span name, Span url) {
+    if (!is_tidy(name)) return false;
+    if (!(is(name, "og:image") || is(name, "og:image:url") || is(name, "og:image:secure_url") ||
+          is(name, "twitter:image") || is(name, "twitter:image:src")))
+        return true;
+    if (!length(url) || *url.at <= ' ' || *url.at > '~' || !is_simple(url)) return false;
+    PyObject *rel = decoded(name);
+    bool is_added = rel && add_reference(scan, url, scan->asset, rel, scan->empty);
+    Py_XDECREF(rel);
+    return is_added;
+}
+
+static bool add_meta(Scan *scan, const Attributes *attributes) {
     Span name = value_of(attributes, NAME);
-    return (length(name) && !has(name, ':')) || contains(name, "image") ||
-           contains(value_of(attributes, PROPERTY), "image");
+    Span property = length(value_of(attributes, PROPERTY)) ? value_of(attributes, PROPERTY) : name;
+    Span content = value_of(attributes, CONTENT);
+    if (contains(property, "image") && !add_preview(scan, property, content)) return false;
+    /* A name with a colon, such as `og:title`, states none of the facts that a crawl keeps. */
+    if (!length(name) || has(name, ':') || !(attributes->present & BIT(CONTENT))) return true;
+    /* Of several referrer policies the last counts, and a tag that repeats an earlier one is passed over. */
+    if (!is_tidy(name) || is(name, "referrer") || !is_simple(content)) return false;
+    char fact[128] = "meta ";
+    memcpy(fact + strlen(fact), name.at, length(name));
+    return add_fact(scan, PyUnicode_FromString(fact), unescaped(content));
 }
 
 static bool script_may_import(const Tag *tag, const Attributes *attributes) {
     if (attributes->present & BIT(SRC)) return false;
-    return contains(value_of(attributes, TYPE), "map") || precedes_specifier(tag->content, "import", 1) ||
-           precedes_specifier(tag->content, "from", 3);
+    return contains(value_of(attributes, TYPE), "map") || precedes_specifier(tag->content, "import") ||
+           precedes_specifier(tag->content, "from");
+}
+
+/* All but its `style` attribute. */
+static bool add_element(Scan *scan, const Tag *tag, const Attributes *attributes) {
+    Span name = tag->name;
+    unsigned unusual = attributes->present & FOR_PYTHON;
+    bool has_href = attributes->present & BIT(HREF);
+    if (is(name, "a") || is(name, "area"))
+        return !unusual && !may_ask(value_of(attributes, ONCLICK)) && add_link(scan, attributes, scan->link);
+    if (is(name, "img") || is(name, "source")) return !unusual && add_picture(scan, attributes);
+    if (is(name, "link")) return !unusual && add_relation(scan, attributes);
+    if (is(name, "meta")) return !unusual && add_meta(scan, attributes);
+    if (is(name, "style")) return read_css(tag->content, add_css_url, scan);
+    if (is(name, "script"))
+        return !(unusual & ~BIT(CHARSET)) && !has_href && !script_may_import(tag, attributes) &&
+               add_asset(scan, value_of(attributes, SRC));
+    if (is(name, "iframe"))
+        return !unusual && add_reference(scan, value_of(attributes, SRC), scan->link, scan->empty, scan->empty);
+    if (is(name, "title")) return scan->has_svg || add_fact(scan, PyUnicode_FromString("title"), decoded(tag->content));
+    if (is(name, "svg") && !scan->has_svg) {
+        scan->has_svg = true;
+        return add_fact(scan, PyUnicode_FromString("svg"), Py_NewRef(scan->empty));
+    }
+    if (is(name, "use") && starts(value_of(attributes, XLINK_HREF), "#")) return !has_href;
+    return !is(name, "html") && !(unusual & ~BIT(OTHER_LAZY)) && !has_href && !(attributes->present & BIT(SRC));
 }
 
 static bool read_element(Scan *scan, const Tag *tag) {
     Span name = tag->name;
     bool matters_by_name = length(tag->content) || is(name, "svg") || is(name, "html") || is(name, "title");
-    bool is_anchor = is(name, "a") || is(name, "area");
-    bool is_first_svg = !scan->has_svg && is(name, "svg");
     Attributes attributes;
-    read_attributes(tag->attributes, is_anchor, &attributes);
+    read_attributes(tag->attributes, is(name, "a") || is(name, "area"), &attributes);
     if (!attributes.present && !matters_by_name) return true; /* As most do, like `<div class="a">`. */
     Span style = value_of(&attributes, STYLE);
-    unsigned unusual = attributes.present & FOR_PYTHON;
-    scan->has_svg |= is_first_svg;
+    bool is_plain = !has(style, '&') && are_simple(&attributes);
+    if (is_plain && add_element(scan, tag, &attributes) && read_css(style, add_css_url, scan)) return true;
+    scan->has_svg |= is(name, "svg");
+    return false;
+}
 
-    bool states_fact = is_first_svg || is(name, "html") || is(name, "title");
-    if (states_fact || has(style, '&') || css_may_refer(style) || !are_simple(&attributes)) {
-        /* It is handed over. */
-    } else if (is_anchor) {
-        if (!unusual && !may_ask(value_of(&attributes, ONCLICK))) return add_link(scan, &attributes, scan->link);
-    } else if (is(name, "img") || is(name, "source")) {
-        if (!unusual) return add_picture(scan, &attributes);
-    } else if (is(name, "link")) {
-        if (!unusual && !contains(value_of(&attributes, REL), "canonical")) return add_relation(scan, &attributes);
-    } else if (is(name, "script")) {
-        bool is_usual = !(unusual & ~BIT(CHARSET)) && !(attributes.present & BIT(HREF));
-        if (is_usual && !script_may_import(tag, &attributes)) return add_asset(scan, value_of(&attributes, SRC));
-    } else if (is(name, "meta")) {
-        if (!unusual && !meta_may_matter(&attributes)) return true;
-    } else if (is(name, "style")) {
-        if (!css_may_refer(tag->content)) return true;
-    } else if (is(name, "use") && starts(value_of(&attributes, XLINK_HREF), "#")) {
-        if (!(attributes.present & BIT(HREF))) return true;
-    } else if (!(unusual & ~BIT(OTHER_LAZY)) && !(attributes.present & (BIT(HREF) | BIT(SRC)))) {
-        return true;
-    }
-    return add(scan, PyBytes_FromStringAndSize(tag->source.at, length(tag->source)));
+static void hand_over(Scan *scan, const Tag *tag) {
+    PyObject *source = PyBytes_FromStringAndSize(tag->source.at, length(tag->source));
+    if (source && PySet_Contains(scan->handed_over, source) == 0 && PySet_Add(scan->handed_over, source) == 0)
+        Py_XDECREF(PyObject_CallFunctionObjArgs(scan->hand_over, source, NULL));
+    Py_XDECREF(source);
 }
 
 PyObject *scan_html(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Span page;
-    Py_ssize_t start, most;
+    Py_ssize_t most;
     Scan scan = {0};
-    if (!PyArg_ParseTuple(arguments, "O&nn(OOOO)", as_span, &page, &start, &most, &scan.link, &scan.asset, &scan.label,
+    if (!PyArg_ParseTuple(arguments, "O&O!nO!O(OOOO)", as_span, &page, &PyDict_Type, &scan.references, &most,
+                          &PyDict_Type, &scan.facts, &scan.hand_over, &scan.link, &scan.asset, &scan.label,
                           &scan.kind_of_relation))
         return NULL;
-    if (start < 0 || start > length(page)) return PyErr_Format(PyExc_ValueError, "the start is outside the page");
-    const char *bytes = page.at;
-    page.at += start;
     Tag tag;
-    scan.found = PyDict_New();
+    scan.handed_over = PySet_New(NULL);
     scan.empty = PyUnicode_FromString("");
-    bool is_well = scan.found && scan.empty;
-    while (is_well && PyDict_Size(scan.found) < most && next_tag(&page, &tag)) is_well = read_element(&scan, &tag);
-    PyObject *result = is_well ? Py_BuildValue("On", scan.found, page.at - bytes) : NULL;
-    Py_XDECREF(scan.found);
+    bool is_well = scan.handed_over && scan.empty;
+    while (is_well && PyDict_Size(scan.references) <= most && next_tag(&page, &tag)) {
+        if (read_element(&scan, &tag)) continue;
+        if (!PyErr_Occurred()) hand_over(&scan, &tag);
+        is_well = !PyErr_Occurred();
+    }
+    Py_XDECREF(scan.handed_over);
     Py_XDECREF(scan.empty);
-    return result;
+    return is_well ? Py_NewRef(Py_None) : NULL;
 }

@@ -4,6 +4,7 @@
 #define Py_LIMITED_API 0x030B0000 /* One build serves every Python from 3.11 on. */
 #include <Python.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 /* From 3.12 on, the headers' version of this takes no reference, and 3.11 would in the end free None. */
@@ -20,12 +21,18 @@ PyObject *add_links(PyObject *module, PyObject *arguments);
 PyObject *tags_named(PyObject *module, PyObject *arguments);
 PyObject *anchors_with_query(PyObject *module, PyObject *arguments);
 PyObject *has_text(PyObject *module, PyObject *arguments);
+PyObject *has_any(PyObject *module, PyObject *arguments);
+PyObject *most_unclosed(PyObject *module, PyObject *arguments);
+PyObject *script_marks(PyObject *module, PyObject *arguments);
+
+/* Gives each URL of a style sheet to `take`. False if `take` returns that, or if Python must read the sheet. */
+bool read_css(Span sheet, bool (*take)(void *taker, Span url, bool is_imported), void *taker);
 
 static inline Py_ssize_t length(Span text) { return text.end - text.at; }
 static inline char lower(char c) { return c >= 'A' && c <= 'Z' ? c + 32 : c; }
-static inline bool is_letter(char c) { return lower(c) >= 'a' && lower(c) <= 'z'; }
-static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static inline bool is_alphanumeric(char c) { return is_letter(c) || is_digit(c); }
+static inline bool is_letter(char c) { return (unsigned char)((c | 32) - 'a') < 26; }
+static inline bool is_digit(char c) { return (unsigned char)(c - '0') < 10; }
+static inline bool is_alphanumeric(char c) { return is_letter(c) | is_digit(c); }
 static inline bool is_space(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f'; }
 static inline bool is_one_of(char c, const char *characters) { return c && strchr(characters, c); }
 static inline Span from(Span text, const char *at) { return (Span){at, text.end}; }
@@ -35,11 +42,30 @@ static inline const char *after_spaces(Span text) {
     return text.at;
 }
 
+/* GCC and Clang compare all bytes of a block at once, and give -1 for each that is equal. */
+enum { BLOCK = 16 };
+typedef signed char Block __attribute__((vector_size(BLOCK)));
+
+static inline Block block_at(const char *at) {
+    Block block;
+    memcpy(&block, at, BLOCK);
+    return block;
+}
+
+/* The index of the first byte that is set, or else BLOCK. */
+static inline int first_of(Block hits) {
+    uint64_t halves[2];
+    memcpy(halves, &hits, BLOCK);
+    if (!(halves[0] | halves[1])) return BLOCK;
+    uint64_t half = halves[0] ? halves[0] : halves[1];
+    return 8 * !halves[0] + (PY_LITTLE_ENDIAN ? __builtin_ctzll(half) : __builtin_clzll(half)) / 8;
+}
+
 /* The first place of a character, or else the end. */
 static inline const char *find(Span text, char c) {
-    /* It is often among the first few, and then a call would cost more than the search. */
-    for (int tries = 0; tries < 4 && text.at < text.end; tries++, text.at++)
-        if (*text.at == c) return text.at;
+    /* It is often in the first block, and then a call would cost more than the search. */
+    int index = length(text) >= BLOCK ? first_of(block_at(text.at) == (signed char)c) : BLOCK;
+    if (index < BLOCK) return text.at + index;
     const char *found = length(text) > 0 ? memchr(text.at, c, length(text)) : NULL;
     return found ? found : text.end;
 }
@@ -67,18 +93,31 @@ static inline bool ends(Span text, const char *word) {
     return length(text) >= (Py_ssize_t)strlen(word) && starts(from(text, text.end - strlen(word)), word);
 }
 
-static inline bool contains(Span text, const char *word) {
-    for (; text.at < text.end; text.at++)
-        if (starts(text, word)) return true;
-    return false;
+/* The first place of a word, or else the end. It looks closely only where the first and the last character fit. */
+static inline const char *search(Span text, const char *word) {
+    Py_ssize_t last = strlen(word) - 1;
+    signed char first_folded = word[0] | 32;
+    signed char last_folded = word[last] | 32;
+    for (; length(text) > last; text.at++) {
+        for (; length(text) > last + BLOCK; text.at += BLOCK) {
+            int index = first_of(((block_at(text.at) | 32) == first_folded) & ((block_at(text.at + last) | 32) == last_folded));
+            if (index == BLOCK) continue;
+            text.at += index;
+            break;
+        }
+        if (starts(text, word)) return text.at;
+    }
+    return text.end;
 }
+
+static inline bool contains(Span text, const char *word) { return search(text, word) < text.end; }
 
 /* For the format `O&`. With the headers of 3.13, `y#` fails on every older Python. */
 static inline int as_span(PyObject *bytes, void *span) {
-    char *start;
-    Py_ssize_t size;
-    if (PyBytes_AsStringAndSize(bytes, &start, &size)) return 0;
-    *(Span *)span = (Span){start, start + size};
+    Py_buffer view;
+    if (PyObject_GetBuffer(bytes, &view, PyBUF_SIMPLE)) return 0;
+    *(Span *)span = (Span){view.buf, (char *)view.buf + view.len};
+    PyBuffer_Release(&view); /* Bytes stay where they are, and the caller holds them. */
     return 1;
 }
 

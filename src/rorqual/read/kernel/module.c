@@ -6,6 +6,9 @@ static PyMethodDef functions[] = {
     {"add_links", add_links, METH_VARARGS, NULL},
     {"tags_named", tags_named, METH_VARARGS, NULL},
     {"has_text", has_text, METH_VARARGS, NULL},
+    {"has_any", has_any, METH_VARARGS, NULL},
+    {"most_unclosed", most_unclosed, METH_VARARGS, NULL},
+    {"script_marks", script_marks, METH_VARARGS, NULL},
     {"anchors_with_query", anchors_with_query, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

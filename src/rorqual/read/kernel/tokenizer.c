@@ -5,6 +5,16 @@ static bool ends_name(char c) {
     return ENDS[(unsigned char)c];
 }
 
+/* Names are short and of every length, so a loop over their bytes would mostly be mispredicted. */
+static inline const char *end_of_name(Span text, char other_end) {
+    for (int index = BLOCK; index == BLOCK && length(text) >= BLOCK; text.at += index) {
+        Block block = block_at(text.at);
+        index = first_of(((block >= 0) & (block <= ' ')) | (block == '/') | (block == '>') | (block == (signed char)other_end));
+    }
+    while (text.at < text.end && !ends_name(*text.at) && *text.at != other_end) text.at++;
+    return text.at;
+}
+
 static const char *after(Span text, char c) {
     const char *found = find(text, c);
     return found + (found < text.end);
@@ -16,9 +26,8 @@ bool next_attribute(Span *text, Span *name, Span *value) {
     while (at < end && (is_space(*at) || *at == '/')) at++;
     text->at = at;
     if (at == end || *at == '>') return false;
-    name->at = at++;
-    while (at < end && !ends_name(*at) && *at != '=') at++;
-    name->end = at;
+    name->at = at;
+    name->end = at = end_of_name((Span){at + 1, end}, '=');
     *value = (Span){at, at};
     const char *equals = after_spaces((Span){at, end});
     if (equals < end && *equals == '=') {
@@ -40,10 +49,14 @@ bool next_attribute(Span *text, Span *name, Span *value) {
 static const char *read_tag(Span text, Tag *tag) {
     Span name, value;
     tag->name.at = text.at;
-    while (text.at < text.end && !ends_name(*text.at)) text.at++;
-    tag->name.end = text.at;
-    while (text.at < text.end && *text.at != '>' && next_attribute(&text, &name, &value)) continue;
-    tag->attributes = (Span){tag->name.end, text.at};
+    tag->name.end = text.at = end_of_name(text, '>');
+    tag->attributes = text;
+    while (text.at < text.end && *text.at != '>') {
+        bool is_first = text.at == tag->attributes.at;
+        if (!next_attribute(&text, &name, &value)) break;
+        if (is_first && is(name, "class")) tag->attributes = text;
+    }
+    tag->attributes.end = text.at;
     return text.at;
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     Span source; /* With the content. */
     Span name; /* Empty for a comment or a declaration. */
-    Span attributes;
+    Span attributes; /* Without a `class` at their start, which is all that most tags have. */
     Span content; /* Its raw text, if it is of a kind that has any. */
     bool is_end;
     bool is_closed;

@@ -23,7 +23,7 @@ static bool is_plain_host(Span host) {
 static bool is_plain_target(Span target) {
     const char *query = find(target, '?');
     for (const char *at = target.at; at < target.end; at++) {
-        if (is_alphanumeric(*at) || *at == '/' || *at == '-' || *at == '_') continue;
+        if (is_alphanumeric(*at) | (*at == '/') | (*at == '-') | (*at == '_')) continue;
         if (!is_one_of(*at, at < query ? ".~!$&'()*+,;=:@%[]" : ".~!$&()*+,;=:@%[]?{}|^")) return false;
         bool begins_segment = at < query && (at == target.at || at[-1] == '/');
         if (begins_segment && (*at == '.' || starts(from(target, at), "%2"))) return false;
@@ -77,23 +77,49 @@ typedef struct {
     PyObject *link;
     PyObject *asset;
     PyObject *type;
+    PyObject *dropped; /* How the names of the parameters to drop begin, as bytes in lower case. */
     PyObject *cleaned;
     PyObject *resolved;
 } Linker;
 
-static PyObject *new_link(const Linker *linker, Span url, PyObject *reference) {
+/* As `drop_parameters` in policy/parameters.py asks first. */
+static bool may_be_cleaned(const Linker *linker, Span url) {
+    if (has(url, '(')) return true;
+    if (!has(url, '=')) return false;
+    for (; url.at + 1 < url.end; url.at++) {
+        if (*url.at != '?' && *url.at != '&' && *url.at != ';') continue;
+        for (Py_ssize_t i = PyTuple_Size(linker->dropped) - 1; i >= 0; i--) {
+            const char *start = PyBytes_AsString(PyTuple_GetItem(linker->dropped, i));
+            if (!start) PyErr_Clear();
+            if (!start || !*start || (*start == lower(url.at[1]) && starts(from(url, url.at + 1), start))) return true;
+        }
+    }
+    return false;
+}
+
+/* The reference with the URL in place of its text. Most references are spelt as their URLs are. */
+static PyObject *fields_of(const Linker *linker, Span url, Span text, PyObject *reference) {
+    bool needs_cleaning = may_be_cleaned(linker, url);
+    if (!needs_cleaning && length(url) == length(text) && !memcmp(url.at, text.at, length(url))) return Py_NewRef(reference);
     PyObject *target = decoded(url);
-    if (target && (has(url, '=') || has(url, '('))) {
+    if (target && needs_cleaning) {
         PyObject *clean = PyObject_CallFunctionObjArgs(linker->cleaned, target, NULL);
         Py_DECREF(target);
         target = clean;
     }
     if (!target) return NULL;
-    /* A named tuple's own constructor is in Python, and would cost more than all the rest. */
+    PyObject *fields =
+        PyTuple_Pack(4, target, PyTuple_GetItem(reference, 1), PyTuple_GetItem(reference, 2), PyTuple_GetItem(reference, 3));
+    Py_DECREF(target);
+    return fields;
+}
+
+/* It takes over the reference to `fields`. A named tuple's own constructor is in Python, and would cost more than all the rest. */
+static PyObject *new_link(const Linker *linker, PyObject *fields) {
     newfunc new_tuple = (newfunc)PyType_GetSlot(&PyTuple_Type, Py_tp_new);
-    PyObject *fields = Py_BuildValue("((NOOO))", target, PyTuple_GetItem(reference, 1), PyTuple_GetItem(reference, 2),
-                                     PyTuple_GetItem(reference, 3));
-    PyObject *link = fields ? new_tuple((PyTypeObject *)linker->type, fields, NULL) : NULL;
+    PyObject *arguments = fields ? PyTuple_Pack(1, fields) : NULL;
+    PyObject *link = arguments ? new_tuple((PyTypeObject *)linker->type, arguments, NULL) : NULL;
+    Py_XDECREF(arguments);
     Py_XDECREF(fields);
     return link;
 }
@@ -108,7 +134,8 @@ static PyObject *link_for(const Linker *linker, bool has_base, PyObject *referen
         if (!text) PyErr_Clear();
         char *end = text ? resolve(&linker->base, (Span){text, text + size}, url) : NULL;
         /* Cloudflare's stand-in for a `mailto:` link is left to Python. */
-        if (end && !contains((Span){url, end}, "/cdn-cgi/")) return new_link(linker, (Span){url, end}, reference);
+        if (end && !contains((Span){url, end}, "/cdn-cgi"))
+            return new_link(linker, fields_of(linker, (Span){url, end}, (Span){text, text + size}, reference));
     }
     return PyObject_CallFunctionObjArgs(linker->resolved, reference, NULL);
 }
@@ -118,8 +145,9 @@ PyObject *add_links(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Span folder;
     Py_ssize_t most;
     Linker linker;
-    if (!PyArg_ParseTuple(arguments, "O!nOO&(OOO!)OO", &PyDict_Type, &links, &most, &references, as_span, &folder,
-                          &linker.link, &linker.asset, &PyType_Type, &linker.type, &linker.cleaned, &linker.resolved))
+    if (!PyArg_ParseTuple(arguments, "O!nOO&(OOO!)O!OO", &PyDict_Type, &links, &most, &references, as_span, &folder,
+                          &linker.link, &linker.asset, &PyType_Type, &linker.type, &PyTuple_Type, &linker.dropped,
+                          &linker.cleaned, &linker.resolved))
         return NULL;
     if (!PyType_IsSubtype((PyTypeObject *)linker.type, &PyTuple_Type))
         return PyErr_Format(PyExc_TypeError, "a link is a tuple");

@@ -1,7 +1,7 @@
 """Which pages go to a tab, and which renderings are kept."""
 
 from rorqual.engine.features.render.evidence import PageKind, RenderEvidence
-from rorqual.engine.features.render.signs import looks_empty, template_of
+from rorqual.engine.features.render.signs import looks_empty
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.model.records import Verdict
@@ -10,6 +10,7 @@ from rorqual.model.request_key import is_route
 from rorqual.model.vocabulary import Role
 from rorqual.policy.evidence import suspicions
 from rorqual.read.document import Document
+from rorqual.read.html.glances import template_of
 
 
 class Choice:

@@ -8,8 +8,9 @@ import json
 from collections import Counter
 from dataclasses import astuple, dataclass
 
-from rorqual.engine.features.render.signs import APP_SIGNS, MOUNT, SHELL_SIGNS, is_noindex, signs_in, template_of
+from rorqual.engine.features.render.signs import APP_SIGNS, MOUNT, SHELL_SIGNS, is_noindex, signs_in
 from rorqual.policy.urls import target_of
+from rorqual.read.html.glances import template_of
 
 _SAMPLES = 3  # In a row that add nothing, before a kind is given up. Each that added something earns as many again.
 _SAMPLES_OF_HOST = 12  # The same for all its kinds together.

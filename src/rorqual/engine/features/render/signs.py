@@ -4,6 +4,7 @@ import re
 
 from rorqual.policy.pressing import Clickable, Purpose, purpose_of
 from rorqual.read.html import tokenizer
+from rorqual.read.html.glances import has_any
 from rorqual.read.html.visible import has_text
 
 MOUNT = "mount"  # An empty place for a framework to fill.
@@ -14,16 +15,17 @@ SHELL_SIGNS = frozenset((MOUNT, NO_TEXT))
 
 _ENOUGH_TEXT = 200
 _MOST_READ = 2 << 20
-_HEAD = 4096
 _LONG_HEAD = 50_000
 _MOST_OF_A_SORT = 50
 _DATA_TYPE = re.compile(r"(?!module|\w+/(?:x-)?(?:java|ecma)script)\w", re.IGNORECASE)  # Such a script never runs.
-_SCRIPT = re.compile(rb"""<script(?:[^>]{0,300}?src=["']?([^"'?>\s]*+)|[^>]{0,300}+>\s*+([^<]{0,60}+))""")
 _SEARCH_PAGE = re.compile(r"/search(?:\.\w+|/)?$")
+
+_MOUNTS = (b"root", b"app", b"__next", b"__nuxt")
+_MOUNTS_AS_WRITTEN = tuple(quote + name for quote in (b"", b"'", b'"') for name in _MOUNTS)
 
 # The patterns below are matched in lower case.
 # It starts with its rarest character, which is what the search looks for.
-_EMPTY_MOUNT = re.compile(rb"=(?<= id=)[\"']?(?:root|app|__next|__nuxt)(?=[\"'\s>])[^<>]{0,200}+>\s*+</")
+_EMPTY_MOUNT = re.compile(rb"=(?<= id=)[\"']?(?:%b)(?=[\"'\s>])[^<>]{0,200}+>\s*+</" % b"|".join(_MOUNTS))
 _EMPTY_APP_ROOT = re.compile(rb"<app-root[^<>]{0,200}+>\s*+</")
 _EMPTY_PLACE = re.compile(
     rb"<(div|p|span|td|ul|ol|tbody|table|main|section|article|[a-z]++-[a-z-]++)(\s[^<>]{0,500}+)?>\s*+</\1>"
@@ -55,31 +57,17 @@ _NOINDEX = re.compile(rb"<meta(?=[^<>]{0,200}robots)[^<>]{0,200}noindex")
 _COMPONENT = re.compile(rb"</[a-z]++-[a-z-]++>")
 
 
-def template_of(html: bytes) -> bytes:
-    """The same for pages that have the same scripts, and empty for one that has none. It is quick enough for all."""
-    if html.find(b"<SCRIPT", 0, _HEAD) >= 0:
-        html = html.lower()
-    scripts = []
-    start = 0
-    while (end := html.find(b"</script", start, _MOST_READ)) >= 0:  # Twice as quick as a search by a pattern.
-        opening = html.rfind(b"<script", start, end)
-        if script := opening >= 0 and _SCRIPT.match(html, opening, end):
-            scripts.append(b"\n" + (script[1] or b"").rpartition(b"/")[2] + (script[2] or b""))
-        start = end + 1
-    return b"".join(scripts).translate(None, b"0123456789")
-
-
 def looks_empty(html: bytes) -> bool:
     """Whether it has a script, and either next to no text or an empty place for a framework to fill."""
-    html = html[:_MOST_READ].lower()
-    return _has_script(html) and bool(_shell_signs(html))
+    html = html[:_MOST_READ]
+    return bool(_shell_signs(html)) and _has_script(html)
 
 
 def signs_in(url: str, html: bytes, *, only_shells: bool = False) -> frozenset[str]:
-    html = html[:_MOST_READ].lower()
+    html = html[:_MOST_READ]
     signs = _shell_signs(html)
     if not (signs or only_shells or _SEARCH_PAGE.search(url)):  # That has nothing to show until something is typed.
-        signs = _signs_beside_text(html)
+        signs = _signs_beside_text(html.lower())
     return frozenset(signs if signs and _has_script(html) else ())
 
 
@@ -100,16 +88,18 @@ def _signs_beside_text(html: bytes) -> list[str]:
 
 
 def _has_script(html: bytes) -> bool:
-    scripts = tokenizer.start_tags(html, "script") if b"<script" in html else ()
+    scripts = tokenizer.start_tags(html.lower(), "script") if has_any(html, b"<script", (b"",)) else ()
     return not all(_DATA_TYPE.match(script.get("type", "")) for script in scripts)
 
 
 def _shell_signs(html: bytes) -> list[str]:
-    if _EMPTY_MOUNT.search(html) or (b"<app-root" in html and _EMPTY_APP_ROOT.search(html)):
+    if has_any(html, b" id=", _MOUNTS_AS_WRITTEN) and _EMPTY_MOUNT.search(html.lower()):
+        return [MOUNT]
+    if has_any(html, b"<app-root", (b"",)) and _EMPTY_APP_ROOT.search(html.lower()):
         return [MOUNT]
     if has_text(html, _ENOUGH_TEXT):
         return []
-    return [NO_TEXT, PLACE] if _empty_places(html) else [NO_TEXT]
+    return [NO_TEXT, PLACE] if _empty_places(html.lower()) else [NO_TEXT]
 
 
 def _empty_places(html: bytes) -> list[str]:
