@@ -93,6 +93,13 @@ class Offer(NamedTuple):
     lead: Lead | None = None
 
 
+class RefusedLinks(NamedTuple):
+    """URLs of one origin that are offered alike and refused alike. The offer is that of the first."""
+
+    offer: Offer
+    urls: list[str]
+
+
 @dataclass(slots=True)
 class Entry:
     """A URL's row in the catalog. Only the owner of its host changes it."""

@@ -40,6 +40,15 @@ def adopt(entry: Entry, offer: Offer) -> None:
     entry.role, entry.reason, entry.depth, entry.hops, entry.via = offer[1:6]
 
 
+def is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:
+    """A refused URL's row tells of the best way to it, and of the last reason on that way."""
+    if entry.status and (offer.role != entry.role or entry.is_outside) and entry.role not in DOCUMENTS:
+        return False  # What is stored was fetched as something else, and a link that is refused cannot make it a page.
+    offered = precedence(offer)
+    known = precedence(entry)
+    return refusal != (entry.outcome, entry.detail) if offered == known else offered > known
+
+
 def is_recovered_check(offer: Offer, entry: Entry) -> bool:
     """The archive calls a checked outside link an asset. A rebuild knows an `UNREACHED` one by a mere link to it."""
     is_linked = offer.reason == _OUTSIDE or (offer.role == _PAGE and offer.reason != Reason.SITEMAP)

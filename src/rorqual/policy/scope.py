@@ -111,6 +111,10 @@ class Roots:
             return site in self._sites or self.suffix_over(site) is not None
         return scope == "any" or (scope == "host" and host in self.folders)
 
+    def contain_none(self, url: str, host: str, scope: str) -> bool:
+        """Whether the URL is outside by its host alone."""
+        return not (scope == "prefix" and host in self.folders) and not self.contain(url, host, scope)
+
     def suffix_over(self, site: str) -> str | None:
         """The front page of a public suffix, such as https://gov.uk/, stands for all the sites under it."""
         suffix = site.partition(".")[2]
@@ -205,6 +209,18 @@ class Scope:
         if route:
             refusal = refusal or _refusal_of_route(offer, settings)
         return refusal or (_acting(offer, url, settings) if settings.has_login or actions.may_act(url) else None)
+
+    def refusal_of_host(self, offer: Offer) -> Verdict | None:
+        """For an asset or a plain link: its refusal, if any URL of its host would get the same in its place."""
+        host = host_of(offer.url)
+        settings = self.settings.for_host(host)
+        if self.forgotten or settings.exclude or self.excluded or self._removed or self.delegated or self._rules:
+            return None
+        if offer.role not in DOCUMENTS:
+            return self._unwanted(offer, settings)
+        if settings.allow or settings.suffix or self.settings.outside_links:
+            return None
+        return _OUT_OF_SCOPE if self.roots.contain_none(offer.url, host, settings.scope) else None
 
     def is_left_behind(self, offer: Offer) -> bool:
         """Whether it belongs to a seed that was removed, and to no other. An asset goes with its page."""

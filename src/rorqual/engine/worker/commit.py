@@ -10,7 +10,7 @@ from rorqual.engine.worker.hosts.host import Host
 from rorqual.engine.worker.lease import LeaseLost
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.refill import Refill
-from rorqual.engine.worker.refusals import store_refusals
+from rorqual.engine.worker.refusals import Refusals
 from rorqual.engine.worker.write_lock import WriteLock
 from rorqual.model.records import Tally
 from rorqual.store.archive import records
@@ -33,6 +33,7 @@ class Committer:
         self._write_lock = WriteLock(None if catalog.server else parts.storage.folder.scratch)
         self._balancer = Balancer(parts.job, catalog, parts.budgets)
         self._refill = Refill(parts)
+        self._refusals = Refusals(catalog.file, catalog.hosts, parts.frontier.hosts) if catalog.file else None
         self._last = 0.0  # When the last commit ended.
         self._cost = 0.0  # How long it took.
         self._is_outdated = False
@@ -121,7 +122,9 @@ class Committer:
             pending.write(self._job.run, with_scores=order.scores_links)
             for hooks in self._parts.hooks:
                 hooks.on_commit()
-            catalog.inbox.send(mail if catalog.server else store_refusals(catalog, mail))
+            if self._refusals:
+                self._refusals.store(pending.refused, mail)
+            catalog.inbox.send(mail)
             catalog.hosts.save(host.snapshot(now, order) for host in released.union(pending.hosts))
             self._parts.cookies.save(pending.hosts)
             self._report()

@@ -9,15 +9,17 @@ from rorqual.engine.worker.pending import Pending
 from rorqual.engine.worker.route_rows import RouteRows
 from rorqual.engine.worker.suspects import is_merely_linked, suspicion
 from rorqual.model.outcomes import MACHINERY, MAYBE_SENT, NOT_ADMITTED, POSTPONED, QUEUED, REFUSALS
-from rorqual.model.records import UNREACHED, Capture, Entry, Lead, Link, Offer, Seed, Verdict
+from rorqual.model.records import UNREACHED, Capture, Entry, Lead, Link, Offer, RefusedLinks, Seed, Verdict
 from rorqual.model.request_key import captured_as, is_custom, is_follow_up, is_route, is_unsafe, url_of
 from rorqual.model.vocabulary import DOCUMENTS, Action, LinkKind, Reason, Role
 from rorqual.policy import variants
 from rorqual.policy.actions import ACTS, ENDS_LOGIN
 from rorqual.policy.evidence import suspicions
 from rorqual.policy.following import (
+    MAX_STORED_URL,
     adopt,
     is_awaited,
+    is_news,
     is_recovered_check,
     offer_for,
     precedence,
@@ -48,7 +50,11 @@ class Frontier:
         now: Callable[[], float],
         hooks: Sequence[Hooks] = (),
         has_own_rules: bool = False,
+        *,
+        groups_refusals: bool = False,
     ) -> None:
+        """With `groups_refusals`, the caller's commit must store `pending.refused`."""
+        self._groups_refusals = groups_refusals
         self._now = now
         self._run = catalog.runs.last()
         self._dropped_rules = (code_names.remembered(catalog.facts) or CodeNames()).dropped_rules
@@ -106,17 +112,32 @@ class Frontier:
         offered = self._offered if is_plain else {}
         before = self._offered_before if is_plain else {}
         depth = source.depth
+        deeper = depth + 1
         credited: set[tuple[str, str]] = set()
         ignores_rel = is_web(source.url)  # A news index has a `rel` that adds no depth.
         ordinary = LinkKind.LINK
         redirect = LinkKind.REDIRECT
+        grouped = (ordinary, LinkKind.ASSET) if self._groups_refusals and ignores_rel else ()
+        groups: dict[tuple[str, ...], list[str] | None] = {}
         for link in links:
+            target = link.target
             is_usual = ignores_rel and link.kind == ordinary and not link.language and ACTS not in link.rel
-            key = link.target if is_usual else link
+            key = target if is_usual else link
+            if offered.get(key, deeper) <= depth:
+                continue
             if key in before:
                 offered[key] = before.pop(key)
-            if key in offered and offered[key] <= depth:
-                continue
+                if offered[key] <= depth:
+                    continue
+            if link.kind in grouped and "#" not in target and len(target) < MAX_STORED_URL:
+                scheme, _, name, _ = target.split("/", 3)
+                way = scheme, name, link.kind, link.rel
+                if way not in groups:
+                    groups[way] = self._open_group(offer_for(link, source, capture, host.settings))
+                if (refused := groups[way]) is not None:
+                    refused.append(target)
+                    offered[key] = depth
+                    continue
             offer = offer_for(link, source, capture, host.settings)
             if offer is None:
                 continue
@@ -135,10 +156,18 @@ class Frontier:
                     continue
                 credited.add((offer.url, offer.role))
                 offer = with_lead(offer, lead, host.settings)
-            if "#" in link.target:
+            if "#" in target:
                 self.routes.offer(offer, refusal, blocked)
             else:
                 self.deliver(offer._replace(refusal=refusal) if refusal else offer)
+
+    def _open_group(self, offer: Offer | None) -> list[str] | None:
+        """The list for the URLs that are offered like this one, if the scope refuses them all."""
+        if offer is None or (refusal := self.scope.refusal_of_host(offer)) is None:
+            return None
+        group = RefusedLinks(Offer(*offer[:6], refusal), [])
+        self._pending.refused.append(group)
+        return group.urls
 
     def _leads(self, source: Entry, capture: Capture, links: tuple[Link, ...], *, is_first: bool) -> Mapping[str, Lead]:
         for hooks in self._hooks:
@@ -343,7 +372,7 @@ class Frontier:
             refusal, is_suspect = host.traps.judge(offer, self._now(), host.session_ids.meaningful)
         if entry is None:
             entry = Entry(*offer[:6], outcome="")
-        elif refusal and not _is_news(refusal, offer, entry):
+        elif refusal and not is_news(refusal, offer, entry):
             return
         adopt(entry, offer)
         if refusal:
@@ -375,12 +404,3 @@ class Frontier:
 
 def _is_insisted_on(host: Host, offer: Offer) -> bool:
     return offer.reason == Reason.SEED or bool(first_exact_match(host.settings.allow, offer.url))
-
-
-def _is_news(refusal: Verdict, offer: Offer, entry: Entry) -> bool:
-    """A refused URL's row tells of the best way to it, and of the last reason on that way."""
-    if entry.status and (offer.role != entry.role or entry.is_outside) and entry.role not in DOCUMENTS:
-        return False  # What is stored was fetched as something else, and a link that is refused cannot make it a page.
-    if precedence(offer) == precedence(entry):
-        return refusal != (entry.outcome, entry.detail)
-    return precedence(offer) > precedence(entry)

@@ -42,7 +42,16 @@ class WorkerParts:
         self.wakeup = Wakeup()
         self.pending = Pending(catalog, storage.archive)
         scope = Scope(settings, Roots(), Forgotten(catalog.tombstones.names()), job.rules, catalog.sources.delegated())
-        self.frontier = Frontier(catalog, self.pending, scope, job.order, lease.now, self.hooks, bool(job.rules))
+        self.frontier = Frontier(
+            catalog,
+            self.pending,
+            scope,
+            job.order,
+            lease.now,
+            self.hooks,
+            bool(job.rules),
+            groups_refusals=bool(catalog.file),
+        )
         self.budgets = Budgets(job, catalog)
         self.dns = Dns(job, catalog)
         self.robots = RobotsCache(self.pending)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rorqual.engine.worker.hosts.host import Host
 from rorqual.model.outcomes import FETCHED
-from rorqual.model.records import Capture, Entry, Link, Logged, Offer, Original, RobotsFile, Seed
+from rorqual.model.records import Capture, Entry, Link, Logged, Offer, Original, RefusedLinks, RobotsFile, Seed
 from rorqual.model.request_spec import RequestSpec
 from rorqual.model.vocabulary import Role
 from rorqual.store.archive.checker import RecordChecker
@@ -22,6 +22,7 @@ class Pending:
     def clear(self) -> None:
         self.hosts: dict[Host, None] = {}
         self.outbox: list[Offer] = []
+        self.refused: list[RefusedLinks] = []
         self.seeds: list[Seed] = []
         self.specs: dict[str, RequestSpec] = {}  # Of the requests that redirects have made.
         self.sent: dict[str, bool] = {}  # By key: the unsafe requests that are about to leave, or never did.
@@ -36,7 +37,7 @@ class Pending:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.hosts or self.outbox or self.inbox_rows)
+        return bool(self.hosts or self.outbox or self.refused or self.inbox_rows)
 
     def touch(self, host: Host, entry: Entry) -> None:
         host.unsaved[entry.url] = entry

@@ -3,7 +3,7 @@
 import itertools
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import NoneType
@@ -16,6 +16,7 @@ from rorqual.store.folder import storage_error
 
 _MOST_AMONG = 500
 _ROWS_AT_A_TIME = 1000
+_BATCH_SIZES = (32, 1)  # Each has a statement of its own, which is slow to prepare.
 
 
 class Sqlite:
@@ -84,14 +85,33 @@ class Sqlite:
         while some := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
             by_column = [_quick_to_bind(values) for values in zip(*some, strict=True)]
             slots = ", ".join("NULL" if values is None else "?" for values in by_column)
-            sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({slots}) {conflict}"
-            self.execute_many(sql, zip(*filter(None, by_column), strict=True))
+            values = list(itertools.chain.from_iterable(zip(*filter(None, by_column), strict=True)))
+            self.execute_batches(f"INSERT INTO {table} ({', '.join(columns)}) VALUES (?) {conflict}", slots, values)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         try:
             self._connection.executemany(sql, rows)
         except sqlite3.DatabaseError as error:
             raise storage_error(self._name, str(error)) from error
+
+    def execute_batches(self, sql: str, slots: str, values: list[object], shared: Row = ()) -> None:
+        """Run a statement for `VALUES (?)` with many rows at a time, which takes half as long as `execute_many`.
+
+        `slots` is a row's SQL, and `values` has the rows end to end. The `shared` parameters come before them.
+        """
+        width = slots.count("?")
+        start = 0
+        for rows in _BATCH_SIZES:
+            size = rows * width
+            starts = range(start, len(values) - size + 1, size)
+            if starts:
+                statement = sql.replace("VALUES (?)", "VALUES " + ", ".join([f"({slots})"] * rows), 1)
+                self.execute_many(statement, ((*shared, *values[each : each + size]) for each in starts))
+            start += size * len(starts)
+
+    def define(self, name: str, function: Callable[..., bool]) -> None:
+        """Let statements call a function."""
+        self._connection.create_function(name, -1, function)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
