@@ -131,7 +131,8 @@ def check_command(line):
             assert re.search(f"(?m)^{target}:", (ROOT / "Makefile").read_text()), line
         case ["pip", "install", project]:
             extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-            assert project in (".", *(f".[{extra}]" for extra in extras)), line
+            with_extras = [form.format(extra) for form in (".[{}]", "rorqual[{}] @ git+URL") for extra in extras]
+            assert project in (".", "git+URL", *with_extras), line
         case ["python", "-m", module, *_]:
             # Not by --help, which a benchmark without flags would take for an argument, and start.
             source = (ROOT / f"{module.replace('.', '/')}.py").read_text()
@@ -204,6 +205,11 @@ def test_the_reference_has_each_settings_default_and_says_which_are_not_for_one_
             assert re.search(rf"(?m)^\| `{action.option_strings[0]} .*{re.escape(default[0])}", REFERENCE), action.dest
     exceptions = re.search(r"All can be set for one site, except ([^.]+)", REFERENCE)[1].replace("-", "_")
     assert set(re.findall(r"`(\w+)`", exceptions)) == SETTINGS.keys() - SITE_SETTINGS.keys()
+
+
+def test_help_names_a_commands_own_defaults():
+    assert parser_of("get")._option_string_actions["--stall-timeout"].help.endswith("1 kB (default: 30s)")
+    assert parser_of("discover")._option_string_actions["--timeout"].help.endswith("request (default: 20s)")
 
 
 def test_every_outcome_field_and_dropped_parameter_is_documented():

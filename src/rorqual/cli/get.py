@@ -30,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         title: parser.add_argument_group(title) for title in dict.fromkeys(each.group for each in GET_SETTINGS.values())
     }
     for name, option in GET_SETTINGS.items():
-        add_option(groups[option.group], name, option._replace(default=GET_DEFAULTS.get(name, option.default)))
+        shown = option.with_default(GET_DEFAULTS[name]) if name in GET_DEFAULTS else option
+        add_option(groups[option.group], name, shown)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -41,7 +41,7 @@ _SHARED = (
     *("delay", "ip_connections", "concurrency", "workers", "bandwidth"),
 )
 OPTIONS = _OWN | {name: (SETTINGS | CALL_BOUNDS)[name] for name in _SHARED}
-OPTIONS |= {name: OPTIONS[name]._replace(default=value) for name, value in {"timeout": 20.0, "retries": 1}.items()}
+OPTIONS |= {name: OPTIONS[name].with_default(value) for name, value in {"timeout": 20.0, "retries": 1}.items()}
 
 
 def discover(

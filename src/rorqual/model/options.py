@@ -23,6 +23,10 @@ class Option(NamedTuple):
     per_site: bool = True
     secret: bool = False
 
+    def with_default(self, default: object) -> "Option":
+        """For a command that has a default of its own, which the help must then name."""
+        return self._replace(default=default, help=self.help.partition(" (default")[0])
+
     def read(self, name: str, value: object) -> object:
         """The checked value. None, or a word such as `default`, stands for the default."""
         word = value[0] if isinstance(value, list) and len(value) == 1 else value
