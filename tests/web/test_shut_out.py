@@ -40,10 +40,10 @@ def test_the_last_good_pages_stand(serve, tmp_path):
     assert [row["status"] for row in rows] == [200] * 3
     summary = printed("diff", "--summary")
     assert (summary["changed"], summary["lost"]) == (0, 0)
-    assert "3 pages gave no answer" in in_process("diff", "-d", "crawl")
+    assert "3 URLs gave no answer" in in_process("diff", "-d", "crawl")
     with serving(tmp_path / "crawl") as url:
         assert ask(f"{url}api/changes?change=unanswered").json["total"] == 3
-        assert "Run 2 got no answer for 3 pages" in text_of(f"{url}changes?change=unanswered")
+        assert "Run 2 got no answer for 3 URLs" in text_of(f"{url}changes?change=unanswered")
         assert ask(f"{url}api/audit").json["summary"]["unanswered"] == 3
         page = text_of(url)
         assert "last good copies are kept" in page and "Try the failures again" in page

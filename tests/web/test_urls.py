@@ -76,8 +76,8 @@ def assert_one_meaning(collection):
     status = collection.status()
     stats = collection.stats(marks=False)
     overview = collection.overview()
-    for kind in ("page", "asset", "redirect"):
-        counts = {getattr(status, f"{kind}s"), getattr(stats, f"{kind}s"), overview.urls(kind=kind).total}
+    for kind, name in {"page": "pages", "data": "data", "asset": "assets", "redirect": "redirects"}.items():
+        counts = {getattr(status, name), getattr(stats, name), overview.urls(kind=kind).total}
         assert counts == {overview.tallies().facets["kind"].get(kind, 0)}, kind
     drawn = sum(node.pages for node in overview.link_map("").nodes)
     assert status.pages == drawn == collection.ranks().counts().pages == collection.graph().summary().pages
@@ -108,6 +108,48 @@ def test_every_count_agrees_and_opens_its_rows(crawled):
     assert (status.pages, status.assets, status.redirects, status.errors) == (8, 1, 1, 6)
     assert "8 pages, 1 asset, 1 redirect, 6 errors" in in_process("status", "-d", str(crawled.folder))
     assert {"/urls?failed=1", "/urls?kind=page", "/urls?status=404"} < assert_counts_open_their_rows(crawled.url)
+
+
+def test_statistics_has_the_statuses_of_the_crawl_page(crawled):
+    bars = tree_of(f"{crawled.url}stats").xpath("//section[@id='result']//a")
+    shown = {bar.get("href").partition("=")[2]: int(bar.findtext("span[@class='number']")) for bar in bars}
+    status = crawled.status()
+    assert shown == {str(name): count for name, count in (status.statuses | status.failed).items()}
+    assert (shown["200"], shown["503"]) == (8, 1)  # The page that fails for now still counts as a page.
+
+
+def test_only_a_document_for_people_is_a_page(serve, crawl):
+    types = {
+        "page": {
+            "feed.html": "text/html",
+            "wp-json.xhtml": "application/xhtml+xml",
+            "notes.txt": "text/plain",
+            "doc.pdf": "application/pdf",
+            "unlabelled.PDF?v=1.zip": "application/octet-stream",
+            "sheet": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        },
+        "data": {
+            "feed/": "application/rss+xml",
+            "atom": "application/atom+xml",
+            "feed.json": "application/feed+json",
+            "wp-json/wp/v2/posts/1": "application/json",
+            "oembed?format=xml": "text/xml",
+            "events": "text/calendar",
+        },
+        "asset": {"large.svg": "image/svg+xml", "all.zip": "application/octet-stream", "site.css": "text/css"},
+    }
+    routes = {f"/{path}": Reply(path, content_type=type) for each in types.values() for path, type in each.items()}
+    site = serve({"/": links(*routes), **routes})
+    collection = crawl(site.url)
+    for _ in ("up", "down"):
+        status = assert_one_meaning(collection)
+        assert (status.pages, status.data, status.assets) == (7, 6, 3)
+        assert set(paths(collection.overview().all_urls(kind="data"))) == set(types["data"])
+        assert len(list(collection.pages(ok=True))) == 16
+        site.routes = dict.fromkeys(site.routes, Reply(status=403))
+        result = rorqual.recrawl(all=True, workers=1)
+    assert (result.total_pages, result.total_data, collection.audit().summary().pages) == (7, 6, 7)
+    assert "7 pages, 6 data files, 3 assets" in in_process("status")
 
 
 def test_errors_are_those_of_the_site_that_have_not_healed(crawled):

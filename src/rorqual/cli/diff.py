@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
                 text = tuple(diff.text(arguments.url, noise=each.change == NOISE)) if has_text else each.text
                 _show(each._replace(text=text), arguments.json)
         unseen = Counter(each.change for each in diff.unseen(arguments.url))
-    notes = [f"{plural(count, 'page')} {_UNSEEN[name]}: not compared." for name, count in sorted(unseen.items())]
+    notes = [f"{plural(count, 'URL')} {_UNSEEN[name]}: not compared." for name, count in sorted(unseen.items())]
     if not arguments.json:
         pages, links = (", ".join(f"{counts[name]:,} {name}" for name in each) for each in (PAGE_CHANGES, LINK_CHANGES))
         subject = "Pages and assets" if arguments.assets else "Pages"

@@ -38,8 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _lines(stats: Stats) -> list[str]:
     near = "" if stats.near_duplicates is None else f" and {plural(stats.near_duplicates, 'near-duplicate')}"
     missing = f" {plural(stats.soft_404s, 'soft 404')}, marked in `export pages`." if stats.soft_404s else ""
+    data = f", {plural(stats.data, 'data file')}" if stats.data else ""
     return [
-        f"At {stats.at}: {plural(stats.pages, 'page')} and {plural(stats.assets, 'asset')}, "
+        f"At {stats.at}: {plural(stats.pages, 'page')}{data} and {plural(stats.assets, 'asset')}, "
         f"{format_size(stats.bytes)}, on {plural(len(stats.hosts), 'host')}.",
         f"{plural(stats.visits, 'visit')} to {plural(stats.urls, 'URL')}; {plural(stats.redirects, 'redirect')}.",
         f"{plural(stats.duplicates, 'duplicate')} ({format_size(stats.duplicate_bytes)}){near}.{missing}",

@@ -33,14 +33,16 @@ def run(arguments: argparse.Namespace) -> int:
         "stopped": f"stopped ({status.stop_reason})",
         "interrupted": "was interrupted",
     }[status.state]
+    data = f", {plural(status.data, 'data file')}" if status.data else ""
     items = f", {plural(status.items, 'item')}" if status.items else ""
     is_shared = "://" in status.catalog
     elsewhere = f", at {status.archive}" if is_shared or "://" in status.archive else ""
     common.show(
         f"Run {status.run or 1} in {status.directory} {state}.",
         f"It started at {status.started}, from {plural(status.seeds, 'seed')}.",
-        f"{plural(status.pages, 'page')}, {plural(status.assets, 'asset')}, {plural(status.redirects, 'redirect')}, "
-        f"{plural(status.errors, 'error')}{items}; {status.remaining:,} left to fetch.",
+        f"{plural(status.pages, 'page')}{data}, {plural(status.assets, 'asset')}, "
+        f"{plural(status.redirects, 'redirect')}, {plural(status.errors, 'error')}{items}; "
+        f"{status.remaining:,} left to fetch.",
         f"Archive: {format_size(status.archive_bytes)} in {plural(status.archive_files, 'WARC file')}{elsewhere}.",
         *(f"  {line}" for line in status.waiting),
         *(f"Source {common.source_line(source)}." for source in status.sources),

@@ -10,6 +10,7 @@ NEWS_GROUPS = "text/x-news-groups"
 NEWS_OVERVIEW = "text/x-news-overview"
 ARTICLE = "message/rfc822"
 UNKNOWN = "application/octet-stream"
+UNLABELLED = (None, "unknown/unknown", "application/unknown", UNKNOWN, "binary/octet-stream")
 
 _PACKED = {"gzip": "application/gzip", "bzip2": "application/x-bzip2", "xz": "application/x-xz"}
 _SIGNATURES = {

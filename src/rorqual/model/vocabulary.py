@@ -94,7 +94,7 @@ def plain(word: str | None) -> Any:
 
 
 UNREAD = (Role.PROBE, Role.OUTSIDE)  # Only their answers matter: what they link to or state is not the site's.
-DOCUMENTS = (Role.PAGE, Role.DATA)  # The roles that count as pages, and whose links are followed.
+DOCUMENTS = (Role.PAGE, Role.DATA)  # The roles that --max-pages counts, and whose links are followed.
 
 # For where every row or link passes: `Role(text)` takes many times as long.
 ROLE_NAMED = {role.value: role for role in Role}

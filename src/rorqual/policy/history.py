@@ -2,7 +2,6 @@
 
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Capture
-from rorqual.model.vocabulary import DOCUMENTS, Role
 from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 
 CHANGES = ("new", "changed", "unchanged", "gone")
@@ -24,15 +23,6 @@ def is_answer(outcome: str, status: int | None) -> bool:
 def is_present(capture: Capture) -> bool:
     """Whether there was a page, or a redirect."""
     return is_conclusive(capture) and (capture.status or 0) < 400
-
-
-def kind_of(role: Role, status: int) -> str | None:
-    """What is there, by the status of a URL's last answer. This is the one meaning of a page in every count."""
-    if status >= 400:
-        return None
-    if status >= 300:
-        return "redirect" if role in (*DOCUMENTS, Role.ASSET) else None
-    return "page" if role in DOCUMENTS else str(role)
 
 
 def is_same(one: Capture, other: Capture) -> bool:

@@ -60,6 +60,8 @@ def conclude(result: Result, arguments: argparse.Namespace) -> int:
 def summary(result: Result) -> list[str]:
     directory = result.directory
     holds = plural(result.total_pages, "page")
+    if result.total_data:
+        holds += f" and {plural(result.total_data, 'data file')}"
     if result.stop_reason == "already-finished":
         has_failures = result.failed or any(status in (401, 403, 429) or status >= 500 for status in result.statuses)
         retry = " --retry-failed tries the failed URLs again." if has_failures else ""

@@ -53,6 +53,7 @@ class Result:
     items: int
     failures: int  # The calls of callbacks that raised an error and were skipped.
     total_pages: int
+    total_data: int
     statuses: dict[int, int]
     failed: dict[str, int]
     refused: dict[str, int]

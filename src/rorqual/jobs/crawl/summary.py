@@ -73,6 +73,7 @@ def sum_up(
         items=callback.items if callback else 0,
         failures=catalog.items.count_failures(),
         total_pages=counts.pages,
+        total_data=counts.data,
         statuses=counts.statuses,
         failed=counts.failed,
         refused=counts.refused,
@@ -96,6 +97,6 @@ def _notes(catalog: Catalog, prepared: Prepared, counts: Counts) -> list[str]:
     notes += advice.about_nofollow(crawl, seeds, counts.refused)
     if (in_words := advice.scope_in_words(scope)) != prepared.plan.scope:
         notes.append(f"A seed redirected or was added, so the scope became {in_words}.")
-    notes += prepared.preparation.advice(seeds, counts.pages)
+    notes += prepared.preparation.advice(seeds, counts.pages + counts.data)
     notes += user_code.notes(catalog, counts.failed | counts.refused)
     return notes

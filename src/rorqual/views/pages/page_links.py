@@ -8,6 +8,7 @@ from rorqual.model.records import Capture, Entry
 from rorqual.model.request_key import address_of, is_custom
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind
 from rorqual.policy.history import is_present
+from rorqual.policy.kinds import kind_of_answer
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.periods import Periods, Point
@@ -47,5 +48,4 @@ class PageLinks:
 
 
 def is_page(entry: Entry, answer: Capture) -> bool:
-    """As `rorqual stats` counts them."""
-    return entry.role in DOCUMENTS and is_present(answer) and (answer.status or 0) < 300
+    return kind_of_answer(entry.role, answer) == "page"

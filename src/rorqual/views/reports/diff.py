@@ -12,7 +12,8 @@ from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import change_of, is_present, kind_of
+from rorqual.policy.history import change_of, is_present
+from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.retries import DENIED_STATUSES
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
@@ -35,6 +36,8 @@ NOISE = "noise"
 UNANSWERED = "unanswered"
 UNVISITED = "unvisited"
 UNSEEN = (UNANSWERED, UNVISITED)
+
+_WATCHED = ("page", "data")
 
 When = str | date | int
 
@@ -101,7 +104,7 @@ class Diff:
         pages = histories(self._source.catalog, self._is_enough) if url is None else self._variants(url)
         for entry, history in pages:
             older, newer = self._answers(history)
-            if older is None or older is not newer or kind_of(entry.shown_role, older.capture.status or 0) != "page":
+            if older is None or older is not newer or kind_of_answer(entry.shown_role, older.capture) not in _WATCHED:
                 continue
             was_visited = len(self._before.known(history)) != len(self._after.known(history))
             yield Difference(UNANSWERED if was_visited else UNVISITED, address_of(entry.url))

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from rorqual.model.records import UNLINKED, Entry
 from rorqual.model.settings import Settings
 from rorqual.model.units import format_moment, parse_stated_date
-from rorqual.model.vocabulary import DOCUMENTS
-from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present, kind_of
+from rorqual.model.vocabulary import DOCUMENTS, Role
+from rorqual.policy.history import GONE_STATUSES, is_conclusive, is_present
+from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.revisit import REMEMBERED_VISITS
 from rorqual.policy.urls import host_of
 from rorqual.views.indexes.changes import Changes, Comparisons
@@ -43,6 +44,7 @@ class Stats:
     at: str
     urls: int = 0
     pages: int = 0
+    data: int = 0
     assets: int = 0
     redirects: int = 0
     gone: int = 0
@@ -109,12 +111,13 @@ class _Census:
             page = self._source.page(entry, answers[0])
             self._soft_404s.mark(page)
             stats.soft_404s = (stats.soft_404s or 0) + bool(page.soft_404)
-        kind = kind_of(entry.role, last.status or 0) if answers else None
+        kind = kind_of_answer(entry.role, last)
         if kind == "redirect":
             stats.redirects += 1
         elif kind:
             stats.bytes += last.size or 0
             stats.types[last.content_type or "unknown"] += 1
+            stats.data += kind == "data"
             stats.assets += kind == "asset"
             if kind == "page":
                 self._add_page(entry, answers)
@@ -132,7 +135,7 @@ class _Census:
         born = None
         has_died = False
         for _, _, capture in reversed(answers):
-            if is_present(capture):
+            if kind_of_answer(Role.PAGE, capture) in ("page", "redirect"):
                 born = capture.time if born is None else born
                 has_died = False
             elif born is not None and capture.status in GONE_STATUSES:

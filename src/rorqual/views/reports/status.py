@@ -4,27 +4,28 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rorqual.model.outcomes import FAILURES, LEFT_OUT, WHOLE, is_failure
 from rorqual.model.records import HostState
 from rorqual.model.units import format_duration, format_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
-from rorqual.policy.history import CHANGES, is_answer, kind_of
+from rorqual.policy.history import CHANGES, is_answer
+from rorqual.policy.kinds import kind_of
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.catalog.queries.reports import UrlCount, earlier_answers, url_counts
 from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 from rorqual.views.pages.denials import Denials
-from rorqual.views.pages.guesses import broken_sitemaps
 from rorqual.views.pages.history import Viewpoint, histories
+from rorqual.views.pages.latest_visits import latest_visits
 
 HOSTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Counts:
-    """What a collection holds. Pages, assets and redirects go by the last answer, and errors by the latest visit."""
+    """What a collection holds. The four kinds go by the last answer, and errors by the latest visit."""
 
     pages: int
+    data: int
     assets: int
     redirects: int
     errors: int
@@ -74,6 +75,7 @@ class Status:
     finished: str | None
     seeds: int
     pages: int
+    data: int
     assets: int
     redirects: int
     errors: int
@@ -94,39 +96,18 @@ class Status:
 
 
 def counts_of(catalog: Catalog) -> Counts:
-    statuses: Counter[int] = Counter()
-    failed: Counter[str] = Counter()
-    refused: Counter[str] = Counter()
-    errors = 0
-    counted = [each for each in url_counts(catalog) if each.role in (*DOCUMENTS, Role.ASSET)]
-    counted += [UrlCount(entry.role, entry.outcome, entry.status, 1) for entry in broken_sitemaps(catalog)]
-    for _, outcome, status, count in counted:
-        errors += count * is_failure(outcome, status)
-        if outcome in WHOLE and status:
-            statuses[status] += count
-        if outcome in FAILURES:
-            failed[outcome] += count
-        elif outcome in LEFT_OUT:
-            refused[outcome] += count
-    kinds = _kinds(counted + earlier_answers(catalog))
+    counts = url_counts(catalog)
+    kinds = _kinds(counts + earlier_answers(catalog))
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
-    return Counts(
-        kinds["page"],
-        kinds["asset"],
-        kinds["redirect"],
-        errors,
-        dict(sorted(statuses.items())),
-        dict(failed.most_common()),
-        dict(refused.most_common()),
-        remaining,
-    )
+    visits = latest_visits(catalog, counts)
+    return Counts(kinds["page"], kinds["data"], kinds["asset"], kinds["redirect"], *visits, remaining)
 
 
 def _kinds(counts: list[UrlCount]) -> Counter[str | None]:
     kinds = Counter[str | None]()
-    for role, outcome, status, count in counts:
+    for role, outcome, status, content_type, key, count in counts:
         if status and is_answer(outcome, status):
-            kinds[kind_of(role, status)] += count
+            kinds[kind_of(role, status, content_type, key or "")] += count
     return kinds
 
 

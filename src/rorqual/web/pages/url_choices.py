@@ -21,12 +21,14 @@ QUICK: dict[str, dict[str, Any]] = {
     "Failures": {"failed": 1},
     "Redirects": {"kind": "redirect"},
     "Assets": {"kind": "asset"},
+    "Data": {"kind": "data"},
     "Queued": {"outcome": "queued"},
     "Left out": {"left_out": 1},
 }
 
 _KINDS = {
     "page": "Pages",
+    "data": "Data files, such as feeds",
     "asset": "Assets",
     "redirect": "Redirects",
     "sitemap": "Sitemaps",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from rorqual.model.media import UNLABELLED
 from rorqual.model.outcomes import FAILURES, LEFT_OUT, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
@@ -26,20 +27,31 @@ _IS_CONCLUSIVE = (
     f"outcome IN ({literals(WHOLE)}) AND COALESCE(status, 500) < 500 "
     f"AND status NOT IN ({literals(sorted(SAYING_LITTLE))})"
 )
+# What tells a page from other things. Only a capture without a type needs its URL for that.
+_LABEL = (
+    "content_type, "
+    f"CASE WHEN content_type IS NULL OR content_type IN ({literals(filter(None, UNLABELLED))}) THEN url END AS name"
+)
 
 
 class UrlCount(NamedTuple):
     role: Role
     outcome: str
     status: int | None
+    content_type: str | None  # Only that of a whole 2xx answer for a page or data means anything.
+    key: str | None  # If it has no telling type.
     urls: int
 
 
 def url_counts(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
     """Queued URLs are left out: they are most rows, and grouping rows is what takes the time."""
+    # Few captures are not HTML, so one scan for those is quicker than finding each URL's, unless the URLs are few too.
     sql = (
-        f"SELECT role, outcome, status, COUNT(*) FROM urls WHERE {_on(host)} AND outcome <> 'queued' "
-        f"AND {IS_COUNTED} GROUP BY role, outcome, status"
+        f"WITH others AS {'MATERIALIZED' if host is None else 'NOT MATERIALIZED'} (SELECT id, {_LABEL} FROM captures "
+        "WHERE COALESCE(content_type, '') <> 'text/html' AND status < 300) "
+        "SELECT role, outcome, status, CASE WHEN id IS NULL THEN 'text/html' ELSE content_type END, name, COUNT(*) "
+        f"FROM urls LEFT JOIN others ON id = capture WHERE {_on(host)} AND outcome <> 'queued' "
+        f"AND {IS_COUNTED} GROUP BY 1, 2, 3, 4, 5"
     )
     return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
 
@@ -51,8 +63,8 @@ def earlier_answers(catalog: Catalog, host: int | None = None) -> list[UrlCount]
         f"SELECT role, capture FROM urls WHERE {_on(host)} AND reason <> 'outside' "
         f"AND {IS_TRIED} AND NOT ({_IS_CONCLUSIVE}) UNION ALL "
         f"SELECT wanted_as, previous FROM chain JOIN captures ON id = number WHERE NOT ({_IS_CONCLUSIVE})) "
-        "SELECT wanted_as, outcome, status, COUNT(*) FROM chain JOIN captures ON id = number "
-        f"WHERE {_IS_CONCLUSIVE} GROUP BY wanted_as, outcome, status"
+        f"SELECT wanted_as, outcome, status, {_LABEL}, COUNT(*) FROM chain JOIN captures ON id = number "
+        f"WHERE {_IS_CONCLUSIVE} GROUP BY 1, 2, 3, 4, 5"
     )
     return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
 

@@ -10,7 +10,7 @@ from typing import Any
 from rorqual.model.records import UNLINKED, Logged
 from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import is_conclusive, kind_of
+from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store import settings_file
@@ -34,7 +34,7 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-6"
+    name = "audit-7"
     schema = SCHEMA
     cache_mb = 8
 
@@ -155,7 +155,7 @@ class _Updater:
             facts = facts._replace(lapse=lapse)
             depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
             size = (page.size or 0) if page.has_content else 0
-            is_page = is_conclusive(logged.capture) and kind_of(Role(page.role), page.status or 0) == "page"
+            is_page = kind_of_answer(Role(page.role), logged.capture) == "page"
         sql = "SELECT facts, depth, original, prose FROM nodes WHERE id = ?"
         old_facts, old_depth, old_original, old_prose = db.execute(sql, (node,)).fetchone()
         depth = min(depth, old_depth)

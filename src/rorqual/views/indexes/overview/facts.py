@@ -9,7 +9,8 @@ from urllib.parse import unquote
 from rorqual.model.records import UNLINKED, Capture, Entry
 from rorqual.model.request_key import address_of
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import is_conclusive, kind_of
+from rorqual.policy.history import is_conclusive
+from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.urls import host_of
 from rorqual.views.pages.guesses import has_counted_result
 from rorqual.views.pages.history import History, Viewpoint, last_answer
@@ -93,7 +94,7 @@ def facts_of(entry: Entry, history: History) -> CountedFacts:
 def kind_after(entry: Entry, last: Capture) -> str | None:
     if entry.is_outside:
         return "outside"
-    return kind_of(entry.role, last.status or 0) if is_conclusive(last) else None
+    return kind_of_answer(entry.role, last)
 
 
 def result_of(last: Capture) -> str:

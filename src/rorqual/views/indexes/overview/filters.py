@@ -11,7 +11,7 @@ MAX_LIMIT = 1000
 SORTS = ("url", "result", "type", "size", "depth", "speed", "time")
 CHOICES = {
     "role": ("page", "asset", "data", "sitemap", "robots", "outside"),
-    "kind": ("page", "asset", "redirect", "sitemap", "robots", "outside"),
+    "kind": ("page", "data", "asset", "redirect", "sitemap", "robots", "outside"),
     "outcome": tuple(MEANINGS),
     "change": (*CHANGES, NO_PAGE),
     "size": SIZES,

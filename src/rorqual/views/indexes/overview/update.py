@@ -9,7 +9,8 @@ from typing import Any
 from rorqual.model.records import UNLINKED, Entry
 from rorqual.model.request_key import address_of, captured_as
 from rorqual.model.vocabulary import DOCUMENTS, RunKind
-from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.history import is_conclusive
+from rorqual.policy.kinds import kind_of_answer
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import run_and_time_from
 from rorqual.store.catalog.runs import Run
@@ -36,7 +37,7 @@ _SAVE = f"INSERT INTO urls VALUES ({', '.join('?' * (5 + len(CountedFacts._field
 
 
 class OverviewIndex(Index):
-    name = "overview-8"
+    name = "overview-9"
     schema = SCHEMA
     cache_mb = 64
     entries_per_commit = 10_000
@@ -117,7 +118,7 @@ class _Batch:
         facts = facts_of(entry, history)
         visits = visits_of(entry, history)
         is_node = _is_node(entry.url)
-        versions = self._versions(history, has_links=is_node) if entry.role in DOCUMENTS else []
+        versions = self._versions(entry, history, has_links=is_node) if entry.role in DOCUMENTS else []
         in_graph = (groups_of(entry.url)[-1] if is_node else None, json.dumps(versions)) if versions else (None, None)
         self._db.execute(_SAVE, (row_id, entry.url, self._seen, *in_graph, *facts))
         self._db.executemany("INSERT INTO visits VALUES (?, ?, ?, ?)", [(row_id, *each) for each in visits])
@@ -132,13 +133,13 @@ class _Batch:
             self._counts["run", f"{run} {change}"] += sign
             self._counts["run", f"{run} captures"] += sign * captures
 
-    def _versions(self, history: History, *, has_links: bool) -> list[GraphVersion]:
+    def _versions(self, entry: Entry, history: History, *, has_links: bool) -> list[GraphVersion]:
         versions = []
         last = GraphVersion(-(2**62), "", "")
         for _, run, capture in reversed(history):
-            kind = "page" if (capture.status or 0) < 300 else "redirect"
+            kind = kind_of_answer(entry.role, capture) or ""
             link_set = capture.link_set.hex() if capture.link_set and has_links else ""
-            state = (kind, link_set) if is_present(capture) else ("", "")
+            state = (kind, link_set) if kind in ("page", "redirect") else ("", "")
             if is_conclusive(capture) and state != last[1:]:
                 stop = max(last.stop, stop_of(capture.time, self._anchors.setdefault(run, capture.time)))
                 self._stops[stop] = max(self._stops.get(stop, (capture.time, run)), (capture.time, run))

@@ -9,6 +9,7 @@ from typing import TypeVar, Unpack
 from rorqual.model.errors import UsageError
 from rorqual.model.units import parse_moment
 from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.queries.reports import url_counts
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.overview import filters, listing
@@ -18,6 +19,7 @@ from rorqual.views.indexes.overview.listing import SortedKeys, UrlList
 from rorqual.views.indexes.overview.rows import ListedUrl, rows_of
 from rorqual.views.indexes.overview.tallies import Tallies, tallies_of
 from rorqual.views.indexes.overview.update import OverviewIndex
+from rorqual.views.pages.latest_visits import LatestVisits, latest_visits
 
 T = TypeVar("T")
 
@@ -31,6 +33,11 @@ class Overview:
 
     def tallies(self) -> Tallies:
         return self._ask(tallies_of)
+
+    def latest_visits(self) -> LatestVisits:
+        """As in `Collection.status`. They need no index, and so never lag."""
+        catalog = self._follower().storage.catalog
+        return latest_visits(catalog, url_counts(catalog))
 
     def urls(
         self, *, offset: int = 0, limit: int = 100, sort: str | None = None, **wanted: Unpack[UrlFilter]

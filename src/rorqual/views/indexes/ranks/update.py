@@ -22,7 +22,7 @@ class GraphCounts:
 
 
 class RanksIndex(Index):
-    name = "ranks-2"
+    name = "ranks-3"
     schema = """
     CREATE TABLE settled (entry INTEGER, last_seed INTEGER, seeds INTEGER, counts TEXT);
     CREATE TABLE nodes (
