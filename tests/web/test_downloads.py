@@ -2,9 +2,11 @@
 
 import gzip
 import html
+import http.client
 import io
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -194,15 +196,30 @@ def test_downloads_work_beside_a_crawl_and_hold_no_secret(serve, crawl, served):
         assert not re.search(b"S3SS10N|PA55W0RD|YW5uOlBBNTVXMFJE", content), name
 
 
-def test_the_page_tells_of_a_download_that_met_damage(serve, crawl, served):
-    site = serve({"/": "<p>Whales" + links("a"), "/a": "<p>Krill"})
-    page = crawl(site.url).page(site / "a")
+def test_a_download_that_leaves_out_damaged_records_says_so_in_its_name(serve, crawl, served, monkeypatch):
+    large = Reply(random.Random(0).randbytes(200_000), content_type="image/png")
+    site = serve({"/": "<p>Whales<img src=a.png>" + links("b", "c"), "/a.png": large, "/b": "<p>Krill", "/c": "<p>Cod"})
+    page = crawl(site.url).page(site / "b")
     with Path("crawl/archive", page.warc).open("r+b") as file:
         file.seek(page.offset + 60)
         file.write(b"\0" * 40)
     url = served()
-    assert len(unzipped(get(url, "mirror.zip"))) == 2
+
+    def name_of(download):
+        return ask(f"{url}download/{download}").headers.get_filename().removeprefix("crawl-")
+
+    for name in ("mirror.zip", "archive.warc.gz", "pages-text.csv", "rdf.nq", "llms-full.txt", "audit.csv"):
+        assert name_of(name) == name.replace(".", "-incomplete.", 1)
+    assert (name_of("links.csv"), name_of("mirror.zip?kind=asset")) == ("links.csv", "mirror.zip")
+    assert len(unzipped(get(url, "mirror.zip"))) == 4
     assert b"mirror.zip lacks the content of 1 URL" in ask(f"{url}downloads").body
+
+    monkeypatch.setattr("rorqual.web.routes.downloads._CHECKING_SECONDS", 0)  # As if the collection were vast.
+    with pytest.raises(http.client.IncompleteRead):
+        name_of("archive.wacz")
+    assert (name_of("archive.wacz"), name_of("markdown.zip")) == ("archive-incomplete.wacz", "markdown-incomplete.zip")
+    rorqual.recrawl(all=True, workers=1)
+    assert name_of("pages-text.csv") == "pages-text.csv"
 
 
 @pytest.mark.slow

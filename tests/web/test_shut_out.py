@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 
 import lxml.html
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.words import prose
-from tests.helpers import Site, ask, in_process, links, serving
+from tests.helpers import Site, ask, in_process, links, outcome_in_process, serving
 
 PAGES = {"/": links("a", "b"), "/a": f"<p>Krill {prose(1, 30)}", "/b": f"<p>{prose(2, 30)}"}
 
@@ -47,6 +48,86 @@ def test_the_last_good_pages_stand(serve, tmp_path):
         assert ask(f"{url}api/audit").json["summary"]["unanswered"] == 3
         page = text_of(url)
         assert "last good copies are kept" in page and "Try the failures again" in page
+
+
+def redirect(to, status=302, **headers):
+    return Reply(status=status, headers={"Location": to, **headers})
+
+
+def statuses(collection):
+    return {page.url.split("/", 3)[3]: page.status for page in collection.pages(role="page")}
+
+
+def test_pages_that_redirect_to_a_login_keep_their_last_good_copies(serve, tmp_path):
+    site = crawled(serve)
+    site.routes = {path: redirect(f"/wp-login.php?redirect_to={site.origin}{path}") for path in PAGES}
+    site.default = "<title>Log In</title><input type=password>"
+    for _ in range(2):
+        code, said = outcome_in_process("recrawl", "--all", "--workers", "1")
+        assert code == 3 and "asks for a login at 3 URLs" in said and "last good copies are kept" in said
+    with serving(tmp_path / "crawl") as url:
+        assert "asked for a login at 3 URLs that it gave before. Their last good copies are kept" in text_of(url)
+        assert "Run 3 got no answer for 3 URLs" in text_of(f"{url}changes")
+        assert ask(f"{url}api/audit").json["summary"]["unanswered"] == 3
+    shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
+    in_process("import", "--rebuild", "-d", "rebuilt")
+    for directory in ("crawl", "rebuilt"):
+        with rorqual.Collection(directory) as collection:
+            status = collection.status()
+            assert (status.pages, status.failed, status.remaining) == (3, {"login-required": 3}, 0)
+            assert statuses(collection) == {"": 200, "a": 200, "b": 200}
+            assert [hit.url for hit in collection.search("krill")] == [site / "a"]
+    site.routes = PAGES
+    assert rorqual.crawl(site.url, "crawl", workers=1, retry_failed=True).failed == {}
+
+
+def test_a_move_is_told_from_a_redirect_to_a_login(serve):
+    logins = [
+        redirect("/login"),
+        redirect("/users/sign_in", 303),
+        redirect("/login/index.php"),
+        redirect("/doku.php?id=start&do=login"),
+        redirect("/index.php?title=Special:UserLogin&returnto=Main"),
+        redirect("/portal?next=%2F5"),
+        redirect("/accounts/login/?next=/6", 301),
+        redirect("https://sso.example.org/start"),
+        redirect("https://id.example.org/o/v2?client_id=1&redirect_uri=https://example.org/cb"),
+    ]
+    moves = [
+        redirect("/"),
+        redirect("/", 301),
+        redirect("/?from=/11"),
+        redirect("/docs/login", 301),
+        redirect("/blog/how-to-log-in"),
+        redirect("/docs/login/customizing"),
+        redirect("/docs/auth/overview"),
+        redirect("/catalogin"),
+    ]
+    later = {f"/{number}": reply for number, reply in enumerate(logins + moves)} | {"/signin": redirect("/login.php")}
+    site = serve({"/": links(*later, "short", "members")}, default="<p>A page")
+    site.routes |= {"/short": redirect("/0", 301), "/members": redirect("/signin")}
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes |= later | {"/short": redirect("/login")}
+    assert rorqual.recrawl("crawl", all=True, workers=1).failed == {"login-required": len(logins) + 1}
+    with rorqual.Collection("crawl") as collection:
+        found = statuses(collection)
+        assert [found[path[1:]] < 300 for path in later] == [True] * len(logins) + [False] * (len(moves) + 1)
+        assert found["docs/login"] == 200 and "login" not in found
+
+
+def test_a_login_page_that_lets_guests_in_is_still_gone_through(serve):
+    guest = ["1"]
+
+    def home(request):
+        is_known = request.headers.get("cookie") == f"guest={guest[0]}"
+        return f"<title>Visit {guest[0]}</title>" if is_known else redirect(f"/login?next=/&try={guest[0]}")
+
+    site = serve({"/": home}, default=lambda _: redirect("/", **{"Set-Cookie": f"guest={guest[0]}"}))
+    rorqual.crawl(site.url, "crawl", workers=1)
+    guest[0] = "2"
+    rorqual.recrawl("crawl", all=True, workers=1)
+    with rorqual.Collection("crawl") as collection:
+        assert (collection.page(site.url).title, collection.status().failed) == ("Visit 2", {})
 
 
 def test_one_page_that_became_private_is_a_change_and_a_broken_link(serve):

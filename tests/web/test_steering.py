@@ -5,6 +5,7 @@ import contextlib
 import html
 import itertools
 import re
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -17,7 +18,7 @@ import rorqual
 from rorqual.lab import Reply
 from rorqual.policy.schedule import next_time
 from rorqual.web import create_app
-from tests.helpers import ask, everything_stored, links, ok_urls, serving, wait_until
+from tests.helpers import ask, everything_stored, in_process, links, ok_urls, serving, wait_until
 from tests.support.club import PASSWORD, USER, Club
 
 
@@ -131,9 +132,20 @@ def test_a_second_site_is_asked_about_and_a_removed_seed_is_left_alone(serve, se
     run(url, "crawl/recrawl")
     with rorqual.Collection() as collection:
         assert len(other.log) == asked and site.asked == ["/", "/"] and other / "docs/a" in ok_urls(collection)
+    assert seeds_after_a_rebuild("rebuilt") == [site.url]
+    rorqual.recrawl("rebuilt", all=True, workers=1)
+    assert len(other.log) == asked
     send(url, "settings/seeds", seeds=other / "old/", confirmed="yes")
     run(url, "crawl/resume")
     assert other.asked[-1] == "/docs/b"
+    assert sorted(seeds_after_a_rebuild("rebuilt-again")) == sorted([site.url, other / "old/"])
+
+
+def seeds_after_a_rebuild(copy):
+    shutil.copytree("crawl", copy, ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
+    in_process("import", "--rebuild", "-d", copy)
+    with rorqual.Collection(copy) as collection:
+        return collection.steering.seeds()
 
 
 @pytest.mark.slow

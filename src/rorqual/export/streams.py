@@ -1,5 +1,6 @@
 """The exports that are otherwise a named file or a folder, each written to one stream that cannot seek."""
 
+import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from rorqual.export.warc.writer import WarcExport, selected_captures
 from rorqual.model.records import Capture
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import Role
+from rorqual.store.archive.checker import RecordChecker
 from rorqual.store.scratch import ScratchSet, scratch, scratch_set
 from rorqual.store.storage import Storage
 from rorqual.views.pages import parameters
@@ -68,6 +70,23 @@ class StreamedExports:
         losses = Losses()
         write_llms(self._source, out, self._selection, losses, full=full)
         return losses.urls
+
+    def unreadable(self, seconds: float) -> list[str]:
+        """The URLs with damaged records, among as many as can be checked in that time. Nothing is parsed."""
+        deadline = time.monotonic() + seconds
+        checker = RecordChecker(self._storage.archive)
+        urls = []
+        for page in select_pages(self._source, self._selection):
+            capture = page.capture
+            if (
+                capture
+                and capture.warc
+                and not checker.has_response(self._storage.catalog.captures.response_of(capture))
+            ):
+                urls.append(page.url)
+            if time.monotonic() > deadline:
+                break
+        return urls
 
     @contextmanager
     def _captures(self) -> Iterator[Iterator[tuple[Capture, Role]]]:

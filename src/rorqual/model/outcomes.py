@@ -7,6 +7,7 @@ MACHINERY = "machinery"
 SESSION_ENDED = "session-ended"
 MAYBE_SENT = "maybe-sent"
 BODY_WITHHELD = "body-withheld"
+LOGIN_REQUIRED = "login-required"
 
 FAILURES = {
     "bad-url": "the URL cannot be requested",
@@ -23,6 +24,7 @@ FAILURES = {
     "decode-error": "the body does not match its Content-Encoding",
     "robots-unavailable": "the host's robots.txt could not be had, so nothing may be fetched yet",
     "host-unreachable": "the host stopped accepting connections, or answered only with errors",
+    LOGIN_REQUIRED: "it now redirects to a login page, so its last good copy stands",
     "redirect-loop": "its redirects lead back to itself",
     "too-large": "the body is past --max-response-size or --max-decoded-size",
     "headers-too-large": "the response's headers are past their limit",

@@ -1,4 +1,4 @@
-"""What the dashboard keeps in a collection's folder, of which a crawl knows nothing: limits, a schedule, a password."""
+"""What the dashboard keeps in a collection's folder: limits, a schedule, removed seeds, a password."""
 
 import json
 import os
@@ -18,6 +18,7 @@ class Choices(NamedTuple):
     interval: str = "never"
     scheduled_at: float = 0.0
     next_recrawl: float | None = None
+    removed_seeds: list[str] = []  # noqa: RUF012
 
 
 def load(folder: Folder) -> Choices:
@@ -36,6 +37,11 @@ def update(folder: Folder, **changes: Any) -> None:
         _write(
             folder, folder.dashboard, json.dumps(changed._asdict()), 0o600 if privacy.is_private(folder.path) else 0o666
         )
+
+
+def note_removed_seeds(folder: Folder, urls: list[str]) -> None:
+    """The archive has every seed that was ever given, so a rebuild would bring these back."""
+    update(folder, removed_seeds=urls)
 
 
 def kept_login(folder: Folder) -> str | None:

@@ -39,7 +39,7 @@ def create_app(
     app = guarded_app(token, _lifespan, frames=running.router, shells=[captures.router, banner.router])
     app.state.served = served
     app.state.control = CrawlControl(served)
-    app.state.lacking = {}  # By the name of a download: how many damaged records it met the last time.
+    app.state.lacking = {}  # See `routes.downloads.Lacking`.
     app.state.replayed_origins = {}  # By the label in their hosts' names.
     api = (crawl, page, search, overview, changes, graph, audit, sparql, triples, federation)
     for module in (*api, captures, banner, memento, cdx):

@@ -20,7 +20,7 @@ from starlette.types import Receive, Scope, Send
 
 from rorqual.api.collection import Collection
 from rorqual.export.rows import Row, write_csv, write_json, write_jsonl
-from rorqual.model.errors import RorqualError
+from rorqual.model.errors import RorqualError, StorageError
 from rorqual.web.served import Served
 
 Writer = Callable[[Collection, BinaryIO], object]
@@ -69,13 +69,28 @@ class Attachment(Response):
         prepare: Callable[[Collection], object] | None = None,
     ) -> None:
         self._served = served
+        self._name = name
         self._write = write
+        self._pipe: _Pipe | None = None
+        self._is_named_whole = True
         self._is_heavy = heavy
         self._prepare = prepare
         self.status_code = 200
         self.background = None
         self.media_type = media_type or _MEDIA_TYPES.get(Path(name).suffix, "application/octet-stream")
         self.init_headers({"Content-Disposition": _disposition(served, name), "Cache-Control": "no-store"})
+
+    def name_as(self, *, is_whole: bool) -> None:
+        """The file's name says if damaged records are left out, since few formats have a place for that inside.
+
+        One that has begun to go out as whole, and is not, can only be broken off.
+        """
+        if not (self._pipe and self._pipe.has_passed_on):
+            name = self._name if is_whole else self._name.replace(".", "-incomplete.", 1)
+            self.headers["Content-Disposition"] = _disposition(self._served, name)
+            self._is_named_whole = is_whole
+        elif self._is_named_whole and not is_whole:
+            raise StorageError("It met a damaged record; download it again to get all the rest.")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get(IS_HEAD):
@@ -85,6 +100,7 @@ class Attachment(Response):
         if not _OPEN.acquire(blocking=False):
             raise HTTPException(503, "Too many downloads are running; try again when one has ended.")
         pipe = _Pipe(self._is_heavy)
+        self._pipe = pipe
         # A daemon, as it changes nothing, and must not keep the server from ending.
         threading.Thread(target=self._produce, args=[pipe], name="download", daemon=True).start()
         watching = asyncio.create_task(_watch(receive, pipe))
@@ -169,6 +185,7 @@ class _Pipe(io.BufferedIOBase):
         self._turns = _WORKING if is_heavy else threading.Semaphore()
         self._held = bytearray()
         self._written = 0
+        self.has_passed_on = False
         self._is_abandoned = False
 
     def writable(self) -> bool:
@@ -223,6 +240,7 @@ class _Pipe(io.BufferedIOBase):
         if not self._room.acquire(timeout=_LONGEST_STALL):
             self._is_abandoned = True
         self._check()
+        self.has_passed_on = True
         self.post(bytes(self._held))
         self._held.clear()
 

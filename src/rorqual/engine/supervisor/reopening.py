@@ -1,9 +1,10 @@
 """Which failed URLs a new call tries again."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.outcomes import BODY_WITHHELD, FAILURES, POSTPONED, WHOLE
+from rorqual.model.outcomes import BODY_WITHHELD, FAILURES, LOGIN_REQUIRED, POSTPONED, WHOLE
 from rorqual.model.records import Entry
 from rorqual.model.request_key import is_read, is_unsafe
 from rorqual.model.vocabulary import Action, Reason, Role
@@ -52,7 +53,10 @@ def reopen(crawl: StoredCrawl, seeds: Sequence[str], *, retry_failed: bool, has_
 def retry_denied(crawl: StoredCrawl) -> None:
     """Another login may get what the last did not. No POST is sent again for that."""
     catalog = crawl.catalog
-    denied = (entry for entry in catalog.urls.with_statuses(sorted(DENIED_STATUSES)) if not is_unsafe(entry.url))
+    turned_away = chain(
+        catalog.urls.with_statuses(sorted(DENIED_STATUSES)), catalog.urls.with_outcomes([LOGIN_REQUIRED])
+    )
+    denied = (entry for entry in turned_away if not is_unsafe(entry.url))
     wanted = (entry for entry in _with_their_pages(catalog, denied) if not _has_successor(catalog, entry))
     crawl.post(entry.as_offer(Action.RETRY) for entry in wanted)
 

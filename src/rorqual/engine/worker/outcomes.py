@@ -1,12 +1,14 @@
 """Judging a capture: the URL gets its outcome or another try, and its links become offers."""
 
+from itertools import islice
+
 from rorqual.engine.capture.reading import Captured
 from rorqual.engine.worker.hooks import Judgement
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.outcomes import FETCHED, MAYBE_SENT, QUEUED
+from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED, MAYBE_SENT, QUEUED
 from rorqual.model.records import Capture, Entry, Offer, Verdict
 from rorqual.model.request_key import is_custom, is_follow_up, is_route, is_unsafe, key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
@@ -15,13 +17,15 @@ from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy import retries, routes
 from rorqual.policy.backoff import is_server_error
 from rorqual.policy.following import LLMS_TXT, MAX_STORED_URL, PROBE_NAME, is_llms_probe, probe_offer, sitemap_offer
+from rorqual.policy.login_redirects import judged_against, leads_to_login
 from rorqual.policy.order import AT_ONCE
 from rorqual.policy.progress import ENDLESS
 from rorqual.policy.redirects import spec_after_redirect
 from rorqual.policy.schemes import is_web, may_be_endless
-from rorqual.policy.urls import origin_of, resolve
+from rorqual.policy.urls import host_of, origin_of, resolve
 
 _PROBED = "probe"
+_GATES_LOOKED_AT = 20
 
 
 class Outcomes:
@@ -51,6 +55,11 @@ class Outcomes:
             tests_cookies = self._may_test_cookies(host, entry, capture)
             if not tests_cookies:
                 capture = capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}")
+        links = captured.links
+        if entry.capture and leads_to_login(capture):
+            capture = judged_against(capture, self._parts.storage.catalog.captures.last_answer(entry.capture))
+            if capture.outcome == LOGIN_REQUIRED and not self._has_led_on(capture):
+                links = ()  # Or each page would add a copy of the login page, and a seed would take the scope there.
         status = capture.status
         if entry.url in host.rate_limited:
             host.rate_limited.remove(entry.url)
@@ -60,7 +69,7 @@ class Outcomes:
             self._pass_on(host, entry, spec, capture)
             if spec.is_unsafe and self._has_left(host, entry, capture):
                 is_retried = False
-        judgement = Judgement(capture, captured.links, captured.document, is_retried)
+        judgement = Judgement(capture, links, captured.document, is_retried)
         for hooks in self._hooks:
             judgement = hooks.on_capture(host, entry, judgement)
         suspicion = entry.detail
@@ -81,6 +90,14 @@ class Outcomes:
             self._probe_for_soft_404s(host, entry)
         for hooks in self._hooks:
             hooks.after_outcome(host, entry, judgement)
+
+    def _has_led_on(self, capture: Capture) -> bool:
+        """Some login pages only set a guest's cookie and redirect back."""
+        assert capture.location is not None
+        gate = capture.location.partition("?")[0]
+        host = self._parts.storage.catalog.hosts.get(host_of(gate))
+        earlier = self._parts.storage.catalog.urls.starting_at(host.id, gate) if host else ()
+        return any((entry.status or 0) // 100 == 3 for entry in islice(earlier, _GATES_LOOKED_AT))
 
     def _leads_to_seed(self, host: Host, seed: Entry, capture: Capture) -> bool:
         """`--max-pages 1` should give the page that was asked for, not a redirect to it or the app of its route."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.outcomes import MAYBE_SENT, MEANINGS
+from rorqual.model.outcomes import LOGIN_REQUIRED, MAYBE_SENT, MEANINGS
 from rorqual.model.records import Entry, Verdict
 from rorqual.model.request_key import address_of
 from rorqual.model.text import plural, printable
@@ -88,6 +88,16 @@ def about_postponed(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
         if len(causes) == _SHOWN:
             break
     return [f"{host} was postponed: {cause or MEANINGS['host-unreachable']}." for host, cause in causes.items()]
+
+
+def about_login_redirects(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
+    if not (count := failed.get(LOGIN_REQUIRED)):
+        return []
+    return [
+        f"The site asks for a login at {plural(count, 'URL')}, such as {entry.url}, which redirects {entry.detail}. "
+        "The last good copies are kept; give --login or --cookies, with --retry-failed."
+        for entry in itertools.islice(catalog.urls.with_outcomes([LOGIN_REQUIRED]), 1)
+    ]
 
 
 def about_posts_in_doubt(failed: Mapping[str, int]) -> list[str]:

@@ -21,7 +21,7 @@ from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import RunKind
 from rorqual.policy.addresses import literal_address
 from rorqual.policy.urls import host_of, name_of, site_of
-from rorqual.store import logins, settings_file
+from rorqual.store import dashboard_file, logins, settings_file
 from rorqual.store.catalog.runs import Run
 from rorqual.store.folder import DEFAULT
 from rorqual.store.storage import Storage
@@ -55,6 +55,7 @@ class Startup:
         """All checks come before the first write, so that a refused call changes nothing."""
         known_seeds = self._catalog.seeds.given()
         seeds = self._arguments.seeds or known_seeds
+        removed_seeds = self._catalog.seeds.given_and_removed()
         self._check_seeds(seeds)
         configuration = self._configure(seeds)
         missing_code = self._check_code(configuration)
@@ -82,6 +83,8 @@ class Startup:
             elif is_new_session and configuration.logs_in:
                 retry_denied(preparation.crawl)
             notes += self._queue_revisits(preparation, job.settings, run, is_new_run=not resumed)
+        if removed_seeds:  # One may have been given again.
+            dashboard_file.note_removed_seeds(self._folder, self._catalog.seeds.given_and_removed())
         plan = Plan(
             run=run.id,
             is_resumed=bool(resumed),

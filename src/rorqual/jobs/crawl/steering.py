@@ -12,7 +12,7 @@ from rorqual.model.settings import SETTINGS, Settings
 from rorqual.policy.following import seed_offers
 from rorqual.policy.routes import typed_address
 from rorqual.policy.urls import typed_url
-from rorqual.store import settings_file
+from rorqual.store import dashboard_file, settings_file
 from rorqual.store.catalog.calls import Call
 from rorqual.store.storage import Storage
 from rorqual.views.reports.status import state_of, workers_of
@@ -80,11 +80,14 @@ class Steering:
             scope = self._catalog.scope(self._settings())
             offers = [offer for seed in added if not seed.via for offer in seed_offers(seed.url, scope.settings)]
             self._catalog.inbox.post([each._replace(refusal=scope.refusal(each)) for each in offers], scope.settings)
+        dashboard_file.note_removed_seeds(self._storage.folder, self._catalog.seeds.given_and_removed())
         return bool(added)
 
     def remove_seed(self, url: str) -> bool:
         """From the next call on. Its pages stay in the collection. False if it is no seed."""
-        return self._catalog.seeds.remove(url)
+        was_seed = self._catalog.seeds.remove(url)
+        dashboard_file.note_removed_seeds(self._storage.folder, self._catalog.seeds.given_and_removed())
+        return was_seed
 
     def seeds(self) -> list[str]:
         return self._catalog.seeds.given()

@@ -53,6 +53,9 @@ class Seeds:
         removed = self._facts.get(_REMOVED, {})
         return [Seed(*seed) for url, redirects in removed.items() for seed in [[url], *redirects]]
 
+    def given_and_removed(self) -> list[str]:
+        return list(self._facts.get(_REMOVED, {}))
+
     def with_redirects(self) -> dict[str, list[Seed]]:
         """For each seed that was given, those that it has led to."""
         found: dict[str, list[Seed]] = {}

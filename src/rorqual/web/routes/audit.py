@@ -78,7 +78,9 @@ def download(ending: str, asked: Annotated[AuditChoices, Query()], served: TheSe
     def write(collection: Collection, out: BinaryIO) -> None:
         with collection.audit(**asked.thresholds) as opened, as_text(out) as text:
             opened.counts(asked.rule)  # A wrong rule is refused before anything is written.
+            attachment.name_as(is_whole=not opened.summary().damaged)
             DOWNLOAD_WRITERS[_FORMATS[ending]](opened, text, asked.rule, "error")
 
     name = f"audit-{asked.rule}.{ending}" if asked.rule else f"audit.{ending}"
-    return Attachment(served, name, write, heavy=True, prepare=catch_up)
+    attachment = Attachment(served, name, write, heavy=True, prepare=catch_up)
+    return attachment

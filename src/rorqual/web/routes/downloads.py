@@ -1,19 +1,24 @@
 """Every export, whole or of the URLs in view."""
 
+import tempfile
 from contextlib import nullcontext
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, cast
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from rorqual.api.collection import Collection
 from rorqual.model.request_key import address_of
 from rorqual.store.scratch import scratch_set
-from rorqual.web.exports import EXPORTS
+from rorqual.web.exports import EXPORTS, Among, Export
 from rorqual.web.routes.overview import SortedUrls
 from rorqual.web.served import TheServed
 from rorqual.web.streaming import Attachment
 
+Lacking = dict[tuple[str, str], int]  # By a download's name and query: how many damaged records it met last time.
+
 router = APIRouter()
+
+_CHECKING_SECONDS = 2.0  # For so long the first byte may wait.
 
 
 @router.get("/download/{name}")
@@ -22,7 +27,9 @@ def download(name: str, asked: Annotated[SortedUrls, Query()], request: Request,
     if name not in EXPORTS:
         raise HTTPException(404, f"There is no download named {name[:60]!r}; the Downloads page lists them.")
     filters = asked.filters()
-    lacking: dict[str, int] = request.app.state.lacking
+    export = EXPORTS[name]
+    lacking: Lacking = request.app.state.lacking
+    which = (name, request.url.query)
 
     def catch_up(collection: Collection) -> None:
         if filters:
@@ -33,6 +40,21 @@ def download(name: str, asked: Annotated[SortedUrls, Query()], request: Request,
     def write(collection: Collection, out: BinaryIO) -> None:
         urls = map(address_of, collection.overview().keys(**filters)) if filters else None
         with nullcontext() if urls is None else scratch_set(urls) as among:
-            lacking[name] = len(EXPORTS[name](collection, among, out))
+            attachment.name_as(is_whole=which not in lacking and not _will_lack(export, collection, among))
+            damaged = export(collection, among, out)
+        lacking.pop(which, None)
+        if damaged:
+            lacking[which] = len(damaged)
+        attachment.name_as(is_whole=not damaged)
 
-    return Attachment(served, name, write, heavy=True, prepare=catch_up)
+    attachment = Attachment(served, name, write, heavy=True, prepare=catch_up)
+    return attachment
+
+
+def _will_lack(export: Export, collection: Collection, among: Among) -> bool:
+    """Not every export needs every record, so it is tried on the damaged ones."""
+    unreadable = collection.streamed(among).unreadable(_CHECKING_SECONDS)
+    if not unreadable:
+        return False
+    with scratch_set(unreadable) as suspects, tempfile.TemporaryFile() as unused:
+        return bool(export(collection, suspects, cast(BinaryIO, unused)))

@@ -51,6 +51,10 @@ def capture_ids_by_file(catalog: Catalog) -> dict[str, "array[int]"]:
     return found
 
 
+def redirects_after_a_visit(catalog: Catalog) -> Iterator[Logged]:
+    return catalog.captures.where("location IS NOT NULL AND previous IS NOT NULL")
+
+
 def last_capture_times(catalog: Catalog) -> dict[int, float]:
     """By run."""
     return dict(catalog.database.query("SELECT run, MAX(time) FROM captures GROUP BY run"))

@@ -4,17 +4,18 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rorqual.model.outcomes import POSTPONED
+from rorqual.model.outcomes import LOGIN_REQUIRED, POSTPONED
 from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.login_redirects import is_login_address
 from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import history_of
 
 _OF_THE_SITE = (*POSTPONED, "dns-error", "connect-error", "tls-error", "proxy-error")
-_OF_EITHER = ("timeout", "disconnected", "truncated", "protocol-error")
+_OF_EITHER = ("timeout", "disconnected", "truncated", "protocol-error", LOGIN_REQUIRED)
 
 
 class Lapse(NamedTuple):
@@ -43,7 +44,7 @@ def note_lapse(db: sqlite3.Connection, node: int, url: str, lapse: Lapse | None)
 
 def note_answers(db: sqlite3.Connection, log: Iterable[Logged]) -> None:
     """One page that came shows that its site was up, so the failures of that run are judged anew."""
-    pages = (each for each in log if each.capture.role == Role.PAGE and is_present(each.capture))
+    pages = (each for each in log if each.capture.role == Role.PAGE and _is_page(each.capture))
     for visit in {(host_of(each.capture.url), each.run) for each in pages}:
         if db.execute("INSERT OR IGNORE INTO answered VALUES (?, ?)", visit).rowcount:
             db.execute("INSERT OR IGNORE INTO changed SELECT node FROM lapses WHERE host = ? AND run = ?", visit)
@@ -52,6 +53,11 @@ def note_answers(db: sqlite3.Connection, log: Iterable[Logged]) -> None:
 def is_outage(db: sqlite3.Connection, url: str, lapse: Lapse) -> bool:
     sql = "SELECT 1 FROM answered WHERE host = ? AND run = ?"
     return lapse.outcome in _OF_THE_SITE or not db.execute(sql, (host_of(url), lapse.run)).fetchone()
+
+
+def _is_page(capture: Capture) -> bool:
+    """A site that shuts the crawler out may still give redirects, and its login page."""
+    return is_present(capture) and not capture.location and not is_login_address(capture.url)
 
 
 def _may_be_an_outage(capture: Capture) -> bool:

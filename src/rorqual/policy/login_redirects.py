@@ -1,0 +1,52 @@
+"""A redirect that sends a stranger to log in, told from one that gives a page's new address."""
+
+import re
+from urllib.parse import parse_qsl, unquote
+
+from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED
+from rorqual.model.records import Capture, Logged
+from rorqual.model.request_key import is_custom
+from rorqual.policy.history import is_present
+
+_LOGIN = (
+    r"(?:wp|user|users|account|member|service|do)?[_-]?(?:log|sign)[_-]?(?:in|on)(?:[_-]?(?:form|page|required))?"
+    r"|anmeld(?:en|ung)|connexion|iniciar[_-]sesion|inloggen|accedi|logga[_-]in|logowanie|entrar"
+)
+# A whole step of the address must be the name, as many an article has such a word in its own.
+_LOGIN_ADDRESS = re.compile(
+    rf"[/:=](?:{_LOGIN})(?:\.[a-z]{{2,5}})?(?:/?(?:[?;&]|$)|/index\.\w+)"
+    rf"|^\w+://(?:{_LOGIN}|sso|idp|auth)\.|/(?:sessions?/new|sso|auth(?:orize|enticate)?)/?(?:\?|$)"
+)
+_WAY_BACK = re.compile(r"next|continue|dest(?:ination)?|goto|came_from|rd|service|(?:return|redirect|back|callback).*")
+_OF_SINGLE_SIGN_ON = {"samlrequest", "redirect_uri"}  # There the way back is hidden in a token.
+_PERMANENT = (301, 308)
+
+
+def leads_to_login(capture: Capture) -> bool:
+    """It takes two of three signs: a temporary status, a login's address, and a way back to the URL."""
+    if not capture.location or capture.outcome != FETCHED or is_custom(capture.url):
+        return False
+    fields = {name.lower(): value for name, value in parse_qsl(capture.location.partition("?")[2])}
+    has_way_back = not _OF_SINGLE_SIGN_ON.isdisjoint(fields) or any(
+        _WAY_BACK.fullmatch(name) and _is_address_of(capture.url, value) for name, value in fields.items()
+    )
+    names_login = is_login_address(capture.location) and not is_login_address(capture.url)  # That page may move too.
+    return (capture.status not in _PERMANENT) + names_login + has_way_back >= 2
+
+
+def judged_against(capture: Capture, last_answer: Logged | None) -> Capture:
+    """For one that `leads_to_login`. That says nothing of what the URL gave before, so it must not hide that."""
+    if last_answer is None or not is_present(last_answer.capture) or leads_to_login(last_answer.capture):
+        return capture
+    return capture._replace(outcome=LOGIN_REQUIRED, detail=f"to {(capture.location or '').partition('?')[0][:300]}")
+
+
+def is_login_address(url: str) -> bool:
+    return bool(_LOGIN_ADDRESS.search(unquote(url).lower()))
+
+
+def _is_address_of(url: str, value: str) -> bool:
+    """Whole, or from its path on. Some sites leave out the query."""
+    address = unquote(url).partition("?")[0]
+    given = unquote(value).partition("?")[0]
+    return bool(given) and given in (address, "/" + address.split("/", 3)[3])
