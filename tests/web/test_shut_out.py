@@ -130,12 +130,14 @@ def test_a_login_page_that_lets_guests_in_is_still_gone_through(serve):
         assert (collection.page(site.url).title, collection.status().failed) == ("Visit 2", {})
 
 
-def test_one_page_that_became_private_is_a_change_and_a_broken_link(serve):
+@pytest.mark.parametrize("denial", [Reply(status=403), redirect("/login")])
+def test_one_page_that_became_private_is_a_change_and_a_broken_link(serve, denial):
     site = crawled(serve)
-    site.routes["/a"] = Reply(status=403)
+    site.routes["/a"] = denial
     rorqual.recrawl("crawl", all=True, workers=1)
     with rorqual.Collection("crawl") as collection:
-        assert [(each.change, each.new_status) for each in collection.diff()] == [("changed", 403)]
+        changes = [(each.change, each.new_status) for each in collection.diff() if not each.target]
+        assert changes == [("changed", denial.status)]
         assert [each.url for each in collection.audit().findings("broken-link")] == [f"{site.url}a"]
 
 

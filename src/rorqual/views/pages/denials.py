@@ -3,8 +3,7 @@
 import functools
 
 from rorqual.model.records import Logged
-from rorqual.policy.history import is_conclusive, is_present
-from rorqual.policy.retries import DENIED_STATUSES
+from rorqual.policy.history import is_conclusive, is_denial, is_present
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.reports import hosts_with_pages_in
@@ -27,4 +26,4 @@ class Denials:
 
     def _is_private(self, logged: Logged) -> bool:
         capture = logged.capture
-        return capture.status in DENIED_STATUSES and host_of(capture.url) in self._open_hosts(logged.run)
+        return is_denial(capture) and host_of(capture.url) in self._open_hosts(logged.run)

@@ -12,9 +12,8 @@ from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import change_of, is_present
+from rorqual.policy.history import change_of, is_denial, is_present
 from rorqual.policy.kinds import kind_of_answer
-from rorqual.policy.retries import DENIED_STATUSES
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.denials import Denials
@@ -230,7 +229,7 @@ def _facts(logged: Logged | None) -> object:
 def _change(old: Capture | None, new: Capture | None) -> str | None:
     if new is None:  # The later of the two was named first.
         return "gone" if old and is_present(old) else None
-    if new.status in DENIED_STATUSES:
+    if is_denial(new):
         return "changed" if old and is_present(old) else None
     change = change_of(new, old)
     if change == "unchanged":
