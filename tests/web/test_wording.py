@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import rorqual
-from rorqual.web.wording import plain
+from rorqual.web.wording import IDIOMS, plain
 
 FLAG_OR_COMMAND = re.compile(r"(?<![\w-])--[a-z]|`rorqual| -d\b|run the same command")
 
@@ -36,6 +36,12 @@ def test_no_sentence_of_the_layers_below_keeps_a_flag_or_a_command():
     assert [each for each in left if "already holds a crawl" not in each and "host-resolver" not in each] == []
 
 
+def test_each_idiom_is_still_used_by_the_layers_below():
+    root = Path(rorqual.__file__).parent
+    source = "".join(path.read_text() for path in root.rglob("*.py") if path.name != "wording.py")
+    assert [idiom for idiom in IDIOMS if idiom not in source] == []
+
+
 @pytest.mark.parametrize(
     ("message", "shown"),
     [
@@ -50,6 +56,7 @@ def test_no_sentence_of_the_layers_below_keeps_a_flag_or_a_command():
             'It failed ("no; try --help"); check the login page in Settings.',
         ),
         ("Nothing from http://a.test/: timeout, it was late.", "Nothing from http://a.test/: it was late."),
+        ("It hung; wait, or pick another --chromium.", "It hung; wait, or turn scripts off in Settings."),
         ("*--depth*", "*--depth*"),
         (None, ""),
     ],

@@ -90,7 +90,7 @@ def stored_pages(catalog: Catalog) -> Iterator[Logged]:
 
 def _page_ranks(catalog: Catalog) -> dict[str, float]:
     """Their mean is 1."""
-    from rorqual.policy.pagerank import pagerank  # noqa: PLC0415
+    from rorqual.policy.sparse_pagerank import pagerank  # noqa: PLC0415
 
     numbers: dict[str, int] = {}
     sources = array("q")

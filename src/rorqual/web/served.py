@@ -3,15 +3,17 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, TypeVar, cast
 
 from fastapi import Depends, Request
 
 from rorqual.api.collection import Collection
 from rorqual.model.errors import StorageError
 from rorqual.store.folder import Folder
+from rorqual.web.background import BackgroundWork, wait_for
+
+T = TypeVar("T")
 
 _KEPT_OPEN = 4
 
@@ -23,7 +25,7 @@ class Served:
         self.query_timeout = query_timeout
         self.downloads: set[Collection] = set()
         self._idle: list[Collection] = []
-        self._jobs: dict[str, Future[None]] = {}
+        self._jobs: dict[str, BackgroundWork[object]] = {}
         # Views whose last job outlasted its request. Beside a fast crawl every job would, so a late one counts too.
         self._overdue: set[str] = set()
         self._starting = threading.Lock()
@@ -60,28 +62,25 @@ class Served:
     def is_caught_up(self, view: str, catch_up: Callable[[Collection], object], patience: float = 2.0) -> bool:
         """Have a view catch up, and wait a little for that. If it takes longer, it goes on after the request."""
 
-        def run(job: Future[None]) -> None:
-            try:
-                with self.collection() as collection:
-                    catch_up(collection)
-            except Exception as error:
-                job.set_exception(error)
-            else:
-                job.set_result(None)
+        def work() -> object:
+            with self.collection() as collection:
+                return catch_up(collection)
 
         with self._starting:
-            if view not in self._jobs or (self._jobs[view].done() and view not in self._overdue):
-                self._jobs[view] = Future()
-                # A daemon, as an index survives being cut off at any moment.
-                threading.Thread(target=run, args=[self._jobs[view]], daemon=True).start()
-            job = self._jobs[view]
-        try:
-            self._overdue.discard(view)
-            job.result(patience)
-        except TimeoutError:
+            job = self._jobs.get(view)
+            if job is None or (job.has_ended() and view not in self._overdue):
+                job = BackgroundWork(work, job)
+                self._jobs[view] = job
+        self._overdue.discard(view)
+        if not wait_for([job], patience):
             self._overdue.add(view)
             return False
         return True
+
+    def latest(self, view: str, count: Callable[[Collection], T], patience: float) -> T | None:
+        """If counting takes longer than that, it is what the last count gave."""
+        self.is_caught_up(view, count, patience)
+        return cast(T | None, self._jobs[view].latest())
 
     def close(self) -> None:
         while self._idle:

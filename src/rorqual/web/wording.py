@@ -36,49 +36,44 @@ STOP_REASONS = {
     "stop-condition": "by the program that ran it",
 }
 
-_RETRY = "“Try the failures again” on the Crawl page"
-_RECRAWL = "“Visit every page again” on the Crawl page"
-# What the dashboard has a remedy of its own for. Any other remedy that needs a terminal is left out.
-_PHRASES = {
-    "; --scope host takes them too": "; set the scope to the whole host in Settings to take them too",
-    "; --render auto runs them": "; let scripts run in Settings",
-    "; see --scope and --allow": "; Settings can widen it",
-    "; see --allow-private-host": "; add it as a seed in Settings to allow that",
-    "; say --allow-private-host": "; add it as a seed in Settings to allow that",
-    "--retry-failed tries them again": f"use {_RETRY} later",
-    "only --retry-failed sends it again": "it is not sent again unasked",
-    "`rorqual recrawl --all`": _RECRAWL,
-    "until `rorqual crawl URL` adds a seed": "until a seed is added",
-    "removed by `rorqual forget`": "removed from the collection on request",
-    " (see `rorqual verify`)": "",
-    "matches --exclude": "matches an exclusion",
-    "matches no --include": "matches none of the patterns that the crawl is kept to",
-    "--no-assets is set": "assets are turned off",
-    "--forms was turned off": "forms were turned off",
-    "in a --language asked for": "in a language that was asked for",
-    "a session of --login": "a session of the login",
-    "or --exclude the page": "or exclude the page",
-    "check --auth and --login": "check the login in Settings",
-    "check --auth, and give any other field that the form needs with --login-field": "check the login in Settings",
-    "; check --auth, ": "; check the login in Settings; ",
-    "; check --login": "; check the login page in Settings",
-    "for basic authentication say --login none": "leave the login page empty in Settings",
-    "give --login the page that asks for the password": "in Settings, give the page that asks for the password; ",
-    "give --login a page": "in Settings, give a login page",
-    " USER:PASSWORD beside it; to go on without a login, say '--login none'": "; give one in Settings",
-    ", so name its folder with -d": "",
-    "give a URL to start from": "add a seed to start from",
-    ", or name another collection with -d": "",
-    ", or name one with -d": "",
+# In place of a remedy that names the flag or the command. Any other remedy that needs a terminal is left out.
+_REMEDIES = {
+    "--scope host": "set the scope to the whole host in Settings to take them too",
+    "--scope": "Settings can widen it",
+    "--render": "let scripts run in Settings",
+    "--chromium": "turn scripts off in Settings",
+    "--allow-private-host": "add it as a seed in Settings to allow that",
+    "--exclude": "exclude the page",
+    "--auth": "check the login in Settings",
+    "--login": "check the login page in Settings",
+    "--login none": "leave the login page empty in Settings",
+    "--retry-failed": "use “Try the failures again” on the Crawl page later",
+    "`rorqual recrawl --all`": "use “Visit every page again” on the Crawl page",
+}
+# The outcomes whose meanings would read badly with `_NOUNS` for their flags.
+_MEANINGS = {
+    "maybe-sent": "a POST or the like got no answer but may have arrived, so it is not sent again unasked",
+    "excluded": "matches an exclusion",
+    "not-included": "matches none of the patterns that the crawl is kept to",
+    "no-assets": "an asset, and assets are turned off",
+    "no-forms": "a form's submission, and forms were turned off",
+    "language": "it, or the page that links to it, is not in a language that was asked for",
+    "session-ended": "it belonged to a session of the login that has ended, by its token or as the result of a POST",
+    "forgotten": "removed from the collection on request",
+}
+# What needs a terminal in a way that no flag shows. A test finds each of these in the layers below.
+IDIOMS = {
     "run the same command again": "resume the crawl",
     ", and run the same command with the new cookies or credentials": " in Settings, and resume the crawl",
+    "until `rorqual crawl URL` adds a seed": "until a seed is added",
+    "give a URL to start from": "add a seed to start from",
+    " USER:PASSWORD beside it; to go on without a login, say '--login none'": "; give one in Settings",
+}
+_PHRASES = {
+    **IDIOMS,
+    **{MEANINGS[outcome]: meaning for outcome, meaning in _MEANINGS.items()},
     # A sentence gives an outcome by its name and its meaning, of which the second is enough.
     **{f": {outcome}, ": ": " for outcome in MEANINGS},
-    " (apt install chromium)": "",
-    " (brew install --cask google-chrome)": "",
-    "or name it with --chromium": "or turn scripts off in Settings",
-    "; try another --chromium": "; turn scripts off in Settings",
-    ", try another --chromium": ", or turn scripts off in Settings; ",
 }
 _NOUNS = {
     "depth": "the depth limit",
@@ -102,22 +97,24 @@ _QUOTED = r"""\b[a-z][a-z0-9+]{1,15}://\S*[^\s:;.,]|(?<!\w)'[^']{0,500}'|"[^"]{0
 _TOKEN = re.compile(
     f"(?P<quoted>{_QUOTED})"
     f"|(?P<phrase>{'|'.join(map(re.escape, sorted(_PHRASES, key=len, reverse=True)))})"
+    r"|(?P<aside> \((?:see `rorqual|apt install|brew install) [^()]{0,100}\)|, (?:or|so) name [a-z ]{1,30} with -d\b)"
     r"|(?P<command>`(?:rorqual|verify|crawl|check|createdb|ray|pip) [^`]{0,500}`|\bCollection\.\w+\(\w*\))"
-    r"|(?<![^\s('])--(?P<flag>[a-z][a-z0-9-]*)(?=[\s;:,)']|\.?$|\. )"
+    r"|(?<![^\s('])--(?P<flag>[a-z][a-z0-9-]*)(?P<value> host| none)?(?=[\s;:,)']|\.?$|\. )"
     r"|(?P<clause>; )"
 )
 _NEXT_CLAUSE = "\0"
-_NEEDS_TERMINAL = "\1"
+# Each flag or command is marked with its remedy, if it has one, until its clause has been judged.
+_MARK = re.compile("\1([^\2]*)\2")
 
 
 def plain(message: object) -> str:
     """A message of ours without flags and commands. None gives no text."""
-    text = re.sub("[\0\1]", "", str(message or ""))
+    text = re.sub("[\0-\2]", "", str(message or ""))
     name, colon, rest = text.partition(": ")
     if colon and (label := LABELS.get(name.replace("-", "_"))):
         text = f"{label}: {rest}"
     cause, *remedies = _TOKEN.sub(_reworded, text).split(_NEXT_CLAUSE)
-    kept = [cause.replace(_NEEDS_TERMINAL, ""), *(each for each in remedies if _NEEDS_TERMINAL not in each)]
+    kept = [_cause(cause), *map(_remedy, remedies)]
     worded = "; ".join(each for each in kept if each.strip("."))
     if text.startswith("--") and text.endswith("."):
         worded = worded[:1].upper() + worded[1:]
@@ -129,9 +126,26 @@ def _reworded(token: re.Match[str]) -> str:
         return token[0]
     if token["phrase"]:
         return _PHRASES[token[0]].replace("; ", _NEXT_CLAUSE)
-    if token["clause"]:
-        return _NEXT_CLAUSE
-    return _NEEDS_TERMINAL + (_noun(token["flag"]) if token["flag"] else "another part of Rorqual")
+    if token["clause"] or token["aside"]:
+        return _NEXT_CLAUSE if token["clause"] else ""
+    words = _noun(token["flag"]) + (token["value"] or "") if token["flag"] else "another part of Rorqual"
+    return f"\1{_REMEDIES.get(token[0], '')}\2{words}"
+
+
+def _cause(clause: str) -> str:
+    """It always stays, but may end in a remedy."""
+    start, _, last = clause.rpartition(", or ")
+    remedy = _remedy(last) if start else ""
+    return _MARK.sub("", f"{start}, or {remedy}" if remedy else clause)
+
+
+def _remedy(clause: str) -> str:
+    """What it offers before the first flag stays, as another way."""
+    before, *marked = _MARK.split(clause)
+    if not marked:
+        return clause
+    other_way = before.rpartition(", ")[0]
+    return f"{other_way}, or {marked[0]}" if other_way and marked[0] else marked[0]
 
 
 def _noun(flag: str) -> str:

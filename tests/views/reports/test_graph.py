@@ -19,7 +19,8 @@ from rorqual.cli import main
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from rorqual.lab.words import prose
-from rorqual.policy.pagerank import pagerank
+from rorqual.policy.pagerank import least_rank, pageranks
+from rorqual.policy.sparse_pagerank import pagerank
 from rorqual.views.pages.periods import LinkPeriod
 from rorqual.views.reports.text_diff import text_diff
 from tests.helpers import links
@@ -257,6 +258,8 @@ def test_pagerank_solves_its_equation():
     assert pagerank(2, [0], [1]).tolist() == pytest.approx([20 / 57, 37 / 57])
     assert pagerank(3, [0, 0, 0], [1, 1, 2]).argmax() == 1
     assert pagerank(0, [], []).size == 0
+    assert pageranks([[], [0]], [1, 0]) == pytest.approx([20 / 57, 37 / 57])
+    assert least_rank([20 / 57, 37 / 57], [1, 0]) == pytest.approx(20 / 57)
 
 
 @given(*[st.lists(st.sampled_from("abcd"), max_size=25)] * 2)

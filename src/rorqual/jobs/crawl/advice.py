@@ -95,7 +95,7 @@ def about_login_redirects(catalog: Catalog, failed: Mapping[str, int]) -> list[s
         return []
     return [
         f"The site asks for a login at {plural(count, 'URL')}, such as {entry.url}, which redirects {entry.detail}. "
-        "The last good copies are kept; give --login or --cookies, with --retry-failed."
+        "The last good copies are kept; give --auth and --login, or --cookies, with --retry-failed."
         for entry in itertools.islice(catalog.urls.with_outcomes([LOGIN_REQUIRED]), 1)
     ]
 

@@ -21,4 +21,4 @@ def check(settings: Settings, bounds: Bounds, *, is_order_given: bool) -> None:
     for feature in features_for(settings):
         feature.check(bounds, is_order_given=is_order_given)
     if not settings.is_focused and isinstance(ORDERS.get(settings.order), ByPageRank):
-        importlib.import_module("rorqual.policy.pagerank")  # It names the extra, if that is missing.
+        importlib.import_module("rorqual.policy.sparse_pagerank")  # It names the extra, if that is missing.

@@ -20,7 +20,7 @@ with extra("graph", "The link graph"):
     from scipy import sparse
 
 from rorqual.model.vocabulary import LinkKind
-from rorqual.policy.pagerank import pagerank_of
+from rorqual.policy.sparse_pagerank import pagerank_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

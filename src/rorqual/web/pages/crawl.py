@@ -15,12 +15,11 @@ from rorqual.model.text import plural
 from rorqual.model.units import format_duration, format_moment, format_size
 from rorqual.store import dashboard_file
 from rorqual.store.database.migrations import NoCollection
-from rorqual.views.reports.status import Status
 from rorqual.web.crawl_control import Button, CrawlRequest, TheControl
 from rorqual.web.pages.settings import Typed, login_in, question_about
 from rorqual.web.rendering import link, render
 from rorqual.web.saved_settings import FIELDS, as_typed
-from rorqual.web.served import Served, TheServed
+from rorqual.web.served import TheServed
 from rorqual.web.wording import STOP_REASONS
 
 _BOUNDS: dict[str, Callable[[Any], str]] = {
@@ -69,7 +68,7 @@ def live(served: TheServed, control: TheControl, request: Request, draft: str = 
         "crawl.html",
         activity=activity,
         call=call,
-        status=_status(served, request),
+        status=served.latest("status", Collection.status, _COUNTING_PATIENCE),
         plot=_plot(activity.rate.values),
         problem=sent.problem,
         notes=control.notes(),
@@ -100,14 +99,6 @@ def steer(control: TheControl, button: Button, call: Annotated[int | None, Form(
     except RorqualError as error:
         return RedirectResponse(link("/", draft=control.drafts.keep(button, {}, error)) + _FOCUS, 303)
     return RedirectResponse(link("/") + _FOCUS, 303)
-
-
-def _status(served: Served, request: Request) -> Status | None:
-    def count(collection: Collection) -> None:
-        request.app.state.status = collection.status()
-
-    served.is_caught_up("status", count, _COUNTING_PATIENCE)
-    return getattr(request.app.state, "status", None)
 
 
 def _limits(bounds: Mapping[str, Any]) -> list[str]:

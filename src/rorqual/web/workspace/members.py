@@ -82,7 +82,6 @@ class Workspace:
         with self._changing:
             for name in list(self._apps):
                 self._close(name)
-        self.summaries.close()
 
     def _check_is_not_downloading(self, name: str) -> None:
         if name in self._apps and self._apps[name].state.served.downloads:

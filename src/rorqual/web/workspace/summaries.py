@@ -2,14 +2,15 @@
 
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rorqual.api.collection import Collection
 from rorqual.model.errors import RorqualError
 from rorqual.store.database.migrations import NoCollection
 from rorqual.store.folder import Folder
+from rorqual.web.background import BackgroundWork, wait_for
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,15 @@ class CollectionSummary:
     problem: str | None = None
 
 
-@dataclass
-class _Count:
+class _Count(NamedTuple):
     identity: str
     stamp: object
-    job: Future[CollectionSummary]
-    earlier: CollectionSummary
-
-    def summary(self) -> CollectionSummary:
-        return self.job.result() if self.job.done() else self.earlier
+    job: BackgroundWork[CollectionSummary]
 
 
 class Summaries:
     def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(2)
+        self._turns = threading.Semaphore(2)
         self._counts: dict[str, _Count] = {}
         self._starting = threading.Lock()
 
@@ -45,24 +41,25 @@ class Summaries:
         """One that is not counted within so many seconds is as it was at the last look."""
         with self._starting:
             self._counts = {folder.path.name: self._count(folder) for folder in folders}
-            counts = list(self._counts.values())
-        wait([count.job for count in counts], patience)
-        return [count.summary() for count in counts]
-
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+            jobs = {name: count.job for name, count in self._counts.items()}
+        wait_for(jobs.values(), patience)
+        return [job.latest() or CollectionSummary(name, "counting") for name, job in jobs.items()]
 
     def _count(self, folder: Folder) -> _Count:
-        name = folder.path.name
+        def work() -> CollectionSummary:
+            with self._turns:
+                return _summary_of(folder)
+
         stamp = _stamp_of(folder)
-        last = self._counts.get(name)
         identity = folder.identity()
-        if last and last.identity != identity:
-            last = None
-        if last and (not last.job.done() or (stamp and stamp == last.stamp and not last.summary().problem)):
-            return last
-        earlier = last.summary() if last else CollectionSummary(name, "counting")
-        return _Count(identity, stamp, self._pool.submit(_summary_of, folder), earlier)
+        last = self._counts.get(folder.path.name)
+        if last is None or last.identity != identity:
+            return _Count(identity, stamp, BackgroundWork(work))
+        summary = last.job.latest()
+        is_current = stamp and stamp == last.stamp and summary and not summary.problem
+        return (
+            last if is_current or not last.job.has_ended() else _Count(identity, stamp, BackgroundWork(work, last.job))
+        )
 
 
 def _stamp_of(folder: Folder) -> object:

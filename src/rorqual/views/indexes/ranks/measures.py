@@ -1,18 +1,14 @@
 """Today's link graph and its measures, in plain Python, so that every install has them."""
 
-import math
 from array import array
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 
+from rorqual.policy.pagerank import pageranks
 from rorqual.policy.urls import target_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.indexes.overview.grouping import groups_of
 from rorqual.views.pages.page_links import PageLinks
-
-_DAMPING = 0.85  # These three are those of `policy.pagerank`.
-_ROUNDS = 200
-_TOLERANCE = 1e-9
 
 
 class MeasuredGraph:
@@ -48,17 +44,7 @@ class MeasuredGraph:
                 self.sources[target].append(node)
 
     def pageranks(self) -> list[float]:
-        size = len(self.urls)
-        ranks = [1 / max(1, size)] * size
-        for _ in range(_ROUNDS if size else 0):
-            shares = [_DAMPING * rank / (len(out) or 1) for rank, out in zip(ranks, self.targets, strict=True)]
-            passed = [sum(map(shares.__getitem__, sources)) for sources in self.sources]
-            rest = (1 - math.fsum(passed)) / size
-            before = ranks
-            ranks = [each + rest for each in passed]
-            if sum(abs(new - old) for new, old in zip(ranks, before, strict=True)) < _TOLERANCE:
-                break
-        return ranks
+        return pageranks(self.sources, list(map(len, self.targets)))
 
     def linked_from(self, page: int) -> int:
         """How many other pages link to it, directly or through redirects."""
