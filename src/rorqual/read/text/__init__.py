@@ -10,6 +10,7 @@ it. So does each function here that is given a `tree`.
 import re
 from collections.abc import Set
 
+from rorqual.model.media import UNLABELLED
 from rorqual.model.records import Content
 from rorqual.read.document import Document
 from rorqual.read.files.kinds import is_office, is_pdf
@@ -21,7 +22,7 @@ from rorqual.read.text.office import office_content, office_content_and_markdown
 from rorqual.read.text.outline import outline_of
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.pdf import pdf_content_and_markdown
-from rorqual.read.text.plain import UNLABELLED, is_plain, plain_content, plain_markdown
+from rorqual.read.text.plain import is_plain, plain_content, plain_markdown
 from rorqual.read.text.protocols import protocol_content
 from rorqual.read.text.sections import Section, sections_of_html, sections_of_markdown
 

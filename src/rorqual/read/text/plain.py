@@ -2,13 +2,12 @@
 
 import re
 
+from rorqual.model.media import UNLABELLED
 from rorqual.model.records import Content
 from rorqual.read.document import Document
 from rorqual.read.html.tree import MAX_TREE_TEXT
 from rorqual.read.response import text_of
 from rorqual.read.text.inline import fenced, without_controls
-
-UNLABELLED = (None, "unknown/unknown", "application/unknown", "application/octet-stream", "binary/octet-stream")
 
 _NOT_FOR_READING = re.compile(r"text/(?:x-)?(?:css|javascript|ecmascript|xml|turtle|n3|event-stream|.*\+.*)")
 _TEXT_ENDINGS = (".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv", "/readme")
