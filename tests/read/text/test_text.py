@@ -205,3 +205,8 @@ def test_one_tree_gives_all_that_separate_ones_do():
     main.drop_repeated({appeal})
     assert main.markdown().endswith("```\nopen()\n\nclose()\nswallow()\n```")
     assert main.content().text.endswith("\nopen()\nclose()\nswallow()")
+
+
+def test_a_link_without_text_is_named_by_its_picture_before_any_other_alt():
+    page = document('<a href="/a" alt="Out"><img alt="In"></a><a href="/b"><amp-img alt="Fluke"></amp-img></a>')
+    assert [text for _, text in content_of(page).anchors] == ["In", "Fluke"]

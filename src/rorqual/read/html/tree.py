@@ -117,12 +117,17 @@ class Tree:
         self.size = len(text)
         if document.media_type == "application/xhtml+xml":
             text = _EMPTY_OR_CDATA.sub(_as_html, text)
-        self.source = limit_nesting(flatten(text))
-        self.root = LexborHTMLParser(self.source, options=LexborDocumentOptions.WO_EVENTS)
+        self._parse(text)
+        if any("shadowrootmode" in each.attributes for each in self.root.tags("template")):
+            self._parse(flatten(text))
         declared = next((each for each in self.root.tags("base") if "href" in each.attrs), None)
         base = resolve(declared.attrs.get("href") or "", document.url, self.encoding) if declared else None
         self.base = base or document.url
         self.document = document
+
+    def _parse(self, text: str) -> None:
+        self.source = limit_nesting(text)
+        self.root = LexborHTMLParser(self.source, options=LexborDocumentOptions.WO_EVENTS)
 
     @cached_property
     def tag_count(self) -> int:

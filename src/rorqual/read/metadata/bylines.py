@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
@@ -35,6 +35,7 @@ _CHANGE = re.compile(
 _PUBLICATION = re.compile(r"publi|posted|veröffentlicht|erstellt")
 _OCCASION = re.compile(r"event|start|end-?date|dtend|expir|deadline|current|today|when|termin")
 _LAST_CHANGE = re.compile(r"ast (?:updated?|modified|edited|changed|revised)(?: on)?:?((?:<[^<>]{0,200}+>|[^<]){0,60})")
+_CLASS = re.compile(r"(?:\.|class\*=)([a-z-]+)")
 _DIGIT = re.compile(r"\d")
 _BYLINE = re.compile(rf"(?:^|[|·•] ?|\d,? )(?i:{BY}) ?(.+)")
 _PARTICLES = {"and", "und", "et", "y", "e", "&", "de", "van", "von", "der", "den", "da", "di", "du", "la", "bin", "al"}
@@ -171,13 +172,25 @@ class Bylines:
         return found
 
     def _own(self, selector: str) -> list[LexborNode]:
-        found = islice(dict.fromkeys(self._tree.root.css(selector)), _MOST_ELEMENTS)
+        """Each part of a selector costs a look at every element, so only those that may match are tried."""
+        possible = ", ".join([part for part, name in _parts_of(selector) if name in self._classes])
+        found = islice(dict.fromkeys(self._tree.root.css(possible)), _MOST_ELEMENTS) if possible else ()
         return [node for node in found if self._vicinity.distance(node) is not None]
+
+    @cached_property
+    def _classes(self) -> str:
+        return " ".join({node.attrs["class"] or "" for node in self._tree.root.css("[class]")}).lower()
 
     def _nearest(self, nodes: list[LexborNode]) -> list[LexborNode]:
         distances = [self._vicinity.distance(node) or 0 for node in nodes]
         least = min(distances, default=0)
         return [node for node, distance in zip(nodes, distances, strict=True) if distance == least]
+
+
+@cache
+def _parts_of(selector: str) -> list[tuple[str, str]]:
+    """Each with a class that it needs, or a piece of one. That is empty if it needs none."""
+    return [(part, name[1] if (name := _CLASS.search(part)) else "") for part in selector.split(", ")]
 
 
 def _value(node: LexborNode) -> str:

@@ -79,8 +79,12 @@ def content_and_pictures(
 def content_and_markdown(
     document: Document, select: str | None = None, repeats: Set[str] = frozenset(), tree: Tree | None = None
 ) -> tuple[Content, str] | None:
-    """`select` names the content of an HTML page; None if it matches nothing. Other documents are taken whole."""
-    if main := main_content(document, select, repeats, tree):
+    """`select` names the content of an HTML page; None if it matches nothing. Other documents are taken whole.
+
+    The content of a page has no anchors here, as its links are in the Markdown.
+    """
+    if page := _as_html(document):
+        main = MainContent(page, select, repeats, tree=tree, with_anchors=False)
         return (main.content(), main.markdown()) if main.parts else None
     if is_pdf(document) and not has_own_form(document.url):
         return pdf_content_and_markdown(document)
@@ -97,8 +101,8 @@ def sections_of(
     document: Document, address: str, select: str | None = None, repeats: Set[str] = frozenset()
 ) -> list[Section]:
     """`address` is the document's URL, with its hash route if it has one."""
-    if main := main_content(document, select, repeats):
-        return sections_of_html(main, address)
+    if page := _as_html(document):
+        return sections_of_html(MainContent(page, select, repeats, with_anchors=False), address)
     found = content_and_markdown(document)
     return sections_of_markdown(found[1], address) if found else []
 

@@ -44,10 +44,14 @@ def anchors_of(tree: Tree) -> Anchors:
 
 
 def _alt_text(anchor: LexborNode) -> str:
+    """Its picture's. Failing that, some pages put one on the link or on an element that stands for a picture."""
+    other = ""
     for node in islice(anchor.traverse(), _MOST_WRAPPERS):
+        alt = node.attributes.get("alt") or ""
         if node.tag in ("img", "area"):
-            return node.attrs.get("alt") or ""
-    return ""
+            return alt or other
+        other = other or alt
+    return other
 
 
 def _written(body: LexborNode) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -55,7 +56,7 @@ def self_description(tree: Tree) -> SelfDescription:
     declared = ""
     summary = ""
     for meta in root.tags("meta"):
-        get = meta.attrs.get
+        get = meta.attributes.get
         name = get("property") or get("name") or ""
         if name in ("og:type", "generator", "article:published_time"):
             declared += f" {name} {get('content')}"[:200]
@@ -68,7 +69,7 @@ def self_description(tree: Tree) -> SelfDescription:
         return SelfDescription(Genre.THREAD)
     if _MANUALS.search(declared.lower()) or _PRODUCT.search(body):
         return SelfDescription(Genre.OTHER)
-    if len(root.tags("pre")) >= _MUCH_CODE or sum(map(_is_permalink, root.css(_PERMALINKS))) >= _MUCH_CODE:
+    if len(root.tags("pre")) >= _MUCH_CODE or _has_many_permalinks(tree):
         return SelfDescription(Genre.OTHER)
     if articles >= _LEAST_PEERS:
         genre = Genre.LIKELY_ARTICLE
@@ -83,8 +84,9 @@ def self_description(tree: Tree) -> SelfDescription:
     return SelfDescription(genre, summary)
 
 
-def _is_permalink(anchor: LexborNode) -> bool:
-    return is_beside_the_text(anchor, anchor.attrs.get("href") or "#")
+def _has_many_permalinks(tree: Tree) -> bool:
+    found = (each for each in tree.root.css(_PERMALINKS) if is_beside_the_text(each, each.attrs["href"] or "#"))
+    return len(list(islice(found, _MUCH_CODE))) == _MUCH_CODE
 
 
 def _types_of(node: LexborNode) -> list[str]:

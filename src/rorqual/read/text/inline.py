@@ -19,8 +19,10 @@ _MARKS = STRONG | EMPHASISED | STRUCK
 
 LINE_BREAK = "\ud800"  # No page's text has a surrogate, and it is not collapsed with the white space.
 
-_SIGNS = re.compile(r"[\\`*\[\]~<&_]")  # Looking for these is far quicker than for the syntax itself.
-_SYNTAX = re.compile(r"[\\`*\[\]~]|<(?! )|&(?=#?\w+;|#?\w*$)|_(?:(?![^\W_])|(?<![^\W_]_))")
+_SYNTAX = re.compile(
+    r"[\\`*\[\]~<&_]"  # A pattern that starts with one set of signs is searched for many times as fast.
+    r"(?:(?<![<&_])|(?<=<)(?! )|(?<=&)(?=#?\w+;|#?\w*$)|(?<=_)(?:(?![^\W_])|(?<![^\W_]_)))"
+)
 _BLOCK_START = re.compile(r"^(?:(\d{1,9})(?=[.)](?: |$))|(?=[>|]|#+(?: |$)|\+(?: |$)|-(?![^ :|-])|=+ *$|:-))", re.M)
 _SIGNS_IN_TARGET = re.compile(r"[ <>`\\()&]")
 _IN_TARGET = re.compile(r"[\\()]|&(?=#?\w+;)")
@@ -59,7 +61,7 @@ def as_target(url: str) -> str:
 
 
 def escaped(text: str) -> str:
-    return _SYNTAX.sub(_with_backslash, text) if _SIGNS.search(text) else text
+    return _SYNTAX.sub(_with_backslash, text)
 
 
 def without_block_syntax(lines: str) -> str:

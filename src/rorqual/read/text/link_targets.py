@@ -20,17 +20,15 @@ class LinkTargets:
         self._room = 100_000 + 20 * tree.size
         self._targets = [""]  # By their numbers. Zero is no link.
         self._by_url: dict[str | None, int] = {None: 0}
-        self._by_reference: dict[str, int] = {}
+        self._by_start: dict[str, str | None] = {}
 
     def number(self, reference: str) -> int:
         """References to the same URL have the same one."""
-        if reference not in self._by_reference:
-            url = self.absolute(reference)
-            if url and url not in self._by_url:
-                self._by_url[url] = len(self._targets)
-                self._targets.append(as_target(url))
-            self._by_reference[reference] = self._by_url[url]
-        return self._by_reference[reference]
+        url = self.absolute(reference)
+        if url and url not in self._by_url:
+            self._by_url[url] = len(self._targets)
+            self._targets.append(as_target(url))
+        return self._by_url[url]
 
     def target(self, number: int) -> str | None:
         """Each use takes room."""
@@ -40,13 +38,23 @@ class LinkTargets:
 
     def absolute(self, reference: str) -> str | None:
         """None for scripts and inline data."""
-        base = self._tree.base
-        self._room -= len(base)
-        if not reference.strip() or self._room < 0:
+        self._room -= len(self._tree.base)
+        if self._room < 0 or not reference.strip():
             return None
         address, mark, fragment = reference.partition("#")
-        if _PLAIN_FRAGMENT.fullmatch(fragment) and (url := resolve_plain(address, self._folder)):
-            return url + mark + fragment
+        if not _PLAIN_FRAGMENT.fullmatch(fragment):
+            return self._resolved(reference)
+        start = address + mark  # A manual links to many places in a few pages.
+        if start not in self._by_start:
+            self._by_start[start] = self._resolved(start)
+        url = self._by_start[start]
+        return url + fragment if url else None
+
+    def _resolved(self, reference: str) -> str | None:
+        base = self._tree.base
+        address, mark, fragment = reference.partition("#")
+        if not fragment and (url := resolve_plain(address, self._folder)):
+            return url + mark
         whole = parse(reference, base) or ""
         if whole.startswith(WEB) and "@" not in whole and reference.isascii():
             return whole  # It has no credentials to drop, and no query in the page's encoding.

@@ -45,7 +45,7 @@ def main_part(body: LexborNode, survey: Survey, title: str, *, is_thread: bool =
     """The element that holds the content, with everything else taken out of it."""
     if is_thread:  # Its replies may be called comments.
         survey.suspects = [node for node in survey.suspects if not _is_named_comment(node)]
-    marked = [main for main in survey.mains[:_MAX_LEVELS] if "hidden" not in main.attrs and _size(main)]
+    marked = [main for main in survey.mains[:_MAX_LEVELS] if "hidden" not in main.attrs and _has_text(main)]
     top = max(marked, key=_size) if len(marked) > 1 else next(iter(marked), body)
     if marked and _lacks_the_lead(top, body, survey):
         marked = []
@@ -85,7 +85,11 @@ def _self_and_ancestors(node: LexborNode | None) -> set[int]:
 
 def _size(node: LexborNode) -> int:
     """In bytes without spaces, which treats Chinese and English about alike."""
-    return len(node.text().encode().translate(None, b" \t\n\0"))
+    return len(node.text_lexbor().encode().translate(None, b" \t\n\0"))
+
+
+def _has_text(node: LexborNode) -> bool:
+    return any((each.text_content or "").strip(" \t\n\0") for each in node.traverse(include_text=True))
 
 
 def _measured(node: LexborNode) -> _Part:

@@ -20,7 +20,7 @@ from rorqual.read.text.genre import Genre, SelfDescription, is_cluttered, self_d
 from rorqual.read.text.main_content import main_part
 from rorqual.read.text.markdown import markdown_of_html
 from rorqual.read.text.mending import mend
-from rorqual.read.text.repeated import drop_repeated
+from rorqual.read.text.repeated import drop_repeated, may_lose_a_line
 from rorqual.read.text.survey import BREAK, Inside, Survey, outermost, remove, texts
 
 _MAX_LABEL = 500  # Characters of a heading.
@@ -43,6 +43,8 @@ class MainContent:
         repeats: Set[str] = frozenset(),
         model: ArticleModel | None = None,
         tree: Tree | None = None,
+        *,
+        with_anchors: bool = True,
     ) -> None:
         self.tree = tree or Tree(document)
         root = self.tree.root
@@ -54,9 +56,10 @@ class MainContent:
         described = SelfDescription(Genre.OTHER) if select else self_description(self.tree)
         for node in body.css(_UNREAD):
             remove(node)
-        self._anchors = WrittenAnchors(body, self.tree)
+        self._anchors = WrittenAnchors(body, self.tree) if with_anchors else None
         self._article = self._cut_to_article(body, described, model)
         self._survey = Survey(body)
+        self._known_text: str | None = None
         if select:
             self.parts = [node for node in selected if node.tag not in ("script", "style")]
         else:
@@ -71,7 +74,11 @@ class MainContent:
 
     def drop_repeated(self, repeats: Set[str]) -> None:
         """For a caller that wants the page's own text first."""
-        if repeats:
+        if not repeats:
+            return
+        self._known_text = self._text()
+        if may_lose_a_line(self._known_text, repeats):
+            self._known_text = None
             drop_repeated(self.parts[0], repeats, is_article=self._article is not None)
 
     def markdown(self) -> str:
@@ -84,12 +91,10 @@ class MainContent:
     def content(self) -> Content:
         """Code keeps its lines, and a headline that repeats the title is left out."""
         headings = tuple(text[:_MAX_LABEL] for _, text in self.headings())
-        code_blocks = outermost(list(filter(Inside(self.parts), self._survey.code_blocks)))
-        stand_ins = {block: block.text().replace("\n", BREAK) for block in code_blocks}
-        if self.repeated_title:
-            stand_ins[self.repeated_title] = ""
-        text = _lines(_text_with(stand_ins, self.parts))
+        text = self._known_text or self._text()
         title = self._title or next(iter(headings), None)
+        if self._anchors is None:
+            return Content(text, title, headings)
         return Content(text, title, headings, self._anchors.resolved, self._anchors.has_routes)
 
     def pictures(self) -> Iterator[str]:
@@ -103,6 +108,13 @@ class MainContent:
             is_beacon = attributes.get("width") in ("0", "1")
             if source and not is_beacon:
                 yield resolve(source, self.tree.base, self.tree.encoding) or source
+
+    def _text(self) -> str:
+        code_blocks = outermost(list(filter(Inside(self.parts), self._survey.code_blocks)))
+        stand_ins = {block: block.text().replace("\n", BREAK) for block in code_blocks}
+        if self.repeated_title:
+            stand_ins[self.repeated_title] = ""
+        return _lines(_text_with(stand_ins, self.parts))
 
     def _cut_to_article(
         self, body: LexborNode, described: SelfDescription, model: ArticleModel | None

@@ -1,6 +1,6 @@
 """Dropping from a page's main content the lines that most pages of its site have too."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -31,10 +31,14 @@ def is_long(line: str) -> bool:
     return len(line.encode(errors="replace")) >= _PROSE
 
 
-def drop_repeated(top: LexborNode, repeats: Set[str], *, is_article: bool) -> None:
+def may_lose_a_line(text: str, repeats: Container[str]) -> bool:
+    """Only prose and links of several words go, and their headings with them. Many pages repeat only labels."""
+    lines = [line if line.isascii() else " ".join(line.split()) for line in text.split("\n")]
+    return any(" " in line or is_long(line) for line in filter(repeats.__contains__, lines))
+
+
+def drop_repeated(top: LexborNode, repeats: Container[str], *, is_article: bool) -> None:
     """A page keeps everything unless it has prose of its own: it may be the one that the others quote."""
-    if not _may_lose_a_line(top, repeats):
-        return
     lines = list(_lines(top, repeats))
     own = [place for place, line in enumerate(lines) if line.is_prose and not line.is_repeated]
     if not own:
@@ -81,17 +85,7 @@ def _without_openings(gone: Iterable[_PageLine], run: Sequence[_PageLine], *, op
     return [line for line, is_first in zip(run, is_under_heading, strict=False) if id(line) in going and not is_first]
 
 
-def _may_lose_a_line(top: LexborNode, repeats: Set[str]) -> bool:
-    """Only prose and links of several words go, and their headings with them. Many sites repeat only labels."""
-    telling = {line for line in repeats if " " in line or is_long(line)}
-    if not telling:
-        return False
-    openings = {line.partition(" ")[0] for line in telling}
-    lines = filter(str.strip, top.text().split(BREAK))
-    return any(" ".join(line.split()) in telling for line in lines if line.split(None, 1)[0] in openings)
-
-
-def _lines(top: LexborNode, repeats: Set[str]) -> Iterator[_PageLine]:
+def _lines(top: LexborNode, repeats: Container[str]) -> Iterator[_PageLine]:
     in_headings = {node for heading in outermost(top.css(_HEADINGS)) for node in heading.traverse(include_text=True)}
     is_data = Inside(top.css(_DATA))
     is_item = Inside(top.css("ul"))
