@@ -12,14 +12,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from rorqual.api.selection import Moment, Select, instant, moment, selection_of
 from rorqual.api.upkeep import CollectionUpkeep
 from rorqual.export.chunks import MAX_CHARS
-from rorqual.export.markdown.pages import MarkdownExport, export_markdown
-from rorqual.export.mirror import MirrorExport, export_mirror
-from rorqual.export.soif import soif_objects
-from rorqual.export.streams import StreamedExports
-from rorqual.export.tables.collected import RowExport, export_dicts, export_links, export_pages
-from rorqual.export.tables.row_file import RowFile, row_file
-from rorqual.export.warc.files import Exported, export_wacz, export_warc
-from rorqual.jobs.scraping.offline import Scraped, scrape
 from rorqual.jobs.scraping.options import MAX_CALLBACKS, CallOptions, OnError
 from rorqual.model.errors import UsageError
 from rorqual.model.options import read_options
@@ -29,46 +21,50 @@ from rorqual.policy.routes import typed_address
 from rorqual.policy.urls import typed_url
 from rorqual.store import settings_file
 from rorqual.store.scratch import ScratchSet
-from rorqual.views.indexes.audit.rules import CRITERIA, Criteria, Faults
-from rorqual.views.indexes.audit.view import Audit, open_audit
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.follow.index import OnProgress
-from rorqual.views.indexes.incoming import SomeLinks, links_in, some_links_in
-from rorqual.views.indexes.marks import with_marks
-from rorqual.views.indexes.overview.view import Overview
-from rorqual.views.indexes.ranks.view import Ranks
-from rorqual.views.indexes.rdf.result_table import SomeTriples, Table
-from rorqual.views.indexes.search.hits import Hit, Hits
-from rorqual.views.indexes.semantic.choice import ready_model
 from rorqual.views.pages import mementos, parameters
 from rorqual.views.pages.losses import Losses, Rows, read_each
 from rorqual.views.pages.page import Callback, Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
 from rorqual.views.pages.route_links import page_behind
-from rorqual.views.pages.scrape import record_of
 from rorqual.views.pages.selection import LinkRow, link_rows, page_or_follow_up, select_pages, variants_at
 from rorqual.views.reports import why
-from rorqual.views.reports.activity import Activity, activity_of
-from rorqual.views.reports.cdx import CdxRow, cdx_rows
-from rorqual.views.reports.diff import Diff
 from rorqual.views.reports.failed_calls import CallbackFailure, failures_of
-from rorqual.views.reports.run_changes import RunChanges
-from rorqual.views.reports.stats import Stats, stats_of
-from rorqual.views.reports.status import SourceStatus, Status, sources_of, status_of
 from rorqual.views.reports.typed_urls import url_meant
-from rorqual.views.reports.visits import PageHistory, page_history
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad, Triple
 
     from rorqual.export.chunks.pages import Chunk
     from rorqual.export.llms import LlmsExport
+    from rorqual.export.markdown.pages import MarkdownExport
+    from rorqual.export.mirror import MirrorExport
+    from rorqual.export.streams import StreamedExports
+    from rorqual.export.tables.collected import RowExport
+    from rorqual.export.tables.row_file import RowFile
+    from rorqual.export.warc.files import Exported
+    from rorqual.jobs.scraping.offline import Scraped
+    from rorqual.views.indexes.audit.rules import Faults
+    from rorqual.views.indexes.audit.view import Audit
+    from rorqual.views.indexes.incoming import SomeLinks
+    from rorqual.views.indexes.overview.view import Overview
+    from rorqual.views.indexes.ranks.view import Ranks
     from rorqual.views.indexes.rdf.query_process import Answer
+    from rorqual.views.indexes.rdf.result_table import SomeTriples, Table
     from rorqual.views.indexes.rdf.store import RdfStore, Serialised
+    from rorqual.views.indexes.search.hits import Hit, Hits
     from rorqual.views.indexes.search.view import SearchView
     from rorqual.views.indexes.semantic.view import SemanticView
     from rorqual.views.pages.quads import OnReport
+    from rorqual.views.reports.activity import Activity
+    from rorqual.views.reports.cdx import CdxRow
+    from rorqual.views.reports.diff import Diff
     from rorqual.views.reports.graph import Graph
+    from rorqual.views.reports.run_changes import RunChanges
+    from rorqual.views.reports.stats import Stats
+    from rorqual.views.reports.status import SourceStatus, Status
+    from rorqual.views.reports.visits import PageHistory
 
 _FIRST_HITS = 200  # A search by meaning has no more.
 
@@ -81,11 +77,15 @@ class Collection(CollectionUpkeep):
 
     def pages(self, *, marks: bool = False, **select: Unpack[Select]) -> Rows[Page]:
         """A page for each URL tried. `marks` fills in duplicates and soft 404s, which reads new pages once."""
+        from rorqual.views.indexes.marks import with_marks  # noqa: PLC0415
+
         pages = select_pages(self._source, selection_of(select))
         return with_marks(self._source, self._follower, pages) if marks else Rows(pages, Losses())
 
     def page(self, url: str, *, marks: bool = False, at: Moment | None = None) -> Page | None:
         """A URL's last answer, now or `at` a moment, or else its last attempt. None if it had not been tried."""
+        from rorqual.views.indexes.marks import with_marks  # noqa: PLC0415
+
         page = page_or_follow_up(self._source, self._known_as(url), instant(at))
         if page and marks:
             [page] = with_marks(self._source, self._follower, [page])
@@ -108,28 +108,38 @@ class Collection(CollectionUpkeep):
 
     def links_in(self, url: str, *, at: Moment | None = None) -> Iterator[LinkPeriod]:
         """The links that lead to a URL, whether or not it was fetched."""
+        from rorqual.views.indexes.incoming import links_in  # noqa: PLC0415
+
         return links_in(self._follower(), self._known_as(url), instant(at))
 
-    def some_links_in(self, url: str, offset: int, limit: int) -> SomeLinks:
+    def some_links_in(self, url: str, offset: int, limit: int) -> "SomeLinks":
         """A part of the links that lead to a URL, with their number. It is quick however many there are."""
+        from rorqual.views.indexes.incoming import some_links_in  # noqa: PLC0415
+
         return some_links_in(self._follower(), self._known_as(url), offset, limit)
 
     def link_history(self, source: str, target: str) -> list[LinkPeriod]:
         """Each period in which one page linked to another, the earliest first."""
         return Periods(self._catalog).between(self._known_as(source), page_behind(self._catalog, typed_address(target)))
 
-    def history(self, url: str) -> PageHistory:
+    def history(self, url: str) -> "PageHistory":
         """A URL's visits, the earliest first, and how often it changes."""
+        from rorqual.views.reports.visits import page_history  # noqa: PLC0415
+
         return page_history(self._follower(), self._settings(), self._known_as(url))
 
     def diff(
         self, before: Moment | int | None = None, after: Moment | int | None = None, *, exact: bool = False
-    ) -> Diff:
+    ) -> "Diff":
         """What changed between two moments or run numbers: by default, the last two runs."""
+        from rorqual.views.reports.diff import Diff  # noqa: PLC0415
+
         return Diff(self._source, before, after, self._known_as, exact=exact)
 
-    def changes(self, before: int | None = None, after: int | None = None, *, catch_up: bool = True) -> RunChanges:
+    def changes(self, before: int | None = None, after: int | None = None, *, catch_up: bool = True) -> "RunChanges":
         """What `diff` finds between two runs, kept to page through. Without `catch_up` it may lag behind the log."""
+        from rorqual.views.reports.run_changes import RunChanges  # noqa: PLC0415
+
         return RunChanges(self._follower, self._known_as, before, after, catches_up=catch_up)
 
     def graph(self, *, at: Moment | None = None, hosts: bool = False) -> "Graph":
@@ -138,21 +148,30 @@ class Collection(CollectionUpkeep):
 
         return Graph(self._catalog, None if at is None else moment(at), hosts=hosts)
 
-    def ranks(self, *, catch_up: bool = True) -> Ranks:
+    def ranks(self, *, catch_up: bool = True) -> "Ranks":
         """The most linked pages, PageRank, orphans and paths. Without `catch_up` they may lag behind the log."""
+        from rorqual.views.indexes.ranks.view import Ranks  # noqa: PLC0415
+
         return Ranks(self._follower, self._known_as, catches_up=catch_up)
 
-    def stats(self, *, at: Moment | None = None, marks: bool = True) -> Stats:
+    def stats(self, *, at: Moment | None = None, marks: bool = True) -> "Stats":
         """`marks` counts near-duplicates too, which reads new pages once."""
+        from rorqual.views.reports.stats import stats_of  # noqa: PLC0415
+
         return stats_of(self._source, self._follower(), self._settings(), instant(at), marks=marks)
 
-    def audit(self, *, on_progress: Callable[[int], object] | None = None, **criteria: Unpack[Faults]) -> Audit:
+    def audit(self, *, on_progress: Callable[[int], object] | None = None, **criteria: "Unpack[Faults]") -> "Audit":
         """`with collection.audit() as audit`. It reads each new page once, and tells `on_progress` how many so far."""
+        from rorqual.views.indexes.audit.rules import CRITERIA, Criteria  # noqa: PLC0415
+        from rorqual.views.indexes.audit.view import open_audit  # noqa: PLC0415
+
         chosen = Criteria(**read_options(CRITERIA, criteria))
         return open_audit(self._follower(), self._scope, chosen, on_progress)
 
-    def overview(self, *, catch_up: bool = True) -> Overview:
+    def overview(self, *, catch_up: bool = True) -> "Overview":
         """Counts, the URLs behind them and the grouped graph. Without `catch_up` they may lag behind the log."""
+        from rorqual.views.indexes.overview.view import Overview  # noqa: PLC0415
+
         return Overview(self._follower, catches_up=catch_up)
 
     def items(self, *, among: Container[str] | None = None) -> Iterator[dict[str, Any]]:
@@ -164,12 +183,18 @@ class Collection(CollectionUpkeep):
         """The pages on which a callback raised an error that `on_error="skip"` went past."""
         return failures_of(self._catalog)
 
-    def scrape(self, on_page: Callback, *, on_error: OnError = "raise", max_callbacks: int = MAX_CALLBACKS) -> Scraped:
+    def scrape(
+        self, on_page: Callback, *, on_error: OnError = "raise", max_callbacks: int = MAX_CALLBACKS
+    ) -> "Scraped":
         """Run callbacks over the archive as a crawl would, with no request, and replace the items in one step."""
+        from rorqual.jobs.scraping.offline import scrape  # noqa: PLC0415
+
         return scrape(self._storage, self._scope(), on_page, CallOptions(on_error, max_callbacks))
 
     def records(self, **select: Unpack[Select]) -> Rows[dict[str, Any]]:
         """What the `[[scrape]]` rules of rorqual.toml find: one record for each page where they find anything."""
+        from rorqual.views.pages.scrape import record_of  # noqa: PLC0415
+
         rules = self._scrape_rules()
         if not any(rule.field for rule in rules):
             raise UsageError(f"{self._folder.settings} has no [[scrape]] section with a `field`; add one.")
@@ -217,7 +242,7 @@ class Collection(CollectionUpkeep):
         """Run SPARQL within limits of time and memory. The answer is in the first media type of `accept` that fits."""
         return self._rdf_store().query_apart(query, time_limit, accept=accept, graphs=graphs, named=named_graphs)
 
-    def sparql_table(self, query: str, *, time_limit: float = 30.0) -> Table:
+    def sparql_table(self, query: str, *, time_limit: float = 30.0) -> "Table":
         """The first 500 rows of what `sparql` answers, as text."""
         table = self._rdf_store().table(query, time_limit)
         return dataclasses.replace(table, partial_documents=len(self.partial_documents()))
@@ -230,7 +255,7 @@ class Collection(CollectionUpkeep):
         """Those that have an IRI or a blank node (`_:label`) in them, and those of the document that it names."""
         return self._rdf_store().triples_about(term)
 
-    def some_triples_about(self, term: str, offset: int, limit: int) -> SomeTriples:
+    def some_triples_about(self, term: str, offset: int, limit: int) -> "SomeTriples":
         """A part of `triples_about` as text, with their number."""
         return self._rdf_store().some_triples_about(term, offset, limit)
 
@@ -242,10 +267,14 @@ class Collection(CollectionUpkeep):
 
     def soif(self, **select: Unpack[Select]) -> Rows[bytes]:
         """A SOIF object for each selected page."""
+        from rorqual.export.soif import soif_objects  # noqa: PLC0415
+
         return soif_objects(self.pages(**select))
 
-    def sources(self) -> list[SourceStatus]:
+    def sources(self) -> "list[SourceStatus]":
         """The collections and SOIF files that this one has pulled from."""
+        from rorqual.views.reports.status import sources_of  # noqa: PLC0415
+
         return sources_of(self._catalog)
 
     def search(
@@ -262,7 +291,7 @@ class Collection(CollectionUpkeep):
         fold: bool = True,
         semantic: bool = False,
         model: str | os.PathLike[str] | None = None,
-    ) -> Hits:
+    ) -> "Hits":
         """Any text is a valid query. The index catches up first. `fold` shows duplicates as one hit.
 
         `semantic` searches by meaning too, with the collection's `model`, which is downloaded if need be.
@@ -286,7 +315,7 @@ class Collection(CollectionUpkeep):
         fold: bool = True,
         semantic: bool = False,
         **filters: str | None,
-    ) -> Iterator[Hit]:
+    ) -> "Iterator[Hit]":
         """Every hit of a `search`, the best first."""
         from rorqual.views.indexes.search.finder import request_for  # noqa: PLC0415
 
@@ -316,17 +345,23 @@ class Collection(CollectionUpkeep):
 
     def semantic_model(self) -> str | None:
         """The model that its semantic index was built with. None if there is none, or the model's files are gone."""
+        from rorqual.views.indexes.semantic.choice import ready_model  # noqa: PLC0415
+
         return ready_model(self._folder)
 
-    def export_items(self, file: str | os.PathLike[str], *, format: str | None = None) -> RowExport:
+    def export_items(self, file: str | os.PathLike[str], *, format: str | None = None) -> "RowExport":
         """Write the items as the file's name says: .csv, .jsonl or .json, each also with .gz, or .parquet."""
+        from rorqual.export.tables.collected import export_dicts  # noqa: PLC0415
+
         to = self._row_file(file, format)
         return export_dicts(self.items(), to)
 
     def export_records(
         self, file: str | os.PathLike[str], *, format: str | None = None, **select: Unpack[Select]
-    ) -> RowExport:
+    ) -> "RowExport":
         """Write what `records` gives, in the formats of `export_items`."""
+        from rorqual.export.tables.collected import export_dicts  # noqa: PLC0415
+
         to = self._row_file(file, format)
         return export_dicts(self.records(**select), to)
 
@@ -339,33 +374,45 @@ class Collection(CollectionUpkeep):
         select: str | None = None,
         marks: bool = True,
         **pages: Unpack[Select],
-    ) -> RowExport:
+    ) -> "RowExport":
         """Write a row for each page. `text` adds its main text and Markdown, from where the CSS of `select` says."""
+        from rorqual.export.tables.collected import export_pages  # noqa: PLC0415
+
         to = self._row_file(file, format)
         return export_pages(self.pages(marks=marks, **pages), to, text=text, select=select)
 
     def export_links(
         self, file: str | os.PathLike[str], *, format: str | None = None, text: bool = False, **select: Unpack[Select]
-    ) -> RowExport:
+    ) -> "RowExport":
         """Write what `links` gives, in the formats of `export_items`."""
+        from rorqual.export.tables.collected import export_links  # noqa: PLC0415
+
         to = self._row_file(file, format)
         return export_links(self.links(text=text, **select), to, text=text)
 
-    def export_warc(self, target: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
+    def export_warc(self, target: str | os.PathLike[str], **select: Unpack[Select]) -> "Exported":
         """Write the selected pages' captures to a .warc.gz file, or to a folder of them. Each stands alone."""
+        from rorqual.export.warc.files import export_warc  # noqa: PLC0415
+
         return export_warc(self._storage, target, selection_of(select), self._settings())
 
-    def export_wacz(self, file: str | os.PathLike[str], **select: Unpack[Select]) -> Exported:
+    def export_wacz(self, file: str | os.PathLike[str], **select: Unpack[Select]) -> "Exported":
         """Write the selected pages' captures as a WACZ package."""
+        from rorqual.export.warc.files import export_wacz  # noqa: PLC0415
+
         return export_wacz(self._storage, file, selection_of(select), self._settings())
 
-    def export_mirror(self, folder: str | os.PathLike[str], **select: Unpack[Select]) -> MirrorExport:
+    def export_mirror(self, folder: str | os.PathLike[str], **select: Unpack[Select]) -> "MirrorExport":
         """Write the selected pages, and what they embed, as a folder to browse offline."""
+        from rorqual.export.mirror import export_mirror  # noqa: PLC0415
+
         cleaned = partial(parameters.cleaned, self._catalog, self._settings())
         return export_mirror(self._source, Path(folder).expanduser(), selection_of(select), cleaned)
 
-    def streamed(self, among: ScratchSet | None = None) -> StreamedExports:
+    def streamed(self, among: ScratchSet | None = None) -> "StreamedExports":
         """The archives and the folders above, each written to one stream."""
+        from rorqual.export.streams import StreamedExports  # noqa: PLC0415
+
         return StreamedExports(self._storage, self._settings(), among)
 
     def mementos(self, url: str) -> list[Page]:
@@ -392,14 +439,18 @@ class Collection(CollectionUpkeep):
         when = None if near is None else moment(near)
         return mementos.answer_to(self._source, typed_url(url)[0], post, when, cleaned, as_data=as_data)
 
-    def cdx(self, url: str, *, match: str | None = None, reverse: bool = False) -> Iterator[CdxRow]:
+    def cdx(self, url: str, *, match: str | None = None, reverse: bool = False) -> "Iterator[CdxRow]":
         """Stored responses, by SURT key and time. `match` is `exact`, `prefix`, `host` or `domain`."""
+        from rorqual.views.reports.cdx import cdx_rows  # noqa: PLC0415
+
         return cdx_rows(self._source, url, match, reverse=reverse)
 
     def export_markdown(
         self, folder: str | os.PathLike[str], *, select: str | None = None, prune: bool = False, **pages: Unpack[Select]
-    ) -> MarkdownExport:
+    ) -> "MarkdownExport":
         """A file for each page. `select` is CSS for the content; `prune` removes the files of pages that are gone."""
+        from rorqual.export.markdown.pages import export_markdown  # noqa: PLC0415
+
         return export_markdown(self._source, Path(folder).expanduser(), selection_of(pages), select=select, prune=prune)
 
     def chunks(
@@ -418,12 +469,16 @@ class Collection(CollectionUpkeep):
 
         return export_llms(self._source, Path(folder).expanduser(), selection_of(pages), select)
 
-    def status(self) -> Status:
+    def status(self) -> "Status":
         """Where the crawl stands, with its counts."""
+        from rorqual.views.reports.status import status_of  # noqa: PLC0415
+
         return status_of(self._storage)
 
-    def activity(self) -> Activity:
+    def activity(self) -> "Activity":
         """The state, the rate, the slowest hosts and the latest errors. Cheap enough to poll."""
+        from rorqual.views.reports.activity import activity_of  # noqa: PLC0415
+
         return activity_of(self._storage)
 
     def why(self, url: str, *, marks: bool = True) -> why.Explanation:
@@ -440,7 +495,9 @@ class Collection(CollectionUpkeep):
         self._semantic = None
         super().close()
 
-    def _row_file(self, file: str | os.PathLike[str], format: str | None) -> RowFile:
+    def _row_file(self, file: str | os.PathLike[str], format: str | None) -> "RowFile":
+        from rorqual.export.tables.row_file import row_file  # noqa: PLC0415
+
         return row_file(Path(file).expanduser(), format, self._folder, option="`format`")
 
     def _follower(self) -> Follower:

@@ -8,7 +8,6 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
-from rorqual.api.checking import check
 from rorqual.api.collection import Collection
 from rorqual.cli import common
 from rorqual.cli.common import monitoring
@@ -94,6 +93,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _audit(arguments: argparse.Namespace, stack: ExitStack) -> Audit:
+    from rorqual.api.checking import check  # noqa: PLC0415
+
     criteria = {name: value for name, value in vars(arguments).items() if name in CRITERIA}
     options = options_of(arguments)
     if arguments.site or arguments.base_url:
