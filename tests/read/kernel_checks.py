@@ -6,10 +6,11 @@ from unittest import mock
 from rorqual.model.settings import Settings
 from rorqual.read import css, kernel, references
 from rorqual.read.document import Document
-from rorqual.read.html import links, tokenizer
+from rorqual.read.html import balance, links, tokenizer
 from rorqual.read.html.glances import has_any, template_of
 from rorqual.read.html.nesting import most_unclosed
 from rorqual.read.html.visible import has_text
+from rorqual.views.pages.markup import Inspection
 
 BASES = ("http://site.test/a/b/c.html?d", "https://127.0.0.1:8443/", "ftp://site.test/pub/")
 SETTINGS = Settings(drop_params=("utm_*", "jsessionid", "aspsessionid*"))
@@ -40,6 +41,17 @@ def check_page(page, url=BASES[0]):
     return compiled[0]
 
 
+def check_markup(text):
+    def read():
+        inspections = (Inspection(text, is_xml=is_xml) for is_xml in (False, True))
+        faults = [step for step in balance.walk(text.encode(), is_xml=False) if isinstance(step[1], str)]
+        return [vars(each) for each in inspections], faults
+
+    compiled, pure = both_ways(read)
+    assert compiled == pure
+    return compiled[1]
+
+
 def check_style(text):
     compiled, pure = both_ways(lambda: list(css.references(text)))
     assert compiled == pure
@@ -66,8 +78,10 @@ def check_all(data):
     kernel.native.most_unclosed(exact)
     kernel.native.script_marks(exact)
     kernel.native.anchors_with_query(exact)
+    kernel.native.walk_tags(exact, False)
     text = data.decode(errors="replace")
     check_page(data)
+    check_markup(text)
     check_style(text)
     for base in BASES:
         check_reference(text, base)

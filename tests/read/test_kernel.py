@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks import real_pages
 from rorqual.read import kernel
 from tests.helpers import cli
-from tests.read.kernel_checks import BASES, check_page, check_reference, check_style
+from tests.read.kernel_checks import BASES, check_markup, check_page, check_reference, check_style
 
 pytestmark = pytest.mark.skipif(not kernel.is_in_use, reason="needs an install that was made with a C compiler")
 
@@ -79,6 +79,28 @@ def test_any_page(html):
     check_page(html.encode())
 
 
+NESTING = soup(
+    """<a> </A> <form> </form> <svg> <svg/> </svg> <math/> <template> </template> <object> <p> </p> <li> <div> <DIV/> </div>
+    <br> </br> </body> </title> <x/a=b/> </x> <é> <aÉ> </aé> <b/id=1> <b/ID='1'/> <i/itemtype=x> <a/name=n/href=#n>""",
+    6,
+    "\n",
+    f"<{'n' * 41}>",
+    f"<p id=a {'n' * 41}>",
+    '<script type="application/ld+json">{',
+)
+
+
+@settings(max_examples=600)
+@given(st.lists(st.one_of(NESTING, NESTING, TAGS, MARKUP), max_size=6).map("".join))
+def test_any_nesting(html):
+    check_markup(html)
+
+
+@pytest.mark.parametrize("depth", [510, 511, 512, 513])
+def test_nesting_about_as_deep_as_the_kernel_goes(depth):
+    assert len(check_markup("<b>" * depth + "</b></i>")) == depth
+
+
 @settings(max_examples=1000)
 @given(STYLES)
 def test_any_style_sheet(text):
@@ -104,8 +126,12 @@ def test_a_page_that_strains_them(unit):
 @pytest.mark.skipif(not real_pages.FOLDER.is_dir(), reason="needs ../shared/real-pages")
 def test_real_pages():
     pages = itertools.islice(real_pages.real_pages(), 0, None, 4)
-    found = [check_page(page["html"].encode(), "https://site.test/a/").links for page in pages]
-    assert sum(map(len, found)) > 20_000
+    links = 0
+    faults = 0
+    for page in pages:
+        links += len(check_page(page["html"].encode(), "https://site.test/a/").links)
+        faults += len(check_markup(page["html"]))
+    assert links > 20_000 and faults > 100
 
 
 def test_the_version_says_which_runs():

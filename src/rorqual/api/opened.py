@@ -58,7 +58,7 @@ class OpenCollection:
         storage = self._storage
         # It is kept for what it has learnt about each site.
         if self._last_source is None or self._last_source.catalog is not storage.catalog:
-            self._last_source = Source(storage.catalog, storage.archive)
+            self._last_source = Source(storage.catalog, storage.archive, storage.absolute_location)
         return self._last_source
 
     def __enter__(self) -> Self:

@@ -120,6 +120,7 @@ class Options(TypedDict, total=False):
 
     warc_size: Size
     dedupe: bool | None
+    index: bool | None
 
     catalog: str | None
     archive: File

@@ -5,6 +5,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import unquote
@@ -14,11 +15,12 @@ from rorqual.model.errors import StorageError, UsageError
 from rorqual.policy.urls import host_of, target_of
 from rorqual.read.text.inline import escaped, without_controls
 from rorqual.store.output.own_files import refuse_own
+from rorqual.views.pages.in_bulk import read_all
 from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.selection import Selection, page_at, select_pages
 from rorqual.views.pages.soft_404 import Soft404s
-from rorqual.views.pages.text import check_selector, extract
+from rorqual.views.pages.text import Extract, check_selector, extract
 
 _MAX_NOTE = 300  # Characters.
 
@@ -91,10 +93,11 @@ def _worth_listing(source: Source, urls: Iterable[str], at: float, losses: Losse
 def _full_texts(pages: Iterable[Page], select: str | None, listed: list[_Listed], losses: Losses) -> Iterator[str]:
     """Each page that it gives is added to `listed`."""
     digests = set()
-    for page in pages:
-        found = None
-        with losses.noting(page.url):
-            found = extract(page, select)
+    for page, read in read_all(pages, partial(_text_and_description, select=select)):
+        if read is None:
+            losses.add(page.url)
+            continue
+        found, description = read.value
         if not (found and found.markdown):
             continue
         digest = hashlib.sha256(f"{found.title}\n{found.markdown}".encode(errors="replace")).digest()
@@ -102,9 +105,13 @@ def _full_texts(pages: Iterable[Page], select: str | None, listed: list[_Listed]
             digests.add(digest)
             title = found.title or unquote(page.url.rstrip("/").rpartition("/")[2])
             heading = f"# {_inline(title)}"
-            listed.append(_Listed(page.url, title, page.description))
+            listed.append(_Listed(page.url, title, description))
             body = found.markdown.removeprefix(f"{heading}\n\n")
             yield f"{heading}\n\nSource: {page.url}\n\n{body}\n\n"
+
+
+def _text_and_description(page: Page, select: str | None) -> tuple[Extract | None, str | None]:
+    return extract(page, select), page.description
 
 
 def _index(listed: list[_Listed]) -> Iterator[str]:

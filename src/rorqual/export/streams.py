@@ -32,7 +32,7 @@ class StreamedExports:
 
     def __init__(self, storage: Storage, settings: Settings, among: ScratchSet | None) -> None:
         self._storage = storage
-        self._source = Source(storage.catalog, storage.archive)
+        self._source = Source(storage.catalog, storage.archive, storage.absolute_location)
         self._about = about(settings)
         self._cleaned = partial(parameters.cleaned, storage.catalog, settings)
         self._among = among

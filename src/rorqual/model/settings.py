@@ -188,6 +188,8 @@ class Settings:
 
     warc_size: int = option(10**9, v.positive_size, ARCHIVE, "SIZE", "size of one WARC file", per_site=False)
     dedupe: bool = option(True, v.switch, ARCHIVE, None, "store identical bodies once, as revisit records")
+    index: bool = option(True, v.switch, ARCHIVE, None,
+        "keep the indexes for search, the audit and SPARQL current while a slow crawl waits", per_site=False)
 
     catalog: str | None = option(None, places.catalog, CLUSTER, "URL",
         "keep the catalog in PostgreSQL: postgresql://user@host/database", per_site=False, secret=True)

@@ -78,6 +78,11 @@ class Storage:
         storage.fetch_settings()
         return storage
 
+    @property
+    def absolute_location(self) -> Location:
+        """For another process, whatever becomes of our working folder."""
+        return self.location._replace(directory=str(self.folder.path))
+
     @cached_property
     def files(self) -> Files:
         known = self.catalog.facts.get("archive", {})

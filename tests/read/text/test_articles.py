@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks import text as benchmark
 from benchmarks.markdown_cases import rendered
-from rorqual.read.text import content_and_markdown, content_and_pictures, content_of
+from rorqual.read.text import content_and_markdown, content_of, main_content
 from tests.read.text.test_text import document
 
 STORY = [
@@ -35,7 +35,7 @@ def test_an_article_keeps_its_code_tables_and_pictures_and_loses_what_is_around_
     assert content.text.split("\n") == [*STORY, "count(firth)", "Day Seen", "1 3", "2 6", "3 9", "4 12", *STORY]
     assert content.headings == ("Whales return",)
     assert markdown.startswith("# Whales return\n")
-    assert content_and_pictures(article)[1] == ("http://site.test/blow.jpg",)
+    assert list(main_content(article).pictures()) == ["http://site.test/blow.jpg"]
 
 
 @pytest.mark.parametrize(
@@ -96,11 +96,9 @@ def test_nor_are_those_that_do_not_say_what_they_are(content, head, kept):
 def test_an_article_keeps_a_picture_whose_caption_goes_but_none_from_beside_it():
     figure = '<div class="wp-caption"><img src=/blow.jpg><div class="credit">Photo: the warden</div></div>'
     inner = f'<div class="entry-content">{PROSE}{figure}{PROSE.replace("the", "our")}</div>'
-    content, pictures, _ = content_and_pictures(
-        page(f"<img src=/logo.png><h1>Whales return</h1>{inner}<img src=/ad.png>")
-    )
-    assert "Photo" not in content.text
-    assert pictures == ("http://site.test/blow.jpg",)
+    main = main_content(page(f"<img src=/logo.png><h1>Whales return</h1>{inner}<img src=/ad.png>"))
+    assert "Photo" not in main.content().text
+    assert list(main.pictures()) == ["http://site.test/blow.jpg"]
 
 
 @pytest.mark.parametrize(

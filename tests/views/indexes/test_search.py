@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import rorqual
 from rorqual.cli import run
 from rorqual.lab import Reply
-from rorqual.views.indexes.search import readers, update
+from rorqual.views.pages import readers
 from tests.helpers import Site, cli, links, rows, text
 
 pytestmark = pytest.mark.every_python
@@ -218,9 +218,9 @@ def test_the_index_follows_changes_and_forgetting(serve, crawl, monkeypatch):
     site.routes["/"] = '<a href="/a">orca</a> ' + links("/b", "/c", "/d", "/e")
     site.routes["/b"] += '<a href="/a">beluga</a>'
     collection = crawl(site.url)
-    monkeypatch.setattr(update, "PARALLEL_FROM", 0)
+    monkeypatch.setattr(readers, "PARALLEL_FROM", 0)
     assert sorted(found(collection, "orca OR beluga")) == ["/", "/a", "/b"]
-    monkeypatch.setattr(update, "PARALLEL_FROM", 1000)
+    monkeypatch.setattr(readers, "PARALLEL_FROM", 1000)
     site.routes |= {"/": '<a href="/a">porpoise</a>', "/b": Reply("cetacean", 404), "/d": Reply("", 503)}
     site.routes["/c"] = '<meta name="robots" content="noindex">cetacean'
     rorqual.recrawl("crawl", all=True, retries=0, workers=1)
@@ -348,14 +348,3 @@ def test_kills_lose_nothing(copy, crawled):
     unfinished = view()
     assert copy.index() == crawled.index() and view() == unfinished
     assert sorted(found(copy, "link", limit=99)) == sorted(found(crawled, "link", limit=99))
-
-
-def test_a_reader_that_dies_is_replaced(crawled):
-    reader = readers._ReaderProcess(crawled._storage.location)
-    task = [(f"http://{crawled.host}/{name}", None) for name in ("blue", "fin")]
-    try:
-        expected = reader.read(task)
-        reader._process.kill()
-        assert reader.read(task) == expected and all(each.document for each in expected)
-    finally:
-        reader.stop()

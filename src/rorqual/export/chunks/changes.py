@@ -6,6 +6,7 @@ Nothing is kept between exports. The chunks that a page had at the cursor are ma
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from rorqual.export.chunks.pages import Chunk, chunks_of
 from rorqual.model.errors import UsageError
@@ -16,6 +17,7 @@ from rorqual.policy.history import is_same
 from rorqual.policy.urls import host_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.history import History, history_of, up_to
+from rorqual.views.pages.in_bulk import read_all
 from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.repeats import Lines, Repeats
@@ -47,11 +49,16 @@ class _Chunker:
             raise UsageError(f"This collection has no cursor {selection.since}; start again with --since 0.")
 
     def everything(self) -> Iterator[Chunk]:
-        for page in select_pages(self._source, self._selection):
-            is_late = (page.cursor or 0) > self._end
-            with self.losses.noting(page.url):
-                if not (page.view_of or page.is_custom):
-                    yield from self._changes(page.url, 0, False) if is_late else self._chunks(page, self._now)
+        pages = (page for page in select_pages(self._source, self._selection) if not (page.view_of or page.is_custom))
+        read = partial(_chunks_at, max_chars=self._max_chars, select=self._select, end=self._end)
+        for page, found in read_all(pages, read):
+            if (page.cursor or 0) > self._end:
+                with self.losses.noting(page.url):
+                    yield from self._changes(page.url, 0, False)
+            elif found:
+                yield from found.value
+            else:
+                self.losses.add(page.url)
 
     def since(self, cursor: int) -> Iterator[Chunk]:
         was_removed: dict[str, bool] = {}
@@ -130,6 +137,10 @@ class _Chunker:
 
     def _deletion(self, name: str | None, url: str, page: str) -> Chunk:
         return Chunk(name, url, None, (), None, page, "delete", self._end)
+
+
+def _chunks_at(page: Page, max_chars: int, select: str | None, end: int) -> list[Chunk]:
+    return chunks_of(page, max_chars, select, Lines() if select else page.repeats_at(end), end)
 
 
 def _is_unchanged(now: Page, then: Page) -> bool:

@@ -11,16 +11,19 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rorqual.export import safe_folder
 from rorqual.export.file_names import path_for
 from rorqual.export.rows import to_json
+from rorqual.store import layout
 from rorqual.store.output.own_files import is_own
 
 _START = re.compile(rb'(?:\xef\xbb\xbf)?---\r?\nurl: ("[^\r\n]*")\r?\n')
 _CHECKSUM = re.compile(rb'^checksum: "([0-9a-f]{16})"\n', re.MULTILINE)
+_REMEMBERED_FOLDERS = 1000
 
 
 class MarkdownFile(NamedTuple):
@@ -40,10 +43,12 @@ def file_for(url: str, facts: Mapping[str, str | None], markdown: str) -> bytes:
 class MarkdownFolder:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._is_own = lru_cache(_REMEMBERED_FOLDERS)(lambda *steps: is_own(root.joinpath(*steps)))
 
     def put(self, url: str, content: bytes) -> Literal["written", "unchanged", "blocked"]:
         *folders, name = path_for(url)
-        if is_own(self._root.joinpath(*folders, name)):  # A host may have the name of a collection, or of its archive.
+        # A host may have the name of a collection, or of its archive. All ordinary names in a folder fare alike.
+        if self._is_own(*folders, name if layout.is_among(name, layout.OWN) else "_.md"):
             return "blocked"
         try:
             with safe_folder.opened(self._root, folders) as folder:

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from rorqual.export.file_names import path_for
@@ -11,9 +12,9 @@ from rorqual.export.zip_stream import add_file
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import HTML_TYPES
 from rorqual.policy.scope import Forgotten
-from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.output.own_files import refuse_own
-from rorqual.views.pages.page import Source
+from rorqual.views.pages.in_bulk import read_all
+from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.selection import Selection, page_at, select_pages
 from rorqual.views.pages.text import check_selector, extract
 
@@ -58,6 +59,14 @@ def zip_markdown(source: Source, package: zipfile.ZipFile, selection: Selection)
     return export.result
 
 
+def _file_of(page: Page, select: str | None) -> bytes | None:
+    found = extract(page, select)
+    if not (found and found.markdown):
+        return None
+    facts = {"title": found.title} | {name: getattr(page, name) for name in _FRONT_MATTER}
+    return file_for(page.url, facts, found.markdown)
+
+
 class _Export:
     def __init__(self, source: Source, selection: Selection) -> None:
         self._source = source
@@ -70,28 +79,30 @@ class _Export:
     def files(self, select: str | None) -> Iterator[tuple[str, str, bytes]]:
         """The URL, the path and the content of each."""
         result = self.result
-        for page in select_pages(self._source, self._selection):
+        for page, found in read_all(self._pages(), partial(_file_of, select=select)):
             path = "/".join(path_for(page.url))
-            if page.outcome == "forgotten" or page.is_custom or path in self._current:
+            if path in self._current:
                 continue
-            if page.view_of:
-                result.views += 1
-                self._empty.add(page.url)
-                continue
-            try:
-                found = extract(page, select)
-            except DamagedRecord:
+            if found is None:
                 result.damaged.append(page.url)
                 self._current.add(path)
-                continue
-            if not (found and found.markdown):
+            elif found.value is None:
                 result.without_text += 1
                 self._empty.add(page.url)
+            else:
+                self._current.add(path)
+                self._has_html |= page.content_type in HTML_TYPES and page.warc is not None
+                yield page.url, path, found.value
+
+    def _pages(self) -> Iterator[Page]:
+        for page in select_pages(self._source, self._selection):
+            if page.outcome == "forgotten" or page.is_custom:
                 continue
-            self._current.add(path)
-            self._has_html |= page.content_type in HTML_TYPES and page.warc is not None
-            facts = {"title": found.title} | {name: getattr(page, name) for name in _FRONT_MATTER}
-            yield page.url, path, file_for(page.url, facts, found.markdown)
+            if page.view_of:
+                self.result.views += 1
+                self._empty.add(page.url)
+            else:
+                yield page
 
     def write(self, folder: MarkdownFolder, select: str | None) -> None:
         result = self.result

@@ -12,7 +12,7 @@ from rorqual.model.errors import UsageError
 from rorqual.views.pages.losses import Losses, Rows
 from rorqual.views.pages.page import Page, PageRow
 from rorqual.views.pages.selection import LinkRow
-from rorqual.views.pages.text import TEXT_FIELDS, check_selector, row_of, row_with_text
+from rorqual.views.pages.text import TEXT_FIELDS, check_selector, rows_of
 from rorqual.views.reports.failed_calls import CallbackFailure
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ def export_pages(pages: Rows[Page], to: RowFile, *, text: bool, select: str | No
     check_selector(select)
     columns = columns_of(PageRow, time=datetime) | dict.fromkeys(TEXT_FIELDS if text else (), Scalar.TEXT)
     losses = Losses()
-    rows = (row_with_text(page, select, losses) if text else row_of(page, losses) for page in pages)
-    count = _write(rows, columns, to)
+    count = _write(rows_of(pages, losses, text=text, select=select), columns, to)
     return RowExport(count, list(dict.fromkeys(losses.urls + pages.damaged)))
 
 

@@ -16,6 +16,7 @@ from rorqual.engine.supervisor.preparation import Preparation
 from rorqual.jobs.crawl import advice, opening, user_code
 from rorqual.jobs.crawl.arguments import Callbacks, read_arguments
 from rorqual.jobs.crawl.configuration import Unsaved
+from rorqual.jobs.crawl.idle_time import IdleIndexing
 from rorqual.jobs.crawl.observer import CrawlObserver
 from rorqual.jobs.crawl.results import Interrupted, Result
 from rorqual.jobs.crawl.startup import Prepared, Startup
@@ -84,7 +85,10 @@ class CrawlJob:
         callbacks = self._callbacks
         job = prepared.job
         callback = self._callback_runner(storage, prepared.preparation)
-        observer = CrawlObserver(catalog, callback, callbacks.stop, callbacks.on_progress, callbacks.is_cancelled)
+        indexing = IdleIndexing(storage.absolute_location) if job.settings.index else None
+        observer = CrawlObserver(
+            catalog, callback, callbacks.stop, callbacks.on_progress, callbacks.is_cancelled, indexing
+        )
 
         def result(reason: str) -> Result:
             is_recrawl = self._revisits is not None
@@ -107,6 +111,8 @@ class CrawlJob:
                 raise Interrupted(result("interrupted")) from None
             raise
         finally:
+            if indexing:
+                indexing.stop()
             if callback:
                 callback.cancel()
         if callback:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from rorqual.jobs.crawl.idle_time import IdleIndexing
 from rorqual.jobs.crawl.results import Progress
 from rorqual.model.errors import UnavailableError
 from rorqual.model.records import Tally
@@ -29,12 +30,14 @@ class CrawlObserver:
         stop: Callable[[Progress], object] | None,
         on_progress: Callable[[Progress], object] | None,
         is_cancelled: Callable[[], bool],
+        indexing: IdleIndexing | None = None,
     ) -> None:
         self._catalog = catalog
         self._callback = callback
         self._stop = stop
         self._on_progress = on_progress
         self._is_cancelled = is_cancelled
+        self._indexing = indexing
         self._started = time.monotonic()
         self._next_refresh = self._started + _REFRESH
         self._workers: tuple[WorkerStatus, ...] = ()
@@ -52,6 +55,8 @@ class CrawlObserver:
         if self._is_cancelled():
             raise KeyboardInterrupt
         self._tally = tally
+        if self._indexing:
+            self._indexing.tend(tally.pages + tally.assets)
         if (self._stop or self._on_progress) and time.monotonic() >= self._next_refresh:
             self.refresh(own_workers)
         if self._callback is None or self._has_stopped:

@@ -20,6 +20,9 @@ def has_any(page: bytes, start: bytes, endings: tuple[bytes, ...], /) -> bool: .
 def most_unclosed(page: bytes, /) -> int: ...
 def script_marks(page: bytes, /) -> list[bytes]: ...
 def anchors_with_query(page: bytes, /) -> list[tuple[int, int]]: ...
+def walk_tags(page: bytes, is_xml: bool, /) -> list[tuple[int, tuple[str, dict[str, str], str] | bytes | str]] | None:
+    """A tag that it leaves to Python is given as bytes. None if the page is too deeply nested."""
+
 def css_urls(sheet: bytes, /) -> list[tuple[str, bool]] | None:
     """Each URL as it is written, and whether it is imported. None if Python must read the sheet."""
 

@@ -20,6 +20,7 @@ PyObject *css_urls(PyObject *module, PyObject *arguments);
 PyObject *add_links(PyObject *module, PyObject *arguments);
 PyObject *tags_named(PyObject *module, PyObject *arguments);
 PyObject *anchors_with_query(PyObject *module, PyObject *arguments);
+PyObject *walk_tags(PyObject *module, PyObject *arguments);
 PyObject *has_text(PyObject *module, PyObject *arguments);
 PyObject *has_any(PyObject *module, PyObject *arguments);
 PyObject *most_unclosed(PyObject *module, PyObject *arguments);

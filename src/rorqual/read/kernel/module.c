@@ -5,6 +5,7 @@ static PyMethodDef functions[] = {
     {"css_urls", css_urls, METH_VARARGS, NULL},
     {"add_links", add_links, METH_VARARGS, NULL},
     {"tags_named", tags_named, METH_VARARGS, NULL},
+    {"walk_tags", walk_tags, METH_VARARGS, NULL},
     {"has_text", has_text, METH_VARARGS, NULL},
     {"has_any", has_any, METH_VARARGS, NULL},
     {"most_unclosed", most_unclosed, METH_VARARGS, NULL},

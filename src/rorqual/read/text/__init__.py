@@ -28,10 +28,10 @@ from rorqual.read.text.sections import Section, sections_of_html, sections_of_ma
 
 __all__ = [
     "content_and_markdown",
-    "content_and_pictures",
     "content_of",
     "html_tree",
     "main_content",
+    "outline_of",
     "sections_of",
     "text_as_markdown",
 ]
@@ -65,15 +65,6 @@ def content_of(document: Document, repeats: Set[str] = frozenset(), tree: Tree |
     if main := main_content(document, None, repeats, tree):
         return main.content()
     return plain_content(document) if is_plain(document) else None
-
-
-def content_and_pictures(
-    document: Document, tree: Tree | None = None
-) -> tuple[Content | None, tuple[str, ...], tuple[tuple[str, str], ...]]:
-    """With the URLs of the pictures in the main text, and its outline."""
-    if main := main_content(document, tree=tree):
-        return main.content(), tuple(main.pictures()), tuple(outline_of(main))
-    return content_of(document), (), ()
 
 
 def content_and_markdown(

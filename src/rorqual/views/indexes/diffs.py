@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from rorqual.store.database import marks
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.follow.build import Build, writing
-from rorqual.views.indexes.follow.entries import Entries, PageReader
+from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, OnProgress
+from rorqual.views.indexes.follow.page_reader import PageReader
 from rorqual.views.indexes.kept import as_in_urls
 from rorqual.views.pages.page import Source
 

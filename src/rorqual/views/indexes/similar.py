@@ -8,6 +8,7 @@ import sqlite3
 import zlib
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import WHOLE
@@ -18,8 +19,10 @@ from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
 from rorqual.views.indexes.follow.build import Build, writing
 from rorqual.views.indexes.follow.entries import Entries
+from rorqual.views.indexes.follow.examining import Examiner
 from rorqual.views.indexes.follow.follower import Follower, OpenIndex
 from rorqual.views.indexes.follow.index import Index, OnProgress
+from rorqual.views.indexes.follow.page_reader import Variants
 from rorqual.views.pages.page import Page
 from rorqual.views.pages.words import own_words, shingles_of
 
@@ -68,11 +71,20 @@ class Similar:
 
     def could_not_read(self, page: Page) -> bool:
         """Whether a damaged record kept the page from being compared."""
-        sql = "SELECT 1 FROM damaged WHERE url = ?"
-        return self._index.ask(lambda build: build.db.execute(sql, (page.url,)).fetchone()) is not None
+        return self._index.ask(lambda build: build.is_damaged(page.url))
 
     def close(self) -> None:
         self._index.close()
+
+
+class _Sketcher(Examiner[None, dict[bytes, bytes]]):
+    def examine(self, url: str, variants: Variants, known: None) -> dict[bytes, bytes]:
+        sketches = {}
+        for digest, page in _bodies(variants).items():
+            with suppress(DamagedRecord):
+                if _can_be_sketched(page):
+                    sketches[digest] = _sketch(page).tobytes()
+        return sketches
 
 
 class SimilarIndex(Index):
@@ -91,13 +103,18 @@ class SimilarIndex(Index):
             and not each.capture.stands_for
             and not db.execute(is_seen, (each.capture.url, each.id)).fetchone()
         ]
+        unsketched = []
         for url, variants in entries.reader.pages(entries.urls(news)):
-            compared = (page for page in variants.values() if page.role != Role.OUTSIDE)
-            current = {digest: page for page in compared if (digest := _digest_of(page.capture))}
-            _update_rows(db, entries.reader.source.catalog, url, current)
-            with entries.reading(url):
-                for digest, page in current.items():
-                    _keep_sketch(db, digest, page)
+            bodies = _bodies(variants)
+            _update_rows(db, entries.reader.source.catalog, url, bodies)
+            build.set_damage(url, ())
+            unsketched += [(digest, url) for digest, page in bodies.items() if _can_be_sketched(page)]
+        # One URL is enough for each body, unless its record is damaged.
+        for candidates in (dict(reversed(unsketched)).items(), unsketched):
+            urls = dict.fromkeys(url for digest, url in candidates if _sketch_of(db, digest) is None)
+            for url, sketches in entries.examined(_Sketcher, urls):
+                lost = {digest: b"" for digest, each in unsketched if each == url} if sketches is None else {}
+                _keep_sketches(db, sketches or lost)
 
     def is_settled(self, build: Build) -> bool:
         return _first_unjudged(build.db) is None
@@ -141,15 +158,19 @@ def _first_with_body(catalog: Catalog, page: Page, known: dict[int, int]) -> int
     return known.get(first, first)
 
 
-def _keep_sketch(db: sqlite3.Connection, digest: bytes, page: Page) -> None:
-    if page.content_type not in HTML_TYPES or not page.warc or _sketch_of(db, digest) is not None:
-        return
-    try:
-        bins = _sketch(page)
-    except DamagedRecord:
-        return
-    db.execute("INSERT INTO sketches VALUES (?, ?)", (digest, bins.tobytes()))
-    _judge_first_again(db, digest)
+def _bodies(variants: Variants) -> dict[bytes, Page]:
+    compared = (page for page in variants.values() if page.role != Role.OUTSIDE)
+    return {digest: page for page in compared if (digest := _digest_of(page.capture))}
+
+
+def _can_be_sketched(page: Page) -> bool:
+    return page.content_type in HTML_TYPES and page.warc is not None
+
+
+def _keep_sketches(db: sqlite3.Connection, sketches: dict[bytes, bytes]) -> None:
+    for digest, sketch in sketches.items():
+        if db.execute("INSERT OR IGNORE INTO sketches VALUES (?, ?)", (digest, sketch)).rowcount:
+            _judge_first_again(db, digest)
 
 
 def _sketch_of(db: sqlite3.Connection, digest: bytes) -> "array[int] | None":

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from rorqual.model.summary import Summary
     from rorqual.read.html.tree import Tree
     from rorqual.read.selecting.dom import Dom
+    from rorqual.read.text.page import MainContent
+    from rorqual.store.storage import Location
 
 
 _REMEMBERED_SAMPLES = 64
@@ -103,6 +105,7 @@ class Source:
 
     catalog: Catalog
     archive: ArchiveReader
+    location: "Location | None" = None  # With it, other processes can read its pages too.
     _repeats: Repeats | None = field(default=None, repr=False, compare=False)
 
     def repeats(self, end: int | None = None) -> Repeats:
@@ -123,6 +126,11 @@ class Source:
             return content.text if content and len(content.text) <= _LONGEST_SAMPLE else ""
 
         return text_of
+
+    def attach(self, page: "Page") -> "Page":
+        """For a page that another process has `detached`."""
+        page._source = self
+        return page
 
     def page(self, entry: Entry | None, logged: Logged | None, change: str | None = None) -> "Page":
         """The page for a URL's row, one of its captures, or both."""
@@ -190,6 +198,16 @@ class Page(PageRow, Selectable):
     _response: Capture | None = field(default=None, repr=False, compare=False)  # The capture that has the record.
     context: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _ask: "Ask | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def location_of_collection(self) -> "Location | None":
+        return self._source.location if self._source else None
+
+    def detached(self) -> "Page":
+        """A copy that can be pickled, with nothing that has been read."""
+        page = object.__new__(Page)
+        vars(page).update({name: vars(self)[name] for name in (*PAGE_FIELDS, "capture", "_response")})
+        return page
 
     @property
     def noindex(self) -> bool:
@@ -274,6 +292,9 @@ class Page(PageRow, Selectable):
         is_html = self.content_type in HTML_TYPES and self._may_have_text()
         return self._source.repeats().around(self.url) if self._source and is_html and not self._ask else Lines()
 
+    def repeats_at(self, cursor: int) -> Lines:
+        return self._source.repeats(cursor).around(self.url) if self._source else Lines()
+
     @property
     def own_content(self) -> Content | None:
         """By this page alone. That is for indexes and comparisons, which must not depend on when they were made."""
@@ -293,10 +314,21 @@ class Page(PageRow, Selectable):
 
     @cached_property
     def _content_and_pictures(self) -> tuple[Content | None, tuple[str, ...], tuple[tuple[str, str], ...]]:
-        from rorqual.read.text import content_and_pictures  # noqa: PLC0415
+        from rorqual.read.text import content_of, outline_of  # noqa: PLC0415
 
-        content, pictures, outline = content_and_pictures(self.document) if self._may_have_text() else (None, (), ())
-        return self._with_pages_behind_routes(content), pictures, outline
+        if main := self.main:
+            return self._with_pages_behind_routes(main.content()), tuple(main.pictures()), tuple(outline_of(main))
+        return content_of(self.document) if self._may_have_text() else None, (), ()
+
+    @cached_property
+    def main(self) -> "MainContent | None":
+        """The main part of an HTML page, by this page alone. Indexes share it, so none may change it."""
+        from rorqual.read.text import html_tree, main_content  # noqa: PLC0415
+
+        tree = html_tree(self.document) if self._may_have_text() else None
+        if tree and not vars(self)["description"]:  # Indexes want it too, and the tree is about to be pruned.
+            self._description_in_body = self._description_in(tree)
+        return main_content(self.document, tree=tree) if tree else None
 
     def _with_pages_behind_routes(self, content: Content | None) -> Content | None:
         if not (content and self._source and content.links_to_routes):
@@ -336,22 +368,29 @@ class Page(PageRow, Selectable):
     @cached_property
     def metadata(self) -> dict[str, str | None]:
         """The fields that come from the body. Unlike them, it raises for a damaged record."""
+        return self.metadata_in(None)
+
+    def metadata_in(self, tree: "Tree | None") -> dict[str, str | None]:
+        """A whole tree of the page saves a parse."""
         if self.source:
             return self.summary.metadata if self.summary else {}
         if not self._may_have_metadata():
             return {}
         from rorqual.read.metadata import metadata_of  # noqa: PLC0415
 
-        return metadata_of(self._passing_document())
+        return metadata_of(self._passing_document(), tree)
 
     @cached_property
     def _description_in_body(self) -> str | None:
         """Search wants only this, which takes less work."""
+        return self._description_in(None)
+
+    def _description_in(self, tree: "Tree | None") -> str | None:
         if not (self.encoding and self._may_have_metadata()):
             return None
         from rorqual.read.metadata import description_of  # noqa: PLC0415
 
-        return description_of(self._passing_document())
+        return description_of(self._passing_document(), tree)
 
     def _read_field(self, name: str) -> str | None:
         try:

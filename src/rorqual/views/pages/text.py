@@ -1,10 +1,13 @@
 """A page's main text and Markdown for exports, and its lines for a diff."""
 
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.read import body
 from rorqual.read.response import bytes_to_read
+from rorqual.views.pages.in_bulk import read_all
 from rorqual.views.pages.losses import Losses
 from rorqual.views.pages.page import Page
 
@@ -26,15 +29,20 @@ def check_selector(select: str | None) -> None:
 
 
 def extract(page: Page, select: str | None = None) -> Extract | None:
-    """None if the page has no text, is not whole, or is HTML in which `select` matches nothing."""
-    from rorqual.read.text import content_and_markdown  # noqa: PLC0415
+    """None if the page has no text, is not whole, or is HTML in which `select` matches nothing.
+
+    The same parse gives the page its `metadata`, which every export of text has too.
+    """
+    from rorqual.read.text import content_and_markdown, html_tree  # noqa: PLC0415
 
     if page.is_partial:
         return None
     if page.warc:
         if not bytes_to_read(page.content_type, False):
             return None
-        found = content_and_markdown(page.document, select, frozenset() if select else page.repeats)
+        if tree := html_tree(page.document):
+            page.metadata = page.metadata_in(tree)
+        found = content_and_markdown(page.document, select, frozenset() if select else page.repeats, tree)
     else:
         found = (page.content, page.markdown or "") if page.content else None
     if not found:
@@ -43,17 +51,20 @@ def extract(page: Page, select: str | None = None) -> Extract | None:
     return Extract(page.title or content.title, content.text, markdown)
 
 
-def row_of(page: Page, losses: Losses) -> dict[str, Any]:
-    with losses.noting(page.url):
-        _ = page.metadata  # The fields themselves would hide damage.
-    return page.as_dict()
+def rows_of(pages: Iterable[Page], losses: Losses, *, text: bool, select: str | None) -> Iterator[dict[str, Any]]:
+    """A page that cannot be read has the fields that are in the catalog."""
+    for page, found in read_all(pages, partial(_row_of, text=text, select=select)):
+        if found:
+            yield found.value
+        else:
+            losses.add(page.url)
+            yield page.detached().as_dict() | dict.fromkeys(TEXT_FIELDS if text else ())
 
 
-def row_with_text(page: Page, select: str | None, losses: Losses) -> dict[str, Any]:
-    found = None
-    with losses.noting(page.url):
-        found = extract(page, select)
-    return row_of(page, losses) | (found._asdict() if found else dict.fromkeys(TEXT_FIELDS))
+def _row_of(page: Page, *, text: bool, select: str | None) -> dict[str, Any]:
+    found = extract(page, select) if text else None
+    _ = page.metadata  # The fields themselves would hide damage.
+    return page.as_dict() | (found._asdict() if found else dict.fromkeys(TEXT_FIELDS if text else ()))
 
 
 def lines_of(page: Page, *, exact: bool) -> list[str]:

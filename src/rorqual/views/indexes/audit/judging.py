@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from operator import attrgetter
+from functools import reduce
+from operator import attrgetter, or_
 from typing import NamedTuple
 
 from rorqual.model.outcomes import FAILURES, WHOLE
@@ -28,6 +29,10 @@ _NOT_FETCHED = "not fetched"
 _GONE_STATUSES = (404, 410)
 _GONE_OUTCOMES = ("bad-url", "dns-error", "connect-error", "tls-error")
 _OUR_LIMITS = (*WHOLE, "too-large")
+# Arithmetic on flags is slow, and these are asked of every node.
+_HELD = Way.HELD.value
+_REMAPPED = Way.REMAPPED.value
+_LEADING = (Way.LINK | Way.REDIRECT).value
 
 # What is said of a URL bears on those that redirect to it, and on the weight of the pages that load it.
 _SPREAD = f"""
@@ -109,9 +114,12 @@ def _judge(db: sqlite3.Connection, number: int, scope: Scope) -> None:
     own = []
     for node in nodes:
         chain = _chain(db, node, attrgetter("location"))
-        for found in (*_of_link(db, chain, scope), *_of_anchors(db, node), *_of_page(db, node)):
-            holders, copies = _holders(db, node, found.way) if found.way else (found.holders, found.copies)
-            is_seed = node.facts and node.facts.is_seed and found.way == Way.HELD and found.rule != "redirect-chain"
+        ways = _ways_to(db, node)
+        for found in (*_of_link(db, chain, ways, scope), *_of_anchors(db, node), *_of_page(db, node, ways)):
+            holders, copies = (0, 0) if found.way else (found.holders, found.copies)
+            if found.way & ways:
+                holders, copies = _holders(db, node, found.way)
+            is_seed = node.facts and node.facts.is_seed and found.way == _HELD and found.rule != "redirect-chain"
             row = Row(
                 found.rule, found.value, node.url, found.fragment, node.id, found.detail, found.way, holders, copies
             )
@@ -163,12 +171,12 @@ def _node(db: sqlite3.Connection, column: str, value: object) -> _Node:
     return _Node(row[0], row[1], row[2], row[3], row[4], facts)
 
 
-def _of_link(db: sqlite3.Connection, chain: list[_Node], scope: Scope) -> Iterator[_Problem]:
+def _of_link(db: sqlite3.Connection, chain: list[_Node], ways: int, scope: Scope) -> Iterator[_Problem]:
     """These count only if some page refers to the URL."""
     first = chain[0]
     last = chain[-1]
-    is_remapped = _is_referred_to(db, first, Way.REMAPPED)
-    held = (Way.HELD & ~Way.IMPORT if is_remapped else Way.HELD).value
+    is_remapped = ways & _REMAPPED
+    held = _HELD & ~Way.IMPORT.value if is_remapped else _HELD
     facts = last.facts
     arrival = f"redirects to {last.url}: " if chain[1:] else ""
     if first.url.startswith("http:"):
@@ -183,7 +191,7 @@ def _of_link(db: sqlite3.Connection, chain: list[_Node], scope: Scope) -> Iterat
     elif facts and facts.says_missing and not names_the_error(first.url):
         yield _Problem("soft-404", arrival + f"status {facts.status}, but it says that there is no such page", held)
     elif not facts or not facts.status:
-        why = facts.outcome if facts else _why_not_fetched(db, last, scope)
+        why = facts.outcome if facts else _why_not_fetched(last, _ways_to(db, last) if chain[1:] else ways, scope)
         if not (is_route(last.url) and why in (_NOT_FETCHED, "out-of-scope")):  # The link to its URL is judged too.
             yield _Problem(UNCHECKED, arrival + why, held)
     elif facts.has_title and not is_remapped:
@@ -199,15 +207,16 @@ def _of_link(db: sqlite3.Connection, chain: list[_Node], scope: Scope) -> Iterat
         yield _Problem("outdated-library", library, (Way.ASSET | Way.IMPORT).value)
 
 
-def _why_not_fetched(db: sqlite3.Connection, node: _Node, scope: Scope) -> str:
+def _why_not_fetched(node: _Node, ways: int, scope: Scope) -> str:
     """A refusal leaves no mark in the log, so the scope is asked again."""
-    is_page = _is_referred_to(db, node, Way.LINK | Way.HINT | Way.REDIRECT)
+    is_page = ways & (Way.LINK | Way.HINT | Way.REDIRECT).value
     refusal = scope.refusal(Offer(node.url, Role.PAGE, Reason.LINK, 0)) if is_page else None
     return refusal.outcome if refusal else _NOT_FETCHED
 
 
-def _is_referred_to(db: sqlite3.Connection, node: _Node, way: Way) -> bool:
-    return bool(db.execute("SELECT 1 FROM links WHERE target = ? AND way & ? LIMIT 1", (node.id, way.value)).fetchone())
+def _ways_to(db: sqlite3.Connection, node: _Node) -> int:
+    """All the ways in which any page refers to it."""
+    return reduce(or_, (way for (way,) in db.execute("SELECT DISTINCT way FROM links WHERE target = ?", (node.id,))), 0)
 
 
 def _failure(facts: AuditFacts) -> tuple[str, str] | None:
@@ -251,7 +260,7 @@ def _of_anchors(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:
             yield _Problem("broken-anchor", detail, 0, 0, fragment, pages, urls - pages, is_held_elsewhere)
 
 
-def _of_page(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:
+def _of_page(db: sqlite3.Connection, node: _Node, ways: int) -> Iterator[_Problem]:
     """Each measure is kept for every page, so that any threshold can be applied later."""
     if not (facts := node.facts) or not facts.is_html_page:
         return
@@ -262,13 +271,13 @@ def _of_page(db: sqlite3.Connection, node: _Node) -> Iterator[_Problem]:
     yield _Problem("heavy-page", f"{format_size(weight)}, of which {format_size(node.size)} HTML", value=weight)
     if facts.is_indexable and 0 < node.depth < UNLINKED:
         yield _Problem("deep-page", f"{plural(node.depth, 'click')} from the start", value=node.depth)
-    if facts.is_indexable and node.depth and not _is_reached(db, node):
+    if facts.is_indexable and node.depth and not _is_reached(db, node, ways):
         yield _Problem("orphan-page", "listed in a sitemap only", Way.SITEMAP.value)
 
 
-def _is_reached(db: sqlite3.Connection, node: _Node) -> bool:
+def _is_reached(db: sqlite3.Connection, node: _Node, ways: int) -> bool:
     """A depth never grows, so it does not show that the last link to a page has gone."""
-    if node.depth < UNLINKED and _is_referred_to(db, node, Way.LINK | Way.REDIRECT):
+    if node.depth < UNLINKED and ways & _LEADING:
         return True
     # Links may lead to a copy, such as index.html for its folder, or one that names this page as canonical.
     index = node.url + "index.html" if node.url.endswith("/") else node.url.removesuffix("index.html")

@@ -32,24 +32,27 @@ class Looks(NamedTuple):
 
 
 def looks_of(page: Page) -> Looks:
-    main = MainContent(page.document)
+    main = page.main
+    # The link to a print view is not in that view. It is taken out of a tree of our own, as other indexes share this.
+    if main is None or _print_links(main):
+        main = MainContent(page.document)
+        for link in _print_links(main):
+            remove(link)
+        content = main.content()
+    else:
+        content = page.own_content or main.content()
     (part,) = main.parts
     media = [_source_of(element) for element in part.css(_MEDIA)]
     # Films are no longer in the part. Only their names count, as a copy may be in another folder.
     media += [url.rpartition("/")[2] for url in main.pictures()]
     media += [url for element in part.css("[style]") for url in _BACKGROUND.findall(element.attrs.get("style") or "")]
     headline = next((" ".join(each.text().split()) for each in part.css("h1")), "")
-    targets = []
-    for link in reversed(part.css("a[href]")):  # An inner one goes before the one around it.
-        address = link.attrs.get("href") or ""
-        if _PRINT.search(address) and len(link.text()) <= _LONGEST_CONTROL:
-            remove(link)  # The link to a print view is not in that view.
-        else:
-            targets.append(address.partition("?")[0])
-    content = main.content()
     text = content.text
     # A print view often has a title of its own, and no description.
-    names = [headline or page.title] if len(text) >= _ENOUGH_TEXT else [page.title, tagged_description(page), targets]
+    names = [headline or page.title]
+    if len(text) < _ENOUGH_TEXT:
+        targets = [(link.attrs.get("href") or "").partition("?")[0] for link in part.css("a[href]")]
+        names = [page.title, tagged_description(page), *targets]
     linked = sum(len(link.text().strip()) for link in part.css("a[href]:not(a a)"))
     is_missing = len(text) - linked <= _LONGEST_EXCUSE and says_missing(page.title or "", headline, content)
     paragraphs = "\n".join(line for line in text.split("\n") if len(line) >= _SHORTEST_PARAGRAPH and _is_prose(line))
@@ -73,6 +76,14 @@ def claims_to_be_a_view(page: Page) -> bool:
 def is_alias_of_folder(page: Page) -> bool:
     """`/index.php` rightly redirects to `/`, even on a site whose missing pages do the same."""
     return _ALIAS.sub("", page.url) == page.location
+
+
+def _print_links(main: MainContent) -> list[LexborNode]:
+    """An inner one comes before the one around it."""
+    links = reversed(main.parts[0].css("a[href*=print i]"))
+    return [
+        each for each in links if _PRINT.search(each.attrs.get("href") or "") and len(each.text()) <= _LONGEST_CONTROL
+    ]
 
 
 def _source_of(element: LexborNode) -> str:

@@ -4,27 +4,22 @@ import json
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Set
-from functools import partial
 from typing import Any
 
 from rorqual.model.records import UNLINKED, Logged
 from rorqual.model.request_key import is_custom
-from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.kinds import kind_of_answer
+from rorqual.model.vocabulary import Role
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store import settings_file
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.audit import judging, lapses
-from rorqual.views.indexes.audit.facts import AuditFacts, Contents, is_outside_of, read_page, unpacked
-from rorqual.views.indexes.audit.tables import NO_PATH, SCHEMA, Way, compact_json
+from rorqual.views.indexes.audit.facts import AuditFacts, Contents, unpacked
+from rorqual.views.indexes.audit.reading import AuditedUrl, AuditReader
+from rorqual.views.indexes.audit.tables import SCHEMA, Way, compact_json
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, OnProgress
-from rorqual.views.pages import parameters
-from rorqual.views.pages.history import is_tried
-from rorqual.views.pages.page import Source
-from rorqual.views.pages.soft_404 import Soft404s
 
 _ROWS_PER_SORT = 100_000
 _SCOPING = ("scope", "include", "exclude", "allow", "depth", "suffix", "delegate", "drop_params", "max_url_length")
@@ -34,9 +29,10 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-7"
+    name = "audit-8"
     schema = SCHEMA
     cache_mb = 8
+    looks_twice = True
 
     def __init__(self, storage: Storage, scope: Callable[[], Scope]) -> None:
         values, sites = settings_file.load(storage.folder.settings)
@@ -51,8 +47,7 @@ class AuditIndex(Index):
         return self._bounds
 
     def apply(self, build: Build, entries: Entries) -> None:
-        if self._updater is None or self._updater.source is not entries.reader.source:
-            self._updater = _Updater(build.db, entries.reader.source, self._scope(), entries.end)
+        self._updater = self._updater or _Updater(build.db, entries.end)
         self._updater.take(entries)
 
     def is_settled(self, build: Build) -> bool:
@@ -88,13 +83,9 @@ class _References:
 
 
 class _Updater:
-    def __init__(self, db: sqlite3.Connection, source: Source, scope: Scope, horizon: int) -> None:
-        self.source = source
+    def __init__(self, db: sqlite3.Connection, horizon: int) -> None:
         self._db = db
-        self._scope = scope
-        self._cleaned = partial(parameters.cleaned, source.catalog, scope.settings)
         self._horizon = horizon
-        self._soft_404s = Soft404s(source)
         self._ids: dict[str, int] = {}
         self._links = _References(db, "links", "way")
         self._places = _References(db, "places", "fragment")
@@ -103,20 +94,20 @@ class _Updater:
 
     def take(self, entries: Entries) -> None:
         db = self._db
+        urls: dict[str, None] = {}
         again = dict.fromkeys(entries.again)
+        is_read = "SELECT 1 FROM nodes WHERE url = ? AND horizon >= ?"
         for logged in entries.logged:
             url = logged.capture.url
             role = logged.capture.role
             if role == Role.PROBE:
                 again |= dict.fromkeys(self._read_before(logged))
-            elif role != Role.ROBOTS and not is_custom(url):
-                is_read = db.execute("SELECT 1 FROM nodes WHERE url = ? AND horizon >= ?", (url, logged.id)).fetchone()
-                if not is_read:
-                    with entries.reading(url):
-                        self._read(url, logged)
-        for url in again:
-            with entries.reading(url):
-                self._read(url, None)
+            elif role != Role.ROBOTS and not is_custom(url) and not db.execute(is_read, (url, logged.id)).fetchone():
+                urls[url] = None
+        for url, audited in entries.examined(AuditReader, urls | again):
+            self._keep(url, audited or AuditedUrl(Contents()))
+            if audited and audited.may_link_with_session:
+                entries.doubt(url)
         lapses.note_answers(db, entries.logged)
         self._match_views()
         self._links.write()
@@ -132,30 +123,10 @@ class _Updater:
         sql = "SELECT url FROM nodes WHERE url > ? AND url < ? AND horizon BETWEEN 1 AND ?"
         return [url for (url,) in self._db.execute(sql, (origin + "/", origin + "0", probe.id - 1))]
 
-    def _read(self, url: str, logged: Logged | None) -> None:
-        """Of another site the last attempt counts, even one that failed: a visitor would not get the good copy."""
+    def _keep(self, url: str, audited: AuditedUrl) -> None:
         db = self._db
-        catalog = self.source.catalog
         node = self._id(url)
-        entry = catalog.urls.get(url)
-        if entry and not (logged and logged.id == entry.capture):
-            logged = catalog.captures.one(entry.capture)
-        facts = None
-        contents = Contents()
-        depth = NO_PATH
-        size = 0
-        is_page = False
-        if entry and logged and is_tried(entry) and url not in self._scope.forgotten:
-            lapse = None
-            if not is_outside_of(self._scope, url, entry.role):
-                logged, lapse = lapses.last_answer(catalog, entry, logged)
-            page = self.source.page(entry, logged)
-            self._soft_404s.mark(page)
-            facts, contents = read_page(page, entry, self._scope, self._cleaned)
-            facts = facts._replace(lapse=lapse)
-            depth = entry.depth if entry.role in DOCUMENTS else NO_PATH
-            size = (page.size or 0) if page.has_content else 0
-            is_page = kind_of_answer(Role(page.role), logged.capture) == "page"
+        contents, facts, depth, size, is_page, _ = audited
         sql = "SELECT facts, depth, original, prose FROM nodes WHERE id = ?"
         old_facts, old_depth, old_original, old_prose = db.execute(sql, (node,)).fetchone()
         depth = min(depth, old_depth)

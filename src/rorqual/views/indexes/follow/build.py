@@ -73,6 +73,9 @@ class Build:
         self.db.execute("DELETE FROM damaged WHERE url = ?", (url,))
         self.db.executemany("INSERT OR IGNORE INTO damaged VALUES (?, ?, ?)", [(url, *place) for place in places])
 
+    def is_damaged(self, url: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM damaged WHERE url = ? LIMIT 1", (url,)).fetchall())
+
     def count_damaged(self) -> int:
         return int(self.db.execute("SELECT COUNT(DISTINCT url) FROM damaged").fetchone()[0])
 

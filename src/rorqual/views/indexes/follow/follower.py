@@ -16,6 +16,7 @@ from rorqual.store.catalog.log import Position
 from rorqual.store.folder import storage_error
 from rorqual.store.index_folder import locked, remove
 from rorqual.store.storage import Storage
+from rorqual.views.indexes.follow import second_look
 from rorqual.views.indexes.follow.build import FILE_NAME, Build, DamagedIndex, is_corruption
 from rorqual.views.indexes.follow.catch_up import CatchUp, is_current
 from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
@@ -62,6 +63,19 @@ class Follower:
         except _CallersError as wrapper:
             raise wrapper.args[0] from None
 
+    def advance(self, indexes: Sequence[Index], most: int) -> bool:
+        """For idle time: read up to `most` entries, and wait for no lock. Returns whether entries are left."""
+
+        def attempt(builds: list[Build]) -> bool:
+            end = self._log.end()
+            builds.extend(self._build_of(index, end) for index in indexes)
+            reached = self._catch_up(list(zip(indexes, builds, strict=True)), end, lambda _: None, most)
+            for build in builds:
+                build.close()
+            return reached < end.entry
+
+        return self._retrying(attempt, may_be_damage)
+
     def ask(self, index: Index, job: Callable[[Build], T], *, catches_up: bool = True) -> T:
         """Run a query. If its build turns out damaged, or is dropped meanwhile, it is run again on a new one."""
         with closing(OpenIndex(self, index, catches_up=catches_up)) as opened:
@@ -99,18 +113,29 @@ class Follower:
                 break
         raise StorageError(f"Cannot build an index in {self._folder.path}: {reason}.")
 
-    def _catch_up(self, pairs: Sequence[tuple[Index, Build]], end: Position, report: OnProgress) -> None:
+    def _catch_up(
+        self, pairs: Sequence[tuple[Index, Build]], end: Position, report: OnProgress, most: int | None = None
+    ) -> int:
+        """Returns the entry that it has reached. With `most`, it leaves out the builds that others are using."""
         behind = [(index, build) for index, build in pairs if not is_current(self.storage, index, build, end)]
+        held = []
         with ExitStack() as stack:
             for index, build in sorted(behind, key=lambda pair: pair[0].name):  # One order, so that none deadlock.
-                stack.enter_context(locked(build.folder))
+                try:
+                    stack.enter_context(locked(build.folder, fcntl.LOCK_EX | (fcntl.LOCK_NB if most else 0)))
+                except BlockingIOError:
+                    continue
                 stack.callback(self._folder.restrict, build.folder)
                 stack.callback(index.release)
                 if build.is_dropped():
                     raise DamagedIndex("it was dropped")
-            if behind:
-                self._folder.sweep(behind[0][1].folder.parent)
-                CatchUp(self.storage, behind, end, report).run()
+                held.append((index, build))
+            if not held:
+                return end.entry
+            self._folder.sweep(held[0][1].folder.parent)
+            last = min(end.entry, *(build.position().entry + most for _, build in held)) if most else end.entry
+            CatchUp(self.storage, held, last, report).run()
+            return last
 
     def _build_of(self, index: Index, end: Position) -> Build:
         """One that has followed this log so far, or else an empty one."""
@@ -143,7 +168,7 @@ class Follower:
         folder = self._folder.new_build(home, index.name, end.log)
         try:
             with ExitStack() as stack:
-                Build.create_file(folder, index.schema)
+                Build.create_file(folder, index.schema + (second_look.TABLES if index.looks_twice else ""))
                 build = stack.enter_context(closing(Build(folder, index.cache_mb)))
                 index.reset(build)
                 build.begin(self._log.position(end.log, 0), inputs)

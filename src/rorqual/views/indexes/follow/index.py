@@ -26,6 +26,7 @@ class Index(Protocol):
     schema: str  # Its tables, which share a file with its position.
     cache_mb: int = 2
     entries_per_commit: int = 5000
+    looks_twice: bool = False  # Whether what it examines depends on URLs' rows too. See `second_look`.
 
     def inputs(self) -> object:
         """What it is made from besides the log. It is built anew when the `repr` of this changes."""

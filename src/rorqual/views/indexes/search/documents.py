@@ -14,11 +14,13 @@ from isal import isal_zlib
 
 from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
-from rorqual.model.records import Content, Place
+from rorqual.model.records import Content
 from rorqual.model.request_key import is_route, variant_keys
 from rorqual.model.vocabulary import DOCUMENTS, LinkKind, Role
 from rorqual.policy.urls import origin_of
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views.indexes.follow.examining import Examiner
+from rorqual.views.indexes.follow.page_reader import Variants
 from rorqual.views.indexes.search import languages
 from rorqual.views.pages.page import Page, Source
 
@@ -63,6 +65,7 @@ class SearchDocument(NamedTuple):
     pictures: int  # A fingerprint of those alone, or 0 if it has none.
     canonical: int  # The key of its canonical URL, or else its own.
     links: dict[int, str]  # The key of each target, and the texts of the links to it, one to a line.
+    links_to_routes: bool
 
 
 class UrlState(NamedTuple):
@@ -72,7 +75,6 @@ class UrlState(NamedTuple):
     document: SearchDocument | None = None
     redirect: int | None = None
     is_unchanged: bool = False
-    damage: tuple[Place, ...] = ()  # The records that could not be read.
 
 
 @lru_cache(maxsize=20_000)
@@ -81,7 +83,14 @@ def key_of(url: str) -> int:
     return (zlib.crc32("".join(url.split("/", 3)[2:3]).encode()) >> 14) << 45 | _hash(url) >> 18
 
 
-def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: int | None) -> UrlState:
+class DocumentReader(Examiner[int | None, UrlState]):
+    """It is told the version that the index has of each URL."""
+
+    def examine(self, url: str, variants: Variants, known: int | None) -> UrlState:
+        return _state_of(self.reader.source, url, variants, known)
+
+
+def _state_of(source: Source, url: str, pages: Mapping[str, Page], known_version: int | None) -> UrlState:
     """`pages` holds the URL's page and its twin, if it has them."""
     page = pages.get(url)
     if page and page.role == Role.DATA:
@@ -102,7 +111,9 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
     except StorageError:
         raise
     except Exception as error:  # One page that defeats its reader must not cost the whole index.
-        return unreadable(url, type(error).__name__)
+        message = "Searches leave out %s, whose text could not be read (%s)."
+        logging.getLogger("rorqual").warning(message, url, type(error).__name__)
+        return UrlState(url)
     if content is None:
         return UrlState(url)
     fields = _own_fields(page, content, source.catalog.captures.response_of(page.capture).time)
@@ -111,13 +122,10 @@ def examine(source: Source, url: str, pages: Mapping[str, Page], known_version: 
     pictures = _hash("\n".join(paths)) if paths else 0
     fingerprint = _hash(f"{fields.title}\n{pictures}\n{fields.text or page.digest or url}")
     canonical = key_of(page.canonical or url)
-    document = SearchDocument(version, fields.packed(), fingerprint, pictures, canonical, _links(page, content))
+    links = _links(page, content)
+    links_to_routes = any("#" in link.target for link in page.stored_links)
+    document = SearchDocument(version, fields.packed(), fingerprint, pictures, canonical, links, links_to_routes)
     return UrlState(url, document)
-
-
-def unreadable(url: str, cause: str) -> UrlState:
-    logging.getLogger("rorqual").warning("Searches leave out %s, whose text could not be read (%s).", url, cause)
-    return UrlState(url)
 
 
 def _own_fields(page: Page, content: Content, time: float) -> OwnFields:

@@ -9,17 +9,15 @@ from pathlib import Path
 
 import tantivy
 
-from rorqual.store.storage import Storage
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
-from rorqual.views.indexes.search import priors, readers, schema
-from rorqual.views.indexes.search.documents import OwnFields
+from rorqual.views.indexes.search import priors, schema
+from rorqual.views.indexes.search.documents import DocumentReader, OwnFields, UrlState
 from rorqual.views.indexes.search.tables import TABLES, SearchTables
 from rorqual.views.indexes.search.words import Vocabulary
 
-PARALLEL_FROM = 1000  # Captures. Fewer are read sooner than processes start.
-_URLS_PER_TASK = 50
+_TWO_THREADS_FROM = 1000  # Documents.
 _KEYS_PER_COMMIT = 20_000
 _TEXT_PER_COMMIT = 80_000_000
 _WRITER_MEMORY = 96_000_000
@@ -27,40 +25,29 @@ _RANKED_AGAIN_AT = 0.1  # The share of documents that came, went or changed thei
 
 
 class SearchIndex(Index):
-    name = "search-7"
+    name = "search-8"
     schema = TABLES
     cache_mb = 48
     entries_per_commit = 2000
-
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
-        self._pool: readers.ReaderPool | None = None
+    looks_twice = True
 
     def reset(self, build: Build) -> None:
         tantivy.Index(schema.SCHEMA, str(build.folder))
 
     def apply(self, build: Build, entries: Entries) -> None:
         tables = SearchTables(build.db)
-        known = [(url, tables.version_of(url)) for url in entries.urls()]
-        tasks = [known[start : start + _URLS_PER_TASK] for start in range(0, len(known), _URLS_PER_TASK)]
-        if entries.backlog < PARALLEL_FROM:
-            results = (readers.read_here(entries.reader, task) for task in tasks)
-        else:
-            location = self._storage.location._replace(directory=str(self._storage.folder.path))
-            self._pool = self._pool or readers.ReaderPool(location)
-            results = self._pool.read(tasks)
+        versions = {url: tables.version_of(url) for url in entries.urls()} | dict.fromkeys(entries.again)
         relinked = tables.note("relinked", 0)
-        for url_states in results:
-            for url_state in url_states:
-                relinked += tables.record(url_state)
-                build.set_damage(url_state.url, url_state.damage)
+        for url, state in entries.examined(DocumentReader, versions):
+            relinked += tables.record(state or UrlState(url))
+            if state and state.document and state.document.links_to_routes:  # Each may yet turn out to be a page.
+                entries.doubt(url)
         tables.set_note("relinked", relinked)
 
     def is_settled(self, build: Build) -> bool:
         return not SearchTables(build.db).has_stale()
 
     def settle(self, build: Build, report: OnProgress) -> None:
-        self.release()
         build.db.execute("PRAGMA synchronous = FULL")  # After a power cut, tantivy must not be ahead of the tables.
         tables = SearchTables(build.db)
         with tables.transaction():
@@ -69,11 +56,6 @@ class SearchIndex(Index):
                 priors.refresh(tables)
                 tables.set_note("relinked", 0)
         _TantivyWriter(tables, report).run(build.folder)
-
-    def release(self) -> None:
-        if self._pool:
-            self._pool.close()
-            self._pool = None
 
 
 class _TantivyWriter:
@@ -93,7 +75,7 @@ class _TantivyWriter:
         tables.set_note("is_writing", True)
         index = open_index(folder)
         is_first = not index.searcher().num_docs
-        writer = index.writer(_WRITER_MEMORY, 2 if total >= PARALLEL_FROM else 1)
+        writer = index.writer(_WRITER_MEMORY, 2 if total >= _TWO_THREADS_FROM else 1)
         try:
             while keys := tables.stale_keys(_KEYS_PER_COMMIT):
                 states: list[tuple[bytes, int]] = []

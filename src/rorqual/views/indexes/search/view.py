@@ -16,6 +16,7 @@ from rorqual.store.index_folder import locked
 from rorqual.views.indexes.follow.build import Build, DamagedIndex
 from rorqual.views.indexes.follow.follower import Follower, may_be_damage
 from rorqual.views.indexes.follow.index import OnProgress
+from rorqual.views.indexes.follow.second_look import CrawlStage, stage_of
 from rorqual.views.indexes.search.checksums import is_intact
 from rorqual.views.indexes.search.finder import Finder, SearchRequest
 from rorqual.views.indexes.search.hits import Hit, Hits
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 class _Open(NamedTuple):
     build: Build  # Its tables are closed.
-    end: Position  # Of the log, when it was opened.
+    end: tuple[Position, CrawlStage]  # Of the log and the crawl, when it was opened.
     left_out: int
     finder: Finder
 
@@ -82,12 +83,12 @@ class SearchView:
         return self._follower.with_retries(attempt)
 
     def _current(self, builds: list[Build], on_progress: OnProgress | None) -> _Open:
-        end = self.storage.catalog.log.end()
+        end = self.storage.catalog.log.end(), stage_of(self.storage)
         view = self._open
         if view and view.end == end and not view.left_out and not view.build.is_dropped():
             builds.append(view.build)
             return view
-        (build,) = self._follower.open(SearchIndex(self.storage), on_progress=on_progress)
+        (build,) = self._follower.open(SearchIndex(), on_progress=on_progress)
         builds.append(build)
         with closing(build), locked(build.folder, fcntl.LOCK_SH):
             self._open = _Open(build, end, build.count_damaged(), Finder(open_index(build.folder).searcher()))

@@ -10,8 +10,7 @@ from rorqual.model.machine import cores
 from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
-from rorqual.views.indexes.search.documents import OwnFields
-from rorqual.views.indexes.search.readers import read_here
+from rorqual.views.indexes.search.documents import DocumentReader, OwnFields
 from rorqual.views.indexes.semantic import segments
 from rorqual.views.indexes.semantic.encoder import Encoder
 from rorqual.views.indexes.semantic.passages import passages_of
@@ -19,10 +18,11 @@ from rorqual.views.indexes.semantic.tables import TABLES, VectorTables
 
 
 class SemanticIndex(Index):
-    name = "semantic-2"
+    name = "semantic-3"
     schema = TABLES
     cache_mb = 16
     entries_per_commit = 5
+    looks_twice = True
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
@@ -34,15 +34,15 @@ class SemanticIndex(Index):
         tables = VectorTables(build.db)
         texts: dict[bytes, str] = {}
         pages = []
-        for state in read_here(entries.reader, [(url, tables.version_of(url)) for url in entries.urls()]):
-            build.set_damage(state.url, state.damage)
-            if state.is_unchanged:
+        versions = {url: tables.version_of(url) for url in entries.urls()}
+        for url, state in entries.examined(DocumentReader, versions):
+            if state and state.is_unchanged:
                 continue
-            document = state.document
+            document = state.document if state else None
             passages = passages_of(OwnFields.unpacked(document.packed_fields)) if document else []
             texts |= {_digest(each.text): each.text for each in passages}
             places = [(each.start, each.end, _digest(each.text)) for each in passages]
-            pages.append((state.url, document.version if document else None, places))
+            pages.append((url, document.version if document else None, places))
         self._embed(tables, {digest: text for digest, text in texts.items() if not tables.has_vector(digest)})
         tables.drop_unused([vector for page in pages for vector in tables.set_page(*page)])
 
