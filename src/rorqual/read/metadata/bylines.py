@@ -36,7 +36,7 @@ _PUBLICATION = re.compile(r"publi|posted|veröffentlicht|erstellt")
 _OCCASION = re.compile(r"event|start|end-?date|dtend|expir|deadline|current|today|when|termin")
 _LAST_CHANGE = re.compile(r"ast (?:updated?|modified|edited|changed|revised)(?: on)?:?((?:<[^<>]{0,200}+>|[^<]){0,60})")
 _CLASS = re.compile(r"(?:\.|class\*=)([a-z-]+)")
-_DIGIT = re.compile(r"\d")
+_YEAR = re.compile(r"\d{4}")
 _BYLINE = re.compile(rf"(?:^|[|·•] ?|\d,? )(?i:{BY}) ?(.+)")
 _PARTICLES = {"and", "und", "et", "y", "e", "&", "de", "van", "von", "der", "den", "da", "di", "du", "la", "bin", "al"}
 
@@ -143,7 +143,7 @@ class Bylines:
                 paragraphs += 1
                 if paragraphs > 1:  # The first may be a standfirst.
                     break
-            elif _DIGIT.search(line) or _BYLINE.search(line):  # Most have neither, and need no closer look.
+            elif _YEAR.search(line) or _BYLINE.search(line):  # Most have neither, and need no closer look.
                 lines.append(_joined([node for node in nodes if self._vicinity.distance(node) is not None]))
         return [*lines, self._line_above()]
 

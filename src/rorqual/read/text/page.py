@@ -156,7 +156,7 @@ def _lines(marked: str) -> str:
     """A few passes over the whole text are much quicker than splitting it into words."""
     for space in "\n\t\r\f\xa0":
         marked = marked.replace(space, " ")
-    return "\n".join(filter(None, map(str.strip, _SPACES.sub(" ", marked).split(BREAK))))
+    return _SPACES.sub(" ", "\n".join(filter(None, map(str.strip, marked.split(BREAK)))))
 
 
 def check(selector: str) -> None:
