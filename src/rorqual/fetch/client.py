@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import pycurl
 
 from rorqual.fetch.request import Fetch
+from rorqual.fetch.route import Route
 from rorqual.fetch.transfer import Permit, Transfer
 from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.http import BLOCK, Exchange
@@ -37,7 +38,7 @@ class Client(Generic[T]):
     def __init__(self, max_connections: int, spool_folder: str, permit: Permit, wakeup: Wakeup) -> None:
         self._spool_folder = spool_folder
         self._permit = permit
-        self._idle: list[Transfer] = []
+        self._idle: dict[Route, list[Transfer]] = {}  # By the route that each took last. No list is empty.
         self._active: dict[pycurl.Curl, tuple[Transfer, T]] = {}
         # poll(), not epoll: it is portable, and changing what it watches costs no system call.
         self._poll = select.poll()
@@ -70,7 +71,7 @@ class Client(Generic[T]):
         if not request.url.startswith(WEB):
             (self._runner or self._start_runner()).start(request, tag, now)
             return
-        transfer = self._idle.pop() if self._idle else Transfer(self._spool_folder, self._permit)
+        transfer = self._take_idle(request.route) if self._idle else Transfer(self._spool_folder, self._permit)
         transfer.prepare(request, now, BLOCK if len(self._active) < _MANY else BLOCK // 8)
         if self.bandwidth:
             transfer.read_little(self.bandwidth)
@@ -127,6 +128,15 @@ class Client(Generic[T]):
         self._active.clear()
         return tags + (self._runner.abort() if self._runner else [])
 
+    def _take_idle(self, route: Route) -> Transfer:
+        """One that is set up for the route already, if there is any."""
+        if route not in self._idle:
+            route = next(reversed(self._idle))
+        transfers = self._idle[route]
+        if len(transfers) == 1:
+            del self._idle[route]
+        return transfers.pop()
+
     def _start_over(self, handle: pycurl.Curl) -> None:
         self._multi.remove_handle(handle)
         self._active[handle][0].connect_anew()
@@ -160,7 +170,7 @@ class Client(Generic[T]):
         if self.bandwidth:
             self._received -= transfer.received
         self._multi.remove_handle(handle)
-        self._idle.append(transfer)
+        self._idle.setdefault(transfer.route, []).append(transfer)
         return tag, transfer.finish(code, message)
 
     def _pay(self, bandwidth: float) -> None:

@@ -75,6 +75,10 @@ class Transfer:
         return self._body.size + sum(map(len, self._lines))
 
     @property
+    def route(self) -> Route:
+        return self._request.route
+
+    @property
     def was_sent(self) -> bool:
         return self._address is not None
 

@@ -18,7 +18,7 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
     """
     if not names or not ("=" in url or "(" in url):
         return url
-    if "(" not in url and not _suspect(names).search(url):
+    if "/(" not in url and not _suspect(names).search(url):
         return url
     if "#" in url:  # A route has a query of its own.
         app, _, route = url.partition("#")
@@ -27,7 +27,7 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
     origin = origin_of(url)
     path, mark, query = url[len(origin) :].partition("?")
     path = origin + _PATH_PARAMETER.sub(lambda match: "" if is_dropped(match[1]) else match[0], path)
-    if any(name.startswith("aspsessionid") for name in names):
+    if "/(" in path and any(name.startswith("aspsessionid") for name in names):
         path = _COOKIELESS_SESSION.sub("", path)
     pairs = query.split("&")
     kept = [pair for pair in pairs if not is_dropped(pair)]
@@ -37,15 +37,15 @@ def drop_parameters(url: str, names: tuple[str, ...]) -> str:
 
 
 @lru_cache(maxsize=64)
-def starts_of(names: tuple[str, ...]) -> tuple[bytes, ...]:
-    """How a parameter that is to be dropped begins, in lower case."""
-    return tuple(re.split(r"[^!-~]|[*?=]", name)[0].lower().encode() for name in names)
+def starts_of(names: tuple[str, ...]) -> bytes:
+    """How a parameter that is to be dropped begins, in lower case, with a NUL after each."""
+    return "".join(re.split(r"[^!-~]|[*?=]", name)[0].lower() + "\0" for name in names).encode()
 
 
 @lru_cache(maxsize=64)
 def _suspect(names: tuple[str, ...]) -> re.Pattern[str]:
     """Finds what might be one of them, which is far quicker than taking a URL apart."""
-    starts = (re.escape(start.decode()) for start in starts_of(names))
+    starts = map(re.escape, starts_of(names).decode().split("\0")[:-1])
     return re.compile(f"[?&;](?i:{'|'.join(starts)})")
 
 

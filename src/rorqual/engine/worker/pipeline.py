@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rorqual.engine.capture.capturer import Capturer
 from rorqual.engine.capture.decoding import Decoded, Fetched
 from rorqual.engine.capture.file_links import needs_file_reader
-from rorqual.engine.capture.reading import Archived, Captured, ExtraReader
+from rorqual.engine.capture.reading import Captured, ExtraReader
 from rorqual.engine.worker.archiver import Archiver
 from rorqual.engine.worker.file_queue import FileQueue
 from rorqual.engine.worker.hooks import Answer, Hooks
@@ -76,7 +76,7 @@ class Pipeline:
         """Go on with the files whose links have been read."""
         for task, decoded in self.files.finished():
             if self._is_still_ours(task):
-                self._read_and_judge([(task, decoded, self._archiver.archive(decoded))], self._parts.lease.now())
+                self._archive_and_judge([(task, decoded)], self._parts.lease.now())
 
     def after_commit(self) -> None:
         self._resumer.drop_released()
@@ -109,19 +109,12 @@ class Pipeline:
     def _process(self, answers: list[Answer], keepers: Sequence[Hooks], now: float) -> None:
         """Each step for several at a time, which keeps the step's code in the processor's cache."""
         waiting = iter(answers)
-        while group := self._archive_some(waiting, keepers):
-            self._read_and_judge(group, now)
+        while group := self._decode_some(waiting):
+            ours = [(answer.task, decoded) for answer, decoded in group if self._goes_on(answer, decoded, keepers)]
+            self._archive_and_judge(ours, now)
 
-    def _read_and_judge(self, group: list[tuple[Task, Decoded, Archived]], now: float) -> None:
-        captures = [self._capturer.read(decoded, archived) for _, decoded, archived in group]
-        for (task, decoded, _), captured in zip(group, captures, strict=True):
-            decoded.fetched.exchange.body.close()
-            self._judge(task, captured, now)
-
-    def _archive_some(
-        self, answers: Iterator[Answer], keepers: Sequence[Hooks]
-    ) -> list[tuple[Task, Decoded, Archived]]:
-        """As many as it is safe to hold in memory, decoded."""
+    def _decode_some(self, answers: Iterator[Answer]) -> list[tuple[Answer, Decoded]]:
+        """As many as it is safe to hold in memory."""
         group = []
         size = 0
         for answer in answers:
@@ -131,20 +124,34 @@ class Pipeline:
             is_asked_for = task.entry is not None and task.entry.reason == _FOLLOW
             fetched = Fetched(exchange, task.role, task.host.settings, rendering, spec, key, is_asked_for)
             decoded = self._capturer.decode(fetched, task.known)
-            if any(hooks.keeps(task, decoded) for hooks in keepers):
-                continue
-            if key and is_route(key) and self._routes.absorbs(answer):
-                continue
-            if rendering and rendering.dom:
-                self._uncommitted_doms[key or task.url] = rendering.dom
-            if needs_file_reader(decoded):
-                self.files.add(task, decoded)
-                continue
-            group.append((task, decoded, self._archiver.archive(decoded)))
+            group.append((answer, decoded))
             size += len(decoded.document.body) if decoded.document else 0
             if size > BLOCK:
                 break
         return group
+
+    def _goes_on(self, answer: Answer, decoded: Decoded, keepers: Sequence[Hooks]) -> bool:
+        """False if something else has taken the response over."""
+        task = answer.task
+        key = decoded.fetched.key
+        for hooks in keepers:
+            if hooks.keeps(task, decoded):
+                return False
+        if key and is_route(key) and self._routes.absorbs(answer):
+            return False
+        if answer.rendering and answer.rendering.dom:
+            self._uncommitted_doms[key or task.url] = answer.rendering.dom
+        if needs_file_reader(decoded):
+            self.files.add(task, decoded)
+            return False
+        return True
+
+    def _archive_and_judge(self, group: list[tuple[Task, Decoded]], now: float) -> None:
+        places = [self._archiver.archive(decoded) for _, decoded in group]
+        captures = [self._capturer.read(decoded, place) for (_, decoded), place in zip(group, places, strict=True)]
+        for (task, decoded), captured in zip(group, captures, strict=True):
+            decoded.fetched.exchange.body.close()
+            self._judge(task, captured, now)
 
     def _judge_watched(self, task: Task, captured: Captured, now: float) -> None:
         """A user's rule that hangs then costs the page's links, and not the crawl."""

@@ -32,7 +32,7 @@ def add_links(
     references: Iterable[Any],
     folder: bytes,
     kinds: tuple[str, str, type[Link]],
-    dropped: tuple[bytes, ...],
+    dropped: bytes,
     cleaned: Callable[[str], str],
     resolved: Callable[[Any], Link | None],
     /,

@@ -19,12 +19,22 @@ static bool is_plain_host(Span host) {
     return length(host) < 200 && last_label < host.end && is_letter(*last_label) && !contains(host, "xn--");
 }
 
+/* Passes over letters, digits and the commonest marks, by whole blocks. */
+static const char *after_words(Span text) {
+    for (int index = BLOCK; index == BLOCK && length(text) > BLOCK; text.at += index) {
+        Block block = block_at(text.at);
+        Block letters = ((block | 32) >= 'a') & ((block | 32) <= 'z');
+        index = first_of(~(letters | ((block >= '/') & (block <= '9')) | (block == '-') | (block == '_')));
+    }
+    return text.at;
+}
+
 /* A path that follows a slash, with its query. */
 static bool is_plain_target(Span target) {
     const char *query = find(target, '?');
-    for (const char *at = target.at; at < target.end; at++) {
+    for (const char *at = target.at; (at = after_words(from(target, at))) < target.end; at++) {
         if (is_alphanumeric(*at) | (*at == '/') | (*at == '-') | (*at == '_')) continue;
-        if (!is_one_of(*at, at < query ? ".~!$&'()*+,;=:@%[]" : ".~!$&()*+,;=:@%[]?{}|^")) return false;
+        if (*at != '.' && !is_one_of(*at, at < query ? "~!$&'()*+,;=:@%[]" : "~!$&()*+,;=:@%[]?{}|^")) return false;
         bool begins_segment = at < query && (at == target.at || at[-1] == '/');
         if (begins_segment && (*at == '.' || starts(from(target, at), "%2"))) return false;
     }
@@ -77,21 +87,20 @@ typedef struct {
     PyObject *link;
     PyObject *asset;
     PyObject *type;
-    PyObject *dropped; /* How the names of the parameters to drop begin, as bytes in lower case. */
+    Span dropped; /* How the names of the parameters to drop begin, in lower case. A NUL ends each. */
     PyObject *cleaned;
     PyObject *resolved;
 } Linker;
 
 /* As `drop_parameters` in policy/parameters.py asks first. */
 static bool may_be_cleaned(const Linker *linker, Span url) {
-    if (has(url, '(')) return true;
+    if (has(url, '(') && contains(url, "/(")) return true;
     if (!has(url, '=')) return false;
     for (; url.at + 1 < url.end; url.at++) {
         if (*url.at != '?' && *url.at != '&' && *url.at != ';') continue;
-        for (Py_ssize_t i = PyTuple_Size(linker->dropped) - 1; i >= 0; i--) {
-            const char *start = PyBytes_AsString(PyTuple_GetItem(linker->dropped, i));
-            if (!start) PyErr_Clear();
-            if (!start || !*start || (*start == lower(url.at[1]) && starts(from(url, url.at + 1), start))) return true;
+        for (Span names = linker->dropped; length(names); names.at = find(names, '\0') + 1) {
+            bool may_fit = !*names.at || *names.at == lower(url.at[1]);
+            if (may_fit && starts(from(url, url.at + 1), names.at)) return true;
         }
     }
     return false;
@@ -145,12 +154,13 @@ PyObject *add_links(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Span folder;
     Py_ssize_t most;
     Linker linker;
-    if (!PyArg_ParseTuple(arguments, "O!nOO&(OOO!)O!OO", &PyDict_Type, &links, &most, &references, as_span, &folder,
-                          &linker.link, &linker.asset, &PyType_Type, &linker.type, &PyTuple_Type, &linker.dropped,
+    if (!PyArg_ParseTuple(arguments, "O!nOO&(OOO!)O&OO", &PyDict_Type, &links, &most, &references, as_span, &folder,
+                          &linker.link, &linker.asset, &PyType_Type, &linker.type, as_span, &linker.dropped,
                           &linker.cleaned, &linker.resolved))
         return NULL;
     if (!PyType_IsSubtype((PyTypeObject *)linker.type, &PyTuple_Type))
         return PyErr_Format(PyExc_TypeError, "a link is a tuple");
+    if (length(linker.dropped) && linker.dropped.end[-1]) return PyErr_Format(PyExc_ValueError, "a NUL ends each name");
     bool has_base = read_base(folder, &linker.base);
     PyObject *each = PyObject_GetIter(references);
     while (each && PyDict_Size(links) <= most && (reference = PyIter_Next(each))) {

@@ -1,6 +1,7 @@
 """A page's links as one compressed text, stored once for each distinct set."""
 
 import hashlib
+import itertools
 from collections.abc import Sequence
 
 from isal import isal_zlib
@@ -12,11 +13,19 @@ def add(links: Sequence[Link], packed: dict[bytes, bytes]) -> bytes | None:
     """Pack the links into `packed`, unless they are there already, and return their digest."""
     if not links:
         return None
-    text = "\n".join(map("\t".join, links)).encode(errors="replace")  # No field holds a tab or a line break.
+    text = _as_lines(links).encode(errors="replace")
     digest = _host_prefix(links[0].target) + hashlib.sha256(text).digest()[:13]
     if digest not in packed:
         packed[digest] = isal_zlib.compress(text, 1, -15)
     return digest
+
+
+def _as_lines(links: Sequence[Link]) -> str:
+    """No field holds a tab or a line break. Joining each link by itself would take twice as long."""
+    parts = ["", "\t", "", "\t", "", "\t", "", "\n"] * len(links)
+    parts[::2] = itertools.chain.from_iterable(links)
+    parts.pop()
+    return "".join(parts)
 
 
 def _host_prefix(url: str) -> bytes:
