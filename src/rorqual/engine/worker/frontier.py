@@ -131,7 +131,7 @@ class Frontier:
                     continue
             if link.kind in grouped and "#" not in target and len(target) < MAX_STORED_URL:
                 scheme, _, name, _ = target.split("/", 3)
-                way = scheme, name, link.kind, link.rel
+                way = scheme, name, link.kind, "" if is_usual else link.rel
                 if way not in groups:
                     groups[way] = self._open_group(offer_for(link, source, capture, host.settings))
                 if (refused := groups[way]) is not None:

@@ -54,7 +54,7 @@ def _add_values(values: list[object], host: int, offer: Offer, urls: list[str]) 
     via = offer.via or ""
     if via.startswith(origin + "/"):
         via = via[cut:]  # On the same origin, the path is enough.
-    for url in urls:
+    for url in sorted(urls):  # Rows are quicker to insert in the order of their keys.
         path = url[cut:]
         if len(path) <= LONGEST_KEY:
             values += host, scheme, path, "", via
