@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
+from rorqual.model.regex import lazy_regex
 from rorqual.model.text import printable
 
 Row = Mapping[str, Any]
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FORMULA = re.compile(r"[\s\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_NUMBER = re.compile(r"[+-](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_UNSAFE_IN_JSON = lazy_regex("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = lazy_regex(r"[\s\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = lazy_regex(r"[+-](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 # Spreadsheets may split at semicolons too, and would run the end of `a;=1+1`. The csv module cannot quote for that.
 _NEEDS_QUOTES = re.compile('[",;\n]')
 

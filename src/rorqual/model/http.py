@@ -9,13 +9,14 @@ from functools import lru_cache
 from typing import IO, NamedTuple
 
 from rorqual.model.records import Verdict
+from rorqual.model.regex import lazy_regex
 
 BLOCK = 1 << 20
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 END_OF_HEAD = re.compile(rb"\n\r?\n")
 # They say where a request goes and where it ends, which is not left to its author.
 FRAMING_HEADERS = frozenset({"host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "expect"})
-CONTROL_CHARACTER = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")  # No header may have one.
+CONTROL_CHARACTER = lazy_regex("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")  # No header may have one.
 
 _STATUS = re.compile(r"HTTP/\S+\s+(\d{3})", re.IGNORECASE)
 _FOLD = re.compile(r"\r?\n[ \t]+")

@@ -7,6 +7,7 @@ from typing import Any
 
 from rorqual.model import places, values
 from rorqual.model.errors import UsageError
+from rorqual.model.regex import lazy_regex
 from rorqual.model.text import read_file
 
 NOT_SAVED = "<not saved>"
@@ -16,7 +17,7 @@ _HARMLESS_HEADERS = {
     *("accept", "accept-language", "accept-encoding", "user-agent"),
     *("from", "referer", "dnt", "cache-control", "pragma"),
 }
-_SECRET_FIELD = re.compile(
+_SECRET_FIELD = lazy_regex(
     r"pass|pwd|pw\b|pin|otp|2fa|mfa|code|token|secret|key|answer|captcha|auth(?!or)", re.IGNORECASE
 )
 _PROXY_PASSWORD = re.compile(r"^((?:\w+://)?).*@")

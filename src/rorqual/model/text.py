@@ -1,14 +1,14 @@
 """Text on its way in from a user's file, and on its way out to a terminal."""
 
 import codecs
-import re
 from pathlib import Path
 
 import webencodings
 
 from rorqual.model.errors import UsageError
+from rorqual.model.regex import lazy_regex
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = lazy_regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # The Encoding standard's decoders accept more than Python's codecs of the same name.
 _WIDER_CODECS = {"gbk": "gb18030", "big5": "big5hkscs", "shift_jis": "cp932", "euc-kr": "cp949"}
 

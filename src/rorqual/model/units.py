@@ -6,9 +6,11 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
+from rorqual.model.regex import lazy_regex
+
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
-_DURATION_PART = re.compile(rf"\s*{_NUMBER}\s*([a-z]*)\s*")
-_SIZE = re.compile(rf"\s*{_NUMBER}\s*(?:([kmgt])(i?))?(?:b|bytes?)?(?:/s)?\s*")
+_DURATION_PART = lazy_regex(rf"\s*{_NUMBER}\s*([a-z]*)\s*")
+_SIZE = lazy_regex(rf"\s*{_NUMBER}\s*(?:([kmgt])(i?))?(?:b|bytes?)?(?:/s)?\s*")
 _SECONDS = {
     spelling: seconds
     for seconds, spellings in {

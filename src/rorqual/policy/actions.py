@@ -10,13 +10,14 @@ from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
 from rorqual.model.records import Verdict
+from rorqual.model.regex import lazy_regex
 from rorqual.policy import action_words as known
 from rorqual.policy.url_words import SCRIPT_ENDING, has_word
 from rorqual.policy.urls import target_of
 
 # Most URLs have no query and none of these, and are passed at once. The fewer first letters, the quicker the search,
 # so session, cart, basket and wishlist have lost theirs.
-_HINT = re.compile(
+_HINT = lazy_regex(
     r"a(?:dd|rt/|sket/|bmelden|usloggen)|de(?:l|stroy|connexion)|e(?:dit|ssion)|o(?:ut|ff|nly)|remove|un[swflp]|vote"
     r"|s(?:et[_-]?[lcstvmd]|witch|hlist/)|toggle|change"
 )

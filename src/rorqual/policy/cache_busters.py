@@ -2,13 +2,15 @@
 
 import re
 
-_NAME = re.compile(
+from rorqual.model.regex import lazy_regex
+
+_NAME = lazy_regex(
     r"_|(?:no[-_]?cache|cache[-_]?bust(?:er)?|bust|prevent[-_]?cache|rnd|rand)|_(?:t|ts|dc|cb)", re.IGNORECASE
 )
 _RANDOM = re.compile(r"0\.[0-9]{10,}")  # As `Math.random()` spells it.
 _CLOCK = re.compile(r"[0-9]{10}(?:[0-9]{3})?")  # Seconds or milliseconds.
 # The name that a library has made up for one JSONP answer, such as `jQuery3710_1699999` or `__jp0`.
-_CALLBACK = re.compile(
+_CALLBACK = lazy_regex(
     r"(?:\A|[?&])(?i:(?:json)?callback|jsonp|cb)=((?=[\w.]{0,99}[0-9])[\w.]{4,100})(?:&|\Z)", re.ASCII
 )
 _LONGEST_WAIT = 3600  # From a script's request until the crawl has made it.

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, unquote
 
 from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED
 from rorqual.model.records import Capture, Logged
+from rorqual.model.regex import lazy_regex
 from rorqual.model.request_key import is_custom
 from rorqual.policy.history import is_present
 
@@ -13,7 +14,7 @@ _LOGIN = (
     r"|anmeld(?:en|ung)|connexion|iniciar[_-]sesion|inloggen|accedi|logga[_-]in|logowanie|entrar"
 )
 # A whole step of the address must be the name, as many an article has such a word in its own.
-_LOGIN_ADDRESS = re.compile(
+_LOGIN_ADDRESS = lazy_regex(
     rf"[/:=](?:{_LOGIN})(?:\.[a-z]{{2,5}})?(?:/?(?:[?;&]|$)|/index\.\w+)"
     rf"|^\w+://(?:{_LOGIN}|sso|idp|auth)\.|/(?:sessions?/new|sso|auth(?:orize|enticate)?)/?(?:\?|$)"
 )

@@ -4,12 +4,13 @@ import re
 from typing import NamedTuple
 
 from rorqual.model.http import Head
+from rorqual.model.regex import lazy_regex
 from rorqual.model.units import parse_stated_date
 from rorqual.policy.validators import validator
 
-_CONTENT_RANGE = re.compile(r"bytes[ =]([0-9]{1,18})-([0-9]{1,18})/([0-9]{1,18}|\*)", re.IGNORECASE)
+_CONTENT_RANGE = lazy_regex(r"bytes[ =]([0-9]{1,18})-([0-9]{1,18})/([0-9]{1,18}|\*)", re.IGNORECASE)
 _STRONG_TAG = re.compile(r'"[!#-~]*"')
-_FRAMING = re.compile(rb"^(?:content-length|content-range|transfer-encoding)[ \t]*:.*\n(?:[ \t].*\n)*", re.I | re.M)
+_FRAMING = lazy_regex(rb"^(?:content-length|content-range|transfer-encoding)[ \t]*:.*\n(?:[ \t].*\n)*", re.I | re.M)
 
 
 class Span(NamedTuple):

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+from rorqual.model.regex import lazy_regex
 from rorqual.model.units import parse_duration
 from rorqual.policy.robots_rules import Rules
 from rorqual.policy.schemes import escaped, gopher_item
@@ -13,7 +14,7 @@ MAX_SIZE = 512 * 1024  # The RFC asks for at least 500 KiB.
 MAX_REDIRECTS = 5
 MAX_AGE = 24 * 3600
 
-_LINE = re.compile(rb"^[^\S\n]*+([A-Za-z][A-Za-z_ -]*+)[^\S\n]*+:([^#\n]*)", re.MULTILINE)
+_LINE = lazy_regex(rb"^[^\S\n]*+([A-Za-z][A-Za-z_ -]*+)[^\S\n]*+:([^#\n]*)", re.MULTILINE)
 _BYTE_ORDER_MARK = re.compile(rb"\xef\xbb?\xbf?")
 _PRODUCT_TOKEN = re.compile(r"[A-Za-z_-]*")
 _NO_ARCHIVE = re.compile(rb"^(?:x-no-archive:[ \t]*yes|archive:[ \t]*no)\b", re.IGNORECASE | re.MULTILINE)

@@ -10,6 +10,8 @@ from enum import StrEnum
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
 
+from rorqual.model.regex import lazy_regex
+
 WEB = ("http://", "https://")
 PORTS = {"ftp": 21, "gopher": 70, "nntp": 119}
 OWN_SCHEMES: set[str] = set()  # Those with a user's fetcher, in the collections that this process has opened.
@@ -18,7 +20,7 @@ NEWS_PAGE = 1000  # Article numbers to a page of a group's index.
 # Not phone books, errors, searches, terminal sessions, remarks or mirrors.
 _GOPHER_DOCUMENT = re.compile(rb"(?![2378Ti])[0-9A-Za-z:;<]")
 _DOTS = re.compile(rb"(?:^|/)\.\.?(?:/|$)")
-_TRANSFER_TYPE = re.compile(r";type=[aid]$", re.IGNORECASE)
+_TRANSFER_TYPE = lazy_regex(r";type=[aid]$", re.IGNORECASE)
 _NEWS_PAGE = re.compile(r"page=([1-9]\d{0,15})")
 _NUMBERED = re.compile(rb"([^/]+)/0*(\d{1,19})")
 

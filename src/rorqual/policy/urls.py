@@ -12,17 +12,18 @@ from urllib.parse import quote_from_bytes, unquote
 import ada_url
 
 from rorqual.model.errors import UsageError
+from rorqual.model.regex import lazy_regex
 from rorqual.model.text import codec_for
 from rorqual.policy.schemes import OWN_SCHEMES, PORTS, WEB, standard_target
 
 LONGEST_HOST = 600  # Over twice what DNS allows. A link to a longer one gets no row in the catalog.
 
 _CREDENTIALS = re.compile(r"^([a-z][a-z0-9+.-]*://)([^/?#]*)@")
-_OTHER_URL = re.compile(r"([a-z0-9+.-]+)://(?:[^/?#]*@)?([^/?#]+?)(?::(\d+))?([/?][^#]*)?(?:#.*)?")
-_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_OTHER_URL = lazy_regex(r"([a-z0-9+.-]+)://(?:[^/?#]*@)?([^/?#]+?)(?::(\d+))?([/?][^#]*)?(?:#.*)?")
+_HAS_SCHEME = lazy_regex(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 # An origin, a slash or neither; then segments that are not `.` or `..`, in characters that stay as they are.
 _PLAIN_REFERENCE = re.compile(r"(?:(https?://[\w.:-]++|)/)?((?:[\w~-][\w.~-]*+/?)*+)", re.ASCII)
-_SURROGATES = re.compile("[\ud800-\udfff]")
+_SURROGATES = lazy_regex("[\ud800-\udfff]")
 _ASCII = bytes(range(128))
 _ADVICE = {
     "gopher": "is not a gopher menu or document; write it like gopher://example.org/1/docs",

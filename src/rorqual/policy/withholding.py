@@ -7,6 +7,7 @@ A credential in a header becomes a *mark*, as a token in a page does. Only `cook
 import hashlib
 import re
 
+from rorqual.model.regex import lazy_regex
 from rorqual.model.request_spec import RequestSpec
 from rorqual.policy.urls import origin_of
 
@@ -14,7 +15,7 @@ WITHHELD = "rorqual-withheld"  # No encoding of a form changes it.
 MARK = re.compile(r"redacted([0-9a-f]{15})([0-9])")
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_PASSWORD = re.compile(
+_PASSWORD = lazy_regex(
     r"passw(?:or)?d|passwort|passphrase|passcode|(?:api|secret).?key|(?:access|refresh|auth).?token"
     r"|(?<![a-z])(?:pass|pwd|pw|pin|secret)(?![a-z])"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rorqual.model.regex import lazy_regex
 from rorqual.model.vocabulary import LinkKind
 from rorqual.read import encoding, kernel
 from rorqual.read.references import Reference
@@ -13,7 +14,7 @@ _ESCAPE = rf"\\(?>[0-9a-fA-F]{{1,6}}{_SPACE}?|[^\n])"
 _NAME_CHARACTER = r"[^\x00-,./:-@\[-^`{-\x7f]"
 _NAME = rf"(?>{_NAME_CHARACTER}++|{_ESCAPE})++"
 _STRING_ESCAPE = rf"{_ESCAPE}|\\\n?"
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"/\*[\s\S]*?(?:\*/|\Z)"
     rf"""|"(?P<double>(?>[^"\\\n]++|{_STRING_ESCAPE})*+)(?:"|\Z|(?P<broken>\n))"""
     rf"""|'(?P<single>(?>[^'\\\n]++|{_STRING_ESCAPE})*+)(?:'|\Z|(?P<broken_too>\n))"""
@@ -22,7 +23,7 @@ _TOKEN = re.compile(
     re.ASCII,
 )
 _QUOTE_FOLLOWS = re.compile(rf"""{_SPACE}*+["']""")
-_BARE_URL = re.compile(
+_BARE_URL = lazy_regex(
     rf"""{_SPACE}*+((?>[^"'()\\\x00-\x20\x7f]++|{_ESCAPE})*+){_SPACE}*+(?:\)|\Z|((?>[^)\\]++|\\[\s\S]?)*+)\)?)"""
 )
 _ANY_ESCAPE = re.compile(rf"\\(?:([0-9a-fA-F]{{1,6}}){_SPACE}?|\n|(.)|\Z)")

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from rorqual.model.http import Head
+from rorqual.model.regex import lazy_regex
 from rorqual.model.vocabulary import LinkKind
 from rorqual.read.references import Reference, refresh, relation
 
 REDIRECT_STATUSES = frozenset({300, 301, 302, 303, 307, 308})
 
-_LINK = re.compile(r'<([^<>]*+)>((?>[^",<]++|"(?>\\.|[^"\\])*+"?)*+)')
-_PARAMETER = re.compile(r';\s*+([^\s=;]++)\s*+(?:=\s*+(?:"((?>\\.|[^"\\])*+)"?|([^;]*+)))?')
+_LINK = lazy_regex(r'<([^<>]*+)>((?>[^",<]++|"(?>\\.|[^"\\])*+"?)*+)')
+_PARAMETER = lazy_regex(r';\s*+([^\s=;]++)\s*+(?:=\s*+(?:"((?>\\.|[^"\\])*+)"?|([^;]*+)))?')
 
 
 def location(head: Head) -> Reference | None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from rorqual.model.records import Link
+from rorqual.model.regex import lazy_regex
 from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.parameters import drop_parameters, starts_of
 from rorqual.policy.routes import route_in
@@ -20,8 +21,8 @@ _ASSET_RELS = {
 _ORIGIN_HINTS = {"dns-prefetch", "preconnect"}
 _HIDDEN_MAIL = "/cdn-cgi/l/email-protection"  # Cloudflare's stand-in for a `mailto:` link, which a script puts back.
 _BLANK = "".join(map(chr, range(0x21)))
-_REFRESH = re.compile(r"\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A)
-_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|((?:[^,(]++|\([^)]*+\)?)*))", re.ASCII)
+_REFRESH = lazy_regex(r"\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A)
+_CANDIDATE = lazy_regex(r"[\s,]*+(\S++)(?:(?<=,)|((?:[^,(]++|\([^)]*+\)?)*))", re.ASCII)
 _WHITE_SPACE = re.compile(r"[\t\n\f\r][\t\n\f\r ]*+| [\t\n\f\r ]++")
 _CACHED_LINKS = 40_000
 _CACHED_LENGTH = 300

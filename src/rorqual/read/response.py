@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rorqual.model.http import HTML_TYPES, Head
 from rorqual.model.records import Link, Reading
+from rorqual.model.regex import lazy_regex
 from rorqual.model.request_key import url_of
 from rorqual.model.vocabulary import LINK_KIND_NAMED, LinkKind, Role, plain
 from rorqual.policy.robots import page_directives, product_token
@@ -20,7 +21,7 @@ from rorqual.read.sitemaps import read_llms_txt, read_url_list, read_xml
 _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
 _NEVER_READ = ("image/", "audio/", "video/", "font/")
 # From the MIME Sniffing standard, with the tags that pages without a head start with.
-_HTML_START = re.compile(
+_HTML_START = lazy_regex(
     rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p"
     rb"|!--|meta|link|img|ul|frameset)[\s>]",
     re.IGNORECASE,

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
+from rorqual.model.regex import lazy_regex
 from rorqual.policy.urls import origin_of, parse, resolve, without_fragment
 from rorqual.read import css, encoding, references, rewrite_svg
 from rorqual.read.document import Document
@@ -32,7 +33,7 @@ NOWHERE = "about:invalid"
 
 _PLAIN = r'(?>[^<]++|</[a-z0-9]++>|<(?:span|code|p|li|div|t[dhr]|d[tdl]|em|ul|pre)(?: class="[^"<]*+")?>)++'
 _END_OF_RAW = rf"</(?i:script|{'|'.join(tokenizer.RAW_TEXT)})[^>]*+>?"
-_TOKEN = re.compile(rf"{_PLAIN}|{tokenizer.TOKEN}(?(raw)(?:{_END_OF_RAW})?)", re.ASCII)
+_TOKEN = lazy_regex(rf"{_PLAIN}|{tokenizer.TOKEN}(?(raw)(?:{_END_OF_RAW})?)", re.ASCII)
 _URLS = {"href", "src", "poster", "background", "action", "formaction", "data"}
 _SOURCE_SETS = {"srcset", "imagesrcset"}
 _DROPPED = {"integrity", "crossorigin", "ping", "manifest", "attributionsrc", "referrerpolicy", "xml:base"}

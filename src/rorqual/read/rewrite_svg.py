@@ -4,9 +4,11 @@ import html
 import re
 from collections.abc import Mapping
 
+from rorqual.model.regex import lazy_regex
+
 # These properties, like `<use>`, take an element of another file only from the page's own origin.
 PAINTS = ("fill", "stroke", "filter", "clip-path", "mask", "marker-start", "marker-mid", "marker-end")
-BEFORE_PAINT = re.compile(r"(?:fill|stroke|filter|clip-path|marker[-a-z]*)\s*:\s*url\(\s*\Z", re.IGNORECASE)
+BEFORE_PAINT = lazy_regex(r"(?:fill|stroke|filter|clip-path|marker[-a-z]*)\s*:\s*url\(\s*\Z", re.IGNORECASE)
 MARK = "data-sprite"
 
 _PRELUDE = re.compile(r"(?:\A|(?<=[{}]))([^{}]*+)\{")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 
 from rorqual.model.records import Reading
+from rorqual.model.regex import lazy_regex
 from rorqual.model.vocabulary import LinkKind, Reason
 from rorqual.policy.urls import parse, resolve
 from rorqual.read import xml
@@ -14,12 +15,12 @@ from rorqual.read.references import Linker, Reference, label, one_line
 
 _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
 # A Markdown link. Its text and its target may each hold one pair of brackets.
-_MARKDOWN_LINK = re.compile(
+_MARKDOWN_LINK = lazy_regex(
     r"(?<![!\\])\[(?:\\.|[^][\\\n]|\[[^][\n]*+\])*+\]\( *+(?:<([^<>\n]++)>|((?:\\.|[^\s()\\]|\([^\s()]*+\))++))"
 )
 _IMAGE = re.compile(r"!\[[^]\n]{0,500}+\]\([^)\n]{0,2000}+\)")
 # The definition of a reference, or an address in the text.
-_OTHER_LINK = re.compile(
+_OTHER_LINK = lazy_regex(
     r"^ *+\[[^]^\n]++\]: *+<?([^\s<>]++)|(https?://[^\s<>()*`]*[^\s<>()*`:,.;!?'\"])", re.MULTILINE
 )
 _FENCED_CODE = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)

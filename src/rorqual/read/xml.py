@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from rorqual.model.regex import lazy_regex
 from rorqual.policy.urls import parse
 from rorqual.read import encoding
 from rorqual.read.html.tokenizer import unescape
@@ -21,15 +22,15 @@ MAX_DEPTH = 200
 _MAX_TEXT = 1_000_000
 _FEED = 1 << 18
 
-_PROLOG = re.compile(
+_PROLOG = lazy_regex(
     r"""(?>[^<]++|<!--[\s\S]*?(?:-->|\Z)|<\?[^>]*+>?|<!(?>[^"'<>\[]++|"[^"]*+"|'[^']*+')*+)*+(?=<([^\s/>!?]++))"""
 )
 _START_TAG = re.compile(r"""<(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+""")
-_STRAY_AMPERSAND = re.compile(
+_STRAY_AMPERSAND = lazy_regex(
     r"(<!\[CDATA\[[\s\S]*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#3[2-9]|#[1-9][0-9]{2,3});)"
     r"(?:([a-zA-Z0-9]{2,31};)|#([0-9]{1,12}|x[0-9a-fA-F]{1,12});)?"
 )
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_FORBIDDEN = lazy_regex("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 

@@ -7,7 +7,6 @@ it reads anything, and never makes it a second time. So what it read before a pu
 import fcntl
 import hashlib
 import os
-import re
 import shutil
 import tempfile
 import threading
@@ -16,11 +15,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from rorqual.model.regex import lazy_regex
 from rorqual.store import privacy
 from rorqual.store.catalog import Catalog
 
 # Builds, and whatever other releases have left. The user's own files stay.
-_OURS = re.compile(
+_OURS = lazy_regex(
     r"[a-z]+-\d+(-[0-9a-f]{12}.*|\.sqlite.*)|(dropped|cluster)-.*|search\.lock"
     r"|\.?(audit|changes|incoming|overview|rdf|search|similar)-\d.*"
 )

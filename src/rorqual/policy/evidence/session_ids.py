@@ -7,6 +7,7 @@ import json
 import re
 from dataclasses import replace
 
+from rorqual.model.regex import lazy_regex
 from rorqual.model.settings import DROPPED_PARAMETERS, Settings
 from rorqual.policy.evidence.shapes import TOKEN, parameters_of
 from rorqual.policy.parameters import drop_parameters
@@ -16,7 +17,7 @@ _LINKS = 5
 _LONG = 16
 _MEMORY = 100
 
-_NAMED = re.compile(r"[?&;](?:(sess(?:ion)?[_-]?id|session)=[^&;]|(sid)=[^&;]{16})", re.IGNORECASE)
+_NAMED = lazy_regex(r"[?&;](?:(sess(?:ion)?[_-]?id|session)=[^&;]|(sid)=[^&;]{16})", re.IGNORECASE)
 _NAME = re.compile(r"[\w-]{1,50}")
 
 

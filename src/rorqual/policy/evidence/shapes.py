@@ -8,19 +8,20 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
+from rorqual.model.regex import lazy_regex
 from rorqual.policy.url_words import PAGE_CURSORS, PAGE_NUMBERS, SCRIPT_ENDING
 from rorqual.policy.urls import target_of
 
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-TOKEN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+TOKEN = lazy_regex(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 _MOST_PARAMETERS = 8
-_PAGING = re.compile(rf"(?:{PAGE_NUMBERS}|first)=\d+$|(?:{PAGE_CURSORS}|from|before)=", re.IGNORECASE)
+_PAGING = lazy_regex(rf"(?:{PAGE_NUMBERS}|first)=\d+$|(?:{PAGE_CURSORS}|from|before)=", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"/(?:page|p)[/_-]?\d+/?$", re.IGNORECASE)
-_DATE = re.compile(r"(?:\w*(?:year|month|week|day|date)|[ymd])=\d|\w+=(?:19|20)\d\d-\d", re.IGNORECASE)
+_DATE = lazy_regex(r"(?:\w*(?:year|month|week|day|date)|[ymd])=\d|\w+=(?:19|20)\d\d-\d", re.IGNORECASE)
 _LANGUAGE = re.compile(r"(?:^|[?&;])(?:lang|language|locale|hl)=", re.IGNORECASE)
 _PAGE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:s?html?|php\d?|aspx?|jsp)$", re.IGNORECASE)
-_FILE = re.compile(r"\.(?:[a-z][a-z0-9]{1,4}|7z)$", re.IGNORECASE)
+_FILE = lazy_regex(r"\.(?:[a-z][a-z0-9]{1,4}|7z)$", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z_-]{1,24}")
 _DIGIT = re.compile(r"\d")
 

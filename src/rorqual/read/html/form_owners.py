@@ -9,6 +9,7 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from rorqual.model.regex import lazy_regex
 from rorqual.read.html.tokenizer import ATTRIBUTES, CLOSE, END_OF_NAME, RAW_TEXT, TAG_NAME, TOKEN
 
 _PARTS = ("form", "button", "input", "select", "textarea")
@@ -16,7 +17,7 @@ _MARK = "data-rorqual-form"
 # Other tags are passed over inside the regex engine. That changes speed only.
 _NAMES = "|".join((*_PARTS, *RAW_TEXT, "script", "template"))
 _OTHER_TAG = rf"</?(?!(?i:{_NAMES}){END_OF_NAME}){TAG_NAME}{ATTRIBUTES}{CLOSE}"
-_NEXT = re.compile(rf"(?>{_OTHER_TAG}[^<]*+)++|{TOKEN}", re.ASCII)
+_NEXT = lazy_regex(rf"(?>{_OTHER_TAG}[^<]*+)++|{TOKEN}", re.ASCII)
 _RAW_NAME = re.compile("<([a-zA-Z]+)")
 
 

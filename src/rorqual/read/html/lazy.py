@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 
+from rorqual.model.regex import lazy_regex
+
 _SOURCES = ("data-lazy-src", "data-original", "data-lazy", "data-echo", "data-lazyload")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "data-original-set")
 # These names also serve for flags and captions, as in `data-lazy="true"`.
-_LIKE_A_URL = re.compile(r"\s*+(?:(?:https?:|\.{0,2}/).*+|[^\s./]*+[./]\S*+\s*+)", re.DOTALL)
+_LIKE_A_URL = lazy_regex(r"\s*+(?:(?:https?:|\.{0,2}/).*+|[^\s./]*+[./]\S*+\s*+)", re.DOTALL)
 
 
 def lazy_source(attributes: Mapping[str, str | None]) -> str | None:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from rorqual.model.regex import lazy_regex
 from rorqual.read import kernel
 from rorqual.read.html.tokenizer import TOKEN
 
@@ -23,7 +24,7 @@ _NEVER_NEST = {
     *("source", "track", "wbr", "a", "p", "li", "dd", "dt", "option", "optgroup", "rp", "rt"),
     *("td", "th", "tr", "tbody", "thead", "tfoot", "colgroup", "caption", "html", "head", "body", "form"),
 }
-_FORMATTING_TAG = re.compile(
+_FORMATTING_TAG = lazy_regex(
     rf'<(?=[bcefinstu])(?:{"|".join(_FORMATTING)})\b(?:(?: [a-z]++="[^"<>]*+")*+>)?', re.I | re.A
 )
 

@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from rorqual.model.regex import lazy_regex
 from rorqual.read import kernel
 
 _SCANNED = (
@@ -91,7 +92,7 @@ _AT_ONCE = 1 << 20  # A longer page is scanned tag by tag, so that its reader ca
 
 _START_TAG = re.compile(rf"<([^{SPACE}/>]*+)({ATTRIBUTES}){CLOSE}")
 _ATTRIBUTE = re.compile(rf"""({_NAME})(?:[{SPACE}]*+=[{SPACE}]*+(?:"([^"]*+)"|'([^']*+)'|([^{SPACE}>]*+)))?""")
-_REFERENCE = re.compile(r"&(?:#0*(\d{1,8})\d*;?|#[xX]([0-9a-fA-F]++);?|([a-zA-Z0-9]++;?)(=?))", re.ASCII)
+_REFERENCE = lazy_regex(r"&(?:#0*(\d{1,8})\d*;?|#[xX]([0-9a-fA-F]++);?|([a-zA-Z0-9]++;?)(=?))", re.ASCII)
 
 
 def scan(page: bytes) -> Iterable[bytes]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from rorqual.model.machine import keep_freed_memory
+from rorqual.model.regex import lazy_regex
 from rorqual.policy.urls import resolve
 from rorqual.read.document import Document
 from rorqual.read.html.form_owners import controls_by_form
@@ -25,7 +26,7 @@ INLINE = {
     *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd"),
     *("label", "mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
 }
-_EMPTY_OR_CDATA = re.compile(
+_EMPTY_OR_CDATA = lazy_regex(
     rf"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(?!br\b)({TAG_NAME}){ATTRIBUTES}([{SPACE}]*+/>)?", re.DOTALL | re.ASCII
 )
 

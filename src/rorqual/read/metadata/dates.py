@@ -7,6 +7,8 @@ from datetime import UTC, date, datetime, time
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from rorqual.model.regex import lazy_regex
+
 if TYPE_CHECKING:
     from babel import Locale
 
@@ -48,7 +50,7 @@ _SPELLINGS = [
         rf"(?<!\d\.)(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?{_YEAR}",
     )
 ]
-_TIME = re.compile(
+_TIME = lazy_regex(
     r"(?:t|[^\d]{0,8}?)(?P<hour>\d\d?)[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?(?!\d)"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
     r"(?: ?(?:gmt|utc)? ?(?P<sign>[+-])(?P<hours>[01]?\d)(?:[:']?(?P<minutes>[0-5]\d))?(?!\d)"

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+from rorqual.model.regex import lazy_regex
+
 BY = (
     r"(?:(?:written|posted|published|submitted|words|story|text|article|geschrieben|verfasst|erstellt|veröffentlicht"
     r"|gepostet|ein beitrag|écrit|publié|rédigé|escrito|publicado|scritto|geschreven) )?"
@@ -14,11 +16,11 @@ BY = (
 _MOST_NAMES = 100
 _MOST_WORDS = 10
 _LONGEST = 150
-_LABEL = re.compile(rf"\W*(?:{BY})", re.IGNORECASE)
+_LABEL = lazy_regex(rf"\W*(?:{BY})", re.IGNORECASE)
 _ADDRESS = re.compile(r"[(<]?(?<![\w.+-])(?:(?:https?:)?//|www\.|mailto:|[\w.+-]*+@)\S++", re.IGNORECASE)
 # What follows the name in a byline.
-_TAIL = re.compile(r" [|·•–—/-] |[|·•]|,? (?:on|am|le|el|updated|published|posted)\b(?: |:|$)|,? \d", re.IGNORECASE)  # noqa: RUF001
-_NO_NAME = re.compile(
+_TAIL = lazy_regex(r" [|·•–—/-] |[|·•]|,? (?:on|am|le|el|updated|published|posted)\b(?: |:|$)|,? \d", re.IGNORECASE)  # noqa: RUF001
+_NO_NAME = lazy_regex(
     r"/.*|\S+/\S+/\S*|.*[{}<>=].*|[\W\d_]*|[\da-f-]{16,}|admin\w*|author|autor|publisher|user|owner|unknown|anonymous|null|none"
     r"|undefined|n/a|by|von|about|super user|(?:microsoft office|windows) user"
     r"|python-\w+|openpyxl|apache poi",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rorqual.model.regex import lazy_regex
 from rorqual.policy.schemes import escaped, path_of, without_dots
 from rorqual.read.protocols.listing import Line, Listing, decoded, lines_of
 
@@ -10,7 +11,7 @@ _LONGEST_LINE = 4096
 _FACTS = re.compile(rb"((?:[^\s=;]++=[^;]*+;)++) (.+)")
 _KIND = re.compile(rb"(?:^|;)type=([^;:]*):?([^;]*)", re.IGNORECASE)
 # Owners and groups may be missing or have spaces, so the name is found by the size and date before it.
-_UNIX = re.compile(
+_UNIX = lazy_regex(
     rb"([-dl])[-a-zA-Z]{9}.{0,200}?\d +"
     rb"(?:(?:[^\s\d]{3,12} +\d{1,2}|\d{1,2}\.? +[^\s\d]{3,12}) +(?:\d{1,2}:\d\d(?::\d\d \d{4})?|\d{4})"
     rb"|\d{4}-\d\d-\d\d \d\d:\d\d) (.+)"

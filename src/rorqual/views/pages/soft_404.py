@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import CONTENT_STATUSES, Content
+from rorqual.model.regex import lazy_regex
 from rorqual.model.request_key import is_route, url_of
 from rorqual.model.vocabulary import Role
 from rorqual.policy.following import probe_offer
@@ -19,7 +20,7 @@ from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.selection import page_at
 from rorqual.views.pages.words import words_of
 
-_MOMENT = re.compile(rf"\b{DATE}|{TIME}", re.IGNORECASE)
+_MOMENT = lazy_regex(rf"\b{DATE}|{TIME}", re.IGNORECASE)
 _MOST_SUGGESTED = 0.1  # As a share of the words of the probe's answer.
 _MOST_IDS = 5  # A UUID has so many parts.
 _REMEMBERED_HOSTS = 10_000

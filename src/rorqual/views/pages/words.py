@@ -1,11 +1,11 @@
 """A page's words, for comparing it with other pages."""
 
-import re
 from collections.abc import Iterator
 
+from rorqual.model.regex import lazy_regex
 from rorqual.views.pages.page import Page
 
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
+_WORD = lazy_regex(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese and Japanese have no spaces.
 
 
 def words_of(text: str) -> list[str]:

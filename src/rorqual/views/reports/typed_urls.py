@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import REFUSALS
 from rorqual.model.records import Entry
+from rorqual.model.regex import lazy_regex
 from rorqual.policy.routes import typed_address
 from rorqual.policy.schemes import is_web
 from rorqual.policy.scope import Scope
@@ -14,7 +15,7 @@ from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.views.reports.why import stored_form
 
-_SCHEME = re.compile(r"[a-z]+://", re.IGNORECASE)
+_SCHEME = lazy_regex(r"[a-z]+://", re.IGNORECASE)
 _PARTS = re.compile(r"\w+://([^/]*)([^?#]*)(.*)", re.DOTALL)
 
 

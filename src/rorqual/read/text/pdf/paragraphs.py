@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from rorqual.model.regex import lazy_regex
 from rorqual.read.text.pdf.lines import BodyType, PrintedLine
 
 _DOTS = "•◦▪▫■□●○‣∙\uf0a7\uf0b7"  # The last two are Word's, in its fonts of symbols.
@@ -12,8 +13,8 @@ BULLET = re.compile(rf"(?:[{_DOTS}] ?|[-*\u2013] )(?=.)")
 NUMBERED = re.compile(r"\d{1,3}[.)] ")
 
 _OTHER_MARKER = re.compile(r"(?:\(?[a-z]\)|\(\d{1,3}\)|\[\d{1,3}\]) ")
-_MARKER = re.compile("|".join(marker.pattern for marker in (BULLET, NUMBERED, _OTHER_MARKER)))
-_STOP = re.compile(r"[.!?:。\uff01\uff1f][\"')”\u2019]?$")
+_MARKER = lazy_regex("|".join(marker.pattern for marker in (BULLET, NUMBERED, _OTHER_MARKER)))
+_STOP = lazy_regex(r"[.!?:。\uff01\uff1f][\"')”\u2019]?$")
 _LEADERS = re.compile(r"(?:\. ?){4}\w{1,5}$")
 _WIDE_LETTERS = "\u2e80"  # From here on letters are square, and words have no spaces between them.
 _NARROWEST_COLUMN = 12  # Lengths without a unit are in ems.

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from rorqual.model.regex import lazy_regex
 from rorqual.views.pages.noise.lines import Kind, Line, Teaser
 from rorqual.views.pages.noise.times import AGE, DATE, TIME
 
@@ -15,7 +16,7 @@ _MOST_LINES = 5000  # Matching is quadratic at worst. A longer stretch of change
 _CONTEXT = 40
 # A term is a moment, a word, a number, a token such as Base64 makes, or else one sign.
 _WORD = r"[a-z\d_+/-]++(?:[.,][a-z\d_+/-]++)*+=*+|[^\W\da-z_]++|\S"
-_TERM = re.compile(rf"(?P<moment>{DATE}|{TIME}|{AGE})|{_WORD}", re.IGNORECASE)
+_TERM = lazy_regex(rf"(?P<moment>{DATE}|{TIME}|{AGE})|{_WORD}", re.IGNORECASE)
 _FIGURE = re.compile(r"\d")
 
 

@@ -3,6 +3,7 @@
 import re
 from enum import StrEnum
 
+from rorqual.model.regex import lazy_regex
 from rorqual.views.pages.noise import times
 from rorqual.views.pages.noise.edits import Edit
 from rorqual.views.pages.noise.lines import Kind, Line
@@ -58,7 +59,7 @@ _CHAIN = re.compile(r"[»\u203a>→•·]|^[^\d:]{3,30}:")
 _CURRENCY = (
     r"[£¥\u20a0-\u20c0円元원]|(?<![a-z])(?:kr|zł|kč|рубл\w*|(?-i:USD|EUR|GBP|CHF|JPY|CNY|INR|[CA][AU]D|[SND][EOK]K))"
 )
-_TELLING = re.compile(
+_TELLING = lazy_regex(
     rf"sha-?\d|md5|checksum|iban|price|(?:\$|{_CURRENCY}) \d|[$£¥\u20a0-\u20c0]\d|\d ?(?:{_CURRENCY})(?![a-z\d])",
     re.IGNORECASE,
 )

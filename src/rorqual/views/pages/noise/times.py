@@ -5,6 +5,8 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from rorqual.model.regex import lazy_regex
+
 MINUTE = 60
 HOUR = 3600
 DAY = 86400
@@ -66,12 +68,12 @@ TIME = r"T?\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]\.?m\b)?"
 # As a server measures its own work.
 TIMING = rf"(?<![\d.,:])(?:\d[.,]\d{{2,9}} ?(?:{_UNITS[1]})|\d{{1,4}}(?:[.,]\d{{1,9}})? ?(?:[mµ]s|мс|millis\w+)){_END}"
 
-_AGE = re.compile(AGE, re.IGNORECASE)
-_DATE = re.compile(DATE, re.IGNORECASE)
+_AGE = lazy_regex(AGE, re.IGNORECASE)
+_DATE = lazy_regex(DATE, re.IGNORECASE)
 _TIME = re.compile(TIME, re.IGNORECASE)
 _STAMP = re.compile(r"(\D*)(\d{10}(?:\d{3}){0,3}|\d{14})(?:\.\d+)?(\D*)")
 _SAYS_AGO = re.compile(rf"^(?:{_AGO_BEFORE}) |(?:{_AGO_AFTER}|{_JUST_NOW})$", re.IGNORECASE)
-_PART = re.compile(
+_PART = lazy_regex(
     rf"(?:(\d+)(?:[.,](\d+))? ?|\b(?:{_ONE}) )(?:{'|'.join(f'({names}){_END}' for names in _UNITS.values())})",
     re.IGNORECASE,
 )
