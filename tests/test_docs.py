@@ -26,7 +26,7 @@ from rorqual.lab import Reply
 from rorqual.model.outcomes import MEANINGS
 from rorqual.model.settings import CALL_BOUNDS, DROPPED_PARAMETERS, SETTINGS, SITE_SETTINGS
 from rorqual.store import settings_file
-from rorqual.views.pages.page import PageRow
+from rorqual.views.pages.page_row import PageRow
 from tests.helpers import ROOT, links
 from tests.support.protocol_servers import ftp_server, gopher_server, news_server
 

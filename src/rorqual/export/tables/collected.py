@@ -10,7 +10,8 @@ from rorqual.export.tables.row_file import RowFile
 from rorqual.export.tables.writing import write_rows
 from rorqual.model.errors import UsageError
 from rorqual.views.pages.losses import Losses, Rows
-from rorqual.views.pages.page import Page, PageRow
+from rorqual.views.pages.page import Page
+from rorqual.views.pages.page_row import PageRow
 from rorqual.views.pages.selection import LinkRow
 from rorqual.views.pages.text import TEXT_FIELDS, check_selector, rows_of
 from rorqual.views.reports.failed_calls import CallbackFailure

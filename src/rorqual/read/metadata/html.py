@@ -44,14 +44,16 @@ _OPEN_GRAPH_IMAGE = ("og:image", "og:image:secure_url", "og:image:url")
 _OTHER_IMAGE = ("twitter:image", "twitter:image:src", "image_src")
 
 _DUBLIN_CORE = re.compile(r"^(?:dcterms|dct):")
-_DESCRIPTION_SIGN = re.compile(rb"""escription(?<=[:."'= ][dD]escription)(?:["']|\s+content|\s*/?>)|DESCRIPTION""")
+_DESCRIPTION_SIGN = re.compile(rb"""escription(?<=[:."'= ][dD]escription)(?:["']|\s+content|\s*/?>)""")
 _NO_ADDRESS = re.compile(r"#.*|null|none|undefined|false|.*(?:\{\{|\$\{).*", re.IGNORECASE)
 _LONGEST_ADDRESS = 4000
 
 
 def may_have_description(document: Document) -> bool:
     """Most pages without one then need no tree."""
-    return b"\0" in document.body[:100] or _DESCRIPTION_SIGN.search(document.body) is not None
+    body = document.body
+    # A search is quick only if it starts with a fixed text, so capitals are looked for apart.
+    return b"\0" in body[:100] or _DESCRIPTION_SIGN.search(body) is not None or b"DESCRIPTION" in body
 
 
 class HtmlMetadata:

@@ -19,7 +19,6 @@ from rorqual.read.protocols import has_own_form
 from rorqual.read.response import is_html
 from rorqual.read.text.markdown import text_as_markdown
 from rorqual.read.text.office import office_content, office_content_and_markdown
-from rorqual.read.text.outline import outline_of
 from rorqual.read.text.page import MainContent
 from rorqual.read.text.pdf import pdf_content_and_markdown
 from rorqual.read.text.plain import is_plain, plain_content, plain_markdown
@@ -31,7 +30,6 @@ __all__ = [
     "content_of",
     "html_tree",
     "main_content",
-    "outline_of",
     "sections_of",
     "text_as_markdown",
 ]

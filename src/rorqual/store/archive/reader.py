@@ -1,10 +1,11 @@
 """Reading back the records that we wrote, as streams."""
 
 import itertools
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
+
+from isal import isal_zlib
 
 from rorqual.model.errors import StorageError
 from rorqual.model.http import BLOCK, END_OF_HEAD, Head
@@ -72,7 +73,7 @@ class Record:
         raise DamagedRecord(self.place, "the record's headers do not end")
 
     def _inflate(self, file: IO[bytes]) -> Iterator[bytes]:
-        stream = zlib.decompressobj(31)
+        stream = isal_zlib.decompressobj(31)
         size = 1 << 12
         while not stream.eof:
             try:
@@ -81,7 +82,7 @@ class Record:
                     size = min(2 * size, BLOCK)  # Most records are small, and what is read past one is wasted.
                     data = file.read(size)
                 output = stream.decompress(data, BLOCK)
-            except zlib.error as error:
+            except isal_zlib.error as error:  # type: ignore[misc]  # Its stub calls the class an instance.
                 raise DamagedRecord(self.place, f"the gzip data is damaged ({error})") from None
             except OSError as error:
                 raise DamagedRecord(self.place, f"the disk cannot read it ({error.strerror})") from None

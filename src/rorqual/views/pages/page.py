@@ -27,6 +27,7 @@ from rorqual.read.response import bytes_to_read, is_html, text_of
 from rorqual.store.archive.reader import ArchiveReader
 from rorqual.store.catalog import Catalog
 from rorqual.views.pages.element import Element, Selectable
+from rorqual.views.pages.page_row import PAGE_FIELDS, PageRow
 from rorqual.views.pages.repeats import Lines, Repeats
 from rorqual.views.pages.requests import Fields, request_for, with_headers
 from rorqual.views.pages.route_links import anchors_to_pages, to_pages
@@ -46,57 +47,6 @@ _LONGEST_SAMPLE = 500_000  # Characters.
 
 Callback = Callable[["Page"], object]
 Ask = Callable[["Page", RequestSpec, Callback | None, object], None]  # The last is the context.
-
-
-@dataclass
-class PageRow:
-    """The docs' reference gives the meaning of each field. What is unknown is None."""
-
-    url: str
-    role: str
-    run: int | None = None
-    time: str | None = None
-    outcome: str = ""
-    detail: str | None = None
-    status: int | None = None
-    location: str | None = None
-    content_type: str | None = None
-    encoding: str | None = None
-    size: int | None = None
-    digest: str | None = None
-    title: str | None = None
-    description: str | None = field(default=None, repr=False, compare=False)
-    keywords: str | None = None
-    language: str | None = None
-    canonical: str | None = None
-    robots: str | None = None
-    depth: int | None = None
-    via: str | None = None
-    elapsed: float | None = None
-    duplicate_of: str | None = None
-    near_duplicate_of: str | None = None
-    soft_404: bool | None = None
-    view_of: str | None = None
-    warc: str | None = None
-    offset: int | None = None
-    cursor: int | None = None
-    change: str | None = None
-    relevance: float | None = None
-    source: str | None = None
-    gatherer: str | None = None
-    rendered: bool = False
-    method: str = "GET"
-    # A page reads these from the archive, as it may its description. Printing or comparing it must not.
-    author: str | None = field(default=None, repr=False, compare=False)
-    published: str | None = field(default=None, repr=False, compare=False)
-    modified: str | None = field(default=None, repr=False, compare=False)
-    image: str | None = field(default=None, repr=False, compare=False)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in PAGE_FIELDS}
-
-
-PAGE_FIELDS = tuple(each.name for each in dataclasses.fields(PageRow))
 
 
 @dataclass
@@ -295,30 +245,28 @@ class Page(PageRow, Selectable):
     def repeats_at(self, cursor: int) -> Lines:
         return self._source.repeats(cursor).around(self.url) if self._source else Lines()
 
-    @property
+    @cached_property
     def own_content(self) -> Content | None:
         """By this page alone. That is for indexes and comparisons, which must not depend on when they were made."""
         if self.source:
             return self.summary.content if self.summary else None
-        return self._content_and_pictures[0]
+        from rorqual.read.text import content_of  # noqa: PLC0415
 
-    @property
+        if self.main:
+            return self._with_pages_behind_routes(self.main.content())
+        return content_of(self.document) if self._may_have_text() else None
+
+    @cached_property
     def pictures(self) -> tuple[str, ...]:
         """The URLs of those in the main text."""
-        return self._content_and_pictures[1]
+        return tuple(self.main.pictures()) if self.main else ()
 
     @property
     def outline(self) -> tuple[tuple[str, str], ...]:
         """The headings of an HTML page's main text, each with the fragment that leads to it."""
-        return self._content_and_pictures[2]
+        from rorqual.read.text.outline import outline_of  # noqa: PLC0415
 
-    @cached_property
-    def _content_and_pictures(self) -> tuple[Content | None, tuple[str, ...], tuple[tuple[str, str], ...]]:
-        from rorqual.read.text import content_of, outline_of  # noqa: PLC0415
-
-        if main := self.main:
-            return self._with_pages_behind_routes(main.content()), tuple(main.pictures()), tuple(outline_of(main))
-        return content_of(self.document) if self._may_have_text() else None, (), ()
+        return tuple(outline_of(self.main)) if self.main else ()
 
     @cached_property
     def main(self) -> "MainContent | None":

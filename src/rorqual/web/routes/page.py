@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from rorqual.api.collection import Collection
-from rorqual.views.pages.page import PageRow
+from rorqual.views.pages.page_row import PageRow
 from rorqual.views.pages.periods import LinkPeriod
 from rorqual.views.reports.visits import PageHistory
 from rorqual.web.served import TheServed

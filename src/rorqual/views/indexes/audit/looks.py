@@ -93,4 +93,4 @@ def _source_of(element: LexborNode) -> str:
 
 def _is_prose(line: str) -> bool:
     """A line such as `Last modified: 2026/11/10 by keeper` ends no sentence."""
-    return _END_OF_SENTENCE.search(line) is not None
+    return line.endswith(".") or _END_OF_SENTENCE.search(line) is not None
