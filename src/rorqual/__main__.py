@@ -1,5 +1,6 @@
 """The program. It asks about the system before it imports anything that needs one."""
 
+import gc
 import os
 import sys
 
@@ -12,7 +13,9 @@ def main() -> int:
         from rorqual import cli  # noqa: PLC0415
     except KeyboardInterrupt:
         return 130
-    return cli.main()
+    code = cli.main()
+    gc.freeze()  # Or the exit would search all objects for garbage.
+    return code
 
 
 if __name__ == "__main__":

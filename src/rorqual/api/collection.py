@@ -23,11 +23,13 @@ from rorqual.store import settings_file
 from rorqual.store.scratch import ScratchSet
 from rorqual.views.indexes.follow.follower import Follower
 from rorqual.views.indexes.follow.index import OnProgress
+from rorqual.views.indexes.incoming import SomeLinks, links_in, some_links_in
 from rorqual.views.pages import mementos, parameters
 from rorqual.views.pages.losses import Losses, Rows, read_each
 from rorqual.views.pages.page import Callback, Page
 from rorqual.views.pages.periods import LinkPeriod, Periods
 from rorqual.views.pages.route_links import page_behind
+from rorqual.views.pages.scrape import record_of
 from rorqual.views.pages.selection import LinkRow, link_rows, page_or_follow_up, select_pages, variants_at
 from rorqual.views.reports import why
 from rorqual.views.reports.failed_calls import CallbackFailure, failures_of
@@ -47,7 +49,6 @@ if TYPE_CHECKING:
     from rorqual.jobs.scraping.offline import Scraped
     from rorqual.views.indexes.audit.rules import Faults
     from rorqual.views.indexes.audit.view import Audit
-    from rorqual.views.indexes.incoming import SomeLinks
     from rorqual.views.indexes.overview.view import Overview
     from rorqual.views.indexes.ranks.view import Ranks
     from rorqual.views.indexes.rdf.query_process import Answer
@@ -108,14 +109,10 @@ class Collection(CollectionUpkeep):
 
     def links_in(self, url: str, *, at: Moment | None = None) -> Iterator[LinkPeriod]:
         """The links that lead to a URL, whether or not it was fetched."""
-        from rorqual.views.indexes.incoming import links_in  # noqa: PLC0415
-
         return links_in(self._follower(), self._known_as(url), instant(at))
 
-    def some_links_in(self, url: str, offset: int, limit: int) -> "SomeLinks":
+    def some_links_in(self, url: str, offset: int, limit: int) -> SomeLinks:
         """A part of the links that lead to a URL, with their number. It is quick however many there are."""
-        from rorqual.views.indexes.incoming import some_links_in  # noqa: PLC0415
-
         return some_links_in(self._follower(), self._known_as(url), offset, limit)
 
     def link_history(self, source: str, target: str) -> list[LinkPeriod]:
@@ -193,8 +190,6 @@ class Collection(CollectionUpkeep):
 
     def records(self, **select: Unpack[Select]) -> Rows[dict[str, Any]]:
         """What the `[[scrape]]` rules of rorqual.toml find: one record for each page where they find anything."""
-        from rorqual.views.pages.scrape import record_of  # noqa: PLC0415
-
         rules = self._scrape_rules()
         if not any(rule.field for rule in rules):
             raise UsageError(f"{self._folder.settings} has no [[scrape]] section with a `field`; add one.")

@@ -93,11 +93,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _audit(arguments: argparse.Namespace, stack: ExitStack) -> Audit:
-    from rorqual.api.checking import check  # noqa: PLC0415
-
     criteria = {name: value for name, value in vars(arguments).items() if name in CRITERIA}
     options = options_of(arguments)
     if arguments.site or arguments.base_url:
+        from rorqual.api.checking import check  # noqa: PLC0415
+
         with monitoring.watching(arguments) as display:
             options |= criteria | {"base_url": arguments.base_url, "on_progress": display}
             return stack.enter_context(check(arguments.site, arguments.dir, **options))

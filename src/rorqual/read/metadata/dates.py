@@ -41,7 +41,7 @@ _YEAR = r"(?P<year>\d{4})(?!\d)"
 _ANY_YEAR = re.compile(_YEAR)
 _GAP = r"(?:\.? (?:de |del |of )?|[./-]|, ?)"
 _SPELLINGS = [
-    re.compile(rf"(?<!\d){spelling}")
+    lazy_regex(rf"(?<!\d){spelling}")
     for spelling in (
         rf"{_YEAR}(?:[-/:]|\. ?| ?[年년] ?)(?P<month>\d\d?)(?:[-/:]|\. ?| ?[月월] ?)(?P<day>\d\d?)(?!\d) ?[日일]?",
         rf"{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}",

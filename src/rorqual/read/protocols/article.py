@@ -2,10 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from email.errors import HeaderParseError
-from email.header import decode_header
-from email.message import Message
-from email.parser import BytesParser
+from typing import TYPE_CHECKING
 
 from rorqual.model.records import Reading
 from rorqual.policy.robots import asks_no_archive
@@ -13,6 +10,9 @@ from rorqual.read import encoding
 from rorqual.read.document import Document
 from rorqual.read.protocols.listing import decoded, without_controls
 from rorqual.read.references import one_line
+
+if TYPE_CHECKING:
+    from email.message import Message
 
 MAX_READ = 2 << 20  # Beyond this an article is an encoded file.
 MAX_MULTIPARTS = 50  # The parser's time grows with lines times nesting.
@@ -58,6 +58,9 @@ def subject_and_texts(body: bytes) -> tuple[str | None, list[tuple[str, bool]]]:
 
 def header_text(raw: bytes) -> str:
     """With its encoded words (RFC 2047) decoded. Bytes that were sent as they are get a guess."""
+    from email.errors import HeaderParseError  # noqa: PLC0415
+    from email.header import decode_header  # noqa: PLC0415
+
     text = " ".join(decoded(raw[:_LONGEST_HEADER]).split())
     if "=?" not in text:
         return text
@@ -69,20 +72,24 @@ def header_text(raw: bytes) -> str:
     return " ".join(without_controls("".join(parts)).split())
 
 
-def _parsed(body: bytes) -> tuple[Message, bool]:
+def _parsed(body: bytes) -> "tuple[Message, bool]":
     """The message, and whether its parts were parsed too, and not only its headers."""
+    from email.parser import BytesParser  # noqa: PLC0415
+
     body = body[:MAX_READ]
     is_whole = len(_MULTIPART.findall(body)) <= MAX_MULTIPARTS and not _ENDLESS_TYPE.search(body)
     return BytesParser().parsebytes(body, headersonly=not is_whole), is_whole
 
 
-def _header(message: Message, name: str) -> str | None:
+def _header(message: "Message", name: str) -> str | None:
     value = next((value for field, value in message.raw_items() if field.lower() == name), "")
     return one_line(header_text(value.encode("ascii", "surrogateescape")))
 
 
-def _texts(part: Message) -> Iterator[tuple[str, bool]]:
+def _texts(part: "Message") -> Iterator[tuple[str, bool]]:
     """Each text, and whether it is HTML. Of alternatives the plain one is taken."""
+    from email.message import Message  # noqa: PLC0415
+
     if part.is_multipart():
         inner = [each for each in part.get_payload() if isinstance(each, Message)]
         if part.get_content_subtype() == "alternative":
