@@ -39,6 +39,9 @@ TRUNCATIONS = {"too-large": "length", "timeout": "time", "truncated": "disconnec
 _LEVEL = 1
 _GZIP = 31
 
+_spare_ids: list[str] = []
+os.register_at_fork(after_in_child=_spare_ids.clear)  # Or two processes would give the same ones.
+
 
 class NoteKind(StrEnum):
     """The fields of a metadata record, which hold what a catalog could not be rebuilt without."""
@@ -68,8 +71,16 @@ def redacted_field(parts: Sequence[str]) -> str:
 
 
 def new_record_id() -> str:
-    """A random UUID as a URN; the uuid module takes three times as long."""
-    digits = os.urandom(16).hex()
+    """A random UUID as a URN. They are made many at a time, as the system call costs more than all the rest."""
+    try:
+        return _spare_ids.pop()
+    except IndexError:
+        first, *others = map(_as_uuid, os.urandom(16 * 64).hex(" ", 16).split())
+        _spare_ids.extend(others)
+        return first
+
+
+def _as_uuid(digits: str) -> str:
     return f"<urn:uuid:{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}>"
 
 
