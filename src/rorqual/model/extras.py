@@ -13,5 +13,6 @@ def extra(name: str, feature: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise RorqualError(
-            f"{feature} needs the `{name}` extra ({error}); in a clone of Rorqual, run: pip install '.[{name}]'"
+            f"{feature} needs the `{name}` extra ({error}); in a clone of Rorqual, run: pip install '.[{name}]', "
+            f"or else: pip install 'rorqual[{name}] @ git+URL'"
         ) from None

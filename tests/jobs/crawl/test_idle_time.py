@@ -55,7 +55,7 @@ def test_the_first_search_has_only_the_last_pages_left_to_read(serve, crawl, mon
 def test_search_and_the_audit_share_one_parse(serve, crawl, monkeypatch):
     routes = {f"/{number}": html_page("Page", prose(number)) for number in range(20)}
     storage = crawl(serve({"/": links(*routes), **routes}).url)._storage
-    indexes = [index for index in indexer._indexes(storage) if index.name.startswith(("search", "audit"))]
+    indexes = [index for index in indexer._text_indexes(storage) if index.name.startswith(("search", "audit"))]
     parsed = []
     parse = Tree.__init__
     monkeypatch.setattr(Tree, "__init__", lambda tree, document: parsed.append(document.url) or parse(tree, document))

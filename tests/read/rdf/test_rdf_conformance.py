@@ -1,11 +1,12 @@
 """The public suites for RDF. docs/reference/standards.md explains each difference."""
 
+import json
 import re
 
 import pytest
 from pyoxigraph import CanonicalizationAlgorithm, Dataset, Quad, RdfFormat, Store, parse
 
-from rorqual.read.rdf import microformats
+from rorqual.read.rdf.microformat_items import items_in
 from rorqual.read.rdf.terms import DCAT, TYPE, iri_or_none
 from tests.helpers import ROOT, suite
 from tests.read.rdf.reading import URL, read
@@ -88,12 +89,18 @@ def test_microdata():
     assert {case["id"] for case in suite("microdata") if not passes(case)} == set()
 
 
+def without_html(items):
+    """Only a property's text becomes a triple."""
+    return json.loads(json.dumps(items), object_hook=lambda found: found | {"html": None})
+
+
+@pytest.mark.lowest_versions
 def test_microformats():
     cases = suite("microformats")
     differing = {
         case["id"]
         for case in cases
-        if microformats.parsed(case["input"], case["base"])["items"] != case["expected"]["items"]
+        if without_html(items_in(case["input"], case["base"])) != without_html(case["expected"]["items"])
     }
     assert sorted(map(local, differing)) == sorted(" ".join(MICROFORMATS_DIFFERENCES.values()).split())
     for case in cases:

@@ -1,4 +1,4 @@
-"""The process that follows a slow crawl with the indexes. It reads and parses each page once for all of them."""
+"""The process that follows a slow crawl with the indexes. Those that read a page's text share it."""
 
 import os
 import threading
@@ -25,22 +25,28 @@ _TICK = 0.25
 _DEFERENCE = 5  # It rests so many times as long as others have kept it from a processor.
 
 
-def _indexes(storage: Storage) -> list[Index]:
-    """A crawl for data may bring dumps whose triple store is many times the archive. That waits to be asked for."""
+def _text_indexes(storage: Storage) -> list[Index]:
+    audit = AuditIndex(storage, lambda: storage.catalog.scope(settings_file.settings(storage.folder.settings)))
+    return [audit, IncomingIndex(), SearchIndex(), SimilarIndex()]
+
+
+def _advance(storage: Storage) -> bool:
+    """Returns whether entries are left. Triples come last, as they can cost more than all the rest."""
+    follower = Follower(storage)
     file = storage.folder.settings
-    settings = settings_file.settings(file)
-    audit = AuditIndex(storage, lambda: storage.catalog.scope(settings))
-    triples = [] if settings.data else [RdfIndex(settings_file.scrape_rules(file))]
-    return [audit, IncomingIndex(), SearchIndex(), SimilarIndex(), *triples]
+    if follower.advance(_text_indexes(storage), _MOST_AT_A_TIME):
+        return True
+    # A crawl for data may bring dumps whose triple store is many times the archive. That waits to be asked for.
+    is_for_data = settings_file.settings(file).data
+    return not is_for_data and follower.advance([RdfIndex(settings_file.scrape_rules(file))], _MOST_AT_A_TIME)
 
 
 def _follow(storage: Storage) -> None:
-    follower = Follower(storage)
     while True:
         seen = storage.catalog.captures.last_id()
         began = time.monotonic()
         used = time.process_time()
-        is_behind = follower.advance(_indexes(storage), _MOST_AT_A_TIME)
+        is_behind = _advance(storage)
         kept_waiting = (time.monotonic() - began) - (time.process_time() - used)
         time.sleep(min(_LONGEST_WAIT, max(_TICK, _DEFERENCE * kept_waiting)))
         if not is_behind:

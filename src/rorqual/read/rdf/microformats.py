@@ -15,14 +15,10 @@ from rorqual.read.rdf.terms import TYPE
 NAMESPACE = "http://microformats.org/profile/"
 
 
-def parsed(text: str, base: str) -> dict[str, Any]:
-    import mf2py  # noqa: PLC0415
-
-    return dict(mf2py.parse(doc=text, url=base, html_parser="html5lib"))
-
-
 def microformat_quads(text: str, base: str) -> Iterator[Quad]:
-    pending: list[tuple[Any, Any]] = [(BlankNode(), item) for item in parsed(text, base)["items"]]
+    from rorqual.read.rdf.microformat_items import items_in  # noqa: PLC0415
+
+    pending: list[tuple[Any, Any]] = [(BlankNode(), item) for item in items_in(text, base)]
     for subject, item in pending:  # It grows as nested items are found.
         yield from (Quad(subject, TYPE, terms.iri(NAMESPACE + kind)) for kind in item["type"])
         for name, values in [*item["properties"].items(), ("children", item.get("children", []))]:
