@@ -20,7 +20,7 @@ def soup(pieces, size, *more):
 
 URLS = soup(
     "http:// https:// HTTP: // / / . .. ../ ./ %2e %2E a b.c B 0x7f 1 : :80 @ - _ ~ xn-- ? & = ; ' ^ | { [ \\ é # #/ #! "
-    "site.test 127.0.0.1:8443 utm_x=1 ;jsessionid=2 (S(aaaaaaaaaaaaaaaaaa)) /cdn-cgi/l/email-protection data:i mailto:",
+    "site.test a-name_of_over_16_bytes mailto:? 127.0.0.1:8443 utm_x=1 ;jsessionid=2 (S(aaaaaaaaaaaaaaaaaa)) /cdn-cgi/l/email-protection data:i mailto:",
     8,
     *" \n\0",
 )

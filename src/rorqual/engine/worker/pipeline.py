@@ -16,7 +16,7 @@ from rorqual.engine.worker.outcomes import Outcomes
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.engine.worker.resuming import Resumer
 from rorqual.engine.worker.unsafe import with_doubt
-from rorqual.model.http import BLOCK, Exchange
+from rorqual.model.http import Exchange
 from rorqual.model.request_key import captured_as, is_route
 from rorqual.model.vocabulary import Reason
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rorqual.engine.worker.login.watch import LoginWatch
     from rorqual.engine.worker.route_pages import RoutePages
 
+_GROUP_SIZE = 1 << 18  # Bytes. Each step goes through the bodies again, so they should stay in the cache too.
 _FOLLOW = Reason.FOLLOW  # Looked up once, as every response needs it.
 
 
@@ -114,7 +115,6 @@ class Pipeline:
             self._archive_and_judge(ours, now)
 
     def _decode_some(self, answers: Iterator[Answer]) -> list[tuple[Answer, Decoded]]:
-        """As many as it is safe to hold in memory."""
         group = []
         size = 0
         for answer in answers:
@@ -126,7 +126,7 @@ class Pipeline:
             decoded = self._capturer.decode(fetched, task.known)
             group.append((answer, decoded))
             size += len(decoded.document.body) if decoded.document else 0
-            if size > BLOCK:
+            if size > _GROUP_SIZE:
                 break
         return group
 

@@ -175,7 +175,7 @@ static bool add_fact(Scan *scan, PyObject *name, PyObject *value) {
 static bool is_never_fetched(Span url) {
     const char *colon = find((Span){url.at, length(url) > 11 ? url.at + 11 : url.end}, ':');
     Span scheme = {url.at, colon};
-    bool is_opaque = url.end - colon > 1 && *colon == ':' && is_alphanumeric(colon[1]);
+    bool is_opaque = url.end - colon > 1 && *colon == ':' && (is_alphanumeric(colon[1]) || colon[1] == '?');
     return is_opaque && (is(scheme, "data") || is(scheme, "javascript") || is(scheme, "mailto") || is(scheme, "tel"));
 }
 

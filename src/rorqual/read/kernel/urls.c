@@ -1,4 +1,4 @@
-/* From references to links, where the URL standard changes nothing of their spelling. Python resolves the others. */
+/* From references to links, where the URL standard only percent-encodes what is beyond ASCII. Python resolves the others. */
 #include "kernel.h"
 
 #define LONGEST 2000
@@ -34,6 +34,7 @@ static bool is_plain_target(Span target) {
     const char *query = find(target, '?');
     for (const char *at = target.at; (at = after_words(from(target, at))) < target.end; at++) {
         if (is_alphanumeric(*at) | (*at == '/') | (*at == '-') | (*at == '_')) continue;
+        if ((signed char)*at < 0 && at < query) continue; /* In a query, it would be in the page's encoding. */
         if (*at != '.' && !is_one_of(*at, at < query ? "~!$&'()*+,;=:@%[]" : "~!$&()*+,;=:@%[]?{}|^")) return false;
         bool begins_segment = at < query && (at == target.at || at[-1] == '/');
         if (begins_segment && (*at == '.' || starts(from(target, at), "%2"))) return false;
@@ -42,6 +43,19 @@ static bool is_plain_target(Span target) {
 }
 
 static char *copied(char *out, Span text) { return (char *)memcpy(out, text.at, length(text)) + length(text); }
+
+static char *percent_encoded(char *out, Span text) {
+    for (; length(text) > BLOCK && first_of(block_at(text.at) < 0) == BLOCK; text.at += BLOCK)
+        out = copied(out, (Span){text.at, text.at + BLOCK});
+    for (; length(text); text.at++) {
+        unsigned char byte = *text.at;
+        *out++ = byte < 128 ? byte : '%';
+        if (byte < 128) continue;
+        *out++ = "0123456789ABCDEF"[byte / 16];
+        *out++ = "0123456789ABCDEF"[byte % 16];
+    }
+    return out;
+}
 
 /* Writes the URL to `out`, and returns where it ends; or NULL if the reference is not plain. */
 static char *resolve(const Base *base, Span text, char *out) {
@@ -70,7 +84,7 @@ static char *resolve(const Base *base, Span text, char *out) {
             while (start.end[-1] != '/');
         }
     }
-    return is_plain_target(text) ? copied(copied(out, start), text) : NULL;
+    return is_plain_target(text) ? percent_encoded(copied(out, start), text) : NULL;
 }
 
 static bool read_base(Span folder, Base *base) {
@@ -138,7 +152,7 @@ static PyObject *link_for(const Linker *linker, bool has_base, PyObject *referen
     PyObject *kind = is_whole ? PyTuple_GetItem(reference, 1) : NULL;
     if (kind == linker->link || kind == linker->asset) {
         Py_ssize_t size;
-        char url[LONGEST + 8];
+        char url[3 * LONGEST + 8];
         const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(reference, 0), &size);
         if (!text) PyErr_Clear();
         char *end = text ? resolve(&linker->base, (Span){text, text + size}, url) : NULL;

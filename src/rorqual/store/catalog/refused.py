@@ -15,7 +15,8 @@ INSERT INTO urls
 (role, reason, depth, hops, outcome, detail, host, scheme, path, long_path, via, rank, sequence, attempts, due)
 SELECT ?, ?, ?, ?, ?, ?, column1, column2, column3, NULLIF(column4, ''), NULLIF(column5, ''), 0, 0, 0, 0
 FROM (VALUES (?)) WHERE TRUE
-ON CONFLICT (host, path, scheme) DO UPDATE SET hops = hops WHERE note_known(
+ON CONFLICT (host, path, scheme) DO UPDATE SET hops = hops
+WHERE (role, reason, depth, hops, outcome, detail) IS NOT (?1, ?2, ?3, ?4, ?5, ?6) AND note_known(
     host, scheme, COALESCE(long_path, path), excluded.via, role, reason, depth, hops, outcome, detail, status
 )"""
 _SLOTS = "?, ?, ?, ?, ?"
@@ -28,7 +29,7 @@ class RefusedRows:
         file.define("note_known", self._note_known)
 
     def add(self, names: dict[int, str], groups: Iterable[tuple[int, RefusedLinks]]) -> Iterator[tuple[Offer, Entry]]:
-        """Yields the offer for each URL that has a row already, and how that row was reached and judged.
+        """Yields the offer for each URL whose row was reached or judged otherwise, and what the row says of that.
 
         Such a row stays as it is. Groups go in by the way that they were reached, in the order of each way's first.
         """

@@ -33,6 +33,11 @@ _LABEL = (
     "content_type, "
     f"CASE WHEN content_type IS NULL OR content_type IN ({literals(filter(None, UNLABELLED))}) THEN url END AS name"
 )
+# On real sites these are most rows, and they are counted without being grouped.
+_BULK = {
+    (role, outcome): f"(outcome = '{outcome}' AND role = '{role}' AND status IS NULL)"
+    for role, outcome in ((Role.PAGE, "out-of-scope"), (Role.ASSET, "no-assets"))
+}
 
 
 class UrlCount(NamedTuple):
@@ -52,9 +57,12 @@ def url_counts(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
         "WHERE COALESCE(content_type, '') <> 'text/html' AND status < 300) "
         "SELECT role, outcome, status, CASE WHEN id IS NULL THEN 'text/html' ELSE content_type END, name, COUNT(*) "
         f"FROM urls LEFT JOIN others ON id = capture WHERE {_on(host)} AND outcome <> 'queued' "
-        f"AND {IS_COUNTED} GROUP BY 1, 2, 3, 4, 5"
+        f"AND {IS_COUNTED} AND NOT ({' OR '.join(_BULK.values())}) GROUP BY 1, 2, 3, 4, 5"
     )
-    return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
+    counts = [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
+    bulk = ", ".join(f"COUNT(*) FILTER (WHERE {condition})" for condition in _BULK.values())
+    [numbers] = catalog.database.query(f"SELECT {bulk} FROM urls WHERE {_on(host)}")
+    return counts + [UrlCount(*kind, None, None, None, urls) for kind, urls in zip(_BULK, numbers, strict=True) if urls]
 
 
 def earlier_answers(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
