@@ -22,7 +22,7 @@ from rorqual.read.references import Reference, kind_of_relation, label, one_line
 _MAX_INLINE_FRAMES = 3  # Levels of `srcdoc`.
 _CACHED_LENGTH = 400
 _CACHED_CODE_LENGTH = 100_000
-_UP_TO_CHARSET = re.compile(rb"(?>.*?charset)[^>]*+>", re.DOTALL)
+_TOP = 2048
 _RAW_TEXT_TAG = re.compile(f"<(?:script|plaintext|{'|'.join(tokenizer.RAW_TEXT)})".encode(), re.IGNORECASE)
 _BRACKET = ord("<")
 _KERNEL_RULES = LinkKind.LINK, LinkKind.ASSET, lru_cache(maxsize=256)(label), lru_cache(maxsize=256)(kind_of_relation)
@@ -117,8 +117,9 @@ def html_text(document: Document) -> tuple[str, str]:
 
 def _declared_at_top(body: bytes) -> str | None:
     """The first declaration decides, and is nearly always at the top: that saves reading the rest."""
-    top = _UP_TO_CHARSET.match(body, 0, 2048)
-    return _declared_in(top[0]) if top else None
+    word = body.find(b"charset", 0, _TOP)
+    end = body.find(b">", word, _TOP) if word >= 0 else -1
+    return _declared_in(body[: end + 1]) if end >= 0 else None
 
 
 @lru_cache(maxsize=256)
