@@ -20,10 +20,8 @@ import rorqual
 from benchmarks.servers import CREDENTIALS, PostgresServer, S3Server
 from rorqual.lab import Lab, Spec
 
-HOSTS = 200
 LEASE = 4
 SERVERS = "10.78.1.1"
-ADDRESSES = [f"10.78.0.{number + 1}" for number in range(HOSTS)]
 RORQUAL = [sys.executable, "-m", "rorqual"]
 FIELDS = ("url", "role", "outcome", "status", "location", "digest", "title", "description", "depth")
 
@@ -118,7 +116,7 @@ def cluster_crawl(web, directory, postgres, s3, stack, *, numbers, with_faults):
         add_machine()
     steps = faults(machines, leader, postgres, s3, add_machine, wakes)
     for _ in range(7 if with_faults else 0):
-        goal = len(web.log) + 1.5 * HOSTS / web.spec.crawl_delay
+        goal = len(web.log) + 1.5 * web.spec.hosts / web.spec.crawl_delay
         deadline = time.monotonic() + 120
         while len(web.log) < goal:
             assert time.monotonic() < deadline, "the crawl stands still, or ended before all faults were made"
@@ -162,6 +160,7 @@ def judge(web, wakes, directory, expected):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hosts", type=int, default=200, help="up to 250")
     parser.add_argument("--pages", type=int, default=120, help="on each host")
     parser.add_argument("--crawl-delay", type=float, default=0.5)
     parser.add_argument("--only-faults", action="store_true")
@@ -175,17 +174,19 @@ def main():
     ip("link set lo up")
     ip("address add 10.78.0.0/16 dev lo")
     numbers = itertools.count()
+    addresses = [f"10.78.0.{number + 1}" for number in range(arguments.hosts)]
+    size = {"hosts": arguments.hosts, "pages": arguments.pages}
     with ExitStack() as stack:
         os.environ["TMPDIR"] = stack.enter_context(tempfile.TemporaryDirectory())  # Killed workers leave folders.
         os.chdir(os.environ["TMPDIR"])
         postgres = stack.enter_context(PostgresServer(SERVERS))
         s3 = stack.enter_context(S3Server(SERVERS))
-        with Lab(Spec(hosts=HOSTS, pages=arguments.pages), port=8000, addresses=ADDRESSES) as web:
+        with Lab(Spec(**size), port=8000, addresses=addresses) as web:
             rorqual.crawl(web.seeds, "single", delay=0)
         expected = contents("single")
-        spec = Spec(hosts=HOSTS, pages=arguments.pages, latency=0.05, crawl_delay=arguments.crawl_delay)
+        spec = Spec(**size, latency=0.05, crawl_delay=arguments.crawl_delay)
         for name in ["faults"] if arguments.only_faults else ["faults", "calm"]:
-            with Lab(spec, port=8000, addresses=ADDRESSES) as web:
+            with Lab(spec, port=8000, addresses=addresses) as web:
                 wakes = cluster_crawl(web, name, postgres, s3, stack, numbers=numbers, with_faults=name == "faults")
             print(json.dumps({"run": name, **judge(web, wakes, name, expected)}), flush=True)
 

@@ -12,7 +12,15 @@ PUBLIC_TWICE = {"Hit", "Request"}  # In `rorqual` and in `rorqual.lab`.
 
 
 def nodes_in(path, kind):
-    return [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, kind)]
+    return [node for node in statements_in(ast.parse(path.read_text())) if isinstance(node, kind)]
+
+
+def statements_in(node):
+    """Unlike `ast.walk`, it does not go into expressions, which are most nodes."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from statements_in(child)
 
 
 def is_crowded(assignment):

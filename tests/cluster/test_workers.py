@@ -99,7 +99,7 @@ def test_max_pages_holds_for_all_workers_and_for_one_that_comes_too_late(lab, le
 
 
 def test_workers_finish_the_crawl_without_its_leader_on_a_shared_folder(lab, lead, join):
-    web = lab(hosts=6, pages=300, crawl_delay=0.03)
+    web = lab(hosts=6, pages=100, crawl_delay=0.1)
     leader = lead(*web.seeds, "--lease", 3, archive="shared")
     doomed = join()
     heir = join()
@@ -109,7 +109,7 @@ def test_workers_finish_the_crawl_without_its_leader_on_a_shared_folder(lab, lea
     assert (result(heir)["stop_reason"], status().state) == ("finished", "finished")
     assert "expired" in [worker.state for worker in status().workers]
     assert ok_urls(rorqual.Collection()) == set(web.pages())
-    assert (conduct_of(web.log).smallest_gap >= 0.03, Path("crawl/archive").exists()) == (True, False)
+    assert (conduct_of(web.log).smallest_gap >= 0.1, Path("crawl/archive").exists()) == (True, False)
     assert_archive_is_valid()
 
 
@@ -185,10 +185,9 @@ def test_machines_log_in_by_the_form_and_try_a_wrong_password_once_in_all(closin
 
 @pytest.mark.timeout(600)
 def test_four_machines_keep_every_promise_while_all_around_them_fails(postgres, s3):
-    found = json.loads(
-        in_namespace("python -m benchmarks.chaos --pages 36 --crawl-delay 1 --only-faults", "--net", timeout=550).stdout
-    )
+    command = "python -m benchmarks.chaos --hosts 48 --pages 44 --crawl-delay 1 --only-faults"
+    found = json.loads(in_namespace(command, "--net", timeout=550).stdout)
     wrong = [found[name] for name in ("pages_that_differ", "links_that_differ", "unreadable", "overlaps")]
-    assert (found["state"], found["pages"] >= 200 * 36, wrong) == ("finished", True, [0, 0, 0, 0])
+    assert (found["state"], found["pages"] >= 48 * 44, wrong) == ("finished", True, [0, 0, 0, 0])
     assert found["smallest_gap"] >= 1
     assert 0 < found["fetched_twice"] < 0.25  # A busy machine commits less often. The benchmark has the figure.

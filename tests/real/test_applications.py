@@ -36,7 +36,15 @@ def machinery_among(site, urls):
     return [url for url in urls if re.search(MACHINERY[site.name], url)]
 
 
-def test_a_visitor_gets_the_real_pages_and_their_changes_and_little_else(site, subtests):
+def test_an_administrator_and_then_a_visitor(site, subtests):
+    """In one test, since another might run in another process, and so build the site again."""
+    with subtests.test("an administrator gets the private pages, and changes nothing"):
+        crawl_as_administrator(site)
+    site.forget_requests()
+    crawl_as_visitor(site, subtests)
+
+
+def crawl_as_visitor(site, subtests):
     folder = Path("crawl")
     site.rorqual("crawl", URL)
     requests = site.requests()
@@ -71,13 +79,13 @@ def test_a_visitor_gets_the_real_pages_and_their_changes_and_little_else(site, s
         assert edited in changed_by_recrawl(site, folder)
 
 
-def test_an_administrator_gets_the_private_pages_and_changes_nothing(site):
+def crawl_as_administrator(site):
     before = site.state()
     assert before[-1] == "logged in"
-    login = ["--login", URL + LOGIN_PAGES[site.name], "--auth"]
+    login = ["-d", "private", "--login", URL + LOGIN_PAGES[site.name], "--auth"]
     with pytest.raises(RuntimeError, match=r'was refused.* \(".*password.*"\)'):
         site.rorqual("crawl", URL, *login, "keeper:wrong")
     site.rorqual("crawl", URL, *login, "keeper:puffin-test-password")
     assert site.state() == before
-    assert private_pages_missed(site, Path("crawl")) == []
+    assert private_pages_missed(site, Path("private")) == []
     assert not_fetched(site.pages, site.requests()) == []

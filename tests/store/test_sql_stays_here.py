@@ -15,7 +15,8 @@ STATEMENT = (
     r"|\b(CREATE|DROP|ALTER) (TEMP )?(TABLE|INDEX)\b|\bPRAGMA\b"
 )
 CONDITION = r"\b(COLUMNS) ((=|<>|[<>]=?) (\?(?!\w)|'|\d)|IS (NOT )?NULL|(NOT )?(IN|LIKE|BETWEEN) )"
-RUNS_SQL = re.compile(r"\bdatabase\.(query|query_among|execute_many|insert|dump)$|\b_?(urls|captures)\.where$")
+METHODS = ("query", "query_among", "execute_many", "insert", "dump", "where")
+RUNS_SQL = re.compile(r"\bdatabase\.\w+$|\b_?(urls|captures)\.where$")
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def strings_in(tree):
 
 def ways_into_the_catalog(tree):
     for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and RUNS_SQL.search(ast.unparse(node)):
+        if isinstance(node, ast.Attribute) and node.attr in METHODS and RUNS_SQL.search(ast.unparse(node)):
             yield ast.unparse(node)
         elif isinstance(node, ast.ImportFrom) and node.module == "rorqual.store.database":
             yield from (each.name for each in node.names if each.name in ("scalar", "Database"))
