@@ -27,6 +27,9 @@ class RefusedRows:
         self._file = file
         self._known: list[Row] = []
         file.define("note_known", self._note_known)
+        # An insert of many rows keeps a journal of its own. Only a worker may have this, or a VACUUM or a report's
+        # sort would take as much memory as the catalog is large.
+        file.query("PRAGMA temp_store = MEMORY")
 
     def add(self, names: dict[int, str], groups: Iterable[tuple[int, RefusedLinks]]) -> Iterator[tuple[Offer, Entry]]:
         """Yields the offer for each URL whose row was reached or judged otherwise, and what the row says of that.

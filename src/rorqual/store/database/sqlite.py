@@ -53,7 +53,6 @@ class Sqlite:
         # A power cut may cost the last commits but never consistency, and the archive is cut back to match.
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA cache_size = -32000")  # Enough for all that one commit changes.
-        self.query("PRAGMA temp_store = MEMORY")  # An insert of many rows keeps a journal of its own.
 
     @contextmanager
     def commits(self, *, are_durable: bool) -> Iterator[None]:
