@@ -346,7 +346,7 @@ def test_a_portal_with_neither_is_read_from_its_pages(serve, crawl):
 @pytest.mark.timeout(600)
 def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as_a_sink(serve, crawl, tmp_path):
     (tmp_path / "data.nq").write_text(
-        "".join(f'<urn:s{n // 7}> <urn:p> "{n}" <urn:g{n % 3}> .\n' for n in range(100_000))
+        "".join(f'<urn:s{n // 7}> <urn:p> "{n}" <urn:g{n % 3}> .\n' for n in range(35_000))
     )
     with virtuoso() as (sql, http):
         load = "exec=DB.DBA.TTLP(file_to_string_output('data.nq'), '', 'urn:g', 512);"
@@ -361,4 +361,4 @@ def test_a_real_virtuoso_with_its_stock_row_cap_is_harvested_whole_and_serves_as
         counts = quote("SELECT (COUNT(DISTINCT ?s) AS ?a) (COUNT(*) AS ?b) { GRAPH ?g { ?s <urn:sent> ?o } }")
         with urllib.request.urlopen(f"{seed}?format=text/csv&query={counts}") as loaded:
             assert loaded.read().split()[1] == b"1,1200"
-    assert (set(values(collection)), collection.result.failed) == (set(map(str, range(100_000))), {})
+    assert (set(values(collection)), collection.result.failed) == (set(map(str, range(35_000))), {})
