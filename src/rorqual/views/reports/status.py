@@ -10,7 +10,7 @@ from rorqual.model.vocabulary import DOCUMENTS, Role, RunKind
 from rorqual.policy.history import CHANGES, is_answer
 from rorqual.policy.kinds import kind_of
 from rorqual.store.catalog import FORMAT_VERSION, Catalog
-from rorqual.store.catalog.queries.reports import UrlCount, earlier_answers, url_counts
+from rorqual.store.catalog.queries.reports import UrlCount, earlier_answers, other_than_html, url_counts
 from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
 from rorqual.views.pages.denials import Denials
@@ -97,22 +97,25 @@ class Status:
 
 def counts_of(catalog: Catalog) -> Counts:
     counts = url_counts(catalog)
-    kinds = _kinds(counts + earlier_answers(catalog))
+    kinds = _kinds(catalog, counts)
     remaining = catalog.hosts.queue_size()[0] + catalog.inbox.unread_urls() + catalog.urls.postponed_pages()
     visits = latest_visits(catalog, counts)
     return Counts(kinds["page"], kinds["data"], kinds["asset"], kinds["redirect"], *visits, remaining)
 
 
-def _kinds(counts: list[UrlCount]) -> Counter[str | None]:
+def _kinds(catalog: Catalog, counts: list[UrlCount], host: int | None = None) -> Counter[str | None]:
+    others = other_than_html(catalog, host)
+    not_html_after_all = [UrlCount(each.role, each.outcome, each.status, -each.urls) for each in others]
+    answers = counts + not_html_after_all + others + earlier_answers(catalog, host)
     kinds = Counter[str | None]()
-    for role, outcome, status, content_type, key, count in counts:
+    for role, outcome, status, count, content_type, key in answers:
         if status and is_answer(outcome, status):
             kinds[kind_of(role, status, content_type, key or "")] += count
     return kinds
 
 
 def _pages_on(catalog: Catalog, host: int) -> int:
-    return _kinds(url_counts(catalog, host) + earlier_answers(catalog, host))["page"]
+    return _kinds(catalog, url_counts(catalog, host), host)["page"]
 
 
 def changes_in(catalog: Catalog, run: int) -> dict[str, int]:

@@ -44,25 +44,30 @@ class UrlCount(NamedTuple):
     role: Role
     outcome: str
     status: int | None
-    content_type: str | None  # Only that of a whole 2xx answer for a page or data means anything.
-    key: str | None  # If it has no telling type.
     urls: int
+    content_type: str | None = "text/html"
+    key: str | None = None  # If its type says nothing.
 
 
 def url_counts(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
-    """Queued URLs are left out: they are most rows, and grouping rows is what takes the time."""
+    """Queued URLs are left out: they are most rows, and grouping rows is what takes the time. All pass for HTML."""
+    sql = (
+        f"SELECT role, outcome, status, COUNT(*) FROM urls WHERE {_on(host)} AND outcome <> 'queued' "
+        f"AND {IS_COUNTED} GROUP BY role, outcome, status"
+    )
+    return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
+
+
+def other_than_html(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
+    """Those of `url_counts` that got a 2xx answer of another type, with that type."""
     # Few captures are not HTML, so one scan for those is quicker than finding each URL's, unless the URLs are few too.
     sql = (
         f"WITH others AS {'MATERIALIZED' if host is None else 'NOT MATERIALIZED'} (SELECT id, {_LABEL} FROM captures "
         "WHERE COALESCE(content_type, '') <> 'text/html' AND status < 300) "
-        "SELECT role, outcome, status, CASE WHEN id IS NULL THEN 'text/html' ELSE content_type END, name, COUNT(*) "
-        f"FROM urls LEFT JOIN others ON id = capture WHERE {_on(host)} AND outcome <> 'queued' "
-        f"AND {IS_COUNTED} AND NOT ({' OR '.join(_BULK.values())}) GROUP BY 1, 2, 3, 4, 5"
+        "SELECT role, outcome, status, COUNT(*), content_type, name FROM urls CROSS JOIN others "
+        f"WHERE id = capture AND {_on(host)} AND outcome <> 'queued' AND {IS_COUNTED} GROUP BY 1, 2, 3, 5, 6"
     )
-    counts = [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
-    bulk = ", ".join(f"COUNT(*) FILTER (WHERE {condition})" for condition in _BULK.values())
-    [numbers] = catalog.database.query(f"SELECT {bulk} FROM urls WHERE {_on(host)}")
-    return counts + [UrlCount(*kind, None, None, None, urls) for kind, urls in zip(_BULK, numbers, strict=True) if urls]
+    return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
 
 
 def earlier_answers(catalog: Catalog, host: int | None = None) -> list[UrlCount]:
@@ -72,8 +77,8 @@ def earlier_answers(catalog: Catalog, host: int | None = None) -> list[UrlCount]
         f"SELECT role, capture FROM urls WHERE {_on(host)} AND reason <> 'outside' "
         f"AND {IS_TRIED} AND NOT ({_IS_CONCLUSIVE}) UNION ALL "
         f"SELECT wanted_as, previous FROM chain JOIN captures ON id = number WHERE NOT ({_IS_CONCLUSIVE})) "
-        f"SELECT wanted_as, outcome, status, {_LABEL}, COUNT(*) FROM chain JOIN captures ON id = number "
-        f"WHERE {_IS_CONCLUSIVE} GROUP BY 1, 2, 3, 4, 5"
+        f"SELECT wanted_as, outcome, status, COUNT(*), {_LABEL} FROM chain JOIN captures ON id = number "
+        f"WHERE {_IS_CONCLUSIVE} GROUP BY 1, 2, 3, 5, 6"
     )
     return [UrlCount(ROLE_NAMED[role], *rest) for role, *rest in catalog.database.query(sql)]
 
