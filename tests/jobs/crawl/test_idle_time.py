@@ -24,6 +24,8 @@ def idle_seconds(rates):
 
 def test_only_a_crawl_that_is_slow_and_long_enough_has_idle_time():
     assert idle_seconds([2000] * 8) == "........."
+    assert idle_seconds([2000] * 2 + [0] * 6) == "........."
+    assert idle_seconds([700] + [0] * 9) == ".........##"
     assert idle_seconds([30] * 8) == ".....####"
     assert idle_seconds([15] * 8) == ".......##"
     assert idle_seconds([60] * 8) == "........."
@@ -67,6 +69,19 @@ def answers(collection):
     with collection.audit() as audit:
         findings = [(each.rule, each.url, each.pages) for each in audit.findings()]
         return collection.index(), sorted(hit.url for hit in collection.search("printed", limit=99)), findings
+
+
+def test_scores_do_not_depend_on_how_often_the_index_caught_up(serve, crawl):
+    routes = {f"/{n}": f'<p>whale {prose(n)} <a href="/{n + 1}">on</a> <a href="/0">song {n}</a>' for n in range(6)}
+    site = serve(routes)
+    for _ in routes:
+        collection = crawl(site / "0", max_pages=1)
+        collection.index()
+    crawl(site / "0")
+    followed = {hit.url: hit.score for hit in collection.search("whale OR song")}
+    shutil.rmtree("crawl/indexes")
+    assert followed == pytest.approx({hit.url: hit.score for hit in collection.search("whale OR song")})
+    assert len(followed) == 6
 
 
 def test_a_page_that_is_indexed_and_then_found_to_be_a_view_leaves_the_results(serve, crawl):

@@ -14,6 +14,7 @@ from rorqual.read.document import Document
 from rorqual.read.files import reader
 from rorqual.read.metadata import metadata_of
 from rorqual.read.text import content_and_markdown, content_of, html_tree, main_content, text_as_markdown
+from rorqual.read.text.anchors import anchors_of
 from tests.support.pdf import pdf_of
 
 pytestmark = [pytest.mark.every_python, pytest.mark.lowest_versions]
@@ -35,6 +36,12 @@ def words(text):
 def test_the_main_text_of_common_layouts(page, truth):
     assert words(content_of(document(page)).text) == words(truth)
     assert content_and_markdown(document(page))[0] == content_of(document(page))
+
+
+def test_a_link_in_a_drawing():
+    page = document('<p>Tides <svg><a xlink:href="#chart" class="headerlink"><text>map</text></a></svg>')
+    assert anchors_of(html_tree(page._replace(body=page.body.replace(b"#chart", b"/chart"))))[0][1] == "map"
+    assert content_of(page).text == "Tides"
 
 
 def test_anchors_are_of_the_whole_page_and_headings_of_its_content():

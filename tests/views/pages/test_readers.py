@@ -10,6 +10,7 @@ import pytest
 
 from rorqual.lab.messages import html_page
 from rorqual.lab.words import prose
+from rorqual.read.html.tree import Tree
 from rorqual.views.pages import readers
 from tests.helpers import text
 
@@ -39,6 +40,20 @@ def test_only_the_item_that_kills_a_reader_is_lost(serve, crawl, one_core, caplo
     assert caplog.messages == ["It has read ['a'].", "It has read ['b'].", "It has read ['c']."]
 
 
+def test_a_page_that_defeats_its_reader_costs_no_other(serve, crawl, monkeypatch, caplog, tmp_path):
+    site = serve({"/": html_page("Home", prose("home"), ["/odd"]), "/odd": html_page("Odd", prose("odd"))})
+    collection = crawl(site.url)
+    parse = Tree.__init__
+    monkeypatch.setattr(Tree, "__init__", lambda tree, page: {}["href"] if "odd" in page.url else parse(tree, page))
+    with collection.audit() as audit:
+        assert (audit.summary().pages, collection.index(), collection.export_markdown(tmp_path / "md").written) == (
+            1,
+            1,
+            1,
+        )
+    assert caplog.messages == [f"{site / 'odd'} is left out, as it could not be read (KeyError)."] * 3
+
+
 def answers(collection, folder):
     collection.export_markdown(folder)
     collection.export_llms(folder)
@@ -63,5 +78,5 @@ def test_other_processes_give_the_same_answers(serve, crawl, one_core, monkeypat
     shutil.rmtree("crawl/indexes")
     monkeypatch.setattr(readers, "PARALLEL_FROM", 1)
     monkeypatch.setattr(readers, "PAGES_PER_TASK", 3)
-    monkeypatch.setattr("rorqual.read.html.tree.Tree.__init__", None)  # So that nothing can be parsed in this process.
+    monkeypatch.setattr(Tree, "__init__", None)  # So that nothing can be parsed in this process.
     assert answers(collection, tmp_path / "apart") == here

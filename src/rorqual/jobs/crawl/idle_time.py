@@ -17,23 +17,27 @@ _FAST = 80
 
 
 class Pace:
-    """A crawl is slow or fast by its last few seconds. Between the two rates it stays what it was."""
+    """A crawl is slow or fast by its last few seconds. Between the two rates it stays what it was.
+
+    One that is fast on average has no idle time, even when it fetches nothing: it is then storing its last links.
+    """
 
     def __init__(self) -> None:
         self._counts: deque[tuple[float, int]] = deque()
-        self._first: int | None = None
+        self._first: tuple[float, int] | None = None
         self._is_slow = False
 
     def has_idle_time(self, now: float, responses: int) -> bool:
         counts = self._counts
-        self._first = responses if self._first is None else self._first
+        self._first = self._first or (now, responses)
         counts.append((now, responses))
         while len(counts) > 1 and now - counts[1][0] >= _WINDOW:
             counts.popleft()
         then, earlier = counts[0]
         if now - then >= _WINDOW:
             self._is_slow = (responses - earlier) / (now - then) <= (_FAST if self._is_slow else _SLOW)
-        return self._is_slow and responses - self._first >= _FEWEST
+        began, at_first = self._first
+        return self._is_slow and _FEWEST <= responses - at_first <= _FAST * (now - began)
 
 
 class IdleIndexing:

@@ -64,4 +64,5 @@ def _written(body: LexborNode) -> Iterator[tuple[str, str]]:
         allowance -= len(text)
         if allowance < 0:
             return
-        yield anchor.attrs["href"] or "", text[:4000]
+        get = anchor.attrs.get  # In SVG, the selector matches `xlink:href` too.
+        yield get("href") or get("xlink:href") or "", text[:4000]

@@ -85,7 +85,7 @@ def self_description(tree: Tree) -> SelfDescription:
 
 
 def _has_many_permalinks(tree: Tree) -> bool:
-    found = (each for each in tree.root.css(_PERMALINKS) if is_beside_the_text(each, each.attrs["href"] or "#"))
+    found = (each for each in tree.root.css(_PERMALINKS) if is_beside_the_text(each, each.attrs.get("href") or "#"))
     return len(list(islice(found, _MUCH_CODE))) == _MUCH_CODE
 
 

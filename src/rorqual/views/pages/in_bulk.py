@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
@@ -20,7 +20,7 @@ class Found(NamedTuple, Generic[T]):
 
 
 def read_all(pages: Iterable[Page], read: Callable[[Page], T]) -> Iterator[tuple[Page, Found[T] | None]]:
-    """Each page in order, with None if its record is damaged or it killed its reader. `read` must be picklable."""
+    """Each page in order, with None if its record is damaged or it defeated its reader. `read` must be picklable."""
     rest = iter(pages)
     first = list(itertools.islice(rest, readers.PARALLEL_FROM))
     location = first[0].location_of_collection if first and len(first) == readers.PARALLEL_FROM else None
@@ -43,10 +43,9 @@ def _reader(read: Callable[[Page], T], storage: Storage) -> Callable[[list[Page]
 
 
 def _tried(read: Callable[[Page], T], page: Page) -> Found[T] | None:
-    try:
+    with readers.going_past(page.url), suppress(DamagedRecord):
         return Found(read(page))
-    except DamagedRecord:
-        return None
+    return None
 
 
 def _is_work(page: Page) -> bool:

@@ -5,6 +5,7 @@ import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from rorqual.model.errors import RorqualError, StorageError
@@ -26,6 +27,17 @@ PAGES_PER_TASK = 40
 _MAX_PROCESSES = 8
 
 log = logging.getLogger("rorqual")
+
+
+@contextmanager
+def going_past(url: str) -> Iterator[None]:
+    """One page that defeats its reader must not cost all the others."""
+    try:
+        yield
+    except RorqualError:
+        raise
+    except Exception as error:
+        log.warning("%s is left out, as it could not be read (%s).", url, type(error).__name__)
 
 
 class _Answer(NamedTuple):

@@ -52,6 +52,8 @@ class CatchUp:
         if provisional and provisional.is_due():
             self._read_again(index, build, list(provisional.changed()))
             with writing(build.db):
+                if provisional.has_any():
+                    index.after_crawl(build)
                 provisional.finish_look()
 
     def _read_again(self, index: Index, build: Build, urls: list[str]) -> None:

@@ -34,7 +34,7 @@ class Entries:
     def examined(
         self, kind: type[Examiner[Known, Found]], asked: Mapping[str, Known]
     ) -> Iterator[tuple[str, Found | None]]:
-        """What it finds at each URL, in order, or None if a page killed it. Damage is noted as by `reading`."""
+        """What it finds at each URL, in order, or None if a page defeated it. Damage is noted as by `reading`."""
         if self.provisional:
             self.provisional.note(asked)
         for url, found, damaged in self.examiners.run(kind, asked, self.backlog):

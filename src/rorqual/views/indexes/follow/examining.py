@@ -25,13 +25,16 @@ class Examiner(ABC, Generic[Known, Found]):
     def examine(self, url: str, variants: Variants, known: Known) -> Found:
         """What the index keeps of the URL as it is now. `known` is what the index has told it about that URL."""
 
-    def __call__(self, task: list[tuple[str, Known]]) -> list[tuple[Found, set[Place]]]:
+    def __call__(self, task: list[tuple[str, Known]]) -> list[tuple[Found | None, set[Place]]]:
         """With the records that could not be read."""
         known = dict(task)
-        results = []
+        results: list[tuple[Found | None, set[Place]]] = []
         for url, variants in self.reader.pages(list(known)):
             damaged = self.reader.watch()
-            results.append((self.examine(url, variants, known[url]), damaged))
+            found = None
+            with readers.going_past(url):
+                found = self.examine(url, variants, known[url])
+            results.append((found, damaged))
         return results
 
 
@@ -46,11 +49,11 @@ class Examiners:
     def run(
         self, kind: type[Examiner[Known, Found]], asked: Mapping[str, Known], backlog: int
     ) -> Iterator[tuple[str, Found | None, set[Place]]]:
-        """A page that kills its reader gives None."""
+        """A page that defeats or kills its reader gives None."""
         items = list(asked.items())
         size = readers.PAGES_PER_TASK
         tasks = [items[start : start + size] for start in range(0, len(items), size)]
-        answers: Iterator[Sequence[tuple[Found, set[Place]] | None]]
+        answers: Iterator[Sequence[tuple[Found | None, set[Place]] | None]]
         if backlog >= readers.PARALLEL_FROM and not self.reader.shares:
             answers = self._pool(kind).read(tasks)
         else:

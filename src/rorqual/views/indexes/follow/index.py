@@ -43,6 +43,10 @@ class Index(Protocol):
         What it writes outside its tables must be on disk when it returns, and bear being written twice.
         """
 
+    def after_crawl(self, build: "Build") -> None:
+        """It has followed a crawl that has now stopped. This is for one that `looks_twice`, in a transaction."""
+        return
+
     def is_settled(self, build: "Build") -> bool:
         """Whether `settle` has nothing to do. Every query asks."""
         return True

@@ -65,6 +65,9 @@ class Provisional:
             entries = self._catalog.urls.get_many(stamps)
             yield from (url for url, stamp in stamps.items() if stamp != _stamp(entries.get(url)))
 
+    def has_any(self) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM provisional LIMIT 1").fetchall())
+
     def finish_look(self) -> None:
         self._db.execute("UPDATE looked SET call = ?", (self._stage.ended_call,))
         if self._stage.is_final:

@@ -97,7 +97,7 @@ class RdfIndex(Index):
         large = []
         for url, stated in entries.examined(_QuadReader, dict.fromkeys(urls, self._rules)):
             if stated is None:
-                _note(build, catalog, url, [Report(url, first_error="its reader died", truncated=True)])
+                _note(build, catalog, url, [Report(url, first_error="its reader failed", truncated=True)])
             elif stated.quads is None:
                 large.append(url)
             else:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import unicodedata
 import zlib
 from bisect import bisect_left
@@ -12,7 +11,6 @@ from typing import NamedTuple, Self
 
 from isal import isal_zlib
 
-from rorqual.model.errors import StorageError
 from rorqual.model.outcomes import WHOLE
 from rorqual.model.records import Content
 from rorqual.model.request_key import is_route, variant_keys
@@ -107,12 +105,6 @@ def _state_of(source: Source, url: str, pages: Mapping[str, Page], known_version
     try:
         content = page.own_content
     except DamagedRecord:
-        return UrlState(url)
-    except StorageError:
-        raise
-    except Exception as error:  # One page that defeats its reader must not cost the whole index.
-        message = "Searches leave out %s, whose text could not be read (%s)."
-        logging.getLogger("rorqual").warning(message, url, type(error).__name__)
         return UrlState(url)
     if content is None:
         return UrlState(url)

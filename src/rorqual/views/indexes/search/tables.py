@@ -147,6 +147,13 @@ class SearchTables:
         self._db.executemany("UPDATE documents SET indexed_as = ? WHERE id = ?", states)
         self._db.execute("DELETE FROM stale WHERE key <= ?", (up_to_key,))
 
+    def packed_size(self) -> int:
+        return int(self._one("SELECT TOTAL(length(summary)) FROM contents"))
+
+    def mark_all_unindexed(self) -> None:
+        self._db.execute("UPDATE documents SET prior = 0, indexed_as = NULL")
+        self._db.execute("INSERT OR IGNORE INTO stale SELECT key FROM documents")
+
     def priors(self) -> Iterator[tuple[int, int, int]]:
         """Each document's id, key and prior."""
         return self._db.execute("SELECT id, key, prior FROM documents ORDER BY id")

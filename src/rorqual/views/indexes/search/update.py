@@ -21,6 +21,9 @@ _TWO_THREADS_FROM = 1000  # Documents.
 _KEYS_PER_COMMIT = 20_000
 _TEXT_PER_COMMIT = 80_000_000
 _WRITER_MEMORY = 96_000_000
+# About a second's work.
+_MOST_REWRITTEN = 2000
+_LARGEST_REWRITTEN = 6_000_000
 _RANKED_AGAIN_AT = 0.1  # The share of documents that came, went or changed their links.
 
 
@@ -43,6 +46,16 @@ class SearchIndex(Index):
             if state and state.document and state.document.links_to_routes:  # Each may yet turn out to be a page.
                 entries.doubt(url)
         tables.set_note("relinked", relinked)
+
+    def after_crawl(self, build: Build) -> None:
+        """A page is replaced as links to it come, and tantivy's statistics count its old copies until it merges them.
+
+        That shifts the scores of a small index, which is quickly written again.
+        """
+        tables = SearchTables(build.db)
+        if tables.count("documents") <= _MOST_REWRITTEN and tables.packed_size() <= _LARGEST_REWRITTEN:
+            tables.mark_all_unindexed()
+            tables.set_note("relinked", tables.count("documents"))
 
     def is_settled(self, build: Build) -> bool:
         return not SearchTables(build.db).has_stale()
