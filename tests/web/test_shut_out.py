@@ -130,15 +130,27 @@ def test_a_login_page_that_lets_guests_in_is_still_gone_through(serve):
         assert (collection.page(site.url).title, collection.status().failed) == ("Visit 2", {})
 
 
-@pytest.mark.parametrize("denial", [Reply(status=403), redirect("/login")])
-def test_one_page_that_became_private_is_a_change_and_a_broken_link(serve, denial):
-    site = crawled(serve)
-    site.routes["/a"] = denial
-    rorqual.recrawl("crawl", all=True, workers=1)
-    with rorqual.Collection("crawl") as collection:
-        changes = [(each.change, each.new_status) for each in collection.diff() if not each.target]
-        assert changes == [("changed", denial.status)]
-        assert [each.url for each in collection.audit().findings("broken-link")] == [f"{site.url}a"]
+def test_a_session_that_expires_for_some_pages_changes_nothing(serve):
+    denials = {"/m1": redirect("/login?next=/m1"), "/m2": Reply(status=401), "/m3": Reply(status=403)}
+    pages = {"/": links(*denials)} | {path: f"<p>Members of {path}" + links("/") for path in denials}
+    site = serve(pages)
+    rorqual.crawl(site.url, "crawl", workers=1)
+
+    def recrawl(routes):
+        site.routes = routes
+        _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
+        assert "0 new" in said and "0 changed" in said
+        with rorqual.Collection("crawl") as collection:
+            diff = collection.diff()
+            assert list(diff) == list(diff.text(site / "m1")) == []
+            rules = ("broken-link", "unverified-link")
+            found = {each.url: rule for rule in rules for each in collection.audit().findings(rule)}
+            return [each.url for each in diff.unseen()], found
+
+    unanswered, found = recrawl(pages | denials)
+    assert unanswered == [site / "m1", site / "m2", site / "m3"]
+    assert found == {site / "m1": "unverified-link", site / "m2": "unverified-link", site / "m3": "broken-link"}
+    assert recrawl(pages) == ([], {})
 
 
 def test_another_login_fetches_again_what_was_denied(serve):

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import attrgetter, or_
 from typing import NamedTuple
 
-from rorqual.model.outcomes import FAILURES, WHOLE
+from rorqual.model.outcomes import FAILURES, LOGIN_REQUIRED, WHOLE
 from rorqual.model.records import UNLINKED, Offer
 from rorqual.model.request_key import is_route
 from rorqual.model.text import plural
@@ -27,6 +27,7 @@ _NODES_PER_COMMIT = 5000
 _LONGEST_CHAIN = 20  # Browsers give up here.
 _NOT_FETCHED = "not fetched"
 _GONE_STATUSES = (404, 410)
+_UNVERIFIED_STATUSES = (401, 407, 429)  # Not 403, which many servers give for a missing file.
 _GONE_OUTCOMES = ("bad-url", "dns-error", "connect-error", "tls-error")
 _OUR_LIMITS = (*WHOLE, "too-large")
 # Arithmetic on flags is slow, and these are asked of every node.
@@ -164,7 +165,7 @@ def _node(db: sqlite3.Connection, column: str, value: object) -> _Node:
     row = db.execute(f"SELECT id, url, depth, size, original, facts FROM nodes WHERE {column} = ?", (value,)).fetchone()
     facts = unpacked(row[5])
     if facts and (lapse := facts.lapse) and not is_outage(db, row[1], lapse):
-        # The links to it are broken: a visitor would not get the good copy.
+        # The links to it are judged by the failure: a visitor would not get the good copy.
         facts = facts._replace(
             outcome=lapse.outcome, detail=lapse.detail, status=lapse.status, location=None, lapse=None
         )
@@ -231,7 +232,8 @@ def _failure(facts: AuditFacts) -> tuple[str, str] | None:
         return None
     if facts.is_outside:
         return "broken-outside-link" if is_gone else "unverified-link", detail
-    return "unverified-link" if facts.status == 429 else "broken-link", detail
+    may_work = facts.status in _UNVERIFIED_STATUSES or facts.outcome == LOGIN_REQUIRED
+    return "unverified-link" if may_work else "broken-link", detail
 
 
 def _in_words(lapse: Lapse) -> str:

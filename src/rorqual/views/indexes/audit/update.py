@@ -29,7 +29,7 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-8"
+    name = "audit-9"
     schema = SCHEMA
     cache_mb = 8
     looks_twice = True
