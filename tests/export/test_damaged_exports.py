@@ -91,6 +91,23 @@ def named_by(capsys, kind, flags=None):
     return named
 
 
+def test_of_a_missing_file_a_few_urls_are_named_and_the_rest_counted(serve, capsys):
+    site = serve({"/": links(*map(str, range(14)))}, default=lambda request: page_about(request.target))
+    rorqual.crawl(site.url, "crawl", workers=1, soft_404s=False, sitemaps=False)
+    for path in warc_files():
+        if bucket := bucket_of():
+            bucket.put(path.name, b"")
+        else:
+            path.unlink()
+    for command in ("markdown -o out", "rdf -o out.nq"):
+        code, _ = outcome_in_process("export", *command.split())
+        said = capsys.readouterr().err
+        assert (code, said.count(site.url)) == (1, 10)
+        assert re.search(r"15 (URLs|documents)\. A WARC file is missing or damaged, and `rorqual verify`", said)
+    with rorqual.Collection("crawl") as collection:
+        assert len(collection.export_markdown("out").damaged) == 15
+
+
 def exported_records(kind="warc"):
     """Those of a file that other tools find valid, and in which each revisit has its original."""
     if kind == "wacz":

@@ -338,6 +338,10 @@ class Collection(CollectionUpkeep):
             return self._semantic_view().catch_up(model, on_progress)
         return self._search_view().catch_up(on_progress)
 
+    def count_unsearchable(self) -> int:
+        """How many pages the search index lacks, as their WARC file is missing or damaged."""
+        return self._search_view().count_left_out()
+
     def semantic_model(self) -> str | None:
         """The model that its semantic index was built with. None if there is none, or the model's files are gone."""
         from rorqual.views.indexes.semantic.choice import ready_model  # noqa: PLC0415

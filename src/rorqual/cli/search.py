@@ -27,12 +27,6 @@ EXAMPLES = """\
   rorqual search --semantic how do I undo part of a transaction"""
 
 _REPORT_EVERY = 2.0
-_COUNTED = {
-    "reading": "captures",
-    "indexing": "URLs, fetched or linked to",
-    "embedding": "captures",
-    "linking": "files",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -95,8 +89,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _in_words(progress: "IndexProgress") -> str:
-    counted = _COUNTED[progress.stage]
-    return f"Updating the search index: {progress.stage}, {progress.done:,} of {progress.total:,} {counted}"
+    """As a share, since the stages count captures and link targets, which a reader would take for pages."""
+    return f"Updating the search index: {progress.stage}, {progress.done / max(progress.total, 1):.0%}"
 
 
 def _show(number: int, hit: Hit) -> None:

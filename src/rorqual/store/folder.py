@@ -49,7 +49,7 @@ class Folder:
             if not _lock(writer, timeout=0.5):
                 holder = self._writer_lock.read_text().strip() or "unknown"
                 raise BusyError(
-                    f"{self.name} is busy: another crawl (process {holder}) is already running in it; "
+                    f"{self.name} is busy: a crawl or another command (process {holder}) is writing to it; "
                     "wait for it or stop it, or name another collection with -d."
                 )
             if not _lock(workers, timeout=30):  # Workers whose supervisor was killed stop by themselves.

@@ -21,5 +21,5 @@ def run(arguments: argparse.Namespace, path: Path | None, filters: dict[str, Any
     elif result.pages:
         common.say(f"Wrote {plural(result.pages, 'page')} to llms.txt and llms-full.txt in {path}.")
         if result.left_out:
-            common.say(f"Left out {plural(result.left_out, 'page')}: without text, copies, soft 404s or noindex.")
+            common.say(f"Left out {plural(result.left_out, 'URL')}: without text, copies, soft 404s or noindex.")
     return conclude(result.pages, result.damaged, "No selected page has text to list, so nothing was written.")

@@ -39,7 +39,7 @@ def _tell(result: MarkdownExport, arguments: argparse.Namespace) -> None:
     )
     if result.without_text:
         cause = f"no text in {arguments.select!r}" if arguments.select else "no text"
-        common.say(f"Left out {plural(result.without_text, 'page')} with {cause}.")
+        common.say(f"Left out {plural(result.without_text, 'URL')} with {cause}.")
     if result.views:
         common.say(f"Left out {plural(result.views, 'other view')} of known pages; see `view_of` in `export pages`.")
     what = "Left alone, as edited or not written by an export (move them away to have them renewed)"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rorqual.cli import common
-from rorqual.cli.common.output import conclude, output
+from rorqual.cli.common.output import DAMAGE_ADVICE, DAMAGED_SHOWN, conclude, output
 from rorqual.export import rdf
 from rorqual.export.tables.columns import columns_of
 from rorqual.export.tables.row_file import row_file
@@ -52,7 +52,8 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
             if reports:
                 reports.add(dataclasses.asdict(report))
             rank = totals["truncated" if report.truncated else "faulty"]
-            if report.damaged or (report.errors and rank <= _FAULTS_SHOWN):
+            is_among_first = totals["damaged"] <= DAMAGED_SHOWN if report.damaged else rank <= _FAULTS_SHOWN
+            if report.errors and is_among_first:
                 cut = ", and it was not read to its end" if report.truncated else ""
                 common.say(f"{report.url}: {plural(report.errors, 'error')}{cut}: {report.first_error}")
 
@@ -74,6 +75,8 @@ def run(arguments: argparse.Namespace, path: Path | None, select: dict[str, Any]
     common.say(f"Wrote {plural(totals['triples'], 'triple')} from {plural(totals['documents'], 'document')}{faults}.")
     if totals["truncated"]:
         common.say(f"The export is partial: {plural(totals['truncated'], 'document')} could not be read to the end.")
+    if totals["damaged"]:
+        common.say(f"The archive has lost {plural(totals['damaged'], 'document')}. {DAMAGE_ADVICE}")
     return common.FINDINGS if totals["damaged"] or loaded.refused else conclude(totals["documents"], ())
 
 

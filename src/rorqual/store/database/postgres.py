@@ -236,7 +236,7 @@ class Postgres:
         if not scalar(self, "SELECT pg_try_advisory_lock(?::int, ?::int)", self._space, _WRITER):
             self.close()
             raise BusyError(
-                f"{self.name} is busy: another crawl is already running in it; "
+                f"{self.name} is busy: a crawl or another command is writing to it; "
                 "wait for it or stop it, or help it with `rorqual worker`."
             )
         self._is_writer = True

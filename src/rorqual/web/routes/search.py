@@ -89,13 +89,15 @@ def download(served: TheServed, request: Request, asked: Annotated[Search, Query
     options = asked.model_dump(exclude={"q", "format", "limit", "offset"})
 
     def rows(collection: Collection) -> Iterator[Row]:
+        attachment.name_as(is_whole=not collection.count_unsearchable())
         return map(Hit.as_dict, collection.all_hits(asked.q, **options))
 
     def catch_up(collection: Collection) -> None:
         collection.index(semantic=asked.semantic)
 
     name = request.url.path.rpartition("/")[2]
-    return rows_attachment(served, name, rows, _COLUMNS, heavy=True, prepare=catch_up)
+    attachment = rows_attachment(served, name, rows, _COLUMNS, heavy=True, prepare=catch_up)
+    return attachment
 
 
 @router.get("/api/complete", response_class=JSONResponse)

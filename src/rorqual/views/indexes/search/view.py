@@ -65,6 +65,9 @@ class SearchView:
     def catch_up(self, on_progress: OnProgress | None = None) -> int:
         return self._using(lambda view: view.finder.documents, on_progress)
 
+    def count_left_out(self) -> int:
+        return self._using(lambda view: view.left_out, None)
+
     def close(self) -> None:
         self._open = None
 
