@@ -147,7 +147,9 @@
       // Waits for a frame, in which observers and scroll handlers run, and for the tasks that were queued by then.
       async look() {
         await new Promise((resolve) => {
-          const fallback = setTimeout(resolve, 1000); // A hidden page has no frames.
+          // A hidden page has no frames. Nor will one ever have any that stopped in its head, as by trying to leave.
+          const isBodiless = !document.body && document.readyState === "complete";
+          const fallback = setTimeout(resolve, isBodiless ? 0 : 1000);
           requestAnimationFrame(() => {
             clearTimeout(fallback);
             setTimeout(resolve);

@@ -155,3 +155,11 @@ def test_a_missing_chromium_is_named_before_anything_is_written(monkeypatch):
     with pytest.raises(rorqual.RorqualError, match="is not a program"):
         rorqual.crawl("http://127.0.0.1:1/", render="always", chromium="nowhere")
     assert not Path("crawl").exists()
+
+
+@pytest.mark.slow
+@needs_chromium
+def test_a_page_that_leaves_before_it_has_a_body_is_not_waited_for(serve, crawl):
+    site = serve({"/": "<!doctype html><script>location.replace('/new')</script><p>Moved", "/new": "<p>Here"})
+    collection = crawl(site.url, render="always", render_timeout=9)
+    assert [(page.url, page.detail) for page in collection.pages(ok=True)] == [(site.url, None), (site / "new", None)]
