@@ -13,8 +13,7 @@ from benchmarks.measure import measure
 
 OURS = Path(__file__).parent.parent
 SEEDS = [f"http://{host}:{race.PORT}/postgresql/index.html" for host in race.ADDRESSES[:4]]
-STEPS = {
-    "crawl": ["crawl", "--quiet", "--delay", "0", "--no-dedupe", *SEEDS],
+QUESTIONS = {
     "why": ["why", SEEDS[0]],
     "search": ["search", "vacuum"],
     "check": ["check"],
@@ -23,26 +22,28 @@ STEPS = {
 }
 
 
-def sequence(checkout):
+def sequence(checkout, delay):
+    steps = {"crawl": ["crawl", "--quiet", "--delay", delay, "--no-dedupe", *SEEDS]} | QUESTIONS
     variables = os.environ | {"PYTHONPATH": str(checkout / "src")}
     seconds = {}
     with tempfile.TemporaryDirectory() as folder:
-        for name, arguments in STEPS.items():
+        for name, arguments in steps.items():
             cost = measure([sys.executable, "-m", "rorqual", *arguments], cwd=folder, env=variables)
             assert cost.exit_code in ((0, 1) if name == "check" else (0,)), name
             seconds[name] = cost.seconds
-    return seconds | {"all": sum(seconds.values())}
+    return seconds | {"the questions": sum(map(seconds.get, QUESTIONS)), "all": sum(seconds.values())}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path, help="such as one that `git worktree add` has made")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--delay", default="0", help="with 0.11, the crawl has idle time for its indexes")
     arguments = parser.parse_args()
     other = arguments.checkout.resolve()
     confine()
     with tempfile.TemporaryDirectory() as folder, race.serve("postgresql", Path(folder)):
-        rounds = [(sequence(OURS), sequence(other)) for _ in range(arguments.rounds)]
+        rounds = [(sequence(OURS, arguments.delay), sequence(other, arguments.delay)) for _ in range(arguments.rounds)]
     print("| step | this, s | the other, s | times as fast |\n|---|---|---|---|")
     for step in rounds[0][0]:
         ours, theirs = (statistics.median(each[side][step] for each in rounds) for side in (0, 1))
