@@ -130,7 +130,7 @@ def test_a_login_page_that_lets_guests_in_is_still_gone_through(serve):
         assert (collection.page(site.url).title, collection.status().failed) == ("Visit 2", {})
 
 
-def test_a_session_that_expires_for_some_pages_changes_nothing(serve):
+def test_pages_that_close_and_open_again_are_changes_in_every_command_and_keep_their_links(serve):
     denials = {"/m1": redirect("/login?next=/m1"), "/m2": Reply(status=401), "/m3": Reply(status=403)}
     pages = {"/": links(*denials)} | {path: f"<p>Members of {path}" + links("/") for path in denials}
     site = serve(pages)
@@ -139,18 +139,15 @@ def test_a_session_that_expires_for_some_pages_changes_nothing(serve):
     def recrawl(routes):
         site.routes = routes
         _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
-        assert "0 new" in said and "0 changed" in said
+        assert "0 new" in said and "3 changed" in said
         with rorqual.Collection("crawl") as collection:
-            diff = collection.diff()
-            assert list(diff) == list(diff.text(site / "m1")) == []
+            assert [each[:2] for each in collection.diff()] == [("changed", site.origin + path) for path in denials]
             rules = ("broken-link", "unverified-link")
-            found = {each.url: rule for rule in rules for each in collection.audit().findings(rule)}
-            return [each.url for each in diff.unseen()], found
+            return {each.url: rule for rule in rules for each in collection.audit().findings(rule)}
 
-    unanswered, found = recrawl(pages | denials)
-    assert unanswered == [site / "m1", site / "m2", site / "m3"]
+    found = recrawl(pages | denials)
     assert found == {site / "m1": "unverified-link", site / "m2": "unverified-link", site / "m3": "broken-link"}
-    assert recrawl(pages) == ([], {})
+    assert recrawl(pages) == {}
 
 
 def test_another_login_fetches_again_what_was_denied(serve):

@@ -1,6 +1,6 @@
 """What a URL's captures say of it over time."""
 
-from rorqual.model.outcomes import WHOLE
+from rorqual.model.outcomes import LOGIN_REQUIRED, WHOLE
 from rorqual.model.records import Capture
 from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 
@@ -18,6 +18,10 @@ def is_conclusive(capture: Capture) -> bool:
 
 def is_answer(outcome: str, status: int | None) -> bool:
     return outcome in WHOLE and status is not None and status < 500 and status not in SAYING_LITTLE
+
+
+def is_denial(capture: Capture) -> bool:
+    return capture.status in DENIED_STATUSES or capture.outcome == LOGIN_REQUIRED
 
 
 def is_present(capture: Capture) -> bool:

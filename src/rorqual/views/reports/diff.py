@@ -12,10 +12,11 @@ from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import change_of, is_present
+from rorqual.policy.history import change_of, is_denial, is_present
 from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
+from rorqual.views.pages.denials import Denials
 from rorqual.views.pages.history import History, histories
 from rorqual.views.pages.noise.edits import Edit
 from rorqual.views.pages.noise.judge import Comparison, Judge, answers_differ
@@ -67,6 +68,7 @@ class Diff:
         self._judge = Judge(source, self._answers)
         self._known_as = known_as
         self._is_exact = exact
+        self._denials = Denials(source.catalog)
         run = source.catalog.runs.last()
         last = run.id if run else 0
         if before is None:
@@ -150,7 +152,8 @@ class Diff:
         return self._before.is_enough(history) and self._after.answer(history) is not None
 
     def _answers(self, history: History) -> tuple[Logged | None, Logged | None]:
-        return self._before.answer(history), self._after.answer(history)
+        last_word = self._denials.last_word
+        return last_word(self._before.known(history)), last_word(self._after.known(history))
 
     def _unequal_answers(self, history: History) -> History:
         """The two that are compared, in the history's order, or none if they say the same."""
@@ -178,6 +181,8 @@ class Diff:
                     continue
                 if change:
                     yield Difference(change, url, None, None, *statuses), comparison
+                if any(map(is_denial, filter(None, (old, new)))):
+                    continue  # The links of its last good copy stand.
                 links = _link_changes(url, periods.edges(old, packed), periods.edges(new, packed), comparison)
                 yield from ((each, None) for each in links)
             yield from ((each, None) for each in site.differences())
@@ -226,6 +231,10 @@ def _facts(logged: Logged | None) -> object:
 def _change(old: Capture | None, new: Capture | None) -> str | None:
     if new is None:  # The later of the two was named first.
         return "gone" if old and is_present(old) else None
+    if is_denial(new):
+        return "changed" if old and is_present(old) else None
+    if old and is_denial(old) and is_present(new):
+        return "changed"
     change = change_of(new, old)
     if change == "unchanged":
         return "changed" if old and answers_differ(old, new) else None

@@ -13,6 +13,7 @@ from rorqual.store.catalog import FORMAT_VERSION, Catalog
 from rorqual.store.catalog.queries.reports import UrlCount, earlier_answers, other_than_html, url_counts
 from rorqual.store.catalog.workers import WorkerState
 from rorqual.store.storage import Storage
+from rorqual.views.pages.denials import Denials
 from rorqual.views.pages.history import Viewpoint, histories
 from rorqual.views.pages.latest_visits import latest_visits
 
@@ -120,10 +121,11 @@ def _pages_on(catalog: Catalog, host: int) -> int:
 def changes_in(catalog: Catalog, run: int) -> dict[str, int]:
     """What a run found of the pages and assets that it visited."""
     viewpoint = Viewpoint(run=run)
+    denials = Denials(catalog)
     found = Counter[str | None]()
     for entry, history in histories(catalog, lambda so_far: so_far[0].run != run or viewpoint.is_enough(so_far)):
         if entry.shown_role in (*DOCUMENTS, Role.ASSET) and (version := viewpoint.version(history)):
-            found[version.change] += 1
+            found["changed" if denials.has_turned(history, run) else version.change] += 1
     return {change: found[change] for change in CHANGES}
 
 

@@ -8,6 +8,8 @@ from rorqual.model.outcomes import FAILURES, LEFT_OUT, REFUSALS, SESSION_ENDED, 
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.policy.history import SAYING_LITTLE
+from rorqual.policy.login_redirects import is_login_address
+from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, logged_of
 from rorqual.store.catalog.urls import entries_in
@@ -120,6 +122,12 @@ def server_errors_after(catalog: Catalog, capture: int) -> int:
         "AND (status BETWEEN 500 AND 599 OR status = 429)"
     )
     return int(scalar(catalog.database, sql, capture))
+
+
+def hosts_with_pages_in(catalog: Catalog, run: int) -> set[str]:
+    """The hosts that gave that run a page, other than their login page."""
+    sql = f"SELECT url FROM captures WHERE run = ? AND role = 'page' AND status < 300 AND {_IS_CONCLUSIVE}"
+    return {host_of(url) for (url,) in catalog.database.query(sql, run) if not is_login_address(url)}
 
 
 def hosts_containing(catalog: Catalog, text: str) -> list[str]:
