@@ -150,6 +150,18 @@ def test_pages_that_close_and_open_again_are_changes_in_every_command_and_keep_t
     assert recrawl(pages) == {}
 
 
+def test_a_page_that_was_closed_and_is_then_deleted_is_gone(serve):
+    site = serve({"/": links("/members"), "/members": "<p>Members"})
+    rorqual.crawl(site.url, "crawl", workers=1)
+    for status in (403, 404):
+        site.routes["/members"] = Reply(status=status)
+        _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
+
+    assert "1 gone" in said
+    with rorqual.Collection("crawl") as collection:
+        assert [each[:2] for each in collection.diff()] == [("gone", site / "members")]
+
+
 def test_another_login_fetches_again_what_was_denied(serve):
     wanted = "Basic " + base64.b64encode(b"ann:right").decode()
     asked = []

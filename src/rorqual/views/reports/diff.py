@@ -12,7 +12,7 @@ from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import change_of, is_denial, is_present
+from rorqual.policy.history import GONE_STATUSES, change_of, is_denial, is_present
 from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
@@ -156,9 +156,13 @@ class Diff:
         return last_word(self._before.known(history)), last_word(self._after.known(history))
 
     def _unequal_answers(self, history: History) -> History:
-        """The two that are compared, in the history's order, or none if they say the same."""
+        """The part of the history that is compared, or none of it if the two answers say the same."""
         older, newer = self._answers(history)
-        return [each for each in history if each is older or each is newer] if _facts(older) != _facts(newer) else []
+        if _facts(older) == _facts(newer):
+            return []
+        # A denial only counts with the good copy before it.
+        needed = older, newer, self._before.answer(history), self._after.answer(history)
+        return [each for each in history if each in needed]
 
     def _of(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[tuple[Difference, Comparison | None]]:
         periods = Periods(self._source.catalog)
@@ -233,8 +237,8 @@ def _change(old: Capture | None, new: Capture | None) -> str | None:
         return "gone" if old and is_present(old) else None
     if is_denial(new):
         return "changed" if old and is_present(old) else None
-    if old and is_denial(old) and is_present(new):
-        return "changed"
+    if old and is_denial(old):
+        return "gone" if new.status in GONE_STATUSES else "changed"
     change = change_of(new, old)
     if change == "unchanged":
         return "changed" if old and answers_differ(old, new) else None
