@@ -211,6 +211,8 @@ def test_a_download_that_leaves_out_damaged_records_says_so_in_its_name(serve, c
     for name in ("mirror.zip", "archive.warc.gz", "pages-text.csv", "rdf.nq", "llms-full.txt", "audit.csv"):
         assert name_of(name) == name.replace(".", "-incomplete.", 1)
     assert name_of("search.csv?q=krill") == "search-incomplete.csv"
+    assert name_of("answer.csv?query=ASK%7B%7D") == "answer-incomplete.csv"
+    assert name_of(f"triples.nt?about={site.url}") == "triples-incomplete.nt"
     assert (name_of("links.csv"), name_of("mirror.zip?kind=asset")) == ("links.csv", "mirror.zip")
     assert len(unzipped(get(url, "mirror.zip"))) == 4
     assert b"mirror.zip lacks the content of 1 URL" in ask(f"{url}downloads").body
@@ -220,7 +222,8 @@ def test_a_download_that_leaves_out_damaged_records_says_so_in_its_name(serve, c
         name_of("archive.wacz")
     assert (name_of("archive.wacz"), name_of("markdown.zip")) == ("archive-incomplete.wacz", "markdown-incomplete.zip")
     rorqual.recrawl(all=True, workers=1)
-    assert (name_of("pages-text.csv"), name_of("search.csv?q=krill")) == ("pages-text.csv", "search.csv")
+    for name in ("pages-text.csv", "mirror.zip", "rdf.nq", "search.csv?q=krill", "answer.csv?query=ASK%7B%7D"):
+        assert name_of(name) == name.partition("?")[0]
 
 
 @pytest.mark.slow

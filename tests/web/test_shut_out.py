@@ -150,16 +150,18 @@ def test_pages_that_close_and_open_again_are_changes_in_every_command_and_keep_t
     assert recrawl(pages) == {}
 
 
-def test_a_page_that_was_closed_and_is_then_deleted_is_gone(serve):
-    site = serve({"/": links("/members"), "/members": "<p>Members"})
+def test_what_follows_the_closing_of_a_page_is_compared_with_its_good_copy(serve):
+    site = serve({"/": links("/deleted", "/down"), "/deleted": links("/"), "/down": links("/")})
     rorqual.crawl(site.url, "crawl", workers=1)
-    for status in (403, 404):
-        site.routes["/members"] = Reply(status=status)
-        _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
+    for deleted, down in ((403, 403), (404, 500)):
+        site.routes |= {"/deleted": Reply(status=deleted), "/down": Reply(status=down)}
+        _, said = outcome_in_process("recrawl", "--all", "--workers", "1", "--retries", "0")
 
     assert "1 gone" in said
     with rorqual.Collection("crawl") as collection:
-        assert [each[:2] for each in collection.diff()] == [("gone", site / "members")]
+        diff = collection.diff()
+        assert [each[:3] for each in diff] == [("gone", site / "deleted", None), ("lost", site / "deleted", site.url)]
+        assert [each[:2] for each in diff.unseen()] == [("unanswered", site / "down")]
 
 
 def test_another_login_fetches_again_what_was_denied(serve):

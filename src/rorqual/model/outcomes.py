@@ -33,7 +33,7 @@ FAILURES = {
     "too-nested": "archived whole, but its elements nest past the limit",
     "incomplete": "archived whole, but the harvest of this SPARQL endpoint or CKAN portal may be incomplete",
     "reader-error": "archived whole, but reading it failed, crashed or hung",
-    "render-error": "archived whole, but its tab crashed or hung, so it was read without scripts",
+    "render-error": "archived whole, but it could not be rendered, so it was read without scripts",
 }
 
 # Wanted, but not had because a rule of conduct or a limit forbids it.

@@ -34,6 +34,7 @@ _MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".json": "application/json",
     ".jsonl": "application/jsonl",
+    ".nt": "application/n-triples",
     ".parquet": "application/vnd.apache.parquet",
     ".txt": "text/plain; charset=utf-8",
     ".wacz": "application/wacz",
@@ -64,7 +65,6 @@ class Attachment(Response):
         name: str,
         write: Writer,
         *,
-        media_type: str | None = None,
         heavy: bool = False,
         prepare: Callable[[Collection], object] | None = None,
     ) -> None:
@@ -77,7 +77,7 @@ class Attachment(Response):
         self._prepare = prepare
         self.status_code = 200
         self.background = None
-        self.media_type = media_type or _MEDIA_TYPES.get(Path(name).suffix, "application/octet-stream")
+        self.media_type = _MEDIA_TYPES.get(Path(name).suffix, "application/octet-stream")
         self.init_headers({"Content-Disposition": _disposition(served, name), "Cache-Control": "no-store"})
 
     def name_as(self, *, is_whole: bool) -> None:

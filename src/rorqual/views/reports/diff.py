@@ -103,7 +103,8 @@ class Diff:
         pages = histories(self._source.catalog, self._is_enough) if url is None else self._variants(url)
         for entry, history in pages:
             older, newer = self._answers(history)
-            if older is None or older is not newer or kind_of_answer(entry.shown_role, older.capture) not in _WATCHED:
+            copy = self._before.answer(history)
+            if copy is None or older is not newer or kind_of_answer(entry.shown_role, copy.capture) not in _WATCHED:
                 continue
             was_visited = len(self._before.known(history)) != len(self._after.known(history))
             yield Difference(UNANSWERED if was_visited else UNVISITED, address_of(entry.url))
@@ -155,14 +156,16 @@ class Diff:
         last_word = self._denials.last_word
         return last_word(self._before.known(history)), last_word(self._after.known(history))
 
+    def _copies(self, history: History) -> tuple[Logged | None, Logged | None]:
+        """The answers, but for a denial the good copy before it, whose links stand."""
+        return self._before.answer(history), self._after.answer(history)
+
     def _unequal_answers(self, history: History) -> History:
-        """The part of the history that is compared, or none of it if the two answers say the same."""
-        older, newer = self._answers(history)
-        if _facts(older) == _facts(newer):
+        """The part of the history that is compared, or none of it if both times say the same."""
+        pairs = self._answers(history), self._copies(history)
+        if all(_facts(older) == _facts(newer) for older, newer in pairs):
             return []
-        # A denial only counts with the good copy before it.
-        needed = older, newer, self._before.answer(history), self._after.answer(history)
-        return [each for each in history if each in needed]
+        return [each for each in history if any(each in pair for pair in pairs)]
 
     def _of(self, pages: Iterable[tuple[Entry, History]]) -> Iterator[tuple[Difference, Comparison | None]]:
         periods = Periods(self._source.catalog)
@@ -185,10 +188,8 @@ class Diff:
                     continue
                 if change:
                     yield Difference(change, url, None, None, *statuses), comparison
-                if any(map(is_denial, filter(None, (old, new)))):
-                    continue  # The links of its last good copy stand.
-                links = _link_changes(url, periods.edges(old, packed), periods.edges(new, packed), comparison)
-                yield from ((each, None) for each in links)
+                had, has = (periods.edges(copy and copy.capture, packed) for copy in self._copies(history))
+                yield from ((each, None) for each in _link_changes(url, had, has, comparison))
             yield from ((each, None) for each in site.differences())
 
 

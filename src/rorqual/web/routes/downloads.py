@@ -2,7 +2,7 @@
 
 import tempfile
 from contextlib import nullcontext
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated, BinaryIO, NamedTuple, cast
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
@@ -14,11 +14,18 @@ from rorqual.web.routes.overview import SortedUrls
 from rorqual.web.served import TheServed
 from rorqual.web.streaming import Attachment
 
-Lacking = dict[tuple[str, str], int]  # By a download's name and query: how many damaged records it met last time.
+
+class Damage(NamedTuple):
+    urls: int
+    samples: list[str]
+
+
+Lacking = dict[tuple[str, str], Damage]  # By a download's name and query: what it met last time.
 
 router = APIRouter()
 
 _CHECKING_SECONDS = 2.0  # For so long the first byte may wait.
+_SAMPLES = 20
 
 
 @router.get("/download/{name}")
@@ -40,20 +47,22 @@ def download(name: str, asked: Annotated[SortedUrls, Query()], request: Request,
     def write(collection: Collection, out: BinaryIO) -> None:
         urls = map(address_of, collection.overview().keys(**filters)) if filters else None
         with nullcontext() if urls is None else scratch_set(urls) as among:
-            attachment.name_as(is_whole=which not in lacking and not _will_lack(export, collection, among))
+            attachment.name_as(is_whole=not _will_lack(export, collection, among, lacking.get(which)))
             damaged = export(collection, among, out)
         lacking.pop(which, None)
         if damaged:
-            lacking[which] = len(damaged)
+            lacking[which] = Damage(len(damaged), list(damaged[:_SAMPLES]))
         attachment.name_as(is_whole=not damaged)
 
     attachment = Attachment(served, name, write, heavy=True, prepare=catch_up)
     return attachment
 
 
-def _will_lack(export: Export, collection: Collection, among: Among) -> bool:
+def _will_lack(export: Export, collection: Collection, among: Among, last_time: Damage | None) -> bool:
     """Not every export needs every record, so it is tried on the damaged ones."""
     unreadable = collection.streamed(among).unreadable(_CHECKING_SECONDS)
+    if last_time:
+        unreadable += last_time.samples
     if not unreadable:
         return False
     with scratch_set(unreadable) as suspects, tempfile.TemporaryFile() as unused:

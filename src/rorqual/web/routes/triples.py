@@ -1,17 +1,15 @@
 """Whole downloads of a query's answer, and of the triples of an IRI or a page."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import BinaryIO
 
 from fastapi import APIRouter, Request, Response
 
 from rorqual.api.collection import Collection
 from rorqual.web.served import Served, TheServed
-from rorqual.web.streaming import Attachment
+from rorqual.web.streaming import Attachment, Writer
 
 router = APIRouter(prefix="/download")
-
-_N_TRIPLES = "application/n-triples"
 
 
 @router.get("/answer.csv", response_class=Response)
@@ -27,34 +25,37 @@ def answer(served: TheServed, request: Request, query: str = "") -> Response:
         with collection.sparql_download(query, time_limit=served.query_timeout) as found:
             stream_answer(found, query, out, name.rpartition(".")[2])
 
-    media_type = _N_TRIPLES if name.endswith(".nt") else None
-    return Attachment(served, name, write, media_type=media_type, heavy=True, prepare=_catch_up)
+    return _from_the_store(served, name, write)
 
 
 @router.get("/triples.nt", response_class=Response)
 def about_a_term(served: TheServed, about: str) -> Response:
     """All triples `about` an IRI or a blank node."""
-    return _n_triples(served, "triples.nt", lambda collection: collection.triples_about(about), _catch_up)
+
+    def write(collection: Collection, out: BinaryIO) -> None:
+        _write_triples(collection.triples_about(about), out)
+
+    return _from_the_store(served, "triples.nt", write)
 
 
 @router.get("/page-triples.nt", response_class=Response)
 def of_a_page(served: TheServed, url: str) -> Response:
     """All triples that one `url` states."""
-    return _n_triples(served, "page-triples.nt", lambda collection: (quad.triple for quad in collection.quads_at(url)))
 
-
-def _catch_up(collection: Collection) -> None:
-    collection.partial_documents()
-
-
-def _n_triples(
-    served: Served,
-    name: str,
-    triples: Callable[[Collection], Iterable[object]],
-    prepare: Callable[[Collection], object] | None = None,
-) -> Response:
     def write(collection: Collection, out: BinaryIO) -> None:
-        for triple in triples(collection):
-            out.write(f"{triple} .\n".encode())
+        _write_triples((quad.triple for quad in collection.quads_at(url)), out)
 
-    return Attachment(served, name, write, media_type=_N_TRIPLES, heavy=True, prepare=prepare)
+    return Attachment(served, "page-triples.nt", write, heavy=True)
+
+
+def _from_the_store(served: Served, name: str, write: Writer) -> Response:
+    def catch_up(collection: Collection) -> None:
+        attachment.name_as(is_whole=not collection.partial_documents())
+
+    attachment = Attachment(served, name, write, heavy=True, prepare=catch_up)
+    return attachment
+
+
+def _write_triples(triples: Iterable[object], out: BinaryIO) -> None:
+    for triple in triples:
+        out.write(f"{triple} .\n".encode())

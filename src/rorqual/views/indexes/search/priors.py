@@ -8,7 +8,6 @@ from rorqual.views.indexes.search.tables import SearchTables
 
 _TOLERANCE = 0.005  # A step needs little precision.
 _MOST_REDIRECTS = 10
-_SLACK = 0.75  # In steps. More than a half, so that a rank on the edge does not go to and fro.
 
 
 def refresh(tables: SearchTables) -> None:
@@ -31,10 +30,8 @@ def refresh(tables: SearchTables) -> None:
             incoming[target].append(source)  # type: ignore[index]
     ranks = pageranks(incoming, out_degrees, _TOLERANCE)
     least = least_rank(ranks, out_degrees)
-    steps = (math.log2(rank / least) for rank in ranks)
+    steps = (round(math.log2(rank / least)) for rank in ranks)
     changed = [
-        (number, key, round(step))
-        for (number, key, prior), step in zip(documents, steps, strict=True)
-        if abs(step - prior) > _SLACK
+        (number, key, step) for (number, key, prior), step in zip(documents, steps, strict=True) if step != prior
     ]
     tables.set_priors(changed)

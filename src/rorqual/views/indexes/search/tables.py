@@ -151,7 +151,7 @@ class SearchTables:
         return int(self._one("SELECT TOTAL(length(summary)) FROM contents"))
 
     def mark_all_unindexed(self) -> None:
-        self._db.execute("UPDATE documents SET prior = 0, indexed_as = NULL")
+        self._db.execute("UPDATE documents SET indexed_as = NULL")
         self._db.execute("INSERT OR IGNORE INTO stale SELECT key FROM documents")
 
     def priors(self) -> Iterator[tuple[int, int, int]]:
