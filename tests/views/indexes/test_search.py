@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import rorqual
 from rorqual.cli import run
 from rorqual.lab import Reply
+from rorqual.views.indexes.search import replacements
 from rorqual.views.pages import readers
 from tests.helpers import Site, cli, links, rows, text
 
@@ -219,6 +220,7 @@ def test_the_index_follows_changes_and_forgetting(serve, crawl, monkeypatch):
     site.routes["/b"] += '<a href="/a">beluga</a>'
     collection = crawl(site.url)
     monkeypatch.setattr(readers, "PARALLEL_FROM", 0)
+    monkeypatch.setattr(replacements, "_PARALLEL_FROM", 0)
     assert sorted(found(collection, "orca OR beluga")) == ["/", "/a", "/b"]
     monkeypatch.setattr(readers, "PARALLEL_FROM", 1000)
     site.routes |= {"/": '<a href="/a">porpoise</a>', "/b": Reply("cetacean", 404), "/d": Reply("", 503)}
@@ -267,6 +269,33 @@ def test_pagerank_decides_between_equals(serve, crawl):
         "dolphin"
     )
     assert hits[0].url.endswith("/z") and hits[0].score > hits[1].score == hits[2].score
+
+
+def scores(collection, query):
+    return {hit.url: pytest.approx(hit.score) for hit in collection.search(query, limit=99)}
+
+
+def test_a_rank_does_not_depend_on_what_it_was_before(serve, crawl):
+    def routes(fans_of_one, fans_of_two):
+        targets = ["/one"] * fans_of_one + ["/two"] * fans_of_two
+        fans = {f"/fan{n}": f'<a href="{(targets[n:] or ["/"])[0]}"></a>Fan {n}' for n in range(16)}
+        return fans | {"/": links("/one", "/two", *fans), "/one": "dolphin one", "/two": "dolphin two"}
+
+    site = serve(routes(4, 0))
+    collection = crawl(site.url)
+    collection.index()
+    site.routes = routes(2, 2)  # Just under halfway to the step that the first page had.
+    rorqual.recrawl(all=True, workers=1)
+    one, two = collection.search("dolphin")
+    assert one.score == two.score
+
+
+def test_an_index_made_on_all_cores_is_the_same(copy, crawled, monkeypatch):
+    monkeypatch.setattr(replacements, "_PARALLEL_FROM", 0)
+    monkeypatch.setattr(readers, "PAGES_PER_TASK", 7)
+    shutil.rmtree(view())
+    for query in ("whale", "link", "krill"):
+        assert {hit.url: hit.score for hit in copy.search(query, limit=99)} == scores(crawled, query) != {}
 
 
 @pytest.mark.parametrize("pattern", ["meta.json", "*.idx", "*.store", "index.sqlite"])

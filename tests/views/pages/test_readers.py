@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,7 @@ def one_core(monkeypatch):
 def test_only_the_item_that_kills_a_reader_is_lost(serve, crawl, one_core, caplog, monkeypatch, tmp_path):
     location = crawl(serve({"/": "Hello"}).url)._storage.absolute_location
     monkeypatch.syspath_prepend(Path(__file__).parents[3])
-    with closing(readers.ReaderPool(location, fragile)) as pool:
+    with closing(readers.ReaderPool(partial(readers.over_storage, location, fragile))) as pool:
         assert list(pool.read([["a", "fatal", "b"], [], ["c"]])) == [["A", None, "B"], [], ["C"]]
     assert caplog.messages == ["It has read ['a'].", "It has read ['b'].", "It has read ['c']."]
 

@@ -30,7 +30,7 @@ def read_all(pages: Iterable[Page], read: Callable[[Page], T]) -> Iterator[tuple
         return
     batches, ahead = itertools.tee(iter(lambda: list(itertools.islice(everything, readers.PAGES_PER_TASK)), []))
     tasks = ([page.detached() for page in batch if _is_work(page)] for batch in ahead)
-    with closing(readers.ReaderPool(location, partial(_reader, read))) as pool:
+    with closing(readers.ReaderPool(partial(readers.over_storage, location, partial(_reader, read)))) as pool:
         for results, batch in zip(pool.read(tasks), batches, strict=True):
             results.reverse()
             for page in _emptying(batch):

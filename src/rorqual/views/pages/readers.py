@@ -5,7 +5,7 @@ import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from rorqual.model.errors import RorqualError, StorageError
@@ -18,8 +18,10 @@ from rorqual.store.storage import Location, Storage
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# It is pickled, and called once in each process. What it returns gives a result for each item of a task.
-MakeReader = Callable[[Storage], Callable[[list[Item]], list[Result]]]
+Reader = Callable[[list[Item]], list[Result]]  # It gives a result for each item of a task.
+OpenReader = Callable[
+    [], AbstractContextManager[Reader[Item, Result]]
+]  # It is pickled, and called once in each process.
 
 PARALLEL_FROM = 500  # Pages. Fewer are read sooner than processes start.
 PAGES_PER_TASK = 40
@@ -40,6 +42,12 @@ def going_past(url: str) -> Iterator[None]:
         log.warning("%s is left out, as it could not be read (%s).", url, type(error).__name__)
 
 
+@contextmanager
+def over_storage(location: Location, make: Callable[[Storage], Reader[Item, Result]]) -> Iterator[Reader[Item, Result]]:
+    with Storage(location) as storage:
+        yield make(storage)
+
+
 class _Answer(NamedTuple):
     results: list[Any]
     warnings: list[str]
@@ -49,8 +57,8 @@ class _Answer(NamedTuple):
 class ReaderPool(Generic[Item, Result]):
     """A process starts with its first task."""
 
-    def __init__(self, location: Location, make_reader: MakeReader[Item, Result]) -> None:
-        self._readers = [_ReaderProcess(location, make_reader) for _ in range(min(cores(), _MAX_PROCESSES))]
+    def __init__(self, open_reader: OpenReader[Item, Result]) -> None:
+        self._readers = [_ReaderProcess(open_reader) for _ in range(min(cores(), _MAX_PROCESSES))]
         self._threads = ThreadPoolExecutor(len(self._readers))
         self._idle: queue.SimpleQueue[_ReaderProcess[Item, Result]] = queue.SimpleQueue()
         for reader in self._readers:
@@ -80,8 +88,8 @@ class ReaderPool(Generic[Item, Result]):
 
 
 class _ReaderProcess(Generic[Item, Result]):
-    def __init__(self, location: Location, make_reader: MakeReader[Item, Result]) -> None:
-        self._opening = location, make_reader
+    def __init__(self, open_reader: OpenReader[Item, Result]) -> None:
+        self._open_reader = open_reader
         self._process: Child[object, Any] | None = None
 
     def read(self, task: list[Item]) -> list[Result | None]:
@@ -102,7 +110,7 @@ class _ReaderProcess(Generic[Item, Result]):
 
     def _start(self) -> None:
         self._process = Child(__name__, own_session=True)
-        if self._ask(self._opening) is None:
+        if self._ask(self._open_reader) is None:
             raise StorageError("A process to read pages did not start; check the free memory.")
 
     def _ask(self, message: object) -> list[Any] | None:
@@ -136,10 +144,9 @@ def _serve(parent: Parent[tuple[Any, ...], Any]) -> None:
     """Answers are sent as plain tuples, as a class of this module would be pickled as one of `__main__`."""
     warnings = _Warnings()
     log.addHandler(warnings)
-    location, make_reader = parent.receive()
+    open_reader = parent.receive()
     try:
-        with Storage(location) as storage:
-            read = make_reader(storage)
+        with open_reader() as read:
             parent.send(([], []))
             while True:
                 parent.send((read(parent.receive()), warnings.messages))

@@ -39,7 +39,7 @@ def downloads(request: Request, asked: Annotated[SortedUrls, Query()], served: T
             sort=asked.sort,
             scraped=scraped,
             has_parquet=has_parquet(),
-            lacking={name: damage.urls for (name, _), damage in request.app.state.lacking.copy().items()},
+            lacking={name: left_out.urls for (name, _), left_out in request.app.state.lacking.copy().items()},
         )
 
     if not filters:

@@ -15,12 +15,12 @@ from rorqual.web.served import TheServed
 from rorqual.web.streaming import Attachment
 
 
-class Damage(NamedTuple):
+class LeftOut(NamedTuple):
     urls: int
     samples: list[str]
 
 
-Lacking = dict[tuple[str, str], Damage]  # By a download's name and query: what it met last time.
+Lacking = dict[tuple[str, str], LeftOut]  # By a download's name and query: what it met last time.
 
 router = APIRouter()
 
@@ -51,14 +51,14 @@ def download(name: str, asked: Annotated[SortedUrls, Query()], request: Request,
             damaged = export(collection, among, out)
         lacking.pop(which, None)
         if damaged:
-            lacking[which] = Damage(len(damaged), list(damaged[:_SAMPLES]))
+            lacking[which] = LeftOut(len(damaged), list(damaged[:_SAMPLES]))
         attachment.name_as(is_whole=not damaged)
 
     attachment = Attachment(served, name, write, heavy=True, prepare=catch_up)
     return attachment
 
 
-def _will_lack(export: Export, collection: Collection, among: Among, last_time: Damage | None) -> bool:
+def _will_lack(export: Export, collection: Collection, among: Among, last_time: LeftOut | None) -> bool:
     """Not every export needs every record, so it is tried on the damaged ones."""
     unreadable = collection.streamed(among).unreadable(_CHECKING_SECONDS)
     if last_time:

@@ -76,7 +76,8 @@ class Examiners:
 
     def _pool(self, kind: type[Examiner[Any, Any]]) -> readers.ReaderPool[Any, Any]:
         if kind not in self._pools:
-            self._pools[kind] = readers.ReaderPool(self.reader.storage.absolute_location, partial(_make, kind))
+            location = self.reader.storage.absolute_location
+            self._pools[kind] = readers.ReaderPool(partial(readers.over_storage, location, partial(_make, kind)))
         return self._pools[kind]
 
 

@@ -1,4 +1,4 @@
-"""Full-text search, as an index: log ─▶ `documents` ─▶ `tables` (SQLite) ─▶ tantivy.
+"""Full-text search, as an index: log ─▶ `documents` ─▶ `tables` (SQLite) ─▶ `replacements` ─▶ tantivy.
 
 A typed query goes through `syntax` and `queries` to the `finder`, which gives `hits`.
 On the way `spelling` corrects it, and `questions` ranks it if it is in plain language.

@@ -1,7 +1,7 @@
 """The fields of the tantivy index, and what each counts for."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import tantivy
 
@@ -28,6 +28,15 @@ PRIOR_STEP = 0.02  # What twice the PageRank adds to a score, as a share of it.
 
 SHARED = "shared"  # The label of documents that may have duplicates.
 
+Entry = list[tuple[str, str | int | float | bytes]]  # A document's fields, in a form that is quick to pickle.
+
+_ADD: dict[type, Callable[..., None]] = {
+    str: tantivy.Document.add_text,
+    int: tantivy.Document.add_integer,
+    float: tantivy.Document.add_float,
+    bytes: tantivy.Document.add_bytes,
+}
+
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
@@ -49,41 +58,44 @@ def _schema() -> tantivy.Schema:
 SCHEMA = _schema()
 
 
-def entry(
-    key: int, row: DocumentRow, fields: OwnFields, anchors: Sequence[str], vocabulary: Vocabulary
-) -> tantivy.Document:
+def entry(key: int, row: DocumentRow, fields: OwnFields, anchors: Sequence[str], vocabulary: Vocabulary) -> Entry:
     stemmer = languages.stemmer_for(languages.tag_of(fields.language))
-    document = tantivy.Document()
     stems = vocabulary.stems(stemmer)
-    for name, texts in (
-        ("title", [fields.title]),
-        ("headings", fields.headings),
-        ("description", [fields.description]),
-        ("keywords", [fields.keywords]),
-        ("body", [fields.text]),
-        ("anchors", anchors),
-    ):
-        for text in filter(None, texts):
-            document.add_text(name, stems.of(text))
-    for text in filter(None, (fields.title, fields.description, fields.keywords, fields.text)):
-        document.add_text("spellings", vocabulary.spellings.of(text))
+    stemmed: dict[str, Sequence[str | None]] = {
+        "title": [fields.title],
+        "headings": fields.headings,
+        "description": [fields.description],
+        "keywords": [fields.keywords],
+        "body": [fields.text],
+        "anchors": anchors,
+    }
+    spelt = filter(None, (fields.title, fields.description, fields.keywords, fields.text))
     labels = {*labels_of(fields.url, fields.content_type, fields.language), f"stemmer:{stemmer}"}
     if row.is_shared:
         labels.add(SHARED)
-    for label in labels:
-        document.add_text("labels", label)
-    document.add_integer("key", key)
-    document.add_integer("kin", row.kin)
-    document.add_integer("preference", _preference(key, row, fields.url))
-    document.add_float("time", fields.time)
     prior = 1 + PRIOR_STEP * row.prior
     substance = (min(max(len(fields.text), _STUB), _AMPLE) / _STUB) ** _LENGTH_POWER
     substance *= 1 + _PROSE_GAIN * (1 - fields.link_share)
-    document.add_float("boost", 2**prior - 2)  # tantivy multiplies by log2(2 + boost), and by 1 at least.
-    document.add_float("question_boost", 2 ** (prior * substance) - 2)
-    document.add_bytes("facts", json.dumps(fields._replace(headings=[], keywords=None)[:-1]).encode())
-    document.add_bytes("text", fields.text.encode())
-    return document
+    return [
+        *((name, stems.of(text)) for name, texts in stemmed.items() for text in texts if text),
+        *(("spellings", vocabulary.spellings.of(text)) for text in spelt),
+        *(("labels", label) for label in labels),
+        ("key", key),
+        ("kin", row.kin),
+        ("preference", _preference(key, row, fields.url)),
+        ("time", float(fields.time)),
+        ("boost", 2**prior - 2),  # tantivy multiplies by log2(2 + boost), and by 1 at least.
+        ("question_boost", 2 ** (prior * substance) - 2),
+        ("facts", json.dumps(fields._replace(headings=[], keywords=None)[:-1]).encode()),
+        ("text", fields.text.encode()),
+    ]
+
+
+def document(entry: Entry) -> tantivy.Document:
+    made = tantivy.Document()
+    for name, value in entry:
+        _ADD[type(value)](made, name, value)
+    return made
 
 
 def fields_in(document: tantivy.Document) -> OwnFields:

@@ -124,8 +124,13 @@ class SearchTables:
         for statement in _SETTLE:
             self._db.execute(statement)
 
-    def stale_keys(self, limit: int) -> list[int]:
-        return [key for (key,) in self._db.execute("SELECT key FROM stale ORDER BY key LIMIT ?", (limit,))]
+    def stale_keys(self) -> Iterator[int]:
+        """In order. No statement stays open between them, so the caller may commit."""
+        sql = "SELECT key FROM stale WHERE key > ? ORDER BY key LIMIT 1000"
+        last = -1
+        while keys := [key for (key,) in self._db.execute(sql, (last,))]:
+            yield from keys
+            last = keys[-1]
 
     def rows_at(self, key: int) -> list[DocumentRow]:
         sql = "SELECT id, version, key = canonical, kin, is_shared, prior, indexed_as FROM documents WHERE key = ?"

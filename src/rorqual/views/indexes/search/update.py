@@ -3,8 +3,7 @@
 A kill loses nothing: the tables commit pages with their position, and a key stays stale until tantivy has committed it.
 """
 
-import hashlib
-from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 import tantivy
@@ -13,9 +12,9 @@ from rorqual.views.indexes.follow.build import Build
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, IndexProgress, OnProgress
 from rorqual.views.indexes.search import priors, schema
-from rorqual.views.indexes.search.documents import DocumentReader, OwnFields, UrlState
+from rorqual.views.indexes.search.documents import DocumentReader, UrlState
+from rorqual.views.indexes.search.replacements import replacements
 from rorqual.views.indexes.search.tables import TABLES, SearchTables
-from rorqual.views.indexes.search.words import Vocabulary
 
 _TWO_THREADS_FROM = 1000  # Documents.
 _KEYS_PER_COMMIT = 20_000
@@ -68,77 +67,45 @@ class SearchIndex(Index):
             if tables.note("relinked", 0) > _RANKED_AGAIN_AT * tables.count("documents"):
                 priors.refresh(tables)
                 tables.set_note("relinked", 0)
-        _TantivyWriter(tables, report).run(build.folder)
+        _write(build, report)
 
 
-class _TantivyWriter:
+def _write(build: Build, report: OnProgress) -> None:
     """From the tables' stale keys to tantivy."""
-
-    def __init__(self, tables: SearchTables, report: OnProgress) -> None:
-        self._tables = tables
-        self._report = report
-
-    def run(self, folder: Path) -> None:
-        tables = self._tables
-        vocabulary = Vocabulary()
-        done = 0
-        # After a kill, the index may hold more than the tables know of.
-        was_cut_off = tables.note("is_writing")
-        total = tables.count("stale")
-        tables.set_note("is_writing", True)
-        index = open_index(folder)
-        is_first = not index.searcher().num_docs
-        writer = index.writer(_WRITER_MEMORY, 2 if total >= _TWO_THREADS_FROM else 1)
-        try:
-            while keys := tables.stale_keys(_KEYS_PER_COMMIT):
-                states: list[tuple[bytes, int]] = []
-                size = 0
-                for key in keys:
-                    size += self._replace(writer, key, vocabulary, states, always=was_cut_off, is_first=is_first)
-                    done += 1
-                    if done % 500 == 0 or done == total:
-                        self._report(IndexProgress("indexing", done, total))
-                    if size > _TEXT_PER_COMMIT:
-                        break
-                writer.commit()
-                with tables.transaction():
-                    tables.mark_indexed(key, states)
-            tables.set_note("is_writing", False)
-        finally:
-            writer.wait_merging_threads()  # This frees tantivy's own lock too.
-
-    def _replace(
-        self,
-        writer: tantivy.IndexWriter,
-        key: int,
-        vocabulary: Vocabulary,
-        states: list[tuple[bytes, int]],
-        *,
-        always: bool,
-        is_first: bool,
-    ) -> int:
-        """Adds to `states` what it wrote, and returns how much text that was."""
-        tables = self._tables
-        size = 0
-        rows = [(row, tables.anchors(key, row.id)) for row in tables.rows_at(key)]
-        state = _digest((row[:-1], anchors) for row, anchors in rows)
-        if rows and not always and all(row.indexed_as == state for row, _ in rows):
-            return 0
-        if not is_first:  # tantivy looks for each deleted key in each segment, which is quadratic.
-            writer.delete_documents_by_term("key", key)
-        for row, anchors in rows:
-            fields = OwnFields.unpacked(tables.packed_fields(row.id))
-            writer.add_document(schema.entry(key, row, fields, anchors, vocabulary))
-            states.append((state, row.id))
-            size += len(fields.text)
-        return size
+    tables = SearchTables(build.db)
+    # After a kill, the index may hold more than the tables know of.
+    was_cut_off = tables.note("is_writing", False)
+    total = tables.count("stale")
+    tables.set_note("is_writing", True)
+    index = open_index(build.folder)
+    is_first = not index.searcher().num_docs
+    writer = index.writer(_WRITER_MEMORY, 2 if total >= _TWO_THREADS_FROM else 1)
+    states: list[tuple[bytes, int]] = []
+    size = 0
+    try:
+        with closing(replacements(build, always=was_cut_off)) as stream:
+            for done, each in enumerate(stream, 1):
+                # tantivy looks for each deleted key in each segment, which is quadratic.
+                if each.entries is not None and not is_first:
+                    writer.delete_documents_by_term("key", each.key)
+                for entry in each.entries or ():
+                    writer.add_document(schema.document(entry))
+                states += each.states
+                size += each.size
+                if done % 500 == 0 or done == total:
+                    report(IndexProgress("indexing", done, total))
+                if done % _KEYS_PER_COMMIT == 0 or done == total or size > _TEXT_PER_COMMIT:
+                    writer.commit()
+                    with tables.transaction():
+                        tables.mark_indexed(each.key, states)
+                    states.clear()
+                    size = 0
+        tables.set_note("is_writing", False)
+    finally:
+        writer.wait_merging_threads()  # This frees tantivy's own lock too.
 
 
 def open_index(folder: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(folder))
     index.config_reader("manual")
     return index
-
-
-def _digest(values: Iterable[object]) -> bytes:
-    return hashlib.sha256(repr(list(values)).encode()).digest()[:16]
