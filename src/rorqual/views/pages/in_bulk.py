@@ -28,7 +28,7 @@ def read_all(pages: Iterable[Page], read: Callable[[Page], T]) -> Iterator[tuple
     if location is None:
         yield from ((page, _tried(read, page)) for page in everything)
         return
-    batches, ahead = itertools.tee(iter(lambda: list(itertools.islice(everything, readers.PAGES_PER_TASK)), []))
+    batches, ahead = itertools.tee(readers.in_tasks(everything))
     tasks = ([page.detached() for page in batch if _is_work(page)] for batch in ahead)
     with closing(readers.ReaderPool(partial(readers.over_storage, location, partial(_reader, read)))) as pool:
         for results, batch in zip(pool.read(tasks), batches, strict=True):
@@ -37,7 +37,7 @@ def read_all(pages: Iterable[Page], read: Callable[[Page], T]) -> Iterator[tuple
                 yield page, results.pop() if _is_work(page) else _tried(read, page)
 
 
-def _reader(read: Callable[[Page], T], storage: Storage) -> Callable[[list[Page]], list[Found[T] | None]]:
+def _reader(read: Callable[[Page], T], storage: Storage) -> readers.Reader[Page, Found[T] | None]:
     source = Source(storage.catalog, storage.archive)
     return lambda task: [_tried(read, source.attach(page)) for page in _emptying(task)]
 

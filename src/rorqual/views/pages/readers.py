@@ -1,5 +1,6 @@
 """Reading many pages on all cores. Run as a module, this is one of the processes that do it."""
 
+import itertools
 import logging
 import queue
 from collections import deque
@@ -19,9 +20,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Reader = Callable[[list[Item]], list[Result]]  # It gives a result for each item of a task.
-OpenReader = Callable[
-    [], AbstractContextManager[Reader[Item, Result]]
-]  # It is pickled, and called once in each process.
+# It is pickled, and called once in each process.
+OpenReader = Callable[[], AbstractContextManager[Reader[Item, Result]]]
 
 PARALLEL_FROM = 500  # Pages. Fewer are read sooner than processes start.
 PAGES_PER_TASK = 40
@@ -40,6 +40,12 @@ def going_past(url: str) -> Iterator[None]:
         raise
     except Exception as error:
         log.warning("%s is left out, as it could not be read (%s).", url, type(error).__name__)
+
+
+def in_tasks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while task := list(itertools.islice(rest, PAGES_PER_TASK)):
+        yield task
 
 
 @contextmanager

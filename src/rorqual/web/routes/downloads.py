@@ -51,7 +51,7 @@ def download(name: str, asked: Annotated[SortedUrls, Query()], request: Request,
             damaged = export(collection, among, out)
         lacking.pop(which, None)
         if damaged:
-            lacking[which] = LeftOut(len(damaged), list(damaged[:_SAMPLES]))
+            lacking[which] = LeftOut(len(damaged), damaged[:_SAMPLES])
         attachment.name_as(is_whole=not damaged)
 
     attachment = Attachment(served, name, write, heavy=True, prepare=catch_up)

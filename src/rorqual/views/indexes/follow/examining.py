@@ -50,9 +50,7 @@ class Examiners:
         self, kind: type[Examiner[Known, Found]], asked: Mapping[str, Known], backlog: int
     ) -> Iterator[tuple[str, Found | None, set[Place]]]:
         """A page that defeats or kills its reader gives None."""
-        items = list(asked.items())
-        size = readers.PAGES_PER_TASK
-        tasks = [items[start : start + size] for start in range(0, len(items), size)]
+        tasks = list(readers.in_tasks(asked.items()))
         answers: Iterator[Sequence[tuple[Found | None, set[Place]] | None]]
         if backlog >= readers.PARALLEL_FROM and not self.reader.shares:
             answers = self._pool(kind).read(tasks)

@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -34,14 +34,14 @@ def replacements(build: Build, *, always: bool) -> Generator[Replacement, None, 
     if min(tables.count("stale"), tables.count("documents")) < _PARALLEL_FROM:
         yield from map(replace, keys)
         return
-    tasks, ahead = itertools.tee(iter(lambda: list(itertools.islice(keys, readers.PAGES_PER_TASK)), []))
+    tasks, ahead = itertools.tee(readers.in_tasks(keys))
     with closing(readers.ReaderPool(partial(_reader, build.folder.absolute(), always))) as pool:
         for task, results in zip(tasks, pool.read(ahead), strict=True):
             yield from (result or replace(key) for key, result in zip(task, results, strict=True))
 
 
 @contextmanager
-def _reader(folder: Path, always: bool) -> Iterator[Callable[[list[int]], list[Replacement | None]]]:
+def _reader(folder: Path, always: bool) -> Iterator[readers.Reader[int, Replacement | None]]:
     vocabulary = Vocabulary()
 
     def tried(key: int) -> Replacement | None:
