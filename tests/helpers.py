@@ -269,5 +269,6 @@ def in_namespace(script, *flags, timeout=150):
 
 
 def everything_stored(directory="crawl"):
-    files = [path for path in Path(directory).rglob("*") if path.is_file()]
-    return b"".join(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in files)
+    """Another process reads the files, since closing one here would drop this process's SQLite locks on it."""
+    files = {path: subprocess.check_output(["cat", path]) for path in Path(directory).rglob("*") if path.is_file()}
+    return b"".join(gzip.decompress(data) if path.suffix == ".gz" else data for path, data in files.items())
