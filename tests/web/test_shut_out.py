@@ -69,9 +69,7 @@ def test_pages_that_redirect_to_a_login_keep_their_last_good_copies(serve, tmp_p
         assert "asked for a login at 3 URLs that it gave before. Their last good copies are kept" in text_of(url)
         assert "Run 3 got no answer for 3 URLs" in text_of(f"{url}changes")
         assert ask(f"{url}api/audit").json["summary"]["unanswered"] == 3
-    shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
-    in_process("import", "--rebuild", "-d", "rebuilt")
-    for directory in ("crawl", "rebuilt"):
+    for directory in ("crawl", rebuilt()):
         with rorqual.Collection(directory) as collection:
             status = collection.status()
             assert (status.pages, status.failed, status.remaining) == (3, {"login-required": 3}, 0)
@@ -79,6 +77,95 @@ def test_pages_that_redirect_to_a_login_keep_their_last_good_copies(serve, tmp_p
             assert [hit.url for hit in collection.search("krill")] == [site / "a"]
     site.routes = PAGES
     assert rorqual.crawl(site.url, "crawl", workers=1, retry_failed=True).failed == {}
+
+
+FORM = "<form method=post><label>User <input name=u></label><input type=password name=p><button>Go</button></form>"
+THEME = "<title>{}</title><div id=masthead><a href=/>Whales</a></div>{}<div>Served by node {}</div>"
+WALLS = {
+    "bare": f"<title>Sign in</title><img src=/a.svg><h1>Builds</h1>{FORM}<p>Version 2",
+    "no word of a login": f"<img src=/logo.png><h1>Welcome to Tables</h1><select><option>{prose(9, 200)}</select>{FORM}",
+    "in the theme": THEME.format("Krill", f"<h1>Krill</h1><p>This content is password protected.{FORM}", 2),
+    "with advice": THEME.format(
+        "Krill", f"<h1>Permission Denied</h1><p>Sorry, ask the keeper.{FORM}<a href=/x>Help", 3
+    ),
+}
+
+
+def article(text):
+    return THEME.format("Krill", f"<h1>Krill</h1><p>{text}", 1)
+
+
+def rebuilt():
+    shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
+    in_process("import", "--rebuild", "-d", "rebuilt")
+    return "rebuilt"
+
+
+def locked(directory):
+    with rorqual.Collection(directory) as collection:
+        return {page.url.split("/", 3)[3] for page in collection.pages(outcome="login-required")}
+
+
+@pytest.mark.parametrize("answer", [WALLS["bare"], redirect("/pforte")], ids=["in place", "at an unknown name"])
+def test_a_login_form_shows_a_lockout(serve, answer):
+    site = serve(PAGES | {"/a": Reply(PAGES["/a"], headers={"ETag": '"a"'})})
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes = dict.fromkeys(PAGES, answer) | {"/pforte": WALLS["bare"]}
+    for _ in range(2):
+        assert len(in_process("search", "krill", "--json").splitlines()) == 1
+        _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
+        assert "asks for a login at 3 URLs" in said and "0 changed" in said
+        assert "3 URLs gave no answer" in in_process("diff")
+    with rorqual.Collection("crawl") as collection:
+        assert [hit.url for hit in collection.search("krill")] == [site / "a"]
+        assert statuses(collection).items() >= {"": 200, "a": 200, "b": 200}.items()
+        assert collection.audit().summary().unanswered == 3
+    site.routes |= {"/a": Reply(status=304), "/b": PAGES["/b"]}
+    assert rorqual.recrawl("crawl", all=True, workers=1).failed == {"login-required": 1}
+    for directory in ("crawl", rebuilt()):
+        assert locked(directory) == {""}
+        with rorqual.Collection(directory) as collection:
+            assert "Krill" in collection.page(site / "a").text
+            assert [each[:2] for each in collection.diff(1, 4) if each.url != site / "pforte"] == [
+                ("changed", site.url)
+            ]
+
+
+def test_a_login_form_in_place_of_a_page_is_told_from_its_look_alikes(serve):
+    text = prose(1, 30)
+    box = f"<div>{FORM}<a href=/>Forgot your password?</a></div>"
+    sign_up = "<h1>Choose a password</h1><form><input type=password name=a><input type=password name=b></form>"
+    walls = {name.replace(" ", "-"): (article(text), wall) for name, wall in WALLS.items()} | {
+        "file": (Reply("a,b", content_type="text/csv"), WALLS["bare"]),
+        "had-a-box": (f"<header>{FORM}</header><p>{text}", f"<header>{FORM}</header><h1>Members</h1>{FORM}"),
+        "sent-on": (article(text), redirect("/hop")),
+    }
+    changes = {
+        "box-added": (article(text), box + article(text)),
+        "box-for-a-greeting": ("<div>Hello, you are not logged in</div><p>Hi", f"{box}<p>Hi"),
+        "box-and-new-text": (article(text), box + article(prose(2, 30))),
+        "box-and-sold-out": (article(text), box + article("Sold out")),
+        "box-and-new-heading": ("<h1>Open</h1>", f"{box}<h1>Closed</h1>"),
+        "box-and-new-picture": ("<img src=/whale.png>", f"{box}<img src=/krill.png>"),
+        "box-and-new-links": (links("box-added"), box + links("pforte")),
+        "box-and-emptied": (article(text), f"<header>{FORM}</header>" + article("")),
+        "all-in-a-form": (f"<form>{article(text)}</form>", FORM.replace("</form>", article(prose(2, 30)))),
+        "about-logins": (article(text), f"<h1>How to log in</h1>{FORM}<p>{prose(2, 60)}"),
+        "sign-up": (article(text), sign_up),
+        "entrance": (f"<p>{text}{FORM}", WALLS["bare"]),
+        "login": ("<p>You are here already, Ann", WALLS["bare"]),
+        "entrance-moved": (WALLS["in the theme"], redirect("/pforte")),
+        "moved": (article(text), redirect("/new")),
+        "moved-for-good": (article(text), redirect("/pforte", 301)),
+        "always-private": (redirect("/pforte"), redirect("/pforte")),
+    }
+    cases = walls | changes
+    site = serve({"/": links(*cases), "/pforte": WALLS["bare"], "/hop": redirect("/pforte")})
+    site.routes |= {f"/{name}": before for name, (before, _) in cases.items()} | {"/new": box + article(text)}
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes |= {f"/{name}": after for name, (_, after) in cases.items()}
+    rorqual.recrawl("crawl", all=True, workers=1)
+    assert locked("crawl") == locked(rebuilt()) == set(walls)
 
 
 def test_a_move_is_told_from_a_redirect_to_a_login(serve):

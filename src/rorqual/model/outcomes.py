@@ -24,7 +24,7 @@ FAILURES = {
     "decode-error": "the body does not match its Content-Encoding",
     "robots-unavailable": "the host's robots.txt could not be had, so nothing may be fetched yet",
     "host-unreachable": "the host stopped accepting connections, or answered only with errors",
-    LOGIN_REQUIRED: "it now redirects to a login page, so its last good copy stands",
+    LOGIN_REQUIRED: "it now shows a login form or redirects to one, so its last good copy stands",
     "redirect-loop": "its redirects lead back to itself",
     "too-large": "the body is past --max-response-size or --max-decoded-size",
     "headers-too-large": "the response's headers are past their limit",

@@ -3,11 +3,10 @@
 import re
 from urllib.parse import parse_qsl, unquote
 
-from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED
-from rorqual.model.records import Capture, Logged
+from rorqual.model.outcomes import FETCHED
+from rorqual.model.records import Capture
 from rorqual.model.regex import lazy_regex
 from rorqual.model.request_key import is_custom
-from rorqual.policy.history import is_present
 
 _LOGIN = (
     r"(?:wp|user|users|account|member|service|do)?[_-]?(?:log|sign)[_-]?(?:in|on)(?:[_-]?(?:form|page|required))?"
@@ -23,8 +22,8 @@ _OF_SINGLE_SIGN_ON = {"samlrequest", "redirect_uri"}  # There the way back is hi
 _PERMANENT = (301, 308)
 
 
-def leads_to_login(capture: Capture) -> bool:
-    """It takes two of three signs: a temporary status, a login's address, and a way back to the URL."""
+def leads_to_login(capture: Capture, *, shows_form: bool = False) -> bool:
+    """It takes two of three signs: a temporary status, a login's address or form, and a way back to the URL."""
     if not capture.location or capture.outcome != FETCHED or is_custom(capture.url):
         return False
     fields = {name.lower(): value for name, value in parse_qsl(capture.location.partition("?")[2])}
@@ -32,14 +31,7 @@ def leads_to_login(capture: Capture) -> bool:
         _WAY_BACK.fullmatch(name) and _is_address_of(capture.url, value) for name, value in fields.items()
     )
     names_login = is_login_address(capture.location) and not is_login_address(capture.url)  # That page may move too.
-    return (capture.status not in _PERMANENT) + names_login + has_way_back >= 2
-
-
-def judged_against(capture: Capture, last_answer: Logged | None) -> Capture:
-    """For one that `leads_to_login`. That says nothing of what the URL gave before, so it must not hide that."""
-    if last_answer is None or not is_present(last_answer.capture) or leads_to_login(last_answer.capture):
-        return capture
-    return capture._replace(outcome=LOGIN_REQUIRED, detail=f"to {(capture.location or '').partition('?')[0][:300]}")
+    return (capture.status not in _PERMANENT) + (names_login or shows_form) + has_way_back >= 2
 
 
 def is_login_address(url: str) -> bool:

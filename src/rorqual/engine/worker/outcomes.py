@@ -3,6 +3,7 @@
 from itertools import islice
 
 from rorqual.engine.capture.reading import Captured
+from rorqual.engine.lockouts import Lockouts
 from rorqual.engine.worker.hooks import Judgement
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
@@ -17,7 +18,7 @@ from rorqual.model.vocabulary import DOCUMENTS, Action, Reason, Role
 from rorqual.policy import retries, routes
 from rorqual.policy.backoff import is_server_error
 from rorqual.policy.following import LLMS_TXT, MAX_STORED_URL, PROBE_NAME, is_llms_probe, probe_offer, sitemap_offer
-from rorqual.policy.login_redirects import judged_against, leads_to_login
+from rorqual.policy.login_redirects import leads_to_login
 from rorqual.policy.order import AT_ONCE
 from rorqual.policy.progress import ENDLESS
 from rorqual.policy.redirects import spec_after_redirect
@@ -37,6 +38,7 @@ class Outcomes:
         self._robots = parts.robots
         self._cookies = parts.cookies
         self._hooks = parts.hooks
+        self._lockouts = Lockouts(parts.storage)
         self._parts = parts
 
     def judge(self, task: Task, captured: Captured, now: float) -> None:
@@ -56,9 +58,9 @@ class Outcomes:
             if not tests_cookies:
                 capture = capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}")
         links = captured.links
-        if entry.capture and leads_to_login(capture):
-            capture = judged_against(capture, self._parts.storage.catalog.captures.last_answer(entry.capture))
-            if capture.outcome == LOGIN_REQUIRED and not self._has_led_on(capture):
+        if entry.capture and captured.document:
+            capture = self._lockouts.judged(capture, entry.capture, self._parts.job.run, captured.document)
+            if capture.outcome == LOGIN_REQUIRED and not self._is_worth_following(captured.capture):
                 links = ()  # Or each page would add a copy of the login page, and a seed would take the scope there.
         status = capture.status
         if entry.url in host.rate_limited:
@@ -74,7 +76,8 @@ class Outcomes:
             judgement = hooks.on_capture(host, entry, judgement)
         suspicion = entry.detail
         self._conclude(host, entry, judgement, status, now)
-        if (suspicion or host.machinery.has_leads) and entry.outcome != QUEUED and not is_custom(entry.url):
+        may_be_evidence = (suspicion or host.machinery.has_leads) and entry.outcome not in (QUEUED, LOGIN_REQUIRED)
+        if may_be_evidence and not is_custom(entry.url):
             self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known
         self._frontier.follow(host, entry, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
@@ -91,9 +94,10 @@ class Outcomes:
         for hooks in self._hooks:
             hooks.after_outcome(host, entry, judgement)
 
-    def _has_led_on(self, capture: Capture) -> bool:
-        """Some login pages only set a guest's cookie and redirect back."""
-        assert capture.location is not None
+    def _is_worth_following(self, capture: Capture) -> bool:
+        """Some login pages only set a guest's cookie and redirect back. One that is known by its form may lose that."""
+        if not (capture.location and leads_to_login(capture)):
+            return bool(capture.location)
         gate = capture.location.partition("?")[0]
         host = self._parts.storage.catalog.hosts.get(host_of(gate))
         earlier = self._parts.storage.catalog.urls.starting_at(host.id, gate) if host else ()

@@ -90,11 +90,12 @@ def about_postponed(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
     return [f"{host} was postponed: {cause or MEANINGS['host-unreachable']}." for host, cause in causes.items()]
 
 
-def about_login_redirects(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
+def about_lockouts(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
     if not (count := failed.get(LOGIN_REQUIRED)):
         return []
     return [
-        f"The site asks for a login at {plural(count, 'URL')}, such as {entry.url}, which redirects {entry.detail}. "
+        f"The site asks for a login at {plural(count, 'URL')}, such as {entry.url}, which "
+        f"{'redirects' if (entry.status or 0) >= 300 else 'has'} {entry.detail}. "
         "The last good copies are kept; give --auth and --login, or --cookies, with --retry-failed."
         for entry in itertools.islice(catalog.urls.with_outcomes([LOGIN_REQUIRED]), 1)
     ]
@@ -188,7 +189,7 @@ def about_joining(catalog: str) -> str:
 
 
 def _keeps_its_links(crawl: StoredCrawl, entry: Entry) -> bool:
-    logged = crawl.catalog.captures.one(entry.capture)
+    logged = crawl.catalog.captures.last_answer(entry.capture)
     if logged is None or not logged.capture.link_set:
         return False
     settings = crawl.settings.for_host(host_of(entry.url))

@@ -23,6 +23,7 @@ from rorqual.jobs.crawl.startup import Prepared, Startup
 from rorqual.jobs.crawl.summary import sum_up
 from rorqual.model.errors import UnavailableError
 from rorqual.store.catalog import calls
+from rorqual.store.catalog.queries.maintenance import redirects_after_a_visit
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
 
@@ -92,6 +93,8 @@ class CrawlJob:
 
         def result(reason: str) -> Result:
             is_recrawl = self._revisits is not None
+            if job.run > 1:
+                _mark_lockouts(storage, job.run)
             return sum_up(storage, prepared, reason, callback, started=started, is_recrawl=is_recrawl)
 
         run = catalog.runs.last()
@@ -135,6 +138,15 @@ class CrawlJob:
         scope = preparation.crawl.scope()
         options = callbacks.call_options
         return take_up(storage, scope, callbacks.on_page, callbacks.caller, options, self._arguments.retry_failed)
+
+
+def _mark_lockouts(storage: Storage, run: int) -> None:
+    """A redirect is logged before its target is fetched, and only that may show it to be a login page."""
+    from rorqual.engine.lockouts import Lockouts  # noqa: PLC0415
+
+    lockouts = Lockouts(storage)
+    for logged in redirects_after_a_visit(storage.catalog, run):
+        lockouts.mark(logged)
 
 
 def _open_call(storage: Storage, job: Job) -> calls.Call:

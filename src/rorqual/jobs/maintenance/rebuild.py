@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from rorqual.engine.lockouts import Lockouts
 from rorqual.engine.supervisor.recovery import clock_jumps
 from rorqual.jobs.importing.archives import Imported, Importer
 from rorqual.jobs.importing.notes import Note, Removals, notes_in
@@ -15,14 +16,13 @@ from rorqual.model.errors import UsageError
 from rorqual.model.settings import Settings
 from rorqual.model.vocabulary import RunKind
 from rorqual.model.wants import Want
-from rorqual.policy.login_redirects import judged_against, leads_to_login
 from rorqual.read.archives import ArchiveRecord, read_archive
 from rorqual.store import dashboard_file, settings_file
 from rorqual.store.archive.files import Files
 from rorqual.store.archive.records import NoteKind
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.imports import Imports
-from rorqual.store.catalog.queries.maintenance import last_capture_times, redirects_after_a_visit
+from rorqual.store.catalog.queries.maintenance import last_capture_times, later_visits
 from rorqual.store.catalog.wants import WantRow, WantState
 from rorqual.store.catalog.warcs import OWN_NAME, in_log_order, number_of
 from rorqual.store.database.migrations import NoCollection
@@ -126,7 +126,9 @@ def _finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None
     catalog = storage.catalog
     set_back = [number_of(note.file) for note in notes if note.kind == NoteKind.CLOCK_SET_BACK]
     LogOrder(catalog, set_back).restore()
-    _mark_login_redirects(catalog)
+    lockouts = Lockouts(storage)
+    for logged in later_visits(catalog):  # A crawl tells them by the answer before, which is known only now.
+        lockouts.mark(logged)
     Replay(storage, settings).run()
     for url in dashboard_file.load(storage.folder).removed_seeds:  # Only now are their redirects and depths known.
         catalog.seeds.remove(url)
@@ -143,20 +145,6 @@ def _finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None
         # Who wanted these is lost, but they must not go to `on_page` unasked.
         for batch in catalog.urls.asked_for():
             catalog.wants.add([WantRow(Want.of(entry.url), WantState.DROPPED, None, 0) for _, entry in batch])
-
-
-def _mark_login_redirects(catalog: Catalog) -> None:
-    """A crawl tells them by the answer before, which a rebuild knows only once the histories are in order."""
-    found = (each for each in redirects_after_a_visit(catalog) if leads_to_login(each.capture))
-    for logged in sorted(found, key=lambda each: (each.run, each.capture.time)):
-        capture = judged_against(logged.capture, catalog.captures.last_answer(logged.capture.previous))
-        if capture != logged.capture:
-            with catalog.transaction():
-                catalog.captures.replace([logged._replace(capture=capture)])
-                if entry := catalog.urls.of_capture(capture.url, logged.id):
-                    entry.outcome = capture.outcome
-                    entry.detail = capture.detail
-                    catalog.urls.put(entry)
 
 
 def _notes(storage: Storage, sources: Sequence[SourceFile]) -> Iterator[Note]:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from rorqual.model.regex import lazy_regex
 from rorqual.read import kernel
 from rorqual.read.html.tokenizer import SPACE
 
 _SOURCE = re.compile(rf"""src=["']?([^"'?{SPACE}]*+)""".encode())
 _START_OF_CODE = re.compile(rf"[{SPACE}]*+([^<]{{0,60}}+)".encode())
+_PASSWORD_FIELD = lazy_regex(rb"""<input\s[^<>]{0,1000}?(?<![\w-])type=["']?password""", re.IGNORECASE)
 
 
 def has_any(page: bytes, start: bytes, endings: tuple[bytes, ...]) -> bool:
@@ -15,6 +17,11 @@ def has_any(page: bytes, start: bytes, endings: tuple[bytes, ...]) -> bool:
     if kernel.is_in_use:
         return kernel.native.has_any(page, start, endings)
     return re.search(b"%b(?:%b)" % (re.escape(start), b"|".join(map(re.escape, endings))), page.lower()) is not None
+
+
+def password_fields(page: bytes) -> int:
+    may_have_one = has_any(page, b"type=", (b'"password', b"'password", b"password"))
+    return len(_PASSWORD_FIELD.findall(page)) if may_have_one else 0
 
 
 def template_of(page: bytes) -> bytes:

@@ -51,8 +51,18 @@ def capture_ids_by_file(catalog: Catalog) -> dict[str, "array[int]"]:
     return found
 
 
-def redirects_after_a_visit(catalog: Catalog) -> Iterator[Logged]:
-    return catalog.captures.where("location IS NOT NULL AND previous IS NOT NULL")
+def later_visits(catalog: Catalog) -> Iterator[Logged]:
+    """The answers that crawls got for URLs which had been visited before, from the oldest on. A 304 is none."""
+    sql = (
+        "SELECT id FROM captures WHERE previous IS NOT NULL AND stands_for IS NULL AND status < 400 "
+        "AND run NOT IN (SELECT id FROM runs WHERE kind = 'import') ORDER BY run, time"
+    )
+    ids = [number for (number,) in catalog.database.query(sql)]
+    return filter(None, map(catalog.captures.one, ids))
+
+
+def redirects_after_a_visit(catalog: Catalog, run: int) -> Iterator[Logged]:
+    return catalog.captures.where("run = ? AND location IS NOT NULL AND previous IS NOT NULL", run)
 
 
 def last_capture_times(catalog: Catalog) -> dict[int, float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rorqual.model.media import UNLABELLED
-from rorqual.model.outcomes import FAILURES, LEFT_OUT, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
+from rorqual.model.outcomes import FAILURES, LEFT_OUT, LOGIN_REQUIRED, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.policy.history import SAYING_LITTLE
@@ -126,8 +126,12 @@ def server_errors_after(catalog: Catalog, capture: int) -> int:
 
 def hosts_with_pages_in(catalog: Catalog, run: int) -> set[str]:
     """The hosts that gave that run a page, other than their login page."""
-    sql = f"SELECT url FROM captures WHERE run = ? AND role = 'page' AND status < 300 AND {_IS_CONCLUSIVE}"
-    return {host_of(url) for (url,) in catalog.database.query(sql, run) if not is_login_address(url)}
+    sql = (
+        f"SELECT url FROM captures WHERE run = ? AND role = 'page' AND status < 300 AND {_IS_CONCLUSIVE} "
+        "EXCEPT SELECT location FROM captures WHERE run = ? AND outcome = ?"
+    )
+    rows = catalog.database.query(sql, run, run, LOGIN_REQUIRED)
+    return {host_of(url) for (url,) in rows if not is_login_address(url)}
 
 
 def hosts_containing(catalog: Catalog, text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A URL that answered once, but not at its last visit. That is its own fault, unless its whole site failed."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Lapse(NamedTuple):
     detail: str | None
     status: int | None
     run: int
+    location: str | None
 
 
 def last_answer(catalog: Catalog, entry: Entry, last: Logged) -> tuple[Logged, Lapse | None]:
@@ -31,7 +33,7 @@ def last_answer(catalog: Catalog, entry: Entry, last: Logged) -> tuple[Logged, L
     if _may_be_an_outage(capture):
         for each in history_of(catalog, entry, lambda so_far: is_conclusive(so_far[-1].capture)):
             if is_conclusive(each.capture):
-                return each, Lapse(capture.outcome, capture.detail, capture.status, last.run)
+                return each, Lapse(capture.outcome, capture.detail, capture.status, last.run, capture.location)
     return last, None
 
 
@@ -43,16 +45,24 @@ def note_lapse(db: sqlite3.Connection, node: int, url: str, lapse: Lapse | None)
 
 
 def note_answers(db: sqlite3.Connection, log: Iterable[Logged]) -> None:
-    """One page that came shows that its site was up, so the failures of that run are judged anew."""
-    pages = (each for each in log if each.capture.role == Role.PAGE and _is_page(each.capture))
-    for visit in {(host_of(each.capture.url), each.run) for each in pages}:
-        if db.execute("INSERT OR IGNORE INTO answered VALUES (?, ?)", visit).rowcount:
+    """A page that came shows that its site was up, so the failures of that run are judged anew."""
+    pages = defaultdict[tuple[str, int], set[str]](set)
+    for each in log:
+        if each.capture.role == Role.PAGE and _is_page(each.capture):
+            pages[host_of(each.capture.url), each.run].add(each.capture.url)
+    sql = (
+        "INSERT INTO answered VALUES (?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET only_page = '' WHERE only_page NOT IN ('', excluded.only_page)"
+    )
+    for visit, urls in pages.items():
+        if db.execute(sql, (*visit, urls.pop() if len(urls) == 1 else "")).rowcount:
             db.execute("INSERT OR IGNORE INTO changed SELECT node FROM lapses WHERE host = ? AND run = ?", visit)
 
 
 def is_outage(db: sqlite3.Connection, url: str, lapse: Lapse) -> bool:
-    sql = "SELECT 1 FROM answered WHERE host = ? AND run = ?"
-    return lapse.outcome in _OF_THE_SITE or not db.execute(sql, (host_of(url), lapse.run)).fetchone()
+    """The only page that came may be the login page, under any name."""
+    sql = "SELECT 1 FROM answered WHERE host = ? AND run = ? AND only_page IS NOT ?"
+    return lapse.outcome in _OF_THE_SITE or not db.execute(sql, (host_of(url), lapse.run, lapse.location)).fetchone()
 
 
 def _is_page(capture: Capture) -> bool:

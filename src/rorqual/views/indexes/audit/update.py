@@ -29,7 +29,7 @@ _REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-9"
+    name = "audit-10"
     schema = SCHEMA
     cache_mb = 8
     looks_twice = True

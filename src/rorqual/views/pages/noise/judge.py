@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.records import Capture, Logged
 from rorqual.model.vocabulary import Role
-from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.history import is_conclusive, is_denial, is_present
 from rorqual.policy.urls import host_of, target_of
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.views.pages.history import History, history_of
@@ -193,6 +193,8 @@ def _is_same_file(old: Capture | None, new: Capture | None) -> bool | None:
 
 
 def _is_comparable(old: Capture, new: Capture) -> bool:
+    if is_denial(old) or is_denial(new):  # A login form may come with a page's status.
+        return False
     is_stored = not (old.source or new.source)
     return is_stored and old.status == new.status and max(old.size or 0, new.size or 0) <= _LARGEST
 

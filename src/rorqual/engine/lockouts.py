@@ -1,0 +1,119 @@
+"""An answer that only asks for a login. It says nothing of what the URL gave before, so it must not hide that."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from rorqual.engine.stored_body import read_start
+from rorqual.model.http import HTML_TYPES
+from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED
+from rorqual.model.records import Capture, Logged
+from rorqual.model.request_key import is_custom, url_of
+from rorqual.policy.history import is_present
+from rorqual.policy.login_redirects import is_login_address, leads_to_login
+from rorqual.read.document import Document
+from rorqual.read.html.glances import password_fields
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.storage import Storage
+
+_LARGEST = 1_000_000  # Bytes. No login page is larger.
+_MOST_HOPS = 3
+
+
+class Lockouts:
+    def __init__(self, storage: Storage) -> None:
+        self._catalog = storage.catalog
+        self._archive = storage.archive
+        self._form_in = lru_cache(8)(self._read_form)  # Many pages lead to one login page.
+
+    def judged(self, capture: Capture, previous: int, run: int, page: Document | None = None) -> Capture:
+        """With the outcome `login-required`, if it is one. Without its `page`, that is read from the archive."""
+        if capture.outcome != FETCHED or is_custom(capture.url):
+            return capture
+        if capture.location:
+            if self._redirects_to_login(capture, previous, run):
+                return capture._replace(outcome=LOGIN_REQUIRED, detail=f"to {capture.location.partition('?')[0][:300]}")
+        elif capture.has_content and capture.content_type in HTML_TYPES and self._shows_login(capture, previous, page):
+            return capture._replace(outcome=LOGIN_REQUIRED, detail="a login form in its place")
+        return capture
+
+    def mark(self, logged: Logged) -> None:
+        """Judge a capture that is in the log already."""
+        catalog = self._catalog
+        capture = self.judged(logged.capture, logged.capture.previous or 0, logged.run)
+        if capture is logged.capture:
+            return
+        with catalog.transaction():
+            catalog.captures.replace([logged._replace(capture=capture)])
+            catalog.log.mark_rewritten()
+            entry = catalog.urls.of_capture(capture.url, logged.id)
+            if entry and entry.outcome == FETCHED:
+                entry.outcome = capture.outcome
+                entry.detail = capture.detail
+                catalog.urls.put(entry)
+
+    def _redirects_to_login(self, capture: Capture, previous: int, run: int) -> bool:
+        copy = self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
+        if copy is None:
+            return False
+        if leads_to_login(capture):
+            return True
+        if (copy.location or "").partition("?")[0] == (capture.location or "").partition("?")[0]:
+            return False
+        target = self._end_of_redirects(capture, run)
+        return target is not None and self._stands_in_for(copy, self._form_in(target))
+
+    def _shows_login(self, capture: Capture, previous: int, page: Document | None) -> bool:
+        if page and not password_fields(page.body):
+            return False
+        copy = self._copy_at_stake(previous)
+        if copy is None or copy.digest == capture.digest:
+            return False
+        return self._stands_in_for(copy, page or self._read_form(capture))
+
+    def _copy_at_stake(self, previous: int) -> Capture | None:
+        """The last answer, if that was a page or a redirect, and not to a login already."""
+        logged = self._catalog.captures.last_answer(previous)
+        return logged.capture if logged and is_present(logged.capture) and not leads_to_login(logged.capture) else None
+
+    def _end_of_redirects(self, capture: Capture, run: int) -> Capture | None:
+        """As far as it was known in that run."""
+        for _ in range(_MOST_HOPS):
+            entry = self._catalog.urls.get(capture.location or "")
+            head = (entry.capture if entry else None) or 0
+            history = self._catalog.captures.histories([head], lambda so_far: so_far[-1].run <= run).get(head)
+            if not history or history[-1].run > run:
+                return None
+            capture = history[-1].capture
+            if not capture.location:
+                return capture
+        return None
+
+    def _stands_in_for(self, copy: Capture, page: Document | None) -> bool:
+        if page is None or len(page.body) >= _LARGEST or copy.source or is_login_address(copy.url):
+            return False
+        try:
+            before = None if copy.location else self._read(copy)
+        except DamagedRecord:  # There is no good copy to keep.
+            return False
+        # A site with a login box on every page gets no further than this, so its pages are not parsed.
+        if before and password_fields(before.body) >= password_fields(page.body):
+            return False
+        from rorqual.read.html.login_wall import is_login_wall  # noqa: PLC0415
+
+        return is_login_wall(page, before)
+
+    def _read_form(self, capture: Capture) -> Document | None:
+        """Its page, if that has a password field."""
+        with suppress(DamagedRecord):
+            page = self._read(capture) if capture.warc else None
+            return page if page and password_fields(page.body) else None
+        return None
+
+    def _read(self, capture: Capture) -> Document | None:
+        if capture.content_type not in (*HTML_TYPES, None):
+            return None
+        whole = self._catalog.captures.response_of(capture)
+        if (dom := self._archive.dom(whole._replace(dom_back=capture.dom_back))) is not None:
+            return Document(url_of(capture.url), dom[:_LARGEST], "text/html", "utf-8")
+        head, start = read_start(self._archive, whole, _LARGEST)
+        return Document(url_of(capture.url), start, *head.media_type())
