@@ -12,7 +12,7 @@ from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.request_key import address_of
 from rorqual.model.units import format_moment, parse_moment
 from rorqual.model.vocabulary import DOCUMENTS, Role
-from rorqual.policy.history import GONE_STATUSES, change_of, is_denial, is_present
+from rorqual.policy.history import change_of, is_denial, is_present
 from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.urls import host_of, origin_of
 from rorqual.store.archive.reader import DamagedRecord
@@ -177,7 +177,8 @@ class Diff:
                 older, newer = self._answers(history)
                 old = older.capture if older else None
                 new = newer.capture if newer else None
-                change = _change(old, new)
+                copies = [copy.capture if copy else None for copy in self._copies(history)]
+                change = _change(old, new, copies[0])
                 comparison = Comparison(is_change=True)
                 if change == "changed" and older and newer and not self._is_exact:
                     comparison = self._judge.judge(older, newer)
@@ -188,7 +189,7 @@ class Diff:
                     continue
                 if change:
                     yield Difference(change, url, None, None, *statuses), comparison
-                had, has = (periods.edges(copy and copy.capture, packed) for copy in self._copies(history))
+                had, has = (periods.edges(copy, packed) for copy in copies)
                 yield from ((each, None) for each in _link_changes(url, had, has, comparison))
             yield from ((each, None) for each in site.differences())
 
@@ -233,16 +234,15 @@ def _facts(logged: Logged | None) -> object:
     return logged and [getattr(logged.capture, name) for name in facts]
 
 
-def _change(old: Capture | None, new: Capture | None) -> str | None:
+def _change(old: Capture | None, new: Capture | None, old_copy: Capture | None) -> str | None:
+    """`old_copy` is `old`, or the good copy before it if that is a denial."""
     if new is None:  # The later of the two was named first.
         return "gone" if old and is_present(old) else None
     if is_denial(new):
         return "changed" if old and is_present(old) else None
-    if old and is_denial(old):
-        return "gone" if new.status in GONE_STATUSES else "changed"
-    change = change_of(new, old)
+    change = change_of(new, old_copy)
     if change == "unchanged":
-        return "changed" if old and answers_differ(old, new) else None
+        return "changed" if old and (is_denial(old) or answers_differ(old, new)) else None
     return "added" if change == "new" else change
 
 
