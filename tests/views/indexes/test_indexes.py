@@ -452,11 +452,15 @@ def test_each_query_says_that_a_dump_was_cut_short(serve, served):
     query = urlencode({"query": "ASK {}"})
     assert ask(f"{url}sparql?{query}").headers["Rorqual-Partial-Documents"] == "1"
     assert ask(f"{url}api/query?{query}").json["partial_documents"] == 1
+    downloads = (f"{url}download/answer.csv?{query}", f"{url}download/triples.nt?about=urn:a")
+    names = ["crawl-answer-incomplete.csv", "crawl-triples-incomplete.nt"]
+    assert [ask(each).headers.get_filename() for each in downloads] == names
     helpers.wait_until(lambda: b"may be partial" in ask(f"{url}query?{query}").body)
     site.routes["/dump.ttl.gz"] = Reply(packed, content_type="application/gzip")
     rorqual.recrawl(all=True, workers=1)
     assert cli("query", "ASK { ?s ?p ?o }").stderr == ""
     assert "Rorqual-Partial-Documents" not in ask(f"{url}sparql?{query}").headers
+    assert [ask(each).headers.get_filename() for each in downloads] == ["crawl-answer.csv", "crawl-triples.nt"]
 
 
 def pulled(url):
