@@ -152,6 +152,25 @@ def test_only_a_document_for_people_is_a_page(serve, crawl):
     assert "7 pages, 6 data files, 3 assets" in in_process("status")
 
 
+def test_a_feed_or_a_sitemap_is_data_whatever_it_is_sent_as(serve, crawl):
+    rss = "<?xml version='1.0'?><rss><channel><item><link>/about</link></item></channel></rss>"
+    data = {
+        "rss": rss,
+        "atom": "<feed xmlns='http://www.w3.org/2005/Atom'><title>News</title></feed>",
+        "map": "<urlset><url><loc>/about</loc></url></urlset>",
+        "plain": Reply(rss, content_type="text/plain"),
+        "untyped": Reply(rss, content_type=None),
+    }
+    site = serve({"/": links(*data), "/about": "<title>Feeds</title><p>A feed starts with <rss version=2>"})
+    site.routes |= {f"/{name}": body for name, body in data.items()}
+    collection = crawl(site.url)
+    status = assert_one_meaning(collection)
+    assert (status.pages, status.data) == (2, len(data))
+    feed = collection.page(site / "rss")
+    assert (feed.content_type, feed.headers["content-type"]) == ("application/rss+xml", "text/html; charset=utf-8")
+    assert feed.markdown is None
+
+
 def test_errors_are_those_of_the_site_that_have_not_healed(crawled):
     failures = ["b", "deep", "lost", "no.png", "older.xml", "reset"]
     assert paths(crawled.overview().all_urls(failed=True, sort="url")) == failures

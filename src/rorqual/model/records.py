@@ -38,6 +38,7 @@ class Reading(NamedTuple):
     robots: str = ""
     problem: str | None = None
     dates: tuple[tuple[str, str], ...] = ()  # URLs, and when a sitemap or a feed says that they changed.
+    proper_type: str | None = None  # What it really is, if its label would make it count as a page.
 
 
 class Verdict(NamedTuple):

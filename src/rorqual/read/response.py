@@ -16,7 +16,7 @@ from rorqual.read.document import Document, Reader
 from rorqual.read.headers import header_references, location
 from rorqual.read.html.links import html_text, read_html
 from rorqual.read.references import Reference, label, one_line
-from rorqual.read.sitemaps import read_llms_txt, read_url_list, read_xml
+from rorqual.read.sitemaps import read_llms_txt, read_url_list, read_xml, root_of
 
 _UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
 _NEVER_READ = ("image/", "audio/", "video/", "font/")
@@ -28,6 +28,12 @@ _HTML_START = lazy_regex(
 )
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff|\0<")
 _LISTING = re.compile(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]")
+_LISTING_TYPES = {
+    "urlset": "application/xml",
+    "sitemapindex": "application/xml",
+    "rss": "application/rss+xml",
+    "feed": "application/atom+xml",
+}
 
 
 def bytes_to_read(media_type: str | None, has_own_readers: bool) -> int:
@@ -78,7 +84,7 @@ def read_body(document: Document) -> Reading:
         return _reading_of(map(Reference, document.file_links), document, None)
     if is_html(document):
         # Scripts that write sitemaps and feeds often leave the server's default type in place.
-        listing = read_xml(document) if _LISTING.search(document.body, 0, 600) else None
+        listing = _read_labelled_xml(document) if _LISTING.search(document.body, 0, 600) else None
         return listing or (_read_unlabelled_sitemap(document) or read_html(document))
     if document.media_type == "text/css" or _is_unlabelled(document, ".css"):
         text, name = css.decode(document.body, document.charset)
@@ -86,10 +92,18 @@ def read_body(document: Document) -> Reading:
     if javascript.is_script_type(document.media_type or "") or _is_unlabelled(document, ".js", ".mjs"):
         source = document.body.decode(errors="replace")  # A module is UTF-8, whatever its label says.
         return _reading_of(javascript.references(source), document, _text_encoding(document))
-    reading = read_xml(document) if _XML_START.match(document.body, 0, 1024) else None
+    reading = _read_labelled_xml(document) if _XML_START.match(document.body, 0, 1024) else None
     if reading is None and (document.media_type or "").endswith("xml") and b"<html" in document.body[:1024]:
         return read_html(document._replace(media_type="application/xhtml+xml"))
     return reading or _read_unlabelled_sitemap(document) or Reading(encoding=_text_encoding(document))
+
+
+def _read_labelled_xml(document: Document) -> Reading | None:
+    """A feed or a sitemap that is sent as a page gets the type that it should have had."""
+    reading = read_xml(document)
+    if reading is None or document.media_type not in (*HTML_TYPES, *_UNKNOWN_TYPES, "text/plain"):
+        return reading
+    return reading._replace(proper_type=_LISTING_TYPES.get(root_of(document) or ""))
 
 
 def _read_other_protocol(head: Head, document: Document) -> Reading:

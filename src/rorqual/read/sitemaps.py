@@ -28,9 +28,13 @@ _BASE_URL = re.compile(r"^Base URL: *(https?://\S+)", re.MULTILINE)
 _EXTENSIONS = ("image", "video", "news", "pagemap")
 
 
+def root_of(document: Document) -> str | None:
+    return xml.root_name(xml.decode(document.body[:200_000], document.charset)[0])
+
+
 def read_xml(document: Document) -> Reading | None:
     """The links of an XML document of a known kind, whatever its name and media type."""
-    root = xml.root_name(xml.decode(document.body[:200_000], document.charset)[0])
+    root = root_of(document)
     readers = {"urlset": _in_urlset, "sitemapindex": _in_index, "svg": _in_svg}
     references_of = _InFeed() if root in ("rss", "rdf", "feed") else readers.get(root or "")
     if references_of is None:

@@ -114,6 +114,7 @@ class Readers:
         capture = capture._replace(
             role=role,
             location=redirect_target(reading.links),
+            content_type=reading.proper_type or capture.content_type,
             encoding=reading.encoding,
             title=reading.title,
             description=reading.description,

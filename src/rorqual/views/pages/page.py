@@ -439,7 +439,7 @@ class Page(PageRow, Selectable):
         if (dom := source.archive.dom(whole)) is not None:
             return Document(url_of(self.url), dom, "text/html", "utf-8", is_rendered=True)
         start = body.first_bytes(self.stream(partial=True), MAX_READ_SIZE)
-        return Document(url_of(self.url), start, *self.head.media_type())
+        return Document(url_of(self.url), start, capture.content_type, self.head.media_type()[1])
 
     @cached_property
     def tree(self) -> "Tree | None":
