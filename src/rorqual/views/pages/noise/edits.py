@@ -4,11 +4,12 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rorqual.model.regex import lazy_regex
 from rorqual.views.pages.noise.lines import Kind, Line, Teaser
-from rorqual.views.pages.noise.times import AGE, DATE, TIME
+from rorqual.views.pages.noise.times import AGE, AGE_IN_WORDS, DATE, TIME
 
 Stretch = tuple[str, int, int, int, int]  # As difflib gives it: an action, and a range on each side.
 
@@ -16,7 +17,10 @@ _MOST_LINES = 5000  # Matching is quadratic at worst. A longer stretch of change
 _CONTEXT = 40
 # A term is a moment, a word, a number, a token such as Base64 makes, or else one sign.
 _WORD = r"[a-z\d_+/-]++(?:[.,][a-z\d_+/-]++)*+=*+|[^\W\da-z_]++|\S"
-_TERM = lazy_regex(rf"(?P<moment>{DATE}|{TIME}|{AGE})|{_WORD}", re.IGNORECASE)
+_TERM = lazy_regex(rf"(?=\w)(?P<moment>{DATE}|{TIME}|{AGE})|{_WORD}", re.IGNORECASE)
+# Trying each word as a moment is slow, and most lines can be seen to have none.
+_PLAIN_TERM = re.compile(_WORD, re.IGNORECASE)
+_AGE_IN_WORDS = lazy_regex(rf"(?:(?<![a-z])|(?![ -~]))(?:{AGE_IN_WORDS})")  # Where a term may start.
 _FIGURE = re.compile(r"\d")
 
 
@@ -54,7 +58,8 @@ def edits_between(old: Sequence[Line], new: Sequence[Line]) -> Iterator[Edit]:
     has = _teasers(new)
     whole = {teaser for teaser, texts in (had | has).items() if had.get(teaser, texts) == texts}
     for edit in _edits(old, new):
-        yield edit._replace(is_swap=all(line.teaser in whole for line in (edit.old, edit.new) if line))
+        is_swap = edit.line.teaser in whole and (edit.old is None or edit.old.teaser in whole)
+        yield edit._replace(is_swap=True) if is_swap else edit
 
 
 def _teasers(lines: Sequence[Line]) -> dict[Teaser, set[str]]:
@@ -78,7 +83,22 @@ def _edits(old: Sequence[Line], new: Sequence[Line]) -> Iterator[Edit]:
 
 
 def shape_of(line: Line) -> str:
-    return " ".join(map(_masked, _TERM.finditer(line.text)))
+    return _shape(line.text)
+
+
+@lru_cache(1024)  # A line is asked about at several steps, and a template's lines are on every page.
+def _shape(text: str) -> str:
+    return " ".join(_PLAIN_TERM.findall(text) if _is_plain(text) else map(_masked, _TERM.finditer(text)))
+
+
+@lru_cache(1024)
+def _is_plain(text: str) -> bool:
+    """Whether it has no figure and no moment."""
+    return not (_FIGURE.search(text) or _AGE_IN_WORDS.search(text.lower()))
+
+
+def _terms(text: str) -> list[re.Match[str]]:
+    return list((_PLAIN_TERM if _is_plain(text) else _TERM).finditer(text))
 
 
 def stretches(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[Stretch]:
@@ -128,8 +148,8 @@ def _timeless(text: str) -> str:
 
 
 def _replacements(old: Line, new: Line) -> list[Edit]:
-    left = list(_TERM.finditer(old.text))
-    right = list(_TERM.finditer(new.text))
+    left = _terms(old.text)
+    right = _terms(new.text)
     if old.kind != new.kind or len(left) != len(right) or _indent(old) != _indent(new):
         return [Edit(old, None), Edit(None, new)]
     pairs = list(zip(left, right, strict=True))
@@ -148,7 +168,7 @@ def _indent(line: Line) -> str:
 
 
 def _masked(term: re.Match[str]) -> str:
-    return "#" if term["moment"] or _FIGURE.search(term[0]) else term[0]
+    return "#" if term.lastgroup or _FIGURE.search(term[0]) else term[0]
 
 
 def _shared(left: Sequence[Hashable], right: Sequence[Hashable]) -> int:

@@ -4,10 +4,10 @@ import heapq
 import itertools
 import re
 import zlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from urllib.parse import unquote
 
 from rorqual.model.http import HTML_TYPES
@@ -26,6 +26,7 @@ from rorqual.views.pages.page import Page, Source
 from rorqual.views.pages.periods import Point
 
 Pair = tuple[Logged | None, Logged | None]  # The older and the newer.
+_Compared = tuple[list[Line], list[Line], list[Edit]]
 
 _LARGEST = 5_000_000  # Bytes. Any difference in a larger body is a change.
 _SCANNED = 20_000  # Of a host's URLs,
@@ -67,6 +68,7 @@ class Judge:
         self._source = source
         self._pair_in = pair_in
         self._lines: dict[int, list[Line]] = {}
+        self._sampled: dict[tuple[int, int], _Compared] = {}  # Of the last sample, whose pages are judged next.
         self._candidates = lru_cache(2)(self._draw)
         self._evidence = lru_cache(256)(self._gather)
 
@@ -74,17 +76,17 @@ class Judge:
         """`parsed` is the newer one's page, if the caller has it."""
         if not _is_comparable(older.capture, newer.capture):
             return Comparison(is_change=True)
+        sampled = self._sampled.get((older.id, newer.id))
         try:
-            old = self._lines_of(older)
-            new = self._lines_of(newer, parsed)
+            old, new, edits = sampled or self._compared(older, newer, parsed)
         except DamagedRecord:
             return Comparison(is_change=True, is_read=False)
         comparison = Comparison(lines=(old, new))
         if self._is_random_redirect(older, newer):
-            comparison.noise = [(Noise.RANDOM, edit) for edit in edits_between(old, new)]
+            comparison.noise = [(Noise.RANDOM, edit) for edit in edits]
             return comparison
         earlier = lru_cache(1)(lambda: self._always_replaced(older))
-        for edit in self._edits(older, newer):
+        for edit in edits:
             why = _explain(edit, older, newer)
             if not why and (found := self._evidence_for(newer).explain(edit)):
                 why, key = found
@@ -107,17 +109,26 @@ class Judge:
             del self._lines[next(iter(self._lines))]
         return lines
 
+    def _sound_lines_of(self, logged: Logged) -> list[Line]:
+        try:
+            return self._lines_of(logged)
+        except DamagedRecord:
+            return []
+
     def _evidence_for(self, newer: Logged) -> SiteEvidence:
         capture = newer.capture
         return self._evidence(host_of(capture.url), capture.content_type, None if self._pair_in else newer.run)
 
-    def _edits(self, older: Logged, newer: Logged) -> Iterator[Edit]:
-        for edit in edits_between(self._lines_of(older), self._lines_of(newer)):
-            if edit.old and edit.new and edit.is_in_query and edit.is_of_asset:
-                files = self._content_at(edit.old.url, older.run), self._content_at(edit.new.url, newer.run)
-                yield edit._replace(is_same_file=_is_same_file(*files))
-            else:
-                yield edit
+    def _compared(self, older: Logged, newer: Logged, parsed: Page | None = None) -> _Compared:
+        old = self._lines_of(older)
+        new = self._lines_of(newer, parsed)
+        return old, new, [self._with_files(edit, older, newer) for edit in edits_between(old, new)]
+
+    def _with_files(self, edit: Edit, older: Logged, newer: Logged) -> Edit:
+        if not (edit.old and edit.new and edit.is_in_query and edit.is_of_asset):
+            return edit
+        files = self._content_at(edit.old.url, older.run), self._content_at(edit.new.url, newer.run)
+        return edit._replace(is_same_file=_is_same_file(*files))
 
     def _is_random_redirect(self, older: Logged, newer: Logged) -> bool:
         """One to the latest release leads to a page that is new, and one that was set by hand then stays."""
@@ -171,12 +182,15 @@ class Judge:
         if sum(answers_differ(older.capture, newer.capture) for older, newer in pairs) < LEAST_PAGES:
             return SiteEvidence()
         sample: list[Sampled] = []
+        self._sampled = {}
         for older, newer in pairs:
+            if not answers_differ(older.capture, newer.capture):
+                sample.append((partial(self._sound_lines_of, older), []))
+                continue
             with suppress(DamagedRecord):
-                lines = self._lines_of(older)
-                is_same = not answers_differ(older.capture, newer.capture)
-                edits = () if is_same else self._edits(older, newer)
-                sample.append((lines, [edit for edit in edits if not _explain(edit, older, newer)]))
+                self._sampled[older.id, newer.id] = self._compared(older, newer)
+                lines, _, edits = self._sampled[older.id, newer.id]
+                sample.append((lines.copy, [edit for edit in edits if not _explain(edit, older, newer)]))
         return SiteEvidence(sample)
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from enum import Enum, auto
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
@@ -33,6 +34,9 @@ class Kind(Enum):
     CODE = auto()  # A statement of a script, or the value of a `<meta>`.
 
 
+_TEXTS = (Kind.TEXT, Kind.DATA)
+
+
 class Teaser(NamedTuple):
     place: str
     url: str
@@ -49,7 +53,7 @@ class Line(NamedTuple):
 
     @property
     def is_text(self) -> bool:
-        return self.kind in (Kind.TEXT, Kind.DATA)
+        return self.kind in _TEXTS
 
 
 _FRAME_TAGS = {"nav", "aside", "header", "footer"}
@@ -66,6 +70,7 @@ _STATES = (
     *("aria-checked", "aria-selected", "aria-pressed", "aria-disabled", "aria-valuenow"),
 )
 _MARKED = {"del", "s", "strike", "ins", "sup", "sub"}  # These change what their text means.
+_MARKING = {*_STATES, "style"}
 _FACTS = {"robots", "googlebot", "description", "refresh"}
 _STATEMENT = re.compile(r"[^\n,;{}]+")
 _NOT_DISPLAYED = re.compile(r"display: ?none|visibility: ?hidden")
@@ -74,7 +79,8 @@ _TELLING_STYLE = re.compile(r"url\([^()]*+\)|@import[^;@]*+|display: ?none")
 _XML_BREAK = re.compile(r"\n|(?<=>)(?=<)|<!--[^<>]*+>|&lt;!--[^<>&]*+&gt;")
 _FILE = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|cgi$)\w{2,4}$")
 _LABEL = re.compile(r"[^\d:]{3,30}:")
-_UNLINKED_TRAIL = re.compile(r" [»\u203a] |^[^:]{0,20}(?:viewed|visited|trace|trail)[^:]{0,10}:", re.IGNORECASE)
+_TRAIL_STEP = re.compile(r" [»\u203a] ")
+_TRAIL_LABEL = re.compile(r"[^:]{0,20}(?:viewed|visited|trace|trail)[^:]{0,10}:", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d]")
 _JOINT = re.compile(r"[a-z][\dA-Z]")
 _NUMBERED = re.compile(r"\b[a-zA-Z]*+\d[a-zA-Z\d]*+")
@@ -138,7 +144,7 @@ class _Walk:
 
     def __init__(self, tree: "Tree", url: str) -> None:
         self.lines: list[Line] = []
-        self._tree = tree
+        self._resolve = cache(partial(resolve, base=tree.base, encoding=tree.encoding))
         self._host = host_of(url)
         self._words: list[str] = []
         self._others: list[tuple[Kind, str, str | None]] = []
@@ -187,12 +193,10 @@ class _Walk:
                     self._others += _labels_of(node, tag, attributes)
 
     def _block(self, node: "LexborNode", tag: str, attributes: "Attributes", parent: _Block) -> _Block:
-        from rorqual.read.text.boilerplate import is_boilerplate_class, is_boilerplate_id  # noqa: PLC0415
-
         role = attributes.get("role")
         name = (attributes.get("id") or "")[:40]
         classes = (attributes.get("class") or "")[:300]
-        label = _NUMBERED.sub("", name or "".join(classes.split()[:1]))
+        label, is_named_as_frame = _read_names(name, classes)
         place = f"{tag}.{label}" if label and tag not in ("html", "body") else f"{parent.place}>{tag}"[-_LONGEST_PATH:]
         if tag == "main" or role == "main":
             return _Block(place, is_main=True, is_in_article=True)
@@ -201,8 +205,8 @@ class _Walk:
         elif tag in _FRAME_TAGS or role in _FRAME_ROLES:
             is_frame = True
         else:  # A wrapper of most of the text may be named after the sidebar that it makes room for.
-            is_named_so = is_boilerplate_class(classes) or is_boilerplate_id(name)
-            is_frame = is_named_so and parent.is_main and not parent.is_in_article and 2 * len(node.text()) < self._size
+            may_be_frame = is_named_as_frame and parent.is_main and not parent.is_in_article
+            is_frame = may_be_frame and 2 * len(node.text()) < self._size
         is_main = tag == "title" or (parent.is_main and not is_frame)
         is_in_article = parent.is_in_article or tag == "article"
         is_preformatted = parent.is_preformatted or tag == "pre"
@@ -228,10 +232,11 @@ class _Walk:
         elif stated := [name for name in (*_VALUES.get(tag, ()), *_STATES) if name in attributes]:
             yield Kind.FACT, " ".join([f"[{tag}]", *(_spelt(name, get(name)) for name in stated)]), None
         kind = Kind.LINK if tag in ("a", "area") else Kind.PICTURE if tag in _PICTURES else Kind.RESOURCE
-        candidates = (lazy_source_set(attributes) or get("srcset") or "").split(", ")
-        references = [*map(get, _REFERENCES), lazy_source(attributes), *(each.split(" ")[0] for each in candidates)]
+        references = [*map(get, _REFERENCES), lazy_source(attributes)]
+        if candidates := lazy_source_set(attributes) or get("srcset"):
+            references += [each.split(" ")[0] for each in candidates.split(", ")]
         for reference in filter(None, references):
-            url = resolve(reference, self._tree.base, self._tree.encoding)
+            url = self._resolve(reference)
             yield kind, f"[{tag}] {unquote(reference.strip())}", url
         if alt := get("alt"):
             yield Kind.PICTURE, f"[alt] {alt}", None
@@ -245,34 +250,50 @@ class _Walk:
 
     def _page_at(self, reference: str | None) -> str | None:
         """Its URL, if it is a page of the site."""
-        url = reference and resolve(reference, self._tree.base, self._tree.encoding)
+        url = reference and self._resolve(reference)
         return url if url and host_of(url) == self._host and not _FILE.search(url.partition("?")[0][-10:]) else None
 
     def _end(self, block: _Block) -> None:
+        if not (self._words or self._others):
+            return
         text = " ".join("".join(self._words).split())
+        if text or self._others:
+            self._add_lines(block, text)
+        self._words = []
+        self._others = []
+        self._linked = 0
+
+    def _add_lines(self, block: _Block, text: str) -> None:
         label = found[0] if (found := _LABEL.match(text)) else ""
         is_linked = 2 * self._linked >= len(text) - len(label) and bool(_LETTER.search(text))
-        is_list = is_linked or bool(_UNLINKED_TRAIL.search(text))
+        is_list = is_linked or bool(_TRAIL_STEP.search(text) or (":" in text and _TRAIL_LABEL.match(text)))
         place = f"{block.place} {label}"
         rows = "".join(self._words).splitlines() if block.is_preformatted else [text]
         said = [(Kind.TEXT, row.rstrip(), None) for row in rows if row.strip()]
         self.lines += [Line(*each, place, block.is_main, is_list, block.teaser) for each in (*said, *self._others)]
         if text and not block.teaser:
             self._topic = text.split()[0][:20] if block.is_subheading else ""
-        self._words = []
-        self._others = []
-        self._linked = 0
+
+
+@lru_cache(4096)
+def _read_names(name: str, classes: str) -> tuple[str, bool]:
+    """An element's label, and whether it is named like a part of the frame."""
+    from rorqual.read.text.boilerplate import is_boilerplate_class, is_boilerplate_id  # noqa: PLC0415
+
+    label = _NUMBERED.sub("", name or "".join(classes.split()[:1]))
+    return label, is_boilerplate_class(classes) or is_boilerplate_id(name)
 
 
 def _content_of(node: "LexborNode", tag: str, attributes: "Attributes") -> list["LexborNode | str"]:
     """Its children, between its tags if those bear on their meaning: struck out, raised, hidden or selected."""
-    children = list(node.iter(include_text=True))
-    is_empty = all(child.is_text_node and not (child.text_content or "").strip() for child in children)
-    if is_empty:
-        return ["<td></td>"] if tag == "td" else [*children]  # It decides the column of the next cell.
+    children: list[LexborNode | str] = list(node.iter(include_text=True))
+    if tag != "td" and tag not in _MARKED and _MARKING.isdisjoint(attributes):
+        return children
+    if all(child.is_text_node and not (child.text_content or "").strip() for child in node.iter(include_text=True)):
+        return ["<td></td>"] if tag == "td" else children  # It decides the column of the next cell.
     states = [_spelt(name, attributes[name]) for name in _STATES if name in attributes]
     states += _NOT_DISPLAYED.findall(attributes.get("style") or "")
-    return [f"<{' '.join([tag, *states])}>", *children, f"</{tag}>"] if states or tag in _MARKED else [*children]
+    return [f"<{' '.join([tag, *states])}>", *children, f"</{tag}>"] if states or tag in _MARKED else children
 
 
 def _labels_of(node: "LexborNode", tag: str, attributes: "Attributes") -> list[tuple[Kind, str, str | None]]:

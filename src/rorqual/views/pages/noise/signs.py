@@ -84,20 +84,21 @@ def evident_noise(edit: Edit, fetches: times.Fetches) -> Noise | None:
         return Noise.CLOCK
     if not edit.line.is_text and times.is_offset_from_fetch(was, now, fetches):
         return Noise.CLOCK
-    if _RENDERED.search(edit.before) and _BRIEF.match(now + edit.after):
+    if _BRIEF.match(now + edit.after) and _RENDERED.search(edit.before):
         return Noise.RENDER_TIME
     if edit.after.startswith(" queries") and _QUERIES.search(edit.before + now + " queries"):
         return Noise.RENDER_TIME
     if kind in (*_UNSEEN, Kind.DATA) and _TIMING_NAME.search(edit.before) and now[0].isdigit():
         return Noise.RENDER_TIME
-    is_duration = _DURATION.search(edit.before)
-    if not is_duration and times.is_same_age(was, now, fetches, stands_alone=now == edit.line.text):
+    if times.is_same_age(was, now, fetches, stands_alone=now == edit.line.text) and not _DURATION.search(edit.before):
         return Noise.AGE
+    if not _could_be_tokens(edit):
+        return None
     is_in_markup = edit.before.endswith(("=", '"', ">"))  # As in a feed.
     is_for_readers = kind == Kind.TEXT and edit.line.is_main and not is_in_markup
     names = _REQUESTS_OWN if is_for_readers else _TOKEN_NAME
     is_named = names.search(edit.before) and not (kind == Kind.DATA and _SESSION.search(edit.before))
-    if is_named and _could_be_tokens(edit) and not _is_telling(edit):
+    if is_named and not _is_telling(edit):
         return Noise.TOKEN
     is_nameless = kind == Kind.HIDDEN and not _IDENTIFIER.match(edit.line.text[:100])
     if is_nameless and _looks_random(edit) and len(now) >= _LONG_TOKEN and not _is_telling(edit):
@@ -107,13 +108,15 @@ def evident_noise(edit: Edit, fetches: times.Fetches) -> Noise | None:
 
 def may_vary(edit: Edit) -> bool:
     """Whether a term is noise if it is seen to differ at every fetch. The main text's own figures never are."""
+    return bool(edit.was) and edit.is_same_file is not False and _is_placed_to_vary(edit) and not _is_telling(edit)
+
+
+def _is_placed_to_vary(edit: Edit) -> bool:
     line = edit.line
-    if not edit.was or _is_telling(edit) or edit.is_same_file is False:
-        return False
     if line.kind in _UNSEEN:
         return True
     if line.is_text:
-        return not _DATE.fullmatch(edit.now) and (not line.is_main or _looks_random(edit) or is_statistic(edit))
+        return (not line.is_main or _looks_random(edit) or is_statistic(edit)) and not _DATE.fullmatch(edit.now)
     if line.kind == Kind.FACT or edit.before.endswith("#"):
         return _looks_random(edit)
     if edit.is_of_asset:
@@ -138,10 +141,10 @@ def is_statistic(edit: Edit) -> bool:
 def may_rotate(edit: Edit) -> bool:
     """Whether it is noise if its place is seen to hold something else at every fetch, as a trail of pages does."""
     line = edit.line
-    if line.kind not in (Kind.TEXT, Kind.LINK, Kind.PICTURE) or _is_telling(edit):
+    if line.kind not in (Kind.TEXT, Kind.LINK, Kind.PICTURE):
         return False
     is_figure = line.kind == Kind.TEXT and edit.now[:1].isdigit()
-    return line.is_list or not (line.is_main or is_figure)
+    return (line.is_list or not (line.is_main or is_figure)) and not _is_telling(edit)
 
 
 def is_like_a_trail(line: Line) -> bool:
@@ -159,12 +162,16 @@ def _is_telling(edit: Edit) -> bool:
 
 def _could_be_tokens(edit: Edit) -> bool:
     length = min(len(edit.was), len(edit.now))
+    if length < _SHORTEST_TOKEN:
+        return False
     are_words = all(term.isalpha() and term[1:].islower() for term in (edit.was, edit.now))
-    return length >= _LONG_TOKEN or (length >= _SHORTEST_TOKEN and not are_words)
+    return length >= _LONG_TOKEN or not are_words
 
 
 def _looks_random(edit: Edit) -> bool:
     """Letters and digits take turns, as they do in no word, date or account number."""
+    if not _could_be_tokens(edit):
+        return False
     both = f"{edit.was} {edit.now}"
     turns = len(re.findall(r"\d[a-zA-Z]|[a-z][A-Z]", both))
-    return _could_be_tokens(edit) and (turns >= 2 or bool(re.fullmatch(r"0\.\d+ 0\.\d+", both)))
+    return turns >= 2 or bool(re.fullmatch(r"0\.\d+ 0\.\d+", both))

@@ -1,7 +1,7 @@
 """What the same two fetches did to a sample of a host's pages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from rorqual.views.pages.noise.edits import Edit, shape_of
@@ -10,7 +10,8 @@ from rorqual.views.pages.noise.signs import Noise, is_like_a_trail, is_meaningle
 
 LEAST_PAGES = 3  # Fewer may agree by chance.
 
-Sampled = tuple[Sequence[Line], Sequence[Edit]]  # A page's lines before, and its edits that nothing explains yet.
+# What reads a page's lines before, and its edits that nothing explains yet.
+Sampled = tuple[Callable[[], Sequence[Line]], Sequence[Edit]]
 
 
 class Spot(NamedTuple):
@@ -31,17 +32,8 @@ class SiteEvidence:
             for spot, way in _ways(edit for edit in edits if _identity(edit) not in self._common).items():
                 ways[spot].append(frozenset(way))
         varied = {spot: len(each) for spot, each in ways.items() if len(set(each)) >= LEAST_PAGES}
-        having = Counter[str]()
-        for lines, _ in pages if varied else ():
-            having.update({_place(line).where for line in lines} | set(map(shape_of, lines)))
-            having.update({_row(line).where for line in lines if line.teaser})
         trails = {_place(edit.line) for _, edits in pages for edit in edits if is_like_a_trail(edit.line)}
-        self._restless = {
-            spot
-            for spot, count in varied.items()
-            if spot.position is not None or 2 * having[spot.where] > len(pages)  # A place must be the template's.
-            if spot in trails or 2 * count > having[spot.where]
-        }
+        self._restless = _restless_among(varied, trails, pages)
         # By the majority, as a short token now and then looks like a number.
         votes = Counter((slot_of(edit), is_meaningless(edit)) for _, edits in pages for edit in edits if edit.was)
         self._meaningless = {slot for slot in self._restless if votes[slot, True] > votes[slot, False]}
@@ -51,14 +43,40 @@ class SiteEvidence:
         line = edit.line
         if _identity(edit) in self._common:
             return Noise.SITE_WIDE, _identity(edit)
+        if not self._restless:
+            return None
         if may_vary(edit) and slot_of(edit) in self._restless:
             # Two fetches do not show that it differs at every one, so what may mean something is still reported.
             return Noise.EVERY_FETCH if slot_of(edit) in self._meaningless else Noise.SITE_WIDE, slot_of(edit)
-        if may_rotate(edit) and _place(line) in self._restless:
+        if _place(line) in self._restless and may_rotate(edit):
             return Noise.SITE_WIDE, _place(line)
         if edit.is_swap and line.kind != Kind.RESOURCE and _row(line) in self._restless:
             return Noise.SITE_WIDE, _row(line)
         return None
+
+
+def _restless_among(varied: dict[Spot, int], trails: set[Spot], pages: Sequence[Sampled]) -> set[Spot]:
+    """The spots that changed on most of the pages that have them. Pages are read only until that is decided."""
+    having = Counter[str]()
+
+    def is_restless(spot: Spot) -> bool:
+        total = having[spot.where]
+        is_templates = spot.position is not None or 2 * total > len(pages)
+        return is_templates and (spot in trails or 2 * varied[spot] > total)
+
+    def is_decided(spot: Spot) -> bool:
+        return is_restless(spot) if spot in trails else having[spot.where] >= 2 * varied[spot]
+
+    for read, _ in pages:
+        undecided = [spot for spot in varied if not is_decided(spot)]
+        if not undecided:
+            break
+        lines = read()
+        found = {_place(line).where for line in lines} | {_row(line).where for line in lines if line.teaser}
+        if any(spot.position is not None for spot in undecided):
+            found.update(map(shape_of, lines))
+        having.update(found)
+    return set(filter(is_restless, varied))
 
 
 def slot_of(edit: Edit) -> Spot:

@@ -58,6 +58,8 @@ AGE = (
     rf"|(?:(?:{_AGO_BEFORE}) )?(?:(?:{_ROUGHLY}) )?{_SPAN}(?:,? ?(?:and )?{_SPAN}){{0,3}}"
     rf"\.?(?: ?(?:{_AGO_AFTER}){_END})?(?![\da-z+/=_-])"
 )
+# Every age without a figure has one of these.
+AGE_IN_WORDS = rf"{_JUST_NOW}|{_TODAY}|{_YESTERDAY}|(?:{_ONE}) (?:{_UNIT})"
 DATE = (
     rf"(?:(?:{_WEEKDAYS})[a-zé]{{0,7}}\.?,? )?"
     rf"(?:\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.](?:\d\d){{1,2}}"
@@ -85,6 +87,8 @@ _LEAST_CHANCE = 0.001  # That an age in weeks, months or years has ticked betwee
 
 def is_time_of_fetch(old: str, new: str, fetches: Fetches) -> bool:
     """Whether each is the time or the date of its fetch, in one time zone."""
+    if new.isalpha():
+        return False
     if _TIME.fullmatch(old) and _TIME.fullmatch(new):
         precision = 1 if new.count(":") > 1 else MINUTE
         return _are_in_step(_seconds(old) - fetches.old, _seconds(new) - fetches.new, precision, period=12 * HOUR)
