@@ -24,8 +24,13 @@ _MISSING = {
 }
 
 
+def _is_linux_only(path):
+    is_temporary = path.startswith(os.environ.get("TMPDIR", "/tmp"))  # CI keeps those files in /dev/shm.
+    return path.startswith(("/proc", "/sys/", "/dev/shm")) and not is_temporary
+
+
 def _refuse(event, arguments):
-    if event in ("open", "os.listdir", "os.scandir") and str(arguments[0]).startswith(("/proc", "/sys/", "/dev/shm")):
+    if event in ("open", "os.listdir", "os.scandir") and _is_linux_only(str(arguments[0])):
         raise FileNotFoundError(errno.ENOENT, "No such file or directory", arguments[0])
     if event == "resource.setrlimit" and arguments[0] in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
         raise ValueError("current limit exceeds maximum limit")
