@@ -1,6 +1,7 @@
 """What an audit makes of copies, missing pages that answer 200, redirects, and files that refer to others."""
 
 import json
+import shutil
 
 import pytest
 
@@ -198,3 +199,32 @@ def test_a_view_that_differs_in_its_trimmings_is_a_copy_if_the_site_says_so(serv
         site / "tides",
         [site / "export?id=tides", site / "print/tides", site / "tides"],
     )
+
+
+def test_depths_and_orphans_follow_the_links_as_they_come_and_go(serve, crawl):
+    def pages(**linked):
+        return {f"/{name}".replace("/home", "/"): page(name, links(*targets)) for name, targets in linked.items()}
+
+    def judged():
+        with collection.audit(deep=0) as audit:
+            depths = {each.url.replace(site.url, ""): each.detail[0] for each in audit.findings("deep-page")}
+        return depths, set(found(collection, site, "orphan-page"))
+
+    site = serve(pages(home=["/a", "/sale", "/z"], a=["/old"], b=[], z=[], sale=["/offer"], offer=["/sale", "/"]))
+    site.routes["/old"] = page("old", '<meta http-equiv="refresh" content="0; url=/b">')
+    listed = "".join(f"<url><loc>{site / name}</loc></url>" for name in ("b", "z", "sale", "offer"))
+    site.routes["/sitemap.xml"] = Reply(f"<urlset>{listed}</urlset>", content_type="application/xml")
+    collection = crawl(site.url)
+    assert judged()[0] == {"a": "1", "sale": "1", "z": "1", "b": "2", "offer": "2"}
+    assert judged()[1].isdisjoint({"/z", "/sale", "/offer"})
+
+    site.routes |= pages(home=["/a"], b=["/z"])
+    rorqual.recrawl("crawl", all=True, workers=1)
+    after_the_loss = judged()
+    assert after_the_loss == ({"a": "1", "b": "2", "z": "3"}, {"/sale", "/offer"})
+    shutil.rmtree("crawl/indexes")
+    assert judged() == after_the_loss
+
+    site.routes |= pages(z=["/offer"])
+    rorqual.recrawl("crawl", all=True, workers=1)
+    assert judged() == ({"a": "1", "b": "2", "z": "3", "offer": "4", "sale": "5"}, set())

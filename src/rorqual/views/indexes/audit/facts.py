@@ -109,6 +109,7 @@ def read_page(page: Page, entry: Entry, scope: Scope, cleaned: Cleaner) -> tuple
     if looks.says_missing and not names_the_error(page.url):
         has_links = False
         is_html_page = False
+    is_passage = page.role == Role.PAGE and page.has_content and not has_links
     is_stub = is_html_page and redirect is not None
     is_html_page = is_html_page and not is_stub
     is_indexable = is_html_page and not page.noindex and page.canonical in (None, page.url)
@@ -124,6 +125,10 @@ def read_page(page: Page, entry: Entry, scope: Scope, cleaned: Cleaner) -> tuple
             contents.links[cleaned(link.target)] |= way
             if is_route(link.target) and url_of(link.target) != url_of(page.url):  # The route may be no page.
                 contents.links[cleaned(url_of(link.target))] |= way
+    if is_passage:
+        for link in page.stored_links:
+            if link.kind == LinkKind.LINK:
+                contents.links[cleaned(link.target)] |= Way.PASSAGE.value
     if redirect:
         contents.links[redirect.target] |= (Way.REDIRECT if page.location else Way.REFRESH).value
         if fragment := fragment_of(f"#{redirect.fragment or ''}"):

@@ -278,7 +278,7 @@ def _of_page(db: sqlite3.Connection, node: _Node, ways: int) -> Iterator[_Proble
 
 
 def _is_reached(db: sqlite3.Connection, node: _Node, ways: int) -> bool:
-    """A depth never grows, so it does not show that the last link to a page has gone."""
+    """A feed or a form gives a page a depth too, but no visitor a link."""
     if node.depth < UNLINKED and ways & _LEADING:
         return True
     # Links may lead to a copy, such as index.html for its folder, or one that names this page as canonical.

@@ -4,11 +4,11 @@ from functools import partial
 from typing import NamedTuple
 
 from rorqual.model.records import Entry, Logged
-from rorqual.model.vocabulary import DOCUMENTS, Role
+from rorqual.model.vocabulary import Role
 from rorqual.policy.evidence.session_ids import may_have_one
 from rorqual.policy.kinds import kind_of_answer
 from rorqual.store import settings_file
-from rorqual.views.indexes.audit import lapses
+from rorqual.views.indexes.audit import depths, lapses
 from rorqual.views.indexes.audit.facts import AuditFacts, Contents, is_outside_of, read_page
 from rorqual.views.indexes.audit.tables import NO_PATH
 from rorqual.views.indexes.follow.examining import Examiner
@@ -22,7 +22,7 @@ from rorqual.views.pages.soft_404 import Soft404s
 class AuditedUrl(NamedTuple):
     contents: Contents
     facts: AuditFacts | None = None
-    depth: int = NO_PATH
+    start: int = NO_PATH
     size: int = 0
     is_page: bool = False
     may_link_with_session: bool = False  # The crawl may yet learn to drop a parameter of its links.
@@ -53,7 +53,7 @@ class AuditReader(Examiner[None, AuditedUrl]):
         return AuditedUrl(
             contents,
             facts._replace(lapse=lapse),
-            depth=entry.depth if entry.role in DOCUMENTS else NO_PATH,
+            start=depths.start_of(entry),
             size=(page.size or 0) if page.has_content else 0,
             is_page=kind_of_answer(Role(page.role), logged.capture) == "page",
             may_link_with_session=any("=" in target and may_have_one(target) for target in contents.links),

@@ -24,17 +24,22 @@ class Way(enum.IntFlag):
     FILE = 256  # No HTML page will do in its place.
     IMPORT = 512  # As a module, unless some page has `REMAPPED` it.
     REMAPPED = 1024  # An import map puts another URL in its place.
+    PASSAGE = 2048  # A link of a page that is not judged, such as a mere view. A visitor can still follow it.
     ONWARD = REDIRECT | REFRESH
     HELD = LINK | ASSET | SITEMAP | HINT | IMPORT
 
 
 # A node is any URL that was tried or referred to. `horizon` is where the log ended when it was read.
+# Its `start` is its depth without any links, which is 0 for a seed.
 # Pages with the same `original` are copies of each other. One that `is_view` takes that of a page with its `prose`.
 # A finding's `value` is what a threshold applies to, or else 0. Its `owner` is a node, or the key of some duplicates.
 SCHEMA = f"""
 CREATE TABLE nodes (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, depth INTEGER DEFAULT {NO_PATH}, horizon INTEGER DEFAULT 0,
-    is_page INTEGER DEFAULT 0, size INTEGER DEFAULT 0, facts TEXT, original INTEGER, prose INTEGER, is_view INTEGER);
+    is_page INTEGER DEFAULT 0, size INTEGER DEFAULT 0, facts TEXT, original INTEGER, prose INTEGER, is_view INTEGER,
+    start INTEGER DEFAULT {NO_PATH});
+CREATE TABLE depths (are_stale INTEGER);
+INSERT INTO depths VALUES (1);
 CREATE INDEX alike_in_prose ON nodes (prose, is_view) WHERE prose IS NOT NULL;
 CREATE INDEX copies ON nodes (original) WHERE original IS NOT NULL;
 CREATE INDEX pages ON nodes (is_page) WHERE is_page = 1;

@@ -2,34 +2,31 @@
 
 import json
 import sqlite3
-from collections import deque
 from collections.abc import Callable, Set
 from typing import Any
 
-from rorqual.model.records import UNLINKED, Logged
+from rorqual.model.records import Logged
 from rorqual.model.request_key import is_custom
 from rorqual.model.vocabulary import Role
 from rorqual.policy.scope import Scope
 from rorqual.policy.urls import origin_of
 from rorqual.store import settings_file
 from rorqual.store.storage import Storage
-from rorqual.views.indexes.audit import judging, lapses
+from rorqual.views.indexes.audit import depths, judging, lapses
 from rorqual.views.indexes.audit.facts import AuditFacts, Contents, unpacked
 from rorqual.views.indexes.audit.reading import AuditedUrl, AuditReader
-from rorqual.views.indexes.audit.tables import SCHEMA, Way, compact_json
-from rorqual.views.indexes.follow.build import Build
+from rorqual.views.indexes.audit.tables import SCHEMA, compact_json
+from rorqual.views.indexes.follow.build import Build, writing
 from rorqual.views.indexes.follow.entries import Entries
 from rorqual.views.indexes.follow.index import Index, OnProgress
 
 _ROWS_PER_SORT = 100_000
 _SCOPING = ("scope", "include", "exclude", "allow", "depth", "suffix", "delegate", "drop_params", "max_url_length")
 _REMEMBERED_URLS = 50_000
-_LINK = Way.LINK.value
-_REDIRECT = Way.REDIRECT.value
 
 
 class AuditIndex(Index):
-    name = "audit-10"
+    name = "audit-11"
     schema = SCHEMA
     cache_mb = 8
     looks_twice = True
@@ -51,9 +48,12 @@ class AuditIndex(Index):
         self._updater.take(entries)
 
     def is_settled(self, build: Build) -> bool:
-        return not judging.has_work(build.db)
+        return not (depths.are_stale(build.db) or judging.has_work(build.db))
 
     def settle(self, build: Build, report: OnProgress) -> None:
+        if depths.are_stale(build.db):
+            with writing(build.db):
+                depths.measure(build.db)
         judging.judge_all(build.db, self._scope())
 
     def release(self) -> None:
@@ -126,14 +126,12 @@ class _Updater:
     def _keep(self, url: str, audited: AuditedUrl) -> None:
         db = self._db
         node = self._id(url)
-        contents, facts, depth, size, is_page, _ = audited
-        sql = "SELECT facts, depth, original, prose FROM nodes WHERE id = ?"
-        old_facts, old_depth, old_original, old_prose = db.execute(sql, (node,)).fetchone()
-        depth = min(depth, old_depth)
+        contents, facts, start, size, is_page, _ = audited
+        sql = "SELECT facts, original, prose FROM nodes WHERE id = ?"
+        old_facts, old_original, old_prose = db.execute(sql, (node,)).fetchone()
         db.execute(
-            "UPDATE nodes SET depth = ?, horizon = ?, is_page = ?, size = ?, facts = ?, prose = ?, is_view = ? "
-            "WHERE id = ?",
-            (depth, self._horizon, is_page, size, facts and facts.packed(), contents.prose, contents.is_view, node),
+            "UPDATE nodes SET horizon = ?, is_page = ?, size = ?, facts = ?, prose = ?, is_view = ? WHERE id = ?",
+            (self._horizon, is_page, size, facts and facts.packed(), contents.prose, contents.is_view, node),
         )
         db.execute("INSERT OR IGNORE INTO changed VALUES (?)", (node,))
         lapses.note_lapse(db, node, url, facts.lapse if facts else None)
@@ -142,7 +140,7 @@ class _Updater:
         self._proses.update(filter(None, (old_prose, contents.prose)))
         if not contents.is_view:
             self._join_copies(node, old_original, contents.original)
-        self._pass_on_depth(node, depth)
+        self._touched.update(depths.pass_on(db, node, start))
 
     def _id(self, url: str) -> int:
         if url not in self._ids:
@@ -170,6 +168,7 @@ class _Updater:
         row = db.execute("SELECT links, places FROM contents WHERE node = ?", (node,)).fetchone()
         old_links = set(map(tuple, json.loads(row[0]))) if row else set()
         old_places = set(map(tuple, json.loads(row[1]))) if row else set()
+        depths.note_links(db, old_links, links)
         self._links.replace(node, old_links, links)
         self._places.replace(node, old_places, places)
         self._touched.update(target for target, _ in (*(links ^ old_links), *(places ^ old_places)))
@@ -201,21 +200,3 @@ class _Updater:
         if others:
             links, places = db.execute("SELECT links, places FROM contents WHERE node = ?", (node,)).fetchone()
             self._touched.update((row[0] for row in (*others, *json.loads(links), *json.loads(places))), [node])
-
-    def _pass_on_depth(self, start: int, depth: int) -> None:
-        """A shorter path to a page that was read earlier leaves no mark in the log."""
-        pending = deque([(start, depth)] if depth < UNLINKED else [])
-        while pending:
-            node, depth = pending.popleft()
-            row = self._db.execute("SELECT links FROM contents WHERE node = ?", (node,)).fetchone()
-            links = json.loads(row[0]) if row else []
-            for way, further in ((_LINK, depth + 1), (_REDIRECT, depth)):
-                if targets := [target for target, ways in links if ways & way]:
-                    nearer = self._db.execute(
-                        "UPDATE nodes SET depth = ? WHERE id IN (SELECT value FROM json_each(?)) AND depth > ? "
-                        "RETURNING id, facts IS NOT NULL",
-                        (further, json.dumps(targets), further),
-                    ).fetchall()
-                    read = [target for target, is_read in nearer if is_read]
-                    self._touched.update(read)
-                    pending += [(target, further) for target in read]
