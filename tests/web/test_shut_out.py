@@ -45,6 +45,9 @@ def test_the_last_good_pages_stand(serve, tmp_path):
     with serving(tmp_path / "crawl") as url:
         assert ask(f"{url}api/changes?change=unanswered").json["total"] == 3
         assert "Run 2 got no answer for 3 URLs" in text_of(f"{url}changes?change=unanswered")
+        one_page = text_of(f"{url}changes?url={site / 'a'}&before=1&after=2")
+        assert "Run 2 got no answer for it" in one_page and "run 2 This run has no copy" in one_page
+        assert "It is the same" in text_of(f"{url}changes?url={site / 'a'}&before=1&after=1")
         assert ask(f"{url}api/audit").json["summary"]["unanswered"] == 3
         page = text_of(url)
         assert "last good copies are kept" in page and "Try the failures again" in page
@@ -66,7 +69,7 @@ def test_pages_that_redirect_to_a_login_keep_their_last_good_copies(serve, tmp_p
         code, said = outcome_in_process("recrawl", "--all", "--workers", "1")
         assert code == 3 and "asks for a login at 3 URLs" in said and "last good copies are kept" in said
     with serving(tmp_path / "crawl") as url:
-        assert "asked for a login at 3 URLs that it gave before. Their last good copies are kept" in text_of(url)
+        assert "asked for a login at 3 URLs that needed none before. Their last good copies are kept" in text_of(url)
         assert "Run 3 got no answer for 3 URLs" in text_of(f"{url}changes")
         assert ask(f"{url}api/audit").json["summary"]["unanswered"] == 3
     for directory in ("crawl", rebuilt()):
@@ -129,6 +132,27 @@ def test_a_login_form_shows_a_lockout(serve, answer):
             assert [each[:2] for each in collection.diff(1, 4) if each.url != site / "pforte"] == [
                 ("changed", site.url)
             ]
+
+
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize(
+    "answer", [redirect("/login?next=/"), Reply(status=403), WALLS["bare"]], ids=["302", "403", "200"]
+)
+def test_a_lockout_changes_nothing_though_a_link_was_broken_and_a_feed_stays_open(serve, answer):
+    public = {
+        "/feed": Reply("<rss><channel></channel></rss>", content_type="application/rss+xml"),
+        "/map.png": Reply(b"\x89PNG\r\n\x1a\n", content_type="image/png"),
+    }
+    pages = PAGES | public | {"/": links("a", "b", "missing", *public)}
+    site = serve(pages)
+    rorqual.crawl(site.url, "crawl", workers=1)
+    for routes in (dict.fromkeys([*PAGES, "/missing"], answer) | public | {"/login": WALLS["bare"]}, pages):
+        site.routes = routes
+        rorqual.recrawl("crawl", all=True, workers=1)
+        with rorqual.Collection("crawl") as collection, collection.audit() as audit:
+            assert list(collection.diff()) == []
+            assert [each.url for each in audit.findings("error")] == [site / "missing"]
+            assert collection.status().pages == 3
 
 
 def test_a_login_form_in_place_of_a_page_is_told_from_its_look_alikes(serve):

@@ -8,7 +8,6 @@ from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED
 from rorqual.model.records import Capture, Logged
 from rorqual.model.request_key import is_custom, url_of
-from rorqual.policy.history import is_present
 from rorqual.policy.login_redirects import is_login_address, leads_to_login
 from rorqual.read.document import Document
 from rorqual.read.html.glances import password_fields
@@ -71,9 +70,9 @@ class Lockouts:
         return self._stands_in_for(copy, page or self._read_form(capture))
 
     def _copy_at_stake(self, previous: int) -> Capture | None:
-        """The last answer, if that was a page or a redirect, and not to a login already."""
+        """The last answer, unless that led to a login already. A 404 counts, or a lockout would seem to mend it."""
         logged = self._catalog.captures.last_answer(previous)
-        return logged.capture if logged and is_present(logged.capture) and not leads_to_login(logged.capture) else None
+        return logged.capture if logged and not leads_to_login(logged.capture) else None
 
     def _end_of_redirects(self, capture: Capture, run: int) -> Capture | None:
         """As far as it was known in that run."""

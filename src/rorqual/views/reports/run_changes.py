@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from rorqual.model.errors import UsageError
 from rorqual.model.records import Logged
 from rorqual.model.units import format_moment
+from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.storage import Storage
 from rorqual.views.indexes.diffs import DiffFilter, DiffIndex, RunPair, counts_of, verdict_on
 from rorqual.views.indexes.follow.follower import Follower
@@ -55,7 +56,10 @@ class PageCopy(NamedTuple):
 
 @dataclass(frozen=True)
 class PageSides:
-    """`change` is None if the page is the same. `text` and `markup` each end after `MAX_ROWS` rows and one more."""
+    """`change` is None if the page is the same, and one of `UNSEEN` if the later run did not see it.
+
+    `text` and `markup` each end after `MAX_ROWS` rows and one more.
+    """
 
     url: str
     change: str | None
@@ -64,6 +68,7 @@ class PageSides:
     new: PageCopy | None
     text: list[LinePair]
     markup: list[LinePair]
+    is_damaged: bool = False  # A copy cannot be read, so there is no text.
 
 
 class RunChanges(KeptAnswers):
@@ -112,7 +117,14 @@ class RunChanges(KeptAnswers):
         older, newer = diff.answers(url)
         url = self._known_as(url)
         change, reason, hidden = self._verdict_on(diff, url)
-        sides = diff.sides(older, newer, HiddenLines(*json.loads(hidden)) if hidden else HiddenLines())
+        if change is None and (unseen := next(diff.unseen(url), None)):
+            is_forward = self.pair.before < self.pair.after
+            old, new = (_copy(older), None) if is_forward else (None, _copy(newer))
+            return PageSides(url, unseen.change, None, old, new, [], [])
+        try:
+            sides = diff.sides(older, newer, HiddenLines(*json.loads(hidden)) if hidden else HiddenLines())
+        except DamagedRecord:
+            return PageSides(url, change, reason, _copy(older), _copy(newer), [], [], is_damaged=True)
         markup = sides.part(is_text=False)
         return PageSides(
             url,

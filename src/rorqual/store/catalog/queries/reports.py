@@ -8,6 +8,7 @@ from rorqual.model.outcomes import FAILURES, LEFT_OUT, LOGIN_REQUIRED, REFUSALS,
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.policy.history import SAYING_LITTLE
+from rorqual.policy.kinds import kind_of
 from rorqual.policy.login_redirects import is_login_address
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
@@ -126,12 +127,14 @@ def server_errors_after(catalog: Catalog, capture: int) -> int:
 
 def hosts_with_pages_in(catalog: Catalog, run: int) -> set[str]:
     """The hosts that gave that run a page, other than their login page."""
+    query = catalog.database.query
+    logins = query("SELECT DISTINCT location FROM captures WHERE run = ? AND outcome = ?", run, LOGIN_REQUIRED)
+    login_pages = {location for (location,) in logins}
     sql = (
-        f"SELECT url FROM captures WHERE run = ? AND role = 'page' AND status < 300 AND {_IS_CONCLUSIVE} "
-        "EXCEPT SELECT location FROM captures WHERE run = ? AND outcome = ?"
+        f"SELECT url, content_type FROM captures WHERE run = ? AND role = 'page' AND status < 300 AND {_IS_CONCLUSIVE}"
     )
-    rows = catalog.database.query(sql, run, run, LOGIN_REQUIRED)
-    return {host_of(url) for (url,) in rows if not is_login_address(url)}
+    pages = (url for url, content_type in query(sql, run) if kind_of(Role.PAGE, 200, content_type, url) == "page")
+    return {host_of(url) for url in pages if not (url in login_pages or is_login_address(url))}
 
 
 def hosts_containing(catalog: Catalog, text: str) -> list[str]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from rorqual.model.outcomes import LOGIN_REQUIRED, POSTPONED
 from rorqual.model.records import Capture, Entry, Logged
 from rorqual.model.vocabulary import Role
-from rorqual.policy.history import is_conclusive, is_present
+from rorqual.policy.history import is_conclusive
+from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.login_redirects import is_login_address
 from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 from rorqual.policy.urls import host_of
@@ -66,8 +67,10 @@ def is_outage(db: sqlite3.Connection, url: str, lapse: Lapse) -> bool:
 
 
 def _is_page(capture: Capture) -> bool:
-    """A site that shuts the crawler out may still give redirects, and its login page."""
-    return is_present(capture) and not capture.location and not is_login_address(capture.url)
+    """A site that shuts the crawler out may still give redirects, feeds, files, and its login page."""
+    return (
+        kind_of_answer(capture.role, capture) == "page" and not capture.location and not is_login_address(capture.url)
+    )
 
 
 def _may_be_an_outage(capture: Capture) -> bool:
