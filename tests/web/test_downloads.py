@@ -213,6 +213,12 @@ def test_a_download_that_leaves_out_damaged_records_says_so_in_its_name(serve, c
     assert name_of("search.csv?q=krill") == "search-incomplete.csv"
     assert name_of("answer.csv?query=ASK%7B%7D") == "answer-incomplete.csv"
     assert name_of(f"triples.nt?about={site.url}") == "triples-incomplete.nt"
+    assert name_of(f"page-triples.nt?url={page.url}") == "page-triples-incomplete.nt"
+    assert b"stored copy is damaged" in ask(f"{url}page?url={page.url}").body
+    assert b"stored copy is damaged" not in ask(f"{url}page?url={site.url}").body
+    assert b"leaves out 1 page" in ask(f"{url}search?q=krill").body
+    assert json.loads(ask(f"{url}api/search?q=krill").body)["left_out"] == 1
+    assert b"texts cannot be compared" in ask(f"{url}changes?url={page.url}&before=0&after=1").body
     assert (name_of("links.csv"), name_of("mirror.zip?kind=asset")) == ("links.csv", "mirror.zip")
     assert len(unzipped(get(url, "mirror.zip"))) == 4
     assert b"mirror.zip lacks the content of 1 URL" in ask(f"{url}downloads").body
@@ -224,6 +230,21 @@ def test_a_download_that_leaves_out_damaged_records_says_so_in_its_name(serve, c
     rorqual.recrawl(all=True, workers=1)
     for name in ("pages-text.csv", "mirror.zip", "rdf.nq", "search.csv?q=krill", "answer.csv?query=ASK%7B%7D"):
         assert name_of(name) == name.partition("?")[0]
+
+
+def test_the_triples_of_a_dump_that_was_cut_short_are_named_incomplete(serve, crawl, served):
+    whole = "".join(f'<urn:s{number}> <urn:p> "{number}" .\n' for number in range(5000))  # Past what is held back.
+    dumps = {"/whole.ttl": whole, "/cut.ttl": whole + '<urn:s> <urn:p> "unfini'}
+    site = serve({path: Reply(dump, content_type="text/turtle") for path, dump in dumps.items()})
+    crawl([site / "whole.ttl", site / "cut.ttl"])
+    url = served()
+    for download in ("rdf.nq?q=", "page-triples.nt?url="):
+        cut, sound = (ask(f"{url}download/{download}{site / name}") for name in ("cut.ttl", "whole.ttl"))
+        assert ["-incomplete." in each.headers.get_filename() for each in (cut, sound)] == [True, False]
+        assert (cut.body.count(b"\n"), sound.body.count(b"\n")) == (5000, 5000)
+    assert ask(f"{url}download/rdf.ttl").headers.get_filename() == "crawl-rdf-incomplete.ttl"
+    notices = [b"could not be read to its end" in ask(f"{url}page?url={site.origin}{path}").body for path in dumps]
+    assert notices == [False, True]
 
 
 @pytest.mark.slow

@@ -211,11 +211,12 @@ class Collection(CollectionUpkeep):
         quads = Quads(self._source, self._scrape_rules(), source_graphs=source_graphs, provenance=provenance)
         return quads.of_pages(pages, on_report)
 
-    def quads_at(self, url: str) -> "Iterator[Quad]":
+    def quads_at(self, url: str, *, on_report: "OnReport | None" = None) -> "Iterator[Quad]":
         """The RDF in one URL's documents."""
         from rorqual.views.pages.quads import Quads  # noqa: PLC0415
 
-        return Quads(self._source, self._scrape_rules()).of_pages(variants_at(self._source, self._known_as(url)))
+        pages = variants_at(self._source, self._known_as(url))
+        return Quads(self._source, self._scrape_rules()).of_pages(pages, on_report)
 
     def query(self, sparql: str) -> "AbstractContextManager[Answer]":
         """Run SPARQL: `with collection.query(...) as answer`. The answer is pyoxigraph's."""

@@ -81,7 +81,7 @@ class Attachment(Response):
         self.init_headers({"Content-Disposition": _disposition(served, name), "Cache-Control": "no-store"})
 
     def name_as(self, *, is_whole: bool) -> None:
-        """The file's name says if damaged records are left out, since few formats have a place for that inside.
+        """The file's name says if it lacks something, since few formats have a place for that inside.
 
         One that has begun to go out as whole, and is not, can only be broken off.
         """

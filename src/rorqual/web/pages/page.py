@@ -10,6 +10,7 @@ from rorqual.api.collection import Collection
 from rorqual.model.errors import UsageError
 from rorqual.model.outcomes import FAILURES, FETCHED, MAYBE_SENT, POSTPONED, PULLED, QUEUED, WHOLE
 from rorqual.policy.schemes import is_web
+from rorqual.read.rdf.report import Report
 from rorqual.views.indexes.rdf.result_table import Cell, cell_of
 from rorqual.views.reports.visits import Visit
 from rorqual.views.reports.why import Explanation
@@ -70,11 +71,12 @@ def page(served: TheServed, request: Request, asked: Annotated[PageQuery, Query(
         url = why.url
         found = collection.page(url)
         visits = _visits(collection, url)
+        reports: list[Report] = []
         lists = {
             "steps": part("steps", why.path),
             "visits": part("visits", reversed(visits)),
             "links_out": part("links_out", collection.links_out(url)),
-            "triples": _triples(collection.quads_at(url), asked),
+            "triples": _triples(collection.quads_at(url, on_report=reports.append), asked),
         }
         if served.is_caught_up("incoming", lambda other: other.some_links_in(url, 0, 1), patience=0.5):
             lists["links_in"] = ListPart(*collection.some_links_in(url, asked.links_in, _ROWS["links_in"]))
@@ -92,6 +94,7 @@ def page(served: TheServed, request: Request, asked: Annotated[PageQuery, Query(
         ways=_WAYS,
         has_changed=any(visit.change in ("changed", "gone") for visit in visits),
         lists=lists,
+        cut_short=next((report for report in reports if report.truncated), None),
         rows=_ROWS,
     )
 

@@ -37,22 +37,26 @@ def download(name: str, asked: Annotated[SortedUrls, Query()], request: Request,
     export = EXPORTS[name]
     lacking: Lacking = request.app.state.lacking
     which = (name, request.url.query)
+    cut_short: list[str] = []  # The documents of which only some triples are known.
 
     def catch_up(collection: Collection) -> None:
         if filters:
             collection.overview().urls(limit=1, **filters)
         if name.startswith("pages"):
             next(collection.pages(marks=True), None)
+        if name.startswith("rdf."):
+            cut_short.extend(map(address_of, collection.partial_documents()))
 
     def write(collection: Collection, out: BinaryIO) -> None:
         urls = map(address_of, collection.overview().keys(**filters)) if filters else None
         with nullcontext() if urls is None else scratch_set(urls) as among:
-            attachment.name_as(is_whole=not _will_lack(export, collection, among, lacking.get(which)))
+            is_cut = any(among is None or url in among for url in cut_short)
+            attachment.name_as(is_whole=not (is_cut or _will_lack(export, collection, among, lacking.get(which))))
             damaged = export(collection, among, out)
         lacking.pop(which, None)
         if damaged:
             lacking[which] = LeftOut(len(damaged), damaged[:_SAMPLES])
-        attachment.name_as(is_whole=not damaged)
+        attachment.name_as(is_whole=not (is_cut or damaged))
 
     attachment = Attachment(served, name, write, heavy=True, prepare=catch_up)
     return attachment

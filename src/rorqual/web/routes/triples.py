@@ -1,11 +1,13 @@
 """Whole downloads of a query's answer, and of the triples of an IRI or a page."""
 
+from collections import deque
 from collections.abc import Iterable
 from typing import BinaryIO
 
 from fastapi import APIRouter, Request, Response
 
 from rorqual.api.collection import Collection
+from rorqual.read.rdf.report import Report
 from rorqual.web.served import Served, TheServed
 from rorqual.web.streaming import Attachment, Writer
 
@@ -43,9 +45,13 @@ def of_a_page(served: TheServed, url: str) -> Response:
     """All triples that one `url` states."""
 
     def write(collection: Collection, out: BinaryIO) -> None:
+        reports: list[Report] = []
+        deque(collection.quads_at(url, on_report=reports.append), maxlen=0)  # Only its end shows that it was cut short.
+        attachment.name_as(is_whole=not any(report.truncated for report in reports))
         _write_triples((quad.triple for quad in collection.quads_at(url)), out)
 
-    return Attachment(served, "page-triples.nt", write, heavy=True)
+    attachment = Attachment(served, "page-triples.nt", write, heavy=True)
+    return attachment
 
 
 def _from_the_store(served: Served, name: str, write: Writer) -> Response:
