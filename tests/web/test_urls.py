@@ -160,6 +160,9 @@ def test_a_feed_or_a_sitemap_is_data_whatever_it_is_sent_as(serve, crawl):
         "map": "<urlset><url><loc>/about</loc></url></urlset>",
         "plain": Reply(rss, content_type="text/plain"),
         "untyped": Reply(rss, content_type=None),
+        "commented": f"<!-- {'made-by ' * 200}--><rss><channel></channel></rss>",
+        "wide": Reply(rss.encode("utf-16")),
+        "rss1": "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'></rdf:RDF>",
     }
     site = serve({"/": links(*data), "/about": "<title>Feeds</title><p>A feed starts with <rss version=2>"})
     site.routes |= {f"/{name}": body for name, body in data.items()}

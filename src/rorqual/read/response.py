@@ -27,12 +27,15 @@ _HTML_START = lazy_regex(
     re.IGNORECASE,
 )
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff|\0<")
-_LISTING = re.compile(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]")
+_LISTING = re.compile(rb"<(?:urlset|sitemapindex|rss|feed|rdf:RDF)[\s>]")
+_PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s++|<\?[^>]*+>|<!--(?:[^-]++|-(?!->))*+-->)*+")
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _LISTING_TYPES = {
     "urlset": "application/xml",
     "sitemapindex": "application/xml",
     "rss": "application/rss+xml",
     "feed": "application/atom+xml",
+    "rdf": "application/rdf+xml",
 }
 
 
@@ -84,7 +87,7 @@ def read_body(document: Document) -> Reading:
         return _reading_of(map(Reference, document.file_links), document, None)
     if is_html(document):
         # Scripts that write sitemaps and feeds often leave the server's default type in place.
-        listing = _read_labelled_xml(document) if _LISTING.search(document.body, 0, 600) else None
+        listing = _read_labelled_xml(document) if _may_be_listing(document.body) else None
         return listing or (_read_unlabelled_sitemap(document) or read_html(document))
     if document.media_type == "text/css" or _is_unlabelled(document, ".css"):
         text, name = css.decode(document.body, document.charset)
@@ -96,6 +99,12 @@ def read_body(document: Document) -> Reading:
     if reading is None and (document.media_type or "").endswith("xml") and b"<html" in document.body[:1024]:
         return read_html(document._replace(media_type="application/xhtml+xml"))
     return reading or _read_unlabelled_sitemap(document) or Reading(encoding=_text_encoding(document))
+
+
+def _may_be_listing(start: bytes) -> bool:
+    prolog = _PROLOG.match(start, 0, 100_000)
+    after = prolog.end() if prolog else 0
+    return start.startswith(_UTF16_MARKS) or bool(_LISTING.search(start, after, after + 600))
 
 
 def _read_labelled_xml(document: Document) -> Reading | None:
