@@ -48,6 +48,7 @@ def test_the_last_good_pages_stand(serve, tmp_path):
         one_page = text_of(f"{url}changes?url={site / 'a'}&before=1&after=2")
         assert "Run 2 got no answer for it" in one_page and "run 2 This run has no copy" in one_page
         assert "It is the same" in text_of(f"{url}changes?url={site / 'a'}&before=1&after=1")
+        assert "Neither run had" in text_of(f"{url}changes?url={site / 'a'}&before=0&after=0")
         assert ask(f"{url}api/audit").json["summary"]["unanswered"] == 3
         page = text_of(url)
         assert "last good copies are kept" in page and "Try the failures again" in page
@@ -123,14 +124,14 @@ def test_a_login_form_shows_a_lockout(serve, answer):
         assert [hit.url for hit in collection.search("krill")] == [site / "a"]
         assert statuses(collection).items() >= {"": 200, "a": 200, "b": 200}.items()
         assert collection.audit().summary().unanswered == 3
-    site.routes |= {"/a": Reply(status=304), "/b": PAGES["/b"]}
+    site.routes |= {"/a": Reply(status=304), "/": PAGES["/"]}
     assert rorqual.recrawl("crawl", all=True, workers=1).failed == {"login-required": 1}
     for directory in ("crawl", rebuilt()):
-        assert locked(directory) == {""}
+        assert locked(directory) == {"b"}
         with rorqual.Collection(directory) as collection:
             assert "Krill" in collection.page(site / "a").text
             assert [each[:2] for each in collection.diff(1, 4) if each.url != site / "pforte"] == [
-                ("changed", site.url)
+                ("changed", site / "b")
             ]
 
 
@@ -155,13 +156,39 @@ def test_a_lockout_changes_nothing_though_a_link_was_broken_and_a_feed_stays_ope
             assert collection.status().pages == 3
 
 
+def test_a_login_page_elsewhere_neither_widens_the_scope_nor_shows_the_site_to_be_open(serve):
+    provider = serve({"/pforte": redirect("/pforte/", 301), "/pforte/": f"<h1>Sign in</h1>{FORM}" + links("/prices")})
+    site = serve(PAGES | {"/": links("a", "b", "missing")})
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes = dict.fromkeys([*PAGES, "/missing"], redirect(provider / "pforte"))
+    site.routes |= {"/b": "<p>Our privacy policy is public"}
+    for _ in range(2):
+        assert rorqual.recrawl("crawl", all=True, workers=1).failed == {"login-required": 3}
+    assert {request.target for request in provider.log} == {"/robots.txt", "/pforte", "/pforte/"}
+    with rorqual.Collection("crawl") as collection, collection.audit() as audit:
+        assert [each.url for each in collection.diff(1, 3) if each.change == "changed"] == [site / "b"]
+        assert ([each.url for each in audit.findings("error")], audit.summary().unanswered) == ([site / "missing"], 2)
+
+
+def test_a_site_that_moves_for_the_time_being_is_followed_once_that_is_known(serve):
+    elsewhere = serve(PAGES)
+    site = crawled(serve)
+    site.routes = {"/": redirect(elsewhere.url)}
+    for expected in ({"/"}, set(PAGES)):
+        rorqual.recrawl("crawl", all=True, workers=1)
+        assert {request.target for request in elsewhere.log} & set(PAGES) == expected
+
+
 def test_a_login_form_in_place_of_a_page_is_told_from_its_look_alikes(serve):
     text = prose(1, 30)
     box = f"<div>{FORM}<a href=/>Forgot your password?</a></div>"
     sign_up = "<h1>Choose a password</h1><form><input type=password name=a><input type=password name=b></form>"
+    footer = f"<div id=footer>{prose(3, 60)}</div>"
     walls = {name.replace(" ", "-"): (article(text), wall) for name, wall in WALLS.items()} | {
         "file": (Reply("a,b", content_type="text/csv"), WALLS["bare"]),
         "had-a-box": (f"<header>{FORM}</header><p>{text}", f"<header>{FORM}</header><h1>Members</h1>{FORM}"),
+        "short": (f"<h1>Krill</h1><p>Open daily.<div>{prose(3, 60)}", f"<h1>Log in</h1>{FORM}<div>{prose(3, 60)}"),
+        "long-footer": (article(text) + footer, f"<h1>Welcome</h1>{FORM}{footer}"),
         "sent-on": (article(text), redirect("/hop")),
     }
     changes = {
@@ -175,6 +202,11 @@ def test_a_login_form_in_place_of_a_page_is_told_from_its_look_alikes(serve):
         "box-and-emptied": (article(text), f"<header>{FORM}</header>" + article("")),
         "all-in-a-form": (f"<form>{article(text)}</form>", FORM.replace("</form>", article(prose(2, 30)))),
         "about-logins": (article(text), f"<h1>How to log in</h1>{FORM}<p>{prose(2, 60)}"),
+        "about-logins-at-length": (article(text), f"<h1>Logging in</h1><p>Have your password. {prose(2, 60)}{FORM}"),
+        "headed-box-and-edit": (
+            f"<h1>Krill</h1><p>{text}<p>In stock",
+            f"<h1>Krill</h1><p>{text}<p>Out<h1>Log in</h1>{box}",
+        ),
         "sign-up": (article(text), sign_up),
         "entrance": (f"<p>{text}{FORM}", WALLS["bare"]),
         "login": ("<p>You are here already, Ann", WALLS["bare"]),
@@ -213,6 +245,8 @@ def test_a_move_is_told_from_a_redirect_to_a_login(serve):
         redirect("/docs/login/customizing"),
         redirect("/docs/auth/overview"),
         redirect("/catalogin"),
+        redirect("/api/auth"),
+        redirect("/help/sso", 307),
     ]
     later = {f"/{number}": reply for number, reply in enumerate(logins + moves)} | {"/signin": redirect("/login.php")}
     site = serve({"/": links(*later, "short", "members")}, default="<p>A page")

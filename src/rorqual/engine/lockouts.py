@@ -50,6 +50,11 @@ class Lockouts:
                 entry.detail = capture.detail
                 catalog.urls.put(entry)
 
+    def is_detour(self, capture: Capture, previous: int) -> bool:
+        """Whether a page has turned into a redirect that only its target can tell from one to a login."""
+        copy = self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
+        return copy is not None and copy.has_content
+
     def _redirects_to_login(self, capture: Capture, previous: int, run: int) -> bool:
         copy = self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
         if copy is None:

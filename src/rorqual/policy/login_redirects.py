@@ -15,7 +15,8 @@ _LOGIN = (
 # A whole step of the address must be the name, as many an article has such a word in its own.
 _LOGIN_ADDRESS = lazy_regex(
     rf"[/:=](?:{_LOGIN})(?:\.[a-z]{{2,5}})?(?:/?(?:[?;&]|$)|/index\.\w+)"
-    rf"|^\w+://(?:{_LOGIN}|sso|idp|auth)\.|/(?:sessions?/new|sso|auth(?:orize|enticate)?)/?(?:\?|$)"
+    rf"|^\w+://(?:{_LOGIN}|sso|idp|auth)\.|/(?:sessions?/new|authorize|authenticate)/?(?:\?|$)"
+    r"|^\w+://[^/]+/(?:sso|auth)/?(?:\?|$)"  # Further down, these are chapters of a manual.
 )
 _WAY_BACK = re.compile(r"next|continue|dest(?:ination)?|goto|came_from|rd|service|(?:return|redirect|back|callback).*")
 _OF_SINGLE_SIGN_ON = {"samlrequest", "redirect_uri"}  # There the way back is hidden in a token.

@@ -25,7 +25,7 @@ Rule = Callable[[Offer], bool | None]
 
 AND_ALL_UNDER = " ..."  # No URL has a space.
 
-WHEREVER_HOSTED = (Reason.DUMP, Reason.CONTEXT, Reason.SEE_OTHER)
+WHEREVER_HOSTED = (Reason.DUMP, Reason.CONTEXT, Reason.SEE_OTHER, Reason.DETOUR)
 
 
 _ASKED_FOR = (Reason.SEED, Reason.FOLLOW, Reason.IMPORT)

@@ -1,5 +1,6 @@
 """Judging a capture: the URL gets its outcome or another try, and its links become offers."""
 
+from dataclasses import replace
 from itertools import islice
 
 from rorqual.engine.capture.reading import Captured
@@ -58,10 +59,12 @@ class Outcomes:
             if not tests_cookies:
                 capture = capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}")
         links = captured.links
+        is_detour = False
         if entry.capture and captured.document:
             capture = self._lockouts.judged(capture, entry.capture, self._parts.job.run, captured.document)
             if capture.outcome == LOGIN_REQUIRED and not self._is_worth_following(captured.capture):
                 links = ()  # Or each page would add a copy of the login page, and a seed would take the scope there.
+            is_detour = entry.reason == Reason.SEED and self._lockouts.is_detour(captured.capture, entry.capture)
         status = capture.status
         if entry.url in host.rate_limited:
             host.rate_limited.remove(entry.url)
@@ -80,14 +83,15 @@ class Outcomes:
         if may_be_evidence and not is_custom(entry.url):
             self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known
-        self._frontier.follow(host, entry, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
+        source = replace(entry, reason=Reason.DETOUR) if is_detour else entry  # So that the scope stays as it is.
+        self._frontier.follow(host, source, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
         if capture.dom_back or capture.location or capture.outcome == "render-error":
             self._after_rendering_or_redirect(host, entry, capture)
         if self._run_started:
             self._revisit_changed(entry, captured.dates, self._run_started)
         if entry.role in DOCUMENTS and capture.has_content and is_web(entry.url):
             origin = origin_of(entry.url)
-            if origin not in host.done_once:
+            if origin not in host.done_once and entry.reason != Reason.DETOUR:
                 self._look_for_sitemaps(host, entry, origin)
         if entry.role in DOCUMENTS and _PROBED not in host.done_once and _may_be_soft_404(entry, capture):
             self._probe_for_soft_404s(host, entry)

@@ -33,6 +33,7 @@ _GOES_WITH_LOGIN = re.compile(
     rf"{_ASKS}|user ?name|credential|permission|enough rights|an account|\bregister\b|sign.?up|forgot|remember me"
     r"|cookies (?:must|enabled)|javascript (?:must|is)|©|powered by|^\[img\] .*(?:logo|icon)"
 )
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |\u3002")
 _FIGURES = re.compile(r"\d+")
 
 
@@ -56,16 +57,20 @@ def is_login_wall(page: Document, before: Document | None) -> bool:
     has = {block.text for block in now.blocks}
     # A greeting such as "You are not logged in" may have made way for a login box.
     content = {text for text in had if len(text) > _LONGEST_GREETING or not _GOES_WITH_LOGIN.search(text)}
-    if sum(map(len, content - has)) <= sum(map(len, content & has)):
+    headings = now.headings - then.headings
+    is_renamed = bool(then.headings - now.headings) and any(map(_ASKS_FOR_LOGIN.search, headings))
+    # What stays of a page that is now headed as a login is the site's template, and may be longer than what went.
+    if sum(map(len, content - has)) <= (0 if is_renamed else sum(map(len, content & has))):
         return False
-    return _says_nothing_else([block for block in now.blocks if block.text not in had], now.headings - then.headings)
+    return _says_nothing_else([block for block in now.blocks if block.text not in had], headings)
 
 
 def _says_nothing_else(blocks: list[_Passage], headings: set[str]) -> bool:
     """Even "Sold out" beside a login box is news, unless the page's heading asks for a login."""
     if _length(blocks) > _LONGEST_NOTICE:
         return False
-    others = [block for block in blocks if not (block.is_heading or _GOES_WITH_LOGIN.search(block.text))]
+    sentences = [block._replace(text=text) for block in blocks for text in _BETWEEN_SENTENCES.split(block.text)]
+    others = [each for each in sentences if not (each.is_heading or _GOES_WITH_LOGIN.search(each.text))]
     if any(map(_ASKS_FOR_LOGIN.search, headings)):
         return _length(others) <= _OTHER_UNDER_HEADING
     return all(block.is_in_form for block in others) and _length(others) <= _OTHER_IN_FORM
@@ -118,10 +123,11 @@ class _MainPart:
             return True
         if _UNSEEN_NAME.search(names) and not node.css_first("input"):  # A script may show the form itself.
             return True
-        # A wrapper of most of the text may be named after the sidebar that it makes room for.
-        return bool(_FRAME_NAME.search(names)) and (
-            depth > _DEEPEST_WRAPPER or 2 * len(readable_text(node)) <= self._size
-        )
+        if not _FRAME_NAME.search(names):
+            return False
+        # A wrapper of the content may be named after the sidebar that it makes room for.
+        is_small = depth > _DEEPEST_WRAPPER or 2 * len(readable_text(node)) <= self._size
+        return is_small or not node.css_first("h1, h2, main, article, input[type=password]")
 
     def _end_block(self, tags: set[str]) -> None:
         if text := _FIGURES.sub("#", " ".join("".join(self._words).lower().split())):

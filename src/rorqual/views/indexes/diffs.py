@@ -28,7 +28,7 @@ class RunPair(NamedTuple):
 class DiffIndex(Index):
     """It settles on one pair of runs, whose rows `compare` gives. Only those of pages have `hidden` lines."""
 
-    name = "diffs-3"
+    name = "diffs-4"
     schema = f"""
     CREATE TABLE pairs (id INTEGER PRIMARY KEY, before, after, is_current, counts, UNIQUE (before, after));
     CREATE TABLE differences (pair INTEGER, {_COLUMNS}, hidden);

@@ -4,18 +4,19 @@ import functools
 
 from rorqual.model.records import Logged
 from rorqual.policy.history import is_conclusive, is_denial, is_present
+from rorqual.policy.openness import welcomes
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
-from rorqual.store.catalog.queries.reports import hosts_with_pages_in
+from rorqual.store.catalog.queries.reports import page_visits_in
 from rorqual.views.pages.history import History
 
 
 class Denials:
     def __init__(self, catalog: Catalog) -> None:
-        self._open_hosts = functools.cache(functools.partial(hosts_with_pages_in, catalog))
+        self._open_hosts = functools.cache(functools.partial(_hosts_open_to, catalog))
 
     def last_word(self, history: History) -> Logged | None:
-        """The last answer or, if that was a page, a later denial from a site that gave other pages in that run."""
+        """The last answer or, if that was a page, a later denial from a site that was open to that run."""
         answer = next((each for each in history if is_conclusive(each.capture)), None)
         if answer is None or not is_present(answer.capture):
             return answer
@@ -32,3 +33,8 @@ class Denials:
     def _is_private(self, logged: Logged) -> bool:
         capture = logged.capture
         return is_denial(capture) and host_of(capture.url) in self._open_hosts(logged.run)
+
+
+def _hosts_open_to(catalog: Catalog, run: int) -> set[str]:
+    found = welcomes(page_visits_in(catalog, run), set(catalog.seeds.given()))
+    return {host for (host, _), welcome in found.items() if welcome.is_open}

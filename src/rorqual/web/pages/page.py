@@ -33,6 +33,7 @@ _WAYS = {
     "asset": "It embeds",
     "render": "Its scripts load",
     "redirect": "It redirects to",
+    "detour": "For the time being it redirects to",
     "sitemap": "By a sitemap:",
     "form": "Its form leads to",
     "robots": "The site's rules for crawlers:",

@@ -4,13 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rorqual.model.media import UNLABELLED
-from rorqual.model.outcomes import FAILURES, LEFT_OUT, LOGIN_REQUIRED, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
+from rorqual.model.outcomes import FAILURES, LEFT_OUT, REFUSALS, SESSION_ENDED, WHOLE, WITHHELD
 from rorqual.model.records import Entry, Logged
 from rorqual.model.vocabulary import ROLE_NAMED, Role
 from rorqual.policy.history import SAYING_LITTLE
-from rorqual.policy.kinds import kind_of
-from rorqual.policy.login_redirects import is_login_address
-from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.captures import COLUMNS, logged_of
 from rorqual.store.catalog.urls import entries_in
@@ -125,16 +122,8 @@ def server_errors_after(catalog: Catalog, capture: int) -> int:
     return int(scalar(catalog.database, sql, capture))
 
 
-def hosts_with_pages_in(catalog: Catalog, run: int) -> set[str]:
-    """The hosts that gave that run a page, other than their login page."""
-    query = catalog.database.query
-    logins = query("SELECT DISTINCT location FROM captures WHERE run = ? AND outcome = ?", run, LOGIN_REQUIRED)
-    login_pages = {location for (location,) in logins}
-    sql = (
-        f"SELECT url, content_type FROM captures WHERE run = ? AND role = 'page' AND status < 300 AND {_IS_CONCLUSIVE}"
-    )
-    pages = (url for url, content_type in query(sql, run) if kind_of(Role.PAGE, 200, content_type, url) == "page")
-    return {host_of(url) for url in pages if not (url in login_pages or is_login_address(url))}
+def page_visits_in(catalog: Catalog, run: int) -> Iterator[Logged]:
+    return catalog.captures.where("run = ? AND role = 'page'", run)
 
 
 def hosts_containing(catalog: Catalog, text: str) -> list[str]:

@@ -1,16 +1,13 @@
 """A URL that answered once, but not at its last visit. That is its own fault, unless its whole site failed."""
 
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from rorqual.model.outcomes import LOGIN_REQUIRED, POSTPONED
 from rorqual.model.records import Capture, Entry, Logged
-from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_conclusive
-from rorqual.policy.kinds import kind_of_answer
-from rorqual.policy.login_redirects import is_login_address
+from rorqual.policy.openness import Welcome, welcomes
 from rorqual.policy.retries import DENIED_STATUSES, PASSING_STATUSES
 from rorqual.policy.urls import host_of
 from rorqual.store.catalog import Catalog
@@ -25,7 +22,6 @@ class Lapse(NamedTuple):
     detail: str | None
     status: int | None
     run: int
-    location: str | None
 
 
 def last_answer(catalog: Catalog, entry: Entry, last: Logged) -> tuple[Logged, Lapse | None]:
@@ -34,7 +30,7 @@ def last_answer(catalog: Catalog, entry: Entry, last: Logged) -> tuple[Logged, L
     if _may_be_an_outage(capture):
         for each in history_of(catalog, entry, lambda so_far: is_conclusive(so_far[-1].capture)):
             if is_conclusive(each.capture):
-                return each, Lapse(capture.outcome, capture.detail, capture.status, last.run, capture.location)
+                return each, Lapse(capture.outcome, capture.detail, capture.status, last.run)
     return last, None
 
 
@@ -45,32 +41,17 @@ def note_lapse(db: sqlite3.Connection, node: int, url: str, lapse: Lapse | None)
         db.execute("DELETE FROM lapses WHERE node = ?", (node,))
 
 
-def note_answers(db: sqlite3.Connection, log: Iterable[Logged]) -> None:
-    """A page that came shows that its site was up, so the failures of that run are judged anew."""
-    pages = defaultdict[tuple[str, int], set[str]](set)
-    for each in log:
-        if each.capture.role == Role.PAGE and _is_page(each.capture):
-            pages[host_of(each.capture.url), each.run].add(each.capture.url)
-    sql = (
-        "INSERT INTO answered VALUES (?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET only_page = '' WHERE only_page NOT IN ('', excluded.only_page)"
-    )
-    for visit, urls in pages.items():
-        if db.execute(sql, (*visit, urls.pop() if len(urls) == 1 else "")).rowcount:
+def note_answers(db: sqlite3.Connection, log: Iterable[Logged], seeds: Container[str]) -> None:
+    """Where they show more of whether a site was up, the failures of that run are judged anew."""
+    sql = "INSERT INTO answered VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET welcome = welcome | ?3 WHERE ?3 & ~welcome"
+    for visit, welcome in welcomes(log, seeds).items():
+        if db.execute(sql, (*visit, welcome.value)).rowcount:
             db.execute("INSERT OR IGNORE INTO changed SELECT node FROM lapses WHERE host = ? AND run = ?", visit)
 
 
 def is_outage(db: sqlite3.Connection, url: str, lapse: Lapse) -> bool:
-    """The only page that came may be the login page, under any name."""
-    sql = "SELECT 1 FROM answered WHERE host = ? AND run = ? AND only_page IS NOT ?"
-    return lapse.outcome in _OF_THE_SITE or not db.execute(sql, (host_of(url), lapse.run, lapse.location)).fetchone()
-
-
-def _is_page(capture: Capture) -> bool:
-    """A site that shuts the crawler out may still give redirects, feeds, files, and its login page."""
-    return (
-        kind_of_answer(capture.role, capture) == "page" and not capture.location and not is_login_address(capture.url)
-    )
+    row = db.execute("SELECT welcome FROM answered WHERE host = ? AND run = ?", (host_of(url), lapse.run)).fetchone()
+    return lapse.outcome in _OF_THE_SITE or not (row and Welcome(row[0]).is_open)
 
 
 def _may_be_an_outage(capture: Capture) -> bool:

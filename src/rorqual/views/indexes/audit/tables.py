@@ -61,7 +61,7 @@ CREATE TRIGGER mended AFTER DELETE ON findings WHEN OLD.value = 0
     BEGIN UPDATE counts SET number = number - 1 WHERE rule = OLD.rule; END;
 CREATE TABLE lapses (node INTEGER PRIMARY KEY, host TEXT, run INTEGER);
 CREATE INDEX lapses_of_visit ON lapses (host, run);
-CREATE TABLE answered (host TEXT, run INTEGER, only_page TEXT, PRIMARY KEY (host, run)) WITHOUT ROWID;
+CREATE TABLE answered (host TEXT, run INTEGER, welcome INTEGER, PRIMARY KEY (host, run)) WITHOUT ROWID;
 CREATE TABLE changed (node INTEGER PRIMARY KEY);
 CREATE TABLE unjudged (node INTEGER PRIMARY KEY);
 CREATE TABLE unjudged_groups (key INTEGER PRIMARY KEY, rule TEXT, detail TEXT);

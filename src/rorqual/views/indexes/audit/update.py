@@ -26,7 +26,7 @@ _REMEMBERED_URLS = 50_000
 
 
 class AuditIndex(Index):
-    name = "audit-11"
+    name = "audit-12"
     schema = SCHEMA
     cache_mb = 8
     looks_twice = True
@@ -36,6 +36,7 @@ class AuditIndex(Index):
         sections = sorted([("", values), *sites.items()])
         scoping = [(site, name, each[name]) for site, each in sections for name in _SCOPING if name in each]
         self._bounds = storage.catalog.seeds.version(), scoping
+        self._catalog = storage.catalog
         self._scope = scope
         self._updater: _Updater | None = None
 
@@ -44,7 +45,7 @@ class AuditIndex(Index):
         return self._bounds
 
     def apply(self, build: Build, entries: Entries) -> None:
-        self._updater = self._updater or _Updater(build.db, entries.end)
+        self._updater = self._updater or _Updater(build.db, entries.end, set(self._catalog.seeds.given()))
         self._updater.take(entries)
 
     def is_settled(self, build: Build) -> bool:
@@ -83,8 +84,9 @@ class _References:
 
 
 class _Updater:
-    def __init__(self, db: sqlite3.Connection, horizon: int) -> None:
+    def __init__(self, db: sqlite3.Connection, horizon: int, seeds: Set[str]) -> None:
         self._db = db
+        self._seeds = seeds
         self._horizon = horizon
         self._ids: dict[str, int] = {}
         self._links = _References(db, "links", "way")
@@ -108,7 +110,7 @@ class _Updater:
             self._keep(url, audited or AuditedUrl(Contents()))
             if audited and audited.may_link_with_session:
                 entries.doubt(url)
-        lapses.note_answers(db, entries.logged)
+        lapses.note_answers(db, entries.logged, self._seeds)
         self._match_views()
         self._links.write()
         self._places.write()
