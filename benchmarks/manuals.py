@@ -21,15 +21,15 @@ def is_installed():
     return bool(NGINX) and all(path.is_dir() for path in MANUALS.values())
 
 
-def free_port(ports=range(10_000, 32_000)):
-    """A TCP port that is given to no other caller, in any process, while this process lives.
+def free_port(ports=range(10_000, 21_000)):
+    """A port that is given to no other caller, in any process, while this process lives.
 
     It is from below the range that the system hands out, so that no client takes it before the server does.
     """
     for port in random.SystemRandom().sample(ports, min(len(ports), 100)):
         with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as claim:
-            # Until its server listens, or while that restarts, the port looks free. Its UDP twin marks it as taken.
-            claim.bind(("127.0.0.1", port))
+            # Until its server listens, or while that restarts, the port looks free. So we hold a UDP port in its name.
+            claim.bind(("127.0.0.1", port + 11_000))
             socket.create_server(("127.0.0.1", port)).close()
             claim.detach()
             return port

@@ -15,5 +15,6 @@ def test_a_port_is_given_once_though_no_server_listens_on_it_yet():
     program = f"from benchmarks.manuals import free_port; free_port([{port}])"
     other = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert "no free port" in other.stderr
-    with socket.create_server(("127.0.0.1", port)) as server:
-        assert server.getsockname()[1] == port
+    for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM):  # A name server takes both.
+        with socket.socket(type=kind) as server:
+            server.bind(("127.0.0.1", port))
