@@ -26,6 +26,8 @@ _LENGTH_POWER = 0.1
 _PROSE_GAIN = 4  # Over a page of nothing but links: a table of contents has every word, and no answer.
 PRIOR_STEP = 0.02  # What twice the PageRank adds to a score, as a share of it.
 
+_SPELT = ("title", "description", "keywords", "body")  # The fields whose words are offered as corrections.
+
 SHARED = "shared"  # The label of documents that may have duplicates.
 
 Entry = list[tuple[str, str | int | float | bytes]]  # A document's fields, in a form that is quick to pickle.
@@ -69,7 +71,7 @@ def entry(key: int, row: DocumentRow, fields: OwnFields, anchors: Sequence[str],
         "body": [fields.text],
         "anchors": anchors,
     }
-    spelt = filter(None, (fields.title, fields.description, fields.keywords, fields.text))
+    split = [(name, text.split()) for name, texts in stemmed.items() for text in texts if text]
     labels = {*labels_of(fields.url, fields.content_type, fields.language), f"stemmer:{stemmer}"}
     if row.is_shared:
         labels.add(SHARED)
@@ -77,8 +79,8 @@ def entry(key: int, row: DocumentRow, fields: OwnFields, anchors: Sequence[str],
     substance = (min(max(len(fields.text), _STUB), _AMPLE) / _STUB) ** _LENGTH_POWER
     substance *= 1 + _PROSE_GAIN * (1 - fields.link_share)
     return [
-        *((name, stems.of(text)) for name, texts in stemmed.items() for text in texts if text),
-        *(("spellings", vocabulary.spellings.of(text)) for text in spelt),
+        *((name, stems.of(words)) for name, words in split),
+        *(("spellings", vocabulary.spellings.of(words)) for name, words in split if name in _SPELT),
         *(("labels", label) for label in labels),
         ("key", key),
         ("kin", row.kin),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -38,9 +39,9 @@ class Stems(dict[str, str]):
 
     stemmer = NO_STEMMER
 
-    def of(self, text: str) -> str:
+    def of(self, words: Iterable[str]) -> str:
         """The terms, with spaces between them."""
-        return " ".join(map(self.__getitem__, text.split()))
+        return " ".join(map(self.__getitem__, words))
 
     def __missing__(self, word: str) -> str:
         terms = " ".join(terms_of(word, self.stemmer))
@@ -52,8 +53,8 @@ class Stems(dict[str, str]):
 class Spellings(dict[str, str]):
     """Words as they are written, in lower case. A stem is no word to offer."""
 
-    def of(self, text: str) -> str:
-        return " ".join(map(self.__getitem__, set(text.split())))
+    def of(self, words: Iterable[str]) -> str:
+        return " ".join(map(self.__getitem__, set(words)))
 
     def __missing__(self, word: str) -> str:
         spellings = " ".join(_SPELT.findall(UNSPACED.sub(" ", word.lower().replace("\xad", ""))))
