@@ -162,9 +162,10 @@ def test_a_feed_or_a_sitemap_is_data_whatever_it_is_sent_as(serve, crawl):
         "untyped": Reply(rss, content_type=None),
         "commented": f"<!-- {'made-by ' * 200}--><rss><channel></channel></rss>",
         "wide": Reply(rss.encode("utf-16")),
-        "rss1": "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'></rdf:RDF>",
+        "rss1": "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#' xmlns='http://purl.org/rss/1.0/'/>",
     }
-    site = serve({"/": links(*data), "/about": "<title>Feeds</title><p>A feed starts with <rss version=2>"})
+    licence = "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'></rdf:RDF>"
+    site = serve({"/": links(*data), "/about": licence + "<title>Feeds</title><p>A feed starts with <rss version=2>"})
     site.routes |= {f"/{name}": body for name, body in data.items()}
     collection = crawl(site.url)
     status = assert_one_meaning(collection)

@@ -27,7 +27,8 @@ _HTML_START = lazy_regex(
     re.IGNORECASE,
 )
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff|\0<")
-_LISTING = re.compile(rb"<(?:urlset|sitemapindex|rss|feed|rdf:RDF)[\s>]")
+_RSS_1 = b"purl.org/rss/1.0/"  # Other RDF may be no more than the licence of an HTML page.
+_LISTING = re.compile(rb"<(?:urlset|sitemapindex|rss|feed)[\s>]|<rdf:RDF\s[^<>]*?%b" % re.escape(_RSS_1))
 _PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s++|<\?[^>]*+>|<!--(?:[^-]++|-(?!->))*+-->)*+")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _LISTING_TYPES = {
@@ -112,7 +113,9 @@ def _read_labelled_xml(document: Document) -> Reading | None:
     reading = read_xml(document)
     if reading is None or document.media_type not in (*HTML_TYPES, *_UNKNOWN_TYPES, "text/plain"):
         return reading
-    return reading._replace(proper_type=_LISTING_TYPES.get(root_of(document) or ""))
+    root = root_of(document) or ""
+    is_other_rdf = root == "rdf" and _RSS_1 not in document.body[:10_000]
+    return reading if is_other_rdf else reading._replace(proper_type=_LISTING_TYPES.get(root))
 
 
 def _read_other_protocol(head: Head, document: Document) -> Reading:
