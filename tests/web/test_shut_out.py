@@ -170,13 +170,36 @@ def test_a_login_page_elsewhere_neither_widens_the_scope_nor_shows_the_site_to_b
         assert ([each.url for each in audit.findings("error")], audit.summary().unanswered) == ([site / "missing"], 2)
 
 
-def test_a_site_that_moves_for_the_time_being_is_followed_once_that_is_known(serve):
-    elsewhere = serve(PAGES)
+def test_a_site_that_moves_for_the_time_being_is_followed_at_once(serve):
+    elsewhere = serve({f"/new{path}": f"<header>{FORM}</header>{page}" for path, page in PAGES.items()})
+    elsewhere.routes["/new"] = redirect("/new/", 301)
     site = crawled(serve)
-    site.routes = {"/": redirect(elsewhere.url)}
-    for expected in ({"/"}, set(PAGES)):
-        rorqual.recrawl("crawl", all=True, workers=1)
-        assert {request.target for request in elsewhere.log} & set(PAGES) == expected
+    site.routes = {path: redirect(f"{elsewhere.origin}/new{path.rstrip('/')}") for path in PAGES}
+    rorqual.recrawl("crawl", all=True, workers=1)
+    for directory in ("crawl", rebuilt()):
+        with rorqual.Collection(directory) as collection:
+            assert {page.url for page in collection.pages(ok=True)} == {
+                f"{elsewhere.origin}/new{path}" for path in PAGES
+            }
+
+
+def test_a_move_to_an_article_that_is_called_login_is_no_lockout_once_that_is_known(serve):
+    targets = {"/cli/login": f"<p>{prose(1, 300)}", "/app/login": "<div id=app></div>"}
+    site = serve(PAGES | targets | {"/": links("a", "b", *targets)})
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes |= {"/a": redirect("/cli/login"), "/b": redirect("/app/login")}
+    rorqual.recrawl("crawl", all=True, workers=1)
+    assert locked("crawl") == {"b"}
+
+
+def test_a_site_is_open_if_one_seed_leads_to_a_page_though_another_is_denied(serve):
+    site = serve(PAGES | {"/": redirect("/en"), "/en": links("a", "b"), "/members": "<p>Welcome"})
+    rorqual.crawl([site.url, site / "members"], "crawl", workers=1)
+    site.routes |= {"/members": Reply(status=401), "/a": Reply(status=403)}
+    rorqual.recrawl("crawl", all=True, workers=1)
+    with rorqual.Collection("crawl") as collection, collection.audit() as audit:
+        assert [each.url for each in collection.diff()] == [site / "a", site / "members"]
+        assert ([each.url for each in audit.findings("error")], audit.summary().unanswered) == ([site / "a"], 0)
 
 
 def test_a_login_form_in_place_of_a_page_is_told_from_its_look_alikes(serve):

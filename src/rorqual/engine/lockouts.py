@@ -11,11 +11,22 @@ from rorqual.model.request_key import is_custom, url_of
 from rorqual.policy.login_redirects import is_login_address, leads_to_login
 from rorqual.read.document import Document
 from rorqual.read.html.glances import password_fields
+from rorqual.read.html.visible import has_text
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.storage import Storage
 
 _LARGEST = 1_000_000  # Bytes. No login page is larger.
+_ARTICLE = 1000  # Bytes of text.
 _MOST_HOPS = 3
+
+
+def is_login_page(page: Document) -> bool:
+    """By itself, with no earlier copy to compare."""
+    if len(page.body) >= _LARGEST or not password_fields(page.body):
+        return False
+    from rorqual.read.html.login_wall import is_login_wall  # noqa: PLC0415
+
+    return is_login_wall(page, None)
 
 
 class Lockouts:
@@ -51,16 +62,16 @@ class Lockouts:
                 catalog.urls.put(entry)
 
     def is_detour(self, capture: Capture, previous: int) -> bool:
-        """Whether a page has turned into a redirect that only its target can tell from one to a login."""
+        """Whether it is a new redirect that only its target can tell from one to a login."""
         copy = self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
-        return copy is not None and copy.has_content
+        return copy is not None and copy.location != capture.location
 
     def _redirects_to_login(self, capture: Capture, previous: int, run: int) -> bool:
         copy = self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
         if copy is None:
             return False
         if leads_to_login(capture):
-            return True
+            return not self._is_article(self._end_of_redirects(capture, run))
         if (copy.location or "").partition("?")[0] == (capture.location or "").partition("?")[0]:
             return False
         target = self._end_of_redirects(capture, run)
@@ -105,6 +116,13 @@ class Lockouts:
         from rorqual.read.html.login_wall import is_login_wall  # noqa: PLC0415
 
         return is_login_wall(page, before)
+
+    def _is_article(self, capture: Capture | None) -> bool:
+        """A manual's chapter may be called `login`. A login page that a script draws has little text."""
+        with suppress(DamagedRecord):
+            page = self._read(capture) if capture and capture.has_content and capture.warc else None
+            return page is not None and has_text(page.body, _ARTICLE) and not password_fields(page.body)
+        return False
 
     def _read_form(self, capture: Capture) -> Document | None:
         """Its page, if that has a password field."""

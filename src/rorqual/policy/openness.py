@@ -25,7 +25,7 @@ class Welcome(IntFlag):
 
 
 def welcomes(log: Iterable[Logged], seeds: Container[str]) -> dict[tuple[str, int], Welcome]:
-    """By host and run. The `seeds` are those that the user gave."""
+    """By host and run. `seeds` has those too that the given ones redirect to."""
     found = defaultdict[tuple[str, int], Welcome](lambda: Welcome.NONE)
     for _, run, capture in log:
         if capture.role == Role.PAGE and (welcome := _welcome_in(capture, capture.url in seeds)):

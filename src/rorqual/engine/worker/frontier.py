@@ -184,6 +184,17 @@ class Frontier:
             self.add_seeds([seed])
         return offer._replace(action=Action.AGAIN) if again else offer
 
+    def end_detour(self, entry: Entry) -> None:
+        """It has led to a page, so the seed has moved after all."""
+        seeds: list[Seed] = []
+        step: Entry | None = entry
+        while step and step.reason == Reason.DETOUR and len(seeds) <= entry.hops:
+            seeds.insert(0, Seed(step.url, step.via))
+            step = self.entry(step.via) if step.via else None
+        self._pending.seeds += seeds
+        self.add_seeds(seeds)
+        entry.reason = Reason.SEED
+
     def entry(self, url: str) -> Entry | None:
         """The URL's row as this worker has it, or else as it was committed."""
         host = self.hosts.get(host_of(url))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 
 from rorqual.engine.capture.reading import Captured
-from rorqual.engine.lockouts import Lockouts
+from rorqual.engine.lockouts import Lockouts, is_login_page
 from rorqual.engine.worker.hooks import Judgement
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
@@ -65,6 +65,9 @@ class Outcomes:
             if capture.outcome == LOGIN_REQUIRED and not self._is_worth_following(captured.capture):
                 links = ()  # Or each page would add a copy of the login page, and a seed would take the scope there.
             is_detour = entry.reason == Reason.SEED and self._lockouts.is_detour(captured.capture, entry.capture)
+        page = captured.document  # One that is as it was has none, and its verdict stands.
+        if entry.reason == Reason.DETOUR and capture.has_content and page and not is_login_page(page):
+            self._frontier.end_detour(entry)
         status = capture.status
         if entry.url in host.rate_limited:
             host.rate_limited.remove(entry.url)
@@ -83,7 +86,7 @@ class Outcomes:
         if may_be_evidence and not is_custom(entry.url):
             self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known
-        source = replace(entry, reason=Reason.DETOUR) if is_detour else entry  # So that the scope stays as it is.
+        source = replace(entry, reason=Reason.DETOUR) if is_detour else entry  # The scope waits for its target.
         self._frontier.follow(host, source, judgement.capture, judgement.links, again=tests_cookies, is_first=is_first)
         if capture.dom_back or capture.location or capture.outcome == "render-error":
             self._after_rendering_or_redirect(host, entry, capture)

@@ -45,7 +45,9 @@ class AuditIndex(Index):
         return self._bounds
 
     def apply(self, build: Build, entries: Entries) -> None:
-        self._updater = self._updater or _Updater(build.db, entries.end, set(self._catalog.seeds.given()))
+        self._updater = self._updater or _Updater(
+            build.db, entries.end, {seed.url for seed in self._catalog.seeds.after()}
+        )
         self._updater.take(entries)
 
     def is_settled(self, build: Build) -> bool:
