@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from rorqual.model.errors import UsageError
 from rorqual.views.indexes.search.hits import Hits
 from rorqual.web.rendering import link, render
-from rorqual.web.routes.search import Search, count_left_out, offers_meaning
+from rorqual.web.routes.search import Search, offers_meaning
 from rorqual.web.served import TheServed
 
 router = APIRouter()
@@ -21,14 +21,12 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
         if url := collection.url_meant(asked.q):
             return RedirectResponse(link("/page", url=url), 303)
     hits = Hits()
-    left_out = 0
     problem = None
     if given.keys() - {"limit", "fold", "semantic"}:
         try:
             if not asked.is_ready(served):
                 return render(request, "preparing.html", what="The search index")
             hits = asked.run(served)
-            left_out = count_left_out(served)
         except UsageError as error:
             problem = str(error)
     return render(
@@ -39,6 +37,5 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
         given=given,
         offers_meaning=offers_meaning(served),
         hits=hits,
-        left_out=left_out,
         problem=problem,
     )

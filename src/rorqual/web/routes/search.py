@@ -64,11 +64,6 @@ class Search(Parameters):
             return collection.search(self.q, **self.model_dump(exclude={"q", "format"}))
 
 
-def count_left_out(served: Served) -> int:
-    with served.collection() as collection:
-        return collection.count_unsearchable()
-
-
 def offers_meaning(served: Served) -> bool:
     with served.collection() as collection:
         return collection.semantic_model() is not None
@@ -83,7 +78,7 @@ def search(served: TheServed, request: Request, asked: Annotated[Search, Query()
         return _xml(_atom(hits, asked, str(request.url)), "application/atom+xml")
     rows = [hit.as_dict() for hit in hits]
     facts = {"query": asked.q, "corrected": hits.corrected, "total": hits.total, "relaxed": hits.relaxed}
-    return JSONResponse(facts | {"left_out": count_left_out(served), "offset": asked.offset, "hits": rows})
+    return JSONResponse(facts | {"left_out": hits.left_out, "offset": asked.offset, "hits": rows})
 
 
 @router.get("/download/search.csv", response_class=Response)

@@ -34,6 +34,7 @@ class Hits(Sequence[Hit]):
     total: int = 0  # On all pages. An estimate if thousands match and duplicates are among them.
     relaxed: bool = False  # A hit need not have all the words: no page had them, or the query is a question.
     corrected: str | None = None  # The query that these answer, if a misspelt word was replaced.
+    left_out: int = 0  # Pages that could not be searched, as their records are missing or damaged.
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...

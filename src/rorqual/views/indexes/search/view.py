@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from tantivy import Searcher
@@ -47,7 +48,7 @@ class SearchView:
         def find(view: _Open) -> Hits:
             try:
                 finder = finder_for(view.finder.searcher) if finder_for else view.finder
-                return finder.find(request)
+                return replace(finder.find(request), left_out=view.left_out)
             except BaseException as error:
                 if may_be_damage(error) and is_intact(view.build.folder):  # The query is at fault, so keep the index.
                     raise RorqualError(f"The query cannot be answered ({error}); try a simpler one.") from error
