@@ -29,11 +29,15 @@ def is_login_page(page: Document) -> bool:
     return is_login_wall(page, None)
 
 
+def _with_password(page: Document | None) -> Document | None:
+    return page if page and password_fields(page.body) else None
+
+
 class Lockouts:
     def __init__(self, storage: Storage) -> None:
         self._catalog = storage.catalog
         self._archive = storage.archive
-        self._form_in = lru_cache(8)(self._read_form)  # Many pages lead to one login page.
+        self._target_page = lru_cache(8)(self._sound_page)  # Many pages lead to one login page.
 
     def judged(self, capture: Capture, previous: int, run: int, page: Document | None = None) -> Capture:
         """With the outcome `login-required`, if it is one. Without its `page`, that is read from the archive."""
@@ -63,11 +67,11 @@ class Lockouts:
 
     def is_detour(self, capture: Capture, previous: int) -> bool:
         """Whether it is a new redirect that only its target can tell from one to a login."""
-        copy = self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
+        copy = self._copy_behind_redirect(capture, previous)
         return copy is not None and copy.location != capture.location
 
     def _redirects_to_login(self, capture: Capture, previous: int, run: int) -> bool:
-        copy = self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
+        copy = self._copy_behind_redirect(capture, previous)
         if copy is None:
             return False
         if leads_to_login(capture):
@@ -75,7 +79,7 @@ class Lockouts:
         if (copy.location or "").partition("?")[0] == (capture.location or "").partition("?")[0]:
             return False
         target = self._end_of_redirects(capture, run)
-        return target is not None and self._stands_in_for(copy, self._form_in(target))
+        return target is not None and self._stands_in_for(copy, _with_password(self._target_page(target)))
 
     def _shows_login(self, capture: Capture, previous: int, page: Document | None) -> bool:
         if page and not password_fields(page.body):
@@ -83,7 +87,11 @@ class Lockouts:
         copy = self._copy_at_stake(previous)
         if copy is None or copy.digest == capture.digest:
             return False
-        return self._stands_in_for(copy, page or self._read_form(capture))
+        return self._stands_in_for(copy, page or _with_password(self._sound_page(capture)))
+
+    def _copy_behind_redirect(self, capture: Capture, previous: int) -> Capture | None:
+        """None if no form at its target could make it a redirect to a login."""
+        return self._copy_at_stake(previous) if leads_to_login(capture, shows_form=True) else None
 
     def _copy_at_stake(self, previous: int) -> Capture | None:
         """The last answer, unless that led to a login already. A 404 counts, or a lockout would seem to mend it."""
@@ -119,16 +127,12 @@ class Lockouts:
 
     def _is_article(self, capture: Capture | None) -> bool:
         """A manual's chapter may be called `login`. A login page that a script draws has little text."""
-        with suppress(DamagedRecord):
-            page = self._read(capture) if capture and capture.has_content and capture.warc else None
-            return page is not None and has_text(page.body, _ARTICLE) and not password_fields(page.body)
-        return False
+        page = self._target_page(capture) if capture and capture.has_content else None
+        return page is not None and has_text(page.body, _ARTICLE) and not password_fields(page.body)
 
-    def _read_form(self, capture: Capture) -> Document | None:
-        """Its page, if that has a password field."""
+    def _sound_page(self, capture: Capture) -> Document | None:
         with suppress(DamagedRecord):
-            page = self._read(capture) if capture.warc else None
-            return page if page and password_fields(page.body) else None
+            return self._read(capture) if capture.warc else None
         return None
 
     def _read(self, capture: Capture) -> Document | None:
