@@ -179,9 +179,7 @@ class Frontier:
 
     def _redirected(self, offer: Offer, *, again: bool) -> Offer:
         if offer.reason == Reason.SEED:  # The scope follows a seed that has moved.
-            seed = Seed(offer.url, offer.via)
-            self._pending.seeds.append(seed)
-            self.add_seeds([seed])
+            self._widen_scope([Seed(offer.url, offer.via)])
         return offer._replace(action=Action.AGAIN) if again else offer
 
     def end_detour(self, entry: Entry) -> None:
@@ -191,9 +189,12 @@ class Frontier:
         while step and step.reason == Reason.DETOUR and len(seeds) <= entry.hops:
             seeds.insert(0, Seed(step.url, step.via))
             step = self.entry(step.via) if step.via else None
+        self._widen_scope(seeds)
+        entry.reason = Reason.SEED
+
+    def _widen_scope(self, seeds: Sequence[Seed]) -> None:
         self._pending.seeds += seeds
         self.add_seeds(seeds)
-        entry.reason = Reason.SEED
 
     def entry(self, url: str) -> Entry | None:
         """The URL's row as this worker has it, or else as it was committed."""

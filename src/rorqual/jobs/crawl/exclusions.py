@@ -27,7 +27,7 @@ class Preview(NamedTuple):
 def preview(catalog: Catalog | None, patterns: Sequence[str]) -> Preview:
     most = _MOST_COMPARISONS // max(1, len(patterns))
     urls = catalog.urls.addresses(most) if catalog else []
-    seeds = [seed.url for seed in catalog.seeds.after()] if catalog else []
+    seeds = catalog.seeds.urls() if catalog else []
     matches = []
     for pattern in patterns:
         found = list(filter(matcher(pattern), urls))

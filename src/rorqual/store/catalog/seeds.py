@@ -80,6 +80,9 @@ class Seeds:
     def after(self, version: int = 0) -> list[Seed]:
         return [Seed(*row) for row in self._db.query("SELECT url, via FROM seeds WHERE id > ? ORDER BY id", version)]
 
+    def urls(self) -> list[str]:
+        return [seed.url for seed in self.after()]
+
     def given(self) -> list[str]:
         return [url for (url,) in self._db.query("SELECT url FROM seeds WHERE via IS NULL ORDER BY id")]
 

@@ -36,5 +36,5 @@ class Denials:
 
 
 def _hosts_open_to(catalog: Catalog, run: int) -> set[str]:
-    found = welcomes(page_visits_in(catalog, run), {seed.url for seed in catalog.seeds.after()})
+    found = welcomes(page_visits_in(catalog, run), set(catalog.seeds.urls()))
     return {host for (host, _), welcome in found.items() if welcome.is_open}

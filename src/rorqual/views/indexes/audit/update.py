@@ -36,7 +36,6 @@ class AuditIndex(Index):
         sections = sorted([("", values), *sites.items()])
         scoping = [(site, name, each[name]) for site, each in sections for name in _SCOPING if name in each]
         self._bounds = storage.catalog.seeds.version(), scoping
-        self._catalog = storage.catalog
         self._scope = scope
         self._updater: _Updater | None = None
 
@@ -45,9 +44,9 @@ class AuditIndex(Index):
         return self._bounds
 
     def apply(self, build: Build, entries: Entries) -> None:
-        self._updater = self._updater or _Updater(
-            build.db, entries.end, {seed.url for seed in self._catalog.seeds.after()}
-        )
+        if self._updater is None:
+            seeds = set(entries.reader.storage.catalog.seeds.urls())
+            self._updater = _Updater(build.db, entries.end, seeds)
         self._updater.take(entries)
 
     def is_settled(self, build: Build) -> bool:
