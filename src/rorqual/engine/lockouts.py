@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import lru_cache
 
-from rorqual.engine.stored_body import read_start
+from rorqual.engine.stored_body import read_document
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED
 from rorqual.model.records import Capture, Logged
@@ -139,7 +139,5 @@ class Lockouts:
         if capture.content_type not in (*HTML_TYPES, None):
             return None
         whole = self._catalog.captures.response_of(capture)
-        if (dom := self._archive.dom(whole._replace(dom_back=capture.dom_back))) is not None:
-            return Document(url_of(capture.url), dom[:_LARGEST], "text/html", "utf-8")
-        head, start = read_start(self._archive, whole, _LARGEST)
-        return Document(url_of(capture.url), start, *head.media_type())
+        page = read_document(self._archive, whole._replace(dom_back=capture.dom_back), _LARGEST)
+        return page._replace(url=url_of(capture.url), body=page.body[:_LARGEST])

@@ -3,6 +3,7 @@
 from rorqual.model.http import Head
 from rorqual.model.records import Capture
 from rorqual.read import body
+from rorqual.read.document import Document
 from rorqual.store.archive.reader import ArchiveReader
 
 
@@ -10,3 +11,11 @@ def read_start(archive: ArchiveReader, capture: Capture, size: int = body.MAX_RE
     """Its head, and up to `size` bytes of its decoded body. Raises DamagedRecord."""
     head = archive.head(capture)
     return head, body.beginning(head, archive.payload(capture), size)
+
+
+def read_document(archive: ArchiveReader, capture: Capture, size: int) -> Document:
+    """Its whole DOM if it was rendered, or else up to `size` bytes of its body. Raises DamagedRecord."""
+    if (dom := archive.dom(capture)) is not None:
+        return Document(capture.url, dom, "text/html", "utf-8")
+    head, start = read_start(archive, capture, size)
+    return Document(capture.url, start, *head.media_type())

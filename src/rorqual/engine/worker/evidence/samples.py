@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from rorqual.engine.capture.reading import Captured
-from rorqual.engine.stored_body import read_start
+from rorqual.engine.stored_body import read_document
 from rorqual.engine.worker.pending import Pending
 from rorqual.model.outcomes import QUEUED
 from rorqual.model.records import Capture, Entry
@@ -38,12 +38,10 @@ class Samples:
 
     def _read(self, capture: Capture) -> Sample | None:
         try:
-            if (dom := self._archive.dom(capture)) is not None:
-                return _sample(capture, Document(capture.url, dom, "text/html", "utf-8"))
-            head, start = read_start(self._archive, capture, _READ)
+            document = read_document(self._archive, capture, _READ)
         except DamagedRecord:  # For `verify` to report.
             return None
-        return _sample(capture, Document(capture.url, start, *head.media_type()))
+        return _sample(capture, document)
 
 
 def awaits_commit(entry: Entry | None) -> bool:
