@@ -274,7 +274,7 @@ def test_the_focus_stays_on_the_controls_and_a_second_tab_follows(browser, serve
         second.wait_for_selector("#state:text-is('paused')")
         tab.keyboard.press("Enter")
         tab.wait_for_selector("button:text-is('Pause'):focus")
-        tab.dblclick("button:text-is('Stop')", delay=100)
+        tab.dblclick("button:text-is('Stop')")
         for each in (tab, second):
             each.wait_for_selector("button:text-is('Resume'):focus")
         assert tab.reload().status == 200 and tab.inner_text("#state") == "stopped"

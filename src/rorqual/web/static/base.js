@@ -8,10 +8,17 @@ addEventListener("keydown", (event) => {
   }
 });
 
-// By the second click of a double click, another button may be in the place of the first.
-addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
-});
+// The second click of a double click may land on the next page, or on a button that has taken the place of the first.
+// This script is not deferred, so that no page is shown without this guard.
+let hasFirstClick = false;
+function ignoreSecondClick(event) {
+  hasFirstClick ||= event.detail === 1;
+  const isLeftOver = event.detail === 2 && !hasFirstClick;
+  const sendsAgain = event.detail > 1 && event.target.closest("button")?.form?.method === "post";
+  if (isLeftOver || sendsAgain) event.preventDefault();
+}
+addEventListener("mousedown", ignoreSecondClick); // It would move the focus.
+addEventListener("click", ignoreSecondClick);
 
 // Sending one form would drop what was typed into another.
 const edited = new Set();
@@ -37,7 +44,8 @@ async function refresh() {
   if (hasCaughtUp && !document.activeElement.matches("input, select, textarea")) return location.reload();
   for (const part of fresh ? document.querySelectorAll("[data-live]") : []) {
     const next = fresh.getElementById(part.id);
-    if (next && next.innerHTML !== part.innerHTML) replace(part, next);
+    // A link that is replaced between a press and its release gets no click.
+    if (next && next.innerHTML !== part.innerHTML && !part.matches(":active")) replace(part, next);
   }
   refreshLater();
 }
@@ -58,4 +66,6 @@ function replace(part, next) {
   (same ?? part.querySelector("button"))?.focus({ preventScroll: true });
 }
 
-if (document.querySelector("[data-live], [data-view]") || isBehind(document)) refreshLater();
+addEventListener("DOMContentLoaded", () => {
+  if (document.querySelector("[data-live], [data-view]") || isBehind(document)) refreshLater();
+});
