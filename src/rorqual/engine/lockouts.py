@@ -1,14 +1,18 @@
-"""An answer that only asks for a login. It says nothing of what the URL gave before, so it must not hide that."""
+"""An answer that only asks for a login, or leads to a notice that the site is down.
+
+It says nothing of what the URL gave before, so it must not hide that.
+"""
 
 from contextlib import suppress
 from functools import lru_cache
 
 from rorqual.engine.stored_body import read_document
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED
+from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED, MAINTENANCE
 from rorqual.model.records import Capture, Logged
 from rorqual.model.request_key import is_custom, url_of
 from rorqual.policy.login_redirects import is_login_address, leads_to_login
+from rorqual.policy.outage_redirects import Target, is_outage_address, leads_to_outage, may_lead_to_outage
 from rorqual.read.document import Document
 from rorqual.read.html.glances import password_fields
 from rorqual.read.html.visible import has_text
@@ -20,13 +24,35 @@ _ARTICLE = 1000  # Bytes of text.
 _MOST_HOPS = 3
 
 
-def is_login_page(page: Document) -> bool:
+def ends_detour(source: str, capture: Capture, page: Document) -> bool:
+    """Whether a redirect from `source` has led to the site itself, and to no login page or notice."""
+    return not (_is_login_page(page) or leads_to_outage(source, _as_target(capture, page)))
+
+
+def _is_login_page(page: Document) -> bool:
     """By itself, with no earlier copy to compare."""
     if len(page.body) >= _LARGEST or not password_fields(page.body):
         return False
     from rorqual.read.html.login_wall import is_login_wall  # noqa: PLC0415
 
     return is_login_wall(page, None)
+
+
+def _as_target(capture: Capture, page: Document | None) -> Target:
+    if page is None or capture.content_type not in HTML_TYPES:
+        return Target(capture.url, capture.status, is_article=capture.has_content)
+    from rorqual.read.html.outage_notice import announces_outage  # noqa: PLC0415
+
+    return Target(capture.url, capture.status, has_text(page.body, _ARTICLE), announces_outage(page))
+
+
+def _page_of(location: str | None) -> str:
+    """The query often holds the way back."""
+    return (location or "").partition("?")[0]
+
+
+def _redirected(capture: Capture, outcome: str) -> Capture:
+    return capture._replace(outcome=outcome, detail=f"to {_page_of(capture.location)[:300]}")
 
 
 def _with_password(page: Document | None) -> Document | None:
@@ -38,6 +64,7 @@ class Lockouts:
         self._catalog = storage.catalog
         self._archive = storage.archive
         self._target_page = lru_cache(8)(self._sound_page)  # Many pages lead to one login page.
+        self._target = lru_cache(8)(lambda capture: _as_target(capture, self._target_page(capture)))
 
     def judged(self, capture: Capture, previous: int, run: int, page: Document | None = None) -> Capture:
         """With the outcome `login-required`, if it is one. Without its `page`, that is read from the archive."""
@@ -45,15 +72,17 @@ class Lockouts:
             return capture
         if capture.location:
             if self._redirects_to_login(capture, previous, run):
-                return capture._replace(outcome=LOGIN_REQUIRED, detail=f"to {capture.location.partition('?')[0][:300]}")
+                return _redirected(capture, LOGIN_REQUIRED)
         elif capture.has_content and capture.content_type in HTML_TYPES and self._shows_login(capture, previous, page):
             return capture._replace(outcome=LOGIN_REQUIRED, detail="a login form in its place")
         return capture
 
     def mark(self, logged: Logged) -> None:
-        """Judge a capture that is in the log already."""
+        """Judge a capture that is in the log already, now that the run has followed its redirect."""
         catalog = self._catalog
         capture = self.judged(logged.capture, logged.capture.previous or 0, logged.run)
+        if self._redirects_to_outage(capture, logged.run):
+            capture = _redirected(capture, MAINTENANCE)
         if capture is logged.capture:
             return
         with catalog.transaction():
@@ -66,7 +95,9 @@ class Lockouts:
                 catalog.urls.put(entry)
 
     def is_detour(self, capture: Capture, previous: int) -> bool:
-        """Whether it is a new redirect that only its target can tell from one to a login."""
+        """Whether it is a redirect that only its target can tell from one to a login or a notice."""
+        if may_lead_to_outage(capture) and is_outage_address(capture.location or ""):
+            return True
         copy = self._copy_behind_redirect(capture, previous)
         return copy is not None and copy.location != capture.location
 
@@ -76,10 +107,17 @@ class Lockouts:
             return False
         if leads_to_login(capture):
             return not self._is_article(self._end_of_redirects(capture, run))
-        if (copy.location or "").partition("?")[0] == (capture.location or "").partition("?")[0]:
+        if _page_of(copy.location) == _page_of(capture.location):
             return False
         target = self._end_of_redirects(capture, run)
         return target is not None and self._stands_in_for(copy, _with_password(self._target_page(target)))
+
+    def _redirects_to_outage(self, capture: Capture, run: int) -> bool:
+        copy = self._copy_at_stake(capture.previous or 0) if may_lead_to_outage(capture) else None
+        if copy is None or _page_of(copy.location) == _page_of(capture.location):
+            return False
+        end = self._end_of_redirects(capture, run)
+        return leads_to_outage(capture.url, self._target(end) if end else Target(capture.location or ""))
 
     def _shows_login(self, capture: Capture, previous: int, page: Document | None) -> bool:
         if page and not password_fields(page.body):

@@ -8,6 +8,7 @@ SESSION_ENDED = "session-ended"
 MAYBE_SENT = "maybe-sent"
 BODY_WITHHELD = "body-withheld"
 LOGIN_REQUIRED = "login-required"
+MAINTENANCE = "maintenance"
 
 FAILURES = {
     "bad-url": "the URL cannot be requested",
@@ -25,6 +26,7 @@ FAILURES = {
     "robots-unavailable": "the host's robots.txt could not be had, so nothing may be fetched yet",
     "host-unreachable": "the host stopped accepting connections, or answered only with errors",
     LOGIN_REQUIRED: "it now shows a login form or redirects to one, so its last good copy stands",
+    MAINTENANCE: "it now redirects to a notice that the site is down, so its last good copy stands",
     "redirect-loop": "its redirects lead back to itself",
     "too-large": "the body is past --max-response-size or --max-decoded-size",
     "headers-too-large": "the response's headers are past their limit",
@@ -97,6 +99,9 @@ WHOLE = (
     "incomplete",
     "render-error",
 )
+
+# The whole response is in the archive too, but it says nothing of the page.
+SHUT_OUT = (LOGIN_REQUIRED, MAINTENANCE)
 
 MEANINGS = {
     FETCHED: "a whole response came",

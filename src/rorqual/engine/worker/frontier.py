@@ -189,6 +189,8 @@ class Frontier:
         while step and step.reason == Reason.DETOUR and len(seeds) <= entry.hops:
             seeds.insert(0, Seed(step.url, step.via))
             step = self.entry(step.via) if step.via else None
+        if step and step.status and step.status // 100 != 3:  # The seed answers by itself again.
+            return
         self._widen_scope(seeds)
         entry.reason = Reason.SEED
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 
 from rorqual.engine.capture.reading import Captured
-from rorqual.engine.lockouts import Lockouts, is_login_page
+from rorqual.engine.lockouts import Lockouts, ends_detour
 from rorqual.engine.worker.hooks import Judgement
 from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
@@ -59,14 +59,14 @@ class Outcomes:
             if not tests_cookies:
                 capture = capture._replace(outcome="redirect-loop", detail=f"back to {capture.location}")
         links = captured.links
-        is_detour = False
         if entry.capture and captured.document:
             capture = self._lockouts.judged(capture, entry.capture, self._parts.job.run, captured.document)
             if capture.outcome == LOGIN_REQUIRED and not self._is_worth_following(captured.capture):
                 links = ()  # Or each page would add a copy of the login page, and a seed would take the scope there.
-            is_detour = entry.reason == Reason.SEED and self._lockouts.is_detour(captured.capture, entry.capture)
+        is_detour = entry.reason == Reason.SEED and self._lockouts.is_detour(captured.capture, entry.capture or 0)
         page = captured.document  # One that is as it was has none, and its verdict stands.
-        if entry.reason == Reason.DETOUR and capture.has_content and page and not is_login_page(page):
+        is_arrival = entry.reason == Reason.DETOUR and capture.has_content
+        if is_arrival and page and ends_detour(entry.via or "", capture, page):
             self._frontier.end_detour(entry)
         status = capture.status
         if entry.url in host.rate_limited:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from rorqual.engine.job import LOST_LOGIN
 from rorqual.engine.stored_crawl import StoredCrawl
-from rorqual.model.outcomes import LOGIN_REQUIRED, MAYBE_SENT, MEANINGS
+from rorqual.model.outcomes import LOGIN_REQUIRED, MAINTENANCE, MAYBE_SENT, MEANINGS
 from rorqual.model.records import Entry, Verdict
 from rorqual.model.request_key import address_of
 from rorqual.model.text import plural, printable
@@ -98,6 +98,16 @@ def about_lockouts(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
         f"{'redirects' if (entry.status or 0) >= 300 else 'has'} {entry.detail}. "
         "The last good copies are kept; give --auth and --login, or --cookies, with --retry-failed."
         for entry in itertools.islice(catalog.urls.with_outcomes([LOGIN_REQUIRED]), 1)
+    ]
+
+
+def about_maintenance(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
+    if not (count := failed.get(MAINTENANCE)):
+        return []
+    return [
+        f"The site says that it is down at {plural(count, 'URL')}, such as {entry.url}, which redirects "
+        f"{entry.detail}. The last good copies are kept; try again later with --retry-failed."
+        for entry in itertools.islice(catalog.urls.with_outcomes([MAINTENANCE]), 1)
     ]
 
 

@@ -141,7 +141,7 @@ class CrawlJob:
 
 
 def _mark_lockouts(storage: Storage, run: int) -> None:
-    """A redirect is logged before its target is fetched, and only that may show it to be a login page."""
+    """A redirect is logged before its target is fetched, and only that may show it to be a login page or a notice."""
     from rorqual.engine.lockouts import Lockouts  # noqa: PLC0415
 
     lockouts = Lockouts(storage)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rorqual.model.errors import StorageError, UsageError
 from rorqual.model.http import HTML_TYPES, Head
-from rorqual.model.outcomes import FAILURES, LOGIN_REQUIRED, WHOLE
+from rorqual.model.outcomes import FAILURES, SHUT_OUT, WHOLE
 from rorqual.model.records import CONTENT_STATUSES, UNLINKED, Capture, Content, Entry, Link, Logged, Place
 from rorqual.model.request_key import address_of, is_custom, method_of, url_of
 from rorqual.model.request_spec import RequestSpec
@@ -179,7 +179,7 @@ class Page(PageRow, Selectable):
         """Whether only a part of the body is stored."""
         if self.capture is None or self.capture.warc is None:
             return False
-        if self.capture.outcome in FAILURES and self.capture.outcome not in (*WHOLE, LOGIN_REQUIRED):
+        if self.capture.outcome in FAILURES and self.capture.outcome not in (*WHOLE, *SHUT_OUT):
             return True
         return self.status == 206 and ranges.is_partial(self.head)
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from rorqual.model.outcomes import LOGIN_REQUIRED, POSTPONED
+from rorqual.model.outcomes import POSTPONED, SHUT_OUT
 from rorqual.model.records import Capture, Entry, Logged
 from rorqual.policy.history import is_conclusive
 from rorqual.policy.openness import Welcome, welcomes
@@ -14,7 +14,7 @@ from rorqual.store.catalog import Catalog
 from rorqual.views.pages.history import history_of
 
 _OF_THE_SITE = (*POSTPONED, "dns-error", "connect-error", "tls-error", "proxy-error")
-_OF_EITHER = ("timeout", "disconnected", "truncated", "protocol-error", LOGIN_REQUIRED)
+_OF_EITHER = ("timeout", "disconnected", "truncated", "protocol-error", *SHUT_OUT)
 
 
 class Lapse(NamedTuple):

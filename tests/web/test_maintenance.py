@@ -1,0 +1,91 @@
+"""A site that sends its visitors to a notice while it is down."""
+
+import shutil
+
+import pytest
+
+import rorqual
+from rorqual.lab import Reply
+from rorqual.lab.words import prose
+from tests.helpers import ask, in_process, links, outcome_in_process, serving
+
+PAGES = {"/docs/": links("a", "b", "/shop"), "/docs/a": f"<p>Krill {prose(1, 30)}", "/docs/b": f"<p>{prose(2, 30)}"}
+NOTICES = {
+    "named": ("/maintenance.html", "<p>Hetkinen." + links("/shop")),
+    "headed": ("/sorry", "<h1>We'll be <b>right back</b></h1>" + links("/shop")),
+    "503": ("/x", Reply("Hetkinen.", status=503)),
+    "long": ("/offline/", f"<title>Scheduled maintenance</title><p>{prose(3, 400)}" + links("/shop")),
+}
+
+
+def redirect(to, status=302):
+    return Reply(status=status, headers={"Location": to})
+
+
+def crawled(serve):
+    site = serve(PAGES | {"/shop": "<p>Mugs"})
+    rorqual.crawl(site / "docs/", "crawl", workers=1, retries=0)
+    return site
+
+
+def rebuilt():
+    shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
+    in_process("import", "--rebuild", "-d", "rebuilt")
+    return "rebuilt"
+
+
+@pytest.mark.slow_after_first
+@pytest.mark.parametrize("notice", NOTICES)
+def test_the_last_good_pages_and_the_scope_stand(serve, notice):
+    site = crawled(serve)
+    path, page = NOTICES[notice]
+    site.routes |= dict.fromkeys(PAGES, redirect(path)) | {path: page}
+    for _ in range(2):
+        _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
+        assert "says that it is down at 3 URLs" in said and "0 changed" in said
+    for directory in ("crawl", rebuilt()):
+        with rorqual.Collection(directory) as collection, collection.audit() as audit:
+            assert [hit.url for hit in collection.search("krill")] == [site / "docs/a"]
+            assert [each for each in collection.diff(1, 3) if "/docs/" in each.url] == []
+            assert (list(audit.findings("error")), audit.summary().unanswered) == ([], 3)
+    site.routes |= PAGES
+    assert "maintenance" not in rorqual.crawl(site / "docs/", "crawl", workers=1, retry_failed=True).failed
+    site.routes[path] = "<h1>All is well</h1>" + links("/shop")
+    for directory in ("crawl", "rebuilt"):
+        rorqual.recrawl(directory, all=True, workers=1)
+    assert "/shop" not in site.asked
+
+
+def test_the_dashboard_says_so_though_the_notice_may_not_be_fetched(serve, tmp_path):
+    site = crawled(serve)
+    site.routes |= dict.fromkeys(PAGES, redirect("/maintenance/", 307))
+    site.routes["/robots.txt"] = Reply("User-agent: *\nDisallow: /maintenance", content_type="text/plain")
+    assert rorqual.recrawl("crawl", all=True, workers=1).failed == {"maintenance": 3}
+    with serving(tmp_path / "crawl") as url:
+        assert b"led to a notice that the site is down" in ask(url).body
+
+
+def test_a_first_visit_that_meets_the_notice_keeps_the_scope(serve):
+    site = serve({"/docs/": redirect("/maintenance.html"), "/maintenance.html": NOTICES["named"][1]})
+    rorqual.crawl(site / "docs/", "crawl", workers=1)
+    site.routes |= PAGES
+    rorqual.recrawl("crawl", all=True, workers=1)
+    assert "/docs/b" in site.asked and "/shop" not in site.asked
+
+
+def test_pages_about_maintenance_may_move(serve):
+    article = prose(4, 400)
+    moves = {
+        "/servicing": (302, "/maintenance", f"<h1>Maintenance</h1><p>{article}"),
+        "/bridge": (302, "/news/bridge", f"<h1>The bridge is under maintenance</h1><p>{article}"),
+        "/chapter": (302, "/manual/maintenance.html", "<h1>Maintenance</h1><p>Oil the chain."),
+        "/reading-offline": (302, "/offline", "<h1>Offline</h1><p>Take the book along."),
+        "/pool": (301, "/closed", "<h1>Down for maintenance</h1>"),
+        "/form": (302, "/form.csv", Reply("a,b", content_type="text/csv")),
+    }
+    site = serve({"/": links(*moves)} | {path: f"<p>{path}" for path in moves})
+    rorqual.crawl(site.url, "crawl", workers=1)
+    for path, (status, target, page) in moves.items():
+        site.routes |= {path: redirect(target, status), target: page}
+    result = rorqual.recrawl("crawl", all=True, workers=1)
+    assert (result.failed, result.changes["changed"]) == ({}, len(moves))
