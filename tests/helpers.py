@@ -154,15 +154,23 @@ def start(*arguments, **options):
 
 
 @contextlib.contextmanager
-def serving(directory, is_workspace=False, **options):
+def serving(directory, is_workspace=False, is_patient=True, **options):
+    """A patient server's pages wait for its counts and indexes, so that a busy machine gets the same pages."""
     import uvicorn
 
-    from rorqual.web import create_app, create_workspace_app
+    from rorqual.web import background, create_app, create_workspace_app
+
+    def wait_for(jobs, patience):
+        return background.wait_for(jobs, 50 if is_patient and patience else patience)
 
     app = (create_workspace_app if is_workspace else create_app)(directory, **options)
     config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with (
+        mock.patch("rorqual.web.served.wait_for", wait_for),
+        mock.patch("rorqual.web.workspace.summaries.wait_for", wait_for),
+        socket.create_server(("127.0.0.1", 0)) as listener,
+    ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -15,6 +15,7 @@ from rorqual.lab import Lab, Spec, conduct_of
 
 head = "start --head --block --port 6400 --num-cpus 2 --include-dashboard no --disable-usage-stats --object-store-memory 80000000"
 os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=os.urandom(16).hex())
+os.environ.update(RAY_worker_niceness="0")  # At Ray's 15, other tests can starve the workers until their leases run out.
 with PostgresServer(fsync="off") as postgres, Lab(Spec(hosts=6, pages=300, crawl_delay=0.05)) as web:
     ray = subprocess.Popen(["ray", *head.split(), "--temp-dir", tempfile.mkdtemp()], stdout=subprocess.PIPE, text=True)
     next(line for line in ray.stdout if "Ray runtime started" in line)

@@ -51,11 +51,7 @@ def get(web, path, **query):
 
 
 def tree(web, path, **query):
-    def ready():
-        body = get(web, path.partition("#")[0], **query).body
-        return b'http-equiv="refresh"' not in body and b"being gathered" not in body and body
-
-    return lxml.html.fromstring(wait_until(ready).decode())
+    return lxml.html.fromstring(get(web, path.partition("#")[0], **query).body.decode())
 
 
 def words(element, selector):
