@@ -16,7 +16,7 @@ import rorqual
 from rorqual.lab import Reply
 from rorqual.views.indexes import incoming
 from rorqual.web.pages import page as page_module
-from tests.helpers import Site, ask, links, outcome_in_process, serving, text, wait_until
+from tests.helpers import Site, ask, links, outcome_in_process, serving, text
 
 PAGES = 230
 DATA = (
