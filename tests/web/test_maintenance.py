@@ -1,4 +1,4 @@
-"""A site that sends its visitors to a notice while it is down."""
+"""A site that shows a notice while it is down, or sends its visitors to one."""
 
 import shutil
 
@@ -54,6 +54,44 @@ def test_the_last_good_pages_and_the_scope_stand(serve, notice):
     for directory in ("crawl", "rebuilt"):
         rorqual.recrawl(directory, all=True, workers=1)
     assert "/shop" not in site.asked
+
+
+def test_a_notice_in_the_place_of_every_page_hides_none(serve):
+    front = "<title>Docs</title><link rel=stylesheet href=s.css>" + links("a", "b", "old", "lost")
+    others = {"/docs/s.css": Reply("p {}", content_type="text/css"), "/docs/old": redirect("/docs/a", 301)}
+    site = serve(PAGES | others | {"/docs/": front})
+    rorqual.crawl(site / "docs/", "crawl", workers=1)
+    working = dict(site.routes)
+    for minutes in (30, 20):
+        notice = f"<title>Down for maintenance</title><p>Back in {minutes} minutes." + links("/", "/docs/contact")
+        site.routes |= dict.fromkeys(site.asked, notice)
+        _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
+        assert "says that it is down at 6 URLs" in said and "a notice in its place" in said and "0 changed" in said
+    assert "/docs/contact" not in site.asked
+    for directory in ("crawl", rebuilt()):
+        with rorqual.Collection(directory) as collection, collection.audit() as audit:
+            assert [hit.url for hit in collection.search("krill")] == [site / "docs/a"]
+            assert list(collection.diff(1, 3)) == []
+            assert [each.url for each in audit.findings("error")] == [site / "docs/lost"]
+    site.routes.clear()
+    site.routes |= working
+    assert rorqual.crawl(site / "docs/", "crawl", workers=1, retry_failed=True).failed == {}
+
+
+def test_pages_may_bring_news_of_maintenance(serve):
+    menu = links("/pool", "/gym")
+    changes = {
+        "/pool": (f"<h1>Pool</h1>{menu}", f"<h1>Closed for maintenance</h1>{menu}"),
+        "/gym": ("<title>Gym</title><h1>Open</h1>", "<title>Gym</title><h1>Temporarily unavailable</h1>"),
+        "/status": ("<h1>All is well</h1>", "<h1>Scheduled maintenance</h1>"),
+        "/news": ("<h1>Summer fair</h1>", f"<h1>The bridge is under maintenance</h1><p>{prose(5, 400)}"),
+        "/lift": ("<h1>Under maintenance</h1><p>Until May", "<h1>Under maintenance</h1><p>Until June"),
+    }
+    site = serve({"/": links(*changes)} | {path: before for path, (before, _) in changes.items()})
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes |= {path: after for path, (_, after) in changes.items()}
+    result = rorqual.recrawl("crawl", all=True, workers=1)
+    assert (result.failed, result.changes["changed"]) == ({}, len(changes))
 
 
 def test_the_dashboard_says_so_though_the_notice_may_not_be_fetched(serve, tmp_path):

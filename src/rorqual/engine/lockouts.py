@@ -1,4 +1,4 @@
-"""An answer that only asks for a login, or leads to a notice that the site is down.
+"""An answer that only asks for a login, or says that the site is down.
 
 It says nothing of what the URL gave before, so it must not hide that.
 """
@@ -12,14 +12,20 @@ from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED, MAINTENANCE
 from rorqual.model.records import Capture, Logged
 from rorqual.model.request_key import is_custom, url_of
 from rorqual.policy.login_redirects import is_login_address, leads_to_login
-from rorqual.policy.outage_redirects import Target, is_outage_address, leads_to_outage, may_lead_to_outage
+from rorqual.policy.outage_redirects import (
+    Target,
+    is_about_outages,
+    is_outage_address,
+    leads_to_outage,
+    may_lead_to_outage,
+)
 from rorqual.read.document import Document
 from rorqual.read.html.glances import password_fields
 from rorqual.read.html.visible import has_text
 from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.storage import Storage
 
-_LARGEST = 1_000_000  # Bytes. No login page is larger.
+_LARGEST = 1_000_000  # Bytes. No login page or notice is larger.
 _ARTICLE = 1000  # Bytes of text.
 _MOST_HOPS = 3
 
@@ -67,14 +73,18 @@ class Lockouts:
         self._target = lru_cache(8)(lambda capture: _as_target(capture, self._target_page(capture)))
 
     def judged(self, capture: Capture, previous: int, run: int, page: Document | None = None) -> Capture:
-        """With the outcome `login-required`, if it is one. Without its `page`, that is read from the archive."""
+        """With its outcome, if it is such an answer. Without its `page`, that is read from the archive."""
         if capture.outcome != FETCHED or is_custom(capture.url):
             return capture
         if capture.location:
-            if self._redirects_to_login(capture, previous, run):
-                return _redirected(capture, LOGIN_REQUIRED)
-        elif capture.has_content and capture.content_type in HTML_TYPES and self._shows_login(capture, previous, page):
+            return _redirected(capture, LOGIN_REQUIRED) if self._redirects_to_login(capture, previous, run) else capture
+        if not capture.has_content or capture.content_type not in HTML_TYPES:
+            return capture
+        page = page or self._sound_page(capture)
+        if page and self._shows_login(capture, previous, page):
             return capture._replace(outcome=LOGIN_REQUIRED, detail="a login form in its place")
+        if page and self._shows_notice(capture, previous, page):
+            return capture._replace(outcome=MAINTENANCE, detail="a notice in its place")
         return capture
 
     def mark(self, logged: Logged) -> None:
@@ -119,13 +129,29 @@ class Lockouts:
         end = self._end_of_redirects(capture, run)
         return leads_to_outage(capture.url, self._target(end) if end else Target(capture.location or ""))
 
-    def _shows_login(self, capture: Capture, previous: int, page: Document | None) -> bool:
-        if page and not password_fields(page.body):
+    def _shows_login(self, capture: Capture, previous: int, page: Document) -> bool:
+        copy = self._replaced_copy(capture, previous) if password_fields(page.body) else None
+        return copy is not None and self._stands_in_for(copy, page)
+
+    def _shows_notice(self, capture: Capture, previous: int, page: Document) -> bool:
+        if len(page.body) >= _LARGEST or has_text(page.body, _ARTICLE) or is_about_outages(capture.url):
             return False
+        copy = self._replaced_copy(capture, previous)
+        if copy is None or copy.source:
+            return False
+        from rorqual.read.html.outage_notice import announces_outage, is_other_page  # noqa: PLC0415
+
+        if not announces_outage(page):
+            return False
+        try:
+            before = None if copy.location else self._read(copy)
+        except DamagedRecord:  # There is no good copy to keep.
+            return False
+        return before is None or is_other_page(page, before)
+
+    def _replaced_copy(self, capture: Capture, previous: int) -> Capture | None:
         copy = self._copy_at_stake(previous)
-        if copy is None or copy.digest == capture.digest:
-            return False
-        return self._stands_in_for(copy, page or _with_password(self._sound_page(capture)))
+        return copy if copy and copy.digest != capture.digest else None
 
     def _copy_behind_redirect(self, capture: Capture, previous: int) -> Capture | None:
         """None if no form at its target could make it a redirect to a login."""

@@ -26,7 +26,7 @@ FAILURES = {
     "robots-unavailable": "the host's robots.txt could not be had, so nothing may be fetched yet",
     "host-unreachable": "the host stopped accepting connections, or answered only with errors",
     LOGIN_REQUIRED: "it now shows a login form or redirects to one, so its last good copy stands",
-    MAINTENANCE: "it now redirects to a notice that the site is down, so its last good copy stands",
+    MAINTENANCE: "it now shows a notice that the site is down or redirects to one, so its last good copy stands",
     "redirect-loop": "its redirects lead back to itself",
     "too-large": "the body is past --max-response-size or --max-decoded-size",
     "headers-too-large": "the response's headers are past their limit",

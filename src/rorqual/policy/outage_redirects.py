@@ -30,13 +30,18 @@ def is_outage_address(url: str) -> bool:
     return bool(_OUTAGE_PATH.search(url.lower()) or _OUTAGE_HOST.search(url.lower()))
 
 
+def is_about_outages(url: str) -> bool:
+    """Then a notice is its content."""
+    return bool(_ABOUT_OUTAGES.search(url.lower()))
+
+
 def may_lead_to_outage(capture: Capture) -> bool:
     return bool(capture.location) and capture.outcome == FETCHED and capture.status in _TEMPORARY
 
 
 def leads_to_outage(url: str, target: Target) -> bool:
     """Of a temporary redirect from `url`. It takes two of four signs, or a status site, which has much text."""
-    address = "" if _ABOUT_OUTAGES.search(url.lower()) else target.url.lower()  # Such a page may move too.
+    address = "" if is_about_outages(url) else target.url.lower()  # Such a page may move too.
     if _OUTAGE_HOST.search(address):
         return True
     signs = (target.status == 503, bool(_OUTAGE_PATH.search(address)), target.announces_outage, not target.is_article)

@@ -10,7 +10,7 @@ from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED, MAYBE_SENT, QUEUED
+from rorqual.model.outcomes import FETCHED, MAYBE_SENT, QUEUED, SHUT_OUT
 from rorqual.model.records import Capture, Entry, Offer, Verdict
 from rorqual.model.request_key import is_custom, is_follow_up, is_route, is_unsafe, key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
@@ -61,7 +61,7 @@ class Outcomes:
         links = captured.links
         if entry.capture and captured.document:
             capture = self._lockouts.judged(capture, entry.capture, self._parts.job.run, captured.document)
-            if capture.outcome == LOGIN_REQUIRED and not self._is_worth_following(captured.capture):
+            if capture.outcome in SHUT_OUT and not self._is_worth_following(captured.capture):
                 links = ()  # Or each page would add a copy of the login page, and a seed would take the scope there.
         is_detour = entry.reason == Reason.SEED and self._lockouts.is_detour(captured.capture, entry.capture or 0)
         page = captured.document  # One that is as it was has none, and its verdict stands.
@@ -82,7 +82,7 @@ class Outcomes:
             judgement = hooks.on_capture(host, entry, judgement)
         suspicion = entry.detail
         self._conclude(host, entry, judgement, status, now)
-        may_be_evidence = (suspicion or host.machinery.has_leads) and entry.outcome not in (QUEUED, LOGIN_REQUIRED)
+        may_be_evidence = (suspicion or host.machinery.has_leads) and entry.outcome not in (QUEUED, *SHUT_OUT)
         if may_be_evidence and not is_custom(entry.url):
             self._parts.evidence.weigh(host, entry, suspicion, captured)
         is_first = entry.outcome != QUEUED and not task.known

@@ -94,8 +94,7 @@ def about_lockouts(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
     if not (count := failed.get(LOGIN_REQUIRED)):
         return []
     return [
-        f"The site asks for a login at {plural(count, 'URL')}, such as {entry.url}, which "
-        f"{'redirects' if (entry.status or 0) >= 300 else 'has'} {entry.detail}. "
+        f"The site asks for a login at {plural(count, 'URL')}, such as {_shut_out(entry)}. "
         "The last good copies are kept; give --auth and --login, or --cookies, with --retry-failed."
         for entry in itertools.islice(catalog.urls.with_outcomes([LOGIN_REQUIRED]), 1)
     ]
@@ -105,10 +104,14 @@ def about_maintenance(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
     if not (count := failed.get(MAINTENANCE)):
         return []
     return [
-        f"The site says that it is down at {plural(count, 'URL')}, such as {entry.url}, which redirects "
-        f"{entry.detail}. The last good copies are kept; try again later with --retry-failed."
+        f"The site says that it is down at {plural(count, 'URL')}, such as {_shut_out(entry)}. "
+        "The last good copies are kept; try again later with --retry-failed."
         for entry in itertools.islice(catalog.urls.with_outcomes([MAINTENANCE]), 1)
     ]
+
+
+def _shut_out(entry: Entry) -> str:
+    return f"{entry.url}, which {'redirects' if (entry.status or 0) >= 300 else 'has'} {entry.detail}"
 
 
 def about_posts_in_doubt(failed: Mapping[str, int]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A heading that says that the site is down for a while."""
+"""A notice that the site is down for a while, told from a page that has such news."""
 
 import re
 
@@ -15,5 +15,28 @@ _HEADINGS_LOOKED_AT = 4
 
 
 def announces_outage(page: Document) -> bool:
-    headings = Tree(page).root.css("title, h1, h2")[:_HEADINGS_LOOKED_AT]
+    return _is_headed_as_outage(Tree(page))
+
+
+def is_other_page(notice: Document, before: Document) -> bool:
+    """Whether it stands in for the page. One that keeps its title or its menus only has news, say of a closed pool."""
+    now = Tree(notice)
+    then = Tree(before)
+    if _is_headed_as_outage(then) or _titles(then) & _titles(now):
+        return False
+    had = _targets(then)
+    return 2 * len(had & _targets(now)) <= len(had)
+
+
+def _is_headed_as_outage(tree: Tree) -> bool:
+    headings = tree.root.css("title, h1, h2")[:_HEADINGS_LOOKED_AT]
     return any(_OUTAGE.search(readable_text(each).lower()) for each in headings)
+
+
+def _titles(tree: Tree) -> set[str]:
+    return {readable_text(each) for each in tree.root.css("head title")} - {""}
+
+
+def _targets(tree: Tree) -> set[str | None]:
+    """Without the home page, which a notice's logo leads to as well."""
+    return {each.attrs.get("href") for each in tree.root.css("a[href]")} - {"/"}

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import attrgetter, or_
 from typing import NamedTuple
 
-from rorqual.model.outcomes import FAILURES, LOGIN_REQUIRED, WHOLE
+from rorqual.model.outcomes import FAILURES, SHUT_OUT, WHOLE
 from rorqual.model.records import UNLINKED, Offer
 from rorqual.model.request_key import is_route
 from rorqual.model.text import plural
@@ -232,7 +232,7 @@ def _failure(facts: AuditFacts) -> tuple[str, str] | None:
         return None
     if facts.is_outside:
         return "broken-outside-link" if is_gone else "unverified-link", detail
-    may_work = facts.status in _UNVERIFIED_STATUSES or facts.outcome == LOGIN_REQUIRED
+    may_work = facts.status in _UNVERIFIED_STATUSES or facts.outcome in SHUT_OUT
     return "unverified-link" if may_work else "broken-link", detail
 
 
