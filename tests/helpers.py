@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import pytest
+import trustme
 import warcio.cli
 from warcio.archiveiterator import ArchiveIterator
 
@@ -28,6 +30,13 @@ from rorqual.store import settings_file
 ROOT = Path(__file__).parent.parent
 RORQUAL = [sys.executable, "-m", "rorqual"]
 HOUSEKEEPING = ("/robots.txt", "/sitemap.xml", "/llms.txt")
+
+
+def tls_context(name="127.0.0.1", authority=None):
+    """A server's. Without an authority, its certificate is from one that nobody trusts."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    (authority or trustme.CA()).issue_cert(name).configure_cert(context)
+    return context
 
 
 class Site(Server):

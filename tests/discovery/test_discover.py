@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import json
-import ssl
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,7 @@ from rorqual.jobs.crawl.seed_lists import parse_seeds
 from rorqual.lab import Reply
 from rorqual.lab.messages import NOT_FOUND, redirect
 from rorqual.model.values import name_server
-from tests.helpers import cli, text
+from tests.helpers import cli, text, tls_context
 from tests.support.name_server import dnsmasq
 
 NAMES = ["a.test", "xn--bcher-kva.test", "c.test"]
@@ -134,12 +133,10 @@ def page(title, words):
 @pytest.mark.slow
 def test_sites_are_found_folded_written_and_compared(serve, crawl):
     authority = trustme.CA()
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     ticks = itertools.count()
-    authority.issue_cert("safe.test").configure_cert(context)
     authority.cert_pem.write_to_path("root.pem")
     web = Web(serve)
-    secure = Web(serve, tls=context)
+    secure = Web(serve, tls=tls_context("safe.test", authority))
     secure.fronts["safe.test"] = web.fronts["safe.test"] = page("Safe", "locks")
     web.fronts |= dict.fromkeys(["a.test", "www.a.test", "mirror.test"], page("A", "apples"))
     web.fronts |= dict.fromkeys(["clock.test", "alias.test"], lambda _: page("Clock", f"time {next(ticks)}"))

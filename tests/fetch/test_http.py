@@ -2,11 +2,9 @@
 
 import contextlib
 import socketserver
-import ssl
 import threading
 
 import pytest
-import trustme
 
 from rorqual.engine.worker.lease import Lease
 from rorqual.fetch.client import Client
@@ -16,7 +14,7 @@ from rorqual.fetch.route import route_to
 from rorqual.fetch.wakeup import Wakeup
 from rorqual.model.settings import Settings
 from rorqual.policy.urls import origin_of
-from tests.helpers import raw
+from tests.helpers import raw, tls_context
 
 HELLO = b"Content-Length: 5\r\n\r\nhello"
 
@@ -71,8 +69,7 @@ def test_a_proxys_answer_to_connect_is_not_the_sites(listen, answer):
 
 
 def test_a_server_that_offers_http2_and_then_demands_http1(listen, crawl):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    context = tls_context()
     context.set_alpn_protocols(["h2", "http/1.1"])
     settings = bytes.fromhex("000000 04 00 00000000")
     http_1_1_required = bytes.fromhex("000004 03 00 00000001 0000000d")

@@ -2,7 +2,6 @@ import os
 import shutil
 import socket
 import socketserver
-import ssl
 import subprocess
 import tempfile
 import threading
@@ -12,7 +11,7 @@ import pytest
 import trustme
 
 from benchmarks.manuals import free_port
-from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, wait_until, warc_records
+from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, tls_context, wait_until, warc_records
 
 SQUID = shutil.which("squid", path=os.environ["PATH"] + ":/usr/sbin")
 
@@ -63,8 +62,7 @@ def is_listening(port):
 def test_http_and_https_through_squid(serve, squid):
     address, log = squid
     authority = trustme.CA()
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("behind.test").configure_cert(context)
+    context = tls_context("behind.test", authority)
     authority.cert_pem.write_to_path("root.pem")
     plain, secure = (serve({"/": links("a%2fb")}, "page", tls, "behind.test") for tls in (None, context))
     done = cli(

@@ -4,7 +4,7 @@ import pytest
 import trustme
 
 from benchmarks import manuals
-from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, warc_records
+from tests.helpers import assert_archive_is_valid, cli, links, ok_urls, tls_context, warc_records
 
 pytestmark = pytest.mark.lowest_versions
 
@@ -16,21 +16,15 @@ def authority(tmp_path):
     return root
 
 
-def context_for(certificate):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    certificate.configure_cert(context)
-    return context
-
-
 def test_certificates_are_verified_unless_the_user_says_otherwise(serve, crawl, authority):
-    site = serve({"/": "page"}, tls=context_for(authority.issue_cert("127.0.0.1")))
+    site = serve({"/": "page"}, tls=tls_context("127.0.0.1", authority))
     assert crawl(site.url).page(site.url).outcome == "tls-error"
     assert site.log == []
     assert ok_urls(crawl(ca_file="root.pem")) == ok_urls(crawl(site.url, "other", insecure=True)) == {site.url}
 
 
 def test_the_systems_certificates_are_found(serve, authority, tmp_path):
-    site = serve({"/": "page"}, tls=context_for(authority.issue_cert("127.0.0.1")))
+    site = serve({"/": "page"}, tls=tls_context("127.0.0.1", authority))
     cli("crawl", site.url, env={"SSL_CERT_FILE": str(tmp_path / "root.pem")})
     assert site.asked == ["/"]
 
@@ -44,7 +38,7 @@ def test_without_any_variable_a_bundle_of_public_authorities_is_found(monkeypatc
 
 
 def test_a_certificate_for_another_name_is_refused(serve, crawl, authority):
-    site = serve({"/": "page"}, tls=context_for(authority.issue_cert("other.test")))
+    site = serve({"/": "page"}, tls=tls_context("other.test", authority))
     assert crawl(site.url, ca_file="root.pem").page(site.url).outcome == "tls-error"
 
 

@@ -1,7 +1,6 @@
 """A site among others, as the Web has them: from the command line to the dashboard, with default settings."""
 
 import json
-import ssl
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlencode
@@ -11,19 +10,24 @@ import pytest
 import trustme
 
 from rorqual.lab import Reply
-from tests.helpers import Site, ask, assert_archive_is_valid, cli, in_namespace, in_process, links, serving, wait_until
+from tests.helpers import (
+    Site,
+    ask,
+    assert_archive_is_valid,
+    cli,
+    in_namespace,
+    in_process,
+    links,
+    serving,
+    tls_context,
+    wait_until,
+)
 from tests.support.browser import chromium
 from tests.support.name_server import DNSMASQ, dnsmasq
 
 pytestmark = pytest.mark.slow
 
 PICTURE = Reply('<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>', content_type="image/svg+xml")
-
-
-def certified(authority, name):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(name).configure_cert(context)
-    return context
 
 
 def moved(url):
@@ -37,11 +41,11 @@ def web(tmp_path_factory):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(folder / "root.pem")
     with (
-        Site(name="www.whales.test", tls=certified(authority, "www.whales.test")) as site,
-        Site(name="static.cdn.test", tls=certified(authority, "static.cdn.test")) as cdn,
-        Site(name="pictures.test", tls=certified(authority, "pictures.test")) as pictures,
-        Site(name="outside.test", tls=certified(authority, "outside.test"), default=links("further")) as outside,
-        Site(name="forged.test", tls=certified(trustme.CA(), "forged.test"), default=PICTURE) as forged,
+        Site(name="www.whales.test", tls=tls_context("www.whales.test", authority)) as site,
+        Site(name="static.cdn.test", tls=tls_context("static.cdn.test", authority)) as cdn,
+        Site(name="pictures.test", tls=tls_context("pictures.test", authority)) as pictures,
+        Site(name="outside.test", tls=tls_context("outside.test", authority), default=links("further")) as outside,
+        Site(name="forged.test", tls=tls_context("forged.test"), default=PICTURE) as forged,
         Site(name="plain.test", default=PICTURE) as plain,
         dnsmasq(
             ["www.whales.test", "edge.test", "pictures.test", "outside.test", "forged.test", "plain.test"],

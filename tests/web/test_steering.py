@@ -18,7 +18,7 @@ import rorqual
 from rorqual.lab import Reply
 from rorqual.policy.schedule import next_time
 from rorqual.web import create_app
-from tests.helpers import ask, everything_stored, in_process, links, ok_urls, serving, wait_until
+from tests.helpers import ask, everything_stored, in_process, links, ok_urls, serving, tls_context, wait_until
 from tests.support.club import PASSWORD, USER, Club
 
 
@@ -209,6 +209,18 @@ def test_a_refused_login_says_so_and_is_mended_in_the_settings(closing, served):
     assert PASSWORD not in send(url, "settings/login", user=USER, password=PASSWORD, login=club.door)
     run(url, "crawl/resume")
     assert len(club.tries) == 2 and ask(url + "api/status").json["pages"] > club.documents
+
+
+def test_a_site_with_a_certificate_of_its_own_is_crawled_only_while_the_settings_accept_it(serve, served):
+    site = serve({"/": links("a"), "/a": "page"}, tls=tls_context())
+    url = served()
+    run(url, "crawl", seeds=site.url)
+    assert "accept any certificate in" in text_at(url) and site.log == []
+    run(url, "settings/crawling", insecure="yes", shown_insecure="no", resume=1)
+    assert site.asked == ["/", "/a"] and 'value="yes" selected' in text_at(url + "settings")
+    send(url, "settings/crawling", insecure="no", shown_insecure="yes")
+    run(url, "crawl/recrawl")
+    assert site.asked == ["/", "/a"]
 
 
 def test_a_crawl_that_got_nothing_says_what_can_be_done(serve, served):

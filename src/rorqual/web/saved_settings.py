@@ -22,7 +22,7 @@ from rorqual.store.folder import Folder, storage_errors
 from rorqual.web.served import Served
 from rorqual.web.typed import plain_amount
 
-FIELDS = ("scope", "depth", "max_pages", "max_bytes", "max_time", "delay", "render", "contact")
+FIELDS = ("scope", "depth", "max_pages", "max_bytes", "max_time", "delay", "render", "insecure", "contact")
 
 _AMOUNTS = ("depth", "max_pages", "max_bytes", "max_time", "delay")
 
@@ -51,6 +51,7 @@ def read_fields(typed: Mapping[str, str]) -> dict[str, Any]:
 def as_typed(values: Mapping[str, Any]) -> dict[str, str]:
     """A short form only where it is exact, since saving the form reads every field again."""
     fields = {name: str(values.get(name, "")) for name in FIELDS}
+    fields["insecure"] = "yes" if values.get("insecure") else "no"
     for name in values.keys() & {"delay", "max_time"}:
         short = format_duration(values[name])
         fields[name] = (

@@ -20,6 +20,7 @@ LABELS = {
     "max_time": "Stop after time",
     "delay": "Delay",
     "render": "Run scripts",
+    "insecure": "Certificates",
     "contact": "Contact",
     "login": "Login page",
     "auth": "Password",

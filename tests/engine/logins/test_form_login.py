@@ -2,17 +2,15 @@
 
 import itertools
 import json
-import ssl
 from pathlib import Path
 from urllib.parse import parse_qsl, quote_plus
 
 import pytest
-import trustme
 
 import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.messages import redirect
-from tests.helpers import cli, everything_stored, links, text, warc_records
+from tests.helpers import cli, everything_stored, links, text, tls_context, warc_records
 from tests.support.club import AUTH, FIELDS, FORM, PASSWORD, TOKEN, USER, Club
 
 pytestmark = pytest.mark.on_both_if_asked
@@ -215,10 +213,8 @@ def test_the_password_goes_to_no_other_site(club, enter, way):
 
 @pytest.mark.slow
 def test_the_password_does_not_go_from_https_to_http(club, enter):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
     plain = club()
-    site = club({"/door": redirect(plain.door)}, tls=context)
+    site = club({"/door": redirect(plain.door)}, tls=tls_context())
     with pytest.raises(rorqual.RorqualError, match="unencrypted"):
         enter(site, insecure=True, credential_hosts=[site.url[:-1], plain.url[:-1]])
     assert plain.tries == []
