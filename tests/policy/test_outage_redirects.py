@@ -1,17 +1,18 @@
 import pytest
 
-from rorqual.policy.outage_redirects import Target, leads_to_outage
+from rorqual.policy.outage_redirects import Target, signs
 
 
 @pytest.mark.parametrize(
-    ("url", "target", "is_outage"),
+    ("url", "target", "sources", "count"),
     [
-        ("https://example.org/", "https://status.example.org/", True),
-        ("https://example.org/a", "https://example.statuspage.io/?from=a", True),
-        ("https://example.org/status", "https://status.example.org/", False),
-        ("https://example.org/report", "https://status.example.org/incidents/7", False),
-        ("https://example.org/", "https://status.org/", False),
+        ("https://example.org/", "https://status.example.org/", 1, 2),
+        ("https://example.org/a", "https://example.statuspage.io/?from=a", 3, 3),
+        ("https://example.org/a", "https://status.example.org/incidents/7", 3, 2),
+        ("https://example.org/report", "https://status.example.org/incidents/7", 1, 1),
+        ("https://example.org/status", "https://status.example.org/", 1, 0),
+        ("https://example.org/a", "https://status.org/", 50, 0),
     ],
 )
-def test_a_status_site_needs_no_second_sign(url, target, is_outage):
-    assert leads_to_outage(url, Target(target, 200, is_article=True)) == is_outage
+def test_the_signs_of_a_target_with_much_text(url, target, sources, count):
+    assert signs(url, Target(target, 200, is_article=True), sources) == count

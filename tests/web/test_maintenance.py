@@ -13,6 +13,8 @@ PAGES = {"/docs/": links("a", "b", "/shop"), "/docs/a": f"<p>Krill {prose(1, 30)
 NOTICES = {
     "named": ("/maintenance.html", "<p>Hetkinen." + links("/shop")),
     "headed": ("/sorry", "<h1>We'll be <b>right back</b></h1>" + links("/shop")),
+    "worded": ("/x.html", "<h1>Sorry!</h1><p>Our site is down for scheduled maintenance." + links("/shop")),
+    "wordless": ("/holding.html", "<p>Hetkinen."),
     "503": ("/x", Reply("Hetkinen.", status=503)),
     "long": ("/offline/", f"<title>Scheduled maintenance</title><p>{prose(3, 400)}" + links("/shop")),
 }
@@ -42,18 +44,44 @@ def test_the_last_good_pages_and_the_scope_stand(serve, notice):
     site.routes |= dict.fromkeys(PAGES, redirect(path)) | {path: page}
     for _ in range(2):
         _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
-        assert "says that it is down at 3 URLs" in said and "0 changed" in said
+        assert "was down at 3 URLs" in said and "0 changed" in said
     for directory in ("crawl", rebuilt()):
         with rorqual.Collection(directory) as collection, collection.audit() as audit:
             assert [hit.url for hit in collection.search("krill")] == [site / "docs/a"]
-            assert [each for each in collection.diff(1, 3) if "/docs/" in each.url] == []
+            assert list(collection.diff(1, 3)) == [] and list(collection.search("hetkinen")) == []
+            assert (collection.status().pages, collection.steering.seeds_with_redirects()) == (3, {site / "docs/": []})
             assert (list(audit.findings("error")), audit.summary().unanswered) == ([], 3)
     site.routes |= PAGES
     assert "maintenance" not in rorqual.crawl(site / "docs/", "crawl", workers=1, retry_failed=True).failed
-    site.routes[path] = "<h1>All is well</h1>" + links("/shop")
+    site.log.clear()
     for directory in ("crawl", "rebuilt"):
         rorqual.recrawl(directory, all=True, workers=1)
-    assert "/shop" not in site.asked
+    assert sorted(set(site.asked)) == sorted(PAGES)
+
+
+def test_the_pages_are_kept_while_the_recrawl_runs_and_the_notice_is_no_page_until_a_link_leads_there(serve):
+    pages = {f"/{number}": f"<p>Page {number}" for number in range(30)}
+    site = serve({"/": links(*pages)} | pages)
+    rorqual.crawl(site.url, "crawl", workers=1)
+    working = dict(site.routes)
+    notice = "<title>Down for maintenance</title><p>Hetkinen."
+    site.routes |= {path: redirect(f"/maintenance?returnUrl={path}") for path in working} | {"/maintenance": notice}
+    site.routes |= {f"/maintenance?returnUrl={path}": notice for path in working}
+    result = rorqual.recrawl("crawl", all=True, workers=1, delay=0.1)
+    assert (result.failed, result.total_pages) == ({"maintenance": 31}, 31)
+    assert sum(path.startswith("/maintenance") for path in site.asked) < 15
+    site.routes |= working | {"/": links(*pages, "/maintenance?returnUrl=/"), "/maintenance?returnUrl=/": "<p>Oiling"}
+    assert rorqual.recrawl("crawl", all=True, workers=1, delay=0).total_pages == 32
+    with rorqual.Collection("crawl") as collection:
+        assert [hit.url for hit in collection.search("oiling")] == [site / "maintenance?returnUrl=/"]
+
+
+def test_pages_that_are_gone_may_all_lead_to_one_short_page(serve):
+    site = serve({"/": links(*"abcd")}, default="page")
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes |= {f"/{name}": redirect("/jobs") for name in "abcd"} | {"/jobs": "<p>No openings. Check back soon."}
+    result = rorqual.recrawl("crawl", all=True, workers=1)
+    assert (result.failed, result.changes["changed"]) == ({}, 4)
 
 
 def test_a_notice_in_the_place_of_every_page_hides_none(serve):
@@ -66,7 +94,7 @@ def test_a_notice_in_the_place_of_every_page_hides_none(serve):
         notice = f"<title>Down for maintenance</title><p>Back in {minutes} minutes." + links("/", "/docs/contact")
         site.routes |= dict.fromkeys(site.asked, notice)
         _, said = outcome_in_process("recrawl", "--all", "--workers", "1")
-        assert "says that it is down at 6 URLs" in said and "a notice in its place" in said and "0 changed" in said
+        assert "was down at 6 URLs" in said and "a notice in its place" in said and "0 changed" in said
     assert "/docs/contact" not in site.asked
     for directory in ("crawl", rebuilt()):
         with rorqual.Collection(directory) as collection, collection.audit() as audit:
@@ -118,6 +146,8 @@ def test_pages_about_maintenance_may_move(serve):
         "/bridge": (302, "/news/bridge", f"<h1>The bridge is under maintenance</h1><p>{article}"),
         "/chapter": (302, "/manual/maintenance.html", "<h1>Maintenance</h1><p>Oil the chain."),
         "/reading-offline": (302, "/offline", "<h1>Offline</h1><p>Take the book along."),
+        "/cars": (302, "/maintenance.html", "<h1>Car maintenance</h1><p>Call us for maintenance."),
+        "/prices": (302, "/services/scheduled", "<h1>Scheduled maintenance</h1><p>An oil change is 49 pounds."),
         "/pool": (301, "/closed", "<h1>Down for maintenance</h1>"),
         "/form": (302, "/form.csv", Reply("a,b", content_type="text/csv")),
     }

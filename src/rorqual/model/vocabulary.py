@@ -67,6 +67,7 @@ class Reason(_Word):
     VOID = "void"  # The well-known place where a host describes its datasets.
     SEE_OTHER = "see-other"  # The description that an IRI's 303 points to.
     DETOUR = "detour"  # Where a seed now redirects to for the time being, until that is seen to be the site itself.
+    NOTICE = "notice"  # Where a site that was down sent its visitors. Its role is that of a probe.
     FORM = "form"  # A form's submission.
     RENDER = "render"  # A browser's tab waits for it.
     OUTSIDE = "outside"  # A link that leaves the scope, fetched only to see that it works.

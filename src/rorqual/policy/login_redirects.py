@@ -7,6 +7,7 @@ from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture
 from rorqual.model.regex import lazy_regex
 from rorqual.model.request_key import is_custom
+from rorqual.policy.outage_redirects import is_outage_address
 
 _LOGIN = (
     r"(?:wp|user|users|account|member|service|do)?[_-]?(?:log|sign)[_-]?(?:in|on)(?:[_-]?(?:form|page|required))?"
@@ -26,6 +27,8 @@ _PERMANENT = (301, 308)
 def leads_to_login(capture: Capture, *, shows_form: bool = False) -> bool:
     """It takes two of three signs: a temporary status, a login's address or form, and a way back to the URL."""
     if not capture.location or capture.outcome != FETCHED or is_custom(capture.url):
+        return False
+    if is_outage_address(capture.location) and not shows_form:  # That too may have a way back.
         return False
     fields = {name.lower(): value for name, value in parse_qsl(capture.location.partition("?")[2])}
     has_way_back = not _OF_SINGLE_SIGN_ON.isdisjoint(fields) or any(

@@ -10,7 +10,6 @@ from rorqual.model.vocabulary import Role
 from rorqual.policy.history import is_denial
 from rorqual.policy.kinds import kind_of_answer
 from rorqual.policy.login_redirects import is_login_address
-from rorqual.policy.outage_redirects import is_outage_address
 from rorqual.policy.urls import host_of
 
 
@@ -38,8 +37,6 @@ def welcomes(log: Iterable[Logged], seeds: Container[str]) -> dict[tuple[str, in
 def _welcome_in(capture: Capture, is_seed: bool) -> Welcome:
     if is_denial(capture) or capture.outcome == MAINTENANCE:
         return Welcome.DENIED_SEED if is_seed else Welcome.NONE
-    if kind_of_answer(capture.role, capture) != "page" or capture.location:
-        return Welcome.NONE
-    if is_login_address(capture.url) or is_outage_address(capture.url):
+    if kind_of_answer(capture.role, capture) != "page" or capture.location or is_login_address(capture.url):
         return Welcome.NONE
     return Welcome.GAVE_PAGE | Welcome.GAVE_SEED if is_seed else Welcome.GAVE_PAGE

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
-from rorqual.model.outcomes import FETCHED
 from rorqual.model.records import Capture
 from rorqual.model.regex import lazy_regex
+from rorqual.policy.urls import target_of
+
+ENOUGH_SIGNS = 3
+MANY = 3  # URLs that lead to one page.
 
 _OUTAGE = (
     r"(?:(?:under|site)[_-]?)?(?:maintenance|offline|unavailable|503|wartung(?:sarbeiten|smodus)?|mantenimiento)"
@@ -12,7 +15,7 @@ _OUTAGE = (
 )
 # Further down, these are chapters of a manual.
 _OUTAGE_PATH = lazy_regex(rf"^\w+://[^/]+/(?:errors?/)?{_OUTAGE}(?:\.[a-z]{{2,5}}|/|/index\.\w+)?(?:\?|$)")
-_OUTAGE_HOST = lazy_regex(r"^\w+://(?:(?:maintenance|status)\.[^/]+\.[^/]+|[^/]+\.statuspage\.io)/(?:\?|$)")
+_OUTAGE_HOST = lazy_regex(r"^\w+://(?:(?:maintenance|status)\.[^/]+\.[^/]+|[^/]+\.statuspage\.io)/")
 _ABOUT_OUTAGES = lazy_regex(rf"{_OUTAGE}|status|uptime")
 _TEMPORARY = (302, 303, 307)
 
@@ -31,18 +34,28 @@ def is_outage_address(url: str) -> bool:
 
 
 def is_about_outages(url: str) -> bool:
-    """Then a notice is its content."""
+    """Such a page may move to a name like its own, and a notice is its content."""
     return bool(_ABOUT_OUTAGES.search(url.lower()))
 
 
-def may_lead_to_outage(capture: Capture) -> bool:
-    return bool(capture.location) and capture.outcome == FETCHED and capture.status in _TEMPORARY
+def is_temporary(capture: Capture) -> bool:
+    return bool(capture.location) and capture.status in _TEMPORARY
 
 
-def leads_to_outage(url: str, target: Target) -> bool:
-    """Of a temporary redirect from `url`. It takes two of four signs, or a status site, which has much text."""
-    address = "" if is_about_outages(url) else target.url.lower()  # Such a page may move too.
-    if _OUTAGE_HOST.search(address):
-        return True
-    signs = (target.status == 503, bool(_OUTAGE_PATH.search(address)), target.announces_outage, not target.is_article)
-    return sum(signs) >= 2
+def page_of(location: str | None) -> str:
+    """The query often holds the way back."""
+    return (location or "").partition("?")[0]
+
+
+def signs(url: str, target: Target, sources: int) -> int:
+    """How many speak for an outage, if `url` is one of so many that have gained a temporary redirect to the target.
+
+    One more is that the host gives no page at all, which only the whole run can tell.
+    """
+    if target.status == 503:
+        return ENOUGH_SIGNS
+    is_front_page = target_of(page_of(target.url)) == "/"  # Pages that are gone often lead there.
+    is_status_site = is_front_page and bool(_OUTAGE_HOST.search(target.url.lower()))
+    named = is_outage_address(target.url) + (target.announces_outage or is_status_site)
+    is_crowded = sources >= MANY and (is_status_site or not is_front_page)
+    return (0 if is_about_outages(url) else named) + is_crowded + (not target.is_article)

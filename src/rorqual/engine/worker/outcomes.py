@@ -10,7 +10,7 @@ from rorqual.engine.worker.hosts.host import Host, Task
 from rorqual.engine.worker.parts import WorkerParts
 from rorqual.fetch.transfer import RESEND_STOPPED
 from rorqual.model.http import HTML_TYPES
-from rorqual.model.outcomes import FETCHED, MAYBE_SENT, QUEUED, SHUT_OUT
+from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED, MAYBE_SENT, QUEUED, SHUT_OUT
 from rorqual.model.records import Capture, Entry, Offer, Verdict
 from rorqual.model.request_key import is_custom, is_follow_up, is_route, is_unsafe, key_after_redirect, url_of
 from rorqual.model.request_spec import RequestSpec
@@ -61,7 +61,8 @@ class Outcomes:
         links = captured.links
         if entry.capture and captured.document:
             capture = self._lockouts.judged(capture, entry.capture, self._parts.job.run, captured.document)
-            if capture.outcome in SHUT_OUT and not self._is_worth_following(captured.capture):
+            may_be_gate = capture.outcome == LOGIN_REQUIRED and self._is_worth_following(captured.capture)
+            if capture.outcome in SHUT_OUT and not may_be_gate:
                 links = ()  # Or each page would add a copy of the login page, and a seed would take the scope there.
         is_detour = entry.reason == Reason.SEED and self._lockouts.is_detour(captured.capture, entry.capture or 0)
         page = captured.document  # One that is as it was has none, and its verdict stands.

@@ -91,27 +91,25 @@ def about_postponed(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
 
 
 def about_lockouts(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
-    if not (count := failed.get(LOGIN_REQUIRED)):
-        return []
-    return [
-        f"The site asks for a login at {plural(count, 'URL')}, such as {_shut_out(entry)}. "
-        "The last good copies are kept; give --auth and --login, or --cookies, with --retry-failed."
-        for entry in itertools.islice(catalog.urls.with_outcomes([LOGIN_REQUIRED]), 1)
-    ]
+    notes = []
+    if count := failed.get(LOGIN_REQUIRED):
+        notes.append(
+            f"The site asks for a login at {plural(count, 'URL')}{_example_of(catalog, LOGIN_REQUIRED)}. "
+            "The last good copies are kept; give --auth and --login, or --cookies, with --retry-failed."
+        )
+    if count := failed.get(MAINTENANCE):
+        notes.append(
+            f"At the last visit the site was down at {plural(count, 'URL')}{_example_of(catalog, MAINTENANCE)}. "
+            "The last good copies are kept; try again with --retry-failed."
+        )
+    return notes
 
 
-def about_maintenance(catalog: Catalog, failed: Mapping[str, int]) -> list[str]:
-    if not (count := failed.get(MAINTENANCE)):
-        return []
-    return [
-        f"The site says that it is down at {plural(count, 'URL')}, such as {_shut_out(entry)}. "
-        "The last good copies are kept; try again later with --retry-failed."
-        for entry in itertools.islice(catalog.urls.with_outcomes([MAINTENANCE]), 1)
-    ]
-
-
-def _shut_out(entry: Entry) -> str:
-    return f"{entry.url}, which {'redirects' if (entry.status or 0) >= 300 else 'has'} {entry.detail}"
+def _example_of(catalog: Catalog, outcome: str) -> str:
+    for entry in catalog.urls.with_outcomes([outcome]):
+        if entry.role in DOCUMENTS:
+            return f", such as {entry.url}, which {'redirects' if (entry.status or 0) >= 300 else 'has'} {entry.detail}"
+    return ""
 
 
 def about_posts_in_doubt(failed: Mapping[str, int]) -> list[str]:

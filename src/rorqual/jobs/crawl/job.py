@@ -144,9 +144,7 @@ def _mark_lockouts(storage: Storage, run: int) -> None:
     """A redirect is logged before its target is fetched, and only that may show it to be a login page or a notice."""
     from rorqual.engine.lockouts import Lockouts  # noqa: PLC0415
 
-    lockouts = Lockouts(storage)
-    for logged in redirects_after_a_visit(storage.catalog, run):
-        lockouts.mark(logged)
+    Lockouts(storage).mark(run, redirects_after_a_visit(storage.catalog, run))
 
 
 def _open_call(storage: Storage, job: Job) -> calls.Call:

@@ -92,7 +92,7 @@ def _notes(catalog: Catalog, prepared: Prepared, counts: Counts) -> list[str]:
     notes = advice.about_seeds(crawl, seeds) or advice.about_scope(catalog, scope, seeds)
     if notes and scope.settings.suffix and scope.settings.scope == "domain":
         notes.insert(0, suffixes.needs_seed(scope.settings.suffix[0]))
-    notes[:0] = advice.about_lockouts(catalog, counts.failed) + advice.about_maintenance(catalog, counts.failed)
+    notes[:0] = advice.about_lockouts(catalog, counts.failed)
     notes += advice.about_postponed(catalog, counts.failed)
     notes += advice.about_posts_in_doubt(counts.failed)
     notes += advice.about_nofollow(crawl, seeds, counts.refused)

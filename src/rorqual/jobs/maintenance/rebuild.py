@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 
 from rorqual.engine.lockouts import Lockouts
 from rorqual.engine.supervisor.recovery import clock_jumps
@@ -127,8 +128,9 @@ def _finish(storage: Storage, settings: Settings, notes: Sequence[Note]) -> None
     set_back = [number_of(note.file) for note in notes if note.kind == NoteKind.CLOCK_SET_BACK]
     LogOrder(catalog, set_back).restore()
     lockouts = Lockouts(storage)
-    for logged in later_visits(catalog):  # A crawl tells them by the answer before, which is known only now.
-        lockouts.mark(logged)
+    # A crawl tells them by the answer before, which is known only now.
+    for run, visits in groupby(later_visits(catalog), key=lambda logged: logged.run):
+        lockouts.mark(run, visits)
     Replay(storage, settings).run()
     for url in dashboard_file.load(storage.folder).removed_seeds:  # Only now are their redirects and depths known.
         catalog.seeds.remove(url)

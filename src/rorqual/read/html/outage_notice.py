@@ -8,14 +8,22 @@ from rorqual.read.html.tree import Tree, readable_text
 _OUTAGE = re.compile(
     r"\b(?:under(?:going)?|for|scheduled|planned|site|en|in) maintenance\b|maintenance (?:mode|in progress)"
     r"|temporarily (?:unavailable|down|offline)|service unavailable|\bbe (?:right back|back (?:soon|shortly))"
+    r"|\bup(?:dat|grad)ing (?:our|the) (?:web ?)?site\b"
     r"|wartungs(?:arbeiten|modus)|en mantenimiento|em manutenção|in manutenzione|in onderhoud|przerwa techniczna"
     r"|технические работы|维护中|メンテナンス中|점검 ?중"
+)
+# Outside a heading, a garage or a manual would say some of those too.
+_OUTAGE_IN_TEXT = re.compile(
+    r"\b(?:down for|offline for|unavailable due to|under|undergoing|performing) (?:\w+ ){0,2}maintenance\b"
+    r"|site is (?:currently|temporarily) (?:unavailable|down|offline)|\bbe (?:right back|back (?:soon|shortly|online))"
 )
 _HEADINGS_LOOKED_AT = 4
 
 
-def announces_outage(page: Document) -> bool:
-    return _is_headed_as_outage(Tree(page))
+def announces_outage(page: Document, *, is_short: bool) -> bool:
+    tree = Tree(page)
+    text = readable_text(tree.root.body) if is_short and tree.root.body else ""
+    return _is_headed_as_outage(tree) or bool(_OUTAGE_IN_TEXT.search(text.lower()))
 
 
 def is_other_page(notice: Document, before: Document) -> bool:

@@ -49,6 +49,10 @@ class Seeds:
             self._facts.set(_REMOVED, self._facts.get(_REMOVED, {}) | {url: redirects})
         return True
 
+    def remove_redirect(self, url: str) -> None:
+        """A seed that only a redirect has made."""
+        self._db.query("DELETE FROM seeds WHERE url = ? AND via IS NOT NULL", url)
+
     def removed(self) -> list[Seed]:
         removed = self._facts.get(_REMOVED, {})
         return [Seed(*seed) for url, redirects in removed.items() for seed in [[url], *redirects]]

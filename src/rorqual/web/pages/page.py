@@ -33,6 +33,7 @@ _WAYS = {
     "asset": "It embeds",
     "render": "Its scripts load",
     "redirect": "It redirects to",
+    "notice": "While the site was down, its visitors were sent here from",
     "detour": "For the time being it redirects to",
     "sitemap": "By a sitemap:",
     "form": "Its form leads to",

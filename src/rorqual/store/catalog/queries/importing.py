@@ -25,7 +25,7 @@ def count_captures_after(catalog: Catalog, cursor: int) -> int:
 
 
 def probe_urls(catalog: Catalog) -> Iterator[Entry]:
-    return entries_in(catalog.urls.where("role = 'probe'"))
+    return entries_in(catalog.urls.where("role = 'probe' AND reason <> 'notice'"))
 
 
 def answered_urls_at(catalog: Catalog, depth: int) -> Iterator[Entry]:

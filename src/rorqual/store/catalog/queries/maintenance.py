@@ -61,6 +61,12 @@ def later_visits(catalog: Catalog) -> Iterator[Logged]:
     return filter(None, map(catalog.captures.one, ids))
 
 
+def pages_that_answered(catalog: Catalog, run: int) -> Iterator[str]:
+    """The URLs of those that gave the run an answer of their own."""
+    condition = "run = ? AND role = 'page' AND outcome = 'fetched' AND status < 400 AND location IS NULL"
+    return (logged.capture.url for logged in catalog.captures.where(condition, run))
+
+
 def redirects_after_a_visit(catalog: Catalog, run: int) -> Iterator[Logged]:
     return catalog.captures.where("run = ? AND location IS NOT NULL AND previous IS NOT NULL", run)
 

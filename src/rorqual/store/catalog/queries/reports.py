@@ -136,7 +136,7 @@ def soft_404_probe(catalog: Catalog, host: str) -> int | None:
     sql = (
         "SELECT MAX(captures.id) FROM urls JOIN captures ON captures.id = urls.capture "
         "WHERE host = (SELECT id FROM hosts WHERE name = ?) AND urls.role = 'probe' AND urls.status < 400 "
-        "AND COALESCE(long_path, path) NOT LIKE ?"
+        "AND reason <> 'notice' AND COALESCE(long_path, path) NOT LIKE ?"
     )
     number: int | None = scalar(catalog.database, sql, host, "%#%")  # That of an app's routes is another.
     return number

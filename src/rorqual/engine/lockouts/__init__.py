@@ -1,0 +1,71 @@
+"""An answer that only asks for a login, or says that the site is down.
+
+It says nothing of what the URL gave before, so it gets an outcome of its own, which does not hide that.
+"""
+
+from collections.abc import Iterable
+
+from rorqual.engine.lockouts.logins import Logins, is_login_page
+from rorqual.engine.lockouts.outages import Outages, is_notice
+from rorqual.engine.lockouts.visits import Visits
+from rorqual.model.http import HTML_TYPES
+from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED, MAINTENANCE
+from rorqual.model.records import Capture, Logged
+from rorqual.model.request_key import is_custom
+from rorqual.policy.outage_redirects import is_outage_address, is_temporary, page_of
+from rorqual.read.document import Document
+from rorqual.store.storage import Storage
+
+
+def ends_detour(source: str, capture: Capture, page: Document) -> bool:
+    """Whether a redirect from `source` has led to the site itself, and to no login page or notice."""
+    return not (is_login_page(page) or is_notice(source, capture, page))
+
+
+class Lockouts:
+    def __init__(self, storage: Storage) -> None:
+        self._visits = Visits(storage)
+        self._logins = Logins(self._visits)
+        self._outages = Outages(storage.catalog, self._visits)
+
+    def judged(self, capture: Capture, previous: int, run: int, page: Document | None = None) -> Capture:
+        """With its outcome, if it is such an answer. Without its `page`, that is read from the archive."""
+        if capture.outcome != FETCHED or is_custom(capture.url):
+            return capture
+        if capture.location:
+            if self._logins.is_redirect_to_one(capture, previous, run):
+                return _redirected(capture, LOGIN_REQUIRED)
+            if self._outages.is_redirect_to_notice(capture, previous, run):
+                return _redirected(capture, MAINTENANCE)
+        elif capture.has_content and capture.content_type in HTML_TYPES:
+            page = page or self._visits.sound_page(capture)
+            if page and self._logins.shows_one(capture, previous, page):
+                return capture._replace(outcome=LOGIN_REQUIRED, detail="a login form in its place")
+            if page and self._outages.shows_notice(capture, previous, page):
+                return capture._replace(outcome=MAINTENANCE, detail="a notice in its place")
+        return capture
+
+    def mark(self, run: int, visits: Iterable[Logged]) -> None:
+        """Judge a run's captures that are in the log already, now that it has followed their redirects."""
+        redirects = []
+        for logged in visits:
+            capture = self.judged(logged.capture, logged.capture.previous or 0, run)
+            if capture is not logged.capture:
+                self._visits.rewrite(logged._replace(capture=capture))
+            if is_temporary(capture) and capture.outcome in (FETCHED, MAINTENANCE):
+                redirects.append(logged.id)
+        for logged in self._outages.redirects_to_notices(run, redirects):
+            if logged.capture.outcome == FETCHED:
+                self._visits.rewrite(logged._replace(capture=_redirected(logged.capture, MAINTENANCE)))
+            self._outages.set_notice_aside(logged)
+
+    def is_detour(self, capture: Capture, previous: int) -> bool:
+        """Whether it is a redirect that only its target can tell from one to a login or a notice."""
+        if is_temporary(capture) and is_outage_address(capture.location or ""):
+            return True
+        copy = self._logins.copy_behind_redirect(capture, previous)
+        return copy is not None and copy.location != capture.location
+
+
+def _redirected(capture: Capture, outcome: str) -> Capture:
+    return capture._replace(outcome=outcome, detail=f"to {page_of(capture.location)[:300]}")

@@ -1,0 +1,121 @@
+"""A notice that the site is down, in a page's place or at the end of its redirect."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+
+from rorqual.engine.lockouts.visits import ARTICLE, LARGEST, Visits
+from rorqual.model.http import HTML_TYPES
+from rorqual.model.outcomes import MAINTENANCE
+from rorqual.model.records import Capture, Logged
+from rorqual.model.vocabulary import Reason, Role
+from rorqual.policy.outage_redirects import ENOUGH_SIGNS, MANY, Target, is_about_outages, is_temporary, page_of, signs
+from rorqual.policy.urls import host_of
+from rorqual.read.document import Document
+from rorqual.read.html.visible import has_text
+from rorqual.store.archive.reader import DamagedRecord
+from rorqual.store.catalog import Catalog
+from rorqual.store.catalog.queries.maintenance import pages_that_answered
+
+_TARGETS_REMEMBERED = 1000
+
+
+def is_notice(source: str, capture: Capture, page: Document) -> bool:
+    """Where a seed has led. No other page has been visited yet, so the host is taken to give none."""
+    return signs(source, _as_target(capture, page), sources=1) + 1 >= ENOUGH_SIGNS
+
+
+class Outages:
+    def __init__(self, catalog: Catalog, visits: Visits) -> None:
+        self._catalog = catalog
+        self._visits = visits
+        self._target = lru_cache(8)(lambda capture: _as_target(capture, visits.sound_page(capture)))
+        self._first_redirects = lru_cache(_TARGETS_REMEMBERED)(lambda run, page: dict[str, Capture]())
+
+    def shows_notice(self, capture: Capture, previous: int, page: Document) -> bool:
+        if len(page.body) >= LARGEST or has_text(page.body, ARTICLE) or is_about_outages(capture.url):
+            return False
+        copy = self._visits.replaced_copy(capture, previous)
+        if copy is None or not _as_target(capture, page).announces_outage:
+            return False
+        from rorqual.read.html.outage_notice import is_other_page  # noqa: PLC0415
+
+        try:
+            before = self._visits.page(copy)
+        except DamagedRecord:  # There is no good copy to keep.
+            return False
+        return before is None or is_other_page(page, before)
+
+    def is_redirect_to_notice(self, capture: Capture, previous: int, run: int) -> bool:
+        """By what the run has seen so far, so that the pages of a site that is down do not drain away meanwhile."""
+        if not self._is_new_redirect(capture, previous):
+            return False
+        first = self._first_redirects(run, page_of(capture.location))
+        if len(first) < MANY:
+            first[capture.url] = capture
+        target = self._fetched_target(first.values(), run)
+        return target is not None and signs(capture.url, target, len(first)) >= ENOUGH_SIGNS
+
+    def redirects_to_notices(self, run: int, redirects: Sequence[int]) -> Iterator[Logged]:
+        """Among these captures of the run, by all that it has seen."""
+        by_target: dict[str, list[int]] = defaultdict(list)
+        for logged in self._logged(redirects):
+            if self._is_new_redirect(logged.capture, logged.capture.previous or 0):
+                by_target[page_of(logged.capture.location)].append(logged.id)
+        targets = {
+            page: self._fetched_target((each.capture for each in self._logged(numbers)), run) or Target(page)
+            for page, numbers in by_target.items()
+        }
+
+        @cache
+        def working_hosts() -> set[str]:
+            ends = {page_of(target.url) for target in targets.values()}
+            return {host_of(url) for url in pages_that_answered(self._catalog, run) if page_of(url) not in ends}
+
+        for page, numbers in by_target.items():
+            for logged in self._logged(numbers):
+                url = logged.capture.url
+                lacking = ENOUGH_SIGNS - signs(url, targets[page], len(numbers))
+                is_known = lacking <= 0 or logged.capture.outcome == MAINTENANCE
+                if is_known or (lacking == 1 and host_of(url) not in working_hosts()):
+                    yield logged
+
+    def set_notice_aside(self, redirect: Logged) -> None:
+        """What only the outage has led to is no page of the site, and no seed. A link to it would make it a page."""
+        catalog = self._catalog
+        for step in self._visits.chain(redirect.capture, redirect.run):
+            entry = catalog.urls.get(step.capture.url)
+            if entry is None or entry.role == Role.PROBE or not self._is_new_in(step, redirect.run):
+                continue
+            entry.role = Role.PROBE
+            entry.reason = Reason.NOTICE
+            with catalog.transaction():
+                catalog.captures.replace([step._replace(capture=step.capture._replace(role=Role.PROBE))])
+                catalog.log.mark_rewritten()
+                catalog.urls.put(entry)
+                catalog.seeds.remove_redirect(entry.url)
+
+    def _is_new_in(self, logged: Logged, run: int) -> bool:
+        first = self._catalog.captures.histories([logged.id])[logged.id][-1]
+        return logged.run == run and (first.run == run or first.capture.role == Role.PROBE)
+
+    def _is_new_redirect(self, capture: Capture, previous: int) -> bool:
+        copy = self._visits.copy_at_stake(previous) if is_temporary(capture) else None
+        return copy is not None and page_of(copy.location) != page_of(capture.location)
+
+    def _fetched_target(self, redirects: Iterable[Capture], run: int) -> Target | None:
+        """They lead to one page, each perhaps with its own query."""
+        ends = (self._visits.end_of(each, run) for each in redirects)
+        return next((self._target(end.capture) for end in ends if end and end.run == run), None)
+
+    def _logged(self, numbers: Iterable[int]) -> Iterator[Logged]:
+        return filter(None, map(self._catalog.captures.one, numbers))
+
+
+def _as_target(capture: Capture, page: Document | None) -> Target:
+    if page is None or capture.content_type not in HTML_TYPES:
+        return Target(capture.url, capture.status, is_article=capture.has_content)
+    from rorqual.read.html.outage_notice import announces_outage  # noqa: PLC0415
+
+    is_article = has_text(page.body, ARTICLE)
+    return Target(capture.url, capture.status, is_article, announces_outage(page, is_short=not is_article))
