@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 def tab(browser, serve, served, closing):
     """On the page of a crawl that goes on for minutes."""
     site = serve({"/": links(*range(2000))}, default="page")
-    tab = closing(browser.new_page())
+    tab = closing(browser.new_page(has_touch=True))
     tab.goto(served())
     tab.fill("[name=seeds]", site.url)
     tab.fill("[name=delay]", "0.1")
@@ -37,6 +37,26 @@ def test_a_second_click_does_nothing_on_the_next_page(tab, target):
     tab.wait_for_selector("button:text-is('Resume'):focus")
     assert second_click_on(tab, target) == []
     assert tab.inner_text(":focus", timeout=1000) == "Resume"
+
+
+@pytest.mark.parametrize("pointer", ["mouse", "finger"])
+def test_pressing_the_place_of_stop_again_starts_no_recrawl_until_a_second_has_passed(tab, pointer):
+    def press():
+        (tab.mouse.click if pointer == "mouse" else tab.touchscreen.tap)(box["x"] + 20, box["y"] + 10)
+
+    box = tab.locator("button:text-is('Stop')").bounding_box()
+    tab.clock.set_fixed_time(1000)
+    press()
+    tab.wait_for_selector("button:text-is('Resume'):focus")
+    sent = []
+    tab.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    tab.clock.set_fixed_time(1000.8)
+    press()
+    tab.wait_for_timeout(700)
+    assert sent == []
+    tab.clock.set_fixed_time(1002)
+    with tab.expect_request("**/crawl/recrawl"):
+        press()
 
 
 def test_a_page_that_is_still_loading_ignores_a_second_click_too(tab):

@@ -14,11 +14,26 @@ let hasFirstClick = false;
 function ignoreSecondClick(event) {
   hasFirstClick ||= event.detail === 1;
   const isLeftOver = event.detail === 2 && !hasFirstClick;
-  const sendsAgain = event.detail > 1 && event.target.closest("button")?.form?.method === "post";
-  if (isLeftOver || sendsAgain) event.preventDefault();
+  const sends = event.target.closest("button")?.form?.method === "post";
+  if (isLeftOver || (sends && event.detail > 1) || repeatsSendingClick(event)) event.preventDefault();
+  else if (sends && event.detail && event.type === "click") sessionStorage.sendingClick = JSON.stringify(clickOf(event));
 }
 addEventListener("mousedown", ignoreSecondClick); // It would move the focus.
 addEventListener("click", ignoreSecondClick);
+
+// The browser does not count a second tap, nor a second click after half a second.
+function repeatsSendingClick(event) {
+  const first = JSON.parse(sessionStorage.sendingClick ?? "null");
+  const second = clickOf(event);
+  if (!first || !event.detail || Math.abs(second.time - first.time) > 1000) return false;
+  const distance = Math.hypot(second.x - first.x, second.y - first.y);
+  return first.isTap ? distance < 20 : distance < 3 && second.label !== first.label;
+}
+
+function clickOf(event) {
+  const label = event.target.closest("button")?.textContent;
+  return { x: event.clientX, y: event.clientY, time: Date.now(), isTap: event.pointerType === "touch", label };
+}
 
 // Sending one form would drop what was typed into another.
 const edited = new Set();
