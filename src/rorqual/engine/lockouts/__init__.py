@@ -7,19 +7,22 @@ from collections.abc import Iterable
 
 from rorqual.engine.lockouts.logins import Logins, is_login_page
 from rorqual.engine.lockouts.outages import Outages, is_notice
-from rorqual.engine.lockouts.visits import Visits
+from rorqual.engine.lockouts.visits import ARTICLE, Visits
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import FETCHED, LOGIN_REQUIRED, MAINTENANCE
-from rorqual.model.records import Capture, Logged
+from rorqual.model.records import Capture, Link, Logged
 from rorqual.model.request_key import is_custom
+from rorqual.model.vocabulary import LinkKind
 from rorqual.policy.outage_redirects import is_outage_address, is_temporary, page_of
 from rorqual.read.document import Document
+from rorqual.read.html.visible import has_text
 from rorqual.store.storage import Storage
 
 
-def ends_detour(source: str, capture: Capture, page: Document) -> bool:
+def ends_detour(source: str, capture: Capture, page: Document, links: Iterable[Link]) -> bool:
     """Whether a redirect from `source` has led to the site itself, and to no login page or notice."""
-    return not (is_login_page(page) or is_notice(source, capture, page))
+    is_dead_end = not (has_text(page.body, ARTICLE) or any(link.kind == LinkKind.LINK for link in links))
+    return not (is_dead_end or is_login_page(page) or is_notice(source, capture, page))
 
 
 class Lockouts:

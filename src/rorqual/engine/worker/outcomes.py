@@ -67,7 +67,7 @@ class Outcomes:
         is_detour = entry.reason == Reason.SEED and self._lockouts.is_detour(captured.capture, entry.capture or 0)
         page = captured.document  # One that is as it was has none, and its verdict stands.
         is_arrival = entry.reason == Reason.DETOUR and capture.has_content
-        if is_arrival and page and ends_detour(entry.via or "", capture, page):
+        if is_arrival and page and ends_detour(entry.via or "", capture, page, links):
             self._frontier.end_detour(entry)
         status = capture.status
         if entry.url in host.rate_limited:
