@@ -76,10 +76,13 @@ def test_the_pages_are_kept_while_the_recrawl_runs_and_the_notice_is_no_page_unt
         assert [hit.url for hit in collection.search("oiling")] == [site / "maintenance?returnUrl=/"]
 
 
-def test_pages_that_are_gone_may_all_lead_to_one_short_page(serve):
-    site = serve({"/": links(*"abcd")}, default="page")
+@pytest.mark.parametrize(
+    "target", ["<p>No openings. Check back soon.", "<h1>Temporarily unavailable</h1>" + links("/", "/shop", "/help")]
+)
+def test_pages_that_are_gone_may_all_lead_to_one_short_page(serve, target):
+    site = serve({"/": links(*"abcd")}, default="page" + links("/", "/shop", "/help"))
     rorqual.crawl(site.url, "crawl", workers=1)
-    site.routes |= {f"/{name}": redirect("/jobs") for name in "abcd"} | {"/jobs": "<p>No openings. Check back soon."}
+    site.routes |= {f"/{name}": redirect("/none") for name in "abcd"} | {"/none": target}
     result = rorqual.recrawl("crawl", all=True, workers=1)
     assert (result.failed, result.changes["changed"]) == ({}, 4)
 
@@ -104,6 +107,29 @@ def test_a_notice_in_the_place_of_every_page_hides_none(serve):
     site.routes.clear()
     site.routes |= working
     assert rorqual.crawl(site / "docs/", "crawl", workers=1, retry_failed=True).failed == {}
+
+
+@pytest.mark.parametrize("head", ["<title>Acme</title>", "<title>Down</title>" + links(*"abcd")])
+def test_a_notice_with_the_sites_title_or_menu_is_known_by_standing_at_other_urls_too(serve, head):
+    pages = {f"/{name}": f"<title>Acme {name}</title>{links(*'abcd')}<p>Krill {name}" for name in ("", *"abcd")}
+    site = serve(pages)
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes |= dict.fromkeys(pages, f"{head}<h1>Down for maintenance</h1>")
+    for _ in range(2):
+        assert rorqual.recrawl("crawl", all=True, workers=1).failed == {"maintenance": 5}
+    for directory in ("crawl", rebuilt()):
+        with rorqual.Collection(directory) as collection:
+            assert len(list(collection.search("krill"))) == 5
+
+
+def test_a_notice_on_another_host_is_no_page_at_any_recrawl_though_a_sitemap_leads_there_first(serve):
+    site = serve({"/": links(*"abcd")}, default="page")
+    hoster = serve({"/": "<h1>Down for maintenance</h1>"})
+    rorqual.crawl(site.url, "crawl", workers=1)
+    site.routes |= dict.fromkeys(["/", "/a", "/b", "/c", "/d", "/sitemap.xml"], redirect(hoster.url))
+    for _ in range(3):
+        result = rorqual.recrawl("crawl", all=True, workers=1)
+        assert (result.failed, result.total_pages) == ({"maintenance": 5}, 5)
 
 
 def test_pages_may_bring_news_of_maintenance(serve):

@@ -211,10 +211,12 @@ def test_a_refused_login_says_so_and_is_mended_in_the_settings(closing, served):
     assert len(club.tries) == 2 and ask(url + "api/status").json["pages"] > club.documents
 
 
-def test_a_site_with_a_certificate_of_its_own_is_crawled_only_while_the_settings_accept_it(serve, served):
+@pytest.mark.parametrize("is_redirected", [False, True])
+def test_a_self_signed_site_is_crawled_only_while_the_settings_accept_it(serve, served, is_redirected):
     site = serve({"/": links("a"), "/a": "page"}, tls=tls_context())
     url = served()
-    run(url, "crawl", seeds=site.url)
+    plain = serve({path: Reply(status=301, headers={"Location": site / path[1:]}) for path in ("/", "/robots.txt")})
+    run(url, "crawl", seeds=plain.url if is_redirected else site.url)
     assert "accept any certificate in" in text_at(url) and site.log == []
     run(url, "settings/crawling", insecure="yes", shown_insecure="no", resume=1)
     assert site.asked == ["/", "/a"] and 'value="yes" selected' in text_at(url + "settings")

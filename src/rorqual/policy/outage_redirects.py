@@ -27,6 +27,7 @@ class Target(NamedTuple):
     status: int | None = None
     is_article: bool = False
     announces_outage: bool = False
+    has_menus: bool = False  # Those of a page that led to it, as has the page that all sold-out products lead to.
 
 
 def is_outage_address(url: str) -> bool:
@@ -57,5 +58,5 @@ def signs(url: str, target: Target, sources: int) -> int:
     is_front_page = target_of(page_of(target.url)) == "/"  # Pages that are gone often lead there.
     is_status_site = is_front_page and bool(_OUTAGE_HOST.search(target.url.lower()))
     named = is_outage_address(target.url) + (target.announces_outage or is_status_site)
-    is_crowded = sources >= MANY and (is_status_site or not is_front_page)
+    is_crowded = sources >= MANY and not target.has_menus and (is_status_site or not is_front_page)
     return (0 if is_about_outages(url) else named) + is_crowded + (not target.is_article)

@@ -1,19 +1,18 @@
-"""A notice that the site is down, in a page's place or at the end of its redirect."""
+"""A redirect to a notice that the site is down."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
-from rorqual.engine.lockouts.visits import ARTICLE, LARGEST, Visits
+from rorqual.engine.lockouts.visits import ARTICLE, Visits
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import MAINTENANCE
 from rorqual.model.records import Capture, Logged
 from rorqual.model.vocabulary import Reason, Role
-from rorqual.policy.outage_redirects import ENOUGH_SIGNS, MANY, Target, is_about_outages, is_temporary, page_of, signs
+from rorqual.policy.outage_redirects import ENOUGH_SIGNS, MANY, Target, is_temporary, page_of, signs
 from rorqual.policy.urls import host_of
 from rorqual.read.document import Document
 from rorqual.read.html.visible import has_text
-from rorqual.store.archive.reader import DamagedRecord
 from rorqual.store.catalog import Catalog
 from rorqual.store.catalog.queries.maintenance import pages_that_answered
 
@@ -29,22 +28,8 @@ class Outages:
     def __init__(self, catalog: Catalog, visits: Visits) -> None:
         self._catalog = catalog
         self._visits = visits
-        self._target = lru_cache(8)(lambda capture: _as_target(capture, visits.sound_page(capture)))
+        self._target = lru_cache(8)(self._read_target)
         self._first_redirects = lru_cache(_TARGETS_REMEMBERED)(lambda run, page: dict[str, Capture]())
-
-    def shows_notice(self, capture: Capture, previous: int, page: Document) -> bool:
-        if len(page.body) >= LARGEST or has_text(page.body, ARTICLE) or is_about_outages(capture.url):
-            return False
-        copy = self._visits.replaced_copy(capture, previous)
-        if copy is None or not _as_target(capture, page).announces_outage:
-            return False
-        from rorqual.read.html.outage_notice import is_other_page  # noqa: PLC0415
-
-        try:
-            before = self._visits.page(copy)
-        except DamagedRecord:  # There is no good copy to keep.
-            return False
-        return before is None or is_other_page(page, before)
 
     def is_redirect_to_notice(self, capture: Capture, previous: int, run: int) -> bool:
         """By what the run has seen so far, so that the pages of a site that is down do not drain away meanwhile."""
@@ -52,7 +37,7 @@ class Outages:
             return False
         first = self._first_redirects(run, page_of(capture.location))
         if len(first) < MANY:
-            first[capture.url] = capture
+            first[capture.url] = capture._replace(previous=previous)
         target = self._fetched_target(first.values(), run)
         return target is not None and signs(capture.url, target, len(first)) >= ENOUGH_SIGNS
 
@@ -105,8 +90,23 @@ class Outages:
 
     def _fetched_target(self, redirects: Iterable[Capture], run: int) -> Target | None:
         """They lead to one page, each perhaps with its own query."""
-        ends = (self._visits.end_of(each, run) for each in redirects)
-        return next((self._target(end.capture) for end in ends if end and end.run == run), None)
+        for redirect in redirects:
+            end = self._visits.end_of(redirect, run)
+            if end and end.run == run:
+                return self._target(end.capture, redirect.previous or 0)
+        return None
+
+    def _read_target(self, end: Capture, previous: int) -> Target:
+        """`previous` is the visit before a redirect to it."""
+        page = self._visits.sound_page(end)
+        target = _as_target(end, page)
+        copy = self._visits.copy_at_stake(previous)
+        before = self._visits.sound_page(copy) if page and copy and not target.is_article else None
+        if not (page and before):
+            return target
+        from rorqual.read.html.outage_notice import has_menus_of  # noqa: PLC0415
+
+        return target._replace(has_menus=has_menus_of(page, before))
 
     def _logged(self, numbers: Iterable[int]) -> Iterator[Logged]:
         return filter(None, map(self._catalog.captures.one, numbers))

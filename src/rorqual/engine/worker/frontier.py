@@ -296,7 +296,8 @@ class Frontier:
                 host.queue.put(entry)
                 self._pending.touch(host, entry)
         elif offer.refusal is None and precedence(offer) > precedence(entry):
-            if offer.role == Role.PAGE and self._needs_another_visit(host, entry):
+            # What was a notice that the site is down may say anything by now.
+            if entry.reason == Reason.NOTICE or (offer.role == Role.PAGE and self._needs_another_visit(host, entry)):
                 entry.attempts = 0
                 self.enqueue(host, entry)
             adopt(entry, offer)
@@ -311,9 +312,8 @@ class Frontier:
         return entry if is_nearer else None
 
     def _needs_another_visit(self, host: Host, entry: Entry) -> bool:
-        """Now that it is a page. The indexes passed over an outside link or a notice, and learn only from the log."""
-        was_passed_over = entry.is_outside or entry.reason == Reason.NOTICE
-        was_checked = was_passed_over and entry.outcome != QUEUED and entry.capture is not None
+        """Now that it is a page. The indexes have passed over an outside link, and learn only from the log."""
+        was_checked = entry.is_outside and entry.outcome != QUEUED and entry.capture is not None
         return was_checked or any(hooks.wants_again(host, entry) for hooks in self._hooks)
 
     def _vouch_for(self, host: Host, entry: Entry, offer: Offer) -> None:

@@ -23,7 +23,7 @@ from rorqual.jobs.crawl.startup import Prepared, Startup
 from rorqual.jobs.crawl.summary import sum_up
 from rorqual.model.errors import UnavailableError
 from rorqual.store.catalog import calls
-from rorqual.store.catalog.queries.maintenance import redirects_after_a_visit
+from rorqual.store.catalog.queries.maintenance import possible_lockouts
 from rorqual.store.folder import storage_errors
 from rorqual.store.storage import Storage
 
@@ -141,10 +141,10 @@ class CrawlJob:
 
 
 def _mark_lockouts(storage: Storage, run: int) -> None:
-    """A redirect is logged before its target is fetched, and only that may show it to be a login page or a notice."""
+    """A visit is logged at once, and only those after it may show it to have met a login page or a notice."""
     from rorqual.engine.lockouts import Lockouts  # noqa: PLC0415
 
-    Lockouts(storage).mark(run, redirects_after_a_visit(storage.catalog, run))
+    Lockouts(storage).mark(run, possible_lockouts(storage.catalog, run))
 
 
 def _open_call(storage: Storage, job: Job) -> calls.Call:

@@ -18,6 +18,8 @@ _OUTAGE_IN_TEXT = re.compile(
     r"|site is (?:currently|temporarily) (?:unavailable|down|offline)|\bbe (?:right back|back (?:soon|shortly|online))"
 )
 _HEADINGS_LOOKED_AT = 4
+_SMALLEST_MENU = 3  # Links.
+_FIGURES = re.compile(r"\d+")
 
 
 def announces_outage(page: Document, *, is_short: bool) -> bool:
@@ -26,14 +28,27 @@ def announces_outage(page: Document, *, is_short: bool) -> bool:
     return _is_headed_as_outage(tree) or bool(_OUTAGE_IN_TEXT.search(text.lower()))
 
 
+def wording_of(notice: Document) -> str:
+    """Without figures, such as the minutes that are left."""
+    body = Tree(notice).root.body
+    return _FIGURES.sub("#", readable_text(body)) if body else ""
+
+
 def is_other_page(notice: Document, before: Document) -> bool:
     """Whether it stands in for the page. One that keeps its title or its menus only has news, say of a closed pool."""
     now = Tree(notice)
     then = Tree(before)
-    if _is_headed_as_outage(then) or _titles(then) & _titles(now):
-        return False
+    return not (_is_headed_as_outage(then) or _titles(then) & _titles(now) or _share_menus(now, then))
+
+
+def has_menus_of(page: Document, other: Document) -> bool:
+    return _share_menus(Tree(page), Tree(other))
+
+
+def _share_menus(now: Tree, then: Tree) -> bool:
     had = _targets(then)
-    return 2 * len(had & _targets(now)) <= len(had)
+    kept = len(had & _targets(now))
+    return kept >= _SMALLEST_MENU or 2 * kept > len(had)
 
 
 def _is_headed_as_outage(tree: Tree) -> bool:

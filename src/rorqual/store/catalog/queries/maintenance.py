@@ -67,8 +67,19 @@ def pages_that_answered(catalog: Catalog, run: int) -> Iterator[str]:
     return (logged.capture.url for logged in catalog.captures.where(condition, run))
 
 
-def redirects_after_a_visit(catalog: Catalog, run: int) -> Iterator[Logged]:
-    return catalog.captures.where("run = ? AND location IS NOT NULL AND previous IS NOT NULL", run)
+def possible_lockouts(catalog: Catalog, run: int) -> Iterator[Logged]:
+    """Of a run's later visits: one notice of each title, the pages with such a title, and the redirects."""
+    sql = "SELECT MIN(id) FROM captures WHERE run = ? AND outcome = 'maintenance' AND location IS NULL GROUP BY title"
+    notices = catalog.captures.get([number for (number,) in catalog.database.query(sql, run)]).values()
+    yield from notices
+    titles = {each.capture.title for each in notices}
+    later = "run = ? AND previous IS NOT NULL"
+    if titles:
+        changed = catalog.captures.where(
+            f"{later} AND outcome = 'fetched' AND status = 200 AND stands_for IS NULL", run
+        )
+        yield from (each for each in changed if each.capture.title in titles)
+    yield from catalog.captures.where(f"{later} AND location IS NOT NULL", run)
 
 
 def last_capture_times(catalog: Catalog) -> dict[int, float]:
