@@ -1,5 +1,6 @@
 """A site that shows a notice while it is down, or sends its visitors to one."""
 
+import random
 import shutil
 
 import pytest
@@ -130,6 +131,51 @@ def test_a_notice_on_another_host_is_no_page_at_any_recrawl_though_a_sitemap_lea
     for _ in range(3):
         result = rorqual.recrawl("crawl", all=True, workers=1)
         assert (result.failed, result.total_pages) == ({"maintenance": 5}, 5)
+
+
+def test_a_rebuild_agrees_after_retries_during_the_outage_and_after_it(serve):
+    site = crawled(serve)
+    site.routes |= dict.fromkeys(PAGES, redirect("/hold")) | {"/hold": redirect("/hold/", 301), "/hold/": "<p>Hetkinen"}
+    rorqual.recrawl("crawl", all=True, workers=1)
+    rorqual.crawl(site / "docs/", "crawl", workers=1, retry_failed=True)
+    site.routes["/docs/b"] = PAGES["/docs/b"]
+    rorqual.crawl(site / "docs/", "crawl", workers=1, retry_failed=True)
+    with rorqual.Collection(rebuilt()) as collection:
+        assert (collection.status().pages, len(list(collection.search("krill")))) == (3, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_any_series_of_outages_recrawls_and_retries_keeps_the_pages_and_adds_none(serve, seed):
+    def counts(directory):
+        with rorqual.Collection(directory) as collection:
+            return collection.status().pages, *(len(list(collection.search(word))) for word in ("krill", "hetkinen"))
+
+    menu = links("/a", "/b", "/c", "/d")
+    pages = {path: f"<title>At {path}</title>{menu}<p>Krill {path}" for path in ("/", "/a", "/b", "/c", "/d")}
+    paths = [*pages, "/sitemap.xml", "/llms.txt"]
+    notice = "<title>Down for maintenance</title><p>Hetkinen"
+    states = [
+        pages,
+        dict.fromkeys(paths, notice),
+        dict.fromkeys(paths, notice + menu),
+        dict.fromkeys(paths, redirect(serve({"/": notice}).url)),
+        dict.fromkeys(paths, redirect("/x")) | {"/x": Reply(notice, status=503)},
+        dict.fromkeys(paths, redirect("/hold")) | {"/hold": redirect("/hold/", 301), "/hold/": "<p>Hetkinen"},
+        {path: redirect(f"/down?at={path}") for path in paths} | {f"/down?at={path}": notice for path in paths},
+    ]
+    site = serve(dict(pages))
+    rorqual.crawl(site.url, "crawl", workers=1, retries=0)
+    chance = random.Random(seed)
+    for state in chance.choices(states, k=5):
+        site.routes.clear()
+        site.routes |= state
+        if chance.random() < 0.3:
+            rorqual.crawl(site.url, "crawl", workers=1, retry_failed=True)
+        else:
+            rorqual.recrawl("crawl", all=True, workers=1)
+        assert counts("crawl") == (5, 5, 0)
+    assert counts(rebuilt()) == (5, 5, 0)
 
 
 def test_pages_may_bring_news_of_maintenance(serve):

@@ -44,8 +44,11 @@ class Outages:
     def redirects_to_notices(self, run: int, redirects: Sequence[int]) -> Iterator[Logged]:
         """Among these captures of the run, by all that it has seen."""
         by_target: dict[str, list[int]] = defaultdict(list)
+        sources: set[str] = set()
         for logged in self._logged(redirects):
-            if self._is_new_redirect(logged.capture, logged.capture.previous or 0):
+            is_retry = logged.capture.url in sources
+            if is_retry or self._is_new_redirect(logged.capture, logged.capture.previous or 0):
+                sources.add(logged.capture.url)
                 by_target[page_of(logged.capture.location)].append(logged.id)
         targets = {
             page: self._fetched_target((each.capture for each in self._logged(numbers)), run) or Target(page)
@@ -55,7 +58,9 @@ class Outages:
         @cache
         def working_hosts() -> set[str]:
             ends = {page_of(target.url) for target in targets.values()}
-            return {host_of(url) for url in pages_that_answered(self._catalog, run) if page_of(url) not in ends}
+            # Those that were tried again when the site was back say nothing of the time before.
+            answered = (url for url in pages_that_answered(self._catalog, run) if url not in sources)
+            return {host_of(url) for url in answered if page_of(url) not in ends}
 
         for page, numbers in by_target.items():
             for logged in self._logged(numbers):
@@ -81,8 +86,8 @@ class Outages:
                 catalog.seeds.remove_redirect(entry.url)
 
     def _is_new_in(self, logged: Logged, run: int) -> bool:
-        first = self._catalog.captures.histories([logged.id])[logged.id][-1]
-        return logged.run == run and (first.run == run or first.capture.role == Role.PROBE)
+        history = self._catalog.captures.histories([logged.id], lambda so_far: so_far[-1].run < run)[logged.id]
+        return logged.run == run and (history[-1].run == run or history[-1].capture.role == Role.PROBE)
 
     def _is_new_redirect(self, capture: Capture, previous: int) -> bool:
         copy = self._visits.copy_at_stake(previous) if is_temporary(capture) else None
