@@ -25,9 +25,21 @@ from rorqual.store.storage import Storage
 _TIME_TO_STOP = 20
 
 
+class _Flag:
+    """It has no lock, unlike an `Event`: a signal may come while the handler of the last one holds that."""
+
+    _is_set = False
+
+    def set(self, *_: object) -> None:
+        self._is_set = True
+
+    def is_set(self) -> bool:
+        return self._is_set
+
+
 def main(supervisor: Parent[str, Job]) -> None:
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    stop = _Flag()
+    signal.signal(signal.SIGTERM, stop.set)
     supervisor.hold_lock()
     job = supervisor.receive()
     threading.Thread(target=_stop_on_disconnect, args=[supervisor, stop], daemon=True).start()
@@ -63,7 +75,7 @@ def _end(supervisor: Parent[str, Job], code: int, error: str) -> None:
     os._exit(code)
 
 
-def _stop_on_disconnect(supervisor: Parent[str, Job], stop: threading.Event) -> None:
+def _stop_on_disconnect(supervisor: Parent[str, Job], stop: _Flag) -> None:
     """Ends the process if it does not stop: one that hangs, as in a user's order, would keep the collection locked."""
     supervisor.wait_for_disconnect()
     stop.set()

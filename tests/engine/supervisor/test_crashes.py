@@ -144,6 +144,24 @@ def test_an_interrupt_saves_everything(lab, crawl, number):
     assert len(web.log) == len({hit.url for hit in web.log})
 
 
+@pytest.mark.slow
+def test_a_worker_stops_though_one_signal_comes_while_it_handles_another(lab):
+    """A service manager signals the whole group, and the supervisor then signals its workers too."""
+    web = lab(hosts=3, pages=1000, latency=0.01)
+    process = start("crawl", *web.seeds, "--workers", "1")
+    wait_until(lambda: len(web.log) > 20)
+    supervisor = psutil.Process(process.pid)
+    (worker,) = (each for each in supervisor.children() if "rorqual.engine.worker_process" in each.cmdline())
+    wait_until(lambda: suspend_between_commits([supervisor]))  # So that the worker's id stays its own.
+    try:
+        for _ in range(200_000):
+            os.kill(worker.pid, signal.SIGTERM)
+        wait_until(lambda: worker.status() == psutil.STATUS_ZOMBIE)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
 def test_a_second_interrupt_stops_at_once_and_loses_nothing_committed(serve, crawl):
     site = serve({"/": links("hang"), "/hang": [Reply(fault="stall"), "there"]})
     process = start("crawl", site.url)
