@@ -41,6 +41,8 @@ def main():
     parser.add_argument("--delay", default="0", help="with 0.11, the crawl has idle time for its indexes")
     arguments = parser.parse_args()
     other = arguments.checkout.resolve()
+    if not (other / "src/rorqual").is_dir():  # Or the installed Rorqual would stand in for it.
+        parser.error(f"{other} is no checkout of Rorqual")
     confine()
     with tempfile.TemporaryDirectory() as folder, race.serve("postgresql", Path(folder)):
         rounds = [(sequence(OURS, arguments.delay), sequence(other, arguments.delay)) for _ in range(arguments.rounds)]
