@@ -33,8 +33,8 @@ class Lockouts:
         self._notices = Notices(self._visits)
         self._outages = Outages(storage.catalog, self._visits)
 
-    def judged(self, capture: Capture, previous: int, run: int, page: Document | None = None) -> Capture:
-        """With its outcome, if it is such an answer. Without its `page`, that is read from the archive."""
+    def judged(self, capture: Capture, previous: int, run: int, page: Document) -> Capture:
+        """With its outcome, if it is such an answer."""
         return self._verdict(capture, previous, run, page) or capture
 
     def mark(self, run: int, visits: Iterable[Logged]) -> None:
@@ -71,7 +71,7 @@ class Lockouts:
         return verdict
 
     def _verdict(self, capture: Capture, previous: int, run: int, page: Document | None) -> Capture | None:
-        """None if the rest of the run may yet show it to be a notice."""
+        """None if the rest of the run may yet show it to be a notice. Without its `page`, that is read back."""
         if capture.outcome != FETCHED or is_custom(capture.url):
             return capture
         if capture.location:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from rorqual.engine.lockouts.visits import ARTICLE, LARGEST, Visits
 from rorqual.model.records import Capture
@@ -10,7 +11,17 @@ from rorqual.read.document import Document
 from rorqual.read.html.visible import has_text
 from rorqual.store.archive.reader import DamagedRecord
 
+if TYPE_CHECKING:
+    from rorqual.read.html.outage_notice import PossibleNotice
+
 _WORDINGS_REMEMBERED = 1000
+
+
+def parsed(page: Document) -> "PossibleNotice":
+    """The parser is loaded only now, as most crawls never need it."""
+    from rorqual.read.html.outage_notice import PossibleNotice  # noqa: PLC0415
+
+    return PossibleNotice(page)
 
 
 @dataclass
@@ -32,25 +43,23 @@ class Notices:
         copy = self._visits.replaced_copy(capture, previous) if is_short else None
         if copy is None:
             return False
-        from rorqual.read.html.outage_notice import announces_outage, is_other_page, wording_of  # noqa: PLC0415
-
-        if not announces_outage(page, is_short=True):
+        notice = parsed(page)
+        if not notice.announces_outage(is_short=True):
             return False
         try:
-            before = self._visits.page(copy)
+            stored = self._visits.page(copy)
         except DamagedRecord:  # There is no good copy to keep.
             return False
-        wording = wording_of(page)
-        if before and wording_of(before) == wording:
+        before = parsed(stored) if stored else None
+        wording = notice.wording()
+        if before and before.wording() == wording:
             return False
         witnesses = self._witnesses(run, wording)
         if not witnesses.are_enough:
             witnesses.urls.add(capture.url)
-            stands_in = not is_about_outages(capture.url) and (before is None or is_other_page(page, before))
+            stands_in = not is_about_outages(capture.url) and (before is None or notice.stands_in_for(before))
             witnesses.are_enough = stands_in or len(witnesses.urls) >= MANY
         return witnesses.are_enough or None
 
     def note_known(self, run: int, notice: Document) -> None:
-        from rorqual.read.html.outage_notice import wording_of  # noqa: PLC0415
-
-        self._witnesses(run, wording_of(notice)).are_enough = True
+        self._witnesses(run, parsed(notice).wording()).are_enough = True

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
+from rorqual.engine.lockouts.notices import parsed
 from rorqual.engine.lockouts.visits import ARTICLE, Visits
 from rorqual.model.http import HTML_TYPES
 from rorqual.model.outcomes import MAINTENANCE
@@ -107,11 +108,7 @@ class Outages:
         target = _as_target(end, page)
         copy = self._visits.copy_at_stake(previous)
         before = self._visits.sound_page(copy) if page and copy and not target.is_article else None
-        if not (page and before):
-            return target
-        from rorqual.read.html.outage_notice import has_menus_of  # noqa: PLC0415
-
-        return target._replace(has_menus=has_menus_of(page, before))
+        return target._replace(has_menus=parsed(page).has_menus_of(parsed(before))) if page and before else target
 
     def _logged(self, numbers: Iterable[int]) -> Iterator[Logged]:
         return filter(None, map(self._catalog.captures.one, numbers))
@@ -120,7 +117,5 @@ class Outages:
 def _as_target(capture: Capture, page: Document | None) -> Target:
     if page is None or capture.content_type not in HTML_TYPES:
         return Target(capture.url, capture.status, is_article=capture.has_content)
-    from rorqual.read.html.outage_notice import announces_outage  # noqa: PLC0415
-
     is_article = has_text(page.body, ARTICLE)
-    return Target(capture.url, capture.status, is_article, announces_outage(page, is_short=not is_article))
+    return Target(capture.url, capture.status, is_article, parsed(page).announces_outage(is_short=not is_article))

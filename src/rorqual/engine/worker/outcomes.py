@@ -21,6 +21,7 @@ from rorqual.policy.backoff import is_server_error
 from rorqual.policy.following import LLMS_TXT, MAX_STORED_URL, PROBE_NAME, is_llms_probe, probe_offer, sitemap_offer
 from rorqual.policy.login_redirects import leads_to_login
 from rorqual.policy.order import AT_ONCE
+from rorqual.policy.outage_redirects import page_of
 from rorqual.policy.progress import ENDLESS
 from rorqual.policy.redirects import spec_after_redirect
 from rorqual.policy.schemes import is_web, may_be_endless
@@ -106,7 +107,7 @@ class Outcomes:
         """Some login pages only set a guest's cookie and redirect back. One that is known by its form may lose that."""
         if not (capture.location and leads_to_login(capture)):
             return bool(capture.location)
-        gate = capture.location.partition("?")[0]
+        gate = page_of(capture.location)
         host = self._parts.storage.catalog.hosts.get(host_of(gate))
         earlier = self._parts.storage.catalog.urls.starting_at(host.id, gate) if host else ()
         return any((entry.status or 0) // 100 == 3 for entry in islice(earlier, _GATES_LOOKED_AT))

@@ -1,6 +1,8 @@
 """A notice that the site is down for a while, told from a page that has such news."""
 
 import re
+from functools import cached_property
+from typing import Self
 
 from rorqual.read.document import Document
 from rorqual.read.html.tree import Tree, readable_text
@@ -22,44 +24,39 @@ _SMALLEST_MENU = 3  # Links.
 _FIGURES = re.compile(r"\d+")
 
 
-def announces_outage(page: Document, *, is_short: bool) -> bool:
-    tree = Tree(page)
-    text = readable_text(tree.root.body) if is_short and tree.root.body else ""
-    return _is_headed_as_outage(tree) or bool(_OUTAGE_IN_TEXT.search(text.lower()))
+class PossibleNotice:
+    """A page, or the earlier copy that it is compared with. It is parsed once for all questions."""
 
+    def __init__(self, page: Document) -> None:
+        self._root = Tree(page).root
 
-def wording_of(notice: Document) -> str:
-    """Without figures, such as the minutes that are left."""
-    body = Tree(notice).root.body
-    return _FIGURES.sub("#", readable_text(body)) if body else ""
+    def announces_outage(self, *, is_short: bool) -> bool:
+        return self._is_headed_as_outage() or (is_short and bool(_OUTAGE_IN_TEXT.search(self._text.lower())))
 
+    def wording(self) -> str:
+        """Without figures, such as the minutes that are left."""
+        return _FIGURES.sub("#", self._text)
 
-def is_other_page(notice: Document, before: Document) -> bool:
-    """Whether it stands in for the page. One that keeps its title or its menus only has news, say of a closed pool."""
-    now = Tree(notice)
-    then = Tree(before)
-    return not (_is_headed_as_outage(then) or _titles(then) & _titles(now) or _share_menus(now, then))
+    def stands_in_for(self, before: Self) -> bool:
+        """One that keeps the page's title or its menus only has news, say of a closed pool."""
+        return not (before._is_headed_as_outage() or before._titles() & self._titles() or self.has_menus_of(before))
 
+    def has_menus_of(self, other: Self) -> bool:
+        had = other._targets()
+        kept = len(had & self._targets())
+        return kept >= _SMALLEST_MENU or 2 * kept > len(had)
 
-def has_menus_of(page: Document, other: Document) -> bool:
-    return _share_menus(Tree(page), Tree(other))
+    @cached_property
+    def _text(self) -> str:
+        return readable_text(self._root.body) if self._root.body else ""
 
+    def _is_headed_as_outage(self) -> bool:
+        headings = self._root.css("title, h1, h2")[:_HEADINGS_LOOKED_AT]
+        return any(_OUTAGE.search(readable_text(each).lower()) for each in headings)
 
-def _share_menus(now: Tree, then: Tree) -> bool:
-    had = _targets(then)
-    kept = len(had & _targets(now))
-    return kept >= _SMALLEST_MENU or 2 * kept > len(had)
+    def _titles(self) -> set[str]:
+        return {readable_text(each) for each in self._root.css("head title")} - {""}
 
-
-def _is_headed_as_outage(tree: Tree) -> bool:
-    headings = tree.root.css("title, h1, h2")[:_HEADINGS_LOOKED_AT]
-    return any(_OUTAGE.search(readable_text(each).lower()) for each in headings)
-
-
-def _titles(tree: Tree) -> set[str]:
-    return {readable_text(each) for each in tree.root.css("head title")} - {""}
-
-
-def _targets(tree: Tree) -> set[str | None]:
-    """Without the home page, which a notice's logo leads to as well."""
-    return {each.attrs.get("href") for each in tree.root.css("a[href]")} - {"/"}
+    def _targets(self) -> set[str | None]:
+        """Without the home page, which a notice's logo leads to as well."""
+        return {each.attrs.get("href") for each in self._root.css("a[href]")} - {"/"}
