@@ -5,6 +5,7 @@ import http.client
 import io
 import json
 import os
+import shutil
 import signal
 import socket
 import ssl
@@ -129,6 +130,13 @@ def in_process(*arguments):
     code, printed = outcome_in_process(*arguments)
     assert code == 0, printed
     return printed
+
+
+def rebuilt(copy="rebuilt"):
+    """The folder of a copy of `crawl` whose catalog is made anew from its archive."""
+    shutil.copytree("crawl", copy, ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
+    in_process("import", "--rebuild", "-d", copy)
+    return copy
 
 
 def outcome_in_process(*arguments):

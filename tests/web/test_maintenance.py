@@ -1,14 +1,14 @@
 """A site that shows a notice while it is down, or sends its visitors to one."""
 
 import random
-import shutil
 
 import pytest
 
 import rorqual
 from rorqual.lab import Reply
+from rorqual.lab.messages import redirect
 from rorqual.lab.words import prose
-from tests.helpers import ask, in_process, links, outcome_in_process, serving
+from tests.helpers import ask, links, outcome_in_process, rebuilt, serving
 
 PAGES = {"/docs/": links("a", "b", "/shop"), "/docs/a": f"<p>Krill {prose(1, 30)}", "/docs/b": f"<p>{prose(2, 30)}"}
 NOTICES = {
@@ -21,20 +21,10 @@ NOTICES = {
 }
 
 
-def redirect(to, status=302):
-    return Reply(status=status, headers={"Location": to})
-
-
 def crawled(serve):
     site = serve(PAGES | {"/shop": "<p>Mugs"})
     rorqual.crawl(site / "docs/", "crawl", workers=1, retries=0)
     return site
-
-
-def rebuilt():
-    shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
-    in_process("import", "--rebuild", "-d", "rebuilt")
-    return "rebuilt"
 
 
 @pytest.mark.slow_after_first

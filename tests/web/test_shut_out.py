@@ -2,7 +2,6 @@
 
 import base64
 import json
-import shutil
 
 import lxml.html
 import pytest
@@ -10,7 +9,7 @@ import pytest
 import rorqual
 from rorqual.lab import Reply
 from rorqual.lab.words import prose
-from tests.helpers import Site, ask, in_process, links, outcome_in_process, serving
+from tests.helpers import Site, ask, in_process, links, outcome_in_process, rebuilt, serving
 
 PAGES = {"/": links("a", "b"), "/a": f"<p>Krill {prose(1, 30)}", "/b": f"<p>{prose(2, 30)}"}
 
@@ -97,12 +96,6 @@ WALLS = {
 
 def article(text):
     return THEME.format("Krill", f"<h1>Krill</h1><p>{text}", 1)
-
-
-def rebuilt():
-    shutil.copytree("crawl", "rebuilt", ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
-    in_process("import", "--rebuild", "-d", "rebuilt")
-    return "rebuilt"
 
 
 def locked(directory):

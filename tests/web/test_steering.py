@@ -5,7 +5,6 @@ import contextlib
 import html
 import itertools
 import re
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -16,9 +15,10 @@ import pytest
 
 import rorqual
 from rorqual.lab import Reply
+from rorqual.lab.messages import redirect
 from rorqual.policy.schedule import next_time
 from rorqual.web import create_app
-from tests.helpers import ask, everything_stored, in_process, links, ok_urls, serving, tls_context, wait_until
+from tests.helpers import ask, everything_stored, links, ok_urls, rebuilt, serving, tls_context, wait_until
 from tests.support.club import PASSWORD, USER, Club
 
 
@@ -142,9 +142,7 @@ def test_a_second_site_is_asked_about_and_a_removed_seed_is_left_alone(serve, se
 
 
 def seeds_after_a_rebuild(copy):
-    shutil.copytree("crawl", copy, ignore=shutil.ignore_patterns("catalog.sqlite*", "indexes", ".*"))
-    in_process("import", "--rebuild", "-d", copy)
-    with rorqual.Collection(copy) as collection:
+    with rorqual.Collection(rebuilt(copy)) as collection:
         return collection.steering.seeds()
 
 
@@ -215,7 +213,7 @@ def test_a_refused_login_says_so_and_is_mended_in_the_settings(closing, served):
 def test_a_self_signed_site_is_crawled_only_while_the_settings_accept_it(serve, served, is_redirected):
     site = serve({"/": links("a"), "/a": "page"}, tls=tls_context())
     url = served()
-    plain = serve({path: Reply(status=301, headers={"Location": site / path[1:]}) for path in ("/", "/robots.txt")})
+    plain = serve({path: redirect(site / path[1:], 301) for path in ("/", "/robots.txt")})
     run(url, "crawl", seeds=plain.url if is_redirected else site.url)
     assert "accept any certificate in" in text_at(url) and site.log == []
     run(url, "settings/crawling", insecure="yes", shown_insecure="no", resume=1)
